@@ -1,0 +1,1 @@
+"""Everything that does not draw a page. Never imports Streamlit."""

@@ -1,0 +1,59 @@
+"""A customer table as it was understood: typed columns, their roles, the label and the split."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from churnsift.core.arrays import Flags, Ints
+
+Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
+Kind = Literal["number", "category", "date", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    kind: Kind
+    missing: int
+    reason: str = ""  # why it is left out, or why it is a suspect
+    suspect: bool = False  # an attribute that may leak the label
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row positions, ascending. Every part holds both classes."""
+
+    train: Ints
+    validation: Ints
+    test: Ints
+    # A code a row, when one customer's rows must also stay together in folds and resamples.
+    groups: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The labelled rows of a file.
+
+    In `frame` a number is float64, a date is datetime64 without a zone, a category is a pandas
+    categorical of strings, and text and identifiers are strings. Blanks are missing values.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    columns: tuple[Column, ...]
+    target: str
+    positive: str
+    churned: Flags
+    split: Split
+    notices: tuple[str, ...] = ()
+
+    @property
+    def attributes(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role == "attribute")
+
+    @property
+    def identifier(self) -> str | None:
+        """The column that names customers in a call list."""
+        return next((c.name for c in self.columns if c.role == "identifier"), None)

@@ -1,0 +1,1 @@
+"""The kept model: probabilities, campaigns, scoring, its file and its SQL."""

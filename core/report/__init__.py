@@ -1,0 +1,1 @@
+"""Chart tables, Plotly figures, sentences and the HTML report."""

@@ -1,0 +1,1 @@
+"""The compiled SVM solver and its CVXPY reference."""

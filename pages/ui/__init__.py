@@ -1,0 +1,1 @@
+"""Session state, background jobs and controls that pages share."""

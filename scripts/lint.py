@@ -1,0 +1,34 @@
+"""Run ruff on all code, and mypy and the import rules on the source."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+SOURCE = ("__init__.py", "__main__.py", "app.py", "cli", "core", "pages")
+
+
+def main() -> int:
+    tools = Path(sys.executable).parent
+    with tempfile.TemporaryDirectory() as folder:
+        # mypy names a package after its folder, and a checkout's folder can have any name.
+        package = Path(folder) / "churnsift"
+        package.mkdir()
+        for name in SOURCE:
+            if (ROOT / name).exists():
+                (package / name).symlink_to(ROOT / name)
+        mypy = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
+        checks = [
+            ([tools / "ruff", "check", "."], ROOT),
+            ([tools / "ruff", "format", "--check", "."], ROOT),
+            ([tools / "mypy", *mypy, "-p", "churnsift"], Path(folder)),
+            ([tools / "lint-imports", "--no-cache"], ROOT),
+        ]
+        failed = [subprocess.call([*map(os.fspath, line)], cwd=cwd) for line, cwd in checks]
+    return int(any(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
