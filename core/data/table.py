@@ -48,6 +48,7 @@ class Table:
     churned: Flags
     split: Split
     notices: tuple[str, ...] = ()
+    best_identifier: str | None = None  # of several, such as a customer's id and a row number
 
     @property
     def attributes(self) -> tuple[Column, ...]:
@@ -56,4 +57,5 @@ class Table:
     @property
     def identifier(self) -> str | None:
         """The column that names customers in a call list."""
-        return next((c.name for c in self.columns if c.role == "identifier"), None)
+        names = [column.name for column in self.columns if column.role == "identifier"]
+        return self.best_identifier if self.best_identifier in names else next(iter(names), None)

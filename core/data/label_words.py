@@ -1,0 +1,74 @@
+"""What the name and the values of a label say, in the main European languages."""
+
+import re
+
+from churnsift.core.data.names import plain, words
+
+_CHURN = re.compile(
+    r"churn\w*|attrit\w*|exit(ed)?|left|leaver?|lost|cancel+(ed|ation|ado|ada|o|ou|amento|acion)?|"
+    r"terminated|lapsed?|defected|unsubscribed|quit|resigned|departed|dropout|turnover|closed|"
+    r"abandon\w*|baja|fuga|fugado|desercion|perdido|evasao|saiu|rotatividade|resili\w*|parti|perdu|"
+    r"desabonne\w*|abwander\w*|abgewandert|(ge)?kue?ndig\w*|verloren|abbandon\w*|disdett\w*|perso|"
+    r"cessato|opgezegd|opzegging|verloop|vertrokken|odejscie|odszedl|rezygnacja|avslutad|uppsagd|"
+    r"отток|ушел|流失|解約|이탈"
+)
+_STAY = re.compile(
+    r"stay(ed|er|s|ing)?|retain(ed)?|retention|existing|current|activ[eoa]?|loyal|renew(ed|al)?|"
+    r"remain(ed|s)?|kept|subscribed|aktiv|actif|ativ[oa]|attiv[oa]|actief|aktywny|geblieben|fidele|"
+    r"reste|retenido|retido|permanece|vigente|rimasto|gebleven|bestandskunde|активен|остался"
+)
+_LABEL = {"target", "label", "class", "y", "outcome", "clase", "classe", "klasse", "ziel", "cible"}
+_LABEL |= {"objetivo", "alvo", "etiqueta"}
+_FILLER = {"is", "has", "did", "flag", "label", "value", "status", "ind", "indicator", "customer"}
+_FILLER |= {"client", "cliente", "yn", "y", "n", "target", "binary", "or", "yes", "0", "1"}
+_NOT_THE_OUTCOME = re.compile(
+    r"score|prob\w*|pred\w*|risk|reason|date|category|rate|model|prev\w*|prior|past|before|fee"
+)
+_NEGATIONS = {"no", "not", "non", "nicht", "nao", "niet", "nie", "kein", "sin", "never", "не"}
+_INACTIVE = re.compile(r"(in|de|nie)(a[ck]?t?tiv\w*|actif|actief|aktywny)|former|gone")
+_YES = {"yes", "y", "true", "t", "1", "ja", "j", "oui", "si", "sim", "s", "tak", "ano", "igen"}
+_YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "kylla", "evet", "da"}
+_YES |= {"да", "истина", "ναι", "是", "はい", "예"}
+_NO = {"no", "n", "false", "f", "0", "nein", "non", "nao", "nee", "nie", "nej", "nei", "ne", "nem"}
+_NO |= {"falsch", "faux", "falso", "onwaar", "falsz", "ei", "hayır", "hayir", "nu", "-1"}
+_NO |= {"нет", "ложь", "οχι", "否", "いいえ", "아니오"}
+
+
+def label_key(value: str) -> str:
+    """One key for "Yes", " YES " and "yes.", and one for "1" and "1.0"."""
+    key = " ".join(plain(value).split())
+    return re.sub(r"^\+?(-?\d+)[.,]0+$", r"\1", key).strip(".!'\"") or key
+
+
+def answer(key: str) -> bool | None:
+    """Whether the value is a yes or a no."""
+    return True if key in _YES else False if key in _NO else None
+
+
+def meaning(text: str) -> bool | None:
+    """Whether the words say churned (True) or stayed (False)."""
+    parts = words(text)
+    if len(parts) == 1 and (joined := re.fullmatch(r"(not|non|no)(churn\w*)", parts[0])):
+        parts = joined.groups()
+    left = any(_CHURN.fullmatch(word) or _INACTIVE.fullmatch(word) for word in parts)
+    stayed = any(_STAY.fullmatch(word) for word in parts)
+    if left == stayed:
+        return None
+    negated = bool(_NEGATIONS & set(parts)) and not {"or", "yes"} & set(parts)
+    return left != negated
+
+
+def mentions_churn(name: str) -> bool:
+    parts = words(name)
+    return any(_CHURN.fullmatch(word) for word in parts) or "churn" in "".join(parts)
+
+
+def name_rank(name: str) -> int:
+    """How surely a column of this name is the label: 4 for `Churn`, 2 for `class`, down to 0."""
+    parts = words(name)
+    core = [word for word in parts if word not in _FILLER]
+    if mentions_churn(name):
+        if any(_NOT_THE_OUTCOME.fullmatch(word) for word in parts):
+            return 0
+        return 4 if len(core) == 1 else 3
+    return 2 if _LABEL & set(parts) and set(core) <= _LABEL else 0

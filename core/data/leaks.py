@@ -1,0 +1,129 @@
+"""Screen a column for giving the label away. Test rows never come here.
+
+A column is judged by the AUC that it reaches alone: by its order if it has one, and by the churn
+rate of its values or bins, each half of the rows scored with the rates of the other half. Its
+blanks are judged apart. Few rows prove little, so on a small table only a copy of the label is
+left out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Flags, Ints
+from churnsift.core.data.label_words import mentions_churn
+from churnsift.core.data.table import Split
+
+LEAK_AUC = 0.99  # honest measurements reach 0.98
+LEAK_AUC_OF_FLAG = 0.96  # a flag has no such excuse: it is the label with a few slips
+SUSPECT_AUC = 0.9
+SUSPECT_AUC_IF_NAMED = 0.7  # for a name that mentions churn
+_ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
+_MOST_OF_A_CLASS = 10_000
+_BINS = 16
+
+
+@dataclass(frozen=True)
+class Finding:
+    leak: bool  # otherwise a suspect
+    reason: str
+
+
+def screening_rows(split: Split, churned: Flags) -> Ints:
+    """Training and validation rows; of a large table, an even sample of each class."""
+    rows = np.sort(np.concatenate([split.train, split.validation]))
+    classes = (rows[churned[rows]], rows[~churned[rows]])
+    return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes])
+
+
+def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding | None:
+    y = churned[rows]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.array.codes[rows].astype(np.int64)
+        blank, ordered = codes < 0, False
+    elif column.dtype.kind in "fM":
+        values = column.to_numpy()[rows]
+        blank, ordered = np.isnan(values), True
+        codes = np.where(blank, -1, np.unique(values, return_inverse=True)[1])
+    else:
+        return _by_blanks(column.iloc[rows].isna().to_numpy(), y)
+    findings = [_by_blanks(blank, y), _by_values(name, codes + 1, ordered, y)]
+    return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
+
+
+def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
+    if not blank.any():
+        return None
+    smaller = min(y.sum(), (~y).sum())
+    for state, marked in (("filled", ~blank), ("blank", blank)):
+        churners, stayers = marked[y].mean(), marked[~y].mean()
+        reason = f"it is {state} for {churners:.0%} of churners and {stayers:.0%} of the others"
+        # Something recorded on leaving need not be recorded for everyone who left.
+        one_sided = marked[y].sum() >= 15 and stayers <= churners / 100 and smaller >= 15
+        balanced = (1 + churners - stayers) / 2
+        if (balanced == 1 and smaller >= 4) or (balanced >= LEAK_AUC_OF_FLAG and smaller >= 15):
+            return Finding(True, reason)
+        if one_sided and churners >= 0.5:
+            return Finding(True, reason)
+        if (one_sided and churners >= 0.1) or (balanced >= 0.85 and smaller >= 15):
+            return Finding(False, reason)
+    return None
+
+
+def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | None:
+    """`codes` is 0 for a blank, and rises with the value if the column is `ordered`."""
+    smaller, levels = min(y.sum(), (~y).sum()), np.count_nonzero(np.bincount(codes))
+    if levels < 2:
+        return None
+    flag = levels == 2 or not ordered
+    auc = 0.5
+    if ordered and (codes > 0).mean() > 0.9:
+        auc = _auc(codes[codes > 0], y[codes > 0])
+        auc = max(auc, 1 - auc)
+    if smaller >= _ENOUGH or flag:
+        auc = max(auc, _rate_auc(_binned(codes) if ordered and levels > _BINS else codes, y))
+    reason = f"alone it tells churners from the others with an AUC of {auc:.3f}"
+    named = mentions_churn(name)
+    if auc == 1 and smaller >= 4 and (levels == 2 or named):
+        return Finding(True, "it repeats the label" if levels == 2 else reason)
+    if smaller >= _ENOUGH and auc >= (LEAK_AUC_OF_FLAG if levels == 2 or named else LEAK_AUC):
+        return Finding(True, reason)
+    # Less one rough standard error, so that luck on a few rows raises no alarm.
+    surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
+    if surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * _ENOUGH):
+        return Finding(False, reason)
+    if named and surely >= SUSPECT_AUC_IF_NAMED:
+        return Finding(False, f"its name mentions churn, and {reason}")
+    if flag and smaller >= _ENOUGH:
+        churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
+        share = churners[(stayers == 0) & (churners >= 15)].sum() / y.sum()
+        if share >= 0.3:
+            return Finding(False, f"{share:.0%} of churners have a value that nobody else has")
+    return None
+
+
+def _binned(codes: Ints) -> Ints:
+    """Bins of about equal size. Blanks, and any value that fills a bin, stand alone."""
+    counts = np.bincount(codes)
+    bins = (np.cumsum(counts) - counts) * _BINS // len(codes)
+    alone = counts >= len(codes) / _BINS
+    alone[0] = True
+    return np.where(alone, _BINS + np.cumsum(alone), bins)[codes]
+
+
+def _rate_auc(codes: Ints, y: Flags) -> float:
+    size, total = codes.max() + 1, 0.0
+    half = np.arange(len(y)) % 2 == 0  # the rows come class by class, so both halves have both
+    for fit in (half, ~half):
+        churners, rows = np.bincount(codes[fit], y[fit], size), np.bincount(codes[fit], None, size)
+        rates = (churners + y.mean()) / (rows + 1)
+        total += _auc(np.unique(rates, return_inverse=True)[1][codes[~fit]], y[~fit])
+    return total / 2
+
+
+def _auc(ranks: Ints, y: Flags) -> float:
+    churners = np.bincount(ranks, y)
+    stayers = np.bincount(ranks) - churners
+    pairs = churners.sum() * stayers.sum()
+    return float((churners * (np.cumsum(stayers) - stayers / 2)).sum() / pairs) if pairs else 0.5

@@ -1,0 +1,41 @@
+"""How large a table may be. Each limit is checked before the memory it guards is spent."""
+
+from churnsift.core.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 10_000
+MAX_CELLS = 200_000_000
+MAX_WORKBOOK_CELLS = 40_000_000  # a workbook's cells pass through Python objects
+MIN_CLASS_ROWS = 3  # one each for training, validation and test
+
+_SMALLER = "Export a sample of the rows, or fewer columns."
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"The file has {size / 1e6:,.0f} MB and the limit is "
+            f"{MAX_FILE_BYTES / 1e6:,.0f} MB. {_SMALLER}"
+        )
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"Unpacked, the file passes the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. {_SMALLER}"
+        )
+
+
+def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
+    cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
+    for count, limit, noun in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, cells, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"The table has {count:,} {noun} and the limit is {limit:,}. {_SMALLER}"
+            )

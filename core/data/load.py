@@ -1,0 +1,149 @@
+"""The ways into the data layer: a table to fit, a file to score, a frame to type."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.data.build import assemble
+from churnsift.core.data.labels import churn_flags
+from churnsift.core.data.names import counted, find_column, listed, matching, name_key, suggestion
+from churnsift.core.data.options import DEFAULTS, READING_OPTIONS, TableOptions
+from churnsift.core.data.reading.columns import ColumnReader, Typed
+from churnsift.core.data.reading.frames import read_frame
+from churnsift.core.data.reading.grid import Grid, Sheet
+from churnsift.core.data.reading.source import Source, read_grid
+from churnsift.core.data.reading.tidy import tidy
+from churnsift.core.data.table import Kind, Table
+from churnsift.core.errors import InputError
+
+__all__ = [
+    "READING_OPTIONS",
+    "Sheet",
+    "Source",
+    "build_table",
+    "churn_flags",
+    "load_table",
+    "read_columns",
+    "read_sheet",
+    "type_frame",
+]
+
+
+def load_table(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Table:
+    return build_table(read_sheet(source, options, name), options)
+
+
+def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Sheet:
+    """Parse and type a file. Only the `READING_OPTIONS` matter here."""
+    with _plain_errors():
+        grid = read_grid(source, options)
+        tidy(grid, options)
+        kinds = {find_column(n, grid.names, "--kind"): kind for n, kind in options.kinds.items()}
+        reader = ColumnReader(grid, options)
+        typed = {
+            column: reader.read(column, cells, kinds.get(column))
+            for column, cells in zip(grid.names, grid.columns, strict=True)
+        }
+        return _sheet(name or _name_of(source), grid, typed, reader.notices)
+
+
+def build_table(sheet: Sheet, options: TableOptions = DEFAULTS) -> Table:
+    """Find the label and the roles, split the rows and screen for leaks. `sheet` is unchanged."""
+    with _plain_errors():
+        return assemble(sheet, options)
+
+
+def read_columns(
+    source: Source,
+    kinds: Mapping[str, Kind],
+    optional: Mapping[str, Kind] | None = None,
+    options: TableOptions = DEFAULTS,
+    levels: Mapping[str, Collection[str]] | None = None,
+) -> Sheet:
+    """Read just these columns of a file to score, under these names and as these kinds.
+
+    `levels` gives the categories that a model knows. With them, a value such as "NA" is read as
+    it was in training, however few rows this file has.
+    """
+    wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
+    with _plain_errors():
+        grid = read_grid(source, options, {name_key(name) for name in wanted})
+        tidy(grid, options)
+        found = _locate(wanted, kinds, grid.names)
+        cells = dict(zip(grid.names, grid.columns, strict=True))
+        reader = ColumnReader(grid, options)
+        typed, notices = {}, []
+        for name, own in found.items():
+            kind, values = reader.read(name, cells[own], wanted[name], (levels or {}).get(name))
+            if kind == "number" and (infinite := int(np.isinf(values).sum())):
+                values = np.where(np.isinf(values), np.nan, values)
+                notices.append(f"'{name}': {counted(infinite, 'infinite value')} became blank.")
+            typed[name] = (kind, values)
+        return _sheet(_name_of(source), grid, typed, reader.notices + notices)
+
+
+def type_frame(frame: pd.DataFrame) -> pd.DataFrame:
+    """Type a frame as a file would be, keeping its rows, its index and its column labels."""
+    with _plain_errors():
+        grid = read_frame(frame, with_index=False)
+        reader = ColumnReader(grid, DEFAULTS)
+        typed = {}
+        for j, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True)):
+            declared = isinstance(frame.dtypes.iloc[j], pd.CategoricalDtype)
+            kind, typed[j] = reader.read(name, cells, "category" if declared else None)
+            if kind == "number" and np.isinf(typed[j]).any():
+                raise InputError(f"'{name}' has infinite values (inf). Replace them with NaN.")
+        return pd.DataFrame(typed, index=frame.index).set_axis(frame.columns, axis="columns")
+
+
+def _locate(wanted: Collection[str], required: Collection[str], names: list[str]) -> dict[str, str]:
+    """The file's name for each wanted column that it has."""
+    found = {}
+    spare = [name for name in names if name not in wanted]
+    for name in wanted:
+        candidates = [name] if name in names else matching(name, spare)
+        if len(candidates) > 1:
+            raise InputError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
+        if candidates:
+            found[name] = candidates[0]
+    if absent := [name for name in required if name not in found]:
+        raise InputError(
+            f"The file has no column {listed(absent, 20)}, which the model needs. Add or rename "
+            f"it. {suggestion(absent[0], spare or names)}"
+        )
+    return found
+
+
+def _sheet(name: str, grid: Grid, typed: dict[str, Typed], notices: list[str]) -> Sheet:
+    frame = pd.DataFrame(
+        {column: values for column, (_, values) in typed.items()},
+        index=pd.RangeIndex(len(grid.columns[0])),
+    )
+    kinds = {column: kind for column, (kind, _) in typed.items()}
+    return Sheet(name, frame, kinds, (*grid.notices, *notices), grid.sheets, grid.sheet)
+
+
+def _name_of(source: Source) -> str:
+    return Path(source).name if isinstance(source, str | os.PathLike) else "table"
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Damage takes more forms than the readers foresee, and none should end in a traceback."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise InputError(
+            "The table does not fit in memory. Export fewer rows or columns."
+        ) from None
+    except Exception as error:
+        raise InputError(
+            f"The table could not be read ({type(error).__name__}: {str(error)[:200]}). "
+            "Save it again as a plain CSV file with one row of column names."
+        ) from error

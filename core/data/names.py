@@ -1,0 +1,109 @@
+"""Column names: finding one as a user spells it, and reading what it says."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from churnsift.core.data.spelling import category_key
+from churnsift.core.errors import InputError
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_CUSTOMER = (
+    "customer|cust|client|cliente|clt|account|acct|user|usuario|member|subscriber|employee|emp|"
+    "kunde|kunden|klant|klient|klienta|abonne|empleado|person|policy|player|patient|student"
+)
+_NUMBER = "id|number|num|no|nr|nbr|nummer|numero|code|codigo|codice|cod|key|ref|reference"
+_CUSTOMER_ID = re.compile(
+    rf"(?:{_CUSTOMER})(?:{_NUMBER})|(?:id|numero|nr|codigo|codice|code|cod)(?:de|del|do|du)?"
+    rf"(?:{_CUSTOMER})|msisdn"
+)
+_CONTACT = re.compile(
+    rf"(?:phone|telephone|mobile|tel|card|contract|subscription|order|serial)(?:{_NUMBER})|"
+    rf"phone|telephone|telefono?|telefone|email|emailaddress|iban|ssn|{_CUSTOMER}"
+)
+_ID_WORDS = {"id", "uuid", "guid", "uid", "identifier", "identifiant", "identificador"}
+_ROW_NUMBER = re.compile(
+    r"(?:row|line|record|obs|sr|sl|s)(?:number|num|no|nr|id|index)|row|index|idx|no|nr|"
+    r"level0|unnamed\d*|indexlevel\d+|column1"
+)
+
+
+def plain(text: str) -> str:
+    """Lower case, without accents or full-width forms."""
+    if text.isascii():
+        return text.lower()
+    parts = unicodedata.normalize("NFKD", text.casefold().replace("ł", "l"))
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", parts))
+
+
+@lru_cache(maxsize=32_768)
+def words(name: str) -> tuple[str, ...]:
+    """
+    >>> words("CustomerID"), words("Días_activo")
+    (('customer', 'id'), ('dias', 'activo'))
+    """
+    return tuple(re.findall(r"[^\W\d_]+|\d+", plain(_CAMEL.sub(" ", name))))
+
+
+def name_key(name: str) -> str:
+    """Ignores case, accents, spaces, underscores, dots and dashes; `%` and `$` still count."""
+    return re.sub(r"[\s_.\-]+", "", plain(name)) or name
+
+
+def identifier_rank(name: str) -> int:
+    """How surely the name is a customer's identifier, from 4 (`CustomerId`) down to 0."""
+    parts = words(name)
+    joined = "".join(parts)
+    if _CUSTOMER_ID.fullmatch(joined):
+        return 4
+    if joined in _ID_WORDS:
+        return 3
+    if _CONTACT.fullmatch(joined):
+        return 1
+    if parts and {parts[0], parts[-1]} & _ID_WORDS and not is_row_number(name):
+        return 2
+    return 0
+
+
+def is_row_number(name: str) -> bool:
+    return name == "#" or bool(_ROW_NUMBER.fullmatch("".join(words(name))))
+
+
+def matching(wanted: str, names: Sequence[str]) -> list[str]:
+    """The names that `wanted` may mean, by the strictest comparison that finds any."""
+    if wanted in names:
+        return [wanted]
+    for key in (category_key, name_key):
+        target = key(wanted)
+        if found := [name for name in names if key(name) == target]:
+            return found
+    return []
+
+
+def find_column(wanted: str, names: Sequence[str], flag: str) -> str:
+    found = matching(wanted, names)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{flag} '{wanted}' could mean {listed(found)}. Give the exact name.")
+    raise InputError(f"There is no column '{wanted}' for {flag}. {suggestion(wanted, names)}")
+
+
+def suggestion(wanted: str, names: Sequence[str]) -> str:
+    by_key = {name_key(name): name for name in names}
+    if near := difflib.get_close_matches(name_key(wanted), by_key, n=3):
+        return f"Did you mean {listed(by_key[key] for key in near)}?"
+    return f"The columns are {listed(names, 12)}."
+
+
+def listed(values: Iterable[object], most: int = 5) -> str:
+    """Quoted values for a message, cut short when many or long."""
+    texts = [" ".join(str(value).split()) for value in values]
+    shown = ", ".join(f"'{t}'" if len(t) <= 60 else f"'{t[:40]}…{t[-15:]}'" for t in texts[:most])
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

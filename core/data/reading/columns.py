@@ -1,0 +1,239 @@
+"""Give each column its kind and convert it, noting every repair."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.arrays import Flags, Floats
+from churnsift.core.data.names import counted, identifier_rank, listed, words
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading import dates, numbers
+from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
+from churnsift.core.data.reading.cells import Cells, as_strings
+from churnsift.core.data.reading.conventions import Conventions
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.numbers import matches
+from churnsift.core.data.spelling import category_key
+from churnsift.core.data.table import Kind
+from churnsift.core.errors import InputError
+
+Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
+
+_PADDED = r"^0\d+$"
+_TOO_LONG = r"^\d{16,}$"  # float64 would round it
+_DATE_WORDS = {"date", "dt", "datum", "fecha", "data", "dob", "since", "yyyymmdd"}
+_FEW_LEVELS = 12
+_HEAD = 100
+
+
+class ColumnReader:
+    def __init__(self, grid: Grid, options: TableOptions) -> None:
+        self._options = options
+        self._conventions = Conventions(grid, options)
+        self._extra = {text.strip().lower() for text in options.missing}
+        self._real = {text.strip().lower() for text in options.not_missing}
+        self._blank = (BLANK | self._extra) - self._real | {""}
+        self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
+        self._notices: list[str] = []
+        self._repairs: dict[str, list[str]] = defaultdict(list)
+
+    @property
+    def notices(self) -> list[str]:
+        shared = [f"Read {listed(names)} {how}." for how, names in self._repairs.items()]
+        return shared + self._notices
+
+    def read(
+        self,
+        name: str,
+        column: pa.Array,
+        kind: Kind | None = None,
+        levels: Collection[str] | None = None,
+    ) -> Typed:
+        """Convert to `kind`, or to the kind that fits. `levels` are categories known to be real."""
+        if pa.types.is_timestamp(column.type) and kind in (None, "date"):
+            return "date", column.to_numpy(zero_copy_only=False)
+        if pa.types.is_floating(column.type) and kind not in ("category", "text"):
+            return self._from_numbers(name, column.to_numpy(zero_copy_only=False), kind)
+        column = as_strings(column)
+        if kind in (None, "number") and (values := _plain_numbers(column, kind)) is not None:
+            return self._from_numbers(name, values, kind)
+        cells = Cells.of(column)
+        if kind not in ("category", "text") and (typed := self._measures(name, cells, kind)):
+            return typed
+        return self._words(name, cells, kind, levels)
+
+    def _from_numbers(self, name: str, values: Floats, kind: Kind | None) -> Typed:
+        if self._extra:
+            markers = numbers.parse_numbers(pa.array(self._extra), lambda _: ".").values
+            markers = np.append(markers, -markers[np.isinf(markers)])
+            values = np.where(np.isin(values, markers), np.nan, values)
+        if kind == "date" or (kind is None and _are_compact_dates(name, values)):
+            converted = dates.dates_from_numbers(values)
+            if lost := int(np.isnat(converted).sum() - np.isnan(values).sum()):
+                self._notices.append(f"'{name}': {counted(lost, 'number')} gave no date.")
+            self._repairs["as dates, from numbers (see --kind)"].append(name)
+            return "date", converted
+        return "number", values
+
+    def _measures(self, name: str, cells: Cells, kind: Kind | None) -> Typed | None:
+        """Numbers or dates, or None if the column holds neither."""
+        filled = ~cells.among(self._blank_in_numbers)
+        if not filled.any():
+            if kind is None and not cells.among(self._blank | {"na"}).all():
+                return None
+            return self._from_numbers(name, np.full(len(cells.codes), np.nan), kind)
+        values, counts = cells.values.filter(filled), cells.counts[filled]
+        sample = values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
+        if kind is None and not matches(sample, r"\p{Nd}").any():
+            return None
+        if kind != "number" and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
+            parsed = dates.parse_dates(values, partial(self._conventions.date_order, name))
+            if self._accept(name, cells, filled, np.isnat(parsed), "date", kind):
+                return "date", cells.spread(parsed, filled)
+            return None
+        unit = ""
+        if numbers.share_of_numbers(sample) < 0.3:
+            if kind or (len(values) > _FEW_LEVELS and not identifier_rank(name)):
+                values, unit = numbers.without_unit(values)
+            if not unit and kind is None:
+                return None
+        if kind is None and self._are_codes(name, values, counts):
+            return None
+        read = numbers.parse_numbers(values, partial(self._conventions.decimal, name))
+        if not self._accept(name, cells, filled, np.isnan(read.values), kind or "number", kind):
+            return None
+        for repair in (*read.repairs, *([f"without the unit '{unit}'"] if unit else [])):
+            self._repairs[repair].append(name)
+        return self._from_numbers(name, cells.spread(read.values, filled), kind)
+
+    def _are_codes(self, name: str, values: pa.Array, counts: np.ndarray) -> bool:
+        """Digits that name something, and would change if they were read as numbers."""
+        named = identifier_rank(name) > 0
+        if named and not matches(values, r"^-?\d+(\.0+)?$").all():
+            # "Account" or "Phone" may also be an amount.
+            return identifier_rank(name) > 1 or not matches(values, r"[.,]\d\d?$").any()
+        if matches(values, r"^\d+[.,]\d").any():
+            return False
+        if matches(values, _TOO_LONG).any():
+            return named or len(set(pc.utf8_length(values).to_pylist())) <= 3
+        padded = matches(values, _PADDED)
+        if not padded.any():
+            return False
+        if named or (counts.max() == 1 and len(counts) > _FEW_LEVELS and padded.mean() > 0.05):
+            return True
+        if pc.max(pc.utf8_length(values.filter(padded))).as_py() <= 3 and (
+            len(values) > _FEW_LEVELS or not matches(values, r"^\d{3}").any()
+        ):
+            self._repairs["as numbers, without leading zeros (see --kind)"].append(name)
+            return False
+        self._repairs["as codes, to keep the leading zeros (see --kind)"].append(name)
+        return True
+
+    def _accept(
+        self, name: str, cells: Cells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
+    ) -> bool:
+        """Whether the values that failed are few enough to be slips, and become blanks."""
+        counts = cells.counts[filled]
+        lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
+        if kind and lost > max(counts.sum() / 2, 3):
+            raise InputError(
+                f"'{name}' should hold {noun}s but has {listed(strays[:3].to_pylist())}. "
+                "Correct the column, or check that it is the right one."
+            )
+        if lost and kind is None:
+            varied = (~failed).sum() > _FEW_LEVELS
+            open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
+            slips = lost <= max(counts.sum() * (0.1 if varied else 0.05), counts.sum() >= 8)
+            stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
+            if not (slips or stand_ins) or (open_ended and not varied):
+                if varied and lost < counts.sum() / 2:
+                    self._notices.append(
+                        f"'{name}' mixes {noun}s with text such as {listed(strays[:2].to_pylist())}"
+                        f", so it was read as text. --kind '{name}={noun}' blanks the text."
+                    )
+                return False
+        if lost:
+            self._notices.append(
+                f"'{name}' is a {noun}, so {counted(lost, 'cell')} with other text became blank: "
+                f"{listed(strays[:3].to_pylist())} (see --kind)."
+            )
+        self._note_blanks(name, cells, ~filled)
+        return True
+
+    def _note_blanks(self, name: str, cells: Cells, blank: Flags) -> None:
+        if not blank.any():
+            return
+        spelt = blank & (pc.binary_length(cells.typed).to_numpy() > 0)
+        if spelt.any():
+            spellings = sorted(set(cells.values.filter(spelt).to_pylist()))
+            shown = " or ".join(f"'{text}'" if text else "spaces" for text in spellings[:4])
+            override = " (--not-missing keeps a spelling)" if any(spellings) else ""
+            count = counted(int(cells.counts[spelt].sum()), "blank")
+            self._notices.append(f"'{name}' has {count} written as {shown}{override}.")
+
+    def _words(
+        self, name: str, cells: Cells, kind: Kind | None, levels: Collection[str] | None
+    ) -> Typed:
+        if kind == "text":
+            return "text", cells.as_text(cells.among(self._extra | {""}))
+        spellings = set(self._blank)
+        if levels is not None:
+            spellings = (spellings | {"na"} - self._real) - set(map(category_key, levels))
+        elif "na" not in self._real and not na_is_a_value(name, cells.lowered[:300].to_pylist()):
+            spellings.add("na")
+        blank = cells.among(spellings)
+        self._note_blanks(name, cells, blank)
+        distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
+        mostly_distinct = distinct > max(20, rows / 2) or distinct == rows >= 8
+        if kind is None and mostly_distinct:
+            return "text", cells.as_text(blank)
+        fold = not self._options.keep_case and (identifier_rank(name) < 3 or kind is not None)
+        values, merged = cells.as_category(blank, fold)
+        if merged:
+            self._notices.append(
+                f"'{name}': merged {counted(len(merged), 'spelling')} that differed in case or "
+                f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}' (see --keep-case)."
+            )
+        return "category", values
+
+
+def _plain_numbers(column: pa.Array, kind: Kind | None) -> Floats | None:
+    """The quick way, for numbers that need no repair and can be read only one way."""
+    try:
+        column[:_HEAD].filter(pc.binary_length(column[:_HEAD]).cast(pa.bool_())).cast(pa.float64())
+        lengths = pc.binary_length(column.fill_null("") if column.null_count else column).to_numpy()
+        present = column if lengths.all() else pc.if_else(lengths > 0, column, None)
+        values = present.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    known = ~np.isnan(values)
+    if not known.any() or known.sum() < np.count_nonzero(lengths):
+        return None
+    size = np.abs(values[known])
+    fractional = size != np.floor(size)
+    if fractional.any() and (size.max() >= 1000 or size[fractional].min() < 1):
+        return values
+    # A whole number is plain when it takes just its digits, and perhaps a minus sign.
+    digits = np.searchsorted(10.0 ** np.arange(1, 16), size, side="right") + 1
+    spare = lengths[known] - digits - (values[known] < 0)
+    if not fractional.any() and not spare.any():
+        return values if kind or size.max() < 1e15 else None
+    if not fractional.any() and not matches(column[:_HEAD].drop_null(), r"\.").any():
+        return None
+    three_decimals = (spare == 4) | (spare == 0)
+    return None if three_decimals.all() else values
+
+
+def _are_compact_dates(name: str, values: Floats) -> bool:
+    """20240131 under a name that says it is a date, or in so many rows that it must be one."""
+    head = values[:1000][~np.isnan(values[:1000])]
+    if not len(head) or head.min() < 19000101 or head.max() > 21001231 or identifier_rank(name):
+        return False
+    if np.isnat(dates.dates_from_numbers(head)).any() or (head % 1).any():
+        return False
+    return bool(_DATE_WORDS & set(words(name))) or len(np.unique(head // 100)) > _FEW_LEVELS

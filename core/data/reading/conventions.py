@@ -1,0 +1,72 @@
+"""Settle what one column cannot: by an option, by the file's other columns, or by asking."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.dates import date_orders
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.numbers import EITHER_WAY, decimal_marks, matches
+from churnsift.core.errors import Question
+
+_SAMPLE_CELLS = 100_000
+
+
+class Conventions:
+    def __init__(self, grid: Grid, options: TableOptions) -> None:
+        self._texts = [c for c in grid.columns if pa.types.is_large_string(c.type)]
+        self._separator = grid.separator
+        self._options = options
+
+    def _proven(self, proof: Callable[[pa.Array], set[str]]) -> str | None:
+        found: set[str] = set()
+        for column in self._texts[:200]:
+            head = column[: max(200, _SAMPLE_CELLS // len(self._texts))].drop_null()
+            values = pc.unique(pc.utf8_trim_whitespace(head))
+            found |= proof(values.filter(matches(values, r"\d")))
+        return found.pop() if len(found) == 1 else None
+
+    @cached_property
+    def _decimal(self) -> str | None:
+        return self._proven(decimal_marks)
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        return self._proven(date_orders)
+
+    def decimal(self, name: str, values: pa.Array) -> str:
+        """The decimal mark of a column whose values, like 1.234, can be read both ways."""
+        if self._options.decimal:
+            return self._options.decimal
+        example = values.filter(matches(values, EITHER_WAY))[0].as_py()
+        # Among 1.234 and 5.678, a bare 987 is a sign of thousands.
+        hundreds = matches(values, r"^-?[1-9]\d\d$").mean() >= 0.05
+        if "." in example:
+            if self._decimal == "," or (self._decimal == "." and not hundreds):
+                return self._decimal
+            if self._separator != ";" and not hundreds:
+                return "."
+        elif self._decimal == "." or (self._decimal == "," and not hundreds):
+            return self._decimal
+        elif self._separator == "," and not self._decimal:
+            return "."
+        raise Question(
+            f"In '{name}', {example} could have a decimal mark or a thousands separator. "
+            "Say which character marks decimals with --decimal . or --decimal ,",
+            "decimal",
+            (".", ","),
+        )
+
+    def date_order(self, name: str, example: str, proven: set[str]) -> str:
+        if order := self._options.date_order or (None if proven else self._date_order):
+            return order
+        mixed = " The column has dates in both orders." if proven else ""
+        raise Question(
+            f"In '{name}', the date {example} could have the day or the month first.{mixed} "
+            "Say which with --date-order day-first or --date-order month-first.",
+            "date_order",
+            ("day-first", "month-first"),
+        )

@@ -1,0 +1,169 @@
+"""Read dates in the usual spellings, without guessing the order of day and month."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.arrays import Flags, Floats
+from churnsift.core.data.names import plain
+from churnsift.core.data.reading.numbers import matches
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch.
+_MONTH_NAMES = (
+    "january januar janvier enero janeiro gennaio januari janner",
+    "february februar fevrier febrero fevereiro febbraio februari",
+    "march marz mars marzo marco maart mrz mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"
+}
+_TIME = (
+    r"(?:(?:T|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp])?\.?[Mm]?\.?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?$"
+)
+_YEAR_FIRST = r"^(?P<y>\d{4})[-/.] ?(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)\.?" + _TIME
+_YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
+_CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+_CENTURY_PIVOT = 50  # a two-digit year from here up is in the 1900s
+_NO_DATE = np.datetime64("NaT", "us")
+
+
+def share_of_dates(texts: pa.Array) -> float:
+    return float(matches(_in_figures(texts), f"{_YEAR_FIRST}|{_unnamed(_YEAR_LAST)}").mean())
+
+
+def _unnamed(pattern: str) -> str:
+    return re.sub(r"\?P<\w+>", "?:", pattern)
+
+
+def date_orders(texts: pa.Array) -> set[str]:
+    """The orders that these values prove."""
+    parts = _Parts(texts, _YEAR_LAST)
+    first, second = parts.number("a"), parts.number("b")
+    proofs = {
+        "day-first": (first > 12) & (second <= 12),
+        "month-first": (second > 12) & (first <= 12),
+    }
+    return {order for order, proof in proofs.items() if proof.any()}
+
+
+def parse_dates(texts: pa.Array, settle: Callable[[str, set[str]], str]) -> np.ndarray:
+    """NaT where the text is no date. `settle` gets a doubtful value and the orders proven."""
+    if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
+        try:
+            return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            pass
+    texts = _in_figures(texts)
+    dates = np.full(len(texts), _NO_DATE)
+    parts = _Parts(texts, _YEAR_FIRST)
+    dates[parts.found] = parts.dates(parts.number("a"), parts.number("b"))
+    parts = _Parts(texts, _YEAR_LAST)
+    first, second = parts.number("a"), parts.number("b")
+    day_first = first > 12
+    doubtful = (first <= 12) & (second <= 12) & (first != second)
+    if doubtful.any():
+        proven = date_orders(texts)
+        example = texts.filter(parts.found)[int(doubtful.argmax())].as_py()
+        if (min(proven) if len(proven) == 1 else settle(example, proven)) == "day-first":
+            day_first |= doubtful
+    month, day = np.where(day_first, second, first), np.where(day_first, first, second)
+    dates[parts.found] = parts.dates(month, day)
+    return dates
+
+
+def dates_from_numbers(values: Floats) -> np.ndarray:
+    """20240131, 202401, a year, Unix time, or a spreadsheet's count of days."""
+    known = values[np.isfinite(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 0)
+    for scale, offset in ((1, 0), (100, 1), (10_000, 101)):
+        if 19000101 <= low * scale + offset and high * scale + offset <= 21001231:
+            figures = np.nan_to_num(values * scale + offset, posinf=0, neginf=0)
+            return _calendar(figures // 10_000, figures // 100 % 100, figures % 100)
+    if high < 1e5:
+        seconds = np.where(values >= 1, (values - 25_569) * 86_400, np.nan)
+    else:
+        seconds = np.where(values >= 1e8, values / 1000 if high > 1e11 else values, np.nan)
+    valid = np.abs(seconds) < 1e11
+    return np.where(valid, (np.where(valid, seconds, 0) * 1e6).round().astype("M8[us]"), _NO_DATE)
+
+
+class _Parts:
+    """The fields of the values that match one pattern."""
+
+    def __init__(self, texts: pa.Array, pattern: str) -> None:
+        fields = pc.extract_regex(texts, pattern)
+        self.found: Flags = fields.is_valid().to_numpy(zero_copy_only=False)
+        self.fields = fields.filter(self.found)
+
+    def number(self, name: str) -> Floats:
+        return pc.utf8_lpad(self.fields.field(name), 1, "0").cast(pa.float64()).to_numpy()
+
+    def dates(self, month: Floats, day: Floats) -> np.ndarray:
+        year, hour = self.number("y"), self.number("H")
+        year = np.where(year < 100, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
+        half = self.fields.field("half")
+        hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[Pp]"), hour)
+        zone = 60 * self.number("zh") + self.number("zm")
+        zone = np.where(matches(self.fields.field("sign"), "-"), -zone, zone)
+        seconds = 3600 * hour + 60 * (self.number("M") - zone) + self.number("S")
+        return _calendar(year, month, day) + (seconds * 1e6).round().astype("m8[us]")
+
+
+def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
+    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype(np.int64)
+    real = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(real, days.astype("M8[us]"), _NO_DATE)
+
+
+def _in_figures(texts: pa.Array) -> pa.Array:
+    """Rewrite "5 March 2024", "Mar-24", "2024-03" and "2024年3月5日" with the year first."""
+    texts = pc.replace_substring_regex(
+        texts, r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3"
+    )
+    texts = pc.replace_substring_regex(texts, r"^((?:19|20)\d\d)[-/](0\d|1[012])$", r"\1-\2-01")
+    texts = pc.replace_substring_regex(texts, r"^(0?\d|1[012])[-/]((?:19|20)\d\d)$", r"\2-\1-01")
+    worded = matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
+    if not worded.any():
+        return texts
+    rewritten = [_month_in_figures(text) for text in texts.filter(worded).to_pylist()]
+    return pc.replace_with_mask(texts, pa.array(worded), pa.array(rewritten, texts.type))
+
+
+def _month_in_figures(text: str) -> str:
+    clock = found[0] if (found := _CLOCK.search(text)) else ""
+    date = plain(text.removesuffix(clock))
+    terms = re.findall(r"[a-z]+", date)
+    months = [_MONTHS[term] for term in terms if term in _MONTHS]
+    figures = re.findall(r"\d+", date)
+    if not months or len(terms) > 4 or not 1 <= len(figures) <= 2:
+        return text
+    others = [term for term in terms if term not in _MONTHS]
+    if not all(
+        re.fullmatch(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun", t)
+        for t in others
+    ):
+        return text
+    year, day = figures[-1], figures[0] if len(figures) == 2 else "1"
+    if len(day) == 4:
+        year, day = day, year
+    if len(year) == 2:
+        year = ("20" if int(year) < _CENTURY_PIVOT else "19") + year
+    return f"{year}-{months[-1]}-{day}{clock}"

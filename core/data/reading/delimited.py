@@ -1,0 +1,211 @@
+"""Read CSV and its relatives into columns of strings."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from churnsift.core.data import limits
+from churnsift.core.data.names import counted, listed, name_key
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.charset import to_utf8
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
+from churnsift.core.errors import InputError
+
+_SEPARATORS = "\t;|,"  # in a tie the comma loses: it also occurs in numbers and names
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_NO_SEPARATOR = "\x1f"
+_SAMPLE_BYTES = 1 << 20
+_UNCLOSED = "A quotation mark is opened and never closed{}. Remove it, or export the file again."
+
+
+def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
+    notices: list[str] = []
+    data = to_utf8(data, options.encoding, notices)
+    if re.match(rb'\s*(<[?!a-zA-Z][^,;\t\n]*>\s*[<\n]|\[\s*\{|\{\s*")', data[:400]):
+        raise InputError("The file is HTML, XML or JSON. Export it as CSV, Excel or Parquet.")
+    if data.startswith(b"```"):
+        data = re.sub(rb"\A```\w*\s*|\s*```\s*\Z", b"", data)
+    lines = _first_lines(data, SAMPLE_ROWS + (options.header_row or 0))
+    separator = _given_separator(options.separator)
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE)):
+        separator = separator or hint[1]
+        data = b"\n" + data[len(lines[0].encode()) :]
+        lines[0] = "\n"
+    separator = separator or _find_separator(lines, wanted)
+    rows, ends = _parse(lines, separator)
+    limits.check_shape(0, max(map(len, rows), default=0))
+    header = find_header(rows, options, wanted, notices)
+    skipped = ends[header.body - 1] if header.body else 0
+    start = len("".join(lines[:skipped]).encode())
+    widths = Counter(len(row) for row in rows[header.body :] if row)
+    width = max(len(header.cells), widths.most_common(1)[0][0] if widths else 0)
+    if separator != " " and re.search(_spaced_quote(separator), data[:_SAMPLE_BYTES]):
+        data, start = re.sub(_spaced_quote(separator), rb"\1\2", data[start:]), 0
+    columns = _read_body(data, start, separator, width, skipped, notices)
+    if header.cells and any(_has_text(column) for column in columns[len(header.cells) :]):
+        raise _too_long(skipped + 1, width, len(header.cells), separator)
+    return Grid(distinct_names(header.cells, width, notices), columns, notices, separator)
+
+
+def _spaced_quote(separator: str) -> bytes:
+    """A quoted field after a separator and a space, which Arrow would not see as quoted."""
+    mark = re.escape(separator).encode()
+    return rb"(%b) +(\"[^\"%b\r\n][^\"\r\n]*\"|\"\")(?= *(?:%b|\r|\n|\Z))" % (mark, mark, mark)
+
+
+def _has_text(column: pa.Array) -> bool:
+    return bool(pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py())
+
+
+def _first_lines(data: bytes, count: int) -> list[str]:
+    text = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    lines = list(itertools.islice(io.StringIO(text, newline=""), max(count, 1)))
+    cut = len(data) > _SAMPLE_BYTES and 1 < len(lines) < count
+    return lines[:-1] if cut else lines
+
+
+def _given_separator(given: str | None) -> str | None:
+    separator = _SEPARATOR_WORDS.get((given or "").lower(), given)
+    if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise InputError(f"--separator takes one character or the word tab, not '{given}'.")
+    return separator
+
+
+def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows, and how many lines have passed at the end of each."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    rows, ends = [], []
+    try:
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:  # a huge field ends the sample
+        pass
+    return rows, ends
+
+
+def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
+    """The one that cuts the most lines, the line of names among them, into equal parts."""
+    if lines and name_key(lines[0].strip().strip('"')) in wanted:
+        return _NO_SEPARATOR
+    best, best_score = _NO_SEPARATOR, (0.0, 0.0, 0)
+    for separator in _SEPARATORS:
+        rows = [row for row in _parse(lines, separator)[0] if row]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            continue
+        width, count = widths.most_common(1)[0]
+        share = widths.total() / len(rows)
+        score = (round(share, 1), count / len(rows), width)
+        if (share >= 0.3 or width > 3) and score[:2] > best_score[:2]:
+            best, best_score = separator, score
+        elif score[:2] == best_score[:2] and separator != "," and width > best_score[2]:
+            best, best_score = separator, score
+    if best == _NO_SEPARATOR and len(lines) > 5:
+        spaced = {len(row) for row in _parse(lines, " ")[0] if row}
+        if len(spaced) == 1 and min(spaced) > 2:
+            return " "
+    return best
+
+
+def _read_body(
+    data: bytes, start: int, separator: str, width: int, skipped: int, notices: list[str]
+) -> list[pa.Array]:
+    end = len(data)
+    while end > start and data[end - 1] in b"\r\n":
+        end -= 1
+    if end == start:
+        return [pa.array([], pa.large_string())] * width
+    lines = (data.count(b"\n", start, end) or data.count(b"\r", start, end)) + 1
+    limits.check_shape(lines, width)
+    quoted = data.find(b'"', start) >= 0
+    ragged: list[tuple[int, str]] = []
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged.append((row.number - 1, row.text))
+        return "skip"
+
+    names = [str(j) for j in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:end]),
+            # Only a single thread knows the number of a ragged row.
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        raise InputError(_UNCLOSED.format("")) from None
+    if ragged:
+        table = _with_ragged_rows(table, ragged, separator, skipped, notices)
+    columns = [column.combine_chunks() for column in table.columns]
+    if quoted and table.num_rows < lines:
+        _check_quotes(columns, separator, skipped)
+    return columns
+
+
+def _with_ragged_rows(
+    table: pa.Table, ragged: list[tuple[int, str]], separator: str, skipped: int, notices: list[str]
+) -> pa.Table:
+    """Short rows are padded and put back in their place. A long row has shifted its values."""
+    width, rows, short = table.num_columns, [], []
+    for position, text in ragged:
+        parsed = _parse([text], separator)[0]
+        if not parsed and text.strip():
+            raise InputError(_UNCLOSED.format(f" near line {skipped + position + 1:,}"))
+        row = parsed[0] if parsed else []
+        if any(cell.strip() for cell in row[width:]):
+            raise _too_long(skipped + position + 1, len(row), width, separator)
+        if 1 < len(row) < width:
+            short.append(skipped + position + 1)
+        rows.append(row[:width] + [""] * (width - len(row)))
+    if short:
+        notices.append(
+            f"{counted(len(short), 'row')} had fewer than {width} fields, first at line "
+            f"{short[0]:,}. The last columns were left blank there: check that nothing shifted."
+        )
+    extra = pa.table(list(map(list, zip(*rows, strict=True))), schema=table.schema)
+    is_extra = np.zeros(table.num_rows + len(rows), bool)
+    is_extra[[position for position, _ in ragged]] = True
+    joined = pa.concat_tables([table, extra])
+    if is_extra[table.num_rows :].all():
+        return joined
+    return joined.take(np.argsort(np.argsort(is_extra, kind="stable")))
+
+
+def _too_long(line: int, found: int, width: int, separator: str) -> InputError:
+    return InputError(
+        f"Line {line:,} has {found} fields but there are {width} column names. Put quotes around "
+        f"values that contain {separator!r}, or set --separator or --header-row."
+    )
+
+
+def _check_quotes(columns: list[pa.Array], separator: str, skipped: int) -> None:
+    """A stray quote swallows the rows after it into one cell, which then looks like a table."""
+    mark, gaps = re.escape(separator), max(len(columns) - 1, 1)
+    whole_row = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(gaps, 200)}}}"
+    for column in columns:
+        broken = column.filter(pc.match_substring(column, "\n"))
+        for cell in broken.filter(pc.match_substring_regex(broken, whole_row))[:100].to_pylist():
+            later = cell.splitlines()[1:]
+            whole = sum(line.count(separator) >= gaps for line in later)
+            if whole >= len(later) - 1 and (whole > 1 or gaps > 2):
+                line = skipped + pc.index(column, cell).as_py() + 1
+                place = f" near line {line:,}, at {listed(cell.splitlines()[:1])}"
+                raise InputError(_UNCLOSED.format(place))

@@ -1,0 +1,148 @@
+"""Open a source, unpack it and tell its format from its first bytes."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from churnsift.core.data import limits
+from churnsift.core.data.names import listed, matching
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.delimited import read_delimited
+from churnsift.core.data.reading.frames import read_frame, read_parquet
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.workbook import read_workbook
+from churnsift.core.errors import InputError, Question
+
+Source = str | os.PathLike[str] | bytes | pd.DataFrame
+
+_STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
+_FOREIGN = {
+    b"%PDF": "a PDF document",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+    b"SQLite format": "a SQLite database",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"Rar!": "a RAR archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    b"ARROW1": "an Arrow file",
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz"}
+_MAX_NESTING = 3
+
+
+def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = ()) -> Grid:
+    """`wanted` holds the keys of names that the header is expected to have."""
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source)
+    if isinstance(source, bytes | bytearray | memoryview):
+        limits.check_file_size(len(source))
+        return _read_bytes(bytes(source), options, wanted, 0)
+    return _read_bytes(_read_file(Path(source)), options, wanted, 0)
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        limits.check_file_size(path.stat().st_size)
+        with path.open("rb") as file:
+            # A pipe has no size to check beforehand.
+            data = file.read() if path.is_file() else file.read(limits.MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"The file '{path}' does not exist. Check the path.") from None
+    except OSError as error:
+        raise InputError(
+            f"'{path}' cannot be opened ({error.strerror}). Give the path of a readable file."
+        ) from None
+    limits.check_file_size(len(data))
+    return data
+
+
+def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
+    if depth > _MAX_NESTING:
+        raise InputError("The file holds archives within archives. Unpack it first.")
+    try:
+        for magic, opener in _STREAMS.items():
+            if data.startswith(magic):
+                return _read_bytes(_inflate(data, opener), options, wanted, depth + 1)
+        if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            return _read_zip(data, options, wanted, depth)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+        raise InputError(
+            "The archive or workbook is damaged or cut short. Export or download it again."
+        ) from None
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return read_workbook(data, options, wanted)
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
+        return read_parquet(data)
+    for magic, what in _FOREIGN.items():
+        if data.startswith(magic):
+            raise InputError(f"The file is {what}. Export the table as CSV, Excel or Parquet.")
+    return read_delimited(data, options, wanted)
+
+
+def _inflate(data: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
+    """A stream's size is not declared, so a large one is measured before it is kept."""
+    pieces: list[bytes] = []
+    size, affordable = 0, limits.MAX_UNPACKED_BYTES // 8
+    with opener(io.BytesIO(data)) as stream:
+        while piece := stream.read(1 << 22):
+            size += len(piece)
+            limits.check_unpacked_size(size)
+            if size <= affordable:
+                pieces.append(piece)
+        if size <= affordable:
+            return b"".join(pieces)
+        pieces.clear()
+        stream.seek(0)
+        return stream.read()
+
+
+def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked_size(sum(entry.file_size for entry in archive.infolist()))
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            return read_workbook(data, options, wanted)
+        if "[Content_Types].xml" in archive.namelist():
+            raise InputError("The file is a document, not a workbook. Export the table as CSV.")
+        files = [
+            name
+            for name in archive.namelist()
+            if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
+        ]
+        files = [n for n in files if PurePosixPath(n).suffix.lower() in _TABLE_SUFFIXES] or files
+        member = _choose_member(files, options.sheet)
+        if archive.getinfo(member).flag_bits & 1:
+            raise InputError("The archive has a password. Unpack it first.")
+        content = archive.read(member)
+    if len(files) == 1:
+        return _read_bytes(content, options, wanted, depth + 1)
+    grid = _read_bytes(content, options.model_copy(update={"sheet": None}), wanted, depth + 1)
+    grid.sheets, grid.sheet = tuple(files), member
+    return grid
+
+
+def _choose_member(files: list[str], asked: str | None) -> str:
+    if not files:
+        raise InputError("The archive is empty. Export the table again.")
+    found = files if len(files) == 1 else matching(asked or "", files)
+    if len(found) != 1:
+        raise Question(
+            f"The archive holds several files: {listed(files)}. Choose one with --sheet.",
+            "sheet",
+            tuple(files),
+        )
+    return found[0]

@@ -1,0 +1,149 @@
+"""Remove what is not a customer: empty rows, repeated headers, totals and footnotes."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.arrays import Flags, Ints
+from churnsift.core.data.names import counted, listed
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.cells import as_strings
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.numbers import matches, parse_numbers
+from churnsift.core.errors import InputError
+
+_TOTAL = (
+    r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totales|totaal|totalt|sum|summe|suma|soma|"
+    r"somme|gesamt|gesamtsumme|gesamtergebnis|zwischensumme|razem|итого|всего|合計|合计|总计|합계|"
+    r"average|mean)(?: g[eé]n[eé]ral| geral| \(.*\))?\s*:?\s*$"
+)
+_FOOT_ROWS = 8
+
+
+def tidy(grid: Grid, options: TableOptions) -> None:
+    _name_or_drop_unnamed(grid)
+    if not grid.columns:
+        raise InputError("The table has no columns. Export it again, with a row of column names.")
+    if grid.laid_out and len(grid.columns) > 1:
+        empty = _rows_where(grid, [""] * len(grid.names))
+        _remove(grid, empty, f"Skipped {counted(len(empty), 'empty row')}.")
+    if grid.laid_out and not options.keep_rows:
+        again = _rows_where(grid, grid.names)
+        text = f"Skipped {counted(len(again), 'repeat')} of the column names (see --keep-rows)."
+        _remove(grid, again, text)
+        if len(grid.columns) > 1:
+            _remove_totals(grid)
+    if not len(grid.columns[0]):
+        raise InputError("The table has column names but no rows. Export it again with its data.")
+
+
+def _trimmed(column: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(as_strings(column).fill_null(""))
+
+
+def _equals(column: pa.Array, text: str) -> Flags:
+    if not pa.types.is_large_string(column.type):
+        return column.is_null().to_numpy(zero_copy_only=False) & (text == "")
+    return pc.equal(_trimmed(column), text).to_numpy(zero_copy_only=False)
+
+
+def _name_or_drop_unnamed(grid: Grid) -> None:
+    kept = [j for j, n in enumerate(grid.names) if n or not _equals(grid.columns[j], "").all()]
+    if grid.laid_out and (dropped := len(grid.names) - len(kept)):
+        grid.notices.append(f"Skipped {counted(dropped, 'column')} with no name and no values.")
+        grid.names, grid.columns = [grid.names[j] for j in kept], [grid.columns[j] for j in kept]
+    taken = set(grid.names)
+    for j, name in enumerate(grid.names):
+        if not name:
+            name = f"Column {j + 1}"
+            while name in taken:
+                name += "_"
+            grid.names[j] = name
+
+
+def _rows_where(grid: Grid, cells: list[str]) -> Ints:
+    """The rows equal to `cells`. The first column rules out nearly all of them."""
+    rows = np.flatnonzero(_equals(grid.columns[0], cells[0]))
+    if cells[0] and not len(rows):
+        return rows
+    for column, cell in zip(grid.columns[1:], cells[1:], strict=True):
+        if not len(rows):
+            break
+        rows = rows[_equals(column.take(rows), cell)]
+    return rows
+
+
+def _remove(grid: Grid, rows: Ints, notice: str) -> None:
+    if not len(rows):
+        return
+    left = len(grid.columns[0]) - len(rows)
+    keep = np.ones(len(grid.columns[0]), bool)
+    keep[rows] = False
+    at_end = keep[:left].all()
+    grid.columns = [c[:left] if at_end else c.filter(keep) for c in grid.columns]
+    grid.notices.append(notice)
+
+
+def _remove_totals(grid: Grid) -> None:
+    count = len(grid.columns[0])
+    found: dict[int, str] = {}
+    for row in range(count - 1, max(count - 1 - _FOOT_ROWS, 1), -1):
+        cells = [_trimmed(column[row : row + 1])[0].as_py() for column in grid.columns[:50]]
+        if not (_is_footnote(grid, cells) or _is_total(grid, row, cells)):
+            break
+        found[row] = next((cell for cell in cells if cell), "")
+    found |= _subtotals(grid)
+    _remove(
+        grid,
+        np.array(list(found), np.int64),
+        f"Skipped {counted(len(found), 'row')} of totals or notes: "
+        f"{listed(dict.fromkeys(found.values()), 3)} (see --keep-rows).",
+    )
+
+
+def _is_footnote(grid: Grid, cells: list[str]) -> bool:
+    """A remark alone in its row, under a column that does not hold phrases."""
+    if any(cells[1:]) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
+        return False
+    return bool(matches(_trimmed(grid.columns[0][:50]), r"\s").mean() < 0.5)
+
+
+def _is_total(grid: Grid, row: int, cells: list[str]) -> bool:
+    first = next((j for j, cell in enumerate(cells) if cell), 0)
+    if matches(pa.array([cells[first]]), _TOTAL)[0]:
+        # "Total" can also be the name of a plan, and then other rows have it too.
+        alone = _equals(grid.columns[first], cells[first]).sum() == 1
+        if alone and (first == 0 or not all(cells)):
+            return True
+    return not all(cells) and row >= 5 and _holds_sums(grid, row, cells)
+
+
+def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
+    figures = [j for j, cell in enumerate(cells) if re.fullmatch(r"\W{0,2}\d[\d\s.,']*\W?", cell)]
+    sums = 0
+    for j in figures[:4]:
+        values = parse_numbers(_trimmed(grid.columns[j][: row + 1]), lambda _: ".").values
+        above = values[:-1][np.isfinite(values[:-1])]
+        if np.count_nonzero(above) > 3 and np.isclose(values[-1], above.sum(), rtol=1e-4):
+            sums += 1
+        elif not sums and j != figures[0]:
+            break
+    return sums > 0 and sums >= len(figures[:4]) / 2
+
+
+def _subtotals(grid: Grid) -> dict[int, str]:
+    """Rows anywhere that say "Total" and leave blank the words that customers have."""
+    first = grid.columns[0]
+    if not pa.types.is_large_string(first.type):
+        return {}
+    rows = np.flatnonzero(matches(first.fill_null("") if first.null_count else first, _TOTAL))
+    if not len(rows):
+        return {}
+    worded = [c for c in grid.columns[1:] if matches(_trimmed(c[:200]), r"^\pL").mean() > 0.7]
+    if not worded:
+        return {}
+    for column in worded:
+        rows = rows[_equals(column.take(rows), "")]
+    return dict(zip(rows.tolist(), first.take(rows).to_pylist(), strict=True))

@@ -1,0 +1,102 @@
+"""Read the sheet of a workbook that holds the data."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from churnsift.core.data import limits
+from churnsift.core.data.label_words import name_rank
+from churnsift.core.data.names import listed, matching, name_key
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.frames import cell_text, from_cells
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
+from churnsift.core.errors import InputError, Question
+
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
+    if data.startswith(b"PK"):
+        _check_extent(data)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        names = tuple(sheet.name for sheet in sheets)
+        if options.sheet is None:
+            shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
+            sheet = max(map(book.get_sheet_by_name, shown), key=lambda s: _promise(s, wanted))
+        else:
+            sheet = book.get_sheet_by_name(_find_sheet(options.sheet, names))
+        last_row, last_column = sheet.end or (0, 0)
+        limits.check_shape(last_row + 1, last_column + 1, workbook=True)
+        rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
+    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException:  # a panic in the Rust reader is not an Exception
+        raise InputError(
+            "The workbook is damaged or has a password. Save it again as plain xlsx or CSV."
+        ) from None
+    notices = []
+    if len(names) > 1 and options.sheet is None:
+        others = listed(name for name in names if name != sheet.name)
+        notices.append(f"Read the sheet '{sheet.name}'. The others are {others} (see --sheet).")
+    sample = rows[: SAMPLE_ROWS + max(options.header_row or 0, 0)]
+    header = find_header([list(map(cell_text, row)) for row in sample], options, wanted, notices)
+    width, body = len(rows[0]), rows[header.body :]
+    columns = [from_cells([row[j] for row in body]) for j in range(width)]
+    labels = distinct_names(header.cells, width, notices)
+    return Grid(labels, columns, notices, sheets=names, sheet=sheet.name)
+
+
+def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
+    """The largest sheet wins, among those with the names that are looked for."""
+    if sheet.height < 2:
+        return -1, sheet.height
+    top = [[c for c in row if isinstance(c, str) and c] for row in sheet.to_python(nrows=12)]
+    size = sheet.height * sheet.width
+    if wanted:
+        return max(len({name_key(c) for c in row} & set(wanted)) for row in top), size
+    # A summary or a data dictionary also mentions churn, so a label is worth only so much.
+    names = max(top, key=len)
+    return 0, size * (20 if any(name_rank(name) for name in names) else 1)
+
+
+def _find_sheet(asked: str, names: tuple[str, ...]) -> str:
+    if found := matching(asked, names):
+        return found[0]
+    if asked.isdecimal() and 1 <= int(asked) <= len(names):
+        return names[int(asked) - 1]
+    raise Question(
+        f"There is no sheet '{asked}'. Give --sheet one of {listed(names, 12)}.", "sheet", names
+    )
+
+
+def _check_extent(data: bytes) -> None:
+    """The reader allocates a sheet's whole rectangle, even for two cells in far corners."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            with archive.open(name) as part:
+                piece = part.read(1 << 12)
+                if declared := _DIMENSION.search(piece):
+                    cells = int(declared[2]) * _column_number(declared[1])
+                    if 1 < cells <= limits.MAX_WORKBOOK_CELLS:
+                        continue
+                # Formatting alone can inflate the declared size, so look at the cells.
+                rows = columns = 0
+                while len(piece) > 64:
+                    if found := _FILLED_CELL.findall(piece):
+                        rows = max(rows, int(found[-1][1]))
+                        columns = max(columns, *map(_column_number, {c for c, _ in found}))
+                        limits.check_shape(rows, columns, workbook=True)
+                    piece = piece[-64:] + part.read(1 << 22)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,56 @@
+"""Warn when held-out rows are not new to the model, which flatters its scores."""
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.data.names import counted
+from churnsift.core.data.table import Table
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def repeated_customers(table: Table) -> list[str]:
+    if table.identifier is None or table.split.groups is not None:
+        return []
+    named = table.frame[table.identifier].dropna()
+    repeats = len(named) - named.nunique()
+    if not repeats:
+        return []
+    return [
+        f"'{table.identifier}' repeats an earlier value in {counted(repeats, 'row')}. If one "
+        f"customer has several rows, keep them together with --split-group '{table.identifier}'."
+    ]
+
+
+def duplicate_rows(table: Table) -> list[str]:
+    """Held-out rows equal to a training row in the label and in every attribute."""
+    hashes = table.churned.astype(np.uint64)
+    chance = 1.0  # that two unrelated rows agree, were the attributes independent
+    for column in table.attributes:
+        bits = _bits(table.frame[column.name])
+        hashes ^= bits
+        hashes *= _MIX
+        hashes ^= hashes >> np.uint64(32)
+        if chance > 1e-15:
+            shares = np.unique(bits[:2000], return_counts=True)[1]
+            size = shares.sum()
+            chance *= float((shares * (shares - 1)).sum() / (size * (size - 1)))
+    split = table.split
+    held_out = np.sort(hashes[np.concatenate([split.validation, split.test])])
+    trained = np.sort(hashes[split.train])
+    nearest = np.searchsorted(trained, held_out).clip(max=len(trained) - 1)
+    count = int((trained[nearest] == held_out).sum())
+    # With a few coarse attributes, different customers look alike as a matter of course.
+    if count <= 3 * chance * len(trained) * len(held_out):
+        return []
+    return [
+        f"Duplicate rows: {count:,} of the {len(held_out):,} validation and test rows equal a "
+        "training row in every attribute and the label, which can flatter the scores. If they "
+        "are the same customers, remove the copies or use --split-group."
+    ]
+
+
+def _bits(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes.astype(np.uint64)
+    return column.to_numpy().view(np.uint64)

@@ -1,0 +1,114 @@
+"""Tell attributes from identifiers and from columns that cannot help. The label is not used."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.data.names import identifier_rank, is_row_number, words
+from churnsift.core.data.splits import names_parts
+from churnsift.core.data.table import Kind, Role
+
+_MEASURE = re.compile(
+    r"salary|income|balance|amount|revenue|spend|price|fee|charges?|value|total|score|rank|age|"
+    r"tenure|months?|days?|years?|weeks?|hours?|minutes?|seconds?|count|calls|usage|bytes|time|"
+    r"timestamp|limit|cost|points|visits|salario|saldo|umsatz|gehalt|salaire"
+)
+_PERSONAL_NAME = re.compile(
+    r"(first|last|full|sur|family|given|customer|client|user|vor|nach)?name|nom|prenom|nombre|"
+    r"apellidos?|nome|sobrenome|cognome"
+)
+_LONG_RUN = 200  # this many consecutive whole numbers are no measurement
+
+
+@dataclass(frozen=True)
+class Guess:
+    role: Role
+    reason: str = ""
+    merit: float = 0  # of an identifier, as the name of a customer
+
+
+_ATTRIBUTE = Guess("attribute")
+
+
+def guess_role(name: str, column: pd.Series, kind: Kind, first: bool) -> Guess:
+    """`first` says that this is the table's first column, where identifiers usually stand."""
+    if kind == "number":
+        values = column.to_numpy()
+        values = values[~np.isnan(values)]
+        filled, constant = len(values), not len(values) or values.min() == values.max()
+    else:
+        filled = int(column.count())
+        constant = column.iloc[:100].nunique() < 2 and column.nunique() < 2
+    if not filled:
+        return Guess("ignored", "it is empty")
+    # One value and many blanks is a tick box, and may well say something.
+    if constant and len(column) - filled < max(3, len(column) / 100):
+        return Guess("ignored", "it has the same value in every row")
+    if kind == "number":
+        return _number_role(name, values, first)
+    if kind == "text":
+        return _text_role(name, column)
+    return _category_role(name, column, filled) if kind == "category" else _ATTRIBUTE
+
+
+def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
+    rank, row_name = identifier_rank(name), is_row_number(name)
+    head = values[:_LONG_RUN]
+    if (head != np.floor(head)).any() or not np.isfinite(head).all():
+        return _ATTRIBUTE
+    if not (rank or row_name or first) and len(np.unique(head)) < _LONG_RUN:
+        return _ATTRIBUTE
+    distinct = len(np.unique(values))
+    unique = distinct >= 0.98 * len(values)
+    if rank >= 3 and (unique or distinct > 5):
+        return Guess("identifier", "it names customers", rank)
+    long_numbers = values.min() >= 1e5
+    if (rank == 2 and distinct > len(values) / 2) or (rank == 1 and unique and long_numbers):
+        return Guess("identifier", "it is an identifier", rank)
+    dense = unique and np.ptp(values) < 1.02 * len(values)
+    rising = bool((np.diff(values) > 0).all())
+    if (
+        row_name
+        and unique
+        and (dense or rising or values.min() < 5 and np.ptp(values) < 5 * len(values))
+    ):
+        return Guess("identifier", "it numbers the rows", 0)
+    if rank == 1 and (dense or rising):
+        return Guess("identifier", "it is an identifier", rank)
+    if any(_MEASURE.fullmatch(word) for word in words(name)):
+        return _ATTRIBUTE
+    if dense and (len(values) >= _LONG_RUN or (first and rising and len(values) >= 50)):
+        return Guess("identifier", "it numbers the rows", 0.2)
+    return _ATTRIBUTE
+
+
+def _text_role(name: str, column: pd.Series) -> Guess:
+    if rank := identifier_rank(name):
+        return Guess(
+            "identifier", "it names customers" if rank > 2 else "it is an identifier", rank
+        )
+    sample = column.iloc[:5000].dropna()
+    unique = len(sample) >= 0.9 * min(len(column), 5000) and sample.nunique() >= 0.95 * len(sample)
+    if unique and _PERSONAL_NAME.fullmatch("".join(words(name))):
+        return Guess("identifier", "it names customers", 0.5)
+    if unique and sample.str.contains(r"\s").mean() < 0.1:
+        return Guess("identifier", "nearly every row has its own value", 0.8)
+    return Guess("ignored", "it is free text, with a different value in most rows")
+
+
+def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
+    codes = column.array.codes
+    counts = np.sort(np.bincount(codes[codes >= 0]))[::-1]
+    levels = np.count_nonzero(counts)
+    rank = identifier_rank(name)
+    if (rank >= 3 and levels > 5) or (rank and levels == filled):
+        return Guess("identifier", "it names customers", rank)
+    if levels <= 6 and names_parts(column.cat.categories):
+        return Guess("ignored", "it names the parts of a split, which --split-column would use")
+    if levels > 30 and _PERSONAL_NAME.fullmatch("".join(words(name))):
+        return Guess("ignored", "it holds names")
+    if levels > max(100, min(filled / 20, 1000)) and counts[:30].sum() < filled / 2:
+        return Guess("ignored", f"its {levels:,} values are too many and too rare to learn from")
+    return _ATTRIBUTE

@@ -1,0 +1,156 @@
+"""Divide the rows into training, validation and test: at random, by date, or as a column says."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Flags, Ints
+from churnsift.core.data import limits
+from churnsift.core.data.names import counted, listed, name_key
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Split
+from churnsift.core.errors import InputError
+
+_PARTS = ("training", "validation", "test")
+_PART_WORDS = {
+    **dict.fromkeys(("train", "training"), 0),
+    **dict.fromkeys(("validation", "valid", "validate", "val", "dev"), 1),
+    **dict.fromkeys(("test", "testing", "holdout"), 2),
+}
+
+
+def names_parts(values: Iterable[str]) -> bool:
+    parts = {_PART_WORDS.get(name_key(value)) for value in values}
+    return None not in parts and 0 in parts
+
+
+def make_split(
+    churned: Flags,
+    options: TableOptions,
+    given: pd.Series | None,
+    dates: pd.Series | None,
+    customers: pd.Series | None,
+    notices: list[str],
+) -> Split:
+    _check(churned, options)
+    groups = None if customers is None else _group_codes(customers)
+    if given is not None:
+        part, remedy = _given_parts(given), f"Correct the column '{given.name}'."
+    elif dates is not None:
+        part = _parts_by_date(dates, groups, options, notices)
+        remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
+    elif groups is not None:
+        part = _parts_by_group(churned, groups, options)
+        remedy = "Give --split-group a column with more values, such as the customer's identifier."
+    else:
+        part, remedy = _parts_at_random(churned, options), "Add more rows."
+    rows = [np.flatnonzero(part == k) for k in range(3)]
+    for noun, positions in zip(_PARTS, rows, strict=True):
+        if not len(positions):
+            raise InputError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
+    for noun, positions in zip(_PARTS, rows, strict=True):
+        if churned[positions].all() or not churned[positions].any():
+            lacking = "customer who stayed" if churned[positions].all() else "churner"
+            raise InputError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
+    if groups is not None and given is not None and (shared := _shared_groups(groups, part)):
+        notices.append(f"'{given.name}' puts {counted(shared, 'customer')} in more than one part.")
+    return Split(rows[0], rows[1], rows[2], groups)
+
+
+def _check(churned: Flags, options: TableOptions) -> None:
+    validation, test = options.validation_share, options.test_share
+    if not (validation > 0 and test > 0 and validation + test < 1):
+        raise InputError(
+            "--validation-share and --test-share must be above 0 and add up to less than 1, "
+            f"such as 0.2 and 0.2, not {validation:g} and {test:g}."
+        )
+    if options.seed < 0:
+        raise InputError(f"--seed must be 0 or more, not {options.seed}.")
+    if options.split_column and options.split_date:
+        raise InputError("--split-column and --split-date each decide the split. Give only one.")
+    churners = int(churned.sum())
+    if min(churners, len(churned) - churners) < limits.MIN_CLASS_ROWS:
+        raise InputError(
+            f"Too few rows to split: {churners:,} churned and {len(churned) - churners:,} stayed. "
+            f"Training, validation and test rows need at least {limits.MIN_CLASS_ROWS} of each "
+            "between them. Add more rows."
+        )
+
+
+def _cut(sizes: Ints, options: TableOptions) -> Ints:
+    """The part of each of a run of blocks, cut at the block edges nearest to the shares."""
+    if len(sizes) < 3:
+        return np.arange(len(sizes))
+    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    shares = [1 - options.test_share - options.validation_share, 1 - options.test_share]
+    first, second = np.searchsorted(middles, shares).tolist()
+    first = min(max(first, 1), len(sizes) - 2)
+    second = min(max(second, first + 1), len(sizes) - 1)
+    return np.repeat([0, 1, 2], [first, second - first, len(sizes) - second])
+
+
+def _parts_at_random(churned: Flags, options: TableOptions) -> Ints:
+    # One shuffle for both classes, so that naming the other value as churn moves no row.
+    order = np.random.default_rng(options.seed).permutation(len(churned))
+    part = np.empty(len(churned), np.int64)
+    for rows in (order[churned[order]], order[~churned[order]]):
+        part[rows] = _cut(np.ones(len(rows), np.int64), options)
+    return part
+
+
+def _group_codes(customers: pd.Series) -> Ints:
+    codes = pd.factorize(customers)[0].astype(np.int64)
+    blank = codes < 0
+    codes[blank] = codes.max() + 1 + np.arange(blank.sum())  # nothing ties these rows together
+    return codes
+
+
+def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints:
+    sizes = np.bincount(groups)
+    has_churner = np.bincount(groups, churned) > 0
+    order = np.random.default_rng(options.seed).permutation(len(sizes))
+    part = np.empty(len(sizes), np.int64)
+    for members in (order[has_churner[order]], order[~has_churner[order]]):
+        part[members] = _cut(sizes[members], options)
+    return part[groups]
+
+
+def _parts_by_date(
+    dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[str]
+) -> Ints:
+    if dates.dtype.kind not in "Mf" or dates.isna().all():
+        raise InputError(
+            f"--split-date needs a column of dates or numbers, and '{dates.name}' has "
+            f"{listed(dates.dropna().unique()[:3]) or 'no values'}. Choose another."
+        )
+    if groups is not None:
+        dates = dates.groupby(groups).transform("min")
+    codes, moments = pd.factorize(dates, sort=True)
+    parts = _cut(np.bincount(codes[codes >= 0]), options)
+    if len(moments) >= 3:
+        starts = [moments[int(np.argmax(parts == k))] for k in (1, 2)]
+        shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else f"{s:.15g}" for s in starts]
+        each = " Each customer goes by their earliest row." if groups is not None else ""
+        notices.append(
+            f"Split by '{dates.name}': validation rows start at {shown[0]} and test rows at "
+            f"{shown[1]}.{each}"
+        )
+    if undated := int((codes < 0).sum()):
+        notices.append(f"Put {counted(undated, 'row')} with no '{dates.name}' in training.")
+    return np.append(parts, 0)[codes]
+
+
+def _given_parts(given: pd.Series) -> Ints:
+    codes, values = pd.factorize(given)
+    unknown = [value for value in values if name_key(str(value)) not in _PART_WORDS]
+    if unknown or (codes < 0).any():
+        raise InputError(
+            f"The split column '{given.name}' has {listed(unknown, 3) or 'blanks'}. "
+            "Every row must say train, validation or test."
+        )
+    return np.array([_PART_WORDS[name_key(value)] for value in values])[codes]
+
+
+def _shared_groups(groups: Ints, part: Ints) -> int:
+    return int((np.bincount(np.unique(groups * 3 + part) // 3) > 1).sum())
