@@ -1,0 +1,108 @@
+"""How churn varies with one column, on training and validation rows."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.data.names import find_column
+from churnsift.core.data.table import Table
+
+MOST_BINS = 10
+BLANK = "(blank)"
+OTHER = "(other)"
+
+_Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
+
+
+def profile(table: Table, name: str) -> pd.DataFrame:
+    """Columns `value`, `rows` and `churn_rate`: a row for each value or bin, and blanks last."""
+    rows = np.concatenate([table.split.train, table.split.validation])
+    column = table.frame[find_column(name, list(table.frame.columns), "the profile")].iloc[rows]
+    filled = column.notna().to_numpy()
+    if not filled.any():
+        bins, labels = np.zeros(0, np.int64), list[str]()
+    elif column.dtype.kind == "f":
+        bins, labels = _number_bins(column.to_numpy()[filled])
+    elif column.dtype.kind == "M":
+        bins, labels = _date_bins(column[filled])
+    else:
+        bins, labels = _level_bins(column[filled])
+    codes = np.full(len(rows), len(labels))
+    codes[filled] = bins
+    counts = np.bincount(codes)
+    used = np.flatnonzero(counts)
+    return pd.DataFrame(
+        {
+            "value": [[*labels, BLANK][code] for code in used],
+            "rows": counts[used],
+            "churn_rate": np.bincount(codes, table.churned[rows])[used] / counts[used],
+        }
+    )
+
+
+def _level_bins(column: pd.Series) -> _Bins:
+    codes, levels = pd.factorize(column, sort=True)
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    shown = order if len(order) <= MOST_BINS else order[: MOST_BINS - 1]
+    position = np.full(len(order), len(shown))
+    position[shown] = np.arange(len(shown))
+    return position[codes], [*(str(levels[i]) for i in shown), OTHER]
+
+
+def _number_bins(values: Floats) -> _Bins:
+    distinct = np.unique(values)
+    if len(distinct) <= MOST_BINS:
+        return np.searchsorted(distinct, values), [_figure(value) for value in distinct]
+    edges = _edges(values[np.isfinite(values)])
+    bins = np.searchsorted(edges, values, side="right")
+    whole = bool((distinct == np.floor(distinct)).all())
+    labels = []
+    for k, (start, stop) in enumerate(pairwise([-np.inf, *edges, np.inf])):
+        inside = distinct[(distinct >= start) & (distinct < stop)]
+        if len(inside) == 1:
+            labels.append(_figure(inside[0]))
+        elif k == len(edges):
+            labels.append(f"{_figure(np.ceil(start) if whole else start)} or more")
+        elif whole:
+            low = np.ceil(start) if k else distinct[0]
+            labels.append(f"{_figure(low)} to {_figure(np.ceil(stop) - 1)}")
+        else:
+            labels.append(f"{_figure(start)} to " * bool(k) + f"under {_figure(stop)}")
+    return bins, labels
+
+
+def _edges(values: Floats) -> Floats:
+    """Deciles, each rounded as far as the gaps to its neighbours allow."""
+    low = values.min()
+    # A mass at the bottom, such as no usage at all, gets a bin of its own.
+    apart = (values == low).mean() >= 1 / MOST_BINS
+    rest = values[values > low] if apart else values
+    marks = np.unique(np.quantile(rest, np.linspace(0, 1, MOST_BINS + 1 - apart), method="lower"))
+    gaps = np.diff(marks)
+    edges = [rest.min()] if apart else []
+    for mark, gap in zip(marks[1:-1], np.minimum(gaps[:-1], gaps[1:]), strict=True):
+        edges.append(round(float(mark), -int(np.floor(np.log10(gap / 1.1)))))
+    return np.unique(edges or marks[-1:])
+
+
+def _figure(value: float) -> str:
+    return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
+
+
+def _date_bins(column: pd.Series) -> _Bins:
+    """Runs of whole years, months or days: the coarsest that still show a trend."""
+    moments = column.to_numpy()
+    for unit in ("Y", "M", "D"):
+        periods, codes, counts = np.unique(
+            moments.astype(f"M8[{unit}]"), return_inverse=True, return_counts=True
+        )
+        if (counts >= len(moments) / 50).sum() >= 5:
+            break
+    bins = np.arange(len(periods))
+    if len(periods) > MOST_BINS:
+        middles = (np.cumsum(counts) - counts / 2) / len(moments)
+        bins = np.unique((middles * MOST_BINS).astype(int), return_inverse=True)[1]
+    runs = [periods[bins == k] for k in range(bins.max() + 1)]
+    return bins[codes], [f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs]
