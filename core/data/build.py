@@ -14,7 +14,7 @@ from churnsift.core.data.names import counted, find_column, listed, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.grid import Sheet
-from churnsift.core.data.roles import Guess, guess_role
+from churnsift.core.data.roles import FREE_TEXT, Guess, guess_role
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Table
 from churnsift.core.errors import InputError
@@ -84,7 +84,7 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
         elif guess.role == "attribute" and kind == "text":
             values = frame[name] = _as_category(values, options)
             column = replace(column, kind="category")
-        if guess.role == "attribute" or (kind == "text" and guess.reason.startswith("it is free")):
+        if guess.role == "attribute" or guess is FREE_TEXT:
             column = _screened(column, leaks.screen(name, values, rows, churned), choices)
         if column.role == "attribute" and kind == "number":
             _check_finite(name, values.to_numpy(), np.flatnonzero(label.known))
@@ -114,7 +114,7 @@ def _chosen_role(name: str, label: Label, choices: _Choices) -> Guess | None:
 
 
 def _blanks(values: pd.Series) -> int:
-    return int(pd.isna(values.array).sum())
+    return int(np.count_nonzero(values.array.isna()))
 
 
 def _without_unused_levels(frame: pd.DataFrame) -> pd.DataFrame:

@@ -20,10 +20,27 @@ _STAY = re.compile(
 _LABEL = {"target", "label", "class", "y", "outcome", "clase", "classe", "klasse", "ziel", "cible"}
 _LABEL |= {"objetivo", "alvo", "etiqueta"}
 _FILLER = {"is", "has", "did", "flag", "label", "value", "status", "ind", "indicator", "customer"}
-_FILLER |= {"client", "cliente", "yn", "y", "n", "target", "binary", "or", "yes", "0", "1"}
+_FILLER |= {
+    "client",
+    "cliente",
+    "company",
+    "bank",
+    "the",
+    "yn",
+    "y",
+    "n",
+    "target",
+    "binary",
+    "or",
+    "yes",
+    "0",
+    "1",
+}
 _NOT_THE_OUTCOME = re.compile(
     r"score|prob\w*|pred\w*|risk|reason|date|category|rate|model|prev\w*|prior|past|before|fee"
 )
+_EVERYDAY = {"left", "lost", "closed", "turnover", "parti", "perso", "baja"}
+_STATUS = {"status", "state", "estado", "statut", "stato", "situacao"}
 _NEGATIONS = {"no", "not", "non", "nicht", "nao", "niet", "nie", "kein", "sin", "never", "не"}
 _INACTIVE = re.compile(r"(in|de|nie)(a[ck]?t?tiv\w*|actif|actief|aktywny)|former|gone")
 _YES = {"yes", "y", "true", "t", "1", "ja", "j", "oui", "si", "sim", "s", "tak", "ano", "igen"}
@@ -60,15 +77,30 @@ def meaning(text: str) -> bool | None:
 
 def mentions_churn(name: str) -> bool:
     parts = words(name)
-    return any(_CHURN.fullmatch(word) for word in parts) or "churn" in "".join(parts)
+    # "Left" alone is about leaving; "Days left" is not.
+    alone = sum(word not in _FILLER for word in parts) == 1
+    telling = (word for word in parts if alone or word not in _EVERYDAY)
+    return any(map(_CHURN.fullmatch, telling)) or "churn" in "".join(parts)
+
+
+def rank_by_values(name: str, values: list[str]) -> float:
+    """The rank of a column whose values, such as "Attrited" and "Existing", speak for it."""
+    meanings = [meaning(value) for value in values]
+    if True not in meanings or (False not in meanings and len(values) > 2):
+        return 0
+    if any(side and mentions_churn(value) for value, side in zip(values, meanings, strict=True)):
+        return 2.5
+    return 1 if _STATUS & set(words(name)) else 0
 
 
 def name_rank(name: str) -> int:
-    """How surely a column of this name is the label: 4 for `Churn`, 2 for `class`, down to 0."""
+    """How surely a column of this name is the label: 5 for `Churn`, 2 for `class`, down to 0."""
     parts = words(name)
     core = [word for word in parts if word not in _FILLER]
-    if mentions_churn(name):
-        if any(_NOT_THE_OUTCOME.fullmatch(word) for word in parts):
-            return 0
-        return 4 if len(core) == 1 else 3
-    return 2 if _LABEL & set(parts) and set(core) <= _LABEL else 0
+    if not mentions_churn(name):
+        return 2 if _LABEL & set(parts) and set(core) <= _LABEL else 0
+    if any(_NOT_THE_OUTCOME.fullmatch(word) for word in parts):
+        return 0
+    if len(core) > 1:
+        return 3
+    return 5 if "churn" in "".join(parts) else 4

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.arrays import Flags, Ints
-from churnsift.core.data.label_words import answer, label_key, meaning, mentions_churn, name_rank
+from churnsift.core.data.label_words import answer, label_key, meaning, name_rank, rank_by_values
 from churnsift.core.data.names import counted, find_column, listed, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
@@ -59,9 +59,8 @@ def churn_flags(column: pd.Series, positive: str) -> tuple[Flags, Flags]:
     chosen = values.like(positive)
     if not chosen:
         sides = _sides(values)
-        if answer(label_key(positive)) is not False and None not in sides:
-            if answer(label_key(positive)) or meaning(positive):
-                chosen = [i for i, side in enumerate(sides) if side]
+        if None not in sides and (answer(label_key(positive)) or meaning(positive)):
+            chosen = [i for i, side in enumerate(sides) if side]
         if not chosen and len(values.texts) > 1:  # other words altogether: nothing can be said
             return np.zeros(len(column), bool), np.zeros(len(column), bool)
     return np.isin(values.codes, chosen), values.codes >= 0
@@ -124,27 +123,22 @@ def _few_values(column: pd.Series) -> _Values | None:
 def _guess_target(frame: pd.DataFrame, names: list[str], positive: str | None) -> str:
     ranks: dict[str, float] = {}
     seen: dict[str, _Values] = {}
-    for name in names:
+    for name, dtype in frame.dtypes[names].items():
         rank: float = name_rank(name)
-        if not rank and not isinstance(frame[name].dtype, pd.CategoricalDtype):
+        if not rank and isinstance(dtype, pd.CategoricalDtype) and len(dtype.categories) <= 6:
+            rank = rank_by_values(name, list(dtype.categories))
+        if not rank or (values := _few_values(frame[name])) is None:
             continue
-        if (values := _few_values(frame[name])) is None:
+        if rank == 3 and len(values.texts) > 2:
             continue
-        if not rank and any(meaning(text) and mentions_churn(text) for text in values.texts):
-            # The values speak for the column, unless they are reasons for leaving or the like.
-            spoken = False in map(meaning, values.texts) or len(values.texts) == 2
-            rank = 2.5 if spoken and len(values.texts) <= 4 else 0
-        if rank == 3 and len(values.texts) != 2:
-            continue
-        if rank:
-            ranks[name], seen[name] = rank, values
+        ranks[name], seen[name] = rank, values
     best = sorted((n for n in ranks if ranks[n] == max(ranks.values())), key=name_key)
     best = [name for name in best if len(seen[name].texts) == 2] or best
     if best and all(_same_partition(seen[best[0]], seen[name]) for name in best[1:]):
         # "Cancelled orders" beside "target" is a doubt; "Churn" beside it is not.
         rivals = [n for n in ranks if len(seen[n].texts) == 2 and n not in best]
         rivals = [n for n in rivals if not _same_partition(seen[best[0]], seen[n])]
-        if ranks[best[0]] == 4 or not rivals:
+        if ranks[best[0]] >= 4 or all(ranks[name] == 1 for name in rivals):
             return best[0]
         best += rivals
     raise _which_column(frame, names, best, positive)

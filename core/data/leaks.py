@@ -49,6 +49,9 @@ def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding 
     else:
         return _by_blanks(column.iloc[rows].isna().to_numpy(), y)
     findings = [_by_blanks(blank, y), _by_values(name, codes + 1, ordered, y)]
+    if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= _ENOUGH:
+        # Blanks scattered over a leak would hide it.
+        findings.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
     return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
 
 
@@ -78,8 +81,8 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
         return None
     flag = levels == 2 or not ordered
     auc = 0.5
-    if ordered and (codes > 0).mean() > 0.9:
-        auc = _auc(codes[codes > 0], y[codes > 0])
+    if ordered and codes.all():
+        auc = _auc(codes, y)
         auc = max(auc, 1 - auc)
     if smaller >= _ENOUGH or flag:
         auc = max(auc, _rate_auc(_binned(codes) if ordered and levels > _BINS else codes, y))

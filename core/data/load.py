@@ -18,7 +18,7 @@ from churnsift.core.data.reading.grid import Grid, Sheet
 from churnsift.core.data.reading.source import Source, read_grid
 from churnsift.core.data.reading.tidy import tidy
 from churnsift.core.data.table import Kind, Table
-from churnsift.core.errors import InputError
+from churnsift.core.errors import InputError, Question
 
 __all__ = [
     "READING_OPTIONS",
@@ -44,10 +44,14 @@ def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "")
         tidy(grid, options)
         kinds = {find_column(n, grid.names, "--kind"): kind for n, kind in options.kinds.items()}
         reader = ColumnReader(grid, options)
-        typed = {
-            column: reader.read(column, cells, kinds.get(column))
-            for column, cells in zip(grid.names, grid.columns, strict=True)
-        }
+        typed = {}
+        for column, cells in zip(grid.names, grid.columns, strict=True):
+            try:
+                typed[column] = reader.read(column, cells, kinds.get(column))
+            except Question:
+                if not any(matching(dropped, [column]) for dropped in options.drop):
+                    raise
+                typed[column] = reader.read(column, cells, "text")  # not worth a question
         return _sheet(name or _name_of(source), grid, typed, reader.notices)
 
 
@@ -72,7 +76,7 @@ def read_columns(
     wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
     with _plain_errors():
         grid = read_grid(source, options, {name_key(name) for name in wanted})
-        tidy(grid, options)
+        tidy(grid, options, cautious=True)
         found = _locate(wanted, kinds, grid.names)
         cells = dict(zip(grid.names, grid.columns, strict=True))
         reader = ColumnReader(grid, options)

@@ -19,11 +19,17 @@ _CUSTOMER_ID = re.compile(
     rf"(?:{_CUSTOMER})(?:{_NUMBER})|(?:id|numero|nr|codigo|codice|code|cod)(?:de|del|do|du)?"
     rf"(?:{_CUSTOMER})|msisdn"
 )
+_CUSTOMER_ID_EAST = re.compile("(?:客户|用户|顧客|会員|고객|회원)(?:id|编号|番号|번호)")
 _CONTACT = re.compile(
     rf"(?:phone|telephone|mobile|tel|card|contract|subscription|order|serial)(?:{_NUMBER})|"
     rf"phone|telephone|telefono?|telefone|email|emailaddress|iban|ssn|{_CUSTOMER}"
 )
 _ID_WORDS = {"id", "uuid", "guid", "uid", "identifier", "identifiant", "identificador"}
+_MEASURE = re.compile(
+    r"salary|income|balance|amount|revenue|spend|price|fee|charges?|value|total|score|rank|age|"
+    r"tenure|months?|days?|years?|weeks?|hours?|minutes?|seconds?|count|calls|usage|bytes|time|"
+    r"timestamp|pay|wage|sales|turnover|limit|cost|points|visits|salario|saldo|umsatz|gehalt|salaire"
+)
 _ROW_NUMBER = re.compile(
     r"(?:row|line|record|obs|sr|sl|s)(?:number|num|no|nr|id|index)|row|index|idx|no|nr|"
     r"level0|unnamed\d*|indexlevel\d+|column1"
@@ -56,7 +62,7 @@ def identifier_rank(name: str) -> int:
     """How surely the name is a customer's identifier, from 4 (`CustomerId`) down to 0."""
     parts = words(name)
     joined = "".join(parts)
-    if _CUSTOMER_ID.fullmatch(joined):
+    if _CUSTOMER_ID.fullmatch(joined) or _CUSTOMER_ID_EAST.fullmatch(joined):
         return 4
     if joined in _ID_WORDS:
         return 3
@@ -65,6 +71,11 @@ def identifier_rank(name: str) -> int:
     if parts and {parts[0], parts[-1]} & _ID_WORDS and not is_row_number(name):
         return 2
     return 0
+
+
+def is_measure(name: str) -> bool:
+    """Whether the name is that of an amount or a count, whatever its values look like."""
+    return any(map(_MEASURE.fullmatch, words(name)))
 
 
 def is_row_number(name: str) -> bool:

@@ -26,8 +26,11 @@ def duplicate_rows(table: Table) -> list[str]:
     """Held-out rows equal to a training row in the label and in every attribute."""
     hashes = table.churned.astype(np.uint64)
     chance = 1.0  # that two unrelated rows agree, were the attributes independent
-    for column in table.attributes:
-        bits = _bits(table.frame[column.name])
+    attributes = {column.name for column in table.attributes}
+    for name, column in table.frame.items():
+        if name not in attributes:
+            continue
+        bits = _bits(column)
         hashes ^= bits
         hashes *= _MIX
         hashes ^= hashes >> np.uint64(32)

@@ -6,15 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.data.names import identifier_rank, is_row_number, words
+from churnsift.core.data.names import identifier_rank, is_measure, is_row_number, words
 from churnsift.core.data.splits import names_parts
 from churnsift.core.data.table import Kind, Role
 
-_MEASURE = re.compile(
-    r"salary|income|balance|amount|revenue|spend|price|fee|charges?|value|total|score|rank|age|"
-    r"tenure|months?|days?|years?|weeks?|hours?|minutes?|seconds?|count|calls|usage|bytes|time|"
-    r"timestamp|limit|cost|points|visits|salario|saldo|umsatz|gehalt|salaire"
-)
 _PERSONAL_NAME = re.compile(
     r"(first|last|full|sur|family|given|customer|client|user|vor|nach)?name|nom|prenom|nombre|"
     r"apellidos?|nome|sobrenome|cognome"
@@ -30,6 +25,7 @@ class Guess:
 
 
 _ATTRIBUTE = Guess("attribute")
+FREE_TEXT = Guess("ignored", "it is free text, with a different value in most rows")
 
 
 def guess_role(name: str, column: pd.Series, kind: Kind, first: bool) -> Guess:
@@ -53,6 +49,11 @@ def guess_role(name: str, column: pd.Series, kind: Kind, first: bool) -> Guess:
     return _category_role(name, column, filled) if kind == "category" else _ATTRIBUTE
 
 
+def _enough_for_customers(distinct: int, rows: int) -> bool:
+    """An "account code" with a handful of values is a kind of account."""
+    return distinct > max(5, min(rows / 100, 50))
+
+
 def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
     rank, row_name = identifier_rank(name), is_row_number(name)
     head = values[:_LONG_RUN]
@@ -62,25 +63,26 @@ def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
         return _ATTRIBUTE
     distinct = len(np.unique(values))
     unique = distinct >= 0.98 * len(values)
-    if rank >= 3 and (unique or distinct > 5):
+    if rank >= 3 and (unique or _enough_for_customers(distinct, len(values))):
         return Guess("identifier", "it names customers", rank)
     long_numbers = values.min() >= 1e5
     if (rank == 2 and distinct > len(values) / 2) or (rank == 1 and unique and long_numbers):
         return Guess("identifier", "it is an identifier", rank)
     dense = unique and np.ptp(values) < 1.02 * len(values)
     rising = bool((np.diff(values) > 0).all())
-    if (
-        row_name
-        and unique
-        and (dense or rising or values.min() < 5 and np.ptp(values) < 5 * len(values))
-    ):
+    sampled = values.min() < 100 and np.ptp(values) < 100 * len(values)  # a filtered table's index
+    if row_name and unique and (dense or rising or sampled):
         return Guess("identifier", "it numbers the rows", 0)
     if rank == 1 and (dense or rising):
         return Guess("identifier", "it is an identifier", rank)
-    if any(_MEASURE.fullmatch(word) for word in words(name)):
+    if is_measure(name):
         return _ATTRIBUTE
-    if dense and (len(values) >= _LONG_RUN or (first and rising and len(values) >= 50)):
+    needed = 50 if first and rising else _LONG_RUN
+    if dense and (first or rising) and len(values) >= needed:
         return Guess("identifier", "it numbers the rows", 0.2)
+    same_width = values.min() >= 1e6 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
+    if first and same_width and distinct == len(values) >= _LONG_RUN:
+        return Guess("identifier", "every row has its own long number", 0.6)
     return _ATTRIBUTE
 
 
@@ -95,15 +97,15 @@ def _text_role(name: str, column: pd.Series) -> Guess:
         return Guess("identifier", "it names customers", 0.5)
     if unique and sample.str.contains(r"\s").mean() < 0.1:
         return Guess("identifier", "nearly every row has its own value", 0.8)
-    return Guess("ignored", "it is free text, with a different value in most rows")
+    return FREE_TEXT
 
 
 def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
     codes = column.array.codes
     counts = np.sort(np.bincount(codes[codes >= 0]))[::-1]
-    levels = np.count_nonzero(counts)
+    levels = int(np.count_nonzero(counts))
     rank = identifier_rank(name)
-    if (rank >= 3 and levels > 5) or (rank and levels == filled):
+    if (rank >= 3 and _enough_for_customers(levels, filled)) or (rank and levels == filled):
         return Guess("identifier", "it names customers", rank)
     if levels <= 6 and names_parts(column.cat.categories):
         return Guess("ignored", "it names the parts of a split, which --split-column would use")

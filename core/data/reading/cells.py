@@ -1,5 +1,7 @@
 """A column of strings as its distinct values, so that each is examined once."""
 
+import unicodedata
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.arrays import Flags, Floats, Ints
+from churnsift.core.data.names import plain
 from churnsift.core.data.spelling import category_key
 
 
@@ -27,7 +30,7 @@ class Cells:
         counts = np.bincount(codes, minlength=len(typed))
         return cls(codes, typed, values, pc.utf8_lower(values), counts)
 
-    def among(self, spellings: frozenset[str] | set[str]) -> Flags:
+    def among(self, spellings: Set[str]) -> Flags:
         wanted = pa.array(list(spellings), self.lowered.type)
         return pc.is_in(self.lowered, wanted).to_numpy(zero_copy_only=False)
 
@@ -37,12 +40,9 @@ class Cells:
         whole[filled] = parsed
         return whole[self.codes]
 
-    def as_text(self, blank: Flags) -> pd.api.extensions.ExtensionArray:
-        return pd.array(pc.if_else(blank, None, self.values).take(self.codes), dtype="str")
-
     def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, list[tuple[str, str]]]:
         """Each level takes its commonest spelling. Also gives the spellings that were merged."""
-        texts = self.values.to_pylist()
+        texts = [unicodedata.normalize("NFC", text) for text in self.values.to_pylist()]
         spelling: dict[str, str] = {}
         level_of: dict[int, str] = {}
         for i in np.argsort(-self.counts, kind="stable").tolist():
@@ -56,6 +56,23 @@ class Cells:
         merged = [(texts[i], level) for i, level in level_of.items() if texts[i] != level]
         dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
         return pd.Categorical.from_codes(recode[self.codes], dtype=dtype, validate=False), merged
+
+
+def as_text(column: pa.Array, blanks: Set[str]) -> pd.api.extensions.ExtensionArray:
+    values = pc.utf8_trim_whitespace(column)
+    lower = pc.ascii_lower if pc.all(pc.string_is_ascii(values)).as_py() else pc.utf8_lower
+    blank = pc.is_in(lower(values), pa.array(list(blanks), values.type))
+    return pd.array(pc.if_else(blank, None, values) if blank.true_count else values, dtype="str")
+
+
+def look_alikes(levels: Iterable[str]) -> tuple[str, str] | None:
+    """Two levels that differ only in accents, letter width or a closing mark."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        other = seen.setdefault(plain(level).strip(" .,;:!'\""), level)
+        if category_key(other) != category_key(level):
+            return other, level
+    return None
 
 
 def number_texts(values: Floats) -> pa.Array:

@@ -17,6 +17,14 @@ _CODE_PAGES = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "euc_jp", "gb18030", "big5", "cp949", "koi8_r", "cp850", "mac_roman"),
 ]
+_SIGNS = "€£°§–—‘’“”„«»…\xa0"
+_ALPHABETS = (
+    *(("cp1252", x) for x in ("àâæçéèêëîïôœùûü", "áéíóúüñ¿¡ºª", "áàâãçéêíóôõúºª", "àèéìòù")),
+    ("cp1252", "äöüßåæøé²³µ¥"),
+    *((page, "àâäãáçéèêíîñóôöõúüß") for page in ("mac_roman", "cp850")),
+    *(("cp1250", x) for x in ("ąćęłńóśźż", "áäčďéěíľňóôřšťúůýž", "áéíóöőúüű", "ăâîşţ", "čćđšž")),
+    ("cp1254", "çğıİöşüâ"),
+)
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]*[\x80-\xff][\x40-\x7b\x7d-\xff]*")
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1e]")
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
@@ -36,7 +44,9 @@ def to_utf8(data: bytes, encoding: str | None, notices: list[str]) -> bytes:
         data = data.replace(b"\x00", b"")
     if b"\x1b" in data:
         data = _COLOUR.sub(b"", data)
-    return data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if b"\xef" in data:  # files that were joined have a byte-order mark each
+        data = data.replace(codecs.BOM_UTF8, b"")
+    return data.removesuffix(b"\x1a")
 
 
 def _recode(data: bytes, encoding: str) -> bytes:
@@ -77,10 +87,8 @@ def _is_utf8(data: bytes) -> bool:
 def _from_code_page(data: bytes, notices: list[str]) -> bytes:
     first = re.search(rb"[\x80-\xff]", data)
     start = max(0, first.start() - 40) if first else 0
-    found = _FOREIGN_WORD.findall(data[start : start + 16 * _SAMPLE])[:-1] or _FOREIGN_WORD.findall(
-        data[start : start + _SAMPLE]
-    )
-    foreign = list(dict.fromkeys(found))[:2000]
+    end = data.find(b"\n", start + 16 * _SAMPLE)
+    foreign = list(dict.fromkeys(_FOREIGN_WORD.findall(data[start : max(end, 0) or None])))[:2000]
     if data.startswith(codecs.BOM_UTF8) or sum(map(_is_utf8, foreign)) >= len(foreign) / 2:
         notices.append("The file mixes UTF-8 with cp1252; both were read (--encoding sets one).")
         text = data.decode(errors="surrogateescape")
@@ -100,14 +108,17 @@ def _latin_page(foreign: list[bytes]) -> str | None:
     high = re.findall(rb"[\x80-\xff]+", text)
     if sum(len(run) for run in high if len(run) > 2) > sum(map(len, high)) / 4:
         return None
-    if re.search(rb"[\x81\x90]", text):
+    used = bytes({byte for run in high for byte in run})
+    western = used.decode("cp1252", errors="replace")
+    for page, letters in _ALPHABETS:
+        read = used.decode(page, errors="replace")
+        changed = [old for old, new in zip(western, read, strict=True) if old != new]
+        # One changed letter, such as ø for ř, is no reason to leave the Western page.
+        telling = page == "cp1252" or len(changed) > 1 or not "".join(changed).isalpha()
+        if set(read) <= set(letters + letters.upper() + _SIGNS) and telling:
+            return page
+    if "\ufffd" in western:
         return None
-    # These are letters in Central Europe, and signs that no Western word contains.
-    central = (
-        rb"[a-z][\xb3\xb9\xbf\xbe\x9c\x9f\x9d][a-z]|[\xa3\x8c\x8f\xaf][a-z\xf3]{2}|[a-z]\xf8\xed"
-    )
-    if re.search(central, text):
-        return "cp1250"
     odd = re.findall(rb"[A-Za-z][\x82-\x89\x8d\x8f\xa1-\xa9][a-z]|[\xa1-\xfe]{2}(?![a-z])", text)
     return None if len(odd) > len(high) / 2 else "cp1252"
 

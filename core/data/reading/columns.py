@@ -14,20 +14,19 @@ from churnsift.core.data.names import counted, identifier_rank, listed, words
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading import dates, numbers
 from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
-from churnsift.core.data.reading.cells import Cells, as_strings
+from churnsift.core.data.reading.cells import Cells, as_strings, as_text, look_alikes
+from churnsift.core.data.reading.codes import FEW_LEVELS, are_codes, surely_text
 from churnsift.core.data.reading.conventions import Conventions
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.numbers import matches
+from churnsift.core.data.reading.plain_numbers import plain_numbers
 from churnsift.core.data.spelling import category_key
 from churnsift.core.data.table import Kind
 from churnsift.core.errors import InputError
 
 Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
 
-_PADDED = r"^0\d+$"
-_TOO_LONG = r"^\d{16,}$"  # float64 would round it
-_DATE_WORDS = {"date", "dt", "datum", "fecha", "data", "dob", "since", "yyyymmdd"}
-_FEW_LEVELS = 12
+_VERSION_WORDS = {"version", "release", "build", "firmware"}  # 5.2.10 is no date
 _HEAD = 100
 
 
@@ -60,19 +59,31 @@ class ColumnReader:
         if pa.types.is_floating(column.type) and kind not in ("category", "text"):
             return self._from_numbers(name, column.to_numpy(zero_copy_only=False), kind)
         column = as_strings(column)
-        if kind in (None, "number") and (values := _plain_numbers(column, kind)) is not None:
+        if kind in (None, "number") and (values := self._plain(name, column, kind)) is not None:
             return self._from_numbers(name, values, kind)
+        if kind == "text" or (kind is None and surely_text(name, column)):
+            return "text", as_text(column, self._extra | {""} if kind else self._blank)
         cells = Cells.of(column)
-        if kind not in ("category", "text") and (typed := self._measures(name, cells, kind)):
+        if kind != "category" and (typed := self._measures(name, cells, kind)):
             return typed
         return self._words(name, cells, kind, levels)
+
+    def _plain(self, name: str, column: pa.Array, kind: Kind | None) -> Floats | None:
+        if not (found := plain_numbers(column, self._conventions.usual_decimal)):
+            return None
+        values, mark = found
+        if kind is None and identifier_rank(name) > 1 and (values > np.floor(values)).any():
+            return None
+        if mark == ",":
+            self._repairs[numbers.DECIMAL_COMMAS].append(name)
+        return values
 
     def _from_numbers(self, name: str, values: Floats, kind: Kind | None) -> Typed:
         if self._extra:
             markers = numbers.parse_numbers(pa.array(self._extra), lambda _: ".").values
             markers = np.append(markers, -markers[np.isinf(markers)])
             values = np.where(np.isin(values, markers), np.nan, values)
-        if kind == "date" or (kind is None and _are_compact_dates(name, values)):
+        if kind == "date" or (kind is None and dates.are_dates_in_figures(name, values)):
             converted = dates.dates_from_numbers(values)
             if lost := int(np.isnat(converted).sum() - np.isnan(values).sum()):
                 self._notices.append(f"'{name}': {counted(lost, 'number')} gave no date.")
@@ -88,51 +99,39 @@ class ColumnReader:
                 return None
             return self._from_numbers(name, np.full(len(cells.codes), np.nan), kind)
         values, counts = cells.values.filter(filled), cells.counts[filled]
+        if kind != "date" and (plain := self._plain(name, values, kind)) is not None:
+            self._note_blanks(name, cells, ~filled)
+            return self._from_numbers(name, cells.spread(plain, filled), kind)
         sample = values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
         if kind is None and not matches(sample, r"\p{Nd}").any():
             return None
-        if kind != "number" and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
+        undated = kind == "number" or (kind is None and _VERSION_WORDS & set(words(name)))
+        if not undated and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
             parsed = dates.parse_dates(values, partial(self._conventions.date_order, name))
             if self._accept(name, cells, filled, np.isnat(parsed), "date", kind):
                 return "date", cells.spread(parsed, filled)
             return None
+        if kind != "date" and (spans := numbers.minutes(values)) is not None:
+            self._repairs["as minutes (1:30:00 is 90)"].append(name)
+            return "number", cells.spread(spans, filled)
         unit = ""
         if numbers.share_of_numbers(sample) < 0.3:
-            if kind or (len(values) > _FEW_LEVELS and not identifier_rank(name)):
+            if kind or (len(values) > FEW_LEVELS and not identifier_rank(name)):
                 values, unit = numbers.without_unit(values)
             if not unit and kind is None:
                 return None
-        if kind is None and self._are_codes(name, values, counts):
-            return None
+        if kind is None:
+            keep, repair = are_codes(name, values, counts)
+            if repair:
+                self._repairs[repair].append(name)
+            if keep:
+                return None
         read = numbers.parse_numbers(values, partial(self._conventions.decimal, name))
         if not self._accept(name, cells, filled, np.isnan(read.values), kind or "number", kind):
             return None
         for repair in (*read.repairs, *([f"without the unit '{unit}'"] if unit else [])):
             self._repairs[repair].append(name)
         return self._from_numbers(name, cells.spread(read.values, filled), kind)
-
-    def _are_codes(self, name: str, values: pa.Array, counts: np.ndarray) -> bool:
-        """Digits that name something, and would change if they were read as numbers."""
-        named = identifier_rank(name) > 0
-        if named and not matches(values, r"^-?\d+(\.0+)?$").all():
-            # "Account" or "Phone" may also be an amount.
-            return identifier_rank(name) > 1 or not matches(values, r"[.,]\d\d?$").any()
-        if matches(values, r"^\d+[.,]\d").any():
-            return False
-        if matches(values, _TOO_LONG).any():
-            return named or len(set(pc.utf8_length(values).to_pylist())) <= 3
-        padded = matches(values, _PADDED)
-        if not padded.any():
-            return False
-        if named or (counts.max() == 1 and len(counts) > _FEW_LEVELS and padded.mean() > 0.05):
-            return True
-        if pc.max(pc.utf8_length(values.filter(padded))).as_py() <= 3 and (
-            len(values) > _FEW_LEVELS or not matches(values, r"^\d{3}").any()
-        ):
-            self._repairs["as numbers, without leading zeros (see --kind)"].append(name)
-            return False
-        self._repairs["as codes, to keep the leading zeros (see --kind)"].append(name)
-        return True
 
     def _accept(
         self, name: str, cells: Cells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
@@ -146,7 +145,7 @@ class ColumnReader:
                 "Correct the column, or check that it is the right one."
             )
         if lost and kind is None:
-            varied = (~failed).sum() > _FEW_LEVELS
+            varied = (~failed).sum() > FEW_LEVELS
             open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
             slips = lost <= max(counts.sum() * (0.1 if varied else 0.05), counts.sum() >= 8)
             stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
@@ -179,8 +178,6 @@ class ColumnReader:
     def _words(
         self, name: str, cells: Cells, kind: Kind | None, levels: Collection[str] | None
     ) -> Typed:
-        if kind == "text":
-            return "text", cells.as_text(cells.among(self._extra | {""}))
         spellings = set(self._blank)
         if levels is not None:
             spellings = (spellings | {"na"} - self._real) - set(map(category_key, levels))
@@ -191,7 +188,7 @@ class ColumnReader:
         distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
         mostly_distinct = distinct > max(20, rows / 2) or distinct == rows >= 8
         if kind is None and mostly_distinct:
-            return "text", cells.as_text(blank)
+            return "text", as_text(cells.typed.take(cells.codes), spellings)
         fold = not self._options.keep_case and (identifier_rank(name) < 3 or kind is not None)
         values, merged = cells.as_category(blank, fold)
         if merged:
@@ -199,41 +196,9 @@ class ColumnReader:
                 f"'{name}': merged {counted(len(merged), 'spelling')} that differed in case or "
                 f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}' (see --keep-case)."
             )
+        if alike := look_alikes(values.categories):
+            self._notices.append(
+                f"'{name}' has both '{alike[0]}' and '{alike[1]}'. They were kept apart: "
+                "correct the file if they are the same."
+            )
         return "category", values
-
-
-def _plain_numbers(column: pa.Array, kind: Kind | None) -> Floats | None:
-    """The quick way, for numbers that need no repair and can be read only one way."""
-    try:
-        column[:_HEAD].filter(pc.binary_length(column[:_HEAD]).cast(pa.bool_())).cast(pa.float64())
-        lengths = pc.binary_length(column.fill_null("") if column.null_count else column).to_numpy()
-        present = column if lengths.all() else pc.if_else(lengths > 0, column, None)
-        values = present.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None
-    known = ~np.isnan(values)
-    if not known.any() or known.sum() < np.count_nonzero(lengths):
-        return None
-    size = np.abs(values[known])
-    fractional = size != np.floor(size)
-    if fractional.any() and (size.max() >= 1000 or size[fractional].min() < 1):
-        return values
-    # A whole number is plain when it takes just its digits, and perhaps a minus sign.
-    digits = np.searchsorted(10.0 ** np.arange(1, 16), size, side="right") + 1
-    spare = lengths[known] - digits - (values[known] < 0)
-    if not fractional.any() and not spare.any():
-        return values if kind or size.max() < 1e15 else None
-    if not fractional.any() and not matches(column[:_HEAD].drop_null(), r"\.").any():
-        return None
-    three_decimals = (spare == 4) | (spare == 0)
-    return None if three_decimals.all() else values
-
-
-def _are_compact_dates(name: str, values: Floats) -> bool:
-    """20240131 under a name that says it is a date, or in so many rows that it must be one."""
-    head = values[:1000][~np.isnan(values[:1000])]
-    if not len(head) or head.min() < 19000101 or head.max() > 21001231 or identifier_rank(name):
-        return False
-    if np.isnat(dates.dates_from_numbers(head)).any() or (head % 1).any():
-        return False
-    return bool(_DATE_WORDS & set(words(name))) or len(np.unique(head // 100)) > _FEW_LEVELS

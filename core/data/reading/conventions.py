@@ -23,7 +23,7 @@ class Conventions:
 
     def _proven(self, proof: Callable[[pa.Array], set[str]]) -> str | None:
         found: set[str] = set()
-        for column in self._texts[:200]:
+        for column in self._texts[:: 1 + len(self._texts) // 100]:
             head = column[: max(200, _SAMPLE_CELLS // len(self._texts))].drop_null()
             values = pc.unique(pc.utf8_trim_whitespace(head))
             found |= proof(values.filter(matches(values, r"\d")))
@@ -37,6 +37,10 @@ class Conventions:
     def _date_order(self) -> str | None:
         return self._proven(date_orders)
 
+    def usual_decimal(self) -> str | None:
+        """Semicolons go with decimal commas too often for a point to be assumed."""
+        return self._options.decimal or self._decimal or (None if self._separator == ";" else ".")
+
     def decimal(self, name: str, values: pa.Array) -> str:
         """The decimal mark of a column whose values, like 1.234, can be read both ways."""
         if self._options.decimal:
@@ -44,15 +48,11 @@ class Conventions:
         example = values.filter(matches(values, EITHER_WAY))[0].as_py()
         # Among 1.234 and 5.678, a bare 987 is a sign of thousands.
         hundreds = matches(values, r"^-?[1-9]\d\d$").mean() >= 0.05
-        if "." in example:
-            if self._decimal == "," or (self._decimal == "." and not hundreds):
-                return self._decimal
-            if self._separator != ";" and not hundreds:
-                return "."
-        elif self._decimal == "." or (self._decimal == "," and not hundreds):
-            return self._decimal
-        elif self._separator == "," and not self._decimal:
-            return "."
+        usual = self.usual_decimal()
+        if usual and usual in example and not hundreds:
+            return usual
+        if usual and usual not in example and (self._decimal or self._separator == ","):
+            return usual
         raise Question(
             f"In '{name}', {example} could have a decimal mark or a thousands separator. "
             "Say which character marks decimals with --decimal . or --decimal ,",

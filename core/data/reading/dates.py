@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.arrays import Flags, Floats
-from churnsift.core.data.names import plain
+from churnsift.core.data.names import identifier_rank, is_measure, plain, words
 from churnsift.core.data.reading.numbers import matches
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch.
@@ -34,12 +34,14 @@ _MONTHS = {
     if name[:length] != "jui"
 }
 _TIME = (
-    r"(?:(?:T|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp])?\.?[Mm]?\.?"
-    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?$"
+    r"(?:(?:T|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))?"
+    r" ?(?:(?P<half>[AaPp])\.? ?[Mm]\.?)?"
+    r" ?(?:Z|UTC|[A-Z]{2,3}T)? ?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?$"
 )
 _YEAR_FIRST = r"^(?P<y>\d{4})[-/.] ?(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)\.?" + _TIME
 _YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+_DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
 _CENTURY_PIVOT = 50  # a two-digit year from here up is in the 1900s
 _NO_DATE = np.datetime64("NaT", "us")
 
@@ -88,12 +90,27 @@ def parse_dates(texts: pa.Array, settle: Callable[[str, set[str]], str]) -> np.n
     return dates
 
 
+def are_dates_in_figures(name: str, values: Floats) -> bool:
+    """20240131, or a spreadsheet's 45322 under a name that says it is a date."""
+    head = values[:1000][~np.isnan(values[:1000])]
+    if not len(head) or head.min() < 20_000 or head.max() > 21001231 or identifier_rank(name):
+        return False
+    named = bool(_DATE_WORDS & set(words(name))) and "to" not in words(name)  # "paid to date"
+    named = named and not is_measure(name)
+    if np.nanmax(values) < 60_000:
+        return named and bool(np.nanmin(values) >= 20_000)
+    if np.nanmin(values) < 19000101 or np.nanmax(values) > 21001231 or (head % 1).any():
+        return False
+    real = not np.isnat(dates_from_numbers(head)).any()
+    return real and (named or len(np.unique(head // 100)) > 12)
+
+
 def dates_from_numbers(values: Floats) -> np.ndarray:
     """20240131, 202401, a year, Unix time, or a spreadsheet's count of days."""
     known = values[np.isfinite(values)]
     low, high = (known.min(), known.max()) if len(known) else (0, 0)
     for scale, offset in ((1, 0), (100, 1), (10_000, 101)):
-        if 19000101 <= low * scale + offset and high * scale + offset <= 21001231:
+        if low * scale + offset >= 19000101 and high * scale + offset <= 21001231:
             figures = np.nan_to_num(values * scale + offset, posinf=0, neginf=0)
             return _calendar(figures // 10_000, figures // 100 % 100, figures % 100)
     if high < 1e5:
@@ -160,6 +177,8 @@ def _month_in_figures(text: str) -> str:
         re.fullmatch(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun", t)
         for t in others
     ):
+        return text
+    if len(figures) == 1 and len(figures[0]) < 4 and date[0].isdigit():  # 15-Mar has no year
         return text
     year, day = figures[-1], figures[0] if len(figures) == 2 else "1"
     if len(day) == 4:

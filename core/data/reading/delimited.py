@@ -106,9 +106,8 @@ def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
         width, count = widths.most_common(1)[0]
         share = widths.total() / len(rows)
         score = (round(share, 1), count / len(rows), width)
-        if (share >= 0.3 or width > 3) and score[:2] > best_score[:2]:
-            best, best_score = separator, score
-        elif score[:2] == best_score[:2] and separator != "," and width > best_score[2]:
+        better = score[:2] > best_score[:2] if separator == "," else score > best_score
+        if better and (share >= 0.3 or width > 3):
             best, best_score = separator, score
     if best == _NO_SEPARATOR and len(lines) > 5:
         spaced = {len(row) for row in _parse(lines, " ")[0] if row}
@@ -139,7 +138,7 @@ def _read_body(
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:end]),
             # Only a single thread knows the number of a ragged row.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=quoted,
@@ -154,7 +153,7 @@ def _read_body(
         raise InputError(_UNCLOSED.format("")) from None
     if ragged:
         table = _with_ragged_rows(table, ragged, separator, skipped, notices)
-    columns = [column.combine_chunks() for column in table.columns]
+    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
     if quoted and table.num_rows < lines:
         _check_quotes(columns, separator, skipped)
     return columns

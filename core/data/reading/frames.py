@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -75,14 +76,17 @@ def from_cells(cells: Sequence[object]) -> pa.Array:
 
 def cell_text(cell: object, unmistakable: bool = False) -> str:
     if isinstance(cell, float | np.floating):
-        if cell.is_integer() and abs(cell) < 1e21:
+        if cell.is_integer() and abs(float(cell)) < 1e21:
             return str(int(cell))
         # Among text, a stored 1.234 must not be taken for a thousand and more.
         return f"{cell}0" if unmistakable and _LOOKS_GROUPED.fullmatch(str(cell)) else str(cell)
+    if isinstance(cell, Decimal) and cell != cell.to_integral_value():
+        return cell_text(float(cell), unmistakable)
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, dt.timedelta):
-        return cell_text(cell / dt.timedelta(days=1), unmistakable)
+        seconds = round(cell.total_seconds())
+        return f"{seconds // 3600}:{seconds // 60 % 60:02d}:{seconds % 60:02d}"
     return "" if cell is None else str(cell)
 
 

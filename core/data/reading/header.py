@@ -87,6 +87,8 @@ class _Body:
         return fits > clashes and sum(bool(cell.strip()) for cell in row) > self.used / 2
 
     def is_units(self, row: Sequence[str]) -> bool:
+        if re.fullmatch(r"[-=:+ ]{6,}", "".join(row)) and "--" in "".join(row[:2]):
+            return True  # a rule under the names
         cells = [row[j].strip().lower() for j in self.figures if j < len(row)]
         worded = sum(cell not in BLANK_IN_NUMBERS for cell in cells)
         return self.compare(row)[0] == 0 and worded > 0 and worded >= len(self.figures) / 2

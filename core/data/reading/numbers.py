@@ -23,7 +23,10 @@ _WITH_POINT = (
 )
 _WITH_COMMA = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}$"
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+DECIMAL_COMMAS = "with decimal commas (see --decimal)"
 _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
+_MULTIPLES = {"k", "m", "b", "bn", "mn", "mio"}
+_DURATION = r"^(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 
 
@@ -72,8 +75,8 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], str]) -> Numbers
         values[infinite] = np.where(matches(bare.filter(infinite), "^-"), -np.inf, np.inf)
     repairs = []
     if only_comma.any():
-        mixed = " and decimal points" if only_point.any() else ""
-        repairs.append(f"with decimal commas{mixed} (see --decimal)")
+        mixed = "with both decimal commas and decimal points"
+        repairs.append(mixed if only_point.any() else DECIMAL_COMMAS)
     elif (point & matches(bare, "[, ']")).any():
         repairs.append("without thousands separators (see --decimal)")
     if bare is not texts:
@@ -88,6 +91,8 @@ def _bare(texts: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")  # full-width digits, no-break spaces
         texts = pc.replace_substring(pc.replace_substring_regex(texts, "[−–]", "-"), "’", "'")
+    # Accounting formats write zero as a dash beside the currency sign.
+    texts = pc.replace_substring_regex(texts, rf"^(?:(?:{_CURRENCY}) *-|- *(?:{_CURRENCY}))$", "0")
     texts = pc.replace_substring_regex(texts, rf"^([-+(]?){_AFFIX}", r"\1")
     texts = pc.replace_substring_regex(texts, rf"{_AFFIX}([-)]?)$", r"\1")
     texts = pc.replace_substring_regex(texts, r"^(\d[\d.]*),-$", r"\1,00")
@@ -112,12 +117,22 @@ def _apply_signs(texts: pa.Array, values: Floats) -> list[str]:
     return repairs
 
 
+def minutes(texts: pa.Array) -> Floats | None:
+    """Durations written as 1:30:00, if all the values are."""
+    if ":" not in texts[0].as_py() or (parts := pc.extract_regex(texts, _DURATION)).null_count:
+        return None
+    hours, whole, seconds = (parts.field(k).cast(pa.float64()).to_numpy() for k in "hms")
+    return 60 * hours + whole + seconds / 60
+
+
 def without_unit(texts: pa.Array) -> tuple[pa.Array, str]:
     """Strip a unit that the values share, as in "12 months" and "1 month"."""
     sample = texts[:200].to_pylist()
     units = [found[1] for text in sample if (found := _UNIT.fullmatch(text))]
     stems = {unit.lower().removesuffix("s") or "s" for unit in units}
     if len(stems) != 1 or len(units) < 0.8 * len(sample):
+        return texts, ""
+    if stems <= _MULTIPLES and not matches(texts, r"\pL$").all():  # 900 beside 1.2k
         return texts, ""
     pattern = rf"(?i)(\d) ?\Q{stems.pop()}\Es?$"
     return pc.replace_substring_regex(texts, pattern, r"\1"), max(units, key=units.count)

@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.workbook import read_workbook
 from churnsift.core.errors import InputError, Question
 
-Source = str | os.PathLike[str] | bytes | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
 
 _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,

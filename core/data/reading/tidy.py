@@ -22,7 +22,8 @@ _TOTAL = (
 _FOOT_ROWS = 8
 
 
-def tidy(grid: Grid, options: TableOptions) -> None:
+def tidy(grid: Grid, options: TableOptions, cautious: bool = False) -> None:
+    """If `cautious`, a row that could be a customer with blanks stays."""
     _name_or_drop_unnamed(grid)
     if not grid.columns:
         raise InputError("The table has no columns. Export it again, with a row of column names.")
@@ -34,7 +35,7 @@ def tidy(grid: Grid, options: TableOptions) -> None:
         text = f"Skipped {counted(len(again), 'repeat')} of the column names (see --keep-rows)."
         _remove(grid, again, text)
         if len(grid.columns) > 1:
-            _remove_totals(grid)
+            _remove_totals(grid, cautious)
     if not len(grid.columns[0]):
         raise InputError("The table has column names but no rows. Export it again with its data.")
 
@@ -66,8 +67,6 @@ def _name_or_drop_unnamed(grid: Grid) -> None:
 def _rows_where(grid: Grid, cells: list[str]) -> Ints:
     """The rows equal to `cells`. The first column rules out nearly all of them."""
     rows = np.flatnonzero(_equals(grid.columns[0], cells[0]))
-    if cells[0] and not len(rows):
-        return rows
     for column, cell in zip(grid.columns[1:], cells[1:], strict=True):
         if not len(rows):
             break
@@ -86,12 +85,14 @@ def _remove(grid: Grid, rows: Ints, notice: str) -> None:
     grid.notices.append(notice)
 
 
-def _remove_totals(grid: Grid) -> None:
+def _remove_totals(grid: Grid, cautious: bool) -> None:
     count = len(grid.columns[0])
     found: dict[int, str] = {}
     for row in range(count - 1, max(count - 1 - _FOOT_ROWS, 1), -1):
         cells = [_trimmed(column[row : row + 1])[0].as_py() for column in grid.columns[:50]]
-        if not (_is_footnote(grid, cells) or _is_total(grid, row, cells)):
+        if not _says_total(grid, cells) and (
+            cautious or not (_is_footnote(grid, cells) or _holds_sums(grid, row, cells))
+        ):
             break
         found[row] = next((cell for cell in cells if cell), "")
     found |= _subtotals(grid)
@@ -105,22 +106,22 @@ def _remove_totals(grid: Grid) -> None:
 
 def _is_footnote(grid: Grid, cells: list[str]) -> bool:
     """A remark alone in its row, under a column that does not hold phrases."""
-    if any(cells[1:]) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
+    if any(cells[1 + (len(cells) > 4) :]) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
         return False
     return bool(matches(_trimmed(grid.columns[0][:50]), r"\s").mean() < 0.5)
 
 
-def _is_total(grid: Grid, row: int, cells: list[str]) -> bool:
+def _says_total(grid: Grid, cells: list[str]) -> bool:
     first = next((j for j, cell in enumerate(cells) if cell), 0)
-    if matches(pa.array([cells[first]]), _TOTAL)[0]:
-        # "Total" can also be the name of a plan, and then other rows have it too.
-        alone = _equals(grid.columns[first], cells[first]).sum() == 1
-        if alone and (first == 0 or not all(cells)):
-            return True
-    return not all(cells) and row >= 5 and _holds_sums(grid, row, cells)
+    if not matches(pa.array([cells[first]]), _TOTAL)[0] or (first > 0 and all(cells)):
+        return False
+    # "Total" can also be the name of a plan, and then other rows have it too.
+    return bool(_equals(grid.columns[first], cells[first]).sum() == 1)
 
 
 def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
+    if all(cells) or row < 5:
+        return False
     figures = [j for j, cell in enumerate(cells) if re.fullmatch(r"\W{0,2}\d[\d\s.,']*\W?", cell)]
     sums = 0
     for j in figures[:4]:
