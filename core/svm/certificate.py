@@ -1,0 +1,63 @@
+"""The two sides of the duality gap, computed on all rows.
+
+For any α within its bounds that has Σ αᵢyᵢ = 0, and v = pull + Aᵀα,
+
+    Σ αᵢ targetᵢ  −  Σ αᵢ² / (4 costᵢ) over squared rows  −  ½ Σⱼ vⱼ² / ridgeⱼ
+
+is a lower bound on the optimum.
+"""
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.svm import linear
+from churnsift.core.svm.compiled import kernel
+from churnsift.core.svm.problem import Problem, Rows, Scratch
+
+
+@kernel
+def set_residuals(problem: Problem, rows: Rows, columns: Ints, theta: Floats) -> None:
+    linear.copy(problem.target, rows.residual)
+    linear.add_product(rows.a, columns, theta, -1.0, rows.residual)
+
+
+@kernel
+def total_loss(rows: Rows, residual: Floats) -> float:
+    total, cost = 0.0, rows.cost
+    for i in range(len(cost)):
+        r = max(residual[i], 0.0)
+        total += cost[i] * r * (r if i < rows.squared else 1.0)
+    return total
+
+
+@kernel
+def primal_value(rows: Rows, theta: Floats, ridge: Floats) -> float:
+    total = total_loss(rows, rows.residual)
+    for j in range(len(theta)):
+        total += theta[j] * (0.5 * ridge[j] * theta[j] - rows.pull[j])
+    return total
+
+
+@kernel
+def dual_value(
+    problem: Problem, rows: Rows, columns: Ints, ridge: Floats, scratch: Scratch
+) -> float:
+    """A true lower bound. Leaves the feasible α in `scratch.alpha` and v in `scratch.pulled`."""
+    alpha, label, cost, d = scratch.alpha, rows.a[0], rows.cost, len(columns)
+    churners = stayers = 0.0
+    for i in range(len(alpha)):
+        alpha[i] = cost[i] * rows.share[i]
+        churners += alpha[i] if label[i] > 0.0 else 0.0
+        stayers += alpha[i] if label[i] < 0.0 else 0.0
+    # The iterates break Σαy = 0. Scaling the heavier class down restores it within the bounds.
+    heavier = 1.0 if churners > stayers else -1.0
+    scale = min(churners, stayers) / max(churners, stayers, 1e-300)
+    total = 0.0
+    for i in range(len(alpha)):
+        alpha[i] *= scale if label[i] == heavier else 1.0
+        total += alpha[i] * problem.target[i]
+    for i in range(rows.squared):
+        total -= 0.25 * alpha[i] * alpha[i] / cost[i]
+    linear.copy(rows.pull[:d], scratch.pulled)
+    linear.add_transposed(rows.a, columns, alpha, scratch.pulled)
+    for j in range(1, d):
+        total -= 0.5 * scratch.pulled[j] ** 2 / ridge[j]
+    return total

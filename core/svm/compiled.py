@@ -1,0 +1,52 @@
+"""The decorator for compiled kernels, and where their machine code is kept."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numba.extending
+import platformdirs
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+def _cache_folder() -> Path:
+    # numba notices a change only in a kernel's own file, but kernels call each other across
+    # files. So the folder is named after all of them. It is outside the installation, which may
+    # be read-only.
+    core = Path(__file__).resolve().parents[1]
+    sources = [*core.glob("svm/*.py"), *core.glob("selection/kernels/*.py")]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
+    root = os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")
+    return Path(root) / digest.hexdigest()[:16]
+
+
+CACHE = _cache_folder()
+
+
+# Kernels allocate nothing, so they need no reference counts.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
+
+
+def entry(function: Kernel) -> Kernel:
+    """A kernel that Python calls. It releases the GIL, and is cached on disk."""
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
+    try:
+        return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    except RuntimeError:  # nowhere to write: compile in every process
+        return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def kernel(function: Kernel) -> Kernel:
+    """A kernel that only other kernels call. Having no Python wrapper, it compiles much faster."""
+    return cast(Kernel, numba.extending.register_jitable(**_OPTIONS)(function))

@@ -1,0 +1,53 @@
+"""What an SVM is asked, and what it answers.
+
+    minimise  ½‖w‖² + Σᵢ cᵢ · max(0, 1 − yᵢ(w·xᵢ + b))
+
+The squared loss squares the max. b is not penalised.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from churnsift.core.arrays import Floats
+
+Loss = Literal["hinge", "squared"]
+Subset = tuple[int, ...]  # attribute positions, ascending
+
+
+@dataclass(frozen=True)
+class Svm:
+    c1: float
+    loss: Loss = "hinge"
+    balanced: bool = True
+
+    def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
+        """cᵢ. Balanced, each class carries half of the total."""
+        weights = np.ones(len(y)) if row_weights is None else row_weights
+        if self.balanced:
+            churners, total = weights[y > 0].sum(), weights.sum()
+            weights = weights * total / (2.0 * np.where(y > 0, churners, total - churners))
+        return self.c1 * weights
+
+    def objective(self, weights: Floats, scores: Floats, y: Floats) -> float:
+        shortfall = np.maximum(0.0, 1.0 - y * scores) ** (2 if self.loss == "squared" else 1)
+        return float(0.5 * weights @ weights + self.row_costs(y) @ shortfall)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    attributes: Subset  # those with a weight other than zero
+    weights: Floats  # one for every encoded column
+    intercept: float
+    objective: float
+    bound: float  # no model on the columns that were offered has a lower objective
+    leeway: float = 0.0  # any intercept this close is optimal too
+
+    @property
+    def gap(self) -> float:
+        """The duality gap, relative to the objective."""
+        return (self.objective - self.bound) / self.objective if self.objective else 0.0
+
+    def scores(self, x: Floats) -> Floats:
+        return x @ self.weights + self.intercept

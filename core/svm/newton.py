@@ -1,0 +1,136 @@
+"""One round of the method of multipliers: Newton steps on a smoothed problem.
+
+A hinge row is max over α in [0, cost] of α·r, r being its residual. With the stiffness σ and the
+last round's α, the round minimises a piecewise quadratic whose gradient uses
+
+    α̂ = cost · clip(α/cost + σ r, 0, 1).
+
+Rows strictly inside the clip form the band, and the Hessian is ridge + σ Σ cost·aaᵀ over them. A
+squared row is smooth already: α̂ = 2·cost·max(0, r), and it is in the band when r > 0.
+"""
+
+import math
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.svm import linear
+from churnsift.core.svm.compiled import kernel
+from churnsift.core.svm.problem import Rows, Scratch
+
+
+@kernel
+def estimate_multipliers(rows: Rows, m: int, sigma: float, alpha: Floats) -> tuple[float, float]:
+    """Write α̂. Return the rows' loss, and their part of the duality gap."""
+    k = rows.squared
+    loss = slack = 0.0
+    cost, residual = rows.cost, rows.residual
+    for i in range(k):
+        r = max(residual[i], 0.0)
+        alpha[i] = 2.0 * cost[i] * r
+        loss += cost[i] * r * r
+    cost, residual, share, alpha = cost[k:m], residual[k:], rows.share[k:], alpha[k:]
+    for i in range(len(cost)):
+        r = residual[i]
+        alpha[i] = cost[i] * min(max(share[i] + sigma * r, 0.0), 1.0)
+        loss += cost[i] * max(r, 0.0)
+        slack += cost[i] * max(r, 0.0) - alpha[i] * r
+    return loss, slack
+
+
+@kernel
+def update_gram(rows: Rows, m: int, columns: Ints, sigma: float, scratch: Scratch) -> int:
+    """Bring Σ cost·aaᵀ up to date with the band. Return how many rows entered or left it."""
+    alpha, cost, weight = scratch.alpha, rows.cost, rows.weight
+    wanted, picked, values = scratch.along, scratch.picked, scratch.values
+    k = rows.squared
+    changed = banded = 0
+    for i in range(m):
+        inside = (alpha[i] > 0.0) & ((alpha[i] < cost[i]) | (i < k))
+        wanted[i] = cost[i] * (2.0 / sigma if i < k else 1.0) if inside else 0.0
+        changed += wanted[i] != weight[i]
+        banded += inside
+    if changed == 0:
+        return 0
+    if changed >= banded:
+        forget_gram(rows, m, len(columns))
+    n = 0
+    for i in range(m):
+        picked[n] = i
+        n += wanted[i] != weight[i]
+    for j in range(n):
+        i = picked[j]
+        values[j] = wanted[i] - weight[i]
+        weight[i] = wanted[i]
+    linear.add_outer_products(rows.a, columns, picked[:n], values, scratch.room, rows.gram)
+    return changed
+
+
+@kernel
+def forget_gram(rows: Rows, m: int, d: int) -> None:
+    linear.fill(rows.weight[:m], 0.0)
+    for j in range(d):
+        linear.fill(rows.gram[j, :d], 0.0)
+
+
+@kernel
+def find_direction(
+    rows: Rows, theta: Floats, ridge: Floats, sigma: float, scratch: Scratch
+) -> float:
+    """Write the Newton direction. Return how fast the objective falls along it."""
+    d = len(theta)
+    hessian, direction, pulled = scratch.hessian, scratch.direction[:d], scratch.pulled
+    for j in range(d):
+        for k in range(j + 1):
+            hessian[j, k] = sigma * rows.gram[j, k]
+        hessian[j, j] += ridge[j]
+        direction[j] = pulled[j] - ridge[j] * theta[j]
+    if rows.gram[0, 0] < 1e-6 * rows.cost[0]:  # an empty band leaves b without curvature
+        hessian[0, 0] = sigma * rows.cost[0]
+    linear.solve_positive(hessian, direction)
+    descent = 0.0
+    for j in range(d):
+        descent += direction[j] * (pulled[j] - ridge[j] * theta[j])
+    return descent
+
+
+@kernel
+def _slope(rows: Rows, m: int, sigma: float, step: float, scratch: Scratch) -> tuple[float, float]:
+    """How much the rows' slope along the direction has grown after `step`, and its derivative."""
+    k = rows.squared
+    cost, residual, along, alpha = rows.cost, rows.residual, scratch.along, scratch.alpha
+    slope = soft = stiff = 0.0
+    for i in range(k):
+        r = residual[i] - step * along[i]
+        slope += along[i] * (alpha[i] - 2.0 * cost[i] * max(r, 0.0))
+        soft += cost[i] * along[i] * along[i] if r > 0.0 else 0.0
+    cost, residual, share = cost[k:m], residual[k:], rows.share[k:]
+    along, alpha = along[k:], alpha[k:]
+    for i in range(len(cost)):
+        u = share[i] + sigma * (residual[i] - step * along[i])
+        clipped = min(max(u, 0.0), 1.0)
+        slope += along[i] * (alpha[i] - cost[i] * clipped)
+        stiff += cost[i] * along[i] * along[i] if clipped == u else 0.0
+    return slope, 2.0 * soft + sigma * stiff
+
+
+@kernel
+def find_step(
+    rows: Rows, m: int, sigma: float, descent: float, curvature: float, scratch: Scratch
+) -> float:
+    """A near-exact line search: Newton's method on the slope, kept inside a bracket."""
+    low, high, step = 0.0, math.inf, 1.0
+    at_low, at_high = -descent, 0.0
+    for _ in range(40):
+        grown, bend = _slope(rows, m, sigma, step, scratch)
+        slope = grown + step * curvature - descent
+        if abs(slope) <= 0.1 * descent:
+            return step
+        if slope < 0.0:
+            low, at_low = step, slope
+        else:
+            high, at_high = step, slope
+        step -= slope / max(bend + curvature, 1e-300)
+        if high == math.inf:
+            step = min(step, 4.0 * low)
+        elif not 0.02 < (step - low) / (high - low) < 0.98:
+            step = low + (high - low) * min(max(at_low / (at_low - at_high), 0.1), 0.9)
+    return low

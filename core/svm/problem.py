@@ -1,0 +1,140 @@
+"""The SVM as the kernels see it, and the memory that they work in.
+
+With θ = (b, w) and one term a row, the problem is
+
+    minimise  ½ Σⱼ ridgeⱼ θⱼ²  −  pull · θ  +  Σᵢ costᵢ · L(targetᵢ − aᵢ · θ)
+
+L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For a training row,
+aᵢ = yᵢ (1, xᵢ − centre) and the target is 1. Centring changes only b, which has no ridge, and lets
+a column leave without upsetting b. Column 0 is the intercept's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.svm.fit import Loss
+from churnsift.core.svm.linear import BLOCK, CHUNK
+
+
+class Problem(NamedTuple):
+    a: Floats  # (columns + 1, rows)
+    cost: Floats
+    target: Floats
+    pull: Floats
+    squared: int
+    centre: Floats
+    reach: Floats  # the largest |a| of each column
+    variance: Floats
+    starts: Ints  # attribute j owns columns starts[j] to starts[j + 1] of `a`
+
+
+class Rows(NamedTuple):
+    """Rows that Newton steps work on: all of a problem's, or a copy of those near the margin."""
+
+    a: Floats
+    cost: Floats
+    squared: int
+    residual: Floats
+    share: Floats  # the multiplier α over the cost
+    weight: Floats  # each row's present weight in `gram`
+    gram: Floats
+    pull: Floats  # by position in the list of columns; rows left behind are summed into it
+
+
+class Scratch(NamedTuple):
+    alpha: Floats
+    along: Floats  # A · direction
+    values: Floats
+    picked: NDArray[np.uint32]
+    room: Floats
+    hessian: Floats
+    direction: Floats
+    pulled: Floats  # pull + Aᵀα
+
+
+class Work(NamedTuple):
+    """One thread's memory. It carries the last solution, which is the next fit's warm start."""
+
+    theta: Floats  # by column of the problem
+    ridge: Floats
+    pulled: Floats  # pull + Aᵀα at the α behind the last bound
+    columns: Ints
+    local: Floats  # θ and the ridge, by position in `columns`
+    known: Ints  # where each column stands in `rows.gram`, or -1
+    rows: Rows
+    near: Rows
+    origin: NDArray[np.uint32]  # which row each near row is
+    scratch: Scratch
+    basis: Floats  # of the row space, when there are more columns than rows
+    rotated: Floats
+    identity: Ints
+    marks: Marks  # which attributes the last fit left idle
+    age: Ints  # one number: the fits made here
+
+
+def make_problem(x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss) -> Problem:
+    """`y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`."""
+    m, d = x.shape
+    centre = np.concatenate([[0.0], x.mean(axis=0)])
+    a = np.empty((d + 1, m))
+    a[0] = y
+    for start in range(0, m, BLOCK):  # in blocks, to hold no second copy
+        part = slice(start, start + BLOCK)
+        np.subtract(x[part].T, centre[1:, None], out=a[1:, part])
+        a[1:, part] *= y[part]
+    return Problem(
+        a=a,
+        cost=np.ascontiguousarray(cost, dtype=float),
+        target=np.ones(m),
+        pull=np.zeros(d + 1),
+        squared=m if loss == "squared" else 0,
+        centre=centre,
+        reach=np.maximum(a.max(axis=1), -a.min(axis=1)),
+        variance=np.einsum("ij,ij->i", a, a) / m,
+        starts=np.asarray(starts, dtype=np.int64) + 1,
+    )
+
+
+def make_work(problem: Problem) -> Work:
+    width, m = problem.a.shape
+    d = min(width, m + 1)
+    side = d + 4
+    wide = width > d
+    near = 0 if problem.squared else m // 2
+
+    def rows(a: Floats, cost: Floats, squared: int) -> Rows:
+        residual, share, weight = np.zeros((3, len(cost)))
+        return Rows(a, cost, squared, residual, share, weight, np.zeros((side, side)), np.zeros(d))
+
+    ridge = np.ones(width)
+    ridge[0] = 0.0
+    alpha, along, values = np.zeros((3, m))
+    return Work(
+        theta=np.zeros(width),
+        ridge=ridge,
+        pulled=np.zeros(width),
+        columns=np.zeros(width, dtype=np.int64),
+        local=np.zeros((2, width)),
+        known=np.full(width, -1, dtype=np.int64),
+        rows=rows(problem.a, problem.cost, problem.squared),
+        near=rows(np.empty((d, near)), np.empty(near), 0),
+        origin=np.zeros(m, dtype=np.uint32),
+        scratch=Scratch(
+            alpha,
+            along,
+            values,
+            picked=np.zeros(m + 1, dtype=np.uint32),
+            room=np.zeros((2, side, CHUNK + 8)),
+            hessian=np.zeros((side, side)),
+            direction=np.zeros(width),
+            pulled=np.zeros(width),
+        ),
+        basis=np.zeros((m + 1, width) if wide else (0, 0)),
+        rotated=np.zeros((d, m) if wide else (0, 0)),
+        identity=np.arange(width, dtype=np.int64),
+        marks=np.zeros(len(problem.starts) - 1, dtype=np.int8),
+        age=np.zeros(1, dtype=np.int64),
+    )

@@ -1,0 +1,37 @@
+"""The same SVM in CVXPY, solved by Clarabel: slow, independent, and there to check ours."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.arrays import Floats
+from churnsift.core.svm.fit import Svm
+
+AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    weights: Floats
+    intercept: float
+    objective: float
+    seconds: float
+
+    def agrees_with(self, objective: float) -> bool:
+        return abs(objective - self.objective) <= AGREEMENT * max(self.objective, 1e-2)
+
+
+def solve_reference(x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None) -> Reference:
+    import cvxpy as cp
+
+    start, width = time.perf_counter(), x.shape[1]
+    x = x if width else np.zeros((len(y), 1))
+    w, b, slack = cp.Variable(x.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
+    loss = svm.row_costs(y, row_weights) @ (cp.square(slack) if svm.loss == "squared" else slack)
+    problem = cp.Problem(
+        cp.Minimize(0.5 * cp.sum_squares(w) + loss), [cp.multiply(y, x @ w + b) >= 1 - slack]
+    )
+    objective = float(problem.solve(solver=cp.CLARABEL))
+    weights = np.asarray(w.value)[:width]
+    return Reference(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

@@ -1,0 +1,88 @@
+"""The compiled solver, as Python sees it."""
+
+import math
+import threading
+from typing import Any
+
+import numpy as np
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.svm import finish, subset
+from churnsift.core.svm.fit import Fit, Subset, Svm
+from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.problem import Work, make_problem, make_work
+from churnsift.core.svm.tolerances import FINISHED
+
+
+class Solver:
+    """Fits one SVM on any subset of the attributes. Safe to share between threads.
+
+    `y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`.
+    """
+
+    def __init__(
+        self, x: Floats, y: Floats, starts: Ints, svm: Svm, row_weights: Floats | None = None
+    ) -> None:
+        self.svm = svm
+        self.problem = make_problem(x, y, svm.row_costs(y, row_weights), starts, svm.loss)
+        self.size = len(starts) - 1
+        self._local = threading.local()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_local"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _local=threading.local())
+        # Arrays can arrive read-only, which numba would treat as other types and compile for.
+        self.problem = self.problem._make(
+            np.require(part, requirements="CW") if isinstance(part, np.ndarray) else part
+            for part in self.problem
+        )
+
+    def work(self, purpose: str = "") -> Work:
+        """This thread's memory. Each purpose keeps its own warm start."""
+        works = vars(self._local)
+        if purpose not in works:
+            works[purpose] = make_work(self.problem)
+        return works[purpose]
+
+    def marks(self, attributes: Subset) -> Marks:
+        marks = np.zeros(self.size, dtype=np.int8)
+        marks[list(attributes)] = 1
+        return marks
+
+    def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
+        """Fit from a cold start, so that the result does not depend on earlier fits."""
+        used = np.ones(self.size, np.int8) if attributes is None else self.marks(attributes)
+        problem, work = self.problem, self.work()
+        work.theta[:], work.known[:] = 0.0, -1
+        primal, dual = subset.solve(problem, used, Aim(gap, math.inf, -math.inf, 0.0), work)
+        primal = finish.clear_idle(problem, used, primal, dual, work)
+        leeway = finish.centre_intercept(problem, work)
+        return Fit(
+            attributes=tuple(np.flatnonzero(used > work.marks).tolist()),
+            weights=work.theta[1:].copy(),
+            intercept=float(work.theta[0] - work.theta @ problem.centre),
+            objective=primal,
+            bound=min(dual, primal),
+            leeway=leeway,
+        )
+
+    def objective(self, attributes: Subset, limit: float = math.inf) -> float:
+        """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
+        aim = Aim(FINISHED, limit, -math.inf, 0.0)
+        primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
+        return math.inf if dual >= limit else primal
+
+    def effects(self, attributes: Subset) -> tuple[float, Floats]:
+        """The optimum, and for each attribute a guess at how much it would rise without it."""
+        objective, effects = self.objective(attributes), np.zeros(self.size)
+        subset.guess_effects(self.problem, self.marks(attributes), objective, self.work(), effects)
+        return objective, effects
+
+    def promise(self, attributes: Subset) -> Floats:
+        """For each attribute, how hard the optimum on `attributes` pulls on its columns."""
+        self.objective(attributes)
+        problem = self.problem
+        pull = (problem.a @ self.work().scratch.alpha) ** 2 / np.maximum(problem.variance, 1e-12)
+        return np.maximum.reduceat(pull, problem.starts[:-1])
