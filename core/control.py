@@ -1,0 +1,60 @@
+"""Progress and cancellation for long work."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+Ending = Literal["finished", "time limit", "stopped", "running"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str = ""
+    share: float = 0.0  # from 0 to 1
+    seconds_left: float | None = None
+
+
+@dataclass
+class Control:
+    """Long work polls `ended` and calls `report`. Its owner calls `stop` and reads `progress`."""
+
+    listener: Callable[[Progress], None] | None = None
+    deadline: float = math.inf  # on the monotonic clock
+    event: threading.Event = field(default_factory=threading.Event)
+    progress: Progress = field(default_factory=Progress)
+
+    def stop(self) -> None:
+        self.event.set()
+
+    @property
+    def stopped(self) -> bool:
+        return self.event.is_set()
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.deadline - time.monotonic())
+
+    @property
+    def ended(self) -> bool:
+        return self.stopped or time.monotonic() >= self.deadline
+
+    @property
+    def reason(self) -> Ending:
+        """Why unfinished work ended."""
+        return "stopped" if self.stopped else "time limit"
+
+    def report(self, text: str, share: float = 0.0, seconds_left: float | None = None) -> None:
+        self.publish(Progress(text, min(max(share, 0.0), 1.0), seconds_left))
+
+    def publish(self, progress: Progress) -> None:
+        self.progress = progress
+        if self.listener:
+            self.listener(progress)
+
+    def within(self, seconds: float, quiet: bool = False) -> "Control":
+        """A control for part of the work: it stops with this one, and also after `seconds`."""
+        deadline = min(self.deadline, time.monotonic() + seconds)
+        return Control(None if quiet else self.publish, deadline, self.event)

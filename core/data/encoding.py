@@ -1,0 +1,208 @@
+"""How attributes become matrix columns. Everything here is learnt from training rows.
+
+A number is one standardised column or, as a curve, ramps from 0 to 1 between its knots, with one
+more column for "is blank". A date is a number of days. A category is one 0/1 column a level, or one
+column if it has two levels.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.data.spelling import category_key
+from churnsift.core.errors import InputError
+
+Shape = Literal["linear", "curves"]
+Scale = Literal["standard", "none"]
+
+BLANK, RARE = "(blank)", "(rare values)"
+UNSEEN = -1
+RAMPS = 6
+FEW_LEVELS = 10  # a category this small is never pooled
+FEWEST_ROWS = 5  # that a level, or blankness, needs to get a weight of its own
+MOST_COLUMNS = 5_000
+MOST_CELLS = 400_000_000
+
+
+@dataclass(frozen=True)
+class Preparation:
+    shape: Shape = "linear"
+    scale: Scale = "standard"
+    max_levels: int = 60  # 0 keeps every level
+
+
+def as_numbers(values: pd.Series) -> Floats:
+    """Numbers as they are and dates as days since 1970, with NaN for blanks."""
+    if values.dtype.kind == "M":
+        values = (values - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    return values.to_numpy(dtype=float, na_value=np.nan)
+
+
+def level_codes(values: pd.Series, levels: dict[str, int], blank: int) -> Ints:
+    """Look each value up, as typed and then whatever its case and spacing."""
+    loose = {category_key(level): code for level, code in reversed(levels.items())}
+    values = values.astype("category")
+    known = [
+        levels.get(text, loose.get(category_key(text), UNSEEN))
+        for text in map(str, values.cat.categories)
+    ]
+    return np.array([*known, blank], dtype=np.int64)[values.cat.codes.to_numpy()]
+
+
+@dataclass(frozen=True)
+class NumberCode:
+    name: str
+    is_date: bool
+    fill: float  # the training median
+    mean: float = 0.0
+    spread: float = 1.0
+    knots: tuple[float, ...] = ()
+    flags_blanks: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        ramps = [
+            f"{low:g} to {high:g}" for low, high in zip(self.knots, self.knots[1:], strict=False)
+        ]
+        return (ramps or [""]) + [BLANK] * self.flags_blanks
+
+    def write(self, values: pd.Series, out: Floats) -> None:
+        numbers = as_numbers(values)
+        blank = np.isnan(numbers)
+        numbers = np.where(blank, self.fill, numbers)
+        if self.knots:
+            for k, (low, high) in enumerate(zip(self.knots, self.knots[1:], strict=False)):
+                out[:, k] = np.clip((numbers - low) / (high - low), 0.0, 1.0)
+        else:
+            out[:, 0] = (numbers - self.mean) / self.spread
+        if self.flags_blanks:
+            out[:, -1] = blank
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryCode:
+    name: str
+    groups: tuple[str, ...]  # the levels, then RARE and BLANK if they occur
+    levels: dict[str, int]  # the group of every value seen in training
+    blank: int  # the group of blanks, or UNSEEN
+    shares: tuple[float, ...]  # of training rows, by group
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.groups[1:] if len(self.groups) == 2 else self.groups)
+
+    @property
+    def rows(self) -> Floats:
+        """The columns for each group and, last, for an unseen value: the training average."""
+        rows = np.vstack([np.eye(len(self.groups)), self.shares])
+        return rows[:, -len(self.labels) :]
+
+    def write(self, values: pd.Series, out: Floats) -> None:
+        codes = level_codes(values, self.levels, self.blank)
+        for k, column in enumerate(self.rows.T):
+            out[:, k] = column[codes]
+
+
+Code = NumberCode | CategoryCode
+
+
+def _knots(numbers: Floats) -> tuple[float, ...]:
+    values = np.unique(numbers)
+    if len(values) > RAMPS + 1:
+        shares = np.linspace(0.0, 1.0, RAMPS + 1)
+        shares[[0, -1]] = 0.005, 0.995  # so that one wild value does not flatten an end ramp
+        values = np.unique(np.quantile(numbers, shares, method="nearest"))
+        if len(values) <= RAMPS:  # one value, often zero, took several knots: spread the rest
+            rest = numbers[~np.isin(numbers, values)]
+            shares = np.linspace(0.0, 1.0, RAMPS + 3 - len(values))[1:-1]
+            extra = np.quantile(rest, shares, method="nearest")
+            values = np.unique([*values, *extra])
+    return tuple(values.tolist()) if len(values) > 1 else ()
+
+
+def _learn_number(name: str, values: pd.Series, preparation: Preparation) -> NumberCode:
+    numbers = as_numbers(values)
+    blank, is_date = np.isnan(numbers), values.dtype.kind == "M"
+    fill = float(np.median(numbers[~blank])) if not blank.all() else 0.0
+    if preparation.shape == "curves":
+        knots = _knots(numbers[~blank]) or (fill, float(np.nextafter(fill + 1, np.inf)))
+        return NumberCode(
+            name, is_date, fill, knots=knots, flags_blanks=int(blank.sum()) >= FEWEST_ROWS
+        )
+    if preparation.scale == "none":
+        return NumberCode(name, is_date, fill)
+    offsets = np.where(blank, 0.0, numbers - fill)  # a constant column is then exactly zero
+    size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
+    spread = size * float((offsets / size).std())
+    return NumberCode(name, is_date, fill, fill + float(offsets.mean()), spread or 1.0)
+
+
+def _learn_category(name: str, values: pd.Series, preparation: Preparation) -> CategoryCode:
+    counts = {str(level): int(n) for level, n in values.value_counts().items() if n}
+    kept = sorted(counts, key=lambda level: (-counts[level], level))
+    if most := preparation.max_levels:
+        common = kept if len(kept) <= FEW_LEVELS else [v for v in kept if counts[v] >= FEWEST_ROWS]
+        kept = common[:most]
+    sizes = {level: counts[level] for level in sorted(kept)}
+    position = {level: k for k, level in enumerate(sizes)}
+    groups, rows = list(sizes), list(sizes.values())
+    levels = {level: position.get(level, len(groups)) for level in sorted(counts)}
+    blanks = int(values.isna().sum())
+    for label, size in ((RARE, len(values) - blanks - sum(rows)), (BLANK, blanks)):
+        if size:
+            groups.append(label)
+            rows.append(size)
+    shares = tuple(size / len(values) for size in rows)
+    return CategoryCode(name, tuple(groups), levels, len(groups) - 1 if blanks else UNSEEN, shares)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    codes: tuple[Code, ...]
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, preparation: Preparation) -> "Encoding":
+        """One code for each column of `frame`, which holds training rows."""
+        return cls(
+            tuple(
+                (_learn_number if values.dtype.kind in "fM" else _learn_category)(
+                    str(name), values, preparation
+                )
+                for name, values in frame.items()
+            )
+        )
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(code.name for code in self.codes)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Attribute j owns columns starts[j] to starts[j + 1]."""
+        return np.cumsum([0] + [len(code.labels) for code in self.codes])
+
+    def span(self, attribute: int) -> slice:
+        return slice(self.starts[attribute], self.starts[attribute + 1])
+
+    def columns(self, attributes: Sequence[int]) -> Ints:
+        owners = np.repeat(np.arange(len(self.codes)), np.diff(self.starts))
+        return np.flatnonzero(np.isin(owners, attributes))
+
+    def matrix(self, frame: pd.DataFrame) -> Floats:
+        width = int(self.starts[-1])
+        if width > MOST_COLUMNS or width * len(frame) > MOST_CELLS:
+            widest = max(self.codes, key=lambda code: len(code.labels))
+            raise InputError(
+                f"Encoded, the table would be {len(frame):,} rows by {width:,} columns; the limits "
+                f"are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Drop attributes (the "
+                f"widest is '{widest.name}'), lower --max-levels, or use a sample of the rows."
+            )
+        x = np.empty((len(frame), width), order="F")
+        for j, code in enumerate(self.codes):
+            code.write(frame[code.name], x[:, self.span(j)])
+        return x

@@ -1,0 +1,128 @@
+"""Scores of a model on some rows, with 95% intervals.
+
+A score above zero means "churns". Scores within the solver's tolerance are equal, which is why the
+ranking metrics are computed here and not by scikit-learn.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from churnsift.core.arrays import Flags, Floats
+from churnsift.core.svm.tolerances import SCORE
+
+Metric = Literal["balanced-accuracy", "accuracy", "auc"]
+Rule = Literal["sign", "margin"]
+METRIC_NAMES = {"balanced-accuracy": "balanced accuracy", "accuracy": "accuracy", "auc": "AUC"}
+Z = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    error: float  # the standard error
+    low: float
+    high: float
+
+
+def flagged(scores: Floats) -> Flags:
+    return scores > SCORE
+
+
+def score_groups(scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The churners and the stayers at each distinct score, highest score first."""
+    order = np.argsort(-scores)
+    group = np.concatenate([[0], np.cumsum(np.diff(scores[order]) < -SCORE)])
+    churners = np.bincount(group, weights=y[order] > 0)
+    return churners, np.bincount(group) - churners
+
+
+def share(hits: float, total: float) -> Estimate:
+    """A proportion with Wilson's interval."""
+    if not total:
+        return Estimate(0.0, 0.0, 0.0, 1.0)
+    value, wider = hits / total, total + Z**2
+    centre, half = (hits + Z**2 / 2) / wider, Z * math.sqrt(hits * (1 - value) + Z**2 / 4) / wider
+    error = math.sqrt(value * (1 - value) / total)
+    return Estimate(value, error, max(0.0, centre - half), min(1.0, centre + half))
+
+
+def _mean_of(a: Estimate, b: Estimate) -> Estimate:
+    """The mean of two independent proportions, with their intervals combined after Newcombe."""
+    value = (a.value + b.value) / 2
+    down = math.hypot(a.value - a.low, b.value - b.low) / 2
+    up = math.hypot(a.high - a.value, b.high - b.value) / 2
+    return Estimate(value, math.hypot(a.error, b.error) / 2, value - down, value + up)
+
+
+def auc(scores: Floats, y: Floats) -> Estimate:
+    """With DeLong's error, and an interval made on the logit scale."""
+    churners, stayers = score_groups(scores, y)
+    p, n = churners.sum(), stayers.sum()
+    beaten = (n - np.cumsum(stayers) + stayers / 2) / n
+    beating = (np.cumsum(churners) - churners / 2) / p
+    value = min(float(churners @ beaten / p), 1.0)
+    variance = churners @ (beaten - value) ** 2 / (p * max(p - 1, 1))
+    error = math.sqrt(variance + stayers @ (beating - value) ** 2 / (n * max(n - 1, 1)))
+    if not 1e-12 < value < 1 - 1e-12:  # a perfect ranking is only as sure as its smaller class
+        sure = share(round(value) * min(p, n), min(p, n))
+        return Estimate(value, error, sure.low, sure.high)
+    logit, half = math.log(value / (1 - value)), Z * error / (value * (1 - value))
+    low, high = (0.5 + 0.5 * math.tanh(end / 2) for end in (logit - half, logit + half))
+    return Estimate(value, error, low, high)
+
+
+@dataclass(frozen=True)
+class Scores:
+    caught: int  # churners who are flagged
+    missed: int
+    false_alarms: int
+    spared: int  # stayers who are not flagged
+    correct: int  # by the counting rule; all else goes by the sign
+    auc: Estimate
+
+    @property
+    def rows(self) -> int:
+        return self.caught + self.missed + self.false_alarms + self.spared
+
+    @property
+    def accuracy(self) -> Estimate:
+        return share(self.caught + self.spared, self.rows)
+
+    @property
+    def recall(self) -> Estimate:
+        return share(self.caught, self.caught + self.missed)
+
+    @property
+    def precision(self) -> Estimate:
+        return share(self.caught, self.caught + self.false_alarms)
+
+    @property
+    def balanced_accuracy(self) -> Estimate:
+        return _mean_of(self.recall, share(self.spared, self.spared + self.false_alarms))
+
+    @property
+    def churn_share(self) -> float:
+        return (self.caught + self.missed) / self.rows
+
+    @property
+    def has_signal(self) -> bool:
+        return self.auc.low > 0.5
+
+    def of(self, metric: Metric) -> Estimate:
+        estimate: Estimate = getattr(self, metric.replace("-", "_"))
+        return estimate
+
+    def baseline(self, metric: Metric) -> float:
+        """What giving every customer the same answer scores."""
+        return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5
+
+
+def measure(scores: Floats, y: Floats, rule: Rule = "sign") -> Scores:
+    """`y` is ±1 and holds both classes."""
+    flags, churned = flagged(scores), y > 0
+    right = flags == churned if rule == "sign" else y * scores >= 1 - SCORE
+    spared, false_alarms, missed, caught = np.bincount(2 * churned + flags, minlength=4).tolist()
+    return Scores(caught, missed, false_alarms, spared, int(right.sum()), auc(scores, y))

@@ -1,0 +1,59 @@
+"""Where work units run: on this process's threads, or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from churnsift.core.control import Control
+
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# One queue for the whole process. Units are short, so every visitor's search gets its turn and
+# together they never use more than the cores.
+_THREADS = futures.ThreadPoolExecutor(CORES, thread_name_prefix="churnsift")
+
+
+class Pool:
+    """Up to `jobs` units at a time on the process's threads. A unit must not submit others."""
+
+    slice_seconds = 0.04  # how long a search's unit should run
+
+    def __init__(self, jobs: int | None = None) -> None:
+        self.slots = jobs or CORES
+
+    def share(self, data: Any) -> Any:
+        """Send the units' common data once. Pass the result as a unit's first argument."""
+        return data
+
+    def submit(self, unit: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        return _THREADS.submit(unit, *arguments)
+
+    def close(self) -> None:
+        """Threads stay for the next search."""
+
+    def map(
+        self, unit: Callable[[Any, Any], Result], data: Any, items: Iterable[Any], control: Control
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield (position, unit(data, item)) as they finish, and start no more once ended."""
+        shared, waiting = self.share(data), enumerate(items)
+        running: dict[Future[Result], int] = {}
+        while True:
+            while len(running) < self.slots and not control.ended:
+                if (entry := next(waiting, None)) is None:
+                    break
+                running[self.submit(unit, shared, entry[1])] = entry[0]
+            if not running:
+                return
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+
+
+def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Pool:
+    if scheduler is None:
+        return Pool(jobs)
+    from churnsift.core.cluster import ClusterPool
+
+    return ClusterPool(scheduler)

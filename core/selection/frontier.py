@@ -1,0 +1,58 @@
+"""The best sets found so far, as a staircase of objective against cost."""
+
+import bisect
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from churnsift.core.selection.rules import Rules
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.tolerances import CERTAIN, TIE
+
+
+class Step(NamedTuple):
+    units: int
+    objective: float  # the least among sets of these units
+    rival: Subset  # first by name among the sets that reach it
+    winner: Subset  # first by name among the sets tied with it
+
+
+class Frontier:
+    """Immutable, so that threads and pages can hold one while the search moves on."""
+
+    def __init__(self, rules: Rules, found: Mapping[Subset, float]) -> None:
+        self.rules = rules
+        by_units: dict[int, list[tuple[Subset, float]]] = {}
+        for attributes, objective in found.items():
+            by_units.setdefault(rules.units_of(attributes), []).append((attributes, objective))
+        self.steps: list[Step] = []
+        self.found: dict[Subset, float] = {}
+        for units, entries in sorted(by_units.items()):
+            least = min(objective for _, objective in entries)
+            if self.steps and least >= self.steps[-1].objective * (1 - CERTAIN):
+                continue
+            tied = {s: objective for s, objective in entries if objective <= least * (1 + TIE)}
+            rival = min(s for s, objective in tied.items() if objective <= least * (1 + CERTAIN))
+            self.steps.append(Step(units, least, rival, min(tied)))
+            self.found.update(tied)
+
+    def adding(self, found: Mapping[Subset, float]) -> "Frontier":
+        return Frontier(self.rules, {**self.found, **found})
+
+    @cached_property
+    def _units(self) -> list[int]:
+        return [step.units for step in self.steps]
+
+    def least(self, capacity: int) -> float:
+        return self.steps[bisect.bisect_right(self._units, capacity) - 1].objective
+
+    def best(self, capacity: int) -> Step:
+        """The best step within `capacity`. Ties go to the cheaper."""
+        limit = self.least(capacity) * (1 + TIE)
+        return next(step for step in self.steps if step.objective <= limit)
+
+    def best_at(self, c2: float, capacity: int) -> Step:
+        """The step within `capacity` that minimises objective + C2 · cost."""
+        steps = [step for step in self.steps if step.units <= capacity]
+        totals = [step.objective + c2 * self.rules.cost_of(step.winner) for step in steps]
+        return next(s for s, t in zip(steps, totals, strict=True) if t <= min(totals) * (1 + TIE))

@@ -1,0 +1,1 @@
+"""The compiled inner loops of the two searches."""

@@ -1,0 +1,136 @@
+"""The branch-and-bound for the bilevel problem.
+
+The validation score is not monotone, so no objective bounds a subtree. What settles sets in bulk
+is the support cut: a fit that leaves attributes idle also solves every set between its support
+and the set it was offered, so those attributes need no branching.
+"""
+
+import math
+from typing import NamedTuple
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.selection.kernels.leader import Judge, follow
+from churnsift.core.selection.kernels.nodes import (
+    FREE,
+    IN,
+    OUT,
+    Allowance,
+    Stack,
+    could_precede,
+    push_copy,
+    tally,
+)
+from churnsift.core.svm.compiled import entry, kernel
+from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.tolerances import LEADER_DECIMALS
+
+LEVEL = 0.5 * 10.0**-LEADER_DECIMALS
+
+
+class Fold(NamedTuple):
+    problem: Problem
+    judge: Judge
+    work: Work
+
+
+class Tree(NamedTuple):
+    allowance: Allowance
+    fewest: int  # smaller sets belong to another tree
+    order: Ints  # attributes in branching order
+    required: Marks
+
+
+class Bars(NamedTuple):
+    """The sets to beat: the best of each count, and then the last of the runners-up."""
+
+    score: Floats
+    count: Ints
+    rival: Marks
+
+
+@entry
+def _next_set(tree: Tree, stack: Stack) -> bool:
+    """Take one step towards a node whose largest set may be chosen. True once it is on top."""
+    marks, (costs, budget, most) = stack.marks[stack.size[0] - 1], tree.allowance
+    count, spent = tally(marks, costs, IN)
+    free = rest = 0
+    for j in range(len(marks)):
+        if marks[j] == FREE and (count == most or spent + costs[j] > budget):
+            marks[j] = OUT
+        free += marks[j] == FREE
+        rest += costs[j] if marks[j] == FREE else 0
+    if count + free < tree.fewest:
+        stack.size[0] -= 1
+        return False
+    if count + free <= most and spent + rest <= budget:
+        return True
+    for j in tree.order:
+        if marks[j] == FREE:
+            _branch(stack, j)
+            break
+    return False
+
+
+@kernel
+def _branch(stack: Stack, j: int) -> None:
+    push_copy(stack)
+    stack.marks[stack.size[0] - 2, j], stack.marks[stack.size[0] - 1, j] = OUT, IN
+
+
+@entry
+def _close(tree: Tree, stack: Stack) -> None:
+    """Replace the top node by its sets that lack an attribute of the support in `stack.found`."""
+    marks, costs = stack.marks[stack.size[0] - 1], tree.allowance.costs
+    if tally(marks, costs, IN)[0] + tally(marks, costs, FREE)[0] > tree.fewest:
+        for j in tree.order:
+            if stack.found[j] and stack.marks[stack.size[0] - 1, j] == FREE:
+                _branch(stack, j)
+    stack.size[0] -= 1
+
+
+@entry
+def _add_support(used: Marks, idle: Marks, support: Marks) -> None:
+    for j in range(len(used)):
+        support[j] |= (used[j] != OUT) & (idle[j] == 0)
+
+
+@entry
+def _matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
+    costs = tree.allowance.costs
+    count = tally(support, costs, IN)[0]
+    for bar in (count, len(bars.score) - 1):
+        if score > bars.score[bar] + LEVEL:
+            return True
+        if score >= bars.score[bar] - LEVEL and (
+            count < bars.count[bar]
+            or (count == bars.count[bar] and could_precede(support, costs, 0, bars.rival[bar]))
+        ):
+            return True
+    return False
+
+
+@entry
+def explore(
+    folds: tuple[Fold, ...], tree: Tree, bars: Bars, stack: Stack, steps: int
+) -> tuple[int, float]:
+    """Work through the stack for some steps, or until a set that matters is in `stack.found`.
+
+    Return the number of sets fitted, and that set's score or else infinity.
+    """
+    fits = 0
+    for _ in range(steps):
+        if stack.size[0] == 0:
+            break
+        if not _next_set(tree, stack):
+            continue
+        marks, total = stack.marks[stack.size[0] - 1], 0.0
+        for j in range(len(marks)):
+            stack.found[j] = tree.required[j]
+        for fold in folds:
+            total += follow(fold.problem, fold.judge, marks, fold.work)
+            _add_support(marks, fold.work.marks, stack.found)
+        fits += 1
+        _close(tree, stack)
+        if _matters(total / len(folds), tree, bars, stack.found):
+            return fits, total / len(folds)
+    return fits, math.inf

@@ -1,0 +1,149 @@
+"""Lower bounds on the SVM objective of every set in a node.
+
+Any feasible α gives, for *every* set S,
+
+    P(S) ≥ base − Σ_{j ∈ S} gainⱼ,    gainⱼ = ½‖Xⱼᵀ(α∘y)‖².
+
+A node keeps one such cut. The least that it allows within a capacity is a fractional knapsack.
+A node here stands for the sets that hold *more* than its IN attributes.
+"""
+
+import math
+from typing import NamedTuple
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.selection.kernels.nodes import (
+    FREE,
+    IN,
+    OUT,
+    Allowance,
+    Stack,
+    could_precede,
+    tally,
+)
+from churnsift.core.selection.kernels.sorting import sort_by
+from churnsift.core.svm.compiled import entry, kernel
+
+# A node's numbers. After these come its gains, its sizes ‖wⱼ‖ and its effects, one an attribute.
+FLOOR = 0  # a bound on the sets that cost at most TOP
+TOP = 1  # dearer sets are settled
+BASE = 2
+SLACK = 3  # a guess at how far the relaxation is from settling the top level
+HEAD = 4
+
+
+class Levels(NamedTuple):
+    """What must be shown: for each level, no set within its capacity is below `beat`.
+
+    Values include `price` times the cost. A set that comes before the level's rival by name need
+    only be below `tie` to matter.
+    """
+
+    capacity: Ints  # ascending
+    beat: Floats
+    tie: Floats
+    rival: Marks
+    price: float
+
+
+@kernel
+def rank_free(marks: Marks, node: Floats, costs: Ints, stack: Stack) -> int:
+    """Put the free attributes in `stack.order`, most gain for the cost first. Return how many."""
+    n = 0
+    for j in range(len(marks)):
+        if marks[j] == FREE:
+            stack.order[n], stack.keys[j] = j, -node[HEAD + j] / costs[j]
+            n += 1
+    sort_by(stack.keys, stack.order, n)
+    return n
+
+
+@kernel
+def value_of_in(marks: Marks, node: Floats, costs: Ints, price: float) -> float:
+    value = node[BASE]
+    for j in range(len(marks)):
+        value -= node[HEAD + j] - price * costs[j] if marks[j] == IN else 0.0
+    return value
+
+
+@kernel
+def best_gain(
+    ranked: Ints, node: Floats, costs: Ints, room: int, price: float
+) -> tuple[float, float]:
+    """The most that free attributes can gain within `room`, and the rate at the knapsack's edge."""
+    total = 0.0
+    for j in ranked:
+        rate = node[HEAD + j] / costs[j]
+        if rate <= price:
+            break
+        total += (rate - price) * min(costs[j], room)
+        room -= costs[j]
+        if room <= 0:
+            return total, rate
+    return total, price
+
+
+@kernel
+def threshold(marks: Marks, costs: Ints, room: int, levels: Levels, level: int) -> float:
+    if levels.tie[level] > levels.beat[level] and could_precede(
+        marks, costs, room, levels.rival[level]
+    ):
+        return levels.tie[level]
+    return levels.beat[level]
+
+
+@kernel
+def open_level(allowance: Allowance, levels: Levels, stack: Stack) -> tuple[int, float]:
+    """Tighten the top node. Return the room and the threshold of its highest unsettled level.
+
+    The room is zero if all are settled. Attributes that no open level can use are marked OUT.
+    """
+    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+    costs, price, wanted = allowance.costs, levels.price, stack.found
+    count, spent = tally(marks, costs, IN)
+    ranked = stack.order[: rank_free(marks, node, costs, stack)]
+    if len(ranked) == 0 or count >= allowance.count:
+        return 0, 0.0
+    cheapest, dearest, everything = costs[ranked[0]], 0, 0
+    for j in ranked:
+        cheapest, dearest = min(cheapest, costs[j]), max(dearest, costs[j])
+        everything += costs[j]
+        wanted[j] = 0
+    most = min(everything, (allowance.count - count) * dearest, int(node[TOP]) - spent)
+    start = value_of_in(marks, node, costs, price)
+    top_room, top_threshold, top_bound, top_capacity = 0, 0.0, 0.0, 0
+    for level in range(len(levels.capacity)):
+        room = min(levels.capacity[level] - spent, most)
+        if room >= cheapest:
+            gain, rate = best_gain(ranked, node, costs, room, price)
+            limit = threshold(marks, costs, room, levels, level)
+            if max(start - gain, node[FLOOR]) < limit:
+                top_room, top_threshold, top_bound = room, limit, start - gain
+                top_capacity = levels.capacity[level] if room < most else int(node[TOP])
+                for j in ranked:
+                    forced = start - gain + max(0.0, rate * costs[j] - node[HEAD + j])
+                    wanted[j] |= (costs[j] <= room) & (forced < limit)
+        if room == most:
+            break
+    node[TOP], node[FLOOR] = top_capacity, max(node[FLOOR], top_bound)
+    left = 0
+    for j in ranked:
+        marks[j] = FREE if wanted[j] else OUT
+        left += wanted[j]
+    return (top_room if left else 0), top_threshold
+
+
+@entry
+def lowest_bounds(costs: Ints, capacities: Ints, price: float, stack: Stack, out: Floats) -> None:
+    """For each capacity, the least bound of any node on the stack that has not settled it."""
+    for k in range(len(out)):
+        out[k] = math.inf
+    for i in range(stack.size[0]):
+        marks, node = stack.marks[i], stack.data[i]
+        spent = tally(marks, costs, IN)[1]
+        ranked = stack.order[: rank_free(marks, node, costs, stack)]
+        start = value_of_in(marks, node, costs, price)
+        for k in range(len(out)):
+            if len(ranked) and spent < capacities[k] <= node[TOP] and node[FLOOR] < out[k]:
+                gain = best_gain(ranked, node, costs, capacities[k] - spent, price)[0]
+                out[k] = min(out[k], max(start - gain, node[FLOOR]))

@@ -1,0 +1,108 @@
+"""The bilevel leader's score: how the follower's SVM does on validation rows."""
+
+import math
+from typing import NamedTuple
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.selection.kernels.sorting import sort_by
+from churnsift.core.svm import linear
+from churnsift.core.svm.compiled import entry, kernel
+from churnsift.core.svm.finish import centre_intercept, clear_idle
+from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.subset import solve
+from churnsift.core.svm.tolerances import FINISHED, SCORE
+
+SIGN, MARGIN, AUC = 0, 1, 2
+
+
+class Judge(NamedTuple):
+    """Validation rows, churners first, in the problem's centred columns."""
+
+    x: Floats  # (columns + 1, rows); the first holds ones
+    churners: int
+    churner_worth: float  # what one row counted as right adds to the score
+    stayer_worth: float
+    rule: int
+    scores: Floats  # this and the rest are scratch
+    order: Ints
+
+
+@kernel
+def _auc(judge: Judge) -> float:
+    scores, order, m = judge.scores, judge.order, len(judge.scores)
+    for i in range(m):
+        order[i] = i
+    sort_by(scores, order, m)
+    doubled_wins = stayers_below = churners = stayers = 0
+    for i in range(m):
+        churners += order[i] < judge.churners
+        stayers += order[i] >= judge.churners
+        if i + 1 == m or scores[order[i + 1]] - scores[order[i]] > SCORE:
+            doubled_wins += churners * (2 * stayers_below + stayers)
+            stayers_below += stayers
+            churners = stayers = 0
+    return doubled_wins / (2.0 * judge.churners * (m - judge.churners))
+
+
+@kernel
+def _best_margin(judge: Judge, leeway: float) -> tuple[float, float]:
+    """The best score over the shifts of b within ±leeway, and the shift that gives it."""
+    edges, order = judge.scores, judge.order
+    churners = stayers = n = 0
+    for i in range(len(edges)):
+        # A churner counts once the shift reaches its edge, a stayer until the shift passes it.
+        if i < judge.churners:
+            edges[i] = 1.0 - SCORE - edges[i]
+            churners += edges[i] <= -leeway
+            turns = -leeway < edges[i] <= leeway
+        else:
+            edges[i] = SCORE - 1.0 - edges[i]
+            stayers += edges[i] >= -leeway
+            turns = -leeway <= edges[i] < leeway
+        order[n] = i
+        n += turns
+    sort_by(edges, order, n)
+    best, shift = churners * judge.churner_worth + stayers * judge.stayer_worth, -leeway
+    for k in range(n):
+        churners += order[k] < judge.churners
+        stayers -= order[k] >= judge.churners
+        score = churners * judge.churner_worth + stayers * judge.stayer_worth
+        if score > best:  # step clear of the edge, but not as far as the next stayer's
+            best, shift = score, edges[order[k]] + SCORE
+            for later in order[k + 1 : n]:
+                if later >= judge.churners:
+                    shift = min(shift, 0.5 * (edges[order[k]] + edges[later]))
+                    break
+    return best, min(shift, leeway)
+
+
+@entry
+def judge_scores(judge: Judge, leeway: float) -> tuple[float, float]:
+    """The leader's score for `judge.scores`, and the shift of b that it assumes."""
+    if judge.rule == AUC:
+        return _auc(judge), 0.0
+    if judge.rule == MARGIN:
+        return _best_margin(judge, leeway)
+    churners = stayers = 0
+    for i in range(len(judge.scores)):
+        flagged = judge.scores[i] > SCORE
+        churners += flagged & (i < judge.churners)
+        stayers += (not flagged) & (i >= judge.churners)
+    return churners * judge.churner_worth + stayers * judge.stayer_worth, 0.0
+
+
+@entry
+def follow(problem: Problem, judge: Judge, used: Marks, work: Work) -> float:
+    """Solve the follower's problem and score it. Idle attributes are flagged in `work.marks`."""
+    primal, dual = solve(problem, used, Aim(FINISHED, math.inf, -math.inf, 0.0), work)
+    clear_idle(problem, used, primal, dual, work)
+    leeway = centre_intercept(problem, work)
+    d, weights = 0, work.scratch.direction
+    for column in range(len(work.theta)):
+        if work.theta[column] != 0.0:
+            work.columns[d], weights[d] = column, work.theta[column]
+            d += 1
+    linear.fill(judge.scores, 0.0)
+    linear.add_product(judge.x, work.columns[:d], weights, 1.0, judge.scores)
+    return judge_scores(judge, leeway)[0]

@@ -1,0 +1,62 @@
+"""What both search trees are made of.
+
+A node marks every attribute as IN, OUT or FREE, and stands for the sets that hold all those IN and
+none of those OUT. Nodes wait on a stack, each with a row of numbers that its search defines.
+"""
+
+from typing import NamedTuple
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.svm import linear
+from churnsift.core.svm.compiled import kernel
+
+OUT, IN, FREE = 0, 1, 2
+
+
+class Stack(NamedTuple):
+    marks: Marks  # (depth, attributes)
+    data: Floats
+    size: Ints  # one number, in an array so that kernels can change it
+    found: Marks  # the set that a kernel reports, and its scratch set before that
+    order: Ints  # scratch for sorting attributes
+    keys: Floats
+
+
+class Allowance(NamedTuple):
+    """What a set may spend. Costs are positive integers."""
+
+    costs: Ints
+    budget: int
+    count: int
+
+
+@kernel
+def push_copy(stack: Stack) -> None:
+    top = stack.size[0]
+    source, out = stack.marks[top - 1], stack.marks[top]
+    for j in range(len(source)):
+        out[j] = source[j]
+    linear.copy(stack.data[top - 1], stack.data[top])
+    stack.size[0] = top + 1
+
+
+@kernel
+def tally(marks: Marks, costs: Ints, mark: int) -> tuple[int, int]:
+    """The number and the cost of the attributes with this mark."""
+    count = cost = 0
+    for j in range(len(marks)):
+        count += marks[j] == mark
+        cost += costs[j] if marks[j] == mark else 0
+    return count, cost
+
+
+@kernel
+def could_precede(marks: Marks, costs: Ints, room: int, rival: Marks) -> bool:
+    """Whether, with `room` to spend, the node has a set that comes before `rival` by name."""
+    for j in range(len(marks)):
+        taken = marks[j] == IN
+        if marks[j] == FREE and costs[j] <= room:
+            taken, room = True, room - costs[j]
+        if taken != (rival[j] == IN):
+            return taken
+    return False

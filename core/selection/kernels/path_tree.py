@@ -1,0 +1,180 @@
+"""The branch-and-bound for equation 1.
+
+A node's cut comes from the perspective relaxation: let a free attribute be in by a share z in
+[0, 1], pay that share of its cost, and pay ‖wⱼ‖² / 2z. For fixed shares this is an SVM with an
+uneven ridge, and for fixed w the best shares are proportional to ‖wⱼ‖, so the two alternate. The
+cut is valid wherever they stop. With all shares at 1 it is the fit on every attribute still allowed.
+"""
+
+import math
+
+from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.selection.kernels.cuts import (
+    BASE,
+    FLOOR,
+    HEAD,
+    SLACK,
+    Levels,
+    best_gain,
+    open_level,
+    rank_free,
+    threshold,
+    value_of_in,
+)
+from churnsift.core.selection.kernels.nodes import (
+    FREE,
+    IN,
+    OUT,
+    Allowance,
+    Stack,
+    push_copy,
+    tally,
+)
+from churnsift.core.svm import linear
+from churnsift.core.svm.compiled import entry, kernel
+from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.subset import guess_effects, solve
+from churnsift.core.svm.tolerances import FINISHED
+
+# Tuned on the benchmark tables. They change the speed, never the answer.
+ALTERNATIONS = 2
+LEAST_SHARE = 0.05
+OVERSHOOT = 0.003  # inexact shares cost the cut some strength, so the fit aims a little higher
+ROUGH = 0.005
+FEWEST_FREE = 3  # with fewer, fitting the sets themselves is cheaper than a relaxation
+CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed effects cannot prune
+
+
+@entry
+def record_cut(
+    problem: Problem, marks: Marks, node: Floats, bounds: tuple[float, float], work: Work
+) -> None:
+    """Store the cut, sizes and effects of the fit that `work` holds."""
+    n = len(marks)
+    node[BASE] = bounds[1]
+    for j in range(n):
+        if marks[j] != OUT:
+            first, last = problem.starts[j], problem.starts[j + 1]
+            pulled, weights = work.pulled[first:last], work.theta[first:last]
+            node[HEAD + j] = 0.5 * linear.dot(pulled, pulled)
+            node[HEAD + n + j] = math.sqrt(linear.dot(weights, weights))
+            node[BASE] += node[HEAD + j] / work.ridge[first]
+    guess_effects(problem, marks, bounds[0], work, node[HEAD + 2 * n :])
+
+
+@kernel
+def _set_shares(
+    problem: Problem, marks: Marks, sizes: Floats, costs: Ints, room: int, price: float, work: Work
+) -> float:
+    """Fill `room` with shares in proportion to the sizes, as ridges. Return their cost."""
+    level = 0.0
+    for _ in range(8):  # water-filling from above: shares that reach 1 leave the rest more
+        spare, mass = float(room), 0.0
+        for j in range(len(marks)):
+            if marks[j] == FREE:
+                if 0.0 < level * math.sqrt(costs[j]) <= sizes[j]:
+                    spare -= costs[j]
+                else:
+                    mass += sizes[j] * math.sqrt(costs[j])
+        if spare <= 0.0:
+            break
+        level = max(mass / spare, 1e-9)
+    level = max(level, math.sqrt(2.0 * price))
+    if price == 0.0 and tally(marks, costs, FREE)[1] <= room:
+        level = 0.0
+    spent = 0.0
+    for j in range(len(marks)):
+        share = 1.0
+        if marks[j] == FREE and sizes[j] < level * math.sqrt(costs[j]):
+            share = max(sizes[j] / (level * math.sqrt(costs[j])), LEAST_SHARE)
+        spent += share * costs[j] if marks[j] != OUT else 0.0
+        linear.fill(work.ridge[problem.starts[j] : problem.starts[j + 1]], 1.0 / share)
+    return spent
+
+
+@kernel
+def _relax(
+    problem: Problem, costs: Ints, room: int, limit: float, price: float, stack: Stack, work: Work
+) -> int:
+    """Look for a cut that lifts the top node's bound to `limit`. Return the fits it took."""
+    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+    sizes = node[HEAD + len(marks) :]
+    shortfall = 0.0
+    for fits in range(1, ALTERNATIONS + 1):
+        fee = price * _set_shares(problem, marks, sizes, costs, room, price, work)
+        aim = Aim(FINISHED, limit * (1 + OVERSHOOT) - fee + shortfall, limit - fee, ROUGH)
+        primal, dual = solve(problem, marks, aim, work)
+        record_cut(problem, marks, node, (primal, dual), work)
+        ranked = stack.order[: rank_free(marks, node, costs, stack)]
+        gain = best_gain(ranked, node, costs, room, price)[0]
+        bound = value_of_in(marks, node, costs, price) - gain
+        node[FLOOR] = max(node[FLOOR], bound)
+        if bound >= limit:
+            return fits
+        if primal + fee < limit:
+            break
+        shortfall = dual + fee - bound
+    node[SLACK] = max(limit - fee - primal, 1e-300)
+    return fits
+
+
+@kernel
+def _try_in(
+    problem: Problem, costs: Ints, levels: Levels, stack: Stack, work: Work
+) -> tuple[int, float]:
+    """Fit the top node's IN attributes alone. Return the fits, and the objective if it matters."""
+    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+    spent, chosen = tally(marks, costs, IN)[1], stack.found
+    for j in range(len(marks)):
+        chosen[j] = marks[j] == IN
+    level = 0
+    while levels.capacity[level] < spent:
+        level += 1
+    limit = threshold(chosen, costs, 0, levels, level)
+    if max(value_of_in(marks, node, costs, levels.price), node[FLOOR]) >= limit:
+        return 0, math.inf
+    limit -= levels.price * spent
+    primal, dual = solve(problem, chosen, Aim(FINISHED, limit, -math.inf, 0.0), work)
+    return 1, primal if dual < limit else math.inf
+
+
+@entry
+def explore(
+    problem: Problem,
+    allowance: Allowance,
+    levels: Levels,
+    stack: Stack,
+    steps: int,
+    works: tuple[Work, Work],
+) -> tuple[int, float]:
+    """Work through the stack for some steps, or until a set that matters is in `stack.found`.
+
+    Return the number of fits, and that set's objective or else infinity.
+    """
+    costs, n = allowance.costs, len(allowance.costs)
+    fits = 0
+    for _ in range(steps):
+        if stack.size[0] == 0:
+            break
+        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        room, limit = open_level(allowance, levels, stack)
+        if room == 0:
+            stack.size[0] -= 1
+            continue
+        if node[SLACK] <= 0.0 and tally(marks, costs, FREE)[0] >= FEWEST_FREE:
+            fits += _relax(problem, costs, room, limit, levels.price, stack, works[0])
+            continue
+        effects, best = node[HEAD + 2 * n :], -1
+        for j in range(n):
+            if marks[j] == FREE and (best < 0 or effects[j] > effects[best]):
+                best = j
+        push_copy(stack)
+        marks[best] = OUT
+        node[SLACK] -= CAUTION * effects[best] + 1e-300
+        stack.marks[stack.size[0] - 1, best] = IN
+        tried, objective = _try_in(problem, costs, levels, stack, works[1])
+        fits += tried
+        if objective < math.inf:
+            return fits, objective
+    return fits, math.inf

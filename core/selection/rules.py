@@ -1,0 +1,92 @@
+"""Which sets of attributes may be chosen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from churnsift.core.arrays import Ints, Marks
+from churnsift.core.svm.fit import Subset
+
+
+def _exact(amount: float) -> Fraction:
+    """0.1 + 0.2 must fit a budget of 0.3."""
+    return Fraction(round(amount * 10**6), 10**6)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The analyst's rules, by attribute position. Costs count to six decimals."""
+
+    costs: tuple[float, ...]
+    required: Subset = ()
+    forbidden: Subset = ()
+    budget: float | None = None
+    max_attributes: int | None = None
+
+    @classmethod
+    def free(cls, size: int, max_attributes: int | None = None) -> "Rules":
+        return cls((1.0,) * size, max_attributes=max_attributes)
+
+    @cached_property
+    def even(self) -> bool:
+        """All attributes cost the same, so cost and count are one scale."""
+        return len(set(self.costs)) == 1 and self.costs[0] > 0
+
+    @cached_property
+    def grain(self) -> Fraction:
+        """The cost that one unit stands for."""
+        whole = Fraction(math.gcd(*(int(_exact(cost) * 10**6) for cost in self.costs)) or 1, 10**6)
+        return whole if self.even else whole / (len(self.costs) + 1)
+
+    @cached_property
+    def units(self) -> Ints:
+        """Costs as positive integers, in which sets are ordered by cost and then by count."""
+        extra = 0 if self.even else 1
+        return np.array([int(_exact(cost) / self.grain) + extra for cost in self.costs], np.int64)
+
+    @cached_property
+    def candidates(self) -> Subset:
+        """The attributes that a selector decides on."""
+        ruled = {*self.required, *self.forbidden}
+        return tuple(j for j in range(len(self.costs)) if j not in ruled)
+
+    @cached_property
+    def allowed(self) -> Subset:
+        return tuple(sorted(self.required + self.candidates))
+
+    @cached_property
+    def most(self) -> int:
+        """The largest count."""
+        cap = len(self.allowed) if self.max_attributes is None else self.max_attributes
+        return min(cap, len(self.allowed), self.capacity if self.even else cap)
+
+    @cached_property
+    def capacity(self) -> int:
+        """The most units that a set may have."""
+        dearest = sorted(self.units[list(self.allowed)].tolist(), reverse=True)
+        limit = sum(dearest[: self.max_attributes])
+        return limit if self.budget is None else min(limit, self.units_within(self.budget))
+
+    def units_within(self, budget: float) -> int:
+        step = 1 if self.even else len(self.costs) + 1
+        return int(_exact(budget) / self.grain) // step * step + step - 1
+
+    def units_of(self, attributes: Sequence[int]) -> int:
+        return len(attributes) if self.even else int(self.units[list(attributes)].sum())
+
+    def cost_of(self, attributes: Sequence[int]) -> float:
+        return round(math.fsum(self.costs[j] for j in attributes), 6)
+
+    def allows(self, attributes: Sequence[int]) -> bool:
+        """Within the cap and the budget. Callers keep to `required` and `candidates` themselves."""
+        return len(attributes) <= self.most and self.units_of(attributes) <= self.capacity
+
+    def root(self) -> Marks:
+        """0 for forbidden, 1 for required, 2 for the rest: the search trees' first node."""
+        marks = np.full(len(self.costs), 2, dtype=np.int8)
+        marks[list(self.forbidden)], marks[list(self.required)] = 0, 1
+        return marks

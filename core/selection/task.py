@@ -1,0 +1,101 @@
+"""What every selector is given, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from churnsift.core.data.dataset import Dataset
+from churnsift.core.metrics import Scores, measure
+from churnsift.core.selection.rules import Rules
+from churnsift.core.settings import Settings
+from churnsift.core.svm.fit import Fit, Subset, Svm
+from churnsift.core.svm.solver import Solver
+
+Reason = Literal["finished", "time limit", "stopped", "running", "local optimum"]
+
+
+class Certificate(BaseModel):
+    """How good a result is, and why its search ended."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    proven: bool
+    claim: str  # what exactly is proven, as a sentence
+    value: float  # the objective, or the leader's score
+    bound: float | None  # no allowed set is better than this
+    ended: Reason
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A set with its SVM, fitted on training rows."""
+
+    attributes: Subset
+    fit: Fit
+    train: Scores
+    validation: Scores
+
+
+@dataclass(frozen=True, eq=False)
+class PathPoint:
+    """The best set found within a count or, when costs differ, within a cost."""
+
+    limit: float
+    model: Candidate
+    bound: float | None
+    proven: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    model: Candidate
+    certificate: Certificate
+    seconds: float
+    path: tuple[PathPoint, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    dataset: Dataset
+    settings: Settings
+    rules: Rules
+    folds: tuple[Dataset, ...] = ()  # for a leader who takes their mean
+    _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def svm(self) -> Svm:
+        return self.settings.svm(len(self.dataset.train.y))
+
+    @cached_property
+    def solver(self) -> Solver:
+        return self.solver_for(self.dataset)
+
+    def solver_for(self, dataset: Dataset) -> Solver:
+        return Solver(dataset.train.x, dataset.train.y, dataset.encoding.starts, self.svm)
+
+    def judge(self, attributes: Subset, fit: Fit) -> Candidate:
+        train, validation = (
+            measure(fit.scores(part.x), part.y, self.settings.rule)
+            for part in (self.dataset.train, self.dataset.validation)
+        )
+        return Candidate(attributes, fit, train, validation)
+
+    def candidate(self, attributes: Subset) -> Candidate:
+        """The SVM on these attributes, fitted once."""
+        if attributes not in self._fitted:
+            self._fitted[attributes] = self.judge(attributes, self.solver.fit(attributes))
+        return self._fitted[attributes]
+
+    def names(self, attributes: Sequence[int]) -> list[str]:
+        return [self.dataset.names[j] for j in attributes]
+
+    def pick(self, path: Sequence[PathPoint]) -> PathPoint:
+        """The cheapest point within one standard error of the best validation score."""
+        scores = [point.model.validation.of(self.settings.metric) for point in path]
+        best = max(scores, key=lambda score: score.value)
+        enough = best.value - best.error - 1e-12
+        return next(p for p, score in zip(path, scores, strict=True) if score.value >= enough)
