@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SOURCE = ("__init__.py", "__main__.py", "app.py", "cli", "core", "pages")
+SOURCE = ("__init__.py", "__main__.py", "app.py", "checkout.py", "cli", "core", "pages")
 
 
 def main() -> int:

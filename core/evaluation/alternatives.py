@@ -1,0 +1,77 @@
+"""What else would have done: ties, stand-ins, and the model without a rule or a suspect."""
+
+import math
+from dataclasses import dataclass, replace
+
+from churnsift.core.control import Control
+from churnsift.core.selection import greedy
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Candidate, Task
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.tolerances import TIE
+
+TRIES = 40  # attributes tried in each chosen one's place
+SECONDS = 5.0  # for a local search under other rules
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    attribute: int
+    without: Candidate  # the other chosen attributes, refitted
+    substitute: int | None  # what fits the training rows best in its place
+    replaced: Candidate | None
+
+
+def ties(task: Task, attributes: Subset, control: Control) -> dict[int, list[int]]:
+    """For each chosen attribute, the others that give the same objective in its place."""
+    solver, objective = task.solver, task.candidate(attributes).fit.objective
+    limit, found = objective * (1 + TIE), {}
+    for j in attributes:
+        rest = greedy.without(attributes, j)
+        if j in task.rules.required or control.ended or solver.objective(rest, limit) < limit:
+            continue
+        others = [k for k in greedy.shortlist(solver, task.rules, rest, TRIES) if k != j]
+        found[j] = sorted(
+            k
+            for k in others
+            if math.isclose(solver.objective((*rest, k), limit), objective, rel_tol=TIE)
+        )
+    return {j: others for j, others in found.items() if others}
+
+
+def stand_ins(task: Task, attributes: Subset, control: Control) -> list[StandIn]:
+    rows = []
+    for j in attributes:
+        if control.ended:
+            break
+        rest = greedy.without(attributes, j)
+        without = task.candidate(rest)
+        required = greedy.without(task.rules.required, j)
+        rules = replace(task.rules, required=required, forbidden=(*task.rules.forbidden, j))
+        limit = without.fit.objective * (1 - TIE)
+        best = greedy.best_addition(task.solver, rules, rest, limit, TRIES, control)
+        substitute = next(k for k in best[0] if k not in rest) if best else None
+        rows.append(StandIn(j, without, substitute, task.candidate(best[0]) if best else None))
+    return rows
+
+
+def best_under(task: Task, rules: Rules, count: int) -> Candidate:
+    """A good set of up to `count` attributes under other rules, found by local search."""
+    rules = replace(rules, max_attributes=max(count, len(rules.required), 1))
+    if not rules.allowed:
+        return task.candidate(())
+    frontier = greedy.good_frontier(task.solver, rules, Control().within(SECONDS), rules.most)
+    return task.candidate(frontier.best(rules.capacity).winner)
+
+
+def without_rules(task: Task, model: Candidate) -> Candidate:
+    return best_under(task, Rules.free(task.solver.size), len(model.attributes))
+
+
+def without_attributes(task: Task, model: Candidate, unwanted: Subset) -> Candidate:
+    rules = replace(
+        task.rules,
+        required=tuple(j for j in task.rules.required if j not in unwanted),
+        forbidden=(*task.rules.forbidden, *unwanted),
+    )
+    return best_under(task, rules, len(model.attributes))

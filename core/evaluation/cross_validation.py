@@ -1,0 +1,91 @@
+"""Cross-validated AUC of LP-SVM's whole path. Preparation and selection are redone in each fold.
+
+Folds cut the training and validation rows. Within a fold, sets come from local search.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from churnsift.core.control import Control
+from churnsift.core.data.dataset import RowPair, attribute_names, fold_rows, make_dataset
+from churnsift.core.data.table import Table
+from churnsift.core.metrics import auc
+from churnsift.core.pool import Pool
+from churnsift.core.selection import greedy
+from churnsift.core.selection.briefing import make_rules
+from churnsift.core.selection.frontier import Frontier, Step
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+from churnsift.core.svm.fit import Subset
+
+FOLDS = 5
+MOST_ROWS = 20_000  # of a fold's training rows; a sample of this many settles the choice
+
+
+class FoldPath(NamedTuple):
+    frontier: Frontier
+    aucs: dict[Subset, float]  # on the fold's held-out rows
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One loss, shape and C1, over all folds."""
+
+    settings: Settings
+    folds: list[FoldPath]
+
+    def _summary(self, steps: Sequence[Step]) -> tuple[float, int]:
+        scores = [fold.aucs[step.winner] for fold, step in zip(self.folds, steps, strict=True)]
+        return float(np.mean(scores)), int(np.median([len(step.winner) for step in steps]))
+
+    def within(self, capacity: int) -> tuple[float, int]:
+        """The mean AUC, and the median count, of the best sets within a capacity."""
+        return self._summary([fold.frontier.best(capacity) for fold in self.folds])
+
+    def at(self, c2: float) -> tuple[float, int]:
+        frontiers = [fold.frontier for fold in self.folds]
+        return self._summary([f.best_at(c2, f.rules.capacity) for f in frontiers])
+
+
+def fold_task(table: Table, settings: Settings, pair: RowPair) -> Task:
+    """A task on other rows, whose C1 and C2 mean what they do on the table's training rows."""
+    fit, held = pair
+    if len(fit) > MOST_ROWS:  # evenly spaced within each class
+        by_class = fit[np.argsort(table.churned[fit], kind="stable")]
+        fit = np.sort(by_class[np.linspace(0, len(fit) - 1, MOST_ROWS).astype(int)])
+    dataset = make_dataset(table, settings.preparation, (fit, held))
+    training = len(table.split.train)
+    c1 = settings.svm(training).c1 * training / len(fit)
+    rules = make_rules(table, attribute_names(table), settings)
+    return Task(dataset, settings.model_copy(update={"c1": c1}), rules)
+
+
+def _fold_path(table: Table, item: tuple[Settings, RowPair]) -> FoldPath:
+    """The work unit."""
+    task = fold_task(table, *item)
+    frontier = greedy.good_frontier(task.solver, task.rules, Control(), most=6)
+    held, aucs = task.dataset.validation, {}
+    for step in frontier.steps:
+        aucs[step.winner] = auc(task.solver.fit(step.winner).scores(held.x), held.y).value
+    return FoldPath(frontier, aucs)
+
+
+def cross_validate(
+    table: Table, candidates: Sequence[Settings], control: Control, pool: Pool
+) -> list[Trial]:
+    """A trial for each candidate. If stopped, only for those whose folds all finished."""
+    pairs = fold_rows(table, FOLDS, candidates[0].seed)
+    items = [(settings, pair) for settings in candidates for pair in pairs]
+    paths: list[dict[int, FoldPath]] = [{} for _ in candidates]
+    control.report("Cross-validating")
+    for done, (position, path) in enumerate(pool.map(_fold_path, table, items, control), 1):
+        paths[position // len(pairs)][position] = path
+        control.report(f"Cross-validating: {done} of {len(items)} folds", done / len(items))
+    return [
+        Trial(settings, [folds[position] for position in sorted(folds)])
+        for settings, folds in zip(candidates, paths, strict=True)
+        if len(folds) == len(pairs)
+    ]

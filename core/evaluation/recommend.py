@@ -1,0 +1,62 @@
+"""Choosing the loss, the shape, C1 and the count by cross-validated AUC."""
+
+from dataclasses import dataclass
+
+from churnsift.core.control import Control
+from churnsift.core.data.table import Table
+from churnsift.core.errors import InputError
+from churnsift.core.evaluation.cross_validation import Trial, cross_validate
+from churnsift.core.pool import Pool
+from churnsift.core.settings import TOTAL_C1, Settings
+
+AS_GOOD = 0.001  # in AUC: among such choices the one with fewest attributes wins, then the plainest
+# Plainest first. C1 is given as multiples of its default.
+MODELS = {
+    ("hinge", "linear"): (1, 0.1, 10, 100),
+    ("squared", "linear"): (1, 0.1, 10),
+    ("hinge", "curves"): (1, 10, 100),
+    ("squared", "curves"): (1, 10**0.5, 10, 10**1.5, 100, 1000),
+}
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    settings: Settings
+    auc: float  # cross-validated
+    papers_auc: float  # of the hinge and straight lines at the default C1, with as many attributes
+
+    @property
+    def sentence(self) -> str:
+        chosen = self.settings
+        return (
+            f"Cross-validation chose the {chosen.loss} loss, "
+            f"{'curves' if chosen.shape == 'curves' else 'straight lines'}, C1 = {chosen.c1:.3g} "
+            f"and at most {chosen.max_attributes} attribute{'s' * (chosen.max_attributes != 1)}: "
+            f"AUC {self.auc:.3f}, against {self.papers_auc:.3f} for the papers' model at the "
+            "default C1."
+        )
+
+
+def _capacities(trial: Trial) -> list[int]:
+    steps = {step.units for fold in trial.folds for step in fold.frontier.steps if step.winner}
+    return sorted(steps) or [trial.folds[0].frontier.rules.capacity]
+
+
+def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
+    """The rules, the cap and the class weights stay as they are."""
+    default = TOTAL_C1 / len(table.split.train)
+    candidates = [
+        settings.but(loss=loss, shape=shape, c1=default * multiple, c2=None)
+        for (loss, shape), multiples in MODELS.items()
+        for multiple in multiples
+    ]
+    trials = cross_validate(table, candidates, control, pool)
+    if not trials:
+        raise InputError("Cross-validation was stopped before it could recommend anything.")
+    options = [(*trial.within(c), c, trial) for trial in trials for c in _capacities(trial)]
+    enough = max(option[0] for option in options) - AS_GOOD
+    score, count, capacity, trial = min(
+        (option for option in options if option[0] >= enough), key=lambda option: option[1]
+    )
+    chosen = trial.settings.but(max_attributes=max(count, len(settings.require), 1))
+    return Recommendation(chosen, score, trials[0].within(capacity)[0])

@@ -1,0 +1,51 @@
+"""How often each attribute is chosen when the selection is repeated on other rows."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.control import Control
+from churnsift.core.data.dataset import RowPair, fold_rows
+from churnsift.core.data.table import Table
+from churnsift.core.evaluation.cross_validation import fold_task
+from churnsift.core.pool import Pool
+from churnsift.core.selection import bilevel, greedy
+from churnsift.core.selection.followers import Followers
+from churnsift.core.selection.leaderboard import Leaderboard
+from churnsift.core.settings import Settings
+
+RESAMPLES = 40
+
+
+@dataclass(frozen=True)
+class Stability:
+    resamples: int
+    shares: dict[str, float]  # of the attributes ever chosen, most often first
+
+
+def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
+    """The work unit: prepare and select on one resample, by local search."""
+    task = fold_task(table, *item)
+    if task.settings.method.startswith("bilevel"):
+        followers = Followers.of(task)
+        board = Leaderboard(dict([followers.score(task.rules.required)]))
+        return task.names(bilevel.climb(task, followers, board, Control()).winner)
+    frontier = greedy.good_frontier(task.solver, task.rules, Control(), min(task.rules.most, 12))
+    return task.names(frontier.best(task.rules.capacity).winner)
+
+
+def stability(
+    table: Table, settings: Settings, count: int, control: Control, pool: Pool
+) -> Stability:
+    """Choose `count` attributes on each half of many random halvings of the known rows."""
+    settings = settings.but(max_attributes=max(count, 1))
+    seeds = np.random.default_rng(abs(settings.seed)).integers(2**32, size=RESAMPLES // 2).tolist()
+    items = ((settings, pair) for seed in seeds for pair in fold_rows(table, 2, seed))
+    chosen, done = Counter[str](), 0
+    for _, names in pool.map(_choose, table, items, control):
+        chosen.update(names)
+        done += 1
+        control.report(f"Resample {done} of {RESAMPLES}", done / RESAMPLES)
+    ranked = sorted(chosen, key=lambda name: (-chosen[name], name))
+    return Stability(done, {name: chosen[name] / done for name in ranked})

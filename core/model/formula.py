@@ -1,0 +1,133 @@
+"""A fitted SVM in the table's own units: the average customer's score, plus points by attribute.
+
+Points are counted from the training average, so zero is neutral, and is what an unseen category
+gets. A formula needs no encoding to score a row.
+"""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from churnsift.core.arrays import Floats
+from churnsift.core.data.dataset import Dataset
+from churnsift.core.data.encoding import (
+    UNSEEN,
+    CategoryCode,
+    NumberCode,
+    as_numbers,
+    level_codes,
+)
+from churnsift.core.svm.fit import Fit, Subset
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Line(Part):
+    """points = slope · (value − mean). A date's value is its days since 1970."""
+
+    shape: Literal["line"] = "line"
+    name: str
+    kind: Literal["number", "date"]
+    slope: float
+    mean: float
+    blank: float  # the points of a blank
+
+    def at(self, numbers: Floats) -> Floats:
+        return np.where(np.isnan(numbers), self.blank, self.slope * (numbers - self.mean))
+
+    def points(self, values: pd.Series) -> Floats:
+        return self.at(as_numbers(values))
+
+
+class Curve(Part):
+    """Straight between the knots, and flat outside them."""
+
+    shape: Literal["curve"] = "curve"
+    name: str
+    kind: Literal["number", "date"]
+    knots: tuple[float, ...]
+    heights: tuple[float, ...]
+    blank: float
+
+    @model_validator(mode="after")
+    def _is_a_curve(self) -> Self:
+        if not 2 <= len(self.knots) == len(self.heights) or min(np.diff(self.knots)) <= 0:
+            raise ValueError("a curve needs ascending knots, each with a height")
+        return self
+
+    def at(self, numbers: Floats) -> Floats:
+        return np.where(np.isnan(numbers), self.blank, np.interp(numbers, self.knots, self.heights))
+
+    def points(self, values: pd.Series) -> Floats:
+        return self.at(as_numbers(values))
+
+
+class Levels(Part):
+    shape: Literal["levels"] = "levels"
+    name: str
+    kind: Literal["category"] = "category"
+    levels: dict[str, float]
+    rare: tuple[str, ...] = ()  # levels that were pooled, and share their points
+    blank: float | None  # None if training had no blanks: one then counts as unseen
+
+    def points(self, values: pd.Series) -> Floats:
+        positions = {level: k for k, level in enumerate(self.levels)}
+        codes = level_codes(values, positions, len(positions))
+        return np.array([*self.levels.values(), self.blank or 0.0, 0.0])[codes]
+
+
+Term = Annotated[Line | Curve | Levels, Field(discriminator="shape")]
+
+
+class Formula(Part):
+    intercept: float
+    terms: tuple[Term, ...]
+
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """`frame` holds typed columns under the terms' names. Above zero means "churns"."""
+        scores = np.full(len(frame), self.intercept)
+        for term in self.terms:
+            scores += term.points(frame[term.name])
+        return scores
+
+
+def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Curve:
+    kind: Literal["number", "date"] = "date" if code.is_date else "number"
+    if not code.knots:
+        slope = weights[0] / code.spread
+        mean = code.mean + (average / slope if slope else 0.0)
+        blank = slope * (code.fill - code.mean) - average
+        return Line(name=code.name, kind=kind, slope=slope, mean=mean, blank=blank)
+    heights = np.cumsum([0.0, *weights[: len(code.knots) - 1]]) - average
+    blank = np.interp(code.fill, code.knots, heights) + weights[-1] * code.flags_blanks
+    return Curve(name=code.name, kind=kind, knots=code.knots, heights=tuple(heights), blank=blank)
+
+
+def _category_term(code: CategoryCode, weights: Floats, average: float) -> Levels:
+    points = code.rows @ weights - average
+    return Levels(
+        name=code.name,
+        levels={level: points[group] for level, group in code.levels.items()},
+        rare=tuple(level for level, group in code.levels.items() if code.groups[group] != level),
+        blank=None if code.blank == UNSEEN else points[code.blank],
+    )
+
+
+def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
+    """The terms come strongest first."""
+    encoding, x = dataset.encoding, dataset.train.x
+    intercept, terms = fit.intercept, []
+    for j in attributes:
+        code, weights = encoding.codes[j], fit.weights[encoding.span(j)]
+        part = x[:, encoding.span(j)] @ weights
+        intercept += (average := float(part.mean()))
+        if isinstance(code, NumberCode):
+            terms.append((part.std(), _number_term(code, weights, average)))
+        else:
+            terms.append((part.std(), _category_term(code, weights, average)))
+    terms.sort(key=lambda pair: -round(pair[0], 9))
+    return Formula(intercept=intercept, terms=tuple(term for _, term in terms))

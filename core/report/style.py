@@ -1,0 +1,105 @@
+"""What all figures share: colours, safe text, and quick construction."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Readable on white and on near-black, and apart for colour-blind readers.
+CHURN = "#D55E00"
+STAY = "#2F86C5"
+ACCENT = "#0F9D7E"
+MUTED = "#8A919C"
+FAINT = "rgba(138,145,156,0.28)"
+PALETTE = (
+    "#2F86C5",
+    "#D55E00",
+    "#0F9D7E",
+    "#C8699F",
+    "#C79200",
+    "#7E6BD6",
+    "#45AFCF",
+    "#A0734B",
+    "#859B2E",
+    "#E06070",
+    "#5D7B9B",
+)
+CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["toImage"]]}
+
+Trace = dict[str, Any]
+
+
+def colours(names: Sequence[str]) -> dict[str, str]:
+    """Pass the most important names first: they get the most distinct colours."""
+    return {name: PALETTE[k % len(PALETTE)] for k, name in enumerate(names)}
+
+
+def tint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def literal(text: object, most: int | None = None) -> str:
+    """A user's text as Plotly should show it: tags, entities, templates and LaTeX do nothing."""
+    shown = str(text)
+    if most and len(shown) > most:
+        shown = f"{shown[: most - 9]}…{shown[-8:]}"
+    return html.escape(shown, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def axis(title: str = "", **more: Any) -> dict[str, Any]:
+    return {"title": {"text": title, "standoff": 8}, "automargin": True, "zeroline": False, **more}
+
+
+def named_axis(names: Sequence[str], most: int = 28, **more: Any) -> dict[str, Any]:
+    """An axis with a name at each of 0, 1, 2…, so that no name is taken for a number or a twin."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [literal(n, most) for n in names]}
+    return axis(tickmode="array", showgrid=False, **ticks, **more)
+
+
+def rule(
+    at: float, upright: bool = False, colour: str = MUTED, dash: str = "dot"
+) -> dict[str, Any]:
+    """A line across the whole plot, for `shapes`."""
+    along, across = ("x", "y") if upright else ("y", "x")
+    ends = {f"{along}0": at, f"{along}1": at, f"{across}0": 0, f"{across}1": 1}
+    line = {"color": colour, "dash": dash, "width": 1.5}
+    return {"type": "line", f"{across}ref": "paper", "line": line, "layer": "below", **ends}
+
+
+def label(text: str, x: float, y: float, colour: str = MUTED, **more: Any) -> dict[str, Any]:
+    """A direct label, for `annotations`. Pass a user's text through `literal` first."""
+    font = {"color": colour, "size": 12}
+    return {"text": text, "x": x, "y": y, "showarrow": False, "font": font, **more}
+
+
+def spread(positions: Sequence[float], gap: float) -> list[float]:
+    """Move labels apart until they are `gap` from each other, keeping their order and centre."""
+    order = sorted(range(len(positions)), key=lambda k: positions[k])
+    blocks: list[list[float]] = []
+    for rank, k in enumerate(order):
+        blocks.append([positions[k] - rank * gap])
+        while len(blocks) > 1 and sum(blocks[-2]) / len(blocks[-2]) > sum(blocks[-1]) / len(
+            blocks[-1]
+        ):
+            blocks[-2:] = [blocks[-2] + blocks[-1]]
+    levels = [sum(block) / len(block) for block in blocks for _ in block]
+    moved = {k: levels[rank] + rank * gap for rank, k in enumerate(order)}
+    return [moved[k] for k in range(len(positions))]
+
+
+def figure(traces: Sequence[Trace], height: int = 320, **layout: Any) -> go.Figure:
+    """Traces and layout are plain, fully nested dicts.
+
+    Plotly's validation would take most of a redraw, so tests do it instead.
+    """
+    defaults = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 16, "b": 8},
+        "showlegend": False,
+        "dragmode": False,
+        "hovermode": "closest",
+        "template": {},
+    }
+    return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)
