@@ -95,7 +95,7 @@ def find_label(frame: pd.DataFrame, options: TableOptions, taken: set[str]) -> L
         notices.append(f"In '{name}', these values count as staying: {others}.")
     if unlabelled := int((~known).sum()):
         notices.append(f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'.")
-    return Label(name, positive, np.isin(values.codes, chosen), known, tuple(notices))
+    return Label(name, positive, values.codes == chosen[0], known, tuple(notices))
 
 
 def _check_classes(name: str, values: _Values) -> None:

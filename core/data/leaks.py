@@ -20,7 +20,7 @@ LEAK_AUC_OF_FLAG = 0.96  # a flag has no such excuse: it is the label with a few
 SUSPECT_AUC = 0.9
 SUSPECT_AUC_IF_NAMED = 0.7  # for a name that mentions churn
 _ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
-_MOST_OF_A_CLASS = 10_000
+_MOST_OF_A_CLASS = 5000
 _BINS = 16
 
 
@@ -32,8 +32,9 @@ class Finding:
 
 def screening_rows(split: Split, churned: Flags) -> Ints:
     """Training and validation rows; of a large table, an even sample of each class."""
-    rows = np.sort(np.concatenate([split.train, split.validation]))
-    classes = (rows[churned[rows]], rows[~churned[rows]])
+    seen = np.ones(len(churned), bool)
+    seen[split.test] = False
+    classes = (np.flatnonzero(seen & churned), np.flatnonzero(seen & ~churned))
     return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes])
 
 
@@ -117,11 +118,11 @@ def _binned(codes: Ints) -> Ints:
 
 def _rate_auc(codes: Ints, y: Flags) -> float:
     size, total = codes.max() + 1, 0.0
-    half = np.arange(len(y)) % 2 == 0  # the rows come class by class, so both halves have both
-    for fit in (half, ~half):
+    halves = slice(0, None, 2), slice(1, None, 2)  # rows come class by class, so each has both
+    for fit, scored in (halves, halves[::-1]):
         churners, rows = np.bincount(codes[fit], y[fit], size), np.bincount(codes[fit], None, size)
         rates = (churners + y.mean()) / (rows + 1)
-        total += _auc(np.unique(rates, return_inverse=True)[1][codes[~fit]], y[~fit])
+        total += _auc(np.searchsorted(np.sort(rates), rates)[codes[scored]], y[scored])
     return total / 2
 
 

@@ -12,13 +12,13 @@ from churnsift.core.data.build import assemble
 from churnsift.core.data.labels import churn_flags
 from churnsift.core.data.names import counted, find_column, listed, matching, name_key, suggestion
 from churnsift.core.data.options import DEFAULTS, READING_OPTIONS, TableOptions
-from churnsift.core.data.reading.columns import ColumnReader, Typed
+from churnsift.core.data.reading.columns import Request, Typed, type_columns
 from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid, Sheet
 from churnsift.core.data.reading.source import Source, read_grid
 from churnsift.core.data.reading.tidy import tidy
 from churnsift.core.data.table import Kind, Table
-from churnsift.core.errors import InputError, Question
+from churnsift.core.errors import InputError
 
 __all__ = [
     "READING_OPTIONS",
@@ -43,16 +43,12 @@ def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "")
         grid = read_grid(source, options)
         tidy(grid, options)
         kinds = {find_column(n, grid.names, "--kind"): kind for n, kind in options.kinds.items()}
-        reader = ColumnReader(grid, options)
-        typed = {}
-        for column, cells in zip(grid.names, grid.columns, strict=True):
-            try:
-                typed[column] = reader.read(column, cells, kinds.get(column))
-            except Question:
-                if not any(matching(dropped, [column]) for dropped in options.drop):
-                    raise
-                typed[column] = reader.read(column, cells, "text")  # not worth a question
-        return _sheet(name or _name_of(source), grid, typed, reader.notices)
+        pairs = zip(grid.names, grid.columns, strict=True)
+        requests = [Request(column, cells, kinds.get(column)) for column, cells in pairs]
+        typed, notices = type_columns(grid, requests, options)
+        return _sheet(
+            name or _name_of(source), grid, dict(zip(grid.names, typed, strict=True)), notices
+        )
 
 
 def build_table(sheet: Sheet, options: TableOptions = DEFAULTS) -> Table:
@@ -79,28 +75,30 @@ def read_columns(
         tidy(grid, options, cautious=True)
         found = _locate(wanted, kinds, grid.names)
         cells = dict(zip(grid.names, grid.columns, strict=True))
-        reader = ColumnReader(grid, options)
-        typed, notices = {}, []
-        for name, own in found.items():
-            kind, values = reader.read(name, cells[own], wanted[name], (levels or {}).get(name))
+        known = levels or {}
+        requests = [Request(n, cells[own], wanted[n], known.get(n)) for n, own in found.items()]
+        columns, notices = type_columns(grid, requests, options)
+        typed = dict(zip(found, columns, strict=True))
+        for name, (kind, values) in typed.items():
             if kind == "number" and (infinite := int(np.isinf(values).sum())):
-                values = np.where(np.isinf(values), np.nan, values)
+                typed[name] = (kind, np.where(np.isinf(values), np.nan, values))
                 notices.append(f"'{name}': {counted(infinite, 'infinite value')} became blank.")
-            typed[name] = (kind, values)
-        return _sheet(_name_of(source), grid, typed, reader.notices + notices)
+        return _sheet(_name_of(source), grid, typed, notices)
 
 
 def type_frame(frame: pd.DataFrame) -> pd.DataFrame:
     """Type a frame as a file would be, keeping its rows, its index and its column labels."""
     with _plain_errors():
         grid = read_frame(frame, with_index=False)
-        reader = ColumnReader(grid, DEFAULTS)
+        requests = [
+            Request(name, cells, "category" if isinstance(dtype, pd.CategoricalDtype) else None)
+            for name, cells, dtype in zip(grid.names, grid.columns, frame.dtypes, strict=True)
+        ]
         typed = {}
-        for j, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=True)):
-            declared = isinstance(frame.dtypes.iloc[j], pd.CategoricalDtype)
-            kind, typed[j] = reader.read(name, cells, "category" if declared else None)
-            if kind == "number" and np.isinf(typed[j]).any():
-                raise InputError(f"'{name}' has infinite values (inf). Replace them with NaN.")
+        for j, (kind, values) in enumerate(type_columns(grid, requests, DEFAULTS)[0]):
+            typed[j] = values
+            if kind == "number" and np.isinf(values).any():
+                raise InputError(f"'{grid.names[j]}' has infinite values. Make them NaN.")
         return pd.DataFrame(typed, index=frame.index).set_axis(frame.columns, axis="columns")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
@@ -13,13 +14,28 @@ def repeated_customers(table: Table) -> list[str]:
     if table.identifier is None or table.split.groups is not None:
         return []
     named = table.frame[table.identifier].dropna()
-    repeats = len(named) - named.nunique()
+    repeats = 0 if _surely_distinct(named) else len(named) - named.nunique()
     if not repeats:
         return []
     return [
         f"'{table.identifier}' repeats an earlier value in {counted(repeats, 'row')}. If one "
         f"customer has several rows, keep them together with --split-group '{table.identifier}'."
     ]
+
+
+def _surely_distinct(texts: pd.Series) -> bool:
+    """Sorting a hash of each text's two ends is much faster than counting distinct texts."""
+    array = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
+    offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset)
+    padded = array.buffers()[2].to_pybytes() + bytes(8)
+    eights = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)  # 8 bytes from each position
+    starts, ends = offsets[:-1], offsets[1:]
+    beyond = (8 * (8 - np.minimum(ends - starts, 8))).astype(np.uint64)
+    hashes = (eights[starts] << beyond) * _MIX
+    hashes ^= hashes >> np.uint64(32)
+    hashes += (eights[np.maximum(ends - 8, starts)] << beyond) * _MIX
+    hashes.sort()
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 def duplicate_rows(table: Table) -> list[str]:

@@ -71,6 +71,14 @@ def test_repeats_are_pointed_out():
     assert not any("Duplicate" in notice for notice in load(coarse).notices)
 
 
+@pytest.mark.parametrize("pattern", ["{}", "C{:08d}", "customer-{}-of-the-north"])
+def test_one_repeated_identifier_is_found(pattern):
+    names = [pattern.format(i) for i in range(500)]
+    for last, expected in ((names[-1], False), (names[7], True)):
+        notices = load(FRAME.assign(customer_id=[*names[:-1], last])).notices
+        assert any("repeats an earlier value in 1 row" in n for n in notices) == expected
+
+
 def test_by_column():
     table = load(FRAME.assign(part=["Train", "train", "val", "TEST"] * 125), split_column="part")
     assert table.split.test.tolist() == list(range(3, 500, 4))

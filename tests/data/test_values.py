@@ -177,7 +177,7 @@ def test_a_kind_can_be_set():
 
 
 def test_long_columns_are_typed_like_short_ones():
-    n = np.arange(25_000)
+    n = np.arange(35_000)
     frame = pd.DataFrame(
         {
             "id": [f"{i:06d}" for i in n],
@@ -188,4 +188,6 @@ def test_long_columns_are_typed_like_short_ones():
     )
     sheet = read_sheet(frame.to_csv(index=False).encode())
     assert list(sheet.kinds.values()) == ["text", "text", "number", "date"]
-    assert sheet.frame.iloc[-1, :3].tolist() == ["024999", "call 24999 of many", 174_993.5]
+    assert sheet.frame.iloc[-1, :3].tolist() == ["034999", "call 34999 of many", 244_993.5]
+    with_footer = read_sheet(frame.to_csv(index=False).encode() + b"End of report")
+    pd.testing.assert_frame_equal(with_footer.frame, sheet.frame)

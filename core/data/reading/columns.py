@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.arrays import Flags, Floats
-from churnsift.core.data.names import counted, identifier_rank, listed, words
+from churnsift.core.data.names import counted, identifier_rank, listed, matching, words
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading import dates, numbers
 from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
@@ -20,9 +21,10 @@ from churnsift.core.data.reading.conventions import Conventions
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.numbers import matches
 from churnsift.core.data.reading.plain_numbers import plain_numbers
+from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.data.spelling import category_key
 from churnsift.core.data.table import Kind
-from churnsift.core.errors import InputError
+from churnsift.core.errors import InputError, Question
 
 Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
 
@@ -30,30 +32,57 @@ _VERSION_WORDS = {"version", "release", "build", "firmware"}  # 5.2.10 is no dat
 _HEAD = 100
 
 
-class ColumnReader:
-    def __init__(self, grid: Grid, options: TableOptions) -> None:
+@dataclass(frozen=True)
+class Request:
+    """A column to convert: to `kind`, or else to the kind that fits."""
+
+    name: str
+    cells: pa.Array
+    kind: Kind | None = None
+    levels: Collection[str] | None = None  # categories known to be real
+
+
+def type_columns(
+    grid: Grid, requests: list[Request], options: TableOptions
+) -> tuple[list[Typed], list[str]]:
+    """The converted columns, and the notices about them."""
+    conventions = Conventions(grid, options)
+
+    def convert(request: Request) -> tuple[Typed, _Reader]:
+        reader = _Reader(conventions, options)
+        try:
+            return reader.read(request.name, request.cells, request.kind, request.levels), reader
+        except Question:
+            if request.kind or not any(matching(name, [request.name]) for name in options.drop):
+                raise
+            return reader.read(request.name, request.cells, "text", None), reader
+
+    results = map_columns(convert, requests, len(requests[0].cells) if requests else 0)
+    repaired = defaultdict(list)
+    for request, (_, reader) in zip(requests, results, strict=True):
+        for repair in reader.repairs:
+            repaired[repair].append(request.name)
+    notices = [f"Read {listed(names)} {repair}." for repair, names in repaired.items()]
+    notices += [notice for _, reader in results for notice in reader.notices]
+    return [typed for typed, _ in results], notices
+
+
+class _Reader:
+    """Converts one column."""
+
+    def __init__(self, conventions: Conventions, options: TableOptions) -> None:
         self._options = options
-        self._conventions = Conventions(grid, options)
+        self._conventions = conventions
         self._extra = {text.strip().lower() for text in options.missing}
         self._real = {text.strip().lower() for text in options.not_missing}
         self._blank = (BLANK | self._extra) - self._real | {""}
         self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
-        self._notices: list[str] = []
-        self._repairs: dict[str, list[str]] = defaultdict(list)
-
-    @property
-    def notices(self) -> list[str]:
-        shared = [f"Read {listed(names)} {how}." for how, names in self._repairs.items()]
-        return shared + self._notices
+        self.notices: list[str] = []
+        self.repairs: list[str] = []  # these are reported once for all columns that share them
 
     def read(
-        self,
-        name: str,
-        column: pa.Array,
-        kind: Kind | None = None,
-        levels: Collection[str] | None = None,
+        self, name: str, column: pa.Array, kind: Kind | None, levels: Collection[str] | None
     ) -> Typed:
-        """Convert to `kind`, or to the kind that fits. `levels` are categories known to be real."""
         if pa.types.is_timestamp(column.type) and kind in (None, "date"):
             return "date", column.to_numpy(zero_copy_only=False)
         if pa.types.is_floating(column.type) and kind not in ("category", "text"):
@@ -75,7 +104,7 @@ class ColumnReader:
         if kind is None and identifier_rank(name) > 1 and (values > np.floor(values)).any():
             return None
         if mark == ",":
-            self._repairs[numbers.DECIMAL_COMMAS].append(name)
+            self.repairs.append(numbers.DECIMAL_COMMAS)
         return values
 
     def _from_numbers(self, name: str, values: Floats, kind: Kind | None) -> Typed:
@@ -86,8 +115,8 @@ class ColumnReader:
         if kind == "date" or (kind is None and dates.are_dates_in_figures(name, values)):
             converted = dates.dates_from_numbers(values)
             if lost := int(np.isnat(converted).sum() - np.isnan(values).sum()):
-                self._notices.append(f"'{name}': {counted(lost, 'number')} gave no date.")
-            self._repairs["as dates, from numbers (see --kind)"].append(name)
+                self.notices.append(f"'{name}': {counted(lost, 'number')} gave no date.")
+            self.repairs.append("as dates, from numbers (see --kind)")
             return "date", converted
         return "number", values
 
@@ -112,7 +141,7 @@ class ColumnReader:
                 return "date", cells.spread(parsed, filled)
             return None
         if kind != "date" and (spans := numbers.minutes(values)) is not None:
-            self._repairs["as minutes (1:30:00 is 90)"].append(name)
+            self.repairs.append("as minutes (1:30:00 is 90)")
             return "number", cells.spread(spans, filled)
         unit = ""
         if numbers.share_of_numbers(sample) < 0.3:
@@ -123,14 +152,14 @@ class ColumnReader:
         if kind is None:
             keep, repair = are_codes(name, values, counts)
             if repair:
-                self._repairs[repair].append(name)
+                self.repairs.append(repair)
             if keep:
                 return None
         read = numbers.parse_numbers(values, partial(self._conventions.decimal, name))
         if not self._accept(name, cells, filled, np.isnan(read.values), kind or "number", kind):
             return None
         for repair in (*read.repairs, *([f"without the unit '{unit}'"] if unit else [])):
-            self._repairs[repair].append(name)
+            self.repairs.append(repair)
         return self._from_numbers(name, cells.spread(read.values, filled), kind)
 
     def _accept(
@@ -151,13 +180,13 @@ class ColumnReader:
             stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
             if not (slips or stand_ins) or (open_ended and not varied):
                 if varied and lost < counts.sum() / 2:
-                    self._notices.append(
+                    self.notices.append(
                         f"'{name}' mixes {noun}s with text such as {listed(strays[:2].to_pylist())}"
                         f", so it was read as text. --kind '{name}={noun}' blanks the text."
                     )
                 return False
         if lost:
-            self._notices.append(
+            self.notices.append(
                 f"'{name}' is a {noun}, so {counted(lost, 'cell')} with other text became blank: "
                 f"{listed(strays[:3].to_pylist())} (see --kind)."
             )
@@ -173,7 +202,7 @@ class ColumnReader:
             shown = " or ".join(f"'{text}'" if text else "spaces" for text in spellings[:4])
             override = " (--not-missing keeps a spelling)" if any(spellings) else ""
             count = counted(int(cells.counts[spelt].sum()), "blank")
-            self._notices.append(f"'{name}' has {count} written as {shown}{override}.")
+            self.notices.append(f"'{name}' has {count} written as {shown}{override}.")
 
     def _words(
         self, name: str, cells: Cells, kind: Kind | None, levels: Collection[str] | None
@@ -192,12 +221,12 @@ class ColumnReader:
         fold = not self._options.keep_case and (identifier_rank(name) < 3 or kind is not None)
         values, merged = cells.as_category(blank, fold)
         if merged:
-            self._notices.append(
+            self.notices.append(
                 f"'{name}': merged {counted(len(merged), 'spelling')} that differed in case or "
                 f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}' (see --keep-case)."
             )
         if alike := look_alikes(values.categories):
-            self._notices.append(
+            self.notices.append(
                 f"'{name}' has both '{alike[0]}' and '{alike[1]}'. They were kept apart: "
                 "correct the file if they are the same."
             )

@@ -1,5 +1,6 @@
 """Read CSV and its relatives into columns of strings."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -18,6 +19,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.charset import to_utf8
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
+from churnsift.core.data.reading.threads import LONG, map_columns
 from churnsift.core.errors import InputError
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses: it also occurs in numbers and names
@@ -48,7 +50,11 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
     start = len("".join(lines[:skipped]).encode())
     widths = Counter(len(row) for row in rows[header.body :] if row)
     width = max(len(header.cells), widths.most_common(1)[0][0] if widths else 0)
-    if separator != " " and re.search(_spaced_quote(separator), data[:_SAMPLE_BYTES]):
+    if (
+        separator != " "
+        and b'"' in data
+        and re.search(_spaced_quote(separator), data[:_SAMPLE_BYTES])
+    ):
         data, start = re.sub(_spaced_quote(separator), rb"\1\2", data[start:]), 0
     columns = _read_body(data, start, separator, width, skipped, notices)
     if header.cells and any(_has_text(column) for column in columns[len(header.cells) :]):
@@ -124,7 +130,7 @@ def _read_body(
         end -= 1
     if end == start:
         return [pa.array([], pa.large_string())] * width
-    lines = (data.count(b"\n", start, end) or data.count(b"\r", start, end)) + 1
+    lines = _count_lines(np.frombuffer(data, np.uint8)[start:end])
     limits.check_shape(lines, width)
     quoted = data.find(b'"', start) >= 0
     ragged: list[tuple[int, str]] = []
@@ -133,30 +139,46 @@ def _read_body(
         ragged.append((row.number - 1, row.text))
         return "skip"
 
-    names = [str(j) for j in range(width)]
-    try:
-        table = arrow_csv.read_csv(
+    def parse(threaded: bool) -> pa.Table:
+        names = [str(j) for j in range(width)]
+        return arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:end]),
-            # Only a single thread knows the number of a ragged row.
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=threaded, block_size=1 << (20 if threaded else 22)
+            ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
+                invalid_row_handler=None if threaded else set_aside,
             ),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
             ),
         )
-    except pa.ArrowInvalid:
-        raise InputError(_UNCLOSED.format("")) from None
+
+    # Only a single thread knows the number of a ragged row, so that is the second try.
+    for threaded in (True, False) if lines >= LONG else (False,):
+        with contextlib.suppress(pa.ArrowInvalid):
+            table = parse(threaded)
+            break
+    else:
+        raise InputError(_UNCLOSED.format(""))
     if ragged:
         table = _with_ragged_rows(table, ragged, separator, skipped, notices)
-    columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+    columns = map_columns(pa.ChunkedArray.combine_chunks, table.columns, lines)
     if quoted and table.num_rows < lines:
         _check_quotes(columns, separator, skipped)
     return columns
+
+
+def _count_lines(text: np.ndarray) -> int:
+    """Several times faster than `bytes.count`."""
+    pieces = [text[at : at + _SAMPLE_BYTES] for at in range(0, len(text), _SAMPLE_BYTES)]
+    for ending in b"\n\r":
+        if count := sum(int(np.count_nonzero(piece == ending)) for piece in pieces):
+            return count + 1
+    return 1
 
 
 def _with_ragged_rows(

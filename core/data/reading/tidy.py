@@ -137,14 +137,13 @@ def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
 def _subtotals(grid: Grid) -> dict[int, str]:
     """Rows anywhere that say "Total" and leave blank the words that customers have."""
     first = grid.columns[0]
-    if not pa.types.is_large_string(first.type):
-        return {}
-    rows = np.flatnonzero(matches(first.fill_null("") if first.null_count else first, _TOTAL))
-    if not len(rows):
+    if not len(first) or not pa.types.is_large_string(first.type):
         return {}
     worded = [c for c in grid.columns[1:] if matches(_trimmed(c[:200]), r"^\pL").mean() > 0.7]
     if not worded:
         return {}
-    for column in worded:
+    rows = np.flatnonzero(pc.binary_length(worded[-1].fill_null("")).to_numpy() == 0)
+    for column in worded[:-1]:
         rows = rows[_equals(column.take(rows), "")]
+    rows = rows[matches(_trimmed(first.take(rows)), _TOTAL)]
     return dict(zip(rows.tolist(), first.take(rows).to_pylist(), strict=True))
