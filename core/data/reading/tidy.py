@@ -20,6 +20,7 @@ _TOTAL = (
     r"average|mean)(?: g[eé]n[eé]ral| geral| \(.*\))?\s*:?\s*$"
 )
 _FOOT_ROWS = 8
+_JUDGED_COLUMNS = 50
 
 
 def tidy(grid: Grid, options: TableOptions, cautious: bool = False) -> None:
@@ -89,7 +90,9 @@ def _remove_totals(grid: Grid, cautious: bool) -> None:
     count = len(grid.columns[0])
     found: dict[int, str] = {}
     for row in range(count - 1, max(count - 1 - _FOOT_ROWS, 1), -1):
-        cells = [_trimmed(column[row : row + 1])[0].as_py() for column in grid.columns[:50]]
+        cells = [
+            _trimmed(column[row : row + 1])[0].as_py() for column in grid.columns[:_JUDGED_COLUMNS]
+        ]
         if not _says_total(grid, cells) and (
             cautious or not (_is_footnote(grid, cells) or _holds_sums(grid, row, cells))
         ):
@@ -134,12 +137,17 @@ def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
     return sums > 0 and sums >= len(figures[:4]) / 2
 
 
+def _is_worded(column: pa.Array) -> bool:
+    head = _trimmed(column[:100]).to_pylist()
+    return sum(text[:1].isalpha() for text in head) > 0.7 * len(head)
+
+
 def _subtotals(grid: Grid) -> dict[int, str]:
     """Rows anywhere that say "Total" and leave blank the words that customers have."""
     first = grid.columns[0]
     if not len(first) or not pa.types.is_large_string(first.type):
         return {}
-    worded = [c for c in grid.columns[1:] if matches(_trimmed(c[:200]), r"^\pL").mean() > 0.7]
+    worded = [c for c in grid.columns[1:_JUDGED_COLUMNS] if _is_worded(c)]
     if not worded:
         return {}
     rows = np.flatnonzero(pc.binary_length(worded[-1].fill_null("")).to_numpy() == 0)
