@@ -1,0 +1,103 @@
+"""From a score to a churn probability.
+
+The log-odds rise along straight lines between a few knots, and are flat outside them. With two
+knots this is Platt scaling. It is fitted without class weights, which undoes those of the SVM.
+"""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from churnsift.core.arrays import Flags, Floats
+from churnsift.core.model.formula import Part
+
+Rate = Annotated[float, Field(gt=0, lt=1)]
+
+PIECES = (1, 2, 3, 5)
+ROWS_A_PIECE = 25  # of the smaller class
+NARROWEST = 0.05  # piece, in standard deviations: closer scores differ only by their fold
+
+
+def logit(rate: float) -> float:
+    return math.log(rate / (1 - rate))
+
+
+class Calibration(Part):
+    knots: tuple[float, ...]
+    log_odds: tuple[float, ...]
+    churn_rate: Rate  # of the rows it was fitted on
+    base_rate: Rate | None = None  # of the customer base, if those rows were a sample by outcome
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if not 1 <= len(self.knots) == len(self.log_odds):
+            raise ValueError("each knot needs its log-odds")
+        if (np.diff(self.knots) <= 0).any() or (np.diff(self.log_odds) < 0).any():
+            raise ValueError("knots and log-odds must ascend")
+        return self
+
+    @property
+    def rate(self) -> float:
+        """The churn rate that the probabilities assume."""
+        return self.base_rate or self.churn_rate
+
+    @property
+    def shift(self) -> float:
+        """What the base rate adds to the log-odds, by Bayes' rule."""
+        return logit(self.rate) - logit(self.churn_rate)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        log_odds = np.interp(scores, self.knots, self.log_odds) + self.shift
+        return 1 / (1 + np.exp(-np.clip(log_odds, -700, 700)))
+
+    def score_at(self, probability: float) -> float | None:
+        """The score above which the fitted rows' risk exceeds this, or None if it never does."""
+        wanted = logit(probability)
+        if self.log_odds[-1] <= wanted + 1e-6 or self.log_odds[-1] - self.log_odds[0] < 1e-6:
+            return None
+        return float(np.interp(wanted, self.log_odds, self.knots))
+
+
+def _fit(scores: Floats, targets: Floats, knots: Floats) -> tuple[float, Floats]:
+    """The log loss, and the log-odds at each knot. scikit-learn cannot keep the slopes positive."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    ramps = np.clip((scores[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
+    centre, size = ramps.mean(axis=0), ramps.std(axis=0)
+    x = np.column_stack([np.ones(len(scores)), (ramps - centre) / size])
+
+    def loss(theta: Floats) -> tuple[float, Floats]:
+        z = x @ theta
+        return np.mean(np.logaddexp(0, z) - targets * z), (expit(z) - targets) @ x / len(z)
+
+    start = np.array([logit(targets.mean()), *np.zeros(len(size))])
+    bounds = [(None, None), *[(0, None)] * len(size)]
+    found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-11)
+    rises = found.x[1:] / size
+    return found.fun * len(scores), np.cumsum([found.x[0] - rises @ centre, *rises])
+
+
+def _knots(scores: Floats, pieces: int) -> Floats:
+    knots, gap = [scores.min()], NARROWEST * scores.std()
+    for knot in np.quantile(scores, np.arange(1, pieces) / pieces):
+        if knots[-1] + gap < knot < scores.max() - gap:
+            knots.append(knot)
+    return np.array([*knots, scores.max()])
+
+
+def calibrate(scores: Floats, churned: Flags) -> Calibration:
+    """`scores` are out of fold. A bend is kept only if it clearly improves the fit."""
+    rate, churners, stayers = float(churned.mean()), int(churned.sum()), int((~churned).sum())
+    if np.ptp(scores) < 1e-6:
+        return Calibration(knots=(0.0,), log_odds=(logit(rate),), churn_rate=rate)
+    # Platt's softened labels: a small, cleanly split table never gets a probability of 0 or 1.
+    targets = np.where(churned, (churners + 1) / (churners + 2), 1 / (stayers + 2))
+    most, fits = max(1, min(churners, stayers) // ROWS_A_PIECE), []
+    for knots in (_knots(scores, pieces) for pieces in PIECES if pieces <= most):
+        loss, log_odds = _fit(scores, targets, knots)
+        fits.append((loss + 2 * len(knots), knots.tolist(), log_odds.tolist()))
+    _, at, heights = min(fits)
+    return Calibration(knots=tuple(at), log_odds=tuple(heights), churn_rate=rate)

@@ -1,0 +1,102 @@
+"""How each attribute was distributed in training, and whether a new file has moved away.
+
+The measure is the population stability index, Σ (new − old) · ln(new / old) over bins.
+"""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.data.encoding import as_numbers, level_codes
+from churnsift.core.model.formula import Levels, Part, Term
+from churnsift.core.model.wording import show
+
+NOTABLE = 0.1  # the usual threshold for the index
+MOST_ROWS = 100_000  # an even sample of this many settles it
+MOST_LEVELS = 20
+
+
+class Spread(Part):
+    """`shares` has one entry for each bin or level, then one for other values, then for blanks."""
+
+    shares: tuple[Annotated[float, Field(ge=0, le=1)], ...]
+    levels: tuple[str, ...] = ()  # a category's commonest values
+    edges: tuple[float, ...] = ()  # each bin ends at its edge, inclusive
+    low: float = 0.0  # a number's range, rounded outwards
+    median: float = 0.0
+    high: float = 0.0
+
+    @model_validator(mode="after")
+    def _has_all_shares(self) -> Self:
+        if len(self.shares) != len(self.levels) + len(self.edges) + 2:
+            raise ValueError("there must be a share for each bin, for other values and for blanks")
+        if (np.diff(self.edges) <= 0).any() or not self.low <= self.median <= self.high:
+            raise ValueError("edges must ascend, and the median lie between low and high")
+        return self
+
+
+def _counts(term: Term, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...]) -> Ints:
+    if isinstance(term, Levels):
+        codes = level_codes(values, {str(level): k for k, level in enumerate(bins)}, len(bins) + 1)
+        codes[codes < 0] = len(bins)
+    else:
+        numbers = as_numbers(values)
+        codes = np.where(np.isnan(numbers), len(bins) + 1, np.searchsorted(bins, numbers))
+    return np.bincount(codes, minlength=len(bins) + 2)
+
+
+def _outwards(low: float, high: float) -> tuple[float, float]:
+    """The extremes are single customers' values, so only their first digits are kept."""
+    digits = 1 - math.floor(math.log10(high - low or 1.0))
+    step, below, beyond = 10.0**-digits, round(low, digits), round(high, digits)
+    below, beyond = below - step * (below > low), beyond + step * (beyond < high)
+    return min(round(below, digits), low), max(round(beyond, digits), high)
+
+
+def learn_spread(term: Term, values: pd.Series) -> Spread:
+    if isinstance(term, Levels):
+        common = [str(level) for level in values.value_counts().index if level in term.levels]
+        levels = tuple(common[:MOST_LEVELS])
+        return Spread(shares=tuple(_counts(term, values, levels) / len(values)), levels=levels)
+    numbers = as_numbers(values.dropna()) if values.notna().any() else np.zeros(1)
+    edges = tuple(np.unique(np.quantile(numbers, np.arange(1, 10) / 10, method="lower")).tolist())
+    low, high = _outwards(float(numbers.min()), float(numbers.max()))
+    shares = tuple(_counts(term, values, edges) / len(values))
+    return Spread(shares=shares, edges=edges, low=low, median=np.median(numbers), high=high)
+
+
+def _change(term: Term, spread: Spread, values: pd.Series, new: Floats) -> str:
+    """The largest move, in words."""
+    moves = np.abs(new - spread.shares)
+    if isinstance(term, Levels) or moves[-1] >= moves.max() - 1e-9 or values.isna().all():
+        k = int(moves.argmax()) if isinstance(term, Levels) else -1
+        named = [f"'{level}' is" for level in spread.levels]
+        what = [*named, "new or rare values are", "blanks are"][k]
+        return f"{what} {new[k]:.0%} of rows, against {spread.shares[k]:.0%} in training"
+    now, then = np.cumsum(new[:-2]), np.cumsum(spread.shares[:-2])
+    k = int(np.abs(now - then).argmax())
+    edge = show(spread.edges[k], term.kind) + (" or earlier" if term.kind == "date" else " or less")
+    return f"{now[k]:.0%} of rows are {edge}, against {then[k]:.0%} in training"
+
+
+def drift(term: Term, spread: Spread, trained_on: int, values: pd.Series) -> tuple[float, str]:
+    """The index and, if it is notable and more than chance, what has changed."""
+    values = values.iloc[:: 1 + len(values) // MOST_ROWS]
+    counts = _counts(term, values, spread.levels or spread.edges)
+    rows, before = len(values), np.array(spread.shares) * trained_on
+    used = counts + before > 0
+    # Half a row a bin, shared out by size, keeps an empty bin from making the index infinite.
+    both, prior = (counts + before)[used] / (rows + trained_on), used.sum() / 2
+    new = (counts[used] + prior * both) / (rows + prior)
+    old = (before[used] + prior * both) / (trained_on + prior)
+    index = float((new - old) @ np.log(new / old))
+    # By chance the index is chi-squared. This is its 99.9% point, after Wilson and Hilferty.
+    free = max(int(used.sum()) - 1, 1)
+    chance = free * (1 - 2 / (9 * free) + 3.09 * math.sqrt(2 / (9 * free))) ** 3
+    if index < max(NOTABLE, chance * (1 / rows + 1 / trained_on)):
+        return index, ""
+    return index, _change(term, spread, values, counts / rows)

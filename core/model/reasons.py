@@ -1,0 +1,124 @@
+"""Why a customer scores high, and what is doubtful about their row, in plain words.
+
+Each distinct sentence is made once, so a million rows need no Python loop.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
+from churnsift.core.data.names import counted, listed
+from churnsift.core.model.drift import Spread
+from churnsift.core.model.formula import Curve, Levels, Line, Term
+
+REASONS = 3
+SMALLEST = 1e-4  # fewer points than this are no reason
+FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number far out of range
+
+
+def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tuple[Ints, pa.Array]:
+    if term.kind == "date":
+        numbers = np.floor(numbers)
+    else:
+        size = abs(spread.median) or spread.high - spread.low or 1.0
+        numbers = np.round(numbers, min(max(2, 2 - math.floor(math.log10(size))), 300)) + 0.0
+    codes, values = pd.factorize(numbers)
+    if term.kind == "date":
+        texts, words = pa.array(values.astype(np.int32)).cast(pa.date32()), ("early", "recent")
+    else:
+        texts, words = pa.array(values), ("low", "high")
+    # Between the third and the seventh decile a value is neither.
+    below = np.cumsum(spread.shares[:-1]) / (sum(spread.shares[:-1]) or 1.0)
+    edges = np.array([*spread.edges, np.inf])
+    low, high = edges[np.minimum(np.searchsorted(below, [0.3, 0.7]), len(edges) - 1)]
+    side = ((values <= low) & (values < spread.median)) + 2 * (values > max(high, spread.median))
+    starts = pa.array([f"{term.name} is ", *(f"{term.name} is {word} (" for word in words)])
+    ends = pa.array(["", ")", ")"])
+    return codes, pc.binary_join_element_wise(
+        starts.take(side), texts.cast(pa.string()), ends.take(side), ""
+    )
+
+
+def _sentences(term: Term, spread: Spread, values: pd.Series) -> tuple[Ints, pa.Array]:
+    """For each value, the position of its sentence. The first sentence is for blanks."""
+    if isinstance(term, Levels):
+        codes = level_codes(values, {level: k for k, level in enumerate(term.levels)}, -1)
+        texts = pa.array([f"{term.name} is {level}" for level in term.levels], pa.string())
+    else:
+        codes, texts = _number_sentences(term, spread, as_numbers(values))
+    return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is blank"]), texts])
+
+
+def reasons(
+    terms: Sequence[Term], spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
+) -> list[pd.api.extensions.ExtensionArray]:
+    """The attributes that raise each score most. `points` has a row for each term."""
+    rows = len(frame)
+    places = np.zeros((len(terms), rows), np.int16)
+    for j in range(len(terms)):
+        for k in range(j):
+            later_wins = points[j] > points[k]
+            places[k] += later_wins
+            places[j] += ~later_wins
+    chosen, texts, start = np.zeros((REASONS, rows), np.int64), [pa.array([""])], 1
+    for j, term in enumerate(terms):
+        where = np.flatnonzero((places[j] < REASONS) & (points[j] > SMALLEST))
+        codes, sentences = _sentences(term, spreads[term.name], frame[term.name].iloc[where])
+        chosen[places[j, where], where] = codes + start
+        texts.append(sentences)
+        start += len(sentences)
+    every = pa.concat_arrays(texts).cast(pa.large_string())
+    return [pd.array(every.take(codes), dtype="str") for codes in chosen]
+
+
+def doubts(term: Term, spread: Spread, values: pd.Series) -> Ints:
+    """FINE, BLANK or STRANGE for each value."""
+    if isinstance(term, Levels):
+        codes = level_codes(values, dict.fromkeys(term.levels, FINE), BLANK)
+        return np.where(codes == UNSEEN, STRANGE, codes)
+    numbers, slack = as_numbers(values), (spread.high - spread.low) / 2
+    far = (numbers < spread.low - slack) | (numbers > spread.high + slack)
+    return np.isnan(numbers) * BLANK + far * STRANGE
+
+
+def fallback(term: Term, doubt: int) -> tuple[str, str]:
+    """What is the matter with a value, and how it is scored."""
+    neutral = "scored as the average customer (0 points)"
+    if doubt == BLANK and isinstance(term, Levels):
+        return "blank", neutral if term.blank is None else "scored like the blanks in training"
+    if doubt == BLANK:
+        learnt = "scored like the blanks in training, or as the median if there were few"
+        return "blank", "scored as the training median" if isinstance(term, Line) else learnt
+    if isinstance(term, Levels):
+        return "an unseen value", neutral
+    how = "scored by extending the line" if isinstance(term, Line) else "scored as the curve's end"
+    return "far outside the training range", how
+
+
+def flags(
+    terms: Sequence[Term], spreads: Mapping[str, Spread], frame: pd.DataFrame
+) -> tuple[pd.api.extensions.ExtensionArray, list[str]]:
+    """Each row's flags, and a sentence for each kind of flag."""
+    codes, texts, notices = np.zeros(len(frame), np.int64), [""], []
+    for term in terms:
+        found = doubts(term, spreads[term.name], frame[term.name])
+        where, own = np.flatnonzero(found), [""]
+        for doubt in (BLANK, STRANGE):
+            what, how = fallback(term, doubt)
+            own.append(f"{term.name} is {what}, {how}")
+            if len(rows := where[found[where] == doubt]):
+                values = frame[term.name].iloc[rows]
+                unseen = doubt == STRANGE and isinstance(term, Levels)
+                which = f" ({listed(values.unique(), 3)})" if unseen else ""
+                count = counted(len(rows), "row")
+                notices.append(f"'{term.name}' is {what}{which} in {count}: {how}.")
+        fresh, pairs = pd.factorize(codes[where] * 3 + found[where])
+        codes[where] = fresh + len(texts)
+        texts += ["; ".join(filter(None, (texts[pair // 3], own[pair % 3]))) for pair in pairs]
+    return pd.array(pa.array(texts, pa.large_string()).take(codes), dtype="str"), notices

@@ -1,0 +1,190 @@
+"""Scoring customers with a saved model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Flags, Floats, Ints
+from churnsift.core.data.load import Sheet, Source, churn_flags, read_columns
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Kind
+from churnsift.core.errors import InputError
+from churnsift.core.model import reasons
+from churnsift.core.model.drift import drift
+from churnsift.core.model.evidence import Evidence, gather
+from churnsift.core.model.formula import Levels
+from churnsift.core.model.saved import SavedModel
+
+ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
+# What values mean carries over to a new file. How the training file was laid out may not.
+_MEANING = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
+_LAYOUT = {"sheet", "separator", "encoding", "header_row"}
+_TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit"} | {
+    f"reason_{k + 1}" for k in range(reasons.REASONS)
+}
+
+
+def identifier_heading(name: str) -> str:
+    """The identifier keeps its name, unless a result column has it."""
+    return f"{name}_id" if name.lower() in _TAKEN else name
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Customers under a model. `frame` holds typed columns under the model's names."""
+
+    model: SavedModel
+    frame: pd.DataFrame
+    outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome may be judged
+    read_notices: tuple[str, ...] = ()
+
+    @cached_property
+    def points(self) -> Floats:
+        """A row for each term, and a column for each customer."""
+        terms = self.model.formula.terms
+        points = np.empty((len(terms), len(self.frame)))
+        for j, term in enumerate(terms):
+            points[j] = term.points(self.frame[term.name])
+        return points
+
+    @cached_property
+    def scores(self) -> Floats:
+        return sum(self.points, np.full(len(self.frame), self.model.formula.intercept))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self.model.calibration.probabilities(self.scores)
+
+    @cached_property
+    def order(self) -> Ints:
+        """Highest score first, and equal scores in the order of the file."""
+        order = np.argsort(-self.scores)  # with the repair below, far quicker than a stable sort
+        ties = np.append(0, np.cumsum(np.diff(self.scores[order]) != 0))
+        return np.sort(ties * len(order) + order) % len(order)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        ranks = np.empty(len(self.frame), np.int64)
+        ranks[self.order] = np.arange(1, len(ranks) + 1)
+        return ranks
+
+    @cached_property
+    def identifiers(self) -> pd.Series:
+        name = self.model.origin.identifier
+        if name is not None and name in self.frame:
+            return self.frame[name].rename(identifier_heading(name))
+        return pd.Series(np.arange(1, len(self.frame) + 1), name=ROW)
+
+    def listing(self, rows: Ints | None = None) -> pd.DataFrame:
+        """These rows in this order, or else all in the order of the file."""
+        pick = slice(None) if rows is None else rows
+        terms, spreads = self.model.formula.terms, self.model.spreads
+        frame = self.frame[self.model.attributes].iloc[pick]
+        why = reasons.reasons(terms, spreads, frame, self.points[:, pick])
+        columns = {
+            self.identifiers.name: self.identifiers.array[pick],
+            "score": self.scores[pick],
+            "probability": self.probabilities[pick],
+            "rank": self.ranks[pick],
+            **{f"reason_{k}": texts for k, texts in enumerate(why, 1)},
+            "flags": self._flags[0][pick],
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def _flags(self) -> tuple[pd.api.extensions.ExtensionArray, list[str]]:
+        return reasons.flags(self.model.formula.terms, self.model.spreads, self.frame)
+
+    @cached_property
+    def drift(self) -> pd.DataFrame:
+        """Each `attribute`'s stability `index`, and the `change` if it has drifted."""
+        model = self.model
+        rows = [
+            (t.name, *drift(t, model.spreads[t.name], model.origin.rows, self.frame[t.name]))
+            for t in model.formula.terms
+        ]
+        return pd.DataFrame(rows, columns=["attribute", "index", "change"])
+
+    @cached_property
+    def realised(self) -> Evidence | None:
+        """How the ranking did, if the outcomes include churners and stayers."""
+        if self.outcomes is None:
+            return None
+        churned, known = self.outcomes
+        if not 0 < churned[known].sum() < known.sum():
+            return None
+        model = self.model
+        return gather(self.scores[known], churned[known], model.calibration, model.cut_off)
+
+    @property
+    def realised_sentence(self) -> str | None:
+        if (realised := self.realised) is None:
+            return None
+        scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
+        return (
+            f"Realised lift on {scores.rows:,} labelled rows: the top 10% hold {top:.0%} of the "
+            f"churners, {top / 0.1:.1f} times a random list; AUC is {scores.auc.value:.3f} "
+            f"({test.auc.value:.3f} on the model's test rows). {scores.churn_share:.1%} churned, "
+            f"and the model expected {self.probabilities.mean():.1%}. Rows that the model was "
+            "fitted on flatter these figures."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; if "
+            "the customers have changed, fit the model again."
+            for name, index, change in self.drift.itertuples(index=False)
+            if change
+        ]
+
+    @property
+    def notices(self) -> list[str]:
+        notices = [*self._flags[1], *self.read_notices]
+        if (name := self.model.origin.identifier) is not None and name not in self.frame:
+            notices.append(f"There is no column '{name}', so customers go by their row number.")
+        elif repeats := _repeats(self.identifiers):
+            notices.append(f"{repeats:,} of the rows repeat an earlier row's identifier.")
+        return notices
+
+
+def _repeats(identifiers: pd.Series) -> int:
+    return int(identifiers.count() - identifiers.nunique())
+
+
+def _read(model: SavedModel, source: Source, extra: str | None, given: dict[str, Any]) -> Sheet:
+    terms, origin = model.formula.terms, model.origin
+    kinds: dict[str, Kind] = {extra: "number"} if extra else {}
+    kinds |= {term.name: term.kind for term in terms}
+    optional: dict[str, Kind] = {origin.target: "category"}
+    if origin.identifier:
+        optional[origin.identifier] = "text"
+    levels = {term.name: list(term.levels) for term in terms if isinstance(term, Levels)}
+
+    def read(fields: set[str]) -> Sheet:
+        options = TableOptions(**model.table_options.model_dump(include=fields) | given)
+        return read_columns(source, kinds, optional, options, levels)
+
+    try:
+        return read(_MEANING)
+    except InputError as error:
+        if not model.table_options.model_dump(include=_LAYOUT, exclude_none=True):
+            raise
+        try:
+            return read(_MEANING | _LAYOUT)
+        except InputError:
+            raise error from None
+
+
+def score_file(
+    model: SavedModel, source: Source, value_column: str | None = None, **reading: Any
+) -> Scored:
+    """Read the model's columns, and `value_column` too. `reading` overrides table options."""
+    sheet = _read(model, source, value_column, {k: v for k, v in reading.items() if v is not None})
+    labels = sheet.frame.get(model.origin.target)
+    known = labels is not None and labels.notna().any()
+    outcomes = churn_flags(labels, model.origin.positive) if known else None
+    return Scored(model, sheet.frame, outcomes, sheet.notices)
