@@ -15,7 +15,11 @@ from churnsift.core.svm.tolerances import SCORE
 
 Metric = Literal["balanced-accuracy", "accuracy", "auc"]
 Rule = Literal["sign", "margin"]
-METRIC_NAMES = {"balanced-accuracy": "balanced accuracy", "accuracy": "accuracy", "auc": "AUC"}
+METRIC_NAMES: dict[Metric, str] = {
+    "balanced-accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "accuracy": "accuracy",
+}
 Z = 1.959964
 
 

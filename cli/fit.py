@@ -1,0 +1,75 @@
+"""churnsift fit"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from churnsift.cli.options import Json, expands, study_request
+from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.cli.request import Request
+from churnsift.core.errors import InputError
+
+if TYPE_CHECKING:
+    from churnsift.core.study import Result
+
+
+@expands(request=study_request)
+def fit(
+    request: Request,
+    as_json: Json = False,
+    path: Annotated[bool, typer.Option("--path", help="Add the best set of every count.")] = False,
+    out: Annotated[Path | None, typer.Option(help="Save the model to this JSON file.")] = None,
+) -> None:
+    """Select attributes and fit an SVM on them."""
+    if out is not None:
+        check_output(out, request.file)
+    result = request.result(whole_path=path)
+    from churnsift.core.report.summary import summary
+
+    if as_json:
+        print_json(summary(result, path))
+    else:
+        _print(result, path)
+    if out is not None:
+        from churnsift.core.keeping import keep_model
+
+        keep_model(result, request.options).save(out)
+        typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
+
+
+def check_output(out: Path, source: Path) -> None:
+    """Refuse now what would fail, or overwrite the table, after a long search."""
+    if out.is_dir() or not out.resolve().parent.is_dir():
+        raise InputError(f"Cannot write '{out}'. Give --out a file name in a folder that exists.")
+    if out.resolve() == source.resolve():
+        raise InputError(f"--out would overwrite the table '{source}'. Give another file name.")
+
+
+def _print(result: "Result", path: bool) -> None:
+    from churnsift.core.report import effects, scores, sentences
+
+    print_line(sentences.headline(result, test=True), bold=True)
+    print_line(
+        f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
+    )
+    frame = result.table.frame.iloc[result.table.split.train]
+    if result.attributes:
+        rows = ((t.name, effects.describe(t, frame[t.name])) for t in result.formula.terms)
+        print_table(("Attribute", "Effect on the score (above 0 means churn)"), rows)
+    table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
+    print_table(list(table.columns), table.itertuples(index=False))
+    if path and result.selection.path:
+        print_table(
+            ("At most" if result.task.rules.even else "Cost", "Objective", "Proven", "Attributes"),
+            (
+                (
+                    f"{point.limit:g}",
+                    f"{point.model.fit.objective:.6g}",
+                    sentences.gap(point),
+                    ", ".join(result.task.names(point.model.attributes)),
+                )
+                for point in result.selection.path
+            ),
+        )
+    print_notices(result.notices)

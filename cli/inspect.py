@@ -1,0 +1,37 @@
+"""churnsift inspect"""
+
+from typing import Any
+
+from churnsift.cli.options import File, Json, expands, table_options, table_values
+from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.core.data.load import load_table
+
+
+@expands(values=table_values)
+def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
+    """Show how a table is read: its label, each column's role, and every repair."""
+    table = load_table(file, table_options(values))
+    rows, churners = len(table.churned), int(table.churned.sum())
+    if as_json:
+        fields = ("name", "role", "kind", "missing", "reason")
+        print_json(
+            {
+                "rows": rows,
+                "target": table.target,
+                "positive": table.positive,
+                "churners": churners,
+                "notices": list(table.notices),
+                "columns": [{key: getattr(c, key) for key in fields} for c in table.columns],
+            }
+        )
+        return
+    print_line(
+        f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%}), "
+        f"and {len(table.attributes):,} attributes.",
+        bold=True,
+    )
+    print_table(
+        ("Column", "Role", "Kind", "Blanks", "Why"),
+        ((c.name, c.role, c.kind, f"{c.missing:,}", c.reason) for c in table.columns),
+    )
+    print_notices(table.notices)

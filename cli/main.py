@@ -1,0 +1,45 @@
+"""The command's table of contents, and the one place where a user's mistake becomes exit 2."""
+
+import io
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from churnsift.cli.compare import compare
+from churnsift.cli.dashboard import open_dashboard
+from churnsift.cli.fit import fit
+from churnsift.cli.inspect import inspect
+from churnsift.cli.report import report
+from churnsift.cli.score import score
+from churnsift.cli.sql import sql
+from churnsift.core.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (inspect, fit, compare, score, sql, report):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(help="The dashboard's port. Default 8501.")] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find the few columns that predict churn. With no command, open the dashboard."""
+    if version:
+        print(metadata.version("churnsift"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        open_dashboard(port)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no error
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="churnsift")
+    except InputError as error:
+        print(f"churnsift: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,40 @@
+"""Printing results. A user's text is never read as markup or as a terminal's control codes."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def _text(value: object) -> Text:
+    return Text(_CONTROL.sub(" ", str(value)))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_line(text: str = "", bold: bool = False) -> None:
+    Console().print(_text(text), style="bold" if bold else None, soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in header:
+        table.add_column(_text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_text, row))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def print_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print_line(f"- {notice}")

@@ -1,0 +1,109 @@
+"""A command's request for a study, and running it with a progress bar."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich import progress as bars
+from rich.console import Console
+
+from churnsift.core.control import Control, Progress
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Table
+from churnsift.core.pool import open_pool
+from churnsift.core.settings import Settings
+
+if TYPE_CHECKING:
+    from churnsift.core.selection.methods import Run
+    from churnsift.core.study import Result
+
+
+@contextmanager
+def _progress() -> Iterator[Control]:
+    """Draw progress on standard error. Ctrl-C stops the work and keeps the best so far."""
+    console = Console(stderr=True)
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
+    with bars.Progress(
+        *columns,
+        bars.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+    ) as bar:
+        line, logged = bar.add_task("Starting", total=1.0), 0.0
+
+        def show(progress: Progress) -> None:
+            nonlocal logged
+            left = (
+                ""
+                if progress.seconds_left is None
+                else f", up to {progress.seconds_left:.0f} s left"
+            )
+            bar.update(line, description=progress.text + left, completed=min(progress.share, 0.999))
+            elapsed = bar.tasks[0].elapsed or 0.0
+            if not console.is_terminal and elapsed > logged + 5:
+                print(progress.text + left, file=sys.stderr, flush=True)
+                logged = elapsed
+
+        control = Control(show)
+
+        def stop(*_: object) -> None:
+            control.stop()
+            signal.signal(signal.SIGINT, before)  # a second Ctrl-C ends the program
+
+        before = signal.signal(signal.SIGINT, stop)
+        try:
+            yield control
+        finally:
+            signal.signal(signal.SIGINT, before)
+
+
+@dataclass
+class Request:
+    file: Path
+    options: TableOptions
+    settings: Settings
+    auto: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+    checkpoint: Path | None = None
+
+    def table(self) -> Table:
+        """Read the file. A required column that was left out is put back, and noted in `options`."""
+        from churnsift.core.data.load import build_table, read_sheet
+        from churnsift.core.data.names import find_column
+
+        sheet = read_sheet(self.file, self.options)
+        table = build_table(sheet, self.options)
+        roles = {column.name: column.role for column in table.columns}
+        dropped = {find_column(name, list(roles), "--drop") for name in self.options.drop}
+        required = [find_column(name, list(roles), "--require") for name in self.settings.require]
+        back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
+        if not back:
+            return table
+        self.options = self.options.model_copy(update={"keep": (*self.options.keep, *back)})
+        return build_table(sheet, self.options)
+
+    @contextmanager
+    def running(self, whole_path: bool = False) -> Iterator["Run"]:
+        from churnsift.core import warmup
+        from churnsift.core.selection.methods import Run
+
+        with closing(open_pool(self.jobs, self.scheduler)) as pool:
+            if not warmup.is_compiled():
+                print(warmup.MESSAGE, file=sys.stderr, flush=True)
+            warmup.load_kernels()
+            with _progress() as control:
+                yield Run(control, pool, whole_path, self.checkpoint)
+
+    def result(self, whole_path: bool = False) -> "Result":
+        table = self.table()
+        from churnsift.core.study import run_study
+
+        with self.running(whole_path) as run:
+            return run_study(table, self.settings, run, self.auto)

@@ -1,0 +1,120 @@
+"""LP-SVM's path as tables. `path_figures` draws them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.grids import log_grid
+from churnsift.core.report import sentences
+from churnsift.core.selection.task import Candidate, PathPoint, Task
+from churnsift.core.svm.tolerances import TIE
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The values of C2 for which one model is the best."""
+
+    low: float
+    high: float
+    model: Candidate
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """The chart tables of a path. Each is made once, however often the sliders move."""
+
+    task: Task
+    points: tuple[PathPoint, ...]
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The lower envelope of objective + C2 · cost, from the largest C2 down."""
+        cost = self.task.rules.cost_of
+        models = [point.model for point in self.points]
+        model, high, stretches = self.task.candidate(self.task.rules.required), math.inf, []
+        while True:
+            spent, objective = cost(model.attributes), model.fit.objective
+            rates = [
+                (gain / extra if extra > 0 else math.inf, extra, k)
+                for k, other in enumerate(models)
+                if (gain := objective - other.fit.objective) > TIE * objective
+                for extra in [cost(other.attributes) - spent]
+            ]
+            low, _, k = max(rates, default=(0.0, 0.0, -1))
+            if low < high:
+                stretches.append(Stretch(low, high, model))
+            if not rates:
+                return stretches
+            model, high = models[k], min(low, high)
+
+    @cached_property
+    def c2_grid(self) -> list[float]:
+        """From where all useful attributes are in to where none is."""
+        turns = [stretch.low for stretch in self.stretches if stretch.low > 0]
+        top = max(turns, default=self.points[0].model.fit.objective)
+        return log_grid(max(min(turns, default=top / 100), top * 1e-6), top)
+
+    def c2_for(self, model: Candidate) -> float | None:
+        """A round C2 at which this model is the best, if there is any."""
+        for stretch in self.stretches:
+            if stretch.model.attributes == model.attributes:
+                low, high = stretch.low, stretch.high
+                inside = [c2 for c2 in self.c2_grid if low < c2 < high]
+                middle = (low + high) / 2
+                rounded = [c2 for d in (2, 3) if low < (c2 := float(f"{middle:.{d}g}")) < high]
+                return inside[len(inside) // 2] if inside else next(iter(rounded), None)
+        return None
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        task, metric = self.task, self.task.settings.metric
+        ranges = {stretch.model.attributes: stretch for stretch in self.stretches}
+        return pd.DataFrame(
+            {
+                "limit": point.limit,
+                "attributes": ", ".join(task.names(model.attributes)),
+                "training": model.train.of(metric).value,
+                "validation": model.validation.of(metric).value,
+                "low": model.validation.of(metric).low,
+                "high": model.validation.of(metric).high,
+                "objective": model.fit.objective,
+                "proven": sentences.gap(point),
+                "c2_from": ranges[model.attributes].low if model.attributes in ranges else np.nan,
+                "c2_to": ranges[model.attributes].high if model.attributes in ranges else np.nan,
+            }
+            for point in self.points
+            for model in [point.model]
+        )
+
+    @cached_property
+    def entrants(self) -> list[int]:
+        order = dict.fromkeys(j for point in self.points for j in point.model.attributes)
+        return list(order)
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """A row for each stretch and a column for each attribute.
+
+        A weight is the standard deviation of the attribute's part of the score. It has the sign of
+        its column, or is positive if there are several.
+        """
+        encoding, x = self.task.dataset.encoding, self.task.dataset.train.x
+        models = np.array([stretch.model.fit.weights for stretch in self.stretches])
+        columns = {}
+        for j in self.entrants:
+            w = models[:, encoding.span(j)]
+            covariance = np.atleast_2d(np.cov(x[:, encoding.span(j)].T, bias=True))
+            size = np.sqrt(np.maximum(((w @ covariance) * w).sum(axis=1), 0.0))
+            columns[encoding.names[j]] = size * (np.sign(w[:, 0]) if w.shape[1] == 1 else 1.0)
+        return pd.DataFrame(columns, index=[stretch.low for stretch in self.stretches])
+
+    @property
+    def limit_title(self) -> str:
+        return "Attributes allowed" if self.task.rules.even else "Cost of the attributes"
+
+    def position(self, model: Candidate) -> float:
+        rules = self.task.rules
+        return len(model.attributes) if rules.even else rules.cost_of(model.attributes)

@@ -1,0 +1,52 @@
+"""A result as plain data: what `churnsift fit --json` prints."""
+
+from typing import Any
+
+from churnsift.core.metrics import Scores
+from churnsift.core.study import Result
+
+
+def _scores(scores: Scores) -> dict[str, Any]:
+    names = ("accuracy", "balanced_accuracy", "auc", "recall", "precision")
+    estimates = {name: getattr(scores, name) for name in names}
+    return {
+        "rows": scores.rows,
+        "correct": scores.correct,
+        **{name: estimate.value for name, estimate in estimates.items()},
+        "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
+        "baseline_accuracy": scores.baseline("accuracy"),
+    }
+
+
+def path_summary(result: Result) -> list[dict[str, Any]]:
+    task = result.task
+    return [
+        {
+            "count": int(point.limit) if task.rules.even else len(point.model.attributes),
+            "cost": task.rules.cost_of(point.model.attributes),
+            "attributes": task.names(point.model.attributes),
+            "objective": point.model.fit.objective,
+            "bound": point.bound,
+            "proven": point.proven,
+        }
+        for point in result.selection.path
+    ]
+
+
+def summary(result: Result, path: bool = False) -> dict[str, Any]:
+    certificate = result.selection.certificate
+    return {
+        "attributes": result.attributes,
+        "objective": result.objective,
+        "proven": certificate.proven,
+        "certificate": certificate.model_dump(),
+        "seconds": result.selection.seconds,
+        "validation": _scores(result.model.validation),
+        "test": _scores(result.test),
+        "ties": result.ties,
+        "target": result.table.target,
+        "positive": result.table.positive,
+        "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
+        "notices": result.notices,
+        **({"path": path_summary(result)} if path and result.selection.path else {}),
+    }
