@@ -28,6 +28,14 @@ MOST_BYTES = 50_000_000
 _REMEDY = "Use a file written by `churnsift fit --out` or downloaded from the Campaign page."
 
 
+def check_base_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < 1:
+        raise InputError(
+            f"The base rate cannot be {rate:g}. Give the share of all customers who churn, "
+            "above 0 and below 1: 0.05 for 5%."
+        )
+
+
 class Origin(Part):
     """The table that the model was fitted on."""
 
@@ -46,7 +54,7 @@ class Proof(Part):
     claim: str
     value: float
     bound: float | None
-    ended: str
+    ended: Literal["finished", "time limit", "stopped", "running", "local optimum"]
 
 
 class SavedModel(Part):
@@ -81,11 +89,7 @@ class SavedModel(Part):
 
     def with_base_rate(self, rate: float | None) -> Self:
         """For a table that was sampled by outcome from a base with this churn rate."""
-        if rate is not None and not 0 < rate < 1:
-            raise InputError(
-                f"The base rate cannot be {rate:g}. Give the share of all customers who churn, "
-                "above 0 and below 1: 0.05 for 5%."
-            )
+        check_base_rate(rate)
         calibration = self.calibration.model_copy(update={"base_rate": rate})
         return self.model_copy(update={"calibration": calibration})
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from churnsift.core.arrays import Flags, Floats, Ints
 from churnsift.core.data.load import Sheet, Source, churn_flags, read_columns
+from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
-from churnsift.core.data.table import Kind
+from churnsift.core.data.table import Kind, Table
 from churnsift.core.errors import InputError
 from churnsift.core.model import reasons
 from churnsift.core.model.drift import drift
@@ -78,6 +79,11 @@ class Scored:
             return self.frame[name].rename(identifier_heading(name))
         return pd.Series(np.arange(1, len(self.frame) + 1), name=ROW)
 
+    @cached_property
+    def repeats(self) -> int:
+        """The rows whose identifier an earlier row has."""
+        return int(self.identifiers.count() - self.identifiers.nunique())
+
     def listing(self, rows: Ints | None = None) -> pd.DataFrame:
         """These rows in this order, or else all in the order of the file."""
         pick = slice(None) if rows is None else rows
@@ -121,15 +127,16 @@ class Scored:
 
     @property
     def realised_sentence(self) -> str | None:
-        if (realised := self.realised) is None:
+        if (realised := self.realised) is None or self.outcomes is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
+        expected = self.probabilities[self.outcomes[1]].mean()
         return (
             f"Realised lift on {scores.rows:,} labelled rows: the top 10% hold {top:.0%} of the "
-            f"churners, {top / 0.1:.1f} times a random list; AUC is {scores.auc.value:.3f} "
+            f"churners, {top / 0.1:.1f} times a random list. AUC is {scores.auc.value:.3f} "
             f"({test.auc.value:.3f} on the model's test rows). {scores.churn_share:.1%} churned, "
-            f"and the model expected {self.probabilities.mean():.1%}. Rows that the model was "
-            "fitted on flatter these figures."
+            f"and the model expected {expected:.1%}. Any rows that the model was fitted on "
+            "flatter these figures."
         )
 
     @property
@@ -146,22 +153,17 @@ class Scored:
         notices = [*self._flags[1], *self.read_notices]
         if (name := self.model.origin.identifier) is not None and name not in self.frame:
             notices.append(f"There is no column '{name}', so customers go by their row number.")
-        elif repeats := _repeats(self.identifiers):
-            notices.append(f"{repeats:,} of the rows repeat an earlier row's identifier.")
         return notices
-
-
-def _repeats(identifiers: pd.Series) -> int:
-    return int(identifiers.count() - identifiers.nunique())
 
 
 def _read(model: SavedModel, source: Source, extra: str | None, given: dict[str, Any]) -> Sheet:
     terms, origin = model.formula.terms, model.origin
-    kinds: dict[str, Kind] = {extra: "number"} if extra else {}
-    kinds |= {term.name: term.kind for term in terms}
+    kinds: dict[str, Kind] = {term.name: term.kind for term in terms}
     optional: dict[str, Kind] = {origin.target: "category"}
     if origin.identifier:
         optional[origin.identifier] = "text"
+    if extra and not matching(extra, [*kinds, *optional]):
+        optional[extra] = "number"
     levels = {term.name: list(term.levels) for term in terms if isinstance(term, Levels)}
 
     def read(fields: set[str]) -> Sheet:
@@ -184,7 +186,19 @@ def score_file(
 ) -> Scored:
     """Read the model's columns, and `value_column` too. `reading` overrides table options."""
     sheet = _read(model, source, value_column, {k: v for k, v in reading.items() if v is not None})
+    if value_column and not matching(value_column, list(sheet.frame.columns)):
+        raise InputError(
+            f"The file has no column '{value_column}' for the customer value. Add it, or give one "
+            "value for all customers."
+        )
     labels = sheet.frame.get(model.origin.target)
     known = labels is not None and labels.notna().any()
     outcomes = churn_flags(labels, model.origin.positive) if known else None
     return Scored(model, sheet.frame, outcomes, sheet.notices)
+
+
+def score_table(model: SavedModel, table: Table) -> Scored:
+    """The table that the model was fitted on. Only its test rows can judge the model."""
+    held_out = np.zeros(len(table.frame), bool)
+    held_out[table.split.test] = True
+    return Scored(model, table.frame, (table.churned, held_out))

@@ -1,0 +1,42 @@
+"""Time scoring a file against reading it: python -m benchmarks.scoring [ROWS ...]
+
+Scoring includes reading the file, and gives probabilities, ranks, reasons, flags and drift.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.measure import print_header, print_row, seconds
+from benchmarks.reading import customers
+from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.keeping import keep_model
+from churnsift.core.report.downloads import to_csv
+from churnsift.core.settings import Settings
+from churnsift.core.study import run_study
+
+ROWS = (1_000_000,)
+
+
+def main() -> None:
+    settings = Settings(max_attributes=5, loss="squared", shape="curves")
+    model = keep_model(run_study(load_table(customers(5_000)), settings))
+    steps = ("read_csv", "read_sheet", "score", "to_csv")
+    print_header("Rows", "MB", *(f"{s} (s)" for s in steps), *(f"score / {s}" for s in steps[:2]))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        for rows in map(int, sys.argv[1:] or ROWS):
+            customers(rows).drop(columns=model.origin.target).to_csv(path, index=False)
+            works = [partial(work, path) for work in (pd.read_csv, read_sheet, model.score)]
+            works.append(partial(to_csv, model.score(path)))
+            times = [seconds(work, repeats=3) for work in works]
+            ratios = [f"{times[2] / time:.1f}" for time in times[:2]]
+            size = f"{path.stat().st_size / 1e6:.0f}"
+            print_row([f"{rows:,}", size, *(f"{time:.2f}" for time in times), *ratios])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""churnsift sql"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from churnsift.cli.score import BaseRate, Model
+
+
+def sql(
+    model: Model,
+    dialect: Annotated[
+        str, typer.Option(help="sqlite, postgres, duckdb, bigquery, snowflake or tsql.")
+    ] = "sqlite",
+    table: Annotated[str, typer.Option(help="The table or view to score.")] = "customers",
+    probability: Annotated[
+        bool, typer.Option("--probability", help="Add the churn probability.")
+    ] = False,
+    base_rate: BaseRate = None,
+) -> None:
+    """Print a query that gives a saved model's scores in a database."""
+    from churnsift.core.model.saved import SavedModel
+    from churnsift.core.model.sql import to_sql
+
+    saved = SavedModel.load(model)
+    if base_rate is not None:
+        saved = saved.with_base_rate(base_rate)
+    # Always UTF-8: a category that the terminal's encoding lacks must still match.
+    sys.stdout.buffer.write(to_sql(saved, dialect, table, probability).encode())

@@ -1,0 +1,155 @@
+"""Whom to call. Contacting a customer whose churn probability is p is expected to earn
+
+    p · save rate · (value − offer cost) − (1 − p) · offer cost − contact cost
+
+The offer is taken by the churners whom it saves, and by all who would have stayed anyway. The best
+campaign contacts those for whom this is positive, so no outcome is needed to find it.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.arrays import Floats, Ints
+from churnsift.core.data.names import counted, find_column
+from churnsift.core.errors import InputError
+from churnsift.core.model.scoring import Scored
+
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Economics:
+    value: float  # of keeping a customer or, with `value_column`, what to multiply that by
+    contact_cost: float = 0.0
+    offer_cost: float = 0.0
+    save_rate: float = 0.3  # the share of contacted churners who stay
+    capacity: int | None = None
+    value_column: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("value", "contact_cost", "offer_cost", "capacity"):
+            if (amount := getattr(self, name)) is not None and not 0 <= amount <= 1e15:
+                raise InputError(
+                    f"The {name.replace('_', ' ')} cannot be {amount:g}. Give a number from 0 to "
+                    "1e15."
+                )
+        if not 0 <= self.save_rate <= 1:
+            raise InputError(
+                f"The save rate cannot be {self.save_rate:g}. Give a share from 0 to 1: 0.3 for 30%."
+            )
+
+    def on(self, frame: pd.DataFrame) -> "Economics":
+        """With the value column as this table spells it."""
+        if self.value_column is None:
+            return self
+        name = find_column(self.value_column, list(frame.columns), "the customer value")
+        if frame[name].dtype.kind != "f" or frame[name].isna().all():
+            raise InputError(f"'{name}' holds no numbers. Choose another column for the value.")
+        return replace(self, value_column=name)
+
+    def profits(self, risks: Floats, values: Floats | float) -> Floats:
+        saved = risks * self.save_rate * (values - self.offer_cost)
+        return saved - (1 - risks) * self.offer_cost - self.contact_cost
+
+    @property
+    def break_even(self) -> float | None:
+        """The risk above which a contact pays, when every customer has the same value."""
+        gain = self.save_rate * (self.value - self.offer_cost) + self.offer_cost
+        cost = self.offer_cost + self.contact_cost
+        return None if self.value_column or gain <= cost else cost / gain
+
+
+def money(amount: float) -> str:
+    return f"{round(amount, 2) + 0.0:,.2f}" if abs(amount) < 100 else f"{amount:,.0f}"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    scored: Scored
+    economics: Economics
+
+    @cached_property
+    def values(self) -> Floats:
+        """A blank in the value column counts as its median."""
+        frame, name = self.scored.frame, self.economics.on(self.scored.frame).value_column
+        if name is None:
+            return np.full(len(frame), float(self.economics.value))
+        column = frame[name].where(np.isfinite(frame[name]))
+        return column.fillna(column.median()).fillna(0.0).to_numpy() * self.economics.value
+
+    @cached_property
+    def profits(self) -> Floats:
+        return self.economics.profits(self.scored.probabilities, self.values)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The most profitable contact first. With one value for all, that is the riskiest."""
+        by_risk = self.scored.order
+        if self.economics.value_column is None:
+            return by_risk
+        return by_risk[np.argsort(-self.profits[by_risk], kind="stable")]
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The expected profit of contacting the first 0, 1, 2… customers."""
+        return np.append(0.0, np.cumsum(self.profits[self.order]))
+
+    @property
+    def most(self) -> int:
+        capacity = self.economics.capacity
+        return int(min(len(self.order), math.inf if capacity is None else capacity))
+
+    @property
+    def best(self) -> int:
+        """How many to contact. It may be nobody."""
+        return int(np.argmax(self.totals[: self.most + 1]))
+
+    def curve(self) -> pd.DataFrame:
+        """The expected `profit` by the number `contacted`."""
+        steps = np.linspace(0, len(self.order), CURVE_POINTS + 1).astype(int)
+        counts = np.union1d(steps, [self.best, self.most])
+        return pd.DataFrame({"contacted": counts, "profit": self.totals[counts]})
+
+    def churners(self, count: int) -> float:
+        """How many of the first `count` are expected to churn if nothing is done."""
+        return float(self.scored.probabilities[self.order[:count]].sum())
+
+    def check(self, count: int) -> tuple[int, float, float] | None:
+        """Of the first `count`, how many have a known outcome; their expected and actual profit."""
+        if self.scored.realised is None or self.scored.outcomes is None:
+            return None
+        churned, known = self.scored.outcomes
+        rows = self.order[:count][known[self.order[:count]]]
+        actual = self.economics.profits(churned[rows].astype(float), self.values[rows])
+        return len(rows), float(self.profits[rows].sum()), float(actual.sum())
+
+    def sentence(self, count: int) -> str:
+        if count == 0 and self.best == 0:
+            why = "the capacity is 0" if self.most == 0 else "no contact is expected to pay"
+            return f"Contact nobody: {why}."
+        total = self.totals[count]
+        return (
+            f"Contact {count:,} of {counted(len(self.order), 'customer')}, for an expected "
+            f"{'loss' if total < 0 else 'profit'} of {money(abs(total))}."
+        )
+
+    @property
+    def notices(self) -> list[str]:
+        name, notices = self.economics.on(self.scored.frame).value_column, []
+        if name is not None and (blanks := int(self.scored.frame[name].isna().sum())):
+            notices.append(f"'{name}' has {counted(blanks, 'blank')}, valued at its median.")
+        if repeats := self.scored.repeats:
+            notices.append(
+                f"An identifier is repeated in {counted(repeats, 'row')}. Each row counts as a "
+                "contact, so keep one row a customer."
+            )
+        return notices
+
+    def listing(self, rows: Ints) -> pd.DataFrame:
+        listing = self.scored.listing(rows)
+        listing.insert(4, "expected_profit", self.profits[rows])
+        return listing

@@ -1,0 +1,46 @@
+"""One customer's score, taken apart, and what it would be with other values."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from churnsift.core.data.encoding import as_numbers
+from churnsift.core.errors import InputError
+from churnsift.core.model.scoring import Scored
+from churnsift.core.model.wording import show
+
+
+def find_customer(scored: Scored, identifier: str) -> int:
+    """The first row with this identifier, as typed and then whatever its case."""
+    known, wanted = scored.identifiers.astype("str"), identifier.strip()
+    found = known == wanted
+    if not found.any() and not (found := known.str.lower() == wanted.lower()).any():
+        raise InputError(
+            f"No customer has {scored.identifiers.name} '{wanted}'. Copy one from the call list."
+        )
+    return int(found.argmax())
+
+
+def what_if(scored: Scored, row: int, changes: Mapping[str, object]) -> Scored:
+    """That customer alone, with these values changed. None is a blank."""
+    columns = {}
+    for term in scored.model.formula.terms:
+        value = changes.get(term.name, scored.frame[term.name].iloc[row])
+        kind = {"number": "float64", "date": "datetime64[us]", "category": "str"}[term.kind]
+        columns[term.name] = pd.Series([value], dtype=kind)
+    return Scored(scored.model, pd.DataFrame(columns))
+
+
+def breakdown(customer: Scored) -> pd.DataFrame:
+    """Each `attribute`'s `value` and `points`. With the intercept, they add up to the score."""
+    rows = []
+    for term, points in zip(customer.model.formula.terms, customer.points[:, 0], strict=True):
+        values = customer.frame[term.name]
+        if values.isna().iloc[0]:
+            value = "blank"
+        elif term.kind == "category":
+            value = str(values.iloc[0])
+        else:
+            value = show(as_numbers(values)[0], term.kind)
+        rows.append((term.name, value, points))
+    return pd.DataFrame(rows, columns=["attribute", "value", "points"])
