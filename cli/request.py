@@ -12,6 +12,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from churnsift.core.control import Control, Progress
+from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.pool import open_pool
@@ -74,20 +75,9 @@ class Request:
     checkpoint: Path | None = None
 
     def table(self) -> Table:
-        """Read the file. A required column that was left out is put back, and noted in `options`."""
-        from churnsift.core.data.load import build_table, read_sheet
-        from churnsift.core.data.names import find_column
-
-        sheet = read_sheet(self.file, self.options)
-        table = build_table(sheet, self.options)
-        roles = {column.name: column.role for column in table.columns}
-        dropped = {find_column(name, list(roles), "--drop") for name in self.options.drop}
-        required = [find_column(name, list(roles), "--require") for name in self.settings.require]
-        back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
-        if not back:
-            return table
-        self.options = self.options.model_copy(update={"keep": (*self.options.keep, *back)})
-        return build_table(sheet, self.options)
+        table = load_table(self.file, self.options, require=self.settings.require)
+        self.options = table.options
+        return table
 
     @contextmanager
     def running(self, whole_path: bool = False) -> Iterator["Run"]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -33,8 +34,19 @@ __all__ = [
 ]
 
 
-def load_table(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Table:
-    return build_table(read_sheet(source, options, name), options)
+def load_table(
+    source: Source, options: TableOptions = DEFAULTS, name: str = "", require: Collection[str] = ()
+) -> Table:
+    """A column in `require` that would be left out is put back, unless it is dropped."""
+    sheet = read_sheet(source, options, name)
+    table = build_table(sheet, options)
+    roles = {column.name: column.role for column in table.columns}
+    dropped = {find_column(column, list(roles), "--drop") for column in options.drop}
+    required = (find_column(column, list(roles), "--require") for column in require)
+    back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
+    if back:
+        return build_table(sheet, options.model_copy(update={"keep": (*options.keep, *back)}))
+    return table
 
 
 def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Sheet:
@@ -54,7 +66,7 @@ def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "")
 def build_table(sheet: Sheet, options: TableOptions = DEFAULTS) -> Table:
     """Find the label and the roles, split the rows and screen for leaks. `sheet` is unchanged."""
     with _plain_errors():
-        return assemble(sheet, options)
+        return replace(assemble(sheet, options), options=options)
 
 
 def read_columns(

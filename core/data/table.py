@@ -6,6 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from churnsift.core.arrays import Flags, Ints
+from churnsift.core.data.options import DEFAULTS, TableOptions
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
 Kind = Literal["number", "category", "date", "text"]
@@ -49,6 +50,7 @@ class Table:
     split: Split
     notices: tuple[str, ...] = ()
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
+    options: TableOptions = DEFAULTS  # that it was read with
 
     @property
     def attributes(self) -> tuple[Column, ...]:

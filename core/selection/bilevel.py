@@ -19,7 +19,7 @@ from churnsift.core.selection.kernels.nodes import FREE, IN
 from churnsift.core.selection.leaderboard import Leaderboard
 from churnsift.core.selection.queue import Nodes
 from churnsift.core.selection.search import Goal, Search
-from churnsift.core.selection.task import Certificate, Selection, Task
+from churnsift.core.selection.task import Certificate, PathPoint, Selection, Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
@@ -141,7 +141,8 @@ class BilevelSearch(Search[Leaderboard]):
         text = f"Best so far {score:.1%}, {now.share:.1%} of sets settled"
         control.report(text, now.share, left if left < math.inf else None)
 
-    def selection(self) -> Selection:
+    def selection(self, with_path: bool = False) -> Selection:
+        """The winner so far and, if asked, the best set of each count."""
         task, now = self.task, self.standings()
         winner = now.board.winner
         score = now.board.found[winner]
@@ -161,7 +162,12 @@ class BilevelSearch(Search[Leaderboard]):
             ended="finished" if now.finished else self.ending,
         )
         model = followers.leaders_model(task, winner)
-        return Selection(model, certificate, self.seconds, notices=_notices(task, now.board))
+        path = tuple(
+            PathPoint(count, followers.leaders_model(task, best), None, count <= now.settled_up_to)
+            for count, best in now.board.by_count.items()
+            if with_path and count
+        )
+        return Selection(model, certificate, self.seconds, path, _notices(task, now.board))
 
 
 def describe_aim(task: Task) -> str:

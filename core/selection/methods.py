@@ -53,7 +53,7 @@ def _bilevel(task: Task, run: Run) -> Selection:
     search = BilevelSearch(task)
     with _saving(run, task, search) as save:
         search.run(run.control, run.pool, save)
-    return search.selection()
+    return search.selection(run.whole_path)
 
 
 def _concave(task: Task, run: Run) -> Selection:

@@ -1,9 +1,10 @@
 """What every selector is given, and what it gives back."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -76,6 +77,17 @@ class Task:
 
     def solver_for(self, dataset: Dataset) -> Solver:
         return Solver(dataset.train.x, dataset.train.y, dataset.encoding.starts, self.svm)
+
+    def asking(self, **changes: Any) -> "Task":
+        """This task with settings that change no fit. The solver and the fitted sets are shared."""
+        task = copy.copy(self)
+        vars(task).update(settings=self.settings.but(**changes), solver=self.solver)
+        return task
+
+    def capped(self, count: int) -> "Task":
+        task = self.asking(max_attributes=count)
+        vars(task).update(rules=replace(self.rules, max_attributes=count))
+        return task
 
     def judge(self, attributes: Subset, fit: Fit) -> Candidate:
         train, validation = (

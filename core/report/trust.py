@@ -1,0 +1,69 @@
+"""Can the list be trusted? How often each attribute is chosen, and what could replace it."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnsift.core.evaluation.alternatives import StandIn
+from churnsift.core.evaluation.stability import Stability
+from churnsift.core.report import style
+from churnsift.core.study import Result
+
+MOST_BARS = 20
+
+
+def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame:
+    """The chosen attributes, and the others that were chosen most often."""
+    others = [name for name in stability.shares if name not in chosen]
+    names = [*chosen, *others[: max(MOST_BARS - len(chosen), 3)]]
+    table = pd.DataFrame(
+        {"attribute": names, "share": [stability.shares.get(n, 0.0) for n in names]}
+    )
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
+def stability_figure(
+    table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str]
+) -> go.Figure:
+    names = table["attribute"].tolist()
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": table["share"].tolist(),
+        "y": list(range(len(names))),
+        "marker": {"color": [colours[name] if name in chosen else style.FAINT for name in names]},
+        "texttemplate": "%{x:.0%}",
+        "textposition": "outside",
+        "hoverinfo": "skip",
+    }
+    return style.figure(
+        [bars],
+        80 + 22 * len(names),
+        xaxis=style.axis(
+            "Share of resamples in which it is chosen",
+            tickformat=".0%",
+            range=[0, 1.12],
+            dtick=0.25,
+        ),
+        yaxis=style.named_axis(names, autorange="reversed"),
+    )
+
+
+def stand_in_table(result: Result, stand_ins: Sequence[StandIn]) -> pd.DataFrame:
+    """Changes are in validation AUC, from that of the chosen model."""
+    names, auc = result.task.dataset.names, result.model.validation.auc.value
+    rows = {}
+    for row in stand_ins:
+        name = names[row.attribute]
+        substitute = "none helps" if row.substitute is None else names[row.substitute]
+        rows[name] = {
+            "Attribute": name,
+            "Without it": f"{row.without.validation.auc.value - auc:+.3f}",
+            "Best stand-in": substitute
+            + " (an exact tie)" * (substitute in result.ties.get(name, ())),
+            "With the stand-in": f"{row.replaced.validation.auc.value - auc:+.3f}"
+            if row.replaced
+            else "",
+        }
+    return pd.DataFrame([rows[name] for name in result.attributes if name in rows])

@@ -1,0 +1,135 @@
+"""Data: load a table, and check how it was understood."""
+
+import streamlit as st
+
+from churnsift.core.data import limits
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.names import counted
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.profile import profile
+from churnsift.core.data.table import Table
+from churnsift.core.report import effects, style
+from churnsift.pages.ui import data_forms, link, show, state
+
+PREVIEW_ROWS = 200
+visit = state.current()
+
+
+def take_upload(key: str) -> None:
+    if (file := st.session_state[key]) is not None:
+        data_forms.propose(state.Upload(file.name, file.getvalue(), TableOptions()))
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # empties the box
+
+
+def uploader(label: str) -> None:
+    key = f"upload_{st.session_state.get('uploads', 0)}"
+    st.file_uploader(label, key=key, on_change=take_upload, args=(key,))
+
+
+def demo_button(key: str, primary: bool = False) -> None:
+    if st.button(DEMOS[key].title, type="primary" if primary else "secondary", key=f"demo_{key}"):
+        link.open_demo(visit, key)
+        st.session_state["refused"] = None
+        show.go_to("lp_svm")
+
+
+def profiles(table: Table) -> None:
+    columns = {column.name: column for column in table.columns if column.role != "target"}
+    ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
+    name = st.selectbox("Column", ordered, width=420)
+    column, found = columns[name], profile(table, name)
+    show.heading(
+        name,
+        f"{column.kind}, {counted(column.missing, 'blank')}; charts show training and validation rows",
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        show.chart(effects.distribution_figure(found), "distribution")
+    with right:
+        from churnsift.core.report.palette import attribute_colours
+
+        colour = attribute_colours(table).get(name, style.MUTED)
+        show.chart(effects.churn_rate_figure(found, colour), "profile")
+
+
+data_forms.load_proposal()
+table, upload = visit.table, visit.upload
+
+if table is None or upload is None:
+    show.headline("Which few columns of your customer table predict churn?")
+    st.write(
+        "Give churnsift one row a customer, with a column that says who left. It finds the best few attributes, proves that no others fit better, and says how far to trust them. Your table stays on this machine."
+    )
+    data_forms.refusal()
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        show.heading("Upload your table")
+        uploader(f"CSV, Excel or Parquet, as exported; up to {limits.MAX_ROWS:,} rows")
+    with right:
+        show.heading("Or try a demo")
+        for position, (key, demo) in enumerate(DEMOS.items()):
+            demo_button(key, primary=position == 0)
+            st.caption(demo.description)
+    st.stop()
+
+with st.sidebar:
+    data_forms.label_and_split(upload, table)
+
+rows, split = len(table.churned), table.split
+show.headline(f"{table.name}: {rows:,} customers, of whom {table.churned.mean():.1%} churned.")
+data_forms.refusal()
+left_out = len(table.columns) - len(table.attributes) - 1
+show.figures(
+    [
+        show.Figure(
+            "Attributes", f"{len(table.attributes):,}", f"{counted(left_out, 'column')} left out"
+        ),
+        *(
+            show.Figure(
+                f"{name} rows", f"{len(part):,}", counted(int(table.churned[part].sum()), "churner")
+            )
+            for name, part in (
+                ("Training", split.train),
+                ("Validation", split.validation),
+                ("Test", split.test),
+            )
+        ),
+    ]
+)
+for column in table.columns:
+    if column.role == "leak" or column.suspect:
+        verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
+        show.note(f"'{column.name}' {verdict}. {column.reason}", "warning")
+with st.container(horizontal=True):
+    if st.button("Find the attributes", type="primary"):
+        show.go_to("lp_svm")
+    with st.popover("Load another table"):
+        uploader("CSV, Excel or Parquet")
+        for key in DEMOS:
+            demo_button(key)
+
+
+def columns_tab() -> None:
+    st.caption("Double-click a role or a kind to change it.")
+    data_forms.roles(upload, table)
+
+
+def reading_tab() -> None:
+    show.lines(table.notices)
+    if isinstance(upload.content, bytes) and visit.sheet:
+        data_forms.reading(upload, visit.sheet.sheets)
+
+
+def preview_tab() -> None:
+    st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
+
+
+show.tabs(
+    {
+        "Columns": columns_tab,
+        "How it was read": reading_tab,
+        "Profile": lambda: profiles(table),
+        "Preview": preview_tab,
+    },
+    "data_tab",
+)

@@ -1,0 +1,284 @@
+"""The Data page's forms. Each proposes a change, which the page then tries to load."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.data.table import Table
+from churnsift.core.errors import InputError, Question
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import show, state
+from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui.state import Upload
+
+AUTOMATIC = "automatic"
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+_ANSWERS = {
+    "target": "Which column says who churned?",
+    "positive": "Which value means churned?",
+    "sheet": "Which sheet holds the customers?",
+    "decimal": "Which is the decimal mark?",
+    "date_order": "Which comes first in dates?",
+}
+
+
+def propose(upload: Upload, **changes: Any) -> None:
+    if "target" in changes:
+        changes["positive"] = None
+    st.session_state["proposed"] = replace(
+        upload, options=upload.options.model_copy(update=changes)
+    )
+
+
+def load_proposal() -> bool:
+    """Try what was proposed. Return whether a table was loaded."""
+    if (upload := st.session_state.get("proposed")) is None:
+        return False
+    try:
+        with st.spinner("Reading the table"):
+            state.current().load(upload)
+            st.session_state.update(proposed=None, refused=None)
+    except InputError as error:
+        st.session_state.update(proposed=None, refused=(upload, error.with_traceback(None)))
+    return st.session_state["refused"] is None
+
+
+def refusal() -> None:
+    """Why the last proposal was not loaded, with the means to mend it."""
+    if not st.session_state.get("refused"):
+        return
+    upload, error = st.session_state["refused"]
+    visit = state.current()
+    kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
+    asks = isinstance(error, Question) and error.option in _ANSWERS and error.choices
+    show.note(f"{upload.name}: {error}{kept}", "warning" if asks else "error")
+    if asks:
+        key = f"answer_{error.option}"
+        st.selectbox(
+            _ANSWERS[error.option],
+            error.choices,
+            index=None,
+            width=420,
+            **bound(key, None, lambda value: propose(upload, **{error.option: value})),
+        )
+    if visit.upload is None or upload.content is not visit.upload.content:
+        with st.expander("Read this file differently"):
+            reading(upload, (), "retry")
+            st.text_input(
+                "Label column",
+                **bound(
+                    "retry_target",
+                    upload.options.target or "",
+                    lambda name: propose(upload, target=name or None),
+                ),
+            )
+
+
+def _optional(
+    label: str,
+    upload: Upload,
+    name: str,
+    options: Sequence[Any],
+    prefix: str,
+    shown: Callable[[Any], str] = str,
+) -> None:
+    value = getattr(upload.options, name)
+    st.selectbox(
+        label,
+        list(dict.fromkeys([AUTOMATIC, *options, value or AUTOMATIC])),
+        format_func=lambda option: option if option == AUTOMATIC else shown(option),
+        **bound(
+            f"{prefix}_{name}",
+            value or AUTOMATIC,
+            lambda new: propose(upload, **{name: None if new == AUTOMATIC else new}),
+        ),
+    )
+
+
+def reading(upload: Upload, sheets: Sequence[str], prefix: str = "read") -> None:
+    options = upload.options
+
+    def field(
+        name: str, value: Any, convert: Callable[[Any], Any] = lambda new: new
+    ) -> dict[str, Any]:
+        return bound(f"{prefix}_{name}", value, lambda new: propose(upload, **{name: convert(new)}))
+
+    with st.container(horizontal=True):
+        if len(sheets) > 1:
+            _optional("Sheet", upload, "sheet", sheets, prefix)
+        _optional(
+            "Separator",
+            upload,
+            "separator",
+            list(SEPARATORS),
+            prefix,
+            lambda s: SEPARATORS.get(s, s),
+        )
+        _optional(
+            "Decimal mark",
+            upload,
+            "decimal",
+            [".", ","],
+            prefix,
+            {".": "point", ",": "comma"}.__getitem__,
+        )
+        _optional("Dates", upload, "date_order", ["day-first", "month-first"], prefix)
+        st.text_input(
+            "Encoding",
+            placeholder=AUTOMATIC,
+            **field("encoding", options.encoding or "", lambda new: new or None),
+        )
+        st.number_input(
+            "Header row",
+            0,
+            10_000,
+            None,
+            placeholder=AUTOMATIC,
+            **field("header_row", options.header_row),
+        )
+    with st.container(horizontal=True):
+        for name, label in (
+            ("missing", "Also read as blank"),
+            ("not_missing", "Never read as blank"),
+        ):
+            values = list(getattr(options, name))
+            st.multiselect(
+                label,
+                values,
+                accept_new_options=True,
+                placeholder="Type a value",
+                **field(name, values, tuple),
+            )
+    st.checkbox("Keep rows that look like totals or notes", **field("keep_rows", options.keep_rows))
+    st.checkbox(
+        "Keep categories apart that differ only in case or spacing",
+        **field("keep_case", options.keep_case),
+    )
+
+
+def label_and_split(upload: Upload, table: Table) -> None:
+    options, frame = upload.options, table.frame
+    names = [column.name for column in table.columns]
+    st.selectbox(
+        "Label column",
+        names,
+        **bound("target", table.target, lambda name: propose(upload, target=name)),
+    )
+    values = state.current().remember(
+        "label values", None, lambda: _values(frame[table.target], table.positive)
+    )
+    st.selectbox(
+        "Value that means churned",
+        values,
+        **bound("positive", table.positive, lambda value: propose(upload, positive=value)),
+    )
+    ways = {
+        "random": "At random",
+        "split_date": "By date",
+        "split_group": "By customer",
+        "split_column": "As a column says",
+    }
+    cleared = dict.fromkeys(list(ways)[1:])
+    used = next((way for way in cleared if getattr(options, way)), "random")
+
+    def choose(way: str) -> None:
+        if way == "random":
+            propose(upload, **cleared)
+
+    st.session_state.setdefault(f"way_{id(upload.content)}", used)
+    key = f"way_{id(upload.content)}"
+    way = st.selectbox(
+        "Split",
+        list(ways),
+        format_func=ways.__getitem__,
+        help=helps.SPLIT,
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+    )
+    if way != "random":
+        st.selectbox(
+            "Column",
+            names,
+            index=None,
+            placeholder="Choose the column",
+            **bound(
+                "split_by",
+                getattr(options, way),
+                lambda name: propose(upload, **cleared | {way: name}),
+            ),
+        )
+    if way != "split_column":
+        for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
+            st.slider(
+                label,
+                0.05,
+                0.4,
+                step=0.05,
+                format="percent",
+                **bound(
+                    name,
+                    getattr(options, name),
+                    lambda share, name=name: propose(upload, **{name: share}),
+                ),
+            )
+    if way in ("random", "split_group"):
+        st.number_input(
+            "Seed", 0, 2**31, **bound("seed", options.seed, lambda seed: propose(upload, seed=seed))
+        )
+
+
+def _values(label: pd.Series, positive: str) -> list[str]:
+    common = label.value_counts().index[:30]
+    return list(
+        dict.fromkeys([positive, *(f"{v:g}" if isinstance(v, float) else str(v) for v in common)])
+    )
+
+
+def roles(upload: Upload, table: Table) -> None:
+    columns, key = table.columns, f"roles_{id(table)}_{id(st.session_state.get('refused'))}"
+
+    def edit() -> None:
+        options = upload.options
+        changes: dict[str, Any] = {
+            "keep": options.keep,
+            "drop": options.drop,
+            "kinds": options.kinds,
+        }
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            name = columns[int(row)].name
+            if kind := cells.get("Kind"):
+                changes["kinds"] = changes["kinds"] | {name: kind}
+            if role := cells.get("Role"):
+                changes |= {
+                    way: tuple(n for n in changes[way] if n != name) for way in ("keep", "drop")
+                }
+                changes |= {"identifier": None} if options.identifier == name else {}
+                if role in ("target", "identifier"):
+                    changes[role] = name
+                else:
+                    changes["keep" if role == "attribute" else "drop"] += (name,)
+        propose(upload, **changes)
+
+    rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in columns]
+    pick = st.column_config.SelectboxColumn
+    st.data_editor(
+        pd.DataFrame(rows, columns=["Column", "Role", "Kind", "Blanks", "Why"]),
+        key=key,
+        on_change=edit,
+        hide_index=True,
+        height=min(36 + 33 * len(rows), 760),
+        disabled=["Column", "Blanks", "Why"],
+        column_config={
+            "Column": st.column_config.TextColumn(width=220),
+            "Role": pick(
+                options=["attribute", "ignored", "leak", "identifier", "target"],
+                required=True,
+                width=95,
+            ),
+            "Kind": pick(options=["number", "category", "date", "text"], required=True, width=90),
+            "Blanks": st.column_config.NumberColumn(width=65),
+        },
+    )

@@ -1,0 +1,172 @@
+"""Views of one chosen model, for both selectors' pages."""
+
+from typing import Any
+
+import streamlit as st
+
+from churnsift.core.control import Control
+from churnsift.core.data.profile import profile
+from churnsift.core.evaluation.alternatives import stand_ins
+from churnsift.core.evaluation.stability import stability
+from churnsift.core.metrics import Scores
+from churnsift.core.pool import Pool
+from churnsift.core.report import effects, scores, sentences, trust
+from churnsift.core.report.palette import attribute_colours
+from churnsift.core.study import Result
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import show, state
+
+MOST_EFFECTS = 12
+
+
+def identity(result: Result) -> tuple[Any, ...]:
+    """What makes two results the same model."""
+    return (
+        result.table,
+        result.task.svm,
+        result.settings.preparation,
+        result.model.attributes,
+        result.model.fit.intercept,
+    )
+
+
+def figures(found: Scores, rows: str) -> list[show.Figure]:
+    return [
+        show.Figure(
+            f"{scores.metric_title(metric)}, {rows} rows",
+            sentences.score(found.of(metric).value, metric),
+            f"{sentences.interval(found.of(metric), metric)} · no model {sentences.score(found.baseline(metric), metric)}",
+        )
+        for metric in ("balanced-accuracy", "auc", "accuracy")
+    ]
+
+
+def answer(result: Result, test: bool, running: bool = False) -> None:
+    """The sentence, the attributes, the proof, the cautions and three scores, as one element."""
+    certificate = result.selection.certificate
+    if not certificate.proven and running:
+        certificate = certificate.model_copy(update={"ended": "running"})
+    cautions = [text for text in result.cautions(test) if not text.startswith("No signal")]
+    found, rows = (result.test, "test") if test else (result.model.validation, "validation")
+    st.html(
+        show.headline_html(sentences.headline(result, test))
+        + show.chips_html(result.attributes, attribute_colours(result.table))
+        + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
+        + "".join(show.note_html(text, "warning") for text in cautions)
+        + "".join(show.note_html(text) for text in [result.rules_note] if text)
+        + show.figures_html(figures(found, rows))
+    )
+
+
+def keep_buttons(result: Result, key: str) -> None:
+    visit = state.current()
+    is_kept = visit.kept is not None and identity(visit.kept) == identity(result)
+    is_pinned = any(identity(pinned) == identity(result) for pinned in visit.pinned)
+    if is_kept:
+        if st.button("Kept: go to Campaign", key=f"{key}_go", type="primary"):
+            show.go_to("campaign")
+    else:
+        st.button(
+            "Keep this model",
+            key=f"{key}_keep",
+            type="primary",
+            help=helps.KEEP,
+            on_click=setattr,
+            args=(visit, "kept", result),
+        )
+    st.button(
+        "Pinned" if is_pinned else "Pin",
+        key=f"{key}_pin",
+        disabled=is_pinned,
+        help=helps.PIN,
+        on_click=visit.pin,
+        args=(result,),
+    )
+
+
+def attribute_effects(result: Result) -> None:
+    table, colours = result.table, attribute_colours(result.table)
+    terms = result.formula.terms
+    if not terms:
+        show.note("This model uses no attribute.")
+    for k, term in enumerate(terms[:MOST_EFFECTS]):
+        values = table.frame[term.name].iloc[table.split.train]
+        show.heading(term.name, effects.describe(term, values))
+        if tied := result.ties.get(term.name):
+            show.note(f"Ties with {', '.join(tied)}: in its place, each fits exactly as well.")
+        left, right = st.columns(2, gap="large")
+        with left:
+            show.chart(effects.effect_figure(term, values, colours[term.name], 200), f"effect_{k}")
+        with right:
+            figure = effects.churn_rate_figure(profile(table, term.name), colours[term.name], 200)
+            show.chart(figure, f"churn_rate_{k}")
+    show.lines(
+        f"{term.name}: {effects.describe(term, table.frame[term.name].iloc[table.split.train])}"
+        for term in terms[MOST_EFFECTS:]
+    )
+    st.caption(
+        "A score above zero means churn. Effects are counted from the average customer, with the other attributes held still. Churn rates are of training and validation rows."
+    )
+
+
+def errors(result: Result, test: bool) -> None:
+    rows, found = ("test", result.test) if test else ("validation", result.model.validation)
+    sample = result.test_rows if test else result.task.dataset.validation
+    left, right = st.columns(2, gap="large")
+    with left:
+        show.heading("Who is flagged", f"{found.rows:,} {rows} rows")
+        show.chart(scores.confusion_figure(found), "confusion")
+    with right:
+        show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
+        roc = scores.roc_table(result.model.fit.scores(sample.x), sample.y)
+        show.chart(scores.roc_figure(roc, found), "roc")
+
+
+def can_i_trust_it(result: Result) -> None:
+    visit, attributes = state.current(), result.model.attributes
+    if not attributes:
+        show.note("This model uses no attribute, so there is no list to check.")
+        return
+
+    def check(control: Control) -> Any:
+        control.report("Trying other attributes")
+        rows = trust.stand_in_table(result, stand_ins(result.task, attributes, control))
+        limited = control.within(result.settings.time_limit)
+        return rows, stability(result.table, result.settings, len(attributes), limited, Pool())
+
+    job = visit.jobs.ensure(
+        "trust", (identity(result), result.settings.method, result.task.rules), check
+    )
+    job.wait(0.3)
+    show.watch(job, "trust")
+    if job.value:
+        rows, found = job.value
+        left, right = st.columns(2, gap="large")
+        with left:
+            show.heading(
+                "How often each is chosen", f"on {found.resamples} random halves of the rows"
+            )
+            table = trust.stability_table(found, result.attributes)
+            show.chart(
+                trust.stability_figure(table, result.attributes, attribute_colours(result.table)),
+                "stability",
+            )
+        with right:
+            show.heading("What each is worth", "change in validation AUC")
+            show.small_table(rows)
+            _verify(result)
+
+
+def _verify(result: Result) -> None:
+    jobs, fit = state.current().jobs, result.model.fit
+    if st.button("Verify this model", help=helps.VERIFY):
+        jobs.start("verify", identity(result), lambda _: result.verify())
+    if job := jobs.get("verify", identity(result)):
+        show.watch(job, "verify")
+        if reference := job.value:
+            agrees = reference.agrees_with(fit.objective)
+            show.note(
+                f"Clarabel {'agrees' if agrees else 'disagrees'}: its objective is "
+                f"{reference.objective:.8g}, and this model's is {fit.objective:.8g}.",
+                "good" if agrees else "warning",
+            )

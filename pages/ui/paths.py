@@ -1,0 +1,168 @@
+"""LP-SVM's searches behind the sliders: a good answer at once, and the proof in the background."""
+
+from dataclasses import dataclass, field
+
+from churnsift.core.control import Control
+from churnsift.core.data.dataset import Dataset, make_dataset
+from churnsift.core.data.table import Table
+from churnsift.core.grids import c1_grid
+from churnsift.core.pool import Pool
+from churnsift.core.report.path import Path
+from churnsift.core.selection import lp_svm
+from churnsift.core.selection.briefing import make_rules, make_task
+from churnsift.core.selection.path_search import PathSearch
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+from churnsift.core.study import Result
+from churnsift.pages.ui.jobs import Job
+from churnsift.pages.ui.state import Visit
+
+FIRST_ANSWER_SECONDS = 1.0  # the page waits this long for an answer before it shows the old one
+PROOF_SECONDS = 0.2  # and this long for the proof, which saves a second redraw when it is quick
+IDLE_SECONDS = 1.0
+NEIGHBOUR_SECONDS = 3.0
+CACHE_BYTES = 300_000_000
+
+
+@dataclass(eq=False)
+class PathRun:
+    """One C1's search. C2 and the cap only read it."""
+
+    task: Task
+    search: PathSearch
+    path: Path | None = None
+
+    def refresh(self) -> Path:
+        self.path = path = Path(self.task, lp_svm.read_path(self.task, self.search))
+        return path
+
+    def prove(self, control: Control, pool: Pool) -> None:
+        seconds = 0.6
+        while not self.search.finished and not control.ended:
+            self.search.run(control.within(seconds), pool)
+            self.refresh()
+            seconds = min(2 * seconds, 4.0)
+
+
+@dataclass
+class Paths:
+    """One visitor's recent runs on one table."""
+
+    table: Table
+    runs: dict[str, PathRun] = field(default_factory=dict)
+    datasets: dict[object, Dataset] = field(default_factory=dict)
+    shown: tuple[Result, PathRun, Path] | None = None
+
+    def shared_part(self, settings: Settings) -> Settings:
+        """With equal costs a cap is a point on the path. Otherwise it changes the whole path."""
+        cap = settings.max_attributes if settings.costs else None
+        return settings.but(c2=None, max_attributes=cap, rule="sign", folds=1, time_limit=1)
+
+    def key(self, settings: Settings) -> str:
+        return self.shared_part(settings).model_dump_json()
+
+    def open(self, settings: Settings, control: Control) -> PathRun:
+        if run := self.runs.get(self.key(settings)):
+            return run
+        preparation = settings.preparation
+        dataset = self.datasets.get(preparation) or make_dataset(self.table, preparation)
+        self.datasets = {preparation: dataset}
+        task = make_task(self.table, self.shared_part(settings), dataset)
+        run = PathRun(task, PathSearch(task.solver, task.rules, control))
+        if control.stopped:
+            return run
+        run.refresh()
+        room = min(20, CACHE_BYTES // (4 * dataset.train.x.nbytes))
+        recent = list(self.runs.items())[-room:] if room else []
+        self.runs = dict([*recent, (self.key(settings), run)])
+        return run
+
+    def warm_neighbours(self, settings: Settings, control: Control) -> None:
+        """While the visitor reads, solve the C1 values that they may move to next."""
+        rows = len(self.table.split.train)
+        grid, c1 = c1_grid(rows), settings.svm(rows).c1
+        lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]
+        small = all(24 * d.train.x.nbytes < CACHE_BYTES for d in self.datasets.values())
+        if small and not control.event.wait(IDLE_SECONDS):
+            for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
+                near = settings.but(c1=None if value == Settings().svm(rows).c1 else value)
+                if not control.stopped:
+                    self.open(near, control).prove(control.within(NEIGHBOUR_SECONDS), Pool(1))
+
+
+@dataclass(frozen=True)
+class View:
+    result: Result
+    path: Path
+    run: PathRun
+    stale: bool  # the settings have moved on, and this is the answer to the last ones
+
+
+def _capacity(run: PathRun, path: Path, settings: Settings) -> int:
+    rules = run.task.rules
+    if not settings.fixes_size:
+        return lp_svm.capacity_of(run.task, run.task.pick(path.points))
+    return (
+        min(rules.capacity, settings.max_attributes or rules.capacity)
+        if rules.even
+        else rules.capacity
+    )
+
+
+def paths_of(visit: Visit, table: Table) -> Paths:
+    return visit.remember("paths", None, lambda: Paths(table))
+
+
+def start_proof(visit: Visit, table: Table, again: bool = False) -> Job[None]:
+    """Work on the visitor's present settings, in place of whatever was asked before."""
+    paths, settings, jobs = paths_of(visit, table), visit.settings, visit.jobs
+    key = settings.model_dump_json()
+
+    def work(control: Control) -> None:
+        control.report("Looking for good sets")
+        run = paths.open(settings, control)
+        if run.path is not None:
+            run.search.focus = run.search.goal_for(settings.c2, _capacity(run, run.path, settings))
+            run.prove(control.within(settings.time_limit), Pool())
+        if not control.stopped:
+            jobs.start("neighbours", key, lambda idle: paths.warm_neighbours(settings, idle))
+
+    if not again and (job := jobs.get("proof", key)):
+        return job
+    jobs.clear("neighbours")
+    return jobs.start("proof", key, work)
+
+
+def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None]]:
+    paths, settings = paths_of(visit, table), visit.settings
+    make_rules(table, [column.name for column in table.attributes], settings)  # explain a conflict
+    is_new = visit.jobs.get("proof", settings.model_dump_json()) is None
+    job, key = start_proof(visit, table), paths.key(settings)
+    if is_new and key not in paths.runs:
+        job.wait(PROOF_SECONDS)
+        for _ in range(50):
+            if key in paths.runs or job.wait(FIRST_ANSWER_SECONDS / 50):
+                break
+    elif is_new:
+        job.wait(0.02)
+    if (run := paths.runs.get(key)) and (path := run.path):
+
+        def answer() -> Result:
+            capacity = _capacity(run, path, settings)
+            selection = lp_svm.read_answer(run.task, run.search, settings.c2, capacity, path.points)
+            asked = {
+                name: getattr(settings, name) for name in ("c2", "max_attributes", "time_limit")
+            }
+            return Result(table, run.task.asking(**asked), selection)
+
+        paths.shown = visit.remember("answer", (job, path, job.done), answer), run, path
+    if paths.shown is None:
+        return None, job
+    result, shown_run, shown_path = paths.shown
+    return View(result, shown_path, shown_run, shown_run is not run), job
+
+
+def has_news(visit: Visit, table: Table, view: View) -> bool:
+    paths = paths_of(visit, table)
+    run = paths.runs.get(paths.key(visit.settings))
+    return run is not None and run.path is not view.path

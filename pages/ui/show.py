@@ -1,0 +1,146 @@
+"""Drawing. Streamlit reads most text as Markdown, so a user's text goes through these instead."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, NoReturn
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from churnsift.core.report.style import CONFIG
+from churnsift.pages.ui.jobs import Job
+
+Tone = Literal["info", "good", "warning", "error"]
+POLL_SECONDS = 0.5
+
+
+class Figure(NamedTuple):
+    """One number of the row under a headline."""
+
+    label: str
+    value: str
+    context: str = ""
+
+
+def headline_html(text: str) -> str:
+    return f'<h1 class="cs-headline">{escape(text)}</h1>'
+
+
+def note_html(text: str, tone: Tone = "info") -> str:
+    role = "alert" if tone in ("warning", "error") else "status"
+    return f'<div class="cs-note cs-{tone}" role="{role}">{escape(text)}</div>'
+
+
+def chips_html(names: Iterable[str], colours: Mapping[str, str]) -> str:
+    chips = (
+        f'<span class="cs-chip" style="--c:{colours[name]}">{escape(name)}</span>' for name in names
+    )
+    return f'<div class="cs-chips">{"".join(chips)}</div>'
+
+
+def figures_html(row: Sequence[Figure]) -> str:
+    cells = (
+        f"<div><span>{escape(label)}</span><b>{escape(value)}</b><span>{escape(context)}</span></div>"
+        for label, value, context in row
+    )
+    return f'<div class="cs-figures">{"".join(cells)}</div>'
+
+
+def headline(text: str) -> None:
+    st.html(headline_html(text))
+
+
+def note(text: str, tone: Tone = "info") -> None:
+    st.html(note_html(text, tone))
+
+
+def figures(row: Sequence[Figure]) -> None:
+    st.html(figures_html(row))
+
+
+def heading(text: str, detail: str = "") -> None:
+    st.html(f'<h2 class="cs-heading">{escape(text)} <span>{escape(detail)}</span></h2>')
+
+
+def lines(texts: Iterable[str]) -> None:
+    st.html(f'<ul class="cs-lines">{"".join(f"<li>{escape(text)}</li>" for text in texts)}</ul>')
+
+
+def small_table(frame: pd.DataFrame) -> None:
+    """Cells wrap and are all visible, unlike in `st.dataframe`."""
+    with pd.option_context("display.max_colwidth", None):
+        st.html(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
+
+
+def chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | None = None) -> None:
+    """`on_click` gets the `customdata` of a clicked point."""
+
+    def clicked() -> None:
+        points = st.session_state[key].selection.points
+        data = next((p["customdata"] for p in points if p.get("customdata") is not None), None)
+        if on_click and data is not None:
+            on_click(data)
+
+    on_select: Any = clicked if on_click else "ignore"
+    st.plotly_chart(figure, key=key, config=CONFIG, on_select=on_select, selection_mode="points")
+
+
+def stale(is_stale: bool, key: str) -> Any:
+    """A container whose content is dimmed while it answers an older question."""
+    if is_stale:
+        st.html(f"<style>.st-key-{key} {{opacity: 0.4; filter: grayscale(0.7)}}</style>")
+    else:
+        st.html("<style></style>")  # the same elements either way, so that charts stay mounted
+    return st.container(key=key)
+
+
+def rerun_when(ready: Callable[[], bool], seconds: float = POLL_SECONDS) -> None:
+    @st.fragment(run_every=seconds)
+    def poll() -> None:
+        if ready():
+            st.rerun()
+
+    poll()
+
+
+def watch(job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False) -> None:
+    """Show a running job's progress and a stop button. Redraw the page when it ends or changes."""
+    if job.done:
+        if job.error:
+            note(job.error, "error")
+        return
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def poll() -> None:
+        if job.done or changed():
+            st.rerun()
+        progress = job.control.progress
+        left = (
+            "" if progress.seconds_left is None else f", up to {progress.seconds_left:.0f} s left"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(
+                f'<div class="cs-progress">{escape((progress.text or "Starting") + left)}'
+                f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
+            )
+            st.button(
+                "Stop", key=f"stop_{key}", on_click=job.control.stop, disabled=job.control.stopped
+            )
+
+    poll()
+
+
+def go_to(page: str) -> NoReturn:
+    st.switch_page(Path(__file__).resolve().parents[1] / f"{page}.py")
+
+
+def tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+    """Only the open tab is computed and drawn."""
+    for tab, draw in zip(
+        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                draw()

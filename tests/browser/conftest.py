@@ -1,0 +1,42 @@
+import pytest
+from playwright.sync_api import expect
+
+from dashboard import Dashboard, open_browser, serve
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def server():
+    from churnsift.core.warmup import load_kernels
+
+    load_kernels()
+    with serve() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with open_browser() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def visitor(server, browser):
+    """Makes visitors, each with a browser profile of their own."""
+    made = []
+
+    def arrive(path=""):
+        made.append(Dashboard(browser, server, path))
+        return made[-1]
+
+    yield arrive
+    for dashboard in made:
+        crashes = dashboard.page.get_by_test_id("stException").count()
+        dashboard.page.context.close()
+        assert not crashes
+
+
+@pytest.fixture
+def dashboard(visitor):
+    return visitor()
