@@ -60,7 +60,7 @@ class Outcome:
 
 
 class Milp:
-    """A linear Pyomo model in HiGHS. It can be solved again with other bounds."""
+    """A linear Pyomo model in HiGHS. It can be changed and solved again."""
 
     def __init__(self, model: Any, **options: object) -> None:
         from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
@@ -69,6 +69,7 @@ class Milp:
         with PYOMO:
             form = LinearStandardFormCompiler().write(model, format=mixed)
         self._positions = {id(variable): k for k, variable in enumerate(form.columns)}
+        self._rows = {id(row.constraint): k for k, row in enumerate(form.rows)}
         sides, rhs = np.array([row.bound_type for row in form.rows]), np.array(form.rhs, float)
         rows = np.where(sides <= 0, rhs, -math.inf), np.where(sides >= 0, rhs, math.inf)
         low = np.array([-math.inf if v.lb is None else v.lb for v in form.columns], float)
@@ -86,6 +87,9 @@ class Milp:
     def limit(self, variables: Iterable[Any], low: float, high: float) -> None:
         at = self.positions(variables)
         self._highs.changeColsBounds(len(at), at, np.full(len(at), low), np.full(len(at), high))
+
+    def set_coefficient(self, constraint: Any, variable: Any, value: float) -> None:
+        self._highs.changeCoeff(self._rows[id(constraint)], self._positions[id(variable)], value)
 
     def solve(self, control: Control, start: Floats | None = None) -> Outcome:
         highs = self._highs
