@@ -10,8 +10,9 @@ import numpy as np
 import typer
 
 from churnsift.cli.fit import check_output
-from churnsift.cli.options import File, expands, reading_values, table_options
+from churnsift.cli.options import File, expands, reading_values
 from churnsift.cli.output import print_line
+from churnsift.core.data.options import TableOptions
 from churnsift.core.errors import InputError
 from churnsift.core.files import write_atomically
 
@@ -72,7 +73,7 @@ def score(
         check_output(out, file)
         if out.resolve() == model.resolve():
             raise InputError(f"--out would overwrite the model '{model}'. Give another file name.")
-    table_options(reading)  # explains a bad value
+    TableOptions.checked(**reading)  # explains a bad value
     saved = SavedModel.load(model)
     if base_rate is not None:
         saved = saved.with_base_rate(base_rate)

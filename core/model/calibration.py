@@ -71,7 +71,8 @@ def _fit(scores: Floats, targets: Floats, knots: Floats) -> tuple[float, Floats]
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         z = x @ theta
-        return np.mean(np.logaddexp(0, z) - targets * z), (expit(z) - targets) @ x / len(z)
+        value = float(np.mean(np.logaddexp(0, z) - targets * z))
+        return value, (expit(z) - targets) @ x / len(z)
 
     start = np.array([logit(targets.mean()), *np.zeros(len(size))])
     bounds = [(None, None), *[(0, None)] * len(size)]

@@ -39,7 +39,8 @@ class Economics:
                 )
         if not 0 <= self.save_rate <= 1:
             raise InputError(
-                f"The save rate cannot be {self.save_rate:g}. Give a share from 0 to 1: 0.3 for 30%."
+                f"The save rate cannot be {self.save_rate:g}. Give a share from 0 to 1, such as "
+                "0.3 for 30%."
             )
 
     def on(self, frame: pd.DataFrame) -> "Economics":

@@ -47,12 +47,18 @@ class Evidence(Part):
 
     def gains(self, base_rate: Rate | None = None) -> pd.DataFrame:
         """Going down the ranking: the shares `contacted` and `reached`, and their ratio `lift`."""
-        churners = np.cumsum([band.churners for band in self.bands])
-        stayers = np.cumsum([band.rows - band.churners for band in self.bands])
-        rate, reached = base_rate or self.scores.churn_share, churners / churners[-1]
-        contacted = rate * reached + (1 - rate) * stayers / stayers[-1]
+        alarms, reached = self.roc().to_numpy()[1:].T
+        rate = base_rate or self.scores.churn_share
+        contacted = rate * reached + (1 - rate) * alarms
         return pd.DataFrame(
             {"contacted": contacted, "reached": reached, "lift": reached / contacted}
+        )
+
+    def roc(self) -> pd.DataFrame:
+        churners = np.cumsum([0, *(band.churners for band in self.bands)])
+        stayers = np.cumsum([0, *(band.rows - band.churners for band in self.bands)])
+        return pd.DataFrame(
+            {"stayers_flagged": stayers / stayers[-1], "churners_found": churners / churners[-1]}
         )
 
     def reached(self, contacted: float, base_rate: Rate | None = None) -> float:

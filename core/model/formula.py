@@ -120,7 +120,7 @@ def _category_term(code: CategoryCode, weights: Floats, average: float) -> Level
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
     """The terms come strongest first."""
     encoding, x = dataset.encoding, dataset.train.x
-    intercept, terms = fit.intercept, []
+    intercept, terms = fit.intercept, list[tuple[float, Term]]()
     for j in attributes:
         code, weights = encoding.codes[j], fit.weights[encoding.span(j)]
         part = x[:, encoding.span(j)] @ weights

@@ -38,6 +38,8 @@ def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tu
     edges = np.array([*spread.edges, np.inf])
     low, high = edges[np.minimum(np.searchsorted(below, [0.3, 0.7]), len(edges) - 1)]
     side = ((values <= low) & (values < spread.median)) + 2 * (values > max(high, spread.median))
+    if spread.high - spread.low <= 1 and all(edge.is_integer() for edge in spread.edges):
+        side[:] = 0  # two codes, such as 0 and 1, of which neither is high
     starts = pa.array([f"{term.name} is ", *(f"{term.name} is {word} (" for word in words)])
     ends = pa.array(["", ")", ")"])
     return codes, pc.binary_join_element_wise(

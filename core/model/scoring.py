@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -83,6 +83,15 @@ class Scored:
     def repeats(self) -> int:
         """The rows whose identifier an earlier row has."""
         return int(self.identifiers.count() - self.identifiers.nunique())
+
+    @cached_property
+    def flagged(self) -> int:
+        return int((self._flags[0] != "").sum())
+
+    def computed(self) -> Self:
+        """Do the slow work now, so that a background thread can spare a page the wait."""
+        _ = self.ranks, self.probabilities, self.flagged, self.repeats, self.drift, self.realised
+        return self
 
     def listing(self, rows: Ints | None = None) -> pd.DataFrame:
         """These rows in this order, or else all in the order of the file."""

@@ -132,8 +132,7 @@ def _comment(model: SavedModel, sql: Dialect) -> list[str]:
     kinds = {term.kind for term in model.formula.terms}
     cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
     assumptions = {
-        "Names are quoted: they must match the database's spelling, and its case where that "
-        "counts.": True,
+        "Names are quoted, so they must match the database's spelling and case.": True,
         "Numbers are in numeric columns, in the units of the training table. A blank is NULL, "
         "never NaN, infinity or text, and gets the points that a blank got in training.": (
             "number" in kinds

@@ -32,6 +32,7 @@ def _attributes(model: SavedModel, result: Result | None) -> list[dict[str, Any]
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
             rates = effects.churn_rate_figure(profile(result.table, term.name), colour, 180)
+            rates.update_xaxes(title_text="Churn rate (dotted: all)")  # the usual one is too wide
         height = rates.layout.height if rates else 180
         attributes.append(
             {
@@ -104,7 +105,7 @@ def to_html(
         gains=kept.gains_figure(parts, calibration.base_rate, HEIGHT),
         lift=kept.lift_figure(parts, calibration.base_rate, HEIGHT),
         reliability=kept.reliability_figure(parts, calibration.shift, HEIGHT),
-        confusion=scores.confusion_figure(model.test.scores, HEIGHT),
+        roc=scores.roc_figure(model.test.roc(), model.test.scores, HEIGHT),
         selection=result and _selection(result),
         campaign=plan and _campaign(plan, plan.best if count is None else count),
         command=recipe.command(model),

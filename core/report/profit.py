@@ -42,7 +42,9 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
         return curve(point, colour) | {"mode": "markers", "marker": marker}
 
     def side(at: int) -> str:
-        return "left" if at < 0.12 * rows else "right" if at > 0.88 * rows else "center"
+        if at < 0.12 * rows:
+            return "left"
+        return "right" if at > 0.88 * rows or at == plan.most else "center"
 
     traces = [
         curve(table[table["contacted"] >= plan.most], style.FAINT),

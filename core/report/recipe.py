@@ -17,15 +17,15 @@ def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
         if isinstance(value, dict):
             value = tuple(f"{key}={item}" for key, item in value.items())
         for item in value if isinstance(value, tuple) else [value]:
-            words += [flag] if item is True else [flag, str(item)]
+            words.append(shlex.join([flag] if item is True else [flag, str(item)]))
     return words
 
 
-def command(model: SavedModel) -> str:
-    """Guesses and the defaults that shape the answer are spelt out, in case they change."""
+def command(model: SavedModel) -> list[str]:
+    """Its pieces, quoted for a shell. Guesses and the main defaults are spelt out."""
     origin = model.origin
     label = {"target": origin.target, "positive": origin.positive}
     table = _options(model.table_options.model_copy(update=label), {"seed"}, set())
     always = {"method", "class_weight", "scale", "loss", "shape", "metric"}
     settings = _options(model.settings, always, {"seed"})
-    return shlex.join(["churnsift", "fit", origin.name, *table, *settings])
+    return [shlex.join(["churnsift", "fit", origin.name]), *table, *settings]

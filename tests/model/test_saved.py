@@ -1,0 +1,123 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from churnsift.core.errors import InputError
+from churnsift.core.model.saved import VERSION, SavedModel
+from churnsift.core.model.sql import to_sql
+from churnsift.core.report.kept import headline
+
+FIRST = Path(__file__).with_name("version_1.json")
+ROWS = b"""customer_id,months,fee,plan,renewal
+a,3,80,Basic,2023-03-01
+b,60,,plus,2021-02-01
+c,200,20.5,Gold,
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "scores", "risks"),
+    [
+        (
+            "version_1.json",
+            [1.1915206748, -0.6668654238, -1.00627489],
+            [0.8803416736, 0.1062387159, 0.0518506392],
+        ),
+        (
+            "version_1_lines.json",
+            [2.4106855891, -1.4076136092, -7.1728689715],
+            [0.8920756049, 0.0884062921, 0.0243967195],
+        ),
+    ],
+)
+def test_a_first_version_file_keeps_its_scores(name, scores, risks):
+    """Never regenerate these files or these figures: users have such files."""
+    listing = SavedModel.load(FIRST.with_name(name)).score(ROWS)
+    np.testing.assert_allclose(listing["score"], scores, atol=1e-9)
+    np.testing.assert_allclose(listing["probability"], risks, atol=1e-9)
+
+
+def test_a_change_of_fields_needs_a_new_version():
+    current = json.loads(FIRST.with_name(f"version_{VERSION}.json").read_bytes())
+    assert json.loads(SavedModel.load(json.dumps(current).encode()).to_bytes()) == current
+
+
+def test_another_process_gives_identical_scores_without_the_solver(curves, customers, tmp_path):
+    model, table = tmp_path / "model.json", tmp_path / "new.csv"
+    curves.save(model)
+    customers(300, seed=3)[0].to_csv(table, index=False)
+    command = [sys.executable, "-X", "importtime", "-m", "churnsift", "score", model, table]
+    done = subprocess.run([*command, "--keep-order"], capture_output=True, check=True)
+    listing, expected = (
+        pd.read_csv(io.BytesIO(done.stdout)),
+        curves.score(table),
+    )
+    for name in ("customer_id", "score", "probability", "rank"):
+        assert listing[name].tolist() == expected[name].tolist()
+    assert b" pandas" in done.stderr and b" numba" not in done.stderr
+
+
+def test_loading_restores_the_settings(keep, customers):
+    options = {"drop": ("renewal",), "missing": ("-1",), "seed": 4}
+    model = keep(customers(400)[0], options, c1=0.3, require=("plan",), costs={"fee": 2.0})
+    loaded = SavedModel.load(model.to_bytes())
+    assert loaded == model
+    assert (loaded.settings.costs, loaded.table_options.drop) == ({"fee": 2.0}, ("renewal",))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:900], "cut short"),
+        (lambda text: b"", "not a churnsift model"),
+        (lambda text: b"\x80\x04\x95 pickled", "not a churnsift model"),
+        (lambda text: b"[" * 100_000, "not a churnsift model"),
+        (lambda text: b'{"weights": [1]}', "not a churnsift model"),
+        (lambda text: text.replace(b'"version": 1', b'"version": 7'), "newer churnsift.*Upgrade"),
+        (lambda text: text.replace(b'"version": 1', b'"version": "x"'), "no version"),
+        (lambda text: text.replace(b'"intercept"', b'"offset"'), r"damaged.*formula"),
+        (lambda text: text.replace(b'"intercept": ', b'"intercept": 1e999, "x": '), "finite"),
+        (lambda text: text.replace(b'"name": "fee"', b'"name": "cost"'), "one spread"),
+    ],
+)
+def test_a_bad_file_is_explained(damage, message):
+    with pytest.raises(InputError, match=message):
+        SavedModel.load(damage(FIRST.read_bytes()))
+
+
+@given(st.data())
+def test_an_edited_file_is_refused_or_works(data):
+    part = document = json.loads(FIRST.read_bytes())
+    while True:
+        key = data.draw(st.sampled_from(list(part) if isinstance(part, dict) else range(len(part))))
+        if not part[key] or not isinstance(part[key], dict | list):
+            break
+        part = part[key]
+    part[key] = data.draw(st.sampled_from([None, -1, 0, 1e30, "x", [], {}]))
+    try:
+        model = SavedModel.load(json.dumps(document).encode())
+        listing = model.score(ROWS)
+    except InputError as error:
+        assert str(error)
+    else:
+        assert listing["probability"].between(0, 1).all() and to_sql(model) and headline(model)
+
+
+def test_a_failed_save_leaves_the_old_file(lines, curves, tmp_path, monkeypatch):
+    lines.save(tmp_path / "model.json")
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(InputError, match="No space"):
+        curves.save(tmp_path / "model.json")
+    assert [SavedModel.load(path) for path in tmp_path.iterdir()] == [lines]
