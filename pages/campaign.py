@@ -1,0 +1,88 @@
+"""Campaign: put the kept model to work."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from churnsift.pages.ui import frame, show, state
+
+visit = state.current()
+if visit.kept is not None:
+    frame.need_solver()
+
+from churnsift.core.errors import InputError, Question
+from churnsift.core.model.scoring import Scored
+from churnsift.core.report.kept import headline
+from churnsift.pages.ui import campaign_calls as calls
+from churnsift.pages.ui import campaign_desk as desks
+from churnsift.pages.ui import campaign_model as models
+from churnsift.pages.ui import campaign_sidebar as sidebar
+from churnsift.pages.ui.campaign_customer import one_customer
+from churnsift.pages.ui.campaign_handover import hand_over
+from churnsift.pages.ui.jobs import Job
+
+desk, kept = desks.current(), desks.kept_model(visit)
+problem, desk.problem = desk.problem, None
+
+if isinstance(kept, Job):
+    show.headline("This model could not be kept." if kept.error else "Fitting the model to keep…")
+    show.watch(kept, "keep")
+    if kept.done:
+        if not kept.error:
+            st.rerun()
+        st.button("Try again", on_click=visit.jobs.clear, args=("keep",))
+    st.stop()
+if kept is None:
+    show.headline("Keep a model first.")
+    if problem:
+        show.note(problem, "error")
+    st.write("Press **Keep this model** on a selector's page, and this page says whom to call.")
+    if st.button("Go to LP-SVM" if visit.table else "Load a table", type="primary"):
+        show.go_to("lp_svm" if visit.table else "data")
+    sidebar.model_uploader(visit)
+    if visit.pinned:
+        models.pinned(visit)
+    st.stop()
+
+with st.sidebar:
+    sidebar.customers()
+    sidebar.economics(visit, kept)
+    sidebar.base_rate(kept)
+    sidebar.saved_model(visit, kept)
+
+model, upload, job = kept.model, desks.source(visit, kept), desks.scoring(visit, kept)
+# Asked once: a job that ends halfway down the page must still bring the page back.
+running = job is not None and not job.done
+scored = job.value if job and isinstance(job.value, Scored) else None
+plan, count, is_new = None, 0, upload is not None
+try:
+    plan, count = calls.current_plan(visit, scored) if scored else (None, 0)
+except InputError as error:
+    problem = str(error)
+
+with st.container():
+    sentence = plan.sentence(count) if plan and model.test.scores.has_signal else headline(model)
+    st.html(show.headline_html(sentence) + show.chips_html(model.attributes, kept.colours))
+    for text in filter(None, [problem, job.error if job else None]):
+        show.note(text, "error")
+    for text in [*model.cautions, *(scored.warnings if scored and is_new else [])]:
+        show.note(text, "warning")
+    if job is None:
+        show.note("To get a call list, give this model a file of customers to score.")
+    elif running:
+        show.note("Scoring the customers…")
+        show.rerun_when(partial(job.wait, 0))
+    elif upload and isinstance(job.value, Question):
+        sidebar.ask(job.value, upload)
+    elif scored:
+        show.note(calls.context(scored, upload.name if upload else None))
+
+tabs: dict[str, Callable[[], None]] = {
+    "Whom to call": partial(calls.whom_to_call, plan, count, is_new) if plan else calls.nobody,
+    "The model": partial(models.quality, kept, scored if is_new else None),
+    "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
+    "Pinned models": partial(models.pinned, visit),
+    "Hand over": partial(hand_over, kept, plan, count),
+}
+show.tabs(tabs, "campaign_tab")

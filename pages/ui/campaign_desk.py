@@ -1,0 +1,141 @@
+"""The Campaign page's state: which model is in use, on which customers, and at what prices."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import streamlit as st
+
+from churnsift.core.control import Control
+from churnsift.core.data.options import READING_OPTIONS
+from churnsift.core.errors import InputError, Question
+from churnsift.core.keeping import keep_model
+from churnsift.core.model.campaign import Economics
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.scoring import Scored, score_file, score_table
+from churnsift.core.report import style
+from churnsift.core.report.palette import attribute_colours
+from churnsift.core.selection.methods import Run
+from churnsift.core.study import Result, run_study
+from churnsift.pages.ui.jobs import Job
+from churnsift.pages.ui.state import Upload, Visit
+
+EXAMPLE = Economics(value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3)
+QUICK_SECONDS = 1.0  # a job that ends this soon never shows its progress
+
+
+@dataclass
+class Desk:
+    models: WeakKeyDictionary[Result, SavedModel] = field(default_factory=WeakKeyDictionary)
+    loaded: SavedModel | None = None  # from a file; in use until another model is kept
+    file: Upload | None = None  # customers to score
+    economics: Economics = EXAMPLE
+    count: tuple[object, int] | None = None  # a plan, and the cut-off that the user gave it
+    problem: str | None = None  # with the last thing that the user tried
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    model: SavedModel
+    result: Result | None  # None for a model from a file
+
+    @property
+    def colours(self) -> dict[str, str]:
+        if self.result:
+            return attribute_colours(self.result.table)
+        return style.colours(self.model.attributes)
+
+
+def current() -> Desk:
+    desk: Desk = st.session_state.setdefault("desk", Desk())
+    return desk
+
+
+def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
+    if (job := visit.jobs.get(slot, key)) is None:
+        (job := visit.jobs.start(slot, key, work)).wait(QUICK_SECONDS)
+    return job
+
+
+def kept_model(visit: Visit) -> Kept | Job[Any] | None:
+    """The model in use, or the job that is making it."""
+    desk = current()
+    if job := visit.jobs.get("refit"):
+        if not job.done:
+            return job
+        visit.kept, desk.problem = job.value or visit.kept, job.error
+        visit.jobs.clear("refit")
+    if (result := visit.kept) is None:
+        return Kept(desk.loaded, None) if desk.loaded else None
+    if result not in desk.models:
+        if result.table is not visit.table:  # the options that it was read with are gone
+            visit.kept, desk.problem = None, "The table has changed since that model was chosen."
+            return kept_model(visit)
+        options = visit.options
+        job = _quickly(visit, "keep", result, lambda c: keep_model(result, options, control=c))
+        if job.value is None:
+            return job
+        # A refit on the same kind of sample has the same base behind it.
+        base_rate = desk.loaded.calibration.base_rate if desk.loaded else None
+        desk.models[result], desk.loaded = job.value.with_base_rate(base_rate), None
+    return Kept(desk.models[result], result)
+
+
+def set_base_rate(kept: Kept, rate: float | None) -> None:
+    if kept.result:
+        current().models[kept.result] = kept.model.with_base_rate(rate)
+    else:
+        current().loaded = kept.model.with_base_rate(rate)
+
+
+def load_model(visit: Visit, content: bytes) -> None:
+    """The model that was kept until now is pinned, so that it is not lost."""
+    model = SavedModel.load(content)
+    if visit.kept:
+        visit.pin(visit.kept)
+    current().loaded, visit.kept = model, None
+    visit.restore(model.settings)
+
+
+def _reading(upload: Upload) -> dict[str, Any]:
+    """What the user has said about reading this very file."""
+    return upload.options.model_dump(include=set(READING_OPTIONS), exclude_defaults=True)
+
+
+def refit(visit: Visit, model: SavedModel, upload: Upload) -> None:
+    """Read this table as the model's was read, and select again with the model's settings."""
+    visit.load(replace(upload, options=model.table_options.but(**_reading(upload))))
+    visit.restore(model.settings)
+    current().file, table = None, visit.table
+
+    def work(control: Control) -> Result | None:
+        return run_study(table, model.settings, Run(control)) if table else None
+
+    visit.jobs.start("refit", None, work)
+
+
+def source(visit: Visit, kept: Kept) -> Upload | None:
+    """The file to score, or None for the table that the model was fitted on."""
+    own = kept.result is not None and kept.result.table is visit.table
+    return current().file or (None if own else visit.upload)
+
+
+def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
+    """None if there are no customers to score."""
+    upload, model, result = source(visit, kept), kept.model, kept.result
+    if upload is None and result is None:
+        return None
+    column = current().economics.value_column if upload else None
+
+    def work(control: Control) -> Scored | Question | None:
+        control.report("Scoring the customers")
+        if upload is None:
+            return score_table(model, result.table).computed() if result else None
+        try:
+            return score_file(model, upload.content, column, **_reading(upload)).computed()
+        except Question as question:
+            return question
+        except InputError as error:
+            raise InputError(f"{upload.name}: {error}") from None
+
+    return _quickly(visit, "score", (model, upload, column), work)

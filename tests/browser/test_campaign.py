@@ -1,0 +1,112 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from churnsift.core.model.saved import SavedModel
+from support import INPUTS
+
+
+def download(dashboard, button, folder):
+    with dashboard.page.expect_download() as arrival:
+        dashboard.page.get_by_role("button", name=button).click()
+    path = folder / arrival.value.suggested_filename
+    arrival.value.save_as(path)
+    return path
+
+
+def enter(dashboard, key, text):
+    box = dashboard.page.locator(f".st-key-{key} input")
+    box.fill(str(text))
+    box.press("Enter")
+    dashboard.settle()
+
+
+def give(dashboard, key, path):
+    dashboard.page.locator(f".st-key-{key} input[type=file]").set_input_files(path)
+    dashboard.settle()
+
+
+def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp_path):
+    table = INPUTS / "markup_names.csv"
+    dashboard = visitor("?max_attributes=3")
+    dashboard.upload(table)
+    dashboard.go("LP-SVM")
+    dashboard.press("Pin")
+    dashboard.nudge("cap", -1)
+    dashboard.press("Keep this model")
+    dashboard.go("Campaign")
+    expect(dashboard.headline).to_contain_text("of 300 customers, for an expected profit")
+    names = dashboard.chips.all_inner_texts()
+    assert sorted(names) == ["**months** $x$ <b>in</b>", 'calls "a"; -- b']
+
+    enter(dashboard, "contact_cost", 900)
+    expect(dashboard.headline).to_contain_text("Contact nobody")
+    enter(dashboard, "contact_cost", 10)
+    enter(dashboard, "capacity", 40)
+    expect(dashboard.headline).to_contain_text("Contact 40 of")
+    dashboard.nudge("contacts", -1)
+    expect(dashboard.headline).to_contain_text("Contact 39 of")
+    calls = pd.read_csv(download(dashboard, "Call list, CSV", tmp_path))
+    sheet = pd.read_excel(download(dashboard, "Call list, Excel", tmp_path), engine="calamine")
+    assert calls["rank"].tolist() == list(range(1, 40))
+    assert calls["customer_id"].tolist() == ("'" + sheet["customer_id"]).tolist()
+
+    dashboard.tab("One customer")
+    expect(dashboard.page.locator(".st-key-what_if_0_number label")).to_have_text(names[0])
+    enter(dashboard, "what_if_0_number", 30)
+    dashboard.sees("with your changes")
+    dashboard.tab("Pinned models")
+    dashboard.sees("B (kept)")
+
+    dashboard.tab("Hand over")
+    scores = SavedModel.load(download(dashboard, "Download the model", tmp_path)).score(table)
+    np.testing.assert_allclose(calls["score"], scores["score"].nlargest(39))
+    query = download(dashboard, "Download the SQL", tmp_path).read_text()
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.read_csv(table).to_sql("customers", database)
+        np.testing.assert_allclose(pd.read_sql(query, database)["score"], scores["score"])
+
+    report = download(dashboard, "Download the report", tmp_path)
+    page, requests = dashboard.page.context.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(report.as_uri())
+    expect(page.locator(".js-plotly-plot")).to_have_count(10)
+    expect(page.locator(".xtitle", has_text="**months** $x$ <b>in</b>")).to_be_visible()
+    expect(page.get_by_text("Contact 39 of 300 customers")).to_be_visible()
+    assert requests == [report.as_uri()]
+
+
+def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
+    from churnsift.core.data.load import load_table
+    from churnsift.core.keeping import keep_model
+    from churnsift.core.settings import Settings
+    from churnsift.core.study import run_study
+
+    table, saved = INPUTS / "category_drives.csv", tmp_path / "saved.json"
+    model = keep_model(run_study(load_table(table), Settings(max_attributes=1, loss="squared")))
+    model.save(saved)
+    (tmp_path / "wrong.csv").write_text("customer_id,months\n1,2\n")
+
+    dashboard = visitor("campaign")
+    give(dashboard, "model_file", table)
+    dashboard.sees("not a churnsift model")
+    give(dashboard, "model_file", saved)
+    expect(dashboard.chips).to_have_text(["region"])
+    give(dashboard, "new_file", tmp_path / "wrong.csv")
+    dashboard.sees("no column 'region'")
+    give(dashboard, "new_file", INPUTS / "score_next_month.csv")
+    dashboard.sees("'MARS'")
+    listing = pd.read_csv(download(dashboard, "All scores, CSV", tmp_path), dtype=str)
+    assert listing["customer_id"].tolist() == ["00126", "00124", "00125", "00123"]
+
+    give(dashboard, "new_file", table)
+    dashboard.sees("Realised lift")
+    dashboard.page.get_by_text("Saved model", exact=True).click()
+    dashboard.press("Refit on these customers")
+    dashboard.sees("A rehearsal on your table")
+    dashboard.tab("Hand over")
+    again = SavedModel.load(download(dashboard, "Download the model", tmp_path))
+    assert (again.settings, again.formula) == (model.settings, model.formula)
