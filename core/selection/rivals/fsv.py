@@ -36,8 +36,9 @@ def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     svm = L1Svm(train, costs)
 
     def solve(penalty: float) -> Entry | None:
-        fit = descend(task, svm, penalty, control)
-        return fit and linear_entry(task, fit.weights, fit.intercept, f"λ = {penalty:.3g}")
+        if (fit := descend(task, svm, penalty, control)) is None:
+            return None
+        return linear_entry(task, fit.weights, fit.intercept, f"λ = {penalty:.3g}")
 
     # No column pulls harder than this, so at this penalty none is used.
     pull = (costs @ np.abs(train.x - np.median(train.x, axis=0))).max()

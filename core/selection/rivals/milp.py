@@ -54,9 +54,9 @@ class Budgeted:
     def eliminate(self, counts: Counts, control: Control) -> None:
         fit = unlimited = self._fit(self.task.rules.allowed, control)
         for count in reversed(counts):
-            while fit and (used := np.count_nonzero(sizes(self.task, fit.weights))) > count:
+            while fit and (used := len(np.flatnonzero(sizes(self.task, fit.weights)))) > count:
                 fewer = used - max(1, (used - count) // 3)
-                fit = self._fit(strongest(sizes(self.task, fit.weights), int(fewer)), control)
+                fit = self._fit(strongest(sizes(self.task, fit.weights), fewer), control)
             if fit is None:
                 return
             self.fits[count] = fit

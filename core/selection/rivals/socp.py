@@ -63,7 +63,9 @@ class Cones:
 
     def highest(self, control: Control) -> float | None:
         """The largest κ. None if the classes have the same mean, or time ran out."""
-        problem = cp.Problem(cp.Minimize(sum(self._deviations)), [sum(self._margins) == 1])
+        problem = cp.Problem(
+            cp.Minimize(sum(self._deviations)), [cp.sum(cp.hstack(self._margins)) == 1]
+        )
         return 1 / max(problem.value, 1 / HIGHEST) if _solved(problem, control) else None
 
     def solve(self, kappa: float, control: Control) -> tuple[Floats, float] | None:
@@ -82,7 +84,8 @@ def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
 
     def solve(slack: float) -> Entry | None:
         kappa = highest * (1 - slack)
-        fit = cones.solve(kappa, control)
-        return fit and linear_entry(task, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
+        if (fit := cones.solve(kappa, control)) is None:
+            return None
+        return linear_entry(task, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
 
     yield from sweep(solve, 1.0, counts, control)

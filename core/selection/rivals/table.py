@@ -26,22 +26,66 @@ class Rival:
 
 
 METHODS = {
-    "lp-svm": Rival("LP-SVM", "exact.entries", "the set that fits the training rows best", True),
-    "lp-svm-concave": Rival("LP-SVM, concave", "concave.entries", "the paper's approximation"),
-    "bilevel": Rival("Bilevel", "bilevel.entries", "the set that validates best", True),
-    "clamping-mlp": Rival("Neural network", "clamping.entries", "C-NN: ranks by clamping"),
-    "tree": Rival("Decision tree", "tree.entries", "keeps what it splits on most"),
-    "fsv": Rival("Concave LP", "fsv.entries", "after Bradley and Mangasarian"),
-    "socp": Rival("Cone program", "socp.entries", "after Bhattacharyya"),
-    "milp": Rival("Budgeted MILP", "milp.entries", "after Labbé and others", True),
-    "genetic": Rival("Genetic", "genetic.entries", "after Agor and Özaltın", True),
-    "rfe": Rival("RFE", "rfe.entries", "drops the SVM's weakest attribute in turn"),
-    "l1-logistic": Rival("L1 logistic", "logistic.entries", "a penalty zeroes weights"),
+    "lp-svm": Rival(
+        "LP-SVM",
+        "exact.entries",
+        "Searches for the set whose SVM fits the training rows best.",
+        searches=True,
+    ),
+    "lp-svm-concave": Rival(
+        "LP-SVM, concave",
+        "concave.entries",
+        "The LP-SVM paper's own method: a smooth price on each attribute.",
+    ),
+    "bilevel": Rival(
+        "Bilevel",
+        "bilevel.entries",
+        "Searches for the set whose SVM scores best on validation rows.",
+        searches=True,
+    ),
+    "clamping-mlp": Rival(
+        "Neural network",
+        "clamping.entries",
+        "C-NN: keeps what a network misses most when it is held at its mean.",
+    ),
+    "tree": Rival(
+        "Decision tree", "tree.entries", "Keeps the attributes whose splits help a tree most."
+    ),
+    "fsv": Rival(
+        "Concave LP",
+        "fsv.entries",
+        "Trades errors against a smooth count, after Bradley and Mangasarian.",
+    ),
+    "socp": Rival(
+        "Cone program",
+        "socp.entries",
+        "Takes the least weight that bounds each class's error, after Bhattacharyya.",
+    ),
+    "milp": Rival(
+        "Budgeted MILP",
+        "milp.entries",
+        "An L1-norm SVM with a cap on attributes, after Labbé and others.",
+        searches=True,
+    ),
+    "genetic": Rival(
+        "Genetic",
+        "genetic.entries",
+        "Breeds sets for their validation score, after Agor and Özaltın.",
+        searches=True,
+    ),
+    "rfe": Rival("RFE", "rfe.entries", "Drops the SVM's weakest attribute, again and again."),
+    "l1-logistic": Rival(
+        "L1 logistic", "logistic.entries", "Logistic regression with a penalty that zeroes weights."
+    ),
 }
 REFERENCES = {
-    "baseline": Rival("Baseline", "references.baseline", "one answer for every customer"),
-    "svm-all": Rival("SVM, all attributes", "references.plain_svm", "no selection"),
-    "boosting": Rival("Boosting, all attributes", "references.boosting", "gradient-boosted trees"),
+    "baseline": Rival("Baseline", "references.baseline", "Gives every customer the same answer."),
+    "svm-all": Rival("SVM, all attributes", "references.plain_svm", "Shows what selecting costs."),
+    "boosting": Rival(
+        "Boosting, all attributes",
+        "references.boosting",
+        "Shows what a flexible model finds in the table.",
+    ),
 }
 RIVALS = METHODS | REFERENCES
 QUICK = ("lp-svm", "bilevel", "tree", "rfe", "l1-logistic")  # each has a good line within seconds

@@ -1,0 +1,209 @@
+"""A comparison as tables and sentences."""
+
+from collections import Counter
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from churnsift.core.comparison import Comparison, Line, Point
+from churnsift.core.comparison_scores import MEASURES, Measure, clearly_beats
+from churnsift.core.data.names import counted
+from churnsift.core.metrics import METRIC_NAMES, Estimate
+from churnsift.core.selection.rivals.table import METHODS
+
+Verdict = Literal["best", "tied", "behind"]
+MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
+
+
+class Standing(NamedTuple):
+    line: Line
+    point: Point
+    score: Estimate
+    verdict: Verdict  # "tied": the test rows cannot tell it from the best
+
+
+def title(measure: Measure) -> str:
+    return MEASURES[measure][0].upper() + MEASURES[measure][1:]
+
+
+def shown(value: float, measure: Measure) -> str:
+    if measure == "lift":
+        return f"{value:.2f}×"
+    return f"{value:.3f}" if measure in ("auc", "f1") else f"{value:.1%}"
+
+
+def standings(comparison: Comparison, measure: Measure, count: int) -> list[Standing]:
+    """The methods that reach this count, best first."""
+    ranked = sorted(
+        comparison.at(count), key=lambda pair: -round(pair[1].test.estimates[measure].value, 12)
+    )
+
+    def verdict(point: Point) -> Verdict:
+        best = ranked[0][1].test
+        if point.test.estimates[measure].value >= best.estimates[measure].value - 1e-12:
+            return "best"
+        return "behind" if clearly_beats(best, point.test, measure, len(ranked) - 1) else "tied"
+
+    return [Standing(line, p, p.test.estimates[measure], verdict(p)) for line, p in ranked]
+
+
+def reference(comparison: Comparison, method: str) -> Point | None:
+    return next((line.points[0] for line in comparison.references if line.method == method), None)
+
+
+def headline(comparison: Comparison, measure: Measure, count: int) -> str:
+    ranked, start = standings(comparison, measure, count), f"With {counted(count, 'attribute')}"
+    if not ranked:
+        return f"No method has a model with {counted(count, 'attribute')}."
+    best, name = ranked[0], MEASURES[measure]
+    score = f"test {name} of {shown(best.score.value, measure)}"
+    trivial = reference(comparison, "baseline")
+    # Recall is highest for whoever flags everybody, so only AUC can say that there is no signal.
+    if trivial and not any(
+        clearly_beats(s.point.test, trivial.test, "auc", len(ranked)) for s in ranked
+    ):
+        return f"{start}, no method ranks the test rows clearly better than chance."
+    if len(ranked) == 1:
+        return f"{start}, {best.line.title} reaches a {score}."
+    level = [s for s in ranked if s.verdict != "behind"]
+    if len(level) == 1:
+        return f"{start}, {best.line.title} is clearly ahead, with a {score}."
+    if len(level) == 2:
+        who = f"{best.line.title} and {level[1].line.title}"
+    else:
+        some = "all" if len(level) == len(ranked) else f"{len(level)} of"
+        who = f"{some} {len(ranked)} methods"
+    return f"{start}, {who} tie on test {name} (best: {shown(best.score.value, measure)})."
+
+
+def context(comparison: Comparison, measure: Measure) -> str:
+    scores = [
+        f"{line.title}: {shown(line.points[0].test.estimates[measure].value, measure)}."
+        for line in comparison.references
+    ]
+    aim = METRIC_NAMES[comparison.aim]
+    rows = f"Scores are on {comparison.test_rows:,} test rows; tuning was by validation {aim}."
+    return " ".join([rows, *scores])
+
+
+def problems(comparison: Comparison) -> list[str]:
+    """A sentence for each method that failed, found nothing, or left gaps for lack of time."""
+    sentences, counts = [], len(comparison.counts)
+    for line in comparison.lines:
+        if line.failure:
+            sentences.append(f"{line.title} failed. {line.failure}")
+        elif line.ended == "finished" and not line.points:
+            sentences.append(f"{line.title} found no model with any of these counts.")
+        elif line.ended == "time limit" and line.method in METHODS and len(line.points) < counts:
+            sentences.append(
+                f"{line.title} reached {len(line.points)} of {counted(counts, 'count')} in its "
+                "time. Raise the time limit."
+            )
+    return sentences
+
+
+def needs_curves(comparison: Comparison, count: int) -> bool:
+    """Whether a method that can bend leads LP-SVM by two standard errors, on validation rows."""
+    scores = {line.method: point.validation for line, point in comparison.at(count)}
+    bent = [scores[method].value for method in ("tree", "clamping-mlp") if method in scores]
+    ours = scores.get("lp-svm")
+    return ours is not None and max(bent, default=0.0) > ours.value + 2 * ours.error
+
+
+def table_one(comparison: Comparison, measure: Measure) -> dict[str, dict[int, Standing]]:
+    """The first paper's Table 1: each method's standing at each count that it reaches."""
+    cells: dict[str, dict[int, Standing]] = {line.title: {} for line in comparison.methods}
+    for count in comparison.counts:
+        for standing in standings(comparison, measure, count):
+            cells[standing.line.title][count] = standing
+    return cells
+
+
+def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
+    """Table 1 as text, with `MARKS`."""
+
+    def text(cell: Standing | None) -> str:
+        return shown(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
+
+    rows = [
+        [method, *(text(cells.get(count)) for count in comparison.counts)]
+        for method, cells in table_one(comparison, measure).items()
+    ]
+    return pd.DataFrame(rows, columns=["Method", *map(str, comparison.counts)])
+
+
+def records(comparison: Comparison) -> list[dict[str, Any]]:
+    """One for each method and count, with every test measure and its 95% interval."""
+    return [
+        {
+            "method": line.method,
+            "count": point.count,
+            **{name: float(score.value) for name, score in point.test.estimates.items()},
+            "seconds": line.seconds,
+            "ended": line.ended,
+            "proven": point.proven,
+            "setting": point.setting,
+            "validation": float(point.validation.value),
+            "attributes": list(point.attributes),
+            "intervals": {
+                name: [float(score.low), float(score.high)]
+                for name, score in point.test.estimates.items()
+            },
+        }
+        for line in (*comparison.methods, *comparison.references)
+        for point in line.points
+    ]
+
+
+def results(comparison: Comparison) -> pd.DataFrame:
+    """The records, flat."""
+    rows = records(comparison)
+    for row in rows:
+        row["attributes"] = ", ".join(row["attributes"])
+        for name, (low, high) in row.pop("intervals").items():
+            row |= {f"{name}_low": low, f"{name}_high": high}
+    return pd.DataFrame(rows)
+
+
+def agreement(comparison: Comparison, count: int) -> pd.DataFrame:
+    """Which method uses which attribute at this count, the most popular attributes first."""
+    chosen = {line.title: point.attributes for line, point in comparison.at(count)}
+    votes = Counter(name for names in chosen.values() for name in names)
+    rows = [
+        [name, votes[name], *(name in names for names in chosen.values())]
+        for name in sorted(votes, key=lambda name: (-votes[name], name))
+    ]
+    return pd.DataFrame(rows, columns=["Attribute", "Methods", *chosen])
+
+
+def consensus(comparison: Comparison, count: int) -> list[str]:
+    """The attributes that more than half of the methods use."""
+    votes = agreement(comparison, count)
+    return votes["Attribute"][2 * votes["Methods"] > len(comparison.at(count))].tolist()
+
+
+def run_times(comparison: Comparison) -> pd.DataFrame:
+    def proofs(line: Line) -> str:
+        claims = [point.proven for point in line.points if point.proven is not None]
+        return f"{sum(claims)} of {len(claims)}" if claims else ""
+
+    rows = [
+        (
+            line.title,
+            round(line.seconds, 2),
+            line.ended,
+            f"{len(line.points)} of {len(comparison.counts)}",
+            proofs(line),
+        )
+        for line in comparison.methods
+    ]
+    return pd.DataFrame(rows, columns=["Method", "Seconds", "Ended", "Counts reached", "Proven"])
+
+
+def sheets(comparison: Comparison, measure: Measure, count: int) -> dict[str, pd.DataFrame]:
+    return {
+        title(measure): marked_table(comparison, measure),
+        "All results": results(comparison),
+        f"Agreement at {count}": agreement(comparison, count),
+        "Run times": run_times(comparison),
+    }
