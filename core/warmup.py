@@ -13,53 +13,60 @@ import pandas as pd
 from churnsift.core.control import Control
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.data.encoding import Encoding, Preparation
-from churnsift.core.pool import Pool
+from churnsift.core.pool import CORES, Pool
 from churnsift.core.selection.bilevel import BilevelSearch
 from churnsift.core.selection.path_search import PathSearch
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
-from churnsift.core.svm.compiled import CACHE
+from churnsift.core.svm.compiled import CACHE, COMPILED
 
-MESSAGE = "Compiling the solver. This happens once after installing, and takes about half a minute."
-_DONE = CACHE / "compiled"
+MESSAGE = "Compiling the solver. This happens once after installing, and takes under a minute."
 _lock = threading.Lock()
 _loaded = threading.Event()
 
 
 def is_compiled() -> bool:
-    return _loaded.is_set() or _DONE.exists()
+    return _loaded.is_set() or os.access(COMPILED, os.F_OK)
 
 
-def load_kernels() -> None:
-    """Run both searches on a toy problem, so that no clock runs while numba works."""
-    with _lock:
-        if _loaded.is_set():
-            return
-        frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
-        encoding = Encoding.learn(frame, Preparation())
-        rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
-        task = Task(Dataset(encoding, rows, rows), Settings(c1=1.0), Rules.free(3))
+def exercise(*searches: str) -> None:
+    """Run searches on a toy problem, which compiles their kernels or loads them from the cache."""
+    frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
+    encoding = Encoding.learn(frame, Preparation())
+    rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
+    task = Task(Dataset(encoding, rows, rows), Settings(c1=1.0), Rules.free(3))
+    if "path" in searches:
         path = PathSearch(task.solver, task.rules, Control())
         path.run(Control(), Pool(1))
         path.bounds([1])
+    if "bilevel" in searches:
         BilevelSearch(task).run(Control(), Pool(1))
+
+
+def _compile_aside() -> None:
+    """Fill the cache from other processes: two are faster, and numba would hold this one's GIL."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    if not os.access(CACHE, os.W_OK):
+        return
+    # checkout.py lets a child find this very copy, also in a checkout that is not installed.
+    checkout = Path(__file__).resolve().parents[1] / "checkout.py"
+    code = "import runpy, sys; runpy.run_path(sys.argv[1]); import churnsift.core.warmup as w"
+    command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
+    shares = [["path"], ["bilevel"]] if CORES > 1 else [["path", "bilevel"]]
+    for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
+        child.wait()
+
+
+def load_kernels() -> None:
+    """Call this before starting a clock. What the cache lacks is compiled in this process."""
+    with _lock:
+        if _loaded.is_set():
+            return
+        if not is_compiled():
+            with contextlib.suppress(OSError):
+                _compile_aside()
+        exercise("path", "bilevel")
         with contextlib.suppress(OSError):
-            _DONE.touch()
+            COMPILED.touch()
         _loaded.set()
-
-
-def load_kernels_aside() -> None:
-    """Compile in another process, as numba would hold this one's GIL, and then load."""
-    if not is_compiled():
-        # checkout.py lets the child find this very copy, also in a checkout that is not installed.
-        root = Path(__file__).resolve().parents[1]
-        code = "import runpy, sys; runpy.run_path(sys.argv[1]); import churnsift.core.warmup as w"
-        command = [
-            sys.executable,
-            "-c",
-            f"{code}; w.load_kernels()",
-            os.fspath(root / "checkout.py"),
-        ]
-        subprocess.run(command, check=False, capture_output=True)
-    load_kernels()

@@ -1,4 +1,4 @@
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "seeded",
@@ -6,6 +6,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=40,
+    phases=[Phase.explicit, Phase.generate],  # the inputs are seeds, which do not shrink
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

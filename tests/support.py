@@ -1,6 +1,9 @@
 """What several test files need."""
 
+import io
+import json
 import os
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -19,3 +22,19 @@ def shared(relative):
             pytest.fail(message)
         pytest.skip(message)
     return path
+
+
+def churnsift(*arguments):
+    """Run the command in this process. Return its exit status, standard output and error."""
+    from churnsift.cli.main import main
+
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+        main([str(argument) for argument in arguments])
+    return ended.value.code or 0, out.getvalue(), err.getvalue()
+
+
+def churnsift_json(*arguments):
+    status, out, err = churnsift(*arguments, "--json")
+    assert status == 0, err
+    return json.loads(out)

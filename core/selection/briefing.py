@@ -17,9 +17,9 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
     def position(wanted: str, flag: str) -> int | None:
         name = find_column(wanted, list(columns), flag)
         if name not in names and flag == "--require":
-            reason = columns[name].reason or f"Its role is {columns[name].role}."
+            reason = columns[name].reason or f"its role is {columns[name].role}"
             raise InputError(
-                f"'{name}' is required, but is not an attribute. {reason} Make it an attribute, "
+                f"'{name}' is required, but is not an attribute: {reason}. Make it an attribute, "
                 "or do not require it."
             )
         return names.index(name) if name in names else None

@@ -104,7 +104,12 @@ class Followers:
         for problem, judge, work in self._folds():
             scores.append(leader.follow(problem, judge, used, work))
             support.update(np.flatnonzero(used > work.marks).tolist())
+        self.check()
         return tuple(sorted(support)), math.fsum(scores) / len(scores)
+
+    def check(self) -> None:
+        for solver in self.solvers:
+            solver.check()
 
     def aim(self, goal: Goal, best: Leaderboard) -> Advance:
         rules, folds = self.rules, self._folds()

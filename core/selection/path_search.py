@@ -60,6 +60,9 @@ class PathExplorer:
             np.array(capacity, np.int64), np.array(beat_), np.array(tie), marks, self.price(goal)
         )
 
+    def check(self) -> None:
+        self.solver.check()
+
     def aim(self, goal: Goal, best: Frontier) -> Advance:
         problem, levels = self.solver.problem, self.levels(goal, best)
         allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
@@ -88,7 +91,7 @@ class PathSearch(Search[Frontier]):
     @cached_property
     def windows(self) -> list[Goal]:
         rules = self.rules
-        start, usual = rules.units_of(rules.required), int(np.median(rules.units))
+        start, usual = rules.units_of(rules.required), math.ceil(rules.units.mean())
         end = min(rules.capacity, start + LONGEST * usual)
         edges = sorted({min(start + count * usual, end) for count in WINDOWS} | {end})
         return [Goal(low + 1, high) for low, high in pairwise([start - 1, *edges])]

@@ -50,6 +50,9 @@ class Explorer(Protocol):
 
     def aim(self, goal: Goal, best: Any) -> Advance: ...
 
+    def check(self) -> None:
+        """Raise if a fit in this thread was not certified."""
+
 
 class Outcome(NamedTuple):
     left: Nodes
@@ -65,6 +68,7 @@ def explore(explorer: Explorer, goal: Goal, nodes: Nodes, best: Keeper, seconds:
     steps, fits = 1, 0
     while stack.size[0] and (fits == 0 or now < start + seconds):
         done, value = advance(stack, steps)
+        explorer.check()
         fits += done
         before, now = now, time.perf_counter()
         if value < math.inf:

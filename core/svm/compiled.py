@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,19 +14,21 @@ import platformdirs
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 
-def _cache_folder() -> Path:
-    # numba notices a change only in a kernel's own file, but kernels call each other across
-    # files. So the folder is named after all of them. It is outside the installation, which may
-    # be read-only.
-    core = Path(__file__).resolve().parents[1]
-    sources = [*core.glob("svm/*.py"), *core.glob("selection/kernels/*.py")]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
-    root = os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")
-    return Path(root) / digest.hexdigest()[:16]
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-CACHE = _cache_folder()
-
+_CORE = Path(__file__).resolve().parents[1]
+_SOURCES = sorted([*_CORE.glob("svm/*.py"), *_CORE.glob("selection/kernels/*.py")])
+# numba notices a change only in a kernel's own file, but kernels call each other across files. So
+# the folder is named after all of them. It is outside the installation, which may be read-only.
+CACHE = Path(os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")) / (
+    _digest(*(path.read_text("utf-8") for path in _SOURCES))
+)
+# Exists once this installation has filled the cache.
+COMPILED = CACHE / _digest(
+    sys.version, numba.__version__, _CORE, [path.stat().st_mtime for path in _SOURCES]
+)
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {

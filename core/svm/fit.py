@@ -21,6 +21,7 @@ class Svm:
     c1: float
     loss: Loss = "hinge"
     balanced: bool = True
+    class_costs: tuple[float, float] = (1.0, 1.0)  # further factors, for stayers and churners
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
         """cᵢ. Balanced, each class carries half of the total."""
@@ -28,7 +29,7 @@ class Svm:
         if self.balanced:
             churners, total = weights[y > 0].sum(), weights.sum()
             weights = weights * total / (2.0 * np.where(y > 0, churners, total - churners))
-        return self.c1 * weights
+        return self.c1 * weights * np.where(y > 0, self.class_costs[1], self.class_costs[0])
 
     def objective(self, weights: Floats, scores: Floats, y: Floats) -> float:
         shortfall = np.maximum(0.0, 1.0 - y * scores) ** (2 if self.loss == "squared" else 1)

@@ -13,7 +13,7 @@ from churnsift.core.svm import linear, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Problem, Rows, Work
-from churnsift.core.svm.tolerances import CERTAIN
+from churnsift.core.svm.tolerances import CERTAIN, TIE
 
 ATTEMPTS = 12
 ROUNDS = 40
@@ -170,14 +170,16 @@ def minimise(
         stiffest += rows.cost[i]
         rows.share[i] = 0.5  # a band centred on the margin starts better than the last fit's α
     # Any stiffer, and the ridge would drown in the Hessian's rounding.
-    stiffest = min(max(1e10 / stiffest, 1e2), 1e8)
+    stiffest = min(max(1e12 / stiffest, 1e2), 1e8)
     set_residuals(problem, rows, model.columns, model.theta)
     start, spread = FIRST_SIGMA, 1.0
     primal, dual, last_gap = math.inf, -math.inf, math.inf
     for attempt in range(ATTEMPTS):
         block, m, inner, sigma, offset, leash = rows, total, model, start, 0.0, math.inf
+        # A round only estimates the bound. If that has misled twice, solve to the end.
+        hope = aim if attempt < 2 else Aim(aim.gap, math.inf, -math.inf, 0.0)
         for _ in range(ROUNDS):
-            outcome = _round(block, m, inner, sigma, aim, offset, leash, work)
+            outcome = _round(block, m, inner, sigma, hope, offset, leash, work)
             if outcome < 0:
                 break
             for i in range(m):
@@ -203,4 +205,6 @@ def minimise(
         last_gap = gap
         start = max(start, min(sigma / GROWTH**2, start * GROWTH**2))
         spread *= 2.0
+    if not (_answers(aim, primal, dual) or primal - dual <= TIE * primal):
+        work.failures[0] += 1
     return primal, dual

@@ -119,15 +119,15 @@ def find_step(
     """A near-exact line search: Newton's method on the slope, kept inside a bracket."""
     low, high, step = 0.0, math.inf, 1.0
     at_low, at_high = -descent, 0.0
-    for _ in range(40):
+    for _ in range(100):
         grown, bend = _slope(rows, m, sigma, step, scratch)
         slope = grown + step * curvature - descent
         if abs(slope) <= 0.1 * descent:
             return step
-        if slope < 0.0:
-            low, at_low = step, slope
+        if slope < 0.0:  # halving the other end's slope keeps a flat stretch from stalling it
+            low, at_low, at_high = step, slope, 0.5 * at_high
         else:
-            high, at_high = step, slope
+            high, at_high, at_low = step, slope, 0.5 * at_low
         step -= slope / max(bend + curvature, 1e-300)
         if high == math.inf:
             step = min(step, 4.0 * low)

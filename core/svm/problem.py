@@ -73,6 +73,7 @@ class Work(NamedTuple):
     identity: Ints
     marks: Marks  # which attributes the last fit left idle
     age: Ints  # one number: the fits made here
+    failures: Ints  # one number: the fits whose gap would not close
 
 
 def make_problem(x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss) -> Problem:
@@ -137,4 +138,5 @@ def make_work(problem: Problem) -> Work:
         identity=np.arange(width, dtype=np.int64),
         marks=np.zeros(len(problem.starts) - 1, dtype=np.int8),
         age=np.zeros(1, dtype=np.int64),
+        failures=np.zeros(1, dtype=np.int64),
     )

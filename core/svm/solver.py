@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.errors import InputError
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.multipliers import Aim
@@ -46,6 +47,15 @@ class Solver:
             works[purpose] = make_work(self.problem)
         return works[purpose]
 
+    def check(self) -> None:
+        """Refuse to go on if one of this thread's fits is not certified: no proof may rest on it."""
+        if self.work().failures[0]:
+            del vars(self._local)[""]
+            raise InputError(
+                "The solver could not reach a certified optimum, because the numbers span too "
+                "many orders of magnitude. Use standard scaling, or a C1 nearer its default."
+            )
+
     def marks(self, attributes: Subset) -> Marks:
         marks = np.zeros(self.size, dtype=np.int8)
         marks[list(attributes)] = 1
@@ -57,6 +67,7 @@ class Solver:
         problem, work = self.problem, self.work()
         work.theta[:], work.known[:] = 0.0, -1
         primal, dual = subset.solve(problem, used, Aim(gap, math.inf, -math.inf, 0.0), work)
+        self.check()
         primal = finish.clear_idle(problem, used, primal, dual, work)
         leeway = finish.centre_intercept(problem, work)
         return Fit(
@@ -72,6 +83,7 @@ class Solver:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
         aim = Aim(FINISHED, limit, -math.inf, 0.0)
         primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
+        self.check()
         return math.inf if dual >= limit else primal
 
     def effects(self, attributes: Subset) -> tuple[float, Floats]:

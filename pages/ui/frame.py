@@ -23,7 +23,7 @@ def _warm_up(_: object) -> None:
 
     from churnsift.core import warmup
 
-    warmup.load_kernels_aside()
+    warmup.load_kernels()
     threadpool_limits(1, "blas")  # its idle threads would spin on the searches' cores
 
 

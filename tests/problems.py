@@ -1,0 +1,99 @@
+"""Small random problems, and their answers by brute force."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.data.encoding import Encoding
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+
+FLAVOURS = ("plain", "categories", "twins", "repeats", "separable", "noise", "wide")
+
+
+def random_frame(seed, flavour, rows=90, size=6):
+    rng = np.random.default_rng(seed)
+    rows = 14 if flavour == "wide" else rows
+    hidden = rng.normal(size=(rows, size)) + rng.normal(size=(rows, 1)) * rng.random()
+    if flavour == "twins":
+        hidden[:, -1], hidden[:, 1] = hidden[:, 0], -hidden[:, 2]
+    if flavour == "repeats":
+        hidden = hidden[rng.integers(rows // 5, size=rows)]
+    frame = pd.DataFrame(hidden, columns=[f"a{j:02}" for j in range(size)])
+    for j in range({"categories": size, "wide": size - 1, "plain": 2, "noise": 3}.get(flavour, 0)):
+        codes = np.digitize(hidden[:, j], np.sort(rng.normal(size=rng.integers(1, 4))))
+        frame[f"a{j:02}"] = pd.Categorical([f"level {code}" for code in codes])
+    risk = hidden @ (rng.normal(size=size) * (rng.random(size) < 0.7)) * (flavour != "noise")
+    risk += rng.normal(size=rows) * (1e-6 if flavour == "separable" else 1.0)
+    y = np.where(risk > np.quantile(risk, 0.8 if flavour == "noise" else 0.6), 1.0, -1.0)
+    y[[0, 1, -2, -1]] = y[[0, 1, -2, -1]] if flavour == "separable" and _both(y) else [1, -1, 1, -1]
+    return frame, y
+
+
+def _both(y):
+    cut = 2 * len(y) // 3
+    return len(set(y[:cut])) == len(set(y[cut:])) == 2
+
+
+def random_task(seed, flavour="plain", rules=None, rows=90, size=6, **settings):
+    frame, y = random_frame(seed, flavour, rows, size)
+    cut, chosen = 2 * len(y) // 3, Settings(**settings)
+    encoding = Encoding.learn(frame[:cut], chosen.preparation)
+    parts = (Sample(encoding.matrix(frame[p]), y[p]) for p in (slice(cut), slice(cut, None)))
+    return Task(Dataset(encoding, *parts), chosen, rules or Rules.free(size, chosen.max_attributes))
+
+
+@st.composite
+def random_rules(draw, size):
+    order = draw(st.permutations(range(size)))
+    required = tuple(sorted(order[: draw(st.integers(0, 2))]))
+    forbidden = tuple(sorted(order[size - draw(st.integers(0, 2)) :]))
+    prices = st.sampled_from([0.0, 0.1, 0.2, 0.3, 1.0, 1.0, 2.5])
+    costs = draw(st.just((1.0,) * size) | st.just((2.0,) * size) | st.tuples(*[prices] * size))
+    spent = sum(costs[j] for j in required)
+    budget = draw(
+        st.none() | st.sampled_from([0.3, 1.0, 2.6, 4.0]).map(lambda extra: round(spent + extra, 6))
+    )
+    cap = draw(st.none() | st.integers(max(len(required), 1), size))
+    return Rules(costs, required, forbidden, budget, cap)
+
+
+@st.composite
+def tasks(draw, ruled=False, size=6, **more):
+    return random_task(
+        draw(st.integers(0, 10_000)),
+        draw(st.sampled_from(FLAVOURS)),
+        draw(random_rules(size)) if ruled else None,
+        size=size,
+        c1=draw(st.sampled_from([0.003, 0.05, 0.3, 1.0, 30.0])),
+        loss=draw(st.sampled_from(["hinge", "hinge", "squared"])),
+        shape=draw(st.sampled_from(["linear", "linear", "curves"])),
+        class_weight=draw(st.sampled_from(["balanced", "none"])),
+        **{name: draw(strategy) for name, strategy in more.items()},
+    )
+
+
+def allowed_sets(rules):
+    """Written from the rules' plain meaning, not with their own methods."""
+    size = len(rules.costs)
+    for count in range(min(size, rules.max_attributes or size) + 1):
+        for chosen in combinations(range(size), count):
+            affordable = rules.budget is None or cost(rules, chosen) <= rules.budget + 1e-9
+            if (
+                affordable
+                and set(rules.required) <= set(chosen)
+                and not set(chosen) & set(rules.forbidden)
+            ):
+                yield chosen
+
+
+def cost(rules, chosen):
+    return round(sum(rules.costs[j] for j in chosen), 9)
+
+
+def all_objectives(task):
+    return {chosen: task.solver.fit(chosen).objective for chosen in allowed_sets(task.rules)}

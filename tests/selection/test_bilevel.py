@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
+
+from churnsift.core.control import Control
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.pool import Pool
+from churnsift.core.selection.bilevel import BilevelSearch
+from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.task import Task
+from problems import allowed_sets, random_task, tasks
+
+AIMS = {
+    "method": st.just("bilevel"),
+    "metric": st.sampled_from(["accuracy", "balanced-accuracy", "auc"]),
+    "rule": st.sampled_from(["sign", "margin"]),
+}
+
+
+def leaders_score(task, fit, rows):
+    scores, y = fit.scores(rows.x), rows.y
+    if task.settings.metric == "auc":
+        return roc_auc_score(y, (scores + 0.123456789).round(7))
+    worth = (
+        1 / len(y)
+        if task.settings.metric == "accuracy"
+        else 0.5 / np.where(y > 0, (y > 0).sum(), (y < 0).sum())
+    )
+    if task.settings.rule == "sign":
+        return np.sum(worth * ((scores > 1e-7) == (y > 0)))
+    shifts = np.clip([*(y - scores), 0.0], -fit.leeway, fit.leeway)
+    return max(np.sum(worth * (y * (scores + shift) >= 1 - 1e-7)) for shift in shifts)
+
+
+def brute_force(task):
+    folds = [(task.solver_for(d), d.validation) for d in task.folds or [task.dataset]]
+    return {
+        s: round(
+            float(np.mean([leaders_score(task, solver.fit(s), rows) for solver, rows in folds])), 9
+        )
+        for s in allowed_sets(task.rules)
+    }
+
+
+def check(task, found):
+    scores = brute_force(task)
+    assert found.certificate.proven
+    assert found.certificate.value == pytest.approx(max(scores.values()), abs=1e-9)
+    assert found.model.attributes == min(scores, key=lambda s: (-scores[s], len(s), s))
+
+
+@settings(max_examples=120)
+@given(tasks(**AIMS))
+def test_the_winner_equals_brute_force(task):
+    found = select(task, Run(pool=Pool(1)))
+    check(task, found)
+    if (task.settings.metric, task.settings.rule) == ("accuracy", "margin"):
+        assert found.model.validation.correct == round(
+            found.certificate.value * found.model.validation.rows
+        )
+
+
+@settings(max_examples=80)
+@given(tasks(ruled=True, **AIMS))
+def test_rules_equal_brute_force(task):
+    check(task, select(task, Run(pool=Pool(2))))
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "auc"])
+def test_the_mean_over_folds_equals_brute_force(metric):
+    task = random_task(2, rows=240, method="bilevel", metric=metric, c1=0.2)
+    x, y, encoding = task.dataset.train.x, task.dataset.train.y, task.dataset.encoding
+    masks = [np.arange(len(y)) % 3 == k for k in range(3)]
+    folds = tuple(Dataset(encoding, Sample(x[~m], y[~m]), Sample(x[m], y[m])) for m in masks)
+    task = Task(task.dataset, task.settings, task.rules, folds)
+    found = select(task, Run())
+    assert found.model.attributes
+    check(task, found)
+
+
+def test_the_support_cut_saves_fits_and_loses_nothing():
+    task = random_task(0, "noise", rows=300, size=9, method="bilevel", class_weight="none", c1=1.0)
+    (search := BilevelSearch(task)).run(Control(), Pool(1))
+    assert search.fits < 2**9 / 4
+    check(task, search.selection())
+
+
+def test_a_perfect_score_ends_the_search():
+    task = random_task(0, size=14, method="bilevel", c1=10.0)
+    for part in (task.dataset.train, task.dataset.validation):
+        part.x[:, -1] = part.y
+    (search := BilevelSearch(task)).run(Control(), Pool(1))
+    assert search.selection().certificate.proven
+    assert search.best.winner == (13,)
+    assert search.fits <= 14
+
+
+def test_the_best_of_each_count_and_the_runners_up_equal_brute_force():
+    task = random_task(7, rows=600, size=7, method="bilevel", c1=0.02, loss="squared")
+    (search := BilevelSearch(task)).run(Control(), Pool(2))
+    scores = brute_force(task)
+    ranked = sorted(scores, key=lambda s: (-scores[s], len(s), s))
+    assert search.best.leaders == ranked[:10]
+    assert search.best.by_count == {k: next(s for s in ranked if len(s) == k) for k in range(8)}
+
+
+def test_a_stopped_search_says_what_it_proved_and_continues():
+    task = random_task(3, rows=900, size=12, method="bilevel", loss="squared")
+    search, control = BilevelSearch(task), Control()
+
+    class StopsEarly(Pool):
+        slice_seconds = 0.0
+
+        def submit(self, unit, *arguments):
+            if search.fits > 100:
+                control.stop()
+            return super().submit(unit, *arguments)
+
+    search.run(control, StopsEarly(1))
+    certificate, standings = search.selection().certificate, search.standings()
+    assert (certificate.proven, certificate.ended) == (False, "stopped")
+    assert "up to 2 attributes" in certificate.claim
+    assert standings.share == pytest.approx((search.fits + 1) / 2**12)
+    search.run(Control(), Pool(2))
+    assert search.fits == 2**12 - 1
+    assert search.best.leaders == select_leaders(task)
+
+
+def select_leaders(task):
+    (search := BilevelSearch(task)).run(Control(), Pool(1))
+    return search.best.leaders
+
+
+def test_an_empty_winner_is_named_with_the_best_set_beside_it():
+    hinge = random_task(
+        5,
+        "plain",
+        rows=300,
+        method="bilevel",
+        rule="margin",
+        metric="accuracy",
+        class_weight="none",
+        c1=0.02,
+    )
+    found = select(hinge, Run())
+    assert found.model.attributes == ()
+    assert "The empty set wins" in found.notices[0]
+    assert "not empty" in found.notices[1]

@@ -1,0 +1,130 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from churnsift.core.control import Control
+from churnsift.core.pool import Pool
+from churnsift.core.selection import lp_svm
+from churnsift.core.selection.frontier import Frontier
+from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.path_search import PathSearch
+from churnsift.core.svm.tolerances import TIE
+from problems import all_objectives, cost, random_task, tasks
+
+
+def blind_search(task, whole=True):
+    """A search that knows no good set, so that the tree must find them all itself."""
+    search, required = PathSearch(task.solver, task.rules, Control(), whole), task.rules.required
+    search.best = Frontier(task.rules, {required: task.solver.fit(required).objective})
+    search.prepared = True
+    return search
+
+
+def expected(task, objectives, limit):
+    """Least objective; then least cost, fewest attributes and first by name among the ties."""
+    size = len if task.rules.even else (lambda s: cost(task.rules, s))
+    within = {s: value for s, value in objectives.items() if size(s) <= limit}
+    least = min(within.values())
+    tied = [s for s, value in within.items() if value <= least * (1 + TIE)]
+    return least, min(tied, key=lambda s: (size(s), len(s), s))
+
+
+def check_path(task, path):
+    objectives = all_objectives(task)
+    for point in path:
+        least, winner = expected(task, objectives, point.limit)
+        assert point.proven
+        assert point.model.fit.objective == pytest.approx(least, rel=2 * TIE)
+        assert point.model.attributes == winner
+    assert path[-1].model.fit.objective == pytest.approx(min(objectives.values()), rel=2 * TIE)
+
+
+@settings(max_examples=150)
+@given(tasks(size=7))
+def test_every_count_equals_brute_force(task):
+    (search := blind_search(task)).run(Control(), Pool(1))
+    path = lp_svm.read_path(task, search)
+    assert [point.limit for point in path] == list(range(1, 8))
+    check_path(task, path)
+
+
+@settings(max_examples=150)
+@given(tasks(ruled=True, size=7))
+def test_rules_and_costs_equal_brute_force(task):
+    (search := blind_search(task)).run(Control(), Pool(2))
+    check_path(task, lp_svm.read_path(task, search))
+
+
+@settings(max_examples=150)
+@given(tasks(ruled=True), st.sampled_from([0.0, 1e-4, 3e-3, 0.02, 0.1, 2.0]))
+def test_one_c2_equals_brute_force(task, share):
+    objectives = all_objectives(task)
+    c2 = share * max(objectives.values())
+    task = task.asking(c2=c2)
+    found = lp_svm.solve(task, blind_search(task, whole=False), Control(), Pool(1), None)
+    totals = {s: value + c2 * cost(task.rules, s) for s, value in objectives.items()}
+    assert found.certificate.proven
+    assert found.certificate.value == pytest.approx(min(totals.values()), rel=2 * TIE)
+    tied = [s for s, total in totals.items() if total <= min(totals.values()) * (1 + TIE)]
+    assert found.model.attributes == min(tied, key=lambda s: (cost(task.rules, s), len(s), s))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("flavour", ["plain", "twins", "categories"])
+def test_deeper_trees_equal_brute_force(seed, flavour):
+    task = random_task(seed, flavour, rows=300, size=10, c1=[0.01, 0.1, 3.0][seed])
+    path = select(task, Run(whole_path=True)).path
+    assert len({point.model.attributes for point in path}) > 1
+    check_path(task, path)
+
+
+class OneUnit(Pool):
+    """Stops a search after each unit of one fit or so."""
+
+    slice_seconds = 0.0
+
+    def __init__(self, control):
+        super().__init__(1)
+        self.control = control
+
+    def submit(self, unit, *arguments):
+        self.control.stop()
+        return super().submit(unit, *arguments)
+
+
+@settings(max_examples=25)
+@given(tasks(ruled=True, size=7))
+def test_bounds_are_true_at_every_stop(task):
+    objectives, rules, search = all_objectives(task), task.rules, blind_search(task)
+    capacities = sorted({rules.units_of(s) for s in objectives})
+    optima = [min(v for s, v in objectives.items() if rules.units_of(s) <= c) for c in capacities]
+    c2 = 0.02 * optima[0]
+    priced = min(value + c2 * cost(rules, s) for s, value in objectives.items())
+    search.focus = search.goal_for(c2, rules.capacity)
+    while not search.finished:
+        search.run(control := Control(), OneUnit(control))
+        for bound, optimum in zip(search.bounds(capacities)[1], optima, strict=True):
+            assert bound <= optimum * (1 + 1e-8)
+        assert search.bound_at(c2, rules.capacity) <= priced * (1 + 2 * TIE)
+    assert search.bounds(capacities)[1] == pytest.approx(optima, rel=1e-8)
+
+
+def test_a_stopped_search_claims_only_its_bound():
+    task = random_task(1, rows=300, size=30, c1=1.0, max_attributes=12)
+    (control := Control()).stop()
+    certificate = select(task, Run(control)).certificate
+    assert (certificate.proven, certificate.ended) == (False, "stopped")
+    assert certificate.bound < certificate.value
+    assert "by more than" in certificate.claim
+
+
+def test_the_result_does_not_depend_on_threads_or_on_the_way_there():
+    task = random_task(4, "twins", rows=400, size=16, c1=0.5)
+    one, four = (select(task, Run(pool=Pool(jobs), whole_path=True)).path for jobs in (1, 4))
+    assert [p.model.attributes for p in one] == [p.model.attributes for p in four]
+    for point in one[::3]:
+        capped = replace(task, rules=replace(task.rules, max_attributes=point.limit))
+        alone = select(capped.asking(max_attributes=point.limit), Run())
+        assert alone.model.attributes == point.model.attributes

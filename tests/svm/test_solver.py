@@ -1,0 +1,133 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+
+from churnsift.core.svm import subset
+from churnsift.core.svm.fit import Svm
+from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.penalised import solve_penalised
+from churnsift.core.svm.reference import solve_reference
+from churnsift.core.svm.solver import Solver
+from problems import random_task, tasks
+
+
+def solver_on(x, y, svm, weights=None):
+    x = np.asarray(x, float)
+    return Solver(x, np.asarray(y, float), np.arange(x.shape[1] + 1), svm, weights)
+
+
+def test_two_points_give_the_widest_margin():
+    fit = solver_on([[0.0], [4.0]], [-1, 1], Svm(100.0)).fit()
+    assert (fit.weights[0], fit.intercept, fit.objective) == pytest.approx((0.5, -1.0, 0.125))
+    assert fit.bound == pytest.approx(0.125)
+
+
+def test_the_intercept_is_the_middle_of_its_interval():
+    # Both rows violate the margin at w = 0.04, so b is free from -1 to 1 - 0.16.
+    fit = solver_on([[0.0], [4.0]], [-1, 1], Svm(0.01)).fit()
+    assert (fit.weights[0], fit.intercept, fit.leeway) == pytest.approx((0.04, -0.08, 0.92))
+
+
+def test_a_useless_column_gets_exactly_zero():
+    y = np.array([1, -1, -1, -1] * 10)
+    fit = solver_on(np.repeat(np.arange(10.0), 4)[:, None], y, Svm(1.0, balanced=False)).fit()
+    assert fit.attributes == ()
+    assert fit.weights[0] == 0.0
+    assert (fit.intercept, fit.objective) == pytest.approx((-1.0, 20.0))
+
+
+@settings(max_examples=120)
+@given(tasks())
+def test_the_optimum_is_clarabels(task):
+    train, fit = task.dataset.train, task.solver.fit()
+    assert solve_reference(train.x, train.y, task.svm).agrees_with(fit.objective)
+    recomputed = task.svm.objective(fit.weights, fit.scores(train.x), train.y)
+    assert recomputed == pytest.approx(fit.objective, rel=1e-8)
+    assert 0 <= fit.gap <= 2e-9
+
+
+def test_weights_and_intercept_are_libsvms():
+    task = random_task(3, rows=600, c1=0.5)
+    train, fit = task.dataset.train, task.solver.fit()
+    peer = SVC(kernel="linear", C=0.5, class_weight="balanced", tol=1e-9).fit(train.x, train.y)
+    assert np.abs(fit.weights).max() > 0.3
+    assert fit.scores(train.x) == pytest.approx(peer.decision_function(train.x), abs=1e-3)
+
+
+@given(tasks(), st.sampled_from([0.3, 1e-2, 1e-4]))
+def test_a_bound_is_true_however_early_the_fit_ends(task, gap):
+    solver, train = task.solver, task.dataset.train
+    optimum, work = solver.fit().objective, solver.work("early")
+    _, dual = subset.solve(
+        solver.problem, np.ones(6, np.int8), Aim(gap, np.inf, -np.inf, 0.0), work
+    )
+    alpha, cost = work.scratch.alpha, task.svm.row_costs(train.y)
+    assert alpha.min() >= 0
+    assert alpha @ train.y == pytest.approx(0, abs=1e-10 * cost.sum())
+    if task.svm.loss == "hinge":
+        assert (alpha <= cost * (1 + 1e-12)).all()
+    value = alpha.sum() - 0.5 * np.sum((train.x.T @ (alpha * train.y)) ** 2)
+    value -= (alpha**2 / (4 * cost)).sum() * (task.svm.loss == "squared")
+    assert dual == pytest.approx(value, rel=1e-8, abs=1e-10)
+    assert dual <= optimum * (1 + 1e-10)
+
+
+@pytest.mark.parametrize("flavour", ["plain", "categories", "twins", "repeats", "noise"])
+@pytest.mark.parametrize(("loss", "c1"), [("hinge", 0.01), ("hinge", 10.0), ("squared", 1.0)])
+def test_warm_starts_equal_cold_ones_where_rows_are_left_behind(flavour, loss, c1):
+    task = random_task(5, flavour, rows=1500, size=12, loss=loss, c1=c1)
+    cold, rng, chosen = task.solver_for(task.dataset), np.random.default_rng(0), set(range(12))
+    for _ in range(25):
+        chosen ^= {int(rng.integers(12))}
+        fit = cold.fit(tuple(chosen))
+        assert fit.gap <= 2e-9
+        assert task.solver.objective(tuple(chosen)) == pytest.approx(fit.objective, rel=3e-9)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+def test_a_row_weight_of_two_is_the_row_twice(loss):
+    train = random_task(1).dataset.train
+    weights = np.random.default_rng(0).integers(1, 4, len(train.y))
+    weighted = solver_on(train.x, train.y, Svm(0.2, loss), weights.astype(float)).fit()
+    repeated = solver_on(
+        train.x.repeat(weights, axis=0), train.y.repeat(weights), Svm(0.2, loss)
+    ).fit()
+    assert weighted.attributes
+    assert weighted.weights == pytest.approx(repeated.weights, abs=1e-6)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+@pytest.mark.parametrize("c1", [1e-6, 1e-3, 1.0, 1e3])
+@pytest.mark.parametrize("unit", [1e-4, 1.0, 1e4])
+def test_the_gap_closes_for_unscaled_columns_and_extreme_prices(loss, c1, unit):
+    train = random_task(2, rows=900).dataset.train
+    x = train.x * np.where(np.arange(train.x.shape[1]) % 2, unit, 1.0) + unit
+    assert solver_on(x, train.y, Svm(c1, loss)).fit().gap <= 2e-9
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+@pytest.mark.parametrize("shape", [(80, 6), (25, 200)])
+def test_the_l1_penalty_matches_cvxpy(loss, shape):
+    import cvxpy as cp
+
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=shape)
+    y = np.sign(x[:, 0] - x[:, 1] + rng.normal(size=len(x)))
+    svm, penalties = Svm(0.5, loss, balanced=False), rng.uniform(0.5, 6, shape[1])
+    problem = solver_on(x, y, svm).problem
+    theta = solve_penalised(problem, np.arange(shape[1]), penalties, np.zeros(shape[1] + 1))
+    w, b, slack = cp.Variable(shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
+    errors = cp.sum_squares(slack) if loss == "squared" else cp.sum(slack)
+    goal = cp.Minimize(0.5 * cp.sum_squares(w) + 0.5 * errors + penalties @ cp.abs(w))
+    cp.Problem(goal, [cp.multiply(y, x @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
+    assert 0 < np.count_nonzero(theta[1:]) < shape[1]
+    assert theta[1:] == pytest.approx(w.value, abs=2e-4)
+
+
+def test_a_solver_can_be_sent_to_another_process():
+    solver = random_task(0).solver
+    assert pickle.loads(pickle.dumps(solver)).fit().objective == solver.fit().objective
