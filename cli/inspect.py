@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from churnsift.cli.options import File, Json, expands, table_options, table_values
+from churnsift.cli.options import File, Json, expands, table_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
 
 
 @expands(values=table_values)
 def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
     """Show how a table is read: its label, each column's role, and every repair."""
-    table = load_table(file, table_options(values))
+    table = load_table(file, TableOptions.checked(**values))
     rows, churners = len(table.churned), int(table.churned.sum())
     if as_json:
         fields = ("name", "role", "kind", "missing", "reason")

@@ -111,15 +111,6 @@ def table_values(
     return reading | values
 
 
-def table_options(values: dict[str, Any], base: TableOptions | None = None) -> TableOptions:
-    try:
-        return TableOptions(**{**dict(base or TableOptions()), **values})
-    except ValueError as error:
-        fault = error.errors()[0]  # type: ignore[attr-defined]
-        flag = "--" + str(fault["loc"][0]).replace("_", "-").replace("kinds", "kind")
-        raise InputError(f"{flag} cannot be {fault['input']!r}. {fault['msg']}.") from None
-
-
 def setting_values(
     method: Annotated[Method | None, _model("Default lp-svm.")] = None,
     c1: Annotated[float | None, _model("The price of errors. Default 20 / training rows.")] = None,
@@ -158,12 +149,12 @@ def study_request(
 ) -> Request:
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out for all cores.")
-    options, base = None, Settings()
+    options, base = TableOptions(), Settings()
     if like is not None:
         from churnsift.core.model.saved import SavedModel
 
         model = SavedModel.load(like)
         options, base = model.table_options, model.settings
-    options = table_options(table, options)
+    options = options.but(**table)
     chosen = base.but(**settings, seed=options.seed)
     return Request(file, options, chosen, auto, jobs, scheduler, checkpoint)

@@ -1,11 +1,11 @@
 """What the user asks of a selector. The command's options and the estimators' mirror it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
+from churnsift.core.choices import Choices
 from churnsift.core.data.encoding import Preparation, Scale, Shape
-from churnsift.core.errors import InputError
 from churnsift.core.metrics import Metric, Rule
 from churnsift.core.svm.fit import Loss, Svm
 
@@ -27,10 +27,8 @@ _WANTED = {
 }
 
 
-class Settings(BaseModel):
-    """Make and change them with `checked` and `but`, which explain a bad value."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Settings(Choices):
+    wanted: ClassVar[dict[str, str]] = _WANTED
 
     method: Method = "lp-svm"
     c1: Annotated[float, Field(ge=1e-9, le=1e6)] | None = None
@@ -52,20 +50,6 @@ class Settings(BaseModel):
     folds: Annotated[int, Field(ge=1, le=20)] = 1  # above 1, the leader takes their mean
     time_limit: Annotated[float, Field(gt=0)] = 60.0
     seed: int = 0  # of folds and resamples
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            field = str(fault["loc"][0])
-            name = field.upper() if field in ("c1", "c2") else field.replace("_", " ").capitalize()
-            remedy = f"Give {_WANTED[field]}" if field in _WANTED else fault["msg"]
-            raise InputError(f"{name} cannot be {fault['input']!r}. {remedy}.") from None
-
-    def but(self, **changes: Any) -> Self:
-        return self.checked(**{**dict(self), **changes})
 
     @property
     def preparation(self) -> Preparation:

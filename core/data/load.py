@@ -98,13 +98,22 @@ def read_columns(
         return _sheet(_name_of(source), grid, typed, notices)
 
 
-def type_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """Type a frame as a file would be, keeping its rows, its index and its column labels."""
+def type_frame(
+    frame: pd.DataFrame,
+    kinds: Mapping[str, Kind] | None = None,
+    levels: Mapping[str, Collection[str]] | None = None,
+) -> pd.DataFrame:
+    """Type a frame as a file would be, keeping its rows, its index and its column labels.
+
+    `kinds` and `levels` are a model's, as for `read_columns`.
+    """
+    declared: dict[str, Kind] = dict.fromkeys(frame.select_dtypes("category").columns, "category")
+    declared.update(kinds or {})
     with _plain_errors():
         grid = read_frame(frame, with_index=False)
         requests = [
-            Request(name, cells, "category" if isinstance(dtype, pd.CategoricalDtype) else None)
-            for name, cells, dtype in zip(grid.names, grid.columns, frame.dtypes, strict=True)
+            Request(name, cells, declared.get(label), (levels or {}).get(label))
+            for name, cells, label in zip(grid.names, grid.columns, frame.columns, strict=True)
         ]
         typed = {}
         for j, (kind, values) in enumerate(type_columns(grid, requests, DEFAULTS)[0]):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from churnsift.core.choices import Choices
 
 # The same as `table.Kind`, repeated because that module imports pandas.
 _Kind = Literal["number", "category", "date", "text"]
@@ -10,10 +10,8 @@ DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
 
 
-class TableOptions(BaseModel):
+class TableOptions(Choices):
     """`None` means "work it out". Column names match whatever their case and spacing."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     target: str | None = None
     positive: str | None = None  # the label's value that means churned

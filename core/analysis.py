@@ -1,0 +1,97 @@
+"""The workflow for a notebook: read a table, fit it, look at it, keep the model."""
+
+import os
+from contextlib import closing
+from typing import Any
+
+import plotly.graph_objects as go
+
+from churnsift.core.data.load import Source, load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Table
+from churnsift.core.errors import InputError
+from churnsift.core.keeping import keep_model
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.pool import open_pool
+from churnsift.core.report import effects, path_figures, scores, sentences
+from churnsift.core.report.palette import attribute_colours
+from churnsift.core.report.path import Path
+from churnsift.core.report.summary import summary
+from churnsift.core.selection.methods import Run
+from churnsift.core.settings import Settings
+from churnsift.core.study import Result, run_study
+
+
+class Analysis:
+    """What `fit` returns."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def __repr__(self) -> str:
+        proof = sentences.proof(self._result.selection.certificate)
+        return f"{sentences.headline(self._result, test=True)} {proof}"
+
+    @property
+    def attributes(self) -> list[str]:
+        return self._result.attributes
+
+    def summary(self) -> dict[str, Any]:
+        """What `churnsift fit --json --path` prints."""
+        return summary(self._result, path=True)
+
+    def figures(self) -> dict[str, go.Figure]:
+        """The dashboard's Plotly figures, by name. Confusion and ROC are of the test rows."""
+        result = self._result
+        model, table, colours = result.model, result.table, attribute_colours(result.table)
+        roc = scores.roc_table(model.fit.scores(result.test_rows.x), result.test_rows.y)
+        figures = {
+            "confusion": scores.confusion_figure(result.test),
+            "roc": scores.roc_figure(roc, result.test),
+        }
+        if result.selection.path:
+            path = Path(result.task, result.selection.path)
+            figures["accuracy"] = path_figures.accuracy_figure(path, model)
+            figures["membership"] = path_figures.membership_figure(path, model, colours)
+            if result.settings.method == "lp-svm":
+                c2 = result.settings.c2 or path.c2_for(model)
+                figures["weights"] = path_figures.weights_figure(path, model, c2, colours)
+        for term in result.formula.terms:
+            values = table.frame[term.name].iloc[table.split.train]
+            figures[f"effect: {term.name}"] = effects.effect_figure(
+                term, values, colours[term.name]
+            )
+        return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
+
+    def keep(self, base_rate: float | None = None) -> SavedModel:
+        """The model to put to work: refitted on training and validation rows, and calibrated."""
+        return keep_model(self._result, self._result.table.options, base_rate)
+
+
+def read_table(source: Source, **options: Any) -> Table:
+    """Read a path, bytes or a data frame. The options are those of `churnsift inspect`."""
+    return load_table(source, TableOptions.checked(**options))
+
+
+def fit(
+    source: Source | Table,
+    *,
+    auto: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Analysis:
+    """Do what `churnsift fit` does, with its options as keywords."""
+    reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
+    settings = Settings.checked(**options)
+    if not isinstance(source, Table):
+        source = load_table(source, TableOptions.checked(**reading), require=settings.require)
+    elif reading:
+        raise InputError(f"The table is read already. Give {', '.join(reading)} to read_table.")
+    with closing(open_pool(jobs, scheduler)) as pool:
+        run = Run(pool=pool, whole_path=True)
+        return Analysis(run_study(source, settings.but(seed=source.options.seed), run, auto))
+
+
+def load_model(path: str | os.PathLike[str]) -> SavedModel:
+    return SavedModel.load(path)

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import churnsift
+from churnsift import LPSVM, BilevelSVM
+from support import INPUTS, churnsift_json
+
+
+@pytest.fixture
+def customers():
+    frame = pd.read_csv(INPUTS / "clean.csv", keep_default_na=False).drop(columns="customer_id")
+    frame.loc[::17, "balance"] = np.nan
+    frame.loc[::23, "region"] = None
+    return frame.drop(columns="churn"), frame["churn"]
+
+
+@parametrize_with_checks([LPSVM(), BilevelSVM(), LPSVM(max_attributes=2)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("kind", [LPSVM, BilevelSVM])
+def test_frames_with_categories_and_blanks(kind, customers):
+    x, y = customers
+    model = kind(max_attributes=3, require="region").fit(x, y)
+    assert "region" in model.attributes_
+    assert set(model.get_feature_names_out()) == set(model.attributes_)
+    assert model.certificate_.proven
+    assert model.path_["count"].tolist() == [1, 2, 3]
+    assert model.score(x, y) > 0.7
+    one_by_one = [model.decision_function(x[k : k + 1])[0] for k in range(25)]
+    assert one_by_one == pytest.approx(model.decision_function(x)[:25])
+    assert model.predict(x[:2].assign(region="MARS")).shape == (2,)
+
+
+def test_with_a_cap_all_rows_train(customers):
+    x, y = customers[0][["months", "calls"]], customers[1]
+    ours = LPSVM(c1=0.1, max_attributes=2, scale="none", class_weight=None).fit(x, y)
+    peer = SVC(kernel="linear", C=0.1, tol=1e-8).fit(x, y)
+    assert ours.decision_function(x) == pytest.approx(peer.decision_function(x), abs=1e-2)
+
+
+def test_pipeline_and_grid_search(customers):
+    x, y = customers
+    search = GridSearchCV(LPSVM(), {"max_attributes": [1, 2]}, scoring="roc_auc", cv=3).fit(x, y)
+    assert set(search.best_estimator_.attributes_) == {"months", "calls"}
+    pipeline = make_pipeline(LPSVM(max_attributes=2), LogisticRegression()).fit(x, y)
+    assert pipeline.score(x, y) > 0.7
+
+
+def test_the_notebook_gives_the_commands_numbers(tmp_path):
+    table = churnsift.read_table(INPUTS / "clean.csv", seed=2)
+    analysis = churnsift.fit(table, max_attributes=2)
+    printed = churnsift_json(
+        "fit", INPUTS / "clean.csv", "--max-attributes", 2, "--seed", 2, "--path"
+    )
+    assert analysis.summary()["test"] == printed["test"]
+    assert analysis.summary()["objective"] == printed["objective"]
+    assert {"accuracy", "weights", "roc", "effect: months"} <= set(analysis.figures())
+    analysis.keep().save(tmp_path / "model.json")
+    assert len(churnsift.load_model(tmp_path / "model.json").score(INPUTS / "clean.csv")) == 300
+    with pytest.raises(churnsift.InputError, match="no option 'max_atributes'"):
+        churnsift.fit(table, max_atributes=2)
+
+
+def test_the_package_does_not_import_streamlit():
+    code = "import sys, churnsift; [getattr(churnsift, n) for n in churnsift.__all__]; print('streamlit' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
