@@ -1,0 +1,27 @@
+"""The tables that benchmarks run on."""
+
+from functools import cache
+
+from benchmarks.measure import DATA
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Table
+from churnsift.core.selection.briefing import make_task
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+
+POSITIVE = {"sonar": "M"}
+C1S = {"1": 1.0, "default": None}
+
+
+@cache
+def table(name: str, seed: int = 0) -> Table:
+    options = TableOptions(seed=seed, positive=POSITIVE.get(name))
+    if name.endswith(" demo"):
+        return load_table(DEMOS[name.removesuffix(" demo")].make(), options)
+    return load_table(next(DATA.glob(f"*/{name}.*")), options)
+
+
+def task(name: str, **settings: object) -> Task:
+    return make_task(table(name), Settings.checked(**settings))
