@@ -12,6 +12,12 @@ from churnsift.core.report import effects, style
 from churnsift.pages.ui import data_forms, link, show, state
 
 PREVIEW_ROWS = 200
+STEPS = {
+    "1. Check the table": "The label, identifiers and leaks are found for you. Change what is wrong.",
+    "2. Choose attributes": "Move two sliders on LP-SVM, or let Bilevel search on held-out rows.",
+    "3. Weigh the evidence": "Compare runs other methods on the same rows, with intervals.",
+    "4. Put it to work": "Campaign gives a call list, SQL and a report. Present is for the room.",
+}
 visit = state.current()
 
 
@@ -70,6 +76,13 @@ if table is None or upload is None:
         for position, (key, demo) in enumerate(DEMOS.items()):
             demo_button(key, primary=position == 0)
             st.caption(demo.description)
+    st.divider()
+    for column, (title, text) in zip(
+        st.columns(len(STEPS), gap="large"), STEPS.items(), strict=True
+    ):
+        with column:
+            show.heading(title)
+            st.caption(text)
     st.stop()
 
 with st.sidebar:
@@ -99,7 +112,7 @@ show.figures(
 for column in table.columns:
     if column.role == "leak" or column.suspect:
         verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
-        show.note(f"'{column.name}' {verdict}. {column.reason}", "warning")
+        show.note(f"'{column.name}' {verdict}: {column.reason}.", "warning")
 with st.container(horizontal=True):
     if st.button("Find the attributes", type="primary"):
         show.go_to("lp_svm")

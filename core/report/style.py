@@ -22,7 +22,7 @@ PALETTE = (
     "#45AFCF",
     "#A0734B",
     "#859B2E",
-    "#E06070",
+    "#B5485D",
     "#5D7B9B",
 )
 CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["toImage"]]}
@@ -49,7 +49,7 @@ def literal(text: object, most: int | None = None) -> str:
 
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "standoff": 8}, "automargin": True, "zeroline": False, **more}
+    return {"title": {"text": title, "standoff": 14}, "automargin": True, "zeroline": False, **more}
 
 
 def named_axis(names: Sequence[str], most: int = 28, **more: Any) -> dict[str, Any]:
@@ -96,7 +96,7 @@ def figure(traces: Sequence[Trace], height: int = 320, **layout: Any) -> go.Figu
     """
     defaults = {
         "height": height,
-        "margin": {"l": 8, "r": 8, "t": 16, "b": 8},
+        "margin": {"l": 12, "r": 8, "t": 16, "b": 8},
         "showlegend": False,
         "dragmode": False,
         "hovermode": "closest",

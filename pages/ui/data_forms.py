@@ -280,5 +280,6 @@ def roles(upload: Upload, table: Table) -> None:
             ),
             "Kind": pick(options=["number", "category", "date", "text"], required=True, width=90),
             "Blanks": st.column_config.NumberColumn(width=65),
+            "Why": st.column_config.TextColumn(width=440),
         },
     )
