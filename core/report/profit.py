@@ -56,11 +56,11 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
     labels = [
         style.label(best_text, best, plan.totals[best], style.ACCENT, yshift=17, xanchor=side(best))
     ]
-    if count != best:
-        at = count, plan.totals[count]
-        yours = f"Your cut-off: {count:,}"
-        labels.append(style.label(yours, *at, style.CHURN, yshift=-17, xanchor=side(count)))
     shapes = [style.rule(0)]
+    if count != best:
+        above = {"yref": "paper", "yanchor": "bottom", "xanchor": side(count)}
+        labels.append(style.label(f"Your cut-off: {count:,}", count, 1, style.CHURN, **above))
+        shapes.append(style.rule(count, upright=True, colour=style.CHURN))
     if plan.most < rows:
         shapes.append(style.rule(plan.most, upright=True, dash="dash"))
         anchor = "left" if plan.most < 0.8 * rows else "right"
@@ -69,7 +69,7 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
     top = float(plan.totals.max())
     bottom = max(float(plan.totals.min()), -1.5 * top) if top > 0 else float(plan.totals.min())
     bottom = min(bottom, plan.totals[count])
-    room = 0.14 * (top - bottom) or 1.0
+    room = 0.18 * (top - bottom) or 1.0
     return style.figure(
         traces,
         height,
@@ -77,6 +77,7 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
         yaxis=style.axis("Expected profit", range=[bottom - room, top + room]),
         shapes=shapes,
         annotations=labels,
+        margin={"l": 8, "r": 8, "t": 24, "b": 8},
     )
 
 
