@@ -16,7 +16,8 @@ if __name__ == "__main__":
     if not DATA.exists():
         sys.exit(f"The benchmarks read public tables from {DATA}, which is not there.")
     load_kernels()
-    for name in sys.argv[1:] or NAMES:
+    names, sys.argv[1:] = sys.argv[1:], []  # some take arguments of their own when run alone
+    for name in names or NAMES:
         module = importlib.import_module(f"benchmarks.{name}")
         with threadpool_limits(1, "blas"):
             module.main()

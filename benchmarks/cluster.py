@@ -1,14 +1,14 @@
 """The same proof on two threads and on two Dask worker processes."""
 
-from contextlib import closing
 from functools import partial
 
 from distributed import LocalCluster
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
-from churnsift.core.pool import Pool, open_pool
+from churnsift.core.pool import Pool
 from churnsift.core.selection.methods import Run, select
+from churnsift.core.workers import open_pool
 
 CAP = 7
 
@@ -20,7 +20,7 @@ def main() -> None:
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
-        closing(open_pool(scheduler=cluster.scheduler_address)) as pool,
+        open_pool(scheduler=cluster.scheduler_address) as pool,
     ):
         workers = seconds(partial(select, task, Run(pool=pool)))
     cells = f"{threads:.1f} s", f"{workers:.1f} s", f"{workers / threads - 1:.0%}"

@@ -16,7 +16,8 @@ WATCH = """() => {
   window.redrawn = new Promise(resolve => addEventListener('keydown', () => {
     const start = performance.now();
     const look = () => {
-      const idle = document.querySelector('[data-testid=stApp]').dataset.testScriptState == 'notRunning';
+      const app = document.querySelector('[data-testid=stApp]');
+      const idle = app.dataset.testScriptState == 'notRunning';
       const drawn = ['accuracy', 'weights', 'membership'].every(key => state(plot(key)));
       if (idle && drawn && state(plot('weights')) != before) resolve(performance.now() - start);
       else if (performance.now() - start > 20000) resolve(NaN);

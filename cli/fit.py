@@ -34,7 +34,7 @@ def fit(
     if out is not None:
         from churnsift.core.keeping import keep_model
 
-        keep_model(result, request.options).save(out)
+        keep_model(result).save(out)
         typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
 
 

@@ -147,8 +147,6 @@ def study_request(
     scheduler: Annotated[str | None, _search("The address of a Dask scheduler.")] = None,
     checkpoint: Annotated[Path | None, _search("Save the search here, and continue it.")] = None,
 ) -> Request:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out for all cores.")
     options, base = TableOptions(), Settings()
     if like is not None:
         from churnsift.core.model.saved import SavedModel

@@ -41,7 +41,7 @@ def report(
 
     with request.running(whole_path=True) as run:
         result = run_study(table, request.settings, run, request.auto)
-    model = keep_model(result, request.options, base_rate)
+    model = keep_model(result, base_rate)
     plan = Plan(score_table(model, table), economics) if economics else None
     write_atomically(out, to_html(model, result, plan).encode())
     print_line(headline(model), bold=True)

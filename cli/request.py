@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,8 +15,8 @@ from churnsift.core.control import Control, Progress
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
-from churnsift.core.pool import open_pool
 from churnsift.core.settings import Settings
+from churnsift.core.workers import open_pool
 
 if TYPE_CHECKING:
     from churnsift.core.selection.methods import Run
@@ -64,7 +64,7 @@ def _progress() -> Iterator[Control]:
             signal.signal(signal.SIGINT, before)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     file: Path
     options: TableOptions
@@ -75,16 +75,14 @@ class Request:
     checkpoint: Path | None = None
 
     def table(self) -> Table:
-        table = load_table(self.file, self.options, require=self.settings.require)
-        self.options = table.options
-        return table
+        return load_table(self.file, self.options, require=self.settings.require)
 
     @contextmanager
     def running(self, whole_path: bool = False) -> Iterator["Run"]:
         from churnsift.core import warmup
         from churnsift.core.selection.methods import Run
 
-        with closing(open_pool(self.jobs, self.scheduler)) as pool:
+        with open_pool(self.jobs, self.scheduler) as pool:
             if not warmup.is_compiled():
                 print(warmup.MESSAGE, file=sys.stderr, flush=True)
             warmup.load_kernels()

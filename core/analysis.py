@@ -1,7 +1,6 @@
 """The workflow for a notebook: read a table, fit it, look at it, keep the model."""
 
 import os
-from contextlib import closing
 from typing import Any
 
 import plotly.graph_objects as go
@@ -12,7 +11,6 @@ from churnsift.core.data.table import Table
 from churnsift.core.errors import InputError
 from churnsift.core.keeping import keep_model
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.pool import open_pool
 from churnsift.core.report import effects, path_figures, scores, sentences
 from churnsift.core.report.palette import attribute_colours
 from churnsift.core.report.path import Path
@@ -20,6 +18,7 @@ from churnsift.core.report.summary import summary
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
 from churnsift.core.study import Result, run_study
+from churnsift.core.workers import open_pool
 
 
 class Analysis:
@@ -65,7 +64,7 @@ class Analysis:
 
     def keep(self, base_rate: float | None = None) -> SavedModel:
         """The model to put to work: refitted on training and validation rows, and calibrated."""
-        return keep_model(self._result, self._result.table.options, base_rate)
+        return keep_model(self._result, base_rate)
 
 
 def read_table(source: Source, **options: Any) -> Table:
@@ -88,7 +87,7 @@ def fit(
         source = load_table(source, TableOptions.checked(**reading), require=settings.require)
     elif reading:
         raise InputError(f"The table is read already. Give {', '.join(reading)} to read_table.")
-    with closing(open_pool(jobs, scheduler)) as pool:
+    with open_pool(jobs, scheduler) as pool:
         run = Run(pool=pool, whole_path=True)
         return Analysis(run_study(source, settings.but(seed=source.options.seed), run, auto))
 

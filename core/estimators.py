@@ -1,6 +1,5 @@
 """Both selectors as scikit-learn classifiers and feature selectors."""
 
-from contextlib import closing
 from dataclasses import replace
 from typing import Any, Self
 
@@ -17,13 +16,13 @@ from churnsift.core.arrays import Flags, Floats
 from churnsift.core.data.load import type_frame
 from churnsift.core.data.table import Column, Kind, Split, Table
 from churnsift.core.errors import InputError
-from churnsift.core.pool import open_pool
 from churnsift.core.report.summary import path_summary
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
 from churnsift.core.study import Result, run_study
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
+from churnsift.core.workers import open_pool
 
 
 def _kind(values: pd.Series) -> Kind:
@@ -127,9 +126,7 @@ class _Selector(ClassifierMixin, SelectorMixin, BaseEstimator):
         if not table.attributes:
             raise InputError("X holds only free text. Give it numbers, dates or categories.")
         jobs = parameters["n_jobs"]
-        with closing(
-            open_pool(jobs if jobs and jobs > 0 else None, parameters["scheduler"])
-        ) as pool:
+        with open_pool(jobs if jobs and jobs > 0 else None, parameters["scheduler"]) as pool:
             self._adopt(run_study(table, settings, Run(pool=pool, whole_path=True), auto))
         return self
 
@@ -234,4 +231,5 @@ class BilevelSVM(_Selector):
 
 def _store(estimator: _Selector, parameters: dict[str, Any]) -> None:
     """scikit-learn wants every parameter kept, untouched, under its own name."""
-    vars(estimator).update({name: value for name, value in parameters.items() if name != "self"})
+    for name in parameters.keys() - {"self"}:
+        setattr(estimator, name, parameters[name])

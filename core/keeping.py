@@ -12,7 +12,6 @@ from churnsift.core.arrays import Floats, Ints
 from churnsift.core.control import Control
 from churnsift.core.data.dataset import fold_rows, known_rows, make_dataset
 from churnsift.core.data.encoding import FEWEST_ROWS
-from churnsift.core.data.options import DEFAULTS, TableOptions
 from churnsift.core.errors import InputError
 from churnsift.core.evaluation.cautions import of_scores
 from churnsift.core.model.calibration import calibrate
@@ -88,11 +87,9 @@ def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
 
 def keep_model(
     result: Result,
-    options: TableOptions = DEFAULTS,
     base_rate: float | None = None,
     control: Control | None = None,
 ) -> SavedModel:
-    """`options` are those that the table was read with."""
     table, known = result.table, known_rows(result.table)
     if not result.model.attributes:
         raise InputError(
@@ -122,7 +119,7 @@ def keep_model(
         calibration=calibration,
         cut_off=cut_off,
         settings=result.settings,
-        table_options=options,
+        table_options=table.options,
         certificate=Proof(**result.selection.certificate.model_dump()),
         cautions=_cautions(result, test),
         out_of_fold=gather(held, table.churned[known], calibration, cut_off),

@@ -20,7 +20,7 @@ METRIC_NAMES: dict[Metric, str] = {
     "auc": "AUC",
     "accuracy": "accuracy",
 }
-Z = 1.959964
+Z, Z_STRICT = 1.959964, 2.575829
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def score_groups(scores: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The churners and the stayers at each distinct score, highest score first."""
     order = np.argsort(-scores)
     group = np.concatenate([[0], np.cumsum(np.diff(scores[order]) < -SCORE)])
-    churners = np.bincount(group, weights=y[order] > 0)
+    churners = np.bincount(group, weights=y[order] > 0).astype(float)
     return churners, np.bincount(group) - churners
 
 
@@ -113,7 +113,8 @@ class Scores:
 
     @property
     def has_signal(self) -> bool:
-        return self.auc.low > 0.5
+        """Whether the AUC's 99% interval clears chance. At 95%, noise would pass once in 40."""
+        return self.auc.value - (self.auc.value - self.auc.low) * Z_STRICT / Z > 0.5
 
     def of(self, metric: Metric) -> Estimate:
         estimate: Estimate = getattr(self, metric.replace("-", "_"))

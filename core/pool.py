@@ -31,9 +31,6 @@ class Pool:
     def submit(self, unit: Callable[..., Result], *arguments: Any) -> Future[Result]:
         return _THREADS.submit(unit, *arguments)
 
-    def close(self) -> None:
-        """Threads stay for the next search."""
-
     def map(
         self, unit: Callable[[Any, Any], Result], data: Any, items: Iterable[Any], control: Control
     ) -> Iterator[tuple[int, Result]]:
@@ -49,11 +46,3 @@ class Pool:
                 return
             for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
-
-
-def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Pool:
-    if scheduler is None:
-        return Pool(jobs)
-    from churnsift.core.cluster import ClusterPool
-
-    return ClusterPool(scheduler)

@@ -42,7 +42,7 @@ class Settings(Choices):
 
     require: tuple[str, ...] = ()
     forbid: tuple[str, ...] = ()
-    costs: dict[str, Amount] = {}
+    costs: dict[str, Amount] = Field(default_factory=dict)
     budget: Amount | None = None
 
     metric: Metric = "balanced-accuracy"

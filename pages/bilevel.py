@@ -1,5 +1,7 @@
 """Bilevel: search for the set with the best validation score."""
 
+from functools import partial
+
 import streamlit as st
 
 from churnsift.pages.ui import controls, frame, show, state
@@ -8,7 +10,6 @@ from churnsift.pages.ui import help as helps
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
-from churnsift.core.report.palette import attribute_colours
 from churnsift.pages.ui import bilevel_views, model_views
 
 contest = visit.remember("contest", None, bilevel_views.Contest)
@@ -58,21 +59,7 @@ with st.sidebar:
     controls.fold("More options", "options_open", more_options)
 
 if running and job:
-
-    @st.fragment(run_every=show.POLL_SECONDS)
-    def live() -> None:
-        if job.done:
-            st.rerun()
-        show.headline("Searching for the best set of attributes…")
-        if stale:
-            show.note("This search keeps the settings it was started with.", "warning")
-        if now := contest.search:
-            st.html(show.chips_html(now.task.names(now.best.winner), attribute_colours(table)))
-            bilevel_views.progress_figures(now, job)
-            st.progress(job.control.progress.share)
-            bilevel_views.standings(contest, now)
-
-    live()
+    bilevel_views.live(contest, job, table, stale)
     st.stop()
 
 if search is None:
@@ -89,17 +76,12 @@ if search is None:
     )
     st.stop()
 
-result = visit.remember("bilevel", (job, contest.count), lambda: contest.result(table, search))
+result = visit.remember("bilevel", (job, contest.count), partial(contest.result, table, search))
 with st.container():
     if job and job.error:
         show.note(job.error, "error")
     if stale:
         show.note("The settings have changed since this search. Start it again.", "warning")
-
-
-def overview() -> None:
-    bilevel_views.standings(contest, search)
-    bilevel_views.validation_beside_test(result)
 
 
 with show.stale(stale, "answer"):
@@ -108,11 +90,11 @@ with show.stale(stale, "answer"):
         model_views.keep_buttons(result, "bilevel")
     show.tabs(
         {
-            "Standings": overview,
+            "Standings": partial(bilevel_views.overview, contest, search, result),
             "Effects": lambda: model_views.attribute_effects(result),
             "Errors": lambda: model_views.errors(result, test=True),
             "Can I trust it?": lambda: model_views.can_i_trust_it(result),
-            "Independent check": lambda: bilevel_views.independent_check(visit, search.task),
+            "Independent check": lambda: bilevel_views.independent_check(visit, result.task),
         },
         "bilevel_tab",
     )

@@ -1,5 +1,7 @@
 """Data: load a table, and check how it was understood."""
 
+from functools import partial
+
 import streamlit as st
 
 from churnsift.core.data import limits
@@ -9,11 +11,14 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.core.report import effects, style
-from churnsift.pages.ui import data_forms, link, show, state
+from churnsift.core.report.palette import attribute_colours
+from churnsift.pages.ui import data_forms, link, proposals, role_editor, show, state
 
 PREVIEW_ROWS = 200
 STEPS = {
-    "1. Check the table": "The label, identifiers and leaks are found for you. Change what is wrong.",
+    "1. Check the table": (
+        "The label, identifiers and leaks are found for you. Change what is wrong."
+    ),
     "2. Choose attributes": "Move two sliders on LP-SVM, or let Bilevel search on held-out rows.",
     "3. Weigh the evidence": "Compare runs other methods on the same rows, with intervals.",
     "4. Put it to work": "Campaign gives a call list, SQL and a report. Present is for the room.",
@@ -23,7 +28,7 @@ visit = state.current()
 
 def take_upload(key: str) -> None:
     if (file := st.session_state[key]) is not None:
-        data_forms.propose(state.Upload(file.name, file.getvalue(), TableOptions()))
+        proposals.propose(state.Upload(file.name, file.getvalue(), TableOptions()))
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # empties the box
 
 
@@ -46,25 +51,41 @@ def profiles(table: Table) -> None:
     column, found = columns[name], profile(table, name)
     show.heading(
         name,
-        f"{column.kind}, {counted(column.missing, 'blank')}; charts show training and validation rows",
+        f"{column.kind}, {counted(column.missing, 'blank')}; charts show training and validation "
+        "rows",
     )
     left, right = st.columns(2, gap="large")
     with left:
         show.chart(effects.distribution_figure(found), "distribution")
     with right:
-        from churnsift.core.report.palette import attribute_colours
-
         colour = attribute_colours(table).get(name, style.MUTED)
         show.chart(effects.churn_rate_figure(found, colour), "profile")
 
 
-data_forms.load_proposal()
+def columns_tab(upload: state.Upload, table: Table) -> None:
+    st.caption("Double-click a role or a kind to change it.")
+    role_editor.roles(upload, table)
+
+
+def reading_tab(upload: state.Upload, table: Table) -> None:
+    show.lines(table.notices)
+    if isinstance(upload.content, bytes) and visit.sheet:
+        data_forms.reading(upload, visit.sheet.sheets)
+
+
+def preview_tab(table: Table) -> None:
+    st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
+
+
+proposals.load()
 table, upload = visit.table, visit.upload
 
 if table is None or upload is None:
     show.headline("Which few columns of your customer table predict churn?")
     st.write(
-        "Give churnsift one row a customer, with a column that says who left. It finds the best few attributes, proves that no others fit better, and says how far to trust them. Your table stays on this machine."
+        "Give churnsift one row a customer, with a column that says who left. It finds the best "
+        "few attributes, proves that no others fit better, and says how far to trust them. Your "
+        "table stays on this machine."
     )
     data_forms.refusal()
     left, right = st.columns([3, 2], gap="large")
@@ -77,10 +98,10 @@ if table is None or upload is None:
             demo_button(key, primary=position == 0)
             st.caption(demo.description)
     st.divider()
-    for column, (title, text) in zip(
+    for place, (title, text) in zip(
         st.columns(len(STEPS), gap="large"), STEPS.items(), strict=True
     ):
-        with column:
+        with place:
             show.heading(title)
             st.caption(text)
     st.stop()
@@ -122,27 +143,12 @@ with st.container(horizontal=True):
             demo_button(key)
 
 
-def columns_tab() -> None:
-    st.caption("Double-click a role or a kind to change it.")
-    data_forms.roles(upload, table)
-
-
-def reading_tab() -> None:
-    show.lines(table.notices)
-    if isinstance(upload.content, bytes) and visit.sheet:
-        data_forms.reading(upload, visit.sheet.sheets)
-
-
-def preview_tab() -> None:
-    st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
-
-
 show.tabs(
     {
-        "Columns": columns_tab,
-        "How it was read": reading_tab,
-        "Profile": lambda: profiles(table),
-        "Preview": preview_tab,
+        "Columns": partial(columns_tab, upload, table),
+        "How it was read": partial(reading_tab, upload, table),
+        "Profile": partial(profiles, table),
+        "Preview": partial(preview_tab, table),
     },
     "data_tab",
 )

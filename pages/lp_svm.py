@@ -1,5 +1,7 @@
 """LP-SVM: move C1 and C2, and read the answer."""
 
+from functools import partial
+
 import streamlit as st
 
 from churnsift.pages.ui import controls, frame, show, state
@@ -19,6 +21,12 @@ try:
 except InputError as error:
     view, conflict = None, str(error)
 running = not conflict and not job.done
+
+
+def more_options() -> None:
+    controls.metric_box("Score")
+    controls.expert_options()
+
 
 with st.sidebar:
     controls.c1_slider(table)
@@ -43,11 +51,7 @@ with st.sidebar:
     with st.container():
         tuning.recommend_button(visit, table)
     controls.rules(table)
-    controls.fold(
-        "More options",
-        "options_open",
-        lambda: (controls.metric_box("Score"), controls.expert_options()),
-    )
+    controls.fold("More options", "options_open", more_options)
 
 if conflict:
     show.headline("Your rules cannot all be met.")
@@ -57,7 +61,7 @@ if view is None:
     show.headline("Looking for good sets of attributes…")
     show.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs))
     if job.done and not job.error:
-        st.button("Start again", on_click=paths.start_proof, args=(visit, table, True))
+        st.button("Start again", on_click=visit.jobs.clear, args=("proof",))
     st.stop()
 
 result = view.result
@@ -66,7 +70,7 @@ with show.stale(view.stale, "answer"):
 
 with st.container():
     if running or job.error:
-        show.watch(job, "proof", lambda: paths.has_news(visit, table, view))
+        show.watch(job, "proof", partial(paths.has_news, visit, table, view))
     if recommendation:
         show.note(recommendation)
     tuning.hint(visit, table, result)
@@ -80,7 +84,7 @@ with st.container():
             kwargs={"revealed": None if revealed else model_views.identity(result)},
         )
         if not running and (view.stale or not view.run.search.finished):
-            st.button("Continue the proof", on_click=paths.start_proof, args=(visit, table, True))
+            st.button("Continue the proof", on_click=visit.jobs.clear, args=("proof",))
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
         for caution in set(result.cautions(test=True)) - set(result.cautions(test=False)):

@@ -73,7 +73,7 @@ def main(arguments: list[str]) -> int:
     command = [os.fspath(PYTHON), "-m", "churnsift", *arguments]
     if os.name == "nt":
         return subprocess.call(command)
-    os.execv(PYTHON, command)  # so that stopping this process stops the dashboard
+    return os.execv(PYTHON, command)  # so that stopping this process stops the dashboard
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 import os
 import signal
-from contextlib import closing
 
 import pytest
 from distributed import Client, LocalCluster
 
 from churnsift.core.control import Control
-from churnsift.core.pool import Pool, open_pool
+from churnsift.core.pool import Pool
 from churnsift.core.selection.bilevel import BilevelSearch
 from churnsift.core.selection.methods import Run, select
 from churnsift.core.warmup import load_kernels
+from churnsift.core.workers import open_pool
 from problems import random_task
 from support import INPUTS, churnsift_json
 
@@ -49,7 +49,7 @@ def test_a_stop_keeps_the_open_nodes(cluster):
     task = random_task(0, rows=900, size=13, method="bilevel")
     search = BilevelSearch(task)
     control = Control(lambda _: search.fits and control.stop())
-    with closing(open_pool(scheduler=cluster.scheduler_address)) as pool:
+    with open_pool(scheduler=cluster.scheduler_address) as pool:
         pool.slice_seconds = 0.3
         search.run(control, pool)
     assert search.ending == "stopped"
@@ -68,7 +68,7 @@ def test_a_killed_worker_changes_nothing(cluster):
         if search.fits > 500 and victims:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    with closing(open_pool(scheduler=cluster.scheduler_address)) as pool:
+    with open_pool(scheduler=cluster.scheduler_address) as pool:
         search.run(Control(kill_midway), pool)
     assert not victims
     assert search.finished

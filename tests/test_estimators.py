@@ -73,5 +73,8 @@ def test_the_notebook_gives_the_commands_numbers(tmp_path):
 
 
 def test_the_package_does_not_import_streamlit():
-    code = "import sys, churnsift; [getattr(churnsift, n) for n in churnsift.__all__]; print('streamlit' in sys.modules)"
+    code = (
+        "import sys, churnsift; [getattr(churnsift, n) for n in churnsift.__all__]; "
+        "print('streamlit' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

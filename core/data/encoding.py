@@ -22,7 +22,9 @@ Scale = Literal["standard", "none"]
 
 BLANK, RARE = "(blank)", "(rare values)"
 UNSEEN = -1
-RAMPS = 6
+# Fine curves help on large tables, and follow the noise on small ones.
+FEWEST_RAMPS, MOST_RAMPS, ROWS_A_RAMP = 4, 10, 200
+FEW_VALUES = 7
 FEW_LEVELS = 10  # a category this small is never pooled
 FEWEST_ROWS = 5  # that a level, or blankness, needs to get a weight of its own
 MOST_COLUMNS = 5_000
@@ -112,15 +114,17 @@ Code = NumberCode | CategoryCode
 
 
 def _knots(numbers: Floats) -> tuple[float, ...]:
+    """The values themselves if they are few, and otherwise quantiles, closer towards the tails."""
+    ramps = int(np.clip(len(numbers) // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
     values = np.unique(numbers)
-    if len(values) > RAMPS + 1:
-        shares = np.linspace(0.0, 1.0, RAMPS + 1)
-        shares[[0, -1]] = 0.005, 0.995  # so that one wild value does not flatten an end ramp
+    if len(values) > max(ramps + 1, FEW_VALUES):
+        even = np.linspace(0.0, 1.0, ramps + 1)
+        # The ends are clipped so that one wild value does not flatten a ramp.
+        shares = np.clip((even + np.sin(even * np.pi / 2) ** 2) / 2, 0.005, 0.995)
         values = np.unique(np.quantile(numbers, shares, method="nearest"))
-        if len(values) <= RAMPS:  # one value, often zero, took several knots: spread the rest
-            rest = numbers[~np.isin(numbers, values)]
-            shares = np.linspace(0.0, 1.0, RAMPS + 3 - len(values))[1:-1]
-            extra = np.quantile(rest, shares, method="nearest")
+        if len(values) <= ramps:  # one value, often zero, took several knots: spread the rest
+            shares = np.linspace(0.0, 1.0, ramps + 3 - len(values))[1:-1]
+            extra = np.quantile(numbers[~np.isin(numbers, values)], shares, method="nearest")
             values = np.unique([*values, *extra])
     return tuple(values.tolist()) if len(values) > 1 else ()
 

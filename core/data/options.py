@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from churnsift.core.choices import Choices
 
 # The same as `table.Kind`, repeated because that module imports pandas.
@@ -30,7 +32,7 @@ class TableOptions(Choices):
     separator: str | None = None
     encoding: str | None = None
     header_row: int | None = None  # counted from 1; 0 when there is no header
-    kinds: dict[str, _Kind] = {}
+    kinds: dict[str, _Kind] = Field(default_factory=dict)
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     missing: tuple[str, ...] = ()  # more spellings of a blank

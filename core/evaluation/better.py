@@ -1,15 +1,17 @@
 """Whether curves and the squared loss would beat the papers' model on this table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from churnsift.core.control import Control
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
 from churnsift.core.selection import greedy
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.task import Candidate, PathPoint
 from churnsift.core.settings import TOTAL_C1, Settings
 
 WORTH_SAYING = 0.015  # in validation AUC
+READABLE = 5  # attributes; curves may use this many even if the model has fewer
 C1_MULTIPLE = 10  # ramps are small columns, so they want a larger C1 than the default
 
 
@@ -18,10 +20,13 @@ class Better:
     c1: float
     aucs: dict[int, float]  # on validation rows, by count
 
-    def auc_beating(self, model: Candidate) -> float | None:
-        """The AUC of curves with no more attributes than `model`, if it is clearly higher."""
-        auc = max((a for n, a in self.aucs.items() if n <= len(model.attributes)), default=0.0)
-        return auc if auc >= model.validation.auc.value + WORTH_SAYING else None
+    def over(self, path: Sequence[PathPoint], model: Candidate) -> tuple[int, float, float] | None:
+        """A count, and the AUCs of curves and of the path at it, if curves are clearly ahead."""
+        count = max((n for n in self.aucs if n <= max(len(model.attributes), READABLE)), default=0)
+        rivals = [model, *(p.model for p in path if len(p.model.attributes) <= count)]
+        theirs = max(rival.validation.auc.value for rival in rivals)
+        ahead = count and self.aucs[count] >= theirs + WORTH_SAYING
+        return (count, self.aucs[count], theirs) if ahead else None
 
 
 def try_curves(table: Table, settings: Settings, control: Control) -> Better:

@@ -30,8 +30,7 @@ def of_model(task: Task, model: Candidate) -> list[str]:
 def of_scores(scores: Scores, rows: str) -> list[str]:
     if scores.has_signal:
         return []
-    auc = scores.auc
     return [
-        f"No signal found: on {rows} rows the model is no better than chance "
-        f"(AUC {auc.value:.2f}, 95% interval {auc.low:.2f} to {auc.high:.2f}; chance is 0.50)."
+        f"No signal found: the model is not clearly better than chance. An AUC of "
+        f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows can be luck (chance is 0.50)."
     ]

@@ -60,7 +60,9 @@ def count_figure(task: Task, table: pd.DataFrame, baseline: float, height: int =
             "symbol": ["circle" if p else "circle-open" for p in table["proven"]],
         },
         "unselected": {"marker": {"opacity": 1}},
-        "hovertemplate": f"%{{y:{'.3f' if metric == 'auc' else '.1%'}}}<br>%{{text}}<extra></extra>",
+        "hovertemplate": (
+            f"%{{y:{'.3f' if metric == 'auc' else '.1%'}}}<br>%{{text}}<extra></extra>"
+        ),
     }
     return style.figure(
         [line],

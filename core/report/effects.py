@@ -70,7 +70,7 @@ def effect_figure(term: Term, values: pd.Series, colour: str, height: int = 230)
         }
         return style.figure(
             [bars],
-            max(height, 70 + 19 * len(table)),
+            max(height, 70 + 18 * len(table)),
             xaxis=style.axis(title),
             yaxis=style.named_axis(table["value"].tolist(), autorange="reversed"),
             shapes=[style.rule(0, upright=True)],

@@ -33,7 +33,7 @@ def headline(model: SavedModel) -> str:
     scores, count = model.test.scores, len(model.attributes)
     subject = f"{count} of {counted(model.origin.attributes, 'attribute')}"
     if not scores.has_signal:
-        return f"No signal found: with {subject}, the model is no better than chance on test rows."
+        return f"No signal found: {subject} did not clearly beat chance on test rows."
     reached = model.test.reached(0.2, model.calibration.base_rate)
     return (
         f"With {subject}, the riskiest 20% of customers include {reached:.0%} of the churners "

@@ -61,7 +61,9 @@ def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figu
                 "symbol": ["circle" if p == "yes" else "circle-open" for p in table["proven"]],
             },
             "unselected": {"marker": {"opacity": 1}},
-            "hovertemplate": f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}<extra></extra>",
+            "hovertemplate": (
+                f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}<extra></extra>"
+            ),
         },
         {
             "x": [path.position(chosen)],
@@ -92,6 +94,7 @@ def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figu
             style.ACCENT,
             yref="paper",
             xanchor=side,
+            xshift=3 if side == "left" else -3,
             yanchor="bottom",
             align=side,
             visible=pick.limit <= x[-1],

@@ -24,7 +24,7 @@ def headline(result: Result, test: bool) -> str:
     if not scores.caught + scores.false_alarms:
         return f"{subject} flag{verb} nobody on {rows} rows."
     if not scores.has_signal:
-        return f"No signal found: {subject} do{'es' * (chosen == 1)} no better than chance on {rows} rows."
+        return f"No signal found: {subject} did not clearly beat chance on {rows} rows."
     alarms = scores.false_alarms / (scores.false_alarms + scores.spared)
     return (
         f"{subject} find{verb} {scores.recall.value:.0%} of churners on {rows} rows, "

@@ -11,7 +11,7 @@ CHURN = "#D55E00"
 STAY = "#2F86C5"
 ACCENT = "#0F9D7E"
 MUTED = "#8A919C"
-FAINT = "rgba(138,145,156,0.28)"
+FAINT = "rgba(138,145,156,0.35)"
 PALETTE = (
     "#2F86C5",
     "#D55E00",
@@ -55,7 +55,7 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 def named_axis(names: Sequence[str], most: int = 28, **more: Any) -> dict[str, Any]:
     """An axis with a name at each of 0, 1, 2…, so that no name is taken for a number or a twin."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [literal(n, most) for n in names]}
-    return axis(tickmode="array", showgrid=False, **ticks, **more)
+    return axis(tickmode="array", showgrid=False, **more) | ticks
 
 
 def rule(

@@ -11,6 +11,7 @@ from churnsift.core.report import style
 from churnsift.core.study import Result
 
 MOST_BARS = 20
+NOTICEABLE = 0.001  # in AUC
 
 
 def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame:
@@ -55,15 +56,17 @@ def stand_in_table(result: Result, stand_ins: Sequence[StandIn]) -> pd.DataFrame
     names, auc = result.task.dataset.names, result.model.validation.auc.value
     rows = {}
     for row in stand_ins:
-        name = names[row.attribute]
-        substitute = "none helps" if row.substitute is None else names[row.substitute]
+        name, without = names[row.attribute], row.without.validation.auc.value
+        substitute, change = "none helps", ""
+        if row.substitute is not None and row.replaced is not None:
+            tied = names[row.substitute] in result.ties.get(name, ())
+            if tied or row.replaced.validation.auc.value >= without + NOTICEABLE:
+                substitute = names[row.substitute] + " (an exact tie)" * tied
+                change = f"{row.replaced.validation.auc.value - auc:+.3f}"
         rows[name] = {
             "Attribute": name,
-            "Without it": f"{row.without.validation.auc.value - auc:+.3f}",
-            "Best stand-in": substitute
-            + " (an exact tie)" * (substitute in result.ties.get(name, ())),
-            "With the stand-in": f"{row.replaced.validation.auc.value - auc:+.3f}"
-            if row.replaced
-            else "",
+            "Without it": f"{without - auc:+.3f}",
+            "Best stand-in": substitute,
+            "With the stand-in": change,
         }
     return pd.DataFrame([rows[name] for name in result.attributes if name in rows])

@@ -40,8 +40,8 @@ def tuning_figure(table: pd.DataFrame, c1: float, c2: float | None) -> go.Figure
         "zmax": best,
         "colorscale": [
             [0, style.tint(style.MUTED, 0.08)],
-            [0.6, style.tint(style.STAY, 0.3)],
-            [1, style.tint(style.STAY, 0.85)],
+            [0.6, style.tint(style.STAY, 0.22)],
+            [1, style.tint(style.STAY, 0.6)],
         ],
         "colorbar": {"title": {"text": "AUC"}, "thickness": 12, "tickformat": ".2f"},
         "xgap": 2,

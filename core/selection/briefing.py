@@ -59,7 +59,8 @@ def _check(rules: Rules, names: Sequence[str]) -> None:
         return
     if not rules.allows(rules.required):
         raise InputError(
-            f"The required attributes ({required}) cost {rules.cost_of(rules.required):g}, which is "
+            f"The required attributes ({required}) cost {rules.cost_of(rules.required):g}, which "
+            "is "
             f"over the budget of {rules.budget:g}. Raise the budget, or require fewer."
         )
     if not rules.required and not any(rules.allows((j,)) for j in rules.candidates):

@@ -110,7 +110,8 @@ class Checkpoint:
     def _adopt(self, header: dict[str, Any], trees: dict[Goal, Nodes]) -> None:
         search = self.search
         for goal, nodes in trees.items():
-            for mine, theirs in zip(search.root(goal), nodes, strict=True):
+            root = search.root(goal)
+            for mine, theirs in ((root.marks, nodes.marks), (root.data, nodes.data)):
                 if (mine.dtype, mine.shape[1:]) != (theirs.dtype, theirs.shape[1:]):
                     raise ValueError
         search.best = search.best.adding({tuple(s): value for s, value in header["found"]})

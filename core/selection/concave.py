@@ -8,6 +8,7 @@ local optimum. The model keeps those weights, and is not refitted on its attribu
 
 import math
 import time
+from itertools import pairwise
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
         values = sorted(tried)
         gaps = [
             (math.log(b / a) / (1 + len(tried[b].attributes)), math.sqrt(a * b))
-            for a, b in zip(values, values[1:], strict=False)
+            for a, b in pairwise(values)
             if b > 1.03 * a
             and len(tried[b].attributes) < min(len(tried[a].attributes) - 1, rules.most)
         ]

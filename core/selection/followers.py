@@ -45,7 +45,7 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
 def _with_scratch(judge: leader.Judge) -> leader.Judge:
     rows = judge.x.shape[1]
     return judge._replace(
-        x=np.require(judge.x, requirements="CW"),
+        x=np.require(judge.x, requirements=["C", "W"]),
         scores=np.empty(rows),
         order=np.empty(2 * rows + BUCKETS, np.int64),
     )

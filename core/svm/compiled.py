@@ -41,15 +41,16 @@ _OPTIONS: dict[str, Any] = {
 
 def entry(function: Kernel) -> Kernel:
     """A kernel that Python calls. It releases the GIL, and is cached on disk."""
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
+    config: Any = numba.config
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
     try:
         return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # nowhere to write: compile in every process
         return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = theirs
+        config.CACHE_DIR = theirs
 
 
 def kernel(function: Kernel) -> Kernel:
     """A kernel that only other kernels call. Having no Python wrapper, it compiles much faster."""
-    return cast(Kernel, numba.extending.register_jitable(**_OPTIONS)(function))
+    return numba.extending.register_jitable(**_OPTIONS)(function)

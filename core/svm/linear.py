@@ -1,7 +1,7 @@
 """Dense linear algebra for tall, thin matrices stored a column at a time.
 
 `a[j]` is column j. `columns` lists the columns in use, and the length of the row vector says how
-many rows are. These loops beat BLAS at our sizes, need no copy of the columns, and start no threads.
+many rows are. Unlike BLAS, these loops need no copy of the columns, and start no threads.
 """
 
 import math

@@ -35,10 +35,9 @@ class Solver:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _local=threading.local())
         # Arrays can arrive read-only, which numba would treat as other types and compile for.
-        self.problem = self.problem._make(
-            np.require(part, requirements="CW") if isinstance(part, np.ndarray) else part
-            for part in self.problem
-        )
+        arrays = {k: v for k, v in self.problem._asdict().items() if isinstance(v, np.ndarray)}
+        writable: dict[str, Any] = {k: np.require(v, None, ["C", "W"]) for k, v in arrays.items()}
+        self.problem = self.problem._replace(**writable)
 
     def work(self, purpose: str = "") -> Work:
         """This thread's memory. Each purpose keeps its own warm start."""
@@ -48,7 +47,7 @@ class Solver:
         return works[purpose]
 
     def check(self) -> None:
-        """Refuse to go on if one of this thread's fits is not certified: no proof may rest on it."""
+        """Raise if one of this thread's fits is not certified: no proof may rest on it."""
         if self.work().failures[0]:
             del vars(self._local)[""]
             raise InputError(

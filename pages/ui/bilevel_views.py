@@ -10,6 +10,7 @@ from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.pool import Pool
 from churnsift.core.report import bilevel, sentences
+from churnsift.core.report.palette import attribute_colours
 from churnsift.core.report.scores import score_table
 from churnsift.core.selection import followers
 from churnsift.core.selection.bilevel import BilevelSearch, describe_aim
@@ -58,7 +59,10 @@ class Contest:
         picked = None if self.count is None else now.board.by_count.get(self.count)
         if picked is not None and picked != now.board.winner:
             settled = "is proven" if len(picked) <= now.settled_up_to else "is so far"
-            claim = f"This is not the winner, but {settled} the best set of {counted(len(picked), 'attribute')}."
+            claim = (
+                f"This is not the winner, but {settled} the best set of "
+                f"{counted(len(picked), 'attribute')}."
+            )
             changes = {"proven": False, "claim": claim, "value": now.board.found[picked]}
             certificate = selection.certificate.model_copy(update=changes)
             selection = replace(
@@ -119,7 +123,22 @@ def standings(contest: Contest, search: BilevelSearch) -> None:
         show.small_table(bilevel.runners_up_table(task, now))
 
 
-def validation_beside_test(result: Result) -> None:
+@st.fragment(run_every=show.POLL_SECONDS)
+def live(contest: Contest, job: Job[None], table: Table, stale: bool) -> None:
+    if job.done:
+        st.rerun()
+    show.headline("Searching for the best set of attributes…")
+    if stale:
+        show.note("This search keeps the settings it was started with.", "warning")
+    if search := contest.search:
+        st.html(show.chips_html(search.task.names(search.best.winner), attribute_colours(table)))
+        progress_figures(search, job)
+        st.progress(job.control.progress.share)
+        standings(contest, search)
+
+
+def overview(contest: Contest, search: BilevelSearch, result: Result) -> None:
+    standings(contest, search)
     show.heading(
         "Validation beside test",
         "the search chose on validation rows, which flatters them; trust the test rows",
@@ -141,7 +160,8 @@ def independent_check(visit: Visit, task: Task) -> None:
     from churnsift.core.selection.kkt_sample import sample_task
 
     st.write(
-        "The paper turns the two levels into one mixed-integer model, through the SVM's optimality conditions. HiGHS solves it here, sharing no code with the search."
+        "The paper turns the two levels into one mixed-integer model, through the SVM's "
+        "optimality conditions. HiGHS solves it here, sharing no code with the search."
     )
     if reason := kkt.refusal(task):
         show.note(f"It cannot take this whole problem. {reason}")
@@ -156,7 +176,10 @@ def independent_check(visit: Visit, task: Task) -> None:
     if job.value:
         checked, *answers = job.value
         values = [answer.certificate.value for answer in answers]
-        size = f"{len(checked.dataset.train.y)} training rows and {counted(len(checked.dataset.names), 'attribute')}"
+        size = (
+            f"{len(checked.dataset.train.y)} training rows and "
+            f"{counted(len(checked.dataset.names), 'attribute')}"
+        )
         if not all(answer.certificate.proven for answer in answers):
             show.note(f"On {size}, the check ended before its proof, so it settles nothing.")
         elif abs(values[0] - values[1]) < 1e-6:

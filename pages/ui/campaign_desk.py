@@ -68,11 +68,7 @@ def kept_model(visit: Visit) -> Kept | Job[Any] | None:
     if (result := visit.kept) is None:
         return Kept(desk.loaded, None) if desk.loaded else None
     if result not in desk.models:
-        if result.table is not visit.table:  # the options that it was read with are gone
-            visit.kept, desk.problem = None, "The table has changed since that model was chosen."
-            return kept_model(visit)
-        options = visit.options
-        job = _quickly(visit, "keep", result, lambda c: keep_model(result, options, control=c))
+        job = _quickly(visit, "keep", result, lambda c: keep_model(result, control=c))
         if job.value is None:
             return job
         # A refit on the same kind of sample has the same base behind it.

@@ -7,7 +7,6 @@ from churnsift.core.metrics import METRIC_NAMES
 from churnsift.core.model.scoring import Scored
 from churnsift.core.report import effects, kept, scores, sentences
 from churnsift.core.study import Result
-from churnsift.pages.ui import campaign_desk as desks
 from churnsift.pages.ui import show
 from churnsift.pages.ui.campaign_desk import Kept
 from churnsift.pages.ui.model_views import identity
@@ -91,9 +90,7 @@ def pinned(visit: Visit) -> None:
     with st.container(horizontal=True):
         for letter, result in letters.items():
             if result is not visit.kept:
-                gone = result.table is not visit.table and result not in desks.current().models
-                why = "The table has changed since this model was chosen." if gone else None
-                st.button(f"Keep {letter}", on_click=keep, args=(result,), disabled=gone, help=why)
+                st.button(f"Keep {letter}", on_click=keep, args=(result,))
                 st.button(f"Unpin {letter}", type="tertiary", on_click=unpin, args=(result,))
     show.small_table(pd.DataFrame(columns).reset_index(names=""))
     st.caption(

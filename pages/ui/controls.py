@@ -18,9 +18,18 @@ from churnsift.pages.ui import state
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and report the user's changes."""
-    if key not in st.session_state or st.session_state[key] != value:
+    shown = state.current().shown
+    # A value set in a run that was cut short never reaches the browser, so it is set again. Setting
+    # it in every run would pull a slider out of the user's hand.
+    if (key, value) not in shown.confirmed.items() or st.session_state.get(key) != value:
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    shown.drawn[key] = value
+
+    def changed() -> None:
+        shown.confirmed[key] = st.session_state[key]
+        on_change(st.session_state[key])
+
+    return {"key": key, "on_change": changed}
 
 
 def setting(name: str, value: Any = None) -> dict[str, Any]:

@@ -1,17 +1,18 @@
 """The Data page's forms. Each proposes a change, which the page then tries to load."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError, Question
+from churnsift.core.errors import Question
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import show, state
 from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui.proposals import propose
 from churnsift.pages.ui.state import Upload
 
 AUTOMATIC = "automatic"
@@ -23,27 +24,6 @@ _ANSWERS = {
     "decimal": "Which is the decimal mark?",
     "date_order": "Which comes first in dates?",
 }
-
-
-def propose(upload: Upload, **changes: Any) -> None:
-    if "target" in changes:
-        changes["positive"] = None
-    st.session_state["proposed"] = replace(
-        upload, options=upload.options.model_copy(update=changes)
-    )
-
-
-def load_proposal() -> bool:
-    """Try what was proposed. Return whether a table was loaded."""
-    if (upload := st.session_state.get("proposed")) is None:
-        return False
-    try:
-        with st.spinner("Reading the table"):
-            state.current().load(upload)
-            st.session_state.update(proposed=None, refused=None)
-    except InputError as error:
-        st.session_state.update(proposed=None, refused=(upload, error.with_traceback(None)))
-    return st.session_state["refused"] is None
 
 
 def refusal() -> None:
@@ -221,7 +201,7 @@ def label_and_split(upload: Upload, table: Table) -> None:
                 **bound(
                     name,
                     getattr(options, name),
-                    lambda share, name=name: propose(upload, **{name: share}),
+                    partial(_propose_one, upload, name),
                 ),
             )
     if way in ("random", "split_group"):
@@ -230,56 +210,12 @@ def label_and_split(upload: Upload, table: Table) -> None:
         )
 
 
+def _propose_one(upload: Upload, name: str, value: Any) -> None:
+    propose(upload, **{name: value})
+
+
 def _values(label: pd.Series, positive: str) -> list[str]:
     common = label.value_counts().index[:30]
     return list(
         dict.fromkeys([positive, *(f"{v:g}" if isinstance(v, float) else str(v) for v in common)])
-    )
-
-
-def roles(upload: Upload, table: Table) -> None:
-    columns, key = table.columns, f"roles_{id(table)}_{id(st.session_state.get('refused'))}"
-
-    def edit() -> None:
-        options = upload.options
-        changes: dict[str, Any] = {
-            "keep": options.keep,
-            "drop": options.drop,
-            "kinds": options.kinds,
-        }
-        for row, cells in st.session_state[key]["edited_rows"].items():
-            name = columns[int(row)].name
-            if kind := cells.get("Kind"):
-                changes["kinds"] = changes["kinds"] | {name: kind}
-            if role := cells.get("Role"):
-                changes |= {
-                    way: tuple(n for n in changes[way] if n != name) for way in ("keep", "drop")
-                }
-                changes |= {"identifier": None} if options.identifier == name else {}
-                if role in ("target", "identifier"):
-                    changes[role] = name
-                else:
-                    changes["keep" if role == "attribute" else "drop"] += (name,)
-        propose(upload, **changes)
-
-    rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in columns]
-    pick = st.column_config.SelectboxColumn
-    st.data_editor(
-        pd.DataFrame(rows, columns=["Column", "Role", "Kind", "Blanks", "Why"]),
-        key=key,
-        on_change=edit,
-        hide_index=True,
-        height=min(36 + 33 * len(rows), 760),
-        disabled=["Column", "Blanks", "Why"],
-        column_config={
-            "Column": st.column_config.TextColumn(width=220),
-            "Role": pick(
-                options=["attribute", "ignored", "leak", "identifier", "target"],
-                required=True,
-                width=95,
-            ),
-            "Kind": pick(options=["number", "category", "date", "text"], required=True, width=90),
-            "Blanks": st.column_config.NumberColumn(width=65),
-            "Why": st.column_config.TextColumn(width=440),
-        },
     )

@@ -52,8 +52,10 @@ def around_page() -> Iterator[None]:
         link.read_link(visit)
     visitors.note_visit(visit)
     link.write_link(visit)
+    drawn = visit.shown.drawn = {}
     try:
         yield
+        visit.shown.confirmed = drawn
     except InputError as error:
         show.note(str(error), "error")
     finally:

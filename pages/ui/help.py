@@ -1,25 +1,49 @@
 """One line of help for each control."""
 
-C1 = "The price of an error on a training row. Higher fits those rows more tightly; lower gives a steadier model."
+C1 = (
+    "The price of an error on a training row. Higher fits those rows more tightly; lower gives a "
+    "steadier model."
+)
 C2 = "The price of using one more attribute. Higher keeps fewer."
 CAP = "A hard limit on the count. It also reaches counts that no C2 gives."
-SHAPE = "Lines are the papers' model. Curves let a number's effect bend, and still count as one attribute."
+SHAPE = (
+    "Lines are the papers' model. Curves let a number's effect bend, and still count as one "
+    "attribute."
+)
 LOSS = (
     "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
 )
-CLASS_WEIGHT = "Balanced makes churners and stayers count equally. The papers use none, which often flags nobody."
+CLASS_WEIGHT = (
+    "Balanced makes churners and stayers count equally. The papers use none, which often flags "
+    "nobody."
+)
 SCALE = "Standardising puts all numbers on one footing. Without it, units decide what is cheap."
 METRIC = "The validation score that suggests the count, and that the bilevel selector maximises."
-RULE = "Sign counts a customer on the right side. Margin, as the paper prints it, wants a score beyond ±1."
-FOLDS = "The mean over several folds flatters the winner less than one validation set, and takes that many times longer."
+RULE = (
+    "Sign counts a customer on the right side. Margin, as the paper prints it, wants a score "
+    "beyond ±1."
+)
+FOLDS = (
+    "The mean over several folds flatters the winner less than one validation set, and takes that "
+    "many times longer."
+)
 TIME_LIMIT = "After this the best set so far is kept. You can continue from there."
 MAX_LEVELS = "A category's rarest values share one weight beyond this many. 0 pools nothing."
 REQUIRE = "These are in every set."
 FORBID = "These are in no set. The page says what that costs."
 COSTS = "What each attribute costs to collect. It multiplies C2, and a budget caps the total."
-RECOMMEND = "Choose the loss, the shape, C1 and the count (up to the limit) by cross-validation. Test rows are not used."
-TEST = "Test rows are the honest check only while you do not tune on them, so the score hides again when the model changes."
+RECOMMEND = (
+    "Choose the loss, the shape, C1 and the count (up to the limit) by cross-validation. Test "
+    "rows are not used."
+)
+TEST = (
+    "Test rows are the honest check only while you do not tune on them, so the score hides again "
+    "when the model changes."
+)
 KEEP = "Make this the model for the Campaign and Present pages."
 PIN = "Pinned models stand side by side on the Campaign page."
 VERIFY = "Solve the same SVM again with CVXPY and Clarabel, an independent solver."
-SPLIT = "Training rows fit the model, validation rows guide choices, and test rows only judge the result."
+SPLIT = (
+    "Training rows fit the model, validation rows guide choices, and test rows only judge the "
+    "result."
+)

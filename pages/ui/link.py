@@ -1,4 +1,4 @@
-"""The demo and the sliders in the URL, so that a view can be shared. Column names never go there."""
+"""The demo and the sliders in the URL, so that a view can be shared. No column name goes there."""
 
 import contextlib
 

@@ -35,7 +35,8 @@ def figures(found: Scores, rows: str) -> list[show.Figure]:
         show.Figure(
             f"{scores.metric_title(metric)}, {rows} rows",
             sentences.score(found.of(metric).value, metric),
-            f"{sentences.interval(found.of(metric), metric)} · no model {sentences.score(found.baseline(metric), metric)}",
+            f"{sentences.interval(found.of(metric), metric)} · no model "
+            f"{sentences.score(found.baseline(metric), metric)}",
         )
         for metric in ("balanced-accuracy", "auc", "accuracy")
     ]
@@ -96,16 +97,17 @@ def attribute_effects(result: Result) -> None:
             show.note(f"Ties with {', '.join(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
-            show.chart(effects.effect_figure(term, values, colours[term.name], 200), f"effect_{k}")
+            show.chart(effects.effect_figure(term, values, colours[term.name], 250), f"effect_{k}")
         with right:
-            figure = effects.churn_rate_figure(profile(table, term.name), colours[term.name], 200)
+            figure = effects.churn_rate_figure(profile(table, term.name), colours[term.name], 250)
             show.chart(figure, f"churn_rate_{k}")
     show.lines(
         f"{term.name}: {effects.describe(term, table.frame[term.name].iloc[table.split.train])}"
         for term in terms[MOST_EFFECTS:]
     )
     st.caption(
-        "A score above zero means churn. Effects are counted from the average customer, with the other attributes held still. Churn rates are of training and validation rows."
+        "A score above zero means churn. Effects are counted from the average customer, with the "
+        "other attributes held still. Churn rates are of training and validation rows."
     )
 
 

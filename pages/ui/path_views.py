@@ -116,5 +116,6 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
     }
     show.small_table(pd.DataFrame(rows))
     st.caption(
-        "The paper replaces the count of attributes by a smooth stand-in, and stops at a local optimum. Both answers are measured here by the true objective, where lower is better."
+        "The paper replaces the count of attributes by a smooth stand-in, and stops at a local "
+        "optimum. Both answers are measured here by the true objective, where lower is better."
     )

@@ -113,7 +113,7 @@ def paths_of(visit: Visit, table: Table) -> Paths:
     return visit.remember("paths", None, lambda: Paths(table))
 
 
-def start_proof(visit: Visit, table: Table, again: bool = False) -> Job[None]:
+def start_proof(visit: Visit, table: Table) -> Job[None]:
     """Work on the visitor's present settings, in place of whatever was asked before."""
     paths, settings, jobs = paths_of(visit, table), visit.settings, visit.jobs
     key = settings.model_dump_json()
@@ -127,7 +127,7 @@ def start_proof(visit: Visit, table: Table, again: bool = False) -> Job[None]:
         if not control.stopped:
             jobs.start("neighbours", key, lambda idle: paths.warm_neighbours(settings, idle))
 
-    if not again and (job := jobs.get("proof", key)):
+    if job := jobs.get("proof", key):
         return job
     jobs.clear("neighbours")
     return jobs.start("proof", key, work)

@@ -1,4 +1,4 @@
-"""Everything that one visitor has loaded, set and found. Nothing here is shared between visitors."""
+"""Everything that one visitor has loaded, set and found. Visitors share none of it."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -31,6 +31,14 @@ class Upload:
 
 
 @dataclass
+class Shown:
+    """Widgets' values: those that the browser is known to show, and those of the present run."""
+
+    confirmed: dict[str, Any] = field(default_factory=dict)
+    drawn: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
 class Visit:
     upload: Upload | None = None
     sheet: Sheet | None = None
@@ -40,6 +48,7 @@ class Visit:
     kept: "Result | None" = None  # "the model"
     pinned: "list[Result]" = field(default_factory=list)
     jobs: Jobs = field(default_factory=Jobs)
+    shown: Shown = field(default_factory=Shown)
     _memory: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
     @property

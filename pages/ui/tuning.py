@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.control import Control
+from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.better import try_curves
 from churnsift.core.evaluation.cross_validation import cross_validate
@@ -57,17 +58,16 @@ def hint(visit: Visit, table: Table, result: Result) -> None:
     job = visit.jobs.ensure("curves", key, lambda control: try_curves(table, settings, control))
     if not job.done:
         show.rerun_when(lambda: job.done)
-    elif job.value and (auc := job.value.auc_beating(result.model)):
+    elif job.value and (gain := job.value.over(result.selection.path, result.model)):
+        count, curves, lines = gain
+        choice = {"shape": "curves", "loss": "squared", "c1": job.value.c1, "c2": None}
         with st.container(horizontal=True, vertical_alignment="center"):
             show.note(
-                f"Curves with the squared loss would rank customers better: validation AUC {auc:.3f} "
-                f"instead of {result.model.validation.auc.value:.3f}, with no more attributes."
+                f"Curves with the squared loss rank customers better: with "
+                f"{counted(count, 'attribute')}, validation AUC is {curves:.3f} against "
+                f"{lines:.3f}."
             )
-            choice = {"shape": "curves", "loss": "squared", "c1": job.value.c1, "c2": None}
-            st.button(
-                "Use curves",
-                on_click=lambda: visit.change(**choice, max_attributes=len(result.attributes)),
-            )
+            st.button("Use curves", on_click=lambda: visit.change(**choice, max_attributes=count))
 
 
 def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
@@ -96,9 +96,11 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
 
         show.heading(
             "Cross-validated AUC",
-            "each cell shows its number of attributes; click one to move the sliders; ★ is the best",
+            "each cell shows its number of attributes; click one to move the sliders; ★ is the "
+            "best",
         )
         show.chart(tuning_figure(cells, visit.settings.svm(rows).c1, c2), "tuning", pick)
         st.caption(
-            "Five folds of the training and validation rows, with preparation and selection redone in each. The count is the folds' median."
+            "Five folds of the training and validation rows, with preparation and selection "
+            "redone in each. The count is the folds' median."
         )

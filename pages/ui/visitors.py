@@ -1,10 +1,12 @@
 """Giving back the cores and the memory of visitors who have left."""
 
+import asyncio
 import gc
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import cast
 
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -38,8 +40,14 @@ class Register:
 
 
 def _release(session: str) -> None:
-    runtime.get_instance().uploaded_file_mgr.remove_session_files(session)
-    gc.collect()
+    """Streamlit would keep the session's widgets and files until another visitor leaves."""
+    server = runtime.get_instance()
+
+    def close() -> None:
+        server.close_session(session)
+        gc.collect()
+
+    cast(asyncio.Future[None], server.stopped).get_loop().call_soon_threadsafe(close)
 
 
 _register = Register(lambda session: runtime.get_instance().is_active_session(session), _release)

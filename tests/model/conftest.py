@@ -34,7 +34,7 @@ def keep(source, options=None, **settings):
     options = TableOptions(**options or {})
     table = load_table(source, options)
     settings.setdefault("max_attributes", len(table.attributes))
-    return keep_model(run_study(table, Settings(**settings)), options)
+    return keep_model(run_study(table, Settings(**settings)))
 
 
 @pytest.fixture(scope="session")

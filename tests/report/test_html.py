@@ -27,7 +27,7 @@ from support import INPUTS
 def study(source, options=None, **settings):
     options = options or TableOptions()
     result = run_study(load_table(source, options), Settings(**settings), Run(whole_path=True))
-    return keep_model(result, options), result
+    return keep_model(result), result
 
 
 def words(page):

@@ -44,7 +44,7 @@ class Bars(NamedTuple):
     """The sets to beat: the best of each count, and then the last of the runners-up."""
 
     score: Floats
-    count: Ints
+    counts: Ints
     rival: Marks
 
 
@@ -102,8 +102,8 @@ def _matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
         if score > bars.score[bar] + LEVEL:
             return True
         if score >= bars.score[bar] - LEVEL and (
-            count < bars.count[bar]
-            or (count == bars.count[bar] and could_precede(support, costs, 0, bars.rival[bar]))
+            count < bars.counts[bar]
+            or (count == bars.counts[bar] and could_precede(support, costs, 0, bars.rival[bar]))
         ):
             return True
     return False

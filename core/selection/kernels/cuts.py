@@ -102,14 +102,14 @@ def open_level(allowance: Allowance, levels: Levels, stack: Stack) -> tuple[int,
     costs, price, wanted = allowance.costs, levels.price, stack.found
     count, spent = tally(marks, costs, IN)
     ranked = stack.order[: rank_free(marks, node, costs, stack)]
-    if len(ranked) == 0 or count >= allowance.count:
+    if len(ranked) == 0 or count >= allowance.most:
         return 0, 0.0
     cheapest, dearest, everything = costs[ranked[0]], 0, 0
     for j in ranked:
         cheapest, dearest = min(cheapest, costs[j]), max(dearest, costs[j])
         everything += costs[j]
         wanted[j] = 0
-    most = min(everything, (allowance.count - count) * dearest, int(node[TOP]) - spent)
+    most = min(everything, (allowance.most - count) * dearest, int(node[TOP]) - spent)
     start = value_of_in(marks, node, costs, price)
     top_room, top_threshold, top_bound, top_capacity = 0, 0.0, 0.0, 0
     for level in range(len(levels.capacity)):

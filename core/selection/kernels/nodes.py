@@ -27,7 +27,7 @@ class Allowance(NamedTuple):
 
     costs: Ints
     budget: int
-    count: int
+    most: int  # attributes
 
 
 @kernel

@@ -3,7 +3,7 @@
 A node's cut comes from the perspective relaxation: let a free attribute be in by a share z in
 [0, 1], pay that share of its cost, and pay ‖wⱼ‖² / 2z. For fixed shares this is an SVM with an
 uneven ridge, and for fixed w the best shares are proportional to ‖wⱼ‖, so the two alternate. The
-cut is valid wherever they stop. With all shares at 1 it is the fit on every attribute still allowed.
+cut is valid wherever they stop. With all shares at 1 it is the fit on all that is still allowed.
 """
 
 import math

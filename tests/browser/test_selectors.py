@@ -1,0 +1,133 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from churnsift.core.data.demos import DEMOS
+from support import INPUTS, churnsift_json, shared
+
+
+def click_point(dashboard, key, trace, point):
+    plot = dashboard.page.locator(f".st-key-{key} .js-plotly-plot")
+    marker = plot.locator(".scatterlayer .trace").nth(trace).locator(".point").nth(point)
+    marker.scroll_into_view_if_needed()
+    box = marker.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    dashboard.page.mouse.move(x, y, steps=3)
+    dashboard.page.wait_for_timeout(300)
+    dashboard.page.mouse.click(x, y, delay=50)
+    dashboard.settle()
+
+
+@pytest.fixture(params=["made-up", "telco"])
+def table(request, tmp_path):
+    if request.param == "telco":
+        return shared("data/churn/telco.csv")
+    DEMOS["bank"].make().iloc[:, [*range(21), -1]].to_csv(tmp_path / "bank.csv", index=False)
+    return tmp_path / "bank.csv"
+
+
+def test_from_upload_through_both_selectors(dashboard, table):
+    dashboard.upload(table)
+    dashboard.press("Find the attributes")
+    dashboard.sees("Proven. No set")
+    expect(dashboard.chips).to_have_text(churnsift_json("fit", table)["attributes"])
+    expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
+
+    for slider, steps in (("c2", -5), ("c1", -3)):
+        chosen, charts = dashboard.chips.all_inner_texts(), dashboard.chart("weights")
+        dashboard.nudge(slider, steps)
+        expect(dashboard.chips).not_to_have_count(len(chosen))
+        dashboard.sees("Proven. No set")
+        assert dashboard.chart("weights") != charts
+        assert f"{slider}=" in dashboard.page.url
+    dashboard.nudge("c1", 3)
+    dashboard.press("Reveal test scores")
+    dashboard.sees(re.compile("Test, .* rows"))
+    click_point(dashboard, "accuracy", 2, 2)
+    expect(dashboard.chips).to_have_count(3)
+    expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
+    chosen = dashboard.chips.all_inner_texts()
+
+    dashboard.go("Bilevel")
+    dashboard.press("Start the search")
+    dashboard.sees("Sets settled")
+    dashboard.go("LP-SVM")
+    expect(dashboard.chips).to_have_text(chosen)
+    dashboard.go("Bilevel")
+    dashboard.sees("Sets settled")
+    dashboard.press("Stop and keep the best")
+    dashboard.sees("The search was stopped")
+    expect(dashboard.headline).to_contain_text("on test rows")
+    dashboard.sees("Runners-up")
+    dashboard.press("Continue the search")
+    dashboard.sees("Sets settled")
+    dashboard.press("Stop and keep the best")
+
+
+def test_a_link_opens_the_same_view(visitor):
+    shared_view = visitor("lp-svm?demo=subscription&max_attributes=2&shape=curves&c1=nonsense")
+    expect(shared_view.chips).to_have_count(2)
+    expect(shared_view.page.get_by_role("radio", name="Curves")).to_be_checked()
+
+
+def test_recommend_and_the_heat_map_move_the_sliders(dashboard):
+    dashboard.press("Subscription business")
+    dashboard.press("Recommend")
+    dashboard.sees("Cross-validation chose")
+    expect(dashboard.page).to_have_url(re.compile("c1=.*max_attributes="))
+    dashboard.tab("Tuning")
+    dashboard.chart("tuning")
+    click_point(dashboard, "tuning", 0, 40)
+    expect(dashboard.page).to_have_url(re.compile("c2="))
+    dashboard.tab("Can I trust it?")
+    dashboard.press("Verify this model")
+    dashboard.sees("Clarabel agrees")
+
+
+def test_the_demo_is_proven_and_checked_independently(visitor):
+    dashboard = visitor("bilevel?demo=subscription")
+    dashboard.press("Start the search")
+    dashboard.sees("Proven. No set has a higher validation")
+    dashboard.tab("Independent check")
+    dashboard.press("Check on a small sample")
+    dashboard.sees("the two agree")
+    with dashboard.page.expect_download() as download:
+        dashboard.press("Download the model as an LP file")
+    assert "binary" in download.value.path().read_text().lower()
+
+
+def test_bad_input_leaves_the_table_and_a_question_can_be_answered(dashboard, tmp_path):
+    dashboard.upload(INPUTS / "clean.csv")
+    (tmp_path / "empty.csv").write_text("\n")
+    dashboard.press("Load another table")
+    dashboard.upload(tmp_path / "empty.csv")
+    dashboard.sees("'clean.csv' is still loaded")
+    expect(dashboard.headline).to_contain_text("clean.csv: 300 customers")
+
+    frame = pd.read_csv(INPUTS / "clean.csv", dtype=str, keep_default_na=False)
+    frame["churn"] = frame["churn"].map({"Yes": "Q", "No": "Z"})
+    frame.to_csv(tmp_path / "coded.csv", index=False)
+    if not dashboard.page.locator("input[type=file]").count():
+        dashboard.press("Load another table")
+    dashboard.upload(tmp_path / "coded.csv")
+    dashboard.page.keyboard.press("Escape")
+    dashboard.page.get_by_role("combobox", name="Which value means churned?").click()
+    dashboard.page.get_by_role("option", name="Q").click()
+    expect(dashboard.headline).to_have_text("coded.csv: 300 customers, of whom 37.3% churned.")
+
+
+def test_names_stay_text_and_visitors_stay_apart(visitor):
+    first, second = visitor(), visitor("lp-svm")
+    requests = []
+    first.page.on("request", lambda request: requests.append(request.url))
+    first.upload(INPUTS / "markup_names.csv")
+    first.go("LP-SVM")
+    name = "**months** $x$ <b>in</b>"
+    expect(first.chips.filter(has_text=name)).to_have_text(name)
+    expect(first.page.locator(".st-key-membership .ytick").filter(has_text=name)).to_have_text(name)
+    assert requests
+    assert all(re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url) for url in requests)
+    second.page.reload()
+    expect(second.headline).to_have_text("Load a table first.")

@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from churnsift.core.control import Control
+from churnsift.core.data.dataset import fold_rows
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.evaluation.alternatives import stand_ins
+from churnsift.core.evaluation.better import try_curves
+from churnsift.core.evaluation.cross_validation import cross_validate
+from churnsift.core.evaluation.stability import stability
+from churnsift.core.pool import Pool
+from churnsift.core.selection.methods import Run
+from churnsift.core.settings import Settings
+from churnsift.core.study import run_study
+from support import INPUTS
+
+
+@pytest.fixture(scope="module")
+def valley():
+    """Churn is high at both ends of `age`, which no straight line can follow."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, 4)), columns=["age", "calls", "noise", "static"])
+    risk = 1.5 * frame["age"] ** 2 + frame["calls"] + rng.logistic(size=1500)
+    return load_table(frame.assign(churn=risk > 2.5))
+
+
+@pytest.mark.parametrize("key", list(DEMOS))
+def test_the_demos_true_drivers_are_recovered(key):
+    demo = DEMOS[key]
+    table, settings = load_table(demo.make()), Settings(max_attributes=len(demo.drivers))
+    result = run_study(table, settings)
+    assert result.selection.certificate.proven
+    assert set(result.attributes) == set(demo.drivers)
+    found = stability(table, settings, len(demo.drivers), Control(), Pool())
+    assert set(list(found.shares)[: len(demo.drivers)]) == set(demo.drivers)
+    assert found.shares[demo.drivers[0]] == 1
+
+
+def test_noise_is_unstable():
+    found = stability(
+        load_table(INPUTS / "pure_noise.csv"), Settings(method="bilevel"), 2, Control(), Pool()
+    )
+    assert found.resamples == 40
+    assert len(found.shares) > 6
+
+
+def test_a_twin_stands_in_at_no_loss():
+    result = run_study(load_table(INPUTS / "twin_columns.csv"), Settings(max_attributes=2))
+    names, auc = result.task.dataset.names, result.model.validation.auc.value
+    row = next(
+        r
+        for r in stand_ins(result.task, result.model.attributes, Control())
+        if names[r.attribute] == "months"
+    )
+    assert names[row.substitute] == "months_again"
+    assert row.replaced.validation.auc.value == pytest.approx(auc)
+    assert row.without.validation.auc.value < auc - 0.05
+
+
+def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley):
+    (trial,) = cross_validate(valley, [Settings(c1=0.05)], Control(), Pool())
+    x, y, scores = valley.frame.drop(columns="churn"), valley.churned, []
+    for fit, held in fold_rows(valley, 5):
+        assert not set(valley.split.test) & {*fit, *held}
+        c1 = 0.05 * len(valley.split.train) / len(fit)
+        peer = make_pipeline(
+            StandardScaler(), SVC(kernel="linear", C=c1, class_weight="balanced", tol=1e-7)
+        )
+        scores.append(
+            roc_auc_score(y[held], peer.fit(x.iloc[fit], y[fit]).decision_function(x.iloc[held]))
+        )
+    assert trial.within(4) == pytest.approx((np.mean(scores), 4), abs=2e-4)
+
+
+def test_folds_keep_a_customers_rows_together():
+    frame = pd.read_csv(INPUTS / "clean.csv").assign(household=np.arange(300) // 3)
+    table = load_table(frame, TableOptions(split_group="household"))
+    for fit, held in fold_rows(table, 5):
+        assert not set(fit // 3) & set(held // 3)
+
+
+def test_curves_are_suggested_and_recommended_where_they_help(valley):
+    lines = run_study(valley, Settings())
+    assert try_curves(valley, Settings(), Control()).over(lines.selection.path, lines.model)
+    best = run_study(valley, Settings(), auto=True)
+    assert (best.settings.shape, set(best.attributes)) == ("curves", {"age", "calls"})
+    assert best.test.auc.value > lines.test.auc.value + 0.1
+    assert run_study(valley, Settings(), Run(pool=Pool(1)), auto=True).settings == best.settings
+
+
+def test_curves_are_not_suggested_for_a_straight_truth():
+    table = load_table(DEMOS["bank"].make())
+    lines = run_study(table, Settings(max_attributes=6), Run(whole_path=True))
+    assert try_curves(table, Settings(), Control()).over(lines.selection.path, lines.model) is None

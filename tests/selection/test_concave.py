@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from churnsift.core.control import Control
+from churnsift.core.selection import concave
+from problems import all_objectives, allowed_sets, cost, random_task, tasks
+
+
+def equation_2(task, c2, weights, intercept):
+    train = task.dataset.train
+    sizes = np.add.reduceat(np.abs(weights), task.dataset.encoding.starts[:-1])
+    fit = task.svm.objective(weights, train.x @ weights + intercept, train.y)
+    return fit + c2 * np.sum(1 - np.exp(-5 * sizes))
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+def test_the_answer_is_a_sparse_local_optimum_of_equation_2(loss):
+    task, c2 = random_task(3, rows=300, c1=0.1, loss=loss), 0.6
+    fit, start = concave.descend(task, c2, Control()).fit, task.solver.fit()
+    value = equation_2(task, c2, fit.weights, fit.intercept)
+    assert 0 < len(fit.attributes) < 6
+    assert value < equation_2(task, c2, start.weights, start.intercept)
+    for step in np.random.default_rng(0).normal(size=(300, len(fit.weights) + 1)) * 1e-3:
+        step[1:] *= (fit.weights != 0) | (step[0] > 0)
+        assert equation_2(task, c2, fit.weights + step[1:], fit.intercept + step[0]) > value - 1e-6
+
+
+@given(tasks(ruled=True), st.sampled_from([0.003, 0.05]))
+def test_it_keeps_the_rules_and_never_beats_the_exact_optimum(task, share):
+    objectives = all_objectives(task)
+    c2 = share * max(objectives.values())
+    found = concave.solve(task.asking(c2=c2), Control())
+    assert not found.certificate.proven
+    assert found.model.attributes in set(allowed_sets(task.rules))
+    exact = min(value + c2 * cost(task.rules, s) for s, value in objectives.items())
+    assert found.certificate.value >= exact * (1 - 1e-8)
+
+
+def test_a_cap_is_reached_by_sweeping_c2():
+    task = random_task(3, rows=300, c1=0.1, loss="squared", max_attributes=3)
+    assert len(concave.solve(task, Control()).model.attributes) == 3
