@@ -15,6 +15,7 @@ from churnsift.core.svm.reference import solve_reference
 from churnsift.core.svm.solver import Solver
 
 GAP = 1e-8
+WALK = 500
 
 
 def cold_fit(x: Floats, y: Floats, svm: Svm) -> Fit:
@@ -53,6 +54,29 @@ def against_peers() -> None:
                 )
 
 
+def in_a_search() -> None:
+    """Warm fits of sets that differ in one attribute, which is how the searches use the solver."""
+    print_header("One warm fit", "C1", "Hinge", "Squared", "Ratio")
+    for name in ("telco", "card_churn"):
+        for label, c1 in tables.C1S.items():
+            times = []
+            for loss in ("hinge", "squared"):
+                solver = tables.task(name, c1=c1, loss=loss).solver
+                flips = np.eye(solver.size)[
+                    np.random.default_rng(0).integers(solver.size, size=WALK)
+                ]
+                sets = [tuple(np.flatnonzero(row)) for row in flips.cumsum(axis=0) % 2 == 0]
+                times.append(seconds(lambda s=solver, w=sets: list(map(s.objective, w)), 3) / WALK)
+            print_row(
+                [
+                    f"`{name}`",
+                    label,
+                    *(f"{1e3 * t:.2f} ms" for t in times),
+                    f"{times[0] / times[1]:.1f}×",
+                ]
+            )
+
+
 def against_itself() -> None:
     print_header("Made-up rows × 40", "100,000", "1,000,000", "Ratio", "Peak memory / matrix")
     rng = np.random.default_rng(0)
@@ -74,4 +98,5 @@ def against_itself() -> None:
 
 def main() -> None:
     against_peers()
+    in_a_search()
     against_itself()

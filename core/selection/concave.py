@@ -33,12 +33,14 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
         sizes = np.add.reduceat(np.abs(theta[1:]), encoding.starts[:-1])
         slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), np.diff(encoding.starts))
         # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
-        slopes = np.minimum(slopes, 8 * problem.cost.sum() * problem.reach[1:] + 1e-9)
+        slopes = np.minimum(
+            slopes, 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
+        )
         last, theta = (
             theta,
             solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta),
         )
-        if np.abs((theta - last) * problem.reach)[1:].max() <= 1e-5 or control.ended:
+        if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.ended:
             break
     weights, intercept = theta[1:], float(theta[0] - theta @ problem.centre)
     used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()

@@ -22,7 +22,7 @@ def clear_idle(problem: Problem, used: Marks, primal: float, dual: float, work: 
     for j in range(len(used)):
         idle[j] = used[j] > 0
         for column in range(problem.starts[j], problem.starts[j + 1]):
-            if abs(theta[column]) * problem.reach[column] > SCORE:
+            if abs(theta[column]) * problem.spread[column] > SCORE:
                 idle[j] = 0
         if idle[j]:
             if not nominated:

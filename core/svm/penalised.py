@@ -32,8 +32,7 @@ def _solve_on(
         pull=penalties,
         squared=problem.squared,
         centre=problem.centre[used],
-        reach=problem.reach[used],
-        variance=problem.variance[used],
+        spread=problem.spread[used],
         starts=np.array([1, len(used)], np.int64),
     )
     work = make_work(larger)
@@ -42,7 +41,7 @@ def _solve_on(
     finish.centre_intercept(larger, work)
     solution = np.zeros(len(theta))
     solution[used] = work.theta
-    solution[1:][np.abs(solution[1:]) * problem.reach[1:] <= SCORE] = 0.0
+    solution[1:][np.abs(solution[1:]) * problem.spread[1:] <= SCORE] = 0.0
     return solution, work.scratch.alpha[:m]
 
 

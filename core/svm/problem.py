@@ -15,8 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.svm.compiled import entry
 from churnsift.core.svm.fit import Loss
-from churnsift.core.svm.linear import BLOCK, CHUNK
+from churnsift.core.svm.linear import CHUNK
+
+TILE = 1024
 
 
 class Problem(NamedTuple):
@@ -26,8 +29,7 @@ class Problem(NamedTuple):
     pull: Floats
     squared: int
     centre: Floats
-    reach: Floats  # the largest |a| of each column
-    variance: Floats
+    spread: Floats  # each column's standard deviation
     starts: Ints  # attribute j owns columns starts[j] to starts[j + 1] of `a`
 
 
@@ -76,25 +78,37 @@ class Work(NamedTuple):
     failures: Ints  # one number: the fits whose gap would not close
 
 
+@entry
+def _centre_and_sign(a: Floats, statistics: Floats) -> None:
+    """Centre each column and multiply it by the labels. Note its mean and its variance."""
+    label = a[0]
+    for j in range(1, len(a)):
+        column, mean, squares = a[j], 0.0, 0.0
+        for i in range(len(column)):
+            mean += column[i]
+        mean /= len(column)
+        for i in range(len(column)):
+            column[i] = (column[i] - mean) * label[i]
+            squares += column[i] * column[i]
+        statistics[0, j], statistics[1, j] = mean, squares / len(column)
+
+
 def make_problem(x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss) -> Problem:
     """`y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`."""
     m, d = x.shape
-    centre = np.concatenate([[0.0], x.mean(axis=0)])
-    a = np.empty((d + 1, m))
+    a, statistics = np.empty((d + 1, m)), np.zeros((2, d + 1))
     a[0] = y
-    for start in range(0, m, BLOCK):  # in blocks, to hold no second copy
-        part = slice(start, start + BLOCK)
-        np.subtract(x[part].T, centre[1:, None], out=a[1:, part])
-        a[1:, part] *= y[part]
+    for start in range(0, m, TILE):  # a transposed copy is several times faster in tiles
+        a[1:, start : start + TILE] = x[start : start + TILE].T
+    _centre_and_sign(a, statistics)
     return Problem(
         a=a,
         cost=np.ascontiguousarray(cost, dtype=float),
         target=np.ones(m),
         pull=np.zeros(d + 1),
         squared=m if loss == "squared" else 0,
-        centre=centre,
-        reach=np.maximum(a.max(axis=1), -a.min(axis=1)),
-        variance=np.einsum("ij,ij->i", a, a) / m,
+        centre=statistics[0],
+        spread=np.sqrt(statistics[1]),
         starts=np.asarray(starts, dtype=np.int64) + 1,
     )
 

@@ -95,5 +95,5 @@ class Solver:
         """For each attribute, how hard the optimum on `attributes` pulls on its columns."""
         self.objective(attributes)
         problem = self.problem
-        pull = (problem.a @ self.work().scratch.alpha) ** 2 / np.maximum(problem.variance, 1e-12)
+        pull = np.abs(problem.a @ self.work().scratch.alpha) / np.maximum(problem.spread, 1e-9)
         return np.maximum.reduceat(pull, problem.starts[:-1])

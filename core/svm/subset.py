@@ -16,7 +16,7 @@ def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, f
     Leaves θ in `work.theta`, the residuals in `work.rows`, the α behind the bound in
     `work.scratch.alpha`, and Aᵀα for the columns used in `work.pulled`.
     """
-    d = 1
+    work.columns[0], d = 0, 1
     for j in range(len(used)):
         for column in range(problem.starts[j], problem.starts[j + 1]):
             if used[j] > 0:
@@ -145,7 +145,7 @@ def guess_effects(problem: Problem, used: Marks, objective: float, work: Work, o
         if used[j] > 0:
             first, last = problem.starts[j], problem.starts[j + 1]
             weights = work.theta[first:last]
-            spread = weights[0] ** 2 * problem.variance[first]
+            spread = (weights[0] * problem.spread[first]) ** 2
             if last > first + 1:
                 linear.fill(part, 0.0)
                 linear.add_product(problem.a, work.identity[first:last], weights, 1.0, part)

@@ -56,6 +56,7 @@ def around_page() -> Iterator[None]:
     try:
         yield
         visit.shown.confirmed = drawn
+        link.write_link(visit)  # the page may have moved the sliders itself
     except InputError as error:
         show.note(str(error), "error")
     finally:

@@ -8,6 +8,7 @@ from churnsift.core.control import Control
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.pool import Pool
 from churnsift.core.selection.bilevel import BilevelSearch
+from churnsift.core.selection.followers import Followers
 from churnsift.core.selection.methods import Run, select
 from churnsift.core.selection.task import Task
 from problems import allowed_sets, random_task, tasks
@@ -148,3 +149,16 @@ def test_an_empty_winner_is_named_with_the_best_set_beside_it():
     assert found.model.attributes == ()
     assert "The empty set wins" in found.notices[0]
     assert "not empty" in found.notices[1]
+
+
+def test_an_intercept_of_exactly_zero_does_not_upset_the_next_fit():
+    task = random_task(0, method="bilevel", c1=1e-3, class_weight="none")
+    train = task.dataset.train
+    train.y[:] = np.resize([1.0, -1.0], len(train.y))
+    train.x[:, -1] = train.y  # so symmetric that b is 0
+    explorer = Followers.of(task)
+    task.solver.work().theta[:] = 0.0
+    explorer.score((5,))
+    assert task.solver.work().theta[0] == 0.0
+    fresh = task.solver_for(task.dataset).fit((3, 4))
+    assert task.solver.objective((3, 4)) == pytest.approx(fresh.objective)

@@ -17,10 +17,10 @@ def equation_2(task, c2, weights, intercept):
 
 @pytest.mark.parametrize("loss", ["hinge", "squared"])
 def test_the_answer_is_a_sparse_local_optimum_of_equation_2(loss):
-    task, c2 = random_task(3, rows=300, c1=0.1, loss=loss), 0.6
+    task, c2 = random_task(4, "repeats", rows=600, c1=0.1, loss=loss), 0.6
     fit, start = concave.descend(task, c2, Control()).fit, task.solver.fit()
     value = equation_2(task, c2, fit.weights, fit.intercept)
-    assert 0 < len(fit.attributes) < 6
+    assert 0 < len(fit.attributes) < len(start.attributes)
     assert value < equation_2(task, c2, start.weights, start.intercept)
     for step in np.random.default_rng(0).normal(size=(300, len(fit.weights) + 1)) * 1e-3:
         step[1:] *= (fit.weights != 0) | (step[0] > 0)
