@@ -1,5 +1,6 @@
 """From a key press on a slider until the charts are redrawn, in Chromium, on Telco."""
 
+import math
 import statistics
 import sys
 from pathlib import Path
@@ -30,20 +31,23 @@ THERE_AND_BACK = ["ArrowLeft"] * 6 + ["ArrowRight"] * 6
 VISITORS = 5
 
 
-def move(visitor: Dashboard, slider: str, key: str) -> float:
-    visitor.slider(slider).focus()
-    visitor.page.evaluate(WATCH)
-    visitor.page.keyboard.press(key)
-    time = float(visitor.page.evaluate("window.redrawn"))
-    assert time == time, "the charts were not redrawn"
-    return time
+def move(visitors: list[Dashboard], slider: str, key: str) -> list[float]:
+    """All of them press the key at about the same moment."""
+    for visitor in visitors:
+        visitor.slider(slider).focus()
+        visitor.page.evaluate(WATCH)
+    for visitor in visitors:
+        visitor.page.keyboard.press(key)
+    times = [float(visitor.page.evaluate("window.redrawn")) for visitor in visitors]
+    assert not any(map(math.isnan, times)), "the charts were not redrawn"
+    return times
 
 
-def response(visitor: Dashboard, slider: str, keys: list[str], pause: int = 300) -> float:
+def response(visitors: list[Dashboard], slider: str, keys: list[str]) -> float:
     times = []
     for key in keys:
-        visitor.page.wait_for_timeout(pause)
-        times.append(move(visitor, slider, key))
+        visitors[0].page.wait_for_timeout(300)
+        times += move(visitors, slider, key)
     return statistics.median(times)
 
 
@@ -69,7 +73,7 @@ def main() -> None:
         with serve(empty, ROOT) as url:
             visitor = Dashboard(browser, url)
             visitor.chart("weights")
-            peer = response(visitor, "c2", THERE_AND_BACK * 2)
+            peer = response([visitor], "c2", THERE_AND_BACK * 2)
             visitor.page.close()
         print_header("Key press to redrawn charts", "Median", "Peer", "Ratio")
 
@@ -78,15 +82,15 @@ def main() -> None:
 
         with serve() as url:
             visitor = on_telco(Dashboard(browser, url))
-            alone = response(visitor, "c2", THERE_AND_BACK * 2)
+            alone = response([visitor], "c2", THERE_AND_BACK * 2)
             report("C2", alone, "an empty page", peer)
             visitor.page.wait_for_timeout(1000)
-            move(visitor, "c1", "End")
+            move([visitor], "c1", "End")
             visitor.page.wait_for_timeout(300)
             # Each move comes before any neighbour is precomputed, and meets a new value.
             report(
                 "C1, not precomputed",
-                response(visitor, "c1", ["ArrowLeft"] * 6),
+                response([visitor], "c1", ["ArrowLeft"] * 6),
                 "an empty page",
                 peer,
             )
@@ -96,7 +100,7 @@ def main() -> None:
             searcher = on_telco(Dashboard(browser, url), "Bilevel")
             searcher.press("Start the search")
             searcher.sees("Sets settled")
-            times = [move(member, "c2", key) for key in THERE_AND_BACK for member in team]
+            together = response(team, "c2", THERE_AND_BACK)
             assert searcher.page.get_by_text("Stop and keep the best").is_visible()
             for member in (*team, searcher):
                 assert not member.page.get_by_test_id("stException").count()

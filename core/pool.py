@@ -1,6 +1,9 @@
 """Where work units run: on this process's threads, or on a Dask cluster."""
 
+import contextlib
 import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures import Future
@@ -11,9 +14,18 @@ from churnsift.core.control import Control
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+give_way = threading.Event()  # set by a server, whose pages matter more than its searches
+
+
+def _give_way() -> None:
+    if give_way.is_set() and sys.platform == "linux":  # elsewhere priority is the whole process's
+        with contextlib.suppress(OSError):
+            os.nice(10)
+
+
 # One queue for the whole process. Units are short, so every visitor's search gets its turn and
 # together they never use more than the cores.
-_THREADS = futures.ThreadPoolExecutor(CORES, thread_name_prefix="churnsift")
+_THREADS = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
 
 
 class Pool:

@@ -21,8 +21,9 @@ _lock = threading.Lock()
 def _warm_up(_: object) -> None:
     from threadpoolctl import threadpool_limits
 
-    from churnsift.core import warmup
+    from churnsift.core import pool, warmup
 
+    pool.give_way.set()
     warmup.load_kernels()
     threadpool_limits(1, "blas")  # its idle threads would spin on the searches' cores
 
