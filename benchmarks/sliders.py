@@ -107,7 +107,7 @@ def main() -> None:
                 assert not member.page.locator(".cs-error").count()
             report(
                 "C2, five visitors, one searching",
-                statistics.median(times),
+                together,
                 "a lone visitor",
                 alone,
             )

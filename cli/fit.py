@@ -19,12 +19,15 @@ def fit(
     request: Request,
     as_json: Json = False,
     path: Annotated[bool, typer.Option("--path", help="Add the best set of every count.")] = False,
+    stability: Annotated[
+        bool, typer.Option("--stability", help="Repeat the choice on resamples.")
+    ] = False,
     out: Annotated[Path | None, typer.Option(help="Save the model to this JSON file.")] = None,
 ) -> None:
     """Select attributes and fit an SVM on them."""
     if out is not None:
         check_output(out, request.file)
-    result = request.result(whole_path=path)
+    result = request.result(whole_path=path, resample=stability)
     from churnsift.core.report.summary import summary
 
     if as_json:
@@ -72,4 +75,7 @@ def _print(result: "Result", path: bool) -> None:
                 for point in result.selection.path
             ),
         )
+    if stable := result.stability:
+        shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())
+        print_table(("Attribute", f"Chosen, of {stable.resamples} resamples"), shares)
     print_notices(result.notices)

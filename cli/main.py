@@ -9,6 +9,7 @@ import typer
 
 from churnsift.cli.compare import compare
 from churnsift.cli.dashboard import open_dashboard
+from churnsift.cli.demo import demo
 from churnsift.cli.fit import fit
 from churnsift.cli.inspect import inspect
 from churnsift.cli.report import report
@@ -17,7 +18,7 @@ from churnsift.cli.sql import sql
 from churnsift.core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (inspect, fit, compare, score, sql, report):
+for command in (inspect, fit, compare, score, sql, report, demo):
     app.command()(command)
 
 

@@ -32,7 +32,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*map(_text, row))
     console = Console()
-    (console if console.is_terminal else Console(width=200)).print(table)
+    if console.is_terminal:
+        console.print(table)
+        return
+    with (console := Console(width=200)).capture() as capture:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 def print_notices(notices: Iterable[str]) -> None:

@@ -89,9 +89,9 @@ class Request:
             with _progress() as control:
                 yield Run(control, pool, whole_path, self.checkpoint)
 
-    def result(self, whole_path: bool = False) -> "Result":
+    def result(self, whole_path: bool = False, resample: bool = False) -> "Result":
         table = self.table()
         from churnsift.core.study import run_study
 
         with self.running(whole_path) as run:
-            return run_study(table, self.settings, run, self.auto)
+            return run_study(table, self.settings, run, self.auto, resample)

@@ -76,6 +76,7 @@ def fit(
     source: Source | Table,
     *,
     auto: bool = False,
+    stability: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -89,7 +90,9 @@ def fit(
         raise InputError(f"The table is read already. Give {', '.join(reading)} to read_table.")
     with open_pool(jobs, scheduler) as pool:
         run = Run(pool=pool, whole_path=True)
-        return Analysis(run_study(source, settings.but(seed=source.options.seed), run, auto))
+        return Analysis(
+            run_study(source, settings.but(seed=source.options.seed), run, auto, stability)
+        )
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:

@@ -85,6 +85,10 @@ class ClusterPool(Pool):
             raise InputError("A worker has another churnsift. Install the same version on all.")
         return int(sum(threads.values()))
 
+    @property
+    def local(self) -> Pool:
+        return Pool()
+
     def share(self, data: Any) -> str:
         if id(data) not in self._shared:
             name = f"churnsift-{uuid.uuid4().hex}"

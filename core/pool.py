@@ -36,6 +36,11 @@ class Pool:
     def __init__(self, jobs: int | None = None) -> None:
         self.slots = jobs or CORES
 
+    @property
+    def local(self) -> "Pool":
+        """For work too small to be worth sending to another machine."""
+        return self
+
     def share(self, data: Any) -> Any:
         """Send the units' common data once. Pass the result as a unit's first argument."""
         return data

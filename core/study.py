@@ -10,6 +10,7 @@ from churnsift.core.data.dataset import Sample, encode
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation import alternatives, cautions
 from churnsift.core.evaluation.recommend import recommend
+from churnsift.core.evaluation.stability import Stability, stability
 from churnsift.core.metrics import Scores, measure
 from churnsift.core.model.formula import Formula, make_formula
 from churnsift.core.selection.briefing import make_task
@@ -29,6 +30,7 @@ class Result:
     table: Table
     task: Task
     selection: Selection
+    stability: Stability | None = None
 
     @property
     def settings(self) -> Settings:
@@ -131,10 +133,18 @@ class Result:
 
 
 def run_study(
-    table: Table, settings: Settings, run: Run | None = None, auto: bool = False
+    table: Table,
+    settings: Settings,
+    run: Run | None = None,
+    auto: bool = False,
+    resample: bool = False,
 ) -> Result:
-    """Prepare, select and fit. With `auto`, cross-validation first chooses the model."""
-    run, notices = run or Run(), list[str]()
+    """Prepare, select and fit.
+
+    With `auto`, cross-validation first chooses the model. With `resample`, the selection is then
+    repeated on other rows.
+    """
+    run, notices, stable = run or Run(), list[str](), None
     load_kernels()
     with threadpool_limits(1, "blas"):  # its idle threads would spin on the searches' cores
         if auto:
@@ -142,4 +152,7 @@ def run_study(
             settings, notices = recommendation.settings, [recommendation.sentence]
         task = make_task(table, settings)
         selection = select(task, replace(run, control=run.control.within(settings.time_limit)))
-    return Result(table, task, replace(selection, notices=(*selection.notices, *notices)))
+        if resample:
+            count = len(selection.model.attributes)
+            stable = stability(table, settings, count, run.control, run.pool)
+    return Result(table, task, replace(selection, notices=(*selection.notices, *notices)), stable)

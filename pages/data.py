@@ -85,7 +85,7 @@ if table is None or upload is None:
     st.write(
         "Give churnsift one row a customer, with a column that says who left. It finds the best "
         "few attributes, proves that no others fit better, and says how far to trust them. Your "
-        "table stays on this machine."
+        "table goes nowhere else."
     )
     data_forms.refusal()
     left, right = st.columns([3, 2], gap="large")

@@ -17,10 +17,9 @@ from churnsift.pages.ui import model_views, path_views, paths, tuning
 recommendation = tuning.adopt_recommendation(visit)
 conflict = None
 try:
-    view, job = paths.current_view(visit, table)
+    view, job, running = paths.current_view(visit, table)
 except InputError as error:
     view, conflict = None, str(error)
-running = not conflict and not job.done
 
 
 def more_options() -> None:
@@ -59,8 +58,8 @@ if conflict:
     st.stop()
 if view is None:
     show.headline("Looking for good sets of attributes…")
-    show.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs))
-    if job.done and not job.error:
+    show.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs), running)
+    if not running and not job.error:
         st.button("Start again", on_click=visit.jobs.clear, args=("proof",))
     st.stop()
 
@@ -69,8 +68,7 @@ with show.stale(view.stale, "answer"):
     model_views.answer(result, test=False, running=running)
 
 with st.container():
-    if running or job.error:
-        show.watch(job, "proof", partial(paths.has_news, visit, table, view))
+    show.watch(job, "proof", partial(paths.has_news, visit, table, view), running)
     if recommendation:
         show.note(recommendation)
     tuning.hint(visit, table, result)

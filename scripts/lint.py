@@ -1,6 +1,7 @@
 """Run ruff on all code, and mypy and the import rules on the source."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,8 +18,8 @@ def main() -> int:
         package = Path(folder) / "churnsift"
         package.mkdir()
         for name in SOURCE:
-            if (ROOT / name).exists():
-                (package / name).symlink_to(ROOT / name)
+            copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy2
+            copy(ROOT / name, package / name)
         mypy = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
         checks = [
             ([tools / "ruff", "check", "."], ROOT),

@@ -34,7 +34,7 @@ def install(extra: str) -> None:
     if not PYTHON.exists():
         venv.create(HOME, with_pip=True)
     print("Installing churnsift and what it needs into .venv", flush=True)
-    if python("-m", "pip", "install", "--quiet", "--editable", f".{extra}"):
+    if python("-m", "pip", "install", "--quiet", "--no-compile", "--editable", f".{extra}"):
         sys.exit("The installation failed. pip's message above says why.")
     stamp.touch()
 
@@ -65,6 +65,7 @@ def test(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # byte code is made on first use, not by pip
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("churnsift needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:

@@ -27,7 +27,9 @@ def cluster():
         yield local
 
 
-@pytest.mark.parametrize("options", [["--path"], ["--auto"], ["--method", "bilevel", "--folds", 2]])
+@pytest.mark.parametrize(
+    "options", [["--path", "--stability"], ["--auto"], ["--method", "bilevel", "--folds", 2]]
+)
 def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path):
     alone = churnsift_json("fit", INPUTS / "pure_noise.csv", *options)
     spread = churnsift_json(
@@ -40,7 +42,7 @@ def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path
         tmp_path / "search.npz",
     )
     assert spread["proven"]
-    for key in ("attributes", "objective", "test", "settings"):
+    for key in alone.keys() - {"seconds", "certificate", "path"}:
         assert spread[key] == alone[key]
     assert not any(name.startswith("churnsift") for name in cluster.scheduler.worker_plugins)
 

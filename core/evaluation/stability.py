@@ -38,12 +38,12 @@ def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
 def stability(
     table: Table, settings: Settings, count: int, control: Control, pool: Pool
 ) -> Stability:
-    """Choose `count` attributes on each half of many random halvings of the known rows."""
+    """Choose `count` attributes on random halves of the known rows, within the time limit."""
     settings = settings.but(max_attributes=max(count, 1))
     seeds = np.random.default_rng(abs(settings.seed)).integers(2**32, size=RESAMPLES // 2).tolist()
     items = ((settings, pair) for seed in seeds for pair in fold_rows(table, 2, seed))
     chosen, done = Counter[str](), 0
-    for _, names in pool.map(_choose, table, items, control):
+    for _, names in pool.map(_choose, table, items, control.within(settings.time_limit)):
         chosen.update(names)
         done += 1
         control.report(f"Resample {done} of {RESAMPLES}", done / RESAMPLES)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,11 +14,15 @@ from churnsift.core.selection.task import Candidate
 
 MOST_LINES = 30  # attributes drawn, in the order they enter
 MOST_POINTS = 64
+# These figures follow the sliders. With automatic margins Plotly would draw each of them twice.
+FIXED: dict[str, Any] = {"automargin": False}
 
 
 def _limit_axis(path: Path, limits: Sequence[float]) -> dict[str, object]:
     whole = {"dtick": 1 if len(limits) <= 14 else 2 if len(limits) <= 30 else 10, "tick0": 0}
-    return style.axis(path.limit_title, showgrid=False, **(whole if path.task.rules.even else {}))
+    return style.axis(
+        path.limit_title, showgrid=False, **FIXED, **(whole if path.task.rules.even else {})
+    )
 
 
 def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figure:
@@ -105,10 +110,10 @@ def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figu
         traces,
         height,
         xaxis=_limit_axis(path, x),
-        yaxis=metric_axis(metric, range=[low - margin, high + margin]),
+        yaxis=metric_axis(metric, range=[low - margin, high + margin], **FIXED),
         shapes=[style.rule(baseline), style.rule(min(pick.limit, x[-1]), True, style.ACCENT)],
         annotations=labels,
-        margin={"l": 8, "r": 70, "t": 8, "b": 8},
+        margin={"l": 66, "r": 70, "t": 8, "b": 50},
     )
 
 
@@ -168,11 +173,14 @@ def weights_figure(
             range=[math.log10(grid[0]), math.log10(grid[-1])],
             tickvals=ticks,
             ticktext=[sentences.number(tick) for tick in ticks],
+            **FIXED,
         ),
-        yaxis=style.axis("Weight", side="right", range=[low - span / 20, high + span / 20]),
+        yaxis=style.axis(
+            "Weight", side="right", range=[low - span / 20, high + span / 20], **FIXED
+        ),
         shapes=here,
         annotations=labels,
-        margin={"l": 12 + 7 * min(20, max(map(len, named), default=0)), "r": 8, "t": 8, "b": 8},
+        margin={"l": 12 + 7 * min(20, max(map(len, named), default=0)), "r": 64, "t": 8, "b": 50},
     )
 
 
@@ -202,6 +210,7 @@ def membership_figure(path: Path, chosen: Candidate, colours: Mapping[str, str])
         [trace],
         70 + 19 * max(len(shown), 3),
         xaxis=_limit_axis(path, [point.limit for point in points]),
-        yaxis=style.named_axis(names, range=[len(shown) - 0.4, -0.6]),
+        yaxis=style.named_axis(names, range=[len(shown) - 0.4, -0.6], **FIXED),
+        margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
         shapes=[style.rule(path.position(chosen), True, style.CHURN, "dash")],
     )

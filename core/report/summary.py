@@ -48,5 +48,6 @@ def summary(result: Result, path: bool = False) -> dict[str, Any]:
         "positive": result.table.positive,
         "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
         "notices": result.notices,
+        **({"stability": result.stability.shares} if result.stability else {}),
         **({"path": path_summary(result)} if path and result.selection.path else {}),
     }

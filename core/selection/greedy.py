@@ -5,10 +5,12 @@ They give the first answer, the exact search's first incumbents, and the selecti
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from churnsift.core.control import Control
+from churnsift.core.pool import Pool
 from churnsift.core.selection.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.svm.fit import Subset
@@ -70,11 +72,16 @@ def grow(solver: Solver, rules: Rules, most: int, tries: int, control: Control) 
         attributes = best[0]
 
 
-def first_frontier(solver: Solver, rules: Rules, control: Control) -> Frontier:
+def first_frontier(
+    solver: Solver, rules: Rules, control: Control, pool: Pool | None = None
+) -> Frontier:
     """About two fits an attribute. It always holds the smallest allowed set."""
+    walks = eliminate(solver, rules, control), grow(solver, rules, 5, 3, control)
     found = {rules.required: solver.objective(rules.required)}
-    found.update(grow(solver, rules, 5, 3, control))
-    found.update(eliminate(solver, rules, control))
+    if pool is None:
+        return Frontier(rules, found | dict(chain(*walks)))
+    for _, sets in pool.local.map(lambda _, walk: dict(walk), None, walks, control):
+        found |= sets
     return Frontier(rules, found)
 
 

@@ -26,9 +26,12 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
     return sorted(ends) or [rules.capacity]
 
 
-def read_path(task: Task, search: PathSearch) -> tuple[PathPoint, ...]:
+def read_path(task: Task, search: PathSearch, pool: Pool | None = None) -> tuple[PathPoint, ...]:
     capacities = _capacities(task, search.best)
     frontier, bounds = search.bounds(capacities)
+    if pool is not None:  # fit the sets side by side; the task remembers them
+        winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
+        list(pool.local.map(Task.candidate, task, filter(task.lacks, winners), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
         winner = frontier.best(capacity).winner
@@ -100,10 +103,10 @@ def solve(
     picks = not settings.fixes_size
     if picks:  # the pick depends on the whole path, but its own proof matters most
         search.run(control.within(control.seconds_left / 2), pool, save)
-        capacity = capacity_of(task, task.pick(read_path(task, search)))
+        capacity = capacity_of(task, task.pick(read_path(task, search, pool)))
     search.focus = search.goal_for(settings.c2, capacity)
     search.run(control, pool, save)
-    path = read_path(task, search) if search.whole else ()
+    path = read_path(task, search, pool) if search.whole else ()
     if picks:
         capacity = capacity_of(task, task.pick(path))
     return read_answer(task, search, settings.c2, capacity, path)

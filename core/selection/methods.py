@@ -44,7 +44,7 @@ def _saving(run: Run, task: Task, search: Search[Any]) -> Iterator[Callable[[], 
 
 def _lp_svm(task: Task, run: Run) -> Selection:
     whole = run.whole_path or not task.settings.fixes_size
-    search = PathSearch(task.solver, task.rules, run.control, whole)
+    search = PathSearch(task.solver, task.rules, run.control, whole, run.pool)
     with _saving(run, task, search) as save:
         return lp_svm.solve(task, search, run.control, run.pool, save)
 

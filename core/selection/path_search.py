@@ -10,6 +10,7 @@ import numpy as np
 
 from churnsift.core.arrays import Floats
 from churnsift.core.control import Control
+from churnsift.core.pool import Pool
 from churnsift.core.selection import greedy
 from churnsift.core.selection.frontier import Frontier
 from churnsift.core.selection.kernels import cuts, path_tree
@@ -21,7 +22,9 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN, TIE
 
-WINDOWS = [3, 5, 7]  # the path is proven up to each of these counts in turn, then to its end
+# The path is proven up to each of these counts in turn, and then to its end. One tree for several
+# counts is less work in all, but with many attributes it would finish none of them.
+WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
 LONGEST = 64  # counts above this get good sets, and a search only when asked for
 
 
@@ -77,10 +80,17 @@ class PathSearch(Search[Frontier]):
 
     explorer: PathExplorer
 
-    def __init__(self, solver: Solver, rules: Rules, control: Control, whole: bool = True) -> None:
+    def __init__(
+        self,
+        solver: Solver,
+        rules: Rules,
+        control: Control,
+        whole: bool = True,
+        pool: Pool | None = None,
+    ) -> None:
         self.solver, self.whole = solver, whole
         self.focus: Goal | None = None
-        frontier = greedy.first_frontier(solver, rules, control)
+        frontier = greedy.first_frontier(solver, rules, control, pool)
         super().__init__(PathExplorer(solver, rules), rules, frontier)
 
     def prepare(self, control: Control) -> None:
@@ -93,7 +103,8 @@ class PathSearch(Search[Frontier]):
         rules = self.rules
         start, usual = rules.units_of(rules.required), math.ceil(rules.units.mean())
         end = min(rules.capacity, start + LONGEST * usual)
-        edges = sorted({min(start + count * usual, end) for count in WINDOWS} | {end})
+        counts = WIDE_WINDOWS if len(rules.candidates) > WIDE else WINDOWS
+        edges = sorted({min(start + count * usual, end) for count in counts} | {end})
         return [Goal(low + 1, high) for low, high in pairwise([start - 1, *edges])]
 
     def goal_for(self, c2: float | None, capacity: int) -> Goal:

@@ -96,9 +96,12 @@ class Task:
         )
         return Candidate(attributes, fit, train, validation)
 
+    def lacks(self, attributes: Subset) -> bool:
+        return attributes not in self._fitted
+
     def candidate(self, attributes: Subset) -> Candidate:
         """The SVM on these attributes, fitted once."""
-        if attributes not in self._fitted:
+        if self.lacks(attributes):
             self._fitted[attributes] = self.judge(attributes, self.solver.fit(attributes))
         return self._fitted[attributes]
 

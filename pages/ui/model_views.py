@@ -133,8 +133,7 @@ def can_i_trust_it(result: Result) -> None:
     def check(control: Control) -> Any:
         control.report("Trying other attributes")
         rows = trust.stand_in_table(result, stand_ins(result.task, attributes, control))
-        limited = control.within(result.settings.time_limit)
-        return rows, stability(result.table, result.settings, len(attributes), limited, Pool())
+        return rows, stability(result.table, result.settings, len(attributes), control, Pool())
 
     job = visit.jobs.ensure(
         "trust", (identity(result), result.settings.method, result.task.rules), check

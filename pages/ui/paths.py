@@ -32,15 +32,14 @@ class PathRun:
     search: PathSearch
     path: Path | None = None
 
-    def refresh(self) -> Path:
-        self.path = path = Path(self.task, lp_svm.read_path(self.task, self.search))
-        return path
+    def refresh(self, pool: Pool) -> None:
+        self.path = Path(self.task, lp_svm.read_path(self.task, self.search, pool))
 
     def prove(self, control: Control, pool: Pool) -> None:
         seconds = 0.6
         while not self.search.finished and not control.ended:
             self.search.run(control.within(seconds), pool)
-            self.refresh()
+            self.refresh(pool)
             seconds = min(2 * seconds, 4.0)
 
 
@@ -61,17 +60,17 @@ class Paths:
     def key(self, settings: Settings) -> str:
         return self.shared_part(settings).model_dump_json()
 
-    def open(self, settings: Settings, control: Control) -> PathRun:
+    def open(self, settings: Settings, control: Control, pool: Pool) -> PathRun:
         if run := self.runs.get(self.key(settings)):
             return run
         preparation = settings.preparation
         dataset = self.datasets.get(preparation) or make_dataset(self.table, preparation)
         self.datasets = {preparation: dataset}
         task = make_task(self.table, self.shared_part(settings), dataset)
-        run = PathRun(task, PathSearch(task.solver, task.rules, control))
+        run = PathRun(task, PathSearch(task.solver, task.rules, control, pool=pool))
         if control.stopped:
             return run
-        run.refresh()
+        run.refresh(pool)
         room = min(20, CACHE_BYTES // (4 * dataset.train.x.nbytes))
         recent = list(self.runs.items())[-room:] if room else []
         self.runs = dict([*recent, (self.key(settings), run)])
@@ -87,7 +86,8 @@ class Paths:
             for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
                 near = settings.but(c1=None if value == Settings().svm(rows).c1 else value)
                 if not control.stopped:
-                    self.open(near, control).prove(control.within(NEIGHBOUR_SECONDS), Pool(1))
+                    run = self.open(near, control, Pool(1))
+                    run.prove(control.within(NEIGHBOUR_SECONDS), Pool(1))
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def start_proof(visit: Visit, table: Table) -> Job[None]:
 
     def work(control: Control) -> None:
         control.report("Looking for good sets")
-        run = paths.open(settings, control)
+        run = paths.open(settings, control, Pool())
         if run.path is not None:
             run.search.focus = run.search.goal_for(settings.c2, _capacity(run, run.path, settings))
             run.prove(control.within(settings.time_limit), Pool())
@@ -133,7 +133,8 @@ def start_proof(visit: Visit, table: Table) -> Job[None]:
     return jobs.start("proof", key, work)
 
 
-def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None]]:
+def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bool]:
+    """The answer so far, its job, and whether that was still running when the answer was read."""
     paths, settings = paths_of(visit, table), visit.settings
     make_rules(table, [column.name for column in table.attributes], settings)  # explain a conflict
     is_new = visit.jobs.get("proof", settings.model_dump_json()) is None
@@ -145,6 +146,7 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None]]:
                 break
     elif is_new:
         job.wait(0.02)
+    running = not job.done
     if (run := paths.runs.get(key)) and (path := run.path):
 
         def answer() -> Result:
@@ -155,11 +157,11 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None]]:
             }
             return Result(table, run.task.asking(**asked), selection)
 
-        paths.shown = visit.remember("answer", (job, path, job.done), answer), run, path
+        paths.shown = visit.remember("answer", (job, path, running), answer), run, path
     if paths.shown is None:
-        return None, job
+        return None, job, running
     result, shown_run, shown_path = paths.shown
-    return View(result, shown_path, shown_run, shown_run is not run), job
+    return View(result, shown_path, shown_run, shown_run is not run), job, running
 
 
 def has_news(visit: Visit, table: Table, view: View) -> bool:

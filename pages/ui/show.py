@@ -105,9 +105,14 @@ def rerun_when(ready: Callable[[], bool], seconds: float = POLL_SECONDS) -> None
     poll()
 
 
-def watch(job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False) -> None:
-    """Show a running job's progress and a stop button. Redraw the page when it ends or changes."""
-    if job.done:
+def watch(
+    job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False, was_running: bool = False
+) -> None:
+    """Show a running job's progress and a stop button. Redraw the page when it ends or changes.
+
+    Pass `was_running` if the page above was drawn while it ran: it may have ended since.
+    """
+    if job.done and not was_running:
         if job.error:
             note(job.error, "error")
         return

@@ -1,0 +1,23 @@
+"""churnsift demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.errors import InputError
+from churnsift.core.files import write_atomically
+
+
+def demo(
+    out: Annotated[Path, typer.Argument(help="The CSV file to write.", show_default=False)],
+    name: Annotated[str, typer.Option(help=" or ".join(DEMOS) + ".")] = next(iter(DEMOS)),
+) -> None:
+    """Write a made-up customer table to try the other commands on."""
+    if name not in DEMOS:
+        raise InputError(f"There is no demo '{name}'. Give --name {' or '.join(DEMOS)}.")
+    if out.exists():
+        raise InputError(f"'{out}' exists already. Name a new file.")
+    write_atomically(out, DEMOS[name].make().to_csv(index=False).encode())
+    typer.echo(f"Wrote {out}: {DEMOS[name].description}", err=True)
