@@ -1,5 +1,6 @@
 """From a key press on a slider until the charts are redrawn, in Chromium, on Telco."""
 
+import itertools
 import math
 import statistics
 import sys
@@ -60,54 +61,42 @@ def on_telco(visitor: Dashboard, page: str = "LP-SVM") -> Dashboard:
     return visitor
 
 
-def main() -> None:
-    # Run from the checkout, the peer gets the same Streamlit settings as the dashboard.
-    empty = [
-        sys.executable,
-        "-m",
-        "streamlit",
-        "run",
-        str(Path(__file__).with_name("empty_page.py")),
+def against(visitor: Dashboard, slider: str, keys: list[str], peer: Dashboard) -> list[float]:
+    """The two take turns, so that both meet the same moods of the machine."""
+    theirs = itertools.cycle(THERE_AND_BACK)
+    pairs = [
+        (response([visitor], slider, [k]), response([peer], "c2", [next(theirs)])) for k in keys
     ]
-    with open_browser() as browser:
-        with serve(empty, ROOT) as url:
-            visitor = Dashboard(browser, url)
-            visitor.chart("weights")
-            peer = response([visitor], "c2", THERE_AND_BACK * 2)
-            visitor.page.close()
-        print_header("Key press to redrawn charts", "Median", "Peer", "Ratio")
+    return [statistics.median(times) for times in zip(*pairs, strict=True)]
 
-        def report(work: str, time: float, name: str, other: float) -> None:
-            print_row([work, f"{time:.0f} ms", f"{name}, {other:.0f} ms", f"{time / other:.2f}×"])
 
-        with serve() as url:
-            visitor = on_telco(Dashboard(browser, url))
-            alone = response([visitor], "c2", THERE_AND_BACK * 2)
-            report("C2", alone, "an empty page", peer)
-            visitor.page.wait_for_timeout(1000)
-            move([visitor], "c1", "End")
-            visitor.page.wait_for_timeout(300)
-            # Each move comes before any neighbour is precomputed, and meets a new value.
-            report(
-                "C1, not precomputed",
-                response([visitor], "c1", ["ArrowLeft"] * 6),
-                "an empty page",
-                peer,
-            )
-            visitor.page.close()
+def report(work: str, time: float, other: float, name: str = "an empty page") -> None:
+    print_row([work, f"{time:.0f} ms", f"{name}, {other:.0f} ms", f"{time / other:.2f}×"])
 
-            team = [on_telco(Dashboard(browser, url)) for _ in range(VISITORS - 1)]
-            searcher = on_telco(Dashboard(browser, url), "Bilevel")
-            searcher.press("Start the search")
-            searcher.sees("Sets settled")
-            together = response(team, "c2", THERE_AND_BACK)
-            assert searcher.page.get_by_text("Stop and keep the best").is_visible()
-            for member in (*team, searcher):
-                assert not member.page.get_by_test_id("stException").count()
-                assert not member.page.locator(".cs-error").count()
-            report(
-                "C2, five visitors, one searching",
-                together,
-                "a lone visitor",
-                alone,
-            )
+
+def main() -> None:
+    print_header("Key press to redrawn charts", "Median", "Peer", "Ratio")
+    # Run from the checkout, the peer gets the same Streamlit settings as the dashboard.
+    empty = [sys.executable, "-m", "streamlit", "run", Path(__file__).with_name("empty_page.py")]
+    with open_browser() as browser, serve() as url, serve(empty, ROOT) as peer_url:
+        peer, visitor = Dashboard(browser, peer_url), on_telco(Dashboard(browser, url))
+        alone, bare = against(visitor, "c2", THERE_AND_BACK * 3, peer)
+        report("C2", alone, bare)
+        # Each jump lands on a new value, before there has been time to precompute it.
+        move([visitor], "c1", "End")
+        report("C1, not precomputed", *against(visitor, "c1", ["PageDown"] * 5, peer))
+        for page in (visitor.page, peer.page):
+            page.close()
+
+        team = [on_telco(Dashboard(browser, url)) for _ in range(VISITORS - 1)]
+        searcher = on_telco(Dashboard(browser, url), "Bilevel")
+        searcher.press("Start the search")
+        searcher.sees("Sets settled")
+        in_turn = statistics.median(response([one], "c2", THERE_AND_BACK[3:9]) for one in team)
+        together = response(team, "c2", THERE_AND_BACK[3:9])
+        assert searcher.page.get_by_text("Stop and keep the best").is_visible()
+        for member in (*team, searcher):
+            assert not member.page.get_by_test_id("stException").count()
+            assert not member.page.locator(".cs-error").count()
+        report("C2, five visitors, one searching", in_turn, alone, "a lone visitor")
+        report("The same, four pressing at once", together, alone, "a lone visitor")

@@ -69,6 +69,7 @@ def count_figure(task: Task, table: pd.DataFrame, baseline: float, height: int =
         height,
         xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
         yaxis=metric_axis(metric),
+        **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=[
             style.label("Best", int(best["count"]), best["score"], style.CHURN, yshift=15),

@@ -112,6 +112,7 @@ def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figu
         xaxis=_limit_axis(path, x),
         yaxis=metric_axis(metric, range=[low - margin, high + margin], **FIXED),
         shapes=[style.rule(baseline), style.rule(min(pick.limit, x[-1]), True, style.ACCENT)],
+        **style.CLICKABLE,
         annotations=labels,
         margin={"l": 66, "r": 70, "t": 8, "b": 50},
     )
@@ -134,28 +135,43 @@ def weights_figure(
         )
     )
     hover = "%{text}: %{y:.3f}<extra></extra>"
-    traces = [
+    traces: list[style.Trace] = [
         {
-            "x": [value for _ in names for value in (*x, None)],
-            "y": [value for name in names for value in (*lines[name], None)],
-            "text": [style.literal(name) for name in names for _ in range(len(x) + 1)],
+            "x": [value for _ in faded for value in (*x, None)],
+            "y": [value for name in faded for value in (*lines[name], None)],
+            "text": [text for name in faded for text in [style.literal(name)] * (len(x) + 1)],
             "mode": "lines",
             "hovertemplate": hover,
-            "line": {"color": colour, "width": width},
-        }
-        for names, colour, width in [
-            (faded, style.FAINT, 1.5),
-            *(([name], colours[name], 2.5) for name in selected[:MOST_LINES]),
-        ]
+            "line": {"color": style.FAINT, "width": 1.5},
+        },
+        *(
+            {
+                "x": x,
+                "y": lines[name],
+                "text": style.literal(name),
+                "mode": "lines",
+                "hovertemplate": hover,
+                "line": {"color": colours[name], "width": 2.5},
+            }
+            for name in selected[:MOST_LINES]
+        ),
     ]
     values = np.append(weights.to_numpy(), 0.0)
     span = float(np.ptp(values)) or 1.0
     named = sorted(selected, key=lambda name: -weights[name].abs().max())[:12]
     heights = style.spread([lines[name][-1] for name in named], span * 17 / (height - 60))
-    labels = [
-        style.label(style.literal(name, 20), 0, y, colours[name], xref="paper", xanchor="right")
-        for name, y in zip(named, heights, strict=True)
-    ]
+    traces.append(  # one trace of text draws much faster than as many annotations
+        {
+            "x": [grid[0]] * len(named),
+            "y": heights,
+            "text": [style.literal(name, 20) + " " for name in named],
+            "mode": "text",
+            "textposition": "middle left",
+            "textfont": {"color": [colours[name] for name in named], "size": 12},
+            "cliponaxis": False,
+            "hoverinfo": "skip",
+        }
+    )
     low, high = min([values.min(), *heights]), max([values.max(), *heights])
     ticks = [value for value in grid if f"{value:e}".startswith("1.0")] or grid
     ticks = ticks[:: 1 + len(ticks) // 6]
@@ -170,7 +186,7 @@ def weights_figure(
         xaxis=style.axis(
             "C2, the price of an attribute",
             type="log",
-            range=[math.log10(grid[0]), math.log10(grid[-1])],
+            range=[math.log10(grid[0]) - 1e-6, math.log10(grid[-1])],
             tickvals=ticks,
             ticktext=[sentences.number(tick) for tick in ticks],
             **FIXED,
@@ -179,7 +195,6 @@ def weights_figure(
             "Weight", side="right", range=[low - span / 20, high + span / 20], **FIXED
         ),
         shapes=here,
-        annotations=labels,
         margin={"l": 12 + 7 * min(20, max(map(len, named), default=0)), "r": 64, "t": 8, "b": 50},
     )
 
@@ -212,5 +227,6 @@ def membership_figure(path: Path, chosen: Candidate, colours: Mapping[str, str])
         xaxis=_limit_axis(path, [point.limit for point in points]),
         yaxis=style.named_axis(names, range=[len(shown) - 0.4, -0.6], **FIXED),
         margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
+        **style.CLICKABLE,
         shapes=[style.rule(path.position(chosen), True, style.CHURN, "dash")],
     )

@@ -27,6 +27,9 @@ PALETTE = (
 )
 CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["toImage"]]}
 
+# What Streamlit would otherwise set after a first drawing, at the price of a second.
+CLICKABLE: dict[str, Any] = {"clickmode": "event+select", "dragmode": "pan"}
+
 Trace = dict[str, Any]
 
 
@@ -49,7 +52,13 @@ def literal(text: object, most: int | None = None) -> str:
 
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "standoff": 14}, "automargin": True, "zeroline": False, **more}
+    return {
+        "title": {"text": title, "standoff": 14},
+        "automargin": True,
+        "zeroline": False,
+        "fixedrange": True,
+        **more,
+    }
 
 
 def named_axis(names: Sequence[str], most: int = 28, **more: Any) -> dict[str, Any]:

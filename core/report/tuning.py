@@ -94,4 +94,5 @@ def tuning_figure(table: pd.DataFrame, c1: float, c2: float | None) -> go.Figure
         yaxis=scale("C1, the price of errors", c1s),
         annotations=counts,
         shapes=[here],
+        **style.CLICKABLE,
     )

@@ -18,7 +18,7 @@ from churnsift.pages.ui.jobs import Job
 from churnsift.pages.ui.state import Visit
 
 FIRST_ANSWER_SECONDS = 1.0  # the page waits this long for an answer before it shows the old one
-PROOF_SECONDS = 0.2  # and this long for the proof, which saves a second redraw when it is quick
+PROOF_SECONDS = 0.15  # and this long for the proof, which saves a second redraw when it is quick
 IDLE_SECONDS = 1.0
 NEIGHBOUR_SECONDS = 3.0
 CACHE_BYTES = 300_000_000
