@@ -97,7 +97,7 @@ class Result:
         if (honest := self.without_suspects) is not None:
             other = self.test_of(honest) if test else honest.validation
             sentences.append(
-                f"{' and '.join(self.suspects)} may leak the label. Without, {rows} AUC is "
+                f"{' and '.join(self.suspects)} may leak the label. Without that, {rows} AUC is "
                 f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced accuracy "
                 f"{other.balanced_accuracy.value:.1%} instead of "
                 f"{scores.balanced_accuracy.value:.1%}."

@@ -13,6 +13,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.report import effects, style
 from churnsift.core.report.palette import attribute_colours
 from churnsift.pages.ui import data_forms, link, proposals, role_editor, show, state
+from churnsift.pages.ui.flags import as_controls
 
 PREVIEW_ROWS = 200
 STEPS = {
@@ -68,7 +69,7 @@ def columns_tab(upload: state.Upload, table: Table) -> None:
 
 
 def reading_tab(upload: state.Upload, table: Table) -> None:
-    show.lines(table.notices)
+    show.lines(map(as_controls, table.notices))
     if isinstance(upload.content, bytes) and visit.sheet:
         data_forms.reading(upload, visit.sheet.sheets)
 
@@ -134,6 +135,9 @@ for column in table.columns:
     if column.role == "leak" or column.suspect:
         verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
         show.note(f"'{column.name}' {verdict}: {column.reason}.", "warning")
+for notice in table.notices:
+    if "--split-group" in notice:  # the same customer may be on both sides of the split
+        show.note(as_controls(notice), "warning")
 with st.container(horizontal=True):
     if st.button("Find the attributes", type="primary"):
         show.go_to("lp_svm")

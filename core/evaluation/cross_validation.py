@@ -4,13 +4,14 @@ Folds cut the training and validation rows. Within a fold, sets come from local 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from churnsift.core.control import Control
-from churnsift.core.data.dataset import RowPair, attribute_names, fold_rows, make_dataset
+from churnsift.core.data.dataset import Dataset, RowPair, fold_rows, make_dataset
+from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
 from churnsift.core.pool import Pool
@@ -50,22 +51,43 @@ class Trial:
         return self._summary([f.best_at(c2, f.rules.capacity) for f in frontiers])
 
 
-def fold_task(table: Table, settings: Settings, pair: RowPair) -> Task:
-    """A task on other rows, whose C1 and C2 mean what they do on the table's training rows."""
+def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
     fit, held = pair
     if len(fit) > MOST_ROWS:  # evenly spaced within each class
         by_class = fit[np.argsort(table.churned[fit], kind="stable")]
         fit = np.sort(by_class[np.linspace(0, len(fit) - 1, MOST_ROWS).astype(int)])
-    dataset = make_dataset(table, settings.preparation, (fit, held))
+    return make_dataset(table, preparation, (fit, held))
+
+
+def _task_on(table: Table, settings: Settings, dataset: Dataset) -> Task:
     training = len(table.split.train)
-    c1 = settings.svm(training).c1 * training / len(fit)
-    rules = make_rules(table, attribute_names(table), settings)
+    c1 = settings.svm(training).c1 * training / len(dataset.train.y)
+    rules = make_rules(table, dataset.names, settings)
     return Task(dataset, settings.model_copy(update={"c1": c1}), rules)
 
 
-def _fold_path(table: Table, item: tuple[Settings, RowPair]) -> FoldPath:
+def fold_task(table: Table, settings: Settings, pair: RowPair) -> Task:
+    """A task on other rows, whose C1 and C2 mean what they do on the table's training rows."""
+    return _task_on(table, settings, _fold_dataset(table, settings.preparation, pair))
+
+
+@dataclass(frozen=True, eq=False)
+class _Folds:
+    """What the work units share. Each fold is encoded once for each preparation."""
+
+    table: Table
+    pairs: list[RowPair]
+    datasets: dict[tuple[Preparation, int], Dataset] = field(default_factory=dict)
+
+    def task(self, settings: Settings, fold: int) -> Task:
+        if (key := (settings.preparation, fold)) not in self.datasets:
+            self.datasets[key] = _fold_dataset(self.table, settings.preparation, self.pairs[fold])
+        return _task_on(self.table, settings, self.datasets[key])
+
+
+def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     """The work unit."""
-    task = fold_task(table, *item)
+    task = folds.task(*item)
     frontier = greedy.good_frontier(task.solver, task.rules, Control(), most=6)
     held, aucs = task.dataset.validation, {}
     for step in frontier.steps:
@@ -78,10 +100,11 @@ def cross_validate(
 ) -> list[Trial]:
     """A trial for each candidate. If stopped, only for those whose folds all finished."""
     pairs = fold_rows(table, FOLDS, candidates[0].seed)
-    items = [(settings, pair) for settings in candidates for pair in pairs]
+    items = [(settings, fold) for settings in candidates for fold in range(len(pairs))]
     paths: list[dict[int, FoldPath]] = [{} for _ in candidates]
     control.report("Cross-validating")
-    for done, (position, path) in enumerate(pool.map(_fold_path, table, items, control), 1):
+    finished = pool.map(_fold_path, _Folds(table, pairs), items, control)
+    for done, (position, path) in enumerate(finished, 1):
         paths[position // len(pairs)][position] = path
         control.report(f"Cross-validating: {done} of {len(items)} folds", done / len(items))
     return [

@@ -9,7 +9,9 @@ from churnsift.core.evaluation.cross_validation import Trial, cross_validate
 from churnsift.core.pool import Pool
 from churnsift.core.settings import TOTAL_C1, Settings
 
-AS_GOOD = 0.001  # in AUC: among such choices the one with fewest attributes wins, then the plainest
+# Among choices this close in AUC, the fewest attributes win, then the plainest model. Without a cap
+# it is wider, or attributes that add next to nothing would creep in.
+AS_GOOD, AS_GOOD_UNCAPPED = 0.001, 0.004
 # Plainest first. C1 is given as multiples of its default.
 MODELS = {
     ("hinge", "linear"): (1, 0.1, 10, 100),
@@ -54,7 +56,8 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     if not trials:
         raise InputError("Cross-validation was stopped before it could recommend anything.")
     options = [(*trial.within(c), c, trial) for trial in trials for c in _capacities(trial)]
-    enough = max(option[0] for option in options) - AS_GOOD
+    close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
+    enough = max(option[0] for option in options) - close
     score, count, capacity, trial = min(
         (option for option in options if option[0] >= enough), key=lambda option: option[1]
     )

@@ -30,8 +30,12 @@ def runners_up_table(task: Task, standings: Standings) -> pd.DataFrame:
     winner = set(board.winner)
 
     def changes(attributes: Sequence[int]) -> str:
-        added = [f"+ {name}" for name in task.names(sorted(set(attributes) - winner))]
-        dropped = [f"− {name}" for name in task.names(sorted(winner - set(attributes)))]
+        added = [
+            f"+\N{NO-BREAK SPACE}{name}" for name in task.names(sorted(set(attributes) - winner))
+        ]
+        dropped = [
+            f"−\N{NO-BREAK SPACE}{name}" for name in task.names(sorted(winner - set(attributes)))
+        ]
         return ", ".join([*added, *dropped]) or "the winner"
 
     return pd.DataFrame(

@@ -1,6 +1,7 @@
 """LP-SVM's equation 1, exactly: the best set for every count or cost, and so for every C2."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,8 +91,10 @@ class PathSearch(Search[Frontier]):
     ) -> None:
         self.solver, self.whole = solver, whole
         self.focus: Goal | None = None
+        start = time.perf_counter()
         frontier = greedy.first_frontier(solver, rules, control, pool)
         super().__init__(PathExplorer(solver, rules), rules, frontier)
+        self.seconds = time.perf_counter() - start
 
     def prepare(self, control: Control) -> None:
         if len(self.rules.candidates) > 20:  # a smaller tree finds these sets as fast itself

@@ -138,6 +138,17 @@ def live(contest: Contest, job: Job[None], table: Table, stale: bool) -> None:
 
 
 def overview(contest: Contest, search: BilevelSearch, result: Result) -> None:
+    board, task = search.best, search.task
+    error = task.candidate(board.winner).validation.of(task.settings.metric).error
+    enough = board.found[board.winner] - error
+    fewest = next(count for count, best in board.by_count.items() if board.found[best] >= enough)
+    if 0 < fewest < len(result.attributes):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show.note(
+                f"A set of {counted(fewest, 'attribute')} is within one standard error of the "
+                "winner."
+            )
+            st.button("Show it", on_click=setattr, args=(contest, "count", fewest))
     standings(contest, search)
     show.heading(
         "Validation beside test",

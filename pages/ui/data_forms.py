@@ -12,6 +12,7 @@ from churnsift.core.errors import Question
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import show, state
 from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui.flags import as_controls
 from churnsift.pages.ui.proposals import propose
 from churnsift.pages.ui.state import Upload
 
@@ -34,7 +35,7 @@ def refusal() -> None:
     visit = state.current()
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
     asks = isinstance(error, Question) and error.option in _ANSWERS and error.choices
-    show.note(f"{upload.name}: {error}{kept}", "warning" if asks else "error")
+    show.note(f"{upload.name}: {as_controls(str(error))}{kept}", "warning" if asks else "error")
     if asks:
         key = f"answer_{error.option}"
         st.selectbox(

@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from churnsift.core.data.options import TableOptions
 from churnsift.core.warmup import load_kernels
+from churnsift.pages.ui.flags import as_controls
 from churnsift.pages.ui.state import Upload, Visit
 from support import INPUTS, ROOT
 
@@ -84,3 +85,8 @@ def test_every_data_tab_and_a_leak():
     before = visit.table.split.test
     app.number_input(key="seed").set_value(5).run()
     assert set(visit.table.split.test) != set(before)
+
+
+def test_messages_name_controls_and_leave_the_users_names_alone():
+    text = as_controls("Left out 'a --keep b': it's text (--keep puts it back).")
+    assert text == "Left out 'a --keep b': it's text (“Role: attribute” puts it back)."
