@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+from dashboard import open_browser
 
 settings.register_profile(
     "seeded",
@@ -10,3 +13,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# Not for the session: while Playwright is open it owns the thread's event loop, which Dask needs.
+@pytest.fixture(scope="module")
+def browser():
+    with open_browser() as chromium:
+        yield chromium

@@ -28,10 +28,10 @@ def churnsift(*arguments):
     """Run the command in this process. Return its exit status, standard output and error."""
     from churnsift.cli.main import main
 
-    out, err = io.StringIO(), io.StringIO()
+    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
         main([str(argument) for argument in arguments])
-    return ended.value.code or 0, out.getvalue(), err.getvalue()
+    return ended.value.code or 0, out.buffer.getvalue().decode(), err.getvalue()
 
 
 def churnsift_json(*arguments):

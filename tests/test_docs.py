@@ -11,7 +11,7 @@ import pytest
 import typer
 
 from churnsift.cli.main import app
-from dashboard import Dashboard, open_browser, serve
+from dashboard import Dashboard, serve
 from support import ROOT, churnsift
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -43,12 +43,12 @@ def test_the_readmes_examples_run(tmp_path, monkeypatch):
     assert {"model.json", "calls.csv", "report.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
-def test_the_readmes_first_command_opens_the_dashboard_and_ci_runs_the_second():
+def test_the_readmes_first_command_opens_the_dashboard_and_ci_runs_the_second(browser):
     start, test = commands(["python", "scripts/run.py"])
     assert " ".join(test[1:]) in (ROOT / ".ci" / "run").read_text()
     if Path(sys.prefix) != ROOT / ".venv":
         pytest.skip("it would set up .venv, which this test run does not use")
-    with serve([sys.executable, *start[1:]]) as url, open_browser() as browser:
+    with serve([sys.executable, *start[1:]]) as url:
         Dashboard(browser, url).sees("Upload your table")
 
 

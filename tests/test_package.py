@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from dashboard import Dashboard, open_browser, serve
+from dashboard import Dashboard, serve
 from support import INPUTS, ROOT
 
 
@@ -51,13 +51,15 @@ def test_the_wheel_holds_all_the_source_under_one_name(wheel):
         assert f"Requires-Dist: {library}" in metadata
 
 
-def test_the_installed_wheel_works_anywhere_and_writes_nothing_into_itself(wheel, tmp_path):
+def test_the_installed_wheel_works_anywhere_and_writes_nothing_into_itself(
+    wheel, tmp_path, browser
+):
     scripts, packages = environment(tmp_path / "env")
     pip = [sys.executable, "-m", "pip", "--python", scripts / "python", "install", "--quiet"]
     subprocess.run([*pip, "--no-deps", "--ignore-installed", wheel], check=True)
     installed = set(packages.rglob("*"))
     env = {"PYTHONDONTWRITEBYTECODE": "1", "CHURNSIFT_CACHE": str(tmp_path / "cache")}
-    with serve([scripts / "churnsift"], tmp_path, env) as url, open_browser() as browser:
+    with serve([scripts / "churnsift"], tmp_path, env) as url:
         dashboard = Dashboard(browser, url)
         demo = dashboard.page.get_by_role("button", name="Subscription business")
         expect(demo).to_have_css("background-color", "rgb(31, 111, 176)", timeout=60_000)
@@ -73,17 +75,14 @@ def test_the_installed_wheel_works_anywhere_and_writes_nothing_into_itself(wheel
     assert set(packages.rglob("*")) == installed
 
 
-def test_a_checkout_runs_with_only_its_requirements_and_can_ask_for_a_sign_in(tmp_path):
+def test_a_checkout_runs_with_only_its_requirements_and_can_ask_for_a_sign_in(tmp_path, browser):
     scripts, _ = environment(tmp_path / "env")
     command = [scripts / "python", "-m", "streamlit", "run", ROOT / "app.py"]
-    with open_browser() as browser:
-        with serve(command, tmp_path) as url:
-            Dashboard(browser, url, "lp-svm?demo=subscription").sees("Proven. No set")
-        (tmp_path / ".streamlit").mkdir()
-        (tmp_path / ".streamlit" / "secrets.toml").write_text(
-            f'[auth]\ncookie_secret = "{"x" * 32}"\n'
-        )
-        with serve(command, tmp_path) as url:
-            dashboard = Dashboard(browser, url, "lp-svm?demo=subscription")
-            dashboard.sees("Sign in to use churnsift.")
-            assert not dashboard.chips.count()
+    with serve(command, tmp_path) as url:
+        Dashboard(browser, url, "lp-svm?demo=subscription").sees("Proven. No set")
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text(f'[auth]\ncookie_secret = "{"x" * 32}"\n')
+    with serve(command, tmp_path) as url:
+        dashboard = Dashboard(browser, url, "lp-svm?demo=subscription")
+        dashboard.sees("Sign in to use churnsift.")
+        assert not dashboard.chips.count()

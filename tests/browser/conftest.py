@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from dashboard import Dashboard, open_browser, serve
+from dashboard import Dashboard, serve
 
 expect.set_options(timeout=60_000)
 
@@ -13,12 +13,6 @@ def server():
     load_kernels()
     with serve() as url:
         yield url
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with open_browser() as chromium:
-        yield chromium
 
 
 @pytest.fixture

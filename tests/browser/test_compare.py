@@ -45,6 +45,8 @@ def test_a_run_draws_a_line_a_method_and_its_tables_download(dashboard):
     assert not page.get_by_test_id("stMain").locator("img").count()
 
     page.get_by_text("More options").click()
+    dashboard.settle()  # a click misses while the fold is still opening
+    page.get_by_role("radio", name="Squared").hover()
     page.get_by_text("Squared", exact=True).click()
     dashboard.sees("The settings have changed")
 

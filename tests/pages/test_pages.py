@@ -1,5 +1,7 @@
 """Every view of the selector pages, on awkward tables and settings, without a browser."""
 
+import sys
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -10,6 +12,12 @@ from churnsift.pages.ui.state import Upload, Visit
 from support import INPUTS, ROOT
 
 LP_TABS = ["Path", "Effects", "Errors", "Can I trust it?", "Concave method", "All sets"]
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """AppTest leaves a page as `__main__`, which a later test's child process would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def open_page(page, name="clean.csv", **settings):

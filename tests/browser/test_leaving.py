@@ -1,0 +1,42 @@
+import sys
+import time
+
+from dashboard import Dashboard, serve
+from support import INPUTS
+
+# The real server, with shorter waits, and a count of the tables in its memory.
+SERVER = """
+import gc, pathlib, threading, time
+from churnsift.cli.main import main
+from churnsift.core.data.table import Table
+from churnsift.pages.ui import visitors
+
+visitors.STOP_AFTER, visitors.FORGET_AFTER, visitors.ROUND_SECONDS = 0.5, 1, 0.3
+
+def count():
+    while not time.sleep(0.5):
+        with pathlib.Path("tables").open("a") as file:
+            print(sum(type(thing) is Table for thing in gc.get_objects()), file=file)
+
+threading.Thread(target=count, daemon=True).start()
+main([])
+"""
+
+
+def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path):
+    def tables_become(count):
+        for _ in range(300):
+            if (tmp_path / "tables").read_text().split()[-1] == str(count):
+                return True
+            time.sleep(0.1)
+        return False
+
+    with serve([sys.executable, "-c", SERVER], tmp_path) as url:
+        dashboard = Dashboard(browser, url)
+        dashboard.upload(INPUTS / "clean.csv")
+        dashboard.go("LP-SVM")
+        dashboard.sees("Proven.")
+        dashboard.go("Data")
+        assert tables_become(1)
+        dashboard.page.context.close()
+        assert tables_become(0)
