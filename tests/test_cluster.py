@@ -42,7 +42,7 @@ def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path
         tmp_path / "search.npz",
     )
     assert spread["proven"]
-    for key in alone.keys() - {"seconds", "certificate", "path"}:
+    for key in alone.keys() - {"seconds"}:
         assert spread[key] == alone[key]
     assert not any(name.startswith("churnsift") for name in cluster.scheduler.worker_plugins)
 

@@ -37,7 +37,8 @@ def read_path(task: Task, search: PathSearch, pool: Pool | None = None) -> tuple
         winner = frontier.best(capacity).winner
         limit = capacity if task.rules.even else task.rules.cost_of(winner)
         proven = _settled(frontier.least(capacity), bound)
-        points[limit] = PathPoint(limit, task.candidate(winner), bound, proven)
+        model = task.candidate(winner)
+        points[limit] = PathPoint(limit, model, model.fit.objective if proven else bound, proven)
     return tuple(points.values())
 
 
@@ -84,7 +85,8 @@ def read_answer(
         proven=proven,
         claim=claim + ".",
         value=value,
-        bound=min(bound, value),
+        # A finished proof's last digits depend on the threads' timing, and a result must not.
+        bound=value if proven else min(bound, value),
         ended="finished" if proven else search.ending,
     )
     return Selection(model, certificate, search.seconds, path)
