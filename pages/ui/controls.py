@@ -1,5 +1,6 @@
 """Controls for the visitor's settings. The settings are the truth, and widgets only show them."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -15,6 +16,8 @@ from churnsift.core.settings import Settings
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import state
 
+ECHO_SECONDS = 1.0
+
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and report the user's changes."""
@@ -22,10 +25,15 @@ def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, A
     # A value set in a run that was cut short never reaches the browser, so it is set again. Setting
     # it in every run would pull a slider out of the user's hand.
     if (key, value) not in shown.confirmed.items() or st.session_state.get(key) != value:
+        if (old := st.session_state.get(key, value)) != value and value is not None:
+            shown.replaced[key] = old, time.monotonic() + ECHO_SECONDS
         st.session_state[key] = value
     shown.drawn[key] = value
 
     def changed() -> None:
+        old, until = shown.replaced.pop(key, (None, 0.0))
+        if st.session_state[key] == old and time.monotonic() < until:
+            return  # the browser sent this before it heard of the new value: the user did nothing
         shown.confirmed[key] = st.session_state[key]
         on_change(st.session_state[key])
 

@@ -36,6 +36,8 @@ class Shown:
 
     confirmed: dict[str, Any] = field(default_factory=dict)
     drawn: dict[str, Any] = field(default_factory=dict)
+    # Values that the page has just changed, and until when the browser may still send them.
+    replaced: dict[str, tuple[Any, float]] = field(default_factory=dict)
 
 
 @dataclass

@@ -7,6 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from churnsift.core.data.options import TableOptions
 from churnsift.core.warmup import load_kernels
+from churnsift.pages.ui import controls
 from churnsift.pages.ui.flags import as_controls
 from churnsift.pages.ui.state import Upload, Visit
 from support import INPUTS, ROOT
@@ -98,3 +99,14 @@ def test_every_data_tab_and_a_leak():
 def test_messages_name_controls_and_leave_the_users_names_alone():
     text = as_controls("Left out 'a --keep b': it's text (--keep puts it back).")
     assert text == "Left out 'a --keep b': it's text (“Role: attribute” puts it back)."
+
+
+def test_a_late_echo_of_a_sliders_old_value_is_not_a_move(monkeypatch):
+    monkeypatch.setattr(controls, "ECHO_SECONDS", 600)
+    app, visit = open_page("lp_svm", c1=1.0)
+    text_of(app, visit)
+    visit.change(c1=0.5)  # as Recommend would
+    app.run().select_slider(key="c1").set_value(1.0).run()
+    assert visit.settings.c1 == 0.5
+    app.select_slider(key="c1").set_value(2.0).run()
+    assert visit.settings.c1 == 2.0
