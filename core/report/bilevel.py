@@ -18,7 +18,7 @@ def count_table(task: Task, standings: Standings) -> pd.DataFrame:
         {
             "count": count,
             "score": board.found[attributes],
-            "proven": count <= standings.settled_up_to,
+            "proven": count <= standings.searched_up_to,
             "attributes": ", ".join(task.names(attributes)),
         }
         for count, attributes in board.by_count.items()
@@ -48,8 +48,10 @@ def runners_up_table(task: Task, standings: Standings) -> pd.DataFrame:
     )
 
 
-def count_figure(task: Task, table: pd.DataFrame, baseline: float, height: int = 320) -> go.Figure:
-    """A clicked point's `customdata` is its count."""
+def count_figure(
+    task: Task, table: pd.DataFrame, baseline: float, chosen: int | None = None, height: int = 320
+) -> go.Figure:
+    """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
     metric, best = task.settings.metric, table.iloc[table["score"].argmax()]
     counts = table["count"].tolist()
     line = {
@@ -68,15 +70,16 @@ def count_figure(task: Task, table: pd.DataFrame, baseline: float, height: int =
             f"%{{y:{'.3f' if metric == 'auc' else '.1%'}}}<br>%{{text}}<extra></extra>"
         ),
     }
+    here = table[table["count"] == chosen]
     return style.figure(
-        [line],
+        [line, style.ring(here["count"].tolist(), here["score"].tolist())],
         height,
         xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
         yaxis=metric_axis(metric),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=[
-            style.label("Best", int(best["count"]), best["score"], style.CHURN, yshift=15),
+            style.label("Best", int(best["count"]), best["score"], style.CHURN, yshift=20),
             style.label("No model", 1, baseline, xref="paper", xanchor="right", yanchor="bottom"),
         ],
     )

@@ -70,19 +70,7 @@ def accuracy_figure(path: Path, chosen: Candidate, height: int = 320) -> go.Figu
                 f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}<extra></extra>"
             ),
         },
-        {
-            "x": [path.position(chosen)],
-            "y": [chosen.validation.of(metric).value],
-            "mode": "markers",
-            "name": "This model",
-            "hoverinfo": "skip",
-            "marker": {
-                "size": 16,
-                "symbol": "circle-open",
-                "color": style.CHURN,
-                "line": {"width": 3},
-            },
-        },
+        style.ring([path.position(chosen)], [chosen.validation.of(metric).value]),
     ]
     low, high = min(baseline, table["low"].min()), max(table["high"].max(), table["training"].max())
     ends = style.spread([table[k].iloc[-1] for k in ("training", "validation")], (high - low) / 14)

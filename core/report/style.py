@@ -77,6 +77,13 @@ def rule(
     return {"type": "line", f"{across}ref": "paper", "line": line, "layer": "below", **ends}
 
 
+def ring(x: Sequence[float], y: Sequence[float]) -> Trace:
+    """Marks the point of the model on view."""
+    marker = {"size": 16, "symbol": "circle-open", "color": CHURN, "line": {"width": 3}}
+    look = {"mode": "markers", "marker": marker, "hoverinfo": "skip"}
+    return {"x": list(x), "y": list(y), "name": "This model", **look}
+
+
 def label(text: str, x: float, y: float, colour: str = MUTED, **more: Any) -> dict[str, Any]:
     """A direct label, for `annotations`. Pass a user's text through `literal` first."""
     font = {"color": colour, "size": 12}

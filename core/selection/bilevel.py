@@ -26,6 +26,7 @@ from churnsift.core.svm.tolerances import LEADER_DECIMALS
 FEW_SETS = 3_000  # so few that looking for a good one first would gain nothing
 WITHIN_REACH = 2**24
 NEIGHBOURS = 30  # attributes that the local search tries to bring in
+PACE_SECONDS = 2.0  # of settling sets, before their pace says anything
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Standings:
     """A bilevel search at one moment."""
 
     board: Leaderboard
-    settled_up_to: int  # all sets of this many attributes or fewer are settled
+    settled_up_to: int  # no set of this many attributes or fewer beats the winner
+    searched_up_to: int  # each count's own best is known; a winner at the ceiling ends this early
     share: float  # of all sets
     sets: int
     finished: bool
@@ -81,6 +83,7 @@ class BilevelSearch(Search[Leaderboard]):
         datasets = task.folds or (task.dataset,)
         self.ceiling = math.fsum(followers.ceiling(task, d) for d in datasets) / len(datasets)
         self.sets = self._size(Goal(0, self.rules.most))
+        self._preparing_seconds = 0.0
 
     def _size(self, goal: Goal) -> int:
         required = len(self.rules.required)
@@ -91,6 +94,7 @@ class BilevelSearch(Search[Leaderboard]):
             control.report("Looking for a good set")
             budget = control.within(min(5.0, control.seconds_left / 3))
             self.best = climb(self.task, self.explorer, self.best, budget)
+        self._preparing_seconds = self.seconds
 
     @cached_property
     def _windows(self) -> list[Goal]:
@@ -128,15 +132,21 @@ class BilevelSearch(Search[Leaderboard]):
                 for (taken, free), repeat in zip(kinds.tolist(), repeats.tolist(), strict=True)
             )
         share = 1.0 if finished else float(Fraction(settled, self.sets))
-        up_to = self.rules.most if finished or waiting is None else waiting.low - 1
-        return Standings(board, up_to, share, self.sets, finished)
+        searched = self.rules.most if waiting is None else waiting.low - 1
+        up_to = self.rules.most if finished else searched
+        return Standings(board, up_to, searched, share, self.sets, finished)
 
-    def seconds_to_finish(self, share: float) -> float:
-        return self.seconds * (1 - share) / share if share > 1e-15 else math.inf
+    def seconds_to_finish(self, share: float) -> float | None:
+        """At the pace so far, or None while that is unknown. The local search settles no sets."""
+        spent = self.seconds - self._preparing_seconds
+        if not self.prepared or spent < PACE_SECONDS:
+            return None
+        return spent * (1 - share) / share if share > 1e-15 else math.inf
 
     def report(self, control: Control) -> None:
         now = self.standings()
-        left = min(control.seconds_left, self.seconds_to_finish(now.share))
+        needed = 0.0 if now.finished else self.seconds_to_finish(now.share)
+        left = control.seconds_left if needed is None else min(control.seconds_left, needed)
         score = now.board.found[now.board.winner]
         text = f"Best so far {score:.1%}, {now.share:.1%} of sets settled"
         control.report(text, now.share, left if left < math.inf else None)
@@ -163,11 +173,26 @@ class BilevelSearch(Search[Leaderboard]):
         )
         model = followers.leaders_model(task, winner)
         path = tuple(
-            PathPoint(count, followers.leaders_model(task, best), None, count <= now.settled_up_to)
+            PathPoint(count, followers.leaders_model(task, best), None, count <= now.searched_up_to)
             for count, best in now.board.by_count.items()
             if with_path and count
         )
         return Selection(model, certificate, self.seconds, path, _notices(task, now.board))
+
+    def selection_of(self, count: int) -> Selection:
+        """The best set so far that uses exactly `count` attributes, which need not win."""
+        task, now = self.task, self.standings()
+        best, proven = now.board.by_count[count], count <= now.searched_up_to
+        kind = "allowed set" if task.settings.has_rules else "set"
+        claim = f"No {kind} of exactly {counted(count, 'attribute')}"
+        certificate = Certificate(
+            proven=proven,
+            claim=f"{claim}{'' if proven else ' tried so far'} has a higher {describe_aim(task)}.",
+            value=now.board.found[best],
+            bound=now.board.found[best] if proven else round(self.ceiling, LEADER_DECIMALS),
+            ended="finished" if proven or now.finished else self.ending,
+        )
+        return Selection(followers.leaders_model(task, best), certificate, self.seconds)
 
 
 def describe_aim(task: Task) -> str:
