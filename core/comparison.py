@@ -31,6 +31,14 @@ SECONDS = 10.0  # for each method
 MOST_ATTRIBUTES = 10  # unless the settings give a cap
 MOST_ROWS = 20_000  # of each part; one fit of some rivals cannot be interrupted
 LARGE_COUNTS = (12, 15, 20, 25, 30, 40, 50, 75, 100)
+UNSHARED = {
+    "require": "required attributes",
+    "costs": "costs",
+    "budget": "the budget",
+    "c2": "C2",
+    "rule": "the margin rule",
+    "folds": "folds",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +58,11 @@ class Line:
     seconds: float
     ended: Literal["finished", "time limit", "stopped", "failed"]
     failure: str = ""
+    restricted: bool = False  # some attributes were forbidden
 
     @property
     def title(self) -> str:
-        return RIVALS[self.method].title
+        return title_of(self.method, self.restricted)
 
     @property
     def complete(self) -> bool:
@@ -103,8 +112,37 @@ class Comparison:
         return min(p.count for p in points if p.validation.value >= best.value - best.error - 1e-12)
 
 
+def title_of(method: str, restricted: bool) -> str:
+    rival = RIVALS[method]
+    return (restricted and rival.restricted_title) or rival.title
+
+
 def counts_up_to(most: int) -> tuple[int, ...]:
     return tuple(k for k in range(1, most + 1) if k <= 10 or k in LARGE_COUNTS or k == most)
+
+
+def shared_settings(settings: Settings) -> Settings:
+    """Without what some methods lack. Settings that agree in this give the same comparison."""
+    return settings.but(**{name: getattr(Settings(), name) for name in UNSHARED})
+
+
+def set_aside(settings: Settings) -> list[str]:
+    shared = shared_settings(settings)
+    aside = [text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)]
+    notice = f"Not every method has these, so none uses them here: {', '.join(aside)}."
+    return [notice] if aside else []
+
+
+def in_force(settings: Settings) -> list[str]:
+    """The settings that bind every method, and that a reader might not expect."""
+    notices = []
+    if settings.forbid:
+        notices.append(
+            f"Forbidden by your rules, and so left out of every line: {listed(settings.forbid, 8)}."
+        )
+    if settings.c1 is not None:
+        notices.append(f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned.")
+    return notices
 
 
 def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[str]]:
@@ -121,20 +159,8 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[str]]
             f"To keep to the time limit, all methods share a stratified sample of {len(train):,} "
             f"training, {len(validation):,} validation and {len(test):,} test rows."
         )
-    plain = Settings()
-    unshared = {
-        "require": "required attributes",
-        "costs": "costs",
-        "budget": "the budget",
-        "c2": "C2",
-        "rule": "the margin rule",
-        "folds": "folds",
-    }
-    if aside := [v for k, v in unshared.items() if getattr(settings, k) != getattr(plain, k)]:
-        notices.append(f"Not every method has these, so none uses them here: {', '.join(aside)}.")
-    if settings.c1 is not None:
-        notices.append(f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned.")
-    shared = settings.but(**{key: getattr(plain, key) for key in [*unshared, "forbid"]})
+    notices += [*set_aside(settings), *in_force(settings)]
+    shared = shared_settings(settings).but(forbid=())
     kept = [names[j] for j in allowed]
     if suspects := [c.name for c in table.attributes if c.suspect and c.name in kept]:
         notices.append(f"{listed(suspects)} may leak the label, which would flatter every method.")
@@ -208,11 +234,12 @@ def compare(
     # Searches take all their time, so the methods that end by themselves draw their lines first.
     queue = [*REFERENCES, *sorted(dict.fromkeys(methods), key=lambda name: METHODS[name].searches)]
     queue = [method for method in queue if method not in kept]
+    restricted = len(task.dataset.names) < len(table.attributes)
     for done, method in enumerate(queue):
         if control.ended:
             break
-        control.report(f"Running {RIVALS[method].title}", done / len(queue))
-        line = _run(method, task, control, seconds, examine)
+        control.report(f"Running {title_of(method, restricted)}", done / len(queue))
+        line = replace(_run(method, task, control, seconds, examine), restricted=restricted)
         result = replace(result, lines=(*result.lines, line))
         if on_line:
             on_line(result)

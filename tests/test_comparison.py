@@ -121,6 +121,9 @@ def test_forbidden_attributes_stay_out_and_other_rules_are_set_aside_aloud(table
     result = compare(table, SMALL.but(forbid=("a",), require=("c",)), ["tree", "lp-svm"])
     assert {name for line in result.lines for p in line.points for name in p.attributes} == {*"bc"}
     assert "required attributes" in result.notices[0]
+    assert "left out of every line: 'a'" in result.notices[1]
+    titles = {line.title for line in result.references}
+    assert titles == {"Baseline", "SVM, all allowed", "Boosting, all allowed"}
 
 
 def test_a_long_table_is_sampled_for_all_methods_alike(monkeypatch):

@@ -19,6 +19,7 @@ class Rival:
     source: str  # module.function; it is imported when needed, as some libraries take seconds
     idea: str
     searches: bool = False  # on a large table it takes all the time that it is given
+    restricted_title: str = ""  # if `title` would be untrue while attributes are forbidden
 
     def load(self) -> Callable[[Task, Counts, Control], Iterator[Entry]]:
         module, function = self.source.split(".")
@@ -80,11 +81,17 @@ METHODS = {
 }
 REFERENCES = {
     "baseline": Rival("Baseline", "references.baseline", "Gives every customer the same answer."),
-    "svm-all": Rival("SVM, all attributes", "references.plain_svm", "Shows what selecting costs."),
+    "svm-all": Rival(
+        "SVM, all attributes",
+        "references.plain_svm",
+        "Shows what selecting costs.",
+        restricted_title="SVM, all allowed",
+    ),
     "boosting": Rival(
         "Boosting, all attributes",
         "references.boosting",
         "Shows what a flexible model finds in the table.",
+        restricted_title="Boosting, all allowed",
     ),
 }
 RIVALS = METHODS | REFERENCES
