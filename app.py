@@ -5,8 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-HERE = Path(__file__).resolve().parent
-runpy.run_path(str(HERE / "checkout.py"))
+runpy.run_path(str(Path(__file__).resolve().with_name("checkout.py")))
+
+from churnsift.pages.ui import downloads, frame
 
 PAGES = {
     "data": "Data",
@@ -19,15 +20,13 @@ PAGES = {
 
 
 def main() -> None:
-    from churnsift.pages.ui import frame
-
     pages = [
-        st.Page(HERE / "pages" / f"{name}.py", title=title, url_path=name.replace("_", "-"))
+        st.Page(frame.script_of(name), title=title, url_path=name.replace("_", "-"))
         for name, title in PAGES.items()
     ]
-    with frame.around_page():
-        st.navigation(pages, position="top").run()
+    chosen = st.navigation(pages, position="top")
+    frame.run_page(next(name for name, title in PAGES.items() if title == chosen.title))
 
 
 # Without st.App, a deep link after a server start would bypass this file.
-app = st.App(main)
+app = st.App(main, routes=[downloads.ROUTE])

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import frame, show, state
+from churnsift.pages.ui import frame, progress, show, state, widgets
 
 visit = state.current()
 if visit.kept is not None:
@@ -22,33 +22,30 @@ from churnsift.pages.ui.campaign_customer import one_customer
 from churnsift.pages.ui.campaign_handover import hand_over
 from churnsift.pages.ui.jobs import Job
 
-desk, kept = desks.current(), desks.kept_model(visit)
-problem, desk.problem = desk.problem, None
+desk, kept = desks.of(visit), desks.kept_model(visit)
+problem = visit.bindings.problems.get("refitted")
 
 if isinstance(kept, Job):
     show.headline("This model could not be kept." if kept.error else "Fitting the model to keep…")
-    show.watch(kept, "keep")
-    if kept.done:
-        if not kept.error:
-            st.rerun()
-        st.button("Try again", on_click=visit.jobs.clear, args=("keep",))
-    st.stop()
+    if progress.follow(kept, "keep"):
+        st.rerun()
+    frame.end_page()
 if kept is None:
     show.headline("Keep a model first.")
     if problem:
         show.note(problem, "error")
     st.write("Press **Keep this model** on a selector's page, and this page says whom to call.")
-    if st.button("Go to LP-SVM" if visit.table else "Load a table", type="primary"):
-        show.go_to("lp_svm" if visit.table else "data")
+    label, page = ("Go to LP-SVM", "lp_svm") if visit.table else ("Load a table", "data")
+    widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
     if visit.pinned:
         models.pinned(visit)
-    st.stop()
+    frame.end_page()
 
 with st.sidebar:
-    sidebar.customers()
+    sidebar.customers(desk)
     sidebar.economics(visit, kept)
-    sidebar.base_rate(kept)
+    sidebar.base_rate(desk, kept)
     sidebar.saved_model(visit, kept)
 
 model, upload, job = kept.model, desks.source(visit, kept), desks.scoring(visit, kept)
@@ -72,17 +69,19 @@ with st.container():
         show.note("To get a call list, give this model a file of customers to score.")
     elif running:
         show.note("Scoring the customers…")
-        show.rerun_when(partial(job.wait, 0))
+        progress.rerun_when(partial(job.wait, 0))
     elif upload and isinstance(job.value, Question):
-        sidebar.ask(job.value, upload)
+        sidebar.ask(desk, job.value, upload)
     elif scored:
-        show.note(calls.context(scored, upload.name if upload else None))
+        show.note(calls.context(visit, scored, upload.name if upload else None))
 
 tabs: dict[str, Callable[[], None]] = {
-    "Whom to call": partial(calls.whom_to_call, plan, count, is_new) if plan else calls.nobody,
+    "Whom to call": partial(calls.whom_to_call, visit, plan, count, is_new)
+    if plan
+    else calls.nobody,
     "The model": partial(models.quality, kept, scored if is_new else None),
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
     "Pinned models": partial(models.pinned, visit),
-    "Hand over": partial(hand_over, kept, plan, count),
+    "Hand over": partial(hand_over, visit, kept, plan, count),
 }
 show.tabs(tabs, "campaign_tab")

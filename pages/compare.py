@@ -1,19 +1,24 @@
 """Compare: the papers' experiment on this table."""
 
+from functools import partial
+
 import streamlit as st
 
-from churnsift.pages.ui import frame, show, state
+from churnsift.pages.ui import frame, progress, show, state, widgets
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
+from churnsift.core.comparison import in_force, set_aside
 from churnsift.core.report import comparison as tables
 from churnsift.pages.ui import compare_views as views
 
 with st.sidebar:
     top = st.container()
-    methods = views.method_ticks()
+    methods = views.method_ticks(visit)
     question = views.question(visit, table)
+visit.linked = visit.settings.but(max_attributes=visit.caps.get(views.SLOT))
+unused = set_aside(visit.settings.but(c2=None))
 
 record, job = views.record_of(visit), visit.jobs.get(views.SLOT)
 running = job is not None and not job.done
@@ -22,31 +27,27 @@ comparison = latest and latest.only(methods)
 is_stale = latest is not None and record.question != question
 complete = [line.method for line in latest.lines if line.complete] if latest else []
 waiting = [method for method in methods if is_stale or method not in complete]
-order = (visit, table, question, methods)
+start = partial(views.start, visit, table, question, methods)
 
 with top:
-    st.button(
-        "Run the comparison",
-        type="primary",
-        width="stretch",
-        disabled=running or not waiting,
-        on_click=views.start,
-        args=order,
-    )
-    measure = views.measure_box()
+    idle = running or not waiting
+    widgets.button("Run the comparison", "run", start, idle, type="primary", width="stretch")
+    measure = views.measure_box(visit)
 
 if not comparison or comparison.count is None:
     show.headline("Comparing the methods…" if running else "Would another method choose better?")
     show.note(views.plan(question, methods), "info" if methods else "warning")
+    for notice in (*in_force(question), *unused):
+        show.note(notice)
     if job:
-        show.watch(job, views.SLOT, lambda: record.comparison is not latest)
+        progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
     for problem in tables.problems(comparison) if comparison else []:
         show.note(problem, "warning")
     if methods:
         if not running:
-            st.button("Compare them", type="primary", on_click=views.start, args=order)
-        views.roster(methods)
-    st.stop()
+            widgets.button("Compare them", "start", start, type="primary")
+        views.roster(methods, bool(question.forbid))
+    frame.end_page()
 
 with top:
     count = views.count_slider(record, comparison)
@@ -55,18 +56,18 @@ with show.stale(is_stale, "answer"):
 
 with st.container():
     if job:
-        show.watch(job, views.SLOT, lambda: record.comparison is not latest)
+        progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
     if waiting and not running:
         show.note(views.what_is_missing(is_stale, waiting), "warning")
     for problem in tables.problems(comparison):
         show.note(problem, "warning")
-    for notice in comparison.notices:
+    for notice in (*comparison.notices, *unused):
         show.note(notice)
     if not is_stale and question.shape == "linear" and tables.needs_curves(comparison, count):
         show.note("Straight lines may be holding LP-SVM back. Try Curves, under More options.")
 
 TABS = {
-    "Score by count": lambda: views.curves(record, comparison, measure, count),
+    "Score by count": lambda: views.curves(visit, comparison, measure, count),
     "Table": lambda: views.table_one(comparison, measure),
     "Intervals": lambda: views.intervals(comparison, measure, count),
     "Agreement": lambda: views.agreement(comparison, count),
@@ -74,4 +75,4 @@ TABS = {
 }
 with show.stale(is_stale, "charts"):
     show.tabs(TABS, "compare_tab")
-    views.downloads(comparison, measure, count)
+    views.download_buttons(comparison, measure, count, is_stale)

@@ -12,8 +12,9 @@ from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.core.report import effects, style
 from churnsift.core.report.palette import attribute_colours
-from churnsift.pages.ui import data_forms, link, proposals, role_editor, show, state
+from churnsift.pages.ui import data_forms, frame, link, role_editor, show, state, widgets
 from churnsift.pages.ui.flags import as_controls
+from churnsift.pages.ui.uploads import Upload
 
 PREVIEW_ROWS = 200
 STEPS = {
@@ -27,28 +28,28 @@ STEPS = {
 visit = state.current()
 
 
-def take_upload(key: str) -> None:
-    if (file := st.session_state[key]) is not None:
-        proposals.propose(state.Upload(file.name, file.getvalue(), TableOptions()))
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1  # empties the box
-
-
 def uploader(label: str) -> None:
-    key = f"upload_{st.session_state.get('uploads', 0)}"
-    st.file_uploader(label, key=key, on_change=take_upload, args=(key,))
+    def take(name: str, content: bytes) -> None:
+        visit.propose(Upload(name, content, TableOptions()))
+
+    widgets.uploader(label, "upload", take)
 
 
 def demo_button(key: str, primary: bool = False) -> None:
-    if st.button(DEMOS[key].title, type="primary" if primary else "secondary", key=f"demo_{key}"):
+    def open_demo() -> None:
         link.open_demo(visit, key)
-        st.session_state["refused"] = None
-        show.go_to("lp_svm")
+        visit.go_to("lp_svm")
+
+    look = "primary" if primary else "secondary"
+    widgets.button(DEMOS[key].title, f"demo_{key}", open_demo, type=look)
 
 
 def profiles(table: Table) -> None:
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
-    name = st.selectbox("Column", ordered, width=420)
+    key, name, change = visit.preference("profile_column", None)
+    name = name if name in columns else ordered[0]
+    widgets.select("Column", key, {option: option for option in ordered}, name, change, width=420)
     column, found = columns[name], profile(table, name)
     show.heading(
         name,
@@ -63,22 +64,21 @@ def profiles(table: Table) -> None:
         show.chart(effects.churn_rate_figure(found, colour), "profile")
 
 
-def columns_tab(upload: state.Upload, table: Table) -> None:
+def columns_tab(table: Table) -> None:
     st.caption("Double-click a role or a kind to change it.")
-    role_editor.roles(upload, table)
+    role_editor.roles(visit, table)
 
 
-def reading_tab(upload: state.Upload, table: Table) -> None:
+def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(map(as_controls, table.notices))
-    if isinstance(upload.content, bytes) and visit.sheet:
-        data_forms.reading(upload, visit.sheet.sheets)
+    if isinstance(upload.content, bytes) and visit.loaded:
+        data_forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
 
 
 def preview_tab(table: Table) -> None:
     st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
 
 
-proposals.load()
 table, upload = visit.table, visit.upload
 
 if table is None or upload is None:
@@ -88,7 +88,7 @@ if table is None or upload is None:
         "few attributes, proves that no others fit better, and says how far to trust them. Your "
         "table goes nowhere else."
     )
-    data_forms.refusal()
+    data_forms.refusal(visit)
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.heading("Upload your table")
@@ -105,14 +105,14 @@ if table is None or upload is None:
         with place:
             show.heading(title)
             st.caption(text)
-    st.stop()
+    frame.end_page()
 
 with st.sidebar:
-    data_forms.label_and_split(upload, table)
+    data_forms.label_and_split(visit, table)
 
 rows, split = len(table.churned), table.split
 show.headline(f"{table.name}: {rows:,} customers, of whom {table.churned.mean():.1%} churned.")
-data_forms.refusal()
+data_forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(
     [
@@ -131,16 +131,18 @@ show.figures(
         ),
     ]
 )
-for column in table.columns:
-    if column.role == "leak" or column.suspect:
-        verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
-        show.note(f"'{column.name}' {verdict}: {column.reason}.", "warning")
-for notice in table.notices:
-    if "--split-group" in notice:  # the same customer may be on both sides of the split
-        show.note(as_controls(notice), "warning")
+with st.container():  # one place, however many notes: the role table must keep its own
+    for column in table.columns:
+        if (column.role == "leak" and column.name not in upload.leaks) or column.suspect:
+            verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
+            show.note(f"'{column.name}' {verdict}: {column.reason}.", "warning")
+    for notice in table.notices:
+        if "--split-group" in notice:  # the same customer may be on both sides of the split
+            show.note(as_controls(notice), "warning")
+    if omission := link.omission(visit):
+        show.note(omission)
 with st.container(horizontal=True):
-    if st.button("Find the attributes", type="primary"):
-        show.go_to("lp_svm")
+    widgets.page_button("Find the attributes", "lp_svm", type="primary")
     with st.popover("Load another table"):
         uploader("CSV, Excel or Parquet")
         for key in DEMOS:
@@ -149,7 +151,7 @@ with st.container(horizontal=True):
 
 show.tabs(
     {
-        "Columns": partial(columns_tab, upload, table),
+        "Columns": partial(columns_tab, table),
         "How it was read": partial(reading_tab, upload, table),
         "Profile": partial(profiles, table),
         "Preview": partial(preview_tab, table),

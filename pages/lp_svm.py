@@ -4,22 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, frame, show, state
-from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import controls, frame, link, progress, show, state, widgets
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
-from churnsift.core.errors import InputError
 from churnsift.core.report.scores import score_table
 from churnsift.pages.ui import model_views, path_views, paths, tuning
 
-recommendation = tuning.adopt_recommendation(visit)
-conflict = None
-try:
+advice = tuning.take_advice(visit)
+if conflict := controls.conflict(table, visit.settings):
+    view = paths.last_view(visit, table)
+else:
     view, job, running = paths.current_view(visit, table)
-except InputError as error:
-    view, conflict = None, str(error)
+prove_again = partial(visit.jobs.clear, "proof")
 
 
 def more_options() -> None:
@@ -32,57 +30,52 @@ with st.sidebar:
     with st.container():
         if view:
             path_views.c2_slider(visit, view)
-    settings = visit.settings
-    controls.cap_slider(
-        "cap",
-        1,
-        len(table.attributes),
-        settings.max_attributes,
-        lambda cap: visit.change(max_attributes=cap),
-    )
-    st.button(
-        "Back to the suggested count",
-        type="tertiary",
-        disabled=settings.c2 is None and settings.max_attributes is None,
-        on_click=lambda: visit.change(c2=None, max_attributes=None),
-    )
+    cap, set_cap = controls.setting("max_attributes")
+    controls.cap_slider("cap", table, cap, set_cap)
+    with st.container(key="size_note"):
+        st.caption(path_views.size_note(visit))
+        widgets.button(
+            "Back to the suggested count",
+            "suggest",
+            partial(visit.change, c2=None, max_attributes=None),
+            disabled=visit.settings.c2 is None and cap is None and visit.picked_cost is None,
+            type="tertiary",
+        )
     controls.model_kind()
     with st.container():
-        tuning.recommend_button(visit, table)
+        tuning.recommend_button(visit, table, advice, disabled=bool(conflict))
     controls.rules(table)
-    controls.fold("More options", "options_open", more_options)
+    show.fold("More options", "options_open", more_options)
+    if omission := link.omission(visit):
+        st.caption(omission)
 
 if conflict:
     show.headline("Your rules cannot all be met.")
     show.note(conflict, "error")
-    st.stop()
+    frame.end_page()
 if view is None:
     show.headline("Looking for good sets of attributes…")
-    show.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs), running)
-    if not running and not job.error:
-        st.button("Start again", on_click=visit.jobs.clear, args=("proof",))
-    st.stop()
+    progress.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs), running)
+    if not running:
+        widgets.button("Start again", "prove", prove_again)
+    frame.end_page()
 
 result = view.result
 with show.stale(view.stale, "answer"):
     model_views.answer(result, test=False, running=running)
 
 with st.container():
-    show.watch(job, "proof", partial(paths.has_news, visit, table, view), running)
-    if recommendation:
-        show.note(recommendation)
-    tuning.hint(visit, table, result)
+    with st.container():
+        progress.watch(job, "proof", partial(paths.has_news, visit, table, view), running)
+        tuning.reason(visit, advice)
+        tuning.offer(visit)
+        if not view.stale:
+            tuning.hint(visit, table, result)
     with st.container(horizontal=True):
-        model_views.keep_buttons(result, "lp")
-        revealed = st.session_state.get("revealed") == model_views.identity(result)
-        st.button(
-            "Hide test scores" if revealed else "Reveal test scores",
-            help=helps.TEST,
-            on_click=st.session_state.update,
-            kwargs={"revealed": None if revealed else model_views.identity(result)},
-        )
+        model_views.keep_buttons(result, view.stale)
+        revealed = model_views.reveal_button(result)
         if not running and (view.stale or not view.run.search.finished):
-            st.button("Continue the proof", on_click=visit.jobs.clear, args=("proof",))
+            widgets.button("Continue the proof", "prove", prove_again)
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
         for caution in set(result.cautions(test=True)) - set(result.cautions(test=False)):

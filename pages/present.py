@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from churnsift.pages.ui import frame, show, state
+from churnsift.pages.ui import frame, progress, show, state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
@@ -12,6 +12,7 @@ from churnsift.core.report import story
 from churnsift.core.report.palette import attribute_colours
 from churnsift.core.selection.methods import Run
 from churnsift.core.study import run_study
+from churnsift.pages.ui import paths, story_slider
 
 SEARCH_SECONDS = 4.0  # good sets come at once, and an audience will not wait for their proof
 STYLE = """<style>
@@ -21,40 +22,43 @@ STYLE = """<style>
 </style>"""
 
 kept = visit.kept if visit.kept and visit.kept.table is table else None
-asked = kept.settings if kept else visit.settings
-wanted = len(kept.attributes) if kept else asked.max_attributes
+asked = kept.settings if kept else visit.asked
 most = max(story.MOST_ATTRIBUTES, len(asked.require))
-settings = asked.but(
-    method="lp-svm", c2=None, max_attributes=most, costs={}, budget=None, time_limit=SEARCH_SECONDS
-)
+by_count = asked.but(method="lp-svm", c2=None, max_attributes=most, costs={}, budget=None)
+view = paths.last_view(visit, table)
+known = kept or (view.result if view and view.asked == asked and view.path.is_proven else None)
 
 
 def prepare(control: Control) -> tuple[list[story.Scene], int]:
-    """The best set of each count, with the kept model at its own, and the count to start at."""
-    if kept and kept.task.rules.even and len(kept.selection.path) >= most:
-        result = kept
-    else:
-        result = run_study(table, settings, Run(control, whole_path=True))
-    path = result.selection.path
-    models = [point.model for point in path if point.limit <= most]
-    if kept and len(kept.attributes) <= most:
-        models.append(kept.model)
-    start = wanted or len(result.task.pick(path).model.attributes)
-    return story.scenes(table, result.task, models), start
+    """The best set of each count, with the visitor's model at its own, and that count."""
+    run, seconds = Run(control, whole_path=True), SEARCH_SECONDS
+    own = result = known or run_study(table, asked.but(time_limit=seconds), run)
+    reach = own.selection.path[-1].limit if own.selection.path else 0
+    if not own.task.rules.even or reach < min(most, len(own.task.rules.allowed)):
+        result = run_study(table, by_count.but(time_limit=seconds), run)
+    models = [point.model for point in result.selection.path if point.limit <= most]
+    if len(own.attributes) <= most:
+        models.append(own.model)
+    return story.scenes(table, result.task, models), len(own.attributes)
 
 
-job = visit.jobs.ensure("present", (settings, kept, wanted), prepare)
-if not job.wait(0.5) or job.value is None:
-    show.headline("Nothing to present." if job.error else "Getting the picture ready…")
-    show.watch(job, "present")
-    if job.done and not job.error:
-        st.rerun()
-    st.stop()
+job = visit.jobs.ensure("present", (asked, known), prepare)
+top = st.container()
+if not progress.follow(job, "present", 0.5) or job.value is None:
+    with top:
+        show.headline("Nothing to present." if job.error else "Getting the picture ready…")
+    frame.end_page()
 
-scenes, start = job.value
+scenes, own_count = job.value
 if not scenes:
     show.headline("No attribute tells who will leave. Try other settings on the LP-SVM page.")
-    st.stop()
+    frame.end_page()
+
+counts = [len(scene.names) for scene in scenes]
+opening = max((count for count in counts if count <= own_count), default=counts[0])
+start, count = story_slider.follow(visit, (asked, kept), counts, opening)
+if kept or count != own_count:
+    visit.linked = by_count.but(max_attributes=count)
 
 colours = attribute_colours(table)
 figure = story.story_figure(scenes, start, story.contacted_share(table), colours)

@@ -9,12 +9,28 @@ import time
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+CONTROLS = """() => {
+  const shown = {}, all = (within, what) => [...within.querySelectorAll(what)];
+  for (const input of all(document, '.stElementContainer input[aria-label]')) {
+    const many = input.closest('.stMultiSelect');
+    shown[input.ariaLabel] =
+      many ? all(many, '[data-tag]').map(tag => tag.ariaLabel)
+      : input.type == 'range' ? input.ariaValueText
+      : input.type == 'checkbox' ? input.checked : input.value;
+  }
+  for (const group of all(document, '[role=radiogroup]'))
+    shown[group.ariaLabel] = group.querySelector('[aria-checked=true]')?.textContent;
+  return shown;
+}"""
 
 
 @contextmanager
@@ -62,21 +78,49 @@ def open_browser():
 
 
 class Dashboard:
-    def __init__(self, browser, url, path="", scheme="light"):
+    def __init__(self, browser, url, path="", scheme="light", latency=0):
+        """`latency` is the round trip to `url`, in milliseconds."""
+        self.latency, self._state, self._runs = latency, "asked", 0
         context = browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme=scheme)
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
+        self.page.on("websocket", self._listen)
         self.page.goto(f"{url}/{path}")
         self.headline = self.page.locator(".cs-headline").first
         self.chips = self.page.locator(".cs-chips").first.locator(".cs-chip")
 
+    def _listen(self, socket):
+        """Follow whole runs of the page, since the page itself does not show one on its way."""
+
+        def sent(frame):
+            message = BackMsg.FromString(frame)
+            if message.HasField("rerun_script") and not message.rerun_script.fragment_id:
+                self._state = "asked"
+
+        def received(frame):
+            message = ForwardMsg.FromString(frame)
+            if message.HasField("navigation"):  # a fragment's run sends none
+                self._state, self._runs = "running", self._runs + 1
+            elif message.HasField("script_finished") and self._state == "running":
+                cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+                self._state = "running" if cut_short else "idle"
+
+        socket.on("framesent", sent)
+        socket.on("framereceived", received)
+
     def settle(self):
-        """Wait until the script has run and nothing is being redrawn."""
-        for _ in range(2):
-            self.page.wait_for_timeout(250)
-            expect(self.page.get_by_test_id("stApp")).to_have_attribute(
-                "data-test-script-state", "notRunning", timeout=60_000
+        """Wait until every action is answered and drawn, and a round trip brings nothing more."""
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            before = self._state, self._runs
+            self.page.evaluate(
+                "ms => new Promise(done => setTimeout(done, ms))", 200 + self.latency
             )
+            if before == (self._state, self._runs) == ("idle", self._runs):
+                stale = self.page.locator("[data-stale=true], [data-testid=stSkeleton]")
+                if not stale.count():
+                    return
+        raise AssertionError(f"the page did not settle: {self._state}")
 
     def upload(self, path):
         self.page.locator("input[type=file]").first.set_input_files(path)
@@ -102,6 +146,99 @@ class Dashboard:
         for _ in range(abs(steps)):
             self.slider(key).press("ArrowRight" if steps > 0 else "ArrowLeft")
         self.settle()
+
+    def box(self, label):
+        return self.page.locator(f'input[aria-label="{label}"]')
+
+    def focus(self, label):
+        """In one step, because Playwright's own can focus a widget that was just replaced."""
+        self.page.wait_for_function(
+            "what => (document.querySelector(what)?.focus(), document.activeElement.matches(what))",
+            arg=f'input[aria-label="{label}"]',
+        )
+
+    def type(self, label, text, then="Enter"):
+        """Without `then`, the text is sent only when the next action takes the focus."""
+        self.box(label).fill(str(text))
+        if then:
+            self.box(label).press(then)
+
+    def choose(self, label, option):
+        self.box(label).click()
+        self.box(label).fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def unfold(self, label):
+        fold = self.page.locator("details", has=self.page.get_by_text(label, exact=True))
+        if fold.get_attribute("open") is None:
+            fold.locator("summary").click()
+            self.settle()
+            self.page.wait_for_function("!document.querySelector('details[style*=height]')")
+
+    def cell(self, key, row, column):
+        """A table is a canvas. This is its text for screen readers, which has the visible rows."""
+        return self.page.locator(f".st-key-{key}").get_by_test_id(f"glide-cell-{column}-{row}")
+
+    def edit_cell(self, key, row, column, text):
+        """From the keyboard: go to the table's first cell, walk to this one, and type."""
+        table, keyboard = self.page.locator(f".st-key-{key} canvas").first, self.page.keyboard
+        chosen = table.locator("td[aria-selected=true]")
+        table.scroll_into_view_if_needed()
+        if not chosen.count():
+            table.focus()
+        for _ in range(100):
+            chosen.focus()
+            x, y = map(int, chosen.get_attribute("id").split("-")[2:])
+            if (x, y) == (column, row):
+                break
+            across = "ArrowRight" if x < column else "ArrowLeft"
+            keyboard.press(across if x != column else "ArrowDown" if y < row else "ArrowUp")
+            expect(chosen).not_to_have_id(f"glide-cell-{x}-{y}")
+        keyboard.press("Enter")
+        editor = self.page.locator(".gdg-clip-region input").first
+        editor.fill(str(text))
+        self.page.wait_for_timeout(200)
+        editor.press("Enter")
+        expect(editor).to_have_count(0)
+
+    def click_point(self, key, trace, point):
+        plot = self.page.locator(f".st-key-{key} .js-plotly-plot")
+        marker = plot.locator(".scatterlayer .trace").nth(trace).locator(".point").nth(point)
+        # Plotly takes a click only on a point that it has seen the mouse over.
+        for wiggle in range(100):
+            marker.scroll_into_view_if_needed()
+            box = marker.bounding_box()
+            x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+            self.page.mouse.move(x + wiggle % 2, y, steps=2)
+            self.page.wait_for_timeout(150)
+            if plot.evaluate("(p, k) => p._hoverdata?.[0]?.pointNumber === k", point):
+                break
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.settle()
+
+    def drag_story(self, share):
+        """Drag Present's slider to this share of its length."""
+        mouse = self.page.mouse
+        grip, rail = (
+            self.page.locator(f".slider-{k}-rect").bounding_box() for k in ("grip", "rail")
+        )
+        mouse.move(grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2)
+        mouse.down()
+        mouse.move(rail["x"] + rail["width"] * share, rail["y"], steps=3)
+        mouse.up()
+
+    def download(self, button):
+        with self.page.expect_download() as arrival:
+            self.page.get_by_role("button", name=button, exact=True).click()
+        return arrival.value
+
+    def controls(self):
+        """What every widget on the page shows, by its label."""
+        return self.page.evaluate(CONTROLS)
+
+    def address(self):
+        return parse_qs(urlsplit(self.page.url).query)
 
     def chart(self, key):
         """The traces that a chart holds."""

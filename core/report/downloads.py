@@ -11,8 +11,6 @@ import pyarrow.csv
 
 from churnsift.core.errors import InputError
 
-CSV_TYPE = "text/csv"
-EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 EXCEL_ROWS = 1_048_575  # below the header
 
 _FORMULA = r"^(?:[\t\r\n]|[\s\p{Z}]*[=+\-@＝＋－＠])"

@@ -68,6 +68,20 @@ class Path:
                 return inside[len(inside) // 2] if inside else next(iter(rounded), None)
         return None
 
+    @property
+    def is_proven(self) -> bool:
+        return all(point.proven for point in self.points)
+
+    def is_best_at(self, c2: float, model: Candidate) -> bool:
+        return any(
+            s.low <= c2 <= s.high for s in self.stretches if s.model.attributes == model.attributes
+        )
+
+    def skipped_at(self, model: Candidate) -> float:
+        """The C2 at which the best set jumps past this model's size."""
+        smaller = [s for s in self.stretches if self.position(s.model) < self.position(model)]
+        return (smaller[-1] if smaller else self.stretches[0]).low
+
     @cached_property
     def table(self) -> pd.DataFrame:
         task, metric = self.task, self.task.settings.metric

@@ -1,6 +1,7 @@
-"""The Bilevel page's search, its standings and its independent check."""
+"""The Bilevel page's standings and its independent check."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -12,63 +13,13 @@ from churnsift.core.pool import Pool
 from churnsift.core.report import bilevel, sentences
 from churnsift.core.report.palette import attribute_colours
 from churnsift.core.report.scores import score_table
-from churnsift.core.selection import followers
 from churnsift.core.selection.bilevel import BilevelSearch, describe_aim
-from churnsift.core.selection.briefing import make_task
 from churnsift.core.selection.task import Selection, Task
-from churnsift.core.settings import Settings
 from churnsift.core.study import Result
-from churnsift.pages.ui import show
+from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.pages.ui.bilevel_searches import Searches
 from churnsift.pages.ui.jobs import Job
 from churnsift.pages.ui.state import Visit
-
-
-@dataclass
-class Contest:
-    """The page's own state: the cap, the search, and the count picked on its chart."""
-
-    cap: int | None = None
-    asked: Settings | None = None
-    search: BilevelSearch | None = None
-    count: int | None = None
-
-    def settings(self, visit: Visit) -> Settings:
-        return visit.settings.but(method="bilevel", c2=None, max_attributes=self.cap)
-
-    def is_stale(self, visit: Visit) -> bool:
-        now = self.settings(visit)
-        return self.asked is not None and self.asked.but(time_limit=now.time_limit) != now
-
-    def start(self, visit: Visit, table: Table) -> None:
-        """Continue the search if the settings are still its own, and otherwise begin anew."""
-        if self.is_stale(visit):
-            self.search = None
-        settings = self.asked = self.settings(visit)
-        self.count = None
-
-        def work(control: Control) -> None:
-            search = self.search or BilevelSearch(make_task(table, settings))
-            if self.asked is settings:
-                self.search = search
-                search.run(control.within(settings.time_limit), Pool())
-
-        visit.jobs.start("bilevel", None, work)
-
-    def result(self, table: Table, search: BilevelSearch) -> Result:
-        selection, task, now = search.selection(), search.task, search.standings()
-        picked = None if self.count is None else now.board.by_count.get(self.count)
-        if picked is not None and picked != now.board.winner:
-            settled = "is proven" if len(picked) <= now.settled_up_to else "is so far"
-            claim = (
-                f"This is not the winner, but {settled} the best set of "
-                f"{counted(len(picked), 'attribute')}."
-            )
-            changes = {"proven": False, "claim": claim, "value": now.board.found[picked]}
-            certificate = selection.certificate.model_copy(update=changes)
-            selection = replace(
-                selection, model=followers.leaders_model(task, picked), certificate=certificate
-            )
-        return Result(table, task, selection)
 
 
 def duration(seconds: float) -> str:
@@ -88,7 +39,7 @@ def sets(count: int) -> str:
 
 def progress_figures(search: BilevelSearch, job: Job[None]) -> None:
     now, task = search.standings(), search.task
-    left = job.control.progress.seconds_left
+    left, needed = job.control.progress.seconds_left, search.seconds_to_finish(now.share)
     show.figures(
         [
             show.Figure(
@@ -104,52 +55,76 @@ def progress_figures(search: BilevelSearch, job: Job[None]) -> None:
             show.Figure(
                 "Time left",
                 "…" if left is None else f"{left:.0f} s",
-                f"a full proof needs {duration(search.seconds_to_finish(now.share))} more",
+                "until the time limit"
+                if needed is None
+                else f"at this pace, a full proof needs {duration(needed)} more",
             ),
         ]
     )
 
 
-def standings(contest: Contest, search: BilevelSearch) -> None:
+def standings(
+    search: BilevelSearch, shown: int | None = None, pick: Callable[[int], None] | None = None
+) -> None:
     now, task = search.standings(), search.task
     baseline = task.candidate(task.rules.required).validation.baseline(task.settings.metric)
+    figure = bilevel.count_figure(task, bilevel.count_table(task, now), baseline, shown)
     left, right = st.columns(2, gap="large")
     with left:
-        show.heading("Best score by count", "click a point to see its model; hollow is unproven")
-        figure = bilevel.count_figure(task, bilevel.count_table(task, now), baseline)
-        show.chart(figure, "by_count", lambda count: setattr(contest, "count", count))
+        if pick:
+            show.heading("Best score by count", "click a point for its model; hollow is unproven")
+            widgets.chart(figure, "by_count", pick)
+        else:
+            show.heading("Best score by count", "hollow is unproven; stop to look at a point")
+            show.chart(figure, "by_count_live")
     with right:
         show.heading("Runners-up", describe_aim(task))
         show.small_table(bilevel.runners_up_table(task, now))
 
 
-@st.fragment(run_every=show.POLL_SECONDS)
-def live(contest: Contest, job: Job[None], table: Table, stale: bool) -> None:
+@st.fragment(run_every=progress.POLL_SECONDS)
+def live(searches: Searches, job: Job[None], table: Table, stale: bool) -> None:
     if job.done:
         st.rerun()
     show.headline("Searching for the best set of attributes…")
     if stale:
         show.note("This search keeps the settings it was started with.", "warning")
-    if search := contest.search:
+    if search := searches.recent.get(str(job.key)):
         st.html(show.chips_html(search.task.names(search.best.winner), attribute_colours(table)))
         progress_figures(search, job)
         st.progress(job.control.progress.share)
-        standings(contest, search)
+        standings(search)
 
 
-def overview(contest: Contest, search: BilevelSearch, result: Result) -> None:
+def picked_note(searches: Searches, search: BilevelSearch) -> None:
+    if searches.picked is None:
+        return
+    board, metric = search.best, search.task.settings.metric
+    winning, own = (
+        sentences.score(board.found[attributes], metric)
+        for attributes in (board.winner, board.by_count[searches.picked])
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.note(
+            f"You picked this count, whose {describe_aim(search.task)} is {own}. The winner has "
+            f"{counted(len(board.winner), 'attribute')} and {winning}."
+        )
+        widgets.button("Back to the winner", "to_winner", partial(searches.pick, None))
+
+
+def overview(searches: Searches, search: BilevelSearch, result: Result) -> None:
     board, task = search.best, search.task
     error = task.candidate(board.winner).validation.of(task.settings.metric).error
     enough = board.found[board.winner] - error
     fewest = next(count for count, best in board.by_count.items() if board.found[best] >= enough)
-    if 0 < fewest < len(result.attributes):
-        with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if 0 < fewest < len(result.attributes):
             show.note(
                 f"A set of {counted(fewest, 'attribute')} is within one standard error of the "
                 "winner."
             )
-            st.button("Show it", on_click=setattr, args=(contest, "count", fewest))
-    standings(contest, search)
+            widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
+    standings(search, len(result.model.attributes), searches.pick)
     show.heading(
         "Validation beside test",
         "the search chose on validation rows, which flatters them; trust the test rows",
@@ -157,16 +132,16 @@ def overview(contest: Contest, search: BilevelSearch, result: Result) -> None:
     show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
 
 
-def _both_ways(task: Task, control: Control) -> tuple[Task, Selection, Selection]:
+def _both_ways(task: Task, seconds: float, control: Control) -> tuple[Task, Selection, Selection]:
     from churnsift.core.selection import kkt
 
     control.report("Solving the single-level model with HiGHS")
     search = BilevelSearch(task)
     search.run(control, Pool())
-    return task, search.selection(), kkt.solve(task, control.within(task.settings.time_limit))
+    return task, search.selection(), kkt.solve(task, control.within(seconds))
 
 
-def independent_check(visit: Visit, task: Task) -> None:
+def independent_check(visit: Visit, task: Task, stale: bool) -> None:
     from churnsift.core.selection import kkt
     from churnsift.core.selection.kkt_sample import sample_task
 
@@ -176,14 +151,16 @@ def independent_check(visit: Visit, task: Task) -> None:
     )
     if reason := kkt.refusal(task):
         show.note(f"It cannot take this whole problem. {reason}")
+
+    def check(control: Control) -> tuple[Task, Selection, Selection]:
+        return _both_ways(sample_task(task) if reason else task, seconds, control)
+
+    seconds = visit.settings.time_limit
     label = "Check on a small sample" if reason else "Check this result"
-    if st.button(label):
-        visit.jobs.start(
-            "kkt", task, lambda control: _both_ways(sample_task(task) if reason else task, control)
-        )
+    widgets.button(label, "check", partial(visit.jobs.start, "kkt", task, check), stale)
     if not (job := visit.jobs.get("kkt", task)):
         return
-    show.watch(job, "kkt")
+    progress.watch(job, "kkt")
     if job.value:
         checked, *answers = job.value
         values = [answer.certificate.value for answer in answers]
@@ -192,7 +169,10 @@ def independent_check(visit: Visit, task: Task) -> None:
             f"{counted(len(checked.dataset.names), 'attribute')}"
         )
         if not all(answer.certificate.proven for answer in answers):
-            show.note(f"On {size}, the check ended before its proof, so it settles nothing.")
+            remedy = "" if job.control.stopped else " Raise the time limit, under More options."
+            show.note(
+                f"On {size}, the check ended before its proof, so it settles nothing.{remedy}"
+            )
         elif abs(values[0] - values[1]) < 1e-6:
             show.note(f"On {size}, the two agree.", "good")
         else:
@@ -204,10 +184,10 @@ def independent_check(visit: Visit, task: Task) -> None:
             "Attributes": [", ".join(checked.names(a.model.attributes)) or "none" for a in answers],
         }
         show.small_table(pd.DataFrame(rows))
-        st.download_button(
+        downloads.button(
             "Download the model as an LP file",
-            lambda: kkt.lp_file(checked),
             "bilevel.lp",
-            on_click="ignore",
+            lambda: kkt.lp_file(checked),
+            disabled=stale,
             help="It holds the encoded rows that it was made from.",
         )

@@ -1,6 +1,7 @@
 """Whom to call: the profit curve, its cut-off, and the list."""
 
 from functools import partial
+from weakref import ref
 
 import pandas as pd
 import streamlit as st
@@ -8,11 +9,10 @@ import streamlit as st
 from churnsift.core.data.names import counted
 from churnsift.core.model.campaign import Plan, money
 from churnsift.core.model.scoring import Scored
-from churnsift.core.report import downloads
+from churnsift.core.report.downloads import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.profit import profit_figure
 from churnsift.pages.ui import campaign_desk as desks
-from churnsift.pages.ui import show
-from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.state import Visit
 
 SHOWN_ROWS = 200
@@ -20,14 +20,14 @@ SHOWN_ROWS = 200
 
 def current_plan(visit: Visit, scored: Scored) -> tuple[Plan, int]:
     """The plan, and how many it contacts. A moved cut-off lasts until the plan changes."""
-    desk = desks.current()
+    desk = desks.of(visit)
     plan = visit.remember("plan", (scored, desk.economics), lambda: Plan(scored, desk.economics))
-    if desk.count and desk.count[0] is not plan:
+    if desk.count and desk.count[0]() is not plan:
         desk.count = None
     return plan, desk.count[1] if desk.count else plan.best
 
 
-def context(scored: Scored, name: str | None) -> str:
+def context(visit: Visit, scored: Scored, name: str | None) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     if name is None:
         sentences = ["A rehearsal on your table, whose churners have already left."]
@@ -38,7 +38,7 @@ def context(scored: Scored, name: str | None) -> str:
         sentences = [f"Scored {name}.", *filter(None, [scored.realised_sentence])]
         if scored.flagged:
             sentences.append(f"Flagged {counted(scored.flagged, 'row')}: see below the list.")
-    if desks.current().economics == desks.EXAMPLE:
+    if desks.of(visit).economics == desks.EXAMPLE:
         sentences.append("The value and costs are examples: enter your own.")
     return " ".join(sentences)
 
@@ -90,56 +90,47 @@ def _table(listing: pd.DataFrame) -> None:
     )
 
 
-def list_buttons(plan: Plan, count: int, key: str) -> None:
-    """Each file is made when its button is pressed, in another thread."""
+def list_buttons(plan: Plan, count: int) -> None:
     calls = partial(plan.listing, plan.order[:count])
-    button = partial(st.download_button, on_click="ignore")
     with st.container(horizontal=True):
-        button(
+        downloads.button(
             "Call list, CSV",
-            lambda: downloads.to_csv(calls()),
             "call_list.csv",
-            downloads.CSV_TYPE,
-            key=f"{key}_csv",
+            lambda: to_csv(calls()),
             type="primary",
             disabled=not count,
         )
-        button(
+        downloads.button(
             "Call list, Excel",
-            lambda: downloads.to_excel({"Call list": calls(), "Profit curve": plan.curve()}),
             "call_list.xlsx",
-            downloads.EXCEL_TYPE,
-            key=f"{key}_excel",
-            disabled=not 0 < count <= downloads.EXCEL_ROWS,
+            lambda: to_excel({"Call list": calls(), "Profit curve": plan.curve()}),
+            disabled=not 0 < count <= EXCEL_ROWS,
         )
-        button(
-            "All scores, CSV",
-            lambda: downloads.to_csv(plan.scored.listing(plan.scored.order)),
-            "scores.csv",
-            downloads.CSV_TYPE,
-            key=f"{key}_all",
+        downloads.button(
+            "All scores, CSV", "scores.csv", lambda: to_csv(plan.scored.listing(plan.scored.order))
         )
 
 
-def whom_to_call(plan: Plan, count: int, is_new: bool) -> None:
+def whom_to_call(visit: Visit, plan: Plan, count: int, is_new: bool) -> None:
     """`is_new` is false for the table that the model was fitted on."""
-    desk, scored = desks.current(), plan.scored
+    desk, scored, owner, most = desks.of(visit), plan.scored, ref(plan), plan.most
 
     def move(to: int) -> None:
-        desk.count = plan, min(int(to), plan.most)
+        desk.count = owner, min(int(to), most)
 
     left, right = st.columns([3, 2], gap="large")
     with left:
-        show.chart(profit_figure(plan, count, 270), "profit", move)
+        widgets.chart(profit_figure(plan, count, 270), "profit", move)
     with right:
         show.figures(_figures(plan, count))
-        if plan.most:
-            st.slider("Customers to contact", 0, plan.most, **bound("contacts", count, move))
+        if most:
+            label = "Customers to contact"
+            widgets.field(st.slider, label, "contacts", count, move, min_value=0, max_value=most)
         if count != plan.best:
             label = f"Back to the best: {plan.best:,}, for {money(plan.totals[plan.best])}"
-            st.button(label, on_click=move, args=(plan.best,))
+            widgets.button(label, "to_best", partial(move, plan.best))
         _check(plan, count, "labelled rows" if is_new else "test rows")
-    list_buttons(plan, count, "calls")
+    list_buttons(plan, count)
     shown = min(count or len(plan.order), SHOWN_ROWS)
     if count:
         show.heading("The call list", f"the first {shown:,} of {count:,}" * (shown < count))

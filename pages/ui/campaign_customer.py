@@ -14,8 +14,7 @@ from churnsift.core.model.drift import Spread
 from churnsift.core.model.formula import Levels, Term
 from churnsift.core.model.scoring import Scored
 from churnsift.core.report.profit import breakdown_figure
-from churnsift.pages.ui import show
-from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.state import Visit
 
 _PLAIN_LABELS = (
@@ -41,30 +40,30 @@ def _control(term: Term, spread: Spread, value: Any, key: str, changes: dict[str
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:
             value = spelt.get(category_key(value), value)
-        levels = list(dict.fromkeys([*term.levels, *filter(None, [value])]))
-        st.selectbox(label, levels, index=None, placeholder="blank", **bound(key, value, change))
+        levels = [*term.levels, *([] if value is None else [value])]
+        widgets.select(label, key, {None: "(blank)", **{v: v for v in levels}}, value, change)
     elif term.kind == "date":
         day = value and pd.Timestamp(value)
-        ends = min(day or _FIRST_DAY, _FIRST_DAY).date(), max(day or _LAST_DAY, _LAST_DAY).date()
-        st.date_input(label, None, *ends, **bound(key, day and day.date(), change))
+        first, last = min(day or _FIRST_DAY, _FIRST_DAY), max(day or _LAST_DAY, _LAST_DAY)
+        ends = {"min_value": first.date(), "max_value": last.date()}
+        widgets.field(st.date_input, label, key, day and day.date(), change, **ends)
     else:
         step = 10.0 ** math.floor(math.log10((spread.high - spread.low) / 10 or 1.0))
         if all(edge.is_integer() for edge in spread.edges) and spread.high - spread.low >= 1:
             step = max(step, 1.0)
-        arguments = bound(key, value and float(value), change)
-        st.number_input(label, value=None, step=step, format="%g", placeholder="blank", **arguments)
+        look = {"step": step, "format": "%g", "placeholder": "blank"}
+        widgets.field(st.number_input, label, key, value and float(value), change, **look)
 
 
 def one_customer(visit: Visit, scored: Scored) -> None:
     model = scored.model
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")
+    name, wanted, change = visit.preference("customer", "")
     with left:
-        wanted = st.text_input(
-            _label(str(scored.identifiers.name)),
-            placeholder="The riskiest customer",
-            key="customer",
-            persist_state="session",
+        label = _label(str(scored.identifiers.name))
+        widgets.field(
+            st.text_input, label, name, wanted, change, placeholder="The riskiest customer"
         )
     try:
         row = find_customer(scored, wanted) if wanted.strip() else int(scored.order[0])
@@ -78,7 +77,7 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         for k, term in enumerate(model.formula.terms):
             value = changes.get(term.name, scored.frame[term.name].iloc[row])
             _control(term, model.spreads[term.name], value, f"what_if_{k}_{term.kind}", changes)
-        st.button("Back to the real values", disabled=not changes, on_click=changes.clear)
+        widgets.button("Back to the real values", "to_real", changes.clear, not changes)
     customer = what_if(scored, row, changes)
     risk, changed = scored.probabilities[row], customer.probabilities[0]
     with right:

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass, field, replace
 from typing import Any
-from weakref import WeakKeyDictionary
-
-import streamlit as st
+from weakref import WeakKeyDictionary, ref
 
 from churnsift.core.control import Control
 from churnsift.core.data.options import READING_OPTIONS
 from churnsift.core.errors import InputError, Question
 from churnsift.core.keeping import keep_model
-from churnsift.core.model.campaign import Economics
+from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import Scored, score_file, score_table
 from churnsift.core.report import style
 from churnsift.core.report.palette import attribute_colours
 from churnsift.core.selection.methods import Run
 from churnsift.core.study import Result, run_study
+from churnsift.pages.ui import progress
 from churnsift.pages.ui.jobs import Job
-from churnsift.pages.ui.state import Upload, Visit
+from churnsift.pages.ui.state import Visit
+from churnsift.pages.ui.uploads import Upload
 
 EXAMPLE = Economics(value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3)
 QUICK_SECONDS = 1.0  # a job that ends this soon never shows its progress
@@ -30,8 +30,8 @@ class Desk:
     loaded: SavedModel | None = None  # from a file; in use until another model is kept
     file: Upload | None = None  # customers to score
     economics: Economics = EXAMPLE
-    count: tuple[object, int] | None = None  # a plan, and the cut-off that the user gave it
-    problem: str | None = None  # with the last thing that the user tried
+    count: tuple[ref[Plan], int] | None = None  # a plan, and the cut-off that the user gave it
+    other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,24 +46,27 @@ class Kept:
         return style.colours(self.model.attributes)
 
 
-def current() -> Desk:
-    desk: Desk = st.session_state.setdefault("desk", Desk())
+def of(visit: Visit) -> Desk:
+    desk: Desk = visit.preferences.setdefault("desk", Desk())
     return desk
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
     if (job := visit.jobs.get(slot, key)) is None:
-        (job := visit.jobs.start(slot, key, work)).wait(QUICK_SECONDS)
+        progress.wait(job := visit.jobs.start(slot, key, work), QUICK_SECONDS)
     return job
 
 
 def kept_model(visit: Visit) -> Kept | Job[Any] | None:
     """The model in use, or the job that is making it."""
-    desk = current()
+    desk = of(visit)
     if job := visit.jobs.get("refit"):
         if not job.done:
             return job
-        visit.kept, desk.problem = job.value or visit.kept, job.error
+        if job.error:
+            visit.bindings.problems["refitted"] = job.error
+        elif not job.control.stopped:
+            visit.kept = job.value
         visit.jobs.clear("refit")
     if (result := visit.kept) is None:
         return Kept(desk.loaded, None) if desk.loaded else None
@@ -77,11 +80,11 @@ def kept_model(visit: Visit) -> Kept | Job[Any] | None:
     return Kept(desk.models[result], result)
 
 
-def set_base_rate(kept: Kept, rate: float | None) -> None:
+def set_base_rate(desk: Desk, kept: Kept, rate: float | None) -> None:
     if kept.result:
-        current().models[kept.result] = kept.model.with_base_rate(rate)
+        desk.models[kept.result] = kept.model.with_base_rate(rate)
     else:
-        current().loaded = kept.model.with_base_rate(rate)
+        desk.loaded = kept.model.with_base_rate(rate)
 
 
 def load_model(visit: Visit, content: bytes) -> None:
@@ -89,7 +92,7 @@ def load_model(visit: Visit, content: bytes) -> None:
     model = SavedModel.load(content)
     if visit.kept:
         visit.pin(visit.kept)
-    current().loaded, visit.kept = model, None
+    of(visit).loaded, visit.kept = model, None
     visit.restore(model.settings)
 
 
@@ -102,7 +105,7 @@ def refit(visit: Visit, model: SavedModel, upload: Upload) -> None:
     """Read this table as the model's was read, and select again with the model's settings."""
     visit.load(replace(upload, options=model.table_options.but(**_reading(upload))))
     visit.restore(model.settings)
-    current().file, table = None, visit.table
+    of(visit).file, table = None, visit.table
 
     def work(control: Control) -> Result | None:
         return run_study(table, model.settings, Run(control)) if table else None
@@ -113,7 +116,7 @@ def refit(visit: Visit, model: SavedModel, upload: Upload) -> None:
 def source(visit: Visit, kept: Kept) -> Upload | None:
     """The file to score, or None for the table that the model was fitted on."""
     own = kept.result is not None and kept.result.table is visit.table
-    return current().file or (None if own else visit.upload)
+    return of(visit).file or (None if own else visit.upload)
 
 
 def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
@@ -121,7 +124,7 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     upload, model, result = source(visit, kept), kept.model, kept.result
     if upload is None and result is None:
         return None
-    column = current().economics.value_column if upload else None
+    column = of(visit).economics.value_column if upload else None
 
     def work(control: Control) -> Scored | Question | None:
         control.report("Scoring the customers")

@@ -1,5 +1,7 @@
 """The kept model's own scores and charts, and the pinned models beside it."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -7,7 +9,7 @@ from churnsift.core.metrics import METRIC_NAMES
 from churnsift.core.model.scoring import Scored
 from churnsift.core.report import effects, kept, scores, sentences
 from churnsift.core.study import Result
-from churnsift.pages.ui import show
+from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign_desk import Kept
 from churnsift.pages.ui.model_views import identity
 from churnsift.pages.ui.state import Visit
@@ -90,8 +92,14 @@ def pinned(visit: Visit) -> None:
     with st.container(horizontal=True):
         for letter, result in letters.items():
             if result is not visit.kept:
-                st.button(f"Keep {letter}", on_click=keep, args=(result,))
-                st.button(f"Unpin {letter}", type="tertiary", on_click=unpin, args=(result,))
+                # Named after the model, since the letters shift when one is unpinned.
+                widgets.button(f"Keep {letter}", f"keep_{id(result)}", partial(keep, result))
+                widgets.button(
+                    f"Unpin {letter}",
+                    f"unpin_{id(result)}",
+                    partial(unpin, result),
+                    type="tertiary",
+                )
     show.small_table(pd.DataFrame(columns).reset_index(names=""))
     st.caption(
         "Where the intervals overlap widely, prefer the model with fewer attributes. A bilevel "

@@ -1,18 +1,18 @@
 """The Campaign page's controls: the customers, the money, the base rate and the saved model."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError, Question
+from churnsift.core.errors import Question
 from churnsift.pages.ui import campaign_desk as desks
-from churnsift.pages.ui import show
-from churnsift.pages.ui.campaign_desk import Kept
-from churnsift.pages.ui.controls import bound
-from churnsift.pages.ui.state import Upload, Visit
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.campaign_desk import Desk, Kept
+from churnsift.pages.ui.state import Visit
+from churnsift.pages.ui.uploads import Upload
 
 HELP = {
     "file": "It needs only the model's attributes and the identifier, in any order.",
@@ -25,120 +25,110 @@ HELP = {
     "capacity": "The most customers that can be contacted.",
     "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
     "corrects the risks, and leaves the ranking alone.",
-    "refit": "Choose attributes and fit again, with this model's settings. The table needs labels.",
+    "model": "The selector pages' controls also move to this model's settings.",
+    "refit": "Load these customers as your table, and choose attributes and fit again with this "
+    "model's settings. The table needs labels.",
 }
 
 
-def _trying(action: Callable[..., None]) -> Callable[..., None]:
-    """A callback whose InputError is shown on the page."""
-
-    def attempt(*arguments: Any) -> None:
-        try:
-            action(*arguments)
-        except InputError as error:
-            desks.current().problem = str(error)
-
-    return attempt
-
-
-def _uploader(label: str, name: str, take: Callable[[Any], None], help_: str | None = None) -> None:
-    """The box empties itself, as the desk holds what it was given."""
-    turn = st.session_state.get(f"{name}_turn", 0)
-
-    def taken() -> None:
-        if (file := st.session_state[f"{name}_{turn}"]) is not None:
-            st.session_state[f"{name}_turn"] = turn + 1
-            take(file)
-
-    with st.container(key=name):
-        st.file_uploader(label, key=f"{name}_{turn}", on_change=_trying(taken), help=help_)
-
-
 def model_uploader(visit: Visit) -> None:
-    _uploader("Load a saved model", "model_file", lambda f: desks.load_model(visit, f.getvalue()))
+    def take(_: str, content: bytes) -> None:
+        desks.load_model(visit, content)
+
+    widgets.uploader("Load a saved model", "model_file", take, help=HELP["model"])
 
 
-def customers() -> None:
-    desk = desks.current()
+def customers(desk: Desk) -> None:
+    def take(name: str, content: bytes) -> None:
+        desk.file = Upload(name, content, TableOptions())
 
-    def take(file: Any) -> None:
-        desk.file = Upload(file.name, file.getvalue(), TableOptions())
-
-    _uploader("Score a new file", "new_file", take, HELP["file"])
-    if desk.file:
-        st.button("Close the file", on_click=setattr, args=(desk, "file", None))
+    with st.container():  # so that the button moves no later widget's place
+        widgets.uploader("Score a new file", "new_file", take, help=HELP["file"])
+        if desk.file:
+            widgets.button("Close the file", "close_file", partial(setattr, desk, "file", None))
 
 
-def ask(question: Question, upload: Upload) -> None:
+def ask(desk: Desk, question: Question, upload: Upload) -> None:
     """Let the user settle what is ambiguous in the file to score."""
 
     def answer(value: str) -> None:
-        options = upload.options.model_copy(update={question.option: value})
-        desks.current().file = replace(upload, options=options)
+        desk.file = upload.but(**{question.option: value})
 
     show.note(f"{upload.name}: {question}", "warning")
     if question.choices and question.option in TableOptions.model_fields:
-        arguments = bound("score_answer", None, answer)
-        st.selectbox("Which is it?", question.choices, index=None, width=420, **arguments)
+        choices = {choice: choice for choice in question.choices}
+        widgets.select("Which is it?", "score_answer", choices, None, answer, width=420)
 
 
 def economics(visit: Visit, kept: Kept) -> None:
-    desk = desks.current()
+    desk = desks.of(visit)
     now = desk.economics
 
-    def change(**values: Any) -> None:
-        desk.economics = replace(desk.economics, **values)
+    def change(name: str, new: Any) -> None:
+        desk.economics = replace(desk.economics, **{name: new})
 
-    def number(label: str, name: str, most: Any = 1e12, scale: int = 1, **more: Any) -> None:
+    def number(label: str, name: str, most: float = 1e12, scale: int = 1) -> None:
         value = getattr(now, name)
-        arguments = bound(
+        widgets.field(
+            st.number_input,
+            label,
             name,
-            value if scale == 1 else round(value * scale, 6),
-            lambda new: change(**{name: new if scale == 1 else new / scale}),
+            value if scale == 1 else round(value * scale, 9),
+            lambda new: change(name, new / scale),
+            min_value=0.0,
+            max_value=most,
+            step=1.0,
+            format="%g",
+            help=HELP[name],
         )
-        step = type(most)(1)
-        st.number_input(label, 0 * step, most, step=step, help=HELP[name], **arguments, **more)
 
     def choose(name: str | None) -> None:
-        if (name is None) != (now.value_column is None):
-            change(value=desks.EXAMPLE.value if name is None else 1.0)
-        change(value_column=name)
+        if (name is None) != (desk.economics.value_column is None):
+            value, desk.other_value = desk.other_value, desk.economics.value
+            change("value", value)
+        change("value_column", name)
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
     if table := visit.table:
         names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
-    st.selectbox(
+    names += filter(None, [now.value_column])
+    widgets.select(
         "Customer value from",
-        list(dict.fromkeys([*names, *filter(None, [now.value_column])])),
-        index=None,
-        placeholder="One figure for all",
+        "value_column",
+        {None: "One figure for all", **{name: name for name in names}},
+        now.value_column,
+        choose,
         accept_new_options=True,
         help=HELP["value_column"],
-        **bound("value_column", now.value_column, choose),
     )
     left, right = st.columns(2)
     with left:
-        number("Times" if now.value_column else "Value", "value", format="%g")
-        number("Contact cost", "contact_cost", format="%g")
+        number("Times" if now.value_column else "Value", "value")
+        number("Contact cost", "contact_cost")
     with right:
-        number("Save rate, %", "save_rate", 100.0, 100, format="%g")
-        number("Offer cost", "offer_cost", format="%g")
-    number("Capacity", "capacity", 10**9, value=None, placeholder="No limit")
+        number("Save rate, %", "save_rate", 100.0, 100)
+        number("Offer cost", "offer_cost")
+    widgets.optional_number(
+        "Capacity",
+        "capacity",
+        now.capacity,
+        partial(change, "capacity"),
+        (0, 10**9),
+        placeholder="No limit",
+        help=HELP["capacity"],
+    )
 
 
-def base_rate(kept: Kept) -> None:
+def base_rate(desk: Desk, kept: Kept) -> None:
     calibration = kept.model.calibration
-    percent = calibration.base_rate and min(max(round(calibration.base_rate * 100, 6), 0.01), 99.99)
-    st.number_input(
+    widgets.optional_number(
         "Churn rate of all customers, %",
-        0.01,
-        99.99,
-        None,
-        1.0,
-        "%g",
+        "base_rate",
+        calibration.base_rate and calibration.base_rate * 100,
+        lambda new: desks.set_base_rate(desk, kept, new and new / 100),
+        (0.01, 99.99),
         placeholder=f"As in the table: {calibration.churn_rate:.1%}",
         help=HELP["base_rate"],
-        **bound("base_rate", percent, lambda new: desks.set_base_rate(kept, new and new / 100)),
     )
 
 
@@ -146,8 +136,5 @@ def saved_model(visit: Visit, kept: Kept) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
         if upload := desks.source(visit, kept):
-            arguments = visit, kept.model, upload
-            refit = _trying(desks.refit)
-            st.button(
-                "Refit on these customers", help=HELP["refit"], on_click=refit, args=arguments
-            )
+            refit = partial(desks.refit, visit, kept.model, upload)
+            widgets.button("Refit on these customers", "refit", refit, help=HELP["refit"])

@@ -2,22 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.comparison import MOST_ATTRIBUTES, SECONDS, Comparison, compare
+from churnsift.core.comparison import (
+    MOST_ATTRIBUTES,
+    SECONDS,
+    Comparison,
+    compare,
+    shared_settings,
+    title_of,
+)
 from churnsift.core.comparison_scores import MEASURES, Measure
 from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.report import comparison as tables
 from churnsift.core.report import comparison_figures as figures
-from churnsift.core.report import downloads as files
 from churnsift.core.report import style
+from churnsift.core.report.downloads import to_csv, to_excel
 from churnsift.core.selection.rivals.table import METHODS, QUICK, REFERENCES, RIVALS
 from churnsift.core.settings import Settings
-from churnsift.pages.ui import controls, show
+from churnsift.pages.ui import controls, downloads, show, widgets
 from churnsift.pages.ui.state import Visit
 
 SLOT = "compare"
@@ -57,67 +65,65 @@ def start(visit: Visit, table: Table, asked: Settings, methods: Sequence[str]) -
     )
 
 
-def method_ticks() -> list[str]:
+def method_ticks(visit: Visit) -> list[str]:
+    ticked = []
     with st.container(gap=None):
-        return [
-            name
-            for name, method in METHODS.items()
-            if st.checkbox(
-                method.title,
-                name in QUICK,
-                key=f"compare_{name}",
-                help=method.idea,
-                persist_state="session",
-            )
-        ]
+        for name, method in METHODS.items():
+            key, value, change = visit.preference(f"compare_{name}", name in QUICK)
+            widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
+            ticked += [name] * value
+    return ticked
 
 
 def question(visit: Visit, table: Table) -> Settings:
-    """The LP-SVM page's settings, with this page's cap and time limit."""
+    """What the comparison uses of the other pages' settings, with its own cap and time limit."""
+    most = visit.caps.get(SLOT) or MOST_ATTRIBUTES
+    name, seconds, change = visit.preference("compare_seconds", int(SECONDS))
     with st.expander("More options"):
-        most = st.number_input(
+        widgets.field(
+            st.number_input,
             "Up to this many attributes",
-            1,
-            100,
-            MOST_ATTRIBUTES,
-            key="compare_most",
-            persist_state="session",
+            "compare_most",
+            most,
+            partial(visit.set_cap, SLOT),
+            min_value=1,
+            max_value=max(most, 100),
         )
-        seconds = st.number_input(
+        widgets.field(
+            st.number_input,
             "Seconds for each method",
-            1,
-            3600,
-            int(SECONDS),
-            key="compare_seconds",
+            name,
+            seconds,
+            change,
+            min_value=1,
+            max_value=3600,
             help="For all its counts and its tuning. A search then gives its best so far.",
-            persist_state="session",
         )
         controls.metric_box("Tune by")
         controls.model_kind()
     most = min(most, len(table.attributes))
-    return visit.settings.but(c2=None, max_attributes=most, time_limit=seconds)
+    return shared_settings(visit.settings).but(max_attributes=most, time_limit=seconds)
 
 
-def measure_box() -> Measure:
-    return st.selectbox(
-        "Score on test rows",
-        list(MEASURES),
-        format_func=tables.title,
-        key="compare_measure",
-        help="Changes what is shown, and nothing that is chosen.",
-        persist_state="session",
-    )
+def measure_box(visit: Visit) -> Measure:
+    name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)))
+    titles = {option: tables.title(option) for option in MEASURES}
+    help_ = "Changes what is shown, and nothing that is chosen."
+    widgets.select("Score on test rows", name, titles, measure, change, help=help_)
+    return measure
 
 
 def count_slider(record: Record, comparison: Comparison) -> int:
     counts = comparison.counts
     count = (record.count if record.count in counts else comparison.count) or counts[0]
     if len(counts) > 1:
-        st.select_slider(
+        widgets.steps(
             "Attributes",
-            counts,
+            "compare_count",
+            {option: str(option) for option in counts},
+            (count, str(count)),
+            partial(setattr, record, "count"),
             help="It starts at the fewest that are as good as any on validation rows.",
-            **controls.bound("compare_count", count, lambda new: setattr(record, "count", new)),
         )
     return count
 
@@ -133,8 +139,8 @@ def plan(asked: Settings, methods: Sequence[str]) -> str:
     )
 
 
-def roster(methods: Sequence[str]) -> None:
-    rows = [(RIVALS[name].title, RIVALS[name].idea) for name in (*methods, *REFERENCES)]
+def roster(methods: Sequence[str], restricted: bool) -> None:
+    rows = [(title_of(name, restricted), RIVALS[name].idea) for name in (*methods, *REFERENCES)]
     show.small_table(pd.DataFrame(rows, columns=["Line", "What it does"]))
 
 
@@ -156,11 +162,11 @@ def answer(comparison: Comparison, measure: Measure, count: int) -> None:
     show.lines(lines)
 
 
-def curves(record: Record, comparison: Comparison, measure: Measure, count: int) -> None:
-    zoom = st.session_state.get("compare_zoom", False)
+def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
+    name, zoom, change = visit.preference("compare_zoom", False)
     figure = figures.curves(comparison, measure, count, zoom)
-    show.chart(figure, "compare_curves", lambda clicked: setattr(record, "count", int(clicked)))
-    st.toggle("Zoom in on the methods", key="compare_zoom", persist_state="session")
+    widgets.chart(figure, "compare_curves", partial(setattr, record_of(visit), "count"))
+    widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
 
 
 def table_one(comparison: Comparison, measure: Measure) -> None:
@@ -210,19 +216,17 @@ def run_times(comparison: Comparison) -> None:
     show.small_table(tables.run_times(comparison))
 
 
-def downloads(comparison: Comparison, measure: Measure, count: int) -> None:
+def download_buttons(comparison: Comparison, measure: Measure, count: int, stale: bool) -> None:
     with st.container(horizontal=True):
-        st.download_button(
+        downloads.button(
             "Download CSV",
-            lambda: files.to_csv(tables.results(comparison)),
             "comparison.csv",
-            files.CSV_TYPE,
-            on_click="ignore",
+            lambda: to_csv(tables.results(comparison)),
+            disabled=stale,
         )
-        st.download_button(
+        downloads.button(
             "Download Excel",
-            lambda: files.to_excel(tables.sheets(comparison, measure, count)),
             "comparison.xlsx",
-            files.EXCEL_TYPE,
-            on_click="ignore",
+            lambda: to_excel(tables.sheets(comparison, measure, count)),
+            disabled=stale,
         )

@@ -1,6 +1,6 @@
-"""Controls for the visitor's settings. The settings are the truth, and widgets only show them."""
+"""The controls for the visitor's settings, which several pages share."""
 
-import time
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,97 +8,60 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.data.table import Table
+from churnsift.core.errors import InputError
 from churnsift.core.grids import c1_grid
 from churnsift.core.metrics import METRIC_NAMES
 from churnsift.core.report.scores import metric_title
 from churnsift.core.report.sentences import number
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import state
-
-ECHO_SECONDS = 1.0
+from churnsift.pages.ui import show, state, widgets
 
 
-def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, and report the user's changes."""
-    shown = state.current().shown
-    # A value set in a run that was cut short never reaches the browser, so it is set again. Setting
-    # it in every run would pull a slider out of the user's hand.
-    if (key, value) not in shown.confirmed.items() or st.session_state.get(key) != value:
-        if (old := st.session_state.get(key, value)) != value and value is not None:
-            shown.replaced[key] = old, time.monotonic() + ECHO_SECONDS
-        st.session_state[key] = value
-    shown.drawn[key] = value
-
-    def changed() -> None:
-        old, until = shown.replaced.pop(key, (None, 0.0))
-        if st.session_state[key] == old and time.monotonic() < until:
-            return  # the browser sent this before it heard of the new value: the user did nothing
-        shown.confirmed[key] = st.session_state[key]
-        on_change(st.session_state[key])
-
-    return {"key": key, "on_change": changed}
-
-
-def setting(name: str, value: Any = None) -> dict[str, Any]:
+def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
+    """A widget's value and `on_change`."""
     visit = state.current()
-    value = getattr(visit.settings, name) if value is None else value
-    return bound(name, value, lambda new: visit.change(**{name: new}))
+    return getattr(visit.settings, name), lambda new: visit.change(**{name: new})
 
 
 def choice(label: str, name: str, options: Mapping[Any, str], help_: str) -> None:
-    st.segmented_control(
-        label,
-        list(options),
-        format_func=options.__getitem__,
-        required=True,
-        help=help_,
-        width="stretch",
-        **setting(name),
-    )
+    widgets.segments(label, name, options, *setting(name), help=help_)
 
 
-def log_slider(
-    label: str,
-    key: str,
-    grid: list[float],
-    value: float,
-    on_change: Callable[[float], None],
-    help_: str,
-) -> None:
-    # Streamlit tells options apart by their text, so the value replaces one that reads the same.
-    options = sorted({number(option): option for option in (*grid, value)}.values())
-    st.select_slider(label, options, format_func=number, help=help_, **bound(key, value, on_change))
+def number_box(label: str, name: str, low: float, high: float, **look: Any) -> None:
+    """The limits widen for a value that came from an address or a saved model."""
+    value, change = setting(name)
+    limits = {"min_value": min(low, value), "max_value": max(high, value)}
+    widgets.field(st.number_input, label, name, value, change, **limits, **look)
 
 
 def c1_slider(table: Table) -> None:
     visit, rows = state.current(), len(table.split.train)
-    default = Settings().svm(rows).c1
-
-    def move(c1: float) -> None:
-        visit.change(c1=None if c1 == default else c1)
-
-    log_slider(
-        "C1, the price of errors", "c1", c1_grid(rows), visit.settings.svm(rows).c1, move, helps.C1
+    default, c1 = Settings().svm(rows).c1, visit.settings.svm(rows).c1
+    widgets.steps(
+        "C1, the price of errors",
+        "c1",
+        {step: number(step) for step in c1_grid(rows)},
+        (c1, number(c1)),
+        lambda c1: visit.change(c1=None if c1 == default else c1),
+        help=helps.C1,
     )
 
 
 def cap_slider(
-    key: str, least: int, most: int, value: int | None, on_change: Callable[[int | None], None]
+    name: str, table: Table, cap: int | None, on_change: Callable[[int | None], None]
 ) -> None:
-    """The right end is "all"."""
-    options = sorted({*range(max(least, 1), min(most, 65)), min(value or most, most), most})
-    if len(options) > 1:
-        st.select_slider(
+    """The right end is no cap."""
+    counts = range(1, min(len(table.attributes), 65))
+    if counts or cap:
+        widgets.steps(
             "At most this many attributes",
-            options,
-            format_func=lambda count: "all" if count == most else str(count),
+            name,
+            {**{count: str(count) for count in counts}, math.inf: "all"},
+            (cap, str(cap)) if cap else (math.inf, "all"),
+            on_change,
+            unset="all",
             help=helps.CAP,
-            **bound(
-                key,
-                min(value or most, most),
-                lambda count: on_change(None if count == most else count),
-            ),
         )
 
 
@@ -108,9 +71,8 @@ def model_kind() -> None:
 
 
 def metric_box(label: str) -> None:
-    st.selectbox(
-        label, list(METRIC_NAMES), format_func=metric_title, help=helps.METRIC, **setting("metric")
-    )
+    titles = {metric: metric_title(metric) for metric in METRIC_NAMES}
+    widgets.select(label, "metric", titles, *setting("metric"), help=helps.METRIC)
 
 
 def expert_options() -> None:
@@ -121,86 +83,60 @@ def expert_options() -> None:
         helps.CLASS_WEIGHT,
     )
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
-    st.number_input(
-        "Most levels of a category", 0, 1000, help=helps.MAX_LEVELS, **setting("max_levels")
-    )
-    limit = float(min(max(state.current().settings.time_limit, 1.0), 3600.0))
-    st.number_input(
-        "Time limit, seconds",
-        1.0,
-        3600.0,
-        step=10.0,
-        format="%.0f",
-        help=helps.TIME_LIMIT,
-        **setting("time_limit", limit),
-    )
+    number_box("Most levels of a category", "max_levels", 0, 1000, help=helps.MAX_LEVELS)
+    look = {"step": 10.0, "format": "%g", "help": helps.TIME_LIMIT}
+    number_box("Time limit, seconds", "time_limit", 1.0, 3600.0, **look)
 
 
-def fold(label: str, key: str, draw: Callable[[], None]) -> None:
-    """An expander whose content is drawn only while it is open, which keeps sliders quick."""
-    expander = st.expander(label, key=key, on_change="rerun")
-    if expander.open:
-        with expander:
-            draw()
+def conflict(table: Table, settings: Settings) -> str | None:
+    """Why the rules cannot all be met."""
+    from churnsift.core.selection.briefing import make_rules  # this imports the solver
+
+    try:
+        make_rules(table, [column.name for column in table.attributes], settings)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def rules(table: Table) -> None:
     visit = state.current()
-    settings, names = visit.settings, [column.name for column in table.attributes]
+    settings, names = visit.settings, tuple(column.name for column in table.attributes)
     count = (
         len(settings.require + settings.forbid)
         + bool(settings.costs)
         + (settings.budget is not None)
     )
-    fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
-    if count:
-        st.caption(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
+    with st.container():  # so that the caption moves no later widget's place
+        show.fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
+        if count:
+            st.caption(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
 
 
-def _rule_controls(visit: state.Visit, names: list[str]) -> None:
-    settings = visit.settings
-    st.multiselect(
-        "Must be in",
-        names,
-        help=helps.REQUIRE,
-        select_all=False,
-        **setting("require", list(settings.require)),
+def _rule_controls(visit: state.Visit, names: tuple[str, ...]) -> None:
+    for label, name, help_ in (
+        ("Must be in", "require", helps.REQUIRE),
+        ("Must not be in", "forbid", helps.FORBID),
+    ):
+        widgets.multiselect(label, name, names, *setting(name), help=help_, select_all=False)
+    widgets.optional_number(
+        "Budget", "budget", *setting("budget"), (0, 1e9), placeholder="No budget", help=helps.COSTS
     )
-    st.multiselect(
-        "Must not be in",
-        names,
-        help=helps.FORBID,
-        select_all=False,
-        **setting("forbid", list(settings.forbid)),
-    )
-    st.number_input(
-        "Budget",
-        0.0,
-        1e9,
-        None,
-        1.0,
-        "%g",
-        placeholder="No budget",
-        help=helps.COSTS,
-        **setting("budget"),
-    )
-    costs = pd.DataFrame({"Attribute": names, "Cost": [settings.costs.get(n, 1.0) for n in names]})
 
-    def edit() -> None:
-        edits = st.session_state["costs"]["edited_rows"]
-        new = visit.settings.costs | {
-            names[int(row)]: cell.get("Cost") for row, cell in edits.items()
-        }
+    def edit(cells: widgets.Cells) -> None:
+        new = visit.settings.costs | {names[row]: cost for (row, _), cost in cells.items()}
         visit.change(costs={name: cost for name, cost in new.items() if cost not in (None, 1)})
 
-    st.data_editor(
-        costs,
-        key="costs",
-        on_change=edit,
-        hide_index=True,
+    costs = [visit.settings.costs.get(name, 1.0) for name in names]
+    widgets.editor(
+        "costs",
+        pd.DataFrame({"Attribute": names, "Cost": costs}),
+        edit,
+        names,
         disabled=["Attribute"],
         height=min(38 + 33 * len(names), 250),
         column_config={
-            "Cost": st.column_config.NumberColumn(min_value=0.0, max_value=1e9, width=60)
+            "Attribute": st.column_config.TextColumn(width=118),
+            "Cost": st.column_config.NumberColumn(min_value=0.0, max_value=1e9, width=68),
         },
     )

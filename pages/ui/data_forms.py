@@ -1,23 +1,25 @@
-"""The Data page's forms. Each proposes a change, which the page then tries to load."""
+"""The Data page's forms. Each proposes a change, which is then tried."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.data.table import Table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.splits import names_parts
+from churnsift.core.data.table import Kind, Table
 from churnsift.core.errors import Question
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import show, state
-from churnsift.pages.ui.controls import bound
+from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.flags import as_controls
-from churnsift.pages.ui.proposals import propose
-from churnsift.pages.ui.state import Upload
+from churnsift.pages.ui.state import Visit
 
+Amend = Callable[..., None]  # takes options as keywords
 AUTOMATIC = "automatic"
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+WAYS = ("By date", "By customer", "As a column says")
 _ANSWERS = {
     "target": "Which column says who churned?",
     "positive": "Which value means churned?",
@@ -27,196 +29,145 @@ _ANSWERS = {
 }
 
 
-def refusal() -> None:
+class SplitBy(NamedTuple):
+    split_date: str | None = None
+    split_group: str | None = None
+    split_column: str | None = None
+
+    @property
+    def title(self) -> str:
+        ways = (f"{way}: {column}" for way, column in zip(WAYS, self, strict=True) if column)
+        return "; ".join(ways) or "At random"
+
+
+def _plain(values: Sequence[str]) -> dict[str, str]:
+    return {value: value for value in values}
+
+
+def _set(amend: Amend, name: str, value: Any) -> None:
+    amend(**{name: None if value == "" else value})
+
+
+def refusal(visit: Visit) -> None:
     """Why the last proposal was not loaded, with the means to mend it."""
-    if not st.session_state.get("refused"):
+    place = st.container()  # also when empty, so that what follows keeps its own place
+    if visit.refused is None:
         return
-    upload, error = st.session_state["refused"]
-    visit = state.current()
+    upload, error = visit.refused
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
     asks = isinstance(error, Question) and error.option in _ANSWERS and error.choices
-    show.note(f"{upload.name}: {as_controls(str(error))}{kept}", "warning" if asks else "error")
-    if asks:
-        key = f"answer_{error.option}"
-        st.selectbox(
-            _ANSWERS[error.option],
-            error.choices,
-            index=None,
-            width=420,
-            **bound(key, None, lambda value: propose(upload, **{error.option: value})),
-        )
-    if visit.upload is None or upload.content is not visit.upload.content:
-        with st.expander("Read this file differently"):
-            reading(upload, (), "retry")
-            st.text_input(
-                "Label column",
-                **bound(
-                    "retry_target",
-                    upload.options.target or "",
-                    lambda name: propose(upload, target=name or None),
-                ),
-            )
+
+    def amend(**options: Any) -> None:
+        visit.propose((visit.proposed or upload).but(**options))
+
+    with place:
+        text = f"{upload.name}: {as_controls(str(error))}{kept}"
+        show.note(text, "warning" if asks else "error")
+        if asks and isinstance(error, Question):
+            label, answer = _ANSWERS[error.option], partial(_set, amend, error.option)
+            widgets.select(label, "reply", _plain(error.choices), None, answer, width=420)
+        if visit.upload is None or upload.content is not visit.upload.content:
+            with st.expander("Read this file differently"):
+                reading(upload.options, amend, (), "retry")
+                target, change = upload.options.target or "", partial(_set, amend, "target")
+                widgets.field(st.text_input, "Label column", "retry_target", target, change)
 
 
-def _optional(
-    label: str,
-    upload: Upload,
-    name: str,
-    options: Sequence[Any],
-    prefix: str,
-    shown: Callable[[Any], str] = str,
+def reading(
+    options: TableOptions, amend: Amend, sheets: Sequence[str], prefix: str = "read"
 ) -> None:
-    value = getattr(upload.options, name)
-    st.selectbox(
-        label,
-        list(dict.fromkeys([AUTOMATIC, *options, value or AUTOMATIC])),
-        format_func=lambda option: option if option == AUTOMATIC else shown(option),
-        **bound(
-            f"{prefix}_{name}",
-            value or AUTOMATIC,
-            lambda new: propose(upload, **{name: None if new == AUTOMATIC else new}),
-        ),
-    )
+    def option(name: str) -> tuple[Any, Callable[[Any], None]]:
+        return getattr(options, name), partial(_set, amend, name)
 
-
-def reading(upload: Upload, sheets: Sequence[str], prefix: str = "read") -> None:
-    options = upload.options
-
-    def field(
-        name: str, value: Any, convert: Callable[[Any], Any] = lambda new: new
-    ) -> dict[str, Any]:
-        return bound(f"{prefix}_{name}", value, lambda new: propose(upload, **{name: convert(new)}))
+    def optional(label: str, name: str, choices: Mapping[str, str]) -> None:
+        value, change = option(name)
+        listed: dict[str | None, str] = {None: AUTOMATIC}
+        listed.update(choices.items())
+        listed.setdefault(value, value)
+        widgets.select(label, f"{prefix}_{name}", listed, value, change)
 
     with st.container(horizontal=True):
         if len(sheets) > 1:
-            _optional("Sheet", upload, "sheet", sheets, prefix)
-        _optional(
-            "Separator",
-            upload,
-            "separator",
-            list(SEPARATORS),
-            prefix,
-            lambda s: SEPARATORS.get(s, s),
-        )
-        _optional(
-            "Decimal mark",
-            upload,
-            "decimal",
-            [".", ","],
-            prefix,
-            {".": "point", ",": "comma"}.__getitem__,
-        )
-        _optional("Dates", upload, "date_order", ["day-first", "month-first"], prefix)
-        st.text_input(
-            "Encoding",
-            placeholder=AUTOMATIC,
-            **field("encoding", options.encoding or "", lambda new: new or None),
-        )
-        st.number_input(
-            "Header row",
-            0,
-            10_000,
-            None,
-            placeholder=AUTOMATIC,
-            **field("header_row", options.header_row),
+            optional("Sheet", "sheet", _plain(sheets))
+        optional("Separator", "separator", SEPARATORS)
+        optional("Decimal mark", "decimal", {".": "point", ",": "comma"})
+        optional("Dates", "date_order", _plain(["day-first", "month-first"]))
+        name, (value, change) = f"{prefix}_encoding", option("encoding")
+        widgets.field(st.text_input, "Encoding", name, value or "", change, placeholder=AUTOMATIC)
+        name, rows = f"{prefix}_header_row", (0, 10_000)
+        widgets.optional_number(
+            "Header row", name, *option("header_row"), rows, placeholder=AUTOMATIC
         )
     with st.container(horizontal=True):
+        look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a value"}
         for name, label in (
             ("missing", "Also read as blank"),
             ("not_missing", "Never read as blank"),
         ):
-            values = list(getattr(options, name))
-            st.multiselect(
-                label,
-                values,
-                accept_new_options=True,
-                placeholder="Type a value",
-                **field(name, values, tuple),
-            )
-    st.checkbox("Keep rows that look like totals or notes", **field("keep_rows", options.keep_rows))
-    st.checkbox(
-        "Keep categories apart that differ only in case or spacing",
-        **field("keep_case", options.keep_case),
-    )
+            widgets.multiselect(label, f"{prefix}_{name}", (), *option(name), **look)
+    for name, label in (
+        ("keep_rows", "Keep rows that look like totals or notes"),
+        ("keep_case", "Keep categories apart that differ only in case or spacing"),
+    ):
+        widgets.field(st.checkbox, label, f"{prefix}_{name}", *option(name))
 
 
-def label_and_split(upload: Upload, table: Table) -> None:
-    options, frame = upload.options, table.frame
-    names = [column.name for column in table.columns]
-    st.selectbox(
-        "Label column",
-        names,
-        **bound("target", table.target, lambda name: propose(upload, target=name)),
-    )
-    values = state.current().remember(
-        "label values", None, lambda: _values(frame[table.target], table.positive)
-    )
-    st.selectbox(
-        "Value that means churned",
-        values,
-        **bound("positive", table.positive, lambda value: propose(upload, positive=value)),
-    )
-    ways = {
-        "random": "At random",
-        "split_date": "By date",
-        "split_group": "By customer",
-        "split_column": "As a column says",
-    }
-    cleared = dict.fromkeys(list(ways)[1:])
-    used = next((way for way in cleared if getattr(options, way)), "random")
-
-    def choose(way: str) -> None:
-        if way == "random":
-            propose(upload, **cleared)
-
-    st.session_state.setdefault(f"way_{id(upload.content)}", used)
-    key = f"way_{id(upload.content)}"
-    way = st.selectbox(
-        "Split",
-        list(ways),
-        format_func=ways.__getitem__,
-        help=helps.SPLIT,
-        key=key,
-        on_change=lambda: choose(st.session_state[key]),
-    )
-    if way != "random":
-        st.selectbox(
-            "Column",
-            names,
-            index=None,
-            placeholder="Choose the column",
-            **bound(
-                "split_by",
-                getattr(options, way),
-                lambda name: propose(upload, **cleared | {way: name}),
-            ),
-        )
-    if way != "split_column":
-        for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
-            st.slider(
-                label,
-                0.05,
-                0.4,
-                step=0.05,
-                format="percent",
-                **bound(
-                    name,
-                    getattr(options, name),
-                    partial(_propose_one, upload, name),
-                ),
-            )
-    if way in ("random", "split_group"):
-        st.number_input(
-            "Seed", 0, 2**31, **bound("seed", options.seed, lambda seed: propose(upload, seed=seed))
-        )
-
-
-def _propose_one(upload: Upload, name: str, value: Any) -> None:
-    propose(upload, **{name: value})
+def _splits(table: Table, kinds: Mapping[str, Kind]) -> list[SplitBy]:
+    """Each way with each column that could serve it, the likeliest first."""
+    names = [column.name for column in table.columns if column.role != "target"]
+    identifiers = [column.name for column in table.columns if column.role == "identifier"]
+    categories = table.frame[names].select_dtypes("category")
+    return [
+        SplitBy(),
+        *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
+        *(SplitBy(split_group=name) for name in identifiers),
+        *(
+            SplitBy(split_column=name)
+            for name, values in categories.items()
+            if names_parts(values.cat.categories[:20])
+        ),
+        *(SplitBy(split_date=name) for name in names if kinds[name] == "number"),
+        *(SplitBy(split_group=name) for name in names),
+    ]
 
 
 def _values(label: pd.Series, positive: str) -> list[str]:
     common = label.value_counts().index[:30]
-    return list(
-        dict.fromkeys([positive, *(f"{v:g}" if isinstance(v, float) else str(v) for v in common)])
+    return [positive, *(f"{v:g}" if isinstance(v, float) else str(v) for v in common)]
+
+
+def label_and_split(visit: Visit, table: Table) -> None:
+    options, target = table.options, table.target
+    kinds = visit.loaded.sheet.kinds if visit.loaded else {}
+    names = _plain([column.name for column in table.columns])
+    widgets.select("Label column", "target", names, target, partial(_set, visit.amend, "target"))
+    values = visit.remember(
+        "label values", None, lambda: _plain(_values(table.frame[target], table.positive))
     )
+    widgets.select(
+        "Value that means churned",
+        "positive",
+        values,
+        table.positive,
+        lambda value: visit.amend(target=target, positive=value),
+    )
+    used = SplitBy(options.split_date, options.split_group, options.split_column)
+    ways = visit.remember("splits", None, lambda: [*_splits(table, kinds), used])
+    widgets.select(
+        "Split",
+        "split",
+        {way.title: way.title for way in ways},
+        used.title,
+        lambda title: visit.amend(**next(way for way in ways if way.title == title)._asdict()),
+        help=helps.SPLIT,
+    )
+    if not used.split_column:
+        for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
+            share = getattr(options, name)
+            limits = {"min_value": min(share, 0.05), "max_value": max(share, 0.4), "step": 0.05}
+            change = partial(_set, visit.amend, name)
+            widgets.field(st.slider, label, name, share, change, **limits, format="percent")
+    if not (used.split_column or used.split_date):
+        limits = {"min_value": 0, "max_value": max(options.seed, 2**31)}
+        change = partial(_set, visit.amend, "seed")
+        widgets.field(st.number_input, "Seed", "seed", options.seed, change, **limits)

@@ -1,21 +1,33 @@
-"""What happens around every page: sign-in, style, the link, and warming the solver."""
+"""What happens around every page: sign-in, the user's actions, the address, and the solver."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
+from types import CodeType
+from typing import NoReturn
 
 import streamlit as st
 
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
 from churnsift.core.errors import InputError
-from churnsift.pages.ui import link, show, state, visitors
+from churnsift.pages.ui import downloads, link, progress, show, state, visitors, widgets
 from churnsift.pages.ui.jobs import Job
 
-STYLE = f"<style>{Path(__file__).with_name('style.css').read_text()}</style>"
+HERE = Path(__file__).resolve().parent
+STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
+_script = st.components.v2.component("browser", js=(HERE / "browser.js").read_text("utf-8"))
 _warm: list[Job[None]] = []
 _lock = threading.Lock()
+
+
+class _PageEndError(Exception):
+    pass
+
+
+def end_page() -> NoReturn:
+    """Use this, never `st.stop`, which also discards an action that is waiting its turn."""
+    raise _PageEndError
 
 
 def _warm_up(_: object) -> None:
@@ -35,33 +47,65 @@ def _solver_job() -> Job[None]:
     return _warm[0]
 
 
-def _sign_in() -> None:
+def _may_enter() -> bool:
     """With an [auth] section in the secrets, nobody gets further without signing in."""
     if st.secrets.load_if_toml_exists() and "auth" in st.secrets and not st.user.is_logged_in:
         show.headline("Sign in to use churnsift.")
         st.button("Sign in", type="primary", on_click=st.login)
-        st.stop()
+        return False
+    return True
 
 
-@contextmanager
-def around_page() -> Iterator[None]:
-    st.set_page_config("churnsift", layout="wide")
-    st.html(STYLE)
-    _sign_in()
-    is_new, visit = "visit" not in st.session_state, state.current()
-    if is_new:
-        link.read_link(visit)
-    visitors.note_visit(visit)
-    link.write_link(visit)
-    drawn = visit.shown.drawn = {}
+def script_of(page: str) -> Path:
+    return HERE.parent / f"{page}.py"
+
+
+@cache
+def _code(page: str) -> CodeType:
+    return compile(script_of(page).read_bytes(), script_of(page), "exec")
+
+
+def _draw(visit: state.Visit, page: str) -> None:
+    visit.bindings.begin_page()
+    visit.linked = None
     try:
-        yield
-        visit.shown.confirmed = drawn
-        link.write_link(visit)  # the page may have moved the sliders itself
+        # Not `st.Page.run`: the browser leaves such a page's widgets out of a click on another
+        # page, so a value typed just before would be lost.
+        exec(_code(page), {"__name__": f"churnsift.pages.{page}"})
+    except _PageEndError:
+        pass
     except InputError as error:
         show.note(str(error), "error")
-    finally:
-        _solver_job()  # after the page, so that the first one does not wait for it
+    visit.bindings.end_page()
+
+
+def run_page(page: str) -> None:
+    st.set_page_config("churnsift", layout="wide")
+    st.html(STYLE)
+    if not _may_enter():
+        return
+    visit = state.current()
+    if not visit.has_arrived:
+        link.read_link(visit)
+        visit.has_arrived = True
+    visitors.note_visit(visit)
+    visit.bindings.hear(st.session_state.to_dict())
+    visit.bindings.carry_out()
+    scripts = st.container(key="browser")
+    with st.container():
+        if visit.proposed:
+            with st.spinner("Reading the table"):
+                visit.load_proposed()
+    if visit.destination not in (None, page):
+        st.switch_page(script_of(str(visit.destination)))
+    visit.destination = None
+    _draw(visit, page)
+    if visit.bindings.carry_out():
+        st.rerun()
+    link.write_link(visit)
+    with scripts:
+        _script(key="script", data=downloads.waiting(visit))
+    _solver_job()  # after the page, so that the first one does not wait for it
 
 
 def need_table() -> Table:
@@ -70,10 +114,11 @@ def need_table() -> Table:
     if visit.table is None:
         show.headline("Load a table first.")
         with st.container(horizontal=True):
-            if st.button("Upload your table", type="primary"):
-                show.go_to("data")
-            st.button("Try the demo", on_click=link.open_demo, args=(visit, next(iter(DEMOS))))
-        st.stop()
+            widgets.page_button("Upload your table", "data", type="primary")
+            widgets.button(
+                "Try the demo", "demo", partial(link.open_demo, visit, next(iter(DEMOS)))
+            )
+        end_page()
     return visit.table
 
 
@@ -82,7 +127,7 @@ def need_solver() -> None:
     from churnsift.core import warmup
 
     job = _solver_job()
-    if not job.wait(5.0 if warmup.is_compiled() else 0.0):
+    if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled() else 0.0):
         show.note(warmup.MESSAGE)
-        show.rerun_when(lambda: job.done)
-        st.stop()
+        progress.rerun_when(lambda: job.done)
+        end_page()

@@ -1,5 +1,6 @@
 """Views of one chosen model, for both selectors' pages."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +15,7 @@ from churnsift.core.report import effects, scores, sentences, trust
 from churnsift.core.report.palette import attribute_colours
 from churnsift.core.study import Result
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import show, state
+from churnsift.pages.ui import progress, show, state, widgets
 
 MOST_EFFECTS = 12
 
@@ -59,30 +60,27 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     )
 
 
-def keep_buttons(result: Result, key: str) -> None:
+def keep_buttons(result: Result, stale: bool) -> None:
     visit = state.current()
     is_kept = visit.kept is not None and identity(visit.kept) == identity(result)
     is_pinned = any(identity(pinned) == identity(result) for pinned in visit.pinned)
     if is_kept:
-        if st.button("Kept: go to Campaign", key=f"{key}_go", type="primary"):
-            show.go_to("campaign")
+        widgets.page_button("Kept: go to Campaign", "campaign", type="primary")
     else:
-        st.button(
-            "Keep this model",
-            key=f"{key}_keep",
-            type="primary",
-            help=helps.KEEP,
-            on_click=setattr,
-            args=(visit, "kept", result),
-        )
-    st.button(
-        "Pinned" if is_pinned else "Pin",
-        key=f"{key}_pin",
-        disabled=is_pinned,
-        help=helps.PIN,
-        on_click=visit.pin,
-        args=(result,),
-    )
+        keep = partial(setattr, visit, "kept", result)
+        widgets.button("Keep this model", "keep", keep, stale, type="primary", help=helps.KEEP)
+    label, pin = "Pinned" if is_pinned else "Pin", partial(visit.pin, result)
+    widgets.button(label, "pin", pin, is_pinned or stale, help=helps.PIN)
+
+
+def reveal_button(result: Result) -> bool:
+    """Tell whether this model's test scores are revealed."""
+    seen: dict[str, object] = state.current().remember("revealed", None, dict)
+    revealed = seen.get("model") == identity(result)
+    toggle = partial(seen.update, model=None if revealed else identity(result))
+    label = "Hide test scores" if revealed else "Reveal test scores"
+    widgets.button(label, "reveal", toggle, help=helps.TEST)
+    return revealed
 
 
 def attribute_effects(result: Result) -> None:
@@ -130,17 +128,18 @@ def can_i_trust_it(result: Result) -> None:
         show.note("This model uses no attribute, so there is no list to check.")
         return
 
+    # The resamples choose as many attributes as this model has, however that came about.
+    settings = result.settings.but(
+        c2=None, max_attributes=None, time_limit=visit.settings.time_limit
+    )
+
     def check(control: Control) -> Any:
         control.report("Trying other attributes")
         rows = trust.stand_in_table(result, stand_ins(result.task, attributes, control))
-        return rows, stability(result.table, result.settings, len(attributes), control, Pool())
+        return rows, stability(result.table, settings, len(attributes), control, Pool())
 
-    job = visit.jobs.ensure(
-        "trust", (identity(result), result.settings.method, result.task.rules), check
-    )
-    job.wait(0.3)
-    show.watch(job, "trust")
-    if job.value:
+    job = visit.jobs.ensure("trust", (identity(result), settings), check)
+    if progress.follow(job, "trust", 0.3) and job.value:
         rows, found = job.value
         left, right = st.columns(2, gap="large")
         with left:
@@ -160,10 +159,10 @@ def can_i_trust_it(result: Result) -> None:
 
 def _verify(result: Result) -> None:
     jobs, fit = state.current().jobs, result.model.fit
-    if st.button("Verify this model", help=helps.VERIFY):
-        jobs.start("verify", identity(result), lambda _: result.verify())
+    start = partial(jobs.start, "verify", identity(result), lambda _: result.verify())
+    widgets.button("Verify this model", "verify", start, help=helps.VERIFY)
     if job := jobs.get("verify", identity(result)):
-        show.watch(job, "verify")
+        progress.watch(job, "verify")
         if reference := job.value:
             agrees = reference.agrees_with(fit.objective)
             show.note(

@@ -1,6 +1,6 @@
 """LP-SVM's searches behind the sliders: a good answer at once, and the proof in the background."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from churnsift.core.control import Control
 from churnsift.core.data.dataset import Dataset, make_dataset
@@ -9,11 +9,12 @@ from churnsift.core.grids import c1_grid
 from churnsift.core.pool import Pool
 from churnsift.core.report.path import Path
 from churnsift.core.selection import lp_svm
-from churnsift.core.selection.briefing import make_rules, make_task
+from churnsift.core.selection.briefing import make_task
 from churnsift.core.selection.path_search import PathSearch
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.study import Result
+from churnsift.pages.ui import progress
 from churnsift.pages.ui.jobs import Job
 from churnsift.pages.ui.state import Visit
 
@@ -43,6 +44,15 @@ class PathRun:
             seconds = min(2 * seconds, 4.0)
 
 
+@dataclass(frozen=True)
+class View:
+    asked: Settings
+    result: Result
+    path: Path
+    run: PathRun
+    stale: bool = False  # the settings have moved on, and this is the answer to the last ones
+
+
 @dataclass
 class Paths:
     """One visitor's recent runs on one table."""
@@ -50,7 +60,7 @@ class Paths:
     table: Table
     runs: dict[str, PathRun] = field(default_factory=dict)
     datasets: dict[object, Dataset] = field(default_factory=dict)
-    shown: tuple[Result, PathRun, Path] | None = None
+    shown: View | None = None
 
     def shared_part(self, settings: Settings) -> Settings:
         """With equal costs a cap is a point on the path. Otherwise it changes the whole path."""
@@ -90,39 +100,29 @@ class Paths:
                     run.prove(control.within(NEIGHBOUR_SECONDS), Pool(1))
 
 
-@dataclass(frozen=True)
-class View:
-    result: Result
-    path: Path
-    run: PathRun
-    stale: bool  # the settings have moved on, and this is the answer to the last ones
-
-
-def _capacity(run: PathRun, path: Path, settings: Settings) -> int:
+def _capacity(run: PathRun, path: Path, asked: Settings) -> int:
     rules = run.task.rules
-    if not settings.fixes_size:
+    if not asked.fixes_size:
         return lp_svm.capacity_of(run.task, run.task.pick(path.points))
-    return (
-        min(rules.capacity, settings.max_attributes or rules.capacity)
-        if rules.even
-        else rules.capacity
-    )
+    if rules.even:
+        return min(rules.capacity, asked.max_attributes or rules.capacity)
+    return replace(rules, budget=asked.budget).capacity
 
 
 def paths_of(visit: Visit, table: Table) -> Paths:
     return visit.remember("paths", None, lambda: Paths(table))
 
 
-def start_proof(visit: Visit, table: Table) -> Job[None]:
+def _prove(visit: Visit, table: Table) -> Job[None]:
     """Work on the visitor's present settings, in place of whatever was asked before."""
     paths, settings, jobs = paths_of(visit, table), visit.settings, visit.jobs
-    key = settings.model_dump_json()
+    asked, key = visit.asked, (settings, visit.picked_cost)
 
     def work(control: Control) -> None:
         control.report("Looking for good sets")
         run = paths.open(settings, control, Pool())
         if run.path is not None:
-            run.search.focus = run.search.goal_for(settings.c2, _capacity(run, run.path, settings))
+            run.search.focus = run.search.goal_for(asked.c2, _capacity(run, run.path, asked))
             run.prove(control.within(settings.time_limit), Pool())
         if not control.stopped:
             jobs.start("neighbours", key, lambda idle: paths.warm_neighbours(settings, idle))
@@ -130,38 +130,35 @@ def start_proof(visit: Visit, table: Table) -> Job[None]:
     if job := jobs.get("proof", key):
         return job
     jobs.clear("neighbours")
-    return jobs.start("proof", key, work)
+    job, path_key = jobs.start("proof", key, work), paths.key(settings)
+    if path_key in paths.runs:
+        progress.wait(job, progress.STEP_SECONDS)
+    elif not progress.wait(job, PROOF_SECONDS):
+        progress.wait(job, FIRST_ANSWER_SECONDS, lambda: path_key in paths.runs)
+    return job
+
+
+def last_view(visit: Visit, table: Table) -> View | None:
+    shown = paths_of(visit, table).shown
+    return shown and replace(shown, stale=True)
 
 
 def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bool]:
     """The answer so far, its job, and whether that was still running when the answer was read."""
-    paths, settings = paths_of(visit, table), visit.settings
-    make_rules(table, [column.name for column in table.attributes], settings)  # explain a conflict
-    is_new = visit.jobs.get("proof", settings.model_dump_json()) is None
-    job, key = start_proof(visit, table), paths.key(settings)
-    if is_new and key not in paths.runs:
-        job.wait(PROOF_SECONDS)
-        for _ in range(50):
-            if key in paths.runs or job.wait(FIRST_ANSWER_SECONDS / 50):
-                break
-    elif is_new:
-        job.wait(0.02)
+    paths, asked, job = paths_of(visit, table), visit.asked, _prove(visit, table)
     running = not job.done
-    if (run := paths.runs.get(key)) and (path := run.path):
+    run = paths.runs.get(paths.key(visit.settings))
+    if run is None or (path := run.path) is None:
+        return last_view(visit, table), job, running
 
-        def answer() -> Result:
-            capacity = _capacity(run, path, settings)
-            selection = lp_svm.read_answer(run.task, run.search, settings.c2, capacity, path.points)
-            asked = {
-                name: getattr(settings, name) for name in ("c2", "max_attributes", "time_limit")
-            }
-            return Result(table, run.task.asking(**asked), selection)
+    def answer() -> View:
+        capacity = _capacity(run, path, asked)
+        selection = lp_svm.read_answer(run.task, run.search, asked.c2, capacity, path.points)
+        own = {k: getattr(asked, k) for k in ("c2", "max_attributes", "budget", "time_limit")}
+        return View(asked, Result(table, run.task.asking(**own), selection), path, run)
 
-        paths.shown = visit.remember("answer", (job, path, running), answer), run, path
-    if paths.shown is None:
-        return None, job, running
-    result, shown_run, shown_path = paths.shown
-    return View(result, shown_path, shown_run, shown_run is not run), job, running
+    paths.shown = visit.remember("answer", (job, path, running), answer)
+    return paths.shown, job, running
 
 
 def has_news(visit: Visit, table: Table, view: View) -> bool:

@@ -1,47 +1,52 @@
 """The table of columns, in which roles and kinds can be changed."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.data.table import Table
-from churnsift.pages.ui.proposals import propose
-from churnsift.pages.ui.state import Upload
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.state import Visit
+from churnsift.pages.ui.uploads import Upload
 
 
-def roles(upload: Upload, table: Table) -> None:
-    columns, key = table.columns, f"roles_{id(table)}_{id(st.session_state.get('refused'))}"
+def with_role(upload: Upload, name: str, role: str) -> Upload:
+    options = upload.options
+    changes: dict[str, Any] = {
+        way: tuple(other for other in getattr(options, way) if other != name)
+        for way in ("keep", "drop")
+    }
+    if options.identifier == name:
+        changes["identifier"] = None
+    if role in ("target", "identifier"):
+        changes[role] = name
+    else:
+        changes["keep" if role == "attribute" else "drop"] += (name,)
+    leaks = upload.leaks | {name} if role == "leak" else upload.leaks - {name}
+    return replace(upload.but(**changes), leaks=leaks)
 
-    def edit() -> None:
-        options = upload.options
-        changes: dict[str, Any] = {
-            "keep": options.keep,
-            "drop": options.drop,
-            "kinds": options.kinds,
-        }
-        for row, cells in st.session_state[key]["edited_rows"].items():
-            name = columns[int(row)].name
-            if kind := cells.get("Kind"):
-                changes["kinds"] = changes["kinds"] | {name: kind}
-            if role := cells.get("Role"):
-                changes |= {
-                    way: tuple(n for n in changes[way] if n != name) for way in ("keep", "drop")
-                }
-                changes |= {"identifier": None} if options.identifier == name else {}
-                if role in ("target", "identifier"):
-                    changes[role] = name
-                else:
-                    changes["keep" if role == "attribute" else "drop"] += (name,)
-        propose(upload, **changes)
 
-    rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in columns]
+def roles(visit: Visit, table: Table) -> None:
+    names = tuple(column.name for column in table.columns)
+
+    def edit(cells: widgets.Cells) -> None:
+        for (row, heading), value in cells.items():
+            if (upload := visit.proposed or visit.upload) is None or not value:
+                continue
+            if heading == "Kind":
+                visit.amend(kinds=upload.options.kinds | {names[row]: value})
+            else:
+                visit.propose(with_role(upload, names[row], value))
+
+    rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in table.columns]
     pick = st.column_config.SelectboxColumn
-    st.data_editor(
+    widgets.editor(
+        "roles",
         pd.DataFrame(rows, columns=["Column", "Role", "Kind", "Blanks", "Why"]),
-        key=key,
-        on_change=edit,
-        hide_index=True,
+        edit,
+        names,
         height=min(36 + 33 * len(rows), 760),
         disabled=["Column", "Blanks", "Why"],
         column_config={

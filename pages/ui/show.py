@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.report.style import CONFIG
-from churnsift.pages.ui.jobs import Job
 
 Tone = Literal["info", "good", "warning", "error"]
-POLL_SECONDS = 0.5
 
 
 class Figure(NamedTuple):
@@ -74,17 +71,8 @@ def small_table(frame: pd.DataFrame) -> None:
         st.html(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
 
 
-def chart(figure: go.Figure, key: str, on_click: Callable[[Any], None] | None = None) -> None:
-    """`on_click` gets the `customdata` of a clicked point."""
-
-    def clicked() -> None:
-        points = st.session_state[key].selection.points
-        data = next((p["customdata"] for p in points if p.get("customdata") is not None), None)
-        if on_click and data is not None:
-            on_click(data)
-
-    on_select: Any = clicked if on_click else "ignore"
-    st.plotly_chart(figure, key=key, config=CONFIG, on_select=on_select, selection_mode="points")
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config=CONFIG)
 
 
 def stale(is_stale: bool, key: str) -> Any:
@@ -96,49 +84,12 @@ def stale(is_stale: bool, key: str) -> Any:
     return st.container(key=key)
 
 
-def rerun_when(ready: Callable[[], bool], seconds: float = POLL_SECONDS) -> None:
-    @st.fragment(run_every=seconds)
-    def poll() -> None:
-        if ready():
-            st.rerun()
-
-    poll()
-
-
-def watch(
-    job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False, was_running: bool = False
-) -> None:
-    """Show a running job's progress and a stop button. Redraw the page when it ends or changes.
-
-    Pass `was_running` if the page above was drawn while it ran: it may have ended since.
-    """
-    if job.done and not was_running:
-        if job.error:
-            note(job.error, "error")
-        return
-
-    @st.fragment(run_every=POLL_SECONDS)
-    def poll() -> None:
-        if job.done or changed():
-            st.rerun()
-        progress = job.control.progress
-        left = (
-            "" if progress.seconds_left is None else f", up to {progress.seconds_left:.0f} s left"
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.html(
-                f'<div class="cs-progress">{escape((progress.text or "Starting") + left)}'
-                f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
-            )
-            st.button(
-                "Stop", key=f"stop_{key}", on_click=job.control.stop, disabled=job.control.stopped
-            )
-
-    poll()
-
-
-def go_to(page: str) -> NoReturn:
-    st.switch_page(Path(__file__).resolve().parents[1] / f"{page}.py")
+def fold(label: str, key: str, draw: Callable[[], None]) -> None:
+    """An expander whose content is drawn only while it is open, which keeps sliders quick."""
+    expander = st.expander(label, key=key, on_change="rerun")
+    if expander.open:
+        with expander:
+            draw()
 
 
 def tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:

@@ -1,5 +1,7 @@
 """Help with the settings: Recommend, the heat map, and the hint to try curves."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 import streamlit as st
 
@@ -11,43 +13,79 @@ from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.grids import c1_grid
 from churnsift.core.pool import Pool
+from churnsift.core.report.sentences import number
 from churnsift.core.report.tuning import tuning_figure, tuning_table
 from churnsift.core.settings import Settings
 from churnsift.core.study import Result
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import show
+from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.state import Visit
 
 MOVED = ("loss", "shape", "c1", "c2", "max_attributes")
 
 
-def recommend_button(visit: Visit, table: Table) -> None:
+@dataclass
+class Advice:
+    """What has come of the last press of Recommend."""
+
+    asked: Settings | None = None  # while the answer is awaited
+    adopted: Settings | None = None
+    reason: str = ""
+    overtaken: bool = False
+
+
+def _question(settings: Settings) -> Settings:
+    """Without what cross-validation does not read."""
+    return settings.but(metric="auc", rule="sign", folds=1, time_limit=1)
+
+
+def take_advice(visit: Visit) -> Advice:
+    """Move the controls to a new recommendation, unless the user has moved one since asking."""
+    advice, job = visit.remember("advice", None, Advice), visit.jobs.get("recommend")
+    if job is None or advice.asked is None:
+        return advice
+    if advice.asked != _question(visit.asked):
+        visit.jobs.clear("recommend")
+        advice.asked, advice.overtaken = None, True
+    elif job.done:
+        advice.asked = None
+        if job.value and not job.control.stopped:
+            visit.change(**{name: getattr(job.value.settings, name) for name in MOVED})
+            advice.adopted, advice.reason = _question(visit.settings), job.value.sentence
+    return advice
+
+
+def reason(visit: Visit, advice: Advice) -> None:
+    """Its figures are true only of the settings that it chose, rules and all."""
+    if advice.adopted == _question(visit.asked):
+        show.note(advice.reason)
+
+
+def recommend_button(visit: Visit, table: Table, advice: Advice, disabled: bool) -> None:
     def start() -> None:
         settings = visit.settings
+        advice.asked, advice.overtaken = _question(visit.asked), False
         visit.jobs.start(
             "recommend", None, lambda control: recommend(table, settings, control, Pool())
         )
 
-    job = visit.jobs.get("recommend")
-    st.button(
-        "Recommend",
-        help=helps.RECOMMEND,
-        width="stretch",
-        on_click=start,
-        disabled=bool(job and not job.done),
-    )
-    if job:
-        show.watch(job, "recommend")
+    running = advice.asked is not None
+    look = {"help": helps.RECOMMEND, "width": "stretch"}
+    widgets.button("Recommend", "recommend", start, running or disabled, **look)
+    if job := visit.jobs.get("recommend"):
+        progress.watch(job, "recommend", was_running=running)
+    elif advice.overtaken:
+        st.caption("Recommend stopped, because you changed a setting while it ran.")
 
 
-def adopt_recommendation(visit: Visit) -> str | None:
-    """Move the sliders to a new recommendation. Return its reason while they still stand there."""
-    job = visit.jobs.get("recommend")
-    if not job or not job.value or job.control.stopped:
-        return None
-    chosen = {name: getattr(job.value.settings, name) for name in MOVED}
-    visit.remember("recommendation", job, lambda: visit.change(**chosen))
-    return str(job.value.sentence) if visit.settings == visit.settings.but(**chosen) else None
+def offer(visit: Visit) -> None:
+    """C1 and C2 from an address that named no table."""
+    if prices := visit.offered:
+        named = " and ".join(f"{name.upper()} = {number(price)}" for name, price in prices.items())
+        with st.container(horizontal=True, vertical_alignment="center"):
+            show.note(f"The address had {named}, perhaps for another table. That is not in force.")
+            widgets.button("Use that here", "take_offer", lambda: visit.change(**prices))
+            widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
 
 
 def hint(visit: Visit, table: Table, result: Result) -> None:
@@ -57,7 +95,7 @@ def hint(visit: Visit, table: Table, result: Result) -> None:
     key = settings.but(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
     job = visit.jobs.ensure("curves", key, lambda control: try_curves(table, settings, control))
     if not job.done:
-        show.rerun_when(lambda: job.done)
+        progress.rerun_when(lambda: job.done)
     elif job.value and (gain := job.value.over(result.selection.path, result.model)):
         count, curves, lines = gain
         choice = {"shape": "curves", "loss": "squared", "c1": job.value.c1, "c2": None}
@@ -67,7 +105,9 @@ def hint(visit: Visit, table: Table, result: Result) -> None:
                 f"{counted(count, 'attribute')}, validation AUC is {curves:.3f} against "
                 f"{lines:.3f}."
             )
-            st.button("Use curves", on_click=lambda: visit.change(**choice, max_attributes=count))
+            widgets.button(
+                "Use curves", "use_curves", lambda: visit.change(**choice, max_attributes=count)
+            )
 
 
 def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
@@ -84,10 +124,9 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
         trials = cross_validate(table, [base.but(c1=c1) for c1 in c1s], control, Pool())
         return tuning_table(trials) if trials else None
 
-    job = visit.jobs.ensure("tuning", base.model_dump_json(), work)
-    show.watch(job, "tuning")
-    if job.done and job.control.stopped:
-        st.button("Start again", on_click=visit.jobs.clear, args=("tuning",))
+    job = visit.jobs.ensure("tuning", _question(base), work)
+    with st.container():
+        progress.follow(job, "tuning")
     if (cells := job.value) is not None:
 
         def pick(row: int) -> None:
@@ -99,7 +138,7 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
             "each cell shows its number of attributes; click one to move the sliders; ★ is the "
             "best",
         )
-        show.chart(tuning_figure(cells, visit.settings.svm(rows).c1, c2), "tuning", pick)
+        widgets.chart(tuning_figure(cells, visit.settings.svm(rows).c1, c2), "tuning", pick)
         st.caption(
             "Five folds of the training and validation rows, with preparation and selection "
             "redone in each. The count is the folds' median."

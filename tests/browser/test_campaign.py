@@ -104,7 +104,7 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
 
     give(dashboard, "new_file", table)
     dashboard.sees("Realised lift")
-    dashboard.page.get_by_text("Saved model", exact=True).click()
+    dashboard.unfold("Saved model")
     dashboard.press("Refit on these customers")
     dashboard.sees("A rehearsal on your table")
     dashboard.tab("Hand over")

@@ -44,9 +44,7 @@ def test_a_run_draws_a_line_a_method_and_its_tables_download(dashboard):
     assert len(dashboard.chart("compare_agreement")) >= 4
     assert not page.get_by_test_id("stMain").locator("img").count()
 
-    page.get_by_text("More options").click()
-    dashboard.settle()  # a click misses while the fold is still opening
-    page.get_by_role("radio", name="Squared").hover()
+    dashboard.unfold("More options")
     page.get_by_text("Squared", exact=True).click()
     dashboard.sees("The settings have changed")
 
@@ -59,7 +57,7 @@ def test_lines_appear_during_a_run_and_a_stop_keeps_them(dashboard, tmp_path):
     frame.assign(**noise).to_csv(tmp_path / "wide.csv", index=False)
     open_compare(dashboard, tmp_path / "wide.csv")
     tick(dashboard, "lp-svm", "l1-logistic", "genetic")
-    dashboard.page.get_by_text("More options").click()
+    dashboard.unfold("More options")
     seconds = dashboard.page.locator(".st-key-compare_seconds input")
     seconds.fill("600")
     seconds.press("Enter")

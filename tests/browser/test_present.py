@@ -20,8 +20,8 @@ def test_the_picture_follows_the_hand_without_the_server(visitor):
     page.mouse.move(rail["x"] + rail["width"] * 4 / 9, rail["y"], steps=6)
     expect(sentence).to_contain_text("With 5 attributes")  # the button is still held
     after = dashboard.chart("story")
+    assert (len(before[0]["x"]), len(after[0]["x"]), sent) == (2, 5, [])
     page.mouse.up()
 
-    assert (len(before[0]["x"]), len(after[0]["x"]), sent) == (2, 5, [])
     text = page.get_by_test_id("stMainBlockContainer").inner_text()
     assert "Contract" in text and not re.search("SVM|AUC|C1|validation|score", text)

@@ -8,18 +8,6 @@ from churnsift.core.data.demos import DEMOS
 from support import INPUTS, churnsift_json, shared
 
 
-def click_point(dashboard, key, trace, point):
-    plot = dashboard.page.locator(f".st-key-{key} .js-plotly-plot")
-    marker = plot.locator(".scatterlayer .trace").nth(trace).locator(".point").nth(point)
-    marker.scroll_into_view_if_needed()
-    box = marker.bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    dashboard.page.mouse.move(x, y, steps=3)
-    dashboard.page.wait_for_timeout(300)
-    dashboard.page.mouse.click(x, y, delay=50)
-    dashboard.settle()
-
-
 @pytest.fixture(params=["made-up", "telco"])
 def table(request, tmp_path):
     if request.param == "telco":
@@ -45,7 +33,7 @@ def test_from_upload_through_both_selectors(dashboard, table):
     dashboard.nudge("c1", 3)
     dashboard.press("Reveal test scores")
     dashboard.sees(re.compile("Test, .* rows"))
-    click_point(dashboard, "accuracy", 2, 2)
+    dashboard.click_point("accuracy", 2, 2)
     expect(dashboard.chips).to_have_count(3)
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
     chosen = dashboard.chips.all_inner_texts()
@@ -79,7 +67,7 @@ def test_recommend_and_the_heat_map_move_the_sliders(dashboard):
     expect(dashboard.page).to_have_url(re.compile("c1=.*max_attributes="))
     dashboard.tab("Tuning")
     dashboard.chart("tuning")
-    click_point(dashboard, "tuning", 0, 40)
+    dashboard.click_point("tuning", 0, 40)
     expect(dashboard.page).to_have_url(re.compile("c2="))
     dashboard.tab("Can I trust it?")
     dashboard.press("Verify this model")

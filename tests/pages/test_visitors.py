@@ -7,7 +7,8 @@ from churnsift.core.data import limits
 from churnsift.core.data.options import TableOptions
 from churnsift.core.errors import InputError
 from churnsift.pages.ui import visitors
-from churnsift.pages.ui.state import Upload, Visit
+from churnsift.pages.ui.state import Visit
+from churnsift.pages.ui.uploads import Upload
 from support import INPUTS, ROOT
 
 

@@ -1,0 +1,57 @@
+// The three things that a page needs from the browser, and that Streamlit does not offer.
+
+// Streamlit adds a history entry for each change of the address. Back should leave the page.
+function keepOneHistoryEntryPerPage() {
+  const push = history.pushState.bind(history);
+  history.pushState = (state, unused, url) =>
+    new URL(url, location).pathname === location.pathname
+      ? history.replaceState(state, unused, url)
+      : push(state, unused, url);
+}
+
+// A widget that the server replaces hands the keyboard to its successor.
+function keepFocus() {
+  const typedInto = "input:not([role=combobox], [type=file])";
+  let observer;
+  addEventListener("pointerdown", () => observer?.disconnect(), true);
+  addEventListener("focusin", ({ target }) => {
+    observer?.disconnect();
+    const holder = target.matches(typedInto) && target.closest(".stVerticalBlock[class*=st-key-]");
+    if (!holder) return;
+    observer = new MutationObserver(() => {
+      if (!target.isConnected && document.activeElement === document.body) {
+        holder.querySelector(typedInto)?.focus({ preventScroll: true });
+      }
+    });
+    observer.observe(holder, { childList: true, subtree: true });
+  });
+}
+
+async function save(url, name) {
+  const note = document.body.appendChild(document.createElement("div"));
+  Object.assign(note, { className: "cs-download", role: "status" });
+  note.textContent = `Making ${name}…`;
+  try {
+    const response = await fetch(url, { method: "POST" });
+    if (!response.ok) throw new Error(await response.text());
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    URL.revokeObjectURL(href);
+    note.remove();
+  } catch (error) {
+    note.textContent = `${name} could not be made. ${error.message} (Click to close.)`;
+    note.onclick = () => note.remove();
+  }
+}
+
+export default function ({ data }) {
+  if (!window.churnsiftFetched) {
+    window.churnsiftFetched = new Set();
+    keepOneHistoryEntryPerPage();
+    keepFocus();
+  }
+  for (const [url, name] of Object.entries(data)) {
+    if (!window.churnsiftFetched.has(url)) save(url, name);
+    window.churnsiftFetched.add(url);
+  }
+}

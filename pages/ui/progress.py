@@ -1,0 +1,81 @@
+"""Waiting for a job on a page: its progress, its stop button, and the way to start it again."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from churnsift.pages.ui import show, state, widgets
+from churnsift.pages.ui.jobs import Job
+
+POLL_SECONDS = 0.5
+STEP_SECONDS = 0.02
+
+
+def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: False) -> bool:
+    """Hold the page up for a job that may be quick, unless the user acts. Tell if it is done."""
+    for _ in range(math.ceil(seconds / STEP_SECONDS)):
+        if enough() or job.wait(STEP_SECONDS):
+            break
+        state.current()  # Streamlit can interrupt the script only when it is called
+    return job.done
+
+
+def rerun_when(ready: Callable[[], bool]) -> None:
+    @st.fragment(run_every=POLL_SECONDS)
+    def poll() -> None:
+        if ready():
+            st.rerun()
+
+    poll()
+
+
+def watch(
+    job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False, was_running: bool = False
+) -> None:
+    """Show a running job's progress and a stop button. Redraw the page when it ends or changes.
+
+    Pass `was_running` if the page above was drawn while it ran: it may have ended since.
+    """
+    if job.done and not was_running:
+        if job.error and not job.control.stopped:
+            show.note(job.error, "error")
+        return
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def poll() -> None:
+        if job.done or changed():
+            st.rerun()
+        progress = job.control.progress
+        left = (
+            "" if progress.seconds_left is None else f", up to {progress.seconds_left:.0f} s left"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.html(
+                f'<div class="cs-progress">{escape((progress.text or "Starting") + left)}'
+                f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
+            )
+            # A fragment's run carries out no presses, and stopping needs no page.
+            st.button(
+                "Stop", key=f"stop_{key}", on_click=job.control.stop, disabled=job.control.stopped
+            )
+
+    poll()
+
+
+def follow(job: Job[Any], slot: str, seconds: float = 0.0) -> bool:
+    """For a job that a view starts by being drawn. Tell whether it ran to its end."""
+    done = wait(job, seconds)
+    watch(job, slot, was_running=not done)
+    if done and (job.control.stopped or job.error):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if job.control.stopped:
+                show.note("This was stopped before its end.")
+            widgets.button(
+                "Start again", f"again_{slot}", partial(state.current().jobs.clear, slot)
+            )
+        return False
+    return done

@@ -1,0 +1,192 @@
+"""Streamlit's widgets, each showing a value that lives elsewhere. Pages use no others.
+
+`name` is unique on a page. `on_change` hears only what the user does: see `bindings`.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from churnsift.core.errors import InputError
+from churnsift.core.report.style import CONFIG
+from churnsift.pages.ui import show, state
+from churnsift.pages.ui.bindings import Action
+from churnsift.pages.ui.flags import as_controls
+
+OnChange = Callable[[Any], object]
+Cells = dict[tuple[int, str], Any]  # by row and column
+
+
+def problem(name: str) -> None:
+    if text := state.current().bindings.problems.get(name):
+        show.note(as_controls(text), "error")
+
+
+@contextmanager
+def bound(name: str, value: Any, on_change: OnChange, **more: Any) -> Iterator[str]:
+    """Yield the widget's key. The container around it stays when the widget is replaced."""
+    with st.container(key=name, gap=None):
+        yield state.current().bindings.bind(name, value, on_change, **more)
+        problem(name)
+
+
+def button(label: str, name: str, action: Action, disabled: bool = False, **look: Any) -> None:
+    bindings = state.current().bindings
+    if not disabled:
+        bindings.offer(name, action)
+    st.button(label, name, on_click=bindings.press, args=(name,), disabled=disabled, **look)
+    problem(name)
+
+
+def page_button(label: str, page: str, **look: Any) -> None:
+    button(label, f"go_{page}", partial(state.current().go_to, page), **look)
+
+
+def field(
+    draw: Callable[..., object], label: str, name: str, value: Any, on_change: OnChange, **look: Any
+) -> None:
+    """For any widget that takes `value`: a box for a number, text or date, a tick, a slider."""
+    limits = look.get("min_value"), look.get("max_value")
+    with bound(name, value, on_change, options=limits) as key:
+        draw(label, value=value, key=key, **look)
+
+
+def _typed_number(text: str, low: float, high: float) -> float | None:
+    """A whole number if the limits are."""
+    text, whole = text.strip(), isinstance(high, int)
+    if not text:
+        return None
+    with suppress(ValueError):
+        number = float(text.removesuffix("%"))
+        if low <= number <= high and (number.is_integer() or not whole):
+            return int(number) if whole else number
+    raise InputError(
+        f"'{text}' was not used. Type a {'whole ' * whole}number from {low:.12g} to {high:.12g}, "
+        "without commas, or leave the box empty."
+    )
+
+
+def optional_number(
+    label: str,
+    name: str,
+    value: float | None,
+    on_change: OnChange,
+    limits: tuple[float, float],
+    **look: Any,
+) -> None:
+    """A text box, because Streamlit's number box cannot be emptied once it is given a value."""
+    text = "" if value is None else f"{value:.12g}"
+    field(st.text_input, label, name, text, lambda t: on_change(_typed_number(t, *limits)), **look)
+
+
+def select(
+    label: str, name: str, options: Mapping[Any, str], value: Any, on_change: OnChange, **look: Any
+) -> None:
+    """`options` gives each one's text. A `value` of None that is not among them shows nothing."""
+    values = list(options)
+    index = None if value is None and None not in options else values.index(value)
+    with bound(name, value, on_change, options=options) as key:
+        st.selectbox(label, values, index, lambda v: options.get(v, v), key=key, **look)
+
+
+def multiselect(
+    label: str,
+    name: str,
+    options: Sequence[str],
+    values: Sequence[str],
+    on_change: OnChange,
+    **look: Any,
+) -> None:
+    with bound(name, tuple(values), on_change, options=options, read=tuple) as key:
+        st.multiselect(label, list(dict.fromkeys([*options, *values])), values, key=key, **look)
+
+
+def segments(
+    label: str, name: str, options: Mapping[Any, str], value: Any, on_change: OnChange, **look: Any
+) -> None:
+    with bound(name, value, on_change) as key:
+        look |= {"format_func": options.__getitem__, "required": True, "width": "stretch"}
+        st.segmented_control(label, list(options), default=value, key=key, **look)
+
+
+def steps(
+    label: str,
+    name: str,
+    grid: Mapping[float, str],
+    at: tuple[float, str],
+    on_change: OnChange,
+    unset: str | None = None,
+    **look: Any,
+) -> None:
+    """A slider over the values of `grid`, each with its text. It stands `at` a value and a text,
+    which need not be on the grid. A step whose text is `unset` reports None."""
+    value, text = at
+    # Streamlit tells steps apart by their text, so this one replaces any that reads the same.
+    texts = {step: shown for step, shown in grid.items() if shown != text} | {value: text}
+    if live := state.current().bindings.peek(name):
+        its_grid, its_texts = live.options
+        # An extra step stays when the user moves on, or their move would replace the slider.
+        if its_grid == grid and (live.value, its_texts[live.value]) == at:
+            texts = its_texts
+
+    def change(step: float) -> None:
+        on_change(None if texts[step] == unset else step)
+
+    with bound(name, value, change, options=(grid, texts)) as key:
+        st.select_slider(label, sorted(texts), value, texts.__getitem__, key=key, **look)
+
+
+def uploader(label: str, name: str, take: Callable[[str, bytes], object], **look: Any) -> None:
+    """The box empties itself, since `take` keeps the file's name and content."""
+
+    def change(file: object) -> None:
+        if isinstance(file, UploadedFile):
+            take(file.name, file.getvalue())
+
+    with bound(name, None, change) as key:
+        st.file_uploader(label, key=key, **look)
+
+
+def _edited_cells(edits: Any) -> Cells:
+    rows = edits["edited_rows"].items()
+    return {(int(row), column): value for row, cells in rows for column, value in cells.items()}
+
+
+def editor(
+    name: str, frame: pd.DataFrame, on_edit: Callable[[Cells], object], rows: Hashable, **look: Any
+) -> None:
+    """`rows` says what the rows are. The browser lays all its edits over `frame`, so it keeps its
+    place for as long as they are true of `frame`."""
+    live = state.current().bindings.peek(name)
+    edited = live.value if live and live.options == rows else {}
+    holds = all(frame.at[cell] == value for cell, value in edited.items())
+
+    def change(cells: Cells) -> None:
+        if new := {cell: value for cell, value in cells.items() if value != frame.at[cell]}:
+            on_edit(new)
+
+    with bound(name, edited if holds else {}, change, options=rows, read=_edited_cells) as key:
+        st.data_editor(frame, key=key, hide_index=True, **look)
+
+
+def _clicked(chart: Any) -> Any:
+    points = chart["selection"]["points"]
+    return next((p["customdata"] for p in points if p.get("customdata") is not None), None)
+
+
+def chart(figure: go.Figure, name: str, on_click: OnChange) -> None:
+    """`on_click` gets the `customdata` of the clicked point."""
+
+    def change(data: Any) -> None:
+        if data is not None:
+            on_click(data)
+
+    # Streamlit makes a new widget for a new figure, so it needs a new key too.
+    with bound(name, None, change, options=hash(figure.to_json(False)), read=_clicked) as key:
+        st.plotly_chart(figure, key=key, config=CONFIG, on_select="rerun", selection_mode="points")

@@ -1,0 +1,129 @@
+"""Faults that only a browser shows, each with a round trip of 300 ms."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from dashboard import Dashboard
+from hardship import delayed
+from support import INPUTS, churnsift, churnsift_json, shared
+
+LATENCY = 300
+
+
+@pytest.fixture
+def arrive(server, browser):
+    made = []
+    with delayed(server, LATENCY) as url:
+
+        def arrive(path=""):
+            made.append(Dashboard(browser, url, path, latency=LATENCY))
+            return made[-1]
+
+        yield arrive
+        for dashboard in made:
+            dashboard.page.context.close()
+
+
+def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
+    dashboard = arrive("lp-svm?demo=bank")
+    expect(dashboard.chips).to_have_count(6)
+    dashboard.settle()
+    page, chosen = dashboard.page, dashboard.chips.all_inner_texts()
+    entries = page.evaluate("history.length")
+    dashboard.focus("C1, the price of errors")
+    for key in ["ArrowRight"] * 4 + ["ArrowLeft"] * 4:
+        page.keyboard.press(key)
+        page.wait_for_timeout(300)
+    dashboard.settle()
+    expect(dashboard.chips).to_have_text(chosen)
+    assert (dashboard.address(), page.evaluate("history.length")) == ({"demo": ["bank"]}, entries)
+
+
+def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, tmp_path):
+    churnsift("demo", file := tmp_path / "demo.csv")
+    dashboard = arrive("lp-svm?demo=subscription&max_attributes=4")
+    dashboard.sees("Proven.")
+    dashboard.settle()
+    dashboard.focus("At most this many attributes")
+    dashboard.page.keyboard.press("ArrowLeft")
+    dashboard.page.get_by_role("button", name="Keep this model").press("Enter")
+    dashboard.sees("Kept: go to Campaign")
+    dashboard.go("Campaign")
+    expect(dashboard.chips).to_have_count(3)
+    dashboard.settle()
+    dashboard.type("Capacity", 17, then=None)
+    dashboard.go("Data")
+    dashboard.go("Campaign")
+    expect(dashboard.headline).to_contain_text("Contact 17 of")
+    dashboard.tab("Hand over")
+    dashboard.type("Table", "crm.people", then=None)
+    assert '"crm"."people"' in dashboard.download("Download the SQL").path().read_text()
+    model = json.loads(dashboard.download("Download the model").path().read_text())
+    wanted = churnsift_json("fit", file, "--max-attributes", 3)["attributes"]
+    assert {term["name"] for term in model["formula"]["terms"]} == set(wanted)
+
+
+def test_the_role_table_keeps_its_place_and_shows_what_is_in_force(arrive):
+    dashboard = arrive()
+    dashboard.upload(shared("data/churn/hr_attrition.csv"))
+    rows = dashboard.page.locator(".st-key-roles .dvn-scroller")
+    dashboard.edit_cell("roles", 28, 1, "leak")
+    expect(dashboard.cell("roles", 28, 4)).to_have_text("you marked it as one")
+    dashboard.settle()
+    expect(dashboard.cell("roles", 28, 1)).to_have_text("leak")
+    assert rows.evaluate("rows => rows.scrollTop") > 100
+    dashboard.edit_cell("roles", 0, 1, "target")  # ages are no label
+    dashboard.sees("is still loaded")
+    expect(dashboard.cell("roles", 0, 1)).to_have_text("attribute")
+
+
+def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
+    table = INPUTS / "clean.csv"
+    churnsift("fit", table, "--out", model := tmp_path / "model.json")
+    dashboard = arrive("campaign")
+    for key, file in (("model_file", model), ("new_file", table)):
+        dashboard.page.locator(f".st-key-{key} input[type=file]").set_input_files(file)
+    dashboard.sees("Realised lift")
+    for label, value in (("Value", 800), ("Save rate, %", 12.5), ("Capacity", 20)):
+        dashboard.type(label, value)
+    dashboard.unfold("Saved model")
+    prices = dashboard.controls()
+    dashboard.press("Refit on these customers")
+    dashboard.sees("A rehearsal on your table")
+    dashboard.choose("Customer value from", "months")
+    expect(dashboard.box("Times")).to_have_value("1")
+    dashboard.choose("Customer value from", "One figure for all")
+    dashboard.settle()
+    expect(dashboard.headline).to_contain_text("Contact 20 of")
+    assert dashboard.controls() == prices
+
+
+def test_a_click_during_the_bilevel_search_chooses_nothing(arrive):
+    dashboard = arrive("bilevel?demo=bank")
+    dashboard.press("Start the search")
+    marker = dashboard.page.locator(".st-key-by_count_live .scatterlayer .point").first
+    marker.click(force=True)
+    dashboard.press("Stop and keep the best")
+    dashboard.sees("The search was stopped")
+    expect(dashboard.page.get_by_text("You picked")).to_have_count(0)
+    dashboard.settle()
+    dashboard.click_point("by_count", 0, 0)
+    dashboard.sees("You picked this count")
+
+
+def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
+    churnsift("demo", file := tmp_path / "demo.csv")
+    count = len(churnsift_json("fit", file, "--c2", 0.01)["attributes"])
+    dashboard = arrive("present?demo=subscription&c2=0.01")
+    sentence = dashboard.page.locator(".annotation-text").first
+    expect(sentence).to_contain_text(f"With {count} attributes")
+    dashboard.settle()
+    dashboard.drag_story(0)
+    dashboard.settle()
+    assert dashboard.address() == {"demo": ["subscription"], "max_attributes": ["1"]}
+    dashboard.go("LP-SVM")
+    assert dashboard.address() == {"demo": ["subscription"], "c2": ["0.01"]}
+    dashboard.page.go_back()
+    expect(sentence).to_contain_text("With 1 attribute,")

@@ -1,0 +1,111 @@
+import re
+from collections import deque
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from churnsift.core.errors import InputError
+from churnsift.pages.ui.bindings import Bindings
+from support import ROOT
+
+VALUES = st.integers(0, 3)
+EVENTS = st.tuples(st.sampled_from(["user", "other", "server", "up", "down"]), VALUES)
+
+
+@settings(max_examples=300)
+@given(st.lists(EVENTS, max_size=30))
+def test_every_move_is_heard_once_and_nothing_else_however_late_the_messages(events):
+    bindings, moves, heard, up, down = Bindings(), [], [], deque(), deque()
+    server = {"value": 0}
+
+    def change(value):
+        heard.append(value)
+        server["value"] = value
+
+    def draw():
+        down.append((bindings.bind("slider", server["value"], change), server["value"]))
+
+    def deliver_up():
+        state = up.popleft()
+        bindings.hear(state)
+        bindings.hear(state)  # as after an interrupted run
+        draw()
+
+    def deliver_down(browser):
+        key, value = down.popleft()
+        return browser if key in browser else {key: value}
+
+    draw()
+    browser = deliver_down({})
+    for event, value in events:
+        if event == "user" and value not in browser.values():
+            browser = dict.fromkeys(browser, value)
+            moves.append(value)
+        if event in ("user", "other"):
+            up.append(browser)
+        elif event == "server":
+            server["value"] = value
+            draw()
+        elif event == "up" and up:
+            deliver_up()
+        elif event == "down" and down:
+            browser = deliver_down(browser)
+    while up:
+        deliver_up()
+    while down:
+        browser = deliver_down(browser)
+    assert heard == moves
+    assert list(browser.values()) == [server["value"]]
+
+
+class Page:
+    """A box, and a button that saves what the box held when the page was drawn."""
+
+    def __init__(self):
+        self.bindings, self.value, self.saved = Bindings(), 1, []
+        self.run({})
+
+    def change(self, value):
+        if value < 0:
+            raise InputError("Too small.")
+        self.value = value
+
+    def run(self, state, press=False):
+        if press:
+            self.bindings.press("save")
+        self.bindings.hear(state)
+        self.bindings.carry_out()
+        self.bindings.begin_page()
+        self.key = self.bindings.bind("box", value := self.value, self.change)
+        if value:
+            self.bindings.offer("save", lambda: self.saved.append(value))
+        self.bindings.end_page()
+        self.bindings.carry_out()
+
+
+def test_a_press_acts_on_the_value_that_came_with_it_unless_that_disables_the_button():
+    page = Page()
+    key = page.key
+    page.run({key: 2}, press=True)
+    page.run({key: 0}, press=True)
+    page.run({key: 3})
+    assert (page.saved, page.key) == ([2], key)
+
+
+def test_a_refused_value_is_explained_once_and_the_widget_shows_what_is_in_force():
+    page = Page()
+    first = page.key
+    page.run({first: -1})
+    assert (page.bindings.problems, page.value) == ({"box": "Too small."}, 1)
+    assert page.key != first
+    page.run({first: -1, page.key: 4})
+    assert (page.bindings.problems, page.value) == ({}, 4)
+
+
+def test_pages_draw_no_widget_that_escapes_the_bindings():
+    kinds = "slider|_input|selectbox|multiselect|checkbox|toggle|radio|_control|_editor|_uploader"
+    raw = re.compile(rf"st\.(\w*({kinds}|download_button)|stop)\(|persist_state|on_select")
+    sources = [
+        path for path in (ROOT / "pages").rglob("*.py") if raw.search(path.read_text("utf-8"))
+    ]
+    assert [path.name for path in sources] == ["widgets.py"]

@@ -1,0 +1,235 @@
+"""What a page shows is what is in force."""
+
+import io
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import churnsift
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.selection import kkt
+from churnsift.pages.ui import model_views, paths, role_editor, tuning
+from churnsift.pages.ui.uploads import Upload
+from pagetest import Pages
+from support import INPUTS
+
+DEMO = {"demo": "subscription"}
+
+
+def view_of(pages):
+    return paths.paths_of(pages.visit, pages.visit.table).shown
+
+
+def held_until_stopped(monkeypatch, module, name, control_at):
+    """The function waits for its control's stop, or for the returned event."""
+    real, release = getattr(module, name), threading.Event()
+
+    def held(*arguments):
+        while not (release.is_set() or arguments[control_at].event.wait(0.01)):
+            pass
+        return real(*arguments)
+
+    monkeypatch.setattr(module, name, held)
+    return release
+
+
+def test_recommend_moves_the_controls_and_its_note_goes_when_the_rules_change():
+    pages = Pages("lp_svm")
+    assert "Cross-validation chose" in pages.press("recommend")
+    wanted = churnsift.fit(INPUTS / "clean.csv", auto=True).summary()["settings"]
+    assert pages.visit.settings.model_dump(mode="json") == wanted
+    assert pages.widget("c1").value == pages.visit.settings.c1
+    assert "Cross-validation chose" not in pages.set("forbid", ["calls"])
+
+
+def test_recommend_does_not_undo_a_later_move(monkeypatch):
+    held_until_stopped(monkeypatch, tuning, "recommend", 2)
+    pages = Pages("lp_svm")
+    pages.app.button(key="recommend").click()
+    pages.draw()
+    assert "Recommend stopped" in pages.set("c1", 1.0)
+    assert pages.address == {"c1": ["1.0"]}
+
+
+def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
+    release = held_until_stopped(monkeypatch, model_views, "stability", 3)
+    pages = Pages("lp_svm")
+    pages.state["lp_tab"] = "Can I trust it?"
+    pages.draw()
+    pages.app.button(key="stop_trust").click()
+    pages.draw()
+    assert "stopped before its end" in pages.run()
+    release.set()
+    assert "on 40 random halves" in pages.press("again_trust")
+
+
+def test_a_count_that_no_c2_gives_shows_no_c2():
+    pages = Pages("lp_svm", DEMO | {"max_attributes": "2"})
+    view = view_of(pages)
+    assert pd.isna(view.path.table["c2_from"][1])
+    slider = pages.widget("c2")
+    assert slider.options[int(slider.proto.default[0])] == "none"
+    assert "no C2 here gives this set" in pages.text
+    assert '"shapes":[{' not in pages.app.get("plotly_chart")[1].proto.spec
+    # Its neighbours on the slider give more attributes, and fewer.
+    steps, unset = sorted(pages.visit.bindings.peek("c2").options[1]), slider.value
+    pages.set("c2", steps[steps.index(unset) + 1])
+    assert len(view_of(pages).result.attributes) < 2
+    pages.set("c2", unset)
+    assert pages.visit.settings.c2 is None
+
+
+@pytest.mark.parametrize("budget", [None, 9.0])
+def test_a_click_with_costs_leaves_the_budget_alone_and_can_be_undone(budget):
+    rules = {"costs": {"Contract": 2.5, "Monthly fee": 0.5}, "budget": budget}
+    frame = DEMOS["subscription"].make()
+    pages = Pages("lp_svm", frame, **rules)
+    before, asked = view_of(pages), pages.visit.settings
+    position = int(before.path.table["c2_from"].isna().argmax())
+    cost = before.path.points[position].limit
+    assert f"caps the cost at {cost:g}" in pages.click_chart("accuracy", position)
+    picked = view_of(pages).result
+    assert picked.attributes == churnsift.fit(frame, **rules | {"budget": cost}).attributes
+    assert picked.attributes != before.result.attributes
+    assert (picked.settings.budget, pages.visit.settings) == (cost, asked)
+    pages.press("suggest")
+    assert view_of(pages).result.attributes == before.result.attributes
+
+
+def test_a_click_on_the_chart_of_an_earlier_c1_still_gives_its_count():
+    pages = Pages("lp_svm", DEMO)
+    click = pages.visit.bindings.peek("accuracy").on_change
+    pages.set("c1", 0.001)
+    click(3)
+    pages.run()
+    assert len(view_of(pages).result.attributes) == 4
+
+
+@pytest.mark.parametrize("text", ["1,5", "abc", "-1", "nan", "inf"])
+def test_a_number_that_cannot_be_used_is_named_and_the_old_one_shown(text):
+    pages = Pages("lp_svm", budget=2)
+    assert f"'{text}' was not used" in pages.set("budget", text)
+    assert (pages.widget("budget").value, pages.visit.settings.budget) == ("2", 2)
+    assert "was not used" not in pages.set("budget", " ")
+    assert pages.visit.settings.budget is None
+
+
+def test_a_picked_bilevel_count_is_marked_worded_and_undone():
+    pages = Pages("bilevel", DEMO | {"max_attributes": "4"})
+    winner = pages.press("start")
+    text = pages.click_chart("by_count", 2)
+    assert "Proven. No set of exactly 2 attributes" in text and "The winner has 4" in text
+    assert '"name":"This model","x":[2]' in pages.app.get("plotly_chart")[0].proto.spec
+    assert pages.press("to_winner") == winner
+
+
+def test_a_mistaken_rule_costs_no_search():
+    pages = Pages("bilevel", require=["calls"])
+    finished = pages.press("start")
+    assert "must be in and must not be in" in pages.set("forbid", ["calls"])
+    assert pages.app.button(key="search").disabled
+    pages.set("forbid", ["months"])
+    assert pages.press("search") != finished
+    assert pages.set("forbid", []) == finished
+
+
+def test_the_independent_check_gets_the_time_limit_now_shown(monkeypatch):
+    real, given = kkt.solve, []
+
+    def solve(task, control):
+        given.append(control.seconds_left)
+        return real(task, control.within(1))
+
+    monkeypatch.setattr(kkt, "solve", solve)
+    pages = Pages("bilevel")
+    pages.press("start")
+    pages.run(bilevel_tab="Independent check")
+    pages.set("time_limit", 3000.0)
+    pages.press("check")
+    assert given[0] > 2000
+
+
+def test_compare_names_what_it_leaves_out_and_goes_stale_only_for_what_it_uses():
+    pages = Pages("compare", forbid=["calls"])
+    assert "left out of every line: 'calls'" in pages.text
+    for method in ("lp-svm", "bilevel", "tree", "l1-logistic"):
+        pages.set(f"compare_{method}", False)
+    text = pages.press("run")
+    assert "SVM, all allowed" in text and "all attributes" not in text
+    pages.visit.change(folds=3, rule="margin", require=["months"])
+    assert "have changed" not in pages.run()
+    assert "none uses them here: required attributes, the margin rule, folds" in pages.text
+    assert not pages.app.button(key="download_comparison.csv").disabled
+    assert "have changed" in pages.set("loss", "squared")
+    assert pages.app.button(key="download_comparison.csv").disabled
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [("bilevel", "bilevel_cap"), ("compare", "compare_most")]
+)
+def test_the_address_gives_and_follows_each_pages_cap(page, name):
+    pages = Pages(page, DEMO | {"max_attributes": "3"})
+    assert pages.widget(name).value == 3
+    pages.set(name, 5)
+    assert pages.address["max_attributes"] == ["5"]
+    pages.run(page="lp_svm")
+    assert pages.address["max_attributes"] == ["3"]
+
+
+def test_prices_in_an_address_without_a_table_are_only_offered():
+    pages = Pages("lp_svm", {"c1": "5", "c2": "15", "loss": "squared"})
+    pages.upload("clean.csv")
+    assert "The address had C1 = 5 and C2 = 15" in pages.run()
+    assert pages.address == {"loss": ["squared"]}
+    assert "The address had" not in pages.press("take_offer")
+    assert pages.address == {"c1": ["5.0"], "c2": ["15.0"], "loss": ["squared"]}
+
+
+def test_a_demos_address_holds_its_rules_and_an_uploads_names_no_column():
+    pages = Pages("lp_svm", DEMO)
+    rules = {"require": ["Plan", "Contract"], "forbid": ["Total paid"], "costs": {"Plan": 0.5}}
+    pages.visit.change(**rules, budget=4, max_levels=2, folds=3, rule="margin")
+    pages.run()
+    assert Pages("lp_svm", pages.address).visit.settings == pages.visit.settings
+    pages.visit.amend(seed=1)
+    assert "without your changes on the Data page" in pages.run()
+    assert Pages("lp_svm", require=["calls"], costs={"months": 2}, c2=0.1).address == {
+        "c2": ["0.1"]
+    }
+
+
+def test_the_split_box_names_the_split_in_force():
+    frame = pd.read_csv(INPUTS / "clean.csv")
+    frame["joined"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300), "D")
+    pages = Pages("data", frame.assign(country="NL"))
+    pages.set("split", "By date: joined")
+    assert pages.visit.table.split.train.max() < pages.visit.table.split.test.min()
+    pages.set("split", "By customer: customer_id")
+    options = pages.visit.table.options
+    assert (options.split_date, options.split_group) == (None, "customer_id")
+    assert "is still loaded" in pages.set("split", "By customer: country")
+    assert pages.widget("split").value == "By customer: customer_id"
+
+
+def test_edits_to_one_sheet_do_not_block_another_and_wait_for_its_return():
+    first, book = pd.read_csv(INPUTS / "clean.csv"), io.BytesIO()
+    second = first.add_prefix("other ").assign(**{"other churn": first["churn"].eq("Yes") * 1})
+    with pd.ExcelWriter(book) as writer:
+        first.to_excel(writer, sheet_name="A", index=False)
+        second.to_excel(writer, sheet_name="B", index=False)
+    pages = Pages("data")
+    visit = pages.visit
+    visit.propose(Upload("book.xlsx", book.getvalue(), visit.options.but(sheet="A")))
+    visit.propose(role_editor.with_role(visit.proposed, "calls", "leak"))
+    visit.amend(kinds={"months": "category"}, target="churn", positive="Yes")
+    visit.amend(split_group="customer_id")
+    pages.run(data_tab="How it was read")
+    edited = visit.table.columns
+    assert [column.role for column in edited if column.name == "calls"] == ["leak"]
+    pages.set("read_sheet", "B")
+    assert (visit.refused, visit.table.target) == (None, "other churn")
+    pages.set("read_keep_case", True)
+    pages.set("read_sheet", "A")
+    assert visit.table.columns == edited

@@ -1,0 +1,83 @@
+"""Running a page without a browser."""
+
+from html import unescape
+
+from streamlit.testing.v1 import AppTest
+
+from churnsift.core.data.options import TableOptions
+from churnsift.core.warmup import load_kernels
+from churnsift.pages.ui.state import Visit
+from churnsift.pages.ui.uploads import Upload
+from support import INPUTS
+
+SCRIPT = """
+import streamlit as st
+from churnsift.pages.ui import frame
+frame.run_page(st.session_state["page"])
+"""
+SLOTS = ("proof", "bilevel", "trust", "concave", "curves", "recommend", "compare", "kkt")
+
+
+class Pages:
+    """One visitor. `source` is a file among the inputs, a frame, or an address as a dict."""
+
+    def __init__(self, page, source="clean.csv", **settings):
+        load_kernels()
+        self.visit, self.app = Visit(), AppTest.from_string(SCRIPT, default_timeout=120)
+        self.state = {"page": page, "visit": self.visit, "rules_open": True, "options_open": True}
+        if isinstance(source, dict):
+            self.app.query_params.update(source)
+        else:
+            self.visit.has_arrived = True
+            self.upload(source)
+            self.visit.change(**settings)
+        self.run()
+
+    def upload(self, source):
+        named = isinstance(source, str)
+        content = (INPUTS / source).read_bytes() if named else source
+        self.visit.load(Upload(source if named else "table", content, TableOptions()))
+
+    def draw(self):
+        for key, value in self.state.items():
+            self.app.session_state[key] = value
+        self.app.run()
+        assert not self.app.exception
+
+    def run(self, **state):
+        """Draw until no job is running, and return the text."""
+        self.state |= state
+        while True:
+            before = [job for slot in SLOTS if (job := self.visit.jobs.get(slot))]
+            assert all(job.wait(120) for job in before)
+            self.draw()
+            if before == [job for slot in SLOTS if (job := self.visit.jobs.get(slot))]:
+                return self.text
+
+    @property
+    def text(self):
+        bodies = [element.proto.body for element in self.app.main.get("html")]
+        bodies += [element.proto.body for element in self.app.sidebar.get("html")]
+        return unescape(" ".join([*bodies, *self.app.caption.values]))
+
+    @property
+    def address(self):
+        return {k: v if isinstance(v, list) else [v] for k, v in self.app.query_params.items()}
+
+    def widget(self, name):
+        key = self.visit.bindings.peek(name).key
+        return next(node for node in self.app if getattr(node, "key", None) == key)
+
+    def set(self, name, value):
+        self.widget(name).set_value(value)
+        self.draw()
+        return self.run()
+
+    def click_chart(self, name, data):
+        self.visit.bindings.peek(name).on_change(data)
+        return self.run()
+
+    def press(self, name):
+        self.app.button(key=name).click()
+        self.draw()
+        return self.run()
