@@ -58,9 +58,10 @@ def test(arguments: list[str]) -> int:
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):
         linted = python("scripts/lint.py")
     threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    return (
-        python("-m", "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments, **threads)
-        or linted
+    paired = ["-n", "2", "--dist", "loadfile"]
+    rounds = [[*paired, *arguments]] if arguments else [[*paired, "-m", "not busy"], ["-m", "busy"]]
+    return max(
+        linted, *(abs(python("-m", "pytest", "-q", *options, **threads)) for options in rounds)
     )
 
 

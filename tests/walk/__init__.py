@@ -1,0 +1,1 @@
+"""A seeded random walk through the dashboard, checked against the command."""

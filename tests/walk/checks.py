@@ -1,0 +1,216 @@
+"""That the widgets, the address and the result all say what the walk chose."""
+
+import re
+import time
+
+import pytest
+
+from walk.chosen import DEFAULTS, RULES
+
+C1, C2, CAP = (
+    "C1, the price of errors",
+    "C2, the price of an attribute",
+    "At most this many attributes",
+)
+SEGMENTS = {
+    "shape": ("Effects of numbers", {"linear": "Lines", "curves": "Curves"}),
+    "loss": ("Loss", {"hinge": "Hinge", "squared": "Squared"}),
+    "class_weight": ("Class weights", {"balanced": "Balanced", "none": "None"}),
+    "scale": ("Scaling", {"standard": "Standard", "none": "None"}),
+    "rule": ("A row counts as right by", {"sign": "Sign", "margin": "Margin"}),
+}
+METRICS = {"balanced-accuracy": "Balanced accuracy", "accuracy": "Accuracy", "auc": "AUC"}
+METRIC_BOXES = {"LP-SVM": "Score", "Bilevel": "Aim", "Compare": "Tune by"}
+PRICE_BOXES = {"value": "Value", "contact_cost": "Contact cost", "offer_cost": "Offer cost"}
+ALWAYS_SHOWN = {
+    "Data": {"Split", "Seed", "Validation share", "Test share"},
+    "LP-SVM": {C1, CAP, "Loss", "Effects of numbers"},
+    "Bilevel": {C1, CAP, "Loss", "Aim"},
+    "Compare": {"RFE", "Score on test rows"},
+}
+PATIENCE = 180  # seconds for a result; the widgets and the address get none
+
+
+def number(text):
+    """The number that a text spells, or else the text."""
+    try:
+        return float(text.replace(",", "").removesuffix("%"))
+    except (ValueError, AttributeError):
+        return text
+
+
+def expected_controls(chosen, page):
+    settings, split, prices = chosen.settings, chosen.split, chosen.prices
+    cap = chosen.caps["Bilevel"] if page == "Bilevel" else settings["max_attributes"]
+    expected = {
+        C1: pytest.approx(settings["c1"] or chosen.default_c1, rel=5e-3),
+        CAP: cap or "all",
+        **{label: texts[settings[name]] for name, (label, texts) in SEGMENTS.items()},
+        **dict.fromkeys(METRIC_BOXES.values(), METRICS[settings["metric"]]),
+        "Must be in": list(settings["require"]),
+        "Must not be in": list(settings["forbid"]),
+        "Budget": "" if settings["budget"] is None else settings["budget"],
+        "Most levels of a category": settings["max_levels"],
+        "Folds": settings["folds"],
+        "Time limit, seconds": 60,
+        "Up to this many attributes": chosen.caps["Compare"] or 10,
+        "Seed": split["seed"],
+        "Validation share": pytest.approx(100 * split["validation_share"]),
+        "Test share": pytest.approx(100 * split["test_share"]),
+        "Split": f"By customer: {split['split_group']}" if split["split_group"] else "At random",
+        **{label: prices[name] for name, label in PRICE_BOXES.items()},
+        "Save rate, %": pytest.approx(100 * prices["save_rate"]),
+        "Capacity": "" if prices["capacity"] is None else prices["capacity"],
+        "Churn rate of all customers, %": "",
+    }
+    if settings["c2"] is not None:
+        expected[C2] = pytest.approx(settings["c2"], rel=5e-3)
+    return expected | chosen.others
+
+
+def check_controls(dashboard, chosen, page):
+    shown = {label: number(text) for label, text in dashboard.controls().items()}
+    expected = expected_controls(chosen, page)
+    assert ALWAYS_SHOWN.get(page, set()) <= shown.keys()
+    both = shown.keys() & expected.keys()
+    assert {label: shown[label] for label in both} == {label: expected[label] for label in both}
+
+
+def check_address(dashboard, chosen, settings):
+    expected = {"demo": [chosen.demo]} if chosen.demo else {}
+    for name, value in settings.items():
+        if value != DEFAULTS[name] and (chosen.demo or name not in RULES):
+            expected[name] = list(value) if isinstance(value, tuple) else [value]
+    shown = {name: list(map(number, values)) for name, values in dashboard.address().items()}
+    for query in (shown, expected):
+        query["cost"] = sorted(query.get("cost", []))
+        if query.get("c1") == [pytest.approx(chosen.default_c1)]:
+            del query["c1"]
+    assert shown == expected
+
+
+def text_of(dashboard):
+    return dashboard.page.get_by_test_id("stMainBlockContainer").inner_text()
+
+
+def check_model(dashboard, found, rows):
+    assert dashboard.chips.all_inner_texts() == found["attributes"]
+    figures = dashboard.page.locator(".cs-figures b").all_inner_texts()
+    assert figures[1:2] == [f"{found[rows]['auc']:.3f}"]
+    assert "Proven. No" in text_of(dashboard)
+
+
+def lp_svm(dashboard, chosen):
+    settings = chosen.settings | {"rule": "sign"}
+    if (found := chosen.fit(settings)) is None:
+        assert "Your rules cannot all be met" in text_of(dashboard)
+        return chosen.settings
+    assert not dashboard.page.locator(".cs-progress").count()
+    check_model(dashboard, found, "validation")
+    if settings["c2"] is None and (c2 := number(dashboard.controls()[C2])) != "none":
+        assert chosen.fit(settings | {"c2": c2})["attributes"] == found["attributes"]
+    return chosen.settings
+
+
+def bilevel(dashboard, chosen):
+    if chosen.bilevel in chosen.searched[-10:]:
+        assert "have changed" not in text_of(dashboard)
+        check_model(dashboard, chosen.fit(chosen.bilevel), "test")
+    else:
+        assert ("have changed" if chosen.searched else "Which attributes") in text_of(dashboard)
+        assert not dashboard.page.get_by_role("button", name="Keep this", disabled=False).count()
+    return chosen.settings | {"max_attributes": chosen.caps["Bilevel"]}
+
+
+def compare(dashboard, chosen):
+    text = text_of(dashboard)
+    assert not dashboard.page.locator(".cs-progress").count()
+    assert ("Would another method" in text) == (chosen.compared is None)
+    assert ("have changed" in text) == (chosen.compared not in (None, chosen.comparison))
+    if "have changed" not in text:
+        assert ("Forbidden by your rules" in text) == bool(chosen.settings["forbid"])
+    return chosen.settings | {"max_attributes": chosen.caps["Compare"]}
+
+
+def data(dashboard, chosen):
+    split = chosen.table.split
+    parts = [f"{len(rows):,}" for rows in (split.train, split.validation, split.test)]
+    assert dashboard.page.locator(".cs-figures b").all_inner_texts()[1:] == parts
+    churners = [f"{chosen.table.churned[split.train].sum():,} churners"]
+    assert re.findall(r"[\d,]+ churners", text_of(dashboard))[:1] == churners
+    return chosen.settings
+
+
+def campaign(dashboard, chosen):
+    headline = dashboard.headline.inner_text()
+    if chosen.kept is None:
+        assert headline == "Keep a model first."
+    else:
+        count = len(chosen.calls())
+        assert headline.startswith(f"Contact {count:,} of" if count else "Contact nobody")
+    return chosen.settings
+
+
+def story(dashboard):
+    """The counts on Present's slider, the one that it stands at, and the names shown."""
+    return dashboard.page.evaluate("""() => {
+      const layout = document.querySelector('.st-key-story .js-plotly-plot')?.layout;
+      if (!layout?.sliders) return null;
+      const counts = layout.sliders[0].steps.map(step => +step.label);
+      const names = layout.annotations.slice(5).map(note => note.text.match('<b>(.*)</b>')[1]);
+      return [counts, counts[layout.sliders[0].active], names];
+    }""")
+
+
+def presenting(chosen):
+    kept = chosen.kept is not None and chosen.kept_split == chosen.split
+    return kept, dict(chosen.kept if kept else chosen.settings)
+
+
+def present(dashboard, chosen):
+    subject = kept, settings = presenting(chosen)
+    if chosen.presented and chosen.presented[0] != subject:
+        chosen.presented = None
+    if (found := chosen.fit(settings)) is None:
+        assert "Nothing to present" in text_of(dashboard)
+        return chosen.settings
+    if "No attribute tells" in text_of(dashboard):
+        assert not found["attributes"]
+        return chosen.settings
+    assert story(dashboard)
+    (counts, count, names), own = story(dashboard), len(found["attributes"])
+    opening = max((k for k in counts if k <= own), default=counts[0])
+    assert count == (chosen.presented[1] if chosen.presented else opening)
+    if count == own:
+        assert [name[:6] for name in names] == [name[:6] for name in found["attributes"]]
+        if not kept:
+            return settings
+    return settings | {"c2": None, "max_attributes": count, "cost": (), "budget": None}
+
+
+RESULTS = {
+    "Data": data,
+    "LP-SVM": lp_svm,
+    "Bilevel": bilevel,
+    "Compare": compare,
+    "Campaign": campaign,
+    "Present": present,
+}
+
+
+def check(dashboard, chosen, page):
+    """A result may take its time. A widget must be right as soon as the page has settled."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        dashboard.settle()
+        assert not dashboard.page.get_by_test_id("stException").count()
+        check_controls(dashboard, chosen, page)
+        try:
+            linked = RESULTS[page](dashboard, chosen)
+            break
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+    dashboard.settle()
+    check_controls(dashboard, chosen, page)
+    check_address(dashboard, chosen, linked)

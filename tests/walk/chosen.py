@@ -1,0 +1,107 @@
+"""What the walk has chosen so far, and what the command makes of that."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from churnsift import read_table
+from support import churnsift
+
+DEFAULTS = {
+    "c1": None,
+    "c2": None,
+    "max_attributes": None,
+    "loss": "hinge",
+    "shape": "linear",
+    "class_weight": "balanced",
+    "scale": "standard",
+    "metric": "balanced-accuracy",
+    "max_levels": 60,
+    "rule": "sign",
+    "folds": 1,
+    "require": (),
+    "forbid": (),
+    "cost": (),  # each NAME=X
+    "budget": None,
+}
+RULES = ("require", "forbid", "cost", "budget")
+PRICES = {"value": 500, "contact_cost": 5, "offer_cost": 50, "save_rate": 0.3, "capacity": None}
+SPLIT = {"seed": 0, "validation_share": 0.2, "test_share": 0.2, "split_group": None}
+
+
+def flags(*options):
+    return tuple(
+        f"--{name.replace('_', '-')}={value}"
+        for given in options
+        for name, values in given.items()
+        for value in (values if isinstance(values, tuple) else [values])
+        if value is not None
+    )
+
+
+@cache
+def answer(*arguments):
+    """The command's JSON, or None if it refuses."""
+    status, out, err = churnsift(*arguments, "--json")
+    assert status in (0, 2), err
+    return None if status else json.loads(out)
+
+
+@dataclass
+class Chosen:
+    file: Path
+    demo: str | None
+    settings: dict = field(default_factory=DEFAULTS.copy)
+    split: dict = field(default_factory=SPLIT.copy)
+    prices: dict = field(default_factory=PRICES.copy)
+    caps: dict = field(default_factory=lambda: {"Bilevel": None, "Compare": None})
+    others: dict = field(default_factory=dict)  # controls that the command lacks, by label
+    searched: list = field(default_factory=list)  # the bilevel searches' flags
+    compared: tuple | None = None
+    kept: dict | None = None
+    kept_split: dict | None = None
+    presented: tuple | None = None  # what Present was showing, and the count it was moved to
+
+    @property
+    def table(self):
+        return read_table(self.file, **self.split)
+
+    @property
+    def default_c1(self):
+        return 20 / len(self.table.split.train)
+
+    def resplit(self, **options):
+        if self.split | options != self.split:
+            self.split |= options
+            self.searched, self.compared, self.presented = [], None, None
+            self.kept_split = self.kept_split and self.kept_split | {"reread": True}
+
+    def fit(self, settings, *more):
+        return answer("fit", self.file, *flags(self.split, settings), "--time-limit=600", *more)
+
+    @property
+    def bilevel(self):
+        own = {"method": "bilevel", "c2": None, "max_attributes": self.caps["Bilevel"]}
+        unordered = {name: tuple(sorted(self.settings[name])) for name in RULES[:3]}
+        return self.settings | unordered | own
+
+    @property
+    def comparison(self):
+        shared = ("c1", "loss", "shape", "class_weight", "scale", "metric", "max_levels", "forbid")
+        most = min(self.caps["Compare"] or 10, len(self.table.attributes))
+        return flags({name: self.settings[name] for name in shared}, {"max_attributes": most})
+
+    def calls(self):
+        """The call list that the kept model gives at the chosen prices."""
+        split = {name: self.kept_split[name] for name in SPLIT}
+        model = self.file.with_name(f"model-{hash(flags(split, self.kept))}.json")
+        if not model.exists():
+            assert churnsift("fit", self.file, *flags(split, self.kept), f"--out={model}")[0] == 0
+        status, out, err = churnsift("score", model, self.file, *flags(self.prices))
+        assert status == 0, err
+        listing = pd.read_csv(io.StringIO(out))
+        return listing[listing["call"].astype(str).str.lower().isin(["true", "yes", "1"])]

@@ -1,0 +1,322 @@
+"""The actions of a walk. Each does what a person would, and notes what it chose."""
+
+import random
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from walk import checks
+from walk.checks import C1, C2, CAP, METRIC_BOXES, METRICS, PRICE_BOXES, SEGMENTS, number
+from walk.chosen import answer, flags
+
+# Where a key went, since the slider may be replaced a moment later.
+SPY = """addEventListener('keydown', ({target}) => {
+  window.pressed = {target, before: target.ariaValueText, step: +target.value};
+}, true)"""
+PRESSED = """() => {
+  const {target, before, step} = window.pressed;
+  return [target.ariaLabel, before, target.ariaValueText, step, +target.min, +target.max];
+}"""
+FOLDS = {"LP-SVM": ("Your rules", "More options"), "Bilevel": ("Your rules", "More options")}
+
+
+class Walker:
+    def __init__(self, dashboard, chosen, page, seed):
+        self.dashboard, self.chosen, self.trail = dashboard, chosen, [page]
+        self.page, self.random = dashboard.page, random.Random(seed)
+        self.names = [column.name for column in chosen.table.attributes]
+        self.exact_c1 = {}  # by the three digits that the slider shows
+        self.page.evaluate(SPY)
+        self.history = self.page.evaluate("history.length")
+
+    @property
+    def here(self):
+        return self.trail[-1]
+
+    def walk(self, sequences):
+        """Visit every page, and on each make this many sequences of actions."""
+        self.check()
+        others = self.random.sample(["Data", "Bilevel", "Compare", "Present"], 4)
+        for page in ["LP-SVM", *others[:2], "Campaign", *others[2:]]:
+            self.burst()
+            self.go(page)
+            self.check()
+            for _ in range(sequences):
+                self.burst()
+                self.check()
+                self.slow_action()
+                self.check()
+            if page == "LP-SVM":
+                self.keep()
+        self.back()
+        self.check()
+
+    def check(self):
+        checks.check(self.dashboard, self.chosen, self.here)
+        assert self.page.evaluate("history.length") <= self.history + len(self.trail)
+
+    def do(self, action):
+        print(self.here, action.__name__, flush=True)
+        action()
+
+    def burst(self):
+        """A few actions, without waiting for any answer."""
+        shared = [self.segment, self.metric]
+        selectors = [*shared, self.c1, self.c1, self.cap, self.rule, self.budget, self.levels]
+        actions = {
+            "Data": [self.seed, self.share, self.split],
+            "LP-SVM": [*selectors, self.c2, self.c2, self.tab],
+            "Bilevel": [*selectors, self.folds],
+            "Compare": [*shared, self.most, self.measure],
+            "Campaign": [self.price, self.price, self.capacity] if self.chosen.kept else [],
+            "Present": [self.drag] if checks.story(self.dashboard) else [],
+        }[self.here]
+        for fold in FOLDS.get(self.here, ["More options"] * (self.here == "Compare")):
+            self.dashboard.unfold(fold)
+        for _ in range(self.random.randint(1, 4) if actions else 0):
+            self.do(self.random.choice(actions))
+            self.page.wait_for_timeout(self.random.choice([0, 0, 100, 300]))
+
+    def slow_action(self):
+        """One that depends on what the page shows, or that the page answers by moving controls."""
+        actions = {
+            "LP-SVM": [self.point, self.point, self.suggested, self.cost, self.recommend],
+            "Bilevel": [self.search],
+            "Compare": [self.compare],
+            "Campaign": [self.type_and_download] if self.chosen.kept else [],
+        }.get(self.here)
+        if actions:
+            self.do(self.random.choice(actions))
+
+    # Pages
+
+    def go(self, page):
+        print("go", page, flush=True)
+        if page != self.here:
+            self.page.get_by_role("link", name=page, exact=True).first.click()
+            self.trail.append(page)
+
+    def back(self):
+        self.page.go_back()
+        self.trail.append(self.trail[-2])
+
+    def tab(self):
+        tabs = self.page.get_by_role("tab", name=self.random.choice(["Path", "Errors", "All sets"]))
+        tabs.evaluate_all("tabs => tabs.forEach(tab => tab.click())")  # none during a conflict
+
+    # Sliders
+
+    def keys(self, label, keys):
+        """Press keys on a slider, and return what its thumb read after the last that moved it."""
+        self.dashboard.focus(label)
+        last = None
+        for key in keys:
+            self.page.keyboard.press(key)
+            target, before, after, step, low, high = self.page.evaluate(PRESSED)
+            assert target == label, f"the keyboard went to {target}"
+            assert after != before or step == (high if key == "ArrowRight" else low)
+            last = after if after != before else last
+            self.page.wait_for_timeout(self.random.choice([0, 50, 300]))
+        print("  ", keys, last, flush=True)
+        return number(last)
+
+    def arrows(self, there_and_back=True):
+        keys = self.random.sample(["ArrowLeft", "ArrowRight"], 2)
+        back = self.random.randint(0, 2) * there_and_back
+        return [keys[0]] * self.random.randint(1, 3) + [keys[1]] * back
+
+    def c1(self):
+        settings, default, keys = self.chosen.settings, self.chosen.default_c1, self.arrows()
+        ratio = (settings["c1"] or default) / default
+        if not 0.05 < ratio < 20:  # further out, proofs take long
+            keys = ["ArrowRight" if ratio < 1 else "ArrowLeft"] * 2
+        if c1 := self.keys(C1, keys):
+            settings["c1"] = (self.exact_c1 | {float(f"{default:.3g}"): None}).get(c1, c1)
+
+    def c2(self):
+        # There and back may or may not reach the server as a move, which would then fix C2.
+        if self.dashboard.box(C2).count() and (c2 := self.keys(C2, self.arrows(False))) is not None:
+            self.chosen.settings["c2"] = None if c2 == "none" else c2
+
+    def cap(self, keys=None):
+        if cap := self.keys(CAP, keys or self.arrows()):
+            cap = None if cap == "all" else int(cap)
+            if self.here == "Bilevel":
+                self.chosen.caps["Bilevel"] = cap
+            else:
+                self.chosen.settings["max_attributes"] = cap
+
+    def share(self):
+        name = self.random.choice(["validation_share", "test_share"])
+        key = "ArrowLeft" if self.chosen.split[name] > 0.2 else "ArrowRight"
+        self.chosen.resplit(**{name: self.keys(name.replace("_", " ").capitalize(), [key]) / 100})
+
+    def drag(self):
+        counts, now, _ = checks.story(self.dashboard)
+        count = self.random.choice(counts)
+        self.dashboard.drag_story(counts.index(count) / max(len(counts) - 1, 1))
+        if count != now:
+            self.chosen.presented = checks.presenting(self.chosen), count
+
+    # Clicks
+
+    def segment(self):
+        count = {"Compare": 2, "LP-SVM": 4, "Bilevel": 5}[self.here]
+        name = self.random.choice(list(SEGMENTS)[:count])
+        label, texts = SEGMENTS[name]
+        if name == "scale" and self.random.random() < 0.7:  # unscaled proofs take long
+            return
+        value = next(value for value in texts if value != self.chosen.settings[name])
+        group = self.page.get_by_role("radiogroup", name=label, exact=True)
+        group.get_by_role("radio", name=texts[value]).click()
+        self.chosen.settings[name] = value
+
+    def metric(self):
+        self.chosen.settings["metric"] = metric = self.random.choice(list(METRICS))
+        self.dashboard.choose(METRIC_BOXES[self.here], METRICS[metric])
+
+    def measure(self):
+        self.chosen.others["Score on test rows"] = text = self.random.choice(["AUC", "Recall"])
+        self.dashboard.choose("Score on test rows", text)
+
+    def split(self):
+        group = None if self.chosen.split["split_group"] else self.chosen.table.identifier
+        self.dashboard.choose("Split", f"By customer: {group}" if group else "At random")
+        self.chosen.resplit(split_group=group)
+
+    def rule(self):
+        name, label = self.random.choice([("require", "Must be in"), ("forbid", "Must not be in")])
+        listed, attribute = self.chosen.settings[name], self.random.choice(self.names[:5])
+        if len(listed) == 2 or attribute in listed:
+            box = self.page.get_by_test_id("stMultiSelect").filter(has=self.dashboard.box(label))
+            box.get_by_role("button", name=f"Remove {listed[0]}", exact=True).click()
+            self.chosen.settings[name] = listed[1:]
+        else:
+            self.dashboard.choose(label, attribute)
+            self.chosen.settings[name] = (*listed, attribute)
+        if self.dashboard.box(label).get_attribute("aria-expanded") == "true":
+            self.dashboard.box(label).press("Tab")
+
+    # Typing
+
+    def type(self, label, *values, then=("Enter", "Tab", None)):
+        value, key = self.random.choice(values), self.random.choice(then)
+        self.dashboard.type(label, "" if value is None else value, key)
+        if key is None and len(then) > 1:
+            self.dashboard.box(label).blur()
+        return value
+
+    def budget(self):
+        self.chosen.settings["budget"] = self.type("Budget", None, None, 3, 4.5)
+
+    def levels(self):
+        self.chosen.settings["max_levels"] = self.type("Most levels of a category", 60, 2)
+
+    def folds(self):
+        self.chosen.settings["folds"] = self.type("Folds", 1, 1, 2)
+
+    def seed(self):
+        self.chosen.resplit(seed=self.type("Seed", *range(self.chosen.split["seed"] + 1, 99)[:3]))
+
+    def most(self):
+        self.chosen.caps["Compare"] = self.type("Up to this many attributes", 2, 3, 4)
+
+    def price(self):
+        name = self.random.choice([*PRICE_BOXES, "save_rate"])
+        if name == "save_rate":
+            self.chosen.prices[name] = self.type("Save rate, %", 12.5, 40, 57) / 100
+        else:
+            values = (400, 900, 1250.5) if name == "value" else (0, 2.5, 20)
+            self.chosen.prices[name] = self.type(PRICE_BOXES[name], *values)
+
+    def capacity(self):
+        self.chosen.prices["capacity"] = self.type("Capacity", None, 25, 300)
+
+    # Slow actions
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True).first
+
+    def point(self):
+        settings = self.chosen.settings
+        if self.chosen.fit(settings) is None or settings["cost"]:
+            return
+        self.dashboard.tab("Path")
+        counts = self.dashboard.chart("accuracy")[2]["x"]
+        position = self.random.randrange(min(len(counts), 7))
+        wanted = self.chosen.fit(settings | {"c2": None, "max_attributes": counts[position]})
+        self.dashboard.click_point("accuracy", 2, position)
+        address = self.dashboard.address()
+        settings["c2"] = float(address["c2"][0]) if "c2" in address else None
+        settings["max_attributes"] = None if "c2" in address else counts[position]
+        assert self.chosen.fit(settings)["attributes"] == wanted["attributes"]
+
+    def suggested(self):
+        settings, button = self.chosen.settings, self.button("Back to the suggested count")
+        is_set = (settings["c2"], settings["max_attributes"]) != (None, None)
+        expect(button).to_be_enabled(enabled=is_set)
+        if is_set:
+            button.click()
+            settings |= {"c2": None, "max_attributes": None}
+
+    def cost(self):
+        row, cost = self.random.randrange(4), self.random.choice([1.0, 0.5, 2.5])
+        self.dashboard.edit_cell("costs", row, 1, cost)
+        name, settings = self.names[row], self.chosen.settings
+        others = [entry for entry in settings["cost"] if entry.rpartition("=")[0] != name]
+        settings["cost"] = tuple(others + [f"{name}={cost}"] * (cost != 1))
+
+    def recommend(self):
+        settings = self.chosen.settings
+        if self.chosen.fit(settings) is None:
+            return
+        self.button("Recommend").click()
+        found = self.chosen.fit(settings, "--auto")["settings"]
+        self.dashboard.settle()
+        expect(self.button("Recommend")).to_be_enabled(timeout=1000 * checks.PATIENCE)
+        settings |= {name: found[name] for name in ("loss", "shape", "c1", "c2", "max_attributes")}
+        self.exact_c1[float(f"{found['c1']:.3g}")] = found["c1"]
+
+    def keep(self):
+        found = self.chosen.fit(self.chosen.settings)
+        useful = found and found["test"]["intervals"]["auc"][0] > 0.6
+        if useful and self.page.get_by_role("button", name="Keep this model").count():
+            self.button("Keep this model").press("Enter")
+            expect(self.button("Kept: go to Campaign")).to_be_visible()
+            self.chosen.kept = self.chosen.settings | {"rule": "sign", "folds": 1}
+            self.chosen.kept_split = dict(self.chosen.split)
+
+    def search(self):
+        if (self.chosen.caps["Bilevel"] or 99) > 3:  # or the search takes long
+            self.cap(["Home", "ArrowRight", "ArrowRight"])
+            self.check()
+        asked = self.chosen.bilevel
+        can_start = asked not in self.chosen.searched[-10:] and bool(self.chosen.fit(asked))
+        expect(self.button("Start the search")).to_be_enabled(enabled=can_start)
+        if can_start:
+            self.button("Start the search").click()
+            self.chosen.searched.append(asked)
+
+    def compare(self):
+        chosen = self.chosen
+        for method in ("Bilevel", "LP-SVM", "L1 logistic", "Decision tree"):  # RFE is quickest
+            if chosen.others.get(method, True):
+                self.page.get_by_test_id("stSidebar").get_by_text(method, exact=True).click()
+                chosen.others[method] = False
+        chosen.others["Seconds for each method"] = self.type("Seconds for each method", 600)
+        self.check()
+        if chosen.compared != chosen.comparison:
+            self.button("Run the comparison").click()
+            chosen.compared = chosen.comparison
+            self.check()
+        options = *flags(chosen.split), *chosen.comparison, "--method=rfe", "--time-limit=600"
+        records = pd.DataFrame(answer("compare", chosen.file, *options))
+        saved = pd.read_csv(self.dashboard.download("Download CSV").path())
+        pd.testing.assert_frame_equal(*(f[["method", "count", "auc"]] for f in (saved, records)))
+
+    def type_and_download(self):
+        if self.chosen.calls().empty:
+            return
+        self.chosen.prices["capacity"] = self.type("Capacity", *range(5, 60), then=[None])
+        saved = pd.read_csv(self.dashboard.download("Call list, CSV").path())
+        assert saved.iloc[:, 0].tolist() == self.chosen.calls().iloc[:, 0].tolist()
