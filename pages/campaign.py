@@ -75,10 +75,9 @@ with st.container():
     elif scored:
         show.note(calls.context(visit, scored, upload.name if upload else None))
 
+call_list = partial(calls.whom_to_call, visit, plan, count, is_new) if plan else None
 tabs: dict[str, Callable[[], None]] = {
-    "Whom to call": partial(calls.whom_to_call, visit, plan, count, is_new)
-    if plan
-    else calls.nobody,
+    "Whom to call": call_list or calls.nobody,
     "The model": partial(models.quality, kept, scored if is_new else None),
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
     "Pinned models": partial(models.pinned, visit),

@@ -6,6 +6,7 @@ it and creates a new one under a new key. A report that differs from the last on
 can then only be the user's doing.
 """
 
+import secrets
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -36,7 +37,6 @@ class Bindings:
     problems: dict[str, str] = field(default_factory=dict)  # with the last action, by name
     _live: dict[str, Widget] = field(default_factory=dict)
     _retired: deque[Widget] = field(default_factory=lambda: deque(maxlen=RETIRED))
-    _created: int = 0
     _drawn: set[str] = field(default_factory=set)
     _pressed: deque[str] = field(default_factory=deque)
     _drawn_actions: dict[str, Action] = field(default_factory=dict)
@@ -54,8 +54,9 @@ class Bindings:
         widget = self.peek(name)
         if widget is None or (widget.value, widget.options) != (value, options):
             self._retire(name)
-            self._created += 1
-            widget = Widget(name, f"{name}--{self._created}", value, options, on_change, read)
+            # Not a counter: after a restart, the browser still reports the keys of the last server.
+            key = f"{name}--{secrets.token_hex(4)}"
+            widget = Widget(name, key, value, options, on_change, read)
         widget.on_change, self._live[name] = on_change, widget
         self._drawn.add(name)
         return widget.key

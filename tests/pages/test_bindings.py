@@ -109,3 +109,9 @@ def test_pages_draw_no_widget_that_escapes_the_bindings():
         path for path in (ROOT / "pages").rglob("*.py") if raw.search(path.read_text("utf-8"))
     ]
     assert [path.name for path in sources] == ["widgets.py"]
+
+
+def test_a_new_session_ignores_what_the_browser_still_reports_of_the_last():
+    left_over, page = {Page().key: 7}, Page()
+    page.run(left_over)
+    assert page.value == 1
