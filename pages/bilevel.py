@@ -29,7 +29,7 @@ def more_options() -> None:
     controls.choice(
         "A row counts as right by", "rule", {"sign": "Sign", "margin": "Margin"}, helps.RULE
     )
-    controls.number_box("Folds", "folds", 1, 20, help=helps.FOLDS)
+    controls.number_box("Folds", "folds", (1, 20), help=helps.FOLDS)
     controls.expert_options()
 
 

@@ -15,7 +15,10 @@ import streamlit as st
 from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
-SLOTS = ("proof", "bilevel", "trust", "concave", "curves", "recommend", "compare", "kkt")
+SLOTS = (
+    *("proof", "curves", "recommend", "trust", "concave"),
+    *("bilevel", "kkt", "compare", "keep", "score"),
+)
 
 
 class Pages:

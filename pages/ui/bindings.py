@@ -27,6 +27,7 @@ class Widget:
     options: Any
     on_change: Callable[[Any], object]
     read: Callable[[Any], Any]  # from Streamlit's state to a value
+    refused: bool = False  # its value could not be used
 
 
 @dataclass
@@ -72,16 +73,15 @@ class Bindings:
 
     def hear(self, state: Mapping[Any, Any]) -> None:
         """Apply what the user has changed. Hearing the same state again does nothing."""
-        changes = [
-            (widget, value)
-            for widget in (*self._retired, *self._live.values())
-            if widget.key in state and (value := widget.read(state[widget.key])) != widget.value
-        ]
-        if changes or self._pressed:
+        shown = [w for w in (*self._retired, *self._live.values()) if w.key in state]
+        changes = [(w, value) for w in shown if (value := w.read(state[w.key])) != w.value]
+        if changes:
             self.problems = {}
         for widget, value in changes:
             widget.value, self._actions = value, None
-            self._attempt(widget.name, widget.on_change, value)
+            widget.refused = not self._attempt(widget.name, widget.on_change, value)
+        if any(widget.refused for widget in shown):
+            self._pressed.clear()  # they were meant for a value that is not in force
 
     def carry_out(self) -> bool:
         """Do what the pressed buttons say, and tell whether there was anything.
@@ -93,6 +93,8 @@ class Bindings:
             return False
         names = [name for name in self._pressed if name in self._actions]
         self._pressed.clear()
+        if names:
+            self.problems = {}
         for name in names:
             self._attempt(name, self._actions[name])
         return bool(names)
@@ -114,8 +116,10 @@ class Bindings:
         if widget := self._live.pop(name, None):
             self._retired.append(widget)
 
-    def _attempt(self, name: str, action: Callable[..., object], *arguments: Any) -> None:
+    def _attempt(self, name: str, action: Callable[..., object], *arguments: Any) -> bool:
         try:
             action(*arguments)
         except InputError as error:
             self.problems[name] = str(error)
+            return False
+        return True

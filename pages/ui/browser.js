@@ -1,4 +1,6 @@
-// The three things that a page needs from the browser, and that Streamlit does not offer.
+// What a page needs from the browser, and Streamlit does not offer.
+
+const HOLDER = ".stVerticalBlock[class*=st-key-]"; // of a widget and its successors
 
 // Streamlit adds a history entry for each change of the address. Back should leave the page.
 function keepOneHistoryEntryPerPage() {
@@ -16,7 +18,7 @@ function keepFocus() {
   addEventListener("pointerdown", () => observer?.disconnect(), true);
   addEventListener("focusin", ({ target }) => {
     observer?.disconnect();
-    const holder = target.matches(typedInto) && target.closest(".stVerticalBlock[class*=st-key-]");
+    const holder = target.matches(typedInto) && target.closest(HOLDER);
     if (!holder) return;
     observer = new MutationObserver(() => {
       if (!target.isConnected && document.activeElement === document.body) {
@@ -25,6 +27,22 @@ function keepFocus() {
     });
     observer.observe(holder, { childList: true, subtree: true });
   });
+}
+
+// And a table hands on how far it was scrolled.
+function keepScroll() {
+  let observer;
+  const remember = ({ target }) => {
+    const holder = target.matches?.(".dvn-scroller") && target.closest(HOLDER);
+    if (!holder) return;
+    const top = target.scrollTop;
+    observer?.disconnect();
+    observer = new MutationObserver(() => {
+      if (!target.isConnected) holder.querySelector(".dvn-scroller")?.scrollTo({ top });
+    });
+    observer.observe(holder, { childList: true, subtree: true, attributes: true });
+  };
+  addEventListener("scroll", remember, true);
 }
 
 async function save(url, name) {
@@ -49,6 +67,7 @@ export default function ({ data }) {
     window.churnsiftFetched = new Set();
     keepOneHistoryEntryPerPage();
     keepFocus();
+    keepScroll();
   }
   for (const [url, name] of Object.entries(data)) {
     if (!window.churnsiftFetched.has(url)) save(url, name);

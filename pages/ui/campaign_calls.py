@@ -38,7 +38,7 @@ def context(visit: Visit, scored: Scored, name: str | None) -> str:
         sentences = [f"Scored {name}.", *filter(None, [scored.realised_sentence])]
         if scored.flagged:
             sentences.append(f"Flagged {counted(scored.flagged, 'row')}: see below the list.")
-    if desks.of(visit).economics == desks.EXAMPLE:
+    if desks.of(visit).has_example_prices:
         sentences.append("The value and costs are examples: enter your own.")
     return " ".join(sentences)
 

@@ -33,6 +33,10 @@ class Desk:
     count: tuple[ref[Plan], int] | None = None  # a plan, and the cut-off that the user gave it
     other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
 
+    @property
+    def has_example_prices(self) -> bool:
+        return replace(self.economics, capacity=None) == EXAMPLE
+
 
 @dataclass(frozen=True, eq=False)
 class Kept:

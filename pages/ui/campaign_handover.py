@@ -31,7 +31,7 @@ def _query(visit: Visit, kept: Kept) -> None:
 
 def hand_over(visit: Visit, kept: Kept, plan: Plan | None, count: int) -> None:
     # Example prices must not reach a manager as if they were findings.
-    priced = plan if plan and plan.economics != desks.EXAMPLE else None
+    priced = None if desks.of(visit).has_example_prices else plan
     left, right = st.columns(2, gap="large")
     with left:
         show.heading("For the manager", "opens offline, prints, holds no customer rows")

@@ -67,19 +67,10 @@ def economics(visit: Visit, kept: Kept) -> None:
     def change(name: str, new: Any) -> None:
         desk.economics = replace(desk.economics, **{name: new})
 
-    def number(label: str, name: str, most: float = 1e12, scale: int = 1) -> None:
-        value = getattr(now, name)
-        widgets.field(
-            st.number_input,
-            label,
-            name,
-            value if scale == 1 else round(value * scale, 9),
-            lambda new: change(name, new / scale),
-            min_value=0.0,
-            max_value=most,
-            step=1.0,
-            format="%g",
-            help=HELP[name],
+    def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
+        value, limits = getattr(now, name) * scale, (0, most)
+        widgets.number(
+            label, name, value, lambda new: change(name, new / scale), limits, help=HELP[name]
         )
 
     def choose(name: str | None) -> None:
@@ -108,12 +99,13 @@ def economics(visit: Visit, kept: Kept) -> None:
     with right:
         number("Save rate, %", "save_rate", 100.0, 100)
         number("Offer cost", "offer_cost")
-    widgets.optional_number(
+    widgets.number(
         "Capacity",
         "capacity",
         now.capacity,
         partial(change, "capacity"),
         (0, 10**9),
+        optional=True,
         placeholder="No limit",
         help=HELP["capacity"],
     )
@@ -121,12 +113,13 @@ def economics(visit: Visit, kept: Kept) -> None:
 
 def base_rate(desk: Desk, kept: Kept) -> None:
     calibration = kept.model.calibration
-    widgets.optional_number(
+    widgets.number(
         "Churn rate of all customers, %",
         "base_rate",
         calibration.base_rate and calibration.base_rate * 100,
         lambda new: desks.set_base_rate(desk, kept, new and new / 100),
         (0.01, 99.99),
+        optional=True,
         placeholder=f"As in the table: {calibration.churn_rate:.1%}",
         help=HELP["base_rate"],
     )

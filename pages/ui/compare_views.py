@@ -80,25 +80,10 @@ def question(visit: Visit, table: Table) -> Settings:
     most = visit.caps.get(SLOT) or MOST_ATTRIBUTES
     name, seconds, change = visit.preference("compare_seconds", int(SECONDS))
     with st.expander("More options"):
-        widgets.field(
-            st.number_input,
-            "Up to this many attributes",
-            "compare_most",
-            most,
-            partial(visit.set_cap, SLOT),
-            min_value=1,
-            max_value=max(most, 100),
-        )
-        widgets.field(
-            st.number_input,
-            "Seconds for each method",
-            name,
-            seconds,
-            change,
-            min_value=1,
-            max_value=3600,
-            help="For all its counts and its tuning. A search then gives its best so far.",
-        )
+        set_most = partial(visit.set_cap, SLOT)
+        widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
+        help_ = "For all its counts and its tuning. A search then gives its best so far."
+        widgets.number("Seconds for each method", name, seconds, change, (1, 3600), help=help_)
         controls.metric_box("Tune by")
         controls.model_kind()
     most = min(most, len(table.attributes))

@@ -28,11 +28,8 @@ def choice(label: str, name: str, options: Mapping[Any, str], help_: str) -> Non
     widgets.segments(label, name, options, *setting(name), help=help_)
 
 
-def number_box(label: str, name: str, low: float, high: float, **look: Any) -> None:
-    """The limits widen for a value that came from an address or a saved model."""
-    value, change = setting(name)
-    limits = {"min_value": min(low, value), "max_value": max(high, value)}
-    widgets.field(st.number_input, label, name, value, change, **limits, **look)
+def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) -> None:
+    widgets.number(label, name, *setting(name), limits, **look)
 
 
 def c1_slider(table: Table) -> None:
@@ -83,9 +80,8 @@ def expert_options() -> None:
         helps.CLASS_WEIGHT,
     )
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
-    number_box("Most levels of a category", "max_levels", 0, 1000, help=helps.MAX_LEVELS)
-    look = {"step": 10.0, "format": "%g", "help": helps.TIME_LIMIT}
-    number_box("Time limit, seconds", "time_limit", 1.0, 3600.0, **look)
+    number_box("Most levels of a category", "max_levels", (0, 1000), help=helps.MAX_LEVELS)
+    number_box("Time limit, seconds", "time_limit", (1, 3600), help=helps.TIME_LIMIT)
 
 
 def conflict(table: Table, settings: Settings) -> str | None:
@@ -119,8 +115,8 @@ def _rule_controls(visit: state.Visit, names: tuple[str, ...]) -> None:
         ("Must not be in", "forbid", helps.FORBID),
     ):
         widgets.multiselect(label, name, names, *setting(name), help=help_, select_all=False)
-    widgets.optional_number(
-        "Budget", "budget", *setting("budget"), (0, 1e9), placeholder="No budget", help=helps.COSTS
+    number_box(
+        "Budget", "budget", (0, 1e9), optional=True, placeholder="No budget", help=helps.COSTS
     )
 
     def edit(cells: widgets.Cells) -> None:

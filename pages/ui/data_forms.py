@@ -61,12 +61,17 @@ def refusal(visit: Visit) -> None:
         visit.propose((visit.proposed or upload).but(**options))
 
     with place:
-        text = f"{upload.name}: {as_controls(str(error))}{kept}"
+        sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
+        text = f"{upload.name}{sheet}: {as_controls(str(error))}{kept}"
         show.note(text, "warning" if asks else "error")
         if asks and isinstance(error, Question):
             label, answer = _ANSWERS[error.option], partial(_set, amend, error.option)
             widgets.select(label, "reply", _plain(error.choices), None, answer, width=420)
-        if visit.upload is None or upload.content is not visit.upload.content:
+        if visit.upload and upload.content is visit.upload.content:
+            # The edit may have been made far down the page.
+            toast = partial(st.toast, "That change was not made. The top of the page says why.")
+            visit.remember("refusal", visit.refused, toast)
+        else:
             with st.expander("Read this file differently"):
                 reading(upload.options, amend, (), "retry")
                 target, change = upload.options.target or "", partial(_set, amend, "target")
@@ -95,9 +100,8 @@ def reading(
         name, (value, change) = f"{prefix}_encoding", option("encoding")
         widgets.field(st.text_input, "Encoding", name, value or "", change, placeholder=AUTOMATIC)
         name, rows = f"{prefix}_header_row", (0, 10_000)
-        widgets.optional_number(
-            "Header row", name, *option("header_row"), rows, placeholder=AUTOMATIC
-        )
+        value, change = option("header_row")
+        widgets.number("Header row", name, value, change, rows, True, placeholder=AUTOMATIC)
     with st.container(horizontal=True):
         look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a value"}
         for name, label in (
@@ -168,6 +172,4 @@ def label_and_split(visit: Visit, table: Table) -> None:
             change = partial(_set, visit.amend, name)
             widgets.field(st.slider, label, name, share, change, **limits, format="percent")
     if not (used.split_column or used.split_date):
-        limits = {"min_value": 0, "max_value": max(options.seed, 2**31)}
-        change = partial(_set, visit.amend, "seed")
-        widgets.field(st.number_input, "Seed", "seed", options.seed, change, **limits)
+        widgets.number("Seed", "seed", options.seed, partial(_set, visit.amend, "seed"), (0, 2**31))

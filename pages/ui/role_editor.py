@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.data.table import Table
+from churnsift.core.errors import InputError
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.state import Visit
 from churnsift.pages.ui.uploads import Upload
@@ -29,7 +30,7 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
 
 
 def roles(visit: Visit, table: Table) -> None:
-    names = tuple(column.name for column in table.columns)
+    names, target = tuple(column.name for column in table.columns), table.target
 
     def edit(cells: widgets.Cells) -> None:
         for (row, heading), value in cells.items():
@@ -37,6 +38,9 @@ def roles(visit: Visit, table: Table) -> None:
                 continue
             if heading == "Kind":
                 visit.amend(kinds=upload.options.kinds | {names[row]: value})
+            elif names[row] == target:
+                text = f"'{target}' is the label. Make another column the target first."
+                visit.refused = upload, InputError(text)
             else:
                 visit.propose(with_role(upload, names[row], value))
 

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from churnsift.core.data.load import READING_OPTIONS, Sheet, build_table, read_sheet
-from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 
@@ -64,8 +63,7 @@ def read(upload: Upload, before: Loaded | None) -> Loaded:
         )
 
     def on(sheet: Sheet) -> TableOptions:
-        columns = list(sheet.kinds)
-        return _without(options, {n for n in seen - set(columns) if not matching(n, columns)})
+        return _without(options, seen - sheet.kinds.keys())
 
     if before and differs(LAYOUT):
         sheet = read_sheet(upload.content, options.but(kinds={}), upload.name)

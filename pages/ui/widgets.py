@@ -57,32 +57,42 @@ def field(
         draw(label, value=value, key=key, **look)
 
 
-def _typed_number(text: str, low: float, high: float) -> float | None:
-    """A whole number if the limits are."""
+def _typed_number(text: str, low: float, high: float, optional: bool) -> float | None:
     text, whole = text.strip(), isinstance(high, int)
-    if not text:
+    if optional and not text:
         return None
     with suppress(ValueError):
-        number = float(text.removesuffix("%"))
-        if low <= number <= high and (number.is_integer() or not whole):
-            return int(number) if whole else number
+        typed = float(text.removesuffix("%"))
+        if low <= typed <= high and (typed.is_integer() or not whole):
+            return int(typed) if whole else typed
     raise InputError(
-        f"'{text}' was not used. Type a {'whole ' * whole}number from {low:.12g} to {high:.12g}, "
-        "without commas, or leave the box empty."
+        f"'{text}' was not used. Type a {'whole ' * whole}number from {low:,} to {high:,.12g}"
+        f"{', without commas' * (',' in text)}{', or leave the box empty' * optional}."
     )
 
 
-def optional_number(
+def number(
     label: str,
     name: str,
     value: float | None,
     on_change: OnChange,
     limits: tuple[float, float],
+    optional: bool = False,
     **look: Any,
 ) -> None:
-    """A text box, because Streamlit's number box cannot be emptied once it is given a value."""
-    text = "" if value is None else f"{value:.12g}"
-    field(st.text_input, label, name, text, lambda t: on_change(_typed_number(t, *limits)), **look)
+    """A whole number if the upper limit is one. A bad entry is named, and the old value returns.
+
+    Streamlit's number box would go on showing a value beyond its limits, read 12,5 as 125, and
+    refuse to be emptied. So it gets no limits, and only counts, which gain from its + and −.
+    """
+
+    def change(typed: object) -> None:
+        on_change(_typed_number(str(typed), *limits, optional))
+
+    if isinstance(limits[1], int) and not optional and float(value or 0).is_integer():
+        field(st.number_input, label, name, int(value or 0), change, step=1, **look)
+    else:
+        field(st.text_input, label, name, "" if value is None else f"{value:.12g}", change, **look)
 
 
 def select(

@@ -57,6 +57,10 @@ def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, t
     dashboard.go("Data")
     dashboard.go("Campaign")
     expect(dashboard.headline).to_contain_text("Contact 17 of")
+    dashboard.type("Capacity", "1,000", then=None)
+    dashboard.press("Call list, CSV")
+    dashboard.sees("'1,000' was not used")
+    assert len(dashboard.download("Call list, CSV").path().read_text().splitlines()) == 1 + 17
     dashboard.tab("Hand over")
     dashboard.type("Table", "crm.people", then=None)
     assert '"crm"."people"' in dashboard.download("Download the SQL").path().read_text()
@@ -74,9 +78,10 @@ def test_the_role_table_keeps_its_place_and_shows_what_is_in_force(arrive):
     dashboard.settle()
     expect(dashboard.cell("roles", 28, 1)).to_have_text("leak")
     assert rows.evaluate("rows => rows.scrollTop") > 100
-    dashboard.edit_cell("roles", 0, 1, "target")  # ages are no label
-    dashboard.sees("is still loaded")
-    expect(dashboard.cell("roles", 0, 1)).to_have_text("attribute")
+    dashboard.edit_cell("roles", 27, 1, "target")  # it has four values
+    dashboard.sees("That change was not made")
+    expect(dashboard.cell("roles", 27, 1)).to_have_text("attribute")
+    expect(dashboard.cell("roles", 28, 1)).to_have_text("leak")
 
 
 def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):

@@ -96,10 +96,11 @@ def test_a_refused_value_is_explained_once_and_the_widget_shows_what_is_in_force
     page = Page()
     first = page.key
     page.run({first: -1})
-    assert (page.bindings.problems, page.value) == ({"box": "Too small."}, 1)
+    page.run({first: -1}, press=True)  # before the browser has shown the refusal
+    assert (page.bindings.problems, page.value, page.saved) == ({"box": "Too small."}, 1, [])
     assert page.key != first
-    page.run({first: -1, page.key: 4})
-    assert (page.bindings.problems, page.value) == ({}, 4)
+    page.run({page.key: 1}, press=True)
+    assert (page.bindings.problems, page.saved) == ({}, [1])
 
 
 def test_pages_draw_no_widget_that_escapes_the_bindings():

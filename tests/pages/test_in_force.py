@@ -39,8 +39,7 @@ def test_recommend_moves_the_controls_and_its_note_goes_when_the_rules_change():
     pages = Pages("lp_svm")
     assert "Cross-validation chose" in pages.press("recommend")
     wanted = churnsift.fit(INPUTS / "clean.csv", auto=True).summary()["settings"]
-    assert pages.visit.settings.model_dump(mode="json") == wanted
-    assert pages.widget("c1").value == pages.visit.settings.c1
+    assert pages.visit.settings.model_dump(mode="json") | {"c1": pages.widget("c1").value} == wanted
     assert "Cross-validation chose" not in pages.set("forbid", ["calls"])
 
 
@@ -114,6 +113,21 @@ def test_a_number_that_cannot_be_used_is_named_and_the_old_one_shown(text):
     assert (pages.widget("budget").value, pages.visit.settings.budget) == ("2", 2)
     assert "was not used" not in pages.set("budget", " ")
     assert pages.visit.settings.budget is None
+
+
+def test_a_count_beyond_its_limits_is_named_and_the_old_one_shown():
+    pages = Pages("bilevel")
+    assert "'21' was not used. Type a whole number from 1 to 20." in pages.set("folds", 21)
+    assert (pages.widget("folds").value, pages.visit.settings.folds) == (1, 1)
+
+
+def test_a_capacity_alone_leaves_the_prices_examples():
+    pages = Pages("lp_svm")
+    pages.press("keep")
+    pages.run(page="campaign")
+    assert "are examples" in pages.set("capacity", "37")
+    assert "without commas" in pages.set("offer_cost", "12,5")
+    assert "are examples" not in pages.set("offer_cost", "12.5")
 
 
 def test_a_picked_bilevel_count_is_marked_worded_and_undone():
@@ -215,7 +229,8 @@ def test_the_split_box_names_the_split_in_force():
 
 def test_edits_to_one_sheet_do_not_block_another_and_wait_for_its_return():
     first, book = pd.read_csv(INPUTS / "clean.csv"), io.BytesIO()
-    second = first.add_prefix("other ").assign(**{"other churn": first["churn"].eq("Yes") * 1})
+    second = first.drop(columns="churn").add_prefix("other ")
+    second["CHURN"] = first["churn"].eq("Yes") * 1
     with pd.ExcelWriter(book) as writer:
         first.to_excel(writer, sheet_name="A", index=False)
         second.to_excel(writer, sheet_name="B", index=False)
@@ -223,13 +238,13 @@ def test_edits_to_one_sheet_do_not_block_another_and_wait_for_its_return():
     visit = pages.visit
     visit.propose(Upload("book.xlsx", book.getvalue(), visit.options.but(sheet="A")))
     visit.propose(role_editor.with_role(visit.proposed, "calls", "leak"))
-    visit.amend(kinds={"months": "category"}, target="churn", positive="Yes")
+    visit.amend(kinds={"months": "category"}, target="churn", positive="No")
     visit.amend(split_group="customer_id")
     pages.run(data_tab="How it was read")
     edited = visit.table.columns
     assert [column.role for column in edited if column.name == "calls"] == ["leak"]
     pages.set("read_sheet", "B")
-    assert (visit.refused, visit.table.target) == (None, "other churn")
+    assert (visit.refused, visit.table.target, visit.table.positive) == (None, "CHURN", "1")
     pages.set("read_keep_case", True)
     pages.set("read_sheet", "A")
     assert visit.table.columns == edited

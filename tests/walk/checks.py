@@ -84,8 +84,6 @@ def check_address(dashboard, chosen, settings):
     shown = {name: list(map(number, values)) for name, values in dashboard.address().items()}
     for query in (shown, expected):
         query["cost"] = sorted(query.get("cost", []))
-        if query.get("c1") == [pytest.approx(chosen.default_c1)]:
-            del query["c1"]
     assert shown == expected
 
 

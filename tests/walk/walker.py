@@ -275,6 +275,8 @@ class Walker:
         self.dashboard.settle()
         expect(self.button("Recommend")).to_be_enabled(timeout=1000 * checks.PATIENCE)
         settings |= {name: found[name] for name in ("loss", "shape", "c1", "c2", "max_attributes")}
+        if found["c1"] == self.chosen.default_c1:
+            settings["c1"] = None
         self.exact_c1[float(f"{found['c1']:.3g}")] = found["c1"]
 
     def keep(self):
