@@ -184,8 +184,15 @@ class Dashboard:
         table, keyboard = self.page.locator(f".st-key-{key} canvas").first, self.page.keyboard
         chosen = table.locator("td[aria-selected=true]")
         table.scroll_into_view_if_needed()
-        if not chosen.count():
-            table.focus()
+        # It takes a selection only once it has seen the mouse over it.
+        for wiggle in range(30):
+            self.page.locator(f".st-key-{key} .dvn-scroller").hover(
+                position={"x": 20 + wiggle, "y": 50}
+            )
+            self.page.wait_for_timeout(300)
+            if chosen.count():
+                break
+            table.evaluate("table => (table.blur(), table.focus())")
         for _ in range(100):
             chosen.focus()
             x, y = map(int, chosen.get_attribute("id").split("-")[2:])
