@@ -46,7 +46,7 @@ with st.sidebar:
     controls.cap_slider("bilevel_cap", table, cap, partial(visit.set_cap, "bilevel"))
     controls.model_kind()
     controls.rules(table)
-    show.fold("More options", "options_open", more_options)
+    widgets.fold("More options", "options_open", more_options)
 
 if running and job:
     bilevel_views.live(searches, job, table, job.key != key_of(asked))
@@ -78,7 +78,7 @@ with show.stale(stale, "answer"):
         bilevel_views.picked_note(searches, search)
     with st.container(horizontal=True):
         model_views.keep_buttons(result, stale)
-    show.tabs(
+    widgets.tabs(
         {
             "Standings": partial(bilevel_views.overview, searches, search, result),
             "Effects": lambda: model_views.attribute_effects(result),

@@ -83,4 +83,4 @@ tabs: dict[str, Callable[[], None]] = {
     "Pinned models": partial(models.pinned, visit),
     "Hand over": partial(hand_over, visit, kept, plan, count),
 }
-show.tabs(tabs, "campaign_tab")
+widgets.tabs(tabs, "campaign_tab")

@@ -74,5 +74,5 @@ TABS = {
     "Run times": lambda: views.run_times(comparison),
 }
 with show.stale(is_stale, "charts"):
-    show.tabs(TABS, "compare_tab")
+    widgets.tabs(TABS, "compare_tab")
     views.download_buttons(comparison, measure, count, is_stale)

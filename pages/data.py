@@ -149,7 +149,7 @@ with st.container(horizontal=True):
             demo_button(key)
 
 
-show.tabs(
+widgets.tabs(
     {
         "Columns": partial(columns_tab, table),
         "How it was read": partial(reading_tab, upload, table),

@@ -45,7 +45,7 @@ with st.sidebar:
     with st.container():
         tuning.recommend_button(visit, table, advice, disabled=bool(conflict))
     controls.rules(table)
-    show.fold("More options", "options_open", more_options)
+    widgets.fold("More options", "options_open", more_options)
     if omission := link.omission(visit):
         st.caption(omission)
 
@@ -91,4 +91,4 @@ TABS = {
     "All sets": lambda: path_views.path_table(view),
 }
 with show.stale(view.stale, "charts"):
-    show.tabs(TABS, "lp_tab")
+    widgets.tabs(TABS, "lp_tab")

@@ -70,7 +70,7 @@ footnote = (
 if kept and kept.settings.method.startswith("bilevel") and len(kept.attributes) <= most:
     footnote += f" They did help to pick the set of {len(kept.attributes)}, which flatters it."
 if asked.costs or asked.budget is not None:
-    footnote += f" Your costs and budget hold only for the set of {own_count}."
+    footnote += " Other counts ignore costs."
 st.html(f'{STYLE}<p class="cs-footnote">{footnote}</p>')
 shown = {name for scene in scenes for name in scene.names}
 if suspects := [c.name for c in table.attributes if c.suspect and c.name in shown]:

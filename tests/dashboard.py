@@ -164,8 +164,15 @@ class Dashboard:
             self.box(label).press(then)
 
     def choose(self, label, option):
-        self.box(label).click()
-        self.box(label).fill(option)
+        box = self.box(label)
+        box.scroll_into_view_if_needed()
+        # A scroll closes the list, and its event comes with the next frame.
+        self.page.evaluate(
+            "new Promise(f => requestAnimationFrame(() => requestAnimationFrame(f)))"
+        )
+        box.click()
+        box.fill("")
+        box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def unfold(self, label):

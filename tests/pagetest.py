@@ -27,7 +27,8 @@ class Pages:
     def __init__(self, page, source="clean.csv", **settings):
         load_kernels()
         self.visit, self.app = Visit(), AppTest.from_string(SCRIPT, default_timeout=120)
-        self.state = {"page": page, "visit": self.visit, "rules_open": True, "options_open": True}
+        self.app.session_state["page"], self.app.session_state["visit"] = page, self.visit
+        self.visit.preferences |= {"rules_open": True, "options_open": True}
         if isinstance(source, dict):
             self.app.query_params.update(source)
         else:
@@ -42,14 +43,13 @@ class Pages:
         self.visit.load(Upload(source if named else "table", content, TableOptions()))
 
     def draw(self):
-        for key, value in self.state.items():
-            self.app.session_state[key] = value
         self.app.run()
         assert not self.app.exception
 
-    def run(self, **state):
+    def run(self, page=None, **tabs):
         """Draw until no job is running, and return the text."""
-        self.state |= state
+        self.app.session_state["page"] = page or self.app.session_state["page"]
+        self.visit.preferences |= tabs
         while True:
             before = [job for slot in SLOTS if (job := self.visit.jobs.get(slot))]
             assert all(job.wait(120) for job in before)

@@ -23,7 +23,8 @@ Action = Callable[[], object]
 class Widget:
     name: str
     key: str
-    value: Any  # that it was created with, or last reported
+    first: Any  # the value that it was created with
+    value: Any  # that, or the last that it reported
     options: Any
     on_change: Callable[[Any], object]
     read: Callable[[Any], Any]  # from Streamlit's state to a value
@@ -38,6 +39,7 @@ class Bindings:
     problems: dict[str, str] = field(default_factory=dict)  # with the last action, by name
     _live: dict[str, Widget] = field(default_factory=dict)
     _retired: deque[Widget] = field(default_factory=lambda: deque(maxlen=RETIRED))
+    _page: str = ""
     _drawn: set[str] = field(default_factory=set)
     _pressed: deque[str] = field(default_factory=deque)
     _drawn_actions: dict[str, Action] = field(default_factory=dict)
@@ -57,13 +59,17 @@ class Bindings:
             self._retire(name)
             # Not a counter: after a restart, the browser still reports the keys of the last server.
             key = f"{name}--{secrets.token_hex(4)}"
-            widget = Widget(name, key, value, options, on_change, read)
+            widget = Widget(name, key, value, value, options, on_change, read)
         widget.on_change, self._live[name] = on_change, widget
         self._drawn.add(name)
         return widget.key
 
     def peek(self, name: str) -> Widget | None:
         return self._live.get(name)
+
+    def first_value(self, name: str) -> Any:
+        """For a widget that Streamlit would mount anew if it were given its present value."""
+        return self._live[name].first
 
     def offer(self, name: str, action: Action) -> None:
         self._drawn_actions[name] = action
@@ -99,8 +105,11 @@ class Bindings:
             self._attempt(name, self._actions[name])
         return bool(names)
 
-    def begin_page(self) -> None:
-        self._drawn, self._drawn_actions = set(), {}
+    def begin_page(self, page: str) -> None:
+        if page != self._page:  # the browser mounts every widget anew
+            for name in list(self._live):
+                self._retire(name)
+        self._page, self._drawn, self._drawn_actions = page, set(), {}
 
     def end_page(self) -> None:
         for name in self._live.keys() - self._drawn:

@@ -15,7 +15,7 @@ from churnsift.core.report.scores import metric_title
 from churnsift.core.report.sentences import number
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import show, state, widgets
+from churnsift.pages.ui import state, widgets
 
 
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
@@ -104,7 +104,7 @@ def rules(table: Table) -> None:
         + (settings.budget is not None)
     )
     with st.container():  # so that the caption moves no later widget's place
-        show.fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
+        widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
         if count:
             st.caption(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
 

@@ -19,6 +19,7 @@ from churnsift.pages.ui.state import Visit
 Amend = Callable[..., None]  # takes options as keywords
 AUTOMATIC = "automatic"
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+FEWEST_GROUPS = 10
 WAYS = ("By date", "By customer", "As a column says")
 _ANSWERS = {
     "target": "Which column says who churned?",
@@ -121,6 +122,7 @@ def _splits(table: Table, kinds: Mapping[str, Kind]) -> list[SplitBy]:
     names = [column.name for column in table.columns if column.role != "target"]
     identifiers = [column.name for column in table.columns if column.role == "identifier"]
     categories = table.frame[names].select_dtypes("category")
+    distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
     return [
         SplitBy(),
         *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
@@ -130,8 +132,12 @@ def _splits(table: Table, kinds: Mapping[str, Kind]) -> list[SplitBy]:
             for name, values in categories.items()
             if names_parts(values.cat.categories[:20])
         ),
-        *(SplitBy(split_date=name) for name in names if kinds[name] == "number"),
-        *(SplitBy(split_group=name) for name in names),
+        *(
+            SplitBy(split_date=name)
+            for name in names
+            if kinds[name] == "number" and distinct[name] > 2
+        ),
+        *(SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS),
     ]
 
 

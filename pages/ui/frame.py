@@ -66,7 +66,7 @@ def _code(page: str) -> CodeType:
 
 
 def _draw(visit: state.Visit, page: str) -> None:
-    visit.bindings.begin_page()
+    visit.bindings.begin_page(page)
     visit.linked = None
     try:
         # Not `st.Page.run`: the browser leaves such a page's widgets out of a click on another

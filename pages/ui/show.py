@@ -1,6 +1,6 @@
 """Drawing. Streamlit reads most text as Markdown, so a user's text goes through these instead."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, Literal, NamedTuple
 
@@ -82,21 +82,3 @@ def stale(is_stale: bool, key: str) -> Any:
     else:
         st.html("<style></style>")  # the same elements either way, so that charts stay mounted
     return st.container(key=key)
-
-
-def fold(label: str, key: str, draw: Callable[[], None]) -> None:
-    """An expander whose content is drawn only while it is open, which keeps sliders quick."""
-    expander = st.expander(label, key=key, on_change="rerun")
-    if expander.open:
-        with expander:
-            draw()
-
-
-def tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
-    """Only the open tab is computed and drawn."""
-    for tab, draw in zip(
-        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
-    ):
-        if tab.open:
-            with tab:
-                draw()

@@ -30,4 +30,4 @@ def follow(visit: Visit, subject: Hashable, counts: list[int], opening: int) -> 
         "story_slider", count, move, options=counts, read=lambda state: state["count"]
     ) as key:
         _listen(key=key, default={"count": count}, on_count_change=lambda: None)
-    return visit.remember("story start", key, lambda: count), count
+    return visit.bindings.first_value("story_slider"), count

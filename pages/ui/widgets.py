@@ -200,3 +200,22 @@ def chart(figure: go.Figure, name: str, on_click: OnChange) -> None:
     # Streamlit makes a new widget for a new figure, so it needs a new key too.
     with bound(name, None, change, options=hash(figure.to_json(False)), read=_clicked) as key:
         st.plotly_chart(figure, key=key, config=CONFIG, on_select="rerun", selection_mode="points")
+
+
+def fold(label: str, name: str, draw: Callable[[], None]) -> None:
+    """An expander whose content is drawn only while it is open, which keeps sliders quick."""
+    visit = state.current()
+    with bound(*visit.preference(name, False)) as key:
+        expander = st.expander(label, visit.bindings.first_value(name), key=key, on_change="rerun")
+        if visit.preferences[name]:
+            with expander:
+                draw()
+
+
+def tabs(views: Mapping[str, Callable[[], None]], name: str) -> None:
+    """Only the open tab is computed and drawn."""
+    visit, titles = state.current(), list(views)
+    with bound(*visit.preference(name, titles[0])) as key:
+        first, chosen = visit.bindings.first_value(name), visit.preferences[name]
+        with st.tabs(titles, default=first, key=key, on_change="rerun")[titles.index(chosen)]:
+            views[chosen]()

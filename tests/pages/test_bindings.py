@@ -75,7 +75,7 @@ class Page:
             self.bindings.press("save")
         self.bindings.hear(state)
         self.bindings.carry_out()
-        self.bindings.begin_page()
+        self.bindings.begin_page("page")
         self.key = self.bindings.bind("box", value := self.value, self.change)
         if value:
             self.bindings.offer("save", lambda: self.saved.append(value))

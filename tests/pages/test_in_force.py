@@ -55,7 +55,7 @@ def test_recommend_does_not_undo_a_later_move(monkeypatch):
 def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
     release = held_until_stopped(monkeypatch, model_views, "stability", 3)
     pages = Pages("lp_svm")
-    pages.state["lp_tab"] = "Can I trust it?"
+    pages.visit.preferences["lp_tab"] = "Can I trust it?"
     pages.draw()
     pages.app.button(key="stop_trust").click()
     pages.draw()
@@ -217,13 +217,13 @@ def test_a_demos_address_holds_its_rules_and_an_uploads_names_no_column():
 def test_the_split_box_names_the_split_in_force():
     frame = pd.read_csv(INPUTS / "clean.csv")
     frame["joined"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300), "D")
-    pages = Pages("data", frame.assign(country="NL"))
+    pages = Pages("data", frame.assign(month=frame["churn"].eq("Yes") * 5 + np.arange(300) % 2))
     pages.set("split", "By date: joined")
     assert pages.visit.table.split.train.max() < pages.visit.table.split.test.min()
     pages.set("split", "By customer: customer_id")
     options = pages.visit.table.options
     assert (options.split_date, options.split_group) == (None, "customer_id")
-    assert "is still loaded" in pages.set("split", "By customer: country")
+    assert "is still loaded" in pages.set("split", "By date: month")
     assert pages.widget("split").value == "By customer: customer_id"
 
 

@@ -72,6 +72,8 @@ def check_controls(dashboard, chosen, page):
     shown = {label: number(text) for label, text in dashboard.controls().items()}
     expected = expected_controls(chosen, page)
     assert ALWAYS_SHOWN.get(page, set()) <= shown.keys()
+    if page in ("LP-SVM", "Bilevel"):
+        assert ("Budget" in shown, "Scaling" in shown) == (chosen.unfolded,) * 2
     both = shown.keys() & expected.keys()
     assert {label: shown[label] for label in both} == {label: expected[label] for label in both}
 
@@ -105,6 +107,7 @@ def lp_svm(dashboard, chosen):
         return chosen.settings
     assert not dashboard.page.locator(".cs-progress").count()
     check_model(dashboard, found, "validation")
+    assert dashboard.page.get_by_role("tab", selected=True).all_inner_texts() == [chosen.tab]
     if settings["c2"] is None and (c2 := number(dashboard.controls()[C2])) != "none":
         assert chosen.fit(settings | {"c2": c2})["attributes"] == found["attributes"]
     return chosen.settings

@@ -61,6 +61,8 @@ class Chosen:
     caps: dict = field(default_factory=lambda: {"Bilevel": None, "Compare": None})
     others: dict = field(default_factory=dict)  # controls that the command lacks, by label
     searched: list = field(default_factory=list)  # the bilevel searches' flags
+    tab: str = "Path"  # of LP-SVM
+    unfolded: bool = False
     compared: tuple | None = None
     kept: dict | None = None
     kept_split: dict | None = None

@@ -73,6 +73,7 @@ class Walker:
         }[self.here]
         for fold in FOLDS.get(self.here, ["More options"] * (self.here == "Compare")):
             self.dashboard.unfold(fold)
+        self.chosen.unfolded |= self.here in FOLDS
         for _ in range(self.random.randint(1, 4) if actions else 0):
             self.do(self.random.choice(actions))
             self.page.wait_for_timeout(self.random.choice([0, 0, 100, 300]))
@@ -101,8 +102,10 @@ class Walker:
         self.trail.append(self.trail[-2])
 
     def tab(self):
-        tabs = self.page.get_by_role("tab", name=self.random.choice(["Path", "Errors", "All sets"]))
-        tabs.evaluate_all("tabs => tabs.forEach(tab => tab.click())")  # none during a conflict
+        name = self.random.choice(["Path", "Errors", "All sets"])
+        tabs = self.page.get_by_role("tab", name=name)  # none while rules conflict
+        if tabs.evaluate_all("tabs => tabs.map(tab => tab.click()).length"):
+            self.chosen.tab = name
 
     # Sliders
 
@@ -242,6 +245,7 @@ class Walker:
         if self.chosen.fit(settings) is None or settings["cost"]:
             return
         self.dashboard.tab("Path")
+        self.chosen.tab = "Path"
         counts = self.dashboard.chart("accuracy")[2]["x"]
         position = self.random.randrange(min(len(counts), 7))
         wanted = self.chosen.fit(settings | {"c2": None, "max_attributes": counts[position]})
