@@ -20,7 +20,7 @@ give_way = threading.Event()  # set by a server, whose pages matter more than it
 def _give_way() -> None:
     if give_way.is_set() and sys.platform == "linux":  # elsewhere priority is the whole process's
         with contextlib.suppress(OSError):
-            os.nice(10)
+            os.nice(3)  # half a normal share; much less, and any busy program starves a search
 
 
 # One queue for the whole process. Units are short, so every visitor's search gets its turn and
