@@ -90,20 +90,19 @@ class Bindings:
             self._pressed.clear()  # they were meant for a value that is not in force
 
     def carry_out(self) -> bool:
-        """Do what the pressed buttons say, and tell whether there was anything.
+        """Do what the first pressed button says, and tell whether there was one.
 
         A press waits until the page is drawn for the values that came with it, so that a file or a
         model is made from those. If its button is then disabled or gone, it does nothing.
         """
         if self._actions is None:
             return False
-        names = [name for name in self._pressed if name in self._actions]
-        self._pressed.clear()
-        if names:
-            self.problems = {}
-        for name in names:
-            self._attempt(name, self._actions[name])
-        return bool(names)
+        while self._pressed:
+            if action := self._actions.get(name := self._pressed.popleft()):
+                self.problems, self._actions = {}, None  # the next press waits for its effect
+                self._attempt(name, action)
+                return True
+        return False
 
     def begin_page(self, page: str) -> None:
         if page != self._page:  # the browser mounts every widget anew

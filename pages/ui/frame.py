@@ -115,9 +115,8 @@ def need_table() -> Table:
         show.headline("Load a table first.")
         with st.container(horizontal=True):
             widgets.page_button("Upload your table", "data", type="primary")
-            widgets.button(
-                "Try the demo", "demo", partial(link.open_demo, visit, next(iter(DEMOS)))
-            )
+            demo = partial(link.open_demo, visit, next(iter(DEMOS)))
+            widgets.button("Try the demo", "demo", demo)
         end_page()
     return visit.table
 

@@ -79,6 +79,7 @@ class Page:
         self.key = self.bindings.bind("box", value := self.value, self.change)
         if value:
             self.bindings.offer("save", lambda: self.saved.append(value))
+        self.bindings.offer("double", lambda: self.change(2 * value))
         self.bindings.end_page()
         self.bindings.carry_out()
 
@@ -90,6 +91,13 @@ def test_a_press_acts_on_the_value_that_came_with_it_unless_that_disables_the_bu
     page.run({key: 0}, press=True)
     page.run({key: 3})
     assert (page.saved, page.key) == ([2], key)
+
+
+def test_a_second_press_acts_on_what_the_first_brought_about():
+    page = Page()
+    page.bindings.press("double")
+    page.run({}, press=True)
+    assert page.saved == [2]
 
 
 def test_a_refused_value_is_explained_once_and_the_widget_shows_what_is_in_force():
