@@ -18,6 +18,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+BOX = 'input[aria-label="{}"]:not([data-retained] *)'
+UNDRAWN = "[data-stale=true], [data-retained], [data-testid=stSkeleton]"
 CONTROLS = """() => {
   const shown = {}, all = (within, what) => [...within.querySelectorAll(what)];
   for (const input of all(document, '.stElementContainer input[aria-label]')) {
@@ -117,7 +119,7 @@ class Dashboard:
                 "ms => new Promise(done => setTimeout(done, ms))", 200 + self.latency
             )
             if before == (self._state, self._runs) == ("idle", self._runs):
-                stale = self.page.locator("[data-stale=true], [data-testid=stSkeleton]")
+                stale = self.page.locator(UNDRAWN)
                 if not stale.count():
                     return
         raise AssertionError(f"the page did not settle: {self._state}")
@@ -148,13 +150,13 @@ class Dashboard:
         self.settle()
 
     def box(self, label):
-        return self.page.locator(f'input[aria-label="{label}"]')
+        return self.page.locator(BOX.format(label))
 
     def focus(self, label):
         """In one step, because Playwright's own can focus a widget that was just replaced."""
         self.page.wait_for_function(
             "what => (document.querySelector(what)?.focus(), document.activeElement.matches(what))",
-            arg=f'input[aria-label="{label}"]',
+            arg=BOX.format(label),
         )
 
     def type(self, label, text, then="Enter"):

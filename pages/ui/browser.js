@@ -21,8 +21,11 @@ function keepFocus() {
     const holder = target.matches(typedInto) && target.closest(HOLDER);
     if (!holder) return;
     observer = new MutationObserver(() => {
-      if (!target.isConnected && document.activeElement === document.body) {
-        holder.querySelector(typedInto)?.focus({ preventScroll: true });
+      // Streamlit retains the old one beside the new until the page is drawn.
+      const replaced = !target.isConnected || target.closest("[data-retained]");
+      if (replaced && [target, document.body].includes(document.activeElement)) {
+        const successor = holder.querySelector(`${typedInto}:not([data-retained] *)`);
+        successor?.focus({ preventScroll: true });
       }
     });
     observer.observe(holder, { childList: true, subtree: true });
