@@ -90,6 +90,9 @@ def main() -> None:
 
         team = [on_telco(Dashboard(browser, url)) for _ in range(VISITORS - 1)]
         searcher = on_telco(Dashboard(browser, url), "Bilevel")
+        searcher.unfold("More options")
+        searcher.type("Time limit, seconds", 3600)  # the search must outlast the measuring
+        searcher.type("Folds", 5)
         searcher.press("Start the search")
         searcher.sees("Sets settled")
         in_turn = statistics.median(response([one], "c2", THERE_AND_BACK[3:9]) for one in team)
