@@ -196,7 +196,7 @@ class Dashboard:
         # It takes a selection only once it has seen the mouse over it.
         for wiggle in range(30):
             self.page.locator(f".st-key-{key} .dvn-scroller").hover(
-                position={"x": 20 + wiggle, "y": 50}
+                position={"x": 20 + wiggle, "y": 150}
             )
             self.page.wait_for_timeout(300)
             if chosen.count():
