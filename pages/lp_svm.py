@@ -12,7 +12,7 @@ frame.need_solver()
 from churnsift.core.report.scores import score_table
 from churnsift.pages.ui import model_views, path_views, paths, tuning
 
-advice = tuning.take_advice(visit, table)
+advice = tuning.take_advice(visit)
 if conflict := controls.conflict(table, visit.settings):
     view = paths.last_view(visit, table)
 else:

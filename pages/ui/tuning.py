@@ -39,7 +39,7 @@ def _question(settings: Settings) -> Settings:
     return settings.but(metric="auc", rule="sign", folds=1, time_limit=1)
 
 
-def take_advice(visit: Visit, table: Table) -> Advice:
+def take_advice(visit: Visit) -> Advice:
     """Move the controls to a new recommendation, unless the user has moved one since asking."""
     advice, job = visit.remember("advice", None, Advice), visit.jobs.get("recommend")
     if job is None or advice.asked is None:
@@ -50,9 +50,7 @@ def take_advice(visit: Visit, table: Table) -> Advice:
     elif job.done:
         advice.asked = None
         if job.value and not job.control.stopped:
-            chosen = {name: getattr(job.value.settings, name) for name in MOVED}
-            is_default = chosen["c1"] == Settings().svm(len(table.split.train)).c1
-            visit.change(**chosen | ({"c1": None} if is_default else {}))
+            visit.change(**{name: getattr(job.value.settings, name) for name in MOVED})
             advice.adopted, advice.reason = _question(visit.settings), job.value.sentence
     return advice
 

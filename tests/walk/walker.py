@@ -129,7 +129,9 @@ class Walker:
         return [keys[0]] * self.random.randint(1, 3) + [keys[1]] * back
 
     def c1(self):
-        settings, default, keys = self.chosen.settings, self.chosen.default_c1, self.arrows()
+        settings, default = self.chosen.settings, self.chosen.default_c1
+        # Recommend can fix C1 at its default, and there and back may or may not undo that.
+        keys = self.arrows(there_and_back=settings["c1"] != default)
         ratio = (settings["c1"] or default) / default
         if not 0.05 < ratio < 20:  # further out, proofs take long
             keys = ["ArrowRight" if ratio < 1 else "ArrowLeft"] * 2
@@ -279,8 +281,6 @@ class Walker:
         self.dashboard.settle()
         expect(self.button("Recommend")).to_be_enabled(timeout=1000 * checks.PATIENCE)
         settings |= {name: found[name] for name in ("loss", "shape", "c1", "c2", "max_attributes")}
-        if found["c1"] == self.chosen.default_c1:
-            settings["c1"] = None
         self.exact_c1[float(f"{found['c1']:.3g}")] = found["c1"]
 
     def keep(self):
