@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from churnsift.core.analysis import fit, load_model, read_table
-    from churnsift.core.errors import InputError
+    from churnsift.core.base.errors import InputError
     from churnsift.core.estimators import LPSVM, BilevelSVM
 
 __all__ = ["LPSVM", "BilevelSVM", "InputError", "fit", "load_model", "read_table"]
 
-_HOMES = {"LPSVM": "estimators", "BilevelSVM": "estimators", "InputError": "errors"}
+_HOMES = {"LPSVM": "estimators", "BilevelSVM": "estimators", "InputError": "base.errors"}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ import sys
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import DATA
-from churnsift.core.warmup import load_kernels
+from churnsift.core.selection.warmup import load_kernels
 
 NAMES = ("fit", "searches", "reach", "accuracy", "sliders", "cluster", "reading", "scoring")
 

@@ -10,7 +10,7 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.metrics import auc
 from churnsift.core.settings import Settings
-from churnsift.core.study import Result, run_study
+from churnsift.core.workflow.study import Result, run_study
 
 TABLES = ("telco", "bank_churn", "card_churn", "iranian", "hr_attrition")
 SEEDS = (0, 1, 2)
@@ -54,7 +54,7 @@ def main() -> None:
         for seed in SEEDS:
             table = tables.table(name, seed)
             papers, start = run_study(table, settings), time.perf_counter()
-            auto = run_study(table, settings.but(seed=seed), auto=True)
+            auto = run_study(table, settings.replace(seed=seed), auto=True)
             took = time.perf_counter() - start
             rows.append(
                 [papers.test.auc.value, _rfe(papers), auto.test.auc.value, _boosting(papers), took]

@@ -6,9 +6,9 @@ from distributed import LocalCluster
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
-from churnsift.core.pool import Pool
+from churnsift.core.base.pool import Pool
 from churnsift.core.selection.methods import Run, select
-from churnsift.core.workers import open_pool
+from churnsift.core.workflow.workers import open_pool
 
 CAP = 7
 

@@ -11,14 +11,14 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks.measure import DATA, print_header, print_row
-from churnsift.core.comparison import compare
+from churnsift.core.base.pool import CORES
+from churnsift.core.comparison.methods.registry import METHODS, REFERENCES, RIVALS
+from churnsift.core.comparison.run import compare
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
-from churnsift.core.pool import CORES
 from churnsift.core.report.comparison import records
-from churnsift.core.selection.rivals.table import METHODS, REFERENCES, RIVALS
+from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
-from churnsift.core.warmup import load_kernels
 
 # The other churn tables are variants of these, and would count their customers twice.
 CHURN = ("telco", "bank_churn", "card_churn", "iranian", "bigml", "hr_attrition", "ecommerce")

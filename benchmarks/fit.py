@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 from churnsift.core.svm.fit import Fit, Svm
 from churnsift.core.svm.reference import solve_reference
 from churnsift.core.svm.solver import Solver

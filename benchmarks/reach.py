@@ -6,7 +6,7 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.study import run_study
+from churnsift.core.workflow.study import run_study
 
 WIDE_SECONDS = 5.0
 

@@ -13,17 +13,17 @@ import pandas as pd
 from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.reading import customers
 from churnsift.core.data.load import load_table, read_sheet
-from churnsift.core.keeping import keep_model
-from churnsift.core.report.downloads import to_csv
+from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.settings import Settings
-from churnsift.core.study import run_study
+from churnsift.core.workflow.final_model import fit_final_model
+from churnsift.core.workflow.study import run_study
 
 ROWS = (1_000_000,)
 
 
 def main() -> None:
     settings = Settings(max_attributes=5, loss="squared", shape="curves")
-    model = keep_model(run_study(load_table(customers(5_000)), settings))
+    model = fit_final_model(run_study(load_table(customers(5_000)), settings))
     steps = ("read_csv", "read_sheet", "score", "to_csv")
     print_header("Rows", "MB", *(f"{s} (s)" for s in steps), *(f"score / {s}" for s in steps[:2]))
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
-from churnsift.core.pool import Pool
+from churnsift.core.base.pool import Pool
 from churnsift.core.selection.methods import Run, select
 from churnsift.core.selection.task import Task
 

@@ -7,7 +7,7 @@ from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
-from churnsift.core.selection.briefing import make_task
+from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 

@@ -11,13 +11,13 @@ from churnsift.cli.fit import check_output
 from churnsift.cli.options import File, Json, expands, setting_values, table_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.request import Request
-from churnsift.core.comparison_scores import Measure
+from churnsift.core.base.errors import InputError
+from churnsift.core.comparison.bootstrap import Measure
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError
 from churnsift.core.settings import Settings
 
 if TYPE_CHECKING:
-    from churnsift.core.comparison import Comparison
+    from churnsift.core.comparison.run import Comparison
 
 OWN = ("method", "time_limit")  # here they mean something else
 
@@ -54,9 +54,9 @@ def compare(
     options = TableOptions.checked(**table)
     request = Request(file, options, Settings.checked(**settings, seed=options.seed))
     loaded = request.table()
-    from churnsift.core import comparison as workflow
+    from churnsift.core.comparison import run as workflow
+    from churnsift.core.comparison.methods.registry import METHODS
     from churnsift.core.report import comparison as tables
-    from churnsift.core.selection.rivals.table import METHODS
 
     seconds = workflow.SECONDS if time_limit is None else time_limit
     with request.running() as run:
@@ -91,8 +91,8 @@ def _print(result: "Comparison", measure: Measure, count: int) -> None:
 
 
 def _save(result: "Comparison", measure: Measure, count: int, out: Path) -> None:
+    from churnsift.core.export.spreadsheets import to_csv, to_excel
     from churnsift.core.report import comparison as tables
-    from churnsift.core.report.downloads import to_csv, to_excel
 
     is_csv = out.suffix.lower() == ".csv"
     content = (

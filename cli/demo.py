@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import write_atomically
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.errors import InputError
-from churnsift.core.files import write_atomically
 
 
 def demo(

@@ -8,10 +8,10 @@ import typer
 from churnsift.cli.options import Json, expands, study_request
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.request import Request
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 
 if TYPE_CHECKING:
-    from churnsift.core.study import Result
+    from churnsift.core.workflow.study import Result
 
 
 @expands(request=study_request)
@@ -35,9 +35,9 @@ def fit(
     else:
         _print(result, path)
     if out is not None:
-        from churnsift.core.keeping import keep_model
+        from churnsift.core.workflow.final_model import fit_final_model
 
-        keep_model(result).save(out)
+        fit_final_model(result).save(out)
         typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
 
 

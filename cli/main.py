@@ -15,7 +15,7 @@ from churnsift.cli.inspect import inspect
 from churnsift.cli.report import report
 from churnsift.cli.score import score
 from churnsift.cli.sql import sql
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (inspect, fit, compare, score, sql, report, demo):

@@ -13,9 +13,9 @@ from typing import Annotated, Any
 import typer
 
 from churnsift.cli.request import Request
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.encoding import Scale, Shape
 from churnsift.core.data.options import DateOrder, TableOptions
-from churnsift.core.errors import InputError
 from churnsift.core.metrics import Metric, Rule
 from churnsift.core.settings import ClassWeight, Method, Settings
 from churnsift.core.svm.fit import Loss
@@ -153,6 +153,6 @@ def study_request(
 
         model = SavedModel.load(like)
         options, base = model.table_options, model.settings
-    options = options.but(**table)
-    chosen = base.but(**settings, seed=options.seed)
+    options = options.replace(**table)
+    chosen = base.replace(**settings, seed=options.seed)
     return Request(file, options, chosen, auto, jobs, scheduler, checkpoint)

@@ -10,7 +10,7 @@ from churnsift.cli.options import expands, study_request
 from churnsift.cli.output import print_line
 from churnsift.cli.request import Request
 from churnsift.cli.score import BaseRate, campaign_values
-from churnsift.core.files import write_atomically
+from churnsift.core.base.files import write_atomically
 
 if TYPE_CHECKING:
     from churnsift.core.model.campaign import Economics
@@ -32,16 +32,16 @@ def report(
     if economics:
         economics = economics.on(table.frame)
 
-    from churnsift.core.keeping import keep_model
+    from churnsift.core.export.html import to_html
     from churnsift.core.model.campaign import Plan
     from churnsift.core.model.scoring import score_table
-    from churnsift.core.report.html import to_html
-    from churnsift.core.report.kept import headline
-    from churnsift.core.study import run_study
+    from churnsift.core.report.final_model import headline
+    from churnsift.core.workflow.final_model import fit_final_model
+    from churnsift.core.workflow.study import run_study
 
     with request.running(whole_path=True) as run:
         result = run_study(table, request.settings, run, request.auto)
-    model = keep_model(result, base_rate)
+    model = fit_final_model(result, base_rate)
     plan = Plan(score_table(model, table), economics) if economics else None
     write_atomically(out, to_html(model, result, plan).encode())
     print_line(headline(model), bold=True)

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 from rich import progress as bars
 from rich.console import Console
 
-from churnsift.core.control import Control, Progress
+from churnsift.core.base.control import Control, Progress
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
-from churnsift.core.workers import open_pool
+from churnsift.core.workflow.workers import open_pool
 
 if TYPE_CHECKING:
     from churnsift.core.selection.methods import Run
-    from churnsift.core.study import Result
+    from churnsift.core.workflow.study import Result
 
 
 @contextmanager
@@ -79,7 +79,7 @@ class Request:
 
     @contextmanager
     def running(self, whole_path: bool = False) -> Iterator["Run"]:
-        from churnsift.core import warmup
+        from churnsift.core.selection import warmup
         from churnsift.core.selection.methods import Run
 
         with open_pool(self.jobs, self.scheduler) as pool:
@@ -91,7 +91,7 @@ class Request:
 
     def result(self, whole_path: bool = False, resample: bool = False) -> "Result":
         table = self.table()
-        from churnsift.core.study import run_study
+        from churnsift.core.workflow.study import run_study
 
         with self.running(whole_path) as run:
             return run_study(table, self.settings, run, self.auto, resample)

@@ -12,9 +12,9 @@ import typer
 from churnsift.cli.fit import check_output
 from churnsift.cli.options import File, expands, reading_values
 from churnsift.cli.output import print_line
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import write_atomically
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError
-from churnsift.core.files import write_atomically
 
 if TYPE_CHECKING:
     from churnsift.core.model.campaign import Economics
@@ -64,10 +64,10 @@ def score(
     base_rate: BaseRate = None,
 ) -> None:
     """Rank customers with a saved model, riskiest first."""
+    from churnsift.core.export.spreadsheets import to_csv, to_excel
     from churnsift.core.model.campaign import Plan
     from churnsift.core.model.saved import SavedModel
     from churnsift.core.model.scoring import score_file
-    from churnsift.core.report.downloads import to_csv, to_excel
 
     if out is not None:
         check_output(out, file)

@@ -20,8 +20,8 @@ def sql(
     base_rate: BaseRate = None,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
+    from churnsift.core.export.sql import to_sql
     from churnsift.core.model.saved import SavedModel
-    from churnsift.core.model.sql import to_sql
 
     saved = SavedModel.load(model)
     if base_rate is not None:

@@ -5,20 +5,24 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from churnsift.core.data.load import Source, load_table
+from churnsift.core.base.errors import InputError
+from churnsift.core.charts import path_charts
+from churnsift.core.charts.effect_charts import effect_figure
+from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.score_charts import confusion_figure, roc_figure
+from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError
-from churnsift.core.keeping import keep_model
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.report import effects, path_figures, scores, sentences
-from churnsift.core.report.palette import attribute_colours
-from churnsift.core.report.path import Path
+from churnsift.core.report import scores, sentences
+from churnsift.core.report.path import PathTables
 from churnsift.core.report.summary import summary
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.study import Result, run_study
-from churnsift.core.workers import open_pool
+from churnsift.core.workflow.final_model import fit_final_model
+from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.workers import open_pool
 
 
 class Analysis:
@@ -45,26 +49,24 @@ class Analysis:
         model, table, colours = result.model, result.table, attribute_colours(result.table)
         roc = scores.roc_table(model.fit.scores(result.test_rows.x), result.test_rows.y)
         figures = {
-            "confusion": scores.confusion_figure(result.test),
-            "roc": scores.roc_figure(roc, result.test),
+            "confusion": confusion_figure(result.test),
+            "roc": roc_figure(roc, result.test),
         }
         if result.selection.path:
-            path = Path(result.task, result.selection.path)
-            figures["accuracy"] = path_figures.accuracy_figure(path, model)
-            figures["membership"] = path_figures.membership_figure(path, model, colours)
+            path = PathTables(result.task, result.selection.path)
+            figures["accuracy"] = path_charts.accuracy_figure(path, model)
+            figures["membership"] = path_charts.membership_figure(path, model, colours)
             if result.settings.method == "lp-svm":
                 c2 = result.settings.c2 or path.c2_for(model)
-                figures["weights"] = path_figures.weights_figure(path, model, c2, colours)
+                figures["weights"] = path_charts.weights_figure(path, model, c2, colours)
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
-            figures[f"effect: {term.name}"] = effects.effect_figure(
-                term, values, colours[term.name]
-            )
+            figures[f"effect: {term.name}"] = effect_figure(term, values, colours[term.name])
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
     def keep(self, base_rate: float | None = None) -> SavedModel:
         """The model to put to work: refitted on training and validation rows, and calibrated."""
-        return keep_model(self._result, base_rate)
+        return fit_final_model(self._result, base_rate)
 
 
 def read_table(source: Source, **options: Any) -> Table:
@@ -91,7 +93,7 @@ def fit(
     with open_pool(jobs, scheduler) as pool:
         run = Run(pool=pool, whole_path=True)
         return Analysis(
-            run_study(source, settings.but(seed=source.options.seed), run, auto, stability)
+            run_study(source, settings.replace(seed=source.options.seed), run, auto, stability)
         )
 
 

@@ -12,17 +12,17 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from churnsift.core.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import type_frame
 from churnsift.core.data.table import Column, Kind, Split, Table
-from churnsift.core.errors import InputError
 from churnsift.core.report.summary import path_summary
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.study import Result, run_study
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
-from churnsift.core.workers import open_pool
+from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.workers import open_pool
 
 
 def _kind(values: pd.Series) -> Kind:

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from churnsift.core.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.svm.tolerances import SCORE
 
 Metric = Literal["balanced-accuracy", "accuracy", "auc"]

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from churnsift.core.choices import Choices
+from churnsift.core.base.options import Options
 from churnsift.core.data.encoding import Preparation, Scale, Shape
 from churnsift.core.metrics import Metric, Rule
 from churnsift.core.svm.fit import Loss, Svm
@@ -27,7 +27,7 @@ _WANTED = {
 }
 
 
-class Settings(Choices):
+class Settings(Options):
     wanted: ClassVar[dict[str, str]] = _WANTED
 
     method: Method = "lp-svm"

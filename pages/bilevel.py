@@ -5,18 +5,20 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, frame, progress, show, state, widgets
+from churnsift.pages.ui import controls, frame, progress, show, widgets
 from churnsift.pages.ui import help as helps
+from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
 cap = visit.caps.get("bilevel")
-visit.linked = visit.settings.but(max_attributes=cap)
+visit.linked = visit.settings.replace(max_attributes=cap)
 frame.need_solver()
 
-from churnsift.pages.ui import bilevel_views, model_views
-from churnsift.pages.ui.bilevel_searches import Searches, key_of
+from churnsift.pages.ui import model_views
+from churnsift.pages.ui.bilevel import views
+from churnsift.pages.ui.bilevel.searches import Searches, key_of
 
-asked = visit.linked.but(method="bilevel", c2=None)
+asked = visit.linked.replace(method="bilevel", c2=None)
 searches = visit.remember("searches", None, lambda: Searches(table))
 job = visit.jobs.get("bilevel")
 running = job is not None and not progress.wait(job, 0.3 if job.control.stopped else 0.0)
@@ -49,7 +51,7 @@ with st.sidebar:
     widgets.fold("More options", "options_open", more_options)
 
 if running and job:
-    bilevel_views.live(searches, job, table, job.key != key_of(asked))
+    views.live(searches, job, table, job.key != key_of(asked))
     frame.end_page()
 
 if search is None:
@@ -75,16 +77,16 @@ with st.container():
 with show.stale(stale, "answer"):
     model_views.answer(result, test=True)
     with st.container():
-        bilevel_views.picked_note(searches, search)
+        views.picked_note(searches, search)
     with st.container(horizontal=True):
         model_views.keep_buttons(result, stale)
     widgets.tabs(
         {
-            "Standings": partial(bilevel_views.overview, searches, search, result),
+            "Standings": partial(views.overview, searches, search, result),
             "Effects": lambda: model_views.attribute_effects(result),
             "Errors": lambda: model_views.errors(result, test=True),
             "Can I trust it?": lambda: model_views.can_i_trust_it(result),
-            "Independent check": lambda: bilevel_views.independent_check(visit, result.task, stale),
+            "Independent check": lambda: views.independent_check(visit, result.task, stale),
         },
         "bilevel_tab",
     )

@@ -5,24 +5,22 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import frame, progress, show, state, widgets
+from churnsift.pages.ui import frame, progress, show, widgets
+from churnsift.pages.ui.visit import state
 
 visit = state.current()
 if visit.kept is not None:
     frame.need_solver()
 
-from churnsift.core.errors import InputError, Question
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.model.scoring import Scored
-from churnsift.core.report.kept import headline
-from churnsift.pages.ui import campaign_calls as calls
-from churnsift.pages.ui import campaign_desk as desks
-from churnsift.pages.ui import campaign_model as models
-from churnsift.pages.ui import campaign_sidebar as sidebar
-from churnsift.pages.ui.campaign_customer import one_customer
-from churnsift.pages.ui.campaign_handover import hand_over
-from churnsift.pages.ui.jobs import Job
+from churnsift.core.report.final_model import headline
+from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
+from churnsift.pages.ui.campaign.customer import one_customer
+from churnsift.pages.ui.campaign.handover import hand_over
+from churnsift.pages.ui.visit.jobs import Job
 
-desk, kept = desks.of(visit), desks.kept_model(visit)
+given, kept = inputs.of(visit), inputs.kept_model(visit)
 problem = visit.bindings.problems.get("refitted")
 
 if isinstance(kept, Job):
@@ -43,12 +41,12 @@ if kept is None:
     frame.end_page()
 
 with st.sidebar:
-    sidebar.customers(desk)
+    sidebar.customers(given)
     sidebar.economics(visit, kept)
-    sidebar.base_rate(desk, kept)
+    sidebar.base_rate(given, kept)
     sidebar.saved_model(visit, kept)
 
-model, upload, job = kept.model, desks.source(visit, kept), desks.scoring(visit, kept)
+model, upload, job = kept.model, inputs.source(visit, kept), inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
 scored = job.value if job and isinstance(job.value, Scored) else None
@@ -71,7 +69,7 @@ with st.container():
         show.note("Scoring the customers…")
         progress.rerun_when(partial(job.wait, 0))
     elif upload and isinstance(job.value, Question):
-        sidebar.ask(desk, job.value, upload)
+        sidebar.ask(given, job.value, upload)
     elif scored:
         show.note(calls.context(visit, scored, upload.name if upload else None))
 

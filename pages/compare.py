@@ -4,21 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import frame, progress, show, state, widgets
+from churnsift.pages.ui import frame, progress, show, widgets
+from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
-from churnsift.core.comparison import in_force, set_aside
+from churnsift.core.comparison.run import in_force, set_aside
 from churnsift.core.report import comparison as tables
-from churnsift.pages.ui import compare_views as views
+from churnsift.pages.ui.compare import views
 
 with st.sidebar:
     top = st.container()
     methods = views.method_ticks(visit)
     question = views.question(visit, table)
-visit.linked = visit.settings.but(max_attributes=visit.caps.get(views.SLOT))
-unused = set_aside(visit.settings.but(c2=None))
+visit.linked = visit.settings.replace(max_attributes=visit.caps.get(views.SLOT))
+unused = set_aside(visit.settings.replace(c2=None))
 
 record, job = views.record_of(visit), visit.jobs.get(views.SLOT)
 running = job is not None and not job.done

@@ -4,17 +4,20 @@ from functools import partial
 
 import streamlit as st
 
+from churnsift.core.charts import style
+from churnsift.core.charts.effect_charts import churn_rate_figure, distribution_figure
+from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data import limits
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.names import counted
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
-from churnsift.core.report import effects, style
-from churnsift.core.report.palette import attribute_colours
-from churnsift.pages.ui import data_forms, frame, link, role_editor, show, state, widgets
-from churnsift.pages.ui.flags import as_controls
-from churnsift.pages.ui.uploads import Upload
+from churnsift.pages.ui import frame, show, widgets
+from churnsift.pages.ui.data import forms, role_editor
+from churnsift.pages.ui.remedies import as_controls
+from churnsift.pages.ui.visit import link, state
+from churnsift.pages.ui.visit.uploads import Upload
 
 PREVIEW_ROWS = 200
 STEPS = {
@@ -58,10 +61,10 @@ def profiles(table: Table) -> None:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        show.chart(effects.distribution_figure(found), "distribution")
+        show.chart(distribution_figure(found), "distribution")
     with right:
         colour = attribute_colours(table).get(name, style.MUTED)
-        show.chart(effects.churn_rate_figure(found, colour), "profile")
+        show.chart(churn_rate_figure(found, colour), "profile")
 
 
 def columns_tab(table: Table) -> None:
@@ -72,7 +75,7 @@ def columns_tab(table: Table) -> None:
 def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(map(as_controls, table.notices))
     if isinstance(upload.content, bytes) and visit.loaded:
-        data_forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
+        forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
 
 
 def preview_tab(table: Table) -> None:
@@ -88,7 +91,7 @@ if table is None or upload is None:
         "few attributes, proves that no others fit better, and says how far to trust them. Your "
         "table goes nowhere else."
     )
-    data_forms.refusal(visit)
+    forms.refusal(visit)
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.heading("Upload your table")
@@ -108,11 +111,11 @@ if table is None or upload is None:
     frame.end_page()
 
 with st.sidebar:
-    data_forms.label_and_split(visit, table)
+    forms.label_and_split(visit, table)
 
 rows, split = len(table.churned), table.split
 show.headline(f"{table.name}: {rows:,} customers, of whom {table.churned.mean():.1%} churned.")
-data_forms.refusal(visit)
+forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(
     [

@@ -4,19 +4,21 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, frame, link, progress, show, state, widgets
+from churnsift.pages.ui import controls, frame, progress, show, widgets
+from churnsift.pages.ui.visit import link, state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
 from churnsift.core.report.scores import score_table
-from churnsift.pages.ui import model_views, path_views, paths, tuning
+from churnsift.pages.ui import model_views
+from churnsift.pages.ui.lp_svm import answers, path_views, tuning
 
 advice = tuning.take_advice(visit)
 if conflict := controls.conflict(table, visit.settings):
-    view = paths.last_view(visit, table)
+    view = answers.last_view(visit, table)
 else:
-    view, job, running = paths.current_view(visit, table)
+    view, job, running = answers.current_view(visit, table)
 prove_again = partial(visit.jobs.clear, "proof")
 
 
@@ -55,7 +57,7 @@ if conflict:
     frame.end_page()
 if view is None:
     show.headline("Looking for good sets of attributes…")
-    progress.watch(job, "proof", lambda: bool(paths.paths_of(visit, table).runs), running)
+    progress.watch(job, "proof", lambda: bool(answers.paths_of(visit, table).runs), running)
     if not running:
         widgets.button("Start again", "prove", prove_again)
     frame.end_page()
@@ -66,7 +68,7 @@ with show.stale(view.stale, "answer"):
 
 with st.container():
     with st.container():
-        progress.watch(job, "proof", partial(paths.has_news, visit, table, view), running)
+        progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
         tuning.reason(visit, advice)
         tuning.offer(visit)
         if not view.stale:

@@ -54,7 +54,7 @@ def test(arguments: list[str]) -> int:
     install("[dev]")
     install_browser()
     # The solver compiles once, beside the linters, and not in each test process.
-    code = "from churnsift.core.warmup import load_kernels; load_kernels()"
+    code = "from churnsift.core.selection.warmup import load_kernels; load_kernels()"
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):
         linted = python("scripts/lint.py")
     threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

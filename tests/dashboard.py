@@ -233,7 +233,7 @@ class Dashboard:
         self.page.mouse.up()
         self.settle()
 
-    def drag_story(self, share):
+    def drag_count(self, share):
         """Drag Present's slider to this share of its length."""
         mouse = self.page.mouse
         grip, rail = (

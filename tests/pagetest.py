@@ -5,9 +5,9 @@ from html import unescape
 from streamlit.testing.v1 import AppTest
 
 from churnsift.core.data.options import TableOptions
-from churnsift.core.warmup import load_kernels
-from churnsift.pages.ui.state import Visit
-from churnsift.pages.ui.uploads import Upload
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.pages.ui.visit.state import Visit
+from churnsift.pages.ui.visit.uploads import Upload
 from support import INPUTS
 
 SCRIPT = """

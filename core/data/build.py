@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.arrays import Ints
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import leaks, repeats
 from churnsift.core.data.labels import Label, find_label
 from churnsift.core.data.names import counted, find_column, listed, name_key
@@ -17,13 +18,12 @@ from churnsift.core.data.reading.grid import Sheet
 from churnsift.core.data.roles import FREE_TEXT, Guess, guess_role
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Table
-from churnsift.core.errors import InputError
 
 _FEW_OF_A_CLASS = 30
 
 
 @dataclass(frozen=True)
-class _Choices:
+class _Named:
     """The columns that options name, as the table spells them."""
 
     keep: set[str]
@@ -34,7 +34,7 @@ class _Choices:
     split_group: str | None
 
     @classmethod
-    def of(cls, options: TableOptions, names: list[str]) -> "_Choices":
+    def of(cls, options: TableOptions, names: list[str]) -> "_Named":
         def one(field: str) -> str | None:
             asked = getattr(options, field)
             return find_column(asked, names, "--" + field.replace("_", "-")) if asked else None
@@ -56,9 +56,9 @@ class _Choices:
 
 
 def assemble(sheet: Sheet, options: TableOptions) -> Table:
-    choices = _Choices.of(options, list(sheet.frame.columns))
-    label = find_label(sheet.frame, options, choices.taken)
-    if label.name in choices.taken - choices.keep:
+    named = _Named.of(options, list(sheet.frame.columns))
+    label = find_label(sheet.frame, options, named.taken)
+    if label.name in named.taken - named.keep:
         raise InputError(f"'{label.name}' is the label, so it cannot also be dropped or split on.")
     frame = sheet.frame.copy(deep=False)
     if not label.known.all():
@@ -67,15 +67,15 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
     notices = [*sheet.notices, *label.notices]
     given, dates, customers = (
         frame[name] if name else None
-        for name in (choices.split_column, choices.split_date, choices.split_group)
+        for name in (named.split_column, named.split_date, named.split_group)
     )
     split = make_split(churned, options, given, dates, customers, notices)
     rows = leaks.screening_rows(split, churned)
     columns, merits = [], {}
     for position, (name, values) in enumerate(list(frame.items())):
         kind = sheet.kinds[name]
-        guess = _chosen_role(name, label, choices) or guess_role(name, values, kind, position == 0)
-        if name == choices.split_group and guess.role == "attribute" and name not in choices.keep:
+        guess = _chosen_role(name, label, named) or guess_role(name, values, kind, position == 0)
+        if name == named.split_group and guess.role == "attribute" and name not in named.keep:
             guess = Guess("ignored", "it groups the rows for the split")
         column = Column(name, guess.role, kind, _blanks(values), guess.reason)
         if guess.role == "identifier":
@@ -85,7 +85,7 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
             values = frame[name] = _as_category(values, options)
             column = replace(column, kind="category")
         if guess.role == "attribute" or guess is FREE_TEXT:
-            column = _screened(column, leaks.screen(name, values, rows, churned), choices)
+            column = _screened(column, leaks.screen(name, values, rows, churned), named)
         if column.role == "attribute" and kind == "number":
             _check_finite(name, values.to_numpy(), np.flatnonzero(label.known))
         columns.append(column)
@@ -94,21 +94,21 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
         sheet.name, frame, tuple(columns), label.name, label.positive, churned, split, (), best
     )
     _check_attributes(table)
-    notices += _column_notices(table, choices) + _size_notices(table)
+    notices += _column_notices(table, named) + _size_notices(table)
     notices += repeats.repeated_customers(table) + repeats.duplicate_rows(table)
     return replace(table, notices=tuple(notices))
 
 
-def _chosen_role(name: str, label: Label, choices: _Choices) -> Guess | None:
+def _chosen_role(name: str, label: Label, named: _Named) -> Guess | None:
     if name == label.name:
         return Guess("target")
-    if name == choices.identifier:
+    if name == named.identifier:
         return Guess("identifier", "it was chosen as the identifier", np.inf)
-    if name in choices.keep:
+    if name in named.keep:
         return Guess("attribute")
-    if name in choices.drop:
+    if name in named.drop:
         return Guess("ignored", "it was dropped on request")
-    if name in (choices.split_column, choices.split_date):
+    if name in (named.split_column, named.split_date):
         return Guess("ignored", "it decides the split")
     return None
 
@@ -136,8 +136,8 @@ def _as_category(values: pd.Series, options: TableOptions) -> pd.Series:
     return pd.Series(cells.as_category(cells.among({""}), not options.keep_case)[0])
 
 
-def _screened(column: Column, finding: leaks.Finding | None, choices: _Choices) -> Column:
-    if finding and finding.leak and column.name not in choices.keep:
+def _screened(column: Column, finding: leaks.Finding | None, named: _Named) -> Column:
+    if finding and finding.leak and column.name not in named.keep:
         return replace(column, role="leak", reason=finding.reason)
     if finding and column.role == "attribute":
         return replace(column, suspect=True, reason=finding.reason)
@@ -165,7 +165,7 @@ def _check_attributes(table: Table) -> None:
     )
 
 
-def _column_notices(table: Table, choices: _Choices) -> list[str]:
+def _column_notices(table: Table, named: _Named) -> list[str]:
     notices = []
     left_out: dict[str, list[str]] = defaultdict(list)
     for column in table.columns:
@@ -178,7 +178,7 @@ def _column_notices(table: Table, choices: _Choices) -> list[str]:
                 "customer has left, remove it with --drop."
             )
         elif column.role in ("identifier", "ignored"):
-            undo = "" if column.name in choices.taken else " (--keep puts it back)"
+            undo = "" if column.name in named.taken else " (--keep puts it back)"
             left_out[column.reason + undo].append(column.name)
     return notices + [
         f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.encoding import Encoding, Preparation
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError
 
 RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to judge on
 

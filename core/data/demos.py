@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.spelling import category_key
-from churnsift.core.errors import InputError
 
 Shape = Literal["linear", "curves"]
 Scale = Literal["standard", "none"]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data.label_words import answer, label_key, meaning, name_rank, rank_by_values
 from churnsift.core.data.names import counted, find_column, listed, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
 from churnsift.core.data.reading.frames import cell_text
-from churnsift.core.errors import InputError, Question
 
 _MOST_VALUES = 20
 _UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}

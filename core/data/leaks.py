@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.data.label_words import mentions_churn
 from churnsift.core.data.table import Split
 

@@ -1,6 +1,6 @@
 """How large a table may be. Each limit is checked before the memory it guards is spent."""
 
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.build import assemble
 from churnsift.core.data.labels import churn_flags
 from churnsift.core.data.names import counted, find_column, listed, matching, name_key, suggestion
 from churnsift.core.data.options import DEFAULTS, READING_OPTIONS, TableOptions
-from churnsift.core.data.reading.columns import Request, Typed, type_columns
+from churnsift.core.data.reading.columns import ColumnSpec, Typed, type_columns
 from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid, Sheet
 from churnsift.core.data.reading.source import Source, read_grid
 from churnsift.core.data.reading.tidy import tidy
 from churnsift.core.data.table import Kind, Table
-from churnsift.core.errors import InputError
 
 __all__ = [
     "READING_OPTIONS",
@@ -56,8 +56,8 @@ def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "")
         tidy(grid, options)
         kinds = {find_column(n, grid.names, "--kind"): kind for n, kind in options.kinds.items()}
         pairs = zip(grid.names, grid.columns, strict=True)
-        requests = [Request(column, cells, kinds.get(column)) for column, cells in pairs]
-        typed, notices = type_columns(grid, requests, options)
+        specs = [ColumnSpec(column, cells, kinds.get(column)) for column, cells in pairs]
+        typed, notices = type_columns(grid, specs, options)
         return _sheet(
             name or _name_of(source), grid, dict(zip(grid.names, typed, strict=True)), notices
         )
@@ -88,8 +88,8 @@ def read_columns(
         found = _locate(wanted, kinds, grid.names)
         cells = dict(zip(grid.names, grid.columns, strict=True))
         known = levels or {}
-        requests = [Request(n, cells[own], wanted[n], known.get(n)) for n, own in found.items()]
-        columns, notices = type_columns(grid, requests, options)
+        specs = [ColumnSpec(n, cells[own], wanted[n], known.get(n)) for n, own in found.items()]
+        columns, notices = type_columns(grid, specs, options)
         typed = dict(zip(found, columns, strict=True))
         for name, (kind, values) in typed.items():
             if kind == "number" and (infinite := int(np.isinf(values).sum())):
@@ -111,12 +111,12 @@ def type_frame(
     declared.update(kinds or {})
     with _plain_errors():
         grid = read_frame(frame, with_index=False)
-        requests = [
-            Request(name, cells, declared.get(label), (levels or {}).get(label))
+        specs = [
+            ColumnSpec(name, cells, declared.get(label), (levels or {}).get(label))
             for name, cells, label in zip(grid.names, grid.columns, frame.columns, strict=True)
         ]
         typed = {}
-        for j, (kind, values) in enumerate(type_columns(grid, requests, DEFAULTS)[0]):
+        for j, (kind, values) in enumerate(type_columns(grid, specs, DEFAULTS)[0]):
             typed[j] = values
             if kind == "number" and np.isinf(values).any():
                 raise InputError(f"'{grid.names[j]}' has infinite values. Make them NaN.")

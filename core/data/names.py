@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.spelling import category_key
-from churnsift.core.errors import InputError
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CUSTOMER = (

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from churnsift.core.choices import Choices
+from churnsift.core.base.options import Options
 
 # The same as `table.Kind`, repeated because that module imports pandas.
 _Kind = Literal["number", "category", "date", "text"]
@@ -12,7 +12,7 @@ DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
 
 
-class TableOptions(Choices):
+class TableOptions(Options):
     """`None` means "work it out". Column names match whatever their case and spacing."""
 
     target: str | None = None

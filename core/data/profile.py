@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import limits
 from churnsift.core.data.names import counted, listed, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Split
-from churnsift.core.errors import InputError
 
 _PARTS = ("training", "validation", "test")
 _PART_WORDS = {

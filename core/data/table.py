@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from churnsift.core.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.data.options import DEFAULTS, TableOptions
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]

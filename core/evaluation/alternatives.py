@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from churnsift.core.control import Control
-from churnsift.core.selection import greedy
+from churnsift.core.base.control import Control
+from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Candidate, Task
 from churnsift.core.svm.fit import Subset

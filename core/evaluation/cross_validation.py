@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, RowPair, fold_rows, make_dataset
 from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
-from churnsift.core.pool import Pool
-from churnsift.core.selection import greedy
-from churnsift.core.selection.briefing import make_rules
-from churnsift.core.selection.frontier import Frontier, Step
+from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.lp_svm.frontier import Frontier, Step
+from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Subset

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError
 from churnsift.core.evaluation.cross_validation import Trial, cross_validate
-from churnsift.core.pool import Pool
 from churnsift.core.settings import TOTAL_C1, Settings
 
 # Among choices this close in AUC, the fewest attributes win, then the plainest model. Without a cap
@@ -48,7 +48,7 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     """The rules, the cap and the class weights stay as they are."""
     default = TOTAL_C1 / len(table.split.train)
     candidates = [
-        settings.but(loss=loss, shape=shape, c1=default * multiple, c2=None)
+        settings.replace(loss=loss, shape=shape, c1=default * multiple, c2=None)
         for (loss, shape), multiples in MODELS.items()
         for multiple in multiples
     ]
@@ -61,5 +61,5 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     score, count, capacity, trial = min(
         (option for option in options if option[0] >= enough), key=lambda option: option[1]
     )
-    chosen = trial.settings.but(max_attributes=max(count, len(settings.require), 1))
+    chosen = trial.settings.replace(max_attributes=max(count, len(settings.require), 1))
     return Recommendation(chosen, score, trials[0].within(capacity)[0])

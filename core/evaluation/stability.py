@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import RowPair, fold_rows
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
-from churnsift.core.pool import Pool
-from churnsift.core.selection import bilevel, greedy
-from churnsift.core.selection.followers import Followers
-from churnsift.core.selection.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.followers import Followers
+from churnsift.core.selection.bilevel.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.search import climb
+from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
 
 RESAMPLES = 40
@@ -30,7 +31,7 @@ def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
     if task.settings.method.startswith("bilevel"):
         followers = Followers.of(task)
         board = Leaderboard(dict([followers.score(task.rules.required)]))
-        return task.names(bilevel.climb(task, followers, board, Control()).winner)
+        return task.names(climb(task, followers, board, Control()).winner)
     frontier = greedy.good_frontier(task.solver, task.rules, Control(), min(task.rules.most, 12))
     return task.names(frontier.best(task.rules.capacity).winner)
 
@@ -39,7 +40,7 @@ def stability(
     table: Table, settings: Settings, count: int, control: Control, pool: Pool
 ) -> Stability:
     """Choose `count` attributes on random halves of the known rows, within the time limit."""
-    settings = settings.but(max_attributes=max(count, 1))
+    settings = settings.replace(max_attributes=max(count, 1))
     seeds = np.random.default_rng(abs(settings.seed)).integers(2**32, size=RESAMPLES // 2).tolist()
     items = ((settings, pair) for seed in seeds for pair in fold_rows(table, 2, seed))
     chosen, done = Counter[str](), 0

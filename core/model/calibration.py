@@ -10,8 +10,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from churnsift.core.arrays import Flags, Floats
-from churnsift.core.model.formula import Part
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.model.formula import Record
 
 Rate = Annotated[float, Field(gt=0, lt=1)]
 
@@ -24,7 +24,7 @@ def logit(rate: float) -> float:
     return math.log(rate / (1 - rate))
 
 
-class Calibration(Part):
+class Calibration(Record):
     knots: tuple[float, ...]
     log_odds: tuple[float, ...]
     churn_rate: Rate  # of the rows it was fitted on

@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.names import counted, find_column
-from churnsift.core.errors import InputError
 from churnsift.core.model.scoring import Scored
 
 CURVE_POINTS = 200

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.wording import show
 from churnsift.core.data.encoding import as_numbers
-from churnsift.core.errors import InputError
 from churnsift.core.model.scoring import Scored
-from churnsift.core.model.wording import show
 
 
 def find_customer(scored: Scored, identifier: str) -> int:

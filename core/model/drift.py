@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.wording import show
 from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.model.formula import Levels, Part, Term
-from churnsift.core.model.wording import show
+from churnsift.core.model.formula import Levels, Record, Term
 
 NOTABLE = 0.1  # the usual threshold for the index
 MOST_ROWS = 100_000  # an even sample of this many settles it
 MOST_LEVELS = 20
 
 
-class Spread(Part):
+class Spread(Record):
     """`shares` has one entry for each bin or level, then one for other values, then for blanks."""
 
     shares: tuple[Annotated[float, Field(ge=0, le=1)], ...]

@@ -7,22 +7,22 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from churnsift.core.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share
 from churnsift.core.model.calibration import Calibration, Rate
-from churnsift.core.model.formula import Part
+from churnsift.core.model.formula import Record
 
 BANDS = 20
 BAND_ROWS = 10
 
 
-class Band(Part):
+class Band(Record):
     rows: PositiveInt
     churners: NonNegativeInt
     predicted: float  # the mean probability, before any base rate
 
 
-class Evidence(Part):
+class Evidence(Record):
     caught: NonNegativeInt  # at the cut-off
     missed: NonNegativeInt
     false_alarms: NonNegativeInt

@@ -10,23 +10,17 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 from churnsift.core.data.dataset import Dataset
-from churnsift.core.data.encoding import (
-    UNSEEN,
-    CategoryCode,
-    NumberCode,
-    as_numbers,
-    level_codes,
-)
+from churnsift.core.data.encoding import UNSEEN, CategoryCode, NumberCode, as_numbers, level_codes
 from churnsift.core.svm.fit import Fit, Subset
 
 
-class Part(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Line(Part):
+class Line(Record):
     """points = slope · (value − mean). A date's value is its days since 1970."""
 
     shape: Literal["line"] = "line"
@@ -43,7 +37,7 @@ class Line(Part):
         return self.at(as_numbers(values))
 
 
-class Curve(Part):
+class Curve(Record):
     """Straight between the knots, and flat outside them."""
 
     shape: Literal["curve"] = "curve"
@@ -66,7 +60,7 @@ class Curve(Part):
         return self.at(as_numbers(values))
 
 
-class Levels(Part):
+class Levels(Record):
     shape: Literal["levels"] = "levels"
     name: str
     kind: Literal["category"] = "category"
@@ -83,7 +77,7 @@ class Levels(Part):
 Term = Annotated[Line | Curve | Levels, Field(discriminator="shape")]
 
 
-class Formula(Part):
+class Formula(Record):
     intercept: float
     terms: tuple[Term, ...]
 

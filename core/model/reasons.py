@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
 from churnsift.core.data.names import counted, listed
 from churnsift.core.model.drift import Spread

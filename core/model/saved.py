@@ -12,14 +12,14 @@ from typing import Literal, Self
 import pandas as pd
 from pydantic import PositiveInt, ValidationError, model_validator
 
-from churnsift.core.data.load import Source
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import write_atomically
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError
-from churnsift.core.files import write_atomically
+from churnsift.core.data.reading.source import Source
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.evidence import Evidence
-from churnsift.core.model.formula import Formula, Levels, Part
+from churnsift.core.model.formula import Formula, Levels, Record
 from churnsift.core.settings import Settings
 
 FORMAT = "churnsift-model"
@@ -36,7 +36,7 @@ def check_base_rate(rate: float | None) -> None:
         )
 
 
-class Origin(Part):
+class Origin(Record):
     """The table that the model was fitted on."""
 
     name: str
@@ -47,7 +47,7 @@ class Origin(Part):
     identifier: str | None
 
 
-class Proof(Part):
+class Proof(Record):
     """The selection's certificate. It speaks of the choice of attributes, on training rows."""
 
     proven: bool
@@ -57,7 +57,7 @@ class Proof(Part):
     ended: Literal["finished", "time limit", "stopped", "running", "local optimum"]
 
 
-class SavedModel(Part):
+class SavedModel(Record):
     format: Literal["churnsift-model"] = "churnsift-model"
     version: Literal[1] = 1
     origin: Origin

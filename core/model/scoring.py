@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from churnsift.core.arrays import Flags, Floats, Ints
-from churnsift.core.data.load import Sheet, Source, churn_flags, read_columns
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.labels import churn_flags
+from churnsift.core.data.load import read_columns
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.grid import Sheet
+from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Kind, Table
-from churnsift.core.errors import InputError
 from churnsift.core.model import reasons
 from churnsift.core.model.drift import drift
 from churnsift.core.model.evidence import Evidence, gather

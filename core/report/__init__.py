@@ -1,1 +1,1 @@
-"""Chart tables, Plotly figures, sentences and the HTML report."""
+"""Results as tables and sentences."""

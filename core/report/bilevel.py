@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 import pandas as pd
-import plotly.graph_objects as go
 
-from churnsift.core.report import sentences, style
-from churnsift.core.report.scores import metric_axis
-from churnsift.core.selection.bilevel import Standings
+from churnsift.core.report import sentences
+from churnsift.core.selection.bilevel.search import Standings
 from churnsift.core.selection.task import Task
 
 
@@ -45,41 +43,4 @@ def runners_up_table(task: Task, standings: Standings) -> pd.DataFrame:
             "Differs from the winner by": changes(attributes),
         }
         for attributes in board.leaders
-    )
-
-
-def count_figure(
-    task: Task, table: pd.DataFrame, baseline: float, chosen: int | None = None, height: int = 320
-) -> go.Figure:
-    """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
-    metric, best = task.settings.metric, table.iloc[table["score"].argmax()]
-    counts = table["count"].tolist()
-    line = {
-        "x": counts,
-        "y": table["score"].tolist(),
-        "customdata": counts,
-        "text": [style.literal(names, 90) for names in table["attributes"]],
-        "mode": "lines+markers",
-        "line": {"color": style.STAY},
-        "marker": {
-            "size": 8,
-            "symbol": ["circle" if p else "circle-open" for p in table["proven"]],
-        },
-        "unselected": {"marker": {"opacity": 1}},
-        "hovertemplate": (
-            f"%{{y:{'.3f' if metric == 'auc' else '.1%'}}}<br>%{{text}}<extra></extra>"
-        ),
-    }
-    here = table[table["count"] == chosen]
-    return style.figure(
-        [line, style.ring(here["count"].tolist(), here["score"].tolist())],
-        height,
-        xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
-        yaxis=metric_axis(metric),
-        **style.CLICKABLE,
-        shapes=[style.rule(baseline)],
-        annotations=[
-            style.label("Best", int(best["count"]), best["score"], style.CHURN, yshift=20),
-            style.label("No model", 1, baseline, xref="paper", xanchor="right", yanchor="bottom"),
-        ],
     )

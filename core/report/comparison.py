@@ -5,18 +5,18 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from churnsift.core.comparison import Comparison, Line, Point
-from churnsift.core.comparison_scores import MEASURES, Measure, clearly_beats
+from churnsift.core.comparison.bootstrap import MEASURES, Measure, clearly_beats
+from churnsift.core.comparison.methods.registry import METHODS
+from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.data.names import counted
 from churnsift.core.metrics import METRIC_NAMES, Estimate
-from churnsift.core.selection.rivals.table import METHODS
 
 Verdict = Literal["best", "tied", "behind"]
 MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
 
 
 class Standing(NamedTuple):
-    line: Line
+    line: MethodRun
     point: Point
     score: Estimate
     verdict: Verdict  # "tied": the test rows cannot tell it from the best
@@ -183,7 +183,7 @@ def consensus(comparison: Comparison, count: int) -> list[str]:
 
 
 def run_times(comparison: Comparison) -> pd.DataFrame:
-    def proofs(line: Line) -> str:
+    def proofs(line: MethodRun) -> str:
         claims = [point.proven for point in line.points if point.proven is not None]
         return f"{sum(claims)} of {len(claims)}" if claims else ""
 

@@ -1,4 +1,4 @@
-"""LP-SVM's path as tables. `path_figures` draws them."""
+"""LP-SVM's path as tables. `charts.path_charts` draws them."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from churnsift.core.grids import log_grid
+from churnsift.core.evaluation.grids import log_grid
 from churnsift.core.report import sentences
 from churnsift.core.selection.task import Candidate, PathPoint, Task
 from churnsift.core.svm.tolerances import TIE
@@ -23,7 +23,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class PathTables:
     """The chart tables of a path. Each is made once, however often the sliders move."""
 
     task: Task

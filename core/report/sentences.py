@@ -3,7 +3,7 @@
 from churnsift.core.data.names import counted
 from churnsift.core.metrics import Estimate, Metric
 from churnsift.core.selection.task import Certificate, PathPoint
-from churnsift.core.study import Result
+from churnsift.core.workflow.study import Result
 
 _ENDINGS = {
     "finished": "",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from churnsift.core.metrics import Scores
-from churnsift.core.study import Result
+from churnsift.core.workflow.study import Result
 
 
 def _scores(scores: Scores) -> dict[str, Any]:

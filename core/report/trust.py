@@ -1,14 +1,12 @@
 """Can the list be trusted? How often each attribute is chosen, and what could replace it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from churnsift.core.evaluation.alternatives import StandIn
 from churnsift.core.evaluation.stability import Stability
-from churnsift.core.report import style
-from churnsift.core.study import Result
+from churnsift.core.workflow.study import Result
 
 MOST_BARS = 20
 NOTICEABLE = 0.001  # in AUC
@@ -22,33 +20,6 @@ def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame
         {"attribute": names, "share": [stability.shares.get(n, 0.0) for n in names]}
     )
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
-
-
-def stability_figure(
-    table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str]
-) -> go.Figure:
-    names = table["attribute"].tolist()
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": table["share"].tolist(),
-        "y": list(range(len(names))),
-        "marker": {"color": [colours[name] if name in chosen else style.FAINT for name in names]},
-        "texttemplate": "%{x:.0%}",
-        "textposition": "outside",
-        "hoverinfo": "skip",
-    }
-    return style.figure(
-        [bars],
-        80 + 22 * len(names),
-        xaxis=style.axis(
-            "Share of resamples in which it is chosen",
-            tickformat=".0%",
-            range=[0, 1.12],
-            dtick=0.25,
-        ),
-        yaxis=style.named_axis(names, autorange="reversed"),
-    )
 
 
 def stand_in_table(result: Result, stand_ins: Sequence[StandIn]) -> pd.DataFrame:

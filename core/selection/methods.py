@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from churnsift.core.control import Control
-from churnsift.core.errors import InputError
-from churnsift.core.pool import Pool
-from churnsift.core.selection import concave, lp_svm
-from churnsift.core.selection.bilevel import BilevelSearch
-from churnsift.core.selection.checkpoint import Checkpoint
-from churnsift.core.selection.path_search import PathSearch
-from churnsift.core.selection.search import Search
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.pool import Pool
+from churnsift.core.selection.bilevel.search import BilevelSearch
+from churnsift.core.selection.lp_svm import concave, exact
+from churnsift.core.selection.lp_svm.search import PathSearch
+from churnsift.core.selection.search.checkpoint import Checkpoint
+from churnsift.core.selection.search.engine import Search
 from churnsift.core.selection.task import Selection, Task
 from churnsift.core.settings import Method
 
@@ -46,7 +46,7 @@ def _lp_svm(task: Task, run: Run) -> Selection:
     whole = run.whole_path or not task.settings.fixes_size
     search = PathSearch(task.solver, task.rules, run.control, whole, run.pool)
     with _saving(run, task, search) as save:
-        return lp_svm.solve(task, search, run.control, run.pool, save)
+        return exact.solve(task, search, run.control, run.pool, save)
 
 
 def _bilevel(task: Task, run: Run) -> Selection:
@@ -61,9 +61,9 @@ def _concave(task: Task, run: Run) -> Selection:
 
 
 def _kkt(task: Task, run: Run) -> Selection:
-    from churnsift.core.selection import kkt  # Pyomo is slow to import
+    from churnsift.core.selection.kkt import milp  # Pyomo is slow to import
 
-    return kkt.solve(task, run.control)
+    return milp.solve(task, run.control)
 
 
 METHODS: dict[Method, Callable[[Task, Run], Selection]] = {

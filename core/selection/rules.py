@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from churnsift.core.arrays import Ints, Marks
+from churnsift.core.base.arrays import Ints, Marks
 from churnsift.core.svm.fit import Subset
 
 

@@ -81,7 +81,7 @@ class Task:
     def asking(self, **changes: Any) -> "Task":
         """This task with settings that change no fit. The solver and the fitted sets are shared."""
         task = copy.copy(self)
-        vars(task).update(settings=self.settings.but(**changes), solver=self.solver)
+        vars(task).update(settings=self.settings.replace(**changes), solver=self.solver)
         return task
 
     def capped(self, count: int) -> "Task":

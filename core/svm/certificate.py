@@ -7,7 +7,7 @@ For any α within its bounds that has Σ αᵢyᵢ = 0, and v = pull + Aᵀα,
 is a lower bound on the optimum.
 """
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Problem, Rows, Scratch

@@ -2,7 +2,7 @@
 
 import math
 
-from churnsift.core.arrays import Marks
+from churnsift.core.base.arrays import Marks
 from churnsift.core.svm import linear
 from churnsift.core.svm.certificate import total_loss
 from churnsift.core.svm.compiled import entry, kernel

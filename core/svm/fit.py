@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending

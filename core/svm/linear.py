@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm.compiled import kernel
 
 BLOCK = 4096  # rows at a time, so that the row vector stays in cache on large tables

@@ -8,7 +8,7 @@ judged on all rows, and the rounds resume with a wider margin if it fails.
 import math
 from typing import NamedTuple
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import kernel

@@ -11,7 +11,7 @@ squared row is smooth already: α̂ = 2·cost·max(0, r), and it is in the band 
 
 import math
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Rows, Scratch

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.problem import Problem, make_work

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm.compiled import entry
 from churnsift.core.svm.fit import Loss
 from churnsift.core.svm.linear import CHUNK

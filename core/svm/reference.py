@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 from churnsift.core.svm.fit import Svm
 
 AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8

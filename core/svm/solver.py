@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from churnsift.core.arrays import Floats, Ints, Marks
-from churnsift.core.errors import InputError
+from churnsift.core.base.arrays import Floats, Ints, Marks
+from churnsift.core.base.errors import InputError
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.multipliers import Aim

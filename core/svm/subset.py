@@ -2,7 +2,7 @@
 
 import math
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear, newton
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Aim, Model, minimise

@@ -7,15 +7,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError
-from churnsift.core.grids import c1_grid
+from churnsift.core.evaluation.grids import c1_grid
 from churnsift.core.metrics import METRIC_NAMES
 from churnsift.core.report.scores import metric_title
 from churnsift.core.report.sentences import number
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import state, widgets
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.visit import state
 
 
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
@@ -86,7 +87,7 @@ def expert_options() -> None:
 
 def conflict(table: Table, settings: Settings) -> str | None:
     """Why the rules cannot all be met."""
-    from churnsift.core.selection.briefing import make_rules  # this imports the solver
+    from churnsift.core.selection.prepare import make_rules  # this imports the solver
 
     try:
         make_rules(table, [column.name for column in table.attributes], settings)

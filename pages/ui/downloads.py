@@ -15,8 +15,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from churnsift.core.errors import InputError
-from churnsift.pages.ui import state, widgets
+from churnsift.core.base.errors import InputError
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.visit import state
 
 FOLDER = "churnsift-download"
 

@@ -8,11 +8,12 @@ from typing import NoReturn
 
 import streamlit as st
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
-from churnsift.core.errors import InputError
-from churnsift.pages.ui import downloads, link, progress, show, state, visitors, widgets
-from churnsift.pages.ui.jobs import Job
+from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.pages.ui.visit import link, state, visitors
+from churnsift.pages.ui.visit.jobs import Job
 
 HERE = Path(__file__).resolve().parent
 STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
@@ -33,7 +34,8 @@ def end_page() -> NoReturn:
 def _warm_up(_: object) -> None:
     from threadpoolctl import threadpool_limits
 
-    from churnsift.core import pool, warmup
+    from churnsift.core.base import pool
+    from churnsift.core.selection import warmup
 
     pool.give_way.set()
     warmup.load_kernels()
@@ -123,7 +125,7 @@ def need_table() -> Table:
 
 def need_solver() -> None:
     """End the page, and come back to it, if the solver is still being compiled."""
-    from churnsift.core import warmup
+    from churnsift.core.selection import warmup
 
     job = _solver_job()
     if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled() else 0.0):

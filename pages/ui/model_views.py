@@ -5,17 +5,21 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.score_charts import confusion_figure, roc_figure
+from churnsift.core.charts.selection_charts import stability_figure
 from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import Scores
-from churnsift.core.pool import Pool
 from churnsift.core.report import effects, scores, sentences, trust
-from churnsift.core.report.palette import attribute_colours
-from churnsift.core.study import Result
+from churnsift.core.workflow.study import Result
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import progress, show, state, widgets
+from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.visit import state
 
 MOST_EFFECTS = 12
 
@@ -95,9 +99,9 @@ def attribute_effects(result: Result) -> None:
             show.note(f"Ties with {', '.join(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
-            show.chart(effects.effect_figure(term, values, colours[term.name], 250), f"effect_{k}")
+            show.chart(effect_figure(term, values, colours[term.name], 250), f"effect_{k}")
         with right:
-            figure = effects.churn_rate_figure(profile(table, term.name), colours[term.name], 250)
+            figure = churn_rate_figure(profile(table, term.name), colours[term.name], 250)
             show.chart(figure, f"churn_rate_{k}")
     show.lines(
         f"{term.name}: {effects.describe(term, table.frame[term.name].iloc[table.split.train])}"
@@ -115,11 +119,11 @@ def errors(result: Result, test: bool) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         show.heading("Who is flagged", f"{found.rows:,} {rows} rows")
-        show.chart(scores.confusion_figure(found), "confusion")
+        show.chart(confusion_figure(found), "confusion")
     with right:
         show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
         roc = scores.roc_table(result.model.fit.scores(sample.x), sample.y)
-        show.chart(scores.roc_figure(roc, found), "roc")
+        show.chart(roc_figure(roc, found), "roc")
 
 
 def can_i_trust_it(result: Result) -> None:
@@ -129,7 +133,7 @@ def can_i_trust_it(result: Result) -> None:
         return
 
     # The resamples choose as many attributes as this model has, however that came about.
-    settings = result.settings.but(
+    settings = result.settings.replace(
         c2=None, max_attributes=None, time_limit=visit.settings.time_limit
     )
 
@@ -148,7 +152,7 @@ def can_i_trust_it(result: Result) -> None:
             )
             table = trust.stability_table(found, result.attributes)
             show.chart(
-                trust.stability_figure(table, result.attributes, attribute_colours(result.table)),
+                stability_figure(table, result.attributes, attribute_colours(result.table)),
                 "stability",
             )
         with right:

@@ -8,8 +8,9 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.pages.ui import show, state, widgets
-from churnsift.pages.ui.jobs import Job
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.jobs import Job
 
 POLL_SECONDS = 0.5
 STEP_SECONDS = 0.02

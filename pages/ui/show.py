@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from churnsift.core.report.style import CONFIG
+from churnsift.core.charts.style import CONFIG
 
 Tone = Literal["info", "good", "warning", "error"]
 

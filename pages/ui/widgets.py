@@ -13,11 +13,12 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from churnsift.core.errors import InputError
-from churnsift.core.report.style import CONFIG
-from churnsift.pages.ui import show, state
-from churnsift.pages.ui.bindings import Action
-from churnsift.pages.ui.flags import as_controls
+from churnsift.core.base.errors import InputError
+from churnsift.core.charts.style import CONFIG
+from churnsift.pages.ui import show
+from churnsift.pages.ui.remedies import as_controls
+from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.bindings import Action
 
 OnChange = Callable[[Any], object]
 Cells = dict[tuple[int, str], Any]  # by row and column

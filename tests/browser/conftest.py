@@ -8,7 +8,7 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def server():
-    from churnsift.core.warmup import load_kernels
+    from churnsift.core.selection.warmup import load_kernels
 
     load_kernels()
     with serve() as url:

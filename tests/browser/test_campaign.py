@@ -81,12 +81,14 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
 
 def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     from churnsift.core.data.load import load_table
-    from churnsift.core.keeping import keep_model
     from churnsift.core.settings import Settings
-    from churnsift.core.study import run_study
+    from churnsift.core.workflow.final_model import fit_final_model
+    from churnsift.core.workflow.study import run_study
 
     table, saved = INPUTS / "category_drives.csv", tmp_path / "saved.json"
-    model = keep_model(run_study(load_table(table), Settings(max_attributes=1, loss="squared")))
+    model = fit_final_model(
+        run_study(load_table(table), Settings(max_attributes=1, loss="squared"))
+    )
     model.save(saved)
     (tmp_path / "wrong.csv").write_text("customer_id,months\n1,2\n")
 

@@ -125,7 +125,7 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
     sentence = dashboard.page.locator(".annotation-text").first
     expect(sentence).to_contain_text(f"With {count} attributes")
     dashboard.settle()
-    dashboard.drag_story(0)
+    dashboard.drag_count(0)
     dashboard.settle()
     assert dashboard.address() == {"demo": ["subscription"], "max_attributes": ["1"]}
     dashboard.go("LP-SVM")

@@ -9,7 +9,7 @@ SERVER = """
 import gc, pathlib, threading, time
 from churnsift.cli.main import main
 from churnsift.core.data.table import Table
-from churnsift.pages.ui import visitors
+from churnsift.pages.ui.visit import visitors
 
 visitors.STOP_AFTER, visitors.FORGET_AFTER, visitors.ROUND_SECONDS = 0.5, 1, 0.3
 

@@ -9,7 +9,7 @@ def test_the_picture_follows_the_hand_without_the_server(visitor):
     sentence = page.locator(".annotation-text").first
     expect(sentence).to_contain_text("With 2 attributes, calling")
     dashboard.settle()
-    before, sent = dashboard.chart("story"), []
+    before, sent = dashboard.chart("picture"), []
     session = page.context.new_cdp_session(page)
     session.send("Network.enable")
     session.on("Network.webSocketFrameSent", sent.append)
@@ -19,7 +19,7 @@ def test_the_picture_follows_the_hand_without_the_server(visitor):
     page.mouse.down()
     page.mouse.move(rail["x"] + rail["width"] * 4 / 9, rail["y"], steps=6)
     expect(sentence).to_contain_text("With 5 attributes")  # the button is still held
-    after = dashboard.chart("story")
+    after = dashboard.chart("picture")
     assert (len(before[0]["x"]), len(after[0]["x"]), sent) == (2, 5, [])
     page.mouse.up()
 

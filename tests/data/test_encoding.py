@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import encoding
 from churnsift.core.data.encoding import BLANK, RARE, Encoding, Preparation
-from churnsift.core.errors import InputError
 
 
 def encode(train, new=None, **preparation):

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 import xlwt
 
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data import limits
 from churnsift.core.data.load import load_table, read_sheet
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError, Question
 from support import INPUTS
 
 TEXT = (INPUTS / "clean.csv").read_text()

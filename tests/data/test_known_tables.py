@@ -6,10 +6,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from churnsift.core.base.errors import Question
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import Question
 from support import INPUTS, shared
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnsift.core.data.load import churn_flags, read_columns, type_frame
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.labels import churn_flags
+from churnsift.core.data.load import read_columns, type_frame
 from support import INPUTS
 
 

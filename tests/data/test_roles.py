@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
 
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data.load import build_table, load_table, read_sheet
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError, Question
 
 N = 400
 CHURNED = np.arange(N) % 4 == 0

@@ -9,8 +9,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table, read_sheet
-from churnsift.core.errors import InputError
 from support import INPUTS
 
 LEVELS = ["Basic", "Año nuevo", 'The "max"', "a, b", "c; d", "two\nlines", "None", "x|y"]

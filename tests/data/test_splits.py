@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import READING_OPTIONS, TableOptions
-from churnsift.core.errors import InputError
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data.load import read_sheet
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError, Question
 
 NAN = float("nan")
 

@@ -6,19 +6,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import fold_rows
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.evaluation.alternatives import stand_ins
-from churnsift.core.evaluation.better import try_curves
 from churnsift.core.evaluation.cross_validation import cross_validate
+from churnsift.core.evaluation.curve_gain import try_curves
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.pool import Pool
 from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.study import run_study
+from churnsift.core.workflow.study import run_study
 from support import INPUTS
 
 

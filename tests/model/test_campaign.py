@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.scoring import score_file
 

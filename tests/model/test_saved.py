@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
+from churnsift.core.export.sql import to_sql
 from churnsift.core.model.saved import VERSION, SavedModel
-from churnsift.core.model.sql import to_sql
-from churnsift.core.report.kept import headline
+from churnsift.core.report.final_model import headline
 
 FIRST = Path(__file__).with_name("version_1.json")
 ROWS = b"""customer_id,months,fee,plan,renewal

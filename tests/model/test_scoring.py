@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 from churnsift.core.model.customer import breakdown, find_customer, what_if
 from churnsift.core.model.scoring import score_file
 from support import INPUTS

@@ -4,8 +4,8 @@ from collections import deque
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from churnsift.core.errors import InputError
-from churnsift.pages.ui.bindings import Bindings
+from churnsift.core.base.errors import InputError
+from churnsift.pages.ui.visit.bindings import Bindings
 from support import ROOT
 
 VALUES = st.integers(0, 3)

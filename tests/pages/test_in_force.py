@@ -9,9 +9,11 @@ import pytest
 
 import churnsift
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.selection import kkt
-from churnsift.pages.ui import model_views, paths, role_editor, tuning
-from churnsift.pages.ui.uploads import Upload
+from churnsift.core.selection.kkt import milp
+from churnsift.pages.ui import model_views
+from churnsift.pages.ui.data import role_editor
+from churnsift.pages.ui.lp_svm import answers, tuning
+from churnsift.pages.ui.visit.uploads import Upload
 from pagetest import Pages
 from support import INPUTS
 
@@ -19,7 +21,7 @@ DEMO = {"demo": "subscription"}
 
 
 def view_of(pages):
-    return paths.paths_of(pages.visit, pages.visit.table).shown
+    return answers.paths_of(pages.visit, pages.visit.table).shown
 
 
 def held_until_stopped(monkeypatch, module, name, control_at):
@@ -150,13 +152,13 @@ def test_a_mistaken_rule_costs_no_search():
 
 
 def test_the_independent_check_gets_the_time_limit_now_shown(monkeypatch):
-    real, given = kkt.solve, []
+    real, given = milp.solve, []
 
     def solve(task, control):
         given.append(control.seconds_left)
         return real(task, control.within(1))
 
-    monkeypatch.setattr(kkt, "solve", solve)
+    monkeypatch.setattr(milp, "solve", solve)
     pages = Pages("bilevel")
     pages.press("start")
     pages.run(bilevel_tab="Independent check")
@@ -236,7 +238,7 @@ def test_edits_to_one_sheet_do_not_block_another_and_wait_for_its_return():
         second.to_excel(writer, sheet_name="B", index=False)
     pages = Pages("data")
     visit = pages.visit
-    visit.propose(Upload("book.xlsx", book.getvalue(), visit.options.but(sheet="A")))
+    visit.propose(Upload("book.xlsx", book.getvalue(), visit.options.replace(sheet="A")))
     visit.propose(role_editor.with_role(visit.proposed, "calls", "leak"))
     visit.amend(kinds={"months": "category"}, target="churn", positive="No")
     visit.amend(split_group="customer_id")

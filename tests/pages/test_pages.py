@@ -2,7 +2,7 @@
 
 import pytest
 
-from churnsift.pages.ui.flags import as_controls
+from churnsift.pages.ui.remedies import as_controls
 from pagetest import Pages
 
 LP_TABS = {

@@ -3,12 +3,12 @@ import weakref
 
 import pytest
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import limits
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError
-from churnsift.pages.ui import visitors
-from churnsift.pages.ui.state import Visit
-from churnsift.pages.ui.uploads import Upload
+from churnsift.pages.ui.visit import visitors
+from churnsift.pages.ui.visit.state import Visit
+from churnsift.pages.ui.visit.uploads import Upload
 from support import INPUTS, ROOT
 
 

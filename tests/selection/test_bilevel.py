@@ -4,12 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.pool import Pool
-from churnsift.core.selection.bilevel import BilevelSearch
-from churnsift.core.selection.followers import Followers
-from churnsift.core.selection.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.followers import Followers
+from churnsift.core.selection.bilevel.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.methods import Run, select
 from churnsift.core.selection.task import Task
 from problems import allowed_sets, random_task, tasks

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from churnsift.core.control import Control
-from churnsift.core.selection import concave
+from churnsift.core.base.control import Control
+from churnsift.core.selection.lp_svm import concave
 from problems import all_objectives, allowed_sets, cost, random_task, tasks
 
 

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnsift.core.control import Control
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
-from churnsift.core.errors import InputError
-from churnsift.core.selection import kkt, kkt_bounds
-from churnsift.core.selection.briefing import make_task
-from churnsift.core.selection.followers import leaders_model
+from churnsift.core.selection.bilevel.followers import leaders_model
+from churnsift.core.selection.kkt import bounds, milp
 from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
-from churnsift.core.study import run_study
+from churnsift.core.workflow.study import run_study
 from support import INPUTS, shared
 
 PRINTED = Settings(method="bilevel-kkt", rule="margin")
@@ -40,7 +40,7 @@ def small_table(seed, rows=14, names=("a", "b", "c", "d")):
 
 
 def search(task):
-    return select(Task(task.dataset, task.settings.but(method="bilevel"), task.rules), Run())
+    return select(Task(task.dataset, task.settings.replace(method="bilevel"), task.rules), Run())
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def search(task):
     ),
 )
 def test_it_agrees_with_the_search(seed, changes):
-    task = make_task(small_table(seed), PRINTED.but(**changes))
-    ours, theirs = kkt.solve(task, Control()), search(task)
+    task = make_task(small_table(seed), PRINTED.replace(**changes))
+    ours, theirs = milp.solve(task, Control()), search(task)
     assert ours.certificate.proven and ours.certificate.ended == "finished"
     assert ours.certificate.value == pytest.approx(theirs.certificate.value, abs=1e-9)
     chosen, rules = ours.model.attributes, task.rules
@@ -74,8 +74,8 @@ def test_it_agrees_with_the_search(seed, changes):
 @pytest.mark.parametrize("seed", range(4))
 def test_no_follower_breaks_a_big_m_bound(seed, c1):
     weights = "none" if seed % 2 else "balanced"
-    task = make_task(small_table(seed, rows=25), PRINTED.but(c1=c1, class_weight=weights))
-    data, train, validation = kkt_bounds.derive(task), task.dataset.train, task.dataset.validation
+    task = make_task(small_table(seed, rows=25), PRINTED.replace(c1=c1, class_weight=weights))
+    data, train, validation = bounds.derive(task), task.dataset.train, task.dataset.validation
     sets = (s for k in range(5) for s in itertools.combinations(range(4), k))
     for fit, side in itertools.product([task.candidate(s).fit for s in sets], (-1, 1)):
         fit = replace(fit, intercept=fit.intercept + side * fit.leeway)
@@ -87,8 +87,8 @@ def test_no_follower_breaks_a_big_m_bound(seed, c1):
 
 def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):
     names = ("a\nend\nmin", "*\\ b >= 1 \\*", "客户" * 200, "subject to")
-    task = make_task(small_table(0, names=names), PRINTED.but(metric="accuracy"))
-    text = kkt.lp_file(task)
+    task = make_task(small_table(0, names=names), PRINTED.replace(metric="accuracy"))
+    text = milp.lp_file(task)
     assert text.isascii() and max(map(len, text.splitlines())) < 255
     (tmp_path / "model.lp").write_text(text)
     highs = highspy.Highs()
@@ -111,9 +111,9 @@ def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):
     ],
 )
 def test_other_settings_are_refused_with_the_remedy(changes, remedy):
-    task = make_task(small_table(0), PRINTED.but(**changes))
-    assert remedy in kkt.refusal(task)
-    for use in (kkt.lp_file, lambda task: kkt.solve(task, Control())):
+    task = make_task(small_table(0), PRINTED.replace(**changes))
+    assert remedy in milp.refusal(task)
+    for use in (milp.lp_file, lambda task: milp.solve(task, Control())):
         with pytest.raises(InputError, match=remedy):
             use(task)
 
@@ -124,11 +124,11 @@ def test_a_large_table_is_refused():
 
 
 def test_an_unfinished_solve_proves_nothing():
-    task = make_task(small_table(1, rows=90), PRINTED.but(require=("c",)))
+    task = make_task(small_table(1, rows=90), PRINTED.replace(require=("c",)))
     stopped = Control()
     stopped.stop()
     for control, ended in ((stopped, "stopped"), (Control().within(0), "time limit")):
-        selection = kkt.solve(task, control)
+        selection = milp.solve(task, control)
         assert (selection.certificate.proven, selection.certificate.ended) == (False, ended)
         assert selection.model.attributes == (2,)
         assert selection.certificate.bound >= search(task).certificate.value
@@ -143,13 +143,13 @@ def test_a_stop_reaches_highs_while_it_runs():
             self.looks += 1
             return self.looks > 2
 
-    certificate = kkt.solve(make_task(small_table(1, rows=90), PRINTED), Impatient()).certificate
+    certificate = milp.solve(make_task(small_table(1, rows=90), PRINTED), Impatient()).certificate
     assert (certificate.proven, certificate.ended) == (False, "stopped")
 
 
 def test_an_answer_that_the_exact_fit_contradicts_is_not_proven(monkeypatch):
-    monkeypatch.setattr(kkt, "leaders_model", lambda task, _: leaders_model(task, ()))
-    certificate = kkt.solve(make_task(small_table(0), PRINTED), Control()).certificate
+    monkeypatch.setattr(milp, "leaders_model", lambda task, _: leaders_model(task, ()))
+    certificate = milp.solve(make_task(small_table(0), PRINTED), Control()).certificate
     assert not certificate.proven and certificate.bound is None
 
 
@@ -157,8 +157,8 @@ def test_an_answer_that_the_exact_fit_contradicts_is_not_proven(monkeypatch):
 def test_any_table_has_a_sample_that_is_accepted(name):
     settings = Settings(loss="squared", metric="auc", scale="none", c1=50.0)
     task = make_task(load_table(INPUTS / f"{name}.csv"), settings)
-    sample, again, other = (kkt.sample_task(task, seed=seed) for seed in (0, 0, 1))
-    assert kkt.refusal(sample) is None
+    sample, again, other = (milp.sample_task(task, seed=seed) for seed in (0, 0, 1))
+    assert milp.refusal(sample) is None
     assert np.array_equal(sample.dataset.train.x, again.dataset.train.x)
     assert not np.array_equal(sample.dataset.train.x, other.dataset.train.x)
     assert len(sample.dataset.train.y) == 30 and (sample.dataset.train.y > 0).sum() >= 6
@@ -167,8 +167,8 @@ def test_any_table_has_a_sample_that_is_accepted(name):
 def test_a_real_tables_sample_keeps_the_rules_and_agrees_with_the_search():
     settings = Settings(require=("Age",), forbid=("Complains",), max_attributes=2)
     task = make_task(load_table(shared("data/churn/iranian.csv")), settings)
-    sample = kkt.sample_task(task, rows=20, validation_rows=14)
+    sample = milp.sample_task(task, rows=20, validation_rows=14)
     assert "Complains" not in sample.dataset.names
-    ours = kkt.solve(sample, Control())
+    ours = milp.solve(sample, Control())
     assert ours.certificate.proven and "Age" in sample.names(ours.model.attributes)
     assert ours.certificate.value == pytest.approx(search(sample).certificate.value)

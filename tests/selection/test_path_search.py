@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from churnsift.core.control import Control
-from churnsift.core.pool import Pool
-from churnsift.core.selection import lp_svm
-from churnsift.core.selection.frontier import Frontier
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.selection.lp_svm import exact
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.methods import Run, select
-from churnsift.core.selection.path_search import PathSearch
 from churnsift.core.svm.tolerances import TIE
 from problems import all_objectives, cost, random_task, tasks
 
@@ -45,7 +45,7 @@ def check_path(task, path):
 @given(tasks(size=7))
 def test_every_count_equals_brute_force(task):
     (search := blind_search(task)).run(Control(), Pool(1))
-    path = lp_svm.read_path(task, search)
+    path = exact.read_path(task, search)
     assert [point.limit for point in path] == list(range(1, 8))
     check_path(task, path)
 
@@ -54,7 +54,7 @@ def test_every_count_equals_brute_force(task):
 @given(tasks(ruled=True, size=7))
 def test_rules_and_costs_equal_brute_force(task):
     (search := blind_search(task)).run(Control(), Pool(2))
-    check_path(task, lp_svm.read_path(task, search))
+    check_path(task, exact.read_path(task, search))
 
 
 @settings(max_examples=150)
@@ -63,7 +63,7 @@ def test_one_c2_equals_brute_force(task, share):
     objectives = all_objectives(task)
     c2 = share * max(objectives.values())
     task = task.asking(c2=c2)
-    found = lp_svm.solve(task, blind_search(task, whole=False), Control(), Pool(1), None)
+    found = exact.solve(task, blind_search(task, whole=False), Control(), Pool(1), None)
     totals = {s: value + c2 * cost(task.rules, s) for s, value in objectives.items()}
     assert found.certificate.proven
     assert found.certificate.value == pytest.approx(min(totals.values()), rel=2 * TIE)

@@ -152,10 +152,10 @@ def campaign(dashboard, chosen):
     return chosen.settings
 
 
-def story(dashboard):
+def picture(dashboard):
     """The counts on Present's slider, the one that it stands at, and the names shown."""
     return dashboard.page.evaluate("""() => {
-      const layout = document.querySelector('.st-key-story .js-plotly-plot')?.layout;
+      const layout = document.querySelector('.st-key-picture .js-plotly-plot')?.layout;
       if (!layout?.sliders) return null;
       const counts = layout.sliders[0].steps.map(step => +step.label);
       const names = layout.annotations.slice(5).map(note => note.text.match('<b>(.*)</b>')[1]);
@@ -178,8 +178,8 @@ def present(dashboard, chosen):
     if "No attribute tells" in text_of(dashboard):
         assert not found["attributes"]
         return chosen.settings
-    assert story(dashboard)
-    (counts, count, names), own = story(dashboard), len(found["attributes"])
+    assert picture(dashboard)
+    (counts, count, names), own = picture(dashboard), len(found["attributes"])
     opening = max((k for k in counts if k <= own), default=counts[0])
     assert count == (chosen.presented[1] if chosen.presented else opening)
     if count == own:

@@ -69,7 +69,7 @@ class Walker:
             "Bilevel": [*selectors, self.folds],
             "Compare": [*shared, self.most, self.measure],
             "Campaign": [self.price, self.price, self.capacity] if self.chosen.kept else [],
-            "Present": [self.drag] if checks.story(self.dashboard) else [],
+            "Present": [self.drag] if checks.picture(self.dashboard) else [],
         }[self.here]
         for fold in FOLDS.get(self.here, ["More options"] * (self.here == "Compare")):
             self.dashboard.unfold(fold)
@@ -157,9 +157,9 @@ class Walker:
         self.chosen.resplit(**{name: self.keys(name.replace("_", " ").capitalize(), [key]) / 100})
 
     def drag(self):
-        counts, now, _ = checks.story(self.dashboard)
+        counts, now, _ = checks.picture(self.dashboard)
         count = self.random.choice(counts)
-        self.dashboard.drag_story(counts.index(count) / max(len(counts) - 1, 1))
+        self.dashboard.drag_count(counts.index(count) / max(len(counts) - 1, 1))
         if count != now:
             self.chosen.presented = checks.presenting(self.chosen), count
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Flags, Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.data.names import plain
 from churnsift.core.data.spelling import category_key
 

@@ -5,7 +5,7 @@ import re
 
 import pyarrow as pa
 
-from churnsift.core.errors import InputError
+from churnsift.core.base.errors import InputError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Ints
+from churnsift.core.base.arrays import Ints
 from churnsift.core.data.names import identifier_rank, is_measure
 from churnsift.core.data.reading.dates import share_of_dates
 from churnsift.core.data.reading.numbers import matches, minutes, share_of_numbers, without_unit

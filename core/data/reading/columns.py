@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data.names import counted, identifier_rank, listed, matching, words
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading import dates, numbers
@@ -24,7 +25,6 @@ from churnsift.core.data.reading.plain_numbers import plain_numbers
 from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.data.spelling import category_key
 from churnsift.core.data.table import Kind
-from churnsift.core.errors import InputError, Question
 
 Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
 
@@ -33,7 +33,7 @@ _HEAD = 100
 
 
 @dataclass(frozen=True)
-class Request:
+class ColumnSpec:
     """A column to convert: to `kind`, or else to the kind that fits."""
 
     name: str
@@ -43,25 +43,25 @@ class Request:
 
 
 def type_columns(
-    grid: Grid, requests: list[Request], options: TableOptions
+    grid: Grid, specs: list[ColumnSpec], options: TableOptions
 ) -> tuple[list[Typed], list[str]]:
     """The converted columns, and the notices about them."""
     conventions = Conventions(grid, options)
 
-    def convert(request: Request) -> tuple[Typed, _Reader]:
+    def convert(spec: ColumnSpec) -> tuple[Typed, _Reader]:
         reader = _Reader(conventions, options)
         try:
-            return reader.read(request.name, request.cells, request.kind, request.levels), reader
+            return reader.read(spec.name, spec.cells, spec.kind, spec.levels), reader
         except Question:
-            if request.kind or not any(matching(name, [request.name]) for name in options.drop):
+            if spec.kind or not any(matching(name, [spec.name]) for name in options.drop):
                 raise
-            return reader.read(request.name, request.cells, "text", None), reader
+            return reader.read(spec.name, spec.cells, "text", None), reader
 
-    results = map_columns(convert, requests, len(requests[0].cells) if requests else 0)
+    results = map_columns(convert, specs, len(specs[0].cells) if specs else 0)
     repaired = defaultdict(list)
-    for request, (_, reader) in zip(requests, results, strict=True):
+    for spec, (_, reader) in zip(specs, results, strict=True):
         for repair in reader.repairs:
-            repaired[repair].append(request.name)
+            repaired[repair].append(spec.name)
     notices = [f"Read {listed(names)} {repair}." for repair, names in repaired.items()]
     notices += [notice for _, reader in results for notice in reader.notices]
     return [typed for typed, _ in results], notices

@@ -6,11 +6,11 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from churnsift.core.base.errors import Question
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.dates import date_orders
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.numbers import EITHER_WAY, decimal_marks, matches
-from churnsift.core.errors import Question
 
 _SAMPLE_CELLS = 100_000
 

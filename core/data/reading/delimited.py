@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import limits
 from churnsift.core.data.names import counted, listed, name_key
 from churnsift.core.data.options import TableOptions
@@ -20,7 +21,6 @@ from churnsift.core.data.reading.charset import to_utf8
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
 from churnsift.core.data.reading.threads import LONG, map_columns
-from churnsift.core.errors import InputError
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses: it also occurs in numbers and names
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data import limits
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import distinct_names
-from churnsift.core.errors import InputError
 
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _EXACT_INTEGERS = 2**53

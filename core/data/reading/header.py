@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.names import counted, listed, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
-from churnsift.core.errors import InputError
 
 SAMPLE_ROWS = 200
 _JUDGED_COLUMNS = 60

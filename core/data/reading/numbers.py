@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.data.names import listed
 
 _CURRENCY = (

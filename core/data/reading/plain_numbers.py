@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Floats
+from churnsift.core.base.arrays import Floats
 
 _HEAD = 30
 _POWERS = 10.0 ** np.arange(1, 16)

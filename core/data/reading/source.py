@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data import limits
 from churnsift.core.data.names import listed, matching
 from churnsift.core.data.options import TableOptions
@@ -20,7 +21,6 @@ from churnsift.core.data.reading.delimited import read_delimited
 from churnsift.core.data.reading.frames import read_frame, read_parquet
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.workbook import read_workbook
-from churnsift.core.errors import InputError, Question
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
 

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.names import counted, listed
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.cells import as_strings
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.numbers import matches, parse_numbers
-from churnsift.core.errors import InputError
 
 _TOTAL = (
     r"(?i)^\s*(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totales|totaal|totalt|sum|summe|suma|soma|"

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data import limits
 from churnsift.core.data.label_words import name_rank
 from churnsift.core.data.names import listed, matching, name_key
@@ -14,7 +15,6 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.frames import cell_text, from_cells
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
-from churnsift.core.errors import InputError, Question
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')

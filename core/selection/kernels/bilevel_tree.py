@@ -8,7 +8,7 @@ and the set it was offered, so those attributes need no branching.
 import math
 from typing import NamedTuple
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.leader import Judge, follow
 from churnsift.core.selection.kernels.nodes import (
     FREE,

@@ -11,7 +11,7 @@ A node here stands for the sets that hold *more* than its IN attributes.
 import math
 from typing import NamedTuple
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.nodes import (
     FREE,
     IN,
@@ -32,7 +32,7 @@ SLACK = 3  # a guess at how far the relaxation is from settling the top level
 HEAD = 4
 
 
-class Levels(NamedTuple):
+class Thresholds(NamedTuple):
     """What must be shown: for each level, no set within its capacity is below `beat`.
 
     Values include `price` times the cost. A set that comes before the level's rival by name need
@@ -84,7 +84,7 @@ def best_gain(
 
 
 @kernel
-def threshold(marks: Marks, costs: Ints, room: int, levels: Levels, level: int) -> float:
+def threshold(marks: Marks, costs: Ints, room: int, levels: Thresholds, level: int) -> float:
     if levels.tie[level] > levels.beat[level] and could_precede(
         marks, costs, room, levels.rival[level]
     ):
@@ -93,7 +93,7 @@ def threshold(marks: Marks, costs: Ints, room: int, levels: Levels, level: int) 
 
 
 @kernel
-def open_level(allowance: Allowance, levels: Levels, stack: Stack) -> tuple[int, float]:
+def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[int, float]:
     """Tighten the top node. Return the room and the threshold of its highest unsettled level.
 
     The room is zero if all are settled. Attributes that no open level can use are marked OUT.

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel

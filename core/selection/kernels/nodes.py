@@ -6,7 +6,7 @@ none of those OUT. Nodes wait on a stack, each with a row of numbers that its se
 
 from typing import NamedTuple
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import kernel
 

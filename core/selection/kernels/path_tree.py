@@ -8,28 +8,20 @@ cut is valid wherever they stop. With all shares at 1 it is the fit on all that 
 
 import math
 
-from churnsift.core.arrays import Floats, Ints, Marks
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.cuts import (
     BASE,
     FLOOR,
     HEAD,
     SLACK,
-    Levels,
+    Thresholds,
     best_gain,
     open_level,
     rank_free,
     threshold,
     value_of_in,
 )
-from churnsift.core.selection.kernels.nodes import (
-    FREE,
-    IN,
-    OUT,
-    Allowance,
-    Stack,
-    push_copy,
-    tally,
-)
+from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Stack, push_copy, tally
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Aim
@@ -121,7 +113,7 @@ def _relax(
 
 @kernel
 def _try_in(
-    problem: Problem, costs: Ints, levels: Levels, stack: Stack, work: Work
+    problem: Problem, costs: Ints, levels: Thresholds, stack: Stack, work: Work
 ) -> tuple[int, float]:
     """Fit the top node's IN attributes alone. Return the fits, and the objective if it matters."""
     marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
@@ -143,7 +135,7 @@ def _try_in(
 def explore(
     problem: Problem,
     allowance: Allowance,
-    levels: Levels,
+    levels: Thresholds,
     stack: Stack,
     steps: int,
     works: tuple[Work, Work],

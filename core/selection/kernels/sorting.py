@@ -1,6 +1,6 @@
 """Sorting without allocating."""
 
-from churnsift.core.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm.compiled import kernel
 
 BUCKETS = 256

@@ -1,0 +1,1 @@
+"""What every layer uses: arrays, progress, threads, files, errors, notices and wording."""

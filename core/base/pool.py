@@ -1,0 +1,65 @@
+"""Where work units run: on this process's threads, or on a Dask cluster."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from churnsift.core.base.control import Control
+
+Value = TypeVar("Value")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+give_way = threading.Event()  # set by a server, whose pages matter more than its searches
+
+
+def _give_way() -> None:
+    if give_way.is_set() and sys.platform == "linux":  # elsewhere priority is the whole process's
+        with contextlib.suppress(OSError):
+            os.nice(3)  # half a normal share; much less, and any busy program starves a search
+
+
+# One queue for the whole process. Units are short, so every visitor's search gets its turn and
+# together they never use more than the cores.
+_THREADS = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
+
+
+class Pool:
+    """Up to `jobs` units at a time on the process's threads. A unit must not submit others."""
+
+    slice_seconds = 0.04  # how long a search's unit should run
+
+    def __init__(self, jobs: int | None = None) -> None:
+        self.slots = jobs or CORES
+
+    @property
+    def local(self) -> "Pool":
+        """For work too small to be worth sending to another machine."""
+        return self
+
+    def share(self, data: Any) -> Any:
+        """Send the units' common data once. Pass the result as a unit's first argument."""
+        return data
+
+    def submit(self, unit: Callable[..., Value], *arguments: Any) -> Future[Value]:
+        return _THREADS.submit(unit, *arguments)
+
+    def map(
+        self, unit: Callable[[Any, Any], Value], data: Any, items: Iterable[Any], control: Control
+    ) -> Iterator[tuple[int, Value]]:
+        """Yield (position, unit(data, item)) as they finish, and start no more once ended."""
+        shared, waiting = self.share(data), enumerate(items)
+        running: dict[Future[Value], int] = {}
+        while True:
+            while len(running) < self.slots and not control.ended:
+                if (entry := next(waiting, None)) is None:
+                    break
+                running[self.submit(unit, shared, entry[1])] = entry[0]
+            if not running:
+                return
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()

@@ -1,0 +1,1 @@
+"""Every method on one split, with the paired bootstrap that tells them apart."""

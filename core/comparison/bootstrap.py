@@ -1,0 +1,98 @@
+"""The comparison's seven measures, and whether a difference in one is more than noise.
+
+All models are scored on the same test rows, so their errors are alike, and overlapping intervals
+would hide real differences. Each model is therefore also scored on the same resamples of those
+rows, which gives the standard error of any difference (a paired, stratified bootstrap).
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.metrics import Estimate, flagged, measure, share
+from churnsift.core.svm.tolerances import SCORE
+
+Measure = Literal["balanced_accuracy", "auc", "accuracy", "f1", "precision", "recall", "lift"]
+MEASURES: dict[Measure, str] = {
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "accuracy": "accuracy",
+    "f1": "F1",
+    "precision": "precision",
+    "recall": "recall",
+    "lift": "lift in the top tenth",
+}
+RESAMPLES = 200
+TOP = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    estimates: dict[Measure, Estimate]  # with 95% intervals
+    resampled: dict[Measure, Floats]
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
+
+
+def weighted_measures(scores: Floats, y: Floats, weights: Floats) -> dict[Measure, Floats]:
+    """Every measure once for each column of `weights`, which says how often each row counts."""
+    order = np.argsort(-scores)
+    starts = np.flatnonzero(np.diff(scores[order], prepend=np.inf) < -SCORE)
+    weights = weights[order]
+    rows = np.add.reduceat(weights, starts)  # at each distinct score, highest first
+    churners = np.add.reduceat(weights * (y[order, None] > 0), starts)
+    stayers, flags = rows - churners, flagged(scores[order][starts])
+    p, n = churners.sum(axis=0), stayers.sum(axis=0)
+    caught, alarms = churners[flags].sum(axis=0), stayers[flags].sum(axis=0)
+    # Rows with equal scores share the places that are left in the top tenth.
+    places = np.clip(TOP * (p + n) - np.cumsum(rows, axis=0) + rows, 0, rows)
+    return {
+        "balanced_accuracy": (caught / p + 1 - alarms / n) / 2,
+        "auc": (churners * (n - np.cumsum(stayers, axis=0) + stayers / 2)).sum(axis=0) / (p * n),
+        "accuracy": (caught + n - alarms) / (p + n),
+        "f1": 2 * caught / (p + caught + alarms),
+        "precision": _ratio(caught, caught + alarms),
+        "recall": caught / p,
+        "lift": (churners * _ratio(places, rows)).sum(axis=0) / (TOP * p),
+    }
+
+
+class PairedBootstrap:
+    """Scores models on one set of rows, and on the same resamples of them."""
+
+    def __init__(self, y: Floats, seed: int) -> None:
+        self.y, random = y, np.random.default_rng(seed % 2**32)
+        self._weights = np.ones((len(y), 1 + RESAMPLES))  # the first column is the rows as they are
+        for rows in (y > 0, y < 0):
+            size = int(rows.sum())
+            self._weights[rows, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
+
+    def measure(self, scores: Floats) -> Measured:
+        plain, values = measure(scores, self.y), weighted_measures(scores, self.y, self._weights)
+        # F1 and lift each rise with a proportion, and take their intervals from its interval.
+        overlap = share(plain.caught, plain.caught + plain.missed + plain.false_alarms)
+        top, base = TOP * plain.rows, plain.churn_share
+        hits = share(min(float(values["lift"][0]) * base, 1.0) * top, top)
+        f1 = [2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high)]
+        estimates: dict[Measure, Estimate] = {
+            "balanced_accuracy": plain.balanced_accuracy,
+            "auc": plain.auc,
+            "accuracy": plain.accuracy,
+            "f1": Estimate(f1[0], float(values["f1"][1:].std()), f1[1], f1[2]),
+            "precision": plain.precision,
+            "recall": plain.recall,
+            "lift": Estimate(*(v / base for v in (hits.value, hits.error, hits.low, hits.high))),
+        }
+        return Measured(estimates, {name: value[1:] for name, value in values.items()})
+
+
+def clearly_beats(a: Measured, b: Measured, name: Measure, rivals: int = 1) -> bool:
+    """At 95%, with Bonferroni's allowance for `a` being set against this many rivals."""
+    lead = a.estimates[name].value - b.estimates[name].value
+    error = float((a.resampled[name] - b.resampled[name]).std(ddof=1))
+    return lead > NormalDist().inv_cdf(1 - 0.025 / max(rivals, 1)) * error + 1e-12

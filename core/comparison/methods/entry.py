@@ -1,0 +1,71 @@
+"""What every method in a comparison gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.metrics import measure
+from churnsift.core.selection.task import Task
+from churnsift.core.svm.fit import Subset
+
+Counts = Sequence[int]  # ascending
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A model fitted on training rows, entered for one count. It may use fewer attributes."""
+
+    count: int
+    attributes: Subset
+    scores: Callable[[Floats], Floats]  # of fully encoded rows; above zero means "churns"
+    setting: str = ""  # the tuned value that it was made with
+    proven: bool | None = None  # None if the method proves nothing
+
+
+def sizes(task: Task, weights: Floats) -> Floats:
+    """Σ|w| over each attribute's columns."""
+    return np.add.reduceat(np.abs(weights), task.dataset.encoding.starts[:-1])
+
+
+def linear_entry(task: Task, weights: Floats, intercept: float, setting: str) -> Entry:
+    """Entered for the count of attributes that have any weight."""
+    used = tuple(np.flatnonzero(sizes(task, weights)).tolist())
+    return Entry(len(used), used, lambda x: x @ weights + intercept, setting)
+
+
+def row_weights(task: Task) -> Floats:
+    """The SVM's class weights, with a mean of 1, so that every method has the same aim."""
+    return task.svm.row_costs(task.dataset.train.y) / task.svm.c1
+
+
+def classifier_entry(task: Task, classifier: Any, attributes: Subset, setting: str) -> Entry:
+    """Fit a scikit-learn classifier on these attributes."""
+    train, columns = task.dataset.train, task.dataset.encoding.columns(attributes)
+    classifier.fit(train.x[:, columns], train.y, sample_weight=row_weights(task))
+
+    def scores(x: Floats) -> Floats:
+        return classifier.predict_proba(x[:, columns])[:, 1] - 0.5
+
+    return Entry(len(attributes), attributes, scores, setting)
+
+
+def strongest(strengths: Floats, count: int) -> Subset:
+    return tuple(sorted(np.argsort(-strengths, kind="stable")[:count].tolist()))
+
+
+def merit(task: Task, entry: Entry) -> tuple[float, float]:
+    """The aim on validation rows, and AUC to settle ties."""
+    rows = task.dataset.validation
+    scores = measure(entry.scores(rows.x), rows.y)
+    return round(scores.of(task.settings.metric).value, 12), round(scores.auc.value, 12)
+
+
+def best_by_count(task: Task, entries: Iterable[Entry]) -> dict[int, Entry]:
+    """The tuning that all methods share: validation rows pick among a count's entries."""
+    groups: dict[int, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.count, []).append(entry)
+    return {k: max(groups[k], key=lambda entry: merit(task, entry)) for k in sorted(groups)}

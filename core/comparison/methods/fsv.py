@@ -1,0 +1,45 @@
+"""Feature selection by concave minimisation, after the idea of Bradley and Mangasarian.
+
+    minimise  Σᵢ cᵢ·hingeᵢ / Σᵢ cᵢ + λ Σⱼ (1 − exp(−α vⱼ)),   vⱼ = Σ|w| over attribute j
+
+That is LP-SVM's equation 2 without ‖w‖². From w = 0, the concave term is linearised again and
+again, and each step is one LP.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry, row_weights, sizes
+from churnsift.core.comparison.methods.l1_svm import L1Fit, L1Svm
+from churnsift.core.comparison.methods.tuning import sweep
+from churnsift.core.selection.lp_svm.concave import ALPHA, ITERATIONS
+from churnsift.core.selection.task import Task
+
+
+def descend(task: Task, svm: L1Svm, penalty: float, control: Control) -> L1Fit | None:
+    widths = np.diff(task.dataset.encoding.starts)
+    slopes, fit = np.ones(len(widths)), None
+    for _ in range(ITERATIONS):
+        if (fit := svm.solve(np.repeat(penalty * ALPHA * slopes, widths), control)) is None:
+            break
+        last, slopes = slopes, np.exp(-ALPHA * sizes(task, fit.weights))
+        if np.abs(slopes - last).max() < 1e-4:
+            break
+    return fit
+
+
+def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    train = task.dataset.train
+    costs = row_weights(task) / len(train.y)
+    svm = L1Svm(train, costs)
+
+    def solve(penalty: float) -> Entry | None:
+        if (fit := descend(task, svm, penalty, control)) is None:
+            return None
+        return linear_entry(task, fit.weights, fit.intercept, f"λ = {penalty:.3g}")
+
+    # No column pulls harder than this, so at this penalty none is used.
+    pull = (costs @ np.abs(train.x - np.median(train.x, axis=0))).max()
+    yield from sweep(solve, float(pull or 1.0) / ALPHA, counts, control)

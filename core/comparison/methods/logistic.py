@@ -1,0 +1,43 @@
+"""Logistic regression with an L1 penalty:  minimise  Σᵢ cᵢ·log(1 + exp(−yᵢ(w·xᵢ + b))) + λ‖w‖₁."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry, row_weights
+from churnsift.core.comparison.methods.tuning import sweep
+from churnsift.core.selection.task import Task
+
+INTERCEPT_SCALE = 30.0  # liblinear penalises b too, by this many times less than a weight
+
+
+def fit(task: Task, penalty: float) -> tuple[Floats, float]:
+    train = task.dataset.train
+    centre = train.x.mean(axis=0)
+    model = LogisticRegression(
+        C=1 / penalty,
+        l1_ratio=1.0,
+        solver="liblinear",
+        intercept_scaling=INTERCEPT_SCALE,
+        tol=1e-4,
+        random_state=task.settings.seed % 2**32,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(train.x - centre, train.y, sample_weight=row_weights(task))
+    return model.coef_[0], float(model.intercept_[0] - model.coef_[0] @ centre)
+
+
+def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    train, weights = task.dataset.train, row_weights(task)
+    residuals = (train.y > 0) - np.average(train.y > 0, weights=weights)
+    first = np.abs((weights * residuals) @ train.x).max()  # where the first column enters
+
+    def solve(penalty: float) -> Entry:
+        return linear_entry(task, *fit(task, penalty), f"λ = {penalty:.3g}")
+
+    yield from sweep(solve, float(first or 1.0), counts, control)

@@ -1,0 +1,144 @@
+"""The budgeted MILP, after the idea of Labbé, Martínez-Merino and Rodríguez-Chía.
+
+    minimise  ‖w‖₁ + Σᵢ cᵢ·hingeᵢ   with   Σ|w| over attribute j ≤ M·uⱼ,   Σ uⱼ ≤ k,   u binary
+
+Backward elimination gives each count a first solution, of objective U. No model's hinge term is
+below L, that of the unpenalised fit on all attributes, so a better one has ‖w‖₁ ≤ U − L = M.
+C1 is tuned on the first solutions, so that the time goes to one MILP a count.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyomo.environ as pyo
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.comparison.methods.entry import (
+    Counts,
+    Entry,
+    linear_entry,
+    merit,
+    sizes,
+    strongest,
+)
+from churnsift.core.comparison.methods.l1_svm import L1Fit, L1Svm
+from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
+from churnsift.core.selection.kkt.highs import PYOMO, Milp
+from churnsift.core.selection.kkt.model import dot
+from churnsift.core.selection.task import Task
+from churnsift.core.svm.fit import Subset
+
+C1_MULTIPLES = (10.0, 1.0, 100.0)  # ‖w‖₁ holds small weights back harder than ½‖w‖² does
+MOST_CELLS = 1_000_000  # Pyomo makes an object of each
+GAP = 1e-6
+
+
+class Budgeted:
+    """The problem at one C1, with the best solution so far for each count."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.costs = task, task.svm.row_costs(task.dataset.train.y)
+        self.svm = L1Svm(task.dataset.train, self.costs)
+        self.fits: dict[int, L1Fit] = {}
+        self.proven: set[int] = set()
+
+    def _fit(self, attributes: Subset, control: Control) -> L1Fit | None:
+        encoding = self.task.dataset.encoding
+        prices = np.full(encoding.starts[-1], math.inf)
+        prices[encoding.columns(attributes)] = 1.0
+        return self.svm.solve(prices, control)
+
+    def eliminate(self, counts: Counts, control: Control) -> None:
+        fit = unlimited = self._fit(self.task.rules.allowed, control)
+        for count in reversed(counts):
+            while fit and (used := len(np.flatnonzero(sizes(self.task, fit.weights)))) > count:
+                fewer = used - max(1, (used - count) // 3)
+                fit = self._fit(strongest(sizes(self.task, fit.weights), fewer), control)
+            if fit is None:
+                return
+            self.fits[count] = fit
+            if fit is unlimited:
+                self.proven.add(count)
+
+    def _model(self) -> pyo.ConcreteModel:
+        train, starts = self.task.dataset.train, self.task.dataset.encoding.starts
+        rows, columns, attributes = map(range, (*train.x.shape, len(starts) - 1))
+        model = pyo.ConcreteModel()
+        model.w, model.b, model.k = pyo.Var(columns), pyo.Var(), pyo.Var()
+        model.v, model.xi = pyo.Var(columns, bounds=(0, None)), pyo.Var(rows, bounds=(0, None))
+        model.u = pyo.Var(attributes, domain=pyo.Binary)
+        signed = train.x * train.y[:, None]
+        model.margin = pyo.Constraint(
+            rows, rule=lambda m, i: dot(signed[i], m.w) + float(train.y[i]) * m.b + m.xi[i] >= 1
+        )
+        model.size = pyo.Constraint(columns, (1, -1), rule=lambda m, k, s: s * m.w[k] <= m.v[k])
+        model.switch = pyo.Constraint(  # M is set for each count
+            attributes,
+            rule=lambda m, j: sum(m.v[k] for k in range(starts[j], starts[j + 1])) - m.u[j] <= 0,
+        )
+        model.budget = pyo.Constraint(expr=sum(model.u.values()) <= model.k)
+        model.cost = pyo.Objective(expr=sum(model.v.values()) + dot(self.costs, model.xi))
+        return model
+
+    def improve(self, control: Control) -> None:
+        """Give each open count an even share of the time that is left."""
+        waiting, train = sorted(set(self.fits) - self.proven), self.task.dataset.train
+        loose = self.svm.solve(np.zeros(train.x.shape[1]), control) if waiting else None
+        if loose is None:
+            return
+        with PYOMO:
+            model = self._model()
+        milp = Milp(model, mip_rel_gap=GAP)
+        for done, count in enumerate(waiting):
+            # A smaller count's solution is one for this count too.
+            fit = min((f for k, f in self.fits.items() if k <= count), key=lambda f: f.objective)
+            self.fits[count], big_m = fit, (fit.objective - loose.objective) * (1 + GAP) + GAP
+            milp.limit([model.k], count, count)
+            for j in model.u:
+                milp.set_coefficient(model.switch[j], model.u[j], -big_m)
+            start = np.zeros(milp.size)
+            for variable, values in (
+                (model.w, fit.weights),
+                (model.v, np.abs(fit.weights)),
+                (model.b, fit.intercept),
+                (model.xi, np.maximum(0, 1 - train.y * (train.x @ fit.weights + fit.intercept))),
+                (model.u, sizes(self.task, fit.weights) > 0),
+                (model.k, count),
+            ):
+                start[milp.positions(variable.values())] = values
+            turn = control.within(control.seconds_left / (len(waiting) - done), quiet=True)
+            outcome = milp.solve(turn, start)
+            if outcome.values is not None and outcome.objective < fit.objective * (1 - GAP):
+                used = outcome.values[milp.positions(model.u.values())] > 0.5
+                # Fitted again, as a uⱼ within HiGHS's tolerance of 0 lets a little weight through.
+                self.fits[count] = self._fit(tuple(np.flatnonzero(used).tolist()), Control()) or fit
+            if outcome.optimal and self.fits[count].objective <= outcome.bound * (1 + 10 * GAP):
+                self.proven.add(count)
+
+    def entries(self) -> list[Entry]:
+        return [
+            replace(
+                linear_entry(self.task, fit.weights, fit.intercept, c1_setting(self.task)),
+                count=count,
+                proven=count in self.proven,
+            )
+            for count, fit in sorted(self.fits.items())
+        ]
+
+
+def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    if (cells := np.count_nonzero(task.dataset.train.x)) > MOST_CELLS:
+        raise InputError(
+            f"The MILP would have {cells:,} coefficients, and its limit is {MOST_CELLS:,}. Drop "
+            "attributes, use a sample of the rows, or leave this method out."
+        )
+    tuning, problems = control.within(control.seconds_left / 2, quiet=True), list[Budgeted]()
+    for one in with_each_c1(task, C1_MULTIPLES):
+        problems.append(Budgeted(one))
+        problems[-1].eliminate(counts, tuning if problems[1:] else control)
+    best = max(problems, key=lambda p: (len(p.fits), sum(merit(task, e)[0] for e in p.entries())))
+    best.improve(control)
+    yield from best.entries()

@@ -1,0 +1,36 @@
+"""What selects nothing: the lines that the methods are judged against."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import Counts, Entry, classifier_entry
+from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
+from churnsift.core.selection.task import Task
+
+
+def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    model = HistGradientBoostingClassifier(
+        learning_rate=0.05,
+        max_leaf_nodes=15,
+        min_samples_leaf=min(20, max(2, len(task.dataset.train.y) // 10)),
+        early_stopping=False,
+        random_state=task.settings.seed % 2**32,
+    )
+    yield classifier_entry(task, model, task.rules.allowed, "")
+
+
+def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    everything = task.rules.allowed
+    for one in with_each_c1(task):
+        yield Entry(len(everything), everything, one.solver.fit().scores, c1_setting(one))
+        if control.ended:
+            return
+
+
+def baseline(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    """Every customer gets the training rows' commoner answer."""
+    answer = 1.0 if task.dataset.train.y.sum() > 0 else -1.0
+    yield Entry(0, (), lambda x: np.full(len(x), answer))

@@ -1,0 +1,91 @@
+"""The second-order cone selector, after the idea of Bhattacharyya.
+
+    minimise ‖w‖₁   with, for each class y,   y(w·μ + b) ≥ 1   and   y(w·μ + b) ≥ κ·√(wᵀΣw)
+
+μ and Σ are the class's mean and covariance. By the Chebyshev–Cantelli inequality its error is then
+at most 1/(1 + κ²), whatever its distribution. A lower bound takes more attributes, so κ is swept up
+to the largest value that any w can meet. Both classes get one bound, whatever the class weights.
+"""
+
+import warnings
+from collections.abc import Iterator
+
+import cvxpy as cp
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry
+from churnsift.core.comparison.methods.tuning import sweep
+from churnsift.core.data.dataset import Sample
+from churnsift.core.selection.task import Task
+
+HIGHEST = 10.0  # κ, an error of 1%; with more columns than rows there is no other limit
+ZERO = 1e-4  # an interior-point method leaves an unused column this share of the largest effect
+
+
+def _solved(problem: cp.Problem, control: Control) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "inaccurate"
+            problem.solve(solver=cp.CLARABEL, time_limit=control.seconds_left, max_threads=1)
+    except cp.SolverError:
+        return False
+    return bool(problem.status == cp.OPTIMAL)
+
+
+class Cones:
+    def __init__(self, train: Sample) -> None:
+        self._centre, spread = train.x.mean(axis=0), train.x.std(axis=0)
+        # The variable is w times its column's spread, which keeps any units well scaled.
+        self._spread = np.where(spread > 0, spread, 1.0)
+        x = (train.x - self._centre) / self._spread
+        self._w, self._b, self._kappa = (
+            cp.Variable(x.shape[1]),
+            cp.Variable(),
+            cp.Parameter(nonneg=True),
+        )
+        self._margins, self._deviations = [], []
+        for label in (1.0, -1.0):
+            rows = x[train.y == label]
+            mean = rows.mean(axis=0)
+            root = np.linalg.qr((rows - mean) / np.sqrt(len(rows)), mode="r")  # rootᵀ·root = Σ
+            self._margins.append(label * (mean @ self._w + self._b))
+            self._deviations.append(cp.norm(root @ self._w))
+        prices = np.median(self._spread) / self._spread
+        self._problem = cp.Problem(
+            cp.Minimize(prices @ cp.abs(self._w)),
+            [
+                margin >= bound
+                for margin, deviation in zip(self._margins, self._deviations, strict=True)
+                for bound in (1, self._kappa * deviation)
+            ],
+        )
+
+    def highest(self, control: Control) -> float | None:
+        """The largest κ. None if the classes have the same mean, or time ran out."""
+        problem = cp.Problem(
+            cp.Minimize(sum(self._deviations)), [cp.sum(cp.hstack(self._margins)) == 1]
+        )
+        return 1 / max(problem.value, 1 / HIGHEST) if _solved(problem, control) else None
+
+    def solve(self, kappa: float, control: Control) -> tuple[Floats, float] | None:
+        self._kappa.value = kappa
+        if not _solved(self._problem, control):
+            return None
+        w = np.asarray(self._w.value)
+        weights = np.where(np.abs(w) > ZERO * np.abs(w).max(), w, 0.0) / self._spread
+        return weights, float(np.asarray(self._b.value) - weights @ self._centre)
+
+
+def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    cones = Cones(task.dataset.train)
+    if (highest := cones.highest(control)) is None:
+        return
+
+    def solve(slack: float) -> Entry | None:
+        kappa = highest * (1 - slack)
+        if (fit := cones.solve(kappa, control)) is None:
+            return None
+        return linear_entry(task, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
+
+    yield from sweep(solve, 1.0, counts, control)

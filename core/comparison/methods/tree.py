@@ -1,0 +1,33 @@
+"""A decision tree. One grown on all attributes ranks them, and another is grown on the top k."""
+
+from collections.abc import Iterator
+
+from sklearn.tree import DecisionTreeClassifier
+
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import (
+    Counts,
+    Entry,
+    classifier_entry,
+    sizes,
+    strongest,
+)
+from churnsift.core.selection.task import Task
+
+LEAF_SHARES = (0.02, 0.005, 0.06)  # the smallest leaf, as a share of the training rows
+
+
+def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    rows, seed = len(task.dataset.train.y), task.settings.seed % 2**32
+    for leaf in dict.fromkeys(max(2, round(share * rows)) for share in LEAF_SHARES):
+        if control.ended:
+            return
+        setting = f"leaves of {leaf} rows or more"
+        whole = DecisionTreeClassifier(min_samples_leaf=leaf, random_state=seed)
+        classifier_entry(task, whole, task.rules.allowed, setting)
+        importance = sizes(task, whole.feature_importances_)
+        for count in counts:
+            if control.ended:
+                return
+            tree = DecisionTreeClassifier(min_samples_leaf=leaf, random_state=seed)
+            yield classifier_entry(task, tree, strongest(importance, count), setting)

@@ -1,0 +1,66 @@
+"""The values that a method tries, and how it spends its time on them."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods.entry import Counts, Entry
+from churnsift.core.selection.task import Task
+
+C1_MULTIPLES = (1.0, 10.0, 0.1)  # of the default
+STEP = 1.6  # between a sweep's first penalties
+RANGE = 1e-4  # its weakest penalty, as a share of the strongest
+CLOSEST = 1.005  # penalties closer than this are not split again
+TRIES = 70
+
+
+def with_each_c1(task: Task, multiples: tuple[float, ...] = C1_MULTIPLES) -> list[Task]:
+    """A C1 that the user gave is not tuned."""
+    if task.settings.c1 is not None:
+        return [task]
+    settings = (task.settings.replace(c1=task.svm.c1 * multiple) for multiple in multiples)
+    return [Task(task.dataset, one, task.rules) for one in settings]
+
+
+def c1_turns(task: Task, control: Control) -> Iterator[tuple[Task, Control]]:
+    """Each C1 with half of the time that is left, and the last with all of it."""
+    tasks = with_each_c1(task)
+    for one in tasks:
+        if not control.ended:
+            yield one, control.within(control.seconds_left / (1 if one is tasks[-1] else 2), True)
+
+
+def c1_setting(task: Task) -> str:
+    return f"C1 = {task.svm.c1:.3g}"
+
+
+def sweep(
+    solve: Callable[[float], Entry | None], penalty: float, counts: Counts, control: Control
+) -> Iterator[Entry]:
+    """Lower the penalty until too many attributes are in, then bisect for the counts it skipped.
+
+    `solve` returns None when it fails or runs out of time.
+    """
+    reached: dict[float, int] = {}
+    floor, descending = penalty * RANGE, True
+    for _ in range(TRIES):
+        if control.ended:
+            return
+        entry = solve(penalty)
+        reached[penalty] = entry.count if entry else -1
+        if entry and entry.count in counts:
+            yield entry
+        descending = descending and penalty > floor and reached[penalty] <= counts[-1]
+        if descending:
+            penalty /= STEP
+            continue
+        missing = set(counts) - set(reached.values())
+        gaps = [
+            (high / low, math.sqrt(low * high))
+            for low, high in pairwise(sorted(reached))
+            if high > CLOSEST * low and any(0 <= reached[high] < k < reached[low] for k in missing)
+        ]
+        if not gaps:
+            return
+        penalty = max(gaps)[1]

@@ -1,0 +1,246 @@
+"""The papers' experiment: every method's test score at every count of attributes.
+
+All methods get one task: the same rows, encoding and class weights, one thread and the same time.
+Validation rows pick among a method's entries for a count. Only that pick meets the test rows.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from threadpoolctl import threadpool_limits
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.comparison.bootstrap import MEASURES, Measure, Measured, PairedBootstrap
+from churnsift.core.comparison.methods.entry import Entry, best_by_count
+from churnsift.core.comparison.methods.registry import METHODS, REFERENCES, RIVALS
+from churnsift.core.data.dataset import Sample, attribute_names, encode, make_dataset
+from churnsift.core.data.names import listed
+from churnsift.core.data.sampling import stratified_rows
+from churnsift.core.data.table import Table
+from churnsift.core.metrics import Estimate, Metric, measure
+from churnsift.core.selection.prepare import make_rules
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.settings import Settings
+
+SECONDS = 10.0  # for each method
+MOST_ATTRIBUTES = 10  # unless the settings give a cap
+MOST_ROWS = 20_000  # of each part; one fit of some rivals cannot be interrupted
+LARGE_COUNTS = (12, 15, 20, 25, 30, 40, 50, 75, 100)
+UNSHARED = {
+    "require": "required attributes",
+    "costs": "costs",
+    "budget": "the budget",
+    "c2": "C2",
+    "rule": "the margin rule",
+    "folds": "folds",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    count: int
+    attributes: tuple[str, ...]  # at most `count` of them
+    setting: str
+    proven: bool | None
+    validation: Estimate  # of the aim that the methods were tuned for
+    test: Measured
+
+
+@dataclass(frozen=True, eq=False)
+class MethodRun:
+    method: str
+    points: tuple[Point, ...]
+    seconds: float
+    ended: Literal["finished", "time limit", "stopped", "failed"]
+    failure: str = ""
+    restricted: bool = False  # some attributes were forbidden
+
+    @property
+    def title(self) -> str:
+        return title_of(self.method, self.restricted)
+
+    @property
+    def complete(self) -> bool:
+        """It had all of its time."""
+        return self.ended in ("finished", "time limit")
+
+    def at(self, count: int) -> Point | None:
+        return next((point for point in self.points if point.count == count), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    counts: tuple[int, ...]
+    aim: Metric
+    test_rows: int
+    notices: tuple[str, ...]
+    lines: tuple[MethodRun, ...] = ()
+
+    @property
+    def measure(self) -> Measure:
+        """The aim, as a test measure."""
+        return next(name for name in MEASURES if name == self.aim.replace("-", "_"))
+
+    @property
+    def methods(self) -> list[MethodRun]:
+        by_name = {line.method: line for line in self.lines}
+        return [by_name[name] for name in METHODS if name in by_name]
+
+    @property
+    def references(self) -> list[MethodRun]:
+        return [line for line in self.lines if line.method in REFERENCES and line.points]
+
+    def at(self, count: int) -> list[tuple[MethodRun, Point]]:
+        return [(line, point) for line in self.methods if (point := line.at(count))]
+
+    def only(self, methods: Sequence[str]) -> "Comparison":
+        wanted = {*methods, *REFERENCES}
+        return replace(self, lines=tuple(line for line in self.lines if line.method in wanted))
+
+    @property
+    def count(self) -> int | None:
+        """The fewest attributes within one standard error of the best validation score."""
+        points = [point for line in self.methods for point in line.points]
+        if not points:
+            return None
+        best = max((point.validation for point in points), key=lambda score: score.value)
+        return min(p.count for p in points if p.validation.value >= best.value - best.error - 1e-12)
+
+
+def title_of(method: str, restricted: bool) -> str:
+    rival = RIVALS[method]
+    return (restricted and rival.restricted_title) or rival.title
+
+
+def counts_up_to(most: int) -> tuple[int, ...]:
+    return tuple(k for k in range(1, most + 1) if k <= 10 or k in LARGE_COUNTS or k == most)
+
+
+def shared_settings(settings: Settings) -> Settings:
+    """Without what some methods lack. Settings that agree in this give the same comparison."""
+    return settings.replace(**{name: getattr(Settings(), name) for name in UNSHARED})
+
+
+def set_aside(settings: Settings) -> list[str]:
+    shared = shared_settings(settings)
+    aside = [text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)]
+    notice = f"Not every method has these, so none uses them here: {', '.join(aside)}."
+    return [notice] if aside else []
+
+
+def in_force(settings: Settings) -> list[str]:
+    """The settings that bind every method, and that a reader might not expect."""
+    notices = []
+    if settings.forbid:
+        notices.append(
+            f"Forbidden by your rules, and so left out of every line: {listed(settings.forbid, 8)}."
+        )
+    if settings.c1 is not None:
+        notices.append(f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned.")
+    return notices
+
+
+def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[str]]:
+    """The task that all methods share, the test rows, and what the user should know of them."""
+    names, notices = attribute_names(table), []
+    allowed = make_rules(table, names, Settings(forbid=settings.forbid)).allowed
+    split = table.split
+    parts = split.train, split.validation, split.test
+    train, validation, test = (
+        rows[stratified_rows(table.churned[rows], MOST_ROWS, settings.seed, 100)] for rows in parts
+    )
+    if max(map(len, parts)) > MOST_ROWS:
+        notices.append(
+            f"To keep to the time limit, all methods share a stratified sample of {len(train):,} "
+            f"training, {len(validation):,} validation and {len(test):,} test rows."
+        )
+    notices += [*set_aside(settings), *in_force(settings)]
+    shared = shared_settings(settings).replace(forbid=())
+    kept = [names[j] for j in allowed]
+    if suspects := [c.name for c in table.attributes if c.suspect and c.name in kept]:
+        notices.append(f"{listed(suspects)} may leak the label, which would flatter every method.")
+    dataset = make_dataset(table, settings.preparation, (train, validation), kept)
+    rules = Rules.free(len(kept), settings.max_attributes or MOST_ATTRIBUTES)
+    return Task(dataset, shared, rules), encode(table, dataset.encoding, test), notices
+
+
+def _run(
+    method: str, task: Task, control: Control, seconds: float, examine: Callable[[Entry], Point]
+) -> MethodRun:
+    found: list[Entry] = []
+    start, failure, turn = time.perf_counter(), "", control
+    try:
+        entries = RIVALS[method].load()
+        # The clock starts after the import, and the limit must follow it to reach new libraries.
+        with threadpool_limits(1):
+            start, turn = time.perf_counter(), control.within(seconds, quiet=True)
+            for entry in entries(task, counts_up_to(task.rules.most), turn):
+                found.append(entry)
+    except Exception as error:  # the other methods, and this one's entries so far, still stand
+        failure = str(error) if isinstance(error, InputError) else _explained(error)
+    spent, ended = time.perf_counter() - start, turn.ended
+    try:
+        with threadpool_limits(1):
+            points = tuple(map(examine, best_by_count(task, found).values()))
+    except Exception as error:
+        points, failure = (), _explained(error)
+    if failure:
+        return MethodRun(method, points, spent, "failed", failure)
+    if not ended:
+        return MethodRun(method, points, spent, "finished")
+    return MethodRun(method, points, spent, "stopped" if control.stopped else "time limit")
+
+
+def _explained(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+
+
+def compare(
+    table: Table,
+    settings: Settings,
+    methods: Sequence[str] = tuple(METHODS),
+    control: Control | None = None,
+    seconds: float = SECONDS,
+    on_line: Callable[[Comparison], None] | None = None,
+    known: Sequence[MethodRun] = (),
+) -> Comparison:
+    """Run the reference lines and `methods`. `on_line` gets the comparison so far after each.
+
+    `known` are the lines of an earlier run with the same table, settings and seconds. Those that
+    were not cut short by a stop or a failure are kept.
+    """
+    if unknown := [name for name in methods if name not in METHODS]:
+        raise InputError(f"There is no method {listed(unknown)}. Choose from {', '.join(METHODS)}.")
+    if not methods:
+        raise InputError("No method is chosen. Choose at least one.")
+    control = control or Control()
+    load_kernels()
+    task, test, notices = _prepare(table, settings.replace(time_limit=seconds))
+    bootstrap, validation = PairedBootstrap(test.y, settings.seed), task.dataset.validation
+
+    def examine(entry: Entry) -> Point:
+        aim = measure(entry.scores(validation.x), validation.y).of(settings.metric)
+        names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
+        return Point(entry.count, names, entry.setting, entry.proven, aim, tested)
+
+    kept = {line.method: line for line in known if line.complete}
+    counts = counts_up_to(task.rules.most)
+    result = Comparison(counts, settings.metric, len(test.y), tuple(notices), tuple(kept.values()))
+    # Searches take all their time, so the methods that end by themselves draw their lines first.
+    queue = [*REFERENCES, *sorted(dict.fromkeys(methods), key=lambda name: METHODS[name].searches)]
+    queue = [method for method in queue if method not in kept]
+    restricted = len(task.dataset.names) < len(table.attributes)
+    for done, method in enumerate(queue):
+        if control.ended:
+            break
+        control.report(f"Running {title_of(method, restricted)}", done / len(queue))
+        line = replace(_run(method, task, control, seconds, examine), restricted=restricted)
+        result = replace(result, lines=(*result.lines, line))
+        if on_line:
+            on_line(result)
+    return result

@@ -1,0 +1,1 @@
+"""What leaves the product: the HTML report, spreadsheets, SQL and a command line."""

@@ -1,0 +1,84 @@
+"""What each number of attributes is worth, for people who know no statistics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.wording import show
+from churnsift.core.data.encoding import RARE
+from churnsift.core.data.names import counted
+from churnsift.core.data.table import Table
+from churnsift.core.metrics import score_groups
+from churnsift.core.model.formula import Levels, Term, make_formula
+from churnsift.core.report.effects import effect_table
+from churnsift.core.selection.task import Candidate, Task
+
+MOST_ATTRIBUTES = 10
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One position of the slider."""
+
+    names: list[str]  # strongest first
+    strengths: list[float]  # the standard deviation of each one's points
+    warnings: list[str]  # the values at which each one's risk is highest
+    reached: float  # the share of validation rows' churners among those contacted
+    has_signal: bool
+
+
+def contacted_share(table: Table) -> float:
+    """A round share about as large as the churn rate, so that a perfect list could reach all."""
+    return float(np.clip(np.ceil(table.churned[table.split.train].mean() * 10) / 10, 0.1, 0.5))
+
+
+def _reached(scores: Floats, y: Floats, contacted: float) -> float:
+    churners, stayers = score_groups(scores, y)
+    rows, found = (np.append(0, np.cumsum(n) / n.sum()) for n in (churners + stayers, churners))
+    return float(np.interp(contacted, rows, found))
+
+
+def _riskiest(term: Term, table: Table) -> str:
+    values = table.frame[term.name].iloc[table.split.train]
+    effect = effect_table(term, values)
+    if np.ptp(effect["points"]) < 1e-9:
+        return "no effect"
+    top = int(effect["points"].argmax())
+    value = effect["value"].iloc[top]
+    if isinstance(term, Levels):
+        return "rare values" if value == RARE else value
+    if term.kind == "number" and values.nunique() == 2:  # codes, of which neither is high
+        return show(value)
+    if top in (0, len(effect) - 1):
+        return (("early", "recent") if term.kind == "date" else ("low", "high"))[top > 0]
+    return f"near {value.date() if term.kind == 'date' else show(value)}"
+
+
+def scenes(table: Table, task: Task, models: Sequence[Candidate]) -> list[Scene]:
+    """One for each count. Of two models with the same count, the later one is shown."""
+    by_count = {len(model.attributes): model for model in models if model.attributes}
+    held, frame, made = task.dataset.validation, table.frame, []
+    for _, model in sorted(by_count.items()):
+        terms = make_formula(task.dataset, model.attributes, model.fit).terms
+        made.append(
+            Scene(
+                [term.name for term in terms],
+                [float(t.points(frame[t.name].iloc[table.split.train]).std()) for t in terms],
+                [_riskiest(term, table) for term in terms],
+                _reached(model.fit.scores(held.x), held.y, contacted_share(table)),
+                model.validation.has_signal,
+            )
+        )
+    return made
+
+
+def sentence(scene: Scene, contacted: float) -> str:
+    count = counted(len(scene.names), "attribute")
+    if not scene.has_signal:
+        return f"With {count}, our list is no better than picking at random."
+    return (
+        f"With {count}, calling {contacted:.0%} of customers reaches "
+        f"{round(100 * scene.reached)} of every 100 who leave."
+    )

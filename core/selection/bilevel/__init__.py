@@ -1,0 +1,1 @@
+"""The bilevel selector: the set whose SVM scores best on validation rows."""

@@ -1,0 +1,1 @@
+"""The bilevel problem as one MILP, solved by HiGHS."""

@@ -1,0 +1,83 @@
+"""Bounds that every optimum of every follower obeys: the single-level model's big-M values.
+
+With P₀ = 2·min(Σ churners' cᵢ, Σ stayers' cᵢ), the KKT conditions give
+
+    ‖w‖² + Σ cᵢξᵢ = Σ αᵢ ≤ P₀,      f(x) ≤ 1 + max w·(x − churner),   f(x) ≥ −1 + min w·(x − stayer)
+
+docs/kkt.md derives them. They use no fit, so the check owes nothing to our solver.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.data.dataset import Sample
+from churnsift.core.selection.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded:
+    """A task's numbers, on the allowed columns that vary among training rows, centred."""
+
+    columns: Ints  # their positions in the encoding
+    owners: Ints  # the attribute of each
+    centre: Floats
+    train: Sample
+    validation: Sample
+    costs: Floats  # cᵢ
+    pull: Floats  # |Σ αᵢyᵢxᵢₖ| is at most this
+    weight: Floats  # and |wₖ| this
+    slack: Floats  # ξᵢ
+    surplus: Floats  # yᵢf(xᵢ) − 1 on a training row
+    shortfall: Floats  # 1 − yᵢf(xᵢ) on a validation row
+
+    @property
+    def largest(self) -> float:
+        parts = self.pull, self.slack, self.surplus, self.shortfall
+        return max(float(part.max(initial=0.0)) for part in parts)
+
+
+def live_columns(task: Task) -> Ints:
+    """A constant column's weight is zero at every optimum, because Σ αᵢyᵢ = 0."""
+    columns = task.dataset.encoding.columns(task.rules.allowed)
+    return columns[np.ptp(task.dataset.train.x[:, columns], axis=0) > 0]
+
+
+def derive(task: Task) -> Bounded:
+    dataset, columns = task.dataset, live_columns(task)
+    centre = np.median(dataset.train.x[:, columns], axis=0)
+    train, validation = (
+        Sample(part.x[:, columns] - centre, part.y) for part in (dataset.train, dataset.validation)
+    )
+    costs = task.svm.row_costs(train.y)
+    total = 2 * min(costs[train.y > 0].sum(), costs[train.y < 0].sum())
+    pull = costs @ np.abs(train.x)
+    weight = np.minimum(pull, math.sqrt(total))
+
+    def reach(x: Floats, label: float) -> float:
+        """The most that w·(x − xᵢ) can be, in size, over the training rows with this label."""
+        steps = np.abs(x - train.x[train.y == label])
+        by_norm = math.sqrt(total) * np.linalg.norm(steps, axis=1)
+        return float(np.minimum(by_norm, steps @ weight).max())
+
+    def above(rows: Sample) -> Floats:
+        return np.array([reach(x, y) for x, y in zip(rows.x, rows.y, strict=True)])
+
+    def below(rows: Sample) -> Floats:
+        return 2 + above(Sample(rows.x, -rows.y))
+
+    return Bounded(
+        columns=columns,
+        owners=np.searchsorted(dataset.encoding.starts, columns, side="right") - 1,
+        centre=centre,
+        train=train,
+        validation=validation,
+        costs=costs,
+        pull=pull,
+        weight=weight,
+        slack=np.minimum(below(train), total / costs),
+        surplus=above(train),
+        shortfall=below(validation),
+    )

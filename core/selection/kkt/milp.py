@@ -1,0 +1,160 @@
+"""`bilevel-kkt`: the bilevel problem as one MILP, an independent check on the search.
+
+HiGHS chooses the set from the model in `kkt_model`. The set's SVM is then fitted as everywhere
+else, and the result is proven only if HiGHS finished and that fit scores what HiGHS said it would.
+"""
+
+import io
+import json
+import math
+import time
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.names import counted
+from churnsift.core.selection.bilevel.followers import leaders_model
+from churnsift.core.selection.bilevel.search import describe_aim
+from churnsift.core.selection.kkt.bounds import derive, live_columns
+from churnsift.core.selection.kkt.sample import sample_task
+from churnsift.core.selection.task import Certificate, Reason, Selection, Task
+from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
+
+__all__ = ["lp_file", "refusal", "sample_task", "solve"]
+
+MOST_ROWS = 100  # for training, and again for validation
+MOST_ATTRIBUTES = 10
+MOST_COLUMNS = 40
+# HiGHS takes a binary within TOLERANCE of 0 for 0, which loosens a constraint by M times as much.
+TOLERANCE = 1e-7
+LARGEST_M = 1e5
+OPTIONS = {
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": 0.5,  # the objective is a whole number
+    "mip_feasibility_tolerance": TOLERANCE,
+    # The tree is small and its LPs are cheap, so these cost more time than they save.
+    "mip_allow_restart": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 2,
+}
+
+
+def refusal(task: Task) -> str | None:
+    """Why the single-level model cannot take this task, and what to do about it."""
+    settings, dataset = task.settings, task.dataset
+    departures = {
+        "--loss hinge": settings.loss != "hinge",
+        "--rule margin": settings.rule != "margin",
+        "--metric accuracy or balanced-accuracy": settings.metric == "auc",
+        "--folds 1": settings.folds > 1,
+    }
+    if needed := [option for option, departs in departures.items() if departs]:
+        return (
+            "bilevel-kkt covers the model as the paper prints it: the hinge loss, and validation "
+            f"rows counted at a margin of 1. Give {' and '.join(needed)}, or use --method bilevel."
+        )
+    sizes = {
+        "training row": (len(dataset.train.y), MOST_ROWS),
+        "validation row": (len(dataset.validation.y), MOST_ROWS),
+        "attribute": (len(task.rules.allowed), MOST_ATTRIBUTES),
+        "encoded column": (len(live_columns(task)), MOST_COLUMNS),
+    }
+    if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
+        return (
+            "bilevel-kkt branches on every row, so it takes only small tables. This one has "
+            f"{', '.join(over)}. Use fewer rows and attributes, or --method bilevel, which solves "
+            "the same problem at any size."
+        )
+    if not (largest := derive(task).largest) <= LARGEST_M:
+        remedy = "Use --scale standard" if settings.scale == "none" else "Remove extreme values"
+        return (
+            f"bilevel-kkt would need a big-M value of {largest:.2g}, and HiGHS cannot be trusted "
+            f"above {LARGEST_M:.0g}. {remedy}, lower C1, or use --method bilevel."
+        )
+    return None
+
+
+def _check(task: Task) -> None:
+    if reason := refusal(task):
+        raise InputError(reason)
+
+
+def lp_file(task: Task) -> str:
+    """The MILP in CPLEX's LP format. Users' names appear only in comments, as short ASCII."""
+    from pyomo.repn.plugins.lp_writer import LPWriter
+
+    from churnsift.core.selection.kkt.highs import PYOMO
+    from churnsift.core.selection.kkt.model import build, point_value, worths
+
+    _check(task)
+    data, names, text = derive(task), task.dataset.names, io.StringIO()
+    notes = [
+        f"Objective: {point_value(task)} times points - attributes used.",
+        f"The {describe_aim(task)} is points / {worths(task).sum():.0f}.",
+        *(f"u({j}) is 1 if {json.dumps(names[j][:16])} is used" for j in task.rules.allowed),
+        *(
+            f"w({k}) belongs to u({j}); {centre:.17g} was taken off its column"
+            for k, (j, centre) in enumerate(zip(data.owners, data.centre, strict=True))
+        ),
+    ]
+    # Some readers take a backslash beside a star for the start or the end of a block comment.
+    text.writelines("\\ " + note.replace("*", "\\u002a") + "\n" for note in notes)
+    with PYOMO:
+        LPWriter().write(build(task), text, symbolic_solver_labels=True)
+    return text.getvalue()
+
+
+def solve(task: Task, control: Control) -> Selection:
+    from churnsift.core.selection.kkt.highs import Milp
+    from churnsift.core.selection.kkt.model import build, point_value, worths
+
+    _check(task)
+    start, rules, rows = time.perf_counter(), task.rules, task.dataset.validation
+    control.report("HiGHS is solving the single-level model")
+    model, worth = build(task), worths(task)
+    milp = Milp(model, **OPTIONS)
+    outcome = milp.solve(control)
+
+    def points(objective: float) -> float:
+        """The most worth that a set with this objective can have."""
+        if not math.isfinite(objective):
+            return float(worth.sum())
+        return min(math.floor((0.5 + rules.most - objective) / point_value(task)), worth.sum())
+
+    chosen = rules.required
+    if outcome.values is not None:
+        used = outcome.values[milp.positions(model.u.values())] > 0.5
+        offered = tuple(j for j, taken in zip(rules.allowed, used, strict=True) if taken)
+        chosen = offered if rules.allows(offered) else chosen
+    best = leaders_model(task, chosen)
+    earned = worth @ (rows.y * best.fit.scores(rows.x) >= 1 - SCORE)
+    proven = bool(outcome.optimal and earned == points(outcome.objective))
+    kind = "allowed set" if task.settings.has_rules else "set"
+    if rules.most < len(rules.allowed):
+        kind += f" of up to {counted(rules.most, 'attribute')}"
+    ended: Reason = "finished" if outcome.optimal or not control.ended else control.reason
+    value, bound = (
+        round(float(p / worth.sum()), LEADER_DECIMALS) for p in (earned, points(outcome.bound))
+    )
+    if proven:
+        claim, bound = f"No {kind} has a higher {describe_aim(task)}.", value
+    elif ended == "finished":
+        claim = (
+            "Nothing is proven: HiGHS's answer does not hold when its set is fitted exactly, as "
+            "can happen when rows lie within its tolerance of the margin. Use --method bilevel."
+        )
+    else:
+        claim = f"HiGHS did not finish. No {kind} has a {describe_aim(task)} above {bound:.1%}."
+    trusted = proven or ended != "finished"
+    certificate = Certificate(
+        proven=proven,
+        claim=claim,
+        value=value,
+        bound=max(bound, value) if trusted else None,
+        ended=ended,
+    )
+    empty = "The empty set wins: no attribute beats giving every customer one answer."
+    notices = (empty,) if proven and not chosen else ()
+    return Selection(best, certificate, time.perf_counter() - start, notices=notices)

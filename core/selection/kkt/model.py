@@ -1,0 +1,117 @@
+"""The bilevel paper's single-level model, in Pyomo.
+
+    maximise    Σ worthᵢ·zᵢ, and then the fewest attributes
+    leader      zᵢ = 1 only if yᵢ(w·xᵢ + b) ≥ 1, on validation rows;   wₖ = 0 unless u owns k
+    follower    wₖ = Σ αᵢyᵢxᵢₖ if u owns k,   Σ αᵢyᵢ = 0,
+                0 ≤ αᵢ ⊥ yᵢ(w·xᵢ + b) − 1 + ξᵢ ≥ 0,   0 ≤ cᵢ − αᵢ ⊥ ξᵢ ≥ 0
+
+αᵢ is held as its share of cᵢ. Beyond the paper, the model states strong duality,
+‖w‖² + Σ cᵢξᵢ ≤ Σ αᵢ, by tangents to each wₖ². That follows from the rest and so excludes nothing,
+but it leaves w little room once u is fixed, which spares most of the branching.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.mpec import Complementarity, complements
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.selection.kkt.bounds import Bounded, derive
+from churnsift.core.selection.kkt.highs import PYOMO
+from churnsift.core.selection.task import Task
+
+TANGENTS = 16  # on each side of zero, closer together near it, where most weights lie
+
+
+def worths(task: Task) -> Floats:
+    """Whole numbers in proportion to what each validation row adds to the leader's score."""
+    churned = task.dataset.validation.y > 0
+    if task.settings.metric == "accuracy":
+        return np.ones(len(churned))
+    churners, stayers = int(churned.sum()), int((~churned).sum())
+    return np.where(churned, stayers, churners) / math.gcd(churners, stayers)
+
+
+def point_value(task: Task) -> int:
+    """One unit of worth outweighs all attributes, each of which costs 1."""
+    return len(task.rules.allowed) + 1
+
+
+def dot(numbers: Floats, variables: Any) -> Any:
+    return pyo.quicksum(float(numbers[k]) * variables[k] for k in np.flatnonzero(numbers).tolist())
+
+
+def _add_follower(model: Any, data: Bounded) -> None:
+    x, y, costs = data.train.x, data.train.y, data.costs
+    rows, columns = range(len(y)), range(x.shape[1])
+    model.w = pyo.Var(columns, bounds=lambda _, k: (-data.weight[k], data.weight[k]))
+    model.b = pyo.Var()
+    model.xi = pyo.Var(rows, bounds=lambda _, i: (0, data.slack[i]))
+    model.surplus = pyo.Var(rows, bounds=lambda _, i: (0, data.surplus[i]))
+    model.alpha = pyo.Var(rows, bounds=(0, 1))
+    model.margin = pyo.Constraint(
+        rows, rule=lambda m, i: y[i] * (dot(x[i], m.w) + m.b) == 1 - m.xi[i] + m.surplus[i]
+    )
+    model.balance = pyo.Constraint(expr=dot(costs * y / costs.max(), model.alpha) == 0)
+    model.unused, model.stationary = pyo.ConstraintList(), pyo.ConstraintList()
+    for k in columns:
+        used = model.u[int(data.owners[k])]
+        residual = model.w[k] - dot(costs * y * x[:, k], model.alpha)
+        for sign in (1, -1):
+            model.unused.add(sign * model.w[k] <= data.weight[k] * used)
+            model.stationary.add(sign * residual <= data.pull[k] * (1 - used))
+    model.support = Complementarity(
+        rows, rule=lambda m, i: complements(m.alpha[i] >= 0, m.surplus[i] >= 0)
+    )
+    model.violation = Complementarity(
+        rows, rule=lambda m, i: complements(m.alpha[i] <= 1, m.xi[i] >= 0)
+    )
+
+
+def _add_duality(model: Any, data: Bounded) -> None:
+    model.square = pyo.Var(range(len(data.weight)), bounds=(0, None))
+    model.tangent = pyo.ConstraintList()
+    steps = (np.arange(1, TANGENTS + 1) / TANGENTS) ** 2
+    for k, (owner, most) in enumerate(zip(data.owners.tolist(), data.weight, strict=True)):
+        for at in (most * np.concatenate([-steps, steps])).tolist():
+            model.tangent.add(model.square[k] >= 2 * at * model.w[k] - at**2 * model.u[owner])
+    model.duality = pyo.Constraint(
+        expr=sum(model.square.values()) + dot(data.costs, model.xi) <= dot(data.costs, model.alpha)
+    )
+
+
+def _add_leader(model: Any, data: Bounded, task: Task) -> None:
+    x, y, rules = data.validation.x, data.validation.y, task.rules
+    model.z = pyo.Var(range(len(y)), domain=pyo.Binary)
+    model.right = pyo.Constraint(
+        range(len(y)),
+        rule=lambda m, i: y[i] * (dot(x[i], m.w) + m.b) >= 1 - data.shortfall[i] * (1 - m.z[i]),
+    )
+    for j in rules.required:
+        model.u[j].setlb(1)
+    count = sum(model.u.values())
+    model.cap = pyo.Constraint(expr=count <= rules.most)
+    if not rules.even and rules.budget is not None:
+        shares = {j: int(rules.units[j]) / rules.capacity for j in rules.allowed}
+        spent = sum(min(share, 2.0) * model.u[j] for j, share in shares.items())
+        model.budget = pyo.Constraint(expr=spent <= 1)
+    model.score = pyo.Objective(
+        expr=point_value(task) * dot(worths(task), model.z) - count, sense=pyo.maximize
+    )
+
+
+def build(task: Task) -> Any:
+    """The model as a MILP. Its names hold positions only, and nothing from the user's table."""
+    data = derive(task)
+    with PYOMO:
+        model = pyo.ConcreteModel("bilevel_kkt")
+        model.u = pyo.Var(task.rules.allowed, domain=pyo.Binary)
+        _add_follower(model, data)
+        _add_duality(model, data)
+        _add_leader(model, data, task)
+        # Each side of a complementarity is one bounded variable, and that bound becomes its M.
+        pyo.TransformationFactory("mpec.simple_disjunction").apply_to(model)
+        pyo.TransformationFactory("gdp.bigm").apply_to(model)
+    return model

@@ -1,0 +1,83 @@
+"""A piece of any task that is small enough for the single-level model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from churnsift.core.base.control import Control
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.data.encoding import Code, Encoding, NumberCode
+from churnsift.core.data.sampling import stratified_rows
+from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+
+WIDTH = 10  # encoded columns; the first attribute is taken however wide it is
+FEWEST = 6  # rows of each class, so that a rare churner does not make the check trivial
+
+
+def _strongest(task: Task, count: int) -> list[int]:
+    """Required attributes first, then in the order of forward selection on the training rows."""
+    rules, widths = task.rules, np.diff(task.dataset.encoding.starts)
+    free = replace(rules, budget=None, max_attributes=None)
+    grown = greedy.grow(task.solver, free, len(rules.required) + count, 3, Control())
+    others = greedy.shortlist(task.solver, free, rules.required, len(rules.candidates))
+    chosen: list[int] = []
+    for j in dict.fromkeys([*rules.required, *(j for found, _ in grown for j in found), *others]):
+        fits = not chosen or widths[[*chosen, j]].sum() <= WIDTH
+        if len(chosen) < count and fits and rules.allows((j,)):
+            chosen.append(j)
+    return sorted(chosen)
+
+
+def _standardised(dataset: Dataset) -> Dataset:
+    """Numbers in their own units would make the big-M values as large."""
+    codes: list[Code] = list(dataset.encoding.codes)
+    train, validation = dataset.train.x.copy(), dataset.validation.x.copy()
+    for j, code in enumerate(codes):
+        if isinstance(code, NumberCode) and not code.knots:
+            k = dataset.encoding.starts[j]
+            mean, spread = float(train[:, k].mean()), float(train[:, k].std()) or 1.0
+            codes[j] = replace(code, mean=mean, spread=spread)
+            for x in (train, validation):
+                x[:, k] = (x[:, k] - mean) / spread
+    samples = Sample(train, dataset.train.y), Sample(validation, dataset.validation.y)
+    return Dataset(Encoding(tuple(codes)), *samples)
+
+
+def sample_task(
+    task: Task, rows: int = 30, validation_rows: int = 20, attributes: int = 4, seed: int = 0
+) -> Task:
+    """A stratified sample of rows and the strongest attributes, under the model as printed.
+
+    C1 is the default for the sample's size. The rules hold for the attributes that are kept.
+    """
+    whole, settings, kept = task.dataset, task.settings, _strongest(task, attributes)
+    columns = whole.encoding.columns(kept)
+
+    def piece(part: Sample, size: int) -> Sample:
+        taken = stratified_rows(part.y > 0, size, seed, FEWEST)
+        return Sample(part.x[np.ix_(taken, columns)], part.y[taken])
+
+    encoding = Encoding(tuple(whole.encoding.codes[j] for j in kept))
+    dataset = Dataset(encoding, piece(whole.train, rows), piece(whole.validation, validation_rows))
+    rules = Rules(
+        costs=tuple(task.rules.costs[j] for j in kept),
+        required=tuple(k for k, j in enumerate(kept) if j in task.rules.required),
+        budget=task.rules.budget,
+        max_attributes=task.rules.max_attributes,
+    )
+    printed = settings.replace(
+        method="bilevel-kkt",
+        loss="hinge",
+        rule="margin",
+        metric="balanced-accuracy" if settings.metric == "auc" else settings.metric,
+        folds=1,
+        c1=None,
+        c2=None,
+        scale="standard",
+        require=tuple(dataset.names[k] for k in rules.required),
+        forbid=(),
+        costs={n: cost for n, cost in zip(dataset.names, rules.costs, strict=True) if cost != 1},
+    )
+    return Task(_standardised(dataset) if settings.scale == "none" else dataset, printed, rules)

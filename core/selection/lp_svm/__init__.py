@@ -1,0 +1,1 @@
+"""LP-SVM: the set whose SVM fits the training rows best."""

@@ -1,0 +1,105 @@
+"""LP-SVM as its paper solves it, equation 2:
+
+    minimise  ½‖w‖² + Σᵢ cᵢ·lossᵢ + C2 Σⱼ costⱼ (1 − exp(−α vⱼ)),   vⱼ = Σ|w| over attribute j
+
+The concave term is linearised again and again, starting from the plain SVM, until w converges to
+a local optimum. The model keeps those weights, and is not refitted on its attributes.
+"""
+
+import math
+import time
+from itertools import pairwise
+
+import numpy as np
+
+from churnsift.core.base.control import Control
+from churnsift.core.selection.task import Candidate, Certificate, PathPoint, Selection, Task
+from churnsift.core.svm.fit import Fit
+from churnsift.core.svm.penalised import solve_penalised
+
+ALPHA = 5.0
+ITERATIONS = 50
+LONGEST = 64  # a sweep lowers C2 until this many attributes are in
+SWEEP = 60  # the most values of C2 that a sweep tries
+
+
+def descend(task: Task, c2: float, control: Control) -> Candidate:
+    rules, encoding, problem = task.rules, task.dataset.encoding, task.solver.problem
+    start = task.candidate(rules.allowed).fit
+    theta = np.concatenate([[start.intercept + start.weights @ problem.centre[1:]], start.weights])
+    prices = c2 * np.array(rules.costs)
+    prices[list(rules.required)] = 0.0
+    for _ in range(ITERATIONS):
+        sizes = np.add.reduceat(np.abs(theta[1:]), encoding.starts[:-1])
+        slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), np.diff(encoding.starts))
+        # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
+        slopes = np.minimum(
+            slopes, 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
+        )
+        last, theta = (
+            theta,
+            solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta),
+        )
+        if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.ended:
+            break
+    weights, intercept = theta[1:], float(theta[0] - theta @ problem.centre)
+    used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
+    train = task.dataset.train
+    objective = task.svm.objective(weights, train.x @ weights + intercept, train.y)
+    fit = Fit(tuple(used), weights, intercept, objective, start.bound)
+    return task.judge(tuple(sorted({*used, *rules.required})), fit)
+
+
+def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
+    """Allowed models of as many sizes as C2 gives, smallest first. Some sizes never occur."""
+    rules = task.rules
+    empty = task.candidate(rules.required)
+    c2 = 10 * empty.fit.objective / min((cost for cost in rules.costs if cost), default=1.0)
+    c2, floor = max(c2, 2 * lowest), max(lowest, c2 * 1e-9)
+    tried = {c2: empty}
+    while c2 > floor and len(tried[c2].attributes) < min(rules.most, LONGEST) and not control.ended:
+        c2 = max(c2 / 5, floor)
+        tried[c2] = descend(task, c2, control)
+    while len(tried) < SWEEP and not control.ended:
+        values = sorted(tried)
+        gaps = [
+            (math.log(b / a) / (1 + len(tried[b].attributes)), math.sqrt(a * b))
+            for a, b in pairwise(values)
+            if b > 1.03 * a
+            and len(tried[b].attributes) < min(len(tried[a].attributes) - 1, rules.most)
+        ]
+        if not gaps:
+            break
+        c2 = max(gaps)[1]
+        tried[c2] = descend(task, c2, control)
+        control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
+    best: dict[int, Candidate] = {}
+    for model in sorted(tried.values(), key=lambda model: -model.fit.objective):
+        if rules.allows(model.attributes):
+            best[rules.units_of(model.attributes)] = model
+    return [best[units] for units in sorted(best)]
+
+
+def solve(task: Task, control: Control, whole: bool = False) -> Selection:
+    settings, rules, start = task.settings, task.rules, time.perf_counter()
+    path: tuple[PathPoint, ...] = ()
+    model = None if settings.c2 is None else descend(task, settings.c2, control)
+    if model is not None and not rules.allows(model.attributes):
+        model = sweep(task, control, settings.c2 or 0.0)[-1]
+    if model is None or whole:
+        models = sweep(task, control)
+        path = tuple(
+            PathPoint(
+                len(m.attributes) if rules.even else rules.cost_of(m.attributes), m, None, False
+            )
+            for m in [m for m in models if m.attributes] or models
+        )
+        model = model or (path[-1] if settings.fixes_size else task.pick(path)).model
+    certificate = Certificate(
+        proven=False,
+        claim="Nothing is proven: the concave method finds a local optimum of an approximation.",
+        value=model.fit.objective + (settings.c2 or 0.0) * rules.cost_of(model.attributes),
+        bound=None,
+        ended=control.reason if control.ended else "local optimum",
+    )
+    return Selection(model, certificate, time.perf_counter() - start, path)

@@ -1,0 +1,111 @@
+"""Good sets without a proof: elimination, forward selection and swaps on the SVM objective.
+
+They give the first answer, the exact search's first incumbents, and the selection inside folds.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.rules import Rules
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.solver import Solver
+from churnsift.core.svm.tolerances import TIE
+
+ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
+Found = Iterator[tuple[Subset, float]]
+
+
+def _plus(attributes: Subset, j: int) -> Subset:
+    return tuple(sorted((*attributes, j)))
+
+
+def without(attributes: Subset, j: int) -> Subset:
+    return tuple(k for k in attributes if k != j)
+
+
+def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> list[int]:
+    """The attributes that may join `attributes`, most promising first."""
+    promise = solver.promise(attributes)
+    others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-promise[j], j))
+    fitting = (j for j in others if rules.allows((*attributes, j)))
+    return [j for _, j in zip(range(length), fitting, strict=False)]
+
+
+def eliminate(solver: Solver, rules: Rules, control: Control) -> Found:
+    attributes = rules.allowed
+    while len(attributes) > len(rules.required) and not control.ended:
+        objective, effects = solver.effects(attributes)
+        if rules.allows(attributes):
+            yield attributes, objective
+        loose = [j for j in attributes if j not in rules.required]
+        weakest = np.argsort(effects[loose] / rules.units[loose], kind="stable")
+        dropped = {loose[k] for k in weakest[: len(loose) // 10 if len(loose) > ONE_BY_ONE else 1]}
+        attributes = tuple(j for j in attributes if j not in dropped)
+
+
+def best_addition(
+    solver: Solver, rules: Rules, attributes: Subset, limit: float, tries: int, control: Control
+) -> tuple[Subset, float] | None:
+    """The best set with one more attribute, if its objective is below `limit`."""
+    best = None
+    for j in shortlist(solver, rules, attributes, tries):
+        if control.ended:
+            break
+        objective = solver.objective(_plus(attributes, j), limit)
+        if objective < limit:
+            best, limit = (_plus(attributes, j), objective), objective * (1 - TIE)
+    return best
+
+
+def grow(solver: Solver, rules: Rules, most: int, tries: int, control: Control) -> Found:
+    attributes = rules.required
+    while len(attributes) < most and (
+        best := best_addition(solver, rules, attributes, math.inf, tries, control)
+    ):
+        yield best
+        attributes = best[0]
+
+
+def first_frontier(
+    solver: Solver, rules: Rules, control: Control, pool: Pool | None = None
+) -> Frontier:
+    """About two fits an attribute. It always holds the smallest allowed set."""
+    walks = eliminate(solver, rules, control), grow(solver, rules, 5, 3, control)
+    found = {rules.required: solver.objective(rules.required)}
+    if pool is None:
+        return Frontier(rules, found | dict(chain(*walks)))
+    for _, sets in pool.local.map(lambda _, walk: dict(walk), None, walks, control):
+        found |= sets
+    return Frontier(rules, found)
+
+
+def swap(solver: Solver, frontier: Frontier, most: int, tries: int, control: Control) -> Frontier:
+    """Improve the sets of up to `most` attributes by adding, dropping and swapping one."""
+    rules = frontier.rules
+    seen: set[Subset] = set()
+    while not control.ended:
+        steps = (step.winner for step in frontier.steps if len(step.winner) <= most)
+        sets = (
+            s for w in steps for s in (w, *(without(w, j) for j in w if j not in rules.required))
+        )
+        attributes = next((s for s in sets if s not in seen), None)
+        if attributes is None:
+            break
+        seen.add(attributes)
+        found = {attributes: solver.objective(attributes)}
+        if len(attributes) < most:
+            limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))
+            best = best_addition(solver, rules, attributes, limit * (1 - TIE), tries, control)
+            found.update([best] if best else [])
+        frontier = frontier.adding(found)
+    return frontier
+
+
+def good_frontier(solver: Solver, rules: Rules, control: Control, most: int = 8) -> Frontier:
+    return swap(solver, first_frontier(solver, rules, control), most, 5, control)

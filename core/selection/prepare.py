@@ -1,0 +1,81 @@
+"""From a table and settings to a task, with the analyst's rules checked on the way."""
+
+from collections.abc import Sequence
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.dataset import Dataset, fold_rows, make_dataset
+from churnsift.core.data.names import counted, find_column, listed
+from churnsift.core.data.table import Table
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+
+
+def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
+    columns = {column.name: column for column in table.columns}
+
+    def position(wanted: str, flag: str) -> int | None:
+        name = find_column(wanted, list(columns), flag)
+        if name not in names and flag == "--require":
+            reason = columns[name].reason or f"its role is {columns[name].role}"
+            raise InputError(
+                f"'{name}' is required, but is not an attribute: {reason}. Make it an attribute, "
+                "or do not require it."
+            )
+        return names.index(name) if name in names else None
+
+    def positions(wanted: Sequence[str], flag: str) -> tuple[int, ...]:
+        return tuple(sorted({j for name in wanted if (j := position(name, flag)) is not None}))
+
+    costs = {position(name, "--cost"): cost for name, cost in settings.costs.items()}
+    rules = Rules(
+        costs=tuple(costs.get(j, 1.0) for j in range(len(names))),
+        required=positions(settings.require, "--require"),
+        forbidden=positions(settings.forbid, "--forbid"),
+        budget=settings.budget,
+        max_attributes=settings.max_attributes,
+    )
+    _check(rules, names)
+    return rules
+
+
+def _check(rules: Rules, names: Sequence[str]) -> None:
+    required = listed(names[j] for j in rules.required)
+    if both := set(rules.required) & set(rules.forbidden):
+        raise InputError(
+            f"{listed(names[j] for j in sorted(both))} must be in and must not be in. Remove one "
+            "of the two rules."
+        )
+    if not rules.allowed:
+        raise InputError("Every attribute is forbidden. Allow at least one.")
+    if sum(rules.costs) > 2**50 * rules.grain:
+        raise InputError("The costs differ over too many digits. Round them, or use larger units.")
+    if rules.max_attributes is not None and len(rules.required) > rules.max_attributes:
+        raise InputError(
+            f"{counted(len(rules.required), 'attribute')} are required ({required}), but at most "
+            f"{rules.max_attributes} may be chosen. Raise the cap, or require fewer."
+        )
+    if rules.budget is None:
+        return
+    if not rules.allows(rules.required):
+        raise InputError(
+            f"The required attributes ({required}) cost {rules.cost_of(rules.required):g}, which "
+            "is "
+            f"over the budget of {rules.budget:g}. Raise the budget, or require fewer."
+        )
+    if not rules.required and not any(rules.allows((j,)) for j in rules.candidates):
+        cheapest = min(rules.costs[j] for j in rules.candidates)
+        raise InputError(
+            f"The budget of {rules.budget:g} buys no attribute: the cheapest costs {cheapest:g}. "
+            "Raise the budget."
+        )
+
+
+def make_task(table: Table, settings: Settings, dataset: Dataset | None = None) -> Task:
+    """`dataset` saves encoding the table again, when only other settings have changed."""
+    dataset = dataset or make_dataset(table, settings.preparation)
+    folds: list[Dataset] = []
+    if settings.method == "bilevel" and settings.folds > 1:
+        pairs = fold_rows(table, settings.folds, settings.seed)
+        folds = [make_dataset(table, settings.preparation, pair) for pair in pairs]
+    return Task(dataset, settings, make_rules(table, dataset.names, settings), tuple(folds))

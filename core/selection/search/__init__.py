@@ -1,0 +1,1 @@
+"""The resumable branch-and-bound under both exact selectors."""

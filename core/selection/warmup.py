@@ -1,0 +1,72 @@
+"""Compiling the kernels, once for an installation."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import CORES, Pool
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.data.encoding import Encoding, Preparation
+from churnsift.core.selection.bilevel.search import BilevelSearch
+from churnsift.core.selection.lp_svm.search import PathSearch
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+from churnsift.core.svm.compiled import CACHE, COMPILED
+
+MESSAGE = "Compiling the solver. This happens once after installing, and takes under a minute."
+_lock = threading.Lock()
+_loaded = threading.Event()
+
+
+def is_compiled() -> bool:
+    return _loaded.is_set() or os.access(COMPILED, os.F_OK)
+
+
+def exercise(*searches: str) -> None:
+    """Run searches on a toy problem, which compiles their kernels or loads them from the cache."""
+    frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
+    encoding = Encoding.learn(frame, Preparation())
+    rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
+    task = Task(Dataset(encoding, rows, rows), Settings(c1=1.0), Rules.free(3))
+    if "path" in searches:
+        path = PathSearch(task.solver, task.rules, Control())
+        path.run(Control(), Pool(1))
+        path.bounds([1])
+    if "bilevel" in searches:
+        BilevelSearch(task).run(Control(), Pool(1))
+
+
+def _compile_aside() -> None:
+    """Fill the cache from other processes: two are faster, and numba would hold this one's GIL."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    if not os.access(CACHE, os.W_OK):
+        return
+    # checkout.py lets a child find this very copy, also in a checkout that is not installed.
+    checkout = Path(__file__).resolve().parents[2] / "checkout.py"
+    code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
+    command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
+    shares = [["path"], ["bilevel"]] if CORES > 1 else [["path", "bilevel"]]
+    for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
+        child.wait()
+
+
+def load_kernels() -> None:
+    """Call this before starting a clock. What the cache lacks is compiled in this process."""
+    with _lock:
+        if _loaded.is_set():
+            return
+        if not is_compiled():
+            with contextlib.suppress(OSError):
+                _compile_aside()
+        exercise("path", "bilevel")
+        with contextlib.suppress(OSError):
+            COMPILED.touch()
+        _loaded.set()

@@ -1,0 +1,1 @@
+"""The study behind every interface, where it runs, and the final model."""

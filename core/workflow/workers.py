@@ -1,0 +1,20 @@
+"""Choosing where a study's work runs."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.pool import Pool
+
+
+@contextmanager
+def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Pool]:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out for all cores.")
+    if scheduler is None:
+        yield Pool(jobs)
+        return
+    from churnsift.core.workflow.cluster import ClusterPool  # Dask is optional
+
+    with closing(ClusterPool(scheduler)) as pool:
+        yield pool

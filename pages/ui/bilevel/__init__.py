@@ -1,0 +1,1 @@
+"""The Bilevel page's views."""

@@ -1,0 +1,142 @@
+"""Whom to call: the profit curve, its cut-off, and the list."""
+
+from functools import partial
+from weakref import ref
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.charts.campaign_charts import profit_figure
+from churnsift.core.data.names import counted
+from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
+from churnsift.core.model.campaign import Plan, money
+from churnsift.core.model.scoring import Scored
+from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui.campaign import inputs
+from churnsift.pages.ui.visit.state import Visit
+
+SHOWN_ROWS = 200
+
+
+def current_plan(visit: Visit, scored: Scored) -> tuple[Plan, int]:
+    """The plan, and how many it contacts. A moved cut-off lasts until the plan changes."""
+    given = inputs.of(visit)
+    plan = visit.remember("plan", (scored, given.economics), lambda: Plan(scored, given.economics))
+    if given.count and given.count[0]() is not plan:
+        given.count = None
+    return plan, given.count[1] if given.count else plan.best
+
+
+def context(visit: Visit, scored: Scored, name: str | None) -> str:
+    """Which customers these are, and how far the headline can be trusted."""
+    if name is None:
+        sentences = ["A rehearsal on your table, whose churners have already left."]
+        if scored.model.calibration.base_rate:
+            sentences.append("It is a sample, so its totals are not those of all customers.")
+        sentences.append("Score a new file for the real list.")
+    else:
+        sentences = [f"Scored {name}.", *filter(None, [scored.realised_sentence])]
+        if scored.flagged:
+            sentences.append(f"Flagged {counted(scored.flagged, 'row')}: see below the list.")
+    if inputs.of(visit).has_example_prices:
+        sentences.append("The value and costs are examples: enter your own.")
+    return " ".join(sentences)
+
+
+def nobody() -> None:
+    st.caption("This needs customers that the model has scored.")
+
+
+def _figures(plan: Plan, count: int) -> list[show.Figure]:
+    risks, churners = plan.scored.probabilities, plan.churners(count)
+    lowest = f"{risks[plan.order[:count]].min():.0%}" if count else "none"
+    even, saved = plan.economics.break_even, churners * plan.economics.save_rate
+    return [
+        show.Figure(
+            "Churners reached, expected",
+            f"{churners:,.0f}",
+            f"{churners / risks.sum():.0%} of all; {saved:,.0f} saved",
+        ),
+        show.Figure(
+            "Lowest risk contacted", lowest, f"a contact pays above {even:.0%}" if even else ""
+        ),
+    ]
+
+
+def _check(plan: Plan, count: int, rows: str) -> None:
+    found = plan.check(count)
+    if found and found[0] and plan.scored.model.calibration.base_rate is None:
+        contacts, expected, actual = found
+        st.caption(
+            f"A check on the {contacts:,} contacts among {rows}: the model expects "
+            f"{money(expected)} from them. Counting who really left, it is {money(actual)}."
+        )
+
+
+def _table(listing: pd.DataFrame) -> None:
+    column = st.column_config
+    st.dataframe(
+        listing.drop(columns=["score", *([] if (listing["flags"] != "").any() else ["flags"])]),
+        hide_index=True,
+        column_config={
+            "probability": column.ProgressColumn(
+                "Risk", format="percent", step=0.01, min_value=0.0, max_value=1.0, width=120
+            ),
+            "rank": column.NumberColumn("Rank", help="By risk"),
+            "expected_profit": column.NumberColumn("Expected profit", format="%,.2f"),
+            **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
+            "flags": "Flags",
+        },
+    )
+
+
+def list_buttons(plan: Plan, count: int) -> None:
+    calls = partial(plan.listing, plan.order[:count])
+    with st.container(horizontal=True):
+        downloads.button(
+            "Call list, CSV",
+            "call_list.csv",
+            lambda: to_csv(calls()),
+            type="primary",
+            disabled=not count,
+        )
+        downloads.button(
+            "Call list, Excel",
+            "call_list.xlsx",
+            lambda: to_excel({"Call list": calls(), "Profit curve": plan.curve()}),
+            disabled=not 0 < count <= EXCEL_ROWS,
+        )
+        downloads.button(
+            "All scores, CSV", "scores.csv", lambda: to_csv(plan.scored.listing(plan.scored.order))
+        )
+
+
+def whom_to_call(visit: Visit, plan: Plan, count: int, is_new: bool) -> None:
+    """`is_new` is false for the table that the model was fitted on."""
+    given, scored, owner, most = inputs.of(visit), plan.scored, ref(plan), plan.most
+
+    def move(to: int) -> None:
+        given.count = owner, min(int(to), most)
+
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        widgets.chart(profit_figure(plan, count, 270), "profit", move)
+    with right:
+        show.figures(_figures(plan, count))
+        if most:
+            label = "Customers to contact"
+            widgets.field(st.slider, label, "contacts", count, move, min_value=0, max_value=most)
+        if count != plan.best:
+            label = f"Back to the best: {plan.best:,}, for {money(plan.totals[plan.best])}"
+            widgets.button(label, "to_best", partial(move, plan.best))
+        _check(plan, count, "labelled rows" if is_new else "test rows")
+    list_buttons(plan, count)
+    shown = min(count or len(plan.order), SHOWN_ROWS)
+    if count:
+        show.heading("The call list", f"the first {shown:,} of {count:,}" * (shown < count))
+    else:
+        show.heading("The customers who come closest", "none is on the call list")
+    _table(plan.listing(plan.order[:shown]))
+    if notices := [*(scored.notices if is_new else []), *plan.notices]:
+        show.heading("About these customers")
+        show.lines(notices)

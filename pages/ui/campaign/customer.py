@@ -1,0 +1,96 @@
+"""One customer: where their score comes from, and what other values would make of it."""
+
+import math
+import re
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.charts.campaign_charts import breakdown_figure
+from churnsift.core.data.spelling import category_key
+from churnsift.core.model.customer import breakdown, find_customer, what_if
+from churnsift.core.model.drift import Spread
+from churnsift.core.model.formula import Levels, Term
+from churnsift.core.model.scoring import Scored
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.visit.state import Visit
+
+_PLAIN_LABELS = (
+    "<style>.st-key-what_if label code "
+    "{font: inherit; color: inherit; background: none; padding: 0}</style>"
+)
+_FIRST_DAY, _LAST_DAY = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
+
+
+def _label(name: str) -> str:
+    """Labels are Markdown, and only a code span keeps a name literal there."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
+    return f"{fence} {' '.join(name.split())} {fence}"
+
+
+def _control(term: Term, spread: Spread, value: Any, key: str, changes: dict[str, Any]) -> None:
+    value, label = None if pd.isna(value) else value, _label(term.name)
+
+    def change(new: Any) -> None:
+        changes[term.name] = new
+
+    if isinstance(term, Levels):
+        spelt = {category_key(level): level for level in term.levels}
+        if value is not None and value not in term.levels:
+            value = spelt.get(category_key(value), value)
+        levels = [*term.levels, *([] if value is None else [value])]
+        widgets.select(label, key, {None: "(blank)", **{v: v for v in levels}}, value, change)
+    elif term.kind == "date":
+        day = value and pd.Timestamp(value)
+        first, last = min(day or _FIRST_DAY, _FIRST_DAY), max(day or _LAST_DAY, _LAST_DAY)
+        ends = {"min_value": first.date(), "max_value": last.date()}
+        widgets.field(st.date_input, label, key, day and day.date(), change, **ends)
+    else:
+        step = 10.0 ** math.floor(math.log10((spread.high - spread.low) / 10 or 1.0))
+        if all(edge.is_integer() for edge in spread.edges) and spread.high - spread.low >= 1:
+            step = max(step, 1.0)
+        look = {"step": step, "format": "%g", "placeholder": "blank"}
+        widgets.field(st.number_input, label, key, value and float(value), change, **look)
+
+
+def one_customer(visit: Visit, scored: Scored) -> None:
+    model = scored.model
+    st.html(_PLAIN_LABELS)
+    left, right = st.container(key="what_if").columns([1, 2], gap="large")
+    name, wanted, change = visit.preference("customer", "")
+    with left:
+        label = _label(str(scored.identifiers.name))
+        widgets.field(
+            st.text_input, label, name, wanted, change, placeholder="The riskiest customer"
+        )
+    try:
+        row = find_customer(scored, wanted) if wanted.strip() else int(scored.order[0])
+    except InputError as error:
+        with right:
+            show.note(str(error), "warning")
+        return
+    changes: dict[str, Any] = visit.remember("what if", (scored, row), dict)
+    with left:
+        show.heading("What if…")
+        for k, term in enumerate(model.formula.terms):
+            value = changes.get(term.name, scored.frame[term.name].iloc[row])
+            _control(term, model.spreads[term.name], value, f"what_if_{k}_{term.kind}", changes)
+        widgets.button("Back to the real values", "to_real", changes.clear, not changes)
+    customer = what_if(scored, row, changes)
+    risk, changed = scored.probabilities[row], customer.probabilities[0]
+    with right:
+        show.heading(
+            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} risk"
+            + (f", and would have {changed:.0%} with your changes." if changes else "."),
+            f"Rank {scored.ranks[row]:,} of {len(scored.frame):,}; "
+            f"the average risk is {model.calibration.rate:.0%}.",
+        )
+        show.chart(breakdown_figure(breakdown(customer), model.formula.intercept), "breakdown")
+        if flags := customer.listing()["flags"].iloc[0]:
+            show.note(f"{flags}.", "warning")
+        st.caption(
+            "The model knows what goes with churn, not what causes it: changing a value need not "
+            "change what the customer does."
+        )

@@ -1,0 +1,45 @@
+"""What leaves the dashboard: the model file, the report and the query."""
+
+from functools import partial
+
+import streamlit as st
+
+from churnsift.core.export.dialects import DIALECTS
+from churnsift.core.export.html import to_html
+from churnsift.core.export.sql import TABLE, to_sql
+from churnsift.core.model.campaign import Plan
+from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui.campaign import inputs
+from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.visit.state import Visit
+
+
+def _query(visit: Visit, kept: Kept) -> None:
+    show.heading("For the database team", "the same scores, from one query")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)))
+        titles = {key: option.title for key, option in DIALECTS.items()}
+        widgets.select("Database", name, titles, dialect, change)
+        name, table, change = visit.preference("sql_table", "")
+        widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
+        name, risk, change = visit.preference("sql_risk", False)
+        widgets.field(st.checkbox, "Add the risk", name, risk, change)
+        query = to_sql(kept.model, dialect, table.strip(" .") or TABLE, risk)
+        downloads.button("Download the SQL", "churn_score.sql", lambda: query, type="primary")
+    st.code(query, "sql", height=300)
+
+
+def hand_over(visit: Visit, kept: Kept, plan: Plan | None, count: int) -> None:
+    # Example prices must not reach a manager as if they were findings.
+    priced = None if inputs.of(visit).has_example_prices else plan
+    left, right = st.columns(2, gap="large")
+    with left:
+        show.heading("For the manager", "opens offline, prints, holds no customer rows")
+        report = partial(to_html, kept.model, kept.result, priced, count)
+        downloads.button("Download the report", "churn_report.html", report, type="primary")
+        if plan and not priced:
+            st.caption("Enter your own value and costs, and it includes the campaign.")
+    with right:
+        show.heading("For next month", "scores a new file here or on the command line")
+        downloads.button("Download the model", "model.json", kept.model.to_bytes, type="primary")
+    _query(visit, kept)

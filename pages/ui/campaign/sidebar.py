@@ -1,0 +1,133 @@
+"""The Campaign page's controls: the customers, the money, the base rate and the saved model."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from churnsift.core.base.errors import Question
+from churnsift.core.data.options import TableOptions
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.campaign import inputs
+from churnsift.pages.ui.campaign.inputs import CampaignInputs, Kept
+from churnsift.pages.ui.visit.state import Visit
+from churnsift.pages.ui.visit.uploads import Upload
+
+HELP = {
+    "file": "It needs only the model's attributes and the identifier, in any order.",
+    "value_column": "One figure for all customers, or a column of numbers.",
+    "value": "What keeping a customer is worth. With a column, what to multiply it by: 12 turns a "
+    "monthly margin into a year's.",
+    "contact_cost": "Paid for everybody who is contacted.",
+    "offer_cost": "Paid for each churner saved, and for everybody contacted who would have stayed.",
+    "save_rate": "The share of contacted churners who stay. Only a trial can measure it.",
+    "capacity": "The most customers that can be contacted.",
+    "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
+    "corrects the risks, and leaves the ranking alone.",
+    "model": "The selector pages' controls also move to this model's settings.",
+    "refit": "Load these customers as your table, and choose attributes and fit again with this "
+    "model's settings. The table needs labels.",
+}
+
+
+def model_uploader(visit: Visit) -> None:
+    def take(_: str, content: bytes) -> None:
+        inputs.load_model(visit, content)
+
+    widgets.uploader("Load a saved model", "model_file", take, help=HELP["model"])
+
+
+def customers(given: CampaignInputs) -> None:
+    def take(name: str, content: bytes) -> None:
+        given.file = Upload(name, content, TableOptions())
+
+    with st.container():  # so that the button moves no later widget's place
+        widgets.uploader("Score a new file", "new_file", take, help=HELP["file"])
+        if given.file:
+            widgets.button("Close the file", "close_file", partial(setattr, given, "file", None))
+
+
+def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
+    """Let the user settle what is ambiguous in the file to score."""
+
+    def answer(value: str) -> None:
+        given.file = upload.replace(**{question.option: value})
+
+    show.note(f"{upload.name}: {question}", "warning")
+    if question.choices and question.option in TableOptions.model_fields:
+        choices = {choice: choice for choice in question.choices}
+        widgets.select("Which is it?", "score_answer", choices, None, answer, width=420)
+
+
+def economics(visit: Visit, kept: Kept) -> None:
+    given = inputs.of(visit)
+    now = given.economics
+
+    def change(name: str, new: Any) -> None:
+        given.economics = replace(given.economics, **{name: new})
+
+    def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
+        value, limits = getattr(now, name) * scale, (0, most)
+        widgets.number(
+            label, name, value, lambda new: change(name, new / scale), limits, help=HELP[name]
+        )
+
+    def choose(name: str | None) -> None:
+        if (name is None) != (given.economics.value_column is None):
+            value, given.other_value = given.other_value, given.economics.value
+            change("value", value)
+        change("value_column", name)
+
+    names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
+    if table := visit.table:
+        names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
+    names += filter(None, [now.value_column])
+    widgets.select(
+        "Customer value from",
+        "value_column",
+        {None: "One figure for all", **{name: name for name in names}},
+        now.value_column,
+        choose,
+        accept_new_options=True,
+        help=HELP["value_column"],
+    )
+    left, right = st.columns(2)
+    with left:
+        number("Times" if now.value_column else "Value", "value")
+        number("Contact cost", "contact_cost")
+    with right:
+        number("Save rate, %", "save_rate", 100.0, 100)
+        number("Offer cost", "offer_cost")
+    widgets.number(
+        "Capacity",
+        "capacity",
+        now.capacity,
+        partial(change, "capacity"),
+        (0, 10**9),
+        optional=True,
+        placeholder="No limit",
+        help=HELP["capacity"],
+    )
+
+
+def base_rate(given: CampaignInputs, kept: Kept) -> None:
+    calibration = kept.model.calibration
+    widgets.number(
+        "Churn rate of all customers, %",
+        "base_rate",
+        calibration.base_rate and calibration.base_rate * 100,
+        lambda new: inputs.set_base_rate(given, kept, new and new / 100),
+        (0.01, 99.99),
+        optional=True,
+        placeholder=f"As in the table: {calibration.churn_rate:.1%}",
+        help=HELP["base_rate"],
+    )
+
+
+def saved_model(visit: Visit, kept: Kept) -> None:
+    with st.expander("Saved model"):
+        model_uploader(visit)
+        if upload := inputs.source(visit, kept):
+            refit = partial(inputs.refit, visit, kept.model, upload)
+            widgets.button("Refit on these customers", "refit", refit, help=HELP["refit"])

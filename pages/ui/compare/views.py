@@ -1,0 +1,217 @@
+"""The Compare page's controls and views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.charts import comparison_charts as figures
+from churnsift.core.charts import style
+from churnsift.core.comparison.bootstrap import MEASURES, Measure
+from churnsift.core.comparison.methods.registry import METHODS, QUICK, REFERENCES, RIVALS
+from churnsift.core.comparison.run import (
+    MOST_ATTRIBUTES,
+    SECONDS,
+    Comparison,
+    compare,
+    shared_settings,
+    title_of,
+)
+from churnsift.core.data.names import counted
+from churnsift.core.data.table import Table
+from churnsift.core.export.spreadsheets import to_csv, to_excel
+from churnsift.core.report import comparison as tables
+from churnsift.core.settings import Settings
+from churnsift.pages.ui import controls, downloads, show, widgets
+from churnsift.pages.ui.visit.state import Visit
+
+SLOT = "compare"
+SHADE = f"background:{style.tint(style.ACCENT, 0.16)}"
+CELLS = {"best": f"{SHADE};font-weight:700;text-decoration:underline", "tied": SHADE, "behind": ""}
+
+
+@dataclass
+class Record:
+    """The visitor's latest comparison. Its job replaces `comparison` as lines finish."""
+
+    question: Settings | None = None
+    comparison: Comparison | None = None
+    count: int | None = None  # until the visitor picks one, validation rows do
+
+
+def record_of(visit: Visit) -> Record:
+    return visit.remember(SLOT, None, Record)
+
+
+def start(visit: Visit, table: Table, asked: Settings, methods: Sequence[str]) -> None:
+    """Lines that already answer this question are kept."""
+    record, job = record_of(visit), visit.jobs.get(SLOT)
+    if job and not job.done:  # a second click, before the button was disabled
+        return
+    if record.question != asked:
+        record.question, record.comparison = asked, None
+    known = record.comparison.lines if record.comparison else ()
+
+    def publish(comparison: Comparison) -> None:
+        record.comparison = comparison
+
+    visit.jobs.start(
+        SLOT,
+        None,
+        lambda control: compare(table, asked, methods, control, asked.time_limit, publish, known),
+    )
+
+
+def method_ticks(visit: Visit) -> list[str]:
+    ticked = []
+    with st.container(gap=None):
+        for name, method in METHODS.items():
+            key, value, change = visit.preference(f"compare_{name}", name in QUICK)
+            widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
+            ticked += [name] * value
+    return ticked
+
+
+def question(visit: Visit, table: Table) -> Settings:
+    """What the comparison uses of the other pages' settings, with its own cap and time limit."""
+    most = visit.caps.get(SLOT) or MOST_ATTRIBUTES
+    name, seconds, change = visit.preference("compare_seconds", int(SECONDS))
+    with st.expander("More options"):
+        set_most = partial(visit.set_cap, SLOT)
+        widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
+        help_ = "For all its counts and its tuning. A search then gives its best so far."
+        widgets.number("Seconds for each method", name, seconds, change, (1, 3600), help=help_)
+        controls.metric_box("Tune by")
+        controls.model_kind()
+    most = min(most, len(table.attributes))
+    return shared_settings(visit.settings).replace(max_attributes=most, time_limit=seconds)
+
+
+def measure_box(visit: Visit) -> Measure:
+    name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)))
+    titles = {option: tables.title(option) for option in MEASURES}
+    help_ = "Changes what is shown, and nothing that is chosen."
+    widgets.select("Score on test rows", name, titles, measure, change, help=help_)
+    return measure
+
+
+def count_slider(record: Record, comparison: Comparison) -> int:
+    counts = comparison.counts
+    count = (record.count if record.count in counts else comparison.count) or counts[0]
+    if len(counts) > 1:
+        widgets.steps(
+            "Attributes",
+            "compare_count",
+            {option: str(option) for option in counts},
+            (count, str(count)),
+            partial(setattr, record, "count"),
+            help="It starts at the fewest that are as good as any on validation rows.",
+        )
+    return count
+
+
+def plan(asked: Settings, methods: Sequence[str]) -> str:
+    if not methods:
+        return "Tick at least one method."
+    return (
+        f"{counted(len(methods), 'method')} will each choose up to "
+        f"{counted(asked.max_attributes or 0, 'attribute')} from the same rows, in at most "
+        f"{asked.time_limit:g} seconds each. They are tuned on validation rows and then scored on "
+        "test rows. Read those scores as evidence: picking a model by them would flatter it."
+    )
+
+
+def roster(methods: Sequence[str], restricted: bool) -> None:
+    rows = [(title_of(name, restricted), RIVALS[name].idea) for name in (*methods, *REFERENCES)]
+    show.small_table(pd.DataFrame(rows, columns=["Line", "What it does"]))
+
+
+def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
+    if is_stale:
+        return "The settings have changed since this run. Run the comparison again."
+    titles = "; ".join(METHODS[name].title for name in waiting)
+    return f"Not run to the end: {titles}. Run the comparison to add just these."
+
+
+def answer(comparison: Comparison, measure: Measure, count: int) -> None:
+    show.headline(tables.headline(comparison, measure, count))
+    lines = [tables.context(comparison, measure)]
+    if len(comparison.at(count)) > 1:
+        agreed = tables.consensus(comparison, count)
+        more = f" and {len(agreed) - 8} more" if len(agreed) > 8 else ""
+        most = f"Most methods use {', '.join(agreed[:8])}{more}."
+        lines.insert(0, most if agreed else "No attribute is used by most of the methods.")
+    show.lines(lines)
+
+
+def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
+    name, zoom, change = visit.preference("compare_zoom", False)
+    figure = figures.curves(comparison, measure, count, zoom)
+    widgets.chart(figure, "compare_curves", partial(setattr, record_of(visit), "count"))
+    widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
+
+
+def table_one(comparison: Comparison, measure: Measure) -> None:
+    def cell(standing: tables.Standing | None) -> str:
+        if standing is None:
+            return "<td></td>"
+        text, look = tables.shown(standing.score.value, measure), CELLS[standing.verdict]
+        return f'<td class="{standing.verdict}" style="padding:0.2rem 0.5rem;{look}">{text}</td>'
+
+    show.heading(
+        f"Test {MEASURES[measure]} by count",
+        "Underlined: highest. Shaded: not clearly below it. Blank: the method gave no such model.",
+    )
+    head = "".join(f'<th style="padding-left:0.5rem">{count}</th>' for count in comparison.counts)
+    rows = "".join(
+        f'<tr><td style="padding:0.2rem 0;white-space:nowrap">{escape(method)}</td>'
+        f"{''.join(cell(cells.get(count)) for count in comparison.counts)}</tr>"
+        for method, cells in tables.table_one(comparison, measure).items()
+    )
+    table = f'<table class="cs-table"><tr><th>Attributes</th>{head}</tr>{rows}</table>'
+    st.html(f'<div style="overflow-x:auto">{table}</div>')
+
+
+def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
+    show.heading(
+        f"95% intervals with {counted(count, 'attribute')}",
+        "Ties are judged row by row, so a method can be behind although the intervals overlap.",
+    )
+    show.chart(figures.intervals(comparison, measure, count), "compare_intervals")
+
+
+def agreement(comparison: Comparison, count: int) -> None:
+    used = len(tables.agreement(comparison, count))
+    cut = f" The {figures.MOST_ROWS} most used of {used}." if used > figures.MOST_ROWS else ""
+    show.heading(
+        f"Who uses what with {counted(count, 'attribute')}",
+        f"The more methods pick an attribute, the safer the choice.{cut}",
+    )
+    show.chart(figures.agreement(comparison, count), "compare_agreement")
+
+
+def run_times(comparison: Comparison) -> None:
+    show.heading(
+        "For all counts and all tuning, on one thread",
+        "Proven: best by the method's own aim, at its tuned C1.",
+    )
+    show.small_table(tables.run_times(comparison))
+
+
+def download_buttons(comparison: Comparison, measure: Measure, count: int, stale: bool) -> None:
+    with st.container(horizontal=True):
+        downloads.button(
+            "Download CSV",
+            "comparison.csv",
+            lambda: to_csv(tables.results(comparison)),
+            disabled=stale,
+        )
+        downloads.button(
+            "Download Excel",
+            "comparison.xlsx",
+            lambda: to_excel(tables.sheets(comparison, measure, count)),
+            disabled=stale,
+        )

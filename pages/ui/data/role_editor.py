@@ -1,0 +1,67 @@
+"""The table of columns, in which roles and kinds can be changed."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.table import Table
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.visit.state import Visit
+from churnsift.pages.ui.visit.uploads import Upload
+
+
+def with_role(upload: Upload, name: str, role: str) -> Upload:
+    options = upload.options
+    changes: dict[str, Any] = {
+        way: tuple(other for other in getattr(options, way) if other != name)
+        for way in ("keep", "drop")
+    }
+    if options.identifier == name:
+        changes["identifier"] = None
+    if role in ("target", "identifier"):
+        changes[role] = name
+    else:
+        changes["keep" if role == "attribute" else "drop"] += (name,)
+    leaks = upload.leaks | {name} if role == "leak" else upload.leaks - {name}
+    return replace(upload.replace(**changes), leaks=leaks)
+
+
+def roles(visit: Visit, table: Table) -> None:
+    names, target = tuple(column.name for column in table.columns), table.target
+
+    def edit(cells: widgets.Cells) -> None:
+        for (row, heading), value in cells.items():
+            if (upload := visit.proposed or visit.upload) is None or not value:
+                continue
+            if heading == "Kind":
+                visit.amend(kinds=upload.options.kinds | {names[row]: value})
+            elif names[row] == target:
+                text = f"'{target}' is the label. Make another column the target first."
+                visit.refused = upload, InputError(text)
+            else:
+                visit.propose(with_role(upload, names[row], value))
+
+    rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in table.columns]
+    pick = st.column_config.SelectboxColumn
+    widgets.editor(
+        "roles",
+        pd.DataFrame(rows, columns=["Column", "Role", "Kind", "Blanks", "Why"]),
+        edit,
+        names,
+        height=min(36 + 33 * len(rows), 760),
+        disabled=["Column", "Blanks", "Why"],
+        column_config={
+            "Column": st.column_config.TextColumn(width=220),
+            "Role": pick(
+                options=["attribute", "ignored", "leak", "identifier", "target"],
+                required=True,
+                width=95,
+            ),
+            "Kind": pick(options=["number", "category", "date", "text"], required=True, width=90),
+            "Blanks": st.column_config.NumberColumn(width=65),
+            "Why": st.column_config.TextColumn(width=440),
+        },
+    )

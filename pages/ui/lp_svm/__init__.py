@@ -1,0 +1,1 @@
+"""The LP-SVM page's views."""

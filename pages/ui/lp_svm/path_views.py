@@ -1,0 +1,150 @@
+"""The LP-SVM page's own controls and charts."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.charts import path_charts
+from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.export.spreadsheets import to_csv
+from churnsift.core.report import sentences
+from churnsift.core.report.sentences import number
+from churnsift.core.selection.lp_svm import concave
+from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui.lp_svm.answers import View
+from churnsift.pages.ui.visit.state import Visit
+
+
+def shown_c2(visit: Visit, view: View) -> float | None:
+    """The visitor's C2 or, until they set one, a C2 that gives the model on view, if any does."""
+    c2 = visit.settings.c2
+    return view.path.c2_for(view.result.model) if c2 is None else c2
+
+
+def c2_slider(visit: Visit, view: View) -> None:
+    c2 = shown_c2(visit, view)
+    # Without a C2, the thumb waits between the values that give more and fewer attributes.
+    value = (view.path.skipped_at(view.result.model), "none") if c2 is None else (c2, number(c2))
+    widgets.steps(
+        "C2, the price of an attribute",
+        "c2",
+        {step: number(step) for step in (0.0, *view.path.c2_grid)},
+        value,
+        lambda new: visit.change(c2=new),
+        unset="none",
+        help=helps.C2,
+    )
+
+
+def size_note(visit: Visit) -> str:
+    """What decides the count. A C2 that the visitor has not set is shown, but decides nothing."""
+    if visit.picked_cost is not None:
+        return f"Your click caps the cost at {visit.picked_cost:g}."
+    names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
+    given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
+    return f"Count set by {' and '.join(given)}." if given else "The count is the suggested one."
+
+
+def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
+    """What a click on a point does. It holds no path, since it may outlive this one."""
+    path, drawn_for = view.path, view.asked
+    even, cap = path.task.rules.even, path.task.settings.max_attributes
+    points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path_charts.MOST_POINTS]]
+
+    def choose(position: int) -> None:
+        limit, c2 = points[position]
+        # A C2 gives this point only on this path, and C1 may have moved just before the click.
+        now = visit.settings
+        same_path = drawn_for.replace(
+            c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
+        )
+        if c2 is not None and same_path == now:
+            visit.change(c2=c2, max_attributes=cap)
+        elif even:
+            visit.change(c2=None, max_attributes=max(int(limit), 1))
+        else:
+            visit.change(c2=None)
+            visit.picked_cost = limit
+
+    return choose
+
+
+def charts(visit: Visit, view: View) -> None:
+    path, model, colours = view.path, view.result.model, attribute_colours(view.result.table)
+    choose, c2 = _chooser(visit, view), visit.settings.c2
+    if c2 is None or not path.is_best_at(c2, model):
+        c2 = path.c2_for(model)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        show.heading("Score by count", "click a point to choose it; the band is the 95% interval")
+        widgets.chart(path_charts.accuracy_figure(path, model, 290), "accuracy", choose)
+    with right:
+        unmarked = "; no C2 here gives this set" * (c2 is None)
+        show.heading("Weights as C2 rises", f"score per standard deviation{unmarked}")
+        show.chart(path_charts.weights_figure(path, model, c2, colours, 290), "weights")
+    show.heading("Which attributes are in", "the best set can swap attributes as it grows")
+    widgets.chart(path_charts.membership_figure(path, model, colours), "membership", choose)
+
+
+def path_table(view: View) -> None:
+    path = view.path
+    table, metric = path.table, path.task.settings.metric
+    ranges = [
+        "none" if pd.isna(low) else f"{number(low)} to {number(high)}"
+        for low, high in zip(table["c2_from"], table["c2_to"], strict=True)
+    ]
+    show.heading(
+        "The best set at each size", "proven means that no set fits the training rows better"
+    )
+    readable = {
+        path.limit_title: table["limit"].map("{:g}".format),
+        "Proven": table["proven"],
+        "Objective": table["objective"].map("{:.6g}".format),
+        "Best for C2": ranges,
+        "Validation": [sentences.score(value, metric) for value in table["validation"]],
+        "Attributes": table["attributes"],
+    }
+    downloads.button("Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale)
+    show.small_table(pd.DataFrame(readable).head(path_charts.MOST_POINTS))
+
+
+def concave_beside_exact(visit: Visit, view: View) -> None:
+    exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
+    task = view.path.task.asking(method="lp-svm-concave", c2=c2 or None)
+    rules, cap = task.rules, max(len(exact.attributes), 1)
+    if not c2 or visit.settings.max_attributes:
+        task = task.capped(cap if not c2 else visit.settings.max_attributes or cap)
+    job = visit.jobs.ensure(
+        "concave",
+        (view.run, c2, task.rules, seconds),
+        lambda control: concave.solve(task, control.within(seconds)).model,
+    )
+    if not progress.follow(job, "concave", 0.5) or (model := job.value) is None:
+        return
+    pair = {"Exact (equation 1)": exact.model, "Concave (equation 2)": model}
+    totals = [m.fit.objective + c2 * rules.cost_of(m.attributes) for m in pair.values()]
+    excess = totals[1] / totals[0] - 1
+    verdict = (
+        "reaches the same objective"
+        if abs(excess) < 5e-5
+        else f"ends {abs(excess):.2%} {'above' if excess > 0 else 'below'} this model's objective"
+    )
+    at = f"At C2 = {number(c2)}" if c2 else f"With at most {cap} attributes"
+    show.heading(f"{at}, the paper's approximation {verdict}.")
+    rows = {
+        "Method": list(pair),
+        "Objective": [f"{total:.6g}" for total in totals],
+        "Validation balanced accuracy": [
+            f"{m.validation.balanced_accuracy.value:.1%}" for m in pair.values()
+        ],
+        "Validation AUC": [f"{m.validation.auc.value:.3f}" for m in pair.values()],
+        "Count": [len(m.attributes) for m in pair.values()],
+        "Attributes": [", ".join(task.names(m.attributes)) for m in pair.values()],
+    }
+    show.small_table(pd.DataFrame(rows))
+    st.caption(
+        "The paper replaces the count of attributes by a smooth stand-in, and stops at a local "
+        "optimum. Both answers are measured here by the true objective, where lower is better."
+    )

@@ -1,0 +1,75 @@
+"""Work that runs in the background, so that no page freezes."""
+
+import logging
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+
+Value = TypeVar("Value")
+
+
+class Job(Generic[Value]):
+    """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
+
+    def __init__(self, key: Hashable, work: Callable[[Control], Value]) -> None:
+        self.key, self.control = key, Control()
+        self.value: Value | None = None
+        self.error: str | None = None
+        self._done = threading.Event()
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _run(self, work: Callable[[Control], Value]) -> None:
+        try:
+            self.value = work(self.control)
+        except InputError as error:
+            self.error = str(error)
+        except MemoryError:
+            self.error = "The machine ran out of memory. Use fewer rows or attributes."
+        except Exception as error:
+            logging.getLogger("churnsift").exception("A background job failed")
+            self.error = (
+                f"This failed unexpectedly ({type(error).__name__}). Your table is still loaded; "
+                "the server's log has the details."
+            )
+        finally:
+            self._done.set()
+
+    @property
+    def done(self) -> bool:
+        return self._done.is_set()
+
+    def wait(self, seconds: float) -> bool:
+        return self._done.wait(seconds)
+
+
+class Jobs:
+    """One visitor's jobs: at most one in each named slot. `key` says what a job was asked."""
+
+    def __init__(self) -> None:
+        self._slots: dict[str, Job[Any]] = {}
+
+    def start(self, slot: str, key: Hashable, work: Callable[[Control], Value]) -> Job[Value]:
+        """Stop whatever the slot holds, and run this instead."""
+        self.clear(slot)
+        self._slots[slot] = job = Job(key, work)
+        return job
+
+    def ensure(self, slot: str, key: Hashable, work: Callable[[Control], Value]) -> Job[Value]:
+        """The slot's job if it was asked the same, and otherwise a new one."""
+        return self.get(slot, key) or self.start(slot, key, work)
+
+    def get(self, slot: str, key: Hashable = None) -> Job[Any] | None:
+        """The slot's job; with a key, only if that is what it was asked."""
+        job = self._slots.get(slot)
+        return job if job and (key is None or job.key == key) else None
+
+    def clear(self, slot: str) -> None:
+        if job := self._slots.pop(slot, None):
+            job.control.stop()
+
+    def stop_all(self) -> None:
+        for job in list(self._slots.values()):
+            job.control.stop()

@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import churnsift
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.charts import style
+from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.selection_charts import count_figure, stability_figure
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.load import load_table
+from churnsift.core.data.profile import profile
+from churnsift.core.evaluation.cross_validation import cross_validate
+from churnsift.core.evaluation.stability import Stability
+from churnsift.core.report import bilevel, effects, scores, trust, tuning
+from churnsift.core.report.path import PathTables
+from churnsift.core.selection.bilevel.search import BilevelSearch
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.study import run_study
+from support import INPUTS
+
+
+@pytest.fixture(scope="module")
+def table():
+    frame = DEMOS["subscription"].make()
+    frame["Joined"] = pd.Timestamp("2024-01-01") - pd.to_timedelta(
+        frame["Months as customer"] * 30, "D"
+    )
+    return load_table(frame)
+
+
+def test_each_stretch_holds_the_best_model_for_its_c2(table):
+    result = run_study(table, Settings())
+    path = PathTables(result.task, result.selection.path)
+    assert len(path.stretches) > 5
+    for stretch in path.stretches:
+        direct = run_study(table, Settings(c2=path.c2_for(stretch.model)))
+        assert direct.model.attributes == stretch.model.attributes
+    assert path.c2_grid[0] < path.stretches[-2].low
+    assert path.c2_grid[-1] > path.stretches[0].low
+
+
+def test_the_pick_is_the_fewest_within_one_standard_error(table):
+    result = run_study(table, Settings(metric="accuracy"))
+    accuracy = PathTables(result.task, result.selection.path).table["validation"]
+    best = accuracy.max()
+    enough = best - np.sqrt(best * (1 - best) / len(table.split.validation))
+    assert len(result.attributes) == 1 + (accuracy >= enough).argmax()
+
+
+@pytest.mark.parametrize("options", [{}, {"shape": "curves"}, {"scale": "none"}])
+def test_the_formula_in_original_units_is_the_fitted_model(table, options):
+    result = run_study(table, Settings(require=("Joined",), max_attributes=12, **options))
+    expected = result.model.fit.scores(result.test_rows.x)
+    assert result.formula.scores(table.frame.iloc[table.split.test]) == pytest.approx(
+        expected, abs=1e-9
+    )
+    for term in result.formula.terms:
+        assert effects.describe(term, table.frame[term.name]).endswith(".")
+        assert go.Figure(effect_figure(term, table.frame[term.name], "#000").to_dict()).data
+
+
+def test_the_roc_tables_area_is_the_auc():
+    rng = np.random.default_rng(0)
+    y = rng.choice([-1.0, 1.0], 300)
+    values = (y + 2 * rng.normal(size=300)).round()
+    curve = scores.roc_table(values, y)
+    assert np.trapezoid(curve["churners_found"], curve["stayers_flagged"]) == pytest.approx(
+        roc_auc_score(y, values)
+    )
+
+
+def test_figures_pass_plotlys_validation_and_keep_names_literal():
+    table = load_table(INPUTS / "markup_names.csv")
+    figures = churnsift.fit(table, max_attributes=4).figures()
+    result = run_study(table, Settings(method="bilevel"))
+    (search := BilevelSearch(result.task)).run(Control(), Pool())
+    cells = tuning.tuning_table(
+        cross_validate(table, [Settings(c1=0.1), Settings(c1=1)], Control(), Pool())
+    )
+    shares = trust.stability_table(Stability(2, {"2020": 0.5}), result.attributes)
+    for figure in [
+        *figures.values(),
+        count_figure(result.task, bilevel.count_table(result.task, search.standings()), 0.5),
+        tuning.tuning_figure(cells, 0.1, 1.0),
+        stability_figure(shares, result.attributes, attribute_colours(table)),
+        churn_rate_figure(profile(table, "region"), "#000"),
+    ]:
+        assert "<b>in</b>" not in str(go.Figure(figure.to_dict()).to_dict())
+    assert (
+        "**months** &#36;x&#36; &lt;b&gt;in&lt;/b&gt;"
+        in figures["membership"].layout.yaxis.ticktext
+    )
+
+
+def test_labels_are_moved_apart_no_more_than_needed():
+    assert style.spread([5.0, 0.2, 0.0], 1.0) == pytest.approx([5.0, 0.6, -0.4])

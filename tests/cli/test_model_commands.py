@@ -1,0 +1,71 @@
+import io
+
+import pandas as pd
+import pytest
+
+from churnsift.cli.main import main
+from churnsift.core.export.sql import to_sql
+
+
+@pytest.fixture
+def command(capsys, lines, customers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines.save("model.json")
+    customers(200, seed=2)[0].to_csv("new.csv", index=False)
+
+    def run(line):
+        with pytest.raises(SystemExit) as ending:
+            main(line.split())
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_score_lists_the_riskiest_first(command):
+    status, out, err = command("score model.json new.csv")
+    listing = pd.read_csv(io.StringIO(out))
+    assert status == 0 and "Realised lift" in err
+    assert listing["rank"].tolist() == list(range(1, 201))
+    assert command("score model.json new.csv --top 5 --base-rate 0.02 --out top.xlsx")[1] == ""
+    top = pd.read_excel("top.xlsx", engine="calamine")
+    assert top["customer_id"].equals(listing["customer_id"][:5])
+    assert (top["probability"] < listing["probability"][:5]).all()
+
+
+def test_score_plans_a_campaign(command):
+    _, out, err = command("score model.json new.csv --value-column Fee --value 12 --capacity 30")
+    listing = pd.read_csv(io.StringIO(out))
+    assert "Contact 30 of 200 customers" in err
+    assert listing["call"].tolist() == ["yes"] * 30 + ["no"] * 170
+    assert listing["expected_profit"].is_monotonic_decreasing
+
+
+def test_sql_prints_only_the_query(command, lines):
+    query = to_sql(lines, "postgres", "crm.people")
+    assert command("sql model.json --dialect postgres --table crm.people") == (0, query, "")
+
+
+def test_report_takes_the_options_of_fit_and_of_a_campaign(command, tmp_path):
+    status, out, _ = command("report new.csv --out r.html --max-attributes 2 --value 300")
+    assert status == 0 and out.startswith("With 2 of 4 attributes")
+    assert "Keeping a customer is worth 300." in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("score new.csv model.json", "not a churnsift model"),
+        ("score none.json new.csv", "Check the path"),
+        ("score model.json new.csv --out new.csv", "would overwrite"),
+        ("score model.json new.csv --out model.json", "would overwrite"),
+        ("score model.json new.csv --capacity 9", "Give --value"),
+        ("score model.json new.csv --decimal x", "cannot be 'x'"),
+        ("sql model.json --dialect excel", "Choose from"),
+        ("report new.csv --out nowhere/r.html", "folder that exists"),
+        ("report new.csv --out r.html --base-rate 12", "0.05 for 5%"),
+        ("report new.csv --out r.html --value-column plan", "holds no numbers"),
+    ],
+)
+def test_a_mistake_is_explained(command, line, message):
+    status, out, err = command(line)
+    assert (status, out) == (2, "") and message in err

@@ -1,0 +1,277 @@
+"""Each method against an answer found another way."""
+
+import itertools
+from functools import cache
+
+import cvxpy as cp
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_selection import RFE
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.svm import SVC
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.comparison.methods import clamping, fsv, logistic, milp, socp
+from churnsift.core.comparison.methods.entry import Entry, best_by_count, row_weights
+from churnsift.core.comparison.methods.l1_svm import L1Svm
+from churnsift.core.comparison.methods.registry import METHODS, RIVALS
+from churnsift.core.comparison.methods.tuning import sweep
+from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.settings import Settings
+
+COUNTS = (1, 2, 3)
+
+
+def task_of(frame, **settings):
+    table = load_table(frame, TableOptions(target="churn", keep=tuple(frame.columns[:-1])))
+    return make_task(table, Settings(**settings))
+
+
+@cache
+def frame_of(kind, rows=240):
+    """`a` is the best single column, but `b` and `c` share noise that their difference cancels."""
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(random.normal(size=(rows, 6)), columns=list("abcdef"))
+    churn = random.random(rows) < 0.35
+    if kind == "decoy":
+        shared = 4 * random.normal(size=rows)
+        frame["a"] += 1.3 * churn
+        frame["b"] = 0.6 * frame["b"] + shared + 2.0 * churn
+        frame["c"] = 0.6 * frame["c"] + shared
+    elif kind == "crossed":  # no straight line helps
+        churn = (frame["d"] > -0.3) ^ (frame["e"] > 0.3)
+    else:
+        frame["a"] += 0.8 * churn
+        levels = np.where(churn, random.integers(0, 2, rows), random.integers(1, 4, rows))
+        frame["f"] = np.array(list("wxyz"))[levels]
+    return frame.assign(churn=np.asarray(churn, int))
+
+
+def run(method, task, counts=COUNTS):
+    return list(RIVALS[method].load()(task, counts, Control()))
+
+
+def svc(task, attributes):
+    train, columns = task.dataset.train, task.dataset.encoding.columns(attributes)
+    model = SVC(kernel="linear", C=task.svm.c1, class_weight="balanced", tol=1e-7)
+    return model.fit(train.x[:, columns], train.y)
+
+
+def l1_optimum(train, costs, prices):
+    """The primal, in CVXPY. An infinite price leaves a column out."""
+    used = np.isfinite(prices)
+    w, b, slack = cp.Variable(used.sum()), cp.Variable(), cp.Variable(len(costs), nonneg=True)
+    margins = cp.multiply(train.y, train.x[:, used] @ w + b) >= 1 - slack
+    problem = cp.Problem(cp.Minimize(prices[used] @ cp.abs(w) + costs @ slack), [margins])
+    return problem.solve(solver=cp.CLARABEL)
+
+
+def hinge(train, scores):
+    return np.maximum(0, 1 - train.y * scores)
+
+
+def test_lp_svm_finds_the_sets_that_brute_force_finds():
+    task = task_of(frame_of("decoy"), c1=1.0)
+    train = task.dataset.train
+
+    def objective(s):
+        model = svc(task, s)
+        return task.svm.objective(model.coef_[0], model.decision_function(train.x[:, s]), train.y)
+
+    best = [min(itertools.combinations(range(6), k), key=objective) for k in COUNTS]
+    assert best[:2] == [(0,), (1, 2)]
+    assert [(e.attributes, e.proven) for e in run("lp-svm", task)] == [(s, True) for s in best]
+
+
+@pytest.mark.parametrize("method", ["bilevel", "genetic"])
+def test_the_leaders_reach_the_validation_score_that_brute_force_finds(method):
+    task = task_of(frame_of("decoy"), c1=1.0)
+    rows = task.dataset.validation
+    scores = {
+        s: balanced_accuracy_score(rows.y, svc(task, s).predict(rows.x[:, s]))
+        for k in COUNTS
+        for s in itertools.combinations(range(6), k)
+    }
+    found = run(method, task)
+    assert [entry.count for entry in found] == list(COUNTS)
+    for entry in found:
+        best = max(score for s, score in scores.items() if len(s) <= entry.count)
+        assert balanced_accuracy_score(rows.y, np.sign(entry.scores(rows.x))) == pytest.approx(best)
+        assert entry.proven is (True if method == "bilevel" else None)
+
+
+def test_the_concave_method_is_never_below_the_exact_optimum_and_finds_the_pair():
+    task = task_of(frame_of("decoy"), c1=1.0)
+    train, found = task.dataset.train, run("lp-svm-concave", task)
+    assert (1, 2) in [entry.attributes for entry in found]
+    for entry in found:
+        weights = entry.scores(np.eye(6)) - entry.scores(np.zeros((1, 6)))
+        ours = task.svm.objective(weights, entry.scores(train.x), train.y)
+        assert task.candidate(entry.attributes).fit.objective * (1 - 1e-9) <= ours
+
+
+def test_rfe_drops_in_the_order_of_scikit_learn():
+    task = task_of(frame_of("decoy"), c1=0.3)
+    model = SVC(kernel="linear", C=0.3, class_weight="balanced", tol=1e-7)
+    ranks = RFE(model, n_features_to_select=1).fit(task.dataset.train.x, task.dataset.train.y)
+    found = {entry.count: entry.attributes for entry in run("rfe", task, range(1, 7))}
+    assert found == {k: tuple(np.flatnonzero(ranks.ranking_ <= k)) for k in range(1, 7)}
+
+
+@pytest.mark.parametrize("scale", ["standard", "none"])
+def test_the_l1_svm_solves_the_primal_from_any_basis(scale):
+    task = task_of(frame_of("category").eval("b = 1000 * b + 50000"), scale=scale)
+    train, costs = task.dataset.train, row_weights(task) / 7
+    svm, random = L1Svm(train, costs), np.random.default_rng(0)
+    for _ in range(4):
+        prices = random.choice([0.0, 0.3, 2.0, np.inf], train.x.shape[1])
+        fit, used = svm.solve(prices, Control()), np.isfinite(prices)
+        scores = train.x @ fit.weights + fit.intercept
+        value = prices[used] @ np.abs(fit.weights[used]) + costs @ hinge(train, scores)
+        assert fit.weights.any() and not fit.weights[~used].any()
+        assert [fit.objective, value] == pytest.approx([l1_optimum(train, costs, prices)] * 2, 1e-6)
+
+
+def test_fsv_rests_at_a_stationary_point_below_its_first_lp():
+    task = task_of(frame_of("decoy"))
+    train, penalty = task.dataset.train, 0.004
+    costs = row_weights(task) / len(train.y)
+    svm = L1Svm(train, costs)
+    first = svm.solve(np.full(6, 5 * penalty), Control())
+    fit = fsv.descend(task, svm, penalty, Control())
+    slopes = 5 * penalty * np.exp(-5 * np.abs(fit.weights))
+    loss = costs @ hinge(train, train.x @ fit.weights + fit.intercept)
+    assert slopes @ np.abs(fit.weights) + loss == pytest.approx(
+        l1_optimum(train, costs, slopes), 1e-4
+    )
+
+    def objective(f):
+        loss = costs @ hinge(train, train.x @ f.weights + f.intercept)
+        return loss + penalty * np.sum(1 - np.exp(-5 * np.abs(f.weights)))
+
+    assert objective(fit) < 0.99 * objective(first)
+    assert 0 < np.count_nonzero(fit.weights) < 6
+
+
+def test_the_cone_program_matches_a_general_solver_and_keeps_its_error_bound():
+    train = task_of(frame_of("decoy")).dataset.train
+    cones = socp.Cones(train)
+    highest = cones.highest(Control())
+    kappa = 0.8 * highest
+    weights, intercept = cones.solve(kappa, Control())
+
+    def room(theta):
+        scores = train.y * (train.x @ (theta[:6] - theta[6:12]) + theta[12])
+        classes = scores[train.y > 0], scores[train.y < 0]
+        return [s.mean() - bound for s in classes for bound in (1, kappa * s.std())]
+
+    other = optimize.minimize(
+        lambda theta: theta[:12].sum(),
+        np.r_[np.ones(6), np.zeros(7)],
+        method="SLSQP",
+        bounds=[(0, None)] * 12 + [(None, None)],
+        constraints={"type": "ineq", "fun": room},
+        options={"ftol": 1e-10, "maxiter": 500},
+    )
+    assert weights == pytest.approx(other.x[:6] - other.x[6:12], abs=2e-3)
+    assert 0 < np.count_nonzero(weights) < 6
+    wrong = train.y * (train.x @ weights + intercept) <= 0
+    assert max(wrong[train.y == label].mean() for label in (1, -1)) <= 1 / (1 + kappa**2)
+    assert cones.solve(1.01 * highest, Control()) is None
+
+
+@pytest.mark.parametrize("kind", ["decoy", "category"])
+def test_the_milp_proves_the_optimum_that_brute_force_finds(kind):
+    task = task_of(frame_of(kind, 100), c1=1.0)
+    train, encoding = task.dataset.train, task.dataset.encoding
+    problem, width = milp.Budgeted(task), np.arange(encoding.starts[-1])
+    problem.eliminate((1, 2), Control())
+    first = problem.fits[1].objective
+    problem.improve(Control())
+    for entry in problem.entries():
+        sets = itertools.combinations(range(6), entry.count)
+        prices = (np.where(np.isin(width, encoding.columns(s)), 1.0, np.inf) for s in sets)
+        best = min(l1_optimum(train, problem.costs, p) for p in prices)
+        assert problem.fits[entry.count].objective == pytest.approx(best, 1e-5)
+        assert entry.proven and 0 < len(entry.attributes) <= entry.count
+    if kind == "decoy":  # elimination keeps the wrong one, so the MILP had work to do
+        assert problem.fits[1].objective < first - 1
+
+
+def test_the_milp_refuses_a_table_that_is_too_large(monkeypatch):
+    monkeypatch.setattr(milp, "MOST_CELLS", 100)
+    with pytest.raises(InputError, match="leave this method out"):
+        run("milp", task_of(frame_of("decoy")))
+
+
+def test_l1_logistic_matches_cvxpy():
+    task = task_of(frame_of("decoy"))
+    train, w, b = task.dataset.train, cp.Variable(6), cp.Variable()
+    loss = row_weights(task) @ cp.logistic(-cp.multiply(train.y, train.x @ w + b))
+    cp.Problem(cp.Minimize(loss + 4.0 * cp.norm1(w))).solve(solver=cp.CLARABEL)
+    weights, intercept = logistic.fit(task, 4.0)
+    assert weights == pytest.approx(w.value, abs=5e-3)
+    assert intercept == pytest.approx(float(b.value), abs=2e-2)  # liblinear penalises it a little
+    assert 0 < np.count_nonzero(weights) < 6
+
+
+@pytest.mark.parametrize("method", ["tree", "clamping-mlp"])
+def test_the_nonlinear_methods_find_a_planted_interaction(method):
+    task = task_of(frame_of("crossed", 600))
+    entry, rows = best_by_count(task, run(method, task, (2,)))[2], task.dataset.validation
+    assert task.names(entry.attributes) == ["d", "e"]
+    assert np.mean(np.sign(entry.scores(rows.x)) == rows.y) > 0.9
+
+
+def test_clamping_holds_all_of_an_attributes_columns_at_their_training_means():
+    task = task_of(frame_of("category"), class_weight="none")
+    train, rows = task.dataset.train, task.dataset.validation
+    weights = np.array([0.2, 0, 0, 0, 0, 0.3, 0.1, -0.1, -0.3])
+    errors = clamping.clamped_errors(task, Entry(6, (), lambda x: x @ weights), Control())
+    without_f = 0.2 * rows.x[:, 0] + train.x[:, 5:].mean(axis=0) @ weights[5:]
+    assert errors[5] == pytest.approx(np.mean((without_f - rows.y / 2) ** 2))
+    assert errors[1:5] == pytest.approx([np.mean((rows.x @ weights - rows.y / 2) ** 2)] * 4)
+
+
+def test_the_references_are_the_usual_models():
+    task = task_of(frame_of("decoy", 400), c1=1.0)
+    train, x = task.dataset.train, task.dataset.validation.x
+    (svm,), (boosting,), (baseline,) = (run(m, task) for m in ("svm-all", "boosting", "baseline"))
+    assert svm.scores(x) == pytest.approx(svc(task, range(6)).decision_function(x), abs=1e-3)
+    trees = HistGradientBoostingClassifier(learning_rate=0.05, max_leaf_nodes=15)
+    trees.fit(train.x, train.y, sample_weight=row_weights(task))
+    assert np.array_equal(np.sign(boosting.scores(x)), trees.predict(x))
+    assert set(baseline.scores(x)) == {-1.0}
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_model_reads_only_its_own_attributes_and_a_category_counts_once(method):
+    task = task_of(frame_of("category"), max_attributes=2)
+    found, x = run(method, task, (1, 2)), task.dataset.validation.x
+    assert any("f" in task.names(entry.attributes) for entry in found)
+    for entry in found:
+        others = np.full_like(x, 9.0)
+        columns = task.dataset.encoding.columns(entry.attributes)
+        others[:, columns] = x[:, columns]
+        assert len(entry.attributes) <= entry.count <= 2
+        assert entry.scores(others) == pytest.approx(entry.scores(x))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stopped_method_starts_nothing(method):
+    control = Control()
+    control.stop()
+    assert not list(RIVALS[method].load()(task_of(frame_of("decoy")), COUNTS, control))
+
+
+def test_a_sweep_finds_narrow_counts_and_leaves_a_gap_at_one_that_never_occurs():
+    def solve(penalty):
+        return Entry(sum(penalty < edge for edge in (0.5, 0.49, 0.1, 0.1, 0.05, 0.01)), (), None)
+
+    assert {entry.count for entry in sweep(solve, 1.0, range(1, 6), Control())} == {1, 2, 4, 5}

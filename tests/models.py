@@ -1,0 +1,59 @@
+"""Fixtures: made-up customers, and final models fitted on them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.final_model import fit_final_model
+from churnsift.core.workflow.study import run_study
+
+
+def make_customers(rows, seed=0, offset=-1.5):
+    """Made-up customers with every kind of column, and their true churn probabilities."""
+    rng = np.random.default_rng(seed)
+    months, fee = rng.integers(1, 72, rows), rng.normal(50, 15, rows).round(2)
+    plan, days = rng.choice(["Basic", "Plus", "Família Max"], rows), rng.integers(0, 900, rows)
+    blank = rng.random(rows) < 0.1
+    log_odds = offset - (months - 36) / 18 + (fee - 50) / 25 + (plan == "Basic") + days / 900
+    risk = 1 / (1 + np.exp(-log_odds))
+    frame = pd.DataFrame(
+        {
+            "customer_id": [f"K{seed}-{k:06d}" for k in rng.permutation(rows)],
+            "months": months,
+            "fee": np.where(blank, np.nan, fee),
+            "plan": np.where(rng.random(rows) < 0.05, None, plan),
+            "renewal": np.datetime64("2021-01-01") + days,
+            "churn": np.where(rng.random(rows) < risk, "Yes", "No"),
+        }
+    )
+    return frame, risk
+
+
+def keep(source, options=None, **settings):
+    options = TableOptions(**options or {})
+    table = load_table(source, options)
+    settings.setdefault("max_attributes", len(table.attributes))
+    return fit_final_model(run_study(table, Settings(**settings)))
+
+
+@pytest.fixture(scope="session")
+def customers():
+    return make_customers
+
+
+@pytest.fixture(scope="session", name="keep")
+def keep_fixture():
+    return keep
+
+
+@pytest.fixture(scope="session")
+def lines():
+    return keep(make_customers(3000)[0])
+
+
+@pytest.fixture(scope="session")
+def curves():
+    return keep(make_customers(3000)[0], shape="curves", loss="squared")
