@@ -25,3 +25,11 @@ def test_the_picture_follows_the_hand_without_the_server(visitor):
 
     text = page.get_by_test_id("stMainBlockContainer").inner_text()
     assert "Contract" in text and not re.search("SVM|AUC|C1|validation|score", text)
+
+
+def test_the_picture_has_the_whole_width_on_arrival_from_a_page_with_a_sidebar(visitor):
+    dashboard = visitor("lp-svm?demo=subscription")
+    dashboard.sees("Proven.")
+    dashboard.go("Present")
+    dashboard.page.locator(".slider-grip-rect").wait_for()
+    assert dashboard.page.locator(".st-key-picture").bounding_box()["x"] < 100
