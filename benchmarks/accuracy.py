@@ -10,26 +10,27 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.metrics import auc
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import Study
 
 TABLES = ("telco", "bank_churn", "card_churn", "iranian", "hr_attrition")
 SEEDS = (0, 1, 2)
 COUNT = 5
 
 
-def _boosting(papers: Result) -> float:
-    train, test = papers.task.dataset.train, papers.test_rows
+def _boosting(plain: Result) -> float:
+    train, test = plain.task.dataset.train, plain.test_rows
     model = HistGradientBoostingClassifier(learning_rate=0.05, max_leaf_nodes=15, random_state=0)
     return auc(model.fit(train.x, train.y).decision_function(test.x), test.y).value
 
 
-def _rfe(papers: Result) -> float:
+def _rfe(plain: Result) -> float:
     """Whole attributes leave one by one, the least squared weight first, at the default C1."""
-    dataset, test = papers.task.dataset, papers.test_rows
+    dataset, test = plain.task.dataset, plain.test_rows
     kept = list(range(len(dataset.names)))
     while True:
         columns = dataset.encoding.columns(kept)
-        model = SVC(kernel="linear", C=papers.task.svm.c1, class_weight="balanced")
+        model = SVC(kernel="linear", C=plain.task.svm.c1, class_weight="balanced")
         model.fit(dataset.train.x[:, columns], dataset.train.y)
         if len(kept) == COUNT:
             return auc(model.decision_function(test.x[:, columns]), test.y).value
@@ -41,7 +42,7 @@ def _rfe(papers: Result) -> float:
 def main() -> None:
     print_header(
         "Test AUC, mean of 3 splits",
-        "Papers' model",
+        "Default model",
         "RFE",
         "`--auto`",
         "Boosting",
@@ -53,11 +54,11 @@ def main() -> None:
         rows = []
         for seed in SEEDS:
             table = tables.table(name, seed)
-            papers, start = run_study(table, settings), time.perf_counter()
-            auto = run_study(table, settings.replace(seed=seed), auto=True)
+            plain, start = Study(table, settings).run().result(), time.perf_counter()
+            auto = Study(table, settings.replace(seed=seed), auto=True).run().result()
             took = time.perf_counter() - start
             rows.append(
-                [papers.test.auc.value, _rfe(papers), auto.test.auc.value, _boosting(papers), took]
+                [plain.test.auc.value, _rfe(plain), auto.test.auc.value, _boosting(plain), took]
             )
         means.append(np.mean(rows, axis=0))
         _print(f"`{name}`", means[-1])

@@ -4,9 +4,8 @@ import time
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row
-from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 
 WIDE_SECONDS = 5.0
 
@@ -17,10 +16,12 @@ def many_attributes() -> None:
     )
     for name in ("hr_attrition", "bank demo"):
         for label, c1 in tables.C1S.items():
-            table, run = tables.table(name), Run(whole_path=True)
-            small = run_study(table, Settings(c1=c1, max_attributes=5), run).selection
+            table = tables.table(name)
+            small = (
+                Study(table, Settings(c1=c1, max_attributes=5)).run(path=True).result().selection
+            )
             assert all(point.proven for point in small.path)
-            whole = run_study(table, Settings(c1=c1), run).selection
+            whole = Study(table, Settings(c1=c1)).run(path=True).result().selection
             gaps = [1 - (p.bound or 0) / p.model.fit.objective for p in whole.path if not p.proven]
             proven = f"{len(whole.path) - len(gaps)} of {len(whole.path)}"
             print_row(
@@ -47,7 +48,11 @@ def wide_tables() -> None:
     for name in ("sonar", "spambase", "colon"):
         for method in ("lp-svm", "bilevel"):
             table, start = tables.table(name), time.perf_counter()
-            result = run_study(table, Settings.checked(method=method, time_limit=WIDE_SECONDS))
+            result = (
+                Study(table, Settings.checked(method=method, time_limit=WIDE_SECONDS))
+                .run()
+                .result()
+            )
             wall, selection = time.perf_counter() - start, result.selection
             proven = "all" if selection.certificate.proven else selection.certificate.claim
             if selection.path:

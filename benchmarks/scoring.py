@@ -16,20 +16,20 @@ from churnsift.core.data.load import load_table, read_sheet
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 
 ROWS = (1_000_000,)
 
 
 def main() -> None:
     settings = Settings(max_attributes=5, loss="squared", shape="curves")
-    model = fit_final_model(run_study(load_table(customers(5_000)), settings))
+    model = fit_final_model(Study(load_table(customers(5_000)), settings).run().result())
     steps = ("read_csv", "read_sheet", "score", "to_csv")
     print_header("Rows", "MB", *(f"{s} (s)" for s in steps), *(f"score / {s}" for s in steps[:2]))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for rows in map(int, sys.argv[1:] or ROWS):
-            customers(rows).drop(columns=model.origin.target).to_csv(path, index=False)
+            customers(rows).drop(columns=model.origin.target.column).to_csv(path, index=False)
             works = [partial(work, path) for work in (pd.read_csv, read_sheet, model.score)]
             works.append(partial(to_csv, model.score(path)))
             times = [seconds(work, repeats=3) for work in works]

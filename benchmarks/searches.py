@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.pool import Pool
-from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.methods import select
 from churnsift.core.selection.task import Task
 
 SAMPLED_SETS = 40
@@ -19,8 +19,8 @@ def prove(name: str, jobs: int, **settings: object) -> float:
     """Seconds from the encoded table to a finished proof."""
     task = tables.task(name, **settings)
     answers = []
-    run = Run(pool=Pool(jobs), whole_path=task.settings.method == "lp-svm")
-    time = seconds(lambda: answers.append(select(task, run)))
+    path = task.settings.method == "lp-svm"
+    time = seconds(lambda: answers.append(select(task, pool=Pool(jobs), path=path)))
     assert answers[0].certificate.proven
     assert all(point.proven for point in answers[0].path)
     return time

@@ -1,37 +1,30 @@
 """churnsift compare"""
 
-import inspect
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from churnsift.cli.fit import check_output
-from churnsift.cli.options import File, Json, expands, setting_values, table_values
+from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.request import Request
-from churnsift.core.base.errors import InputError
-from churnsift.core.comparison.bootstrap import Measure
+from churnsift.cli.running import progress_bar
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.files import check_output, write_atomically
+from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.data.options import TableOptions
+from churnsift.core.metrics import Measure
 from churnsift.core.settings import Settings
+from churnsift.core.workflow.inputs import read_inputs
 
 if TYPE_CHECKING:
     from churnsift.core.comparison.run import Comparison
 
-OWN = ("method", "time_limit")  # here they mean something else
+Shown = Literal[Measure, "balanced_accuracy"]  # as the JSON spells it
 
 
-def shared_values(**values: Any) -> dict[str, Any]:
-    return setting_values(**values)
-
-
-shared_values.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [p for name, p in inspect.signature(setting_values).parameters.items() if name not in OWN]
-)
-
-
-@expands(table=table_values, settings=shared_values)
+# Here `--method` and `--time-limit` mean something else.
+@expands(table=flags_of(TableOptions), settings=flags_of(Settings, "seed", "method", "time_limit"))
 def compare(
     file: File,
     table: dict[str, Any],
@@ -41,7 +34,8 @@ def compare(
         float | None, typer.Option(help="Seconds for each method, for all counts. Default 10.")
     ] = None,
     show: Annotated[
-        Measure | None, typer.Option(help="The test score to print. Default: --metric.")
+        Shown | None,
+        typer.Option(help="The test score to print. Default: --metric."),
     ] = None,
     as_json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Save the tables as .csv or .xlsx.")] = None,
@@ -50,27 +44,26 @@ def compare(
     if out is not None:
         check_output(out, file)
         if out.suffix.lower() not in (".csv", ".xlsx"):
-            raise InputError(f"Cannot write '{out}'. Give --out a name that ends in .csv or .xlsx.")
-    options = TableOptions.checked(**table)
-    request = Request(file, options, Settings.checked(**settings, seed=options.seed))
-    loaded = request.table()
+            raise OptionError(
+                f"Cannot write '{out}'. Give --out a name that ends in .csv or .xlsx."
+            )
+    loaded, asked = read_inputs(file, **table, **settings)
     from churnsift.core.comparison import run as workflow
     from churnsift.core.comparison.methods.registry import METHODS
     from churnsift.core.report import comparison as tables
 
     seconds = workflow.SECONDS if time_limit is None else time_limit
-    with request.running() as run:
-        result = workflow.compare(
-            loaded, request.settings, method or list(METHODS), run.control, seconds
-        )
+    with progress_bar() as control:
+        result = workflow.compare(loaded, asked, method or list(METHODS), control, seconds)
     notices = [*tables.problems(result), *result.notices]
-    measure, count = show or result.measure, result.count or result.counts[0]
+    measure: Measure = "balanced-accuracy" if show == "balanced_accuracy" else show or result.aim
+    count = result.count or result.counts[0]
     if as_json:
         print_json(tables.records(result))
-        sys.stderr.writelines(f"{notice}\n" for notice in notices)
+        sys.stderr.writelines(f"{notice}\n" for notice in worded(notices, as_flag))
     else:
         _print(result, measure, count)
-        print_notices([*notices, *loaded.notices])
+        print_notices([*notices, *loaded.typed_notices])
     if out is not None:
         _save(result, measure, count, out)
 
@@ -100,8 +93,5 @@ def _save(result: "Comparison", measure: Measure, count: int, out: Path) -> None
         if is_csv
         else to_excel(tables.sheets(result, measure, count))
     )
-    try:
-        out.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write '{out}': {error.strerror}. Give another --out.") from None
+    write_atomically(out, content)
     typer.echo(f"Saved the tables to {out}", err=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import write_atomically
 from churnsift.core.data.demos import DEMOS
 
@@ -16,8 +16,8 @@ def demo(
 ) -> None:
     """Write a made-up customer table to try the other commands on."""
     if name not in DEMOS:
-        raise InputError(f"There is no demo '{name}'. Give --name {' or '.join(DEMOS)}.")
+        raise OptionError(f"There is no demo '{name}'. Give --name {' or '.join(DEMOS)}.")
     if out.exists():
-        raise InputError(f"'{out}' exists already. Name a new file.")
+        raise OptionError(f"'{out}' exists already. Name a new file.")
     write_atomically(out, DEMOS[name].make().to_csv(index=False).encode())
     typer.echo(f"Wrote {out}: {DEMOS[name].description}", err=True)

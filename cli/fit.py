@@ -1,22 +1,26 @@
 """churnsift fit"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from churnsift.cli.options import Json, expands, study_request
+from churnsift.cli.options import File, Json, expands, search_values, study_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.request import Request
-from churnsift.core.base.errors import InputError
+from churnsift.cli.running import run_study
+from churnsift.core.base.files import check_output
+from churnsift.core.base.notices import as_flag
+from churnsift.core.workflow.inputs import read_inputs
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.study import Result
+    from churnsift.core.workflow.result import Result
 
 
-@expands(request=study_request)
+@expands(options=study_values, how=search_values)
 def fit(
-    request: Request,
+    file: File,
+    options: dict[str, Any],
+    how: dict[str, Any],
     as_json: Json = False,
     path: Annotated[bool, typer.Option("--path", help="Add the best set of every count.")] = False,
     stability: Annotated[
@@ -26,12 +30,12 @@ def fit(
 ) -> None:
     """Select attributes and fit an SVM on them."""
     if out is not None:
-        check_output(out, request.file)
-    result = request.result(whole_path=path, resample=stability)
+        check_output(out, file)
+    result = run_study(*read_inputs(file, **options), how, path, stability)
     from churnsift.core.report.summary import summary
 
     if as_json:
-        print_json(summary(result, path))
+        print_json(summary(result, path, as_flag))
     else:
         _print(result, path)
     if out is not None:
@@ -39,14 +43,6 @@ def fit(
 
         fit_final_model(result).save(out)
         typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
-
-
-def check_output(out: Path, source: Path) -> None:
-    """Refuse now what would fail, or overwrite the table, after a long search."""
-    if out.is_dir() or not out.resolve().parent.is_dir():
-        raise InputError(f"Cannot write '{out}'. Give --out a file name in a folder that exists.")
-    if out.resolve() == source.resolve():
-        raise InputError(f"--out would overwrite the table '{source}'. Give another file name.")
 
 
 def _print(result: "Result", path: bool) -> None:

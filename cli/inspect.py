@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from churnsift.cli.options import File, Json, expands, table_values
+from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 
 
-@expands(values=table_values)
+@expands(values=flags_of(TableOptions))
 def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
     """Show how a table is read: its label, each column's role, and every repair."""
     table = load_table(file, TableOptions.checked(**values))
@@ -21,7 +22,7 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
                 "target": table.target,
                 "positive": table.positive,
                 "churners": churners,
-                "notices": list(table.notices),
+                "notices": worded(table.typed_notices, as_flag),
                 "columns": [{key: getattr(c, key) for key in fields} for c in table.columns],
             }
         )
@@ -35,4 +36,4 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
         ("Column", "Role", "Kind", "Blanks", "Why"),
         ((c.name, c.role, c.kind, f"{c.missing:,}", c.reason) for c in table.columns),
     )
-    print_notices(table.notices)
+    print_notices(table.typed_notices)

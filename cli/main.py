@@ -16,6 +16,7 @@ from churnsift.cli.report import report
 from churnsift.cli.score import score
 from churnsift.cli.sql import sql
 from churnsift.core.base.errors import InputError
+from churnsift.core.base.notices import as_flag
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (inspect, fit, compare, score, sql, report, demo):
@@ -42,5 +43,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="churnsift")
     except InputError as error:
-        print(f"churnsift: {error}", file=sys.stderr)
+        print(f"churnsift: {error.notice.worded(as_flag)}", file=sys.stderr)
         sys.exit(2)

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from churnsift.core.base.notices import Notice, as_flag, worded
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -40,6 +42,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
-def print_notices(notices: Iterable[str]) -> None:
-    for notice in notices:
+def print_notices(notices: Iterable[Notice]) -> None:
+    for notice in worded(notices, as_flag):
         print_line(f"- {notice}")

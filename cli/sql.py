@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from churnsift.cli.score import BaseRate, Model
+from churnsift.cli.score import BaseRate, Model, load_model
 
 
 def sql(
@@ -21,10 +21,7 @@ def sql(
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
     from churnsift.core.export.sql import to_sql
-    from churnsift.core.model.saved import SavedModel
 
-    saved = SavedModel.load(model)
-    if base_rate is not None:
-        saved = saved.with_base_rate(base_rate)
+    saved = load_model(model, base_rate)
     # Always UTF-8: a category that the terminal's encoding lacks must still match.
     sys.stdout.buffer.write(to_sql(saved, dialect, table, probability).encode())

@@ -5,7 +5,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import check_output
+from churnsift.core.base.options import documented
+from churnsift.core.base.pool import Pool
 from churnsift.core.charts import path_charts
 from churnsift.core.charts.effect_charts import effect_figure
 from churnsift.core.charts.palette import attribute_colours
@@ -18,18 +20,23 @@ from churnsift.core.model.saved import SavedModel
 from churnsift.core.report import scores, sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.report.summary import summary
-from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import Study
 from churnsift.core.workflow.workers import open_pool
 
 
 class Analysis:
     """What `fit` returns."""
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, study: Study, jobs: int | None) -> None:
+        self._study, self._jobs, self._result = study, jobs, study.result()
+
+    def _with_path(self) -> Result:
+        self._result = self._study.with_path(self._result, Pool(self._jobs))
+        return self._result
 
     def __repr__(self) -> str:
         proof = sentences.proof(self._result.selection.certificate)
@@ -37,15 +44,23 @@ class Analysis:
 
     @property
     def attributes(self) -> list[str]:
+        """The chosen attributes, strongest first."""
         return self._result.attributes
 
-    def summary(self) -> dict[str, Any]:
-        """What `churnsift fit --json --path` prints."""
-        return summary(self._result, path=True)
+    def summary(self, path: bool = True) -> dict[str, Any]:
+        """What `churnsift fit --json` prints, with keywords in place of flags in its notices.
+
+        Parameters
+        ----------
+        path : bool, default=True
+            Include the best set of every count. The first time, that may take the rest of the
+            time limit.
+        """
+        return summary(self._with_path() if path else self._result, path)
 
     def figures(self) -> dict[str, go.Figure]:
         """The dashboard's Plotly figures, by name. Confusion and ROC are of the test rows."""
-        result = self._result
+        result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
         roc = scores.roc_table(model.fit.scores(result.test_rows.x), result.test_rows.y)
         figures = {
@@ -65,37 +80,84 @@ class Analysis:
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
     def keep(self, base_rate: float | None = None) -> SavedModel:
-        """The model to put to work: refitted on training and validation rows, and calibrated."""
+        """The model to put to work: refitted on training and validation rows, and calibrated.
+
+        Parameters
+        ----------
+        base_rate : float, optional
+            The churn rate of all customers, if the table was sampled by outcome.
+        """
         return fit_final_model(self._result, base_rate)
 
 
+@documented(TableOptions)
 def read_table(source: Source, **options: Any) -> Table:
-    """Read a path, bytes or a data frame. The options are those of `churnsift inspect`."""
+    """Read a customer table, find its label and roles, and split its rows.
+
+    Parameters
+    ----------
+    source : path, bytes or DataFrame
+        CSV, Excel or Parquet, perhaps compressed.
+    {options}
+    """
     return load_table(source, TableOptions.checked(**options))
 
 
+@documented(Settings, "seed")
 def fit(
     source: Source | Table,
     *,
     auto: bool = False,
     stability: bool = False,
+    path: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Analysis:
-    """Do what `churnsift fit` does, with its options as keywords."""
-    reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
-    settings = Settings.checked(**options)
-    if not isinstance(source, Table):
-        source = load_table(source, TableOptions.checked(**reading), require=settings.require)
-    elif reading:
-        raise InputError(f"The table is read already. Give {', '.join(reading)} to read_table.")
+    """Select attributes and fit an SVM on them, as `churnsift fit` does.
+
+    Parameters
+    ----------
+    source : path, bytes, DataFrame or table
+        Unless it comes from `read_table`, that function's options can be given here too.
+    {options}
+    auto : bool, default=False
+        Choose the loss, the shape, C1 and the count by cross-validation.
+    stability : bool, default=False
+        Also repeat the choice on resamples.
+    path : bool, default=False
+        Find the best set of every count now. Otherwise that waits until it is asked for.
+    jobs : int, optional
+        Threads. All cores by default.
+    scheduler : str, optional
+        The address of a Dask scheduler to search on.
+    checkpoint : path, optional
+        Save the search there, and continue from it if it exists.
+    like : path, optional
+        A saved model to take options from. Those given here override them.
+    out : path, optional
+        Save the model there, as `.keep().save(out)` would.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = [(k % 30, k % 7, k % 30 < 9) for k in range(300)]
+    >>> fit(pd.DataFrame(rows, columns=["months", "calls", "churn"]), keep="months").attributes
+    ['months']
+    """
+    if out is not None:
+        check_output(out, source)
+    table, settings = read_inputs(source, **options)
+    study = Study(table, settings, auto=auto, resample=stability, checkpoint=checkpoint)
     with open_pool(jobs, scheduler) as pool:
-        run = Run(pool=pool, whole_path=True)
-        return Analysis(
-            run_study(source, settings.replace(seed=source.options.seed), run, auto, stability)
-        )
+        analysis = Analysis(study.run(pool=pool, path=path), jobs)
+    if out is not None:
+        analysis.keep().save(out)
+    return analysis
 
 
 def load_model(path: str | os.PathLike[str]) -> SavedModel:
+    """Load a model from the file `path`, which this or any earlier release saved."""
     return SavedModel.load(path)

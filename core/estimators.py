@@ -1,10 +1,12 @@
 """Both selectors as scikit-learn classifiers and feature selectors."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 from pydantic import PositiveFloat
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
@@ -13,22 +15,27 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError, TableError
+from churnsift.core.base.options import documented
+from churnsift.core.base.pool import Pool
+from churnsift.core.data.labels import Target
 from churnsift.core.data.load import type_frame
-from churnsift.core.data.table import Column, Kind, Split, Table
+from churnsift.core.data.options import Kind
+from churnsift.core.data.sampling import held_out_rows
+from churnsift.core.data.table import Column, Role, Split, Table
 from churnsift.core.report.summary import path_summary
-from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
-from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.study import Study
 from churnsift.core.workflow.workers import open_pool
 
 
-def _kind(values: pd.Series) -> Kind:
-    if values.dtype.kind in "fM":
-        return "number" if values.dtype.kind == "f" else "date"
-    return "category" if isinstance(values.dtype, pd.CategoricalDtype) else "text"
+def _column(values: pd.Series) -> Column:
+    kinds: dict[str, Kind] = {"f": "number", "M": "date"}
+    kind = kinds.get(values.dtype.kind, "category" if values.dtype == "category" else "text")
+    role: Role = "ignored" if kind == "text" else "attribute"
+    return Column(str(values.name), role, kind, int(values.isna().sum()))
 
 
 class _WeightedSettings(Settings):
@@ -72,19 +79,14 @@ class _Selector(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _split(self, churned: Flags, holds_out: bool, seed: int) -> Split:
         rows, share = np.arange(len(churned)), self.get_params()["validation_share"]
         if not 0 < share < 1:
-            raise InputError(f"validation_share cannot be {share}. Give a share between 0 and 1.")
-        classes = [rows[churned], rows[~churned]]
-        if not holds_out or min(map(len, classes)) < 2:
+            raise OptionError(f"validation_share cannot be {share}. Give a share between 0 and 1.")
+        if not holds_out or min(np.bincount(churned)) < 2:
             return Split(rows, rows, rows[:0])
-        rng = np.random.default_rng(seed)
-        sizes = [int(np.clip(round(share * len(part)), 1, len(part) - 1)) for part in classes]
-        held = [
-            rng.choice(part, size, replace=False) for part, size in zip(classes, sizes, strict=True)
-        ]
-        validation = np.sort(np.concatenate(held))
+        validation = held_out_rows(churned, share, seed)
         return Split(np.setdiff1d(rows, validation), validation, rows[:0])
 
     def fit(self, X: Any, y: Any) -> Self:
+        """`X` is an array or a DataFrame, blanks allowed. `y` has two classes."""
         frame = type_frame(self._frame(X, reset=True))
         if y is None:
             raise ValueError(
@@ -95,7 +97,7 @@ class _Selector(ClassifierMixin, SelectorMixin, BaseEstimator):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
-            raise InputError(
+            raise TableError(
                 f"Only binary classification is supported. y has {len(self.classes_)} class"
                 f"{'es' * (len(self.classes_) > 1)}: give it one for churned and one for stayed."
             )
@@ -103,68 +105,90 @@ class _Selector(ClassifierMixin, SelectorMixin, BaseEstimator):
         seed = int(check_random_state(parameters["random_state"]).randint(2**31))
         settings, auto = self._settings(seed=seed), parameters.get("auto", False)
         holds_out = settings.method.startswith("bilevel") or not (settings.fixes_size or auto)
-        columns = tuple(
-            Column(
-                str(name),
-                "ignored" if kind == "text" else "attribute",
-                kind,
-                int(values.isna().sum()),
-            )
-            for name, values in frame.items()
-            for kind in [_kind(values)]
-        )
-        churned = codes == 1
-        table = Table(
-            "X",
-            frame,
-            columns,
-            "y",
-            str(self.classes_[1]),
-            churned,
-            self._split(churned, holds_out, seed),
-        )
+        churned, target = codes == 1, Target("y", str(self.classes_[1]))
+        columns = tuple(_column(values) for _, values in frame.items())
+        table = Table("X", frame, columns, target, churned, self._split(churned, holds_out, seed))
         if not table.attributes:
-            raise InputError("X holds only free text. Give it numbers, dates or categories.")
-        jobs = parameters["n_jobs"]
-        with open_pool(jobs if jobs and jobs > 0 else None, parameters["scheduler"]) as pool:
-            self._adopt(run_study(table, settings, Run(pool=pool, whole_path=True), auto))
+            raise TableError("X holds only free text. Give it numbers, dates or categories.")
+        jobs = n_jobs if (n_jobs := parameters["n_jobs"]) and n_jobs > 0 else None
+        study = Study(table, settings, auto=auto)
+        with open_pool(jobs, parameters["scheduler"]) as pool:
+            result = study.run(pool=pool).result()
+        self.attributes_, self.objective_ = result.attributes, result.objective
+        self.certificate_, self._formula = result.selection.certificate, result.formula
+        self._support = frame.columns.isin(result.attributes)
+        self.__dict__.pop("path_", None)  # an earlier fit's
+        self._with_path = partial(study.with_path, result, Pool(jobs))
         return self
 
-    def _adopt(self, result: Result) -> None:
-        self.attributes_ = result.attributes
-        self.objective_ = result.objective
-        self.certificate_ = result.selection.certificate
-        self.path_ = pd.DataFrame(path_summary(result))
-        self._formula = result.formula
-        self._support = result.table.frame.columns.isin(result.attributes)
+    @cached_property
+    def path_(self) -> pd.DataFrame:
+        """The best set of each count. It is searched for when first read."""
+        check_is_fitted(self)
+        path = pd.DataFrame(path_summary(self._with_path()))
+        del self._with_path  # and with it the training rows
+        return path
+
+    def __getstate__(self) -> Any:
+        if hasattr(self, "_with_path"):
+            _ = self.path_  # a pickle holds the path, and no customer rows
+        return super().__getstate__()
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
         return self._support
 
     def decision_function(self, X: Any) -> Floats:
-        """Above zero means `classes_[1]`."""
+        """The score of each row of `X`. Above zero means `classes_[1]`."""
         check_is_fitted(self)
-        frame, terms = self._frame(X, reset=False), self._formula.terms
-        kinds: dict[str, Kind] = {term.name: term.kind for term in terms}
-        levels = {term.name: list(term.levels) for term in terms if term.shape == "levels"}
-        scores = self._formula.scores(
-            type_frame(frame[list(kinds)], kinds, levels) if terms else frame
-        )
+        frame, formula = self._frame(X, reset=False), self._formula
+        if formula.terms:
+            frame = type_frame(frame[list(formula.inputs)], formula.inputs, formula.levels)
+        scores = formula.scores(frame)
         return np.where(np.abs(scores) <= SCORE, 0.0, scores)
 
     def predict(self, X: Any) -> Any:
+        """The class of each row of `X`."""
         flagged = self.decision_function(X) > 0
         return self.classes_[flagged.astype(int)]
 
 
+@documented(Settings, "method", "class_weight", "seed", "rule", "folds")
 class LPSVM(_Selector):
     """The set of attributes whose SVM fits best, for a price `c2` or a cap `max_attributes`.
 
-    The parameters mirror the options of `churnsift fit`. With neither a price, a cap nor a budget,
-    `validation_share` of the rows are held out to pick the count; otherwise all rows train.
+    Parameters
+    ----------
+    {options}
+    method : {"lp-svm", "lp-svm-concave"}, default="lp-svm"
+        Exactly, or by the paper's approximation.
+    auto : bool, default=False
+        Choose the loss, the shape, C1 and the count by cross-validation.
+    class_weight : "balanced", None or dict, default="balanced"
+        Both classes count equally, every row does, or each class by its weight.
+    validation_share : float, default=0.25
+        Held out to pick the count, if no price, cap, budget or `auto` does. Else all rows train.
+    random_state : int, RandomState or None, default=0
+        Of the rows held out, and of the folds.
+    n_jobs : int, optional
+        Threads. All cores by default.
+    scheduler : str, optional
+        The address of a Dask scheduler to search on.
 
-    After fitting: `attributes_`, `objective_`, `certificate_` and `path_`.
+    Attributes
+    ----------
+    attributes_ : list of str
+        The chosen attributes, strongest first.
+    objective_ : float
+    certificate_ : object with `proven`, `claim`, `value`, `bound` and `ended`
+    path_ : DataFrame
+        The best set of each count. Reading it first, or pickling, may take the time limit's rest.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> LPSVM(max_attributes=2).fit(X, 2 * X[:, 3] > X[:, 1]).attributes_
+    ['x3', 'x1']
     """
 
     def __init__(
@@ -194,12 +218,33 @@ class LPSVM(_Selector):
         _store(self, locals())
 
 
+@documented(Settings, "method", "class_weight", "seed", "c2")
 class BilevelSVM(_Selector):
-    """The set of attributes whose SVM scores best on the `validation_share` of rows held out.
+    """The set of attributes whose SVM scores best on rows that are held out.
 
-    The parameters mirror the options of `churnsift fit --method bilevel`.
+    After fitting, it has the same attributes as `LPSVM`.
 
-    After fitting: `attributes_`, `objective_`, `certificate_` and `path_`, the best set by count.
+    Parameters
+    ----------
+    {options}
+    method : {"bilevel", "bilevel-kkt"}, default="bilevel"
+        By branch-and-bound, or as the paper's single-level model.
+    class_weight : "balanced", None or dict, default="balanced"
+        Both classes count equally, every row does, or each class by its weight.
+    validation_share : float, default=0.25
+        Of the rows, held out to score the sets.
+    random_state : int, RandomState or None, default=0
+        Of the rows held out, and of the folds.
+    n_jobs : int, optional
+        Threads. All cores by default.
+    scheduler : str, optional
+        The address of a Dask scheduler to search on.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> BilevelSVM(max_attributes=1).fit(X, X[:, 3] > 0).attributes_
+    ['x3']
     """
 
     def __init__(

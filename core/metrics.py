@@ -5,20 +5,28 @@ ranking metrics are computed here and not by scikit-learn.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.svm.tolerances import SCORE
 
 Metric = Literal["balanced-accuracy", "accuracy", "auc"]
+Measure = Literal[Metric, "f1", "precision", "recall", "lift"]  # only a metric can be an aim
 Rule = Literal["sign", "margin"]
-METRIC_NAMES: dict[Metric, str] = {
+METRICS: tuple[Metric, ...] = ("balanced-accuracy", "auc", "accuracy")
+MEASURES: dict[Measure, str] = {
     "balanced-accuracy": "balanced accuracy",
     "auc": "AUC",
     "accuracy": "accuracy",
+    "f1": "F1",
+    "precision": "precision",
+    "recall": "recall",
+    "lift": "lift in the top tenth",
 }
 Z, Z_STRICT = 1.959964, 2.575829
 
@@ -29,6 +37,16 @@ class Estimate:
     error: float  # the standard error
     low: float
     high: float
+
+
+def fewest_as_good(scores: Sequence[Estimate]) -> int:
+    """The one-standard-error rule: the first that is within the best one's error of the best.
+
+    >>> fewest_as_good([share(hits, 100) for hits in (60, 77, 80, 79)])
+    1
+    """
+    best = max(scores, key=lambda score: score.value)
+    return next(k for k, s in enumerate(scores) if s.value >= best.value - best.error - 1e-12)
 
 
 def flagged(scores: Floats) -> Flags:
@@ -67,7 +85,7 @@ def auc(scores: Floats, y: Floats) -> Estimate:
     p, n = churners.sum(), stayers.sum()
     beaten = (n - np.cumsum(stayers) + stayers / 2) / n
     beating = (np.cumsum(churners) - churners / 2) / p
-    value = min(float(churners @ beaten / p), 1.0)
+    value = float(auc_of_groups(churners, stayers))
     variance = churners @ (beaten - value) ** 2 / (p * max(p - 1, 1))
     error = math.sqrt(variance + stayers @ (beating - value) ** 2 / (n * max(n - 1, 1)))
     if not 1e-12 < value < 1 - 1e-12:  # a perfect ranking is only as sure as its smaller class

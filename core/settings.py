@@ -1,10 +1,10 @@
-"""What the user asks of a selector. The command's options and the estimators' mirror it."""
+"""What the user asks of a selector."""
 
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from churnsift.core.base.options import Options
+from churnsift.core.base.options import Options, option
 from churnsift.core.data.encoding import Preparation, Scale, Shape
 from churnsift.core.metrics import Metric, Rule
 from churnsift.core.svm.fit import Loss, Svm
@@ -30,26 +30,28 @@ _WANTED = {
 class Settings(Options):
     wanted: ClassVar[dict[str, str]] = _WANTED
 
-    method: Method = "lp-svm"
-    c1: Annotated[float, Field(ge=1e-9, le=1e6)] | None = None
-    c2: Annotated[float, Field(ge=0)] | None = None
-    max_attributes: Annotated[int, Field(ge=1)] | None = None
-    class_weight: ClassWeight = "balanced"
-    scale: Scale = "standard"
-    loss: Loss = "hinge"
-    shape: Shape = "linear"
-    max_levels: Annotated[int, Field(ge=0)] = Preparation.max_levels
+    method: Method = option("lp-svm", "The selector.")
+    c1: float | None = option(
+        None, "The price of errors. Else 20 / training rows.", ge=1e-9, le=1e6
+    )
+    c2: float | None = option(None, "LP-SVM's price of an attribute. Higher keeps fewer.", ge=0)
+    max_attributes: int | None = option(None, "Choose at most this many.", ge=1)
+    class_weight: ClassWeight = option("balanced", "Whether both classes count equally.")
+    scale: Scale = option("standard", "Whether numbers are standardised.")
+    loss: Loss = option("hinge", "The squared loss often ranks customers better.")
+    shape: Shape = option("linear", "Curves let a number's effect bend.")
+    max_levels: int = option(60, "A category's rarer values share a weight; 0 pools none.", ge=0)
 
-    require: tuple[str, ...] = ()
-    forbid: tuple[str, ...] = ()
-    costs: dict[str, Amount] = Field(default_factory=dict)
-    budget: Amount | None = None
+    require: tuple[str, ...] = option((), "Attributes that must be in.")
+    forbid: tuple[str, ...] = option((), "Attributes that must not be in.")
+    costs: dict[str, Amount] = option({}, "By attribute; 1 if not named. A cost multiplies C2.")
+    budget: float | None = option(None, "The most that the attributes may cost.", ge=0, le=1e9)
 
-    metric: Metric = "balanced-accuracy"
-    rule: Rule = "sign"
-    folds: Annotated[int, Field(ge=1, le=20)] = 1  # above 1, the leader takes their mean
-    time_limit: Annotated[float, Field(gt=0)] = 60.0
-    seed: int = 0  # of folds and resamples
+    metric: Metric = option("balanced-accuracy", "The validation score that guides the choice.")
+    rule: Rule = option("sign", "When a row counts as right, for the bilevel selector.")
+    folds: int = option(1, "Above 1, bilevel maximises the mean over folds.", ge=1, le=20)
+    time_limit: float = option(60.0, "Seconds of search. Then the best so far is kept.", gt=0)
+    seed: int = option(0, "Of the folds and resamples.")
 
     @property
     def preparation(self) -> Preparation:

@@ -14,16 +14,18 @@ cap = visit.caps.get("bilevel")
 visit.linked = visit.settings.replace(max_attributes=cap)
 frame.need_solver()
 
+from churnsift.core.workflow.recent import RecentStudies, key_of
+from churnsift.core.workflow.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
-from churnsift.pages.ui.bilevel.searches import Searches, key_of
+from churnsift.pages.ui.bilevel.searches import Searches
 
 asked = visit.linked.replace(method="bilevel", c2=None)
-searches = visit.remember("searches", None, lambda: Searches(table))
+searches = visit.remember("searches", None, lambda: Searches(RecentStudies(table)))
 job = visit.jobs.get("bilevel")
 running = job is not None and not progress.wait(job, 0.3 if job.control.stopped else 0.0)
-stale, search = not searches.show(asked), searches.shown
-conflict, start = controls.conflict(table, asked), partial(searches.start, visit.jobs, asked)
+stale, study = not searches.show(asked), searches.shown
+conflict, start = find_conflict(table, asked), partial(searches.start, visit.jobs, asked)
 failure = job.error if job and job.key == key_of(asked) else None
 
 
@@ -39,7 +41,7 @@ with st.sidebar:
     look: dict[str, Any] = {"type": "primary", "width": "stretch"}
     if running and job:
         widgets.button("Stop and keep the best", "stop", job.control.stop, **look)
-    elif search and not stale and not search.finished:
+    elif study and not stale and not study.finished:
         widgets.button("Continue the search", "search", start, **look)
     else:
         widgets.button("Start the search", "search", start, bool(conflict) or not stale, **look)
@@ -51,10 +53,10 @@ with st.sidebar:
     widgets.fold("More options", "options_open", more_options)
 
 if running and job:
-    views.live(searches, job, table, job.key != key_of(asked))
+    progress.poll("bilevel", partial(views.live, searches, job, table, job.key != key_of(asked)))
     frame.end_page()
 
-if search is None:
+if study is None:
     show.headline("Which attributes score best on rows that the model has not seen?")
     if problem := conflict or failure:
         show.note(problem, "error")
@@ -66,7 +68,9 @@ if search is None:
     widgets.button("Start the search", "start", start, bool(conflict), type="primary")
     frame.end_page()
 
-result = visit.remember("bilevel", (job, search, searches.picked), partial(searches.result, search))
+result = visit.remember(
+    "bilevel", (job, study, searches.picked), partial(study.result, count=searches.picked)
+)
 with st.container():
     if problem := conflict or failure:
         show.note(problem, "error")
@@ -77,16 +81,16 @@ with st.container():
 with show.stale(stale, "answer"):
     model_views.answer(result, test=True)
     with st.container():
-        views.picked_note(searches, search)
+        views.picked_note(searches, study, result)
     with st.container(horizontal=True):
         model_views.keep_buttons(result, stale)
     widgets.tabs(
         {
-            "Standings": partial(views.overview, searches, search, result),
+            "Standings": partial(views.overview, searches, study, result),
             "Effects": lambda: model_views.attribute_effects(result),
             "Errors": lambda: model_views.errors(result, test=True),
             "Can I trust it?": lambda: model_views.can_i_trust_it(result),
-            "Independent check": lambda: views.independent_check(visit, result.task, stale),
+            "Independent check": lambda: views.independent_check(visit, result, stale),
         },
         "bilevel_tab",
     )

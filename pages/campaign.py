@@ -18,6 +18,7 @@ from churnsift.core.report.final_model import headline
 from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
+from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
 given, kept = inputs.of(visit), inputs.kept_model(visit)
@@ -54,20 +55,20 @@ plan, count, is_new = None, 0, upload is not None
 try:
     plan, count = calls.current_plan(visit, scored) if scored else (None, 0)
 except InputError as error:
-    problem = str(error)
+    problem = on_page(error.notice)
 
 with st.container():
     sentence = plan.sentence(count) if plan and model.test.scores.has_signal else headline(model)
     st.html(show.headline_html(sentence) + show.chips_html(model.attributes, kept.colours))
     for text in filter(None, [problem, job.error if job else None]):
         show.note(text, "error")
-    for text in [*model.cautions, *(scored.warnings if scored and is_new else [])]:
+    for text in [*model.cautions, *map(on_page, scored.warnings if scored and is_new else [])]:
         show.note(text, "warning")
     if job is None:
         show.note("To get a call list, give this model a file of customers to score.")
     elif running:
         show.note("Scoring the customers…")
-        progress.rerun_when(partial(job.wait, 0))
+        progress.rerun_when("score", partial(job.wait, 0))
     elif upload and isinstance(job.value, Question):
         sidebar.ask(given, job.value, upload)
     elif scored:

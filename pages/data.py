@@ -4,18 +4,17 @@ from functools import partial
 
 import streamlit as st
 
+from churnsift.core.base.wording import counted
 from churnsift.core.charts import style
 from churnsift.core.charts.effect_charts import churn_rate_figure, distribution_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data import limits
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.names import counted
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.pages.ui import frame, show, widgets
 from churnsift.pages.ui.data import forms, role_editor
-from churnsift.pages.ui.remedies import as_controls
 from churnsift.pages.ui.visit import link, state
 from churnsift.pages.ui.visit.uploads import Upload
 
@@ -73,7 +72,7 @@ def columns_tab(table: Table) -> None:
 
 
 def reading_tab(upload: Upload, table: Table) -> None:
-    show.lines(map(as_controls, table.notices))
+    show.lines(table.typed_notices)
     if isinstance(upload.content, bytes) and visit.loaded:
         forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
 
@@ -135,13 +134,9 @@ show.figures(
     ]
 )
 with st.container():  # one place, however many notes: the role table must keep its own
-    for column in table.columns:
-        if (column.role == "leak" and column.name not in upload.leaks) or column.suspect:
-            verdict = "is left out as a leak" if column.role == "leak" else "may leak the label"
-            show.note(f"'{column.name}' {verdict}: {column.reason}.", "warning")
-    for notice in table.notices:
-        if "--split-group" in notice:  # the same customer may be on both sides of the split
-            show.note(as_controls(notice), "warning")
+    for notice in table.typed_notices:
+        if notice.code in forms.WARNINGS:
+            forms.warning(visit, notice)
     if omission := link.omission(visit):
         show.note(omission)
 with st.container(horizontal=True):

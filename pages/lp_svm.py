@@ -11,11 +11,12 @@ table, visit = frame.need_table(), state.current()
 frame.need_solver()
 
 from churnsift.core.report.scores import score_table
+from churnsift.core.workflow.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.lp_svm import answers, path_views, tuning
 
 advice = tuning.take_advice(visit)
-if conflict := controls.conflict(table, visit.settings):
+if conflict := find_conflict(table, visit.settings):
     view = answers.last_view(visit, table)
 else:
     view, job, running = answers.current_view(visit, table)
@@ -57,7 +58,7 @@ if conflict:
     frame.end_page()
 if view is None:
     show.headline("Looking for good sets of attributes…")
-    progress.watch(job, "proof", lambda: bool(answers.paths_of(visit, table).runs), running)
+    progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
     if not running:
         widgets.button("Start again", "prove", prove_again)
     frame.end_page()
@@ -76,12 +77,13 @@ with st.container():
     with st.container(horizontal=True):
         model_views.keep_buttons(result, view.stale)
         revealed = model_views.reveal_button(result)
-        if not running and (view.stale or not view.run.search.finished):
+        if not running and (view.stale or not view.study.finished):
             widgets.button("Continue the proof", "prove", prove_again)
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
-        for caution in set(result.cautions(test=True)) - set(result.cautions(test=False)):
-            show.note(caution, "warning")
+        for caution in result.cautions(test=True):
+            if caution not in result.cautions(test=False):
+                show.note(caution, "warning")
 
 TABS = {
     "Path": lambda: path_views.charts(visit, view),

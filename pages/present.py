@@ -12,12 +12,10 @@ from churnsift.core.base.control import Control
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.presentation_chart import presentation_figure
 from churnsift.core.report import presentation
-from churnsift.core.selection.methods import Run
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import count_slider
 
-SEARCH_SECONDS = 4.0  # good sets come at once, and an audience will not wait for their proof
 STYLE = """<style>
 /* The theme's grey fades on a projector. */
 .st-key-picture text { fill: currentColor !important; fill-opacity: 1 !important; }
@@ -26,23 +24,14 @@ STYLE = """<style>
 
 kept = visit.kept if visit.kept and visit.kept.table is table else None
 asked = kept.settings if kept else visit.asked
-most = max(presentation.MOST_ATTRIBUTES, len(asked.require))
-by_count = asked.replace(method="lp-svm", c2=None, max_attributes=most, costs={}, budget=None)
 view = answers.last_view(visit, table)
 known = kept or (view.result if view and view.asked == asked and view.path.is_proven else None)
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
     """The best set of each count, with the visitor's model at its own, and that count."""
-    run, seconds = Run(control, whole_path=True), SEARCH_SECONDS
-    own = result = known or run_study(table, asked.replace(time_limit=seconds), run)
-    reach = own.selection.path[-1].limit if own.selection.path else 0
-    if not own.task.rules.even or reach < min(most, len(own.task.rules.allowed)):
-        result = run_study(table, by_count.replace(time_limit=seconds), run)
-    models = [point.model for point in result.selection.path if point.limit <= most]
-    if len(own.attributes) <= most:
-        models.append(own.model)
-    return presentation.scenes(table, result.task, models), len(own.attributes)
+    own, models = models_by_count(table, asked, known, control)
+    return presentation.scenes(own, models), len(own.attributes)
 
 
 job = visit.jobs.ensure("present", (asked, known), prepare)
@@ -61,7 +50,7 @@ counts = [len(scene.names) for scene in scenes]
 opening = max((count for count in counts if count <= own_count), default=counts[0])
 start, count = count_slider.follow(visit, (asked, kept), counts, opening)
 if kept or count != own_count:
-    visit.linked = by_count.replace(max_attributes=count)
+    visit.linked = by_count(asked).replace(max_attributes=count)
 
 colours = attribute_colours(table)
 figure = presentation_figure(scenes, start, presentation.contacted_share(table), colours)
@@ -70,8 +59,8 @@ footnote = (
     "An attribute is one thing that we know about a customer. Measured on "
     f"{len(table.split.validation):,} customers whom the model did not learn from."
 )
-if kept and kept.settings.method.startswith("bilevel") and len(kept.attributes) <= most:
-    footnote += f" They did help to pick the set of {len(kept.attributes)}, which flatters it."
+if kept and kept.settings.method.startswith("bilevel") and own_count in counts:
+    footnote += f" They did help to pick the set of {own_count}, which flatters it."
 if asked.costs or asked.budget is not None:
     footnote += " Other counts ignore costs."
 st.html(f'{STYLE}<p class="cs-footnote">{footnote}</p>')

@@ -8,7 +8,7 @@ from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 
 
 def make_customers(rows, seed=0, offset=-1.5):
@@ -36,7 +36,7 @@ def keep(source, options=None, **settings):
     options = TableOptions(**options or {})
     table = load_table(source, options)
     settings.setdefault("max_attributes", len(table.attributes))
-    return fit_final_model(run_study(table, Settings(**settings)))
+    return fit_final_model(Study(table, Settings(**settings)).run().result())
 
 
 @pytest.fixture(scope="session")

@@ -58,3 +58,17 @@ class Control:
         """A control for part of the work: it stops with this one, and also after `seconds`."""
         deadline = min(self.deadline, time.monotonic() + seconds)
         return Control(None if quiet else self.publish, deadline, self.event)
+
+
+def throttled(work: Callable[[], None], first: float, longest: float) -> Callable[[], None]:
+    """`work`, at doubling intervals from `first` to `longest` seconds, and rarer if it is slow."""
+    wait, due = first, time.monotonic() + first
+
+    def when_due() -> None:
+        nonlocal wait, due
+        if (start := time.monotonic()) >= due:
+            work()
+            wait, end = min(2 * wait, longest), time.monotonic()
+            due = end + max(wait, 30 * (end - start))
+
+    return when_due

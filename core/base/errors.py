@@ -1,20 +1,46 @@
-"""The errors that are the user's to mend."""
+"""The errors that are the user's to mend. Each class has a code."""
+
+from churnsift.core.base.notices import Notice, Option, as_keyword
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the remedy, and is shown as it stands."""
+    """Bad input. The message names the cause and the remedy."""
+
+    code = "bad-input"
+
+    def __init__(self, text: str = "", *remedies: str | Option) -> None:
+        super().__init__(text)
+        self.notice = Notice(self.code, text, *remedies)
+
+    def __str__(self) -> str:
+        return self.notice.worded(as_keyword)
+
+
+class OptionError(InputError):
+    code = "bad-option"
+
+
+class FileError(InputError):
+    code = "bad-file"  # it cannot be read or written
+
+
+class TableError(InputError):
+    code = "bad-table"  # it was read, and cannot be used
+
+
+class SizeError(InputError):
+    code = "too-large"
+
+
+class StoppedError(InputError):
+    code = "stopped"
 
 
 class Question(InputError):
-    """The input is ambiguous: setting `option` to one of `choices` settles it.
+    """The input is ambiguous: setting `option` to one of `choices` settles it."""
 
-    `column` is set when the option is given column by column.
-    """
+    code = "ambiguous"
 
-    def __init__(
-        self, message: str, option: str = "", choices: tuple[str, ...] = (), column: str = ""
-    ) -> None:
-        super().__init__(message)
-        self.option = option
-        self.choices = choices
-        self.column = column
+    def __init__(self, text: str, option: str = "", choices: tuple[str, ...] = ()) -> None:
+        super().__init__(text, option)
+        self.option, self.choices = option, choices

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import FileError
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
@@ -16,9 +16,18 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise InputError(
+        raise FileError(
             f"Cannot write '{path}': {error.strerror}. Choose a file in a folder you can write to."
         ) from None
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_output(out: str | os.PathLike[str], *inputs: object) -> None:
+    """Refuse now what would fail, or overwrite an input file, after a long search."""
+    if Path(out).is_dir() or not Path(out).resolve().parent.is_dir():
+        raise FileError(f"Cannot write '{out}'. Give a file name in a folder that exists.", "out")
+    for source in inputs:
+        if isinstance(source, str | os.PathLike) and Path(out).resolve() == Path(source).resolve():
+            raise FileError(f"That would overwrite '{source}'. Give another file name.", "out")

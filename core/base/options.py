@@ -1,10 +1,26 @@
-"""The base of the user's options: frozen, stored as JSON, and explained when wrong."""
+"""The base of the user's options. Each is declared once, for the command and for Python."""
 
-from typing import Any, ClassVar, Self
+import inspect
+from collections.abc import Callable
+from types import UnionType
+from typing import Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
+
+_Public = TypeVar("_Public")
+
+
+def option(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+def plain_type(annotation: Any) -> Any:
+    """Without None, and without the types of a collection's items."""
+    if get_origin(annotation) in (Union, UnionType):
+        return get_args(annotation)[0]
+    return {tuple: list, dict: dict}.get(get_origin(annotation), annotation)
 
 
 class Options(BaseModel):
@@ -26,10 +42,27 @@ class Options(BaseModel):
             fault = error.errors()[0]
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
-                raise InputError(f"There is no option '{name}'. Check its spelling.") from None
+                raise OptionError(f"There is no option '{name}'. Check its spelling.") from None
             shown = name.upper() if name in ("c1", "c2") else name.replace("_", " ").capitalize()
             remedy = f"Give {cls.wanted[name]}" if name in cls.wanted else fault["msg"]
-            raise InputError(f"{shown} cannot be {fault['input']!r}. {remedy}.") from None
+            raise OptionError(f"{shown} cannot be {fault['input']!r}. {remedy}.", name) from None
 
     def replace(self, **changes: Any) -> Self:
         return self.checked(**{**dict(self), **changes})
+
+
+def documented(options: type[Options], *without: str) -> Callable[[_Public], _Public]:
+    """Put the options, in NumPy's style, in place of `{options}` in the docstring."""
+    lines = []
+    for name, field in options.model_fields.items():
+        kind = plain_type(field.annotation)
+        kind = f"{{{', '.join(map(repr, get_args(kind)))}}}" if get_args(kind) else kind.__name__
+        default = "optional" if field.default in (None, (), {}) else f"default={field.default!r}"
+        lines += [f"{name} : {kind}, {default}\n    {field.description}"] * (name not in without)
+
+    def fill(public: _Public) -> _Public:
+        text = inspect.cleandoc(public.__doc__ or "")
+        public.__doc__ = text.replace("{options}", "\n".join(lines))
+        return public
+
+    return fill

@@ -23,9 +23,22 @@ def _give_way() -> None:
             os.nice(3)  # half a normal share; much less, and any busy program starves a search
 
 
+def after_fork(renew: Callable[[], None]) -> Callable[[], None]:
+    """A forked child has none of its parent's other threads, and inherits their locks as held."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=renew)
+    return renew
+
+
 # One queue for the whole process. Units are short, so every visitor's search gets its turn and
 # together they never use more than the cores.
-_THREADS = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
+_threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
+
+
+@after_fork
+def _new_threads() -> None:
+    global _threads
+    _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
 
 
 class Pool:
@@ -46,7 +59,7 @@ class Pool:
         return data
 
     def submit(self, unit: Callable[..., Value], *arguments: Any) -> Future[Value]:
-        return _THREADS.submit(unit, *arguments)
+        return _threads.submit(unit, *arguments)
 
     def map(
         self, unit: Callable[[Any, Any], Value], data: Any, items: Iterable[Any], control: Control

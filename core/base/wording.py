@@ -1,12 +1,14 @@
-"""A number or a date as people read it."""
+"""Numbers, dates and lists as people read them."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
 
-def show(value: float, kind: str = "number") -> str:
+def shown(value: float, kind: str = "number") -> str:
     """A date's value is its days since 1970.
 
-    >>> show(2716.614), show(2020), show(0.000123456), show(365, "date")
+    >>> shown(2716.614), shown(2020), shown(0.000123456), shown(365, "date")
     ('2716.61', '2020', '0.0001235', '1971-01-01')
     """
     if kind == "date":
@@ -14,3 +16,37 @@ def show(value: float, kind: str = "number") -> str:
     if abs(value) >= 10_000:
         return f"{value:,.0f}" if abs(value) < 1e15 else f"{value:.4g}"
     return f"{round(value, 2):g}" if abs(value) >= 10 else f"{value + 0.0:.4g}"
+
+
+def number(value: float) -> str:
+    """Three digits, without an exponent in the usual range.
+
+    >>> number(0.0047337), number(15234.2), number(2.0)
+    ('0.00473', '15,200', '2')
+    """
+    rounded = float(f"{value:.3g}")
+    return (
+        f"{rounded:,.10f}".rstrip("0").rstrip(".")
+        if 1e-6 <= abs(rounded) < 1e12
+        else f"{rounded:g}"
+    )
+
+
+def exact(value: float) -> str:
+    """For an edge, which rounding would move."""
+    return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
+
+
+def money(amount: float) -> str:
+    return f"{round(amount, 2) + 0.0:,.2f}" if abs(amount) < 100 else f"{amount:,.0f}"
+
+
+def listed(values: Iterable[object], most: int = 5) -> str:
+    """Quoted values for a message, cut short when many or long."""
+    texts = [" ".join(str(value).split()) for value in values]
+    shown = ", ".join(f"'{t}'" if len(t) <= 60 else f"'{t[:40]}…{t[-15:]}'" for t in texts[:most])
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,10 +3,11 @@
 import plotly.graph_objects as go
 
 from churnsift.core.charts import style
-from churnsift.core.comparison.bootstrap import MEASURES, Measure
 from churnsift.core.comparison.methods.registry import METHODS, QUICK
 from churnsift.core.comparison.run import Comparison, Point
+from churnsift.core.metrics import MEASURES, Measure
 from churnsift.core.report import comparison as tables
+from churnsift.core.report import sentences
 
 # A method keeps its colour whichever others are drawn. The usual ones get the most distinct.
 COLOURS = style.colours(list(dict.fromkeys([*QUICK, *METHODS])))
@@ -23,7 +24,7 @@ def _score_axis(measure: Measure, **more: object) -> dict[str, object]:
 
 def _hover(name: str, point: Point, measure: Measure) -> str:
     score = point.test.estimates[measure]
-    value, low, high = (tables.shown(v, measure) for v in (score.value, score.low, score.high))
+    value, low, high = (sentences.score(v, measure) for v in (score.value, score.low, score.high))
     names = [style.literal(attribute, 40) for attribute in point.attributes[:12]]
     more = ["…"] * (len(point.attributes) > 12)
     lines = [f"<b>{name}: {value}</b>", f"95% interval {low} to {high}", point.setting]
@@ -61,7 +62,7 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
     pad = 0.05 * max(high - low, 0.02)
     low, high = low - pad, high + pad
     for line, level in levels.items():
-        text = f"{line.title} {tables.shown(level, measure)}"
+        text = f"{line.title} {sentences.score(level, measure)}"
         if low < level < high:
             shapes.append(style.rule(level, dash=DASHES[line.method]))
         else:
@@ -121,7 +122,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure
                 "hoverinfo": "text",
             }
         )
-        text = f"{tables.shown(score.value, measure)}  {words.get(verdict, '')}"
+        text = f"{sentences.score(score.value, measure)}  {words.get(verdict, '')}"
         notes.append(style.label(text, 1.01, row, colour, xref="paper", xanchor="left"))
     return style.figure(
         traces,

@@ -5,25 +5,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.charts import style
-from churnsift.core.model.formula import Curve, Levels, Term
+from churnsift.core.model.formula import Curve, Effect, Levels
 from churnsift.core.report.effects import effect_table
 
 MOST_LEVELS = 12
 
 
-def effect_figure(term: Term, values: pd.Series, colour: str, height: int = 230) -> go.Figure:
+def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 230) -> go.Figure:
     table, title = effect_table(term, values), "Effect on the score"
     if isinstance(term, Levels):
         if len(table) > MOST_LEVELS:  # the strongest, either way
             table = table.loc[sorted(table["points"].abs().nlargest(MOST_LEVELS).index)]
-        bars = {
-            "type": "bar",
-            "orientation": "h",
-            "x": table["points"].tolist(),
-            "y": list(range(len(table))),
-            "marker": {"color": colour},
-            "hovertemplate": "%{x:+.3f}<extra></extra>",
-        }
+        bars = style.bars(table["points"], colour, hovertemplate="%{x:+.3f}<extra></extra>")
         return style.figure(
             [bars],
             max(height, 70 + 18 * len(table)),
@@ -51,15 +44,8 @@ def effect_figure(term: Term, values: pd.Series, colour: str, height: int = 230)
 
 
 def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.Trace:
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": profile[column].tolist(),
-        "y": list(range(len(profile))),
-        "customdata": profile["rows"].tolist(),
-        "marker": {"color": colour},
-        "hovertemplate": hover + "<extra></extra>",
-    }
+    rows, hover = profile["rows"].tolist(), hover + "<extra></extra>"
+    return style.bars(profile[column], colour, customdata=rows, hovertemplate=hover)
 
 
 def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:

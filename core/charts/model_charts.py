@@ -9,10 +9,6 @@ from churnsift.core.model.evidence import Evidence
 from churnsift.core.report.final_model import OUT_OF_FOLD, TEST
 
 _COLOURS = {OUT_OF_FOLD: style.STAY, TEST: style.CHURN}
-_SHARE = {"tickformat": ".0%", "range": [-0.02, 1.02]}
-_CHANCE = {"mode": "lines", "hoverinfo": "skip", "showlegend": False} | {
-    "line": {"color": style.MUTED, "dash": "dot", "width": 1.5}
-}
 # The curves all but coincide when a model is sound, so direct labels would collide.
 _KEY = {
     "showlegend": True,
@@ -35,15 +31,15 @@ def _line(name: str, x: list[float], y: list[float], hover: str) -> style.Trace:
 def gains_figure(
     parts: Mapping[str, Evidence], base_rate: float | None, height: int = 280
 ) -> go.Figure:
-    traces = [{"x": [0, 1], "y": [0, 1], **_CHANCE}]
+    traces = [style.diagonal()]
     for name, evidence in parts.items():
         table, hover = evidence.gains(base_rate), "The top %{x:.0%} hold %{y:.0%} of churners"
         traces.append(_line(name, [0, *table["contacted"]], [0, *table["reached"]], hover))
     return style.figure(
         traces,
         height,
-        xaxis=style.axis("Customers contacted, riskiest first", **_SHARE),
-        yaxis=style.axis("Churners reached", **_SHARE),
+        xaxis=style.axis("Customers contacted, riskiest first", **style.SHARE),
+        yaxis=style.axis("Churners reached", **style.SHARE),
         annotations=[style.label("At random", 0.6, 0.56, xanchor="left", yanchor="top")],
         **_KEY,
     )
@@ -60,7 +56,7 @@ def lift_figure(
     return style.figure(
         traces,
         height,
-        xaxis=style.axis("Customers contacted, riskiest first", **_SHARE),
+        xaxis=style.axis("Customers contacted, riskiest first", **style.SHARE),
         yaxis=style.axis("Lift over a random list", ticksuffix="×", rangemode="tozero"),
         shapes=[style.rule(1)],
         annotations=[style.label("At random", 0.02, 1, xanchor="left", yanchor="top")],
@@ -84,7 +80,7 @@ def reliability_figure(parts: Mapping[str, Evidence], shift: float, height: int 
     }
     share = {"tickformat": ".0%" if top > 0.1 else ".1%", "range": [-0.02 * top, 1.03 * top]}
     return style.figure(
-        [{"x": [0, top], "y": [0, top], **_CHANCE}, *traces],
+        [style.diagonal(top), *traces],
         height,
         xaxis=style.axis("Predicted risk (dotted: exactly right)", **share),
         yaxis=style.axis("Share who churned", **share),

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
-from churnsift.core.report import sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.selection.task import Candidate
 
@@ -181,7 +181,7 @@ def weights_figure(
             type="log",
             range=[math.log10(grid[0]) - 1e-6, math.log10(grid[-1])],
             tickvals=ticks,
-            ticktext=[sentences.number(tick) for tick in ticks],
+            ticktext=[number(tick) for tick in ticks],
             **FIXED,
         ),
         yaxis=style.axis(

@@ -51,14 +51,8 @@ def _labels(scene: Scene, contacted: float) -> list[dict[str, Any]]:
 
 def _traces(scene: Scene, every: Sequence[Scene], colours: Mapping[str, str]) -> list[style.Trace]:
     strongest, found = max(scene.strengths) or 1.0, round(100 * scene.reached)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [strength / strongest for strength in scene.strengths],
-        "y": list(range(len(scene.names))),
-        "width": 0.24,
-        "marker": {"color": [colours[name] for name in scene.names]},
-    }
+    lengths = [strength / strongest for strength in scene.strengths]
+    bars = style.bars(lengths, [colours[name] for name in scene.names], width=0.24)
     people = {
         "x": [k % 10 for k in range(100)],
         "y": [k // 10 for k in range(100)],

@@ -5,12 +5,13 @@ import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.metrics import Metric, Scores
-from churnsift.core.report.scores import confusion_table, metric_title
+from churnsift.core.report import sentences
+from churnsift.core.report.scores import confusion_table
 
 
 def metric_axis(metric: Metric, **more: object) -> dict[str, object]:
     return style.axis(
-        metric_title(metric), tickformat=".2~f" if metric == "auc" else ".1~%", **more
+        sentences.title(metric), tickformat=".2~f" if metric == "auc" else ".1~%", **more
     )
 
 
@@ -58,13 +59,7 @@ def roc_figure(table: pd.DataFrame, scores: Scores, height: int = 300) -> go.Fig
     alarms = scores.false_alarms / (scores.false_alarms + scores.spared)
     hover = "%{y:.0%} of churners, %{x:.0%} of stayers<extra></extra>"
     traces = [
-        {
-            "x": [0, 1],
-            "y": [0, 1],
-            "mode": "lines",
-            "hoverinfo": "skip",
-            "line": {"color": style.MUTED, "dash": "dot", "width": 1.5},
-        },
+        style.diagonal(),
         {
             "x": table["stayers_flagged"].tolist(),
             "y": table["churners_found"].tolist(),
@@ -80,13 +75,12 @@ def roc_figure(table: pd.DataFrame, scores: Scores, height: int = 300) -> go.Fig
             "hovertemplate": hover,
         },
     ]
-    share = {"tickformat": ".0%", "range": [-0.02, 1.02]}
     below = {"xanchor": "left", "yanchor": "top"}
     return style.figure(
         traces,
         height,
-        xaxis=style.axis("Stayers flagged", **share),
-        yaxis=style.axis("Churners found", **share),
+        xaxis=style.axis("Stayers flagged", **style.SHARE),
+        yaxis=style.axis("Churners found", **style.SHARE),
         annotations=[
             style.label(
                 "This cut-off", alarms, scores.recall.value, style.CHURN, xshift=6, **below

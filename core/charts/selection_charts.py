@@ -7,14 +7,15 @@ import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
-from churnsift.core.selection.task import Task
+from churnsift.core.report.bilevel import count_table
+from churnsift.core.selection.bilevel.search import Standings
 
 
-def count_figure(
-    task: Task, table: pd.DataFrame, baseline: float, chosen: int | None = None, height: int = 320
-) -> go.Figure:
+def count_figure(standings: Standings, chosen: int | None = None, height: int = 320) -> go.Figure:
     """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
+    task, table = standings.task, count_table(standings)
     metric, best = task.settings.metric, table.iloc[table["score"].argmax()]
+    baseline = task.candidate(task.rules.required).validation.baseline(metric)
     counts = table["count"].tolist()
     line = {
         "x": counts,
@@ -51,16 +52,9 @@ def stability_figure(
     table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str]
 ) -> go.Figure:
     names = table["attribute"].tolist()
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": table["share"].tolist(),
-        "y": list(range(len(names))),
-        "marker": {"color": [colours[name] if name in chosen else style.FAINT for name in names]},
-        "texttemplate": "%{x:.0%}",
-        "textposition": "outside",
-        "hoverinfo": "skip",
-    }
+    shades = [colours[name] if name in chosen else style.FAINT for name in names]
+    look = {"texttemplate": "%{x:.0%}", "textposition": "outside", "hoverinfo": "skip"}
+    bars = style.bars(table["share"], shades, **look)
     return style.figure(
         [bars],
         80 + 22 * len(names),

@@ -30,6 +30,8 @@ CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["
 # What Streamlit would otherwise set after a first drawing, at the price of a second.
 CLICKABLE: dict[str, Any] = {"clickmode": "event+select", "dragmode": "pan"}
 
+SHARE: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}  # an axis from 0 to 100%
+
 Trace = dict[str, Any]
 
 
@@ -75,6 +77,18 @@ def rule(
     ends = {f"{along}0": at, f"{along}1": at, f"{across}0": 0, f"{across}1": 1}
     line = {"color": colour, "dash": dash, "width": 1.5}
     return {"type": "line", f"{across}ref": "paper", "line": line, "layer": "below", **ends}
+
+
+def bars(lengths: Any, colour: str | list[str], **more: Any) -> Trace:
+    """Level bars, at 0, 1, 2… as on a `named_axis`."""
+    x, y = list(lengths), list(range(len(lengths)))
+    return {"type": "bar", "orientation": "h", "x": x, "y": y, "marker": {"color": colour}, **more}
+
+
+def diagonal(end: float = 1.0) -> Trace:
+    line = {"color": MUTED, "dash": "dot", "width": 1.5}
+    look = {"mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
+    return {"x": [0, end], "y": [0, end], **look}
 
 
 def ring(x: Sequence[float], y: Sequence[float]) -> Trace:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from churnsift.core.base.wording import number
 from churnsift.core.charts import style
-from churnsift.core.report.sentences import number
 
 
 def tuning_figure(table: pd.DataFrame, c1: float, c2: float | None) -> go.Figure:

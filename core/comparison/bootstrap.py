@@ -7,24 +7,14 @@ rows, which gives the standard error of any difference (a paired, stratified boo
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Literal
 
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.metrics import Estimate, flagged, measure, share
+from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.metrics import Estimate, Measure, flagged, measure, share
 from churnsift.core.svm.tolerances import SCORE
 
-Measure = Literal["balanced_accuracy", "auc", "accuracy", "f1", "precision", "recall", "lift"]
-MEASURES: dict[Measure, str] = {
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "accuracy": "accuracy",
-    "f1": "F1",
-    "precision": "precision",
-    "recall": "recall",
-    "lift": "lift in the top tenth",
-}
 RESAMPLES = 200
 TOP = 0.1
 
@@ -52,8 +42,8 @@ def weighted_measures(scores: Floats, y: Floats, weights: Floats) -> dict[Measur
     # Rows with equal scores share the places that are left in the top tenth.
     places = np.clip(TOP * (p + n) - np.cumsum(rows, axis=0) + rows, 0, rows)
     return {
-        "balanced_accuracy": (caught / p + 1 - alarms / n) / 2,
-        "auc": (churners * (n - np.cumsum(stayers, axis=0) + stayers / 2)).sum(axis=0) / (p * n),
+        "balanced-accuracy": (caught / p + 1 - alarms / n) / 2,
+        "auc": auc_of_groups(churners, stayers),
         "accuracy": (caught + n - alarms) / (p + n),
         "f1": 2 * caught / (p + caught + alarms),
         "precision": _ratio(caught, caught + alarms),
@@ -80,7 +70,7 @@ class PairedBootstrap:
         hits = share(min(float(values["lift"][0]) * base, 1.0) * top, top)
         f1 = [2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high)]
         estimates: dict[Measure, Estimate] = {
-            "balanced_accuracy": plain.balanced_accuracy,
+            "balanced-accuracy": plain.balanced_accuracy,
             "auc": plain.auc,
             "accuracy": plain.accuracy,
             "f1": Estimate(f1[0], float(values["f1"][1:].std()), f1[1], f1[2]),

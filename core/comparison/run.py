@@ -5,22 +5,25 @@ Validation rows pick among a method's entries for a count. Only that pick meets 
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
+from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
-from churnsift.core.comparison.bootstrap import MEASURES, Measure, Measured, PairedBootstrap
+from churnsift.core.base.errors import InputError, OptionError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import listed
+from churnsift.core.comparison.bootstrap import Measured, PairedBootstrap
 from churnsift.core.comparison.methods.entry import Entry, best_by_count
 from churnsift.core.comparison.methods.registry import METHODS, REFERENCES, RIVALS
 from churnsift.core.data.dataset import Sample, attribute_names, encode, make_dataset
-from churnsift.core.data.names import listed
 from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.data.table import Table
-from churnsift.core.metrics import Estimate, Metric, measure
+from churnsift.core.metrics import Estimate, Metric, fewest_as_good, measure
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
@@ -78,13 +81,8 @@ class Comparison:
     counts: tuple[int, ...]
     aim: Metric
     test_rows: int
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     lines: tuple[MethodRun, ...] = ()
-
-    @property
-    def measure(self) -> Measure:
-        """The aim, as a test measure."""
-        return next(name for name in MEASURES if name == self.aim.replace("-", "_"))
 
     @property
     def methods(self) -> list[MethodRun]:
@@ -105,11 +103,8 @@ class Comparison:
     @property
     def count(self) -> int | None:
         """The fewest attributes within one standard error of the best validation score."""
-        points = [point for line in self.methods for point in line.points]
-        if not points:
-            return None
-        best = max((point.validation for point in points), key=lambda score: score.value)
-        return min(p.count for p in points if p.validation.value >= best.value - best.error - 1e-12)
+        points = sorted((p for line in self.methods for p in line.points), key=lambda p: p.count)
+        return points[fewest_as_good([p.validation for p in points])].count if points else None
 
 
 def title_of(method: str, restricted: bool) -> str:
@@ -126,26 +121,26 @@ def shared_settings(settings: Settings) -> Settings:
     return settings.replace(**{name: getattr(Settings(), name) for name in UNSHARED})
 
 
-def set_aside(settings: Settings) -> list[str]:
+def set_aside(settings: Settings) -> Iterator[Notice]:
     shared = shared_settings(settings)
-    aside = [text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)]
-    notice = f"Not every method has these, so none uses them here: {', '.join(aside)}."
-    return [notice] if aside else []
+    if aside := [
+        text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)
+    ]:
+        text = f"Not every method has these, so none uses them here: {', '.join(aside)}."
+        yield Notice("unshared", text)
 
 
-def in_force(settings: Settings) -> list[str]:
+def in_force(settings: Settings) -> Iterator[Notice]:
     """The settings that bind every method, and that a reader might not expect."""
-    notices = []
     if settings.forbid:
-        notices.append(
-            f"Forbidden by your rules, and so left out of every line: {listed(settings.forbid, 8)}."
-        )
+        text = f"and so left out of every line: {listed(settings.forbid, 8)}."
+        yield Notice("forbidden", f"Forbidden by your rules, {text}")
     if settings.c1 is not None:
-        notices.append(f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned.")
-    return notices
+        text = f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned."
+        yield Notice("untuned", text)
 
 
-def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[str]]:
+def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notice]]:
     """The task that all methods share, the test rows, and what the user should know of them."""
     names, notices = attribute_names(table), []
     allowed = make_rules(table, names, Settings(forbid=settings.forbid)).allowed
@@ -155,18 +150,27 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[str]]
         rows[stratified_rows(table.churned[rows], MOST_ROWS, settings.seed, 100)] for rows in parts
     )
     if max(map(len, parts)) > MOST_ROWS:
-        notices.append(
+        text = (
             f"To keep to the time limit, all methods share a stratified sample of {len(train):,} "
             f"training, {len(validation):,} validation and {len(test):,} test rows."
         )
+        notices.append(Notice("sampled", text))
     notices += [*set_aside(settings), *in_force(settings)]
     shared = shared_settings(settings).replace(forbid=())
     kept = [names[j] for j in allowed]
     if suspects := [c.name for c in table.attributes if c.suspect and c.name in kept]:
-        notices.append(f"{listed(suspects)} may leak the label, which would flatter every method.")
+        text = f"{listed(suspects)} may leak the label, which would flatter every method."
+        notices.append(Notice("suspect", text))
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
     rules = Rules.free(len(kept), settings.max_attributes or MOST_ATTRIBUTES)
     return Task(dataset, shared, rules), encode(table, dataset.encoding, test), notices
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """OpenMP's limit, unlike that of BLAS, is the calling thread's own."""
+    with one_blas_thread(), ThreadpoolController().select(user_api="openmp").limit(limits=1):
+        yield
 
 
 def _run(
@@ -177,15 +181,15 @@ def _run(
     try:
         entries = RIVALS[method].load()
         # The clock starts after the import, and the limit must follow it to reach new libraries.
-        with threadpool_limits(1):
+        with _one_thread():
             start, turn = time.perf_counter(), control.within(seconds, quiet=True)
             for entry in entries(task, counts_up_to(task.rules.most), turn):
                 found.append(entry)
     except Exception as error:  # the other methods, and this one's entries so far, still stand
-        failure = str(error) if isinstance(error, InputError) else _explained(error)
+        failure = error.notice.text if isinstance(error, InputError) else _explained(error)
     spent, ended = time.perf_counter() - start, turn.ended
     try:
-        with threadpool_limits(1):
+        with _one_thread():
             points = tuple(map(examine, best_by_count(task, found).values()))
     except Exception as error:
         points, failure = (), _explained(error)
@@ -215,9 +219,11 @@ def compare(
     were not cut short by a stop or a failure are kept.
     """
     if unknown := [name for name in methods if name not in METHODS]:
-        raise InputError(f"There is no method {listed(unknown)}. Choose from {', '.join(METHODS)}.")
+        raise OptionError(
+            f"There is no method {listed(unknown)}. Choose from {', '.join(METHODS)}."
+        )
     if not methods:
-        raise InputError("No method is chosen. Choose at least one.")
+        raise OptionError("No method is chosen. Choose at least one.")
     control = control or Control()
     load_kernels()
     task, test, notices = _prepare(table, settings.replace(time_limit=seconds))

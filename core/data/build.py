@@ -8,14 +8,16 @@ import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.arrays import Ints
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError, TableError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import leaks, repeats
-from churnsift.core.data.labels import Label, find_label
-from churnsift.core.data.names import counted, find_column, listed, name_key
+from churnsift.core.data.labels import find_label
+from churnsift.core.data.names import find_column, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.grid import Sheet
-from churnsift.core.data.roles import FREE_TEXT, Guess, guess_role
+from churnsift.core.data.roles import FREE_TEXT, SPLIT_PARTS, Guess, guess_role
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Table
 
@@ -37,16 +39,14 @@ class _Named:
     def of(cls, options: TableOptions, names: list[str]) -> "_Named":
         def one(field: str) -> str | None:
             asked = getattr(options, field)
-            return find_column(asked, names, "--" + field.replace("_", "-")) if asked else None
+            return find_column(asked, names, field) if asked else None
 
-        keep = {find_column(name, names, "--keep") for name in options.keep}
-        drop = {find_column(name, names, "--drop") for name in options.drop}
-        if both := sorted(keep & drop):
-            raise InputError(f"{listed(both)} is given to both --keep and --drop. Choose one.")
-        if (identifier := one("identifier")) in keep:
-            raise InputError(
-                f"'{identifier}' is given to both --keep and --identifier. Choose one."
-            )
+        keep = {find_column(name, names, "keep") for name in options.keep}
+        drop = {find_column(name, names, "drop") for name in options.drop}
+        identifier = one("identifier")
+        for option, names_too in (("drop", drop), ("identifier", {identifier})):
+            if both := sorted(keep & names_too):
+                raise OptionError(f"{listed(both)} has two roles. Choose one.", "keep", option)
         return cls(keep, drop, identifier, *map(one, ("split_column", "split_date", "split_group")))
 
     @property
@@ -58,8 +58,8 @@ class _Named:
 def assemble(sheet: Sheet, options: TableOptions) -> Table:
     named = _Named.of(options, list(sheet.frame.columns))
     label = find_label(sheet.frame, options, named.taken)
-    if label.name in named.taken - named.keep:
-        raise InputError(f"'{label.name}' is the label, so it cannot also be dropped or split on.")
+    if (target := label.target.column) in named.taken - named.keep:
+        raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
     frame = sheet.frame.copy(deep=False)
     if not label.known.all():
         frame = _without_unused_levels(frame[label.known].reset_index(drop=True))
@@ -74,7 +74,7 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
     columns, merits = [], {}
     for position, (name, values) in enumerate(list(frame.items())):
         kind = sheet.kinds[name]
-        guess = _chosen_role(name, label, named) or guess_role(name, values, kind, position == 0)
+        guess = _chosen_role(name, target, named) or guess_role(name, values, kind, position == 0)
         if name == named.split_group and guess.role == "attribute" and name not in named.keep:
             guess = Guess("ignored", "it groups the rows for the split")
         column = Column(name, guess.role, kind, _blanks(values), guess.reason)
@@ -90,17 +90,15 @@ def assemble(sheet: Sheet, options: TableOptions) -> Table:
             _check_finite(name, values.to_numpy(), np.flatnonzero(label.known))
         columns.append(column)
     best = min(merits, key=lambda name: (-merits[name], name_key(name)), default=None)
-    table = Table(
-        sheet.name, frame, tuple(columns), label.name, label.positive, churned, split, (), best
-    )
+    table = Table(sheet.name, frame, tuple(columns), label.target, churned, split, (), best)
     _check_attributes(table)
     notices += _column_notices(table, named) + _size_notices(table)
     notices += repeats.repeated_customers(table) + repeats.duplicate_rows(table)
-    return replace(table, notices=tuple(notices))
+    return replace(table, typed_notices=tuple(notices))
 
 
-def _chosen_role(name: str, label: Label, named: _Named) -> Guess | None:
-    if name == label.name:
+def _chosen_role(name: str, target: str, named: _Named) -> Guess | None:
+    if name == target:
         return Guess("target")
     if name == named.identifier:
         return Guess("identifier", "it was chosen as the identifier", np.inf)
@@ -147,10 +145,12 @@ def _screened(column: Column, finding: leaks.Finding | None, named: _Named) -> C
 def _check_finite(name: str, values: np.ndarray, positions: Ints) -> None:
     infinite = np.isinf(values)
     if infinite.any():
-        raise InputError(
+        raise TableError(
             f"'{name}' has {counted(int(infinite.sum()), 'infinite value')}, first in data row "
-            f"{positions[infinite.argmax()] + 1:,}. Correct the file, read them as blanks with "
-            f"--missing inf, or leave the column out with --drop '{name}'."
+            f"{positions[infinite.argmax()] + 1:,}. Correct the file, read them as blanks, or "
+            "leave the column out.",
+            Option("missing", "inf"),
+            Option("drop", name),
         )
 
 
@@ -159,37 +159,39 @@ def _check_attributes(table: Table) -> None:
         return
     others = [f"'{c.name}' ({c.reason})" for c in table.columns if c.role != "target"]
     cause = f"Left out: {'; '.join(others[:6])}." if others else "The table has only its label."
-    raise InputError(
+    raise TableError(
         f"No usable attribute is left. {cause} Add columns that describe the customers, or put "
-        "one back with --keep."
+        "one back.",
+        "keep",
     )
 
 
-def _column_notices(table: Table, named: _Named) -> list[str]:
+def _column_notices(table: Table, named: _Named) -> list[Notice]:
     notices = []
-    left_out: dict[str, list[str]] = defaultdict(list)
+    left_out: dict[tuple[str, str], list[str]] = defaultdict(list)
     for column in table.columns:
         name = listed([column.name])
         if column.role == "leak":
-            notices.append(f"Left out {name} as a leak: {column.reason} (--keep puts it back).")
+            text = f"Left out {name} as a leak: {column.reason}."
+            notices.append(Notice("leak", text, Option("keep", column.name)))
         elif column.suspect:
-            notices.append(
+            text = (
                 f"{name} may leak the label: {column.reason}. If it is only known once a "
-                "customer has left, remove it with --drop."
+                "customer has left, leave it out."
             )
+            notices.append(Notice("suspect", text, Option("drop", column.name)))
         elif column.role in ("identifier", "ignored"):
-            undo = "" if column.name in named.taken else " (--keep puts it back)"
-            left_out[column.reason + undo].append(column.name)
-    return notices + [
-        f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."
-        for reason, names in left_out.items()
-    ]
+            undo = "split_column" if column.reason == SPLIT_PARTS.reason else "keep"
+            left_out[column.reason, "" if column.name in named.taken else undo].append(column.name)
+    for (reason, undo), names in left_out.items():
+        text = f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."
+        notices.append(Notice("left-out", text, *filter(None, [undo])))
+    return notices
 
 
-def _size_notices(table: Table) -> list[str]:
+def _size_notices(table: Table) -> list[Notice]:
     churners = int(table.churned.sum())
     fewest = min(churners, len(table.churned) - churners)
-    if fewest >= _FEW_OF_A_CLASS:
-        return []
     who = "churned" if fewest == churners else "stayed"
-    return [f"Only {fewest} customers {who}, so every score and choice will be uncertain."]
+    text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
+    return [Notice("few-rows", text)] if fewest < _FEW_OF_A_CLASS else []

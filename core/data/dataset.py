@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import TableError
 from churnsift.core.data.encoding import Encoding, Preparation
 from churnsift.core.data.table import Table
 
@@ -78,4 +78,4 @@ def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
         pairs = list(splitter.split(rows, churned, groups))
         if all(0 < churned[part].sum() < len(part) for pair in pairs for part in pair):
             return [(rows[fit], rows[held]) for fit, held in pairs]
-    raise InputError("There are too few churners or stayers to make folds. Use a larger table.")
+    raise TableError("There are too few churners or stayers to make folds. Use a larger table.")

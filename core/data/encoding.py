@@ -7,14 +7,14 @@ column if it has two levels.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import SizeError
 from churnsift.core.data.spelling import category_key
 
 Shape = Literal["linear", "curves"]
@@ -201,10 +201,12 @@ class Encoding:
         width = int(self.starts[-1])
         if width > MOST_COLUMNS or width * len(frame) > MOST_CELLS:
             widest = max(self.codes, key=lambda code: len(code.labels))
-            raise InputError(
+            raise SizeError(
                 f"Encoded, the table would be {len(frame):,} rows by {width:,} columns; the limits "
                 f"are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Drop attributes (the "
-                f"widest is '{widest.name}'), lower --max-levels, or use a sample of the rows."
+                f"widest is '{widest.name}'), keep fewer levels, or use a sample of the rows.",
+                "drop",
+                "max_levels",
             )
         x = np.empty((len(frame), width), order="F")
         for j, code in enumerate(self.codes):

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.errors import InputError, Question, TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.label_words import answer, label_key, meaning, name_rank, rank_by_values
-from churnsift.core.data.names import counted, find_column, listed, name_key
+from churnsift.core.data.names import find_column, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
 from churnsift.core.data.reading.frames import cell_text
@@ -17,13 +19,32 @@ _MOST_VALUES = 20
 _UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}
 
 
+@dataclass(frozen=True)
+class Target:
+    """What is predicted: whether `column` says `positive`."""
+
+    column: str
+    positive: str
+
+    def outcomes(self, cells: pd.Series) -> tuple[Flags, Flags]:
+        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer."""
+        values, positive = _Values(cells), self.positive
+        chosen = values.like(positive)
+        if not chosen:
+            sides = _sides(values)
+            if None not in sides and (answer(label_key(positive)) or meaning(positive)):
+                chosen = [i for i, side in enumerate(sides) if side]
+            if not chosen and len(values.texts) > 1:  # other words altogether: nothing can be said
+                return np.zeros(len(cells), bool), np.zeros(len(cells), bool)
+        return np.isin(values.codes, chosen), values.codes >= 0
+
+
 @dataclass(frozen=True, eq=False)
 class Label:
-    name: str
-    positive: str
+    target: Target
     churned: Flags
     known: Flags
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 class _Values:
@@ -53,64 +74,51 @@ def _identity(text: str) -> object:
     return key if key == "-1" or answer(key) is None else answer(key)
 
 
-def churn_flags(column: pd.Series, positive: str) -> tuple[Flags, Flags]:
-    """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer."""
-    values = _Values(column)
-    chosen = values.like(positive)
-    if not chosen:
-        sides = _sides(values)
-        if None not in sides and (answer(label_key(positive)) or meaning(positive)):
-            chosen = [i for i, side in enumerate(sides) if side]
-        if not chosen and len(values.texts) > 1:  # other words altogether: nothing can be said
-            return np.zeros(len(column), bool), np.zeros(len(column), bool)
-    return np.isin(values.codes, chosen), values.codes >= 0
-
-
 def find_label(frame: pd.DataFrame, options: TableOptions, taken: set[str]) -> Label:
     """`taken` holds the columns that options have given another job."""
     names = list(frame.columns)
     if options.target is None:
         name = _guess_target(frame, [n for n in names if n not in taken], options.positive)
     else:
-        name = find_column(options.target, names, "--target")
+        name = find_column(options.target, names, "target")
     values = _Values(frame[name])
     _check_classes(name, values)
     if options.positive is None:
         chosen = _guess_positive(name, values)
     elif not (chosen := values.like(options.positive)):
         raise Question(
-            f"'{name}' has no value '{options.positive}'. Give --positive one of "
-            f"{listed(values.texts, 8)}.",
+            f"'{name}' has no value '{options.positive}'. Choose one of {listed(values.texts, 8)}.",
             "positive",
             tuple(values.texts),
         )
     positive, known = values.texts[chosen[0]], values.codes >= 0
     notices = []
     if options.target is None or options.positive is None:
-        notices.append(
-            f"The label is '{name}', and '{positive}' means churned (see --target and --positive)."
-        )
+        text = f"The label is '{name}', and '{positive}' means churned."
+        notices.append(Notice("label", text, "target", "positive"))
     if len(values.texts) > 2:
         others = listed(text for i, text in enumerate(values.texts) if i not in chosen)
-        notices.append(f"In '{name}', these values count as staying: {others}.")
+        notices.append(Notice("label", f"In '{name}', these values count as staying: {others}."))
     if unlabelled := int((~known).sum()):
-        notices.append(f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'.")
-    return Label(name, positive, values.codes == chosen[0], known, tuple(notices))
+        text = f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'."
+        notices.append(Notice("unlabelled-rows", text))
+    return Label(Target(name, positive), values.codes == chosen[0], known, tuple(notices))
 
 
 def _check_classes(name: str, values: _Values) -> None:
     if not values.texts:
-        raise InputError(f"The label '{name}' is empty. Fill it in, or name another with --target.")
+        raise TableError(f"The label '{name}' is empty. Fill it in, or name another.", "target")
     if len(values.texts) == 1:
         blanks = " If a blank means the opposite, fill it in." if (values.codes < 0).any() else ""
-        raise InputError(
+        raise TableError(
             f"The label '{name}' has only one class, '{values.texts[0]}'. The table needs both "
             f"customers who churned and customers who stayed.{blanks}"
         )
     if len(values.texts) > _MOST_VALUES:
-        raise InputError(
+        raise TableError(
             f"'{name}' has {len(values.texts):,} different values, so it cannot be the label. "
-            "Give --target a column with two, such as Yes and No."
+            "Name a column with two, such as Yes and No.",
+            "target",
         )
 
 
@@ -156,19 +164,20 @@ def _which_column(
         binary.sort(key=lambda name: not _Values(frame[name]).like(positive))
     if choices := tuple(dict.fromkeys([*likely, *binary])):
         return Question(
-            f"Which column says who churned? It could be {listed(likely or choices, 8)}. "
-            "Name it with --target.",
+            f"Which column says who churned? It could be {listed(likely or choices, 8)}.",
             "target",
             choices,
         )
     if len(frame.columns) == 1:
-        return InputError(
+        return TableError(
             f"The table has only one column, {listed(frame.columns)}. It needs a churn label and "
-            "attributes; if they have run together, set --separator."
+            "attributes; if they have run together, name the separator.",
+            "separator",
         )
-    return InputError(
+    return TableError(
         "No column looks like a churn label with two values, such as Yes and No. Add one, or "
-        f"name it with --target. The columns are {listed(names, 12)}."
+        f"name it. The columns are {listed(names, 12)}.",
+        "target",
     )
 
 
@@ -202,7 +211,7 @@ def _guess_positive(name: str, values: _Values) -> list[int]:
         f"'{t}' ({counted(int(c), 'row')})" for t, c in zip(values.texts, counts, strict=True)
     )
     raise Question(
-        f"Which value of '{name}' means churned? It has {shown}. Name it with --positive.",
+        f"Which value of '{name}' means churned? It has {shown}.",
         "positive",
         tuple(values.texts),
     )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.data.label_words import mentions_churn
 from churnsift.core.data.table import Split
 
@@ -127,7 +128,5 @@ def _rate_auc(codes: Ints, y: Flags) -> float:
 
 
 def _auc(ranks: Ints, y: Flags) -> float:
-    churners = np.bincount(ranks, y)
-    stayers = np.bincount(ranks) - churners
-    pairs = churners.sum() * stayers.sum()
-    return float((churners * (np.cumsum(stayers) - stayers / 2)).sum() / pairs) if pairs else 0.5
+    churners, stayers = np.bincount(ranks, y)[::-1], np.bincount(ranks, ~y)[::-1]
+    return float(auc_of_groups(churners, stayers)) if 0 < y.sum() < len(y) else 0.5

@@ -1,6 +1,6 @@
 """How large a table may be. Each limit is checked before the memory it guards is spent."""
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import SizeError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -15,7 +15,7 @@ _SMALLER = "Export a sample of the rows, or fewer columns."
 
 def check_file_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise InputError(
+        raise SizeError(
             f"The file has {size / 1e6:,.0f} MB and the limit is "
             f"{MAX_FILE_BYTES / 1e6:,.0f} MB. {_SMALLER}"
         )
@@ -23,7 +23,7 @@ def check_file_size(size: int) -> None:
 
 def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise InputError(
+        raise SizeError(
             f"Unpacked, the file passes the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. {_SMALLER}"
         )
 
@@ -36,6 +36,6 @@ def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
         (rows * columns, cells, "cells"),
     ):
         if count > limit:
-            raise InputError(
+            raise SizeError(
                 f"The table has {count:,} {noun} and the limit is {limit:,}. {_SMALLER}"
             )

@@ -9,29 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import FileError, InputError, Question, SizeError, TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.build import assemble
-from churnsift.core.data.labels import churn_flags
-from churnsift.core.data.names import counted, find_column, listed, matching, name_key, suggestion
-from churnsift.core.data.options import DEFAULTS, READING_OPTIONS, TableOptions
+from churnsift.core.data.names import find_column, matching, name_key, suggestion
+from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
 from churnsift.core.data.reading.columns import ColumnSpec, Typed, type_columns
 from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid, Sheet
 from churnsift.core.data.reading.source import Source, read_grid
 from churnsift.core.data.reading.tidy import tidy
-from churnsift.core.data.table import Kind, Table
-
-__all__ = [
-    "READING_OPTIONS",
-    "Sheet",
-    "Source",
-    "build_table",
-    "churn_flags",
-    "load_table",
-    "read_columns",
-    "read_sheet",
-    "type_frame",
-]
+from churnsift.core.data.table import Table
 
 
 def load_table(
@@ -41,8 +30,8 @@ def load_table(
     sheet = read_sheet(source, options, name)
     table = build_table(sheet, options)
     roles = {column.name: column.role for column in table.columns}
-    dropped = {find_column(column, list(roles), "--drop") for column in options.drop}
-    required = (find_column(column, list(roles), "--require") for column in require)
+    dropped = {find_column(column, list(roles), "drop") for column in options.drop}
+    required = (find_column(column, list(roles), "require") for column in require)
     back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
     if back:
         return build_table(sheet, options.model_copy(update={"keep": (*options.keep, *back)}))
@@ -54,7 +43,7 @@ def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "")
     with _plain_errors():
         grid = read_grid(source, options)
         tidy(grid, options)
-        kinds = {find_column(n, grid.names, "--kind"): kind for n, kind in options.kinds.items()}
+        kinds = {find_column(n, grid.names, "kinds"): kind for n, kind in options.kinds.items()}
         pairs = zip(grid.names, grid.columns, strict=True)
         specs = [ColumnSpec(column, cells, kinds.get(column)) for column, cells in pairs]
         typed, notices = type_columns(grid, specs, options)
@@ -94,7 +83,8 @@ def read_columns(
         for name, (kind, values) in typed.items():
             if kind == "number" and (infinite := int(np.isinf(values).sum())):
                 typed[name] = (kind, np.where(np.isinf(values), np.nan, values))
-                notices.append(f"'{name}': {counted(infinite, 'infinite value')} became blank.")
+                text = f"'{name}': {counted(infinite, 'infinite value')} became blank."
+                notices.append(Notice("blanked", text))
         return _sheet(_name_of(source), grid, typed, notices)
 
 
@@ -115,11 +105,14 @@ def type_frame(
             ColumnSpec(name, cells, declared.get(label), (levels or {}).get(label))
             for name, cells, label in zip(grid.names, grid.columns, frame.columns, strict=True)
         ]
-        typed = {}
-        for j, (kind, values) in enumerate(type_columns(grid, specs, DEFAULTS)[0]):
+        try:
+            columns, typed = type_columns(grid, specs, DEFAULTS)[0], {}
+        except Question as question:  # there are no options to answer it with
+            raise TableError(f"{question.notice.text} Convert the column to say so.") from None
+        for j, (kind, values) in enumerate(columns):
             typed[j] = values
             if kind == "number" and np.isinf(values).any():
-                raise InputError(f"'{grid.names[j]}' has infinite values. Make them NaN.")
+                raise TableError(f"'{grid.names[j]}' has infinite values. Make them NaN.")
         return pd.DataFrame(typed, index=frame.index).set_axis(frame.columns, axis="columns")
 
 
@@ -130,18 +123,18 @@ def _locate(wanted: Collection[str], required: Collection[str], names: list[str]
     for name in wanted:
         candidates = [name] if name in names else matching(name, spare)
         if len(candidates) > 1:
-            raise InputError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
+            raise TableError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
         if candidates:
             found[name] = candidates[0]
     if absent := [name for name in required if name not in found]:
-        raise InputError(
+        raise TableError(
             f"The file has no column {listed(absent, 20)}, which the model needs. Add or rename "
             f"it. {suggestion(absent[0], spare or names)}"
         )
     return found
 
 
-def _sheet(name: str, grid: Grid, typed: dict[str, Typed], notices: list[str]) -> Sheet:
+def _sheet(name: str, grid: Grid, typed: dict[str, Typed], notices: list[Notice]) -> Sheet:
     frame = pd.DataFrame(
         {column: values for column, (_, values) in typed.items()},
         index=pd.RangeIndex(len(grid.columns[0])),
@@ -162,11 +155,9 @@ def _plain_errors() -> Iterator[None]:
     except InputError:
         raise
     except MemoryError:
-        raise InputError(
-            "The table does not fit in memory. Export fewer rows or columns."
-        ) from None
+        raise SizeError("The table does not fit in memory. Export fewer rows or columns.") from None
     except Exception as error:
-        raise InputError(
+        raise FileError(
             f"The table could not be read ({type(error).__name__}: {str(error)[:200]}). "
             "Save it again as a plain CSV file with one row of column names."
         ) from error

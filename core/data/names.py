@@ -3,10 +3,11 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import listed
 from churnsift.core.data.spelling import category_key
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -93,13 +94,13 @@ def matching(wanted: str, names: Sequence[str]) -> list[str]:
     return []
 
 
-def find_column(wanted: str, names: Sequence[str], flag: str) -> str:
+def find_column(wanted: str, names: Sequence[str], *option: str) -> str:
     found = matching(wanted, names)
     if len(found) == 1:
         return found[0]
     if found:
-        raise InputError(f"{flag} '{wanted}' could mean {listed(found)}. Give the exact name.")
-    raise InputError(f"There is no column '{wanted}' for {flag}. {suggestion(wanted, names)}")
+        raise OptionError(f"'{wanted}' could mean {listed(found)}. Give the exact name.", *option)
+    raise OptionError(f"There is no column '{wanted}'. {suggestion(wanted, names)}", *option)
 
 
 def suggestion(wanted: str, names: Sequence[str]) -> str:
@@ -107,14 +108,3 @@ def suggestion(wanted: str, names: Sequence[str]) -> str:
     if near := difflib.get_close_matches(name_key(wanted), by_key, n=3):
         return f"Did you mean {listed(by_key[key] for key in near)}?"
     return f"The columns are {listed(names, 12)}."
-
-
-def listed(values: Iterable[object], most: int = 5) -> str:
-    """Quoted values for a message, cut short when many or long."""
-    texts = [" ".join(str(value).split()) for value in values]
-    shown = ", ".join(f"'{t}'" if len(t) <= 60 else f"'{t[:40]}…{t[-15:]}'" for t in texts[:most])
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

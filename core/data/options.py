@@ -2,57 +2,45 @@
 
 from typing import Literal
 
-from pydantic import Field
+from churnsift.core.base.options import Options, option
 
-from churnsift.core.base.options import Options
-
-# The same as `table.Kind`, repeated because that module imports pandas.
-_Kind = Literal["number", "category", "date", "text"]
+Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
 
 
-class TableOptions(Options):
-    """`None` means "work it out". Column names match whatever their case and spacing."""
+class ReadingOptions(Options):
+    """A change to one of these needs `read_sheet` again. `None` means "work it out"."""
 
-    target: str | None = None
-    positive: str | None = None  # the label's value that means churned
-    identifier: str | None = None
-    keep: tuple[str, ...] = ()  # attributes, even if they look like leaks or identifiers
-    drop: tuple[str, ...] = ()
-
-    split_column: str | None = None  # holds train, validation and test
-    split_date: str | None = None  # the oldest rows train, the newest test
-    split_group: str | None = None  # rows that share a value stay together
-    seed: int = 0
-    validation_share: float = 0.2
-    test_share: float = 0.2
-
-    sheet: str | None = None  # of a workbook, or a file in a zip archive
-    separator: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None  # counted from 1; 0 when there is no header
-    kinds: dict[str, _Kind] = Field(default_factory=dict)
-    date_order: DateOrder | None = None
-    decimal: DecimalMark | None = None
-    missing: tuple[str, ...] = ()  # more spellings of a blank
-    not_missing: tuple[str, ...] = ()  # spellings that are real values
-    keep_rows: bool = False  # rows that look like totals, units, notes or a repeated header
-    keep_case: bool = False  # categories that differ in case or spacing stay apart
+    sheet: str | None = option(None, "The sheet, or the file in a zip archive.")
+    separator: str | None = option(None, "What stands between cells.")
+    encoding: str | None = option(None, "Such as utf-8 or cp1252.")
+    header_row: int | None = option(None, "The row of names, from 1; 0 for none.")
+    kinds: dict[str, Kind] = option({}, "By column: number, category, date or text.")
+    date_order: DateOrder | None = option(None, "How to read 01/02/2024.")
+    decimal: DecimalMark | None = option(None, "The decimal mark.")
+    missing: tuple[str, ...] = option((), "More spellings of a blank.")
+    not_missing: tuple[str, ...] = option((), "Spellings that are real values.")
+    keep_rows: bool = option(False, "Keep rows that look like totals, units or notes.")
+    keep_case: bool = option(False, "Keep 'Yes' and 'yes' apart.")
 
 
-# A change to one of these needs `read_sheet` again; any other needs only `build_table`.
-READING_OPTIONS = (
-    "sheet",
-    "separator",
-    "encoding",
-    "header_row",
-    "kinds",
-    "date_order",
-    "decimal",
-    "missing",
-    "not_missing",
-    "keep_rows",
-    "keep_case",
-)
+class TableOptions(ReadingOptions):
+    """Column names match whatever their case and spacing."""
+
+    target: str | None = option(None, "The label column. Guessed if not given.")
+    positive: str | None = option(None, "The label's value that means churned.")
+    identifier: str | None = option(None, "The column that names customers.")
+    keep: tuple[str, ...] = option((), "Columns to use although they would be left out.")
+    drop: tuple[str, ...] = option((), "Columns to leave out.")
+
+    split_column: str | None = option(None, "Holds train, validation and test.")
+    split_date: str | None = option(None, "Train on the oldest rows by this date.")
+    split_group: str | None = option(None, "Keep rows with one value together.")
+    seed: int = option(0, "Of the split and the folds.")
+    validation_share: float = option(0.2, "Of the rows.")
+    test_share: float = option(0.2, "Of the rows.")
+
+
+READING_OPTIONS = tuple(ReadingOptions.model_fields)
 DEFAULTS = TableOptions()

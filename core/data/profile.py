@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.wording import exact
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 
@@ -19,7 +20,7 @@ _Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
 def profile(table: Table, name: str) -> pd.DataFrame:
     """Columns `value`, `rows` and `churn_rate`: a row for each value or bin, and blanks last."""
     rows = np.concatenate([table.split.train, table.split.validation])
-    column = table.frame[find_column(name, list(table.frame.columns), "the profile")].iloc[rows]
+    column = table.frame[find_column(name, list(table.frame.columns))].iloc[rows]
     filled = column.notna().to_numpy()
     if not filled.any():
         bins, labels = np.zeros(0, np.int64), list[str]()
@@ -54,7 +55,7 @@ def _level_bins(column: pd.Series) -> _Bins:
 def _number_bins(values: Floats) -> _Bins:
     distinct = np.unique(values)
     if len(distinct) <= MOST_BINS:
-        return np.searchsorted(distinct, values), [_figure(value) for value in distinct]
+        return np.searchsorted(distinct, values), [exact(value) for value in distinct]
     edges = _edges(values[np.isfinite(values)])
     bins = np.searchsorted(edges, values, side="right")
     whole = bool((distinct == np.floor(distinct)).all())
@@ -62,14 +63,14 @@ def _number_bins(values: Floats) -> _Bins:
     for k, (start, stop) in enumerate(pairwise([-np.inf, *edges, np.inf])):
         inside = distinct[(distinct >= start) & (distinct < stop)]
         if len(inside) == 1:
-            labels.append(_figure(inside[0]))
+            labels.append(exact(inside[0]))
         elif k == len(edges):
-            labels.append(f"{_figure(np.ceil(start) if whole else start)} or more")
+            labels.append(f"{exact(np.ceil(start) if whole else start)} or more")
         elif whole:
             low = np.ceil(start) if k else distinct[0]
-            labels.append(f"{_figure(low)} to {_figure(np.ceil(stop) - 1)}")
+            labels.append(f"{exact(low)} to {exact(np.ceil(stop) - 1)}")
         else:
-            labels.append(f"{_figure(start)} to " * bool(k) + f"under {_figure(stop)}")
+            labels.append(f"{exact(start)} to " * bool(k) + f"under {exact(stop)}")
     return bins, labels
 
 
@@ -85,10 +86,6 @@ def _edges(values: Floats) -> Floats:
     for mark, gap in zip(marks[1:-1], np.minimum(gaps[:-1], gaps[1:]), strict=True):
         edges.append(round(float(mark), -int(np.floor(np.log10(gap / 1.1)))))
     return np.unique(edges or marks[-1:])
-
-
-def _figure(value: float) -> str:
-    return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
 
 
 def _date_bins(column: pd.Series) -> _Bins:

@@ -4,23 +4,25 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.data.names import counted
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted
 from churnsift.core.data.table import Table
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def repeated_customers(table: Table) -> list[str]:
+def repeated_customers(table: Table) -> list[Notice]:
     if table.identifier is None or table.split.groups is not None:
         return []
     named = table.frame[table.identifier].dropna()
     repeats = 0 if _surely_distinct(named) else len(named) - named.nunique()
     if not repeats:
         return []
-    return [
+    text = (
         f"'{table.identifier}' repeats an earlier value in {counted(repeats, 'row')}. If one "
-        f"customer has several rows, keep them together with --split-group '{table.identifier}'."
-    ]
+        "customer has several rows, keep them together."
+    )
+    return [Notice("repeated-customers", text, Option("split_group", table.identifier))]
 
 
 def _surely_distinct(texts: pd.Series) -> bool:
@@ -38,9 +40,9 @@ def _surely_distinct(texts: pd.Series) -> bool:
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-def duplicate_rows(table: Table) -> list[str]:
+def duplicate_rows(table: Table) -> list[Notice]:
     """Held-out rows equal to a training row in the label and in every attribute."""
-    hashes = table.churned.astype(np.uint64)
+    hashes = table.churned.astype(np.uint64)  # pandas' own row hashes take twice as long
     chance = 1.0  # that two unrelated rows agree, were the attributes independent
     attributes = {column.name for column in table.attributes}
     for name, column in table.frame.items():
@@ -62,11 +64,12 @@ def duplicate_rows(table: Table) -> list[str]:
     # With a few coarse attributes, different customers look alike as a matter of course.
     if count <= 3 * chance * len(trained) * len(held_out):
         return []
-    return [
+    text = (
         f"Duplicate rows: {count:,} of the {len(held_out):,} validation and test rows equal a "
         "training row in every attribute and the label, which can flatter the scores. If they "
-        "are the same customers, remove the copies or use --split-group."
-    ]
+        "are the same customers, remove the copies or keep each customer's rows together."
+    )
+    return [Notice("duplicate-rows", text, "split_group")]
 
 
 def _bits(column: pd.Series) -> np.ndarray:

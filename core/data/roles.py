@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.data.names import identifier_rank, is_measure, is_row_number, words
+from churnsift.core.data.options import Kind
 from churnsift.core.data.splits import names_parts
-from churnsift.core.data.table import Kind, Role
+from churnsift.core.data.table import Role
 
 _PERSONAL_NAME = re.compile(
     r"(first|last|full|sur|family|given|customer|client|user|vor|nach)?name|nom|prenom|nombre|"
@@ -25,6 +26,7 @@ class Guess:
 
 
 _ATTRIBUTE = Guess("attribute")
+SPLIT_PARTS = Guess("ignored", "it names the parts of a split, and could decide it")
 FREE_TEXT = Guess("ignored", "it is free text, with a different value in most rows")
 
 
@@ -108,7 +110,7 @@ def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
     if (rank >= 3 and _enough_for_customers(levels, filled)) or (rank and levels == filled):
         return Guess("identifier", "it names customers", rank)
     if levels <= 6 and names_parts(column.cat.categories):
-        return Guess("ignored", "it names the parts of a split, which --split-column would use")
+        return SPLIT_PARTS
     if levels > 30 and _PERSONAL_NAME.fullmatch("".join(words(name))):
         return Guess("ignored", "it holds names")
     if levels > max(100, min(filled / 20, 1000)) and counts[:30].sum() < filled / 2:

@@ -1,4 +1,4 @@
-"""Fewer rows, with the same share of churners."""
+"""Samples of rows with the same share of churners. A seed must keep giving the same rows."""
 
 import numpy as np
 
@@ -14,3 +14,18 @@ def stratified_rows(churned: Flags, size: int, seed: int, fewest: int = 1) -> In
     random = np.random.default_rng(seed % 2**32)
     parts = random.permutation(rare)[:taken], random.permutation(common)[: size - taken]
     return np.sort(np.concatenate(parts))
+
+
+def even_rows(churned: Flags, size: int) -> Ints:
+    """Up to `size` ascending positions, evenly spaced within each class."""
+    places = np.linspace(0, len(churned) - 1, min(size, len(churned))).astype(int)
+    return np.sort(np.argsort(churned, kind="stable")[places])
+
+
+def held_out_rows(churned: Flags, share: float, seed: int) -> Ints:
+    """That share of each class, and neither none nor all of it."""
+    random, held = np.random.default_rng(seed), []
+    for rows in (np.flatnonzero(churned), np.flatnonzero(~churned)):
+        size = int(np.clip(round(share * len(rows)), 1, len(rows) - 1))
+        held.append(random.choice(rows, size, replace=False))
+    return np.sort(np.concatenate(held))

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError, TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
-from churnsift.core.data.names import counted, listed, name_key
+from churnsift.core.data.names import name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Split
 
@@ -31,7 +33,7 @@ def make_split(
     given: pd.Series | None,
     dates: pd.Series | None,
     customers: pd.Series | None,
-    notices: list[str],
+    notices: list[Notice],
 ) -> Split:
     _check(churned, options)
     groups = None if customers is None else _group_codes(customers)
@@ -42,36 +44,41 @@ def make_split(
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
     elif groups is not None:
         part = _parts_by_group(churned, groups, options)
-        remedy = "Give --split-group a column with more values, such as the customer's identifier."
+        remedy = "Group by a column with more values, such as the customer's identifier."
     else:
         part, remedy = _parts_at_random(churned, options), "Add more rows."
     rows = [np.flatnonzero(part == k) for k in range(3)]
     for noun, positions in zip(_PARTS, rows, strict=True):
         if not len(positions):
-            raise InputError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
+            raise TableError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
     for noun, positions in zip(_PARTS, rows, strict=True):
         if churned[positions].all() or not churned[positions].any():
             lacking = "customer who stayed" if churned[positions].all() else "churner"
-            raise InputError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
+            raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
     if groups is not None and given is not None and (shared := _shared_groups(groups, part)):
-        notices.append(f"'{given.name}' puts {counted(shared, 'customer')} in more than one part.")
+        text = f"'{given.name}' puts {counted(shared, 'customer')} in more than one part."
+        notices.append(Notice("shared-customers", text))
     return Split(rows[0], rows[1], rows[2], groups)
 
 
 def _check(churned: Flags, options: TableOptions) -> None:
     validation, test = options.validation_share, options.test_share
     if not (validation > 0 and test > 0 and validation + test < 1):
-        raise InputError(
-            "--validation-share and --test-share must be above 0 and add up to less than 1, "
-            f"such as 0.2 and 0.2, not {validation:g} and {test:g}."
+        raise OptionError(
+            "The validation and test shares must be above 0 and add up to less than 1, "
+            f"such as 0.2 and 0.2, not {validation:g} and {test:g}.",
+            "validation_share",
+            "test_share",
         )
     if options.seed < 0:
-        raise InputError(f"--seed must be 0 or more, not {options.seed}.")
+        raise OptionError(f"The seed must be 0 or more, not {options.seed}.", "seed")
     if options.split_column and options.split_date:
-        raise InputError("--split-column and --split-date each decide the split. Give only one.")
+        raise OptionError(
+            "Two options decide the split. Give only one.", "split_column", "split_date"
+        )
     churners = int(churned.sum())
     if min(churners, len(churned) - churners) < limits.MIN_CLASS_ROWS:
-        raise InputError(
+        raise TableError(
             f"Too few rows to split: {churners:,} churned and {len(churned) - churners:,} stayed. "
             f"Training, validation and test rows need at least {limits.MIN_CLASS_ROWS} of each "
             "between them. Add more rows."
@@ -117,12 +124,13 @@ def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints
 
 
 def _parts_by_date(
-    dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[str]
+    dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[Notice]
 ) -> Ints:
     if dates.dtype.kind not in "Mf" or dates.isna().all():
-        raise InputError(
-            f"--split-date needs a column of dates or numbers, and '{dates.name}' has "
-            f"{listed(dates.dropna().unique()[:3]) or 'no values'}. Choose another."
+        raise TableError(
+            f"A split by date needs a column of dates or numbers, and '{dates.name}' has "
+            f"{listed(dates.dropna().unique()[:3]) or 'no values'}. Choose another.",
+            "split_date",
         )
     if groups is not None:
         dates = dates.groupby(groups).transform("min")
@@ -132,12 +140,11 @@ def _parts_by_date(
         starts = [moments[int(np.argmax(parts == k))] for k in (1, 2)]
         shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else f"{s:.15g}" for s in starts]
         each = " Each customer goes by their earliest row." if groups is not None else ""
-        notices.append(
-            f"Split by '{dates.name}': validation rows start at {shown[0]} and test rows at "
-            f"{shown[1]}.{each}"
-        )
+        text = f"validation rows start at {shown[0]} and test rows at {shown[1]}.{each}"
+        notices.append(Notice("split", f"Split by '{dates.name}': {text}"))
     if undated := int((codes < 0).sum()):
-        notices.append(f"Put {counted(undated, 'row')} with no '{dates.name}' in training.")
+        text = f"Put {counted(undated, 'row')} with no '{dates.name}' in training."
+        notices.append(Notice("undated-rows", text))
     return np.append(parts, 0)[codes]
 
 
@@ -145,7 +152,7 @@ def _given_parts(given: pd.Series) -> Ints:
     codes, values = pd.factorize(given)
     unknown = [value for value in values if name_key(str(value)) not in _PART_WORDS]
     if unknown or (codes < 0).any():
-        raise InputError(
+        raise TableError(
             f"The split column '{given.name}' has {listed(unknown, 3) or 'blanks'}. "
             "Every row must say train, validation or test."
         )

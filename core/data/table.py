@@ -6,10 +6,11 @@ from typing import Literal
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.data.options import DEFAULTS, TableOptions
+from churnsift.core.base.notices import Notice, worded
+from churnsift.core.data.labels import Target
+from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
-Kind = Literal["number", "category", "date", "text"]
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,24 @@ class Table:
     name: str
     frame: pd.DataFrame
     columns: tuple[Column, ...]
-    target: str
-    positive: str
+    label: Target
     churned: Flags
     split: Split
-    notices: tuple[str, ...] = ()
+    typed_notices: tuple[Notice, ...] = ()
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
     options: TableOptions = DEFAULTS  # that it was read with
+
+    @property
+    def target(self) -> str:
+        return self.label.column
+
+    @property
+    def positive(self) -> str:
+        return self.label.positive
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(worded(self.typed_notices))
 
     @property
     def attributes(self) -> tuple[Column, ...]:

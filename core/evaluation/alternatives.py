@@ -11,6 +11,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import TIE
 
 TRIES = 40  # attributes tried in each chosen one's place
+TIE_WORK = 20_000_000  # rows × chosen attributes, summed over the fits that look for ties
 SECONDS = 5.0  # for a local search under other rules
 
 
@@ -22,18 +23,25 @@ class StandIn:
     replaced: Candidate | None
 
 
-def ties(task: Task, attributes: Subset, control: Control) -> dict[int, list[int]]:
-    """For each chosen attribute, the others that give the same objective in its place."""
-    solver, objective = task.solver, task.candidate(attributes).fit.objective
+def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
+    """For each chosen attribute, the others that give the same objective in its place.
+
+    Without that attribute, the SVM pulls as hard on its twin as on it, so the attributes nearest
+    in pull are tried. How many depends on the size of the problem, and never on the clock.
+    """
+    solver, rules, objective = task.solver, task.rules, task.candidate(attributes).fit.objective
     limit, found = objective * (1 + TIE), {}
+    work = len(task.dataset.train.y) * len(attributes) ** 2 + 1
     for j in attributes:
         rest = greedy.without(attributes, j)
-        if j in task.rules.required or control.ended or solver.objective(rest, limit) < limit:
+        if j in rules.required or solver.objective(rest, limit) < limit:
             continue
-        others = [k for k in greedy.shortlist(solver, task.rules, rest, TRIES) if k != j]
+        pull = solver.promise(rest)
+        others = [k for k in rules.candidates if k not in attributes and rules.allows((*rest, k))]
+        others.sort(key=lambda k: abs(pull[k] - pull[j]))
         found[j] = sorted(
             k
-            for k in others
+            for k in others[: min(max(TIE_WORK // work, 2), TRIES)]
             if math.isclose(solver.objective((*rest, k), limit), objective, rel_tol=TIE)
         )
     return {j: others for j, others in found.items() if others}

@@ -13,6 +13,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, RowPair, fold_rows, make_dataset
 from churnsift.core.data.encoding import Preparation
+from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
 from churnsift.core.selection.lp_svm import greedy
@@ -53,10 +54,7 @@ class Trial:
 
 def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
     fit, held = pair
-    if len(fit) > MOST_ROWS:  # evenly spaced within each class
-        by_class = fit[np.argsort(table.churned[fit], kind="stable")]
-        fit = np.sort(by_class[np.linspace(0, len(fit) - 1, MOST_ROWS).astype(int)])
-    return make_dataset(table, preparation, (fit, held))
+    return make_dataset(table, preparation, (fit[even_rows(table.churned[fit], MOST_ROWS)], held))
 
 
 def _task_on(table: Table, settings: Settings, dataset: Dataset) -> Task:

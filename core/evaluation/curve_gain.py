@@ -1,4 +1,4 @@
-"""Whether curves and the squared loss would beat the papers' model on this table."""
+"""Whether curves and the squared loss would beat the default model on this table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

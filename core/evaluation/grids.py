@@ -24,3 +24,10 @@ def c1_grid(training_rows: int) -> list[float]:
     reach = max(100.0, 2.0 / default)
     values = log_grid(max(default / reach, 1e-8), default * reach, (1, 2, 5))
     return sorted([default, *(v for v in values if not 0.8 < v / default < 1.25)])
+
+
+def coarse_c1_grid(training_rows: int) -> list[float]:
+    """Every other value, from two below the default."""
+    grid = c1_grid(training_rows)
+    default = grid.index(TOTAL_C1 / training_rows)
+    return grid[max(default - 4, default % 2) :: 2]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import Trial, cross_validate
@@ -25,7 +25,7 @@ MODELS = {
 class Recommendation:
     settings: Settings
     auc: float  # cross-validated
-    papers_auc: float  # of the hinge and straight lines at the default C1, with as many attributes
+    plain_auc: float  # of the hinge and straight lines at the default C1, with as many attributes
 
     @property
     def sentence(self) -> str:
@@ -34,8 +34,8 @@ class Recommendation:
             f"Cross-validation chose the {chosen.loss} loss, "
             f"{'curves' if chosen.shape == 'curves' else 'straight lines'}, C1 = {chosen.c1:.3g} "
             f"and at most {chosen.max_attributes} attribute{'s' * (chosen.max_attributes != 1)}: "
-            f"AUC {self.auc:.3f}, against {self.papers_auc:.3f} for the papers' model at the "
-            "default C1."
+            f"AUC {self.auc:.3f}, against {self.plain_auc:.3f} for the hinge and straight lines "
+            "at the default C1."
         )
 
 
@@ -54,7 +54,7 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     ]
     trials = cross_validate(table, candidates, control, pool)
     if not trials:
-        raise InputError("Cross-validation was stopped before it could recommend anything.")
+        raise StoppedError("Cross-validation was stopped before it could recommend anything.")
     options = [(*trial.within(c), c, trial) for trial in trials for c in _capacities(trial)]
     close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
     enough = max(option[0] for option in options) - close

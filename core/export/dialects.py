@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 
 
 def _squeeze_by_replacing(char: str, join: str) -> str:
@@ -104,5 +104,5 @@ _ALIASES = {"mssql": "tsql"} | {
 def find_dialect(wanted: str) -> Dialect:
     key = wanted.lower().replace(" ", "").replace("-", "")
     if (name := _ALIASES.get(key, key)) not in DIALECTS:
-        raise InputError(f"There is no SQL dialect '{wanted}'. Choose from {', '.join(DIALECTS)}.")
+        raise OptionError(f"There is no SQL dialect '{wanted}'. Choose from {', '.join(DIALECTS)}.")
     return DIALECTS[name]

@@ -19,17 +19,17 @@ from churnsift.core.charts.score_charts import roc_figure
 from churnsift.core.data.dataset import known_rows
 from churnsift.core.data.profile import profile
 from churnsift.core.export import command
-from churnsift.core.metrics import METRIC_NAMES
+from churnsift.core.metrics import MEASURES
 from churnsift.core.model.campaign import Plan
-from churnsift.core.model.saved import SavedModel
-from churnsift.core.report import effects, final_model, scores
+from churnsift.core.model.final import FinalModel
+from churnsift.core.report import effects, final_model, scores, sentences
 from churnsift.core.report.path import PathTables
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 
 HEIGHT = 250
 
 
-def _attributes(model: SavedModel, result: Result | None) -> list[dict[str, Any]]:
+def _attributes(model: FinalModel, result: Result | None) -> list[dict[str, Any]]:
     colours = attribute_colours(result.table) if result else style.colours(model.attributes)
     attributes = []
     for term in model.formula.terms:
@@ -58,12 +58,12 @@ def _selection(result: Result) -> dict[str, Any]:
     chosen = PathTables(result.task, path) if len(path) > 1 else None
     return {
         "table": table,
-        "metric": METRIC_NAMES[result.settings.metric],
+        "metric": MEASURES[result.settings.metric],
         "by_count": chosen and accuracy_figure(chosen, result.model, HEIGHT),
         "first_fit": scores.score_table(
             {"Validation": result.model.validation, "Test": result.test}
         ),
-        "notes": [*filter(None, [result.rules_note]), *result.selection.notices],
+        "notes": [*filter(None, [result.rules_note]), *(n.text for n in result.selection.notices)],
         "left_out": [c for c in table.columns if c.role not in ("attribute", "target")],
         "not_chosen": [c.name for c in table.attributes if c.name not in result.attributes],
         "c1": result.task.svm.c1,
@@ -84,7 +84,7 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
 
 
 def to_html(
-    model: SavedModel,
+    model: FinalModel,
     result: Result | None = None,
     plan: Plan | None = None,
     count: int | None = None,
@@ -103,7 +103,7 @@ def to_html(
         model=model,
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),
-        proof=final_model.proof(model),
+        proof=sentences.proof(model.certificate),
         cut_off=final_model.cut_off_sentence(model),
         attributes=_attributes(model, result),
         scores=scores.score_table({"Test": model.test.scores}),

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import SizeError
 
 EXCEL_ROWS = 1_048_575  # below the header
 
@@ -75,7 +75,7 @@ def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
     import xlsxwriter
 
     if (most := max(map(len, sheets.values()), default=0)) > EXCEL_ROWS:
-        raise InputError(f"{most:,} rows do not fit Excel's {EXCEL_ROWS:,}. Use CSV instead.")
+        raise SizeError(f"{most:,} rows do not fit Excel's {EXCEL_ROWS:,}. Use CSV instead.")
     out, names = io.BytesIO(), list[str]()
     options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd"}
     with xlsxwriter.Workbook(out, options) as book:

@@ -9,13 +9,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK
 from churnsift.core.data.spelling import category_key
 from churnsift.core.export.dialects import Dialect, find_dialect
-from churnsift.core.model.formula import Curve, Levels, Line, Term
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.formula import Curve, Effect, Levels, Line
 from churnsift.core.model.scoring import identifier_heading
 
 TABLE = "customers"
@@ -112,7 +112,7 @@ def _category(term: Levels, column: str, sql: Dialect, options: TableOptions) ->
     return _case(f"TRIM({text})", exact, lines)
 
 
-def _term(term: Term, sql: Dialect, options: TableOptions) -> list[str]:
+def _term(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
     # Unqualified, a column that the table lacks would be taken for a string by SQLite.
     column = f"t.{sql.quote(term.name)}"
     if isinstance(term, Levels):
@@ -123,12 +123,12 @@ def _term(term: Term, sql: Dialect, options: TableOptions) -> list[str]:
 def _table(table: str, sql: Dialect) -> str:
     matches = _NAME_PART.findall(table.strip())
     if not matches:
-        raise InputError("The table has no name. Give one, such as customers or crm.customers.")
+        raise OptionError("The table has no name. Give one, such as customers or crm.customers.")
     parts = [quoted.replace('""', '"') + "".join(others) for quoted, *others in matches]
     return ".".join(map(sql.quote, parts))
 
 
-def _comment(model: SavedModel, sql: Dialect) -> list[str]:
+def _comment(model: FinalModel, sql: Dialect) -> list[str]:
     kinds = {term.kind for term in model.formula.terms}
     cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
     assumptions = {
@@ -154,7 +154,7 @@ def _comment(model: SavedModel, sql: Dialect) -> list[str]:
     return [f"-- {line}" for line in lines]
 
 
-def _with_probability(model: SavedModel, select: list[str], sql: Dialect) -> list[str]:
+def _with_probability(model: FinalModel, select: list[str], sql: Dialect) -> list[str]:
     calibration = model.calibration
     odds = [value + calibration.shift for value in calibration.log_odds]
     case = _case("", _pieces("s.score", calibration.knots, odds, sql), [sql.number(odds[-1])])
@@ -171,7 +171,7 @@ def _with_probability(model: SavedModel, select: list[str], sql: Dialect) -> lis
 
 
 def to_sql(
-    model: SavedModel, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
+    model: FinalModel, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
 ) -> str:
     """The identifier and `score`. A model without an identifier lists its attributes instead."""
     sql, identifier = find_dialect(dialect), model.origin.identifier

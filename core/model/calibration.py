@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.model.formula import Record
+from churnsift.core.base.record import Record
 
 Rate = Annotated[float, Field(gt=0, lt=1)]
 

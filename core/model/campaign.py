@@ -8,14 +8,17 @@ campaign contacts those for whom this is positive, so no outcome is needed to fi
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.errors import InputError
-from churnsift.core.data.names import counted, find_column
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, money
+from churnsift.core.data.names import find_column
 from churnsift.core.model.scoring import Scored
 
 CURVE_POINTS = 200
@@ -33,23 +36,38 @@ class Economics:
     def __post_init__(self) -> None:
         for name in ("value", "contact_cost", "offer_cost", "capacity"):
             if (amount := getattr(self, name)) is not None and not 0 <= amount <= 1e15:
-                raise InputError(
+                raise OptionError(
                     f"The {name.replace('_', ' ')} cannot be {amount:g}. Give a number from 0 to "
                     "1e15."
                 )
         if not 0 <= self.save_rate <= 1:
-            raise InputError(
+            raise OptionError(
                 f"The save rate cannot be {self.save_rate:g}. Give a share from 0 to 1, such as "
                 "0.3 for 30%."
             )
+
+    @classmethod
+    def given(cls, **values: Any) -> "Economics | None":
+        """From options that may be None. With none of them, there is no campaign."""
+        if not (values := {name: value for name, value in values.items() if value is not None}):
+            return None
+        if "value" not in values and "value_column" not in values:
+            raise OptionError(
+                "A campaign needs the value of keeping a customer. Give one, or ask for just the "
+                "riskiest customers.",
+                "value",
+                "value_column",
+                "top",
+            )
+        return cls(**{"value": 1.0, **values})
 
     def on(self, frame: pd.DataFrame) -> "Economics":
         """With the value column as this table spells it."""
         if self.value_column is None:
             return self
-        name = find_column(self.value_column, list(frame.columns), "the customer value")
+        name = find_column(self.value_column, list(frame.columns), "value_column")
         if frame[name].dtype.kind != "f" or frame[name].isna().all():
-            raise InputError(f"'{name}' holds no numbers. Choose another column for the value.")
+            raise OptionError(f"'{name}' holds no numbers. Choose another column for the value.")
         return replace(self, value_column=name)
 
     def profits(self, risks: Floats, values: Floats | float) -> Floats:
@@ -62,10 +80,6 @@ class Economics:
         gain = self.save_rate * (self.value - self.offer_cost) + self.offer_cost
         cost = self.offer_cost + self.contact_cost
         return None if self.value_column or gain <= cost else cost / gain
-
-
-def money(amount: float) -> str:
-    return f"{round(amount, 2) + 0.0:,.2f}" if abs(amount) < 100 else f"{amount:,.0f}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,18 +153,36 @@ class Plan:
         )
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         name, notices = self.economics.on(self.scored.frame).value_column, []
         if name is not None and (blanks := int(self.scored.frame[name].isna().sum())):
-            notices.append(f"'{name}' has {counted(blanks, 'blank')}, valued at its median.")
+            text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
+            notices.append(Notice("blanks", text))
         if repeats := self.scored.repeats:
-            notices.append(
+            text = (
                 f"An identifier is repeated in {counted(repeats, 'row')}. Each row counts as a "
                 "contact, so keep one row a customer."
             )
+            notices.append(Notice("repeated-customers", text))
         return notices
 
     def listing(self, rows: Ints) -> pd.DataFrame:
         listing = self.scored.listing(rows)
         listing.insert(4, "expected_profit", self.profits[rows])
         return listing
+
+
+def ranked_list(
+    scored: Scored, economics: Economics | None, top: int | None, keep_order: bool
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """The first `top` by profit, each marked as a call or not; without economics, by risk."""
+    plan = Plan(scored, economics) if economics else None
+    order = (plan or scored).order
+    rows = np.sort(order[:top]) if keep_order else order[:top]
+    listing, notices = (plan or scored).listing(rows), scored.notices
+    if scored.realised_sentence:
+        notices.append(Notice("realised", scored.realised_sentence))
+    if plan:
+        listing.insert(5, "call", np.where(np.isin(rows, order[: plan.best]), "yes", "no"))
+        notices += [*plan.notices, Notice("campaign", plan.sentence(plan.best))]
+    return listing, notices

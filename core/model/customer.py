@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from churnsift.core.base.errors import InputError
-from churnsift.core.base.wording import show
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import shown
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.model.scoring import Scored
 
@@ -15,7 +15,7 @@ def find_customer(scored: Scored, identifier: str) -> int:
     known, wanted = scored.identifiers.astype("str"), identifier.strip()
     found = known == wanted
     if not found.any() and not (found := known.str.lower() == wanted.lower()).any():
-        raise InputError(
+        raise OptionError(
             f"No customer has {scored.identifiers.name} '{wanted}'. Copy one from the call list."
         )
     return int(found.argmax())
@@ -41,6 +41,6 @@ def breakdown(customer: Scored) -> pd.DataFrame:
         elif term.kind == "category":
             value = str(values.iloc[0])
         else:
-            value = show(as_numbers(values)[0], term.kind)
+            value = shown(as_numbers(values)[0], term.kind)
         rows.append((term.name, value, points))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

@@ -11,9 +11,10 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.wording import show
+from churnsift.core.base.record import Record
+from churnsift.core.base.wording import shown
 from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.model.formula import Levels, Record, Term
+from churnsift.core.model.formula import Effect, Levels
 
 NOTABLE = 0.1  # the usual threshold for the index
 MOST_ROWS = 100_000  # an even sample of this many settles it
@@ -39,7 +40,7 @@ class Spread(Record):
         return self
 
 
-def _counts(term: Term, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...]) -> Ints:
+def _counts(term: Effect, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...]) -> Ints:
     if isinstance(term, Levels):
         codes = level_codes(values, {str(level): k for k, level in enumerate(bins)}, len(bins) + 1)
         codes[codes < 0] = len(bins)
@@ -57,7 +58,7 @@ def _outwards(low: float, high: float) -> tuple[float, float]:
     return min(round(below, digits), low), max(round(beyond, digits), high)
 
 
-def learn_spread(term: Term, values: pd.Series) -> Spread:
+def learn_spread(term: Effect, values: pd.Series) -> Spread:
     if isinstance(term, Levels):
         common = [str(level) for level in values.value_counts().index if level in term.levels]
         levels = tuple(common[:MOST_LEVELS])
@@ -69,7 +70,7 @@ def learn_spread(term: Term, values: pd.Series) -> Spread:
     return Spread(shares=shares, edges=edges, low=low, median=np.median(numbers), high=high)
 
 
-def _change(term: Term, spread: Spread, values: pd.Series, new: Floats) -> str:
+def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str:
     """The largest move, in words."""
     moves = np.abs(new - spread.shares)
     if isinstance(term, Levels) or moves[-1] >= moves.max() - 1e-9 or values.isna().all():
@@ -79,11 +80,13 @@ def _change(term: Term, spread: Spread, values: pd.Series, new: Floats) -> str:
         return f"{what} {new[k]:.0%} of rows, against {spread.shares[k]:.0%} in training"
     now, then = np.cumsum(new[:-2]), np.cumsum(spread.shares[:-2])
     k = int(np.abs(now - then).argmax())
-    edge = show(spread.edges[k], term.kind) + (" or earlier" if term.kind == "date" else " or less")
+    edge = shown(spread.edges[k], term.kind) + (
+        " or earlier" if term.kind == "date" else " or less"
+    )
     return f"{now[k]:.0%} of rows are {edge}, against {then[k]:.0%} in training"
 
 
-def drift(term: Term, spread: Spread, trained_on: int, values: pd.Series) -> tuple[float, str]:
+def drift(term: Effect, spread: Spread, trained_on: int, values: pd.Series) -> tuple[float, str]:
     """The index and, if it is notable and more than chance, what has changed."""
     values = values.iloc[:: 1 + len(values) // MOST_ROWS]
     counts = _counts(term, values, spread.levels or spread.edges)

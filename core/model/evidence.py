@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.record import Record
 from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share
 from churnsift.core.model.calibration import Calibration, Rate
-from churnsift.core.model.formula import Record
 
 BANDS = 20
 BAND_ROWS = 10

@@ -4,27 +4,46 @@ Points are counted from the training average, so zero is neutral, and is what an
 gets. A formula needs no encoding to score a row.
 """
 
+from abc import abstractmethod
 from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.record import Record
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import UNSEEN, CategoryCode, NumberCode, as_numbers, level_codes
+from churnsift.core.data.options import Kind
 from churnsift.core.svm.fit import Fit, Subset
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Term(Record):
+    """A part of the score. Its points may depend on several attributes."""
+
+    @property
+    @abstractmethod
+    def inputs(self) -> dict[str, Kind]: ...
+
+    @abstractmethod
+    def points(self, frame: pd.DataFrame) -> Floats:
+        """`frame` holds typed columns under the inputs' names."""
 
 
-class Line(Record):
+class _OneInput(Term):
+    name: str
+    kind: Kind
+
+    @property
+    def inputs(self) -> dict[str, Kind]:
+        return {self.name: self.kind}
+
+
+class Line(_OneInput):
     """points = slope · (value − mean). A date's value is its days since 1970."""
 
     shape: Literal["line"] = "line"
-    name: str
     kind: Literal["number", "date"]
     slope: float
     mean: float
@@ -33,15 +52,14 @@ class Line(Record):
     def at(self, numbers: Floats) -> Floats:
         return np.where(np.isnan(numbers), self.blank, self.slope * (numbers - self.mean))
 
-    def points(self, values: pd.Series) -> Floats:
-        return self.at(as_numbers(values))
+    def points(self, frame: pd.DataFrame) -> Floats:
+        return self.at(as_numbers(frame[self.name]))
 
 
-class Curve(Record):
+class Curve(_OneInput):
     """Straight between the knots, and flat outside them."""
 
     shape: Literal["curve"] = "curve"
-    name: str
     kind: Literal["number", "date"]
     knots: tuple[float, ...]
     heights: tuple[float, ...]
@@ -56,36 +74,45 @@ class Curve(Record):
     def at(self, numbers: Floats) -> Floats:
         return np.where(np.isnan(numbers), self.blank, np.interp(numbers, self.knots, self.heights))
 
-    def points(self, values: pd.Series) -> Floats:
-        return self.at(as_numbers(values))
+    def points(self, frame: pd.DataFrame) -> Floats:
+        return self.at(as_numbers(frame[self.name]))
 
 
-class Levels(Record):
+class Levels(_OneInput):
     shape: Literal["levels"] = "levels"
-    name: str
     kind: Literal["category"] = "category"
     levels: dict[str, float]
     rare: tuple[str, ...] = ()  # levels that were pooled, and share their points
     blank: float | None  # None if training had no blanks: one then counts as unseen
 
-    def points(self, values: pd.Series) -> Floats:
+    def points(self, frame: pd.DataFrame) -> Floats:
         positions = {level: k for k, level in enumerate(self.levels)}
-        codes = level_codes(values, positions, len(positions))
+        codes = level_codes(frame[self.name], positions, len(positions))
         return np.array([*self.levels.values(), self.blank or 0.0, 0.0])[codes]
 
 
-Term = Annotated[Line | Curve | Levels, Field(discriminator="shape")]
+Effect = Annotated[Line | Curve | Levels, Field(discriminator="shape")]  # of one attribute
 
 
 class Formula(Record):
     intercept: float
-    terms: tuple[Term, ...]
+    terms: tuple[Effect, ...]
+
+    @property
+    def inputs(self) -> dict[str, Kind]:
+        """The attributes, strongest first."""
+        return {name: kind for term in self.terms for name, kind in term.inputs.items()}
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """The values that each category is known to have."""
+        return {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
 
     def scores(self, frame: pd.DataFrame) -> Floats:
-        """`frame` holds typed columns under the terms' names. Above zero means "churns"."""
+        """Above zero means "churns"."""
         scores = np.full(len(frame), self.intercept)
         for term in self.terms:
-            scores += term.points(frame[term.name])
+            scores += term.points(frame)
         return scores
 
 
@@ -114,7 +141,7 @@ def _category_term(code: CategoryCode, weights: Floats, average: float) -> Level
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
     """The terms come strongest first."""
     encoding, x = dataset.encoding, dataset.train.x
-    intercept, terms = fit.intercept, list[tuple[float, Term]]()
+    intercept, terms = fit.intercept, list[tuple[float, Effect]]()
     for j in attributes:
         code, weights = encoding.codes[j], fit.weights[encoding.span(j)]
         part = x[:, encoding.span(j)] @ weights

@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
-from churnsift.core.data.names import counted, listed
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.formula import Curve, Levels, Line, Term
+from churnsift.core.model.formula import Curve, Effect, Levels, Line
 
 REASONS = 3
 SMALLEST = 1e-4  # fewer points than this are no reason
@@ -47,7 +48,7 @@ def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tu
     )
 
 
-def _sentences(term: Term, spread: Spread, values: pd.Series) -> tuple[Ints, pa.Array]:
+def _sentences(term: Effect, spread: Spread, values: pd.Series) -> tuple[Ints, pa.Array]:
     """For each value, the position of its sentence. The first sentence is for blanks."""
     if isinstance(term, Levels):
         codes = level_codes(values, {level: k for k, level in enumerate(term.levels)}, -1)
@@ -58,7 +59,7 @@ def _sentences(term: Term, spread: Spread, values: pd.Series) -> tuple[Ints, pa.
 
 
 def reasons(
-    terms: Sequence[Term], spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
+    terms: Sequence[Effect], spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
 ) -> list[pd.api.extensions.ExtensionArray]:
     """The attributes that raise each score most. `points` has a row for each term."""
     rows = len(frame)
@@ -79,7 +80,7 @@ def reasons(
     return [pd.array(every.take(codes), dtype="str") for codes in chosen]
 
 
-def doubts(term: Term, spread: Spread, values: pd.Series) -> Ints:
+def doubts(term: Effect, spread: Spread, values: pd.Series) -> Ints:
     """FINE, BLANK or STRANGE for each value."""
     if isinstance(term, Levels):
         codes = level_codes(values, dict.fromkeys(term.levels, FINE), BLANK)
@@ -89,7 +90,7 @@ def doubts(term: Term, spread: Spread, values: pd.Series) -> Ints:
     return np.isnan(numbers) * BLANK + far * STRANGE
 
 
-def fallback(term: Term, doubt: int) -> tuple[str, str]:
+def fallback(term: Effect, doubt: int) -> tuple[str, str]:
     """What is the matter with a value, and how it is scored."""
     neutral = "scored as the average customer (0 points)"
     if doubt == BLANK and isinstance(term, Levels):
@@ -104,8 +105,8 @@ def fallback(term: Term, doubt: int) -> tuple[str, str]:
 
 
 def flags(
-    terms: Sequence[Term], spreads: Mapping[str, Spread], frame: pd.DataFrame
-) -> tuple[pd.api.extensions.ExtensionArray, list[str]]:
+    terms: Sequence[Effect], spreads: Mapping[str, Spread], frame: pd.DataFrame
+) -> tuple[pd.api.extensions.ExtensionArray, list[Notice]]:
     """Each row's flags, and a sentence for each kind of flag."""
     codes, texts, notices = np.zeros(len(frame), np.int64), [""], []
     for term in terms:
@@ -118,8 +119,8 @@ def flags(
                 values = frame[term.name].iloc[rows]
                 unseen = doubt == STRANGE and isinstance(term, Levels)
                 which = f" ({listed(values.unique(), 3)})" if unseen else ""
-                count = counted(len(rows), "row")
-                notices.append(f"'{term.name}' is {what}{which} in {count}: {how}.")
+                text = f"'{term.name}' is {what}{which} in {counted(len(rows), 'row')}: {how}."
+                notices.append(Notice("doubtful-values", text))
         fresh, pairs = pd.factorize(codes[where] * 3 + found[where])
         codes[where] = fresh + len(texts)
         texts += ["; ".join(filter(None, (texts[pair // 3], own[pair % 3]))) for pair in pairs]

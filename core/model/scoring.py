@@ -1,26 +1,25 @@
 """Scoring customers with a saved model."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.errors import InputError
-from churnsift.core.data.labels import churn_flags
+from churnsift.core.base.errors import InputError, TableError
+from churnsift.core.base.notices import Notice
 from churnsift.core.data.load import read_columns
 from churnsift.core.data.names import matching
-from churnsift.core.data.options import TableOptions
+from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading.grid import Sheet
 from churnsift.core.data.reading.source import Source
-from churnsift.core.data.table import Kind, Table
+from churnsift.core.data.table import Table
 from churnsift.core.model import reasons
 from churnsift.core.model.drift import drift
 from churnsift.core.model.evidence import Evidence, gather
-from churnsift.core.model.formula import Levels
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.final import FinalModel
 
 ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
 # What values mean carries over to a new file. How the training file was laid out may not.
@@ -40,10 +39,10 @@ def identifier_heading(name: str) -> str:
 class Scored:
     """Customers under a model. `frame` holds typed columns under the model's names."""
 
-    model: SavedModel
+    model: FinalModel
     frame: pd.DataFrame
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome may be judged
-    read_notices: tuple[str, ...] = ()
+    read_notices: tuple[Notice, ...] = ()
 
     @cached_property
     def points(self) -> Floats:
@@ -51,7 +50,7 @@ class Scored:
         terms = self.model.formula.terms
         points = np.empty((len(terms), len(self.frame)))
         for j, term in enumerate(terms):
-            points[j] = term.points(self.frame[term.name])
+            points[j] = term.points(self.frame)
         return points
 
     @cached_property
@@ -113,7 +112,7 @@ class Scored:
         return pd.DataFrame(columns, copy=False)
 
     @cached_property
-    def _flags(self) -> tuple[pd.api.extensions.ExtensionArray, list[str]]:
+    def _flags(self) -> tuple[pd.api.extensions.ExtensionArray, list[Notice]]:
         return reasons.flags(self.model.formula.terms, self.model.spreads, self.frame)
 
     @cached_property
@@ -152,35 +151,37 @@ class Scored:
         )
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         return [
-            f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; if "
-            "the customers have changed, fit the model again."
+            Notice(
+                "drift",
+                f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; "
+                "if the customers have changed, fit the model again.",
+            )
             for name, index, change in self.drift.itertuples(index=False)
             if change
         ]
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         notices = [*self._flags[1], *self.read_notices]
         if (name := self.model.origin.identifier) is not None and name not in self.frame:
-            notices.append(f"There is no column '{name}', so customers go by their row number.")
+            text = f"There is no column '{name}', so customers go by their row number."
+            notices.append(Notice("no-identifier", text))
         return notices
 
 
-def _read(model: SavedModel, source: Source, extra: str | None, given: dict[str, Any]) -> Sheet:
-    terms, origin = model.formula.terms, model.origin
-    kinds: dict[str, Kind] = {term.name: term.kind for term in terms}
-    optional: dict[str, Kind] = {origin.target: "category"}
+def _read(model: FinalModel, source: Source, extra: str | None, given: dict[str, Any]) -> Sheet:
+    kinds, origin = model.formula.inputs, model.origin
+    optional: dict[str, Kind] = {origin.target.column: "category"}
     if origin.identifier:
         optional[origin.identifier] = "text"
     if extra and not matching(extra, [*kinds, *optional]):
         optional[extra] = "number"
-    levels = {term.name: list(term.levels) for term in terms if isinstance(term, Levels)}
 
     def read(fields: set[str]) -> Sheet:
-        options = TableOptions(**model.table_options.model_dump(include=fields) | given)
-        return read_columns(source, kinds, optional, options, levels)
+        options = TableOptions.checked(**model.table_options.model_dump(include=fields) | given)
+        return read_columns(source, kinds, optional, options, model.formula.levels)
 
     try:
         return read(_MEANING)
@@ -194,22 +195,23 @@ def _read(model: SavedModel, source: Source, extra: str | None, given: dict[str,
 
 
 def score_file(
-    model: SavedModel, source: Source, value_column: str | None = None, **reading: Any
+    model: FinalModel, source: Source, value_column: str | None = None, **reading: Any
 ) -> Scored:
     """Read the model's columns, and `value_column` too. `reading` overrides table options."""
     sheet = _read(model, source, value_column, {k: v for k, v in reading.items() if v is not None})
     if value_column and not matching(value_column, list(sheet.frame.columns)):
-        raise InputError(
+        raise TableError(
             f"The file has no column '{value_column}' for the customer value. Add it, or give one "
-            "value for all customers."
+            "value for all customers.",
+            "value_column",
         )
-    labels = sheet.frame.get(model.origin.target)
+    labels = sheet.frame.get(model.origin.target.column)
     known = labels is not None and labels.notna().any()
-    outcomes = churn_flags(labels, model.origin.positive) if known else None
+    outcomes = model.origin.target.outcomes(labels) if known else None
     return Scored(model, sheet.frame, outcomes, sheet.notices)
 
 
-def score_table(model: SavedModel, table: Table) -> Scored:
+def score_table(model: FinalModel, table: Table) -> Scored:
     """The table that the model was fitted on. Only its test rows can judge the model."""
     held_out = np.zeros(len(table.frame), bool)
     held_out[table.split.test] = True

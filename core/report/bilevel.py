@@ -6,12 +6,11 @@ import pandas as pd
 
 from churnsift.core.report import sentences
 from churnsift.core.selection.bilevel.search import Standings
-from churnsift.core.selection.task import Task
 
 
-def count_table(task: Task, standings: Standings) -> pd.DataFrame:
+def count_table(standings: Standings) -> pd.DataFrame:
     """The best set that really uses each number of attributes."""
-    board = standings.board
+    board, task = standings.board, standings.task
     return pd.DataFrame(
         {
             "count": count,
@@ -23,8 +22,8 @@ def count_table(task: Task, standings: Standings) -> pd.DataFrame:
     )
 
 
-def runners_up_table(task: Task, standings: Standings) -> pd.DataFrame:
-    board, metric = standings.board, task.settings.metric
+def runners_up_table(standings: Standings) -> pd.DataFrame:
+    board, task = standings.board, standings.task
     winner = set(board.winner)
 
     def changes(attributes: Sequence[int]) -> str:
@@ -38,7 +37,7 @@ def runners_up_table(task: Task, standings: Standings) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "Score": sentences.score(board.found[attributes], metric),
+            "Score": sentences.score(board.found[attributes], task.settings.metric),
             "Count": len(attributes),
             "Differs from the winner by": changes(attributes),
         }

@@ -1,15 +1,18 @@
 """A comparison as tables and sentences."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from churnsift.core.comparison.bootstrap import MEASURES, Measure, clearly_beats
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
+from churnsift.core.comparison.bootstrap import clearly_beats
 from churnsift.core.comparison.methods.registry import METHODS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
-from churnsift.core.data.names import counted
-from churnsift.core.metrics import METRIC_NAMES, Estimate
+from churnsift.core.metrics import MEASURES, Estimate, Measure
+from churnsift.core.report import sentences
 
 Verdict = Literal["best", "tied", "behind"]
 MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
@@ -20,16 +23,6 @@ class Standing(NamedTuple):
     point: Point
     score: Estimate
     verdict: Verdict  # "tied": the test rows cannot tell it from the best
-
-
-def title(measure: Measure) -> str:
-    return MEASURES[measure][0].upper() + MEASURES[measure][1:]
-
-
-def shown(value: float, measure: Measure) -> str:
-    if measure == "lift":
-        return f"{value:.2f}×"
-    return f"{value:.3f}" if measure in ("auc", "f1") else f"{value:.1%}"
 
 
 def standings(comparison: Comparison, measure: Measure, count: int) -> list[Standing]:
@@ -56,7 +49,7 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     if not ranked:
         return f"No method has a model with {counted(count, 'attribute')}."
     best, name = ranked[0], MEASURES[measure]
-    score = f"test {name} of {shown(best.score.value, measure)}"
+    score = f"test {name} of {sentences.score(best.score.value, measure)}"
     trivial = reference(comparison, "baseline")
     # Recall is highest for whoever flags everybody, so only AUC can say that there is no signal.
     if trivial and not any(
@@ -73,33 +66,32 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     else:
         some = "all" if len(level) == len(ranked) else f"{len(level)} of"
         who = f"{some} {len(ranked)} methods"
-    return f"{start}, {who} tie on test {name} (best: {shown(best.score.value, measure)})."
+    return (
+        f"{start}, {who} tie on test {name} (best: {sentences.score(best.score.value, measure)})."
+    )
 
 
 def context(comparison: Comparison, measure: Measure) -> str:
     scores = [
-        f"{line.title}: {shown(line.points[0].test.estimates[measure].value, measure)}."
+        f"{line.title}: {sentences.score(line.points[0].test.estimates[measure].value, measure)}."
         for line in comparison.references
     ]
-    aim = METRIC_NAMES[comparison.aim]
+    aim = MEASURES[comparison.aim]
     rows = f"Scores are on {comparison.test_rows:,} test rows; tuning was by validation {aim}."
     return " ".join([rows, *scores])
 
 
-def problems(comparison: Comparison) -> list[str]:
-    """A sentence for each method that failed, found nothing, or left gaps for lack of time."""
-    sentences, counts = [], len(comparison.counts)
+def problems(comparison: Comparison) -> Iterator[Notice]:
+    """One for each method that failed, found nothing, or left gaps for lack of time."""
+    counts = len(comparison.counts)
     for line in comparison.lines:
         if line.failure:
-            sentences.append(f"{line.title} failed. {line.failure}")
+            yield Notice("failed", f"{line.title} failed. {line.failure}")
         elif line.ended == "finished" and not line.points:
-            sentences.append(f"{line.title} found no model with any of these counts.")
+            yield Notice("no-model", f"{line.title} found no model with any of these counts.")
         elif line.ended == "time limit" and line.method in METHODS and len(line.points) < counts:
-            sentences.append(
-                f"{line.title} reached {len(line.points)} of {counted(counts, 'count')} in its "
-                "time. Raise the time limit."
-            )
-    return sentences
+            text = f"reached {len(line.points)} of {counted(counts, 'count')} in its time."
+            yield Notice("time-limit", f"{line.title} {text} Raise the time limit.")
 
 
 def needs_curves(comparison: Comparison, count: int) -> bool:
@@ -123,7 +115,7 @@ def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
     """Table 1 as text, with `MARKS`."""
 
     def text(cell: Standing | None) -> str:
-        return shown(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
+        return sentences.score(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
 
     rows = [
         [method, *(text(cells.get(count)) for count in comparison.counts)]
@@ -132,13 +124,17 @@ def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Method", *map(str, comparison.counts)])
 
 
+def json_key(measure: Measure) -> str:
+    return measure.replace("-", "_")
+
+
 def records(comparison: Comparison) -> list[dict[str, Any]]:
     """One for each method and count, with every test measure and its 95% interval."""
     return [
         {
             "method": line.method,
             "count": point.count,
-            **{name: float(score.value) for name, score in point.test.estimates.items()},
+            **{json_key(name): float(score.value) for name, score in point.test.estimates.items()},
             "seconds": line.seconds,
             "ended": line.ended,
             "proven": point.proven,
@@ -146,7 +142,7 @@ def records(comparison: Comparison) -> list[dict[str, Any]]:
             "validation": float(point.validation.value),
             "attributes": list(point.attributes),
             "intervals": {
-                name: [float(score.low), float(score.high)]
+                json_key(name): [float(score.low), float(score.high)]
                 for name, score in point.test.estimates.items()
             },
         }
@@ -202,7 +198,7 @@ def run_times(comparison: Comparison) -> pd.DataFrame:
 
 def sheets(comparison: Comparison, measure: Measure, count: int) -> dict[str, pd.DataFrame]:
     return {
-        title(measure): marked_table(comparison, measure),
+        sentences.title(measure): marked_table(comparison, measure),
         "All results": results(comparison),
         f"Agreement at {count}": agreement(comparison, count),
         "Run times": run_times(comparison),

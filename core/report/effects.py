@@ -1,14 +1,16 @@
 """What one attribute does: its effect on the score in its own units, and churn by its values."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.wording import number, shown
 from churnsift.core.data.encoding import BLANK, RARE, as_numbers
-from churnsift.core.model.formula import Curve, Levels, Line, Term
-from churnsift.core.report.sentences import number
+from churnsift.core.model.formula import Curve, Effect, Levels, Line
 
 
-def effect_table(term: Term, values: pd.Series) -> pd.DataFrame:
+def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
     """Columns `value` and `points`. `values` are the training rows', and set a line's range."""
     if isinstance(term, Levels):
         points = {level: p for level, p in term.levels.items() if level not in term.rare}
@@ -19,19 +21,18 @@ def effect_table(term: Term, values: pd.Series) -> pd.DataFrame:
     numbers = as_numbers(values.dropna())
     ends = np.quantile(numbers, [0.005, 0.995], method="nearest") if len(numbers) else np.zeros(2)
     at = np.array(term.knots) if isinstance(term, Curve) else ends
-    shown = pd.to_datetime(at, unit="D").round("s") if term.kind == "date" else at
-    return pd.DataFrame({"value": shown, "points": term.at(at)})
+    where = pd.to_datetime(at, unit="D").round("s") if term.kind == "date" else at
+    return pd.DataFrame({"value": where, "points": term.at(at)})
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, pd.Timestamp):
-        return str(value.date())
-    if isinstance(value, float):
-        return f"{value:.0f}" if 100 <= abs(value) < 10_000 else number(value)
-    return f"'{value}'"
+def value_text(term: Effect, value: Any) -> str:
+    """One value of `effect_table`."""
+    if isinstance(term, Levels):
+        return str(value)
+    return str(value.date()) if term.kind == "date" else shown(value)
 
 
-def describe(term: Term, values: pd.Series) -> str:
+def describe(term: Effect, values: pd.Series) -> str:
     """The effect in a few words."""
     table = effect_table(term, values)
     if np.ptp(table["points"]) < 1e-9:
@@ -43,8 +44,6 @@ def describe(term: Term, values: pd.Series) -> str:
         way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} the score by {abs(term.slope) * step:.2g}."
     top, bottom = table.iloc[table["points"].argmax()], table.iloc[table["points"].argmin()]
-    word = "for" if isinstance(term, Levels) else "at"
-    return (
-        f"Highest {word} {_shown(top['value'])} ({top['points']:+.2f}), "
-        f"lowest {word} {_shown(bottom['value'])} ({bottom['points']:+.2f})."
-    )
+    high, low = (value_text(term, end["value"]) for end in (top, bottom))
+    high, low = (f"for '{v}'" if isinstance(term, Levels) else f"at {v}" for v in (high, low))
+    return f"Highest {high} ({top['points']:+.2f}), lowest {low} ({bottom['points']:+.2f})."

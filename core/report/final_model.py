@@ -3,20 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from churnsift.core.data.names import counted
+from churnsift.core.base.wording import counted, money
 from churnsift.core.metrics import Metric
-from churnsift.core.model.campaign import Economics, money
+from churnsift.core.model.campaign import Economics
 from churnsift.core.model.evidence import Evidence
-from churnsift.core.model.formula import Term
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.formula import Effect
 from churnsift.core.report import sentences
-from churnsift.core.report.scores import metric_title
-from churnsift.core.selection.task import Certificate
 
 OUT_OF_FOLD, TEST = "Out of fold", "Test rows"
 
 
-def headline(model: SavedModel) -> str:
+def headline(model: FinalModel) -> str:
     scores, count = model.test.scores, len(model.attributes)
     subject = f"{count} of {counted(model.origin.attributes, 'attribute')}"
     if not scores.has_signal:
@@ -28,7 +26,7 @@ def headline(model: SavedModel) -> str:
     )
 
 
-def key_figures(model: SavedModel) -> list[tuple[str, str, str]]:
+def key_figures(model: FinalModel) -> list[tuple[str, str, str]]:
     """Each one's label, value and context, all on test rows."""
     scores, lift = model.test.scores, model.test.reached(0.1, model.calibration.base_rate) / 0.1
     figures = [("Lift in the top 10%", f"{lift:.1f}×", "a random list: 1.0×")]
@@ -36,26 +34,22 @@ def key_figures(model: SavedModel) -> list[tuple[str, str, str]]:
     for metric in metrics:
         estimate, baseline = scores.of(metric), sentences.score(scores.baseline(metric), metric)
         context = f"{sentences.interval(estimate, metric)}; no model: {baseline}"
-        figures.append((metric_title(metric), sentences.score(estimate.value, metric), context))
+        figures.append((sentences.title(metric), sentences.score(estimate.value, metric), context))
     return figures
 
 
-def cut_off_sentence(model: SavedModel) -> str:
+def cut_off_sentence(model: FinalModel) -> str:
     if model.cut_off is None:
         return "No score is high enough to flag a customer."
     risk = model.calibration.probabilities(np.array([model.cut_off]))[0]
     return f"A customer is flagged above a score of {model.cut_off:.2f}, a risk of {risk:.0%}."
 
 
-def proof(model: SavedModel) -> str:
-    return sentences.proof(Certificate(**model.certificate.model_dump()))
-
-
-def evidence_of(model: SavedModel) -> dict[str, Evidence]:
+def evidence_of(model: FinalModel) -> dict[str, Evidence]:
     return {OUT_OF_FOLD: model.out_of_fold, TEST: model.test}
 
 
-def value_range(model: SavedModel, term: Term) -> pd.Series:
+def value_range(model: FinalModel, term: Effect) -> pd.Series:
     """What stands in for an attribute's training values when only the saved model is at hand."""
     spread = model.spreads[term.name]
     return pd.Series([spread.low, spread.high, *[float("nan")] * (spread.shares[-1] > 0)])

@@ -1,16 +1,15 @@
 """LP-SVM's path as tables. `charts.path_charts` draws them."""
 
-import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.evaluation.grids import log_grid
 from churnsift.core.report import sentences
+from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.task import Candidate, PathPoint, Task
-from churnsift.core.svm.tolerances import TIE
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +31,10 @@ class PathTables:
     @cached_property
     def stretches(self) -> list[Stretch]:
         """The lower envelope of objective + C2 · cost, from the largest C2 down."""
-        cost = self.task.rules.cost_of
-        models = [point.model for point in self.points]
-        model, high, stretches = self.task.candidate(self.task.rules.required), math.inf, []
-        while True:
-            spent, objective = cost(model.attributes), model.fit.objective
-            rates = [
-                (gain / extra if extra > 0 else math.inf, extra, k)
-                for k, other in enumerate(models)
-                if (gain := objective - other.fit.objective) > TIE * objective
-                for extra in [cost(other.attributes) - spent]
-            ]
-            low, _, k = max(rates, default=(0.0, 0.0, -1))
-            if low < high:
-                stretches.append(Stretch(low, high, model))
-            if not rates:
-                return stretches
-            model, high = models[k], min(low, high)
+        smallest = self.task.candidate(self.task.rules.required)
+        models = {model.attributes: model for model in (smallest, *(p.model for p in self.points))}
+        frontier = Frontier(self.task.rules, {s: m.fit.objective for s, m in models.items()})
+        return [Stretch(low, high, models[best]) for low, high, best in frontier.envelope()]
 
     @cached_property
     def c2_grid(self) -> list[float]:

@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.wording import show
+from churnsift.core.base.wording import counted, shown
 from churnsift.core.data.encoding import RARE
-from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import score_groups
-from churnsift.core.model.formula import Levels, Term, make_formula
-from churnsift.core.report.effects import effect_table
-from churnsift.core.selection.task import Candidate, Task
-
-MOST_ATTRIBUTES = 10
+from churnsift.core.model.formula import Effect, Levels, make_formula
+from churnsift.core.report.effects import effect_table, value_text
+from churnsift.core.selection.task import Candidate
+from churnsift.core.workflow.result import Result
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def _reached(scores: Floats, y: Floats, contacted: float) -> float:
     return float(np.interp(contacted, rows, found))
 
 
-def _riskiest(term: Term, table: Table) -> str:
+def _riskiest(term: Effect, table: Table) -> str:
     values = table.frame[term.name].iloc[table.split.train]
     effect = effect_table(term, values)
     if np.ptp(effect["points"]) < 1e-9:
@@ -50,14 +48,15 @@ def _riskiest(term: Term, table: Table) -> str:
     if isinstance(term, Levels):
         return "rare values" if value == RARE else value
     if term.kind == "number" and values.nunique() == 2:  # codes, of which neither is high
-        return show(value)
+        return shown(value)
     if top in (0, len(effect) - 1):
         return (("early", "recent") if term.kind == "date" else ("low", "high"))[top > 0]
-    return f"near {value.date() if term.kind == 'date' else show(value)}"
+    return f"near {value_text(term, value)}"
 
 
-def scenes(table: Table, task: Task, models: Sequence[Candidate]) -> list[Scene]:
+def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
     """One for each count. Of two models with the same count, the later one is shown."""
+    table, task = result.table, result.task
     by_count = {len(model.attributes): model for model in models if model.attributes}
     held, frame, made = task.dataset.validation, table.frame, []
     for _, model in sorted(by_count.items()):
@@ -65,7 +64,7 @@ def scenes(table: Table, task: Task, models: Sequence[Candidate]) -> list[Scene]
         made.append(
             Scene(
                 [term.name for term in terms],
-                [float(t.points(frame[t.name].iloc[table.split.train]).std()) for t in terms],
+                [float(t.points(frame[[*t.inputs]].iloc[table.split.train]).std()) for t in terms],
                 [_riskiest(term, table) for term in terms],
                 _reached(model.fit.scores(held.x), held.y, contacted_share(table)),
                 model.validation.has_signal,

@@ -6,14 +6,10 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.metrics import METRIC_NAMES, Estimate, Metric, Scores, score_groups
+from churnsift.core.metrics import METRICS, Estimate, Metric, Scores, score_groups
 from churnsift.core.report import sentences
 
 ROC_POINTS = 400
-
-
-def metric_title(metric: Metric) -> str:
-    return METRIC_NAMES[metric][0].upper() + METRIC_NAMES[metric][1:]
 
 
 def score_table(parts: Mapping[str, Scores]) -> pd.DataFrame:
@@ -22,8 +18,8 @@ def score_table(parts: Mapping[str, Scores]) -> pd.DataFrame:
     def cell(estimate: Estimate, metric: Metric = "accuracy") -> str:
         return f"{sentences.score(estimate.value, metric)} ({sentences.interval(estimate, metric)})"
 
-    last, metrics = list(parts.values())[-1], list(METRIC_NAMES)
-    table = {"Score": [*map(metric_title, metrics), "Churners found", "Flagged who churn"]}
+    last, metrics = list(parts.values())[-1], list(METRICS)
+    table = {"Score": [*map(sentences.title, metrics), "Churners found", "Flagged who churn"]}
     for name, scores in parts.items():
         precision = (
             cell(scores.precision) if scores.caught + scores.false_alarms else "none flagged"

@@ -1,9 +1,10 @@
 """Answers in words. They are plain text, which each medium escapes for itself."""
 
-from churnsift.core.data.names import counted
-from churnsift.core.metrics import Estimate, Metric
-from churnsift.core.selection.task import Certificate, PathPoint
-from churnsift.core.workflow.study import Result
+from churnsift.core.base.wording import counted
+from churnsift.core.metrics import MEASURES, Estimate, Measure, Metric
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.task import PathPoint
+from churnsift.core.workflow.result import Result
 
 _ENDINGS = {
     "finished": "",
@@ -43,23 +44,15 @@ def gap(point: PathPoint) -> str:
     return f"within {max(1 - point.bound / point.model.fit.objective, 1e-4):.2%}"
 
 
-def score(value: float, metric: Metric = "accuracy") -> str:
-    return f"{value:.3f}" if metric == "auc" else f"{value:.1%}"
+def title(measure: Measure) -> str:
+    return MEASURES[measure][0].upper() + MEASURES[measure][1:]
+
+
+def score(value: float, measure: Measure = "accuracy") -> str:
+    if measure == "lift":
+        return f"{value:.2f}×"
+    return f"{value:.3f}" if measure in ("auc", "f1") else f"{value:.1%}"
 
 
 def interval(estimate: Estimate, metric: Metric = "accuracy") -> str:
     return f"{score(estimate.low, metric)} to {score(estimate.high, metric)}"
-
-
-def number(value: float) -> str:
-    """Three digits, without an exponent in the usual range.
-
-    >>> number(0.0047337), number(15234.2), number(2.0)
-    ('0.00473', '15,200', '2')
-    """
-    rounded = float(f"{value:.3g}")
-    return (
-        f"{rounded:,.10f}".rstrip("0").rstrip(".")
-        if 1e-6 <= abs(rounded) < 1e12
-        else f"{rounded:g}"
-    )

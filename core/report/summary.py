@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from churnsift.core.base.notices import Wording, as_keyword, worded
 from churnsift.core.metrics import Scores
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 
 
 def _scores(scores: Scores) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def path_summary(result: Result) -> list[dict[str, Any]]:
     ]
 
 
-def summary(result: Result, path: bool = False) -> dict[str, Any]:
+def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -> dict[str, Any]:
     certificate = result.selection.certificate
     return {
         "attributes": result.attributes,
@@ -47,7 +48,7 @@ def summary(result: Result, path: bool = False) -> dict[str, Any]:
         "target": result.table.target,
         "positive": result.table.positive,
         "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
-        "notices": result.notices,
+        "notices": worded(result.notices, wording),
         **({"stability": result.stability.shares} if result.stability else {}),
         **({"path": path_summary(result)} if path and result.selection.path else {}),
     }

@@ -6,7 +6,7 @@ import pandas as pd
 
 from churnsift.core.evaluation.alternatives import StandIn
 from churnsift.core.evaluation.stability import Stability
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 
 MOST_BARS = 20
 NOTICEABLE = 0.001  # in AUC

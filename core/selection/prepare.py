@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.dataset import Dataset, fold_rows, make_dataset
-from churnsift.core.data.names import counted, find_column, listed
+from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
@@ -14,24 +15,24 @@ from churnsift.core.settings import Settings
 def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
     columns = {column.name: column for column in table.columns}
 
-    def position(wanted: str, flag: str) -> int | None:
-        name = find_column(wanted, list(columns), flag)
-        if name not in names and flag == "--require":
+    def position(wanted: str, option: str) -> int | None:
+        name = find_column(wanted, list(columns), option)
+        if name not in names and option == "require":
             reason = columns[name].reason or f"its role is {columns[name].role}"
-            raise InputError(
+            raise OptionError(
                 f"'{name}' is required, but is not an attribute: {reason}. Make it an attribute, "
                 "or do not require it."
             )
         return names.index(name) if name in names else None
 
-    def positions(wanted: Sequence[str], flag: str) -> tuple[int, ...]:
-        return tuple(sorted({j for name in wanted if (j := position(name, flag)) is not None}))
+    def positions(wanted: Sequence[str], option: str) -> tuple[int, ...]:
+        return tuple(sorted({j for name in wanted if (j := position(name, option)) is not None}))
 
-    costs = {position(name, "--cost"): cost for name, cost in settings.costs.items()}
+    costs = {position(name, "costs"): cost for name, cost in settings.costs.items()}
     rules = Rules(
         costs=tuple(costs.get(j, 1.0) for j in range(len(names))),
-        required=positions(settings.require, "--require"),
-        forbidden=positions(settings.forbid, "--forbid"),
+        required=positions(settings.require, "require"),
+        forbidden=positions(settings.forbid, "forbid"),
         budget=settings.budget,
         max_attributes=settings.max_attributes,
     )
@@ -42,30 +43,30 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
 def _check(rules: Rules, names: Sequence[str]) -> None:
     required = listed(names[j] for j in rules.required)
     if both := set(rules.required) & set(rules.forbidden):
-        raise InputError(
+        raise OptionError(
             f"{listed(names[j] for j in sorted(both))} must be in and must not be in. Remove one "
             "of the two rules."
         )
     if not rules.allowed:
-        raise InputError("Every attribute is forbidden. Allow at least one.")
+        raise OptionError("Every attribute is forbidden. Allow at least one.")
     if sum(rules.costs) > 2**50 * rules.grain:
-        raise InputError("The costs differ over too many digits. Round them, or use larger units.")
+        raise OptionError("The costs differ over too many digits. Round them, or use larger units.")
     if rules.max_attributes is not None and len(rules.required) > rules.max_attributes:
-        raise InputError(
+        raise OptionError(
             f"{counted(len(rules.required), 'attribute')} are required ({required}), but at most "
             f"{rules.max_attributes} may be chosen. Raise the cap, or require fewer."
         )
     if rules.budget is None:
         return
     if not rules.allows(rules.required):
-        raise InputError(
+        raise OptionError(
             f"The required attributes ({required}) cost {rules.cost_of(rules.required):g}, which "
             "is "
             f"over the budget of {rules.budget:g}. Raise the budget, or require fewer."
         )
     if not rules.required and not any(rules.allows((j,)) for j in rules.candidates):
         cheapest = min(rules.costs[j] for j in rules.candidates)
-        raise InputError(
+        raise OptionError(
             f"The budget of {rules.budget:g} buys no attribute: the cheapest costs {cheapest:g}. "
             "Raise the budget."
         )

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Ints, Marks
 from churnsift.core.svm.fit import Subset

@@ -1,33 +1,23 @@
 """What every selector is given, and what it gives back."""
 
 import copy
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Literal
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from propcache import cached_property
 
+from churnsift.core.base.control import Control
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
-from churnsift.core.metrics import Scores, measure
+from churnsift.core.metrics import Scores, fewest_as_good, measure
+from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.solver import Solver
-
-Reason = Literal["finished", "time limit", "stopped", "running", "local optimum"]
-
-
-class Certificate(BaseModel):
-    """How good a result is, and why its search ended."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    proven: bool
-    claim: str  # what exactly is proven, as a sentence
-    value: float  # the objective, or the leader's score
-    bound: float | None  # no allowed set is better than this
-    ended: Reason
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +46,10 @@ class Selection:
     certificate: Certificate
     seconds: float
     path: tuple[PathPoint, ...] = ()
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Task:
     dataset: Dataset
     settings: Settings
@@ -78,15 +68,11 @@ class Task:
     def solver_for(self, dataset: Dataset) -> Solver:
         return Solver(dataset.train.x, dataset.train.y, dataset.encoding.starts, self.svm)
 
-    def asking(self, **changes: Any) -> "Task":
-        """This task with settings that change no fit. The solver and the fitted sets are shared."""
+    def narrowed(self, rules: Rules | None = None, **changes: Any) -> "Task":
+        """With rules and settings that change no fit. The solver and the fitted sets are shared."""
+        _ = self.solver  # made now, so that the copy has it
         task = copy.copy(self)
-        vars(task).update(settings=self.settings.replace(**changes), solver=self.solver)
-        return task
-
-    def capped(self, count: int) -> "Task":
-        task = self.asking(max_attributes=count)
-        vars(task).update(rules=replace(self.rules, max_attributes=count))
+        task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
         return task
 
     def judge(self, attributes: Subset, fit: Fit) -> Candidate:
@@ -111,6 +97,31 @@ class Task:
     def pick(self, path: Sequence[PathPoint]) -> PathPoint:
         """The cheapest point within one standard error of the best validation score."""
         scores = [point.model.validation.of(self.settings.metric) for point in path]
-        best = max(scores, key=lambda score: score.value)
-        enough = best.value - best.error - 1e-12
-        return next(p for p, score in zip(path, scores, strict=True) if score.value >= enough)
+        return path[fewest_as_good(scores)]
+
+
+class Selector(ABC):
+    """A method at work on a task. One thread runs it, and any other may read it meanwhile.
+
+    `asked` is the task itself, or one narrowed by the settings in `reads`.
+    """
+
+    reads: ClassVar[tuple[str, ...]] = ("time_limit",)  # these need no new search
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.whole_path = False  # also when the settings ask for one point of it
+        self.live = False  # it is read while it runs
+        self.on_progress: Callable[[], None] = lambda: None
+
+    @property
+    @abstractmethod
+    def ready(self) -> bool:
+        """Whether there is a selection to read."""
+
+    @abstractmethod
+    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Work until done or told to end."""
+
+    @abstractmethod
+    def selection(self, asked: Task) -> Selection: ...

@@ -24,6 +24,10 @@ from churnsift.core.svm.compiled import CACHE, COMPILED
 MESSAGE = "Compiling the solver. This happens once after installing, and takes under a minute."
 _lock = threading.Lock()
 _loaded = threading.Event()
+if hasattr(os, "register_at_fork"):  # a child must not inherit half-loaded kernels, or numba's lock
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 def is_compiled() -> bool:
@@ -37,7 +41,8 @@ def exercise(*searches: str) -> None:
     rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
     task = Task(Dataset(encoding, rows, rows), Settings(c1=1.0), Rules.free(3))
     if "path" in searches:
-        path = PathSearch(task.solver, task.rules, Control())
+        path = PathSearch(task.solver, task.rules)
+        path.seed(Control(), Pool(1))
         path.run(Control(), Pool(1))
         path.bounds([1])
     if "bilevel" in searches:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.multipliers import Aim
@@ -50,7 +50,7 @@ class Solver:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
         if self.work().failures[0]:
             del vars(self._local)[""]
-            raise InputError(
+            raise OptionError(
                 "The solver could not reach a certified optimum, because the numbers span too "
                 "many orders of magnitude. Use standard scaling, or a C1 nearer its default."
             )

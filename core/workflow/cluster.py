@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.pool import Pool, Value
 from churnsift.core.selection import warmup
 from churnsift.core.svm.compiled import CACHE
@@ -16,8 +16,8 @@ from churnsift.core.svm.compiled import CACHE
 try:
     from distributed import Client, WorkerPlugin, get_worker
 except ImportError:
-    raise InputError(
-        "--scheduler needs Dask. Install churnsift with its cluster extra, as in "
+    raise OptionError(
+        "A scheduler needs Dask. Install churnsift with its cluster extra, as in "
         "pip install '.[cluster]'."
     ) from None
 
@@ -53,9 +53,10 @@ class ClusterPool(Pool):
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(
+            raise OptionError(
                 f"No Dask scheduler answers at '{address}' ({error}). Start one with "
-                "`dask scheduler`, or leave --scheduler out."
+                "`dask scheduler`, or work on this machine.",
+                "scheduler",
             ) from None
         self._shared: dict[int, tuple[str, Any]] = {}
         try:
@@ -73,7 +74,7 @@ class ClusterPool(Pool):
         try:
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
-            raise InputError(
+            raise OptionError(
                 f"The scheduler at '{address}' has no workers. Start some with `dask worker`."
             ) from None
         threads = client.nthreads()
@@ -82,7 +83,7 @@ class ClusterPool(Pool):
             for w in threads
         ]
         if set(client.gather(checks)) != {CACHE.name}:
-            raise InputError("A worker has another churnsift. Install the same version on all.")
+            raise OptionError("A worker has another churnsift. Install the same version on all.")
         return int(sum(threads.values()))
 
     @property

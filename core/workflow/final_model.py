@@ -6,27 +6,28 @@ scored last, and change nothing.
 """
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError, StoppedError
 from churnsift.core.data.dataset import fold_rows, known_rows, make_dataset
 from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.evaluation.cautions import of_scores
 from churnsift.core.model.calibration import calibrate
 from churnsift.core.model.drift import learn_spread
 from churnsift.core.model.evidence import Evidence, gather
-from churnsift.core.model.formula import Formula, Levels, Term, make_formula
-from churnsift.core.model.saved import Origin, Proof, SavedModel
+from churnsift.core.model.final import Origin
+from churnsift.core.model.formula import Effect, Formula, Levels, make_formula
+from churnsift.core.model.saved import SavedModel
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.svm.solver import Solver
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 
 FOLDS = 5
 
 
-def _anonymous(term: Term, result: Result, rows: Ints) -> Term:
+def _anonymous(term: Effect, result: Result, rows: Ints) -> Effect:
     """A pooled value that only a few customers have could name them, so it is forgotten."""
     if not isinstance(term, Levels) or not term.rare:
         return term
@@ -59,7 +60,7 @@ def _out_of_fold(result: Result, control: Control) -> Floats:
     pairs = fold_rows(result.table, FOLDS, result.settings.seed)
     for done, (fit, held) in enumerate(pairs):
         if control.stopped:
-            raise InputError("Keeping the model was stopped. Keep it again to go on.")
+            raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
         control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / (len(pairs) + 1))
         scores[held] = _scores(result, _refit(result, fit), held)
     control.report("Refitting", len(pairs) / (len(pairs) + 1))
@@ -67,7 +68,7 @@ def _out_of_fold(result: Result, control: Control) -> Floats:
 
 
 def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
-    cautions = of_scores(test.scores, "test")
+    cautions = [notice.text for notice in of_scores(test.scores, "test")]
     if test.caught + test.false_alarms == 0:
         cautions.append("At its cut-off this model flags nobody among the test rows.")
     if (largest := max(band.rows for band in test.bands) / test.scores.rows) > 0.5 and (
@@ -92,12 +93,12 @@ def fit_final_model(
 ) -> SavedModel:
     table, known = result.table, known_rows(result.table)
     if not result.model.attributes:
-        raise InputError(
+        raise OptionError(
             "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or use "
             "balanced class weights, and keep that model."
         )
     load_kernels()
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         held = _out_of_fold(result, control or Control())
         formula = _refit(result, known)
         calibration = calibrate(held, table.churned[known])
@@ -111,8 +112,7 @@ def fit_final_model(
             name=table.name,
             rows=len(known),
             attributes=len(table.attributes),
-            target=table.target,
-            positive=table.positive,
+            target=table.label,
             identifier=table.identifier,
         ),
         formula=formula,
@@ -120,7 +120,7 @@ def fit_final_model(
         cut_off=cut_off,
         settings=result.settings,
         table_options=table.options,
-        certificate=Proof(**result.selection.certificate.model_dump()),
+        certificate=result.selection.certificate,
         cautions=_cautions(result, test),
         out_of_fold=gather(held, table.churned[known], calibration, cut_off),
         test=test,

@@ -1,158 +1,166 @@
-"""The one workflow behind the pages, the command and the estimators."""
+"""The one workflow behind the command, `fit`, the estimators and every page."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import os
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
 
-from threadpoolctl import threadpool_limits
-
-from churnsift.core.base.control import Control
-from churnsift.core.data.dataset import Sample, encode
+from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.control import Control, throttled
+from churnsift.core.base.errors import InputError, OptionError, StoppedError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.pool import Pool
+from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation import alternatives, cautions
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.evaluation.stability import Stability, stability
-from churnsift.core.metrics import Scores, measure
-from churnsift.core.model.formula import Formula, make_formula
-from churnsift.core.selection.methods import Run, select
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Candidate, Selection, Task
+from churnsift.core.selection.bilevel.exact import BilevelSelector
+from churnsift.core.selection.bilevel.search import Standings
+from churnsift.core.selection.lp_svm.exact import ExactSelector
+from churnsift.core.selection.methods import SELECTORS, KktSelector
+from churnsift.core.selection.prepare import make_rules, make_task
+from churnsift.core.selection.search.checkpoint import Checkpoint
+from churnsift.core.selection.task import PathPoint, Selector, Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
-from churnsift.core.svm.reference import Reference, solve_reference
-
-TIES_SECONDS = 0.5
+from churnsift.core.workflow.result import Result
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """A selection on its table. This is the only place where a selection meets test rows."""
-
-    table: Table
-    task: Task
-    selection: Selection
-    stability: Stability | None = None
-
-    @property
-    def settings(self) -> Settings:
-        return self.task.settings
-
-    @property
-    def model(self) -> Candidate:
-        return self.selection.model
-
-    @cached_property
-    def formula(self) -> Formula:
-        return make_formula(self.task.dataset, self.model.attributes, self.model.fit)
-
-    @property
-    def attributes(self) -> list[str]:
-        """Strongest first."""
-        return [term.name for term in self.formula.terms]
-
-    @property
-    def objective(self) -> float:
-        """Equation 1 at this model."""
-        cost = self.task.rules.cost_of(self.model.attributes)
-        return self.model.fit.objective + (self.settings.c2 or 0.0) * cost
-
-    @cached_property
-    def test_rows(self) -> Sample:
-        return encode(self.table, self.task.dataset.encoding, self.table.split.test)
-
-    def test_of(self, model: Candidate) -> Scores:
-        return measure(model.fit.scores(self.test_rows.x), self.test_rows.y, self.settings.rule)
-
-    @cached_property
-    def test(self) -> Scores:
-        return self.test_of(self.model)
-
-    @cached_property
-    def ties(self) -> dict[str, list[str]]:
-        """The attributes that would fit exactly as well in a chosen one's place."""
-        found = alternatives.ties(self.task, self.model.attributes, Control().within(TIES_SECONDS))
-        return {self.task.dataset.names[j]: self.task.names(rest) for j, rest in found.items()}
-
-    @property
-    def suspects(self) -> list[str]:
-        """Chosen attributes that may leak the label."""
-        return [c.name for c in self.table.attributes if c.suspect and c.name in self.attributes]
-
-    @cached_property
-    def without_suspects(self) -> Candidate | None:
-        unwanted = tuple(map(self.task.dataset.names.index, self.suspects))
-        return (
-            alternatives.without_attributes(self.task, self.model, unwanted) if unwanted else None
-        )
-
-    @cached_property
-    def without_rules(self) -> Candidate | None:
-        return (
-            alternatives.without_rules(self.task, self.model) if self.settings.has_rules else None
-        )
-
-    def cautions(self, test: bool = True) -> list[str]:
-        """What must be said beside the headline. Without `test`, no test row is looked at."""
-        rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
-        sentences = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
-        if (honest := self.without_suspects) is not None:
-            other = self.test_of(honest) if test else honest.validation
-            sentences.append(
-                f"{' and '.join(self.suspects)} may leak the label. Without that, {rows} AUC is "
-                f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced accuracy "
-                f"{other.balanced_accuracy.value:.1%} instead of "
-                f"{scores.balanced_accuracy.value:.1%}."
-            )
-        return [*sentences, *self.selection.notices]
-
-    @property
-    def rules_note(self) -> str | None:
-        if (free := self.without_rules) is None:
-            return None
-        if free.attributes == self.model.attributes:
-            return "Your rules cost nothing: the same attributes are chosen without them."
-        ours, theirs = self.model.validation.auc.value, free.validation.auc.value
-        cost = f"cost {theirs - ours:.3f}" if theirs - ours >= 5e-4 else "cost nothing"
-        return (
-            f"Your rules {cost} in validation AUC: {ours:.3f} with them, and {theirs:.3f} for as "
-            f"many attributes chosen freely ({', '.join(self.task.names(free.attributes))})."
-        )
-
-    @property
-    def notices(self) -> list[str]:
-        ties = [
-            f"{name} has an exact substitute, which fits equally well: {', '.join(others)}."
-            for name, others in self.ties.items()
-        ]
-        return [*self.cautions(), *ties, *filter(None, [self.rules_note]), *self.table.notices]
-
-    def verify(self) -> Reference:
-        """Solve the SVM on the chosen attributes again, with CVXPY and Clarabel."""
-        dataset = self.task.dataset
-        x = dataset.train.x[:, dataset.encoding.columns(self.model.attributes)]
-        return solve_reference(x, dataset.train.y, self.task.svm)
-
-
-def run_study(
-    table: Table,
-    settings: Settings,
-    run: Run | None = None,
-    auto: bool = False,
-    resample: bool = False,
-) -> Result:
-    """Prepare, select and fit.
+class Study:
+    """A selection that can be run, stopped, continued, and read at any moment.
 
     With `auto`, cross-validation first chooses the model. With `resample`, the selection is then
-    repeated on other rows.
+    repeated on other rows. A `live` study keeps its answer current for other threads to read.
+    `dataset` saves encoding the table again, when only other settings have changed.
+
+    `run` and `result` take `asked`, whose C2 and time limit replace the study's own. For LP-SVM,
+    so do its cap and its budget, which must be no larger than the study's.
     """
-    run, notices, stable = run or Run(), list[str](), None
-    load_kernels()
-    with threadpool_limits(1, "blas"):  # its idle threads would spin on the searches' cores
-        if auto:
-            recommendation = recommend(table, settings, run.control, run.pool)
-            settings, notices = recommendation.settings, [recommendation.sentence]
-        task = make_task(table, settings)
-        selection = select(task, replace(run, control=run.control.within(settings.time_limit)))
-        if resample:
-            count = len(selection.model.attributes)
-            stable = stability(table, settings, count, run.control, run.pool)
-    return Result(table, task, replace(selection, notices=(*selection.notices, *notices)), stable)
+
+    def __init__(
+        self,
+        table: Table,
+        settings: Settings,
+        *,
+        auto: bool = False,
+        resample: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
+        live: bool = False,
+        dataset: Dataset | None = None,
+    ) -> None:
+        if checkpoint and settings.method not in ("lp-svm", "bilevel"):
+            text = f"{settings.method} cannot be continued. Use lp-svm or bilevel."
+            raise OptionError(text, "checkpoint", "method")
+        self.table, self.settings, self.dataset = table, settings, dataset
+        self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
+        self._selector: Selector | None = None
+        self._checkpoint: Checkpoint | None = None
+        self._notices: tuple[Notice, ...] = ()
+        self._stability: Stability | None = None
+        self._seconds_left = settings.time_limit
+        self._turn = threading.Lock()
+
+    def _start(self, control: Control, pool: Pool) -> Selector:
+        if self._auto:
+            advice = recommend(self.table, self.settings, control, pool)
+            self.settings, self._auto, self.dataset = advice.settings, False, None
+            self._notices = (Notice("recommended", advice.sentence),)
+        task = make_task(self.table, self.settings, self.dataset)
+        selector = SELECTORS[self.settings.method](task)
+        self.dataset, selector.live = task.dataset, self._live
+        if self._file and isinstance(selector, ExactSelector | BilevelSelector):
+            self._checkpoint = Checkpoint(Path(self._file), task, selector.search)
+            self._checkpoint.restore()
+            self._checkpoint.save()  # a file that cannot be written should fail now
+        return selector
+
+    def _task_for(self, selector: Selector, asked: Settings | None) -> Task:
+        own = selector.task
+        if asked is None:
+            return own
+        changes = {name: getattr(asked, name) for name in selector.reads}
+        rules = make_rules(self.table, own.dataset.names, own.settings.replace(**changes))
+        assert rules.capacity <= own.rules.capacity and rules.most <= own.rules.most
+        return own.narrowed(rules, **changes)
+
+    def run(
+        self,
+        control: Control | None = None,
+        pool: Pool | None = None,
+        path: bool = False,
+        asked: Settings | None = None,
+    ) -> Self:
+        """Work for up to the time limit. With `path`, also find the best set of every size."""
+        control, pool = control or Control(), pool or Pool()
+        load_kernels()
+        with self._turn, one_blas_thread():
+            selector = self._selector = self._selector or self._start(control, pool)
+            task = self._task_for(selector, asked)
+            limited = control.within(task.settings.time_limit)
+            save = self._checkpoint.save if self._checkpoint else lambda: None
+            selector.whole_path |= path
+            selector.on_progress = throttled(save, 0.5, 1.0)
+            try:
+                selector.run(task, limited, pool)
+            finally:
+                save()
+            self._seconds_left = limited.seconds_left
+            if self._resample:
+                count = len(selector.selection(task).model.attributes)
+                self._stability = stability(self.table, task.settings, count, control, pool)
+        return self
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is a result to read."""
+        return self._selector is not None and self._selector.ready
+
+    @property
+    def finished(self) -> bool:
+        """Whether an exact search has settled all that it was last asked."""
+        selector = self._selector
+        return isinstance(selector, ExactSelector | BilevelSelector) and selector.search.finished
+
+    @property
+    def path(self) -> tuple[PathPoint, ...]:
+        """LP-SVM's path so far. It is the same object until the search has news."""
+        return self._selector.path if isinstance(self._selector, ExactSelector) else ()
+
+    def standings(self) -> Standings:
+        """Of a bilevel study that is ready."""
+        assert isinstance(self._selector, BilevelSelector)
+        return self._selector.search.standings()
+
+    def result(self, asked: Settings | None = None, count: int | None = None) -> Result:
+        """The answer so far. For bilevel, `count` gives the best set of exactly that many."""
+        if (selector := self._selector) is None or not selector.ready:
+            raise StoppedError("The search has no answer yet. Run it further.")
+        task = self._task_for(selector, asked)
+        if count is None:
+            selection = selector.selection(task)
+        else:
+            assert isinstance(selector, BilevelSelector)
+            selection = selector.selection_of(count)
+        selection = replace(selection, notices=(*selection.notices, *self._notices))
+        return Result(self.table, task, selection, self._stability)
+
+    def with_path(self, result: Result, pool: Pool | None = None) -> Result:
+        """The same answer, and the path as far as the rest of the time limit takes it."""
+        selector = self._selector
+        if result.selection.path or selector is None or isinstance(selector, KktSelector):
+            return result
+        with self._turn, one_blas_thread():
+            selector.whole_path, selector.on_progress = True, lambda: None
+            selector.run(result.task, Control().within(self._seconds_left), pool or Pool())
+            path = selector.selection(result.task).path
+        return replace(result, selection=replace(result.selection, path=path))
+
+
+def find_conflict(table: Table, settings: Settings) -> Notice | None:
+    """Why the rules cannot all be met."""
+    try:
+        make_rules(table, [column.name for column in table.attributes], settings)
+    except InputError as error:
+        return error.notice
+    return None

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.pool import Pool
 
 
 @contextmanager
 def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Pool]:
     if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs cannot be {jobs}. Give 1 or more, or leave it out for all cores.")
+        raise OptionError(f"{jobs} threads cannot work. Give 1 or more, or none for all.", "jobs")
     if scheduler is None:
         yield Pool(jobs)
         return

@@ -7,12 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.wording import number
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.grids import c1_grid
-from churnsift.core.metrics import METRIC_NAMES
-from churnsift.core.report.scores import metric_title
-from churnsift.core.report.sentences import number
+from churnsift.core.metrics import METRICS
+from churnsift.core.report import sentences
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
@@ -69,7 +68,7 @@ def model_kind() -> None:
 
 
 def metric_box(label: str) -> None:
-    titles = {metric: metric_title(metric) for metric in METRIC_NAMES}
+    titles = {metric: sentences.title(metric) for metric in METRICS}
     widgets.select(label, "metric", titles, *setting("metric"), help=helps.METRIC)
 
 
@@ -83,17 +82,6 @@ def expert_options() -> None:
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
     number_box("Most levels of a category", "max_levels", (0, 1000), help=helps.MAX_LEVELS)
     number_box("Time limit, seconds", "time_limit", (1, 3600), help=helps.TIME_LIMIT)
-
-
-def conflict(table: Table, settings: Settings) -> str | None:
-    """Why the rules cannot all be met."""
-    from churnsift.core.selection.prepare import make_rules  # this imports the solver
-
-    try:
-        make_rules(table, [column.name for column in table.attributes], settings)
-    except InputError as error:
-        return str(error)
-    return None
 
 
 def rules(table: Table) -> None:

@@ -7,6 +7,7 @@ from types import CodeType
 from typing import NoReturn
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
@@ -32,14 +33,12 @@ def end_page() -> NoReturn:
 
 
 def _warm_up(_: object) -> None:
-    from threadpoolctl import threadpool_limits
-
     from churnsift.core.base import pool
     from churnsift.core.selection import warmup
 
     pool.give_way.set()
     warmup.load_kernels()
-    threadpool_limits(1, "blas")  # its idle threads would spin on the searches' cores
+    threadpool_limits(1, "blas")  # also between fits, where pages and folds use it
 
 
 def _solver_job() -> Job[None]:
@@ -77,7 +76,7 @@ def _draw(visit: state.Visit, page: str) -> None:
     except _PageEndError:
         pass
     except InputError as error:
-        show.note(str(error), "error")
+        show.note(error.notice, "error")
     visit.bindings.end_page()
 
 
@@ -130,5 +129,5 @@ def need_solver() -> None:
     job = _solver_job()
     if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled() else 0.0):
         show.note(warmup.MESSAGE)
-        progress.rerun_when(lambda: job.done)
+        progress.rerun_when("solver", lambda: job.done)
         end_page()

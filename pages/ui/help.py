@@ -7,7 +7,7 @@ C1 = (
 C2 = "The price of using one more attribute. Higher keeps fewer."
 CAP = "A hard limit on the count. It also reaches counts that no C2 gives."
 SHAPE = (
-    "Lines are the papers' model. Curves let a number's effect bend, and still count as one "
+    "Lines are as in the papers. Curves let a number's effect bend, and still count as one "
     "attribute."
 )
 LOSS = (

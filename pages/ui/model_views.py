@@ -14,9 +14,9 @@ from churnsift.core.charts.selection_charts import stability_figure
 from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.metrics import Scores
+from churnsift.core.metrics import METRICS, Scores
 from churnsift.core.report import effects, scores, sentences, trust
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit import state
@@ -38,12 +38,12 @@ def identity(result: Result) -> tuple[Any, ...]:
 def figures(found: Scores, rows: str) -> list[show.Figure]:
     return [
         show.Figure(
-            f"{scores.metric_title(metric)}, {rows} rows",
+            f"{sentences.title(metric)}, {rows} rows",
             sentences.score(found.of(metric).value, metric),
             f"{sentences.interval(found.of(metric), metric)} · no model "
             f"{sentences.score(found.baseline(metric), metric)}",
         )
-        for metric in ("balanced-accuracy", "auc", "accuracy")
+        for metric in METRICS
     ]
 
 
@@ -52,7 +52,7 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     certificate = result.selection.certificate
     if not certificate.proven and running:
         certificate = certificate.model_copy(update={"ended": "running"})
-    cautions = [text for text in result.cautions(test) if not text.startswith("No signal")]
+    cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
     found, rows = (result.test, "test") if test else (result.model.validation, "validation")
     st.html(
         show.headline_html(sentences.headline(result, test))

@@ -25,13 +25,21 @@ def wait(job: Job[Any], seconds: float, enough: Callable[[], bool] = lambda: Fal
     return job.done
 
 
-def rerun_when(ready: Callable[[], bool]) -> None:
-    @st.fragment(run_every=POLL_SECONDS)
-    def poll() -> None:
-        if ready():
-            st.rerun()
+def poll(name: str, draw: Callable[[], None]) -> None:
+    """Draw this again and again. Streamlit would keep `draw`, and the data that it holds, after
+    the visitor has left, so it gets only the name."""
+    state.current().polls[name] = draw
+    _draw_polled(name)
 
-    poll()
+
+@st.fragment(run_every=POLL_SECONDS)
+def _draw_polled(name: str) -> None:
+    if draw := state.current().polls.get(name):
+        draw()
+
+
+def rerun_when(name: str, ready: Callable[[], bool]) -> None:
+    poll(name, lambda: st.rerun() if ready() else None)
 
 
 def watch(
@@ -46,8 +54,7 @@ def watch(
             show.note(job.error, "error")
         return
 
-    @st.fragment(run_every=POLL_SECONDS)
-    def poll() -> None:
+    def draw() -> None:
         if job.done or changed():
             st.rerun()
         progress = job.control.progress
@@ -64,7 +71,7 @@ def watch(
                 "Stop", key=f"stop_{key}", on_click=job.control.stop, disabled=job.control.stopped
             )
 
-    poll()
+    poll(key, draw)
 
 
 def follow(job: Job[Any], slot: str, seconds: float = 0.0) -> bool:

@@ -1,6 +1,6 @@
-"""The core's messages name command-line options. On a page they should name the controls."""
+"""The core names the option that is a remedy. A page names its control."""
 
-import re
+from churnsift.core.base.notices import Notice, Option
 
 CONTROLS = {
     "target": "Label column",
@@ -8,27 +8,39 @@ CONTROLS = {
     "sheet": "Sheet",
     "separator": "Separator",
     "encoding": "Encoding",
-    "header-row": "Header row",
+    "header_row": "Header row",
     "decimal": "Decimal mark",
-    "date-order": "Dates",
-    "missing": "Also read as blank",
-    "not-missing": "Never read as blank",
-    "keep-rows": "Keep rows",
-    "keep-case": "Keep categories apart",
-    "kind": "Kind",
+    "date_order": "Dates",
+    "missing": "Also read as blank: {}",
+    "not_missing": "Never read as blank",
+    "keep_rows": "Keep rows",
+    "keep_case": "Keep categories apart",
+    "kinds": "Kind",
     "keep": "Role: attribute",
     "drop": "Role: ignored",
     "identifier": "Role: identifier",
-    "split-group": "Split: By customer",
-    "split-date": "Split: By date",
-    "split-column": "Split: As a column says",
+    "split_group": "Split: By customer",
+    "split_date": "Split: By date",
+    "split_column": "Split: As a column says",
     "seed": "Seed",
-    "validation-share": "Validation share",
-    "test-share": "Test share",
+    "validation_share": "Validation share",
+    "test_share": "Test share",
+    "loss": "Loss: {}",
+    "rule": "A row counts as right by: {}",
+    "metric": "Aim: {}",
+    "folds": "Folds: {}",
+    "scale": "Scaling: {}",
+    "class_weight": "Class weights: {}",
+    "max_levels": "Most levels of a category",
+    "value_column": "Customer value from",
 }
-_QUOTED_OR_FLAG = re.compile(r"(?<!\w)'[^']*'|--([a-z]+(?:-[a-z]+)*)")
 
 
-def as_controls(text: str) -> str:
-    """A flag inside a quoted name of the user's is left alone."""
-    return _QUOTED_OR_FLAG.sub(lambda m: f"“{CONTROLS[m[1]]}”" if m[1] in CONTROLS else m[0], text)
+def as_control(option: Option) -> str | None:
+    if (label := CONTROLS.get(option.name)) is None:
+        return None
+    return f"“{label.removesuffix(': {}') if option.value is None else label.format(option.value)}”"
+
+
+def on_page(message: str | Notice) -> str:
+    return message if isinstance(message, str) else message.worded(as_control)

@@ -8,7 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from churnsift.core.base.notices import Notice
 from churnsift.core.charts.style import CONFIG
+from churnsift.pages.ui.remedies import on_page
 
 Tone = Literal["info", "good", "warning", "error"]
 
@@ -25,9 +27,9 @@ def headline_html(text: str) -> str:
     return f'<h1 class="cs-headline">{escape(text)}</h1>'
 
 
-def note_html(text: str, tone: Tone = "info") -> str:
+def note_html(text: str | Notice, tone: Tone = "info") -> str:
     role = "alert" if tone in ("warning", "error") else "status"
-    return f'<div class="cs-note cs-{tone}" role="{role}">{escape(text)}</div>'
+    return f'<div class="cs-note cs-{tone}" role="{role}">{escape(on_page(text))}</div>'
 
 
 def chips_html(names: Iterable[str], colours: Mapping[str, str]) -> str:
@@ -49,7 +51,7 @@ def headline(text: str) -> None:
     st.html(headline_html(text))
 
 
-def note(text: str, tone: Tone = "info") -> None:
+def note(text: str | Notice, tone: Tone = "info") -> None:
     st.html(note_html(text, tone))
 
 
@@ -61,8 +63,9 @@ def heading(text: str, detail: str = "") -> None:
     st.html(f'<h2 class="cs-heading">{escape(text)} <span>{escape(detail)}</span></h2>')
 
 
-def lines(texts: Iterable[str]) -> None:
-    st.html(f'<ul class="cs-lines">{"".join(f"<li>{escape(text)}</li>" for text in texts)}</ul>')
+def lines(texts: Iterable[str | Notice]) -> None:
+    items = "".join(f"<li>{escape(on_page(text))}</li>" for text in texts)
+    st.html(f'<ul class="cs-lines">{items}</ul>')
 
 
 def small_table(frame: pd.DataFrame) -> None:

@@ -13,10 +13,9 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import OptionError
 from churnsift.core.charts.style import CONFIG
 from churnsift.pages.ui import show
-from churnsift.pages.ui.remedies import as_controls
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.bindings import Action
 
@@ -26,7 +25,7 @@ Cells = dict[tuple[int, str], Any]  # by row and column
 
 def problem(name: str) -> None:
     if text := state.current().bindings.problems.get(name):
-        show.note(as_controls(text), "error")
+        show.note(text, "error")
 
 
 @contextmanager
@@ -38,10 +37,10 @@ def bound(name: str, value: Any, on_change: OnChange, **more: Any) -> Iterator[s
 
 
 def button(label: str, name: str, action: Action, disabled: bool = False, **look: Any) -> None:
-    bindings = state.current().bindings
+    visit = state.current()
     if not disabled:
-        bindings.offer(name, action)
-    st.button(label, name, on_click=bindings.press, args=(name,), disabled=disabled, **look)
+        visit.bindings.offer(name, action)
+    st.button(label, name, on_click=lambda: visit.bindings.press(name), disabled=disabled, **look)
     problem(name)
 
 
@@ -66,7 +65,7 @@ def _typed_number(text: str, low: float, high: float, optional: bool) -> float |
         typed = float(text.removesuffix("%"))
         if low <= typed <= high and (typed.is_integer() or not whole):
             return int(typed) if whole else typed
-    raise InputError(
+    raise OptionError(
         f"'{text}' was not used. Type a {'whole ' * whole}number from {low:,} to {high:,.12g}"
         f"{', without commas' * (',' in text)}{', or leave the box empty' * optional}."
     )

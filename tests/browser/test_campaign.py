@@ -83,11 +83,11 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     from churnsift.core.data.load import load_table
     from churnsift.core.settings import Settings
     from churnsift.core.workflow.final_model import fit_final_model
-    from churnsift.core.workflow.study import run_study
+    from churnsift.core.workflow.study import Study
 
     table, saved = INPUTS / "category_drives.csv", tmp_path / "saved.json"
     model = fit_final_model(
-        run_study(load_table(table), Settings(max_attributes=1, loss="squared"))
+        Study(load_table(table), Settings(max_attributes=1, loss="squared")).run().result()
     )
     model.save(saved)
     (tmp_path / "wrong.csv").write_text("customer_id,months\n1,2\n")

@@ -1,6 +1,8 @@
 import sys
 import time
 
+import pytest
+
 from dashboard import Dashboard, serve
 from support import INPUTS
 
@@ -23,7 +25,8 @@ main([])
 """
 
 
-def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path):
+@pytest.mark.parametrize("searching", [False, True])
+def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path, searching):
     def tables_become(count):
         for _ in range(300):
             if (tmp_path / "tables").read_text().split()[-1] == str(count):
@@ -33,10 +36,15 @@ def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path):
 
     with serve([sys.executable, "-c", SERVER], tmp_path) as url:
         dashboard = Dashboard(browser, url)
-        dashboard.upload(INPUTS / "clean.csv")
-        dashboard.go("LP-SVM")
-        dashboard.sees("Proven.")
-        dashboard.go("Data")
+        if searching:
+            dashboard.press("Retail bank")
+            dashboard.go("Bilevel")
+            dashboard.press("Start the search")
+            dashboard.sees("Sets settled")
+        else:
+            dashboard.upload(INPUTS / "clean.csv")
+            dashboard.go("LP-SVM")
+            dashboard.sees("Proven.")
         assert tables_become(1)
         dashboard.page.context.close()
         assert tables_become(0)

@@ -11,16 +11,17 @@ from churnsift.core.charts import style
 from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.selection_charts import count_figure, stability_figure
+from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.load import load_table
 from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.stability import Stability
-from churnsift.core.report import bilevel, effects, scores, trust, tuning
+from churnsift.core.report import effects, scores, trust, tuning
 from churnsift.core.report.path import PathTables
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 from support import INPUTS
 
 
@@ -34,18 +35,18 @@ def table():
 
 
 def test_each_stretch_holds_the_best_model_for_its_c2(table):
-    result = run_study(table, Settings())
+    result = Study(table, Settings()).run().result()
     path = PathTables(result.task, result.selection.path)
     assert len(path.stretches) > 5
     for stretch in path.stretches:
-        direct = run_study(table, Settings(c2=path.c2_for(stretch.model)))
+        direct = Study(table, Settings(c2=path.c2_for(stretch.model))).run().result()
         assert direct.model.attributes == stretch.model.attributes
     assert path.c2_grid[0] < path.stretches[-2].low
     assert path.c2_grid[-1] > path.stretches[0].low
 
 
 def test_the_pick_is_the_fewest_within_one_standard_error(table):
-    result = run_study(table, Settings(metric="accuracy"))
+    result = Study(table, Settings(metric="accuracy")).run().result()
     accuracy = PathTables(result.task, result.selection.path).table["validation"]
     best = accuracy.max()
     enough = best - np.sqrt(best * (1 - best) / len(table.split.validation))
@@ -54,7 +55,9 @@ def test_the_pick_is_the_fewest_within_one_standard_error(table):
 
 @pytest.mark.parametrize("options", [{}, {"shape": "curves"}, {"scale": "none"}])
 def test_the_formula_in_original_units_is_the_fitted_model(table, options):
-    result = run_study(table, Settings(require=("Joined",), max_attributes=12, **options))
+    result = (
+        Study(table, Settings(require=("Joined",), max_attributes=12, **options)).run().result()
+    )
     expected = result.model.fit.scores(result.test_rows.x)
     assert result.formula.scores(table.frame.iloc[table.split.test]) == pytest.approx(
         expected, abs=1e-9
@@ -77,7 +80,7 @@ def test_the_roc_tables_area_is_the_auc():
 def test_figures_pass_plotlys_validation_and_keep_names_literal():
     table = load_table(INPUTS / "markup_names.csv")
     figures = churnsift.fit(table, max_attributes=4).figures()
-    result = run_study(table, Settings(method="bilevel"))
+    result = Study(table, Settings(method="bilevel")).run().result()
     (search := BilevelSearch(result.task)).run(Control(), Pool())
     cells = tuning.tuning_table(
         cross_validate(table, [Settings(c1=0.1), Settings(c1=1)], Control(), Pool())
@@ -85,8 +88,8 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
     shares = trust.stability_table(Stability(2, {"2020": 0.5}), result.attributes)
     for figure in [
         *figures.values(),
-        count_figure(result.task, bilevel.count_table(result.task, search.standings()), 0.5),
-        tuning.tuning_figure(cells, 0.1, 1.0),
+        count_figure(search.standings()),
+        tuning_figure(cells, 0.1, 1.0),
         stability_figure(shares, result.attributes, attribute_colours(table)),
         churn_rate_figure(profile(table, "region"), "#000"),
     ]:

@@ -190,7 +190,7 @@ def test_a_saved_models_settings_fit_next_months_table(tmp_path):
         (["--require", "calls", "--require", "months", "--max-attributes", 1], "Raise the cap"),
         (["--require", "calls", "--cost", "calls=5", "--budget", 4], "over the budget"),
         (["--budget", 0.5], "buys no attribute"),
-        (["--decimal", ";"], "Decimal cannot be"),
+        (["--decimal", ";"], "is not one of"),
         (["--out", CLEAN], "overwrite"),
         (["--method", "lp-svm-concave", "--checkpoint", "x"], "cannot be continued"),
     ],

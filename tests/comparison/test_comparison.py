@@ -11,23 +11,19 @@ from sklearn import metrics
 from churnsift.cli.main import main
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
+from churnsift.core.base.notices import worded
 from churnsift.core.charts import comparison_charts as figures
 from churnsift.core.comparison import run as workflow
-from churnsift.core.comparison.bootstrap import (
-    MEASURES,
-    PairedBootstrap,
-    clearly_beats,
-    weighted_measures,
-)
+from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats, weighted_measures
 from churnsift.core.comparison.methods import rfe, tree
 from churnsift.core.comparison.methods.registry import METHODS, REFERENCES
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, compare
 from churnsift.core.data.load import load_table
 from churnsift.core.export.spreadsheets import to_excel
-from churnsift.core.metrics import share
+from churnsift.core.metrics import MEASURES, share
 from churnsift.core.report import comparison as tables
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 from support import INPUTS, shared
 
 SMALL = Settings(max_attributes=2, c1=0.1)
@@ -78,10 +74,13 @@ def test_test_rows_influence_no_choice(table, everything):
 def test_our_selectors_score_what_fit_reports(method):
     table = load_table(shared("data/churn/iranian.csv"))
     settings = Settings(method=method, max_attributes=3, c1=0.01)
-    fitted, (line,) = run_study(table, settings), compare(table, settings, [method]).methods
+    fitted, (line,) = (
+        Study(table, settings).run().result(),
+        compare(table, settings, [method]).methods,
+    )
     assert set(line.at(3).attributes) == set(fitted.attributes)
-    for name in ("auc", "accuracy", "balanced_accuracy"):
-        assert line.at(3).test.estimates[name] == getattr(fitted.test, name)
+    for name in ("auc", "accuracy", "balanced-accuracy"):
+        assert line.at(3).test.estimates[name] == fitted.test.of(name)
 
 
 def test_a_failure_loses_neither_the_other_methods_nor_its_own_first_model(table, monkeypatch):
@@ -97,7 +96,7 @@ def test_a_failure_loses_neither_the_other_methods_nor_its_own_first_model(table
         ("failed", 1),
         ("finished", 2),
     ]
-    assert tables.problems(result) == ["Decision tree failed. FloatingPointError: overflow"]
+    assert worded(tables.problems(result)) == ["Decision tree failed. FloatingPointError: overflow"]
 
 
 def test_a_stop_keeps_finished_lines_and_the_next_run_adds_only_the_rest(table, monkeypatch):
@@ -119,14 +118,14 @@ def test_a_stop_keeps_finished_lines_and_the_next_run_adds_only_the_rest(table, 
 
 def test_a_method_without_time_says_so(table):
     result = compare(table, SMALL, ["socp"], seconds=1e-9)
-    assert result.count is None and "Raise the time limit" in tables.problems(result)[0]
+    assert result.count is None and "Raise the time limit" in next(tables.problems(result)).text
 
 
 def test_forbidden_attributes_stay_out_and_other_rules_are_set_aside_aloud(table):
     result = compare(table, SMALL.replace(forbid=("a",), require=("c",)), ["tree", "lp-svm"])
     assert {name for line in result.lines for p in line.points for name in p.attributes} == {*"bc"}
-    assert "required attributes" in result.notices[0]
-    assert "left out of every line: 'a'" in result.notices[1]
+    assert "required attributes" in result.notices[0].text
+    assert "left out of every line: 'a'" in result.notices[1].text
     titles = {line.title for line in result.references}
     assert titles == {"Baseline", "SVM, all allowed", "Boosting, all allowed"}
 
@@ -134,7 +133,7 @@ def test_forbidden_attributes_stay_out_and_other_rules_are_set_aside_aloud(table
 def test_a_long_table_is_sampled_for_all_methods_alike(monkeypatch):
     monkeypatch.setattr(workflow, "MOST_ROWS", 50)
     result = compare(load_table(made_up(rows=400)), SMALL, ["rfe"])
-    assert result.test_rows == 50 and "sample of 50 training" in result.notices[0]
+    assert result.test_rows == 50 and "sample of 50 training" in result.notices[0].text
 
 
 def test_noise_is_not_sold_as_a_win():
@@ -150,7 +149,9 @@ def test_the_measures_are_scikit_learns_also_on_resamples():
     ours = weighted_measures(scores, y, weights.astype(float))
     estimates = PairedBootstrap(y, 0).measure(scores).estimates
     for name in set(MEASURES) - {"lift"}:
-        theirs = getattr(metrics, "roc_auc_score" if name == "auc" else f"{name}_score")
+        theirs = getattr(
+            metrics, "roc_auc_score" if name == "auc" else f"{name.replace('-', '_')}_score"
+        )
         given = scores if name == "auc" else flags
         assert ours[name] == pytest.approx([theirs(y, given, sample_weight=w) for w in weights.T])
     for name, estimate in estimates.items():

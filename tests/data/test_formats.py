@@ -5,6 +5,7 @@ import datetime as dt
 import gzip
 import io
 import lzma
+import re
 import zipfile
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 import xlwt
 
 from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Option
 from churnsift.core.data import limits
 from churnsift.core.data.load import load_table, read_sheet
 from churnsift.core.data.options import TableOptions
@@ -121,7 +123,8 @@ def test_code_pages(encoding, cities):
     text = "city,n\n" + "".join(f"{cities[i % 3]},{i}\n" for i in range(30))
     sheet = read_sheet(text.encode(encoding))
     assert sheet.frame.city[:3].tolist() == cities
-    assert "--encoding" in sheet.notices[0]
+    assert sheet.notices[0].remedies == (Option("encoding"),)
+    assert re.search("gives '(.*)'", sheet.notices[0].text)[1] in text
 
 
 def test_reading_choices_can_be_overridden():
@@ -163,7 +166,7 @@ def test_a_saved_index_is_no_attribute():
 def test_a_short_row_keeps_its_place():
     sheet = read_sheet(joined(HEAD, *LINES[:5], "", "99999,7", *LINES[5:]))
     assert sheet.frame.customer_id[4:7].tolist() == [LINES[4][:5], "99999", LINES[5][:5]]
-    assert "line 8" in sheet.notices[0]
+    assert "line 8" in sheet.notices[0].text
 
 
 def test_sheets_and_archive_members_can_be_chosen():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.labels import churn_flags
+from churnsift.core.data.labels import Target
 from churnsift.core.data.load import read_columns, type_frame
 from support import INPUTS
 
@@ -74,7 +74,7 @@ def test_known_levels_decide_what_na_is():
     ],
 )
 def test_churn_flags(labels, positive, churned, known):
-    assert [flags.tolist() for flags in churn_flags(pd.Series(labels), positive)] == [
+    assert [flags.tolist() for flags in Target("churn", positive).outcomes(pd.Series(labels))] == [
         churned,
         known,
     ]

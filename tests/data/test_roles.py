@@ -107,7 +107,7 @@ def test_a_third_label_value_is_not_guessed_at():
         (lambda: load({"ratio": np.where(NOISE[1] > 2, np.inf, 1)}), "'ratio' has .* infinite"),
         (lambda: load({}, target="usage"), "cannot be the label"),
         (lambda: load({}, drop=("usgae",)), "Did you mean 'usage'"),
-        (lambda: load({}, drop=("usage",), keep=("Usage",)), "both"),
+        (lambda: load({}, drop=("usage",), keep=("Usage",)), "two roles"),
         (lambda: load({}, positive="left"), "no value 'left'"),
     ],
 )

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.data.options import TableOptions
 from support import INPUTS
 
 LEVELS = ["Basic", "Año nuevo", 'The "max"', "a, b", "c; d", "two\nlines", "None", "x|y"]
@@ -74,7 +75,9 @@ def test_round_trip(
     writer.writerows([list(written), *zip(*written.values(), strict=True)])
     data = text.getvalue().encode(encoding)
 
-    frame = read_sheet(gzip.compress(data) if packed else data).frame
+    # In so few rows a code page is a guess, which `test_code_pages` covers.
+    options = TableOptions(encoding=encoding if encoding == "cp1252" else None)
+    frame = read_sheet(gzip.compress(data) if packed else data, options).frame
 
     assert frame.astype(object).where(frame.notna(), None).to_dict("list") == truth
 

@@ -60,11 +60,11 @@ def test_by_customer(date):
     table = load(split_group="customer id", split_date=date)
     assert sum(FRAME.customer_id[p].nunique() for p in parts(table)) == 100
     assert len(set(zip(table.split.groups, FRAME.customer_id, strict=True))) == 100
-    assert not any("--split-group" in notice for notice in table.notices)
+    assert not any("split_group" in notice for notice in table.notices)
 
 
 def test_repeats_are_pointed_out():
-    assert any("--split-group 'customer_id'" in notice for notice in load().notices)
+    assert any("split_group='customer_id'" in notice for notice in load().notices)
     assert not any("Duplicate" in notice for notice in load().notices)
     assert any("Duplicate" in n for n in load(pd.concat([FRAME, FRAME[:50]])).notices)
     coarse = pd.DataFrame({"plan": RNG.integers(0, 3, 500), "churn": FRAME.churn})
@@ -95,7 +95,7 @@ def test_by_column():
         (["a", "b"] * 250, {"split_group": "part"}, "more values"),
         (FRAME.churn * 1000 + np.arange(500), {"split_date": "part"}, "no churner"),
         (0, {"test_share": 0.9}, "less than 1"),
-        (0, {"seed": -1}, "--seed"),
+        (0, {"seed": -1}, "seed must be"),
     ],
 )
 def test_impossible_splits(part, options, message):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Option
 from churnsift.core.data.load import read_sheet
 from churnsift.core.data.options import TableOptions
 
@@ -127,7 +128,7 @@ def test_day_and_month_order():
 def test_an_impossible_date_is_blank_and_reported():
     sheet = read(["2024-02-28"] * 30 + ["2024-02-30"])
     assert sheet.frame.x.isna().sum() == 1
-    assert "2024-02-30" in sheet.notices[0]
+    assert "2024-02-30" in sheet.notices[0].text
 
 
 def test_a_padded_amount_is_a_number():
@@ -156,8 +157,8 @@ def test_spellings_of_a_category_are_merged():
     cells = ["Crédit card", "Crédit card", " CRÉDIT  card", "Cre\u0301dit card", "Cash", "Cash."]
     sheet = read(cells)
     assert list(sheet.frame.x.cat.categories) == ["Cash", "Cash.", "Crédit card"]
-    assert "--keep-case" in sheet.notices[0]
-    assert "'Cash' and 'Cash.'" in sheet.notices[1]
+    assert sheet.notices[0].remedies == (Option("keep_case", True),)
+    assert "'Cash' and 'Cash.'" in sheet.notices[1].text
     assert read(cells, keep_case=True).frame.x.nunique() == 4
 
 

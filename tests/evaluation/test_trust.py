@@ -16,9 +16,8 @@ from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.curve_gain import try_curves
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 from support import INPUTS
 
 
@@ -35,7 +34,7 @@ def valley():
 def test_the_demos_true_drivers_are_recovered(key):
     demo = DEMOS[key]
     table, settings = load_table(demo.make()), Settings(max_attributes=len(demo.drivers))
-    result = run_study(table, settings)
+    result = Study(table, settings).run().result()
     assert result.selection.certificate.proven
     assert set(result.attributes) == set(demo.drivers)
     found = stability(table, settings, len(demo.drivers), Control(), Pool())
@@ -52,7 +51,9 @@ def test_noise_is_unstable():
 
 
 def test_a_twin_stands_in_at_no_loss():
-    result = run_study(load_table(INPUTS / "twin_columns.csv"), Settings(max_attributes=2))
+    result = (
+        Study(load_table(INPUTS / "twin_columns.csv"), Settings(max_attributes=2)).run().result()
+    )
     names, auc = result.task.dataset.names, result.model.validation.auc.value
     row = next(
         r
@@ -87,15 +88,15 @@ def test_folds_keep_a_customers_rows_together():
 
 
 def test_curves_are_suggested_and_recommended_where_they_help(valley):
-    lines = run_study(valley, Settings())
+    lines = Study(valley, Settings()).run().result()
     assert try_curves(valley, Settings(), Control()).over(lines.selection.path, lines.model)
-    best = run_study(valley, Settings(), auto=True)
+    best = Study(valley, Settings(), auto=True).run().result()
     assert (best.settings.shape, set(best.attributes)) == ("curves", {"age", "calls"})
     assert best.test.auc.value > lines.test.auc.value + 0.1
-    assert run_study(valley, Settings(), Run(pool=Pool(1)), auto=True).settings == best.settings
+    assert Study(valley, Settings(), auto=True).run(pool=Pool(1)).result().settings == best.settings
 
 
 def test_curves_are_not_suggested_for_a_straight_truth():
     table = load_table(DEMOS["bank"].make())
-    lines = run_study(table, Settings(max_attributes=6), Run(whole_path=True))
+    lines = Study(table, Settings(max_attributes=6)).run(path=True).result()
     assert try_curves(table, Settings(), Control()).over(lines.selection.path, lines.model) is None

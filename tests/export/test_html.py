@@ -19,16 +19,15 @@ from churnsift.core.model.customer import breakdown, what_if
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_table
 from churnsift.core.report import final_model, presentation
-from churnsift.core.selection.methods import Run
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 from support import INPUTS
 
 
 def study(source, options=None, **settings):
     options = options or TableOptions()
-    result = run_study(load_table(source, options), Settings(**settings), Run(whole_path=True))
+    result = Study(load_table(source, options), Settings(**settings)).run(path=True).result()
     return fit_final_model(result), result
 
 
@@ -98,7 +97,7 @@ def test_the_presentation_counts_churners_among_the_top_validation_rows():
     _, result = study(INPUTS / "clean.csv", max_attributes=4)
     table, models = result.table, [point.model for point in result.selection.path]
     every, contacted = (
-        presentation.scenes(table, result.task, models),
+        presentation.scenes(result, models),
         presentation.contacted_share(table),
     )
     assert dict(zip(every[1].names, every[1].warnings, strict=True)) == {

@@ -60,7 +60,7 @@ def test_outcomes_check_the_plan_and_do_not_choose_it(lines, customers):
 def test_the_value_column_may_be_any_column_of_numbers(lines, customers):
     new = customers(3)[0].assign(Margin=[10, None, 30])
     plan = Plan(score_file(lines, new, "margin"), Economics(12, value_column="margin"))
-    assert plan.values.tolist() == [120, 240, 360] and "1 blank" in plan.notices[0]
+    assert plan.values.tolist() == [120, 240, 360] and "1 blank" in plan.notices[0].text
     with pytest.raises(InputError, match="no column 'worth'"):
         score_file(lines, new, "worth")
     with pytest.raises(InputError, match="'plan' holds no numbers"):

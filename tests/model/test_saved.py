@@ -11,9 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
+from churnsift.core.data.labels import Target
+from churnsift.core.data.options import TableOptions
 from churnsift.core.export.sql import to_sql
-from churnsift.core.model.saved import VERSION, SavedModel
+from churnsift.core.model.formula import Formula, Term
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.scoring import score_file
+from churnsift.core.model.version_1 import VERSION
 from churnsift.core.report.final_model import headline
+from churnsift.core.settings import Settings
 
 FIRST = Path(__file__).with_name("version_1.json")
 ROWS = b"""customer_id,months,fee,plan,renewal
@@ -48,6 +54,58 @@ def test_a_first_version_file_keeps_its_scores(name, scores, risks):
 def test_a_change_of_fields_needs_a_new_version():
     current = json.loads(FIRST.with_name(f"version_{VERSION}.json").read_bytes())
     assert json.loads(SavedModel.load(json.dumps(current).encode()).to_bytes()) == current
+
+
+def test_version_1_migrates_to_todays_types():
+    model = SavedModel.load(FIRST.read_bytes())
+    assert model.origin.target == Target("churn", "Yes")
+    assert model.formula.inputs == {
+        "months": "number",
+        "plan": "category",
+        "fee": "number",
+        "renewal": "date",
+    }
+    assert model.settings == Settings(max_attributes=4, loss="squared", shape="curves")
+    assert model.table_options == TableOptions(missing=("-999",))
+    assert model.to_bytes() == FIRST.read_bytes()
+
+
+def test_a_new_option_leaves_the_file_alone_until_it_is_used():
+    class Later(Settings):
+        price: float = 0.0
+
+    class LaterModel(SavedModel):
+        settings: Later
+
+    model = LaterModel.load(FIRST.read_bytes())
+    assert (model.settings.price, model.to_bytes()) == (0.0, FIRST.read_bytes())
+    with pytest.raises(ValueError, match="price"):
+        model.model_copy(update={"settings": model.settings.replace(price=1)}).to_bytes()
+
+
+def test_the_newest_format_holds_every_option():
+    """If this fails, the format needs a new version."""
+    document = json.loads(FIRST.with_name(f"version_{VERSION}.json").read_bytes())
+    assert document["settings"].keys() == Settings.model_fields.keys()
+    assert document["table_options"].keys() == TableOptions.model_fields.keys()
+
+
+def test_a_term_may_take_several_inputs():
+    class Product(Term):
+        @property
+        def inputs(self):
+            return {"months": "number", "fee": "number"}
+
+        def points(self, frame):
+            return (frame["months"] * frame["fee"].fillna(0)).to_numpy()
+
+    model = SavedModel.load(FIRST.read_bytes())
+    plan = next(term for term in model.formula.terms if term.name == "plan")
+    formula = Formula.model_construct(intercept=1.0, terms=(Product(), plan))
+    model = model.model_copy(update={"formula": formula})
+    assert model.attributes == ["months", "fee", "plan"]
+    expected = [241 + plan.levels["Basic"], 1 + plan.levels["Plus"], 4101]
+    assert score_file(model, ROWS).scores == pytest.approx(expected)
 
 
 def test_another_process_gives_identical_scores_without_the_solver(curves, customers, tmp_path):

@@ -91,6 +91,7 @@ def test_chance_is_not_drift(lines, customers, rows):
 def test_drift_names_its_attribute(lines, customers, name, change, words):
     new = customers(500, seed=2)[0]
     (warning,) = score_file(lines, new.assign(**{name: change(new[name])})).warnings
+    warning = warning.text
     assert warning.startswith(f"'{name}' has drifted") and words in warning
 
 

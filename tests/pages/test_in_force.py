@@ -21,7 +21,7 @@ DEMO = {"demo": "subscription"}
 
 
 def view_of(pages):
-    return answers.paths_of(pages.visit, pages.visit.table).shown
+    return answers.answers_of(pages.visit, pages.visit.table).shown
 
 
 def held_until_stopped(monkeypatch, module, name, control_at):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from churnsift.pages.ui.remedies import as_controls
 from pagetest import Pages
 
 LP_TABS = {
@@ -76,18 +75,13 @@ def test_every_data_tab_and_a_leak():
     pages = Pages("data", "leak_by_blank.csv")
     for tab, own in {
         "Columns": "Double-click a role",
-        "How it was read": "puts it back",
+        "How it was read": "Role: attribute",
         "Profile": "charts show training and validation rows",
     }.items():
         text = pages.run(data_tab=tab)
-        assert "exit_fee' is left out as a leak" in text and own in text
+        assert "Left out 'exit_fee' as a leak" in text and own in text
     pages.run(data_tab="Preview")
     assert len(pages.app.dataframe[0].value) == 200
     before = pages.visit.table.split.test
     pages.set("seed", 5)
     assert set(pages.visit.table.split.test) != set(before)
-
-
-def test_messages_name_controls_and_leave_the_users_names_alone():
-    text = as_controls("Left out 'a --keep b': it's text (--keep puts it back).")
-    assert text == "Left out 'a --keep b': it's text (“Role: attribute” puts it back)."

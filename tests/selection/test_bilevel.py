@@ -7,10 +7,11 @@ from sklearn.metrics import roc_auc_score
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import BilevelSearch
-from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.methods import select
 from churnsift.core.selection.task import Task
 from problems import allowed_sets, random_task, tasks
 
@@ -56,7 +57,7 @@ def check(task, found):
 @settings(max_examples=120)
 @given(tasks(**AIMS))
 def test_the_winner_equals_brute_force(task):
-    found = select(task, Run(pool=Pool(1)))
+    found = select(task, pool=Pool(1))
     check(task, found)
     if (task.settings.metric, task.settings.rule) == ("accuracy", "margin"):
         assert found.model.validation.correct == round(
@@ -67,7 +68,7 @@ def test_the_winner_equals_brute_force(task):
 @settings(max_examples=80)
 @given(tasks(ruled=True, **AIMS))
 def test_rules_equal_brute_force(task):
-    check(task, select(task, Run(pool=Pool(2))))
+    check(task, select(task, pool=Pool(2)))
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "auc"])
@@ -77,26 +78,26 @@ def test_the_mean_over_folds_equals_brute_force(metric):
     masks = [np.arange(len(y)) % 3 == k for k in range(3)]
     folds = tuple(Dataset(encoding, Sample(x[~m], y[~m]), Sample(x[m], y[m])) for m in masks)
     task = Task(task.dataset, task.settings, task.rules, folds)
-    found = select(task, Run())
+    found = select(task)
     assert found.model.attributes
     check(task, found)
 
 
 def test_the_support_cut_saves_fits_and_loses_nothing():
     task = random_task(0, "noise", rows=300, size=9, method="bilevel", class_weight="none", c1=1.0)
-    (search := BilevelSearch(task)).run(Control(), Pool(1))
-    assert search.fits < 2**9 / 4
-    check(task, search.selection())
+    (selector := BilevelSelector(task)).run(task, Control(), Pool(1))
+    assert selector.search.fits < 2**9 / 4
+    check(task, selector.selection(task))
 
 
 def test_a_perfect_score_ends_the_search():
     task = random_task(0, size=14, method="bilevel", c1=10.0)
     for part in (task.dataset.train, task.dataset.validation):
         part.x[:, -1] = part.y
-    (search := BilevelSearch(task)).run(Control(), Pool(1))
-    assert search.selection().certificate.proven
-    assert search.best.winner == (13,)
-    assert search.fits <= 14
+    (selector := BilevelSelector(task)).run(task, Control(), Pool(1))
+    assert selector.selection(task).certificate.proven
+    assert selector.search.best.winner == (13,)
+    assert selector.search.fits <= 14
 
 
 def test_the_best_of_each_count_and_the_runners_up_equal_brute_force():
@@ -110,7 +111,7 @@ def test_the_best_of_each_count_and_the_runners_up_equal_brute_force():
 
 def test_a_stopped_search_says_what_it_proved_and_continues():
     task = random_task(3, rows=900, size=12, method="bilevel", loss="squared")
-    search, control = BilevelSearch(task), Control()
+    search, control = (selector := BilevelSelector(task)).search, Control()
 
     class StopsEarly(Pool):
         slice_seconds = 0.0
@@ -121,7 +122,7 @@ def test_a_stopped_search_says_what_it_proved_and_continues():
             return super().submit(unit, *arguments)
 
     search.run(control, StopsEarly(1))
-    certificate, standings = search.selection().certificate, search.standings()
+    certificate, standings = selector.selection(task).certificate, search.standings()
     assert (certificate.proven, certificate.ended) == (False, "stopped")
     assert "up to 2 attributes" in certificate.claim
     assert standings.share == pytest.approx((search.fits + 1) / 2**12)
@@ -146,10 +147,10 @@ def test_an_empty_winner_is_named_with_the_best_set_beside_it():
         class_weight="none",
         c1=0.02,
     )
-    found = select(hinge, Run())
+    found = select(hinge)
     assert found.model.attributes == ()
-    assert "The empty set wins" in found.notices[0]
-    assert "not empty" in found.notices[1]
+    assert "The empty set wins" in found.notices[0].text
+    assert "not empty" in found.notices[1].text
 
 
 def test_an_intercept_of_exactly_zero_does_not_upset_the_next_fit():
@@ -170,12 +171,13 @@ def test_a_count_is_called_proven_only_if_brute_force_agrees():
     verdicts = set()
     for seed in range(6):
         task = random_task(seed, "separable", rows=60, size=12, method="bilevel", c1=1.0)
-        search = BilevelSearch(task)
+        search = (selector := BilevelSelector(task)).search
+        selector.whole_path = True
         search.run(Control(), Pool(1))
         exact = Leaderboard(dict(map(search.explorer.score, allowed_sets(task.rules))))
-        path = {point.limit: point.proven for point in search.selection(with_path=True).path}
+        path = {point.limit: point.proven for point in selector.selection(task).path}
         for count, proven in path.items():
-            certificate = search.selection_of(count).certificate
+            certificate = selector.selection_of(count).certificate
             assert certificate.proven == proven
             assert not proven or certificate.value == exact.found[exact.by_count[count]]
             verdicts.add(proven)
@@ -185,9 +187,9 @@ def test_a_count_is_called_proven_only_if_brute_force_agrees():
 def test_the_time_to_finish_leaves_out_the_local_search():
     search = BilevelSearch(random_task(1, method="bilevel"))
     search.seconds = 5.0
-    assert search.seconds_to_finish(1e-6) is None
+    assert search.standings().seconds_to_finish is None
     search.prepare(Control())
     search.prepared = True
-    assert search.seconds_to_finish(1e-6) is None
+    assert search.standings().seconds_to_finish is None
     search.seconds = 15.0
-    assert search.seconds_to_finish(0.25) == pytest.approx(30.0)
+    assert search.standings().seconds_to_finish == pytest.approx(10.0 * (2**6 - 1))

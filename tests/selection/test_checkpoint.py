@@ -8,6 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.load import load_table
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.study import Study
 from support import INPUTS, churnsift, churnsift_json
 
 COMMAND = ["fit", INPUTS / "pure_noise.csv", "--c1", 1, "--path"]
@@ -36,3 +40,34 @@ def test_a_newer_version_is_refused(tmp_path):
     status, _, err = churnsift(*COMMAND, "--checkpoint", path)
     assert status == 2
     assert "newer churnsift" in err
+
+
+def test_a_new_setting_is_part_of_the_identity_and_older_files_have_its_default(tmp_path):
+    class Later(Settings):
+        monotone: bool = False
+
+    table, path = load_table(INPUTS / "pure_noise.csv"), fixture_copy("lp-svm", tmp_path)
+    with pytest.raises(InputError, match="different monotone"):
+        Study(table, Later(c1=1, monotone=True), checkpoint=path).run()
+    assert Study(table, Later(c1=1), checkpoint=path).run().finished
+
+
+CHANGES = {
+    "method": "lp-svm", "c1": 2, "max_attributes": 2, "class_weight": "none", "scale": "none",
+    "loss": "squared", "shape": "curves", "max_levels": 1, "require": "calls", "forbid": "calls",
+    "costs": {"calls": 2}, "budget": 2, "metric": "auc", "rule": "margin", "folds": 3, "seed": 1,
+    "c2": 0.5, "time_limit": 30,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", Settings.model_fields)
+def test_only_c2_and_the_time_limit_may_change(name, tmp_path):
+    table, path = load_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
+    settings = Settings(method="bilevel", folds=2)
+    Study(table, settings, checkpoint=path).run()
+    again = Study(table, settings.replace(**{name: CHANGES[name]}), checkpoint=path)
+    if name in ("c2", "time_limit"):
+        assert again.run().finished
+    else:
+        with pytest.raises(InputError, match="made with a different"):
+            again.run()

@@ -31,7 +31,7 @@ def test_the_answer_is_a_sparse_local_optimum_of_equation_2(loss):
 def test_it_keeps_the_rules_and_never_beats_the_exact_optimum(task, share):
     objectives = all_objectives(task)
     c2 = share * max(objectives.values())
-    found = concave.solve(task.asking(c2=c2), Control())
+    found = concave.solve(task.narrowed(c2=c2), Control())
     assert not found.certificate.proven
     assert found.model.attributes in set(allowed_sets(task.rules))
     exact = min(value + c2 * cost(task.rules, s) for s, value in objectives.items())

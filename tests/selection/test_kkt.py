@@ -8,15 +8,17 @@ import pytest
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
+from churnsift.core.base.notices import as_flag
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.kkt import bounds, milp
-from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.kkt.sample import sample_task
+from churnsift.core.selection.methods import select
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import run_study
+from churnsift.core.workflow.study import Study
 from support import INPUTS, shared
 
 PRINTED = Settings(method="bilevel-kkt", rule="margin")
@@ -40,7 +42,7 @@ def small_table(seed, rows=14, names=("a", "b", "c", "d")):
 
 
 def search(task):
-    return select(Task(task.dataset, task.settings.replace(method="bilevel"), task.rules), Run())
+    return select(Task(task.dataset, task.settings.replace(method="bilevel"), task.rules))
 
 
 @pytest.mark.parametrize(
@@ -105,22 +107,22 @@ def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):
     [
         ({"rule": "sign"}, "--rule margin"),
         ({"loss": "squared"}, "--loss hinge"),
-        ({"metric": "auc"}, "--metric accuracy"),
+        ({"metric": "auc"}, "--metric balanced-accuracy"),
         ({"folds": 3}, "--folds 1"),
         ({"c1": 1e6}, "lower C1"),
     ],
 )
 def test_other_settings_are_refused_with_the_remedy(changes, remedy):
     task = make_task(small_table(0), PRINTED.replace(**changes))
-    assert remedy in milp.refusal(task)
+    assert remedy in milp.refusal(task).notice.worded(as_flag)
     for use in (milp.lp_file, lambda task: milp.solve(task, Control())):
-        with pytest.raises(InputError, match=remedy):
+        with pytest.raises(InputError, match="single-level model"):
             use(task)
 
 
 def test_a_large_table_is_refused():
-    with pytest.raises(InputError, match=r"180 training rows.*--method bilevel"):
-        run_study(load_table(INPUTS / "clean.csv"), PRINTED)
+    with pytest.raises(InputError, match=r"180 training rows.*method='bilevel'"):
+        Study(load_table(INPUTS / "clean.csv"), PRINTED).run().result()
 
 
 def test_an_unfinished_solve_proves_nothing():
@@ -157,7 +159,7 @@ def test_an_answer_that_the_exact_fit_contradicts_is_not_proven(monkeypatch):
 def test_any_table_has_a_sample_that_is_accepted(name):
     settings = Settings(loss="squared", metric="auc", scale="none", c1=50.0)
     task = make_task(load_table(INPUTS / f"{name}.csv"), settings)
-    sample, again, other = (milp.sample_task(task, seed=seed) for seed in (0, 0, 1))
+    sample, again, other = (sample_task(task, seed=seed) for seed in (0, 0, 1))
     assert milp.refusal(sample) is None
     assert np.array_equal(sample.dataset.train.x, again.dataset.train.x)
     assert not np.array_equal(sample.dataset.train.x, other.dataset.train.x)
@@ -167,7 +169,7 @@ def test_any_table_has_a_sample_that_is_accepted(name):
 def test_a_real_tables_sample_keeps_the_rules_and_agrees_with_the_search():
     settings = Settings(require=("Age",), forbid=("Complains",), max_attributes=2)
     task = make_task(load_table(shared("data/churn/iranian.csv")), settings)
-    sample = milp.sample_task(task, rows=20, validation_rows=14)
+    sample = sample_task(task, rows=20, validation_rows=14)
     assert "Complains" not in sample.dataset.names
     ours = milp.solve(sample, Control())
     assert ours.certificate.proven and "Age" in sample.names(ours.model.attributes)

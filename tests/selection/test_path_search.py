@@ -9,16 +9,16 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import exact
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
-from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.methods import select
 from churnsift.core.svm.tolerances import TIE
 from problems import all_objectives, cost, random_task, tasks
 
 
 def blind_search(task, whole=True):
     """A search that knows no good set, so that the tree must find them all itself."""
-    search, required = PathSearch(task.solver, task.rules, Control(), whole), task.rules.required
+    search, required = PathSearch(task.solver, task.rules, whole), task.rules.required
     search.best = Frontier(task.rules, {required: task.solver.fit(required).objective})
-    search.prepared = True
+    search.prepared = search.seeded = True
     return search
 
 
@@ -62,8 +62,11 @@ def test_rules_and_costs_equal_brute_force(task):
 def test_one_c2_equals_brute_force(task, share):
     objectives = all_objectives(task)
     c2 = share * max(objectives.values())
-    task = task.asking(c2=c2)
-    found = exact.solve(task, blind_search(task, whole=False), Control(), Pool(1), None)
+    task = task.narrowed(c2=c2)
+    selector = exact.ExactSelector(task)
+    selector.search = blind_search(task, whole=False)
+    selector.run(task, Control(), Pool(1))
+    found = selector.selection(task)
     totals = {s: value + c2 * cost(task.rules, s) for s, value in objectives.items()}
     assert found.certificate.proven
     assert found.certificate.value == pytest.approx(min(totals.values()), rel=2 * TIE)
@@ -75,7 +78,7 @@ def test_one_c2_equals_brute_force(task, share):
 @pytest.mark.parametrize("flavour", ["plain", "twins", "categories"])
 def test_deeper_trees_equal_brute_force(seed, flavour):
     task = random_task(seed, flavour, rows=300, size=10, c1=[0.01, 0.1, 3.0][seed])
-    path = select(task, Run(whole_path=True)).path
+    path = select(task, path=True).path
     assert len({point.model.attributes for point in path}) > 1
     check_path(task, path)
 
@@ -114,7 +117,7 @@ def test_bounds_are_true_at_every_stop(task):
 def test_a_stopped_search_claims_only_its_bound():
     task = random_task(1, rows=300, size=30, c1=1.0, max_attributes=12)
     (control := Control()).stop()
-    certificate = select(task, Run(control)).certificate
+    certificate = select(task, control).certificate
     assert (certificate.proven, certificate.ended) == (False, "stopped")
     assert certificate.bound < certificate.value
     assert "by more than" in certificate.claim
@@ -122,9 +125,9 @@ def test_a_stopped_search_claims_only_its_bound():
 
 def test_the_result_does_not_depend_on_threads_or_on_the_way_there():
     task = random_task(4, "twins", rows=400, size=16, c1=0.5)
-    one, four = (select(task, Run(pool=Pool(jobs), whole_path=True)).path for jobs in (1, 4))
+    one, four = (select(task, pool=Pool(jobs), path=True).path for jobs in (1, 4))
     assert [p.model.attributes for p in one] == [p.model.attributes for p in four]
     for point in one[::3]:
         capped = replace(task, rules=replace(task.rules, max_attributes=point.limit))
-        alone = select(capped.asking(max_attributes=point.limit), Run())
+        alone = select(capped.narrowed(max_attributes=point.limit))
         assert alone.model.attributes == point.model.attributes

@@ -6,8 +6,9 @@ from distributed import Client, LocalCluster
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
+from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import BilevelSearch
-from churnsift.core.selection.methods import Run, select
+from churnsift.core.selection.methods import select
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.workflow.workers import open_pool
 from problems import random_task
@@ -49,14 +50,14 @@ def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path
 
 def test_a_stop_keeps_the_open_nodes(cluster):
     task = random_task(0, rows=900, size=13, method="bilevel")
-    search = BilevelSearch(task)
+    search = (selector := BilevelSelector(task)).search
     control = Control(lambda _: search.fits and control.stop())
     with open_pool(scheduler=cluster.scheduler_address) as pool:
         pool.slice_seconds = 0.3
         search.run(control, pool)
     assert search.ending == "stopped"
     search.run(Control(), Pool())
-    assert search.selection().certificate == select(task, Run()).certificate
+    assert selector.selection(task).certificate == select(task).certificate
 
 
 def test_a_killed_worker_changes_nothing(cluster):

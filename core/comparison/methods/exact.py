@@ -14,7 +14,8 @@ from churnsift.core.selection.task import Task
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     for one, turn in c1_turns(task, control):
         # The first sets take a few fits, and without them a short turn would give nothing.
-        search = PathSearch(one.solver, one.rules, control)
+        search = PathSearch(one.solver, one.rules)
+        search.seed(control, Pool(1))
         search.run(turn, Pool(1))
         for point in read_path(one, search):
             model, count = point.model, int(point.limit)

@@ -15,7 +15,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import SizeError
 from churnsift.core.comparison.methods.entry import (
     Counts,
     Entry,
@@ -131,7 +131,7 @@ class Budgeted:
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     if (cells := np.count_nonzero(task.dataset.train.x)) > MOST_CELLS:
-        raise InputError(
+        raise SizeError(
             f"The MILP would have {cells:,} coefficients, and its limit is {MOST_CELLS:,}. Drop "
             "attributes, use a sample of the rows, or leave this method out."
         )

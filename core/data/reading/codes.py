@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from churnsift.core.base.arrays import Ints
 from churnsift.core.data.names import identifier_rank, is_measure
 from churnsift.core.data.reading.dates import share_of_dates
+from churnsift.core.data.reading.grid import Repair
 from churnsift.core.data.reading.numbers import matches, minutes, share_of_numbers, without_unit
 
 FEW_LEVELS = 12
@@ -14,27 +15,27 @@ _PADDED = r"^0\d+$"
 _TOO_LONG = r"^\d{16,}$"  # float64 would round it
 
 
-def are_codes(name: str, values: pa.Array, counts: Ints) -> tuple[bool, str]:
+def are_codes(name: str, values: pa.Array, counts: Ints) -> tuple[bool, Repair | None]:
     """Whether these distinct digit strings name things, and how to report a close call."""
     rank = identifier_rank(name)
     if rank and not matches(values, r"^-?\d+(\.0+)?$").all():
         # "Account" or "Phone" may also be an amount.
-        return rank > 1 or not matches(values, r"[.,]\d\d?$").any(), ""
+        return rank > 1 or not matches(values, r"[.,]\d\d?$").any(), None
     if matches(values, r"^\d+[.,]\d").any():
-        return False, ""
+        return False, None
     measure = is_measure(name) and not rank
     if matches(values, _TOO_LONG).any():
-        return not measure, ""
+        return not measure, None
     padded = matches(values, _PADDED)
     if not padded.any():
-        return False, ""
+        return False, None
     many = len(values) > FEW_LEVELS
     if rank or (many and counts.max() == 1 and padded.mean() > 0.05 and not measure):
-        return True, ""
+        return True, None
     width = pc.max(pc.utf8_length(values.filter(padded))).as_py()
     if measure or width == 2 or (width == 3 and many):
-        return False, "as numbers, without leading zeros (see --kind)"
-    return True, "as codes, to keep the leading zeros (see --kind)"
+        return False, Repair("as numbers, without leading zeros", "kinds")
+    return True, Repair("as codes, to keep the leading zeros", "kinds")
 
 
 def surely_text(name: str, column: pa.Array) -> bool:

@@ -11,20 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import InputError, Question
-from churnsift.core.data.names import counted, identifier_rank, listed, matching, words
-from churnsift.core.data.options import TableOptions
+from churnsift.core.base.errors import Question, TableError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.names import identifier_rank, matching, words
+from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading import dates, numbers
 from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
 from churnsift.core.data.reading.cells import Cells, as_strings, as_text, look_alikes
 from churnsift.core.data.reading.codes import FEW_LEVELS, are_codes, surely_text
 from churnsift.core.data.reading.conventions import Conventions
-from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.grid import Grid, Repair
 from churnsift.core.data.reading.numbers import matches
 from churnsift.core.data.reading.plain_numbers import plain_numbers
 from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.data.spelling import category_key
-from churnsift.core.data.table import Kind
 
 Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
 
@@ -44,7 +45,7 @@ class ColumnSpec:
 
 def type_columns(
     grid: Grid, specs: list[ColumnSpec], options: TableOptions
-) -> tuple[list[Typed], list[str]]:
+) -> tuple[list[Typed], list[Notice]]:
     """The converted columns, and the notices about them."""
     conventions = Conventions(grid, options)
 
@@ -62,7 +63,10 @@ def type_columns(
     for spec, (_, reader) in zip(specs, results, strict=True):
         for repair in reader.repairs:
             repaired[repair].append(spec.name)
-    notices = [f"Read {listed(names)} {repair}." for repair, names in repaired.items()]
+    notices = [
+        Notice("repair", f"Read {listed(names)} {how}.", *filter(None, [option]))
+        for (how, option), names in repaired.items()
+    ]
     notices += [notice for _, reader in results for notice in reader.notices]
     return [typed for typed, _ in results], notices
 
@@ -77,8 +81,11 @@ class _Reader:
         self._real = {text.strip().lower() for text in options.not_missing}
         self._blank = (BLANK | self._extra) - self._real | {""}
         self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
-        self.notices: list[str] = []
-        self.repairs: list[str] = []  # these are reported once for all columns that share them
+        self.notices: list[Notice] = []
+        self.repairs: list[Repair] = []
+
+    def _note(self, code: str, text: str, *remedies: str | Option) -> None:
+        self.notices.append(Notice(code, text, *remedies))
 
     def read(
         self, name: str, column: pa.Array, kind: Kind | None, levels: Collection[str] | None
@@ -115,8 +122,8 @@ class _Reader:
         if kind == "date" or (kind is None and dates.are_dates_in_figures(name, values)):
             converted = dates.dates_from_numbers(values)
             if lost := int(np.isnat(converted).sum() - np.isnan(values).sum()):
-                self.notices.append(f"'{name}': {counted(lost, 'number')} gave no date.")
-            self.repairs.append("as dates, from numbers (see --kind)")
+                self._note("blanked", f"'{name}': {counted(lost, 'number')} gave no date.")
+            self.repairs.append(Repair("as dates, from numbers", "kinds"))
             return "date", converted
         return "number", values
 
@@ -141,7 +148,7 @@ class _Reader:
                 return "date", cells.spread(parsed, filled)
             return None
         if kind != "date" and (spans := numbers.minutes(values)) is not None:
-            self.repairs.append("as minutes (1:30:00 is 90)")
+            self.repairs.append(Repair("as minutes (1:30:00 is 90)"))
             return "number", cells.spread(spans, filled)
         unit = ""
         if numbers.share_of_numbers(sample) < 0.3:
@@ -158,8 +165,7 @@ class _Reader:
         read = numbers.parse_numbers(values, partial(self._conventions.decimal, name))
         if not self._accept(name, cells, filled, np.isnan(read.values), kind or "number", kind):
             return None
-        for repair in (*read.repairs, *([f"without the unit '{unit}'"] if unit else [])):
-            self.repairs.append(repair)
+        self.repairs += [*read.repairs, *([Repair(f"without the unit '{unit}'")] if unit else [])]
         return self._from_numbers(name, cells.spread(read.values, filled), kind)
 
     def _accept(
@@ -169,7 +175,7 @@ class _Reader:
         counts = cells.counts[filled]
         lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
         if kind and lost > max(counts.sum() / 2, 3):
-            raise InputError(
+            raise TableError(
                 f"'{name}' should hold {noun}s but has {listed(strays[:3].to_pylist())}. "
                 "Correct the column, or check that it is the right one."
             )
@@ -180,15 +186,19 @@ class _Reader:
             stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
             if not (slips or stand_ins) or (open_ended and not varied):
                 if varied and lost < counts.sum() / 2:
-                    self.notices.append(
+                    self._note(
+                        "mixed-column",
                         f"'{name}' mixes {noun}s with text such as {listed(strays[:2].to_pylist())}"
-                        f", so it was read as text. --kind '{name}={noun}' blanks the text."
+                        f", so it was read as text. As {noun}s, the text would become blank.",
+                        Option("kinds", {name: noun}),
                     )
                 return False
         if lost:
-            self.notices.append(
+            self._note(
+                "blanked",
                 f"'{name}' is a {noun}, so {counted(lost, 'cell')} with other text became blank: "
-                f"{listed(strays[:3].to_pylist())} (see --kind)."
+                f"{listed(strays[:3].to_pylist())}.",
+                "kinds",
             )
         self._note_blanks(name, cells, ~filled)
         return True
@@ -200,9 +210,9 @@ class _Reader:
         if spelt.any():
             spellings = sorted(set(cells.values.filter(spelt).to_pylist()))
             shown = " or ".join(f"'{text}'" if text else "spaces" for text in spellings[:4])
-            override = " (--not-missing keeps a spelling)" if any(spellings) else ""
+            remedies = ["not_missing"] if any(spellings) else []
             count = counted(int(cells.counts[spelt].sum()), "blank")
-            self.notices.append(f"'{name}' has {count} written as {shown}{override}.")
+            self._note("blanks", f"'{name}' has {count} written as {shown}.", *remedies)
 
     def _words(
         self, name: str, cells: Cells, kind: Kind | None, levels: Collection[str] | None
@@ -221,13 +231,16 @@ class _Reader:
         fold = not self._options.keep_case and (identifier_rank(name) < 3 or kind is not None)
         values, merged = cells.as_category(blank, fold)
         if merged:
-            self.notices.append(
+            self._note(
+                "merged-spellings",
                 f"'{name}': merged {counted(len(merged), 'spelling')} that differed in case or "
-                f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}' (see --keep-case)."
+                f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}'.",
+                Option("keep_case", True),
             )
         if alike := look_alikes(values.categories):
-            self.notices.append(
+            self._note(
+                "similar-spellings",
                 f"'{name}' has both '{alike[0]}' and '{alike[1]}'. They were kept apart: "
-                "correct the file if they are the same."
+                "correct the file if they are the same.",
             )
         return "category", values

@@ -1,10 +1,10 @@
 """Settle what one column cannot: by an option, by the file's other columns, or by asking."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from propcache import cached_property
 
 from churnsift.core.base.errors import Question
 from churnsift.core.data.options import TableOptions
@@ -55,7 +55,7 @@ class Conventions:
             return usual
         raise Question(
             f"In '{name}', {example} could have a decimal mark or a thousands separator. "
-            "Say which character marks decimals with --decimal . or --decimal ,",
+            "Say which character marks decimals: a point or a comma.",
             "decimal",
             (".", ","),
         )
@@ -66,7 +66,7 @@ class Conventions:
         mixed = " The column has dates in both orders." if proven else ""
         raise Question(
             f"In '{name}', the date {example} could have the day or the month first.{mixed} "
-            "Say which with --date-order day-first or --date-order month-first.",
+            "Say which: day-first or month-first.",
             "date_order",
             ("day-first", "month-first"),
         )

@@ -1,5 +1,6 @@
 """Read CSV and its relatives into columns of strings."""
 
+import codecs
 import contextlib
 import csv
 import io
@@ -13,9 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import FileError, InputError, OptionError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
-from churnsift.core.data.names import counted, listed, name_key
+from churnsift.core.data.names import name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.charset import to_utf8
 from churnsift.core.data.reading.grid import Grid
@@ -30,10 +33,10 @@ _UNCLOSED = "A quotation mark is opened and never closed{}. Remove it, or export
 
 
 def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
-    notices: list[str] = []
-    data = to_utf8(data, options.encoding, notices)
+    notices: list[Notice] = []
+    data = _without_debris(to_utf8(data, options.encoding, notices))
     if re.match(rb'\s*(<[?!a-zA-Z][^,;\t\n]*>\s*[<\n]|\[\s*\{|\{\s*")', data[:400]):
-        raise InputError("The file is HTML, XML or JSON. Export it as CSV, Excel or Parquet.")
+        raise FileError("The file is HTML, XML or JSON. Export it as CSV, Excel or Parquet.")
     if data.startswith(b"```"):
         data = re.sub(rb"\A```\w*\s*|\s*```\s*\Z", b"", data)
     lines = _first_lines(data, SAMPLE_ROWS + (options.header_row or 0))
@@ -62,6 +65,15 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
     return Grid(distinct_names(header.cells, width, notices), columns, notices, separator)
 
 
+def _without_debris(data: bytes) -> bytes:
+    """Less padding, a terminal's colours, DOS's end mark, and joined files' byte-order marks."""
+    if b"\x1b" in data:
+        data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
+    if b"\xef" in data:  # one byte is found much faster than three
+        data = data.replace(codecs.BOM_UTF8, b"")
+    return data.replace(b"\0", b"").removesuffix(b"\x1a")
+
+
 def _spaced_quote(separator: str) -> bytes:
     """A quoted field after a separator and a space, which Arrow would not see as quoted."""
     mark = re.escape(separator).encode()
@@ -82,7 +94,7 @@ def _first_lines(data: bytes, count: int) -> list[str]:
 def _given_separator(given: str | None) -> str | None:
     separator = _SEPARATOR_WORDS.get((given or "").lower(), given)
     if separator and (len(separator.encode()) != 1 or separator in '"\r\n'):
-        raise InputError(f"--separator takes one character or the word tab, not '{given}'.")
+        raise OptionError(f"'{given}' is no separator. Give one character, or tab.", "separator")
     return separator
 
 
@@ -123,7 +135,7 @@ def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
 
 
 def _read_body(
-    data: bytes, start: int, separator: str, width: int, skipped: int, notices: list[str]
+    data: bytes, start: int, separator: str, width: int, skipped: int, notices: list[Notice]
 ) -> list[pa.Array]:
     end = len(data)
     while end > start and data[end - 1] in b"\r\n":
@@ -163,7 +175,7 @@ def _read_body(
             table = parse(threaded)
             break
     else:
-        raise InputError(_UNCLOSED.format(""))
+        raise FileError(_UNCLOSED.format(""))
     if ragged:
         table = _with_ragged_rows(table, ragged, separator, skipped, notices)
     columns = map_columns(pa.ChunkedArray.combine_chunks, table.columns, lines)
@@ -182,14 +194,18 @@ def _count_lines(text: np.ndarray) -> int:
 
 
 def _with_ragged_rows(
-    table: pa.Table, ragged: list[tuple[int, str]], separator: str, skipped: int, notices: list[str]
+    table: pa.Table,
+    ragged: list[tuple[int, str]],
+    separator: str,
+    skipped: int,
+    notices: list[Notice],
 ) -> pa.Table:
     """Short rows are padded and put back in their place. A long row has shifted its values."""
     width, rows, short = table.num_columns, [], []
     for position, text in ragged:
         parsed = _parse([text], separator)[0]
         if not parsed and text.strip():
-            raise InputError(_UNCLOSED.format(f" near line {skipped + position + 1:,}"))
+            raise FileError(_UNCLOSED.format(f" near line {skipped + position + 1:,}"))
         row = parsed[0] if parsed else []
         if any(cell.strip() for cell in row[width:]):
             raise _too_long(skipped + position + 1, len(row), width, separator)
@@ -197,10 +213,11 @@ def _with_ragged_rows(
             short.append(skipped + position + 1)
         rows.append(row[:width] + [""] * (width - len(row)))
     if short:
-        notices.append(
+        text = (
             f"{counted(len(short), 'row')} had fewer than {width} fields, first at line "
             f"{short[0]:,}. The last columns were left blank there: check that nothing shifted."
         )
+        notices.append(Notice("short-rows", text))
     extra = pa.table(list(map(list, zip(*rows, strict=True))), schema=table.schema)
     is_extra = np.zeros(table.num_rows + len(rows), bool)
     is_extra[[position for position, _ in ragged]] = True
@@ -211,9 +228,11 @@ def _with_ragged_rows(
 
 
 def _too_long(line: int, found: int, width: int, separator: str) -> InputError:
-    return InputError(
+    return FileError(
         f"Line {line:,} has {found} fields but there are {width} column names. Put quotes around "
-        f"values that contain {separator!r}, or set --separator or --header-row."
+        f"values that contain {separator!r}, or correct the layout.",
+        "separator",
+        "header_row",
     )
 
 
@@ -229,4 +248,4 @@ def _check_quotes(columns: list[pa.Array], separator: str, skipped: int) -> None
             if whole >= len(later) - 1 and (whole > 1 or gaps > 2):
                 line = skipped + pc.index(column, cell).as_py() + 1
                 place = f" near line {line:,}, at {listed(cell.splitlines()[:1])}"
-                raise InputError(_UNCLOSED.format(place))
+                raise FileError(_UNCLOSED.format(place))

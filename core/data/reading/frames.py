@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import FileError
+from churnsift.core.base.notices import Notice
 from churnsift.core.data import limits
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import distinct_names
@@ -38,12 +39,12 @@ def read_parquet(data: bytes) -> Grid:
         limits.check_unpacked_size(sum(group.total_byte_size for group in groups))
         table = file.read()
     except (pa.ArrowException, OSError):
-        raise InputError("The Parquet file is damaged or cut short. Export it again.") from None
+        raise FileError("The Parquet file is damaged or cut short. Export it again.") from None
     return _grid(table.column_names, [_simplified(column) for column in table.columns])
 
 
 def _grid(labels: list[str], columns: list[pa.Array]) -> Grid:
-    notices: list[str] = []
+    notices: list[Notice] = []
     return Grid(distinct_names(labels, len(labels), notices), columns, notices, laid_out=False)
 
 

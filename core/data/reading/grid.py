@@ -1,11 +1,13 @@
 """The two stages of a file being read: named columns of cells, then typed columns."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.data.table import Kind
+from churnsift.core.base.notices import Notice
+from churnsift.core.data.options import Kind
 
 
 @dataclass
@@ -14,7 +16,7 @@ class Grid:
 
     names: list[str]
     columns: list[pa.Array]
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     separator: str = ""
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
@@ -28,6 +30,13 @@ class Sheet:
     name: str
     frame: pd.DataFrame
     kinds: dict[str, Kind]
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
     sheet: str | None = None
+
+
+class Repair(NamedTuple):
+    """How a column was read, as the end of a sentence. Columns that share it share a notice."""
+
+    how: str
+    option: str = ""

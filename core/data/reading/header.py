@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from churnsift.core.base.errors import InputError
-from churnsift.core.data.names import counted, listed, name_key
+from churnsift.core.base.errors import FileError, OptionError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.names import name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
 
@@ -25,11 +27,11 @@ class Header:
 
 
 def find_header(
-    rows: Rows, options: TableOptions, wanted: Collection[str], notices: list[str]
+    rows: Rows, options: TableOptions, wanted: Collection[str], notices: list[Notice]
 ) -> Header:
     filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
-        raise InputError("The file is empty. Export the table again, with a row of column names.")
+        raise FileError("The file is empty. Export the table again, with a row of column names.")
     body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
     if options.header_row is None:
         at = _named_row(rows, wanted)
@@ -37,20 +39,21 @@ def find_header(
     elif 0 <= options.header_row <= len(rows):
         at = options.header_row - 1
     else:
-        raise InputError(
-            f"--header-row {options.header_row} is outside the file. Count rows from 1, "
-            "or give 0 for a file without column names."
+        raise OptionError(
+            f"Row {options.header_row} is outside the file. Count the row of column names from 1, "
+            "or give 0 for a file without one.",
+            "header_row",
         )
     if at < 0:
-        notices.append("The file has no row of names, so columns are numbered (see --header-row).")
+        text = "The file has no row of names, so columns are numbered."
+        notices.append(Notice("no-header", text, "header_row"))
         return Header((), next((i for i in filled if body.is_data(rows[i])), filled[0]))
     if above := sum(i < at for i in filled):
-        notices.append(
-            f"Skipped {counted(above, 'row')} above the column names in row {at + 1} "
-            "(--header-row chooses another)."
-        )
+        text = f"Skipped {counted(above, 'row')} above the column names in row {at + 1}."
+        notices.append(Notice("titles", text, "header_row"))
     if not options.keep_rows and len(filled) > above + 4 and body.is_units(rows[at + 1]):
-        notices.append(f"Skipped row {at + 2}, which holds units or notes (--keep-rows keeps it).")
+        text = f"Skipped row {at + 2}, which holds units or notes."
+        notices.append(Notice("skipped-rows", text, Option("keep_rows", True)))
         return Header(rows[at], at + 2)
     return Header(rows[at], at + 1)
 
@@ -127,7 +130,7 @@ def _likeliest_row(rows: Rows, filled: list[int], body: _Body) -> int:
     return first if numbered or body.compare(rows[first])[1] or not body.figures else -1
 
 
-def distinct_names(cells: Sequence[str], width: int, notices: list[str]) -> list[str]:
+def distinct_names(cells: Sequence[str], width: int, notices: list[Notice]) -> list[str]:
     """Names as typed, less padding and line breaks. An unnamed column keeps an empty name."""
     names = [
         re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", cell)).strip("\ufeff").strip()
@@ -144,5 +147,6 @@ def distinct_names(cells: Sequence[str], width: int, notices: list[str]) -> list
             taken.add(names[j])
             renamed.append(names[j])
     if renamed:
-        notices.append(f"Repeated column names were made distinct: {listed(renamed)}.")
+        text = f"Repeated column names were made distinct: {listed(renamed)}."
+        notices.append(Notice("renamed", text))
     return names

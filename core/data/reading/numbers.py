@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.data.names import listed
+from churnsift.core.base.wording import listed
+from churnsift.core.data.reading.grid import Repair
 
 _CURRENCY = (
     r"(?:US|[ACRS]|AU|CA|NZ|HK|MX)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|BRL|MXN|CAD|AUD|SEK|NOK|DKK|"
@@ -23,7 +24,7 @@ _WITH_POINT = (
 )
 _WITH_COMMA = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}$"
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-DECIMAL_COMMAS = "with decimal commas (see --decimal)"
+DECIMAL_COMMAS = Repair("with decimal commas", "decimal")
 _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _MULTIPLES = {"k", "m", "b", "bn", "mn", "mio"}
 _DURATION = r"^(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
@@ -33,7 +34,7 @@ _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 @dataclass(frozen=True)
 class Numbers:
     values: Floats  # NaN where the text is not a number
-    repairs: tuple[str, ...]
+    repairs: tuple[Repair, ...]
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
@@ -75,10 +76,10 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], str]) -> Numbers
         values[infinite] = np.where(matches(bare.filter(infinite), "^-"), -np.inf, np.inf)
     repairs = []
     if only_comma.any():
-        mixed = "with both decimal commas and decimal points"
+        mixed = Repair("with both decimal commas and decimal points")
         repairs.append(mixed if only_point.any() else DECIMAL_COMMAS)
     elif (point & matches(bare, "[, ']")).any():
-        repairs.append("without thousands separators (see --decimal)")
+        repairs.append(Repair("without thousands separators", "decimal"))
     if bare is not texts:
         repairs += _apply_signs(texts, values)
     return Numbers(values, tuple(repairs))
@@ -99,7 +100,7 @@ def _bare(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, r"^(?:\((.*)\)|(.*\d)-|- (.*))$", r"-\1\2\3")
 
 
-def _apply_signs(texts: pa.Array, values: Floats) -> list[str]:
+def _apply_signs(texts: pa.Array, values: Floats) -> list[Repair]:
     read = ~np.isnan(values)
     repairs = []
     percent = matches(texts, "[%％]") & read
@@ -107,13 +108,13 @@ def _apply_signs(texts: pa.Array, values: Floats) -> list[str]:
         # A spreadsheet stores 5% as 0.05, and its CSV export should give the same number.
         unsigned_are_percent = (np.abs(values[read & ~percent]) > 1).any()
         values[read if unsigned_are_percent else percent] /= 100
-        repairs.append("as fractions (5% is 0.05)")
+        repairs.append(Repair("as fractions (5% is 0.05)"))
     signs = pc.extract_regex(texts.filter(read), f"(?P<sign>{_CURRENCY})").drop_null()
     currencies = sorted(pc.unique(signs.field("sign")).to_pylist())
     if len(currencies) > 1:
-        repairs.append(f"without converting between the currencies {listed(currencies)}")
+        repairs.append(Repair(f"without converting between the currencies {listed(currencies)}"))
     elif currencies:
-        repairs.append("without currency signs")
+        repairs.append(Repair("without currency signs"))
     return repairs
 
 

@@ -70,6 +70,7 @@ def _lengths(column: pa.Array) -> np.ndarray:
 
 
 def _with_points(column: pa.Array) -> pa.Array:
+    """In the buffer itself: several times faster than Arrow's `replace_substring`."""
     validity, offsets, data = column.buffers()
     characters = np.frombuffer(data, np.uint8)
     if (characters[slice(*_offsets(column)[[0, -1]])] == _POINT).any():

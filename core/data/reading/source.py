@@ -13,9 +13,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.errors import FileError, Question
+from churnsift.core.base.wording import listed
 from churnsift.core.data import limits
-from churnsift.core.data.names import listed, matching
+from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.delimited import read_delimited
 from churnsift.core.data.reading.frames import read_frame, read_parquet
@@ -62,9 +63,9 @@ def _read_file(path: Path) -> bytes:
             # A pipe has no size to check beforehand.
             data = file.read() if path.is_file() else file.read(limits.MAX_FILE_BYTES + 1)
     except FileNotFoundError:
-        raise InputError(f"The file '{path}' does not exist. Check the path.") from None
+        raise FileError(f"The file '{path}' does not exist. Check the path.") from None
     except OSError as error:
-        raise InputError(
+        raise FileError(
             f"'{path}' cannot be opened ({error.strerror}). Give the path of a readable file."
         ) from None
     limits.check_file_size(len(data))
@@ -73,7 +74,7 @@ def _read_file(path: Path) -> bytes:
 
 def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
     if depth > _MAX_NESTING:
-        raise InputError("The file holds archives within archives. Unpack it first.")
+        raise FileError("The file holds archives within archives. Unpack it first.")
     try:
         for magic, opener in _STREAMS.items():
             if data.startswith(magic):
@@ -81,7 +82,7 @@ def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], dep
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return _read_zip(data, options, wanted, depth)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
-        raise InputError(
+        raise FileError(
             "The archive or workbook is damaged or cut short. Export or download it again."
         ) from None
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -90,25 +91,19 @@ def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], dep
         return read_parquet(data)
     for magic, what in _FOREIGN.items():
         if data.startswith(magic):
-            raise InputError(f"The file is {what}. Export the table as CSV, Excel or Parquet.")
+            raise FileError(f"The file is {what}. Export the table as CSV, Excel or Parquet.")
     return read_delimited(data, options, wanted)
 
 
 def _inflate(data: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
     """A stream's size is not declared, so a large one is measured before it is kept."""
-    pieces: list[bytes] = []
-    size, affordable = 0, limits.MAX_UNPACKED_BYTES // 8
     with opener(io.BytesIO(data)) as stream:
-        while piece := stream.read(1 << 22):
-            size += len(piece)
-            limits.check_unpacked_size(size)
-            if size <= affordable:
-                pieces.append(piece)
-        if size <= affordable:
-            return b"".join(pieces)
-        pieces.clear()
-        stream.seek(0)
-        return stream.read()
+        start = stream.read(limits.MAX_UNPACKED_BYTES // 8)
+        limits.check_unpacked_size(size := stream.seek(limits.MAX_UNPACKED_BYTES + 1))
+        if size == len(start):
+            return start
+        stream.seek(len(start))
+        return start + stream.read()
 
 
 def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
@@ -117,7 +112,7 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
         if _WORKBOOK_PARTS & set(archive.namelist()):
             return read_workbook(data, options, wanted)
         if "[Content_Types].xml" in archive.namelist():
-            raise InputError("The file is a document, not a workbook. Export the table as CSV.")
+            raise FileError("The file is a document, not a workbook. Export the table as CSV.")
         files = [
             name
             for name in archive.namelist()
@@ -126,7 +121,7 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
         files = [n for n in files if PurePosixPath(n).suffix.lower() in _TABLE_SUFFIXES] or files
         member = _choose_member(files, options.sheet)
         if archive.getinfo(member).flag_bits & 1:
-            raise InputError("The archive has a password. Unpack it first.")
+            raise FileError("The archive has a password. Unpack it first.")
         content = archive.read(member)
     if len(files) == 1:
         return _read_bytes(content, options, wanted, depth + 1)
@@ -137,11 +132,11 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
 
 def _choose_member(files: list[str], asked: str | None) -> str:
     if not files:
-        raise InputError("The archive is empty. Export the table again.")
+        raise FileError("The archive is empty. Export the table again.")
     found = files if len(files) == 1 else matching(asked or "", files)
     if len(found) != 1:
         raise Question(
-            f"The archive holds several files: {listed(files)}. Choose one with --sheet.",
+            f"The archive holds several files: {listed(files)}. Choose one.",
             "sheet",
             tuple(files),
         )

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.base.errors import InputError
-from churnsift.core.data.names import counted, listed
+from churnsift.core.base.errors import FileError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.cells import as_strings
 from churnsift.core.data.reading.grid import Grid
@@ -19,6 +20,7 @@ _TOTAL = (
     r"somme|gesamt|gesamtsumme|gesamtergebnis|zwischensumme|razem|итого|всего|合計|合计|总计|합계|"
     r"average|mean)(?: g[eé]n[eé]ral| geral| \(.*\))?\s*:?\s*$"
 )
+_KEEP = Option("keep_rows", True)
 _FOOT_ROWS = 8
 _JUDGED_COLUMNS = 50
 
@@ -27,18 +29,18 @@ def tidy(grid: Grid, options: TableOptions, cautious: bool = False) -> None:
     """If `cautious`, a row that could be a customer with blanks stays."""
     _name_or_drop_unnamed(grid)
     if not grid.columns:
-        raise InputError("The table has no columns. Export it again, with a row of column names.")
+        raise FileError("The table has no columns. Export it again, with a row of column names.")
     if grid.laid_out and len(grid.columns) > 1:
         empty = _rows_where(grid, [""] * len(grid.names))
         _remove(grid, empty, f"Skipped {counted(len(empty), 'empty row')}.")
     if grid.laid_out and not options.keep_rows:
         again = _rows_where(grid, grid.names)
-        text = f"Skipped {counted(len(again), 'repeat')} of the column names (see --keep-rows)."
-        _remove(grid, again, text)
+        text = f"Skipped {counted(len(again), 'repeat')} of the column names."
+        _remove(grid, again, text, _KEEP)
         if len(grid.columns) > 1:
             _remove_totals(grid, cautious)
     if not len(grid.columns[0]):
-        raise InputError("The table has column names but no rows. Export it again with its data.")
+        raise FileError("The table has column names but no rows. Export it again with its data.")
 
 
 def _trimmed(column: pa.Array) -> pa.Array:
@@ -54,7 +56,8 @@ def _equals(column: pa.Array, text: str) -> Flags:
 def _name_or_drop_unnamed(grid: Grid) -> None:
     kept = [j for j, n in enumerate(grid.names) if n or not _equals(grid.columns[j], "").all()]
     if grid.laid_out and (dropped := len(grid.names) - len(kept)):
-        grid.notices.append(f"Skipped {counted(dropped, 'column')} with no name and no values.")
+        text = f"Skipped {counted(dropped, 'column')} with no name and no values."
+        grid.notices.append(Notice("skipped-columns", text))
         grid.names, grid.columns = [grid.names[j] for j in kept], [grid.columns[j] for j in kept]
     taken = set(grid.names)
     for j, name in enumerate(grid.names):
@@ -75,7 +78,7 @@ def _rows_where(grid: Grid, cells: list[str]) -> Ints:
     return rows
 
 
-def _remove(grid: Grid, rows: Ints, notice: str) -> None:
+def _remove(grid: Grid, rows: Ints, text: str, *remedies: Option) -> None:
     if not len(rows):
         return
     left = len(grid.columns[0]) - len(rows)
@@ -83,7 +86,7 @@ def _remove(grid: Grid, rows: Ints, notice: str) -> None:
     keep[rows] = False
     at_end = keep[:left].all()
     grid.columns = [c[:left] if at_end else c.filter(keep) for c in grid.columns]
-    grid.notices.append(notice)
+    grid.notices.append(Notice("skipped-rows", text, *remedies))
 
 
 def _remove_totals(grid: Grid, cautious: bool) -> None:
@@ -103,7 +106,8 @@ def _remove_totals(grid: Grid, cautious: bool) -> None:
         grid,
         np.array(list(found), np.int64),
         f"Skipped {counted(len(found), 'row')} of totals or notes: "
-        f"{listed(dict.fromkeys(found.values()), 3)} (see --keep-rows).",
+        f"{listed(dict.fromkeys(found.values()), 3)}.",
+        _KEEP,
     )
 
 

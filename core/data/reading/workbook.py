@@ -7,10 +7,12 @@ from collections.abc import Collection
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.errors import FileError, InputError, Question
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import listed
 from churnsift.core.data import limits
 from churnsift.core.data.label_words import name_rank
-from churnsift.core.data.names import listed, matching, name_key
+from churnsift.core.data.names import matching, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.frames import cell_text, from_cells
 from churnsift.core.data.reading.grid import Grid
@@ -38,13 +40,14 @@ def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException:  # a panic in the Rust reader is not an Exception
-        raise InputError(
+        raise FileError(
             "The workbook is damaged or has a password. Save it again as plain xlsx or CSV."
         ) from None
     notices = []
     if len(names) > 1 and options.sheet is None:
         others = listed(name for name in names if name != sheet.name)
-        notices.append(f"Read the sheet '{sheet.name}'. The others are {others} (see --sheet).")
+        text = f"Read the sheet '{sheet.name}'. The others are {others}."
+        notices.append(Notice("sheet", text, "sheet"))
     sample = rows[: SAMPLE_ROWS + max(options.header_row or 0, 0)]
     header = find_header([list(map(cell_text, row)) for row in sample], options, wanted, notices)
     width, body = len(rows[0]), rows[header.body :]
@@ -72,7 +75,7 @@ def _find_sheet(asked: str, names: tuple[str, ...]) -> str:
     if asked.isdecimal() and 1 <= int(asked) <= len(names):
         return names[int(asked) - 1]
     raise Question(
-        f"There is no sheet '{asked}'. Give --sheet one of {listed(names, 12)}.", "sheet", names
+        f"There is no sheet '{asked}'. Choose one of {listed(names, 12)}.", "sheet", names
     )
 
 

@@ -4,15 +4,14 @@ Sets are settled by size, small ones first, so that a search that is stopped has
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from churnsift.core.base.control import Control
-from churnsift.core.data.names import counted
-from churnsift.core.metrics import METRIC_NAMES
+from churnsift.core.metrics import MEASURES, fewest_as_good
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
@@ -20,9 +19,8 @@ from churnsift.core.selection.kernels.nodes import FREE, IN
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
-from churnsift.core.selection.task import Certificate, PathPoint, Selection, Task
+from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
-from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 FEW_SETS = 3_000  # so few that looking for a good one first would gain nothing
 WITHIN_REACH = 2**24
@@ -34,12 +32,30 @@ PACE_SECONDS = 2.0  # of settling sets, before their pace says anything
 class Standings:
     """A bilevel search at one moment."""
 
+    task: Task
     board: Leaderboard
     settled_up_to: int  # no set of this many attributes or fewer beats the winner
     searched_up_to: int  # each count's own best is known; a winner at the ceiling ends this early
     share: float  # of all sets
     sets: int
     finished: bool
+    seconds_to_finish: float | None  # at the pace so far, once that is known
+
+    @property
+    def aim(self) -> str:
+        return describe_aim(self.task)
+
+    @property
+    def best_score(self) -> float:
+        return self.board.found[self.board.winner]
+
+    @property
+    def fewest_as_good(self) -> int:
+        """The least count within one standard error of the winner."""
+        board = self.board
+        winner = self.task.candidate(board.winner).validation.of(self.task.settings.metric)
+        scores = [replace(winner, value=board.found[best]) for best in board.by_count.values()]
+        return list(board.by_count)[fewest_as_good(scores)]
 
 
 def _sets(free: int, fewest: int, most: int) -> int:
@@ -135,84 +151,26 @@ class BilevelSearch(Search[Leaderboard]):
         share = 1.0 if finished else float(Fraction(settled, self.sets))
         searched = self.rules.most if waiting is None else waiting.low - 1
         up_to = self.rules.most if finished else searched
-        return Standings(board, up_to, searched, share, self.sets, finished)
+        needed = 0.0 if finished else self._seconds_to_finish(share)
+        return Standings(self.task, board, up_to, searched, share, self.sets, finished, needed)
 
-    def seconds_to_finish(self, share: float) -> float | None:
-        """At the pace so far, or None while that is unknown. The local search settles no sets."""
-        spent = self.seconds - self._preparing_seconds
+    def _seconds_to_finish(self, share: float) -> float | None:
+        spent = self.seconds - self._preparing_seconds  # the local search settles no sets
         if not self.prepared or spent < PACE_SECONDS:
             return None
         return spent * (1 - share) / share if share > 1e-15 else math.inf
 
     def report(self, control: Control) -> None:
         now = self.standings()
-        needed = 0.0 if now.finished else self.seconds_to_finish(now.share)
+        needed = now.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        score = now.board.found[now.board.winner]
-        text = f"Best so far {score:.1%}, {now.share:.1%} of sets settled"
+        text = f"Best so far {now.best_score:.1%}, {now.share:.1%} of sets settled"
         control.report(text, now.share, left if left < math.inf else None)
-
-    def selection(self, with_path: bool = False) -> Selection:
-        """The winner so far and, if asked, the best set of each count."""
-        task, now = self.task, self.standings()
-        winner = now.board.winner
-        score = now.board.found[winner]
-        aim, limit = describe_aim(task), ""
-        if now.settled_up_to < len(self.rules.allowed):
-            limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
-        kind = "allowed set" if task.settings.has_rules else "set"
-        claim = f"No {kind}{limit} has a higher {aim}."
-        if not now.finished:
-            claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
-            claim += " not all settled."
-        certificate = Certificate(
-            proven=now.finished,
-            claim=claim,
-            value=score,
-            bound=score if now.finished else round(self.ceiling, LEADER_DECIMALS),
-            ended="finished" if now.finished else self.ending,
-        )
-        model = followers.leaders_model(task, winner)
-        path = tuple(
-            PathPoint(count, followers.leaders_model(task, best), None, count <= now.searched_up_to)
-            for count, best in now.board.by_count.items()
-            if with_path and count
-        )
-        return Selection(model, certificate, self.seconds, path, _notices(task, now.board))
-
-    def selection_of(self, count: int) -> Selection:
-        """The best set so far that uses exactly `count` attributes, which need not win."""
-        task, now = self.task, self.standings()
-        best, proven = now.board.by_count[count], count <= now.searched_up_to
-        kind = "allowed set" if task.settings.has_rules else "set"
-        claim = f"No {kind} of exactly {counted(count, 'attribute')}"
-        certificate = Certificate(
-            proven=proven,
-            claim=f"{claim}{'' if proven else ' tried so far'} has a higher {describe_aim(task)}.",
-            value=now.board.found[best],
-            bound=now.board.found[best] if proven else round(self.ceiling, LEADER_DECIMALS),
-            ended="finished" if proven or now.finished else self.ending,
-        )
-        return Selection(followers.leaders_model(task, best), certificate, self.seconds)
 
 
 def describe_aim(task: Task) -> str:
     settings = task.settings
-    aim = METRIC_NAMES[settings.metric]
+    aim = MEASURES[settings.metric]
     if settings.rule == "margin" and settings.metric != "auc":
         aim += " by the margin rule"
     return f"mean {aim} over {len(task.folds)} folds" if task.folds else f"validation {aim}"
-
-
-def _notices(task: Task, board: Leaderboard) -> tuple[str, ...]:
-    notices = []
-    if not board.winner:
-        notices.append("The empty set wins: no attribute beats giving every customer one answer.")
-        if rival := next((s for s in board.leaders if s), None):
-            notices.append(
-                f"The best set that is not empty is {', '.join(task.names(rival))}, with a "
-                f"{describe_aim(task)} of {board.found[rival]:.1%}."
-            )
-    if task.folds:
-        notices.append("The folds include the validation rows, so judge by the test score.")
-    return tuple(notices)

@@ -1,6 +1,6 @@
 """`bilevel-kkt`: the bilevel problem as one MILP, an independent check on the search.
 
-HiGHS chooses the set from the model in `kkt_model`. The set's SVM is then fitted as everywhere
+HiGHS chooses the set from the model in `model`. The set's SVM is then fitted as everywhere
 else, and the result is proven only if HiGHS finished and that fit scores what HiGHS said it would.
 """
 
@@ -10,16 +10,16 @@ import math
 import time
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
-from churnsift.core.data.names import counted
+from churnsift.core.base.errors import InputError, OptionError, SizeError
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import counted
+from churnsift.core.selection.bilevel.exact import EMPTY_WINS
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import describe_aim
+from churnsift.core.selection.certificate import Certificate, Reason
 from churnsift.core.selection.kkt.bounds import derive, live_columns
-from churnsift.core.selection.kkt.sample import sample_task
-from churnsift.core.selection.task import Certificate, Reason, Selection, Task
+from churnsift.core.selection.task import Selection, Task
 from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
-
-__all__ = ["lp_file", "refusal", "sample_task", "solve"]
 
 MOST_ROWS = 100  # for training, and again for validation
 MOST_ATTRIBUTES = 10
@@ -41,19 +41,20 @@ OPTIONS = {
 }
 
 
-def refusal(task: Task) -> str | None:
+def refusal(task: Task) -> InputError | None:
     """Why the single-level model cannot take this task, and what to do about it."""
-    settings, dataset = task.settings, task.dataset
-    departures = {
-        "--loss hinge": settings.loss != "hinge",
-        "--rule margin": settings.rule != "margin",
-        "--metric accuracy or balanced-accuracy": settings.metric == "auc",
-        "--folds 1": settings.folds > 1,
-    }
-    if needed := [option for option, departs in departures.items() if departs]:
-        return (
-            "bilevel-kkt covers the model as the paper prints it: the hinge loss, and validation "
-            f"rows counted at a margin of 1. Give {' and '.join(needed)}, or use --method bilevel."
+    settings, dataset, search = task.settings, task.dataset, Option("method", "bilevel")
+    printed = {"loss": "hinge", "rule": "margin", "folds": 1}
+    printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
+    if needed := [
+        Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
+    ]:
+        return OptionError(
+            "The single-level model is the problem as the paper prints it: the hinge loss, and "
+            "validation rows counted at a margin of 1. Change the settings to match, or rely on "
+            "the bilevel search.",
+            *needed,
+            search,
         )
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),
@@ -62,23 +63,28 @@ def refusal(task: Task) -> str | None:
         "encoded column": (len(live_columns(task)), MOST_COLUMNS),
     }
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
-        return (
-            "bilevel-kkt branches on every row, so it takes only small tables. This one has "
-            f"{', '.join(over)}. Use fewer rows and attributes, or --method bilevel, which solves "
-            "the same problem at any size."
+        return SizeError(
+            "The single-level model branches on every row, so it takes only small tables. This one "
+            f"has {', '.join(over)}. Use fewer rows and attributes, or rely on the bilevel search, "
+            "which solves the same problem at any size.",
+            search,
         )
     if not (largest := derive(task).largest) <= LARGEST_M:
-        remedy = "Use --scale standard" if settings.scale == "none" else "Remove extreme values"
-        return (
-            f"bilevel-kkt would need a big-M value of {largest:.2g}, and HiGHS cannot be trusted "
-            f"above {LARGEST_M:.0g}. {remedy}, lower C1, or use --method bilevel."
+        scale = [Option("scale", "standard")] * (settings.scale == "none")
+        return SizeError(
+            f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
+            f"be trusted above {LARGEST_M:.0g}. {'Scale' if scale else 'Remove'} extreme values, "
+            "lower C1, or rely on the bilevel search.",
+            *scale,
+            "c1",
+            search,
         )
     return None
 
 
 def _check(task: Task) -> None:
-    if reason := refusal(task):
-        raise InputError(reason)
+    if error := refusal(task):
+        raise error
 
 
 def lp_file(task: Task) -> str:
@@ -143,7 +149,7 @@ def solve(task: Task, control: Control) -> Selection:
     elif ended == "finished":
         claim = (
             "Nothing is proven: HiGHS's answer does not hold when its set is fitted exactly, as "
-            "can happen when rows lie within its tolerance of the margin. Use --method bilevel."
+            "can happen when rows lie within its tolerance of the margin. Use the bilevel search."
         )
     else:
         claim = f"HiGHS did not finish. No {kind} has a {describe_aim(task)} above {bound:.1%}."
@@ -155,6 +161,5 @@ def solve(task: Task, control: Control) -> Selection:
         bound=max(bound, value) if trusted else None,
         ended=ended,
     )
-    empty = "The empty set wins: no attribute beats giving every customer one answer."
-    notices = (empty,) if proven and not chosen else ()
+    notices = (EMPTY_WINS,) if proven and not chosen else ()
     return Selection(best, certificate, time.perf_counter() - start, notices=notices)

@@ -13,7 +13,8 @@ from itertools import pairwise
 import numpy as np
 
 from churnsift.core.base.control import Control
-from churnsift.core.selection.task import Candidate, Certificate, PathPoint, Selection, Task
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.task import Candidate, PathPoint, Selection, Task
 from churnsift.core.svm.fit import Fit
 from churnsift.core.svm.penalised import solve_penalised
 

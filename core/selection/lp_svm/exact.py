@@ -1,13 +1,14 @@
 """LP-SVM's answers, read off a search that may still be running."""
 
-from collections.abc import Callable
+from functools import partial
 
-from churnsift.core.base.control import Control
+from churnsift.core.base.control import Control, throttled
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.names import counted
+from churnsift.core.base.wording import counted
+from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
-from churnsift.core.selection.task import Certificate, PathPoint, Selection, Task
+from churnsift.core.selection.task import PathPoint, Selection, Selector, Task
 from churnsift.core.svm.tolerances import CERTAIN
 
 
@@ -54,16 +55,12 @@ def _scope(task: Task, capacity: int) -> str:
     return " ".join([obeying, *limits])
 
 
-def read_answer(
-    task: Task,
-    search: PathSearch,
-    c2: float | None,
-    capacity: int,
-    path: tuple[PathPoint, ...] = (),
+def _read_answer(
+    task: Task, search: PathSearch, capacity: int, path: tuple[PathPoint, ...]
 ) -> Selection:
-    """The best set within `capacity`: for this C2 or, without one, by its objective alone."""
+    """The best set within `capacity`: for the task's C2 or, without one, by its objective alone."""
     scope = _scope(task, capacity)
-    if c2:
+    if c2 := task.settings.c2:
         bound = search.bound_at(c2, capacity)
         winner = (frontier := search.best).best_at(c2, capacity).winner
         least = min(
@@ -92,23 +89,61 @@ def read_answer(
     return Selection(model, certificate, search.seconds, path)
 
 
-def capacity_of(task: Task, point: PathPoint) -> int:
-    rules = task.rules
-    return int(point.limit) if rules.even else min(rules.units_within(point.limit), rules.capacity)
+def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
+    """As the settings fix it, or else as validation rows pick it from the path."""
+    rules = asked.rules
+    if asked.settings.fixes_size:
+        return rules.capacity
+    limit = asked.pick(path).limit
+    return int(limit) if rules.even else min(rules.units_within(limit), rules.capacity)
 
 
-def solve(
-    task: Task, search: PathSearch, control: Control, pool: Pool, save: Callable[[], None] | None
-) -> Selection:
-    """Settle what the settings ask first, and the whole path if the search is set to."""
-    settings, capacity = task.settings, task.rules.capacity
-    picks = not settings.fixes_size
-    if picks:  # the pick depends on the whole path, but its own proof matters most
-        search.run(control.within(control.seconds_left / 2), pool, save)
-        capacity = capacity_of(task, task.pick(read_path(task, search, pool)))
-    search.focus = search.goal_for(settings.c2, capacity)
-    search.run(control, pool, save)
-    path = read_path(task, search, pool) if search.whole else ()
-    if picks:
-        capacity = capacity_of(task, task.pick(path))
-    return read_answer(task, search, settings.c2, capacity, path)
+class ExactSelector(Selector):
+    """Settles what is asked first, and then the rest of the path if that is wanted."""
+
+    reads = ("c2", "max_attributes", "budget", "time_limit")
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.search = PathSearch(task.solver, task.rules, whole=False)
+        self.path: tuple[PathPoint, ...] = ()
+        self._read_at: object = None
+
+    @property
+    def ready(self) -> bool:
+        return self._read_at is not None
+
+    def _refresh(self, pool: Pool) -> None:
+        """An unchanged search keeps its path, and so the charts that were made from that."""
+        search = self.search
+        now = search.best, search.units, search.whole
+        if now != self._read_at and (search.seeded or not self.live):
+            self.path = read_path(self.task, search, pool) if search.whole else ()
+            self._read_at = now
+
+    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        search, picks = self.search, not asked.settings.fixes_size
+        search.whole, search.focus = search.whole or self.whole_path or picks, None
+        if not search.seeded:
+            control.report("Looking for good sets")
+            search.seed(control, pool)
+        if self.live:
+            self._refresh(pool)
+        refresh = throttled(partial(self._refresh, pool), 0.6, 4.0)
+
+        def on_progress() -> None:
+            self.on_progress()
+            if self.live:
+                refresh()
+
+        if picks:  # the pick depends on the whole path, but its own proof matters most
+            search.run(control.within(control.seconds_left / 2), pool, on_progress)
+            self._refresh(pool)
+        if self.path or not picks:
+            search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
+            search.run(control, pool, on_progress)
+            self._refresh(pool)
+
+    def selection(self, asked: Task) -> Selection:
+        path = self.path
+        return _read_answer(asked, self.search, _capacity(asked, path), path)

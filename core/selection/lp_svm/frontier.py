@@ -1,9 +1,11 @@
 """The best sets found so far, as a staircase of objective against cost."""
 
 import bisect
+import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache import cached_property
 
 from churnsift.core.selection.rules import Rules
 from churnsift.core.svm.fit import Subset
@@ -56,3 +58,21 @@ class Frontier:
         steps = [step for step in self.steps if step.units <= capacity]
         totals = [step.objective + c2 * self.rules.cost_of(step.winner) for step in steps]
         return next(s for s, t in zip(steps, totals, strict=True) if t <= min(totals) * (1 + TIE))
+
+    def envelope(self) -> list[tuple[float, float, Subset]]:
+        """Each range of C2, from the largest down, with the set that `best_at` gives within it."""
+        costs = {step: self.rules.cost_of(step.winner) for step in self.steps}
+
+        def turns(small: Step, large: Step) -> list[tuple[float, Step]]:
+            # Where two sets' totals cross, a third is better or there is none between them.
+            c2 = (small.objective - large.objective) / (costs[large] - costs[small])
+            middle = self.best_at(c2, large.units)
+            if costs[small] < costs[middle] < costs[large]:
+                return turns(small, middle) + turns(middle, large)
+            return [(c2, large)]
+
+        cheapest = max(step.units for step in self.steps if costs[step] == costs[self.steps[0]])
+        first, last = self.best(cheapest), self.best(self.steps[-1].units)
+        highs = [(math.inf, first), *(turns(first, last) if costs[last] > costs[first] else [])]
+        lows = [high for high, _ in highs[1:]] + [0.0]
+        return [(low, high, step.winner) for low, (high, step) in zip(lows, highs, strict=True)]

@@ -4,10 +4,10 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
@@ -81,20 +81,18 @@ class PathSearch(Search[Frontier]):
 
     explorer: PathExplorer
 
-    def __init__(
-        self,
-        solver: Solver,
-        rules: Rules,
-        control: Control,
-        whole: bool = True,
-        pool: Pool | None = None,
-    ) -> None:
-        self.solver, self.whole = solver, whole
+    def __init__(self, solver: Solver, rules: Rules, whole: bool = True) -> None:
+        smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
+        super().__init__(PathExplorer(solver, rules), rules, smallest)
+        self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
+
+    def seed(self, control: Control, pool: Pool) -> None:
+        """Find a first good set of each size, in a few fits."""
         start = time.perf_counter()
-        frontier = greedy.first_frontier(solver, rules, control, pool)
-        super().__init__(PathExplorer(solver, rules), rules, frontier)
-        self.seconds = time.perf_counter() - start
+        found = greedy.first_frontier(self.solver, self.rules, control, pool)
+        self.best, self.seeded = found.adding(self.best.found), not control.stopped
+        self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control) -> None:
         if len(self.rules.candidates) > 20:  # a smaller tree finds these sets as fast itself

@@ -7,20 +7,32 @@ nodes. It holds no customer rows, only a digest of them.
 import hashlib
 import io
 import json
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.files import write_atomically
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
 from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
 
 FORMAT, VERSION = "churnsift-checkpoint", 1
-EVERY_SECONDS = 1.0
+
+# A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
+FREE = {"c2", "time_limit"}  # they may change between runs
+IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
+IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
+LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
+
+
+def _settings(settings: Settings) -> dict[str, Any]:
+    values = settings.model_dump(
+        mode="json", exclude=FREE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
+    )
+    return {LABELS.get(name, name): value for name, value in values.items()}
 
 
 def _identity(task: Task) -> dict[str, Any]:
@@ -31,29 +43,17 @@ def _identity(task: Task) -> dict[str, Any]:
             # Single precision, so that another machine's last bits do not count as other data.
             digest.update(part.x.astype("<f4").tobytes() + part.y.astype("<f4").tobytes())
     settings, rules = task.settings, task.rules
-    identity = {
-        "method": settings.method,
-        "C1": task.svm.c1,
-        "loss": settings.loss,
-        "class weight": settings.class_weight,
-        "cap on attributes": rules.max_attributes,
-        "set of rules": [rules.costs, rules.required, rules.forbidden, rules.budget],
+    return _settings(settings.model_copy(update={"c1": task.svm.c1})) | {
+        "set of rules": [*map(list, (rules.costs, rules.required, rules.forbidden)), rules.budget],
         "aim": [settings.metric, settings.rule] if settings.method == "bilevel" else None,
         "table, split or preparation": digest.hexdigest(),
     }
-    return dict(json.loads(json.dumps(identity)))
 
 
 class Checkpoint:
     def __init__(self, path: Path, task: Task, search: Search[Any]) -> None:
         self.path, self.search, self.identity = path, search, _identity(task)
-        self._due = 0.0
-
-    def save_if_due(self) -> None:
-        if (start := time.monotonic()) >= self._due:
-            self.save()
-            end = time.monotonic()
-            self._due = end + max(EVERY_SECONDS, 30 * (end - start))
+        self._defaults = _settings(type(task.settings)())  # for settings newer than the file
 
     def save(self) -> None:
         search = self.search
@@ -74,10 +74,10 @@ class Checkpoint:
         np.savez(content := io.BytesIO(), **arrays)
         write_atomically(self.path, content.getvalue())
 
-    def restore(self) -> bool:
+    def restore(self) -> None:
         """Continue from the file if there is one. A file that does not fit is left as it is."""
         if not self.path.exists():
-            return False
+            return
         try:
             with np.load(self.path, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
@@ -90,19 +90,19 @@ class Checkpoint:
         except InputError:
             raise
         except Exception:  # damage shows as a zip, JSON, key, type or shape error
-            raise InputError(
+            raise FileError(
                 f"'{self.path}' is not a checkpoint, or is damaged. Delete it or name another file."
             ) from None
-        return True
 
     def _check(self, header: dict[str, Any]) -> None:
         if header["format"] != FORMAT:
             raise ValueError
         if header["version"] > VERSION:
-            raise InputError(f"'{self.path}' is from a newer churnsift. Upgrade to continue it.")
-        for name, value in self.identity.items():
-            if header["identity"][name] != value:
-                raise InputError(
+            raise FileError(f"'{self.path}' is from a newer churnsift. Upgrade to continue it.")
+        theirs = self._defaults | header["identity"]
+        for name in self.identity | theirs:
+            if theirs[name] != self.identity.get(name):
+                raise FileError(
                     f"The checkpoint '{self.path}' was made with a different {name}. Use the same "
                     "data and settings, or name another checkpoint file."
                 )
@@ -116,8 +116,5 @@ class Checkpoint:
                     raise ValueError
         search.best = search.best.adding({tuple(s): value for s, value in header["found"]})
         search.queues = {goal: Queue(nodes) for goal, nodes in trees.items()}
-        search.fits, search.seconds, search.prepared = (
-            header["fits"],
-            header["seconds"],
-            bool(trees),
-        )
+        search.fits, search.seconds = header["fits"], header["seconds"]
+        search.prepared = bool(trees)

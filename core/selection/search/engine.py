@@ -93,7 +93,7 @@ class Search(ABC, Generic[Best]):
         self.queues: dict[Goal, Queue] = {}
         self.lock = threading.RLock()
         self.prepared = False
-        self.fits = 0
+        self.fits = self.units = 0
         self.ending: Ending = "running"
         self._seconds, self._since = 0.0, math.inf
         self._turn = threading.Lock()
@@ -132,15 +132,17 @@ class Search(ABC, Generic[Best]):
         with self.lock:
             return self.prepared and all(map(self.is_done, self.goals()))
 
-    def run(self, control: Control, pool: Pool, save: Callable[[], None] | None = None) -> None:
+    def run(
+        self, control: Control, pool: Pool, on_progress: Callable[[], None] = lambda: None
+    ) -> None:
         """Search until finished or told to end. Calling it again continues."""
         with self._turn:
             self.ending, self._since = "running", time.perf_counter()
             try:
                 if not self.prepared:
                     self.prepare(control)
-                    self.prepared = True
-                self._run_units(control, pool, save)
+                    self.prepared = not control.stopped
+                self._run_units(control, pool, on_progress)
             finally:
                 self._seconds, self._since = self.seconds, math.inf
                 self.ending = "finished" if self.finished else control.reason
@@ -155,7 +157,7 @@ class Search(ABC, Generic[Best]):
                     return goal, queue, queue.lend(slots)
         return None
 
-    def _run_units(self, control: Control, pool: Pool, save: Callable[[], None] | None) -> None:
+    def _run_units(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
         running: dict[futures.Future[UnitReport], tuple[Queue, Nodes]] = {}
         explorer, turn, reported = pool.share(self.explorer), 0, 0.0
         try:
@@ -173,8 +175,7 @@ class Search(ABC, Generic[Best]):
                     return
                 if time.perf_counter() > reported + REPORT_SECONDS:
                     self.report(control)
-                    if save:
-                        save()
+                    on_progress()
                     reported = time.perf_counter()
                 done = futures.wait(running, REPORT_SECONDS, futures.FIRST_COMPLETED).done
                 if control.ended and not done and pool.slice_seconds > REPORT_SECONDS:
@@ -187,9 +188,10 @@ class Search(ABC, Generic[Best]):
                 for queue, nodes in running.values():
                     queue.settle(nodes, nodes)
 
-    def _absorb(self, outcome: UnitReport, queue: Queue, lent: Nodes) -> None:
+    def _absorb(self, report: UnitReport, queue: Queue, lent: Nodes) -> None:
         with self.lock:
-            if outcome.found:
-                self.best = self.best.adding(outcome.found)
-            self.fits += outcome.fits
-            queue.settle(lent, outcome.left)
+            if report.found:
+                self.best = self.best.adding(report.found)
+            self.fits += report.fits
+            self.units += 1
+            queue.settle(lent, report.left)

@@ -1,60 +1,33 @@
-"""A visitor's bilevel searches. Going back to earlier settings brings their search back."""
+"""A visitor's bilevel studies, and which of them is on view."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
-from churnsift.core.base.control import Control
-from churnsift.core.base.pool import Pool
-from churnsift.core.data.table import Table
-from churnsift.core.selection.bilevel.search import BilevelSearch
-from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.recent import RecentStudies, key_of
+from churnsift.core.workflow.study import Study
 from churnsift.pages.ui.visit.jobs import Jobs
-
-CACHE_BYTES = 300_000_000
-MOST_EARLIER = 10
-
-
-def key_of(settings: Settings) -> str:
-    """The same for settings that ask for the same search."""
-    rules = {"require": sorted(settings.require), "forbid": sorted(settings.forbid)}
-    costs = dict(sorted(settings.costs.items()))
-    return settings.replace(time_limit=1, costs=costs, **rules).model_dump_json()
 
 
 @dataclass
 class Searches:
-    table: Table
-    recent: dict[str, BilevelSearch] = field(default_factory=dict)
-    shown: BilevelSearch | None = None
-    picked: int | None = None  # a count of the search shown, in place of its winner
+    studies: RecentStudies
+    shown: Study | None = None
+    picked: int | None = None  # a count of the study shown, in place of its winner
 
     def show(self, settings: Settings) -> bool:
-        """Turn to these settings' search, and tell whether there is one."""
-        search = self.recent.get(key_of(settings))
-        if search and search is not self.shown:
-            self.shown, self.picked = search, None
-        return search is not None
+        """Turn to these settings' study, and tell whether there is one."""
+        study = self.studies.find(key_of(settings))
+        if study and study is not self.shown:
+            self.shown, self.picked = study, None
+        return study is not None
 
     def pick(self, count: int | None) -> None:
-        board = self.shown.best if self.shown else None
+        board = self.shown.standings().board if self.shown else None
         is_other = board and count in board.by_count and count != len(board.winner)
         self.picked = count if is_other else None
 
     def start(self, jobs: Jobs, settings: Settings) -> None:
-        """Continue these settings' search, or begin it."""
-        key, self.picked = key_of(settings), None
-
-        def work(control: Control) -> None:
-            if (search := self.recent.get(key)) is None:
-                search = BilevelSearch(make_task(self.table, settings))
-                size = 4 * settings.folds * search.task.dataset.train.x.nbytes
-                room = min(max(CACHE_BYTES // size, 1), MOST_EARLIER)
-                self.recent = dict([*list(self.recent.items())[-room:], (key, search)])
-            search.run(control.within(settings.time_limit), Pool())
-
-        jobs.start("bilevel", key, work)
-
-    def result(self, search: BilevelSearch) -> Result:
-        selection = search.selection() if self.picked is None else search.selection_of(self.picked)
-        return Result(self.table, search.task, selection)
+        """Continue these settings' study, or begin it."""
+        self.picked, open_study = None, partial(self.studies.open, settings)
+        jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))

@@ -6,10 +6,10 @@ from weakref import ref
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.wording import counted, money
 from churnsift.core.charts.campaign_charts import profit_figure
-from churnsift.core.data.names import counted
 from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
-from churnsift.core.model.campaign import Plan, money
+from churnsift.core.model.campaign import Plan
 from churnsift.core.model.scoring import Scored
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import inputs

@@ -12,7 +12,7 @@ from churnsift.core.charts.campaign_charts import breakdown_figure
 from churnsift.core.data.spelling import category_key
 from churnsift.core.model.customer import breakdown, find_customer, what_if
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.formula import Levels, Term
+from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.scoring import Scored
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
@@ -30,7 +30,7 @@ def _label(name: str) -> str:
     return f"{fence} {' '.join(name.split())} {fence}"
 
 
-def _control(term: Term, spread: Spread, value: Any, key: str, changes: dict[str, Any]) -> None:
+def _control(term: Effect, spread: Spread, value: Any, key: str, changes: dict[str, Any]) -> None:
     value, label = None if pd.isna(value) else value, _label(term.name)
 
     def change(new: Any) -> None:
@@ -69,7 +69,7 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         row = find_customer(scored, wanted) if wanted.strip() else int(scored.order[0])
     except InputError as error:
         with right:
-            show.note(str(error), "warning")
+            show.note(error.notice, "warning")
         return
     changes: dict[str, Any] = visit.remember("what if", (scored, row), dict)
     with left:

@@ -12,9 +12,9 @@ from churnsift.core.data.options import READING_OPTIONS
 from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import Scored, score_file, score_table
-from churnsift.core.selection.methods import Run
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import Result, run_study
+from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import Study
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
@@ -112,7 +112,7 @@ def refit(visit: Visit, model: SavedModel, upload: Upload) -> None:
     of(visit).file, table = None, visit.table
 
     def work(control: Control) -> Result | None:
-        return run_study(table, model.settings, Run(control)) if table else None
+        return Study(table, model.settings).run(control).result() if table else None
 
     visit.jobs.start("refit", None, work)
 
@@ -139,6 +139,8 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
         except Question as question:
             return question
         except InputError as error:
-            raise InputError(f"{upload.name}: {error}") from None
+            raise InputError(
+                f"{upload.name}: {error.notice.text}", *error.notice.remedies
+            ) from None
 
     return _quickly(visit, "score", (model, upload, column), work)

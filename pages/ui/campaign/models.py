@@ -5,11 +5,12 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.wording import number
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
-from churnsift.core.metrics import METRIC_NAMES
+from churnsift.core.metrics import METRICS
 from churnsift.core.model.scoring import Scored
 from churnsift.core.report import effects, final_model, scores, sentences
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign.inputs import Kept
 from churnsift.pages.ui.model_views import identity
@@ -39,7 +40,7 @@ def quality(chosen: Kept, new: Scored | None) -> None:
         f"those rows scored by a fit that left it out. {final_model.cut_off_sentence(model)} "
         "Brackets and bars are 95% intervals."
     )
-    show.note(final_model.proof(model), "good" if model.certificate.proven else "info")
+    show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
     rows = [
         (term.name, effects.describe(term, final_model.value_range(model, term)))
         for term in model.formula.terms
@@ -58,11 +59,11 @@ def _facts(result: Result, names: list[str]) -> dict[str, str]:
     facts = {
         "Table": result.table.name,
         "Method": f"{settings.method}, {'not ' * (not result.selection.certificate.proven)}proven",
-        "Model": f"{settings.loss}, {settings.shape}, C1 {sentences.number(result.task.svm.c1)}",
+        "Model": f"{settings.loss}, {settings.shape}, C1 {number(result.task.svm.c1)}",
     }
-    for metric in METRIC_NAMES:
+    for metric in METRICS:
         estimate = found.of(metric)
-        facts[f"{scores.metric_title(metric)}, validation rows"] = (
+        facts[f"{sentences.title(metric)}, validation rows"] = (
             f"{sentences.score(estimate.value, metric)} ({sentences.interval(estimate, metric)})"
         )
     facts["Attributes"] = str(len(result.attributes))

@@ -54,7 +54,7 @@ def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
     def answer(value: str) -> None:
         given.file = upload.replace(**{question.option: value})
 
-    show.note(f"{upload.name}: {question}", "warning")
+    show.note(f"{upload.name}: {question.notice.text}", "warning")
     if question.choices and question.option in TableOptions.model_fields:
         choices = {choice: choice for choice in question.choices}
         widgets.select("Which is it?", "score_answer", choices, None, answer, width=420)

@@ -8,9 +8,9 @@ from html import escape
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.wording import counted
 from churnsift.core.charts import comparison_charts as figures
 from churnsift.core.charts import style
-from churnsift.core.comparison.bootstrap import MEASURES, Measure
 from churnsift.core.comparison.methods.registry import METHODS, QUICK, REFERENCES, RIVALS
 from churnsift.core.comparison.run import (
     MOST_ATTRIBUTES,
@@ -20,10 +20,11 @@ from churnsift.core.comparison.run import (
     shared_settings,
     title_of,
 )
-from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.export.spreadsheets import to_csv, to_excel
+from churnsift.core.metrics import MEASURES, Measure
 from churnsift.core.report import comparison as tables
+from churnsift.core.report import sentences
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import controls, downloads, show, widgets
 from churnsift.pages.ui.visit.state import Visit
@@ -92,7 +93,7 @@ def question(visit: Visit, table: Table) -> Settings:
 
 def measure_box(visit: Visit) -> Measure:
     name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)))
-    titles = {option: tables.title(option) for option in MEASURES}
+    titles = {option: sentences.title(option) for option in MEASURES}
     help_ = "Changes what is shown, and nothing that is chosen."
     widgets.select("Score on test rows", name, titles, measure, change, help=help_)
     return measure
@@ -158,7 +159,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
     def cell(standing: tables.Standing | None) -> str:
         if standing is None:
             return "<td></td>"
-        text, look = tables.shown(standing.score.value, measure), CELLS[standing.verdict]
+        text, look = sentences.score(standing.score.value, measure), CELLS[standing.verdict]
         return f'<td class="{standing.verdict}" style="padding:0.2rem 0.5rem;{look}">{text}</td>'
 
     show.heading(

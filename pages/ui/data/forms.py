@@ -8,12 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.errors import Question
-from churnsift.core.data.options import TableOptions
+from churnsift.core.base.notices import Notice
+from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.splits import names_parts
-from churnsift.core.data.table import Kind, Table
+from churnsift.core.data.table import Table
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import show, widgets
-from churnsift.pages.ui.remedies import as_controls
+from churnsift.pages.ui.data.role_editor import with_role
+from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 Amend = Callable[..., None]  # takes options as keywords
@@ -21,6 +23,8 @@ AUTOMATIC = "automatic"
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 FEWEST_GROUPS = 10
 WAYS = ("By date", "By customer", "As a column says")
+WARNINGS = ("leak", "suspect", "repeated-customers", "duplicate-rows")  # codes of notices
+_BUTTONS = {"keep": "Use it anyway", "drop": "Leave it out", "split_group": "Split by customer"}
 _ANSWERS = {
     "target": "Which column says who churned?",
     "positive": "Which value means churned?",
@@ -63,8 +67,8 @@ def refusal(visit: Visit) -> None:
 
     with place:
         sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
-        text = f"{upload.name}{sheet}: {as_controls(str(error))}{kept}"
-        show.note(text, "warning" if asks else "error")
+        text = error.notice.text if asks else on_page(error.notice)
+        show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if asks else "error")
         if asks and isinstance(error, Question):
             label, answer = _ANSWERS[error.option], partial(_set, amend, error.option)
             widgets.select(label, "reply", _plain(error.choices), None, answer, width=420)
@@ -77,6 +81,24 @@ def refusal(visit: Visit) -> None:
                 reading(upload.options, amend, (), "retry")
                 target, change = upload.options.target or "", partial(_set, amend, "target")
                 widgets.field(st.text_input, "Label column", "retry_target", target, change)
+
+
+def warning(visit: Visit, notice: Notice) -> None:
+    """With a button that applies its remedy, if that leaves nothing to choose."""
+    (option, column), options = notice.remedies[0], visit.options
+    if column is None or (option == "split_group" and (options.split_date or options.split_column)):
+        show.note(notice, "warning")
+        return
+
+    def apply() -> None:
+        if option == "split_group":
+            visit.amend(split_group=column)
+        elif upload := visit.proposed or visit.upload:
+            visit.propose(with_role(upload, column, "attribute" if option == "keep" else "ignored"))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.note(notice.text, "warning")
+        widgets.button(_BUTTONS[option], f"remedy_{option}_{column}", apply)
 
 
 def reading(

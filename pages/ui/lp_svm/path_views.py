@@ -1,16 +1,17 @@
 """The LP-SVM page's own controls and charts."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.base.wording import number
 from churnsift.core.charts import path_charts
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.report import sentences
-from churnsift.core.report.sentences import number
-from churnsift.core.selection.lp_svm import concave
+from churnsift.core.workflow.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.lp_svm.answers import View
@@ -50,7 +51,7 @@ def size_note(visit: Visit) -> str:
 def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     """What a click on a point does. It holds no path, since it may outlive this one."""
     path, drawn_for = view.path, view.asked
-    even, cap = path.task.rules.even, path.task.settings.max_attributes
+    even, cap = path.task.rules.even, view.study.settings.max_attributes
     points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path_charts.MOST_POINTS]]
 
     def choose(position: int) -> None:
@@ -112,19 +113,13 @@ def path_table(view: View) -> None:
 
 def concave_beside_exact(visit: Visit, view: View) -> None:
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
-    task = view.path.task.asking(method="lp-svm-concave", c2=c2 or None)
-    rules, cap = task.rules, max(len(exact.attributes), 1)
-    if not c2 or visit.settings.max_attributes:
-        task = task.capped(cap if not c2 else visit.settings.max_attributes or cap)
-    job = visit.jobs.ensure(
-        "concave",
-        (view.run, c2, task.rules, seconds),
-        lambda control: concave.solve(task, control.within(seconds)).model,
-    )
-    if not progress.follow(job, "concave", 0.5) or (model := job.value) is None:
+    key = view.study, c2, exact.task.rules, exact.model, seconds
+    job = visit.jobs.ensure("concave", key, partial(concave_beside, exact, c2, seconds))
+    if not progress.follow(job, "concave", 0.5) or job.value is None:
         return
-    pair = {"Exact (equation 1)": exact.model, "Concave (equation 2)": model}
-    totals = [m.fit.objective + c2 * rules.cost_of(m.attributes) for m in pair.values()]
+    pair = {"Exact (equation 1)": exact, "Concave (equation 2)": job.value}
+    totals = [result.objective_at(c2) for result in pair.values()]
+    scores, cap = [r.model.validation for r in pair.values()], job.value.settings.max_attributes
     excess = totals[1] / totals[0] - 1
     verdict = (
         "reaches the same objective"
@@ -136,12 +131,10 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
     rows = {
         "Method": list(pair),
         "Objective": [f"{total:.6g}" for total in totals],
-        "Validation balanced accuracy": [
-            f"{m.validation.balanced_accuracy.value:.1%}" for m in pair.values()
-        ],
-        "Validation AUC": [f"{m.validation.auc.value:.3f}" for m in pair.values()],
-        "Count": [len(m.attributes) for m in pair.values()],
-        "Attributes": [", ".join(task.names(m.attributes)) for m in pair.values()],
+        "Validation balanced accuracy": [f"{s.balanced_accuracy.value:.1%}" for s in scores],
+        "Validation AUC": [f"{s.auc.value:.3f}" for s in scores],
+        "Count": [len(result.attributes) for result in pair.values()],
+        "Attributes": [", ".join(r.task.names(r.model.attributes)) for r in pair.values()],
     }
     show.small_table(pd.DataFrame(rows))
     st.caption(

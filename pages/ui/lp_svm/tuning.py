@@ -7,17 +7,16 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
+from churnsift.core.base.wording import counted, number
 from churnsift.core.charts.tuning_chart import tuning_figure
-from churnsift.core.data.names import counted
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.curve_gain import try_curves
-from churnsift.core.evaluation.grids import c1_grid
+from churnsift.core.evaluation.grids import coarse_c1_grid
 from churnsift.core.evaluation.recommend import recommend
-from churnsift.core.report.sentences import number
 from churnsift.core.report.tuning import tuning_table
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Result
+from churnsift.core.workflow.result import Result
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.state import Visit
@@ -96,7 +95,7 @@ def hint(visit: Visit, table: Table, result: Result) -> None:
     key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
     job = visit.jobs.ensure("curves", key, lambda control: try_curves(table, settings, control))
     if not job.done:
-        progress.rerun_when(lambda: job.done)
+        progress.rerun_when("curves", lambda: job.done)
     elif job.value and (gain := job.value.over(result.selection.path, result.model)):
         count, curves, lines = gain
         choice = {"shape": "curves", "loss": "squared", "c1": job.value.c1, "c2": None}
@@ -119,10 +118,8 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
     )
 
     def work(control: Control) -> pd.DataFrame | None:
-        grid = c1_grid(rows)
-        middle = grid.index(default)
-        c1s = [c1 for k, c1 in enumerate(grid) if k >= middle - 4 and (k - middle) % 2 == 0]
-        trials = cross_validate(table, [base.replace(c1=c1) for c1 in c1s], control, Pool())
+        candidates = [base.replace(c1=c1) for c1 in coarse_c1_grid(rows)]
+        trials = cross_validate(table, candidates, control, Pool())
         return tuning_table(trials) if trials else None
 
     job = visit.jobs.ensure("tuning", _question(base), work)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from churnsift.core.base.errors import InputError
+from churnsift.pages.ui.remedies import on_page
 
 RETIRED = 32  # widgets that are still listened to, since the browser may not have replaced them yet
 
@@ -128,6 +129,6 @@ class Bindings:
         try:
             action(*arguments)
         except InputError as error:
-            self.problems[name] = str(error)
+            self.problems[name] = on_page(error.notice)
             return False
         return True

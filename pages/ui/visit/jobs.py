@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
+from churnsift.pages.ui.remedies import on_page
 
 Value = TypeVar("Value")
 
@@ -25,7 +26,7 @@ class Job(Generic[Value]):
         try:
             self.value = work(self.control)
         except InputError as error:
-            self.error = str(error)
+            self.error = on_page(error.notice)
         except MemoryError:
             self.error = "The machine ran out of memory. Use fewer rows or attributes."
         except Exception as error:

@@ -16,7 +16,7 @@ from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.uploads import Loaded, Upload
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.study import Result
+    from churnsift.core.workflow.result import Result
     from churnsift.pages.ui.downloads import Download
 
 Value = TypeVar("Value")
@@ -43,6 +43,7 @@ class Visit:
     jobs: Jobs = field(default_factory=Jobs)
     _memory: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
+    polls: dict[str, Callable[[], None]] = field(default_factory=dict)
     bindings: Bindings = field(default_factory=Bindings)
     downloads: "dict[str, Download]" = field(default_factory=dict)
     has_arrived: bool = False  # the address has been read
@@ -74,7 +75,7 @@ class Visit:
             self.settings, self.caps, self.offered = Settings(), {}, {}
             self.bindings.forget_widgets()
         self.jobs.stop_all()
-        self.jobs, self._memory, self.refused = Jobs(), {}, None
+        self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
         self.restore(self.settings)
 
     def propose(self, upload: Upload) -> None:

@@ -44,11 +44,7 @@ def _release(session: str) -> None:
     server = runtime.get_instance()
 
     def close() -> None:
-        info = server._session_mgr.get_session_info(session)
         server.close_session(session)
-        # Its main loop holds on to the last session that it served, even when closed.
-        for part in ("_session_state", "_fragment_storage") if info else ():
-            setattr(info.session, part, type(getattr(info.session, part))())  # type: ignore[union-attr]
         gc.collect()
 
     cast(asyncio.Future[None], server.stopped).get_loop().call_soon_threadsafe(close)

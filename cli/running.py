@@ -1,31 +1,31 @@
-"""A command's request for a study, and running it with a progress bar."""
+"""Running long work with a progress bar."""
 
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import progress as bars
 from rich.console import Console
 
 from churnsift.core.base.control import Control, Progress
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.workers import open_pool
 
 if TYPE_CHECKING:
-    from churnsift.core.selection.methods import Run
-    from churnsift.core.workflow.study import Result
+    from churnsift.core.workflow.result import Result
 
 
 @contextmanager
-def _progress() -> Iterator[Control]:
+def progress_bar() -> Iterator[Control]:
     """Draw progress on standard error. Ctrl-C stops the work and keeps the best so far."""
+    from churnsift.core.selection import warmup
+
+    if not warmup.is_compiled():
+        print(warmup.MESSAGE, file=sys.stderr, flush=True)
+    warmup.load_kernels()
     console = Console(stderr=True)
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
     with bars.Progress(
@@ -64,34 +64,14 @@ def _progress() -> Iterator[Control]:
             signal.signal(signal.SIGINT, before)
 
 
-@dataclass(frozen=True)
-class Request:
-    file: Path
-    options: TableOptions
-    settings: Settings
-    auto: bool = False
-    jobs: int | None = None
-    scheduler: str | None = None
-    checkpoint: Path | None = None
+def run_study(
+    table: Table, settings: Settings, how: dict[str, Any], path: bool, resample: bool = False
+) -> "Result":
+    """`how` holds the options of `search_values`."""
+    from churnsift.core.workflow.study import Study
 
-    def table(self) -> Table:
-        return load_table(self.file, self.options, require=self.settings.require)
-
-    @contextmanager
-    def running(self, whole_path: bool = False) -> Iterator["Run"]:
-        from churnsift.core.selection import warmup
-        from churnsift.core.selection.methods import Run
-
-        with open_pool(self.jobs, self.scheduler) as pool:
-            if not warmup.is_compiled():
-                print(warmup.MESSAGE, file=sys.stderr, flush=True)
-            warmup.load_kernels()
-            with _progress() as control:
-                yield Run(control, pool, whole_path, self.checkpoint)
-
-    def result(self, whole_path: bool = False, resample: bool = False) -> "Result":
-        table = self.table()
-        from churnsift.core.workflow.study import run_study
-
-        with self.running(whole_path) as run:
-            return run_study(table, self.settings, run, self.auto, resample)
+    study = Study(
+        table, settings, auto=how["auto"], resample=resample, checkpoint=how["checkpoint"]
+    )
+    with open_pool(how["jobs"], how["scheduler"]) as pool, progress_bar() as control:
+        return study.run(control, pool, path).result()

@@ -1,0 +1,56 @@
+"""Keeping BLAS on one thread during a fit: its idle threads would spin on the searches' cores.
+
+The limit belongs to the process, so the first fit to start sets it and the last to end lifts it.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
+from churnsift.core.base.pool import after_fork
+
+
+def _set_threads(library: Any, threads: int) -> None:
+    library.set_num_threads(threads)
+    OpenBLASController.clear_controlling_thread()  # or no other thread could set it again
+
+
+class _Limit:
+    def __init__(self) -> None:
+        self.lock, self.users = threading.Lock(), 0
+        self.before: dict[str, tuple[Any, int]] = {}  # each library, and its threads
+
+    def lift(self) -> None:
+        for library, threads in self.before.values():
+            _set_threads(library, threads)
+        self.before = {}
+
+
+_limit = _Limit()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    limit, libraries = _limit, ThreadpoolController().select(user_api="blas").lib_controllers
+    with limit.lock:
+        limit.users += 1
+        for library in libraries:
+            limit.before.setdefault(library.filepath, (library, library.num_threads))
+            _set_threads(library, 1)
+    try:
+        yield
+    finally:
+        with limit.lock:
+            limit.users -= 1
+            if not limit.users:
+                limit.lift()
+
+
+@after_fork
+def _forget_the_parents_fits() -> None:
+    global _limit
+    _limit.lift()
+    _limit = _Limit()

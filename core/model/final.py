@@ -1,0 +1,71 @@
+"""The model that is put to work. It holds no customer rows."""
+
+from typing import Self
+
+from pydantic import PositiveInt, model_validator
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.record import Record
+from churnsift.core.data.labels import Target
+from churnsift.core.data.options import TableOptions
+from churnsift.core.model.calibration import Calibration
+from churnsift.core.model.drift import Spread
+from churnsift.core.model.evidence import Evidence
+from churnsift.core.model.formula import Formula, Levels
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.settings import Settings
+
+
+def check_base_rate(rate: float | None) -> None:
+    if rate is not None and not 0 < rate < 1:
+        raise OptionError(
+            f"The base rate cannot be {rate:g}. Give the share of all customers who churn, "
+            "above 0 and below 1: 0.05 for 5%.",
+            "base_rate",
+        )
+
+
+class Origin(Record):
+    """The table that the model was fitted on."""
+
+    name: str
+    rows: PositiveInt  # training and validation rows
+    attributes: PositiveInt  # that there were to choose from
+    target: Target
+    identifier: str | None
+
+
+class FinalModel(Record):
+    origin: Origin
+    formula: Formula
+    calibration: Calibration
+    cut_off: float | None  # a higher score counts as "will churn"; None if no score does
+    settings: Settings
+    table_options: TableOptions
+    certificate: Certificate  # of the choice of attributes, on training rows
+    cautions: tuple[str, ...]
+    out_of_fold: Evidence
+    test: Evidence
+    spreads: dict[str, Spread]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if sorted(self.spreads) != sorted(self.attributes):
+            raise ValueError("each attribute must have one term and one spread")
+        for term in self.formula.terms:
+            spread = self.spreads[term.name]
+            is_numeric = bool(spread.edges)
+            if is_numeric == isinstance(term, Levels) or (is_numeric and spread.levels):
+                raise ValueError(f"the spread of '{term.name}' is not that of a {term.kind}")
+        return self
+
+    @property
+    def attributes(self) -> list[str]:
+        """Strongest first."""
+        return list(self.formula.inputs)
+
+    def with_base_rate(self, rate: float | None) -> Self:
+        """For a table that was sampled by outcome from a base with this churn rate."""
+        check_base_rate(rate)
+        calibration = self.calibration.model_copy(update={"base_rate": rate})
+        return self.model_copy(update={"calibration": calibration})

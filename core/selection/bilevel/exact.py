@@ -1,0 +1,82 @@
+"""The bilevel selector's answers, read off a search that may still be running."""
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.pool import Pool
+from churnsift.core.base.wording import counted
+from churnsift.core.selection.bilevel.followers import leaders_model
+from churnsift.core.selection.bilevel.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.search import BilevelSearch, describe_aim
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.task import PathPoint, Selection, Selector, Task
+from churnsift.core.svm.tolerances import LEADER_DECIMALS
+
+EMPTY_WINS = Notice(
+    "empty-set", "The empty set wins: no attribute beats giving every customer one answer."
+)
+
+
+def _notices(task: Task, board: Leaderboard) -> tuple[Notice, ...]:
+    notices = []
+    if not board.winner:
+        notices.append(EMPTY_WINS)
+        if rival := next((s for s in board.leaders if s), None):
+            text = (
+                f"The best set that is not empty is {', '.join(task.names(rival))}, with a "
+                f"{describe_aim(task)} of {board.found[rival]:.1%}."
+            )
+            notices.append(Notice("empty-set", text))
+    if task.folds:
+        text = "The folds include the validation rows, so judge by the test score."
+        notices.append(Notice("folds", text))
+    return tuple(notices)
+
+
+class BilevelSelector(Selector):
+    reads = ("c2", "time_limit")
+    ready = True
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        self.search = BilevelSearch(task)
+
+    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        self.search.run(control, pool, self.on_progress)
+
+    def _certificate(self, claim: str, score: float, proven: bool, finished: bool) -> Certificate:
+        return Certificate(
+            proven=proven,
+            claim=claim,
+            value=score,
+            bound=score if proven else round(self.search.ceiling, LEADER_DECIMALS),
+            ended="finished" if proven or finished else self.search.ending,
+        )
+
+    def selection(self, asked: Task) -> Selection:
+        """The winner so far and, for the whole path, the best set of each count."""
+        task, now, limit = self.task, self.search.standings(), ""
+        if now.settled_up_to < len(task.rules.allowed):
+            limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
+        claim = f"No {'allowed ' * task.settings.has_rules}set{limit} has a higher {now.aim}."
+        if not now.finished:
+            claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
+            claim += " not all settled."
+        path = tuple(
+            PathPoint(count, leaders_model(task, best), None, count <= now.searched_up_to)
+            for count, best in now.board.by_count.items()
+            if self.whole_path and count
+        )
+        certificate = self._certificate(claim, now.best_score, now.finished, now.finished)
+        model = leaders_model(task, now.board.winner)
+        return Selection(model, certificate, self.search.seconds, path, _notices(task, now.board))
+
+    def selection_of(self, count: int) -> Selection:
+        """The best set so far that uses exactly `count` attributes, which need not win."""
+        task, now = self.task, self.search.standings()
+        best, proven = now.board.by_count[count], count <= now.searched_up_to
+        claim = (
+            f"No {'allowed ' * task.settings.has_rules}set of exactly {counted(count, 'attribute')}"
+            f"{'' if proven else ' tried so far'} has a higher {now.aim}."
+        )
+        certificate = self._certificate(claim, now.board.found[best], proven, now.finished)
+        return Selection(leaders_model(task, best), certificate, self.search.seconds)

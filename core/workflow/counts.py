@@ -1,0 +1,34 @@
+"""A model for each small count of attributes, for an audience to slide through."""
+
+from churnsift.core.base.control import Control
+from churnsift.core.data.table import Table
+from churnsift.core.selection.task import Candidate
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import Study
+
+MOST_ATTRIBUTES = 10
+SECONDS = 4.0  # good sets come at once, and an audience will not wait for their proof
+
+
+def by_count(asked: Settings) -> Settings:
+    """What gives the best set of each count. Costs would hide some counts."""
+    most = max(MOST_ATTRIBUTES, len(asked.require))
+    return asked.replace(method="lp-svm", c2=None, max_attributes=most, costs={}, budget=None)
+
+
+def models_by_count(
+    table: Table, asked: Settings, known: Result | None, control: Control
+) -> tuple[Result, list[Candidate]]:
+    """The answer to `asked`, unless that is `known`, and the models, with its own one last."""
+
+    def solve(settings: Settings) -> Result:
+        return Study(table, settings.replace(time_limit=SECONDS)).run(control, path=True).result()
+
+    own = result = known or solve(asked)
+    most = by_count(asked).max_attributes or 0
+    reach = own.selection.path[-1].limit if own.selection.path else 0
+    if not own.task.rules.even or reach < min(most, len(own.task.rules.allowed)):
+        result = solve(by_count(asked))
+    models = [point.model for point in result.selection.path if point.limit <= most]
+    return own, [*models, own.model] if len(own.attributes) <= most else models

@@ -1,0 +1,77 @@
+"""Studies kept for a slider: going back to earlier settings brings their search back."""
+
+import threading
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.data.table import Table
+from churnsift.core.evaluation.grids import c1_grid
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.study import Study
+
+CACHE_BYTES = 300_000_000
+MOST = 20
+NEIGHBOUR_SECONDS = 3.0
+
+
+def searched_for(settings: Settings) -> Settings:
+    """The settings of the one search that answers these, and as many others as it can."""
+    if settings.method != "lp-svm":
+        return settings.replace(c2=None)
+    # With equal costs a cap is a point on the path. Otherwise it changes the whole path.
+    cap = settings.max_attributes if settings.costs else None
+    return settings.replace(c2=None, max_attributes=cap, rule="sign", folds=1)
+
+
+def key_of(settings: Settings) -> str:
+    """The same for settings that one search answers."""
+    rules = {"require": sorted(settings.require), "forbid": sorted(settings.forbid)}
+    costs = dict(sorted(settings.costs.items()))
+    return searched_for(settings).replace(time_limit=1, costs=costs, **rules).model_dump_json()
+
+
+class RecentStudies:
+    """Live studies of one table, as many as fit in memory."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._studies: dict[str, Study] = {}  # replaced, never changed: pages read it meanwhile
+        self._lock = threading.Lock()
+
+    def find(self, key: str) -> Study | None:
+        """The study for `key_of` some settings, if it has a result."""
+        study = self._studies.get(key)
+        return study if study and study.ready else None
+
+    def _room(self) -> int:
+        """A study takes about four times its matrix, for each fold."""
+        sizes = (
+            4 * study.settings.folds * study.dataset.train.x.nbytes
+            for study in self._studies.values()
+            if study.dataset
+        )
+        return min(MOST, CACHE_BYTES // max(sizes, default=1))
+
+    def open(self, settings: Settings) -> Study:
+        key, preparation = key_of(settings), settings.preparation
+        with self._lock:
+            if key not in self._studies:
+                alike = (s for s in self._studies.values() if s.settings.preparation == preparation)
+                dataset = next((study.dataset for study in alike if study.dataset), None)
+                study = Study(self.table, searched_for(settings), live=True, dataset=dataset)
+                # A bilevel search is too dear to lose to one mistaken setting.
+                room = max(self._room(), settings.method == "bilevel")
+                kept = list(self._studies.items())[-room:] if room else []
+                self._studies = dict([*kept, (key, study)])
+            return self._studies[key]
+
+    def warm_neighbours(self, settings: Settings, control: Control) -> None:
+        """Solve the values of C1 that a slider may move to next, on one thread."""
+        rows = len(self.table.split.train)
+        grid, c1 = c1_grid(rows), settings.svm(rows).c1
+        lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]
+        for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
+            near = settings.replace(c1=None if value == Settings().svm(rows).c1 else value)
+            if self._room() >= 6 and not control.stopped:
+                brief = searched_for(near).replace(time_limit=NEIGHBOUR_SECONDS)
+                self.open(near).run(control, Pool(1), path=True, asked=brief)
