@@ -32,11 +32,17 @@ class Analysis:
     """What `fit` returns."""
 
     def __init__(self, study: Study, jobs: int | None) -> None:
-        self._study, self._jobs, self._result = study, jobs, study.result()
+        self._result, self._pool = study.result(), Pool(jobs)
+        self._study: Study | None = study  # until the path is known
 
     def _with_path(self) -> Result:
-        self._result = self._study.with_path(self._result, Pool(self._jobs))
+        if study := self._study:
+            self._result, self._study = study.with_path(self._result, self._pool), None
         return self._result
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._with_path()  # a search cannot be pickled
+        return vars(self)
 
     def __repr__(self) -> str:
         proof = sentences.proof(self._result.selection.certificate)

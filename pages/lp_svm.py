@@ -16,7 +16,7 @@ from churnsift.pages.ui import model_views
 from churnsift.pages.ui.lp_svm import answers, path_views, tuning
 
 advice = tuning.take_advice(visit)
-if conflict := find_conflict(table, visit.settings):
+if conflict := find_conflict(table, visit.asked):
     view = answers.last_view(visit, table)
 else:
     view, job, running = answers.current_view(visit, table)

@@ -31,7 +31,7 @@ def key_of(settings: Settings) -> str:
 
 
 class RecentStudies:
-    """Live studies of one table, as many as fit in memory."""
+    """Live studies of one table, as many as fit in memory. The least recently used goes first."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -55,15 +55,15 @@ class RecentStudies:
     def open(self, settings: Settings) -> Study:
         key, preparation = key_of(settings), settings.preparation
         with self._lock:
-            if key not in self._studies:
-                alike = (s for s in self._studies.values() if s.settings.preparation == preparation)
-                dataset = next((study.dataset for study in alike if study.dataset), None)
+            others = {k: study for k, study in self._studies.items() if k != key}
+            if (study := self._studies.get(key)) is None:
+                alike = (s for s in others.values() if s.settings.preparation == preparation)
+                dataset = next((other.dataset for other in alike if other.dataset), None)
                 study = Study(self.table, searched_for(settings), live=True, dataset=dataset)
-                # A bilevel search is too dear to lose to one mistaken setting.
-                room = max(self._room(), settings.method == "bilevel")
-                kept = list(self._studies.items())[-room:] if room else []
-                self._studies = dict([*kept, (key, study)])
-            return self._studies[key]
+            # A bilevel search is too dear to lose to one mistaken setting.
+            room = max(self._room(), settings.method == "bilevel")
+            self._studies = dict([*(list(others.items())[-room:] if room else []), (key, study)])
+            return study
 
     def warm_neighbours(self, settings: Settings, control: Control) -> None:
         """Solve the values of C1 that a slider may move to next, on one thread."""

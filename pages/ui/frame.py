@@ -15,6 +15,7 @@ from churnsift.core.data.table import Table
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.visit import link, state, visitors
 from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.visit.sign_in import may_enter
 
 HERE = Path(__file__).resolve().parent
 STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
@@ -48,15 +49,6 @@ def _solver_job() -> Job[None]:
     return _warm[0]
 
 
-def _may_enter() -> bool:
-    """With an [auth] section in the secrets, nobody gets further without signing in."""
-    if st.secrets.load_if_toml_exists() and "auth" in st.secrets and not st.user.is_logged_in:
-        show.headline("Sign in to use churnsift.")
-        st.button("Sign in", type="primary", on_click=st.login)
-        return False
-    return True
-
-
 def script_of(page: str) -> Path:
     return HERE.parent / f"{page}.py"
 
@@ -83,7 +75,7 @@ def _draw(visit: state.Visit, page: str) -> None:
 def run_page(page: str) -> None:
     st.set_page_config("churnsift", layout="wide")
     st.html(STYLE)
-    if not _may_enter():
+    if not may_enter():
         return
     visit = state.current()
     if not visit.has_arrived:

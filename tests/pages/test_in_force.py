@@ -99,6 +99,14 @@ def test_a_click_with_costs_leaves_the_budget_alone_and_can_be_undone(budget):
     assert view_of(pages).result.attributes == before.result.attributes
 
 
+def test_a_click_on_the_chart_of_a_larger_budget_keeps_to_the_new_one():
+    pages = Pages("lp_svm", DEMOS["subscription"].make(), costs={"Contract": 2.5})
+    click, last = pages.visit.bindings.peek("accuracy").on_change, len(view_of(pages).path.points)
+    pages.set("budget", "2")
+    click(last - 1)
+    assert "that costs at most 2" in pages.run()
+
+
 def test_a_click_on_the_chart_of_an_earlier_c1_still_gives_its_count():
     pages = Pages("lp_svm", DEMO)
     click = pages.visit.bindings.peek("accuracy").on_change

@@ -142,6 +142,11 @@ def test_a_refitted_or_pickled_estimator_has_its_own_path_and_no_rows():
     assert len(stored) < x.nbytes / 10
 
 
+def test_an_analysis_can_be_pickled():
+    analysis = churnsift.fit(CLEAN, c2=0.1)
+    assert pickle.loads(pickle.dumps(analysis)).summary() == analysis.summary()
+
+
 def test_fit_takes_like_checkpoint_and_out(tmp_path):
     model, checkpoint = tmp_path / "model.json", tmp_path / "search.npz"
     first = churnsift.fit(CLEAN, max_attributes=2, shape="curves", seed=3, out=model)

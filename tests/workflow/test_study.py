@@ -7,6 +7,7 @@ from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.load import load_table
 from churnsift.core.evaluation import alternatives
 from churnsift.core.settings import Settings
+from churnsift.core.workflow import recent
 from churnsift.core.workflow.study import Study
 from support import INPUTS
 
@@ -55,3 +56,13 @@ def test_ties_need_no_clock_and_a_twin_is_found_however_few_are_tried(monkeypatc
     monkeypatch.setattr(alternatives, "TRIES", 1)
     monkeypatch.setattr(Control, "ended", True)
     assert result.ties == {"months": ["months_again"]}
+
+
+def test_the_study_in_use_outlasts_newer_ones(table, monkeypatch):
+    monkeypatch.setattr(recent, "MOST", 2)
+    studies = recent.RecentStudies(table)
+    first, second, _ = (studies.open(Settings(c1=c1)) for c1 in (1, 2, 3))
+    assert studies.open(Settings(c1=1, c2=0.5, max_attributes=3)) is first
+    studies.open(Settings(c1=4))
+    assert studies.open(Settings(c1=1)) is first
+    assert studies.open(Settings(c1=2)) is not second

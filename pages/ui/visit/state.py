@@ -65,8 +65,10 @@ class Visit:
     @property
     def asked(self) -> Settings:
         """What LP-SVM is to answer."""
-        cost = self.picked_cost
-        return self.settings if cost is None else self.settings.replace(budget=cost)
+        cost, budget = self.picked_cost, self.settings.budget
+        if cost is None or (budget is not None and budget < cost):  # a click on an older chart
+            return self.settings
+        return self.settings.replace(budget=cost)
 
     def load(self, upload: Upload) -> None:
         """Read a table. If that raises InputError, the table that was loaded stays."""
