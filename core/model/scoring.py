@@ -184,7 +184,9 @@ def _read(model: FinalModel, source: Source, extra: str | None, given: dict[str,
         return read_columns(source, kinds, optional, options, model.formula.levels)
 
     try:
-        return read(_MEANING)
+        sheet = read(_MEANING)
+        guessed = any(notice.code == "encoding" for notice in sheet.notices)
+        return read(_MEANING | {"encoding"}) if guessed and model.table_options.encoding else sheet
     except InputError as error:
         if not model.table_options.model_dump(include=_LAYOUT, exclude_none=True):
             raise

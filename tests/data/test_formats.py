@@ -5,7 +5,6 @@ import datetime as dt
 import gzip
 import io
 import lzma
-import re
 import zipfile
 
 import numpy as np
@@ -15,7 +14,6 @@ import pytest
 import xlwt
 
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.base.notices import Option
 from churnsift.core.data import limits
 from churnsift.core.data.load import load_table, read_sheet
 from churnsift.core.data.options import TableOptions
@@ -123,8 +121,8 @@ def test_code_pages(encoding, cities):
     text = "city,n\n" + "".join(f"{cities[i % 3]},{i}\n" for i in range(30))
     sheet = read_sheet(text.encode(encoding))
     assert sheet.frame.city[:3].tolist() == cities
-    assert sheet.notices[0].remedies == (Option("encoding"),)
-    assert re.search("gives '(.*)'", sheet.notices[0].text)[1] in text
+    assert sheet.notices[0].remedies[0].name == "encoding"
+    assert cities[0].split()[0] in sheet.notices[0].text
 
 
 def test_reading_choices_can_be_overridden():

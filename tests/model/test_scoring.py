@@ -114,3 +114,12 @@ def test_what_if_equals_scoring_the_changed_row(curves, customers):
     assert changed.probabilities[0] == pytest.approx(expected) != scored.probabilities[7]
     with pytest.raises(InputError, match="No customer has customer_id 'nobody'"):
         find_customer(scored, "nobody")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_the_encoding_named_for_training_replaces_a_guess(keep, customers, encoding):
+    frame = customers(400)[0].replace({"plan": {"Basic": "Zürich", "Plus": "Besançon"}})
+    model = keep(frame.to_csv(index=False).encode("cp1252"), {"encoding": "cp1252"})
+    listing = model.score(frame.to_csv(index=False).encode(encoding))
+    assert listing["score"].tolist() == pytest.approx(model.score(frame)["score"].tolist())
+    assert not any("a guess" in notice for notice in listing.attrs["notices"])

@@ -1,18 +1,22 @@
 """Turn text in any usual encoding into UTF-8."""
 
+import codecs
 import re
+from itertools import islice
 
 import chardet
 
 from churnsift.core.base.errors import FileError, OptionError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import listed
 
-# What people save tables in. With little accented text, rarer code pages would win by chance.
+# What people save tables in, and pages that nearly equal cp1252. Others would win by chance.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp850", "mac_roman", "koi8_r"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+    *("cp437", "cp1258", "iso8859-1", "iso8859-3", "iso8859-9", "iso8859-10", "iso8859-14"),
+    "iso8859-15",
 )
 _ACCENTED = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][\w\x80-\xff]*")
 
@@ -29,10 +33,11 @@ def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> bytes:
     if guess is None:
         raise FileError("The file is not a table. Export it as CSV, Excel or Parquet.", "encoding")
     data = _recode(data, guess, "replace")
-    if not guess.lower().startswith("utf") and (word := _ACCENTED.search(data)):
-        example = listed([word[0].decode()])
-        said = f"The text was read as {guess}, which gives {example}. Check that this is right."
-        notices.append(Notice("encoding", said, "encoding"))
+    if not guess.lower().startswith("utf"):
+        words = dict.fromkeys(word[0] for word in islice(_ACCENTED.finditer(data), 1000))
+        said = f"The text was read as {guess}, a guess. Check {listed(map(bytes.decode, words))}."
+        western = None if codecs.lookup(guess).name == "cp1252" else "cp1252"
+        notices.append(Notice("encoding", said, Option("encoding", western)))
     return data
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.errors import Question
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.splits import names_parts
 from churnsift.core.data.table import Table
@@ -23,8 +23,13 @@ AUTOMATIC = "automatic"
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 FEWEST_GROUPS = 10
 WAYS = ("By date", "By customer", "As a column says")
-WARNINGS = ("leak", "suspect", "repeated-customers", "duplicate-rows")  # codes of notices
-_BUTTONS = {"keep": "Use it anyway", "drop": "Leave it out", "split_group": "Split by customer"}
+WARNINGS = ("leak", "suspect", "repeated-customers", "duplicate-rows", "encoding")  # notices' codes
+_BUTTONS = {
+    "keep": "Use it anyway",
+    "drop": "Leave it out",
+    "split_group": "Split by customer",
+    "encoding": "Read it as Western European",
+}
 _ANSWERS = {
     "target": "Which column says who churned?",
     "positive": "Which value means churned?",
@@ -85,20 +90,20 @@ def refusal(visit: Visit) -> None:
 
 def warning(visit: Visit, notice: Notice) -> None:
     """With a button that applies its remedy, if that leaves nothing to choose."""
-    (option, column), options = notice.remedies[0], visit.options
-    if column is None or (option == "split_group" and (options.split_date or options.split_column)):
+    (option, value), options = next(iter(notice.remedies), Option("")), visit.options
+    if value is None or (option == "split_group" and (options.split_date or options.split_column)):
         show.note(notice, "warning")
         return
 
     def apply() -> None:
-        if option == "split_group":
-            visit.amend(split_group=column)
+        if option not in ("keep", "drop"):
+            visit.amend(**{option: value})
         elif upload := visit.proposed or visit.upload:
-            visit.propose(with_role(upload, column, "attribute" if option == "keep" else "ignored"))
+            visit.propose(with_role(upload, value, "attribute" if option == "keep" else "ignored"))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         show.note(notice.text, "warning")
-        widgets.button(_BUTTONS[option], f"remedy_{option}_{column}", apply)
+        widgets.button(_BUTTONS[option], f"remedy_{option}_{value}", apply)
 
 
 def reading(
