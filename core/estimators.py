@@ -129,6 +129,11 @@ class _Selector(ClassifierMixin, SelectorMixin, BaseEstimator):
         del self._with_path  # and with it the training rows
         return path
 
+    def __dir__(self) -> list[str]:
+        """scikit-learn reads all that is listed here, to display it. That must start no search."""
+        names = set(object.__dir__(self)) - ({"path_"} - vars(self).keys())
+        return [name for name in names if hasattr(self, name)]
+
     def __getstate__(self) -> Any:
         if hasattr(self, "_with_path"):
             _ = self.path_  # a pickle holds the path, and no customer rows
