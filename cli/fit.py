@@ -30,7 +30,7 @@ def fit(
 ) -> None:
     """Select attributes and fit an SVM on them."""
     if out is not None:
-        check_output(out, file)
+        check_output(out, file, how["checkpoint"])
     result = run_study(*read_inputs(file, **options), how, path, stability)
     from churnsift.core.report.summary import summary
 

@@ -74,12 +74,13 @@ def flags_of(options: type[Options], *without: str) -> Command:
 
     parameters = []
     for name, field in fields.items():
-        many = kinds[name] in (list, dict)
+        many = {list: "TEXT", dict: "NAME=VALUE"}.get(kinds[name])
+        default = f" Default {field.default}." if field.default else ""
         flag = typer.Option(
             as_flag(Option(name)),
-            help=f"{field.description}{' Repeatable.' * many}",
-            metavar="NAME=VALUE" if kinds[name] is dict else None,
-            show_default=str(field.default) if field.default else False,
+            help=f"{field.description}{' Repeatable.' if many else default}",
+            metavar=many,
+            show_default=False,
             rich_help_panel=next((k for k, names in PANELS.items() if name in names), "Model"),
         )
         kind = Annotated[(list[str] if many else kinds[name]) | None, flag]  # type: ignore[valid-type]

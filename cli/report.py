@@ -26,7 +26,7 @@ def report(
     base_rate: BaseRate = None,
 ) -> None:
     """Select attributes as fit does, and write a report that opens offline."""
-    check_output(out, file)
+    check_output(out, file, how["checkpoint"])
     check_base_rate(base_rate)
     table, settings = read_inputs(file, **options)
     economics = economics and economics.on(table.frame)

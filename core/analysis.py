@@ -141,7 +141,7 @@ def fit(
         The address of a Dask scheduler to search on.
     checkpoint : path, optional
         Save the search there, and continue from it if it exists.
-    like : path, optional
+    like : path or model, optional
         A saved model to take options from. Those given here override them.
     out : path, optional
         Save the model there, as `.keep().save(out)` would.
@@ -154,7 +154,7 @@ def fit(
     ['months']
     """
     if out is not None:
-        check_output(out, source)
+        check_output(out, source, checkpoint)
     table, settings = read_inputs(source, **options)
     study = Study(table, settings, auto=auto, resample=stability, checkpoint=checkpoint)
     with open_pool(jobs, scheduler) as pool:

@@ -17,7 +17,7 @@ Wording = Callable[[Option], str | None]  # None if the interface has no such op
 
 
 def as_keyword(option: Option) -> str:
-    return f"{option.name}={'…' if option.value is None else repr(option.value)}"
+    return f"{option.name}={'' if option.value is None else repr(option.value)}"
 
 
 def as_flag(option: Option) -> str:

@@ -1,5 +1,6 @@
 """The base of the user's options. Each is declared once, for the command and for Python."""
 
+import difflib
 import inspect
 from collections.abc import Callable
 from types import UnionType
@@ -8,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import listed
 
 _Public = TypeVar("_Public")
 
@@ -42,7 +44,9 @@ class Options(BaseModel):
             fault = error.errors()[0]
             name = str(fault["loc"][0])
             if fault["type"] == "extra_forbidden":
-                raise OptionError(f"There is no option '{name}'. Check its spelling.") from None
+                near = listed(difflib.get_close_matches(name, cls.model_fields))
+                hint = f"Did you mean {near}?" if near else "Check its spelling."
+                raise OptionError(f"There is no option '{name}'. {hint}") from None
             shown = name.upper() if name in ("c1", "c2") else name.replace("_", " ").capitalize()
             remedy = f"Give {cls.wanted[name]}" if name in cls.wanted else fault["msg"]
             raise OptionError(f"{shown} cannot be {fault['input']!r}. {remedy}.", name) from None

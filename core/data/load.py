@@ -108,7 +108,9 @@ def type_frame(
         try:
             columns, typed = type_columns(grid, specs, DEFAULTS)[0], {}
         except Question as question:  # there are no options to answer it with
-            raise TableError(f"{question.notice.text} Convert the column to say so.") from None
+            raise TableError(
+                f"{question.notice.text} Use pd.to_datetime or pd.to_numeric."
+            ) from None
         for j, (kind, values) in enumerate(columns):
             typed[j] = values
             if kind == "number" and np.isinf(values).any():

@@ -37,9 +37,9 @@ class TableOptions(ReadingOptions):
     split_column: str | None = option(None, "Holds train, validation and test.")
     split_date: str | None = option(None, "Train on the oldest rows by this date.")
     split_group: str | None = option(None, "Keep rows with one value together.")
-    seed: int = option(0, "Of the split and the folds.")
-    validation_share: float = option(0.2, "Of the rows.")
-    test_share: float = option(0.2, "Of the rows.")
+    seed: int = option(0, "The random seed of the split and the folds.")
+    validation_share: float = option(0.2, "The share of rows that guide choices.")
+    test_share: float = option(0.2, "The share of rows that only judge the result.")
 
 
 READING_OPTIONS = tuple(ReadingOptions.model_fields)

@@ -67,9 +67,9 @@ def duplicate_rows(table: Table) -> list[Notice]:
     text = (
         f"Duplicate rows: {count:,} of the {len(held_out):,} validation and test rows equal a "
         "training row in every attribute and the label, which can flatter the scores. If they "
-        "are the same customers, remove the copies or keep each customer's rows together."
+        "are the same customers, remove the copies."
     )
-    return [Notice("duplicate-rows", text, "split_group")]
+    return [Notice("duplicate-rows", text)]
 
 
 def _bits(column: pd.Series) -> np.ndarray:

@@ -11,7 +11,9 @@ from pydantic import ValidationError
 from churnsift.core.base.errors import FileError
 from churnsift.core.base.files import write_atomically
 from churnsift.core.base.notices import worded
+from churnsift.core.base.wording import listed
 from churnsift.core.data.reading.source import Source
+from churnsift.core.data.table import Table
 from churnsift.core.model import version_1
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.scoring import score_file
@@ -24,12 +26,15 @@ _REMEDY = "Use a file that churnsift saved as a model."
 class SavedModel(FinalModel):
     """A final model as users hold it."""
 
-    def score(self, source: Source, **reading: Any) -> pd.DataFrame:
+    def __repr__(self) -> str:
+        return f"<churnsift model of {listed(self.attributes, 10)}>"
+
+    def score(self, source: Source | Table, **reading: Any) -> pd.DataFrame:
         """Score customers.
 
         Parameters
         ----------
-        source : path, bytes or DataFrame
+        source : path, bytes, DataFrame or table
             Customers, with the model's attributes.
         **reading
             The reading options of `read_table`, such as `decimal`, where this file needs them.
@@ -40,7 +45,7 @@ class SavedModel(FinalModel):
             Identifier, score, probability, rank, reasons and flags, in the order of the source.
             What must be said about the file is in `attrs["notices"]`.
         """
-        scored = score_file(self, source, **reading)
+        scored = score_file(self, source.frame if isinstance(source, Table) else source, **reading)
         frame = scored.listing()
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame

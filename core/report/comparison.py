@@ -91,7 +91,7 @@ def problems(comparison: Comparison) -> Iterator[Notice]:
             yield Notice("no-model", f"{line.title} found no model with any of these counts.")
         elif line.ended == "time limit" and line.method in METHODS and len(line.points) < counts:
             text = f"reached {len(line.points)} of {counted(counts, 'count')} in its time."
-            yield Notice("time-limit", f"{line.title} {text} Raise the time limit.")
+            yield Notice("time-limit", f"{line.title} {text} Raise the time limit.", "time_limit")
 
 
 def needs_curves(comparison: Comparison, count: int) -> bool:

@@ -21,7 +21,9 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
             reason = columns[name].reason or f"its role is {columns[name].role}"
             raise OptionError(
                 f"'{name}' is required, but is not an attribute: {reason}. Make it an attribute, "
-                "or do not require it."
+                "or do not require it.",
+                "keep",
+                "require",
             )
         return names.index(name) if name in names else None
 

@@ -95,7 +95,10 @@ def fit_final_model(
     if not result.model.attributes:
         raise OptionError(
             "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or use "
-            "balanced class weights, and keep that model."
+            "balanced class weights, and keep that model.",
+            "c2",
+            "c1",
+            "class_weight",
         )
     load_kernels()
     with one_blas_thread():

@@ -105,7 +105,7 @@ class Result:
         if (free := self.without_rules) is None:
             return None
         if free.attributes == self.model.attributes:
-            return "Your rules cost nothing: the same attributes are chosen without them."
+            return "Your rules cost nothing: as many attributes chosen freely are the same ones."
         ours, theirs = self.model.validation.auc.value, free.validation.auc.value
         cost = f"cost {theirs - ours:.3f}" if theirs - ours >= 5e-4 else "cost nothing"
         return (

@@ -43,17 +43,25 @@ def test_repeated_customers_can_be_kept_together_at_a_press():
     assert pages.widget("split").value == "By customer: customer_id"
 
 
+def test_a_guessed_code_page_is_a_warning_and_one_press_from_the_western_one():
+    frame = pd.read_csv(INPUTS / "clean.csv").assign(region=["Москва", "Казань"] * 150)
+    pages = Pages("data", frame.to_csv(index=False).encode("cp1251"))
+    assert "role=\"alert\">The text was read as Windows-1251, a guess. Check 'Москва'" in pages.text
+    assert "a guess" not in pages.press("remedy_encoding_cp1252")
+    assert pages.visit.table.frame["region"][0] == "Москва".encode("cp1251").decode("cp1252")
+
+
 def test_an_error_names_a_flag_or_a_keyword_and_survives_pickling(tmp_path):
     (tmp_path / "table.csv").write_bytes(AMBIGUOUS)
     assert "(see --date-order)" in command("inspect", tmp_path / "table.csv")[2]
-    with pytest.raises(churnsift.InputError, match=r"\(see date_order=…\)") as raised:
+    with pytest.raises(churnsift.InputError, match=r"\(see date_order=\)") as raised:
         churnsift.read_table(AMBIGUOUS)
     copy = pickle.loads(pickle.dumps(raised.value))
     assert (str(copy), copy.notice) == (str(raised.value), raised.value.notice)
 
 
 def test_the_independent_check_names_controls():
-    pages = Pages("bilevel")
+    pages = Pages("bilevel", pd.read_csv(INPUTS / "clean.csv")[:100])
     pages.press("start")
     assert "“A row counts as right by: margin”" in pages.run(bilevel_tab="Independent check")
 

@@ -67,6 +67,9 @@ def test_repeats_are_pointed_out():
     assert any("split_group='customer_id'" in notice for notice in load().notices)
     assert not any("Duplicate" in notice for notice in load().notices)
     assert any("Duplicate" in n for n in load(pd.concat([FRAME, FRAME[:50]])).notices)
+    copies = pd.concat([FRAME, FRAME[:50].assign(customer_id=FRAME["customer_id"] + 10**6)])
+    (notice,) = (n for n in load(copies).typed_notices if n.code == "duplicate-rows")
+    assert not notice.remedies  # every identifier is distinct, so grouping by it changes nothing
     coarse = pd.DataFrame({"plan": RNG.integers(0, 3, 500), "churn": FRAME.churn})
     assert not any("Duplicate" in notice for notice in load(coarse).notices)
 

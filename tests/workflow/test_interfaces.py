@@ -127,6 +127,7 @@ def test_the_path_is_searched_only_when_asked_for(monkeypatch):
     x = frame.select_dtypes("number")
     analysis = churnsift.fit(frame, c2=0.05)
     model = churnsift.LPSVM(c2=0.05).fit(x, frame["churn"])
+    assert "attributes_" in dir(model) and "LPSVM" in model._repr_html_()  # as in a notebook
     assert "path" not in analysis.summary(path=False) and not trees
     assert all(point["proven"] for point in analysis.summary()["path"]) and trees
     trees.clear()
@@ -154,6 +155,13 @@ def test_fit_takes_like_checkpoint_and_out(tmp_path):
     again = churnsift.fit(CLEAN, like=model, checkpoint=str(checkpoint))
     assert comparable(again.summary()) == comparable(first.summary())
     assert len(churnsift.fit(CLEAN, like=model, max_attributes=1).attributes) == 1
+    table = churnsift.read_table(CLEAN, seed=3)
+    assert churnsift.fit(table, like=first.keep()).attributes == first.attributes
+    assert len(first.keep().score(table)) == 300
+    with pytest.raises(churnsift.InputError, match=r"read already.*seed="):
+        churnsift.fit(churnsift.read_table(CLEAN), like=model)
+    with pytest.raises(churnsift.InputError, match="would overwrite"):
+        churnsift.fit(CLEAN, checkpoint=checkpoint, out=checkpoint)
     with pytest.raises(churnsift.InputError, match="different C1"):
         churnsift.fit(CLEAN, like=model, checkpoint=checkpoint, c1=2)
 

@@ -44,18 +44,6 @@ OPTIONS = {
 def refusal(task: Task) -> InputError | None:
     """Why the single-level model cannot take this task, and what to do about it."""
     settings, dataset, search = task.settings, task.dataset, Option("method", "bilevel")
-    printed = {"loss": "hinge", "rule": "margin", "folds": 1}
-    printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
-    if needed := [
-        Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
-    ]:
-        return OptionError(
-            "The single-level model is the problem as the paper prints it: the hinge loss, and "
-            "validation rows counted at a margin of 1. Change the settings to match, or rely on "
-            "the bilevel search.",
-            *needed,
-            search,
-        )
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),
         "validation row": (len(dataset.validation.y), MOST_ROWS),
@@ -65,19 +53,27 @@ def refusal(task: Task) -> InputError | None:
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
         return SizeError(
             "The single-level model branches on every row, so it takes only small tables. This one "
-            f"has {', '.join(over)}. Use fewer rows and attributes, or rely on the bilevel search, "
-            "which solves the same problem at any size.",
+            f"has {', '.join(over)}. The bilevel search solves the same problem at any size.",
             search,
+        )
+    printed = {"loss": "hinge", "rule": "margin", "folds": 1}
+    printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
+    if needed := [
+        Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
+    ]:
+        return OptionError(
+            "The single-level model is the problem as the paper prints it: the hinge loss, and "
+            "validation rows counted at a margin of 1. Change the settings to match.",
+            *needed,
         )
     if not (largest := derive(task).largest) <= LARGEST_M:
         scale = [Option("scale", "standard")] * (settings.scale == "none")
         return SizeError(
             f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
             f"be trusted above {LARGEST_M:.0g}. {'Scale' if scale else 'Remove'} extreme values, "
-            "lower C1, or rely on the bilevel search.",
+            "or lower C1.",
             *scale,
             "c1",
-            search,
         )
     return None
 

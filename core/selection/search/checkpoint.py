@@ -91,7 +91,8 @@ class Checkpoint:
             raise
         except Exception:  # damage shows as a zip, JSON, key, type or shape error
             raise FileError(
-                f"'{self.path}' is not a checkpoint, or is damaged. Delete it or name another file."
+                f"'{self.path}' is not a checkpoint, or is damaged. Name another file.",
+                "checkpoint",
             ) from None
 
     def _check(self, header: dict[str, Any]) -> None:
@@ -104,7 +105,8 @@ class Checkpoint:
             if theirs[name] != self.identity.get(name):
                 raise FileError(
                     f"The checkpoint '{self.path}' was made with a different {name}. Use the same "
-                    "data and settings, or name another checkpoint file."
+                    "data and settings, or name another file.",
+                    "checkpoint",
                 )
 
     def _adopt(self, header: dict[str, Any], trees: dict[Goal, Nodes]) -> None:
