@@ -83,6 +83,7 @@ class Dashboard:
     def __init__(self, browser, url, path="", scheme="light", latency=0):
         """`latency` is the round trip to `url`, in milliseconds."""
         self.latency, self._state, self._runs = latency, "asked", 0
+        self.cacheable = 0  # messages that the server may later refer to, and not send
         context = browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme=scheme)
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
@@ -101,6 +102,7 @@ class Dashboard:
 
         def received(frame):
             message = ForwardMsg.FromString(frame)
+            self.cacheable += message.metadata.cacheable
             if message.HasField("navigation"):  # a fragment's run sends none
                 self._state, self._runs = "running", self._runs + 1
             elif message.HasField("script_finished") and self._state == "running":

@@ -38,6 +38,7 @@ def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
         page.wait_for_timeout(300)
     dashboard.settle()
     expect(dashboard.chips).to_have_text(chosen)
+    assert not dashboard.cacheable  # coming back to a chart must not depend on the browser's cache
     assert (dashboard.address(), page.evaluate("history.length")) == ({"demo": ["bank"]}, entries)
 
 
