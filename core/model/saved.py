@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import ValidationError
 
-from churnsift.core.base.errors import FileError
+from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.files import write_atomically
 from churnsift.core.base.notices import worded
 from churnsift.core.base.wording import listed
@@ -29,12 +29,12 @@ class SavedModel(FinalModel):
     def __repr__(self) -> str:
         return f"<churnsift model of {listed(self.attributes, 10)}>"
 
-    def score(self, source: Source | Table, **reading: Any) -> pd.DataFrame:
+    def score(self, source: Source, **reading: Any) -> pd.DataFrame:
         """Score customers.
 
         Parameters
         ----------
-        source : path, bytes, DataFrame or table
+        source : path, bytes or DataFrame
             Customers, with the model's attributes.
         **reading
             The reading options of `read_table`, such as `decimal`, where this file needs them.
@@ -45,7 +45,9 @@ class SavedModel(FinalModel):
             Identifier, score, probability, rank, reasons and flags, in the order of the source.
             What must be said about the file is in `attrs["notices"]`.
         """
-        scored = score_file(self, source.frame if isinstance(source, Table) else source, **reading)
+        if isinstance(source, Table):
+            raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
+        scored = score_file(self, source, **reading)
         frame = scored.listing()
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame

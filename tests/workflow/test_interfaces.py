@@ -157,7 +157,8 @@ def test_fit_takes_like_checkpoint_and_out(tmp_path):
     assert len(churnsift.fit(CLEAN, like=model, max_attributes=1).attributes) == 1
     table = churnsift.read_table(CLEAN, seed=3)
     assert churnsift.fit(table, like=first.keep()).attributes == first.attributes
-    assert len(first.keep().score(table)) == 300
+    with pytest.raises(churnsift.InputError, match="Score the file"):
+        first.keep().score(table)
     with pytest.raises(churnsift.InputError, match=r"read already.*seed="):
         churnsift.fit(churnsift.read_table(CLEAN), like=model)
     with pytest.raises(churnsift.InputError, match="would overwrite"):
