@@ -8,17 +8,21 @@ from support import INPUTS
 
 # The real server, with shorter waits, and a count of the tables in its memory.
 SERVER = """
-import gc, pathlib, threading, time
+import pathlib, threading, time, weakref
 from churnsift.cli.main import main
 from churnsift.core.data.table import Table
 from churnsift.pages.ui.visit import visitors
 
 visitors.STOP_AFTER, visitors.FORGET_AFTER, visitors.ROUND_SECONDS = 0.5, 1, 0.3
 
+# Not gc.get_objects, which breaks a tuple that another thread is building.
+tables = weakref.WeakSet()
+Table.__new__ = lambda cls, *_, **__: (table := object.__new__(cls), tables.add(table))[0]
+
 def count():
     while not time.sleep(0.5):
         with pathlib.Path("tables").open("a") as file:
-            print(sum(type(thing) is Table for thing in gc.get_objects()), file=file)
+            print(len(tables), file=file)
 
 threading.Thread(target=count, daemon=True).start()
 main([])

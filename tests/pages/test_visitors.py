@@ -36,6 +36,18 @@ def test_a_visitor_who_leaves_loses_their_cores_and_then_their_memory(visit):
     assert (table(), released) == (None, ["a"])
 
 
+def test_a_table_that_a_job_held_to_the_last_is_freed_in_a_later_round(visit):
+    register, table = visitors.Register(lambda _: False, print), weakref.ref(visit.table)
+    held = [visit.table]
+    held.append(held)  # only the collector can free this
+    register.note("a", visit, 0)
+    register.sweep(visitors.FORGET_AFTER)
+    del held
+    assert table() is not None
+    register.sweep(visitors.FORGET_AFTER + 1)
+    assert table() is None
+
+
 def test_a_newer_job_stops_the_older(visit):
     old = visit.jobs.ensure("proof", 1, lambda control: control.event.wait(60))
     assert visit.jobs.ensure("proof", 1, lambda _: None) is old

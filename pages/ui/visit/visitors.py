@@ -7,10 +7,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import cast
+from weakref import WeakSet
 
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from churnsift.core.data.table import Table
 from churnsift.pages.ui.visit.state import Visit
 
 STOP_AFTER = 60.0  # seconds without a connection, which allows for a network's hiccups
@@ -23,6 +25,7 @@ class Register:
     is_connected: Callable[[str], bool]
     release: Callable[[str], None]
     _seen: dict[str, tuple[Visit, float]] = field(default_factory=dict)
+    _forgotten: WeakSet[Table] = field(default_factory=WeakSet)
 
     def note(self, session: str, visit: Visit, now: float) -> None:
         self._seen[session] = visit, now
@@ -33,21 +36,20 @@ class Register:
                 self.note(session, visit, now)
             elif now - seen >= FORGET_AFTER:
                 del self._seen[session]
+                self._forgotten.update(filter(None, [visit.table]))
                 visit.forget()
                 self.release(session)
             elif now - seen >= STOP_AFTER:
                 visit.jobs.stop_all()
+        if self._forgotten:  # in every round, since a stopped job holds its table until it ends
+            gc.collect()
 
 
 def _release(session: str) -> None:
     """Streamlit would keep the session's widgets and files until another visitor leaves."""
     server = runtime.get_instance()
-
-    def close() -> None:
-        server.close_session(session)
-        gc.collect()
-
-    cast(asyncio.Future[None], server.stopped).get_loop().call_soon_threadsafe(close)
+    loop = cast(asyncio.Future[None], server.stopped).get_loop()
+    loop.call_soon_threadsafe(server.close_session, session)
 
 
 _register = Register(lambda session: runtime.get_instance().is_active_session(session), _release)
