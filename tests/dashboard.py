@@ -128,7 +128,9 @@ class Dashboard:
 
     def upload(self, path):
         self.page.locator("input[type=file]").first.set_input_files(path)
-        self.page.get_by_text(Path(path).name).first.wait_for()
+        self.page.get_by_text(name := Path(path).name).first.wait_for()
+        # The box names the file while it is on its way, and is emptied once the server has it.
+        self.page.get_by_test_id("stFileUploader").get_by_text(name).wait_for(state="detached")
         self.settle()
 
     def go(self, title):
