@@ -104,7 +104,8 @@ class Walker:
     def tab(self):
         name = self.random.choice(["Path", "Errors", "All sets"])
         tabs = self.page.get_by_role("tab", name=name)  # none while rules conflict
-        if tabs.evaluate_all("tabs => tabs.map(tab => tab.click()).length"):
+        # Streamlit disables a tab for an instant while it redraws the row.
+        if tabs.evaluate_all("ts => ts.filter(t => !t.ariaDisabled).map(t => t.click()).length"):
             self.chosen.tab = name
 
     # Sliders
