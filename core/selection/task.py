@@ -15,6 +15,7 @@ from churnsift.core.data.dataset import Dataset
 from churnsift.core.metrics import Scores, fewest_as_good, measure
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.search.engine import Search
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.solver import Solver
@@ -107,6 +108,8 @@ class Selector(ABC):
     """
 
     reads: ClassVar[tuple[str, ...]] = ("time_limit",)  # these need no new search
+    search: Search[Any] | None = None  # of a method that can be saved and continued
+    path: tuple[PathPoint, ...] = ()  # so far, if it is kept current
 
     def __init__(self, task: Task) -> None:
         self.task = task

@@ -17,7 +17,6 @@ from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.evaluation.stability import Stability, stability
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import Standings
-from churnsift.core.selection.lp_svm.exact import ExactSelector
 from churnsift.core.selection.methods import SELECTORS, KktSelector
 from churnsift.core.selection.prepare import make_rules, make_task
 from churnsift.core.selection.search.checkpoint import Checkpoint
@@ -69,7 +68,7 @@ class Study:
         task = make_task(self.table, self.settings, self.dataset)
         selector = SELECTORS[self.settings.method](task)
         self.dataset, selector.live = task.dataset, self._live
-        if self._file and isinstance(selector, ExactSelector | BilevelSelector):
+        if self._file and selector.search:
             self._checkpoint = Checkpoint(Path(self._file), task, selector.search)
             self._checkpoint.restore()
             self._checkpoint.save()  # a file that cannot be written should fail now
@@ -119,13 +118,12 @@ class Study:
     @property
     def finished(self) -> bool:
         """Whether an exact search has settled all that it was last asked."""
-        selector = self._selector
-        return isinstance(selector, ExactSelector | BilevelSelector) and selector.search.finished
+        return bool(self._selector and (search := self._selector.search) and search.finished)
 
     @property
     def path(self) -> tuple[PathPoint, ...]:
         """LP-SVM's path so far. It is the same object until the search has news."""
-        return self._selector.path if isinstance(self._selector, ExactSelector) else ()
+        return self._selector.path if self._selector else ()
 
     def standings(self) -> Standings:
         """Of a bilevel study that is ready."""

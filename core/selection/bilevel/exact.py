@@ -35,6 +35,7 @@ def _notices(task: Task, board: Leaderboard) -> tuple[Notice, ...]:
 class BilevelSelector(Selector):
     reads = ("c2", "time_limit")
     ready = True
+    search: BilevelSearch
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)

@@ -102,11 +102,11 @@ class ExactSelector(Selector):
     """Settles what is asked first, and then the rest of the path if that is wanted."""
 
     reads = ("c2", "max_attributes", "budget", "time_limit")
+    search: PathSearch
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.search = PathSearch(task.solver, task.rules, whole=False)
-        self.path: tuple[PathPoint, ...] = ()
         self._read_at: object = None
 
     @property
