@@ -15,8 +15,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp850", "mac_roman", "koi8_r"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
-    *("cp437", "cp1258", "iso8859-1", "iso8859-3", "iso8859-9", "iso8859-10", "iso8859-14"),
-    "iso8859-15",
+    *("cp437", "cp1258", "iso8859-1", "iso8859-9", "iso8859-10", "iso8859-14", "iso8859-15"),
 )
 _ACCENTED = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][\w\x80-\xff]*")
 
