@@ -58,14 +58,18 @@ def compare(
     notices = [*tables.problems(result), *result.notices]
     measure: Measure = "balanced-accuracy" if show == "balanced_accuracy" else show or result.aim
     count = result.count or result.counts[0]
-    if as_json:
-        print_json(tables.records(result))
-        sys.stderr.writelines(f"{notice}\n" for notice in worded(notices, as_flag))
-    else:
-        _print(result, measure, count)
-        print_notices([*notices, *loaded.typed_notices])
+    try:
+        if out is not None:  # first, since a reader such as `head` can end the printing
+            _save(result, measure, count, out)
+    finally:
+        if as_json:
+            print_json(tables.records(result))
+            sys.stderr.writelines(f"{notice}\n" for notice in worded(notices, as_flag))
+        else:
+            _print(result, measure, count)
+            print_notices([*notices, *loaded.typed_notices])
     if out is not None:
-        _save(result, measure, count, out)
+        typer.echo(f"Saved the tables to {out}", err=True)
 
 
 def _print(result: "Comparison", measure: Measure, count: int) -> None:
@@ -94,4 +98,3 @@ def _save(result: "Comparison", measure: Measure, count: int, out: Path) -> None
         else to_excel(tables.sheets(result, measure, count))
     )
     write_atomically(out, content)
-    typer.echo(f"Saved the tables to {out}", err=True)

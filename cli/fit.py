@@ -34,14 +34,17 @@ def fit(
     result = run_study(*read_inputs(file, **options), how, path, stability)
     from churnsift.core.report.summary import summary
 
-    if as_json:
-        print_json(summary(result, path, as_flag))
-    else:
-        _print(result, path)
-    if out is not None:
-        from churnsift.core.workflow.final_model import fit_final_model
+    try:
+        if out is not None:  # first, since a reader such as `head` can end the printing
+            from churnsift.core.workflow.final_model import fit_final_model
 
-        fit_final_model(result).save(out)
+            fit_final_model(result).save(out)
+    finally:
+        if as_json:
+            print_json(summary(result, path, as_flag))
+        else:
+            _print(result, path)
+    if out is not None:
         typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
 
 

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from rich import progress as bars
@@ -18,13 +18,18 @@ if TYPE_CHECKING:
     from churnsift.core.workflow.result import Result
 
 
+def _log(text: str) -> None:
+    with suppress(OSError):  # the work goes on, also if nobody reads this any more
+        print(text, file=sys.stderr, flush=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Control]:
     """Draw progress on standard error. Ctrl-C stops the work and keeps the best so far."""
     from churnsift.core.selection import warmup
 
     if not warmup.is_compiled():
-        print(warmup.MESSAGE, file=sys.stderr, flush=True)
+        _log(warmup.MESSAGE)
     warmup.load_kernels()
     console = Console(stderr=True)
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
@@ -48,7 +53,7 @@ def progress_bar() -> Iterator[Control]:
             bar.update(line, description=progress.text + left, completed=min(progress.share, 0.999))
             elapsed = bar.tasks[0].elapsed or 0.0
             if not console.is_terminal and elapsed > logged + 5:
-                print(progress.text + left, file=sys.stderr, flush=True)
+                _log(progress.text + left)
                 logged = elapsed
 
         control = Control(show)

@@ -1,27 +1,85 @@
-"""Writing a file so that a crash leaves the old one whole."""
+"""Reading a file up to a size, and writing one so that a crash leaves the old one whole."""
 
+import glob
 import os
+import stat
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from churnsift.core.base.errors import FileError
 
+ABANDONED_SECONDS = 60  # a draft this old is a killed process's
+
+
+def read_up_to(path: str | os.PathLike[str], most: int) -> bytes:
+    """With one byte more if the file is larger."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(most + 1)
+    except OSError as error:
+        text = f"'{os.fspath(path)}' cannot be opened ({error.strerror}). Check the path."
+        raise FileError(text) from None
+
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    path = Path(path)
-    draft = path.parent / f".{path.name}.{os.urandom(4).hex()}.part"
+    """A file that is there keeps its permissions, and a link to it stays a link."""
     try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
+            Path(path).write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise FileError(
             f"Cannot write '{path}': {error.strerror}. Choose a file in a folder you can write to."
         ) from None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    prefix, before = f".{path.name[:50]}.", path.stat() if path.exists() else None
+    draft = path.with_name(f"{prefix}{os.urandom(4).hex()}.part")
+    try:
+        try:
+            _write_draft(draft, content, before, nameless=hasattr(os, "O_TMPFILE"))
+        except OSError:  # not every file system has nameless files
+            draft.unlink(missing_ok=True)
+            _write_draft(draft, content, before, nameless=False)
+        draft.replace(path)
     finally:
-        if draft.exists():
-            draft.unlink()
+        draft.unlink(missing_ok=True)
+    for old in path.parent.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            if old.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                old.unlink()
+
+
+def _write_draft(
+    draft: Path, content: bytes, before: os.stat_result | None, nameless: bool
+) -> None:
+    """A nameless draft gets its name once it is whole, so that a kill leaves nothing behind."""
+    mode = 0o600 if before else 0o666  # private until it has the old file's permissions
+
+    def opener(name: str, flags: int) -> int:
+        if nameless:
+            return os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+        return os.open(name, flags, mode)
+
+    with open(draft, "xb", opener=opener) as file:
+        file.write(content)
+        file.flush()
+        if before and os.name == "posix":
+            _inherit(file.fileno(), before)
+        os.fsync(file.fileno())
+        if nameless:  # without `src_dir_fd`, Python would link the link and not the file
+            os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+
+
+def _inherit(file: int, before: os.stat_result) -> None:
+    for owner, group in ((-1, before.st_gid), (before.st_uid, -1)):
+        with suppress(OSError):  # only some users may give a file away
+            os.fchown(file, owner, group)
+    with suppress(OSError):  # and only some file systems have permissions
+        os.fchmod(file, stat.S_IMODE(before.st_mode))
 
 
 def check_output(out: str | os.PathLike[str], *inputs: object) -> None:

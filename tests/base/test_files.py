@@ -1,0 +1,91 @@
+import os
+import signal
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import write_atomically
+from churnsift.core.model.saved import SavedModel
+from support import INPUTS
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="permissions, links and signals")
+
+
+@pytest.fixture(params=["nameless drafts", "named drafts"])
+def folder(request, tmp_path, monkeypatch):
+    if request.param == "named drafts":
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    return tmp_path
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_file_keeps_its_permissions_and_a_link_stays_one(folder, mode):
+    real, link = folder / "calls[1].csv", folder / "latest.csv"
+    real.touch()
+    real.chmod(mode)
+    link.symlink_to(real.name)
+    write_atomically(link, b"new")
+    assert (link.is_symlink(), real.read_bytes()) == (True, b"new")
+    assert stat.S_IMODE(real.stat().st_mode) == mode
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_a_new_file_has_the_usual_permissions(folder):
+    (folder / "usual").touch()
+    write_atomically(folder / "new", b"")
+    assert (folder / "new").stat().st_mode == (folder / "usual").stat().st_mode
+
+
+def test_a_failure_leaves_the_old_file_and_no_draft(folder, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (path := folder / "m.json").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        write_atomically(path, b"new")
+    assert (list(folder.iterdir()), path.read_bytes()) == ([path], b"old")
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    write_atomically(pipe, b"rows")
+    assert (os.read(reader, 9), pipe.is_fifo()) == (b"rows", True)
+    os.close(reader)
+
+
+KILLED = """
+import os, sys
+from churnsift.core.base.files import write_atomically
+os.fsync = lambda _: os.kill(os.getpid(), 9)
+if sys.argv[2] == "named":
+    vars(os).pop("O_TMPFILE", None)
+write_atomically(sys.argv[1], b"new")
+"""
+
+
+@pytest.mark.parametrize("draft", ["nameless", "named"][sys.platform != "linux" :])
+def test_a_kill_leaves_no_draft_or_the_next_write_removes_it(tmp_path, draft):
+    (path := tmp_path / "calls[1].csv").write_bytes(b"old")
+    assert subprocess.call([sys.executable, "-c", KILLED, path, draft]) == -signal.SIGKILL
+    assert path.read_bytes() == b"old"
+    if draft == "named":
+        (left,) = tmp_path.glob(".*.part")
+        os.utime(left, (0, 0))
+        write_atomically(path, b"new")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("command", "out"), [("fit", "m.json"), ("compare --method rfe", "c.csv")])
+def test_the_file_is_saved_although_nobody_reads_the_output(tmp_path, command, out):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [sys.executable, "-m", "churnsift", *command.split(), INPUTS / "clean.csv", "--out", out]
+    subprocess.run(line, cwd=tmp_path, stdout=writer, stderr=writer)
+    os.close(writer)
+    saved = (tmp_path / out).read_bytes()
+    assert SavedModel.load(saved).attributes if command == "fit" else b"rfe" in saved
