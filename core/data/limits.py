@@ -8,6 +8,9 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 200_000_000
 MAX_WORKBOOK_CELLS = 40_000_000  # a workbook's cells pass through Python objects
+# Beyond this size, a file may grow only so many times. Real exports grow 2 to 50 times.
+FREE_BYTES, MAX_GROWTH = 100_000_000, 200
+FREE_WORKBOOK_CELLS = 4_000_000  # beyond this, a sheet needs a byte of content for each cell
 MIN_CLASS_ROWS = 3  # one each for training, validation and test
 
 _SMALLER = "Export a sample of the rows, or fewer columns."
@@ -25,6 +28,20 @@ def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise SizeError(
             f"Unpacked, the file passes the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. {_SMALLER}"
+        )
+
+
+def room_for(packed: int) -> int:
+    """How many bytes a file of this size may unfold into."""
+    return min(max(FREE_BYTES, MAX_GROWTH * packed), MAX_UNPACKED_BYTES)
+
+
+def check_text_size(size: int, packed: int) -> None:
+    """Parquet and workbooks store a repeated text once, and the table holds it in every cell."""
+    if size > (room := room_for(packed)):
+        raise SizeError(
+            f"Written out in every cell, the file's text and lists pass {room / 1e6:,.0f} MB, the "
+            "limit for a file of its size. Export it without the columns of long text or lists."
         )
 
 

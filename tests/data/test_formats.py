@@ -243,5 +243,5 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_laid_out():
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"], book.active["ZZZ900000"] = "a", "b"
     book.save(buffer)
-    with pytest.raises(InputError, match="limit"):
+    with pytest.raises(InputError, match="row 900,000 and column ZZZ"):
         read_sheet(buffer.getvalue())

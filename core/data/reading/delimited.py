@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from churnsift.core.base.errors import FileError, InputError, OptionError
+from churnsift.core.base.errors import FileError, InputError, OptionError, SizeError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
@@ -47,6 +47,10 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
         lines[0] = "\n"
     separator = separator or _find_separator(lines, wanted)
     rows, ends = _parse(lines, separator)
+    if len(data) > _SAMPLE_BYTES and len(lines) == 1:
+        _check_line_lengths(data, _SAMPLE_BYTES)
+    if not ends or ends[-1] < len(lines):
+        _check_line_lengths("".join(lines).encode(), csv.field_size_limit())
     limits.check_shape(0, max(map(len, rows), default=0))
     header = find_header(rows, options, wanted, notices)
     skipped = ends[header.body - 1] if header.body else 0
@@ -175,6 +179,7 @@ def _read_body(
             table = parse(threaded)
             break
     else:
+        _check_line_lengths(data, _SAMPLE_BYTES)
         raise FileError(_UNCLOSED.format(""))
     if ragged:
         table = _with_ragged_rows(table, ragged, separator, skipped, notices)
@@ -182,6 +187,17 @@ def _read_body(
     if quoted and table.num_rows < lines:
         _check_quotes(columns, separator, skipped)
     return columns
+
+
+def _check_line_lengths(data: bytes, most: int) -> None:
+    start = 0
+    for number, end in enumerate(re.finditer(rb"\r\n?|\n|\Z", data), 1):
+        if end.start() - start >= most:
+            raise SizeError(
+                f"Line {number:,} is over {most // 1000:,} kB long, too long for a row of a table. "
+                "Export the file again with a line for each customer, and without long texts."
+            )
+        start = end.end()
 
 
 def _count_lines(text: np.ndarray) -> int:

@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.base.errors import FileError
 from churnsift.core.base.notices import Notice
 from churnsift.core.data import limits
 from churnsift.core.data.reading.grid import Grid
@@ -28,18 +27,7 @@ def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
     return _grid(labels, [_from_series(series) for _, series in frame.items()])
 
 
-def read_parquet(data: bytes) -> Grid:
-    from pyarrow import parquet  # slow to import
-
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(data))
-        meta = file.metadata
-        limits.check_shape(meta.num_rows, meta.num_columns)
-        groups = map(meta.row_group, range(meta.num_row_groups))
-        limits.check_unpacked_size(sum(group.total_byte_size for group in groups))
-        table = file.read()
-    except (pa.ArrowException, OSError):
-        raise FileError("The Parquet file is damaged or cut short. Export it again.") from None
+def read_arrow(table: pa.Table) -> Grid:
     return _grid(table.column_names, [_simplified(column) for column in table.columns])
 
 

@@ -19,8 +19,9 @@ from churnsift.core.data import limits
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.delimited import read_delimited
-from churnsift.core.data.reading.frames import read_frame, read_parquet
+from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.parquet import read_parquet
 from churnsift.core.data.reading.workbook import read_workbook
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
@@ -44,6 +45,7 @@ _FOREIGN = {
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz"}
 _MAX_NESTING = 3
+PROJECT_NOTE = "CONTAINS-CUSTOMER-ROWS.txt"  # the first file in a project's zip
 
 
 def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = ()) -> Grid:
@@ -111,6 +113,8 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
         limits.check_unpacked_size(sum(entry.file_size for entry in archive.infolist()))
         if _WORKBOOK_PARTS & set(archive.namelist()):
             return read_workbook(data, options, wanted)
+        if PROJECT_NOTE in archive.namelist():
+            raise FileError("The file is a churnsift project. Open it in the dashboard.", "project")
         if "[Content_Types].xml" in archive.namelist():
             raise FileError("The file is a document, not a workbook. Export the table as CSV.")
         files = [

@@ -1,8 +1,6 @@
 """Read the sheet of a workbook that holds the data."""
 
 import io
-import re
-import zipfile
 from collections.abc import Collection
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -10,21 +8,17 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from churnsift.core.base.errors import FileError, InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
-from churnsift.core.data import limits
 from churnsift.core.data.label_words import name_rank
 from churnsift.core.data.names import matching, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.frames import cell_text, from_cells
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
-
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+from churnsift.core.data.reading.workbook_size import check_parts, check_rectangle
 
 
 def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
-    if data.startswith(b"PK"):
-        _check_extent(data)
+    size = check_parts(data) if data.startswith(b"PK") else len(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -35,7 +29,7 @@ def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -
         else:
             sheet = book.get_sheet_by_name(_find_sheet(options.sheet, names))
         last_row, last_column = sheet.end or (0, 0)
-        limits.check_shape(last_row + 1, last_column + 1, workbook=True)
+        check_rectangle(last_row + 1, last_column + 1, size)
         rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
     except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
         raise
@@ -77,29 +71,3 @@ def _find_sheet(asked: str, names: tuple[str, ...]) -> str:
     raise Question(
         f"There is no sheet '{asked}'. Choose one of {listed(names, 12)}.", "sheet", names
     )
-
-
-def _check_extent(data: bytes) -> None:
-    """The reader allocates a sheet's whole rectangle, even for two cells in far corners."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as part:
-                piece = part.read(1 << 12)
-                if declared := _DIMENSION.search(piece):
-                    cells = int(declared[2]) * _column_number(declared[1])
-                    if 1 < cells <= limits.MAX_WORKBOOK_CELLS:
-                        continue
-                # Formatting alone can inflate the declared size, so look at the cells.
-                rows = columns = 0
-                while len(piece) > 64:
-                    if found := _FILLED_CELL.findall(piece):
-                        rows = max(rows, int(found[-1][1]))
-                        columns = max(columns, *map(_column_number, {c for c, _ in found}))
-                        limits.check_shape(rows, columns, workbook=True)
-                    piece = piece[-64:] + part.read(1 << 22)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
