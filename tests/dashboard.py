@@ -35,12 +35,16 @@ CONTROLS = """() => {
 }"""
 
 
-@contextmanager
-def serve(command=None, cwd=ROOT, env=None):
-    """Start a dashboard on a free port, and yield its address."""
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(command=None, cwd=ROOT, env=None, port=None):
+    """Start a dashboard, and yield its address."""
+    port = port or free_port()
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
     process = subprocess.Popen(
         command or [sys.executable, "-m", "streamlit", "run", "app.py"],
@@ -80,11 +84,12 @@ def open_browser():
 
 
 class Dashboard:
-    def __init__(self, browser, url, path="", scheme="light", latency=0):
-        """`latency` is the round trip to `url`, in milliseconds."""
+    def __init__(self, browser, url, path="", scheme="light", latency=0, beside=None):
+        """`latency` is the round trip, in ms. With `beside`, this is a tab of that browser."""
         self.latency, self._state, self._runs = latency, "asked", 0
         self.cacheable = 0  # messages that the server may later refer to, and not send
-        context = browser.new_context(viewport={"width": 1280, "height": 720}, color_scheme=scheme)
+        look = {"viewport": {"width": 1280, "height": 720}, "color_scheme": scheme}
+        context = beside.page.context if beside else browser.new_context(**look)
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
         self.page.on("websocket", self._listen)
@@ -126,8 +131,8 @@ class Dashboard:
                     return
         raise AssertionError(f"the page did not settle: {self._state}")
 
-    def upload(self, path):
-        self.page.locator("input[type=file]").first.set_input_files(path)
+    def upload(self, path, key="upload"):
+        self.page.locator(f".st-key-{key} input[type=file]").first.set_input_files(path)
         self.page.get_by_text(name := Path(path).name).first.wait_for()
         # The box names the file while it is on its way, and is emptied once the server has it.
         self.page.get_by_test_id("stFileUploader").get_by_text(name).wait_for(state="detached")
@@ -258,7 +263,13 @@ class Dashboard:
         return self.page.evaluate(CONTROLS)
 
     def address(self):
-        return parse_qs(urlsplit(self.page.url).query)
+        """Without the name of the work."""
+        return {k: v for k, v in parse_qs(urlsplit(self.page.url).query).items() if k != "work"}
+
+    def reload(self):
+        self._state = "asked"
+        self.page.reload()
+        self.settle()
 
     def chart(self, key):
         """The traces that a chart holds."""

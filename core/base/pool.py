@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -61,6 +61,10 @@ class Pool:
     def submit(self, unit: Callable[..., Value], *arguments: Any) -> Future[Value]:
         return _threads.submit(unit, *arguments)
 
+    def wait(self, running: Collection[Future[Value]], control: Control) -> set[Future[Value]]:
+        """Those that finish first. None, if the rest are given up because `control` has ended."""
+        return futures.wait(running, return_when=futures.FIRST_COMPLETED).done
+
     def map(
         self, unit: Callable[[Any, Any], Value], data: Any, items: Iterable[Any], control: Control
     ) -> Iterator[tuple[int, Value]]:
@@ -72,7 +76,7 @@ class Pool:
                 if (entry := next(waiting, None)) is None:
                     break
                 running[self.submit(unit, shared, entry[1])] = entry[0]
-            if not running:
+            if not running or not (done := self.wait(running, control)):
                 return
-            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+            for future in done:
                 yield running.pop(future), future.result()

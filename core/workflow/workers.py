@@ -1,7 +1,7 @@
 """Choosing where a study's work runs."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.pool import Pool
@@ -14,7 +14,7 @@ def open_pool(jobs: int | None = None, scheduler: str | None = None) -> Iterator
     if scheduler is None:
         yield Pool(jobs)
         return
-    from churnsift.core.workflow.cluster import ClusterPool  # Dask is optional
+    from churnsift.core.workflow.cluster import connect  # Dask is optional
 
-    with closing(ClusterPool(scheduler)) as pool:
+    with connect(scheduler) as pool:
         yield pool
