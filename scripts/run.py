@@ -4,11 +4,15 @@ python scripts/run.py          the dashboard
 python scripts/run.py test     lint, types and tests; further arguments go to pytest
 """
 
+from __future__ import annotations  # so that an older Python gets as far as the message
+
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -16,26 +20,77 @@ ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# Where every library has a ready build. On the next Python, two of CVXPY's solvers have none.
+OLDEST, NEWEST, WITH_COMPILER = (3, 11), (3, 14), (3, 15)
+RANGE = f"3.{OLDEST[1]} to 3.{NEWEST[1]}"
+MACHINES = {"Linux": ("x86_64", "aarch64"), "Darwin": ("arm64",), "Windows": ("amd64",)}
 
 
 def python(*arguments: str, **env: str) -> int:
     return subprocess.call([PYTHON, *arguments], cwd=ROOT, env=os.environ | env)
 
 
+def unsupported(version: tuple[int, int], system: str, machine: str) -> str | None:
+    """Why the libraries cannot be installed, and what to do. `machine` is that of the Python."""
+    if not OLDEST <= version <= (NEWEST if system == "Windows" else WITH_COMPILER):
+        return (
+            f"This is Python {version[0]}.{version[1]}, and churnsift needs {RANGE}. Install one "
+            "of those, and run this command with it."
+        )
+    if (system, machine) == ("Darwin", "x86_64"):
+        return (
+            "This Python is for Intel Macs, for which numba publishes no build. On Apple silicon, "
+            "install an arm64 Python. On an Intel Mac, run churnsift in a Linux container."
+        )
+    if machine not in MACHINES.get(system, ()):
+        return (
+            f"churnsift's libraries publish no builds for {system} on {machine}. Use a 64-bit "
+            "Python on Linux, on Apple silicon, or for x64 on Windows."
+        )
+    return None
+
+
+def this_platform() -> tuple[tuple[int, int], str, str]:
+    machine = sysconfig.get_platform()[4:] if os.name == "nt" else platform.machine()
+    bits = "" if sys.maxsize > 2**32 else "32-bit "
+    return (sys.version_info[0], sys.version_info[1]), platform.system(), bits + machine
+
+
+def _runs(code: str) -> bool:
+    try:
+        return subprocess.run([PYTHON, "-c", code], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def make_environment() -> None:
+    """Afresh if an earlier try was cut short, or if its Python has since been removed."""
+    unfinished = HOME / "unfinished"
+    if unfinished.exists() or not _runs("import pip"):
+        if problem := unsupported(*this_platform()):
+            sys.exit(problem)
+        venv.create(HOME, clear=True, symlinks=os.name != "nt")
+        unfinished.touch()
+        if not _runs("import ensurepip; ensurepip.bootstrap()") or not _runs("import pip"):
+            sys.exit("This Python has no pip. On Debian or Ubuntu, install python3-venv.")
+
+
 def install(extra: str) -> None:
-    """Install the checkout, unless that was done for these very dependencies."""
+    """Install the checkout, unless that was done here for these very dependencies."""
     declared = b"".join(
         (ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")
     )
-    digest = hashlib.sha256(declared).hexdigest()[:16]
+    digest = hashlib.sha256(declared + os.fsencode(ROOT)).hexdigest()[:16]
     stamp = HOME / f"installed-{digest}{extra}"
-    if stamp.exists() or (HOME / f"installed-{digest}[dev]").exists():
+    if (stamp.exists() or (HOME / f"installed-{digest}[dev]").exists()) and _runs(""):
         return
-    if not PYTHON.exists():
-        venv.create(HOME, with_pip=True)
+    make_environment()
     print("Installing churnsift and what it needs into .venv", flush=True)
     if python("-m", "pip", "install", "--quiet", "--no-compile", "--editable", f".{extra}"):
-        sys.exit("The installation failed. pip's message above says why.")
+        remedy = f" On this Python it needs a C++ compiler. With {RANGE} it needs none."
+        is_newer = sys.version_info[:2] > NEWEST
+        sys.exit("The installation failed. pip's message above says why." + remedy * is_newer)
+    (HOME / "unfinished").unlink(missing_ok=True)
     stamp.touch()
 
 
@@ -67,8 +122,6 @@ def test(arguments: list[str]) -> int:
 
 def main(arguments: list[str]) -> int:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # byte code is made on first use, not by pip
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("churnsift needs Python 3.11 or newer.")
     if arguments[:1] == ["test"]:
         return test(arguments[1:])
     install("")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import CORES, Pool
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.data.encoding import Encoding, Preparation
+from churnsift.core.selection.bilevel.followers import with_best_intercept
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.rules import Rules
@@ -47,6 +49,7 @@ def exercise(*searches: str) -> None:
         path.bounds([1])
     if "bilevel" in searches:
         BilevelSearch(task).run(Control(), Pool(1))
+        with_best_intercept(task, task.candidate((0,)))
 
 
 def _compile_aside() -> None:
@@ -63,15 +66,23 @@ def _compile_aside() -> None:
         child.wait()
 
 
+def _load() -> None:
+    if not is_compiled():
+        with contextlib.suppress(OSError):
+            _compile_aside()
+    exercise("path", "bilevel")
+
+
 def load_kernels() -> None:
     """Call this before starting a clock. What the cache lacks is compiled in this process."""
     with _lock:
         if _loaded.is_set():
             return
-        if not is_compiled():
-            with contextlib.suppress(OSError):
-                _compile_aside()
-        exercise("path", "bilevel")
+        try:
+            _load()
+        except Exception:  # a damaged file in the cache shows as almost any error
+            shutil.rmtree(CACHE, ignore_errors=True)
+            _load()
         with contextlib.suppress(OSError):
             COMPILED.touch()
         _loaded.set()

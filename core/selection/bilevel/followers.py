@@ -69,11 +69,15 @@ def leaders_model(task: Task, attributes: Subset) -> Candidate:
     model, settings = task.candidate(attributes), task.settings
     if settings.rule != "margin" or settings.metric == "auc" or not model.fit.leeway:
         return model
+    return with_best_intercept(task, model)
+
+
+def with_best_intercept(task: Task, model: Candidate) -> Candidate:
     validation = task.dataset.validation
     judge = _with_scratch(make_judge(task, task.dataset, task.solver))
     judge.scores[:] = model.fit.scores(validation.x)[np.argsort(-validation.y, kind="stable")]
     shift = leader.judge_scores(judge, model.fit.leeway)[1]
-    return task.judge(attributes, replace(model.fit, intercept=model.fit.intercept + shift))
+    return task.judge(model.attributes, replace(model.fit, intercept=model.fit.intercept + shift))
 
 
 @dataclass(frozen=True)
