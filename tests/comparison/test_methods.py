@@ -210,6 +210,7 @@ def test_the_milp_refuses_a_table_that_is_too_large(monkeypatch):
         run("milp", task_of(frame_of("decoy")))
 
 
+@pytest.mark.filterwarnings("error::FutureWarning")
 def test_l1_logistic_matches_cvxpy():
     task = task_of(frame_of("decoy"))
     train, w, b = task.dataset.train, cp.Variable(6), cp.Variable()

@@ -19,14 +19,11 @@ INTERCEPT_SCALE = 30.0  # liblinear penalises b too, by this many times less tha
 def fit(task: Task, penalty: float) -> tuple[Floats, float]:
     train = task.dataset.train
     centre = train.x.mean(axis=0)
-    model = LogisticRegression(
-        C=1 / penalty,
-        l1_ratio=1.0,
-        solver="liblinear",
-        intercept_scaling=INTERCEPT_SCALE,
-        tol=1e-4,
-        random_state=task.settings.seed % 2**32,
-    )
+    model = LogisticRegression(l1_ratio=1.0, tol=1e-4, random_state=task.settings.seed % 2**32)
+    if "alpha" in model.get_params():
+        model.set_params(alpha=penalty, solver="newton-cd")
+    else:  # scikit-learn 1.9, the last for Python 3.11
+        model.set_params(C=1 / penalty, solver="liblinear", intercept_scaling=INTERCEPT_SCALE)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(train.x - centre, train.y, sample_weight=row_weights(task))
     return model.coef_[0], float(model.intercept_[0] - model.coef_[0] @ centre)

@@ -9,6 +9,7 @@ to the largest value that any w can meet. Both classes get one bound, whatever t
 
 import warnings
 from collections.abc import Iterator
+from typing import cast
 
 import cvxpy as cp
 import numpy as np
@@ -66,7 +67,8 @@ class Cones:
         problem = cp.Problem(
             cp.Minimize(sum(self._deviations)), [cp.sum(cp.hstack(self._margins)) == 1]
         )
-        return 1 / max(problem.value, 1 / HIGHEST) if _solved(problem, control) else None
+        solved = _solved(problem, control)
+        return 1 / max(cast(float, problem.value), 1 / HIGHEST) if solved else None
 
     def solve(self, kappa: float, control: Control) -> tuple[Floats, float] | None:
         self._kappa.value = kappa
