@@ -4,10 +4,12 @@ import runpy
 from pathlib import Path
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 runpy.run_path(str(Path(__file__).resolve().with_name("checkout.py")))
 
-from churnsift.pages.ui import downloads, frame
+from churnsift.pages.ui import downloads, frame, server
+from churnsift.pages.ui.visit.cookie import NameBrowsers
 
 PAGES = {
     "data": "Data",
@@ -28,5 +30,8 @@ def main() -> None:
     frame.run_page(next(name for name, title in PAGES.items() if title == chosen.title))
 
 
+server.check()
 # Without st.App, a deep link after a server start would bypass this file.
-app = st.App(main, routes=[downloads.ROUTE])
+app = st.App(
+    main, routes=[downloads.ROUTE], middleware=[Middleware(NameBrowsers)], lifespan=server.lifespan
+)

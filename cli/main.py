@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +16,7 @@ from churnsift.cli.inspect import inspect
 from churnsift.cli.report import report
 from churnsift.cli.score import score
 from churnsift.cli.sql import sql
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.base.notices import as_flag
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -27,6 +28,9 @@ for command in (inspect, fit, compare, score, sql, report, demo):
 def _start(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(help="The dashboard's port. Default 8501.")] = None,
+    project: Annotated[
+        Path | None, typer.Option(help="A project for the dashboard to open.")
+    ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Find the few columns that predict churn. With no command, open the dashboard."""
@@ -34,7 +38,11 @@ def _start(
         print(metadata.version("churnsift"))
         raise typer.Exit
     if context.invoked_subcommand is None:
-        open_dashboard(port)
+        open_dashboard(port, project)
+    elif project is not None:
+        raise OptionError(
+            "A project opens only in the dashboard. Give no command with it.", "project"
+        )
 
 
 def main(arguments: list[str] | None = None) -> None:

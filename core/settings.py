@@ -40,7 +40,9 @@ class Settings(Options):
     scale: Scale = option("standard", "Whether numbers are standardised.")
     loss: Loss = option("hinge", "The squared loss often ranks customers better.")
     shape: Shape = option("linear", "Curves let a number's effect bend.")
-    max_levels: int = option(Preparation.max_levels, "A category's rarer values share a weight; 0 pools none.", ge=0)
+    max_levels: int = option(
+        Preparation.max_levels, "A category's rarer values share a weight; 0 pools none.", ge=0
+    )
 
     require: tuple[str, ...] = option((), "Attributes that must be in.")
     forbid: tuple[str, ...] = option((), "Attributes that must not be in.")

@@ -14,14 +14,13 @@ cap = visit.caps.get("bilevel")
 visit.linked = visit.settings.replace(max_attributes=cap)
 frame.need_solver()
 
-from churnsift.core.workflow.recent import RecentStudies, key_of
+from churnsift.core.workflow.recent import key_of
 from churnsift.core.workflow.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
-from churnsift.pages.ui.bilevel.searches import Searches
+from churnsift.pages.ui.bilevel.searches import searches_of
 
-asked = visit.linked.replace(method="bilevel", c2=None)
-searches = visit.remember("searches", None, lambda: Searches(RecentStudies(table)))
+asked, searches = visit.bilevel, searches_of(visit, table)
 job = visit.jobs.get("bilevel")
 running = job is not None and not progress.wait(job, 0.3 if job.control.stopped else 0.0)
 stale, study = not searches.show(asked), searches.shown
@@ -83,7 +82,7 @@ with show.stale(stale, "answer"):
     with st.container():
         views.picked_note(searches, study, result)
     with st.container(horizontal=True):
-        model_views.keep_buttons(result, stale)
+        model_views.keep_buttons(result, study, stale)
     widgets.tabs(
         {
             "Standings": partial(views.overview, searches, study, result),

@@ -9,7 +9,7 @@ from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import state
 
 visit = state.current()
-if visit.kept is not None:
+if any(model.result for model in visit.models):
     frame.need_solver()
 
 from churnsift.core.base.errors import InputError, Question
@@ -18,33 +18,34 @@ from churnsift.core.report.final_model import headline
 from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
+from churnsift.pages.ui.campaign.pinned import pinned
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
-given, kept = inputs.of(visit), inputs.kept_model(visit)
-problem = visit.bindings.problems.get("refitted")
+given, kept, problem = visit.campaign, inputs.kept_model(visit), None
 
 if isinstance(kept, Job):
     show.headline("This model could not be kept." if kept.error else "Fitting the model to keep…")
-    if progress.follow(kept, "keep"):
+    if progress.follow(kept, "keep") or (kept.done and kept is visit.jobs.get("refit")):
         st.rerun()
+    if kept.done:
+        pinned(visit)
     frame.end_page()
 if kept is None:
     show.headline("Keep a model first.")
-    if problem:
-        show.note(problem, "error")
     st.write("Press **Keep this model** on a selector's page, and this page says whom to call.")
     label, page = ("Go to LP-SVM", "lp_svm") if visit.table else ("Load a table", "data")
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
-    if visit.pinned:
-        models.pinned(visit)
+    if visit.models:
+        pinned(visit)
     frame.end_page()
 
 with st.sidebar:
+    sidebar.model_box(visit)
     sidebar.customers(given)
     sidebar.economics(visit, kept)
-    sidebar.base_rate(given, kept)
+    sidebar.base_rate(visit, kept)
     sidebar.saved_model(visit, kept)
 
 model, upload, job = kept.model, inputs.source(visit, kept), inputs.scoring(visit, kept)
@@ -79,7 +80,7 @@ tabs: dict[str, Callable[[], None]] = {
     "Whom to call": call_list or calls.nobody,
     "The model": partial(models.quality, kept, scored if is_new else None),
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
-    "Pinned models": partial(models.pinned, visit),
+    "Pinned models": partial(pinned, visit),
     "Hand over": partial(hand_over, visit, kept, plan, count),
 }
 widgets.tabs(tabs, "campaign_tab")

@@ -13,6 +13,7 @@ frame.need_solver()
 from churnsift.core.comparison.run import in_force, set_aside
 from churnsift.core.report import comparison as tables
 from churnsift.pages.ui.compare import views
+from churnsift.pages.ui.compare.running import start as start_comparison
 
 with st.sidebar:
     top = st.container()
@@ -21,14 +22,14 @@ with st.sidebar:
 visit.linked = visit.settings.replace(max_attributes=visit.caps.get(views.SLOT))
 unused = set_aside(visit.settings.replace(c2=None))
 
-record, job = views.record_of(visit), visit.jobs.get(views.SLOT)
+record, job = visit.compared, visit.jobs.get(views.SLOT)
 running = job is not None and not job.done
 latest = record.comparison  # read once: the job replaces it as lines finish
 comparison = latest and latest.only(methods)
 is_stale = latest is not None and record.question != question
 complete = [line.method for line in latest.lines if line.complete] if latest else []
 waiting = [method for method in methods if is_stale or method not in complete]
-start = partial(views.start, visit, table, question, methods)
+start = partial(start_comparison, visit, table, question, methods)
 
 with top:
     idle = running or not waiting

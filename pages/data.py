@@ -10,13 +10,12 @@ from churnsift.core.charts.effect_charts import churn_rate_figure, distribution_
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data import limits
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import frame, show, widgets
-from churnsift.pages.ui.data import forms, role_editor
-from churnsift.pages.ui.visit import link, state
-from churnsift.pages.ui.visit.uploads import Upload
+from churnsift.pages.ui.data import forms, role_editor, work
+from churnsift.pages.ui.visit import arrival, link, state, visitors
 
 PREVIEW_ROWS = 200
 STEPS = {
@@ -28,13 +27,6 @@ STEPS = {
     "4. Put it to work": "Campaign gives a call list, SQL and a report. Present is for the room.",
 }
 visit = state.current()
-
-
-def uploader(label: str) -> None:
-    def take(name: str, content: bytes) -> None:
-        visit.propose(Upload(name, content, TableOptions()))
-
-    widgets.uploader(label, "upload", take)
 
 
 def demo_button(key: str, primary: bool = False) -> None:
@@ -49,8 +41,7 @@ def demo_button(key: str, primary: bool = False) -> None:
 def profiles(table: Table) -> None:
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
-    key, name, change = visit.preference("profile_column", None)
-    name = name if name in columns else ordered[0]
+    key, name, change = visit.preference("profile_column", ordered[0], columns)
     widgets.select("Column", key, {option: option for option in ordered}, name, change, width=420)
     column, found = columns[name], profile(table, name)
     show.heading(
@@ -73,7 +64,7 @@ def columns_tab(table: Table) -> None:
 
 def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(table.typed_notices)
-    if isinstance(upload.content, bytes) and visit.loaded:
+    if isinstance(upload.content, bytes) and not upload.demo and visit.loaded:
         forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
 
 
@@ -94,7 +85,18 @@ if table is None or upload is None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.heading("Upload your table")
-        uploader(f"CSV, Excel or Parquet, as exported; up to {limits.MAX_ROWS:,} rows")
+        label = f"CSV, Excel or Parquet, as exported; up to {limits.MAX_ROWS:,} rows"
+        work.table_uploader(visit, label)
+        with st.container(horizontal=True):
+            with st.popover("Open a project"):
+                work.project_uploader(visit)
+            work.earlier_work(visit)
+            if not visit.is_empty:
+                work.save_button(visit)
+            if visit.refused or visitors.register.of(arrival.owner()):
+                work.forget_button(visit)
+            work.sign_out_button()
+        st.caption(work.holding())
     with right:
         show.heading("Or try a demo")
         for position, (key, demo) in enumerate(DEMOS.items()):
@@ -142,9 +144,18 @@ with st.container():  # one place, however many notes: the role table must keep 
 with st.container(horizontal=True):
     widgets.page_button("Find the attributes", "lp_svm", type="primary")
     with st.popover("Load another table"):
-        uploader("CSV, Excel or Parquet")
+        st.caption("It replaces this table, with its roles, rules and searches. Models stay.")
+        work.table_uploader(visit, "CSV, Excel or Parquet")
         for key in DEMOS:
             demo_button(key)
+    work.save_button(visit)
+    with st.popover("Open a project"):
+        st.caption("The work that is open now stays, under Earlier work.")
+        work.project_uploader(visit)
+    work.earlier_work(visit)
+    work.forget_button(visit)
+    work.sign_out_button()
+show.aside(f"{work.holding()} {work.contents(visit)}")
 
 
 widgets.tabs(

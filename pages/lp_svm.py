@@ -75,7 +75,7 @@ with st.container():
         if not view.stale:
             tuning.hint(visit, table, result)
     with st.container(horizontal=True):
-        model_views.keep_buttons(result, view.stale)
+        model_views.keep_buttons(result, view.study, view.stale)
         revealed = model_views.reveal_button(result)
         if not running and (view.stale or not view.study.finished):
             widgets.button("Continue the proof", "prove", prove_again)

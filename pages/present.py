@@ -22,9 +22,12 @@ STYLE = """<style>
 .cs-footnote { font-size: 1.15rem; }
 </style>"""
 
-kept = visit.kept if visit.kept and visit.kept.table is table else None
-asked = kept.settings if kept else visit.asked
+if named := visit.models.kept:
+    named.catch_up()
+# The kept model comes with its own roles and split, also if those have changed since.
+kept = named.result if named and named.is_of(visit.upload) else None
 view = answers.last_view(visit, table)
+table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
 known = kept or (view.result if view and view.asked == asked and view.path.is_proven else None)
 
 
@@ -48,7 +51,8 @@ if not scenes:
 
 counts = [len(scene.names) for scene in scenes]
 opening = max((count for count in counts if count <= own_count), default=counts[0])
-start, count = count_slider.follow(visit, (asked, kept), counts, opening)
+subject = asked.model_dump_json(), named and kept and named.key
+start, count = count_slider.follow(visit, subject, counts, opening)
 if kept or count != own_count:
     visit.linked = by_count(asked).replace(max_attributes=count)
 
@@ -64,6 +68,9 @@ if kept and kept.settings.method.startswith("bilevel") and own_count in counts:
 if asked.costs or asked.budget is not None:
     footnote += " Other counts ignore costs."
 st.html(f'{STYLE}<p class="cs-footnote">{footnote}</p>')
+if named and not kept:
+    why = "is of another table" if named.result else "comes from a model file, without its table"
+    show.note(f"These are the LP-SVM page's models, since the kept one, {named.name}, {why}.")
 shown = {name for scene in scenes for name in scene.names}
 if suspects := [c.name for c in table.attributes if c.suspect and c.name in shown]:
     show.note(f"{' and '.join(suspects)} may be known only after a customer has left.", "warning")

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
@@ -24,9 +22,3 @@ settings.load_profile("seeded")
 def browser():
     with open_browser() as chromium:
         yield chromium
-
-
-@pytest.fixture(autouse=True)
-def own_main_module(monkeypatch):
-    """AppTest leaves a page as `__main__`, which a later test's child process would then run."""
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

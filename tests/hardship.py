@@ -44,23 +44,48 @@ def _relay(source, target, delay):
         under_way.put((0, b""))
 
 
-@contextmanager
-def delayed(url, latency):
-    """Yield an address that reaches the local server at `url` with this round trip, in ms."""
+class Line:
+    """`url` reaches the local server at `target` with this round trip, in ms."""
 
-    def accept(listener):
+    def __init__(self, target, latency):
+        self._port, self._delay = urlsplit(target).port, latency / 2000
+        self._listener, self._open, self._is_cut = socket.create_server(("127.0.0.1", 0)), [], False
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+
+    def _accept(self):
         while True:
-            near = listener.accept()[0]
-            far = socket.create_connection(("127.0.0.1", urlsplit(url).port))
+            near = self._listener.accept()[0]
+            if self._is_cut:
+                near.close()
+                continue
+            far = socket.create_connection(("127.0.0.1", self._port))
+            self._open += [near, far]
             for source, target in ((near, far), (far, near)):
                 target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                _in_thread(_relay, source, target, latency / 2000)
+                _in_thread(_relay, source, target, self._delay)
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        _in_thread(accept, listener)
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        with suppress(OSError):
-            listener.shutdown(socket.SHUT_RDWR)
+    @contextmanager
+    def cut(self):
+        self._is_cut = True
+        for connection in self._open:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        yield
+        self._is_cut = False
+
+    def __enter__(self):
+        _in_thread(self._accept)
+        return self
+
+    def __exit__(self, *_):
+        with self._listener, suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def delayed(url, latency):
+    with Line(url, latency) as line:
+        yield line.url
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """Running a page without a browser."""
 
+import sys
 from html import unescape
 
+from streamlit.proto.Common_pb2 import FileURLs
+from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 from streamlit.testing.v1 import AppTest
 
 from churnsift.core.data.options import TableOptions
 from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.visit.state import Visit
-from churnsift.pages.ui.visit.uploads import Upload
 from support import INPUTS
 
 SCRIPT = """
@@ -17,25 +20,30 @@ frame.run_page(st.session_state["page"])
 """
 SLOTS = (
     *("proof", "curves", "recommend", "trust", "concave"),
-    *("bilevel", "kkt", "compare", "keep", "score"),
+    *("bilevel", "kkt", "compare", "keep", "score", "refit", "present"),
 )
 
 
 class Pages:
-    """One visitor. `source` is a file among the inputs, a frame, or an address as a dict."""
+    """One visitor. `source` is an input's name, a frame, an address as a dict, or a visit."""
 
     def __init__(self, page, source="clean.csv", **settings):
         load_kernels()
-        self.visit, self.app = Visit(), AppTest.from_string(SCRIPT, default_timeout=120)
-        self.app.session_state["page"], self.app.session_state["visit"] = page, self.visit
-        self.visit.preferences |= {"rules_open": True, "options_open": True}
+        self.app = AppTest.from_string(SCRIPT, default_timeout=120)
+        self.app.session_state["page"] = page
         if isinstance(source, dict):
             self.app.query_params.update(source)
+            self.draw()
         else:
-            self.visit.has_arrived = True
-            self.upload(source)
-            self.visit.change(**settings)
-        self.run()
+            self.app.session_state["visit"] = source if isinstance(source, Visit) else Visit()
+            if not isinstance(source, Visit):
+                self.upload(source)
+                self.visit.change(**settings)
+        self.run(rules_open=True, options_open=True)
+
+    @property
+    def visit(self):
+        return self.app.session_state["visit"]
 
     def upload(self, source):
         named = isinstance(source, str)
@@ -43,7 +51,9 @@ class Pages:
         self.visit.load(Upload(source if named else "table", content, TableOptions()))
 
     def draw(self):
+        main = sys.modules["__main__"]
         self.app.run()
+        sys.modules["__main__"] = main  # or a later test's child process would run the page
         assert not self.app.exception
 
     def run(self, page=None, **tabs):
@@ -65,7 +75,9 @@ class Pages:
 
     @property
     def address(self):
-        return {k: v if isinstance(v, list) else [v] for k, v in self.app.query_params.items()}
+        """Without the name of the work."""
+        query = self.app.query_params.items()
+        return {k: v if isinstance(v, list) else [v] for k, v in query if k != "work"}
 
     def widget(self, name):
         key = self.visit.bindings.peek(name).key
@@ -74,6 +86,12 @@ class Pages:
     def set(self, name, value):
         self.widget(name).set_value(value)
         self.draw()
+        return self.run()
+
+    def give(self, name, file, content):
+        """Put a file into an upload box."""
+        record = UploadedFileRec("id", file, "", content)
+        self.visit.bindings.peek(name).on_change(UploadedFile(record, FileURLs()))
         return self.run()
 
     def click_chart(self, name, data):

@@ -75,14 +75,8 @@ def test_the_installed_wheel_works_anywhere_and_writes_nothing_into_itself(
     assert set(packages.rglob("*")) == installed
 
 
-def test_a_checkout_runs_with_only_its_requirements_and_can_ask_for_a_sign_in(tmp_path, browser):
+def test_a_checkout_runs_with_only_its_requirements(tmp_path, browser):
     scripts, _ = environment(tmp_path / "env")
     command = [scripts / "python", "-m", "streamlit", "run", ROOT / "app.py"]
     with serve(command, tmp_path) as url:
         Dashboard(browser, url, "lp-svm?demo=subscription").sees("Proven. No set")
-    (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit" / "secrets.toml").write_text(f'[auth]\ncookie_secret = "{"x" * 32}"\n')
-    with serve(command, tmp_path) as url:
-        dashboard = Dashboard(browser, url, "lp-svm?demo=subscription")
-        dashboard.sees("Sign in to use churnsift.")
-        assert not dashboard.chips.count()

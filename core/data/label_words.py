@@ -4,6 +4,7 @@ import re
 
 from churnsift.core.data.names import plain, words
 
+SAYS_CHURN = 4  # the `name_rank` of a name that says nothing else
 _CHURN = re.compile(
     r"churn\w*|attrit\w*|exit(ed)?|left|leaver?|lost|cancel+(ed|ation|ado|ada|o|ou|amento|acion)?|"
     r"terminated|lapsed?|defected|unsubscribed|quit|resigned|departed|dropout|turnover|closed|"
@@ -103,4 +104,4 @@ def name_rank(name: str) -> int:
         return 0
     if len(core) > 1:
         return 3
-    return 5 if "churn" in "".join(parts) else 4
+    return 5 if "churn" in "".join(parts) else SAYS_CHURN

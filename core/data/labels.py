@@ -9,7 +9,14 @@ from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.errors import InputError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.data.label_words import answer, label_key, meaning, name_rank, rank_by_values
+from churnsift.core.data.label_words import (
+    SAYS_CHURN,
+    answer,
+    label_key,
+    meaning,
+    name_rank,
+    rank_by_values,
+)
 from churnsift.core.data.names import find_column, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
@@ -146,7 +153,7 @@ def _guess_target(frame: pd.DataFrame, names: list[str], positive: str | None) -
         # "Cancelled orders" beside "target" is a doubt; "Churn" beside it is not.
         rivals = [n for n in ranks if len(seen[n].texts) == 2 and n not in best]
         rivals = [n for n in rivals if not _same_partition(seen[best[0]], seen[n])]
-        if ranks[best[0]] >= 4 or all(ranks[name] == 1 for name in rivals):
+        if ranks[best[0]] >= SAYS_CHURN or all(ranks[name] == 1 for name in rivals):
             return best[0]
         best += rivals
     raise _which_column(frame, names, best, positive)

@@ -26,8 +26,11 @@ from churnsift.core.data.table import Table
 def load_table(
     source: Source, options: TableOptions = DEFAULTS, name: str = "", require: Collection[str] = ()
 ) -> Table:
+    return table_of(read_sheet(source, options, name), options, require)
+
+
+def table_of(sheet: Sheet, options: TableOptions, require: Collection[str]) -> Table:
     """A column in `require` that would be left out is put back, unless it is dropped."""
-    sheet = read_sheet(source, options, name)
     table = build_table(sheet, options)
     roles = {column.name: column.role for column in table.columns}
     dropped = {find_column(column, list(roles), "drop") for column in options.drop}

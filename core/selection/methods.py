@@ -5,7 +5,8 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.lp_svm import concave
 from churnsift.core.selection.lp_svm.exact import ExactSelector
-from churnsift.core.selection.task import Selection, Selector, Task
+from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.task import Selection, Task
 from churnsift.core.settings import Method
 
 

@@ -1,21 +1,17 @@
 """What every selector is given, and what it gives back."""
 
 import copy
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 from propcache import cached_property
 
-from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.metrics import Scores, fewest_as_good, measure
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.search.engine import Search
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.solver import Solver
@@ -99,32 +95,3 @@ class Task:
         """The cheapest point within one standard error of the best validation score."""
         scores = [point.model.validation.of(self.settings.metric) for point in path]
         return path[fewest_as_good(scores)]
-
-
-class Selector(ABC):
-    """A method at work on a task. One thread runs it, and any other may read it meanwhile.
-
-    `asked` is the task itself, or one narrowed by the settings in `reads`.
-    """
-
-    reads: ClassVar[tuple[str, ...]] = ("time_limit",)  # these need no new search
-    search: Search[Any] | None = None  # of a method that can be saved and continued
-    path: tuple[PathPoint, ...] = ()  # so far, if it is kept current
-
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.whole_path = False  # also when the settings ask for one point of it
-        self.live = False  # it is read while it runs
-        self.on_progress: Callable[[], None] = lambda: None
-
-    @property
-    @abstractmethod
-    def ready(self) -> bool:
-        """Whether there is a selection to read."""
-
-    @abstractmethod
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
-        """Work until done or told to end."""
-
-    @abstractmethod
-    def selection(self, asked: Task) -> Selection: ...

@@ -1,11 +1,17 @@
 """From the options of `churnsift fit`, as flags or as keywords, to a table and settings."""
 
 import os
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
-from churnsift.core.base.errors import OptionError
-from churnsift.core.data.load import load_table
+from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.data.label_words import SAYS_CHURN, name_rank
+from churnsift.core.data.load import load_table, read_sheet, table_of
+from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.frames import cell_text
+from churnsift.core.data.reading.grid import Sheet
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
 from churnsift.core.model.final import FinalModel
@@ -13,20 +19,55 @@ from churnsift.core.model.saved import SavedModel
 from churnsift.core.settings import Settings
 
 
+def label_options(model: FinalModel, sheet: Sheet, options: TableOptions) -> TableOptions:
+    """With the model's own label, however this file spells its values. It is never guessed."""
+    target = model.origin.target
+    if not (found := matching(target.column, list(sheet.frame.columns))):
+        raise TableError(
+            f"The model learnt from the column '{target.column}', which this file lacks. Add it, "
+            "or give the file's label that name.",
+            "target",
+        )
+    cells = sheet.frame[found[0]]
+    if (churners := cells[target.outcomes(cells)[0]]).empty:
+        raise TableError(
+            f"In the model's '{target.column}', '{target.positive}' means churned, and no row of "
+            "this file says that. Use a file whose outcomes are known, in the same words.",
+            "positive",
+        )
+    return options.replace(target=found[0], positive=cell_text(churners.iloc[0]).strip())
+
+
+def _like(
+    model: FinalModel, source: Source, reading: dict[str, Any], require: Collection[str]
+) -> Table:
+    options = model.table_options.replace(**reading)
+    sheet, column = read_sheet(source, options), model.origin.target.column
+    if "target" in reading:
+        return table_of(sheet, options, require)
+    if options.target is None and not matching(column, list(sheet.frame.columns)):
+        with suppress(InputError):  # another table altogether, whose label is beyond doubt
+            table = table_of(sheet, options, require)
+            if name_rank(table.target) >= SAYS_CHURN:
+                return table
+    if "positive" in reading:
+        return table_of(sheet, options.replace(target=column), require)
+    return table_of(sheet, label_options(model, sheet, options), require)
+
+
 def read_inputs(
     source: Source | Table, like: str | os.PathLike[str] | FinalModel | None = None, **options: Any
 ) -> tuple[Table, Settings]:
     """The options override those of the saved model `like`."""
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
-    base, settings = TableOptions(), Settings()
-    if like is not None:
-        model = like if isinstance(like, FinalModel) else SavedModel.load(like)
-        base, settings = model.table_options, model.settings
-    settings = settings.replace(**options)
-    if not isinstance(source, Table):
-        source = load_table(source, base.replace(**reading), require=settings.require)
-    else:
-        liked = base.model_dump(exclude_defaults=True)
+    model = like if like is None or isinstance(like, FinalModel) else SavedModel.load(like)
+    settings = (model.settings if model else Settings()).replace(**options)
+    if isinstance(source, Table):
+        liked = model.table_options.model_dump(exclude_defaults=True) if model else {}
         if late := [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]:
             raise OptionError("The table is read already. Give these options to read_table.", *late)
+    elif model:
+        source = _like(model, source, reading, settings.require)
+    else:
+        source = load_table(source, TableOptions.checked(**reading), require=settings.require)
     return source, settings.replace(seed=source.options.seed)

@@ -1,6 +1,7 @@
 """Studies kept for a slider: going back to earlier settings brings their search back."""
 
 import threading
+from collections.abc import Iterator
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
@@ -42,6 +43,15 @@ class RecentStudies:
         """The study for `key_of` some settings, if it has a result."""
         study = self._studies.get(key)
         return study if study and study.ready else None
+
+    def __iter__(self) -> Iterator[Study]:
+        """The least recently used first."""
+        return iter(self._studies.values())
+
+    def keep_only(self, settings: Settings) -> None:
+        wanted = key_of(settings)
+        with self._lock:
+            self._studies = {key: study for key, study in self._studies.items() if key == wanted}
 
     def _room(self) -> int:
         """A study takes about four times its matrix, for each fold."""

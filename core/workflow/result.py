@@ -33,6 +33,13 @@ class Result:
     def model(self) -> Candidate:
         return self.selection.model
 
+    @property
+    def identity(self) -> str:
+        """The same for two results on one table that are the same model, found the same way."""
+        fit, settings = self.model.fit, self.settings
+        how = settings.method, self.task.svm, settings.preparation
+        return repr((*how, self.task.names(self.model.attributes), round(fit.intercept, 6) + 0.0))
+
     @cached_property
     def formula(self) -> Formula:
         return make_formula(self.task.dataset, self.model.attributes, self.model.fit)

@@ -4,14 +4,16 @@ import os
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from churnsift.core.base.blas import one_blas_thread
-from churnsift.core.base.control import Control, throttled
+from churnsift.core.base.control import Control, Ending, throttled
 from churnsift.core.base.errors import InputError, OptionError, StoppedError
+from churnsift.core.base.files import read_up_to, write_atomically
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
+from churnsift.core.data.limits import MAX_UNPACKED_BYTES
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.evaluation.stability import Stability, stability
@@ -20,10 +22,17 @@ from churnsift.core.selection.bilevel.search import Standings
 from churnsift.core.selection.methods import SELECTORS, KktSelector
 from churnsift.core.selection.prepare import make_rules, make_task
 from churnsift.core.selection.search.checkpoint import Checkpoint
-from churnsift.core.selection.task import PathPoint, Selector, Task
+from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.task import PathPoint, Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import Result
+
+
+class SearchState(NamedTuple):
+    settings: Settings
+    checkpoint: bytes
+    ending: Ending
 
 
 class Study:
@@ -69,10 +78,34 @@ class Study:
         selector = SELECTORS[self.settings.method](task)
         self.dataset, selector.live = task.dataset, self._live
         if self._file and selector.search:
-            self._checkpoint = Checkpoint(Path(self._file), task, selector.search)
-            self._checkpoint.restore()
-            self._checkpoint.save()  # a file that cannot be written should fail now
+            self._checkpoint = Checkpoint(task, selector.search)
+            if Path(self._file).exists():
+                content = read_up_to(self._file, MAX_UNPACKED_BYTES)
+                self._checkpoint.load(content, os.fspath(self._file))
+            self._save()  # a file that cannot be written should fail now
         return selector
+
+    def _save(self) -> None:
+        if self._file and self._checkpoint:
+            write_atomically(self._file, self._checkpoint.dump())
+
+    def state(self) -> SearchState | None:
+        """What `resume` needs, also while the search runs. None if there is no search yet."""
+        if (selector := self._selector) is None or (search := selector.search) is None:
+            return None
+        ending = search.ending  # first: the checkpoint may be further on, but never behind
+        return SearchState(self.settings, Checkpoint(selector.task, search).dump(), ending)
+
+    def resume(self, state: SearchState) -> None:
+        """Take up where another study was, without searching."""
+        load_kernels()
+        with self._turn, one_blas_thread():
+            selector = self._start(Control(), Pool())
+            assert selector.search
+            Checkpoint(selector.task, selector.search).load(state.checkpoint, "The search")
+            selector.search.ending = "stopped" if state.ending == "running" else state.ending
+            selector.search.prepared |= state.ending == "finished"
+            self._selector = selector
 
     def _task_for(self, selector: Selector, asked: Settings | None) -> Task:
         own = selector.task
@@ -97,13 +130,12 @@ class Study:
             selector = self._selector = self._selector or self._start(control, pool)
             task = self._task_for(selector, asked)
             limited = control.within(task.settings.time_limit)
-            save = self._checkpoint.save if self._checkpoint else lambda: None
             selector.whole_path |= path
-            selector.on_progress = throttled(save, 0.5, 1.0)
+            selector.on_progress = throttled(self._save, 0.5, 1.0)
             try:
                 selector.run(task, limited, pool)
             finally:
-                save()
+                self._save()
             self._seconds_left = limited.seconds_left
             if self._resample:
                 count = len(selector.selection(task).model.attributes)
@@ -119,6 +151,10 @@ class Study:
     def finished(self) -> bool:
         """Whether an exact search has settled all that it was last asked."""
         return bool(self._selector and (search := self._selector.search) and search.finished)
+
+    @property
+    def running(self) -> bool:
+        return self._turn.locked()
 
     @property
     def path(self) -> tuple[PathPoint, ...]:
@@ -142,6 +178,23 @@ class Study:
             selection = selector.selection_of(count)
         selection = replace(selection, notices=(*selection.notices, *self._notices))
         return Result(self.table, task, selection, self._stability)
+
+    def verdict_on(self, earlier: Result) -> Result:
+        """A result that this study gave before, with what can be said of it now."""
+        asked, count = earlier.settings, len(earlier.model.attributes)
+        if (now := self.result(asked)).identity == earlier.identity:
+            return now
+        # It may still be the best of its own count.
+        if isinstance(self._selector, BilevelSelector):
+            now = self.result(asked, count)
+        elif earlier.task.rules.even:
+            now = self.result(asked.replace(c2=None, max_attributes=count))
+        certificate = now.selection.certificate
+        if now.identity != earlier.identity:
+            claim = "The search went on after this model was taken, and now prefers another set."
+            changes = {"claim": claim, "ended": "finished"}
+            certificate = earlier.selection.certificate.model_copy(update=changes)
+        return replace(earlier, selection=replace(earlier.selection, certificate=certificate))
 
     def with_path(self, result: Result, pool: Pool | None = None) -> Result:
         """The same answer, and the path as far as the rest of the time limit takes it."""

@@ -13,7 +13,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
 from churnsift.pages.ui import downloads, progress, show, widgets
-from churnsift.pages.ui.visit import link, state, visitors
+from churnsift.pages.ui.visit import arrival, link, state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.sign_in import may_enter
 
@@ -77,25 +77,28 @@ def run_page(page: str) -> None:
     st.html(STYLE)
     if not may_enter():
         return
-    visit = state.current()
-    if not visit.has_arrived:
-        link.read_link(visit)
-        visit.has_arrived = True
-    visitors.note_visit(visit)
-    visit.bindings.hear(st.session_state.to_dict())
-    visit.bindings.carry_out()
-    scripts = st.container(key="browser")
-    with st.container():
-        if visit.proposed:
-            with st.spinner("Reading the table"):
-                visit.load_proposed()
-    if visit.destination not in (None, page):
-        st.switch_page(script_of(str(visit.destination)))
-    visit.destination = None
-    _draw(visit, page)
-    if visit.bindings.carry_out():
-        st.rerun()
-    link.write_link(visit)
+    scripts, top = st.container(key="browser"), st.container()
+    visit = arrival.visit_of_tab()
+    with visit.turn:  # the run of a session that was just replaced may not have ended
+        visit.bindings.turn_to(page)
+        visit.bindings.hear(st.session_state.to_dict())
+        visit.bindings.carry_out()
+    with top:
+        visit = arrival.move_on(visit)
+    with visit.turn:
+        with top:
+            if visit.proposed:
+                with st.spinner("Reading the table"):
+                    visit.load_proposed()
+            for text, tone in visit.bindings.news:
+                show.note(text, tone)
+        if visit.destination not in (None, page):
+            st.switch_page(script_of(str(visit.destination)))
+        visit.destination = None
+        _draw(visit, page)
+        if visit.bindings.carry_out():
+            st.rerun()
+        link.write_link(visit)
     with scripts:
         _script(key="script", data=downloads.waiting(visit))
     _solver_job()  # after the page, so that the first one does not wait for it

@@ -41,7 +41,11 @@ TEST = (
     "when the model changes."
 )
 KEEP = "Make this the model for the Campaign and Present pages."
-PIN = "Pinned models stand side by side on the Campaign page."
+PIN = "Pinned models stand side by side on the Campaign page, until you remove them."
+PROJECT = (
+    "One file with the table, your choices, models and searches. It contains customer rows, so "
+    "share it only as you would the table."
+)
 VERIFY = "Solve the same SVM again with CVXPY and Clarabel, an independent solver."
 SPLIT = (
     "Training rows fit the model, validation rows guide choices, and test rows only judge the "

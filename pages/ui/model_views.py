@@ -16,23 +16,14 @@ from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import METRICS, Scores
 from churnsift.core.report import effects, scores, sentences, trust
+from churnsift.core.workflow.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import Study
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit import state
 
 MOST_EFFECTS = 12
-
-
-def identity(result: Result) -> tuple[Any, ...]:
-    """What makes two results the same model."""
-    return (
-        result.table,
-        result.task.svm,
-        result.settings.preparation,
-        result.model.attributes,
-        result.model.fit.intercept,
-    )
 
 
 def figures(found: Scores, rows: str) -> list[show.Figure]:
@@ -64,25 +55,35 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     )
 
 
-def keep_buttons(result: Result, stale: bool) -> None:
+def keep_buttons(result: Result, study: Study, stale: bool) -> None:
     visit = state.current()
-    is_kept = visit.kept is not None and identity(visit.kept) == identity(result)
-    is_pinned = any(identity(pinned) == identity(result) for pinned in visit.pinned)
-    if is_kept:
+    assert visit.loaded
+    models, upload = visit.models, visit.loaded.in_force
+    if known := models.find(result, upload):
+        known.follow(result, study)
+
+    def pin() -> NamedModel:
+        (model := models.add(result, upload)).follow(result, study)
+        return model
+
+    useless = not result.attributes
+    if known and known is models.kept:
         widgets.page_button("Kept: go to Campaign", "campaign", type="primary")
     else:
-        keep = partial(setattr, visit, "kept", result)
-        widgets.button("Keep this model", "keep", keep, stale, type="primary", help=helps.KEEP)
-    label, pin = "Pinned" if is_pinned else "Pin", partial(visit.pin, result)
-    widgets.button(label, "pin", pin, is_pinned or stale, help=helps.PIN)
+        look = {"type": "primary", "help": NO_ATTRIBUTES if useless else helps.KEEP}
+        widgets.button(
+            "Keep this model", "keep", lambda: models.keep(pin()), stale or useless, **look
+        )
+    label, help_ = "Pinned" if known else "Pin", NO_ATTRIBUTES if useless else helps.PIN
+    widgets.button(label, "pin", pin, bool(known) or stale or useless, help=help_)
 
 
 def reveal_button(result: Result) -> bool:
     """Tell whether this model's test scores are revealed."""
-    seen: dict[str, object] = state.current().remember("revealed", None, dict)
-    revealed = seen.get("model") == identity(result)
-    toggle = partial(seen.update, model=None if revealed else identity(result))
+    seen, reveal = state.current().move("revealed", None, "")
+    revealed = seen == result.identity
     label = "Hide test scores" if revealed else "Reveal test scores"
+    toggle = partial(reveal, "" if revealed else result.identity)
     widgets.button(label, "reveal", toggle, help=helps.TEST)
     return revealed
 
@@ -142,7 +143,7 @@ def can_i_trust_it(result: Result) -> None:
         rows = trust.stand_in_table(result, stand_ins(result.task, attributes, control))
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
-    job = visit.jobs.ensure("trust", (identity(result), settings), check)
+    job = visit.jobs.ensure("trust", (result.identity, settings), check)
     if progress.follow(job, "trust", 0.3) and job.value:
         rows, found = job.value
         left, right = st.columns(2, gap="large")
@@ -163,9 +164,9 @@ def can_i_trust_it(result: Result) -> None:
 
 def _verify(result: Result) -> None:
     jobs, fit = state.current().jobs, result.model.fit
-    start = partial(jobs.start, "verify", identity(result), lambda _: result.verify())
+    start = partial(jobs.start, "verify", result.identity, lambda _: result.verify())
     widgets.button("Verify this model", "verify", start, help=helps.VERIFY)
-    if job := jobs.get("verify", identity(result)):
+    if job := jobs.get("verify", result.identity):
         progress.watch(job, "verify")
         if reference := job.value:
             agrees = reference.agrees_with(fit.objective)

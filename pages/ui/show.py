@@ -63,6 +63,11 @@ def heading(text: str, detail: str = "") -> None:
     st.html(f'<h2 class="cs-heading">{escape(text)} <span>{escape(detail)}</span></h2>')
 
 
+def aside(text: str) -> None:
+    """A caption that may hold a user's text."""
+    st.html(f'<p class="cs-aside">{escape(text)}</p>')
+
+
 def lines(texts: Iterable[str | Notice]) -> None:
     items = "".join(f"<li>{escape(on_page(text))}</li>" for text in texts)
     st.html(f'<ul class="cs-lines">{items}</ul>')

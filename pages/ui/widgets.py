@@ -3,6 +3,7 @@
 `name` is unique on a page. `on_change` hears only what the user does: see `bindings`.
 """
 
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -37,10 +38,16 @@ def bound(name: str, value: Any, on_change: OnChange, **more: Any) -> Iterator[s
 
 
 def button(label: str, name: str, action: Action, disabled: bool = False, **look: Any) -> None:
-    visit = state.current()
+    bindings = state.current().bindings
     if not disabled:
-        visit.bindings.offer(name, action)
-    st.button(label, name, on_click=lambda: visit.bindings.press(name), disabled=disabled, **look)
+        bindings.offer(name, action)
+    own = weakref.ref(bindings)  # Streamlit keeps `press` after the visitor's data is forgotten
+
+    def press() -> None:
+        if live := own():
+            live.press(name)
+
+    st.button(label, name, on_click=press, disabled=disabled, **look)
     problem(name)
 
 
@@ -215,7 +222,7 @@ def fold(label: str, name: str, draw: Callable[[], None]) -> None:
 def tabs(views: Mapping[str, Callable[[], None]], name: str) -> None:
     """Only the open tab is computed and drawn."""
     visit, titles = state.current(), list(views)
-    with bound(*visit.preference(name, titles[0])) as key:
+    with bound(*visit.preference(name, titles[0], titles)) as key:
         first, chosen = visit.bindings.first_value(name), visit.preferences[name]
         with st.tabs(titles, default=first, key=key, on_change="rerun")[titles.index(chosen)]:
             views[chosen]()

@@ -59,7 +59,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     enter(dashboard, "what_if_0_number", 30)
     dashboard.sees("with your changes")
     dashboard.tab("Pinned models")
-    dashboard.sees("B (kept)")
+    dashboard.sees("Model B (kept)")
 
     dashboard.tab("Hand over")
     scores = SavedModel.load(download(dashboard, "Download the model", tmp_path)).score(table)

@@ -13,7 +13,7 @@ from churnsift.cli.main import main
 from churnsift.core.data.table import Table
 from churnsift.pages.ui.visit import visitors
 
-visitors.STOP_AFTER, visitors.FORGET_AFTER, visitors.ROUND_SECONDS = 0.5, 1, 0.3
+visitors.CLOSE_AFTER, visitors.ROUND_SECONDS = 0.5, 0.3
 
 # Not gc.get_objects, which breaks a tuple that another thread is building.
 tables = weakref.WeakSet()
@@ -29,8 +29,10 @@ main([])
 """
 
 
-@pytest.mark.parametrize("searching", [False, True])
-def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path, searching):
+@pytest.mark.parametrize(("searching", "forgets"), [(False, False), (True, False), (True, True)])
+def test_the_table_of_a_visitor_who_left_or_forgot_it_is_freed(
+    browser, tmp_path, searching, forgets
+):
     def tables_become(count):
         for _ in range(300):
             if (tmp_path / "tables").read_text().split()[-1] == str(count):
@@ -38,7 +40,8 @@ def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path, searching):
             time.sleep(0.1)
         return False
 
-    with serve([sys.executable, "-c", SERVER], tmp_path) as url:
+    hold = {} if forgets else {"CHURNSIFT_HOLD_MINUTES": "0.02"}
+    with serve([sys.executable, "-c", SERVER], tmp_path, hold) as url:
         dashboard = Dashboard(browser, url)
         if searching:
             dashboard.press("Retail bank")
@@ -50,5 +53,10 @@ def test_the_table_of_a_visitor_who_left_is_freed(browser, tmp_path, searching):
             dashboard.go("LP-SVM")
             dashboard.sees("Proven.")
         assert tables_become(1)
-        dashboard.page.context.close()
+        if forgets:
+            dashboard.go("Data")
+            dashboard.press("Forget my data")
+            dashboard.press("Yes, forget it all")
+        else:
+            dashboard.page.context.close()
         assert tables_become(0)

@@ -10,10 +10,10 @@ import pytest
 import churnsift
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.selection.kkt import milp
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.data import role_editor
 from churnsift.pages.ui.lp_svm import answers, tuning
-from churnsift.pages.ui.visit.uploads import Upload
 from pagetest import Pages
 from support import INPUTS
 

@@ -6,9 +6,10 @@ import pytest
 from churnsift.core.base.errors import InputError
 from churnsift.core.data import limits
 from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.visit import visitors
 from churnsift.pages.ui.visit.state import Visit
-from churnsift.pages.ui.visit.uploads import Upload
+from pagetest import Pages
 from support import INPUTS, ROOT
 
 
@@ -19,33 +20,67 @@ def visit():
     return visit
 
 
-def test_a_visitor_who_leaves_loses_their_cores_and_then_their_memory(visit):
-    connected, released = {"a"}, []
-    register = visitors.Register(connected.__contains__, released.append)
+HOLD = 720 * 60
+
+
+def test_work_and_its_searches_are_held_until_the_time_is_up(visit):
+    connected, closed = {"a"}, []
+    register = visitors.Register(connected.__contains__, closed.append)
     job = visit.jobs.start("search", None, lambda control: control.event.wait(60))
     table = weakref.ref(visit.table)
-    register.note("a", visit, 0)
-    register.sweep(10_000)
+    assert register.take(visit, "owner", "a", 0)
+    register.sweep(left := 10 * HOLD)
     connected.clear()
-    register.sweep(10_000 + visitors.STOP_AFTER - 1)
-    assert not job.control.stopped
-    register.sweep(10_000 + visitors.STOP_AFTER)
+    register.sweep(left + HOLD - 1)
+    assert (closed, job.control.stopped) == (["a"], False)
+    assert [held.visit for held in register.of("owner")] == [visit]
+    assert register.of("another") == []
+    register.sweep(left + HOLD)
     assert job.wait(10)
-    assert table() is not None
-    register.sweep(10_000 + visitors.FORGET_AFTER)
-    assert (table(), released) == (None, ["a"])
+    assert (table(), register.of("owner")) == (None, [])
+
+
+def test_work_goes_to_a_new_session_only_once_the_old_one_has_gone(visit):
+    connected = {"a", "b"}
+    register = visitors.Register(connected.__contains__, print)
+    assert register.take(visit, "owner", "a", 0)
+    assert not register.take(visit, "owner", "b", 1)
+    connected.remove("a")
+    assert register.take(visit, "owner", "b", 2)
+
+
+def test_forgetting_empties_all_of_one_browsers_work_and_no_others(visit):
+    register, second, other = visitors.Register(lambda _: True, print), Visit(), Visit()
+    second.loaded = other.loaded = visit.loaded
+    for work, owner, session in ((visit, "me", "a"), (second, "me", "b"), (other, "you", "c")):
+        register.take(work, owner, session, 0)
+    register.forget("me")
+    assert (visit.is_empty, second.is_empty, other.is_empty) == (True, True, False)
 
 
 def test_a_table_that_a_job_held_to_the_last_is_freed_in_a_later_round(visit):
     register, table = visitors.Register(lambda _: False, print), weakref.ref(visit.table)
     held = [visit.table]
     held.append(held)  # only the collector can free this
-    register.note("a", visit, 0)
-    register.sweep(visitors.FORGET_AFTER)
+    register.take(visit, "owner", "a", 0)
+    register.sweep(HOLD)
     del held
     assert table() is not None
-    register.sweep(visitors.FORGET_AFTER + 1)
+    register.sweep(HOLD + 1)
     assert table() is None
+
+
+def test_while_the_user_is_away_only_the_search_on_view_is_held():
+    pages = Pages("lp_svm")
+    pages.set("c1", 1.0)
+    studies = pages.visit.recall("answers").studies
+    pages.visit.jobs.stop_all()
+    register = visitors.Register(lambda _: False, print)
+    register.take(pages.visit, "owner", "a", 0)
+    register.sweep(visitors.TRIM_AFTER - 1)
+    assert len(list(studies)) > 1
+    register.sweep(visitors.TRIM_AFTER)
+    assert [study.settings.c1 for study in studies] == [1.0]
 
 
 def test_a_newer_job_stops_the_older(visit):
@@ -70,6 +105,3 @@ def test_the_server_is_private_and_agrees_with_the_code():
     assert config["server"]["address"] == "127.0.0.1"
     assert config["browser"]["gatherUsageStats"] is False
     assert config["server"]["maxUploadSize"] * 10**6 == limits.MAX_FILE_BYTES
-    assert (
-        config["server"]["disconnectedSessionTTL"] > visitors.FORGET_AFTER + visitors.ROUND_SECONDS
-    )

@@ -164,15 +164,15 @@ def picture(dashboard):
 
 
 def presenting(chosen):
-    kept = chosen.kept is not None and chosen.kept_split == chosen.split
-    return kept, dict(chosen.kept if kept else chosen.settings)
+    """The kept model's split, if there is one, and the settings."""
+    return chosen.kept_split, dict(chosen.kept or chosen.settings)
 
 
 def present(dashboard, chosen):
     subject = kept, settings = presenting(chosen)
     if chosen.presented and chosen.presented[0] != subject:
         chosen.presented = None
-    if (found := chosen.fit(settings)) is None:
+    if (found := chosen.fit(settings, split=kept)) is None:
         assert "Nothing to present" in text_of(dashboard)
         return chosen.settings
     if "No attribute tells" in text_of(dashboard):

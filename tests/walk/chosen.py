@@ -80,10 +80,10 @@ class Chosen:
         if self.split | options != self.split:
             self.split |= options
             self.searched, self.compared, self.presented = [], None, None
-            self.kept_split = self.kept_split and self.kept_split | {"reread": True}
 
-    def fit(self, settings, *more):
-        return answer("fit", self.file, *flags(self.split, settings), "--time-limit=600", *more)
+    def fit(self, settings, *more, split=None):
+        options = flags(split or self.split, settings)
+        return answer("fit", self.file, *options, "--time-limit=600", *more)
 
     @property
     def bilevel(self):
@@ -99,7 +99,7 @@ class Chosen:
 
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""
-        split = {name: self.kept_split[name] for name in SPLIT}
+        split = self.kept_split
         model = self.file.with_name(f"model-{hash(flags(split, self.kept))}.json")
         if not model.exists():
             assert churnsift("fit", self.file, *flags(split, self.kept), f"--out={model}")[0] == 0

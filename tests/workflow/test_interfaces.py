@@ -73,7 +73,7 @@ def on_the_page(file, options):
     pages.set("bilevel_cap", options["max_attributes"])
     pages.press("start")
     pages.press("keep")
-    return pages.visit.kept
+    return pages.visit.models.kept.result
 
 
 @settings(max_examples=24)

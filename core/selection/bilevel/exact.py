@@ -8,7 +8,8 @@ from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import BilevelSearch, describe_aim
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.task import PathPoint, Selection, Selector, Task
+from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 EMPTY_WINS = Notice(

@@ -8,7 +8,8 @@ from churnsift.core.base.wording import counted
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
-from churnsift.core.selection.task import PathPoint, Selection, Selector, Task
+from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.tolerances import CERTAIN
 
 

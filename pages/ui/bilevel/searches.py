@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
+from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.recent import RecentStudies, key_of
 from churnsift.core.workflow.study import Study
 from churnsift.pages.ui.visit.jobs import Jobs
+from churnsift.pages.ui.visit.state import Visit
 
 
 @dataclass
@@ -14,6 +16,7 @@ class Searches:
     studies: RecentStudies
     shown: Study | None = None
     picked: int | None = None  # a count of the study shown, in place of its winner
+    _started: Settings | None = None
 
     def show(self, settings: Settings) -> bool:
         """Turn to these settings' study, and tell whether there is one."""
@@ -29,5 +32,14 @@ class Searches:
 
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
-        self.picked, open_study = None, partial(self.studies.open, settings)
+        self.picked, self._started = None, settings
+        open_study = partial(self.studies.open, settings)
         jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))
+
+    def running_for(self, jobs: Jobs) -> Settings | None:
+        job = jobs.get("bilevel")
+        return self._started if job and job.is_at_work else None
+
+
+def searches_of(visit: Visit, table: Table) -> Searches:
+    return visit.remember("searches", None, lambda: Searches(RecentStudies(table)))

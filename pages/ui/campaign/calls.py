@@ -1,7 +1,8 @@
 """Whom to call: the profit curve, its cut-off, and the list."""
 
+from collections.abc import Callable
+from dataclasses import astuple
 from functools import partial
-from weakref import ref
 
 import pandas as pd
 import streamlit as st
@@ -12,19 +13,25 @@ from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.scoring import Scored
 from churnsift.pages.ui import downloads, show, widgets
-from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
 
 SHOWN_ROWS = 200
 
 
+def _cut_off(visit: Visit, plan: Plan) -> tuple[int, Callable[[int], None]]:
+    """A moved cut-off lasts until the model, the customers or the prices change."""
+    kept, file = visit.models.kept, visit.campaign.file
+    prices = [float(v) if isinstance(v, int) else v for v in astuple(plan.economics)]
+    subject = kept and (kept.key, kept.base_rate), file and file.name, len(plan.order), prices
+    count, move = visit.move("contacts", subject, plan.best)
+    return min(max(count, 0), plan.most), lambda to: move(int(to))
+
+
 def current_plan(visit: Visit, scored: Scored) -> tuple[Plan, int]:
-    """The plan, and how many it contacts. A moved cut-off lasts until the plan changes."""
-    given = inputs.of(visit)
-    plan = visit.remember("plan", (scored, given.economics), lambda: Plan(scored, given.economics))
-    if given.count and given.count[0]() is not plan:
-        given.count = None
-    return plan, given.count[1] if given.count else plan.best
+    """The plan, and how many it contacts."""
+    economics = visit.campaign.economics
+    plan = visit.remember("plan", (scored, economics), lambda: Plan(scored, economics))
+    return plan, _cut_off(visit, plan)[0]
 
 
 def context(visit: Visit, scored: Scored, name: str | None) -> str:
@@ -38,7 +45,7 @@ def context(visit: Visit, scored: Scored, name: str | None) -> str:
         sentences = [f"Scored {name}.", *filter(None, [scored.realised_sentence])]
         if scored.flagged:
             sentences.append(f"Flagged {counted(scored.flagged, 'row')}: see below the list.")
-    if inputs.of(visit).has_example_prices:
+    if visit.campaign.has_example_prices:
         sentences.append("The value and costs are examples: enter your own.")
     return " ".join(sentences)
 
@@ -113,11 +120,7 @@ def list_buttons(plan: Plan, count: int) -> None:
 
 def whom_to_call(visit: Visit, plan: Plan, count: int, is_new: bool) -> None:
     """`is_new` is false for the table that the model was fitted on."""
-    given, scored, owner, most = inputs.of(visit), plan.scored, ref(plan), plan.most
-
-    def move(to: int) -> None:
-        given.count = owner, min(int(to), most)
-
+    scored, most, move = plan.scored, plan.most, _cut_off(visit, plan)[1]
     left, right = st.columns([3, 2], gap="large")
     with left:
         widgets.chart(profit_figure(plan, count, 270), "profit", move)

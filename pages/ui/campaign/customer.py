@@ -2,6 +2,8 @@
 
 import math
 import re
+from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -30,12 +32,8 @@ def _label(name: str) -> str:
     return f"{fence} {' '.join(name.split())} {fence}"
 
 
-def _control(term: Effect, spread: Spread, value: Any, key: str, changes: dict[str, Any]) -> None:
+def _control(term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange) -> None:
     value, label = None if pd.isna(value) else value, _label(term.name)
-
-    def change(new: Any) -> None:
-        changes[term.name] = new
-
     if isinstance(term, Levels):
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:
@@ -71,13 +69,26 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         with right:
             show.note(error.notice, "warning")
         return
-    changes: dict[str, Any] = visit.remember("what if", (scored, row), dict)
+    kept, file = visit.models.kept, visit.campaign.file
+    subject = kept and kept.key, file and file.name, len(scored.frame), row
+    changes, set_changes = visit.move("what if", subject, dict[str, Any]())
+
+    def alter(name: str, new: Any) -> None:
+        nonlocal changes  # a second change may come before the page is drawn again
+        set_changes(changes := changes | {name: new.isoformat() if isinstance(new, date) else new})
+
     with left:
         show.heading("What if…")
         for k, term in enumerate(model.formula.terms):
             value = changes.get(term.name, scored.frame[term.name].iloc[row])
-            _control(term, model.spreads[term.name], value, f"what_if_{k}_{term.kind}", changes)
-        widgets.button("Back to the real values", "to_real", changes.clear, not changes)
+            _control(
+                term,
+                model.spreads[term.name],
+                value,
+                f"what_if_{k}_{term.kind}",
+                partial(alter, term.name),
+            )
+        widgets.button("Back to the real values", "to_real", partial(set_changes, {}), not changes)
     customer = what_if(scored, row, changes)
     risk, changed = scored.probabilities[row], customer.probabilities[0]
     with right:

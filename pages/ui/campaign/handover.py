@@ -9,15 +9,15 @@ from churnsift.core.export.html import to_html
 from churnsift.core.export.sql import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
 from churnsift.pages.ui import downloads, show, widgets
-from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
 
 def _query(visit: Visit, kept: Kept) -> None:
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)))
+        name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)), DIALECTS)
         titles = {key: option.title for key, option in DIALECTS.items()}
         widgets.select("Database", name, titles, dialect, change)
         name, table, change = visit.preference("sql_table", "")
@@ -31,15 +31,18 @@ def _query(visit: Visit, kept: Kept) -> None:
 
 def hand_over(visit: Visit, kept: Kept, plan: Plan | None, count: int) -> None:
     # Example prices must not reach a manager as if they were findings.
-    priced = None if inputs.of(visit).has_example_prices else plan
-    left, right = st.columns(2, gap="large")
+    priced = None if visit.campaign.has_example_prices else plan
+    left, middle, right = st.columns(3, gap="large")
     with left:
         show.heading("For the manager", "opens offline, prints, holds no customer rows")
         report = partial(to_html, kept.model, kept.result, priced, count)
         downloads.button("Download the report", "churn_report.html", report, type="primary")
         if plan and not priced:
             st.caption("Enter your own value and costs, and it includes the campaign.")
-    with right:
+    with middle:
         show.heading("For next month", "scores a new file here or on the command line")
         downloads.button("Download the model", "model.json", kept.model.to_bytes, type="primary")
+    with right:
+        show.heading("For a colleague", "all of this work; it contains customer rows")
+        work.save_button(visit)
     _query(visit, kept)

@@ -1,20 +1,13 @@
-"""The kept model's own scores and charts, and the pinned models beside it."""
-
-from functools import partial
+"""The kept model's own scores and charts."""
 
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.base.wording import number
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
-from churnsift.core.metrics import METRICS
 from churnsift.core.model.scoring import Scored
 from churnsift.core.report import effects, final_model, scores, sentences
-from churnsift.core.workflow.result import Result
-from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui import show
 from churnsift.pages.ui.campaign.inputs import Kept
-from churnsift.pages.ui.model_views import identity
-from churnsift.pages.ui.visit.state import Visit
 
 
 def quality(chosen: Kept, new: Scored | None) -> None:
@@ -52,58 +45,3 @@ def quality(chosen: Kept, new: Scored | None) -> None:
             for _, index, change in new.drift.itertuples(index=False)
         ]
     show.small_table(table)
-
-
-def _facts(result: Result, names: list[str]) -> dict[str, str]:
-    settings, found = result.settings, result.model.validation
-    facts = {
-        "Table": result.table.name,
-        "Method": f"{settings.method}, {'not ' * (not result.selection.certificate.proven)}proven",
-        "Model": f"{settings.loss}, {settings.shape}, C1 {number(result.task.svm.c1)}",
-    }
-    for metric in METRICS:
-        estimate = found.of(metric)
-        facts[f"{sentences.title(metric)}, validation rows"] = (
-            f"{sentences.score(estimate.value, metric)} ({sentences.interval(estimate, metric)})"
-        )
-    facts["Attributes"] = str(len(result.attributes))
-    # The space keeps an attribute named "Table" apart from the row above.
-    return facts | {f"{name} ": "●" * (name in result.attributes) for name in names}
-
-
-def pinned(visit: Visit) -> None:
-    results = list({identity(r): r for r in [*visit.pinned, *filter(None, [visit.kept])]}.values())
-    if not visit.pinned:
-        show.note("Press Pin on the LP-SVM or Bilevel page to compare a few models here.")
-        return
-    names = list(dict.fromkeys(name for result in results for name in result.attributes))
-    letters = dict(zip("ABCDEFGHIJ", results, strict=False))
-    columns = {
-        f"{letter}{' (kept)' * (result is visit.kept)}": _facts(result, names)
-        for letter, result in letters.items()
-    }
-
-    def keep(result: Result) -> None:
-        before, visit.kept = visit.kept, result
-        if before and all(identity(before) != identity(other) for other in visit.pinned):
-            visit.pin(before)
-
-    def unpin(result: Result) -> None:
-        visit.pinned = [other for other in visit.pinned if identity(other) != identity(result)]
-
-    with st.container(horizontal=True):
-        for letter, result in letters.items():
-            if result is not visit.kept:
-                # Named after the model, since the letters shift when one is unpinned.
-                widgets.button(f"Keep {letter}", f"keep_{id(result)}", partial(keep, result))
-                widgets.button(
-                    f"Unpin {letter}",
-                    f"unpin_{id(result)}",
-                    partial(unpin, result),
-                    type="tertiary",
-                )
-    show.small_table(pd.DataFrame(columns).reset_index(names=""))
-    st.caption(
-        "Where the intervals overlap widely, prefer the model with fewer attributes. A bilevel "
-        "model was chosen on validation rows, so its scores here are optimistic."
-    )

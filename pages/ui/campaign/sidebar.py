@@ -8,11 +8,12 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.project.content import CampaignInputs
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign import inputs
-from churnsift.pages.ui.campaign.inputs import CampaignInputs, Kept
+from churnsift.pages.ui.campaign.inputs import Kept
 from churnsift.pages.ui.visit.state import Visit
-from churnsift.pages.ui.visit.uploads import Upload
 
 HELP = {
     "file": "It needs only the model's attributes and the identifier, in any order.",
@@ -24,18 +25,24 @@ HELP = {
     "save_rate": "The share of contacted churners who stay. Only a trial can measure it.",
     "capacity": "The most customers that can be contacted.",
     "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
-    "corrects the risks, and leaves the ranking alone.",
+    "corrects the risks of every model of that table, and leaves the ranking alone.",
     "model": "The selector pages' controls also move to this model's settings.",
     "refit": "Load these customers as your table, and choose attributes and fit again with this "
-    "model's settings. The table needs labels.",
+    "model's settings. They need the model's own label column. This model stays pinned.",
 }
 
 
 def model_uploader(visit: Visit) -> None:
-    def take(_: str, content: bytes) -> None:
-        inputs.load_model(visit, content)
-
+    take = partial(inputs.load_model, visit)
     widgets.uploader("Load a saved model", "model_file", take, help=HELP["model"])
+
+
+def model_box(visit: Visit) -> None:
+    models = {model.key: model for model in visit.models}
+    names, kept = {key: model.name for key, model in models.items()}, visit.models.kept
+    widgets.select(
+        "Kept model", "kept", names, kept and kept.key, lambda key: visit.models.keep(models[key])
+    )
 
 
 def customers(given: CampaignInputs) -> None:
@@ -61,7 +68,7 @@ def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
 
 
 def economics(visit: Visit, kept: Kept) -> None:
-    given = inputs.of(visit)
+    given = visit.campaign
     now = given.economics
 
     def change(name: str, new: Any) -> None:
@@ -111,13 +118,13 @@ def economics(visit: Visit, kept: Kept) -> None:
     )
 
 
-def base_rate(given: CampaignInputs, kept: Kept) -> None:
+def base_rate(visit: Visit, kept: Kept) -> None:
     calibration = kept.model.calibration
     widgets.number(
         "Churn rate of all customers, %",
         "base_rate",
         calibration.base_rate and calibration.base_rate * 100,
-        lambda new: inputs.set_base_rate(given, kept, new and new / 100),
+        lambda new: visit.models.set_base_rate(kept.named, new and new / 100),
         (0.01, 99.99),
         optional=True,
         placeholder=f"As in the table: {calibration.churn_rate:.1%}",
@@ -129,5 +136,5 @@ def saved_model(visit: Visit, kept: Kept) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
         if upload := inputs.source(visit, kept):
-            refit = partial(inputs.refit, visit, kept.model, upload)
+            refit = partial(inputs.refit, visit, kept, upload)
             widgets.button("Refit on these customers", "refit", refit, help=HELP["refit"])

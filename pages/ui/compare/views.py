@@ -1,7 +1,6 @@
 """The Compare page's controls and views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from html import escape
 
@@ -16,7 +15,6 @@ from churnsift.core.comparison.run import (
     MOST_ATTRIBUTES,
     SECONDS,
     Comparison,
-    compare,
     shared_settings,
     title_of,
 )
@@ -26,44 +24,13 @@ from churnsift.core.metrics import MEASURES, Measure
 from churnsift.core.report import comparison as tables
 from churnsift.core.report import sentences
 from churnsift.core.settings import Settings
+from churnsift.core.workflow.project.content import Compared
 from churnsift.pages.ui import controls, downloads, show, widgets
+from churnsift.pages.ui.compare.running import SLOT
 from churnsift.pages.ui.visit.state import Visit
 
-SLOT = "compare"
 SHADE = f"background:{style.tint(style.ACCENT, 0.16)}"
 CELLS = {"best": f"{SHADE};font-weight:700;text-decoration:underline", "tied": SHADE, "behind": ""}
-
-
-@dataclass
-class Record:
-    """The visitor's latest comparison. Its job replaces `comparison` as lines finish."""
-
-    question: Settings | None = None
-    comparison: Comparison | None = None
-    count: int | None = None  # until the visitor picks one, validation rows do
-
-
-def record_of(visit: Visit) -> Record:
-    return visit.remember(SLOT, None, Record)
-
-
-def start(visit: Visit, table: Table, asked: Settings, methods: Sequence[str]) -> None:
-    """Lines that already answer this question are kept."""
-    record, job = record_of(visit), visit.jobs.get(SLOT)
-    if job and not job.done:  # a second click, before the button was disabled
-        return
-    if record.question != asked:
-        record.question, record.comparison = asked, None
-    known = record.comparison.lines if record.comparison else ()
-
-    def publish(comparison: Comparison) -> None:
-        record.comparison = comparison
-
-    visit.jobs.start(
-        SLOT,
-        None,
-        lambda control: compare(table, asked, methods, control, asked.time_limit, publish, known),
-    )
 
 
 def method_ticks(visit: Visit) -> list[str]:
@@ -79,7 +46,7 @@ def method_ticks(visit: Visit) -> list[str]:
 def question(visit: Visit, table: Table) -> Settings:
     """What the comparison uses of the other pages' settings, with its own cap and time limit."""
     most = visit.caps.get(SLOT) or MOST_ATTRIBUTES
-    name, seconds, change = visit.preference("compare_seconds", int(SECONDS))
+    name, seconds, change = visit.preference("compare_seconds", int(SECONDS), range(1, 3601))
     with st.expander("More options"):
         set_most = partial(visit.set_cap, SLOT)
         widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
@@ -92,14 +59,14 @@ def question(visit: Visit, table: Table) -> Settings:
 
 
 def measure_box(visit: Visit) -> Measure:
-    name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)))
+    name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)), MEASURES)
     titles = {option: sentences.title(option) for option in MEASURES}
     help_ = "Changes what is shown, and nothing that is chosen."
     widgets.select("Score on test rows", name, titles, measure, change, help=help_)
     return measure
 
 
-def count_slider(record: Record, comparison: Comparison) -> int:
+def count_slider(record: Compared, comparison: Comparison) -> int:
     counts = comparison.counts
     count = (record.count if record.count in counts else comparison.count) or counts[0]
     if len(counts) > 1:
@@ -151,7 +118,7 @@ def answer(comparison: Comparison, measure: Measure, count: int) -> None:
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
     name, zoom, change = visit.preference("compare_zoom", False)
     figure = figures.curves(comparison, measure, count, zoom)
-    widgets.chart(figure, "compare_curves", partial(setattr, record_of(visit), "count"))
+    widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
 
 

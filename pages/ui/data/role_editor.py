@@ -8,9 +8,9 @@ import streamlit as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.table import Table
+from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.state import Visit
-from churnsift.pages.ui.visit.uploads import Upload
 
 
 def with_role(upload: Upload, name: str, role: str) -> Upload:

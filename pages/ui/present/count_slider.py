@@ -1,8 +1,5 @@
 """Where the slider inside Present's picture stands."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -15,17 +12,11 @@ _listen = st.components.v2.component(
 )
 
 
-@dataclass
-class Position:
-    count: int
-
-
-def follow(visit: Visit, subject: Hashable, counts: list[int], opening: int) -> tuple[int, int]:
+def follow(visit: Visit, subject: object, counts: list[int], opening: int) -> tuple[int, int]:
     """The count to draw the picture with, and the one on view. They differ after a move, because
     a new picture would take the slider out of the presenter's hand."""
-    position = visit.remember("count position", subject, lambda: Position(opening))
-    count = position.count if position.count in counts else opening
-    move = partial(setattr, position, "count")
+    count, move = visit.move("presented count", subject, opening)
+    count = count if count in counts else opening
     with widgets.bound(
         "count_slider", count, move, options=counts, read=lambda state: state["count"]
     ) as key:

@@ -14,6 +14,7 @@ from typing import Any
 
 from churnsift.core.base.errors import InputError
 from churnsift.pages.ui.remedies import on_page
+from churnsift.pages.ui.show import Tone
 
 RETIRED = 32  # widgets that are still listened to, since the browser may not have replaced them yet
 
@@ -38,6 +39,7 @@ class Bindings:
     newer report interrupts the script at any such call."""
 
     problems: dict[str, str] = field(default_factory=dict)  # with the last action, by name
+    news: list[tuple[str, Tone]] = field(default_factory=list)  # of the same, for the whole page
     _live: dict[str, Widget] = field(default_factory=dict)
     _retired: deque[Widget] = field(default_factory=lambda: deque(maxlen=RETIRED))
     _page: str = ""
@@ -83,7 +85,7 @@ class Bindings:
         shown = [w for w in (*self._retired, *self._live.values()) if w.key in state]
         changes = [(w, value) for w in shown if (value := w.read(state[w.key])) != w.value]
         if changes:
-            self.problems = {}
+            self.problems, self.news = {}, []
         for widget, value in changes:
             widget.value, self._actions = value, None
             widget.refused = not self._attempt(widget.name, widget.on_change, value)
@@ -100,10 +102,15 @@ class Bindings:
             return False
         while self._pressed:
             if action := self._actions.get(name := self._pressed.popleft()):
-                self.problems, self._actions = {}, None  # the next press waits for its effect
+                self.problems, self.news = {}, []
+                self._actions = None  # the next press waits for its effect
                 self._attempt(name, action)
                 return True
         return False
+
+    def turn_to(self, page: str) -> None:
+        if self._page not in ("", page):
+            self.news = []
 
     def begin_page(self, page: str) -> None:
         if page != self._page:  # the browser mounts every widget anew

@@ -42,6 +42,10 @@ class Job(Generic[Value]):
     def done(self) -> bool:
         return self._done.is_set()
 
+    @property
+    def is_at_work(self) -> bool:
+        return not (self.done or self.control.stopped)
+
     def wait(self, seconds: float) -> bool:
         return self._done.wait(seconds)
 

@@ -1,9 +1,11 @@
 """The address, which holds a demo and its settings so that a view can be shared.
 
-It names columns only for a demo, whose names are ours.
+It names columns only for a demo, whose names are ours. It also names the tab's work, which opens
+only in the browser that made it.
 """
 
 import contextlib
+from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
@@ -12,8 +14,8 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.pages.ui.visit.state import Visit
-from churnsift.pages.ui.visit.uploads import Upload
+from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui.visit.state import Address, Visit
 
 PRICES = ("c1", "c2")  # these mean something only for the table that they were chosen on
 FIELDS = (
@@ -21,6 +23,7 @@ FIELDS = (
     *("max_attributes", "loss", "shape", "class_weight", "scale", "metric"),
     *("max_levels", "rule", "folds"),
 )
+WORK = "work"
 RULES = ("require", "forbid", "cost", "budget")
 
 
@@ -28,32 +31,60 @@ def open_demo(visit: Visit, key: str) -> None:
     visit.load(Upload(f"{DEMOS[key].title} (made-up)", DEMOS[key].make(), TableOptions(), key))
 
 
-def read_link(visit: Visit) -> None:
+def query() -> Address:
+    """The parameters that are ours."""
+    own = (WORK, "demo", *FIELDS, *RULES)
+    return {name: st.query_params.get_all(name) for name in st.query_params if name in own}
+
+
+def _demo(query: Address) -> str | None:
+    return demo if (demo := query.get("demo", [""])[-1]) in DEMOS else None
+
+
+def names_same_demo(visit: Visit, query: Address) -> bool:
+    """Or none. Otherwise the user has edited the address, and wants that demo."""
+    return _demo(query) in (None, visit.upload and visit.upload.demo) or query in visit.addresses
+
+
+def _apply(visit: Visit, query: Address, names: Iterable[str]) -> None:
     """A value that makes no sense is ignored, and the rest of the link still works."""
-    query, settings = st.query_params, Settings()
-    asked: dict[str, Any] = {name: query[name] for name in FIELDS if name in query}
-    if (demo := query.get("demo")) in DEMOS:
-        open_demo(visit, str(demo))
-        asked |= {name: list(dict.fromkeys(query.get_all(name))) for name in ("require", "forbid")}
-        asked["costs"] = dict(entry.rpartition("=")[::2] for entry in query.get_all("cost"))
-        asked["budget"] = query.get("budget")
-    for name, value in asked.items():
+    settings, is_demo = visit.settings, _demo(query) is not None
+    for name in names:
+        value: Any = (values := query[name])[-1]
+        if name in ("require", "forbid"):
+            value = list(dict.fromkeys(values))
+        elif name == "cost":
+            name, value = "costs", dict(entry.rpartition("=")[::2] for entry in values)
         with contextlib.suppress(InputError):
-            settings = settings.replace(**{name: value})
-    if visit.table is None:
-        prices = {name: getattr(settings, name) for name in PRICES}
-        visit.offered = {name: price for name, price in prices.items() if price is not None}
-        settings = settings.replace(**dict.fromkeys(PRICES))
-    visit.restore(settings)
-    visit.caps = dict.fromkeys(("bilevel", "compare"), settings.max_attributes)
+            changed = settings.replace(**{name: value})
+            if is_demo or (name in FIELDS and name not in PRICES):
+                settings = changed
+            elif name in PRICES:
+                visit.offered[name] = getattr(changed, name)
+            if name == "max_attributes":
+                visit.caps = dict.fromkeys(("bilevel", "compare"), changed.max_attributes)
+    if settings != visit.settings:
+        visit.restore(settings)
+
+
+def read_link(visit: Visit, query: Address) -> None:
+    if demo := _demo(query):
+        open_demo(visit, demo)
+    _apply(visit, query, [name for name in (*FIELDS, *RULES) if name in query])
+
+
+def read_edits(visit: Visit, query: Address) -> None:
+    """The visit is the truth, but for a value that the user has typed into its address."""
+    if query not in visit.addresses:
+        last = visit.addresses[-1] if visit.addresses else query
+        edited = [k for k in (*FIELDS, *RULES) if k in query and query[k] != last.get(k)]
+        _apply(visit, query, edited)
 
 
 def write_link(visit: Visit) -> None:
-    settings, defaults, query = visit.linked or visit.asked, Settings(), st.query_params
-    own = ("demo", *FIELDS, *RULES)
-    new: dict[str, Any] = {name: query.get_all(name) for name in query if name not in own}
-    demo = visit.upload and visit.upload.demo
-    if demo:
+    settings, defaults = visit.linked or visit.asked, Settings()
+    new: dict[str, Any] = {}
+    if demo := visit.upload and visit.upload.demo:
         new["demo"] = demo
     for name in FIELDS:
         if (value := getattr(settings, name)) != getattr(defaults, name):
@@ -62,8 +93,14 @@ def write_link(visit: Visit) -> None:
         costs = [f"{name}={cost}" for name, cost in settings.costs.items()]
         rules = [settings.require, settings.forbid, costs, settings.budget]
         new |= {k: rule for k, rule in zip(RULES, rules, strict=True) if rule or rule == 0}
+    if not visit.is_empty:
+        new[WORK] = visit.key
+    address = {k: list(map(str, v if isinstance(v, tuple | list) else [v])) for k, v in new.items()}
+    if (address,) != visit.addresses[-1:]:
+        visit.addresses = (*visit.addresses[-1:], address)
+    ours, shown = query(), st.query_params
     # Always: the address that the browser last sent may be older than the one that it shows.
-    query.from_dict(new)
+    shown.from_dict({name: shown.get_all(name) for name in shown if name not in ours} | address)
 
 
 def omission(visit: Visit) -> str | None:

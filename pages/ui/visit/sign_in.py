@@ -1,14 +1,54 @@
 """The gate before every page."""
 
-import streamlit as st
+import logging
+import threading
+from importlib.util import find_spec
 
+import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
+
+from churnsift.core.base.errors import FileError, OptionError
 from churnsift.pages.ui import show
+
+_was_required = threading.Event()
+
+
+def is_required() -> bool:
+    """Secrets that cannot be read might ask for a sign-in, so they raise."""
+    try:
+        if "auth" in st.secrets.to_dict():
+            _was_required.set()  # for good: a file that is being replaced must open no door
+    except (StreamlitSecretNotFoundError, OSError, UnicodeError) as error:
+        if getattr(error, "error_id", None) != "no-secrets-found":
+            raise FileError(
+                f"The secrets cannot be read, so nobody is let in. {str(error).rstrip('.')}. "
+                "Save secrets.toml as valid TOML, in UTF-8 without a byte-order mark."
+            ) from None
+    return _was_required.is_set()
+
+
+def check_setup() -> None:
+    if is_required() and not find_spec("authlib"):
+        raise OptionError(
+            "The secrets ask for a sign-in, which needs the team extra. Install it, as in "
+            "pip install '.[team]'."
+        )
+
+
+def user() -> str:
+    return f"{st.user.get('iss')} {st.user.get('sub')}" if _was_required.is_set() else ""
 
 
 def may_enter() -> bool:
     """With an [auth] section in the secrets, nobody gets further without signing in."""
-    if st.secrets.load_if_toml_exists() and "auth" in st.secrets and not st.user.is_logged_in:
-        show.headline("Sign in to use churnsift.")
-        st.button("Sign in", type="primary", on_click=st.login)
+    try:
+        if not is_required() or st.user.get("is_logged_in"):
+            return True
+    except FileError as error:
+        logging.getLogger("churnsift").error("%s", error)
+        show.headline("churnsift is closed, because its sign-in settings cannot be read.")
+        show.note("Tell whoever runs this server. Its log has the details.", "error")
         return False
-    return True
+    show.headline("Sign in to use churnsift.")
+    st.button("Sign in", type="primary", on_click=st.login)
+    return False

@@ -1,8 +1,10 @@
-"""Everything that one visitor has loaded, set and found. Visitors share none of it."""
+"""Everything that one browser tab has loaded, set and found. Tabs share nothing that changes."""
 
-from collections.abc import Callable, Hashable
+import secrets
+import threading
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import streamlit as st
 
@@ -10,45 +12,48 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
-from churnsift.pages.ui.visit import uploads
+from churnsift.core.workflow import uploads
+from churnsift.core.workflow.project.content import Compared, Work
+from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui.show import Tone
 from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.jobs import Jobs
-from churnsift.pages.ui.visit.uploads import Loaded, Upload
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.result import Result
     from churnsift.pages.ui.downloads import Download
 
 Value = TypeVar("Value")
-MOST_PINNED = 4
+Address = dict[str, list[str]]
 SIZING = {"c2", "max_attributes", "require", "forbid", "costs", "budget"}
 
 
-@dataclass
-class Visit:
-    loaded: Loaded | None = None
+@dataclass(eq=False)
+class Visit(Work):
+    """The work, and what the dashboard needs around it. It outlasts Streamlit's sessions."""
+
+    key: str = field(default_factory=lambda: secrets.token_hex(4))  # in the address; no secret
+    session: str | None = None  # the one that shows it, or did last
+    turn: threading.RLock = field(default_factory=threading.RLock)  # held while a page runs
+    # Gives the visit that this tab is to show from now on.
+    leave_for: "Callable[[], Visit] | None" = None
+
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
     refused: tuple[Upload, InputError] | None = None
-
-    # The LP-SVM page's settings. Other pages add their own method and cap to them.
-    settings: Settings = field(default_factory=Settings)
-    caps: dict[str, int | None] = field(default_factory=dict)  # by page
-    picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
     offered: dict[str, float] = field(default_factory=dict)  # C1 and C2 from an old address
-    preferences: dict[str, Any] = field(default_factory=dict)  # these outlast the table
-
-    kept: "Result | None" = None  # "the model"
-    pinned: "list[Result]" = field(default_factory=list)
     jobs: Jobs = field(default_factory=Jobs)
     _memory: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
     polls: dict[str, Callable[[], None]] = field(default_factory=dict)
     bindings: Bindings = field(default_factory=Bindings)
     downloads: "dict[str, Download]" = field(default_factory=dict)
-    has_arrived: bool = False  # the address has been read
+    addresses: tuple[Address, ...] = ()  # the last two written; the browser may lag by one
     linked: Settings | None = None  # for the address, if the page does not show `asked`
     destination: str | None = None  # the page that a button leads to
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.loaded or self.models)
 
     @property
     def upload(self) -> Upload | None:
@@ -70,6 +75,13 @@ class Visit:
             return self.settings
         return self.settings.replace(budget=cost)
 
+    @property
+    def bilevel(self) -> Settings:
+        """What the bilevel selector is to answer."""
+        return self.settings.replace(
+            method="bilevel", c2=None, max_attributes=self.caps.get("bilevel")
+        )
+
     def load(self, upload: Upload) -> None:
         """Read a table. If that raises InputError, the table that was loaded stays."""
         before, self.loaded = self.upload, uploads.read(upload, self.loaded)
@@ -78,6 +90,7 @@ class Visit:
             self.bindings.forget_widgets()
         self.jobs.stop_all()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
+        self.compared, self.moves = Compared(), {}
         self.restore(self.settings)
 
     def propose(self, upload: Upload) -> None:
@@ -122,6 +135,11 @@ class Visit:
     def set_cap(self, page: str, cap: int | None) -> None:
         self.caps[page] = cap
 
+    def tell(self, text: str, tone: Tone = "info") -> Self:
+        """Show this above the page, until the next action."""
+        self.bindings.news.append((text, tone))
+        return self
+
     def go_to(self, page: str) -> None:
         self.destination = page
 
@@ -133,25 +151,41 @@ class Visit:
         value: Value = memory[slot][1]
         return value
 
-    def preference(self, name: str, default: Any) -> tuple[str, Any, Callable[[Any], None]]:
+    def recall(self, slot: str) -> Any:
+        """What `remember` holds there, if anything."""
+        return self._memory.get(slot, (None, None))[1]
+
+    def preference(
+        self, name: str, default: Any, among: Collection[Any] | None = None
+    ) -> tuple[str, Any, Callable[[Any], None]]:
         """A widget's name, value and `on_change`, for a choice that only its own view reads."""
 
         def change(value: Any) -> None:
             self.preferences[name] = value
 
-        return name, self.preferences.setdefault(name, default), change
+        # Another release's project may hold a value that this one does not offer.
+        value = self.preferences.get(name)
+        if type(value) is not type(default) or (among is not None and value not in among):
+            change(value := default)
+        return name, value, change
 
-    def pin(self, result: "Result") -> None:
-        others = [pinned for pinned in self.pinned if pinned is not result]
-        self.pinned = [*others, result][-MOST_PINNED:]
+    def move(
+        self, name: str, subject: object, default: Value
+    ) -> tuple[Value, Callable[[Value], None]]:
+        """A value and its setter, for a choice that lasts while the table and `subject` do.
+        The subject's `repr` must be the same in another process."""
+        moves, about = self.moves, repr(subject)
+        held, value = moves.get(name, (about, default))
+        if held != about or type(value) is not type(default):
+            del moves[name]
+            value = default
+        return value, lambda new: moves.update({name: (about, new)})
 
     def forget(self) -> None:
         self.jobs.stop_all()
-        vars(self).update(vars(Visit()))
+        vars(self).update(vars(Visit(session="")))  # so that a tab which shows it arrives anew
 
 
 def current() -> Visit:
-    if "visit" not in st.session_state:
-        st.session_state["visit"] = Visit()
     visit: Visit = st.session_state["visit"]
     return visit

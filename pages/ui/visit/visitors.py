@@ -1,70 +1,155 @@
-"""Giving back the cores and the memory of visitors who have left."""
+"""Holding each browser's work while it is away, and giving the memory back afterwards."""
 
 import asyncio
+import ctypes
 import gc
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 from weakref import WeakSet
 
+import pyarrow as pa
 from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.data.table import Table
+from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.state import Visit
 
-STOP_AFTER = 60.0  # seconds without a connection, which allows for a network's hiccups
-FORGET_AFTER = 600.0
+CLOSE_AFTER = 60.0  # seconds without a connection; Streamlit's session, but not the work, then ends
+TRIM_AFTER = 600.0
 ROUND_SECONDS = 10.0
+
+
+def hold_minutes() -> float:
+    text = os.environ.get("CHURNSIFT_HOLD_MINUTES") or "720"
+    with suppress(ValueError):
+        if 0 < float(text) < 1e6:
+            return float(text)
+    raise OptionError(f"CHURNSIFT_HOLD_MINUTES cannot be '{text}'. Give a number above 0.")
+
+
+@dataclass(eq=False)
+class Held:
+    visit: Visit
+    owner: str
+    used: float  # when a page last ran
+    seen: float  # when its session was last connected
+    trimmed: bool = False
 
 
 @dataclass
 class Register:
     is_connected: Callable[[str], bool]
-    release: Callable[[str], None]
-    _seen: dict[str, tuple[Visit, float]] = field(default_factory=dict)
+    close: Callable[[str], None]
+    _held: dict[Visit, Held] = field(default_factory=dict)
+    _sessions: dict[str, tuple[str, float]] = field(default_factory=dict)  # owner, last seen
     _forgotten: WeakSet[Table] = field(default_factory=WeakSet)
+    _untidy: bool = False
+    _lock: threading.RLock = field(default_factory=threading.RLock)
 
-    def note(self, session: str, visit: Visit, now: float) -> None:
-        self._seen[session] = visit, now
+    def of(self, owner: str) -> list[Held]:
+        """The most recently used first."""
+        with self._lock:
+            own = [held for held in self._held.values() if held.owner == owner]
+        return sorted((h for h in own if not h.visit.is_empty), key=lambda held: -held.used)
+
+    def is_open(self, visit: Visit) -> bool:
+        return bool(visit.session and self.is_connected(visit.session))
+
+    def take(self, visit: Visit, owner: str, session: str, now: float) -> bool:
+        """Give the visit to this session, unless another one is showing it."""
+        with self._lock:
+            if visit.session != session:
+                if self.is_open(visit):
+                    return False
+                if visit.session is not None:  # this browser has none of the other's widgets
+                    visit.bindings, visit.downloads = Bindings(), {}
+                visit.session = session
+            self._held[visit], self._sessions[session] = Held(visit, owner, now, now), (owner, now)
+            return True
+
+    def sessions_of(self, owner: str) -> list[str]:
+        with self._lock:
+            return [session for session, (own, _) in self._sessions.items() if own == owner]
+
+    def forget(self, owner: str) -> None:
+        with self._lock:
+            gone = [
+                self._held.pop(v).visit for v, h in list(self._held.items()) if h.owner == owner
+            ]
+        for visit in gone:
+            with visit.turn:
+                self._empty(visit)
+
+    def _empty(self, visit: Visit) -> None:
+        results = filter(None, (model.result for model in visit.models))
+        self._forgotten.update(filter(None, [visit.table, *(result.table for result in results)]))
+        self._untidy = True
+        visit.forget()
 
     def sweep(self, now: float) -> None:
-        for session, (visit, seen) in list(self._seen.items()):
-            if self.is_connected(session):
-                self.note(session, visit, now)
-            elif now - seen >= FORGET_AFTER:
-                del self._seen[session]
-                self._forgotten.update(filter(None, [visit.table]))
-                visit.forget()
-                self.release(session)
-            elif now - seen >= STOP_AFTER:
-                visit.jobs.stop_all()
-        if self._forgotten:  # in every round, since a stopped job holds its table until it ends
-            gc.collect()
+        with self._lock:
+            for session, (owner, seen) in list(self._sessions.items()):
+                if self.is_connected(session):
+                    self._sessions[session] = owner, now
+                elif now - seen >= CLOSE_AFTER:
+                    del self._sessions[session]
+                    self.close(session)
+                    self._untidy = True
+            for held in list(self._held.values()):
+                self._age(held, now)
+        # In every round, since a stopped job holds its table until it ends.
+        if self._untidy or self._forgotten:
+            self._untidy = bool(self._forgotten)
+            _give_back_memory()
+
+    def _age(self, held: Held, now: float) -> None:
+        visit, away = held.visit, now - held.seen
+        if self.is_open(visit):
+            held.seen = now
+        elif away >= (CLOSE_AFTER if visit.is_empty else 60 * hold_minutes()):
+            del self._held[visit]
+            self._empty(visit)
+        elif away >= TRIM_AFTER and not held.trimmed:
+            if answers := visit.recall("answers"):  # the sliders' other positions
+                answers.studies.keep_only(visit.settings)
+            held.trimmed = self._untidy = True
 
 
-def _release(session: str) -> None:
+def _give_back_memory() -> None:
+    """Both allocators keep freed memory for later, unless they are asked for it."""
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+def _is_connected(session: str) -> bool:
+    return runtime.exists() and runtime.get_instance().is_active_session(session)
+
+
+def _close(session: str) -> None:
     """Streamlit would keep the session's widgets and files until another visitor leaves."""
     server = runtime.get_instance()
     loop = cast(asyncio.Future[None], server.stopped).get_loop()
     loop.call_soon_threadsafe(server.close_session, session)
 
 
-_register = Register(lambda session: runtime.get_instance().is_active_session(session), _release)
-_started = threading.Lock()
+register = Register(_is_connected, _close)
 
 
-def _patrol() -> None:
-    while True:
-        time.sleep(ROUND_SECONDS)
-        if runtime.exists():
-            _register.sweep(time.monotonic())
+def forget(owner: str) -> None:
+    register.forget(owner)
+    for session in register.sessions_of(owner):
+        runtime.get_instance().uploaded_file_mgr.remove_session_files(session)
 
 
-def note_visit(visit: Visit) -> None:
-    if context := get_script_run_ctx():
-        _register.note(context.session_id, visit, time.monotonic())
-    if _started.acquire(blocking=False):
-        threading.Thread(target=_patrol, daemon=True).start()
+def patrol(until: threading.Event) -> None:
+    while not until.wait(ROUND_SECONDS):
+        register.sweep(time.monotonic())

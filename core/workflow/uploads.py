@@ -1,4 +1,4 @@
-"""A visitor's file with what they said about it, and reading it again when that changes."""
+"""A user's file with what they said about it, and reading it again when that changes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -25,6 +25,16 @@ class Upload:
     demo: str | None = None
     leaks: frozenset[str] = frozenset()  # dropped columns that the user called a leak
 
+    def is_file_of(self, other: "Upload | None") -> bool:
+        """Whether both are the same file, however they are read."""
+        if other is None or self.demo or other.demo:
+            return other is not None and self.demo == other.demo
+        both_bytes = isinstance(self.content, bytes) and isinstance(other.content, bytes)
+        return self.content is other.content or (both_bytes and self.content == other.content)
+
+    def reads_as(self, other: "Upload") -> bool:
+        return self.options == other.options and self.is_file_of(other)
+
     def replace(self, **changes: Any) -> "Upload":
         if "target" in changes or ("sheet" in changes and self.options.target is None):
             changes.setdefault("positive", None)  # it was a value of another label
@@ -37,6 +47,11 @@ class Loaded:
     sheet: Sheet
     table: Table
     seen: frozenset[str]  # the file's columns, in every way that it has been read
+
+    @property
+    def in_force(self) -> Upload:
+        """Without what waits for another sheet: reading this gives the same table."""
+        return replace(self.upload, options=self.table.options)
 
 
 def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:

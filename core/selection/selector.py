@@ -1,0 +1,39 @@
+"""What a study needs of a method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.selection.search.engine import Search
+from churnsift.core.selection.task import PathPoint, Selection, Task
+
+
+class Selector(ABC):
+    """A method at work on a task. One thread runs it, and any other may read it meanwhile.
+
+    `asked` is the task itself, or one narrowed by the settings in `reads`.
+    """
+
+    reads: ClassVar[tuple[str, ...]] = ("time_limit",)  # these need no new search
+    search: Search[Any] | None = None  # of a method that can be saved and continued
+    path: tuple[PathPoint, ...] = ()  # so far, if it is kept current
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.whole_path = False  # also when the settings ask for one point of it
+        self.live = False  # it is read while it runs
+        self.on_progress: Callable[[], None] = lambda: None
+
+    @property
+    @abstractmethod
+    def ready(self) -> bool:
+        """Whether there is a selection to read."""
+
+    @abstractmethod
+    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Work until done or told to end."""
+
+    @abstractmethod
+    def selection(self, asked: Task) -> Selection: ...

@@ -1,0 +1,1 @@
+"""A user's whole work, and the file that holds it."""

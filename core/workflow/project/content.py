@@ -1,0 +1,79 @@
+"""A table and everything chosen about it."""
+
+import copy
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from churnsift.core.model.campaign import Economics
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.models import Models
+from churnsift.core.workflow.uploads import Loaded, Upload
+
+if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
+    from churnsift.core.comparison.run import Comparison
+    from churnsift.core.workflow.study import SearchState
+
+EXAMPLE = Economics(value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3)
+
+
+@dataclass
+class CampaignInputs:
+    file: Upload | None = None  # customers to score
+    economics: Economics = EXAMPLE
+    other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
+
+    @property
+    def has_example_prices(self) -> bool:
+        return replace(self.economics, capacity=None) == EXAMPLE
+
+
+@dataclass
+class Compared:
+    """The latest comparison. While it runs, `comparison` is replaced as lines finish."""
+
+    question: Settings | None = None
+    comparison: "Comparison | None" = None
+    count: int | None = None  # until the user picks one, validation rows do
+
+
+@dataclass(eq=False)
+class Work:
+    """What a user has loaded, set and kept."""
+
+    loaded: Loaded | None = None
+    # LP-SVM's settings. The other selectors add their own method and cap to them.
+    settings: Settings = field(default_factory=Settings)
+    caps: dict[str, int | None] = field(default_factory=dict)  # by page
+    picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
+    models: Models = field(default_factory=Models)
+    campaign: CampaignInputs = field(default_factory=CampaignInputs)
+    compared: Compared = field(default_factory=Compared)
+    # The views' own plain values, by name. A move lasts only while its subject is on view.
+    preferences: dict[str, Any] = field(default_factory=dict)
+    moves: dict[str, tuple[str, Any]] = field(default_factory=dict)
+
+    def copied(self) -> dict[str, Any]:
+        """The fields for another `Work`. Only what never changes is shared with this one."""
+        values = {own.name: copy.copy(getattr(self, own.name)) for own in fields(Work)}
+        return values | {"loaded": self.loaded}
+
+    @property
+    def files(self) -> list[Upload]:
+        """Every file whose customer rows this holds, once."""
+        own = self.loaded and self.loaded.upload
+        files: list[Upload] = []
+        for upload in (own, *(model.upload for model in self.models), self.campaign.file):
+            if upload and not any(map(upload.is_file_of, files)):
+                files.append(upload)
+        return files
+
+
+@dataclass(eq=False)
+class Project(Work):
+    """Work at one moment, with its searches as they stood."""
+
+    searches: "tuple[SearchState, ...]" = ()  # the bilevel search on view is the last
+    searching: Settings | None = None  # what the bilevel search was running for
+    picked_count: int | None = None  # of the search on view, in place of its winner
+    comparing: tuple[str, ...] = ()  # the methods of a comparison that was running
+    notices: tuple[str, ...] = ()  # what could not be brought back as it was

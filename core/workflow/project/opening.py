@@ -1,0 +1,194 @@
+"""From a project's file to the project. Its tables are read again, and no search is repeated."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from churnsift.core.base.errors import FileError, InputError
+from churnsift.core.base.notices import Notice
+from churnsift.core.comparison.bootstrap import Measured
+from churnsift.core.comparison.methods.registry import METHODS, RIVALS
+from churnsift.core.comparison.run import Comparison, MethodRun, Point
+from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.labels import Target
+from churnsift.core.data.options import TableOptions
+from churnsift.core.metrics import MEASURES, Estimate
+from churnsift.core.model.campaign import Economics
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.search.checkpoint import data_digest
+from churnsift.core.selection.task import PathPoint, Selection
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.settings import Settings
+from churnsift.core.svm.fit import Fit, Subset
+from churnsift.core.workflow import uploads
+from churnsift.core.workflow.models import Models, NamedModel
+from churnsift.core.workflow.project import version_1 as stored
+from churnsift.core.workflow.project.archive import FORMAT, Archive, unpack
+from churnsift.core.workflow.project.content import CampaignInputs, Compared, Project
+from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.study import SearchState
+from churnsift.core.workflow.uploads import Loaded, Upload
+
+
+def _notices(notices: tuple[stored.Notice, ...]) -> tuple[Notice, ...]:
+    return tuple(Notice(notice.code, notice.text) for notice in notices)
+
+
+def _point(point: stored.Point) -> Point:
+    test = Measured(
+        {measure: Estimate(*point.test[measure].estimate) for measure in MEASURES},
+        {measure: np.array(point.test[measure].resampled) for measure in MEASURES},
+    )
+    return Point(
+        point.count,
+        point.attributes,
+        point.setting,
+        point.proven,
+        Estimate(*point.validation),
+        test,
+    )
+
+
+def _compared(saved: stored.Comparison | None) -> Compared:
+    if saved is None:
+        return Compared()
+    if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
+        raise ValueError("it compares an unknown method")
+    question = Settings.checked(**saved.question)
+    lines = tuple(
+        MethodRun(
+            r.method, tuple(map(_point, r.points)), r.seconds, r.ended, r.failure, r.restricted
+        )
+        for r in saved.lines
+    )
+    found = Comparison(
+        saved.counts, question.metric, saved.test_rows, _notices(saved.notices), lines
+    )
+    return Compared(question, found, saved.count)
+
+
+class _Reader:
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self.notices: list[str] = []
+        self._tables: dict[str, Loaded] = {}
+
+    def upload(self, file: stored.File) -> Upload:
+        options, demo = (
+            TableOptions.checked(**file.options),
+            file.demo if file.demo in DEMOS else None,
+        )
+        return Upload(
+            file.name, self.archive.members[file.member], options, demo, frozenset(file.leaks)
+        )
+
+    def loaded(self, table: stored.Table) -> Loaded:
+        if (key := table.model_dump_json()) not in self._tables:
+            self._tables[key] = self._read(
+                self.upload(table.file), Target(table.target, table.positive)
+            )
+        return self._tables[key]
+
+    def _read(self, upload: Upload, label: Target) -> Loaded:
+        with suppress(InputError):
+            if (loaded := uploads.read(upload, None)).table.label == label:
+                return loaded
+        # The label was a guess, and this release guesses otherwise.
+        return uploads.read(upload.replace(target=label.column, positive=label.positive), None)
+
+    def current(self, saved: stored.Current) -> Loaded:
+        loaded = self.loaded(saved.table)
+        waiting = {k: v for k, v in saved.options.items() if v != saved.table.file.options.get(k)}
+        upload = replace(loaded.upload, options=loaded.upload.options.replace(**waiting))
+        return replace(loaded, upload=upload, seen=frozenset(saved.seen))
+
+    def result(self, saved: stored.Selection) -> Result | None:
+        """None if the table no longer gives the rows that it was made from."""
+        try:
+            table = self.loaded(saved.table).table
+            task = make_task(table, Settings.checked(**saved.settings))
+        except InputError:
+            return None
+        if data_digest(task) != saved.digest:
+            return None
+
+        def subset(names: stored.Names) -> Subset:
+            return tuple(sorted(map(task.dataset.names.index, names)))
+
+        own: dict[str, Any] = {
+            "attributes": subset(saved.fit.attributes),
+            "weights": np.array(saved.fit.weights),
+        }
+        model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | own))
+        path = tuple(
+            PathPoint(
+                point.limit, task.candidate(subset(point.attributes)), point.bound, point.proven
+            )
+            for point in saved.path
+        )
+        path = tuple(
+            replace(point, model=model) if point.model.attributes == model.attributes else point
+            for point in path
+        )
+        certificate, notices = Certificate(**dict(saved.certificate)), _notices(saved.notices)
+        return Result(table, task, Selection(model, certificate, saved.seconds, path, notices))
+
+    def model(self, saved: stored.Model) -> NamedModel | None:
+        final = SavedModel.load(self.archive.members[saved.member]) if saved.member else None
+        model = NamedModel(saved.name, final=final, base_rate=saved.base_rate, key=saved.key)
+        if saved.selection and (result := self.result(saved.selection)):
+            return replace(model, result=result, upload=self.loaded(saved.selection.table).in_force)
+        if saved.selection:
+            rest = "It scores as before, like a model from a file" if final else "It is left out"
+            self.notices.append(f"The table of {saved.name} now reads differently. {rest}.")
+        return model if final else None
+
+    def project(self) -> Project:
+        saved, campaign = self.archive.manifest, self.archive.manifest.campaign
+        if any(
+            s.settings.get("method", "lp-svm") not in ("lp-svm", "bilevel") for s in saved.searches
+        ):
+            raise ValueError("only the exact methods have searches")
+        loaded = self.current(saved.current) if saved.current else None
+        models = {model.key: model for model in filter(None, map(self.model, saved.models))}
+        return Project(
+            loaded=loaded,
+            settings=Settings.checked(**saved.settings),
+            caps=saved.caps,
+            picked_cost=saved.picked_cost,
+            models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
+            campaign=CampaignInputs(
+                self.upload(campaign.file) if campaign.file else None,
+                Economics(**campaign.model_dump(exclude={"file", "other_value"})),
+                campaign.other_value,
+            ),
+            compared=_compared(saved.comparison),
+            preferences=saved.preferences,
+            moves=saved.moves,
+            searches=tuple(
+                SearchState(
+                    Settings.checked(**s.settings), self.archive.members[s.member], s.ending
+                )
+                for s in saved.searches
+            ),
+            searching=None if saved.searching is None else Settings.checked(**saved.searching),
+            picked_count=saved.picked_count,
+            comparing=saved.comparison.running if saved.comparison else (),
+            notices=tuple(self.notices),
+        )
+
+
+def from_bytes(content: bytes, name: str) -> Project:
+    archive = unpack(content, name)
+    if archive.manifest.models:
+        load_kernels()
+    try:
+        return _Reader(archive).project()
+    except InputError as error:
+        raise FileError(f"{archive.name} cannot be opened. {error.notice.text}") from None
+    except (ValueError, KeyError):
+        raise FORMAT.damaged(archive.name, "a part is missing, or at odds with another") from None

@@ -1,0 +1,159 @@
+"""Version 1 of a project's `project.json`.
+
+Users have such files, so these classes never change, and borrow no field from a live type. Options
+go by their public keywords, without those at their default. A `member` is another file in the zip.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt
+
+from churnsift.core.base.record import Record
+
+Keywords = dict[str, JsonValue]
+Names = tuple[str, ...]
+Amount = Annotated[float, Field(ge=0, le=1e15)]
+Plain = bool | int | float | str | None
+Ending = Literal["finished", "time limit", "stopped", "running"]
+
+
+class File(Record):
+    member: str
+    name: str
+    demo: str | None = None
+    options: Keywords
+    leaks: Names = ()
+
+
+class Table(Record):
+    file: File
+    target: str  # as it was named or guessed
+    positive: str
+
+
+class Current(Record):
+    table: Table
+    options: Keywords  # with what was said of other sheets
+    seen: Names
+
+
+class Certificate(Record):
+    proven: bool
+    claim: str
+    value: float
+    bound: float | None
+    ended: Literal[Ending, "local optimum"]
+
+
+class Fit(Record):
+    attributes: Names
+    weights: tuple[float, ...]
+    intercept: float
+    objective: float
+    bound: float
+    leeway: float
+
+
+class PathPoint(Record):
+    limit: float
+    attributes: Names
+    bound: float | None
+    proven: bool
+
+
+class Notice(Record):
+    code: str
+    text: str
+
+
+class Selection(Record):
+    table: Table
+    digest: str  # of the encoded rows that it was made from
+    settings: Keywords
+    attributes: Names
+    fit: Fit
+    certificate: Certificate
+    seconds: float
+    path: tuple[PathPoint, ...]
+    notices: tuple[Notice, ...]
+
+
+class Model(Record):
+    key: Annotated[str, Field(pattern="^[0-9a-f]{8}$")]
+    name: str
+    base_rate: Annotated[float, Field(gt=0, lt=1)] | None
+    member: str | None  # a model file
+    selection: Selection | None
+
+
+class Campaign(Record):
+    file: File | None
+    value: Amount
+    contact_cost: Amount
+    offer_cost: Amount
+    save_rate: Annotated[float, Field(ge=0, le=1)]
+    capacity: NonNegativeInt | None
+    value_column: str | None
+    other_value: Amount
+
+
+class Search(Record):
+    settings: Keywords
+    member: str  # a checkpoint
+    ending: Ending
+
+
+Estimate = tuple[float, float, float, float]  # value, standard error, low, high
+
+
+class Score(Record):
+    estimate: Estimate
+    resampled: Annotated[tuple[float, ...], Field(min_length=200, max_length=200)]
+
+
+class Point(Record):
+    count: NonNegativeInt
+    attributes: Names
+    setting: str
+    proven: bool | None
+    validation: Estimate
+    test: dict[str, Score]
+
+
+class Line(Record):
+    method: str
+    points: tuple[Point, ...]
+    seconds: float
+    ended: Literal["finished", "time limit", "stopped", "failed"]
+    failure: str
+    restricted: bool
+
+
+class Comparison(Record):
+    question: Keywords
+    counts: Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+    test_rows: PositiveInt
+    notices: tuple[Notice, ...]
+    lines: tuple[Line, ...]
+    count: int | None
+    running: Names
+
+
+class Project(Record):
+    format: str
+    version: Literal[1]
+    contains: str
+    current: Current | None
+    settings: Keywords
+    caps: dict[str, PositiveInt | None]
+    picked_cost: Annotated[float, Field(ge=0, le=1e9)] | None
+    models: tuple[Model, ...]
+    kept: str | None  # a model's key
+    lettered: Annotated[int, Field(ge=0, le=1_000_000)]
+    campaign: Campaign
+    searches: tuple[Search, ...]
+    searching: Keywords | None
+    picked_count: int | None
+    comparison: Comparison | None
+    preferences: dict[str, Plain]
+    moves: dict[str, tuple[str, Plain | dict[str, Plain]]]

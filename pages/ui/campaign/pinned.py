@@ -1,0 +1,79 @@
+"""The kept, pinned and loaded models, side by side."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.base.wording import number
+from churnsift.core.metrics import METRICS
+from churnsift.core.report import sentences
+from churnsift.core.workflow.models import LONGEST_NAME, NamedModel
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.visit.state import Visit
+
+IN_A_ROW = 4
+
+
+def _facts(model: NamedModel, names: list[str]) -> dict[str, str]:
+    result, final = model.result, model.final
+    if result:
+        table, settings, certificate = (
+            result.table.name,
+            result.settings,
+            result.selection.certificate,
+        )
+        c1 = f", C1 {number(result.task.svm.c1)}"
+    else:
+        assert final
+        table, settings, certificate = final.origin.name, final.settings, final.certificate
+        table, c1 = (
+            f"{table} (from a model file)",
+            f", C1 {number(c)}" if (c := settings.c1) else "",
+        )
+    facts = {
+        "Table": table,
+        "Method": f"{settings.method}, {'not ' * (not certificate.proven)}proven",
+        "Model": f"{settings.loss}, {settings.shape}{c1}",
+    }
+    for metric in METRICS:
+        text = "not in a model file"
+        if result:
+            estimate = result.model.validation.of(metric)
+            interval = sentences.interval(estimate, metric)
+            text = f"{sentences.score(estimate.value, metric)} ({interval})"
+        facts[f"{sentences.title(metric)}, validation rows"] = text
+    facts["Attributes"] = str(len(model.attributes))
+    # The space keeps an attribute named "Table" apart from the row above.
+    return facts | {f"{name} ": "●" * (name in model.attributes) for name in names}
+
+
+def _card(visit: Visit, model: NamedModel) -> None:
+    models, is_kept, key = visit.models, model is visit.models.kept, model.key
+    look = {"max_chars": LONGEST_NAME, "label_visibility": "collapsed"}
+    rename = partial(models.rename, model)
+    widgets.field(st.text_input, "Name", f"name_{key}", model.name, rename, **look)
+    with st.container(horizontal=True):
+        widgets.button(
+            "Kept" if is_kept else "Keep", f"keep_{key}", partial(models.keep, model), is_kept
+        )
+        with st.popover("Remove", type="tertiary"):
+            remove = partial(models.remove, model)
+            widgets.button("Remove this model for good", f"remove_{key}", remove)
+
+
+def pinned(visit: Visit) -> None:
+    models = list(visit.models)
+    for start in range(0, len(models), IN_A_ROW):
+        for place, model in zip(st.columns(IN_A_ROW), models[start:], strict=False):
+            with place:
+                _card(visit, model)
+    names = list(dict.fromkeys(name for model in models for name in model.attributes))
+    table = pd.DataFrame([_facts(model, names) for model in models]).T.reset_index()
+    table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
+    show.small_table(table)
+    st.caption(
+        "Press Pin on the LP-SVM or Bilevel page to add one. Where the intervals overlap widely, "
+        "prefer the model with fewer attributes. A bilevel model was chosen on validation rows, so "
+        "its scores here are optimistic."
+    )

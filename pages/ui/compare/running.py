@@ -1,0 +1,35 @@
+"""The comparison's background job."""
+
+from collections.abc import Sequence
+
+from churnsift.core.comparison.run import Comparison, compare
+from churnsift.core.data.table import Table
+from churnsift.core.settings import Settings
+from churnsift.pages.ui.visit.state import Visit
+
+SLOT = "compare"
+
+
+def methods(visit: Visit) -> tuple[str, ...]:
+    """Of the comparison that is running, if one is."""
+    job = visit.jobs.get(SLOT)
+    return job.key if job and job.is_at_work and isinstance(job.key, tuple) else ()
+
+
+def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:
+    """Lines that already answer this question are kept."""
+    record, job = visit.compared, visit.jobs.get(SLOT)
+    if job and not job.done:  # a second click, before the button was disabled
+        return
+    if record.question != asked:
+        record.question, record.comparison = asked, None
+    known = record.comparison.lines if record.comparison else ()
+
+    def publish(comparison: Comparison) -> None:
+        record.comparison = comparison
+
+    visit.jobs.start(
+        SLOT,
+        tuple(wanted),
+        lambda control: compare(table, asked, wanted, control, asked.time_limit, publish, known),
+    )

@@ -1,0 +1,107 @@
+"""The work as a whole: its project file, how long it is held, and forgetting it."""
+
+import re
+import time
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.project.archive import SUFFIX, is_project
+from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui.visit import arrival, cookie, sign_in, visitors
+from churnsift.pages.ui.visit.state import Visit
+
+
+def _open(visit: Visit, name: str, content: bytes) -> None:
+    visit.leave_for = partial(arrival.open_project, content, name)
+
+
+def table_uploader(visit: Visit, label: str) -> None:
+    def take(name: str, content: bytes) -> None:
+        upload = Upload(name, content, TableOptions())
+        if is_project(content, name):
+            _open(visit, name, content)
+        elif upload.is_file_of(visit.upload):
+            visit.refused = None
+            visit.tell(f"{name} is the table that is loaded, so all your choices stay.")
+        else:
+            visit.propose(upload)
+
+    widgets.uploader(label, "upload", take)
+
+
+def project_uploader(visit: Visit) -> None:
+    widgets.uploader(
+        f"A {SUFFIX} file, saved here or by a colleague", "project", partial(_open, visit)
+    )
+
+
+def save_button(visit: Visit) -> None:
+    def make() -> bytes:
+        from churnsift.pages.ui.visit import projects  # it imports the solver
+
+        return projects.to_file(visit)
+
+    stem = re.sub(r"\W+", "_", PurePath(visit.upload.name).stem).strip("_") if visit.upload else ""
+    downloads.button("Save project", f"{stem or 'project'}{SUFFIX}", make, help=helps.PROJECT)
+
+
+def _duration(minutes: float) -> str:
+    if minutes >= 120 and minutes % 60 == 0:
+        return counted(int(minutes // 60), "hour")
+    return counted(round(minutes), "minute") if minutes >= 1 else "under a minute"
+
+
+def holding() -> str:
+    if cookie.of_browser() is None:
+        return "This browser keeps no cookie, so a reload loses your work. Save a project."
+    return (
+        f"Your work is held in the server's memory, for this browser only, until "
+        f"{_duration(visitors.hold_minutes())} after you leave or the server stops."
+    )
+
+
+def contents(visit: Visit) -> str:
+    rows = listed(file.name for file in visit.files)
+    return f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
+
+
+def forget_button(visit: Visit) -> None:
+    forget = partial(setattr, visit, "leave_for", partial(arrival.forget, arrival.owner()))
+    with st.popover("Forget my data"):
+        st.write(
+            "This removes from the server every table, model and search of this browser, in all "
+            "its tabs. Projects and other files that you downloaded stay."
+        )
+        widgets.button("Yes, forget it all", "forget", forget, type="primary")
+
+
+def sign_out_button() -> None:
+    if sign_in.user():
+        st.button("Sign out", on_click=st.logout, type="tertiary")
+
+
+def others(visit: Visit) -> list[visitors.Held]:
+    """This browser's work that no tab is showing."""
+    register = visitors.register
+    own = register.of(arrival.owner())
+    return [held for held in own if held.visit is not visit and not register.is_open(held.visit)]
+
+
+def earlier_work(visit: Visit) -> None:
+    if not (earlier := others(visit)):
+        return
+    with st.popover(f"Earlier work ({len(earlier)})"):
+        for held in earlier:
+            other, minutes = held.visit, (time.monotonic() - held.used) / 60
+            name = other.upload.name if other.upload else "No table"
+            ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                show.heading(name, f"{counted(len(other.models), 'model')}; used {ago} ago")
+                back = partial(setattr, visit, "leave_for", lambda other=other: other)
+                widgets.button("Return to it", f"return_{other.key}", back)

@@ -1,0 +1,161 @@
+"""Work outlasts a reload, a lost connection and, as a project, the server."""
+
+import re
+import sys
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from dashboard import Dashboard, serve
+from hardship import Line
+from support import INPUTS
+
+TABS = {
+    "Data": "Profile",
+    "LP-SVM": "All sets",
+    "Bilevel": "Errors",
+    "Compare": "Table",
+    "Campaign": "Pinned models",
+    "Present": None,
+}
+READY = {"LP-SVM": "Proven. No", "Campaign": "A rehearsal", "Present": "An attribute is one thing"}
+
+
+def path_of(dashboard):
+    return urlsplit(dashboard.page.url)._replace(scheme="", netloc="").geturl()[1:]
+
+
+def view(dashboard, page):
+    dashboard.sees(READY.get(page, re.compile(".")))
+    expect(dashboard.page.locator(".cs-progress")).to_have_count(0)
+    dashboard.settle()
+    text = dashboard.page.locator(".stMain .stHtml").all_inner_texts()
+    tab = dashboard.page.get_by_role("tab", selected=True).all_inner_texts()
+    return [t for t in text if t], tab, dashboard.controls(), dashboard.address()
+
+
+def work_on_every_page(dashboard):
+    dashboard.upload(INPUTS / "clean.csv")
+    dashboard.type("Seed", 3)
+    dashboard.go("LP-SVM")
+    dashboard.sees("Proven.")
+    dashboard.press("Pin")
+    dashboard.nudge("c1", 2)
+    dashboard.unfold("Your rules")
+    dashboard.choose("Must be in", "balance")
+    dashboard.page.keyboard.press("Escape")
+    dashboard.sees("No allowed set")
+    dashboard.press("Keep this model")
+    dashboard.go("Bilevel")
+    dashboard.press("Start the search")
+    dashboard.sees("Proven.")
+    dashboard.go("Compare")
+    dashboard.press("Compare them")
+    dashboard.sees("Score by count")
+    expect(dashboard.page.locator(".cs-progress")).to_have_count(0)
+    dashboard.go("Campaign")
+    dashboard.type("Value", 640)
+    dashboard.settle()
+
+
+def test_a_reload_and_a_project_give_every_page_back_to_this_browser_only(browser, tmp_path):
+    seen, project = {}, tmp_path / "work.churnsift"
+    with serve() as url:
+        dashboard = Dashboard(browser, url)
+        work_on_every_page(dashboard)
+        for page, tab in TABS.items():
+            dashboard.go(page)
+            if tab:
+                dashboard.tab(tab)
+            seen[page] = view(dashboard, page)
+            dashboard.reload()
+            assert view(dashboard, page) == seen[page]
+        stranger = Dashboard(browser, url, path_of(dashboard))
+        expect(stranger.headline).to_have_text("Load a table first.")
+        stranger.sees("is not here")
+        stranger.go("Data")
+        assert "clean.csv" not in stranger.page.content()
+        dashboard.go("Data")
+        dashboard.sees("until 12 hours after you leave")
+        dashboard.download("Save project").save_as(project)
+
+    with serve([sys.executable, "-m", "churnsift", "--project", project]) as url:
+        first = Dashboard(browser, url)
+        first.sees("Opened the project work.churnsift")
+        second = Dashboard(browser, url, path_of(first))
+        expect(second.headline).to_contain_text("Which few columns")
+        second.press("Open a project")
+        second.page.locator(".st-key-project input[type=file]").set_input_files(project)
+        second.sees("Opened the project work.churnsift")
+        for dashboard in (first, second):
+            for page in reversed(TABS):
+                dashboard.go(page)
+                assert view(dashboard, page) == seen[page]
+
+
+def test_two_tabs_go_their_own_ways_and_forgetting_empties_both(dashboard, server, browser):
+    dashboard.upload(INPUTS / "clean.csv")
+    dashboard.go("LP-SVM")
+    dashboard.nudge("c1", 2)
+    dashboard.press("Keep this model")
+    before = view(dashboard, "LP-SVM")
+    twin = Dashboard(browser, server, path_of(dashboard), beside=dashboard)
+    twin.sees("its own copy")
+    assert twin.controls() == dashboard.controls()
+    twin.nudge("c1", -4)
+    twin.go("Data")
+    twin.press("Load another table")
+    twin.upload(INPUTS / "few_churners.csv")
+    for tab in (dashboard, twin):
+        tab.reload()
+    assert view(dashboard, "LP-SVM") == before
+    expect(twin.headline).to_contain_text("few_churners.csv")
+
+    twin.page.close()  # by mistake
+    again = Dashboard(browser, server, beside=dashboard)
+    expect(again.headline).to_contain_text("few_churners.csv")
+    again.page.goto(f"{server}/?demo=bank")
+    again.sees("Retail bank")
+    again.press("Earlier work (1)")
+    again.press("Return to it")
+    expect(again.headline).to_contain_text("few_churners.csv")
+
+    again.press("Forget my data")
+    again.press("Yes, forget it all")
+    again.sees("Your data is forgotten")
+    dashboard.nudge("c1", 1)
+    expect(dashboard.headline).to_have_text("Load a table first.")
+    again.reload()
+    assert not again.page.get_by_text(re.compile("Earlier work|csv:")).count()
+
+
+# Streamlit's session ends soon after its connection, as it does during a long sleep.
+SERVER = """
+from churnsift.cli.main import main
+from churnsift.pages.ui.visit import visitors
+visitors.CLOSE_AFTER, visitors.ROUND_SECONDS = 0.5, 0.2
+main([])
+"""
+
+
+def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
+    def settled():
+        return float(dashboard.page.locator(".cs-figures b").nth(1).inner_text()[:-1])
+
+    with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
+        dashboard = Dashboard(browser, line.url, "bilevel?demo=bank&max_attributes=6", latency=100)
+        dashboard.press("Start the search")
+        expect(dashboard.page.locator(".cs-figures b").nth(1)).to_have_text(re.compile("[1-9]"))
+        before = settled()
+        with line.cut():
+            dashboard.page.wait_for_timeout(3000)
+        dashboard.page.wait_for_function(
+            "n => parseFloat(document.querySelectorAll('.cs-figures b')[1]?.innerText) > n",
+            arg=before + 0.5,
+        )
+        before = settled()
+        dashboard.reload()
+        assert settled() >= before
+        dashboard.press("Stop and keep the best")
+        dashboard.sees("The search was stopped")
+        assert not dashboard.page.get_by_text("its own copy").count()
