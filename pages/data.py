@@ -88,8 +88,7 @@ if table is None or upload is None:
         label = f"CSV, Excel or Parquet, as exported; up to {limits.MAX_ROWS:,} rows"
         work.table_uploader(visit, label)
         with st.container(horizontal=True):
-            with st.popover("Open a project"):
-                work.project_uploader(visit)
+            work.open_button(visit)
             work.earlier_work(visit)
             if not visit.is_empty:
                 work.save_button(visit)
@@ -143,15 +142,13 @@ with st.container():  # one place, however many notes: the role table must keep 
         show.note(omission)
 with st.container(horizontal=True):
     widgets.page_button("Find the attributes", "lp_svm", type="primary")
-    with st.popover("Load another table"):
+    with st.popover("Load another table", key=f"another_{id(upload.content)}"):  # closes after it
         st.caption("It replaces this table, with its roles, rules and searches. Models stay.")
         work.table_uploader(visit, "CSV, Excel or Parquet")
         for key in DEMOS:
             demo_button(key)
     work.save_button(visit)
-    with st.popover("Open a project"):
-        st.caption("The work that is open now stays, under Earlier work.")
-        work.project_uploader(visit)
+    work.open_button(visit)
     work.earlier_work(visit)
     work.forget_button(visit)
     work.sign_out_button()

@@ -23,7 +23,7 @@ from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 
-MESSAGE = "Compiling the solver. This happens once after installing, and takes under a minute."
+MESSAGE = "Compiling the solver. This happens once after installing, and takes a minute or two."
 _lock = threading.Lock()
 _loaded = threading.Event()
 if hasattr(os, "register_at_fork"):  # a child must not inherit half-loaded kernels, or numba's lock

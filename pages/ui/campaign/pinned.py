@@ -16,25 +16,20 @@ IN_A_ROW = 4
 
 
 def _facts(model: NamedModel, names: list[str]) -> dict[str, str]:
-    result, final = model.result, model.final
-    if result:
-        table, settings, certificate = (
-            result.table.name,
-            result.settings,
-            result.selection.certificate,
-        )
-        c1 = f", C1 {number(result.task.svm.c1)}"
+    c1: float | None
+    if result := model.result:
+        table, c1 = result.table.name, result.task.svm.c1
+        settings, certificate = result.settings, result.selection.certificate
     else:
+        final = model.final
         assert final
-        table, settings, certificate = final.origin.name, final.settings, final.certificate
-        table, c1 = (
-            f"{table} (from a model file)",
-            f", C1 {number(c)}" if (c := settings.c1) else "",
-        )
+        table, c1 = f"{final.origin.name} (from a model file)", final.settings.c1
+        settings, certificate = final.settings, final.certificate
     facts = {
         "Table": table,
         "Method": f"{settings.method}, {'not ' * (not certificate.proven)}proven",
-        "Model": f"{settings.loss}, {settings.shape}{c1}",
+        "Model": f"{settings.loss}, {settings.shape}",
+        "C1": number(c1) if c1 else "the default",
     }
     for metric in METRICS:
         text = "not in a model file"
@@ -57,13 +52,14 @@ def _card(visit: Visit, model: NamedModel) -> None:
         widgets.button(
             "Kept" if is_kept else "Keep", f"keep_{key}", partial(models.keep, model), is_kept
         )
-        with st.popover("Remove", type="tertiary"):
+        with st.popover("Remove", type="tertiary", key=f"removing_{key}"):
             remove = partial(models.remove, model)
             widgets.button("Remove this model for good", f"remove_{key}", remove)
 
 
 def pinned(visit: Visit) -> None:
     models = list(visit.models)
+    st.caption("Type over a name to change it. The kept model is the one in use.")
     for start in range(0, len(models), IN_A_ROW):
         for place, model in zip(st.columns(IN_A_ROW), models[start:], strict=False):
             with place:

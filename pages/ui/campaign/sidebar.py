@@ -93,9 +93,9 @@ def economics(visit: Visit, kept: Kept) -> None:
     widgets.select(
         "Customer value from",
         "value_column",
-        {None: "One figure for all", **{name: name for name in names}},
-        now.value_column,
-        choose,
+        {"": "One figure for all", **{name: name for name in names}},  # None would get an ×
+        now.value_column or "",
+        lambda name: choose(name or None),
         accept_new_options=True,
         help=HELP["value_column"],
     )

@@ -35,10 +35,12 @@ def table_uploader(visit: Visit, label: str) -> None:
     widgets.uploader(label, "upload", take)
 
 
-def project_uploader(visit: Visit) -> None:
-    widgets.uploader(
-        f"A {SUFFIX} file, saved here or by a colleague", "project", partial(_open, visit)
-    )
+def open_button(visit: Visit) -> None:
+    with st.popover("Open a project", key=f"open_{visit.key}"):  # so other work finds it closed
+        if not visit.is_empty:
+            st.caption("The work that is open now stays, under Earlier work.")
+        label = f"A {SUFFIX} file, saved here or by a colleague"
+        widgets.uploader(label, "project", partial(_open, visit))
 
 
 def save_button(visit: Visit) -> None:
@@ -62,7 +64,7 @@ def holding() -> str:
         return "This browser keeps no cookie, so a reload loses your work. Save a project."
     return (
         f"Your work is held in the server's memory, for this browser only, until "
-        f"{_duration(visitors.hold_minutes())} after you leave or the server stops."
+        f"{_duration(visitors.hold_minutes())} after you leave, or until the server stops."
     )
 
 
@@ -96,7 +98,7 @@ def others(visit: Visit) -> list[visitors.Held]:
 def earlier_work(visit: Visit) -> None:
     if not (earlier := others(visit)):
         return
-    with st.popover(f"Earlier work ({len(earlier)})"):
+    with st.popover(f"Earlier work ({len(earlier)})", key=f"earlier_{visit.key}"):
         for held in earlier:
             other, minutes = held.visit, (time.monotonic() - held.used) / 60
             name = other.upload.name if other.upload else "No table"
