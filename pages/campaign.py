@@ -31,14 +31,17 @@ if isinstance(kept, Job):
     if kept.done:
         pinned(visit)
     frame.end_page()
+if kept is None and visit.models:
+    show.headline("Keep one of your models.")
+    pinned(visit)
+    sidebar.model_uploader(visit)
+    frame.end_page()
 if kept is None:
     show.headline("Keep a model first.")
     st.write("Press **Keep this model** on a selector's page, and this page says whom to call.")
     label, page = ("Go to LP-SVM", "lp_svm") if visit.table else ("Load a table", "data")
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
-    if visit.models:
-        pinned(visit)
     frame.end_page()
 
 with st.sidebar:

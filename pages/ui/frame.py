@@ -7,15 +7,18 @@ from types import CodeType
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
+from churnsift.core.settings import Settings
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.visit import arrival, link, state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.sign_in import may_enter
+from churnsift.pages.ui.visit.visitors import register
 
 HERE = Path(__file__).resolve().parent
 STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
@@ -58,9 +61,26 @@ def _code(page: str) -> CodeType:
     return compile(script_of(page).read_bytes(), script_of(page), "exec")
 
 
-def _draw(visit: state.Visit, page: str) -> None:
+@st.fragment(run_every=86_400)
+def _redraw_on_reconnecting() -> None:
+    """Only a page with a timer does. Any other would keep the widgets of a session that is gone,
+    and lose the next action."""
+
+
+def _offer_back(visit: state.Visit, own: Settings) -> None:
+    dismiss = partial(setattr, visit, "displaced", None)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.note("The selectors now have the loaded model's settings and rules, not yours.")
+        widgets.button("Put mine back", "own_settings", partial(visit.restore, own))
+        widgets.button("Dismiss", "drop_own_settings", dismiss, type="tertiary")
+
+
+def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
     visit.linked = None
+    if visit.displaced and page != "present":
+        with top:
+            _offer_back(visit, visit.displaced)
     try:
         # Not `st.Page.run`: the browser leaves such a page's widgets out of a click on another
         # page, so a value typed just before would be lost.
@@ -90,17 +110,19 @@ def run_page(page: str) -> None:
             if visit.proposed:
                 with st.spinner("Reading the table"):
                     visit.load_proposed()
+            register.take_set_aside(visit)
             for text, tone in visit.bindings.news:
                 show.note(text, tone)
         if visit.destination not in (None, page):
             st.switch_page(script_of(str(visit.destination)))
         visit.destination = None
-        _draw(visit, page)
+        _draw(visit, page, top)
         if visit.bindings.carry_out():
             st.rerun()
         link.write_link(visit)
     with scripts:
         _script(key="script", data=downloads.waiting(visit))
+        _redraw_on_reconnecting()
     _solver_job()  # after the page, so that the first one does not wait for it
 
 

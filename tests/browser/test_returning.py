@@ -116,7 +116,8 @@ def test_two_tabs_go_their_own_ways_and_forgetting_empties_both(dashboard, serve
     expect(again.headline).to_contain_text("few_churners.csv")
     again.page.goto(f"{server}/?demo=bank")
     again.sees("Retail bank")
-    again.press("Earlier work (1)")
+    again.press("Earlier work (2)")
+    again.sees("set aside with your choices")
     again.press("Return to it")
     expect(again.headline).to_contain_text("few_churners.csv")
 
@@ -159,3 +160,22 @@ def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
         dashboard.press("Stop and keep the best")
         dashboard.sees("The search was stopped")
         assert not dashboard.page.get_by_text("its own copy").count()
+
+
+def test_the_first_action_after_a_long_sleep_counts(browser):
+    with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
+        dashboard = Dashboard(browser, line.url, "lp-svm?demo=subscription", latency=100)
+        dashboard.sees("Proven.")
+        dashboard.press("Keep this model")
+        dashboard.go("Campaign")
+        dashboard.sees("A rehearsal")
+        dashboard.settle()
+        with line.cut():
+            expect(dashboard.box("Value")).to_be_disabled(timeout=60_000)
+            dashboard.page.wait_for_timeout(3000)
+        expect(dashboard.box("Value")).to_be_enabled(timeout=60_000)
+        dashboard.settle()
+        dashboard.type("Value", 900)
+        dashboard.settle()
+        assert dashboard.controls()["Value"] == "900"
+        assert not dashboard.page.get_by_text("are examples").count()

@@ -172,3 +172,32 @@ def test_refit_refuses_a_file_without_that_label(name):
     else:
         with pytest.raises(churnsift.InputError, match="which this file lacks"):
             churnsift.fit(new, like=model)
+
+
+def test_loading_a_model_can_be_undone_and_says_that_the_base_rate_is_not_its_own():
+    pages = Pages("lp_svm", require=["balance"], c1=2.0)
+    own = pages.visit.settings
+    pages.press("keep")
+    pages.run(page="campaign")
+    pages.set("base_rate", "15")
+    for cap in (1, 2):
+        model = churnsift.fit(CLEAN, max_attributes=cap).keep()
+        text = pages.give("model_file", "m.json", model.to_bytes())
+        assert "the loaded model's settings" in text and "If the 15% of Model A holds" in text
+        assert (pages.visit.settings.max_attributes, pages.visit.settings.require) == (cap, ())
+    pages.run(page="lp_svm")
+    assert "the loaded model's settings" not in pages.press("own_settings")
+    assert pages.visit.settings == own
+
+
+def test_each_model_keeps_its_cut_off():
+    pages = Pages("lp_svm", max_attributes=2)
+    pages.press("pin")
+    pages.set("cap", 1)
+    pages.press("keep")
+    pages.run(page="campaign")
+    first, second = pages.visit.models
+    pages.set("contacts", 17)
+    assert "Contact 17 of" not in pages.set("kept", first.key)
+    pages.visit.amend(drop=("region",))
+    assert "Contact 17 of" in pages.set("kept", second.key)

@@ -70,6 +70,15 @@ def test_a_table_that_a_job_held_to_the_last_is_freed_in_a_later_round(visit):
     assert table() is None
 
 
+def test_a_table_that_other_work_uses_is_not_collected_for_ever(visit, monkeypatch):
+    rounds, register, twin = [], visitors.Register(lambda _: False, print), Visit(**visit.copied())
+    monkeypatch.setattr(visitors, "_give_back_memory", lambda: rounds.append(1))
+    register.take(twin, "owner", "a", 0)
+    for later in range(0, 3600, 60):
+        register.sweep(HOLD + later)
+    assert twin.is_empty and len(rounds) == 2
+
+
 def test_while_the_user_is_away_only_the_search_on_view_is_held():
     pages = Pages("lp_svm")
     pages.set("c1", 1.0)

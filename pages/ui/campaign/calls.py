@@ -19,11 +19,11 @@ SHOWN_ROWS = 200
 
 
 def _cut_off(visit: Visit, plan: Plan) -> tuple[int, Callable[[int], None]]:
-    """A moved cut-off lasts until the model, the customers or the prices change."""
+    """Each model has its own, which lasts until the customers or the prices change."""
     kept, file = visit.models.kept, visit.campaign.file
     prices = [float(v) if isinstance(v, int) else v for v in astuple(plan.economics)]
-    subject = kept and (kept.key, kept.base_rate), file and file.name, len(plan.order), prices
-    count, move = visit.move("contacts", subject, plan.best)
+    subject = kept and kept.base_rate, file and file.name, len(plan.order), prices
+    count, move = visit.move(f"contacts {kept and kept.key}", subject, plan.best)
     return min(max(count, 0), plan.most), lambda to: move(int(to))
 
 

@@ -62,6 +62,7 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
         if isinstance(earlier, NamedModel) and model.base_rate is None:
             model.base_rate = earlier.base_rate  # a later sample of the same customers
         visit.models.keep(model)
+        visit.tell(f"Refitted as {model.name}. {result.table.name} is now your table.", "good")
     visit.jobs.clear("refit")
 
 
@@ -89,9 +90,15 @@ def kept_model(visit: Visit) -> Kept | Job[Any] | None:
 
 
 def load_model(visit: Visit, name: str, content: bytes) -> None:
-    model = SavedModel.load(content)
-    visit.models.keep(visit.models.add_final(model, PurePath(name).stem))
-    visit.restore(model.settings)
+    model, before = SavedModel.load(content), visit.models.kept
+    visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
+    visit.adopt(model.settings)
+    if before and before.base_rate and not named.base_rate:  # a file does not identify its table
+        visit.tell(
+            f"{named.name} was saved without a churn rate of all customers. If the "
+            f"{before.base_rate * 100:.4g}% of {before.name} holds for it too, enter that again.",
+            "warning",
+        )
 
 
 def _reading(upload: Upload) -> dict[str, Any]:
@@ -105,7 +112,7 @@ def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
     options = model.table_options.replace(**_reading(upload))
     try:
         options = label_options(model, read_sheet(upload.content, options), options)
-        visit.load(replace(upload, options=options))
+        visit.load(replace(upload, options=options), afresh=True)
     except InputError as error:  # its remedies are the Data page's, which shows another table
         visit.tell(f"The model was not refitted on {upload.name}. {error.notice.text}", "error")
         return

@@ -35,7 +35,7 @@ def _facts(model: NamedModel, names: list[str]) -> dict[str, str]:
         text = "not in a model file"
         if result:
             estimate = result.model.validation.of(metric)
-            interval = sentences.interval(estimate, metric)
+            interval = sentences.interval(estimate, metric).replace(" ", "\N{NO-BREAK SPACE}")
             text = f"{sentences.score(estimate.value, metric)} ({interval})"
         facts[f"{sentences.title(metric)}, validation rows"] = text
     facts["Attributes"] = str(len(model.attributes))

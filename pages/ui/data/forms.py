@@ -81,6 +81,7 @@ def refusal(visit: Visit) -> None:
             # The edit may have been made far down the page.
             toast = partial(st.toast, "That change was not made. The top of the page says why.")
             visit.remember("refusal", visit.refused, toast)
+            widgets.button("Leave it as it was", "cancel", partial(setattr, visit, "refused", None))
         else:
             with st.expander("Read this file differently"):
                 reading(upload.options, amend, (), "retry")

@@ -95,15 +95,24 @@ def others(visit: Visit) -> list[visitors.Held]:
     return [held for held in own if held.visit is not visit and not register.is_open(held.visit)]
 
 
+def _entry(visit: Visit, held: visitors.Held) -> None:
+    other, minutes = held.visit, (time.monotonic() - held.used) / 60
+    ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
+    kept = f", {other.models.kept.name} kept" if other.models.kept else ""
+    facts = other.origin, counted(len(other.models), "model") + kept, f"used {ago} ago"
+    with st.container(horizontal=True, vertical_alignment="center", width=640, wrap=False):
+        name = other.upload.name if other.upload else "No table"
+        show.heading(name, "; ".join(filter(None, facts)))
+        back = partial(setattr, visit, "leave_for", lambda: other)
+        widgets.button("Return to it", f"return_{other.key}", back)
+        discard = partial(visitors.register.discard, other)
+        widgets.button("Discard", f"discard_{other.key}", discard, type="tertiary")
+
+
 def earlier_work(visit: Visit) -> None:
     if not (earlier := others(visit)):
         return
     with st.popover(f"Earlier work ({len(earlier)})", key=f"earlier_{visit.key}"):
         for held in earlier:
-            other, minutes = held.visit, (time.monotonic() - held.used) / 60
-            name = other.upload.name if other.upload else "No table"
-            ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
-            with st.container(horizontal=True, vertical_alignment="center"):
-                show.heading(name, f"{counted(len(other.models), 'model')}; used {ago} ago")
-                back = partial(setattr, visit, "leave_for", lambda other=other: other)
-                widgets.button("Return to it", f"return_{other.key}", back)
+            _entry(visit, held)
+        st.caption(f"Of work that was set aside, the latest {visitors.MOST_SET_ASIDE} are held.")

@@ -56,7 +56,7 @@ def visit_of(project: Project) -> Visit:
 
 def copy_of(visit: Visit) -> Visit:
     twin = visit_of(project_of(visit))
-    twin.addresses = visit.addresses
+    twin.addresses, twin.displaced, twin.origin = visit.addresses, visit.displaced, "a tab's copy"
     return twin
 
 
@@ -65,4 +65,6 @@ def to_file(visit: Visit) -> bytes:
 
 
 def open_file(content: bytes, name: str) -> Visit:
-    return visit_of(opening.from_bytes(content, name)).tell(f"Opened the project {name}.", "good")
+    visit = visit_of(opening.from_bytes(content, name))
+    visit.origin = f"from {name}"
+    return visit.tell(f"Opened the project {name}.", "good")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 Address = dict[str, list[str]]
 SIZING = {"c2", "max_attributes", "require", "forbid", "costs", "budget"}
+STUDIES = ("answers", "searches")  # the slots of the memory that are dear to make again
 
 
 @dataclass(eq=False)
@@ -36,6 +37,9 @@ class Visit(Work):
     turn: threading.RLock = field(default_factory=threading.RLock)  # held while a page runs
     # Gives the visit that this tab is to show from now on.
     leave_for: "Callable[[], Visit] | None" = None
+    origin: str = ""  # to tell it from other work on the same table
+    set_aside: "list[Visit]" = field(default_factory=list)  # until the register holds them
+    displaced: Settings | None = None  # the user's own, while a loaded model's are in force
 
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
@@ -68,6 +72,10 @@ class Visit(Work):
         return self.loaded.table.options if self.loaded else TableOptions()
 
     @property
+    def has_settings(self) -> bool:
+        return self.settings != Settings(seed=self.settings.seed)
+
+    @property
     def asked(self) -> Settings:
         """What LP-SVM is to answer."""
         cost, budget = self.picked_cost, self.settings.budget
@@ -82,16 +90,37 @@ class Visit(Work):
             method="bilevel", c2=None, max_attributes=self.caps.get("bilevel")
         )
 
-    def load(self, upload: Upload) -> None:
+    def load(self, upload: Upload, afresh: bool = False) -> None:
         """Read a table. If that raises InputError, the table that was loaded stays."""
-        before, self.loaded = self.upload, uploads.read(upload, self.loaded)
-        if before and before.content is not upload.content:
-            self.settings, self.caps, self.offered = Settings(), {}, {}
-            self.bindings.forget_widgets()
+        loaded = uploads.read(upload, self.loaded)
         self.jobs.stop_all()
+        if before := self.upload:
+            afresh = afresh or before.content is not upload.content
+            self._put_aside(before, afresh)
+            if afresh:
+                self.settings, self.caps, self.offered, self.moves = Settings(), {}, {}, {}
+                self.bindings.forget_widgets()
+        self.loaded, self.compared = loaded, Compared()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
-        self.compared, self.moves = Compared(), {}
         self.restore(self.settings)
+
+    def _put_aside(self, upload: Upload, afresh: bool) -> None:
+        """Keep the work as it stands, if reading a table would cost any of it."""
+        has_choices = upload.options != TableOptions() or self.has_settings or self.displaced
+        at_stake = {
+            "your choices": afresh and has_choices,
+            "the bilevel search": (searches := self.recall("searches")) and any(searches.studies),
+            "the comparison": self.compared.question,
+        }
+        if lost := " and ".join(name for name, there in at_stake.items() if there):
+            earlier = Visit(**self.copied(), origin=f"set aside with {lost}", session="")
+            earlier._memory = {k: v for k, v in self._memory.items() if k in STUDIES}
+            earlier.displaced = self.displaced
+            self.set_aside.append(earlier)
+            self.tell(
+                f"{upload.name} is set aside as it was, with {lost}. Earlier work, on the Data "
+                "page, brings it back."
+            )
 
     def propose(self, upload: Upload) -> None:
         self.proposed = upload
@@ -116,7 +145,7 @@ class Visit(Work):
         def present(wanted: Any) -> list[str]:
             return [name for name in wanted if names is None or name in names]
 
-        self.picked_cost = None
+        self.picked_cost = self.displaced = None
         self.settings = settings.replace(
             method="lp-svm",
             require=present(settings.require),
@@ -125,8 +154,14 @@ class Visit(Work):
             seed=self.options.seed,
         )
 
+    def adopt(self, settings: Settings) -> None:
+        """Restore a model's settings, in a way that can be undone."""
+        own = self.displaced or (self.settings if self.has_settings else None)
+        self.restore(settings)
+        self.displaced = own if own != self.settings else None
+
     def change(self, **settings: Any) -> None:
-        self.settings = self.settings.replace(**settings)
+        self.settings, self.displaced = self.settings.replace(**settings), None
         if SIZING & settings.keys():
             self.picked_cost = None
         if self.offered.keys() & settings.keys():

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast
 from weakref import WeakSet
 
@@ -24,6 +24,8 @@ from churnsift.pages.ui.visit.state import Visit
 CLOSE_AFTER = 60.0  # seconds without a connection; Streamlit's session, but not the work, then ends
 TRIM_AFTER = 600.0
 ROUND_SECONDS = 10.0
+COLLECT_FOR = 120.0  # a forgotten table that lasts longer is one that other work uses too
+MOST_SET_ASIDE = 3
 
 
 def hold_minutes() -> float:
@@ -41,6 +43,7 @@ class Held:
     used: float  # when a page last ran
     seen: float  # when its session was last connected
     trimmed: bool = False
+    is_set_aside: bool = False
 
 
 @dataclass
@@ -51,6 +54,7 @@ class Register:
     _sessions: dict[str, tuple[str, float]] = field(default_factory=dict)  # owner, last seen
     _forgotten: WeakSet[Table] = field(default_factory=WeakSet)
     _untidy: bool = False
+    _collect_until: float = 0.0
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
     def of(self, owner: str) -> list[Held]:
@@ -73,6 +77,24 @@ class Register:
                 visit.session = session
             self._held[visit], self._sessions[session] = Held(visit, owner, now, now), (owner, now)
             return True
+
+    def take_set_aside(self, visit: Visit) -> None:
+        """Only the latest few, since each may hold a large table."""
+        with self._lock:
+            while visit.set_aside and (own := self._held.get(visit)):
+                earlier = visit.set_aside.pop(0)
+                self._held[earlier] = replace(
+                    own, visit=earlier, used=own.used - 1, is_set_aside=True
+                )
+                for held in [h for h in self.of(own.owner) if h.is_set_aside][MOST_SET_ASIDE:]:
+                    self.discard(held.visit)
+
+    def discard(self, visit: Visit) -> None:
+        """Unless a tab has turned to it meanwhile."""
+        with self._lock:
+            if visit in self._held and not self.is_open(visit):
+                del self._held[visit]
+                self._empty(visit)
 
     def sessions_of(self, owner: str) -> list[str]:
         with self._lock:
@@ -105,8 +127,9 @@ class Register:
             for held in list(self._held.values()):
                 self._age(held, now)
         # In every round, since a stopped job holds its table until it ends.
-        if self._untidy or self._forgotten:
-            self._untidy = bool(self._forgotten)
+        if self._untidy or (self._forgotten and now < self._collect_until):
+            if self._untidy:
+                self._untidy, self._collect_until = False, now + COLLECT_FOR
             _give_back_memory()
 
     def _age(self, held: Held, now: float) -> None:
@@ -114,8 +137,7 @@ class Register:
         if self.is_open(visit):
             held.seen = now
         elif away >= (CLOSE_AFTER if visit.is_empty else 60 * hold_minutes()):
-            del self._held[visit]
-            self._empty(visit)
+            self.discard(visit)
         elif away >= TRIM_AFTER and not held.trimmed:
             if answers := visit.recall("answers"):  # the sliders' other positions
                 answers.studies.keep_only(visit.settings)
