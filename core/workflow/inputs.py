@@ -45,10 +45,14 @@ def _like(
     sheet, column = read_sheet(source, options), model.origin.target.column
     if "target" in reading:
         return table_of(sheet, options, require)
-    if options.target is None and not matching(column, list(sheet.frame.columns)):
-        with suppress(InputError):  # another table altogether, whose label is beyond doubt
+    if options.target is None:
+        with suppress(InputError):
             table = table_of(sheet, options, require)
-            if name_rank(table.target) >= SAYS_CHURN:
+            # A guess stands if it is the model's label, or another table's that is beyond doubt.
+            is_other = not matching(column, list(sheet.frame.columns))
+            if table.label == model.origin.target or (
+                is_other and name_rank(table.target) >= SAYS_CHURN
+            ):
                 return table
     if "positive" in reading:
         return table_of(sheet, options.replace(target=column), require)

@@ -103,7 +103,7 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
     dashboard.choose("Customer value from", "One figure for all")
     dashboard.settle()
     expect(dashboard.headline).to_contain_text("Contact 20 of")
-    assert dashboard.controls() == prices
+    assert dashboard.controls() == prices | {"Kept model": "Model A"}
 
 
 def test_a_click_during_the_bilevel_search_chooses_nothing(arrive):
