@@ -82,7 +82,7 @@ def _edges(values: Floats) -> Floats:
     rest = values[values > low] if apart else values
     marks = np.unique(np.quantile(rest, np.linspace(0, 1, MOST_BINS + 1 - apart), method="lower"))
     gaps = np.diff(marks)
-    edges = [rest.min()] if apart else []
+    edges = [float(rest.min())] if apart else []
     for mark, gap in zip(marks[1:-1], np.minimum(gaps[:-1], gaps[1:]), strict=True):
         edges.append(round(float(mark), -int(np.floor(np.log10(gap / 1.1)))))
     return np.unique(edges or marks[-1:])

@@ -28,7 +28,7 @@ def _child(a: Subset, b: Subset, count: int, size: int, random: np.random.Genera
     """Uniform crossover and mutation, repaired to between 1 and `count` attributes."""
     genes = {j for j in sorted({*a, *b}) if (j in a and j in b) or random.random() < 0.5}
     if genes and random.random() < MUTATION / 2:
-        genes.remove(random.choice(sorted(genes)))
+        genes.remove(int(random.choice(sorted(genes))))
     if not genes or random.random() < MUTATION:
         genes.add(int(random.integers(size)))
     return tuple(sorted(random.permutation(sorted(genes))[:count].tolist()))

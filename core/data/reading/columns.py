@@ -182,7 +182,8 @@ class _Reader:
         if lost and kind is None:
             varied = (~failed).sum() > FEW_LEVELS
             open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
-            slips = lost <= max(counts.sum() * (0.1 if varied else 0.05), counts.sum() >= 8)
+            total = int(counts.sum())
+            slips = lost <= max(total * (0.1 if varied else 0.05), total >= 8)
             stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
             if not (slips or stand_ins) or (open_ended and not varied):
                 if varied and lost < counts.sum() / 2:

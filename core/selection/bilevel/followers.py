@@ -60,7 +60,7 @@ def ceiling(task: Task, dataset: Dataset) -> float:
     churners, stayers = np.bincount(group, y > 0), np.bincount(group, y < 0)
     if task.settings.metric == "auc":
         return auc((churners / (churners + stayers))[group], y).value
-    worths = _worths(task.settings.metric, churners.sum(), stayers.sum())
+    worths = _worths(task.settings.metric, int(churners.sum()), int(stayers.sum()))
     return float(np.maximum(churners * worths[0], stayers * worths[1]).sum())
 
 
