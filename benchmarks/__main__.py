@@ -8,7 +8,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measure import DATA
 from churnsift.core.selection.warmup import load_kernels
 
-NAMES = ("fit", "searches", "reach", "accuracy", "sliders", "cluster", "reading", "scoring")
+NAMES = (
+    *("fit", "searches", "reach", "accuracy", "sliders", "memory"),
+    *("cluster", "reading", "scoring"),
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):
