@@ -142,7 +142,7 @@ with st.container():  # one place, however many notes: the role table must keep 
         show.note(omission)
 with st.container(horizontal=True):
     widgets.page_button("Find the attributes", "lp_svm", type="primary")
-    with st.popover("Load another table", key=f"another_{id(upload.content)}"):  # closes after it
+    with st.popover("Load another table", key=f"another_{hash(upload.name)}"):  # then closes
         st.caption("Models stay. This table's roles, rules and searches go to Earlier work.")
         work.table_uploader(visit, "CSV, Excel or Parquet")
         for key in DEMOS:

@@ -1,6 +1,6 @@
 """Numbers, dates and lists as people read them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -46,6 +46,10 @@ def listed(values: Iterable[object], most: int = 5) -> str:
     texts = [" ".join(str(value).split()) for value in values]
     shown = ", ".join(f"'{t}'" if len(t) <= 60 else f"'{t[:40]}…{t[-15:]}'" for t in texts[:most])
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def in_words(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
-from churnsift.core.settings import Settings
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.visit import arrival, link, state
 from churnsift.pages.ui.visit.jobs import Job
@@ -63,15 +62,15 @@ def _code(page: str) -> CodeType:
 
 @st.fragment(run_every=86_400)
 def _redraw_on_reconnecting() -> None:
-    """Only a page with a timer does. Any other would keep the widgets of a session that is gone,
-    and lose the next action."""
+    """Streamlit redraws a page on reconnecting only if it has a timer. Otherwise the page keeps
+    the widgets of a session that is gone, and the next action is lost."""
 
 
-def _offer_back(visit: state.Visit, own: Settings) -> None:
+def _offer_back(visit: state.Visit) -> None:
     dismiss = partial(setattr, visit, "displaced", None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        show.note("The selectors now have the loaded model's settings and rules, not yours.")
-        widgets.button("Put mine back", "own_settings", partial(visit.restore, own))
+        show.note("Loading a model replaced your settings and rules with its own.")
+        widgets.button("Put mine back", "own_settings", visit.put_back)
         widgets.button("Dismiss", "drop_own_settings", dismiss, type="tertiary")
 
 
@@ -80,7 +79,7 @@ def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.linked = None
     if visit.displaced and page != "present":
         with top:
-            _offer_back(visit, visit.displaced)
+            _offer_back(visit)
     try:
         # Not `st.Page.run`: the browser leaves such a page's widgets out of a click on another
         # page, so a value typed just before would be lost.

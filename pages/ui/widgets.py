@@ -188,7 +188,8 @@ def editor(
         if new := {cell: value for cell, value in cells.items() if value != frame.at[cell]}:
             on_edit(new)
 
-    with bound(name, edited if holds else {}, change, options=rows, read=_edited_cells) as key:
+    how = {"options": rows, "read": _edited_cells, "empties_itself": True}
+    with bound(name, edited if holds else {}, change, **how) as key:
         st.data_editor(frame, key=key, hide_index=True, **look)
 
 

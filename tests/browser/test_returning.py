@@ -117,7 +117,7 @@ def test_two_tabs_go_their_own_ways_and_forgetting_empties_both(dashboard, serve
     again.page.goto(f"{server}/?demo=bank")
     again.sees("Retail bank")
     again.press("Earlier work (2)")
-    again.sees("set aside with your choices")
+    again.sees("set aside, 4 attributes, seed 0, 1 model")
     again.press("Return to it")
     expect(again.headline).to_contain_text("few_churners.csv")
 
@@ -179,3 +179,16 @@ def test_the_first_action_after_a_long_sleep_counts(browser):
         dashboard.settle()
         assert dashboard.controls()["Value"] == "900"
         assert not dashboard.page.get_by_text("are examples").count()
+
+
+def test_a_role_edit_says_that_it_set_the_search_aside(dashboard):
+    dashboard.upload(INPUTS / "clean.csv")
+    dashboard.go("Bilevel")
+    dashboard.press("Start the search")
+    dashboard.sees("Proven.")
+    dashboard.go("Data")
+    dashboard.edit_cell("roles", 2, 1, "leak")
+    expect(dashboard.cell("roles", 2, 4)).to_have_text("you marked it as one")
+    dashboard.page.wait_for_timeout(1000)  # the table withdraws its edit by itself
+    dashboard.settle()
+    assert dashboard.page.get_by_text("set aside as it was, with a bilevel search").is_visible()

@@ -183,10 +183,11 @@ def test_loading_a_model_can_be_undone_and_says_that_the_base_rate_is_not_its_ow
     for cap in (1, 2):
         model = churnsift.fit(CLEAN, max_attributes=cap).keep()
         text = pages.give("model_file", "m.json", model.to_bytes())
-        assert "the loaded model's settings" in text and "If the 15% of Model A holds" in text
+        assert "replaced your settings" in text and "If the 15% of Model A holds" in text
         assert (pages.visit.settings.max_attributes, pages.visit.settings.require) == (cap, ())
     pages.run(page="lp_svm")
-    assert "the loaded model's settings" not in pages.press("own_settings")
+    pages.set("cap", 3)
+    assert "replaced your settings" not in pages.press("own_settings")
     assert pages.visit.settings == own
 
 

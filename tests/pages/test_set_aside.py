@@ -45,12 +45,20 @@ def test_searches_and_rules_are_set_aside_and_come_back(change):
     bilevel = pages.press("keep")
     pages.run(page="compare")
     compared = pages.press("run")
-    assert "the bilevel search and the comparison. Earlier work" in change(pages)
+    assert "a bilevel search and a comparison. Earlier work" in change(pages)
     assert "Which attributes score best" in pages.run(page="bilevel")
     pages.run(page="data")
     assert visitors.register.of(work.arrival.owner())[0].visit is pages.visit  # for a new tab
     pages.press(f"return_{earlier(pages)[0].key}")
     assert (pages.run(page="bilevel"), pages.run(page="compare")) == (bilevel, compared)
+    assert "a bilevel search" not in pages.run(page="data")  # the work just left has none
+
+
+def test_a_rule_about_an_attribute_that_goes_is_set_aside():
+    pages = Pages("data", require=["balance"])
+    pages.visit.amend(drop=("balance",))
+    assert "your rules about attributes that are now gone" in pages.run()
+    assert (pages.visit.settings.require, earlier(pages)[0].settings.require) == ((), ("balance",))
 
 
 def test_nothing_is_set_aside_if_nothing_would_be_lost():
@@ -61,15 +69,16 @@ def test_nothing_is_set_aside_if_nothing_would_be_lost():
     assert earlier(pages) == []
 
 
-def test_the_latest_three_are_held_and_each_can_be_discarded():
-    pages = Pages("data")
+def test_three_are_held_with_searches_first_and_each_can_be_discarded():
+    pages = Pages("bilevel", c1=1)
+    pages.press("start")
     for c1 in (1, 2, 3, 4):
         pages.visit.change(c1=c1)
         pages.upload("clean.csv")
-        pages.run()
-    assert [visit.settings.c1 for visit in earlier(pages)] == [4, 3, 2]
+        assert ("To make room" in pages.run(page="data")) == (c1 == 4)
+    assert [visit.settings.c1 for visit in earlier(pages)] == [4, 3, 1]
     pages.press(f"discard_{(second := earlier(pages)[1]).key}")
-    assert [visit.settings.c1 for visit in earlier(pages)] == [4, 2]
+    assert [visit.settings.c1 for visit in earlier(pages)] == [4, 1]
     assert second.is_empty
 
 

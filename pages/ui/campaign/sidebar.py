@@ -28,7 +28,8 @@ HELP = {
     "corrects the risks of every model of that table, and leaves the ranking alone.",
     "model": "The selector pages' controls also move to this model's settings.",
     "refit": "Load these customers as your table, and choose attributes and fit again with this "
-    "model's settings. They need the model's own label column. This model stays pinned.",
+    "model's settings. They need the model's own label column. This model stays pinned, and "
+    "your present rules and searches go to Earlier work.",
 }
 
 

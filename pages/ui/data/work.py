@@ -95,14 +95,22 @@ def others(visit: Visit) -> list[visitors.Held]:
     return [held for held in own if held.visit is not visit and not register.is_open(held.visit)]
 
 
-def _entry(visit: Visit, held: visitors.Held) -> None:
+def _describe(held: visitors.Held) -> str:
     other, minutes = held.visit, (time.monotonic() - held.used) / 60
+    facts = ["set aside" if held.is_set_aside else other.origin]
+    if table := other.table:
+        facts += [counted(len(table.attributes), "attribute"), f"seed {table.options.seed}"]
+    rules = {*other.settings.require, *other.settings.forbid, *other.settings.costs}
+    counts = {"rule": len(rules), "model": len(other.models)}
+    facts += [*(counted(n, noun) for noun, n in counts.items() if n), *other.searched]
     ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
-    kept = f", {other.models.kept.name} kept" if other.models.kept else ""
-    facts = other.origin, counted(len(other.models), "model") + kept, f"used {ago} ago"
+    return f"{', '.join(filter(None, facts))}; used {ago} ago"
+
+
+def _entry(visit: Visit, held: visitors.Held) -> None:
+    other = held.visit
     with st.container(horizontal=True, vertical_alignment="center", width=640, wrap=False):
-        name = other.upload.name if other.upload else "No table"
-        show.heading(name, "; ".join(filter(None, facts)))
+        show.heading(other.name, _describe(held))
         back = partial(setattr, visit, "leave_for", lambda: other)
         widgets.button("Return to it", f"return_{other.key}", back)
         discard = partial(visitors.register.discard, other)
@@ -115,4 +123,4 @@ def earlier_work(visit: Visit) -> None:
     with st.popover(f"Earlier work ({len(earlier)})", key=f"earlier_{visit.key}"):
         for held in earlier:
             _entry(visit, held)
-        st.caption(f"Of work that was set aside, the latest {visitors.MOST_SET_ASIDE} are held.")
+        st.caption(f"At most {visitors.MOST_SET_ASIDE} that are marked 'set aside' are held.")

@@ -30,6 +30,7 @@ class Widget:
     options: Any
     on_change: Callable[[Any], object]
     read: Callable[[Any], Any]  # from Streamlit's state to a value
+    empties_itself: bool = False  # once its edit is in force, which is no action of the user's
     refused: bool = False  # its value could not be used
 
 
@@ -55,6 +56,7 @@ class Bindings:
         on_change: Callable[[Any], object],
         options: Any = None,
         read: Callable[[Any], Any] = lambda state: state,
+        empties_itself: bool = False,
     ) -> str:
         """The key for a widget that is given `value`. The user's own move keeps the key."""
         widget = self.peek(name)
@@ -62,7 +64,7 @@ class Bindings:
             self._retire(name)
             # Not a counter: after a restart, the browser still reports the keys of the last server.
             key = f"{name}--{secrets.token_hex(4)}"
-            widget = Widget(name, key, value, value, options, on_change, read)
+            widget = Widget(name, key, value, value, options, on_change, read, empties_itself)
         widget.on_change, self._live[name] = on_change, widget
         self._drawn.add(name)
         return widget.key
@@ -84,7 +86,7 @@ class Bindings:
         """Apply what the user has changed. Hearing the same state again does nothing."""
         shown = [w for w in (*self._retired, *self._live.values()) if w.key in state]
         changes = [(w, value) for w in shown if (value := w.read(state[w.key])) != w.value]
-        if changes:
+        if any(value or not widget.empties_itself for widget, value in changes):
             self.problems, self.news = {}, []
         for widget, value in changes:
             widget.value, self._actions = value, None

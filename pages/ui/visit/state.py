@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
+from churnsift.core.base.wording import in_words
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
@@ -39,7 +40,7 @@ class Visit(Work):
     leave_for: "Callable[[], Visit] | None" = None
     origin: str = ""  # to tell it from other work on the same table
     set_aside: "list[Visit]" = field(default_factory=list)  # until the register holds them
-    displaced: Settings | None = None  # the user's own, while a loaded model's are in force
+    displaced: Settings | None = None  # the user's own, which a loaded model's replaced
 
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
@@ -62,6 +63,10 @@ class Visit(Work):
     @property
     def upload(self) -> Upload | None:
         return self.loaded.upload if self.loaded else None
+
+    @property
+    def name(self) -> str:
+        return self.upload.name if self.upload else "No table"
 
     @property
     def table(self) -> Table | None:
@@ -90,36 +95,45 @@ class Visit(Work):
             method="bilevel", c2=None, max_attributes=self.caps.get("bilevel")
         )
 
+    @property
+    def searched(self) -> list[str]:
+        """What would take time to work out again."""
+        searches = self.recall("searches")
+        there = {
+            "a bilevel search": searches and any(searches.studies),
+            "a comparison": self.compared.question,
+        }
+        return [name for name, found in there.items() if found]
+
     def load(self, upload: Upload, afresh: bool = False) -> None:
         """Read a table. If that raises InputError, the table that was loaded stays."""
         loaded = uploads.read(upload, self.loaded)
         self.jobs.stop_all()
         if before := self.upload:
             afresh = afresh or before.content is not upload.content
-            self._put_aside(before, afresh)
+            self._put_aside(before, loaded.table, afresh)
             if afresh:
                 self.settings, self.caps, self.offered, self.moves = Settings(), {}, {}, {}
+                self.displaced, self.origin = None, ""
                 self.bindings.forget_widgets()
         self.loaded, self.compared = loaded, Compared()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
         self.restore(self.settings)
 
-    def _put_aside(self, upload: Upload, afresh: bool) -> None:
-        """Keep the work as it stands, if reading a table would cost any of it."""
-        has_choices = upload.options != TableOptions() or self.has_settings or self.displaced
-        at_stake = {
-            "your choices": afresh and has_choices,
-            "the bilevel search": (searches := self.recall("searches")) and any(searches.studies),
-            "the comparison": self.compared.question,
-        }
-        if lost := " and ".join(name for name, there in at_stake.items() if there):
-            earlier = Visit(**self.copied(), origin=f"set aside with {lost}", session="")
+    def _put_aside(self, upload: Upload, successor: Table, afresh: bool) -> None:
+        """Keep the work as it stands, if the next table would cost any of it."""
+        lost, own = self.searched, self.settings
+        if afresh and (upload.options != TableOptions() or self.has_settings or self.displaced):
+            lost.insert(0, "your choices")
+        elif {*own.require, *own.forbid, *own.costs} - {c.name for c in successor.attributes}:
+            lost.insert(0, "your rules about attributes that are now gone")
+        if lost:
+            earlier = Visit(**self.copied(), session="", displaced=self.displaced)
             earlier._memory = {k: v for k, v in self._memory.items() if k in STUDIES}
-            earlier.displaced = self.displaced
             self.set_aside.append(earlier)
             self.tell(
-                f"{upload.name} is set aside as it was, with {lost}. Earlier work, on the Data "
-                "page, brings it back."
+                f"{upload.name} is set aside as it was, with {in_words(lost)}. Earlier work, on "
+                "the Data page, brings it back."
             )
 
     def propose(self, upload: Upload) -> None:
@@ -145,7 +159,7 @@ class Visit(Work):
         def present(wanted: Any) -> list[str]:
             return [name for name in wanted if names is None or name in names]
 
-        self.picked_cost = self.displaced = None
+        self.picked_cost = None
         self.settings = settings.replace(
             method="lp-svm",
             require=present(settings.require),
@@ -160,8 +174,12 @@ class Visit(Work):
         self.restore(settings)
         self.displaced = own if own != self.settings else None
 
+    def put_back(self) -> None:
+        self.restore(self.displaced or self.settings)
+        self.displaced = None
+
     def change(self, **settings: Any) -> None:
-        self.settings, self.displaced = self.settings.replace(**settings), None
+        self.settings = self.settings.replace(**settings)
         if SIZING & settings.keys():
             self.picked_cost = None
         if self.offered.keys() & settings.keys():

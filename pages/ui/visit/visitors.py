@@ -79,15 +79,18 @@ class Register:
             return True
 
     def take_set_aside(self, visit: Visit) -> None:
-        """Only the latest few, since each may hold a large table."""
+        """Only a few, since each may hold a large table. Those without a search go first."""
         with self._lock:
             while visit.set_aside and (own := self._held.get(visit)):
                 earlier = visit.set_aside.pop(0)
                 self._held[earlier] = replace(
                     own, visit=earlier, used=own.used - 1, is_set_aside=True
                 )
-                for held in [h for h in self.of(own.owner) if h.is_set_aside][MOST_SET_ASIDE:]:
-                    self.discard(held.visit)
+                older = [h.visit for h in self.of(own.owner) if h.is_set_aside]
+                older = sorted((v for v in older if v is not earlier), key=lambda v: not v.searched)
+                for other in older[MOST_SET_ASIDE - 1 :]:
+                    visit.tell(f"To make room, older work on {other.name} was discarded.")
+                    self.discard(other)
 
     def discard(self, visit: Visit) -> None:
         """Unless a tab has turned to it meanwhile."""
