@@ -101,6 +101,7 @@ def test_two_tabs_go_their_own_ways_and_forgetting_empties_both(dashboard, serve
     before = view(dashboard, "LP-SVM")
     twin = Dashboard(browser, server, path_of(dashboard), beside=dashboard)
     twin.sees("its own copy")
+    twin.settle()  # that note is drawn before the controls
     assert twin.controls() == dashboard.controls()
     twin.nudge("c1", -4)
     twin.go("Data")
