@@ -86,12 +86,7 @@ def expert_options() -> None:
 
 def rules(table: Table) -> None:
     visit = state.current()
-    settings, names = visit.settings, tuple(column.name for column in table.attributes)
-    count = (
-        len(settings.require + settings.forbid)
-        + bool(settings.costs)
-        + (settings.budget is not None)
-    )
+    count, names = visit.rule_count, tuple(column.name for column in table.attributes)
     with st.container():  # so that the caption moves no later widget's place
         widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
         if count:

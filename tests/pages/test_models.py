@@ -66,12 +66,17 @@ def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
     assert pages.visit.models.kept.final.certificate.proven
 
 
-def test_the_base_rate_stays_with_its_table():
+def with_two_models():
     pages = Pages("lp_svm", max_attributes=2)
     pages.press("pin")
     pages.set("cap", 1)
     pages.press("keep")
     pages.run(page="campaign")
+    return pages
+
+
+def test_the_base_rate_stays_with_its_table():
+    pages = with_two_models()
     pages.set("base_rate", "5")
     first, second = pages.visit.models
     pages.set("kept", first.key)
@@ -192,11 +197,7 @@ def test_loading_a_model_can_be_undone_and_says_that_the_base_rate_is_not_its_ow
 
 
 def test_each_model_keeps_its_cut_off():
-    pages = Pages("lp_svm", max_attributes=2)
-    pages.press("pin")
-    pages.set("cap", 1)
-    pages.press("keep")
-    pages.run(page="campaign")
+    pages = with_two_models()
     first, second = pages.visit.models
     pages.set("contacts", 17)
     assert "Contact 17 of" not in pages.set("kept", first.key)

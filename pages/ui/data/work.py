@@ -100,8 +100,7 @@ def _describe(held: visitors.Held) -> str:
     facts = ["set aside" if held.is_set_aside else other.origin]
     if table := other.table:
         facts += [counted(len(table.attributes), "attribute"), f"seed {table.options.seed}"]
-    rules = {*other.settings.require, *other.settings.forbid, *other.settings.costs}
-    counts = {"rule": len(rules), "model": len(other.models)}
+    counts = {"rule": other.rule_count, "model": len(other.models)}
     facts += [*(counted(n, noun) for noun, n in counts.items() if n), *other.searched]
     ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
     return f"{', '.join(filter(None, facts))}; used {ago} ago"

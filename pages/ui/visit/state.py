@@ -81,6 +81,11 @@ class Visit(Work):
         return self.settings != Settings(seed=self.settings.seed)
 
     @property
+    def rule_count(self) -> int:
+        own = self.settings
+        return len(own.require + own.forbid) + bool(own.costs) + (own.budget is not None)
+
+    @property
     def asked(self) -> Settings:
         """What LP-SVM is to answer."""
         cost, budget = self.picked_cost, self.settings.budget
