@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.data.load import load_table
 
 ROWS = (100_000, 1_000_000)
 
@@ -41,16 +41,16 @@ def main() -> None:
         ("mixed, European", customers, european, "%d.%m.%Y"),
         ("numbers", numbers, {}, None),
     )
-    print_header("Table", "Rows", "MB", "read_csv (s)", "read_sheet (s)", "load_table (s)", "Ratio")
+    print_header("Table", "Rows", "MB", "read_csv (s)", "load_table (s)", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for rows in map(int, sys.argv[1:] or ROWS):
             for title, make, dialect, date_format in cases:
                 make(rows).to_csv(path, index=False, date_format=date_format, **dialect)
-                readers = (partial(pd.read_csv, **dialect), read_sheet, load_table)
+                readers = (partial(pd.read_csv, **dialect), load_table)
                 times = [seconds(partial(read, path), repeats=3) for read in readers]
                 size = f"{path.stat().st_size / 1e6:.0f}"
-                ratio = f"{times[2] / times[0]:.1f}"
+                ratio = f"{times[1] / times[0]:.1f}"
                 print_row([title, f"{rows:,}", size, *(f"{t:.2f}" for t in times), ratio])
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.reading import customers
-from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.data.load import load_table
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
@@ -24,18 +24,18 @@ ROWS = (1_000_000,)
 def main() -> None:
     settings = Settings(max_attributes=5, loss="squared", shape="curves")
     model = fit_final_model(Study(load_table(customers(5_000)), settings).run().result())
-    steps = ("read_csv", "read_sheet", "score", "to_csv")
-    print_header("Rows", "MB", *(f"{s} (s)" for s in steps), *(f"score / {s}" for s in steps[:2]))
+    steps = ("read_csv", "score", "to_csv")
+    print_header("Rows", "MB", *(f"{s} (s)" for s in steps), "score / read_csv")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for rows in map(int, sys.argv[1:] or ROWS):
             customers(rows).drop(columns=model.origin.target.column).to_csv(path, index=False)
-            works = [partial(work, path) for work in (pd.read_csv, read_sheet, model.score)]
+            works = [partial(work, path) for work in (pd.read_csv, model.score)]
             works.append(partial(to_csv, model.score(path)))
             times = [seconds(work, repeats=3) for work in works]
-            ratios = [f"{times[2] / time:.1f}" for time in times[:2]]
+            ratio = f"{times[1] / times[0]:.1f}"
             size = f"{path.stat().st_size / 1e6:.0f}"
-            print_row([f"{rows:,}", size, *(f"{time:.2f}" for time in times), *ratios])
+            print_row([f"{rows:,}", size, *(f"{time:.2f}" for time in times), ratio])
 
 
 if __name__ == "__main__":

@@ -50,11 +50,17 @@ def fit(
 
 def _print(result: "Result", path: bool) -> None:
     from churnsift.core.report import effects, scores, sentences
+    from churnsift.core.report.bilevel import aim_title
 
     print_line(sentences.headline(result, test=True), bold=True)
     print_line(
         f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
     )
+    if result.selection.is_void:
+        print_notices(result.notices)
+        return
+    if result.settings.by_margin:
+        print_line(f"{aim_title(result.task)}: {result.selection.certificate.value:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
         rows = ((t.name, effects.describe(t, frame[t.name])) for t in result.formula.terms)
@@ -62,8 +68,9 @@ def _print(result: "Result", path: bool) -> None:
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
     print_table(list(table.columns), table.itertuples(index=False))
     if path and result.selection.path:
+        size = "At most" if result.task.rules.even else "Cost"
         print_table(
-            ("At most" if result.task.rules.even else "Cost", "Objective", "Proven", "Attributes"),
+            ("Count" if result.settings.is_bilevel else size, "Objective", "Proven", "Attributes"),
             (
                 (
                     f"{point.limit:g}",

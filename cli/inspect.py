@@ -27,11 +27,11 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
             }
         )
         return
-    print_line(
-        f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%}), "
-        f"and {len(table.attributes):,} attributes.",
-        bold=True,
-    )
+    who = f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%})"
+    if table.weights is not None:
+        customers = f"{table.weights.sum():,.0f} customers"
+        who = f"{rows:,} rows for {customers}, of whom {table.churn_rate():.1%} churned"
+    print_line(f"{who}, and {len(table.attributes):,} attributes.", bold=True)
     print_table(
         ("Column", "Role", "Kind", "Blanks", "Why"),
         ((c.name, c.role, c.kind, f"{c.missing:,}", c.reason) for c in table.columns),

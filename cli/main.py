@@ -16,7 +16,7 @@ from churnsift.cli.inspect import inspect
 from churnsift.cli.report import report
 from churnsift.cli.score import score
 from churnsift.cli.sql import sql
-from churnsift.core.base.errors import InputError, OptionError
+from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.notices import as_flag
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -52,4 +52,4 @@ def main(arguments: list[str] | None = None) -> None:
         app(arguments, prog_name="churnsift")
     except InputError as error:
         print(f"churnsift: {error.notice.worded(as_flag)}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(130 if isinstance(error, StoppedError) else 2)  # 130 is a shell's for Ctrl-C

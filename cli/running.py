@@ -10,6 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from churnsift.core.base.control import Control, Progress
+from churnsift.core.base.errors import StoppedError
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.workers import open_pool
@@ -79,4 +80,7 @@ def run_study(
         table, settings, auto=how["auto"], resample=resample, checkpoint=how["checkpoint"]
     )
     with open_pool(how["jobs"], how["scheduler"]) as pool, progress_bar() as control:
-        return study.run(control, pool, path).result()
+        result = study.run(control, pool, path).result()
+    if control.stopped and result.selection.is_void:
+        raise StoppedError("The search was stopped before it found a model. Run it again.")
+    return result

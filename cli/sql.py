@@ -20,7 +20,7 @@ def sql(
     base_rate: BaseRate = None,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
-    from churnsift.core.export.sql import to_sql
+    from churnsift.core.export.sql.query import to_sql
 
     saved = load_model(model, base_rate)
     # Always UTF-8: a category that the terminal's encoding lacks must still match.

@@ -68,7 +68,8 @@ class Analysis:
         """The dashboard's Plotly figures, by name. Confusion and ROC are of the test rows."""
         result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
-        roc = scores.roc_table(model.fit.scores(result.test_rows.x), result.test_rows.y)
+        rows = result.test_rows
+        roc = scores.roc_table(model.fit.scores(rows.x), rows.y, rows.w)
         figures = {
             "confusion": confusion_figure(result.test),
             "roc": roc_figure(roc, result.test),

@@ -1,7 +1,8 @@
 """Scores of a model on some rows, with 95% intervals.
 
 A score above zero means "churns". Scores within the solver's tolerance are equal, which is why the
-ranking metrics are computed here and not by scikit-learn.
+ranking metrics are computed here and not by scikit-learn. With weights, a row counts as so many
+customers, and an interval is as wide as the rows themselves warrant.
 """
 
 import math
@@ -13,6 +14,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.base.weighted import effective_rows
 from churnsift.core.svm.tolerances import SCORE
 
 Metric = Literal["balanced-accuracy", "accuracy", "auc"]
@@ -29,6 +31,8 @@ MEASURES: dict[Measure, str] = {
     "lift": "lift in the top tenth",
 }
 Z, Z_STRICT = 1.959964, 2.575829
+Cells = tuple[float, float, float, float]
+CAUGHT, MISSED, ALARMS, SPARED = range(4)  # the order of the cells
 
 
 @dataclass(frozen=True)
@@ -53,19 +57,23 @@ def flagged(scores: Floats) -> Flags:
     return scores > SCORE
 
 
-def score_groups(scores: Floats, y: Floats) -> tuple[Floats, Floats]:
+def score_groups(scores: Floats, y: Floats, w: Floats | None = None) -> tuple[Floats, Floats]:
     """The churners and the stayers at each distinct score, highest score first."""
     order = np.argsort(-scores)
     group = np.concatenate([[0], np.cumsum(np.diff(scores[order]) < -SCORE)])
-    churners = np.bincount(group, weights=y[order] > 0).astype(float)
-    return churners, np.bincount(group) - churners
+    churned, weights = y[order] > 0, 1.0 if w is None else w[order]
+    churners, stayers = (np.bincount(group, weights * rows) for rows in (churned, ~churned))
+    return churners.astype(float), stayers.astype(float)
 
 
-def share(hits: float, total: float) -> Estimate:
-    """A proportion with Wilson's interval."""
+def share(hits: float, total: float, squares: float | None = None) -> Estimate:
+    """A proportion with Wilson's interval. `squares` is the sum of its rows' squared weights."""
     if not total:
         return Estimate(0.0, 0.0, 0.0, 1.0)
-    value, wider = hits / total, total + Z**2
+    value = min(hits / total, 1.0)
+    if squares is not None and squares != total:
+        hits, total = value * (rows := effective_rows(total, squares)), rows
+    wider = total + Z**2
     centre, half = (hits + Z**2 / 2) / wider, Z * math.sqrt(hits * (1 - value) + Z**2 / 4) / wider
     error = math.sqrt(value * (1 - value) / total)
     return Estimate(value, error, max(0.0, centre - half), min(1.0, centre + half))
@@ -79,55 +87,75 @@ def _mean_of(a: Estimate, b: Estimate) -> Estimate:
     return Estimate(value, math.hypot(a.error, b.error) / 2, value - down, value + up)
 
 
-def auc(scores: Floats, y: Floats) -> Estimate:
+def auc(scores: Floats, y: Floats, w: Floats | None = None) -> Estimate:
     """With DeLong's error, and an interval made on the logit scale."""
-    churners, stayers = score_groups(scores, y)
+    groups = churners, stayers = score_groups(scores, y, w)
     p, n = churners.sum(), stayers.sum()
     beaten = (n - np.cumsum(stayers) + stayers / 2) / n
     beating = (np.cumsum(churners) - churners / 2) / p
-    value = float(auc_of_groups(churners, stayers))
-    variance = churners @ (beaten - value) ** 2 / (p * max(p - 1, 1))
-    error = math.sqrt(variance + stayers @ (beating - value) ** 2 / (n * max(n - 1, 1)))
+    value, variance, sizes = float(auc_of_groups(churners, stayers)), 0.0, []
+    squared = groups if w is None else score_groups(scores, y, w**2)
+    for total, squares, places in zip((p, n), squared, (beaten, beating), strict=True):
+        sizes.append(rows := effective_rows(total, squares.sum()))
+        variance += squares @ (places - value) ** 2 / total**2 * rows / max(rows - 1, 1)
+    error = math.sqrt(variance)
     if not 1e-12 < value < 1 - 1e-12:  # a perfect ranking is only as sure as its smaller class
-        sure = share(round(value) * min(p, n), min(p, n))
+        sure = share(round(value) * min(sizes), min(sizes))
         return Estimate(value, error, sure.low, sure.high)
     logit, half = math.log(value / (1 - value)), Z * error / (value * (1 - value))
     low, high = (0.5 + 0.5 * math.tanh(end / 2) for end in (logit - half, logit + half))
     return Estimate(value, error, low, high)
 
 
+def tally(flags: Flags, churned: Flags, w: Floats | None) -> Cells:
+    caught, missed, alarms, spared = np.bincount(3 - 2 * churned - flags, w, 4).tolist()
+    return caught, missed, alarms, spared
+
+
 @dataclass(frozen=True)
 class Scores:
-    caught: int  # churners who are flagged
-    missed: int
-    false_alarms: int
-    spared: int  # stayers who are not flagged
-    correct: int  # by the counting rule; all else goes by the sign
+    caught: float  # churners who are flagged
+    missed: float
+    false_alarms: float
+    spared: float  # stayers who are not flagged
+    squares: Cells  # for each of those, the sum of its rows' squared weights
+    rows: int
+    correct: int  # rows, by the counting rule; all else goes by the sign
     auc: Estimate
 
+    def _share(self, hits: tuple[int, ...], others: tuple[int, ...]) -> Estimate:
+        counts, both = (self.caught, self.missed, self.false_alarms, self.spared), hits + others
+        squares = sum(self.squares[k] for k in both)
+        return share(sum(counts[k] for k in hits), sum(counts[k] for k in both), squares)
+
     @property
-    def rows(self) -> int:
+    def customers(self) -> float:
         return self.caught + self.missed + self.false_alarms + self.spared
 
     @property
     def accuracy(self) -> Estimate:
-        return share(self.caught + self.spared, self.rows)
+        return self._share((CAUGHT, SPARED), (MISSED, ALARMS))
 
     @property
     def recall(self) -> Estimate:
-        return share(self.caught, self.caught + self.missed)
+        return self._share((CAUGHT,), (MISSED,))
 
     @property
     def precision(self) -> Estimate:
-        return share(self.caught, self.caught + self.false_alarms)
+        return self._share((CAUGHT,), (ALARMS,))
+
+    @property
+    def overlap(self) -> Estimate:
+        """Of those who churned or were flagged, the share who are both."""
+        return self._share((CAUGHT,), (MISSED, ALARMS))
 
     @property
     def balanced_accuracy(self) -> Estimate:
-        return _mean_of(self.recall, share(self.spared, self.spared + self.false_alarms))
+        return _mean_of(self.recall, self._share((SPARED,), (ALARMS,)))
 
     @property
     def churn_share(self) -> float:
-        return (self.caught + self.missed) / self.rows
+        return (self.caught + self.missed) / self.customers
 
     @property
     def has_signal(self) -> bool:
@@ -143,9 +171,10 @@ class Scores:
         return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5
 
 
-def measure(scores: Floats, y: Floats, rule: Rule = "sign") -> Scores:
+def measure(scores: Floats, y: Floats, rule: Rule = "sign", w: Floats | None = None) -> Scores:
     """`y` is ±1 and holds both classes."""
     flags, churned = flagged(scores), y > 0
     right = flags == churned if rule == "sign" else y * scores >= 1 - SCORE
-    spared, false_alarms, missed, caught = np.bincount(2 * churned + flags, minlength=4).tolist()
-    return Scores(caught, missed, false_alarms, spared, int(right.sum()), auc(scores, y))
+    counts = tally(flags, churned, w)
+    squares = counts if w is None else tally(flags, churned, w**2)
+    return Scores(*counts, squares, len(y), int(right.sum()), auc(scores, y, w))

@@ -13,7 +13,7 @@ Method = Literal["lp-svm", "lp-svm-concave", "bilevel", "bilevel-kkt"]
 ClassWeight = Literal["balanced", "none"]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
-TOTAL_C1 = 20.0  # the default C1 is this over the training rows
+TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weights
 
 _WANTED = {
     "c1": "a number above 0, from 1e-9 to 1e6",
@@ -36,6 +36,7 @@ class Settings(Options):
     )
     c2: float | None = option(None, "LP-SVM's price of an attribute. Higher keeps fewer.", ge=0)
     max_attributes: int | None = option(None, "Choose at most this many.", ge=1)
+    exact_count: bool = option(False, "Bilevel: take the best set of exactly the cap's count.")
     class_weight: ClassWeight = option("balanced", "Whether both classes count equally.")
     scale: Scale = option("standard", "Whether numbers are standardised.")
     loss: Loss = option("hinge", "The squared loss often ranks customers better.")
@@ -60,6 +61,15 @@ class Settings(Options):
         return Preparation(self.shape, self.scale, self.max_levels)
 
     @property
+    def is_bilevel(self) -> bool:
+        return self.method.startswith("bilevel")
+
+    @property
+    def by_margin(self) -> bool:
+        """Whether the leader counts only rows beyond ±1. AUC has no cut-off, so no rule."""
+        return self.is_bilevel and self.rule == "margin" and self.metric != "auc"
+
+    @property
     def fixes_size(self) -> bool:
         """Otherwise LP-SVM picks the count by the validation score."""
         return not (self.c2 is None and self.max_attributes is None and self.budget is None)
@@ -68,6 +78,6 @@ class Settings(Options):
     def has_rules(self) -> bool:
         return bool(self.require or self.forbid or self.costs or self.budget is not None)
 
-    def svm(self, training_rows: int) -> Svm:
-        c1 = TOTAL_C1 / training_rows if self.c1 is None else self.c1
+    def svm(self, training_size: float) -> Svm:
+        c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1
         return Svm(c1, self.loss, self.class_weight == "balanced")

@@ -77,17 +77,22 @@ with st.container():
         remedy = "Change them back" if conflict else "Start it again, or change them back"
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
+# Test scores for every count would invite choosing on them.
+test = searches.picked is None or model_views.is_revealed(result)
 with show.stale(stale, "answer"):
-    model_views.answer(result, test=True)
+    model_views.answer(result, test)
     with st.container():
         views.picked_note(searches, study, result)
     with st.container(horizontal=True):
         model_views.keep_buttons(result, study, stale)
+        if searches.picked is not None:
+            model_views.reveal_button(result)
+        model_views.fix_buttons(result, stale)
     widgets.tabs(
         {
-            "Standings": partial(views.overview, searches, study, result),
+            "Standings": partial(views.overview, searches, study, result, test),
             "Effects": lambda: model_views.attribute_effects(result),
-            "Errors": lambda: model_views.errors(result, test=True),
+            "Errors": lambda: model_views.errors(result, test),
             "Can I trust it?": lambda: model_views.can_i_trust_it(result),
             "Independent check": lambda: views.independent_check(visit, result, stale),
         },

@@ -46,7 +46,7 @@ if kept is None:
 
 with st.sidebar:
     sidebar.model_box(visit)
-    sidebar.customers(given)
+    sidebar.customers(visit, kept)
     sidebar.economics(visit, kept)
     sidebar.base_rate(visit, kept)
     sidebar.saved_model(visit, kept)

@@ -14,7 +14,7 @@ from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import frame, show, widgets
-from churnsift.pages.ui.data import forms, role_editor, work
+from churnsift.pages.ui.data import fixes, forms, role_editor, sidebar, work
 from churnsift.pages.ui.visit import arrival, link, state, visitors
 
 PREVIEW_ROWS = 200
@@ -65,7 +65,7 @@ def columns_tab(table: Table) -> None:
 def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(table.typed_notices)
     if isinstance(upload.content, bytes) and not upload.demo and visit.loaded:
-        forms.reading(upload.options, visit.amend, visit.loaded.sheet.sheets)
+        forms.reading(upload.options, visit.amend, visit.loaded.grid.sheets)
 
 
 def preview_tab(table: Table) -> None:
@@ -111,10 +111,15 @@ if table is None or upload is None:
     frame.end_page()
 
 with st.sidebar:
-    forms.label_and_split(visit, table)
+    for part in (sidebar.label, sidebar.split, sidebar.meanings):
+        with st.container():  # so that a control that comes or goes moves no later one's place
+            part(visit, table)
 
 rows, split = len(table.churned), table.split
-show.headline(f"{table.name}: {rows:,} customers, of whom {table.churned.mean():.1%} churned.")
+who = f"{rows:,} customers"
+if table.weights is not None:
+    who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
+show.headline(f"{table.name}: {who}, of whom {table.churn_rate():.1%} churned.")
 forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(
@@ -135,9 +140,7 @@ show.figures(
     ]
 )
 with st.container():  # one place, however many notes: the role table must keep its own
-    for notice in table.typed_notices:
-        if notice.code in forms.WARNINGS:
-            forms.warning(visit, notice)
+    fixes.table_notices(visit, table)
     if omission := link.omission(visit):
         show.note(omission)
 with st.container(horizontal=True):

@@ -79,6 +79,7 @@ with st.container():
         revealed = model_views.reveal_button(result)
         if not running and (view.stale or not view.study.finished):
             widgets.button("Continue the proof", "prove", prove_again)
+        model_views.fix_buttons(result, view.stale)
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
         for caution in result.cautions(test=True):

@@ -63,7 +63,7 @@ footnote = (
     "An attribute is one thing that we know about a customer. Measured on "
     f"{len(table.split.validation):,} customers whom the model did not learn from."
 )
-if kept and kept.settings.method.startswith("bilevel") and own_count in counts:
+if kept and kept.settings.is_bilevel and own_count in counts:
     footnote += f" They did help to pick the set of {own_count}, which flatters it."
 if asked.costs or asked.budget is not None:
     footnote += " Other counts ignore costs."

@@ -94,20 +94,26 @@ def install(extra: str) -> None:
     stamp.touch()
 
 
-def install_browser() -> None:
-    """If this fails the browser tests skip, or in CI fail, and say why."""
-    if any(map(shutil.which, (os.environ.get("CHROMIUM", ""), *BROWSERS))):
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.call(["apt-get", "update", "-qq"])
-        if subprocess.call(["apt-get", "install", "-y", "-qq", "chromium"]) == 0:
-            return
-    python("-m", "playwright", "install", "chromium")
+def _from_debian(package: str) -> bool:
+    if not shutil.which("apt-get") or os.geteuid():
+        return False
+    subprocess.call(["apt-get", "update", "-qq"])
+    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    return subprocess.call(["apt-get", "install", "-y", "-qq", package], env=environment) == 0
+
+
+def install_programs() -> None:
+    """If this fails, the tests that need one skip, or in CI fail, and say why."""
+    has_browser = any(map(shutil.which, (os.environ.get("CHROMIUM", ""), *BROWSERS)))
+    if not has_browser and not _from_debian("chromium"):
+        python("-m", "playwright", "install", "chromium")
+    if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
+        _from_debian("postgresql")
 
 
 def test(arguments: list[str]) -> int:
     install("[dev]")
-    install_browser()
+    install_programs()
     # The solver compiles once, beside the linters, and not in each test process.
     code = "from churnsift.core.selection.warmup import load_kernels; load_kernels()"
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):

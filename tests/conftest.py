@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from dashboard import open_browser
 
-pytest_plugins = ["models"]
+pytest_plugins = ["databases", "models"]
 pytest.register_assert_rewrite("walk")
 settings.register_profile(
     "seeded",

@@ -8,19 +8,25 @@ from pathlib import Path
 
 import pytest
 
+from churnsift.core.data.load import open_grid
+from churnsift.core.data.options import DEFAULTS
+from churnsift.core.data.reading.columns import specs_of, type_columns
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 INPUTS = ROOT / "tests" / "inputs"
 
 
+def needed(is_there, message):
+    """Only CI insists on what is not part of the checkout."""
+    if not is_there:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
 def shared(relative):
-    """A file of the public data beside the checkout. Only CI insists that it is there."""
+    """A file of the public data beside the checkout."""
     path = SHARED / relative
-    if not path.exists():
-        message = f"{relative} is not in a folder named shared beside the checkout"
-        if os.environ.get("CI"):
-            pytest.fail(message)
-        pytest.skip(message)
+    needed(path.exists(), f"{relative} is not in a folder named shared beside the checkout")
     return path
 
 
@@ -38,3 +44,9 @@ def churnsift_json(*arguments):
     status, out, err = churnsift(*arguments, "--json")
     assert status == 0, err
     return json.loads(out)
+
+
+def read_sheet(source, options=DEFAULTS):
+    """Every row and column of a file, typed, with no label or split."""
+    grid = open_grid(source, options)
+    return type_columns(grid, specs_of(grid, options), options)

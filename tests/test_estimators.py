@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -12,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import churnsift
 from churnsift import LPSVM, BilevelSVM
+from models import make_customers
 from support import INPUTS, churnsift_json
 
 
@@ -78,3 +80,42 @@ def test_the_package_does_not_import_streamlit():
         "print('streamlit' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_class_weight_for_no_class_is_refused(customers):
+    with pytest.raises(churnsift.InputError, match="key 'churned', and y has no such class"):
+        LPSVM(class_weight={"churned": 5}).fit(*customers)
+
+
+def test_dates_and_arrow_tables(customers):
+    x, y = customers
+    x = x.assign(since=np.datetime64("2024-01-01") - 30 * x["months"].to_numpy()).drop(
+        columns="months"
+    )
+    model = LPSVM(max_attributes=2).fit(x, y)
+    assert model.transform(x).tolist() == x[["calls", "since"]].to_numpy().tolist()
+    arrow = pa.Table.from_pandas(x)
+    assert LPSVM(max_attributes=2).fit(arrow, y).decision_function(arrow) == pytest.approx(
+        model.decision_function(x)
+    )
+
+
+def test_sample_weight_and_coef_agree_with_scikit_learn(customers):
+    x, y = customers[0][["months", "calls"]], customers[1]
+    weights = np.random.default_rng(0).uniform(0.2, 3, len(x))
+    ours = LPSVM(c1=0.1, max_attributes=2, scale="none", class_weight=None).fit(x, y, weights)
+    peer = SVC(kernel="linear", C=0.1, tol=1e-8).fit(x, y, weights)
+    assert ours.coef_ == pytest.approx(peer.coef_, abs=1e-3)
+    assert ours.intercept_ == pytest.approx(peer.intercept_, abs=1e-2)
+    assert not hasattr(LPSVM(max_attributes=2, require="region").fit(*customers), "coef_")
+
+
+def test_predict_proba_undoes_the_class_weights():
+    frame, risk = make_customers(4000, offset=-3)
+    x, y = frame.drop(columns=["customer_id", "churn"]), frame["churn"]
+    model = LPSVM(max_attributes=4).fit(x, y)
+    found, scores = model.predict_proba(x), model.decision_function(x)[:, None]
+    assert found[:, 1].mean() == pytest.approx(risk.mean(), abs=0.01)
+    assert found == pytest.approx(
+        LogisticRegression().fit(scores, y).predict_proba(scores), abs=0.02
+    )

@@ -41,6 +41,8 @@ class Question(InputError):
 
     code = "ambiguous"
 
-    def __init__(self, text: str, option: str = "", choices: tuple[str, ...] = ()) -> None:
-        super().__init__(text, option)
+    def __init__(
+        self, text: str, option: str = "", choices: tuple[str, ...] = (), *others: str
+    ) -> None:
+        super().__init__(text, option, *others)
         self.option, self.choices = option, choices

@@ -21,7 +21,7 @@ def option(default: Any, description: str, **limits: Any) -> Any:
 def plain_type(annotation: Any) -> Any:
     """Without None, and without the types of a collection's items."""
     if get_origin(annotation) in (Union, UnionType):
-        return get_args(annotation)[0]
+        return plain_type(get_args(annotation)[0])
     return {tuple: list, dict: dict}.get(get_origin(annotation), annotation)
 
 

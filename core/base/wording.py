@@ -1,5 +1,6 @@
 """Numbers, dates and lists as people read them."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,6 +36,24 @@ def number(value: float) -> str:
 def exact(value: float) -> str:
     """For an edge, which rounding would move."""
     return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
+
+
+def outwards(low: float, high: float) -> tuple[float, float]:
+    """A range's ends are single customers' values, so only their first digits are kept."""
+    digits = 1 - math.floor(math.log10(high - low or 1.0))
+    step, below, beyond = 10.0**-digits, round(low, digits), round(high, digits)
+    below, beyond = below - step * (below > low), beyond + step * (beyond < high)
+    return min(round(below, digits), low), max(round(beyond, digits), high)
+
+
+def at_most(share: float, decimals: int) -> str:
+    """A percentage that is a bound, and so is rounded up.
+
+    >>> at_most(0.20004, 2), at_most(0.25, 1), at_most(0.0, 2)
+    ('20.01%', '25.0%', '0.01%')
+    """
+    steps = 10 ** (decimals + 2)
+    return f"{max(np.ceil(share * steps - 1e-9), 1) / steps:.{decimals}%}"
 
 
 def money(amount: float) -> str:

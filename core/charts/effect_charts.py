@@ -37,20 +37,20 @@ def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 23
     return style.figure(
         [line],
         height,
-        xaxis=style.axis(style.literal(term.name, 40) + blank),
+        xaxis=style.axis(style.literal(term.name, 40) + ", days ago" * term.is_age + blank),
         yaxis=style.axis(title),
         shapes=[style.rule(0)],
     )
 
 
 def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.Trace:
-    rows, hover = profile["rows"].tolist(), hover + "<extra></extra>"
+    rows, hover = profile["customers"].round().tolist(), hover + "<extra></extra>"
     return style.bars(profile[column], colour, customdata=rows, hovertemplate=hover)
 
 
 def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
     """`profile` is the table of `core.data.profile`."""
-    average = float(np.average(profile["churn_rate"], weights=profile["rows"]))
+    average = float(np.average(profile["churn_rate"], weights=profile["customers"]))
     return style.figure(
         [_bars(profile, "churn_rate", colour, "%{x:.1%} of %{customdata:,} customers")],
         max(height, 70 + 18 * len(profile)),
@@ -62,7 +62,7 @@ def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> 
 
 def distribution_figure(profile: pd.DataFrame, height: int = 230) -> go.Figure:
     return style.figure(
-        [_bars(profile, "rows", style.MUTED, "%{x:,} customers")],
+        [_bars(profile, "customers", style.MUTED, "%{x:,.0f} customers")],
         max(height, 70 + 18 * len(profile)),
         xaxis=style.axis("Customers"),
         yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),

@@ -9,9 +9,9 @@ from churnsift.core.report import sentences
 from churnsift.core.report.scores import confusion_table
 
 
-def metric_axis(metric: Metric, **more: object) -> dict[str, object]:
+def metric_axis(metric: Metric, title: str = "", **more: object) -> dict[str, object]:
     return style.axis(
-        sentences.title(metric), tickformat=".2~f" if metric == "auc" else ".1~%", **more
+        title or sentences.title(metric), tickformat=".2~f" if metric == "auc" else ".1~%", **more
     )
 
 
@@ -41,7 +41,7 @@ def confusion_figure(scores: Scores, height: int = 300) -> go.Figure:
             "y": row,
             "showarrow": False,
             "font": {"size": 15},
-            "text": f"<b>{table.iloc[row, column]:,}</b><br>{shares[row, column]:.0%} of {who}",
+            "text": f"<b>{table.iloc[row, column]:,.0f}</b><br>{shares[row, column]:.0%} of {who}",
         }
         for row, who in enumerate(("churners", "stayers"))
         for column in (0, 1)

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
-from churnsift.core.report.bilevel import count_table
+from churnsift.core.report.bilevel import aim_title, count_table
 from churnsift.core.selection.bilevel.search import Standings
 
 
@@ -38,7 +38,7 @@ def count_figure(standings: Standings, chosen: int | None = None, height: int = 
         [line, style.ring(here["count"].tolist(), here["score"].tolist())],
         height,
         xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
-        yaxis=metric_axis(metric),
+        yaxis=metric_axis(metric, title=aim_title(task)),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=[

@@ -12,6 +12,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.base.weighted import effective_rows
 from churnsift.core.metrics import Estimate, Measure, flagged, measure, share
 from churnsift.core.svm.tolerances import SCORE
 
@@ -55,18 +56,21 @@ def weighted_measures(scores: Floats, y: Floats, weights: Floats) -> dict[Measur
 class PairedBootstrap:
     """Scores models on one set of rows, and on the same resamples of them."""
 
-    def __init__(self, y: Floats, seed: int) -> None:
-        self.y, random = y, np.random.default_rng(seed % 2**32)
+    def __init__(self, y: Floats, seed: int, w: Floats | None = None) -> None:
+        self.y, self._w, random = y, w, np.random.default_rng(seed % 2**32)
         self._weights = np.ones((len(y), 1 + RESAMPLES))  # the first column is the rows as they are
         for rows in (y > 0, y < 0):
             size = int(rows.sum())
             self._weights[rows, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
+        if w is not None:
+            self._weights *= w[:, None]
 
     def measure(self, scores: Floats) -> Measured:
-        plain, values = measure(scores, self.y), weighted_measures(scores, self.y, self._weights)
+        plain = measure(scores, self.y, w=self._w)
+        values = weighted_measures(scores, self.y, self._weights)
         # F1 and lift each rise with a proportion, and take their intervals from its interval.
-        overlap = share(plain.caught, plain.caught + plain.missed + plain.false_alarms)
-        top, base = TOP * plain.rows, plain.churn_share
+        overlap, base = plain.overlap, plain.churn_share
+        top = TOP * effective_rows(plain.customers, sum(plain.squares))
         hits = share(min(float(values["lift"][0]) * base, 1.0) * top, top)
         f1 = [2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high)]
         estimates: dict[Measure, Estimate] = {

@@ -158,7 +158,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
     notices += [*set_aside(settings), *in_force(settings)]
     shared = shared_settings(settings).replace(forbid=())
     kept = [names[j] for j in allowed]
-    if suspects := [c.name for c in table.attributes if c.suspect and c.name in kept]:
+    if suspects := table.suspects_among(kept):
         text = f"{listed(suspects)} may leak the label, which would flatter every method."
         notices.append(Notice("suspect", text))
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
@@ -227,10 +227,10 @@ def compare(
     control = control or Control()
     load_kernels()
     task, test, notices = _prepare(table, settings.replace(time_limit=seconds))
-    bootstrap, validation = PairedBootstrap(test.y, settings.seed), task.dataset.validation
+    bootstrap, validation = PairedBootstrap(test.y, settings.seed, test.w), task.dataset.validation
 
     def examine(entry: Entry) -> Point:
-        aim = measure(entry.scores(validation.x), validation.y).of(settings.metric)
+        aim = measure(entry.scores(validation.x), validation.y, w=validation.w).of(settings.metric)
         names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
         return Point(entry.count, names, entry.setting, entry.proven, aim, tested)
 

@@ -1,14 +1,14 @@
 """The matrices that selectors see. A dataset holds no test rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.errors import TableError
-from churnsift.core.data.encoding import Encoding, Preparation
+from churnsift.core.data.encoding import Encoding, Oddities, Preparation
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.table import Table
 
 RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to judge on
@@ -18,6 +18,15 @@ RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to j
 class Sample:
     x: Floats
     y: Floats  # +1 for a churner, -1 otherwise
+    w: Floats | None = None  # how many customers each row stands for, if not one
+
+    @property
+    def size(self) -> float:
+        return len(self.y) if self.w is None else float(self.w.sum())
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.w is None else self.w
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +34,7 @@ class Dataset:
     encoding: Encoding
     train: Sample
     validation: Sample
+    notations: Mapping[str, Notation] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -42,7 +52,7 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     x = encoding.matrix(_cells(table, encoding.names, rows))
-    return Sample(x, np.where(table.churned[rows], 1.0, -1.0))
+    return Sample(x, np.where(table.churned[rows], 1.0, -1.0), table.weights_of(rows))
 
 
 def make_dataset(
@@ -54,28 +64,9 @@ def make_dataset(
     """By default, every attribute on the table's own training and validation rows."""
     train, validation = rows or (table.split.train, table.split.validation)
     names = attribute_names(table) if names is None else names
-    encoding = Encoding.learn(_cells(table, names, train), preparation)
-    return Dataset(encoding, encode(table, encoding, train), encode(table, encoding, validation))
-
-
-def known_rows(table: Table) -> Ints:
-    """Training and validation rows: all that a choice may look at."""
-    return np.union1d(table.split.train, table.split.validation)
-
-
-def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
-    """Stratified folds of the known rows: fewer than `count` if a class is too small for them."""
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-
-    rows = known_rows(table)
-    churned = table.churned[rows]
-    groups = None if table.split.groups is None else table.split.groups[rows]
-    units = rows if groups is None else groups
-    smallest = min(len(np.unique(units[churned])), len(np.unique(units[~churned])))
-    for folds in range(min(count, smallest), 1, -1):
-        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-        splitter = kind(folds, shuffle=True, random_state=seed % 2**32)
-        pairs = list(splitter.split(rows, churned, groups))
-        if all(0 < churned[part].sum() < len(part) for pair in pairs for part in pair):
-            return [(rows[fit], rows[held]) for fit, held in pairs]
-    raise TableError("There are too few churners or stayers to make folds. Use a larger table.")
+    odd = {c.name: Oddities(c.notation.codes, c.limits) for c in table.attributes}
+    encoding = Encoding.learn(
+        _cells(table, names, train), preparation, table.weights_of(train), odd
+    )
+    samples = encode(table, encoding, train), encode(table, encoding, validation)
+    return Dataset(encoding, *samples, {c.name: c.notation for c in table.attributes})

@@ -1,18 +1,20 @@
 """How attributes become matrix columns. Everything here is learnt from training rows.
 
 A number is one standardised column or, as a curve, ramps from 0 to 1 between its knots, with one
-more column for "is blank". A date is a number of days. A category is one 0/1 column a level, or one
+more column for "is blank". A line has that column too where special codes became blanks, and ends
+where wild values begin. A date is a number of days. A category is one 0/1 column a level, or one
 column if it has two levels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from propcache import cached_property
 
+from churnsift.core.base import weighted
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import SizeError
 from churnsift.core.data.spelling import category_key
@@ -38,10 +40,18 @@ class Preparation:
     max_levels: int = 60  # 0 keeps every level
 
 
+class Oddities(NamedTuple):
+    codes: tuple[float, ...] = ()  # that mean "no value"
+    limits: tuple[float, float] | None = None  # of the values that are not wild, if any are
+
+
+_EPOCH = np.datetime64(0, "s")  # in nanoseconds, 9999-12-31 would overflow
+
+
 def as_numbers(values: pd.Series) -> Floats:
     """Numbers as they are and dates as days since 1970, with NaN for blanks."""
     if values.dtype.kind == "M":
-        values = (values - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        values = (values - _EPOCH) / pd.Timedelta(days=1)
     return values.to_numpy(dtype=float, na_value=np.nan)
 
 
@@ -65,6 +75,7 @@ class NumberCode:
     spread: float = 1.0
     knots: tuple[float, ...] = ()
     flags_blanks: bool = False
+    limits: tuple[float, float] | None = None  # of a line
 
     @property
     def labels(self) -> list[str]:
@@ -81,6 +92,7 @@ class NumberCode:
             for k, (low, high) in enumerate(zip(self.knots, self.knots[1:], strict=False)):
                 out[:, k] = np.clip((numbers - low) / (high - low), 0.0, 1.0)
         else:
+            numbers = numbers.clip(*self.limits) if self.limits else numbers
             out[:, 0] = (numbers - self.mean) / self.spread
         if self.flags_blanks:
             out[:, -1] = blank
@@ -113,7 +125,7 @@ class CategoryCode:
 Code = NumberCode | CategoryCode
 
 
-def _knots(numbers: Floats) -> tuple[float, ...]:
+def _knots(numbers: Floats, weights: Floats | None) -> tuple[float, ...]:
     """The values themselves if they are few, and otherwise quantiles, closer towards the tails."""
     ramps = int(np.clip(len(numbers) // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
     values = np.unique(numbers)
@@ -121,32 +133,38 @@ def _knots(numbers: Floats) -> tuple[float, ...]:
         even = np.linspace(0.0, 1.0, ramps + 1)
         # The ends are clipped so that one wild value does not flatten a ramp.
         shares = np.clip((even + np.sin(even * np.pi / 2) ** 2) / 2, 0.005, 0.995)
-        values = np.unique(np.quantile(numbers, shares, method="nearest"))
+        values = np.unique(weighted.quantiles(numbers, shares, weights))
         if len(values) <= ramps:  # one value, often zero, took several knots: spread the rest
             shares = np.linspace(0.0, 1.0, ramps + 3 - len(values))[1:-1]
-            extra = np.quantile(numbers[~np.isin(numbers, values)], shares, method="nearest")
+            rest = ~np.isin(numbers, values)
+            extra = weighted.quantiles(numbers[rest], shares, weighted.pick(weights, rest))
             values = np.unique([*values, *extra])
     return tuple(values.tolist()) if len(values) > 1 else ()
 
 
-def _learn_number(name: str, values: pd.Series, preparation: Preparation) -> NumberCode:
-    numbers = as_numbers(values)
+def _learn_number(
+    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: Oddities
+) -> NumberCode:
+    numbers = as_numbers(values).clip(*odd.limits) if odd.limits else as_numbers(values)
     blank, is_date = np.isnan(numbers), values.dtype.kind == "M"
-    fill = float(np.median(numbers[~blank])) if not blank.all() else 0.0
+    filled, own = numbers[~blank], weighted.pick(weights, ~blank)
+    fill, flags = weighted.median(filled, own) if len(filled) else 0.0, blank.sum() >= FEWEST_ROWS
     if preparation.shape == "curves":
-        knots = _knots(numbers[~blank]) or (fill, float(np.nextafter(fill + 1, np.inf)))
-        return NumberCode(
-            name, is_date, fill, knots=knots, flags_blanks=int(blank.sum()) >= FEWEST_ROWS
-        )
-    if preparation.scale == "none":
-        return NumberCode(name, is_date, fill)
-    offsets = np.where(blank, 0.0, numbers - fill)  # a constant column is then exactly zero
-    size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
-    spread = size * float((offsets / size).std())
-    return NumberCode(name, is_date, fill, fill + float(offsets.mean()), spread or 1.0)
+        knots = _knots(filled, own) or (fill, float(np.nextafter(fill + 1, np.inf)))
+        return NumberCode(name, is_date, fill, knots=knots, flags_blanks=bool(flags))
+    mean, spread = 0.0, 1.0
+    if preparation.scale == "standard":
+        offsets = np.where(blank, 0.0, numbers - fill)  # a constant column is then exactly zero
+        size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
+        shift = float(np.average(offsets, weights=weights))
+        variance = np.average(((offsets - shift) / size) ** 2, weights=weights)
+        mean, spread = fill + shift, size * float(np.sqrt(variance)) or 1.0
+    return NumberCode(name, is_date, fill, mean, spread, (), bool(flags and odd.codes), odd.limits)
 
 
-def _learn_category(name: str, values: pd.Series, preparation: Preparation) -> CategoryCode:
+def _learn_category(
+    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None
+) -> CategoryCode:
     counts = {str(level): int(n) for level, n in values.value_counts().items() if n}
     kept = sorted(counts, key=lambda level: (-counts[level], level))
     if most := preparation.max_levels:
@@ -162,7 +180,10 @@ def _learn_category(name: str, values: pd.Series, preparation: Preparation) -> C
             groups.append(label)
             rows.append(size)
     shares = tuple(size / len(values) for size in rows)
-    return CategoryCode(name, tuple(groups), levels, len(groups) - 1 if blanks else UNSEEN, shares)
+    blank = len(groups) - 1 if blanks else UNSEEN
+    if weights is not None:
+        shares = tuple(np.bincount(level_codes(values, levels, blank), weights) / weights.sum())
+    return CategoryCode(name, tuple(groups), levels, blank, shares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,16 +191,22 @@ class Encoding:
     codes: tuple[Code, ...]
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, preparation: Preparation) -> "Encoding":
+    def learn(
+        cls,
+        frame: pd.DataFrame,
+        preparation: Preparation,
+        weights: Floats | None = None,
+        odd: Mapping[str, Oddities] | None = None,
+    ) -> "Encoding":
         """One code for each column of `frame`, which holds training rows."""
-        return cls(
-            tuple(
-                (_learn_number if values.dtype.kind in "fM" else _learn_category)(
-                    str(name), values, preparation
-                )
-                for name, values in frame.items()
-            )
-        )
+
+        def learn(name: str, values: pd.Series) -> Code:
+            if values.dtype.kind not in "fM":
+                return _learn_category(name, values, preparation, weights)
+            own = (odd or {}).get(name, Oddities())
+            return _learn_number(name, values, preparation, weights, own)
+
+        return cls(tuple(learn(str(name), values) for name, values in frame.items()))
 
     @cached_property
     def names(self) -> tuple[str, ...]:

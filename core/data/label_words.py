@@ -4,6 +4,7 @@ import re
 
 from churnsift.core.data.names import plain, words
 
+GENERIC = 2  # the `name_rank` of a name such as `target`
 SAYS_CHURN = 4  # the `name_rank` of a name that says nothing else
 _CHURN = re.compile(
     r"churn\w*|attrit\w*|exit(ed)?|left|leaver?|lost|cancel+(ed|ation|ado|ada|o|ou|amento|acion)?|"
@@ -50,6 +51,9 @@ _YES |= {"да", "истина", "ναι", "是", "はい", "예"}
 _NO = {"no", "n", "false", "f", "0", "nein", "non", "nao", "nee", "nie", "nej", "nei", "ne", "nem"}
 _NO |= {"falsch", "faux", "falso", "onwaar", "falsz", "ei", "hayır", "hayir", "nu", "-1"}
 _NO |= {"нет", "ложь", "οχι", "否", "いいえ", "아니오"}
+
+# Access writes -1 for yes, and others for no.
+ANSWERS = (*sorted(_YES | _NO - {"-1"}), "1.0", "0.0", "sí", "sì", "não")
 
 
 def label_key(value: str) -> str:
@@ -99,9 +103,15 @@ def name_rank(name: str) -> int:
     parts = words(name)
     core = [word for word in parts if word not in _FILLER]
     if not mentions_churn(name):
-        return 2 if _LABEL & set(parts) and set(core) <= _LABEL else 0
+        return GENERIC if _LABEL & set(parts) and set(core) <= _LABEL else 0
     if any(_NOT_THE_OUTCOME.fullmatch(word) for word in parts):
         return 0
     if len(core) > 1:
         return 3
     return 5 if "churn" in "".join(parts) else SAYS_CHURN
+
+
+def yes_means_churn(name: str) -> bool:
+    """The name says "left", or only "target", whose yes is by convention the event."""
+    said = meaning(name)
+    return said or (said is None and (mentions_churn(name) or name_rank(name) == GENERIC))

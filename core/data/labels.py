@@ -5,45 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.base.errors import InputError, Question, TableError
+from churnsift.core.base.arrays import Flags
+from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.label_words import (
+    GENERIC,
     SAYS_CHURN,
     answer,
-    label_key,
     meaning,
+    mentions_churn,
     name_rank,
     rank_by_values,
+    yes_means_churn,
 )
 from churnsift.core.data.names import find_column, name_key
+from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
-from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
-from churnsift.core.data.reading.frames import cell_text
+from churnsift.core.data.reading.columns import WholeColumns
+from churnsift.core.data.target import Target, Values
 
 _MOST_VALUES = 20
-_UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is predicted: whether `column` says `positive`."""
-
-    column: str
-    positive: str
-
-    def outcomes(self, cells: pd.Series) -> tuple[Flags, Flags]:
-        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer."""
-        values, positive = _Values(cells), self.positive
-        chosen = values.like(positive)
-        if not chosen:
-            sides = _sides(values)
-            if None not in sides and (answer(label_key(positive)) or meaning(positive)):
-                chosen = [i for i, side in enumerate(sides) if side]
-            if not chosen and len(values.texts) > 1:  # other words altogether: nothing can be said
-                return np.zeros(len(cells), bool), np.zeros(len(cells), bool)
-        return np.isin(values.codes, chosen), values.codes >= 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,65 +36,77 @@ class Label:
     notices: tuple[Notice, ...]
 
 
-class _Values:
-    """A column's distinct values, commonest first, with one entry for all spellings of each."""
-
-    def __init__(self, column: pd.Series) -> None:
-        codes, distinct = pd.factorize(column)
-        counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-        texts = [cell_text(value).strip() for value in distinct]
-        self.texts: list[str] = []
-        position: dict[object, int] = {}
-        recode = np.full(len(texts) + 1, -1)
-        for i in np.argsort(-counts, kind="stable").tolist():
-            if texts[i].lower() not in _UNKNOWN:
-                recode[i] = position.setdefault(_identity(texts[i]), len(position))
-                if len(position) > len(self.texts):
-                    self.texts.append(texts[i])
-        self.codes: Ints = recode[codes]
-        self.keys = [label_key(text) for text in self.texts]
-
-    def like(self, text: str) -> list[int]:
-        return [i for i, own in enumerate(self.texts) if _identity(own) == _identity(text)]
-
-
-def _identity(text: str) -> object:
-    key = label_key(text)
-    return key if key == "-1" or answer(key) is None else answer(key)
-
-
-def find_label(frame: pd.DataFrame, options: TableOptions, taken: set[str]) -> Label:
+def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) -> Label:
     """`taken` holds the columns that options have given another job."""
-    names = list(frame.columns)
     if options.target is None:
-        name = _guess_target(frame, [n for n in names if n not in taken], options.positive)
+        name = _guess_target(columns, [n for n in columns.names if n not in taken], options)
     else:
-        name = find_column(options.target, names, "target")
-    values = _Values(frame[name])
-    _check_classes(name, values)
-    if options.positive is None:
-        chosen = _guess_positive(name, values)
-    elif not (chosen := values.like(options.positive)):
-        raise Question(
-            f"'{name}' has no value '{options.positive}'. Choose one of {listed(values.texts, 8)}.",
-            "positive",
-            tuple(values.texts),
+        name = find_column(options.target, columns.names, "target")
+    cells = columns[name]
+    is_dated = cells.dtype.kind == "M" and not options.positives
+    if options.inactive_days is not None and not is_dated:
+        raise OptionError(
+            f"Inactive days need a column of dates as the label, and no value of it named as "
+            f"churned. The label is '{name}'.",
+            "target",
+            "inactive_days",
         )
-    positive, known = values.texts[chosen[0]], values.codes >= 0
-    notices = []
-    if options.target is None or options.positive is None:
-        text = f"The label is '{name}', and '{positive}' means churned."
-        notices.append(Notice("label", text, "target", "positive"))
-    if len(values.texts) > 2:
-        others = listed(text for i, text in enumerate(values.texts) if i not in chosen)
-        notices.append(Notice("label", f"In '{name}', these values count as staying: {others}."))
+    target, notices = _of_dates(cells, options) if is_dated else _of_values(cells, options)
+    churned, known = target.outcomes(cells)
     if unlabelled := int((~known).sum()):
         text = f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'."
         notices.append(Notice("unlabelled-rows", text))
-    return Label(Target(name, positive), values.codes == chosen[0], known, tuple(notices))
+    return Label(target, churned, known, tuple(notices))
 
 
-def _check_classes(name: str, values: _Values) -> None:
+def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+    target = Target.of_dates(str(cells.name), options.inactive_days)
+    (churned, known), dates = target.outcomes(cells), without_placeholders(cells)
+    rule = f"churned means that '{cells.name}' is {target.positive}"
+    if options.inactive_days is not None and known.any():
+        rule += f", {dates.max():%Y-%m-%d}"
+    if not 0 < churned.sum() < known.sum():
+        raise TableError(
+            f"With a date as the label, {rule}, and that holds for "
+            f"{'every' if churned.any() else 'no'} row. If it is the day of the last activity, "
+            "say after how many days a customer counts as gone.",
+            "inactive_days",
+        )
+    text = f"The label is a date: {rule}. That holds for {counted(int(churned.sum()), 'row')}."
+    if placeholders := int(cells.count() - dates.count()):
+        example = cells[dates.isna()].dropna().iloc[0].date().isoformat()
+        text += f" In {counted(placeholders, 'row')}, a placeholder such as {example} is a blank."
+    return target, [Notice("label", text, "target", "inactive_days")]
+
+
+def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+    name, values = str(cells.name), Values(cells)
+    _check_classes(name, values)
+    for asked in options.positives:
+        if not values.like(asked):
+            raise Question(
+                f"'{name}' has no value '{asked}'. Choose one of {listed(values.texts, 8)}.",
+                "positive",
+                tuple(values.texts),
+            )
+    chosen = [values.like(asked)[0] for asked in options.positives]
+    positives = tuple(dict.fromkeys(values.texts[i] for i in chosen or [_guess(name, values)]))
+    if not (others := [text for text in values.texts if text not in positives]):
+        raise OptionError(f"Every value of '{name}' would mean churned. Leave one out.", "positive")
+    notices = []
+    if options.target is None or not chosen:
+        verb = "mean" if len(positives) > 1 else "means"
+        text = f"The label is '{name}', and {listed(positives)} {verb} churned."
+        if not chosen and name_rank(name) == GENERIC and answer(values.keys[0]) is not None:
+            text += f" Its name does not say so: check that. It has {_shares(values)}."
+        notices.append(Notice("label", text, "target", "positive"))
+    if len(values.texts) > 2:
+        text = f"In '{name}', these values count as staying: {listed(others)}."
+        notices.append(Notice("label", text))
+    return Target(name, positives if len(positives) > 1 else positives[0]), notices
+
+
+def _check_classes(name: str, values: Values) -> None:
     if not values.texts:
         raise TableError(f"The label '{name}' is empty. Fill it in, or name another.", "target")
     if len(values.texts) == 1:
@@ -129,24 +123,33 @@ def _check_classes(name: str, values: _Values) -> None:
         )
 
 
-def _few_values(column: pd.Series) -> _Values | None:
+def _few_values(column: pd.Series | None) -> Values | None:
+    if column is None or column.dtype.kind == "M":
+        return None
     if len(pd.unique(column.array[:200])) > _MOST_VALUES or column.nunique() > _MOST_VALUES:
         return None
-    return _Values(column)
+    return Values(column)
 
 
-def _guess_target(frame: pd.DataFrame, names: list[str], positive: str | None) -> str:
+def _rank(columns: WholeColumns, name: str) -> float:
+    if rank := name_rank(name):
+        return rank
+    if not any(map(meaning, columns.words(name, 2 * _MOST_VALUES))):
+        return 0
+    cells = columns.get(name)
+    if cells is None or cells.dtype != "category" or len(cells.cat.categories) > 6:
+        return 0
+    return rank_by_values(name, list(cells.cat.categories))
+
+
+def _guess_target(columns: WholeColumns, names: list[str], options: TableOptions) -> str:
     ranks: dict[str, float] = {}
-    seen: dict[str, _Values] = {}
-    for name, dtype in frame.dtypes[names].items():
-        rank: float = name_rank(name)
-        if not rank and isinstance(dtype, pd.CategoricalDtype) and len(dtype.categories) <= 6:
-            rank = rank_by_values(name, list(dtype.categories))
-        if not rank or (values := _few_values(frame[name])) is None:
+    seen: dict[str, Values] = {}
+    for name in names:
+        if not (rank := _rank(columns, name)) or not (values := _few_values(columns.get(name))):
             continue
-        if rank == 3 and len(values.texts) > 2:
-            continue
-        ranks[name], seen[name] = rank, values
+        if rank != 3 or len(values.texts) <= 2:
+            ranks[name], seen[name] = rank, values
     best = sorted((n for n in ranks if ranks[n] == max(ranks.values())), key=name_key)
     best = [name for name in best if len(seen[name].texts) == 2] or best
     if best and all(_same_partition(seen[best[0]], seen[name]) for name in best[1:]):
@@ -156,69 +159,72 @@ def _guess_target(frame: pd.DataFrame, names: list[str], positive: str | None) -
         if ranks[best[0]] >= SAYS_CHURN or all(ranks[name] == 1 for name in rivals):
             return best[0]
         best += rivals
-    raise _which_column(frame, names, best, positive)
+    raise _which_column(columns, names, best, options)
 
 
 def _which_column(
-    frame: pd.DataFrame, names: list[str], likely: list[str], positive: str | None
+    columns: WholeColumns, names: list[str], likely: list[str], options: TableOptions
 ) -> InputError:
-    binary = [
-        name
-        for name in reversed(names)  # a label is most often the last column
-        if (values := _few_values(frame[name])) and len(values.texts) == 2
-    ]
-    if positive is not None:
-        binary.sort(key=lambda name: not _Values(frame[name]).like(positive))
-    if choices := tuple(dict.fromkeys([*likely, *binary])):
+    # A label is most often the last column.
+    typed = {name: cells for name in reversed(names) if (cells := columns.get(name)) is not None}
+    few = {name: _few_values(cells) for name, cells in typed.items()}
+    binary = {name: values for name, values in few.items() if values and len(values.texts) == 2}
+    flags = sorted(binary, key=lambda name: not any(map(binary[name].like, options.positives)))
+    dates = {
+        n: without_placeholders(cells) for n, cells in typed.items() if cells.dtype.kind == "M"
+    }
+    ends = [name for name, cells in dates.items() if 0 < cells.count() < 0.9 * len(cells)]
+    if options.inactive_days is not None:
+        likely, flags, ends = [], [], list(dates)
+    likely = likely or [name for name in ends if mentions_churn(name)]
+    hint = ""
+    if offered := [name for name in ends if name in likely or not likely]:
+        rule = Target.of_dates("", options.inactive_days).positive
+        hint = f" With a date such as {listed(offered, 1)}, churned means that it is {rule}."
+    elif dates and not likely:
+        hint = " Or name the date of the last activity, and the inactive days that mean churned."
+    if choices := tuple(dict.fromkeys([*likely, *flags, *ends])):
         return Question(
-            f"Which column says who churned? It could be {listed(likely or choices, 8)}.",
+            f"Which column says who churned? It could be {listed(likely or choices, 8)}.{hint}",
             "target",
             choices,
+            *["inactive_days"] * bool(hint),
         )
-    if len(frame.columns) == 1:
+    if len(columns.names) == 1:
         return TableError(
-            f"The table has only one column, {listed(frame.columns)}. It needs a churn label and "
+            f"The table has only one column, {listed(columns.names)}. It needs a churn label and "
             "attributes; if they have run together, name the separator.",
             "separator",
         )
     return TableError(
         "No column looks like a churn label with two values, such as Yes and No. Add one, or "
-        f"name it. The columns are {listed(names, 12)}.",
+        f"name it.{hint} The columns are {listed(names, 12)}.",
         "target",
+        *["inactive_days"] * bool(dates),
     )
 
 
-def _same_partition(one: _Values, other: _Values) -> bool:
+def _same_partition(one: Values, other: Values) -> bool:
     pairs = np.unique((one.codes + 1) * (_MOST_VALUES + 2) + other.codes + 1)
     return len(pairs) == len(np.unique(one.codes)) == len(np.unique(other.codes))
 
 
-def _sides(values: _Values) -> list[bool | None]:
-    """For each value: churned, stayed or unknown, if a yes means churned."""
-    return [
-        meaning(text) if answer(key) is None else answer(key)
-        for text, key in zip(values.texts, values.keys, strict=True)
-    ]
-
-
-def _guess_positive(name: str, values: _Values) -> list[int]:
-    sides = _sides(values)
-    answers = [answer(key) is not None for key in values.keys]
-    # Under "Active" or "Retained", a yes is no churner; which is meant is worth a question.
-    trusted = not any(answers) or meaning(name) is not False
-    if trusted and len(sides) == 2:
-        if set(sides) == {True, False}:
-            return [sides.index(True)]
-        if not any(answers) and sides.count(True) == 1:
-            return [sides.index(True)]
-    if trusted and None not in sides and sides.count(True) == 1 and "-1" not in values.keys:
-        return [sides.index(True)]
+def _shares(values: Values) -> str:
     counts = np.bincount(values.codes[values.codes >= 0])
-    shown = ", ".join(
-        f"'{t}' ({counted(int(c), 'row')})" for t, c in zip(values.texts, counts, strict=True)
+    return ", ".join(
+        f"'{text}' ({counted(int(count), 'row')}, {count / counts.sum():.0%})"
+        for text, count in zip(values.texts, counts, strict=True)
     )
-    raise Question(
-        f"Which value of '{name}' means churned? It has {shown}.",
-        "positive",
-        tuple(values.texts),
-    )
+
+
+def _guess(name: str, values: Values) -> int:
+    """Which value means churned."""
+    sides, answers = values.sides, [answer(key) is not None for key in values.keys]
+    trusted = not any(answers) or yes_means_churn(name)
+    if trusted and sides.count(True) == 1:
+        if len(sides) == 2 and (False in sides or not any(answers)):
+            return sides.index(True)
+        if None not in sides and "-1" not in values.keys:
+            return sides.index(True)
+    text = f"Which value of '{name}' means churned? It has {_shares(values)}."
+    raise Question(text, "positive", tuple(values.texts))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.data.label_words import mentions_churn
 from churnsift.core.data.table import Split
@@ -20,7 +20,7 @@ LEAK_AUC = 0.99  # honest measurements reach 0.98
 LEAK_AUC_OF_FLAG = 0.96  # a flag has no such excuse: it is the label with a few slips
 SUSPECT_AUC = 0.9
 SUSPECT_AUC_IF_NAMED = 0.7  # for a name that mentions churn
-_ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
+ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
 _MOST_OF_A_CLASS = 5000
 _BINS = 16
 
@@ -51,7 +51,7 @@ def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding 
     else:
         return _by_blanks(column.iloc[rows].isna().to_numpy(), y)
     findings = [_by_blanks(blank, y), _by_values(name, codes + 1, ordered, y)]
-    if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= _ENOUGH:
+    if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= ENOUGH:
         # Blanks scattered over a leak would hide it.
         findings.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
     return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
@@ -86,21 +86,21 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
     if ordered and codes.all():
         auc = _auc(codes, y)
         auc = max(auc, 1 - auc)
-    if smaller >= _ENOUGH or flag:
+    if smaller >= ENOUGH or flag:
         auc = max(auc, _rate_auc(_binned(codes) if ordered and levels > _BINS else codes, y))
     reason = f"alone it tells churners from the others with an AUC of {auc:.3f}"
     named = mentions_churn(name)
     if auc == 1 and smaller >= 4 and (levels == 2 or named):
         return Finding(True, "it repeats the label" if levels == 2 else reason)
-    if smaller >= _ENOUGH and auc >= (LEAK_AUC_OF_FLAG if levels == 2 or named else LEAK_AUC):
+    if smaller >= ENOUGH and auc >= (LEAK_AUC_OF_FLAG if levels == 2 or named else LEAK_AUC):
         return Finding(True, reason)
     # Less one rough standard error, so that luck on a few rows raises no alarm.
     surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
-    if surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * _ENOUGH):
+    if surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH):
         return Finding(False, reason)
     if named and surely >= SUSPECT_AUC_IF_NAMED:
         return Finding(False, f"its name mentions churn, and {reason}")
-    if flag and smaller >= _ENOUGH:
+    if flag and smaller >= ENOUGH:
         churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
         share = churners[(stayers == 0) & (churners >= 15)].sum() / y.sum()
         if share >= 0.3:
@@ -130,3 +130,9 @@ def _rate_auc(codes: Ints, y: Flags) -> float:
 def _auc(ranks: Ints, y: Flags) -> float:
     churners, stayers = np.bincount(ranks, y)[::-1], np.bincount(ranks, ~y)[::-1]
     return float(auc_of_groups(churners, stayers)) if 0 < y.sum() < len(y) else 0.5
+
+
+def auc_of_values(values: Floats, y: Flags) -> float:
+    """Whichever way round is higher."""
+    auc = _auc(np.unique(values, return_inverse=True)[1], y)
+    return max(auc, 1 - auc)

@@ -3,19 +3,23 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnsift.core.base.errors import FileError, InputError, Question, SizeError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.ages import ages_as_learnt
 from churnsift.core.data.build import assemble
 from churnsift.core.data.names import find_column, matching, name_key, suggestion
+from churnsift.core.data.notation import Notation
+from churnsift.core.data.odd_values import coded_rows
 from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
-from churnsift.core.data.reading.columns import ColumnSpec, Typed, type_columns
+from churnsift.core.data.reading.columns import ColumnSpec, WholeColumns, type_columns
 from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid, Sheet
 from churnsift.core.data.reading.source import Source, read_grid
@@ -26,99 +30,119 @@ from churnsift.core.data.table import Table
 def load_table(
     source: Source, options: TableOptions = DEFAULTS, name: str = "", require: Collection[str] = ()
 ) -> Table:
-    return table_of(read_sheet(source, options, name), options, require)
+    return table_of(open_grid(source, options, name), options, require)
 
 
-def table_of(sheet: Sheet, options: TableOptions, require: Collection[str]) -> Table:
+def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Table:
     """A column in `require` that would be left out is put back, unless it is dropped."""
-    table = build_table(sheet, options)
+    table = build_table(grid, options)
     roles = {column.name: column.role for column in table.columns}
     dropped = {find_column(column, list(roles), "drop") for column in options.drop}
     required = (find_column(column, list(roles), "require") for column in require)
     back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
     if back:
-        return build_table(sheet, options.model_copy(update={"keep": (*options.keep, *back)}))
+        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *back)}))
     return table
 
 
-def read_sheet(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Sheet:
-    """Parse and type a file. Only the `READING_OPTIONS` matter here."""
+def open_grid(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Grid:
+    """Cut a file into named columns. Only the `LAYOUT` options matter here."""
     with _plain_errors():
         grid = read_grid(source, options)
         tidy(grid, options)
-        kinds = {find_column(n, grid.names, "kinds"): kind for n, kind in options.kinds.items()}
-        pairs = zip(grid.names, grid.columns, strict=True)
-        specs = [ColumnSpec(column, cells, kinds.get(column)) for column, cells in pairs]
-        typed, notices = type_columns(grid, specs, options)
-        return _sheet(
-            name or _name_of(source), grid, dict(zip(grid.names, typed, strict=True)), notices
-        )
+    grid.name = name or (Path(source).name if isinstance(source, str | os.PathLike) else "table")
+    return grid
 
 
-def build_table(sheet: Sheet, options: TableOptions = DEFAULTS) -> Table:
-    """Find the label and the roles, split the rows and screen for leaks. `sheet` is unchanged."""
+def build_table(grid: Grid, options: TableOptions = DEFAULTS) -> Table:
+    """Find the label, split the rows, and type and judge the columns. `grid` is unchanged."""
     with _plain_errors():
-        return replace(assemble(sheet, options), options=options)
+        return assemble(grid, options)
+
+
+def whole_column(grid: Grid, options: TableOptions, name: str) -> pd.Series:
+    with _plain_errors():
+        return WholeColumns(grid, options)[name]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a model knows of its columns. With it, new rows are read as the training rows were,
+    however few they are."""
+
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    levels: Mapping[str, Collection[str]] = field(default_factory=dict)
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+
+    def spec(self, name: str, cells: pa.Array, kind: Kind) -> ColumnSpec:
+        notation = self.notations.get(name, Notation())
+        kind = kind if notation.lag is None else "date"
+        return ColumnSpec(name, cells, kind, self.levels.get(name), notation)
 
 
 def read_columns(
     source: Source,
-    kinds: Mapping[str, Kind],
+    learnt: Learnt,
     optional: Mapping[str, Kind] | None = None,
     options: TableOptions = DEFAULTS,
-    levels: Mapping[str, Collection[str]] | None = None,
 ) -> Sheet:
-    """Read just these columns of a file to score, under these names and as these kinds.
-
-    `levels` gives the categories that a model knows. With them, a value such as "NA" is read as
-    it was in training, however few rows this file has.
-    """
+    """Read just these columns of a file to score, under these names and as these kinds."""
+    kinds = learnt.kinds
     wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
     with _plain_errors():
         grid = read_grid(source, options, {name_key(name) for name in wanted})
         tidy(grid, options, cautious=True)
         found = _locate(wanted, kinds, grid.names)
-        cells = dict(zip(grid.names, grid.columns, strict=True))
-        known = levels or {}
-        specs = [ColumnSpec(n, cells[own], wanted[n], known.get(n)) for n, own in found.items()]
-        columns, notices = type_columns(grid, specs, options)
-        typed = dict(zip(found, columns, strict=True))
-        for name, (kind, values) in typed.items():
-            if kind == "number" and (infinite := int(np.isinf(values).sum())):
-                typed[name] = (kind, np.where(np.isinf(values), np.nan, values))
-                text = f"'{name}': {counted(infinite, 'infinite value')} became blank."
-                notices.append(Notice("blanked", text))
-        return _sheet(_name_of(source), grid, typed, notices)
+        grid.in_days = {name for name, own in found.items() if own in grid.in_days}
+        specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
+        sheet = type_columns(grid, specs, options)
+        notices = [
+            notice
+            for name in kinds
+            for notice in _as_learnt(sheet, name, learnt.notations.get(name), options.as_of)
+        ]
+        return replace(sheet, notices=(*sheet.notices, *notices))
 
 
-def type_frame(
-    frame: pd.DataFrame,
-    kinds: Mapping[str, Kind] | None = None,
-    levels: Mapping[str, Collection[str]] | None = None,
-) -> pd.DataFrame:
-    """Type a frame as a file would be, keeping its rows, its index and its column labels.
+def _as_learnt(
+    sheet: Sheet, name: str, notation: Notation | None, as_of: str | None
+) -> Iterator[Notice]:
+    """Give a typed column the meaning that it had in training."""
+    frame = sheet.frame
+    if notation is None:
+        return
+    if notation.duration == "minutes" and sheet.notations[name].duration == "days":
+        frame[name] *= 1440
+    if notation.codes and (coded := coded_rows(frame[name], notation.codes)).any():
+        frame[name] = frame[name].mask(coded)
+        text = (
+            f"'{name}': {counted(int(coded.sum()), 'special code')} became blank, as in training."
+        )
+        yield Notice("blanked", text)
+    if notation.lag is not None:
+        frame[name], notice = ages_as_learnt(frame[name], notation.lag, as_of)
+        yield notice
 
-    `kinds` and `levels` are a model's, as for `read_columns`.
-    """
-    declared: dict[str, Kind] = dict.fromkeys(frame.select_dtypes("category").columns, "category")
-    declared.update(kinds or {})
+
+def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> Sheet:
+    """Type a frame as a file would be, keeping its rows. Its columns have distinct names."""
     with _plain_errors():
         grid = read_frame(frame, with_index=False)
         specs = [
-            ColumnSpec(name, cells, declared.get(label), (levels or {}).get(label))
-            for name, cells, label in zip(grid.names, grid.columns, frame.columns, strict=True)
+            ColumnSpec(name, cells, "category" if dtype == "category" else None)
+            if learnt is None
+            else learnt.spec(name, cells, learnt.kinds[name])
+            for (name, dtype), cells in zip(frame.dtypes.items(), grid.columns, strict=True)
         ]
+        for spec in specs:
+            if pa.types.is_floating(spec.cells.type) and pc.any(pc.is_inf(spec.cells)).as_py():
+                raise TableError(f"'{spec.name}' has infinite values. Make them NaN.")
         try:
-            columns, typed = type_columns(grid, specs, DEFAULTS)[0], {}
+            return type_columns(grid, specs, DEFAULTS)
         except Question as question:  # there are no options to answer it with
             raise TableError(
                 f"{question.notice.text} Use pd.to_datetime or pd.to_numeric."
             ) from None
-        for j, (kind, values) in enumerate(columns):
-            typed[j] = values
-            if kind == "number" and np.isinf(values).any():
-                raise TableError(f"'{grid.names[j]}' has infinite values. Make them NaN.")
-        return pd.DataFrame(typed, index=frame.index).set_axis(frame.columns, axis="columns")
 
 
 def _locate(wanted: Collection[str], required: Collection[str], names: list[str]) -> dict[str, str]:
@@ -137,19 +161,6 @@ def _locate(wanted: Collection[str], required: Collection[str], names: list[str]
             f"it. {suggestion(absent[0], spare or names)}"
         )
     return found
-
-
-def _sheet(name: str, grid: Grid, typed: dict[str, Typed], notices: list[Notice]) -> Sheet:
-    frame = pd.DataFrame(
-        {column: values for column, (_, values) in typed.items()},
-        index=pd.RangeIndex(len(grid.columns[0])),
-    )
-    kinds = {column: kind for column, (kind, _) in typed.items()}
-    return Sheet(name, frame, kinds, (*grid.notices, *notices), grid.sheets, grid.sheet)
-
-
-def _name_of(source: Source) -> str:
-    return Path(source).name if isinstance(source, str | os.PathLike) else "table"
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 """Everything a user can say about how a table is read, cast and split."""
 
-from typing import Literal
+from datetime import date
+from typing import Any, ClassVar, Literal
+
+from pydantic import field_validator
 
 from churnsift.core.base.options import Options, option
 
@@ -10,7 +13,9 @@ DecimalMark = Literal[".", ","]
 
 
 class ReadingOptions(Options):
-    """A change to one of these needs `read_sheet` again. `None` means "work it out"."""
+    """These apply to any file, also one to score. `None` means "work it out"."""
+
+    wanted: ClassVar[dict[str, str]] = {"as_of": "a date with the year first, such as 2025-06-30"}
 
     sheet: str | None = option(None, "The sheet, or the file in a zip archive.")
     separator: str | None = option(None, "What stands between cells.")
@@ -23,13 +28,24 @@ class ReadingOptions(Options):
     not_missing: tuple[str, ...] = option((), "Spellings that are real values.")
     keep_rows: bool = option(False, "Keep rows that look like totals, units or notes.")
     keep_case: bool = option(False, "Keep 'Yes' and 'yes' apart.")
+    as_of: str | None = option(None, "The file's own date, from which ages are counted.")
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _is_a_date(cls, value: Any) -> str | None:
+        return None if value is None else str(date.fromisoformat(str(value).strip()[:10]))
 
 
 class TableOptions(ReadingOptions):
     """Column names match whatever their case and spacing."""
 
     target: str | None = option(None, "The label column. Guessed if not given.")
-    positive: str | None = option(None, "The label's value that means churned.")
+    positive: tuple[str, ...] | str | None = option(None, "The label's value that means churned.")
+    inactive_days: int | None = option(
+        None, "For a date as the label: churned is more than so many days before its latest.", ge=0
+    )
+    weight: str | None = option(None, "Holds how many customers each row stands for.")
+    age: tuple[str, ...] = option((), "Dates to count in days before the file's own date.")
     identifier: str | None = option(None, "The column that names customers.")
     keep: tuple[str, ...] = option((), "Columns to use although they would be left out.")
     drop: tuple[str, ...] = option((), "Columns to leave out.")
@@ -37,10 +53,27 @@ class TableOptions(ReadingOptions):
     split_column: str | None = option(None, "Holds train, validation and test.")
     split_date: str | None = option(None, "Train on the oldest rows by this date.")
     split_group: str | None = option(None, "Keep rows with one value together.")
+    horizon: int | None = option(None, "The days that the label looks ahead.", ge=0, le=100_000)
     seed: int = option(0, "The random seed of the split and the folds.")
     validation_share: float = option(0.2, "The share of rows that guide choices.")
     test_share: float = option(0.2, "The share of rows that only judge the result.")
 
+    @field_validator("positive")
+    @classmethod
+    def _one_stands_alone(cls, value: Any) -> Any:
+        return next(iter(value), None) if isinstance(value, tuple) and len(value) < 2 else value
+
+    @property
+    def positives(self) -> tuple[str, ...]:
+        return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
+
 
 READING_OPTIONS = tuple(ReadingOptions.model_fields)
+LAYOUT = (
+    "sheet",
+    "separator",
+    "encoding",
+    "header_row",
+    "keep_rows",
+)  # these cut a file into cells
 DEFAULTS = TableOptions()

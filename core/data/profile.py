@@ -18,7 +18,7 @@ _Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
 
 
 def profile(table: Table, name: str) -> pd.DataFrame:
-    """Columns `value`, `rows` and `churn_rate`: a row for each value or bin, and blanks last."""
+    """`value`, `rows`, `churn_rate` and `customers`: a row for each value or bin, blanks last."""
     rows = np.concatenate([table.split.train, table.split.validation])
     column = table.frame[find_column(name, list(table.frame.columns))].iloc[rows]
     filled = column.notna().to_numpy()
@@ -33,12 +33,15 @@ def profile(table: Table, name: str) -> pd.DataFrame:
     codes = np.full(len(rows), len(labels))
     codes[filled] = bins
     counts = np.bincount(codes)
-    used = np.flatnonzero(counts)
+    used, weights = np.flatnonzero(counts), table.weights_of(rows)
+    customers = np.bincount(codes, weights)
+    churners = np.bincount(codes, table.churned[rows] * (1 if weights is None else weights))
     return pd.DataFrame(
         {
             "value": [[*labels, BLANK][code] for code in used],
             "rows": counts[used],
-            "churn_rate": np.bincount(codes, table.churned[rows])[used] / counts[used],
+            "churn_rate": churners[used] / customers[used],
+            "customers": customers[used],
         }
     )
 

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from churnsift.core.base.arrays import Flags
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.data.table import Table
 
+SNAPSHOTS = 160  # three years of weeks
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -18,11 +20,26 @@ def repeated_customers(table: Table) -> list[Notice]:
     repeats = 0 if _surely_distinct(named) else len(named) - named.nunique()
     if not repeats:
         return []
-    text = (
-        f"'{table.identifier}' repeats an earlier value in {counted(repeats, 'row')}. If one "
-        "customer has several rows, keep them together."
-    )
+    start = f"'{table.identifier}' repeats an earlier value in"
+    if table.split.dates is not None:  # a customer's rows at different dates are as it should be
+        if not (copies := _copies(named, table.split.dates)):
+            return []
+        text = f"{start} {counted(copies, 'row')} of the same date. Keep one row for each date."
+        return [Notice("repeated-customers", text)]
+    dates = (c.name for c in table.columns if c.kind == "date" and c.role == "attribute")
+    start = f"{start} {counted(repeats, 'row')}"
+    for name in dates:
+        # Snapshots: the same few dates for everybody, and each customer once at each.
+        moments = table.frame[name].to_numpy()
+        if _copies(named, moments) <= repeats / 100 and 3 <= len(pd.unique(moments)) <= SNAPSHOTS:
+            text = f"{start}, each time with another '{name}'. Split by that date."
+            return [Notice("repeated-customers", text, Option("split_date", name))]
+    text = f"{start}. If one customer has several rows, keep them together."
     return [Notice("repeated-customers", text, Option("split_group", table.identifier))]
+
+
+def _copies(named: pd.Series, dates: np.ndarray) -> int:
+    return int(pd.DataFrame({"id": named, "date": dates[named.index]}).duplicated().sum())
 
 
 def _surely_distinct(texts: pd.Series) -> bool:
@@ -40,14 +57,11 @@ def _surely_distinct(texts: pd.Series) -> bool:
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-def duplicate_rows(table: Table) -> list[Notice]:
-    """Held-out rows equal to a training row in the label and in every attribute."""
-    hashes = table.churned.astype(np.uint64)  # pandas' own row hashes take twice as long
-    chance = 1.0  # that two unrelated rows agree, were the attributes independent
-    attributes = {column.name for column in table.attributes}
-    for name, column in table.frame.items():
-        if name not in attributes:
-            continue
+def row_hashes(frame: pd.DataFrame, churned: Flags) -> tuple[np.ndarray, float]:
+    """Of the label and the columns; and the chance that two unrelated rows agree in those."""
+    hashes = churned.astype(np.uint64)  # pandas' own row hashes take twice as long
+    chance = 1.0
+    for _, column in frame.items():
         bits = _bits(column)
         hashes ^= bits
         hashes *= _MIX
@@ -56,6 +70,12 @@ def duplicate_rows(table: Table) -> list[Notice]:
             shares = np.unique(bits[:2000], return_counts=True)[1]
             size = shares.sum()
             chance *= float((shares * (shares - 1)).sum() / (size * (size - 1)))
+    return hashes, chance
+
+
+def duplicate_rows(table: Table) -> list[Notice]:
+    """Held-out rows equal to a training row in the label and in every attribute."""
+    hashes, chance = row_hashes(table.frame[[c.name for c in table.attributes]], table.churned)
     split = table.split
     held_out = np.sort(hashes[np.concatenate([split.validation, split.test])])
     trained = np.sort(hashes[split.train])

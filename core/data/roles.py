@@ -26,12 +26,13 @@ class Guess:
 
 
 _ATTRIBUTE = Guess("attribute")
+WEIGHTS = Guess("ignored", "it looks like the weights of a sample, which describe no customer")
 SPLIT_PARTS = Guess("ignored", "it names the parts of a split, and could decide it")
 FREE_TEXT = Guess("ignored", "it is free text, with a different value in most rows")
 
 
-def guess_role(name: str, column: pd.Series, kind: Kind, first: bool) -> Guess:
-    """`first` says that this is the table's first column, where identifiers usually stand."""
+def guess_role(name: str, column: pd.Series, kind: Kind, first: bool, share: float) -> Guess:
+    """`column` holds this `share` of the rows. Identifiers usually stand in the `first` column."""
     if kind == "number":
         values = column.to_numpy()
         values = values[~np.isnan(values)]
@@ -45,7 +46,7 @@ def guess_role(name: str, column: pd.Series, kind: Kind, first: bool) -> Guess:
     if constant and len(column) - filled < max(3, len(column) / 100):
         return Guess("ignored", "it has the same value in every row")
     if kind == "number":
-        return _number_role(name, values, first)
+        return _number_role(name, values, first, share)
     if kind == "text":
         return _text_role(name, column)
     return _category_role(name, column, filled) if kind == "category" else _ATTRIBUTE
@@ -56,12 +57,12 @@ def _enough_for_customers(distinct: int, rows: int) -> bool:
     return distinct > max(5, min(rows / 100, 50))
 
 
-def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
-    rank, row_name = identifier_rank(name), is_row_number(name)
+def _number_role(name: str, values: np.ndarray, first: bool, share: float) -> Guess:
+    rank, row_name, rows = identifier_rank(name), is_row_number(name), len(values) / share
     head = values[:_LONG_RUN]
     if (head != np.floor(head)).any() or not np.isfinite(head).all():
         return _ATTRIBUTE
-    if not (rank or row_name or first) and len(np.unique(head)) < _LONG_RUN:
+    if not (rank or row_name or first) and len(np.unique(head)) < len(head):
         return _ATTRIBUTE
     distinct = len(np.unique(values))
     unique = distinct >= 0.98 * len(values)
@@ -70,7 +71,7 @@ def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
     long_numbers = values.min() >= 1e5
     if (rank == 2 and distinct > len(values) / 2) or (rank == 1 and unique and long_numbers):
         return Guess("identifier", "it is an identifier", rank)
-    dense = unique and np.ptp(values) < 1.02 * len(values)
+    dense = unique and np.ptp(values) < 1.02 * rows
     rising = bool((np.diff(values) > 0).all())
     sampled = values.min() < 100 and np.ptp(values) < 100 * len(values)  # a filtered table's index
     if row_name and unique and (dense or rising or sampled):
@@ -80,10 +81,10 @@ def _number_role(name: str, values: np.ndarray, first: bool) -> Guess:
     if is_measure(name):
         return _ATTRIBUTE
     needed = 50 if first and rising else _LONG_RUN
-    if dense and (first or rising) and len(values) >= needed:
+    if dense and (first or rising) and rows >= needed:
         return Guess("identifier", "it numbers the rows", 0.2)
     same_width = values.min() >= 1e6 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
-    if first and same_width and distinct == len(values) >= _LONG_RUN:
+    if first and same_width and distinct == len(values) and rows >= _LONG_RUN:
         return Guess("identifier", "every row has its own long number", 0.6)
     return _ATTRIBUTE
 
@@ -109,7 +110,7 @@ def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
     rank = identifier_rank(name)
     if (rank >= 3 and _enough_for_customers(levels, filled)) or (rank and levels == filled):
         return Guess("identifier", "it names customers", rank)
-    if levels <= 6 and names_parts(column.cat.categories):
+    if levels <= 6 and names_parts(column.dropna().unique()):
         return SPLIT_PARTS
     if levels > 30 and _PERSONAL_NAME.fullmatch("".join(words(name))):
         return Guess("ignored", "it holds names")

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.names import name_key
+from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Split
 
@@ -37,11 +39,16 @@ def make_split(
 ) -> Split:
     _check(churned, options)
     groups = None if customers is None else _group_codes(customers)
+    days = None
+    if options.horizon is not None and dates is None:
+        text = "The horizon has no effect here: only a split by date uses it."
+        notices.append(Notice("split", text, "split_date"))
     if given is not None:
         part, remedy = _given_parts(given), f"Correct the column '{given.name}'."
     elif dates is not None:
-        part = _parts_by_date(dates, groups, options, notices)
+        part, days = _parts_by_date(dates, groups, options, notices)
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
+        remedy += " Or shorten the horizon." * bool(options.horizon)
     elif groups is not None:
         part = _parts_by_group(churned, groups, options)
         remedy = "Group by a column with more values, such as the customer's identifier."
@@ -58,7 +65,7 @@ def make_split(
     if groups is not None and given is not None and (shared := _shared_groups(groups, part)):
         text = f"'{given.name}' puts {counted(shared, 'customer')} in more than one part."
         notices.append(Notice("shared-customers", text))
-    return Split(rows[0], rows[1], rows[2], groups)
+    return Split(rows[0], rows[1], rows[2], groups, days, options.horizon or 0)
 
 
 def _check(churned: Flags, options: TableOptions) -> None:
@@ -125,13 +132,15 @@ def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints
 
 def _parts_by_date(
     dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[Notice]
-) -> Ints:
+) -> tuple[Ints, Floats]:
+    """Each row's part, which is -1 within the horizon of the next, and its date as a number."""
     if dates.dtype.kind not in "Mf" or dates.isna().all():
         raise TableError(
             f"A split by date needs a column of dates or numbers, and '{dates.name}' has "
             f"{listed(dates.dropna().unique()[:3]) or 'no values'}. Choose another.",
             "split_date",
         )
+    dates = own = without_placeholders(dates)
     if groups is not None:
         dates = dates.groupby(groups).transform("min")
     codes, moments = pd.factorize(dates, sort=True)
@@ -145,7 +154,25 @@ def _parts_by_date(
     if undated := int((codes < 0).sum()):
         text = f"Put {counted(undated, 'row')} with no '{dates.name}' in training."
         notices.append(Notice("undated-rows", text))
-    return np.append(parts, 0)[codes]
+    part, days = np.append(parts, 0)[codes], np.nan_to_num(as_numbers(dates), nan=-np.inf)
+    if not (part == 2).any():
+        return part, days
+    if late := int((as_numbers(own)[part < 2] >= days[part == 2].min()).sum()):
+        text = (
+            f"Keeping customers together puts the split out of time order: "
+            f"{counted(late, 'row')} as new as the test rows are learnt from, and the test rows "
+            "hold only late arrivals. Split by date alone, where a customer may be in each part."
+        )
+        notices.append(Notice("out-of-order", text, "split_group"))
+    next_start = np.array([days[part == 1].min(), days[part == 2].min(), np.inf])
+    if (reaching := days + (options.horizon or 0) > next_start[part]).any():
+        unit = "days" if dates.dtype.kind == "M" else f"in the units of '{dates.name}'"
+        text = (
+            f"Left out {counted(int(reaching.sum()), 'row')} whose horizon ({options.horizon} "
+            f"{unit}) reaches into the next part of the split."
+        )
+        notices.append(Notice("split", text))
+    return np.where(reaching, -1, part), days
 
 
 def _given_parts(given: pd.Series) -> Ints:

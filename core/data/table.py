@@ -1,14 +1,18 @@
 """A customer table as it was understood: typed columns, their roles, the label and the split."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice, worded
-from churnsift.core.data.labels import Target
+from churnsift.core.base.weighted import pick
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
+from churnsift.core.data.target import Target
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
 
@@ -21,6 +25,8 @@ class Column:
     missing: int
     reason: str = ""  # why it is left out, or why it is a suspect
     suspect: bool = False  # an attribute that may leak the label
+    notation: Notation = field(default_factory=Notation)
+    limits: tuple[float, float] | None = None  # a number's wild values count as these
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,9 @@ class Split:
     test: Ints
     # A code a row, when one customer's rows must also stay together in folds and resamples.
     groups: Ints | None = None
+    # Of a split by date, whose folds run forward too. An undated row has minus infinity.
+    dates: Floats | None = None
+    horizon: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +60,16 @@ class Table:
     typed_notices: tuple[Notice, ...] = ()
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
     options: TableOptions = DEFAULTS  # that it was read with
+    weights: Floats | None = None  # how many customers each row stands for
+    leaking_pairs: dict[tuple[str, str], str] = field(default_factory=dict)  # with the reason
+    encoding: str | None = None  # of the file, if that was a guess
 
     @property
     def target(self) -> str:
         return self.label.column
 
     @property
-    def positive(self) -> str:
+    def positive(self) -> str | tuple[str, ...]:
         return self.label.positive
 
     @property
@@ -73,3 +85,24 @@ class Table:
         """The column that names customers in a call list."""
         names = [column.name for column in self.columns if column.role == "identifier"]
         return self.best_identifier if self.best_identifier in names else next(iter(names), None)
+
+    def weights_of(self, rows: Ints) -> Floats | None:
+        return pick(self.weights, rows)
+
+    def customers(self, rows: Ints) -> float:
+        return len(rows) if self.weights is None else float(self.weights[rows].sum())
+
+    def churn_rate(self, rows: Ints | slice = slice(None)) -> float:
+        return float(np.average(self.churned[rows], weights=pick(self.weights, rows)))
+
+    @property
+    def training_size(self) -> float:
+        """What C1's default is divided by."""
+        return self.customers(self.split.train)
+
+    def suspects_among(self, names: Collection[str]) -> list[str]:
+        """Those that may leak the label, alone or with another of them."""
+        paired = {name for pair in self.leaking_pairs if {*pair} <= {*names} for name in pair}
+        return [
+            c.name for c in self.attributes if c.name in paired or (c.suspect and c.name in names)
+        ]

@@ -1,18 +1,16 @@
-"""What else would have done: ties, stand-ins, and the model without a rule or a suspect."""
+"""What else would have done in a chosen attribute's place: ties and stand-ins."""
 
 import math
 from dataclasses import dataclass, replace
 
 from churnsift.core.base.control import Control
 from churnsift.core.selection.lp_svm import greedy
-from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Candidate, Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import TIE
 
 TRIES = 40  # attributes tried in each chosen one's place
 TIE_WORK = 20_000_000  # rows × chosen attributes, summed over the fits that look for ties
-SECONDS = 5.0  # for a local search under other rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +59,3 @@ def stand_ins(task: Task, attributes: Subset, control: Control) -> list[StandIn]
         substitute = next(k for k in best[0] if k not in rest) if best else None
         rows.append(StandIn(j, without, substitute, task.candidate(best[0]) if best else None))
     return rows
-
-
-def best_under(task: Task, rules: Rules, count: int) -> Candidate:
-    """A good set of up to `count` attributes under other rules, found by local search."""
-    rules = replace(rules, max_attributes=max(count, len(rules.required), 1))
-    if not rules.allowed:
-        return task.candidate(())
-    frontier = greedy.good_frontier(task.solver, rules, Control().within(SECONDS), rules.most)
-    return task.candidate(frontier.best(rules.capacity).winner)
-
-
-def without_rules(task: Task, model: Candidate) -> Candidate:
-    return best_under(task, Rules.free(task.solver.size), len(model.attributes))
-
-
-def without_attributes(task: Task, model: Candidate, unwanted: Subset) -> Candidate:
-    rules = replace(
-        task.rules,
-        required=tuple(j for j in task.rules.required if j not in unwanted),
-        forbidden=(*task.rules.forbidden, *unwanted),
-    )
-    return best_under(task, rules, len(model.attributes))

@@ -1,8 +1,10 @@
 """Sentences that keep a score from being misread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import listed
+from churnsift.core.data.options import Kind
 from churnsift.core.metrics import Scores, score_groups
 from churnsift.core.selection.task import Candidate, Task
 
@@ -10,7 +12,7 @@ from churnsift.core.selection.task import Candidate, Task
 def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
     """What is odd about the model itself, judged on validation rows."""
     scores, rows = model.validation, task.dataset.validation
-    if (flagged := scores.caught + scores.false_alarms) == 0:
+    if scores.caught + scores.false_alarms == 0:
         text = (
             f"This model flags nobody. Its {scores.accuracy.value:.0%} accuracy is only the share "
             "of customers who stay."
@@ -20,13 +22,13 @@ def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
             yield Notice("flags-nobody", f"{text} Use balanced class weights.", remedy)
         else:
             yield Notice("flags-nobody", text + " Try a larger C1." * bool(model.attributes))
-    elif flagged == scores.rows:
+    elif scores.missed + scores.spared == 0:
         yield Notice("flags-everybody", "This model flags everybody, so it tells nobody apart.")
-    churners, stayers = score_groups(model.fit.scores(rows.x), rows.y)
+    churners, stayers = score_groups(model.fit.scores(rows.x), rows.y, rows.w)
     if not model.fit.attributes:
         text = "This model uses no attribute: every customer gets the same score."
         yield Notice("empty-set", text)
-    elif (largest := max(churners + stayers) / scores.rows) > 0.5:
+    elif (largest := max(churners + stayers) / scores.customers) > 0.5:
         yield Notice(
             "same-score",
             f"This model gives most customers ({largest:.0%}) the same score, so it ranks them "
@@ -40,4 +42,14 @@ def of_scores(scores: Scores, rows: str) -> Iterator[Notice]:
             "no-signal",
             f"No signal found: the model is not clearly better than chance. An AUC of "
             f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows can be luck (chance is 0.50).",
+        )
+
+
+def of_dates(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
+    if dates := tuple(name for name, kind in kinds.items() if kind == "date"):
+        yield Notice(
+            "ageing",
+            f"{listed(dates)} will age: the model knows these calendar dates only, so a later "
+            "export's risks will drift. Count in days before each file's own date instead.",
+            Option("age", dates),
         )

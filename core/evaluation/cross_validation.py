@@ -11,8 +11,9 @@ import numpy as np
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import Dataset, RowPair, fold_rows, make_dataset
+from churnsift.core.data.dataset import Dataset, RowPair, make_dataset
 from churnsift.core.data.encoding import Preparation
+from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
@@ -58,8 +59,7 @@ def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Data
 
 
 def _task_on(table: Table, settings: Settings, dataset: Dataset) -> Task:
-    training = len(table.split.train)
-    c1 = settings.svm(training).c1 * training / len(dataset.train.y)
+    c1 = settings.svm(table.training_size).c1 * table.training_size / dataset.train.size
     rules = make_rules(table, dataset.names, settings)
     return Task(dataset, settings.model_copy(update={"c1": c1}), rules)
 
@@ -89,7 +89,7 @@ def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     frontier = greedy.good_frontier(task.solver, task.rules, Control(), most=6)
     held, aucs = task.dataset.validation, {}
     for step in frontier.steps:
-        aucs[step.winner] = auc(task.solver.fit(step.winner).scores(held.x), held.y).value
+        aucs[step.winner] = auc(task.solver.fit(step.winner).scores(held.x), held.y, held.w).value
     return FoldPath(frontier, aucs)
 
 

@@ -30,7 +30,7 @@ class CurveGain:
 
 
 def try_curves(table: Table, settings: Settings, control: Control) -> CurveGain:
-    c1 = float(f"{C1_MULTIPLE * TOTAL_C1 / len(table.split.train):.1g}")
+    c1 = float(f"{C1_MULTIPLE * TOTAL_C1 / table.training_size:.1g}")
     settings = settings.replace(loss="squared", shape="curves", c1=c1, c2=None, max_attributes=None)
     task = fold_task(table, settings, (table.split.train, table.split.validation))
     steps = greedy.first_frontier(task.solver, task.rules, control).steps[:20]

@@ -18,16 +18,16 @@ def log_grid(low: float, high: float, marks: Sequence[float] = (1, 1.5, 2, 3, 5,
     return [value for value in values if first <= value <= last]
 
 
-def c1_grid(training_rows: int) -> list[float]:
+def c1_grid(training_size: float) -> list[float]:
     """Centred on the default, and reaching beyond 1."""
-    default = TOTAL_C1 / training_rows
+    default = TOTAL_C1 / training_size
     reach = max(100.0, 2.0 / default)
     values = log_grid(max(default / reach, 1e-8), default * reach, (1, 2, 5))
     return sorted([default, *(v for v in values if not 0.8 < v / default < 1.25)])
 
 
-def coarse_c1_grid(training_rows: int) -> list[float]:
+def coarse_c1_grid(training_size: float) -> list[float]:
     """Every other value, from two below the default."""
-    grid = c1_grid(training_rows)
-    default = grid.index(TOTAL_C1 / training_rows)
+    grid = c1_grid(training_size)
+    default = grid.index(TOTAL_C1 / training_size)
     return grid[max(default - 4, default % 2) :: 2]

@@ -46,15 +46,15 @@ def _capacities(trial: Trial) -> list[int]:
 
 def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
     """The rules, the cap and the class weights stay as they are."""
-    default = TOTAL_C1 / len(table.split.train)
+    default = TOTAL_C1 / table.training_size
     candidates = [
         settings.replace(loss=loss, shape=shape, c1=default * multiple, c2=None)
         for (loss, shape), multiples in MODELS.items()
         for multiple in multiples
     ]
     trials = cross_validate(table, candidates, control, pool)
-    if not trials:
-        raise StoppedError("Cross-validation was stopped before it could recommend anything.")
+    if control.stopped:
+        raise StoppedError("Cross-validation was stopped, so nothing was chosen. Run it again.")
     options = [(*trial.within(c), c, trial) for trial in trials for c in _capacities(trial)]
     close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
     enough = max(option[0] for option in options) - close

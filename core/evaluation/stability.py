@@ -7,7 +7,8 @@ import numpy as np
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import RowPair, fold_rows
+from churnsift.core.data.dataset import RowPair
+from churnsift.core.data.folds import halves
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
 from churnsift.core.selection.bilevel.followers import Followers
@@ -28,7 +29,7 @@ class Stability:
 def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
     """The work unit: prepare and select on one resample, by local search."""
     task = fold_task(table, *item)
-    if task.settings.method.startswith("bilevel"):
+    if task.settings.is_bilevel:
         followers = Followers.of(task)
         board = Leaderboard(dict([followers.score(task.rules.required)]))
         return task.names(climb(task, followers, board, Control()).winner)
@@ -42,7 +43,7 @@ def stability(
     """Choose `count` attributes on random halves of the known rows, within the time limit."""
     settings = settings.replace(max_attributes=max(count, 1))
     seeds = np.random.default_rng(abs(settings.seed)).integers(2**32, size=RESAMPLES // 2).tolist()
-    items = ((settings, pair) for seed in seeds for pair in fold_rows(table, 2, seed))
+    items = ((settings, pair) for seed in seeds for pair in halves(table, seed))
     chosen, done = Counter[str](), 0
     for _, names in pool.map(_choose, table, items, control.within(settings.time_limit)):
         chosen.update(names)

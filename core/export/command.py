@@ -16,8 +16,7 @@ def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
 
 def command(model: FinalModel) -> list[str]:
     """Its pieces, quoted for a shell. Guesses and the main defaults are spelt out."""
-    origin, target = model.origin, model.origin.target
-    label = {"target": target.column, "positive": target.positive}
+    origin, label = model.origin, model.origin.target.options
     table = _options(model.table_options.model_copy(update=label), {"seed"}, set())
     always = {"method", "class_weight", "scale", "loss", "shape", "metric"}
     settings = _options(model.settings, always, {"seed"})

@@ -16,7 +16,7 @@ from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliab
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.path_charts import accuracy_figure
 from churnsift.core.charts.score_charts import roc_figure
-from churnsift.core.data.dataset import known_rows
+from churnsift.core.data.folds import known_rows
 from churnsift.core.data.profile import profile
 from churnsift.core.export import command
 from churnsift.core.metrics import MEASURES

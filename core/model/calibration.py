@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
+from churnsift.core.base.weighted import effective_rows
 
 Rate = Annotated[float, Field(gt=0, lt=1)]
 
@@ -60,8 +61,8 @@ class Calibration(Record):
         return float(np.interp(wanted, self.log_odds, self.knots))
 
 
-def _fit(scores: Floats, targets: Floats, knots: Floats) -> tuple[float, Floats]:
-    """The log loss, and the log-odds at each knot. scikit-learn cannot keep the slopes positive."""
+def _fit(scores: Floats, targets: Floats, shares: Floats, knots: Floats) -> tuple[float, Floats]:
+    """The mean log loss, and each knot's log-odds. scikit-learn cannot keep slopes positive."""
     from scipy.optimize import minimize
     from scipy.special import expit
 
@@ -71,14 +72,13 @@ def _fit(scores: Floats, targets: Floats, knots: Floats) -> tuple[float, Floats]
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         z = x @ theta
-        value = float(np.mean(np.logaddexp(0, z) - targets * z))
-        return value, (expit(z) - targets) @ x / len(z)
+        return float(shares @ (np.logaddexp(0, z) - targets * z)), shares * (expit(z) - targets) @ x
 
-    start = np.array([logit(targets.mean()), *np.zeros(len(size))])
+    start = np.array([logit(float(shares @ targets)), *np.zeros(len(size))])
     bounds = [(None, None), *[(0, None)] * len(size)]
     found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-11)
     rises = found.x[1:] / size
-    return found.fun * len(scores), np.cumsum([found.x[0] - rises @ centre, *rises])
+    return found.fun, np.cumsum([found.x[0] - rises @ centre, *rises])
 
 
 def _knots(scores: Floats, pieces: int) -> Floats:
@@ -89,16 +89,22 @@ def _knots(scores: Floats, pieces: int) -> Floats:
     return np.array([*knots, scores.max()])
 
 
-def calibrate(scores: Floats, churned: Flags) -> Calibration:
+def softened(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
+    """Platt's labels, which keep risks away from 0 and 1; and each row's share of the weight."""
+    w = np.ones(len(churned)) if w is None else w * len(w) / w.sum()
+    churners, stayers = w[churned].sum(), w[~churned].sum()
+    return np.where(churned, (churners + 1) / (churners + 2), 1 / (stayers + 2)), w / len(w)
+
+
+def calibrate(scores: Floats, churned: Flags, w: Floats | None = None) -> Calibration:
     """`scores` are out of fold. A bend is kept only if it clearly improves the fit."""
-    rate, churners, stayers = float(churned.mean()), int(churned.sum()), int((~churned).sum())
+    rate, (targets, shares) = float(np.average(churned, weights=w)), softened(churned, w)
     if np.ptp(scores) < 1e-6:
         return Calibration(knots=(0.0,), log_odds=(logit(rate),), churn_rate=rate)
-    # Platt's softened labels: a small, cleanly split table never gets a probability of 0 or 1.
-    targets = np.where(churned, (churners + 1) / (churners + 2), 1 / (stayers + 2))
-    most, fits = max(1, min(churners, stayers) // ROWS_A_PIECE), []
+    most, fits = max(1, min(churned.sum(), (~churned).sum()) // ROWS_A_PIECE), []
+    rows = effective_rows(1.0, float(shares @ shares))
     for knots in (_knots(scores, pieces) for pieces in PIECES if pieces <= most):
-        loss, log_odds = _fit(scores, targets, knots)
-        fits.append((loss + 2 * len(knots), knots.tolist(), log_odds.tolist()))
+        loss, log_odds = _fit(scores, targets, shares, knots)
+        fits.append((loss * rows + 2 * len(knots), knots.tolist(), log_odds.tolist()))
     _, at, heights = min(fits)
     return Calibration(knots=tuple(at), log_odds=tuple(heights), churn_rate=rate)

@@ -135,7 +135,8 @@ class Plan:
 
     def check(self, count: int) -> tuple[int, float, float] | None:
         """Of the first `count`, how many have a known outcome; their expected and actual profit."""
-        if self.scored.realised is None or self.scored.outcomes is None:
+        is_sample = self.scored.weights is not None
+        if is_sample or self.scored.realised is None or self.scored.outcomes is None:
             return None
         churned, known = self.scored.outcomes
         rows = self.order[:count][known[self.order[:count]]]
@@ -158,6 +159,9 @@ class Plan:
         if name is not None and (blanks := int(self.scored.frame[name].isna().sum())):
             text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
             notices.append(Notice("blanks", text))
+        if self.scored.weights is not None:
+            text = "These rows are a weighted sample. Each counts as one contact in the totals."
+            notices.append(Notice("weights", text))
         if repeats := self.scored.repeats:
             text = (
                 f"An identifier is repeated in {counted(repeats, 'row')}. Each row counts as a "

@@ -41,6 +41,6 @@ def breakdown(customer: Scored) -> pd.DataFrame:
         elif term.kind == "category":
             value = str(values.iloc[0])
         else:
-            value = shown(as_numbers(values)[0], term.kind)
+            value = shown(as_numbers(values)[0], term.kind) + " days ago" * term.is_age
         rows.append((term.name, value, points))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

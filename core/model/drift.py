@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.record import Record
-from churnsift.core.base.wording import shown
+from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
+from churnsift.core.base.wording import outwards, shown
 from churnsift.core.data.encoding import as_numbers, level_codes
 from churnsift.core.model.formula import Effect, Levels
 
@@ -40,34 +41,33 @@ class Spread(Record):
         return self
 
 
-def _counts(term: Effect, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...]) -> Ints:
+def _shares(
+    term: Effect, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...], w: Floats | None
+) -> Floats:
     if isinstance(term, Levels):
         codes = level_codes(values, {str(level): k for k, level in enumerate(bins)}, len(bins) + 1)
         codes[codes < 0] = len(bins)
     else:
         numbers = as_numbers(values)
         codes = np.where(np.isnan(numbers), len(bins) + 1, np.searchsorted(bins, numbers))
-    return np.bincount(codes, minlength=len(bins) + 2)
+    counts = np.bincount(codes, w, len(bins) + 2)
+    return counts / counts.sum()
 
 
-def _outwards(low: float, high: float) -> tuple[float, float]:
-    """The extremes are single customers' values, so only their first digits are kept."""
-    digits = 1 - math.floor(math.log10(high - low or 1.0))
-    step, below, beyond = 10.0**-digits, round(low, digits), round(high, digits)
-    below, beyond = below - step * (below > low), beyond + step * (beyond < high)
-    return min(round(below, digits), low), max(round(beyond, digits), high)
-
-
-def learn_spread(term: Effect, values: pd.Series) -> Spread:
+def learn_spread(term: Effect, values: pd.Series, w: Floats | None = None) -> Spread:
     if isinstance(term, Levels):
         common = [str(level) for level in values.value_counts().index if level in term.levels]
         levels = tuple(common[:MOST_LEVELS])
-        return Spread(shares=tuple(_counts(term, values, levels) / len(values)), levels=levels)
-    numbers = as_numbers(values.dropna()) if values.notna().any() else np.zeros(1)
-    edges = tuple(np.unique(np.quantile(numbers, np.arange(1, 10) / 10, method="lower")).tolist())
-    low, high = _outwards(float(numbers.min()), float(numbers.max()))
-    shares = tuple(_counts(term, values, edges) / len(values))
-    return Spread(shares=shares, edges=edges, low=low, median=np.median(numbers), high=high)
+        return Spread(shares=tuple(_shares(term, values, levels, w)), levels=levels)
+    filled = values.notna().to_numpy()
+    numbers, own = (
+        (as_numbers(values)[filled], pick(w, filled)) if filled.any() else (np.zeros(1), None)
+    )
+    deciles = quantiles(numbers, np.arange(1, 10) / 10, own, "lower")
+    edges, middle = tuple(np.unique(deciles).tolist()), median(numbers, own)
+    low, high = outwards(float(numbers.min()), float(numbers.max()))
+    shares = tuple(_shares(term, values, edges, w))
+    return Spread(shares=shares, edges=edges, low=low, median=middle, high=high)
 
 
 def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str:
@@ -86,11 +86,15 @@ def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str
     return f"{now[k]:.0%} of rows are {edge}, against {then[k]:.0%} in training"
 
 
-def drift(term: Effect, spread: Spread, trained_on: int, values: pd.Series) -> tuple[float, str]:
+def drift(
+    term: Effect, spread: Spread, trained_on: int, values: pd.Series, w: Floats | None = None
+) -> tuple[float, str]:
     """The index and, if it is notable and more than chance, what has changed."""
-    values = values.iloc[:: 1 + len(values) // MOST_ROWS]
-    counts = _counts(term, values, spread.levels or spread.edges)
-    rows, before = len(values), np.array(spread.shares) * trained_on
+    sample = slice(None, None, 1 + len(values) // MOST_ROWS)
+    values, w = values.iloc[sample], pick(w, sample)
+    rows = len(values) if w is None else effective_rows(w.sum(), float(w @ w))
+    counts = _shares(term, values, spread.levels or spread.edges, w) * rows
+    before = np.array(spread.shares) * trained_on
     used = counts + before > 0
     # Half a row a bin, shared out by size, keeps an empty bin from making the index infinite.
     both, prior = (counts + before)[used] / (rows + trained_on), used.sum() / 2

@@ -1,32 +1,36 @@
 """How a model did on rows it was not fitted on, as counts that describe no single customer."""
 
-from itertools import pairwise
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
-from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share
+from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share, tally
 from churnsift.core.model.calibration import Calibration, Rate
 
 BANDS = 20
 BAND_ROWS = 10
+Count = Annotated[int | float, Field(ge=0)]  # of customers; whole, unless rows have weights
 
 
 class Band(Record):
-    rows: PositiveInt
-    churners: NonNegativeInt
+    rows: Annotated[Count, Field(gt=0)]
+    churners: Count
     predicted: float  # the mean probability, before any base rate
+    squares: Count  # the sum of its rows' squared weights
 
 
 class Evidence(Record):
-    caught: NonNegativeInt  # at the cut-off
-    missed: NonNegativeInt
-    false_alarms: NonNegativeInt
-    spared: NonNegativeInt
+    caught: Count  # at the cut-off
+    missed: Count
+    false_alarms: Count
+    spared: Count
+    squares: tuple[Count, Count, Count, Count]  # as in `Scores`
+    rows: PositiveInt
+    correct: Annotated[int, Field(ge=0)]
     auc: Estimate
     bands: tuple[Band, ...]  # highest scores first
 
@@ -34,16 +38,20 @@ class Evidence(Record):
     def _adds_up(self) -> Self:
         churners, stayers = self.caught + self.missed, self.false_alarms + self.spared
         counts = sum(b.churners for b in self.bands), sum(b.rows - b.churners for b in self.bands)
-        if counts != (churners, stayers) or not churners or not stayers:
+        if not (np.allclose(counts, (churners, stayers), 1e-9, 0) and churners and stayers):
             raise ValueError("the bands must add up to the churners and the stayers")
         if any(band.churners > band.rows or not 0 <= band.predicted <= 1 for band in self.bands):
             raise ValueError("a band's counts or probability are impossible")
+        cells = self.caught, self.missed, self.false_alarms, self.spared
+        pairs = [*zip(cells, self.squares, strict=True), *((b.rows, b.squares) for b in self.bands)]
+        if any(count and not squares for count, squares in pairs):
+            raise ValueError("customers must have squared weights")
         return self
 
     @property
     def scores(self) -> Scores:
         counts = self.caught, self.missed, self.false_alarms, self.spared
-        return Scores(*counts, correct=self.caught + self.spared, auc=self.auc)
+        return Scores(*counts, self.squares, self.rows, self.correct, self.auc)
 
     def gains(self, base_rate: Rate | None = None) -> pd.DataFrame:
         """Going down the ranking: the shares `contacted` and `reached`, and their ratio `lift`."""
@@ -71,26 +79,30 @@ class Evidence(Record):
         bands = pd.DataFrame([band.model_dump() for band in self.bands])
         bands["predicted"] *= bands["rows"]
         groups = bands.groupby(np.arange(len(bands)) * 10 // len(bands)).sum()
-        seen = [share(c, n) for c, n in zip(groups["churners"], groups["rows"], strict=True)]
+        seen = [share(*counts) for counts in groups[["churners", "rows", "squares"]].to_numpy()]
         rates = pd.DataFrame({"predicted": (groups["predicted"] / groups["rows"]).to_numpy()})
         rates[["observed", "low", "high"]] = [(s.value, s.low, s.high) for s in seen]
         odds = rates * np.exp(shift)
         return (odds / (odds + 1 - rates)).assign(rows=groups["rows"].to_numpy())
 
 
-def _bands(scores: Floats, y: Floats, probabilities: Floats) -> tuple[Band, ...]:
+def _bands(scores: Floats, y: Floats, risks: Floats, w: Floats | None) -> tuple[Band, ...]:
     """About equal in size, but customers with the same score stay together."""
-    churners, stayers = score_groups(scores, y)
-    rows, churners = np.cumsum(churners + stayers).astype(int), np.cumsum(churners).astype(int)
-    predicted = np.append(0, np.cumsum(np.sort(probabilities)[::-1]))
-    total, ends = len(scores), [(0, 0)]
-    for k in np.searchsorted(rows, np.arange(1, BANDS) * total // BANDS):
-        if ends[-1][0] + BAND_ROWS <= rows[k] <= total - BAND_ROWS:
-            ends.append((int(rows[k]), int(churners[k])))
-    ends.append((total, int(churners[-1])))
+    order = np.argsort(-scores)
+    weights = np.ones(len(y), int) if w is None else w[order]
+    ends = np.cumsum(np.add(*score_groups(scores, y))).astype(int)
+    customers, starts = np.cumsum(weights)[ends - 1], [0]
+    marks = np.arange(1, BANDS) * customers[-1]
+    for end in ends[np.searchsorted(customers, marks // BANDS if w is None else marks / BANDS)]:
+        if starts[-1] + BAND_ROWS <= end <= len(y) - BAND_ROWS:
+            starts.append(int(end))
+    sums = (
+        np.add.reduceat(weights * v, starts).tolist()
+        for v in (1, y[order] > 0, risks[order], weights)
+    )
     return tuple(
-        Band(rows=b - a, churners=d - c, predicted=min((predicted[b] - predicted[a]) / (b - a), 1))
-        for (a, c), (b, d) in pairwise(ends)
+        Band(rows=n, churners=min(churners, n), predicted=min(risk / n, 1), squares=squares)
+        for n, churners, risk, squares in zip(*sums, strict=True)
     )
 
 
@@ -99,14 +111,20 @@ def above(scores: Floats, cut_off: float | None) -> Flags:
 
 
 def gather(
-    scores: Floats, churned: Flags, calibration: Calibration, cut_off: float | None
+    scores: Floats,
+    churned: Flags,
+    calibration: Calibration,
+    cut_off: float | None,
+    w: Floats | None = None,
 ) -> Evidence:
     """`churned` holds both classes."""
-    y = np.where(churned, 1.0, -1.0)
-    counts = np.bincount(2 * churned + above(scores, cut_off), minlength=4).tolist()
-    unshifted = calibration.model_copy(update={"base_rate": None}).probabilities(scores)
+    y, flags = np.where(churned, 1.0, -1.0), above(scores, cut_off)
+    counts, unshifted = tally(flags, churned, w), calibration.replace(base_rate=None)
     return Evidence(
-        **dict(zip(("spared", "false_alarms", "missed", "caught"), counts, strict=True)),
-        auc=auc(scores, y),
-        bands=_bands(scores, y, unshifted),
+        **dict(zip(("caught", "missed", "false_alarms", "spared"), counts, strict=True)),
+        squares=counts if w is None else tally(flags, churned, w**2),
+        rows=len(y),
+        correct=int((flags == churned).sum()),
+        auc=auc(scores, y, w),
+        bands=_bands(scores, y, unshifted.probabilities(scores), w),
     )

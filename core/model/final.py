@@ -2,13 +2,14 @@
 
 from typing import Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
-from churnsift.core.data.labels import Target
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
-from churnsift.core.model.calibration import Calibration
+from churnsift.core.data.target import Target
+from churnsift.core.model.calibration import Calibration, Rate
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.evidence import Evidence
 from churnsift.core.model.formula import Formula, Levels
@@ -33,6 +34,9 @@ class Origin(Record):
     attributes: PositiveInt  # that there were to choose from
     target: Target
     identifier: str | None
+    churn_rate: Rate  # of those rows
+    encoding: str | None = None  # if it was a guess
+    notations: dict[str, Notation] = Field(default_factory=dict)  # of the label and the identifier
 
 
 class FinalModel(Record):
@@ -57,6 +61,8 @@ class FinalModel(Record):
             is_numeric = bool(spread.edges)
             if is_numeric == isinstance(term, Levels) or (is_numeric and spread.levels):
                 raise ValueError(f"the spread of '{term.name}' is not that of a {term.kind}")
+            if term.is_age and term.kind != "number":
+                raise ValueError(f"'{term.name}' is a {term.kind}, and cannot be an age")
         return self
 
     @property

@@ -15,6 +15,8 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.record import Record
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import UNSEEN, CategoryCode, NumberCode, as_numbers, level_codes
+from churnsift.core.data.load import Learnt
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
 from churnsift.core.svm.fit import Fit, Subset
 
@@ -26,6 +28,11 @@ class Term(Record):
     @abstractmethod
     def inputs(self) -> dict[str, Kind]: ...
 
+    @property
+    def notations(self) -> dict[str, Notation]:
+        """How training wrote the inputs."""
+        return {}
+
     @abstractmethod
     def points(self, frame: pd.DataFrame) -> Floats:
         """`frame` holds typed columns under the inputs' names."""
@@ -34,10 +41,27 @@ class Term(Record):
 class _OneInput(Term):
     name: str
     kind: Kind
+    notation: Notation = Notation()
 
     @property
     def inputs(self) -> dict[str, Kind]:
         return {self.name: self.kind}
+
+    @property
+    def notations(self) -> dict[str, Notation]:
+        return {self.name: self.notation}
+
+    @property
+    def is_age(self) -> bool:
+        """A date in the file, and a number of days before the file's own date here."""
+        return self.notation.lag is not None
+
+    @property
+    def extremes(self) -> tuple[str, str]:
+        """The words for a small and a large value."""
+        if self.is_age:
+            return "recent", "long ago"
+        return ("early", "recent") if self.kind == "date" else ("low", "high")
 
 
 class Line(_OneInput):
@@ -104,9 +128,10 @@ class Formula(Record):
         return {name: kind for term in self.terms for name, kind in term.inputs.items()}
 
     @property
-    def levels(self) -> dict[str, list[str]]:
-        """The values that each category is known to have."""
-        return {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
+    def learnt(self) -> Learnt:
+        levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
+        notations = {name: own for term in self.terms for name, own in term.notations.items()}
+        return Learnt(self.inputs, levels, notations)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """Above zero means "churns"."""
@@ -121,8 +146,12 @@ def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Cu
     if not code.knots:
         slope = weights[0] / code.spread
         mean = code.mean + (average / slope if slope else 0.0)
-        blank = slope * (code.fill - code.mean) - average
-        return Line(name=code.name, kind=kind, slope=slope, mean=mean, blank=blank)
+        blank = slope * (code.fill - code.mean) - average + weights[-1] * code.flags_blanks
+        line = Line(name=code.name, kind=kind, slope=slope, mean=mean, blank=blank)
+        if code.limits is None:
+            return line
+        ends = tuple(line.at(np.array(code.limits)))
+        return Curve(name=code.name, kind=kind, knots=code.limits, heights=ends, blank=blank)
     heights = np.cumsum([0.0, *weights[: len(code.knots) - 1]]) - average
     blank = np.interp(code.fill, code.knots, heights) + weights[-1] * code.flags_blanks
     return Curve(name=code.name, kind=kind, knots=code.knots, heights=tuple(heights), blank=blank)
@@ -140,15 +169,20 @@ def _category_term(code: CategoryCode, weights: Floats, average: float) -> Level
 
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
     """The terms come strongest first."""
-    encoding, x = dataset.encoding, dataset.train.x
+    encoding, x, w = dataset.encoding, dataset.train.x, dataset.train.w
     intercept, terms = fit.intercept, list[tuple[float, Effect]]()
     for j in attributes:
         code, weights = encoding.codes[j], fit.weights[encoding.span(j)]
         part = x[:, encoding.span(j)] @ weights
-        intercept += (average := float(part.mean()))
-        if isinstance(code, NumberCode):
-            terms.append((part.std(), _number_term(code, weights, average)))
-        else:
-            terms.append((part.std(), _category_term(code, weights, average)))
+        intercept += (average := float(np.average(part, weights=w)))
+        term = (
+            _number_term(code, weights, average)
+            if isinstance(code, NumberCode)
+            else _category_term(code, weights, average)
+        )
+        strength = np.average((part - average) ** 2, weights=w) ** 0.5
+        terms.append(
+            (strength, term.replace(notation=dataset.notations.get(code.name, Notation())))
+        )
     terms.sort(key=lambda pair: -round(pair[0], 9))
     return Formula(intercept=intercept, terms=tuple(term for _, term in terms))

@@ -24,16 +24,16 @@ FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number fa
 
 
 def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tuple[Ints, pa.Array]:
-    if term.kind == "date":
+    if term.kind == "date" or term.is_age:
         numbers = np.floor(numbers)
     else:
         size = abs(spread.median) or spread.high - spread.low or 1.0
         numbers = np.round(numbers, min(max(2, 2 - math.floor(math.log10(size))), 300)) + 0.0
     codes, values = pd.factorize(numbers)
     if term.kind == "date":
-        texts, words = pa.array(values.astype(np.int32)).cast(pa.date32()), ("early", "recent")
+        texts = pa.array(values.astype(np.int32)).cast(pa.date32())
     else:
-        texts, words = pa.array(values), ("low", "high")
+        texts = pa.array(values)
     # Between the third and the seventh decile a value is neither.
     below = np.cumsum(spread.shares[:-1]) / (sum(spread.shares[:-1]) or 1.0)
     edges = np.array([*spread.edges, np.inf])
@@ -41,8 +41,8 @@ def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tu
     side = ((values <= low) & (values < spread.median)) + 2 * (values > max(high, spread.median))
     if spread.high - spread.low <= 1 and all(edge.is_integer() for edge in spread.edges):
         side[:] = 0  # two codes, such as 0 and 1, of which neither is high
-    starts = pa.array([f"{term.name} is ", *(f"{term.name} is {word} (" for word in words)])
-    ends = pa.array(["", ")", ")"])
+    starts = pa.array([f"{term.name} is ", *(f"{term.name} is {word} (" for word in term.extremes)])
+    ends = pa.array([" days ago", *[" days)"] * 2] if term.is_age else ["", ")", ")"])
     return codes, pc.binary_join_element_wise(
         starts.take(side), texts.cast(pa.string()), ends.take(side), ""
     )
@@ -97,7 +97,8 @@ def fallback(term: Effect, doubt: int) -> tuple[str, str]:
         return "blank", neutral if term.blank is None else "scored like the blanks in training"
     if doubt == BLANK:
         learnt = "scored like the blanks in training, or as the median if there were few"
-        return "blank", "scored as the training median" if isinstance(term, Line) else learnt
+        is_filled = isinstance(term, Line) and not term.notation.codes
+        return "blank", "scored as the training median" if is_filled else learnt
     if isinstance(term, Levels):
         return "an unseen value", neutral
     how = "scored by extending the line" if isinstance(term, Line) else "scored as the curve's end"

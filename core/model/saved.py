@@ -12,11 +12,11 @@ from churnsift.core.base.stored import MOST_BYTES, Format
 from churnsift.core.base.wording import listed
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
-from churnsift.core.model import version_1
+from churnsift.core.model import version_2
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.scoring import score_file
 
-FORMAT = Format("model", version_1.VERSION)
+FORMAT = Format("model", version_2.VERSION)
 
 
 class SavedModel(FinalModel):
@@ -49,7 +49,7 @@ class SavedModel(FinalModel):
         return frame
 
     def to_bytes(self) -> bytes:
-        return version_1.write(self).encode() + b"\n"
+        return version_2.write(self).encode() + b"\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to the JSON file `path`. A failure leaves an older file whole."""
@@ -60,4 +60,4 @@ class SavedModel(FinalModel):
         name = "The file" if isinstance(source, bytes) else f"'{os.fspath(source)}'"
         content = source if isinstance(source, bytes) else read_up_to(source, MOST_BYTES)
         with FORMAT.validating(name):
-            return cls.model_validate(version_1.migrate(FORMAT.parse(content, name)))
+            return cls.model_validate(version_2.migrate(FORMAT.parse(content, name)))

@@ -1,6 +1,6 @@
 """Scoring customers with a saved model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, TableError
 from churnsift.core.base.notices import Notice
+from churnsift.core.base.weighted import pick
 from churnsift.core.data.load import read_columns
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import Kind, TableOptions
@@ -43,6 +44,7 @@ class Scored:
     frame: pd.DataFrame
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome may be judged
     read_notices: tuple[Notice, ...] = ()
+    weights: Floats | None = None  # if the rows are a sample, as the model's were
 
     @cached_property
     def points(self) -> Floats:
@@ -97,17 +99,17 @@ class Scored:
 
     def listing(self, rows: Ints | None = None) -> pd.DataFrame:
         """These rows in this order, or else all in the order of the file."""
-        pick = slice(None) if rows is None else rows
+        chosen = slice(None) if rows is None else rows
         terms, spreads = self.model.formula.terms, self.model.spreads
-        frame = self.frame[self.model.attributes].iloc[pick]
-        why = reasons.reasons(terms, spreads, frame, self.points[:, pick])
+        frame = self.frame[self.model.attributes].iloc[chosen]
+        why = reasons.reasons(terms, spreads, frame, self.points[:, chosen])
         columns = {
-            self.identifiers.name: self.identifiers.array[pick],
-            "score": self.scores[pick],
-            "probability": self.probabilities[pick],
-            "rank": self.ranks[pick],
+            self.identifiers.name: self.identifiers.array[chosen],
+            "score": self.scores[chosen],
+            "probability": self.probabilities[chosen],
+            "rank": self.ranks[chosen],
             **{f"reason_{k}": texts for k, texts in enumerate(why, 1)},
-            "flags": self._flags[0][pick],
+            "flags": self._flags[0][chosen],
         }
         return pd.DataFrame(columns, copy=False)
 
@@ -120,7 +122,12 @@ class Scored:
         """Each `attribute`'s stability `index`, and the `change` if it has drifted."""
         model = self.model
         rows = [
-            (t.name, *drift(t, model.spreads[t.name], model.origin.rows, self.frame[t.name]))
+            (
+                t.name,
+                *drift(
+                    t, model.spreads[t.name], model.origin.rows, self.frame[t.name], self.weights
+                ),
+            )
             for t in model.formula.terms
         ]
         return pd.DataFrame(rows, columns=["attribute", "index", "change"])
@@ -133,15 +140,16 @@ class Scored:
         churned, known = self.outcomes
         if not 0 < churned[known].sum() < known.sum():
             return None
-        model = self.model
-        return gather(self.scores[known], churned[known], model.calibration, model.cut_off)
+        model, w = self.model, pick(self.weights, known)
+        return gather(self.scores[known], churned[known], model.calibration, model.cut_off, w)
 
     @property
     def realised_sentence(self) -> str | None:
         if (realised := self.realised) is None or self.outcomes is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
-        expected = self.probabilities[self.outcomes[1]].mean()
+        known = self.outcomes[1]
+        expected = np.average(self.probabilities[known], weights=pick(self.weights, known))
         return (
             f"Realised lift on {scores.rows:,} labelled rows: the top 10% hold {top:.0%} of the "
             f"churners, {top / 0.1:.1f} times a random list. AUC is {scores.auc.value:.3f} "
@@ -172,28 +180,40 @@ class Scored:
 
 
 def _read(model: FinalModel, source: Source, extra: str | None, given: dict[str, Any]) -> Sheet:
-    kinds, origin = model.formula.inputs, model.origin
-    optional: dict[str, Kind] = {origin.target.column: "category"}
+    learnt, origin, own = model.formula.learnt, model.origin, model.table_options
+    learnt = replace(learnt, notations={**origin.notations, **learnt.notations})
+    own = own.replace(encoding=own.encoding or origin.encoding)
+    optional: dict[str, Kind] = {
+        origin.target.column: "date" if origin.target.dated else "category"
+    }
     if origin.identifier:
         optional[origin.identifier] = "text"
-    if extra and not matching(extra, [*kinds, *optional]):
-        optional[extra] = "number"
+    for name in filter(None, (own.weight, extra)):
+        if not matching(name, [*learnt.kinds, *optional]):
+            optional[name] = "number"
 
     def read(fields: set[str]) -> Sheet:
-        options = TableOptions.checked(**model.table_options.model_dump(include=fields) | given)
-        return read_columns(source, kinds, optional, options, model.formula.levels)
+        options = TableOptions.checked(**own.model_dump(include=fields) | given)
+        return read_columns(source, learnt, optional, options)
 
     try:
         sheet = read(_MEANING)
         guessed = any(notice.code == "encoding" for notice in sheet.notices)
-        return read(_MEANING | {"encoding"}) if guessed and model.table_options.encoding else sheet
+        return read(_MEANING | {"encoding"}) if guessed and own.encoding else sheet
     except InputError as error:
-        if not model.table_options.model_dump(include=_LAYOUT, exclude_none=True):
+        if not own.model_dump(include=_LAYOUT, exclude_none=True):
             raise
         try:
             return read(_MEANING | _LAYOUT)
         except InputError:
             raise error from None
+
+
+def _weights(model: FinalModel, frame: pd.DataFrame) -> Floats | None:
+    """A file of all customers has no such column, or leaves it blank."""
+    found = matching(model.table_options.weight or "", list(frame.columns))
+    weights = frame[found[0]].to_numpy() if model.table_options.weight and found else None
+    return weights if weights is not None and (weights >= 0).all() and weights.any() else None
 
 
 def score_file(
@@ -210,11 +230,13 @@ def score_file(
     labels = sheet.frame.get(model.origin.target.column)
     known = labels is not None and labels.notna().any()
     outcomes = model.origin.target.outcomes(labels) if known else None
-    return Scored(model, sheet.frame, outcomes, sheet.notices)
+    if (weights := _weights(model, sheet.frame)) is not None and outcomes:
+        outcomes = outcomes[0], outcomes[1] & (weights > 0)
+    return Scored(model, sheet.frame, outcomes, sheet.notices, weights)
 
 
 def score_table(model: FinalModel, table: Table) -> Scored:
     """The table that the model was fitted on. Only its test rows can judge the model."""
     held_out = np.zeros(len(table.frame), bool)
     held_out[table.split.test] = True
-    return Scored(model, table.frame, (table.churned, held_out))
+    return Scored(model, table.frame, (table.churned, held_out), (), table.weights)

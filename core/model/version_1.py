@@ -1,22 +1,20 @@
-"""Version 1 of the model file, and its migration to and from today's types.
+"""Version 1 of the model file, and its migration to version 2.
 
-Users have such files, so these classes never change, and borrow no field from a live type. What
-they cannot hold needs a version 2 beside them.
+Users have such files, so these classes never change, and borrow no field from a live type.
 """
 
+import statistics
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from churnsift.core.base.record import Record
-from churnsift.core.model.final import FinalModel
 
-FORMAT, VERSION = "churnsift-model", 1
-_Texts = tuple[str, ...]
-_Numbers = tuple[float, ...]
+Texts = tuple[str, ...]
+Numbers = tuple[float, ...]
 
 
-class _Origin(Record):
+class Origin(Record):
     name: str
     rows: int
     attributes: int
@@ -25,7 +23,7 @@ class _Origin(Record):
     identifier: str | None
 
 
-class _Line(Record):
+class Line(Record):
     shape: Literal["line"]
     name: str
     kind: str
@@ -34,37 +32,37 @@ class _Line(Record):
     blank: float
 
 
-class _Curve(Record):
+class Curve(Record):
     shape: Literal["curve"]
     name: str
     kind: str
-    knots: _Numbers
-    heights: _Numbers
+    knots: Numbers
+    heights: Numbers
     blank: float
 
 
-class _Levels(Record):
+class Levels(Record):
     shape: Literal["levels"]
     name: str
     kind: str = "category"
     levels: dict[str, float]
-    rare: _Texts = ()
+    rare: Texts = ()
     blank: float | None
 
 
-class _Formula(Record):
+class Formula(Record):
     intercept: float
-    terms: tuple[Annotated[_Line | _Curve | _Levels, Field(discriminator="shape")], ...]
+    terms: tuple[Annotated[Line | Curve | Levels, Field(discriminator="shape")], ...]
 
 
-class _Calibration(Record):
-    knots: _Numbers
-    log_odds: _Numbers
+class Calibration(Record):
+    knots: Numbers
+    log_odds: Numbers
     churn_rate: float
     base_rate: float | None = None
 
 
-class _Settings(Record):
+class Settings(Record):
     method: str = "lp-svm"
     c1: float | None = None
     c2: float | None = None
@@ -74,8 +72,8 @@ class _Settings(Record):
     loss: str = "hinge"
     shape: str = "linear"
     max_levels: int = 60
-    require: _Texts = ()
-    forbid: _Texts = ()
+    require: Texts = ()
+    forbid: Texts = ()
     costs: dict[str, float] = Field(default_factory=dict)
     budget: float | None = None
     metric: str = "balanced-accuracy"
@@ -85,12 +83,12 @@ class _Settings(Record):
     seed: int = 0
 
 
-class _TableOptions(Record):
+class TableOptions(Record):
     target: str | None = None
     positive: str | None = None
     identifier: str | None = None
-    keep: _Texts = ()
-    drop: _Texts = ()
+    keep: Texts = ()
+    drop: Texts = ()
     split_column: str | None = None
     split_date: str | None = None
     split_group: str | None = None
@@ -104,13 +102,13 @@ class _TableOptions(Record):
     kinds: dict[str, str] = Field(default_factory=dict)
     date_order: str | None = None
     decimal: str | None = None
-    missing: _Texts = ()
-    not_missing: _Texts = ()
+    missing: Texts = ()
+    not_missing: Texts = ()
     keep_rows: bool = False
     keep_case: bool = False
 
 
-class _Certificate(Record):
+class Certificate(Record):
     proven: bool
     claim: str
     value: float
@@ -118,67 +116,71 @@ class _Certificate(Record):
     ended: str
 
 
-class _Estimate(Record):
+class Estimate(Record):
     value: float
     error: float
     low: float
     high: float
 
 
-class _Band(Record):
+class Band(Record):
     rows: int
     churners: int
     predicted: float
 
 
-class _Evidence(Record):
+class Evidence(Record):
     caught: int
     missed: int
     false_alarms: int
     spared: int
-    auc: _Estimate
-    bands: tuple[_Band, ...]
+    auc: Estimate
+    bands: tuple[Band, ...]
 
 
-class _Spread(Record):
-    shares: _Numbers
-    levels: _Texts = ()
-    edges: _Numbers = ()
+class Spread(Record):
+    shares: Numbers
+    levels: Texts = ()
+    edges: Numbers = ()
     low: float = 0.0
     median: float = 0.0
     high: float = 0.0
 
 
-class _File(Record):
+class File(Record):
     format: str
     version: Literal[1]
-    origin: _Origin
-    formula: _Formula
-    calibration: _Calibration
+    origin: Origin
+    formula: Formula
+    calibration: Calibration
     cut_off: float | None
-    settings: _Settings
-    table_options: _TableOptions
-    certificate: _Certificate
-    cautions: _Texts
-    out_of_fold: _Evidence
-    test: _Evidence
-    spreads: dict[str, _Spread]
+    settings: Settings
+    table_options: TableOptions
+    certificate: Certificate
+    cautions: Texts
+    out_of_fold: Evidence
+    test: Evidence
+    spreads: dict[str, Spread]
+
+
+def _notation(spread: dict[str, Any] | None) -> dict[str, Any]:
+    """How a number was written was not saved, but its size was. That tells 8.500 from 8,500."""
+    if spread is None:
+        return {}
+    is_flag = (spread["low"], spread["high"]) == (0, 1) and set(spread["edges"]) <= {0, 1}
+    sizes = [abs(edge) for edge in spread["edges"] if edge] or [0.0]
+    return {"flag": is_flag, "size": float(f"{statistics.median(sizes):.2g}")}
 
 
 def migrate(document: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `FinalModel`. An option that is newer than the file takes its default."""
-    fields = _File.model_validate(document).model_dump(exclude={"format", "version"})
-    origin = fields["origin"]
-    origin["target"] = {"column": origin["target"], "positive": origin.pop("positive")}
+    fields: dict[str, Any] = File.model_validate(document).model_dump() | {"version": 2}
+    fields["origin"]["churn_rate"] = fields["calibration"]["churn_rate"]
+    for term in fields["formula"]["terms"]:
+        if term["kind"] == "number":
+            term["notation"] = _notation(fields["spreads"].get(term["name"]))
+    for evidence in (fields["out_of_fold"], fields["test"]):
+        counts = [evidence[name] for name in ("caught", "missed", "false_alarms", "spared")]
+        evidence |= {"squares": counts, "rows": sum(counts), "correct": counts[0] + counts[3]}
+        for band in evidence["bands"]:
+            band["squares"] = band["rows"]
     return fields
-
-
-def write(model: FinalModel) -> str:
-    """A newer option is left out at its default, and refused otherwise."""
-    fields, target = model.model_dump(), model.origin.target
-    fields["origin"] |= {"target": target.column, "positive": target.positive}
-    for name, stored in (("settings", _Settings), ("table_options", _TableOptions)):
-        options = getattr(model, name)
-        fields[name] = options.model_dump(include=set(stored.model_fields))
-        fields[name] |= options.model_dump(exclude_defaults=True)
-    return _File(format=FORMAT, version=1, **fields).model_dump_json(indent=2)

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from churnsift.core.report import sentences
-from churnsift.core.selection.bilevel.search import Standings
+from churnsift.core.selection.bilevel.search import Standings, describe_aim
+from churnsift.core.selection.task import Task
+
+
+def aim_title(task: Task) -> str:
+    aim = describe_aim(task)
+    return aim[0].upper() + aim[1:]
 
 
 def count_table(standings: Standings) -> pd.DataFrame:

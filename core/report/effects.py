@@ -21,7 +21,7 @@ def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
     numbers = as_numbers(values.dropna())
     ends = np.quantile(numbers, [0.005, 0.995], method="nearest") if len(numbers) else np.zeros(2)
     at = np.array(term.knots) if isinstance(term, Curve) else ends
-    where = pd.to_datetime(at, unit="D").round("s") if term.kind == "date" else at
+    where = (at * 86_400).round().astype("datetime64[s]") if term.kind == "date" else at
     return pd.DataFrame({"value": where, "points": term.at(at)})
 
 
@@ -29,7 +29,7 @@ def value_text(term: Effect, value: Any) -> str:
     """One value of `effect_table`."""
     if isinstance(term, Levels):
         return str(value)
-    return str(value.date()) if term.kind == "date" else shown(value)
+    return str(value.date()) if term.kind == "date" else shown(value) + " days ago" * term.is_age
 
 
 def describe(term: Effect, values: pd.Series) -> str:
@@ -41,6 +41,7 @@ def describe(term: Effect, values: pd.Series) -> str:
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = 10 ** np.floor(np.log10(width * 0.999 / 2)) if width > 1.001 else width
         unit = "days later" if term.kind == "date" else "more"
+        unit = "days longer ago" if term.is_age else unit
         way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} the score by {abs(term.slope) * step:.2g}."
     top, bottom = table.iloc[table["points"].argmax()], table.iloc[table["points"].argmin()]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, shown
+from churnsift.core.data.dataset import Sample
 from churnsift.core.data.encoding import RARE
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import score_groups
@@ -29,11 +29,11 @@ class Scene:
 
 def contacted_share(table: Table) -> float:
     """A round share about as large as the churn rate, so that a perfect list could reach all."""
-    return float(np.clip(np.ceil(table.churned[table.split.train].mean() * 10) / 10, 0.1, 0.5))
+    return float(np.clip(np.ceil(table.churn_rate(table.split.train) * 10) / 10, 0.1, 0.5))
 
 
-def _reached(scores: Floats, y: Floats, contacted: float) -> float:
-    churners, stayers = score_groups(scores, y)
+def _reached(model: Candidate, held: Sample, contacted: float) -> float:
+    churners, stayers = score_groups(model.fit.scores(held.x), held.y, held.w)
     rows, found = (np.append(0, np.cumsum(n) / n.sum()) for n in (churners + stayers, churners))
     return float(np.interp(contacted, rows, found))
 
@@ -50,7 +50,7 @@ def _riskiest(term: Effect, table: Table) -> str:
     if term.kind == "number" and values.nunique() == 2:  # codes, of which neither is high
         return shown(value)
     if top in (0, len(effect) - 1):
-        return (("early", "recent") if term.kind == "date" else ("low", "high"))[top > 0]
+        return term.extremes[top > 0]
     return f"near {value_text(term, value)}"
 
 
@@ -66,7 +66,7 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
                 [term.name for term in terms],
                 [float(t.points(frame[[*t.inputs]].iloc[table.split.train]).std()) for t in terms],
                 [_riskiest(term, table) for term in terms],
-                _reached(model.fit.scores(held.x), held.y, contacted_share(table)),
+                _reached(model, held, contacted_share(table)),
                 model.validation.has_signal,
             )
         )

@@ -38,7 +38,7 @@ def confusion_table(scores: Scores) -> pd.DataFrame:
     )
 
 
-def roc_table(scores: Floats, y: Floats) -> pd.DataFrame:
-    found, alarms = (np.append(0.0, np.cumsum(n) / n.sum()) for n in score_groups(scores, y))
+def roc_table(scores: Floats, y: Floats, w: Floats | None = None) -> pd.DataFrame:
+    found, alarms = (np.append(0.0, np.cumsum(n) / n.sum()) for n in score_groups(scores, y, w))
     keep = np.unique(np.linspace(0, len(found) - 1, ROC_POINTS).round().astype(int))
     return pd.DataFrame({"stayers_flagged": alarms[keep], "churners_found": found[keep]})

@@ -1,6 +1,6 @@
 """Answers in words. They are plain text, which each medium escapes for itself."""
 
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import at_most, counted
 from churnsift.core.metrics import MEASURES, Estimate, Measure, Metric
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.task import PathPoint
@@ -18,6 +18,8 @@ _ENDINGS = {
 def headline(result: Result, test: bool) -> str:
     rows, scores = ("test", result.test) if test else ("validation", result.model.validation)
     chosen, offered = len(result.attributes), len(result.table.attributes)
+    if result.selection.is_void:
+        return "No model yet: the search has not got far enough to find one."
     if not result.model.fit.attributes:
         return f"None of the {counted(offered, 'attribute')} is used: all customers score the same."
     subject = f"{chosen} of {counted(offered, 'attribute')}"
@@ -41,7 +43,7 @@ def proof(certificate: Certificate) -> str:
 def gap(point: PathPoint) -> str:
     if point.proven or point.bound is None:
         return "yes" if point.proven else "no"
-    return f"within {max(1 - point.bound / point.model.fit.objective, 1e-4):.2%}"
+    return f"within {at_most(1 - point.bound / point.model.fit.objective, 2)}"
 
 
 def title(measure: Measure) -> str:

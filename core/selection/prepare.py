@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.data.dataset import Dataset, fold_rows, make_dataset
+from churnsift.core.data.dataset import Dataset, make_dataset
+from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 from churnsift.core.selection.rules import Rules

@@ -1,7 +1,7 @@
 """What every selector is given, and what it gives back."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,6 +45,12 @@ class Selection:
     path: tuple[PathPoint, ...] = ()
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def is_void(self) -> bool:
+        """The search ended before it found any set, which says nothing of the table."""
+        cut_short = self.certificate.ended in ("stopped", "time limit", "running")
+        return cut_short and not self.model.attributes
+
 
 @dataclass(eq=False)
 class Task:
@@ -52,18 +58,21 @@ class Task:
     settings: Settings
     rules: Rules
     folds: tuple[Dataset, ...] = ()  # for a leader who takes their mean
+    # Under other rules. Narrowed copies share them, so a slider does not repeat their searches.
+    selections: dict[Hashable, Selection] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
 
     @cached_property
     def svm(self) -> Svm:
-        return self.settings.svm(len(self.dataset.train.y))
+        return self.settings.svm(self.dataset.train.size)
 
     @cached_property
     def solver(self) -> Solver:
         return self.solver_for(self.dataset)
 
     def solver_for(self, dataset: Dataset) -> Solver:
-        return Solver(dataset.train.x, dataset.train.y, dataset.encoding.starts, self.svm)
+        train = dataset.train
+        return Solver(train.x, train.y, dataset.encoding.starts, self.svm, train.w)
 
     def narrowed(self, rules: Rules | None = None, **changes: Any) -> "Task":
         """With rules and settings that change no fit. The solver and the fitted sets are shared."""
@@ -74,7 +83,7 @@ class Task:
 
     def judge(self, attributes: Subset, fit: Fit) -> Candidate:
         train, validation = (
-            measure(fit.scores(part.x), part.y, self.settings.rule)
+            measure(fit.scores(part.x), part.y, self.settings.rule, part.w)
             for part in (self.dataset.train, self.dataset.validation)
         )
         return Candidate(attributes, fit, train, validation)

@@ -31,9 +31,11 @@ class Svm:
             weights = weights * total / (2.0 * np.where(y > 0, churners, total - churners))
         return self.c1 * weights * np.where(y > 0, self.class_costs[1], self.class_costs[0])
 
-    def objective(self, weights: Floats, scores: Floats, y: Floats) -> float:
+    def objective(
+        self, weights: Floats, scores: Floats, y: Floats, w: Floats | None = None
+    ) -> float:
         shortfall = np.maximum(0.0, 1.0 - y * scores) ** (2 if self.loss == "squared" else 1)
-        return float(0.5 * weights @ weights + self.row_costs(y) @ shortfall)
+        return float(0.5 * weights @ weights + self.row_costs(y, w) @ shortfall)
 
 
 @dataclass(frozen=True, eq=False)

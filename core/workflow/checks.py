@@ -51,5 +51,5 @@ def kkt_refusal(result: Result) -> InputError | None:
 def kkt_check(result: Result, seconds: float, control: Control) -> KktCheck:
     task = sample_task(result.task) if kkt_refusal(result) else result.task
     control.report("Solving the single-level model with HiGHS")
-    searched = select(task.narrowed(method="bilevel"), control)
+    searched = select(task.narrowed(method="bilevel", exact_count=False), control)
     return KktCheck(task, (searched, milp.solve(task, control.within(seconds))))

@@ -14,7 +14,9 @@ SECONDS = 4.0  # good sets come at once, and an audience will not wait for their
 def by_count(asked: Settings) -> Settings:
     """What gives the best set of each count. Costs would hide some counts."""
     most = max(MOST_ATTRIBUTES, len(asked.require))
-    return asked.replace(method="lp-svm", c2=None, max_attributes=most, costs={}, budget=None)
+    return asked.replace(
+        method="lp-svm", c2=None, max_attributes=most, exact_count=False, costs={}, budget=None
+    )
 
 
 def models_by_count(

@@ -6,57 +6,68 @@ from contextlib import suppress
 from typing import Any
 
 from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import listed
 from churnsift.core.data.label_words import SAYS_CHURN, name_rank
-from churnsift.core.data.load import load_table, read_sheet, table_of
+from churnsift.core.data.load import load_table, open_grid, table_of, whole_column
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
-from churnsift.core.data.reading.frames import cell_text
-from churnsift.core.data.reading.grid import Sheet
+from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
+from churnsift.core.data.target import Values
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.settings import Settings
 
 
-def label_options(model: FinalModel, sheet: Sheet, options: TableOptions) -> TableOptions:
+def later_options(model: FinalModel, reading: dict[str, Any]) -> TableOptions:
+    """For another export of the model's table. That has a date of its own."""
+    return model.table_options.replace(**{"as_of": None, **reading})
+
+
+def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> TableOptions:
     """With the model's own label, however this file spells its values. It is never guessed."""
     target = model.origin.target
-    if not (found := matching(target.column, list(sheet.frame.columns))):
+    if not (found := matching(target.column, grid.names)):
         raise TableError(
             f"The model learnt from the column '{target.column}', which this file lacks. Add it, "
             "or give the file's label that name.",
             "target",
         )
-    cells = sheet.frame[found[0]]
+    if target.dated:
+        return options.replace(target=found[0], positive=None)
+    cells = whole_column(grid, options.replace(kinds={}), found[0])
     if (churners := cells[target.outcomes(cells)[0]]).empty:
         raise TableError(
-            f"In the model's '{target.column}', '{target.positive}' means churned, and no row of "
-            "this file says that. Use a file whose outcomes are known, in the same words.",
+            f"In the model's '{target.column}', {listed(target.positives)} means churned, and no "
+            "row of this file says that. Use a file whose outcomes are known, in the same words.",
             "positive",
         )
-    return options.replace(target=found[0], positive=cell_text(churners.iloc[0]).strip())
+    return options.replace(target=found[0], positive=tuple(Values(churners).texts))
 
 
 def _like(
     model: FinalModel, source: Source, reading: dict[str, Any], require: Collection[str]
 ) -> Table:
-    options = model.table_options.replace(**reading)
-    sheet, column = read_sheet(source, options), model.origin.target.column
+    options = later_options(model, reading)
+    grid, column = open_grid(source, options), model.origin.target.column
     if "target" in reading:
-        return table_of(sheet, options, require)
+        if model.origin.target.dated and not matching(reading["target"] or "", [column]):
+            options = options.replace(inactive_days=reading.get("inactive_days"))
+        return table_of(grid, options, require)
     if options.target is None:
         with suppress(InputError):
-            table = table_of(sheet, options, require)
+            table = table_of(grid, options, require)
             # A guess stands if it is the model's label, or another table's that is beyond doubt.
-            is_other = not matching(column, list(sheet.frame.columns))
+            is_other = not matching(column, grid.names)
             if table.label == model.origin.target or (
                 is_other and name_rank(table.target) >= SAYS_CHURN
             ):
                 return table
     if "positive" in reading:
-        return table_of(sheet, options.replace(target=column), require)
-    return table_of(sheet, label_options(model, sheet, options), require)
+        return table_of(grid, options.replace(target=column), require)
+    return table_of(grid, label_options(model, grid, options), require)
 
 
 def read_inputs(
@@ -66,8 +77,17 @@ def read_inputs(
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
     model = like if like is None or isinstance(like, FinalModel) else SavedModel.load(like)
     settings = (model.settings if model else Settings()).replace(**options)
+    if settings.exact_count and not (settings.method == "bilevel" and settings.max_attributes):
+        if "exact_count" in options:
+            text = "An exact count needs the bilevel selector and a cap. Give both."
+            raise OptionError(text, Option("method", "bilevel"), "max_attributes")
+        settings = settings.replace(exact_count=False)
     if isinstance(source, Table):
-        liked = model.table_options.model_dump(exclude_defaults=True) if model else {}
+        liked = (
+            model.table_options.model_dump(exclude_defaults=True, exclude={"as_of"})
+            if model
+            else {}
+        )
         if late := [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]:
             raise OptionError("The table is read already. Give these options to read_table.", *late)
     elif model:

@@ -59,7 +59,8 @@ class NamedModel:
         certificate = later.selection.certificate
         if self.result and self.result.selection.certificate != certificate:
             self.result = replace(later, table=self.result.table)
-            self.final = self.final and self.final.model_copy(update={"certificate": certificate})
+            news = {"certificate": certificate, "settings": later.settings}
+            self.final = self.final and self.final.model_copy(update=news)
         if certificate.proven:
             self.study = None
 

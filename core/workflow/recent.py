@@ -77,7 +77,7 @@ class RecentStudies:
 
     def warm_neighbours(self, settings: Settings, control: Control) -> None:
         """Solve the values of C1 that a slider may move to next, on one thread."""
-        rows = len(self.table.split.train)
+        rows = self.table.training_size
         grid, c1 = c1_grid(rows), settings.svm(rows).c1
         lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]
         for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:

@@ -4,16 +4,20 @@ from dataclasses import dataclass
 
 from propcache import cached_property
 
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import in_words
 from churnsift.core.data.dataset import Sample, encode
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation import alternatives, cautions
+from churnsift.core.evaluation import alternatives, cautions, reselection
+from churnsift.core.evaluation.reselection import Reselection
 from churnsift.core.evaluation.stability import Stability
 from churnsift.core.metrics import Scores, measure
 from churnsift.core.model.formula import Formula, make_formula
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import Reference, solve_reference
+
+PATIENCE = 5.0  # seconds for choosing again without the rules, or without a suspect
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,7 @@ class Result:
     task: Task
     selection: Selection
     stability: Stability | None = None
+    patience: float = PATIENCE
 
     @property
     def settings(self) -> Settings:
@@ -62,7 +67,8 @@ class Result:
         return encode(self.table, self.task.dataset.encoding, self.table.split.test)
 
     def test_of(self, model: Candidate) -> Scores:
-        return measure(model.fit.scores(self.test_rows.x), self.test_rows.y, self.settings.rule)
+        rows = self.test_rows
+        return measure(model.fit.scores(rows.x), rows.y, self.settings.rule, rows.w)
 
     @cached_property
     def test(self) -> Scores:
@@ -77,48 +83,46 @@ class Result:
     @property
     def suspects(self) -> list[str]:
         """Chosen attributes that may leak the label."""
-        return [c.name for c in self.table.attributes if c.suspect and c.name in self.attributes]
+        return self.table.suspects_among(self.attributes)
+
+    @property
+    def suspicion(self) -> str:
+        """The start of a sentence on the suspects."""
+        is_pair = any({*pair} <= {*self.suspects} for pair in self.table.leaking_pairs)
+        verdict = "together are a probable leak" if is_pair else "may leak the label"
+        return f"{in_words(self.suspects)} {verdict}"
 
     @cached_property
-    def without_suspects(self) -> Candidate | None:
-        unwanted = tuple(map(self.task.dataset.names.index, self.suspects))
-        return (
-            alternatives.without_attributes(self.task, self.model, unwanted) if unwanted else None
-        )
-
-    @cached_property
-    def without_rules(self) -> Candidate | None:
-        return (
-            alternatives.without_rules(self.task, self.model) if self.settings.has_rules else None
-        )
+    def without_suspects(self) -> Reselection | None:
+        if not (unwanted := tuple(map(self.task.dataset.names.index, self.suspects))):
+            return None
+        return reselection.without_attributes(self.task, self.model, unwanted, self.patience)
 
     def cautions(self, test: bool = True) -> list[Notice]:
         """What must be said beside the headline. Without `test`, no test row is looked at."""
+        if self.selection.is_void:
+            return list(self.selection.notices)
         rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
         found = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
         if (honest := self.without_suspects) is not None:
-            other = self.test_of(honest) if test else honest.validation
+            other = self.test_of(honest.model) if test else honest.model.validation
+            them = "them" if len(self.suspects) > 1 else "it"
             text = (
-                f"{' and '.join(self.suspects)} may leak the label. Without that, {rows} AUC is "
+                f"{self.suspicion}. Chosen again without {them}"
+                f"{'' if honest.complete else ', in a short search'}, {rows} AUC is "
                 f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced accuracy "
                 f"{other.balanced_accuracy.value:.1%} instead of "
                 f"{scores.balanced_accuracy.value:.1%}."
             )
-            found.append(Notice("suspect", text))
-        return [*found, *self.selection.notices]
+            found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
+        return [*found, *cautions.of_dates(self.formula.inputs), *self.selection.notices]
 
-    @property
+    @cached_property
     def rules_note(self) -> str | None:
-        if (free := self.without_rules) is None:
+        if not self.settings.has_rules or self.selection.is_void:
             return None
-        if free.attributes == self.model.attributes:
-            return "Your rules cost nothing: as many attributes chosen freely are the same ones."
-        ours, theirs = self.model.validation.auc.value, free.validation.auc.value
-        cost = f"cost {theirs - ours:.3f}" if theirs - ours >= 5e-4 else "cost nothing"
-        return (
-            f"Your rules {cost} in validation AUC: {ours:.3f} with them, and {theirs:.3f} for as "
-            f"many attributes chosen freely ({', '.join(self.task.names(free.attributes))})."
-        )
+        free = reselection.without_rules(self.task, self.model, self.patience)
+        return reselection.cost_of_rules(self.task, self.selection, free)
 
     @property
     def notices(self) -> list[Notice]:
@@ -134,4 +138,4 @@ class Result:
         """Solve the SVM on the chosen attributes again, with CVXPY and Clarabel."""
         dataset = self.task.dataset
         x = dataset.train.x[:, dataset.encoding.columns(self.model.attributes)]
-        return solve_reference(x, dataset.train.y, self.task.svm)
+        return solve_reference(x, dataset.train.y, self.task.svm, dataset.train.w)

@@ -26,7 +26,9 @@ from churnsift.core.selection.selector import Selector
 from churnsift.core.selection.task import PathPoint, Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.result import Result
+from churnsift.core.workflow.result import PATIENCE, Result
+
+PAGE_PATIENCE = {False: 0.5, True: 3.0}  # by whether it is bilevel, which has no slider to hold up
 
 
 class SearchState(NamedTuple):
@@ -67,6 +69,7 @@ class Study:
         self._notices: tuple[Notice, ...] = ()
         self._stability: Stability | None = None
         self._seconds_left = settings.time_limit
+        self._patience = PAGE_PATIENCE[settings.is_bilevel] if live else PATIENCE
         self._turn = threading.Lock()
 
     def _start(self, control: Control, pool: Pool) -> Selector:
@@ -137,6 +140,8 @@ class Study:
             finally:
                 self._save()
             self._seconds_left = limited.seconds_left
+            if not self._live:
+                self._patience = 1.0 if control.stopped else max(PATIENCE, limited.seconds_left)
             if self._resample:
                 count = len(selector.selection(task).model.attributes)
                 self._stability = stability(self.table, task.settings, count, control, pool)
@@ -171,13 +176,18 @@ class Study:
         if (selector := self._selector) is None or not selector.ready:
             raise StoppedError("The search has no answer yet. Run it further.")
         task = self._task_for(selector, asked)
+        if count is None and asked and asked.exact_count:
+            count = asked.max_attributes
         if count is None:
             selection = selector.selection(task)
         else:
             assert isinstance(selector, BilevelSelector)
             selection = selector.selection_of(count)
+        if count:  # the settings must make this model again, and not the winner
+            rules = replace(task.rules, max_attributes=count)
+            task = task.narrowed(rules, max_attributes=count, exact_count=True)
         selection = replace(selection, notices=(*selection.notices, *self._notices))
-        return Result(self.table, task, selection, self._stability)
+        return Result(self.table, task, selection, self._stability, self._patience)
 
     def verdict_on(self, earlier: Result) -> Result:
         """A result that this study gave before, with what can be said of it now."""
@@ -194,6 +204,8 @@ class Study:
             claim = "The search went on after this model was taken, and now prefers another set."
             changes = {"claim": claim, "ended": "finished"}
             certificate = earlier.selection.certificate.model_copy(update=changes)
+        elif isinstance(self._selector, BilevelSelector):
+            return now  # with the settings that make it again
         return replace(earlier, selection=replace(earlier.selection, certificate=certificate))
 
     def with_path(self, result: Result, pool: Pool | None = None) -> Result:

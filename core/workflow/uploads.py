@@ -6,13 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from churnsift.core.data.load import build_table, read_sheet
-from churnsift.core.data.options import READING_OPTIONS, TableOptions
-from churnsift.core.data.reading.grid import Sheet
+from churnsift.core.data.load import build_table, open_grid
+from churnsift.core.data.options import LAYOUT, TableOptions
+from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.table import Table
 
-LAYOUT = ("sheet", "separator", "encoding", "header_row")  # these decide which columns there are
-ONE_COLUMN = ("target", "identifier", "split_column", "split_date", "split_group")
+ONE_COLUMN = ("target", "identifier", "weight", "split_column", "split_date", "split_group")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +37,15 @@ class Upload:
     def replace(self, **changes: Any) -> "Upload":
         if "target" in changes or ("sheet" in changes and self.options.target is None):
             changes.setdefault("positive", None)  # it was a value of another label
+        if "target" in changes and self.options.target not in (None, changes["target"]):
+            changes.setdefault("inactive_days", None)
         return replace(self, options=self.options.model_copy(update=changes))
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
     upload: Upload
-    sheet: Sheet
+    grid: Grid
     table: Table
     seen: frozenset[str]  # the file's columns, in every way that it has been read
 
@@ -61,9 +62,9 @@ def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
         return name not in gone
 
     changes: dict[str, Any] = {k: None for k in ONE_COLUMN if not stays(getattr(options, k))}
-    changes |= {k: tuple(filter(stays, getattr(options, k))) for k in ("keep", "drop")}
+    changes |= {k: tuple(filter(stays, getattr(options, k))) for k in ("keep", "drop", "age")}
     changes["kinds"] = {name: kind for name, kind in options.kinds.items() if stays(name)}
-    changes["positive"] = options.positive if stays(options.target) else None
+    changes |= {} if stays(options.target) else {"positive": None, "inactive_days": None}
     return options.model_copy(update=changes)
 
 
@@ -72,28 +73,15 @@ def read(upload: Upload, before: Loaded | None) -> Loaded:
     options = upload.options
     before = before if before and before.upload.content is upload.content else None
     seen = before.seen if before else frozenset()
-
-    def differs(names: Collection[str]) -> bool:
-        return not before or any(
-            getattr(options, name) != getattr(before.upload.options, name) for name in names
-        )
-
-    def on(sheet: Sheet) -> TableOptions:
-        return _without(options, seen - sheet.kinds.keys())
-
-    if before and differs(LAYOUT):
-        sheet = read_sheet(upload.content, options.replace(kinds={}), upload.name)
-        if on(sheet).kinds:
-            sheet = read_sheet(upload.content, on(sheet), upload.name)
-    elif before and not differs(READING_OPTIONS):
-        sheet = before.sheet
+    if before and all(getattr(options, k) == getattr(before.upload.options, k) for k in LAYOUT):
+        grid = before.grid
     else:
-        sheet = read_sheet(upload.content, on(before.sheet) if before else options, upload.name)
-    table = build_table(sheet, on(sheet))
+        grid = open_grid(upload.content, options, upload.name)
+    table = build_table(grid, _without(options, seen.difference(grid.names)))
     columns = tuple(
         replace(column, role="leak", reason="you marked it as one")
         if column.name in upload.leaks and column.name in options.drop
         else column
         for column in table.columns
     )
-    return Loaded(upload, sheet, replace(table, columns=columns), seen.union(sheet.kinds))
+    return Loaded(upload, grid, replace(table, columns=columns), seen.union(grid.names))

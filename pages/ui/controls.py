@@ -33,7 +33,7 @@ def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) 
 
 
 def c1_slider(table: Table) -> None:
-    visit, rows = state.current(), len(table.split.train)
+    visit, rows = state.current(), table.training_size
     default, c1 = Settings().svm(rows).c1, visit.settings.svm(rows).c1
     widgets.steps(
         "C1, the price of errors",

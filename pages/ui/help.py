@@ -21,7 +21,7 @@ SCALE = "Standardising puts all numbers on one footing. Without it, units decide
 METRIC = "The validation score that suggests the count, and that the bilevel selector maximises."
 RULE = (
     "Sign counts a customer on the right side. Margin, as the paper prints it, wants a score "
-    "beyond ±1."
+    "beyond ±1, and the search then aims at the share beyond the margin."
 )
 FOLDS = (
     "The mean over several folds flatters the winner less than one validation set, and takes that "
@@ -51,3 +51,14 @@ SPLIT = (
     "Training rows fit the model, validation rows guide choices, and test rows only judge the "
     "result."
 )
+INACTIVE_DAYS = (
+    "If the label is the date of the last activity: churned means that it is more than this many "
+    "days before the column's latest."
+)
+HORIZON = (
+    "How far ahead the label looks. Rows whose window reaches into a later part or fold are left "
+    "out of the earlier one."
+)
+WEIGHT = "A column that says how many customers each row stands for, in the fit and in every score."
+AGE = "Counted in days before each file's own date, so that the model holds for later exports."
+AS_OF = "The day of the export, such as 2025-06-30. Ages are counted back from it."

@@ -16,11 +16,13 @@ from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import METRICS, Scores
 from churnsift.core.report import effects, scores, sentences, trust
+from churnsift.core.report.bilevel import aim_title
 from churnsift.core.workflow.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.visit import state
 
 MOST_EFFECTS = 12
@@ -45,13 +47,17 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
         certificate = certificate.model_copy(update={"ended": "running"})
     cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
     found, rows = (result.test, "test") if test else (result.model.validation, "validation")
+    row = [] if result.selection.is_void else figures(found, rows)
+    if row and result.settings.by_margin:
+        score = sentences.score(certificate.value)
+        row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
     st.html(
         show.headline_html(sentences.headline(result, test))
         + show.chips_html(result.attributes, attribute_colours(result.table))
         + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
         + "".join(show.note_html(text, "warning") for text in cautions)
         + "".join(show.note_html(text) for text in [result.rules_note] if text)
-        + show.figures_html(figures(found, rows))
+        + show.figures_html(row)
     )
 
 
@@ -78,10 +84,17 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
     widgets.button(label, "pin", pin, bool(known) or stale or useless, help=help_)
 
 
+def fix_buttons(result: Result, stale: bool) -> None:
+    fixes.model_buttons(state.current(), result.cautions(test=False), stale)
+
+
+def is_revealed(result: Result) -> bool:
+    return state.current().move("revealed", None, "")[0] == result.identity
+
+
 def reveal_button(result: Result) -> bool:
     """Tell whether this model's test scores are revealed."""
-    seen, reveal = state.current().move("revealed", None, "")
-    revealed = seen == result.identity
+    revealed, reveal = is_revealed(result), state.current().move("revealed", None, "")[1]
     label = "Hide test scores" if revealed else "Reveal test scores"
     toggle = partial(reveal, "" if revealed else result.identity)
     widgets.button(label, "reveal", toggle, help=helps.TEST)
@@ -119,11 +132,13 @@ def errors(result: Result, test: bool) -> None:
     sample = result.test_rows if test else result.task.dataset.validation
     left, right = st.columns(2, gap="large")
     with left:
-        show.heading("Who is flagged", f"{found.rows:,} {rows} rows")
+        show.heading(
+            "Who is flagged", f"{found.rows:,} {rows} rows{', weighted' * (sample.w is not None)}"
+        )
         show.chart(confusion_figure(found), "confusion")
     with right:
         show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
-        roc = scores.roc_table(result.model.fit.scores(sample.x), sample.y)
+        roc = scores.roc_table(result.model.fit.scores(sample.x), sample.y, sample.w)
         show.chart(roc_figure(roc, found), "roc")
 
 

@@ -5,6 +5,11 @@ from churnsift.core.base.notices import Notice, Option
 CONTROLS = {
     "target": "Label column",
     "positive": "Value that means churned",
+    "inactive_days": "Inactive days",
+    "weight": "Weight of a row",
+    "age": "Dates to count as ages",
+    "as_of": "The file's own date",
+    "horizon": "Horizon, days",
     "sheet": "Sheet",
     "separator": "Separator",
     "encoding": "Encoding",
@@ -39,7 +44,8 @@ CONTROLS = {
 def as_control(option: Option) -> str | None:
     if (label := CONTROLS.get(option.name)) is None:
         return None
-    return f"“{label.removesuffix(': {}') if option.value is None else label.format(option.value)}”"
+    value = ", ".join(option.value) if isinstance(option.value, tuple) else option.value
+    return f"“{label.removesuffix(': {}') if option.value is None else label.format(value)}”"
 
 
 def on_page(message: str | Notice) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -58,7 +59,7 @@ def test_real_tables_are_fitted_as_they_come(name):
     assert found["proven"]
     assert 0.65 < found["test"]["auc"] < 0.99
     if "Churn Score" in found["attributes"]:
-        assert any("Without" in notice and "Churn Score" in notice for notice in found["notices"])
+        assert any(re.match(r"Churn Score.* without it, test AUC", n) for n in found["notices"])
 
 
 @pytest.mark.parametrize("method", ["lp-svm", "bilevel", "lp-svm-concave"])

@@ -15,9 +15,9 @@ import xlwt
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.data import limits
-from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.data.load import load_table, open_grid
 from churnsift.core.data.options import TableOptions
-from support import INPUTS
+from support import INPUTS, read_sheet, shared
 
 TEXT = (INPUTS / "clean.csv").read_text()
 HEAD, *LINES = TEXT.splitlines()
@@ -169,7 +169,7 @@ def test_a_short_row_keeps_its_place():
 
 def test_sheets_and_archive_members_can_be_chosen():
     book = xlsx(January=ROWS[:50], February=ROWS)
-    assert (read_sheet(book).sheet, read_sheet(book).sheets) == (
+    assert (open_grid(book).sheet, open_grid(book).sheets) == (
         "February",
         ("January", "February"),
     )
@@ -245,3 +245,27 @@ def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_laid_out():
     book.save(buffer)
     with pytest.raises(InputError, match="row 900,000 and column ZZZ"):
         read_sheet(buffer.getvalue())
+
+
+def test_sparks_parquet_dates_do_not_overflow():
+    dates, buffer = [dt.datetime(2024, 1, 31), dt.datetime(9999, 12, 31)], io.BytesIO()
+    pd.DataFrame({"ends": dates}).to_parquet(
+        buffer, use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    assert read_sheet(buffer.getvalue()).frame["ends"].tolist() == dates
+
+
+@pytest.mark.parametrize("cities", [["Oslo", "Rome", "Bern"], ["New York", "Rome", None]])
+def test_text_aligned_with_spaces(cities):
+    frame = pd.DataFrame({"months": [1, 20, 300], "city": cities, "fee": [1.5, 20.25, 3]})
+    lines = [
+        f"{m:>7}   {c or '':<10} {f:>6}"
+        for m, c, f in zip([1, 20, 300], cities, frame.fee, strict=True)
+    ]
+    found = read_sheet(joined(" months   city          fee", *lines)).frame
+    pd.testing.assert_frame_equal(found, read_sheet(frame).frame)
+
+
+def test_a_real_aligned_file():
+    frame = read_sheet(shared("data/history/cdnow_master.txt")).frame
+    assert (frame.shape, frame.iloc[:, 1].dtype.kind) == ((69_659, 4), "M")

@@ -50,7 +50,10 @@ def test_a_table_with_meaningless_names_asks_for_its_label():
     path = shared("data/churn/pt_churn_dirty.csv")
     with pytest.raises(Question) as asked:
         load_table(path)
-    table = load_table(path, TableOptions(target=asked.value.choices[0]))
+    options = TableOptions(target=asked.value.choices[0])
+    with pytest.raises(Question, match=r"'0' \(796 rows, 80%\), '1' \(203 rows, 20%\)"):
+        load_table(path, options)
+    table = load_table(path, options.replace(positive="1"))
     assert (table.target, table.churned.sum(), table.identifier) == ("X11", 203, "X0")
 
 

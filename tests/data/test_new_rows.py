@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.labels import Target
-from churnsift.core.data.load import read_columns, type_frame
+from churnsift.core.data.load import Learnt, read_columns, type_frame
+from churnsift.core.data.target import Target
 from support import INPUTS
 
 
 def test_next_month():
     source = INPUTS / "score_next_month.csv"
     frame = read_columns(
-        source, {"region": "category"}, {"Customer ID": "text", "churn": "category"}
+        source, Learnt({"region": "category"}), {"Customer ID": "text", "churn": "category"}
     ).frame
     assert list(frame.columns) == ["region", "Customer ID"]
     assert frame["Customer ID"].tolist() == ["00123", "00124", "00125", "00126"]
@@ -42,24 +42,24 @@ def test_next_month():
     ],
 )
 def test_every_row_comes_back_as_the_wanted_kind(data, kind, values):
-    sheet = read_columns(data, {"x": kind}, {})
+    sheet = read_columns(data, Learnt({"x": kind}))
     assert sheet.kinds == {"x": kind}
     assert [None if pd.isna(value) else value for value in sheet.frame.x] == values
 
 
 def test_a_missing_column_is_named():
     with pytest.raises(InputError, match=r"no column 'months'.*'month'"):
-        read_columns(b"month,calls\n1,2", {"months": "number", "calls": "number"}, {})
+        read_columns(b"month,calls\n1,2", Learnt({"months": "number", "calls": "number"}))
 
 
 def test_other_columns_raise_no_question():
-    assert read_columns(b"x;day\n1;01/02/2024", {"x": "number"}, {}).frame.x[0] == 1
+    assert read_columns(b"x;day\n1;01/02/2024", Learnt({"x": "number"})).frame.x[0] == 1
 
 
 def test_known_levels_decide_what_na_is():
     kinds = {"x": "category"}
-    assert read_columns(b"x\nNA", kinds, levels={"x": ["na", "eu"]}).frame.x[0] == "NA"
-    assert read_columns(b"x\nNA\nEU", kinds, levels={"x": ["eu"]}).frame.x.isna()[0]
+    assert read_columns(b"x\nNA", Learnt(kinds, {"x": ["na", "eu"]})).frame.x[0] == "NA"
+    assert read_columns(b"x\nNA\nEU", Learnt(kinds, {"x": ["eu"]})).frame.x.isna()[0]
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ def test_type_frame():
             "id": ["a", "b", None],
         }
     ).set_axis([7, 7, 9])
-    typed = type_frame(frame)
-    assert typed.index.equals(frame.index)
+    typed = type_frame(frame).frame
+    assert len(typed) == 3
     assert typed.columns.equals(frame.columns)
     assert typed.iloc[0].tolist() == [
         1,

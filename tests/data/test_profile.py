@@ -39,10 +39,10 @@ def test_rates_by_value():
 
 
 def test_labels_say_what_their_bins_hold():
-    for label, rows, _ in profile(TABLE, "months").itertuples(index=False):
+    for label, rows, *_ in profile(TABLE, "months").itertuples(index=False):
         low, high = label.replace("or more", "to 99").split(" to ")
         assert SEEN.months.between(int(low), int(high)).sum() == rows
-    for label, rows, _ in profile(TABLE, "fee")[1:-2].itertuples(index=False):
+    for label, rows, *_ in profile(TABLE, "fee")[1:-2].itertuples(index=False):
         low, high = map(float, label.split(" to under "))
         assert SEEN.fee.between(low, high, inclusive="left").sum() == rows
     assert profile(TABLE, "joined").value.tolist() == [str(year) for year in range(2018, 2024)]

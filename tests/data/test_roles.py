@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.data.load import build_table, load_table, read_sheet
+from churnsift.core.data.load import build_table, load_table, open_grid
 from churnsift.core.data.options import TableOptions
 
 N = 400
@@ -152,13 +152,13 @@ def test_roles(name, values, rows, role):
 
 def test_roles_can_be_changed_without_reading_again():
     frame = pd.DataFrame({"id": SHUFFLED, "code": [f"u{i}" for i in SHUFFLED], "usage": NOISE[0]})
-    sheet = read_sheet(frame.assign(churn=CHURNED))
-    before = sheet.frame.copy()
-    assert build_table(sheet).frame.id[0] == str(SHUFFLED[0])
+    sheet = open_grid(frame.assign(churn=CHURNED))
+    before = build_table(sheet).frame
+    assert before.id[0] == str(SHUFFLED[0])
     kept = build_table(sheet, TableOptions(keep=("ID", "code")))
     assert [c.kind for c in kept.attributes] == ["number", "category", "number"]
     assert build_table(sheet, TableOptions(identifier="code")).identifier == "code"
-    pd.testing.assert_frame_equal(sheet.frame, before)
+    pd.testing.assert_frame_equal(build_table(sheet).frame, before)
 
 
 @pytest.mark.parametrize(

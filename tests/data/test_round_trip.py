@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.load import load_table, read_sheet
+from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
-from support import INPUTS
+from support import INPUTS, read_sheet
 
 LEVELS = ["Basic", "Año nuevo", 'The "max"', "a, b", "c; d", "two\nlines", "None", "x|y"]
 MARKS = [(".", ""), (".", ","), (",", ""), (",", "."), (",", " "), (".", "'")]

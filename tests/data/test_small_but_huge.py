@@ -11,7 +11,7 @@ import xlsxwriter
 from pyarrow import parquet
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.load import read_sheet
+from support import read_sheet
 
 LONG = "x" * 100_000
 OPEN = """

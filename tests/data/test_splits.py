@@ -60,7 +60,8 @@ def test_by_customer(date):
     table = load(split_group="customer id", split_date=date)
     assert sum(FRAME.customer_id[p].nunique() for p in parts(table)) == 100
     assert len(set(zip(table.split.groups, FRAME.customer_id, strict=True))) == 100
-    assert not any("split_group" in notice for notice in table.notices)
+    said = [notice.code for notice in table.typed_notices if "split_group" in str(notice)]
+    assert said == (["out-of-order"] if date else [])
 
 
 def test_repeats_are_pointed_out():

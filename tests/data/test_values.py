@@ -6,8 +6,8 @@ import pytest
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
-from churnsift.core.data.load import read_sheet
 from churnsift.core.data.options import TableOptions
+from support import read_sheet
 
 NAN = float("nan")
 

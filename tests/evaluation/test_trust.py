@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import fold_rows
 from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.evaluation.alternatives import stand_ins

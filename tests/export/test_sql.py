@@ -1,8 +1,5 @@
-import sqlite3
 import unicodedata
-from contextlib import closing
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,12 +9,11 @@ from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table
-from churnsift.core.export.dialects import DIALECTS
-from churnsift.core.export.sql import to_sql
+from churnsift.core.export.sql.dialects import DIALECTS
+from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.formula import Formula, Levels
 from support import INPUTS, shared
 
-RUN = ["sqlite", "duckdb"]
 NAME = 'it\'s "a" `b` [c] \\ {0} %s;\n-- */ d'
 LEVELS = [
     "O'Neil",
@@ -32,20 +28,9 @@ LEVELS = [
 LEVELS += ["Straße", "東京", "x'); DROP TABLE customers; --", "NA", "None", "007"]
 
 
-def run(dialect, query, frame, table='"customers"'):
-    if dialect == "sqlite":
-        with closing(sqlite3.connect(":memory:")) as database:
-            frame.to_sql("rows", database, index=False)
-            database.execute(f"ALTER TABLE rows RENAME TO {table}")
-            return pd.read_sql(query, database)
-    with duckdb.connect() as database:
-        database.register("rows", frame)
-        database.execute(f"CREATE TABLE {table} AS SELECT * FROM rows")
-        return database.execute(query).df()
-
-
-def check(model, frame, dialect):
-    found, expected = run(dialect, to_sql(model, dialect), frame), model.score(frame)
+def check(model, frame, database):
+    database.store(frame)
+    found, expected = database.query(to_sql(model, database.dialect)), model.score(frame)
     assert list(found.columns) == list(expected.columns[:2])
     found, expected = (t.sort_values([t.columns[0], "score"]) for t in (found, expected))
     assert found.iloc[:, 0].tolist() == expected.iloc[:, 0].tolist()
@@ -62,81 +47,90 @@ def column(values, name="plan"):
     return pd.DataFrame({"customer_id": [f"c{k}" for k in range(len(values))], name: values})
 
 
-@pytest.mark.parametrize("dialect", RUN)
 @pytest.mark.parametrize("shape", ["lines", "curves"])
-def test_the_query_gives_the_products_scores(request, customers, shape, dialect):
+def test_the_query_gives_the_products_scores(request, customers, shape, database):
     model, new = request.getfixturevalue(shape), customers(300, seed=4)[0]
     new.loc[:5, "plan"] = ["Gold", " BASIC ", "FAMÍLIA \t max", "", "n/a", None]
     new.loc[6:8, "months"] = [-50, 5000, 0]
     new.loc[9, "renewal"] = pd.NaT
     new.loc[10, "renewal"] += pd.Timedelta(hours=13)
     assert len(model.attributes) == 4
-    check(model, new, dialect)
+    check(model, new, database)
     model = model.with_base_rate(0.04)
-    found = run(dialect, to_sql(model, dialect, probability=True), new)
+    found = database.query(to_sql(model, database.dialect, probability=True))
     np.testing.assert_allclose(found["probability"], model.score(new)["probability"], atol=1e-9)
 
 
-@pytest.mark.parametrize("dialect", RUN)
 @pytest.mark.parametrize("blank", [None, -7.0])
-def test_awkward_names_and_values(lines, dialect, blank):
+def test_awkward_names_and_values(lines, database, blank):
     forms = (str, str.lower, str.upper, str.title, lambda v: unicodedata.normalize("NFD", v))
     values = [form(level) for level in LEVELS for form in forms]
     values += [f"\xa0{v.replace(' ', '   ')}\t" for v in LEVELS] + [None, " ", "NULL", "7", "Ecole"]
     name = NAME.replace("\n", " ")
-    check(with_levels(lines, LEVELS, blank, name), column(values, name), dialect)
+    check(with_levels(lines, LEVELS, blank, name), column(values, name), database)
 
 
-@pytest.mark.parametrize("dialect", RUN)
 @given(st.lists(st.text("aB é'\"\\%_*[]?;-Ж", min_size=1, max_size=5), min_size=1, max_size=6))
-def test_any_levels_match_as_the_reader_matches_them(lines, dialect, texts):
+def test_any_levels_match_as_the_reader_matches_them(lines, database, texts):
     levels = {" ".join(text.lower().split()): text.strip() for text in texts[::2] if text.strip()}
     values = [*texts, *(text.swapcase() for text in texts)]
-    check(with_levels(lines, list(levels.values()), 0.5), column(values), dialect)
+    check(with_levels(lines, list(levels.values()), 0.5), column(values), database)
 
 
-@pytest.mark.parametrize("dialect", RUN)
-def test_case_that_was_kept_apart_and_booleans(lines, dialect):
+def test_case_that_was_kept_apart_and_booleans(lines, database):
     options = lines.table_options.model_copy(update={"keep_case": True})
     model = with_levels(lines, ["AB", "Ab", "c"], None).model_copy(
         update={"table_options": options}
     )
-    check(model, column(["Ab", "AB", " Ab", "ab", "C"]), dialect)
-    check(with_levels(lines, ["False", "True"], None), column([True, False, True]), dialect)
+    check(model, column(["Ab", "AB", " Ab", "ab", "C"]), database)
+    check(with_levels(lines, ["False", "True"], None), column([True, False, True]), database)
 
 
-@pytest.mark.parametrize("dialect", RUN)
-def test_markup_names(keep, dialect):
+def test_markup_names(keep, database):
     model = keep(INPUTS / "markup_names.csv", shape="curves")
-    assert 't."**months** $x$ <b>in</b>"' in to_sql(model, dialect)
-    check(model, pd.read_csv(INPUTS / "markup_names.csv", keep_default_na=False), dialect)
+    assert 't."**months** $x$ <b>in</b>"' in to_sql(model, database.dialect)
+    check(model, pd.read_csv(INPUTS / "markup_names.csv", keep_default_na=False), database)
 
 
-@pytest.mark.parametrize("dialect", RUN)
-def test_a_real_table(keep, dialect):
+def test_a_real_table(keep, database):
     path = shared("data/churn/telco.csv")
     model = keep(path, loss="squared", shape="curves", max_attributes=3, require=("TotalCharges",))
-    check(model, load_table(path).frame, dialect)
+    check(model, load_table(path).frame, database)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_parses_as_one_select_with_names_intact(lines, curves, dialect):
     for model in (lines, curves, with_levels(lines, LEVELS, 1.0, NAME)):
-        query = to_sql(model, dialect, 'crm."a b; c"')
+        query = to_sql(model, dialect, 'CRM."a b; c"')
         (select,) = sqlglot.parse(query, dialect)
         assert select.named_selects == ["customer_id", "score"]
         names = {found.name for found in select.find_all(sqlglot.exp.Column)}
-        assert names == {"customer_id", *model.attributes}
-        assert [part.name for part in select.find(sqlglot.exp.Table).parts] == ["crm", "a b; c"]
+        assert names == {"customer_id", "key_1", *model.attributes}
+        assert [part.name for part in select.find(sqlglot.exp.Table).parts] == ["CRM", "a b; c"]
         assert "-- Assumptions" in query
     assert {"a\\b", "o'neil"} <= {
         found.name for found in select.find_all(sqlglot.exp.Literal, sqlglot.exp.National)
     }
 
 
-def test_a_missing_column_fails_in_sqlite_too(lines, customers):
-    with pytest.raises(pd.errors.DatabaseError, match="no such column"):
-        run("sqlite", to_sql(lines), customers(5)[0].drop(columns="plan"))
+@pytest.mark.parametrize(
+    ("dialect", "table", "written", "column"),
+    [
+        ("snowflake", "customers", '"CUSTOMERS"', '"MONTHS"'),
+        ("snowflake", 'crm."customers"', '"CRM"."customers"', '"months"'),
+        ("tsql", "db..customers", "[db]..[customers]", "[months]"),
+        ("tsql", "[my db].dbo.[a.b]", "[my db].[dbo].[a.b]", "[months]"),
+    ],
+)
+def test_names_are_written_as_the_database_stores_them(lines, dialect, table, written, column):
+    innermost, rest = to_sql(lines, dialect, table).split(f"FROM {written} AS t")
+    assert f"t.{column}" in innermost.rsplit("SELECT", 1)[1] and rest
+
+
+def test_a_missing_column_fails(lines, customers, database):
+    database.store(customers(5)[0].drop(columns="plan"))
+    with pytest.raises(Exception, match=r"plan"):
+        database.query(to_sql(lines, database.dialect))
 
 
 def test_an_unknown_dialect_lists_the_known(lines):

@@ -11,17 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.labels import Target
 from churnsift.core.data.options import TableOptions
-from churnsift.core.export.sql import to_sql
+from churnsift.core.data.target import Target
+from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.formula import Formula, Term
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
-from churnsift.core.model.version_1 import VERSION
+from churnsift.core.model.version_2 import VERSION
 from churnsift.core.report.final_model import headline
 from churnsift.core.settings import Settings
 
 FIRST = Path(__file__).with_name("version_1.json")
+NEWEST = FIRST.with_name(f"version_{VERSION}.json")
 ROWS = b"""customer_id,months,fee,plan,renewal
 a,3,80,Basic,2023-03-01
 b,60,,plus,2021-02-01
@@ -51,8 +52,17 @@ def test_a_first_version_file_keeps_its_scores(name, scores, risks):
     np.testing.assert_allclose(listing["probability"], risks, atol=1e-9)
 
 
+def test_a_second_version_file_keeps_its_scores():
+    listing = SavedModel.load(FIRST.with_name("version_2.json")).score(ROWS, as_of="2023-06-30")
+    expected = [
+        [1.437818846, -0.8682040321, -1.0199628606],
+        [0.9293859728, 0.0573858186, 0.0398927086],
+    ]
+    np.testing.assert_allclose(listing[["score", "probability"]].T, expected, atol=1e-9)
+
+
 def test_a_change_of_fields_needs_a_new_version():
-    current = json.loads(FIRST.with_name(f"version_{VERSION}.json").read_bytes())
+    current = json.loads(NEWEST.read_bytes())
     assert json.loads(SavedModel.load(json.dumps(current).encode()).to_bytes()) == current
 
 
@@ -67,7 +77,21 @@ def test_version_1_migrates_to_todays_types():
     }
     assert model.settings == Settings(max_attributes=4, loss="squared", shape="curves")
     assert model.table_options == TableOptions(missing=("-999",))
-    assert model.to_bytes() == FIRST.read_bytes()
+    assert SavedModel.load(model.to_bytes()) == model
+
+
+def leaves(part, path=()):
+    if not isinstance(part, dict | list):
+        return {(path, part)}
+    items = part.items() if isinstance(part, dict) else enumerate(part)
+    return {leaf for key, value in items for leaf in leaves(value, (*path, key))}
+
+
+@pytest.mark.parametrize("name", ["version_1.json", "version_1_lines.json"])
+def test_saving_a_first_version_file_again_loses_nothing(name):
+    before = FIRST.with_name(name).read_bytes()
+    after = SavedModel.load(before).to_bytes()
+    assert leaves(json.loads(before)) - leaves(json.loads(after)) == {(("version",), 1)}
 
 
 def test_a_new_option_leaves_the_file_alone_until_it_is_used():
@@ -77,15 +101,15 @@ def test_a_new_option_leaves_the_file_alone_until_it_is_used():
     class LaterModel(SavedModel):
         settings: Later
 
-    model = LaterModel.load(FIRST.read_bytes())
-    assert (model.settings.price, model.to_bytes()) == (0.0, FIRST.read_bytes())
+    model = LaterModel.load(NEWEST.read_bytes())
+    assert (model.settings.price, model.to_bytes()) == (0.0, NEWEST.read_bytes())
     with pytest.raises(ValueError, match="price"):
         model.model_copy(update={"settings": model.settings.replace(price=1)}).to_bytes()
 
 
 def test_the_newest_format_holds_every_option():
     """If this fails, the format needs a new version."""
-    document = json.loads(FIRST.with_name(f"version_{VERSION}.json").read_bytes())
+    document = json.loads(NEWEST.read_bytes())
     assert document["settings"].keys() == Settings.model_fields.keys()
     assert document["table_options"].keys() == TableOptions.model_fields.keys()
 
@@ -151,9 +175,10 @@ def test_a_bad_file_is_explained(damage, message):
         SavedModel.load(damage(FIRST.read_bytes()))
 
 
+@pytest.mark.parametrize("path", [FIRST, NEWEST])
 @given(st.data())
-def test_an_edited_file_is_refused_or_works(data):
-    part = document = json.loads(FIRST.read_bytes())
+def test_an_edited_file_is_refused_or_works(path, data):
+    part = document = json.loads(path.read_bytes())
     while True:
         key = data.draw(st.sampled_from(list(part) if isinstance(part, dict) else range(len(part))))
         if not part[key] or not isinstance(part[key], dict | list):

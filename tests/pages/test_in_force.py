@@ -144,8 +144,11 @@ def test_a_picked_bilevel_count_is_marked_worded_and_undone():
     pages = Pages("bilevel", DEMO | {"max_attributes": "4"})
     winner = pages.press("start")
     text = pages.click_chart("by_count", 2)
-    assert "Proven. No set of exactly 2 attributes" in text and "The winner has 4" in text
+    assert "Proven. No model that uses exactly 2 attributes" in text and "The winner has 4" in text
     assert '"name":"This model","x":[2]' in pages.app.get("plotly_chart")[0].proto.spec
+    assert "test rows" in winner and "test rows" not in text
+    assert "on test rows" in pages.press("reveal")
+    assert "test rows" not in pages.click_chart("by_count", 3)
     assert pages.press("to_winner") == winner
 
 

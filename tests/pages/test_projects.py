@@ -133,7 +133,7 @@ def test_the_first_version_still_opens():
     assert [model.result is not None for model in models] == [True, False, True, True]
     assert "Contact 17 of 120 customers" in pages.run(page="campaign")
     assert "with your changes" in pages.run(campaign_tab="One customer")
-    assert "Proven. No allowed set of exactly 2" in pages.run(page="bilevel")
+    assert "Proven. No allowed model that uses exactly 2" in pages.run(page="bilevel")
     assert "Test balanced accuracy by count" in pages.run(page="compare", compare_tab="Table")
     assert "Balanced accuracy, validation rows" in pages.run(page="lp_svm")
     assert pages.app.button(key="reveal").label == "Hide test scores"

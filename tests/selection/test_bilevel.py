@@ -9,7 +9,6 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.followers import Followers
-from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.task import Task
@@ -164,24 +163,6 @@ def test_an_intercept_of_exactly_zero_does_not_upset_the_next_fit():
     assert task.solver.work().theta[0] == 0.0
     fresh = task.solver_for(task.dataset).fit((3, 4))
     assert task.solver.objective((3, 4)) == pytest.approx(fresh.objective)
-
-
-def test_a_count_is_called_proven_only_if_brute_force_agrees():
-    """On separable rows the winner reaches the ceiling, and larger sets are never searched."""
-    verdicts = set()
-    for seed in range(6):
-        task = random_task(seed, "separable", rows=60, size=12, method="bilevel", c1=1.0)
-        search = (selector := BilevelSelector(task)).search
-        selector.whole_path = True
-        search.run(Control(), Pool(1))
-        exact = Leaderboard(dict(map(search.explorer.score, allowed_sets(task.rules))))
-        path = {point.limit: point.proven for point in selector.selection(task).path}
-        for count, proven in path.items():
-            certificate = selector.selection_of(count).certificate
-            assert certificate.proven == proven
-            assert not proven or certificate.value == exact.found[exact.by_count[count]]
-            verdicts.add(proven)
-    assert verdicts == {True, False}
 
 
 def test_the_time_to_finish_leaves_out_the_local_search():

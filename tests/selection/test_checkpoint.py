@@ -56,17 +56,17 @@ CHANGES = {
     "method": "lp-svm", "c1": 2, "max_attributes": 2, "class_weight": "none", "scale": "none",
     "loss": "squared", "shape": "curves", "max_levels": 1, "require": "calls", "forbid": "calls",
     "costs": {"calls": 2}, "budget": 2, "metric": "auc", "rule": "margin", "folds": 3, "seed": 1,
-    "c2": 0.5, "time_limit": 30,
+    "exact_count": True, "c2": 0.5, "time_limit": 30,
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("name", Settings.model_fields)
-def test_only_c2_and_the_time_limit_may_change(name, tmp_path):
+def test_only_the_pick_from_the_path_and_the_time_limit_may_change(name, tmp_path):
     table, path = load_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
     settings = Settings(method="bilevel", folds=2)
     Study(table, settings, checkpoint=path).run()
     again = Study(table, settings.replace(**{name: CHANGES[name]}), checkpoint=path)
-    if name in ("c2", "time_limit"):
+    if name in ("c2", "exact_count", "time_limit"):
         assert again.run().finished
     else:
         with pytest.raises(InputError, match="made with a different"):

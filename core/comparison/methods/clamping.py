@@ -39,7 +39,8 @@ def clamped_errors(task: Task, whole: Entry, control: Control) -> Floats | None:
     """The squared error with each attribute clamped. A count of errors would tie most of them."""
     dataset, errors = task.dataset, []
     x, y = dataset.validation.x.copy(), dataset.validation.y
-    means, weights = dataset.train.x.mean(axis=0), task.svm.row_costs(y)
+    means = np.average(dataset.train.x, axis=0, weights=dataset.train.w)
+    weights = task.svm.row_costs(y, dataset.validation.w)
     for span in map(dataset.encoding.span, range(len(dataset.names))):
         if control.ended:
             return None

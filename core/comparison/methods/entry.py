@@ -37,8 +37,9 @@ def linear_entry(task: Task, weights: Floats, intercept: float, setting: str) ->
 
 
 def row_weights(task: Task) -> Floats:
-    """The SVM's class weights, with a mean of 1, so that every method has the same aim."""
-    return task.svm.row_costs(task.dataset.train.y) / task.svm.c1
+    """The SVM's row costs, with a mean of 1, so that every method has the same aim."""
+    train = task.dataset.train
+    return task.svm.row_costs(train.y, train.w) / task.svm.c1 * (len(train.y) / train.size)
 
 
 def classifier_entry(task: Task, classifier: Any, attributes: Subset, setting: str) -> Entry:
@@ -59,7 +60,7 @@ def strongest(strengths: Floats, count: int) -> Subset:
 def merit(task: Task, entry: Entry) -> tuple[float, float]:
     """The aim on validation rows, and AUC to settle ties."""
     rows = task.dataset.validation
-    scores = measure(entry.scores(rows.x), rows.y)
+    scores = measure(entry.scores(rows.x), rows.y, w=rows.w)
     return round(scores.of(task.settings.metric).value, 12), round(scores.auc.value, 12)
 
 

@@ -40,8 +40,9 @@ class Budgeted:
     """The problem at one C1, with the best solution so far for each count."""
 
     def __init__(self, task: Task) -> None:
-        self.task, self.costs = task, task.svm.row_costs(task.dataset.train.y)
-        self.svm = L1Svm(task.dataset.train, self.costs)
+        train = task.dataset.train
+        self.task, self.costs = task, task.svm.row_costs(train.y, train.w)
+        self.svm = L1Svm(train, self.costs)
         self.fits: dict[int, L1Fit] = {}
         self.proven: set[int] = set()
 

@@ -32,5 +32,5 @@ def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
 
 def baseline(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     """Every customer gets the training rows' commoner answer."""
-    answer = 1.0 if task.dataset.train.y.sum() > 0 else -1.0
+    answer = 1.0 if task.dataset.train.y @ task.dataset.train.weights > 0 else -1.0
     yield Entry(0, (), lambda x: np.full(len(x), answer))

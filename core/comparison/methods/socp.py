@@ -47,9 +47,9 @@ class Cones:
         )
         self._margins, self._deviations = [], []
         for label in (1.0, -1.0):
-            rows = x[train.y == label]
-            mean = rows.mean(axis=0)
-            root = np.linalg.qr((rows - mean) / np.sqrt(len(rows)), mode="r")  # rootᵀ·root = Σ
+            rows, weights = x[train.y == label], train.weights[train.y == label]
+            mean, shares = np.average(rows, axis=0, weights=weights), weights / weights.sum()
+            root = np.linalg.qr((rows - mean) * np.sqrt(shares)[:, None], "r")  # rootᵀ·root = Σ
             self._margins.append(label * (mean @ self._w + self._b))
             self._deviations.append(cp.norm(root @ self._w))
         prices = np.median(self._spread) / self._spread

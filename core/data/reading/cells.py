@@ -1,8 +1,8 @@
 """A column of strings as its distinct values, so that each is examined once."""
 
 import unicodedata
-from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,13 @@ class Cells:
     def among(self, spellings: Set[str]) -> Flags:
         wanted = pa.array(list(spellings), self.lowered.type)
         return pc.is_in(self.lowered, wanted).to_numpy(zero_copy_only=False)
+
+    def respelt(self, spellings: Mapping[str, str]) -> "Cells":
+        """With these values, which are given in lower case, replaced."""
+        kind = self.values.type
+        at = pc.index_in(self.lowered, pa.array(list(spellings), kind))
+        values = pc.coalesce(pa.array(list(spellings.values()), kind).take(at), self.values)
+        return replace(self, values=values, lowered=pc.utf8_lower(values))
 
     def spread(self, parsed: np.ndarray, filled: Flags) -> np.ndarray:
         """From a number or date for each filled value to one for each row."""

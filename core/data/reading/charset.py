@@ -20,11 +20,12 @@ ENCODINGS = (
 _ACCENTED = re.compile(rb"(?<![A-Za-z])[A-Za-z]*[\x80-\xff][\w\x80-\xff]*")
 
 
-def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> bytes:
+def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> tuple[bytes, str | None]:
+    """Also gives the code page, if one was guessed."""
     if encoding:
-        return _recode(data, encoding, "strict")
+        return _recode(data, encoding, "strict"), None
     if data.isascii():
-        return data
+        return data, None
     text = data.replace(b"\0", b"")  # padding, which chardet would take for a binary file
     guess = chardet.detect(
         text, max_bytes=len(text), prefer_superset=True, include_encodings=ENCODINGS
@@ -32,12 +33,13 @@ def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> bytes:
     if guess is None:
         raise FileError("The file is not a table. Export it as CSV, Excel or Parquet.", "encoding")
     data = _recode(data, guess, "replace")
-    if not guess.lower().startswith("utf"):
-        words = dict.fromkeys(word[0] for word in islice(_ACCENTED.finditer(data), 1000))
-        said = f"The text was read as {guess}, a guess. Check {listed(map(bytes.decode, words))}."
-        western = None if codecs.lookup(guess).name == "cp1252" else "cp1252"
-        notices.append(Notice("encoding", said, Option("encoding", western)))
-    return data
+    if guess.lower().startswith("utf"):
+        return data, None
+    words = dict.fromkeys(word[0] for word in islice(_ACCENTED.finditer(data), 1000))
+    said = f"The text was read as {guess}, a guess. Check {listed(map(bytes.decode, words))}."
+    western = None if codecs.lookup(guess).name == "cp1252" else "cp1252"
+    notices.append(Notice("encoding", said, Option("encoding", western)))
+    return data, guess
 
 
 def _recode(data: bytes, encoding: str, errors: str) -> bytes:

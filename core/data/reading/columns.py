@@ -1,36 +1,29 @@
-"""Give each column its kind and convert it, noting every repair."""
+"""Type a file's columns. Test rows decide nothing: they are read as a file to score would be."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import Question, TableError
-from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import counted, listed
-from churnsift.core.data.names import identifier_rank, matching, words
+from churnsift.core.base.arrays import Flags
+from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import listed
+from churnsift.core.data.names import find_column, matching
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind, TableOptions
-from churnsift.core.data.reading import dates, numbers
-from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
-from churnsift.core.data.reading.cells import Cells, as_strings, as_text, look_alikes
-from churnsift.core.data.reading.codes import FEW_LEVELS, are_codes, surely_text
-from churnsift.core.data.reading.conventions import Conventions
-from churnsift.core.data.reading.grid import Grid, Repair
-from churnsift.core.data.reading.numbers import matches
-from churnsift.core.data.reading.plain_numbers import plain_numbers
+from churnsift.core.data.reading.cells import as_strings, as_text
+from churnsift.core.data.reading.conventions import Conventions, TrainingConventions
+from churnsift.core.data.reading.grid import Grid, Sheet
+from churnsift.core.data.reading.reader import Reader
+from churnsift.core.data.reading.remarks import Remarks
 from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.data.spelling import category_key
-
-Typed = tuple[Kind, Any]  # the values are an array that a DataFrame takes as a column
-
-_VERSION_WORDS = {"version", "release", "build", "firmware"}  # 5.2.10 is no date
-_HEAD = 100
 
 
 @dataclass(frozen=True)
@@ -41,207 +34,142 @@ class ColumnSpec:
     cells: pa.Array
     kind: Kind | None = None
     levels: Collection[str] | None = None  # categories known to be real
+    learnt: Notation | None = None  # a model's
+    whole: bool = False  # all rows have a say, as they must in the label
+
+
+class _Converted(NamedTuple):
+    kind: Kind
+    values: Any  # an array that a DataFrame takes as a column
+    notation: Notation
+    remarks: Remarks
+
+
+def specs_of(grid: Grid, options: TableOptions, whole: Collection[str] = ()) -> list[ColumnSpec]:
+    """Every column, with the kind that the format or the user gives it."""
+    kinds: dict[str, Kind] = dict.fromkeys(grid.categorical, "category")
+    kinds |= {find_column(name, grid.names, "kinds"): kind for name, kind in options.kinds.items()}
+    pairs = zip(grid.names, grid.columns, strict=True)
+    return [ColumnSpec(n, cells, kinds.get(n), whole=n in whole) for n, cells in pairs]
+
+
+def joined_levels(
+    first: pd.Categorical, rest: pd.Categorical, known: Flags, fold: bool
+) -> tuple[pd.Categorical, dict[str, str]]:
+    """A level keeps the spelling that it has in the known rows. Also gives those it replaces."""
+    own = {category_key(level): level for level in first.categories} if fold else {}
+    spelt = [
+        level if level in first.categories else own.get(category_key(level), level)
+        for level in rest.categories
+    ]
+    merged = {a: b for a, b in zip(rest.categories, spelt, strict=True) if a != b}
+    levels = sorted({*first.categories, *spelt}, key=lambda level: (category_key(level), level))
+    dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+    codes = np.empty(len(known), np.int8 if len(levels) < 127 else np.int32)
+    for rows, part, names in ((known, first, first.categories), (~known, rest, spelt)):
+        recode = np.append(dtype.categories.get_indexer(names), -1).astype(codes.dtype)
+        codes[rows] = recode[part.codes]
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False), merged
+
+
+class _Converter:
+    def __init__(self, grid: Grid, options: TableOptions, known: Flags | None) -> None:
+        self._options, self._known = options, known
+        self._conventions = Conventions(grid, options, known)
+        self._training = TrainingConventions(grid, options)
+        self._masks = [] if known is None else [pa.array(known), pa.array(~known)]
+
+    def __call__(self, spec: ColumnSpec) -> _Converted:
+        try:
+            return self._convert(spec, spec.kind)
+        except Question:
+            if spec.kind or not any(matching(name, [spec.name]) for name in self._options.drop):
+                raise
+            return self._convert(spec, "text")
+
+    def _convert(self, spec: ColumnSpec, asked: Kind | None) -> _Converted:
+        remarks, known = Remarks(spec.name), None if spec.whole else self._known
+        reader = Reader(remarks, self._conventions, self._options, spec.learnt)
+        cells = spec.cells if known is None else spec.cells.filter(self._masks[0])
+        kind, values = reader.read(cells, asked, spec.levels)
+        if kind == "text":
+            values = as_text(as_strings(spec.cells), values)
+        elif known is not None:
+            later = Reader(remarks, self._training, self._options, reader.notation, lenient=True)
+            levels = list(values.categories) if kind == "category" else None
+            rest = later.read(spec.cells.filter(self._masks[1]), kind, levels)[1]
+            if kind == "category":
+                values, merged = joined_levels(values, rest, known, not self._options.keep_case)
+                remarks.merged |= merged
+            else:
+                whole = np.empty(len(known), values.dtype)
+                whole[known], whole[~known] = values, rest
+                values = whole
+        return _Converted(kind, values, reader.notation, remarks)
+
+
+def _shared(notations: Mapping[str, Notation], field: str) -> str | None:
+    """What a file's columns agree on holds also for those that do not show it."""
+    found = {getattr(notation, field) for notation in notations.values()} - {None}
+    return found.pop() if len(found) == 1 else None
 
 
 def type_columns(
-    grid: Grid, specs: list[ColumnSpec], options: TableOptions
-) -> tuple[list[Typed], list[Notice]]:
-    """The converted columns, and the notices about them."""
-    conventions = Conventions(grid, options)
-
-    def convert(spec: ColumnSpec) -> tuple[Typed, _Reader]:
-        reader = _Reader(conventions, options)
-        try:
-            return reader.read(spec.name, spec.cells, spec.kind, spec.levels), reader
-        except Question:
-            if spec.kind or not any(matching(name, [spec.name]) for name in options.drop):
-                raise
-            return reader.read(spec.name, spec.cells, "text", None), reader
-
-    results = map_columns(convert, specs, len(specs[0].cells) if specs else 0)
-    repaired = defaultdict(list)
-    for spec, (_, reader) in zip(specs, results, strict=True):
-        for repair in reader.repairs:
-            repaired[repair].append(spec.name)
-    notices = [
+    grid: Grid, specs: list[ColumnSpec], options: TableOptions, known: Flags | None = None
+) -> Sheet:
+    """Only the rows in `known` decide a column's kind, and how it is read."""
+    rows = len(grid.columns[0])
+    results = map_columns(_Converter(grid, options, known), specs, rows)
+    columns = {spec.name: result for spec, result in zip(specs, results, strict=True)}
+    repaired, notices = defaultdict(list), list[Notice]()
+    notations = {name: column.notation for name, column in columns.items()}
+    decimal, order = _shared(notations, "decimal"), _shared(notations, "date_order")
+    for name, (kind, values, own, remarks) in columns.items():
+        for repair in dict.fromkeys(remarks.repairs):
+            repaired[repair].append(name)
+        notices += remarks.notices(kind, list(values.categories) if kind == "category" else [])
+        notations[name] = (own if kind in ("number", "date") else Notation()).replace(
+            heading=grid.headings.get(name),
+            decimal=own.decimal or decimal if kind == "number" else None,
+            date_order=own.date_order or order if kind == "date" else None,
+            **({"duration": "days"} if name in grid.in_days else {}),
+        )
+    repairs = (
         Notice("repair", f"Read {listed(names)} {how}.", *filter(None, [option]))
         for (how, option), names in repaired.items()
-    ]
-    notices += [notice for _, reader in results for notice in reader.notices]
-    return [typed for typed, _ in results], notices
+    )
+    frame = pd.DataFrame({name: c.values for name, c in columns.items()}, pd.RangeIndex(rows))
+    kinds = {name: column.kind for name, column in columns.items()}
+    return Sheet(frame, kinds, notations, (*grid.notices, *repairs, *notices))
 
 
-class _Reader:
-    """Converts one column."""
+class WholeColumns:
+    """Single columns, typed on all rows, for finding the label and the split."""
 
-    def __init__(self, conventions: Conventions, options: TableOptions) -> None:
-        self._options = options
-        self._conventions = conventions
-        self._extra = {text.strip().lower() for text in options.missing}
-        self._real = {text.strip().lower() for text in options.not_missing}
-        self._blank = (BLANK | self._extra) - self._real | {""}
-        self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
-        self.notices: list[Notice] = []
-        self.repairs: list[Repair] = []
+    def __init__(self, grid: Grid, options: TableOptions) -> None:
+        self.names = grid.names
+        self._specs = {spec.name: spec for spec in specs_of(grid, options)}
+        self._convert, self._typed = _Converter(grid, options, None), dict[str, pd.Series]()
 
-    def _note(self, code: str, text: str, *remedies: str | Option) -> None:
-        self.notices.append(Notice(code, text, *remedies))
+    def __getitem__(self, name: str) -> pd.Series:
+        if name not in self._typed:
+            self._typed[name] = pd.Series(self._convert(self._specs[name]).values, name=name)
+        return self._typed[name]
 
-    def read(
-        self, name: str, column: pa.Array, kind: Kind | None, levels: Collection[str] | None
-    ) -> Typed:
-        if pa.types.is_timestamp(column.type) and kind in (None, "date"):
-            return "date", column.to_numpy(zero_copy_only=False)
-        if pa.types.is_floating(column.type) and kind not in ("category", "text"):
-            return self._from_numbers(name, column.to_numpy(zero_copy_only=False), kind)
-        column = as_strings(column)
-        if kind in (None, "number") and (values := self._plain(name, column, kind)) is not None:
-            return self._from_numbers(name, values, kind)
-        if kind == "text" or (kind is None and surely_text(name, column)):
-            return "text", as_text(column, self._extra | {""} if kind else self._blank)
-        cells = Cells.of(column)
-        if kind != "category" and (typed := self._measures(name, cells, kind)):
-            return typed
-        return self._words(name, cells, kind, levels)
-
-    def _plain(self, name: str, column: pa.Array, kind: Kind | None) -> Floats | None:
-        if not (found := plain_numbers(column, self._conventions.usual_decimal)):
+    def get(self, name: str) -> pd.Series | None:
+        """None if it cannot be read without asking."""
+        try:
+            return self[name]
+        except InputError:
             return None
-        values, mark = found
-        if kind is None and identifier_rank(name) > 1 and (values > np.floor(values)).any():
-            return None
-        if mark == ",":
-            self.repairs.append(numbers.DECIMAL_COMMAS)
-        return values
 
-    def _from_numbers(self, name: str, values: Floats, kind: Kind | None) -> Typed:
-        if self._extra:
-            markers = numbers.parse_numbers(pa.array(self._extra), lambda _: ".").values
-            markers = np.append(markers, -markers[np.isinf(markers)])
-            values = np.where(np.isin(values, markers), np.nan, values)
-        if kind == "date" or (kind is None and dates.are_dates_in_figures(name, values)):
-            converted = dates.dates_from_numbers(values)
-            if lost := int(np.isnat(converted).sum() - np.isnan(values).sum()):
-                self._note("blanked", f"'{name}': {counted(lost, 'number')} gave no date.")
-            self.repairs.append(Repair("as dates, from numbers", "kinds"))
-            return "date", converted
-        return "number", values
-
-    def _measures(self, name: str, cells: Cells, kind: Kind | None) -> Typed | None:
-        """Numbers or dates, or None if the column holds neither."""
-        filled = ~cells.among(self._blank_in_numbers)
-        if not filled.any():
-            if kind is None and not cells.among(self._blank | {"na"}).all():
-                return None
-            return self._from_numbers(name, np.full(len(cells.codes), np.nan), kind)
-        values, counts = cells.values.filter(filled), cells.counts[filled]
-        if kind != "date" and (plain := self._plain(name, values, kind)) is not None:
-            self._note_blanks(name, cells, ~filled)
-            return self._from_numbers(name, cells.spread(plain, filled), kind)
-        sample = values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
-        if kind is None and not matches(sample, r"\p{Nd}").any():
-            return None
-        undated = kind == "number" or (kind is None and _VERSION_WORDS & set(words(name)))
-        if not undated and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
-            parsed = dates.parse_dates(values, partial(self._conventions.date_order, name))
-            if self._accept(name, cells, filled, np.isnat(parsed), "date", kind):
-                return "date", cells.spread(parsed, filled)
-            return None
-        if kind != "date" and (spans := numbers.minutes(values)) is not None:
-            self.repairs.append(Repair("as minutes (1:30:00 is 90)"))
-            return "number", cells.spread(spans, filled)
-        unit = ""
-        if numbers.share_of_numbers(sample) < 0.3:
-            if kind or (len(values) > FEW_LEVELS and not identifier_rank(name)):
-                values, unit = numbers.without_unit(values)
-            if not unit and kind is None:
-                return None
-        if kind is None:
-            keep, repair = are_codes(name, values, counts)
-            if repair:
-                self.repairs.append(repair)
-            if keep:
-                return None
-        read = numbers.parse_numbers(values, partial(self._conventions.decimal, name))
-        if not self._accept(name, cells, filled, np.isnan(read.values), kind or "number", kind):
-            return None
-        self.repairs += [*read.repairs, *([Repair(f"without the unit '{unit}'")] if unit else [])]
-        return self._from_numbers(name, cells.spread(read.values, filled), kind)
-
-    def _accept(
-        self, name: str, cells: Cells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
-    ) -> bool:
-        """Whether the values that failed are few enough to be slips, and become blanks."""
-        counts = cells.counts[filled]
-        lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
-        if kind and lost > max(counts.sum() / 2, 3):
-            raise TableError(
-                f"'{name}' should hold {noun}s but has {listed(strays[:3].to_pylist())}. "
-                "Correct the column, or check that it is the right one."
-            )
-        if lost and kind is None:
-            varied = (~failed).sum() > FEW_LEVELS
-            open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
-            total = int(counts.sum())
-            slips = lost <= max(total * (0.1 if varied else 0.05), total >= 8)
-            stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
-            if not (slips or stand_ins) or (open_ended and not varied):
-                if varied and lost < counts.sum() / 2:
-                    self._note(
-                        "mixed-column",
-                        f"'{name}' mixes {noun}s with text such as {listed(strays[:2].to_pylist())}"
-                        f", so it was read as text. As {noun}s, the text would become blank.",
-                        Option("kinds", {name: noun}),
-                    )
-                return False
-        if lost:
-            self._note(
-                "blanked",
-                f"'{name}' is a {noun}, so {counted(lost, 'cell')} with other text became blank: "
-                f"{listed(strays[:3].to_pylist())}.",
-                "kinds",
-            )
-        self._note_blanks(name, cells, ~filled)
-        return True
-
-    def _note_blanks(self, name: str, cells: Cells, blank: Flags) -> None:
-        if not blank.any():
-            return
-        spelt = blank & (pc.binary_length(cells.typed).to_numpy() > 0)
-        if spelt.any():
-            spellings = sorted(set(cells.values.filter(spelt).to_pylist()))
-            shown = " or ".join(f"'{text}'" if text else "spaces" for text in spellings[:4])
-            remedies = ["not_missing"] if any(spellings) else []
-            count = counted(int(cells.counts[spelt].sum()), "blank")
-            self._note("blanks", f"'{name}' has {count} written as {shown}.", *remedies)
-
-    def _words(
-        self, name: str, cells: Cells, kind: Kind | None, levels: Collection[str] | None
-    ) -> Typed:
-        spellings = set(self._blank)
-        if levels is not None:
-            spellings = (spellings | {"na"} - self._real) - set(map(category_key, levels))
-        elif "na" not in self._real and not na_is_a_value(name, cells.lowered[:300].to_pylist()):
-            spellings.add("na")
-        blank = cells.among(spellings)
-        self._note_blanks(name, cells, blank)
-        distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
-        mostly_distinct = distinct > max(20, rows / 2) or distinct == rows >= 8
-        if kind is None and mostly_distinct:
-            return "text", as_text(cells.typed.take(cells.codes), spellings)
-        fold = not self._options.keep_case and (identifier_rank(name) < 3 or kind is not None)
-        values, merged = cells.as_category(blank, fold)
-        if merged:
-            self._note(
-                "merged-spellings",
-                f"'{name}': merged {counted(len(merged), 'spelling')} that differed in case or "
-                f"spacing, such as '{merged[0][0]}' with '{merged[0][1]}'.",
-                Option("keep_case", True),
-            )
-        if alike := look_alikes(values.categories):
-            self._note(
-                "similar-spellings",
-                f"'{name}' has both '{alike[0]}' and '{alike[1]}'. They were kept apart: "
-                "correct the file if they are the same.",
-            )
-        return "category", values
+    def words(self, name: str, most: int) -> list[str]:
+        """The distinct cells, if they are few and some have letters. It is far quicker."""
+        cells = self._specs[name].cells
+        if not pa.types.is_large_string(cells.type):
+            return []
+        head = pc.unique(cells[:200]).drop_null()
+        if len(head) > most or not any(letter.isalpha() for letter in "".join(head.to_pylist())):
+            return []
+        distinct = pc.unique(cells).drop_null()
+        return distinct.to_pylist() if len(distinct) <= most else []

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.data.names import identifier_rank, is_measure, plain, words
+from churnsift.core.data.notation import Figures
 from churnsift.core.data.reading.numbers import matches
 
 # English, German, French, Spanish, Portuguese, Italian and Dutch.
@@ -43,6 +44,12 @@ _YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
 _CENTURY_PIVOT = 50  # a two-digit year from here up is in the 1900s
+_CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {  # the factor and the rest that give yyyymmdd
+    "yyyymmdd": (1, 0),
+    "yyyymm": (100, 1),
+    "yyyy": (10_000, 101),
+}
+_NEVER = (29991231, 99991231, 2958465)  # the last is a spreadsheet's 9999-12-31
 _NO_DATE = np.datetime64("NaT", "us")
 
 
@@ -57,7 +64,10 @@ def _unnamed(pattern: str) -> str:
 def date_orders(texts: pa.Array) -> set[str]:
     """The orders that these values prove."""
     parts = _Parts(texts, _YEAR_LAST)
-    first, second = parts.number("a"), parts.number("b")
+    return _orders(parts.number("a"), parts.number("b"))
+
+
+def _orders(first: Floats, second: Floats) -> set[str]:
     proofs = {
         "day-first": (first > 12) & (second <= 12),
         "month-first": (second > 12) & (first <= 12),
@@ -65,11 +75,16 @@ def date_orders(texts: pa.Array) -> set[str]:
     return {order for order, proof in proofs.items() if proof.any()}
 
 
-def parse_dates(texts: pa.Array, settle: Callable[[str, set[str]], str]) -> np.ndarray:
-    """NaT where the text is no date. `settle` gets a doubtful value and the orders proven."""
+def parse_dates(
+    texts: pa.Array, settle: Callable[[str, set[str]], str | None]
+) -> tuple[np.ndarray, str | None]:
+    """NaT where the text is no date, and the order of day and month if it came up.
+
+    `settle` gets a doubtful value and the orders proven. If it gives None, such values are NaT.
+    """
     if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
         try:
-            return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+            return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False), None
         except pa.ArrowInvalid:
             pass
     texts = _in_figures(texts)
@@ -78,47 +93,52 @@ def parse_dates(texts: pa.Array, settle: Callable[[str, set[str]], str]) -> np.n
     dates[parts.found] = parts.dates(parts.number("a"), parts.number("b"))
     parts = _Parts(texts, _YEAR_LAST)
     first, second = parts.number("a"), parts.number("b")
-    day_first = first > 12
-    doubtful = (first <= 12) & (second <= 12) & (first != second)
-    if doubtful.any():
-        proven = date_orders(texts)
-        example = texts.filter(parts.found)[int(doubtful.argmax())].as_py()
-        if (min(proven) if len(proven) == 1 else settle(example, proven)) == "day-first":
-            day_first |= doubtful
+    doubtful, proven = (first <= 12) & (second <= 12) & (first != second), _orders(first, second)
+    order = min(proven) if len(proven) == 1 else None
+    if doubtful.any() and not order:
+        order = settle(texts.filter(parts.found)[int(doubtful.argmax())].as_py(), proven)
+    day_first = (first > 12) | (doubtful & (order == "day-first"))
     month, day = np.where(day_first, second, first), np.where(day_first, first, second)
-    dates[parts.found] = parts.dates(month, day)
-    return dates
+    dates[parts.found] = parts.dates(np.where(doubtful & (order is None), 0, month), day)
+    return dates, order
 
 
 def are_dates_in_figures(name: str, values: Floats) -> bool:
     """20240131, or a spreadsheet's 45322 under a name that says it is a date."""
-    head = values[:1000][~np.isnan(values[:1000])]
+    head = _real_figures(values[:1000])
     if not len(head) or head.min() < 20_000 or head.max() > 21001231 or identifier_rank(name):
         return False
     named = bool(_DATE_WORDS & set(words(name))) and "to" not in words(name)  # "paid to date"
     named = named and not is_measure(name)
-    if np.nanmax(values) < 60_000:
-        return named and bool(np.nanmin(values) >= 20_000)
-    if np.nanmin(values) < 19000101 or np.nanmax(values) > 21001231 or (head % 1).any():
+    if (values := _real_figures(values)).max() < 60_000:
+        return named and bool(values.min() >= 20_000)
+    if values.min() < 19000101 or values.max() > 21001231 or (head % 1).any():
         return False
-    real = not np.isnat(dates_from_numbers(head)).any()
+    real = not np.isnat(dates_from_numbers(head)[0]).any()
     return real and (named or len(np.unique(head // 100)) > 12)
 
 
-def dates_from_numbers(values: Floats) -> np.ndarray:
+def _real_figures(values: Floats) -> Floats:
+    """Without blanks, and without the 0 and the far future that stand for one."""
+    return values[np.isfinite(values) & (values != 0) & ~np.isin(values, _NEVER)]
+
+
+def dates_from_numbers(values: Floats) -> tuple[np.ndarray, Figures]:
     """20240131, 202401, a year, Unix time, or a spreadsheet's count of days."""
-    known = values[np.isfinite(values)]
-    low, high = (known.min(), known.max()) if len(known) else (0, 0)
-    for scale, offset in ((1, 0), (100, 1), (10_000, 101)):
-        if low * scale + offset >= 19000101 and high * scale + offset <= 21001231:
-            figures = np.nan_to_num(values * scale + offset, posinf=0, neginf=0)
-            return _calendar(figures // 10_000, figures // 100 % 100, figures % 100)
-    if high < 1e5:
-        seconds = np.where(values >= 1, (values - 25_569) * 86_400, np.nan)
+    usual = np.median(known) if len(known := _real_figures(values)) else 0
+    for form, (scale, offset) in _CALENDAR_FIGURES.items():
+        if 19000101 <= usual * scale + offset <= 21001231:
+            figures = values * scale + offset
+            figures = np.where((figures >= 10101) & (figures <= 99991231), figures, 0)
+            return _calendar(figures // 10_000, figures // 100 % 100, figures % 100), form
+    if usual < 1e5:
+        form, seconds = "spreadsheet", np.where(values >= 1, (values - 25_569) * 86_400, np.nan)
     else:
-        seconds = np.where(values >= 1e8, values / 1000 if high > 1e11 else values, np.nan)
-    valid = np.abs(seconds) < 1e11
-    return np.where(valid, (np.where(valid, seconds, 0) * 1e6).round().astype("M8[us]"), _NO_DATE)
+        form = "milliseconds" if usual > 1e11 else "seconds"
+        seconds = np.where(values >= 1e8, values / (1000 if usual > 1e11 else 1), np.nan)
+    valid = np.abs(seconds) < 2.6e11
+    moments = (np.where(valid, seconds, 0) * 1e6).round().astype("M8[us]")
+    return np.where(valid, moments, _NO_DATE), form
 
 
 class _Parts:

@@ -20,9 +20,15 @@ from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
 from churnsift.core.data.names import name_key
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.aligned import with_tabs
 from churnsift.core.data.reading.charset import to_utf8
 from churnsift.core.data.reading.grid import Grid
-from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
+from churnsift.core.data.reading.header import (
+    SAMPLE_ROWS,
+    distinct_names,
+    find_header,
+    padded_headings,
+)
 from churnsift.core.data.reading.threads import LONG, map_columns
 
 _SEPARATORS = "\t;|,"  # in a tie the comma loses: it also occurs in numbers and names
@@ -34,7 +40,8 @@ _UNCLOSED = "A quotation mark is opened and never closed{}. Remove it, or export
 
 def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
     notices: list[Notice] = []
-    data = _without_debris(to_utf8(data, options.encoding, notices))
+    data, guessed = to_utf8(data, options.encoding, notices)
+    data = _without_debris(data)
     if re.match(rb'\s*(<[?!a-zA-Z][^,;\t\n]*>\s*[<\n]|\[\s*\{|\{\s*")', data[:400]):
         raise FileError("The file is HTML, XML or JSON. Export it as CSV, Excel or Parquet.")
     if data.startswith(b"```"):
@@ -45,7 +52,11 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
         separator = separator or hint[1]
         data = b"\n" + data[len(lines[0].encode()) :]
         lines[0] = "\n"
-    separator = separator or _find_separator(lines, wanted)
+    found = separator or _find_separator(lines, wanted)
+    if separator in (None, " ") and (tabbed := with_tabs(data, lines, found)):
+        data, found = tabbed, "\t"
+        lines = _first_lines(data, SAMPLE_ROWS + (options.header_row or 0))
+    separator = found
     rows, ends = _parse(lines, separator)
     if len(data) > _SAMPLE_BYTES and len(lines) == 1:
         _check_line_lengths(data, _SAMPLE_BYTES)
@@ -66,7 +77,10 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
     columns = _read_body(data, start, separator, width, skipped, notices)
     if header.cells and any(_has_text(column) for column in columns[len(header.cells) :]):
         raise _too_long(skipped + 1, width, len(header.cells), separator)
-    return Grid(distinct_names(header.cells, width, notices), columns, notices, separator)
+    names, at = distinct_names(header.cells, width, notices), skipped - 1
+    spaced = _parse(lines[at : at + 1], separator, skip_spaces=False)[0]
+    headings = padded_headings(names, header.cells) | padded_headings(names, next(iter(spaced), []))
+    return Grid(names, columns, notices, separator, encoding=guessed, headings=headings)
 
 
 def _without_debris(data: bytes) -> bytes:
@@ -102,9 +116,13 @@ def _given_separator(given: str | None) -> str | None:
     return separator
 
 
-def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def _parse(
+    lines: list[str], separator: str, skip_spaces: bool = True
+) -> tuple[list[list[str]], list[int]]:
     """The rows, and how many lines have passed at the end of each."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=skip_spaces and separator != " "
+    )
     rows, ends = [], []
     try:
         for row in reader:

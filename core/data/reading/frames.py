@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from churnsift.core.base.notices import Notice
 from churnsift.core.data import limits
 from churnsift.core.data.reading.grid import Grid
-from churnsift.core.data.reading.header import distinct_names
+from churnsift.core.data.reading.header import distinct_names, padded_headings
 
 _LOOKS_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _EXACT_INTEGERS = 2**53
@@ -24,16 +24,39 @@ def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
     if with_index and any(n is not None and n not in frame.columns for n in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     labels = [" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in frame.columns]
-    return _grid(labels, [_from_series(series) for _, series in frame.items()])
+    grid = _grid(labels, [_from_series(series) for _, series in frame.items()])
+    for name, dtype in zip(grid.names, frame.dtypes, strict=True):
+        if isinstance(dtype, pd.CategoricalDtype) and _are_numbers(dtype.categories):
+            grid.categorical.add(name)
+        elif dtype.kind == "m":
+            grid.in_days.add(name)
+    return grid
+
+
+def _are_numbers(levels: pd.Index) -> bool:
+    """Words need no such help to be a category, and may turn out to be identifiers."""
+    return levels.dtype.kind in "iuf" or all(str(level).isdecimal() for level in levels[:100])
 
 
 def read_arrow(table: pa.Table) -> Grid:
-    return _grid(table.column_names, [_simplified(column) for column in table.columns])
+    limits.check_shape(*table.shape)
+    grid = _grid(table.column_names, [_simplified(column) for column in table.columns])
+    # Parquet stores a categorical of numbers as numbers, and only pandas' own note says more.
+    notes = (table.schema.pandas_metadata or {}).get("columns", [])
+    noted = {note["field_name"] for note in notes if note["pandas_type"] == "categorical"}
+    for name, own, cells in zip(grid.names, table.schema, grid.columns, strict=True):
+        is_coded = own.name in noted or pa.types.is_dictionary(own.type)
+        if is_coded and pa.types.is_floating(cells.type):
+            grid.categorical.add(name)
+        elif pa.types.is_duration(own.type):
+            grid.in_days.add(name)
+    return grid
 
 
 def _grid(labels: list[str], columns: list[pa.Array]) -> Grid:
     notices: list[Notice] = []
-    return Grid(distinct_names(labels, len(labels), notices), columns, notices, laid_out=False)
+    names = distinct_names(labels, len(labels), notices)
+    return Grid(names, columns, notices, laid_out=False, headings=padded_headings(names, labels))
 
 
 def _from_series(series: pd.Series) -> pa.Array:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.notices import Notice
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
 
 
@@ -18,21 +19,28 @@ class Grid:
     columns: list[pa.Array]
     notices: list[Notice] = field(default_factory=list)
     separator: str = ""
-    sheets: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
     sheet: str | None = None
     laid_out: bool = True  # by a person or a report writer, who may add totals and notes
+    name: str = "table"
+    encoding: str | None = None  # if it was a guess
+    # What the format itself says of a column, by name.
+    headings: dict[str, str] = field(default_factory=dict)
+    categorical: set[str] = field(default_factory=set)
+    in_days: set[str] = field(default_factory=set)
+
+    def cells(self, name: str) -> pa.Array:
+        return self.columns[self.names.index(name)]
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """Every row of a file, typed as in `Table.frame`, before any column has a role."""
 
-    name: str
     frame: pd.DataFrame
     kinds: dict[str, Kind]
+    notations: dict[str, Notation]
     notices: tuple[Notice, ...] = ()
-    sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
-    sheet: str | None = None
 
 
 class Repair(NamedTuple):

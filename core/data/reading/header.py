@@ -150,3 +150,11 @@ def distinct_names(cells: Sequence[str], width: int, notices: list[Notice]) -> l
         text = f"Repeated column names were made distinct: {listed(renamed)}."
         notices.append(Notice("renamed", text))
     return names
+
+
+def padded_headings(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    """The names that a database would spell with their padding. If most have it, it is layout."""
+    pairs = zip(names, cells, strict=False)
+    padded = {name: cell for name, cell in pairs if cell != name and cell.split() == name.split()}
+    is_layout = len(padded) >= max(len(names) / 2, 2)
+    return {} if is_layout else {name: cell for name, cell in padded.items() if name}

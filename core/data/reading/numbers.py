@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.wording import listed
+from churnsift.core.data.options import DecimalMark
 from churnsift.core.data.reading.grid import Repair
 
 _CURRENCY = (
@@ -25,9 +26,10 @@ _WITH_POINT = (
 _WITH_COMMA = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[. ']\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}$"
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 DECIMAL_COMMAS = Repair("with decimal commas", "decimal")
+AS_FRACTIONS = Repair("as fractions (5% is 0.05)")
 _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _MULTIPLES = {"k", "m", "b", "bn", "mn", "mio"}
-_DURATION = r"^(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
+_DURATION = r"^(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 
 
@@ -35,6 +37,8 @@ _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 class Numbers:
     values: Floats  # NaN where the text is not a number
     repairs: tuple[Repair, ...]
+    mark: DecimalMark | None  # that the values proved, or were given
+    signs: tuple[str, ...]  # of percent and currencies
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
@@ -55,16 +59,17 @@ def share_of_numbers(texts: pa.Array) -> float:
     return float(matches(bare, f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
 
 
-def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], str]) -> Numbers:
+def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) -> Numbers:
     """`settle` gets the values and gives the decimal mark when, as in 1.234, they do not."""
     bare = _bare(texts)
     point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
     only_point, only_comma = point & ~comma, comma & ~point
     either = matches(bare, EITHER_WAY)
-    if either.any():
-        proven = only_point.any() != only_comma.any()
-        if only_comma.any() if proven else settle(bare) == ",":
-            only_comma = only_comma | either
+    mark: DecimalMark | None = None
+    if only_point.any() != only_comma.any():
+        mark = "," if only_comma.any() else "."
+    if either.any() and (mark := mark or settle(bare)) == ",":
+        only_comma = only_comma | either
     digits = pc.replace_substring(bare, ",", "")
     if only_comma.any():
         swapped = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
@@ -80,9 +85,8 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], str]) -> Numbers
         repairs.append(mixed if only_point.any() else DECIMAL_COMMAS)
     elif (point & matches(bare, "[, ']")).any():
         repairs.append(Repair("without thousands separators", "decimal"))
-    if bare is not texts:
-        repairs += _apply_signs(texts, values)
-    return Numbers(values, tuple(repairs))
+    more, signs = ([], []) if bare is texts else _apply_signs(texts, values)
+    return Numbers(values, (*repairs, *more), mark, tuple(signs))
 
 
 def _bare(texts: pa.Array) -> pa.Array:
@@ -100,7 +104,7 @@ def _bare(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, r"^(?:\((.*)\)|(.*\d)-|- (.*))$", r"-\1\2\3")
 
 
-def _apply_signs(texts: pa.Array, values: Floats) -> list[Repair]:
+def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[str]]:
     read = ~np.isnan(values)
     repairs = []
     percent = matches(texts, "[%％]") & read
@@ -108,29 +112,34 @@ def _apply_signs(texts: pa.Array, values: Floats) -> list[Repair]:
         # A spreadsheet stores 5% as 0.05, and its CSV export should give the same number.
         unsigned_are_percent = (np.abs(values[read & ~percent]) > 1).any()
         values[read if unsigned_are_percent else percent] /= 100
-        repairs.append(Repair("as fractions (5% is 0.05)"))
+        repairs.append(AS_FRACTIONS)
     signs = pc.extract_regex(texts.filter(read), f"(?P<sign>{_CURRENCY})").drop_null()
     currencies = sorted(pc.unique(signs.field("sign")).to_pylist())
     if len(currencies) > 1:
         repairs.append(Repair(f"without converting between the currencies {listed(currencies)}"))
     elif currencies:
         repairs.append(Repair("without currency signs"))
-    return repairs
+    return repairs, ["%"] * bool(percent.any()) + currencies
 
 
 def minutes(texts: pa.Array) -> Floats | None:
     """Durations written as 1:30:00, if all the values are."""
     if ":" not in texts[0].as_py() or (parts := pc.extract_regex(texts, _DURATION)).null_count:
         return None
-    hours, whole, seconds = (parts.field(k).cast(pa.float64()).to_numpy() for k in "hms")
-    return 60 * hours + whole + seconds / 60
+    fields = (pc.utf8_lpad(parts.field(k), 1, "0").cast(pa.float64()).to_numpy() for k in "dhms")
+    days, hours, whole, seconds = fields
+    return 1440 * days + 60 * hours + whole + seconds / 60
+
+
+def unit_stem(unit: str) -> str:
+    return unit.lower().removesuffix("s") or "s"
 
 
 def without_unit(texts: pa.Array) -> tuple[pa.Array, str]:
     """Strip a unit that the values share, as in "12 months" and "1 month"."""
     sample = texts[:200].to_pylist()
     units = [found[1] for text in sample if (found := _UNIT.fullmatch(text))]
-    stems = {unit.lower().removesuffix("s") or "s" for unit in units}
+    stems = set(map(unit_stem, units))
     if len(stems) != 1 or len(units) < 0.8 * len(sample):
         return texts, ""
     if stems <= _MULTIPLES and not matches(texts, r"\pL$").all():  # 900 beside 1.2k

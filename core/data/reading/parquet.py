@@ -37,7 +37,8 @@ def read_parquet(data: bytes) -> Grid:
             file = parquet.ParquetFile(pa.BufferReader(data), read_dictionary=[j] * as_codes)
             for batch in file.reader.iter_batches(rows, range(len(groups)), [j]):
                 limits.check_text_size(size := size + _written_out(batch.column(0)), len(data))
-        table = parquet.ParquetFile(pa.BufferReader(data)).read()
+        # As nanoseconds, Spark's and Hive's 9999-12-31 would overflow into 1816.
+        table = parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us").read()
     except (pa.ArrowException, OSError):
         raise FileError("The Parquet file is damaged or cut short. Export it again.") from None
     return read_arrow(table)

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from churnsift.core.base.errors import FileError, Question
 from churnsift.core.base.wording import listed
@@ -19,12 +20,12 @@ from churnsift.core.data import limits
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.delimited import read_delimited
-from churnsift.core.data.reading.frames import read_frame
+from churnsift.core.data.reading.frames import read_arrow, read_frame
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.parquet import read_parquet
 from churnsift.core.data.reading.workbook import read_workbook
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | bytes | pd.DataFrame | pa.Table
 
 _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -52,6 +53,8 @@ def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = (
     """`wanted` holds the keys of names that the header is expected to have."""
     if isinstance(source, pd.DataFrame):
         return read_frame(source)
+    if isinstance(source, pa.Table):
+        return read_arrow(source)
     if isinstance(source, bytes | bytearray | memoryview):
         limits.check_file_size(len(source))
         return _read_bytes(bytes(source), options, wanted, 0)

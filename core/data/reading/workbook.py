@@ -13,7 +13,13 @@ from churnsift.core.data.names import matching, name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.frames import cell_text, from_cells
 from churnsift.core.data.reading.grid import Grid
-from churnsift.core.data.reading.header import SAMPLE_ROWS, distinct_names, find_header
+from churnsift.core.data.reading.header import (
+    SAMPLE_ROWS,
+    distinct_names,
+    find_header,
+    padded_headings,
+)
+from churnsift.core.data.reading.workbook_cells import fill_merged, unseen, with_durations
 from churnsift.core.data.reading.workbook_size import check_parts, check_rectangle
 
 
@@ -45,9 +51,12 @@ def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -
     sample = rows[: SAMPLE_ROWS + max(options.header_row or 0, 0)]
     header = find_header([list(map(cell_text, row)) for row in sample], options, wanted, notices)
     width, body = len(rows[0]), rows[header.body :]
-    columns = [from_cells([row[j] for row in body]) for j in range(width)]
     labels = distinct_names(header.cells, width, notices)
-    return Grid(labels, columns, notices, sheets=names, sheet=sheet.name)
+    notices += fill_merged(body, header.body, sheet.merged_cell_ranges or [], labels)
+    notices += unseen(data, sheet.name, header.body, labels)
+    columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
+    headings = padded_headings(labels, header.cells)
+    return Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
 
 
 def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:

@@ -30,7 +30,7 @@ def check_rectangle(rows: int, columns: int, content_bytes: int) -> None:
     limits.check_shape(rows, columns, workbook=True)
 
 
-def _pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
+def pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
     """They overlap, so that no cell is missed."""
     with archive.open(part) as file:
         piece = b""
@@ -57,7 +57,7 @@ def check_parts(data: bytes) -> int:
                 len(data)
             )
             rows = columns = 1
-            for piece in _pieces(archive, part):
+            for piece in pieces(archive, part):
                 if found := _FILLED_CELL.findall(piece):
                     last = max({letters for letters, _ in found}, key=lambda c: (len(c), c))
                     row, column = xl_cell_to_rowcol((last + found[-1][1]).decode())

@@ -1,5 +1,7 @@
 """The bilevel selector's answers, read off a search that may still be running."""
 
+from dataclasses import replace
+
 from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.pool import Pool
@@ -17,9 +19,9 @@ EMPTY_WINS = Notice(
 )
 
 
-def _notices(task: Task, board: Leaderboard) -> tuple[Notice, ...]:
+def _notices(task: Task, board: Leaderboard, has_won: bool) -> tuple[Notice, ...]:
     notices = []
-    if not board.winner:
+    if has_won and not board.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
             text = (
@@ -63,22 +65,29 @@ class BilevelSelector(Selector):
         if not now.finished:
             claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
             claim += " not all settled."
+        notices = _notices(task, now.board, now.finished)
         path = tuple(
             PathPoint(count, leaders_model(task, best), None, count <= now.searched_up_to)
             for count, best in now.board.by_count.items()
             if self.whole_path and count
         )
+        if count := asked.settings.exact_count and asked.settings.max_attributes:
+            if count in now.board.by_count:
+                return replace(self.selection_of(count), path=path)
+            text = f"No model found uses exactly {counted(count, 'attribute')}, so this has fewer."
+            notices += (Notice("fewer", text),)
         certificate = self._certificate(claim, now.best_score, now.finished, now.finished)
         model = leaders_model(task, now.board.winner)
-        return Selection(model, certificate, self.search.seconds, path, _notices(task, now.board))
+        return Selection(model, certificate, self.search.seconds, path, notices)
 
     def selection_of(self, count: int) -> Selection:
         """The best set so far that uses exactly `count` attributes, which need not win."""
         task, now = self.task, self.search.standings()
         best, proven = now.board.by_count[count], count <= now.searched_up_to
         claim = (
-            f"No {'allowed ' * task.settings.has_rules}set of exactly {counted(count, 'attribute')}"
-            f"{'' if proven else ' tried so far'} has a higher {now.aim}."
+            f"No {'allowed ' * task.settings.has_rules}model{'' if proven else ' tried so far'} "
+            f"that uses exactly {counted(count, 'attribute')} has a higher {now.aim}."
         )
         certificate = self._certificate(claim, now.board.found[best], proven, now.finished)
-        return Selection(leaders_model(task, best), certificate, self.search.seconds)
+        model, notices = leaders_model(task, best), _notices(task, now.board, has_won=False)
+        return Selection(model, certificate, self.search.seconds, notices=notices)

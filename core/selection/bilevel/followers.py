@@ -20,7 +20,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.solver import Solver
 
 
-def _worths(metric: Metric, churners: int, stayers: int) -> tuple[float, float]:
+def _worths(metric: Metric, churners: float, stayers: float) -> tuple[float, float]:
     if metric == "accuracy":
         return 1 / (churners + stayers), 1 / (churners + stayers)
     return 0.5 / churners, 0.5 / stayers
@@ -28,14 +28,16 @@ def _worths(metric: Metric, churners: int, stayers: int) -> tuple[float, float]:
 
 def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     x, y, settings = dataset.validation.x, dataset.validation.y, task.settings
-    columns = np.ones((x.shape[1] + 1, len(y)))
-    columns[1:] = x[np.argsort(-y, kind="stable")].T - solver.problem.centre[1:, None]
+    columns, order = np.ones((x.shape[1] + 1, len(y))), np.argsort(-y, kind="stable")
+    weights = dataset.validation.weights[order]
+    columns[1:] = x[order].T - solver.problem.centre[1:, None]
     churners = int(np.count_nonzero(y > 0))
     rule = leader.MARGIN if settings.rule == "margin" else leader.SIGN
     return leader.Judge(
         columns,
+        weights,
         churners,
-        *_worths(settings.metric, churners, len(y) - churners),
+        *_worths(settings.metric, float(weights[:churners].sum()), float(weights[churners:].sum())),
         rule=leader.AUC if settings.metric == "auc" else rule,
         scores=np.zeros(0),
         order=np.zeros(0, np.int64),
@@ -46,6 +48,7 @@ def _with_scratch(judge: leader.Judge) -> leader.Judge:
     rows = judge.x.shape[1]
     return judge._replace(
         x=np.require(judge.x, requirements=["C", "W"]),
+        weights=np.require(judge.weights, requirements=["C", "W"]),
         scores=np.empty(rows),
         order=np.empty(2 * rows + BUCKETS, np.int64),
     )
@@ -53,21 +56,21 @@ def _with_scratch(judge: leader.Judge) -> leader.Judge:
 
 def ceiling(task: Task, dataset: Dataset) -> float:
     """No model scores more, since equal rows get equal scores whatever their labels."""
-    x, y = dataset.validation.x, dataset.validation.y
+    x, y, w = dataset.validation.x, dataset.validation.y, dataset.validation.weights
     cells = pd.DataFrame(x[:, dataset.encoding.columns(task.rules.allowed)] + 0.0)
     hashes = pd.util.hash_pandas_object(cells, index=False) if cells.size else np.zeros(len(y))
     group = np.unique(hashes, return_inverse=True)[1]
-    churners, stayers = np.bincount(group, y > 0), np.bincount(group, y < 0)
+    churners, stayers = np.bincount(group, w * (y > 0)), np.bincount(group, w * (y < 0))
     if task.settings.metric == "auc":
-        return auc((churners / (churners + stayers))[group], y).value
-    worths = _worths(task.settings.metric, int(churners.sum()), int(stayers.sum()))
+        return auc((churners / (churners + stayers))[group], y, w).value
+    worths = _worths(task.settings.metric, churners.sum(), stayers.sum())
     return float(np.maximum(churners * worths[0], stayers * worths[1]).sum())
 
 
 def leaders_model(task: Task, attributes: Subset) -> Candidate:
     """The SVM on these attributes. Under the margin rule, the leader picks among the optimal b."""
     model, settings = task.candidate(attributes), task.settings
-    if settings.rule != "margin" or settings.metric == "auc" or not model.fit.leeway:
+    if not settings.by_margin or not model.fit.leeway:
         return model
     return with_best_intercept(task, model)
 

@@ -11,6 +11,7 @@ import numpy as np
 from propcache import cached_property
 
 from churnsift.core.base.control import Control
+from churnsift.core.base.wording import counted
 from churnsift.core.metrics import MEASURES, fewest_as_good
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
@@ -128,7 +129,7 @@ class BilevelSearch(Search[Leaderboard]):
 
     def goals(self) -> list[Goal]:
         winner = self.best.winner
-        if self.best.found[winner] < self.ceiling - 1e-11:
+        if self.best.found[winner] < self.ceiling - 1e-11 or self.task.settings.exact_count:
             return self._windows
         return [goal for goal in self._windows if goal.low <= len(winner)]  # only ties are left
 
@@ -170,7 +171,7 @@ class BilevelSearch(Search[Leaderboard]):
 
 def describe_aim(task: Task) -> str:
     settings = task.settings
-    aim = MEASURES[settings.metric]
-    if settings.rule == "margin" and settings.metric != "auc":
-        aim += " by the margin rule"
-    return f"mean {aim} over {len(task.folds)} folds" if task.folds else f"validation {aim}"
+    aim, folds = MEASURES[settings.metric], counted(len(task.folds), "fold")
+    if settings.by_margin:  # another figure than the one that the tables give this name
+        aim = f"{'balanced ' * (settings.metric != 'accuracy')}share beyond the margin"
+    return f"mean {aim} over {folds}" if task.folds else f"validation {aim}"

@@ -20,8 +20,9 @@ class Judge(NamedTuple):
     """Validation rows, churners first, in the problem's centred columns."""
 
     x: Floats  # (columns + 1, rows); the first holds ones
+    weights: Floats  # how many customers each row stands for
     churners: int
-    churner_worth: float  # what one row counted as right adds to the score
+    churner_worth: float  # what one customer counted as right adds to the score
     stayer_worth: float
     rule: int
     scores: Floats  # this and the rest are scratch
@@ -34,39 +35,41 @@ def _auc(judge: Judge) -> float:
     for i in range(m):
         order[i] = i
     sort_by(scores, order, m)
-    doubled_wins = stayers_below = churners = stayers = 0
+    doubled_wins = stayers_below = all_churners = churners = stayers = 0.0
     for i in range(m):
-        churners += order[i] < judge.churners
-        stayers += order[i] >= judge.churners
+        weight, churned = judge.weights[order[i]], order[i] < judge.churners
+        churners += weight * churned
+        stayers += weight * (not churned)
         if i + 1 == m or scores[order[i + 1]] - scores[order[i]] > SCORE:
             doubled_wins += churners * (2 * stayers_below + stayers)
             stayers_below += stayers
-            churners = stayers = 0
-    return doubled_wins / (2.0 * judge.churners * (m - judge.churners))
+            all_churners += churners
+            churners = stayers = 0.0
+    return doubled_wins / (2.0 * all_churners * stayers_below)
 
 
 @kernel
 def _best_margin(judge: Judge, leeway: float) -> tuple[float, float]:
     """The best score over the shifts of b within ±leeway, and the shift that gives it."""
-    edges, order = judge.scores, judge.order
-    churners = stayers = n = 0
+    edges, order, weights = judge.scores, judge.order, judge.weights
+    churners, stayers, n = 0.0, 0.0, 0
     for i in range(len(edges)):
         # A churner counts once the shift reaches its edge, a stayer until the shift passes it.
         if i < judge.churners:
             edges[i] = 1.0 - SCORE - edges[i]
-            churners += edges[i] <= -leeway
+            churners += weights[i] * (edges[i] <= -leeway)
             turns = -leeway < edges[i] <= leeway
         else:
             edges[i] = SCORE - 1.0 - edges[i]
-            stayers += edges[i] >= -leeway
+            stayers += weights[i] * (edges[i] >= -leeway)
             turns = -leeway <= edges[i] < leeway
         order[n] = i
         n += turns
     sort_by(edges, order, n)
     best, shift = churners * judge.churner_worth + stayers * judge.stayer_worth, -leeway
     for k in range(n):
-        churners += order[k] < judge.churners
-        stayers -= order[k] >= judge.churners
+        churners += weights[order[k]] * (order[k] < judge.churners)
+        stayers -= weights[order[k]] * (order[k] >= judge.churners)
         score = churners * judge.churner_worth + stayers * judge.stayer_worth
         if score > best:  # step clear of the edge, but not as far as the next stayer's
             best, shift = score, edges[order[k]] + SCORE
@@ -84,11 +87,11 @@ def judge_scores(judge: Judge, leeway: float) -> tuple[float, float]:
         return _auc(judge), 0.0
     if judge.rule == MARGIN:
         return _best_margin(judge, leeway)
-    churners = stayers = 0
+    churners = stayers = 0.0
     for i in range(len(judge.scores)):
         flagged = judge.scores[i] > SCORE
-        churners += flagged & (i < judge.churners)
-        stayers += (not flagged) & (i >= judge.churners)
+        churners += judge.weights[i] * (flagged & (i < judge.churners))
+        stayers += judge.weights[i] * ((not flagged) & (i >= judge.churners))
     return churners * judge.churner_worth + stayers * judge.stayer_worth, 0.0
 
 

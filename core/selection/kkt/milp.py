@@ -12,7 +12,7 @@ import time
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, OptionError, SizeError
 from churnsift.core.base.notices import Option
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import at_most, counted
 from churnsift.core.selection.bilevel.exact import EMPTY_WINS
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import describe_aim
@@ -56,6 +56,9 @@ def refusal(task: Task) -> InputError | None:
             f"has {', '.join(over)}. The bilevel search solves the same problem at any size.",
             search,
         )
+    if dataset.train.w is not None:
+        text = "The single-level model counts whole rows, so it takes no weights. The search does."
+        return OptionError(text, search)
     printed = {"loss": "hinge", "rule": "margin", "folds": 1}
     printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
     if needed := [
@@ -148,7 +151,8 @@ def solve(task: Task, control: Control) -> Selection:
             "can happen when rows lie within its tolerance of the margin. Use the bilevel search."
         )
     else:
-        claim = f"HiGHS did not finish. No {kind} has a {describe_aim(task)} above {bound:.1%}."
+        most = at_most(max(bound, value), 1)
+        claim = f"HiGHS did not finish. No {kind} has a {describe_aim(task)} above {most}."
     trusted = proven or ended != "finished"
     certificate = Certificate(
         proven=proven,

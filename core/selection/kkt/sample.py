@@ -50,7 +50,8 @@ def sample_task(
 ) -> Task:
     """A stratified sample of rows and the strongest attributes, under the model as printed.
 
-    C1 is the default for the sample's size. The rules hold for the attributes that are kept.
+    C1 is the default for the sample's size, and each row counts once. The rules hold for the
+    attributes that are kept.
     """
     whole, settings, kept = task.dataset, task.settings, _strongest(task, attributes)
     columns = whole.encoding.columns(kept)

@@ -46,7 +46,7 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
     weights, intercept = theta[1:], float(theta[0] - theta @ problem.centre)
     used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
     train = task.dataset.train
-    objective = task.svm.objective(weights, train.x @ weights + intercept, train.y)
+    objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
     fit = Fit(tuple(used), weights, intercept, objective, start.bound)
     return task.judge(tuple(sorted({*used, *rules.required})), fit)
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from churnsift.core.base.control import Control, throttled
 from churnsift.core.base.pool import Pool
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import at_most, counted
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
@@ -78,7 +78,7 @@ def _read_answer(
     value = model.fit.objective + (c2 or 0.0) * task.rules.cost_of(winner)
     proven = _settled(least, bound)
     if not proven:
-        claim += f" by more than {max(1 - bound / value, 1e-4):.2%}"
+        claim += f" by more than {at_most(1 - bound / value, 2)}"
     certificate = Certificate(
         proven=proven,
         claim=claim + ".",

@@ -25,7 +25,7 @@ from churnsift.core.settings import Settings
 FORMAT = Format("checkpoint", 1)
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
-FREE = {"c2", "time_limit"}  # they may change between runs
+FREE = {"c2", "time_limit", "exact_count"}  # they may change between runs
 IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
 IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
 LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
@@ -44,6 +44,7 @@ def data_digest(task: Task) -> str:
         for part in (dataset.train, dataset.validation):
             # Single precision, so that another machine's last bits do not count as other data.
             digest.update(part.x.astype("<f4").tobytes() + part.y.astype("<f4").tobytes())
+            digest.update(b"" if part.w is None else part.w.astype("<f4").tobytes())
     return digest.hexdigest()
 
 

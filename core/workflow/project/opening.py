@@ -12,7 +12,6 @@ from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.labels import Target
 from churnsift.core.data.options import TableOptions
 from churnsift.core.metrics import MEASURES, Estimate
 from churnsift.core.model.campaign import Economics
@@ -88,17 +87,17 @@ class _Reader:
 
     def loaded(self, table: stored.Table) -> Loaded:
         if (key := table.model_dump_json()) not in self._tables:
-            self._tables[key] = self._read(
-                self.upload(table.file), Target(table.target, table.positive)
-            )
+            self._tables[key] = self._read(self.upload(table.file), table)
         return self._tables[key]
 
-    def _read(self, upload: Upload, label: Target) -> Loaded:
+    def _read(self, upload: Upload, saved: stored.Table) -> Loaded:
+        days = upload.options.inactive_days
+        label = {"target": saved.target, "positive": saved.positive, "inactive_days": days}
         with suppress(InputError):
-            if (loaded := uploads.read(upload, None)).table.label == label:
+            if (loaded := uploads.read(upload, None)).table.label.options == label:
                 return loaded
         # The label was a guess, and this release guesses otherwise.
-        return uploads.read(upload.replace(target=label.column, positive=label.positive), None)
+        return uploads.read(upload.replace(**label), None)
 
     def current(self, saved: stored.Current) -> Loaded:
         loaded = self.loaded(saved.table)

@@ -85,7 +85,8 @@ class _Writer:
         )
 
     def table(self, upload: Upload, table: Table) -> stored.Table:
-        return stored.Table(file=self.file(upload), target=table.target, positive=table.positive)
+        positive = table.label.options["positive"]
+        return stored.Table(file=self.file(upload), target=table.target, positive=positive)
 
     def current(self, loaded: Loaded) -> stored.Current:
         return stored.Current(

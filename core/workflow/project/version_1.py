@@ -28,7 +28,7 @@ class File(Record):
 class Table(Record):
     file: File
     target: str  # as it was named or guessed
-    positive: str
+    positive: str | Names | None  # None of a date
 
 
 class Current(Record):

@@ -106,7 +106,7 @@ def picked_note(searches: Searches, study: Study, result: Result) -> None:
         widgets.button("Back to the winner", "to_winner", partial(searches.pick, None))
 
 
-def overview(searches: Searches, study: Study, result: Result) -> None:
+def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
     fewest = study.standings().fewest_as_good
     with st.container(horizontal=True, vertical_alignment="center"):
         if 0 < fewest < len(result.attributes):
@@ -116,6 +116,8 @@ def overview(searches: Searches, study: Study, result: Result) -> None:
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
     standings(study, len(result.model.attributes), searches.pick)
+    if not test or result.selection.is_void:
+        return
     show.heading(
         "Validation beside test",
         "the search chose on validation rows, which flatters them; trust the test rows",

@@ -38,7 +38,7 @@ def context(visit: Visit, scored: Scored, name: str | None) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     if name is None:
         sentences = ["A rehearsal on your table, whose churners have already left."]
-        if scored.model.calibration.base_rate:
+        if scored.model.calibration.base_rate or scored.weights is not None:
             sentences.append("It is a sample, so its totals are not those of all customers.")
         sentences.append("Score a new file for the real list.")
     else:

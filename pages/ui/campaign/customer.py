@@ -33,7 +33,7 @@ def _label(name: str) -> str:
 
 
 def _control(term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange) -> None:
-    value, label = None if pd.isna(value) else value, _label(term.name)
+    value, label = None if pd.isna(value) else value, _label(term.name) + ", days ago" * term.is_age
     if isinstance(term, Levels):
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:

@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.core.export.dialects import DIALECTS
 from churnsift.core.export.html import to_html
-from churnsift.core.export.sql import TABLE, to_sql
+from churnsift.core.export.sql.dialects import DIALECTS
+from churnsift.core.export.sql.query import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign.inputs import Kept

@@ -10,12 +10,12 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.charts import style
 from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.data.load import read_sheet
+from churnsift.core.data.load import open_grid
 from churnsift.core.data.options import READING_OPTIONS
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import Scored, score_file, score_table
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.inputs import label_options
+from churnsift.core.workflow.inputs import label_options, later_options
 from churnsift.core.workflow.models import NamedModel
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -109,9 +109,9 @@ def _reading(upload: Upload) -> dict[str, Any]:
 def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
     """Read this table as the model's was read, and select again with the model's settings."""
     model = kept.model
-    options = model.table_options.replace(**_reading(upload))
+    options = later_options(model, _reading(upload))
     try:
-        options = label_options(model, read_sheet(upload.content, options), options)
+        options = label_options(model, open_grid(upload.content, options), options)
         visit.load(replace(upload, options=options), afresh=True)
     except InputError as error:  # its remedies are the Data page's, which shows another table
         visit.tell(f"The model was not refitted on {upload.name}. {error.notice.text}", "error")

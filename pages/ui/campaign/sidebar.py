@@ -13,6 +13,8 @@ from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.data import forms
+from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 HELP = {
@@ -46,7 +48,12 @@ def model_box(visit: Visit) -> None:
     )
 
 
-def customers(given: CampaignInputs) -> None:
+def customers(visit: Visit, kept: Kept) -> None:
+    given, upload = visit.campaign, inputs.source(visit, kept)
+
+    def amend(**options: Any) -> None:
+        given.file = upload and upload.replace(**options)
+
     def take(name: str, content: bytes) -> None:
         given.file = Upload(name, content, TableOptions())
 
@@ -54,6 +61,8 @@ def customers(given: CampaignInputs) -> None:
         widgets.uploader("Score a new file", "new_file", take, help=HELP["file"])
         if given.file:
             widgets.button("Close the file", "close_file", partial(setattr, given, "file", None))
+        if upload and any(term.is_age for term in kept.model.formula.terms):
+            forms.own_date(upload.options, amend, "score_as_of")
 
 
 def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
@@ -62,7 +71,8 @@ def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
     def answer(value: str) -> None:
         given.file = upload.replace(**{question.option: value})
 
-    show.note(f"{upload.name}: {question.notice.text}", "warning")
+    text = question.notice.text if question.choices else on_page(question.notice)
+    show.note(f"{upload.name}: {text}", "warning")
     if question.choices and question.option in TableOptions.model_fields:
         choices = {choice: choice for choice in question.choices}
         widgets.select("Which is it?", "score_answer", choices, None, answer, width=420)

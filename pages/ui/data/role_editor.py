@@ -19,14 +19,17 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
         way: tuple(other for other in getattr(options, way) if other != name)
         for way in ("keep", "drop")
     }
-    if options.identifier == name:
-        changes["identifier"] = None
+    changes |= {job: None for job in ("identifier", "weight") if getattr(options, job) == name}
     if role in ("target", "identifier"):
         changes[role] = name
     else:
         changes["keep" if role == "attribute" else "drop"] += (name,)
     leaks = upload.leaks | {name} if role == "leak" else upload.leaks - {name}
     return replace(upload.replace(**changes), leaks=leaks)
+
+
+def with_weight(upload: Upload, name: str | None) -> Upload:
+    return upload.replace(weight=name, keep=tuple(n for n in upload.options.keep if n != name))
 
 
 def roles(visit: Visit, table: Table) -> None:

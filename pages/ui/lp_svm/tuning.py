@@ -111,7 +111,7 @@ def hint(visit: Visit, table: Table, result: Result) -> None:
 
 
 def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
-    rows = len(table.split.train)
+    rows = table.training_size
     base, default = (
         visit.settings.replace(c1=None, c2=None, max_attributes=None),
         Settings().svm(rows).c1,
@@ -138,6 +138,6 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
         )
         widgets.chart(tuning_figure(cells, visit.settings.svm(rows).c1, c2), "tuning", pick)
         st.caption(
-            "Five folds of the training and validation rows, with preparation and selection "
+            "Up to five folds of the training and validation rows, with preparation and selection "
             "redone in each. The count is the folds' median."
         )

@@ -167,6 +167,7 @@ class Visit(Work):
         self.picked_cost = None
         self.settings = settings.replace(
             method="lp-svm",
+            exact_count=False,
             require=present(settings.require),
             forbid=present(settings.forbid),
             costs={name: settings.costs[name] for name in present(settings.costs)},

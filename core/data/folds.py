@@ -1,0 +1,74 @@
+"""Folds of the training and validation rows. Under a split by date, none trains on the future."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.data.dataset import RowPair
+from churnsift.core.data.sampling import stratified_rows
+from churnsift.core.data.table import Table
+
+FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
+
+
+def known_rows(table: Table) -> Ints:
+    """Training and validation rows: all that a choice may look at."""
+    return np.union1d(table.split.train, table.split.validation)
+
+
+def _has_both_classes(table: Table, pair: RowPair) -> bool:
+    return all(0 < table.churned[part].sum() < len(part) for part in pair)
+
+
+def _forward(table: Table, count: int) -> list[RowPair]:
+    """Each fold trains on all that is older than its own rows, by the horizon or more."""
+    rows, split = known_rows(table), table.split
+    assert split.dates is not None
+    dates = split.dates[rows]
+    moments, sizes = np.unique(dates, return_counts=True)
+    middles = (np.cumsum(sizes) - sizes / 2) / len(rows)
+    cuts = np.searchsorted(middles, np.linspace(FIRST_SHARE, 1, count, endpoint=False))
+    starts = moments[np.unique(cuts.clip(1, len(moments) - 1))]
+    pairs = [
+        (
+            rows[(dates < start) & (dates + split.horizon <= start)],
+            rows[(dates >= start) & (dates < end)],
+        )
+        for start, end in pairwise([*starts, np.inf])
+    ]
+    usable = [pair for pair in pairs if _has_both_classes(table, pair)]
+    return usable or [(split.train, split.validation)]
+
+
+def halves(table: Table, seed: int) -> list[RowPair]:
+    """Two random resamples, each with rows to fit on and rows to judge on."""
+    if table.split.dates is None:
+        return fold_rows(table, 2, seed)
+
+    def half(rows: Ints, seed: int) -> Ints:
+        return rows[stratified_rows(table.churned[rows], max(len(rows) // 2, 2), seed)]
+
+    split = table.split
+    return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
+
+
+def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
+    """Fewer than `count` if a class is too small for them, or the dates too few."""
+    if table.split.dates is not None:
+        return _forward(table, count)
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    rows = known_rows(table)
+    churned = table.churned[rows]
+    groups = None if table.split.groups is None else table.split.groups[rows]
+    units = rows if groups is None else groups
+    smallest = min(len(np.unique(units[churned])), len(np.unique(units[~churned])))
+    for folds in range(min(count, smallest), 1, -1):
+        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+        splitter = kind(folds, shuffle=True, random_state=seed % 2**32)
+        pairs = [(rows[fit], rows[held]) for fit, held in splitter.split(rows, churned, groups)]
+        if all(_has_both_classes(table, pair) for pair in pairs):
+            return pairs
+    raise TableError("There are too few churners or stayers to make folds. Use a larger table.")

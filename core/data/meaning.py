@@ -1,0 +1,163 @@
+"""What each typed column means: its role, and values that are not what they seem.
+
+Every judgement is made on training and validation rows, and then applied to all.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, exact, in_words, shown
+from churnsift.core.data import leaks, weights
+from churnsift.core.data.ages import learn_ages
+from churnsift.core.data.named import Named
+from churnsift.core.data.notation import Notation
+from churnsift.core.data.numbered import why_a_category
+from churnsift.core.data.odd_values import coded_rows, find_oddities
+from churnsift.core.data.options import Kind, TableOptions
+from churnsift.core.data.reading.cells import Cells, as_strings
+from churnsift.core.data.reading.columns import joined_levels
+from churnsift.core.data.roles import FREE_TEXT, WEIGHTS, Guess, guess_role
+from churnsift.core.data.table import Column
+
+_MOST_NAMED = 4  # values in one notice
+
+
+def _as_text(values: pd.Series) -> pd.Series:
+    if values.dtype.kind in "fM":
+        return pd.Series(pd.array(as_strings(pa.array(values)), dtype="str"))
+    return values.astype("str")
+
+
+def _spelt(value: float, kind: Kind) -> str:
+    return shown(value, kind) if kind == "date" else f"{value:.15g}"
+
+
+@dataclass
+class Interpreter:
+    options: TableOptions
+    named: Named
+    churned: Flags
+    known: Flags  # all but the test rows
+    screened: Ints  # a sample of those
+    positions: Ints  # of the rows in the file
+    notices: list[Notice] = field(default_factory=list)
+    merits: dict[str, float] = field(default_factory=dict)  # of the identifiers
+
+    def read(self, column: Column, values: pd.Series, first: bool) -> tuple[Column, pd.Series]:
+        name, guess = column.name, self._role(column, values, first)
+        if guess.role == "attribute" and column.kind == "number" and name not in self.named.kinds:
+            column, values = self._numbered(column, values)
+            if column.kind == "category":
+                guess = self._role(column, values, first)
+        column = replace(column, role=guess.role, reason=guess.reason)
+        if guess.role == "identifier":
+            self.merits[name] = guess.merit
+            column, values = replace(column, kind="text"), _as_text(values)
+        elif guess.role == "attribute":
+            column, values = self._attribute(column, values)
+        if guess.role == "attribute" or guess is FREE_TEXT:
+            column = self._screened(column, values)
+        return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
+
+    def _role(self, column: Column, values: pd.Series, first: bool) -> Guess:
+        name, rows = column.name, self.screened
+        if chosen := self.named.role_of(name):
+            return chosen
+        guess = guess_role(name, values[self.known], column.kind, first, float(self.known.mean()))
+        if guess.role != "attribute":
+            return guess
+        if name == self.named.split_group:
+            return Guess("ignored", "it groups the rows for the split")
+        is_number = column.kind == "number"
+        if is_number and weights.looks_like_weights(
+            name, values.to_numpy()[rows], self.churned[rows]
+        ):
+            return WEIGHTS
+        return guess
+
+    def _as_category(self, values: pd.Series) -> pd.Series:
+        texts, fold = pa.chunked_array(pa.array(_as_text(values))), not self.options.keep_case
+        parts = (
+            Cells.of(texts.filter(rows).combine_chunks()) for rows in (self.known, ~self.known)
+        )
+        first, rest = (cells.as_category(cells.among({""}), fold)[0] for cells in parts)
+        return pd.Series(joined_levels(first, rest, self.known, fold)[0], name=values.name)
+
+    def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        name, rows = column.name, self.screened
+        if column.notation.signs or column.notation.duration:
+            return column, values
+        if not (why := why_a_category(name, values.to_numpy()[rows], self.churned[rows])):
+            return column, values
+        text = f"Read '{name}' as categories, and not as an amount: {why}."
+        self.notices.append(Notice("numbered", text, Option("kinds", {name: "number"})))
+        notation = Notation(heading=column.notation.heading)
+        return replace(column, kind="category", notation=notation), self._as_category(values)
+
+    def _attribute(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        if column.kind == "text":
+            column, values = replace(column, kind="category"), self._as_category(values)
+        if column.kind == "number":
+            _check_finite(column.name, values.to_numpy(), self.positions)
+        if column.kind != "category":
+            column, values = self._without_oddities(column, values)
+        if column.name in self.named.age:
+            values, lag, notice = learn_ages(values, values[self.known], self.options.as_of)
+            column = replace(column, kind="number", notation=column.notation.replace(lag=lag))
+            self.notices.append(notice)
+        return column, values
+
+    def _without_oddities(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        name, (codes, limits) = (
+            column.name,
+            find_oddities(values[self.known], self.options.not_missing),
+        )
+        if codes:
+            coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
+            which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
+            text = (
+                f"'{name}' has {which} in {counted(int(coded.sum()), 'row')}, apart from its other "
+                "values. Such codes stand for no value, so they became blank."
+            )
+            self.notices.append(Notice("special-codes", text, Option("not_missing", spelt[:20])))
+            values = values.mask(coded)
+        if limits:
+            wild = values[(values < limits[0]) | (values > limits[1])]
+            far = wild.unique()[np.argsort(-np.abs(wild.unique()))].tolist()
+            spelt = tuple(_spelt(value, "number") for value in far[:20])
+            text = (
+                f"'{name}' has {counted(len(wild), 'wild value')}, such as "
+                f"{in_words([exact(value) for value in far[:_MOST_NAMED]])}. The others lie "
+                f"between {exact(limits[0])} and {exact(limits[1])}, and the model counts a wild "
+                "one as the nearer of those. If they are mistakes, read them as blanks."
+            )
+            remedies = Option("missing", spelt), Option("not_missing", spelt)
+            self.notices.append(Notice("wild-values", text, *remedies))
+        notation = column.notation.replace(codes=codes)
+        return replace(column, notation=notation, limits=limits), values
+
+    def _screened(self, column: Column, values: pd.Series) -> Column:
+        finding = leaks.screen(column.name, values, self.screened, self.churned)
+        if finding and finding.leak and column.name not in self.named.keep:
+            return replace(column, role="leak", reason=finding.reason)
+        if finding and column.role == "attribute":
+            return replace(column, suspect=True, reason=finding.reason)
+        return column
+
+
+def _check_finite(name: str, values: np.ndarray, positions: Ints) -> None:
+    infinite = np.isinf(values)
+    if infinite.any():
+        raise TableError(
+            f"'{name}' has {counted(int(infinite.sum()), 'infinite value')}, first in data row "
+            f"{positions[infinite.argmax()] + 1:,}. Correct the file, read them as blanks, or "
+            "leave the column out.",
+            Option("missing", "inf"),
+            Option("drop", name),
+        )

@@ -1,0 +1,49 @@
+"""Text whose columns are lined up with runs of spaces, as reports and consoles print it."""
+
+import io
+import re
+from collections import Counter
+
+import pandas as pd
+
+_FEWEST_LINES = 3
+# Any spaces part the cells or, where values such as "New York" have their own, two or more do.
+_GAPS = (rb" +", rb"  +")
+
+
+def _tabbed(data: bytes, gap: bytes) -> bytes:
+    data = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)
+    if b'"' not in data:
+        return re.sub(gap, b"\t", data)
+    return re.sub(rb'("[^"\r\n]*")|' + gap, lambda found: found[1] or b"\t", data)
+
+
+def _by_position(data: bytes) -> pd.DataFrame:
+    options = {"header": None, "dtype": str, "keep_default_na": False, "infer_nrows": 10_000}
+    return pd.read_fwf(io.BytesIO(data), **options)
+
+
+def with_tabs(data: bytes, lines: list[str], separator: str) -> bytes | None:
+    """The same table with tabs, unless `separator` cuts its first `lines` well as they are."""
+    lines = [line.rstrip("\r\n") for line in lines if line.strip()]
+    padded = sum("  " in line or line.startswith(" ") for line in lines)
+    if len(lines) < _FEWEST_LINES or padded < len(lines) / 2 or any("\t" in line for line in lines):
+        return None
+    counts = Counter(line.count(separator) for line in lines)
+    if len(counts) == 1 and 0 not in counts:
+        return None
+    # A comma in the values but not among the names is no separator.
+    if separator != " " and separator in lines[0]:
+        return None
+    head = "\n".join(lines).encode()
+    for gap in _GAPS:
+        widths = [line.count(b"\t") + 1 for line in _tabbed(head, gap).splitlines()]
+        body = set(widths[min(5, len(widths) // 4) :])  # below any titles
+        if len(body) == 1 and min(body) > 1 and max(widths[:6]) == min(body):
+            return _tabbed(data, gap)
+    if separator in lines[-1] and separator != " ":
+        return None
+    names = _by_position(head).iloc[0]  # blank cells leave only the positions to go by
+    if len(names) < 2 or not names.str.strip().all():
+        return None
+    return bytes(_by_position(data).to_csv(sep="\t", header=False, index=False).encode())

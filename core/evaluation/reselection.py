@@ -1,0 +1,91 @@
+"""The same selector under other rules: without the analyst's, or without a suspected leak."""
+
+from dataclasses import dataclass, replace
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.base.wording import counted
+from churnsift.core.selection.bilevel.search import describe_aim
+from churnsift.core.selection.lp_svm.exact import ExactSelector
+from churnsift.core.selection.methods import SELECTORS
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Candidate, Selection, Task
+from churnsift.core.svm.fit import Subset
+
+SEED_SECONDS = 5.0  # for LP-SVM's first sets, however short the time for its proof
+
+
+@dataclass(frozen=True, eq=False)
+class Reselection:
+    model: Candidate
+    value: float  # the objective, or the leader's score
+    complete: bool  # the selector ran to its end
+    cap: int | None
+
+
+def _cap(task: Task, model: Candidate) -> int | None:
+    """The bilevel selector picks its own count. LP-SVM gets the cap, or else the model's count."""
+    settings = task.settings
+    if settings.is_bilevel or (settings.max_attributes and not settings.c2):
+        return settings.max_attributes
+    return max(len(model.attributes), 1)
+
+
+def _reselect(task: Task, model: Candidate, rules: Rules, seconds: float) -> Reselection:
+    if not rules.allowed:
+        return Reselection(task.candidate(()), 0.0, True, None)
+    cap, settings = _cap(task, model), task.settings
+    rules = replace(rules, max_attributes=cap and max(cap, len(rules.required)))
+    method = "bilevel" if settings.is_bilevel else settings.method
+    if (key := (rules, method, settings.exact_count)) not in task.selections:
+        other = task.narrowed(rules, method=method, c2=None, max_attributes=rules.max_attributes)
+        selector, pool = SELECTORS[method](other), Pool(1)
+        if isinstance(selector, ExactSelector):
+            selector.search.seed(Control().within(SEED_SECONDS), pool)
+        selector.run(other, Control().within(seconds), pool)
+        task.selections[key] = selector.selection(other)
+    found = task.selections[key]
+    complete = found.certificate.ended in ("finished", "local optimum")
+    return Reselection(found.model, found.certificate.value, complete, cap)
+
+
+def without_rules(task: Task, model: Candidate, seconds: float) -> Reselection:
+    return _reselect(task, model, Rules.free(task.solver.size), seconds)
+
+
+def without_attributes(
+    task: Task, model: Candidate, unwanted: Subset, seconds: float
+) -> Reselection:
+    rules = replace(
+        task.rules,
+        required=tuple(j for j in task.rules.required if j not in unwanted),
+        forbidden=(*task.rules.forbidden, *unwanted),
+    )
+    return _reselect(task, model, rules, seconds)
+
+
+def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
+    """In what the leader maximises or, for LP-SVM, in validation AUC."""
+    if task.settings.is_bilevel:
+        aim, ours, theirs = describe_aim(task), own.certificate.value, free.value
+        is_better = theirs > ours
+    else:
+        aim, ours = "validation AUC", own.model.validation.auc.value
+        theirs = free.model.validation.auc.value
+        is_better = free.model.fit.objective < own.model.fit.objective
+    if not (free.complete or is_better):
+        return "What your rules cost is not known: the search without them ran out of time."
+    if free.model.attributes == own.model.attributes:
+        return "Your rules cost nothing: without them, the same attributes are chosen."
+    is_share = task.settings.is_bilevel and task.settings.metric != "auc"
+    shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours
+    cost = f"{100 * gap:.1f} points" if is_share else f"{gap:.3f}"
+    limit = f" of up to {counted(free.cap, 'attribute')}" if free.cap else ""
+    if task.settings.exact_count and free.cap:
+        limit = f" of {counted(free.cap, 'attribute')}"
+    sure = free.complete and own.certificate.ended in ("finished", "local optimum")
+    return (
+        f"Your rules cost {cost if gap >= 5e-4 else 'nothing'} in {aim}: {shown.format(ours)} with "
+        f"them, and {shown.format(theirs)} for the set{limit} that is chosen without them "
+        f"({', '.join(task.names(free.model.attributes)) or 'none'})."
+    ) + " The searches are not both finished, so that may change." * (not sure)

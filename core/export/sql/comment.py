@@ -1,0 +1,109 @@
+"""What a query assumes, as the comment above it."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from churnsift.core.base.wording import exact, in_words, shown
+from churnsift.core.data.notation import Notation
+from churnsift.core.data.options import TableOptions
+from churnsift.core.export.sql.dialects import Dialect
+from churnsift.core.export.sql.source import Source
+from churnsift.core.export.sql.values import blank_values
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.formula import Curve, Levels, Line
+
+_FIGURES = {
+    "yyyymmdd": "a whole number such as 20240131 (yyyymmdd)",
+    "yyyymm": "a whole number such as 202401 (yyyymm)",
+    "yyyy": "a year",
+    "spreadsheet": "a spreadsheet's count of days, in which 45322 is 2024-01-31",
+    "seconds": "Unix time in seconds",
+    "milliseconds": "Unix time in milliseconds",
+}
+
+
+def _harmless(text: str) -> str:
+    """Nothing is left that could end a comment or a statement."""
+    return re.sub(r"[^\w .%/$¢-¥₠-₿-]", "_", text[:60])
+
+
+def _of_date(notation: Notation, sql: Dialect) -> Iterator[str]:
+    if notation.figures:
+        yield f"is a date, or {_FIGURES[notation.figures]}"
+    elif notation.date_order and sql.reads:
+        yield f"is a date, or text in figures that is year-first or {notation.date_order}"
+    if notation.lag is not None:
+        yield (
+            f"counts in days before the table's own date, taken as {shown(notation.lag)} days "
+            "after the column's latest, so score all customers at once"
+        )
+
+
+def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
+    if "%" in notation.signs:
+        yield (
+            "is a percentage, counted as a fraction (10% is 0.1); if most of its values are above "
+            f"{shown(10 * notation.size)}, they are taken as percent (10)"
+        )
+    if units := [_harmless(sign) for sign in notation.signs if sign != "%"]:
+        yield f"is in the unit {' or '.join(units)}"
+    if notation.duration:
+        yield f"is a number of {notation.duration}{', or a length of time' * bool(sql.reads)}"
+    elif notation.worded and sql.reads:
+        yield f"may be text with a decimal {'comma' if notation.decimal == ',' else 'point'}"
+    if notation.flag:
+        yield "is 1 or 0, or a Boolean"
+
+
+def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[str]:
+    is_date = term.kind == "date" or term.is_age
+    yield from (_of_date if is_date else _of_number)(term.notation, sql)
+    if codes := blank_values(term, options):
+        spelt = [shown(code, "date") if is_date else exact(code) for code in codes]
+        yield f"is blank at {in_words(spelt)}"
+
+
+def _assumptions(model: FinalModel, sql: Dialect, source: Source) -> Iterator[str]:
+    terms = model.formula.terms
+    kinds = {"date" if term.is_age else term.kind for term in terms}
+    if source.is_exact:
+        yield "Names are quoted, so they must match the database's spelling, spaces and case."
+    else:
+        yield (
+            "Ordinary names are in upper case, as Snowflake stores them. For a table made with "
+            "quoted names, give the table's name in double quotes."
+        )
+    if "number" in kinds:
+        yield (
+            "Numbers are in numeric columns, in the units of the training table. A blank is NULL, "
+            "never NaN or infinity, and gets the points that a blank got in training."
+        )
+    if "date" in kinds:
+        yield (
+            "Dates are dates, timestamps or ISO text, and count as days since 1970-01-01. One with "
+            "a time zone counts in UTC. A blank is NULL."
+        )
+    if "category" in kinds:
+        yield (
+            "Categories are text, whole numbers or Boolean. They are trimmed, runs of spaces count "
+            "as one, and case is ignored. An unseen value gets 0 points, as the average customer "
+            "does; so does a blank, unless training had blanks."
+        )
+    for term in terms:
+        if not isinstance(term, Levels):
+            said = _of_column(term, sql, model.table_options)
+            yield from (f"{_harmless(term.name)} {text}." for text in said)
+
+
+def comment(model: FinalModel, sql: Dialect, source: Source) -> list[str]:
+    cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
+    lines = [
+        f"Churn score from churnsift, for {sql.title}.",
+        f"A higher score is a higher risk.{cut_off}",
+        "It is the average customer's score, plus points for each attribute.",
+        "Assumptions:",
+    ]
+    for text in _assumptions(model, sql, source):
+        lines += textwrap.wrap(text, 90, initial_indent="  - ", subsequent_indent="    ")
+    return [f"-- {line}" for line in lines]

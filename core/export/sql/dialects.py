@@ -1,0 +1,197 @@
+"""The few things that databases spell differently. sqlglot quotes names and text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from churnsift.core.base.errors import OptionError
+
+
+def _squeeze_by_replacing(char: str, join: str) -> str:
+    """Without regular expressions: mark each space, drop a mark that a space follows, unmark."""
+    text, mark = "{0}", f"{char}(1)"
+    for code in (9, 10, 13, 160):
+        text = f"REPLACE({text}, {char}({code}), ' ')"
+    text = f"REPLACE(REPLACE({text}, ' ', ' ' {join} {mark}), {mark} {join} ' ', '')"
+    return f"REPLACE({text}, {mark}, '')"
+
+
+@dataclass(frozen=True)
+class TextColumns:
+    """For reading values from text, in a database that the tests run. {0} is a column."""
+
+    is_text: str
+    leading_number: str  # NULL if there is none
+    seconds: str  # of a length of time
+    year_first: Callable[[str, bool], str]  # rewrites a date that has its day first, or its month
+
+
+def _year_first_by_pattern(text: str, day_first: bool) -> str:
+    rest = r"-\2-\1" if day_first else r"-\1-\2"
+    for century, year in (("", r"\d{4}"), ("20", r"[0-4]\d"), ("19", r"[5-9]\d")):
+        pattern = rf"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?({year})( |$)"
+        text = rf"REGEXP_REPLACE({text}, '{pattern}', '{century}\3{rest}\4')"
+    return text
+
+
+def _year_first_by_trimming(text: str, day_first: bool) -> str:
+    fields = [text]
+    for _ in range(3):
+        fields.append(f"LTRIM(LTRIM({fields[-1]}, '0123456789'), '-/. ')")
+    day, month = fields[:2] if day_first else fields[1::-1]
+    year = f"CAST({fields[2]} AS INTEGER)"
+    year = f"{year} + CASE WHEN {year} < 50 THEN 2000 WHEN {year} < 100 THEN 1900 ELSE 0 END"
+    date = f"PRINTF('%04d-%02d-%02d', {year}, {month}, {day})"
+    time = f"NULLIF({fields[3]}, '')"
+    clock = f"COALESCE(' ' || TIME({time}), ' ' || TIME('0' || {time}), '')"
+    return f"CASE WHEN {text} GLOB '[0-9][0-9][0-9][0-9]*' THEN {text} ELSE {date} || {clock} END"
+
+
+_NUMBER = r"^[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
+_ZONED = r":\d\d(\.\d+)? ?([-+]\d\d(:?\d\d)*|Z|UTC)$"
+_IN_SQLITE = TextColumns(
+    "TYPEOF({0}) = 'text'",
+    "CASE WHEN LTRIM({0}, '.') GLOB '[0-9]*' THEN CAST({0} AS REAL) END",
+    "(3600 * CASE WHEN {0} LIKE '%day%' THEN 24 * {0} + SUBSTR({0}, INSTR({0}, ':') - 2, 2) ELSE "
+    "{0} + 0 END + 60.0 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4))",
+    _year_first_by_trimming,
+)
+_IN_POSTGRES = TextColumns(
+    "CAST(PG_TYPEOF({0}) AS TEXT) IN ('text', 'character varying', 'character', 'money')",
+    f"CAST(SUBSTRING({{0}} FROM '{_NUMBER}') AS DOUBLE PRECISION)",
+    "CAST(EXTRACT(EPOCH FROM CAST({0} AS INTERVAL)) AS DOUBLE PRECISION)",
+    _year_first_by_pattern,
+)
+_IN_DUCKDB = TextColumns(
+    "TYPEOF({0}) = 'VARCHAR'",
+    f"TRY_CAST(REGEXP_EXTRACT({{0}}, '{_NUMBER}') AS DOUBLE)",
+    "EPOCH(CAST({0} AS INTERVAL))",
+    _year_first_by_pattern,
+)
+
+
+def _in_utc(matches: str, epoch: str) -> str:
+    """A cast would give the session's local time. `matches` takes a pattern, and `epoch` a type."""
+    zoned, plain = epoch.replace("TYPE", "TIMESTAMPTZ"), epoch.replace("TYPE", "TIMESTAMP")
+    has_zone, is_filled = (matches.replace("PATTERN", pattern) for pattern in (_ZONED, "[1-9]"))
+    return f"(CASE WHEN {has_zone} THEN {zoned} WHEN {is_filled} THEN {plain} END / 86400)"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """In each template, {0} is a column."""
+
+    name: str  # as in sqlglot
+    title: str
+    double: str
+    text: str
+    squeeze: str  # turns each run of white space into one space
+    days: str  # since 1970, in UTC
+    reads: TextColumns | None = None  # if so, `days` takes text
+    exact_decimals: bool = False  # 0.5 is a decimal, whose products can round or overflow
+
+    def join(self, *texts: str) -> str:
+        return (" + " if self.name == "tsql" else " || ").join(texts)
+
+    def quote(self, name: str) -> str:
+        return exp.to_identifier(name, quoted=True).sql(self.name)
+
+    def string(self, text: str) -> str:
+        return "N" * (self.name == "tsql") + exp.Literal.string(text).sql(self.name)
+
+    def number(self, value: float) -> str:
+        text = repr(float(value) + 0.0)
+        return f"{text}e0" if self.exact_decimals and "e" not in text else text
+
+    def as_double(self, value: str) -> str:
+        return f"CAST({value} AS {self.double})"
+
+
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect(
+            "sqlite",
+            "SQLite",
+            "REAL",
+            "CAST({0} AS TEXT)",
+            _squeeze_by_replacing("CHAR", "||"),
+            "(JULIANDAY(CASE WHEN {0} GLOB '*:*[-+][0-9][0-9]' THEN {0} || ':00' "
+            "WHEN {0} GLOB '*:*[-+][0-9][0-9][0-9][0-9]' "
+            "THEN SUBSTR({0}, 1, LENGTH({0}) - 2) || ':' || SUBSTR({0}, -2) "
+            "ELSE REPLACE(REPLACE({0}, '/', '-'), ' UTC', '') END) - 2440587.5)",
+            _IN_SQLITE,
+        ),
+        Dialect(
+            "postgres",
+            "PostgreSQL",
+            "DOUBLE PRECISION",
+            "CAST({0} AS TEXT)",
+            r"REGEXP_REPLACE({0}, '[\s\u00a0]+', ' ', 'g')",
+            _in_utc(
+                "{0} ~ 'PATTERN'", "CAST(EXTRACT(EPOCH FROM CAST({0} AS TYPE)) AS DOUBLE PRECISION)"
+            ),
+            _IN_POSTGRES,
+        ),
+        Dialect(
+            "duckdb",
+            "DuckDB",
+            "DOUBLE",
+            "CAST({0} AS TEXT)",
+            r"REGEXP_REPLACE({0}, '[\s\pZ]+', ' ', 'g')",
+            _in_utc("REGEXP_MATCHES({0}, 'PATTERN')", "EPOCH(CAST({0} AS TYPE))"),
+            _IN_DUCKDB,
+            exact_decimals=True,
+        ),
+        Dialect(
+            "bigquery",
+            "BigQuery",
+            "FLOAT64",
+            "CAST({0} AS STRING)",
+            r"REGEXP_REPLACE({0}, r'[\s\pZ]+', ' ')",
+            "(UNIX_MILLIS(CAST({0} AS TIMESTAMP)) / 86400000)",
+        ),
+        Dialect(
+            "snowflake",
+            "Snowflake",
+            "DOUBLE",
+            "CAST({0} AS VARCHAR)",
+            r"REGEXP_REPLACE({0}, '[\\s\u00a0]+', ' ')",
+            "(CAST(CASE WHEN REGEXP_LIKE(CAST({0} AS VARCHAR), '.*:.*(Z|[-+][0-9:]+)') "
+            "THEN DATE_PART(EPOCH_MILLISECOND, CAST({0} AS TIMESTAMP_TZ)) "
+            "ELSE DATE_PART(EPOCH_MILLISECOND, CAST({0} AS TIMESTAMP_NTZ)) "
+            "END AS DOUBLE) / 86400000)",
+            exact_decimals=True,
+        ),
+        Dialect(
+            "tsql",
+            "SQL Server",
+            "FLOAT",
+            # The usual collations would ignore case, accents or control characters.
+            "CAST({0} AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2",
+            _squeeze_by_replacing("NCHAR", "+"),
+            "(DATEDIFF_BIG(MILLISECOND, '19700101', CAST({0} AS DATETIMEOFFSET)) / 86400000e0)",
+            exact_decimals=True,
+        ),
+    )
+}
+_ALIASES = {"mssql": "tsql"} | {
+    dialect.title.lower().replace(" ", ""): name for name, dialect in DIALECTS.items()
+}
+
+
+def find_dialect(wanted: str) -> Dialect:
+    key = wanted.lower().replace(" ", "").replace("-", "")
+    if (name := _ALIASES.get(key, key)) not in DIALECTS:
+        raise OptionError(f"There is no SQL dialect '{wanted}'. Choose from {', '.join(DIALECTS)}.")
+    return DIALECTS[name]
+
+
+def case(subject: str, branches: Sequence[tuple[str, str]], otherwise: list[str]) -> list[str]:
+    """Lines, not one text: indenting a text would change a name that has a line break."""
+    if not branches:
+        return otherwise
+    lines = [f"  WHEN {when} THEN {then}" for when, then in branches]
+    rest = [f"  ELSE {otherwise[0]}", *(f"  {line}" for line in otherwise[1:])]
+    return [f"CASE {subject}".rstrip(" "), *lines, *rest, "END"]

@@ -1,0 +1,106 @@
+"""The query: inner SELECTs read the columns, and the outer one adds up the points."""
+
+from collections.abc import Mapping, Sequence
+from itertools import count, islice
+
+from churnsift.core.data.options import TableOptions
+from churnsift.core.export.sql.categories import category_points
+from churnsift.core.export.sql.comment import comment
+from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
+from churnsift.core.export.sql.source import Source
+from churnsift.core.export.sql.values import Step, steps
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.formula import Effect, Levels, Line
+from churnsift.core.model.scoring import identifier_heading
+
+TABLE = "customers"
+
+
+def _minus(value: str, amount: float, sql: Dialect) -> str:
+    return f"({value} {'+' if amount < 0 else '-'} {sql.number(abs(amount))})"
+
+
+def _pieces(
+    value: str, knots: Sequence[float], heights: Sequence[float], sql: Dialect
+) -> list[tuple[str, str]]:
+    """The branches of a curve, up to its last knot."""
+    branches = [(f"{value} <= {sql.number(knots[0])}", sql.number(heights[0]))]
+    for k in range(len(knots) - 1):
+        slope = (heights[k + 1] - heights[k]) / (knots[k + 1] - knots[k])
+        line = f"{sql.number(heights[k])} + {sql.number(slope)} * {_minus(value, knots[k], sql)}"
+        branches.append((f"{value} <= {sql.number(knots[k + 1])}", line))
+    return branches
+
+
+def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
+    value = f"t.{sql.quote(term.name)}"
+    if isinstance(term, Levels):
+        return category_points(term, value, sql, options)
+    blank = sql.number(term.blank)
+    if isinstance(term, Line):
+        return [f"COALESCE({sql.number(term.slope)} * {_minus(value, term.mean, sql)}, {blank})"]
+    branches = [(f"{value} IS NULL", blank), *_pieces(value, term.knots, term.heights, sql)]
+    return case("", branches, [sql.number(term.heights[-1])])
+
+
+def _select(columns: Mapping[str, list[str]], rows: list[str]) -> list[str]:
+    """`columns` has each expression under its quoted name, and `rows` is what follows FROM."""
+    lines = ["SELECT"]
+    for name, (*head, last) in columns.items():
+        lines += [*(f"  {line}" for line in head), f"  {last} AS {name},"]
+    lines[-1] = lines[-1].removesuffix(",")
+    return [*lines, f"FROM {rows[0]}", *rows[1:]]
+
+
+def _nested(select: list[str], name: str) -> list[str]:
+    return ["(", *(f"  {line}" for line in select), f") AS {name}"]
+
+
+def _read(columns: Mapping[str, tuple[str, list[Step]]], table: str) -> list[str]:
+    """Each name's column, after its steps. A step has a SELECT, so that none is written twice."""
+    rows = [f"{table} AS t"]
+    for depth in range(max(1, *(len(own) for _, own in columns.values()))):
+        found = {}
+        for name, (column, own) in columns.items():
+            value = f"t.{name}" if depth else column
+            found[name] = own[depth](value) if depth < len(own) else [value]
+        rows = _nested(_select(found, rows), "t")
+    return rows
+
+
+def _with_probability(model: FinalModel, select: list[str], sql: Dialect) -> list[str]:
+    calibration = model.calibration
+    odds = [value + calibration.shift for value in calibration.log_odds]
+    curve = case("", _pieces("s.score", calibration.knots, odds, sql), [sql.number(odds[-1])])
+    risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
+    lines = _select({"probability": risk}, _nested(select, "s"))
+    return [lines[0], "  s.*,", *lines[1:]]
+
+
+def to_sql(
+    model: FinalModel, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
+) -> str:
+    """The identifier and `score`. A model without an identifier lists its attributes instead."""
+    sql, terms, options = find_dialect(dialect), model.formula.terms, model.table_options
+    keys = [model.origin.identifier] if model.origin.identifier else model.attributes
+    notations = model.origin.notations | {term.name: term.notation for term in terms}
+    headings = {
+        name: own
+        for name in (*keys, *model.attributes)
+        if name in notations and (own := notations[name].heading)
+    }
+    source, taken = Source(table, headings, sql), {name.lower() for name in model.attributes}
+    spare = (sql.quote(name) for k in count(1) if (name := f"key_{k}") not in taken)
+    aliases = dict(zip(keys, islice(spare, len(keys)), strict=True))
+    inner = {alias: (source.column(name), list[Step]()) for name, alias in aliases.items()}
+    score = [sql.as_double(sql.number(model.formula.intercept))]
+    for term in terms:
+        reading = [] if isinstance(term, Levels) else list(steps(term, sql, options))
+        inner[sql.quote(term.name)] = source.column(term.name), reading
+        head, *rest = _points(term, sql, options)
+        score += [f"+ {head}", *(f"  {line}" for line in rest)]
+    outer = {sql.quote(identifier_heading(name)): [f"t.{alias}"] for name, alias in aliases.items()}
+    select = _select(outer | {"score": score}, _read(inner, source.table))
+    if probability:
+        select = _with_probability(model, select, sql)
+    return "\n".join([*comment(model, sql, source), *select]) + ";\n"

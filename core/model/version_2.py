@@ -1,0 +1,120 @@
+"""Version 2 of the model file, and its migration to and from today's types.
+
+It has every field of version 1, in the same place. Once released, these classes never change, and
+they borrow no field from a live type.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from churnsift.core.base.record import Record
+from churnsift.core.model import version_1 as before
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.version_1 import Numbers, Texts
+
+FORMAT, VERSION = "churnsift-model", 2
+Count = int | float
+
+
+class Notation(Record):
+    heading: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    figures: str | None = None
+    signs: Texts = ()
+    duration: str | None = None
+    worded: bool = False
+    flag: bool = False
+    size: float = 0.0
+    codes: Numbers = ()
+    lag: float | None = None
+
+
+class Origin(before.Origin):
+    positive: str | Texts  # type: ignore[assignment]
+    dated: bool = False
+    inactive_days: int | None = None
+    churn_rate: float
+    encoding: str | None = None
+    notations: dict[str, Notation] = Field(default_factory=dict)
+
+
+class Line(before.Line):
+    notation: Notation = Notation()
+
+
+class Curve(before.Curve):
+    notation: Notation = Notation()
+
+
+class Levels(before.Levels):
+    notation: Notation = Notation()
+
+
+class Formula(before.Formula):
+    terms: tuple[Annotated[Line | Curve | Levels, Field(discriminator="shape")], ...]
+
+
+class Settings(before.Settings):
+    exact_count: bool = False
+
+
+class TableOptions(before.TableOptions):
+    positive: str | Texts | None = None  # type: ignore[assignment]
+    inactive_days: int | None = None
+    weight: str | None = None
+    age: Texts = ()
+    horizon: int | None = None
+    as_of: str | None = None
+
+
+class Band(Record):
+    rows: Count
+    churners: Count
+    predicted: float
+    squares: Count
+
+
+class Evidence(Record):
+    caught: Count
+    missed: Count
+    false_alarms: Count
+    spared: Count
+    squares: tuple[Count, ...]
+    rows: int
+    correct: int
+    auc: before.Estimate
+    bands: tuple[Band, ...]
+
+
+class File(before.File):
+    version: Literal[2]  # type: ignore[assignment]
+    origin: Origin
+    formula: Formula
+    settings: Settings
+    table_options: TableOptions
+    out_of_fold: Evidence  # type: ignore[assignment]
+    test: Evidence  # type: ignore[assignment]
+
+
+def migrate(document: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a `FinalModel`. An option that is newer than the file takes its default."""
+    document = before.migrate(document) if document["version"] < VERSION else document
+    fields = File.model_validate(document).model_dump(exclude={"format", "version"})
+    origin = fields["origin"]
+    label = {name: origin.pop(name) for name in ("positive", "dated", "inactive_days")}
+    origin["target"] = {"column": origin["target"], **label}
+    return fields
+
+
+def write(model: FinalModel) -> str:
+    """A newer option is left out at its default, and refused otherwise."""
+    fields = model.model_dump()
+    label = fields["origin"]["target"]
+    fields["origin"] |= {"target": label.pop("column"), **label}
+    for name, stored in (("settings", Settings), ("table_options", TableOptions)):
+        options = getattr(model, name)
+        fields[name] = options.model_dump(include=set(stored.model_fields))
+        fields[name] |= options.model_dump(exclude_defaults=True)
+    return File(format=FORMAT, version=2, **fields).model_dump_json(indent=2)

@@ -1,0 +1,55 @@
+"""The chosen attributes, fitted again on other rows."""
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import StoppedError
+from churnsift.core.data.dataset import RowPair, make_dataset
+from churnsift.core.data.encoding import FEWEST_ROWS
+from churnsift.core.model.formula import Effect, Formula, Levels, make_formula
+from churnsift.core.svm.solver import Solver
+from churnsift.core.workflow.result import Result
+
+FOLDS = 5
+
+
+def _anonymous(term: Effect, result: Result, rows: Ints) -> Effect:
+    """A pooled value that only a few customers have could name them, so it is forgotten."""
+    if not isinstance(term, Levels) or not term.rare:
+        return term
+    counts = result.table.frame[term.name].iloc[rows].value_counts()
+    few = set(term.rare) & set(counts.index[counts < FEWEST_ROWS])
+    levels = {level: points for level, points in term.levels.items() if level not in few}
+    rare = tuple(level for level in term.rare if level not in few)
+    return term.model_copy(update={"levels": levels, "rare": rare})
+
+
+def refit(result: Result, rows: Ints) -> Formula:
+    """C1 is scaled by the rows, so that the SVM is regularised as the chosen one was."""
+    names, settings = result.task.names(result.model.attributes), result.settings
+    dataset = make_dataset(result.table, settings.preparation, (rows, rows[:1]), names)
+    train = dataset.train
+    c1 = result.task.svm.c1 * result.table.training_size / train.size
+    svm = settings.model_copy(update={"c1": c1}).svm(train.size)
+    fit = Solver(train.x, train.y, dataset.encoding.starts, svm, train.w).fit()
+    formula = make_formula(dataset, tuple(range(len(names))), fit)
+    terms = tuple(_anonymous(term, result, rows) for term in formula.terms)
+    return Formula(intercept=formula.intercept, terms=terms)
+
+
+def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:
+    return formula.scores(result.table.frame[result.attributes].iloc[rows])
+
+
+def out_of_fold(result: Result, pairs: list[RowPair], control: Control) -> tuple[Ints, Floats]:
+    """The rows that a fold holds out, and their scores from the fit that did not see them."""
+    scores = np.full(len(result.table.frame), np.nan)
+    for done, (fit, held) in enumerate(pairs):
+        if control.stopped:
+            raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
+        control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / (len(pairs) + 1))
+        scores[held] = scores_of(result, refit(result, fit), held)
+    control.report("Refitting", len(pairs) / (len(pairs) + 1))
+    rows = np.flatnonzero(~np.isnan(scores))
+    return rows, scores[rows]

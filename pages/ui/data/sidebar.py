@@ -1,0 +1,135 @@
+"""The Data page's sidebar: the label, the split, and what rows and dates stand for."""
+
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from churnsift.core.data.splits import names_parts
+from churnsift.core.data.table import Table
+from churnsift.core.data.target import Values
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.data import forms
+from churnsift.pages.ui.data.forms import plain, set_option
+from churnsift.pages.ui.data.role_editor import with_weight
+from churnsift.pages.ui.visit.state import Visit
+
+FEWEST_GROUPS = 10
+WAYS = ("By date", "By customer", "As a column says")
+
+
+class SplitBy(NamedTuple):
+    split_date: str | None = None
+    split_group: str | None = None
+    split_column: str | None = None
+
+    @property
+    def title(self) -> str:
+        ways = (f"{way}: {column}" for way, column in zip(WAYS, self, strict=True) if column)
+        return "; ".join(ways) or "At random"
+
+
+def _splits(table: Table) -> list[SplitBy]:
+    """Each way with each column that could serve it, the likeliest first."""
+    kinds = {c.name: c.kind for c in table.columns if c.role != "target"} | dict.fromkeys(
+        _dates(table), "date"
+    )
+    names = list(kinds)
+    identifiers = [column.name for column in table.columns if column.role == "identifier"]
+    categories = table.frame[names].select_dtypes("category")
+    distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
+    return [
+        SplitBy(),
+        *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
+        *(SplitBy(split_group=name) for name in identifiers),
+        *(
+            SplitBy(split_column=name)
+            for name, values in categories.items()
+            if names_parts(values.cat.categories[:20])
+        ),
+        *(
+            SplitBy(split_date=name)
+            for name in names
+            if kinds[name] == "number" and distinct[name] > 2
+        ),
+        *(SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS),
+    ]
+
+
+def _dates(table: Table) -> list[str]:
+    """Also those that are counted as ages."""
+    others = (column for column in table.columns if column.role != "target")
+    return [c.name for c in others if c.kind == "date" or c.notation.lag is not None]
+
+
+def label(visit: Visit, table: Table) -> None:
+    target, names = table.target, plain([column.name for column in table.columns])
+    change = partial(set_option, visit.amend, "target")
+    widgets.select("Label column", "target", names, target, change)
+    if table.label.dated:
+        forms.inactive_days(table.options, visit.amend, "inactive_days")
+        return
+    (first, *more), cells = table.label.positives, table.frame[target]
+    values = visit.remember("label values", None, lambda: plain([first, *Values(cells).texts]))
+
+    def choose(*chosen: str) -> None:
+        chosen = tuple(dict.fromkeys(chosen))
+        visit.amend(target=target, positive=chosen if len(chosen) > 1 else chosen[0])
+
+    widgets.select(
+        "Value that means churned", "positive", values, first, lambda v: choose(v, *more)
+    )
+    if len(values) > 2:
+        others = [value for value in values if value != first]
+        look = {"placeholder": "None", "select_all": False}
+        title = "More values that mean churned"
+        widgets.multiselect(title, "positives", others, more, lambda v: choose(first, *v), **look)
+
+
+def split(visit: Visit, table: Table) -> None:
+    options = table.options
+    used = SplitBy(options.split_date, options.split_group, options.split_column)
+    ways = visit.remember("splits", None, lambda: [*_splits(table), used])
+    widgets.select(
+        "Split",
+        "split",
+        {way.title: way.title for way in ways},
+        used.title,
+        lambda title: visit.amend(**next(way for way in ways if way.title == title)._asdict()),
+        help=helps.SPLIT,
+    )
+    if not used.split_column:
+        for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
+            share = getattr(options, name)
+            limits = {"min_value": min(share, 0.05), "max_value": max(share, 0.4), "step": 0.05}
+            change = partial(set_option, visit.amend, name)
+            widgets.field(st.slider, label, name, share, change, **limits, format="percent")
+    if not (used.split_column or used.split_date):
+        widgets.number(
+            "Seed", "seed", options.seed, partial(set_option, visit.amend, "seed"), (0, 2**31)
+        )
+    if used.split_date:
+        change, look = partial(set_option, visit.amend, "horizon"), {"help": helps.HORIZON}
+        widgets.number(
+            "Horizon, days", "horizon", options.horizon, change, (0, 100_000), True, **look
+        )
+
+
+def meanings(visit: Visit, table: Table) -> None:
+    def weigh(name: str) -> None:
+        if upload := visit.proposed or visit.upload:
+            visit.propose(with_weight(upload, name or None))
+
+    options = table.options
+    numbers = [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
+    dates = _dates(table)
+    names = [*(name for name in numbers if name not in dates), *filter(None, [options.weight])]
+    choices, weight = {"": "One customer"} | plain(names), options.weight or ""
+    widgets.select("Weight of a row", "weight", choices, weight, weigh, help=helps.WEIGHT)
+    if ageing := [column.name for column in table.attributes if column.name in dates]:
+        change = partial(set_option, visit.amend, "age")
+        look = {"placeholder": "None", "help": helps.AGE}
+        widgets.multiselect("Dates to count as ages", "age", ageing, options.age, change, **look)
+    if options.age:
+        forms.own_date(options, visit.amend, "as_of")
