@@ -1,0 +1,156 @@
+"""Values that mean something else. The tables under inputs/ are made up."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import churnsift
+from churnsift.core.base.errors import InputError, Question
+from support import churnsift_json, shared
+
+RNG = np.random.default_rng(0)
+ROWS = 1500
+SIGNAL = RNG.normal(size=ROWS)
+CHURNED = SIGNAL + RNG.normal(0, 0.7, ROWS) > 0.5
+SOME = RNG.random(ROWS) < 0.06
+
+
+def read(options=None, **columns):
+    return churnsift.read_table(pd.DataFrame(columns | {"churn": CHURNED}), **options or {})
+
+
+def said(table, code):
+    return [str(notice) for notice in table.typed_notices if notice.code == code]
+
+
+def fit(name, *options):
+    return churnsift_json("fit", shared(f"inputs/{name}.csv"), *options)
+
+
+@pytest.mark.parametrize(
+    ("name", "driver", "auc", "words"),
+    [
+        ("sentinel_codes", "usage_hours", 0.90, "-9999 and -8888"),
+        ("one_outlier", "monthly_bill", 0.83, "2,500,000"),
+        ("integer_coded_plan", "plan_code", 0.82, "as categories"),
+        ("zip_codes", "zip_code", 0.79, "as categories"),
+    ],
+)
+def test_the_driver_is_found_and_the_oddity_named(name, driver, auc, words):
+    found = fit(name)
+    assert driver in found["attributes"]
+    low, high = found["test"]["intervals"]["auc"]
+    assert low < auc < high
+    assert any(driver in notice and words in notice for notice in found["notices"])
+
+
+@pytest.mark.parametrize("code", [999, -1, -9999, 99999999])
+def test_a_special_code_is_a_blank_unless_vouched_for(code):
+    values = np.where(SOME, code, (40 + 8 * SIGNAL).round(1))
+    table = read(x=values)
+    assert table.frame.x.isna().tolist() == SOME.tolist()
+    assert str(code) in said(table, "special-codes")[0]
+    assert not read({"not_missing": [str(code)]}, x=values).frame.x.isna().any()
+
+
+@pytest.mark.parametrize("code", ["1900-01-01", "9999-12-31", "1970-01-01", "0001-01-01"])
+def test_a_placeholder_date_is_a_blank(code):
+    days = np.datetime64("2023-01-01") + (100 * SIGNAL).astype(int)
+    table = read(x=np.where(SOME, code, days.astype(str)))
+    assert table.frame.x.isna().tolist() == SOME.tolist()
+    analysis = churnsift.fit(table, max_attributes=1)
+    assert analysis.summary(path=False)["test"]["auc"] > 0.8
+
+
+HONEST = {
+    "long tail": np.exp(2 * SIGNAL).round(2),
+    "mostly zero": np.where(SOME, np.exp(5 + SIGNAL).round(), 0),
+    "prices": RNG.choice([9, 19, 49, 99, 999], ROWS),
+    "a balance": (300 * SIGNAL).round(),
+    "per cent": (90 + 5 * SIGNAL).round().clip(0, 99),
+    "a count": RNG.poisson(np.exp(1 + SIGNAL / 2)),
+    "a valley": (np.abs(SIGNAL - 0.5) * 4).round() * RNG.choice([-1, 1], ROWS),
+}
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_honest_numbers_are_left_alone(name):
+    table = read(x=HONEST[name])
+    assert [notice.code for notice in table.typed_notices] == ["label"]
+    assert table.frame.x.tolist() == HONEST[name].tolist()
+
+
+def test_numbered_categories_are_told_by_their_churn_and_not_their_name():
+    ranks = pd.qcut(SIGNAL, 10, labels=False)
+    codes = np.array([3, 7, 1, 9, 5, 0, 8, 2, 6, 4])[ranks]
+    kinds = {c.name: c.kind for c in read(a=codes, b=ranks, c=pd.Categorical(ranks)).attributes}
+    assert kinds == {"a": "category", "b": "number", "c": "category"}
+    assert read({"kinds": {"a": "number"}}, a=codes).attributes[0].kind == "number"
+
+
+def test_a_leak_through_two_columns():
+    found = fit("two_column_leak")
+    (caution,) = (n for n in found["notices"] if "Chosen again" in n)
+    assert all(words in caution for words in ("signup_date", "tenure_days", "probable leak"))
+    assert float(caution.split("test AUC is ")[1][:5]) == pytest.approx(0.64, abs=0.02)
+
+
+def test_two_honest_drivers_are_no_leak():
+    other = RNG.normal(size=ROWS)
+    assert not read(a=SIGNAL + other, b=other).leaking_pairs
+
+
+def test_weights_are_suggested_and_not_used_as_an_attribute():
+    found = fit("sampling_weight")
+    assert "sample_weight" not in found["attributes"]
+    assert any("--weight sample_weight" in notice for notice in found["notices"])
+
+
+@pytest.mark.parametrize("bad", [-1, np.nan])
+def test_a_bad_weight_names_its_row(bad):
+    with pytest.raises(InputError, match="data row 3"):
+        read({"weight": "w"}, x=SIGNAL, w=np.where(np.arange(ROWS) == 2, bad, 2.0))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("Playing_after_6_months", (0, 1)), ("Subscriber", ("NO", "YES")), ("x7", (False, True))],
+)
+def test_a_label_that_does_not_say_left_is_asked_about(name, values):
+    frame = pd.DataFrame({"x": SIGNAL[:100], name: np.repeat(values, (30, 70))})
+    with pytest.raises(Question, match=r"70 rows, 70%.*30 rows, 30%"):
+        churnsift.read_table(frame, target=name)
+    assert churnsift.read_table(frame, target=name, positive=str(values[0])).churned.sum() == 30
+
+
+def test_several_values_may_mean_churned():
+    frame = pd.DataFrame({"x": SIGNAL[:90], "state": np.repeat(["a", "b", "c"], (20, 30, 40))})
+    assert churnsift.read_table(frame, target="state", positive=["a", "C"]).churned.sum() == 60
+
+
+def test_a_date_is_offered_as_the_label():
+    path = shared("inputs/churn_date_label.csv")
+    with pytest.raises(Question, match="filled") as asked:
+        churnsift.read_table(path)
+    assert asked.value.choices[0] == "churn_date"
+    frame = pd.read_csv(path)
+    filled = frame["churn_date"].notna().tolist()
+    for source in (path, frame.fillna({"churn_date": "9999-12-31"})):
+        assert churnsift.read_table(source, target="churn_date").churned.tolist() == filled
+
+
+def test_inactive_days():
+    idle = np.arange(ROWS) % 90
+    frame = pd.DataFrame({"x": SIGNAL, "seen": np.datetime64("2024-07-01") - idle})
+    table = churnsift.read_table(frame, target="seen", inactive_days=30)
+    assert table.churned.tolist() == (idle > 30).tolist()
+    with pytest.raises(InputError, match=r"every row.*inactive_days"):
+        churnsift.read_table(frame, target="seen")
+
+
+def test_the_game_table():
+    path, label = shared("data/more_churn/wow.csv"), "Playing_after_6_months"
+    with pytest.raises(Question, match="means churned"):
+        churnsift.read_table(path, target=label)
+    pairs = churnsift.read_table(path, target=label, positive="0").leaking_pairs
+    assert [set(pair) for pair in pairs] == [{"min_month", "max_month"}]
