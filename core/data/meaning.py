@@ -52,9 +52,11 @@ class Interpreter:
     def read(self, column: Column, values: pd.Series, first: bool) -> tuple[Column, pd.Series]:
         name, guess = column.name, self._role(column, values, first)
         if guess.role == "attribute" and column.kind == "number" and name not in self.named.kinds:
-            column, values = self._numbered(column, values)
-            if column.kind == "category":
-                guess = self._role(column, values, first)
+            column, values, why = self._numbered(column, values)
+            guess = self._role(column, values, first) if why else guess
+            if why and guess.role == "attribute":  # else it is reported as left out
+                text = f"Read '{name}' as categories, and not as an amount: {why}."
+                self.notices.append(Notice("numbered", text, Option("kinds", {name: "number"})))
         column = replace(column, role=guess.role, reason=guess.reason)
         if guess.role == "identifier":
             self.merits[name] = guess.merit
@@ -89,16 +91,14 @@ class Interpreter:
         first, rest = (cells.as_category(cells.among({""}), fold)[0] for cells in parts)
         return pd.Series(joined_levels(first, rest, self.known, fold)[0], name=values.name)
 
-    def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
-        name, rows = column.name, self.screened
-        if column.notation.signs or column.notation.duration:
-            return column, values
-        if not (why := why_a_category(name, values.to_numpy()[rows], self.churned[rows])):
-            return column, values
-        text = f"Read '{name}' as categories, and not as an amount: {why}."
-        self.notices.append(Notice("numbered", text, Option("kinds", {name: "number"})))
+    def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
+        """As a category, with the reason, if its numbers are codes."""
+        rows, has_unit = self.screened, column.notation.signs or column.notation.duration
+        why = why_a_category(column.name, values.to_numpy()[rows], self.churned[rows])
+        if has_unit or not why:
+            return column, values, None
         notation = Notation(heading=column.notation.heading)
-        return replace(column, kind="category", notation=notation), self._as_category(values)
+        return replace(column, kind="category", notation=notation), self._as_category(values), why
 
     def _attribute(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
         if column.kind == "text":
@@ -114,10 +114,8 @@ class Interpreter:
         return column, values
 
     def _without_oddities(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
-        name, (codes, limits) = (
-            column.name,
-            find_oddities(values[self.known], self.options.not_missing),
-        )
+        name = column.name
+        codes, limits = find_oddities(values[self.known], self.options.not_missing)
         if codes:
             coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
             which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
@@ -132,7 +130,8 @@ class Interpreter:
             far = wild.unique()[np.argsort(-np.abs(wild.unique()))].tolist()
             spelt = tuple(_spelt(value, "number") for value in far[:20])
             text = (
-                f"'{name}' has {counted(len(wild), 'wild value')}, such as "
+                f"'{name}' has {counted(len(wild), 'wild value')}"
+                f"{', such as' if len(far) > _MOST_NAMED else ':'} "
                 f"{in_words([exact(value) for value in far[:_MOST_NAMED]])}. The others lie "
                 f"between {exact(limits[0])} and {exact(limits[1])}, and the model counts a wild "
                 "one as the nearer of those. If they are mistakes, read them as blanks."

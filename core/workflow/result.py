@@ -88,9 +88,11 @@ class Result:
     @property
     def suspicion(self) -> str:
         """The start of a sentence on the suspects."""
-        is_pair = any({*pair} <= {*self.suspects} for pair in self.table.leaking_pairs)
-        verdict = "together are a probable leak" if is_pair else "may leak the label"
-        return f"{in_words(self.suspects)} {verdict}"
+        pairs = [pair for pair in self.table.leaking_pairs if {*pair} <= {*self.suspects}]
+        paired = [name for name in self.suspects if any(name in pair for pair in pairs)]
+        alone = [name for name in self.suspects if name not in paired]
+        verdicts = ((paired, "together are a probable leak"), (alone, "may leak the label"))
+        return ", and ".join(f"{in_words(names)} {verdict}" for names, verdict in verdicts if names)
 
     @cached_property
     def without_suspects(self) -> Reselection | None:

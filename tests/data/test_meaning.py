@@ -154,3 +154,8 @@ def test_the_game_table():
         churnsift.read_table(path, target=label)
     pairs = churnsift.read_table(path, target=label, positive="0").leaking_pairs
     assert [set(pair) for pair in pairs] == [{"min_month", "max_month"}]
+
+
+def test_codes_that_are_too_many_to_use_get_one_notice():
+    table = read(x=SIGNAL, zip=RNG.integers(10_000, 99_999, ROWS))
+    assert sum("'zip'" in notice for notice in table.notices) == 1
