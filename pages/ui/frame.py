@@ -108,7 +108,9 @@ def run_page(page: str) -> None:
         with top:
             if visit.proposed:
                 with st.spinner("Reading the table"):
-                    visit.load_proposed()
+                    error = visit.load_proposed()
+                if error and page != "data":  # which asks for the remedy itself
+                    visit.tell(f"That change was not made. {error.notice.text}", "error")
             register.take_set_aside(visit)
             for text, tone in visit.bindings.news:
                 show.note(text, tone)

@@ -55,7 +55,9 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
         show.headline_html(sentences.headline(result, test))
         + show.chips_html(result.attributes, attribute_colours(result.table))
         + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
-        + "".join(show.note_html(text, "warning") for text in cautions)
+        + "".join(
+            show.note_html(n.text if n.code in fixes.ON_A_MODEL else n, "warning") for n in cautions
+        )
         + "".join(show.note_html(text) for text in [result.rules_note] if text)
         + show.figures_html(row)
     )

@@ -29,8 +29,8 @@ _BUTTONS = {
     "missing": "Read them as blanks",
     "not_missing": "They are real values",
     "kinds": "It is an amount",
-    "age": "Count dates as ages",
 }
+ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
 def _apply(visit: Visit, remedy: Option) -> None:
@@ -84,8 +84,7 @@ def table_notices(visit: Visit, table: Table) -> None:
 
 def model_buttons(visit: Visit, cautions: Iterable[Notice], disabled: bool) -> None:
     """For the cautions on a model whose remedy is a change to the table."""
-    labels = {"suspect": "Leave the leak out", "ageing": _BUTTONS["age"]}
     for notice in cautions:
-        if label := labels.get(notice.code):
+        if label := ON_A_MODEL.get(notice.code):
             apply = partial(_apply, visit, notice.remedies[0])
             widgets.button(label, f"remedy_{notice.code}", apply, disabled)

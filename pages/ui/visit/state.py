@@ -149,13 +149,15 @@ class Visit(Work):
         if upload := self.proposed or self.upload:
             self.proposed = upload.replace(**options)
 
-    def load_proposed(self) -> None:
+    def load_proposed(self) -> InputError | None:
         upload, self.proposed = self.proposed, None
         if upload:
             try:
                 self.load(upload)
             except InputError as error:
                 self.refused = upload, error.with_traceback(None)
+                return error
+        return None
 
     def restore(self, settings: Settings) -> None:
         """Adopt these settings, less any rule about an attribute that the table lacks."""
