@@ -15,7 +15,7 @@ class Notation(Record):
     figures: Figures | None = None  # of dates that are written as one number
     signs: tuple[str, ...] = ()  # what stands beside the numbers: %, a currency or a unit
     duration: Literal["minutes", "days"] | None = None  # what lengths of time are counted in
-    worded: bool = False  # the numbers needed repair, so a database may hold them as text
+    worded: bool = False  # numbers needed repair, or dates name their month: SQL may meet text
     flag: bool = False  # only 0 and 1, which another export may spell as no and yes
     size: float = 0.0  # of a typical number other than zero, to two digits
     codes: tuple[float, ...] = ()  # numbers, or dates as days since 1970, that mean "no value"

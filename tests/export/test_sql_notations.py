@@ -110,6 +110,22 @@ def test_a_database_that_holds_the_values_in_types_of_its_own(model, export, dat
     assert_same(database.query(to_sql(model, database.dialect)), model.score(export))
 
 
+@pytest.mark.parametrize(
+    "form", ["%d-%b-%Y", "%d-%b-%y", "%B %d, %Y", "%a %d %b %Y %H:%M", "%b-%y", "%Y-%b-%d"]
+)
+def test_dates_that_name_their_month(database, form):
+    moments = DAYS[0] + SPANS[1] % pd.Timedelta("1D")
+    churn = (AMOUNTS[0] + AMOUNTS[2] / 2 > 0.7).astype(int)
+    frame = CUSTOMERS[["customer_id"]].assign(joined=moments.dt.strftime(form), churn=churn)
+    model = keep(export := frame.to_csv(index=False).encode(), {}, loss="squared")
+    expected = model.score(export).set_index("customer_id")["score"].sort_index()
+    assert expected.nunique() > 20
+    for stored in (frame, frame.assign(joined=pd.to_datetime(frame["joined"], format=form))):
+        database.store(stored)
+        found = database.query(to_sql(model, database.dialect)).set_index("customer_id")["score"]
+        pd.testing.assert_series_equal(found.sort_index(), expected, rtol=0, atol=1e-6)
+
+
 def test_the_comment_names_each_assumed_unit(model):
     comment = " ".join(line[2:].strip() for line in io.StringIO(to_sql(model)) if line[:2] == "--")
     for said in (

@@ -27,7 +27,7 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dezembro dicembre",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -170,6 +170,10 @@ def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
     return np.where(real, days.astype("M8[us]"), _NO_DATE)
 
 
+def have_words(texts: pa.Array) -> Flags:
+    return matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
+
+
 def _in_figures(texts: pa.Array) -> pa.Array:
     """Rewrite "5 March 2024", "Mar-24", "2024-03" and "2024年3月5日" with the year first."""
     texts = pc.replace_substring_regex(
@@ -177,7 +181,7 @@ def _in_figures(texts: pa.Array) -> pa.Array:
     )
     texts = pc.replace_substring_regex(texts, r"^((?:19|20)\d\d)[-/](0\d|1[012])$", r"\1-\2-01")
     texts = pc.replace_substring_regex(texts, r"^(0?\d|1[012])[-/]((?:19|20)\d\d)$", r"\2-\1-01")
-    worded = matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
+    worded = have_words(texts)
     if not worded.any():
         return texts
     rewritten = [_month_in_figures(text) for text in texts.filter(worded).to_pylist()]
@@ -188,11 +192,11 @@ def _month_in_figures(text: str) -> str:
     clock = found[0] if (found := _CLOCK.search(text)) else ""
     date = plain(text.removesuffix(clock))
     terms = re.findall(r"[a-z]+", date)
-    months = [_MONTHS[term] for term in terms if term in _MONTHS]
+    months = [MONTHS[term] for term in terms if term in MONTHS]
     figures = re.findall(r"\d+", date)
     if not months or len(terms) > 4 or not 1 <= len(figures) <= 2:
         return text
-    others = [term for term in terms if term not in _MONTHS]
+    others = [term for term in terms if term not in MONTHS]
     if not all(
         re.fullmatch(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun", t)
         for t in others

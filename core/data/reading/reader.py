@@ -161,7 +161,7 @@ class Reader:
             parsed, order = dates.parse_dates(values, settle)
             if not self._accept(cells, filled, np.isnat(parsed), "date", kind):
                 return None
-            self._found(date_order=order)
+            self._found(date_order=order, worded=bool(dates.have_words(sample).mean() > 0.5))
             self._remarks.compare(self.notation, self._learnt)
             return "date", cells.spread(parsed, filled)
         if kind != "date" and (spans := numbers.minutes(values)) is not None:

@@ -31,12 +31,15 @@ def _harmless(text: str) -> str:
 def _of_date(notation: Notation, sql: Dialect) -> Iterator[str]:
     if notation.figures:
         yield f"is a date, or {_FIGURES[notation.figures]}"
+    elif notation.worded and sql.reads:
+        yield "is a date, or text that is year-first or names its month"
     elif notation.date_order and sql.reads:
         yield f"is a date, or text in figures that is year-first or {notation.date_order}"
     if notation.lag is not None:
         yield (
             f"counts in days before the table's own date, taken as {shown(notation.lag)} days "
-            "after the column's latest, so score all customers at once"
+            "after the column's latest; so score all customers at once, and see that no mistyped "
+            "date lies in the future"
         )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from string import ascii_lowercase
 
 import pandas as pd
 
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.dates import MONTHS
 from churnsift.core.export.sql.dialects import Dialect, TextColumns, case
 from churnsift.core.model.formula import Curve, Line
 
@@ -21,6 +23,8 @@ _COUNTS = {
     "milliseconds": (1e8, 0, 864e5),
 }
 _SECONDS = {"minutes": 60, "days": 86_400}
+_MONTHS = {name: month for name, month in MONTHS.items() if len(name) == 3}
+_MONTHS |= {"jän": 1, "fév": 2, "mär": 3, "juin": 6, "juil": 7, "aoû": 8, "déc": 12}
 
 
 def _trimmed(sql: Dialect, column: str) -> str:
@@ -58,12 +62,37 @@ def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str
     return case("", [(reads.is_text.format(column), rewritten)], [text])
 
 
+def _month_in_figures(sql: Dialect, column: str) -> list[str]:
+    """5-Mar-24, March 5, 2024 and Mar-24 with the month first, and any other date as it is."""
+    text, words = f"LOWER({_trimmed(sql, column)})", sql.string(f"{ascii_lowercase}äçéû ,./-")
+    head = f"LTRIM({text}, {words})"
+    rest = f"LTRIM({head}, '0123456789')"
+    first, tail = f"SUBSTR({head}, 1, LENGTH({head}) - LENGTH({rest}))", f"LTRIM({rest}, {words})"
+    months = [
+        (
+            " OR ".join(f"{text} LIKE '%{name}%'" for name, own in _MONTHS.items() if own == month),
+            f"'{month}/'",
+        )
+        for month in range(1, 13)
+    ]
+    orders = [
+        (f"{tail} = ''", sql.join("'1/'", first)),
+        (f"LENGTH({first}) = 4", sql.join(f"SUBSTR({tail}, 1, 2)", "'/'", first)),
+    ]
+    day_and_year = case("", orders, [sql.join(first, "'/'", tail)])
+    parts = [*case("", months, ["NULL"]), "||", *day_and_year]
+    return ["COALESCE(", *(f"  {line}" for line in parts), f", {_trimmed(sql, column)})"]
+
+
 def _date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
     if notation.figures in _COUNTS:
         yield partial(_counted_days, sql, str(notation.figures))
         return
     if notation.figures:
         yield partial(_calendar, sql, _CALENDAR_DIGITS[notation.figures])
+    elif (reads := sql.reads) and notation.worded:
+        yield partial(_month_in_figures, sql)
+        yield lambda column: [reads.year_first(column, False)]
     elif sql.reads:
         yield partial(_date_text, sql, sql.reads, notation)
     yield lambda column: [sql.days.format(column)]
