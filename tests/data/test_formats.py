@@ -266,6 +266,15 @@ def test_text_aligned_with_spaces(cities):
     pd.testing.assert_frame_equal(found, read_sheet(frame).frame)
 
 
+@pytest.mark.parametrize("fee", [37.87, float("nan")])
+def test_columns_one_space_apart(fee):
+    frame = pd.DataFrame(
+        {"visits": [9, 8, 11], "fee": [fee, 37.87, 49.91], "tier": ["b", "c", "a b"], "size": 167}
+    )
+    found = read_sheet(frame.to_string(index=False, na_rep="").encode()).frame
+    pd.testing.assert_frame_equal(found, read_sheet(frame).frame)
+
+
 def test_a_real_aligned_file():
     frame = read_sheet(shared("data/history/cdnow_master.txt")).frame
     assert (frame.shape, frame.iloc[:, 1].dtype.kind) == ((69_659, 4), "M")

@@ -8,7 +8,7 @@ import pandas as pd
 
 _FEWEST_LINES = 3
 # Any spaces part the cells or, where values such as "New York" have their own, two or more do.
-_GAPS = (rb" +", rb"  +")
+_ANY_GAP, _WIDE_GAP = rb" +", rb"  +"
 
 
 def _tabbed(data: bytes, gap: bytes) -> bytes:
@@ -16,6 +16,13 @@ def _tabbed(data: bytes, gap: bytes) -> bytes:
     if b'"' not in data:
         return re.sub(gap, b"\t", data)
     return re.sub(rb'("[^"\r\n]*")|' + gap, lambda found: found[1] or b"\t", data)
+
+
+def _width(head: bytes, gap: bytes) -> int:
+    """The number of columns, or 0 if such gaps cut the lines unevenly."""
+    widths = [line.count(b"\t") + 1 for line in _tabbed(head, gap).splitlines()]
+    body = set(widths[min(5, len(widths) // 4) :])  # below any titles
+    return min(body) if len(body) == 1 and max(widths[:6]) == min(body) > 1 else 0
 
 
 def _by_position(data: bytes) -> pd.DataFrame:
@@ -36,14 +43,14 @@ def with_tabs(data: bytes, lines: list[str], separator: str) -> bytes | None:
     if separator != " " and separator in lines[0]:
         return None
     head = "\n".join(lines).encode()
-    for gap in _GAPS:
-        widths = [line.count(b"\t") + 1 for line in _tabbed(head, gap).splitlines()]
-        body = set(widths[min(5, len(widths) // 4) :])  # below any titles
-        if len(body) == 1 and min(body) > 1 and max(widths[:6]) == min(body):
-            return _tabbed(data, gap)
-    if separator in lines[-1] and separator != " ":
+    if _width(head, _ANY_GAP):
+        return _tabbed(data, _ANY_GAP)
+    width = _width(head, _WIDE_GAP)
+    if not width and separator != " " and separator in lines[-1]:
         return None
-    names = _by_position(head).iloc[0]  # blank cells leave only the positions to go by
-    if len(names) < 2 or not names.str.strip().all():
-        return None
-    return bytes(_by_position(data).to_csv(sep="\t", header=False, index=False).encode())
+    # Blank cells, and columns only one space apart, leave just the positions to go by.
+    filled = _by_position(head).map(str.strip) != ""
+    is_table = filled.iloc[0].all() and (not width or filled.iloc[1:].any().all())
+    if is_table and filled.shape[1] > max(width, 1):
+        return bytes(_by_position(data).to_csv(sep="\t", header=False, index=False).encode())
+    return _tabbed(data, _WIDE_GAP) if width else None
