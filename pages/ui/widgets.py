@@ -108,7 +108,12 @@ def select(
     """`options` gives each one's text. A `value` of None that is not among them shows nothing."""
     values = list(options)
     index = None if value is None and None not in options else values.index(value)
-    with bound(name, value, on_change, options=options) as key:
+
+    def choose(chosen: Any) -> None:
+        if chosen in options:  # Escape empties a box that began empty, and chooses nothing
+            on_change(chosen)
+
+    with bound(name, value, choose, options=options) as key:
         st.selectbox(label, values, index, lambda v: options.get(v, v), key=key, **look)
 
 

@@ -48,3 +48,14 @@ def test_a_remedy_that_is_refused_says_why_where_it_was_pressed():
     pages = Pages("lp_svm", frame[["signup_date", "tenure_days", "churn"]], max_attributes=2)
     assert "not made. No usable attribute" in click(pages, "Leave the leak out")
     assert len(pages.visit.table.attributes) == 2
+
+
+def test_escape_after_an_answer_does_not_take_it_back():
+    frame = pd.read_csv(shared("inputs/clean.csv")).replace({"churn": {"Yes": "Q", "No": "Z"}})
+    pages = Pages("data")
+    assert "Which value" in pages.give("upload", "coded.csv", frame.to_csv(index=False).encode())
+    box = pages.visit.bindings.peek("reply")
+    box.on_change("Q")
+    box.on_change(None)  # the box is still in the browser, and Escape empties it
+    assert "Which value" not in pages.run()
+    assert pages.visit.table.positive == "Q"
