@@ -53,12 +53,13 @@ def _print(result: "Result", path: bool) -> None:
     from churnsift.core.report.bilevel import aim_title
 
     print_line(sentences.headline(result, test=True), bold=True)
+    if result.selection.is_void:
+        print_line("Give it more time with --time-limit.")
+        print_notices(result.notices)
+        return
     print_line(
         f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
     )
-    if result.selection.is_void:
-        print_notices(result.notices)
-        return
     if result.settings.by_margin:
         print_line(f"{aim_title(result.task)}: {result.selection.certificate.value:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
@@ -69,18 +70,24 @@ def _print(result: "Result", path: bool) -> None:
     print_table(list(table.columns), table.itertuples(index=False))
     if path and result.selection.path:
         size = "At most" if result.task.rules.even else "Cost"
+        is_bilevel = result.settings.is_bilevel
+        titles = ("Count", aim_title(result.task)) if is_bilevel else (size, "Objective")
         print_table(
-            ("Count" if result.settings.is_bilevel else size, "Objective", "Proven", "Attributes"),
+            (*titles, "Proven", "Attributes"),
             (
                 (
                     f"{point.limit:g}",
-                    f"{point.model.fit.objective:.6g}",
+                    f"{point.model.fit.objective:.6g}"
+                    if point.score is None
+                    else sentences.score(point.score, result.settings.metric),
                     sentences.gap(point),
                     ", ".join(result.task.names(point.model.attributes)),
                 )
                 for point in result.selection.path
             ),
         )
+        if is_bilevel and (last := result.selection.path[-1].limit) < result.task.rules.most:
+            print_line(f"The search fitted no model that uses more than {last:g} before it ended.")
     if stable := result.stability:
         shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())
         print_table(("Attribute", f"Chosen, of {stable.resamples} resamples"), shares)

@@ -38,10 +38,11 @@ def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
 
 def of_scores(scores: Scores, rows: str) -> Iterator[Notice]:
     if not scores.has_signal:
+        verdict = "is worse than guessing" if scores.auc.high < 0.5 else "can be luck"
         yield Notice(
             "no-signal",
             f"No signal found: the model is not clearly better than chance. An AUC of "
-            f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows can be luck (chance is 0.50).",
+            f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows {verdict} (chance is 0.50).",
         )
 
 

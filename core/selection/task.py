@@ -35,6 +35,7 @@ class PathPoint:
     model: Candidate
     bound: float | None
     proven: bool
+    score: float | None = None  # the leader's, which is what a bilevel point is proven in
 
 
 @dataclass(frozen=True, eq=False)

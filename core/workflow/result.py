@@ -105,6 +105,8 @@ class Result:
         if self.selection.is_void:
             return list(self.selection.notices)
         rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
+        if self.settings.by_margin and not self.model.attributes:  # says little of the table
+            return list(self.selection.notices)
         found = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
         if (honest := self.without_suspects) is not None:
             other = self.test_of(honest.model) if test else honest.model.validation

@@ -99,3 +99,14 @@ def test_the_margin_rules_score_has_a_name_of_its_own():
     out = churnsift("fit", CLEAN, "--method", "bilevel", "--rule", "margin")[1]
     assert "Validation balanced share beyond the margin: " in out
     assert out.lower().count("balanced accuracy") == 1
+
+
+def test_an_empty_set_under_the_margin_rule_is_not_called_a_lack_of_signal():
+    out = churnsift("fit", CLEAN, "--method", "bilevel", "--rule", "margin", "--c1", "0.004")[1]
+    assert "The empty set wins" in out and "--rule sign" in out and "No signal found" not in out
+
+
+def test_the_bilevel_path_shows_the_score_that_is_proven():
+    out = churnsift("fit", CLEAN, "--method", "bilevel", "--metric", "auc", "--path")[1]
+    best = churnsift_json("fit", CLEAN, "--method", "bilevel", "--metric", "auc")["certificate"]
+    assert f" {best['value']:.3f} " in out.split("Count   Validation AUC")[1]

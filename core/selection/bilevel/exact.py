@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
 from churnsift.core.selection.bilevel.followers import leaders_model
@@ -29,6 +29,12 @@ def _notices(task: Task, board: Leaderboard, has_won: bool) -> tuple[Notice, ...
                 f"{describe_aim(task)} of {board.found[rival]:.1%}."
             )
             notices.append(Notice("empty-set", text))
+        if task.settings.by_margin:
+            text = (
+                "The margin rule counts only rows beyond ±1, where the empty set puts a whole "
+                "class. Count by the sign, or raise C1, before concluding that there is no signal."
+            )
+            notices.append(Notice("empty-set", text, Option("rule", "sign"), "c1"))
     if task.folds:
         text = "The folds include the validation rows, so judge by the test score."
         notices.append(Notice("folds", text))
@@ -67,7 +73,13 @@ class BilevelSelector(Selector):
             claim += " not all settled."
         notices = _notices(task, now.board, now.finished)
         path = tuple(
-            PathPoint(count, leaders_model(task, best), None, count <= now.searched_up_to)
+            PathPoint(
+                count,
+                leaders_model(task, best),
+                None,
+                count <= now.searched_up_to,
+                now.board.found[best],
+            )
             for count, best in now.board.by_count.items()
             if self.whole_path and count
         )
