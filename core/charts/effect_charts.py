@@ -33,7 +33,7 @@ def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 23
         "line": {"color": colour, "width": 3},
         "hovertemplate": "%{x}: %{y:+.3f}<extra></extra>",
     }
-    blank = f" (a blank: {term.blank:+.2f})" if values.isna().any() else ""
+    blank = f" ({term.blanks}: {term.blank:+.2f})" if values.isna().any() else ""
     return style.figure(
         [line],
         height,

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.record import Record
+from churnsift.core.base.wording import exact, shown
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import UNSEEN, CategoryCode, NumberCode, as_numbers, level_codes
 from churnsift.core.data.load import Learnt
@@ -55,6 +56,15 @@ class _OneInput(Term):
     def is_age(self) -> bool:
         """A date in the file, and a number of days before the file's own date here."""
         return self.notation.lag is not None
+
+    @property
+    def blanks(self) -> str:
+        """What counts as a blank, as the file has it."""
+        kind = "date" if self.is_age else self.kind
+        codes = [
+            shown(code, kind) if kind == "date" else exact(code) for code in self.notation.codes
+        ]
+        return " or ".join([*codes[:3], "blank"])
 
     @property
     def extremes(self) -> tuple[str, str]:

@@ -55,7 +55,7 @@ def _sentences(term: Effect, spread: Spread, values: pd.Series) -> tuple[Ints, p
         texts = pa.array([f"{term.name} is {level}" for level in term.levels], pa.string())
     else:
         codes, texts = _number_sentences(term, spread, as_numbers(values))
-    return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is blank"]), texts])
+    return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is {term.blanks}"]), texts])
 
 
 def reasons(

@@ -32,11 +32,25 @@ def value_text(term: Effect, value: Any) -> str:
     return str(value.date()) if term.kind == "date" else shown(value) + " days ago" * term.is_age
 
 
+def blank_stands_out(term: Effect, values: pd.Series) -> int:
+    """1 if a blank number scores above every value, -1 if below, and otherwise 0."""
+    if isinstance(term, Levels) or not values.isna().any():
+        return 0
+    points = effect_table(term, values)["points"]
+    return int(term.blank > points.max() + 1e-9) - int(term.blank < points.min() - 1e-9)
+
+
 def describe(term: Effect, values: pd.Series) -> str:
     """The effect in a few words."""
     table = effect_table(term, values)
-    if np.ptp(table["points"]) < 1e-9:
-        return "No effect."
+    said = _of_values(term, table) if np.ptp(table["points"]) >= 1e-9 else ""
+    if isinstance(term, Levels) or not (side := blank_stands_out(term, values)):
+        return said or "No effect."
+    rest = f"Otherwise {said[0].lower()}{said[1:]}" if said else "Its other values score alike."
+    return f"{'Highest' if side > 0 else 'Lowest'} when {term.blanks} ({term.blank:+.2f}). {rest}"
+
+
+def _of_values(term: Effect, table: pd.DataFrame) -> str:
     if isinstance(term, Line):
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = 10 ** np.floor(np.log10(width * 0.999 / 2)) if width > 1.001 else width

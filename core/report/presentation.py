@@ -11,7 +11,7 @@ from churnsift.core.data.encoding import RARE
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import score_groups
 from churnsift.core.model.formula import Effect, Levels, make_formula
-from churnsift.core.report.effects import effect_table, value_text
+from churnsift.core.report.effects import blank_stands_out, effect_table, value_text
 from churnsift.core.selection.task import Candidate
 from churnsift.core.workflow.result import Result
 
@@ -41,8 +41,10 @@ def _reached(model: Candidate, held: Sample, contacted: float) -> float:
 def _riskiest(term: Effect, table: Table) -> str:
     values = table.frame[term.name].iloc[table.split.train]
     effect = effect_table(term, values)
+    if (side := blank_stands_out(term, values)) > 0:
+        return term.blanks
     if np.ptp(effect["points"]) < 1e-9:
-        return "no effect"
+        return f"not {term.blanks}" if side else "no effect"
     top = int(effect["points"].argmax())
     value = effect["value"].iloc[top]
     if isinstance(term, Levels):
