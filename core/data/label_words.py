@@ -44,6 +44,9 @@ _NOT_THE_OUTCOME = re.compile(
 _EVERYDAY = {"left", "lost", "closed", "turnover", "parti", "perso", "baja"}
 _STATUS = {"status", "state", "estado", "statut", "stato", "situacao"}
 _NEGATIONS = {"no", "not", "non", "nicht", "nao", "niet", "nie", "kein", "sin", "never", "не"}
+_NEGATIONS |= {"didn", "didnt", "hasn", "hasnt", "wont", "without", "ohne", "sans", "sem", "senza"}
+_AVERTED = re.compile(r"\b(prevent|avoid|avert|saved|surviv)|churn free$")
+_WHEN = re.compile(r"\d+|[dmqw]|(day|week|month|quarter|year)s?|in|within|after|next|last|will")
 _INACTIVE = re.compile(r"(in|de|nie)(a[ck]?t?tiv\w*|actif|actief|aktywny)|former|gone")
 _YES = {"yes", "y", "true", "t", "1", "ja", "j", "oui", "si", "sim", "s", "tak", "ano", "igen"}
 _YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "kylla", "evet", "da"}
@@ -72,12 +75,16 @@ def meaning(text: str) -> bool | None:
     parts = words(text)
     if len(parts) == 1 and (joined := re.fullmatch(r"(not|non|no)(churn\w*)", parts[0])):
         parts = joined.groups()
-    left = any(_CHURN.fullmatch(word) or _INACTIVE.fullmatch(word) for word in parts)
-    stayed = any(_STAY.fullmatch(word) for word in parts)
-    if left == stayed:
+    left = [
+        k for k, word in enumerate(parts) if _CHURN.fullmatch(word) or _INACTIVE.fullmatch(word)
+    ]
+    stayed = [k for k, word in enumerate(parts) if _STAY.fullmatch(word)]
+    if bool(left) == bool(stayed):
         return None
-    negated = bool(_NEGATIONS & set(parts)) and not {"or", "yes"} & set(parts)
-    return left != negated
+    # "Not churned" and "Churn_No" turn the meaning round. "Cancelled, no payment" does not.
+    around = {*parts[: max(left + stayed)], parts[-1]}
+    negated = bool(_NEGATIONS & around) and not {"or", "yes"} & set(parts)
+    return bool(left) != negated
 
 
 def mentions_churn(name: str) -> bool:
@@ -113,5 +120,14 @@ def name_rank(name: str) -> int:
 
 def yes_means_churn(name: str) -> bool:
     """The name says "left", or only "target", whose yes is by convention the event."""
+    if _AVERTED.search(" ".join(words(name))):
+        return False
     said = meaning(name)
     return said or (said is None and (mentions_churn(name) or name_rank(name) == GENERIC))
+
+
+def says_only_churn(name: str) -> bool:
+    """Besides when. Any further word, in any language, might turn the meaning round."""
+    return name_rank(name) != GENERIC and (
+        sum(not (word in _FILLER or _WHEN.fullmatch(word)) for word in words(name)) == 1
+    )

@@ -9,6 +9,7 @@ from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.ages import own_date
 from churnsift.core.data.label_words import (
     GENERIC,
     SAYS_CHURN,
@@ -17,6 +18,7 @@ from churnsift.core.data.label_words import (
     mentions_churn,
     name_rank,
     rank_by_values,
+    says_only_churn,
     yes_means_churn,
 )
 from churnsift.core.data.names import find_column, name_key
@@ -43,6 +45,11 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
     else:
         name = find_column(options.target, columns.names, "target")
     cells = columns[name]
+    if cells.nunique() < 2 and name in columns.uncalculated:
+        raise TableError(
+            f"The label '{name}' has formulas that were never calculated. Open the file in a "
+            "spreadsheet, and save it again."
+        )
     is_dated = cells.dtype.kind == "M" and not options.positives
     if options.inactive_days is not None and not is_dated:
         raise OptionError(
@@ -52,7 +59,7 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
             "inactive_days",
         )
     target, notices = _of_dates(cells, options) if is_dated else _of_values(cells, options)
-    churned, known = target.outcomes(cells)
+    churned, known = target.outcomes(cells, options.as_of)
     if unlabelled := int((~known).sum()):
         text = f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'."
         notices.append(Notice("unlabelled-rows", text))
@@ -61,10 +68,12 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
 
 def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
     target = Target.of_dates(str(cells.name), options.inactive_days)
-    (churned, known), dates = target.outcomes(cells), without_placeholders(cells)
+    (churned, known), dates = target.outcomes(cells, options.as_of), without_placeholders(cells)
     rule = f"churned means that '{cells.name}' is {target.positive}"
+    remedies = ["target", "inactive_days"]
     if options.inactive_days is not None and known.any():
-        rule += f", {dates.max():%Y-%m-%d}"
+        rule += f" on {own_date(dates, options.as_of).text}"
+        remedies += ["as_of"] * (not options.as_of)
     if not 0 < churned.sum() < known.sum():
         raise TableError(
             f"With a date as the label, {rule}, and that holds for "
@@ -76,7 +85,7 @@ def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Not
     if placeholders := int(cells.count() - dates.count()):
         example = cells[dates.isna()].dropna().iloc[0].date().isoformat()
         text += f" In {counted(placeholders, 'row')}, a placeholder such as {example} is a blank."
-    return target, [Notice("label", text, "target", "inactive_days")]
+    return target, [Notice("label", text, *remedies)]
 
 
 def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
@@ -97,8 +106,8 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
     if options.target is None or not chosen:
         verb = "mean" if len(positives) > 1 else "means"
         text = f"The label is '{name}', and {listed(positives)} {verb} churned."
-        if not chosen and name_rank(name) == GENERIC and answer(values.keys[0]) is not None:
-            text += f" Its name does not say so: check that. It has {_shares(values)}."
+        if not chosen and not says_only_churn(name) and answer(values.keys[0]) is not None:
+            text += f" Its name does not plainly say so: check that. It has {_shares(values)}."
         notices.append(Notice("label", text, "target", "positive"))
     if len(values.texts) > 2:
         text = f"In '{name}', these values count as staying: {listed(others)}."
@@ -220,7 +229,9 @@ def _shares(values: Values) -> str:
 def _guess(name: str, values: Values) -> int:
     """Which value means churned."""
     sides, answers = values.sides, [answer(key) is not None for key in values.keys]
-    trusted = not any(answers) or yes_means_churn(name)
+    is_clear = says_only_churn(name) or name_rank(name) == GENERIC
+    # Churners are seldom the majority, whose value comes first.
+    trusted = not any(answers) or (yes_means_churn(name) and (is_clear or not sides[0]))
     if trusted and sides.count(True) == 1:
         if len(sides) == 2 and (False in sides or not any(answers)):
             return sides.index(True)

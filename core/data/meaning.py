@@ -121,23 +121,12 @@ class Interpreter:
             which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
             text = (
                 f"'{name}' has {which} in {counted(int(coded.sum()), 'row')}, apart from its other "
-                "values. Such codes stand for no value, so they became blank."
+                "values. That looks like a code for no value, so those cells became blank."
             )
             self.notices.append(Notice("special-codes", text, Option("not_missing", spelt[:20])))
             values = values.mask(coded)
         if limits:
-            wild = values[(values < limits[0]) | (values > limits[1])]
-            far = wild.unique()[np.argsort(-np.abs(wild.unique()))].tolist()
-            spelt = tuple(_spelt(value, "number") for value in far[:20])
-            text = (
-                f"'{name}' has {counted(len(wild), 'wild value')}"
-                f"{', such as' if len(far) > _MOST_NAMED else ':'} "
-                f"{in_words([exact(value) for value in far[:_MOST_NAMED]])}. The others lie "
-                f"between {exact(limits[0])} and {exact(limits[1])}, and the model counts a wild "
-                "one as the nearer of those. If they are mistakes, read them as blanks."
-            )
-            remedies = Option("missing", spelt), Option("not_missing", spelt)
-            self.notices.append(Notice("wild-values", text, *remedies))
+            self.notices.append(_of_wild(name, values, self.known, limits))
         notation = column.notation.replace(codes=codes)
         return replace(column, notation=notation, limits=limits), values
 
@@ -148,6 +137,25 @@ class Interpreter:
         if finding and column.role == "attribute":
             return replace(column, suspect=True, reason=finding.reason)
         return column
+
+
+def _of_wild(name: str, values: pd.Series, known: Flags, limits: tuple[float, float]) -> Notice:
+    wild = values[(values < limits[0]) | (values > limits[1])]
+    far = sorted(wild.unique().tolist(), key=abs, reverse=True)
+    text = (
+        f"'{name}' has {counted(len(wild), 'wild value')}"
+        f"{', such as' if len(far) > _MOST_NAMED else ':'} "
+        f"{in_words([exact(value) for value in far[:_MOST_NAMED]])}. The others lie between "
+        f"{exact(limits[0])} and {exact(limits[1])}, and the model counts a wild one as the nearer "
+        "of those. If they are mistakes, "
+    )
+    # Vouching for the farthest on a side vouches for all on it.
+    ends = [v for v in (values[known].min(), values[known].max()) if v in far]
+    real = Option("not_missing", tuple(_spelt(value, "number") for value in ends))
+    if len(far) > 2 * _MOST_NAMED:
+        return Notice("wild-values", text + "correct the file. If they are real, say so.", real)
+    blank = Option("missing", tuple(_spelt(value, "number") for value in far))
+    return Notice("wild-values", text + "read them as blanks.", blank, real)
 
 
 def _check_finite(name: str, values: np.ndarray, positions: Ints) -> None:

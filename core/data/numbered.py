@@ -49,7 +49,8 @@ def why_a_category(name: str, values: Floats, churned: Flags) -> str | None:
     levels, codes = np.unique(values, return_inverse=True)
     parts, repeated = words(name) or ("",), len(values) >= ROWS_A_LEVEL * len(levels)
     is_postal = any(map(_POSTAL.fullmatch, parts)) and len(levels) > 0 and levels[-1] >= 1000
-    if len(levels) > 2 and (is_postal or (parts[-1] in _CODE and repeated)):
+    is_code = parts[-1] in _CODE and parts[-2:-1] != ("of",)  # "lines of code" are counted
+    if len(levels) > 2 and (is_postal or (is_code and repeated)):
         return "its name says that its numbers are codes"
     judged = FEWEST_LEVELS <= len(levels) <= MOST_LEVELS and 0 < churned.sum() < len(churned)
     if judged and repeated and _jumps_about(codes, churned):

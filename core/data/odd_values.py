@@ -14,7 +14,8 @@ from churnsift.core.base.wording import outwards
 from churnsift.core.data.encoding import Oddities, as_numbers
 
 WILD_GAP = 10.0
-WILD_SHARE = 0.02  # more than this are a group of customers, and no slip
+WILD_SHARE = 0.1  # more than this are a group of customers, and no slip
+CODE_SHARE = 0.02  # a far value that more rows share is a code
 CODE_GAP, CODE_GAP_OF_FEW = 0.5, 3.0  # among few distinct values, a gap says less
 MANY_VALUES = 20
 FEWEST_ROWS, FEWEST_REPEATS = 30, 3
@@ -65,12 +66,13 @@ def in_numbers(values: Floats, real: Collection[float] = ()) -> Oddities:
     coded = shaped & repeated & (gaps > (CODE_GAP if many else CODE_GAP_OF_FEW))
     if (np.floor(np.abs(plain)) % 10 == 9).mean() > 0.5:  # prices, such as 9, 19, 49 and 999
         coded[:] = False
-    common = counts > WILD_SHARE * counts.sum() + 3
+    common = counts > CODE_SHARE * counts.sum() + 3
     coded |= (gaps > WILD_GAP) & many & (shaped | common)
     coded |= shaped & coded.any() & (gaps > CODE_GAP_OF_FEW)
     below = distinct[~coded] < 0
-    if below.sum() == 1 and many:  # the only negative value
-        coded |= repeated & (distinct < 0) & (shaped | np.isin(distinct, (-1, -9)))
+    if below.sum() == 1 and len(plain) > MANY_VALUES // 2:  # the only negative value
+        is_odd = shaped | ((distinct % 1 == 0) & (many | (distinct < -1)))
+        coded |= repeated & (distinct < 0) & is_odd
     vouched = np.isin(distinct, list(real))
     near = (gaps <= 0) | (shaped & (gaps <= WILD_GAP))
     tame = distinct[~coded & (near | common) | vouched]

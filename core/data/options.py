@@ -28,7 +28,7 @@ class ReadingOptions(Options):
     not_missing: tuple[str, ...] = option((), "Spellings that are real values.")
     keep_rows: bool = option(False, "Keep rows that look like totals, units or notes.")
     keep_case: bool = option(False, "Keep 'Yes' and 'yes' apart.")
-    as_of: str | None = option(None, "The file's own date, from which ages are counted.")
+    as_of: str | None = option(None, "The file's own date, for ages and inactive days.")
 
     @field_validator("as_of", mode="before")
     @classmethod
@@ -42,7 +42,7 @@ class TableOptions(ReadingOptions):
     target: str | None = option(None, "The label column. Guessed if not given.")
     positive: tuple[str, ...] | str | None = option(None, "The label's value that means churned.")
     inactive_days: int | None = option(
-        None, "For a date as the label: churned is more than so many days before its latest.", ge=0
+        None, "For a date as the label: churned is more than so many days old.", ge=0
     )
     weight: str | None = option(None, "Holds how many customers each row stands for.")
     age: tuple[str, ...] = option((), "Dates to count in days before the file's own date.")

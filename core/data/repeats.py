@@ -82,7 +82,8 @@ def duplicate_rows(table: Table) -> list[Notice]:
     nearest = np.searchsorted(trained, held_out).clip(max=len(trained) - 1)
     count = int((trained[nearest] == held_out).sum())
     # With a few coarse attributes, different customers look alike as a matter of course.
-    if count <= 3 * chance * len(trained) * len(held_out):
+    expected = chance * len(trained) * len(held_out)
+    if count <= max(3 * expected, 1):
         return []
     text = (
         f"Duplicate rows: {count:,} of the {len(held_out):,} validation and test rows equal a "

@@ -16,6 +16,7 @@ _PERSONAL_NAME = re.compile(
     r"apellidos?|nome|sobrenome|cognome"
 )
 _LONG_RUN = 200  # this many consecutive whole numbers are no measurement
+_MANY_CUSTOMERS = 100  # an `account` with more values is a customer, and no kind of account
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,8 @@ def _number_role(name: str, values: np.ndarray, first: bool, share: float) -> Gu
     unique = distinct >= 0.98 * len(values)
     if rank >= 3 and (unique or _enough_for_customers(distinct, len(values))):
         return Guess("identifier", "it names customers", rank)
-    long_numbers = values.min() >= 1e5
-    if (rank == 2 and distinct > len(values) / 2) or (rank == 1 and unique and long_numbers):
+    long_numbers = values.min() >= 1e5 and (unique or distinct > _MANY_CUSTOMERS)
+    if (rank == 2 and distinct > len(values) / 2) or (rank == 1 and long_numbers):
         return Guess("identifier", "it is an identifier", rank)
     dense = unique and np.ptp(values) < 1.02 * rows
     rising = bool((np.diff(values) > 0).all())
@@ -110,6 +111,8 @@ def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
     rank = identifier_rank(name)
     if (rank >= 3 and _enough_for_customers(levels, filled)) or (rank and levels == filled):
         return Guess("identifier", "it names customers", rank)
+    if rank == 1 and levels > _MANY_CUSTOMERS:
+        return Guess("identifier", "it is an identifier", rank)
     if levels <= 6 and names_parts(column.dropna().unique()):
         return SPLIT_PARTS
     if levels > 30 and _PERSONAL_NAME.fullmatch("".join(words(name))):

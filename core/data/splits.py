@@ -48,6 +48,8 @@ def make_split(
     elif dates is not None:
         part, days = _parts_by_date(dates, groups, options, notices)
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
+        if customers is not None:
+            remedy = "Split by date alone, without groups: a customer's rows may lie in each part."
         remedy += " Or shorten the horizon." * bool(options.horizon)
     elif groups is not None:
         part = _parts_by_group(churned, groups, options)

@@ -8,6 +8,8 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.wording import counted
+from churnsift.core.data.ages import own_date
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.label_words import answer, label_key, meaning
 from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.reading.blanks import BLANK_IN_NUMBERS
@@ -29,7 +31,7 @@ class Target:
     def of_dates(cls, column: str, inactive_days: int | None) -> "Target":
         if inactive_days is None:
             return cls(column, "filled", True)
-        rule = f"more than {counted(inactive_days, 'day')} before its latest"
+        rule = f"more than {counted(inactive_days, 'day')} old"
         return cls(column, rule, True, inactive_days)
 
     @property
@@ -42,11 +44,11 @@ class Target:
         positive = None if self.dated else self.positive
         return {"target": self.column, "positive": positive, "inactive_days": self.inactive_days}
 
-    def outcomes(self, cells: pd.Series) -> tuple[Flags, Flags]:
+    def outcomes(self, cells: pd.Series, as_of: str | None = None) -> tuple[Flags, Flags]:
         """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer."""
         nobody = np.zeros(len(cells), bool)
         if self.dated:
-            return self._by_date(cells) if cells.dtype.kind == "M" else (nobody, nobody)
+            return self._by_date(cells, as_of) if cells.dtype.kind == "M" else (nobody, nobody)
         values = Values(cells)
         chosen = [i for positive in self.positives for i in values.like(positive)]
         if not chosen:
@@ -57,12 +59,14 @@ class Target:
                 return nobody, nobody
         return np.isin(values.codes, chosen), values.codes >= 0
 
-    def _by_date(self, cells: pd.Series) -> tuple[Flags, Flags]:
+    def _by_date(self, cells: pd.Series, as_of: str | None) -> tuple[Flags, Flags]:
         filled = (dates := without_placeholders(cells)).notna().to_numpy()
         if self.inactive_days is None:
             return filled, np.ones(len(cells), bool)
-        days = dates.dt.normalize()
-        return ((days.max() - days).dt.days > self.inactive_days).to_numpy(), filled
+        if not filled.any():
+            return filled, filled
+        idle = np.floor(own_date(dates, as_of).day) - np.floor(as_numbers(dates))
+        return idle > self.inactive_days, filled
 
 
 class Values:

@@ -99,7 +99,7 @@ class _WeightedSettings(Settings):
 
 
 class Estimator(ClassifierMixin, SelectorMixin, BaseEstimator):
-    """`classes_[1]` means churned. Every column is an attribute, except for free text."""
+    """A high score means `classes_[1]`. Every column is an attribute, except for free text."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -229,7 +229,7 @@ def score_file(
         )
     labels = sheet.frame.get(model.origin.target.column)
     known = labels is not None and labels.notna().any()
-    outcomes = model.origin.target.outcomes(labels) if known else None
+    outcomes = model.origin.target.outcomes(labels, reading.get("as_of")) if known else None
     if (weights := _weights(model, sheet.frame)) is not None and outcomes:
         outcomes = outcomes[0], outcomes[1] & (weights > 0)
     return Scored(model, sheet.frame, outcomes, sheet.notices, weights)

@@ -53,7 +53,7 @@ SPLIT = (
 )
 INACTIVE_DAYS = (
     "If the label is the date of the last activity: churned means that it is more than this many "
-    "days before the column's latest."
+    "days before the file's own date."
 )
 HORIZON = (
     "How far ahead the label looks. Rows whose window reaches into a later part or fold are left "
@@ -61,4 +61,4 @@ HORIZON = (
 )
 WEIGHT = "A column that says how many customers each row stands for, in the fit and in every score."
 AGE = "Counted in days before each file's own date, so that the model holds for later exports."
-AS_OF = "The day of the export, such as 2025-06-30. Ages are counted back from it."
+AS_OF = "The day of the export, such as 2025-06-30. Ages and inactive days count from it."

@@ -6,6 +6,8 @@ import pytest
 
 import churnsift
 from churnsift.core.base.errors import InputError, Question
+from churnsift.core.report.effects import describe
+from churnsift.core.report.final_model import value_range
 from support import churnsift_json, shared
 
 RNG = np.random.default_rng(0)
@@ -44,7 +46,7 @@ def test_the_driver_is_found_and_the_oddity_named(name, driver, auc, words):
     assert any(driver in notice and words in notice for notice in found["notices"])
 
 
-@pytest.mark.parametrize("code", [999, -1, -9999, 99999999])
+@pytest.mark.parametrize("code", [999, -1, -7, -9999, 99999999])
 def test_a_special_code_is_a_blank_unless_vouched_for(code):
     values = np.where(SOME, code, (40 + 8 * SIGNAL).round(1))
     table = read(x=values)
@@ -114,13 +116,36 @@ def test_a_bad_weight_names_its_row(bad):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("Playing_after_6_months", (0, 1)), ("Subscriber", ("NO", "YES")), ("x7", (False, True))],
+    [
+        ("Playing_after_6_months", (0, 1)),
+        ("Subscriber", ("NO", "YES")),
+        ("x7", (False, True)),
+        *((name, (0, 1)) for name in ("Didn't churn", "churn_free", "churn_dodged")),
+    ],
 )
 def test_a_label_that_does_not_say_left_is_asked_about(name, values):
     frame = pd.DataFrame({"x": SIGNAL[:100], name: np.repeat(values, (30, 70))})
     with pytest.raises(Question, match=r"70 rows, 70%.*30 rows, 30%"):
         churnsift.read_table(frame, target=name)
     assert churnsift.read_table(frame, target=name, positive=str(values[0])).churned.sum() == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "churners", "doubted"),
+    [("churn", 70, False), ("churned_within_90_days", 70, False), ("voluntary_churn", 30, True)],
+)
+def test_a_label_that_says_left_is_taken(name, churners, doubted):
+    table = churnsift.read_table(pd.DataFrame({"x": SIGNAL[:100], name: np.arange(100) < churners}))
+    assert table.churned.sum() == churners
+    assert ("70 rows" in said(table, "label")[0]) == doubted
+
+
+def test_a_reason_for_leaving_is_no_negation():
+    states = np.repeat(["Active", "Cancelled, no payment"], (70, 30))
+    assert (
+        churnsift.read_table(pd.DataFrame({"x": SIGNAL[:100], "status": states})).churned.sum()
+        == 30
+    )
 
 
 def test_several_values_may_mean_churned():
@@ -148,6 +173,19 @@ def test_inactive_days():
         churnsift.read_table(frame, target="seen")
 
 
+@pytest.mark.parametrize("stray", ["2024-08-11", "2042-07-01"])
+def test_a_stray_late_date_is_not_the_files_own(stray):
+    idle = np.arange(ROWS) % 90
+    seen = np.append(np.datetime64(stray), np.datetime64("2024-07-01") - idle[1:])
+    frame = pd.DataFrame({"x": SIGNAL, "seen": seen})
+    table = churnsift.read_table(frame, target="seen", inactive_days=30)
+    assert table.churned.tolist() == (idle > 30).tolist()
+    assert stray in said(table, "label")[0]
+    assert read({"age": ["seen"]}, seen=seen).frame.seen[1:].tolist() == idle[1:].tolist()
+    later = churnsift.read_table(frame, target="seen", inactive_days=30, as_of="2024-07-11")
+    assert later.churned.tolist() == (idle > 20).tolist()
+
+
 def test_the_game_table():
     path, label = shared("data/more_churn/wow.csv"), "Playing_after_6_months"
     with pytest.raises(Question, match="means churned"):
@@ -159,3 +197,33 @@ def test_the_game_table():
 def test_codes_that_are_too_many_to_use_get_one_notice():
     table = read(x=SIGNAL, zip=RNG.integers(10_000, 99_999, ROWS))
     assert sum("'zip'" in notice for notice in table.notices) == 1
+
+
+@pytest.mark.parametrize("rows", [4, 40, 100])
+def test_wild_values_are_tamed_and_the_remedy_for_real_ones_is_short(rows):
+    values = (40 + 8 * SIGNAL).round(1)
+    values[:rows] = np.linspace(90_000, 3_000, rows).round()
+    for seed in range(6):  # the farthest is sometimes a test row's
+        table = read({"seed": seed}, x=values)
+        assert table.attributes[0].limits[1] < 80
+        (notice,) = (n for n in table.typed_notices if n.code == "wild-values")
+        option, (real,) = notice.remedies[-1]
+        assert read({option: [real], "seed": seed}, x=values).attributes[0].limits is None
+
+
+def test_the_effect_of_a_code_is_said_with_the_code():
+    never = np.where(SIGNAL > 0.3, 999, np.arange(ROWS) % 60)
+    analysis = churnsift.fit(read(days=never))
+    model = analysis.keep()
+    (term,) = model.formula.terms
+    assert describe(term, value_range(model, term)).startswith("Highest when 999 or blank (+")
+    calls = model.score(pd.DataFrame({"days": never}))
+    assert (calls["reason_1"] == "days is 999 or blank").sum() == (never == 999).sum()
+
+
+@pytest.mark.parametrize(
+    "accounts",
+    [np.char.add("K", (np.arange(ROWS) // 10).astype(str)), 500_000 + np.arange(ROWS) // 10],
+)
+def test_repeated_accounts_are_warned_of(accounts):
+    assert "'account' repeats" in said(read(x=SIGNAL, account=accounts), "repeated-customers")[0]

@@ -111,3 +111,12 @@ def test_options_survive_json():
     options = TableOptions(keep=("a",), kinds={"b": "date"}, decimal=",", positive=1)
     assert TableOptions.model_validate_json(options.model_dump_json()) == options
     assert set(READING_OPTIONS) < set(TableOptions.model_fields)
+
+
+def test_groups_that_spoil_a_split_by_date_are_named():
+    rows = np.arange(600)
+    frame = pd.DataFrame(
+        {"id": rows % 50, "month": rows // 50, "x": rows % 7, "churn": rows % 3 == 0}
+    )
+    with pytest.raises(InputError, match="by date alone"):
+        load_table(frame, TableOptions(split_date="month", split_group="id"))

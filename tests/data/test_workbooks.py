@@ -6,6 +6,7 @@ import io
 import openpyxl
 import pytest
 
+import churnsift
 from support import read_sheet
 
 
@@ -47,3 +48,12 @@ def test_hidden_rows_are_read_and_reported():
 def test_formulas_without_values_are_reported():
     (notice,) = read(lambda sheet: sheet.cell(5, 2, "=B4+1"))[1]
     assert "'months' has formulas without values" in notice
+
+
+def test_a_label_of_formulas_without_values():
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in [["months", "churn"], *([k, f"=A{k}>5"] for k in range(2, 14))]:
+        book.active.append(row)
+    book.save(buffer)
+    with pytest.raises(churnsift.InputError, match="'churn' has formulas that were never"):
+        churnsift.read_table(buffer.getvalue())

@@ -147,7 +147,7 @@ class WholeColumns:
     """Single columns, typed on all rows, for finding the label and the split."""
 
     def __init__(self, grid: Grid, options: TableOptions) -> None:
-        self.names = grid.names
+        self.names, self.uncalculated = grid.names, grid.uncalculated
         self._specs = {spec.name: spec for spec in specs_of(grid, options)}
         self._convert, self._typed = _Converter(grid, options, None), dict[str, pd.Series]()
 

@@ -28,6 +28,7 @@ class Grid:
     headings: dict[str, str] = field(default_factory=dict)
     categorical: set[str] = field(default_factory=set)
     in_days: set[str] = field(default_factory=set)
+    uncalculated: set[str] = field(default_factory=set)
 
     def cells(self, name: str) -> pa.Array:
         return self.columns[self.names.index(name)]

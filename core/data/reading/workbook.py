@@ -53,10 +53,11 @@ def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -
     width, body = len(rows[0]), rows[header.body :]
     labels = distinct_names(header.cells, width, notices)
     notices += fill_merged(body, header.body, sheet.merged_cell_ranges or [], labels)
-    notices += unseen(data, sheet.name, header.body, labels)
     columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
     headings = padded_headings(labels, header.cells)
-    return Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
+    grid = Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
+    grid.notices += unseen(data, grid, header.body)
+    return grid
 
 
 def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.workbook_size import pieces
 
 Corner = tuple[int, int]
@@ -81,13 +82,13 @@ def _part_of(archive: zipfile.ZipFile, sheet: str) -> zipfile.ZipInfo | None:
         return None
 
 
-def unseen(data: bytes, sheet: str, start: int, names: Sequence[str]) -> Iterator[Notice]:
+def unseen(data: bytes, grid: Grid, start: int) -> Iterator[Notice]:
     """Hidden rows and formulas without values, of which the workbook's reader says nothing."""
     if not data.startswith(b"PK"):
         return
     hidden, values = set[int](), dict[bytes, dict[int, bytes]]()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        part = _part_of(archive, sheet)
+        part = _part_of(archive, grid.sheet or "")
         for piece in pieces(archive, part) if part else ():
             if b"hidden=" in piece:
                 hidden.update(map(int, _HIDDEN_ROW.findall(piece)))
@@ -104,10 +105,11 @@ def unseen(data: bytes, sheet: str, start: int, names: Sequence[str]) -> Iterato
     zeros = {value for own in values.values() for value in own.values()} == {b"0"}
     places = [xl_cell_to_rowcol(f"{letters.decode()}1")[1] for letters in values]
     if lacking := [
-        names[j]
+        grid.names[j]
         for j, own in zip(places, values.values(), strict=True)
-        if j < len(names) and (b"" in own.values() or (zeros and len(own) > 2))
+        if j < len(grid.names) and (b"" in own.values() or (zeros and len(own) > 2))
     ]:
+        grid.uncalculated.update(lacking)
         yield Notice(
             "workbook",
             f"{listed(lacking)} has formulas {'that all give 0' if zeros else 'without values'}, "

@@ -131,5 +131,5 @@ def meanings(visit: Visit, table: Table) -> None:
         change = partial(set_option, visit.amend, "age")
         look = {"placeholder": "None", "help": helps.AGE}
         widgets.multiselect("Dates to count as ages", "age", ageing, options.age, change, **look)
-    if options.age:
+    if options.age or options.inactive_days is not None:
         forms.own_date(options, visit.amend, "as_of")
