@@ -19,7 +19,7 @@ from churnsift.core.data.named import Named
 from churnsift.core.data.names import name_key
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.pair_leaks import leaking_pairs
-from churnsift.core.data.reading.columns import WholeColumns, specs_of, type_columns
+from churnsift.core.data.reading.columns import WholeColumns, parts_of, specs_of, type_columns
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Table
@@ -44,7 +44,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     known[used[split.test]] = False
     sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), options, known)
     frame, screened = _rows(sheet.frame, used), leaks.screening_rows(split, churned)
-    interpreter = Interpreter(options, named, churned, known[used], screened, used)
+    interpreter = Interpreter(options, named, churned, parts_of(known[used]), screened, used)
     columns, values = [], {}
     for position, (name, cells) in enumerate(frame.items()):
         blanks = int(cells.isna().sum()) if name == target else 0

@@ -21,7 +21,7 @@ from churnsift.core.data.numbered import why_a_category
 from churnsift.core.data.odd_values import coded_rows, find_oddities
 from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading.cells import Cells, as_strings
-from churnsift.core.data.reading.columns import joined_levels
+from churnsift.core.data.reading.columns import Parts, joined_levels
 from churnsift.core.data.roles import FREE_TEXT, WEIGHTS, Guess, guess_role
 from churnsift.core.data.table import Column
 
@@ -43,8 +43,8 @@ class Interpreter:
     options: TableOptions
     named: Named
     churned: Flags
-    known: Flags  # all but the test rows
-    screened: Ints  # a sample of those
+    parts: Parts  # all but the test rows, and those
+    screened: Ints  # a sample of the former
     positions: Ints  # of the rows in the file
     notices: list[Notice] = field(default_factory=list)
     merits: dict[str, float] = field(default_factory=dict)  # of the identifiers
@@ -67,11 +67,15 @@ class Interpreter:
             column = self._screened(column, values)
         return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
 
+    def _known(self, values: pd.Series) -> pd.Series:
+        return pd.Series(values.array.take(self.parts[0]), name=values.name, copy=False)
+
     def _role(self, column: Column, values: pd.Series, first: bool) -> Guess:
         name, rows = column.name, self.screened
         if chosen := self.named.role_of(name):
             return chosen
-        guess = guess_role(name, values[self.known], column.kind, first, float(self.known.mean()))
+        share = len(self.parts[0]) / len(values)
+        guess = guess_role(name, self._known(values), column.kind, first, share)
         if guess.role != "attribute":
             return guess
         if name == self.named.split_group:
@@ -85,11 +89,9 @@ class Interpreter:
 
     def _as_category(self, values: pd.Series) -> pd.Series:
         texts, fold = pa.chunked_array(pa.array(_as_text(values))), not self.options.keep_case
-        parts = (
-            Cells.of(texts.filter(rows).combine_chunks()) for rows in (self.known, ~self.known)
-        )
+        parts = (Cells.of(texts.take(rows).combine_chunks()) for rows in self.parts)
         first, rest = (cells.as_category(cells.among({""}), fold)[0] for cells in parts)
-        return pd.Series(joined_levels(first, rest, self.known, fold)[0], name=values.name)
+        return pd.Series(joined_levels(first, rest, self.parts, fold)[0], name=values.name)
 
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
         """As a category, with the reason, if its numbers are codes."""
@@ -108,14 +110,14 @@ class Interpreter:
         if column.kind != "category":
             column, values = self._without_oddities(column, values)
         if column.name in self.named.age:
-            values, lag, notice = learn_ages(values, values[self.known], self.options.as_of)
+            values, lag, notice = learn_ages(values, self._known(values), self.options.as_of)
             column = replace(column, kind="number", notation=column.notation.replace(lag=lag))
             self.notices.append(notice)
         return column, values
 
     def _without_oddities(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
         name = column.name
-        codes, limits = find_oddities(values[self.known], self.options.not_missing)
+        codes, limits = find_oddities(self._known(values), self.options.not_missing)
         if codes:
             coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
             which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
@@ -126,7 +128,7 @@ class Interpreter:
             self.notices.append(Notice("special-codes", text, Option("not_missing", spelt[:20])))
             values = values.mask(coded)
         if limits:
-            self.notices.append(_of_wild(name, values, self.known, limits))
+            self.notices.append(_of_wild(name, values, self._known(values), limits))
         notation = column.notation.replace(codes=codes)
         return replace(column, notation=notation, limits=limits), values
 
@@ -139,7 +141,7 @@ class Interpreter:
         return column
 
 
-def _of_wild(name: str, values: pd.Series, known: Flags, limits: tuple[float, float]) -> Notice:
+def _of_wild(name: str, values: pd.Series, known: pd.Series, limits: tuple[float, float]) -> Notice:
     wild = values[(values < limits[0]) | (values > limits[1])]
     far = sorted(wild.unique().tolist(), key=abs, reverse=True)
     text = (
@@ -150,7 +152,7 @@ def _of_wild(name: str, values: pd.Series, known: Flags, limits: tuple[float, fl
         "of those. If they are mistakes, "
     )
     # Vouching for the farthest on a side vouches for all on it.
-    ends = [v for v in (values[known].min(), values[known].max()) if v in far]
+    ends = [v for v in (known.min(), known.max()) if v in far]
     real = Option("not_missing", tuple(_spelt(value, "number") for value in ends))
     if len(far) > 2 * _MOST_NAMED:
         return Notice("wild-values", text + "correct the file. If they are real, say so.", real)

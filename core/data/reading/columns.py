@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from churnsift.core.base.arrays import Flags
+from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
@@ -24,6 +24,12 @@ from churnsift.core.data.reading.reader import Reader
 from churnsift.core.data.reading.remarks import Remarks
 from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.data.spelling import category_key
+
+Parts = tuple[Ints, Ints]  # the known rows and the others: much quicker to index by than a mask
+
+
+def parts_of(known: Flags) -> Parts:
+    return np.flatnonzero(known), np.flatnonzero(~known)
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ def specs_of(grid: Grid, options: TableOptions, whole: Collection[str] = ()) -> 
 
 
 def joined_levels(
-    first: pd.Categorical, rest: pd.Categorical, known: Flags, fold: bool
+    first: pd.Categorical, rest: pd.Categorical, parts: Parts, fold: bool
 ) -> tuple[pd.Categorical, dict[str, str]]:
     """A level keeps the spelling that it has in the known rows. Also gives those it replaces."""
     own = {category_key(level): level for level in first.categories} if fold else {}
@@ -65,16 +71,16 @@ def joined_levels(
     merged = {a: b for a, b in zip(rest.categories, spelt, strict=True) if a != b}
     levels = sorted({*first.categories, *spelt}, key=lambda level: (category_key(level), level))
     dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
-    codes = np.empty(len(known), np.int8 if len(levels) < 127 else np.int32)
-    for rows, part, names in ((known, first, first.categories), (~known, rest, spelt)):
+    codes = np.empty(len(first) + len(rest), np.int8 if len(levels) < 127 else np.int32)
+    for rows, part, names in ((parts[0], first, first.categories), (parts[1], rest, spelt)):
         recode = np.append(dtype.categories.get_indexer(names), -1).astype(codes.dtype)
-        codes[rows] = recode[part.codes]
+        codes[rows] = recode.take(part.codes)
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False), merged
 
 
 class _Converter:
     def __init__(self, grid: Grid, options: TableOptions, known: Flags | None) -> None:
-        self._options, self._known = options, known
+        self._options, self._parts = options, None if known is None else parts_of(known)
         self._conventions = Conventions(grid, options, known)
         self._training = TrainingConventions(grid, options)
         self._masks = [] if known is None else [pa.array(known), pa.array(~known)]
@@ -88,22 +94,22 @@ class _Converter:
             return self._convert(spec, "text")
 
     def _convert(self, spec: ColumnSpec, asked: Kind | None) -> _Converted:
-        remarks, known = Remarks(spec.name), None if spec.whole else self._known
+        remarks, parts = Remarks(spec.name), None if spec.whole else self._parts
         reader = Reader(remarks, self._conventions, self._options, spec.learnt)
-        cells = spec.cells if known is None else spec.cells.filter(self._masks[0])
+        cells = spec.cells if parts is None else spec.cells.filter(self._masks[0])
         kind, values = reader.read(cells, asked, spec.levels)
         if kind == "text":
             values = as_text(as_strings(spec.cells), values)
-        elif known is not None:
+        elif parts is not None:
             later = Reader(remarks, self._training, self._options, reader.notation, lenient=True)
             levels = list(values.categories) if kind == "category" else None
             rest = later.read(spec.cells.filter(self._masks[1]), kind, levels)[1]
             if kind == "category":
-                values, merged = joined_levels(values, rest, known, not self._options.keep_case)
+                values, merged = joined_levels(values, rest, parts, not self._options.keep_case)
                 remarks.merged |= merged
             else:
-                whole = np.empty(len(known), values.dtype)
-                whole[known], whole[~known] = values, rest
+                whole = np.empty(len(spec.cells), values.dtype)
+                whole[parts[0]], whole[parts[1]] = values, rest
                 values = whole
         return _Converted(kind, values, reader.notation, remarks)
 
@@ -138,7 +144,9 @@ def type_columns(
         Notice("repair", f"Read {listed(names)} {how}.", *filter(None, [option]))
         for (how, option), names in repaired.items()
     )
-    frame = pd.DataFrame({name: c.values for name, c in columns.items()}, pd.RangeIndex(rows))
+    arrays = {name: column.values for name, column in columns.items()}
+    # Columns that were joined from two parts are new already.
+    frame = pd.DataFrame(arrays, pd.RangeIndex(rows), copy=known is None)
     kinds = {name: column.kind for name, column in columns.items()}
     return Sheet(frame, kinds, notations, (*grid.notices, *repairs, *notices))
 

@@ -93,7 +93,7 @@ class Reader:
         if not (found := plain_numbers(column, trusted)):
             return None
         values, mark = found
-        has_fractions = bool((values > np.floor(values)).any())
+        has_fractions = any((v > np.floor(v)).any() for v in (values[:_HEAD], values))
         if kind is None and identifier_rank(self._name) > 1 and has_fractions:
             return None
         if mark == ",":
