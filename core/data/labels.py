@@ -45,7 +45,7 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
     else:
         name = find_column(options.target, columns.names, "target")
     cells = columns[name]
-    if cells.nunique() < 2 and name in columns.uncalculated:
+    if name in columns.uncalculated and cells.nunique() < 2:
         raise TableError(
             f"The label '{name}' has formulas that were never calculated. Open the file in a "
             "spreadsheet, and save it again."

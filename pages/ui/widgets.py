@@ -110,7 +110,7 @@ def select(
     index = None if value is None and None not in options else values.index(value)
 
     def choose(chosen: Any) -> None:
-        if chosen in options:  # Escape empties a box that began empty, and chooses nothing
+        if chosen is not None or index is not None:  # Escape empties a box that began empty
             on_change(chosen)
 
     with bound(name, value, choose, options=options) as key:
