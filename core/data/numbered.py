@@ -13,6 +13,7 @@ from churnsift.core.data.names import is_measure, words
 _POSTAL = re.compile(r"zip|zipcode|postcode|postal|postalcode|plz|postleitzahl|cep|pincode")
 _CODE = {"code", "cd", "id", "type", "codigo", "codice", "tipo", "typ"}
 FEWEST_LEVELS, MOST_LEVELS, ROWS_A_LEVEL = 5, 300, 8
+MANY_LEVELS = 15
 TURNS = 3
 SURE = 3.7  # standard deviations: chance passes once in 10,000 columns
 
@@ -40,6 +41,12 @@ def _jumps_about(codes: np.ndarray, churned: Flags) -> bool:
     return bool(sure and rest - free > (whole - free - 2) / 3 and _turns(rates, errors) >= TURNS)
 
 
+def _is_a_distribution(sizes: np.ndarray) -> bool:
+    """Neighbouring amounts are about equally common, and neighbouring codes need not be."""
+    logs = np.log(sizes)
+    return len(sizes) >= MANY_LEVELS and bool(np.var(np.diff(logs)) < np.var(logs) / 2)
+
+
 def why_a_category(name: str, values: Floats, churned: Flags) -> str | None:
     """Judged on training and validation rows."""
     filled = np.isfinite(values)
@@ -53,6 +60,8 @@ def why_a_category(name: str, values: Floats, churned: Flags) -> str | None:
     if len(levels) > 2 and (is_postal or (is_code and repeated)):
         return "its name says that its numbers are codes"
     judged = FEWEST_LEVELS <= len(levels) <= MOST_LEVELS and 0 < churned.sum() < len(churned)
+    # Where customers have several rows, churn jumps about along an amount too.
+    judged = judged and not _is_a_distribution(np.bincount(codes))
     if judged and repeated and _jumps_about(codes, churned):
         return "churn jumps up and down from one of its numbers to the next"
     return None

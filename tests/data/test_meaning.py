@@ -90,6 +90,12 @@ def test_numbered_categories_are_told_by_their_churn_and_not_their_name():
     assert read({"kinds": {"a": "number"}}, a=codes).attributes[0].kind == "number"
 
 
+def test_copies_of_customers_do_not_turn_an_amount_into_codes():
+    logins = np.random.default_rng(1).geometric(0.12, ROWS)
+    frame = pd.DataFrame({"logins": logins, "churn": CHURNED})
+    assert churnsift.read_table(pd.concat([frame] * 8)).attributes[0].kind == "number"
+
+
 def test_a_leak_through_two_columns():
     found = fit("two_column_leak")
     (caution,) = (n for n in found["notices"] if "Chosen again" in n)
