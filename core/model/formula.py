@@ -58,13 +58,17 @@ class _OneInput(Term):
         return self.notation.lag is not None
 
     @property
+    def is_dated(self) -> bool:
+        """The file holds dates, whether the model takes them as such or as ages."""
+        return self.kind == "date" or self.is_age
+
+    def spelt(self, code: float) -> str:
+        return shown(code, "date") if self.is_dated else exact(code)
+
+    @property
     def blanks(self) -> str:
         """What counts as a blank, as the file has it."""
-        kind = "date" if self.is_age else self.kind
-        codes = [
-            shown(code, kind) if kind == "date" else exact(code) for code in self.notation.codes
-        ]
-        return " or ".join([*codes[:3], "blank"])
+        return " or ".join([*map(self.spelt, self.notation.codes[:3]), "blank"])
 
     @property
     def extremes(self) -> tuple[str, str]:

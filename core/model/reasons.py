@@ -24,7 +24,7 @@ FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number fa
 
 
 def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tuple[Ints, pa.Array]:
-    if term.kind == "date" or term.is_age:
+    if term.is_dated:
         numbers = np.floor(numbers)
     else:
         size = abs(spread.median) or spread.high - spread.low or 1.0

@@ -102,11 +102,10 @@ class Result:
 
     def cautions(self, test: bool = True) -> list[Notice]:
         """What must be said beside the headline. Without `test`, no test row is looked at."""
-        if self.selection.is_void:
+        # Neither a search cut short nor the margin rule's empty set says anything of the table.
+        if self.selection.is_void or (self.settings.by_margin and not self.model.attributes):
             return list(self.selection.notices)
         rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
-        if self.settings.by_margin and not self.model.attributes:  # says little of the table
-            return list(self.selection.notices)
         found = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
         if (honest := self.without_suspects) is not None:
             other = self.test_of(honest.model) if test else honest.model.validation

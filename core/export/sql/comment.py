@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from churnsift.core.base.wording import exact, in_words, shown
+from churnsift.core.base.wording import in_words, shown
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.sql.dialects import Dialect
@@ -60,10 +60,9 @@ def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
 
 
 def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[str]:
-    is_date = term.kind == "date" or term.is_age
-    yield from (_of_date if is_date else _of_number)(term.notation, sql)
+    yield from (_of_date if term.is_dated else _of_number)(term.notation, sql)
     if codes := blank_values(term, options):
-        spelt = [shown(code, "date") if is_date else exact(code) for code in codes]
+        spelt = [term.spelt(code) for code in codes]
         yield f"is blank at {in_words(spelt)}"
 
 

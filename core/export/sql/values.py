@@ -166,7 +166,7 @@ def _number_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
 def blank_values(term: Line | Curve, options: TableOptions) -> list[float]:
     """The special codes, and the numbers or dates that the user has called blank."""
     texts = pd.Series(options.missing, dtype="str")
-    if term.kind == "date" or term.is_age:
+    if term.is_dated:
         texts = texts[texts.str.fullmatch(r"\d{4}-\d\d-\d\d")]
         named = pd.to_datetime(texts, format="ISO8601", errors="coerce")
     else:
@@ -177,7 +177,7 @@ def blank_values(term: Line | Curve, options: TableOptions) -> list[float]:
 def steps(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[Step]:
     """Each works on what the one before gives."""
     notation = term.notation
-    yield from (_date_steps if term.kind == "date" or term.is_age else _number_steps)(notation, sql)
+    yield from (_date_steps if term.is_dated else _number_steps)(notation, sql)
     if codes := ", ".join(map(sql.number, blank_values(term, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
     if (lag := notation.lag) is not None:
