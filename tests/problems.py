@@ -1,5 +1,6 @@
 """Small random problems, and their answers by brute force."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from hypothesis import strategies as st
 
 from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding
+from churnsift.core.data.encoding import Encoding, NumberCode
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
@@ -63,7 +64,7 @@ def random_rules(draw, size):
 
 
 @st.composite
-def tasks(draw, ruled=False, size=6, **more):
+def tasks(draw, ruled=False, size=6, shapes=("linear", "linear", "curves"), **more):
     return random_task(
         draw(st.integers(0, 10_000)),
         draw(st.sampled_from(FLAVOURS)),
@@ -71,10 +72,20 @@ def tasks(draw, ruled=False, size=6, **more):
         size=size,
         c1=draw(st.sampled_from([0.003, 0.05, 0.3, 1.0, 30.0])),
         loss=draw(st.sampled_from(["hinge", "hinge", "squared"])),
-        shape=draw(st.sampled_from(["linear", "linear", "curves"])),
+        shape=draw(st.sampled_from(shapes)),
         class_weight=draw(st.sampled_from(["balanced", "none"])),
         **{name: draw(strategy) for name, strategy in more.items()},
     )
+
+
+@st.composite
+def monotone_tasks(draw, **more):
+    """Each number may have a direction, which is as often against the data as with it."""
+    task = draw(tasks(**more))
+    codes = enumerate(task.dataset.encoding.codes)
+    ways = {j: draw(st.integers(-1, 1)) for j, code in codes if isinstance(code, NumberCode)}
+    rising, falling = (tuple(j for j in ways if ways[j] == way) for way in (1, -1))
+    return Task(task.dataset, task.settings, replace(task.rules, rising=rising, falling=falling))
 
 
 def allowed_sets(rules):

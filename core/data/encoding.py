@@ -19,7 +19,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import SizeError
 from churnsift.core.data.spelling import category_key
 
-Shape = Literal["linear", "curves"]
+Shape = Literal["linear", "curves", "pairs"]
 Scale = Literal["standard", "none"]
 
 BLANK, RARE = "(blank)", "(rare values)"
@@ -149,7 +149,7 @@ def _learn_number(
     blank, is_date = np.isnan(numbers), values.dtype.kind == "M"
     filled, own = numbers[~blank], weighted.pick(weights, ~blank)
     fill, flags = weighted.median(filled, own) if len(filled) else 0.0, blank.sum() >= FEWEST_ROWS
-    if preparation.shape == "curves":
+    if preparation.shape != "linear":
         knots = _knots(filled, own) or (fill, float(np.nextafter(fill + 1, np.inf)))
         return NumberCode(name, is_date, fill, knots=knots, flags_blanks=bool(flags))
     mean, spread = 0.0, 1.0
@@ -223,6 +223,14 @@ class Encoding:
     def columns(self, attributes: Sequence[int]) -> Ints:
         owners = np.repeat(np.arange(len(self.codes)), np.diff(self.starts))
         return np.flatnonzero(np.isin(owners, attributes))
+
+    def signs(self, directions: Ints) -> Floats:
+        """Each attribute's direction on its line or ramps. Being blank has no direction."""
+        signs = np.repeat(directions, np.diff(self.starts)).astype(float)
+        for code, end in zip(self.codes, self.starts[1:], strict=True):
+            if isinstance(code, NumberCode) and code.flags_blanks:
+                signs[end - 1] = 0.0
+        return signs
 
     def matrix(self, frame: pd.DataFrame) -> Floats:
         width = int(self.starts[-1])

@@ -8,7 +8,7 @@ is a lower bound on the optimum.
 """
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.svm import linear
+from churnsift.core.svm import linear, matrix
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Problem, Rows, Scratch
 
@@ -16,7 +16,7 @@ from churnsift.core.svm.problem import Problem, Rows, Scratch
 @kernel
 def set_residuals(problem: Problem, rows: Rows, columns: Ints, theta: Floats) -> None:
     linear.copy(problem.target, rows.residual)
-    linear.add_product(rows.a, columns, theta, -1.0, rows.residual)
+    matrix.add_product(rows.a, columns, theta, -1.0, rows.residual)
 
 
 @kernel
@@ -41,7 +41,7 @@ def dual_value(
     problem: Problem, rows: Rows, columns: Ints, ridge: Floats, scratch: Scratch
 ) -> float:
     """A true lower bound. Leaves the feasible α in `scratch.alpha` and v in `scratch.pulled`."""
-    alpha, label, cost, d = scratch.alpha, rows.a[0], rows.cost, len(columns)
+    alpha, label, cost, d = scratch.alpha, problem.label, rows.cost, len(columns)
     churners = stayers = 0.0
     for i in range(len(alpha)):
         alpha[i] = cost[i] * rows.share[i]
@@ -57,7 +57,7 @@ def dual_value(
     for i in range(rows.squared):
         total -= 0.25 * alpha[i] * alpha[i] / cost[i]
     linear.copy(rows.pull[:d], scratch.pulled)
-    linear.add_transposed(rows.a, columns, alpha, scratch.pulled)
+    matrix.add_transposed(rows.a, columns, alpha, scratch.pulled)
     for j in range(1, d):
         total -= 0.5 * scratch.pulled[j] ** 2 / ridge[j]
     return total

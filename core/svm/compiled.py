@@ -54,3 +54,16 @@ def entry(function: Kernel) -> Kernel:
 def kernel(function: Kernel) -> Kernel:
     """A kernel that only other kernels call. Having no Python wrapper, it compiles much faster."""
     return numba.extending.register_jitable(**_OPTIONS)(function)
+
+
+def by_matrix(dense: Kernel, other: Callable[..., Any]) -> Kernel:
+    """A kernel that is `dense` where its first argument is an array, and `other` elsewhere."""
+
+    def chosen(*arguments: Any) -> Any:
+        raise NotImplementedError("Only kernels can call this.")
+
+    @numba.extending.overload(chosen, jit_options=_OPTIONS, strict=False)
+    def choose(*types: Any) -> Callable[..., Any]:
+        return dense if isinstance(types[0], numba.types.Array) else other
+
+    return cast(Kernel, chosen)

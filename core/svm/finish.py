@@ -50,7 +50,7 @@ def clear_idle(problem: Problem, used: Marks, primal: float, dual: float, work: 
 @kernel
 def _room(problem: Problem, work: Work, sign: float) -> float:
     """How far b can move in the direction `sign` without changing the hinge loss."""
-    label, residual, cost = problem.a[0], work.rows.residual, problem.cost
+    label, residual, cost = problem.label, work.rows.residual, problem.cost
     slope = total = 0.0
     for i in range(len(cost)):
         r, easing = residual[i], label[i] * sign > 0.0

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Floats, Ints
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending
@@ -39,6 +39,31 @@ class Svm:
 
 
 @dataclass(frozen=True, eq=False)
+class Pairs:
+    """The part of a score that attributes give together: uᵀ · weights · u, for coarse columns u."""
+
+    columns: Ints  # the encoded columns that u is made of
+    mix: Floats  # u = x[columns] · mix − centre
+    centre: Floats
+    owners: Ints  # the attribute of each coarse column
+    weights: Floats  # zero unless the row's owner comes before the column's
+
+    def coarse(self, x: Floats) -> Floats:
+        return x[:, self.columns] @ self.mix - self.centre
+
+    def scores(self, x: Floats) -> Floats:
+        u = self.coarse(x)
+        return np.einsum("ij,ij->i", u @ self.weights, u)
+
+    def variances(self, x: Floats) -> dict[int, float]:
+        """For each attribute, half the variance of what its pairs add."""
+        u = self.coarse(x)
+        parts = u * (u @ (self.weights + self.weights.T))
+        owners = np.unique(self.owners).tolist()
+        return {j: float(parts[:, self.owners == j].sum(axis=1).var()) / 2 for j in owners}
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     attributes: Subset  # those with a weight other than zero
     weights: Floats  # one for every encoded column
@@ -46,6 +71,7 @@ class Fit:
     objective: float
     bound: float  # no model on the columns that were offered has a lower objective
     leeway: float = 0.0  # any intercept this close is optimal too
+    pairs: Pairs | None = None
 
     @property
     def gap(self) -> float:
@@ -53,4 +79,4 @@ class Fit:
         return (self.objective - self.bound) / self.objective if self.objective else 0.0
 
     def scores(self, x: Floats) -> Floats:
-        return x @ self.weights + self.intercept
+        return x @ self.weights + self.intercept + (self.pairs.scores(x) if self.pairs else 0.0)

@@ -82,6 +82,14 @@ def add_transposed(a: Floats, columns: Ints, vector: Floats, out: Floats) -> Non
 
 
 @kernel
+def take_rows(a: Floats, columns: Ints, picked: NDArray[np.uint32], out: Floats) -> None:
+    for j in range(len(columns)):
+        source, column = a[columns[j]], out[j]
+        for i in range(len(picked)):
+            column[i] = source[picked[i]]
+
+
+@kernel
 def add_outer_products(
     a: Floats, columns: Ints, rows: NDArray[np.uint32], weights: Floats, room: Floats, gram: Floats
 ) -> None:

@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.svm import linear, newton
+from churnsift.core.svm import linear, matrix, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Problem, Rows, Work
@@ -78,7 +78,7 @@ def _round(
         if rested and aim.above == math.inf:  # nobody is waiting for a bound: skip the gradient
             return 0
         linear.copy(rows.pull[:d], pulled)
-        linear.add_transposed(rows.a, columns, alpha, pulled)
+        matrix.add_transposed(rows.a, columns, alpha, pulled)
         primal, unsettled = offset + loss - rows.pull[0] * theta[0], abs(pulled[0])
         for j in range(1, d):
             primal += theta[j] * (0.5 * ridge[j] * theta[j] - rows.pull[j])
@@ -94,7 +94,7 @@ def _round(
         if not descent > 0.0:
             return 0
         linear.fill(along, 0.0)
-        linear.add_product(rows.a, columns, direction, 1.0, along)
+        matrix.add_product(rows.a, columns, direction, 1.0, along)
         curvature = 0.0
         for j in range(d):
             curvature += ridge[j] * direction[j] ** 2
@@ -136,13 +136,11 @@ def _narrow(
     d = len(model.columns)
     summed = work.scratch.pulled[:d]
     linear.fill(summed, 0.0)
-    linear.add_transposed(rows.a, model.columns, left, summed)
+    matrix.add_transposed(rows.a, model.columns, left, summed)
     offset = linear.dot(left, residual) + linear.dot(summed, model.theta)
     for j in range(d):
         near.pull[j] = rows.pull[j] + summed[j]
-        source, out = rows.a[model.columns[j]], near.a[j]
-        for i in range(n):
-            out[i] = source[picked[i]]
+    matrix.take_rows(rows.a, model.columns, picked[:n], near.a)
     if is_near:
         _hand_back(m, work)
     for i in range(n):

@@ -12,7 +12,7 @@ squared row is smooth already: α̂ = 2·cost·max(0, r), and it is in the band 
 import math
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.svm import linear
+from churnsift.core.svm import linear, matrix
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Rows, Scratch
 
@@ -60,7 +60,7 @@ def update_gram(rows: Rows, m: int, columns: Ints, sigma: float, scratch: Scratc
         i = picked[j]
         values[j] = wanted[i] - weight[i]
         weight[i] = wanted[i]
-    linear.add_outer_products(rows.a, columns, picked[:n], values, scratch.room, rows.gram)
+    matrix.add_outer_products(rows.a, columns, picked[:n], values, scratch.room, rows.gram)
     return changed
 
 
@@ -72,20 +72,29 @@ def forget_gram(rows: Rows, m: int, d: int) -> None:
 
 
 @kernel
-def find_direction(
-    rows: Rows, theta: Floats, ridge: Floats, sigma: float, scratch: Scratch
-) -> float:
-    """Write the Newton direction. Return how fast the objective falls along it."""
-    d = len(theta)
-    hessian, direction, pulled = scratch.hessian, scratch.direction[:d], scratch.pulled
-    for j in range(d):
+def _pose(rows: Rows, theta: Floats, ridge: Floats, sigma: float, scratch: Scratch) -> None:
+    """Write the Hessian and the downhill gradient."""
+    hessian, direction, pulled = scratch.hessian, scratch.direction, scratch.pulled
+    for j in range(len(theta)):
         for k in range(j + 1):
             hessian[j, k] = sigma * rows.gram[j, k]
         hessian[j, j] += ridge[j]
         direction[j] = pulled[j] - ridge[j] * theta[j]
     if rows.gram[0, 0] < 1e-6 * rows.cost[0]:  # an empty band leaves b without curvature
         hessian[0, 0] = sigma * rows.cost[0]
-    linear.solve_positive(hessian, direction)
+
+
+@kernel
+def find_direction(
+    rows: Rows, theta: Floats, ridge: Floats, sigma: float, scratch: Scratch
+) -> float:
+    """Write the Newton direction. Return how fast the objective falls along it."""
+    d = len(theta)
+    hessian, direction, pulled = scratch.hessian, scratch.direction[:d], scratch.pulled
+    _pose(rows, theta, ridge, sigma, scratch)
+    if not matrix.solve_positive(rows.a, hessian, direction):
+        _pose(rows, theta, ridge, sigma, scratch)
+        linear.solve_positive(hessian, direction)
     descent = 0.0
     for j in range(d):
         descent += direction[j] * (pulled[j] - ridge[j] * theta[j])

@@ -27,6 +27,7 @@ def _solve_on(
     priced = np.flatnonzero(penalties)
     larger = Problem(
         a=np.ascontiguousarray(np.hstack([problem.a[used], -np.eye(len(used))[:, priced]])),
+        label=np.concatenate([problem.label, np.zeros(len(priced))]),
         cost=np.concatenate([problem.cost, 2 * penalties[priced]]),
         target=np.concatenate([problem.target, np.zeros(len(priced))]),
         pull=penalties,

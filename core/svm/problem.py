@@ -7,6 +7,9 @@ With θ = (b, w) and one term a row, the problem is
 L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For a training row,
 aᵢ = yᵢ (1, xᵢ − centre) and the target is 1. Centring changes only b, which has no ridge, and lets
 a column leave without upsetting b. Column 0 is the intercept's.
+
+A weight that must keep a sign gets a hinge row of its own, a *wall*, that is violated on the wrong
+side. Its cost is above any pull that the training rows can have, so the optimum never crosses it.
 """
 
 from typing import NamedTuple
@@ -15,15 +18,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
+from churnsift.core.svm.cells import Cells
 from churnsift.core.svm.compiled import entry
 from churnsift.core.svm.fit import Loss
 from churnsift.core.svm.linear import CHUNK
+from churnsift.core.svm.matrix import Matrix
 
 TILE = 1024
+WALL = 3.0  # times the rows' total cost. Their multipliers sum to at most twice that.
 
 
 class Problem(NamedTuple):
-    a: Floats  # (columns + 1, rows)
+    a: Matrix  # (columns + 1, rows)
+    label: Floats  # 0 for a row that is no customer
     cost: Floats
     target: Floats
     pull: Floats
@@ -36,7 +43,7 @@ class Problem(NamedTuple):
 class Rows(NamedTuple):
     """Rows that Newton steps work on: all of a problem's, or a copy of those near the margin."""
 
-    a: Floats
+    a: Matrix
     cost: Floats
     squared: int
     residual: Floats
@@ -79,11 +86,11 @@ class Work(NamedTuple):
 
 
 @entry
-def _centre_and_sign(a: Floats, statistics: Floats) -> None:
+def _centre_and_sign(a: Floats, m: int, statistics: Floats) -> None:
     """Centre each column and multiply it by the labels. Note its mean and its variance."""
     label = a[0]
     for j in range(1, len(a)):
-        column, mean, squares = a[j], 0.0, 0.0
+        column, mean, squares = a[j, :m], 0.0, 0.0
         for i in range(len(column)):
             mean += column[i]
         mean /= len(column)
@@ -93,18 +100,26 @@ def _centre_and_sign(a: Floats, statistics: Floats) -> None:
         statistics[0, j], statistics[1, j] = mean, squares / len(column)
 
 
-def make_problem(x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss) -> Problem:
-    """`y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`."""
-    m, d = x.shape
-    a, statistics = np.empty((d + 1, m)), np.zeros((2, d + 1))
-    a[0] = y
+def make_problem(
+    x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss, signs: Floats
+) -> Problem:
+    """`y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`.
+
+    A column's weight may not be of the sign opposite to its entry in `signs`.
+    """
+    (m, d), walled = x.shape, np.flatnonzero(signs)
+    a, statistics = np.empty((d + 1, m + len(walled))), np.zeros((2, d + 1))
+    a[0, :m], a[:, m:] = y, 0.0
     for start in range(0, m, TILE):  # a transposed copy is several times faster in tiles
-        a[1:, start : start + TILE] = x[start : start + TILE].T
-    _centre_and_sign(a, statistics)
+        a[1:, start : min(start + TILE, m)] = x[start : start + TILE].T
+    _centre_and_sign(a, m, statistics)
+    for wall, column in enumerate(walled, m):
+        a[column + 1, wall] = signs[column] * np.abs(a[column + 1, :m]).max()
     return Problem(
         a=a,
-        cost=np.ascontiguousarray(cost, dtype=float),
-        target=np.ones(m),
+        label=a[0],
+        cost=np.concatenate([cost, np.full(len(walled), WALL * cost.sum())]),
+        target=np.concatenate([np.ones(m), np.zeros(len(walled))]),
         pull=np.zeros(d + 1),
         squared=m if loss == "squared" else 0,
         centre=statistics[0],
@@ -114,13 +129,14 @@ def make_problem(x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss) -
 
 
 def make_work(problem: Problem) -> Work:
-    width, m = problem.a.shape
-    d = min(width, m + 1)
+    width, m, sparse = len(problem.pull), len(problem.cost), isinstance(problem.a, Cells)
+    d = width if sparse else min(width, m + 1)
     side = d + 4
     wide = width > d
     near = 0 if problem.squared else m // 2
+    few = problem.a._replace(rows=np.empty(near, np.uint32)) if sparse else np.empty((d, near))
 
-    def rows(a: Floats, cost: Floats, squared: int) -> Rows:
+    def rows(a: Matrix, cost: Floats, squared: int) -> Rows:
         residual, share, weight = np.zeros((3, len(cost)))
         return Rows(a, cost, squared, residual, share, weight, np.zeros((side, side)), np.zeros(d))
 
@@ -135,14 +151,14 @@ def make_work(problem: Problem) -> Work:
         local=np.zeros((2, width)),
         known=np.full(width, -1, dtype=np.int64),
         rows=rows(problem.a, problem.cost, problem.squared),
-        near=rows(np.empty((d, near)), np.empty(near), 0),
+        near=rows(few, np.empty(near), 0),
         origin=np.zeros(m, dtype=np.uint32),
         scratch=Scratch(
             alpha,
             along,
             values,
             picked=np.zeros(m + 1, dtype=np.uint32),
-            room=np.zeros((2, side, CHUNK + 8)),
+            room=np.zeros((2, 0 if sparse else side, CHUNK + 8)),
             hessian=np.zeros((side, side)),
             direction=np.zeros(width),
             pulled=np.zeros(width),

@@ -22,16 +22,19 @@ class Reference:
         return abs(objective - self.objective) <= AGREEMENT * max(self.objective, 1e-2)
 
 
-def solve_reference(x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None) -> Reference:
+def solve_reference(
+    x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None, signs: Floats | None = None
+) -> Reference:
     import cvxpy as cp
 
     start, width = time.perf_counter(), x.shape[1]
     x = x if width else np.zeros((len(y), 1))
     w, b, slack = cp.Variable(x.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     loss = svm.row_costs(y, row_weights) @ (cp.square(slack) if svm.loss == "squared" else slack)
-    problem = cp.Problem(
-        cp.Minimize(0.5 * cp.sum_squares(w) + loss), [cp.multiply(y, x @ w + b) >= 1 - slack]
-    )
+    constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
+    if signs is not None and len(walled := np.flatnonzero(signs)):
+        constraints.append(cp.multiply(signs[walled], w[walled]) >= 0)
+    problem = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
     objective = float(problem.solve(solver=cp.CLARABEL))
     weights = np.asarray(w.value)[:width]
     return Reference(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

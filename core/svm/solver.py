@@ -14,18 +14,32 @@ from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.problem import Work, make_problem, make_work
 from churnsift.core.svm.tolerances import FINISHED
 
+UNCERTIFIED = (
+    "The solver could not reach a certified optimum, because the numbers span too many orders of "
+    "magnitude. Use standard scaling, or a C1 nearer its default."
+)
+
 
 class Solver:
     """Fits one SVM on any subset of the attributes. Safe to share between threads.
 
-    `y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`.
+    `y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`. Where `signs` is
+    1 or -1, that column's weight has that sign or is zero.
     """
 
     def __init__(
-        self, x: Floats, y: Floats, starts: Ints, svm: Svm, row_weights: Floats | None = None
+        self,
+        x: Floats,
+        y: Floats,
+        starts: Ints,
+        svm: Svm,
+        row_weights: Floats | None = None,
+        signs: Floats | None = None,
     ) -> None:
-        self.svm = svm
-        self.problem = make_problem(x, y, svm.row_costs(y, row_weights), starts, svm.loss)
+        self.svm, self.rows = svm, len(y)
+        self.signs = np.zeros(x.shape[1]) if signs is None else signs
+        costs = svm.row_costs(y, row_weights)
+        self.problem = make_problem(x, y, costs, starts, svm.loss, self.signs)
         self.size = len(starts) - 1
         self._local = threading.local()
 
@@ -50,10 +64,7 @@ class Solver:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
         if self.work().failures[0]:
             del vars(self._local)[""]
-            raise OptionError(
-                "The solver could not reach a certified optimum, because the numbers span too "
-                "many orders of magnitude. Use standard scaling, or a C1 nearer its default."
-            )
+            raise OptionError(UNCERTIFIED)
 
     def marks(self, attributes: Subset) -> Marks:
         marks = np.zeros(self.size, dtype=np.int8)
@@ -71,12 +82,24 @@ class Solver:
         leeway = finish.centre_intercept(problem, work)
         return Fit(
             attributes=tuple(np.flatnonzero(used > work.marks).tolist()),
-            weights=work.theta[1:].copy(),
+            weights=self.within_walls(work.theta[1:]),
             intercept=float(work.theta[0] - work.theta @ problem.centre),
             objective=primal,
             bound=min(dual, primal),
             leeway=leeway,
         )
+
+    def refit(self, attributes: Subset) -> Fit:
+        """As `fit`, but its last digits may depend on this thread's earlier fits."""
+        return self.fit(attributes)
+
+    def within_walls(self, weights: Floats) -> Floats:
+        """Rounding can leave a weight just on the wrong side."""
+        return np.where(self.signs * weights < 0, 0.0, weights)
+
+    def pulls(self, alpha: Floats) -> Floats:
+        """How hard the training rows pull on each column, in a direction that it may take."""
+        return self.within_walls(self.problem.a[1:, : self.rows] @ alpha[: self.rows])
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
@@ -94,6 +117,8 @@ class Solver:
     def promise(self, attributes: Subset) -> Floats:
         """For each attribute, how hard the optimum on `attributes` pulls on its columns."""
         self.objective(attributes)
-        problem = self.problem
-        pull = np.abs(problem.a @ self.work().scratch.alpha) / np.maximum(problem.spread, 1e-9)
-        return np.maximum.reduceat(pull, problem.starts[:-1])
+        return self._keenest(self.work().scratch.alpha)
+
+    def _keenest(self, alpha: Floats) -> Floats:
+        pull = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)
+        return np.maximum.reduceat(pull, self.problem.starts[:-1] - 1)

@@ -1,0 +1,26 @@
+"""How an attribute's columns follow from one position, which is what lets pairs be sparse."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+
+
+class Basis(NamedTuple):
+    """Columns whose values, in any training row, lie between two neighbouring `lines`."""
+
+    lines: Floats  # (lines, columns)
+    steps: Floats  # a row's position among the lines is its columns times these
+    flagged: bool  # unless its last column marks it as blank, which is the last line
+
+    def positions(self, columns: Floats) -> Floats:
+        last = len(self.lines) - 1
+        along = np.clip(columns @ self.steps, 0, last - self.flagged)
+        return np.where(columns[:, -1] > 0, last, along) if self.flagged else along
+
+
+class Bases(NamedTuple):
+    fine: Basis
+    coarse: Basis
+    mix: Floats  # the coarse columns are the fine ones times this

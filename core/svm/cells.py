@@ -1,0 +1,188 @@
+"""The matrix of a model with pairs, which is never built.
+
+A row lies between two neighbouring lines of each *factor*: two knots of a curve, or on one level.
+A *block* of columns belongs to two factors, and a row touches at most four corners of their grid.
+So A = diag(sign) · Φ · T, where Φ holds those few weights and T gives each corner's columns.
+An attribute's own block has the constant as its second factor.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.svm import lapack, linear
+from churnsift.core.svm.compiled import kernel
+
+Positions = NDArray[np.uint32]
+# A block's numbers. The last two are where it starts; the next block's say where it ends.
+FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
+CHUNK = 512
+
+
+class Cells(NamedTuple):
+    line: Positions  # (factors, rows): the lower of a row's two lines
+    low: Floats  # the weight of that line
+    high: Floats  # and of the next
+    sign: Floats
+    rows: Positions  # which of them this matrix has
+    blocks: Ints
+    maps: Floats  # T: for each corner, the columns of its own block
+    corners: Floats  # this and the rest are scratch
+    square: Floats  # corners by corners
+    half: Floats  # columns by corners
+    touched: Positions  # for a chunk of rows
+    values: Floats
+    ends: Positions
+    cell: NDArray[np.int32]
+
+
+def make_cells(
+    line: Positions, low: Floats, high: Floats, sign: Floats, blocks: Ints, maps: Floats
+) -> Cells:
+    corners, columns = blocks[-1, CORNER], blocks[-1, COLUMN]
+    # A corner past a grid's edge is read and written with a weight of zero.
+    room = corners + blocks[:, STRIDE].max() + 2
+    return Cells(
+        *(line, low, high, sign),
+        rows=np.arange(len(sign), dtype=np.uint32),
+        blocks=blocks,
+        maps=maps,
+        corners=np.zeros(room),
+        square=np.empty((corners, corners)),
+        half=np.empty((columns, corners)),
+        touched=np.empty((CHUNK, 4 * len(blocks)), np.uint32),
+        values=np.empty((CHUNK, 4 * len(blocks))),
+        ends=np.zeros((len(blocks), CHUNK), np.uint32),
+        cell=np.empty(lapack.ARGUMENTS, np.int32),
+    )
+
+
+@kernel
+def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) -> None:
+    """out += sign · A x"""
+    one = np.uint32(1)
+    for b in range(len(a.blocks) - 1):
+        block, t, z = a.blocks[b], a.maps[a.blocks[b, CORNER] : a.blocks[b + 1, CORNER]], a.corners
+        j, k, stride = block[FIRST], block[SECOND], np.uint32(block[STRIDE])
+        for corner in range(len(t)):
+            z[corner] = sign * linear.dot(x[block[COLUMN] : a.blocks[b + 1, COLUMN]], t[corner])
+        linear.fill(z[len(t) : len(t) + stride + 1], 0.0)
+        line, low, high = a.line[j], a.low[j], a.high[j]
+        across, left, right = a.line[k], a.low[k], a.high[k]
+        for r in range(len(out)):
+            i = a.rows[r]
+            at = line[i] * stride + across[i]
+            lower = left[i] * z[at] + right[i] * z[at + one]
+            upper = left[i] * z[at + stride] + right[i] * z[at + stride + one]
+            out[r] += a.sign[i] * (low[i] * lower + high[i] * upper)
+
+
+@kernel
+def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None:
+    """out += Aᵀ vector"""
+    one = np.uint32(1)
+    for b in range(len(a.blocks) - 1):
+        block, t, z = a.blocks[b], a.maps[a.blocks[b, CORNER] : a.blocks[b + 1, CORNER]], a.corners
+        j, k, stride = block[FIRST], block[SECOND], np.uint32(block[STRIDE])
+        linear.fill(z[: len(t) + stride + 1], 0.0)
+        line, low, high = a.line[j], a.low[j], a.high[j]
+        across, left, right = a.line[k], a.low[k], a.high[k]
+        for r in range(len(vector)):
+            i = a.rows[r]
+            at, value = line[i] * stride + across[i], a.sign[i] * vector[r]
+            lower, upper = value * low[i], value * high[i]
+            z[at] += lower * left[i]
+            z[at + one] += lower * right[i]
+            z[at + stride] += upper * left[i]
+            z[at + stride + one] += upper * right[i]
+        for corner in range(len(t)):
+            linear.add_scaled(z[corner], t[corner], out[block[COLUMN] : a.blocks[b + 1, COLUMN]])
+
+
+@kernel
+def _list_corners(a: Cells, rows: Positions) -> None:
+    """For each row: its corners in order, their weights, and where each block's end."""
+    ends, touched, values = a.ends, a.touched, a.values
+    for b in range(len(a.blocks) - 1):
+        j, k, stride = a.blocks[b, FIRST], a.blocks[b, SECOND], a.blocks[b, STRIDE]
+        line, low, high = a.line[j], a.low[j], a.high[j]
+        across, left, right = a.line[k], a.low[k], a.high[k]
+        for r in range(len(rows)):
+            i, n = a.rows[rows[r]], ends[b, r]
+            at = a.blocks[b, CORNER] + line[i] * stride + across[i]
+            for step, weight in (
+                (0, low[i] * left[i]),
+                (1, low[i] * right[i]),
+                (stride, high[i] * left[i]),
+                (stride + 1, high[i] * right[i]),
+            ):
+                touched[r, n], values[r, n] = at + step, weight
+                n += np.uint32(weight != 0.0)
+            ends[b + 1, r] = n
+
+
+@kernel
+def _add_corner_products(a: Cells, weights: Floats) -> None:
+    """A block's part of `square` stays in cache while all the listed rows pass."""
+    square = a.square
+    for b in range(len(a.blocks) - 1):
+        for r in range(len(weights)):
+            at, value, u, end = a.touched[r], a.values[r], a.ends[b, r], a.ends[b + 1, r]
+            if end - u == 4:
+                s0, s1, s2, s3 = (
+                    square[at[u]],
+                    square[at[u + 1]],
+                    square[at[u + 2]],
+                    square[at[u + 3]],
+                )
+                w0, w1 = weights[r] * value[u], weights[r] * value[u + 1]
+                w2, w3 = weights[r] * value[u + 2], weights[r] * value[u + 3]
+                for v in range(end):
+                    corner, own = at[v], value[v]
+                    s0[corner] += w0 * own
+                    s1[corner] += w1 * own
+                    s2[corner] += w2 * own
+                    s3[corner] += w3 * own
+                continue
+            for each in range(u, end):
+                s0, w0 = square[at[each]], weights[r] * value[each]
+                for v in range(end):
+                    s0[at[v]] += w0 * value[v]
+
+
+@kernel
+def add_outer_products(
+    a: Cells, columns: Ints, rows: Positions, weights: Floats, room: Floats, gram: Floats
+) -> None:
+    """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`: Tᵀ (Σ weight · φφᵀ) T."""
+    square, half, blocks = a.square, a.half, a.blocks
+    for b in range(len(blocks) - 1):
+        for corner in range(blocks[b, CORNER], blocks[b + 1, CORNER]):
+            linear.fill(square[corner, : blocks[b + 1, CORNER]], 0.0)
+    for first in range(0, len(rows), CHUNK):
+        last = min(first + CHUNK, len(rows))
+        _list_corners(a, rows[first:last])
+        _add_corner_products(a, weights[first:last])
+    for b in range(len(blocks) - 1):
+        start, end = blocks[b, CORNER], blocks[b + 1, CORNER]
+        part = half[blocks[b, COLUMN] : blocks[b + 1, COLUMN], :end]
+        t = a.maps[start:end, : len(part)]
+        lapack.multiply(t, True, square[start:end, :end], False, part, a.cell)
+    for b in range(len(blocks) - 1):
+        first, last = blocks[b, COLUMN], blocks[b + 1, COLUMN]
+        start, end = blocks[b, CORNER], blocks[b + 1, CORNER]
+        t, part = a.maps[start:end, : last - first], gram[first : len(half), first:last]
+        lapack.multiply(half[first:, start:end], False, t, True, part, a.cell)
+
+
+@kernel
+def take_rows(a: Cells, columns: Ints, picked: Positions, out: Cells) -> None:
+    for r in range(len(picked)):
+        out.rows[r] = a.rows[picked[r]]
+
+
+@kernel
+def solve_positive(a: Cells, h: Floats, x: Floats) -> bool:
+    return lapack.solve_positive(h, x, a.cell)

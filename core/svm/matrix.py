@@ -1,0 +1,26 @@
+"""What the solver asks of its matrix, which is dense columns or `Cells`.
+
+numba picks by the type while it compiles, so one algorithm serves both at no cost.
+"""
+
+from typing import Any
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.svm import cells, linear
+from churnsift.core.svm.compiled import by_matrix, kernel
+
+Matrix = Any  # Floats, or Cells
+
+
+@kernel
+def _solve_dense(a: Floats, h: Floats, x: Floats) -> bool:
+    """Dense problems are mostly small, and our own factoring is then quicker than LAPACK's."""
+    linear.solve_positive(h, x)
+    return True
+
+
+add_product = by_matrix(linear.add_product, cells.add_product)
+add_transposed = by_matrix(linear.add_transposed, cells.add_transposed)
+add_outer_products = by_matrix(linear.add_outer_products, cells.add_outer_products)
+take_rows = by_matrix(linear.take_rows, cells.take_rows)
+solve_positive = by_matrix(_solve_dense, cells.solve_positive)  # False if it could not

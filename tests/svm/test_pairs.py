@@ -1,0 +1,112 @@
+"""Fits with pairs and with signs, against the same problem written out for Clarabel."""
+
+import pickle
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from churnsift.core.data.bases import bases_of, coarse_knots
+from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.settings import Settings
+from churnsift.core.svm.pairs import RHO
+from churnsift.core.svm.reference import solve_reference
+from problems import monotone_tasks, random_task, tasks
+
+SOME = st.sets(st.integers(0, 5), max_size=4).map(lambda chosen: tuple(sorted(chosen)))
+
+
+def objective_of(task, fit):
+    """From the fit's own weights and scores."""
+    train = task.dataset.train
+    joint = 0.5 * ((fit.pairs.weights / RHO) ** 2).sum() if fit.pairs else 0.0
+    return task.svm.objective(fit.weights, fit.scores(train.x), train.y, train.w) + joint
+
+
+@settings(max_examples=60)
+@given(tasks(shapes=["pairs"]), SOME)
+def test_a_fit_with_pairs_is_the_optimum(task, chosen):
+    fit = task.solver.fit(chosen)
+    assert task.reference(chosen).agrees_with(fit.objective)
+    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-8)
+    assert fit.gap < 1e-7
+
+
+@settings(max_examples=120)
+@given(monotone_tasks(shapes=["linear", "curves", "pairs"]), SOME)
+def test_a_monotone_fit_is_the_optimum_and_keeps_every_sign(task, chosen):
+    fit, directions = task.solver.fit(chosen), task.rules.directions
+    assert task.reference(chosen).agrees_with(fit.objective)
+    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-7)
+    assert (fit.weights * task.dataset.encoding.signs(directions) >= 0).all()
+    assert not fit.pairs or not directions[fit.pairs.owners].any()
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+def test_the_kernel_is_the_one_described_with_blanks_dates_levels_and_weights(customers, loss):
+    frame = customers(4200)[0].drop(columns=["customer_id", "renewal"])
+    frame["town"] = [f"town {k % 17 % 9}" for k in range(len(frame))]
+    frame["n"] = 1 + np.arange(len(frame)) % 3
+    table = load_table(frame, TableOptions(weight="n"))
+    task = make_task(table, Settings(shape="pairs", loss=loss, c1=0.05))
+    train, encoding, sides = task.dataset.train, task.dataset.encoding, []
+    for name in ("fee", "town"):
+        values = table.frame[name].iloc[table.split.train]
+        if name == "town":
+            columns = pd.get_dummies(values).to_numpy(float)
+            columns = columns[:, np.argsort(-train.w @ columns)[:6]]
+        else:
+            code = encoding.codes[encoding.names.index(name)]
+            knots = coarse_knots(code)
+            assert len(knots) == 6 < len(code.knots)
+            ramps = [np.interp(values.fillna(code.fill), knots, np.arange(6) > k) for k in range(5)]
+            columns = np.column_stack([*ramps, values.isna()])
+        sides.append(columns - np.average(columns, axis=0, weights=train.w))
+    chosen = tuple(map(encoding.names.index, ("fee", "town")))
+    products = RHO * np.einsum("ij,ik->ijk", *sides).reshape(len(train.y), -1)
+    x = np.hstack([train.x[:, encoding.columns(chosen)], products])
+    reference = solve_reference(x, train.y, task.svm, train.w)
+    assert reference.agrees_with(task.solver.fit(chosen).objective)
+
+
+@given(tasks(shapes=["pairs"]))
+def test_every_row_lies_between_two_lines(task):
+    encoding = task.dataset.encoding
+    for j, code in enumerate(encoding.codes):
+        bases, own = bases_of(code), task.dataset.train.x[:, encoding.span(j)]
+        for basis, columns in ((bases.fine, own), (bases.coarse, own @ bases.mix)):
+            places, lines = basis.positions(columns), np.arange(len(basis.lines))
+            rebuilt = np.column_stack([np.interp(places, lines, c) for c in basis.lines.T])
+            np.testing.assert_allclose(rebuilt, columns, atol=1e-12)
+
+
+@given(monotone_tasks(shapes=["pairs"], size=5), st.integers(0, 99))
+def test_no_cut_is_above_any_sets_objective(task, seed):
+    solver, every = task.solver, tuple(range(5))
+    shares = np.random.default_rng(seed).uniform(0.02, 1, 5)
+    alphas = [rough.alpha for rough in solver.rough_fits(np.outer(shares, shares))]
+    sets = [s for count in (0, 1, 2, 4, 5) for s in combinations(every, count)]
+    objectives = [solver.fit(s).objective for s in sets]
+    for alpha in (alphas[0], alphas[-1], solver.solve((0, 3)).alpha):
+        base, own, joint = solver.cut(alpha, every, every)
+        for s, objective in zip(map(list, sets), objectives, strict=True):
+            bound = base - own[s].sum() - joint[np.ix_(s, s)].sum() / 2
+            assert bound <= objective * (1 + 1e-9)
+    assert base - own[[0, 3]].sum() - joint[0, 3] == pytest.approx(solver.fit((0, 3)).objective)
+
+
+def test_a_rough_fit_comes_close_to_the_exact_one():
+    solver = random_task(1, rows=600, shape="pairs", loss="squared", c1=0.5).solver
+    *_, rough = solver.rough_fits(np.ones((6, 6)))
+    assert rough.objective == pytest.approx(solver.fit().objective, rel=1e-4)
+
+
+def test_a_solver_can_be_sent_to_a_worker():
+    solver = random_task(2, shape="pairs", c1=0.5).solver
+    expected = solver.fit((0, 2, 4)).objective
+    assert pickle.loads(pickle.dumps(solver)).fit((0, 2, 4)).objective == expected
