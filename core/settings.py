@@ -11,14 +11,17 @@ from churnsift.core.svm.fit import Loss, Svm
 
 Method = Literal["lp-svm", "lp-svm-concave", "bilevel", "bilevel-kkt"]
 ClassWeight = Literal["balanced", "none"]
+Direction = Literal["up", "down"]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weights
+MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
 
 _WANTED = {
     "c1": "a number above 0, from 1e-9 to 1e6",
     "c2": "a number of 0 or more",
     "costs": "numbers from 0 to 1e9",
+    "monotone": "up or down for each attribute",
     "budget": "a number from 0 to 1e9",
     "max_attributes": "a whole number of 1 or more",
     "time_limit": "a number of seconds above 0",
@@ -40,7 +43,7 @@ class Settings(Options):
     class_weight: ClassWeight = option("balanced", "Whether both classes count equally.")
     scale: Scale = option("standard", "Whether numbers are standardised.")
     loss: Loss = option("hinge", "The squared loss often ranks customers better.")
-    shape: Shape = option("linear", "Curves let a number's effect bend.")
+    shape: Shape = option("linear", "Curves let effects bend; pairs also let attributes interact.")
     max_levels: int = option(
         Preparation.max_levels, "A category's rarer values share a weight; 0 pools none.", ge=0
     )
@@ -49,6 +52,7 @@ class Settings(Options):
     forbid: tuple[str, ...] = option((), "Attributes that must not be in.")
     costs: dict[str, Amount] = option({}, "By attribute; 1 if not named. A cost multiplies C2.")
     budget: float | None = option(None, "The most that the attributes may cost.", ge=0, le=1e9)
+    monotone: dict[str, Direction] = option({}, "By number: its effect may only go up, or down.")
 
     metric: Metric = option("balanced-accuracy", "The validation score that guides the choice.")
     rule: Rule = option("sign", "When a row counts as right, for the bilevel selector.")
@@ -76,7 +80,15 @@ class Settings(Options):
 
     @property
     def has_rules(self) -> bool:
-        return bool(self.require or self.forbid or self.costs or self.budget is not None)
+        named = self.require or self.forbid or self.costs or self.monotone
+        return bool(named or self.budget is not None)
+
+    @property
+    def cap(self) -> int | None:
+        """The most attributes, which pairs limit too."""
+        if self.shape != "pairs":
+            return self.max_attributes
+        return min(self.max_attributes or MOST_PAIRED, MOST_PAIRED)
 
     def svm(self, training_size: float) -> Svm:
         c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1

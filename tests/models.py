@@ -9,6 +9,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.study import Study
+from support import INPUTS
 
 
 def make_customers(rows, seed=0, offset=-1.5):
@@ -57,3 +58,15 @@ def lines():
 @pytest.fixture(scope="session")
 def curves():
     return keep(make_customers(3000)[0], shape="curves", loss="squared")
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    return keep(make_customers(3000)[0], shape="pairs", loss="squared", c1=0.5)
+
+
+@pytest.fixture(scope="session")
+def together():
+    """A result on made-up customers, whose price change matters only with their plan."""
+    settings = Settings(shape="pairs", loss="squared", c1=0.2, max_attributes=3)
+    return Study(load_table(INPUTS / "only_together.csv"), settings).run().result()

@@ -7,6 +7,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.task import Candidate, Task
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.tolerances import TIE
 
 TRIES = 40  # attributes tried in each chosen one's place
@@ -32,10 +33,13 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
     work = len(task.dataset.train.y) * len(attributes) ** 2 + 1
     for j in attributes:
         rest = greedy.without(attributes, j)
-        if j in rules.required or solver.objective(rest, limit) < limit:
+        others = [k for k in rules.candidates if k not in attributes and rules.allows((*rest, k))]
+        if isinstance(solver, PairSolver):  # its fits are slow, and twins are twins as curves too
+            pull = solver.curves.promise(rest)
+            others = [k for k in others if math.isclose(pull[k], pull[j], rel_tol=1e-3)]
+        if j in rules.required or not others or solver.objective(rest, limit) < limit:
             continue
         pull = solver.promise(rest)
-        others = [k for k in rules.candidates if k not in attributes and rules.allows((*rest, k))]
         others.sort(key=lambda k: abs(pull[k] - pull[j]))
         found[j] = sorted(
             k

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, RowPair, make_dataset
@@ -43,6 +44,10 @@ class Trial:
     def _summary(self, steps: Sequence[Step]) -> tuple[float, int]:
         scores = [fold.aucs[step.winner] for fold, step in zip(self.folds, steps, strict=True)]
         return float(np.mean(scores)), int(np.median([len(step.winner) for step in steps]))
+
+    def aucs(self, capacity: int) -> Floats:
+        """Each fold's, for its best set within a capacity."""
+        return np.array([fold.aucs[fold.frontier.best(capacity).winner] for fold in self.folds])
 
     def within(self, capacity: int) -> tuple[float, int]:
         """The mean AUC, and the median count, of the best sets within a capacity."""
@@ -89,7 +94,7 @@ def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     frontier = greedy.good_frontier(task.solver, task.rules, Control(), most=6)
     held, aucs = task.dataset.validation, {}
     for step in frontier.steps:
-        aucs[step.winner] = auc(task.solver.fit(step.winner).scores(held.x), held.y, held.w).value
+        aucs[step.winner] = auc(task.solver.refit(step.winner).scores(held.x), held.y, held.w).value
     return FoldPath(frontier, aucs)
 
 

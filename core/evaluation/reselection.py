@@ -1,5 +1,6 @@
 """The same selector under other rules: without the analyst's, or without a suspected leak."""
 
+import math
 from dataclasses import dataclass, replace
 
 from churnsift.core.base.control import Control
@@ -11,6 +12,7 @@ from churnsift.core.selection.methods import SELECTORS
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.tolerances import TIE
 
 SEED_SECONDS = 5.0  # for LP-SVM's first sets, however short the time for its proof
 
@@ -27,7 +29,7 @@ def _cap(task: Task, model: Candidate) -> int | None:
     """The bilevel selector picks its own count. LP-SVM gets the cap, or else the model's count."""
     settings = task.settings
     if settings.is_bilevel or (settings.max_attributes and not settings.c2):
-        return settings.max_attributes
+        return settings.cap
     return max(len(model.attributes), 1)
 
 
@@ -75,7 +77,8 @@ def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
         is_better = free.model.fit.objective < own.model.fit.objective
     if not (free.complete or is_better):
         return "What your rules cost is not known: the search without them ran out of time."
-    if free.model.attributes == own.model.attributes:
+    is_same = math.isclose(free.model.fit.objective, own.model.fit.objective, rel_tol=TIE)
+    if free.model.attributes == own.model.attributes and is_same:
         return "Your rules cost nothing: without them, the same attributes are chosen."
     is_share = task.settings.is_bilevel and task.settings.metric != "auc"
     shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours

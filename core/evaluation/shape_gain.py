@@ -1,9 +1,10 @@
-"""Whether curves and the squared loss would beat the default model on this table."""
+"""Whether curves or pairs, with the squared loss, would beat the present model on this table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from churnsift.core.base.control import Control
+from churnsift.core.data.encoding import Shape
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
 from churnsift.core.selection.lp_svm import greedy
@@ -11,29 +12,44 @@ from churnsift.core.selection.task import Candidate, PathPoint
 from churnsift.core.settings import TOTAL_C1, Settings
 
 WORTH_SAYING = 0.015  # in validation AUC
-READABLE = 5  # attributes; curves may use this many even if the model has fewer
-C1_MULTIPLE = 10  # ramps are small columns, so they want a larger C1 than the default
+WORTH_READING = 0.005  # what pairs must add to curves
+READABLE = 5  # attributes; an offer may use this many even if the model has fewer
+# Ramps are small columns, and their products smaller, so they want a larger C1 than the default.
+C1_MULTIPLES: dict[Shape, int] = {"curves": 10, "pairs": 50}
 
 
-@dataclass(frozen=True)
-class CurveGain:
+class Offer(NamedTuple):
+    shape: Shape
     c1: float
-    aucs: dict[int, float]  # on validation rows, by count
-
-    def over(self, path: Sequence[PathPoint], model: Candidate) -> tuple[int, float, float] | None:
-        """A count, and the AUCs of curves and of the path at it, if curves are clearly ahead."""
-        count = max((n for n in self.aucs if n <= max(len(model.attributes), READABLE)), default=0)
-        rivals = [model, *(p.model for p in path if len(p.model.attributes) <= count)]
-        theirs = max(rival.validation.auc.value for rival in rivals)
-        ahead = count and self.aucs[count] >= theirs + WORTH_SAYING
-        return (count, self.aucs[count], theirs) if ahead else None
+    size: int
+    auc: float  # on validation rows
 
 
-def try_curves(table: Table, settings: Settings, control: Control) -> CurveGain:
-    c1 = float(f"{C1_MULTIPLE * TOTAL_C1 / table.training_size:.1g}")
-    settings = settings.replace(loss="squared", shape="curves", c1=c1, c2=None, max_attributes=None)
-    task = fold_task(table, settings, (table.split.train, table.split.validation))
-    steps = greedy.first_frontier(task.solver, task.rules, control).steps[:20]
-    return CurveGain(
-        c1, {len(s.winner): task.candidate(s.winner).validation.auc.value for s in steps}
-    )
+def try_shapes(table: Table, settings: Settings, control: Control) -> list[Offer]:
+    """A good model of each small count, for each shape that is richer than the present one."""
+    offers = []
+    for shape, multiple in C1_MULTIPLES.items():
+        cap = READABLE if shape == "pairs" else None
+        if shape == settings.shape or len(settings.require) > (cap or len(settings.require)):
+            continue
+        c1 = float(f"{multiple * TOTAL_C1 / table.training_size:.1g}")
+        own = settings.replace(loss="squared", shape=shape, c1=c1, c2=None, max_attributes=cap)
+        task = fold_task(table, own, (table.split.train, table.split.validation))
+        for step in greedy.first_frontier(task.solver, task.rules, control).steps[:20]:
+            auc = task.candidate(step.winner).validation.auc.value
+            offers += [Offer(shape, c1, len(step.winner), auc)] * bool(step.winner)
+    return offers
+
+
+def best_offer(
+    offers: Sequence[Offer], path: Sequence[PathPoint], model: Candidate
+) -> tuple[Offer, float] | None:
+    """An offer that is clearly ahead of the path, and the path's AUC with as many attributes."""
+    most = max(len(model.attributes), READABLE)
+    largest = {offer.shape: offer for offer in offers if offer.size <= most}.values()
+    offer = max(largest, key=lambda o: o.auc - WORTH_READING * (o.shape == "pairs"), default=None)
+    if offer is None:
+        return None
+    rivals = [model, *(p.model for p in path if len(p.model.attributes) <= offer.size)]
+    theirs = max(rival.validation.auc.value for rival in rivals)
+    return (offer, theirs) if offer.auc >= theirs + WORTH_SAYING else None

@@ -10,7 +10,7 @@ from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
-from churnsift.core.settings import Settings
+from churnsift.core.settings import MOST_PAIRED, Settings
 
 
 def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
@@ -32,15 +32,45 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
         return tuple(sorted({j for name in wanted if (j := position(name, option)) is not None}))
 
     costs = {position(name, "costs"): cost for name, cost in settings.costs.items()}
+    directions = {position(name, "monotone"): way for name, way in settings.monotone.items()}
+    rising, falling = (
+        tuple(sorted(j for j, own in directions.items() if own == way and j is not None))
+        for way in ("up", "down")
+    )
+    if bad := [names[j] for j in rising + falling if columns[names[j]].kind == "category"]:
+        raise OptionError(
+            f"Only a number's effect can rise or fall, and {listed(bad)} is read as a category. "
+            "Remove that rule, or read the column as a number.",
+            "monotone",
+        )
     rules = Rules(
         costs=tuple(costs.get(j, 1.0) for j in range(len(names))),
         required=positions(settings.require, "require"),
         forbidden=positions(settings.forbid, "forbid"),
         budget=settings.budget,
-        max_attributes=settings.max_attributes,
+        max_attributes=settings.cap,
+        rising=rising,
+        falling=falling,
     )
+    _check_method(rules, settings)
     _check(rules, names)
     return rules
+
+
+def _check_method(rules: Rules, settings: Settings) -> None:
+    remedy = "Use lp-svm or bilevel, or"
+    if settings.shape == "pairs" and settings.method not in ("lp-svm", "bilevel"):
+        raise OptionError(f"{settings.method} has no pairs. {remedy} curves.", "method", "shape")
+    if rules.directions.any() and settings.method == "bilevel-kkt":
+        text = f"{settings.method} has no monotone effects. {remedy} remove that rule."
+        raise OptionError(text, "method", "monotone")
+    if settings.shape == "pairs" and len(rules.required) > MOST_PAIRED:
+        raise OptionError(
+            f"A model with pairs has at most {MOST_PAIRED} attributes, and {len(rules.required)} "
+            "are required. Require fewer, or use curves.",
+            "require",
+            "shape",
+        )
 
 
 def _check(rules: Rules, names: Sequence[str]) -> None:

@@ -26,10 +26,27 @@ class Rules:
     forbidden: Subset = ()
     budget: float | None = None
     max_attributes: int | None = None
+    rising: Subset = ()  # unlike the other rules, these two change the fit of a set
+    falling: Subset = ()
 
     @classmethod
     def free(cls, size: int, max_attributes: int | None = None) -> "Rules":
         return cls((1.0,) * size, max_attributes=max_attributes)
+
+    @cached_property
+    def directions(self) -> Ints:
+        """For each attribute: 1 if its effect may only rise, -1 if only fall, and else 0."""
+        directions = np.zeros(len(self.costs), np.int64)
+        directions[list(self.rising)], directions[list(self.falling)] = 1, -1
+        return directions
+
+    def directions_of(self, attributes: Subset) -> "Rules":
+        """For a table of these attributes alone: their directions, and no other rule."""
+        rising, falling = (
+            tuple(k for k, j in enumerate(attributes) if j in own)
+            for own in (self.rising, self.falling)
+        )
+        return Rules((1.0,) * len(attributes), rising=rising, falling=falling)
 
     @cached_property
     def even(self) -> bool:

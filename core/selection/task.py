@@ -5,15 +5,19 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from propcache import cached_property
 
 from churnsift.core.base.notices import Notice
+from churnsift.core.data.bases import bases_of
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.metrics import Scores, fewest_as_good, measure
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Fit, Subset, Svm
+from churnsift.core.svm.pairs import PairSolver
+from churnsift.core.svm.reference import Reference, solve_reference
 from churnsift.core.svm.solver import Solver
 
 
@@ -72,11 +76,17 @@ class Task:
         return self.solver_for(self.dataset)
 
     def solver_for(self, dataset: Dataset) -> Solver:
-        train = dataset.train
-        return Solver(train.x, train.y, dataset.encoding.starts, self.svm, train.w)
+        train, encoding = dataset.train, dataset.encoding
+        signs = encoding.signs(self.rules.directions)
+        if self.settings.shape != "pairs":
+            return Solver(train.x, train.y, encoding.starts, self.svm, train.w, signs)
+        bases = [bases_of(code) for code in encoding.codes]
+        return PairSolver(train.x, train.y, bases, self.svm, train.w, signs)
 
     def narrowed(self, rules: Rules | None = None, **changes: Any) -> "Task":
-        """With rules and settings that change no fit. The solver and the fitted sets are shared."""
+        """With other rules, and settings that change no fit. What still holds is shared."""
+        if rules and (rules.directions != self.rules.directions).any():
+            return Task(self.dataset, self.settings.replace(**changes), rules, self.folds)
         _ = self.solver  # made now, so that the copy has it
         task = copy.copy(self)
         task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
@@ -97,6 +107,15 @@ class Task:
         if self.lacks(attributes):
             self._fitted[attributes] = self.judge(attributes, self.solver.fit(attributes))
         return self._fitted[attributes]
+
+    def reference(self, attributes: Subset) -> Reference:
+        """The same SVM with every column written out, solved by CVXPY and Clarabel."""
+        train, encoding, solver = self.dataset.train, self.dataset.encoding, self.solver
+        columns = encoding.columns(attributes)
+        x = train.x[:, columns]
+        if isinstance(solver, PairSolver):
+            x = np.hstack([x, *solver.pair_columns(attributes)])
+        return solve_reference(x, train.y, self.svm, train.w, solver.signs[columns])
 
     def names(self, attributes: Sequence[int]) -> list[str]:
         return [self.dataset.names[j] for j in attributes]

@@ -14,7 +14,7 @@ import pandas as pd
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import CORES, Pool
 from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding, Preparation
+from churnsift.core.data.encoding import Encoding, Preparation, Shape
 from churnsift.core.selection.bilevel.followers import with_best_intercept
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.lp_svm.search import PathSearch
@@ -24,6 +24,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 
 MESSAGE = "Compiling the solver. This happens once after installing, and takes a minute or two."
+SEARCHES = ("path", "bilevel", "pairs")
 _lock = threading.Lock()
 _loaded = threading.Event()
 if hasattr(os, "register_at_fork"):  # a child must not inherit half-loaded kernels, or numba's lock
@@ -36,12 +37,17 @@ def is_compiled() -> bool:
     return _loaded.is_set() or os.access(COMPILED, os.F_OK)
 
 
+def _toy(shape: Shape) -> Task:
+    """Its last attribute is idle."""
+    frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
+    encoding = Encoding.learn(frame := frame.assign(d=0.0), Preparation(shape))
+    rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
+    return Task(Dataset(encoding, rows, rows), Settings(c1=1.0, shape=shape), Rules.free(4))
+
+
 def exercise(*searches: str) -> None:
     """Run searches on a toy problem, which compiles their kernels or loads them from the cache."""
-    frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
-    encoding = Encoding.learn(frame, Preparation())
-    rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
-    task = Task(Dataset(encoding, rows, rows), Settings(c1=1.0), Rules.free(3))
+    task = _toy("linear")
     if "path" in searches:
         path = PathSearch(task.solver, task.rules)
         path.seed(Control(), Pool(1))
@@ -50,10 +56,12 @@ def exercise(*searches: str) -> None:
     if "bilevel" in searches:
         BilevelSearch(task).run(Control(), Pool(1))
         with_best_intercept(task, task.candidate((0,)))
+    if "pairs" in searches:
+        _toy("pairs").solver.fit((0, 3))
 
 
 def _compile_aside() -> None:
-    """Fill the cache from other processes: two are faster, and numba would hold this one's GIL."""
+    """Fill the cache from other processes: that is faster, and numba would hold our GIL."""
     CACHE.mkdir(parents=True, exist_ok=True)
     if not os.access(CACHE, os.W_OK):
         return
@@ -61,7 +69,7 @@ def _compile_aside() -> None:
     checkout = Path(__file__).resolve().parents[2] / "checkout.py"
     code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
-    shares = [["path"], ["bilevel"]] if CORES > 1 else [["path", "bilevel"]]
+    shares = [[search] for search in SEARCHES] if CORES > 1 else [list(SEARCHES)]
     for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
         child.wait()
 
@@ -70,7 +78,7 @@ def _load() -> None:
     if not is_compiled():
         with contextlib.suppress(OSError):
             _compile_aside()
-    exercise("path", "bilevel")
+    exercise(*SEARCHES)
 
 
 def load_kernels() -> None:

@@ -14,7 +14,7 @@ from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import cross_validate
-from churnsift.core.evaluation.curve_gain import try_curves
+from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.study import Study
@@ -89,7 +89,8 @@ def test_folds_keep_a_customers_rows_together():
 
 def test_curves_are_suggested_and_recommended_where_they_help(valley):
     lines = Study(valley, Settings()).run().result()
-    assert try_curves(valley, Settings(), Control()).over(lines.selection.path, lines.model)
+    offers = try_shapes(valley, Settings(), Control())
+    assert best_offer(offers, lines.selection.path, lines.model)[0].shape == "curves"
     best = Study(valley, Settings(), auto=True).run().result()
     assert (best.settings.shape, set(best.attributes)) == ("curves", {"age", "calls"})
     assert best.test.auc.value > lines.test.auc.value + 0.1
@@ -99,4 +100,5 @@ def test_curves_are_suggested_and_recommended_where_they_help(valley):
 def test_curves_are_not_suggested_for_a_straight_truth():
     table = load_table(DEMOS["bank"].make())
     lines = Study(table, Settings(max_attributes=6)).run(path=True).result()
-    assert try_curves(table, Settings(), Control()).over(lines.selection.path, lines.model) is None
+    offers = try_shapes(table, Settings(), Control())
+    assert best_offer(offers, lines.selection.path, lines.model) is None

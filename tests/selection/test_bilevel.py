@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
-from sklearn.metrics import roc_auc_score
 
+from brute_force import AIMS, brute_force, check_winner
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, Sample
@@ -12,52 +11,14 @@ from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.task import Task
-from problems import allowed_sets, random_task, tasks
-
-AIMS = {
-    "method": st.just("bilevel"),
-    "metric": st.sampled_from(["accuracy", "balanced-accuracy", "auc"]),
-    "rule": st.sampled_from(["sign", "margin"]),
-}
-
-
-def leaders_score(task, fit, rows):
-    scores, y = fit.scores(rows.x), rows.y
-    if task.settings.metric == "auc":
-        return roc_auc_score(y, (scores + 0.123456789).round(7))
-    worth = (
-        1 / len(y)
-        if task.settings.metric == "accuracy"
-        else 0.5 / np.where(y > 0, (y > 0).sum(), (y < 0).sum())
-    )
-    if task.settings.rule == "sign":
-        return np.sum(worth * ((scores > 1e-7) == (y > 0)))
-    shifts = np.clip([*(y - scores), 0.0], -fit.leeway, fit.leeway)
-    return max(np.sum(worth * (y * (scores + shift) >= 1 - 1e-7)) for shift in shifts)
-
-
-def brute_force(task):
-    folds = [(task.solver_for(d), d.validation) for d in task.folds or [task.dataset]]
-    return {
-        s: round(
-            float(np.mean([leaders_score(task, solver.fit(s), rows) for solver, rows in folds])), 9
-        )
-        for s in allowed_sets(task.rules)
-    }
-
-
-def check(task, found):
-    scores = brute_force(task)
-    assert found.certificate.proven
-    assert found.certificate.value == pytest.approx(max(scores.values()), abs=1e-9)
-    assert found.model.attributes == min(scores, key=lambda s: (-scores[s], len(s), s))
+from problems import random_task, tasks
 
 
 @settings(max_examples=120)
 @given(tasks(**AIMS))
 def test_the_winner_equals_brute_force(task):
     found = select(task, pool=Pool(1))
-    check(task, found)
+    check_winner(task, found)
     if (task.settings.metric, task.settings.rule) == ("accuracy", "margin"):
         assert found.model.validation.correct == round(
             found.certificate.value * found.model.validation.rows
@@ -67,7 +28,7 @@ def test_the_winner_equals_brute_force(task):
 @settings(max_examples=80)
 @given(tasks(ruled=True, **AIMS))
 def test_rules_equal_brute_force(task):
-    check(task, select(task, pool=Pool(2)))
+    check_winner(task, select(task, pool=Pool(2)))
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "auc"])
@@ -79,14 +40,14 @@ def test_the_mean_over_folds_equals_brute_force(metric):
     task = Task(task.dataset, task.settings, task.rules, folds)
     found = select(task)
     assert found.model.attributes
-    check(task, found)
+    check_winner(task, found)
 
 
 def test_the_support_cut_saves_fits_and_loses_nothing():
     task = random_task(0, "noise", rows=300, size=9, method="bilevel", class_weight="none", c1=1.0)
     (selector := BilevelSelector(task)).run(task, Control(), Pool(1))
     assert selector.search.fits < 2**9 / 4
-    check(task, selector.selection(task))
+    check_winner(task, selector.selection(task))
 
 
 def test_a_perfect_score_ends_the_search():

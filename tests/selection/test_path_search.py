@@ -4,41 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brute_force import blind_search, check_path
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import exact
-from churnsift.core.selection.lp_svm.frontier import Frontier
-from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.methods import select
 from churnsift.core.svm.tolerances import TIE
 from problems import all_objectives, cost, random_task, tasks
-
-
-def blind_search(task, whole=True):
-    """A search that knows no good set, so that the tree must find them all itself."""
-    search, required = PathSearch(task.solver, task.rules, whole), task.rules.required
-    search.best = Frontier(task.rules, {required: task.solver.fit(required).objective})
-    search.prepared = search.seeded = True
-    return search
-
-
-def expected(task, objectives, limit):
-    """Least objective; then least cost, fewest attributes and first by name among the ties."""
-    size = len if task.rules.even else (lambda s: cost(task.rules, s))
-    within = {s: value for s, value in objectives.items() if size(s) <= limit}
-    least = min(within.values())
-    tied = [s for s, value in within.items() if value <= least * (1 + TIE)]
-    return least, min(tied, key=lambda s: (size(s), len(s), s))
-
-
-def check_path(task, path):
-    objectives = all_objectives(task)
-    for point in path:
-        least, winner = expected(task, objectives, point.limit)
-        assert point.proven
-        assert point.model.fit.objective == pytest.approx(least, rel=2 * TIE)
-        assert point.model.attributes == winner
-    assert path[-1].model.fit.objective == pytest.approx(min(objectives.values()), rel=2 * TIE)
 
 
 @settings(max_examples=150)

@@ -44,7 +44,7 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     )
 
 
-def _with_scratch(judge: leader.Judge) -> leader.Judge:
+def with_scratch(judge: leader.Judge) -> leader.Judge:
     rows = judge.x.shape[1]
     return judge._replace(
         x=np.require(judge.x, requirements=["C", "W"]),
@@ -77,7 +77,7 @@ def leaders_model(task: Task, attributes: Subset) -> Candidate:
 
 def with_best_intercept(task: Task, model: Candidate) -> Candidate:
     validation = task.dataset.validation
-    judge = _with_scratch(make_judge(task, task.dataset, task.solver))
+    judge = with_scratch(make_judge(task, task.dataset, task.solver))
     judge.scores[:] = model.fit.scores(validation.x)[np.argsort(-validation.y, kind="stable")]
     shift = leader.judge_scores(judge, model.fit.leeway)[1]
     return task.judge(model.attributes, replace(model.fit, intercept=model.fit.intercept + shift))
@@ -100,7 +100,7 @@ class Followers:
 
     def _folds(self) -> tuple[bilevel_tree.Fold, ...]:
         return tuple(
-            bilevel_tree.Fold(solver.problem, _with_scratch(judge), solver.work())
+            bilevel_tree.Fold(solver.problem, with_scratch(judge), solver.work())
             for solver, judge in zip(self.solvers, self.judges, strict=True)
         )
 
@@ -118,15 +118,18 @@ class Followers:
         for solver in self.solvers:
             solver.check()
 
-    def aim(self, goal: Goal, best: Leaderboard) -> Advance:
-        rules, folds = self.rules, self._folds()
-        tree = bilevel_tree.Tree(
+    def tree(self, goal: Goal) -> bilevel_tree.Tree:
+        rules = self.rules
+        return bilevel_tree.Tree(
             Allowance(rules.units, rules.capacity, goal.high),
             goal.low,
             np.array(self.order),
             self.solvers[0].marks(rules.required),
         )
-        bars = best.bars(len(rules.costs), goal.high)
+
+    def aim(self, goal: Goal, best: Leaderboard) -> Advance:
+        tree, folds = self.tree(goal), self._folds()
+        bars = best.bars(len(self.rules.costs), goal.high)
         # Compiling the loop again for each number of folds would cost more than it saves.
         explore = bilevel_tree.explore if len(folds) == 1 else bilevel_tree.explore.py_func  # type: ignore[attr-defined]
         return lambda stack, steps: explore(folds, tree, bars, stack, steps)

@@ -16,6 +16,7 @@ from churnsift.core.metrics import MEASURES, fewest_as_good
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
+from churnsift.core.selection.bilevel.pair_followers import PairFollowers
 from churnsift.core.selection.kernels.nodes import FREE, IN
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.search.engine import Goal, Search
@@ -65,6 +66,10 @@ def _sets(free: int, fewest: int, most: int) -> int:
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
 
 
+def followers_of(task: Task) -> Followers:
+    return (PairFollowers if task.settings.shape == "pairs" else Followers).of(task)
+
+
 def climb(task: Task, explorer: Followers, board: Leaderboard, control: Control) -> Leaderboard:
     """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises."""
     rules, seen = task.rules, set[Subset]()
@@ -94,7 +99,7 @@ class BilevelSearch(Search[Leaderboard]):
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        explorer = Followers.of(task)
+        explorer = followers_of(task)
         super().__init__(
             explorer, task.rules, Leaderboard(dict([explorer.score(task.rules.required)]))
         )
@@ -120,6 +125,7 @@ class BilevelSearch(Search[Leaderboard]):
         sizes = [Goal(k, k) for k in range(len(rules.required) + 1, rules.most + 1)]
         if (
             self.sets > WITHIN_REACH
+            or self.task.settings.shape == "pairs"  # a fit on everything is too large to try
             or self.task.solver.fit(rules.allowed).attributes == rules.allowed
         ):
             return sizes

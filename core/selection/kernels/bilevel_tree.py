@@ -49,7 +49,7 @@ class Bars(NamedTuple):
 
 
 @entry
-def _next_set(tree: Tree, stack: Stack) -> bool:
+def next_set(tree: Tree, stack: Stack) -> bool:
     """Take one step towards a node whose largest set may be chosen. True once it is on top."""
     marks, (costs, budget, most) = stack.marks[stack.size[0] - 1], tree.allowance
     count, spent = tally(marks, costs, IN)
@@ -78,7 +78,7 @@ def _branch(stack: Stack, j: int) -> None:
 
 
 @entry
-def _close(tree: Tree, stack: Stack) -> None:
+def close(tree: Tree, stack: Stack) -> None:
     """Replace the top node by its sets that lack an attribute of the support in `stack.found`."""
     marks, costs = stack.marks[stack.size[0] - 1], tree.allowance.costs
     if tally(marks, costs, IN)[0] + tally(marks, costs, FREE)[0] > tree.fewest:
@@ -95,7 +95,7 @@ def _add_support(used: Marks, idle: Marks, support: Marks) -> None:
 
 
 @entry
-def _matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
+def matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
     costs = tree.allowance.costs
     count = tally(support, costs, IN)[0]
     for bar in (count, len(bars.score) - 1):
@@ -121,7 +121,7 @@ def explore(
     for _ in range(steps):
         if stack.size[0] == 0:
             break
-        if not _next_set(tree, stack):
+        if not next_set(tree, stack):
             continue
         marks, total = stack.marks[stack.size[0] - 1], 0.0
         for j in range(len(marks)):
@@ -130,7 +130,7 @@ def explore(
             total += follow(fold.problem, fold.judge, marks, fold.work)
             _add_support(marks, fold.work.marks, stack.found)
         fits += 1
-        _close(tree, stack)
-        if _matters(total / len(folds), tree, bars, stack.found):
+        close(tree, stack)
+        if matters(total / len(folds), tree, bars, stack.found):
             return fits, total / len(folds)
     return fits, math.inf

@@ -92,7 +92,7 @@ def threshold(marks: Marks, costs: Ints, room: int, levels: Thresholds, level: i
     return levels.beat[level]
 
 
-@kernel
+@entry
 def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[int, float]:
     """Tighten the top node. Return the room and the threshold of its highest unsettled level.
 

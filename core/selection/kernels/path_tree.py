@@ -111,11 +111,10 @@ def _relax(
     return fits
 
 
-@kernel
-def _try_in(
-    problem: Problem, costs: Ints, levels: Thresholds, stack: Stack, work: Work
-) -> tuple[int, float]:
-    """Fit the top node's IN attributes alone. Return the fits, and the objective if it matters."""
+@entry
+def limit_of_in(costs: Ints, levels: Thresholds, stack: Stack) -> float:
+    """Put the top node's IN attributes in `stack.found`. Return the objective that they must be
+    below to matter, or minus infinity if the node's cut shows that they are not."""
     marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
     spent, chosen = tally(marks, costs, IN)[1], stack.found
     for j in range(len(marks)):
@@ -125,9 +124,19 @@ def _try_in(
         level += 1
     limit = threshold(chosen, costs, 0, levels, level)
     if max(value_of_in(marks, node, costs, levels.price), node[FLOOR]) >= limit:
+        return -math.inf
+    return limit - levels.price * spent
+
+
+@kernel
+def _try_in(
+    problem: Problem, costs: Ints, levels: Thresholds, stack: Stack, work: Work
+) -> tuple[int, float]:
+    """Fit the top node's IN attributes alone. Return the fits, and the objective if it matters."""
+    limit = limit_of_in(costs, levels, stack)
+    if limit == -math.inf:
         return 0, math.inf
-    limit -= levels.price * spent
-    primal, dual = solve(problem, chosen, Aim(FINISHED, limit, -math.inf, 0.0), work)
+    primal, dual = solve(problem, stack.found, Aim(FINISHED, limit, -math.inf, 0.0), work)
     return 1, primal if dual < limit else math.inf
 
 

@@ -43,7 +43,8 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
         )
         if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.ended:
             break
-    weights, intercept = theta[1:], float(theta[0] - theta @ problem.centre)
+    weights = task.solver.within_walls(theta[1:])
+    intercept = float(theta[0] - theta @ problem.centre)
     used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
     train = task.dataset.train
     objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)

@@ -4,20 +4,26 @@ They give the first answer, the exact search's first incumbents, and the selecti
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
+from churnsift.core.settings import MOST_PAIRED
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import TIE
 
 ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
+SPARE = 2  # attributes beyond the cap that elimination with pairs starts from
+MOST_SCREENED = 120  # attributes whose pairs are all looked at for a start
+Effects = Callable[[Subset], tuple[float, Floats]]
 Found = Iterator[tuple[Subset, float]]
 
 
@@ -37,12 +43,34 @@ def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> 
     return [j for _, j in zip(range(length), fitting, strict=False)]
 
 
+def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
+    """Few enough attributes to fit with pairs: the last that curves alone would drop, and those
+    of the pairs that the curves most lack."""
+    room = min(rules.most + SPARE, MOST_PAIRED)
+    if len(rules.allowed) <= room:
+        return rules.allowed
+    kept = among = rules.allowed
+    for kept, _ in _drop(solver.curves.effects, rules, rules.allowed, control):
+        among = kept if len(among) > MOST_SCREENED else among
+        if len(kept) <= room - SPARE:
+            break
+    pulls = solver.keenest_pairs(solver.work().scratch.alpha, among, among)
+    ends = np.argsort(-pulls, axis=None, kind="stable")[: room**2] // solver.size
+    ranked = [*rules.required, *kept, *(j for j in ends.tolist() if j in among)]
+    return tuple(sorted([*dict.fromkeys(ranked)][:room]))
+
+
 def eliminate(solver: Solver, rules: Rules, control: Control) -> Found:
-    attributes = rules.allowed
-    while len(attributes) > len(rules.required) and not control.ended:
-        objective, effects = solver.effects(attributes)
+    start = _screen(solver, rules, control) if isinstance(solver, PairSolver) else rules.allowed
+    for attributes, objective in _drop(solver.effects, rules, start, control):
         if rules.allows(attributes):
             yield attributes, objective
+
+
+def _drop(fit: Effects, rules: Rules, attributes: Subset, control: Control) -> Found:
+    while len(attributes) > len(rules.required) and not control.ended:
+        objective, effects = fit(attributes)
+        yield attributes, objective
         loose = [j for j in attributes if j not in rules.required]
         weakest = np.argsort(effects[loose] / rules.units[loose], kind="stable")
         dropped = {loose[k] for k in weakest[: len(loose) // 10 if len(loose) > ONE_BY_ONE else 1]}

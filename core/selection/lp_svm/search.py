@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,68 +12,22 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.selection.kernels import cuts, path_tree
-from churnsift.core.selection.kernels.nodes import Allowance
+from churnsift.core.selection.kernels import cuts
 from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.lp_svm.explorer import PathExplorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.lp_svm.pair_tree import PairExplorer
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.search.engine import Advance, Goal, Search
+from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
-from churnsift.core.svm.tolerances import CERTAIN, TIE
 
 # The path is proven up to each of these counts in turn, and then to its end. One tree for several
 # counts is less work in all, but with many attributes it would finish none of them.
 WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
+FIRST_PAIRED = 6
 LONGEST = 64  # counts above this get good sets, and a search only when asked for
-
-
-@dataclass(frozen=True)
-class PathExplorer:
-    solver: Solver
-    rules: Rules
-
-    def price(self, goal: Goal) -> float:
-        """C2 for one unit of cost."""
-        return goal.c2 * float(self.rules.grain)
-
-    def surcharge(self, goal: Goal) -> float:
-        """The most that uneven costs' extra unit an attribute adds to a priced objective."""
-        return 0.0 if self.rules.even else self.price(goal) * self.rules.most
-
-    def levels(self, goal: Goal, frontier: Frontier) -> cuts.Thresholds:
-        rows: list[tuple[int, float, float, Subset]]
-        if goal.c2:
-            step = frontier.best_at(goal.c2, goal.high)
-            total = (step.objective + goal.c2 * self.rules.cost_of(step.winner)) * (1 + TIE)
-            rows = [(goal.high, total + self.surcharge(goal), 0.0, ())]
-        else:
-            first = frontier.best(goal.low)
-            steps = [step for step in frontier.steps if first.units <= step.units <= goal.high]
-            rows = [(first.units - 1, first.objective * (1 + TIE), 0.0, ())]
-            ends = [step.units - 1 for step in steps[1:]] + [goal.high]
-            for step, end in zip(steps, ends, strict=True):
-                beat = step.objective * (1 - CERTAIN)
-                rows.append((step.units, beat, step.objective * (1 + TIE), step.rival))
-                if end > step.units:
-                    rows.append((end, beat, 0.0, ()))
-        capacity, beat_, tie, rivals = zip(*rows, strict=True)
-        marks = np.array([self.solver.marks(rival) for rival in rivals])
-        return cuts.Thresholds(
-            np.array(capacity, np.int64), np.array(beat_), np.array(tie), marks, self.price(goal)
-        )
-
-    def check(self) -> None:
-        self.solver.check()
-
-    def aim(self, goal: Goal, best: Frontier) -> Advance:
-        problem, levels = self.solver.problem, self.levels(goal, best)
-        allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
-        works = self.solver.work("relaxations"), self.solver.work()
-        return lambda stack, steps: path_tree.explore(
-            problem, allowance, levels, stack, steps, works
-        )
 
 
 class PathSearch(Search[Frontier]):
@@ -83,18 +37,28 @@ class PathSearch(Search[Frontier]):
 
     def __init__(self, solver: Solver, rules: Rules, whole: bool = True) -> None:
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        super().__init__(PathExplorer(solver, rules), rules, smallest)
+        explorer = PairExplorer if isinstance(solver, PairSolver) else PathExplorer
+        super().__init__(explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
 
     def seed(self, control: Control, pool: Pool) -> None:
         """Find a first good set of each size, in a few fits."""
         start = time.perf_counter()
-        found = greedy.first_frontier(self.solver, self.rules, control, pool)
-        self.best, self.seeded = found.adding(self.best.found), not control.stopped
+        found = greedy.first_frontier(self.solver, self._first_rules, control, pool)
+        self.best, self.seeded = self.best.adding(found.found), not control.stopped
         self.seconds += time.perf_counter() - start
 
+    @cached_property
+    def _first_rules(self) -> Rules:
+        """Large sets with pairs take seconds, so they wait until there is a first answer."""
+        most = max(FIRST_PAIRED, len(self.rules.required))
+        is_cut = isinstance(self.solver, PairSolver) and most < self.rules.most
+        return replace(self.rules, max_attributes=most) if is_cut else self.rules
+
     def prepare(self, control: Control) -> None:
+        if self._first_rules is not self.rules:
+            self.best = self.best.adding(dict(greedy.eliminate(self.solver, self.rules, control)))
         if len(self.rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
             budget = control.within(min(3.0, control.seconds_left / 3))
             self.best = greedy.swap(self.solver, self.best, 12, 8, budget)
@@ -129,13 +93,7 @@ class PathSearch(Search[Frontier]):
 
     @cached_property
     def _root_data(self) -> Floats:
-        """The cut and the bound of the fit on all allowed attributes."""
-        marks, data = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
-        fit = self.solver.fit(self.rules.allowed)
-        bounds = fit.objective, fit.bound
-        path_tree.record_cut(self.solver.problem, marks, data, bounds, self.solver.work())
-        data[cuts.FLOOR] = fit.bound
-        return data
+        return self.explorer.root_data()
 
     def root(self, goal: Goal) -> Nodes:
         data = self._root_data.copy()

@@ -29,12 +29,14 @@ FREE = {"c2", "time_limit", "exact_count"}  # they may change between runs
 IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
 IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
 LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
+LABELS["monotone"] = "rule on rising and falling"
 
 
 def _settings(settings: Settings) -> dict[str, Any]:
     values = settings.model_dump(
         mode="json", exclude=FREE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
     )
+    values["choice of pairs"] = settings.shape == "pairs"  # they have the matrix of curves
     return {LABELS.get(name, name): value for name, value in values.items()}
 
 

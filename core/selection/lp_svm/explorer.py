@@ -1,0 +1,71 @@
+"""What a work unit of LP-SVM's search needs: the values to beat, and the compiled tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.selection.kernels import cuts, path_tree
+from churnsift.core.selection.kernels.nodes import Allowance
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.search.engine import Advance, Goal
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.solver import Solver
+from churnsift.core.svm.tolerances import CERTAIN, TIE
+
+
+@dataclass(frozen=True)
+class PathExplorer:
+    solver: Solver
+    rules: Rules
+
+    def price(self, goal: Goal) -> float:
+        """C2 for one unit of cost."""
+        return goal.c2 * float(self.rules.grain)
+
+    def surcharge(self, goal: Goal) -> float:
+        """The most that uneven costs' extra unit an attribute adds to a priced objective."""
+        return 0.0 if self.rules.even else self.price(goal) * self.rules.most
+
+    def levels(self, goal: Goal, frontier: Frontier) -> cuts.Thresholds:
+        rows: list[tuple[int, float, float, Subset]]
+        if goal.c2:
+            step = frontier.best_at(goal.c2, goal.high)
+            total = (step.objective + goal.c2 * self.rules.cost_of(step.winner)) * (1 + TIE)
+            rows = [(goal.high, total + self.surcharge(goal), 0.0, ())]
+        else:
+            first = frontier.best(goal.low)
+            steps = [step for step in frontier.steps if first.units <= step.units <= goal.high]
+            rows = [(first.units - 1, first.objective * (1 + TIE), 0.0, ())]
+            ends = [step.units - 1 for step in steps[1:]] + [goal.high]
+            for step, end in zip(steps, ends, strict=True):
+                beat = step.objective * (1 - CERTAIN)
+                rows.append((step.units, beat, step.objective * (1 + TIE), step.rival))
+                if end > step.units:
+                    rows.append((end, beat, 0.0, ()))
+        capacity, beat_, tie, rivals = zip(*rows, strict=True)
+        marks = np.array([self.solver.marks(rival) for rival in rivals])
+        return cuts.Thresholds(
+            np.array(capacity, np.int64), np.array(beat_), np.array(tie), marks, self.price(goal)
+        )
+
+    def check(self) -> None:
+        self.solver.check()
+
+    def aim(self, goal: Goal, best: Frontier) -> Advance:
+        problem, levels = self.solver.problem, self.levels(goal, best)
+        allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
+        works = self.solver.work("relaxations"), self.solver.work()
+        return lambda stack, steps: path_tree.explore(
+            problem, allowance, levels, stack, steps, works
+        )
+
+    def root_data(self) -> Floats:
+        """The cut and the bound of the fit on all allowed attributes."""
+        marks, data = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
+        fit = self.solver.fit(self.rules.allowed)
+        bounds = fit.objective, fit.bound
+        path_tree.record_cut(self.solver.problem, marks, data, bounds, self.solver.work())
+        data[cuts.FLOOR] = fit.bound
+        return data
