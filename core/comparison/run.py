@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from threadpoolctl import ThreadpoolController
@@ -19,7 +20,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.comparison.bootstrap import Measured, PairedBootstrap
 from churnsift.core.comparison.methods.entry import Entry, best_by_count
-from churnsift.core.comparison.methods.registry import METHODS, REFERENCES, RIVALS
+from churnsift.core.comparison.methods.registry import KERNEL_ROWS, METHODS, REFERENCES, RIVALS
 from churnsift.core.data.dataset import Sample, attribute_names, encode, make_dataset
 from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.data.table import Table
@@ -38,6 +39,7 @@ UNSHARED = {
     "require": "required attributes",
     "costs": "costs",
     "budget": "the budget",
+    "monotone": "effects that only rise or fall",
     "c2": "C2",
     "rule": "the margin rule",
     "folds": "folds",
@@ -118,7 +120,8 @@ def counts_up_to(most: int) -> tuple[int, ...]:
 
 def shared_settings(settings: Settings) -> Settings:
     """Without what some methods lack. Settings that agree in this give the same comparison."""
-    return settings.replace(**{name: getattr(Settings(), name) for name in UNSHARED})
+    shape = "curves" if settings.shape == "pairs" else settings.shape
+    return settings.replace(shape=shape, **{name: getattr(Settings(), name) for name in UNSHARED})
 
 
 def set_aside(settings: Settings) -> Iterator[Notice]:
@@ -127,6 +130,9 @@ def set_aside(settings: Settings) -> Iterator[Notice]:
         text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)
     ]:
         text = f"Not every method has these, so none uses them here: {', '.join(aside)}."
+        yield Notice("unshared", text)
+    if settings.shape == "pairs":
+        text = f"Only “{METHODS['lp-svm-pairs'].title}” has pairs here. The others get curves."
         yield Notice("unshared", text)
 
 
@@ -164,6 +170,17 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
     rules = Rules.free(len(kept), settings.max_attributes or MOST_ATTRIBUTES)
     return Task(dataset, shared, rules), encode(table, dataset.encoding, test), notices
+
+
+def _sampling(methods: Sequence[str], rows: int) -> Iterator[Notice]:
+    titles = [METHODS[name].title for name in dict.fromkeys(methods) if METHODS[name].samples]
+    if titles and rows > KERNEL_ROWS[0]:
+        text = (
+            f"A Gaussian kernel grows with the square of the rows. So for {listed(titles)}, "
+            f"attributes are chosen on {KERNEL_ROWS[0]:,} of the {rows:,} training rows, and "
+            f"models are fitted on {min(rows, KERNEL_ROWS[1]):,}."
+        )
+        yield Notice("sampled", text)
 
 
 @contextmanager
@@ -226,10 +243,12 @@ def compare(
         raise OptionError("No method is chosen. Choose at least one.")
     control = control or Control()
     load_kernels()
-    task, test, notices = _prepare(table, settings.replace(time_limit=seconds))
-    bootstrap, validation = PairedBootstrap(test.y, settings.seed, test.w), task.dataset.validation
+    task, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
+    bootstrap = PairedBootstrap(test.y, settings.seed, test.w)
+    notices += _sampling(methods, len(task.dataset.train.y))
 
-    def examine(entry: Entry) -> Point:
+    def examine(task: Task, test: Sample, entry: Entry) -> Point:
+        validation = task.dataset.validation
         aim = measure(entry.scores(validation.x), validation.y, w=validation.w).of(settings.metric)
         names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
         return Point(entry.count, names, entry.setting, entry.proven, aim, tested)
@@ -245,7 +264,11 @@ def compare(
         if control.ended:
             break
         control.report(f"Running {title_of(method, restricted)}", done / len(queue))
-        line = replace(_run(method, task, control, seconds, examine), restricted=restricted)
+        own = task, test
+        if RIVALS[method].needs_curves and settings.shape == "linear":
+            own = _prepare(table, settings.replace(shape="curves"))[:2]
+        line = _run(method, own[0], control, seconds, partial(examine, *own))
+        line = replace(line, restricted=restricted)
         result = replace(result, lines=(*result.lines, line))
         if on_line:
             on_line(result)

@@ -53,6 +53,10 @@ def frame_of(kind, rows=240):
     return frame.assign(churn=np.asarray(churn, int))
 
 
+def task_for(method, frame, **settings):
+    return task_of(frame, shape="curves" if RIVALS[method].needs_curves else "linear", **settings)
+
+
 def run(method, task, counts=COUNTS):
     return list(RIVALS[method].load()(task, counts, Control()))
 
@@ -222,9 +226,11 @@ def test_l1_logistic_matches_cvxpy():
     assert 0 < np.count_nonzero(weights) < 6
 
 
-@pytest.mark.parametrize("method", ["tree", "clamping-mlp"])
+@pytest.mark.parametrize(
+    "method", ["tree", "clamping-mlp", "boosting-few", "lp-svm-pairs", "lp-svm-gaussian", "minmax"]
+)
 def test_the_nonlinear_methods_find_a_planted_interaction(method):
-    task = task_of(frame_of("crossed", 600))
+    task = task_for(method, frame_of("crossed", 600))
     entry, rows = best_by_count(task, run(method, task, (2,)))[2], task.dataset.validation
     assert task.names(entry.attributes) == ["d", "e"]
     assert np.mean(np.sign(entry.scores(rows.x)) == rows.y) > 0.9
@@ -253,7 +259,7 @@ def test_the_references_are_the_usual_models():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_reads_only_its_own_attributes_and_a_category_counts_once(method):
-    task = task_of(frame_of("category"), max_attributes=2)
+    task = task_for(method, frame_of("category"), max_attributes=2)
     found, x = run(method, task, (1, 2)), task.dataset.validation.x
     assert any("f" in task.names(entry.attributes) for entry in found)
     for entry in found:

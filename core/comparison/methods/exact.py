@@ -1,18 +1,30 @@
 """LP-SVM's equation 1: the set of at most k attributes that fits the training rows best."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.methods.entry import Counts, Entry
-from churnsift.core.comparison.methods.tuning import c1_setting, c1_turns
+from churnsift.core.comparison.methods.tuning import C1_MULTIPLES, c1_setting, c1_turns
 from churnsift.core.selection.lp_svm.exact import read_path
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.task import Task
 
+PAIRED_MULTIPLES = (15.0, 150.0, 3.0)
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one, turn in c1_turns(task, control):
+
+def with_pairs(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    """Always with the squared loss, as Recommend tries them. `task` is encoded for curves."""
+    settings = task.settings.replace(shape="pairs", loss="squared", max_attributes=task.rules.most)
+    paired = Task(task.dataset, settings, replace(task.rules, max_attributes=settings.cap))
+    return entries(paired, counts, control, PAIRED_MULTIPLES)
+
+
+def entries(
+    task: Task, counts: Counts, control: Control, multiples: tuple[float, ...] = C1_MULTIPLES
+) -> Iterator[Entry]:
+    for one, turn in c1_turns(task, control, multiples):
         # The first sets take a few fits, and without them a short turn would give nothing.
         search = PathSearch(one.solver, one.rules)
         search.seed(control, Pool(1))

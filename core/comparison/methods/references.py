@@ -9,9 +9,10 @@ from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, classifier_entry
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.task import Task
+from churnsift.core.svm.fit import Subset
 
 
-def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+def boosted(task: Task, attributes: Subset) -> Entry:
     model = HistGradientBoostingClassifier(
         learning_rate=0.05,
         max_leaf_nodes=15,
@@ -19,7 +20,11 @@ def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
         early_stopping=False,
         random_state=task.settings.seed % 2**32,
     )
-    yield classifier_entry(task, model, task.rules.allowed, "")
+    return classifier_entry(task, model, attributes, "")
+
+
+def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+    yield boosted(task, task.rules.allowed)
 
 
 def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:

@@ -12,6 +12,8 @@ from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.selection.task import Task
 
+KERNEL_ROWS = 600, 2_000  # that Gaussian methods learn their widths on, and fit their models on
+
 
 @dataclass(frozen=True)
 class Rival:
@@ -20,6 +22,8 @@ class Rival:
     idea: str
     searches: bool = False  # on a large table it takes all the time that it is given
     restricted_title: str = ""  # if `title` would be untrue while attributes are forbidden
+    needs_curves: bool = False  # whatever encoding the others share
+    samples: bool = False  # it uses KERNEL_ROWS
 
     def load(self) -> Callable[[Task, Counts, Control], Iterator[Entry]]:
         module, function = self.source.split(".")
@@ -32,6 +36,19 @@ METHODS = {
         "exact.entries",
         "Searches for the set whose SVM fits the training rows best.",
         searches=True,
+    ),
+    "lp-svm-pairs": Rival(
+        "LP-SVM, pairs",
+        "exact.with_pairs",
+        "The same search, with curves, pairs of attributes and the squared loss.",
+        searches=True,
+        needs_curves=True,
+    ),
+    "lp-svm-gaussian": Rival(
+        "LP-SVM, Gaussian",
+        "kernel_penalty.entries",
+        "The paper's smooth price on the widths of a Gaussian kernel, after Maldonado and others.",
+        samples=True,
     ),
     "lp-svm-concave": Rival(
         "LP-SVM, concave",
@@ -51,6 +68,17 @@ METHODS = {
     ),
     "tree": Rival(
         "Decision tree", "tree.entries", "Keeps the attributes whose splits help a tree most."
+    ),
+    "boosting-few": Rival(
+        "Boosting, its own few",
+        "boosting_few.entries",
+        "Gradient boosting, dropping what it misses least when that is shuffled.",
+    ),
+    "minmax": Rival(
+        "Min-max",
+        "minmax.entries",
+        "Ranks attributes by a Gaussian kernel's widths, after Jiménez-Cordero and others.",
+        samples=True,
     ),
     "fsv": Rival(
         "Concave LP",
@@ -95,4 +123,5 @@ REFERENCES = {
     ),
 }
 RIVALS = METHODS | REFERENCES
-QUICK = ("lp-svm", "bilevel", "tree", "rfe", "l1-logistic")  # each has a good line within seconds
+# Each has a good line within seconds.
+QUICK = ("lp-svm", "lp-svm-pairs", "bilevel", "tree", "rfe", "l1-logistic")

@@ -23,9 +23,11 @@ def with_each_c1(task: Task, multiples: tuple[float, ...] = C1_MULTIPLES) -> lis
     return [Task(task.dataset, one, task.rules) for one in settings]
 
 
-def c1_turns(task: Task, control: Control) -> Iterator[tuple[Task, Control]]:
+def c1_turns(
+    task: Task, control: Control, multiples: tuple[float, ...] = C1_MULTIPLES
+) -> Iterator[tuple[Task, Control]]:
     """Each C1 with half of the time that is left, and the last with all of it."""
-    tasks = with_each_c1(task)
+    tasks = with_each_c1(task, multiples)
     for one in tasks:
         if not control.ended:
             yield one, control.within(control.seconds_left / (1 if one is tasks[-1] else 2), True)
