@@ -49,7 +49,7 @@ def fit(
 
 
 def _print(result: "Result", path: bool) -> None:
-    from churnsift.core.report import effects, scores, sentences
+    from churnsift.core.report import effects, pairs, scores, sentences
     from churnsift.core.report.bilevel import aim_title
 
     print_line(sentences.headline(result, test=True), bold=True)
@@ -64,7 +64,8 @@ def _print(result: "Result", path: bool) -> None:
         print_line(f"{aim_title(result.task)}: {result.selection.certificate.value:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
-        rows = ((t.name, effects.describe(t, frame[t.name])) for t in result.formula.terms)
+        rows = [(t.name, effects.describe(t, frame[t.name])) for t in result.formula.terms]
+        rows += pairs.effect_rows(result.formula)
         print_table(("Attribute", "Effect on the score (above 0 means churn)"), rows)
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
     print_table(list(table.columns), table.itertuples(index=False))

@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text."
 PANELS = {
     "Reading": READING_OPTIONS,
     "Columns and split": tuple(TableOptions.model_fields),
-    "Your rules": ("require", "forbid", "costs", "budget"),
+    "Your rules": ("require", "forbid", "costs", "budget", "monotone"),
     "Search": ("metric", "rule", "folds", "time_limit"),
 }
 

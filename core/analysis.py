@@ -9,7 +9,7 @@ from churnsift.core.base.files import check_output
 from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
 from churnsift.core.charts import path_charts
-from churnsift.core.charts.effect_charts import effect_figure
+from churnsift.core.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.data.load import load_table
@@ -84,6 +84,8 @@ class Analysis:
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
             figures[f"effect: {term.name}"] = effect_figure(term, values, colours[term.name])
+        for pair in result.formula.main_pairs:
+            figures[f"pair: {pair.name}"] = pair_figure(result.formula, pair)
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
     def keep(self, base_rate: float | None = None) -> SavedModel:

@@ -45,8 +45,6 @@ with st.sidebar:
             type="tertiary",
         )
     controls.model_kind()
-    with st.container():
-        tuning.recommend_button(visit, table, advice, disabled=bool(conflict))
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
     if omission := link.omission(visit):
@@ -69,8 +67,9 @@ with show.stale(view.stale, "answer"):
 
 with st.container():
     with st.container():
+        tuning.recommend_row(visit, table, advice)
+    with st.container():
         progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
-        tuning.reason(visit, advice)
         tuning.offer(visit)
         if not view.stale:
             tuning.hint(visit, table, result)

@@ -1,14 +1,42 @@
-"""One attribute's effect on the score, and churn by its values."""
+"""The effect of one attribute or one pair on the score, and churn by an attribute's values."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.charts import style
-from churnsift.core.model.formula import Curve, Effect, Levels
-from churnsift.core.report.effects import effect_table
+from churnsift.core.data.encoding import as_numbers
+from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line, Pair
+from churnsift.core.report.effects import as_dates, effect_table
+from churnsift.core.report.pairs import surface
 
 MOST_LEVELS = 12
+BINS = 30
+
+
+def _density(term: Line | Curve, values: pd.Series, ends: Floats) -> style.Trace:
+    """Where the customers are, as low bars beneath the effect."""
+    numbers = as_numbers(values.dropna())
+    numbers = numbers[(ends[0] <= numbers) & (numbers <= ends[1])]
+    at, counts = np.unique(numbers, return_counts=True)
+    width = 0.8 * min(np.diff(at).min(initial=np.inf), np.ptp(ends) / 12 or 1.0)
+    if len(at) > 2 * BINS or len(at) > len(numbers) / 2:  # no bar stands at one customer's value
+        whole = (at % 1 == 0).all()  # bins of whole numbers must hold equally many of them
+        width = np.ceil(np.ptp(ends) / BINS) if whole else np.ptp(ends) / BINS
+        bins = np.minimum((numbers - ends[0]) // (width or 1.0), BINS - (not whole)).astype(int)
+        counts = np.bincount(bins)
+        at = ends[0] + (np.arange(len(counts)) + 0.5) * width - 0.5 * whole
+    is_date = term.kind == "date"
+    return {
+        "type": "bar",
+        "x": (as_dates(at).astype(str) if is_date else at).tolist(),
+        "y": counts.tolist(),
+        "width": float(width * (86_400_000 if is_date else 1)),
+        "marker": {"color": style.FAINT, "line": {"width": 0}},
+        "hovertemplate": "%{y:,} rows<extra></extra>",
+        "yaxis": "y2",
+    }
 
 
 def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 230) -> go.Figure:
@@ -34,13 +62,53 @@ def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 23
         "hovertemplate": "%{x}: %{y:+.3f}<extra></extra>",
     }
     blank = f" ({term.blanks}: {term.blank:+.2f})" if values.isna().any() else ""
+    # A saved model alone knows just the ends of the range.
+    ends = as_numbers(table["value"])[[0, -1]]
+    beneath = [_density(term, values, ends)] if values.count() > 2 else []
     return style.figure(
-        [line],
+        [line, *beneath],
         height,
-        xaxis=style.axis(style.literal(term.name, 40) + ", days ago" * term.is_age + blank),
-        yaxis=style.axis(title),
+        xaxis=style.axis(_title(term) + blank, anchor="y2" if beneath else "y"),
+        yaxis=style.axis(title, domain=[0.2 if beneath else 0.0, 1.0]),
+        **{"yaxis2": {"domain": [0.0, 0.17], "visible": False, "fixedrange": True}}
+        if beneath
+        else {},
         shapes=[style.rule(0)],
     )
+
+
+def _title(term: Effect) -> str:
+    return style.literal(term.name, 40) + ", days ago" * term.is_age
+
+
+def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
+    """All of a formula's pairs share one colour scale, so that a weak one looks weak."""
+    axes, labels, points, shares = surface(formula, pair)
+    every = (np.nan_to_num(surface(formula, own).points) for own in (pair, *formula.main_pairs))
+    reach = max(float(np.abs(own).max(initial=0.01)) for own in every)
+    cells = {
+        "type": "heatmap",
+        "z": [[None if np.isnan(value) else value for value in row] for row in points.T.tolist()],
+        "text": [
+            ["" if np.isnan(v) else f"{round(v, 2) + 0:+.2f}" for v in row] for row in points.T
+        ],
+        "customdata": shares.T.tolist(),
+        "texttemplate": "%{text}",
+        "textfont": {"color": "#1B1F24", "size": 12},
+        "hovertemplate": "%{z:+.3f}, near %{customdata:.1%} of customers<extra></extra>",
+        "hoverongaps": False,
+        "colorscale": [[0, "#5FA8DC"], [0.5, "#E6E8EB"], [1, "#EC8339"]],
+        "showscale": False,
+        "zmin": -reach,
+        "zmax": reach,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    across, up = (
+        style.named_axis(own, 18, title=_title(axis))
+        for axis, own in zip(axes, labels, strict=True)
+    )
+    return style.figure([cells], height, xaxis=across, yaxis=up)
 
 
 def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.Trace:

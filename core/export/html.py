@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from churnsift.core.charts import campaign_charts, style
-from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure, pair_figure
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.path_charts import accuracy_figure
@@ -22,7 +22,7 @@ from churnsift.core.export import command
 from churnsift.core.metrics import MEASURES
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.final import FinalModel
-from churnsift.core.report import effects, final_model, scores, sentences
+from churnsift.core.report import effects, final_model, pairs, scores, sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.workflow.result import Result
 
@@ -106,6 +106,11 @@ def to_html(
         proof=sentences.proof(model.certificate),
         cut_off=final_model.cut_off_sentence(model),
         attributes=_attributes(model, result),
+        pairs=[
+            (pair.name, pairs.describe(model.formula, pair), pair_figure(model.formula, pair))
+            for pair in model.formula.main_pairs
+        ],
+        on_pairs=pairs.caption(model.formula),
         scores=scores.score_table({"Test": model.test.scores}),
         gains=gains_figure(parts, calibration.base_rate, HEIGHT),
         lift=lift_figure(parts, calibration.base_rate, HEIGHT),

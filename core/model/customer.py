@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.wording import shown
+from churnsift.core.base.wording import counted, shown
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.model.scoring import Scored
+
+MOST_PAIRS = 3  # that a breakdown names
 
 
 def find_customer(scored: Scored, identifier: str) -> int:
@@ -32,9 +34,9 @@ def what_if(scored: Scored, row: int, changes: Mapping[str, object]) -> Scored:
 
 
 def breakdown(customer: Scored) -> pd.DataFrame:
-    """Each `attribute`'s `value` and `points`. With the intercept, they add up to the score."""
-    rows = []
-    for term, points in zip(customer.model.formula.terms, customer.points[:, 0], strict=True):
+    """Each `attribute`'s `value` and `points`, then pairs'. The intercept makes up the score."""
+    rows, formula = [], customer.model.formula
+    for term, points in zip(formula.terms, customer.points[:, 0], strict=True):
         values = customer.frame[term.name]
         if values.isna().iloc[0]:
             value = "blank"
@@ -43,4 +45,11 @@ def breakdown(customer: Scored) -> pd.DataFrame:
         else:
             value = shown(as_numbers(values)[0], term.kind) + " days ago" * term.is_age
         rows.append((term.name, value, points))
+    together = zip(formula.pairs, formula.pair_points(customer.frame), strict=True)
+    pairs = sorted(
+        ((p.name, "together", own[0]) for p, own in together), key=lambda row: -abs(row[2])
+    )
+    rows += pairs[:MOST_PAIRS]
+    if rest := pairs[MOST_PAIRS:]:
+        rows.append((counted(len(rest), "other pair"), "together", sum(row[2] for row in rest)))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

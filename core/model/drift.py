@@ -15,7 +15,7 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
 from churnsift.core.base.wording import outwards, shown
 from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.model.formula import Effect, Levels
+from churnsift.core.model.formula import Effect, Formula, Levels, Pair
 
 NOTABLE = 0.1  # the usual threshold for the index
 MOST_ROWS = 100_000  # an even sample of this many settles it
@@ -86,15 +86,17 @@ def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str
     return f"{now[k]:.0%} of rows are {edge}, against {then[k]:.0%} in training"
 
 
-def drift(
-    term: Effect, spread: Spread, trained_on: int, values: pd.Series, w: Floats | None = None
-) -> tuple[float, str]:
-    """The index and, if it is notable and more than chance, what has changed."""
-    sample = slice(None, None, 1 + len(values) // MOST_ROWS)
-    values, w = values.iloc[sample], pick(w, sample)
-    rows = len(values) if w is None else effective_rows(w.sum(), float(w @ w))
-    counts = _shares(term, values, spread.levels or spread.edges, w) * rows
-    before = np.array(spread.shares) * trained_on
+def _sample(size: int, w: Floats | None) -> tuple[slice, Floats | None, float]:
+    """An even sample of the rows, its weights, and how many rows it is worth."""
+    sample = slice(None, None, 1 + size // MOST_ROWS)
+    if (w := pick(w, sample)) is None:
+        return sample, w, len(range(size)[sample])
+    return sample, w, effective_rows(w.sum(), float(w @ w))
+
+
+def _index(shares: Floats, rows: float, trained: Floats, trained_on: int) -> tuple[float, bool]:
+    """The index, and whether it is notable and more than chance."""
+    counts, before = shares * rows, trained * trained_on
     used = counts + before > 0
     # Half a row a bin, shared out by size, keeps an empty bin from making the index infinite.
     both, prior = (counts + before)[used] / (rows + trained_on), used.sum() / 2
@@ -104,6 +106,31 @@ def drift(
     # By chance the index is chi-squared. This is its 99.9% point, after Wilson and Hilferty.
     free = max(int(used.sum()) - 1, 1)
     chance = free * (1 - 2 / (9 * free) + 3.09 * math.sqrt(2 / (9 * free))) ** 3
-    if index < max(NOTABLE, chance * (1 / rows + 1 / trained_on)):
-        return index, ""
-    return index, _change(term, spread, values, counts / rows)
+    return index, index >= max(NOTABLE, chance * (1 / rows + 1 / trained_on))
+
+
+def drift(
+    term: Effect, spread: Spread, trained_on: int, values: pd.Series, w: Floats | None = None
+) -> tuple[float, str]:
+    """The index and, if it is notable and more than chance, what has changed."""
+    sample, w, rows = _sample(len(values), w)
+    shares = _shares(term, values := values.iloc[sample], spread.levels or spread.edges, w)
+    index, has_moved = _index(shares, rows, np.array(spread.shares), trained_on)
+    return index, _change(term, spread, values, shares) if has_moved else ""
+
+
+def pair_drift(
+    formula: Formula, pair: Pair, trained_on: int, frame: pd.DataFrame, w: Floats | None = None
+) -> tuple[float, str]:
+    """The same for two attributes' combinations. Those that training hardly had are one bin."""
+    sample, w, rows = _sample(len(frame), w)
+    places = {axis.name: axis.points(frame.iloc[sample]) for axis in formula.axes_of(pair)}
+    trained = np.ravel(pair.shares)
+    counts = np.bincount(pair.corners(places), w, len(trained))
+    new, old = (own[trained > 0] for own in (counts / counts.sum(), trained))
+    new, old = (np.append(own, max(1 - own.sum(), 0.0)) for own in (new, old))
+    index, has_moved = _index(new, rows, old, trained_on)
+    change = (
+        f"{np.abs(new - old).sum() / 2:.0%} of rows have moved to other combinations of the two"
+    )
+    return index, change if has_moved else ""

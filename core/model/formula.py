@@ -1,29 +1,33 @@
 """A fitted SVM in the table's own units: the average customer's score, plus points by attribute.
 
 Points are counted from the training average, so zero is neutral, and is what an unseen category
-gets. A formula needs no encoding to score a row.
+gets. A model with pairs adds points for what two attributes do together.
+A formula needs no encoding to score a row.
 """
 
+import math
 from abc import abstractmethod
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
+from scipy.ndimage import map_coordinates
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.wording import exact, shown
-from churnsift.core.data.dataset import Dataset
-from churnsift.core.data.encoding import UNSEEN, CategoryCode, NumberCode, as_numbers, level_codes
+from churnsift.core.data.encoding import as_numbers, level_codes
 from churnsift.core.data.load import Learnt
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
-from churnsift.core.svm.fit import Fit, Subset
+
+MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is shown
 
 
 class Term(Record):
-    """A part of the score. Its points may depend on several attributes."""
+    """A part of the score."""
 
     @property
     @abstractmethod
@@ -132,9 +136,72 @@ class Levels(_OneInput):
 Effect = Annotated[Line | Curve | Levels, Field(discriminator="shape")]  # of one attribute
 
 
+Axis = Annotated[Curve | Levels, Field(discriminator="shape")]  # its points are places on a grid
+Grid = tuple[tuple[float, ...], ...]
+
+
+def lines_of(axis: Axis) -> int:
+    """How many lines a grid has along this axis."""
+    places = axis.heights if isinstance(axis, Curve) else axis.levels.values()
+    return math.ceil(max(0, *places, axis.blank or 0)) + 1
+
+
+class Pair(Record):
+    """What two attributes add together, beyond their own terms: bilinear between grid corners."""
+
+    names: tuple[str, str]
+    heights: Grid  # by the first attribute's line, and then the second's
+    shares: Grid  # of the training customers, by nearest corner; 0 where there were hardly any
+    strength: float  # the standard deviation of its points, over that of the score
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.names)
+
+    def points(self, places: Mapping[str, Floats]) -> Floats:
+        return map_coordinates(
+            self.heights, [places[n] for n in self.names], order=1, mode="nearest"
+        )
+
+    def corners(self, places: Mapping[str, Floats]) -> Ints:
+        """The nearest corner, counted along the rows of the grid."""
+        first, second = (np.rint(places[name]).astype(np.int64) for name in self.names)
+        return first * len(self.heights[0]) + second
+
+
 class Formula(Record):
     intercept: float
     terms: tuple[Effect, ...]
+    axes: tuple[Axis, ...] = ()  # of the attributes that are in pairs
+    pairs: tuple[Pair, ...] = ()  # strongest first
+
+    @model_validator(mode="after")
+    def _has_whole_pairs(self) -> Self:
+        lines = {axis.name: lines_of(axis) for axis in self.axes}
+        if any(self.inputs.get(axis.name) != axis.kind for axis in self.axes):
+            raise ValueError("each axis must be of an attribute that has a term")
+        for pair in self.pairs:
+            rows, columns = (lines.get(name, 0) for name in pair.names)
+            shapes = ([len(row) for row in grid] for grid in (pair.heights, pair.shares))
+            if not rows * columns or any(shape != [columns] * rows for shape in shapes):
+                raise ValueError(f"the grid of '{pair.name}' must match its two axes")
+        return self
+
+    @property
+    def main_pairs(self) -> tuple[Pair, ...]:
+        """The few that are worth a picture."""
+        least = max([NOTICEABLE, *(pair.strength / 5 for pair in self.pairs)])
+        return tuple(pair for pair in self.pairs[:MOST_SHOWN] if pair.strength >= least)
+
+    def axes_of(self, pair: Pair) -> list[Axis]:
+        return [axis for name in pair.names for axis in self.axes if axis.name == name]
+
+    def places(self, frame: pd.DataFrame) -> dict[str, Floats]:
+        return {axis.name: axis.points(frame) for axis in self.axes}
+
+    def pair_points(self, frame: pd.DataFrame) -> Iterator[Floats]:
+        places = self.places(frame)
+        return (pair.points(places) for pair in self.pairs)
 
     @property
     def inputs(self) -> dict[str, Kind]:
@@ -152,51 +219,4 @@ class Formula(Record):
         scores = np.full(len(frame), self.intercept)
         for term in self.terms:
             scores += term.points(frame)
-        return scores
-
-
-def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Curve:
-    kind: Literal["number", "date"] = "date" if code.is_date else "number"
-    if not code.knots:
-        slope = weights[0] / code.spread
-        mean = code.mean + (average / slope if slope else 0.0)
-        blank = slope * (code.fill - code.mean) - average + weights[-1] * code.flags_blanks
-        line = Line(name=code.name, kind=kind, slope=slope, mean=mean, blank=blank)
-        if code.limits is None:
-            return line
-        ends = tuple(line.at(np.array(code.limits)))
-        return Curve(name=code.name, kind=kind, knots=code.limits, heights=ends, blank=blank)
-    heights = np.cumsum([0.0, *weights[: len(code.knots) - 1]]) - average
-    blank = np.interp(code.fill, code.knots, heights) + weights[-1] * code.flags_blanks
-    return Curve(name=code.name, kind=kind, knots=code.knots, heights=tuple(heights), blank=blank)
-
-
-def _category_term(code: CategoryCode, weights: Floats, average: float) -> Levels:
-    points = code.rows @ weights - average
-    return Levels(
-        name=code.name,
-        levels={level: points[group] for level, group in code.levels.items()},
-        rare=tuple(level for level, group in code.levels.items() if code.groups[group] != level),
-        blank=None if code.blank == UNSEEN else points[code.blank],
-    )
-
-
-def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
-    """The terms come strongest first."""
-    encoding, x, w = dataset.encoding, dataset.train.x, dataset.train.w
-    intercept, terms = fit.intercept, list[tuple[float, Effect]]()
-    for j in attributes:
-        code, weights = encoding.codes[j], fit.weights[encoding.span(j)]
-        part = x[:, encoding.span(j)] @ weights
-        intercept += (average := float(np.average(part, weights=w)))
-        term = (
-            _number_term(code, weights, average)
-            if isinstance(code, NumberCode)
-            else _category_term(code, weights, average)
-        )
-        strength = np.average((part - average) ** 2, weights=w) ** 0.5
-        terms.append(
-            (strength, term.replace(notation=dataset.notations.get(code.name, Notation())))
-        )
-    terms.sort(key=lambda pair: -round(pair[0], 9))
-    return Formula(intercept=intercept, terms=tuple(term for _, term in terms))
+        return sum(self.pair_points(frame), scores)

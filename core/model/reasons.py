@@ -4,7 +4,8 @@ Each distinct sentence is made once, so a million rows need no Python loop.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.formula import Curve, Effect, Levels, Line
+from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
 
 REASONS = 3
 SMALLEST = 1e-4  # fewer points than this are no reason
@@ -58,22 +59,37 @@ def _sentences(term: Effect, spread: Spread, values: pd.Series) -> tuple[Ints, p
     return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is {term.blanks}"]), texts])
 
 
+def _largest(parts: Iterable[Floats], rows: int) -> Ints:
+    """Which parts are each row's first, second and third largest; -1 where too few are a reason."""
+    which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), SMALLEST)
+    for j, points in enumerate(parts):
+        beats = points > sizes
+        for place in reversed(range(REASONS)):
+            np.copyto(which[place], j, where=beats[place])
+            np.copyto(sizes[place], points, where=beats[place])
+            if place:  # the one that it has passed moves down
+                np.copyto(which[place], which[place - 1], where=beats[place - 1])
+                np.copyto(sizes[place], sizes[place - 1], where=beats[place - 1])
+    return which
+
+
 def reasons(
-    terms: Sequence[Effect], spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
+    formula: Formula, spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
 ) -> list[pd.api.extensions.ExtensionArray]:
-    """The attributes that raise each score most. `points` has a row for each term."""
-    rows = len(frame)
-    places = np.zeros((len(terms), rows), np.int16)
-    for j in range(len(terms)):
-        for k in range(j):
-            later_wins = points[j] > points[k]
-            places[k] += later_wins
-            places[j] += ~later_wins
-    chosen, texts, start = np.zeros((REASONS, rows), np.int64), [pa.array([""])], 1
-    for j, term in enumerate(terms):
-        where = np.flatnonzero((places[j] < REASONS) & (points[j] > SMALLEST))
-        codes, sentences = _sentences(term, spreads[term.name], frame[term.name].iloc[where])
-        chosen[places[j, where], where] = codes + start
+    """The attributes and pairs that raise each score most. `points` has a row for each term."""
+    terms = {term.name: term for term in formula.terms}
+    which = _largest(chain(points, formula.pair_points(frame)), len(frame))
+    chosen, texts, start = np.zeros(which.shape, np.int64), [pa.array([""])], 1
+    for j, names in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
+        places, where = np.nonzero(which == j)
+        (codes, sentences), *other = (
+            _sentences(terms[name], spreads[name], frame[name].iloc[where]) for name in names
+        )
+        for others, partners in other:
+            codes, both = pd.factorize(codes * len(partners) + others)
+            halves = sentences.take(both // len(partners)), partners.take(both % len(partners))
+            sentences = pc.binary_join_element_wise(*halves, " while ")
+        chosen[places, where] = codes + start
         texts.append(sentences)
         start += len(sentences)
     every = pa.concat_arrays(texts).cast(pa.large_string())

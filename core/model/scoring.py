@@ -18,7 +18,7 @@ from churnsift.core.data.reading.grid import Sheet
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
 from churnsift.core.model import reasons
-from churnsift.core.model.drift import drift
+from churnsift.core.model.drift import drift, pair_drift
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import FinalModel
 
@@ -57,7 +57,9 @@ class Scored:
 
     @cached_property
     def scores(self) -> Floats:
-        return sum(self.points, np.full(len(self.frame), self.model.formula.intercept))
+        formula = self.model.formula
+        alone = sum(self.points, np.full(len(self.frame), formula.intercept))
+        return sum(formula.pair_points(self.frame), alone)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -100,9 +102,8 @@ class Scored:
     def listing(self, rows: Ints | None = None) -> pd.DataFrame:
         """These rows in this order, or else all in the order of the file."""
         chosen = slice(None) if rows is None else rows
-        terms, spreads = self.model.formula.terms, self.model.spreads
         frame = self.frame[self.model.attributes].iloc[chosen]
-        why = reasons.reasons(terms, spreads, frame, self.points[:, chosen])
+        why = reasons.reasons(self.model.formula, self.model.spreads, frame, self.points[:, chosen])
         columns = {
             self.identifiers.name: self.identifiers.array[chosen],
             "score": self.scores[chosen],
@@ -130,6 +131,13 @@ class Scored:
             )
             for t in model.formula.terms
         ]
+        moved = {name for name, _, change in rows if change}
+        for pair in model.formula.main_pairs:
+            index, change = pair_drift(
+                model.formula, pair, model.origin.rows, self.frame, self.weights
+            )
+            # A pair moves whenever one of its attributes does, and that has been said.
+            rows.append((pair.name, index, change * moved.isdisjoint(pair.names)))
         return pd.DataFrame(rows, columns=["attribute", "index", "change"])
 
     @cached_property

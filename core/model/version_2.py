@@ -52,12 +52,22 @@ class Levels(before.Levels):
     notation: Notation = Notation()
 
 
+class Pair(Record):
+    names: tuple[str, str]
+    heights: tuple[Numbers, ...]
+    shares: tuple[Numbers, ...]
+    strength: float
+
+
 class Formula(before.Formula):
     terms: tuple[Annotated[Line | Curve | Levels, Field(discriminator="shape")], ...]
+    axes: tuple[Annotated[Curve | Levels, Field(discriminator="shape")], ...] = ()
+    pairs: tuple[Pair, ...] = ()
 
 
 class Settings(before.Settings):
     exact_count: bool = False
+    monotone: dict[str, str] = Field(default_factory=dict)
 
 
 class TableOptions(before.TableOptions):

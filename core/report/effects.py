@@ -4,10 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import number, shown
 from churnsift.core.data.encoding import BLANK, RARE, as_numbers
 from churnsift.core.model.formula import Curve, Effect, Levels, Line
+
+
+def as_dates(days: Floats) -> NDArray[np.datetime64]:
+    return (days * 86_400).round().astype("datetime64[s]")
 
 
 def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
@@ -21,7 +27,7 @@ def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
     numbers = as_numbers(values.dropna())
     ends = np.quantile(numbers, [0.005, 0.995], method="nearest") if len(numbers) else np.zeros(2)
     at = np.array(term.knots) if isinstance(term, Curve) else ends
-    where = (at * 86_400).round().astype("datetime64[s]") if term.kind == "date" else at
+    where = as_dates(at) if term.kind == "date" else at
     return pd.DataFrame({"value": where, "points": term.at(at)})
 
 

@@ -99,16 +99,22 @@ class PathTables:
         """A row for each stretch and a column for each attribute.
 
         A weight is the standard deviation of the attribute's part of the score. It has the sign of
-        its column, or is positive if there are several.
+        its column, or is positive if there are several. A pair counts half for each side.
         """
         encoding, x = self.task.dataset.encoding, self.task.dataset.train.x
         models = np.array([stretch.model.fit.weights for stretch in self.stretches])
-        columns = {}
+        columns, sample = {}, x[:: 1 + len(x) // 5_000]
+        joint = [
+            s.model.fit.pairs.variances(sample) if s.model.fit.pairs else {} for s in self.stretches
+        ]
         for j in self.entrants:
             w = models[:, encoding.span(j)]
             covariance = np.atleast_2d(np.cov(x[:, encoding.span(j)].T, bias=True))
-            size = np.sqrt(np.maximum(((w @ covariance) * w).sum(axis=1), 0.0))
-            columns[encoding.names[j]] = size * (np.sign(w[:, 0]) if w.shape[1] == 1 else 1.0)
+            shared = [variances.get(j, 0.0) for variances in joint]
+            size = np.sqrt(np.maximum(((w @ covariance) * w).sum(axis=1) + shared, 0.0))
+            columns[encoding.names[j]] = size * (
+                np.where(w[:, 0] < 0, -1.0, 1.0) if w.shape[1] == 1 else 1.0
+            )
         return pd.DataFrame(columns, index=[stretch.low for stretch in self.stretches])
 
     @property

@@ -10,7 +10,8 @@ from churnsift.core.data.dataset import Sample
 from churnsift.core.data.encoding import RARE
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import score_groups
-from churnsift.core.model.formula import Effect, Levels, make_formula
+from churnsift.core.model.formula import Effect, Levels
+from churnsift.core.model.restating import make_formula
 from churnsift.core.report.effects import blank_stands_out, effect_table, value_text
 from churnsift.core.selection.task import Candidate
 from churnsift.core.workflow.result import Result
@@ -62,12 +63,20 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
     by_count = {len(model.attributes): model for model in models if model.attributes}
     held, frame, made = task.dataset.validation, table.frame, []
     for _, model in sorted(by_count.items()):
-        terms = make_formula(task.dataset, model.attributes, model.fit).terms
+        formula = make_formula(task.dataset, model.attributes, model.fit)
+        terms, rows = formula.terms, frame[list(formula.inputs)].iloc[table.split.train]
+        variances = {term.name: term.points(rows).var() for term in terms}
+        alone, partners = dict(variances), dict[str, str]()
+        for pair, points in zip(formula.pairs, formula.pair_points(rows), strict=True):
+            for name, other in (pair.names, pair.names[::-1]):
+                if points.var() > 2 * alone[name]:  # no value of its own is the risky one
+                    partners.setdefault(name, f"depends on {other}")
+            variances |= {name: variances[name] + points.var() / 2 for name in pair.names}
         made.append(
             Scene(
                 [term.name for term in terms],
-                [float(t.points(frame[[*t.inputs]].iloc[table.split.train]).std()) for t in terms],
-                [_riskiest(term, table) for term in terms],
+                [float(variance**0.5) for variance in variances.values()],
+                [partners.get(term.name) or _riskiest(term, table) for term in terms],
                 _reached(model, held, contacted_share(table)),
                 model.validation.has_signal,
             )

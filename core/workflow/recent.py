@@ -27,8 +27,8 @@ def searched_for(settings: Settings) -> Settings:
 def key_of(settings: Settings) -> str:
     """The same for settings that one search answers."""
     rules = {"require": sorted(settings.require), "forbid": sorted(settings.forbid)}
-    costs = dict(sorted(settings.costs.items()))
-    return searched_for(settings).replace(time_limit=1, costs=costs, **rules).model_dump_json()
+    named = {name: dict(sorted(getattr(settings, name).items())) for name in ("costs", "monotone")}
+    return searched_for(settings).replace(time_limit=1, **named, **rules).model_dump_json()
 
 
 class RecentStudies:
@@ -54,9 +54,11 @@ class RecentStudies:
             self._studies = {key: study for key, study in self._studies.items() if key == wanted}
 
     def _room(self) -> int:
-        """A study takes about four times its matrix, for each fold."""
+        """A study takes about four times its matrix for each fold, and twice that with pairs."""
         sizes = (
-            4 * study.settings.folds * study.dataset.train.x.nbytes
+            (8 if study.settings.shape == "pairs" else 4)
+            * study.settings.folds
+            * study.dataset.train.x.nbytes
             for study in self._studies.values()
             if study.dataset
         )

@@ -7,14 +7,15 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.data.dataset import RowPair, make_dataset
 from churnsift.core.data.encoding import FEWEST_ROWS
-from churnsift.core.model.formula import Effect, Formula, Levels, make_formula
-from churnsift.core.svm.solver import Solver
+from churnsift.core.model.formula import Formula, Levels
+from churnsift.core.model.restating import Noted, make_formula
+from churnsift.core.selection.task import Task
 from churnsift.core.workflow.result import Result
 
 FOLDS = 5
 
 
-def _anonymous(term: Effect, result: Result, rows: Ints) -> Effect:
+def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
     """A pooled value that only a few customers have could name them, so it is forgotten."""
     if not isinstance(term, Levels) or not term.rare:
         return term
@@ -31,11 +32,14 @@ def refit(result: Result, rows: Ints) -> Formula:
     dataset = make_dataset(result.table, settings.preparation, (rows, rows[:1]), names)
     train = dataset.train
     c1 = result.task.svm.c1 * result.table.training_size / train.size
-    svm = settings.model_copy(update={"c1": c1}).svm(train.size)
-    fit = Solver(train.x, train.y, dataset.encoding.starts, svm, train.w).fit()
+    rules = result.task.rules.directions_of(result.model.attributes)
+    fit = Task(dataset, settings.model_copy(update={"c1": c1}), rules).solver.fit()
     formula = make_formula(dataset, tuple(range(len(names))), fit)
-    terms = tuple(_anonymous(term, result, rows) for term in formula.terms)
-    return Formula(intercept=formula.intercept, terms=terms)
+    terms, axes = (
+        tuple(_anonymous(term, result, rows) for term in own)
+        for own in (formula.terms, formula.axes)
+    )
+    return formula.model_copy(update={"terms": terms, "axes": axes})
 
 
 def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:

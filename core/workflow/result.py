@@ -12,10 +12,11 @@ from churnsift.core.evaluation import alternatives, cautions, reselection
 from churnsift.core.evaluation.reselection import Reselection
 from churnsift.core.evaluation.stability import Stability
 from churnsift.core.metrics import Scores, measure
-from churnsift.core.model.formula import Formula, make_formula
+from churnsift.core.model.formula import Formula
+from churnsift.core.model.restating import make_formula
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
-from churnsift.core.svm.reference import Reference, solve_reference
+from churnsift.core.svm.reference import Reference
 
 PATIENCE = 5.0  # seconds for choosing again without the rules, or without a suspect
 
@@ -42,7 +43,12 @@ class Result:
     def identity(self) -> str:
         """The same for two results on one table that are the same model, found the same way."""
         fit, settings = self.model.fit, self.settings
-        how = settings.method, self.task.svm, settings.preparation
+        how = (
+            settings.method,
+            self.task.svm,
+            settings.preparation,
+            *sorted(settings.monotone.items()),
+        )
         return repr((*how, self.task.names(self.model.attributes), round(fit.intercept, 6) + 0.0))
 
     @cached_property
@@ -139,6 +145,4 @@ class Result:
 
     def verify(self) -> Reference:
         """Solve the SVM on the chosen attributes again, with CVXPY and Clarabel."""
-        dataset = self.task.dataset
-        x = dataset.train.x[:, dataset.encoding.columns(self.model.attributes)]
-        return solve_reference(x, dataset.train.y, self.task.svm, dataset.train.w)
+        return self.task.reference(self.model.attributes)

@@ -1,7 +1,7 @@
 """The controls for the visitor's settings, which several pages share."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -63,7 +63,8 @@ def cap_slider(
 
 
 def model_kind() -> None:
-    choice("Effects of numbers", "shape", {"linear": "Lines", "curves": "Curves"}, helps.SHAPE)
+    shapes = {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}
+    choice("Shape of effects", "shape", shapes, helps.SHAPE)
     choice("Loss", "loss", {"hinge": "Hinge", "squared": "Squared"}, helps.LOSS)
 
 
@@ -86,19 +87,33 @@ def expert_options() -> None:
 
 def rules(table: Table) -> None:
     visit = state.current()
-    count, names = visit.rule_count, tuple(column.name for column in table.attributes)
+    count = visit.rule_count
     with st.container():  # so that the caption moves no later widget's place
-        widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, names))
+        widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, table))
         if count:
             st.caption(f"{count} of your rules appl{'ies' if count == 1 else 'y'}.")
 
 
-def _rule_controls(visit: state.Visit, names: tuple[str, ...]) -> None:
+def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: str) -> None:
+    def change(chosen: Sequence[str]) -> None:
+        others = {name: own for name, own in visit.settings.monotone.items() if own != way}
+        visit.change(monotone=others | dict.fromkeys(chosen, way))
+
+    now = tuple(name for name, own in visit.settings.monotone.items() if own == way)
+    look = {"help": helps.MONOTONE, "select_all": False}
+    widgets.multiselect(label, f"only_{way}", numbers, now, change, **look)
+
+
+def _rule_controls(visit: state.Visit, table: Table) -> None:
+    names = tuple(column.name for column in table.attributes)
     for label, name, help_ in (
         ("Must be in", "require", helps.REQUIRE),
         ("Must not be in", "forbid", helps.FORBID),
     ):
         widgets.multiselect(label, name, names, *setting(name), help=help_, select_all=False)
+    numbers = tuple(column.name for column in table.attributes if column.kind != "category")
+    _direction(visit, numbers, "Risk may only rise with", "up")
+    _direction(visit, numbers, "Risk may only fall with", "down")
     number_box(
         "Budget", "budget", (0, 1e9), optional=True, placeholder="No budget", help=helps.COSTS
     )

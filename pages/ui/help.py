@@ -8,7 +8,7 @@ C2 = "The price of using one more attribute. Higher keeps fewer."
 CAP = "A hard limit on the count. It also reaches counts that no C2 gives."
 SHAPE = (
     "Lines are as in the papers. Curves let a number's effect bend, and still count as one "
-    "attribute."
+    "attribute. Pairs also learn what two attributes do together, for up to 12 attributes."
 )
 LOSS = (
     "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
@@ -31,10 +31,14 @@ TIME_LIMIT = "After this the best set so far is kept. You can continue from ther
 MAX_LEVELS = "A category's rarest values share one weight beyond this many. 0 pools nothing."
 REQUIRE = "These are in every set."
 FORBID = "These are in no set. The page says what that costs."
+MONOTONE = (
+    "As this number grows, the risk never goes the other way, whatever else is true of a "
+    "customer. It is then in no pair. The page says what that costs."
+)
 COSTS = "What each attribute costs to collect. It multiplies C2, and a budget caps the total."
 RECOMMEND = (
-    "Choose the loss, the shape, C1 and the count (up to the limit) by cross-validation. Test "
-    "rows are not used."
+    "Tries lines, curves and pairs with many settings, and moves the controls to the simplest "
+    "model that ranks customers about best, within your limit and rules. Test rows are not used."
 )
 TEST = (
     "Test rows are the honest check only while you do not tune on them, so the score hides again "

@@ -7,7 +7,7 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure, pair_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.charts.selection_charts import stability_figure
@@ -15,7 +15,8 @@ from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import METRICS, Scores
-from churnsift.core.report import effects, scores, sentences, trust
+from churnsift.core.model.formula import Formula
+from churnsift.core.report import effects, pairs, scores, sentences, trust
 from churnsift.core.report.bilevel import aim_title
 from churnsift.core.workflow.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.workflow.result import Result
@@ -108,6 +109,8 @@ def attribute_effects(result: Result) -> None:
     terms = result.formula.terms
     if not terms:
         show.note("This model uses no attribute.")
+    if result.formula.main_pairs:
+        st.caption("Each attribute's own effect comes first, and then what pairs add together.")
     for k, term in enumerate(terms[:MOST_EFFECTS]):
         values = table.frame[term.name].iloc[table.split.train]
         show.heading(term.name, effects.describe(term, values))
@@ -125,8 +128,22 @@ def attribute_effects(result: Result) -> None:
     )
     st.caption(
         "A score above zero means churn. Effects are counted from the average customer, with the "
-        "other attributes held still. Churn rates are of training and validation rows."
+        "other attributes held still. Grey bars show where the customers are. Churn rates are of "
+        "training and validation rows."
     )
+    pair_effects(result.formula)
+
+
+def pair_effects(formula: Formula) -> None:
+    for k, pair in enumerate(formula.main_pairs):
+        if k % 2 == 0:
+            headings, charts = st.columns(2, gap="large"), st.columns(2, gap="large")
+        with headings[k % 2]:
+            show.heading(pair.name, pairs.describe(formula, pair))
+        with charts[k % 2]:
+            show.chart(pair_figure(formula, pair), f"pair_{k}")
+    if formula.pairs:
+        st.caption(pairs.caption(formula))
 
 
 def errors(result: Result, test: bool) -> None:

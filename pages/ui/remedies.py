@@ -31,6 +31,7 @@ CONTROLS = {
     "validation_share": "Validation share",
     "test_share": "Test share",
     "loss": "Loss: {}",
+    "shape": "Shape of effects",
     "rule": "A row counts as right by: {}",
     "metric": "Aim: {}",
     "folds": "Folds: {}",

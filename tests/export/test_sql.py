@@ -47,7 +47,7 @@ def column(values, name="plan"):
     return pd.DataFrame({"customer_id": [f"c{k}" for k in range(len(values))], name: values})
 
 
-@pytest.mark.parametrize("shape", ["lines", "curves"])
+@pytest.mark.parametrize("shape", ["lines", "curves", "pairs"])
 def test_the_query_gives_the_products_scores(request, customers, shape, database):
     model, new = request.getfixturevalue(shape), customers(300, seed=4)[0]
     new.loc[:5, "plan"] = ["Gold", " BASIC ", "FAMÍLIA \t max", "", "n/a", None]

@@ -13,7 +13,7 @@ C1, C2, CAP = (
     "At most this many attributes",
 )
 SEGMENTS = {
-    "shape": ("Effects of numbers", {"linear": "Lines", "curves": "Curves"}),
+    "shape": ("Shape of effects", {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}),
     "loss": ("Loss", {"hinge": "Hinge", "squared": "Squared"}),
     "class_weight": ("Class weights", {"balanced": "Balanced", "none": "None"}),
     "scale": ("Scaling", {"standard": "Standard", "none": "None"}),
@@ -24,7 +24,7 @@ METRIC_BOXES = {"LP-SVM": "Score", "Bilevel": "Aim", "Compare": "Tune by"}
 PRICE_BOXES = {"value": "Value", "contact_cost": "Contact cost", "offer_cost": "Offer cost"}
 ALWAYS_SHOWN = {
     "Data": {"Split", "Seed", "Validation share", "Test share"},
-    "LP-SVM": {C1, CAP, "Loss", "Effects of numbers"},
+    "LP-SVM": {C1, CAP, "Loss", "Shape of effects"},
     "Bilevel": {C1, CAP, "Loss", "Aim"},
     "Compare": {"RFE", "Score on test rows"},
 }

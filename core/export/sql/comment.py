@@ -100,10 +100,12 @@ def _assumptions(model: FinalModel, sql: Dialect, source: Source) -> Iterator[st
 
 def comment(model: FinalModel, sql: Dialect, source: Source) -> list[str]:
     cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
+    has_pairs = bool(model.formula.pairs)
     lines = [
         f"Churn score from churnsift, for {sql.title}.",
         f"A higher score is a higher risk.{cut_off}",
         "It is the average customer's score, plus points for each attribute.",
+        *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",
     ]
     for text in _assumptions(model, sql, source):

@@ -1,12 +1,13 @@
 """The query: inner SELECTs read the columns, and the outer one adds up the points."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count, islice
+from itertools import count
 
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.sql.categories import category_points
 from churnsift.core.export.sql.comment import comment
 from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
+from churnsift.core.export.sql.pairs import pair_points
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, steps
 from churnsift.core.model.final import FinalModel
@@ -81,7 +82,8 @@ def to_sql(
     model: FinalModel, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
 ) -> str:
     """The identifier and `score`. A model without an identifier lists its attributes instead."""
-    sql, terms, options = find_dialect(dialect), model.formula.terms, model.table_options
+    sql, formula, options = find_dialect(dialect), model.formula, model.table_options
+    terms = formula.terms
     keys = [model.origin.identifier] if model.origin.identifier else model.attributes
     notations = model.origin.notations | {term.name: term.notation for term in terms}
     headings = {
@@ -90,17 +92,28 @@ def to_sql(
         if name in notations and (own := notations[name].heading)
     }
     source, taken = Source(table, headings, sql), {name.lower() for name in model.attributes}
-    spare = (sql.quote(name) for k in count(1) if (name := f"key_{k}") not in taken)
-    aliases = dict(zip(keys, islice(spare, len(keys)), strict=True))
+
+    def aliased(names: Sequence[str], stem: str) -> dict[str, str]:
+        spare = (sql.quote(name) for k in count(1) if (name := f"{stem}_{k}") not in taken)
+        return dict(zip(names, spare, strict=False))
+
+    aliases, places = aliased(keys, "key"), aliased([a.name for a in formula.axes], "place")
     inner = {alias: (source.column(name), list[Step]()) for name, alias in aliases.items()}
-    score = [sql.as_double(sql.number(model.formula.intercept))]
+    score = [sql.as_double(sql.number(formula.intercept))]
     for term in terms:
         reading = [] if isinstance(term, Levels) else list(steps(term, sql, options))
         inner[sql.quote(term.name)] = source.column(term.name), reading
-        head, *rest = _points(term, sql, options)
+    rows, parts = _read(inner, source.table), [_points(term, sql, options) for term in terms]
+    if formula.pairs:
+        placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
+        rows = _nested(_select({name: [f"t.{name}"] for name in inner} | placed, rows), "t")
+    for pair in formula.pairs:
+        own = [f"t.{places[name]}" for name in pair.names]
+        parts.append(pair_points(pair, formula.axes_of(pair), own, sql))
+    for head, *rest in parts:
         score += [f"+ {head}", *(f"  {line}" for line in rest)]
     outer = {sql.quote(identifier_heading(name)): [f"t.{alias}"] for name, alias in aliases.items()}
-    select = _select(outer | {"score": score}, _read(inner, source.table))
+    select = _select(outer | {"score": score}, rows)
     if probability:
         select = _with_probability(model, select, sql)
     return "\n".join([*comment(model, sql, source), *select]) + ";\n"

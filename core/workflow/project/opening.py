@@ -22,7 +22,7 @@ from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.task import PathPoint, Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
-from churnsift.core.svm.fit import Fit, Subset
+from churnsift.core.svm.fit import Fit, Pairs, Subset
 from churnsift.core.workflow import uploads
 from churnsift.core.workflow.models import Models, NamedModel
 from churnsift.core.workflow.project import version_1 as stored
@@ -121,6 +121,7 @@ class _Reader:
         own: dict[str, Any] = {
             "attributes": subset(saved.fit.attributes),
             "weights": np.array(saved.fit.weights),
+            "pairs": (pairs := saved.fit.pairs) and Pairs(**{k: np.array(v) for k, v in pairs}),
         }
         model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | own))
         path = tuple(

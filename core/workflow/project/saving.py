@@ -101,14 +101,17 @@ class _Writer:
         def names(attributes: tuple[int, ...]) -> stored.Names:
             return tuple(result.task.names(attributes))
 
+        own = {
+            "attributes": names(fit.attributes),
+            "weights": fit.weights.tolist(),
+            "pairs": fit.pairs and {name: v.tolist() for name, v in vars(fit.pairs).items()},
+        }
         return stored.Selection(
             table=self.table(upload, result.table),
             digest=data_digest(result.task),
             settings=_keywords(result.settings),
             attributes=names(result.model.attributes),
-            fit=stored.Fit.model_validate(
-                vars(fit) | {"attributes": names(fit.attributes), "weights": fit.weights.tolist()}
-            ),
+            fit=stored.Fit.model_validate(vars(fit) | own),
             certificate=stored.Certificate(**selection.certificate.model_dump()),
             seconds=selection.seconds,
             path=tuple(

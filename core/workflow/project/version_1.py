@@ -45,6 +45,14 @@ class Certificate(Record):
     ended: Literal[Ending, "local optimum"]
 
 
+class Pairs(Record):
+    columns: tuple[int, ...]
+    mix: tuple[tuple[float, ...], ...]
+    centre: tuple[float, ...]
+    owners: tuple[int, ...]
+    weights: tuple[tuple[float, ...], ...]
+
+
 class Fit(Record):
     attributes: Names
     weights: tuple[float, ...]
@@ -52,6 +60,7 @@ class Fit(Record):
     objective: float
     bound: float
     leeway: float
+    pairs: Pairs | None = None
 
 
 class PathPoint(Record):

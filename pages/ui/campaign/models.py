@@ -5,7 +5,7 @@ import streamlit as st
 
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.model.scoring import Scored
-from churnsift.core.report import effects, final_model, scores, sentences
+from churnsift.core.report import effects, final_model, pairs, scores, sentences
 from churnsift.pages.ui import show
 from churnsift.pages.ui.campaign.inputs import Kept
 
@@ -38,10 +38,14 @@ def quality(chosen: Kept, new: Scored | None) -> None:
         (term.name, effects.describe(term, final_model.value_range(model, term)))
         for term in model.formula.terms
     ]
-    table = pd.DataFrame(rows, columns=["Attribute", "Effect"])
+    table = pd.DataFrame(rows + pairs.effect_rows(model.formula), columns=["Attribute", "Effect"])
     if new:
-        table["Drift in this file (0.1 is notable)"] = [
-            f"{index:.2f}: {change or 'none beyond chance' if index >= 0.1 else 'stable'}"
-            for _, index, change in new.drift.itertuples(index=False)
-        ]
+        drifts = {
+            name: f"{index:.2f}: {change or 'none beyond chance' if index >= 0.1 else 'stable'}"
+            for name, index, change in new.drift.itertuples(index=False)
+        }
+        for pair in model.formula.main_pairs:
+            if any(new.drift.set_index("attribute")["change"][list(pair.names)]):
+                drifts[pair.name] = "moves with its attributes"
+        table["Drift in this file (0.1 is notable)"] = table["Attribute"].map(drifts).fillna("")
     show.small_table(table)

@@ -1,4 +1,4 @@
-"""Help with the settings: Recommend, the heat map, and the hint to try curves."""
+"""Help with the settings: Recommend, the heat map, and the hint to try curves or pairs."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,9 @@ from churnsift.core.base.wording import counted, number
 from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
-from churnsift.core.evaluation.curve_gain import try_curves
 from churnsift.core.evaluation.grids import coarse_c1_grid
 from churnsift.core.evaluation.recommend import recommend
+from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.report.tuning import tuning_table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import Result
@@ -22,6 +22,14 @@ from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
 MOVED = ("loss", "shape", "c1", "c2", "max_attributes")
+INVITATION = (
+    "Want the most accurate model? Recommend tries every kind on this table, and sets the "
+    "controls for you."
+)
+OFFERS = {
+    "curves": "Curves, which let an effect bend, rank",
+    "pairs": "Pairs, which let two attributes act together, rank",
+}
 
 
 @dataclass
@@ -55,13 +63,9 @@ def take_advice(visit: Visit) -> Advice:
     return advice
 
 
-def reason(visit: Visit, advice: Advice) -> None:
-    """Its figures are true only of the settings that it chose, rules and all."""
-    if advice.adopted == _question(visit.asked):
-        show.note(advice.reason)
+def recommend_row(visit: Visit, table: Table, advice: Advice) -> None:
+    """The button, beside what it would do or what it did."""
 
-
-def recommend_button(visit: Visit, table: Table, advice: Advice, disabled: bool) -> None:
     def start() -> None:
         settings = visit.settings
         advice.asked, advice.overtaken = _question(visit.asked), False
@@ -70,12 +74,18 @@ def recommend_button(visit: Visit, table: Table, advice: Advice, disabled: bool)
         )
 
     running = advice.asked is not None
-    look = {"help": helps.RECOMMEND, "width": "stretch"}
-    widgets.button("Recommend", "recommend", start, running or disabled, **look)
-    if job := visit.jobs.get("recommend"):
-        progress.watch(job, "recommend", was_running=running)
-    elif advice.overtaken:
-        st.caption("Recommend stopped, because you changed a setting while it ran.")
+    # The reason's figures are true only of the settings that it chose, rules and all.
+    is_adopted = advice.adopted == _question(visit.asked)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if advice.overtaken:
+            show.note("Recommend stopped, because you changed a setting while it ran.")
+        else:
+            show.note(advice.reason if is_adopted else INVITATION)
+        look = {"help": helps.RECOMMEND, "type": "secondary" if is_adopted else "primary"}
+        widgets.button("Recommend", "recommend", start, running, **look)
+    with st.container():
+        if job := visit.jobs.get("recommend"):
+            progress.watch(job, "recommend", was_running=running)
 
 
 def offer(visit: Visit) -> None:
@@ -90,24 +100,21 @@ def offer(visit: Visit) -> None:
 
 def hint(visit: Visit, table: Table, result: Result) -> None:
     settings = visit.settings
-    if settings.shape == "curves":
+    if settings.shape == "pairs":
         return
     key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
-    job = visit.jobs.ensure("curves", key, lambda control: try_curves(table, settings, control))
+    job = visit.jobs.ensure("shapes", key, lambda control: try_shapes(table, settings, control))
     if not job.done:
-        progress.rerun_when("curves", lambda: job.done)
-    elif job.value and (gain := job.value.over(result.selection.path, result.model)):
-        count, curves, lines = gain
-        choice = {"shape": "curves", "loss": "squared", "c1": job.value.c1, "c2": None}
+        progress.rerun_when("shapes", lambda: job.done)
+    elif job.value and (found := best_offer(job.value, result.selection.path, result.model)):
+        (shape, c1, count, auc), now = found
+        choice = {"shape": shape, "loss": "squared", "c1": c1, "c2": None, "max_attributes": count}
         with st.container(horizontal=True, vertical_alignment="center"):
             show.note(
-                f"Curves with the squared loss rank customers better: with "
-                f"{counted(count, 'attribute')}, validation AUC is {curves:.3f} against "
-                f"{lines:.3f}."
+                f"{OFFERS[shape]} customers better: with {counted(count, 'attribute')}, "
+                f"validation AUC is {auc:.3f} against {now:.3f}."
             )
-            widgets.button(
-                "Use curves", "use_curves", lambda: visit.change(**choice, max_attributes=count)
-            )
+            widgets.button(f"Use {shape}", "use_shape", lambda: visit.change(**choice))
 
 
 def heat_map(visit: Visit, table: Table, c2: float | None) -> None:

@@ -24,7 +24,7 @@ FIELDS = (
     *("max_levels", "rule", "folds"),
 )
 WORK = "work"
-RULES = ("require", "forbid", "cost", "budget")
+RULES = ("require", "forbid", "cost", "budget", "monotone")
 
 
 def open_demo(visit: Visit, key: str) -> None:
@@ -53,8 +53,9 @@ def _apply(visit: Visit, query: Address, names: Iterable[str]) -> None:
         value: Any = (values := query[name])[-1]
         if name in ("require", "forbid"):
             value = list(dict.fromkeys(values))
-        elif name == "cost":
-            name, value = "costs", dict(entry.rpartition("=")[::2] for entry in values)
+        elif name in ("cost", "monotone"):
+            value = dict(entry.rpartition("=")[::2] for entry in values)
+            name = "costs" if name == "cost" else name
         with contextlib.suppress(InputError):
             changed = settings.replace(**{name: value})
             if is_demo or (name in FIELDS and name not in PRICES):
@@ -90,8 +91,11 @@ def write_link(visit: Visit) -> None:
         if (value := getattr(settings, name)) != getattr(defaults, name):
             new[name] = value
     if demo:
-        costs = [f"{name}={cost}" for name, cost in settings.costs.items()]
-        rules = [settings.require, settings.forbid, costs, settings.budget]
+        costs, ways = (
+            [f"{name}={value}" for name, value in own.items()]
+            for own in (settings.costs, settings.monotone)
+        )
+        rules = [settings.require, settings.forbid, costs, settings.budget, ways]
         new |= {k: rule for k, rule in zip(RULES, rules, strict=True) if rule or rule == 0}
     if not visit.is_empty:
         new[WORK] = visit.key

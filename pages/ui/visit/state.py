@@ -29,6 +29,18 @@ SIZING = {"c2", "max_attributes", "require", "forbid", "costs", "budget"}
 STUDIES = ("answers", "searches")  # the slots of the memory that are dear to make again
 
 
+def _within(settings: Settings, table: Table) -> Settings:
+    """Without the rules that this table has no attribute for."""
+    kinds = {column.name: column.kind for column in table.attributes}
+    numbers = {name for name, kind in kinds.items() if kind != "category"}
+    return settings.replace(
+        require=[name for name in settings.require if name in kinds],
+        forbid=[name for name in settings.forbid if name in kinds],
+        costs={name: cost for name, cost in settings.costs.items() if name in kinds},
+        monotone={name: way for name, way in settings.monotone.items() if name in numbers},
+    )
+
+
 @dataclass(eq=False)
 class Visit(Work):
     """The work, and what the dashboard needs around it. It outlasts Streamlit's sessions."""
@@ -83,7 +95,8 @@ class Visit(Work):
     @property
     def rule_count(self) -> int:
         own = self.settings
-        return len(own.require + own.forbid) + bool(own.costs) + (own.budget is not None)
+        named = len(own.require + own.forbid) + len(own.monotone)
+        return named + bool(own.costs) + (own.budget is not None)
 
     @property
     def asked(self) -> Settings:
@@ -130,7 +143,7 @@ class Visit(Work):
         lost, own = self.searched, self.settings
         if afresh and (upload.options != TableOptions() or self.has_settings or self.displaced):
             lost.insert(0, "your choices")
-        elif {*own.require, *own.forbid, *own.costs} - {c.name for c in successor.attributes}:
+        elif _within(own, successor) != own:
             lost.insert(0, "your rules about attributes that are now gone")
         if lost:
             earlier = Visit(**self.copied(), session="", displaced=self.displaced)
@@ -161,20 +174,8 @@ class Visit(Work):
 
     def restore(self, settings: Settings) -> None:
         """Adopt these settings, less any rule about an attribute that the table lacks."""
-        names = {column.name for column in self.table.attributes} if self.table else None
-
-        def present(wanted: Any) -> list[str]:
-            return [name for name in wanted if names is None or name in names]
-
-        self.picked_cost = None
-        self.settings = settings.replace(
-            method="lp-svm",
-            exact_count=False,
-            require=present(settings.require),
-            forbid=present(settings.forbid),
-            costs={name: settings.costs[name] for name in present(settings.costs)},
-            seed=self.options.seed,
-        )
+        self.picked_cost, own = None, _within(settings, self.table) if self.table else settings
+        self.settings = own.replace(method="lp-svm", exact_count=False, seed=self.options.seed)
 
     def adopt(self, settings: Settings) -> None:
         """Restore a model's settings, in a way that can be undone."""

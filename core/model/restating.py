@@ -1,0 +1,161 @@
+"""From a fit's weights to a formula in the table's own units."""
+
+from itertools import combinations
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.data.bases import bases_of, coarse_knots
+from churnsift.core.data.dataset import Dataset
+from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode
+from churnsift.core.data.notation import Notation
+from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair
+from churnsift.core.svm.fit import Fit, Pairs, Subset
+
+Noted = TypeVar("Noted", bound=Line | Curve | Levels)
+MOST_ROWS = 100_000  # an even sample of this many settles how pairs are shown, never a score
+DAMPING = 1e-3  # or two nearly equal attributes would get huge curves that cancel
+
+
+def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Curve:
+    kind: Literal["number", "date"] = "date" if code.is_date else "number"
+    if not code.knots:
+        slope = weights[0] / code.spread
+        mean = code.mean + (average / slope if slope else 0.0)
+        blank = slope * (code.fill - code.mean) - average + weights[-1] * code.flags_blanks
+        line = Line(name=code.name, kind=kind, slope=slope, mean=mean, blank=blank)
+        if code.limits is None:
+            return line
+        ends = tuple(line.at(np.array(code.limits)))
+        return Curve(name=code.name, kind=kind, knots=code.limits, heights=ends, blank=blank)
+    heights = np.cumsum([0.0, *weights[: len(code.knots) - 1]]) - average
+    blank = np.interp(code.fill, code.knots, heights) + weights[-1] * code.flags_blanks
+    return Curve(name=code.name, kind=kind, knots=code.knots, heights=tuple(heights), blank=blank)
+
+
+def _levels(code: CategoryCode, points: Floats) -> Levels:
+    """`points` are by group."""
+    return Levels(
+        name=code.name,
+        levels={level: points[group] for level, group in code.levels.items()},
+        rare=tuple(level for level, group in code.levels.items() if code.groups[group] != level),
+        blank=None if code.blank == UNSEEN else points[code.blank],
+    )
+
+
+class _Side(NamedTuple):
+    """An attribute as one side of its pairs."""
+
+    axis: Axis
+    lines: Floats  # the centred coarse columns on each line of the grid
+    nearest: Ints  # each sampled row's line
+
+
+def _side(code: Code, x: Floats, centre: Floats) -> _Side:
+    """`x` holds the attribute's own columns."""
+    bases = bases_of(code)
+    if isinstance(code, NumberCode):
+        knots, lines = coarse_knots(code), bases.coarse.lines
+        places = tuple(map(float, range(len(knots))))
+        blank = len(knots) if code.flags_blanks else np.interp(code.fill, knots, places)
+        kind: Literal["number", "date"] = "date" if code.is_date else "number"
+        curve = Curve(name=code.name, kind=kind, knots=knots, heights=places, blank=blank)
+        nearest = np.rint(bases.coarse.positions(x @ bases.mix)).astype(np.int64)
+        return _Side(curve, lines - centre, nearest)
+    # Line 0 is for unseen values, since those get 0 from any `Levels`.
+    used, groups = np.unique(
+        bases.coarse.positions(code.rows[:-1] @ bases.mix), return_inverse=True
+    )
+    lines = np.vstack([code.rows[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
+    nearest = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
+    return _Side(_levels(code, groups + 1.0), lines - centre, nearest)
+
+
+class _Together(NamedTuple):
+    axes: list[Axis]
+    pairs: list[Pair]
+    moved: Floats  # to the curves, by coarse column
+    constant: float
+    variances: dict[int, float]  # half of each of an attribute's pairs'
+
+
+def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
+    """Each pair gives up to its two curves whatever they can express among the customers."""
+    rows, encoding = slice(None, None, 1 + len(dataset.train.y) // MOST_ROWS), dataset.encoding
+    x, w = dataset.train.x[rows], dataset.train.weights[rows]
+    u, w = joint.coarse(x), w / w.sum()
+    owned = {j: np.flatnonzero(joint.owners == j) for j in np.unique(joint.owners).tolist()}
+    sides = {
+        j: _side(encoding.codes[j], x[:, encoding.span(j)], joint.centre[own])
+        for j, own in owned.items()
+    }
+    spread = float(np.cov(fit.scores(x), aweights=w, bias=True)) ** 0.5 or 1.0
+    pairs, moved, constant, variances = (
+        [],
+        np.zeros(len(joint.centre)),
+        0.0,
+        dict.fromkeys(owned, 0.0),
+    )
+    for j, k in combinations(owned, 2):
+        first, second, weights = sides[j], sides[k], joint.weights[np.ix_(owned[j], owned[k])]
+        points = np.einsum("ij,ij->i", u[:, owned[j]] @ weights, u[:, owned[k]])
+        both = np.concatenate([owned[j], owned[k]])
+        alone = np.column_stack([np.ones(len(u)), u[:, both]])
+        gram = (alone.T * w) @ alone
+        gram += np.diag(np.append(0.0, DAMPING * np.diag(gram)[1:] + 1e-12))
+        taken = np.linalg.solve(gram, alone.T @ (w * points))
+        moved[both] += taken[1:]
+        constant += taken[0]
+        left, right = np.split(taken[1:], [len(owned[j])])
+        heights = first.lines @ weights @ second.lines.T - taken[0]
+        heights -= np.add.outer(first.lines @ left, second.lines @ right)
+        corners = first.nearest * len(second.lines) + second.nearest
+        shares = np.bincount(corners, w, heights.size)
+        shares[np.bincount(corners, minlength=heights.size) < FEWEST_ROWS] = 0.0
+        variance = float(w @ (points - alone @ taken) ** 2)
+        variances[j] += variance / 2
+        variances[k] += variance / 2
+        pairs.append(
+            Pair(
+                names=(first.axis.name, second.axis.name),
+                heights=heights.tolist(),
+                shares=shares.reshape(heights.shape).tolist(),
+                strength=variance**0.5 / spread,
+            )
+        )
+    pairs.sort(key=lambda pair: -round(pair.strength, 9))
+    constant -= float(joint.centre @ moved)
+    return _Together([side.axis for side in sides.values()], pairs, moved, constant, variances)
+
+
+def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
+    """The terms come strongest first."""
+    encoding, x, w = dataset.encoding, dataset.train.x, dataset.train.w
+    weights, together = fit.weights.copy(), _Together([], [], np.zeros(0), 0.0, {})
+    if fit.pairs:
+        together = _together(dataset, fit, fit.pairs)
+        weights[fit.pairs.columns] += fit.pairs.mix @ together.moved
+    intercept, terms = fit.intercept + together.constant, list[tuple[float, Effect]]()
+
+    def noted(term: Noted) -> Noted:
+        return term.replace(notation=dataset.notations.get(term.name, Notation()))
+
+    for j in attributes:
+        code, own = encoding.codes[j], weights[encoding.span(j)]
+        part = x[:, encoding.span(j)] @ own
+        intercept += (average := float(np.average(part, weights=w)))
+        term = (
+            _number_term(code, own, average)
+            if isinstance(code, NumberCode)
+            else _levels(code, code.rows @ own - average)
+        )
+        variance = np.average((part - average) ** 2, weights=w) + together.variances.get(j, 0.0)
+        terms.append((variance**0.5, noted(term)))
+    terms.sort(key=lambda pair: -round(pair[0], 9))
+    return Formula(
+        intercept=intercept,
+        terms=tuple(term for _, term in terms),
+        axes=tuple(map(noted, together.axes)),
+        pairs=tuple(together.pairs),
+    )
