@@ -1,71 +1,91 @@
-"""Test AUC of `--auto --max-attributes 5` against boosting on everything, and RFE with five."""
-
-import time
+"""Test AUC of `--auto` against boosting and InterpretML's EBM, all fitted on the same rows."""
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.svm import SVC
 
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row
+from churnsift.core.base.control import Control
+from churnsift.core.comparison.methods import boosting_few
+from churnsift.core.data.encoding import as_numbers
+from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
+from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
 
-TABLES = ("telco", "bank_churn", "card_churn", "iranian", "hr_attrition")
+FOUR = ("telco", "bank_churn", "card_churn", "iranian")
+TABLES = (*FOUR, "bigml", "ecommerce", "hr_attrition", "gym", "hr_left", "waze")
 SEEDS = (0, 1, 2)
 COUNT = 5
+UNCAPPED_SECONDS = 5.0  # for the proof of a large set, which would seldom end in the usual 60
+TITLES = ("Default, 5", "`--auto`, 5", "Boosting, 5", "EBM, 5", "`--auto`", "Boosting, all")
 
 
-def _boosting(plain: Result) -> float:
-    train, test = plain.task.dataset.train, plain.test_rows
-    model = HistGradientBoostingClassifier(learning_rate=0.05, max_leaf_nodes=15, random_state=0)
-    return auc(model.fit(train.x, train.y).decision_function(test.x), test.y).value
+def raw(table: Table, names: list[str]) -> pd.DataFrame:
+    """Peers get the columns as they like them: with their blanks, and categories as such."""
+    columns = {name: table.frame[name] for name in names}
+    return pd.DataFrame(
+        {k: as_numbers(v) if v.dtype.kind in "fM" else v for k, v in columns.items()}
+    )
 
 
-def _rfe(plain: Result) -> float:
-    """Whole attributes leave one by one, the least squared weight first, at the default C1."""
-    dataset, test = plain.task.dataset, plain.test_rows
-    kept = list(range(len(dataset.names)))
-    while True:
-        columns = dataset.encoding.columns(kept)
-        model = SVC(kernel="linear", C=plain.task.svm.c1, class_weight="balanced")
-        model.fit(dataset.train.x[:, columns], dataset.train.y)
-        if len(kept) == COUNT:
-            return auc(model.decision_function(test.x[:, columns]), test.y).value
-        weights = np.zeros(dataset.train.x.shape[1])
-        weights[columns] = model.coef_[0] ** 2
-        kept.remove(min(kept, key=lambda j: weights[dataset.encoding.span(j)].sum()))
+def ebm() -> object:
+    from interpret.glassbox import ExplainableBoostingClassifier  # the `benchmarks` extra
+
+    return ExplainableBoostingClassifier(n_jobs=2)
+
+
+def _peer(model, table: Table, names: list[str]) -> float:
+    x, train, test = raw(table, names), table.split.train, table.split.test
+    scores = model.fit(x.iloc[train], table.churned[train]).decision_function(x.iloc[test])
+    return auc(scores, np.where(table.churned[test], 1.0, -1.0)).value
+
+
+def peers(table: Table, seed: int) -> tuple[float, float, float]:
+    """Boosting and the EBM on boosting's best five, and boosting on everything."""
+    task = make_task(table, Settings(seed=seed))
+    five = task.names(next(boosting_few.entries(task, [COUNT], Control())).attributes)
+    boosting = HistGradientBoostingClassifier(
+        learning_rate=0.05, max_leaf_nodes=15, early_stopping=False, random_state=seed
+    )
+    everything = list(task.dataset.names)
+    return (
+        _peer(boosting, table, five),
+        _peer(ebm(), table, five),
+        _peer(boosting, table, everything),
+    )
+
+
+def _split(name: str, seed: int) -> tuple[list[float], str, int]:
+    table, capped = tables.table(name, seed), Settings(max_attributes=COUNT, seed=seed)
+    plain, few, free = (
+        Study(table, settings, auto=auto).run().result()
+        for settings, auto in (
+            (capped, False),
+            (capped, True),
+            (Settings(seed=seed, time_limit=UNCAPPED_SECONDS), True),
+        )
+    )
+    boosted, explained, on_all = peers(table, seed)
+    ours = [result.test.auc.value for result in (plain, few, free)]
+    shape = few.settings.shape + "?" * (not few.selection.certificate.proven)
+    return [*ours[:2], boosted, explained, ours[2], on_all], shape, len(free.attributes)
 
 
 def main() -> None:
-    print_header(
-        "Test AUC, mean of 3 splits",
-        "Default model",
-        "RFE",
-        "`--auto`",
-        "Boosting",
-        "Behind boosting",
-        "`--auto` takes",
-    )
-    means, settings = [], Settings(max_attributes=COUNT)
+    print_header("Test AUC, mean of 3 splits", *TITLES, "Shapes, 5", "Counts")
+    means = {}
     for name in TABLES:
-        rows = []
-        for seed in SEEDS:
-            table = tables.table(name, seed)
-            plain, start = Study(table, settings).run().result(), time.perf_counter()
-            auto = Study(table, settings.replace(seed=seed), auto=True).run().result()
-            took = time.perf_counter() - start
-            rows.append(
-                [plain.test.auc.value, _rfe(plain), auto.test.auc.value, _boosting(plain), took]
-            )
-        means.append(np.mean(rows, axis=0))
-        _print(f"`{name}`", means[-1])
-    _print("Mean", np.mean(means, axis=0))
-
-
-def _print(label: str, row: np.ndarray) -> None:
-    print_row(
-        [label, *(f"{value:.3f}" for value in row[:4]), f"{row[3] - row[2]:.3f}", f"{row[4]:.0f} s"]
-    )
+        aucs, shapes, counts = zip(*(_split(name, seed) for seed in SEEDS), strict=True)
+        means[name] = np.mean(aucs, axis=0)
+        chosen = ", ".join(dict.fromkeys(shapes)), ", ".join(map(str, counts))
+        print_row([f"`{name}`", *(f"{value:.3f}" for value in means[name]), *chosen])
+    for label, names in (
+        ("Mean", TABLES),
+        ("Without `hr_attrition`", [name for name in TABLES if name != "hr_attrition"]),
+        ("The first four", FOUR),
+    ):
+        row = np.mean([means[name] for name in names], axis=0)
+        print_row([label, *(f"{value:.4f}" for value in row), "", ""])

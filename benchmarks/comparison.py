@@ -23,7 +23,9 @@ from churnsift.core.settings import Settings
 # The other churn tables are variants of these, and would count their customers twice.
 CHURN = ("telco", "bank_churn", "card_churn", "iranian", "bigml", "hr_attrition", "ecommerce")
 AIM = "balanced_accuracy"
-PAPER = ["lp-svm", "lp-svm-concave", "clamping-mlp", "tree"]
+VERSIONS = {"lp-svm": "exact", "lp-svm-concave": "concave"}
+VERSIONS |= {"lp-svm-pairs": "pairs", "lp-svm-gaussian": "Gaussian"}
+PAPERS_RIVALS = ["clamping-mlp", "tree"]
 
 
 def sources() -> dict[str, dict[str, str]]:
@@ -114,14 +116,13 @@ def print_first_paper(results: pd.DataFrame) -> None:
     churn = results["table"].isin(CHURN)
     for group, rows in (("churn", results[churn]), ("other", results[~churn])):
         for score in (AIM, "auc") if len(rows) else ():
-            for ours in PAPER[:2]:
-                three = wide(rows, score)[[ours, *PAPER[2:]]].dropna()
+            for ours, version in VERSIONS.items():
+                three = wide(rows, score)[[ours, *PAPERS_RIVALS]].dropna()
                 if three.empty:
                     continue
                 cells = three.groupby(["table", "count"]).mean()
-                wins = cells[PAPER[2:]].lt(cells[ours] - 1e-12, axis=0)
+                wins = cells[PAPERS_RIVALS].lt(cells[ours] - 1e-12, axis=0)
                 shares = (f"{w.sum()} ({w.mean():.0%})" for w in (wins.all(axis=1), *wins.T.values))
-                version = "exact" if ours == "lp-svm" else "concave"
                 print_row([group, score.replace("_", " "), version, len(cells), *shares])
 
 

@@ -1,6 +1,7 @@
 """The tables that benchmarks run on."""
 
 from functools import cache
+from typing import Any
 
 from benchmarks.measure import DATA
 from churnsift.core.data.demos import DEMOS
@@ -11,13 +12,18 @@ from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 
-POSITIVE = {"sonar": "M"}
+OPTIONS: dict[str, dict[str, Any]] = {
+    "sonar": {"positive": "M"},
+    "gym": {"target": "Churn", "drop": ("Churn_label",)},  # the label again, in words
+    "hr_left": {"target": "left"},
+    "waze": {"target": "label", "positive": "churned"},
+}
 C1S = {"1": 1.0, "default": None}
 
 
 @cache
 def table(name: str, seed: int = 0) -> Table:
-    options = TableOptions(seed=seed, positive=POSITIVE.get(name))
+    options = TableOptions(seed=seed, **OPTIONS.get(name, {}))
     if name.endswith(" demo"):
         return load_table(DEMOS[name.removesuffix(" demo")].make(), options)
     return load_table(next(DATA.glob(f"*/{name}.*")), options)

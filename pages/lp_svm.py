@@ -67,12 +67,10 @@ with show.stale(view.stale, "answer"):
 
 with st.container():
     with st.container():
-        tuning.recommend_row(visit, table, advice)
+        tuning.recommend_row(visit, table, advice, None if view.stale else result)
     with st.container():
         progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
         tuning.offer(visit)
-        if not view.stale:
-            tuning.hint(visit, table, result)
     with st.container(horizontal=True):
         model_views.keep_buttons(result, view.study, view.stale)
         revealed = model_views.reveal_button(result)

@@ -22,7 +22,7 @@ MODELS = {
     ("squared", "curves"): (1, 10**0.5, 10, 10**1.5, 100, 1000),
 }
 PAIRS = (3, 15, 75, 400)  # with the squared loss
-FEW = 5
+FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
 CLEARLY = 0.001  # the least gain in AUC for which pairs are worth reading
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
@@ -97,8 +97,8 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     with_pairs = _options(trials[len(plain) :])
     if any(_clearly_helps(option, plain) for option in with_pairs):
         best = max(with_pairs, key=lambda option: option.auc).trial.settings
-        if best.cap != (uncut := best.replace(max_attributes=settings.max_attributes)).cap:
-            with_pairs += _options(tried([uncut]))
+        if (most := min(settings.max_attributes or MANY, MANY)) > (best.max_attributes or 0):
+            with_pairs += _options(tried([best.replace(max_attributes=most)]))
     options = _options(plain) + [option for option in with_pairs if _clearly_helps(option, plain)]
     close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
     enough = max(option.auc for option in options) - close

@@ -1,8 +1,8 @@
 """A fitted SVM in the table's own units: the average customer's score, plus points by attribute.
 
 Points are counted from the training average, so zero is neutral, and is what an unseen category
-gets. A model with pairs adds points for what two attributes do together.
-A formula needs no encoding to score a row.
+gets. A model with pairs adds points for what two attributes do together. A formula needs no
+encoding to score a row.
 """
 
 import math
@@ -27,34 +27,15 @@ MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is sho
 
 
 class Term(Record):
-    """A part of the score."""
+    """One attribute's part of the score."""
 
-    @property
-    @abstractmethod
-    def inputs(self) -> dict[str, Kind]: ...
-
-    @property
-    def notations(self) -> dict[str, Notation]:
-        """How training wrote the inputs."""
-        return {}
+    name: str
+    kind: Kind
+    notation: Notation = Notation()  # how training wrote it
 
     @abstractmethod
     def points(self, frame: pd.DataFrame) -> Floats:
-        """`frame` holds typed columns under the inputs' names."""
-
-
-class _OneInput(Term):
-    name: str
-    kind: Kind
-    notation: Notation = Notation()
-
-    @property
-    def inputs(self) -> dict[str, Kind]:
-        return {self.name: self.kind}
-
-    @property
-    def notations(self) -> dict[str, Notation]:
-        return {self.name: self.notation}
+        """`frame` holds a typed column under this name."""
 
     @property
     def is_age(self) -> bool:
@@ -82,7 +63,7 @@ class _OneInput(Term):
         return ("early", "recent") if self.kind == "date" else ("low", "high")
 
 
-class Line(_OneInput):
+class Line(Term):
     """points = slope · (value − mean). A date's value is its days since 1970."""
 
     shape: Literal["line"] = "line"
@@ -98,7 +79,7 @@ class Line(_OneInput):
         return self.at(as_numbers(frame[self.name]))
 
 
-class Curve(_OneInput):
+class Curve(Term):
     """Straight between the knots, and flat outside them."""
 
     shape: Literal["curve"] = "curve"
@@ -120,7 +101,7 @@ class Curve(_OneInput):
         return self.at(as_numbers(frame[self.name]))
 
 
-class Levels(_OneInput):
+class Levels(Term):
     shape: Literal["levels"] = "levels"
     kind: Literal["category"] = "category"
     levels: dict[str, float]
@@ -141,7 +122,7 @@ Grid = tuple[tuple[float, ...], ...]
 
 
 def lines_of(axis: Axis) -> int:
-    """How many lines a grid has along this axis."""
+    """How many of a grid's lines this axis can reach."""
     places = axis.heights if isinstance(axis, Curve) else axis.levels.values()
     return math.ceil(max(0, *places, axis.blank or 0)) + 1
 
@@ -181,9 +162,8 @@ class Formula(Record):
         if any(self.inputs.get(axis.name) != axis.kind for axis in self.axes):
             raise ValueError("each axis must be of an attribute that has a term")
         for pair in self.pairs:
-            rows, columns = (lines.get(name, 0) for name in pair.names)
-            shapes = ([len(row) for row in grid] for grid in (pair.heights, pair.shares))
-            if not rows * columns or any(shape != [columns] * rows for shape in shapes):
+            shape, needed = np.shape(pair.heights), [lines.get(n, math.inf) for n in pair.names]
+            if np.shape(pair.shares) != shape or len(shape) != 2 or np.less(shape, needed).any():
                 raise ValueError(f"the grid of '{pair.name}' must match its two axes")
         return self
 
@@ -206,12 +186,12 @@ class Formula(Record):
     @property
     def inputs(self) -> dict[str, Kind]:
         """The attributes, strongest first."""
-        return {name: kind for term in self.terms for name, kind in term.inputs.items()}
+        return {term.name: term.kind for term in self.terms}
 
     @property
     def learnt(self) -> Learnt:
         levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
-        notations = {name: own for term in self.terms for name, own in term.notations.items()}
+        notations = {term.name: term.notation for term in self.terms}
         return Learnt(self.inputs, levels, notations)
 
     def scores(self, frame: pd.DataFrame) -> Floats:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Floats
 from churnsift.core.data.bases import bases_of, coarse_knots
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode
@@ -15,6 +15,7 @@ from churnsift.core.svm.fit import Fit, Pairs, Subset
 
 Noted = TypeVar("Noted", bound=Line | Curve | Levels)
 MOST_ROWS = 100_000  # an even sample of this many settles how pairs are shown, never a score
+CLOSE = 0.25  # of the way to the next line
 DAMPING = 1e-3  # or two nearly equal attributes would get huge curves that cancel
 
 
@@ -49,7 +50,7 @@ class _Side(NamedTuple):
 
     axis: Axis
     lines: Floats  # the centred coarse columns on each line of the grid
-    nearest: Ints  # each sampled row's line
+    places: Floats  # of the sampled rows
 
 
 def _side(code: Code, x: Floats, centre: Floats) -> _Side:
@@ -61,15 +62,25 @@ def _side(code: Code, x: Floats, centre: Floats) -> _Side:
         blank = len(knots) if code.flags_blanks else np.interp(code.fill, knots, places)
         kind: Literal["number", "date"] = "date" if code.is_date else "number"
         curve = Curve(name=code.name, kind=kind, knots=knots, heights=places, blank=blank)
-        nearest = np.rint(bases.coarse.positions(x @ bases.mix)).astype(np.int64)
-        return _Side(curve, lines - centre, nearest)
+        return _Side(curve, lines - centre, bases.coarse.positions(x @ bases.mix))
     # Line 0 is for unseen values, since those get 0 from any `Levels`.
     used, groups = np.unique(
         bases.coarse.positions(code.rows[:-1] @ bases.mix), return_inverse=True
     )
     lines = np.vstack([code.rows[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
-    nearest = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
-    return _Side(_levels(code, groups + 1.0), lines - centre, nearest)
+    own = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1.0
+    return _Side(_levels(code, groups + 1.0), lines - centre, own)
+
+
+def corner_shares(first: Floats, second: Floats, shape: tuple[int, ...], w: Floats) -> Floats:
+    """Of the customers, by nearest corner. None for a corner that only a few, or none, are near."""
+    places = np.array([first, second])
+    nearest = np.rint(places).astype(np.int64)
+    corners, size = np.ravel_multi_index(tuple(nearest), shape), shape[0] * shape[1]
+    is_close = np.abs(places - nearest).max(axis=0) <= CLOSE
+    has_enough = np.bincount(corners, minlength=size) >= FEWEST_ROWS
+    has_enough &= np.bincount(corners, is_close, size) > 0
+    return (np.bincount(corners, w, size) / w.sum() * has_enough).reshape(shape)
 
 
 class _Together(NamedTuple):
@@ -110,9 +121,6 @@ def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
         left, right = np.split(taken[1:], [len(owned[j])])
         heights = first.lines @ weights @ second.lines.T - taken[0]
         heights -= np.add.outer(first.lines @ left, second.lines @ right)
-        corners = first.nearest * len(second.lines) + second.nearest
-        shares = np.bincount(corners, w, heights.size)
-        shares[np.bincount(corners, minlength=heights.size) < FEWEST_ROWS] = 0.0
         variance = float(w @ (points - alone @ taken) ** 2)
         variances[j] += variance / 2
         variances[k] += variance / 2
@@ -120,7 +128,7 @@ def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
             Pair(
                 names=(first.axis.name, second.axis.name),
                 heights=heights.tolist(),
-                shares=shares.reshape(heights.shape).tolist(),
+                shares=corner_shares(first.places, second.places, heights.shape, w).tolist(),
                 strength=variance**0.5 / spread,
             )
         )

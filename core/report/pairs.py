@@ -8,7 +8,7 @@ import numpy as np
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, number, shown
 from churnsift.core.data.encoding import BLANK
-from churnsift.core.model.formula import Axis, Curve, Formula, Pair, lines_of
+from churnsift.core.model.formula import Axis, Curve, Formula, Pair
 
 OTHERS = "(other values)"
 
@@ -22,15 +22,15 @@ class Surface(NamedTuple):
     shares: Floats
 
 
-def line_labels(axis: Axis) -> list[str]:
+def line_labels(axis: Axis, lines: int) -> list[str]:
     if isinstance(axis, Curve):
         labels = [shown(knot, axis.kind) for knot in axis.knots]
         if axis.kind == "number" and np.ptp(axis.knots) >= 0.2 * np.abs(axis.knots).max():
             rounded = [number(knot) for knot in axis.knots]  # unless they are years or the like
             labels = rounded if len(set(rounded)) == len(rounded) else labels
-        return [*labels, BLANK][: lines_of(axis)]
-    members: list[list[str]] = [[] for _ in range(lines_of(axis))]
-    for level, line in [*axis.levels.items(), (BLANK, axis.blank or 0)]:
+        return [*labels, *[BLANK] * lines][:lines]
+    members: list[list[str]] = [[] for _ in range(lines)]
+    for level, line in [*axis.levels.items(), *[(BLANK, axis.blank or 0)] * bool(axis.blank)]:
         members[int(line)].append(OTHERS if level in axis.rare else level)
     return [own[0] if len(own) == 1 else OTHERS for own in members]
 
@@ -38,7 +38,8 @@ def line_labels(axis: Axis) -> list[str]:
 def surface(formula: Formula, pair: Pair) -> Surface:
     axes, shares = formula.axes_of(pair), np.array(pair.shares)
     used = np.flatnonzero(shares.any(axis=1)), np.flatnonzero(shares.any(axis=0))
-    labels = [[line_labels(axis)[k] for k in own] for axis, own in zip(axes, used, strict=True)]
+    every = map(line_labels, axes, shares.shape)
+    labels = [[own[k] for k in lines] for own, lines in zip(every, used, strict=True)]
     cells = np.ix_(*used)
     return Surface(axes, labels, np.where(shares > 0, pair.heights, np.nan)[cells], shares[cells])
 

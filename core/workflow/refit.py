@@ -1,6 +1,7 @@
 """The chosen attributes, fitted again on other rows."""
 
 import numpy as np
+import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.control import Control
@@ -8,7 +9,7 @@ from churnsift.core.base.errors import StoppedError
 from churnsift.core.data.dataset import RowPair, make_dataset
 from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.model.formula import Formula, Levels
-from churnsift.core.model.restating import Noted, make_formula
+from churnsift.core.model.restating import Noted, corner_shares, make_formula
 from churnsift.core.selection.task import Task
 from churnsift.core.workflow.result import Result
 
@@ -26,6 +27,16 @@ def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
     return term.model_copy(update={"levels": levels, "rare": rare})
 
 
+def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
+    """Customers whose values were forgotten have moved on the pairs' grids."""
+    places, pairs = formula.places(frame), []
+    for pair in formula.pairs:
+        first, second = (places[name] for name in pair.names)
+        shares = corner_shares(first, second, np.shape(pair.shares), w)
+        pairs.append(pair.replace(shares=shares.tolist()))
+    return formula.model_copy(update={"pairs": tuple(pairs)})
+
+
 def refit(result: Result, rows: Ints) -> Formula:
     """C1 is scaled by the rows, so that the SVM is regularised as the chosen one was."""
     names, settings = result.task.names(result.model.attributes), result.settings
@@ -39,7 +50,10 @@ def refit(result: Result, rows: Ints) -> Formula:
         tuple(_anonymous(term, result, rows) for term in own)
         for own in (formula.terms, formula.axes)
     )
-    return formula.model_copy(update={"terms": terms, "axes": axes})
+    if axes == formula.axes:
+        return formula.model_copy(update={"terms": terms})
+    formula = formula.model_copy(update={"terms": terms, "axes": axes})
+    return _recounted(formula, result.table.frame[names].iloc[rows], train.weights)
 
 
 def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:

@@ -74,6 +74,20 @@ def test_recommend_and_the_heat_map_move_the_sliders(dashboard):
     dashboard.sees("Clarabel agrees")
 
 
+def test_the_hint_leads_to_pairs_and_a_direction_says_what_it_costs(dashboard):
+    dashboard.upload(INPUTS / "only_together.csv")
+    dashboard.press("Find the attributes")
+    dashboard.press("Use pairs")
+    dashboard.sees("Proven. No set")
+    dashboard.tab("Effects")
+    dashboard.sees("plan × price_change")
+    expect(dashboard.page.locator(".st-key-pair_0").get_by_text("flexible")).to_be_visible()
+    dashboard.unfold("Your rules")
+    dashboard.choose("Risk may only rise with", "price_change")
+    dashboard.sees("Your rules cost 0.")
+    expect(dashboard.page.get_by_text("plan × price_change")).to_have_count(0)
+
+
 def test_the_demo_is_proven_and_checked_independently(visitor):
     dashboard = visitor("bilevel?demo=subscription")
     dashboard.press("Start the search")

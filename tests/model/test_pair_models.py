@@ -156,3 +156,15 @@ def test_the_command_takes_pairs_and_directions(tmp_path):
     ]
     status, out, _ = churnsift("fit", INPUTS / "only_together.csv", *flags)
     assert status == 0 and "plan × price_change" in out and "Your rules cost" in out
+
+
+def test_values_that_few_customers_have_are_forgotten_in_pairs_too(keep, tmp_path):
+    towns = [f"hamlet {k // 2}" if k < 500 else f"city {k % 4}" for k in range(len(FRAME))]
+    frame = FRAME[["price_change", "churn"]].assign(
+        town=np.where(FRAME["plan"] == "fixed", towns, "port")
+    )
+    options = {"kinds": {"town": "category"}, "keep": ("town",)}
+    keep(frame, options, shape="pairs", loss="squared", c1=0.2).save(file := tmp_path / "m.json")
+    model = SavedModel.load(file)
+    assert "hamlet" not in file.read_text("utf-8") and model.formula.main_pairs
+    assert not score_file(model, frame).warnings

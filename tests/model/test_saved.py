@@ -14,9 +14,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.target import Target
 from churnsift.core.export.sql.query import to_sql
-from churnsift.core.model.formula import Formula, Term
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.scoring import score_file
 from churnsift.core.model.version_2 import VERSION
 from churnsift.core.report.final_model import headline
 from churnsift.core.settings import Settings
@@ -59,6 +57,13 @@ def test_a_second_version_file_keeps_its_scores():
         [0.9293859728, 0.0573858186, 0.0398927086],
     ]
     np.testing.assert_allclose(listing[["score", "probability"]].T, expected, atol=1e-9)
+
+
+def test_a_file_with_pairs_keeps_its_scores():
+    listing = SavedModel.load(FIRST.with_name("version_2_pairs.json")).score(ROWS)
+    np.testing.assert_allclose(
+        listing["score"], [1.3967995953, -0.7168575447, -1.319482567], atol=1e-9
+    )
 
 
 def test_a_change_of_fields_needs_a_new_version():
@@ -112,24 +117,6 @@ def test_the_newest_format_holds_every_option():
     document = json.loads(NEWEST.read_bytes())
     assert document["settings"].keys() == Settings.model_fields.keys()
     assert document["table_options"].keys() == TableOptions.model_fields.keys()
-
-
-def test_a_term_may_take_several_inputs():
-    class Product(Term):
-        @property
-        def inputs(self):
-            return {"months": "number", "fee": "number"}
-
-        def points(self, frame):
-            return (frame["months"] * frame["fee"].fillna(0)).to_numpy()
-
-    model = SavedModel.load(FIRST.read_bytes())
-    plan = next(term for term in model.formula.terms if term.name == "plan")
-    formula = Formula.model_construct(intercept=1.0, terms=(Product(), plan))
-    model = model.model_copy(update={"formula": formula})
-    assert model.attributes == ["months", "fee", "plan"]
-    expected = [241 + plan.levels["Basic"], 1 + plan.levels["Plus"], 4101]
-    assert score_file(model, ROWS).scores == pytest.approx(expected)
 
 
 def test_another_process_gives_identical_scores_without_the_solver(curves, customers, tmp_path):

@@ -107,6 +107,19 @@ def test_every_page_is_the_same_again(saved, way):
         assert after[view] == before[view], view
 
 
+def test_a_model_with_pairs_and_a_direction_comes_back_whole():
+    asked = {"shape": "pairs", "loss": "squared", "c1": 0.2, "monotone": {"calls": "up"}}
+    pages = Pages("lp_svm", "only_together.csv", max_attributes=3, **asked)
+    pages.press("keep")
+    before = pages.run(page="campaign", campaign_tab="The model")
+    again = projects.open_file(projects.to_file(pages.visit), "p")
+    again.bindings.news.clear()
+    assert again.settings == pages.visit.settings
+    assert again.models.kept.result.formula == pages.visit.models.kept.result.formula
+    assert "plan × price_change" in before
+    assert Pages("data", again).run(page="campaign", campaign_tab="The model") == before
+
+
 def test_a_copy_shares_nothing_that_changes(saved):
     *_, visit = saved
     before, pages = projects.to_file(visit), Pages("campaign", projects.copy_of(visit))

@@ -29,7 +29,14 @@ def cluster():
 
 
 @pytest.mark.parametrize(
-    "options", [["--path", "--stability"], ["--auto"], ["--method", "bilevel", "--folds", 2]]
+    "options",
+    [
+        ["--path", "--stability"],
+        ["--auto"],
+        ["--method", "bilevel", "--folds", 2],
+        ["--shape", "pairs", "--loss", "squared", "--max-attributes", 3],
+        ["--shape", "pairs", "--method", "bilevel", "--max-attributes", 2],
+    ],
 )
 def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path):
     alone = churnsift_json("fit", INPUTS / "pure_noise.csv", *options)

@@ -59,6 +59,9 @@ def refusal(task: Task) -> InputError | None:
     if dataset.train.w is not None:
         text = "The single-level model counts whole rows, so it takes no weights. The search does."
         return OptionError(text, search)
+    if settings.shape == "pairs" or task.rules.directions.any():
+        text = "The single-level model has neither pairs nor monotone effects. The search has both."
+        return OptionError(text, search)
     printed = {"loss": "hinge", "rule": "margin", "folds": 1}
     printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
     if needed := [

@@ -51,7 +51,7 @@ def sample_task(
     """A stratified sample of rows and the strongest attributes, under the model as printed.
 
     C1 is the default for the sample's size, and each row counts once. The rules hold for the
-    attributes that are kept.
+    attributes that are kept. Pairs and directions are left out.
     """
     whole, settings, kept = task.dataset, task.settings, _strongest(task, attributes)
     columns = whole.encoding.columns(kept)
@@ -78,7 +78,9 @@ def sample_task(
         c2=None,
         scale="standard",
         require=tuple(dataset.names[k] for k in rules.required),
+        shape="curves" if settings.shape == "pairs" else settings.shape,
         forbid=(),
+        monotone={},
         costs={n: cost for n, cost in zip(dataset.names, rules.costs, strict=True) if cost != 1},
     )
     return Task(_standardised(dataset) if settings.scale == "none" else dataset, printed, rules)

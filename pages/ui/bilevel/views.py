@@ -132,6 +132,11 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
     )
     if refusal := kkt_refusal(result):
         show.note(f"It cannot take this whole problem. {on_page(refusal.notice)}")
+    if result.settings.shape == "pairs" or result.settings.monotone:
+        st.caption(
+            "The sample is solved without pairs and directions. “Verify this model”, under “Can I "
+            "trust it?”, checks the fit with them."
+        )
     work = partial(kkt_check, result, visit.settings.time_limit)
     label = "Check on a small sample" if refusal else "Check this result"
     widgets.button(label, "check", partial(visit.jobs.start, "kkt", result.task, work), stale)

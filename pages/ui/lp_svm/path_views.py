@@ -112,6 +112,9 @@ def path_table(view: View) -> None:
 
 
 def concave_beside_exact(visit: Visit, view: View) -> None:
+    if view.result.settings.shape == "pairs":
+        show.note("The paper's approximation has no pairs. Choose Lines or Curves to compare it.")
+        return
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
     key = view.study, c2, exact.task.rules, exact.model, seconds
     job = visit.jobs.ensure("concave", key, partial(concave_beside, exact, c2, seconds))

@@ -13,7 +13,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
 from churnsift.core.evaluation.recommend import recommend
-from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
+from churnsift.core.evaluation.shape_gain import Offer, best_offer, try_shapes
 from churnsift.core.report.tuning import tuning_table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import Result
@@ -63,8 +63,20 @@ def take_advice(visit: Visit) -> Advice:
     return advice
 
 
-def recommend_row(visit: Visit, table: Table, advice: Advice) -> None:
-    """The button, beside what it would do or what it did."""
+def _hint(visit: Visit, table: Table, result: Result) -> tuple[Offer, float] | None:
+    settings = visit.settings
+    if settings.shape == "pairs":
+        return None
+    key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
+    job = visit.jobs.ensure("shapes", key, lambda control: try_shapes(table, settings, control))
+    if not job.done:
+        progress.rerun_when("shapes", lambda: job.done)
+        return None
+    return best_offer(job.value or (), result.selection.path, result.model)
+
+
+def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | None) -> None:
+    """The button, beside what it did, or else what a richer model than `result` would gain."""
 
     def start() -> None:
         settings = visit.settings
@@ -76,16 +88,28 @@ def recommend_row(visit: Visit, table: Table, advice: Advice) -> None:
     running = advice.asked is not None
     # The reason's figures are true only of the settings that it chose, rules and all.
     is_adopted = advice.adopted == _question(visit.asked)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if advice.overtaken:
-            show.note("Recommend stopped, because you changed a setting while it ran.")
-        else:
-            show.note(advice.reason if is_adopted else INVITATION)
+    with st.container():
+        found = _hint(visit, table, result) if result and not is_adopted else None
+    text = advice.reason if is_adopted else INVITATION
+    if found:
+        (shape, c1, count, auc), now = found
+        text = (
+            f"{OFFERS[shape]} customers better: with {counted(count, 'attribute')}, validation "
+            f"AUC is {auc:.3f} against {now:.3f}. Recommend looks for the best of all."
+        )
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        with st.container():
+            show.note(text)
         look = {"help": helps.RECOMMEND, "type": "secondary" if is_adopted else "primary"}
         widgets.button("Recommend", "recommend", start, running, **look)
+        if found:
+            choice = {"shape": shape, "loss": "squared", "c1": c1, "max_attributes": count}
+            widgets.button(f"Use {shape}", "use_shape", lambda: visit.change(**choice, c2=None))
     with st.container():
         if job := visit.jobs.get("recommend"):
             progress.watch(job, "recommend", was_running=running)
+        elif advice.overtaken:
+            st.caption("Recommend stopped, because you changed a setting while it ran.")
 
 
 def offer(visit: Visit) -> None:
@@ -96,25 +120,6 @@ def offer(visit: Visit) -> None:
             show.note(f"The address had {named}, perhaps for another table. That is not in force.")
             widgets.button("Use that here", "take_offer", lambda: visit.change(**prices))
             widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
-
-
-def hint(visit: Visit, table: Table, result: Result) -> None:
-    settings = visit.settings
-    if settings.shape == "pairs":
-        return
-    key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
-    job = visit.jobs.ensure("shapes", key, lambda control: try_shapes(table, settings, control))
-    if not job.done:
-        progress.rerun_when("shapes", lambda: job.done)
-    elif job.value and (found := best_offer(job.value, result.selection.path, result.model)):
-        (shape, c1, count, auc), now = found
-        choice = {"shape": shape, "loss": "squared", "c1": c1, "c2": None, "max_attributes": count}
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show.note(
-                f"{OFFERS[shape]} customers better: with {counted(count, 'attribute')}, "
-                f"validation AUC is {auc:.3f} against {now:.3f}."
-            )
-            widgets.button(f"Use {shape}", "use_shape", lambda: visit.change(**choice))
 
 
 def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
