@@ -13,7 +13,6 @@ from typing import Annotated, Literal, Self
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
-from scipy.ndimage import map_coordinates
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
@@ -121,10 +120,8 @@ Axis = Annotated[Curve | Levels, Field(discriminator="shape")]  # its points are
 Grid = tuple[tuple[float, ...], ...]
 
 
-def lines_of(axis: Axis) -> int:
-    """How many of a grid's lines this axis can reach."""
-    places = axis.heights if isinstance(axis, Curve) else axis.levels.values()
-    return math.ceil(max(0, *places, axis.blank or 0)) + 1
+def _places(axis: Axis) -> list[float]:
+    return [*(axis.heights if isinstance(axis, Curve) else axis.levels.values()), axis.blank or 0.0]
 
 
 class Pair(Record):
@@ -140,9 +137,14 @@ class Pair(Record):
         return " × ".join(self.names)
 
     def points(self, places: Mapping[str, Floats]) -> Floats:
-        return map_coordinates(
-            self.heights, [places[n] for n in self.names], order=1, mode="nearest"
+        heights = np.pad(self.heights, (0, 1))  # a place on the last line has no weight beyond it
+        (up, row), (right, column) = (np.modf(places[name]) for name in self.names)
+        at, below = (row * heights.shape[1] + column).astype(np.intp), heights.shape[1]
+        lower, upper = (
+            (1 - right) * heights.take(at + step) + right * heights.take(at + step + 1)
+            for step in (0, below)
         )
+        return (1 - up) * lower + up * upper
 
     def corners(self, places: Mapping[str, Floats]) -> Ints:
         """The nearest corner, counted along the rows of the grid."""
@@ -158,9 +160,11 @@ class Formula(Record):
 
     @model_validator(mode="after")
     def _has_whole_pairs(self) -> Self:
-        lines = {axis.name: lines_of(axis) for axis in self.axes}
+        lines = {axis.name: math.ceil(max(_places(axis))) + 1 for axis in self.axes}
         if any(self.inputs.get(axis.name) != axis.kind for axis in self.axes):
             raise ValueError("each axis must be of an attribute that has a term")
+        if any(min(_places(axis)) < 0 for axis in self.axes):
+            raise ValueError("no place on an axis may be below zero")
         for pair in self.pairs:
             shape, needed = np.shape(pair.heights), [lines.get(n, math.inf) for n in pair.names]
             if np.shape(pair.shares) != shape or len(shape) != 2 or np.less(shape, needed).any():

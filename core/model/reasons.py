@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.notices import Notice
@@ -59,7 +60,7 @@ def _sentences(term: Effect, spread: Spread, values: pd.Series) -> tuple[Ints, p
     return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is {term.blanks}"]), texts])
 
 
-def _largest(parts: Iterable[Floats], rows: int) -> Ints:
+def _largest(parts: Iterable[Floats], rows: int) -> NDArray[np.int16]:
     """Which parts are each row's first, second and third largest; -1 where too few are a reason."""
     which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), SMALLEST)
     for j, points in enumerate(parts):

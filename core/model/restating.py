@@ -10,10 +10,10 @@ from churnsift.core.data.bases import bases_of, coarse_knots
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode
 from churnsift.core.data.notation import Notation
-from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair
+from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair, Term
 from churnsift.core.svm.fit import Fit, Pairs, Subset
 
-Noted = TypeVar("Noted", bound=Line | Curve | Levels)
+Noted = TypeVar("Noted", bound=Term)
 MOST_ROWS = 100_000  # an even sample of this many settles how pairs are shown, never a score
 CLOSE = 0.25  # of the way to the next line
 DAMPING = 1e-3  # or two nearly equal attributes would get huge curves that cancel
@@ -68,8 +68,8 @@ def _side(code: Code, x: Floats, centre: Floats) -> _Side:
         bases.coarse.positions(code.rows[:-1] @ bases.mix), return_inverse=True
     )
     lines = np.vstack([code.rows[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
-    own = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1.0
-    return _Side(_levels(code, groups + 1.0), lines - centre, own)
+    own = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
+    return _Side(_levels(code, (groups + 1).astype(float)), lines - centre, own.astype(float))
 
 
 def corner_shares(first: Floats, second: Floats, shape: tuple[int, ...], w: Floats) -> Floats:

@@ -4,14 +4,16 @@ Users have such files, so these classes never change, and borrow no field from a
 """
 
 import statistics
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import FailFast, Field
 
 from churnsift.core.base.record import Record
 
-Texts = tuple[str, ...]
-Numbers = tuple[float, ...]
+Item = TypeVar("Item")
+Many = Annotated[tuple[Item, ...], FailFast()]  # a million faults would take a gigabyte
+Texts = Many[str]
+Numbers = Many[float]
 
 
 class Origin(Record):
@@ -52,7 +54,7 @@ class Levels(Record):
 
 class Formula(Record):
     intercept: float
-    terms: tuple[Annotated[Line | Curve | Levels, Field(discriminator="shape")], ...]
+    terms: Many[Annotated[Line | Curve | Levels, Field(discriminator="shape")]]
 
 
 class Calibration(Record):
@@ -135,7 +137,7 @@ class Evidence(Record):
     false_alarms: int
     spared: int
     auc: Estimate
-    bands: tuple[Band, ...]
+    bands: Many[Band]
 
 
 class Spread(Record):

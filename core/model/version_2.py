@@ -11,7 +11,7 @@ from pydantic import Field
 from churnsift.core.base.record import Record
 from churnsift.core.model import version_1 as before
 from churnsift.core.model.final import FinalModel
-from churnsift.core.model.version_1 import Numbers, Texts
+from churnsift.core.model.version_1 import Many, Numbers, Texts
 
 FORMAT, VERSION = "churnsift-model", 2
 Count = int | float
@@ -54,15 +54,15 @@ class Levels(before.Levels):
 
 class Pair(Record):
     names: tuple[str, str]
-    heights: tuple[Numbers, ...]
-    shares: tuple[Numbers, ...]
+    heights: Many[Numbers]
+    shares: Many[Numbers]
     strength: float
 
 
 class Formula(before.Formula):
-    terms: tuple[Annotated[Line | Curve | Levels, Field(discriminator="shape")], ...]
-    axes: tuple[Annotated[Curve | Levels, Field(discriminator="shape")], ...] = ()
-    pairs: tuple[Pair, ...] = ()
+    terms: Many[Annotated[Line | Curve | Levels, Field(discriminator="shape")]]
+    axes: Many[Annotated[Curve | Levels, Field(discriminator="shape")]] = ()
+    pairs: Many[Pair] = ()
 
 
 class Settings(before.Settings):
@@ -91,11 +91,11 @@ class Evidence(Record):
     missed: Count
     false_alarms: Count
     spared: Count
-    squares: tuple[Count, ...]
+    squares: Many[Count]
     rows: int
     correct: int
     auc: before.Estimate
-    bands: tuple[Band, ...]
+    bands: Many[Band]
 
 
 class File(before.File):

@@ -58,7 +58,7 @@ def describe(formula: Formula, pair: Pair) -> str:
     axes, labels, points, shares = surface(formula, pair)
     if not points.size:
         return "Too few customers have any one combination to tell."
-    mass, said = np.nan_to_num(points) * np.sqrt(shares), []
+    mass, said = np.nan_to_num(points) * np.sqrt(shares), list[str]()
     for word, corner in (("Riskier", mass.argmax()), ("Safer", mass.argmin())):
         i, k = np.unravel_index(corner, mass.shape)
         if (points[i, k] > 0) == (word == "Riskier") and abs(points[i, k]) >= 0.005:

@@ -45,19 +45,26 @@ def _toy(shape: Shape) -> Task:
     return Task(Dataset(encoding, rows, rows), Settings(c1=1.0, shape=shape), Rules.free(4))
 
 
+def _search_path(task: Task) -> None:
+    path = PathSearch(task.solver, task.rules)
+    path.seed(Control(), Pool(1))
+    path.run(Control(), Pool(1))
+    path.bounds([1])
+
+
 def exercise(*searches: str) -> None:
     """Run searches on a toy problem, which compiles their kernels or loads them from the cache."""
     task = _toy("linear")
     if "path" in searches:
-        path = PathSearch(task.solver, task.rules)
-        path.seed(Control(), Pool(1))
-        path.run(Control(), Pool(1))
-        path.bounds([1])
+        _search_path(task)
     if "bilevel" in searches:
         BilevelSearch(task).run(Control(), Pool(1))
         with_best_intercept(task, task.candidate((0,)))
     if "pairs" in searches:
-        _toy("pairs").solver.fit((0, 3))
+        (task := _toy("pairs")).solver.fit((0, 3))
+    if set(searches) == set(SEARCHES):  # these need the others' kernels too
+        _search_path(task := task.narrowed(Rules.free(4, 1)))
+        BilevelSearch(task).run(Control(), Pool(1))
 
 
 def _compile_aside() -> None:

@@ -62,7 +62,7 @@ def by_matrix(dense: Kernel, other: Callable[..., Any]) -> Kernel:
     def chosen(*arguments: Any) -> Any:
         raise NotImplementedError("Only kernels can call this.")
 
-    @numba.extending.overload(chosen, jit_options=_OPTIONS, strict=False)
+    @numba.extending.overload(chosen, jit_options=cast(Any, _OPTIONS), strict=False)
     def choose(*types: Any) -> Callable[..., Any]:
         return dense if isinstance(types[0], numba.types.Array) else other
 

@@ -7,14 +7,14 @@ attribute's principal axes, where the Hessian's diagonal is a good preconditione
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats, Ints
 
-Singles = NDArray[np.float32]
+Singles = NDArray[Any]  # float32, which NumPy's type hints lose in arithmetic
 STEPS, ITERATIONS = 12, 25
 SOFTNESS = 0.15  # the hinge's corner is rounded over this much either side of the margin
 
@@ -73,7 +73,7 @@ def _direction(a: _Matrix, bend: Singles, ridge: Singles, downhill: Singles) -> 
         if not size > 0.01 * first:
             break
         bent = a.transposed(bend * a.times(step)) + ridge * step
-        length = size / max(step @ bent, 1e-30)
+        length = size / max(float(step @ bent), 1e-30)
         direction += length * step
         left -= length * bent
         size, last = left @ (left / diagonal), size
@@ -146,5 +146,5 @@ class Relaxer:
             bend = self.cost[band] * (2 if self.squared else 0.5 / SOFTNESS)
             direction = _direction(a.on(band), bend, ridge, downhill)
             along, held = self.y * a.times(direction), ridge * direction
-            length = self._length(residual, along, held @ theta, held @ direction)
+            length = self._length(residual, along, float(held @ theta), float(held @ direction))
             theta, residual = theta + length * direction, residual - length * along

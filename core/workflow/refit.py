@@ -33,7 +33,7 @@ def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
     for pair in formula.pairs:
         first, second = (places[name] for name in pair.names)
         shares = corner_shares(first, second, np.shape(pair.shares), w)
-        pairs.append(pair.replace(shares=shares.tolist()))
+        pairs.append(pair.replace(shares=tuple(map(tuple, shares.tolist()))))
     return formula.model_copy(update={"pairs": tuple(pairs)})
 
 

@@ -14,7 +14,7 @@ def tick(dashboard, *methods):
 def open_compare(dashboard, path):
     dashboard.upload(path)
     dashboard.go("Compare")
-    dashboard.sees("5 methods will each choose")
+    dashboard.sees("6 methods will each choose")
 
 
 def wait_for_the_end(dashboard):
@@ -30,7 +30,14 @@ def test_a_run_draws_a_line_a_method_and_its_tables_download(dashboard):
     wait_for_the_end(dashboard)
     expect(dashboard.headline).to_contain_text("test balanced accuracy")
     lines = {trace["name"]: trace["y"] for trace in dashboard.chart("compare_curves")}
-    assert list(lines) == ["LP-SVM", "Bilevel", "Decision tree", "RFE", "L1 logistic"]
+    assert list(lines) == [
+        "LP-SVM",
+        "LP-SVM, pairs",
+        "Bilevel",
+        "Decision tree",
+        "RFE",
+        "L1 logistic",
+    ]
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     saved = pd.read_csv(download.value.path())
@@ -56,7 +63,7 @@ def test_lines_appear_during_a_run_and_a_stop_keeps_them(dashboard, tmp_path):
     noise = {f"x{k}": numbers.sample(frac=1, random_state=k).to_numpy() for k in range(40)}
     frame.assign(**noise).to_csv(tmp_path / "wide.csv", index=False)
     open_compare(dashboard, tmp_path / "wide.csv")
-    tick(dashboard, "lp-svm", "l1-logistic", "genetic")
+    tick(dashboard, "lp-svm", "lp-svm-pairs", "l1-logistic", "genetic")
     dashboard.unfold("More options")
     seconds = dashboard.page.locator(".st-key-compare_seconds input")
     seconds.fill("600")

@@ -58,7 +58,7 @@ def choices(comparison):
 def test_every_method_draws_its_line(everything):
     assert {line.method for line in everything.lines} == {*METHODS, *REFERENCES}
     assert {line.ended for line in everything.lines} == {"finished"}
-    assert len(everything.at(1)) == 11 and tables.consensus(everything, 2) == ["a", "b"]
+    assert len(everything.at(1)) == 15 and tables.consensus(everything, 2) == ["a", "b"]
 
 
 def test_test_rows_influence_no_choice(table, everything):
@@ -67,7 +67,10 @@ def test_test_rows_influence_no_choice(table, everything):
     churned[test] = ~churned[test]
     other = compare(replace(table, frame=frame, churned=churned), SMALL, seconds=FOREVER)
     assert choices(other) == choices(everything) and other.count == everything.count
-    assert all(point.test.estimates["auc"].value < 0.5 for _, point in other.at(2))
+    for line, point in other.at(2):
+        auc = point.test.estimates["auc"].value
+        # Rows this far out are all alike to a Gaussian kernel.
+        assert auc == pytest.approx(0.5, abs=0.1) if METHODS[line.method].samples else auc < 0.5
 
 
 @pytest.mark.parametrize("method", ["lp-svm", "bilevel"])
@@ -208,7 +211,7 @@ def test_the_figures_are_valid(everything, measure):
         figures.intervals(everything, measure, 2),
         figures.agreement(everything, 2),
     )
-    assert [len(go.Figure(figure.to_dict()).data) for figure in drawn] == [11, 14, 11]
+    assert [len(go.Figure(figure.to_dict()).data) for figure in drawn] == [15, 18, 15]
 
 
 def test_names_stay_text():

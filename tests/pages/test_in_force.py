@@ -181,7 +181,7 @@ def test_the_independent_check_gets_the_time_limit_now_shown(monkeypatch):
 def test_compare_names_what_it_leaves_out_and_goes_stale_only_for_what_it_uses():
     pages = Pages("compare", forbid=["calls"])
     assert "left out of every line: 'calls'" in pages.text
-    for method in ("lp-svm", "bilevel", "tree", "l1-logistic"):
+    for method in ("lp-svm", "lp-svm-pairs", "bilevel", "tree", "l1-logistic"):
         pages.set(f"compare_{method}", False)
     text = pages.press("run")
     assert "SVM, all allowed" in text and "all attributes" not in text

@@ -48,7 +48,7 @@ def work():
     pages.click_chart("by_count", 2)
     pages.press("pin")
     pages.run(page="compare")
-    for method in ("bilevel", "l1-logistic"):
+    for method in ("bilevel", "lp-svm-pairs", "l1-logistic"):
         pages.set(f"compare_{method}", False)
     pages.press("run")
     pages.set("compare_count", 3)

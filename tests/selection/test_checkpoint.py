@@ -44,11 +44,11 @@ def test_a_newer_version_is_refused(tmp_path):
 
 def test_a_new_setting_is_part_of_the_identity_and_older_files_have_its_default(tmp_path):
     class Later(Settings):
-        monotone: bool = False
+        sparse: bool = False
 
     table, path = load_table(INPUTS / "pure_noise.csv"), fixture_copy("lp-svm", tmp_path)
-    with pytest.raises(InputError, match="different monotone"):
-        Study(table, Later(c1=1, monotone=True), checkpoint=path).run()
+    with pytest.raises(InputError, match="different sparse"):
+        Study(table, Later(c1=1, sparse=True), checkpoint=path).run()
     assert Study(table, Later(c1=1), checkpoint=path).run().finished
 
 
@@ -56,7 +56,7 @@ CHANGES = {
     "method": "lp-svm", "c1": 2, "max_attributes": 2, "class_weight": "none", "scale": "none",
     "loss": "squared", "shape": "curves", "max_levels": 1, "require": "calls", "forbid": "calls",
     "costs": {"calls": 2}, "budget": 2, "metric": "auc", "rule": "margin", "folds": 3, "seed": 1,
-    "exact_count": True, "c2": 0.5, "time_limit": 30,
+    "exact_count": True, "c2": 0.5, "time_limit": 30, "monotone": {"calls": "up"},
 }  # fmt: skip
 
 

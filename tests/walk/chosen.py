@@ -95,7 +95,9 @@ class Chosen:
     def comparison(self):
         shared = ("c1", "loss", "shape", "class_weight", "scale", "metric", "max_levels", "forbid")
         most = min(self.caps["Compare"] or 10, len(self.table.attributes))
-        return flags({name: self.settings[name] for name in shared}, {"max_attributes": most})
+        own = {name: self.settings[name] for name in shared}
+        own["shape"] = own["shape"].replace("pairs", "curves")  # which is what the methods share
+        return flags(own, {"max_attributes": most})
 
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""

@@ -306,7 +306,8 @@ class Walker:
 
     def compare(self):
         chosen = self.chosen
-        for method in ("Bilevel", "LP-SVM", "L1 logistic", "Decision tree"):  # RFE is quickest
+        # RFE is quickest.
+        for method in ("Bilevel", "LP-SVM", "LP-SVM, pairs", "L1 logistic", "Decision tree"):
             if chosen.others.get(method, True):
                 self.page.get_by_test_id("stSidebar").get_by_text(method, exact=True).click()
                 chosen.others[method] = False

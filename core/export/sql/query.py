@@ -108,8 +108,8 @@ def to_sql(
         placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
         rows = _nested(_select({name: [f"t.{name}"] for name in inner} | placed, rows), "t")
     for pair in formula.pairs:
-        own = [f"t.{places[name]}" for name in pair.names]
-        parts.append(pair_points(pair, formula.axes_of(pair), own, sql))
+        sides = [f"t.{places[name]}" for name in pair.names]
+        parts.append(pair_points(pair, formula.axes_of(pair), sides, sql))
     for head, *rest in parts:
         score += [f"+ {head}", *(f"  {line}" for line in rest)]
     outer = {sql.quote(identifier_heading(name)): [f"t.{alias}"] for name, alias in aliases.items()}

@@ -77,7 +77,9 @@ def _read_answer(
     model = task.candidate(winner)
     value = model.fit.objective + (c2 or 0.0) * task.rules.cost_of(winner)
     proven = _settled(least, bound)
-    if not proven:
+    if not proven and bound <= 0:
+        claim = "There is no bound yet on what other sets could gain"
+    elif not proven:
         claim += f" by more than {at_most(1 - bound / value, 2)}"
     certificate = Certificate(
         proven=proven,

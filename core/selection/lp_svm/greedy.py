@@ -91,8 +91,10 @@ def best_addition(
     return best
 
 
-def grow(solver: Solver, rules: Rules, most: int, tries: int, control: Control) -> Found:
-    attributes = rules.required
+def grow(
+    solver: Solver, rules: Rules, most: int, tries: int, control: Control, start: Subset = ()
+) -> Found:
+    attributes = start or rules.required
     while len(attributes) < most and (
         best := best_addition(solver, rules, attributes, math.inf, tries, control)
     ):

@@ -24,7 +24,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import EXACTLY, PairSolver
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
-WIDEST = 400  # coarse columns of a relaxation
+WIDEST, WIDEST_CUT = 400, 1_500  # coarse columns of a relaxation, and of a cut over all pairs
 OVERHEAD, ODDS = 400, 0.5  # a relaxation's fixed effort, and how often it pays
 ALTERNATIONS, ROUGH, LEAST_SHARE = 3, 0.01, 0.02
 CAUTION = 6.0  # a relaxation is skipped only if this many times the guessed effects cannot prune
@@ -70,7 +70,7 @@ class PairExplorer(PathExplorer):
         taken, free = marks == IN, marks == FREE
         among = _subset(marks != OUT)
         base, own, joint = self.solver.cut(alpha, among if more > 1 else _subset(taken), among)
-        partners = np.sort(joint[:, free], axis=1)[:, ::-1][:, : more - 1].sum(axis=1)
+        partners = np.sort(joint[:, free])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
         with_taken = joint[taken].sum(axis=0)
         gains = own + np.where(taken, with_taken / 2, with_taken + partners / 2)
 
@@ -138,7 +138,8 @@ class PairExplorer(PathExplorer):
                 continue
             solved = self.solver.solve(_subset(stack.found), EXACTLY._replace(above=limit))
             fits += 1
-            if more := self._more(marks, room - costs[j]):
+            more = self._more(marks, room - costs[j])
+            if more == 1 or (more and self.solver.coarse_width(marks != OUT) <= WIDEST_CUT):
                 self._offer_cut(solved.alpha, marks, node, more)
             if solved.dual < limit:
                 return fits, solved.primal

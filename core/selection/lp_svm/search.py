@@ -37,8 +37,10 @@ class PathSearch(Search[Frontier]):
 
     def __init__(self, solver: Solver, rules: Rules, whole: bool = True) -> None:
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        explorer = PairExplorer if isinstance(solver, PairSolver) else PathExplorer
-        super().__init__(explorer(solver, rules), rules, smallest)
+        if isinstance(solver, PairSolver):
+            super().__init__(PairExplorer(solver, rules), rules, smallest)
+        else:
+            super().__init__(PathExplorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
 
@@ -58,7 +60,9 @@ class PathSearch(Search[Frontier]):
 
     def prepare(self, control: Control) -> None:
         if self._first_rules is not self.rules:
-            self.best = self.best.adding(dict(greedy.eliminate(self.solver, self.rules, control)))
+            budget, start = control.within(control.seconds_left / 3), self.best.steps[-1].winner
+            for found in greedy.grow(self.solver, self.rules, self.rules.most, 2, budget, start):
+                self.best = self.best.adding(dict([found]))
         if len(self.rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
             budget = control.within(min(3.0, control.seconds_left / 3))
             self.best = greedy.swap(self.solver, self.best, 12, 8, budget)
