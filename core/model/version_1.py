@@ -6,12 +6,12 @@ Users have such files, so these classes never change, and borrow no field from a
 import statistics
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import FailFast, Field
+from pydantic import Field
 
 from churnsift.core.base.record import Record
 
 Item = TypeVar("Item")
-Many = Annotated[tuple[Item, ...], FailFast()]  # a million faults would take a gigabyte
+Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # a million faults would take a gigabyte
 Texts = Many[str]
 Numbers = Many[float]
 
