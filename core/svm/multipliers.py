@@ -193,7 +193,7 @@ def minimise(
             sigma = min(sigma * GROWTH, stiffest)
         if m < total:
             _hand_back(m, work)
-            set_residuals(problem, rows, model.columns, model.theta)
+        set_residuals(problem, rows, model.columns, model.theta)  # those of the steps drift
         primal = primal_value(rows, model.theta, model.ridge)
         dual = dual_value(problem, rows, model.columns, model.ridge, work.scratch)
         gap = primal - dual
@@ -203,6 +203,7 @@ def minimise(
         last_gap = gap
         start = max(start, min(sigma / GROWTH**2, start * GROWTH**2))
         spread *= 2.0
-    if not (_answers(aim, primal, dual) or primal - dual <= TIE * primal):
+    is_settled = _answers(aim, primal, dual) or primal - dual <= TIE * primal
+    if not is_settled or dual - primal > TIE * abs(primal):  # only rounding puts a dual above
         work.failures[0] += 1
     return primal, dual

@@ -27,7 +27,8 @@ from churnsift.core.svm.relaxed import Columns, Relaxer, Rough
 from churnsift.core.svm.solver import UNCERTIFIED, Solver
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, SCORE
 
-RHO = 0.5  # chosen on the benchmark tables' validation rows; from 0.5 to 1 they hardly differ
+# At its best C1, anything from 0.25 to 1 cross-validates alike. At the default C1, 1 does best.
+RHO = 1.0
 EXACTLY = Aim(FINISHED, math.inf, -math.inf, 0.0)
 REMEMBERED = 500  # solutions; a local search comes back to the same sets
 CONSTANT, INTERCEPT = 0, 1  # then come each attribute's fine factor and its coarse one
@@ -120,6 +121,8 @@ class PairSolver(Solver):
         return self._relaxer.fits(shares, memory["rough"])
 
     def _place(self, factor: int, positions: Floats) -> None:
+        if not np.isfinite(positions).all():  # they become indices, which no kernel checks
+            raise OptionError(UNCERTIFIED)
         lines, m = np.floor(positions + 1e-13), len(positions)  # a sum of ramps can fall short
         above = np.where(positions - lines > 1e-13, positions - lines, 0.0)
         self._line[factor, :m], self._low[factor, :m] = lines, 1.0 - above

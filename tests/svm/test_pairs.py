@@ -9,12 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from churnsift.core.base.errors import InputError
 from churnsift.core.data.bases import bases_of, coarse_knots
+from churnsift.core.data.encoding import Encoding, Preparation
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.svm.pairs import RHO
+from churnsift.core.svm.fit import Svm
+from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
 from problems import monotone_tasks, random_task, tasks
 
@@ -110,3 +113,12 @@ def test_a_solver_can_be_sent_to_a_worker():
     solver = random_task(2, shape="pairs", c1=0.5).solver
     expected = solver.fit((0, 2, 4)).objective
     assert pickle.loads(pickle.dumps(solver)).fit((0, 2, 4)).objective == expected
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_ramps_that_overflow_never_become_indices():
+    frame = pd.DataFrame({"a": [-1e308, 1e308] * 20, "b": np.arange(40.0) % 7})
+    encoding = Encoding.learn(frame, Preparation("pairs"))
+    bases, y = list(map(bases_of, encoding.codes)), np.resize([1.0, 1.0, -1.0], 40)
+    with pytest.raises(InputError, match="orders of magnitude"):
+        PairSolver(encoding.matrix(frame), y, bases, Svm(1.0))

@@ -131,3 +131,15 @@ def test_the_l1_penalty_matches_cvxpy(loss, shape):
 def test_a_solver_can_be_sent_to_another_process():
     solver = random_task(0).solver
     assert pickle.loads(pickle.dumps(solver)).fit().objective == solver.fit().objective
+
+
+@pytest.mark.parametrize("seed", [140, 300])
+def test_the_objective_is_that_of_the_weights_even_where_steps_lose_digits(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(40, 4))
+    risk = x @ rng.normal(size=4) + x[:, 0] * x[:, 1] + 0.01 * rng.normal(size=40)
+    y, blank = np.where(risk > 0.3, 1.0, -1.0), rng.random(40) < 0.1
+    x[blank, 2] = np.median(x[~blank, 2])
+    x, svm = x * [1, 1e3, 1, 1e5], Svm(1e4)
+    fit = Solver(x, y, np.arange(5), svm).fit()
+    assert svm.objective(fit.weights, fit.scores(x), y) == pytest.approx(fit.objective, rel=1e-3)

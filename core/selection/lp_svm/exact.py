@@ -53,6 +53,7 @@ def _scope(task: Task, capacity: int) -> str:
         cost = float(capacity // (len(rules.costs) + 1) * (len(rules.costs) + 1) * rules.grain)
         limits.append(f"that costs at most {cost:g}")
     obeying = "allowed set" if rules.required or rules.forbidden else "set"
+    obeying = "allowed model" if rules.directions.any() else obeying
     return " ".join([obeying, *limits])
 
 
