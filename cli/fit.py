@@ -64,7 +64,10 @@ def _print(result: "Result", path: bool) -> None:
         print_line(f"{aim_title(result.task)}: {result.selection.certificate.value:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
-        rows = [(t.name, effects.describe(t, frame[t.name])) for t in result.formula.terms]
+        rows = [
+            (t.name, effects.describe(t, frame[t.name]) + pairs.partners(result.formula, t.name))
+            for t in result.formula.terms
+        ]
         rows += pairs.effect_rows(result.formula)
         print_table(("Attribute", "Effect on the score (above 0 means churn)"), rows)
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})

@@ -72,7 +72,9 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
 def breakdown_figure(table: pd.DataFrame, intercept: float) -> go.Figure:
     """From the average customer's score to this one's. `table` is `customer.breakdown`."""
     names = [
-        f"{style.literal(name, 40)}: {style.literal(value, 20)}"
+        style.literal(name, 26) + f": {style.literal(value, 20)}"
+        if value
+        else style.literal(name, 46)
         for name, value in zip(table["attribute"], table["value"], strict=True)
     ]
     steps, score = [intercept, *table["points"]], intercept + table["points"].sum()

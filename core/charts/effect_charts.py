@@ -9,7 +9,7 @@ from churnsift.core.charts import style
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line, Pair
 from churnsift.core.report.effects import as_dates, effect_table
-from churnsift.core.report.pairs import surface
+from churnsift.core.report.pairs import COMMON, surface
 
 MOST_LEVELS = 12
 BINS = 30
@@ -65,10 +65,12 @@ def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 23
     # A saved model alone knows just the ends of the range.
     ends = as_numbers(table["value"])[[0, -1]]
     beneath = [_density(term, values, ends)] if values.count() > 2 else []
+    view = ends + np.array([-0.06, 0.06]) * (np.ptp(ends) or 1.0)  # bars would widen it far more
+    across = (as_dates(view).astype(str) if term.kind == "date" else view).tolist()
     return style.figure(
         [line, *beneath],
         height,
-        xaxis=style.axis(_title(term) + blank, anchor="y2" if beneath else "y"),
+        xaxis=style.axis(_title(term) + blank, range=across, anchor="y2" if beneath else "y"),
         yaxis=style.axis(title, domain=[0.2 if beneath else 0.0, 1.0]),
         **{"yaxis2": {"domain": [0.0, 0.17], "visible": False, "fixedrange": True}}
         if beneath
@@ -81,6 +83,11 @@ def _title(term: Effect) -> str:
     return style.literal(term.name, 40) + ", days ago" * term.is_age
 
 
+def _cell_text(points: float, share: float) -> str:
+    text = f"{round(points, 2) + 0:+.2f}"
+    return text if share >= COMMON else f"({text})" if share else ""
+
+
 def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
     """All of a formula's pairs share one colour scale, so that a weak one looks weak."""
     axes, labels, points, shares = surface(formula, pair)
@@ -89,9 +96,7 @@ def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
     cells = {
         "type": "heatmap",
         "z": [[None if np.isnan(value) else value for value in row] for row in points.T.tolist()],
-        "text": [
-            ["" if np.isnan(v) else f"{round(v, 2) + 0:+.2f}" for v in row] for row in points.T
-        ],
+        "text": [list(map(_cell_text, *row)) for row in zip(points.T, shares.T, strict=True)],
         "customdata": shares.T.tolist(),
         "texttemplate": "%{text}",
         "textfont": {"color": "#1B1F24", "size": 12},

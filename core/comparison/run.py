@@ -176,9 +176,9 @@ def _sampling(methods: Sequence[str], rows: int) -> Iterator[Notice]:
     titles = [METHODS[name].title for name in dict.fromkeys(methods) if METHODS[name].samples]
     if titles and rows > KERNEL_ROWS[0]:
         text = (
-            f"A Gaussian kernel grows with the square of the rows. So for {listed(titles)}, "
-            f"attributes are chosen on {KERNEL_ROWS[0]:,} of the {rows:,} training rows, and "
-            f"models are fitted on {min(rows, KERNEL_ROWS[1]):,}."
+            f"A Gaussian kernel grows with the square of the rows. So its methods "
+            f"({'; '.join(titles)}) choose attributes on {KERNEL_ROWS[0]:,} of the {rows:,} "
+            f"training rows, and fit their models on {min(rows, KERNEL_ROWS[1]):,}."
         )
         yield Notice("sampled", text)
 

@@ -21,7 +21,7 @@ MODELS = {
     ("hinge", "curves"): (1, 10, 100),
     ("squared", "curves"): (1, 10**0.5, 10, 10**1.5, 100, 1000),
 }
-PAIRS = (3, 15, 75, 400)  # with the squared loss
+PAIRS = (2, 10, 50, 250)  # with the squared loss
 FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
 CLEARLY = 0.001  # the least gain in AUC for which pairs are worth reading
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}

@@ -29,7 +29,8 @@ def _cap(task: Task, model: Candidate) -> int | None:
     """The bilevel selector picks its own count. LP-SVM gets the cap, or else the model's count."""
     settings = task.settings
     if settings.is_bilevel or (settings.max_attributes and not settings.c2):
-        return settings.cap
+        is_cut = settings.cap and settings.cap < len(task.dataset.names)
+        return settings.cap if is_cut else settings.max_attributes
     return max(len(model.attributes), 1)
 
 

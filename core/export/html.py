@@ -43,7 +43,7 @@ def _attributes(model: FinalModel, result: Result | None) -> list[dict[str, Any]
             {
                 "name": term.name,
                 "colour": colour,
-                "effect": effects.describe(term, values),
+                "effect": effects.describe(term, values) + pairs.partners(model.formula, term.name),
                 "figure": effect_figure(term, values, colour, height),
                 "rates": rates,
                 "ties": result.ties.get(term.name, []) if result else [],

@@ -46,10 +46,8 @@ def breakdown(customer: Scored) -> pd.DataFrame:
             value = shown(as_numbers(values)[0], term.kind) + " days ago" * term.is_age
         rows.append((term.name, value, points))
     together = zip(formula.pairs, formula.pair_points(customer.frame), strict=True)
-    pairs = sorted(
-        ((p.name, "together", own[0]) for p, own in together), key=lambda row: -abs(row[2])
-    )
+    pairs = sorted(((p.name, "", own[0]) for p, own in together), key=lambda row: -abs(row[2]))
     rows += pairs[:MOST_PAIRS]
     if rest := pairs[MOST_PAIRS:]:
-        rows.append((counted(len(rest), "other pair"), "together", sum(row[2] for row in rest)))
+        rows.append((counted(len(rest), "other pair"), "", sum(row[2] for row in rest)))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

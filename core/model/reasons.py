@@ -4,7 +4,7 @@ Each distinct sentence is made once, so a million rows need no Python loop.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -74,12 +74,21 @@ def _largest(parts: Iterable[Floats], rows: int) -> NDArray[np.int16]:
     return which
 
 
+def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iterator[Floats]:
+    """A pair is no reason where it only offsets its attributes' own points, or only echoes them."""
+    own = {term.name: row for term, row in zip(formula.terms, points, strict=True)}
+    for pair, together in zip(formula.pairs, formula.pair_points(frame), strict=True):
+        first, second = (own[name] for name in pair.names)
+        net = together + np.minimum(first, 0.0) + np.minimum(second, 0.0)
+        yield np.where(net > 0.5 * np.maximum(first, second), net, 0.0)
+
+
 def reasons(
     formula: Formula, spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
 ) -> list[pd.api.extensions.ExtensionArray]:
     """The attributes and pairs that raise each score most. `points` has a row for each term."""
     terms = {term.name: term for term in formula.terms}
-    which = _largest(chain(points, formula.pair_points(frame)), len(frame))
+    which = _largest(chain(points, _pair_reasons(formula, frame, points)), len(frame))
     chosen, texts, start = np.zeros(which.shape, np.int64), [pa.array([""])], 1
     for j, names in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
         places, where = np.nonzero(which == j)

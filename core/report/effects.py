@@ -64,6 +64,8 @@ def _of_values(term: Effect, table: pd.DataFrame) -> str:
         unit = "days longer ago" if term.is_age else unit
         way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} the score by {abs(term.slope) * step:.2g}."
+    if np.ptp(table["points"]) < 0.005:
+        return "Next to no effect."
     top, bottom = table.iloc[table["points"].argmax()], table.iloc[table["points"].argmin()]
     high, low = (value_text(term, end["value"]) for end in (top, bottom))
     high, low = (f"for '{v}'" if isinstance(term, Levels) else f"at {v}" for v in (high, low))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.wording import counted, number, shown
+from churnsift.core.base.wording import counted, in_words, number, shown
+from churnsift.core.data.bases import COARSE_LEVELS
 from churnsift.core.data.encoding import BLANK
-from churnsift.core.model.formula import Axis, Curve, Formula, Pair
+from churnsift.core.model.formula import Axis, Curve, Formula, Levels, Pair
 
 OTHERS = "(other values)"
+COMMON = 0.01  # of the customers; a sentence names no rarer cell
 
 
 class Surface(NamedTuple):
@@ -53,19 +55,48 @@ def _condition(axis: Axis, label: str) -> str:
     return f"{axis.name} is {'about ' * (not is_counted)}{label}{' days ago' * axis.is_age}"
 
 
+def _common(own: Surface) -> Floats:
+    """The points where a fair share of the customers are, and 0 elsewhere."""
+    return np.where(own.shares >= min(COMMON, own.shares.max()), own.points, 0.0)
+
+
 def describe(formula: Formula, pair: Pair) -> str:
-    """Where the pair adds most and takes most, counting how many customers are there."""
-    axes, labels, points, shares = surface(formula, pair)
+    """Where the pair adds most and takes most, among common combinations."""
+    axes, labels, points, _ = own = surface(formula, pair)
     if not points.size:
         return "Too few customers have any one combination to tell."
-    mass, said = np.nan_to_num(points) * np.sqrt(shares), list[str]()
-    for word, corner in (("Riskier", mass.argmax()), ("Safer", mass.argmin())):
-        i, k = np.unravel_index(corner, mass.shape)
-        if (points[i, k] > 0) == (word == "Riskier") and abs(points[i, k]) >= 0.005:
+    common, said = _common(own), list[str]()
+    for verb, sign in (("raise", 1), ("lower", -1)):
+        i, k = np.unravel_index((sign * common).argmax(), common.shape)
+        if sign * common[i, k] >= 0.005:
             where = f"{_condition(axes[0], labels[0][i])} and {_condition(axes[1], labels[1][k])}"
-            alone = "" if said else " than their own effects say"
-            said.append(f"{word}{alone} when {where} ({points[i, k]:+.2f}).")
-    return " ".join(said) or "Together they add next to nothing."
+            said.append(
+                f"{verb} {'it' if said else 'the score'} most when {where} ({points[i, k]:+.2f})"
+            )
+    return f"Together they {', and '.join(said) or 'add next to nothing'}."
+
+
+def riskiest(formula: Formula, pair: Pair) -> dict[str, str]:
+    """For each of the two attributes, a word for its value where the pair adds most."""
+    own, words = surface(formula, pair), {}
+    corner = np.unravel_index(_common(own).argmax(), own.points.shape)
+    for axis, labels, line in zip(own.axes, own.labels, corner, strict=True):
+        words[axis.name], lines = labels[line], len(labels) - (BLANK in labels)
+        if (
+            isinstance(axis, Curve)
+            and line < lines > 4
+            and not lines / 3 <= line + 0.5 <= 2 * lines / 3
+        ):
+            words[axis.name] = axis.extremes[int(line >= lines / 2)]
+    return words
+
+
+def partners(formula: Formula, name: str) -> str:
+    """What to add to the sentence on an attribute's own effect."""
+    others = [
+        k for pair in formula.main_pairs if name in pair.names for k in pair.names if k != name
+    ]
+    return f" That is on average: it also depends on {in_words(others)}." if others else ""
 
 
 def the_rest(formula: Formula) -> str:
@@ -79,15 +110,28 @@ def the_rest(formula: Formula) -> str:
     )
 
 
+def _pooled(formula: Formula) -> str:
+    many = [
+        a.name for a in formula.axes if isinstance(a, Levels) and len(a.levels) > COARSE_LEVELS + 1
+    ]
+    text = (
+        f" Pairs tell apart only the {COARSE_LEVELS} commonest values of {in_words(many or [''])}."
+    )
+    return text * bool(many)
+
+
 def caption(formula: Formula) -> str:
     how = (
         "A cell is what the two values add to the score together, beyond their own effects. "
-        "Between cells the points change evenly. A cell with hardly any customers is blank. "
+        "Between cells the points change evenly. A cell with under 1% of the customers is in "
+        "brackets, and no sentence names it; one with hardly any is blank. "
     )
-    return (how * bool(formula.main_pairs) + the_rest(formula)).strip()
+    return (how * bool(formula.main_pairs) + the_rest(formula) + _pooled(formula)).strip()
 
 
 def effect_rows(formula: Formula) -> list[tuple[str, str]]:
     """Rows that follow the attributes' own, in a table of effects."""
     rows = [(pair.name, describe(formula, pair)) for pair in formula.main_pairs]
-    return rows + [("Other pairs", text) for text in [the_rest(formula)] if text]
+    return rows + [
+        ("Other pairs", text) for text in [(the_rest(formula) + _pooled(formula)).strip()] if text
+    ]

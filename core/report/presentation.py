@@ -13,6 +13,7 @@ from churnsift.core.metrics import score_groups
 from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.restating import make_formula
 from churnsift.core.report.effects import blank_stands_out, effect_table, value_text
+from churnsift.core.report.pairs import riskiest
 from churnsift.core.selection.task import Candidate
 from churnsift.core.workflow.result import Result
 
@@ -69,8 +70,10 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
         alone, partners = dict(variances), dict[str, str]()
         for pair, points in zip(formula.pairs, formula.pair_points(rows), strict=True):
             for name, other in (pair.names, pair.names[::-1]):
-                if points.var() > 2 * alone[name]:  # no value of its own is the risky one
-                    partners.setdefault(name, f"depends on {other}")
+                # No value of its own is then the risky one.
+                if points.var() > 4 * alone[name] and np.any(pair.shares):
+                    words = riskiest(formula, pair)
+                    partners.setdefault(name, f"{words[name]}, if {other} is {words[other]}")
             variances |= {name: variances[name] + points.var() / 2 for name in pair.names}
         made.append(
             Scene(

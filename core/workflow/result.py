@@ -136,6 +136,10 @@ class Result:
     @property
     def notices(self) -> list[Notice]:
         notices = self.cautions()
+        cap, asked = self.settings.cap, self.settings.max_attributes
+        if cap and cap < min(asked or 0, len(self.task.rules.allowed)):
+            text = f"A model with pairs has at most {cap} attributes, so that is the cap here."
+            notices.append(Notice("fewer", text, Option("shape", "curves")))
         for name, others in self.ties.items():
             text = f"{name} has an exact substitute, which fits equally well: {', '.join(others)}."
             notices.append(Notice("tie", text))

@@ -27,6 +27,7 @@ from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.visit import state
 
 MOST_EFFECTS = 12
+LEADING = 0.5  # a pair this strong is the finding, and comes first
 
 
 def figures(found: Scores, rows: str) -> list[show.Figure]:
@@ -109,11 +110,17 @@ def attribute_effects(result: Result) -> None:
     terms = result.formula.terms
     if not terms:
         show.note("This model uses no attribute.")
-    if result.formula.main_pairs:
-        st.caption("Each attribute's own effect comes first, and then what pairs add together.")
+    pairs_lead = any(pair.strength >= LEADING for pair in result.formula.main_pairs)
+    with st.container():
+        if pairs_lead:
+            pair_effects(result.formula)
+        elif result.formula.main_pairs:
+            st.caption("Each attribute's own effect comes first, and then what pairs add together.")
     for k, term in enumerate(terms[:MOST_EFFECTS]):
         values = table.frame[term.name].iloc[table.split.train]
-        show.heading(term.name, effects.describe(term, values))
+        show.heading(
+            term.name, effects.describe(term, values) + pairs.partners(result.formula, term.name)
+        )
         if tied := result.ties.get(term.name):
             show.note(f"Ties with {', '.join(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
@@ -131,7 +138,8 @@ def attribute_effects(result: Result) -> None:
         "other attributes held still. Grey bars show where the customers are. Churn rates are of "
         "training and validation rows."
     )
-    pair_effects(result.formula)
+    if not pairs_lead:
+        pair_effects(result.formula)
 
 
 def pair_effects(formula: Formula) -> None:
@@ -178,9 +186,12 @@ def can_i_trust_it(result: Result) -> None:
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
     job = visit.jobs.ensure("trust", (result.identity, settings), check)
-    if progress.follow(job, "trust", 0.3) and job.value:
+    checks, verification = st.container(), st.container()  # the second waits for no resample
+    with checks:
+        is_done = progress.follow(job, "trust", 0.3)
+    if is_done and job.value:
         rows, found = job.value
-        left, right = st.columns(2, gap="large")
+        left, right = checks.columns(2, gap="large")
         with left:
             show.heading(
                 "How often each is chosen", f"on {found.resamples} random halves of the rows"
@@ -193,7 +204,8 @@ def can_i_trust_it(result: Result) -> None:
         with right:
             show.heading("What each is worth", "change in validation AUC")
             show.small_table(rows)
-            _verify(result)
+    with verification:
+        _verify(result)
 
 
 def _verify(result: Result) -> None:

@@ -16,6 +16,7 @@ from churnsift.core.model.customer import breakdown, what_if
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report import pairs as words
+from churnsift.core.report.presentation import scenes
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.study import Study
@@ -65,8 +66,8 @@ def test_the_pair_that_matters_is_shown_and_said(together):
     (pair,) = formula.main_pairs
     assert pair.name == "plan × price_change"
     sentence = words.describe(formula, pair)
-    assert sentence.startswith("Riskier than their own effects say when plan is '")
-    assert "Safer when" in sentence and "price_change is about" in sentence
+    assert sentence.startswith("Together they raise the score most when plan is '")
+    assert "lower it most when" in sentence and "price_change is about" in sentence
     assert "2 weaker pairs" in words.the_rest(formula)
     go.Figure(pair_figure(formula, pair).to_dict())  # which validates it
 
@@ -91,6 +92,26 @@ def test_reasons_and_what_if_name_the_pair(kept):
     parts = breakdown(changed)
     assert "plan × price_change" in set(parts["attribute"])
     assert parts["points"].sum() + kept.formula.intercept == pytest.approx(changed.scores[0])
+
+
+def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pairs, customers):
+    scored = score_file(pairs, customers(3000)[0])
+    formula, listing = pairs.formula, scored.listing()
+    own, named = dict(zip(pairs.attributes, scored.points, strict=True)), 0
+    for pair, points in zip(formula.pairs, formula.pair_points(scored.frame), strict=True):
+        pattern = "^{} is .* while {} is".format(*pair.names)
+        rows = np.any([listing[f"reason_{k}"].str.contains(pattern) for k in (1, 2, 3)], axis=0)
+        first, second = (own[name][rows] for name in pair.names)
+        assert (points[rows] > np.max([-first, -second, first / 2, second / 2], axis=0)).all()
+        named += rows.sum()
+    assert named
+
+
+def test_the_audience_is_told_which_values_are_risky_together(together):
+    (scene,) = scenes(together, [together.model])
+    warnings = dict(zip(scene.names, scene.warnings, strict=True))
+    assert warnings["calls"] == "high"
+    assert warnings["price_change"] in ("high, if plan is fixed", "low, if plan is flexible")
 
 
 def test_a_long_breakdown_still_adds_up(pairs, customers):
@@ -121,7 +142,7 @@ def test_the_file_holds_the_pairs_and_a_damaged_grid_is_refused(kept, tmp_path):
 
 def test_the_report_shows_the_pair_with_or_without_the_table(kept, together):
     for page in (to_html(kept), to_html(kept, together)):
-        assert "plan × price_change" in page and "Riskier than their own effects" in page
+        assert "plan × price_change" in page and "Together they raise the score" in page
 
 
 def test_a_kept_model_and_an_estimator_keep_a_direction(keep, customers):

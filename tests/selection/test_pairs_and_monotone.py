@@ -75,6 +75,11 @@ def test_attributes_that_matter_only_together_are_found(together):
     assert together.verify().agrees_with(together.model.fit.objective)
 
 
+def test_they_are_found_at_the_default_settings_too(together):
+    result = Study(together.table, Settings(shape="pairs", max_attributes=3)).run().result()
+    assert set(result.attributes) == PLANTED and result.test.auc.value > 0.85
+
+
 @pytest.mark.parametrize("folds", [1, 3])
 def test_the_bilevel_selector_finds_them_too(together, folds):
     asked = together.settings.replace(method="bilevel", metric="auc", folds=folds)
@@ -93,6 +98,15 @@ def test_recommend_and_the_hint_take_pairs_only_where_they_help(together, custom
             try_shapes(table, Settings(), Control()), lines.selection.path, lines.model
         )
         assert bool(found and found[0].shape == "pairs") == wants_pairs
+        assert not wants_pairs or found[0].size <= 3  # the rest is noise
+
+
+def test_a_cap_beyond_the_reach_of_pairs_is_said_to_be_cut():
+    frame = pd.DataFrame(np.random.default_rng(0).integers(2, size=(200, 15))).add_prefix("x")
+    asked = Settings(shape="pairs", loss="squared", max_attributes=14, time_limit=0.3)
+    result = Study(load_table(frame.assign(churn=np.arange(200) % 2)), asked).run().result()
+    assert len(result.attributes) <= MOST_PAIRED
+    assert any("at most 12 attributes" in notice.text for notice in result.notices)
 
 
 def test_a_pair_is_found_at_once_among_many_attributes():

@@ -11,7 +11,7 @@ from churnsift.core.selection.lp_svm.exact import read_path
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.task import Task
 
-PAIRED_MULTIPLES = (15.0, 150.0, 3.0)
+PAIRED_MULTIPLES = (10.0, 100.0, 2.0)
 
 
 def with_pairs(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:

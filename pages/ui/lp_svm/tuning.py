@@ -65,10 +65,10 @@ def take_advice(visit: Visit) -> Advice:
 
 def _hint(visit: Visit, table: Table, result: Result) -> tuple[Offer, float] | None:
     settings = visit.settings
-    if settings.shape == "pairs":
-        return None
-    key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge").model_dump_json()
-    job = visit.jobs.ensure("shapes", key, lambda control: try_shapes(table, settings, control))
+    key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge", shape="linear")
+    job = visit.jobs.ensure(
+        "shapes", key.model_dump_json(), lambda control: try_shapes(table, settings, control)
+    )
     if not job.done:
         progress.rerun_when("shapes", lambda: job.done)
         return None
@@ -93,9 +93,11 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
     text = advice.reason if is_adopted else INVITATION
     if found:
         (shape, c1, count, auc), now = found
+        is_new = shape != visit.settings.shape
         text = (
-            f"{OFFERS[shape]} customers better: with {counted(count, 'attribute')}, validation "
-            f"AUC is {auc:.3f} against {now:.3f}. Recommend looks for the best of all."
+            f"{OFFERS[shape] if is_new else 'Other settings rank'} customers better: validation "
+            f"AUC is {auc:.3f} with {counted(count, 'attribute')}, where the present settings "
+            f"reach {now:.3f} on their best small set. Recommend looks for the best of all."
         )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container():
@@ -104,7 +106,11 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
         widgets.button("Recommend", "recommend", start, running, **look)
         if found:
             choice = {"shape": shape, "loss": "squared", "c1": c1, "max_attributes": count}
-            widgets.button(f"Use {shape}", "use_shape", lambda: visit.change(**choice, c2=None))
+            widgets.button(
+                f"Use {shape if is_new else 'those'}",
+                "use_shape",
+                lambda: visit.change(**choice, c2=None),
+            )
     with st.container():
         if job := visit.jobs.get("recommend"):
             progress.watch(job, "recommend", was_running=running)
