@@ -52,9 +52,9 @@ class _Option(NamedTuple):
     trial: Trial
 
     @property
-    def kind(self) -> tuple[int, str, str]:
-        """Models of one kind differ in C1, and are equally easy to read."""
-        return self.size, self.trial.settings.loss, self.trial.settings.shape
+    def kind(self) -> tuple[int, str]:
+        """Models of one kind differ in loss and C1, and are equally easy to read."""
+        return self.size, self.trial.settings.shape
 
 
 def _options(trials: Sequence[Trial]) -> list[_Option]:

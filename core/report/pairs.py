@@ -82,12 +82,9 @@ def riskiest(formula: Formula, pair: Pair) -> dict[str, str]:
     corner = np.unravel_index(_common(own).argmax(), own.points.shape)
     for axis, labels, line in zip(own.axes, own.labels, corner, strict=True):
         words[axis.name], lines = labels[line], len(labels) - (BLANK in labels)
-        if (
-            isinstance(axis, Curve)
-            and line < lines > 4
-            and not lines / 3 <= line + 0.5 <= 2 * lines / 3
-        ):
-            words[axis.name] = axis.extremes[int(line >= lines / 2)]
+        third = int(3 * (line + 0.5) / max(lines, 1))  # 3 or more for a blank
+        if isinstance(axis, Curve) and lines > 4 and third in (0, 2):
+            words[axis.name] = axis.extremes[third // 2]
     return words
 
 
@@ -100,24 +97,19 @@ def partners(formula: Formula, name: str) -> str:
 
 
 def the_rest(formula: Formula) -> str:
-    """A sentence on the pairs that get no picture, if there are any."""
-    if not (rest := formula.pairs[len(formula.main_pairs) :]):
-        return ""
-    which = counted(len(rest), "weaker pair" if formula.main_pairs else "weak pair")
-    return (
-        f"The score also has {which}: {'each' if rest[1:] else 'it'} varies at most "
-        f"{math.ceil(100 * rest[0].strength)}% as much as the score does."
-    )
-
-
-def _pooled(formula: Formula) -> str:
-    many = [
-        a.name for a in formula.axes if isinstance(a, Levels) and len(a.levels) > COARSE_LEVELS + 1
-    ]
-    text = (
-        f" Pairs tell apart only the {COARSE_LEVELS} commonest values of {in_words(many or [''])}."
-    )
-    return text * bool(many)
+    """On the pairs that get no picture, and on the values that no pair tells apart."""
+    said = []
+    if rest := formula.pairs[len(formula.main_pairs) :]:
+        which = counted(len(rest), "weaker pair" if formula.main_pairs else "weak pair")
+        said.append(
+            f"The score also has {which}: {'each' if rest[1:] else 'it'} varies at most "
+            f"{math.ceil(100 * rest[0].strength)}% as much as the score does."
+        )
+    categories = (axis for axis in formula.axes if isinstance(axis, Levels))
+    if many := [axis.name for axis in categories if len(axis.levels) > COARSE_LEVELS + 1]:
+        values = f"the {COARSE_LEVELS} commonest values of {in_words(many)}"
+        said.append(f"Pairs tell apart only {values}.")
+    return " ".join(said)
 
 
 def caption(formula: Formula) -> str:
@@ -126,12 +118,10 @@ def caption(formula: Formula) -> str:
         "Between cells the points change evenly. A cell with under 1% of the customers is in "
         "brackets, and no sentence names it; one with hardly any is blank. "
     )
-    return (how * bool(formula.main_pairs) + the_rest(formula) + _pooled(formula)).strip()
+    return (how * bool(formula.main_pairs) + the_rest(formula)).strip()
 
 
 def effect_rows(formula: Formula) -> list[tuple[str, str]]:
     """Rows that follow the attributes' own, in a table of effects."""
     rows = [(pair.name, describe(formula, pair)) for pair in formula.main_pairs]
-    return rows + [
-        ("Other pairs", text) for text in [(the_rest(formula) + _pooled(formula)).strip()] if text
-    ]
+    return [*rows, ("Other pairs", rest)] if (rest := the_rest(formula)) else rows
