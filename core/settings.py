@@ -62,7 +62,9 @@ class Settings(Options):
 
     @property
     def preparation(self) -> Preparation:
-        return Preparation(self.shape, self.scale, self.max_levels)
+        """Pairs use the matrix of curves, so the two share an encoded table."""
+        shape: Shape = "curves" if self.shape == "pairs" else self.shape
+        return Preparation(shape, self.scale, self.max_levels)
 
     @property
     def is_bilevel(self) -> bool:

@@ -120,7 +120,7 @@ def counts_up_to(most: int) -> tuple[int, ...]:
 
 def shared_settings(settings: Settings) -> Settings:
     """Without what some methods lack. Settings that agree in this give the same comparison."""
-    shape = "curves" if settings.shape == "pairs" else settings.shape
+    shape = settings.preparation.shape
     return settings.replace(shape=shape, **{name: getattr(Settings(), name) for name in UNSHARED})
 
 

@@ -1,6 +1,6 @@
 """A study's answer, with its test scores and what must be said about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from propcache import cached_property
 
@@ -46,7 +46,7 @@ class Result:
         how = (
             settings.method,
             self.task.svm,
-            settings.preparation,
+            replace(settings.preparation, shape=settings.shape),  # projects store this text
             *sorted(settings.monotone.items()),
         )
         return repr((*how, self.task.names(self.model.attributes), round(fit.intercept, 6) + 0.0))
