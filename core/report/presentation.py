@@ -69,12 +69,12 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
         variances = {term.name: term.points(rows).var() for term in terms}
         alone, partners = dict(variances), dict[str, str]()
         for pair, points in zip(formula.pairs, formula.pair_points(rows), strict=True):
+            variance = points.var()
+            words = riskiest(formula, pair) if np.any(pair.shares) else None
             for name, other in (pair.names, pair.names[::-1]):
-                # No value of its own is then the risky one.
-                if points.var() > 4 * alone[name] and np.any(pair.shares):
-                    words = riskiest(formula, pair)
+                variances[name] += variance / 2
+                if words and variance > 4 * alone[name]:  # no value of its own is the risky one
                     partners.setdefault(name, f"{words[name]}, if {other} is {words[other]}")
-            variances |= {name: variances[name] + points.var() / 2 for name in pair.names}
         made.append(
             Scene(
                 [term.name for term in terms],
