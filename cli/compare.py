@@ -8,7 +8,7 @@ import typer
 
 from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.running import progress_bar
+from churnsift.cli.running import progress_bar, searching
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
@@ -47,14 +47,15 @@ def compare(
             raise OptionError(
                 f"Cannot write '{out}'. Give --out a name that ends in .csv or .xlsx."
             )
-    loaded, asked = read_inputs(file, **table, **settings)
-    from churnsift.core.comparison import run as workflow
-    from churnsift.core.comparison.methods.registry import METHODS
-    from churnsift.core.report import comparison as tables
+    with progress_bar("Reading the table") as control:
+        loaded, asked = read_inputs(file, **table, **settings)
+        with searching(control):
+            from churnsift.core.comparison import run as workflow
+            from churnsift.core.comparison.methods.registry import METHODS
+            from churnsift.core.report import comparison as tables
 
-    seconds = workflow.SECONDS if time_limit is None else time_limit
-    with progress_bar() as control:
-        result = workflow.compare(loaded, asked, method or list(METHODS), control, seconds)
+            seconds = workflow.SECONDS if time_limit is None else time_limit
+            result = workflow.compare(loaded, asked, method or list(METHODS), control, seconds)
     notices = [*tables.problems(result), *result.notices]
     measure: Measure = "balanced-accuracy" if show == "balanced_accuracy" else show or result.aim
     count = result.count or result.counts[0]

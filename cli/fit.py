@@ -7,7 +7,7 @@ import typer
 
 from churnsift.cli.options import File, Json, expands, search_values, study_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.running import run_study
+from churnsift.cli.running import progress_bar, run_study
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
 from churnsift.core.workflow.inputs import read_inputs
@@ -31,14 +31,16 @@ def fit(
     """Select attributes and fit an SVM on them."""
     if out is not None:
         check_output(out, file, how["checkpoint"])
-    result = run_study(*read_inputs(file, **options), how, path, stability)
+    with progress_bar("Reading the table") as control:
+        result = run_study(*read_inputs(file, **options), how, control, path, stability)
     from churnsift.core.report.summary import summary
 
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
             from churnsift.core.workflow.final_model import fit_final_model
 
-            fit_final_model(result).save(out)
+            with progress_bar("Refitting the model") as control:
+                fit_final_model(result, control=control).save(out)
     finally:
         if as_json:
             print_json(summary(result, path, as_flag))
@@ -61,7 +63,7 @@ def _print(result: "Result", path: bool) -> None:
         f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
     )
     if result.settings.by_margin:
-        print_line(f"{aim_title(result.task)}: {result.selection.certificate.value:.1%}.")
+        print_line(f"{aim_title(result.task)}: {result.leaders_score:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
         rows = [

@@ -26,7 +26,7 @@ PANELS = {
     "Reading": READING_OPTIONS,
     "Columns and split": tuple(TableOptions.model_fields),
     "Your rules": ("require", "forbid", "costs", "budget", "monotone"),
-    "Search": ("metric", "rule", "folds", "time_limit"),
+    "Search": ("metric", "rule", "price", "folds", "time_limit"),
 }
 
 

@@ -7,7 +7,7 @@ import typer
 
 from churnsift.cli.options import File, expands, search_values, study_values
 from churnsift.cli.output import print_line
-from churnsift.cli.running import run_study
+from churnsift.cli.running import progress_bar, run_study
 from churnsift.cli.score import BaseRate, campaign_values
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.model.campaign import Economics, Plan
@@ -28,15 +28,18 @@ def report(
     """Select attributes as fit does, and write a report that opens offline."""
     check_output(out, file, how["checkpoint"])
     check_base_rate(base_rate)
-    table, settings = read_inputs(file, **options)
-    economics = economics and economics.on(table.frame)
-    from churnsift.core.export.html import to_html
-    from churnsift.core.report.final_model import headline
-    from churnsift.core.workflow.final_model import fit_final_model
+    with progress_bar("Reading the table") as control:
+        table, settings = read_inputs(file, **options)
+        economics = economics and economics.on(table.frame)
+        from churnsift.core.export.html import to_html
+        from churnsift.core.report.final_model import headline
+        from churnsift.core.workflow.final_model import fit_final_model
 
-    result = run_study(table, settings, how, path=True)
-    model = fit_final_model(result, base_rate)
-    plan = Plan(score_table(model, table), economics) if economics else None
-    write_atomically(out, to_html(model, result, plan).encode())
+        result = run_study(table, settings, how, control, path=True)
+    with progress_bar("Refitting the model") as control:
+        model = fit_final_model(result, base_rate, control)
+        control.report("Writing the report")
+        plan = Plan(score_table(model, table), economics) if economics else None
+        write_atomically(out, to_html(model, result, plan).encode())
     print_line(headline(model), bold=True)
     typer.echo(f"Wrote the report to {out}", err=True)

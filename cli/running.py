@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -18,21 +19,23 @@ from churnsift.core.workflow.workers import open_pool
 if TYPE_CHECKING:
     from churnsift.core.workflow.result import Result
 
+QUIET_SECONDS = 1.5  # between lines, where standard error is no terminal
+
 
 def _log(text: str) -> None:
     with suppress(OSError):  # the work goes on, also if nobody reads this any more
         print(text, file=sys.stderr, flush=True)
 
 
-@contextmanager
-def progress_bar() -> Iterator[Control]:
-    """Draw progress on standard error. Ctrl-C stops the work and keeps the best so far."""
-    from churnsift.core.selection import warmup
+def _described(progress: Progress) -> str:
+    left = progress.seconds_left
+    return progress.text + ("" if left is None else f", up to {left:.0f} s left")
 
-    if not warmup.is_compiled():
-        _log(warmup.MESSAGE)
-    warmup.load_kernels()
-    console = Console(stderr=True)
+
+@contextmanager
+def progress_bar(first: str) -> Iterator[Control]:
+    """Show on standard error what was last reported, so that no long step is silent."""
+    console, over = Console(stderr=True), threading.Event()
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
     with bars.Progress(
         *columns,
@@ -42,45 +45,62 @@ def progress_bar() -> Iterator[Control]:
         disable=not console.is_terminal,
         redirect_stdout=False,
     ) as bar:
-        line, logged = bar.add_task("Starting", total=1.0), 0.0
+        line = bar.add_task(first, total=1.0)
 
         def show(progress: Progress) -> None:
-            nonlocal logged
-            left = (
-                ""
-                if progress.seconds_left is None
-                else f", up to {progress.seconds_left:.0f} s left"
-            )
-            bar.update(line, description=progress.text + left, completed=min(progress.share, 0.999))
-            elapsed = bar.tasks[0].elapsed or 0.0
-            if not console.is_terminal and elapsed > logged + 5:
-                _log(progress.text + left)
-                logged = elapsed
+            bar.update(line, description=_described(progress), completed=min(progress.share, 0.999))
 
-        control = Control(show)
+        def log() -> None:
+            while not console.is_terminal and not over.wait(QUIET_SECONDS):
+                _log(bar.tasks[0].description)
 
-        def stop(*_: object) -> None:
-            control.stop()
-            signal.signal(signal.SIGINT, before)  # a second Ctrl-C ends the program
-
-        before = signal.signal(signal.SIGINT, stop)
+        (logger := threading.Thread(target=log, daemon=True)).start()
         try:
-            yield control
+            yield Control(show)
         finally:
-            signal.signal(signal.SIGINT, before)
+            over.set()
+            logger.join()
+
+
+@contextmanager
+def searching(control: Control) -> Iterator[None]:
+    """Load the solver. From then on, Ctrl-C stops the work and keeps the best so far."""
+    control.report("Loading the solver")
+    from churnsift.core.selection import warmup
+
+    if not warmup.is_compiled():
+        _log(warmup.MESSAGE)
+        control.report("Compiling")
+    warmup.load_kernels()
+
+    def stop(*_: object) -> None:
+        control.stop()
+        signal.signal(signal.SIGINT, before)  # a second Ctrl-C ends the program
+
+    before = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def run_study(
-    table: Table, settings: Settings, how: dict[str, Any], path: bool, resample: bool = False
+    table: Table,
+    settings: Settings,
+    how: dict[str, Any],
+    control: Control,
+    path: bool,
+    resample: bool = False,
 ) -> "Result":
     """`how` holds the options of `search_values`."""
-    from churnsift.core.workflow.study import Study
+    with open_pool(how["jobs"], how["scheduler"]) as pool, searching(control):
+        from churnsift.core.workflow.study import Study
 
-    study = Study(
-        table, settings, auto=how["auto"], resample=resample, checkpoint=how["checkpoint"]
-    )
-    with open_pool(how["jobs"], how["scheduler"]) as pool, progress_bar() as control:
-        result = study.run(control, pool, path).result()
-    if control.stopped and result.selection.is_void:
-        raise StoppedError("The search was stopped before it found a model. Run it again.")
-    return result
+        study = Study(
+            table, settings, auto=how["auto"], resample=resample, checkpoint=how["checkpoint"]
+        ).run(control, pool, path)
+        if control.stopped and (not study.ready or study.result().selection.is_void):
+            raise StoppedError("The search was stopped before it found a model. Run it again.")
+        control.report("Checking the answer")
+        _ = (result := study.result()).notices, result.test  # now, while the bar is shown
+        return result

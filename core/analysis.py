@@ -69,7 +69,7 @@ class Analysis:
         result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
         rows = result.test_rows
-        roc = scores.roc_table(model.fit.scores(rows.x), rows.y, rows.w)
+        roc = scores.roc_table(model.fit.scores(rows.encoded), rows.y, rows.w)
         figures = {
             "confusion": confusion_figure(result.test),
             "roc": roc_figure(roc, result.test),

@@ -20,6 +20,7 @@ MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of abo
 _WANTED = {
     "c1": "a number above 0, from 1e-9 to 1e6",
     "c2": "a number of 0 or more",
+    "price": "a number from 0 to 1, such as 0.005 for half a point",
     "costs": "numbers from 0 to 1e9",
     "monotone": "up or down for each attribute",
     "budget": "a number from 0 to 1e9",
@@ -56,8 +57,13 @@ class Settings(Options):
 
     metric: Metric = option("balanced-accuracy", "The validation score that guides the choice.")
     rule: Rule = option("sign", "When a row counts as right, for the bilevel selector.")
+    price: float = option(
+        0.0, "Bilevel: what an attribute must add to the score, which runs from 0 to 1.", ge=0, le=1
+    )
     folds: int = option(1, "Above 1, bilevel maximises the mean over folds.", ge=1, le=20)
-    time_limit: float = option(60.0, "Seconds of search. Then the best so far is kept.", gt=0)
+    time_limit: float = option(
+        60.0, "Seconds of work after reading. Then the best so far is kept.", gt=0
+    )
     seed: int = option(0, "Of the folds and resamples.")
 
     @property

@@ -59,6 +59,10 @@ class Control:
         deadline = min(self.deadline, time.monotonic() + seconds)
         return Control(None if quiet else self.publish, deadline, self.event)
 
+    def at_least(self, seconds: float) -> "Control":
+        """For work that there is no answer without: only a stop ends it sooner."""
+        return Control(self.publish, max(self.deadline, time.monotonic() + seconds), self.event)
+
 
 def throttled(work: Callable[[], None], first: float, longest: float) -> Callable[[], None]:
     """`work`, at doubling intervals from `first` to `longest` seconds, and rarer if it is slow."""

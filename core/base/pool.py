@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from churnsift.core.base.control import Control
+from churnsift.core.base.halting import Halted, heeding
 
 Value = TypeVar("Value")
 
@@ -41,6 +42,16 @@ def _new_threads() -> None:
     _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
 
 
+def _heeded(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
+    with heeding(control):
+        return unit(*arguments)
+    raise Halted
+
+
+def was_halted(future: Future[Any]) -> bool:
+    return isinstance(future.exception(), Halted)
+
+
 class Pool:
     """Up to `jobs` units at a time on the process's threads. A unit must not submit others."""
 
@@ -58,8 +69,11 @@ class Pool:
         """Send the units' common data once. Pass the result as a unit's first argument."""
         return data
 
-    def submit(self, unit: Callable[..., Value], *arguments: Any) -> Future[Value]:
-        return _threads.submit(unit, *arguments)
+    def submit(
+        self, control: Control, unit: Callable[..., Value], *arguments: Any
+    ) -> Future[Value]:
+        """If `control` ends meanwhile, the unit may be given up: see `was_halted`."""
+        return _threads.submit(_heeded, control, unit, *arguments)
 
     def wait(self, running: Collection[Future[Value]], control: Control) -> set[Future[Value]]:
         """Those that finish first. None, if the rest are given up because `control` has ended."""
@@ -68,15 +82,17 @@ class Pool:
     def map(
         self, unit: Callable[[Any, Any], Value], data: Any, items: Iterable[Any], control: Control
     ) -> Iterator[tuple[int, Value]]:
-        """Yield (position, unit(data, item)) as they finish, and start no more once ended."""
+        """Yield (position, unit(data, item)) as they finish, until `control` ends."""
         shared, waiting = self.share(data), enumerate(items)
         running: dict[Future[Value], int] = {}
         while True:
             while len(running) < self.slots and not control.ended:
                 if (entry := next(waiting, None)) is None:
                     break
-                running[self.submit(unit, shared, entry[1])] = entry[0]
+                running[self.submit(control, unit, shared, entry[1])] = entry[0]
             if not running or not (done := self.wait(running, control)):
                 return
             for future in done:
-                yield running.pop(future), future.result()
+                position = running.pop(future)
+                if not was_halted(future):
+                    yield position, future.result()

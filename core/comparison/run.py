@@ -43,6 +43,7 @@ UNSHARED = {
     "c2": "C2",
     "rule": "the margin rule",
     "folds": "folds",
+    "price": "the bilevel price",
 }
 
 

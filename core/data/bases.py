@@ -23,10 +23,7 @@ def coarse_knots(code: NumberCode) -> tuple[float, ...]:
 
 
 def _ramps(code: NumberCode) -> Basis:
-    values = [*code.knots, *[np.nan] * code.flags_blanks]
-    lines = np.empty((len(values), len(code.labels)))
-    code.write(pd.Series(values), lines)
-    return Basis(lines, np.ones(len(code.labels)), code.flags_blanks)
+    return Basis(code.lines, np.ones(len(code.labels)), code.flags_blanks)
 
 
 def _levels(count: int) -> Basis:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.packed import Encoded, Packed, some_rows
 from churnsift.core.data.encoding import Encoding, Oddities, Preparation
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.table import Table
@@ -16,9 +18,18 @@ RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to j
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    x: Floats
+    encoded: Encoded
     y: Floats  # +1 for a churner, -1 otherwise
     w: Floats | None = None  # how many customers each row stands for, if not one
+
+    @cached_property
+    def x(self) -> Floats:
+        """Written out, for the methods that need that. Our own searches use `encoded`."""
+        return self.encoded[:, :] if isinstance(self.encoded, Packed) else self.encoded
+
+    def rows(self, which: slice | Ints) -> "Sample":
+        w = None if self.w is None else self.w[which]
+        return Sample(some_rows(self.encoded, which), self.y[which], w)
 
     @property
     def size(self) -> float:
@@ -51,7 +62,7 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
-    x = encoding.matrix(_cells(table, encoding.names, rows))
+    x = encoding.encode(_cells(table, encoding.names, rows))
     return Sample(x, np.where(table.churned[rows], 1.0, -1.0), table.weights_of(rows))
 
 

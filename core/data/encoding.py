@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from churnsift.core.base import weighted
+from churnsift.core.base import halting, weighted
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import SizeError
+from churnsift.core.base.packed import Encoded, Packed
 from churnsift.core.data.spelling import category_key
 
 Shape = Literal["linear", "curves", "pairs"]
@@ -31,6 +32,7 @@ FEW_LEVELS = 10  # a category this small is never pooled
 FEWEST_ROWS = 5  # that a level, or blankness, needs to get a weight of its own
 MOST_COLUMNS = 5_000
 MOST_CELLS = 400_000_000
+DENSE_CELLS = 20_000_000  # a larger table of curves is packed
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,24 @@ class NumberCode:
         if self.flags_blanks:
             out[:, -1] = blank
 
+    @property
+    def lines(self) -> Floats:
+        """A curve's columns at each knot and then, if they are flagged, for a blank."""
+        values = [*self.knots, *[np.nan] * self.flags_blanks]
+        self.write(pd.Series(values), lines := np.empty((len(values), len(self.labels))))
+        return lines
+
+    def place(self, values: pd.Series) -> tuple[Ints, Floats]:
+        """As in `Packed`."""
+        numbers, knots = as_numbers(values), np.array(self.knots)
+        blank = np.isnan(numbers)
+        numbers = np.where(blank, self.fill, numbers)
+        line = np.searchsorted(knots[1:-1], numbers, side="right")
+        above = np.clip((numbers - knots[line]) / np.diff(knots)[line], 0.0, 1.0)
+        if self.flags_blanks:
+            line[blank], above[blank] = len(knots), 0.0
+        return line, above
+
 
 @dataclass(frozen=True, eq=False)
 class CategoryCode:
@@ -111,15 +131,20 @@ class CategoryCode:
         return list(self.groups[1:] if len(self.groups) == 2 else self.groups)
 
     @property
-    def rows(self) -> Floats:
+    def lines(self) -> Floats:
         """The columns for each group and, last, for an unseen value: the training average."""
         rows = np.vstack([np.eye(len(self.groups)), self.shares])
         return rows[:, -len(self.labels) :]
 
     def write(self, values: pd.Series, out: Floats) -> None:
         codes = level_codes(values, self.levels, self.blank)
-        for k, column in enumerate(self.rows.T):
+        for k, column in enumerate(self.lines.T):
             out[:, k] = column[codes]
+
+    def place(self, values: pd.Series) -> tuple[Ints, Floats]:
+        """As in `Packed`."""
+        codes = level_codes(values, self.levels, self.blank)
+        return codes % (len(self.groups) + 1), np.zeros(len(codes))
 
 
 Code = NumberCode | CategoryCode
@@ -201,6 +226,7 @@ class Encoding:
         """One code for each column of `frame`, which holds training rows."""
 
         def learn(name: str, values: pd.Series) -> Code:
+            halting.check()
             if values.dtype.kind not in "fM":
                 return _learn_category(name, values, preparation, weights)
             own = (odd or {}).get(name, Oddities())
@@ -232,18 +258,36 @@ class Encoding:
                 signs[end - 1] = 0.0
         return signs
 
-    def matrix(self, frame: pd.DataFrame) -> Floats:
+    def check_size(self, rows: int) -> None:
+        """Of a matrix that is to be written out."""
         width = int(self.starts[-1])
-        if width > MOST_COLUMNS or width * len(frame) > MOST_CELLS:
+        if width > MOST_COLUMNS or width * rows > MOST_CELLS:
             widest = max(self.codes, key=lambda code: len(code.labels))
             raise SizeError(
-                f"Encoded, the table would be {len(frame):,} rows by {width:,} columns; the limits "
+                f"Encoded, the table would be {rows:,} rows by {width:,} columns; the limits "
                 f"are {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Drop attributes (the "
                 f"widest is '{widest.name}'), keep fewer levels, or use a sample of the rows.",
                 "drop",
                 "max_levels",
             )
-        x = np.empty((len(frame), width), order="F")
+
+    def matrix(self, frame: pd.DataFrame) -> Floats:
+        self.check_size(len(frame))
+        x = np.empty((len(frame), self.starts[-1]), order="F")
         for j, code in enumerate(self.codes):
+            halting.check()
             code.write(frame[code.name], x[:, self.span(j)])
         return x
+
+    def encode(self, frame: pd.DataFrame) -> Encoded:
+        """The matrix, packed if it is large and has no straight lines."""
+        width = self.starts[-1]
+        is_small = width <= MOST_COLUMNS and width * len(frame) <= DENSE_CELLS
+        if is_small or any(isinstance(code, NumberCode) and not code.knots for code in self.codes):
+            return self.matrix(frame)
+        shape = len(self.codes), len(frame)
+        line, above = np.empty(shape, np.uint32), np.empty(shape)
+        for j, code in enumerate(self.codes):
+            halting.check()
+            line[j], above[j] = code.place(frame[code.name])
+        return Packed([code.lines for code in self.codes], line, above)

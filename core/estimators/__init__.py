@@ -7,7 +7,7 @@ from churnsift.core.estimators.base import Estimator
 from churnsift.core.settings import Settings
 
 
-@documented(Settings, "method", "class_weight", "seed", "rule", "folds", "exact_count")
+@documented(Settings, "method", "class_weight", "seed", "rule", "folds", "price", "exact_count")
 class LPSVM(Estimator):
     """The set of attributes whose SVM fits best, for a price `c2` or a cap `max_attributes`.
 
@@ -115,6 +115,7 @@ class BilevelSVM(Estimator):
         metric: str = "balanced-accuracy",
         rule: str = "sign",
         folds: int = 1,
+        price: float = 0.0,
         loss: str = "hinge",
         shape: str = "linear",
         class_weight: str | dict[Any, float] | None = "balanced",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from churnsift.core.base.control import Control
 from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.lp_svm.screening import is_wide
 from churnsift.core.selection.task import Candidate, Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
@@ -26,20 +27,23 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
     """For each chosen attribute, the others that give the same objective in its place.
 
     Without that attribute, the SVM pulls as hard on its twin as on it, so the attributes nearest
-    in pull are tried. How many depends on the size of the problem, and never on the clock.
+    in pull are tried. How many depends on the size of the problem, and never on the clock. Where
+    fits are dear or the table is wide, only twins are, which any α pulls on alike.
     """
     solver, rules, objective = task.solver, task.rules, task.candidate(attributes).fit.objective
-    limit, found = objective * (1 + TIE), {}
+    limit, found, twins = objective * (1 + TIE), {}, None
     work = len(task.dataset.train.y) * len(attributes) ** 2 + 1
+    if isinstance(solver, PairSolver) or solver.is_dear(attributes) or is_wide(solver, rules):
+        twins = solver.fingerprints
     for j in attributes:
         rest = greedy.without(attributes, j)
-        others = [k for k in rules.candidates if k not in attributes and rules.allows((*rest, k))]
-        if isinstance(solver, PairSolver):  # its fits are slow, and twins are twins as curves too
-            pull = solver.curves.promise(rest)
-            others = [k for k in others if math.isclose(pull[k], pull[j], rel_tol=1e-3)]
+        others = [k for k in rules.candidates if k not in attributes]
+        if twins is not None:
+            others = [k for k in others if math.isclose(twins[k], twins[j], rel_tol=1e-6)]
+        others = [k for k in others if rules.allows((*rest, k))]
         if j in rules.required or not others or solver.objective(rest, limit) < limit:
             continue
-        pull = solver.promise(rest)
+        pull = solver.promise(rest) if twins is None else twins
         others.sort(key=lambda k: abs(pull[k] - pull[j]))
         found[j] = sorted(
             k

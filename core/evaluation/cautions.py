@@ -24,7 +24,7 @@ def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
             yield Notice("flags-nobody", text + " Try a larger C1." * bool(model.attributes))
     elif scores.missed + scores.spared == 0:
         yield Notice("flags-everybody", "This model flags everybody, so it tells nobody apart.")
-    churners, stayers = score_groups(model.fit.scores(rows.x), rows.y, rows.w)
+    churners, stayers = score_groups(model.fit.scores(rows.encoded), rows.y, rows.w)
     if not model.fit.attributes:
         text = "This model uses no attribute: every customer gets the same score."
         yield Notice("empty-set", text)

@@ -3,6 +3,7 @@
 Folds cut the training and validation rows. Within a fold, sets come from local search.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,6 +33,7 @@ MOST_ROWS = 20_000  # of a fold's training rows; a sample of this many settles t
 class FoldPath(NamedTuple):
     frontier: Frontier
     aucs: dict[Subset, float]  # on the fold's held-out rows
+    error: float  # the standard error of the last of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,13 @@ class Trial:
     def aucs(self, capacity: int) -> Floats:
         """Each fold's, for its best set within a capacity."""
         return np.array([fold.aucs[fold.frontier.best(capacity).winner] for fold in self.folds])
+
+    def best(self, most: float = math.inf) -> float:
+        """The highest mean AUC with at most so many attributes."""
+        steps = {
+            s.units for fold in self.folds for s in fold.frontier.steps if len(s.winner) <= most
+        }
+        return max(self.within(capacity)[0] for capacity in steps)
 
     def within(self, capacity: int) -> tuple[float, int]:
         """The mean AUC, and the median count, of the best sets within a capacity."""
@@ -91,27 +100,44 @@ class _Folds:
 def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     """The work unit."""
     task = folds.task(*item)
-    frontier = greedy.good_frontier(task.solver, task.rules, Control(), most=6)
-    held, aucs = task.dataset.validation, {}
-    for step in frontier.steps:
-        aucs[step.winner] = auc(task.solver.refit(step.winner).scores(held.x), held.y, held.w).value
-    return FoldPath(frontier, aucs)
+    held, solver = task.dataset.validation, task.solver.roughly()
+    frontier = greedy.good_frontier(solver, task.rules, Control(), most=6)
+    sets = [step.winner for step in frontier.steps]
+    aucs = [auc(solver.refit(own).scores(held.encoded), held.y, held.w) for own in sets]
+    values = {own: found.value for own, found in zip(sets, aucs, strict=True)}
+    return FoldPath(frontier, values, aucs[-1].error)
+
+
+class CrossValidation:
+    """No candidate is tried twice on a fold, so folds can be added a few at a time."""
+
+    def __init__(self, table: Table, seed: int, control: Control, pool: Pool) -> None:
+        control.report("Cross-validating")
+        # Forward folds come newest first: those have the most rows, and are most like the future.
+        self._folds = _Folds(table, fold_rows(table, FOLDS, seed)[::-1])
+        self.count, self._control, self._pool = len(self._folds.pairs), control, pool
+        self._paths: dict[tuple[str, int], FoldPath] = {}
+
+    def trials(self, candidates: Sequence[Settings], folds: int = FOLDS) -> list[Trial]:
+        """On the first `folds` folds. If the control ends, only of those who finished them."""
+        own, paths = range(min(folds, self.count)), self._paths
+        items = [(c, fold) for c in candidates for fold in own if (repr(c), fold) not in paths]
+        total = len(paths) + len(items) + len(candidates) * (self.count - len(own))
+        for k, path in self._pool.map(_fold_path, self._folds, items, self._control):
+            paths[repr(items[k][0]), items[k][1]] = path
+            self._control.report(
+                f"Cross-validating: {len(paths)} of up to {total}", len(paths) / total
+            )
+        found = ([paths.get((repr(c), fold)) for fold in own] for c in candidates)
+        return [
+            Trial(settings, [path for path in done if path])
+            for settings, done in zip(candidates, found, strict=True)
+            if all(done)
+        ]
 
 
 def cross_validate(
     table: Table, candidates: Sequence[Settings], control: Control, pool: Pool
 ) -> list[Trial]:
     """A trial for each candidate. If stopped, only for those whose folds all finished."""
-    pairs = fold_rows(table, FOLDS, candidates[0].seed)
-    items = [(settings, fold) for settings in candidates for fold in range(len(pairs))]
-    paths: list[dict[int, FoldPath]] = [{} for _ in candidates]
-    control.report("Cross-validating")
-    finished = pool.map(_fold_path, _Folds(table, pairs), items, control)
-    for done, (position, path) in enumerate(finished, 1):
-        paths[position // len(pairs)][position] = path
-        control.report(f"Cross-validating: {done} of {len(items)} folds", done / len(items))
-    return [
-        Trial(settings, [folds[position] for position in sorted(folds)])
-        for settings, folds in zip(candidates, paths, strict=True)
-        if len(folds) == len(pairs)
-    ]
+    return CrossValidation(table, candidates[0].seed, control, pool).trials(candidates)

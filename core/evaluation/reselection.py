@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
-from churnsift.core.selection.bilevel.search import describe_aim
-from churnsift.core.selection.lp_svm.exact import ExactSelector
-from churnsift.core.selection.methods import SELECTORS
+from churnsift.core.selection.bilevel.search import describe_worth
+from churnsift.core.selection.methods import select
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import TIE
-
-SEED_SECONDS = 5.0  # for LP-SVM's first sets, however short the time for its proof
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +37,12 @@ def _reselect(task: Task, model: Candidate, rules: Rules, seconds: float) -> Res
     cap, settings = _cap(task, model), task.settings
     rules = replace(rules, max_attributes=cap and max(cap, len(rules.required)))
     method = "bilevel" if settings.is_bilevel else settings.method
-    if (key := (rules, method, settings.exact_count)) not in task.selections:
+    if (key := (rules, method, settings.exact_count, settings.price)) not in task.selections:
         other = task.narrowed(rules, method=method, c2=None, max_attributes=rules.max_attributes)
-        selector, pool = SELECTORS[method](other), Pool(1)
-        if isinstance(selector, ExactSelector):
-            selector.search.seed(Control().within(SEED_SECONDS), pool)
-        selector.run(other, Control().within(seconds), pool)
-        task.selections[key] = selector.selection(other)
+        control = Control().within(seconds)
+        if not seconds:  # the user has stopped the work, and should not wait for more
+            control.stop()
+        task.selections[key] = select(other, control, Pool(1))
     found = task.selections[key]
     complete = found.certificate.ended in ("finished", "local optimum")
     return Reselection(found.model, found.certificate.value, complete, cap)
@@ -70,7 +66,7 @@ def without_attributes(
 def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
     """In what the leader maximises or, for LP-SVM, in validation AUC."""
     if task.settings.is_bilevel:
-        aim, ours, theirs = describe_aim(task), own.certificate.value, free.value
+        aim, ours, theirs = describe_worth(task), own.certificate.value, free.value
         is_better = theirs > ours
     else:
         aim, ours = "validation AUC", own.model.validation.auc.value

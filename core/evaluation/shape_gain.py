@@ -36,8 +36,11 @@ def try_shapes(table: Table, settings: Settings, control: Control) -> list[Offer
         c1 = float(f"{multiple * TOTAL_C1 / table.training_size:.1g}")
         own = settings.replace(loss="squared", shape=shape, c1=c1, c2=None, max_attributes=cap)
         task = fold_task(table, own, (table.split.train, table.split.validation))
-        for step in greedy.first_frontier(task.solver, task.rules, control).steps[:20]:
-            auc = task.candidate(step.winner).validation.auc.value
+        solver = task.solver.roughly()
+        for step in greedy.first_frontier(solver, task.rules, control).steps[:20]:
+            if control.ended:
+                break
+            auc = task.judge(step.winner, solver.refit(step.winner)).validation.auc.value
             offers += [Offer(shape, c1, len(step.winner), auc)] * bool(step.winner)
     return offers
 

@@ -11,8 +11,9 @@ from churnsift.core.data.dataset import RowPair
 from churnsift.core.data.folds import halves
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
+from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.bilevel.search import climb, followers_of
+from churnsift.core.selection.bilevel.search import Standings, climb
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
 
@@ -29,9 +30,10 @@ def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
     """The work unit: prepare and select on one resample, by local search."""
     task = fold_task(table, *item)
     if task.settings.is_bilevel:
-        followers = followers_of(task)
+        followers = Followers.of(task)
         board = Leaderboard(dict([followers.score(task.rules.required)]))
-        return task.names(climb(task, followers, board, Control()).winner)
+        board = climb(task, followers, board, Control())
+        return task.names(Standings(task, board).winner)
     frontier = greedy.good_frontier(task.solver, task.rules, Control(), min(task.rules.most, 12))
     return task.names(frontier.best(task.rules.capacity).winner)
 

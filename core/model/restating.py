@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.packed import part_of, some_rows
 from churnsift.core.data.bases import bases_of, coarse_knots
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode
@@ -65,9 +66,9 @@ def _side(code: Code, x: Floats, centre: Floats) -> _Side:
         return _Side(curve, lines - centre, bases.coarse.positions(x @ bases.mix))
     # Line 0 is for unseen values, since those get 0 from any `Levels`.
     used, groups = np.unique(
-        bases.coarse.positions(code.rows[:-1] @ bases.mix), return_inverse=True
+        bases.coarse.positions(code.lines[:-1] @ bases.mix), return_inverse=True
     )
-    lines = np.vstack([code.rows[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
+    lines = np.vstack([code.lines[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
     own = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
     return _Side(_levels(code, (groups + 1).astype(float)), lines - centre, own.astype(float))
 
@@ -94,7 +95,7 @@ class _Together(NamedTuple):
 def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
     """Each pair gives up to its two curves whatever they can express among the customers."""
     rows, encoding = slice(None, None, 1 + len(dataset.train.y) // MOST_ROWS), dataset.encoding
-    x, w = dataset.train.x[rows], dataset.train.weights[rows]
+    x, w = some_rows(dataset.train.encoded, rows), dataset.train.weights[rows]
     u, w = joint.coarse(x), w / w.sum()
     owned = {j: np.flatnonzero(joint.owners == j) for j in np.unique(joint.owners).tolist()}
     sides = {
@@ -139,7 +140,7 @@ def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
 
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
     """The terms come strongest first."""
-    encoding, x, w = dataset.encoding, dataset.train.x, dataset.train.w
+    encoding, x, w = dataset.encoding, dataset.train.encoded, dataset.train.w
     weights, together = fit.weights.copy(), _Together([], [], np.zeros(0), 0.0, {})
     if fit.pairs:
         together = _together(dataset, fit, fit.pairs)
@@ -151,12 +152,12 @@ def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
 
     for j in attributes:
         code, own = encoding.codes[j], weights[encoding.span(j)]
-        part = x[:, encoding.span(j)] @ own
+        part = part_of(x, encoding.span(j), own)
         intercept += (average := float(np.average(part, weights=w)))
         term = (
             _number_term(code, own, average)
             if isinstance(code, NumberCode)
-            else _levels(code, code.rows @ own - average)
+            else _levels(code, code.lines @ own - average)
         )
         variance = np.average((part - average) ** 2, weights=w) + together.variances.get(j, 0.0)
         terms.append((variance**0.5, noted(term)))

@@ -76,7 +76,7 @@ class PathTables:
             {
                 "limit": point.limit,
                 "attributes": ", ".join(task.names(model.attributes)),
-                "training": model.train.of(metric).value,
+                "training": task.training_scores(model).of(metric).value,
                 "validation": model.validation.of(metric).value,
                 "low": model.validation.of(metric).low,
                 "high": model.validation.of(metric).high,

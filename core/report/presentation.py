@@ -35,7 +35,7 @@ def contacted_share(table: Table) -> float:
 
 
 def _reached(model: Candidate, held: Sample, contacted: float) -> float:
-    churners, stayers = score_groups(model.fit.scores(held.x), held.y, held.w)
+    churners, stayers = score_groups(model.fit.scores(held.encoded), held.y, held.w)
     rows, found = (np.append(0, np.cumsum(n) / n.sum()) for n in (churners + stayers, churners))
     return float(np.interp(contacted, rows, found))
 

@@ -41,9 +41,9 @@ def proof(certificate: Certificate) -> str:
 
 
 def gap(point: PathPoint) -> str:
-    if point.proven or point.bound is None:
+    if point.proven or (point.bound or 0.0) <= 0:
         return "yes" if point.proven else "no"
-    return f"within {at_most(1 - point.bound / point.model.fit.objective, 2)}"
+    return f"within {at_most(1 - (point.bound or 0.0) / point.model.fit.objective, 2)}"
 
 
 def title(measure: Measure) -> str:

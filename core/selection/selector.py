@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.search.engine import Search
 from churnsift.core.selection.task import PathPoint, Selection, Task
+
+FIRST_SECONDS = 1.5  # that a first answer may take, however little is left of the time limit
 
 
 class Selector(ABC):
@@ -16,7 +18,7 @@ class Selector(ABC):
     `asked` is the task itself, or one narrowed by the settings in `reads`.
     """
 
-    reads: ClassVar[tuple[str, ...]] = ("time_limit",)  # these need no new search
+    reads: tuple[str, ...] = ("time_limit",)  # these need no new search
     search: Search[Any] | None = None  # of a method that can be saved and continued
     path: tuple[PathPoint, ...] = ()  # so far, if it is kept current
 
@@ -30,6 +32,9 @@ class Selector(ABC):
     @abstractmethod
     def ready(self) -> bool:
         """Whether there is a selection to read."""
+
+    def begin(self, asked: Task, control: Control, pool: Pool) -> None:  # noqa: B027
+        """Find a first answer, unless there is one. `run` does that too."""
 
     @abstractmethod
     def run(self, asked: Task, control: Control, pool: Pool) -> None:

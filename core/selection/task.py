@@ -2,23 +2,29 @@
 
 import copy
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from propcache import cached_property
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.notices import Notice
+from churnsift.core.base.packed import Packed
 from churnsift.core.data.bases import bases_of
-from churnsift.core.data.dataset import Dataset
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.data.sampling import even_rows
 from churnsift.core.metrics import Scores, fewest_as_good, measure
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
+from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.reference import Reference, solve_reference
-from churnsift.core.svm.solver import Solver
+from churnsift.core.svm.solver import MANY_ROWS, Solver
+
+SCOUT_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +33,6 @@ class Candidate:
 
     attributes: Subset
     fit: Fit
-    train: Scores
     validation: Scores
 
 
@@ -66,6 +71,7 @@ class Task:
     # Under other rules. Narrowed copies share them, so a slider does not repeat their searches.
     selections: dict[Hashable, Selection] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
+    _training: dict[Candidate, Scores] = field(default_factory=dict, init=False)
 
     @cached_property
     def svm(self) -> Svm:
@@ -75,29 +81,55 @@ class Task:
     def solver(self) -> Solver:
         return self.solver_for(self.dataset)
 
-    def solver_for(self, dataset: Dataset) -> Solver:
-        train, encoding = dataset.train, dataset.encoding
-        signs = encoding.signs(self.rules.directions)
-        if self.settings.shape != "pairs":
-            return Solver(train.x, train.y, encoding.starts, self.svm, train.w, signs)
-        bases = [bases_of(code) for code in encoding.codes]
-        return PairSolver(train.x, train.y, bases, self.svm, train.w, signs)
+    def solver_for(self, dataset: Dataset, svm: Svm | None = None) -> Solver:
+        train, encoding, svm = dataset.train, dataset.encoding, svm or self.svm
+        x, signs = train.encoded, encoding.signs(self.rules.directions)
+        if self.settings.shape == "pairs":
+            bases = [bases_of(code) for code in encoding.codes]
+            return PairSolver(x, train.y, bases, svm, train.w, signs)
+        if isinstance(x, Packed) and self.settings.method in ("lp-svm", "bilevel"):
+            return CurveSolver(x, train.y, svm, train.w, signs)
+        encoding.check_size(len(train.y))
+        return Solver(train.x, train.y, encoding.starts, svm, train.w, signs)
+
+    @cached_property
+    def scout(self) -> Solver:
+        """For local search: the solver itself or, if every fit is dear, one on a sample."""
+        train = self.dataset.train
+        if len(train.y) <= MANY_ROWS:
+            return self.solver
+        sample = train.rows(even_rows(train.y > 0, SCOUT_ROWS))
+        svm = replace(self.svm, c1=self.svm.c1 * train.size / sample.size)
+        return self.solver_for(replace(self.dataset, train=sample), svm).roughly()
+
+    @property
+    def fees(self) -> Floats:
+        """What the bilevel search must itself take off a set's score for each attribute.
+
+        With even costs that is nothing: any price can be read from the best set of each count.
+        """
+        is_searched = self.settings.is_bilevel and not self.rules.even
+        return np.array(self.rules.costs) * (self.settings.price if is_searched else 0.0)
 
     def narrowed(self, rules: Rules | None = None, **changes: Any) -> "Task":
         """With other rules, and settings that change no fit. What still holds is shared."""
         if rules and (rules.directions != self.rules.directions).any():
             return Task(self.dataset, self.settings.replace(**changes), rules, self.folds)
-        _ = self.solver  # made now, so that the copy has it
+        _ = self.solver, self.scout  # made now, so that the copy has them
         task = copy.copy(self)
         task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
         return task
 
+    def scores_on(self, rows: Sample, fit: Fit) -> Scores:
+        return measure(fit.scores(rows.encoded), rows.y, self.settings.rule, rows.w)
+
+    def training_scores(self, model: Candidate) -> Scores:
+        if model not in self._training:
+            self._training[model] = self.scores_on(self.dataset.train, model.fit)
+        return self._training[model]
+
     def judge(self, attributes: Subset, fit: Fit) -> Candidate:
-        train, validation = (
-            measure(fit.scores(part.x), part.y, self.settings.rule, part.w)
-            for part in (self.dataset.train, self.dataset.validation)
-        )
-        return Candidate(attributes, fit, train, validation)
+        return Candidate(attributes, fit, self.scores_on(self.dataset.validation, fit))
 
     def lacks(self, attributes: Subset) -> bool:
         return attributes not in self._fitted
@@ -112,7 +144,7 @@ class Task:
         """The same SVM with every column written out, solved by CVXPY and Clarabel."""
         train, encoding, solver = self.dataset.train, self.dataset.encoding, self.solver
         columns = encoding.columns(attributes)
-        x = train.x[:, columns]
+        x = train.encoded[:, columns]
         if isinstance(solver, PairSolver):
             x = np.hstack([x, *solver.pair_columns(attributes)])
         return solve_reference(x, train.y, self.svm, train.w, solver.signs[columns])

@@ -1,4 +1,4 @@
-"""The matrix of a model with pairs, which is never built.
+"""The matrix of a model with pairs, or with curves on a large table, which is never built.
 
 A row lies between two neighbouring lines of each *factor*: two knots of a curve, or on one level.
 A *block* of columns belongs to two factors, and a row touches at most four corners of their grid.
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import lapack, linear
-from churnsift.core.svm.compiled import kernel
+from churnsift.core.svm.compiled import entry, kernel
 
 Positions = NDArray[np.uint32]
 # A block's numbers. The last two are where it starts; the next block's say where it ends.
 FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
+CONSTANT = 0  # the factor that is 1 in every row
 CHUNK = 512
 
 
@@ -39,22 +40,24 @@ class Cells(NamedTuple):
 
 
 def make_cells(
-    line: Positions, low: Floats, high: Floats, sign: Floats, blocks: Ints, maps: Floats
+    factors: tuple[Positions, Floats, Floats], sign: Floats, blocks: Ints, maps: Floats, gram: bool
 ) -> Cells:
-    corners, columns = blocks[-1, CORNER], blocks[-1, COLUMN]
+    """Without `gram` it has no room for a Gram matrix, and serves only for products."""
+    corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], gram * len(blocks)
     # A corner past a grid's edge is read and written with a weight of zero.
     room = corners + blocks[:, STRIDE].max() + 2
     return Cells(
-        *(line, low, high, sign),
+        *factors,
+        sign,
         rows=np.arange(len(sign), dtype=np.uint32),
         blocks=blocks,
         maps=maps,
         corners=np.zeros(room),
-        square=np.empty((corners, corners)),
-        half=np.empty((columns, corners)),
-        touched=np.empty((CHUNK, 4 * len(blocks)), np.uint32),
-        values=np.empty((CHUNK, 4 * len(blocks))),
-        ends=np.zeros((len(blocks), CHUNK), np.uint32),
+        square=np.empty((gram * corners, corners)),
+        half=np.empty((gram * columns, corners)),
+        touched=np.empty((CHUNK, 4 * listed), np.uint32),
+        values=np.empty((CHUNK, 4 * listed)),
+        ends=np.zeros((listed, CHUNK), np.uint32),
         cell=np.empty(lapack.ARGUMENTS, np.int32),
     )
 
@@ -71,6 +74,11 @@ def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) ->
         linear.fill(z[len(t) : len(t) + stride + 1], 0.0)
         line, low, high = a.line[j], a.low[j], a.high[j]
         across, left, right = a.line[k], a.low[k], a.high[k]
+        if k == CONSTANT:
+            for r in range(len(out)):
+                i = a.rows[r]
+                out[r] += a.sign[i] * (low[i] * z[line[i]] + high[i] * z[line[i] + one])
+            continue
         for r in range(len(out)):
             i = a.rows[r]
             at = line[i] * stride + across[i]
@@ -89,16 +97,27 @@ def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None
         linear.fill(z[: len(t) + stride + 1], 0.0)
         line, low, high = a.line[j], a.low[j], a.high[j]
         across, left, right = a.line[k], a.low[k], a.high[k]
-        for r in range(len(vector)):
-            i = a.rows[r]
-            at, value = line[i] * stride + across[i], a.sign[i] * vector[r]
-            lower, upper = value * low[i], value * high[i]
-            z[at] += lower * left[i]
-            z[at + one] += lower * right[i]
-            z[at + stride] += upper * left[i]
-            z[at + stride + one] += upper * right[i]
+        if k == CONSTANT:
+            for r in range(len(vector)):
+                i = a.rows[r]
+                z[line[i]] += a.sign[i] * vector[r] * low[i]
+                z[line[i] + one] += a.sign[i] * vector[r] * high[i]
+        else:
+            for r in range(len(vector)):
+                i = a.rows[r]
+                at, value = line[i] * stride + across[i], a.sign[i] * vector[r]
+                lower, upper = value * low[i], value * high[i]
+                z[at] += lower * left[i]
+                z[at + one] += lower * right[i]
+                z[at + stride] += upper * left[i]
+                z[at + stride + one] += upper * right[i]
         for corner in range(len(t)):
             linear.add_scaled(z[corner], t[corner], out[block[COLUMN] : a.blocks[b + 1, COLUMN]])
+
+
+@entry
+def pull(a: Cells, vector: Floats, out: Floats) -> None:
+    add_transposed(a, a.blocks[0], vector, out)
 
 
 @kernel
@@ -146,6 +165,13 @@ def _add_corner_products(a: Cells, weights: Floats) -> None:
                     s2[corner] += w2 * own
                     s3[corner] += w3 * own
                 continue
+            if end - u == 2:
+                s0, s1 = square[at[u]], square[at[u + 1]]
+                w0, w1 = weights[r] * value[u], weights[r] * value[u + 1]
+                for v in range(end):
+                    s0[at[v]] += w0 * value[v]
+                    s1[at[v]] += w1 * value[v]
+                continue
             for each in range(u, end):
                 s0, w0 = square[at[each]], weights[r] * value[each]
                 for v in range(end):
@@ -181,8 +207,3 @@ def add_outer_products(
 def take_rows(a: Cells, columns: Ints, picked: Positions, out: Cells) -> None:
     for r in range(len(picked)):
         out.rows[r] = a.rows[picked[r]]
-
-
-@kernel
-def solve_positive(a: Cells, h: Floats, x: Floats) -> bool:
-    return lapack.solve_positive(h, x, a.cell)

@@ -9,8 +9,8 @@ is a lower bound on the optimum.
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix
-from churnsift.core.svm.compiled import kernel
-from churnsift.core.svm.problem import Problem, Rows, Scratch
+from churnsift.core.svm.compiled import entry, kernel
+from churnsift.core.svm.problem import Problem, Rows, Scratch, Work
 
 
 @kernel
@@ -34,6 +34,12 @@ def primal_value(rows: Rows, theta: Floats, ridge: Floats) -> float:
     for j in range(len(theta)):
         total += theta[j] * (0.5 * ridge[j] * theta[j] - rows.pull[j])
     return total
+
+
+@entry
+def value_of_all(problem: Problem, work: Work) -> float:
+    set_residuals(problem, work.rows, work.identity, work.theta)
+    return primal_value(work.rows, work.theta, work.ridge)
 
 
 @kernel

@@ -19,7 +19,9 @@ def _digest(*parts: object) -> str:
 
 
 _CORE = Path(__file__).resolve().parents[1]
+_CALLERS = ("curves", "fit", "pairs", "penalised", "reference", "relaxed", "solver")  # plain Python
 _SOURCES = sorted([*_CORE.glob("svm/*.py"), *_CORE.glob("selection/kernels/*.py")])
+_SOURCES = [path for path in _SOURCES if path.stem not in _CALLERS]
 # numba notices a change only in a kernel's own file, but kernels call each other across files. So
 # the folder is named after all of them. It is outside the installation, which may be read-only.
 CACHE = Path(os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")) / (

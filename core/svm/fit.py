@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending
@@ -48,14 +49,14 @@ class Pairs:
     owners: Ints  # the attribute of each coarse column
     weights: Floats  # zero unless the row's owner comes before the column's
 
-    def coarse(self, x: Floats) -> Floats:
+    def coarse(self, x: Encoded) -> Floats:
         return x[:, self.columns] @ self.mix - self.centre
 
-    def scores(self, x: Floats) -> Floats:
+    def scores(self, x: Encoded) -> Floats:
         u = self.coarse(x)
         return np.einsum("ij,ij->i", u @ self.weights, u)
 
-    def variances(self, x: Floats) -> dict[int, float]:
+    def variances(self, x: Encoded) -> dict[int, float]:
         """For each attribute, half the variance of what its pairs add."""
         u = self.coarse(x)
         parts = u * (u @ (self.weights + self.weights.T))
@@ -78,5 +79,5 @@ class Fit:
         """The duality gap, relative to the objective."""
         return (self.objective - self.bound) / self.objective if self.objective else 0.0
 
-    def scores(self, x: Floats) -> Floats:
+    def scores(self, x: Encoded) -> Floats:
         return x @ self.weights + self.intercept + (self.pairs.scores(x) if self.pairs else 0.0)

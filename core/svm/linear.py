@@ -1,7 +1,8 @@
 """Dense linear algebra for tall, thin matrices stored a column at a time.
 
 `a[j]` is column j. `columns` lists the columns in use, and the length of the row vector says how
-many rows are. Unlike BLAS, these loops need no copy of the columns, and start no threads.
+many rows are. Unlike BLAS, these loops need no copy of the columns, and start no threads. Sums over
+rows have the precision of the row vector.
 """
 
 import math
@@ -30,7 +31,7 @@ def copy(source: Floats, out: Floats) -> None:
 
 @kernel
 def dot(left: Floats, right: Floats) -> float:
-    total = 0.0
+    total = left.dtype.type(0)
     for i in range(len(left)):
         total += left[i] * right[i]
     return total
@@ -38,8 +39,9 @@ def dot(left: Floats, right: Floats) -> float:
 
 @kernel
 def add_scaled(scale: float, vector: Floats, out: Floats) -> None:
+    factor = out.dtype.type(scale)
     for i in range(len(out)):
-        out[i] += scale * vector[i]
+        out[i] += factor * vector[i]
 
 
 @kernel
@@ -51,7 +53,8 @@ def add_product(a: Floats, columns: Ints, x: Floats, sign: float, out: Floats) -
         for j in range(0, d - 3, 4):
             a0, a1 = a[columns[j], start:], a[columns[j + 1], start:]
             a2, a3 = a[columns[j + 2], start:], a[columns[j + 3], start:]
-            x0, x1, x2, x3 = sign * x[j], sign * x[j + 1], sign * x[j + 2], sign * x[j + 3]
+            x0, x1 = out.dtype.type(sign * x[j]), out.dtype.type(sign * x[j + 1])
+            x2, x3 = out.dtype.type(sign * x[j + 2]), out.dtype.type(sign * x[j + 3])
             for i in range(len(part)):
                 part[i] += x0 * a0[i] + x1 * a1[i] + x2 * a2[i] + x3 * a3[i]
         for j in range(d - d % 4, d):
@@ -67,7 +70,7 @@ def add_transposed(a: Floats, columns: Ints, vector: Floats, out: Floats) -> Non
         for j in range(0, d - 3, 4):
             a0, a1 = a[columns[j], start:], a[columns[j + 1], start:]
             a2, a3 = a[columns[j + 2], start:], a[columns[j + 3], start:]
-            s0 = s1 = s2 = s3 = 0.0
+            s0 = s1 = s2 = s3 = vector.dtype.type(0)
             for i in range(len(part)):
                 s0 += a0[i] * part[i]
                 s1 += a1[i] * part[i]
@@ -117,7 +120,7 @@ def add_outer_products(
 def _add_tile(left: Floats, right: Floats, j: int, k: int, n: int, gram: Floats) -> None:
     u, v = left[j], left[j + 1]
     b0, b1, b2, b3 = right[k], right[k + 1], right[k + 2], right[k + 3]
-    u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = 0.0
+    u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = left.dtype.type(0)
     for i in range(n):
         u0 += u[i] * b0[i]
         u1 += u[i] * b1[i]
@@ -147,18 +150,19 @@ def solve_positive(h: Floats, x: Floats) -> None:
     d = np.uint64(len(x))
     for j in range(d):
         row = h[j]
-        for k in range(j):
-            other = h[k]
-            total = row[k]
-            for i in range(k):
-                total -= row[i] * other[i]
-            row[k] = total * other[k]
         pivot, total = row[j], x[j]
         for i in range(j):
             pivot -= row[i] * row[i]
             total -= row[i] * x[i]
         row[j] = 1.0 / math.sqrt(max(pivot, 1e-14 * abs(row[j]), 1e-300))
         x[j] = total * row[j]
+        # A column at a time: its entries do not wait for each other, as a row's would.
+        for k in range(j + np.uint64(1), d):
+            other = h[k]
+            total = other[j]
+            for i in range(j):
+                total -= row[i] * other[i]
+            other[j] = total * row[j]
     for j in range(len(x) - 1, -1, -1):
         row = h[j]
         x[j] *= row[j]

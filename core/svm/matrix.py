@@ -5,22 +5,12 @@ numba picks by the type while it compiles, so one algorithm serves both at no co
 
 from typing import Any
 
-from churnsift.core.base.arrays import Floats
 from churnsift.core.svm import cells, linear
-from churnsift.core.svm.compiled import by_matrix, kernel
+from churnsift.core.svm.compiled import by_matrix
 
 Matrix = Any  # Floats, or Cells
-
-
-@kernel
-def _solve_dense(a: Floats, h: Floats, x: Floats) -> bool:
-    """Dense problems are mostly small, and our own factoring is then quicker than LAPACK's."""
-    linear.solve_positive(h, x)
-    return True
-
 
 add_product = by_matrix(linear.add_product, cells.add_product)
 add_transposed = by_matrix(linear.add_transposed, cells.add_transposed)
 add_outer_products = by_matrix(linear.add_outer_products, cells.add_outer_products)
 take_rows = by_matrix(linear.take_rows, cells.take_rows)
-solve_positive = by_matrix(_solve_dense, cells.solve_positive)  # False if it could not

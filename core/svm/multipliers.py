@@ -11,7 +11,7 @@ from typing import NamedTuple
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
-from churnsift.core.svm.compiled import kernel
+from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.problem import Problem, Rows, Work
 from churnsift.core.svm.tolerances import CERTAIN, TIE
 
@@ -32,6 +32,12 @@ class Aim(NamedTuple):
     above: float
     below: float
     rough: float  # the gap that is still wanted when the optimum is known to be below
+
+
+class Plan(NamedTuple):
+    first: float  # stiffness
+    stiffest: float
+    spread: float  # scales the distance from the margin beyond which rows are left behind
 
 
 class Model(NamedTuple):
@@ -62,7 +68,7 @@ def _round(
     leash: float,
     work: Work,
 ) -> int:
-    """Newton steps at one stiffness. Return 1 if the aim looks met, -1 on straying, else 0.
+    """Newton steps at one stiffness. Return 1 if the aim looks met, -1 to give up, else 0.
 
     `offset` is the constant that rows left behind add to the objective. The guess about them is
     given up when a step moves the scores further than `leash`.
@@ -88,6 +94,8 @@ def _round(
         if rested or unsettled <= 0.25 * slack:
             return 0
         changed = newton.update_gram(rows, m, columns, sigma, scratch)
+        if scratch.halt[0]:
+            return -1
         if step > 0.0 and changed == 0 and moved * sigma < 1e-9 + 1e-15 * sigma:
             return 0 if slack > 0.01 * unsettled else 1  # only rounding is left to remove
         descent = newton.find_direction(rows, theta, ridge, sigma, scratch)
@@ -152,9 +160,45 @@ def _narrow(
 
 
 @kernel
+def _take_shares(alpha: Floats, cost: Floats, shares: Floats) -> None:
+    for i in range(len(shares)):
+        shares[i] = alpha[i] / cost[i] if alpha[i] != cost[i] else shares.dtype.type(1)
+
+
+@kernel
 def _hand_back(n: int, work: Work) -> None:
     for i in range(n):
         work.rows.share[work.origin[i]] = work.near.share[i]
+
+
+@kernel
+def run_rounds(rows: Rows, model: Model, aim: Aim, plan: Plan, work: Work) -> tuple[int, float]:
+    """Until the aim looks met, or the guess about the far rows fails. Return the last round's rows
+    and stiffness."""
+    total, d = len(rows.cost), len(model.columns)
+    block, m, inner, sigma, offset, leash = rows, total, model, plan.first, 0.0, math.inf
+    for _ in range(ROUNDS):
+        outcome = _round(block, m, inner, sigma, aim, offset, leash, work)
+        if outcome < 0:
+            break
+        _take_shares(work.scratch.alpha, block.cost, block.share[:m])
+        if outcome > 0 or rows.squared == total:
+            break
+        if rows.squared == 0 and m > FEWEST_ROWS + d and plan.spread < math.inf:
+            width = plan.spread * (0.08 / math.sqrt(sigma) + 0.3 / sigma)
+            n, constant = _narrow(block, m, inner, width, m < total, work)
+            if n < m:
+                block, m, offset, leash = work.near, n, offset + constant, width
+                inner = Model(work.identity[:d], model.theta, model.ridge)
+        sigma = min(sigma * GROWTH, plan.stiffest)
+    if m < total:
+        _hand_back(m, work)
+    return m, sigma
+
+
+@entry
+def minimise_all(problem: Problem, aim: Aim, work: Work) -> tuple[float, float]:
+    return minimise(problem, work.rows, Model(work.identity, work.theta, work.ridge), aim, work)
 
 
 @kernel
@@ -162,8 +206,7 @@ def minimise(
     problem: Problem, rows: Rows, model: Model, aim: Aim, work: Work
 ) -> tuple[float, float]:
     """Improve `model.theta` until the aim is met. Return the primal value and a dual bound."""
-    total, d = len(rows.cost), len(model.columns)
-    stiffest = 0.0
+    total, stiffest = len(rows.cost), 0.0
     for i in range(total):
         stiffest += rows.cost[i]
         rows.share[i] = 0.5  # a band centred on the margin starts better than the last fit's α
@@ -173,26 +216,12 @@ def minimise(
     start, spread = FIRST_SIGMA, 1.0
     primal, dual, last_gap = math.inf, -math.inf, math.inf
     for attempt in range(ATTEMPTS):
-        block, m, inner, sigma, offset, leash = rows, total, model, start, 0.0, math.inf
         # A round only estimates the bound. If that has misled twice, solve to the end.
         hope = aim if attempt < 2 else Aim(aim.gap, math.inf, -math.inf, 0.0)
-        for _ in range(ROUNDS):
-            outcome = _round(block, m, inner, sigma, hope, offset, leash, work)
-            if outcome < 0:
-                break
-            for i in range(m):
-                block.share[i] = work.scratch.alpha[i] / block.cost[i]
-            if outcome > 0 or rows.squared == total:
-                break
-            if rows.squared == 0 and m > FEWEST_ROWS + d and attempt < 4:
-                width = spread * (0.08 / math.sqrt(sigma) + 0.3 / sigma)
-                n, constant = _narrow(block, m, inner, width, m < total, work)
-                if n < m:
-                    block, m, offset, leash = work.near, n, offset + constant, width
-                    inner = Model(work.identity[:d], model.theta, model.ridge)
-            sigma = min(sigma * GROWTH, stiffest)
-        if m < total:
-            _hand_back(m, work)
+        plan = Plan(start, stiffest, spread if attempt < 4 else math.inf)
+        m, sigma = run_rounds(rows, model, hope, plan, work)
+        if work.scratch.halt[0]:
+            return 1e300, 0.0
         set_residuals(problem, rows, model.columns, model.theta)  # those of the steps drift
         primal = primal_value(rows, model.theta, model.ridge)
         dual = dual_value(problem, rows, model.columns, model.ridge, work.scratch)

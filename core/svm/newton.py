@@ -12,28 +12,33 @@ squared row is smooth already: α̂ = 2·cost·max(0, r), and it is in the band 
 import math
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.svm import linear, matrix
+from churnsift.core.svm import lapack, linear, matrix
 from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Rows, Scratch
+
+SMALL = 64  # columns; up to here our own factoring is quicker than LAPACK's
+BATCH = 8192  # rows added to the Gram matrix between looks at the halting flag
 
 
 @kernel
 def estimate_multipliers(rows: Rows, m: int, sigma: float, alpha: Floats) -> tuple[float, float]:
     """Write α̂. Return the rows' loss, and their part of the duality gap."""
     k = rows.squared
-    loss = slack = 0.0
+    loss = 0.0
     cost, residual = rows.cost, rows.residual
     for i in range(k):
         r = max(residual[i], 0.0)
         alpha[i] = 2.0 * cost[i] * r
         loss += cost[i] * r * r
     cost, residual, share, alpha = cost[k:m], residual[k:], rows.share[k:], alpha[k:]
+    zero, one, stiffness = cost.dtype.type(0), cost.dtype.type(1), cost.dtype.type(sigma)
+    hinges = slack = zero
     for i in range(len(cost)):
         r = residual[i]
-        alpha[i] = cost[i] * min(max(share[i] + sigma * r, 0.0), 1.0)
-        loss += cost[i] * max(r, 0.0)
-        slack += cost[i] * max(r, 0.0) - alpha[i] * r
-    return loss, slack
+        alpha[i] = cost[i] * min(max(share[i] + stiffness * r, zero), one)
+        hinges += cost[i] * max(r, zero)
+        slack += cost[i] * max(r, zero) - alpha[i] * r
+    return loss + hinges, float(slack)
 
 
 @kernel
@@ -43,11 +48,14 @@ def update_gram(rows: Rows, m: int, columns: Ints, sigma: float, scratch: Scratc
     wanted, picked, values = scratch.along, scratch.picked, scratch.values
     k = rows.squared
     changed = banded = 0
+    for i in range(k):
+        wanted[i] = cost[i] * 2.0 / sigma if alpha[i] > 0.0 else 0.0
+    zero, hinged, own, out = cost.dtype.type(0), alpha[k:m], cost[k:], wanted[k:]
+    for i in range(len(hinged)):
+        out[i] = own[i] if (hinged[i] > zero) & (hinged[i] < own[i]) else zero
     for i in range(m):
-        inside = (alpha[i] > 0.0) & ((alpha[i] < cost[i]) | (i < k))
-        wanted[i] = cost[i] * (2.0 / sigma if i < k else 1.0) if inside else 0.0
         changed += wanted[i] != weight[i]
-        banded += inside
+        banded += wanted[i] != zero
     if changed == 0:
         return 0
     if changed >= banded:
@@ -56,11 +64,15 @@ def update_gram(rows: Rows, m: int, columns: Ints, sigma: float, scratch: Scratc
     for i in range(m):
         picked[n] = i
         n += wanted[i] != weight[i]
-    for j in range(n):
-        i = picked[j]
-        values[j] = wanted[i] - weight[i]
-        weight[i] = wanted[i]
-    matrix.add_outer_products(rows.a, columns, picked[:n], values, scratch.room, rows.gram)
+    for first in range(0, n, BATCH):
+        some = picked[first : min(first + BATCH, n)]
+        for j in range(len(some)):
+            i = some[j]
+            values[j] = wanted[i] - weight[i]
+            weight[i] = wanted[i]
+        matrix.add_outer_products(rows.a, columns, some, values, scratch.room, rows.gram)
+        if scratch.halt[0]:
+            break
     return changed
 
 
@@ -92,8 +104,9 @@ def find_direction(
     d = len(theta)
     hessian, direction, pulled = scratch.hessian, scratch.direction[:d], scratch.pulled
     _pose(rows, theta, ridge, sigma, scratch)
-    if not matrix.solve_positive(rows.a, hessian, direction):
-        _pose(rows, theta, ridge, sigma, scratch)
+    if d <= SMALL or not lapack.solve_positive(hessian, direction, scratch.cell):
+        if d > SMALL:
+            _pose(rows, theta, ridge, sigma, scratch)
         linear.solve_positive(hessian, direction)
     descent = 0.0
     for j in range(d):
@@ -106,19 +119,21 @@ def _slope(rows: Rows, m: int, sigma: float, step: float, scratch: Scratch) -> t
     """How much the rows' slope along the direction has grown after `step`, and its derivative."""
     k = rows.squared
     cost, residual, along, alpha = rows.cost, rows.residual, scratch.along, scratch.alpha
-    slope = soft = stiff = 0.0
+    slope = soft = 0.0
     for i in range(k):
         r = residual[i] - step * along[i]
         slope += along[i] * (alpha[i] - 2.0 * cost[i] * max(r, 0.0))
         soft += cost[i] * along[i] * along[i] if r > 0.0 else 0.0
     cost, residual, share = cost[k:m], residual[k:], rows.share[k:]
     along, alpha = along[k:], alpha[k:]
+    zero, one = cost.dtype.type(0), cost.dtype.type(1)
+    stiffness, length, hinges, stiff = cost.dtype.type(sigma), cost.dtype.type(step), zero, zero
     for i in range(len(cost)):
-        u = share[i] + sigma * (residual[i] - step * along[i])
-        clipped = min(max(u, 0.0), 1.0)
-        slope += along[i] * (alpha[i] - cost[i] * clipped)
-        stiff += cost[i] * along[i] * along[i] if clipped == u else 0.0
-    return slope, 2.0 * soft + sigma * stiff
+        u = share[i] + stiffness * (residual[i] - length * along[i])
+        clipped = min(max(u, zero), one)
+        hinges += along[i] * (alpha[i] - cost[i] * clipped)
+        stiff += cost[i] * along[i] * along[i] if clipped == u else zero
+    return slope + hinges, 2.0 * soft + sigma * stiff
 
 
 @kernel

@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.multipliers import Aim
@@ -39,6 +40,7 @@ def _solve_on(
     work = make_work(larger)
     work.theta[:] = theta[used]
     subset.solve(larger, np.ones(1, np.int8), Aim(FINISHED, math.inf, -math.inf, 0.0), work)
+    halting.check()
     finish.centre_intercept(larger, work)
     solution = np.zeros(len(theta))
     solution[used] = work.theta

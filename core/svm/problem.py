@@ -17,7 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints, Marks
+from churnsift.core.svm import lapack
 from churnsift.core.svm.cells import Cells
 from churnsift.core.svm.compiled import entry
 from churnsift.core.svm.fit import Loss
@@ -62,6 +64,8 @@ class Scratch(NamedTuple):
     hessian: Floats
     direction: Floats
     pulled: Floats  # pull + Aᵀα
+    cell: NDArray[np.int32]  # for LAPACK's arguments
+    halt: Marks  # the thread's flag: see `halting`
 
 
 class Work(NamedTuple):
@@ -100,6 +104,12 @@ def _centre_and_sign(a: Floats, m: int, statistics: Floats) -> None:
         statistics[0, j], statistics[1, j] = mean, squares / len(column)
 
 
+def row_terms(cost: Floats, walls: int) -> tuple[Floats, Floats]:
+    """The costs and the targets of the training rows, and then of the walls."""
+    target = np.concatenate([np.ones(len(cost)), np.zeros(walls)])
+    return np.concatenate([cost, np.full(walls, WALL * cost.sum())]), target
+
+
 def make_problem(
     x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss, signs: Floats
 ) -> Problem:
@@ -115,11 +125,12 @@ def make_problem(
     _centre_and_sign(a, m, statistics)
     for wall, column in enumerate(walled, m):
         a[column + 1, wall] = signs[column] * np.abs(a[column + 1, :m]).max()
+    cost, target = row_terms(cost, len(walled))
     return Problem(
         a=a,
         label=a[0],
-        cost=np.concatenate([cost, np.full(len(walled), WALL * cost.sum())]),
-        target=np.concatenate([np.ones(m), np.zeros(len(walled))]),
+        cost=cost,
+        target=target,
         pull=np.zeros(d + 1),
         squared=m if loss == "squared" else 0,
         centre=statistics[0],
@@ -129,20 +140,24 @@ def make_problem(
 
 
 def make_work(problem: Problem) -> Work:
+    """For the calling thread. What it holds for each row has the precision of the costs."""
+    real = problem.cost.dtype
     width, m, sparse = len(problem.pull), len(problem.cost), isinstance(problem.a, Cells)
     d = width if sparse else min(width, m + 1)
     side = d + 4
     wide = width > d
     near = 0 if problem.squared else m // 2
-    few = problem.a._replace(rows=np.empty(near, np.uint32)) if sparse else np.empty((d, near))
+    few = (
+        problem.a._replace(rows=np.empty(near, np.uint32)) if sparse else np.empty((d, near), real)
+    )
 
     def rows(a: Matrix, cost: Floats, squared: int) -> Rows:
-        residual, share, weight = np.zeros((3, len(cost)))
+        residual, share, weight = np.zeros((3, len(cost)), real)
         return Rows(a, cost, squared, residual, share, weight, np.zeros((side, side)), np.zeros(d))
 
     ridge = np.ones(width)
     ridge[0] = 0.0
-    alpha, along, values = np.zeros((3, m))
+    alpha, along, values = np.zeros((3, m), real)
     return Work(
         theta=np.zeros(width),
         ridge=ridge,
@@ -151,17 +166,19 @@ def make_work(problem: Problem) -> Work:
         local=np.zeros((2, width)),
         known=np.full(width, -1, dtype=np.int64),
         rows=rows(problem.a, problem.cost, problem.squared),
-        near=rows(few, np.empty(near), 0),
+        near=rows(few, np.empty(near, real), 0),
         origin=np.zeros(m, dtype=np.uint32),
         scratch=Scratch(
             alpha,
             along,
             values,
             picked=np.zeros(m + 1, dtype=np.uint32),
-            room=np.zeros((2, 0 if sparse else side, CHUNK + 8)),
+            room=np.zeros((2, 0 if sparse else side, CHUNK + 16), real),
             hessian=np.zeros((side, side)),
             direction=np.zeros(width),
             pulled=np.zeros(width),
+            cell=np.empty(lapack.ARGUMENTS, np.int32),
+            halt=halting.flag(),
         ),
         basis=np.zeros((m + 1, width) if wide else (0, 0)),
         rotated=np.zeros((d, m) if wide else (0, 0)),

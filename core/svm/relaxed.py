@@ -6,12 +6,13 @@ gradients solve each step, and all pairs' scores are one product, uᵀVu. Column
 attribute's principal axes, where the Hessian's diagonal is a good preconditioner.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints
 
 Singles = NDArray[Any]  # float32, which NumPy's type hints lose in arithmetic
@@ -24,13 +25,11 @@ class Columns(NamedTuple):
     owners: Ints
 
     @classmethod
-    def turned(cls, values: Floats, owners: Ints) -> "Columns":
-        """`values` are centred. Turning an attribute's columns changes no objective."""
-        out = np.empty(values.shape, np.float32)
-        for j in np.unique(owners):
-            own = values[owners == j]
-            out[owners == j] = np.linalg.eigh(own @ own.T)[1].T @ own
-        return cls(out, owners)
+    def turned(cls, blocks: Iterable[Floats]) -> "Columns":
+        """From each attribute's centred columns. Turning them changes no objective."""
+        turned = [(own @ np.linalg.eigh(own.T @ own)[1]).T.astype(np.float32) for own in blocks]
+        owners = np.repeat(np.arange(len(turned)), [len(own) for own in turned])
+        return cls(np.ascontiguousarray(np.vstack(turned)), owners)
 
 
 class Rough(NamedTuple):
@@ -70,6 +69,7 @@ def _direction(a: _Matrix, bend: Singles, ridge: Singles, downhill: Singles) -> 
     step = left / diagonal
     size = first = step @ left
     for _ in range(ITERATIONS):
+        halting.check()
         if not size > 0.01 * first:
             break
         bent = a.transposed(bend * a.times(step)) + ridge * step

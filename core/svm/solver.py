@@ -1,23 +1,43 @@
 """The compiled solver, as Python sees it."""
 
+import copy
 import math
 import threading
-from typing import Any
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from propcache import cached_property
+from scipy import sparse
 
+from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Work, make_problem, make_work
+from churnsift.core.svm.problem import Problem, Work, make_problem, make_work
+from churnsift.core.svm.sketch import in_single_precision
 from churnsift.core.svm.tolerances import FINISHED
 
 UNCERTIFIED = (
     "The solver could not reach a certified optimum, because the numbers span too many orders of "
     "magnitude. Use standard scaling, or a C1 nearer its default."
 )
+# In rows × columns², which is about what a fit costs: a few hundredths of a second, and a second.
+DEAR, SLOW = 1e8, 1.5e9
+MANY_ROWS = 50_000  # every fit on so many is dear
+ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
+SAMPLED = 2_000  # rows that settle a guess
+
+
+class Known(NamedTuple):
+    """What a rough solver has found out about a set, so as not to fit it twice."""
+
+    primal: float  # infinity if the fit was cut short
+    dual: float
+    theta: Floats | None = None
 
 
 class Solver:
@@ -36,15 +56,27 @@ class Solver:
         row_weights: Floats | None = None,
         signs: Floats | None = None,
     ) -> None:
-        self.svm, self.rows = svm, len(y)
-        self.signs = np.zeros(x.shape[1]) if signs is None else signs
+        self._begin(svm, len(y), starts, signs)
         costs = svm.row_costs(y, row_weights)
         self.problem = make_problem(x, y, costs, starts, svm.loss, self.signs)
-        self.size = len(starts) - 1
+
+    def _begin(self, svm: Svm, rows: int, starts: Ints, signs: Floats | None) -> None:
+        self.svm, self.rows, self.size, self.widths = svm, rows, len(starts) - 1, np.diff(starts)
+        self.signs = np.zeros(starts[-1]) if signs is None else signs
+        self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
+        self.fitted: dict[Subset, Fit] = {}  # the dear fits, which are made only once
+        self.gap = FINISHED  # of `objective` and `refit`
+        self._known: dict[Subset, Known] | None = None
         self._local = threading.local()
 
+    def roughly(self) -> Self:
+        """For a local search whose sets are not claimed to be the best."""
+        rough = copy.copy(self)
+        rough.gap, rough._known = ROUGH, {}
+        return rough
+
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_local"}
+        return {key: value for key, value in vars(self).items() if key not in ("_local", "_single")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _local=threading.local())
@@ -60,8 +92,20 @@ class Solver:
             works[purpose] = make_work(self.problem)
         return works[purpose]
 
+    @cached_property
+    def _single(self) -> Problem:
+        return in_single_precision(self.problem)
+
+    def sketch(self) -> Work:
+        """This thread's memory for fits in single precision."""
+        works = vars(self._local)
+        if "sketch" not in works:
+            works["sketch"] = make_work(self._single)
+        return works["sketch"]
+
     def check(self) -> None:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
+        halting.check()
         if self.work().failures[0]:
             del vars(self._local)[""]
             raise OptionError(UNCERTIFIED)
@@ -71,11 +115,36 @@ class Solver:
         marks[list(attributes)] = 1
         return marks
 
+    def width_of(self, attributes: Subset) -> int:
+        return int(self.widths[list(attributes)].sum())
+
+    def effort(self, attributes: Subset) -> float:
+        width = self.width_of(attributes)
+        return self.rows * width * min(width, self.rows)
+
+    def is_dear(self, attributes: Subset) -> bool:
+        return self.rows > MANY_ROWS or self.effort(attributes) > DEAR
+
     def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
         """Fit from a cold start, so that the result does not depend on earlier fits."""
-        used = np.ones(self.size, np.int8) if attributes is None else self.marks(attributes)
-        problem, work = self.problem, self.work()
-        work.theta[:], work.known[:] = 0.0, -1
+        attributes = tuple(range(self.size)) if attributes is None else attributes
+        if gap != FINISHED or not self.is_dear(attributes):
+            return self._fit(attributes, gap, cold=True)
+        if attributes not in self.fitted:
+            self.fitted[attributes] = self._fit(attributes, gap, cold=True)
+        return self.fitted[attributes]
+
+    def refit(self, attributes: Subset) -> Fit:
+        """As `fit`, but quicker: its last digits may depend on this thread's earlier fits."""
+        if self._known and (known := self._known.get(attributes)) and known.theta is not None:
+            intercept = float(known.theta[0] - known.theta @ self.problem.centre)
+            return Fit(attributes, known.theta[1:], intercept, known.primal, known.dual)
+        return self._fit(attributes, self.gap, cold=False)
+
+    def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
+        used, problem, work = self.marks(attributes), self.problem, self.work()
+        if cold:
+            work.theta[:], work.known[:] = 0.0, -1
         primal, dual = subset.solve(problem, used, Aim(gap, math.inf, -math.inf, 0.0), work)
         self.check()
         primal = finish.clear_idle(problem, used, primal, dual, work)
@@ -89,36 +158,80 @@ class Solver:
             leeway=leeway,
         )
 
-    def refit(self, attributes: Subset) -> Fit:
-        """As `fit`, but its last digits may depend on this thread's earlier fits."""
-        return self.fit(attributes)
-
     def within_walls(self, weights: Floats) -> Floats:
         """Rounding can leave a weight just on the wrong side."""
         return np.where(self.signs * weights < 0, 0.0, weights)
 
     def pulls(self, alpha: Floats) -> Floats:
         """How hard the training rows pull on each column, in a direction that it may take."""
-        return self.within_walls(self.problem.a[1:, : self.rows] @ alpha[: self.rows])
+        return self.within_walls(self._products(alpha[: self.rows]))
+
+    def _products(self, alpha: Floats) -> Floats:
+        return self.problem.a[1:, : self.rows] @ alpha
+
+    def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
+        """Fit from a warm start, until the gap closes or the dual value passes `limit`."""
+        aim = Aim(self.gap, limit, -math.inf, 0.0)
+        primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
+        self.check()
+        if self._known is not None and dual < limit:
+            self._known[attributes] = Known(primal, dual, self.work().theta.copy())
+        return primal, dual
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
-        aim = Aim(FINISHED, limit, -math.inf, 0.0)
-        primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
-        self.check()
-        return math.inf if dual >= limit else primal
+        known = self._known and self._known.get(attributes)
+        if known and (known.primal < math.inf or known.dual >= limit):
+            return known.primal if known.primal < limit else math.inf
+        primal, dual = self._bounds(attributes, limit)
+        if self._known is not None and dual >= limit:
+            self._known[attributes] = Known(math.inf, dual)
+        return primal if dual < limit else math.inf
 
     def effects(self, attributes: Subset) -> tuple[float, Floats]:
         """The optimum, and for each attribute a guess at how much it would rise without it."""
-        objective, effects = self.objective(attributes), np.zeros(self.size)
+        objective, effects = self._bounds(attributes)[0], np.zeros(self.size)
         subset.guess_effects(self.problem, self.marks(attributes), objective, self.work(), effects)
         return objective, effects
 
-    def promise(self, attributes: Subset) -> Floats:
-        """For each attribute, how hard the optimum on `attributes` pulls on its columns."""
-        self.objective(attributes)
-        return self._keenest(self.work().scratch.alpha)
+    def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
+        """The optimum, and its α until this thread's next fit."""
+        return self._bounds(attributes)[0], self.work().scratch.alpha
 
-    def _keenest(self, alpha: Floats) -> Floats:
-        pull = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)
-        return np.maximum.reduceat(pull, self.problem.starts[:-1] - 1)
+    def cut(self, alpha: Floats) -> tuple[float, Floats]:
+        """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
+        problem, k = self.problem, self.problem.squared
+        base = alpha[: self.rows].sum() - 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
+        return float(base), 0.5 * np.add.reduceat(self.pulls(alpha) ** 2, problem.starts[:-1] - 1)
+
+    @cached_property
+    def fingerprints(self) -> Floats:
+        """A number for each attribute, which twins share: the gain under an arbitrary α."""
+        pulls = self._products(np.random.default_rng(0).random(self.rows))
+        return np.add.reduceat(pulls**2, self.problem.starts[:-1] - 1)
+
+    def _covariances(self) -> Iterator[Floats]:
+        """Of each attribute's columns, roughly."""
+        some = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED]
+        for span in self.spans:
+            own = np.ascontiguousarray(some[span])
+            yield own @ own.T / own.shape[1]
+
+    @cached_property
+    def _axes(self) -> tuple[Floats, Any]:
+        """The variance along each principal axis of each attribute, and the turn to those axes."""
+        covariances = (np.nan_to_num(own, posinf=0, neginf=0) for own in self._covariances())
+        variances, turns = zip(*map(np.linalg.eigh, covariances), strict=True)
+        return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(turns, "csc").T
+
+    def gains(self, attributes: Subset) -> Floats:
+        """For each attribute, a second-order guess at what adding it to these would gain."""
+        objective, alpha = self.multipliers(attributes)
+        variances, turn = self._axes
+        curvature = objective * (2.5 if self.problem.squared else 0.5)
+        gains = 0.5 * (turn @ self.pulls(alpha)) ** 2 / (1 + curvature * variances)
+        return np.add.reduceat(gains, self.problem.starts[:-1] - 1)
+
+    def promise(self, attributes: Subset) -> Floats:
+        """What orders the attributes that may join these. It is equal for twins."""
+        return self.gains(attributes)

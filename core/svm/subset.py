@@ -16,14 +16,10 @@ def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, f
     Leaves θ in `work.theta`, the residuals in `work.rows`, the α behind the bound in
     `work.scratch.alpha`, and Aᵀα for the columns used in `work.pulled`.
     """
-    work.columns[0], d = 0, 1
+    d = list_columns(problem, used, work)
     for j in range(len(used)):
-        for column in range(problem.starts[j], problem.starts[j + 1]):
-            if used[j] > 0:
-                work.columns[d] = column
-                d += 1
-            else:
-                work.theta[column] = 0.0
+        if used[j] == 0:
+            linear.fill(work.theta[problem.starts[j] : problem.starts[j + 1]], 0.0)
     columns, rows = work.columns[:d], work.rows
     wide = d > len(rows.cost) + 1
     if wide:
@@ -31,10 +27,7 @@ def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, f
         rows = Rows(work.rotated, *rows[1:])
     else:
         model = Model(columns, work.local[0, :d], work.local[1, :d])
-        for j in range(d):
-            model.theta[j], model.ridge[j] = work.theta[columns[j]], work.ridge[columns[j]]
-            rows.pull[j] = problem.pull[columns[j]]
-        _carry_gram(columns, work)
+        take_up(problem, model, work)
     bounds = minimise(problem, rows, model, aim, work)
     if wide:
         _rotate_back(problem, columns, model, work)
@@ -43,6 +36,28 @@ def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, f
             work.theta[columns[j]], work.pulled[columns[j]] = model.theta[j], work.scratch.pulled[j]
     work.age[0] += 1
     return bounds
+
+
+@kernel
+def list_columns(problem: Problem, used: Marks, work: Work) -> int:
+    """Write the intercept's and the used attributes' to `work.columns`. Return how many."""
+    work.columns[0], d = 0, 1
+    for j in range(len(used)):
+        if used[j] > 0:
+            for column in range(problem.starts[j], problem.starts[j + 1]):
+                work.columns[d] = column
+                d += 1
+    return d
+
+
+@kernel
+def take_up(problem: Problem, model: Model, work: Work) -> None:
+    """Start `model` from what `work` holds of its columns."""
+    for j in range(len(model.columns)):
+        column = model.columns[j]
+        model.theta[j], model.ridge[j] = work.theta[column], work.ridge[column]
+        work.rows.pull[j] = problem.pull[column]
+    _carry_gram(model.columns, work)
 
 
 @kernel
@@ -89,6 +104,8 @@ def _rotate(problem: Problem, columns: Ints, work: Work) -> Model:
     linear.copy(problem.a[0], rotated[0])
     rank = 0
     for i in range(m):
+        if work.scratch.halt[0]:
+            break
         row = basis[rank, :d]
         for j in range(d):
             row[j] = problem.a[columns[j + 1], i] / math.sqrt(work.ridge[columns[j + 1]])

@@ -149,7 +149,9 @@ class ClusterPool(Pool):
                 _answer(send, seconds)
         return self._shared[id(data)][0]
 
-    def submit(self, unit: Callable[..., Value], *arguments: Any) -> Future[Value]:
+    def submit(
+        self, control: Control, unit: Callable[..., Value], *arguments: Any
+    ) -> Future[Value]:
         # Pickled here, because Dask would rebuild named tuples and walk through every argument.
         future: Future[Value] = self._executor.submit(_run_unit, pickle.dumps((unit, *arguments)))
         return future

@@ -18,10 +18,10 @@ NEIGHBOUR_SECONDS = 3.0
 def searched_for(settings: Settings) -> Settings:
     """The settings of the one search that answers these, and as many others as it can."""
     if settings.method != "lp-svm":
-        return settings.replace(c2=None)
+        return settings.replace(c2=None, price=settings.price if settings.costs else 0.0)
     # With equal costs a cap is a point on the path. Otherwise it changes the whole path.
     cap = settings.max_attributes if settings.costs else None
-    return settings.replace(c2=None, max_attributes=cap, rule="sign", folds=1)
+    return settings.replace(c2=None, max_attributes=cap, rule="sign", folds=1, price=0.0)
 
 
 def key_of(settings: Settings) -> str:
@@ -58,7 +58,7 @@ class RecentStudies:
         sizes = (
             (8 if study.settings.shape == "pairs" else 4)
             * study.settings.folds
-            * study.dataset.train.x.nbytes
+            * study.dataset.train.encoded.nbytes
             for study in self._studies.values()
             if study.dataset
         )

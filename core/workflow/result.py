@@ -11,14 +11,14 @@ from churnsift.core.data.table import Table
 from churnsift.core.evaluation import alternatives, cautions, reselection
 from churnsift.core.evaluation.reselection import Reselection
 from churnsift.core.evaluation.stability import Stability
-from churnsift.core.metrics import Scores, measure
+from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import Reference
 
-PATIENCE = 5.0  # seconds for choosing again without the rules, or without a suspect
+PATIENCE = 1.0  # the fewest seconds for choosing again without the rules, or without a suspect
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +68,18 @@ class Result:
     def objective_at(self, c2: float) -> float:
         return self.model.fit.objective + c2 * self.task.rules.cost_of(self.model.attributes)
 
+    @property
+    def leaders_score(self) -> float:
+        """Of a bilevel result, before the price."""
+        fee = self.settings.price * self.task.rules.cost_of(self.model.attributes)
+        return self.selection.certificate.value + fee
+
     @cached_property
     def test_rows(self) -> Sample:
         return encode(self.table, self.task.dataset.encoding, self.table.split.test)
 
     def test_of(self, model: Candidate) -> Scores:
-        rows = self.test_rows
-        return measure(model.fit.scores(rows.x), rows.y, self.settings.rule, rows.w)
+        return self.task.scores_on(self.test_rows, model.fit)
 
     @cached_property
     def test(self) -> Scores:
@@ -114,15 +119,17 @@ class Result:
         rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
         found = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
         if (honest := self.without_suspects) is not None:
-            other = self.test_of(honest.model) if test else honest.model.validation
-            them = "them" if len(self.suspects) > 1 else "it"
-            text = (
-                f"{self.suspicion}. Chosen again without {them}"
-                f"{'' if honest.complete else ', in a short search'}, {rows} AUC is "
-                f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced accuracy "
-                f"{other.balanced_accuracy.value:.1%} instead of "
-                f"{scores.balanced_accuracy.value:.1%}."
-            )
+            text = f"{self.suspicion}."
+            if honest.complete or honest.model.attributes:
+                other = self.test_of(honest.model) if test else honest.model.validation
+                them = "them" if len(self.suspects) > 1 else "it"
+                text += (
+                    f" Chosen again without {them}"
+                    f"{'' if honest.complete else ', in a short search'}, {rows} AUC is "
+                    f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced "
+                    f"accuracy {other.balanced_accuracy.value:.1%} instead of "
+                    f"{scores.balanced_accuracy.value:.1%}."
+                )
             found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
         return [*found, *cautions.of_dates(self.formula.inputs), *self.selection.notices]
 
@@ -140,6 +147,9 @@ class Result:
         if cap and cap < min(asked or 0, len(self.task.rules.allowed)):
             text = f"A model with pairs has at most {cap} attributes, so that is the cap here."
             notices.append(Notice("fewer", text, Option("shape", "curves")))
+        if self.settings.price and not self.settings.is_bilevel:
+            text = "The price has no effect: it is the bilevel selector's. LP-SVM's is C2."
+            notices.append(Notice("unshared", text, Option("method", "bilevel"), "c2"))
         for name, others in self.ties.items():
             text = f"{name} has an exact substitute, which fits equally well: {', '.join(others)}."
             notices.append(Notice("tie", text))

@@ -10,6 +10,7 @@ from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control, Ending, throttled
 from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.files import read_up_to, write_atomically
+from churnsift.core.base.halting import heeding
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
@@ -28,6 +29,8 @@ from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import PATIENCE, Result
 
+FOLDS_SHARE = 2 / 3  # of the time limit, at most
+AFTER_STOP = 0.4  # seconds for each of the two steps to a first answer
 PAGE_PATIENCE = {False: 0.5, True: 3.0}  # by whether it is bilevel, which has no slider to hold up
 
 
@@ -45,7 +48,8 @@ class Study:
     `dataset` saves encoding the table again, when only other settings have changed.
 
     `run` and `result` take `asked`, whose C2 and time limit replace the study's own. For LP-SVM,
-    so do its cap and its budget, which must be no larger than the study's.
+    so do its cap and its budget, which must be no larger than the study's. For bilevel with even
+    costs, so does its price.
     """
 
     def __init__(
@@ -72,11 +76,12 @@ class Study:
         self._patience = PAGE_PATIENCE[settings.is_bilevel] if live else PATIENCE
         self._turn = threading.Lock()
 
-    def _start(self, control: Control, pool: Pool) -> Selector:
-        if self._auto:
-            advice = recommend(self.table, self.settings, control, pool)
-            self.settings, self._auto, self.dataset = advice.settings, False, None
-            self._notices = (Notice("recommended", advice.sentence),)
+    def _choose(self, control: Control, pool: Pool) -> None:
+        advice = recommend(self.table, self.settings, control, pool)
+        self.settings, self._auto, self.dataset = advice.settings, False, None
+        self._notices = (Notice("recommended", advice.sentence),)
+
+    def _start(self) -> Selector:
         task = make_task(self.table, self.settings, self.dataset)
         selector = SELECTORS[self.settings.method](task)
         self.dataset, selector.live = task.dataset, self._live
@@ -103,7 +108,7 @@ class Study:
         """Take up where another study was, without searching."""
         load_kernels()
         with self._turn, one_blas_thread():
-            selector = self._start(Control(), Pool())
+            selector = self._start()
             assert selector.search
             Checkpoint(selector.task, selector.search).load(state.checkpoint, "The search")
             selector.search.ending = "stopped" if state.ending == "running" else state.ending
@@ -130,18 +135,29 @@ class Study:
         control, pool = control or Control(), pool or Pool()
         load_kernels()
         with self._turn, one_blas_thread():
-            selector = self._selector = self._selector or self._start(control, pool)
+            limited = control.within((asked or self.settings).time_limit)
+            was_auto = self._auto
+            if was_auto:
+                self._choose(limited.within(FOLDS_SHARE * limited.seconds_left), pool)
+            if self._selector is None:
+                control.report("Preparing the table")
+                # There is no answer without this step, so the time limit does not cut it short.
+                with heeding(Control(event=control.event), AFTER_STOP):
+                    self._selector = self._start()
+            if (selector := self._selector) is None:
+                return self
             task = self._task_for(selector, asked)
-            limited = control.within(task.settings.time_limit)
             selector.whole_path |= path
             selector.on_progress = throttled(self._save, 0.5, 1.0)
             try:
+                if was_auto and control.stopped:
+                    selector.begin(task, Control().within(AFTER_STOP), pool)
                 selector.run(task, limited, pool)
             finally:
                 self._save()
             self._seconds_left = limited.seconds_left
             if not self._live:
-                self._patience = 1.0 if control.stopped else max(PATIENCE, limited.seconds_left)
+                self._patience = 0.0 if control.stopped else max(PATIENCE, limited.seconds_left)
             if self._resample:
                 count = len(selector.selection(task).model.attributes)
                 self._stability = stability(self.table, task.settings, count, control, pool)
@@ -166,10 +182,10 @@ class Study:
         """LP-SVM's path so far. It is the same object until the search has news."""
         return self._selector.path if self._selector else ()
 
-    def standings(self) -> Standings:
+    def standings(self, asked: Settings | None = None) -> Standings:
         """Of a bilevel study that is ready."""
         assert isinstance(self._selector, BilevelSelector)
-        return self._selector.search.standings()
+        return self._selector.search.standings(self._task_for(self._selector, asked))
 
     def result(self, asked: Settings | None = None, count: int | None = None) -> Result:
         """The answer so far. For bilevel, `count` gives the best set of exactly that many."""
@@ -182,7 +198,7 @@ class Study:
             selection = selector.selection(task)
         else:
             assert isinstance(selector, BilevelSelector)
-            selection = selector.selection_of(count)
+            selection = selector.selection_of(task, count)
         if count:  # the settings must make this model again, and not the winner
             rules = replace(task.rules, max_attributes=count)
             task = task.narrowed(rules, max_attributes=count, exact_count=True)

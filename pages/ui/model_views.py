@@ -51,7 +51,7 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     found, rows = (result.test, "test") if test else (result.model.validation, "validation")
     row = [] if result.selection.is_void else figures(found, rows)
     if row and result.settings.by_margin:
-        score = sentences.score(certificate.value)
+        score = sentences.score(result.leaders_score)
         row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
     st.html(
         show.headline_html(sentences.headline(result, test))
@@ -165,7 +165,7 @@ def errors(result: Result, test: bool) -> None:
         show.chart(confusion_figure(found), "confusion")
     with right:
         show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
-        roc = scores.roc_table(result.model.fit.scores(sample.x), sample.y, sample.w)
+        roc = scores.roc_table(result.model.fit.scores(sample.encoded), sample.y, sample.w)
         show.chart(roc_figure(roc, found), "roc")
 
 

@@ -34,6 +34,7 @@ CONTROLS = {
     "shape": "Shape of effects",
     "rule": "A row counts as right by: {}",
     "metric": "Aim: {}",
+    "price": "Price of an attribute",
     "folds": "Folds: {}",
     "scale": "Scaling: {}",
     "class_weight": "Class weights: {}",

@@ -76,10 +76,10 @@ def test_a_stopped_search_says_what_it_proved_and_continues():
     class StopsEarly(Pool):
         slice_seconds = 0.0
 
-        def submit(self, unit, *arguments):
+        def submit(self, control, unit, *arguments):
             if search.fits > 100:
                 control.stop()
-            return super().submit(unit, *arguments)
+            return super().submit(control, unit, *arguments)
 
     search.run(control, StopsEarly(1))
     certificate, standings = selector.selection(task).certificate, search.standings()
@@ -130,7 +130,7 @@ def test_the_time_to_finish_leaves_out_the_local_search():
     search = BilevelSearch(random_task(1, method="bilevel"))
     search.seconds = 5.0
     assert search.standings().seconds_to_finish is None
-    search.prepare(Control())
+    search.prepare(Control(), Pool(1), lambda: None)
     search.prepared = True
     assert search.standings().seconds_to_finish is None
     search.seconds = 15.0

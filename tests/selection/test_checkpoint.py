@@ -57,6 +57,7 @@ CHANGES = {
     "loss": "squared", "shape": "curves", "max_levels": 1, "require": "calls", "forbid": "calls",
     "costs": {"calls": 2}, "budget": 2, "metric": "auc", "rule": "margin", "folds": 3, "seed": 1,
     "exact_count": True, "c2": 0.5, "time_limit": 30, "monotone": {"calls": "up"},
+    "price": 0.01,
 }  # fmt: skip
 
 
@@ -66,7 +67,7 @@ def test_only_the_pick_from_the_path_and_the_time_limit_may_change(name, tmp_pat
     settings = Settings(method="bilevel", folds=2)
     Study(table, settings, checkpoint=path).run()
     again = Study(table, settings.replace(**{name: CHANGES[name]}), checkpoint=path)
-    if name in ("c2", "exact_count", "time_limit"):
+    if name in ("c2", "exact_count", "time_limit", "price"):
         assert again.run().finished
     else:
         with pytest.raises(InputError, match="made with a different"):

@@ -24,11 +24,11 @@ class FewUnits(Pool):
         super().__init__(1)
         self.control, self.units = control, units
 
-    def submit(self, unit, *arguments):
+    def submit(self, control, unit, *arguments):
         self.units -= 1
         if self.units <= 0:
             self.control.stop()
-        return super().submit(unit, *arguments)
+        return super().submit(control, unit, *arguments)
 
 
 def stops(task):
@@ -99,7 +99,7 @@ def check_bilevel(task, selector, scores):
     if any("The empty set wins" in notice.text for notice in found.notices):
         assert max(score for _, score in scores.values()) <= scores[()][1] + NEAR
     for point in found.path:
-        own = selector.selection_of(point.limit).certificate
+        own = selector.selection_of(task, point.limit).certificate
         best = max(score for used, score in scores.values() if len(used) == point.limit)
         assert own.proven == point.proven == ("so far" not in own.claim)
         assert own.value == pytest.approx(scores[point.model.attributes][1])

@@ -64,9 +64,9 @@ class OneUnit(Pool):
         super().__init__(1)
         self.control = control
 
-    def submit(self, unit, *arguments):
+    def submit(self, control, unit, *arguments):
         self.control.stop()
-        return super().submit(unit, *arguments)
+        return super().submit(control, unit, *arguments)
 
 
 @settings(max_examples=25)

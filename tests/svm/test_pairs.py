@@ -96,7 +96,7 @@ def test_no_cut_is_above_any_sets_objective(task, seed):
     sets = [s for count in (0, 1, 2, 4, 5) for s in combinations(every, count)]
     objectives = [solver.fit(s).objective for s in sets]
     for alpha in (alphas[0], alphas[-1], solver.solve((0, 3)).alpha):
-        base, own, joint = solver.cut(alpha, every, every)
+        (base, own), joint = solver.cut(alpha), solver.pair_gains(alpha, every, every)
         for s, objective in zip(map(list, sets), objectives, strict=True):
             bound = base - own[s].sum() - joint[np.ix_(s, s)].sum() / 2
             assert bound <= objective * (1 + 1e-9)

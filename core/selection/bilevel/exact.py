@@ -7,10 +7,14 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
 from churnsift.core.selection.bilevel.followers import leaders_model
-from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.bilevel.search import BilevelSearch, describe_aim
+from churnsift.core.selection.bilevel.search import (
+    BilevelSearch,
+    Standings,
+    describe_aim,
+    describe_worth,
+)
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.selector import FIRST_SECONDS, Selector
 from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
@@ -19,9 +23,12 @@ EMPTY_WINS = Notice(
 )
 
 
-def _notices(task: Task, board: Leaderboard, has_won: bool) -> tuple[Notice, ...]:
-    notices = []
-    if has_won and not board.winner:
+def _notices(now: Standings, has_won: bool) -> tuple[Notice, ...]:
+    task, board, notices = now.task, now.board, []
+    if has_won and not now.winner and task.settings.price:
+        text = "At this price, no attribute adds enough to the score to be worth it."
+        notices.append(Notice("empty-set", text, "price"))
+    elif has_won and not now.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
             text = (
@@ -42,15 +49,20 @@ def _notices(task: Task, board: Leaderboard, has_won: bool) -> tuple[Notice, ...
 
 
 class BilevelSelector(Selector):
-    reads = ("c2", "time_limit")
     ready = True
     search: BilevelSearch
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.search = BilevelSearch(task)
+        self.reads = ("c2", "time_limit", *["price"] * task.rules.even)
+
+    def begin(self, asked: Task, control: Control, pool: Pool) -> None:
+        self.search.begin(control)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        if control.seconds_left < 2 * FIRST_SECONDS:  # with more, the search's own start will do
+            self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         self.search.run(control, pool, self.on_progress)
 
     def _certificate(self, claim: str, score: float, proven: bool, finished: bool) -> Certificate:
@@ -64,42 +76,43 @@ class BilevelSelector(Selector):
 
     def selection(self, asked: Task) -> Selection:
         """The winner so far and, for the whole path, the best set of each count."""
-        task, now, limit = self.task, self.search.standings(), ""
+        task, now, limit = asked, self.search.standings(asked), ""
         if now.settled_up_to < len(task.rules.allowed):
             limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
-        claim = f"No {'allowed ' * task.settings.has_rules}set{limit} has a higher {now.aim}."
+        allowed = "allowed " * task.settings.has_rules
+        claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
         if not now.finished:
             claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
             claim += " not all settled."
-        notices = _notices(task, now.board, now.finished)
+        notices = _notices(now, now.finished)
         path = tuple(
             PathPoint(
                 count,
                 leaders_model(task, best),
                 None,
                 count <= now.searched_up_to,
-                now.board.found[best],
+                now.score(best),
             )
             for count, best in now.board.by_count.items()
             if self.whole_path and count
         )
         if count := asked.settings.exact_count and asked.settings.max_attributes:
             if count in now.board.by_count:
-                return replace(self.selection_of(count), path=path)
+                return replace(self.selection_of(asked, count), path=path)
             text = f"No model found uses exactly {counted(count, 'attribute')}, so this has fewer."
             notices += (Notice("fewer", text),)
-        certificate = self._certificate(claim, now.best_score, now.finished, now.finished)
-        model = leaders_model(task, now.board.winner)
+        certificate = self._certificate(claim, now.worth(now.winner), now.finished, now.finished)
+        model = leaders_model(task, now.winner)
         return Selection(model, certificate, self.search.seconds, path, notices)
 
-    def selection_of(self, count: int) -> Selection:
+    def selection_of(self, task: Task, count: int) -> Selection:
         """The best set so far that uses exactly `count` attributes, which need not win."""
-        task, now = self.task, self.search.standings()
+        now = self.search.standings(task)
         best, proven = now.board.by_count[count], count <= now.searched_up_to
         claim = (
             f"No {'allowed ' * task.settings.has_rules}model{'' if proven else ' tried so far'} "
-            f"that uses exactly {counted(count, 'attribute')} has a higher {now.aim}."
+            f"that uses exactly {counted(count, 'attribute')} has a higher {describe_worth(task)}."
         )
-        certificate = self._certificate(claim, now.board.found[best], proven, now.finished)
-        model, notices = leaders_model(task, best), _notices(task, now.board, has_won=False)
+        certificate = self._certificate(claim, now.worth(best), proven, now.finished)
+        model, notices = leaders_model(task, best), _notices(now, has_won=False)
         return Selection(model, certificate, self.search.seconds, notices=notices)

@@ -2,22 +2,30 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Ints
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.packed import Encoded, Packed
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.metrics import Metric, auc
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.kernels import bilevel_tree, leader
-from churnsift.core.selection.kernels.nodes import Allowance
+from churnsift.core.selection.kernels.nodes import Allowance, Stack
 from churnsift.core.selection.kernels.sorting import BUCKETS
+from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
 from churnsift.core.selection.task import Candidate, Task
+from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
+
+FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
 
 
 def _worths(metric: Metric, churners: float, stayers: float) -> tuple[float, float]:
@@ -27,10 +35,12 @@ def _worths(metric: Metric, churners: float, stayers: float) -> tuple[float, flo
 
 
 def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
-    x, y, settings = dataset.validation.x, dataset.validation.y, task.settings
-    columns, order = np.ones((x.shape[1] + 1, len(y))), np.argsort(-y, kind="stable")
-    weights = dataset.validation.weights[order]
-    columns[1:] = x[order].T - solver.problem.centre[1:, None]
+    """Only the compiled tree reads its columns, so other solvers' judges have none."""
+    rows, settings = dataset.validation, task.settings
+    y, order = rows.y, np.argsort(-rows.y, kind="stable")
+    weights, columns = rows.weights[order], np.ones((1, len(y)))
+    if not isinstance(solver, CurveSolver):
+        columns = np.vstack([columns, rows.x[order].T - solver.problem.centre[1:, None]])
     churners = int(np.count_nonzero(y > 0))
     rule = leader.MARGIN if settings.rule == "margin" else leader.SIGN
     return leader.Judge(
@@ -56,9 +66,15 @@ def with_scratch(judge: leader.Judge) -> leader.Judge:
 
 def ceiling(task: Task, dataset: Dataset) -> float:
     """No model scores more, since equal rows get equal scores whatever their labels."""
-    x, y, w = dataset.validation.x, dataset.validation.y, dataset.validation.weights
-    cells = pd.DataFrame(x[:, dataset.encoding.columns(task.rules.allowed)] + 0.0)
-    hashes = pd.util.hash_pandas_object(cells, index=False) if cells.size else np.zeros(len(y))
+    x, y, w = dataset.validation.encoded, dataset.validation.y, dataset.validation.weights
+    columns = (
+        (part[j] for j in task.rules.allowed for part in (x.line, x.above))
+        if isinstance(x, Packed)
+        else (x[:, k] for k in dataset.encoding.columns(task.rules.allowed))
+    )
+    hashes = np.zeros(len(y), np.uint64)
+    for column in columns:
+        hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(column + 0.0)
     group = np.unique(hashes, return_inverse=True)[1]
     churners, stayers = np.bincount(group, w * (y > 0)), np.bincount(group, w * (y < 0))
     if task.settings.metric == "auc":
@@ -78,7 +94,7 @@ def leaders_model(task: Task, attributes: Subset) -> Candidate:
 def with_best_intercept(task: Task, model: Candidate) -> Candidate:
     validation = task.dataset.validation
     judge = with_scratch(make_judge(task, task.dataset, task.solver))
-    judge.scores[:] = model.fit.scores(validation.x)[np.argsort(-validation.y, kind="stable")]
+    judge.scores[:] = model.fit.scores(validation.encoded)[np.argsort(-validation.y, kind="stable")]
     shift = leader.judge_scores(judge, model.fit.leeway)[1]
     return task.judge(model.attributes, replace(model.fit, intercept=model.fit.intercept + shift))
 
@@ -89,30 +105,48 @@ class Followers:
     judges: tuple[leader.Judge, ...]
     rules: Rules
     order: Ints  # strong attributes first, so that neighbouring sets differ in weak ones
+    fees: Floats
+    held: tuple[Encoded, ...]  # each fold's validation rows, where its judge lacks them
 
     @classmethod
-    def of(cls, task: Task) -> "Followers":
+    def of(cls, task: Task) -> Self:
         datasets = task.folds or (task.dataset,)
         solvers = tuple(map(task.solver_for, task.folds)) or (task.solver,)
         judges = tuple(make_judge(task, *pair) for pair in zip(datasets, solvers, strict=True))
-        effects = task.solver.effects(task.rules.allowed)[1]
-        return cls(solvers, judges, task.rules, np.argsort(-effects, kind="stable"))
+        scout = task.scout.curves if isinstance(task.scout, PairSolver) else task.scout
+        order = np.argsort(-screening.strengths(scout, task.rules), kind="stable")
+        held = (d.validation.rows(np.argsort(-d.validation.y, kind="stable")) for d in datasets)
+        is_posed = any(isinstance(solver, CurveSolver) for solver in solvers)
+        rows = tuple(own.encoded for own in held) if is_posed else ()
+        return cls(solvers, judges, task.rules, order, task.fees, rows)
 
-    def _folds(self) -> tuple[bilevel_tree.Fold, ...]:
-        return tuple(
-            bilevel_tree.Fold(solver.problem, with_scratch(judge), solver.work())
-            for solver, judge in zip(self.solvers, self.judges, strict=True)
-        )
+    def _follow(self, fold: int, attributes: Subset) -> tuple[Subset, float]:
+        solver, judge = self.solvers[fold], with_scratch(self.judges[fold])
+        if self.held:
+            fit = solver.refit(attributes)
+            judge.scores[:] = fit.scores(self.held[fold])
+            return fit.attributes, leader.judge_scores(judge, fit.leeway)[0]
+        used, work = solver.marks(attributes), solver.work()
+        score = leader.follow(solver.problem, judge, used, work)
+        solver.check()
+        return tuple(np.flatnonzero(used > work.marks).tolist()), score
 
     def score(self, attributes: Subset) -> tuple[Subset, float]:
         """The attributes that the follower uses of those offered, and the leader's score."""
-        used, support = self.solvers[0].marks(attributes), set(self.rules.required)
-        scores = []
-        for problem, judge, work in self._folds():
-            scores.append(leader.follow(problem, judge, used, work))
-            support.update(np.flatnonzero(used > work.marks).tolist())
-        self.check()
-        return tuple(sorted(support)), math.fsum(scores) / len(scores)
+        folds = [self._follow(fold, attributes) for fold in range(len(self.solvers))]
+        support = sorted({*self.rules.required, *(j for used, _ in folds for j in used)})
+        mean = math.fsum(score for _, score in folds) / len(folds)
+        return tuple(support), mean - float(self.fees[support].sum())
+
+    def keep(self, found: Subset) -> None:
+        """Most sets that are reported are never read, so none is fitted ahead."""
+
+    def _can_sketch(self, goal: Goal) -> bool:
+        """A tree of several sizes needs finished fits, for the support cut."""
+        return goal.low == goal.high and all(
+            not own.problem.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
+            for own in self.solvers
+        )
 
     def check(self) -> None:
         for solver in self.solvers:
@@ -125,11 +159,33 @@ class Followers:
             goal.low,
             np.array(self.order),
             self.solvers[0].marks(rules.required),
+            np.array(self.fees),
+            np.array([FIRST_CREDIT if self._can_sketch(goal) else -math.inf]),
         )
 
     def aim(self, goal: Goal, best: Leaderboard) -> Advance:
-        tree, folds = self.tree(goal), self._folds()
-        bars = best.bars(len(self.rules.costs), goal.high)
+        tree, bars = self.tree(goal), best.bars(len(self.rules.costs), goal.high)
+        if self.held:
+            return partial(self._explore, tree, bars)
+        folds = tuple(
+            bilevel_tree.Fold(solver.problem, with_scratch(judge), solver.work(), solver.sketch())
+            for solver, judge in zip(self.solvers, self.judges, strict=True)
+        )
         # Compiling the loop again for each number of folds would cost more than it saves.
         explore = bilevel_tree.explore if len(folds) == 1 else bilevel_tree.explore.py_func  # type: ignore[attr-defined]
         return lambda stack, steps: explore(folds, tree, bars, stack, steps)
+
+    def _explore(
+        self, tree: bilevel_tree.Tree, bars: bilevel_tree.Bars, stack: Stack, steps: int
+    ) -> tuple[int, float]:
+        """As `bilevel_tree.explore`, for solvers that pose each fit anew."""
+        fits = 0
+        for _ in range(steps):
+            if stack.size[0] and bilevel_tree.next_set(tree, stack):
+                offered = np.flatnonzero(stack.marks[stack.size[0] - 1])
+                support, score = self.score(tuple(offered.tolist()))
+                stack.found[:], fits = self.solvers[0].marks(support), fits + 1
+                bilevel_tree.close(tree, stack)
+                if bilevel_tree.matters(score, tree, bars, stack.found):
+                    return fits, score
+        return fits, math.inf

@@ -4,6 +4,7 @@ Sets are settled by size, small ones first, so that a search that is stopped has
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -11,18 +12,20 @@ import numpy as np
 from propcache import cached_property
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.wording import counted
-from churnsift.core.metrics import MEASURES, fewest_as_good
+from churnsift.core.base.halting import heeding
+from churnsift.core.base.pool import Pool
+from churnsift.core.base.wording import counted, number
+from churnsift.core.metrics import MEASURES, Metric, fewest_as_good
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
-from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.bilevel.pair_followers import PairFollowers
+from churnsift.core.selection.bilevel.leaderboard import LEADERS, Leaderboard
 from churnsift.core.selection.kernels.nodes import FREE, IN
-from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.lp_svm import greedy, screening
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 FEW_SETS = 3_000  # so few that looking for a good one first would gain nothing
 WITHIN_REACH = 2**24
@@ -36,27 +39,50 @@ class Standings:
 
     task: Task
     board: Leaderboard
-    settled_up_to: int  # no set of this many attributes or fewer beats the winner
-    searched_up_to: int  # each count's own best is known; a winner at the ceiling ends this early
-    share: float  # of all sets
-    sets: int
-    finished: bool
-    seconds_to_finish: float | None  # at the pace so far, once that is known
+    settled_up_to: int = 0  # no set of this many attributes or fewer beats the winner
+    searched_up_to: int = 0  # each count's best is known; a winner at the ceiling ends this early
+    share: float = 0.0  # of all sets
+    sets: int = 0
+    finished: bool = False
+    seconds_to_finish: float | None = None  # at the pace so far, once that is known
 
     @property
     def aim(self) -> str:
         return describe_aim(self.task)
 
+    def score(self, attributes: Subset) -> float:
+        """Of a set on the board, before any price."""
+        fees = self.task.fees[list(attributes)].sum()
+        return round(self.board.found[attributes] + float(fees), LEADER_DECIMALS)
+
+    def worth(self, attributes: Subset) -> float:
+        """The score less the price: what the leader maximises."""
+        fee = self.task.settings.price * self.task.rules.cost_of(attributes)
+        return round(self.score(attributes) - fee, LEADER_DECIMALS)
+
+    @cached_property
+    def ranked(self) -> list[Subset]:
+        """The winner and its runners-up. With a price, those are each count's best."""
+        if not self.task.settings.price:
+            return self.board.leaders
+        return sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))[
+            :LEADERS
+        ]
+
+    @property
+    def winner(self) -> Subset:
+        return self.ranked[0]
+
     @property
     def best_score(self) -> float:
-        return self.board.found[self.board.winner]
+        return self.score(self.winner)
 
     @property
     def fewest_as_good(self) -> int:
-        """The least count within one standard error of the winner."""
+        """The least count within one standard error of the highest score."""
         board = self.board
         winner = self.task.candidate(board.winner).validation.of(self.task.settings.metric)
-        scores = [replace(winner, value=board.found[best]) for best in board.by_count.values()]
+        scores = [replace(winner, value=self.score(best)) for best in board.by_count.values()]
         return list(board.by_count)[fewest_as_good(scores)]
 
 
@@ -66,27 +92,29 @@ def _sets(free: int, fewest: int, most: int) -> int:
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
 
 
-def followers_of(task: Task) -> Followers:
-    return (PairFollowers if task.settings.shape == "pairs" else Followers).of(task)
-
-
-def climb(task: Task, explorer: Followers, board: Leaderboard, control: Control) -> Leaderboard:
+def climb(
+    task: Task, explorer: Followers, board: Leaderboard, control: Control, steps: float = math.inf
+) -> Leaderboard:
     """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises."""
     rules, seen = task.rules, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
         seen.update(new)
-        return board.adding(dict(explorer.score(s) for s in new if not control.ended))
+        scored = (explorer.score(s) for s in new if not control.ended)
+        return board.adding(greedy.gathered(scored, control))
 
-    board = score(
-        [step.winner for step in greedy.first_frontier(task.solver, rules, control).steps]
-    )
+    first = greedy.first_frontier(task.scout, rules, control.within(control.seconds_left / 2))
+    board = score([step.winner for step in first.steps])
     expanded = set[Subset]()
-    while not control.ended and (fresh := [s for s in board.leaders[:3] if s not in expanded]):
+    while len(expanded) < steps and not control.ended:
+        if not (fresh := [s for s in board.leaders[:3] if s not in expanded]):
+            break
         expanded.add(start := fresh[0])
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]
-        joiners = greedy.shortlist(task.solver, rules, smaller[0] if smaller else start, NEIGHBOURS)
+        joiners = []
+        with heeding(control):
+            joiners = greedy.shortlist(task.scout, rules, next(iter(smaller), start), NEIGHBOURS)
         swaps = [
             tuple(sorted({*s, j})) for s in [start, *smaller] for j in joiners if j not in start
         ]
@@ -96,10 +124,11 @@ def climb(task: Task, explorer: Followers, board: Leaderboard, control: Control)
 
 class BilevelSearch(Search[Leaderboard]):
     explorer: Followers
+    slices = 2.0  # each unit begins far from the last fit
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        explorer = followers_of(task)
+        explorer = Followers.of(task)
         super().__init__(
             explorer, task.rules, Leaderboard(dict([explorer.score(task.rules.required)]))
         )
@@ -112,11 +141,18 @@ class BilevelSearch(Search[Leaderboard]):
         required = len(self.rules.required)
         return _sets(len(self.rules.candidates), goal.low - required, goal.high - required)
 
-    def prepare(self, control: Control) -> None:
-        if self.sets > FEW_SETS:
+    def begin(self, control: Control) -> None:
+        """Score LP-SVM's first sets, if no set has been scored yet."""
+        if len(self.best.by_count) == 1 and not self.prepared:
+            self.best = climb(self.task, self.explorer, self.best, control, steps=0)
+
+    def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
+        is_large = screening.is_large(self.task.solver, self.rules)
+        if self.sets > FEW_SETS or is_large:
             control.report("Looking for a good set")
-            budget = control.within(min(5.0, control.seconds_left / 3))
-            self.best = climb(self.task, self.explorer, self.best, budget)
+            # Where few sizes can be settled, the local search is what finds the answer.
+            seconds = control.seconds_left / 1.5 if is_large else min(5.0, control.seconds_left / 3)
+            self.best = climb(self.task, self.explorer, self.best, control.within(seconds))
         self._preparing_seconds = self.seconds
 
     @cached_property
@@ -126,6 +162,7 @@ class BilevelSearch(Search[Leaderboard]):
         if (
             self.sets > WITHIN_REACH
             or self.task.settings.shape == "pairs"  # a fit on everything is too large to try
+            or screening.is_large(self.task.solver, rules)
             or self.task.solver.fit(rules.allowed).attributes == rules.allowed
         ):
             return sizes
@@ -142,7 +179,8 @@ class BilevelSearch(Search[Leaderboard]):
     def root(self, goal: Goal) -> Nodes:
         return Nodes(self.rules.root()[None], np.zeros((1, 1)))
 
-    def standings(self) -> Standings:
+    def standings(self, asked: Task | None = None) -> Standings:
+        """`asked` is the task at another price, which with even costs needs no other search."""
         with self.lock:
             board, finished = self.best, self.finished
             waiting = next((goal for goal in self._windows if not self.is_done(goal)), None)
@@ -159,7 +197,9 @@ class BilevelSearch(Search[Leaderboard]):
         searched = self.rules.most if waiting is None else waiting.low - 1
         up_to = self.rules.most if finished else searched
         needed = 0.0 if finished else self._seconds_to_finish(share)
-        return Standings(self.task, board, up_to, searched, share, self.sets, finished, needed)
+        return Standings(
+            asked or self.task, board, up_to, searched, share, self.sets, finished, needed
+        )
 
     def _seconds_to_finish(self, share: float) -> float | None:
         spent = self.seconds - self._preparing_seconds  # the local search settles no sets
@@ -181,3 +221,21 @@ def describe_aim(task: Task) -> str:
     if settings.by_margin:  # another figure than the one that the tables give this name
         aim = f"{'balanced ' * (settings.metric != 'accuracy')}share beyond the margin"
     return f"mean {aim} over {folds}" if task.folds else f"validation {aim}"
+
+
+def describe_worth(task: Task) -> str:
+    """What the leader maximises."""
+    if not (price := task.settings.price):
+        return describe_aim(task)
+    each = "an attribute" if set(task.rules.costs) == {1.0} else "a unit of cost"
+    return f"{describe_aim(task)}, less {describe_price(price, task.settings.metric)} {each}"
+
+
+def describe_price(price: float, metric: Metric) -> str:
+    """In the units that the score is shown in.
+
+    >>> describe_price(0.005, "auc"), describe_price(0.005, "accuracy")
+    ('0.005', '0.5 points')
+    """
+    points = 100 * price
+    return number(price) if metric == "auc" else f"{number(points)} point{'s' * (points != 1)}"

@@ -2,14 +2,15 @@
 
 The validation score is not monotone, so no objective bounds a subtree. What settles sets in bulk
 is the support cut: a fit that leaves attributes idle also solves every set between its support
-and the set it was offered, so those attributes need no branching.
+and the set it was offered, so those attributes need no branching. A single set can also be
+dismissed unfitted, if a sketch of its fit shows that it cannot score enough to matter.
 """
 
 import math
 from typing import NamedTuple
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
-from churnsift.core.selection.kernels.leader import Judge, follow
+from churnsift.core.selection.kernels.leader import Judge, best_case, follow
 from churnsift.core.selection.kernels.nodes import (
     FREE,
     IN,
@@ -21,16 +22,21 @@ from churnsift.core.selection.kernels.nodes import (
     tally,
 )
 from churnsift.core.svm.compiled import entry, kernel
+from churnsift.core.svm.multipliers import Plan
 from churnsift.core.svm.problem import Problem, Work
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 LEVEL = 0.5 * 10.0**-LEADER_DECIMALS
+# Tuned on the benchmark tables. They change the speed, never the answer.
+SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's `Plan` and gap
+MOST_CREDIT, FAILURE, PATIENCE = 30.0, 2.0, 50  # sketching pauses where it seldom dismisses
 
 
 class Fold(NamedTuple):
     problem: Problem
     judge: Judge
     work: Work
+    sketch: Work
 
 
 class Tree(NamedTuple):
@@ -38,6 +44,8 @@ class Tree(NamedTuple):
     fewest: int  # smaller sets belong to another tree
     order: Ints  # attributes in branching order
     required: Marks
+    fees: Floats  # taken off the score, for each attribute in use
+    credit: Floats  # one number: sets are sketched while it is not below zero
 
 
 class Bars(NamedTuple):
@@ -110,6 +118,24 @@ def matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
 
 
 @entry
+def fee_of(marks: Marks, fees: Floats) -> float:
+    total = 0.0
+    for j in range(len(marks)):
+        total += fees[j] if marks[j] != OUT else 0.0
+    return total
+
+
+@entry
+def is_hopeless(score: float, marks: Marks, tree: Tree, bars: Bars) -> bool:
+    """Whether a set of the tree's one size cannot matter with this score or less.
+
+    If it leaves an attribute idle, its model is a smaller set's, which another tree settles.
+    """
+    score -= fee_of(marks, tree.fees)
+    return bool(score < min(bars.score[tree.fewest], bars.score[-1]) - LEVEL)
+
+
+@entry
 def explore(
     folds: tuple[Fold, ...], tree: Tree, bars: Bars, stack: Stack, steps: int
 ) -> tuple[int, float]:
@@ -124,13 +150,28 @@ def explore(
         if not next_set(tree, stack):
             continue
         marks, total = stack.marks[stack.size[0] - 1], 0.0
+        fits, is_dismissed = fits + 1, False
+        if tree.credit[0] < 0.0:
+            tree.credit[0] += FAILURE / PATIENCE
+        else:
+            for first, stiffest, spread, gap in SKETCHES:
+                most, plan = 0.0, Plan(first, stiffest, spread)
+                for problem, judge, work, sketch in folds:
+                    most += best_case(problem, judge, marks, plan, gap, (work, sketch))
+                is_dismissed = is_hopeless(most / len(folds), marks, tree, bars)
+                if is_dismissed:
+                    break
+            tree.credit[0] = min(tree.credit[0] + (1.0 if is_dismissed else -FAILURE), MOST_CREDIT)
+        if is_dismissed:
+            stack.size[0] -= 1
+            continue
         for j in range(len(marks)):
             stack.found[j] = tree.required[j]
         for fold in folds:
             total += follow(fold.problem, fold.judge, marks, fold.work)
             _add_support(marks, fold.work.marks, stack.found)
-        fits += 1
         close(tree, stack)
-        if matters(total / len(folds), tree, bars, stack.found):
-            return fits, total / len(folds)
+        score = total / len(folds) - fee_of(stack.found, tree.fees)
+        if matters(score, tree, bars, stack.found):
+            return fits, score
     return fits, math.inf

@@ -8,12 +8,14 @@ from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.finish import centre_intercept, clear_idle
-from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.multipliers import Aim, Plan
 from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.sketch import approach, intercept_reach, set_reaches
 from churnsift.core.svm.subset import solve
 from churnsift.core.svm.tolerances import FINISHED, SCORE
 
 SIGN, MARGIN, AUC = 0, 1, 2
+SAFETY = 1e-5  # added to a score's reach: more than a finished fit is off by
 
 
 class Judge(NamedTuple):
@@ -109,3 +111,29 @@ def follow(problem: Problem, judge: Judge, used: Marks, work: Work) -> float:
     linear.fill(judge.scores, 0.0)
     linear.add_product(judge.x, work.columns[:d], weights, 1.0, judge.scores)
     return judge_scores(judge, leeway)[0]
+
+
+@entry
+def best_case(
+    problem: Problem, judge: Judge, used: Marks, plan: Plan, gap: float, works: tuple[Work, Work]
+) -> float:
+    """A score that the follower's SVM cannot exceed, from a sketch of it.
+
+    Every churner's score is raised as far as it can be, and every stayer's lowered.
+    """
+    work, sketch = works
+    d, radius = approach(problem, used, plan, gap, sketch, work)
+    columns, up, down = work.columns[:d], 0.0, 0.0
+    if judge.rule != AUC and radius < math.inf:  # b moves all scores alike, and so no rank
+        reaches = sketch.scratch.along
+        set_reaches(sketch.rows.a, columns, radius, reaches)
+        up = intercept_reach(problem, work.rows.residual, reaches, 1.0)
+        down = intercept_reach(problem, work.rows.residual, reaches, -1.0)
+    if not radius + up + down < math.inf:
+        return 1.0
+    scores = judge.scores
+    set_reaches(judge.x, columns, radius, scores)
+    for i in range(len(scores)):
+        scores[i] = scores[i] + up + SAFETY if i < judge.churners else -scores[i] - down - SAFETY
+    linear.add_product(judge.x, columns, work.local[0, :d], 1.0, scores)
+    return judge_scores(judge, 0.0)[0]

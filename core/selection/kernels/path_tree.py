@@ -4,6 +4,9 @@ A node's cut comes from the perspective relaxation: let a free attribute be in b
 [0, 1], pay that share of its cost, and pay ‖wⱼ‖² / 2z. For fixed shares this is an SVM with an
 uneven ridge, and for fixed w the best shares are proportional to ‖wⱼ‖, so the two alternate. The
 cut is valid wherever they stop. With all shares at 1 it is the fit on all that is still allowed.
+
+On a wide table most shares belong at 0. Only the largest attributes are then fitted, and the cut
+gets the others' gains from one product with α. Those that it pulls hard on come in next time.
 """
 
 import math
@@ -22,6 +25,7 @@ from churnsift.core.selection.kernels.cuts import (
     value_of_in,
 )
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Stack, push_copy, tally
+from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Aim
@@ -34,6 +38,7 @@ ALTERNATIONS = 2
 LEAST_SHARE = 0.05
 OVERSHOOT = 0.003  # inexact shares cost the cut some strength, so the fit aims a little higher
 ROUGH = 0.005
+WIDE, SPARE = 40, 12  # with more free attributes, twice the room and SPARE more are fitted
 FEWEST_FREE = 3  # with fewer, fitting the sets themselves is cheaper than a relaxation
 CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed effects cannot prune
 
@@ -53,6 +58,44 @@ def record_cut(
             node[HEAD + n + j] = math.sqrt(linear.dot(weights, weights))
             node[BASE] += node[HEAD + j] / work.ridge[first]
     guess_effects(problem, marks, bounds[0], work, node[HEAD + 2 * n :])
+
+
+@entry
+def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work: Work) -> None:
+    """Complete the cut with the free attributes that were not `used` in the fit."""
+    n, d = len(marks), 0
+    for j in range(n):
+        if marks[j] == FREE and used[j] == OUT:
+            for column in range(problem.starts[j], problem.starts[j + 1]):
+                work.columns[d] = column
+                d += 1
+    pulled, first = work.scratch.direction, 0
+    linear.fill(pulled[:d], 0.0)
+    linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha, pulled)
+    for j in range(n):
+        if marks[j] == FREE and used[j] == OUT:
+            own = pulled[first : first + problem.starts[j + 1] - problem.starts[j]]
+            gain, first = 0.5 * linear.dot(own, own), first + len(own)
+            node[HEAD + j], node[HEAD + n + j] = gain, LEAST_SHARE * math.sqrt(2.0 * gain)
+            node[HEAD + 2 * n + j] = LEAST_SHARE * gain
+
+
+@entry
+def choose_fitted(marks: Marks, sizes: Floats, costs: Ints, room: int, stack: Stack) -> None:
+    """Write the node to `stack.found`, without the free attributes that are too small to fit."""
+    n = 0
+    for j in range(len(marks)):
+        stack.found[j] = marks[j]
+        if marks[j] == FREE:
+            stack.order[n], stack.keys[j] = j, -sizes[j] / math.sqrt(costs[j])
+            n += 1
+    if n > WIDE:
+        sort_by(stack.keys, stack.order, n)
+        spent = spare = 0
+        for j in stack.order[:n]:
+            spent += costs[j]
+            spare += spent > 2 * room
+            stack.found[j] = FREE if spare <= SPARE else OUT
 
 
 @kernel
@@ -92,12 +135,14 @@ def _relax(
     """Look for a cut that lifts the top node's bound to `limit`. Return the fits it took."""
     marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
     sizes = node[HEAD + len(marks) :]
-    shortfall = 0.0
+    shortfall, used = 0.0, stack.found
     for fits in range(1, ALTERNATIONS + 1):
-        fee = price * _set_shares(problem, marks, sizes, costs, room, price, work)
+        choose_fitted(marks, sizes, costs, room, stack)
+        fee = price * _set_shares(problem, used, sizes, costs, room, price, work)
         aim = Aim(FINISHED, limit * (1 + OVERSHOOT) - fee + shortfall, limit - fee, ROUGH)
-        primal, dual = solve(problem, marks, aim, work)
-        record_cut(problem, marks, node, (primal, dual), work)
+        primal, dual = solve(problem, used, aim, work)
+        record_cut(problem, used, node, (primal, dual), work)
+        record_rest(problem, marks, used, node, work)
         ranked = stack.order[: rank_free(marks, node, costs, stack)]
         gain = best_gain(ranked, node, costs, room, price)[0]
         bound = value_of_in(marks, node, costs, price) - gain

@@ -62,14 +62,14 @@ def refusal(task: Task) -> InputError | None:
     if settings.shape == "pairs" or task.rules.directions.any():
         text = "The single-level model has neither pairs nor monotone effects. The search has both."
         return OptionError(text, search)
-    printed = {"loss": "hinge", "rule": "margin", "folds": 1}
+    printed = {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0}
     printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
     if needed := [
         Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
     ]:
         return OptionError(
-            "The single-level model is the problem as the paper prints it: the hinge loss, and "
-            "validation rows counted at a margin of 1. Change the settings to match.",
+            "The single-level model is the problem as the paper prints it: the hinge loss, "
+            "validation rows counted at a margin of 1, and no price. Change the settings to match.",
             *needed,
         )
     if not (largest := derive(task).largest) <= LARGEST_M:

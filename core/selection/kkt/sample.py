@@ -58,7 +58,7 @@ def sample_task(
 
     def piece(part: Sample, size: int) -> Sample:
         taken = stratified_rows(part.y > 0, size, seed, FEWEST)
-        return Sample(part.x[np.ix_(taken, columns)], part.y[taken])
+        return Sample(part.rows(taken).encoded[:, columns], part.y[taken])
 
     encoding = Encoding(tuple(whole.encoding.codes[j] for j in kept))
     dataset = Dataset(encoding, piece(whole.train, rows), piece(whole.validation, validation_rows))
@@ -74,6 +74,7 @@ def sample_task(
         rule="margin",
         metric="balanced-accuracy" if settings.metric == "auc" else settings.metric,
         folds=1,
+        price=0.0,
         c1=None,
         c2=None,
         scale="standard",

@@ -13,10 +13,14 @@ from itertools import pairwise
 import numpy as np
 
 from churnsift.core.base.control import Control
+from churnsift.core.base.halting import heeding
 from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.lp_svm import screening
+from churnsift.core.selection.selector import FIRST_SECONDS
 from churnsift.core.selection.task import Candidate, PathPoint, Selection, Task
 from churnsift.core.svm.fit import Fit
 from churnsift.core.svm.penalised import solve_penalised
+from churnsift.core.svm.solver import SLOW
 
 ALPHA = 5.0
 ITERATIONS = 50
@@ -24,23 +28,32 @@ LONGEST = 64  # a sweep lowers C2 until this many attributes are in
 SWEEP = 60  # the most values of C2 that a sweep tries
 
 
+def _start(task: Task) -> Candidate:
+    """The plain SVM or, where that is slow, the SVM on the attributes that screening keeps."""
+    solver, rules = task.solver, task.rules
+    if solver.effort(rules.allowed) < SLOW:
+        return task.candidate(rules.allowed)
+    return task.candidate(screening.screen(solver, rules))
+
+
 def descend(task: Task, c2: float, control: Control) -> Candidate:
     rules, encoding, problem = task.rules, task.dataset.encoding, task.solver.problem
-    start = task.candidate(rules.allowed).fit
+    start = task.candidate(rules.required).fit
+    with heeding(control.at_least(FIRST_SECONDS)):
+        start = _start(task).fit
     theta = np.concatenate([[start.intercept + start.weights @ problem.centre[1:]], start.weights])
     prices = c2 * np.array(rules.costs)
     prices[list(rules.required)] = 0.0
-    for _ in range(ITERATIONS):
+    for step in range(ITERATIONS):
         sizes = np.add.reduceat(np.abs(theta[1:]), encoding.starts[:-1])
         slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), np.diff(encoding.starts))
         # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
         slopes = np.minimum(
             slopes, 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
         )
-        last, theta = (
-            theta,
-            solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta),
-        )
+        last = theta
+        with heeding(control.at_least(FIRST_SECONDS * (step == 0))):
+            theta = solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta)
         if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.ended:
             break
     weights = task.solver.within_walls(theta[1:])
@@ -48,7 +61,7 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
     used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
     train = task.dataset.train
     objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
-    fit = Fit(tuple(used), weights, intercept, objective, start.bound)
+    fit = Fit(tuple(used), weights, intercept, objective, 0.0)
     return task.judge(tuple(sorted({*used, *rules.required})), fit)
 
 

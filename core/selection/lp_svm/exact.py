@@ -8,7 +8,7 @@ from churnsift.core.base.wording import at_most, counted
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
-from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.selector import FIRST_SECONDS, Selector
 from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.tolerances import CERTAIN
 
@@ -110,7 +110,7 @@ class ExactSelector(Selector):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.search = PathSearch(task.solver, task.rules, whole=False)
+        self.search = PathSearch(task.solver, task.rules, False, task.scout)
         self._read_at: object = None
 
     @property
@@ -125,12 +125,17 @@ class ExactSelector(Selector):
             self.path = read_path(self.task, search, pool) if search.whole else ()
             self._read_at = now
 
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def begin(self, asked: Task, control: Control, pool: Pool) -> None:
         search, picks = self.search, not asked.settings.fixes_size
-        search.whole, search.focus = search.whole or self.whole_path or picks, None
+        search.whole = search.whole or self.whole_path or picks
+        search.focus = None if picks else search.goal_for(asked.settings.c2, asked.rules.capacity)
         if not search.seeded:
             control.report("Looking for good sets")
             search.seed(control, pool)
+
+    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        search, picks = self.search, not asked.settings.fixes_size
+        self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         if self.live:
             self._refresh(pool)
         refresh = throttled(partial(self._refresh, pool), 0.6, 4.0)
@@ -145,6 +150,7 @@ class ExactSelector(Selector):
             self._refresh(pool)
         if self.path or not picks:
             search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
+            search.reach_focus(control, pool)
             search.run(control, pool, on_progress)
             self._refresh(pool)
 

@@ -7,6 +7,7 @@ import numpy as np
 from churnsift.core.base.arrays import Floats
 from churnsift.core.selection.kernels import cuts, path_tree
 from churnsift.core.selection.kernels.nodes import Allowance
+from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
@@ -61,10 +62,24 @@ class PathExplorer:
             problem, allowance, levels, stack, steps, works
         )
 
+    def keep(self, found: Subset) -> None:
+        if self.solver.is_dear(found):
+            self.solver.fit(found)
+
+    def first_cut(self) -> Floats:
+        """That of the smallest set. It is weak but quick, and the tree soon finds better."""
+        solver, required = self.solver, self.rules.required
+        base, gains = solver.cut(solver.multipliers(required)[1])
+        data = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
+        data[cuts.BASE] = base
+        return data
+
     def root_data(self) -> Floats:
-        """The cut and the bound of the fit on all allowed attributes."""
+        """The cut and the bound of the fit on all allowed attributes, if that is quick."""
+        if screening.is_large(self.solver, self.rules):
+            return self.first_cut()
         marks, data = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
-        fit = self.solver.fit(self.rules.allowed)
+        fit = self.solver.refit(self.rules.allowed)  # which leaves its α in this thread's memory
         bounds = fit.objective, fit.bound
         path_tree.record_cut(self.solver.problem, marks, data, bounds, self.solver.work())
         data[cuts.FLOOR] = fit.bound

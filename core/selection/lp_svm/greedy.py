@@ -5,13 +5,15 @@ They give the first answer, the exact search's first incumbents, and the selecti
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import islice, takewhile
 
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
+from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
+from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import MOST_PAIRED
@@ -49,19 +51,22 @@ def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
     room = min(rules.most + SPARE, MOST_PAIRED)
     if len(rules.allowed) <= room:
         return rules.allowed
-    kept = among = rules.allowed
-    for kept, _ in _drop(solver.curves.effects, rules, rules.allowed, control):
-        among = kept if len(among) > MOST_SCREENED else among
+    curves = solver.curves
+    kept = likeliest = screening.screen(curves, rules)
+    for kept, _ in _drop(curves.effects, rules, likeliest, control):
         if len(kept) <= room - SPARE:
             break
-    pulls = solver.keenest_pairs(solver.work().scratch.alpha, among, among)
+    among = rules.allowed if len(rules.allowed) <= MOST_SCREENED else likeliest
+    pulls = solver.keenest_pairs(curves.multipliers(kept)[1], among, among)
     ends = np.argsort(-pulls, axis=None, kind="stable")[: room**2] // solver.size
     ranked = [*rules.required, *kept, *(j for j in ends.tolist() if j in among)]
     return tuple(sorted([*dict.fromkeys(ranked)][:room]))
 
 
-def eliminate(solver: Solver, rules: Rules, control: Control) -> Found:
-    start = _screen(solver, rules, control) if isinstance(solver, PairSolver) else rules.allowed
+def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Found:
+    if isinstance(solver, PairSolver):
+        start = _screen(solver, rules, control)
+    start = start or screening.screen(solver, rules)
     for attributes, objective in _drop(solver.effects, rules, start, control):
         if rules.allows(attributes):
             yield attributes, objective
@@ -102,15 +107,39 @@ def grow(
         attributes = best[0]
 
 
+def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Found:
+    """Larger sets than a wide table's first screen gave: every count that is quick, then some."""
+    filled, beyond = False, min(most, screening.MOST_ATTRIBUTES)
+    for attributes in screening.widening(solver, rules, start):
+        if not filled and (len(attributes) >= beyond or attributes == rules.allowed):
+            filled, smaller = True, eliminate(solver, rules, control, attributes)
+            yield from takewhile(lambda found: len(found[0]) >= len(start), smaller)
+        elif rules.allows(attributes):
+            yield attributes, solver.objective(attributes)
+        elif filled:  # past the cap or the budget: come back to it
+            yield from islice(eliminate(solver, rules, control, attributes), 1)
+        if control.ended or len(attributes) >= most:
+            return
+
+
+def gathered(walk: Found, control: Control) -> dict[Subset, float]:
+    """What a walk has found when it, or `control`, ends."""
+    found = {}
+    with heeding(control):
+        for attributes, objective in walk:
+            found[attributes] = objective
+    return found
+
+
 def first_frontier(
     solver: Solver, rules: Rules, control: Control, pool: Pool | None = None
 ) -> Frontier:
     """About two fits an attribute. It always holds the smallest allowed set."""
-    walks = eliminate(solver, rules, control), grow(solver, rules, 5, 3, control)
+    walks = grow(solver, rules, 5, 3, control), eliminate(solver, rules, control)
     found = {rules.required: solver.objective(rules.required)}
     if pool is None:
-        return Frontier(rules, found | dict(chain(*walks)))
-    for _, sets in pool.local.map(lambda _, walk: dict(walk), None, walks, control):
+        return Frontier(rules, found | gathered(walks[0], control) | gathered(walks[1], control))
+    for _, sets in pool.local.map(lambda _, walk: gathered(walk, control), None, walks, control):
         found |= sets
     return Frontier(rules, found)
 
@@ -128,14 +157,15 @@ def swap(solver: Solver, frontier: Frontier, most: int, tries: int, control: Con
         if attributes is None:
             break
         seen.add(attributes)
-        found = {attributes: solver.objective(attributes)}
-        if len(attributes) < most:
-            limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))
-            best = best_addition(solver, rules, attributes, limit * (1 - TIE), tries, control)
-            found.update([best] if best else [])
-        frontier = frontier.adding(found)
+        with heeding(control):
+            found: dict[Subset, float] = {}
+            if len(attributes) < most:
+                limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))
+                best = best_addition(solver, rules, attributes, limit * (1 - TIE), tries, control)
+                found.update([best] if best else [])
+            frontier = frontier.adding(found | {attributes: solver.objective(attributes)})
     return frontier
 
 
 def good_frontier(solver: Solver, rules: Rules, control: Control, most: int = 8) -> Frontier:
-    return swap(solver, first_frontier(solver, rules, control), most, 5, control)
+    return swap(solver, first_frontier(solver, rules, control), most, 4, control)

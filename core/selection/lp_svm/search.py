@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,21 +12,30 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.kernels import cuts
-from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer
+from churnsift.core.selection.lp_svm.drafts import LONGEST, Drafts
 from churnsift.core.selection.lp_svm.explorer import PathExplorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.pair_tree import PairExplorer
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
+from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
 
 # The path is proven up to each of these counts in turn, and then to its end. One tree for several
 # counts is less work in all, but with many attributes it would finish none of them.
 WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
-FIRST_PAIRED = 6
-LONGEST = 64  # counts above this get good sets, and a search only when asked for
+FIRST_SAMPLED = 4  # sets that a first answer on very many rows waits for
+
+
+def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
+    if isinstance(solver, PairSolver):
+        return PairExplorer(solver, rules)
+    if isinstance(solver, CurveSolver):
+        return CurveExplorer(solver, rules)
+    return PathExplorer(solver, rules)
 
 
 class PathSearch(Search[Frontier]):
@@ -35,37 +43,52 @@ class PathSearch(Search[Frontier]):
 
     explorer: PathExplorer
 
-    def __init__(self, solver: Solver, rules: Rules, whole: bool = True) -> None:
+    def __init__(
+        self, solver: Solver, rules: Rules, whole: bool = True, scout: Solver | None = None
+    ) -> None:
+        """`scout` is the same SVM on fewer rows, for the local search."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        if isinstance(solver, PairSolver):
-            super().__init__(PairExplorer(solver, rules), rules, smallest)
-        else:
-            super().__init__(PathExplorer(solver, rules), rules, smallest)
+        super().__init__(_explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
+        self._drafts = Drafts(scout or solver, rules)
+
+    def _adopt(
+        self, control: Control, pool: Pool, on_progress: Callable[[], None], most: float = math.inf
+    ) -> None:
+        """Take the local search's sets. A dear one is fitted first, or reading it would overrun
+        the time limit. Of those, at most `most` are taken now."""
+        solver, drafts = self.solver, self._drafts.frontier.found
+        quick = {s: value for s, value in drafts.items() if not solver.is_dear(s)}
+        with self.lock:
+            self.best = self.best.adding(quick)
+        dear = [s for s in self._drafts.by_urgency(self.focus) if s not in quick]
+        dear = dear[: int(min(most, len(dear)))]
+        for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, dear, control), 1):
+            with self.lock:
+                self.best = self.best.adding({dear[k]: fit.objective})
+            control.report(f"Fitting good sets: {done} of {len(dear)}", done / len(dear))
+            on_progress()
 
     def seed(self, control: Control, pool: Pool) -> None:
         """Find a first good set of each size, in a few fits."""
-        start = time.perf_counter()
-        found = greedy.first_frontier(self.solver, self._first_rules, control, pool)
-        self.best, self.seeded = self.best.adding(found.found), not control.stopped
+        start, is_sampled = time.perf_counter(), self._drafts.solver is not self.solver
+        self._drafts.begin(control.within(control.seconds_left / 2), pool)
+        self._adopt(control, pool, lambda: None, FIRST_SAMPLED if is_sampled else math.inf)
+        self.seeded = not control.stopped
         self.seconds += time.perf_counter() - start
 
-    @cached_property
-    def _first_rules(self) -> Rules:
-        """Large sets with pairs take seconds, so they wait until there is a first answer."""
-        most = max(FIRST_PAIRED, len(self.rules.required))
-        is_cut = isinstance(self.solver, PairSolver) and most < self.rules.most
-        return replace(self.rules, max_attributes=most) if is_cut else self.rules
+    def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
+        self._drafts.improve(control.within(control.seconds_left / 3))
+        self._adopt(control, pool, on_progress)
 
-    def prepare(self, control: Control) -> None:
-        if self._first_rules is not self.rules:
-            budget, start = control.within(control.seconds_left / 3), self.best.steps[-1].winner
-            for found in greedy.grow(self.solver, self.rules, self.rules.most, 2, budget, start):
-                self.best = self.best.adding(dict([found]))
-        if len(self.rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
-            budget = control.within(min(3.0, control.seconds_left / 3))
-            self.best = greedy.swap(self.solver, self.best, 12, 8, budget)
+    def reach_focus(self, control: Control, pool: Pool) -> None:
+        """On a wide table, find sets as large as the focus may want."""
+        if self.focus and self._drafts.falls_short_of(self.focus):
+            start = time.perf_counter()
+            self._drafts.widen(self.focus, control.within(control.seconds_left / 2))
+            self._adopt(control, pool, lambda: None)
+            self.seconds += time.perf_counter() - start
 
     @cached_property
     def windows(self) -> list[Goal]:
@@ -92,8 +115,9 @@ class PathSearch(Search[Frontier]):
         return all(self.is_done(w) for w in self.windows if w.low <= goal.high)
 
     def schedule(self, goals: list[Goal], turn: int) -> list[Goal]:
-        # Now and then the last goal goes first, so that the gap shrinks for large counts too.
-        return goals[::-1] if turn % 6 == 5 else goals
+        # Now and then a later goal goes first, so that the gap shrinks for large counts too.
+        first = (1 + turn // 6) % len(goals) if goals and turn % 6 == 5 else 0
+        return goals[first:] + goals[:first]
 
     @cached_property
     def _root_data(self) -> Floats:
@@ -120,6 +144,8 @@ class PathSearch(Search[Frontier]):
         frontier, trees = self._snapshot()
         wanted = np.array(capacities)
         bounds = self._lowest(self.root(Goal(0, self.rules.capacity)), capacities)
+        if everything := self.solver.fitted.get(self.rules.allowed):
+            bounds = np.maximum(bounds, everything.bound)
         for goal, nodes in trees.items():
             inside = (goal.low <= wanted) & (wanted <= goal.high)
             if not goal.c2 and inside.any():

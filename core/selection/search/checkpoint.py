@@ -23,9 +23,10 @@ from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 
 FORMAT = Format("checkpoint", 1)
+CELLS_AT_ONCE = 10_000_000
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
-FREE = {"c2", "time_limit", "exact_count"}  # they may change between runs
+FREE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
 IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
 IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
 LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
@@ -45,7 +46,10 @@ def data_digest(task: Task) -> str:
     for dataset in (task.dataset, *task.folds):
         for part in (dataset.train, dataset.validation):
             # Single precision, so that another machine's last bits do not count as other data.
-            digest.update(part.x.astype("<f4").tobytes() + part.y.astype("<f4").tobytes())
+            step = 1 + CELLS_AT_ONCE // part.encoded.shape[1]
+            for start in range(0, len(part.y), step):
+                digest.update(part.encoded[start : start + step, :].astype("<f4").tobytes())
+            digest.update(part.y.astype("<f4").tobytes())
             digest.update(b"" if part.w is None else part.w.astype("<f4").tobytes())
     return digest.hexdigest()
 
@@ -53,9 +57,10 @@ def data_digest(task: Task) -> str:
 def _identity(task: Task) -> dict[str, Any]:
     """Everything that the open nodes and the best sets depend on."""
     settings, rules = task.settings, task.rules
+    priced = [settings.price] if task.fees.any() else []
     return _settings(settings.model_copy(update={"c1": task.svm.c1})) | {
         "set of rules": [*map(list, (rules.costs, rules.required, rules.forbidden)), rules.budget],
-        "aim": [settings.metric, settings.rule] if settings.method == "bilevel" else None,
+        "aim": [settings.metric, settings.rule, *priced] if settings.method == "bilevel" else None,
         "table, split or preparation": data_digest(task),
     }
 

@@ -16,7 +16,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from churnsift.core.base.control import Control, Ending
-from churnsift.core.base.pool import Pool
+from churnsift.core.base.pool import Pool, was_halted
 from churnsift.core.selection.kernels.nodes import Stack
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
@@ -53,6 +53,9 @@ class Explorer(Protocol):
     def check(self) -> None:
         """Raise if a fit in this thread was not certified."""
 
+    def keep(self, found: Subset) -> None:
+        """Do now, within the time limit, what reading this set's model would take long for."""
+
 
 class UnitReport(NamedTuple):
     left: Nodes
@@ -74,7 +77,8 @@ def explore(
         fits += done
         before, now = now, time.perf_counter()
         if value < math.inf:
-            new = {tuple(np.flatnonzero(stack.found).tolist()): value}
+            explorer.keep(attributes := tuple(np.flatnonzero(stack.found).tolist()))
+            new = {attributes: value}
             found.update(new)
             best = best.adding(new)
             advance = explorer.aim(goal, best)
@@ -88,6 +92,8 @@ def explore(
 class Search(ABC, Generic[Best]):
     """One thread runs it, and any other may read it meanwhile."""
 
+    slices = 1.0  # how long its units run, against the pool's usual
+
     def __init__(self, explorer: Explorer, rules: Rules, best: Best) -> None:
         self.explorer, self.rules, self.best = explorer, rules, best
         self.queues: dict[Goal, Queue] = {}
@@ -99,7 +105,7 @@ class Search(ABC, Generic[Best]):
         self._turn = threading.Lock()
 
     @abstractmethod
-    def prepare(self, control: Control) -> None:
+    def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
         """Find good sets quickly, before the trees are searched."""
 
     @abstractmethod
@@ -140,8 +146,8 @@ class Search(ABC, Generic[Best]):
             self.ending, self._since = "running", time.perf_counter()
             try:
                 if not self.prepared:
-                    self.prepare(control)
-                    self.prepared = not control.stopped
+                    self.prepare(control, pool, on_progress)
+                    self.prepared = not control.ended
                 self._run_units(control, pool, on_progress)
             finally:
                 self._seconds, self._since = self.seconds, math.inf
@@ -167,9 +173,9 @@ class Search(ABC, Generic[Best]):
                         break
                     goal, queue, nodes = loan
                     # A young tree is cut up sooner, so that every slot has work.
-                    share = 1.0 if queue.waiting >= pool.slots - 1 else 0.1
+                    share = self.slices if queue.waiting >= pool.slots - 1 else 0.1
                     seconds = min(share * pool.slice_seconds, control.seconds_left)
-                    unit = pool.submit(explore, explorer, goal, nodes, self.best, seconds)
+                    unit = pool.submit(control, explore, explorer, goal, nodes, self.best, seconds)
                     running[unit], turn = (queue, nodes), turn + 1
                 if not running:
                     return
@@ -181,7 +187,9 @@ class Search(ABC, Generic[Best]):
                 if control.ended and not done and pool.slice_seconds > REPORT_SECONDS:
                     return  # a cluster's units are not waited for: their nodes stay open
                 for unit in done:
-                    self._absorb(unit.result(), *running[unit])
+                    queue, nodes = running[unit]
+                    unfinished = UnitReport(nodes, {}, 0)
+                    self._absorb(unfinished if was_halted(unit) else unit.result(), queue, nodes)
                     del running[unit]
         finally:
             with self.lock:

@@ -12,7 +12,7 @@ from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
-from churnsift.core.evaluation.recommend import recommend
+from churnsift.core.evaluation.recommend import Recommendation, recommend
 from churnsift.core.evaluation.shape_gain import Offer, best_offer, try_shapes
 from churnsift.core.report.tuning import tuning_table
 from churnsift.core.settings import Settings
@@ -57,7 +57,7 @@ def take_advice(visit: Visit) -> Advice:
         advice.asked, advice.overtaken = None, True
     elif job.done:
         advice.asked = None
-        if job.value and not job.control.stopped:
+        if job.value:  # also if it was stopped: then it is the best so far
             visit.change(**{name: getattr(job.value.settings, name) for name in MOVED})
             advice.adopted, advice.reason = _question(visit.settings), job.value.sentence
     return advice
@@ -81,9 +81,11 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
     def start() -> None:
         settings = visit.settings
         advice.asked, advice.overtaken = _question(visit.asked), False
-        visit.jobs.start(
-            "recommend", None, lambda control: recommend(table, settings, control, Pool())
-        )
+
+        def work(control: Control) -> Recommendation:
+            return recommend(table, settings, control.within(settings.time_limit), Pool())
+
+        visit.jobs.start("recommend", None, work)
 
     running = advice.asked is not None
     # The reason's figures are true only of the settings that it chose, rules and all.

@@ -21,7 +21,7 @@ PRICES = ("c1", "c2")  # these mean something only for the table that they were 
 FIELDS = (
     *PRICES,
     *("max_attributes", "loss", "shape", "class_weight", "scale", "metric"),
-    *("max_levels", "rule", "folds"),
+    *("max_levels", "rule", "folds", "price"),
 )
 WORK = "work"
 RULES = ("require", "forbid", "cost", "budget", "monotone")

@@ -1,0 +1,95 @@
+"""Abandoning work in mid-fit, for fits that take longer than a user will wait for Stop.
+
+Each thread has a flag, which compiled code reads between its steps. A watcher raises the flag once
+the thread's control has ended. Whatever was computed meanwhile is worthless, so every caller of a
+kernel calls `check` before it uses the result.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.base.arrays import Marks
+from churnsift.core.base.control import Control
+
+POLL_SECONDS = 0.1
+_local = threading.local()
+
+
+class Halted(Exception):
+    """Unwinds to the `heeding` block whose control has ended."""
+
+
+@dataclass
+class _Block:
+    control: Control
+    grace: float  # seconds that are left of it
+    flag: Marks
+
+
+class _Watcher:
+    """One thread for all blocks. It ends when there are none."""
+
+    def __init__(self) -> None:
+        self.lock, self.is_running = threading.Lock(), False
+        self.blocks: dict[object, _Block] = {}
+
+    def add(self, key: object, block: _Block) -> None:
+        with self.lock:
+            self.blocks[key] = block
+            if not self.is_running:
+                self.is_running = True
+                threading.Thread(target=self._watch, daemon=True).start()
+
+    def remove(self, key: object) -> None:
+        with self.lock:
+            self.blocks.pop(key, None)
+            flag()[0] = 0  # if an outer block has ended too, the next look raises it again
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            with self.lock:
+                for block in self.blocks.values():
+                    if block.control.ended:
+                        block.grace -= POLL_SECONDS
+                        block.flag[0] |= block.grace < 0
+                if not self.blocks:
+                    self.is_running = False
+                    return
+
+
+_watcher = _Watcher()
+if hasattr(os, "register_at_fork"):  # a child has no watching thread, and may inherit a held lock
+    os.register_at_fork(after_in_child=lambda: vars(_watcher).update(vars(_Watcher())))
+
+
+def flag() -> Marks:
+    """This thread's, as one number in an array."""
+    if not hasattr(_local, "flag"):
+        _local.flag = np.zeros(1, np.int8)
+    own: Marks = _local.flag
+    return own
+
+
+def check() -> None:
+    if flag()[0]:
+        raise Halted
+
+
+@contextmanager
+def heeding(control: Control, grace: float = 0.0) -> Iterator[None]:
+    """Leave the block, without an error, soon after `control` ends, or `grace` seconds later."""
+    _watcher.add(key := object(), _Block(control, grace, flag()))
+    try:
+        yield
+    except Halted:
+        if not control.ended:
+            raise
+    finally:
+        _watcher.remove(key)

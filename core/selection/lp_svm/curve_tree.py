@@ -1,0 +1,141 @@
+"""The branch-and-bound of `path_tree`, for solvers that pose each fit anew.
+
+The fits release the GIL, and take milliseconds or more, so the tree itself is Python.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats, Marks
+from churnsift.core.selection.kernels import cuts, path_tree
+from churnsift.core.selection.kernels.cuts import BASE, FLOOR, HEAD, SLACK, Thresholds
+from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Stack, push_copy
+from churnsift.core.selection.lp_svm.explorer import PathExplorer
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.search.engine import Advance, Goal
+from churnsift.core.svm.curves import EXACTLY, CurveSolver
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.multipliers import Aim
+
+# Tuned on the benchmark tables. They change the speed, never the answer.
+ALTERNATIONS, ROUGH, LEAST_SHARE = 3, 0.01, 0.02
+
+
+def shares_of(marks: Marks, sizes: Floats, more: int) -> Floats:
+    """Free attributes share `more` places in proportion to their sizes, with at most one each."""
+    free = marks == FREE
+    if not sizes[free].any():
+        return np.where(free, more / free.sum(), marks)
+    full = np.zeros_like(free)
+    for _ in range(8):
+        level = max(sizes[free & ~full].sum() / max(more - full.sum(), 0.01), 1e-12)
+        full = free & (sizes >= level)
+    return np.where(free, np.clip(sizes / level, LEAST_SHARE, 1.0), marks)
+
+
+def marked(chosen: Marks) -> Subset:
+    return tuple(np.flatnonzero(chosen).tolist())
+
+
+@dataclass(frozen=True)
+class CurveExplorer(PathExplorer):
+    solver: CurveSolver
+    caution = path_tree.CAUTION
+
+    def root_data(self) -> Floats:
+        return self.first_cut()
+
+    def aim(self, goal: Goal, best: Frontier) -> Advance:
+        return partial(self._explore, self.levels(goal, best))
+
+    def _more(self, marks: Marks, room: int) -> int:
+        """How many free attributes a set of this node can take."""
+        cheapest = np.cumsum(np.sort(self.rules.units[marks == FREE]))
+        spare = self.rules.most - np.count_nonzero(marks == IN)
+        return min(int(np.count_nonzero(cheapest <= room)), int(spare))
+
+    def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
+        return self.solver.cut(alpha)
+
+    def _offer_cut(self, alpha: Floats, marks: Marks, node: Floats, more: int) -> float:
+        """Keep α's cut if it bounds the node better than the one it has. Return that bound."""
+        taken, free = marks == IN, marks == FREE
+        base, gains = self._cut(alpha, marks, more)
+
+        def bound(base: float, gains: Floats) -> float:
+            return float(base - gains[taken].sum() - np.sort(gains[free])[-more:].sum())
+
+        if bound(base, gains) > bound(node[BASE], kept := node[HEAD : HEAD + len(marks)]):
+            node[BASE], kept[:] = base, gains
+        return bound(node[BASE], kept)
+
+    def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
+        return more > 0
+
+    def _is_worth_relaxing(self, marks: Marks, more: int) -> bool:
+        return bool(np.count_nonzero(marks == FREE) >= path_tree.FEWEST_FREE)
+
+    def _relaxed(self, stack: Stack, room: int, more: int) -> tuple[float, Floats, bool]:
+        """Fit the top node with shares, and note its sizes and effects.
+
+        Return the objective, α, and whether any attribute was only partly in.
+        """
+        solver, n = self.solver, self.solver.size
+        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        sizes, effects = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
+        path_tree.choose_fitted(marks, sizes, self.rules.units, room, stack)
+        shares, used = shares_of(stack.found, sizes, more), marked(stack.found)
+        solved = solver.solve(used, Aim(ROUGH / 2, math.inf, -math.inf, 0.0), shares=shares)
+        gains, shares = solver.cut(solved.alpha)[1], np.maximum(shares, LEAST_SHARE)
+        sizes[:] = shares * np.sqrt(2 * gains)
+        effects[:] = np.where(stack.found, solver.guess_effects(solved), LEAST_SHARE * gains)
+        return solved.primal, solved.alpha, shares[marks == FREE].min() < 1
+
+    def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
+        """Look for a cut that lifts the top node's bound to `limit`."""
+        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        for _ in range(ALTERNATIONS):
+            objective, alpha, is_partial = self._relaxed(stack, room, more)
+            bound = self._offer_cut(alpha, marks, node, more) + fee
+            node[FLOOR] = max(node[FLOOR], bound)
+            if bound >= limit or (objective + fee < limit and is_partial):
+                break
+        node[SLACK] = max(limit - fee - objective, 1e-300)
+
+    def _explore(self, levels: Thresholds, stack: Stack, steps: int) -> tuple[int, float]:
+        """As `path_tree.explore`, but it returns after any fit that may have been long."""
+        rules, fits = self.rules, 0
+        costs, allowance = rules.units, Allowance(rules.units, rules.capacity, rules.most)
+        for _ in range(steps):
+            if stack.size[0] == 0:
+                break
+            marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+            room, limit = cuts.open_level(allowance, levels, stack)
+            if room == 0:
+                stack.size[0] -= 1
+                continue
+            more = self._more(marks, room)
+            fee = levels.price * (costs[marks == IN].sum() + costs[marks == FREE].min())
+            if node[SLACK] <= 0.0 and self._is_worth_relaxing(marks, more):
+                self._relax(stack, room, more, limit, fee)
+                return fits + 1, math.inf
+            effects = node[HEAD + 2 * len(marks) :]
+            j = int(np.where(marks == FREE, effects, -np.inf).argmax())
+            push_copy(stack)
+            marks[j] = OUT
+            node[SLACK] -= self.caution * effects[j] + 1e-300
+            marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+            marks[j] = IN
+            if (limit := path_tree.limit_of_in(costs, levels, stack)) == -math.inf:
+                continue
+            solved = self.solver.solve(marked(stack.found), EXACTLY._replace(above=limit))
+            fits += 1
+            more = self._more(marks, room - costs[j])
+            if self._is_worth_cutting(marks, more):
+                self._offer_cut(solved.alpha, marks, node, more)
+            if solved.dual < limit:
+                return fits, solved.primal
+        return fits, math.inf

@@ -1,0 +1,80 @@
+"""The local search that goes before LP-SVM's proof, in stages that a time limit can part."""
+
+import itertools
+from dataclasses import replace
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.selection.lp_svm import greedy, screening
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.search.engine import Goal
+from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.pairs import PairSolver
+from churnsift.core.svm.solver import Solver
+
+FIRST_PAIRED = 6  # larger sets with pairs take seconds, so they wait until there is a first answer
+LONGEST = screening.MOST_ATTRIBUTES  # larger counts get a search only when asked for
+STAGE_SECONDS = 3.0
+LANDMARKS = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline
+
+
+class Drafts:
+    def __init__(self, solver: Solver, rules: Rules) -> None:
+        self.solver, self.rules = solver, rules
+        self.frontier = Frontier(rules, {rules.required: solver.objective(rules.required)})
+        self._is_paired, self._is_improved = isinstance(solver, PairSolver), False
+        self._is_screened = not self._is_paired and screening.is_wide(solver, rules)
+
+    @property
+    def _largest(self) -> Subset:
+        return self.frontier.steps[-1].winner
+
+    def _take(self, walk: greedy.Found, control: Control) -> None:
+        self.frontier = self.frontier.adding(greedy.gathered(walk, control))
+
+    def begin(self, control: Control, pool: Pool) -> None:
+        rules = self.rules
+        if self._is_paired and (most := max(FIRST_PAIRED, len(rules.required))) < rules.most:
+            rules = replace(rules, max_attributes=most)
+        found = greedy.first_frontier(self.solver, rules, control, pool).found
+        self.frontier = self.frontier.adding(found)
+
+    def improve(self, control: Control) -> None:
+        if self._is_improved:
+            return
+        solver, rules = self.solver, self.rules
+        control.report("Improving the sets")
+        if self._is_paired and rules.most > FIRST_PAIRED:
+            budget = control.within(control.seconds_left / 2)
+            self._take(greedy.grow(solver, rules, rules.most, 2, budget, self._largest), budget)
+        if len(rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
+            budget = control.within(min(STAGE_SECONDS, control.seconds_left / 1.5))
+            self.frontier = greedy.swap(solver, self.frontier, 12, 8, budget)
+        if self.falls_short_of(everything := Goal(0, rules.capacity)):
+            self.widen(everything, control.within(STAGE_SECONDS / 2))
+        self._is_improved = not control.ended
+
+    def falls_short_of(self, goal: Goal) -> bool:
+        """Whether the goal's best set may be larger than any that the screening has reached."""
+        last = self.frontier.steps[-1]
+        is_last_best = self.frontier.best_at(goal.c2, goal.high) is last
+        return self._is_screened and last.units < goal.high and is_last_best
+
+    def widen(self, goal: Goal, control: Control) -> None:
+        rules = self.rules
+        rules = replace(rules, max_attributes=min(goal.high, rules.most)) if rules.even else rules
+        walk = greedy.widen(self.solver, rules, self._largest, rules.most, control)
+        control.report("Looking for larger sets")
+        while self.falls_short_of(goal) and (
+            found := greedy.gathered(itertools.islice(walk, 1 if goal.c2 else None), control)
+        ):
+            self.frontier = self.frontier.adding(found)
+
+    def by_urgency(self, focus: Goal | None) -> list[Subset]:
+        """One set that is quick to fit, the focus's, an outline of the path, and the rest."""
+        frontier, sets = self.frontier, sorted(self.frontier.found, key=len)
+        marks = [len(self.rules.required) + count for count in LANDMARKS]
+        outline = [next((s for s in sets if len(s) >= mark), sets[-1]) for mark in marks]
+        wanted = [frontier.best_at(focus.c2, focus.high).winner] if focus else []
+        return list(dict.fromkeys([outline[0], *wanted, *outline, *sets]))
