@@ -4,6 +4,7 @@ from typing import Any
 
 from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.cli.running import progress_bar
 from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
@@ -12,7 +13,8 @@ from churnsift.core.data.options import TableOptions
 @expands(values=flags_of(TableOptions))
 def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
     """Show how a table is read: its label, each column's role, and every repair."""
-    table = load_table(file, TableOptions.checked(**values))
+    with progress_bar("Reading the table"):
+        table = load_table(file, TableOptions.checked(**values))
     rows, churners = len(table.churned), int(table.churned.sum())
     if as_json:
         fields = ("name", "role", "kind", "missing", "reason")

@@ -10,6 +10,7 @@ import typer
 
 from churnsift.cli.options import File, expands, flags_of
 from churnsift.cli.output import print_line
+from churnsift.cli.running import progress_bar
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.data.options import ReadingOptions
@@ -61,8 +62,9 @@ def score(
     if out is not None:
         check_output(out, file, model)
     saved = load_model(model, base_rate)
-    scored = score_file(saved, file, economics.value_column if economics else None, **reading)
-    listing, notices = ranked_list(scored, economics, top, keep_order)
+    with progress_bar("Scoring the customers"):
+        scored = score_file(saved, file, economics.value_column if economics else None, **reading)
+        listing, notices = ranked_list(scored, economics, top, keep_order)
     said = [f"Warning: {text}" for text in (*saved.cautions, *worded(scored.warnings, as_flag))]
     said += worded(notices, as_flag)
     if out is None:
