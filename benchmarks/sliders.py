@@ -9,11 +9,12 @@ from pathlib import Path
 from benchmarks.measure import DATA, print_header, print_row
 from tests.dashboard import ROOT, Dashboard, open_browser, serve
 
-# Resolves on the first frame in which the weights chart has changed, all three charts are drawn,
-# and the script has finished. The clock starts at the key press.
+# Resolves on the first frame in which the feature path or its mark has changed, all three charts
+# are drawn, and the script has finished. The clock starts at the key press.
 WATCH = """() => {
   const plot = key => document.querySelector(`.st-key-${key} .js-plotly-plot`);
-  const state = p => p && p._fullLayout && JSON.stringify([p.data, p.layout.shapes]);
+  const mark = p => getComputedStyle(p.closest('.stVerticalBlock'), '::after').left;
+  const state = p => p && p._fullLayout && JSON.stringify([p.data, p.layout.shapes, mark(p)]);
   const before = state(plot('weights'));
   window.redrawn = new Promise(resolve => addEventListener('keydown', () => {
     const start = performance.now();

@@ -56,12 +56,13 @@ def compare(
 
             seconds = workflow.SECONDS if time_limit is None else time_limit
             result = workflow.compare(loaded, asked, method or list(METHODS), control, seconds)
+    used = asked.replace(time_limit=seconds)
     notices = [*tables.problems(result), *result.notices]
     measure: Measure = "balanced-accuracy" if show == "balanced_accuracy" else show or result.aim
     count = result.count or result.counts[0]
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
-            _save(result, measure, count, out)
+            _save(result, tables.sheets(result, measure, count, loaded, used), out)
     finally:
         if as_json:
             print_json(tables.records(result))
@@ -88,14 +89,10 @@ def _print(result: "Comparison", measure: Measure, count: int) -> None:
     print_table(list(times.columns), times.itertuples(index=False))
 
 
-def _save(result: "Comparison", measure: Measure, count: int, out: Path) -> None:
+def _save(result: "Comparison", sheets: dict[str, Any], out: Path) -> None:
     from churnsift.core.export.spreadsheets import to_csv, to_excel
     from churnsift.core.report import comparison as tables
 
     is_csv = out.suffix.lower() == ".csv"
-    content = (
-        to_csv(tables.results(result))
-        if is_csv
-        else to_excel(tables.sheets(result, measure, count))
-    )
+    content = to_csv(tables.results(result)) if is_csv else to_excel(sheets)
     write_atomically(out, content)

@@ -10,6 +10,7 @@ from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
 from churnsift.core.charts import path_charts
 from churnsift.core.charts.effect_charts import effect_figure, pair_figure
+from churnsift.core.charts.feature_path_chart import feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.data.load import load_table
@@ -77,10 +78,12 @@ class Analysis:
         if result.selection.path:
             path = PathTables(result.task, result.selection.path)
             figures["accuracy"] = path_charts.accuracy_figure(path, model)
-            figures["membership"] = path_charts.membership_figure(path, model, colours)
+            figures["membership"] = path_charts.membership_figure(
+                path.sets, path.limit_title, colours, path.position(model)
+            )
             if result.settings.method == "lp-svm":
-                c2 = result.settings.c2 or path.c2_for(model)
-                figures["weights"] = path_charts.weights_figure(path, model, c2, colours)
+                steps = path.by_count(path.reach(model))
+                figures["weights"] = feature_path_figure(steps, colours, steps.place_of(model))
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
             figures[f"effect: {term.name}"] = effect_figure(term, values, colours[term.name])

@@ -46,6 +46,7 @@ with st.sidebar:
         widgets.button("Start the search", "search", start, bool(conflict) or not stale, **look)
     controls.metric_box("Aim")
     controls.c1_slider(table)
+    views.price_slider(visit)
     controls.cap_slider("bilevel_cap", table, cap, partial(visit.set_cap, "bilevel"))
     controls.model_kind()
     controls.rules(table)
@@ -67,9 +68,8 @@ if study is None:
     widgets.button("Start the search", "start", start, bool(conflict), type="primary")
     frame.end_page()
 
-result = visit.remember(
-    "bilevel", (job, study, searches.picked), partial(study.result, count=searches.picked)
-)
+read = partial(study.result, searches.asked_of(study), searches.picked)
+result = visit.remember("bilevel", (job, study, searches.picked, searches.price), read)
 with st.container():
     if problem := conflict or failure:
         show.note(problem, "error")
@@ -77,20 +77,24 @@ with st.container():
         remedy = "Change them back" if conflict else "Start it again, or change them back"
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
-# Test scores for every count would invite choosing on them.
-test = searches.picked is None or model_views.is_revealed(result)
+# Test scores for every count or price would invite choosing on them.
+is_tuned = searches.picked is not None or searches.price > 0
+test = not is_tuned or model_views.is_revealed(result)
 with show.stale(stale, "answer"):
     model_views.answer(result, test)
-    with st.container():
-        views.picked_note(searches, study, result)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center", key="actions"):
+        with st.container():
+            model_views.score_row(result, test)
         model_views.keep_buttons(result, study, stale)
-        if searches.picked is not None:
+        if is_tuned:
             model_views.reveal_button(result)
         model_views.fix_buttons(result, stale)
+    with st.container():
+        views.picked_note(searches, study, result)
     widgets.tabs(
         {
             "Standings": partial(views.overview, searches, study, result, test),
+            "Beside LP-SVM": partial(views.beside_lp_svm, visit, study, result),
             "Effects": lambda: model_views.attribute_effects(result),
             "Errors": lambda: model_views.errors(result, test),
             "Can I trust it?": lambda: model_views.can_i_trust_it(result),

@@ -77,4 +77,4 @@ TABS = {
 }
 with show.stale(is_stale, "charts"):
     widgets.tabs(TABS, "compare_tab")
-    views.download_buttons(comparison, measure, count, is_stale)
+    views.download_buttons(comparison, measure, count, table, question, is_stale)

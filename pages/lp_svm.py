@@ -13,7 +13,7 @@ frame.need_solver()
 from churnsift.core.report.scores import score_table
 from churnsift.core.workflow.study import find_conflict
 from churnsift.pages.ui import model_views
-from churnsift.pages.ui.lp_svm import answers, path_views, tuning
+from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
 
 advice = tuning.take_advice(visit)
 if conflict := find_conflict(table, visit.asked):
@@ -66,17 +66,15 @@ with show.stale(view.stale, "answer"):
     model_views.answer(result, test=False, running=running)
 
 with st.container():
-    with st.container():
-        tuning.recommend_row(visit, table, advice, None if view.stale else result)
-    with st.container():
-        progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
-        tuning.offer(visit)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center", key="actions"):
+        with show.stale(view.stale, "scores"):
+            model_views.score_row(result, test=False)
         model_views.keep_buttons(result, view.study, view.stale)
         revealed = model_views.reveal_button(result)
-        if not running and (view.stale or not view.study.finished):
-            widgets.button("Continue the proof", "prove", prove_again)
         model_views.fix_buttons(result, view.stale)
+    with st.container():
+        tuning.recommend_row(visit, table, advice, None if view.stale else result)
+        tuning.offer(visit)
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
         for caution in result.cautions(test=True):
@@ -84,13 +82,19 @@ with st.container():
                 show.note(caution, "warning")
 
 TABS = {
-    "Path": lambda: path_views.charts(visit, view),
+    "Path": lambda: path_tab.charts(visit, view),
     "Effects": lambda: model_views.attribute_effects(result),
     "Errors": lambda: model_views.errors(result, revealed),
     "Can I trust it?": lambda: model_views.can_i_trust_it(result),
-    "Tuning": lambda: tuning.heat_map(visit, table, path_views.shown_c2(visit, view)),
+    "Tuning": lambda: tuning.heat_map(visit, table, len(result.attributes)),
     "Concave method": lambda: path_views.concave_beside_exact(visit, view),
     "All sets": lambda: path_views.path_table(view),
 }
 with show.stale(view.stale, "charts"):
     widgets.tabs(TABS, "lp_tab")
+
+# Last, or a search with frequent news would start the page again before its charts are drawn.
+with st.sidebar, st.container():  # here it takes no room from the feature path
+    progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
+    if not running and (view.stale or not view.study.finished):
+        widgets.button("Continue the proof", "prove", prove_again, width="stretch")

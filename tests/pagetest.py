@@ -19,7 +19,7 @@ from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
 SLOTS = (
-    *("proof", "curves", "recommend", "trust", "concave"),
+    *("proof", "curves", "recommend", "trust", "concave", "by_c1", "selectors"),
     *("bilevel", "kkt", "compare", "keep", "score", "refit", "present"),
 )
 

@@ -38,8 +38,9 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
         if not line.points:
             continue
         points, colour = [line.at(k) for k in counts], COLOURS[line.method]
-        scores = [point and point.test.estimates[measure].value for point in points]
-        symbol = SYMBOLS[list(COLOURS).index(line.method) % len(SYMBOLS)]
+        scores = [point.test.estimates[measure].value if point else None for point in points]
+        rank = list(COLOURS).index(line.method)
+        symbol, is_repeat = SYMBOLS[rank % len(SYMBOLS)], rank >= len(style.PALETTE)
         traces.append(
             {
                 "type": "scatter",
@@ -47,14 +48,15 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
                 "mode": "lines+markers",
                 "x": list(counts),
                 "y": scores,
-                "line": {"color": colour, "width": 2},
+                "line": {"color": colour, "width": 2, "dash": "dashdot" if is_repeat else "solid"},
                 "marker": {"symbol": symbol, "size": 7},
                 "customdata": list(counts),
                 "hovertext": [_hover(line.title, p, measure) if p else "" for p in points],
                 "hoverinfo": "text",
             }
         )
-        labels.append((line.title, line.points[-1].test.estimates[measure].value, colour))
+        end = [(k, score) for k, score in zip(counts, scores, strict=True) if score is not None][-1]
+        labels.append((line.title, *end, colour))
     levels = {line: line.points[0].test.estimates[measure].value for line in comparison.references}
     values = [y for trace in traces for y in trace["y"] if y is not None]
     values += [y for line, y in levels.items() if not (zoom and line.method == "baseline")]
@@ -67,24 +69,26 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
             shapes.append(style.rule(level, dash=DASHES[line.method]))
         else:
             text += " ↓" if level < low else " ↑"
-        labels.append((text, min(max(level, low), high), style.MUTED))
-    gap = (high - low) * 17 / (HEIGHT - 70)
-    heights = style.spread([y for _, y, _ in labels], gap)
-    # Labels that the spreading pushed past an edge are packed back inside it.
-    for rank, k in enumerate(sorted(range(len(labels)), key=lambda k: heights[k])):
-        heights[k] = min(max(heights[k], low + rank * gap), high - (len(labels) - 1 - rank) * gap)
+        labels.append((text, counts[-1], min(max(level, low), high), style.MUTED))
+    height = max(HEIGHT, 90 + 24 * len(labels))
+    gap, lane = (high - low) * 15 / (height - 70), counts[-1] + 0.25 + 0.06 * counts[-1]
+    heights = style.spread_within([y for _, _, y, _ in labels], gap, low + gap / 2, high - gap / 2)
+    for (_, x, y, colour), moved in zip(labels, heights, strict=True):  # tie each to its line
+        route = f"M{x},{y} L{counts[-1] + 0.25},{y} L{lane},{moved}"
+        tie = {"color": style.tint(colour, 0.6), "width": 1, "dash": "dot"}
+        shapes.append({"type": "path", "path": route, "line": tie, "layer": "below"})
     band = {"type": "rect", "x0": count - 0.2, "x1": count + 0.2, "y0": 0, "y1": 1, "yref": "paper"}
     shapes.append({**band, "fillcolor": style.FAINT, "line": {"width": 0}, "layer": "below"})
     return style.figure(
         traces,
-        HEIGHT,
+        height,
         margin={"l": 8, "r": 185, "t": 12, "b": 8},
-        xaxis=style.axis("Attributes", tickvals=list(counts), range=[0.6, counts[-1] + 0.25]),
+        xaxis=style.axis("Attributes", tickvals=list(counts), range=[0.6, lane]),
         yaxis=_score_axis(measure, range=[low, high]),
         shapes=shapes,
         annotations=[
-            style.label(text, 1.005, y, colour, xref="paper", xanchor="left")
-            for (text, _, colour), y in zip(labels, heights, strict=True)
+            style.label(text, 1, y, colour, xref="paper", xanchor="left")
+            for (text, _, _, colour), y in zip(labels, heights, strict=True)
         ],
     )
 
@@ -96,7 +100,6 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure
         for s in tables.standings(comparison, measure, count)
     ]
     everything = [(line.title, line.points[0], style.MUTED, "") for line in comparison.references]
-    words = {"best": "highest", "tied": "ties with the highest", "behind": "clearly behind"}
     traces, notes = list[style.Trace](), []
     for row, (name, point, colour, verdict) in enumerate([*rows, *reversed(everything)]):
         score = point.test.estimates[measure]
@@ -122,7 +125,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure
                 "hoverinfo": "text",
             }
         )
-        text = f"{sentences.score(score.value, measure)}  {words.get(verdict, '')}"
+        text = f"{sentences.score(score.value, measure)}  {tables.VERDICTS.get(verdict, '')}"
         notes.append(style.label(text, 1.01, row, colour, xref="paper", xanchor="left"))
     return style.figure(
         traces,

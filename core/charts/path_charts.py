@@ -1,37 +1,57 @@
-"""The figures of LP-SVM's path: score by count, weights by C2, and which attributes are in."""
+"""The score by count, and which attributes are in."""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import plotly.graph_objects as go
 
 from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
+from churnsift.core.report import sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.selection.task import Candidate
 
-MOST_LINES = 30  # attributes drawn, in the order they enter
+MOST_ROWS = 30  # attributes drawn, in the order that they enter
 MOST_POINTS = 64
-# These figures follow the sliders. With automatic margins Plotly would draw each of them twice.
-FIXED: dict[str, Any] = {"automargin": False}
+GHOSTS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
 
 
-def _limit_axis(path: PathTables, limits: Sequence[float]) -> dict[str, object]:
-    whole = {"dtick": 1 if len(limits) <= 14 else 2 if len(limits) <= 30 else 10, "tick0": 0}
-    return style.axis(
-        path.limit_title, showgrid=False, **FIXED, **(whole if path.task.rules.even else {})
-    )
+class Ghost(NamedTuple):
+    """The validation scores of a path at another C1."""
+
+    c1: float
+    limits: list[float]
+    scores: list[float]
+
+    @classmethod
+    def of(cls, path: PathTables) -> "Ghost":
+        table = path.table.head(MOST_POINTS)
+        return cls(path.task.svm.c1, table["limit"].tolist(), table["validation"].tolist())
 
 
-def accuracy_figure(path: PathTables, chosen: Candidate, height: int = 320) -> go.Figure:
+def limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:
+    step = next(k for k in (1, 2, 5, 10, 20) if len(limits) <= k * most_ticks or k == 20)
+    is_count = list(limits) == list(range(int(limits[0]), int(limits[0]) + len(limits)))
+    ticks: dict[str, Any] = {"dtick": step, "tick0": 0} if is_count else {}
+    margin = 0.05 * (limits[-1] - limits[0]) or 0.5
+    ticks |= {"range": [limits[0] - margin, limits[-1] + margin]}
+    return style.axis(title, showgrid=False, tickangle=0, **style.FIXED, **ticks)
+
+
+def accuracy_figure(
+    path: PathTables,
+    chosen: Candidate | None,
+    height: int = 320,
+    ghosts: Sequence[Ghost] = (),
+    most: int = MOST_POINTS,
+) -> go.Figure:
     """A clicked point's `customdata` is its position in the path."""
-    table, metric = path.table.head(MOST_POINTS), path.task.settings.metric
+    table, metric = path.table.head(most), path.task.settings.metric
     x, form = table["limit"].tolist(), ".3f" if metric == "auc" else ".1%"
     pick = path.task.pick(path.points)
-    baseline = chosen.validation.baseline(metric)
+    baseline = pick.model.validation.baseline(metric)
     notes = [
         f"Proven best fit: {proven}" + ("<br>Best for no C2" if math.isnan(c2) else "")
         for proven, c2 in zip(table["proven"], table["c2_from"], strict=True)
@@ -63,7 +83,7 @@ def accuracy_figure(path: PathTables, chosen: Candidate, height: int = 320) -> g
             "text": notes,
             "line": {"color": style.STAY},
             "marker": {
-                "size": 8,
+                "size": 7,
                 "symbol": ["circle" if p == "yes" else "circle-open" for p in table["proven"]],
             },
             "unselected": {"marker": {"opacity": 1}},
@@ -71,20 +91,41 @@ def accuracy_figure(path: PathTables, chosen: Candidate, height: int = 320) -> g
                 f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}<extra></extra>"
             ),
         },
-        style.ring([path.position(chosen)], [chosen.validation.of(metric).value]),
     ]
-    low, high = min(baseline, table["low"].min()), max(table["high"].max(), table["training"].max())
-    ends = style.spread([table[k].iloc[-1] for k in ("training", "validation")], (high - low) / 14)
-    right = {"xref": "paper", "xanchor": "left"}
+    if chosen:
+        traces.append(style.ring([path.position(chosen)], [chosen.validation.of(metric).value]))
+    ends = [("Training", table["training"].iloc[-1], style.MUTED)]
+    now = f"C1 = {number(path.task.svm.c1)}" if ghosts else "Validation"
+    ends.append((now, table["validation"].iloc[-1], style.STAY))
+    drawn = [*table["low"], *table["high"], *table["training"]]
+    for age, ghost in enumerate(reversed(ghosts)):
+        shade, name = GHOSTS[age % len(GHOSTS)], f"C1 = {number(ghost.c1)}"
+        scores = [s for k, s in zip(ghost.limits, ghost.scores, strict=True) if k <= x[-1]]
+        line = {"color": style.tint(shade, 0.65), "width": 2}
+        hover = f"%{{x}}: %{{y:{form}}} at {name}<extra></extra>"
+        look = {"mode": "lines", "line": line, "hovertemplate": hover, "name": name}
+        traces.append({"x": ghost.limits[: len(scores)], "y": scores, "zorder": -1, **look})
+        ends += [(name, score, shade) for score in scores[-1:]]
+        drawn += scores
+    low, high = min(drawn), max(drawn)
+    if low - baseline < (high - low) / 2:  # further below, it would flatten the curves
+        low, high = min(low, baseline), max(high, baseline)
+    margin = 0.06 * (high - low) + 1e-3
+    low, high = low - 2.5 * margin, high + margin
+    trivial = f"No model<br>{sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
+    ends.append((trivial, max(baseline, low + margin), style.MUTED))
+    gap = (high - low) * 21 / (height - 58)
+    heights = style.spread_within([y for _, y, _ in ends], gap, low + gap / 2, high)
     side = "left" if pick.limit <= (x[0] + x[-1]) / 2 else "right"
     labels = [
-        style.label("Training", 1, ends[0], **right),
-        style.label("Validation", 1, ends[1], style.STAY, **right),
-        style.label("No model", 1, baseline, **right),
+        style.label(text, 1, y, shade, xref="paper", xanchor="left", align="left")
+        for (text, _, shade), y in zip(ends, heights, strict=True)
+    ]
+    labels.append(
         style.label(
             "Fewest within one<br>standard error",
             pick.limit,
-            0.12,
+            0.01,
             style.ACCENT,
             yref="paper",
             xanchor=side,
@@ -92,134 +133,51 @@ def accuracy_figure(path: PathTables, chosen: Candidate, height: int = 320) -> g
             yanchor="bottom",
             align=side,
             visible=pick.limit <= x[-1],
-        ),
-    ]
-    margin = 0.06 * (high - low) + 1e-3
+        )
+    )
     return style.figure(
         traces,
         height,
-        xaxis=_limit_axis(path, x),
-        yaxis=metric_axis(metric, range=[low - margin, high + margin], **FIXED),
+        xaxis=limit_axis(path.limit_title, x, 10),
+        yaxis=metric_axis(metric, range=[low, high], **style.FIXED),
         shapes=[style.rule(baseline), style.rule(min(pick.limit, x[-1]), True, style.ACCENT)],
         **style.CLICKABLE,
         annotations=labels,
-        margin={"l": 66, "r": 70, "t": 8, "b": 50},
+        margin={"l": 66, "r": 74, "t": 8, "b": 50},
     )
 
 
-def weights_figure(
-    path: PathTables,
-    chosen: Candidate,
-    c2: float | None,
+def membership_figure(
+    sets: Mapping[float, Sequence[str]],
+    title: str,
     colours: Mapping[str, str],
-    height: int = 320,
+    marked: float | None = None,
 ) -> go.Figure:
-    weights, grid = path.weights, path.c2_grid
-    selected = [name for name in path.task.names(chosen.attributes) if name in weights]
-    faded = [name for name in weights.columns[:MOST_LINES] if name not in selected]
-    x = np.clip(
-        [end for s in path.stretches for end in (s.high, s.low)], grid[0], grid[-1]
-    ).tolist()
-    lines = dict(
-        zip(
-            weights.columns,
-            np.repeat(weights.to_numpy().T, 2, axis=1).round(5).tolist(),
-            strict=True,
-        )
-    )
-    hover = "%{text}: %{y:.3f}<extra></extra>"
-    traces: list[style.Trace] = [
-        {
-            "x": [value for _ in faded for value in (*x, None)],
-            "y": [value for name in faded for value in (*lines[name], None)],
-            "text": [text for name in faded for text in [style.literal(name)] * (len(x) + 1)],
-            "mode": "lines",
-            "hovertemplate": hover,
-            "line": {"color": style.FAINT, "width": 1.5},
-        },
-        *(
-            {
-                "x": x,
-                "y": lines[name],
-                "text": style.literal(name),
-                "mode": "lines",
-                "hovertemplate": hover,
-                "line": {"color": colours[name], "width": 2.5},
-            }
-            for name in selected[:MOST_LINES]
-        ),
-    ]
-    values = np.append(weights.to_numpy(), 0.0)
-    span = float(np.ptp(values)) or 1.0
-    named = sorted(selected, key=lambda name: -weights[name].abs().max())[:12]
-    heights = style.spread([lines[name][-1] for name in named], span * 17 / (height - 60))
-    traces.append(  # one trace of text draws much faster than as many annotations
-        {
-            "x": [grid[0]] * len(named),
-            "y": heights,
-            "text": [style.literal(name, 20) + " " for name in named],
-            "mode": "text",
-            "textposition": "middle left",
-            "textfont": {"color": [colours[name] for name in named], "size": 12},
-            "cliponaxis": False,
-            "hoverinfo": "skip",
-        }
-    )
-    low, high = min([values.min(), *heights]), max([values.max(), *heights])
-    ticks = [value for value in grid if f"{value:e}".startswith("1.0")] or grid
-    ticks = ticks[:: 1 + len(ticks) // 6]
-    here = (
-        []
-        if c2 is None
-        else [style.rule(min(max(c2, grid[0]), grid[-1]), True, style.CHURN, "dash")]
-    )
-    return style.figure(
-        traces,
-        height,
-        xaxis=style.axis(
-            "C2, the price of an attribute",
-            type="log",
-            range=[math.log10(grid[0]) - 1e-6, math.log10(grid[-1])],
-            tickvals=ticks,
-            ticktext=[number(tick) for tick in ticks],
-            **FIXED,
-        ),
-        yaxis=style.axis(
-            "Weight", side="right", range=[low - span / 20, high + span / 20], **FIXED
-        ),
-        shapes=here,
-        margin={"l": 12 + 7 * min(20, max(map(len, named), default=0)), "r": 64, "t": 8, "b": 50},
-    )
-
-
-def membership_figure(path: PathTables, chosen: Candidate, colours: Mapping[str, str]) -> go.Figure:
-    """A clicked point's `customdata` is its position in the path."""
-    points, shown = path.points[:MOST_POINTS], path.entrants[:MOST_LINES]
-    names, rows = path.task.names(shown), {j: row for row, j in enumerate(shown)}
-    cells = [(k, j) for k, p in enumerate(points) for j in p.model.attributes if j in rows]
-    shades = {
-        j: colours[name] if j in chosen.attributes else style.FAINT
-        for j, name in zip(shown, names, strict=True)
-    }
+    """`sets` holds each count's or cost's attributes. A clicked point's `customdata` is its
+    position there."""
+    limits = list(sets)[:MOST_POINTS]
+    names = list(dict.fromkeys(name for limit in limits for name in sets[limit]))[:MOST_ROWS]
+    rows = {name: row for row, name in enumerate(names)}
+    cells = [(k, name) for k, limit in enumerate(limits) for name in sets[limit] if name in rows]
     trace = {
-        "x": [points[k].limit for k, _ in cells],
-        "y": [rows[j] for _, j in cells],
+        "x": [limits[k] for k, _ in cells],
+        "y": [rows[name] for _, name in cells],
         "customdata": [k for k, _ in cells],
         "mode": "markers",
         "marker": {
             "symbol": "square",
-            "size": 13 if len(points) <= 40 else 8,
-            "color": [shades[j] for _, j in cells],
+            "size": 13 if len(limits) <= 40 else 8,
+            "color": [colours[name] for _, name in cells],
         },
         "unselected": {"marker": {"opacity": 1}},
         "hovertemplate": "In at %{x}<extra></extra>",
     }
     return style.figure(
         [trace],
-        70 + 19 * max(len(shown), 3),
-        xaxis=_limit_axis(path, [point.limit for point in points]),
-        yaxis=style.named_axis(names, range=[len(shown) - 0.4, -0.6], **FIXED),
+        70 + 19 * max(len(names), 3),
+        xaxis=limit_axis(title, limits, 30),
+        yaxis=style.named_axis(names, range=[len(names) - 0.4, -0.6], **style.FIXED),
         margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
         **style.CLICKABLE,
-        shapes=[style.rule(path.position(chosen), True, style.CHURN, "dash")],
+        shapes=[] if marked is None else [style.rule(marked, True, style.CHURN, "dash")],
     )

@@ -1,12 +1,15 @@
-"""The bilevel search's best score by count, and how often each attribute is chosen."""
+"""The bilevel search's scores by count, alone and beside LP-SVM's, and how stable a choice is."""
 
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
+from churnsift.core.metrics import Metric
+from churnsift.core.report import sentences
 from churnsift.core.report.bilevel import aim_title, count_table
 from churnsift.core.selection.bilevel.search import Standings
 
@@ -14,7 +17,7 @@ from churnsift.core.selection.bilevel.search import Standings
 def count_figure(standings: Standings, chosen: int | None = None, height: int = 320) -> go.Figure:
     """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
     task, table = standings.task, count_table(standings)
-    metric, best = task.settings.metric, table.iloc[table["score"].argmax()]
+    metric, size, score = task.settings.metric, len(standings.winner), standings.best_score
     baseline = task.candidate(task.rules.required).validation.baseline(metric)
     counts = table["count"].tolist()
     line = {
@@ -34,17 +37,66 @@ def count_figure(standings: Standings, chosen: int | None = None, height: int = 
         ),
     }
     here = table[table["count"] == chosen]
+    traces = [line, style.ring(here["count"].tolist(), here["score"].tolist())]
+    low, high = min(baseline, table["score"].min()), max(baseline, table["score"].max())
+    if (others := table["score"][table["count"] > 0]).size and size:  # the empty set flattens it
+        low = low if others.min() - low < high - others.min() else others.min()
+    margin = 0.12 * (high - low) + 1e-3
+    trivial = f"No model {sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
+    corner = {"xref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    labels = [
+        style.label("Winner", size, score, style.CHURN, yshift=20),
+        style.label(trivial, 1, max(baseline, low - margin), **corner),
+    ]
+    if task.settings.price and task.rules.even:
+        slope = task.settings.price * task.rules.costs[0]
+        ends = [counts[0], counts[-1]]
+        look = {"line": {"color": style.CHURN, "dash": "dot", "width": 1.5}, "hoverinfo": "skip"}
+        even = [score + slope * (end - size) for end in ends]
+        traces.append({"x": ends, "y": even, "mode": "lines", "name": "Worth the price", **look})
     return style.figure(
-        [line, style.ring(here["count"].tolist(), here["score"].tolist())],
+        traces,
         height,
         xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
-        yaxis=metric_axis(metric, title=aim_title(task)),
+        yaxis=metric_axis(metric, title=aim_title(task), range=[low - margin, high + margin]),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
+        annotations=labels,
+    )
+
+
+def selectors_figure(table: pd.DataFrame, metric: Metric, height: int = 360) -> go.Figure:
+    """Both selectors by count: dashed on validation rows, solid on test rows."""
+    traces, ends, form = list[style.Trace](), [], ".3f" if metric == "auc" else ".1%"
+    for selector, colour in (("LP-SVM", style.STAY), ("Bilevel", style.CHURN)):
+        own = table[table["selector"] == selector]
+        for rows, dash in (("validation", "dash"), ("test", "solid")):
+            name = f"{selector}, {rows}"
+            traces.append(
+                {
+                    "x": own["count"].tolist(),
+                    "y": own[rows].tolist(),
+                    "name": name,
+                    "mode": "lines+markers" if rows == "test" else "lines",
+                    "line": {"color": colour, "dash": dash, "width": 2},
+                    "hovertemplate": f"{name}: %{{y:{form}}} with %{{x}}<extra></extra>",
+                }
+            )
+            ends += [(name, score, colour) for score in own[rows].tolist()[-1:]]
+    scores = table[["validation", "test"]].to_numpy()
+    margin = 0.08 * np.ptp(scores) + 1e-3
+    low, high = scores.min() - margin, scores.max() + margin
+    heights = style.spread_within([y for _, y, _ in ends], (high - low) * 17 / 300, low, high)
+    return style.figure(
+        traces,
+        height,
+        xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + len(table) // 50),
+        yaxis=metric_axis(metric, range=[low, high]),
         annotations=[
-            style.label("Best", int(best["count"]), best["score"], style.CHURN, yshift=20),
-            style.label("No model", 1, baseline, xref="paper", xanchor="right", yanchor="bottom"),
+            style.label(name, 1, y, colour, xref="paper", xanchor="left")
+            for (name, _, colour), y in zip(ends, heights, strict=True)
         ],
+        margin={"l": 8, "r": 125, "t": 8, "b": 8},
     )
 
 

@@ -30,6 +30,9 @@ CONFIG = {"displaylogo": False, "displayModeBar": "hover", "modeBarButtons": [["
 # What Streamlit would otherwise set after a first drawing, at the price of a second.
 CLICKABLE: dict[str, Any] = {"clickmode": "event+select", "dragmode": "pan"}
 
+# For figures that follow a slider. With automatic margins Plotly would draw them twice.
+FIXED: dict[str, Any] = {"automargin": False}
+
 SHARE: dict[str, Any] = {"tickformat": ".0%", "range": [-0.02, 1.02]}  # an axis from 0 to 100%
 
 Trace = dict[str, Any]
@@ -117,6 +120,18 @@ def spread(positions: Sequence[float], gap: float) -> list[float]:
     levels = [sum(block) / len(block) for block in blocks for _ in block]
     moved = {k: levels[rank] + rank * gap for rank, k in enumerate(order)}
     return [moved[k] for k in range(len(positions))]
+
+
+def spread_within(positions: Sequence[float], gap: float, low: float, high: float) -> list[float]:
+    """As `spread`, but labels that it pushes past an edge are packed back inside.
+
+    >>> spread_within([9.5, 9.0, 2.0], 2.0, 0.0, 10.0)
+    [10.0, 8.0, 2.0]
+    """
+    moved, last = spread(positions, gap), len(positions) - 1
+    for rank, k in enumerate(sorted(range(last + 1), key=lambda k: moved[k])):
+        moved[k] = min(max(moved[k], low + rank * gap), high - (last - rank) * gap)
+    return moved
 
 
 def figure(traces: Sequence[Trace], height: int = 320, **layout: Any) -> go.Figure:

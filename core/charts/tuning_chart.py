@@ -1,4 +1,4 @@
-"""The heat map of cross-validated AUC over C1 and C2."""
+"""The heat map of cross-validated AUC over C1 and the count."""
 
 import numpy as np
 import pandas as pd
@@ -6,60 +6,62 @@ import plotly.graph_objects as go
 
 from churnsift.core.base.wording import number
 from churnsift.core.charts import style
+from churnsift.core.report.path import C1_TITLE
+
+# Each step of colour doubles the distance from the best, so that small gaps show beside large.
+BEHIND = (0.002, 0.004, 0.008, 0.016, 0.032)
+SHADES = (
+    *(style.tint(style.STAY, opacity) for opacity in (0.78, 0.55, 0.33, 0.14)),
+    *(style.tint(style.CHURN, opacity) for opacity in (0.12, 0.3)),
+)
 
 
-def tuning_figure(table: pd.DataFrame, c1: float, c2: float | None) -> go.Figure:
-    """A clicked cell's `customdata` is its row in the table."""
+def _frame(x: int, y: int, colour: str, half: float) -> dict[str, object]:
+    edges = {"x0": x - half, "x1": x + half, "y0": y - half, "y1": y + half}
+    return {"type": "rect", **edges, "line": {"color": colour, "width": 3}}
+
+
+def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) -> go.Figure:
+    """A clicked cell's `customdata` is its row in the table. `c1` and `count` are on view."""
     c1s, rows = np.unique(table["c1"], return_inverse=True)
-    c2s, columns = np.unique(table["c2"], return_inverse=True)
-    best = table["auc"].max()
+    counts, columns = np.unique(table["count"], return_inverse=True)
+    behind, steps = table["auc"].max() - table["auc"].to_numpy(), len(SHADES)
+    z = np.zeros((len(c1s), len(counts)), int)
+    z[rows, columns] = np.searchsorted(BEHIND, behind)
     cells = {
         "type": "heatmap",
-        "z": table["auc"].to_numpy().reshape(len(c1s), len(c2s)).tolist(),
-        "zmin": best - 0.08,  # so that the differences that matter get the colours
-        "zmax": best,
-        "colorscale": [
-            [0, style.tint(style.MUTED, 0.08)],
-            [0.6, style.tint(style.STAY, 0.22)],
-            [1, style.tint(style.STAY, 0.6)],
-        ],
-        "colorbar": {"title": {"text": "AUC"}, "thickness": 12, "tickformat": ".2f"},
+        "z": z.tolist(),
+        "zmin": -0.5,
+        "zmax": steps - 0.5,
+        "colorscale": [[(k + end) / steps, SHADES[k]] for k in range(steps) for end in (0, 1)],
+        "colorbar": {
+            "title": {"text": "Below the<br>highest by"},
+            "thickness": 12,
+            "tickvals": list(range(steps)),
+            "ticktext": [*(f"up to {gap:g}" for gap in BEHIND), "more"],
+        },
         "xgap": 2,
         "ygap": 2,
         "hoverinfo": "skip",
     }
+    texts = [f"{auc:.3f}" for auc in table["auc"]]
+    texts[recommended] = f"<b>★{texts[recommended]}</b>"
     # Streamlit reports no clicks on a heat map, so an unseen point lies on each cell.
     targets = {
         "x": columns.tolist(),
         "y": rows.tolist(),
-        "mode": "markers",
+        "mode": "markers+text",
+        "text": texts,
+        "textfont": {"size": 12},
         "marker": {"symbol": "square", "size": 34, "color": "rgba(0,0,0,0)"},
         "customdata": list(range(len(table))),
         "hovertext": [
-            f"AUC {auc:.3f} with {count} attributes<br>C1 = {number(a)}, C2 = {number(b)}"
-            for a, b, auc, count in table.itertuples(index=False)
+            f"AUC {auc:.3f} with at most {most}<br>at C1 = {number(own)}"
+            for own, most, auc in table.itertuples(index=False)
         ],
         "hoverinfo": "text",
     }
-    counts = [
-        {
-            "x": int(x),
-            "y": int(y),
-            "showarrow": False,
-            "text": f"<b>{n}★</b>" if k == table["auc"].argmax() else str(n),
-        }
-        for k, (x, y, n) in enumerate(zip(columns, rows, table["count"], strict=True))
-    ]
-    y = int(np.abs(np.log(c1s / c1)).argmin())
-    x = int(np.abs(np.log(c2s / c2)).argmin()) if c2 else 0
-    here = {
-        "type": "rect",
-        "x0": x - 0.5,
-        "x1": x + 0.5,
-        "y0": y - 0.5,
-        "y1": y + 0.5,
-        "line": {"color": style.CHURN, "width": 2.5},
-    }
+    here = int(np.abs(counts - count).argmin()), int(np.abs(np.log(c1s / c1)).argmin())
 
     def scale(title: str, values: np.ndarray) -> dict[str, object]:
         ticks = style.named_axis(
@@ -70,9 +72,11 @@ def tuning_figure(table: pd.DataFrame, c1: float, c2: float | None) -> go.Figure
     return style.figure(
         [cells, targets],
         90 + 36 * len(c1s),
-        xaxis=scale("C2, the price of an attribute", c2s),
-        yaxis=scale("C1, the price of errors", c1s),
-        annotations=counts,
-        shapes=[here],
+        xaxis=scale("At most this many attributes", counts),
+        yaxis=scale(C1_TITLE, c1s),
+        shapes=[
+            _frame(int(columns[recommended]), int(rows[recommended]), style.ACCENT, 0.5),
+            _frame(*here, style.CHURN, 0.44),
+        ],
         **style.CLICKABLE,
     )

@@ -18,16 +18,18 @@ from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
-from churnsift.core.metrics import auc
+from churnsift.core.metrics import Estimate, auc
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.lp_svm.frontier import Frontier, Step
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.solver import Solver
 
 FOLDS = 5
 MOST_ROWS = 20_000  # of a fold's training rows; a sample of this many settles the choice
+NEAR, CROWDED = 0.02, 0.05  # a distance from the margin, and a share of the rows
 
 
 class FoldPath(NamedTuple):
@@ -62,10 +64,6 @@ class Trial:
         """The mean AUC, and the median count, of the best sets within a capacity."""
         return self._summary([fold.frontier.best(capacity) for fold in self.folds])
 
-    def at(self, c2: float) -> tuple[float, int]:
-        frontiers = [fold.frontier for fold in self.folds]
-        return self._summary([f.best_at(c2, f.rules.capacity) for f in frontiers])
-
 
 def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
     fit, held = pair
@@ -97,13 +95,22 @@ class _Folds:
         return _task_on(self.table, settings, self.datasets[key])
 
 
+def _held_out_auc(task: Task, rough: Solver, attributes: Subset) -> Estimate:
+    held = task.dataset.validation
+    scores = rough.refit(attributes).scores(held.encoded)
+    # The hinge can give many rows one score, on the margin. A rough fit would rank those.
+    if task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED:
+        scores = task.solver.refit(attributes).scores(held.encoded)
+    return auc(scores, held.y, held.w)
+
+
 def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     """The work unit."""
     task = folds.task(*item)
-    held, solver = task.dataset.validation, task.solver.roughly()
+    solver = task.solver.roughly()
     frontier = greedy.good_frontier(solver, task.rules, Control(), most=6)
     sets = [step.winner for step in frontier.steps]
-    aucs = [auc(solver.refit(own).scores(held.encoded), held.y, held.w) for own in sets]
+    aucs = [_held_out_auc(task, solver, own) for own in sets]
     values = {own: found.value for own, found in zip(sets, aucs, strict=True)}
     return FoldPath(frontier, values, aucs[-1].error)
 

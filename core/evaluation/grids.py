@@ -1,4 +1,4 @@
-"""Round values of C1 and C2 for sliders and heat maps."""
+"""Round values of the prices, for sliders and heat maps."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from churnsift.core.settings import TOTAL_C1
 
 
-def log_grid(low: float, high: float, marks: Sequence[float] = (1, 1.5, 2, 3, 5, 7)) -> list[float]:
+def log_grid(low: float, high: float, marks: Sequence[float]) -> list[float]:
     """Round values from the last one below `low` to the first one above `high`.
 
     >>> log_grid(0.3, 4, (1, 2, 5))
@@ -16,6 +16,25 @@ def log_grid(low: float, high: float, marks: Sequence[float] = (1, 1.5, 2, 3, 5,
     values = [float(f"{mark}e{power}") for power in powers for mark in marks]
     first, last = max(v for v in values if v < low), min(v for v in values if v > high)
     return [value for value in values if first <= value <= last]
+
+
+# Of the bilevel leader, whose score runs from 0 to 1.
+PRICES = (
+    0.0,
+    0.0005,
+    0.001,
+    0.0015,
+    0.002,
+    0.003,
+    0.005,
+    0.007,
+    0.01,
+    0.015,
+    0.02,
+    0.03,
+    0.05,
+    0.1,
+)
 
 
 def c1_grid(training_size: float) -> list[float]:

@@ -1,17 +1,24 @@
 """The bilevel search's best score by count, and its runners-up."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import pandas as pd
 
+from churnsift.core.metrics import Metric
 from churnsift.core.report import sentences
-from churnsift.core.selection.bilevel.search import Standings, describe_aim
+from churnsift.core.selection.bilevel.search import Standings, describe_aim, describe_price
 from churnsift.core.selection.task import Task
+from churnsift.core.workflow.beside import Scored
 
 
 def aim_title(task: Task) -> str:
     aim = describe_aim(task)
     return aim[0].upper() + aim[1:]
+
+
+def price_text(price: float, metric: Metric) -> str:
+    return describe_price(price, metric) if price else "0"
 
 
 def count_table(standings: Standings) -> pd.DataFrame:
@@ -20,7 +27,7 @@ def count_table(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "count": count,
-            "score": board.found[attributes],
+            "score": standings.score(attributes),
             "proven": count <= standings.searched_up_to,
             "attributes": ", ".join(task.names(attributes)),
         }
@@ -29,8 +36,7 @@ def count_table(standings: Standings) -> pd.DataFrame:
 
 
 def runners_up_table(standings: Standings) -> pd.DataFrame:
-    board, task = standings.board, standings.task
-    winner = set(board.winner)
+    task, winner = standings.task, set(standings.winner)
 
     def changes(attributes: Sequence[int]) -> str:
         added = [
@@ -43,9 +49,35 @@ def runners_up_table(standings: Standings) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "Score": sentences.score(board.found[attributes], task.settings.metric),
+            "Score": sentences.score(standings.score(attributes), task.settings.metric),
             "Count": len(attributes),
             "Differs from the winner by": changes(attributes),
         }
-        for attributes in board.leaders
+        for attributes in standings.ranked
     )
+
+
+def sets_by_count(standings: Standings) -> dict[float, list[str]]:
+    return {k: standings.task.names(own) for k, own in standings.board.by_count.items() if k}
+
+
+def selectors_table(models: Sequence[Scored], metric: Metric) -> pd.DataFrame:
+    rows = [
+        (own.selector, own.size, own.validation.of(metric).value, *astuple(own.test.of(metric))[:2])
+        for own in models
+    ]
+    return pd.DataFrame(rows, columns=["selector", "count", "validation", "test", "error"])
+
+
+def describe_selectors(table: pd.DataFrame, metric: Metric) -> str:
+    """How far the bilevel selector leads, over the counts that both reach."""
+    scores = table.pivot(index="count", columns="selector").dropna()
+    if scores.empty or table["selector"].nunique() < 2:
+        return "The two selectors have no count in common."
+
+    def lead(rows: str) -> str:
+        gap = float((scores[rows, "Bilevel"] - scores[rows, "LP-SVM"]).mean())
+        size = f"{abs(gap):.3f}" if metric == "auc" else f"{100 * abs(gap):.1f} points"
+        return f"{size} {'behind' if gap < 0 else 'ahead'} on {rows} rows"
+
+    return f"Against LP-SVM, the bilevel sets average {lead('validation')}, and {lead('test')}."

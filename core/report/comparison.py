@@ -1,7 +1,7 @@
 """A comparison as tables and sentences."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -10,12 +10,15 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.comparison.bootstrap import clearly_beats
 from churnsift.core.comparison.methods.registry import METHODS
-from churnsift.core.comparison.run import Comparison, MethodRun, Point
+from churnsift.core.comparison.run import Comparison, MethodRun, Point, shared_settings
+from churnsift.core.data.table import Table
 from churnsift.core.metrics import MEASURES, Estimate, Measure
 from churnsift.core.report import sentences
+from churnsift.core.settings import Settings
 
 Verdict = Literal["best", "tied", "behind"]
 MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
+VERDICTS = {"best": "highest", "tied": "ties with the highest", "behind": "clearly behind"}
 
 
 class Standing(NamedTuple):
@@ -196,10 +199,56 @@ def run_times(comparison: Comparison) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Method", "Seconds", "Ended", "Counts reached", "Proven"])
 
 
-def sheets(comparison: Comparison, measure: Measure, count: int) -> dict[str, pd.DataFrame]:
+def _by_count(
+    comparison: Comparison, measure: Measure, value: Callable[[Standing], object]
+) -> list[list[object]]:
+    return [
+        [method, *(value(cells[k]) if k in cells else None for k in comparison.counts)]
+        for method, cells in table_one(comparison, measure).items()
+    ]
+
+
+def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settings) -> pd.DataFrame:
+    split, own = table.split, shared_settings(asked)
+    rows = {
+        "Table": table.name,
+        "Label": table.target,
+        "Attributes": len(table.attributes),
+        "Training rows": len(split.train),
+        "Validation rows": len(split.validation),
+        "Test rows": comparison.test_rows,
+        "Seed of the split": table.options.seed,
+        "Score on the first sheet": f"Test {MEASURES[measure]}, by the number of attributes",
+        "Tuned by": f"Validation {MEASURES[comparison.aim]}",
+        "C1": own.c1 or "Tuned for each method",
+        "Loss": own.loss,
+        "Shape": own.shape,
+        "Class weights": own.class_weight,
+        "Scaling": own.scale,
+        "Most levels of a category": own.max_levels,
+        "Forbidden": ", ".join(own.forbid) or None,
+        "Seconds for each method": own.time_limit,
+    }
+    notes = [("Note", notice.text) for notice in (*problems(comparison), *comparison.notices)]
+    return pd.DataFrame([*rows.items(), *notes], columns=["What", "Value"], dtype=object)
+
+
+def sheets(
+    comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings
+) -> dict[str, pd.DataFrame]:
+    """Scores are numbers here. What the page shows by shading has a sheet of its own."""
+    header = ["Method", *(counted(k, "attribute") for k in comparison.counts)]
+    scores = _by_count(comparison, measure, lambda cell: float(cell.score.value))
+    for line in comparison.references:
+        scores.append(
+            [line.title, *[line.points[0].test.estimates[measure].value] * len(header[1:])]
+        )
+    verdicts = _by_count(comparison, measure, lambda cell: VERDICTS[cell.verdict])
     return {
-        sentences.title(measure): marked_table(comparison, measure),
+        sentences.title(measure): pd.DataFrame(scores, columns=header),
+        "Verdicts": pd.DataFrame(verdicts, columns=header),
         "All results": results(comparison),
         f"Agreement at {count}": agreement(comparison, count),
         "Run times": run_times(comparison),
+        "Table and settings": _about(comparison, measure, table, asked),
     }

@@ -1,15 +1,39 @@
 """LP-SVM's path as tables. `charts.path_charts` draws them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from churnsift.core.evaluation.grids import log_grid
+from churnsift.core.base.wording import number
 from churnsift.core.report import sentences
+from churnsift.core.report.influence import FeaturePath, Influences
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.task import Candidate, PathPoint, Task
+
+READABLE = 20
+C1_TITLE, C2_TITLE = "C1, the price of errors", "C2, the price of an attribute"
+
+
+def _round_within(low: float, high: float) -> float | None:
+    """Well inside the range, with as few digits as will do.
+
+    >>> _round_within(0.152, 0.164), _round_within(0.0, 3.0), _round_within(4.2, math.inf)
+    (0.16, 0.0, 6.0)
+    """
+    if not low:
+        return 0.0
+    high = 2 * low if high == math.inf else high
+    middle, margin = math.sqrt(low * high), min(high - low, low) / 10
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 6))
+    return next((c2 for c2 in rounded if low + margin < c2 < high - margin), None)
+
+
+def exactly(c2: float) -> str:
+    """With all the digits that tell it from the next step."""
+    return number(c2) if float(f"{c2:.3g}") == c2 else f"{c2:.6g}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +51,11 @@ class PathTables:
 
     task: Task
     points: tuple[PathPoint, ...]
+    _capped: "dict[int, PathTables]" = field(default_factory=dict)
+
+    @cached_property
+    def influences(self) -> Influences:
+        return Influences(self.task.dataset)
 
     @cached_property
     def stretches(self) -> list[Stretch]:
@@ -36,23 +65,25 @@ class PathTables:
         frontier = Frontier(self.task.rules, {s: m.fit.objective for s, m in models.items()})
         return [Stretch(low, high, models[best]) for low, high, best in frontier.envelope()]
 
+    def within(self, cap: int | None) -> "PathTables":
+        """The path as far as a cap on the count lets C2 take it."""
+        if cap is None or not self.task.rules.even or cap >= self.points[-1].limit:
+            return self
+        if cap not in self._capped:
+            points = tuple(p for p in self.points if p.limit <= cap) or self.points[:1]
+            self._capped[cap] = replace(self, points=points, _capped={})
+        return self._capped[cap]
+
     @cached_property
-    def c2_grid(self) -> list[float]:
-        """From where all useful attributes are in to where none is."""
-        turns = [stretch.low for stretch in self.stretches if stretch.low > 0]
-        top = max(turns, default=self.points[0].model.fit.objective)
-        return log_grid(max(min(turns, default=top / 100), top * 1e-6), top)
+    def c2_steps(self) -> dict[float, Stretch]:
+        """One round C2 for each model that C2 can give, ascending."""
+        steps = {_round_within(own.low, own.high): own for own in reversed(self.stretches)}
+        return {c2: own for c2, own in steps.items() if c2 is not None}
 
     def c2_for(self, model: Candidate) -> float | None:
         """A round C2 at which this model is the best, if there is any."""
-        for stretch in self.stretches:
-            if stretch.model.attributes == model.attributes:
-                low, high = stretch.low, stretch.high
-                inside = [c2 for c2 in self.c2_grid if low < c2 < high]
-                middle = (low + high) / 2
-                rounded = [c2 for d in (2, 3) if low < (c2 := float(f"{middle:.{d}g}")) < high]
-                return inside[len(inside) // 2] if inside else next(iter(rounded), None)
-        return None
+        steps = self.c2_steps.items()
+        return next((c2 for c2, own in steps if own.model.attributes == model.attributes), None)
 
     @property
     def is_proven(self) -> bool:
@@ -90,32 +121,33 @@ class PathTables:
         )
 
     @cached_property
-    def entrants(self) -> list[int]:
-        order = dict.fromkeys(j for point in self.points for j in point.model.attributes)
-        return list(order)
+    def sets(self) -> dict[float, list[str]]:
+        return {point.limit: self.task.names(point.model.attributes) for point in self.points}
 
-    @cached_property
-    def weights(self) -> pd.DataFrame:
-        """A row for each stretch and a column for each attribute.
+    def reach(self, model: Candidate) -> int:
+        """How many points to draw: enough to read, and some way past this model."""
+        before = sum(point.limit <= self.position(model) for point in self.points)
+        return max(READABLE, -(-(before + 2) // 10) * 10)
 
-        A weight is the standard deviation of the attribute's part of the score. It has the sign of
-        its column, or is positive if there are several. A pair counts half for each side.
-        """
-        encoding, x = self.task.dataset.encoding, self.task.dataset.train.x
-        models = np.array([stretch.model.fit.weights for stretch in self.stretches])
-        columns, sample = {}, x[:: 1 + len(x) // 5_000]
-        joint = [
-            s.model.fit.pairs.variances(sample) if s.model.fit.pairs else {} for s in self.stretches
-        ]
-        for j in self.entrants:
-            w = models[:, encoding.span(j)]
-            covariance = np.atleast_2d(np.cov(x[:, encoding.span(j)].T, bias=True))
-            shared = [variances.get(j, 0.0) for variances in joint]
-            size = np.sqrt(np.maximum(((w @ covariance) * w).sum(axis=1) + shared, 0.0))
-            columns[encoding.names[j]] = size * (
-                np.where(w[:, 0] < 0, -1.0, 1.0) if w.shape[1] == 1 else 1.0
-            )
-        return pd.DataFrame(columns, index=[stretch.low for stretch in self.stretches])
+    def by_count(self, most: int) -> FeaturePath:
+        """Of the first `most` points."""
+        points = self.points[:most]
+        ticks, models = [f"{p.limit:g}" for p in points], [p.model for p in points]
+        proven = [point.proven for point in points]
+        return FeaturePath(
+            "Count" if self.task.rules.even else "Cost",
+            ticks,
+            models,
+            proven,
+            self.influences.table(models),
+        )
+
+    def by_c2(self, most: int) -> FeaturePath:
+        """At the `most` highest steps of C2."""
+        steps = list(self.c2_steps.items())[::-1][:most]
+        ticks, models = [exactly(c2) for c2, _ in steps], [own.model for _, own in steps]
+        table = self.influences.table(models)
+        return FeaturePath("C2", ticks, models, [self.is_proven] * len(steps), table, True)
 
     @property
     def limit_title(self) -> str:

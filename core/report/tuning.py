@@ -1,25 +1,47 @@
-"""Cross-validated AUC over C1 and C2."""
+"""Cross-validated AUC over C1 and the count.
+
+The count stands in for C2. It reaches every model that a C2 does, and means the same at every C1.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.wording import counted, number
 from churnsift.core.evaluation.cross_validation import Trial
-from churnsift.core.evaluation.grids import log_grid
+from churnsift.core.evaluation.recommend import AS_GOOD, AS_GOOD_UNCAPPED
 
-MOST_COLUMNS = 18
+COUNTS = (*range(1, 13), 15, 20, 30)
+
+
+def _auc(trial: Trial, count: int) -> float:
+    sets = (
+        [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
+        for fold in trial.folds
+    )
+    return float(np.mean([fold.aucs[own] for fold, own in zip(trial.folds, sets, strict=True)]))
 
 
 def tuning_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """A row for each C1 and C2, with the mean AUC and the median count over the folds."""
-    paths = [trial.folds[0].frontier for trial in trials]
-    gains = [
-        (path.steps[0].objective - path.steps[-1].objective or path.steps[0].objective)
-        / (np.mean(path.rules.costs) or 1.0)
-        for path in paths
-    ]
-    c2s = log_grid(min(gains) / 1000, max(gains) / 2, (1, 3))
-    c2s = c2s[:: -(-len(c2s) // MOST_COLUMNS)]
-    rows = [(trial.settings.c1, c2, *trial.at(c2)) for trial in trials for c2 in c2s]
-    return pd.DataFrame(rows, columns=["c1", "c2", "auc", "count"])
+    """A row for each C1 and count, with the mean AUC of the folds' best sets within that count."""
+    sizes = [len(own) for trial in trials for fold in trial.folds for own in fold.aucs]
+    fewest, most = max(min(sizes), 1), max(*sizes, 1)
+    counts = sorted({fewest, most, *(count for count in COUNTS if fewest < count < most)})
+    rows = [(trial.settings.c1, count, _auc(trial, count)) for trial in trials for count in counts]
+    return pd.DataFrame(rows, columns=["c1", "count", "auc"])
+
+
+def recommended_cell(table: pd.DataFrame, cap: int | None) -> int:
+    """The row that Recommend's rule picks: the fewest that come close, at their best C1."""
+    allowed = table[table["count"] <= max(cap or np.inf, table["count"].min())]
+    close = allowed[allowed["auc"] >= allowed["auc"].max() - (AS_GOOD if cap else AS_GOOD_UNCAPPED)]
+    return int(close[close["count"] == close["count"].min()]["auc"].idxmax())
+
+
+def describe_cell(table: pd.DataFrame, row: int) -> str:
+    c1, count, auc = table.loc[row]
+    return (
+        f"Recommended: {counted(int(count), 'attribute')} at C1 = {number(c1)}, with an AUC of "
+        f"{auc:.3f}. The highest is {table['auc'].max():.3f}."
+    )

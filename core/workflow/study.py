@@ -19,7 +19,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.evaluation.stability import Stability, stability
 from churnsift.core.selection.bilevel.exact import BilevelSelector
-from churnsift.core.selection.bilevel.search import Standings
+from churnsift.core.selection.bilevel.search import Standings as Standings
 from churnsift.core.selection.methods import SELECTORS, KktSelector
 from churnsift.core.selection.prepare import make_rules, make_task
 from churnsift.core.selection.search.checkpoint import Checkpoint

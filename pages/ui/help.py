@@ -4,7 +4,12 @@ C1 = (
     "The price of an error on a training row. Higher fits those rows more tightly; lower gives a "
     "steadier model."
 )
-C2 = "The price of using one more attribute. Higher keeps fewer."
+C2 = "The price of using one more attribute. Higher keeps fewer, and each step changes the set."
+PRICE = (
+    "What an attribute must add to the validation score to be worth having. With equal costs "
+    "the answer follows at once, without a new search."
+)
+OVERLAY = "When C1 moves, the last curve stays as a ghost. This keeps the last five."
 CAP = "A hard limit on the count. It also reaches counts that no C2 gives."
 SHAPE = (
     "Lines are as in the papers. Curves let a number's effect bend, and still count as one "

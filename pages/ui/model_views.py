@@ -43,16 +43,11 @@ def figures(found: Scores, rows: str) -> list[show.Figure]:
 
 
 def answer(result: Result, test: bool, running: bool = False) -> None:
-    """The sentence, the attributes, the proof, the cautions and three scores, as one element."""
+    """The sentence, the attributes, the proof and the cautions, as one element."""
     certificate = result.selection.certificate
     if not certificate.proven and running:
         certificate = certificate.model_copy(update={"ended": "running"})
     cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
-    found, rows = (result.test, "test") if test else (result.model.validation, "validation")
-    row = [] if result.selection.is_void else figures(found, rows)
-    if row and result.settings.by_margin:
-        score = sentences.score(result.leaders_score)
-        row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
     st.html(
         show.headline_html(sentences.headline(result, test))
         + show.chips_html(result.attributes, attribute_colours(result.table))
@@ -61,8 +56,16 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
             show.note_html(n.text if n.code in fixes.ON_A_MODEL else n, "warning") for n in cautions
         )
         + "".join(show.note_html(text) for text in [result.rules_note] if text)
-        + show.figures_html(row)
     )
+
+
+def score_row(result: Result, test: bool) -> None:
+    found, rows = (result.test, "test") if test else (result.model.validation, "validation")
+    row = [] if result.selection.is_void else figures(found, rows)
+    if row and result.settings.by_margin:
+        score = sentences.score(result.leaders_score)
+        row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
+    show.figures(row)
 
 
 def keep_buttons(result: Result, study: Study, stale: bool) -> None:

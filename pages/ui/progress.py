@@ -74,10 +74,16 @@ def watch(
     poll(key, draw)
 
 
-def follow(job: Job[Any], slot: str, seconds: float = 0.0) -> bool:
+def follow(
+    job: Job[Any],
+    slot: str,
+    seconds: float = 0.0,
+    changed: Callable[[], bool] = lambda: False,
+    was_running: bool = False,
+) -> bool:
     """For a job that a view starts by being drawn. Tell whether it ran to its end."""
-    done = wait(job, seconds)
-    watch(job, slot, was_running=not done)
+    done = wait(job, seconds) and not was_running
+    watch(job, slot, changed, not done)
     if done and (job.control.stopped or job.error):
         with st.container(horizontal=True, vertical_alignment="center"):
             if job.control.stopped:

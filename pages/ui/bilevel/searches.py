@@ -6,7 +6,7 @@ from functools import partial
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.recent import RecentStudies, key_of
-from churnsift.core.workflow.study import Study
+from churnsift.core.workflow.study import Standings, Study
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.state import Visit
 
@@ -16,23 +16,30 @@ class Searches:
     studies: RecentStudies
     shown: Study | None = None
     picked: int | None = None  # a count of the study shown, in place of its winner
+    price: float = 0.0  # that the study shown is read at
     _started: Settings | None = None
 
     def show(self, settings: Settings) -> bool:
         """Turn to these settings' study, and tell whether there is one."""
         study = self.studies.find(key_of(settings))
-        if study and study is not self.shown:
-            self.shown, self.picked = study, None
+        if study and (study is not self.shown or settings.price != self.price):
+            self.shown, self.picked, self.price = study, None, settings.price
         return study is not None
 
+    def asked_of(self, study: Study) -> Settings:
+        return study.settings.replace(price=self.price)
+
+    def standings(self, study: Study) -> Standings:
+        return study.standings(self.asked_of(study))
+
     def pick(self, count: int | None) -> None:
-        board = self.shown.standings().board if self.shown else None
-        is_other = board and count in board.by_count and count != len(board.winner)
+        now = self.standings(self.shown) if self.shown else None
+        is_other = now and count in now.board.by_count and count != len(now.winner)
         self.picked = count if is_other else None
 
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
-        self.picked, self._started = None, settings
+        self.picked, self.price, self._started = None, settings.price, settings
         open_study = partial(self.studies.open, settings)
         jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))
 

@@ -1,4 +1,4 @@
-"""The Bilevel page's standings and its independent check."""
+"""The Bilevel page's own controls and views."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,14 +8,19 @@ import streamlit as st
 
 from churnsift.core.base.wording import counted
 from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.charts.selection_charts import count_figure
+from churnsift.core.charts.path_charts import membership_figure
+from churnsift.core.charts.selection_charts import count_figure, selectors_figure
 from churnsift.core.data.table import Table
+from churnsift.core.evaluation.grids import PRICES
+from churnsift.core.metrics import Z
 from churnsift.core.report import bilevel, sentences
 from churnsift.core.report.scores import score_table
+from churnsift.core.workflow.beside import both_selectors
 from churnsift.core.workflow.checks import kkt_check, kkt_refusal
 from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
+from churnsift.core.workflow.study import Standings, Study
 from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.bilevel.searches import Searches
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
@@ -37,13 +42,12 @@ def sets(count: int) -> str:
     return f"{count:,}" if count < 10**12 else f"over 10^{int((count.bit_length() - 1) * 0.30103)}"
 
 
-def progress_figures(study: Study, job: Job[Study]) -> None:
-    now = study.standings()
+def progress_figures(now: Standings, job: Job[Study]) -> None:
     left, needed = job.control.progress.seconds_left, now.seconds_to_finish
     show.figures(
         [
             show.Figure(
-                "Best so far", sentences.score(now.best_score, study.settings.metric), now.aim
+                "Best so far", sentences.score(now.best_score, now.task.settings.metric), now.aim
             ),
             show.Figure(
                 "Sets settled",
@@ -62,20 +66,21 @@ def progress_figures(study: Study, job: Job[Study]) -> None:
 
 
 def standings(
-    study: Study, shown: int | None = None, pick: Callable[[int], None] | None = None
+    now: Standings, shown: int | None = None, pick: Callable[[int], None] | None = None
 ) -> None:
-    now = study.standings()
-    figure = count_figure(now, shown)
+    figure, is_priced = count_figure(now, shown), bool(now.task.settings.price)
     left, right = st.columns(2, gap="large")
     with left:
         if pick:
             show.heading("Best score by count", "click a point for its model; hollow is unproven")
             widgets.chart(figure, "by_count", pick)
+            if is_priced and now.task.rules.even:
+                st.caption("A set would have to lie above the dotted line to be worth its price.")
         else:
             show.heading("Best score by count", "hollow is unproven; stop to look at a point")
             show.chart(figure, "by_count_live")
     with right:
-        show.heading("Runners-up", now.aim)
+        show.heading("Runners-up", "each count's best, after the price" if is_priced else now.aim)
         show.small_table(bilevel.runners_up_table(now))
 
 
@@ -86,36 +91,43 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
     if stale:
         show.note("This search keeps the settings it was started with.", "warning")
     if study := searches.studies.find(str(job.key)):
-        now = study.standings()
-        st.html(show.chips_html(now.task.names(now.board.winner), attribute_colours(table)))
-        progress_figures(study, job)
+        now = searches.standings(study)
+        st.html(show.chips_html(now.task.names(now.winner), attribute_colours(table)))
+        progress_figures(now, job)
         st.progress(job.control.progress.share)
-        standings(study)
+        standings(now)
+    else:
+        st.progress(job.control.progress.share, job.control.progress.text or "Starting")
 
 
 def picked_note(searches: Searches, study: Study, result: Result) -> None:
     if searches.picked is None:
         return
-    now, own = study.standings(), result.selection.certificate.value
+    now, own = searches.standings(study), result.leaders_score
     score = partial(sentences.score, measure=study.settings.metric)
     with st.container(horizontal=True, vertical_alignment="center"):
         show.note(
             f"You picked this count, whose {now.aim} is {score(own)}. The winner has "
-            f"{counted(len(now.board.winner), 'attribute')} and {score(now.best_score)}."
+            f"{counted(len(now.winner), 'attribute')} and {score(now.best_score)}."
         )
         widgets.button("Back to the winner", "to_winner", partial(searches.pick, None))
 
 
 def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
-    fewest = study.standings().fewest_as_good
+    fewest = (now := searches.standings(study)).fewest_as_good
     with st.container(horizontal=True, vertical_alignment="center"):
         if 0 < fewest < len(result.attributes):
             show.note(
                 f"A set of {counted(fewest, 'attribute')} is within one standard error of the "
-                "winner."
+                "highest score."
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
-    standings(study, len(result.model.attributes), searches.pick)
+    standings(now, count := len(result.model.attributes), searches.pick)
+    if sets := bilevel.sets_by_count(now):
+        show.heading("Which attributes are in", "the best set of each count; click one to see it")
+        figure = membership_figure(sets, "Attributes", attribute_colours(result.table), count)
+        counts = [int(count) for count in sets]
+        widgets.chart(figure, "bilevel_membership", lambda k: searches.pick(counts[k]))
     if not test or result.selection.is_void:
         return
     show.heading(
@@ -123,6 +135,38 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
         "the search chose on validation rows, which flatters them; trust the test rows",
     )
     show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
+
+
+def price_slider(visit: Visit) -> None:
+    price, text = visit.settings.price, partial(bilevel.price_text, metric=visit.settings.metric)
+    widgets.steps(
+        "Price of an attribute",
+        "price",
+        {step: text(step) for step in PRICES},
+        (price, text(price)),
+        lambda new: visit.change(price=new),
+        help=helps.PRICE,
+    )
+
+
+def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
+    key = study, study.standings().board
+    job = visit.jobs.ensure("selectors", key, partial(both_selectors, study))
+    if not progress.follow(job, "selectors", 1.0):
+        return
+    if not job.value:
+        show.note("The search has found no set with an attribute, so there is nothing to compare.")
+        return
+    table = bilevel.selectors_table(job.value, metric := result.settings.metric)
+    show.heading(bilevel.describe_selectors(table, metric))
+    show.chart(selectors_figure(table, metric), "selectors")
+    luck = Z * table["error"].median()
+    st.caption(
+        "The bilevel selector chooses on validation rows, which flatters it there. A test score is "
+        f"uncertain by about ±{f'{luck:.3f}' if metric == 'auc' else f'{100 * luck:.1f} points'}, "
+        f"and no model at all scores {sentences.score(result.test.baseline(metric), metric)}. Read "
+        "the test lines as evidence: picking a count by them would flatter it too."
+    )
 
 
 def independent_check(visit: Visit, result: Result, stale: bool) -> None:

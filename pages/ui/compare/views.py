@@ -116,7 +116,7 @@ def answer(comparison: Comparison, measure: Measure, count: int) -> None:
 
 
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
-    name, zoom, change = visit.preference("compare_zoom", False)
+    name, zoom, change = visit.preference("compare_zoom", True)
     figure = figures.curves(comparison, measure, count, zoom)
     widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
@@ -169,7 +169,9 @@ def run_times(comparison: Comparison) -> None:
     show.small_table(tables.run_times(comparison))
 
 
-def download_buttons(comparison: Comparison, measure: Measure, count: int, stale: bool) -> None:
+def download_buttons(
+    comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings, stale: bool
+) -> None:
     with st.container(horizontal=True):
         downloads.button(
             "Download CSV",
@@ -180,6 +182,6 @@ def download_buttons(comparison: Comparison, measure: Measure, count: int, stale
         downloads.button(
             "Download Excel",
             "comparison.xlsx",
-            lambda: to_excel(tables.sheets(comparison, measure, count)),
+            lambda: to_excel(tables.sheets(comparison, measure, count, table, asked)),
             disabled=stale,
         )

@@ -1,9 +1,10 @@
 """LP-SVM's studies behind the sliders: a good answer at once, and the proof in the background."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from churnsift.core.base.control import Control
+from churnsift.core.charts.path_charts import GHOSTS, Ghost
 from churnsift.core.data.table import Table
 from churnsift.core.report.path import PathTables
 from churnsift.core.settings import Settings
@@ -32,6 +33,19 @@ class View:
 class Answers:
     studies: RecentStudies
     shown: View | None = None
+    ghosts: list[Ghost] = field(default_factory=list)  # of earlier values of C1, the latest last
+
+    def show(self, view: View) -> None:
+        before, self.shown = self.shown, view
+        if before is None or before.study is view.study:
+            return
+        was, now = (own.study.settings for own in (before, view))
+        if key_of(was.replace(c1=now.c1)) != key_of(now):  # more than C1 has changed
+            self.ghosts = []
+            return
+        ghost, c1 = Ghost.of(before.path), view.path.task.svm.c1
+        others = [own for own in self.ghosts if own.c1 not in (c1, ghost.c1)]
+        self.ghosts = [*others, *[ghost] * (ghost.c1 != c1)][-len(GHOSTS) :]
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:
@@ -83,7 +97,7 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bo
         path = visit.remember("path", points, lambda: PathTables(result.task, points))
         return View(asked, study, result, path)
 
-    answers.shown = visit.remember("answer", (job, study.path, running), read)
+    answers.show(visit.remember("answer", (job, study.path, running), read))
     return answers.shown, job, running
 
 

@@ -1,6 +1,5 @@
-"""The LP-SVM page's own controls and charts."""
+"""The LP-SVM page's own controls, and its tables."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -8,9 +7,9 @@ import streamlit as st
 
 from churnsift.core.base.wording import number
 from churnsift.core.charts import path_charts
-from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.report import sentences
+from churnsift.core.report.path import C2_TITLE, exactly
 from churnsift.core.workflow.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
@@ -21,17 +20,25 @@ from churnsift.pages.ui.visit.state import Visit
 def shown_c2(visit: Visit, view: View) -> float | None:
     """The visitor's C2 or, until they set one, a C2 that gives the model on view, if any does."""
     c2 = visit.settings.c2
-    return view.path.c2_for(view.result.model) if c2 is None else c2
+    return (
+        view.path.within(view.asked.max_attributes).c2_for(view.result.model) if c2 is None else c2
+    )
 
 
 def c2_slider(visit: Visit, view: View) -> None:
-    c2 = shown_c2(visit, view)
+    """Each step gives another model. A C2 set on another path takes the place of its model's."""
+    path, c2 = view.path.within(view.asked.max_attributes), shown_c2(visit, view)
+    standing = visit.remember("c2_steps", path, lambda: dict(path.c2_steps))
+    if c2 is not None and c2 not in standing:
+        for step, stretch in list(standing.items()):
+            if stretch.low <= c2 < stretch.high:
+                standing[c2] = standing.pop(step)
     # Without a C2, the thumb waits between the values that give more and fewer attributes.
-    value = (view.path.skipped_at(view.result.model), "none") if c2 is None else (c2, number(c2))
+    value = (path.skipped_at(view.result.model), "none") if c2 is None else (c2, exactly(c2))
     widgets.steps(
-        "C2, the price of an attribute",
+        C2_TITLE,
         "c2",
-        {step: number(step) for step in (0.0, *view.path.c2_grid)},
+        {step: exactly(step) for step in sorted(standing)},
         value,
         lambda new: visit.change(c2=new),
         unset="none",
@@ -46,47 +53,6 @@ def size_note(visit: Visit) -> str:
     names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
     given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
     return f"Count set by {' and '.join(given)}." if given else "The count is the suggested one."
-
-
-def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
-    """What a click on a point does. It holds no path, since it may outlive this one."""
-    path, drawn_for = view.path, view.asked
-    even, cap = path.task.rules.even, view.study.settings.max_attributes
-    points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path_charts.MOST_POINTS]]
-
-    def choose(position: int) -> None:
-        limit, c2 = points[position]
-        # A C2 gives this point only on this path, and C1 may have moved just before the click.
-        now = visit.settings
-        same_path = drawn_for.replace(
-            c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
-        )
-        if c2 is not None and same_path == now:
-            visit.change(c2=c2, max_attributes=cap)
-        elif even:
-            visit.change(c2=None, max_attributes=max(int(limit), 1))
-        else:
-            visit.change(c2=None)
-            visit.picked_cost = limit
-
-    return choose
-
-
-def charts(visit: Visit, view: View) -> None:
-    path, model, colours = view.path, view.result.model, attribute_colours(view.result.table)
-    choose, c2 = _chooser(visit, view), visit.settings.c2
-    if c2 is None or not path.is_best_at(c2, model):
-        c2 = path.c2_for(model)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        show.heading("Score by count", "click a point to choose it; the band is the 95% interval")
-        widgets.chart(path_charts.accuracy_figure(path, model, 290), "accuracy", choose)
-    with right:
-        unmarked = "; no C2 here gives this set" * (c2 is None)
-        show.heading("Weights as C2 rises", f"score per standard deviation{unmarked}")
-        show.chart(path_charts.weights_figure(path, model, c2, colours, 290), "weights")
-    show.heading("Which attributes are in", "the best set can swap attributes as it grows")
-    widgets.chart(path_charts.membership_figure(path, model, colours), "membership", choose)
 
 
 def path_table(view: View) -> None:

@@ -12,9 +12,9 @@ from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
-from churnsift.core.evaluation.recommend import Recommendation, recommend
+from churnsift.core.evaluation.recommend import MANY, Recommendation, recommend
 from churnsift.core.evaluation.shape_gain import Offer, best_offer, try_shapes
-from churnsift.core.report.tuning import tuning_table
+from churnsift.core.report.tuning import describe_cell, recommended_cell, tuning_table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import Result
 from churnsift.pages.ui import help as helps
@@ -22,14 +22,8 @@ from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
 MOVED = ("loss", "shape", "c1", "c2", "max_attributes")
-INVITATION = (
-    "Want the most accurate model? Recommend tries every kind on this table, and sets the "
-    "controls for you."
-)
-OFFERS = {
-    "curves": "Curves, which let an effect bend, rank",
-    "pairs": "Pairs, which let two attributes act together, rank",
-}
+INVITATION = "Want the most accurate model? Recommend tries every kind, and sets the controls."
+OFFERS = {"curves": "Curves rank", "pairs": "Pairs rank"}
 
 
 @dataclass
@@ -98,8 +92,8 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
         is_new = shape != visit.settings.shape
         text = (
             f"{OFFERS[shape] if is_new else 'Other settings rank'} customers better: validation "
-            f"AUC is {auc:.3f} with {counted(count, 'attribute')}, where the present settings "
-            f"reach {now:.3f} on their best small set. Recommend looks for the best of all."
+            f"AUC {auc:.3f} with {counted(count, 'attribute')}, against {now:.3f} for a small set "
+            "now."
         )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container():
@@ -130,15 +124,17 @@ def offer(visit: Visit) -> None:
             widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
 
 
-def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
-    rows = table.training_size
-    base, default = (
-        visit.settings.replace(c1=None, c2=None, max_attributes=None),
-        Settings().svm(rows).c1,
-    )
+def heat_map(visit: Visit, table: Table, count: int) -> None:
+    rows, settings = table.training_size, visit.settings
+    default = Settings().svm(rows).c1
+    base = settings.replace(c1=None, c2=None, max_attributes=None)
+    if base.budget is None:  # costs alone do not change the best set of a count
+        base = base.replace(costs={})
 
     def work(control: Control) -> pd.DataFrame | None:
-        candidates = [base.replace(c1=c1) for c1 in coarse_c1_grid(rows)]
+        most = MANY if base.shape == "pairs" else None
+        cap = most and max(most, len(base.require))
+        candidates = [base.replace(c1=c1, max_attributes=cap) for c1 in coarse_c1_grid(rows)]
         trials = cross_validate(table, candidates, control, Pool())
         return tuning_table(trials) if trials else None
 
@@ -148,16 +144,15 @@ def heat_map(visit: Visit, table: Table, c2: float | None) -> None:
     if (cells := job.value) is not None:
 
         def pick(row: int) -> None:
-            c1, c2 = float(cells["c1"][row]), float(cells["c2"][row])
-            visit.change(c1=None if c1 == default else c1, c2=c2, max_attributes=None)
+            c1, most = float(cells["c1"][row]), int(cells["count"][row])
+            visit.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
 
-        show.heading(
-            "Cross-validated AUC",
-            "each cell shows its number of attributes; click one to move the sliders; ★ is the "
-            "best",
-        )
-        widgets.chart(tuning_figure(cells, visit.settings.svm(rows).c1, c2), "tuning", pick)
+        best = recommended_cell(cells, settings.max_attributes)
+        show.heading(describe_cell(cells, best), "click a cell to move the sliders")
+        widgets.chart(tuning_figure(cells, best, settings.svm(rows).c1, count), "tuning", pick)
         st.caption(
-            "Up to five folds of the training and validation rows, with preparation and selection "
-            "redone in each. The count is the folds' median."
+            "Cross-validated AUC for this loss and shape, on up to five folds of the training and "
+            "validation rows, with preparation and selection redone in each. ★ follows Recommend's "
+            "rule: the fewest attributes that come close to the best. The orange frame is the "
+            "model on view."
         )

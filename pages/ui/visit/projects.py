@@ -46,6 +46,7 @@ def visit_of(project: Project) -> Visit:
             visit.tell(text, "warning")
         if is_bilevel:
             searches.show(state.settings)
+    searches.show(visit.bilevel)  # at the price in force
     searches.pick(project.picked_count)
     if project.searching:
         searches.start(visit.jobs, project.searching)

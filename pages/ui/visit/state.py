@@ -102,9 +102,10 @@ class Visit(Work):
     def asked(self) -> Settings:
         """What LP-SVM is to answer."""
         cost, budget = self.picked_cost, self.settings.budget
+        own = self.settings.replace(price=0.0) if self.settings.price else self.settings
         if cost is None or (budget is not None and budget < cost):  # a click on an older chart
-            return self.settings
-        return self.settings.replace(budget=cost)
+            return own
+        return own.replace(budget=cost)
 
     @property
     def bilevel(self) -> Settings:

@@ -1,0 +1,161 @@
+"""The Path tab: the feature path, the score by count, and which attributes are in."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.wording import number
+from churnsift.core.charts import path_charts
+from churnsift.core.charts.feature_path_chart import drawn, feature_path_figure
+from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.report.influence import FeaturePath
+from churnsift.core.settings import Settings
+from churnsift.core.workflow.beside import AtC1, across_c1
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.lp_svm import marks
+from churnsift.pages.ui.lp_svm.answers import View, answers_of
+from churnsift.pages.ui.lp_svm.marks import Still
+from churnsift.pages.ui.visit.state import Visit
+
+HEIGHT, CHIPS_ROW = 348, 28  # the feature path ends where a screen of 720 pixels does
+CHIPS_WIDTH = 130  # characters
+AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
+
+
+def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
+    """What a click on a point does. It holds no path, since it may outlive this one."""
+    path, drawn_for = view.path, view.asked
+    even, cap = path.task.rules.even, view.study.settings.max_attributes
+    points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path_charts.MOST_POINTS]]
+
+    def choose(position: int) -> None:
+        limit, c2 = points[position]
+        # A C2 gives this point only on this path, and C1 may have moved just before the click.
+        now = visit.settings
+        same_path = drawn_for.replace(
+            c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
+        )
+        if c2 is not None and same_path == now:
+            visit.change(c2=c2, max_attributes=cap)
+        elif even:
+            visit.change(c2=None, max_attributes=max(int(limit), 1))
+        else:
+            visit.change(c2=None)
+            visit.picked_cost = limit
+
+    return choose
+
+
+def _height(view: View) -> int:
+    """Lower if the attributes above it take a second row."""
+    return HEIGHT - CHIPS_ROW * (
+        sum(len(name) + 4 for name in view.result.attributes) > CHIPS_WIDTH
+    )
+
+
+def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
+    return visit.remember(f"{name} figure", key, lambda: Still(draw()))
+
+
+def _draw(
+    visit: Visit, view: View, steps: FeaturePath, place: int | None, choose: Callable[[int], None]
+) -> None:
+    colours, height = attribute_colours(view.result.table), _height(view)
+    draw = partial(feature_path_figure, steps, colours, height=height)
+    widgets.chart(figure := _still(visit, "weights", (steps, height), draw), "weights", choose)
+    dimming = marks.dimming("weights", drawn(steps), view.result.attributes)
+    marks.show("weights", marks.band("weights", figure, place), dimming)
+
+
+def _against_c2(visit: Visit, view: View) -> None:
+    path, model = view.path.within(view.asked.max_attributes), view.result.model
+    reach, values = path.reach(model), list(path.c2_steps)[::-1]
+    steps = visit.remember("by_c2", (path, reach), partial(path.by_c2, reach))
+    _draw(visit, view, steps, steps.place_of(model), lambda k: visit.change(c2=values[k]))
+
+
+def _against_c1(visit: Visit, view: View) -> None:
+    result, key = (
+        view.result,
+        (view.result.settings.replace(c1=None, time_limit=1).model_dump_json()),
+    )
+    found: dict[float, AtC1] = visit.remember("by_c1", key, dict)
+
+    def work(control: Control) -> None:
+        for own in across_c1(result, control):
+            found[own.c1] = own
+
+    job = visit.jobs.ensure("by_c1", (key, id(found)), work)
+    progress.wait(job, 0.5)
+    running, known = not job.done, sorted(found.copy().values(), key=lambda own: own.c1)
+    values, models = [own.c1 for own in known], [own.model for own in known]
+    default, c1 = Settings().svm(result.table.training_size).c1, result.task.svm.c1
+    with st.container():
+        if known:
+            ticks, proven = list(map(number, values)), [own.proven for own in known]
+            steps = FeaturePath("C1", ticks, models, proven, view.path.influences.table(models))
+            _draw(
+                visit,
+                view,
+                steps,
+                values.index(c1) if c1 in values else None,
+                lambda k: visit.change(c1=None if values[k] == default else values[k]),
+            )
+    progress.follow(job, "by_c1", changed=lambda: len(found) > len(known), was_running=running)
+
+
+def _feature_path(visit: Visit, view: View) -> None:
+    name, axis, change = visit.preference("path_axis", "count", AXES)
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="path_title"):
+        show.heading("Feature path", "names stand where they enter")
+        with st.container(width=190):
+            look = {"label_visibility": "collapsed"}
+            widgets.segments("Feature path against", name, AXES, axis, change, **look)
+    if axis != "c1":
+        visit.jobs.clear("by_c1")
+    if axis == "count":
+        path, model = view.path, view.result.model
+        reach = path.reach(model)
+        steps = visit.remember("by_count", (path, reach), partial(path.by_count, reach))
+        _draw(visit, view, steps, steps.place_of(model), _chooser(visit, view))
+    else:
+        (_against_c2 if axis == "c2" else _against_c1)(visit, view)
+
+
+def _scores(visit: Visit, view: View) -> None:
+    name, keeps, change = visit.preference("keep_curves", False)
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="score_title"):
+        show.heading("Score by count")
+        with st.container(width=165):
+            widgets.field(st.toggle, "Overlay C1s", name, keeps, change, help=helps.OVERLAY)
+    path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
+    how = _height(view), tuple(ghosts if keeps else ghosts[-1:]), path.reach(model)
+    draw = partial(path_charts.accuracy_figure, path, None, *how)
+    figure = _still(visit, "accuracy", (path, how), draw)
+    widgets.chart(figure, "accuracy", _chooser(visit, view))
+    score = model.validation.of(view.asked.metric).value
+    marks.show("accuracy", marks.ring("accuracy", figure, path.position(model), score))
+
+
+def charts(visit: Visit, view: View) -> None:
+    left, right = st.columns([1.65, 1], gap="small")
+    with left:
+        _feature_path(visit, view)
+    with right:
+        _scores(visit, view)
+    st.caption(
+        "Influence is the standard deviation of an attribute's part of the score, for numbers, "
+        "categories and curves alike. Click a point to choose its model. Hollow points are not "
+        "proven yet. The blue band is the 95% interval."
+    )
+    show.heading("Which attributes are in", "the best set can swap attributes as it grows")
+    path, colours = view.path, attribute_colours(view.result.table)
+    draw = partial(path_charts.membership_figure, path.sets, path.limit_title, colours)
+    figure, here = _still(visit, "membership", path, draw), path.position(view.result.model)
+    widgets.chart(figure, "membership", _chooser(visit, view))
+    is_drawn = path.points[0].limit <= here <= path.points[: path_charts.MOST_POINTS][-1].limit
+    marks.show("membership", marks.band("membership", figure, here if is_drawn else None))
