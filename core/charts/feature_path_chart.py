@@ -11,7 +11,7 @@ from churnsift.core.charts import style
 from churnsift.core.report.influence import FeaturePath
 
 MOST_LINES = 40  # attributes drawn, in the order that they enter
-MOST_ENTRIES, MOST_ENDS = 21, 6  # names below the plot, and at the lines' ends
+MOST_ENTRIES, MOST_ENDS = 24, 6  # names below the plot, and at the lines' ends
 NAME = 18  # characters
 BELOW, ABOVE = 82, 26
 

@@ -10,11 +10,10 @@ from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
 from churnsift.core.report import sentences
-from churnsift.core.report.path import PathTables
+from churnsift.core.report.path import MOST_POINTS, PathTables
 from churnsift.core.selection.task import Candidate
 
 MOST_ROWS = 30  # attributes drawn, in the order that they enter
-MOST_POINTS = 64
 GHOSTS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
 
 

@@ -31,7 +31,7 @@ def try_shapes(table: Table, settings: Settings, control: Control) -> list[Offer
     offers = []
     for shape, multiple in C1_MULTIPLES.items():
         cap = READABLE if shape == "pairs" else None
-        if len(settings.require) > (cap or len(settings.require)):
+        if control.ended or len(settings.require) > (cap or len(settings.require)):
             continue
         c1 = float(f"{multiple * TOTAL_C1 / table.training_size:.1g}")
         own = settings.replace(loss="squared", shape=shape, c1=c1, c2=None, max_attributes=cap)

@@ -13,7 +13,7 @@ from churnsift.core.report.influence import FeaturePath, Influences
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.task import Candidate, PathPoint, Task
 
-READABLE = 20
+WHOLE, READABLE, MOST_POINTS = 24, 20, 64  # a path of up to WHOLE points is drawn to its end
 C1_TITLE, C2_TITLE = "C1, the price of errors", "C2, the price of an attribute"
 
 
@@ -126,8 +126,10 @@ class PathTables:
 
     def reach(self, model: Candidate) -> int:
         """How many points to draw: enough to read, and some way past this model."""
+        if len(self.points) <= WHOLE:
+            return WHOLE
         before = sum(point.limit <= self.position(model) for point in self.points)
-        return max(READABLE, -(-(before + 2) // 10) * 10)
+        return min(max(READABLE, (before // 10 + 1) * 10), MOST_POINTS)
 
     def by_count(self, most: int) -> FeaturePath:
         """Of the first `most` points."""

@@ -38,9 +38,9 @@ def _across(layout: dict[str, Any], x: float) -> str:
 
 
 def band(name: str, figure: Still, x: float | None) -> str:
-    if x is None:
-        return ""
     layout = figure.to_dict()["layout"]
+    if x is None or not 0 <= _share(x, layout["xaxis"]) <= 1:
+        return ""
     top, bottom = layout["margin"]["t"], layout["margin"]["b"]
     return (
         f".st-key-{name}::after{{{MARK}left:{_across(layout, x)};width:18px;margin-left:-9px;"

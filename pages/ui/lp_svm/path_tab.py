@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import islice
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -30,7 +31,7 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     """What a click on a point does. It holds no path, since it may outlive this one."""
     path, drawn_for = view.path, view.asked
     even, cap = path.task.rules.even, view.study.settings.max_attributes
-    points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path_charts.MOST_POINTS]]
+    points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path.reach(view.result.model)]]
 
     def choose(position: int) -> None:
         limit, c2 = points[position]
@@ -154,8 +155,8 @@ def charts(visit: Visit, view: View) -> None:
     )
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)
-    draw = partial(path_charts.membership_figure, path.sets, path.limit_title, colours)
-    figure, here = _still(visit, "membership", path, draw), path.position(view.result.model)
+    sets = dict(islice(path.sets.items(), reach := path.reach(view.result.model)))
+    draw = partial(path_charts.membership_figure, sets, path.limit_title, colours)
+    figure = _still(visit, "membership", (path, reach), draw)
     widgets.chart(figure, "membership", _chooser(visit, view))
-    is_drawn = path.points[0].limit <= here <= path.points[: path_charts.MOST_POINTS][-1].limit
-    marks.show("membership", marks.band("membership", figure, here if is_drawn else None))
+    marks.show("membership", marks.band("membership", figure, path.position(view.result.model)))

@@ -6,10 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import number
-from churnsift.core.charts import path_charts
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.report import sentences
-from churnsift.core.report.path import C2_TITLE, exactly
+from churnsift.core.report.path import C2_TITLE, MOST_POINTS, exactly
 from churnsift.core.workflow.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
@@ -74,7 +73,7 @@ def path_table(view: View) -> None:
         "Attributes": table["attributes"],
     }
     downloads.button("Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale)
-    show.small_table(pd.DataFrame(readable).head(path_charts.MOST_POINTS))
+    show.small_table(pd.DataFrame(readable).head(MOST_POINTS))
 
 
 def concave_beside_exact(visit: Visit, view: View) -> None:

@@ -23,6 +23,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 MOVED = ("loss", "shape", "c1", "c2", "max_attributes")
 INVITATION = "Want the most accurate model? Recommend tries every kind, and sets the controls."
+HINT_SECONDS = 5.0
 OFFERS = {"curves": "Curves rank", "pairs": "Pairs rank"}
 
 
@@ -60,9 +61,14 @@ def take_advice(visit: Visit) -> Advice:
 def _hint(visit: Visit, table: Table, result: Result) -> tuple[Offer, float] | None:
     settings = visit.settings
     key = settings.replace(c1=None, c2=None, max_attributes=None, loss="hinge", shape="linear")
-    job = visit.jobs.ensure(
-        "shapes", key.model_dump_json(), lambda control: try_shapes(table, settings, control)
-    )
+    proof = visit.jobs.get("proof")
+
+    def work(control: Control) -> list[Offer]:
+        if proof:  # the answer and its charts come first
+            proof.wait(HINT_SECONDS)
+        return try_shapes(table, settings, control)
+
+    job = visit.jobs.ensure("shapes", key.model_dump_json(), work)
     if not job.done:
         progress.rerun_when("shapes", lambda: job.done)
         return None
