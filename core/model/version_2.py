@@ -68,6 +68,7 @@ class Formula(before.Formula):
 class Settings(before.Settings):
     exact_count: bool = False
     monotone: dict[str, str] = Field(default_factory=dict)
+    price: float = 0.0
 
 
 class TableOptions(before.TableOptions):

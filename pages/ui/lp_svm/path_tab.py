@@ -20,6 +20,7 @@ from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.lp_svm import marks
 from churnsift.pages.ui.lp_svm.answers import View, answers_of
 from churnsift.pages.ui.lp_svm.marks import Still
+from churnsift.pages.ui.lp_svm.path_views import shown_c2
 from churnsift.pages.ui.visit.state import Visit
 
 HEIGHT, CHIPS_ROW = 348, 28  # the feature path ends where a screen of 720 pixels does
@@ -112,7 +113,9 @@ def _against_c1(visit: Visit, view: View) -> None:
 def _feature_path(visit: Visit, view: View) -> None:
     name, axis, change = visit.preference("path_axis", "count", AXES)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="path_title"):
-        show.heading("Feature path", "names stand where they enter")
+        is_off = axis == "c2" and shown_c2(visit, view) is None
+        detail = "no C2 here gives this set" if is_off else "names stand where they enter"
+        show.heading("Feature path", detail)
         with st.container(width=190):
             look = {"label_visibility": "collapsed"}
             widgets.segments("Feature path against", name, AXES, axis, change, **look)
