@@ -9,7 +9,7 @@ from benchmarks.measure import DATA
 from churnsift.core.selection.warmup import load_kernels
 
 NAMES = (
-    *("fit", "searches", "reach", "accuracy", "pairs", "sliders", "memory"),
+    *("fit", "searches", "reach", "marts", "leader", "accuracy", "pairs", "sliders", "memory"),
     *("cluster", "reading", "scoring"),
 )
 

@@ -52,7 +52,7 @@ def progress_bar(first: str) -> Iterator[Control]:
 
         def log() -> None:
             while not console.is_terminal and not over.wait(QUIET_SECONDS):
-                _log(bar.tasks[0].description)
+                _log(f"{bar.tasks[0].description} ({bar.tasks[0].elapsed:.0f} s)")
 
         (logger := threading.Thread(target=log, daemon=True)).start()
         try:

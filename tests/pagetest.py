@@ -74,6 +74,11 @@ class Pages:
         return unescape(" ".join([*bodies, *self.app.caption.values]))
 
     @property
+    def styles(self):
+        bodies = (getattr(getattr(node, "proto", None), "body", "") for node in self.app)
+        return " ".join(body for body in bodies if body.startswith("<style>"))
+
+    @property
     def address(self):
         """Without the name of the work."""
         query = self.app.query_params.items()

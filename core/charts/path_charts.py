@@ -103,7 +103,7 @@ def accuracy_figure(
         line = {"color": style.tint(shade, 0.65), "width": 2}
         hover = f"%{{x}}: %{{y:{form}}} at {name}<extra></extra>"
         look = {"mode": "lines", "line": line, "hovertemplate": hover, "name": name}
-        traces.append({"x": ghost.limits[: len(scores)], "y": scores, "zorder": -1, **look})
+        traces.append({"x": ghost.limits[: len(scores)], "y": scores, **look})
         ends += [(name, score, shade) for score in scores[-1:]]
         drawn += scores
     low, high = min(drawn), max(drawn)

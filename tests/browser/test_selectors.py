@@ -16,6 +16,19 @@ def table(request, tmp_path):
     return tmp_path / "bank.csv"
 
 
+def ring_is_on(dashboard, count):
+    """Whether the style sheet's ring is centred on that count's point of the chart below it."""
+    dashboard.chart("accuracy")
+    holder = dashboard.page.locator(".st-key-accuracy")
+    ring = holder.evaluate("""holder => {
+      const box = holder.getBoundingClientRect(), look = getComputedStyle(holder, '::after');
+      return [box.x + parseFloat(look.left), box.y + parseFloat(look.top)];
+    }""")
+    point = holder.locator(".point").nth(count - 1).bounding_box()
+    middle = [point["x"] + point["width"] / 2, point["y"] + point["height"] / 2]
+    return ring == pytest.approx(middle, abs=1.5)
+
+
 def test_from_upload_through_both_selectors(dashboard, table):
     dashboard.upload(table)
     dashboard.press("Find the attributes")
@@ -23,12 +36,16 @@ def test_from_upload_through_both_selectors(dashboard, table):
     expect(dashboard.chips).to_have_text(churnsift_json("fit", table)["attributes"])
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
 
+    assert ring_is_on(dashboard, dashboard.chips.count())
+    box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
+    assert box["y"] + box["height"] <= 720
     for slider, steps in (("c2", -5), ("c1", -3)):
         chosen, charts = dashboard.chips.all_inner_texts(), dashboard.chart("weights")
         dashboard.nudge(slider, steps)
         expect(dashboard.chips).not_to_have_count(len(chosen))
         dashboard.sees("Proven. No set")
-        assert dashboard.chart("weights") != charts
+        assert (dashboard.chart("weights") != charts) == (slider == "c1")
+        assert not dashboard.chips.count() or ring_is_on(dashboard, dashboard.chips.count())
         assert f"{slider}=" in dashboard.page.url
     dashboard.nudge("c1", 3)
     dashboard.press("Reveal test scores")
@@ -67,8 +84,8 @@ def test_recommend_and_the_heat_map_move_the_sliders(dashboard):
     expect(dashboard.page).to_have_url(re.compile("c1=.*max_attributes="))
     dashboard.tab("Tuning")
     dashboard.chart("tuning")
-    dashboard.click_point("tuning", 0, 40)
-    expect(dashboard.page).to_have_url(re.compile("c2="))
+    dashboard.click_point("tuning", 0, 25)  # the third C1, with two attributes
+    expect(dashboard.chips).to_have_count(2)
     dashboard.tab("Can I trust it?")
     dashboard.press("Verify this model")
     dashboard.sees("Clarabel agrees")

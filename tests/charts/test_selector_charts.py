@@ -9,6 +9,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.charts import style
 from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.feature_path_chart import feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.selection_charts import count_figure, stability_figure
 from churnsift.core.charts.tuning_chart import tuning_figure
@@ -41,8 +42,31 @@ def test_each_stretch_holds_the_best_model_for_its_c2(table):
     for stretch in path.stretches:
         direct = Study(table, Settings(c2=path.c2_for(stretch.model))).run().result()
         assert direct.model.attributes == stretch.model.attributes
-    assert path.c2_grid[0] < path.stretches[-2].low
-    assert path.c2_grid[-1] > path.stretches[0].low
+    assert list(path.c2_steps.values()) == path.stretches[::-1]
+
+
+@pytest.mark.parametrize("shape", ["linear", "curves"])
+def test_influence_is_the_spread_of_an_attributes_points_whatever_its_kind(table, shape):
+    result = Study(table, Settings(shape=shape, max_attributes=5)).run(path=True).result()
+    rows = table.frame.iloc[table.split.train]
+    wanted = {term.name: np.std(term.points(rows)) for term in result.formula.terms}
+    steps = PathTables(result.task, result.selection.path).by_count(20)
+    assert steps.influences.iloc[-1].dropna().to_dict() == pytest.approx(wanted)
+    axis = feature_path_figure(steps, attribute_colours(table)).to_dict()["layout"]["xaxis"]
+    assert len(axis["ticktext"]) == len(steps.influences.columns) >= 5
+    for name, text, place in zip(steps.influences, axis["ticktext"], axis["tickvals"], strict=True):
+        first = next(
+            k for k, m in enumerate(steps.models) if name in result.task.names(m.attributes)
+        )
+        assert name[:8] in text
+        assert place == pytest.approx(first, abs=0.4)
+
+
+def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
+    aucs = [0.70, 0.797, 0.7995, 0.72, 0.7975, 0.80]
+    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "auc": aucs})
+    assert [tuning.recommended_cell(cells, cap) for cap in (None, 3, 1)] == [4, 5, 3]
+    assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[5, 1, 0], [5, 1, 0]]
 
 
 def test_the_pick_is_the_fewest_within_one_standard_error(table):
@@ -89,7 +113,8 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
     for figure in [
         *figures.values(),
         count_figure(search.standings()),
-        tuning_figure(cells, 0.1, 1.0),
+        count_figure(search.standings(result.task.narrowed(price=0.01)), 1),
+        tuning_figure(cells, 0, 0.1, 2),
         stability_figure(shares, result.attributes, attribute_colours(table)),
         churn_rate_figure(profile(table, "region"), "#000"),
     ]:

@@ -214,13 +214,30 @@ def test_the_figures_are_valid(everything, measure):
     assert [len(go.Figure(figure.to_dict()).data) for figure in drawn] == [15, 18, 15]
 
 
-def test_names_stay_text():
-    result = compare(load_table(made_up(("=1+1", "<i>b</i>", "Methods"))), SMALL, ["rfe"])
+def test_names_stay_text_and_the_workbooks_scores_are_numbers():
+    table = load_table(made_up(("=1+1", "<i>b</i>", "Methods")))
+    result = compare(table, SMALL, ["rfe"])
     for figure in (figures.curves(result, "auc", 2), figures.agreement(result, 2)):
         assert "<i>" not in str(figure.to_dict()) and "&lt;i&gt;" in str(figure.to_dict())
-    content = io.BytesIO(to_excel(tables.sheets(result, "auc", 1)))
-    book = pd.read_excel(content, sheet_name=None, engine="openpyxl")
-    assert book["Agreement at 1"]["Attribute"].tolist() == ["=1+1"]
+    content = io.BytesIO(to_excel(tables.sheets(result, "lift", 1, table, SMALL)))
+    book = pd.read_excel(content, sheet_name=None, engine="openpyxl", index_col=0)
+    assert book["Agreement at 1"].index.tolist() == ["=1+1"]
+    lift = result.methods[0].at(2).test.estimates["lift"].value
+    assert next(iter(book.values())).loc["RFE", "2 attributes"] == pytest.approx(lift)
+    assert book["Verdicts"].loc["RFE", "2 attributes"] == "highest"
+    about = book["Table and settings"]["Value"]
+    assert about[["Table", "Loss", "Test rows"]].tolist() == [table.name, "hinge", result.test_rows]
+
+
+def test_every_label_is_tied_to_its_line_and_clear_of_the_others(everything):
+    layout = figures.curves(everything, "auc", 2, zoom=True).to_dict()["layout"]
+    ties = [shape["path"] for shape in layout["shapes"] if shape["type"] == "path"]
+    heights = [label["y"] for label in layout["annotations"]]
+    assert [float(tie.rpartition(",")[2]) for tie in ties] == heights
+    ends = [line.points[-1].test.estimates["auc"].value for line in everything.methods]
+    assert [float(tie.split()[0].split(",")[1]) for tie in ties[: len(ends)]] == ends
+    pixels = (layout["height"] - 70) / np.ptp(layout["yaxis"]["range"])
+    assert np.diff(sorted(heights)).min() * pixels > 14
 
 
 def command(*arguments):

@@ -13,7 +13,7 @@ from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.evaluation.alternatives import stand_ins
-from churnsift.core.evaluation.cross_validation import cross_validate
+from churnsift.core.evaluation.cross_validation import cross_validate, fold_task
 from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.settings import Settings
@@ -102,3 +102,13 @@ def test_curves_are_not_suggested_for_a_straight_truth():
     lines = Study(table, Settings(max_attributes=6)).run(path=True).result()
     offers = try_shapes(table, Settings(), Control())
     assert best_offer(offers, lines.selection.path, lines.model) is None
+
+
+def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
+    table = load_table(DEMOS["subscription"].make())
+    settings = Settings(c1=5.0, max_attributes=3)
+    (trial,) = cross_validate(table, [settings], Control(), Pool())
+    for fold, pair in zip(trial.folds, fold_rows(table, 5, 0)[::-1], strict=True):
+        task = fold_task(table, settings, pair)
+        exact = {own: task.candidate(own).validation.auc.value for own in fold.aucs}
+        assert fold.aucs == pytest.approx(exact, abs=2e-3)

@@ -101,15 +101,15 @@ def test_saving_a_first_version_file_again_loses_nothing(name):
 
 def test_a_new_option_leaves_the_file_alone_until_it_is_used():
     class Later(Settings):
-        price: float = 0.0
+        tolerance: float = 0.0
 
     class LaterModel(SavedModel):
         settings: Later
 
     model = LaterModel.load(NEWEST.read_bytes())
-    assert (model.settings.price, model.to_bytes()) == (0.0, NEWEST.read_bytes())
-    with pytest.raises(ValueError, match="price"):
-        model.model_copy(update={"settings": model.settings.replace(price=1)}).to_bytes()
+    assert (model.settings.tolerance, model.to_bytes()) == (0.0, NEWEST.read_bytes())
+    with pytest.raises(ValueError, match="tolerance"):
+        model.model_copy(update={"settings": model.settings.replace(tolerance=1)}).to_bytes()
 
 
 def test_the_newest_format_holds_every_option():

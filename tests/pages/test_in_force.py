@@ -67,17 +67,17 @@ def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
 
 
 def test_a_count_that_no_c2_gives_shows_no_c2():
-    pages = Pages("lp_svm", DEMO | {"max_attributes": "2"})
-    view = view_of(pages)
-    assert pd.isna(view.path.table["c2_from"][1])
-    slider = pages.widget("c2")
+    pages = Pages("lp_svm", DEMOS["subscription"].make(), costs={"Contract": 2.5})
+    position = int(view_of(pages).path.table["c2_from"].isna().argmax())
+    pages.click_chart("accuracy", position)
+    slider, count = pages.widget("c2"), len(view_of(pages).result.attributes)
     assert slider.options[int(slider.proto.default[0])] == "none"
-    assert "no C2 here gives this set" in pages.text
-    assert '"shapes":[{' not in pages.app.get("plotly_chart")[1].proto.spec
+    assert "no C2 here gives this set" in pages.run(path_axis="c2")
+    assert ".st-key-weights::after" not in pages.styles
     # Its neighbours on the slider give more attributes, and fewer.
     steps, unset = sorted(pages.visit.bindings.peek("c2").options[1]), slider.value
     pages.set("c2", steps[steps.index(unset) + 1])
-    assert len(view_of(pages).result.attributes) < 2
+    assert len(view_of(pages).result.attributes) < count
     pages.set("c2", unset)
     assert pages.visit.settings.c2 is None
 
