@@ -52,7 +52,7 @@ def fit(
 
 def _print(result: "Result", path: bool) -> None:
     from churnsift.core.report import effects, pairs, scores, sentences
-    from churnsift.core.report.bilevel import aim_title
+    from churnsift.core.report.bilevel import aim_title, count_title
 
     print_line(sentences.headline(result, test=True), bold=True)
     if result.selection.is_void:
@@ -77,7 +77,7 @@ def _print(result: "Result", path: bool) -> None:
     if path and result.selection.path:
         size = "At most" if result.task.rules.even else "Cost"
         is_bilevel = result.settings.is_bilevel
-        titles = ("Count", aim_title(result.task)) if is_bilevel else (size, "Objective")
+        titles = ("Count", count_title(result.task)) if is_bilevel else (size, "Objective")
         print_table(
             (*titles, "Proven", "Attributes"),
             (
@@ -94,7 +94,7 @@ def _print(result: "Result", path: bool) -> None:
         )
         if is_bilevel and (last := result.selection.path[-1].limit) < result.task.rules.most:
             print_line(f"The search fitted no model that uses more than {last:g} before it ended.")
-    if stable := result.stability:
+    if (stable := result.stability) and stable.resamples:
         shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())
         print_table(("Attribute", f"Chosen, of {stable.resamples} resamples"), shares)
     print_notices(result.notices)

@@ -19,7 +19,7 @@ from churnsift.core.workflow.workers import open_pool
 if TYPE_CHECKING:
     from churnsift.core.workflow.result import Result
 
-QUIET_SECONDS = 1.5  # between lines, where standard error is no terminal
+QUIET_SECONDS = 1.0  # between lines, where standard error is no terminal
 
 
 def _log(text: str) -> None:

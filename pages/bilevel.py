@@ -90,7 +90,7 @@ with show.stale(stale, "answer"):
             model_views.reveal_button(result)
         model_views.fix_buttons(result, stale)
     with st.container():
-        views.picked_note(searches, study, result)
+        views.picked_note(searches, study, result, test)
     widgets.tabs(
         {
             "Standings": partial(views.overview, searches, study, result, test),

@@ -21,8 +21,8 @@ POLL_SECONDS = 0.1
 _local = threading.local()
 
 
-class Halted(Exception):
-    """Unwinds to the `heeding` block whose control has ended."""
+class Halted(BaseException):
+    """Unwinds to the `heeding` block whose control has ended. No handler of errors catches it."""
 
 
 @dataclass

@@ -12,8 +12,8 @@ from churnsift.core.report.influence import FeaturePath
 
 MOST_LINES = 40  # attributes drawn, in the order that they enter
 MOST_ENTRIES, MOST_ENDS = 24, 6  # names below the plot, and at the lines' ends
-NAME = 18  # characters
-BELOW, ABOVE = 82, 26
+NAME = 24  # characters
+LETTER, LINE, ABOVE, AXIS, PLOT = 6.2, 12.5, 26, 72, 400  # pixels; the last is about the narrowest
 
 
 def drawn(path: FeaturePath) -> list[str]:
@@ -45,14 +45,16 @@ def _line(path: FeaturePath, name: str, colour: str) -> style.Trace:
 
 
 def _entries(
-    path: FeaturePath, names: list[str], shades: Mapping[str, str]
-) -> tuple[style.Trace, dict[str, Any]]:
-    """The names on the lower axis, and what ties each to where its attribute first enters."""
+    path: FeaturePath, names: list[str], shades: Mapping[str, str], left: float
+) -> tuple[style.Trace, dict[str, Any], float]:
+    """What ties each name to where its attribute first enters, the lower axis with those names,
+    and the room that they need. They slant no more than keeps them apart."""
     table, last = path.influences, len(path.models) - 1
     names = names[:MOST_ENTRIES]
     firsts = [int(np.argmax(table[name].notna())) for name in names]
     heights = [round(float(table[n].iloc[k]), 4) for n, k in zip(names, firsts, strict=True)]
-    places = style.spread_within(firsts, (last + 0.8) / (MOST_ENTRIES + 1), -0.35, last + 0.35)
+    gap = 1 / max(len(names) + 1, 12)  # of the plot's width
+    places = style.spread_within(firsts, gap * (last + 0.8), -0.35, last + 0.35)
     foot = -0.05 * np.nanmax(table.to_numpy(), initial=1e-3)
     ties = {
         "x": [x for k, place in zip(firsts, places, strict=True) for x in (k, k, place, None)],
@@ -61,9 +63,19 @@ def _entries(
         "line": {"color": style.FAINT, "width": 1, "dash": "dot"},
         "hoverinfo": "skip",
     }
-    texts = [f'<span style="color:{shades[n]}">{style.literal(n, NAME)}</span>' for n in names]
-    ticks = {"tickmode": "array", "tickvals": places, "ticktext": texts, "tickangle": -42}
-    return ties, ticks
+    slant, texts, longest = math.asin(min(LINE / (gap * PLOT), 0.75)), [], 0
+    for name, place in zip(names, places, strict=True):
+        share = (place + 0.4) / (last + 0.8)
+        room = left + PLOT * (1 - share if path.falling else share)
+        most = min(NAME, int(room / (LETTER * math.cos(slant))))
+        texts.append(f'<span style="color:{shades[name]}">{style.literal(name, most)}</span>')
+        longest = max(longest, min(len(name), most))
+    ticks = {"tickmode": "array", "tickvals": places, "ticktext": texts}
+    return (
+        ties,
+        ticks | {"tickangle": -math.degrees(slant)},
+        26 + longest * LETTER * math.sin(slant),
+    )
 
 
 def feature_path_figure(
@@ -71,12 +83,13 @@ def feature_path_figure(
 ) -> go.Figure:
     """The model at `place` is marked. A point's `customdata` is its place."""
     table, last, names = path.influences, len(path.models) - 1, drawn(path)
-    ties, ticks = _entries(path, names, colours)
     top = 1.06 * np.nanmax(table.to_numpy(), initial=1e-3)
     ends = table.iloc[last][names].dropna().nlargest(MOST_ENDS)
+    room = 16 + LETTER * min(NAME, max(map(len, [path.title, *ends.index])))
+    ties, ticks, below = _entries(path, names, colours, max(room * path.falling, AXIS))
     labels = {  # one trace of text draws much faster than as many annotations
         "x": [last + 0.4] * len(ends),
-        "y": style.spread_within(ends.tolist(), top * 15 / (height - BELOW - ABOVE), 0, top),
+        "y": style.spread_within(ends.tolist(), top * 15 / (height - below - ABOVE), 0, top),
         "text": [style.literal(name, NAME) for name in ends.index],
         "mode": "text",
         "textposition": "middle left" if path.falling else "middle right",
@@ -85,7 +98,6 @@ def feature_path_figure(
         "hoverinfo": "skip",
         "xaxis": "x2",
     }
-    room = 16 + 6.5 * min(NAME, max(map(len, [path.title, *names])))
     across = {"range": [-0.4, last + 0.4][:: -1 if path.falling else 1], **style.FIXED}
     every = math.ceil((last + 1) * (max(map(len, path.ticks)) + 1) / 60)
     steps: dict[str, Any] = {
@@ -117,7 +129,7 @@ def feature_path_figure(
         ),
         annotations=[title],
         shapes=[] if place is None else [{**band, "x0": place - 0.35, "x1": place + 0.35}],
-        margin={"t": ABOVE, "b": BELOW}
-        | ({"l": room, "r": 62} if path.falling else {"l": 72, "r": room}),
+        margin={"t": ABOVE, "b": below}
+        | ({"l": max(room, AXIS), "r": 62} if path.falling else {"l": AXIS, "r": room}),
         **style.CLICKABLE,
     )

@@ -151,6 +151,7 @@ def membership_figure(
     title: str,
     colours: Mapping[str, str],
     marked: float | None = None,
+    most_ticks: int = 30,
 ) -> go.Figure:
     """`sets` holds each count's or cost's attributes. A clicked point's `customdata` is its
     position there."""
@@ -165,7 +166,7 @@ def membership_figure(
         "mode": "markers",
         "marker": {
             "symbol": "square",
-            "size": 13 if len(limits) <= 40 else 8,
+            "size": 13 if len(limits) <= 1.4 * most_ticks else 8,
             "color": [colours[name] for _, name in cells],
         },
         "unselected": {"marker": {"opacity": 1}},
@@ -174,7 +175,7 @@ def membership_figure(
     return style.figure(
         [trace],
         70 + 19 * max(len(names), 3),
-        xaxis=limit_axis(title, limits, 30),
+        xaxis=limit_axis(title, limits, most_ticks),
         yaxis=style.named_axis(names, range=[len(names) - 0.4, -0.6], **style.FIXED),
         margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
         **style.CLICKABLE,

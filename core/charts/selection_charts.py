@@ -10,14 +10,18 @@ from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
 from churnsift.core.metrics import Metric
 from churnsift.core.report import sentences
-from churnsift.core.report.bilevel import aim_title, count_table
+from churnsift.core.report.bilevel import count_table, count_title
 from churnsift.core.selection.bilevel.search import Standings
 
 
 def count_figure(standings: Standings, chosen: int | None = None, height: int = 320) -> go.Figure:
     """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
     task, table = standings.task, count_table(standings)
-    metric, size, score = task.settings.metric, len(standings.winner), standings.best_score
+    metric, size, score = (
+        task.settings.metric,
+        len(standings.winner),
+        standings.board.found[standings.winner],
+    )
     baseline = task.candidate(task.rules.required).validation.baseline(metric)
     counts = table["count"].tolist()
     line = {
@@ -57,8 +61,14 @@ def count_figure(standings: Standings, chosen: int | None = None, height: int = 
     return style.figure(
         traces,
         height,
-        xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + max(counts) // 16),
-        yaxis=metric_axis(metric, title=aim_title(task), range=[low - margin, high + margin]),
+        xaxis=style.axis(
+            "Attributes",
+            showgrid=False,
+            tick0=0,
+            dtick=1 + max(counts) // 16,
+            range=[counts[0] - 0.5, counts[-1] + 0.5],
+        ),
+        yaxis=metric_axis(metric, title=count_title(task), range=[low - margin, high + margin]),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=labels,
@@ -90,7 +100,13 @@ def selectors_figure(table: pd.DataFrame, metric: Metric, height: int = 360) -> 
     return style.figure(
         traces,
         height,
-        xaxis=style.axis("Attributes", showgrid=False, tick0=0, dtick=1 + len(table) // 50),
+        xaxis=style.axis(
+            "Attributes",
+            showgrid=False,
+            tick0=0,
+            dtick=1 + len(table) // 50,
+            range=[table["count"].min() - 0.3, table["count"].max() + 0.2],
+        ),
         yaxis=metric_axis(metric, range=[low, high]),
         annotations=[
             style.label(name, 1, y, colour, xref="paper", xanchor="left")

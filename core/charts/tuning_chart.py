@@ -9,11 +9,9 @@ from churnsift.core.charts import style
 from churnsift.core.report.path import C1_TITLE
 
 # Each step of colour doubles the distance from the best, so that small gaps show beside large.
-BEHIND = (0.002, 0.004, 0.008, 0.016, 0.032)
-SHADES = (
-    *(style.tint(style.STAY, opacity) for opacity in (0.78, 0.55, 0.33, 0.14)),
-    *(style.tint(style.CHURN, opacity) for opacity in (0.12, 0.3)),
-)
+BEHIND = (0.002, 0.004, 0.008, 0.016, 0.032, 0.064)
+# Opaque, so that one colour of text is readable on them in both themes.
+SHADES = ("#58A5DD", "#86BEE6", "#B0D4EE", "#DAE9F5", "#F7E6D6", "#F1CBA9", "#E7AA78")
 
 
 def _frame(x: int, y: int, colour: str, half: float) -> dict[str, object]:
@@ -52,7 +50,7 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         "y": rows.tolist(),
         "mode": "markers+text",
         "text": texts,
-        "textfont": {"size": 12},
+        "textfont": {"size": 12, "color": "#15181D"},
         "marker": {"symbol": "square", "size": 34, "color": "rgba(0,0,0,0)"},
         "customdata": list(range(len(table))),
         "hovertext": [

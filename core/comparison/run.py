@@ -169,6 +169,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
         text = f"{listed(suspects)} may leak the label, which would flatter every method."
         notices.append(Notice("suspect", text))
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
+    dataset.encoding.check_size(len(train))  # most methods write a packed table out
     rules = Rules.free(len(kept), settings.max_attributes or MOST_ATTRIBUTES)
     return Task(dataset, shared, rules), encode(table, dataset.encoding, test), notices
 

@@ -27,6 +27,7 @@ PAIRS = (2, 10, 50, 250)  # with the squared loss
 FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
 CLEARLY = 0.001  # the least gain in AUC for which pairs are worth reading
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
+CHOSEN = ("loss", "shape", "c1", "c2", "max_attributes")  # the settings that it moves
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
 
@@ -135,7 +136,6 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
         _candidates(table, settings),
     )
     trials, is_whole = _race(candidates, folds)
-    ending = "was stopped" if control.stopped else "ran out of time"
     if not trials:
         if control.stopped:
             raise StoppedError("Cross-validation was stopped, so nothing was chosen. Run it again.")
@@ -146,14 +146,15 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     if not is_whole:
         done = len(trials[0].folds)
         tried = f", with {len(trials)} of {len(candidates)} kinds of model" * (done == 1)
-        shortfall = f"It {ending} after {done} of {counted(folds.count, 'fold')}{tried}."
+        shortfall = f"after {done} of {counted(folds.count, 'fold')}{tried}."
     elif any(_clearly_helps(option, plain) for option in with_pairs):
         best = max(with_pairs, key=lambda option: option.auc).trial.settings
         if (most := min(settings.max_attributes or MANY, MANY)) > (best.max_attributes or 0):
             larger = folds.trials([best.replace(max_attributes=most)])
             with_pairs += _options(larger)
-            ending = "was stopped" if control.stopped else "ran out of time"
-            shortfall = "" if larger else f"It {ending} before it had tried larger sets with pairs."
+            shortfall = "" if larger else "before it had tried larger sets with pairs."
+    if shortfall:
+        shortfall = f"It {'was stopped' if control.stopped else 'ran out of time'} {shortfall}"
     options = _options(plain) + [option for option in with_pairs if _clearly_helps(option, plain)]
     close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
     enough = max(option.auc for option in options) - close

@@ -37,7 +37,9 @@ def _reselect(task: Task, model: Candidate, rules: Rules, seconds: float) -> Res
     cap, settings = _cap(task, model), task.settings
     rules = replace(rules, max_attributes=cap and max(cap, len(rules.required)))
     method = "bilevel" if settings.is_bilevel else settings.method
-    if (key := (rules, method, settings.exact_count, settings.price)) not in task.selections:
+    if (
+        key := (rules, method, settings.exact_count, settings.price, not seconds)
+    ) not in task.selections:
         other = task.narrowed(rules, method=method, c2=None, max_attributes=rules.max_attributes)
         control = Control().within(seconds)
         if not seconds:  # the user has stopped the work, and should not wait for more

@@ -17,6 +17,11 @@ def aim_title(task: Task) -> str:
     return aim[0].upper() + aim[1:]
 
 
+def count_title(task: Task) -> str:
+    """What each count's set is the best in. With unequal costs, that includes the price."""
+    return aim_title(task) + ", less the price" * bool(task.fees.any())
+
+
 def price_text(price: float, metric: Metric) -> str:
     return describe_price(price, metric) if price else "0"
 
@@ -27,7 +32,7 @@ def count_table(standings: Standings) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "count": count,
-            "score": standings.score(attributes),
+            "score": board.found[attributes],
             "proven": count <= standings.searched_up_to,
             "attributes": ", ".join(task.names(attributes)),
         }

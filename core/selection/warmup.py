@@ -57,13 +57,13 @@ def exercise(*searches: str) -> None:
     task = _toy("linear")
     if "path" in searches:
         _search_path(task)
+    if "pairs" in searches:
+        _toy("pairs").solver.fit((0, 3))
     if "bilevel" in searches:
         BilevelSearch(task).run(Control(), Pool(1))
         with_best_intercept(task, task.candidate((0,)))
-    if "pairs" in searches:
-        (task := _toy("pairs")).solver.fit((0, 3))
     if set(searches) == set(SEARCHES):  # these need the others' kernels too
-        _search_path(task := task.narrowed(Rules.free(4, 1)))
+        _search_path(task := _toy("pairs").narrowed(Rules.free(4, 1)))
         BilevelSearch(task).run(Control(), Pool(1))
 
 
@@ -76,7 +76,8 @@ def _compile_aside() -> None:
     checkout = Path(__file__).resolve().parents[2] / "checkout.py"
     code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
-    shares = [[search] for search in SEARCHES] if CORES > 1 else [list(SEARCHES)]
+    # When the second child comes to the bilevel search, the first has cached the solver.
+    shares = [["path"], ["pairs", "bilevel"]] if CORES > 1 else [list(SEARCHES)]
     for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
         child.wait()
 

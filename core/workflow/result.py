@@ -10,7 +10,7 @@ from churnsift.core.data.dataset import Sample, encode
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation import alternatives, cautions, reselection
 from churnsift.core.evaluation.reselection import Reselection
-from churnsift.core.evaluation.stability import Stability
+from churnsift.core.evaluation.stability import RESAMPLES, Stability
 from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
@@ -153,6 +153,9 @@ class Result:
         for name, others in self.ties.items():
             text = f"{name} has an exact substitute, which fits equally well: {', '.join(others)}."
             notices.append(Notice("tie", text))
+        if self.stability and (done := self.stability.resamples) < RESAMPLES:
+            text = f"Stability rests on only {done} of {RESAMPLES} resamples, for lack of time."
+            notices.append(Notice("time-limit", text, "time_limit"))
         if self.rules_note:
             notices.append(Notice("cost-of-rules", self.rules_note))
         return [*notices, *self.table.typed_notices]

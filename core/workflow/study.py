@@ -16,13 +16,13 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.limits import MAX_UNPACKED_BYTES
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation.recommend import recommend
+from churnsift.core.evaluation.recommend import CHOSEN, recommend
 from churnsift.core.evaluation.stability import Stability, stability
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import Standings as Standings
 from churnsift.core.selection.methods import SELECTORS, KktSelector
 from churnsift.core.selection.prepare import make_rules, make_task
-from churnsift.core.selection.search.checkpoint import Checkpoint
+from churnsift.core.selection.search.checkpoint import Checkpoint, Choice, choice_in
 from churnsift.core.selection.selector import Selector
 from churnsift.core.selection.task import PathPoint, Task
 from churnsift.core.selection.warmup import load_kernels
@@ -70,26 +70,38 @@ class Study:
         self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
         self._selector: Selector | None = None
         self._checkpoint: Checkpoint | None = None
+        self._choice: Choice | None = None
         self._notices: tuple[Notice, ...] = ()
         self._stability: Stability | None = None
         self._seconds_left = settings.time_limit
         self._patience = PAGE_PATIENCE[settings.is_bilevel] if live else PATIENCE
         self._turn = threading.Lock()
 
+    def _stored(self) -> bytes | None:
+        if self._file and Path(self._file).exists():
+            return read_up_to(self._file, MAX_UNPACKED_BYTES)
+        return None
+
     def _choose(self, control: Control, pool: Pool) -> None:
-        advice = recommend(self.table, self.settings, control, pool)
-        self.settings, self._auto, self.dataset = advice.settings, False, None
-        self._notices = (Notice("recommended", advice.sentence),)
+        cap, choice = self.settings.max_attributes, choice_in(self._stored() or b"")
+        if choice and choice.cap == cap and choice.settings.keys() <= set(CHOSEN):
+            sentence = f"{choice.sentence} That choice is the checkpoint's."
+        else:
+            advice = recommend(self.table, self.settings, control, pool)
+            chosen, sentence = advice.settings.model_dump(include=set(CHOSEN)), advice.sentence
+            choice = Choice(cap=cap, settings=chosen, sentence=sentence)
+        self.settings, self._choice = self.settings.replace(**choice.settings), choice
+        self._notices, self._auto, self.dataset = (Notice("recommended", sentence),), False, None
 
     def _start(self) -> Selector:
         task = make_task(self.table, self.settings, self.dataset)
         selector = SELECTORS[self.settings.method](task)
         self.dataset, selector.live = task.dataset, self._live
         if self._file and selector.search:
-            self._checkpoint = Checkpoint(task, selector.search)
-            if Path(self._file).exists():
-                content = read_up_to(self._file, MAX_UNPACKED_BYTES)
-                self._checkpoint.load(content, os.fspath(self._file))
+            checkpoint = Checkpoint(task, selector.search, self._choice)
+            if (content := self._stored()) is not None:
+                checkpoint.load(content, os.fspath(self._file))
+            self._checkpoint = checkpoint
             self._save()  # a file that cannot be written should fail now
         return selector
 

@@ -66,7 +66,7 @@ def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
     aucs = [0.70, 0.797, 0.7995, 0.72, 0.7975, 0.80]
     cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "auc": aucs})
     assert [tuning.recommended_cell(cells, cap) for cap in (None, 3, 1)] == [4, 5, 3]
-    assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[5, 1, 0], [5, 1, 0]]
+    assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[6, 1, 0], [6, 1, 0]]
 
 
 def test_the_pick_is_the_fewest_within_one_standard_error(table):

@@ -77,7 +77,7 @@ def test_the_bilevel_price_is_read_without_another_search():
     assert pages.visit.recall("bilevel").attributes == wanted
     assert len(wanted) < len(churnsift.fit(frame, method="bilevel").attributes)
     assert "less 2 points an attribute" in text
-    assert "test rows" not in text  # or the price could be tuned on them
+    assert "on test rows" not in text  # or the price could be tuned on them
     assert "the bilevel sets average" in pages.run(bilevel_tab="Beside LP-SVM")
     lines = {trace["name"]: trace["y"] for trace in chart(pages, 0)["data"]}
     assert (

@@ -130,4 +130,8 @@ def test_the_priced_winner_equals_brute_force(task, price):
     found = select(task)
     assert found.certificate.proven
     assert found.certificate.value == pytest.approx(max(worths.values()), abs=1e-8)
+    for point in select(task, path=True).path:  # what a point is proven in is what it shows
+        fee = 0.0 if task.rules.even else price * cost(task.rules, point.model.attributes)
+        raw = worths[point.model.attributes] + price * cost(task.rules, point.model.attributes)
+        assert point.score == pytest.approx(raw - fee, abs=1e-8)
     assert worths[found.model.attributes] == pytest.approx(max(worths.values()), abs=1e-8)

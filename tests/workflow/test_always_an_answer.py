@@ -13,6 +13,7 @@ from churnsift.core.base import halting
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation import cross_validation
+from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.solver import Solver
@@ -132,3 +133,37 @@ def test_a_step_that_reports_nothing_is_still_logged(monkeypatch):
     with running.progress_bar("Reading the table"):
         assert twice.wait(PATIENCE)
     assert all(line.startswith("Reading the table") for line in lines)
+
+
+def test_a_checkpoint_keeps_what_auto_chose(monkeypatch, tmp_path):
+    options = {"auto": True, "checkpoint": tmp_path / "search.npz"}
+    first = churnsift.fit(INPUTS / "clean.csv", time_limit=1e-6, **options).summary(path=False)
+    monkeypatch.setattr(studies, "recommend", None)
+    again = churnsift.fit(INPUTS / "clean.csv", **options).summary(path=False)
+    assert again["settings"] == first["settings"] | {"time_limit": 60}
+    assert again["proven"]
+
+
+def test_a_stop_while_a_checkpoint_loads_neither_blames_it_nor_waits_for_its_fits(
+    monkeypatch, tmp_path
+):
+    table, file = churnsift.read_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
+    whole = Study(table, Settings(), checkpoint=file).run().path
+    monkeypatch.setattr(studies, "AFTER_STOP", PATIENCE)
+    monkeypatch.setattr(Solver, "is_dear", lambda *_: True)
+    study = Study(table, Settings(), checkpoint=file).run(stopped())
+    assert len(study.path) == 1
+    assert len(study.run().path) == len(whole) > 1
+
+    def halt(*_):
+        raise halting.Halted
+
+    monkeypatch.setattr(PathSearch, "root", halt)
+    assert not Study(table, Settings(), checkpoint=file).run(stopped()).ready
+
+
+def test_what_rules_cost_is_known_once_a_stopped_study_has_finished():
+    study = Study(churnsift.read_table(INPUTS / "clean.csv"), Settings(forbid=("months",)))
+    control = Control(lambda progress: progress.text.startswith("Proving") and control.stop())
+    assert "is not known" in study.run(control).result().rules_note
+    assert "is not known" not in study.run().result().rules_note

@@ -91,7 +91,7 @@ class BilevelSelector(Selector):
                 leaders_model(task, best),
                 None,
                 count <= now.searched_up_to,
-                now.score(best),
+                now.board.found[best],
             )
             for count, best in now.board.by_count.items()
             if self.whole_path and count

@@ -4,6 +4,7 @@ Sets are settled by size, small ones first, so that a search that is stopped has
 """
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -144,7 +145,9 @@ class BilevelSearch(Search[Leaderboard]):
     def begin(self, control: Control) -> None:
         """Score LP-SVM's first sets, if no set has been scored yet."""
         if len(self.best.by_count) == 1 and not self.prepared:
+            start = time.perf_counter()
             self.best = climb(self.task, self.explorer, self.best, control, steps=0)
+            self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
         is_large = screening.is_large(self.task.solver, self.rules)

@@ -69,9 +69,11 @@ def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work:
             for column in range(problem.starts[j], problem.starts[j + 1]):
                 work.columns[d] = column
                 d += 1
-    pulled, first = work.scratch.direction, 0
+    pulled, first, rows = work.scratch.direction, 0, len(problem.label)
+    while problem.label[rows - 1] == 0.0:  # their walls were in no fit, and get an α of zero
+        rows -= 1
     linear.fill(pulled[:d], 0.0)
-    linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha, pulled)
+    linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha[:rows], pulled)
     for j in range(n):
         if marks[j] == FREE and used[j] == OUT:
             own = pulled[first : first + problem.starts[j + 1] - problem.starts[j]]

@@ -48,8 +48,9 @@ def refusal(task: Task) -> InputError | None:
         "training row": (len(dataset.train.y), MOST_ROWS),
         "validation row": (len(dataset.validation.y), MOST_ROWS),
         "attribute": (len(task.rules.allowed), MOST_ATTRIBUTES),
-        "encoded column": (len(live_columns(task)), MOST_COLUMNS),
     }
+    if len(dataset.train.y) <= MOST_ROWS:  # counting them would write a packed table out
+        sizes["encoded column"] = len(live_columns(task)), MOST_COLUMNS
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
         return SizeError(
             "The single-level model branches on every row, so it takes only small tables. This one "

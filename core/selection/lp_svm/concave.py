@@ -9,6 +9,7 @@ a local optimum. The model keeps those weights, and is not refitted on its attri
 import math
 import time
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.selector import FIRST_SECONDS
 from churnsift.core.selection.task import Candidate, PathPoint, Selection, Task
-from churnsift.core.svm.fit import Fit
+from churnsift.core.svm.fit import Fit, Subset
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.solver import SLOW
 
@@ -26,6 +27,7 @@ ALPHA = 5.0
 ITERATIONS = 50
 LONGEST = 64  # a sweep lowers C2 until this many attributes are in
 SWEEP = 60  # the most values of C2 that a sweep tries
+_screened: WeakKeyDictionary[Task, Subset] = WeakKeyDictionary()
 
 
 def _start(task: Task) -> Candidate:
@@ -33,7 +35,9 @@ def _start(task: Task) -> Candidate:
     solver, rules = task.solver, task.rules
     if solver.effort(rules.allowed) < SLOW:
         return task.candidate(rules.allowed)
-    return task.candidate(screening.screen(solver, rules))
+    if task not in _screened:
+        _screened[task] = screening.screen(solver, rules)
+    return task.candidate(_screened[task])
 
 
 def descend(task: Task, c2: float, control: Control) -> Candidate:
@@ -71,10 +75,13 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
     empty = task.candidate(rules.required)
     c2 = 10 * empty.fit.objective / min((cost for cost in rules.costs if cost), default=1.0)
     c2, floor = max(c2, 2 * lowest), max(lowest, c2 * 1e-9)
-    tried = {c2: empty}
-    while c2 > floor and len(tried[c2].attributes) < min(rules.most, LONGEST) and not control.ended:
+    tried, first = {c2: empty}, control.at_least(FIRST_SECONDS)
+    while c2 > floor and len(tried[c2].attributes) < min(rules.most, LONGEST):
+        if (turn := control if tried[c2].attributes else first).ended:
+            break
         c2 = max(c2 / 5, floor)
-        tried[c2] = descend(task, c2, control)
+        control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
+        tried[c2] = descend(task, c2, turn)
     while len(tried) < SWEEP and not control.ended:
         values = sorted(tried)
         gaps = [

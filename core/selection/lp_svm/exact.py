@@ -10,6 +10,7 @@ from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.selector import FIRST_SECONDS, Selector
 from churnsift.core.selection.task import PathPoint, Selection, Task
+from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN
 
 
@@ -28,15 +29,25 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
     return sorted(ends) or [rules.capacity]
 
 
-def read_path(task: Task, search: PathSearch, pool: Pool | None = None) -> tuple[PathPoint, ...]:
-    capacities = _capacities(task, search.best)
+def read_path(
+    task: Task, search: PathSearch, pool: Pool | None = None, control: Control | None = None
+) -> tuple[PathPoint, ...]:
+    """Sets from a checkpoint or a cluster have no fit here yet. If `control` ends before a dear
+    one has, its point is left out."""
+    capacities, solver = _capacities(task, search.best), task.solver
     frontier, bounds = search.bounds(capacities)
     if pool is not None:  # fit the sets side by side; the task remembers them
         winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
-        list(pool.local.map(Task.candidate, task, filter(task.lacks, winners), Control()))
+        new = [own for own in winners if task.lacks(own)]
+        dear = [own for own in new if solver.is_dear(own) and own not in solver.fitted]
+        list(pool.local.map(Solver.fit, solver, dear, control or Control()))
+        skipped = {own for own in dear if own not in solver.fitted} - {next(iter(winners))}
+        list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
         winner = frontier.best(capacity).winner
+        if pool is not None and winner in skipped:
+            continue
         limit = capacity if task.rules.even else task.rules.cost_of(winner)
         proven = _settled(frontier.least(capacity), bound)
         model = task.candidate(winner)
@@ -117,12 +128,13 @@ class ExactSelector(Selector):
     def ready(self) -> bool:
         return self._read_at is not None
 
-    def _refresh(self, pool: Pool) -> None:
+    def _refresh(self, pool: Pool, control: Control) -> None:
         """An unchanged search keeps its path, and so the charts that were made from that."""
         search = self.search
-        now = search.best, search.units, search.whole
+        now = search.best, search.units, search.whole, control.ended
         if now != self._read_at and (search.seeded or not self.live):
-            self.path = read_path(self.task, search, pool) if search.whole else ()
+            patient = control.at_least(FIRST_SECONDS)
+            self.path = read_path(self.task, search, pool, patient) if search.whole else ()
             self._read_at = now
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
@@ -137,8 +149,8 @@ class ExactSelector(Selector):
         search, picks = self.search, not asked.settings.fixes_size
         self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         if self.live:
-            self._refresh(pool)
-        refresh = throttled(partial(self._refresh, pool), 0.6, 4.0)
+            self._refresh(pool, control)
+        refresh = throttled(partial(self._refresh, pool, control), 0.6, 4.0)
 
         def on_progress() -> None:
             self.on_progress()
@@ -147,12 +159,12 @@ class ExactSelector(Selector):
 
         if picks:  # the pick depends on the whole path, but its own proof matters most
             search.run(control.within(control.seconds_left / 2), pool, on_progress)
-            self._refresh(pool)
+            self._refresh(pool, control)
         if self.path or not picks:
             search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
             search.reach_focus(control, pool)
             search.run(control, pool, on_progress)
-            self._refresh(pool)
+            self._refresh(pool, control)
 
     def selection(self, asked: Task) -> Selection:
         path = self.path

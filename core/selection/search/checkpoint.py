@@ -9,11 +9,15 @@ import io
 import json
 import operator
 import zipfile
+from contextlib import suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from churnsift.core.base import halting
 from churnsift.core.base.errors import FileError, InputError
+from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 from churnsift.core.data import limits
 from churnsift.core.selection.kernels.nodes import FREE as UNDECIDED
@@ -24,6 +28,7 @@ from churnsift.core.settings import Settings
 
 FORMAT = Format("checkpoint", 1)
 CELLS_AT_ONCE = 10_000_000
+_digests: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
 FREE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
@@ -42,16 +47,19 @@ def _settings(settings: Settings) -> dict[str, Any]:
 
 
 def data_digest(task: Task) -> str:
+    if task in _digests:
+        return _digests[task]
     digest = hashlib.sha256(json.dumps(task.dataset.names).encode())
     for dataset in (task.dataset, *task.folds):
         for part in (dataset.train, dataset.validation):
             # Single precision, so that another machine's last bits do not count as other data.
             step = 1 + CELLS_AT_ONCE // part.encoded.shape[1]
             for start in range(0, len(part.y), step):
+                halting.check()
                 digest.update(part.encoded[start : start + step, :].astype("<f4").tobytes())
             digest.update(part.y.astype("<f4").tobytes())
             digest.update(b"" if part.w is None else part.w.astype("<f4").tobytes())
-    return digest.hexdigest()
+    return _digests.setdefault(task, digest.hexdigest())
 
 
 def _identity(task: Task) -> dict[str, Any]:
@@ -65,9 +73,31 @@ def _identity(task: Task) -> dict[str, Any]:
     }
 
 
+def _open(content: bytes) -> Any:
+    with zipfile.ZipFile(io.BytesIO(content)) as parts:
+        if sum(part.file_size for part in parts.infolist()) > limits.room_for(len(content)):
+            raise ValueError
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+class Choice(Record):
+    """What `auto` chose. That can depend on the clock, so a continued search does not ask again."""
+
+    cap: int | None  # that it was given
+    settings: dict[str, Any]
+    sentence: str
+
+
+def choice_in(content: bytes) -> Choice | None:
+    """Whatever is wrong with the file, `Checkpoint.load` says."""
+    with suppress(Exception), _open(content) as archive:
+        return Choice.model_validate(json.loads(archive["header"].tobytes())["choice"])
+    return None
+
+
 class Checkpoint:
-    def __init__(self, task: Task, search: Search[Any]) -> None:
-        self.search, self.identity = search, _identity(task)
+    def __init__(self, task: Task, search: Search[Any], choice: Choice | None = None) -> None:
+        self.search, self.identity, self.choice = search, _identity(task), choice
         self._defaults = _settings(type(task.settings)())  # for settings newer than the file
 
     def dump(self) -> bytes:
@@ -82,6 +112,7 @@ class Checkpoint:
                 "goals": list(trees),
                 "fits": search.fits,
                 "seconds": search.seconds,
+                **({"choice": self.choice.model_dump()} if self.choice else {}),
             }
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for k, nodes in enumerate(trees.values()):
@@ -92,10 +123,7 @@ class Checkpoint:
     def load(self, content: bytes, name: str) -> None:
         """Continue from `content`. If it does not fit, the search is left as it is."""
         try:
-            with zipfile.ZipFile(io.BytesIO(content)) as parts:
-                if sum(part.file_size for part in parts.infolist()) > limits.room_for(len(content)):
-                    raise ValueError
-            with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            with _open(content) as archive:
                 header = FORMAT.parse(archive["header"].tobytes(), f"'{name}'")
                 self._check(header, name)
                 trees = {

@@ -66,7 +66,10 @@ def progress_figures(now: Standings, job: Job[Study]) -> None:
 
 
 def standings(
-    now: Standings, shown: int | None = None, pick: Callable[[int], None] | None = None
+    now: Standings,
+    table: Table,
+    shown: int | None = None,
+    pick: Callable[[int], None] | None = None,
 ) -> None:
     figure, is_priced = count_figure(now, shown), bool(now.task.settings.price)
     left, right = st.columns(2, gap="large")
@@ -74,14 +77,23 @@ def standings(
         if pick:
             show.heading("Best score by count", "click a point for its model; hollow is unproven")
             widgets.chart(figure, "by_count", pick)
-            if is_priced and now.task.rules.even:
-                st.caption("A set would have to lie above the dotted line to be worth its price.")
         else:
             show.heading("Best score by count", "hollow is unproven; stop to look at a point")
             show.chart(figure, "by_count_live")
+        if is_priced and now.task.rules.even:
+            st.caption("A set would have to lie above the dotted line to be worth its price.")
     with right:
-        show.heading("Runners-up", "each count's best, after the price" if is_priced else now.aim)
-        show.small_table(bilevel.runners_up_table(now))
+        show.heading("Which attributes are in", "the best set of each count")
+        if sets := bilevel.sets_by_count(now):
+            grid = membership_figure(sets, "Attributes", attribute_colours(table), shown, 12)
+            counts = [int(count) for count in sets]
+            if pick:
+                widgets.chart(grid, "bilevel_membership", lambda k: pick(counts[k]))
+            else:
+                show.chart(grid, "bilevel_membership_live")
+    ranking = "each count's best, ranked after the price; the scores are before it"
+    show.heading("Runners-up", ranking if is_priced else now.aim)
+    show.small_table(bilevel.runners_up_table(now))
 
 
 def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None:
@@ -95,13 +107,18 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
         st.html(show.chips_html(now.task.names(now.winner), attribute_colours(table)))
         progress_figures(now, job)
         st.progress(job.control.progress.share)
-        standings(now)
+        standings(now, table)
     else:
         st.progress(job.control.progress.share, job.control.progress.text or "Starting")
 
 
-def picked_note(searches: Searches, study: Study, result: Result) -> None:
+def picked_note(searches: Searches, study: Study, result: Result, test: bool) -> None:
     if searches.picked is None:
+        if not test:
+            show.note(
+                "These are validation scores, which the search flatters. Test scores stay hidden "
+                "while you tune the price."
+            )
         return
     now, own = searches.standings(study), result.leaders_score
     score = partial(sentences.score, measure=study.settings.metric)
@@ -122,12 +139,7 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
                 "highest score."
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
-    standings(now, count := len(result.model.attributes), searches.pick)
-    if sets := bilevel.sets_by_count(now):
-        show.heading("Which attributes are in", "the best set of each count; click one to see it")
-        figure = membership_figure(sets, "Attributes", attribute_colours(result.table), count)
-        counts = [int(count) for count in sets]
-        widgets.chart(figure, "bilevel_membership", lambda k: searches.pick(counts[k]))
+    standings(now, result.table, len(result.model.attributes), searches.pick)
     if not test or result.selection.is_void:
         return
     show.heading(
@@ -162,7 +174,8 @@ def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
     show.chart(selectors_figure(table, metric), "selectors")
     luck = Z * table["error"].median()
     st.caption(
-        "The bilevel selector chooses on validation rows, which flatters it there. A test score is "
+        "Dashed lines are on validation rows, which flatter the bilevel selector, since it chose "
+        "on them. Solid lines are on test rows. A test score is "
         f"uncertain by about ±{f'{luck:.3f}' if metric == 'auc' else f'{100 * luck:.1f} points'}, "
         f"and no model at all scores {sentences.score(result.test.baseline(metric), metric)}. Read "
         "the test lines as evidence: picking a count by them would flatter it too."

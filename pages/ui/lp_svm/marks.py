@@ -13,7 +13,7 @@ import streamlit as st
 from churnsift.core.charts import style
 
 MARK = "content:'';position:absolute;pointer-events:none;box-sizing:border-box;"
-DIMMED = "opacity:0.3 !important;filter:grayscale(0.8)"
+DIMMED = "opacity:0.25 !important"
 
 
 class Still(go.Figure):

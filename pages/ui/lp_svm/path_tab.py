@@ -1,5 +1,6 @@
 """The Path tab: the feature path, the score by count, and which attributes are in."""
 
+import math
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import islice
@@ -23,8 +24,8 @@ from churnsift.pages.ui.lp_svm.marks import Still
 from churnsift.pages.ui.lp_svm.path_views import shown_c2
 from churnsift.pages.ui.visit.state import Visit
 
-HEIGHT, CHIPS_ROW = 348, 28  # the feature path ends where a screen of 720 pixels does
-CHIPS_WIDTH = 130  # characters
+HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
+WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
@@ -53,10 +54,12 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
 
 
 def _height(view: View) -> int:
-    """Lower if the attributes above it take a second row."""
-    return HEIGHT - CHIPS_ROW * (
-        sum(len(name) + 4 for name in view.result.attributes) > CHIPS_WIDTH
-    )
+    """Lower by about the room that further rows of attributes, and notes, take above it."""
+    result = view.result
+    chips = sum(LETTER * len(name) + 28 for name in result.attributes)
+    notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]
+    lines = [math.ceil(LETTER * len(text) / WIDTH) for text in (*notes, result.rules_note) if text]
+    return max(HEIGHT - 31 * int(chips // WIDTH) - sum(14 + 22 * n for n in lines), LOWEST)
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:

@@ -12,8 +12,8 @@ from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
-from churnsift.core.evaluation.recommend import MANY, Recommendation, recommend
-from churnsift.core.evaluation.shape_gain import Offer, best_offer, try_shapes
+from churnsift.core.evaluation.recommend import CHOSEN, MANY, Recommendation, recommend
+from churnsift.core.evaluation.shape_gain import READABLE, Offer, best_offer, try_shapes
 from churnsift.core.report.tuning import describe_cell, recommended_cell, tuning_table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.result import Result
@@ -21,7 +21,6 @@ from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
-MOVED = ("loss", "shape", "c1", "c2", "max_attributes")
 INVITATION = "Want the most accurate model? Recommend tries every kind, and sets the controls."
 HINT_SECONDS = 5.0
 OFFERS = {"curves": "Curves rank", "pairs": "Pairs rank"}
@@ -53,7 +52,7 @@ def take_advice(visit: Visit) -> Advice:
     elif job.done:
         advice.asked = None
         if job.value:  # also if it was stopped: then it is the best so far
-            visit.change(**{name: getattr(job.value.settings, name) for name in MOVED})
+            visit.change(**{name: getattr(job.value.settings, name) for name in CHOSEN})
             advice.adopted, advice.reason = _question(visit.settings), job.value.sentence
     return advice
 
@@ -93,13 +92,13 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
     with st.container():
         found = _hint(visit, table, result) if result and not is_adopted else None
     text = advice.reason if is_adopted else INVITATION
-    if found:
+    if found and result:
         (shape, c1, count, auc), now = found
         is_new = shape != visit.settings.shape
         text = (
             f"{OFFERS[shape] if is_new else 'Other settings rank'} customers better: validation "
-            f"AUC {auc:.3f} with {counted(count, 'attribute')}, against {now:.3f} for a small set "
-            "now."
+            f"AUC {auc:.3f} with {counted(count, 'attribute')}. Your settings' best with up to "
+            f"{max(len(result.attributes), READABLE)} is {now:.3f}."
         )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container():
