@@ -7,13 +7,15 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.methods import boosting_few
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.table import Table
+from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.metrics import auc
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.workflow.study import FOLDS_SHARE, Study
 
 FOUR = ("telco", "bank_churn", "card_churn", "iranian")
 TABLES = (*FOUR, "bigml", "ecommerce", "hr_attrition", "gym", "hr_left", "waze")
@@ -60,12 +62,14 @@ def peers(table: Table, seed: int) -> tuple[float, float, float]:
 
 def _split(name: str, seed: int) -> tuple[list[float], str, int]:
     table, capped = tables.table(name, seed), Settings(max_attributes=COUNT, seed=seed)
+    folds = Control().within(FOLDS_SHARE * capped.time_limit)
+    uncapped = recommend(table, Settings(seed=seed), folds, Pool()).settings
     plain, few, free = (
         Study(table, settings, auto=auto).run().result()
         for settings, auto in (
             (capped, False),
             (capped, True),
-            (Settings(seed=seed, time_limit=UNCAPPED_SECONDS), True),
+            (uncapped.replace(time_limit=UNCAPPED_SECONDS), False),
         )
     )
     boosted, explained, on_all = peers(table, seed)

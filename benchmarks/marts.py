@@ -1,6 +1,5 @@
 """Made-up customer marts of hundreds of columns or a million rows, on two threads."""
 
-import resource
 import runpy
 import tempfile
 import time
@@ -39,7 +38,9 @@ def mart(rows: int, columns: int) -> Path:
 
 
 def _peak() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    """In GB. `getrusage` would report the parent's peak, which a child inherits."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
 
 
 def _ours(file: Path, auto: bool = False, **options: Any) -> tuple[float, float, dict[str, Any]]:
