@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ import pytest
 from support import needed
 
 ZONE = "America/New_York"  # of the sessions, so that a query that forgets about zones fails
+PASSWORD = "made-up/p@ss"
 TYPES = {"b": "boolean", "i": "bigint", "f": "float8", "M": "timestamp"}
 
 
@@ -51,6 +53,11 @@ class Postgres:
 
     def __init__(self, programs, folder):
         self._psql = [programs / "psql", "-XqA", "--csv", "-h", folder, "-U", "tests", "postgres"]
+        self._folder = folder
+
+    def url(self, password=PASSWORD):
+        """Of a user who needs a password, and may do anything."""
+        return f"postgresql://analyst:{quote(password, safe='')}@/postgres?host={self._folder}"
 
     def run(self, *commands, given=b""):
         done = subprocess.run(
@@ -97,10 +104,14 @@ def postgres():
             subprocess.run(command, user=user, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
         run("initdb", "-U", "tests", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
+        access = Path(folder, "data", "pg_hba.conf")
+        access.write_text(f"local all analyst scram-sha-256\n{access.read_text()}")
         options = f"-k {folder} -c listen_addresses= -c fsync=off -c timezone={ZONE}"
         run("pg_ctl", "-o", options, "-l", f"{folder}/log", "start")
         try:
-            yield Postgres(programs, folder)
+            server = Postgres(programs, folder)
+            server.run(f"CREATE ROLE analyst SUPERUSER LOGIN PASSWORD '{PASSWORD}'")
+            yield server
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 import time
 from contextlib import suppress
@@ -87,5 +88,8 @@ def check_output(out: str | os.PathLike[str], *inputs: object) -> None:
     if Path(out).is_dir() or not Path(out).resolve().parent.is_dir():
         raise FileError(f"Cannot write '{out}'. Give a file name in a folder that exists.", "out")
     for source in inputs:
-        if isinstance(source, str | os.PathLike) and Path(out).resolve() == Path(source).resolve():
-            raise FileError(f"That would overwrite '{source}'. Give another file name.", "out")
+        if not isinstance(source, str | os.PathLike):
+            continue
+        file = re.sub(r"^\w[\w+]+:///([^?]*).*", r"\1", os.fspath(source))  # of a database, too
+        if os.path.realpath(out) == os.path.realpath(file):
+            raise FileError(f"That would overwrite '{file}'. Give another file name.", "out")

@@ -1,10 +1,15 @@
 """How large a table may be. Each limit is checked before the memory it guards is spent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from churnsift.core.base.errors import SizeError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_ROWS = 5_000_000
+MAX_RECORDS = 30_000_000  # in a file that a table is built from
 MAX_COLUMNS = 10_000
 MAX_CELLS = 200_000_000
 MAX_WORKBOOK_CELLS = 40_000_000  # a workbook's cells pass through Python objects
@@ -12,8 +17,24 @@ MAX_WORKBOOK_CELLS = 40_000_000  # a workbook's cells pass through Python object
 FREE_BYTES, MAX_GROWTH = 100_000_000, 200
 FREE_WORKBOOK_CELLS = 4_000_000  # beyond this, a sheet needs a byte of content for each cell
 MIN_CLASS_ROWS = 3  # one each for training, validation and test
+MAX_QUERY_SECONDS = 600.0
 
 _SMALLER = "Export a sample of the rows, or fewer columns."
+_are_records = ContextVar("are_records", default=False)
+
+
+@contextmanager
+def of_records() -> Iterator[None]:
+    """Within this, a file may have as many rows as a log of events does."""
+    token = _are_records.set(True)
+    try:
+        yield
+    finally:
+        _are_records.reset(token)
+
+
+def _most_rows() -> int:
+    return MAX_RECORDS if _are_records.get() else MAX_ROWS
 
 
 def check_file_size(size: int) -> None:
@@ -49,10 +70,26 @@ def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
     cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
     for count, limit, noun in (
         (columns, MAX_COLUMNS, "columns"),
-        (rows, MAX_ROWS, "rows"),
+        (rows, _most_rows(), "rows"),
         (rows * columns, cells, "cells"),
     ):
         if count > limit:
             raise SizeError(
                 f"The table has {count:,} {noun} and the limit is {limit:,}. {_SMALLER}"
+            )
+
+
+def check_result(rows: int, columns: int, size: int) -> None:
+    """Of what a query has given so far."""
+    for count, limit, noun in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, _most_rows(), "rows"),
+        (rows * columns, MAX_CELLS, "cells"),
+        (size // 10**6, MAX_UNPACKED_BYTES // 10**6, "MB"),
+    ):
+        if count > limit:
+            raise SizeError(
+                f"The query's result passes the limit of {limit:,} {noun}. Select fewer rows or "
+                "columns.",
+                "query",
             )

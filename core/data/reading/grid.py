@@ -9,6 +9,7 @@ import pyarrow as pa
 from churnsift.core.base.notices import Notice
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
+from churnsift.core.data.recipe import Recipe
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Grid:
     laid_out: bool = True  # by a person or a report writer, who may add totals and notes
     name: str = "table"
     encoding: str | None = None  # if it was a guess
+    recipe: Recipe | None = None  # if it was built from dated records
     # What the format itself says of a column, by name.
     headings: dict[str, str] = field(default_factory=dict)
     categorical: set[str] = field(default_factory=set)

@@ -14,11 +14,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.base.errors import FileError, Question
+from churnsift.core.base.errors import FileError, OptionError, Question
 from churnsift.core.base.wording import listed
 from churnsift.core.data import limits
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading import built, database
 from churnsift.core.data.reading.delimited import read_delimited
 from churnsift.core.data.reading.frames import read_arrow, read_frame
 from churnsift.core.data.reading.grid import Grid
@@ -37,7 +38,6 @@ _FOREIGN = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
     b"GIF8": "an image",
-    b"SQLite format": "a SQLite database",
     b"7z\xbc\xaf": "a 7-Zip archive",
     b"Rar!": "a RAR archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
@@ -51,14 +51,31 @@ PROJECT_NOTE = "CONTAINS-CUSTOMER-ROWS.txt"  # the first file in a project's zip
 
 def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = ()) -> Grid:
     """`wanted` holds the keys of names that the header is expected to have."""
+    if database.is_url(source):
+        return database.read_database(str(source), options.query)
+    if options.query:
+        raise OptionError(
+            "A query needs a database's URL, such as postgresql://user@host/database or "
+            "sqlite:///file.db, in place of the file.",
+            "query",
+        )
     if isinstance(source, pd.DataFrame):
-        return read_frame(source)
+        built.take_attrs(grid := read_frame(source), source.attrs)
+        return grid
     if isinstance(source, pa.Table):
         return read_arrow(source)
     if isinstance(source, bytes | bytearray | memoryview):
         limits.check_file_size(len(source))
         return _read_bytes(bytes(source), options, wanted, 0)
-    return _read_bytes(_read_file(Path(source)), options, wanted, 0)
+    grid = _read_bytes(_read_file(Path(source)), options, wanted, 0)
+    built.take_file(grid, source)
+    return grid
+
+
+def name_of(source: Source) -> str:
+    if database.is_url(source):
+        return database.address(str(source))
+    return Path(source).name if isinstance(source, str | os.PathLike) else "table"
 
 
 def _read_file(path: Path) -> bytes:
@@ -94,6 +111,12 @@ def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], dep
         return read_workbook(data, options, wanted)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
         return read_parquet(data)
+    if data.startswith(b"SQLite format"):
+        raise FileError(
+            "The file is a SQLite database. Export the table as CSV, or give the command a URL "
+            "such as sqlite:///file.db and a query.",
+            "query",
+        )
     for magic, what in _FOREIGN.items():
         if data.startswith(magic):
             raise FileError(f"The file is {what}. Export the table as CSV, Excel or Parquet.")

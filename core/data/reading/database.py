@@ -1,0 +1,191 @@
+"""Read the result of a query. Nothing is written, and no message or name holds a password."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import pyarrow as pa
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import FileError, InputError, OptionError, StoppedError
+from churnsift.core.data import limits
+from churnsift.core.data.reading.cells import as_strings
+from churnsift.core.data.reading.frames import from_cells, read_arrow
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.reading.header import distinct_names
+
+if TYPE_CHECKING:  # both are slow to import
+    from sqlalchemy import URL, Connection
+    from sqlglot import exp
+
+BATCH_CELLS = 200_000
+CONNECT_SECONDS = 10
+_URL = re.compile(r"\s*[A-Za-z][\w+:]+://")
+_DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # as sqlglot has them
+_SECRET = "(?i)pass|pwd|secret|token|key|odbc"  # in the name of a URL's parameter
+_EXAMPLE = "postgresql://user:password@host/database or sqlite:///file.db"
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(_URL.match(source))
+
+
+def _parsed(text: str) -> "URL":
+    from sqlalchemy import exc, make_url
+
+    try:
+        url = make_url(re.sub(r"^postgres(?=[:+])", "postgresql", text.strip()))
+    except (exc.ArgumentError, ValueError):
+        raise OptionError(f"The database's URL cannot be read. Write it as {_EXAMPLE}.") from None
+    # The rest of such a password would pass for the host, which messages name.
+    if url.username and "@" in f"{url.host}{url.database}{url.query}":
+        raise OptionError("The database's URL has a second @. In a password, write it as %40.")
+    return url
+
+
+def address(text: str) -> str:
+    """Without the user, and without the parameters, which can hold a password too."""
+    url = _parsed(text)
+    return str(url.create(url.drivername, host=url.host, port=url.port, database=url.database))
+
+
+def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
+    """The text to send, and its tree. A table's name stands for all of that table."""
+    import sqlglot
+    from sqlglot import exp
+
+    if not (query := (query or "").strip().rstrip(";")):
+        raise OptionError("A database needs a query, or the name of a table. Give one.", "query")
+    if re.fullmatch(r'(?:\w+|"[^"]+")(?:\.(?:\w+|"[^"]+"))*', query):
+        query = f"SELECT * FROM {query}"
+    name = _DIALECTS.get(url.get_backend_name(), url.get_backend_name())
+    try:
+        trees = sqlglot.parse(query, read=name if sqlglot.Dialect.get(name) else None)
+    except sqlglot.errors.SqlglotError as error:
+        near = "".join(f" near '{e['highlight']}'" for e in getattr(error, "errors", [])[:1])
+        raise OptionError(
+            f"The query cannot be read{near}. Correct it, or make it a view and select from that.",
+            "query",
+        ) from None
+    statements = [t for t in trees if t and not isinstance(t, exp.Semicolon)]
+    tree = statements[0] if len(statements) == 1 else None
+    if not isinstance(tree, exp.Query) or tree.find(exp.DML, exp.DDL, exp.Into, exp.Lock):
+        raise OptionError("churnsift only reads. Give one SELECT that changes nothing.", "query")
+    return query, tree
+
+
+def table_name(text: str, query: str | None) -> str | None:
+    """The first stored table that the query reads."""
+    from sqlglot import exp
+
+    tree = _statement(_parsed(text), query)[1]
+    own = {part.alias for part in tree.find_all(exp.CTE)}
+    return next((t.name for t in tree.find_all(exp.Table) if t.name and t.name not in own), None)
+
+
+@contextmanager
+def _read_only(url: "URL") -> Iterator["Connection"]:
+    """Its transaction is never committed. Where the database can refuse writes, it is told to."""
+    from sqlalchemy import NullPool, create_engine
+
+    backend, how = url.get_backend_name(), dict[str, Any]()
+    deadline = time.monotonic() + limits.MAX_QUERY_SECONDS
+
+    def open_file() -> sqlite3.Connection:
+        path = Path(url.database or "").resolve()
+        file = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
+        file.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+        return file
+
+    if backend == "sqlite":
+        how["creator"] = open_file
+    elif backend == "postgresql" and "psycopg" in url.get_driver_name():
+        url = url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
+    with create_engine(url, poolclass=NullPool, **how).connect() as connection:
+        if backend == "postgresql":
+            connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+            connection.exec_driver_sql(
+                f"SET LOCAL statement_timeout = {limits.MAX_QUERY_SECONDS * 1000:.0f}"
+            )
+        elif backend in ("mysql", "mariadb"):
+            connection.exec_driver_sql("START TRANSACTION READ ONLY")
+        yield connection
+
+
+def _joined(pieces: list[pa.Array]) -> pa.Array:
+    """A column's type can differ from one batch to the next, if only by being all blank."""
+    kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
+    if len(kinds) > 1:
+        pieces, kinds = list(map(as_strings, pieces)), set()
+    kind = next(iter(kinds), pa.large_string())
+    return pa.concat_arrays([piece.cast(kind) for piece in pieces])
+
+
+def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
+    streamed = connection.execution_options(stream_results=True, no_parameters=True)
+    with closing(streamed.exec_driver_sql(query)) as result:
+        names, batches, rows, size = list(result.keys()), [], 0, 0
+        for batch in result.partitions(max(min(BATCH_CELLS // max(len(names), 1), 5000), 1)):
+            batches.append([from_cells(cells) for cells in zip(*batch, strict=True)])
+            rows, size = rows + len(batch), size + sum(piece.nbytes for piece in batches[-1])
+            limits.check_result(rows, len(names), size)
+            if control.stopped:
+                raise StoppedError("The query was stopped, and nothing was loaded.")
+            control.report(f"Read {rows:,} rows")
+    if not rows:
+        raise FileError("The query gave no rows. Check its conditions.", "query")
+    columns = [_joined(list(pieces)) for pieces in zip(*batches, strict=True)]
+    return pa.table(columns, distinct_names(names, len(names), []))
+
+
+def _reason(error: Exception, url: "URL") -> str:
+    text = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+    asked = (values for name, values in url.normalized_query.items() if re.search(_SECRET, name))
+    for secret in filter(None, [url.password, *(value for own in asked for value in own)]):
+        text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+    return " ".join(text.split())[:300].rstrip(".")
+
+
+def _result(text: str, query: str | None, control: Control) -> pa.Table:
+    from sqlalchemy import exc
+
+    url, connected = _parsed(text), False
+    query = _statement(url, query)[0]
+    try:
+        with _read_only(url) as connection:
+            connected = True
+            return _fetch(connection, query, control)
+    except (ImportError, exc.NoSuchModuleError) as error:
+        raise OptionError(
+            f"There is no driver for '{url.drivername}' ({_reason(error, url)}). Check the start "
+            "of the URL, or install SQLAlchemy's driver for that database."
+        ) from None
+    except InputError:
+        raise
+    except Exception as error:  # a driver's own errors can quote the whole connection string
+        reason = _reason(error, url)
+        if not connected:
+            text = f"The database cannot be reached: {reason}. Check its address and password."
+        elif getattr(error, "connection_invalidated", False):
+            text = f"The connection was lost midway ({reason}). Nothing was used. Try again."
+        else:
+            text = f"The query failed: {reason}. Correct it, or let it do less."
+    raise FileError(text)  # out here, so that it does not carry the driver's error along
+
+
+def read_database(text: str, query: str | None) -> Grid:
+    return read_arrow(_result(text, query, Control()))
+
+
+def as_parquet(text: str, query: str, are_records: bool, control: Control) -> bytes:
+    """The result as a file, which holds nothing of where it came from."""
+    from pyarrow import parquet
+
+    with limits.of_records() if are_records else nullcontext():
+        parquet.write_table(_result(text, query, control), file := pa.BufferOutputStream())
+    return bytes(file.getvalue())
