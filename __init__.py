@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from churnsift.core.analysis import fit, load_model, read_table
+    from churnsift.core.analysis import build, fit, load_model, read_table
     from churnsift.core.base.errors import InputError
     from churnsift.core.estimators import LPSVM, BilevelSVM
 
-__all__ = ["LPSVM", "BilevelSVM", "InputError", "fit", "load_model", "read_table"]
+__all__ = ["LPSVM", "BilevelSVM", "InputError", "build", "fit", "load_model", "read_table"]
 
 _HOMES = {"LPSVM": "estimators", "BilevelSVM": "estimators", "InputError": "base.errors"}
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from churnsift.cli.build import build
 from churnsift.cli.compare import compare
 from churnsift.cli.dashboard import open_dashboard
 from churnsift.cli.demo import demo
@@ -20,7 +21,7 @@ from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.notices import as_flag
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (inspect, fit, compare, score, sql, report, demo):
+for command in (build, inspect, fit, compare, score, sql, report, demo):
     app.command()(command)
 
 

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from churnsift.core.base.errors import FileError
 from churnsift.core.data import limits
+from churnsift.core.data.reading import built
 from churnsift.core.data.reading.frames import read_arrow
 from churnsift.core.data.reading.grid import Grid
 
@@ -41,7 +42,9 @@ def read_parquet(data: bytes) -> Grid:
         table = parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us").read()
     except (pa.ArrowException, OSError):
         raise FileError("The Parquet file is damaged or cut short. Export it again.") from None
-    return read_arrow(table)
+    attrs = (table.schema.pandas_metadata or {}).get("attributes", {})
+    built.take_attrs(grid := read_arrow(table), attrs)
+    return grid
 
 
 def _written_out(array: Any) -> int:
