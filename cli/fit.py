@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from churnsift.cli.options import File, Json, expands, search_values, study_values
+from churnsift.cli.options import File, Json, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar, run_study
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
 from churnsift.core.workflow.inputs import read_inputs
@@ -27,10 +28,13 @@ def fit(
         bool, typer.Option("--stability", help="Repeat the choice on resamples.")
     ] = False,
     out: Annotated[Path | None, typer.Option(help="Save the model to this JSON file.")] = None,
+    refit_all: RefitAll = False,
 ) -> None:
     """Select attributes and fit an SVM on them."""
     if out is not None:
         check_output(out, file, how["checkpoint"])
+    elif refit_all:
+        raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
     with progress_bar("Reading the table") as control:
         result = run_study(*read_inputs(file, **options), how, control, path, stability)
     from churnsift.core.report.summary import summary
@@ -40,14 +44,15 @@ def fit(
             from churnsift.core.workflow.final_model import fit_final_model
 
             with progress_bar("Refitting the model") as control:
-                fit_final_model(result, control=control).save(out)
+                fit_final_model(result, None, control, refit_all).save(out)
     finally:
         if as_json:
             print_json(summary(result, path, as_flag))
         else:
             _print(result, path)
     if out is not None:
-        typer.echo(f"Saved the model, refitted on training and validation rows, to {out}", err=True)
+        rows = "all rows, test rows too" if refit_all else "training and validation rows"
+        typer.echo(f"Saved the model, refitted on {rows}, to {out}", err=True)
 
 
 def _print(result: "Result", path: bool) -> None:

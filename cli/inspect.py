@@ -30,7 +30,9 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
         )
         return
     who = f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%})"
-    if table.weights is not None:
+    if table.dated_by:
+        who = f"{table.describe()} in {rows:,} rows, of which {churners / rows:.1%} churned"
+    elif table.weights is not None:
         customers = f"{table.weights.sum():,.0f} customers"
         who = f"{rows:,} rows for {customers}, of whom {table.churn_rate():.1%} churned"
     print_line(f"{who}, and {len(table.attributes):,} attributes.", bold=True)

@@ -20,7 +20,8 @@ from churnsift.core.data.options import READING_OPTIONS, TableOptions
 from churnsift.core.settings import Settings
 
 Command = Callable[..., Any]
-File = Annotated[Path, typer.Argument(help="A CSV, Excel or Parquet table.", show_default=False)]
+TABLE = "A CSV, Excel or Parquet table, or a database's URL."
+File = Annotated[str, typer.Argument(help=TABLE, show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 PANELS = {
     "Reading": READING_OPTIONS,
@@ -60,7 +61,7 @@ def _pairs(texts: list[str], name: str) -> dict[str, str]:
     return {key: value.strip() for key, _, value in (text.rpartition("=") for text in texts)}
 
 
-def flags_of(options: type[Options], *without: str) -> Command:
+def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
     """A builder that takes each option as a flag, and returns those that were given."""
     fields = {name: field for name, field in options.model_fields.items() if name not in without}
     kinds = {name: plain_type(field.annotation) for name, field in fields.items()}
@@ -81,7 +82,8 @@ def flags_of(options: type[Options], *without: str) -> Command:
             help=f"{field.description}{' Repeatable.' if many else default}",
             metavar=many,
             show_default=False,
-            rich_help_panel=next((k for k, names in PANELS.items() if name in names), "Model"),
+            rich_help_panel=panel
+            or next((k for k, names in PANELS.items() if name in names), "Model"),
         )
         kind = Annotated[(list[str] if many else kinds[name]) | None, flag]  # type: ignore[valid-type]
         parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
@@ -108,3 +110,23 @@ def search_values(
     checkpoint: Annotated[Path | None, _search(help="Save and continue the search here.")] = None,
 ) -> dict[str, Any]:
     return dict(locals())
+
+
+_records = functools.partial(typer.Option, rich_help_panel="Records", show_default=False)
+
+
+def record_values(
+    customers: Annotated[str | None, _records(help="Facts, with a row a customer.")] = None,
+    snapshots: Annotated[str | None, _records(help="A row a customer and date.")] = None,
+    events: Annotated[list[str] | None, _records(help="A log, a row an event. Repeatable.")] = None,
+    query: Annotated[
+        list[str] | None, _records(help="A SELECT or a table, for each database URL in turn.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"customers": customers, "snapshots": snapshots, "events": events, "query": query}
+
+
+RefitAll = Annotated[
+    bool,
+    typer.Option("--refit-all", help="Once the test score is recorded, learn the test rows too."),
+]

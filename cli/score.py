@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from churnsift.cli.options import File, expands, flags_of
+from churnsift.cli.options import TABLE, expands, flags_of, record_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.files import check_output, write_atomically
@@ -17,7 +17,7 @@ from churnsift.core.data.options import ReadingOptions
 from churnsift.core.export.spreadsheets import to_csv, to_excel
 from churnsift.core.model.campaign import Economics, ranked_list
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.scoring import score_file
+from churnsift.core.model.scoring import score_either
 
 Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
@@ -45,25 +45,38 @@ def campaign_values(
     return Economics.given(**locals())
 
 
-@expands(economics=campaign_values, reading=flags_of(ReadingOptions))
+@expands(
+    records=record_values, economics=campaign_values, reading=flags_of(ReadingOptions, "query")
+)
 def score(
     model: Model,
-    file: File,
+    records: dict[str, Any],
     economics: Economics | None,
     reading: dict[str, Any],
+    file: Annotated[str | None, typer.Argument(help=TABLE, show_default=False)] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this CSV or .xlsx file.")] = None,
     top: Annotated[int | None, typer.Option(min=1, help="List only the first so many.")] = None,
     keep_order: Annotated[
         bool, typer.Option("--keep-order", help="List customers in the file's order.")
     ] = False,
+    all_dates: Annotated[
+        bool, typer.Option("--all-dates", help="Score every date's rows, not only the newest.")
+    ] = False,
     base_rate: BaseRate = None,
 ) -> None:
     """Rank customers with a saved model, riskiest first."""
+    customers, snapshots, events, queries = records.values()
     if out is not None:
-        check_output(out, file, model)
+        check_output(out, file, model, customers, snapshots, *(events or ()))
+    if queries:
+        reading["query"] = queries[-1] if file else queries
     saved = load_model(model, base_rate)
     with progress_bar("Scoring the customers"):
-        scored = score_file(saved, file, economics.value_column if economics else None, **reading)
+        column, sources = (
+            economics.value_column if economics else None,
+            (customers, snapshots, events),
+        )
+        scored = score_either(saved, file, sources, column, all_dates, reading)
         listing, notices = ranked_list(scored, economics, top, keep_order)
     said = [f"Warning: {text}" for text in (*saved.cautions, *worded(scored.warnings, as_flag))]
     said += worded(notices, as_flag)

@@ -3,9 +3,12 @@
 import os
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
+from churnsift.core.base.notices import as_keyword
 from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
 from churnsift.core.charts import path_charts
@@ -17,13 +20,16 @@ from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
+from churnsift.core.export.built import save_table
+from churnsift.core.history.options import BuildOptions
+from churnsift.core.history.sources import Logs, build_from, named_logs
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.report import scores, sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.report.summary import summary
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.workflow.inputs import read_inputs, recipe_of
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
 from churnsift.core.workflow.workers import open_pool
@@ -91,15 +97,68 @@ class Analysis:
             figures[f"pair: {pair.name}"] = pair_figure(result.formula, pair)
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
-    def keep(self, base_rate: float | None = None) -> SavedModel:
+    def keep(self, base_rate: float | None = None, refit_all: bool = False) -> SavedModel:
         """The model to put to work: refitted on training and validation rows, and calibrated.
 
         Parameters
         ----------
         base_rate : float, optional
             The churn rate of all customers, if the table was sampled by outcome.
+        refit_all : bool, default=False
+            Once the test score is recorded, fit again on every row, the newest included.
         """
-        return fit_final_model(self._result, base_rate)
+        return fit_final_model(self._result, base_rate, refit_all=refit_all)
+
+
+@documented(BuildOptions)
+def build(
+    customers: Source | None = None,
+    snapshots: Source | None = None,
+    events: Logs | None = None,
+    *,
+    like: str | os.PathLike[str] | SavedModel | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Make a churn table from dated records, as `churnsift build` does.
+
+    Parameters
+    ----------
+    customers, snapshots : path, bytes, DataFrame or database URL
+        Facts with a row for each customer, and states with a row for each customer and date.
+    events : one of those, or a list of them, or a dict of them by name
+        Logs, with a row for each event.
+    {options}
+    query : str or list
+        A SELECT or a table's name for each URL, in the order above.
+    like : path or model, optional
+        A model, or a recipe's file, whose recipe makes the table.
+    out : path, optional
+        Also write the table there, with its recipe.
+    **options
+        Also the reading options of `read_table`, which apply to every file.
+
+    Returns
+    -------
+    DataFrame
+        The customer, `as_of`, the attributes and `churned`. `attrs["notices"]` says what was
+        found in the records. From `attrs["recipe"]`, `fit` knows to split it forward in time.
+
+    Examples
+    --------
+    >>> orders = pd.DataFrame(
+    ...     [("a", "2025-01-10"), ("b", "2025-01-20"), ("a", "2025-03-02")], columns=["who", "day"]
+    ... )
+    >>> table = build(events={"orders": orders}, customer="who", horizon=30, as_of="2025-01-31")
+    >>> table["orders: days since last"].tolist(), table["churned"].tolist()
+    ([21, 11], [0, 1])
+    """
+    if out is not None:
+        check_output(out, customers, snapshots, like, *(log for _, log in named_logs(events)))
+    built = build_from(customers, snapshots, events, options, recipe_of(like) if like else None)
+    if out is not None:
+        save_table(built, out, as_keyword)
+    return built.labelled(as_keyword)
 
 
 @documented(TableOptions)
@@ -108,8 +167,8 @@ def read_table(source: Source, **options: Any) -> Table:
 
     Parameters
     ----------
-    source : path, bytes or DataFrame
-        CSV, Excel or Parquet, perhaps compressed.
+    source : path, bytes, DataFrame or database URL
+        CSV, Excel or Parquet, perhaps compressed. A SQLAlchemy URL needs a `query`.
     {options}
     """
     return load_table(source, TableOptions.checked(**options))
@@ -126,6 +185,7 @@ def fit(
     scheduler: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
+    refit_all: bool = False,
     **options: Any,
 ) -> Analysis:
     """Select attributes and fit an SVM on them, as `churnsift fit` does.
@@ -151,6 +211,8 @@ def fit(
         A saved model to take options from. Those given here override them.
     out : path, optional
         Save the model there, as `.keep().save(out)` would.
+    refit_all : bool, default=False
+        For the model that `out` saves, as in `.keep()`.
 
     Examples
     --------
@@ -161,12 +223,14 @@ def fit(
     """
     if out is not None:
         check_output(out, source, checkpoint)
+    elif refit_all:
+        raise OptionError("A refit changes only the kept model. Give it to keep(), or save.", "out")
     table, settings = read_inputs(source, **options)
     study = Study(table, settings, auto=auto, resample=stability, checkpoint=checkpoint)
     with open_pool(jobs, scheduler) as pool:
         analysis = Analysis(study.run(pool=pool, path=path), jobs)
     if out is not None:
-        analysis.keep().save(out)
+        analysis.keep(refit_all=refit_all).save(out)
     return analysis
 
 

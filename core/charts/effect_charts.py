@@ -116,8 +116,12 @@ def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
     return style.figure([cells], height, xaxis=across, yaxis=up)
 
 
+def _unit(profile: pd.DataFrame) -> str:
+    return str(profile.attrs["unit"])
+
+
 def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.Trace:
-    rows, hover = profile["customers"].round().tolist(), hover + "<extra></extra>"
+    rows, hover = profile["customers"].round().tolist(), f"{hover} {_unit(profile)}<extra></extra>"
     return style.bars(profile[column], colour, customdata=rows, hovertemplate=hover)
 
 
@@ -125,7 +129,7 @@ def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> 
     """`profile` is the table of `core.data.profile`."""
     average = float(np.average(profile["churn_rate"], weights=profile["customers"]))
     return style.figure(
-        [_bars(profile, "churn_rate", colour, "%{x:.1%} of %{customdata:,} customers")],
+        [_bars(profile, "churn_rate", colour, "%{x:.1%} of %{customdata:,}")],
         max(height, 70 + 18 * len(profile)),
         xaxis=style.axis(f"Churn rate (dotted: everyone, {average:.0%})", tickformat=".0%"),
         yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
@@ -135,8 +139,8 @@ def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> 
 
 def distribution_figure(profile: pd.DataFrame, height: int = 230) -> go.Figure:
     return style.figure(
-        [_bars(profile, "customers", style.MUTED, "%{x:,.0f} customers")],
+        [_bars(profile, "customers", style.MUTED, "%{x:,.0f}")],
         max(height, 70 + 18 * len(profile)),
-        xaxis=style.axis("Customers"),
+        xaxis=style.axis(_unit(profile).capitalize()),
         yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
     )

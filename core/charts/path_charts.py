@@ -21,13 +21,13 @@ class Ghost(NamedTuple):
     """The validation scores of a path at another C1."""
 
     c1: float
-    limits: list[float]
-    scores: list[float]
+    limits: tuple[float, ...]
+    scores: tuple[float, ...]
 
     @classmethod
     def of(cls, path: PathTables) -> "Ghost":
         table = path.table.head(MOST_POINTS)
-        return cls(path.task.svm.c1, table["limit"].tolist(), table["validation"].tolist())
+        return cls(path.task.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
 
 
 def limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:

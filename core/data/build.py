@@ -13,6 +13,7 @@ from churnsift.core.base.wording import counted
 from churnsift.core.data import leaks
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.findings import findings
+from churnsift.core.data.forward import with_recipe
 from churnsift.core.data.labels import find_label
 from churnsift.core.data.meaning import Interpreter
 from churnsift.core.data.named import Named
@@ -27,11 +28,15 @@ from churnsift.core.data.weights import read_weights
 
 
 def assemble(grid: Grid, options: TableOptions) -> Table:
+    notices: list[Notice] = []
+    options = with_recipe(grid, options, notices)
     named, whole = Named.of(options, grid.names), WholeColumns(grid, options)
+    if grid.recipe:
+        named = replace(named, kinds=named.kinds | set(grid.recipe.amounts))
     label = find_label(whole, options, named.taken)
     if (target := label.target.column) in named.taken - named.keep:
         raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
-    notices = list(label.notices)
+    notices += label.notices
     weights = read_weights(whole[named.weight], label.known) if named.weight else None
     used = np.flatnonzero(_with_weight(label.known, weights, notices))
     churned = label.churned[used]
@@ -42,7 +47,8 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     split = make_split(churned, options, given, dates, customers, notices)
     known = np.ones(len(label.known), bool)
     known[used[split.test]] = False
-    sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), options, known)
+    reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
+    sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), reading, known)
     frame, screened = _rows(sheet.frame, used), leaks.screening_rows(split, churned)
     interpreter = Interpreter(options, named, churned, parts_of(known[used]), screened, used)
     columns, values = [], {}
@@ -65,6 +71,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
         options=options,
         weights=None if weights is None else weights[used],
         encoding=grid.encoding,
+        recipe=grid.recipe,
     )
     _check_attributes(table)
     table = replace(table, leaking_pairs=_leaking_pairs(table, screened))

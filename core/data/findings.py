@@ -20,6 +20,7 @@ def findings(table: Table, named: Named, screened: Ints) -> list[Notice]:
         *_pair_notices(table),
         *_weight_notices(table, named, screened),
         *_size_notices(table),
+        *repeats.overlapping_outcomes(table),
         *repeats.repeated_customers(table),
         *repeats.duplicate_rows(table),
     ]

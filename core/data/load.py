@@ -1,10 +1,8 @@
 """The ways into the data layer: a table to fit, a file to score, a frame to type."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -22,7 +20,7 @@ from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
 from churnsift.core.data.reading.columns import ColumnSpec, WholeColumns, type_columns
 from churnsift.core.data.reading.frames import read_frame
 from churnsift.core.data.reading.grid import Grid, Sheet
-from churnsift.core.data.reading.source import Source, read_grid
+from churnsift.core.data.reading.source import Source, name_of, read_grid
 from churnsift.core.data.reading.tidy import tidy
 from churnsift.core.data.table import Table
 
@@ -50,7 +48,7 @@ def open_grid(source: Source, options: TableOptions = DEFAULTS, name: str = "") 
     with _plain_errors():
         grid = read_grid(source, options)
         tidy(grid, options)
-    grid.name = name or (Path(source).name if isinstance(source, str | os.PathLike) else "table")
+    grid.name = name or name_of(source)
     return grid
 
 

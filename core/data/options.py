@@ -17,6 +17,7 @@ class ReadingOptions(Options):
 
     wanted: ClassVar[dict[str, str]] = {"as_of": "a date with the year first, such as 2025-06-30"}
 
+    query: str | None = option(None, "With a database's URL: a SELECT, or a table's name.")
     sheet: str | None = option(None, "The sheet, or the file in a zip archive.")
     separator: str | None = option(None, "What stands between cells.")
     encoding: str | None = option(None, "Such as utf-8 or cp1252.")

@@ -36,7 +36,7 @@ def profile(table: Table, name: str) -> pd.DataFrame:
     used, weights = np.flatnonzero(counts), table.weights_of(rows)
     customers = np.bincount(codes, weights)
     churners = np.bincount(codes, table.churned[rows] * (1 if weights is None else weights))
-    return pd.DataFrame(
+    found = pd.DataFrame(
         {
             "value": [[*labels, BLANK][code] for code in used],
             "rows": counts[used],
@@ -44,6 +44,9 @@ def profile(table: Table, name: str) -> pd.DataFrame:
             "customers": customers[used],
         }
     )
+    # A customer at several dates may be in several bins, so such a table's are bins of rows.
+    found.attrs["unit"] = "rows" if table.dated_by else "customers"
+    return found
 
 
 def _level_bins(column: pd.Series) -> _Bins:

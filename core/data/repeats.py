@@ -38,6 +38,19 @@ def repeated_customers(table: Table) -> list[Notice]:
     return [Notice("repeated-customers", text, Option("split_group", table.identifier))]
 
 
+def overlapping_outcomes(table: Table) -> list[Notice]:
+    if table.dated_by is None or table.identifier is None:
+        return []
+    rows = np.setdiff1d(np.flatnonzero(table.churned), table.split.test)
+    if len(rows) < 1.2 * table.people(rows):
+        return []
+    text = (
+        f"The dates are closer together than the horizon of {table.horizon} days, so one leaving "
+        "counts in several rows. Scores stay fair, but their intervals are too narrow."
+    )
+    return [Notice("overlap", text)]
+
+
 def _copies(named: pd.Series, dates: np.ndarray) -> int:
     return int(pd.DataFrame({"id": named, "date": dates[named.index]}).duplicated().sum())
 

@@ -132,6 +132,35 @@ def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints
     return part[groups]
 
 
+def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) -> Ints:
+    """Each date's part. A long horizon can take most of the validation rows or all of the training
+    rows, and the cuts then go where the three parts, less their gaps, come nearest their shares."""
+    if len(days) < 3 or not options.horizon:
+        return parts
+    before = np.append(0, np.cumsum(sizes))
+    # How many dates have their outcome by each date.
+    finished = np.searchsorted(days, days - options.horizon, side="right")
+    first, second = np.searchsorted(parts, [1, 2])
+    kept = before[finished[second]] - before[first]
+    if finished[first] and 2 * kept >= before[second] - before[first]:
+        return parts
+    starts = np.unique(np.linspace(1, len(days) - 1, 300).astype(int))
+    firsts, seconds = (own.ravel() for own in np.meshgrid(starts, starts))
+    rows = np.maximum(
+        0,
+        [
+            before[finished[firsts]],
+            before[finished[seconds]] - before[firsts],
+            before[-1] - before[seconds],
+        ],
+    )
+    held = options.validation_share, options.test_share
+    merits = np.prod(rows ** np.array([1 - sum(held), *held])[:, None], axis=0)
+    if not merits[best := merits.argmax()]:
+        return parts
+    return np.searchsorted([firsts[best], seconds[best]], np.arange(len(days)), side="right")
+
+
 def _parts_by_date(
     dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[Notice]
 ) -> tuple[Ints, Floats]:
@@ -146,7 +175,8 @@ def _parts_by_date(
     if groups is not None:
         dates = dates.groupby(groups).transform("min")
     codes, moments = pd.factorize(dates, sort=True)
-    parts = _cut(np.bincount(codes[codes >= 0]), options)
+    sizes = np.bincount(codes[codes >= 0])
+    parts = _with_room(_cut(sizes, options), as_numbers(pd.Series(moments)), sizes, options)
     if len(moments) >= 3:
         starts = [moments[int(np.argmax(parts == k))] for k in (1, 2)]
         shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else f"{s:.15g}" for s in starts]

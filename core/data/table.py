@@ -6,12 +6,16 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice, worded
 from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
+from churnsift.core.data.names import matching
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
+from churnsift.core.data.recipe import AS_OF, CHURNED, Recipe
 from churnsift.core.data.target import Target
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
@@ -63,6 +67,7 @@ class Table:
     weights: Floats | None = None  # how many customers each row stands for
     leaking_pairs: dict[tuple[str, str], str] = field(default_factory=dict)  # with the reason
     encoding: str | None = None  # of the file, if that was a guess
+    recipe: Recipe | None = None  # if it was built from dated records
 
     @property
     def target(self) -> str:
@@ -85,6 +90,39 @@ class Table:
         """The column that names customers in a call list."""
         names = [column.name for column in self.columns if column.role == "identifier"]
         return self.best_identifier if self.best_identifier in names else next(iter(names), None)
+
+    @property
+    def horizon(self) -> int | None:
+        """The days that the label looks ahead, if that is known."""
+        if self.recipe and self.target == CHURNED:
+            return self.recipe.horizon
+        return (self.options.horizon or None) if self._dates else None
+
+    @property
+    def _dates(self) -> str | None:
+        asked = AS_OF if self.recipe else self.options.split_date
+        found = matching(asked, list(self.frame.columns)) if asked else []
+        return next((name for name in found if self.frame[name].dtype.kind == "M"), None)
+
+    @cached_property
+    def dated_by(self) -> str | None:
+        """The column of dates, if a row is a customer at a date and its label looks ahead."""
+        is_panel = self.recipe or (self.horizon and self.people() < len(self.frame))
+        return self._dates if is_panel else None
+
+    def people(self, rows: Ints | slice = slice(None)) -> int:
+        """How many different customers these rows are of."""
+        if self.identifier is None:
+            return len(self.churned[rows])
+        names = self.frame[self.identifier].iloc[rows]
+        return int(names.nunique() + names.isna().sum())
+
+    def describe(self, rows: Ints | slice = slice(None)) -> str:
+        """As in "810 customers at 3 dates"."""
+        if self.dated_by is None:
+            return counted(len(self.churned[rows]), "customer")
+        dates = self.frame[self.dated_by].iloc[rows].nunique()
+        return counted(self.people(rows), "customer") + f" at {dates:,} dates" * (dates > 1)
 
     def weights_of(self, rows: Ints) -> Floats | None:
         return pick(self.weights, rows)

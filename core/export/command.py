@@ -1,6 +1,7 @@
 """The command that makes a model again."""
 
 import shlex
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -21,3 +22,19 @@ def command(model: FinalModel) -> list[str]:
     always = {"method", "class_weight", "scale", "loss", "shape", "metric"}
     settings = _options(model.settings, always, {"seed"})
     return [shlex.join(["churnsift", "fit", origin.name]), *table, *settings]
+
+
+def build_command(model: FinalModel) -> list[str]:
+    """For the model's table, if that was built from records."""
+    if (recipe := model.origin.recipe) is None:
+        return []
+    parts = recipe.parts
+    keys = {
+        key: tuple(dict.fromkeys(filter(None, (getattr(part, key) for part in parts))))
+        for key in ("customer", "date", "left")
+    }
+    options: dict[str, Any] = keys | {"horizon": recipe.horizon, "window": recipe.windows}
+    options |= recipe.asked | recipe.reading | {"out": model.origin.name}
+    flags = [Option(part.role, part.file) for part in parts]
+    flags += [Option(k, tuple(v) if isinstance(v, list) else v) for k, v in options.items() if v]
+    return ["churnsift build", *map(as_flag, flags)]

@@ -118,6 +118,7 @@ def to_html(
         roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
         selection=result and _selection(result),
         campaign=plan and _campaign(plan, plan.best if count is None else count),
+        build=command.build_command(model),
         command=command.command(model),
         plotly=get_plotlyjs(),
     )

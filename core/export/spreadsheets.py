@@ -29,6 +29,9 @@ def _inert(texts: pa.Array) -> pa.Array:
 def _csv_column(values: pd.Series) -> pa.Array:
     if values.dtype.kind in "biuf":
         return pa.array(values, from_pandas=True)
+    if values.dtype.kind == "M":  # each is spelt once
+        codes, moments = pd.factorize(values)
+        return pa.array(moments.astype("str"), pa.string()).take(pa.array(codes, mask=codes < 0))
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes = values.cat.codes.to_numpy()
         return _csv_column(values.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))

@@ -6,8 +6,10 @@ from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
+from churnsift.core.base.wording import counted
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.target import Target
 from churnsift.core.model.calibration import Calibration, Rate
 from churnsift.core.model.drift import Spread
@@ -30,13 +32,18 @@ class Origin(Record):
     """The table that the model was fitted on."""
 
     name: str
-    rows: PositiveInt  # training and validation rows
+    rows: PositiveInt  # that were learnt from
     attributes: PositiveInt  # that there were to choose from
     target: Target
     identifier: str | None
     churn_rate: Rate  # of those rows
     encoding: str | None = None  # if it was a guess
-    notations: dict[str, Notation] = Field(default_factory=dict)  # of the label and the identifier
+    notations: dict[str, Notation] = Field(default_factory=dict)  # of the columns named here
+    horizon: PositiveInt | None = None  # the days that the label looked ahead
+    dated_by: str | None = None  # if a row was a customer at a date: that column
+    customers: PositiveInt | None = None  # and how many different ones were learnt from
+    recipe: Recipe | None = None
+    refitted: bool = False  # on every row, after the test score was recorded
 
 
 class FinalModel(Record):
@@ -69,6 +76,21 @@ class FinalModel(Record):
     def attributes(self) -> list[str]:
         """Strongest first."""
         return list(self.formula.inputs)
+
+    @property
+    def recipe(self) -> Recipe:
+        if self.origin.recipe is None:
+            raise OptionError(
+                "The model's table was not built from dated records, so it has no recipe. Give it "
+                "a table with its attributes."
+            )
+        return self.origin.recipe
+
+    @property
+    def risk(self) -> str:
+        """What its probability is of."""
+        days = self.origin.horizon
+        return f"risk of leaving within {counted(days, 'day')}" if days else "risk"
 
     def with_base_rate(self, rate: float | None) -> Self:
         """For a table that was sampled by outcome from a base with this churn rate."""

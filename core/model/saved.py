@@ -12,9 +12,10 @@ from churnsift.core.base.stored import MOST_BYTES, Format
 from churnsift.core.base.wording import listed
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
+from churnsift.core.history.sources import Logs
 from churnsift.core.model import version_2
 from churnsift.core.model.final import FinalModel
-from churnsift.core.model.scoring import score_file
+from churnsift.core.model.scoring import score_either
 
 FORMAT = Format("model", version_2.VERSION)
 
@@ -25,13 +26,26 @@ class SavedModel(FinalModel):
     def __repr__(self) -> str:
         return f"<churnsift model of {listed(self.attributes, 10)}>"
 
-    def score(self, source: Source, **reading: Any) -> pd.DataFrame:
+    def score(
+        self,
+        source: Source | None = None,
+        *,
+        customers: Source | None = None,
+        snapshots: Source | None = None,
+        events: Logs | None = None,
+        all_dates: bool = False,
+        **reading: Any,
+    ) -> pd.DataFrame:
         """Score customers.
 
         Parameters
         ----------
-        source : path, bytes or DataFrame
+        source : path, bytes, DataFrame or database URL
             Customers, with the model's attributes.
+        customers, snapshots, events
+            In place of `source`, for a model of a built table: new records, as `build` takes them.
+        all_dates : bool, default=False
+            Of a table with a row for each customer and date, score all rows and not the newest.
         **reading
             The reading options of `read_table`, such as `decimal`, where this file needs them.
 
@@ -43,7 +57,9 @@ class SavedModel(FinalModel):
         """
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
-        scored = score_file(self, source, **reading)
+        scored = score_either(
+            self, source, (customers, snapshots, events), None, all_dates, reading
+        )
         frame = scored.listing()
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame

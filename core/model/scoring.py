@@ -8,15 +8,18 @@ import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.errors import InputError, TableError
+from churnsift.core.base.errors import InputError, OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
 from churnsift.core.data.load import read_columns
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading.grid import Sheet
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
+from churnsift.core.history.builder import Purpose
+from churnsift.core.history.sources import Logs, build_from
 from churnsift.core.model import reasons
 from churnsift.core.model.drift import drift, pair_drift
 from churnsift.core.model.evidence import Evidence, gather
@@ -112,6 +115,9 @@ class Scored:
             **{f"reason_{k}": texts for k, texts in enumerate(why, 1)},
             "flags": self._flags[0][chosen],
         }
+        dated_by = self.model.origin.dated_by
+        if dated_by and dated_by in self.frame:
+            columns.setdefault(dated_by, self.frame[dated_by].array[chosen])
         return pd.DataFrame(columns, copy=False)
 
     @cached_property
@@ -196,6 +202,8 @@ def _read(model: FinalModel, source: Source, extra: str | None, given: dict[str,
     }
     if origin.identifier:
         optional[origin.identifier] = "text"
+    if origin.dated_by:
+        optional[origin.dated_by] = "date"
     for name in filter(None, (own.weight, extra)):
         if not matching(name, [*learnt.kinds, *optional]):
             optional[name] = "number"
@@ -224,8 +232,32 @@ def _weights(model: FinalModel, frame: pd.DataFrame) -> Floats | None:
     return weights if weights is not None and (weights >= 0).all() and weights.any() else None
 
 
+def _newest(model: FinalModel, sheet: Sheet) -> Sheet:
+    """Of a file with a row for each customer and date, today's customers."""
+    frame, origin = sheet.frame, model.origin
+    if origin.dated_by not in frame or (dates := frame[origin.dated_by]).isna().all():
+        return sheet
+    is_panel = origin.recipe or (
+        origin.identifier in frame and frame[origin.identifier].dropna().duplicated().any()
+    )
+    if not is_panel:
+        return sheet
+    is_newest = (dates == dates.max()).to_numpy()
+    who = counted(int(is_newest.sum()), "customer")
+    text = f"Scored the {who} of {dates.max():%Y-%m-%d} for their {model.risk}."
+    if not is_newest.all():
+        text += f" That is the newest of {counted(dates.nunique(), 'date')}."
+    notice = Notice("newest", text, *["all_dates"] * (not is_newest.all()))
+    frame = frame[is_newest].reset_index(drop=True)
+    return replace(sheet, frame=frame, notices=(notice, *sheet.notices))
+
+
 def score_file(
-    model: FinalModel, source: Source, value_column: str | None = None, **reading: Any
+    model: FinalModel,
+    source: Source,
+    value_column: str | None = None,
+    all_dates: bool = False,
+    **reading: Any,
 ) -> Scored:
     """Read the model's columns, and `value_column` too. `reading` overrides table options."""
     sheet = _read(model, source, value_column, {k: v for k, v in reading.items() if v is not None})
@@ -235,6 +267,7 @@ def score_file(
             "value for all customers.",
             "value_column",
         )
+    sheet = sheet if all_dates else _newest(model, sheet)
     labels = sheet.frame.get(model.origin.target.column)
     known = labels is not None and labels.notna().any()
     outcomes = model.origin.target.outcomes(labels, reading.get("as_of")) if known else None
@@ -243,8 +276,30 @@ def score_file(
     return Scored(model, sheet.frame, outcomes, sheet.notices, weights)
 
 
+def score_either(
+    model: FinalModel,
+    source: Source | None,
+    records: tuple[Source | None, Source | None, Logs | None],
+    value_column: str | None,
+    all_dates: bool,
+    options: dict[str, Any],
+) -> Scored:
+    """A table, or else the customers, snapshots and events that the model's recipe makes one of."""
+    if (source is None) == all(own is None for own in records):
+        raise OptionError(
+            "Give either a table to score or, for a model of a built table, new records.",
+            *("customers", "snapshots", "events"),
+        )
+    if source is not None:
+        return score_file(model, source, value_column, all_dates, **options)
+    purpose: Purpose = "both" if all_dates else "score"
+    built = build_from(*records, options, model.recipe, purpose)
+    scored = score_file(model, built.frame, value_column, all_dates)
+    return replace(scored, read_notices=(*scored.read_notices, *built.notices))
+
+
 def score_table(model: FinalModel, table: Table) -> Scored:
     """The table that the model was fitted on. Only its test rows can judge the model."""
     held_out = np.zeros(len(table.frame), bool)
-    held_out[table.split.test] = True
+    held_out[table.split.test] = not model.origin.refitted
     return Scored(model, table.frame, (table.churned, held_out), (), table.weights)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from churnsift.core.base.record import Record
+from churnsift.core.data.recipe import Recipe
 from churnsift.core.model import version_1 as before
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.version_1 import Many, Numbers, Texts
@@ -38,6 +39,11 @@ class Origin(before.Origin):
     churn_rate: float
     encoding: str | None = None
     notations: dict[str, Notation] = Field(default_factory=dict)
+    horizon: int | None = None
+    dated_by: str | None = None
+    customers: int | None = None
+    recipe: Recipe | None = None  # a stored format with a version of its own
+    refitted: bool = False
 
 
 class Line(before.Line):
@@ -78,6 +84,7 @@ class TableOptions(before.TableOptions):
     age: Texts = ()
     horizon: int | None = None
     as_of: str | None = None
+    query: str | None = None
 
 
 class Band(Record):

@@ -21,8 +21,8 @@ def headline(model: FinalModel) -> str:
         return f"No signal found: {subject} did not clearly beat chance on test rows."
     reached = model.test.reached(0.2, model.calibration.base_rate)
     return (
-        f"With {subject}, the riskiest 20% of customers include {reached:.0%} of the churners "
-        "on test rows."
+        f"With {subject}, the riskiest 20% of customers include {reached:.0%} of the "
+        f"{sentences.churners(model.origin.horizon)} on test rows."
     )
 
 
@@ -42,7 +42,10 @@ def cut_off_sentence(model: FinalModel) -> str:
     if model.cut_off is None:
         return "No score is high enough to flag a customer."
     risk = model.calibration.probabilities(np.array([model.cut_off]))[0]
-    return f"A customer is flagged above a score of {model.cut_off:.2f}, a risk of {risk:.0%}."
+    within = f" within {counted(days, 'day')}" if (days := model.origin.horizon) else ""
+    return (
+        f"A customer is flagged above a score of {model.cut_off:.2f}, a risk of {risk:.0%}{within}."
+    )
 
 
 def evidence_of(model: FinalModel) -> dict[str, Evidence]:

@@ -27,6 +27,7 @@ class Scene:
     warnings: list[str]  # the values at which each one's risk is highest
     reached: float  # the share of validation rows' churners among those contacted
     has_signal: bool
+    horizon: int | None = None
 
 
 def contacted_share(table: Table) -> float:
@@ -82,6 +83,7 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
                 [partners.get(term.name) or _riskiest(term, table) for term in terms],
                 _reached(model, held, contacted_share(table)),
                 model.validation.has_signal,
+                table.horizon,
             )
         )
     return made
@@ -89,9 +91,10 @@ def scenes(result: Result, models: Sequence[Candidate]) -> list[Scene]:
 
 def sentence(scene: Scene, contacted: float) -> str:
     count = counted(len(scene.names), "attribute")
+    within = f" within {counted(scene.horizon, 'day')}" if scene.horizon else ""
     if not scene.has_signal:
         return f"With {count}, our list is no better than picking at random."
     return (
         f"With {count}, calling {contacted:.0%} of customers reaches "
-        f"{round(100 * scene.reached)} of every 100 who leave."
+        f"{round(100 * scene.reached)} of every 100 who leave{within}."
     )

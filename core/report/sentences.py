@@ -15,6 +15,10 @@ _ENDINGS = {
 }
 
 
+def churners(horizon: int | None) -> str:
+    return f"{horizon}-day leavers" if horizon else "churners"
+
+
 def headline(result: Result, test: bool) -> str:
     rows, scores = ("test", result.test) if test else ("validation", result.model.validation)
     chosen, offered = len(result.attributes), len(result.table.attributes)
@@ -30,8 +34,8 @@ def headline(result: Result, test: bool) -> str:
         return f"No signal found: {subject} did not clearly beat chance on {rows} rows."
     alarms = scores.false_alarms / (scores.false_alarms + scores.spared)
     return (
-        f"{subject} find{verb} {scores.recall.value:.0%} of churners on {rows} rows, "
-        f"and flag{verb} {alarms:.0%} of those who stay."
+        f"{subject} find{verb} {scores.recall.value:.0%} of {churners(result.table.horizon)} "
+        f"on {rows} rows, and flag{verb} {alarms:.0%} of those who stay."
     )
 
 

@@ -2,17 +2,20 @@
 
 The attributes stay as chosen. The weights are fitted again on training and validation rows
 together; probabilities and the cut-off come from out-of-fold scores on those rows. Test rows are
-scored last, and change nothing.
+scored last, and change nothing, unless the user then asks for a refit on every row.
 """
+
+import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import listed
 from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cautions import of_dates, of_scores
-from churnsift.core.model.calibration import calibrate
+from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.drift import Spread, learn_spread
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import Origin
@@ -46,13 +49,37 @@ def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
             f"{result.suspicion}. If that is known only once a "
             "customer has left, the model will do worse in use than on test rows."
         )
+    recipe = result.table.recipe
+    if recipe and (facts := [name for name in result.attributes if name in recipe.undated]):
+        cautions.append(
+            f"{listed(facts)} came from undated customer facts. If a value was recorded after the "
+            "as-of date, the model will do worse in use than on test rows."
+        )
+    cautions += [n.text for n in result.table.typed_notices if n.code == "not-forward"]
     return (*cautions, *(notice.text for notice in of_dates(result.formula.inputs)))
+
+
+def _cut_off(result: Result, calibration: Calibration) -> float | None:
+    """Accuracy is highest when flagging a risk above a half; balanced, above the average."""
+    is_plain = result.settings.metric == "accuracy"
+    return calibration.score_at(0.5 if is_plain else calibration.churn_rate)
+
+
+def _of_refit(table: Table) -> str:
+    newest = ""
+    if table.dated_by:
+        newest = f", up to those of {table.frame[table.dated_by].max():%Y-%m-%d},"
+    return (
+        f"This model was refitted on all {len(table.frame):,} rows with an outcome{newest} after "
+        "its test score was recorded. The test figures are those of the fit before."
+    )
 
 
 def fit_final_model(
     result: Result,
     base_rate: float | None = None,
     control: Control | None = None,
+    refit_all: bool = False,
 ) -> SavedModel:
     table, known = result.table, known_rows(result.table)
     if result.selection.is_void:
@@ -71,15 +98,22 @@ def fit_final_model(
         held, scores = out_of_fold(result, pairs, control or Control())
         formula = refit(result, known)
         calibration = calibrate(scores, table.churned[held], table.weights_of(held))
-    # Accuracy is highest when flagging a risk above a half; balanced accuracy, above the average.
-    even = 0.5 if result.settings.metric == "accuracy" else calibration.churn_rate
-    cut_off = calibration.score_at(even)
+    cut_off = _cut_off(result, calibration)
 
     def evidence(rows: Ints, scores: Floats) -> Evidence:
         return gather(scores, table.churned[rows], calibration, cut_off, table.weights_of(rows))
 
     test = evidence(table.split.test, scores_of(result, formula, table.split.test))
-    named = table.target, table.identifier
+    cautions, held_out = _cautions(result, test), evidence(held, scores)
+    if refit_all:
+        # The test rows' scores are out of fold too, and under a split by date the newest.
+        rows, known = table.split.test, np.arange(len(table.frame))
+        held, scores = np.append(held, rows), np.append(scores, scores_of(result, formula, rows))
+        with one_blas_thread():
+            formula = refit(result, known)
+            calibration = calibrate(scores, table.churned[held], table.weights_of(held))
+        cut_off, cautions = _cut_off(result, calibration), (_of_refit(table), *cautions)
+    named = table.target, table.identifier, table.dated_by
     return SavedModel(
         origin=Origin(
             name=table.name,
@@ -90,6 +124,11 @@ def fit_final_model(
             churn_rate=table.churn_rate(known),
             encoding=table.encoding,
             notations={c.name: c.notation for c in table.columns if c.name in named},
+            horizon=table.horizon,
+            dated_by=table.dated_by,
+            customers=table.people(known) if table.dated_by else None,
+            recipe=table.recipe,
+            refitted=refit_all,
         ),
         formula=formula,
         calibration=calibration,
@@ -97,8 +136,8 @@ def fit_final_model(
         settings=result.settings,
         table_options=table.options,
         certificate=result.selection.certificate,
-        cautions=_cautions(result, test),
-        out_of_fold=evidence(held, scores),
+        cautions=cautions,
+        out_of_fold=held_out,
         test=test,
         spreads={term.name: _spread(term, table, known) for term in formula.terms},
     ).with_base_rate(base_rate)

@@ -6,14 +6,19 @@ from contextlib import suppress
 from typing import Any
 
 from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.base.files import read_up_to
 from churnsift.core.base.notices import Option
+from churnsift.core.base.stored import MOST_BYTES
 from churnsift.core.base.wording import listed
+from churnsift.core.data import recipe
 from churnsift.core.data.label_words import SAYS_CHURN, name_rank
 from churnsift.core.data.load import load_table, open_grid, table_of, whole_column
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading import built
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
+from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.table import Table
 from churnsift.core.data.target import Values
 from churnsift.core.model.final import FinalModel
@@ -21,9 +26,20 @@ from churnsift.core.model.saved import SavedModel
 from churnsift.core.settings import Settings
 
 
+def recipe_of(like: str | os.PathLike[str] | FinalModel) -> Recipe:
+    """From a model, a model's file or a recipe's."""
+    if not isinstance(like, FinalModel):
+        content = read_up_to(like, MOST_BYTES)
+        if recipe.FORMAT.name.encode() in content[:100]:
+            return recipe.parse(content, f"'{os.fspath(like)}'")
+        like = SavedModel.load(like)
+    return like.recipe
+
+
 def later_options(model: FinalModel, reading: dict[str, Any]) -> TableOptions:
-    """For another export of the model's table. That has a date of its own."""
-    return model.table_options.replace(**{"as_of": None, **reading})
+    """For another export of the model's table. That has a date of its own, and a model's
+    query is never run unasked."""
+    return model.table_options.replace(**{"as_of": None, "query": None, **reading})
 
 
 def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> TableOptions:
@@ -52,6 +68,7 @@ def _like(
 ) -> Table:
     options = later_options(model, reading)
     grid, column = open_grid(source, options), model.origin.target.column
+    built.adopt(grid, grid.recipe or model.origin.recipe)
     if "target" in reading:
         if model.origin.target.dated and not matching(reading["target"] or "", [column]):
             options = options.replace(inactive_days=reading.get("inactive_days"))
@@ -84,7 +101,7 @@ def read_inputs(
         settings = settings.replace(exact_count=False)
     if isinstance(source, Table):
         liked = (
-            model.table_options.model_dump(exclude_defaults=True, exclude={"as_of"})
+            model.table_options.model_dump(exclude_defaults=True, exclude={"as_of", "query"})
             if model
             else {}
         )

@@ -31,11 +31,16 @@ class NamedModel:
     base_rate: float | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     study: "Study | None" = None  # while it may yet prove the selection
+    refit_all: bool = False  # whether the final model learns the test rows too
 
     @property
     def attributes(self) -> list[str]:
         source = self.result or self.final
         return source.attributes if source else []
+
+    def set_refit_all(self, wanted: bool) -> None:
+        if self.result and wanted != self.refit_all:
+            self.refit_all, self.final = wanted, None
 
     def follow(self, later: "Result", study: "Study") -> None:
         """`study` has just given this same model again, perhaps with more proven."""

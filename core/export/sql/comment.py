@@ -69,6 +69,11 @@ def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Itera
 def _assumptions(model: FinalModel, sql: Dialect, source: Source) -> Iterator[str]:
     terms = model.formula.terms
     kinds = {"date" if term.is_age else term.kind for term in terms}
+    if model.origin.recipe:
+        yield "The table is one that churnsift build made. This query does not make its attributes."
+    if model.origin.dated_by:
+        dates = _harmless(model.origin.dated_by)
+        yield f"Every row is scored. For a call list, keep those of the newest {dates}."
     if source.is_exact:
         yield "Names are quoted, so they must match the database's spelling, spaces and case."
     else:
@@ -103,7 +108,7 @@ def comment(model: FinalModel, sql: Dialect, source: Source) -> list[str]:
     has_pairs = bool(model.formula.pairs)
     lines = [
         f"Churn score from churnsift, for {sql.title}.",
-        f"A higher score is a higher risk.{cut_off}",
+        f"A higher score is a higher {model.risk}.{cut_off}",
         "It is the average customer's score, plus points for each attribute.",
         *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",

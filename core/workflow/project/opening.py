@@ -140,6 +140,7 @@ class _Reader:
     def model(self, saved: stored.Model) -> NamedModel | None:
         final = SavedModel.load(self.archive.members[saved.member]) if saved.member else None
         model = NamedModel(saved.name, final=final, base_rate=saved.base_rate, key=saved.key)
+        model.refit_all = bool(final and final.origin.refitted)
         if saved.selection and (result := self.result(saved.selection)):
             return replace(model, result=result, upload=self.loaded(saved.selection.table).in_force)
         if saved.selection:

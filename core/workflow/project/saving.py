@@ -130,7 +130,8 @@ class _Writer:
         """Each has its model file, which outlasts any change in how tables are read."""
         final, result, upload = model.final, model.result, model.upload
         with suppress(InputError):
-            final = final or (fit_final_model(result) if result else None)
+            if result and not final:
+                final = fit_final_model(result, refit_all=model.refit_all)
         return stored.Model(
             key=model.key,
             name=model.name,

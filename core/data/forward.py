@@ -1,0 +1,51 @@
+"""What a recipe says of its table: the label, the identifier, and a split that runs forward."""
+
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
+from churnsift.core.data.labels import find_label
+from churnsift.core.data.names import matching
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.columns import WholeColumns
+from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.recipe import AS_OF, CHURNED
+from churnsift.core.data.splits import make_split
+
+
+def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> TableOptions:
+    """What the user has said stays, except that the gap is never less than the label's horizon."""
+    if (recipe := grid.recipe) is None:
+        return options
+    if options.target is None and CHURNED in grid.names:
+        options = options.replace(target=CHURNED)
+    if not matching(recipe.identifier, [*options.keep, *options.drop]):
+        options = options.replace(identifier=options.identifier or recipe.identifier)
+    forward = options.replace(
+        split_date=options.split_date or AS_OF, horizon=max(options.horizon or 0, recipe.horizon)
+    )
+    if options.split_date:
+        return forward
+    whole = WholeColumns(grid, options)
+    if options.target == CHURNED and whole[CHURNED].isna().all():
+        raise TableError(
+            f"No row has an outcome yet: every as-of date is within {recipe.horizon} days of the "
+            "records' end. Build the table with earlier dates or a shorter horizon."
+        )
+    label = find_label(whole, options, set())
+    dates = whole[AS_OF][label.known].reset_index(drop=True)
+    if not (options.split_column or options.split_group):
+        try:
+            make_split(label.churned[label.known], forward, None, dates, None, [])
+            return forward
+        except TableError:
+            options = options.replace(split_group=recipe.identifier)
+    text = (
+        f"These scores do not show that the model holds in a later period. A split by date needs "
+        f"three finished as-of dates with churners, {recipe.horizon} days apart; the table has "
+        f"{counted(dates.nunique(), 'date')}, and is split "
+        f"{'as a column says' if options.split_column else 'by customer'}."
+    )
+    notices.append(Notice("not-forward", text))
+    if matching(AS_OF, [*options.keep, *options.drop]) or dates.nunique() == 1:
+        return options
+    return options.replace(drop=(*options.drop, AS_OF))
