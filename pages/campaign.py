@@ -19,6 +19,7 @@ from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
 from churnsift.pages.ui.campaign.pinned import pinned
+from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
@@ -46,10 +47,15 @@ if kept is None:
 
 with st.sidebar:
     sidebar.model_box(visit)
+    sidebar.newest_rows(kept)
     sidebar.customers(visit, kept)
     sidebar.economics(visit, kept)
     sidebar.base_rate(visit, kept)
     sidebar.saved_model(visit, kept)
+
+with st.container():
+    if kept.model.origin.recipe:
+        next_month.follow(visit, kept.model.recipe)
 
 model, upload, job = kept.model, inputs.source(visit, kept), inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
@@ -69,7 +75,8 @@ with st.container():
     for text in [*model.cautions, *map(on_page, scored.warnings if scored and is_new else [])]:
         show.note(text, "warning")
     if job is None:
-        show.note("To get a call list, give this model a file of customers to score.")
+        wanted = "new records" if model.origin.recipe else "a file of customers"
+        show.note(f"To get a call list, give this model {wanted} to score.")
     elif running:
         show.note("Scoring the customers…")
         progress.rerun_when("score", partial(job.wait, 0))

@@ -4,17 +4,20 @@ from functools import partial
 
 import streamlit as st
 
+from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted
 from churnsift.core.charts import style
 from churnsift.core.charts.effect_charts import churn_rate_figure, distribution_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data import limits
 from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import frame, show, widgets
-from churnsift.pages.ui.data import fixes, forms, role_editor, sidebar, work
+from churnsift.pages.ui.data import databases, fixes, forms, role_editor, sidebar, work
+from churnsift.pages.ui.records import form as records
 from churnsift.pages.ui.visit import arrival, link, state, visitors
 
 PREVIEW_ROWS = 200
@@ -57,6 +60,15 @@ def profiles(table: Table) -> None:
         show.chart(churn_rate_figure(found, colour), "profile")
 
 
+def about(table: Table, rows: Ints) -> str:
+    if table.dated_by is None:
+        return counted(int(table.churned[rows].sum()), "churner")
+    dates = table.frame[table.dated_by].iloc[rows]
+    span = " to ".join(dict.fromkeys(f"{day:%b %Y}" for day in (dates.min(), dates.max())))
+    left = table.people(rows[table.churned[rows]])
+    return f"{span}: {left:,} of {counted(table.people(rows), 'customer')} left"
+
+
 def columns_tab(table: Table) -> None:
     st.caption("Double-click a role or a kind to change it.")
     role_editor.roles(visit, table)
@@ -64,7 +76,7 @@ def columns_tab(table: Table) -> None:
 
 def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(table.typed_notices)
-    if isinstance(upload.content, bytes) and not upload.demo and visit.loaded:
+    if isinstance(upload.content, bytes) and not (upload.demo or table.recipe) and visit.loaded:
         forms.reading(upload.options, visit.amend, visit.loaded.grid.sheets)
 
 
@@ -72,7 +84,13 @@ def preview_tab(table: Table) -> None:
     st.dataframe(table.frame.iloc[:PREVIEW_ROWS, :200], hide_index=True, placeholder="")
 
 
+if visit.is_building:
+    records.page(visit)
+    frame.end_page()
+
 table, upload = visit.table, visit.upload
+with st.container():
+    databases.deliver(visit, lambda name, file: visit.propose(Upload(name, file, TableOptions())))
 
 if table is None or upload is None:
     show.headline("Which few columns of your customer table predict churn?")
@@ -88,6 +106,8 @@ if table is None or upload is None:
         label = f"CSV, Excel or Parquet, as exported; up to {limits.MAX_ROWS:,} rows"
         work.table_uploader(visit, label)
         with st.container(horizontal=True):
+            records.open_button(visit, "No churn column? Build from dated records")
+            databases.button(visit)
             work.open_button(visit)
             work.earlier_work(visit)
             if not visit.is_empty:
@@ -101,6 +121,8 @@ if table is None or upload is None:
         for position, (key, demo) in enumerate(DEMOS.items()):
             demo_button(key, primary=position == 0)
             st.caption(demo.description)
+        records.demo_button(visit)
+        st.caption("Three made-up files of accounts, monthly usage and complaints.")
     st.divider()
     for place, (title, text) in zip(
         st.columns(len(STEPS), gap="large"), STEPS.items(), strict=True
@@ -119,7 +141,11 @@ rows, split = len(table.churned), table.split
 who = f"{rows:,} customers"
 if table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
-show.headline(f"{table.name}: {who}, of whom {table.churn_rate():.1%} churned.")
+churn = f"{who}, of whom {table.churn_rate():.1%} churned."
+if table.dated_by:
+    within = f"left within {counted(table.horizon or 0, 'day')}"
+    churn = f"{table.describe()}; on average {table.churn_rate():.1%} {within}."
+show.headline(f"{table.name}: {churn}")
 forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(
@@ -128,9 +154,7 @@ show.figures(
             "Attributes", f"{len(table.attributes):,}", f"{counted(left_out, 'column')} left out"
         ),
         *(
-            show.Figure(
-                f"{name} rows", f"{len(part):,}", counted(int(table.churned[part].sum()), "churner")
-            )
+            show.Figure(f"{name} rows", f"{len(part):,}", about(table, part))
             for name, part in (
                 ("Training", split.train),
                 ("Validation", split.validation),
@@ -148,8 +172,10 @@ with st.container(horizontal=True):
     with st.popover("Load another table", key=f"another_{hash(upload.name)}"):  # then closes
         st.caption("Models stay. This table's roles, rules and searches go to Earlier work.")
         work.table_uploader(visit, "CSV, Excel or Parquet")
+        records.open_button(visit)
         for key in DEMOS:
             demo_button(key)
+    databases.button(visit)
     work.save_button(visit)
     work.open_button(visit)
     work.earlier_work(visit)

@@ -59,9 +59,12 @@ if kept or count != own_count:
 colours = attribute_colours(table)
 figure = presentation_figure(scenes, start, presentation.contacted_share(table), colours)
 st.plotly_chart(figure, key="picture", config={"displayModeBar": False})
+is_later = table.dated_by and table.split.dates is not None
+learnt = "learnt" if is_later else "did not learn"
 footnote = (
     "An attribute is one thing that we know about a customer. Measured on "
-    f"{len(table.split.validation):,} customers whom the model did not learn from."
+    f"{table.describe(table.split.validation)}"
+    f"{', later than those that' if is_later else ' whom'} the model {learnt} from."
 )
 if kept and kept.settings.is_bilevel and own_count in counts:
     footnote += f" They did help to pick the set of {own_count}, which flatters it."

@@ -14,7 +14,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from churnsift.core.base.errors import OptionError
+from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.charts.style import CONFIG
 from churnsift.pages.ui import show
 from churnsift.pages.ui.visit import state
@@ -164,15 +164,24 @@ def steps(
         st.select_slider(label, sorted(texts), value, texts.__getitem__, key=key, **look)
 
 
-def uploader(label: str, name: str, take: Callable[[str, bytes], object], **look: Any) -> None:
+def uploader(
+    label: str, name: str, take: Callable[[str, bytes], object], many: bool = False, **look: Any
+) -> None:
     """The box empties itself, since `take` keeps the file's name and content."""
 
-    def change(file: object) -> None:
-        if isinstance(file, UploadedFile):
-            take(file.name, file.getvalue())
+    def change(given: object) -> None:
+        refusals = []
+        for file in given if isinstance(given, list) else [given]:
+            try:
+                if isinstance(file, UploadedFile):
+                    take(file.name, file.getvalue())
+            except InputError as error:  # the other files still count
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
 
-    with bound(name, None, change) as key:
-        st.file_uploader(label, key=key, **look)
+    with bound(name, None, change, read=lambda given: given or None) as key:
+        st.file_uploader(label, key=key, accept_multiple_files=many, **look)
 
 
 def _edited_cells(edits: Any) -> Cells:

@@ -11,6 +11,7 @@ from churnsift.core.base.wording import counted, money
 from churnsift.core.charts.campaign_charts import profit_figure
 from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.model.campaign import Plan
+from churnsift.core.model.final import FinalModel
 from churnsift.core.model.scoring import Scored
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.visit.state import Visit
@@ -42,7 +43,8 @@ def context(visit: Visit, scored: Scored, name: str | None) -> str:
             sentences.append("It is a sample, so its totals are not those of all customers.")
         sentences.append("Score a new file for the real list.")
     else:
-        sentences = [f"Scored {name}.", *filter(None, [scored.realised_sentence])]
+        newest = (notice.text for notice in scored.read_notices if notice.code == "newest")
+        sentences = [next(newest, f"Scored {name}."), *filter(None, [scored.realised_sentence])]
         if scored.flagged:
             sentences.append(f"Flagged {counted(scored.flagged, 'row')}: see below the list.")
     if visit.campaign.has_example_prices:
@@ -80,14 +82,20 @@ def _check(plan: Plan, count: int, rows: str) -> None:
         )
 
 
-def _table(listing: pd.DataFrame) -> None:
-    column = st.column_config
+def _table(listing: pd.DataFrame, model: FinalModel) -> None:
+    column, days = st.column_config, model.origin.horizon
+    listing = listing.drop(columns=model.origin.dated_by or [], errors="ignore")
     st.dataframe(
         listing.drop(columns=["score", *([] if (listing["flags"] != "").any() else ["flags"])]),
         hide_index=True,
         column_config={
             "probability": column.ProgressColumn(
-                "Risk", format="percent", step=0.01, min_value=0.0, max_value=1.0, width=120
+                f"Risk, {counted(days, 'day')}" if days else "Risk",
+                format="percent",
+                step=0.01,
+                min_value=0.0,
+                max_value=1.0,
+                width=120,
             ),
             "rank": column.NumberColumn("Rank", help="By risk"),
             "expected_profit": column.NumberColumn("Expected profit", format="%,.2f"),
@@ -139,7 +147,8 @@ def whom_to_call(visit: Visit, plan: Plan, count: int, is_new: bool) -> None:
         show.heading("The call list", f"the first {shown:,} of {count:,}" * (shown < count))
     else:
         show.heading("The customers who come closest", "none is on the call list")
-    _table(plan.listing(plan.order[:shown]))
-    if notices := [*(scored.notices if is_new else []), *plan.notices]:
+    _table(plan.listing(plan.order[:shown]), scored.model)
+    notices = [notice for notice in scored.notices if is_new and notice.code != "newest"]
+    if notices := [*notices, *plan.notices]:
         show.heading("About these customers")
         show.lines(notices)

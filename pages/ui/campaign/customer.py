@@ -93,7 +93,7 @@ def one_customer(visit: Visit, scored: Scored) -> None:
     risk, changed = scored.probabilities[row], customer.probabilities[0]
     with right:
         show.heading(
-            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} risk"
+            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.risk}"
             + (f", and would have {changed:.0%} with your changes." if changes else "."),
             f"Rank {scored.ranks[row]:,} of {len(scored.frame):,}; "
             f"the average risk is {model.calibration.rate:.0%}.",

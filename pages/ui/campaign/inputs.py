@@ -1,6 +1,7 @@
 """The Campaign page's jobs: making the model in use, and scoring customers with it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -61,6 +62,8 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
         earlier, model = job.key, visit.models.add(result, visit.loaded.in_force)
         if isinstance(earlier, NamedModel) and model.base_rate is None:
             model.base_rate = earlier.base_rate  # a later sample of the same customers
+        if isinstance(earlier, NamedModel) and model.final is None:
+            model.refit_all = earlier.refit_all
         visit.models.keep(model)
         visit.tell(f"Refitted as {model.name}. {result.table.name} is now your table.", "good")
     visit.jobs.clear("refit")
@@ -78,11 +81,10 @@ def kept_model(visit: Visit) -> Kept | Job[Any] | None:
     if (named := visit.models.kept) is None:
         return None
     if named.final is None:
-        result = named.result
+        result, on_all = named.result, named.refit_all
         assert result
-        job = _quickly(
-            visit, "keep", result, lambda control: fit_final_model(result, None, control)
-        )
+        work = partial(fit_final_model, result, None, refit_all=on_all)
+        job = _quickly(visit, "keep", (result, on_all), work)
         if job.value is None:
             return job
         named.final = job.value
@@ -126,8 +128,9 @@ def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
 
 
 def source(visit: Visit, kept: Kept) -> Upload | None:
-    """The file to score, or None for the table that the model was fitted on."""
-    own = kept.named.is_of(visit.upload)
+    """The file to score, or None for the table that the model was fitted on. Where rows are
+    customers at dates, that file's newest rows are the ones to score."""
+    own = kept.named.is_of(visit.upload) and not kept.model.origin.dated_by
     return visit.campaign.file or (None if own else visit.upload)
 
 

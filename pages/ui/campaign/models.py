@@ -27,8 +27,9 @@ def quality(chosen: Kept, new: Scored | None) -> None:
             show.heading(title)
             show.chart(figure, title.lower())
     show.small_table(scores.score_table({"Test": model.test.scores}))
+    count = "" if model.origin.refitted else f"{model.origin.rows:,} "
     st.caption(
-        f"Refitted on {model.origin.rows:,} training and validation rows, so these scores differ a "
+        f"These scores are of a refit on {count}training and validation rows, so they differ a "
         "little from the selector's. Risks and the cut-off come from out-of-fold scores: each of "
         f"those rows scored by a fit that left it out. {final_model.cut_off_sentence(model)} "
         "Brackets and bars are 95% intervals."

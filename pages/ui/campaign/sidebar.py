@@ -14,6 +14,7 @@ from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.campaign.inputs import Kept
 from churnsift.pages.ui.data import forms
+from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
@@ -28,6 +29,8 @@ HELP = {
     "capacity": "The most customers that can be contacted.",
     "base_rate": "Fill this in only if churners were over- or under-sampled in the table. It "
     "corrects the risks of every model of that table, and leaves the ranking alone.",
+    "refit_all": "The test rows are the newest whose outcome is known, and the model has not "
+    "learnt them. This refits it on every row. The test score stays that of the fit before.",
     "model": "The selector pages' controls also move to this model's settings.",
     "refit": "Load these customers as your table, and choose attributes and fit again with this "
     "model's settings. They need the model's own label column. This model stays pinned, and "
@@ -48,6 +51,16 @@ def model_box(visit: Visit) -> None:
     )
 
 
+def newest_rows(kept: Kept) -> None:
+    with st.container():
+        if kept.result and kept.result.table.split.dates is not None:
+            named, label = kept.named, "Learn the newest dates too"
+            look = {"help": HELP["refit_all"]}
+            widgets.field(
+                st.checkbox, label, "refit_all", named.refit_all, named.set_refit_all, **look
+            )
+
+
 def customers(visit: Visit, kept: Kept) -> None:
     given, upload = visit.campaign, inputs.source(visit, kept)
 
@@ -58,7 +71,10 @@ def customers(visit: Visit, kept: Kept) -> None:
         given.file = Upload(name, content, TableOptions())
 
     with st.container():  # so that the button moves no later widget's place
-        widgets.uploader("Score a new file", "new_file", take, help=HELP["file"])
+        if recipe := kept.model.origin.recipe:
+            next_month.uploader(visit, recipe)
+        else:
+            widgets.uploader("Score a new file", "new_file", take, help=HELP["file"])
         if given.file:
             widgets.button("Close the file", "close_file", partial(setattr, given, "file", None))
         if upload and any(term.is_age for term in kept.model.formula.terms):

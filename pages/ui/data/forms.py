@@ -17,7 +17,7 @@ from churnsift.pages.ui.visit.state import Visit
 Amend = Callable[..., None]  # takes options as keywords
 AUTOMATIC = "automatic"
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-_ANSWERS = {
+ANSWERS = {
     "target": "Which column says who churned?",
     "positive": "Which value means churned?",
     "sheet": "Which sheet holds the customers?",
@@ -55,7 +55,7 @@ def refusal(visit: Visit) -> None:
         return
     upload, error = visit.refused
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
-    asks = isinstance(error, Question) and error.option in _ANSWERS and error.choices
+    asks = isinstance(error, Question) and error.option in ANSWERS and error.choices
 
     def amend(**options: Any) -> None:
         visit.propose((visit.proposed or upload).replace(**options))
@@ -65,7 +65,7 @@ def refusal(visit: Visit) -> None:
         text = error.notice.text if asks else on_page(error.notice)
         show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if asks else "error")
         if asks and isinstance(error, Question):
-            label, answer = _ANSWERS[error.option], partial(set_option, amend, error.option)
+            label, answer = ANSWERS[error.option], partial(set_option, amend, error.option)
             widgets.select(label, "reply", plain(error.choices), None, answer, width=420)
         if Option("inactive_days") in error.notice.remedies:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)

@@ -40,7 +40,7 @@ def _splits(table: Table) -> list[SplitBy]:
     categories = table.frame[names].select_dtypes("category")
     distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
     return [
-        SplitBy(),
+        *([] if table.recipe else [SplitBy()]),  # a customer's rows would be in every part
         *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
         *(SplitBy(split_group=name) for name in identifiers),
         *(
@@ -109,7 +109,7 @@ def split(visit: Visit, table: Table) -> None:
         widgets.number(
             "Seed", "seed", options.seed, partial(set_option, visit.amend, "seed"), (0, 2**31)
         )
-    if used.split_date:
+    if used.split_date and not table.recipe:
         change, look = partial(set_option, visit.amend, "horizon"), {"help": helps.HORIZON}
         widgets.number(
             "Horizon, days", "horizon", options.horizon, change, (0, 100_000), True, **look

@@ -70,7 +70,8 @@ def holding() -> str:
 
 def contents(visit: Visit) -> str:
     rows = listed(file.name for file in visit.files)
-    return f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
+    text = f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
+    return text + " It has a built table's recipe, but not its records." * bool(visit.draft)
 
 
 def forget_button(visit: Visit) -> None:

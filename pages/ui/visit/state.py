@@ -14,6 +14,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow import uploads
+from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.project.content import Compared, Work
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.show import Tone
@@ -57,6 +58,11 @@ class Visit(Work):
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
     refused: tuple[Upload, InputError] | None = None
+    # Records are not part of a project, which has the table and the recipe that they gave.
+    draft: Draft | None = None
+    is_building: bool = False  # whether the Data page shows the draft
+    next_records: Draft | None = None  # for the kept model's recipe
+    query: str = ""
     offered: dict[str, float] = field(default_factory=dict)  # C1 and C2 from an old address
     jobs: Jobs = field(default_factory=Jobs)
     _memory: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
@@ -70,7 +76,7 @@ class Visit(Work):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.loaded or self.models)
+        return not (self.loaded or self.models or (self.draft and self.draft.entries))
 
     @property
     def upload(self) -> Upload | None:
@@ -147,7 +153,7 @@ class Visit(Work):
         elif _within(own, successor) != own:
             lost.insert(0, "your rules about attributes that are now gone")
         if lost:
-            earlier = Visit(**self.copied(), session="", displaced=self.displaced)
+            earlier = Visit(**self.copied(), session="", displaced=self.displaced, draft=self.draft)
             earlier._memory = {k: v for k, v in self._memory.items() if k in STUDIES}
             self.set_aside.append(earlier)
             self.tell(

@@ -1,0 +1,98 @@
+"""Reading from the databases that the server's operator has named in Streamlit's secrets."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError, OptionError
+from churnsift.core.data.reading import database
+from churnsift.pages.ui import progress, widgets
+from churnsift.pages.ui.data.forms import plain
+from churnsift.pages.ui.remedies import on_page
+from churnsift.pages.ui.visit.state import Visit
+
+Take = Callable[[str, bytes], object]
+SLOT = "query"
+
+
+def connections() -> dict[str, Mapping[str, Any]]:
+    """As `st.connection` takes those of SQL: a `url`, or a `dialect` with the URL's other parts."""
+    found: Any = {}
+    with suppress(StreamlitSecretNotFoundError):
+        found = st.secrets.to_dict().get("connections", {})
+    entries = found.items() if isinstance(found, Mapping) else ()
+    return {
+        n: own for n, own in entries if isinstance(own, Mapping) and {"url", "dialect"} & {*own}
+    }
+
+
+def _url(own: Mapping[str, Any]) -> str:
+    from sqlalchemy import URL
+
+    if "url" in own:
+        return str(own["url"])
+    driver = "+".join(str(own[key]) for key in ("dialect", "driver") if key in own)
+    parts = {
+        key: str(own[key]) for key in ("username", "password", "host", "database") if key in own
+    }
+    try:
+        port = int(own["port"]) if "port" in own else None
+        url = URL.create(driver, port=port, query=own.get("query", {}), **parts)
+    except (TypeError, ValueError):
+        raise OptionError(
+            "This connection's settings are wrong. Tell whoever runs this server."
+        ) from None
+    return url.render_as_string(hide_password=False)
+
+
+def button(visit: Visit, records: bool = False) -> None:
+    """A visitor chooses a connection by its name, and never sees or gives an address."""
+    if not (known := connections()):
+        return
+
+    def start() -> None:
+        name, query = visit.preferences["connection"], visit.query
+
+        def work(control: Control) -> tuple[str, bytes]:
+            control.report(f"Reading from {name}")
+            url = _url(known[name])
+            table = database.table_name(url, query) or name
+            return f"{table}.parquet", database.as_parquet(url, query, records, control)
+
+        visit.jobs.start(SLOT, None, work)
+
+    with st.popover("Read from a database", key=f"database_{id(visit.jobs.get(SLOT))}"):
+        key, chosen, change = visit.preference("connection", next(iter(known)), known)
+        widgets.select("Connection", key, plain(list(known)), chosen, change, width=460)
+        label, look = "A table's name, or a SELECT", {"height": 120, "width": 460}
+        widgets.field(
+            st.text_area,
+            label,
+            "query",
+            visit.query,
+            lambda new: setattr(visit, "query", new),
+            **look,
+        )
+        widgets.button("Read it", "run_query", start, type="primary")
+
+
+def deliver(visit: Visit, take: Take) -> None:
+    """Show the query's progress, and hand its result over as a file."""
+    if (job := visit.jobs.get(SLOT)) is None:
+        return
+    if not progress.wait(job, 1.0):
+        progress.watch(job, SLOT, was_running=True)
+        return
+    visit.jobs.clear(SLOT)
+    try:
+        if job.value:
+            take(*job.value)
+        elif job.error:
+            visit.tell(job.error, "error")
+    except InputError as error:
+        visit.tell(on_page(error.notice), "error")
+    st.rerun()

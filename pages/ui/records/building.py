@@ -1,0 +1,56 @@
+"""A draft's build, which runs in the background, and what it asks or says."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError, Question, StoppedError
+from churnsift.core.data.options import TableOptions
+from churnsift.core.export.built import to_parquet
+from churnsift.core.history.builder import Built
+from churnsift.core.workflow.draft import Draft
+from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.data.forms import ANSWERS, plain
+from churnsift.pages.ui.visit.state import Visit
+
+QUICK_SECONDS = 1.5
+
+
+def _upload(built: Built, name: str) -> Upload:
+    """Its notices name no control, since they outlast the form."""
+    return Upload(name, to_parquet(built, lambda _: None), TableOptions())
+
+
+def outcome(
+    visit: Visit, slot: str, draft: Draft, change: Callable[[Draft], None]
+) -> tuple[Built, Upload] | None:
+    """The table, also as a file. Until then, this shows the progress, a question or an error."""
+
+    def work(control: Control) -> tuple[Built, Upload] | InputError:
+        try:
+            built = draft.build(control)
+        except StoppedError:
+            raise
+        except InputError as error:
+            return error.with_traceback(None)
+        _ = built.sentence
+        return built, _upload(built, f"{built.recipe.parts[0].name}_{built.newest}.parquet")
+
+    job = visit.jobs.ensure(slot, draft, work)
+    if not progress.follow(job, slot, QUICK_SECONDS):
+        return None
+    if not isinstance(error := job.value, InputError):
+        return error
+    if isinstance(error, Question) and error.option in ("date_order", "decimal"):
+
+        def answer(value: str) -> None:
+            change(replace(draft, reading=draft.reading | {error.option: value}))
+
+        show.note(error.notice.text, "warning")
+        widgets.select(
+            ANSWERS[error.option], f"{slot}_reply", plain(error.choices), None, answer, width=420
+        )
+    else:
+        show.note(error.notice.text, "error")
+    return None

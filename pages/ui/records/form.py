@@ -1,0 +1,218 @@
+"""The Data page while a table is built from dated records."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from churnsift.core.base.wording import counted
+from churnsift.core.charts.history_charts import history_figure
+from churnsift.core.export.spreadsheets import to_csv
+from churnsift.core.history import demo
+from churnsift.core.history.builder import Built
+from churnsift.core.history.files import ROLES
+from churnsift.core.workflow.draft import Draft, Entry
+from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui.data import databases
+from churnsift.pages.ui.data.forms import AUTOMATIC, plain
+from churnsift.pages.ui.records import building
+from churnsift.pages.ui.visit.state import Visit
+
+KINDS = {
+    "Customer facts": "A row a customer or subscription, perhaps with its start and leaving dates.",
+    "Snapshots": "A row a customer and date, such as each month's usage and bill.",
+    "Events": "Logs with a row an event, such as orders or tickets. Give as many as you have.",
+}
+HELP = {
+    "label": "A date on which customers left, or else that a log has no more events of theirs.",
+    "horizon": "How far ahead to predict: churned means leaving within this many days.",
+    "as_of": "Each customer gets a row at each date, with only what was known by then.",
+    "window": "Events are counted and summed over each of these, back from the as-of date.",
+    "until": "The day up to which the records are complete. Later outcomes count as unknown.",
+    "keep": "Columns that were left out, and that you know were as they are now at the time.",
+}
+# Notices that need a look, by code. The rest are listed below the chart.
+WARNINGS = (
+    *("swapped-dates", "leak", "orphans", "duplicate-records", "future-dates", "left-before-start"),
+    *("short-file", "late-as-of", "first-of-month", "undated"),
+)
+
+
+def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: Any) -> None:
+    """Of the draft as it is by then: another change may come before the page is drawn again."""
+    visit.draft = how(visit.draft or Draft(), *arguments, **fields)
+
+
+def _options(draft: Draft, name: str, value: Any) -> Draft:
+    return replace(draft, options=draft.options.replace(**{name: value}))
+
+
+def _reading(draft: Draft, name: str, value: Any) -> Draft:
+    return replace(draft, reading=draft.reading | {name: value or None})
+
+
+def open_button(visit: Visit, label: str = "Build from dated records") -> None:
+    widgets.button(label, "open_records", partial(setattr, visit, "is_building", True))
+
+
+def demo_button(visit: Visit) -> None:
+    def open_demo() -> None:
+        visit.draft, visit.is_building = Draft(), True
+        for name, content in demo.files().items():
+            _edit(visit, Draft.added, name, content)
+        visit.tell(f"{demo.TITLE}: {demo.DESCRIPTION}")
+
+    widgets.button(f"{demo.TITLE}, as dated records", "demo_records", open_demo)
+
+
+def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
+    file, key = entry.file, entry.key
+    name, *places, last = st.columns([3, 3, 3, 3, 1.5], vertical_alignment="bottom")
+    with name:
+        show.heading(file.file, counted(len(file.grid.columns[0]), "row"))
+    dates = plain([*entry.dates, *file.grid.names])
+    choices: dict[str, tuple[str, Mapping[Any, str]]] = {
+        "role": ("It holds", ROLES),
+        "customer": ("Customer column", plain(file.grid.names)),
+        "date": (
+            "Date column",
+            {"": "None: undated"} | dates if file.role == "customers" else dates,
+        ),
+    }
+
+    def change(field: str, value: Any) -> None:
+        if field == "role":
+            _edit(visit, Draft.with_role, key, value)
+        else:
+            _edit(visit, Draft.changed, key, **{field: value or None})
+
+    for place, (field, (label, options)) in zip(places, choices.items(), strict=True):
+        value = getattr(file, field) or ("" if "" in options else None)
+        look = {"label_visibility": "visible" if is_first else "collapsed"}
+        with place:
+            widgets.select(label, f"{field}_{key}", options, value, partial(change, field), **look)
+    with last:
+        remove = partial(_edit, visit, Draft.without, key)
+        widgets.button("Remove", f"remove_{key}", remove, type="tertiary")
+
+
+def _label(visit: Visit, draft: Draft) -> None:
+    ways: dict[tuple[str, str | None], str] = {}
+    for entry in draft.entries:
+        file = entry.file
+        names = [name for name in (*entry.dates, file.left) if name and name != file.date]
+        ways |= {(entry.key, name): f"Left on {name} ({file.name})" for name in names}
+    logs = (entry for entry in draft.entries if entry.file.role == "events")
+    ways |= {(entry.key, None): f"No more {entry.file.name}" for entry in logs}
+    by_text = {text: way for way, text in ways.items()}
+    widgets.select(
+        "Churned means",
+        "build_label",
+        plain(list(by_text)),
+        ways.get(draft.label) if draft.label else None,
+        lambda text: _edit(visit, Draft.labelled, *by_text[text]),
+        help=HELP["label"],
+    )
+
+
+def _choices(visit: Visit, draft: Draft) -> None:
+    options = draft.options
+
+    def text_box(label: str, name: str, placeholder: str) -> None:
+        def change(typed: str) -> None:
+            values = re.findall(r"[^\s,;]+", typed)
+            _edit(visit, _options, name, (typed.strip() or None) if name == "until" else values)
+
+        value = getattr(options, name) or ""
+        shown = value if isinstance(value, str) else ", ".join(map(str, value))
+        look = {"placeholder": placeholder, "help": HELP[name]}
+        widgets.field(st.text_input, label, f"build_{name}", shown, change, **look)
+
+    def more() -> None:
+        text_box("The records end on", "until", "Their last date")
+        names = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
+        change = partial(_edit, visit, _options, "keep")
+        widgets.multiselect(
+            "Use anyway", "build_keep", names, options.keep, change, help=HELP["keep"]
+        )
+        for name, label, values in (
+            ("date_order", "Dates", plain(["day-first", "month-first"])),
+            ("decimal", "Decimal mark", {".": "point", ",": "comma"}),
+        ):
+            value, change = draft.reading.get(name) or "", partial(_edit, visit, _reading, name)
+            widgets.select(label, f"build_{name}", {"": AUTOMATIC} | values, value, change)
+
+    _label(visit, draft)
+    change = partial(_edit, visit, _options, "horizon")
+    widgets.number(
+        "Horizon, days", "build_horizon", options.horizon, change, (1, 36_500), help=HELP["horizon"]
+    )
+    text_box("As-of dates", "as_of", "The snapshots', or month ends")
+    text_box("Look-back windows, days", "window", ", ".join(map(str, options.windows)))
+    columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
+    change = partial(_edit, visit, _options, "drop")
+    widgets.multiselect(
+        "Leave out", "build_drop", columns, options.drop, change, placeholder="None"
+    )
+    widgets.fold("More options", "build_open", more)
+
+
+def _result(visit: Visit, built: Built, upload: Upload) -> None:
+    def use() -> None:
+        visit.load(upload)
+        visit.is_building = False
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.button("Use this table", "use_records", use, type="primary")
+        downloads.button("Download as CSV", "churn_table.csv", partial(to_csv, built.frame))
+        content = upload.content
+        assert isinstance(content, bytes)
+        downloads.button("As Parquet, with its recipe", upload.name, lambda: content)
+    show.chart(history_figure(built, 270), "history")
+    for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
+        show.note(notice.text, "warning")
+    show.lines(notice.text for notice in built.notices if notice.code not in WARNINGS)
+    show.heading("The attributes", "a selector picks the few that matter")
+    show.aside(" · ".join(built.frame.columns[2:-1]))
+
+
+def page(visit: Visit) -> None:
+    draft, top = visit.draft or Draft(), st.container()
+    take = partial(_edit, visit, Draft.added)
+    with st.container():
+        databases.deliver(visit, take)
+    with st.container(key="record_files"):
+        for position, entry in enumerate(draft.entries):
+            _file_row(visit, entry, position == 0)
+    with st.sidebar:
+        if draft.entries:
+            widgets.uploader("Add files", "records", take, many=True)
+            databases.button(visit, records=True)
+            _choices(visit, draft)
+    with st.container():
+        change = partial(setattr, visit, "draft")
+        found = building.outcome(visit, "build", draft, change) if draft.entries else None
+    with top, st.container(horizontal=True, wrap=False):
+        with st.container():
+            show.headline(found[0].sentence if found else "Build a churn table from dated records.")
+        close = partial(setattr, visit, "is_building", False)
+        widgets.button("Back", "close_records", close)
+    if found:
+        _result(visit, *found)
+    if not draft.entries:
+        st.write(
+            "Give any of these three kinds of file. You get a row for each customer and date, with "
+            "attributes from before that date and the outcome from after it, so that nothing leaks."
+        )
+        for place, (title, text) in zip(st.columns(3, gap="large"), KINDS.items(), strict=True):
+            with place:
+                show.heading(title)
+                st.caption(text)
+        widgets.uploader("CSV, Excel or Parquet; several at once", "first_records", take, many=True)
+        with st.container(horizontal=True):
+            databases.button(visit, records=True)
+            demo_button(visit)

@@ -1,0 +1,42 @@
+"""New records for the Campaign page, which the kept model's recipe makes a table of."""
+
+from functools import partial
+
+import streamlit as st
+
+from churnsift.core.base.wording import in_words
+from churnsift.core.data.recipe import Recipe
+from churnsift.core.workflow.draft import Draft
+from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui.data import databases
+from churnsift.pages.ui.records import building
+from churnsift.pages.ui.visit.state import Visit
+
+
+def _take(visit: Visit, recipe: Recipe, name: str, content: bytes) -> None:
+    own = visit.next_records
+    draft = own if own and own.like == recipe else Draft(like=recipe)
+    visit.next_records = draft.added(name, content)
+
+
+def uploader(visit: Visit, recipe: Recipe) -> None:
+    look = {"help": "New exports of the model's files, with their history. Names may differ."}
+    widgets.uploader(
+        "Score new records", "new_records", partial(_take, visit, recipe), True, **look
+    )
+    databases.button(visit, records=True)
+
+
+def follow(visit: Visit, recipe: Recipe) -> None:
+    """Once all files have come, their table becomes the file to score."""
+    databases.deliver(visit, partial(_take, visit, recipe))
+    if (draft := visit.next_records) is None or draft.like != recipe:
+        return
+    change = partial(setattr, visit, "next_records")
+    if absent := draft.absent:
+        show.note(f"To score the new records, also add this month's {in_words(absent)}.", "warning")
+    elif found := building.outcome(visit, "next_records", draft, change):
+        visit.campaign.file, visit.next_records = found[1], None
+        visit.jobs.clear("next_records")
+        st.rerun()
+    widgets.button("Discard the new records", "drop_records", partial(change, None))
