@@ -3,10 +3,7 @@
 import runpy
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +13,7 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.measure import DATA, print_header, print_row, seconds
+from benchmarks.measure import DATA, apart, peak, print_header, print_row, seconds
 from churnsift.core.data.dataset import encode, make_dataset
 from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.load import load_table
@@ -37,18 +34,12 @@ def mart(rows: int, columns: int) -> Path:
     return path
 
 
-def _peak() -> float:
-    """In GB. `getrusage` would report the parent's peak, which a child inherits."""
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
-
-
 def _ours(file: Path, auto: bool = False, **options: Any) -> tuple[float, float, dict[str, Any]]:
     """Seconds from the table as read to all that the command prints, peak GB, and that."""
     load_kernels()
     table, start = load_table(file), time.perf_counter()
     found = summary(Study(table, Settings(**options), auto=auto).run().result(), path=True)
-    return time.perf_counter() - start, _peak(), found
+    return time.perf_counter() - start, peak(), found
 
 
 def _boosting(file: Path) -> tuple[float, float, float]:
@@ -57,13 +48,7 @@ def _boosting(file: Path) -> tuple[float, float, float]:
     train, test = table.split.train, table.split.test
     model = HistGradientBoostingClassifier(learning_rate=0.05, max_leaf_nodes=15, random_state=0)
     spent = seconds(lambda: model.fit(x.iloc[train], y[train]))
-    return spent, _peak(), roc_auc_score(y[test], model.decision_function(x.iloc[test]))
-
-
-def apart(work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """In a process of its own, whose peak memory is then the work's."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(work, *arguments, **options).result()
+    return spent, peak(), roc_auc_score(y[test], model.decision_function(x.iloc[test]))
 
 
 def _proven_up_to(found: dict[str, Any]) -> int:
@@ -152,7 +137,7 @@ def within_limits() -> None:
         (1_000_000, 30, "curves, 10 s", {"shape": "curves", "time_limit": LIMIT}),
     ]
     for rows, columns, name, options in runs:
-        spent, peak, found = apart(_ours, file := mart(rows, columns), **options)
+        spent, most, found = apart(_ours, file := mart(rows, columns), **options)
         theirs, their_peak, their_auc = boosting(file)
         proven = "yes" if found["proven"] else "no"
         if found["settings"]["method"] == "lp-svm" and "path" in found:
@@ -163,7 +148,7 @@ def within_limits() -> None:
             proven = f"counts to {count}; next gaps {', '.join(gaps)}"
         print_row(
             [
-                *(f"{rows:,} × {columns:,}", name, f"{spent:.1f} s", f"{peak:.1f} GB"),
+                *(f"{rows:,} × {columns:,}", name, f"{spent:.1f} s", f"{most:.1f} GB"),
                 *(len(found["attributes"]), f"{found['test']['auc']:.3f}", proven),
                 *(
                     f"{theirs:.1f} s, {their_peak:.1f} GB, {their_auc:.3f}",
