@@ -1,4 +1,4 @@
-"""Retake the pictures in docs/images from the made-up subscription demo."""
+"""Retake the pictures in docs/images from the made-up demos."""
 
 import sys
 from pathlib import Path
@@ -39,6 +39,9 @@ def main() -> None:
         take("campaign", "Whom to call")
         dashboard.go("Present")
         take("present", "attributes")
+        dashboard = Dashboard(browser, url)
+        dashboard.press("Streaming service, as dated records")
+        take("records", "Horizon, 30 days")
 
 
 if __name__ == "__main__":
