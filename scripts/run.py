@@ -14,6 +14,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,26 +95,26 @@ def install(extra: str) -> None:
     stamp.touch()
 
 
-def _from_debian(package: str) -> bool:
-    if not shutil.which("apt-get") or os.geteuid():
-        return False
-    subprocess.call(["apt-get", "update", "-qq"])
-    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-    return subprocess.call(["apt-get", "install", "-y", "-qq", package], env=environment) == 0
+def _has_browser() -> bool:
+    return any(map(shutil.which, (os.environ.get("CHROMIUM", ""), *BROWSERS)))
 
 
 def install_programs() -> None:
     """If this fails, the tests that need one skip, or in CI fail, and say why."""
-    has_browser = any(map(shutil.which, (os.environ.get("CHROMIUM", ""), *BROWSERS)))
-    if not has_browser and not _from_debian("chromium"):
-        python("-m", "playwright", "install", "chromium")
-    if not shutil.which("initdb") and not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
-        _from_debian("postgresql")
+    has_server = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    missing = ["chromium"] * (not _has_browser()) + ["postgresql"] * (not has_server)
+    if missing and shutil.which("apt-get") and not os.geteuid():
+        subprocess.call(["apt-get", "update", "-qq"])
+        environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        subprocess.call(["apt-get", "install", "-y", "-qq", *missing], env=environment)
 
 
 def test(arguments: list[str]) -> int:
-    install("[dev]")
-    install_programs()
+    with ThreadPoolExecutor() as beside:
+        beside.submit(install_programs)
+        install("[dev]")
+    if not _has_browser():
+        python("-m", "playwright", "install", "chromium")
     # The solver compiles once, beside the linters, and not in each test process.
     code = "from churnsift.core.selection.warmup import load_kernels; load_kernels()"
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):

@@ -40,7 +40,7 @@ def _labels(scene: Scene, contacted: float) -> list[dict[str, Any]]:
     reached = f'<span style="color:{style.CHURN}"><b>{found} reached</b></span>'
     at_random = {"xref": "x3 domain", "yref": "y3", "xanchor": "right", "yanchor": "top"}
     return [
-        _text(f"<b>{sentence(scene, contacted)}</b>", 0, 0.92, 30),
+        _text(f"<b>{sentence(scene, contacted)}</b>", 0, 0.92, 25 if scene.horizon else 30),
         _text("Warning signs, strongest first", _LEFT[0], _TOP + 0.01, 19),
         _text(f"Of 100 who leave: {reached}", _MIDDLE[0], _TOP + 0.01, 19),
         _text("Do more attributes help?", _RIGHT[0] - 0.04, _TOP + 0.01, 19),
