@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import subset
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.multipliers import Aim
@@ -133,13 +134,23 @@ def test_a_solver_can_be_sent_to_another_process():
     assert pickle.loads(pickle.dumps(solver)).fit().objective == solver.fit().objective
 
 
-@pytest.mark.parametrize("seed", [140, 300])
-def test_the_objective_is_that_of_the_weights_even_where_steps_lose_digits(seed):
-    rng = np.random.default_rng(seed)
-    x = rng.normal(size=(40, 4))
-    risk = x @ rng.normal(size=4) + x[:, 0] * x[:, 1] + 0.01 * rng.normal(size=40)
-    y, blank = np.where(risk > 0.3, 1.0, -1.0), rng.random(40) < 0.1
-    x[blank, 2] = np.median(x[~blank, 2])
-    x, svm = x * [1, 1e3, 1, 1e5], Svm(1e4)
-    fit = Solver(x, y, np.arange(5), svm).fit()
-    assert svm.objective(fit.weights, fit.scores(x), y) == pytest.approx(fit.objective, rel=1e-3)
+def test_the_objective_is_that_of_the_weights_even_where_steps_lose_digits():
+    """Where C1 times a residual's last digit outweighs the tolerance, the only true answer is to
+    refuse. Which tables those are depends on how the processor rounds."""
+    refused = 0
+    for seed in range(1000):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(40, 4))
+        risk = x @ rng.normal(size=4) + x[:, 0] * x[:, 1] + 0.01 * rng.normal(size=40)
+        y, blank = np.where(risk > 0.3, 1.0, -1.0), rng.random(40) < 0.1
+        x[blank, 2] = np.median(x[~blank, 2])
+        x, svm = x * [1, 1e3, 1, 1e5], Svm(1e4)
+        try:
+            fit = Solver(x, y, np.arange(5), svm).fit()
+        except OptionError as error:
+            assert "could not reach a certified optimum" in str(error)
+            refused += 1
+        else:
+            objective = svm.objective(fit.weights, fit.scores(x), y)
+            assert objective == pytest.approx(fit.objective, rel=1e-3)
+    assert refused < 10
