@@ -1,6 +1,7 @@
 """Running a page without a browser."""
 
 import sys
+import time
 from html import unescape
 
 from streamlit.proto.Common_pb2 import FileURLs
@@ -56,6 +57,13 @@ class Pages:
         self.app.run()
         sys.modules["__main__"] = main  # or a later test's child process would run the page
         assert not self.app.exception
+
+    def draw_until(self, *texts):
+        """For what a page says while a job runs."""
+        deadline = time.monotonic() + 120
+        while not all(text in self.text for text in texts):
+            assert time.monotonic() < deadline, self.text
+            self.draw()
 
     def run(self, page=None, **tabs):
         """Draw until no job is running, and return the text."""

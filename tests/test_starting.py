@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,4 +79,6 @@ print(*sorted({f.__name__ for f in entries if "churnsift" in f.__module__ and no
 
 def test_every_cached_kernel_is_loaded_at_the_start_where_damage_is_mended():
     unloaded = subprocess.check_output([sys.executable, "-c", LOADED], text=True).split()
-    assert [name for name in unloaded if not name.startswith("_")] == []  # Python calls no other
+    sources = (path.read_text("utf-8") for path in (ROOT / "core").rglob("*.py"))
+    python = " ".join(text for text in sources if not re.search("^@(entry|kernel)", text, re.M))
+    assert [name for name in unloaded if re.search(rf"\b{name}\(", python)] == []

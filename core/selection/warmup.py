@@ -17,8 +17,10 @@ from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.data.encoding import Encoding, Preparation, Shape
 from churnsift.core.selection.bilevel.followers import with_best_intercept
 from churnsift.core.selection.bilevel.search import BilevelSearch
+from churnsift.core.selection.kernels.path_tree import choose_fitted
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.search.open_nodes import Nodes
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
@@ -57,6 +59,9 @@ def exercise(*searches: str) -> None:
     task = _toy("linear")
     if "path" in searches:
         _search_path(task)
+        # The trees that are written in Python call this, but not on so small a problem.
+        stack = Nodes(np.zeros((1, 4), np.int8), np.zeros((1, 1))).stack()
+        choose_fitted(stack.marks[0], np.ones(4), task.rules.units, 1, stack)
     if "pairs" in searches:
         _toy("pairs").solver.fit((0, 3))
     if "bilevel" in searches:

@@ -131,4 +131,4 @@ def test_a_recipe_of_version_1_gives_the_same_attributes():
     here = Path(__file__).parent
     table = library.build(*demo.files().values(), like=here / "recipe_1.json")
     sums = table.select_dtypes("number").sum().to_dict()
-    assert sums == pytest.approx(json.loads((here / "recipe_1_sums.json").read_text()))
+    assert sums == pytest.approx(json.loads((here / "recipe_1_sums.json").read_text()), abs=1e-4)

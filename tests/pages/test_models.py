@@ -49,18 +49,16 @@ def test_a_model_without_attributes_cannot_replace_the_kept_one():
 
 
 def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
+    pages = Pages("data", DEMOS["subscription"].make(), max_attributes=3)
     real, go = Search._run_units, threading.Event()
     monkeypatch.setattr(Search, "_run_units", lambda *given: go.wait(60) and real(*given))
-    pages = Pages("data", DEMOS["subscription"].make(), max_attributes=3)
     pages.app.session_state["page"] = "lp_svm"
-    while "Not proven best" not in pages.text:
-        pages.draw()
+    pages.draw_until("Not proven best")
     pages.app.button(key="keep").click()
     pages.draw()
     pages.app.session_state["page"] = "campaign"
     pages.visit.preferences["campaign_tab"] = "The model"
-    while "Not proven best" not in pages.text or "Refitted on" not in pages.text:
-        pages.draw()
+    pages.draw_until("Not proven best", "These scores are of a refit")
     go.set()
     assert "Proven. No set of at most 3" in pages.run()
     assert pages.visit.models.kept.final.certificate.proven
