@@ -11,7 +11,7 @@ from benchmarks.measure import apart, peak, print_header, print_row, seconds
 from churnsift.core.analysis import build
 
 EVENTS, CUSTOMERS = 10_000_000, 500_000
-DATES = {"One date": ["2024-09-30"], "Six dates": pd.date_range("2024-06-30", periods=6, freq="ME")}
+DATES = {"One": ["2024-09-30"], "Six": pd.date_range("2024-06-30", periods=6, freq="ME")}
 QUERY = """
 COPY (
     SELECT customer_id, as_of, as_of - min(day) FILTER (age >= 0), min(age) FILTER (age >= 0),
@@ -21,7 +21,8 @@ COPY (
         SELECT *, as_of - day AS age
         FROM read_csv('{file}') JOIN (SELECT unnest({dates})::DATE AS as_of) ON day <= as_of + 30
     )
-    GROUP BY ALL HAVING count(*) FILTER (age BETWEEN 0 AND 29) > 0 ORDER BY as_of, customer_id
+    GROUP BY customer_id, as_of
+    HAVING count(*) FILTER (age BETWEEN 0 AND 29) > 0 ORDER BY as_of, customer_id
 ) TO '{out}'
 """
 
@@ -59,7 +60,7 @@ def _ours(file: Path, dates: list[str], out: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print_header("CSV to CSV", "Rows", "`build`", "Peak", "By hand", "Peak", "Ratio")
+    print_header("As-of dates", "Rows built", "`build`", "Peak", "By hand", "Peak", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         file, own, other = (Path(folder) / f"{name}.csv" for name in ("orders", "own", "other"))
         _write(file)
