@@ -144,8 +144,10 @@ if table.weights is not None:
 churn = f"{who}, of whom {table.churn_rate():.1%} churned."
 if table.dated_by:
     within = f"left within {counted(table.horizon or 0, 'day')}"
-    churn = f"{table.describe()}; on average {table.churn_rate():.1%} {within}."
-show.headline(f"{table.name}: {churn}")
+    who = table.describe(noun="finished dates")
+    show.headline(f"{who}. On average {table.churn_rate():.1%} {within}.")
+else:
+    show.headline(f"{table.name}: {churn}")
 forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(

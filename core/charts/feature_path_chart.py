@@ -11,9 +11,10 @@ from churnsift.core.charts import style
 from churnsift.core.report.influence import FeaturePath
 
 MOST_LINES = 40  # attributes drawn, in the order that they enter
-MOST_ENTRIES, MOST_ENDS = 24, 6  # names below the plot, and at the lines' ends
+MOST_ENDS = 6  # names at the lines' ends
+STEEPEST = 0.68  # the sine of the names' slant
 NAME = 24  # characters
-LETTER, LINE, ABOVE, AXIS, PLOT = 6.2, 12.5, 26, 72, 400  # pixels; the last is about the narrowest
+LETTER, LINE, ABOVE, AXIS, WIDTH = 6.2, 12.5, 26, 72, 575  # pixels; the last is about the narrowest
 
 
 def drawn(path: FeaturePath) -> list[str]:
@@ -45,12 +46,13 @@ def _line(path: FeaturePath, name: str, colour: str) -> style.Trace:
 
 
 def _entries(
-    path: FeaturePath, names: list[str], shades: Mapping[str, str], left: float
+    path: FeaturePath, names: list[str], shades: Mapping[str, str], left: float, plot: float
 ) -> tuple[style.Trace, dict[str, Any], float]:
     """What ties each name to where its attribute first enters, the lower axis with those names,
-    and the room that they need. They slant no more than keeps them apart."""
+    and the room that they need. They slant no more than keeps them apart, and those that enter
+    last have no name if `plot` pixels cannot hold them."""
     table, last = path.influences, len(path.models) - 1
-    names = names[:MOST_ENTRIES]
+    names = names[: int(plot * STEEPEST / LINE) - 1]
     firsts = [int(np.argmax(table[name].notna())) for name in names]
     heights = [round(float(table[n].iloc[k]), 4) for n, k in zip(names, firsts, strict=True)]
     gap = 1 / max(len(names) + 1, 12)  # of the plot's width
@@ -63,10 +65,10 @@ def _entries(
         "line": {"color": style.FAINT, "width": 1, "dash": "dot"},
         "hoverinfo": "skip",
     }
-    slant, texts, longest = math.asin(min(LINE / (gap * PLOT), 0.75)), [], 0
+    slant, texts, longest = math.asin(LINE / (gap * plot)), [], 0
     for name, place in zip(names, places, strict=True):
         share = (place + 0.4) / (last + 0.8)
-        room = left + PLOT * (1 - share if path.falling else share)
+        room = left + plot * (1 - share if path.falling else share)
         most = min(NAME, int(room / (LETTER * math.cos(slant))))
         texts.append(f'<span style="color:{shades[name]}">{style.literal(name, most)}</span>')
         longest = max(longest, min(len(name), most))
@@ -86,7 +88,8 @@ def feature_path_figure(
     top = 1.06 * np.nanmax(table.to_numpy(), initial=1e-3)
     ends = table.iloc[last][names].dropna().nlargest(MOST_ENDS)
     room = 16 + LETTER * min(NAME, max(map(len, [path.title, *ends.index])))
-    ties, ticks, below = _entries(path, names, colours, max(room * path.falling, AXIS))
+    left, plot = max(room * path.falling, AXIS), WIDTH - AXIS - room
+    ties, ticks, below = _entries(path, names, colours, left, plot)
     labels = {  # one trace of text draws much faster than as many annotations
         "x": [last + 0.4] * len(ends),
         "y": style.spread_within(ends.tolist(), top * 15 / (height - below - ABOVE), 0, top),

@@ -117,12 +117,12 @@ class Table:
         names = self.frame[self.identifier].iloc[rows]
         return int(names.nunique() + names.isna().sum())
 
-    def describe(self, rows: Ints | slice = slice(None)) -> str:
+    def describe(self, rows: Ints | slice = slice(None), noun: str = "dates") -> str:
         """As in "810 customers at 3 dates"."""
         if self.dated_by is None:
             return counted(len(self.churned[rows]), "customer")
         dates = self.frame[self.dated_by].iloc[rows].nunique()
-        return counted(self.people(rows), "customer") + f" at {dates:,} dates" * (dates > 1)
+        return counted(self.people(rows), "customer") + f" at {dates:,} {noun}" * (dates > 1)
 
     def weights_of(self, rows: Ints) -> Floats | None:
         return pick(self.weights, rows)
