@@ -44,6 +44,7 @@ def _tame_end(values: Floats, counts: np.ndarray) -> float:
     """The largest of the ascending `values` below a wild gap."""
     total, few = counts.sum(), max(FEWEST_REPEATS, WILD_SHARE * counts.sum())
     above, start = total - np.cumsum(counts), values[np.searchsorted(np.cumsum(counts), few)]
+    start = min(start, values[len(values) // 4])  # where most rows are 0, the range is still wide
     # One value that many rows share can be as far out, and is then a code.
     is_last = (np.arange(len(values)) == len(values) - 2) & (values[-1] != 0)
     slips = ((above <= few) | (is_last & (len(values) > MANY_VALUES)))[:-1]
