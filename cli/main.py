@@ -4,9 +4,10 @@ import io
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from churnsift.cli.build import build
 from churnsift.cli.compare import compare
@@ -19,8 +20,20 @@ from churnsift.cli.score import score
 from churnsift.cli.sql import sql
 from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.notices import as_flag
+from churnsift.core.data.reading.database import without_passwords
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except Exception as error:
+            if isinstance(message := vars(error).get("message"), str):  # Typer repeats arguments
+                vars(error)["message"] = without_passwords(message)
+            raise
+
+
+app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
 for command in (build, inspect, fit, compare, score, sql, report, demo):
     app.command()(command)
 
@@ -52,5 +65,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="churnsift")
     except InputError as error:
-        print(f"churnsift: {error.notice.worded(as_flag)}", file=sys.stderr)
+        print(f"churnsift: {without_passwords(error.notice.worded(as_flag))}", file=sys.stderr)
         sys.exit(130 if isinstance(error, StoppedError) else 2)  # 130 is a shell's for Ctrl-C

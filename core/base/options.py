@@ -49,7 +49,9 @@ class Options(BaseModel):
                 raise OptionError(f"There is no option '{name}'. {hint}") from None
             shown = name.upper() if name in ("c1", "c2") else name.replace("_", " ").capitalize()
             remedy = f"Give {cls.wanted[name]}" if name in cls.wanted else fault["msg"]
-            raise OptionError(f"{shown} cannot be {fault['input']!r}. {remedy}.", name) from None
+            given = fault["input"]
+            given = given[0] if isinstance(given, tuple | list) and len(given) == 1 else given
+            raise OptionError(f"{shown} cannot be {given!r}. {remedy}.", name) from None
 
     def replace(self, **changes: Any) -> Self:
         return self.checked(**{**dict(self), **changes})

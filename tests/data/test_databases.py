@@ -96,7 +96,7 @@ def test_an_empty_result_a_wrong_name_and_the_limits(url, monkeypatch):
     with pytest.raises(library.InputError, match="limit of 7,000 rows"):
         library.read_table(url, query=endless.format("k"))
     monkeypatch.setattr(limits, "MAX_QUERY_SECONDS", 0.2)
-    with pytest.raises(library.InputError, match="let it do less"):
+    with pytest.raises(library.InputError, match="Let it do less"):
         library.read_table(url, query=endless.format("max(k)"))
 
 
@@ -160,3 +160,18 @@ def test_records_come_from_tables_as_from_files(tmp_path):
     asked = {"left": "cancelled", "horizon": 30}
     own = library.build(url, url, url, query=[path.stem for path in paths], **asked)
     pd.testing.assert_frame_equal(own, library.build(*paths, **asked))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("build", "postgresql://ana:made-up@/crm", "--out", "x.csv"),
+        ("inspect", "postgresql:/ana:made-up@/crm"),
+        ("inspect", "dbname=crm password=made-up"),
+        ("sql", "postgresql://ana:made-up@/crm"),
+        ("postgresql://ana:made-up@/crm",),
+    ],
+)
+def test_a_connection_in_the_wrong_place_is_not_repeated(arguments):
+    status, out, error = churnsift(*arguments)
+    assert status == 2 and "***" in error and "made-up" not in out + error

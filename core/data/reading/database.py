@@ -35,6 +35,12 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and bool(_URL.match(source))
 
 
+def without_passwords(text: str) -> str:
+    """For repeating what was typed, which may be a connection in the wrong place or form."""
+    text = re.sub(r"(:/+[^\s:/@]*:)\S*@", r"\1***@", text)
+    return re.sub(r"(?i)\b(password|pwd)(\s*=\s*)('[^']*'|[^\s;&]+)", r"\1\2***", text)
+
+
 def _parsed(text: str) -> "URL":
     from sqlalchemy import exc, make_url
 
@@ -75,7 +81,7 @@ def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
     statements = [t for t in trees if t and not isinstance(t, exp.Semicolon)]
     tree = statements[0] if len(statements) == 1 else None
     if not isinstance(tree, exp.Query) or tree.find(exp.DML, exp.DDL, exp.Into, exp.Lock):
-        raise OptionError("churnsift only reads. Give one SELECT that changes nothing.", "query")
+        raise OptionError("A database is only read. Give one SELECT that changes nothing.", "query")
     return query, tree
 
 
@@ -170,11 +176,13 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
     except Exception as error:  # a driver's own errors can quote the whole connection string
         reason = _reason(error, url)
         if not connected:
-            text = f"The database cannot be reached: {reason}. Check its address and password."
+            what = "path" if url.get_backend_name() == "sqlite" else "address and password"
+            text = f"The database cannot be reached: {reason}. Check its {what}."
         elif getattr(error, "connection_invalidated", False):
             text = f"The connection was lost midway ({reason}). Nothing was used. Try again."
         else:
-            text = f"The query failed: {reason}. Correct it, or let it do less."
+            is_late = re.search("interrupt|timeout", reason)
+            text = f"The query failed: {reason}. {'Let it do less' if is_late else 'Correct it'}."
     raise FileError(text)  # out here, so that it does not carry the driver's error along
 
 

@@ -75,7 +75,9 @@ def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = (
 def name_of(source: Source) -> str:
     if database.is_url(source):
         return database.address(str(source))
-    return Path(source).name if isinstance(source, str | os.PathLike) else "table"
+    if isinstance(source, str | os.PathLike):
+        return Path(database.without_passwords(os.fspath(source))).name
+    return "table"
 
 
 def _read_file(path: Path) -> bytes:
@@ -85,7 +87,8 @@ def _read_file(path: Path) -> bytes:
             # A pipe has no size to check beforehand.
             data = file.read() if path.is_file() else file.read(limits.MAX_FILE_BYTES + 1)
     except FileNotFoundError:
-        raise FileError(f"The file '{path}' does not exist. Check the path.") from None
+        typed = database.without_passwords(str(path))
+        raise FileError(f"The file '{typed}' does not exist. Check the path.") from None
     except OSError as error:
         raise FileError(
             f"'{path}' cannot be opened ({error.strerror}). Give the path of a readable file."
