@@ -11,7 +11,7 @@ from churnsift.core.history.period import date
 
 def history_figure(built: Built, height: int = 330) -> go.Figure:
     """Three strips over one calendar. The top one shows the newest date whose outcome is known."""
-    dates, recipe, (first, last) = built.by_date, built.recipe, built.period
+    dates, recipe, (first, last, _) = built.by_date, built.recipe, built.period
     finished = dates[dates["rate"].notna()]
     example = (finished if len(finished) else dates)["as_of"].iloc[-1]
     day = (example - pd.Timestamp(0)).days

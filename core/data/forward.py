@@ -1,8 +1,12 @@
 """What a recipe says of its table: the label, the identifier, and a split that runs forward."""
 
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.labels import find_label
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
@@ -10,6 +14,22 @@ from churnsift.core.data.reading.columns import WholeColumns
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.recipe import AS_OF, CHURNED
 from churnsift.core.data.splits import make_split
+
+FIRST_OF_MONTH = Notice(
+    "first-of-month",
+    "The snapshots are dated the first of the month. If each describes the month that follows, "
+    "the attributes hold the future: build the table with them counted at the month's end.",
+    "month_end",
+)
+
+
+def are_firsts(days: Floats) -> bool:
+    """Whether all these days since 1970 are the first of a month."""
+    for some in (days[:100], days):  # most columns fail at once
+        dates = some[~np.isnan(some)].astype("M8[D]")
+        if (dates != dates.astype("M8[M]")).any():
+            return False
+    return True
 
 
 def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> TableOptions:
@@ -33,6 +53,10 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
         )
     label = find_label(whole, options, set())
     dates = whole[AS_OF][label.known].reset_index(drop=True)
+    has_snapshots = any(part.role == "snapshots" for part in recipe.parts)
+    is_said = any(notice.code == FIRST_OF_MONTH.code for notice in grid.notices)
+    if has_snapshots and not is_said and dates.nunique() > 1 and are_firsts(as_numbers(dates)):
+        notices.append(Notice(FIRST_OF_MONTH.code, FIRST_OF_MONTH.text))
     if not (options.split_column or options.split_group):
         try:
             make_split(label.churned[label.known], forward, None, dates, None, [])

@@ -40,6 +40,7 @@ class Part(Record):
     left: str | None
     facts: tuple[Fact, ...]
     notations: dict[str, Keywords]  # by column
+    whole_months: bool = False  # a date on the first stands for that month, and counts at its end
 
 
 class Recipe(Record):

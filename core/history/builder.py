@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from propcache import cached_property
 
 from churnsift.core.base.control import Control
@@ -21,7 +20,7 @@ from churnsift.core.history.attributes import attributes_of
 from churnsift.core.history.days import day_of
 from churnsift.core.history.facts import FactReader, Values
 from churnsift.core.history.files import ROLES, RecordFile
-from churnsift.core.history.joins import Joins, Made
+from churnsift.core.history.joins import NEVER, Joins, Made
 from churnsift.core.history.keys import Records, read_keys
 from churnsift.core.history.options import BuildOptions
 from churnsift.core.history.period import Period, covered, date, month_ends, snapshot_days
@@ -29,6 +28,7 @@ from churnsift.core.history.proposals import wanted
 
 # Rows to learn from, or only today's customers to score, or both.
 Purpose = Literal["learn", "score", "both"]
+NOTICE_SHARE = 0.1
 _OWN = {"facts", "notations"}  # a part's other fields are its file's
 
 
@@ -44,6 +44,7 @@ class Built:
         frame = self.frame.copy(deep=False)
         recipe = self.recipe.model_dump(mode="json")
         frame.attrs = {"recipe": recipe, "notices": worded(self.notices, wording)}
+        frame.attrs["codes"] = [notice.code for notice in self.notices]
         return frame
 
     @cached_property
@@ -75,7 +76,12 @@ def _check(files: Sequence[RecordFile], like: Recipe | None) -> None:
             raise OptionError(f"{listed(own)} are both {ROLES[role].lower()}. Give one such file.")
     for file in files:
         if file.customer is None:
-            raise OptionError(f"{file.file}: say which column names the customers.", "customer")
+            raise OptionError(
+                f"{file.file}: say which column names the customers. If each row is a customer, "
+                "with the date of their last activity, nothing needs building: load the file as a "
+                "table, and give the inactive days that count as churn.",
+                "customer",
+            )
         if file.date is None and file.role != "customers":
             raise OptionError(f"{file.file}: say which column dates the records.", "date")
         if len(keys := [*filter(None, [file.customer, file.date, file.left])]) > len({*keys}):
@@ -166,9 +172,18 @@ class _Build:
             self.notices.append(Notice("late-as-of", text, "as_of"))
         if self.purpose == "learn" or (self.purpose == "score" and asked):
             return asked or regular or month_ends(period), None
-        is_fresh = regular and regular[-1] + self.horizon > period.last
-        now = regular[-1] if is_fresh else period.last
+        ends = (*regular[-1:], period.seen, period.last)
+        now = next(day for day in ends if day + self.horizon > period.last)
         return [now] if self.purpose == "score" else asked or regular or month_ends(period), now
+
+    def still_there(self, rows: pa.Table, day: int, period: Period) -> pa.Table:
+        """Later leaving dates are notice given if few have one, and else the ends of contracts."""
+        stops = rows["stop"].to_numpy()
+        is_notice = ((stops > period.last) & (stops < NEVER)).sum() < NOTICE_SHARE * len(stops)
+        if (gone := stops < NEVER if is_notice else stops <= period.last).any():
+            text = f"Of the customers on {date(day)}, {gone.sum():,} have left since or given "
+            self.notices.append(Notice("left-since", f"{text}notice, and are not to be scored."))
+        return rows.filter(~gone)
 
     def rows(self, joins: Joins, days: list[int], period: Period, now: int | None) -> pa.Table:
         found: list[pa.Table] = []
@@ -177,10 +192,8 @@ class _Build:
                 raise StoppedError("The build was stopped. Start it again.")
             self.control.report(f"Building {date(day)}", done / len(days))
             rows = joins.rows(day)
-            if day == now and (gone := pc.less_equal(rows["stop"], period.last)).to_numpy().any():
-                text = f"Of the customers on {date(day)}, {pc.sum(gone).as_py():,} have left since"
-                self.notices.append(Notice("left-since", f"{text}, and are not to be scored."))
-                rows = rows.filter(pc.invert(gone))
+            if day == now:
+                rows = self.still_there(rows, day, period)
             if day + self.horizon > period.last:
                 rows = rows.set_column(1, "churned", pa.nulls(len(rows), pa.bool_()))
             most = min(limits.MAX_ROWS, limits.MAX_CELLS // rows.num_columns)
@@ -205,10 +218,11 @@ class _Build:
 
         notices = self.notices
         self.control.report("Reading the customers and dates")
-        everything, names = read_keys(files, notices)
+        everything, names = read_keys(files, self.options.month_end, notices)
         notices.insert(0, Notice("census", checks.census(everything, len(names))))
         notices += checks.orphans(everything, names)
         notices += [notice for records in everything for notice in checks.duplicates(records)]
+        notices += checks.split_logs(everything)
         notices += checks.leavings(everything, len(names))
         period = covered(everything, self.options, notices)
         days, now = self.dates(everything, period)

@@ -1,14 +1,17 @@
 """What is counted and reported about the records."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.history.attributes import TREND
 from churnsift.core.history.keys import Records
 from churnsift.core.history.period import date, period_of
 
@@ -61,8 +64,10 @@ def duplicates(records: Records) -> Iterator[Notice]:
         return
     people = records.people[records.usable].astype(np.int64)
     days = 0 if records.day is None else records.day[records.usable].astype(np.int64)
-    copies = len(people) - len(np.unique((people << 24) + days))
-    is_snapshot = records.file.role == "snapshots"
+    keys, is_snapshot = pd.DataFrame({"who": people, "day": days}), records.file.role == "snapshots"
+    if records.left is not None and records.day is not None and not is_snapshot:
+        keys["left"] = records.left[records.usable]  # two subscriptions can start on one day
+    copies = int(keys.duplicated().sum())
     if copies:
         what = counted(copies, "duplicate snapshot" if is_snapshot else "duplicate row")
         same = "customer" if records.day is None else "customer and date"
@@ -70,11 +75,25 @@ def duplicates(records: Records) -> Iterator[Notice]:
         yield records.file.notice("duplicate-records", text)
     if not is_snapshot and (more := len(people) - len(np.unique(people)) - copies):
         text = (
-            f"{counted(more, 'row')} repeat a customer at another date, and count as further "
-            "subscriptions. The latest to start gives the facts."
+            f"{counted(more, 'row')} repeat a customer with other dates, and count as further "
+            "subscriptions. Of those running, the latest to start gives the facts."
         )
         text += " A customer has left when none is running." * (records.left is not None)
         yield records.file.notice("subscriptions", text)
+
+
+def split_logs(everything: Sequence[Records]) -> Iterator[Notice]:
+    """One log that was exported in parts, or given twice."""
+    logs = [(r.file, r.day) for r in everything if r.file.role == "events" and r.day is not None]
+    for (one, days), (other, theirs) in combinations(logs, 2):
+        if one.grid.names != other.grid.names:
+            continue
+        text = f"{one.file} and {other.file} are counted as different kinds of event, but have the "
+        if np.array_equal(days, theirs, equal_nan=True):
+            yield Notice("split-log", f"{text}same columns and dates. Remove a copy.")
+        elif np.nanmax(days) <= np.nanmin(theirs) or np.nanmax(theirs) <= np.nanmin(days):
+            text += "same columns, and one starts where the other ends. If they are one log, "
+            yield Notice("split-log", f"{text}join them into one file.")
 
 
 def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
@@ -97,9 +116,12 @@ def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
             "Nobody has a row after leaving, so check those dates."
         )
         yield file.notice("left-before-start", text)
-    if unseen := int((_who(register, count) & np.isnan(first)).sum()):
-        text = f"There is no dated record, and so no row, for {counted(unseen, 'customer')}."
-        yield file.notice("no-records", text, "date")
+    if register.day is None:
+        text = "No column was taken as the start, so customers have rows only from their first "
+        text += "record in another file"
+        if unseen := int((_who(register, count) & np.isnan(first)).sum()):
+            text += f", and {unseen:,} have none"
+        yield file.notice("no-start", f"{text}. If a column holds the start, name it.", "date")
 
 
 def census(everything: Sequence[Records], count: int) -> str:
@@ -109,8 +131,7 @@ def census(everything: Sequence[Records], count: int) -> str:
     text = f"{register.file.file} has {counted(int(_who(register, count).sum()), 'customer')}"
     if register.left is None:
         return f"{text}."
-    leavers = int(np.isfinite(register.ends(register.left, count)[0]).sum())
-    return f"{text}, of whom {leavers:,} have a leaving date."
+    return f"{text}, of whom {len(register.exits()):,} have a leaving date."
 
 
 def short_logs(everything: Sequence[Records], day: int, longest: int) -> Iterator[Notice]:
@@ -122,3 +143,7 @@ def short_logs(everything: Sequence[Records], day: int, longest: int) -> Iterato
                 f"more than {counted(day - span.first + 1, 'day')}."
             )
             yield records.file.notice("short-history", text)
+        own = records.day if records.file.role == "snapshots" else None
+        if own is not None and (count := len(pd.unique(own[own <= day]))) <= TREND:
+            text = f"It has {counted(count, 'date')} up to {date(day)}, and a trend takes "
+            yield records.file.notice("short-history", f"{text}{TREND + 1}. Export older ones too.")

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import Question
@@ -15,16 +17,43 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.odd_values import without_placeholders
+from churnsift.core.data.reading.cells import as_strings
+from churnsift.core.data.reading.numbers import matches
 from churnsift.core.history.files import RecordFile
 
 ORDERS = ("day-first", "month-first")
 FEWEST_CONFLICTS, SAMPLE = 5, 100_000
+_OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:UTC|GMT)? ?[-+]\d\d:?(?:\d\d)?\s*$"
+_MONTH_ALONE = r"^\s*(?:[\pL\d]+[^\pL\d]+[\pL\d]+|\pL+\d+|(?:19|20)\d{4})\s*$"
 
 
 def as_days(dates: pd.Series) -> Floats:
     """A time of day belongs to its date. A blank or a placeholder is NaN."""
     days = without_placeholders(dates).to_numpy().astype("M8[D]")
     return np.where(np.isnat(days), np.nan, days.astype(np.int64))
+
+
+def as_written(cells: pa.Array, zone: str | None) -> pa.Array:
+    """A record belongs to the day on its own clock, and not to that day in UTC."""
+    if pa.types.is_timestamp(cells.type):
+        return pc.local_timestamp(cells.cast(pa.timestamp("us", zone))) if zone else cells
+    if pa.types.is_large_string(cells.type) and matches(_some(cells), _OFFSET).any():
+        return pc.replace_substring_regex(cells, _OFFSET, r"\1")
+    return cells
+
+
+def _some(cells: pa.Array) -> pa.Array:
+    return cells.take(np.arange(0, len(cells), 1 + len(cells) // 1000)).drop_null()
+
+
+def have_no_day(cells: pa.Array) -> bool:
+    """As 2024-03, Mar 2024 and 202403."""
+    return bool(matches(as_strings(_some(cells)), _MONTH_ALONE).mean() > 0.5)
+
+
+def ends_of_months(days: Floats) -> Floats:
+    months = np.nan_to_num(days).astype("M8[D]").astype("M8[M]")
+    return np.where(np.isnan(days), np.nan, (months + 1).astype("M8[D]").astype(int) - 1)
 
 
 def day_of(date: str) -> int:

@@ -31,6 +31,7 @@ class RecordFile:
     customer: str | None = None
     date: str | None = None
     left: str | None = None
+    whole_months: bool = False  # its dates stand for months
     like: Part | None = None  # the file whose place it takes in a recipe
 
     @property

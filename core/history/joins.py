@@ -41,6 +41,10 @@ SELECT c, min(start) AS start, max(stop) AS stop FROM numbered GROUP BY c, spell
 _IN_A_SPELL = """
 SELECT c, stop <= $day + {horizon} AS churned, stop FROM spells WHERE start <= $day AND stop > $day
 """
+_RUNNING = """
+SELECT c{inner} FROM {file} WHERE day <= $day WINDOW own AS (PARTITION BY c ORDER BY day)
+QUALIFY row_number() OVER (PARTITION BY c ORDER BY stop > $day DESC, day DESC, position DESC) = 1
+"""
 _ACTIVE = f"""
 SELECT c, max(day) <= $day AS churned, {NEVER} AS stop FROM {{log}}
 WHERE day > $day - {{horizon}} AND day <= $day + {{horizon}} GROUP BY c HAVING min(day) <= $day
@@ -89,8 +93,11 @@ class Joins:
         )
 
     def _part(self, k: int, inner: str) -> str:
-        if self._everything[k].file.role == "events":
+        records = self._everything[k]
+        if records.file.role == "events":
             return f"SELECT c{inner} FROM file{k} WHERE day <= $day GROUP BY c"
+        if records.file.role == "customers" and records.left is not None:
+            return _RUNNING.format(inner=inner, file=f"file{k}")
         self._database.execute(
             f"CREATE TABLE states{k} AS "
             f"SELECT c, day, lead(day, 1, {NEVER}) OVER own AS next{inner} "

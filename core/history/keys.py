@@ -1,7 +1,7 @@
 """Whose each record is, and of which day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.data import recipe
+from churnsift.core.data.forward import are_firsts
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
 from churnsift.core.data.reading.blanks import BLANK
@@ -44,6 +45,16 @@ class Records:
         np.fmax.at(highest, self.people, values)
         return lowest[:-1], highest[:-1]
 
+    def exits(self) -> Floats:
+        """When each customer left for good, for those who have."""
+        count = int(self.people.max()) + 1
+        left = np.full(len(self.people), np.nan) if self.left is None else self.left
+        if self.file.role == "customers":  # a subscription without an end keeps them
+            days = self.ends(np.nan_to_num(left, nan=np.inf), count)[1]
+        else:
+            days = self.ends(left, count)[0]
+        return days[np.isfinite(days)]
+
 
 def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
     """`name` is the column's in the recipe, if there is one."""
@@ -51,7 +62,11 @@ def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
     if file.like and name in file.like.notations:
         with recipe.FORMAT.validating("The recipe"):
             learnt = Notation.model_validate(file.like.notations[name])
-    return ColumnSpec(name, file.grid.cells(file.find(name) or name), kind, None, learnt)
+    own = file.find(name) or name
+    cells = file.grid.cells(own)
+    if kind == "date":
+        cells = days.as_written(cells, file.grid.zones.get(own))
+    return ColumnSpec(name, cells, kind, None, learnt)
 
 
 def typed(
@@ -96,12 +111,27 @@ def _dates(records: Records, key: str, notices: list[Notice]) -> Floats | None:
         return None
     sheet = typed(file, [spec(file, name, "date")], notices)
     found, records.notations[name] = days.as_days(sheet.frame[name]), sheet.notations[name]
+    if np.isnan(found).all() and (key == "date" or not file.like):
+        raise TableError(f"{file.file}: '{name}' holds no dates. Choose a column that does.", key)
     if key == "date":
-        if np.isnan(found).all():
-            raise TableError(f"{file.file}: '{name}' holds no dates. Choose another.", "date")
         with naming(file.file):
             notices += days.check_months(file, name, found, sheet.notations[name])
     return found
+
+
+def _at_month_ends(records: Records, month_end: bool, notices: list[Notice]) -> None:
+    """What is recorded of a whole month is known only at its end."""
+    file = records.file
+    if file.role == "customers" or records.day is None or not are_firsts(records.day):
+        return
+    is_asked = file.like.whole_months if file.like else month_end
+    if is_asked or days.have_no_day(file.grid.cells(file.date or "")):
+        records.file, records.day = (
+            replace(file, whole_months=True),
+            days.ends_of_months(records.day),
+        )
+        text = f"'{file.date}' names whole months, so each record counts from its month's last day."
+        notices.append(file.notice("repair", text))
 
 
 def anchors(everything: Sequence[Records], count: int, but: Floats | None = None) -> list[Floats]:
@@ -115,7 +145,9 @@ def anchors(everything: Sequence[Records], count: int, but: Floats | None = None
     ]
 
 
-def read_keys(files: Sequence[RecordFile], notices: list[Notice]) -> tuple[list[Records], pa.Array]:
+def read_keys(
+    files: Sequence[RecordFile], month_end: bool, notices: list[Notice]
+) -> tuple[list[Records], pa.Array]:
     people, names = identify(files)
     everything = [Records(file, own) for file, own in zip(files, people, strict=True)]
     for records in everything:
@@ -138,6 +170,7 @@ def read_keys(files: Sequence[RecordFile], notices: list[Notice]) -> tuple[list[
                     own = days.settled(file, name, own, notation, records.people, others, notices)
                 setattr(records, field_name, own)
     for records in everything:
+        _at_month_ends(records, month_end, notices)
         file, nameless = records.file, int((records.people < 0).sum())
         undated = len(records.people) - nameless - int(records.usable.sum())
         for count, column in ((nameless, file.customer), (undated, file.date)):

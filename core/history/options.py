@@ -33,6 +33,7 @@ class BuildOptions(Options):
     horizon: int | None = option(None, "The days that the label looks ahead.", ge=1, le=36_500)
     as_of: tuple[str, ...] = option((), "A date to make rows for.")
     until: str | None = option(None, "The last date that the records cover.")
+    month_end: bool = option(False, "Records dated the first describe that whole month.")
     window: tuple[Days, ...] = option((), "Days to count events over. Default 30, 90 and 365.")
     keep: tuple[str, ...] = option((), "A column to use although it would be left out.")
     drop: tuple[str, ...] = option((), "A column to make no attributes of.")

@@ -1,7 +1,7 @@
 """The days that the records cover, and the as-of dates among them."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +10,21 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, shown
+from churnsift.core.data.forward import FIRST_OF_MONTH, are_firsts
 from churnsift.core.data.repeats import SNAPSHOTS
 from churnsift.core.history.days import day_of
+from churnsift.core.history.files import ROLES
 from churnsift.core.history.keys import Records
 from churnsift.core.history.options import BuildOptions
 
 STRAY_GAP, STRAY_SHARE, FEWEST_STRAYS, FEWEST_DATES = 92, 0.005, 3, 50
-MONTH = 31
+WEEK, MONTH, COMPARED = 7, 31, 60  # days
 
 
 class Period(NamedTuple):
     first: int
     last: int
+    seen: int  # the last day of the records that attributes are made of, which may be earlier
 
 
 def date(day: float) -> str:
@@ -50,11 +53,55 @@ def period_of(*columns: Floats) -> Period | None:
     few = max(FEWEST_STRAYS, STRAY_SHARE * total) * (total >= FEWEST_DATES)
     gaps = np.diff(days) > STRAY_GAP
     early, late = days[1:][gaps & (before <= few)], days[:-1][gaps & (total - before <= few)]
-    return Period(int(early.max(initial=days[0])), int(late.min(initial=days[-1])))
+    last = int(late.min(initial=days[-1]))
+    return Period(int(early.max(initial=days[0])), last, last)
 
 
 def _dating(everything: Sequence[Records], *roles: str) -> list[Floats]:
     return [r.day for r in everything if r.day is not None and r.file.role in roles]
+
+
+def _goes_on_leaving(register: Records, others: Period, last: int) -> bool:
+    """Whether customers leave after the other records' end much as they did before it. If far
+    fewer do, those gave notice ahead. If far more, those dates are where contracts end."""
+    span, exits = min(last - others.last, COMPARED), register.exits()
+    if span <= WEEK or others.last - span < others.first:  # too little to compare
+        return True
+    before, after = np.histogram(exits, others.last + 0.5 + np.array([-span, 0, span]))[0]
+    is_chance = abs(after - before) <= 2.5 * np.sqrt(after + before)
+    return bool(is_chance or 0.6 * before <= after <= 1.6 * before)
+
+
+def _end(everything: Sequence[Records], whole: Period, notices: list[Notice]) -> int:
+    register = next((records for records in everything if records.left is not None), None)
+    others = period_of(*_dating(everything, *ROLES))
+    if not register or register.left is None or not others:
+        return whole.last
+    if _goes_on_leaving(register, others, whole.last):
+        return whole.last
+    later = int((register.left > others.last).sum())
+    text = (
+        f"'{register.file.left}' has {counted(later, 'date')} after {date(others.last)}, where the "
+        "other records end. They look like notice given ahead or the ends of contracts, so later "
+        "outcomes count as unknown. If leavings are complete up to a later day, give that day."
+    )
+    notices.append(register.file.notice("future-dates", text, "until"))
+    return others.last
+
+
+def _stops_early(records: Records, last: int) -> Iterator[Notice]:
+    """By more than any of its own recent pauses."""
+    own = _dating([records], "snapshots", "events")
+    if not own or not (span := period_of(*own)):
+        return
+    days = _counts(own)[0]
+    pauses = np.diff(days[days <= span.last])[-FEWEST_DATES:]
+    if last - span.last > min(pauses.max() if len(pauses) else MONTH, 3 * MONTH) + WEEK:
+        text = (
+            f"Its records end on {date(span.last)}, and others run to {date(last)}, so its newest "
+            "attributes are out of date. Export it again, or say when the records end."
+        )
+        yield records.file.notice("short-file", text, "until")
 
 
 def covered(everything: Sequence[Records], options: BuildOptions, notices: list[Notice]) -> Period:
@@ -66,7 +113,7 @@ def covered(everything: Sequence[Records], options: BuildOptions, notices: list[
     opening, whole = period_of(*(regular if leavings else telling) or starts), period_of(*telling)
     if opening is None or whole is None:
         raise TableError("Every record is dated in the future. Check the column of dates.", "date")
-    last = day_of(options.until) if options.until else whole.last
+    last = day_of(options.until) if options.until else _end(everything, whole, notices)
     for records in everything:
         file = records.file
         for name, own in ((file.date, records.day), (file.left, records.left)):
@@ -76,22 +123,17 @@ def covered(everything: Sequence[Records], options: BuildOptions, notices: list[
                 text = f"'{name}' has {counted(future, 'date')} in the future, up to "
                 text += f"{date(np.nanmax(own))}. Nothing is counted before its day has come."
                 notices.append(file.notice("future-dates", text))
-            strays = int(((own > last + STRAY_GAP) & (own <= today())).sum())
+            strays = int(((own > whole.last + STRAY_GAP) & (own <= today())).sum())
             if strays and not options.until:
                 text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where the "
                 notices.append(file.notice("future-dates", f"{text}records seem to end.", "until"))
-        span = period_of(*_dating([records], "snapshots", "events") or [np.empty(0)])
-        if span and span.last < last - 2 * MONTH:
-            text = (
-                f"Its records end on {date(span.last)}, and the others on {date(last)}. If the "
-                "export is older, or the later dates are notice given ahead, say when they end."
-            )
-            notices.append(file.notice("short-file", text, "until"))
-    return Period(opening.first, last)
+        notices += _stops_early(records, last)
+    seen = period_of(*regular) if regular and not options.until else None
+    return Period(opening.first, last, min(seen.last, last) if seen else last)
 
 
 def month_ends(period: Period) -> list[int]:
-    first, last = np.array(period).astype("M8[D]").astype("M8[M]")
+    first, last = np.array(period[:2]).astype("M8[D]").astype("M8[M]")
     ends = (np.arange(first, last + 1) + 1).astype("M8[D]").astype(int) - 1
     return ends[ends <= period.last].tolist() or [period.last]
 
@@ -109,11 +151,6 @@ def snapshot_days(
         text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
         notices.append(Notice("as-of", text, "as_of"))
         return []
-    dates = days.astype("M8[D]")
-    if len(days) > 1 and (dates == dates.astype("M8[M]")).all():
-        text = (
-            "The snapshots are dated the first of the month. If each describes the month that "
-            "follows, it holds the future: date them at the month's end instead."
-        )
-        notices.append(Notice("first-of-month", text))
+    if len(days) > 1 and are_firsts(days.astype(float)):
+        notices.append(FIRST_OF_MONTH)
     return days[counts >= counts.max(initial=0) / 100].tolist()  # one odd date is no snapshot

@@ -1,6 +1,5 @@
 """Guess what a file of records is, and which columns name and date them."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +22,7 @@ SAMPLE, HEAD = 5000, 200_000
 DENSE = 0.15  # of all pairs of a customer and a date, the share that snapshots hold
 _START = re.compile(
     r"start|begin|join|sign ?(ed)? ?up|creat|regist|open|since|enrol|subscri|activat|acqui|"
-    r"onboard|hire|alta|inicio|eintritt|seit|debut|inscri|inizio"
+    r"onboard|hire|alta|inicio|eintritt|seit|debut|inscri|inizio|\bfrom\b|effective|contract date"
 )
 _END = re.compile(r"\b(end|ended|ende|fin|leav\w*|left|terminat\w*|clos\w*|lost|last working)\b")
 
@@ -51,11 +50,17 @@ def customer_column(file: RecordFile, files: Sequence[RecordFile]) -> str | None
         shared = sum(bool(other.find(name)) for other in files)
         return rank == 4, shared, 20 < codes.max() < 0.9 * len(codes), rank
 
+    def is_a_category(name: str) -> bool:
+        """As a `phone` that is iPhone or Android."""
+        codes = _codes(file, name)
+        return bool(identifier_rank(name) < 4 and codes.max() < min(20, len(codes) / 50))
+
     named = [name for name in file.grid.names if identifier_rank(name)]
     if not named and len(files) > 1:
         others = set(file.grid.names) - set(date_columns(file))
         named = [n for n in file.grid.names if n in others and all(f.find(n) for f in files)]
-    return max((name for name in named if not is_row_number(name)), key=merit, default=None)
+    named = [name for name in named if not is_row_number(name) and not is_a_category(name)]
+    return max(named, key=merit, default=None)
 
 
 def _ends(name: str) -> bool:
@@ -109,9 +114,11 @@ def _keys(part: Part) -> list[str]:
 
 
 def _likeness(part: Part, file: RecordFile) -> tuple[float, float]:
+    """The share of its columns that the file has, and of their names' words that agree."""
     names = [*_keys(part), *(fact.name for fact in part.facts)]
     found = sum(bool(file.find(name)) for name in names) / len(names)
-    return found, difflib.SequenceMatcher(None, part.name.lower(), file.name.lower()).ratio()
+    old, new = ({w for w in words(own.name) if not w.isdigit()} for own in (part, file))
+    return found, len(old & new) / max(len(old | new), 1)
 
 
 def placed(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> list[RecordFile]:
@@ -123,8 +130,18 @@ def placed(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> list[R
     ]
     found: dict[int, RecordFile] = {}
     for k, file in sorted(pairs, key=lambda p: _likeness(recipe.parts[p[0]], p[1]), reverse=True):
-        if k not in found and file not in found.values():
-            found[k] = file
+        if k in found or file in found.values():
+            continue
+        own = recipe.parts[k]
+        rivals = [recipe.parts[j] for j, f in pairs if f is file and j not in found]
+        rivals = [part for part in rivals if part.role == own.role]
+        alike = [part.name for part in rivals if _likeness(part, file) == _likeness(own, file)]
+        if len(alike) > 1:
+            raise TableError(
+                f"{file.file} has the columns of {listed(alike)} alike, and nothing says which it "
+                "is. Put one of those names in its name."
+            )
+        found[k] = file
     if stray := [file.file for file in files if file not in found.values()]:
         raise TableError(
             f"{listed(stray)} has no place in the recipe, which takes {wanted(recipe.parts)}. "

@@ -22,7 +22,16 @@ from churnsift.core.history.options import BuildOptions
 Logs: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 # How last month's files were laid out says nothing of this month's.
 INHERITED = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
-FIXED = ("customer", "date", "left", "horizon", "window", "keep", "drop")  # by a recipe
+FIXED = (
+    "customer",
+    "date",
+    "left",
+    "horizon",
+    "month_end",
+    "window",
+    "keep",
+    "drop",
+)  # by a recipe
 
 
 def reading_of(like: Recipe | None, given: Mapping[str, Any]) -> TableOptions:

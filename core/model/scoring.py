@@ -11,7 +11,7 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.load import read_columns
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import Kind, TableOptions
@@ -174,7 +174,7 @@ class Scored:
 
     @property
     def warnings(self) -> list[Notice]:
-        return [
+        return [notice for notice in self.read_notices if notice.code == "short-file"] + [
             Notice(
                 "drift",
                 f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; "
@@ -186,7 +186,7 @@ class Scored:
 
     @property
     def notices(self) -> list[Notice]:
-        notices = [*self._flags[1], *self.read_notices]
+        notices = [*self._flags[1], *(n for n in self.read_notices if n.code != "short-file")]
         if (name := self.model.origin.identifier) is not None and name not in self.frame:
             text = f"There is no column '{name}', so customers go by their row number."
             notices.append(Notice("no-identifier", text))
@@ -294,6 +294,9 @@ def score_either(
         return score_file(model, source, value_column, all_dates, **options)
     purpose: Purpose = "both" if all_dates else "score"
     built = build_from(*records, options, model.recipe, purpose)
+    gaps = [notice.text for notice in built.notices if notice.code == "absent-columns"]
+    if gaps and (lost := [name for name in model.formula.inputs if name not in built.frame]):
+        raise TableError(f"{' '.join(gaps)} The model needs {listed(lost)}. Add that column.")
     scored = score_file(model, built.frame, value_column, all_dates)
     return replace(scored, read_notices=(*scored.read_notices, *built.notices))
 

@@ -11,7 +11,7 @@ def test_from_three_uploaded_files_to_a_call_list(dashboard, tmp_path):
     box.set_input_files(sorted(folder.iterdir()))
     expect(dashboard.headline).to_contain_text("left within 30 days")
     dashboard.sees("Horizon, 30 days")
-    assert dashboard.controls()["Churned means"] == "Left on cancelled (accounts)"
+    assert dashboard.controls()["Churned means"] == "A date in cancelled (accounts)"
     dashboard.press("Use this table")
     dashboard.go("LP-SVM")
     dashboard.sees("Proven.")

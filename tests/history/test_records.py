@@ -1,6 +1,5 @@
 """Records as people really keep them, and what is said of them."""
 
-import io
 
 import pandas as pd
 import pytest
@@ -9,24 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 import churnsift as library
 from churnsift.core.data import limits
-from churnsift.core.history import demo
 from churnsift.core.workflow.draft import Draft
+from records import ASKED, built, frames, said
 from support import churnsift, churnsift_json, shared
-
-FILES = demo.files()
-ASKED = {"left": "cancelled", "horizon": 30}
-
-
-def frames():
-    return [pd.read_csv(io.BytesIO(content)) for content in FILES.values()]
-
-
-def built(accounts, usage, complaints, **options):
-    return library.build(accounts, usage, {"complaints": complaints}, **ASKED | options)
-
-
-def said(table):
-    return " ".join(table.attrs["notices"])
 
 
 @pytest.fixture(scope="module")
@@ -218,3 +202,55 @@ def test_ola():
     assert "2,381 customers, of whom 1,616 have a leaving date" in said(table)
     assert "swapped day and month in part of 'LastWorkingDate'" in said(table)
     assert table["as_of"].dt.day.eq(1).all() and table["as_of"].nunique() == 24
+
+
+def test_a_running_subscription_gives_the_facts():
+    terms = [
+        ("a", "2024-01-01", None, "base"),
+        ("a", "2024-02-01", "2024-03-01", "extra"),
+        ("b", "2024-01-01", None, "base"),
+        ("b", "2024-01-01", "2024-02-10", "extra"),
+    ]
+    frame = pd.DataFrame(terms, columns=["id", "start", "end", "plan"])
+    own = library.build(frame, left="end", horizon=30, as_of=["2024-02-15", "2024-06-30"])
+    assert own["plan"].tolist() == ["extra", "base", "base", "base"]
+    assert "duplicate" not in said(own)
+
+
+def test_logs_that_look_alike_are_never_swapped(tmp_path):
+    accounts, _, complaints = frames()
+    calls, chats, out = complaints[::3], complaints[1::3], tmp_path / "t.csv"
+    own = library.build(accounts, None, {"calls": calls, "chats": chats}, **ASKED, out=out)
+    like = tmp_path / "t.csv.recipe.json"
+    again = library.build(accounts, None, {"messages": chats, "calls_july": calls}, like=like)
+    pd.testing.assert_frame_equal(again, own)
+    with pytest.raises(library.InputError, match="nothing says which it is"):
+        library.build(accounts, None, {"support": calls, "messages": chats}, like=like)
+    assert "kinds of event" not in said(own)
+    early = complaints["raised"] < "2024-09"
+    for logs, words in (
+        ({"a": complaints[early], "b": complaints[~early]}, "join them"),
+        ({"a": calls, "b": calls}, "Remove a copy"),
+    ):
+        assert words in said(library.build(accounts, None, logs, **ASKED))
+
+
+def test_a_flag_is_no_leaving_date_and_a_missing_start_is_named():
+    accounts, usage, complaints = frames()
+    with pytest.raises(library.InputError, match="'cancelled' holds no dates"):
+        built(accounts.assign(cancelled=accounts["cancelled"].notna() * 1), usage, complaints)
+    assert "No column was taken as the start" in said(
+        built(accounts.rename(columns={"joined": "when"}), usage, complaints)
+    )
+
+
+def test_a_table_without_customers_is_sent_the_other_way():
+    with pytest.raises(library.InputError, match="inactive days"):
+        library.build(events=shared("data/more_churn/rideshare.csv"), horizon=30)
+
+
+def test_a_change_that_is_mostly_zero_has_no_wild_side():
+    log = shared("data/history/cdnow_master.txt")
+    table = library.read_table(library.build(events=log, horizon=273, as_of="1997-09-30"))
+    assert not [notice for notice in table.notices if "between -890" in str(notice)]
+    assert not [notice for notice in table.notices if "Duplicate rows" in str(notice)]

@@ -32,7 +32,7 @@ def test_the_form_follows_its_controls_and_a_bad_value_loses_nothing():
     assert "year first" in pages.set("build_as_of", "June")
     assert "complaints in last 14 days" in pages.set("build_window", "14 28")
     assert "country" not in pages.set("build_drop", ["country"])
-    pages.set("build_label", "No more complaints")
+    pages.set("build_label", "No more events in complaints")
     assert not any(file.left for file in pages.visit.draft.files)
     text = pages.press("use_records")
     assert "do not show that the model holds in a later period" in text

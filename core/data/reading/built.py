@@ -14,6 +14,7 @@ from churnsift.core.base.stored import MOST_BYTES
 from churnsift.core.data import recipe
 from churnsift.core.data.reading.grid import Grid
 
+_STILL_HOLD = ("short-file", "first-of-month")  # the codes that later steps go by
 _GUARDED = (
     r"^'([\t\r\n]|[\s\p{Z}]*[=+\-@＝＋－＠])"  # text that a spreadsheet was kept from running
 )
@@ -29,7 +30,8 @@ def take_attrs(grid: Grid, attrs: Mapping[Any, Any]) -> None:
     """A frame's `attrs`, which Parquet stores too."""
     if isinstance(found := attrs.get("recipe"), dict) and found.get("format") == recipe.FORMAT.name:
         adopt(grid, recipe.parse(found, "The table's recipe"))
-        grid.notices += [Notice("records", str(text)) for text in attrs.get("notices", ())]
+        for code, text in zip(attrs.get("codes", ()), attrs.get("notices", ()), strict=False):
+            grid.notices.append(Notice(code if code in _STILL_HOLD else "records", str(text)))
 
 
 def _unguarded(texts: pa.Array) -> pa.Array:

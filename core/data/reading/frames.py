@@ -30,6 +30,8 @@ def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
             grid.categorical.add(name)
         elif dtype.kind == "m":
             grid.in_days.add(name)
+        elif isinstance(dtype, pd.DatetimeTZDtype):
+            grid.zones[name] = pa.timestamp("us", dtype.tz).tz
     return grid
 
 
@@ -50,6 +52,8 @@ def read_arrow(table: pa.Table) -> Grid:
             grid.categorical.add(name)
         elif pa.types.is_duration(own.type):
             grid.in_days.add(name)
+        elif pa.types.is_timestamp(own.type) and own.type.tz:
+            grid.zones[name] = own.type.tz
     return grid
 
 

@@ -30,6 +30,7 @@ class Grid:
     headings: dict[str, str] = field(default_factory=dict)
     categorical: set[str] = field(default_factory=set)
     in_days: set[str] = field(default_factory=set)
+    zones: dict[str, str] = field(default_factory=dict)  # of times, which are held in UTC
     uncalculated: set[str] = field(default_factory=set)
 
     def cells(self, name: str) -> pa.Array:

@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted
 from churnsift.core.charts.history_charts import history_figure
 from churnsift.core.export.spreadsheets import to_csv
@@ -23,23 +24,34 @@ from churnsift.pages.ui.records import building
 from churnsift.pages.ui.visit.state import Visit
 
 KINDS = {
-    "Customer facts": "A row a customer or subscription, perhaps with its start and leaving dates.",
-    "Snapshots": "A row a customer and date, such as each month's usage and bill.",
-    "Events": "Logs with a row an event, such as orders or tickets. Give as many as you have.",
+    "Customer facts": "One row for each customer or subscription, with its start and its end.",
+    "Snapshots": "One row for each customer and date, such as each month's usage and bill.",
+    "Events": "Logs with one row for each order, ticket or login. Give as many as you have.",
 }
 HELP = {
     "label": "A date on which customers left, or else that a log has no more events of theirs.",
     "horizon": "How far ahead to predict: churned means leaving within this many days.",
-    "as_of": "Each customer gets a row at each date, with only what was known by then.",
+    "as_of": "Each customer gets a row at each date, with only what was known by then. By default "
+    "these are the snapshots' dates, or else month ends.",
     "window": "Events are counted and summed over each of these, back from the as-of date.",
     "until": "The day up to which the records are complete. Later outcomes count as unknown.",
+    "month_end": "For records dated the first of the month that they describe. They then count "
+    "from its last day.",
     "keep": "Columns that were left out, and that you know were as they are now at the time.",
 }
 # Notices that need a look, by code. The rest are listed below the chart.
 WARNINGS = (
     *("swapped-dates", "leak", "orphans", "duplicate-records", "future-dates", "left-before-start"),
-    *("short-file", "late-as-of", "first-of-month", "undated"),
+    *("short-file", "late-as-of", "first-of-month", "no-start", "split-log", "undated"),
 )
+# Remedies that are folded away, by the notice's code.
+FOLDED = {
+    "swapped-dates": "Dates",
+    "first-of-month": "The first stands for its month",
+    "short-file": "The records end on",
+    "future-dates": "The records end on",
+    "leak": "Use anyway",
+}
 
 
 def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: Any) -> None:
@@ -48,7 +60,10 @@ def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: An
 
 
 def _options(draft: Draft, name: str, value: Any) -> Draft:
-    return replace(draft, options=draft.options.replace(**{name: value}))
+    try:
+        return replace(draft, options=draft.options.replace(**{name: value}))
+    except OptionError as error:  # it is shown at its control, whose name differs on other pages
+        raise OptionError(error.notice.text) from None
 
 
 def _reading(draft: Draft, name: str, value: Any) -> Draft:
@@ -105,9 +120,9 @@ def _label(visit: Visit, draft: Draft) -> None:
     for entry in draft.entries:
         file = entry.file
         names = [name for name in (*entry.dates, file.left) if name and name != file.date]
-        ways |= {(entry.key, name): f"Left on {name} ({file.name})" for name in names}
+        ways |= {(entry.key, name): f"A date in {name} ({file.name})" for name in names}
     logs = (entry for entry in draft.entries if entry.file.role == "events")
-    ways |= {(entry.key, None): f"No more {entry.file.name}" for entry in logs}
+    ways |= {(entry.key, None): f"No more events in {entry.file.name}" for entry in logs}
     by_text = {text: way for way, text in ways.items()}
     widgets.select(
         "Churned means",
@@ -133,7 +148,10 @@ def _choices(visit: Visit, draft: Draft) -> None:
         widgets.field(st.text_input, label, f"build_{name}", shown, change, **look)
 
     def more() -> None:
-        text_box("The records end on", "until", "Their last date")
+        text_box(FOLDED["short-file"], "until", "Their last date")
+        label, change = FOLDED["first-of-month"], partial(_edit, visit, _options, "month_end")
+        look = {"help": HELP["month_end"]}
+        widgets.field(st.checkbox, label, "build_month_end", options.month_end, change, **look)
         names = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
         change = partial(_edit, visit, _options, "keep")
         widgets.multiselect(
@@ -151,7 +169,7 @@ def _choices(visit: Visit, draft: Draft) -> None:
     widgets.number(
         "Horizon, days", "build_horizon", options.horizon, change, (1, 36_500), help=HELP["horizon"]
     )
-    text_box("As-of dates", "as_of", "The snapshots', or month ends")
+    text_box("As-of dates", "as_of", "All, or such as 2025-06-30")
     text_box("Look-back windows, days", "window", ", ".join(map(str, options.windows)))
     columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
     change = partial(_edit, visit, _options, "drop")
@@ -168,13 +186,16 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.button("Use this table", "use_records", use, type="primary")
-        downloads.button("Download as CSV", "churn_table.csv", partial(to_csv, built.frame))
         content = upload.content
         assert isinstance(content, bytes)
-        downloads.button("As Parquet, with its recipe", upload.name, lambda: content)
+        downloads.button("Parquet, to load here again", upload.name, lambda: content)
+        downloads.button("CSV, without its recipe", "churn_table.csv", partial(to_csv, built.frame))
     show.chart(history_figure(built, 270), "history")
+    if built.by_date["rate"].isna().any():
+        st.caption("At a pale date the outcome is not yet known. The newest is the one to score.")
     for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
-        show.note(notice.text, "warning")
+        control = notice.remedies and FOLDED.get(notice.code)
+        show.note(notice.text + f" See “{control}” under More options." * bool(control), "warning")
     show.lines(notice.text for notice in built.notices if notice.code not in WARNINGS)
     show.heading("The attributes", "a selector picks the few that matter")
     show.aside(" · ".join(built.frame.columns[2:-1]))
@@ -206,7 +227,7 @@ def page(visit: Visit) -> None:
     if not draft.entries:
         st.write(
             "Give any of these three kinds of file. You get a row for each customer and date, with "
-            "attributes from before that date and the outcome from after it, so that nothing leaks."
+            "attributes from before that date and the outcome from after it."
         )
         for place, (title, text) in zip(st.columns(3, gap="large"), KINDS.items(), strict=True):
             with place:
