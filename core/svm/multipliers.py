@@ -13,7 +13,7 @@ from churnsift.core.svm import linear, matrix, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.problem import Problem, Rows, Work
-from churnsift.core.svm.tolerances import CERTAIN, TIE
+from churnsift.core.svm.tolerances import CERTAIN, FINISHED, TIE
 
 ATTEMPTS = 12
 ROUNDS = 40
@@ -217,7 +217,7 @@ def minimise(
     primal, dual, last_gap = math.inf, -math.inf, math.inf
     for attempt in range(ATTEMPTS):
         # A round only estimates the bound. If that has misled twice, solve to the end.
-        hope = aim if attempt < 2 else Aim(aim.gap, math.inf, -math.inf, 0.0)
+        hope = aim if attempt < 2 else Aim(FINISHED, math.inf, -math.inf, 0.0)
         plan = Plan(start, stiffest, spread if attempt < 4 else math.inf)
         m, sigma = run_rounds(rows, model, hope, plan, work)
         if work.scratch.halt[0]:

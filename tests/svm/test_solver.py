@@ -154,3 +154,14 @@ def test_the_objective_is_that_of_the_weights_even_where_steps_lose_digits():
             objective = svm.objective(fit.weights, fit.scores(x), y)
             assert objective == pytest.approx(fit.objective, rel=1e-3)
     assert refused < 10
+
+
+def test_a_rough_fit_goes_on_where_its_own_estimate_of_the_gap_is_too_kind():
+    """About one of these in 2,000 ends its rounds just short of the gap that was asked for."""
+    for seed in range(600):
+        rng = np.random.default_rng(seed)
+        x = rng.random((400, 4)) < 0.1
+        y = np.where(x @ rng.normal(size=4) + rng.normal(size=400) > 0, 1, -1)
+        for c1 in (1.0, 20.0):
+            solver = solver_on(x, y, Svm(c1))
+            assert all(solver.fit(gap=gap).gap <= gap for gap in np.geomspace(0.1, 1e-4, 13))
