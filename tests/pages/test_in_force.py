@@ -45,6 +45,14 @@ def test_recommend_moves_the_controls_and_its_note_goes_when_the_rules_change():
     assert "Cross-validation chose" not in pages.set("forbid", ["calls"])
 
 
+def test_the_bilevel_price_changes_nothing_on_the_lp_svm_page():
+    pages = Pages("lp_svm", price=0.01)
+    pages.click_chart("accuracy", 1)
+    assert pages.visit.settings.c2 and pages.visit.settings.max_attributes is None
+    assert "Cross-validation chose" in pages.press("recommend")
+    assert pages.visit.settings.price == 0.01
+
+
 def test_recommend_does_not_undo_a_later_move(monkeypatch):
     held_until_stopped(monkeypatch, tuning, "recommend", 2)
     pages = Pages("lp_svm")

@@ -38,7 +38,7 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     def choose(position: int) -> None:
         limit, c2 = points[position]
         # A C2 gives this point only on this path, and C1 may have moved just before the click.
-        now = visit.settings
+        now = visit.asked
         same_path = drawn_for.replace(
             c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
         )

@@ -38,7 +38,7 @@ class Advice:
 
 def _question(settings: Settings) -> Settings:
     """Without what cross-validation does not read."""
-    return settings.replace(metric="auc", rule="sign", folds=1, time_limit=1)
+    return settings.replace(metric="auc", rule="sign", folds=1, price=0.0, time_limit=1)
 
 
 def take_advice(visit: Visit) -> Advice:
