@@ -1,6 +1,5 @@
 """Records as people really keep them, and what is said of them."""
 
-
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier

@@ -86,7 +86,7 @@ def demo_button(visit: Visit) -> None:
 
 def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
     file, key = entry.file, entry.key
-    name, *places, last = st.columns([3, 3, 3, 3, 1.5], vertical_alignment="bottom")
+    name, *places, last = st.columns([3.8, 2.6, 3, 3, 1.2], vertical_alignment="bottom")
     with name:
         show.heading(file.file, counted(len(file.grid.columns[0]), "row"))
     dates = plain([*entry.dates, *file.grid.names])
