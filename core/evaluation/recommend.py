@@ -27,6 +27,7 @@ PAIRS = (2, 10, 50, 250)  # with the squared loss
 FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
 CLEARLY = 0.001  # the least gain in AUC for which pairs are worth reading
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
+UNCLEAR = 0.02  # a standard error of the AUC above which folds are too small to rule a model out
 CHOSEN = ("loss", "shape", "c1", "c2", "max_attributes")  # the settings that it moves
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
@@ -100,7 +101,8 @@ def _candidates(table: Table, settings: Settings) -> list[Settings]:
 def _contenders(trials: Sequence[Trial]) -> list[Settings]:
     """The first, which is the yardstick, and those that more folds could still put ahead."""
     folds, few = trials[0].folds, max(FEW, len(trials[0].settings.require))
-    margin = 2 * AS_GOOD + NOISE * sum(fold.error for fold in folds) / len(folds) ** 1.5
+    error = sum(fold.error for fold in folds) / len(folds) ** 1.5
+    margin = 2 * AS_GOOD + NOISE * error if error < UNCLEAR else math.inf
     plain = [trial for trial in trials if trial.settings.shape != "pairs"]
     best, best_of_few = max(t.best() for t in plain), max(t.best(few) for t in trials)
     always = trials[0], max(plain, key=lambda trial: trial.best(few))  # what pairs must beat

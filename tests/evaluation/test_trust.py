@@ -12,13 +12,14 @@ from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
+from churnsift.core.evaluation import recommend
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import cross_validate, fold_task
 from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.study import Study
-from support import INPUTS
+from support import INPUTS, shared
 
 
 @pytest.fixture(scope="module")
@@ -112,3 +113,13 @@ def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
         task = fold_task(table, settings, pair)
         exact = {own: task.candidate(own).validation.auc.value for own in fold.aucs}
         assert fold.aucs == pytest.approx(exact, abs=2e-3)
+
+
+@pytest.mark.parametrize("name", ["hr_attrition", "telco"])
+def test_the_race_chooses_what_trying_everything_does(name, monkeypatch):
+    """The first has so few churners that a single fold misleads."""
+    table = load_table(shared(f"data/churn/{name}.csv"), TableOptions(seed=1))
+    question = table, Settings(max_attributes=4, seed=1), Control(), Pool()
+    raced = recommend.recommend(*question)
+    monkeypatch.setattr(recommend, "_contenders", lambda trials: [t.settings for t in trials])
+    assert raced == recommend.recommend(*question)
