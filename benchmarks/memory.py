@@ -30,7 +30,7 @@ def work_and_leave(visitor: Dashboard) -> None:
     visitor.sees("Proven.")
     visitor.press("Keep this model")
     visitor.go("Campaign")
-    visitor.sees("A rehearsal")
+    visitor.sees("The list is drawn")
     visitor.page.context.close()
 
 

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from churnsift.cli.build import build
+from churnsift.cli.check import check
 from churnsift.cli.compare import compare
 from churnsift.cli.dashboard import open_dashboard
 from churnsift.cli.demo import demo
@@ -20,6 +20,7 @@ from churnsift.cli.score import score
 from churnsift.cli.sql import sql
 from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.notices import as_flag
+from churnsift.core.base.release import RELEASE
 from churnsift.core.data.reading.database import without_passwords
 
 
@@ -34,7 +35,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False)
-for command in (build, inspect, fit, compare, score, sql, report, demo):
+for command in (build, inspect, fit, compare, score, check, sql, report, demo):
     app.command()(command)
 
 
@@ -49,7 +50,7 @@ def _start(
 ) -> None:
     """Find the few columns that predict churn. With no command, open the dashboard."""
     if version:
-        print(metadata.version("churnsift"))
+        print(RELEASE)
         raise typer.Exit
     if context.invoked_subcommand is None:
         open_dashboard(port, project)

@@ -5,48 +5,92 @@ from typing import Annotated, Any
 
 import typer
 
+from churnsift.cli.check import Segments
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study
-from churnsift.cli.score import BaseRate, campaign_values
+from churnsift.cli.score import BaseRate, campaign_values, trial_values
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
-from churnsift.core.data.options import READING_OPTIONS
-from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.data.display import DisplayNames
+from churnsift.core.data.names import find_column
+from churnsift.core.data.reading.source import name_of
+from churnsift.core.model.campaign import Economics, Plan, Trial
 from churnsift.core.model.final import check_base_rate
-from churnsift.core.model.scoring import score_file, score_table
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.scoring import score_file
 from churnsift.core.workflow.inputs import read_inputs
 
 
-@expands(options=study_values, how=search_values, economics=campaign_values)
+@expands(options=study_values, how=search_values, economics=campaign_values, trial=trial_values)
 def report(
     file: File,
     options: dict[str, Any],
     how: dict[str, Any],
     economics: Economics | None,
-    out: Annotated[Path, typer.Option(help="The HTML file to write.", show_default=False)],
+    trial: Trial,
+    out: Annotated[
+        Path,
+        typer.Option(help="The HTML file to write, or a .pptx file of slides.", show_default=False),
+    ],
+    score: Annotated[
+        Path | None, typer.Option(help="Plan the campaign for the customers of this file.")
+    ] = None,
+    segment: Segments = None,
+    display_name: Annotated[
+        list[str] | None,
+        typer.Option(help="COLUMN=NAME, or COLUMN:VALUE=NAME. Repeatable.", show_default=False),
+    ] = None,
     base_rate: BaseRate = None,
     refit_all: RefitAll = False,
 ) -> None:
-    """Select attributes as fit does, and write a report that opens offline."""
-    check_output(out, file, how["checkpoint"])
+    """Select attributes as fit does, and write a report that opens offline, or slides."""
+    check_output(out, file, score, how["checkpoint"], options["like"])
     check_base_rate(base_rate)
+    if out.suffix.lower() in (".ppt", ".odp", ".key", ".pdf", ".docx"):
+        raise OptionError(
+            f"No {out.suffix} file can be written. End the name in .html or .pptx.", "out"
+        )
+    if trial.share and not economics:
+        raise OptionError("A control group needs a campaign. Give a customer value.", "value")
     with progress_bar("Reading the table") as control:
         table, settings = read_inputs(file, **options)
-        economics = economics and economics.on(table.frame)
+        columns = list(table.frame.columns)
+        names = (
+            SavedModel.load(options["like"]).display_names if options["like"] else DisplayNames()
+        )
+        names = names.with_typed(display_name or (), columns)
+        if score is None:  # before the search, which may take long
+            economics = economics and economics.on(table.frame)
+            segment = [find_column(name, columns, "segment") for name in segment or ()]
         from churnsift.core.export.html import to_html
+        from churnsift.core.export.slides import to_slides
         from churnsift.core.report.final_model import headline
+        from churnsift.core.report.findings import Findings
+        from churnsift.core.workflow.customers import score_own
         from churnsift.core.workflow.final_model import fit_final_model
 
         result = run_study(table, settings, how, control, path=True)
     with progress_bar("Refitting the model") as control:
-        model = fit_final_model(result, base_rate, control, refit_all)
+        model = fit_final_model(result, base_rate, control, refit_all).replace(display_names=names)
+        column = economics.value_column if economics else None
+        customers = own = score_own(model, result, file, None if score else column, control)
+        if score:
+            customers = score_file(model, score, column, all_dates=True)
+        every = list(dict.fromkeys([*customers.columns, *columns]))
+        found = Findings(
+            model,
+            result,
+            own,
+            customers,
+            name_of(score) if score else table.name,
+            Plan(customers.remaining, economics, trial) if economics else None,
+            segments=tuple(find_column(name, every, "segment") for name in segment or ()),
+        )
         control.report("Writing the report")
-        plan = None
-        if economics and table.dated_by:  # the newest rows have no label, so the table lacks them
-            reading = table.options.model_dump(include=set(READING_OPTIONS), exclude_defaults=True)
-            plan = Plan(score_file(model, file, economics.value_column, **reading), economics)
-        elif economics:
-            plan = Plan(score_table(model, table), economics)
-        write_atomically(out, to_html(model, result, plan).encode())
+        is_deck = out.suffix.lower() == ".pptx"
+        write_atomically(out, to_slides(found) if is_deck else to_html(found).encode())
     print_line(headline(model), bold=True)
-    typer.echo(f"Wrote the report to {out}", err=True)
+    for text in found.warnings:
+        print_line(f"Warning: {text}")
+    typer.echo(f"Wrote the {'slides' if is_deck else 'report'} to {out}", err=True)

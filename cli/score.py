@@ -13,11 +13,13 @@ from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
+from churnsift.core.base.wording import counted
 from churnsift.core.data.options import ReadingOptions
 from churnsift.core.export.spreadsheets import to_csv, to_excel
-from churnsift.core.model.campaign import Economics, ranked_list
+from churnsift.core.model.campaign import Economics, Trial, ranked_list
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_either
+from churnsift.core.report import campaign
 
 Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
@@ -45,13 +47,26 @@ def campaign_values(
     return Economics.given(**locals())
 
 
+def trial_values(
+    control: Annotated[
+        float, _money(help="The share of the list to hold back at random, such as 0.1.")
+    ] = 0.0,
+    control_seed: Annotated[int, _money(help="Of that draw. Default 0.")] = 0,
+) -> Trial:
+    return Trial(control, control_seed)
+
+
 @expands(
-    records=record_values, economics=campaign_values, reading=flags_of(ReadingOptions, "query")
+    records=record_values,
+    economics=campaign_values,
+    trial=trial_values,
+    reading=flags_of(ReadingOptions, "query"),
 )
 def score(
     model: Model,
     records: dict[str, Any],
     economics: Economics | None,
+    trial: Trial,
     reading: dict[str, Any],
     file: Annotated[str | None, typer.Argument(help=TABLE, show_default=False)] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this CSV or .xlsx file.")] = None,
@@ -62,6 +77,13 @@ def score(
     all_dates: Annotated[
         bool, typer.Option("--all-dates", help="Score every date's rows, not only the newest.")
     ] = False,
+    not_left: Annotated[
+        bool, typer.Option("--not-left", help="List only the customers who have not left.")
+    ] = False,
+    carry: Annotated[
+        list[str] | None,
+        typer.Option(help="A column to copy into the list. Repeatable.", show_default=False),
+    ] = None,
     base_rate: BaseRate = None,
 ) -> None:
     """Rank customers with a saved model, riskiest first."""
@@ -77,8 +99,13 @@ def score(
             (customers, snapshots, events),
         )
         scored = score_either(saved, file, sources, column, all_dates, reading)
-        listing, notices = ranked_list(scored, economics, top, keep_order)
+        listed = scored.rows(~scored.left) if not_left else scored
+        listing, notices = ranked_list(listed, economics, trial, top, keep_order, carry or ())
     said = [f"Warning: {text}" for text in (*saved.cautions, *worded(scored.warnings, as_flag))]
+    said += [*worded(scored.notices, as_flag), *filter(None, [scored.realised_sentence])]
+    if not_left:
+        said.append(f"Left out {counted(int(scored.left.sum()), 'customer')} who had already left.")
+        said += [campaign.LEARNT] * scored.is_learnt
     said += worded(notices, as_flag)
     if out is None:
         sys.stdout.buffer.write(to_csv(listing, mark=False))

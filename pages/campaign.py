@@ -13,9 +13,9 @@ if any(model.result for model in visit.models):
     frame.need_solver()
 
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.model.scoring import Scored
+from churnsift.core.model.scored import Scored
 from churnsift.core.report.final_model import headline
-from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
+from churnsift.pages.ui.campaign import calls, inputs, models, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
 from churnsift.pages.ui.campaign.pinned import pinned
@@ -61,7 +61,9 @@ model, upload, job = kept.model, inputs.source(visit, kept), inputs.scoring(visi
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
 scored = job.value if job and isinstance(job.value, Scored) else None
-plan, count, is_new = None, 0, upload is not None
+checking = inputs.checking(visit, scored) if scored else None
+is_checking = checking is not None and not checking.done
+plan, count, file = None, 0, upload.name if upload else model.origin.name
 try:
     plan, count = calls.current_plan(visit, scored) if scored else (None, 0)
 except InputError as error:
@@ -69,10 +71,17 @@ except InputError as error:
 
 with st.container():
     sentence = plan.sentence(count) if plan and model.test.scores.has_signal else headline(model)
-    st.html(show.headline_html(sentence) + show.chips_html(model.attributes, kept.colours))
+    st.html(
+        show.headline_html(sentence)
+        + show.lead_html(headline(model)) * (sentence != headline(model))
+        + show.chips_html(model.attributes, kept.colours, visit.names)
+    )
     for text in filter(None, [problem, job.error if job else None]):
         show.note(text, "error")
-    for text in [*model.cautions, *map(on_page, scored.warnings if scored and is_new else [])]:
+    for text in [
+        *model.cautions,
+        *map(on_page, scored.newest.warnings if scored and upload else []),
+    ]:
         show.note(text, "warning")
     if job is None:
         wanted = "new records" if model.origin.recipe else "a file of customers"
@@ -83,14 +92,21 @@ with st.container():
     elif upload and isinstance(job.value, Question):
         sidebar.ask(given, job.value, upload)
     elif scored:
-        show.note(calls.context(visit, scored, upload.name if upload else None))
+        show.note(calls.context(visit, scored, file))
+    if checking and is_checking:
+        progress.rerun_when("checked", partial(checking.wait, 0))
+    elif checking:
+        segments.verdict(visit, checking, file)
 
-call_list = partial(calls.whom_to_call, visit, plan, count, is_new) if plan else None
+call_list = partial(calls.whom_to_call, visit, scored, plan, count) if plan and scored else None
 tabs: dict[str, Callable[[], None]] = {
     "Whom to call": call_list or calls.nobody,
-    "The model": partial(models.quality, kept, scored if is_new else None),
+    "The model": partial(models.quality, visit, kept, scored if upload else None, checking),
+    "Review": partial(segments.review_tab, visit, scored, checking, file)
+    if scored
+    else calls.nobody,
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
     "Pinned models": partial(pinned, visit),
-    "Hand over": partial(hand_over, visit, kept, plan, count),
+    "Hand over": partial(hand_over, visit, kept, scored, file, plan, count),
 }
 widgets.tabs(tabs, "campaign_tab")

@@ -15,7 +15,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 from churnsift.core.data.table import Table
 from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import frame, show, widgets
+from churnsift.pages.ui import frame, renaming, show, widgets
 from churnsift.pages.ui.data import databases, fixes, forms, role_editor, sidebar, work
 from churnsift.pages.ui.records import form as records
 from churnsift.pages.ui.visit import arrival, link, state, visitors
@@ -27,7 +27,7 @@ STEPS = {
     ),
     "2. Choose attributes": "Move two sliders on LP-SVM, or let Bilevel search on held-out rows.",
     "3. Weigh the evidence": "Compare runs other methods on the same rows, with intervals.",
-    "4. Put it to work": "Campaign gives a call list, SQL and a report. Present is for the room.",
+    "4. Put it to work": "Campaign gives a call list, slides and a report. Present is for the room.",
 }
 visit = state.current()
 
@@ -190,6 +190,7 @@ widgets.tabs(
     {
         "Columns": partial(columns_tab, table),
         "How it was read": partial(reading_tab, upload, table),
+        "Names": partial(renaming.of_table, visit, table),
         "Profile": partial(profiles, table),
         "Preview": partial(preview_tab, table),
     },

@@ -88,7 +88,7 @@ TABS = {
     "Can I trust it?": lambda: model_views.can_i_trust_it(result),
     "Tuning": lambda: tuning.heat_map(visit, table, len(result.attributes)),
     "Concave method": lambda: path_views.concave_beside_exact(visit, view),
-    "All sets": lambda: path_views.path_table(view),
+    "All sets": lambda: path_views.path_table(visit, view),
 }
 with show.stale(view.stale, "charts"):
     widgets.tabs(TABS, "lp_tab")

@@ -56,6 +56,17 @@ def at_most(share: float, decimals: int) -> str:
     return f"{max(np.ceil(share * steps - 1e-9), 1) / steps:.{decimals}%}"
 
 
+def percent(share: float) -> str:
+    """It is 0% or 100% only if that is exactly so.
+
+    >>> [percent(share) for share in (0, 0.0002, 0.045, 0.1607, 0.998, 1)]
+    ['0%', 'under 0.1%', '4.5%', '16%', 'over 99%', '100%']
+    """
+    if 0 < share < 0.0005 or 0.995 <= share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99%"
+    return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
+
+
 def money(amount: float) -> str:
     return f"{round(amount, 2) + 0.0:,.2f}" if abs(amount) < 100 else f"{amount:,.0f}"
 

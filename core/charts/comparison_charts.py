@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 from churnsift.core.charts import style
 from churnsift.core.comparison.methods.registry import METHODS, QUICK
 from churnsift.core.comparison.run import Comparison, Point
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.metrics import MEASURES, Measure
 from churnsift.core.report import comparison as tables
 from churnsift.core.report import sentences
@@ -22,16 +23,18 @@ def _score_axis(measure: Measure, **more: object) -> dict[str, object]:
     return style.axis(f"Test {MEASURES[measure]}", tickformat=ticks, **more)
 
 
-def _hover(name: str, point: Point, measure: Measure) -> str:
+def _hover(name: str, point: Point, measure: Measure, shown: Names) -> str:
     score = point.test.estimates[measure]
     value, low, high = (sentences.score(v, measure) for v in (score.value, score.low, score.high))
-    names = [style.literal(attribute, 40) for attribute in point.attributes[:12]]
+    names = [style.literal(shown(attribute), 40) for attribute in point.attributes[:12]]
     more = ["…"] * (len(point.attributes) > 12)
     lines = [f"<b>{name}: {value}</b>", f"95% interval {low} to {high}", point.setting]
     return "<br>".join([*filter(None, lines), *(f"· {text}" for text in names + more)])
 
 
-def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = False) -> go.Figure:
+def curves(
+    comparison: Comparison, measure: Measure, count: int, zoom: bool = False, shown: Names = REAL
+) -> go.Figure:
     """Test score against count. With `zoom`, a baseline far below is named but not drawn."""
     traces, labels, shapes, counts = list[style.Trace](), [], [], comparison.counts
     for line in comparison.methods:
@@ -51,7 +54,7 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
                 "line": {"color": colour, "width": 2, "dash": "dashdot" if is_repeat else "solid"},
                 "marker": {"symbol": symbol, "size": 7},
                 "customdata": list(counts),
-                "hovertext": [_hover(line.title, p, measure) if p else "" for p in points],
+                "hovertext": [_hover(line.title, p, measure, shown) if p else "" for p in points],
                 "hoverinfo": "text",
             }
         )
@@ -93,7 +96,9 @@ def curves(comparison: Comparison, measure: Measure, count: int, zoom: bool = Fa
     )
 
 
-def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure:
+def intervals(
+    comparison: Comparison, measure: Measure, count: int, shown: Names = REAL
+) -> go.Figure:
     """Each method's 95% interval at one count. Those clearly behind the best are hollow."""
     rows = [
         (s.line.title, s.point, COLOURS[s.line.method], s.verdict)
@@ -121,7 +126,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure
                     "color": colour,
                     "width": 0,
                 },
-                "hovertext": [_hover(name, point, measure)],
+                "hovertext": [_hover(name, point, measure, shown)],
                 "hoverinfo": "text",
             }
         )
@@ -137,7 +142,7 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> go.Figure
     )
 
 
-def agreement(comparison: Comparison, count: int) -> go.Figure:
+def agreement(comparison: Comparison, count: int, shown: Names = REAL) -> go.Figure:
     """A dot where a method uses an attribute, for the most popular attributes."""
     votes = tables.agreement(comparison, count).head(MOST_ROWS)
     lines = [line for line, _ in comparison.at(count)]
@@ -160,7 +165,9 @@ def agreement(comparison: Comparison, count: int) -> go.Figure:
         70 + 26 * len(votes),
         margin={"l": 8, "r": 70, "t": 44, "b": 8},
         xaxis=methods | {"range": [-0.5, len(lines) - 0.5]},
-        yaxis=style.named_axis(votes["Attribute"].tolist(), range=[len(votes) - 0.4, -0.6])
+        yaxis=style.named_axis(
+            votes["Attribute"].map(shown).tolist(), range=[len(votes) - 0.4, -0.6]
+        )
         | {"showgrid": True},
         annotations=[
             style.label(f"{number} of {len(lines)}", 1.01, row, xref="paper", xanchor="left")

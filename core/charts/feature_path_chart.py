@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from churnsift.core.charts import style
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.report.influence import FeaturePath
 
 MOST_LINES = 40  # attributes drawn, in the order that they enter
@@ -81,9 +83,15 @@ def _entries(
 
 
 def feature_path_figure(
-    path: FeaturePath, colours: Mapping[str, str], place: int | None = None, height: int = 380
+    path: FeaturePath,
+    colours: Mapping[str, str],
+    place: int | None = None,
+    height: int = 380,
+    shown: Names = REAL,
 ) -> go.Figure:
     """The model at `place` is marked. A point's `customdata` is its place."""
+    path = replace(path, influences=path.influences.rename(columns=shown))
+    colours = shown.keyed(colours)
     table, last, names = path.influences, len(path.models) - 1, drawn(path)
     top = 1.06 * np.nanmax(table.to_numpy(), initial=1e-3)
     ends = table.iloc[last][names].dropna().nlargest(MOST_ENDS)

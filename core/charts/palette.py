@@ -1,5 +1,6 @@
 """Each attribute's colour. It depends on the table alone, so it is the same in every chart."""
 
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,6 +9,10 @@ from churnsift.core.charts.style import PALETTE, colours
 from churnsift.core.data.dataset import make_dataset
 from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.table import Table
+from churnsift.core.model.final import FinalModel
+
+if TYPE_CHECKING:  # it imports the solver, which the first page should not wait for
+    from churnsift.core.workflow.result import Result
 
 SAMPLE = 3000
 RIDGE = 0.2  # shrinks about as much as the SVM does at its default C1
@@ -31,3 +36,8 @@ def attribute_colours(table: Table) -> dict[str, str]:
         first = [dataset.names[j] for j in order]
         _known[table] = colours([*first, *(name for name in dataset.names if name not in first)])
     return _known[table]
+
+
+def model_colours(model: FinalModel, result: "Result | None") -> dict[str, str]:
+    """A model from a file has no table to take them from."""
+    return attribute_colours(result.table) if result else colours(model.attributes)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.report import sentences
 from churnsift.core.report.path import MOST_POINTS, PathTables
 from churnsift.core.selection.task import Candidate
@@ -152,6 +153,7 @@ def membership_figure(
     colours: Mapping[str, str],
     marked: float | None = None,
     most_ticks: int = 30,
+    shown: Names = REAL,
 ) -> go.Figure:
     """`sets` holds each count's or cost's attributes. A clicked point's `customdata` is its
     position there."""
@@ -172,6 +174,7 @@ def membership_figure(
         "unselected": {"marker": {"opacity": 1}},
         "hovertemplate": "In at %{x}<extra></extra>",
     }
+    names = list(map(shown, names))
     return style.figure(
         [trace],
         70 + 19 * max(len(names), 3),

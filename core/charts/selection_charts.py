@@ -8,15 +8,18 @@ import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.metrics import Metric
 from churnsift.core.report import sentences
 from churnsift.core.report.bilevel import count_table, count_title
 from churnsift.core.selection.bilevel.search import Standings
 
 
-def count_figure(standings: Standings, chosen: int | None = None, height: int = 320) -> go.Figure:
+def count_figure(
+    standings: Standings, chosen: int | None = None, shown: Names = REAL, height: int = 320
+) -> go.Figure:
     """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
-    task, table = standings.task, count_table(standings)
+    task, table = standings.task, count_table(standings, shown)
     metric, size, score = (
         task.settings.metric,
         len(standings.winner),

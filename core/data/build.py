@@ -67,6 +67,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
         label.target,
         churned,
         split,
+        used,
         best_identifier=min(merits, key=lambda n: (-merits[n], name_key(n)), default=None),
         options=options,
         weights=None if weights is None else weights[used],

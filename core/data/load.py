@@ -78,20 +78,23 @@ class Learnt:
         return ColumnSpec(name, cells, kind, self.levels.get(name), notation)
 
 
-def read_columns(
-    source: Source,
-    learnt: Learnt,
-    optional: Mapping[str, Kind] | None = None,
-    options: TableOptions = DEFAULTS,
-) -> Sheet:
-    """Read just these columns of a file to score, under these names and as these kinds."""
-    kinds = learnt.kinds
-    wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
+def open_to_score(source: Source, wanted: Collection[str], options: TableOptions) -> Grid:
+    """The names `wanted` help to find the header, and a doubtful row stays."""
     with _plain_errors():
         grid = read_grid(source, options, {name_key(name) for name in wanted})
         tidy(grid, options, cautious=True)
+    return grid
+
+
+def columns_of(
+    grid: Grid, learnt: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
+) -> Sheet:
+    """Just these columns of a file to score, under these names and as these kinds."""
+    kinds = learnt.kinds
+    wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
+    with _plain_errors():
         found = _locate(wanted, kinds, grid.names)
-        grid.in_days = {name for name, own in found.items() if own in grid.in_days}
+        grid = replace(grid, in_days={name for name, own in found.items() if own in grid.in_days})
         specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
         sheet = type_columns(grid, specs, options)
         notices = [

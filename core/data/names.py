@@ -10,7 +10,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 from churnsift.core.data.spelling import category_key
 
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CUSTOMER = (
     "customer|cust|client|cliente|clt|account|acct|user|usuario|member|subscriber|employee|emp|"
     "kunde|kunden|klant|klient|klienta|abonne|empleado|person|policy|player|patient|student"
@@ -30,6 +30,11 @@ _MEASURE = re.compile(
     r"salary|income|balance|amount|revenue|spend|price|fee|charges?|value|total|score|rank|age|"
     r"tenure|months?|days?|years?|weeks?|hours?|minutes?|seconds?|count|calls|usage|bytes|time|"
     r"timestamp|pay|wage|sales|turnover|limit|cost|points|visits|salario|saldo|umsatz|gehalt|salaire"
+)
+_GROWING = re.compile(
+    rf"\b(?:tenure|age|seniority|antiguedad|anciennete|edad|idade|alter|(?:{_CUSTOMER}) length)\b|"
+    r"^(?:years|months|weeks|days)"
+    rf"(?:$| (?:on|as|at|with|of|in) .*(?:{_CUSTOMER}|book|company|service))"
 )
 _ROW_NUMBER = re.compile(
     r"(?:row|line|record|obs|sr|sl|s)(?:number|num|no|nr|id|index)|row|index|idx|no|nr|"
@@ -51,7 +56,7 @@ def words(name: str) -> tuple[str, ...]:
     >>> words("CustomerID"), words("Días_activo")
     (('customer', 'id'), ('dias', 'activo'))
     """
-    return tuple(re.findall(r"[^\W\d_]+|\d+", plain(_CAMEL.sub(" ", name))))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", plain(CAMEL.sub(" ", name))))
 
 
 def name_key(name: str) -> str:
@@ -77,6 +82,14 @@ def identifier_rank(name: str) -> int:
 def is_measure(name: str) -> bool:
     """Whether the name is that of an amount or a count, whatever its values look like."""
     return any(map(_MEASURE.fullmatch, words(name)))
+
+
+def grows_with_time(name: str) -> bool:
+    """
+    >>> [grows_with_time(n) for n in ("tenure", "YearsAtCompany", "months", "months_inactive")]
+    [True, True, True, False]
+    """
+    return bool(_GROWING.search(" ".join(words(name))))
 
 
 def is_row_number(name: str) -> bool:

@@ -62,7 +62,7 @@ def _number_bins(values: Floats) -> _Bins:
     distinct = np.unique(values)
     if len(distinct) <= MOST_BINS:
         return np.searchsorted(distinct, values), [exact(value) for value in distinct]
-    edges = _edges(values[np.isfinite(values)])
+    edges = round_edges(values[np.isfinite(values)], MOST_BINS)
     bins = np.searchsorted(edges, values, side="right")
     whole = bool((distinct == np.floor(distinct)).all())
     labels = []
@@ -80,13 +80,13 @@ def _number_bins(values: Floats) -> _Bins:
     return bins, labels
 
 
-def _edges(values: Floats) -> Floats:
-    """Deciles, each rounded as far as the gaps to its neighbours allow."""
+def round_edges(values: Floats, bins: int) -> Floats:
+    """Quantiles, each rounded as far as the gaps to its neighbours allow."""
     low = values.min()
     # A mass at the bottom, such as no usage at all, gets a bin of its own.
     apart = (values == low).mean() >= 1 / MOST_BINS
     rest = values[values > low] if apart else values
-    marks = np.unique(np.quantile(rest, np.linspace(0, 1, MOST_BINS + 1 - apart), method="lower"))
+    marks = np.unique(np.quantile(rest, np.linspace(0, 1, bins + 1 - apart), method="lower"))
     gaps = np.diff(marks)
     edges = [float(rest.min())] if apart else []
     for mark, gap in zip(marks[1:-1], np.minimum(gaps[:-1], gaps[1:]), strict=True):

@@ -1,5 +1,6 @@
 """A customer table as it was understood: typed columns, their roles, the label and the split."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
@@ -61,6 +62,7 @@ class Table:
     label: Target
     churned: Flags
     split: Split
+    file_rows: Ints  # where each row is among all of the file's
     typed_notices: tuple[Notice, ...] = ()
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
     options: TableOptions = DEFAULTS  # that it was read with
@@ -109,6 +111,13 @@ class Table:
         """The column of dates, if a row is a customer at a date and its label looks ahead."""
         is_panel = self.recipe or (self.horizon and self.people() < len(self.frame))
         return self._dates if is_panel else None
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the names and the values as read, so it is the same in every file format."""
+        digest = hashlib.sha256("\0".join(self.frame.columns).encode(errors="replace"))
+        digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy("<u8").tobytes())
+        return digest.hexdigest()
 
     def people(self, rows: Ints | slice = slice(None)) -> int:
         """How many different customers these rows are of."""

@@ -34,7 +34,7 @@ from churnsift.core.report.summary import path_summary
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
-from churnsift.core.workflow.refit import FOLDS, out_of_fold, scores_of
+from churnsift.core.workflow.refit import FOLDS, fold_fits, out_of_fold, scores_of
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
 from churnsift.core.workflow.workers import open_pool
@@ -81,9 +81,8 @@ def _sigmoid(result: Result) -> Sigmoid:
     rows = known[even_rows(table.churned[known], MOST_ROWS)]
     if result.attributes and np.bincount(table.churned[rows], minlength=2).min() > 1:
         sample = replace(table, split=Split(rows, rows, rows[:0]))
-        rows, scores = out_of_fold(
-            result, fold_rows(sample, FOLDS, result.settings.seed), Control()
-        )
+        pairs = fold_rows(sample, FOLDS, result.settings.seed)
+        rows, scores = out_of_fold(result, fold_fits(result, pairs, Control()))
     else:
         scores = scores_of(result, result.formula, rows)
     return fit_sigmoid(scores, table.churned[rows], table.weights_of(rows))
@@ -171,7 +170,16 @@ class Estimator(ClassifierMixin, SelectorMixin, BaseEstimator):
         rows, weights = distinct_rows(sheet.frame[usable], codes == 1, weights)
         typed, churned = sheet.frame.iloc[rows].reset_index(drop=True), codes[rows] == 1
         split = self._split(churned, holds_out, seed)
-        table = Table("X", typed, _columns(sheet), target, churned, split, weights=weights)
+        table = Table(
+            "X",
+            typed,
+            _columns(sheet),
+            target,
+            churned,
+            split,
+            np.arange(len(typed)),
+            weights=weights,
+        )
         jobs = n_jobs if (n_jobs := parameters["n_jobs"]) and n_jobs > 0 else None
         study = Study(table, settings, auto=auto)
         with open_pool(jobs, parameters["scheduler"]) as pool:

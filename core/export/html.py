@@ -3,6 +3,7 @@
 The table's notices are left out, because they can quote cells.
 """
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,43 +11,49 @@ import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from churnsift.core.charts import campaign_charts, style
+from churnsift.core.base.release import RELEASE
+from churnsift.core.charts import campaign_charts
 from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure, pair_figure
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
-from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.palette import model_colours
 from churnsift.core.charts.path_charts import accuracy_figure
 from churnsift.core.charts.score_charts import roc_figure
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.profile import profile
 from churnsift.core.export import command
 from churnsift.core.metrics import MEASURES
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.final import FinalModel
-from churnsift.core.report import effects, final_model, pairs, scores, sentences
+from churnsift.core.model import check_words
+from churnsift.core.model.formula import Formula
+from churnsift.core.report import campaign, effects, final_model, pairs, review, scores, sentences
+from churnsift.core.report.findings import Findings
+from churnsift.core.report.naming import named_formula, named_profile
 from churnsift.core.report.path import PathTables
 from churnsift.core.workflow.result import Result
 
 HEIGHT = 250
 
 
-def _attributes(model: FinalModel, result: Result | None) -> list[dict[str, Any]]:
-    colours = attribute_colours(result.table) if result else style.colours(model.attributes)
-    attributes = []
-    for term in model.formula.terms:
+def _attributes(found: Findings, formula: Formula) -> list[dict[str, Any]]:
+    """`formula` has the display names."""
+    model, result, names = found.model, found.result, found.names
+    colours, attributes = model_colours(model, result), []
+    for term, shown in zip(model.formula.terms, formula.terms, strict=True):
         colour, values, rates = colours[term.name], final_model.value_range(model, term), None
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
-            rates = churn_rate_figure(profile(result.table, term.name), colour, 180)
+            churn = named_profile(profile(result.table, term.name), term.name, names)
+            rates = churn_rate_figure(churn, colour, 180)
             rates.update_xaxes(title_text="Churn rate (dotted: all)")  # the usual one is too wide
         height = rates.layout.height if rates else 180
         attributes.append(
             {
-                "name": term.name,
+                "name": shown.name,
+                "column": term.name,
                 "colour": colour,
-                "effect": effects.describe(term, values) + pairs.partners(model.formula, term.name),
-                "figure": effect_figure(term, values, colour, height),
+                "effect": effects.describe(shown, values) + pairs.partners(formula, shown.name),
+                "figure": effect_figure(shown, values, colour, height),
                 "rates": rates,
-                "ties": result.ties.get(term.name, []) if result else [],
+                "ties": names.joined(result.ties.get(term.name, [])) if result else "",
             }
         )
     return attributes
@@ -70,11 +77,42 @@ def _selection(result: Result) -> dict[str, Any]:
     }
 
 
-def _campaign(plan: Plan, count: int) -> dict[str, Any]:
+def _campaign(found: Findings) -> dict[str, Any] | None:
+    plan, customers, count = found.plan, found.customers, found.contacts
+    if plan is None or customers is None:
+        return None
     return {
         "sentence": plan.sentence(count),
-        "assumptions": final_model.assumptions(plan.economics),
+        "assumptions": campaign.assumptions(plan.economics, found.names),
+        "control": campaign.control_group(plan, count),
+        "rehearsal": campaign.rehearsal(customers, plan, count),
         "figure": campaign_charts.profit_figure(plan, count, HEIGHT),
+    }
+
+
+def _at_risk(found: Findings) -> dict[str, Any] | None:
+    if found.customers is None:
+        return None
+    return {
+        "sentence": campaign.at_risk_sentence(found.customers.remaining, found.plan),
+        "whose": campaign.whose(found.customers, found.file, "These are"),
+        "tables": [campaign.at_risk_table(table, column) for column, table in found.at_risk],
+    }
+
+
+def _review(found: Findings) -> dict[str, Any] | None:
+    names, check = found.names, found.check
+    return found.reviewed and {
+        "verdict": check and check_words.headline(check, found.file),
+        "findings": [*check_words.findings(check, names), *check_words.remarks(check, names)]
+        if check
+        else [],
+        "rows": review.reviewed_rows(*found.reviewed),
+        "columns": [
+            (review.review_sentence(own, names), review.review_table(own, names))
+            for own in found.reviews
+        ],
+        "method": review.METHOD,
     }
 
 
@@ -83,13 +121,8 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
     return {"data": content["data"], "layout": content["layout"] | {"template": None}}
 
 
-def to_html(
-    model: FinalModel,
-    result: Result | None = None,
-    plan: Plan | None = None,
-    count: int | None = None,
-) -> str:
-    """`result` is the selection that `model` was kept from. `count` overrides the plan's best."""
+def to_html(found: Findings) -> str:
+    model, result = found.model, found.result
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -99,25 +132,33 @@ def to_html(
     )
     environment.filters["plain"] = _plain
     parts, calibration = final_model.evidence_of(model), model.calibration
+    formula = named_formula(model.formula, found.names)
     return environment.get_template("report.html.j2").render(
         model=model,
+        found=found,
+        colours=model_colours(model, result),
+        tested_on=final_model.tested_on(model),
+        provenance=final_model.provenance(model),
+        written=f"{datetime.now(UTC):%Y-%m-%d} by churnsift {RELEASE}",
+        at_risk=_at_risk(found),
+        review=_review(found),
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),
         proof=sentences.proof(model.certificate),
         cut_off=final_model.cut_off_sentence(model),
-        attributes=_attributes(model, result),
+        attributes=_attributes(found, formula),
         pairs=[
-            (pair.name, pairs.describe(model.formula, pair), pair_figure(model.formula, pair))
-            for pair in model.formula.main_pairs
+            (pair.name, pairs.describe(formula, pair), pair_figure(formula, pair))
+            for pair in formula.main_pairs
         ],
-        on_pairs=pairs.caption(model.formula),
+        on_pairs=pairs.caption(formula),
         scores=scores.score_table({"Test": model.test.scores}),
         gains=gains_figure(parts, calibration.base_rate, HEIGHT),
         lift=lift_figure(parts, calibration.base_rate, HEIGHT),
         reliability=reliability_figure(parts, calibration.shift, HEIGHT),
         roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
         selection=result and _selection(result),
-        campaign=plan and _campaign(plan, plan.best if count is None else count),
+        campaign=_campaign(found),
         build=command.build_command(model),
         command=command.command(model),
         plotly=get_plotlyjs(),

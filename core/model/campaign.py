@@ -7,19 +7,21 @@ campaign contacts those for whom this is positive, so no outcome is needed to fi
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, money
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.data.names import find_column
-from churnsift.core.model.scoring import Scored
+from churnsift.core.model.scored import Scored
 
 CURVE_POINTS = 200
 
@@ -82,10 +84,53 @@ class Economics:
         return None if self.value_column or gain <= cost else cost / gain
 
 
+@dataclass(frozen=True)
+class Trial:
+    """The share of a list that is held back at random, as a control group."""
+
+    share: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.share <= 0.5:
+            raise OptionError(
+                f"The control group cannot be {self.share:g}. Give a share from 0 to 0.5, such as "
+                "0.1 for 10%.",
+                "control",
+            )
+
+    def held_back(self, size: int) -> Flags:
+        """One place at random in each stretch of the list, so that both groups are alike in risk
+        wherever the list is cut."""
+        held = np.zeros(size, bool)
+        if self.share:
+            ends = np.floor(np.arange(math.ceil(size * self.share) + 1) / self.share + 1e-9)
+            draws = np.random.default_rng(self.seed % 2**63).random(len(ends) - 1)
+            places = ends[:-1] + np.floor(draws * np.diff(ends))
+            held[places[places < size].astype(np.int64)] = True
+        return held
+
+    def parts(self, ranking: Ints, count: int) -> tuple[Ints, Ints]:
+        """The first `count` to contact, and those who are held back from among them."""
+        held = self.held_back(len(ranking))
+        places = np.flatnonzero(~held)[:count]
+        end = places[-1] + 1 if len(places) else 0
+        return ranking[places], ranking[:end][held[:end]]
+
+
+class Rehearsal(NamedTuple):
+    rows: int
+    contacts: int
+    churners: int
+    expected: float  # the profit
+    actual: float
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     scored: Scored
     economics: Economics
+    trial: Trial = Trial()
 
     @cached_property
     def values(self) -> Floats:
@@ -101,12 +146,20 @@ class Plan:
         return self.economics.profits(self.scored.probabilities, self.values)
 
     @cached_property
-    def order(self) -> Ints:
+    def ranking(self) -> Ints:
         """The most profitable contact first. With one value for all, that is the riskiest."""
         by_risk = self.scored.order
         if self.economics.value_column is None:
             return by_risk
         return by_risk[np.argsort(-self.profits[by_risk], kind="stable")]
+
+    @cached_property
+    def order(self) -> Ints:
+        """The ranking without the control group."""
+        return self.trial.parts(self.ranking, len(self.ranking))[0]
+
+    def controls(self, count: int) -> Ints:
+        return self.trial.parts(self.ranking, count)[1]
 
     @cached_property
     def totals(self) -> Floats:
@@ -133,23 +186,30 @@ class Plan:
         """How many of the first `count` are expected to churn if nothing is done."""
         return float(self.scored.probabilities[self.order[:count]].sum())
 
-    def check(self, count: int) -> tuple[int, float, float] | None:
-        """Of the first `count`, how many have a known outcome; their expected and actual profit."""
-        is_sample = self.scored.weights is not None
-        if is_sample or self.scored.realised is None or self.scored.outcomes is None:
+    def rehearsal(self, everyone: Scored, count: int) -> Rehearsal | None:
+        """The same cut-off among all of today's rows with an outcome, as if nobody had yet left."""
+        everyone = everyone.newest
+        is_sample = everyone.weights is not None or everyone.model.calibration.base_rate
+        if not count or is_sample or everyone.outcomes is None or not everyone.left.any():
             return None
-        churned, known = self.scored.outcomes
-        rows = self.order[:count][known[self.order[:count]]]
-        actual = self.economics.profits(churned[rows].astype(float), self.values[rows])
-        return len(rows), float(self.profits[rows].sum()), float(actual.sum())
+        before, known = Plan(everyone, self.economics), everyone.outcomes[1]
+        rows = known & (before.profits >= self.profits[self.order[count - 1]])
+        left = everyone.left[rows]
+        actual = self.economics.profits(left.astype(float), before.values[rows]).sum()
+        expected = before.profits[rows].sum()
+        return Rehearsal(
+            int(known.sum()), len(left), int(left.sum()), float(expected), float(actual)
+        )
 
     def sentence(self, count: int) -> str:
+        if not len(self.ranking):
+            return "Contact nobody: every customer in the file has left."
         if count == 0 and self.best == 0:
             why = "the capacity is 0" if self.most == 0 else "no contact is expected to pay"
             return f"Contact nobody: {why}."
         total = self.totals[count]
         return (
-            f"Contact {count:,} of {counted(len(self.order), 'customer')}, for an expected "
+            f"Contact {count:,} of {counted(len(self.ranking), 'customer')}, for an expected "
             f"{'loss' if total < 0 else 'profit'} of {money(abs(total))}."
         )
 
@@ -170,23 +230,41 @@ class Plan:
             notices.append(Notice("repeated-customers", text))
         return notices
 
-    def listing(self, rows: Ints) -> pd.DataFrame:
-        listing = self.scored.listing(rows)
+    def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
+        listing = self.scored.listing(rows, carry, names)
         listing.insert(4, "expected_profit", self.profits[rows])
         return listing
 
 
 def ranked_list(
-    scored: Scored, economics: Economics | None, top: int | None, keep_order: bool
+    scored: Scored,
+    economics: Economics | None,
+    trial: Trial,
+    top: int | None,
+    keep_order: bool,
+    carry: Sequence[str],
 ) -> tuple[pd.DataFrame, list[Notice]]:
     """The first `top` by profit, each marked as a call or not; without economics, by risk."""
-    plan = Plan(scored, economics) if economics else None
-    order = (plan or scored).order
+    plan = Plan(scored, economics, trial) if economics else None
+    order = plan.ranking if plan else scored.order
     rows = np.sort(order[:top]) if keep_order else order[:top]
-    listing, notices = (plan or scored).listing(rows), scored.notices
-    if scored.realised_sentence:
-        notices.append(Notice("realised", scored.realised_sentence))
+    listing, notices = (plan or scored).listing(rows, carry), list[Notice]()
+    calls, controls = trial.parts(order, plan.best if plan else len(order))
+    if plan or trial.share:
+        marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
+        listing.insert(5 if plan else 4, "call", marks)
+    if trial.share:
+        held = counted(int(np.isin(rows, controls).sum()), "customer")
+        text = f"The control group has {held}, drawn with seed {trial.seed}. Do not contact them."
+        notices.append(Notice("control", text))
     if plan:
-        listing.insert(5, "call", np.where(np.isin(rows, order[: plan.best]), "yes", "no"))
-        notices += [*plan.notices, Notice("campaign", plan.sentence(plan.best))]
+        notices += plan.notices
+        if gone := int(scored.left[calls].sum()):
+            text = (
+                f"A rehearsal, since {gone:,} of these have already left: "
+                f"{plan.sentence(plan.best)}"
+            )
+            notices.append(Notice("rehearsal", text, Option("not_left", True)))
+        else:
+            notices.append(Notice("campaign", plan.sentence(plan.best)))
     return listing, notices

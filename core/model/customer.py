@@ -1,13 +1,15 @@
 """One customer's score, taken apart, and what it would be with other values."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, shown
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.data.encoding import as_numbers
-from churnsift.core.model.scoring import Scored
+from churnsift.core.model.scored import Scored
 
 MOST_PAIRS = 3  # that a breakdown names
 
@@ -30,10 +32,14 @@ def what_if(scored: Scored, row: int, changes: Mapping[str, object]) -> Scored:
         value = changes.get(term.name, scored.frame[term.name].iloc[row])
         kind = {"number": "float64", "date": "datetime64[us]", "category": "str"}[term.kind]
         columns[term.name] = pd.Series([value], dtype=kind)
-    return Scored(scored.model, pd.DataFrame(columns))
+    changed = Scored(scored.model, pd.DataFrame(columns))
+    if scored.held_out is None:
+        return changed
+    learnt = scored.model.formula.scores(scored.frame.iloc[[row]])
+    return replace(changed, held_out=changed.scores + scored.held_out[row] - learnt)
 
 
-def breakdown(customer: Scored) -> pd.DataFrame:
+def breakdown(customer: Scored, names: Names = REAL) -> pd.DataFrame:
     """Each `attribute`'s `value` and `points`, then pairs'. The intercept makes up the score."""
     rows, formula = [], customer.model.formula
     for term, points in zip(formula.terms, customer.points[:, 0], strict=True):
@@ -41,13 +47,19 @@ def breakdown(customer: Scored) -> pd.DataFrame:
         if values.isna().iloc[0]:
             value = "blank"
         elif term.kind == "category":
-            value = str(values.iloc[0])
+            value = names.value(term.name, str(values.iloc[0]))
         else:
             value = shown(as_numbers(values)[0], term.kind) + " days ago" * term.is_age
-        rows.append((term.name, value, points))
+            value = names.value(term.name, value)
+        rows.append((names(term.name), value, points))
     together = zip(formula.pairs, formula.pair_points(customer.frame), strict=True)
-    pairs = sorted(((p.name, "", own[0]) for p, own in together), key=lambda row: -abs(row[2]))
+    pairs = sorted(
+        ((" × ".join(map(names, p.names)), "", own[0]) for p, own in together),
+        key=lambda row: -abs(row[2]),
+    )
     rows += pairs[:MOST_PAIRS]
     if rest := pairs[MOST_PAIRS:]:
         rows.append((counted(len(rest), "other pair"), "", sum(row[2] for row in rest)))
+    if abs(apart := customer.scores[0] - formula.scores(customer.frame)[0]) > 1e-9:
+        rows.append(("Own outcome not learnt", "", apart))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

@@ -15,6 +15,7 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
 from churnsift.core.base.wording import outwards, shown
 from churnsift.core.data.encoding import as_numbers, level_codes
+from churnsift.core.data.names import grows_with_time
 from churnsift.core.model.formula import Effect, Formula, Levels, Pair
 
 NOTABLE = 0.1  # the usual threshold for the index
@@ -134,3 +135,12 @@ def pair_drift(
         f"{np.abs(new - old).sum() / 2:.0%} of rows have moved to other combinations of the two"
     )
     return index, change if has_moved else ""
+
+
+def has_aged(term: Effect, spread: Spread, values: pd.Series) -> bool:
+    """Whether a tenure or an age has only grown, as it must. Other units, new blanks or newer
+    customers are not that."""
+    if term.kind != "number" or not grows_with_time(term.name) or values.isna().all():
+        return False
+    has_grown = spread.median < values.median() <= spread.high
+    return bool(has_grown and abs(values.isna().mean() - spread.shares[-1]) < 0.05)

@@ -7,14 +7,17 @@ from pydantic import Field, PositiveInt, model_validator
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
 from churnsift.core.base.wording import counted
+from churnsift.core.data.display import DisplayNames, Names
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.target import Target
+from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.calibration import Calibration, Rate
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.evidence import Evidence
 from churnsift.core.model.formula import Formula, Levels
+from churnsift.core.model.groups import Counts
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.settings import Settings
 
@@ -44,6 +47,10 @@ class Origin(Record):
     customers: PositiveInt | None = None  # and how many different ones were learnt from
     recipe: Recipe | None = None
     refitted: bool = False  # on every row, after the test score was recorded
+    # The first release recorded none of these.
+    made: str | None = None  # in UTC, as ISO 8601
+    release: str | None = None
+    digest: str | None = None
 
 
 class FinalModel(Record):
@@ -58,6 +65,9 @@ class FinalModel(Record):
     out_of_fold: Evidence
     test: Evidence
     spreads: dict[str, Spread]
+    counts: Counts | None = None
+    baseline: Baseline | None = None
+    display_names: DisplayNames = DisplayNames()
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -70,7 +80,22 @@ class FinalModel(Record):
                 raise ValueError(f"the spread of '{term.name}' is not that of a {term.kind}")
             if term.is_age and term.kind != "number":
                 raise ValueError(f"'{term.name}' is a {term.kind}, and cannot be an age")
+        kinds = self.formula.inputs
+        if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
+            raise ValueError("each attribute must have bins of its kind")
+        if self.baseline and not self.baseline.slopes.keys() <= kinds.keys():
+            raise ValueError("each slope must be an attribute's")
         return self
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of its table that it knows of."""
+        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
+        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
+
+    @property
+    def names(self) -> Names:
+        return self.display_names.on(self.columns)
 
     @property
     def attributes(self) -> list[str]:

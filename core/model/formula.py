@@ -25,16 +25,12 @@ from churnsift.core.data.options import Kind
 MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is shown
 
 
-class Term(Record):
-    """One attribute's part of the score."""
+class Attribute(Record):
+    """A column, and the words for its values."""
 
     name: str
     kind: Kind
     notation: Notation = Notation()  # how training wrote it
-
-    @abstractmethod
-    def points(self, frame: pd.DataFrame) -> Floats:
-        """`frame` holds a typed column under this name."""
 
     @property
     def is_age(self) -> bool:
@@ -60,6 +56,14 @@ class Term(Record):
         if self.is_age:
             return "recent", "long ago"
         return ("early", "recent") if self.kind == "date" else ("low", "high")
+
+
+class Term(Attribute):
+    """One attribute's part of the score."""
+
+    @abstractmethod
+    def points(self, frame: pd.DataFrame) -> Floats:
+        """`frame` holds a typed column under this name."""
 
 
 class Line(Term):

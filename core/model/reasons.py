@@ -13,19 +13,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.data.display import Names, condition
 from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
+from churnsift.core.model.bins import Bins
 from churnsift.core.model.drift import Spread
+from churnsift.core.model.final import FinalModel
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
+from churnsift.core.model.groups import Counts, Group, Run
 
 REASONS = 3
+HELD_FIXED = ", but only with the other attributes held fixed"
 SMALLEST = 1e-4  # fewer points than this are no reason
 FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number far out of range
 
 
-def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tuple[Ints, pa.Array]:
+def _number_sentences(
+    name: str, term: Line | Curve, spread: Spread, numbers: Floats
+) -> tuple[Ints, pa.Array]:
     if term.is_dated:
         numbers = np.floor(numbers)
     else:
@@ -43,21 +50,65 @@ def _number_sentences(term: Line | Curve, spread: Spread, numbers: Floats) -> tu
     side = ((values <= low) & (values < spread.median)) + 2 * (values > max(high, spread.median))
     if spread.high - spread.low <= 1 and all(edge.is_integer() for edge in spread.edges):
         side[:] = 0  # two codes, such as 0 and 1, of which neither is high
-    starts = pa.array([f"{term.name} is ", *(f"{term.name} is {word} (" for word in term.extremes)])
+    starts = pa.array([f"{name} is ", *(f"{name} is {word} (" for word in term.extremes)])
     ends = pa.array([" days ago", *[" days)"] * 2] if term.is_age else ["", ")", ")"])
     return codes, pc.binary_join_element_wise(
         starts.take(side), texts.cast(pa.string()), ends.take(side), ""
     )
 
 
-def _sentences(term: Effect, spread: Spread, values: pd.Series) -> tuple[Ints, pa.Array]:
+def _sentences(
+    term: Effect, spread: Spread, bins: Bins | None, values: pd.Series, names: Names
+) -> tuple[Ints, pa.Array]:
     """For each value, the position of its sentence. The first sentence is for blanks."""
+    name, blank = names(term.name), pa.array([f"{names(term.name)} is {term.blanks}"])
     if isinstance(term, Levels):
         codes = level_codes(values, {level: k for k, level in enumerate(term.levels)}, -1)
-        texts = pa.array([f"{term.name} is {level}" for level in term.levels], pa.string())
-    else:
-        codes, texts = _number_sentences(term, spread, as_numbers(values))
-    return codes + 1, pa.concat_arrays([pa.array([f"{term.name} is {term.blanks}"]), texts])
+        said = [condition(name, names.value(term.name, level), names) for level in term.levels]
+        return codes + 1, pa.concat_arrays([blank, pa.array(said, pa.string())])
+    numbers = as_numbers(values)
+    codes, texts = _number_sentences(name, term, spread, numbers)
+    named: list[str] = []  # codes that stand for words
+    for k, value in enumerate(bins.only if bins and bins.kind == "number" else ()):
+        if bins and value is not None and (label := bins.label([k], names)) != bins.label([k]):
+            codes[numbers == value] = len(texts) + len(named)
+            named.append(condition(name, label, names))
+    return codes + 1, pa.concat_arrays([blank, texts, pa.array(named, pa.string())])
+
+
+def _groups(
+    counts: Counts, attributes: Sequence[str], frame: pd.DataFrame, names: Names
+) -> tuple[Ints, list[str], Flags]:
+    """For each row, the position of a sentence on the model's own customers in its bin, and
+    whether their churn bears the reason out."""
+    every, tally = [counts.bins[name] for name in attributes], counts.tally(attributes)
+    shape, texts, agree = [bins.size for bins in every], [], []
+    codes, cells = pd.factorize(
+        np.ravel_multi_index([b.codes(frame[b.name]) for b in every], shape)
+    )
+    for cell in cells:
+        bins: dict[str, Run] = {
+            name: (int(k),)
+            for name, k in zip(attributes, np.unravel_index(cell, shape), strict=True)
+        }
+        if tally is None or not tally.customers[cell]:
+            texts.append(f"{counts.title(bins, names)}: too few to count")
+            agree.append(True)
+            continue
+        group = Group(bins=bins, customers=tally.customers[cell], churners=tally.churners[cell])
+        texts.append(f"{counts.title(bins, names)}: {counts.count(group)}{counts.against}")
+        agree.append(group.rate > counts.everyone.rate)
+    return codes, texts, np.array(agree, bool)[codes]
+
+
+def _joined(
+    first: tuple[Ints, pa.Array], second: tuple[Ints, pa.Array], by: str
+) -> tuple[Ints, pa.Array]:
+    size = max(len(second[1]), 1)
+    codes, both = pd.factorize(first[0] * size + second[0])
+    return codes, pc.binary_join_element_wise(
+        first[1].take(both // size), second[1].take(both % size), by
+    )
 
 
 def _largest(parts: Iterable[Floats], rows: int) -> NDArray[np.int16]:
@@ -84,26 +135,36 @@ def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iter
 
 
 def reasons(
-    formula: Formula, spreads: Mapping[str, Spread], frame: pd.DataFrame, points: Floats
-) -> list[pd.api.extensions.ExtensionArray]:
-    """The attributes and pairs that raise each score most. `points` has a row for each term."""
-    terms = {term.name: term for term in formula.terms}
+    model: FinalModel, frame: pd.DataFrame, points: Floats, names: Names
+) -> list[list[pd.api.extensions.ExtensionArray]]:
+    """The attributes and pairs that raise each score most; and, if the model has counts, the group
+    that each stands for. `points` has a row for each term."""
+    formula, counts = model.formula, model.counts
+    terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
     which = _largest(chain(points, _pair_reasons(formula, frame, points)), len(frame))
-    chosen, texts, start = np.zeros(which.shape, np.int64), [pa.array([""])], 1
-    for j, names in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
+    chosen, texts = np.zeros((2, *which.shape), np.int32), [pa.array([""])]
+    for j, own in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
         places, where = np.nonzero(which == j)
-        (codes, sentences), *other = (
-            _sentences(terms[name], spreads[name], frame[name].iloc[where]) for name in names
+        rows = frame[list(own)].iloc[where]
+        said, *others = (
+            _sentences(terms[n], model.spreads[n], bins.get(n), rows[n], names) for n in own
         )
-        for others, partners in other:
-            codes, both = pd.factorize(codes * len(partners) + others)
-            halves = sentences.take(both // len(partners)), partners.take(both % len(partners))
-            sentences = pc.binary_join_element_wise(*halves, " while ")
-        chosen[places, where] = codes + start
-        texts.append(sentences)
-        start += len(sentences)
-    every = pa.concat_arrays(texts).cast(pa.large_string())
-    return [pd.array(every.take(codes), dtype="str") for codes in chosen]
+        for other in others:
+            said = _joined(said, other, " while ")
+        found = [said]
+        if counts:
+            codes, groups, agrees = _groups(counts, own, rows, names)
+            but = (~agrees).astype(np.int64), pa.array(["", HELD_FIXED])
+            found = [
+                said if agrees.all() else _joined(said, but, ""),
+                (codes, pa.array(groups, pa.string())),
+            ]
+        for part, (codes, sentences) in enumerate(found):
+            chosen[part, places, where] = codes + sum(map(len, texts))
+            texts.append(sentences)
+    every = pa.concat_arrays([own.cast(pa.large_string()) for own in texts])
+    parts = chosen[: 2 if counts else 1]
+    return [[pd.array(every.take(codes), dtype="str") for codes in part] for part in parts]
 
 
 def doubts(term: Effect, spread: Spread, values: pd.Series) -> Ints:

@@ -44,6 +44,9 @@ class Origin(before.Origin):
     customers: int | None = None
     recipe: Recipe | None = None  # a stored format with a version of its own
     refitted: bool = False
+    made: str | None = None
+    release: str | None = None
+    digest: str | None = None
 
 
 class Line(before.Line):
@@ -106,6 +109,73 @@ class Evidence(Record):
     bands: Many[Band]
 
 
+class Bins(Record):
+    name: str
+    kind: str
+    notation: Notation = Notation()
+    levels: Texts = ()
+    edges: Numbers = ()
+    only: Many[float | None] = ()
+    whole: bool = False
+
+
+class Group(Record):
+    bins: dict[str, Many[int]]
+    customers: Count
+    churners: Count
+
+
+class Driver(Record):
+    names: Texts
+    group: Group | None
+    scored_highest: Group | None = None
+
+
+class Tally(Record):
+    names: Texts
+    customers: Many[Count]
+    churners: Many[Count]
+
+
+class Counts(Record):
+    everyone: Group
+    bins: dict[str, Bins]
+    drivers: Many[Driver]
+    tallies: Many[Tally] = ()
+    is_dated: bool = False
+    horizon: int | None = None
+
+
+class Sums(Record):
+    rows: Numbers
+    churners: Numbers
+    expected: Numbers
+
+
+class Segmented(Record):
+    bins: Bins
+    sums: Sums
+
+
+class Slope(Record):
+    value: float
+    error: float
+
+
+class Baseline(Record):
+    everyone: Sums
+    columns: Many[Segmented]
+    left_out: Texts
+    slopes: dict[str, Slope]
+    rest: Slope
+    last_day: float | None = None
+
+
+class DisplayNames(Record):
+    columns: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+
 class File(before.File):
     version: Literal[2]  # type: ignore[assignment]
     origin: Origin
@@ -114,6 +184,9 @@ class File(before.File):
     table_options: TableOptions
     out_of_fold: Evidence  # type: ignore[assignment]
     test: Evidence  # type: ignore[assignment]
+    counts: Counts | None = None
+    baseline: Baseline | None = None
+    display_names: DisplayNames = DisplayNames()
 
 
 def migrate(document: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import astuple
 
 import pandas as pd
 
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.metrics import Metric
 from churnsift.core.report import sentences
 from churnsift.core.selection.bilevel.search import Standings, describe_aim, describe_price
@@ -26,7 +27,7 @@ def price_text(price: float, metric: Metric) -> str:
     return describe_price(price, metric) if price else "0"
 
 
-def count_table(standings: Standings) -> pd.DataFrame:
+def count_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
     """The best set that really uses each number of attributes."""
     board, task = standings.board, standings.task
     return pd.DataFrame(
@@ -34,21 +35,23 @@ def count_table(standings: Standings) -> pd.DataFrame:
             "count": count,
             "score": board.found[attributes],
             "proven": count <= standings.searched_up_to,
-            "attributes": ", ".join(task.names(attributes)),
+            "attributes": names.joined(task.names(attributes)),
         }
         for count, attributes in board.by_count.items()
     )
 
 
-def runners_up_table(standings: Standings) -> pd.DataFrame:
+def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
     task, winner = standings.task, set(standings.winner)
 
     def changes(attributes: Sequence[int]) -> str:
         added = [
-            f"+\N{NO-BREAK SPACE}{name}" for name in task.names(sorted(set(attributes) - winner))
+            f"+\N{NO-BREAK SPACE}{names(name)}"
+            for name in task.names(sorted(set(attributes) - winner))
         ]
         dropped = [
-            f"−\N{NO-BREAK SPACE}{name}" for name in task.names(sorted(winner - set(attributes)))
+            f"−\N{NO-BREAK SPACE}{names(name)}"
+            for name in task.names(sorted(winner - set(attributes)))
         ]
         return ", ".join([*added, *dropped]) or "the winner"
 

@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.wording import number, shown
+from churnsift.core.base.wording import in_words, number, shown
 from churnsift.core.data.encoding import BLANK, RARE, as_numbers
 from churnsift.core.model.formula import Curve, Effect, Levels, Line
+from churnsift.core.model.groups import FLAT
 
 
 def as_dates(days: Floats) -> NDArray[np.datetime64]:
@@ -43,7 +44,7 @@ def blank_stands_out(term: Effect, values: pd.Series) -> int:
     if isinstance(term, Levels) or not values.isna().any():
         return 0
     points = effect_table(term, values)["points"]
-    return int(term.blank > points.max() + 1e-9) - int(term.blank < points.min() - 1e-9)
+    return int(term.blank > points.max() + FLAT) - int(term.blank < points.min() - FLAT)
 
 
 def describe(term: Effect, values: pd.Series) -> str:
@@ -64,9 +65,25 @@ def _of_values(term: Effect, table: pd.DataFrame) -> str:
         unit = "days longer ago" if term.is_age else unit
         way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} the score by {abs(term.slope) * step:.2g}."
-    if np.ptp(table["points"]) < 0.005:
+    if np.ptp(table["points"]) < FLAT:
         return "Next to no effect."
-    top, bottom = table.iloc[table["points"].argmax()], table.iloc[table["points"].argmin()]
-    high, low = (value_text(term, end["value"]) for end in (top, bottom))
-    high, low = (f"for '{v}'" if isinstance(term, Levels) else f"at {v}" for v in (high, low))
-    return f"Highest {high} ({top['points']:+.2f}), lowest {low} ({bottom['points']:+.2f})."
+    return f"Highest {_extreme(term, table, 1)}, lowest {_extreme(term, table, -1)}."
+
+
+def _extreme(term: Effect, table: pd.DataFrame, sign: int) -> str:
+    """Every value that scores as high, or as low: a flat stretch or a tie is no peak."""
+    points = sign * table["points"].to_numpy()
+    level = np.flatnonzero(points > points.max() - min(FLAT, np.ptp(points) / 2))
+    texts = [value_text(term, value) for value in table["value"]]
+    if isinstance(term, Levels):
+        more = [f"{len(level) - 3} more"] * (len(level) > 3)
+        where = "for " + in_words([*(f"'{texts[k]}'" for k in level[:3]), *more])
+    else:
+        runs = np.split(level, np.flatnonzero(np.diff(level) > 1) + 1)
+        where = in_words(
+            [
+                f"from {texts[r[0]]} to {texts[r[-1]]}" if r[1:].size else f"at {texts[r[0]]}"
+                for r in runs
+            ]
+        )
+    return f"{where} ({sign * points.max():+.2f})"

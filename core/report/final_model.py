@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.wording import counted, money
+from churnsift.core.base.wording import counted
 from churnsift.core.metrics import Metric
-from churnsift.core.model.campaign import Economics
 from churnsift.core.model.evidence import Evidence
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.formula import Effect
 from churnsift.core.report import sentences
 
 OUT_OF_FOLD, TEST = "Out of fold", "Test rows"
+CALLED = 0.2  # the share of customers in every headline
 
 
 def headline(model: FinalModel) -> str:
@@ -19,10 +19,32 @@ def headline(model: FinalModel) -> str:
     subject = f"{count} of {counted(model.origin.attributes, 'attribute')}"
     if not scores.has_signal:
         return f"No signal found: {subject} did not clearly beat chance on test rows."
-    reached = model.test.reached(0.2, model.calibration.base_rate)
+    reached = model.test.reached(CALLED, model.calibration.base_rate)
     return (
-        f"With {subject}, the riskiest 20% of customers include {reached:.0%} of the "
-        f"{sentences.churners(model.origin.horizon)} on test rows."
+        f"With {subject}, the riskiest {CALLED:.0%} of customers include {reached:.0%} of "
+        f"the {sentences.churners(model.origin.horizon)} on test rows."
+    )
+
+
+def tested_on(model: FinalModel) -> str:
+    rows, rate = model.test.scores.rows, model.calibration.base_rate
+    who = "rows, each a customer at a date," if model.origin.dated_by else "customers"
+    newest = ", the newest in the table" * bool(model.table_options.split_date)
+    adjusted = f" Adjusted to a customer base in which {100 * rate:.6g}% churn." if rate else ""
+    return (
+        f"Test rows are {rows:,} {who} whom the model had not seen when it was "
+        f"tested{newest}.{adjusted}"
+    )
+
+
+def provenance(model: FinalModel) -> str:
+    origin = model.origin
+    if not (origin.made and origin.release and origin.digest):
+        return "The model does not record when it was made, or from what data."
+    made = origin.made.replace("T", " at ").replace("Z", " UTC")
+    return (
+        f"Model made on {made} by churnsift {origin.release}, from data with the digest "
+        f"{origin.digest[:16]}."
     )
 
 
@@ -56,15 +78,3 @@ def value_range(model: FinalModel, term: Effect) -> pd.Series:
     """What stands in for an attribute's training values when only the saved model is at hand."""
     spread = model.spreads[term.name]
     return pd.Series([spread.low, spread.high, *[float("nan")] * (spread.shares[-1] > 0)])
-
-
-def assumptions(economics: Economics) -> str:
-    value = money(economics.value)
-    if economics.value_column:
-        value = f"{economics.value:g} times '{economics.value_column}'"
-    limit = "" if economics.capacity is None else f" At most {economics.capacity:,} are contacted."
-    return (
-        f"Keeping a customer is worth {value}. A contact costs {money(economics.contact_cost)} and "
-        f"saves {economics.save_rate:.0%} of churners. The offer costs "
-        f"{money(economics.offer_cost)}, and is also taken by those who would have stayed.{limit}"
-    )

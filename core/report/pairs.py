@@ -10,6 +10,7 @@ from churnsift.core.base.wording import counted, in_words, number, shown
 from churnsift.core.data.bases import COARSE_LEVELS
 from churnsift.core.data.encoding import BLANK
 from churnsift.core.model.formula import Axis, Curve, Formula, Levels, Pair
+from churnsift.core.model.groups import FLAT
 
 OTHERS = "(other values)"
 COMMON = 0.01  # of the customers; a sentence names no rarer cell
@@ -68,24 +69,15 @@ def describe(formula: Formula, pair: Pair) -> str:
     common, said = _common(own), list[str]()
     for verb, sign in (("raise", 1), ("lower", -1)):
         i, k = np.unravel_index((sign * common).argmax(), common.shape)
-        if sign * common[i, k] >= 0.005:
+        if sign * common[i, k] >= FLAT:
             where = f"{_condition(axes[0], labels[0][i])} and {_condition(axes[1], labels[1][k])}"
+            tied = int((sign * common > sign * common[i, k] - FLAT).sum()) - 1
+            equals = f", as in {counted(tied, 'other cell')}" * bool(tied)
             said.append(
-                f"{verb} {'it' if said else 'the score'} most when {where} ({points[i, k]:+.2f})"
+                f"{verb} {'it' if said else 'the score'} most when {where} "
+                f"({points[i, k]:+.2f}{equals})"
             )
     return f"Together they {', and '.join(said) or 'add next to nothing'}."
-
-
-def riskiest(formula: Formula, pair: Pair) -> dict[str, str]:
-    """For each of the two attributes, a word for its value where the pair adds most."""
-    own, words = surface(formula, pair), {}
-    corner = np.unravel_index(_common(own).argmax(), own.points.shape)
-    for axis, labels, line in zip(own.axes, own.labels, corner, strict=True):
-        words[axis.name], lines = labels[line], len(labels) - (BLANK in labels)
-        third = int(3 * (line + 0.5) / max(lines, 1))  # 3 or more for a blank
-        if isinstance(axis, Curve) and lines > 4 and third in (0, 2):
-            words[axis.name] = axis.extremes[third // 2]
-    return words
 
 
 def partners(formula: Formula, name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from churnsift.core.data.display import REAL, Names
 from churnsift.core.evaluation.alternatives import StandIn
 from churnsift.core.evaluation.stability import Stability
 from churnsift.core.workflow.result import Result
@@ -22,7 +23,9 @@ def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame
     return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
 
-def stand_in_table(result: Result, stand_ins: Sequence[StandIn]) -> pd.DataFrame:
+def stand_in_table(
+    result: Result, stand_ins: Sequence[StandIn], shown: Names = REAL
+) -> pd.DataFrame:
     """Changes are in validation AUC, from that of the chosen model."""
     names, auc = result.task.dataset.names, result.model.validation.auc.value
     rows = {}
@@ -32,10 +35,10 @@ def stand_in_table(result: Result, stand_ins: Sequence[StandIn]) -> pd.DataFrame
         if row.substitute is not None and row.replaced is not None:
             tied = names[row.substitute] in result.ties.get(name, ())
             if tied or row.replaced.validation.auc.value >= without + NOTICEABLE:
-                substitute = names[row.substitute] + " (an exact tie)" * tied
+                substitute = shown(names[row.substitute]) + " (an exact tie)" * tied
                 change = f"{row.replaced.validation.auc.value - auc:+.3f}"
         rows[name] = {
-            "Attribute": name,
+            "Attribute": shown(name),
             "Without it": f"{without - auc:+.3f}",
             "Best stand-in": substitute,
             "With the stand-in": change,

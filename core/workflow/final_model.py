@@ -5,24 +5,29 @@ together; probabilities and the cut-off come from out-of-fold scores on those ro
 scored last, and change nothing, unless the user then asks for a refit on every row.
 """
 
+from datetime import UTC, datetime
+
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
+from churnsift.core.base.release import RELEASE
 from churnsift.core.base.wording import listed
 from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cautions import of_dates, of_scores
+from churnsift.core.model.baseline import learn_baseline
 from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.drift import Spread, learn_spread
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import Origin
 from churnsift.core.model.formula import Effect
+from churnsift.core.model.groups import GroupFinder
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.selection.warmup import load_kernels
-from churnsift.core.workflow.refit import FOLDS, out_of_fold, refit, scores_of
+from churnsift.core.workflow.refit import FOLDS, fold_fits, out_of_fold, refit, scores_of
 from churnsift.core.workflow.result import Result
 
 
@@ -95,8 +100,8 @@ def fit_final_model(
     load_kernels()
     with one_blas_thread():
         pairs = fold_rows(table, FOLDS, result.settings.seed)
-        held, scores = out_of_fold(result, pairs, control or Control())
-        formula = refit(result, known)
+        fits = list(fold_fits(result, pairs, control or Control()))
+        formula, (held, scores) = refit(result, known), out_of_fold(result, fits)
         calibration = calibrate(scores, table.churned[held], table.weights_of(held))
     cut_off = _cut_off(result, calibration)
 
@@ -105,6 +110,7 @@ def fit_final_model(
 
     test = evidence(table.split.test, scores_of(result, formula, table.split.test))
     cautions, held_out = _cautions(result, test), evidence(held, scores)
+    fits.append((table.split.test, formula))
     if refit_all:
         # The test rows' scores are out of fold too, and under a split by date the newest.
         rows, known = table.split.test, np.arange(len(table.frame))
@@ -129,6 +135,9 @@ def fit_final_model(
             customers=table.people(known) if table.dated_by else None,
             recipe=table.recipe,
             refitted=refit_all,
+            made=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            release=RELEASE,
+            digest=table.digest,
         ),
         formula=formula,
         calibration=calibration,
@@ -140,4 +149,6 @@ def fit_final_model(
         out_of_fold=held_out,
         test=test,
         spreads={term.name: _spread(term, table, known) for term in formula.terms},
+        counts=GroupFinder(table).counts(formula),
+        baseline=learn_baseline(table, list(formula.inputs), fits, calibration),
     ).with_base_rate(base_rate)

@@ -1,5 +1,7 @@
 """The chosen attributes, fitted again on other rows."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.data.dataset import RowPair, make_dataset
 from churnsift.core.data.encoding import FEWEST_ROWS
+from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.model.formula import Formula, Levels
 from churnsift.core.model.restating import Noted, corner_shares, make_formula
 from churnsift.core.selection.task import Task
@@ -60,14 +63,33 @@ def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:
     return formula.scores(result.table.frame[result.attributes].iloc[rows])
 
 
-def out_of_fold(result: Result, pairs: list[RowPair], control: Control) -> tuple[Ints, Floats]:
-    """The rows that a fold holds out, and their scores from the fit that did not see them."""
-    scores = np.full(len(result.table.frame), np.nan)
+def fold_fits(
+    result: Result, pairs: list[RowPair], control: Control
+) -> Iterator[tuple[Ints, Formula]]:
+    """The rows that each fold holds out, and the fit that did not see them."""
     for done, (fit, held) in enumerate(pairs):
         if control.stopped:
             raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
         control.report(f"Calibrating: fold {done + 1} of {len(pairs)}", done / (len(pairs) + 1))
-        scores[held] = scores_of(result, refit(result, fit), held)
+        yield held, refit(result, fit)
     control.report("Refitting", len(pairs) / (len(pairs) + 1))
+
+
+def out_of_fold(result: Result, fits: Iterable[tuple[Ints, Formula]]) -> tuple[Ints, Floats]:
+    """The rows that these fits left out, and their scores."""
+    scores = np.full(len(result.table.frame), np.nan)
+    for held, formula in fits:
+        scores[held] = scores_of(result, formula, held)
     rows = np.flatnonzero(~np.isnan(scores))
     return rows, scores[rows]
+
+
+def held_out_scores(result: Result, control: Control) -> Floats:
+    """For every row of the table, a score from a fit that did not learn it."""
+    table, known = result.table, known_rows(result.table)
+    pairs = fold_rows(table, FOLDS, result.settings.seed)
+    held = np.sort(np.concatenate([rows for _, rows in pairs]))
+    if len(oldest := np.setdiff1d(known, held)):  # which no forward fold holds out
+        pairs.append((held, oldest))
+    pairs.append((known, np.setdiff1d(np.arange(len(table.frame)), known)))
+    return out_of_fold(result, fold_fits(result, pairs, control))[1]

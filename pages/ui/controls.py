@@ -100,7 +100,7 @@ def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: st
         visit.change(monotone=others | dict.fromkeys(chosen, way))
 
     now = tuple(name for name, own in visit.settings.monotone.items() if own == way)
-    look = {"help": helps.MONOTONE, "select_all": False}
+    look = {"help": helps.MONOTONE, "select_all": False, "format_func": visit.names.__call__}
     widgets.multiselect(label, f"only_{way}", numbers, now, change, **look)
 
 
@@ -110,7 +110,12 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
         ("Must be in", "require", helps.REQUIRE),
         ("Must not be in", "forbid", helps.FORBID),
     ):
-        widgets.multiselect(label, name, names, *setting(name), help=help_, select_all=False)
+        look: dict[str, Any] = {
+            "help": help_,
+            "select_all": False,
+            "format_func": visit.names.__call__,
+        }
+        widgets.multiselect(label, name, names, *setting(name), **look)
     numbers = tuple(column.name for column in table.attributes if column.kind != "category")
     _direction(visit, numbers, "Risk may only rise with", "up")
     _direction(visit, numbers, "Risk may only fall with", "down")
@@ -125,7 +130,7 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
     costs = [visit.settings.costs.get(name, 1.0) for name in names]
     widgets.editor(
         "costs",
-        pd.DataFrame({"Attribute": names, "Cost": costs}),
+        pd.DataFrame({"Attribute": list(map(visit.names, names)), "Cost": costs}),
         edit,
         names,
         disabled=["Attribute"],

@@ -18,6 +18,7 @@ from churnsift.core.metrics import METRICS, Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.report import effects, pairs, scores, sentences, trust
 from churnsift.core.report.bilevel import aim_title
+from churnsift.core.report.naming import named_formula, named_profile
 from churnsift.core.workflow.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -50,7 +51,7 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
     st.html(
         show.headline_html(sentences.headline(result, test))
-        + show.chips_html(result.attributes, attribute_colours(result.table))
+        + show.chips_html(result.attributes, attribute_colours(result.table), state.current().names)
         + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
         + "".join(
             show.note_html(n.text if n.code in fixes.ON_A_MODEL else n, "warning") for n in cautions
@@ -110,39 +111,39 @@ def reveal_button(result: Result) -> bool:
 
 def attribute_effects(result: Result) -> None:
     table, colours = result.table, attribute_colours(result.table)
-    terms = result.formula.terms
+    names = state.current().names
+    formula = named_formula(result.formula, names)
+    terms = dict(zip(result.attributes, formula.terms, strict=True))
     if not terms:
         show.note("This model uses no attribute.")
-    pairs_lead = any(pair.strength >= LEADING for pair in result.formula.main_pairs)
+    pairs_lead = any(pair.strength >= LEADING for pair in formula.main_pairs)
     with st.container():
         if pairs_lead:
-            pair_effects(result.formula)
-        elif result.formula.main_pairs:
+            pair_effects(formula)
+        elif formula.main_pairs:
             st.caption("Each attribute's own effect comes first, and then what pairs add together.")
-    for k, term in enumerate(terms[:MOST_EFFECTS]):
-        values = table.frame[term.name].iloc[table.split.train]
-        show.heading(
-            term.name, effects.describe(term, values) + pairs.partners(result.formula, term.name)
-        )
-        if tied := result.ties.get(term.name):
-            show.note(f"Ties with {', '.join(tied)}: in its place, each fits exactly as well.")
+    for k, name in enumerate(result.attributes[:MOST_EFFECTS]):
+        term, values = terms[name], table.frame[name].iloc[table.split.train]
+        show.heading(term.name, effects.describe(term, values) + pairs.partners(formula, term.name))
+        if tied := result.ties.get(name):
+            show.note(f"Ties with {names.joined(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
-            show.chart(effect_figure(term, values, colours[term.name], 250), f"effect_{k}")
+            show.chart(effect_figure(term, values, colours[name], 250), f"effect_{k}")
         with right:
-            figure = churn_rate_figure(profile(table, term.name), colours[term.name], 250)
-            show.chart(figure, f"churn_rate_{k}")
+            rates = named_profile(profile(table, name), name, names)
+            show.chart(churn_rate_figure(rates, colours[name], 250), f"churn_rate_{k}")
     show.lines(
-        f"{term.name}: {effects.describe(term, table.frame[term.name].iloc[table.split.train])}"
-        for term in terms[MOST_EFFECTS:]
+        f"{names(name)}: {effects.describe(terms[name], table.frame[name].iloc[table.split.train])}"
+        for name in result.attributes[MOST_EFFECTS:]
     )
     st.caption(
         "A score above zero means churn. Effects are counted from the average customer, with the "
-        "other attributes held still. Grey bars show where the customers are. Churn rates are of "
-        "training and validation rows."
+        "other attributes held fixed, so they can differ from the churn rates beside them. Grey "
+        "bars show where the customers are. Churn rates are of training and validation rows."
     )
     if not pairs_lead:
-        pair_effects(result.formula)
+        pair_effects(formula)
 
 
 def pair_effects(formula: Formula) -> None:
@@ -185,7 +186,7 @@ def can_i_trust_it(result: Result) -> None:
 
     def check(control: Control) -> Any:
         control.report("Trying other attributes")
-        rows = trust.stand_in_table(result, stand_ins(result.task, attributes, control))
+        rows = stand_ins(result.task, attributes, control)
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
     job = visit.jobs.ensure("trust", (result.identity, settings), check)
@@ -200,13 +201,12 @@ def can_i_trust_it(result: Result) -> None:
                 "How often each is chosen", f"on {found.resamples} random halves of the rows"
             )
             table = trust.stability_table(found, result.attributes)
-            show.chart(
-                stability_figure(table, result.attributes, attribute_colours(result.table)),
-                "stability",
-            )
+            names, table["attribute"] = visit.names, table["attribute"].map(visit.names)
+            chosen, colours = map(names, result.attributes), attribute_colours(result.table)
+            show.chart(stability_figure(table, list(chosen), names.keyed(colours)), "stability")
         with right:
             show.heading("What each is worth", "change in validation AUC")
-            show.small_table(rows)
+            show.small_table(trust.stand_in_table(result, rows, visit.names))
     with verification:
         _verify(result)
 

@@ -39,6 +39,7 @@ CONTROLS = {
     "scale": "Scaling: {}",
     "class_weight": "Class weights: {}",
     "max_levels": "Most levels of a category",
+    "control": "Control group, %",
     "value_column": "Customer value from",
 }
 

@@ -10,6 +10,7 @@ import streamlit as st
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.charts.style import CONFIG
+from churnsift.core.data.display import Names
 from churnsift.pages.ui.remedies import on_page
 
 Tone = Literal["info", "good", "warning", "error"]
@@ -32,11 +33,22 @@ def note_html(text: str | Notice, tone: Tone = "info") -> str:
     return f'<div class="cs-note cs-{tone}" role="{role}">{escape(on_page(text))}</div>'
 
 
-def chips_html(names: Iterable[str], colours: Mapping[str, str]) -> str:
+def lead_html(text: str) -> str:
+    return f'<p class="cs-lead">{escape(text)}</p>'
+
+
+def chips_html(columns: Iterable[str], colours: Mapping[str, str], names: Names) -> str:
     chips = (
-        f'<span class="cs-chip" style="--c:{colours[name]}">{escape(name)}</span>' for name in names
+        f'<span class="cs-chip" style="--c:{colours[name]}" title="{escape(name)}">'
+        f"{escape(names(name))}</span>"
+        for name in columns
     )
     return f'<div class="cs-chips">{"".join(chips)}</div>'
+
+
+def bar_html(colour: str, length: float, mark: float) -> str:
+    """Both are shares of the width."""
+    return f'<i style="--c:{colour};--r:{length:.1%};--m:{mark:.1%}"></i>'
 
 
 def figures_html(row: Sequence[Figure]) -> str:

@@ -12,7 +12,7 @@ from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, steps
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.formula import Effect, Levels, Line
-from churnsift.core.model.scoring import identifier_heading
+from churnsift.core.model.scored import identifier_heading
 
 TABLE = "customers"
 

@@ -4,7 +4,8 @@ import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
-from churnsift.core.model.campaign import Economics
+from churnsift.core.data.display import DisplayNames
+from churnsift.core.model.campaign import Economics, Trial
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.models import Models
 from churnsift.core.workflow.uploads import Loaded, Upload
@@ -21,6 +22,9 @@ class CampaignInputs:
     file: Upload | None = None  # customers to score
     economics: Economics = EXAMPLE
     other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
+    trial: Trial = field(default_factory=Trial)
+    carry: tuple[str, ...] = ()  # columns for the call list
+    segment: str | None = None
 
     @property
     def has_example_prices(self) -> bool:
@@ -47,6 +51,7 @@ class Work:
     picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
     models: Models = field(default_factory=Models)
     campaign: CampaignInputs = field(default_factory=CampaignInputs)
+    display_names: DisplayNames = field(default_factory=DisplayNames)
     compared: Compared = field(default_factory=Compared)
     # The views' own plain values, by name. A move lasts only while its subject is on view.
     preferences: dict[str, Any] = field(default_factory=dict)

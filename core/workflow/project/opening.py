@@ -1,7 +1,7 @@
 """From a project's file to the project. Its tables are read again, and no search is repeated."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.options import TableOptions
 from churnsift.core.metrics import MEASURES, Estimate
-from churnsift.core.model.campaign import Economics
+from churnsift.core.model.campaign import Economics, Trial
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.prepare import make_task
@@ -164,9 +165,13 @@ class _Reader:
             models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
             campaign=CampaignInputs(
                 self.upload(campaign.file) if campaign.file else None,
-                Economics(**campaign.model_dump(exclude={"file", "other_value"})),
+                Economics(**campaign.model_dump(include={own.name for own in fields(Economics)})),
                 campaign.other_value,
+                Trial(campaign.control, campaign.control_seed),
+                campaign.carry,
+                campaign.segment,
             ),
+            display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),
             preferences=saved.preferences,
             moves=saved.moves,

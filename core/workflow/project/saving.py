@@ -156,6 +156,10 @@ class _Writer:
             campaign=stored.Campaign(
                 file=self.file(campaign.file) if campaign.file else None,
                 other_value=campaign.other_value,
+                control=campaign.trial.share,
+                control_seed=campaign.trial.seed,
+                carry=campaign.carry,
+                segment=campaign.segment,
                 **asdict(campaign.economics),
             ),
             searches=tuple(
@@ -169,6 +173,8 @@ class _Writer:
             searching=_keywords(project.searching) if project.searching else None,
             picked_count=project.picked_count,
             comparison=_comparison(project),
+            column_names=project.display_names.columns,
+            value_names=project.display_names.values,
             preferences=project.preferences,
             moves=project.moves,
         )

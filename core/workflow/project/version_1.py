@@ -104,6 +104,10 @@ class Campaign(Record):
     capacity: NonNegativeInt | None
     value_column: str | None
     other_value: Amount
+    control: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    control_seed: int = 0
+    carry: Names = ()
+    segment: str | None = None
 
 
 class Search(Record):
@@ -164,5 +168,7 @@ class Project(Record):
     searching: Keywords | None
     picked_count: int | None
     comparison: Comparison | None
+    column_names: dict[str, str] = Field(default_factory=dict)
+    value_names: dict[str, dict[str, str]] = Field(default_factory=dict)
     preferences: dict[str, Plain]
     moves: dict[str, tuple[str, Plain | dict[str, Plain]]]

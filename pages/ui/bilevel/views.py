@@ -23,6 +23,7 @@ from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.bilevel.searches import Searches
 from churnsift.pages.ui.remedies import on_page
+from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
@@ -71,7 +72,8 @@ def standings(
     shown: int | None = None,
     pick: Callable[[int], None] | None = None,
 ) -> None:
-    figure, is_priced = count_figure(now, shown), bool(now.task.settings.price)
+    names = state.current().names
+    figure, is_priced = count_figure(now, shown, names), bool(now.task.settings.price)
     left, right = st.columns(2, gap="large")
     with left:
         if pick:
@@ -85,7 +87,7 @@ def standings(
     with right:
         show.heading("Which attributes are in", "the best set of each count")
         if sets := bilevel.sets_by_count(now):
-            grid = membership_figure(sets, "Attributes", attribute_colours(table), shown, 12)
+            grid = membership_figure(sets, "Attributes", attribute_colours(table), shown, 12, names)
             counts = [int(count) for count in sets]
             if pick:
                 widgets.chart(grid, "bilevel_membership", lambda k: pick(counts[k]))
@@ -93,7 +95,7 @@ def standings(
                 show.chart(grid, "bilevel_membership_live")
     ranking = "each count's best, ranked after the price; the scores are before it"
     show.heading("Runners-up", ranking if is_priced else now.aim)
-    show.small_table(bilevel.runners_up_table(now))
+    show.small_table(bilevel.runners_up_table(now, names))
 
 
 def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None:
@@ -104,7 +106,11 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
         show.note("This search keeps the settings it was started with.", "warning")
     if study := searches.studies.find(str(job.key)):
         now = searches.standings(study)
-        st.html(show.chips_html(now.task.names(now.winner), attribute_colours(table)))
+        st.html(
+            show.chips_html(
+                now.task.names(now.winner), attribute_colours(table), state.current().names
+            )
+        )
         progress_figures(now, job)
         st.progress(job.control.progress.share)
         standings(now, table)
@@ -215,7 +221,10 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
         "Method": ["Branch-and-bound", "Single-level model"],
         f"Best {check.aim}": [f"{answer.certificate.value:.1%}" for answer in answers],
         "Seconds": [f"{answer.seconds:.3f}" for answer in answers],
-        "Attributes": [", ".join(check.task.names(a.model.attributes)) or "none" for a in answers],
+        "Attributes": [
+            state.current().names.joined(check.task.names(a.model.attributes)) or "none"
+            for a in answers
+        ],
     }
     show.small_table(pd.DataFrame(rows))
     help_ = "It holds the encoded rows that it was made from."

@@ -11,11 +11,12 @@ import streamlit as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.charts.campaign_charts import breakdown_figure
+from churnsift.core.data.display import Names
 from churnsift.core.data.spelling import category_key
 from churnsift.core.model.customer import breakdown, find_customer, what_if
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.formula import Effect, Levels
-from churnsift.core.model.scoring import Scored
+from churnsift.core.model.scored import Scored
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
@@ -32,14 +33,23 @@ def _label(name: str) -> str:
     return f"{fence} {' '.join(name.split())} {fence}"
 
 
-def _control(term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange) -> None:
-    value, label = None if pd.isna(value) else value, _label(term.name) + ", days ago" * term.is_age
+def _control(
+    term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange, names: Names
+) -> None:
+    value = None if pd.isna(value) else value
+    label = _label(names(term.name)) + ", days ago" * term.is_age
     if isinstance(term, Levels):
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:
             value = spelt.get(category_key(value), value)
         levels = [*term.levels, *([] if value is None else [value])]
-        widgets.select(label, key, {None: "(blank)", **{v: v for v in levels}}, value, change)
+        widgets.select(
+            label,
+            key,
+            {None: "(blank)", **{v: names.value(term.name, v) for v in levels}},
+            value,
+            change,
+        )
     elif term.kind == "date":
         day = value and pd.Timestamp(value)
         first, last = min(day or _FIRST_DAY, _FIRST_DAY), max(day or _LAST_DAY, _LAST_DAY)
@@ -54,7 +64,7 @@ def _control(term: Effect, spread: Spread, value: Any, key: str, change: widgets
 
 
 def one_customer(visit: Visit, scored: Scored) -> None:
-    model = scored.model
+    model, listed, scored = scored.model, scored.remaining, scored.newest
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")
     name, wanted, change = visit.preference("customer", "")
@@ -63,8 +73,9 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         widgets.field(
             st.text_input, label, name, wanted, change, placeholder="The riskiest customer"
         )
+    riskiest = int(scored.order[scored.left[scored.order].argmin()])
     try:
-        row = find_customer(scored, wanted) if wanted.strip() else int(scored.order[0])
+        row = find_customer(scored, wanted) if wanted.strip() else riskiest
     except InputError as error:
         with right:
             show.note(error.notice, "warning")
@@ -87,18 +98,24 @@ def one_customer(visit: Visit, scored: Scored) -> None:
                 value,
                 f"what_if_{k}_{term.kind}",
                 partial(alter, term.name),
+                visit.names,
             )
         widgets.button("Back to the real values", "to_real", partial(set_changes, {}), not changes)
     customer = what_if(scored, row, changes)
     risk, changed = scored.probabilities[row], customer.probabilities[0]
+    standing = "Has already left"
+    if not scored.left[row]:
+        rank = listed.ranks[row - scored.left[:row].sum()]
+        standing = f"Rank {rank:,} of {len(listed.frame):,}"
     with right:
         show.heading(
             f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.risk}"
             + (f", and would have {changed:.0%} with your changes." if changes else "."),
-            f"Rank {scored.ranks[row]:,} of {len(scored.frame):,}; "
-            f"the average risk is {model.calibration.rate:.0%}.",
+            f"{standing}; the average risk is {model.calibration.rate:.0%}.",
         )
-        show.chart(breakdown_figure(breakdown(customer), model.formula.intercept), "breakdown")
+        show.chart(
+            breakdown_figure(breakdown(customer, visit.names), model.formula.intercept), "breakdown"
+        )
         if flags := customer.listing()["flags"].iloc[0]:
             show.note(f"{flags}.", "warning")
         st.caption(

@@ -1,15 +1,16 @@
-"""What leaves the dashboard: the model file, the report and the query."""
-
-from functools import partial
+"""What leaves the dashboard: the model file, the report, the slides and the query."""
 
 import streamlit as st
 
+from churnsift.core.base.control import Control
 from churnsift.core.export.html import to_html
 from churnsift.core.export.sql.dialects import DIALECTS
 from churnsift.core.export.sql.query import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
+from churnsift.core.model.scored import Scored
+from churnsift.core.report.findings import Findings
 from churnsift.pages.ui import downloads, show, widgets
-from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.campaign.inputs import Kept, own_customers
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -29,19 +30,37 @@ def _query(visit: Visit, kept: Kept) -> None:
     st.code(query, "sql", height=300)
 
 
-def hand_over(visit: Visit, kept: Kept, plan: Plan | None, count: int) -> None:
+def hand_over(
+    visit: Visit, kept: Kept, scored: Scored | None, file: str, plan: Plan | None, count: int
+) -> None:
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
-    left, middle, right = st.columns(3, gap="large")
+    model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
+    score_own, segment = own_customers(visit, kept, None), visit.campaign.segment
+
+    def findings() -> Findings:
+        own = scored if scored and scored.is_own else score_own(Control())
+        return Findings(
+            model, kept.result, own, scored, file, priced, count, (segment,) if segment else ()
+        )
+
+    def slides() -> bytes:
+        from churnsift.core.export.slides import to_slides
+
+        return to_slides(findings())
+
+    left, middle, right = st.columns([1.3, 1, 1], gap="large")
     with left:
-        show.heading("For the manager", "opens offline, prints, holds no customer rows")
-        report = partial(to_html, kept.model, kept.result, priced, count)
-        downloads.button("Download the report", "churn_report.html", report, type="primary")
+        show.heading("For the manager", "they open offline, and hold no customer rows")
+        with st.container(horizontal=True):
+            report = "Download the report", "churn_report.html", lambda: to_html(findings())
+            downloads.button(*report, type="primary")
+            downloads.button("Download the slides", "churn_slides.pptx", slides, type="primary")
         if plan and not priced:
-            st.caption("Enter your own value and costs, and it includes the campaign.")
+            st.caption("Enter your own value and costs, and they include the campaign.")
     with middle:
         show.heading("For next month", "scores a new file here or on the command line")
-        downloads.button("Download the model", "model.json", kept.model.to_bytes, type="primary")
+        downloads.button("Download the model", "model.json", model.to_bytes, type="primary")
     with right:
         show.heading("For a colleague", "all of this work; it contains customer rows")
         work.save_button(visit)

@@ -1,5 +1,6 @@
 """The Campaign page's jobs: making the model in use, and scoring customers with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
@@ -9,12 +10,14 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.charts import style
-from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.palette import model_colours
 from churnsift.core.data.load import open_grid
 from churnsift.core.data.options import READING_OPTIONS
+from churnsift.core.model.check import Check, check
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.scoring import Scored, score_file, score_table
+from churnsift.core.model.scored import Scored
+from churnsift.core.model.scoring import score_file
+from churnsift.core.workflow.customers import score_own
 from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.inputs import label_options, later_options
 from churnsift.core.workflow.models import NamedModel
@@ -40,9 +43,7 @@ class Kept:
 
     @property
     def colours(self) -> dict[str, str]:
-        if self.result:
-            return attribute_colours(self.result.table)
-        return style.colours(self.model.attributes)
+        return model_colours(self.model, self.result)
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
@@ -95,6 +96,7 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
     model, before = SavedModel.load(content), visit.models.kept
     visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
     visit.adopt(model.settings)
+    visit.display_names = visit.display_names.over(model.display_names)
     if before and before.base_rate and not named.base_rate:  # a file does not identify its table
         visit.tell(
             f"{named.name} was saved without a churn rate of all customers. If the "
@@ -128,25 +130,36 @@ def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
 
 
 def source(visit: Visit, kept: Kept) -> Upload | None:
-    """The file to score, or None for the table that the model was fitted on. Where rows are
-    customers at dates, that file's newest rows are the ones to score."""
-    own = kept.named.is_of(visit.upload) and not kept.model.origin.dated_by
-    return visit.campaign.file or (None if own else visit.upload)
+    """The file to score, or None for the one that the model was fitted on."""
+    given = visit.campaign.file
+    upload = given or visit.upload
+    return None if kept.named.is_of(upload) and not (given and _reading(given)) else upload
+
+
+def own_customers(
+    visit: Visit, kept: Kept, column: str | None
+) -> Callable[[Control], Scored | None]:
+    """What scores the model's own table, if it has one. It may run in any thread."""
+    result, upload, loaded = kept.result, kept.named.upload, visit.loaded
+    if result is None or upload is None:
+        return lambda _: None
+    cells = loaded.grid if loaded and upload.reads_as(loaded.in_force) else upload.content
+    return partial(score_own, kept.model, result, cells, column)
 
 
 def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     """None if there are no customers to score."""
-    upload, model, result = source(visit, kept), kept.model, kept.result
-    if upload is None and result is None:
+    upload, model, column = source(visit, kept), kept.model, visit.campaign.economics.value_column
+    if upload is None and kept.result is None:
         return None
-    column = visit.campaign.economics.value_column if upload else None
+    own = own_customers(visit, kept, column)
 
     def work(control: Control) -> Scored | Question | None:
         control.report("Scoring the customers")
         if upload is None:
-            return score_table(model, result.table).computed() if result else None
+            return (scored := own(control)) and scored.computed()
         try:
-            return score_file(model, upload.content, column, **_reading(upload)).computed()
+            return score_file(model, upload.content, column, True, **_reading(upload)).computed()
         except Question as question:
             return question
         except InputError as error:
@@ -155,3 +168,16 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
             ) from None
 
     return _quickly(visit, "score", (model, upload, column), work)
+
+
+def checking(visit: Visit, scored: Scored) -> Job[Check | InputError] | None:
+    """None for the model's own table. The error says why a file cannot check the model."""
+
+    def work(control: Control) -> Check | InputError:
+        control.report("Checking the model")
+        try:
+            return check(scored)
+        except InputError as error:
+            return error.with_traceback(None)
+
+    return None if scored.is_own else _quickly(visit, "check", scored, work)

@@ -1,22 +1,57 @@
-"""The kept model's own scores and charts."""
+"""The kept model: who leaves, and its own scores and charts."""
+
+from functools import partial
+from html import escape
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
-from churnsift.core.model.scoring import Scored
-from churnsift.core.report import effects, final_model, pairs, scores, sentences
-from churnsift.pages.ui import show
+from churnsift.core.model.check import Check
+from churnsift.core.model.scored import Scored
+from churnsift.core.report import drivers, effects, final_model, pairs, scores, sentences
+from churnsift.core.report.naming import named_formula
+from churnsift.pages.ui import renaming, show, widgets
 from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.visit.state import Visit
 
 
-def quality(chosen: Kept, new: Scored | None) -> None:
+def _groups(visit: Visit, chosen: Kept) -> None:
+    model = chosen.model
+    if model.counts is None:
+        st.caption("This model holds no counts of who leaves. Refit it to get them.")
+        return
+    told, overall = drivers.tell(model.counts, visit.names), model.counts.everyone.rate
+    most, items = max([overall, *(own.rate or 0.0 for own in told)]) or 1.0, []
+    for own in told:
+        bar = (
+            show.bar_html(chosen.colours[own.attribute], own.rate / most, overall / most)
+            if own.rate
+            else "<br>"
+        )
+        items.append(
+            f"<li><b>{escape(own.title)}</b>: {escape(own.count + own.against)}.{bar}"
+            f"<small>{escape(own.note)}</small></li>"
+        )
+    show.heading(
+        "Who leaves", drivers.source(model.counts, model.origin.name, model.table_options.weight)
+    )
+    st.html(f'<ul class="cs-groups">{"".join(items)}</ul>')
+
+
+def quality(visit: Visit, chosen: Kept, new: Scored | None, checking: Job[Any] | None) -> None:
     """`new` holds the customers of another file, if one is open."""
-    model, calibration = chosen.model, chosen.model.calibration
+    model, calibration, names = chosen.model, chosen.model.calibration, visit.names
+    with st.container():
+        _groups(visit, chosen)
+    widgets.fold(
+        "Rename attributes and values", "renaming_open", partial(renaming.of_model, visit, model)
+    )
     parts = final_model.evidence_of(model)
-    if new and new.realised:
-        parts = {final_model.TEST: model.test, "This file": new.realised}
-    show.heading(final_model.headline(model))
+    if checking and isinstance(checking.value, Check) and (found := checking.value.scored.realised):
+        parts = {final_model.TEST: model.test, "This file": found}
     figures = {
         "Gains": gains_figure(parts, calibration.base_rate),
         "Lift": lift_figure(parts, calibration.base_rate),
@@ -35,18 +70,22 @@ def quality(chosen: Kept, new: Scored | None) -> None:
         "Brackets and bars are 95% intervals."
     )
     show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
+    formula = named_formula(model.formula, names)
     rows = [
-        (term.name, effects.describe(term, final_model.value_range(model, term)))
-        for term in model.formula.terms
+        (shown.name, effects.describe(shown, final_model.value_range(model, term)))
+        for term, shown in zip(model.formula.terms, formula.terms, strict=True)
     ]
-    table = pd.DataFrame(rows + pairs.effect_rows(model.formula), columns=["Attribute", "Effect"])
+    header = ["Attribute", "Effect, with the others held fixed"]
+    table = pd.DataFrame(rows + pairs.effect_rows(formula), columns=header)
     if new:
-        drifts = {
-            name: f"{index:.2f}: {change or 'none beyond chance' if index >= 0.1 else 'stable'}"
-            for name, index, change in new.drift.itertuples(index=False)
-        }
-        for pair in model.formula.main_pairs:
-            if any(new.drift.set_index("attribute")["change"][list(pair.names)]):
-                drifts[pair.name] = "moves with its attributes"
-        table["Drift in this file (0.1 is notable)"] = table["Attribute"].map(drifts).fillna("")
+        drift = new.newest.drift.set_index("attribute")
+        drifts = [
+            f"{index:.2f}: {change or 'none beyond chance' if index >= 0.1 else 'stable'}"
+            for index, change in drift.itertuples(index=False)
+        ]
+        for k, pair in enumerate(model.formula.main_pairs, len(rows)):
+            if any(drift["change"][list(pair.names)]):
+                drifts[k] = "moves with its attributes"
+        table["Drift in this file (0.1 is notable)"] = pd.Series(drifts)
     show.small_table(table)
+    show.aside(final_model.provenance(model))

@@ -15,7 +15,7 @@ from churnsift.pages.ui.visit.state import Visit
 IN_A_ROW = 4
 
 
-def _facts(model: NamedModel, names: list[str]) -> dict[str, str]:
+def _facts(model: NamedModel, names: dict[str, str]) -> dict[str, str]:
     c1: float | None
     if result := model.result:
         table, c1 = result.table.name, result.task.svm.c1
@@ -40,7 +40,7 @@ def _facts(model: NamedModel, names: list[str]) -> dict[str, str]:
         facts[f"{sentences.title(metric)}, validation rows"] = text
     facts["Attributes"] = str(len(model.attributes))
     # The space keeps an attribute named "Table" apart from the row above.
-    return facts | {f"{name} ": "●" * (name in model.attributes) for name in names}
+    return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
 
 
 def _card(visit: Visit, model: NamedModel) -> None:
@@ -64,7 +64,7 @@ def pinned(visit: Visit) -> None:
         for place, model in zip(st.columns(IN_A_ROW), models[start:], strict=False):
             with place:
                 _card(visit, model)
-    names = list(dict.fromkeys(name for model in models for name in model.attributes))
+    names = {name: visit.names(name) for model in models for name in model.attributes}
     table = pd.DataFrame([_facts(model, names) for model in models]).T.reset_index()
     table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
     show.small_table(table)

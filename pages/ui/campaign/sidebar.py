@@ -19,7 +19,8 @@ from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 HELP = {
-    "file": "It needs only the model's attributes and the identifier, in any order.",
+    "file": "It needs only the model's attributes and the identifier, in any order. With outcomes, "
+    "it also checks whether the model still holds.",
     "value_column": "One figure for all customers, or a column of numbers.",
     "value": "What keeping a customer is worth. With a column, what to multiply it by: 12 turns a "
     "monthly margin into a year's.",

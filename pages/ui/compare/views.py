@@ -27,6 +27,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.workflow.project.content import Compared
 from churnsift.pages.ui import controls, downloads, show, widgets
 from churnsift.pages.ui.compare.running import SLOT
+from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.state import Visit
 
 SHADE = f"background:{style.tint(style.ACCENT, 0.16)}"
@@ -110,14 +111,14 @@ def answer(comparison: Comparison, measure: Measure, count: int) -> None:
     if len(comparison.at(count)) > 1:
         agreed = tables.consensus(comparison, count)
         more = f" and {len(agreed) - 8} more" if len(agreed) > 8 else ""
-        most = f"Most methods use {', '.join(agreed[:8])}{more}."
+        most = f"Most methods use {state.current().names.joined(agreed[:8])}{more}."
         lines.insert(0, most if agreed else "No attribute is used by most of the methods.")
     show.lines(lines)
 
 
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
     name, zoom, change = visit.preference("compare_zoom", True)
-    figure = figures.curves(comparison, measure, count, zoom)
+    figure = figures.curves(comparison, measure, count, zoom, visit.names)
     widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)
 
@@ -148,7 +149,9 @@ def intervals(comparison: Comparison, measure: Measure, count: int) -> None:
         f"95% intervals with {counted(count, 'attribute')}",
         "Ties are judged row by row, so a method can be behind although the intervals overlap.",
     )
-    show.chart(figures.intervals(comparison, measure, count), "compare_intervals")
+    show.chart(
+        figures.intervals(comparison, measure, count, state.current().names), "compare_intervals"
+    )
 
 
 def agreement(comparison: Comparison, count: int) -> None:
@@ -158,7 +161,7 @@ def agreement(comparison: Comparison, count: int) -> None:
         f"Who uses what with {counted(count, 'attribute')}",
         f"The more methods pick an attribute, the safer the choice.{cut}",
     )
-    show.chart(figures.agreement(comparison, count), "compare_agreement")
+    show.chart(figures.agreement(comparison, count, state.current().names), "compare_agreement")
 
 
 def run_times(comparison: Comparison) -> None:

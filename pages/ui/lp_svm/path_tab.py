@@ -13,6 +13,7 @@ from churnsift.core.base.wording import number
 from churnsift.core.charts import path_charts
 from churnsift.core.charts.feature_path_chart import drawn, feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.data.display import Names
 from churnsift.core.report.influence import FeaturePath
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.beside import AtC1, across_c1
@@ -53,24 +54,24 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     return choose
 
 
-def _height(view: View) -> int:
+def _height(view: View, names: Names) -> int:
     """Lower by about the room that further rows of attributes, and notes, take above it."""
     result = view.result
-    chips = sum(LETTER * len(name) + 28 for name in result.attributes)
+    chips = sum(LETTER * len(names(name)) + 28 for name in result.attributes)
     notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]
     lines = [math.ceil(LETTER * len(text) / WIDTH) for text in (*notes, result.rules_note) if text]
     return max(HEIGHT - 31 * int(chips // WIDTH) - sum(14 + 22 * n for n in lines), LOWEST)
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
-    return visit.remember(f"{name} figure", key, lambda: Still(draw()))
+    return visit.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
 
 
 def _draw(
     visit: Visit, view: View, steps: FeaturePath, place: int | None, choose: Callable[[int], None]
 ) -> None:
-    colours, height = attribute_colours(view.result.table), _height(view)
-    draw = partial(feature_path_figure, steps, colours, height=height)
+    colours, height = attribute_colours(view.result.table), _height(view, visit.names)
+    draw = partial(feature_path_figure, steps, colours, height=height, shown=visit.names)
     widgets.chart(figure := _still(visit, "weights", (steps, height), draw), "weights", choose)
     dimming = marks.dimming("weights", drawn(steps), view.result.attributes)
     marks.show("weights", marks.band("weights", figure, place), dimming)
@@ -140,7 +141,7 @@ def _scores(visit: Visit, view: View) -> None:
         with st.container(width=165):
             widgets.field(st.toggle, "Overlay C1s", name, keeps, change, help=helps.OVERLAY)
     path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
-    how = _height(view), tuple(ghosts if keeps else ghosts[-1:]), path.reach(model)
+    how = _height(view, visit.names), tuple(ghosts if keeps else ghosts[-1:]), path.reach(model)
     draw = partial(path_charts.accuracy_figure, path, None, *how)
     figure = _still(visit, "accuracy", (path, how), draw)
     widgets.chart(figure, "accuracy", _chooser(visit, view))
@@ -162,7 +163,9 @@ def charts(visit: Visit, view: View) -> None:
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)
     sets = dict(islice(path.sets.items(), reach := path.reach(view.result.model)))
-    draw = partial(path_charts.membership_figure, sets, path.limit_title, colours)
+    draw = partial(
+        path_charts.membership_figure, sets, path.limit_title, colours, shown=visit.names
+    )
     figure = _still(visit, "membership", (path, reach), draw)
     widgets.chart(figure, "membership", _chooser(visit, view))
     marks.show("membership", marks.band("membership", figure, path.position(view.result.model)))

@@ -54,7 +54,7 @@ def size_note(visit: Visit) -> str:
     return f"Count set by {' and '.join(given)}." if given else "The count is the suggested one."
 
 
-def path_table(view: View) -> None:
+def path_table(visit: Visit, view: View) -> None:
     path = view.path
     table, metric = path.table, path.task.settings.metric
     ranges = [
@@ -70,7 +70,9 @@ def path_table(view: View) -> None:
         "Objective": table["objective"].map("{:.6g}".format),
         "Best for C2": ranges,
         "Validation": [sentences.score(value, metric) for value in table["validation"]],
-        "Attributes": table["attributes"],
+        "Attributes": [
+            visit.names.joined(path.task.names(p.model.attributes)) for p in path.points
+        ],
     }
     downloads.button("Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale)
     show.small_table(pd.DataFrame(readable).head(MOST_POINTS))
@@ -102,7 +104,7 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         "Validation balanced accuracy": [f"{s.balanced_accuracy.value:.1%}" for s in scores],
         "Validation AUC": [f"{s.auc.value:.3f}" for s in scores],
         "Count": [len(result.attributes) for result in pair.values()],
-        "Attributes": [", ".join(r.task.names(r.model.attributes)) for r in pair.values()],
+        "Attributes": [visit.names.joined(r.task.names(r.model.attributes)) for r in pair.values()],
     }
     show.small_table(pd.DataFrame(rows))
     st.caption(

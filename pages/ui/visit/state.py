@@ -10,6 +10,7 @@ import streamlit as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import in_words
+from churnsift.core.data.display import Names
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
@@ -93,6 +94,16 @@ class Visit(Work):
     @property
     def options(self) -> TableOptions:
         return self.loaded.table.options if self.loaded else TableOptions()
+
+    @property
+    def names(self) -> Names:
+        kept = self.models.kept and self.models.kept.final
+
+        def make() -> Names:
+            own = [column.name for column in self.table.columns] if self.table else []
+            return self.display_names.on(own or (kept.columns if kept else ()))
+
+        return self.remember("names", (self.display_names.model_dump_json(), id(kept)), make)
 
     @property
     def has_settings(self) -> bool:

@@ -1,0 +1,30 @@
+"""The columns of a scored file that its model does not need, read when one is asked for."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from churnsift.core.data.load import Learnt, columns_of, whole_column
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class FileColumns:
+    grid: Grid
+    options: TableOptions
+    _typed: dict[str, pd.Series] = field(default_factory=dict)
+
+    def typed(self, name: str, learnt: Learnt | None = None) -> pd.Series:
+        """As the model's table had it, or else as it looks."""
+        if name not in self._typed:
+            self._typed[name] = (
+                columns_of(self.grid, learnt, None, self.options).frame[name]
+                if learnt
+                else whole_column(self.grid, self.options, name)
+            )
+        return self._typed[name]
+
+    def text(self, name: str) -> pd.Series:
+        """As it was written, so that a phone number keeps its plus and its zeros."""
+        return columns_of(self.grid, Learnt({name: "text"}), None, self.options).frame[name]

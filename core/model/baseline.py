@@ -1,0 +1,147 @@
+"""How the model did on its own table, by segment and by attribute, for a later file to be held to.
+
+A model of a few attributes always misses in some segments of the other columns. Only this record
+tells such a miss from a new one.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.record import Record
+from churnsift.core.data.encoding import as_numbers
+from churnsift.core.data.folds import known_rows
+from churnsift.core.data.table import Table
+from churnsift.core.model.bins import FEWEST, Bins, make_bins
+from churnsift.core.model.calibration import Calibration
+from churnsift.core.model.formula import Formula
+
+BINS = 5  # of a number; with more, each would be too small to tell a change
+MOST_COLUMNS, MOST_DRIVERS = 200, 12
+Amount = Annotated[float, Field(ge=0)]
+
+
+class Sums(Record):
+    """For each segment. `rows` is the effective number, and the others are on that scale."""
+
+    rows: tuple[Amount, ...]
+    churners: tuple[Amount, ...]
+    expected: tuple[Amount, ...]
+
+
+class Segmented(Record):
+    bins: Bins
+    sums: Sums
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if any(len(own) != self.bins.size for _, own in self.sums):
+            raise ValueError("there must be a sum for each bin")
+        return self
+
+
+class Slope(Record):
+    """What a point of one part of the score adds to the log-odds, with the other parts fixed."""
+
+    value: float
+    error: Annotated[float, Field(gt=0)]
+
+
+class Baseline(Record):
+    everyone: Sums
+    columns: tuple[Segmented, ...]
+    left_out: tuple[str, ...]  # columns that make no segments, such as leaks
+    slopes: dict[str, Slope]  # of the strongest attributes
+    rest: Slope  # of the other attributes and the pairs together
+    last_day: float | None = None  # of a table with a row for each customer and date
+
+    @model_validator(mode="after")
+    def _has_one_total(self) -> Self:
+        if any(len(own) != 1 for _, own in self.everyone):
+            raise ValueError("everyone is one segment")
+        return self
+
+    def of(self, name: str) -> Segmented | None:
+        return next((column for column in self.columns if column.bins.name == name), None)
+
+
+def sums_by(codes: Ints, size: int, churned: Flags, risks: Floats, w: Floats | None) -> Floats:
+    """The three rows of `Sums`."""
+    w = np.ones(len(codes)) if w is None else w
+    total, squares, churners, expected = (
+        np.bincount(codes, w * own, size) for own in (1.0, w, churned, risks)
+    )
+    return np.array([total, churners, expected]) * total / np.where(squares > 0, squares, 1)
+
+
+def parts_of(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Floats:
+    """A column of points for each of these attributes, and then one for the rest of the score."""
+    terms = {term.name: term for term in formula.terms}
+    parts = np.array([terms[name].points(frame) for name in names]).reshape(len(names), len(frame))
+    rest = formula.scores(frame) - formula.intercept - parts.sum(axis=0)
+    return np.column_stack([*parts, rest.round(9)])
+
+
+def fit_slopes(parts: Floats, churned: Flags, w: Floats | None) -> list[Slope]:
+    """Logistic regression by Newton's method. scikit-learn's gives no standard errors."""
+    w = np.ones(len(churned)) if w is None else w * w.sum() / (w @ w)
+    scale = np.where(parts.std(axis=0) > 1e-6, parts.std(axis=0), 1.0)
+    x = np.column_stack([np.ones(len(parts)), (parts - parts.mean(axis=0)) / scale])
+    beta, ridge = np.zeros(x.shape[1]), 0.1 * np.eye(x.shape[1])  # for classes that lie apart
+    for _ in range(50):
+        risks = 0.5 + 0.5 * np.tanh(x @ beta / 2)
+        covariance = np.linalg.inv(x.T @ (x * (w * risks * (1 - risks))[:, None]) + ridge)
+        step = covariance @ (x.T @ (w * (churned - risks)) - ridge @ beta)
+        beta += step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 1e-6:
+            break
+    errors = np.sqrt(np.diag(covariance))
+    return [
+        Slope(value=b, error=e) for b, e in zip(beta[1:] / scale, errors[1:] / scale, strict=True)
+    ]
+
+
+def makes_segments(bins: Bins, codes: Ints) -> bool:
+    """Not if nearly all rows are in one bin, or most have values too rare to be named."""
+    counts = np.bincount(codes, minlength=bins.size)
+    is_scattered = bins.kind == "category" and counts[len(bins.levels)] > 0.8 * len(codes)
+    return (counts >= FEWEST).sum() > 1 and not is_scattered
+
+
+def learn_baseline(
+    table: Table, names: list[str], fits: Sequence[tuple[Ints, Formula]], calibration: Calibration
+) -> Baseline:
+    """`names` are the model's attributes. Each fit comes with the rows that it left out."""
+    rows, frame = np.concatenate([own for own, _ in fits]), table.frame[names]
+    parts = np.vstack([parts_of(fit, frame.iloc[own], names[:MOST_DRIVERS]) for own, fit in fits])
+    starts = np.concatenate([np.full(len(own), fit.intercept) for own, fit in fits])
+    risks = calibration.probabilities(starts + parts.sum(axis=1))
+    churned, w, known = table.churned[rows], table.weights_of(rows), known_rows(table)
+
+    def sums(codes: Ints, size: int) -> Sums:
+        found = sums_by(codes, size, churned, risks, w) * (np.bincount(codes, None, size) >= FEWEST)
+        return Sums(**dict(zip(Sums.model_fields, found.round(4).tolist(), strict=True)))
+
+    options = table.options
+    special = {options.weight, options.split_column, options.split_date, table.dated_by}
+    usable = [c for c in table.columns if c.role in ("attribute", "ignored") and c.kind != "text"]
+    usable = [c for c in usable if c.name in names or c.name not in special]
+    usable.sort(key=lambda c: (c.name not in names, c.kind != "category"))
+    columns: dict[str, Segmented] = {}
+    for column in usable[:MOST_COLUMNS]:
+        bins = make_bins(values := table.frame[column.name], column.notation, known, BINS)
+        if makes_segments(bins, codes := bins.codes(values)[rows]):
+            columns[column.name] = Segmented(bins=bins, sums=sums(codes, bins.size))
+    *slopes, rest = fit_slopes(parts, churned, w)
+    return Baseline(
+        everyone=sums(np.zeros(len(rows), np.int64), 1),
+        columns=tuple(columns[c.name] for c in table.columns if c.name in columns),
+        left_out=tuple(c.name for c in table.columns if c.name not in columns),
+        slopes=dict(zip(names, slopes, strict=False)),
+        rest=rest,
+        last_day=np.nanmax(as_numbers(table.frame[table.dated_by])) if table.dated_by else None,
+    )

@@ -1,0 +1,101 @@
+"""What the report and the slides say, worked out once for both."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.data.display import Names
+from churnsift.core.data.names import matching
+from churnsift.core.model.campaign import Plan
+from churnsift.core.model.check import Check, check, labelled
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.review import Segment, Segments, default_columns, review
+from churnsift.core.model.scored import Scored
+from churnsift.core.report import campaign, drivers
+from churnsift.core.workflow.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    model: FinalModel
+    result: Result | None = None  # the selection that the model was kept from
+    own: Scored | None = None  # the model's table
+    customers: Scored | None = None  # that table, or another file: whom the campaign is for
+    file: str = ""  # the name of those customers' file
+    plan: Plan | None = None
+    count: int | None = None  # of contacts, in place of the plan's best
+    segments: tuple[str, ...] = ()  # columns; without any, a few categories
+
+    @cached_property
+    def names(self) -> Names:
+        return self.model.names
+
+    @cached_property
+    def drivers(self) -> list[drivers.Told]:
+        return drivers.tell(self.model.counts, self.names)
+
+    @property
+    def counted(self) -> str:
+        model = self.model
+        return (
+            drivers.source(model.counts, model.origin.name, model.table_options.weight)
+            if model.counts
+            else ""
+        )
+
+    @property
+    def contacts(self) -> int:
+        return self.plan.best if self.plan and self.count is None else self.count or 0
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the customers' file. They name no customer."""
+        found: list[Notice] = []
+        if self.customers and not self.customers.is_own:
+            found += self.customers.newest.warnings
+        return [notice.text for notice in (*found, *(self.plan.notices if self.plan else ()))]
+
+    def _columns(self, scored: Scored) -> list[Segments]:
+        """A column that was asked for may be in only one of the two files."""
+        names = [name for name in self.segments if matching(name, scored.columns)]
+        return [Segments.chosen(scored, name) for name in names or default_columns(scored)]
+
+    @cached_property
+    def at_risk(self) -> list[tuple[str, pd.DataFrame]]:
+        if self.customers is None or not len((scored := self.customers.remaining).frame):
+            return []
+        return [
+            (self.names(own.bins.name), campaign.at_risk(scored, self.plan, own, self.names))
+            for own in self._columns(scored)[: len(self.segments) or 1]
+        ]
+
+    @cached_property
+    def check(self) -> Check | None:
+        """If the customers are of another file, with outcomes."""
+        try:
+            return check(self.customers) if self.customers and not self.customers.is_own else None
+        except TableError:
+            return None
+
+    @cached_property
+    def reviewed(self) -> tuple[Scored, str] | None:
+        """The newest rows with outcomes, and their file."""
+        if self.check:
+            return self.check.scored, self.file
+        return (labelled(self.own), self.model.origin.name) if self.own else None
+
+    @cached_property
+    def reviews(self) -> list[list[Segment]]:
+        if self.reviewed is None:
+            return []
+        scored = self.reviewed[0]
+        columns = {own.bins.name: own for own in self._columns(scored)}
+        if self.check:
+            changed = {name for name, _ in self.check.changed}
+            columns = {
+                c.bins.name: c for c in self.check.columns if c.bins.name in changed
+            } | columns
+        return [review(scored, own) for own in columns.values()]

@@ -1,0 +1,115 @@
+// Draws the scene that the two sliders stand at, and reports where they were let go.
+
+const CHURN = "var(--churn)", FAINT = "var(--faint)", MUTED = "#8A919C";
+const KEYS = {
+  ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [0, -1], PageDown: [0, 1], // a clicker's too
+  ArrowDown: [1, -1], ArrowUp: [1, 1],
+};
+
+// Users' text only ever becomes textContent.
+function add(parent, tag, attributes = {}, text = "") {
+  const child = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
+  child.textContent = text;
+  return parent.appendChild(child);
+}
+
+function drawGroups(list, groups, data) {
+  const most = Math.max(data.overall, ...data.scenes.flatMap((s) => s.groups.map((g) => g.rate ?? 0)));
+  const along = (rate) => `${(100 * rate) / most}%`;
+  list.replaceChildren();
+  for (const group of groups) {
+    const item = add(list, "li", { "data-attribute": group.attribute });
+    add(item, "b", {}, group.title);
+    add(item, "span", {}, `: ${group.count}`);
+    const style = `--c:${group.colour};--rate:${along(group.rate)};--overall:${along(data.overall)}`;
+    if (group.rate !== null) add(item, "i", { style });
+    if (group.note) add(item, "small", {}, group.note);
+  }
+  for (let size = 1.12; size > 0.4; size -= 0.04) {
+    list.style.fontSize = `${size}em`;
+    if (list.scrollHeight <= list.clientHeight) break;
+  }
+}
+
+function drawPeople(svg, reached) {
+  svg.replaceChildren();
+  svg.ariaLabel = `${reached} of 100 reached`;
+  for (let k = 0; k < 100; k++) {
+    const place = { cx: (k % 10) + 0.5, cy: Math.floor(k / 10) + 0.5, r: 0.4 };
+    add(svg, "circle", { ...place, fill: k < reached ? CHURN : FAINT });
+  }
+}
+
+function drawCurve(svg, scenes, at, called) {
+  svg.replaceChildren();
+  svg.ariaLabel = "Leavers reached, by the number of attributes";
+  const { width, height } = svg.getBoundingClientRect();
+  const em = parseFloat(getComputedStyle(svg).fontSize);
+  const x = (k) => em + ((width - 2 * em) * k) / Math.max(scenes.length - 1, 1);
+  const y = (reached) => 1.6 * em + (height - 4.2 * em) * (1 - reached / 100);
+  const points = scenes.map((scene, k) => [x(k), y(100 * scene.compared[called - 1])]);
+  const level = (of, more) => add(svg, "line", { x1: 0, x2: width, y1: y(of), y2: y(of), ...more });
+  const middle = { "text-anchor": "middle" };
+  for (const end of [0, 100]) level(end, { stroke: FAINT });
+  add(svg, "text", { x: width, y: y(100) - 0.5 * em, "text-anchor": "end" }, "All who leave");
+  level(called, { stroke: MUTED, "stroke-dasharray": "3 4", "stroke-width": 2 });
+  const beside = y(called) + (called > 15 ? 1.1 : -0.3) * em;
+  add(svg, "text", { x: width, y: beside, "text-anchor": "end" }, `At random: ${called}%`);
+  add(svg, "polyline", { points: points.join(" "), fill: "none", stroke: MUTED, "stroke-width": em / 6 });
+  points.forEach(([cx, cy], k) => {
+    add(svg, "circle", { cx, cy, r: em / (k === at ? 1.8 : 4), fill: k === at ? CHURN : MUTED });
+    add(svg, "text", { x: cx, y: y(0) + 1.1 * em, ...middle }, scenes[k].count);
+  });
+  add(svg, "text", { x: width / 2, y: height - 0.3 * em, ...middle }, "Attributes");
+}
+
+export default function ({ data, parentElement, setStateValue }) {
+  const stage = parentElement.querySelector(".cs-stage"), all = (what) => [...stage.querySelectorAll(what)];
+  const sliders = all("input"), [people, curve] = all("svg"), { scenes } = data;
+  if (!stage.dataset.counts) { // Streamlit calls this again with each run of the page
+    stage.dataset.counts = scenes.map((scene) => scene.count);
+    Object.assign(sliders[0], { max: scenes.length - 1 }).value = scenes.findIndex((s) => s.count === data.start[0]);
+    Object.assign(sliders[1], { max: data.calls.length }).value = data.start[1];
+    all(".cs-who span")[0].textContent = `(${data.everyone})`;
+    for (const [text, look] of data.notes) add(all("footer")[0], "p", { class: look }, text);
+  }
+
+  function draw() {
+    const [at, called] = sliders.map((slider) => Number(slider.value)), scene = scenes[at];
+    const top = stage.getBoundingClientRect().top + stage.closest(".stMain").scrollTop;
+    stage.style.height = `${Math.max(innerHeight - top - 12, 420)}px`;
+    all("h1")[0].textContent = scene.sentences[called - 1];
+    all(".cs-reach h2 b")[0].textContent = `${scene.reached[called - 1]} reached`;
+    [scene.count, data.calls[called - 1]].forEach((text, k) => {
+      all("label b")[k].textContent = sliders[k].ariaValueText = text;
+    });
+    drawGroups(all("ol")[0], scene.groups, data);
+    drawPeople(people, scene.reached[called - 1]);
+    drawCurve(curve, scenes, at, called);
+  }
+
+  const report = () => setStateValue("at", [scenes[sliders[0].value].count, Number(sliders[1].value)]);
+  function press(event) {
+    const hidden = stage.closest("[data-retained]");
+    if (!(event.key in KEYS) || event.altKey || event.ctrlKey || event.metaKey || hidden) return;
+    const [which, step] = KEYS[event.key];
+    event.preventDefault();
+    // The slider that has the keyboard answers all four, as any slider does.
+    const slider = event.target === sliders[1] && event.key.startsWith("Arrow") ? sliders[1] : sliders[which];
+    slider.stepUp(step);
+    draw();
+    report();
+  }
+
+  const ending = new AbortController(), until = { signal: ending.signal };
+  stage.addEventListener("input", draw, until);
+  stage.addEventListener("change", report, until);
+  addEventListener("keydown", press, until);
+  addEventListener("resize", draw, until);
+  const moved = new ResizeObserver(draw); // a sidebar or a note has gone
+  moved.observe(stage.closest("[data-testid=stMainBlockContainer]"));
+  stage.stop?.();
+  draw();
+  return (stage.stop = () => (ending.abort(), moved.disconnect()));
+}

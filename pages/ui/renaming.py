@@ -1,0 +1,75 @@
+"""The tables in which the user gives columns and values their display names."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import streamlit as st
+
+from churnsift.core.base.wording import exact
+from churnsift.core.data.display import LONGEST
+from churnsift.core.data.table import Table
+from churnsift.core.model.bins import MOST_LEVELS, MOST_VALUES
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.formula import Levels
+from churnsift.pages.ui import widgets
+from churnsift.pages.ui.visit.state import Visit
+
+
+def _editor(visit: Visit, name: str, column: str | None, shown: dict[str, str]) -> None:
+    """Of columns or, given a `column`, of its values."""
+    real, heading = tuple(shown), "Column" if column is None else "Value"
+
+    def edit(cells: widgets.Cells) -> None:
+        for (row, _), text in cells.items():
+            own, value = (real[row], None) if column is None else (column, real[row])
+            visit.display_names = visit.display_names.naming(own, value, text or "")
+
+    widgets.editor(
+        name,
+        pd.DataFrame({heading: real, "Shown as": list(shown.values())}, dtype=object),
+        edit,
+        (column, real),
+        disabled=[heading],
+        height=min(38 + 33 * len(real), 500),
+        column_config={"Shown as": st.column_config.TextColumn(max_chars=LONGEST)},
+    )
+
+
+def _rename(visit: Visit, columns: Sequence[str], values_of: Callable[[str], list[str]]) -> None:
+    names = visit.names
+    st.caption(
+        "Double-click a name to change it, or empty it for the tidied one. Pages, the report and "
+        "the slides use these names. SQL, JSON and messages about the file keep the real ones."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        _editor(visit, "column_names", None, {column: names(column) for column in columns})
+    with right:
+        key, column, change = visit.preference("named_column", columns[0], columns)
+        widgets.select("Values of", key, {c: c for c in columns}, column, change)
+        if values := values_of(column):
+            _editor(visit, "value_names", column, {v: names.value(column, v) for v in values})
+        else:
+            st.caption("This column has too many values to name.")
+
+
+def of_table(visit: Visit, table: Table) -> None:
+    def values_of(name: str) -> list[str]:
+        counts = table.frame[name].value_counts()
+        if table.frame[name].dtype.kind == "f":
+            return [exact(v) for v in sorted(counts.index)] if len(counts) <= MOST_VALUES else []
+        is_category = table.frame[name].dtype == "category"
+        return sorted(map(str, counts.index[:MOST_LEVELS])) if is_category else []
+
+    ordered = sorted(table.columns, key=lambda c: (c.role != "attribute", c.kind != "category"))
+    _rename(visit, [c.name for c in ordered if c.role != "target"], values_of)
+
+
+def of_model(visit: Visit, model: FinalModel) -> None:
+    def values_of(name: str) -> list[str]:
+        if isinstance(term := model.formula.terms[model.attributes.index(name)], Levels):
+            return sorted(level for level in term.levels if level not in term.rare)
+        only = model.counts.bins[name].only if model.counts and term.kind == "number" else ()
+        return [exact(value) for value in only if value is not None]
+
+    _rename(visit, model.attributes, values_of)
