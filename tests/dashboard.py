@@ -242,16 +242,14 @@ class Dashboard:
         self.page.mouse.up()
         self.settle()
 
-    def drag_count(self, share):
+    def drag_count(self, share, release=True):
         """Drag Present's slider to this share of its length."""
-        mouse = self.page.mouse
-        grip, rail = (
-            self.page.locator(f".slider-{k}-rect").bounding_box() for k in ("grip", "rail")
-        )
-        mouse.move(grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2)
-        mouse.down()
-        mouse.move(rail["x"] + rail["width"] * share, rail["y"], steps=3)
-        mouse.up()
+        mouse, slider = self.page.mouse, self.box("How many attributes?")
+        rail, now = slider.bounding_box(), slider.evaluate("s => s.value / (+s.max || 1)")
+        for step, at in ((mouse.down, now), (mouse.up if release else list, share)):
+            x, y = rail["x"] + 8 + (rail["width"] - 16) * at, rail["y"] + rail["height"] / 2
+            mouse.move(x, y, steps=3)
+            step()
 
     def download(self, button):
         with self.page.expect_download() as arrival:

@@ -106,7 +106,7 @@ def postgres():
         run("initdb", "-U", "tests", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
         access = Path(folder, "data", "pg_hba.conf")
         access.write_text(f"local all analyst scram-sha-256\n{access.read_text()}")
-        options = f"-k {folder} -c listen_addresses= -c fsync=off -c timezone={ZONE}"
+        options = f"-k {folder} -c listen_addresses= -c fsync=off -c jit=off -c timezone={ZONE}"
         run("pg_ctl", "-o", options, "-l", f"{folder}/log", "start")
         try:
             server = Postgres(programs, folder)

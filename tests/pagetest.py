@@ -22,7 +22,7 @@ frame.run_page(st.session_state["page"])
 SLOTS = (
     *("proof", "curves", "recommend", "trust", "concave", "by_c1", "selectors"),
     *("bilevel", "kkt", "compare", "keep", "score", "refit", "present"),
-    *("build", "next_records", "query"),
+    *("build", "next_records", "query", "check", "segments", "review"),
 )
 
 
@@ -80,7 +80,13 @@ class Pages:
     def text(self):
         bodies = [element.proto.body for element in self.app.main.get("html")]
         bodies += [element.proto.body for element in self.app.sidebar.get("html")]
-        return unescape(" ".join([*bodies, *self.app.caption.values]))
+        notes = [text for text, _ in (self.picture or {"notes": []})["notes"]]
+        return unescape(" ".join([*bodies, *self.app.caption.values, *notes]))
+
+    @property
+    def picture(self):
+        """What Present's script draws."""
+        return (widget := self.visit.bindings.peek("picture")) and widget.options
 
     @property
     def styles(self):

@@ -50,3 +50,7 @@ def read_sheet(source, options=DEFAULTS):
     """Every row and column of a file, typed, with no label or split."""
     grid = open_grid(source, options)
     return type_columns(grid, specs_of(grid, options), options)
+
+
+def timeless(model):
+    return model.replace(origin=model.origin.replace(made=None))

@@ -4,6 +4,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
+from pptx import Presentation
 
 from churnsift.core.model.saved import SavedModel
 from support import INPUTS
@@ -31,6 +32,7 @@ def give(dashboard, key, path):
 
 def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp_path):
     table = INPUTS / "markup_names.csv"
+    stayers = (pd.read_csv(table)["churn"] == "No").sum()
     dashboard = visitor("?max_attributes=3")
     dashboard.upload(table)
     dashboard.go("LP-SVM")
@@ -38,20 +40,20 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     dashboard.nudge("cap", -1)
     dashboard.press("Keep this model")
     dashboard.go("Campaign")
-    expect(dashboard.headline).to_contain_text("of 300 customers, for an expected profit")
+    expect(dashboard.headline).to_contain_text(f"of {stayers} customers, for an expected profit")
     names = dashboard.chips.all_inner_texts()
     assert sorted(names) == ["**months** $x$ <b>in</b>", 'calls "a"; -- b']
 
     enter(dashboard, "contact_cost", 900)
     expect(dashboard.headline).to_contain_text("Contact nobody")
     enter(dashboard, "contact_cost", 10)
-    enter(dashboard, "capacity", 40)
-    expect(dashboard.headline).to_contain_text("Contact 40 of")
+    enter(dashboard, "capacity", 20)
+    expect(dashboard.headline).to_contain_text("Contact 20 of")
     dashboard.nudge("contacts", -1)
-    expect(dashboard.headline).to_contain_text("Contact 39 of")
+    expect(dashboard.headline).to_contain_text("Contact 19 of")
     calls = pd.read_csv(download(dashboard, "Call list, CSV", tmp_path))
     sheet = pd.read_excel(download(dashboard, "Call list, Excel", tmp_path), engine="calamine")
-    assert calls["rank"].tolist() == list(range(1, 40))
+    assert calls["rank"].tolist() == list(range(1, 20))
     assert calls["customer_id"].tolist() == ("'" + sheet["customer_id"]).tolist()
 
     dashboard.tab("One customer")
@@ -63,7 +65,11 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
 
     dashboard.tab("Hand over")
     scores = SavedModel.load(download(dashboard, "Download the model", tmp_path)).score(table)
-    np.testing.assert_allclose(calls["score"], scores["score"].nlargest(39))
+    left = scores["customer_id"][pd.read_csv(table)["churn"] == "Yes"]
+    assert sheet["customer_id"].isin(scores["customer_id"]).all()
+    assert not sheet["customer_id"].isin(left).any()
+    deck = Presentation(download(dashboard, "Download the slides", tmp_path))
+    assert any(s.shapes.title.text.startswith("Contact 19 of") for s in deck.slides)
     query = download(dashboard, "Download the SQL", tmp_path).read_text()
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv(table).to_sql("customers", database)
@@ -75,7 +81,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     page.goto(report.as_uri())
     expect(page.locator(".js-plotly-plot")).to_have_count(10)
     expect(page.locator(".xtitle", has_text="**months** $x$ <b>in</b>")).to_be_visible()
-    expect(page.get_by_text("Contact 39 of 300 customers")).to_be_visible()
+    expect(page.get_by_text(f"Contact 19 of {stayers} customers")).to_be_visible()
     assert requests == [report.as_uri()]
 
 
@@ -96,7 +102,7 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     give(dashboard, "model_file", table)
     dashboard.sees("not a churnsift model")
     give(dashboard, "model_file", saved)
-    expect(dashboard.chips).to_have_text(["region"])
+    expect(dashboard.chips).to_have_text(["Region"])
     give(dashboard, "new_file", tmp_path / "wrong.csv")
     dashboard.sees("no column 'region'")
     give(dashboard, "new_file", INPUTS / "score_next_month.csv")
@@ -105,10 +111,10 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     assert listing["customer_id"].tolist() == ["00126", "00124", "00125", "00123"]
 
     give(dashboard, "new_file", table)
-    dashboard.sees("Realised lift")
+    dashboard.sees("the model's own customers")
     dashboard.unfold("Saved model")
     dashboard.press("Refit on these customers")
-    dashboard.sees("A rehearsal on your table")
+    dashboard.sees("did not learn their own outcome")
     dashboard.tab("Hand over")
     again = SavedModel.load(download(dashboard, "Download the model", tmp_path))
     assert (again.settings, again.formula) == (model.settings, model.formula)

@@ -91,18 +91,18 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
     dashboard = arrive("campaign")
     for key, file in (("model_file", model), ("new_file", table)):
         dashboard.page.locator(f".st-key-{key} input[type=file]").set_input_files(file)
-    dashboard.sees("Realised lift")
-    for label, value in (("Value", 800), ("Save rate, %", 12.5), ("Capacity", 20)):
+    dashboard.sees("the model's own customers")
+    for label, value in (("Value", 800), ("Save rate, %", 12.5), ("Capacity", 10)):
         dashboard.type(label, value)
     dashboard.unfold("Saved model")
     prices = dashboard.controls()
     dashboard.press("Refit on these customers")
-    dashboard.sees("A rehearsal on your table")
+    dashboard.sees("did not learn their own outcome")
     dashboard.choose("Customer value from", "months")
     expect(dashboard.box("Times")).to_have_value("1")
     dashboard.choose("Customer value from", "One figure for all")
     dashboard.settle()
-    expect(dashboard.headline).to_contain_text("Contact 20 of")
+    expect(dashboard.headline).to_contain_text("Contact 10 of")
     assert dashboard.controls() == prices | {"Kept model": "Model A"}
 
 
@@ -123,7 +123,7 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
     churnsift("demo", file := tmp_path / "demo.csv")
     count = len(churnsift_json("fit", file, "--c2", 0.01)["attributes"])
     dashboard = arrive("present?demo=subscription&c2=0.01")
-    sentence = dashboard.page.locator(".annotation-text").first
+    sentence = dashboard.headline
     expect(sentence).to_contain_text(f"With {count} attributes")
     dashboard.settle()
     dashboard.drag_count(0)

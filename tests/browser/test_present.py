@@ -2,34 +2,41 @@ import re
 
 from playwright.sync_api import expect
 
+FITS = """() => {
+  const stage = document.querySelector('.cs-stage'), box = stage.getBoundingClientRect();
+  const within = (part) => part.scrollHeight <= part.clientHeight + 1;
+  return box.width > 0.92 * innerWidth && innerHeight - box.bottom < 30 && box.bottom <= innerHeight
+    && within(stage.querySelector('ol')) && within(stage.closest('.stMain'));
+}"""
 
-def test_the_picture_follows_the_hand_without_the_server(visitor):
-    dashboard = visitor("present?demo=subscription&max_attributes=2")
-    page = dashboard.page
-    sentence = page.locator(".annotation-text").first
-    expect(sentence).to_contain_text("With 2 attributes, calling")
+
+def test_the_picture_follows_the_hand_and_the_keys_and_fills_the_screen(visitor):
+    dashboard = visitor("lp-svm?demo=subscription&max_attributes=2")
+    dashboard.sees("Proven.")
+    dashboard.go("Present")  # from a page with a sidebar
+    page, sentence, sent = dashboard.page, dashboard.headline, []
+    expect(sentence).to_contain_text("With 2 attributes, calling 20%")
     dashboard.settle()
-    before, sent = dashboard.chart("picture"), []
     session = page.context.new_cdp_session(page)
     session.send("Network.enable")
     session.on("Network.webSocketFrameSent", sent.append)
 
-    grip, rail = (page.locator(f".slider-{part}-rect").bounding_box() for part in ("grip", "rail"))
-    page.mouse.move(grip["x"] + grip["width"] / 2, grip["y"] + grip["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(rail["x"] + rail["width"] * 4 / 9, rail["y"], steps=6)
-    expect(sentence).to_contain_text("With 5 attributes")  # the button is still held
-    after = dashboard.chart("picture")
-    assert (len(before[0]["x"]), len(after[0]["x"]), sent) == (2, 5, [])
+    dashboard.drag_count(4 / 9, release=False)
+    expect(sentence).to_contain_text("With 5 attributes")
+    assert (page.locator(".cs-who li").count(), sent) == (5, [])
     page.mouse.up()
 
+    sentence.click()
+    for key in ["ArrowRight"] * 7 + ["ArrowUp"] * 3 + ["ArrowDown"]:
+        page.keyboard.press(key)
+    dashboard.settle()
+    expect(sentence).to_contain_text("With 10 attributes, calling 22%")
+    reached = int(re.search(r"reaches (\d+)%", sentence.inner_text())[1])
+    assert page.locator(".cs-reach svg").first.locator("[fill*=churn]").count() == reached
+    for width, height in ((1024, 768), (1280, 720), (1920, 1080)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function(FITS)
     text = page.get_by_test_id("stMainBlockContainer").inner_text()
-    assert "Contract" in text and not re.search("SVM|AUC|C1|validation|score", text)
-
-
-def test_the_picture_has_the_whole_width_on_arrival_from_a_page_with_a_sidebar(visitor):
-    dashboard = visitor("lp-svm?demo=subscription")
-    dashboard.sees("Proven.")
-    dashboard.go("Present")
-    dashboard.page.locator(".slider-grip-rect").wait_for()
-    assert dashboard.page.locator(".st-key-picture").bounding_box()["x"] < 100
+    assert "Contract is" in text and not re.search("SVM|AUC|C1|validation", text)
+    dashboard.reload()
+    expect(sentence).to_contain_text("With 10 attributes, calling 22%")

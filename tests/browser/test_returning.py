@@ -18,7 +18,11 @@ TABS = {
     "Campaign": "Pinned models",
     "Present": None,
 }
-READY = {"LP-SVM": "Proven. No", "Campaign": "A rehearsal", "Present": "An attribute is one thing"}
+READY = {
+    "LP-SVM": "Proven. No",
+    "Campaign": "The list is drawn",
+    "Present": "An attribute is one thing",
+}
 
 
 def path_of(dashboard):
@@ -42,7 +46,7 @@ def work_on_every_page(dashboard):
     dashboard.press("Pin")
     dashboard.nudge("c1", 2)
     dashboard.unfold("Your rules")
-    dashboard.choose("Must be in", "balance")
+    dashboard.choose("Must be in", "Balance")
     dashboard.page.keyboard.press("Escape")
     dashboard.sees("No allowed set")
     dashboard.press("Keep this model")
@@ -169,7 +173,7 @@ def test_the_first_action_after_a_long_sleep_counts(browser):
         dashboard.sees("Proven.")
         dashboard.press("Keep this model")
         dashboard.go("Campaign")
-        dashboard.sees("A rehearsal")
+        dashboard.sees("The list is drawn")
         dashboard.settle()
         with line.cut():
             expect(dashboard.box("Value")).to_be_disabled(timeout=60_000)

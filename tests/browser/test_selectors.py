@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from churnsift.core.data.demos import DEMOS
+from churnsift.core.data.display import tidy
 from support import INPUTS, churnsift_json, shared
 
 
@@ -33,7 +34,9 @@ def test_from_upload_through_both_selectors(dashboard, table):
     dashboard.upload(table)
     dashboard.press("Find the attributes")
     dashboard.sees("Proven. No set")
-    expect(dashboard.chips).to_have_text(churnsift_json("fit", table)["attributes"])
+    expect(dashboard.chips).to_have_text(
+        list(map(tidy, churnsift_json("fit", table)["attributes"]))
+    )
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
 
     assert ring_is_on(dashboard, dashboard.chips.count())
@@ -97,12 +100,12 @@ def test_the_hint_leads_to_pairs_and_a_direction_says_what_it_costs(dashboard):
     dashboard.press("Use pairs")
     dashboard.sees("Proven. No set")
     dashboard.tab("Effects")
-    dashboard.sees("plan × price_change")
+    dashboard.sees("Plan × Price change")
     expect(dashboard.page.locator(".st-key-pair_0").get_by_text("flexible")).to_be_visible()
     dashboard.unfold("Your rules")
-    dashboard.choose("Risk may only rise with", "price_change")
+    dashboard.choose("Risk may only rise with", "Price change")
     dashboard.sees("Your rules cost 0.")
-    expect(dashboard.page.get_by_text("plan × price_change")).to_have_count(0)
+    expect(dashboard.page.get_by_text("Plan × Price change")).to_have_count(0)
 
 
 def test_the_demo_is_proven_and_checked_independently(visitor):

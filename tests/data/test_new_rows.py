@@ -7,9 +7,15 @@ import pandas as pd
 import pytest
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.load import Learnt, read_columns, type_frame
+from churnsift.core.data.load import Learnt, columns_of, open_to_score, type_frame
+from churnsift.core.data.options import DEFAULTS
 from churnsift.core.data.target import Target
 from support import INPUTS
+
+
+def read_columns(source, learnt, optional=None, options=DEFAULTS):
+    grid = open_to_score(source, [*learnt.kinds, *(optional or {})], options)
+    return columns_of(grid, learnt, optional, options)
 
 
 def test_next_month():

@@ -9,17 +9,16 @@ import pytest
 
 from churnsift.cli.main import main
 from churnsift.core.charts import campaign_charts
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.charts.presentation_chart import presentation_figure
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.html import to_html
 from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.customer import breakdown, what_if
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.scoring import score_table
-from churnsift.core.report import final_model, presentation
+from churnsift.core.report import final_model
+from churnsift.core.report.findings import Findings
 from churnsift.core.settings import Settings
+from churnsift.core.workflow.customers import score_own
 from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.study import Study
 from support import INPUTS
@@ -46,12 +45,16 @@ def test_the_report_has_every_part_and_no_customer():
     frame = pd.read_csv(INPUTS / "leak_by_blank.csv", dtype=str, keep_default_na=False)
     frame["customer_id"] = [f"PRIVATE-{k}" for k in [0, *range(len(frame) - 1)]]
     model, result = study(frame, max_attributes=2)
-    plan = Plan(score_table(model, result.table), Economics(400, 5, 20, capacity=50))
-    page = to_html(model, result, plan)
+    own = score_own(model, result, frame)
+    plan = Plan(own.remaining, Economics(400, 5, 20, capacity=20))
+    page = to_html(Findings(model, result, own, own, "table", plan))
     text, auc = words(page), model.test.auc
-    assert final_model.headline(model) in text and "Contact 50 of 300 customers" in text
+    assert (
+        final_model.headline(model) in text
+        and f"Contact 20 of {(~own.left).sum()} customers" in text
+    )
     assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in text
-    assert re.search(r"months Every 10 more lowers the score", text)
+    assert re.search(r"Months Every 10 more lowers the score", text)
     assert "exit_fee It leaks the label" in text and "balance, region Not chosen" in text
     assert len(charts(page)) == 1 + 2 * 2 + 4 + 1
     assert "PRIVATE-" not in page
@@ -61,16 +64,16 @@ def test_names_stay_text():
     frame = pd.read_csv(INPUTS / "markup_names.csv", keep_default_na=False)
     name = "</script><img src=x>{{ 7 * 7 }}"
     model, result = study(frame.rename(columns={"region": name}), max_attributes=4, require=(name,))
-    page = to_html(model, result)
+    page = to_html(Findings(model, result))
     assert "<img src=x" not in page and "<b>in</b>" not in page
-    assert all(attribute in words(page) for attribute in model.attributes)
+    assert all(model.names(attribute) in words(page) for attribute in model.attributes)
 
 
 def test_the_command_in_the_report_makes_the_same_model(tmp_path, monkeypatch):
     options = TableOptions(drop=("2020",), kinds={"region": "category"}, seed=3, keep_rows=True)
     settings = {"c2": 0.05, "shape": "curves", "costs": {'calls "a"; -- b': 2.0}, "seed": 3}
     model, result = study(INPUTS / "markup_names.csv", options, **settings)
-    command = words(re.search("<pre>.*?</pre>", to_html(model, result), flags=re.S)[0])
+    command = words(re.search("<pre>.*?</pre>", to_html(Findings(model, result)), flags=re.S)[0])
     monkeypatch.chdir(INPUTS)
     with pytest.raises(SystemExit, match="0"):
         main([*shlex.split(command)[1:], "--out", str(tmp_path / "again.json")])
@@ -80,34 +83,14 @@ def test_the_command_in_the_report_makes_the_same_model(tmp_path, monkeypatch):
 
 def test_a_saved_model_alone_makes_a_report():
     model, _ = study(INPUTS / "pure_noise.csv", max_attributes=2)
-    page = to_html(SavedModel.load(model.to_bytes()))
+    page = to_html(Findings(SavedModel.load(model.to_bytes())))
     assert re.search("<h1>No signal found", page) and len(charts(page)) == 2 + 4
 
 
 def test_the_breakdown_ends_at_the_customers_score():
     model, result = study(INPUTS / "clean.csv", max_attributes=3)
-    scored = score_table(model, result.table)
+    scored = score_own(model, result, INPUTS / "clean.csv")
     figure = campaign_charts.breakdown_figure(
         breakdown(what_if(scored, 5, {})), model.formula.intercept
     )
     assert sum(go.Figure(figure.to_plotly_json()).data[0].x) == pytest.approx(scored.scores[5])
-
-
-def test_the_presentation_counts_churners_among_the_top_validation_rows():
-    _, result = study(INPUTS / "clean.csv", max_attributes=4)
-    table, models = result.table, [point.model for point in result.selection.path]
-    every, contacted = (
-        presentation.scenes(result, models),
-        presentation.contacted_share(table),
-    )
-    assert dict(zip(every[1].names, every[1].warnings, strict=True)) == {
-        "months": "low",
-        "calls": "high",
-    }
-    held = result.task.dataset.validation
-    top = held.y[(-models[2].fit.scores(held.x)).argsort()[: round(contacted * len(held.y))]]
-    assert every[2].reached == pytest.approx((top > 0).sum() / (held.y > 0).sum())
-    figure = presentation_figure(every, 3, contacted, attribute_colours(table))
-    figure = go.Figure(figure.to_plotly_json())
-    assert figure.layout.sliders[0].active == 2
-    assert figure.data[1].marker.color.count("#D55E00") == round(100 * every[2].reached)

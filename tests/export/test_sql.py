@@ -39,7 +39,7 @@ def check(model, frame, database):
 
 def with_levels(model, levels, blank, name="plan"):
     term = Levels(name=name, levels={v: k + 1.5 for k, v in enumerate(levels)}, blank=blank)
-    changes = {"formula": Formula(intercept=-0.25, terms=(term,))}
+    changes = {"formula": Formula(intercept=-0.25, terms=(term,)), "counts": None}
     return model.model_copy(update=changes | {"spreads": {name: model.spreads["plan"]}})
 
 

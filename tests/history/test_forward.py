@@ -12,7 +12,7 @@ import churnsift as library
 from churnsift.core.data.folds import fold_rows
 from churnsift.core.export.command import build_command, command
 from churnsift.core.history import demo
-from support import churnsift, churnsift_json
+from support import churnsift, churnsift_json, timeless
 
 ROLES = ("--customers", "--snapshots", "--events")
 LEFT = ("--left", "cancelled")
@@ -111,7 +111,7 @@ def test_a_refit_learns_the_newest_rows_keeps_the_test_score_and_says_so(folder,
     assert "refitted on all" in refitted.cautions[0] and "2025-04-30" in refitted.cautions[0]
     asked = "--max-attributes", 3, "--refit-all", "--out", tmp_path / "m.json"
     assert churnsift("fit", folder / "table.csv", *asked)[0] == 0
-    assert library.load_model(tmp_path / "m.json") == refitted
+    assert timeless(library.load_model(tmp_path / "m.json")) == timeless(refitted)
 
 
 def test_the_report_counts_customers_and_its_commands_make_the_model_again(folder, monkeypatch):

@@ -52,9 +52,9 @@ def test_outcomes_check_the_plan_and_do_not_choose_it(lines, customers):
     plan = Plan(score_file(lines, new), economics)
     shuffled = Plan(score_file(lines, new.assign(churn=new["churn"].to_numpy()[::-1])), economics)
     assert plan.best == shuffled.best == (plan.scored.probabilities > economics.break_even).sum()
-    contacts, expected, actual = plan.check(plan.best)
-    assert contacts == plan.best and actual == pytest.approx(expected, rel=0.1)
-    assert shuffled.check(plan.best)[2] < expected / 2
+    real, chance = (own.rehearsal(own.scored, own.best) for own in (plan, shuffled))
+    assert real.contacts == plan.best and real.actual == pytest.approx(real.expected, rel=0.1)
+    assert chance.actual < real.expected / 2
 
 
 def test_the_value_column_may_be_any_column_of_numbers(lines, customers):

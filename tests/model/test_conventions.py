@@ -51,7 +51,7 @@ def test_a_first_version_model_goes_by_the_size_of_its_numbers(german):
 
     for name, kind in [("origin", version_1.Origin), ("settings", version_1.Settings)]:
         document[name] = stripped(document[name], kind)
-    document["table_options"] = {}
+    document = stripped(document, version_1.File) | {"table_options": {}}
     document["formula"] = stripped(document["formula"], version_1.Formula)
     document["formula"]["terms"] = [stripped(document["formula"]["terms"][0], version_1.Line)]
     for name in ("out_of_fold", "test"):

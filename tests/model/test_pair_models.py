@@ -1,6 +1,7 @@
 """A model with pairs, read and put to work."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,15 @@ import pytest
 from churnsift import LPSVM
 from churnsift.core.base.errors import InputError
 from churnsift.core.charts.effect_charts import effect_figure, pair_figure
+from churnsift.core.data.display import REAL
 from churnsift.core.data.load import load_table
 from churnsift.core.export.html import to_html
 from churnsift.core.model.customer import breakdown, what_if
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report import pairs as words
+from churnsift.core.report.drivers import tell
+from churnsift.core.report.findings import Findings
 from churnsift.core.report.presentation import scenes
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.final_model import fit_final_model
@@ -108,10 +112,13 @@ def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pair
 
 
 def test_the_audience_is_told_which_values_are_risky_together(together):
-    (scene,) = scenes(together, [together.model])
-    warnings = dict(zip(scene.names, scene.warnings, strict=True))
-    assert warnings["calls"] == "high"
-    assert warnings["price_change"] in ("high, if plan is fixed", "low, if plan is flexible")
+    (scene,) = scenes(together, [together.model], None)
+    told = [own.title for own in tell(scene.counts, REAL)]
+    assert any(re.fullmatch("calls is .* or more", title) for title in told)
+    assert re.fullmatch(
+        "plan is (fixed, and price_change is .* or more|flexible, and price_change is under .*)",
+        next(title for title in told if title.startswith("plan")),
+    )
 
 
 def test_a_long_breakdown_still_adds_up(pairs, customers):
@@ -141,8 +148,8 @@ def test_the_file_holds_the_pairs_and_a_damaged_grid_is_refused(kept, tmp_path):
 
 
 def test_the_report_shows_the_pair_with_or_without_the_table(kept, together):
-    for page in (to_html(kept), to_html(kept, together)):
-        assert "plan × price_change" in page and "Together they raise the score" in page
+    for page in map(to_html, (Findings(kept), Findings(kept, together))):
+        assert "Plan × Price change" in page and "Together they raise the score" in page
 
 
 def test_a_kept_model_and_an_estimator_keep_a_direction(keep, customers):

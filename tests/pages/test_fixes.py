@@ -40,7 +40,7 @@ def test_a_date_becomes_an_age_and_a_small_file_is_asked_for_its_date():
     pages.run(page="campaign")
     few = pd.read_csv(shared("inputs/dates_drift_next.csv"))[:5].to_csv(index=False).encode()
     assert "Give that date" in pages.give("new_file", "few.csv", few)
-    assert "Scored few.csv" in pages.set("score_as_of", "2026-01-01")
+    assert "5 customers in few.csv" in pages.set("score_as_of", "2026-01-01")
 
 
 def test_a_remedy_that_is_refused_says_why_where_it_was_pressed():

@@ -105,7 +105,7 @@ def test_clearing_the_value_column_brings_the_users_value_back():
 def presented(pages):
     pages.run(page="present")
     scenes, count = pages.visit.jobs.get("present").value
-    return next(scene.names for scene in scenes if len(scene.names) == count)
+    return next(scene.attributes for scene in scenes if len(scene.attributes) == count)
 
 
 def test_present_shows_the_kept_model_or_says_why_not():

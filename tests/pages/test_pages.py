@@ -52,7 +52,7 @@ def test_rules_that_clash_are_explained_and_mending_them_moves_nothing_else():
 
 def test_a_tie_is_shown():
     pages = Pages("lp_svm", "twin_columns.csv", max_attributes=2)
-    assert "Ties with months_again" in pages.run(lp_tab="Effects")
+    assert "Ties with Months again" in pages.run(lp_tab="Effects")
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,11 @@ VIEWS = [
     ("lp_svm", "lp_tab", ["Path", "Errors", "All sets"]),
     ("bilevel", "bilevel_tab", ["Standings", "Effects"]),
     ("compare", "compare_tab", ["Table", "Intervals", "Run times"]),
-    ("campaign", "campaign_tab", ["Whom to call", "The model", "One customer", "Pinned models"]),
+    (
+        "campaign",
+        "campaign_tab",
+        ["Whom to call", "The model", "Review", "One customer", "Pinned models"],
+    ),
     ("present", "none", [""]),
 ]
 
@@ -61,16 +65,21 @@ def work():
         ("value", "640"),
         ("save_rate", "12.5"),
         ("base_rate", "20"),
+        ("control", "10"),
+        ("control_seed", 5),
+        ("carry", ["region"]),
+        ("segment", "calls"),
         ("contacts", 17),
     ):
         pages.set(name, value)
+    visit.display_names = visit.display_names.naming("calls", None, "Calls to support")
     pages.run(campaign_tab="One customer")
     pages.set("customer", "00153")
     for k, term in enumerate(visit.models.kept.final.formula.terms):
         new = pd.Timestamp("2024-02-02").date() if term.kind == "date" else 3.0
         pages.set(f"what_if_{k}_{term.kind}", new)
     pages.run(page="present")
-    visit.bindings.peek("count_slider").on_change(2)
+    visit.bindings.peek("picture").on_change((2, 7))
     return pages
 
 
@@ -82,10 +91,8 @@ def everything(pages):
             assert "cs-error" not in text
             charts = [json.loads(chart.proto.spec) for chart in pages.app.get("plotly_chart")]
             tables = [table.value.to_csv() for table in pages.app.dataframe]
-            widgets = {
-                k: w.value for k, w in pages.visit.bindings._live.items() if k != "count_slider"
-            }
-            seen[page, tab] = text, charts, tables, widgets, pages.address
+            widgets = {k: w.value for k, w in pages.visit.bindings._live.items()}
+            seen[page, tab] = text, pages.picture, charts, tables, widgets, pages.address
     return seen
 
 
@@ -116,7 +123,7 @@ def test_a_model_with_pairs_and_a_direction_comes_back_whole():
     again.bindings.news.clear()
     assert again.settings == pages.visit.settings
     assert again.models.kept.result.formula == pages.visit.models.kept.result.formula
-    assert "plan × price_change" in before
+    assert "Plan × Price change" in before
     assert Pages("data", again).run(page="campaign", campaign_tab="The model") == before
 
 
@@ -144,7 +151,7 @@ def test_the_first_version_still_opens():
     models = pages.visit.models
     assert [model.name for model in models] == ["Model A", "old", "Model B", "Model C"]
     assert [model.result is not None for model in models] == [True, False, True, True]
-    assert "Contact 17 of 120 customers" in pages.run(page="campaign")
+    assert "Contact 17 of 76 customers" in pages.run(page="campaign")
     assert "with your changes" in pages.run(campaign_tab="One customer")
     assert "Proven. No allowed model that uses exactly 2" in pages.run(page="bilevel")
     assert "Test balanced accuracy by count" in pages.run(page="compare", compare_tab="Table")

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from churnsift.core.data.display import tidy
 from walk.chosen import DEFAULTS, RULES
 
 C1, C2, CAP = (
@@ -47,8 +48,8 @@ def expected_controls(chosen, page):
         CAP: cap or "all",
         **{label: texts[settings[name]] for name, (label, texts) in SEGMENTS.items()},
         **dict.fromkeys(METRIC_BOXES.values(), METRICS[settings["metric"]]),
-        "Must be in": list(settings["require"]),
-        "Must not be in": list(settings["forbid"]),
+        "Must be in": list(map(tidy, settings["require"])),
+        "Must not be in": list(map(tidy, settings["forbid"])),
         "Budget": "" if settings["budget"] is None else settings["budget"],
         "Most levels of a category": settings["max_levels"],
         "Folds": settings["folds"],
@@ -94,7 +95,7 @@ def text_of(dashboard):
 
 
 def check_model(dashboard, found, rows):
-    assert dashboard.chips.all_inner_texts() == found["attributes"]
+    assert dashboard.chips.all_inner_texts() == list(map(tidy, found["attributes"]))
     figures = dashboard.page.locator(".cs-figures b").all_inner_texts()
     assert figures[1:2] == [f"{found[rows]['auc']:.3f}"]
     assert "Proven. No" in text_of(dashboard)
@@ -155,11 +156,11 @@ def campaign(dashboard, chosen):
 def picture(dashboard):
     """The counts on Present's slider, the one that it stands at, and the names shown."""
     return dashboard.page.evaluate("""() => {
-      const layout = document.querySelector('.st-key-picture .js-plotly-plot')?.layout;
-      if (!layout?.sliders) return null;
-      const counts = layout.sliders[0].steps.map(step => +step.label);
-      const names = layout.annotations.slice(5).map(note => note.text.match('<b>(.*)</b>')[1]);
-      return [counts, counts[layout.sliders[0].active], names];
+      const stage = document.querySelector('.cs-stage[data-counts]');
+      if (!stage) return null;
+      const counts = stage.dataset.counts.split(',').map(Number);
+      const names = [...stage.querySelectorAll('li')].map(item => item.dataset.attribute);
+      return [counts, counts[stage.querySelector('input').value], names];
     }""")
 
 
@@ -183,7 +184,8 @@ def present(dashboard, chosen):
     opening = max((k for k in counts if k <= own), default=counts[0])
     assert count == (chosen.presented[1] if chosen.presented else opening)
     if count == own:
-        assert [name[:6] for name in names] == [name[:6] for name in found["attributes"]]
+        assert list(dict.fromkeys(names)) == [n for n in found["attributes"] if n in names]
+        assert len(names) == own or settings["shape"] == "pairs"  # where a pair may be one group
         if not kept:
             return settings
     return settings | {"c2": None, "max_attributes": count, "cost": (), "budget": None}

@@ -1,14 +1,13 @@
 """What the walk has chosen so far, and what the command makes of that."""
 
-import io
 import json
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
-
-from churnsift import read_table
+from churnsift import fit, load_model, read_table
+from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.workflow.customers import score_own
 from support import churnsift
 
 DEFAULTS = {
@@ -49,6 +48,12 @@ def answer(*arguments):
     status, out, err = churnsift(*arguments, "--json")
     assert status in (0, 2), err
     return None if status else json.loads(out)
+
+
+@cache
+def own_customers(saved, table):
+    analysis = fit(table, like=saved)
+    return score_own(load_model(saved), analysis._result, table)
 
 
 @dataclass
@@ -102,10 +107,9 @@ class Chosen:
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""
         split = self.kept_split
-        model = self.file.with_name(f"model-{hash(flags(split, self.kept))}.json")
-        if not model.exists():
-            assert churnsift("fit", self.file, *flags(split, self.kept), f"--out={model}")[0] == 0
-        status, out, err = churnsift("score", model, self.file, *flags(self.prices))
-        assert status == 0, err
-        listing = pd.read_csv(io.StringIO(out))
-        return listing[listing["call"].astype(str).str.lower().isin(["true", "yes", "1"])]
+        table, settings, more = self.file, dict(self.kept), flags(split)
+        saved = self.file.with_name(f"model-{hash(flags(split, settings))}.json")
+        if not saved.exists():
+            assert churnsift("fit", table, *more, *flags(settings), f"--out={saved}")[0] == 0
+        plan = Plan(own_customers(saved, table).remaining, Economics(**self.prices))
+        return plan.listing(plan.order[: plan.best])

@@ -5,6 +5,7 @@ import random
 import pandas as pd
 from playwright.sync_api import expect
 
+from churnsift.core.data.display import tidy
 from walk import checks
 from walk.checks import C1, C2, CAP, METRIC_BOXES, METRICS, PRICE_BOXES, SEGMENTS, number
 from walk.chosen import answer, flags
@@ -195,10 +196,10 @@ class Walker:
         listed, attribute = self.chosen.settings[name], self.random.choice(self.names[:5])
         if len(listed) == 2 or attribute in listed:
             box = self.page.get_by_test_id("stMultiSelect").filter(has=self.dashboard.box(label))
-            box.get_by_role("button", name=f"Remove {listed[0]}", exact=True).click()
+            box.get_by_role("button", name=f"Remove {tidy(listed[0])}", exact=True).click()
             self.chosen.settings[name] = listed[1:]
         else:
-            self.dashboard.choose(label, attribute)
+            self.dashboard.choose(label, tidy(attribute))
             self.chosen.settings[name] = (*listed, attribute)
         if self.dashboard.box(label).get_attribute("aria-expanded") == "true":
             self.dashboard.box(label).press("Tab")

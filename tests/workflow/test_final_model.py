@@ -32,7 +32,13 @@ def test_test_rows_change_only_the_test_score(keep, customers):
     other.loc[test, "months"] *= 3
     a, b = (keep(table, {"split_column": "part"}, shape="curves") for table in (frame, other))
     assert a.test != b.test
-    assert a.model_dump(exclude={"test", "cautions"}) == b.model_dump(exclude={"test", "cautions"})
+    of_all_rows = dict.fromkeys(["test", "cautions", "counts", "baseline"], True)
+    of_all_rows["origin"] = {"made", "digest"}
+    assert a.model_dump(exclude=of_all_rows) == b.model_dump(exclude=of_all_rows)
+    # Test rows are counted in the groups, and do not choose them.
+    groups = [[(d.names, d.group.bins) for d in m.counts.drivers] for m in (a, b)]
+    edges = [[(bins.edges, bins.levels) for bins in m.counts.bins.values()] for m in (a, b)]
+    assert groups[0] == groups[1] and edges[0] == edges[1]
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", "none"])

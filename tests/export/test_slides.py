@@ -1,0 +1,88 @@
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+from pptx import Presentation
+
+from later import month
+from support import INPUTS, churnsift
+
+
+def texts(deck):
+    return [
+        " ".join(s.text_frame.text for s in slide.shapes if s.has_text_frame)
+        for slide in deck.slides
+    ]
+
+
+def charts(deck):
+    return [shape.chart for slide in deck.slides for shape in slide.shapes if shape.has_chart]
+
+
+@pytest.fixture
+def report(tmp_path):
+    def run(frame, out, *more):
+        frame.to_csv(tmp_path / "march.csv", index=False)
+        status, said, err = churnsift(
+            "report", tmp_path / "march.csv", "--out", tmp_path / out, *more
+        )
+        assert status == 0, err
+        path = tmp_path / out
+        return said, Presentation(path) if out.endswith(".pptx") else path.read_text("utf-8")
+
+    return run
+
+
+def test_the_deck_and_the_report_tell_one_story_of_a_later_file(report, tmp_path):
+    later = month(5000, 1, north=1.5)
+    later.assign(plan=later["plan"].replace("B", "C")).to_csv(tmp_path / "june.csv", index=False)
+    more = ["--require=tenure", "--require=calls", "--require=plan", "--max-attributes=3"]
+    more += ["--score", tmp_path / "june.csv", "--value=900", "--save-rate=0.125", "--capacity=100"]
+    more += ["--control=0.1", "--segment=region", "--display-name=calls=Calls to support"]
+    more += ["--display-name=plan:A=Starter"]
+    (said, deck), (_, page) = (report(month(5000, 0), out, *more) for out in ("s.pptx", "r.html"))
+    slides, stayers = texts(deck), (later["churn"] == "No").sum()
+    assert len(slides) == 6 and len(charts(deck)) == 5
+    assert deck.slides[0].shapes.title.text == said.splitlines()[0] and said.splitlines()[0] in page
+    for words in (
+        "Calls to support is",
+        "Plan is Starter",
+        "12.5%",
+        "june.csv",
+        "has drifted",
+        "control group",
+        "rehearsal",
+        f"Contact 100 of {stayers:,}",
+        "Region is North",
+        "by churnsift",
+    ):
+        assert words in " ".join(slides) and words in page, words
+    assert "K1-" not in " ".join(slides) + page
+    story = page[page.index("<body>") : page.index("Appendix")]
+    assert not any(word in story for word in ("AUC", "Proven", "C1", "--max-attributes"))
+    for slide in deck.slides:
+        for shape in slide.shapes:
+            assert shape.left + shape.width <= deck.slide_width
+            assert shape.top + shape.height <= deck.slide_height
+
+
+def test_charts_can_be_edited_and_their_labels_stay_text(report):
+    frame = pd.read_csv(INPUTS / "category_drives.csv", keep_default_na=False)
+    frame = frame.rename(columns={"region": "=1+2 <b>{0}%s\x07"}).replace({"EU": "=HYPERLINK(1)"})
+    _, deck = report(frame, "s.pptx", "--max-attributes=1")
+    labels = []
+    for chart in charts(deck):
+        sheet = openpyxl.load_workbook(io.BytesIO(chart.part.chart_workbook.xlsx_part.blob)).active
+        assert all(cell.data_type != "f" for row in sheet for cell in row)
+        assert [cell.value for cell in sheet["A"][1:]] == list(chart.plots[0].categories)
+        assert [cell.value for cell in sheet["B"][1:]] == pytest.approx(chart.series[0].values)
+        labels += chart.plots[0].categories
+    assert "=HYPERLINK(1)" in labels and any(label.startswith("=1+2 <b>{0}%s") for label in labels)
+
+
+def test_noise_makes_no_promise(report):
+    slides = texts(
+        report(pd.read_csv(INPUTS / "pure_noise.csv"), "s.pptx", "--max-attributes=2")[1]
+    )
+    assert slides[0].startswith("No signal found") and "reaches" not in " ".join(slides)
