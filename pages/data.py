@@ -27,7 +27,7 @@ STEPS = {
     ),
     "2. Choose attributes": "Move two sliders on LP-SVM, or let Bilevel search on held-out rows.",
     "3. Weigh the evidence": "Compare runs other methods on the same rows, with intervals.",
-    "4. Put it to work": "Campaign gives a call list, slides and a report. Present is for the room.",
+    "4. Put it to work": "Campaign gives a call list and slides. Present is for the room.",
 }
 visit = state.current()
 
