@@ -19,7 +19,9 @@ def _made_up(learnt: int, later: int) -> list[str]:
         if seed < CHANGED_RUNS:
             found = model.check(month(later, 30_000 + seed, north=1.15, calls=0, aged=6))
             regions += any(own["changed"] and own["value"] == "North" for own in found["segments"])
-            drivers += any("its effect" in text and "'calls'" in text for text in found["notices"])
+            drivers += any(
+                text.startswith("'calls'") and "effect" in text for text in found["notices"]
+            )
     shares = (f"{count / CHANGED_RUNS:.0%}" for count in (regions, drivers))
     return [f"{learnt:,}", f"{later:,}", f"{alarms} of {RUNS}", *shares]
 

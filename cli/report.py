@@ -9,13 +9,13 @@ from churnsift.cli.check import Segments
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study
-from churnsift.cli.score import BaseRate, campaign_values, trial_values
+from churnsift.cli.score import BaseRate, Carry, campaign_values, trial_values, write_list
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.names import find_column
 from churnsift.core.data.reading.source import name_of
-from churnsift.core.model.campaign import Economics, Plan, Trial
+from churnsift.core.model.campaign import Economics, Plan, Trial, ranked_list
 from churnsift.core.model.final import check_base_rate
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
@@ -36,6 +36,10 @@ def report(
     score: Annotated[
         Path | None, typer.Option(help="Plan the campaign for the customers of this file.")
     ] = None,
+    calls: Annotated[
+        Path | None, typer.Option(help="Also write the campaign's list to this CSV or .xlsx file.")
+    ] = None,
+    carry: Carry = None,
     segment: Segments = None,
     display_name: Annotated[
         list[str] | None,
@@ -46,23 +50,28 @@ def report(
 ) -> None:
     """Select attributes as fit does, and write a report that opens offline, or slides."""
     check_output(out, file, score, how["checkpoint"], options["like"])
+    if calls:
+        check_output(calls, out, file, score, how["checkpoint"], options["like"])
     check_base_rate(base_rate)
     if out.suffix.lower() in (".ppt", ".odp", ".key", ".pdf", ".docx"):
         raise OptionError(
             f"No {out.suffix} file can be written. End the name in .html or .pptx.", "out"
         )
-    if trial.share and not economics:
-        raise OptionError("A control group needs a campaign. Give a customer value.", "value")
+    if (trial.share or calls) and not economics:
+        raise OptionError("A list or a control group needs a campaign. Give a value.", "value")
+    if carry and not calls:
+        raise OptionError("Columns are carried only into a list. Name its file.", "calls")
     with progress_bar("Reading the table") as control:
         table, settings = read_inputs(file, **options)
         columns = list(table.frame.columns)
         names = (
             SavedModel.load(options["like"]).display_names if options["like"] else DisplayNames()
         )
-        names = names.with_typed(display_name or (), columns)
+        names = names.with_typed(display_name or (), table.frame)
         if score is None:  # before the search, which may take long
             economics = economics and economics.on(table.frame)
             segment = [find_column(name, columns, "segment") for name in segment or ()]
+            carry = [find_column(name, columns, "carry") for name in carry or ()]
         from churnsift.core.export.html import to_html
         from churnsift.core.export.slides import to_slides
         from churnsift.core.report.final_model import headline
@@ -78,6 +87,7 @@ def report(
         if score:
             customers = score_file(model, score, column, all_dates=True)
         every = list(dict.fromkeys([*customers.columns, *columns]))
+        by = tuple(find_column(name, every, "segment") for name in segment or ())
         found = Findings(
             model,
             result,
@@ -85,12 +95,18 @@ def report(
             customers,
             name_of(score) if score else table.name,
             Plan(customers.remaining, economics, trial) if economics else None,
-            segments=tuple(find_column(name, every, "segment") for name in segment or ()),
+            risk_by=by,
+            review_by=by,
         )
         control.report("Writing the report")
+        if calls:
+            listing = ranked_list(customers.remaining, economics, trial, None, False, carry or ())[
+                0
+            ]
+            write_list(calls, listing[listing["call"] != "no"])
         is_deck = out.suffix.lower() == ".pptx"
         write_atomically(out, to_slides(found) if is_deck else to_html(found).encode())
     print_line(headline(model), bold=True)
-    for text in found.warnings:
+    for text in filter(None, [found.alarm, *found.warnings]):
         print_line(f"Warning: {text}")
     typer.echo(f"Wrote the {'slides' if is_deck else 'report'} to {out}", err=True)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import typer
 
 from churnsift.cli.options import TABLE, expands, flags_of, record_values
@@ -26,12 +27,23 @@ BaseRate = Annotated[
     float | None,
     typer.Option(help="The churn rate of all customers, if the table was a balanced sample."),
 ]
+Carry = Annotated[
+    list[str] | None,
+    typer.Option(help="A column to copy into the list. Repeatable.", show_default=False),
+]
 _money = partial(typer.Option, rich_help_panel="Campaign", show_default=False)
 
 
 def load_model(path: Path, base_rate: float | None) -> SavedModel:
     model = SavedModel.load(path)
     return model if base_rate is None else model.with_base_rate(base_rate)
+
+
+def write_list(out: Path, listing: pd.DataFrame) -> None:
+    excel = out.suffix.lower() == ".xlsx"
+    write_atomically(
+        out, to_excel({"Customers": listing}) if excel else to_csv(listing, mark=False)
+    )
 
 
 def campaign_values(
@@ -80,10 +92,7 @@ def score(
     not_left: Annotated[
         bool, typer.Option("--not-left", help="List only the customers who have not left.")
     ] = False,
-    carry: Annotated[
-        list[str] | None,
-        typer.Option(help="A column to copy into the list. Repeatable.", show_default=False),
-    ] = None,
+    carry: Carry = None,
     base_rate: BaseRate = None,
 ) -> None:
     """Rank customers with a saved model, riskiest first."""
@@ -103,16 +112,17 @@ def score(
         listing, notices = ranked_list(listed, economics, trial, top, keep_order, carry or ())
     said = [f"Warning: {text}" for text in (*saved.cautions, *worded(scored.warnings, as_flag))]
     said += [*worded(scored.notices, as_flag), *filter(None, [scored.realised_sentence])]
-    if not_left:
+    if not_left and scored.outcomes is None:
+        label = saved.origin.target.column
+        said.append(f"The file has no outcomes in '{label}', so nobody is left out.")
+    elif not_left:
         said.append(f"Left out {counted(int(scored.left.sum()), 'customer')} who had already left.")
         said += [campaign.LEARNT] * scored.is_learnt
     said += worded(notices, as_flag)
     if out is None:
         sys.stdout.buffer.write(to_csv(listing, mark=False))
     else:
-        excel = out.suffix.lower() == ".xlsx"
-        content = to_excel({"Customers": listing}) if excel else to_csv(listing, mark=False)
-        write_atomically(out, content)
+        write_list(out, listing)
         said.append(f"Wrote {len(listing):,} of {len(scored.frame):,} customers to {out}")
     with redirect_stdout(sys.stderr):
         for sentence in said:

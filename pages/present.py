@@ -54,7 +54,7 @@ footnote = (
 )
 if own_count in counts:
     footnote += (
-        f" The sentence for {own_count} is from a final test on others: "
+        f" Our own model, with {own_count}, was tested on a further "
         f"{table.describe(table.split.test)}."
     )
 if base_rate:

@@ -6,15 +6,13 @@ import plotly.graph_objects as go
 
 from churnsift.core.charts import style
 from churnsift.core.data.display import Names
-from churnsift.core.model.review import Segment
+from churnsift.core.model.review import Segment, most_telling
 
 MOST_ROWS = 15
 
 
 def review_figure(segments: Sequence[Segment], names: Names) -> go.Figure:
-    """Of many segments, those with a gap in churn, and then the largest."""
-    first = sorted(segments, key=lambda own: ("churn" not in own.gaps, -own.rows))[:MOST_ROWS]
-    shown = [own for own in segments if own in first]
+    shown = most_telling(segments, MOST_ROWS)
     rows = list(range(len(shown)))
     actual = {
         "name": "Actual, with its 95% interval",

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
+import pandas as pd
 from pydantic import Field
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
+from churnsift.core.base.wording import exact, listed
 from churnsift.core.data.names import CAMEL, find_column, matching
 
 LONGEST = 80
@@ -23,14 +25,27 @@ def tidy(name: str) -> str:
     >>> [tidy(n) for n in ("IsActiveMember", "Total_Trans_Amt", "StreamingTV", "MONTHLY_FEE")]
     ['Is active member', 'Total trans amt', 'Streaming TV', 'Monthly fee']
     >>> [tidy(n) for n in ("ARPU", "fee in $", "2020", "pH")]
-    ['ARPU', 'fee in $', '2020', 'pH']
+    ['ARPU', 'Fee in $', '2020', 'pH']
     """
+    if re.match(r"[a-z]+:? ", name):
+        return name[0].upper() + name[1:]
     if not re.fullmatch(r"[^\W\d][\w.]*", name) or (len(name) < 3 and not name.islower()):
         return name
     words = re.sub(r"_|\.(?!\d)", " ", CAMEL.sub(" ", name)).split()
     shouts = name.isupper() and (len(words) > 1 or len(name) > 5)
     text = " ".join(word if word.isupper() and not shouts else word.lower() for word in words)
     return text[:1].upper() + text[1:] or name
+
+
+def _value(values: pd.Series, typed: str) -> str:
+    """As the table spells it."""
+    distinct = values.dropna().unique()
+    texts = [exact(v) if values.dtype.kind == "f" else str(v) for v in distinct[:1000]]
+    if not (found := matching(typed.strip(), texts)):
+        raise OptionError(
+            f"'{values.name}' has no value '{typed}'. It has {listed(texts)}.", "display_name"
+        )
+    return found[0]
 
 
 class DisplayNames(Record):
@@ -52,9 +67,9 @@ class DisplayNames(Record):
             return self.replace(columns=own)
         return self.replace(values={k: v for k, v in (self.values | {column: own}).items() if v})
 
-    def with_typed(self, texts: Iterable[str], columns: Sequence[str]) -> Self:
+    def with_typed(self, texts: Iterable[str], frame: pd.DataFrame) -> Self:
         """Each is COLUMN=NAME or COLUMN:VALUE=NAME."""
-        named = self
+        named, columns = self, list(frame.columns)
         for text in texts:
             subject, _, shown = text.rpartition("=")
             if not subject:
@@ -65,7 +80,7 @@ class DisplayNames(Record):
             cuts = [len(subject), *(k for k in range(len(subject))[::-1] if subject[k] == ":")]
             cut = next((k for k in cuts if matching(subject[:k], columns)), cuts[-1])
             column = find_column(subject[:cut], columns, "display_name")
-            value = subject[cut + 1 :].strip() if cut < len(subject) else None
+            value = _value(frame[column], subject[cut + 1 :]) if cut < len(subject) else None
             named = named.naming(column, value, shown)
         return named
 
@@ -122,9 +137,10 @@ def condition(name: str, value: str, names: Names) -> str:
     >>> condition("Is member", "no", shown), condition("Has card", "No", shown)
     ('Is not member', 'Has no card')
     """
-    if names.key is None or value.lower() not in ("yes", "no", "true", "false"):
-        return f"{name} is {value}"
     verb, _, rest = name.partition(" ")
-    if rest and (negation := _NEGATED.get(verb.lower())):
+    negation = _NEGATED.get(verb.lower()) if rest and names.key is not None else None
+    if names.key is None or value.lower() not in ("yes", "no", "true", "false"):
+        return f"{name} ({value})" if negation else f"{name} is {value}"
+    if negation:
         return name if value.lower() in ("yes", "true") else f"{verb} {negation} {rest}"
-    return f"{name} ({value.lower()})"
+    return f"{name} is “{value.lower()}”"

@@ -33,6 +33,7 @@ _MEASURE = re.compile(
 )
 _GROWING = re.compile(
     rf"\b(?:tenure|age|seniority|antiguedad|anciennete|edad|idade|alter|(?:{_CUSTOMER}) length)\b|"
+    r"^lifetime$|\bsince (?:sign|join|start|regist|open|activation|first)|"
     r"^(?:years|months|weeks|days)"
     rf"(?:$| (?:on|as|at|with|of|in) .*(?:{_CUSTOMER}|book|company|service))"
 )

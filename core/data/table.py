@@ -98,10 +98,10 @@ class Table:
         """The days that the label looks ahead, if that is known."""
         if self.recipe and self.target == CHURNED:
             return self.recipe.horizon
-        return (self.options.horizon or None) if self._dates else None
+        return (self.options.horizon or None) if self.date_column else None
 
     @property
-    def _dates(self) -> str | None:
+    def date_column(self) -> str | None:
         asked = AS_OF if self.recipe else self.options.split_date
         found = matching(asked, list(self.frame.columns)) if asked else []
         return next((name for name in found if self.frame[name].dtype.kind == "M"), None)
@@ -110,7 +110,7 @@ class Table:
     def dated_by(self) -> str | None:
         """The column of dates, if a row is a customer at a date and its label looks ahead."""
         is_panel = self.recipe or (self.horizon and self.people() < len(self.frame))
-        return self._dates if is_panel else None
+        return self.date_column if is_panel else None
 
     @cached_property
     def digest(self) -> str:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -87,7 +88,7 @@ class Slide:
         box: Box,
         form: str,
     ) -> Any:
-        labels, data = [_plain(label) or " " for label in labels], CategoryChartData(form)
+        labels, data = [_plain(label) or " " for label in labels], CategoryChartData(escape(form))
         data.categories = labels
         for name, values in series.items():
             data.add_series(name, list(values))

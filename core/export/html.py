@@ -95,6 +95,7 @@ def _at_risk(found: Findings) -> dict[str, Any] | None:
         return None
     return {
         "sentence": campaign.at_risk_sentence(found.customers.remaining, found.plan),
+        "survivors": campaign.survivors(found.customers),
         "whose": campaign.whose(found.customers, found.file, "These are"),
         "tables": [campaign.at_risk_table(table, column) for column, table in found.at_risk],
     }

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from churnsift.core.base.wording import counted, percent
+from churnsift.core.base.wording import counted, in_words, percent
 from churnsift.core.charts import style
 from churnsift.core.charts.palette import model_colours
-from churnsift.core.export.deck import MARGIN, QUIET, RIGHT, WHOLE, Deck
+from churnsift.core.export.deck import MARGIN, QUIET, RIGHT, WHOLE, Deck, Slide
 from churnsift.core.model import check_words
-from churnsift.core.report import campaign, final_model, review, sentences
+from churnsift.core.model.review import most_telling
+from churnsift.core.report import campaign, final_model, review
 from churnsift.core.report.findings import Findings
 
 GROUPS_A_SLIDE, MOST_GROUPS, MOST_SEGMENTS = 5, 10, 8
+PERCENT = "[<0.0995]0.0%;0%"  # as the sentences round
 SHARES = np.arange(1, 11) / 20  # of the customers, that could be called
 
 
@@ -26,8 +28,10 @@ def _answer(deck: Deck, found: Findings) -> None:
     names = [found.names(name) for name in model.attributes]
     more = f", and {len(names) - MOST_GROUPS} more" * (len(names) > MOST_GROUPS)
     lines = [("What we look at: ", f"{', '.join(names[:MOST_GROUPS])}{more}.")]
-    lines += [("Take care: ", text) for text in model.cautions]
-    slide.text(lines, (MARGIN, 3.6, WHOLE[2], 3.0), 22)
+    if found.plan and model.test.scores.has_signal:
+        lines.append(("What we propose: ", found.plan.sentence(found.contacts)))
+    lines += [("Take care: ", text) for text in (found.alarm, *model.cautions) if text]
+    slide.text(lines, (MARGIN, 3.6, WHOLE[2], 3.0), 24)
     slide.footnote(f"{final_model.tested_on(model)} {final_model.provenance(model)}")
 
 
@@ -57,7 +61,7 @@ def _groups(deck: Deck, found: Findings) -> None:
                     ]
                 },
                 [*(colours[driver.attribute] for driver in rated), style.MUTED],
-                "0%" if counts.everyone.rate >= 0.095 else "0.0%",
+                PERCENT,
             )
         slide.text(
             [(f"{d.title}: ", f"{d.count}. {d.note}".strip()) for d in own],
@@ -72,10 +76,7 @@ def _reach(deck: Deck, found: Findings) -> None:
         return
     reached = [model.test.reached(share, model.calibration.base_rate) for share in SHARES]
     marked = int(np.abs(SHARES - final_model.CALLED).argmin())
-    slide = deck.slide(
-        f"Calling the riskiest {SHARES[marked]:.0%} reaches {reached[marked]:.0%} of those who "
-        "leave"
-    )
+    slide = deck.slide("How many can we call? The first calls reach the most")
     labels = [f"{share:.0%}" for share in SHARES]
     slide.columns(
         labels,
@@ -154,55 +155,51 @@ def _at_risk(deck: Deck, found: Findings) -> None:
             for row in table.itertuples()
         ]
         warnings = [] if found.plan else [("Take care: ", text) for text in found.warnings]
-        slide.text([("Expected leavers", ""), *lines, *warnings], RIGHT)
+        low = "", campaign.survivors(found.customers)
+        slide.text([("Expected leavers", ""), *lines[:6], low, *warnings], RIGHT)
         slide.footnote(campaign.whose(found.customers, found.file, "These are"))
 
 
+def _review_chart(slide: Slide, found: Findings) -> None:
+    if not (found.reviews and found.reviewed):
+        return
+    every, names = found.reviews[0], found.names
+    shown = most_telling(every, MOST_SEGMENTS)
+    labels = [f"{own.bins.label([own.bin], names)} ({own.rows:,})" for own in shown]
+    series = {
+        "Expected churn": [own.expected for own in shown],
+        "Actual churn": [own.actual.value for own in shown],
+    }
+    slide.bars(labels, series, [style.STAY, style.CHURN], PERCENT)
+    slide.footnote(f"In {review.reviewed_rows(*found.reviewed)}. In brackets, each segment's rows.")
+
+
 def _trust(deck: Deck, found: Findings) -> None:
-    model, names = found.model, found.names
-    slide = deck.slide(
-        check_words.headline(found.check, found.file) if found.check else "Can we trust it?"
-    )
-    lines = (
-        [("", notice.text) for notice in check_words.findings(found.check, names)[:4]]
-        if found.check
-        else []
-    )
-    auc = model.test.auc
-    lines.append(
-        (
-            "Tested: ",
+    check, names = found.check, found.names
+    slide = deck.slide(check_words.headline(check, found.file) if check else "Can we trust it?")
+    lines = [
+        ("", notice.text) for notice in (check_words.findings(check, names) if check else [])[:3]
+    ]
+    if not lines:
+        auc = check.auc if check else found.model.test.auc
+        text = (
             "given a leaver and a stayer whom it had not seen, the model ranks the leaver higher "
-            f"{auc.value:.0%} of the time ({auc.low:.0%} to {auc.high:.0%}). Guessing gets 50%.",
+            f"{auc.value:.0%} of the time ({auc.low:.0%} to {auc.high:.0%}). Guessing gets 50%."
         )
-    )
-    lines += [("", review.review_sentence(segments, names)) for segments in found.reviews[:3]]
-    slide.text(
-        [*lines, ("", sentences.proof(model.certificate))], RIGHT if found.reviews else WHOLE
-    )
-    if found.reviews and found.reviewed:
-        every = found.reviews[0]
-        first = sorted(every, key=lambda own: ("churn" not in own.gaps, -own.rows))[:MOST_SEGMENTS]
-        shown = [own for own in every if own in first]
-        slide.bars(
-            [f"{own.bins.label([own.bin], names)} ({own.rows:,})" for own in shown],
-            {
-                "Expected churn": [own.expected for own in shown],
-                "Actual churn": [own.actual.value for own in shown],
-            },
-            [style.STAY, style.CHURN],
-            "0.0%",
-        )
-        gaps = [own.bins.label([own.bin], names) for own in every if "churn" in own.gaps]
-        chance = (
-            f"Beyond chance: {', '.join(gaps[:MOST_SEGMENTS])}"
-            if gaps
-            else "Every difference is within chance"
-        )
-        slide.footnote(
-            f"{chance}. Churn by {names(every[0].bins.name)}, in "
-            f"{review.reviewed_rows(*found.reviewed)}."
-        )
+        lines.append(("Tested: ", text))
+        lines += [("", review.review_sentence(own, names, ["churn"])) for own in found.reviews[:1]]
+        if uneven := [
+            names(own[0].bins.name)
+            for own in found.reviews
+            if any(s.gaps.keys() - {"churn"} for s in own)
+        ]:
+            text = (
+                f"by {in_words(uneven)}, it finds or wrongly flags some segments more often than "
+                "others. The report has the figures."
+            )
+            lines.append(("Fairness: ", text))
+    slide.text(lines, RIGHT if found.reviews else WHOLE)
+    _review_chart(slide, found)
 
 
 def to_slides(found: Findings) -> bytes:

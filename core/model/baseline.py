@@ -57,7 +57,7 @@ class Baseline(Record):
     left_out: tuple[str, ...]  # columns that make no segments, such as leaks
     slopes: dict[str, Slope]  # of the strongest attributes
     rest: Slope  # of the other attributes and the pairs together
-    last_day: float | None = None  # of a table with a row for each customer and date
+    until: tuple[str, float] | None = None  # if customers recur by date: that column, its last day
 
     @model_validator(mode="after")
     def _has_one_total(self) -> Self:
@@ -136,6 +136,8 @@ def learn_baseline(
         bins = make_bins(values := table.frame[column.name], column.notation, known, BINS)
         if makes_segments(bins, codes := bins.codes(values)[rows]):
             columns[column.name] = Segmented(bins=bins, sums=sums(codes, bins.size))
+    recur = table.date_column and table.people() < len(table.frame)
+    day = table.date_column if recur else table.dated_by
     *slopes, rest = fit_slopes(parts, churned, w)
     return Baseline(
         everyone=sums(np.zeros(len(rows), np.int64), 1),
@@ -143,5 +145,5 @@ def learn_baseline(
         left_out=tuple(c.name for c in table.columns if c.name not in columns),
         slopes=dict(zip(names, slopes, strict=False)),
         rest=rest,
-        last_day=np.nanmax(as_numbers(table.frame[table.dated_by])) if table.dated_by else None,
+        until=(day, np.nanmax(as_numbers(table.frame[day]))) if day else None,
     )

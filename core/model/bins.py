@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import exact, shown
 from churnsift.core.data.display import REAL, Names, condition
 from churnsift.core.data.encoding import as_numbers, level_codes
@@ -66,6 +66,13 @@ class Bins(Attribute):
         codes = np.searchsorted(self.edges, numbers, side="right")
         return np.where(np.isnan(numbers), self.blank, codes)
 
+    def are_strange(self, values: pd.Series) -> Flags:
+        """Which numbers the words of their bin are not true of."""
+        if self.kind != "number":
+            return np.zeros(len(values), bool)
+        numbers, only = as_numbers(values), np.array([*self.only, None], float)[self.codes(values)]
+        return (np.abs(numbers - only) > 0) | (self.whole & (numbers > np.floor(numbers)))
+
     def worded_for(self, values: pd.Series) -> Self:
         """The same bins, with words that are exact for these values."""
         if self.kind == "category":
@@ -110,6 +117,14 @@ class Bins(Attribute):
             return "not blank"
         low = self._spelt(self.edges[first - 1]) if first else ""
         if last == len(self.edges):
+            below = self.only[first - 1]  # such as a mass at zero, far under the next value
+            if (
+                first == 1
+                and self.kind == "number"
+                and below is not None
+                and self.edges[0] - below > 1
+            ):
+                return f"above {self._spelt(below)}"
             return f"{low} or {more}"
         highest = self.only[last]
         if highest is None and not self.whole:

@@ -122,8 +122,7 @@ class Rehearsal(NamedTuple):
     rows: int
     contacts: int
     churners: int
-    expected: float  # the profit
-    actual: float
+    expected: float  # churners
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,11 +194,8 @@ class Plan:
         before, known = Plan(everyone, self.economics), everyone.outcomes[1]
         rows = known & (before.profits >= self.profits[self.order[count - 1]])
         left = everyone.left[rows]
-        actual = self.economics.profits(left.astype(float), before.values[rows]).sum()
-        expected = before.profits[rows].sum()
-        return Rehearsal(
-            int(known.sum()), len(left), int(left.sum()), float(expected), float(actual)
-        )
+        expected = float(everyone.probabilities[rows].sum())
+        return Rehearsal(int(known.sum()), len(left), int(left.sum()), expected)
 
     def sentence(self, count: int) -> str:
         if not len(self.ranking):
@@ -232,7 +228,7 @@ class Plan:
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         listing = self.scored.listing(rows, carry, names)
-        listing.insert(4, "expected_profit", self.profits[rows])
+        listing.insert(listing.columns.get_loc("reason_1"), "expected_profit", self.profits[rows])
         return listing
 
 
@@ -252,7 +248,7 @@ def ranked_list(
     calls, controls = trial.parts(order, plan.best if plan else len(order))
     if plan or trial.share:
         marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
-        listing.insert(5 if plan else 4, "call", marks)
+        listing.insert(listing.columns.get_loc("reason_1"), "call", marks)
     if trial.share:
         held = counted(int(np.isin(rows, controls).sum()), "customer")
         text = f"The control group has {held}, drawn with seed {trial.seed}. Do not contact them."

@@ -8,7 +8,8 @@ from churnsift.core.base.notices import Notice, Wording, worded
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.data.display import REAL, Names
-from churnsift.core.model.check import EVERYONE, Check, Place
+from churnsift.core.model.changes import EVERYONE, Place
+from churnsift.core.model.check import Check
 from churnsift.core.model.review import earlier_sums, measure
 
 FEW_CHURNERS, MOST_SAID = 50, 4
@@ -43,9 +44,10 @@ def _change(check: Check, place: Place, names: Names) -> Notice:
             "base_rate",
         )
     bins = next(own.bins for own in check.columns if own.bins.name == place[0])
-    size, churners, _ = earlier_sums(check.scored, bins)[:, place[1]]
+    size, churners, then = earlier_sums(check.scored, bins)[:, place[1]]
     before = (
-        f"In the model's own table, {percent(churners / size)} of them left."
+        f"In the model's own table it was {percent(churners / size)} against "
+        f"{percent(then / size)}."
         if size
         else "The model has no record of this segment, so it may always have missed here."
     )
@@ -54,43 +56,56 @@ def _change(check: Check, place: Place, names: Names) -> Notice:
 
 def _faded(check: Check, name: str | None, names: Names) -> Notice:
     left, scored, counts = check.faded[name], check.scored, check.scored.model.counts
-    subject = "What pairs of attributes do together" if name is None else f"'{names(name)}'"
-    how = (
-        "has stopped mattering"
-        if abs(left) < 0.3
-        else "matters less"
-        if left > 0
-        else "has turned round"
-    )
-    size = (
-        f"{left:.0%} of its effect is left" if left >= 0.1 else "next to none of its effect is left"
-    )
-    text = f"{subject} {how}: {size if left > -0.3 else 'what raised the risk now lowers it'}."
+    if left <= -0.3:
+        text = "has turned round: with the others held fixed, its effect is the opposite."
+    elif left < 0.2:
+        text = (
+            "has stopped mattering: with the others held fixed, next to none of its effect is left."
+        )
+    else:
+        text = f"matters less: with the others held fixed, {left:.0%} of its effect is left."
     group = next((d.group for d in counts.drivers if d.names == (name,)), None) if counts else None
     if counts and group and name:
         inside = np.isin(counts.bins[name].codes(scored.frame[name]), group.bins[name])
         if inside.any():
             now = np.average(scored.left[inside], weights=pick(scored.weights, inside))
             text += (
-                f" Where {counts.title(group.bins, names)}, {percent(now)} left, against "
+                f" Of the group “{counts.title(group.bins, names)}”, {percent(now)} left, against "
                 f"{percent(_rates(check, EVERYONE)[1])} overall. In the model's own table it was "
                 f"{percent(group.rate)} against {percent(counts.everyone.rate)}."
             )
-    return Notice("driver", text)
+    subject = "What pairs of attributes do together" if name is None else f"'{names(name)}'"
+    return Notice("driver", f"{subject} {text}")
 
 
 def findings(check: Check, names: Names = REAL) -> list[Notice]:
-    """What the verdict rests on, the gravest first."""
-    before, found = check.scored.model.test.auc.value, []
+    """What the verdict rests on: causes before their symptoms."""
+    found = [_change(check, place, names) for place in check.changed if place != EVERYONE]
+    found += [_faded(check, name, names) for name in check.faded]
+    found += [_change(check, EVERYONE, names)] * (EVERYONE in check.changed)
     if check.auc_fell:
         text = (
-            f"The ranking is worse: AUC is {check.auc.value:.3f}, and was {before:.3f} on the "
-            "model's test rows."
+            f"The ranking is worse: AUC is {check.auc.value:.3f}, and was "
+            f"{check.scored.model.test.auc.value:.3f} on the model's test rows."
         )
         found.append(Notice("ranking", text))
-    found += [_faded(check, name, names) for name in check.faded]
-    found += [_change(check, place, names) for place in check.changed]
     return found
+
+
+def _misses(check: Check, places: list[Place], names: Names) -> str:
+    said = []
+    for place in sorted(places, key=lambda place: -abs(check.off[place]))[:MOST_SAID]:
+        _, actual, expected = _rates(check, place)
+        said.append(
+            f"{_segment(check, place, names)} ({percent(actual)} left, {percent(expected)} "
+            "expected)"
+        )
+    return "; ".join(said) + f"; and {len(places) - MOST_SAID} more" * (len(places) > MOST_SAID)
+
+
+def _fewer(check: Check) -> tuple[int, str]:
+    left = check.scored.left
+    return min((int(left.sum()), "leaver"), (int((~left).sum()), "stayer"))
 
 
 def remarks(check: Check, names: Names = REAL) -> list[Notice]:
@@ -105,32 +120,25 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
         "searched for segments."
     )
     found.append(Notice("checked", text))
-    if old := [p for p in check.off if p not in check.changed and p != EVERYONE]:
-        old.sort(key=lambda place: -abs(check.off[place]))
-        said = [
-            "{} ({} left, {} expected)".format(
-                _segment(check, p, names), *map(percent, _rates(check, p)[1:])
-            )
-            for p in old[:MOST_SAID]
-        ]
+    others = [place for place in check.off if place not in (*check.changed, EVERYONE)]
+    if old := [place for place in others if place[0] not in check.unknown]:
         why = "or because of the above" if check.changed or check.faded else "or by little more"
-        more = f"; and {len(old) - MOST_SAID} more" * (len(old) > MOST_SAID)
-        found.append(
-            Notice(
-                "known-misses",
-                f"Also missed, as in the model's own table {why}: {'; '.join(said)}{more}.",
-            )
+        text = f"Also missed, as in the model's own table {why}: {_misses(check, old, names)}."
+        found.append(Notice("known-misses", text))
+    if new := [place for place in others if place[0] in check.unknown]:
+        text = (
+            f"Missed in columns that the model's table lacked: {_misses(check, new, names)}. They "
+            "may be recorded after the outcome, so they count only if you name them."
         )
+        found.append(Notice("new-columns", text, "segment"))
     if scored.is_learnt:
         text = (
             "These look like the model's own customers, so they cannot tell whether it still holds."
         )
         found.insert(0, Notice("own-table", text))
-    if (fewer := min(scored.left.sum(), (~scored.left).sum())) < FEW_CHURNERS:
-        who = "leaver" if fewer == scored.left.sum() else "stayer"
-        found.append(
-            Notice("few", f"With {counted(int(fewer), who)}, only a very large change would show.")
-        )
+    if _fewer(check)[0] < FEW_CHURNERS:
+        text = f"With {counted(*_fewer(check))}, only a very large change would show."
+        found.append(Notice("few", text))
     if model.baseline is None:
         text = (
             "This model holds no record of how it did by segment or attribute, so an old miss "
@@ -150,6 +158,8 @@ def notices(check: Check, names: Names = REAL) -> list[Notice]:
 
 
 def headline(check: Check, file: str) -> str:
+    if check.verdict == "holds" and _fewer(check)[0] < FEW_CHURNERS:
+        return f"No change shows in {file}, but it has only {counted(*_fewer(check))}."
     return {
         "holds": f"The model holds on {file}.",
         "drifted": f"The model still ranks the customers of {file}, but they have changed.",

@@ -26,6 +26,7 @@ from churnsift.core.model.formula import Effect, Formula
 CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more groups to try
 ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear
 SMALLEST = 0.005  # a group's share of the rows
+PEAK_BINS = 20
 MOST_NAMED = 3  # levels in one group
 FLAT = 0.005  # points that differ by less are shown as the same
 
@@ -48,6 +49,7 @@ class Driver(Record):
     names: Annotated[tuple[str, ...], Field(min_length=1, max_length=2)]
     group: Group | None  # None if none stands out
     scored_highest: Group | None = None  # by the model's effect, if the counts do not bear it out
+    finer: Bins | None = None  # that group's own bins, since a peak can be narrow
 
 
 class Tally(Record):
@@ -69,10 +71,12 @@ class Counts(Record):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         sizes = {name: bins.size for name, bins in self.bins.items()}
-        groups = [g for d in self.drivers for g in (d.group, d.scored_highest) if g]
-        for name, run in (item for group in groups for item in group.bins.items()):
-            if not run or not 0 <= min(run) <= max(run) < sizes.get(name, 0):
-                raise ValueError(f"a group is not within the bins of '{name}'")
+        for own in self.drivers:
+            finer = {own.finer.name: own.finer.size} if own.finer else {}
+            for group, known in ((own.group, sizes), (own.scored_highest, finer)):
+                for name, run in group.bins.items() if group else ():
+                    if not run or not 0 <= min(run) <= max(run) < known.get(name, 0):
+                        raise ValueError(f"a group is not within the bins of '{name}'")
         for tally in self.tallies:
             cells = np.prod([sizes.get(name, 0) for name in tally.names])
             if not len(tally.customers) == len(tally.churners) == cells:
@@ -164,27 +168,33 @@ class GroupFinder:
         group = self._group({n: own[k] for n, own, k in zip(names, runs, best, strict=True)})
         return (float(z[best]), group) if group.rate > self._table.churn_rate() else (0.0, None)
 
-    def _scored_highest(self, term: Effect, group: Group | None) -> Group | None:
-        bins, codes = self._bins(term.name)
-        codes, points = codes[self._known], term.points(self._table.frame[[term.name]])[self._known]
-        rows, sums = (np.bincount(codes, own, bins.size) for own in (None, points))
+    def _driver(self, term: Effect, group: Group | None) -> Driver:
+        table, driver = self._table, Driver(names=(term.name,), group=group)
+        values, (coarse, places) = table.frame[term.name], self._bins(term.name)
+        bins = make_bins(values, coarse.notation, self._known, PEAK_BINS)
+        codes, points = bins.codes(values), term.points(table.frame[[term.name]])[self._known]
+        rows, sums = (np.bincount(codes[self._known], own, bins.size) for own in (None, points))
         means = np.where(rows >= FEWEST, sums / rows.clip(1), np.nan)
         if np.isnan(means).all() or np.nanmax(means) - np.nanmin(means) < FLAT:
-            return None
+            return driver
         peak = int(np.nanargmax(means))
         level = np.flatnonzero(means > means[peak] - FLAT)  # a flat stretch is no peak
         if bins.kind != "category":
-            runs = np.split(
-                level, np.flatnonzero((np.diff(level) > 1) | (level[1:] == bins.blank)) + 1
-            )
-            level = next(run for run in runs if peak in run)
+            breaks = np.flatnonzero((np.diff(level) > 1) | (level[1:] == bins.blank)) + 1
+            level = next(run for run in np.split(level, breaks) if peak in run)
         elif len(level) > MOST_NAMED:
-            return None
-        top = self._group({term.name: tuple(level.tolist())})
-        if group is None or top.rate <= self._table.churn_rate():
-            return top
-        inside = list(group.bins[term.name])
-        return top if sums[inside].sum() / rows[inside].sum() < points.mean() else None
+            return driver
+        w = np.isin(codes, level) * (1.0 if table.weights is None else table.weights)
+        top = Group(
+            bins={term.name: tuple(level.tolist())},
+            customers=float(w.sum()),
+            churners=float(w @ table.churned),
+        )
+        if group and top.rate > table.churn_rate():
+            inside = np.isin(places[self._known], group.bins[term.name])
+            if points[inside].mean() >= points.mean():
+                return driver
+        return driver.replace(scored_highest=top, finer=bins)
 
     def _tally(self, names: Sequence[str]) -> Tally:
         rows, *counts = self._cells(names, slice(None)).reshape(3, -1)
@@ -204,7 +214,7 @@ class GroupFinder:
             if z > max(alone[name][0] for name in pair.names):
                 pairs.append(Driver(names=pair.names, group=group))
         drivers = [
-            Driver(names=(t.name,), group=group, scored_highest=self._scored_highest(t, group))
+            self._driver(t, group)
             for t in formula.terms
             if (group := alone[t.name][1]) or not any(t.name in pair.names for pair in pairs)
         ]

@@ -83,10 +83,14 @@ def _groups(
     whether their churn bears the reason out."""
     every, tally = [counts.bins[name] for name in attributes], counts.tally(attributes)
     shape, texts, agree = [bins.size for bins in every], [], []
-    codes, cells = pd.factorize(
-        np.ravel_multi_index([b.codes(frame[b.name]) for b in every], shape)
-    )
+    places = np.ravel_multi_index([bins.codes(frame[bins.name]) for bins in every], shape)
+    places[np.any([bins.are_strange(frame[bins.name]) for bins in every], axis=0)] = -1
+    codes, cells = pd.factorize(places)
     for cell in cells:
+        if cell < 0:
+            texts.append("No customer in the model's table had this value")
+            agree.append(True)
+            continue
         bins: dict[str, Run] = {
             name: (int(k),)
             for name, k in zip(attributes, np.unravel_index(cell, shape), strict=True)

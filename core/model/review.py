@@ -4,7 +4,7 @@ A column's tests share one error rate of 5%, by Bonferroni's rule.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -53,6 +53,10 @@ class Segments:
     @classmethod
     def chosen(cls, scored: Scored, wanted: str) -> Self:
         """As `of`, for a column that the user named."""
+        if matching(wanted, [scored.model.origin.target.column]):
+            raise OptionError(
+                "The label itself makes no segments. Choose another column.", "segment"
+            )
         if (own := cls.of(scored, wanted)).bins.kind == "category" and not own.bins.levels:
             raise OptionError(
                 f"'{own.bins.name}' makes no segments: none of its values has {FEWEST} customers. "
@@ -80,6 +84,12 @@ def default_columns(scored: Scored) -> list[str]:
     every = [own.bins for own in model.baseline.columns] if model.baseline else []
     few = [bins.name for bins in every if 1 < len(bins.levels) <= 12]
     return (_found(few, scored) or _found(model.attributes[:1], scored))[:3]
+
+
+def main_column(scored: Scored) -> list[str]:
+    """For what is at risk. By a column that the model lacks, risks would mostly show its errors."""
+    kinds = scored.model.formula.inputs
+    return _found(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
 
 def usable_segments(scored: Scored) -> Iterator[Segments]:
@@ -110,6 +120,12 @@ class Segment:
     false_alarms: Estimate | None
     # Whether each is higher: churn than the expected, and the others than in other segments.
     gaps: dict[Gap, bool] = field(default_factory=dict)
+
+
+def most_telling(segments: Sequence[Segment], most: int) -> list[Segment]:
+    """In their own order: those with a gap in churn, and then the largest."""
+    first = sorted(segments, key=lambda own: ("churn" not in own.gaps, -own.rows))[:most]
+    return sorted(first, key=lambda own: own.bin)
 
 
 def miss_chance(sums: Floats, trained: Floats | float = math.inf) -> Floats:

@@ -176,7 +176,7 @@ class Scored:
         self, rows: Ints | None = None, carry: Sequence[str] = (), names: Names = REAL
     ) -> pd.DataFrame:
         """These rows in this order, or else all in the order of the file. The file's columns
-        `carry` come last, as they were written."""
+        `carry` follow the identifier, as they were written."""
         chosen = slice(None) if rows is None else rows
         frame = self.frame[self.model.attributes].iloc[chosen]
         why, *groups = reasons.reasons(self.model, frame, self.points[:, chosen], names)
@@ -192,10 +192,12 @@ class Scored:
         if dated_by and dated_by in self.frame:
             columns.setdefault(dated_by, self.frame[dated_by].array[chosen])
         columns |= {f"group_{k}": texts for own in groups for k, texts in enumerate(own, 1)}
+        carried = {}
         for name in (find_column(wanted, self.columns, "carry") for wanted in carry):
             if self.file and name not in (self.model.origin.identifier, dated_by):
                 heading = f"{name} (from the file)" if name.lower() in _TAKEN | {ROW} else name
-                columns[heading] = self.file.text(name).array[self.frame.index[chosen]]
+                carried[heading] = self.file.text(name).array[self.frame.index[chosen]]
+        columns = {self.identifiers.name: None} | carried | columns
         return pd.DataFrame(columns, copy=False)
 
     @cached_property
@@ -260,11 +262,11 @@ class Scored:
                 "if the customers have changed, fit the model again.",
             )
             for name, index, change in self.drift.itertuples(index=False)
-            if change and name not in self._aged
+            if change and name not in self.aged
         ]
 
     @cached_property
-    def _aged(self) -> dict[str, Notice]:
+    def aged(self) -> dict[str, Notice]:
         changes = dict(self.drift[["attribute", "change"]].to_numpy())
         return {
             t.name: Notice(
@@ -281,7 +283,7 @@ class Scored:
     @property
     def notices(self) -> list[Notice]:
         notices = [*self._flags[1], *(n for n in self.read_notices if n.code != "short-file")]
-        notices += self._aged.values()
+        notices += self.aged.values()
         if (name := self.model.origin.identifier) is not None and name not in self.frame:
             text = f"There is no column '{name}', so customers go by their row number."
             notices.append(Notice("no-identifier", text))

@@ -129,6 +129,7 @@ class Driver(Record):
     names: Texts
     group: Group | None
     scored_highest: Group | None = None
+    finer: Bins | None = None
 
 
 class Tally(Record):
@@ -168,7 +169,7 @@ class Baseline(Record):
     left_out: Texts
     slopes: dict[str, Slope]
     rest: Slope
-    last_day: float | None = None
+    until: tuple[str, float] | None = None
 
 
 class DisplayNames(Record):

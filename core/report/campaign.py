@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, exact, money, percent
 from churnsift.core.data.display import Names
 from churnsift.core.model.campaign import Economics, Plan
@@ -22,7 +23,9 @@ def _as_typed(amount: float) -> str:
 def assumptions(economics: Economics, names: Names) -> str:
     value = _as_typed(economics.value)
     if economics.value_column:
-        value = f"{value} times '{names(economics.value_column)}'"
+        value = (
+            f"{value} times " * (economics.value != 1) + f"their '{names(economics.value_column)}'"
+        )
     limit = "" if economics.capacity is None else f" At most {economics.capacity:,} are contacted."
     return (
         f"Keeping a customer is worth {value}. A contact costs {_as_typed(economics.contact_cost)} "
@@ -47,6 +50,8 @@ def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> s
         text += f" {LEARNT}"
     if scored.is_own and (scored.model.calibration.base_rate or scored.weights is not None):
         text += " They are a sample, so the totals are not those of all customers."
+    if not newest and scored.repeats:
+        text += " Identifiers repeat, so these are rows and not people."
     return f"{text} {newest}".strip()
 
 
@@ -57,8 +62,8 @@ def control_group(plan: Plan, count: int) -> str:
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
         f"{plan.trial.seed}, are a control group: do not contact them. About "
-        f"{plan.scored.probabilities[held].sum():,.0f} are expected to leave. Next time, the save "
-        "rate is 1 less the churn of those contacted over theirs."
+        f"{plan.scored.probabilities[held].sum():,.0f} are expected to leave. If fewer of those "
+        "contacted leave, the calls worked, and the gap measures the save rate."
     )
 
 
@@ -66,25 +71,39 @@ def rehearsal(scored: Scored, plan: Plan, count: int) -> str:
     if (found := plan.rehearsal(scored, count)) is None:
         return ""
     return (
-        f"A rehearsal, as a check and not a list to call: before anybody had left, the same "
-        f"cut-off would have picked {found.contacts:,} of the {found.rows:,} whose outcome is "
-        f"known, and {found.churners:,} of them did leave. The model expects a profit of "
-        f"{money(found.expected)} from them; counting who really left, it is {money(found.actual)}."
+        f"A rehearsal, as a check and not a list to call: among all {found.rows:,} whose outcome "
+        f"is known, leavers included, the same cut-off picks {found.contacts:,}. The model "
+        f"expected {found.expected:,.0f} of them to leave, and {found.churners:,} did."
     )
 
 
 def at_risk_sentence(scored: Scored, plan: Plan | None) -> str:
     """`scored` holds the customers who have not left, as does the plan."""
     leavers, days = scored.probabilities.sum(), scored.model.origin.horizon
-    when = f"within {counted(days, 'day')}" if days else "if the next period is like the last"
+    when = f" within {counted(days, 'day')}" if days else ""
     worth = (
         f", with {money(float(scored.probabilities @ plan.values))} of revenue at risk"
         if plan
         else ""
     )
     return (
-        f"About {leavers:,.0f} of {counted(len(scored.frame), 'customer')} are expected to leave "
-        f"{when}{worth}."
+        f"On the values in the file, about {leavers:,.0f} of "
+        f"{counted(len(scored.frame), 'customer')} are expected to leave{when}{worth}."
+    )
+
+
+def survivors(scored: Scored) -> str:
+    """Those who stayed with these very values are the safer ones, and values go on changing."""
+    scored, listed = scored.newest, scored.remaining
+    if scored.outcomes is None or not scored.left.any() or scored.model.calibration.base_rate:
+        return ""
+    rate = np.average(scored.left[known := scored.outcomes[1]], weights=pick(scored.weights, known))
+    if (as_before := rate * len(listed.frame)) < 1.1 * listed.probabilities.sum():
+        return ""
+    return (
+        "That may be too low: they have already stayed with these values, and values change. If "
+        f"{percent(rate)} leave again, it is {as_before:,.0f}. For a forecast, score a newer "
+        "export."
     )
 
 

@@ -21,11 +21,11 @@ class Told:
 
 def _told(driver: Driver, counts: Counts, names: Names) -> Told:
     first, note = driver.names[0], ""
-    if top := driver.scored_highest:
-        ((name, run),) = top.bins.items()
+    if (top := driver.scored_highest) and driver.finer:
+        label = driver.finer.label(top.bins.get(first) or [driver.finer.blank], names)
         note = (
-            f"{'But with' if driver.group else 'With'} the other attributes held fixed, the model "
-            f"scores “{counts.bins[name].label(run, names)}” highest; {percent(top.rate)} of those "
+            "With the other attributes held fixed, the model "
+            f"scores “{label}” highest, though {percent(top.rate)} of those "
             "left."
         )
     if (group := driver.group) is None:

@@ -58,6 +58,11 @@ def describe(term: Effect, values: pd.Series) -> str:
 
 
 def _of_values(term: Effect, table: pd.DataFrame) -> str:
+    if isinstance(term, Line) and term.notation.flag:
+        return (
+            f"A yes (1) {'raises' if term.slope > 0 else 'lowers'} the score by "
+            f"{abs(term.slope):.2g}."
+        )
     if isinstance(term, Line):
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = 10 ** np.floor(np.log10(width * 0.999 / 2)) if width > 1.001 else width

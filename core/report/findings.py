@@ -1,6 +1,8 @@
 """What the report and the slides say, worked out once for both."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 from propcache import cached_property
@@ -9,13 +11,19 @@ from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.data.display import Names
 from churnsift.core.data.names import matching
+from churnsift.core.model import check_words
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.check import Check, check, labelled
 from churnsift.core.model.final import FinalModel
-from churnsift.core.model.review import Segment, Segments, default_columns, review
+from churnsift.core.model.review import Segment, Segments, default_columns, main_column, review
 from churnsift.core.model.scored import Scored
 from churnsift.core.report import campaign, drivers
 from churnsift.core.workflow.result import Result
+
+
+def _present(names: Sequence[str], scored: Scored) -> list[str]:
+    """A column that was asked for may be in only one of two files."""
+    return [name for name in names if matching(name, scored.columns)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +35,8 @@ class Findings:
     file: str = ""  # the name of those customers' file
     plan: Plan | None = None
     count: int | None = None  # of contacts, in place of the plan's best
-    segments: tuple[str, ...] = ()  # columns; without any, a few categories
+    risk_by: tuple[str, ...] = ()  # columns
+    review_by: tuple[str, ...] = ()  # before a few of the table's categories
 
     @cached_property
     def names(self) -> Names:
@@ -55,13 +64,16 @@ class Findings:
         """About the customers' file. They name no customer."""
         found: list[Notice] = []
         if self.customers and not self.customers.is_own:
-            found += self.customers.newest.warnings
+            found += [*self.customers.newest.warnings, *self.customers.newest.aged.values()]
         return [notice.text for notice in (*found, *(self.plan.notices if self.plan else ()))]
 
-    def _columns(self, scored: Scored) -> list[Segments]:
-        """A column that was asked for may be in only one of the two files."""
-        names = [name for name in self.segments if matching(name, scored.columns)]
-        return [Segments.chosen(scored, name) for name in names or default_columns(scored)]
+    @property
+    def alarm(self) -> str:
+        """For the first page, if the customers' outcomes show that the model does not hold."""
+        if self.check is None or self.check.verdict == "holds":
+            return ""
+        first = [notice.text for notice in check_words.findings(self.check, self.names)[:1]]
+        return " ".join([check_words.headline(self.check, self.file), *first])
 
     @cached_property
     def at_risk(self) -> list[tuple[str, pd.DataFrame]]:
@@ -69,7 +81,10 @@ class Findings:
             return []
         return [
             (self.names(own.bins.name), campaign.at_risk(scored, self.plan, own, self.names))
-            for own in self._columns(scored)[: len(self.segments) or 1]
+            for own in map(
+                partial(Segments.chosen, scored),
+                _present(self.risk_by, scored) or main_column(scored),
+            )
         ]
 
     @cached_property
@@ -92,10 +107,7 @@ class Findings:
         if self.reviewed is None:
             return []
         scored = self.reviewed[0]
-        columns = {own.bins.name: own for own in self._columns(scored)}
-        if self.check:
-            changed = {name for name, _ in self.check.changed}
-            columns = {
-                c.bins.name: c for c in self.check.columns if c.bins.name in changed
-            } | columns
+        changed = [name for name, _ in self.check.changed if name] if self.check else []
+        names = _present([*changed, *self.review_by, *default_columns(scored)], scored)
+        columns = {own.bins.name: own for own in map(partial(Segments.chosen, scored), names)}
         return [review(scored, own) for own in columns.values()]

@@ -54,10 +54,12 @@ def review_table(segments: Sequence[Segment], names: Names) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*header, "AUC", "Recall", "False alarms"])
 
 
-def review_sentence(segments: Sequence[Segment], names: Names) -> str:
+def review_sentence(
+    segments: Sequence[Segment], names: Names, gaps: Sequence[Gap] = tuple(_GAPS)
+) -> str:
     said = []
-    for gap, (subject, *ways) in _GAPS.items():
-        parts = []
+    for gap in gaps:
+        (subject, *ways), parts = _GAPS[gap], list[str]()
         for way, is_higher in zip(ways, (True, False), strict=True):
             found = [
                 f"“{s.bins.label([s.bin], names)}”"
@@ -68,7 +70,8 @@ def review_sentence(segments: Sequence[Segment], names: Names) -> str:
             parts += [f"{way} for {in_words([*found[:MOST_SAID], *more])}"] * bool(found)
         if parts:  # of two segments, the second only mirrors the first
             said.append(f"{subject} {', and '.join(parts[: 1 if len(segments) == 2 else 2])}")
-    return f"By {names(segments[0].bins.name)}, {'; '.join(said) or 'no gap is more than chance'}."
+    none = f"no gap{' in churn' * (tuple(gaps) == ('churn',))} is more than chance"
+    return f"By {names(segments[0].bins.name)}, {'; '.join(said) or none}."
 
 
 def reviewed_rows(scored: Scored, file: str) -> str:

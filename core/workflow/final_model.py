@@ -119,7 +119,7 @@ def fit_final_model(
             formula = refit(result, known)
             calibration = calibrate(scores, table.churned[held], table.weights_of(held))
         cut_off, cautions = _cut_off(result, calibration), (_of_refit(table), *cautions)
-    named = table.target, table.identifier, table.dated_by
+    named = table.target, table.identifier, table.date_column
     return SavedModel(
         origin=Origin(
             name=table.name,

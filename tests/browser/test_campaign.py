@@ -42,7 +42,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     dashboard.go("Campaign")
     expect(dashboard.headline).to_contain_text(f"of {stayers} customers, for an expected profit")
     names = dashboard.chips.all_inner_texts()
-    assert sorted(names) == ["**months** $x$ <b>in</b>", 'calls "a"; -- b']
+    assert sorted(names) == ["**months** $x$ <b>in</b>", 'Calls "a"; -- b']
 
     enter(dashboard, "contact_cost", 900)
     expect(dashboard.headline).to_contain_text("Contact nobody")

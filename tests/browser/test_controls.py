@@ -98,7 +98,7 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
     prices = dashboard.controls()
     dashboard.press("Refit on these customers")
     dashboard.sees("did not learn their own outcome")
-    dashboard.choose("Customer value from", "months")
+    dashboard.choose("Customer value from", "Months")
     expect(dashboard.box("Times")).to_have_value("1")
     dashboard.choose("Customer value from", "One figure for all")
     dashboard.settle()

@@ -40,7 +40,7 @@ def test_the_deck_and_the_report_tell_one_story_of_a_later_file(report, tmp_path
     more = ["--require=tenure", "--require=calls", "--require=plan", "--max-attributes=3"]
     more += ["--score", tmp_path / "june.csv", "--value=900", "--save-rate=0.125", "--capacity=100"]
     more += ["--control=0.1", "--segment=region", "--display-name=calls=Calls to support"]
-    more += ["--display-name=plan:A=Starter"]
+    more += ["--display-name=plan:a=Starter", "--calls", tmp_path / "calls.csv", "--carry=sex"]
     (said, deck), (_, page) = (report(month(5000, 0), out, *more) for out in ("s.pptx", "r.html"))
     slides, stayers = texts(deck), (later["churn"] == "No").sum()
     assert len(slides) == 6 and len(charts(deck)) == 5
@@ -58,8 +58,13 @@ def test_the_deck_and_the_report_tell_one_story_of_a_later_file(report, tmp_path
         "by churnsift",
     ):
         assert words in " ".join(slides) and words in page, words
+    assert "does worse on june.csv" in slides[0]
+    calls = pd.read_csv(tmp_path / "calls.csv")
+    assert calls.columns[1] == "sex" and (calls["call"] == "yes").sum() == 100
+    assert f"Another {(calls['call'] == 'control').sum()} customers" in page
     assert "K1-" not in " ".join(slides) + page
     story = page[page.index("<body>") : page.index("Appendix")]
+    assert "does worse on june.csv" in story
     assert not any(word in story for word in ("AUC", "Proven", "C1", "--max-attributes"))
     for slide in deck.slides:
         for shape in slide.shapes:

@@ -53,8 +53,8 @@ def test_outcomes_check_the_plan_and_do_not_choose_it(lines, customers):
     shuffled = Plan(score_file(lines, new.assign(churn=new["churn"].to_numpy()[::-1])), economics)
     assert plan.best == shuffled.best == (plan.scored.probabilities > economics.break_even).sum()
     real, chance = (own.rehearsal(own.scored, own.best) for own in (plan, shuffled))
-    assert real.contacts == plan.best and real.actual == pytest.approx(real.expected, rel=0.1)
-    assert chance.actual < real.expected / 2
+    assert real.contacts == plan.best and real.churners == pytest.approx(real.expected, rel=0.1)
+    assert chance.churners < 0.7 * real.expected
 
 
 def test_the_value_column_may_be_any_column_of_numbers(lines, customers):

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from churnsift import InputError
+from churnsift import InputError, fit
 from churnsift.core.data.display import REAL
 from churnsift.core.model.check import labelled
 from churnsift.core.model.review import Segments, review
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report.review import review_sentence, review_table
+from churnsift.core.workflow.customers import score_own
 from later import model_of, month
 from support import churnsift
 
@@ -52,6 +53,26 @@ def test_one_change_is_named_once(model):
     assert found["notices"][0].startswith("Churn is higher overall")
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_one_change_brings_no_false_ones_with_it(model, seed):
+    found = model.check(month(20_000, seed + 1, calls=0, everyone=0.2))
+    assert changed(found) == [] and found["notices"][0].startswith("'calls' has stopped")
+    assert not any("overall:" in notice for notice in found["notices"])
+    found = model.check(month(8000, seed + 1, everyone=-0.6))
+    assert (found["verdict"], changed(found)) == ("drifted", [])
+    later = month(8000, seed + 1)
+    later.loc[(later["region"] == "West") & (later.index % 2 == 0), "churn"] = "Yes"
+    found = model.check(later)
+    assert changed(found) == [("region", "West")] and "its effect" not in " ".join(found["notices"])
+
+
+def test_a_samples_own_rows_are_reviewed_without_the_base_rate():
+    frame = month(30_000, 0).groupby("churn").sample(1000, random_state=0)
+    analysis = fit(frame, max_attributes=3)
+    scored = labelled(score_own(analysis.keep(base_rate=0.05), analysis._result, frame))
+    assert not any("churn" in own.gaps for own in review(scored, Segments.of(scored, "region")))
+
+
 def test_an_old_miss_is_marked_but_is_no_alarm(model):
     found = model.check(month(40_000, 2))
     assert found["verdict"] == "holds"
@@ -90,8 +111,10 @@ def test_the_segments_figures_are_those_of_the_rows(model):
 def test_columns_that_give_the_outcome_away_are_not_searched(model):
     later = month(3000, 5).sort_values("churn")
     later = later.assign(row_no=range(3000), why=np.where(later["churn"] == "Yes", "price", ""))
+    later["survey"] = np.where((later["churn"] == "Yes") & (later["row_no"] % 4 == 0), "sent", "")
     found = model.check(later)
-    assert found["verdict"] == "holds"
+    assert found["verdict"] == "holds" and "survey is sent (100% left" in " ".join(found["notices"])
+    assert model.check(later, "survey")["verdict"] == "worse"
     assert not {"row_no", "why", "customer_id", "churn"} & {s["column"] for s in found["segments"]}
 
 
@@ -134,19 +157,21 @@ def test_the_command_gives_the_verdict_as_its_status(model, tmp_path):
         (later.drop(columns="churn"), (), "no outcomes in a column 'churn'"),
         (later.assign(churn="No"), (), "both customers who left"),
         (later, ("--segment", "regoin"), "Did you mean 'region'"),
+        (later, ("--segment", "churn"), "label itself"),
         (later, ("--segment", "customer_id"), "makes no segments"),
     ]:
         status, out, err = run(frame, *more)
         assert (status, out) == (2, "") and words in err
 
 
-def test_dates_that_the_model_learnt_do_not_check_it():
+@pytest.mark.parametrize("horizon", [None, 20])
+def test_dates_that_the_model_learnt_do_not_check_it(horizon):
     frames = [
         month(600, k).assign(customer_id=range(10**6, 10**6 + 600), day=f"2025-0{k}-01")
         for k in range(1, 10)
     ]
     whole = pd.concat(frames, ignore_index=True)
-    model = model_of(whole[: 7 * 600], split_date="day", horizon=20, identifier="customer_id")
+    model = model_of(whole[: 7 * 600], split_date="day", horizon=horizon, identifier="customer_id")
     assert model.check(whole)["rows"] == 2 * 600
     with pytest.raises(InputError, match="later than those"):
         model.check(whole[: 7 * 600])

@@ -14,6 +14,7 @@ from churnsift.core.model.bins import make_bins
 from churnsift.core.model.formula import Curve, Levels
 from churnsift.core.report import effects
 from churnsift.core.report.drivers import tell
+from later import month
 from support import INPUTS, shared
 
 COUNT = r"(.*): (\S+|under \S+) of customers, of whom (.*) left, against (\S+) overall"
@@ -32,6 +33,8 @@ def within(values, words):
             return values <= read(high)
         case [low, "or", "more" | "later"]:
             return values >= read(low)
+        case ["above", low]:
+            return values > read(low)
         case ["under", high]:
             return values < read(high)
         case [low, "to", "under", high]:
@@ -70,7 +73,7 @@ def check_model(model, frame, left, weights=None):
             recount(f"{own.title}: {own.count}{own.against}", frame, left, weights)
             assert own.rate > np.average(left, weights=weights)
         if own.note and weights is None:
-            words, rate = re.search("“(.*)” highest; (.*) of those", own.note).groups()
+            words, rate = re.search("“(.*)” highest, though (.*) of those", own.note).groups()
             assert says(rate, left[within(frame[own.attribute], words)].mean())
     listing = model.score(frame)
     for k in (1, 2, 3):
@@ -111,6 +114,7 @@ def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape)
         "held fixed" in amount.note
         and not rows_of(frame, amount.title)[frame["Total_Trans_Amt"] > 11_000].any()
     )
+    assert amount.note.endswith("though 0% of those left.")
     reasons = listing["reason_1"][frame["Total_Trans_Amt"] > 11_000]
     assert (
         reasons[reasons.str.startswith("Total_Trans_Amt")]
@@ -145,3 +149,12 @@ def test_a_flat_stretch_or_a_tie_is_no_peak():
     assert said == "Highest from 45 to 70 (+0.40), lowest at 20 (-0.50)."
     levels = Levels(name="plan", levels={"A": 0.3, "B": 0.3 + 1e-12, "C": -1}, blank=None)
     assert effects.describe(levels, pd.Series(["A"])).startswith("Highest for 'B' and 'A' (+0.30)")
+
+
+def test_no_customer_is_put_in_a_group_that_they_are_not_in(keep):
+    frame = month(2000, 0, everyone=1.5)
+    model = keep(
+        frame.assign(calls=frame["calls"].clip(0, 4)), require=("calls",), max_attributes=1
+    )
+    groups = model.score(pd.DataFrame({"calls": [4, 12, 2.5]}))["group_1"]
+    assert [group.split()[0] for group in groups] == ["calls", "No", "No"]

@@ -68,7 +68,7 @@ def work():
         ("control", "10"),
         ("control_seed", 5),
         ("carry", ["region"]),
-        ("segment", "calls"),
+        ("risk_by", "calls"),
         ("contacts", 17),
     ):
         pages.set(name, value)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 
 from churnsift import InputError
@@ -76,7 +77,8 @@ def test_no_two_columns_are_shown_alike():
     with pytest.raises(InputError, match="already shown as 'Fee'"):
         DisplayNames().naming("x", None, "Fee").naming("y", None, " Fee ")
     typed = DisplayNames().with_typed(
-        ["calls: last 30=Calls", "Calls: last 30:0=none"], ["calls: last 30"]
+        ["calls: last 30=Calls", "Calls: last 30:0=none"],
+        pd.DataFrame({"calls: last 30": [0.0, 1.0]}),
     )
     assert (typed.columns, typed.values) == (
         {"calls: last 30": "Calls"},
@@ -88,9 +90,9 @@ def test_the_review_and_the_check():
     pages = kept(month(5000, 0), **RULES)
     assert "who have not left" in pages.text and "revenue at risk" in pages.text
     pages.run(campaign_tab="Review")
-    assert "By Sex, no gap is more than chance" in pages.set("segment", "sex")
-    assert "makes no segments" not in pages.set("segment", "fee") and "or more" in pages.text
-    pages.visit.campaign.segment = None
+    assert "By Sex, no gap is more than chance" in pages.set("review_by", "sex")
+    assert "makes no segments" not in pages.set("review_by", "fee") and "or more" in pages.text
+    pages.visit.preferences["review_by"] = ""
     later = month(6000, 1, north=1.3).to_csv(index=False).encode()
     text = pages.give("new_file", "june.csv", later)
     assert "The model does worse on june.csv. Region is North" in text

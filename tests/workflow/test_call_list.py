@@ -65,6 +65,8 @@ def test_the_list_is_of_those_who_have_not_left_with_their_columns_as_written():
         picked.sum(),
         (FRAME["churn"][picked] == "Yes").sum(),
     )
+    again = (FRAME["churn"] == "Yes").sum() / 897 * len(stayers)
+    assert f"leave again, it is {again:.0f}." in campaign.survivors(scored)
     assert campaign.rehearsal(scored, plan, 50).startswith("A rehearsal")
     parts = breakdown(what_if(scored, 7, {}))
     assert parts["points"].sum() + scored.model.formula.intercept == pytest.approx(scored.scores[7])

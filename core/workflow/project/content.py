@@ -24,7 +24,6 @@ class CampaignInputs:
     other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
     trial: Trial = field(default_factory=Trial)
     carry: tuple[str, ...] = ()  # columns for the call list
-    segment: str | None = None
 
     @property
     def has_example_prices(self) -> bool:

@@ -169,7 +169,6 @@ class _Reader:
                 campaign.other_value,
                 Trial(campaign.control, campaign.control_seed),
                 campaign.carry,
-                campaign.segment,
             ),
             display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),

@@ -159,7 +159,6 @@ class _Writer:
                 control=campaign.trial.share,
                 control_seed=campaign.trial.seed,
                 carry=campaign.carry,
-                segment=campaign.segment,
                 **asdict(campaign.economics),
             ),
             searches=tuple(

@@ -107,7 +107,6 @@ class Campaign(Record):
     control: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     control_seed: int = 0
     carry: Names = ()
-    segment: str | None = None
 
 
 class Search(Record):

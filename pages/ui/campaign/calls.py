@@ -21,6 +21,7 @@ from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
 
 SHOWN_ROWS = 200
+DIGITS = {"score": 4, "probability": 4, "expected_profit": 2}  # for people to read
 CONTROL = (
     "Hold back this share of the list at random. Their churn against that of those contacted "
     "measures the save rate."
@@ -117,7 +118,11 @@ def _options(visit: Visit, plan: Plan) -> list[str]:
 
     left, middle, right = st.columns([3, 1.2, 0.8])
     with left:
-        look = {"placeholder": "Such as a phone number or an account manager", "select_all": False}
+        look = {
+            "placeholder": "Such as a phone number or an account manager",
+            "select_all": False,
+            "format_func": visit.names.__call__,
+        }
         offered = [name for name in columns if name != plan.scored.model.origin.identifier]
         widgets.multiselect(
             "Columns to carry into the list", "carry", offered, carried, carry, **look
@@ -145,8 +150,7 @@ def _buttons(
     calls, controls = partial(listing, plan.order[:count]), partial(listing, plan.controls(count))
 
     def workbook() -> bytes:
-        held = {"Control group": controls()} if plan.trial.share else {}
-        return to_excel({"Call list": calls(), **held, "Profit curve": plan.curve()})
+        return to_excel({"Call list": calls(), "Profit curve": plan.curve()})
 
     with st.container(horizontal=True):
         look = {"type": "primary", "disabled": not count}
@@ -185,7 +189,11 @@ def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
             label = f"Back to the best: {plan.best:,}, for {money(plan.totals[plan.best])}"
             widgets.button(label, "to_best", partial(move, plan.best))
         show.aside(campaign.rehearsal(scored, plan, count))
-    listing = partial(plan.listing, carry=_options(visit, plan), names=visit.names)
+    carry, names = _options(visit, plan), visit.names
+
+    def listing(rows: Ints) -> pd.DataFrame:
+        return plan.listing(rows, carry, names).round(DIGITS)
+
     _buttons(scored.newest, plan, count, listing)
     show.aside(campaign.control_group(plan, count))
     shown = min(count or len(plan.order), SHOWN_ROWS)
@@ -199,4 +207,4 @@ def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
         if notices := [*notices, *plan.notices]:
             show.heading("About these customers")
             show.lines(notices)
-    segments.at_risk(visit, plan)
+    segments.at_risk(visit, scored, plan)

@@ -10,6 +10,7 @@ from churnsift.core.model.campaign import Plan
 from churnsift.core.model.scored import Scored
 from churnsift.core.report.findings import Findings
 from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.campaign.inputs import Kept, own_customers
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
@@ -36,13 +37,12 @@ def hand_over(
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    score_own, segment = own_customers(visit, kept, None), visit.campaign.segment
+    score_own = own_customers(visit, kept, None)
+    by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
         own = scored if scored and scored.is_own else score_own(Control())
-        return Findings(
-            model, kept.result, own, scored, file, priced, count, (segment,) if segment else ()
-        )
+        return Findings(model, kept.result, own, scored, file, priced, count, *by)
 
     def slides() -> bytes:
         from churnsift.core.export.slides import to_slides

@@ -71,8 +71,13 @@ def quality(visit: Visit, chosen: Kept, new: Scored | None, checking: Job[Any] |
     )
     show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
     formula = named_formula(model.formula, names)
+    notes = {own.attribute: own.note for own in drivers.tell(model.counts, names) if own.note}
     rows = [
-        (shown.name, effects.describe(shown, final_model.value_range(model, term)))
+        (
+            shown.name,
+            f"{effects.describe(shown, final_model.value_range(model, term))} "
+            f"{notes.get(term.name, '')}",
+        )
         for term, shown in zip(model.formula.terms, formula.terms, strict=True)
     ]
     header = ["Attribute", "Effect, with the others held fixed"]

@@ -1,7 +1,6 @@
 """By segment: what is at risk, the review, and the check on a later file."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,7 +11,14 @@ from churnsift.core.data.names import matching
 from churnsift.core.model import check_words
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.check import Check, labelled
-from churnsift.core.model.review import Segment, Segments, candidates, default_columns, review
+from churnsift.core.model.review import (
+    Segment,
+    Segments,
+    candidates,
+    default_columns,
+    main_column,
+    review,
+)
 from churnsift.core.model.scored import Scored
 from churnsift.core.report import campaign
 from churnsift.core.report import review as words
@@ -23,13 +29,17 @@ from churnsift.pages.ui.visit.state import Visit
 TONES: dict[str, show.Tone] = {"holds": "good", "drifted": "warning", "worse": "error"}
 
 
-def _column(visit: Visit, scored: Scored, label: str, first: str | None = None) -> str:
-    """One choice serves both tabs and the report."""
-    offered, names, given = candidates(scored), visit.names, visit.campaign
-    column = given.segment if given.segment in offered else first or default_columns(scored)[0]
-    options = {name: names(name) for name in dict.fromkeys([*offered, column])}
-    widgets.select(label, "segment", options, column, partial(setattr, given, "segment"), width=340)
+def _column(visit: Visit, scored: Scored, label: str, name: str, first: str) -> str:
+    """The report follows the choice too."""
+    offered, (_, chosen, change) = candidates(scored), visit.preference(name, "")
+    column = chosen if chosen in offered else first
+    options = {own: visit.names(own) for own in dict.fromkeys([*offered, column])}
+    widgets.select(label, name, options, column, change, width=340)
     return column
+
+
+def chosen(visit: Visit, name: str) -> tuple[str, ...]:
+    return (column,) if (column := visit.preference(name, "")[1]) else ()
 
 
 def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
@@ -38,12 +48,12 @@ def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
         return job.value if progress.follow(job, slot, 1.0) else None
 
 
-def at_risk(visit: Visit, plan: Plan) -> None:
+def at_risk(visit: Visit, everyone: Scored, plan: Plan) -> None:
     scored, names = plan.scored, visit.names
     if not len(scored.frame):
         return
-    show.heading(campaign.at_risk_sentence(scored, plan))
-    column = _column(visit, scored, "At risk by")
+    show.heading(campaign.at_risk_sentence(scored, plan), campaign.survivors(everyone))
+    column = _column(visit, scored, "At risk by", "risk_by", main_column(scored)[0])
     if own := _outcome(
         visit, "segments", (scored, column), lambda: Segments.chosen(scored, column)
     ):
@@ -64,15 +74,20 @@ def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
 
 
 def _review(visit: Visit, scored: Scored, file: str, first: str | None) -> None:
-    column, names = _column(visit, scored, "Review by", first), visit.names
+    column, names = (
+        _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0]),
+        visit.names,
+    )
 
     def work() -> list[Segment]:
         return review(scored, Segments.chosen(scored, column))
 
     if found := _outcome(visit, "review", (scored, column), work):
-        show.heading(words.review_sentence(found, names), f"{words.reviewed_rows(scored, file)}.")
+        show.note(
+            words.review_sentence(found, names), "warning" if any(s.gaps for s in found) else "good"
+        )
         show.small_table(words.review_table(found, names))
-        st.caption(words.METHOD)
+        show.aside(f"Measured on {words.reviewed_rows(scored, file)}. {words.METHOD}")
         show.chart(review_figure(found, names), "review")
 
 

@@ -121,7 +121,10 @@ def economics(visit: Visit, kept: Kept) -> None:
     widgets.select(
         "Customer value from",
         "value_column",
-        {"": "One figure for all", **{name: name for name in names}},  # None would get an ×
+        {
+            "": "One figure for all",
+            **{name: visit.names(name) for name in names},
+        },  # None would get an ×
         now.value_column or "",
         lambda name: choose(name or None),
         accept_new_options=True,

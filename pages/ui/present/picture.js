@@ -51,17 +51,16 @@ function drawCurve(svg, scenes, at, called) {
   const points = scenes.map((scene, k) => [x(k), y(100 * scene.compared[called - 1])]);
   const level = (of, more) => add(svg, "line", { x1: 0, x2: width, y1: y(of), y2: y(of), ...more });
   const middle = { "text-anchor": "middle" };
-  for (const end of [0, 100]) level(end, { stroke: FAINT });
-  add(svg, "text", { x: width, y: y(100) - 0.5 * em, "text-anchor": "end" }, "All who leave");
+  for (const end of [0, 50, 100]) level(end, { stroke: FAINT });
+  for (const [end, text] of [[50, "Half"], [100, "All who leave"]])
+    add(svg, "text", { x: width, y: y(end) + (end < 100 ? 1 : -0.5) * em, "text-anchor": "end" }, text);
   level(called, { stroke: MUTED, "stroke-dasharray": "3 4", "stroke-width": 2 });
-  const beside = y(called) + (called > 15 ? 1.1 : -0.3) * em;
-  add(svg, "text", { x: width, y: beside, "text-anchor": "end" }, `At random: ${called}%`);
   add(svg, "polyline", { points: points.join(" "), fill: "none", stroke: MUTED, "stroke-width": em / 6 });
   points.forEach(([cx, cy], k) => {
     add(svg, "circle", { cx, cy, r: em / (k === at ? 1.8 : 4), fill: k === at ? CHURN : MUTED });
     add(svg, "text", { x: cx, y: y(0) + 1.1 * em, ...middle }, scenes[k].count);
   });
-  add(svg, "text", { x: width / 2, y: height - 0.3 * em, ...middle }, "Attributes");
+  add(svg, "text", { x: width / 2, y: height - 0.3 * em, ...middle }, "Attributes (dotted: at random)");
 }
 
 export default function ({ data, parentElement, setStateValue }) {
