@@ -111,19 +111,29 @@ class SegmentSearch:
         actual = np.clip(np.average(self._scored.left[rows], weights=w), 1e-4, 1 - 1e-4)
         return levelled(log_odds[rows], float(expit(logit(actual) - _shift(before))), w)
 
-    def changes(self, log_odds: Floats, apart: Collection[str | None]) -> Iterator[Place]:
+    def changes(
+        self, log_odds: Floats, apart: Collection[str | None], is_adrift: bool
+    ) -> Iterator[Place]:
         """One change shows in every column that goes with it, so the clearest is named, and is
-        allowed for before the next is sought. No segment of the columns `apart` is named."""
+        allowed for before the next is sought. No segment of the columns `apart` is named.
+        Log-odds that allow for a faded attribute are adrift: their level is not known."""
         before, scored = self._before, self._scored
         # A segment that was too small to record may always have been missed.
         would_show = self._plain[0] / self._plain[0, 0] * scored.model.origin.rows > 3 * FEWEST
         is_open = ((before[0] > 0) | would_show) & [name not in apart for name, _ in self._places]
         for _ in range(MOST_CHANGES):
             strengths = self._strengths(now := self._sums(expit(log_odds))) * is_open
-            if not strengths.any():
-                return
-            inside = self.rows_of(self._places[k := int(strengths.argmax())])
+            # Without a level to go by, the clearest miss is measured from the other customers.
+            misses = self._is_off(now) * np.abs(now[1] - now[2]) / np.sqrt(now[2] + 1) * is_open
+            k = int((strengths if strengths.any() else misses).argmax())
+            inside = self.rows_of(self._places[k])
             others, were = (now[:, 0] - now[:, k]).clip(0), (before[:, 0] - before[:, k]).clip(0)
+            if not strengths.any():
+                if not is_adrift or inside.all():
+                    return
+                log_odds = log_odds + self._allowance(~inside, log_odds, were)
+                is_adrift = is_open[0] = False
+                continue
             # If the others have moved the same way, that comes first, and may explain it all.
             way = np.sign(_shift(now[:, k]))
             if k and is_open[0] and not inside.all() and way * _change(others, were) > 1.645:

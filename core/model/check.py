@@ -129,7 +129,7 @@ def _explain(
     def changes(losses: dict[str | None, Floats]) -> tuple[Place, ...]:
         log_odds = plain - sum(losses.values())
         log_odds += levelled(log_odds, float(np.average(scored.probabilities, weights=w)), w)
-        return tuple(search.changes(log_odds, [*apart, *losses]))
+        return tuple(search.changes(log_odds, [*apart, *losses], bool(losses)))
 
     faded, losses = _faded(scored, SLOPES / (len(baseline.slopes) + 1) if baseline else 0.0)
     changed, steady = changes(losses), np.ones(len(plain), bool)
