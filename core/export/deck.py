@@ -1,8 +1,8 @@
 """PowerPoint slides with native charts: their layout, and nothing of what they say."""
 
 import io
-import math
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from html import escape
@@ -45,12 +45,12 @@ def _colour(code: str) -> RGBColor:
     return RGBColor.from_string(code[1:].upper())
 
 
-def _fitting(texts: Sequence[str], box: Box, largest: int, letter: float = 0.56) -> int:
+def _fitting(texts: Sequence[str], box: Box, largest: int, letter: float = 0.58) -> int:
     """The largest type, in points, at which these paragraphs fit. Viewers shrink text only once
     it is edited. `letter` is a letter's width in a wide font, as a share of the size."""
     for size in range(largest, 8, -1):
         letters = (box[2] - 0.2) * 72 / (letter * size)
-        lines = sum(math.ceil(len(text) / letters) for text in texts)
+        lines = sum(len(textwrap.wrap(text, int(letters))) for text in texts)
         if (1.22 * lines + 0.6 * (len(texts) - 1)) * size <= (box[3] - 0.1) * 72:
             return size
     return 8

@@ -76,7 +76,7 @@ def _reach(deck: Deck, found: Findings) -> None:
         return
     reached = [model.test.reached(share, model.calibration.base_rate) for share in SHARES]
     marked = int(np.abs(SHARES - final_model.CALLED).argmin())
-    slide = deck.slide("How many can we call? The first calls reach the most")
+    slide = deck.slide("How many can we call?")
     labels = [f"{share:.0%}" for share in SHARES]
     slide.columns(
         labels,
@@ -171,7 +171,11 @@ def _review_chart(slide: Slide, found: Findings) -> None:
         "Actual churn": [own.actual.value for own in shown],
     }
     slide.bars(labels, series, [style.STAY, style.CHURN], PERCENT)
-    slide.footnote(f"In {review.reviewed_rows(*found.reviewed)}. In brackets, each segment's rows.")
+    gaps, rows = (
+        review.review_sentence(every, names, ["churn"]),
+        review.reviewed_rows(*found.reviewed),
+    )
+    slide.footnote(f"{gaps} Measured on {rows}. Brackets hold each segment's rows.")
 
 
 def _trust(deck: Deck, found: Findings) -> None:

@@ -62,7 +62,8 @@ def control_group(plan: Plan, count: int) -> str:
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
         f"{plan.trial.seed}, are a control group: do not contact them. About "
-        f"{plan.scored.probabilities[held].sum():,.0f} are expected to leave. If fewer of those "
+        f"{plan.scored.probabilities[held].sum():,.0f} are expected to leave. If a smaller share "
+        "of those "
         "contacted leave, the calls worked, and the gap measures the save rate."
     )
 

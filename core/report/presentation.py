@@ -84,8 +84,8 @@ def sentence(scene: Scene, called: int, horizon: int | None) -> str:
 
 
 def calls(table: Table, called: int, base_rate: float | None) -> str:
-    """That many percent, in people. A sample or a table of several dates does not know how many."""
+    """That share of those who have not left. A sample or a table of several dates does not know how many."""
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
     customers = table.customers(np.flatnonzero(~table.churned))
-    return f"{called}%, or {customers * called / 100:,.0f} of the {customers:,.0f} still here"
+    return f"{called}%, or {customers * called / 100:,.0f} of {customers:,.0f}"

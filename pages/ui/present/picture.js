@@ -51,9 +51,8 @@ function drawCurve(svg, scenes, at, called) {
   const points = scenes.map((scene, k) => [x(k), y(100 * scene.compared[called - 1])]);
   const level = (of, more) => add(svg, "line", { x1: 0, x2: width, y1: y(of), y2: y(of), ...more });
   const middle = { "text-anchor": "middle" };
-  for (const end of [0, 50, 100]) level(end, { stroke: FAINT });
-  for (const [end, text] of [[50, "Half"], [100, "All who leave"]])
-    add(svg, "text", { x: width, y: y(end) + (end < 100 ? 1 : -0.5) * em, "text-anchor": "end" }, text);
+  for (const end of [0, 100]) level(end, { stroke: FAINT });
+  add(svg, "text", { x: width, y: y(100) - 0.5 * em, "text-anchor": "end" }, "All who leave");
   level(called, { stroke: MUTED, "stroke-dasharray": "3 4", "stroke-width": 2 });
   add(svg, "polyline", { points: points.join(" "), fill: "none", stroke: MUTED, "stroke-width": em / 6 });
   points.forEach(([cx, cy], k) => {
