@@ -120,8 +120,10 @@ def test(arguments: list[str]) -> int:
     with subprocess.Popen([PYTHON, "-c", code], cwd=ROOT):
         linted = python("scripts/lint.py")
     threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    paired = ["-n", "2", "--dist", "loadfile"]
-    rounds = [[*paired, *arguments]] if arguments else [[*paired, "-m", "not busy"], ["-m", "busy"]]
+    # In the files' own order, the long ones do not come last and leave a core idle.
+    paired = ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+    walks = ["-n", "3", "-m", "busy", "tests/browser/test_random_walks.py"]
+    rounds = [[*paired, *arguments]] if arguments else [[*paired, "-m", "not busy"], walks]
     return max(
         linted, *(abs(python("-m", "pytest", "-q", *options, **threads)) for options in rounds)
     )

@@ -1,5 +1,6 @@
 """A slow network and a busy machine, for the browser tests."""
 
+import math
 import os
 import queue
 import socket
@@ -92,7 +93,8 @@ def delayed(url, latency):
 def busy_cores():
     command = [sys.executable, "-c", SPIN]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    spinners = [subprocess.Popen(command, stdin=subprocess.PIPE) for _ in range(cores)]
+    own = math.ceil(cores / int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))  # others spin too
+    spinners = [subprocess.Popen(command, stdin=subprocess.PIPE) for _ in range(own)]
     try:
         yield
     finally:

@@ -63,8 +63,7 @@ def control_group(plan: Plan, count: int) -> str:
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
         f"{plan.trial.seed}, are a control group: do not contact them. About "
         f"{plan.scored.probabilities[held].sum():,.0f} are expected to leave. If a smaller share "
-        "of those "
-        "contacted leave, the calls worked, and the gap measures the save rate."
+        "of those contacted leave, the calls worked, and the gap measures the save rate."
     )
 
 

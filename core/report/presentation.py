@@ -84,7 +84,7 @@ def sentence(scene: Scene, called: int, horizon: int | None) -> str:
 
 
 def calls(table: Table, called: int, base_rate: float | None) -> str:
-    """That share of those who have not left. A sample or a table of several dates does not know how many."""
+    """Of those who have not left. A sample, or a table of several dates, cannot say how many."""
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
     customers = table.customers(np.flatnonzero(~table.churned))

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-import shutil
+import pickle
 import subprocess
 import sys
 import threading
@@ -94,6 +94,18 @@ def _load() -> None:
     exercise(*SEARCHES)
 
 
+def _is_damaged(file: Path) -> bool:
+    """numba's files are pickles. Compiling one again takes seconds, and all of them minutes."""
+    try:
+        with file.open("rb") as content:
+            pickle.load(content)
+            while content.peek(1):
+                pickle.load(content)
+    except Exception:
+        return True
+    return False
+
+
 def load_kernels() -> None:
     """Call this before starting a clock. What the cache lacks is compiled in this process."""
     with _lock:
@@ -102,7 +114,10 @@ def load_kernels() -> None:
         try:
             _load()
         except Exception:  # a damaged file in the cache shows as almost any error
-            shutil.rmtree(CACHE, ignore_errors=True)
+            files = [*CACHE.rglob("*.nb?")]
+            with contextlib.suppress(OSError):
+                for file in [*filter(_is_damaged, files)] or files:
+                    file.unlink()
             _load()
         with contextlib.suppress(OSError):
             COMPILED.touch()

@@ -65,11 +65,16 @@ def test_the_list_is_of_those_who_have_not_left_with_their_columns_as_written():
         picked.sum(),
         (FRAME["churn"][picked] == "Yes").sum(),
     )
-    again = (FRAME["churn"] == "Yes").sum() / 897 * len(stayers)
-    assert f"leave again, it is {again:.0f}." in campaign.survivors(scored)
     assert campaign.rehearsal(scored, plan, 50).startswith("A rehearsal")
     parts = breakdown(what_if(scored, 7, {}))
     assert parts["points"].sum() + scored.model.formula.intercept == pytest.approx(scored.scores[7])
+
+
+def test_those_who_remain_are_said_to_be_the_safer_ones():
+    frame = month(900, 0, calls=3, everyone=1.5)
+    analysis, rate = churnsift.fit(frame, max_attributes=2), (frame["churn"] == "Yes").mean()
+    said = campaign.survivors(score_own(analysis.keep(), analysis._result, frame))
+    assert f"leave again, it is {rate * 900 * (1 - rate):.0f}." in said
 
 
 def test_what_is_at_risk_adds_up():

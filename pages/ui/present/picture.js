@@ -67,8 +67,9 @@ export default function ({ data, parentElement, setStateValue }) {
   const sliders = all("input"), [people, curve] = all("svg"), { scenes } = data;
   if (!stage.dataset.counts) { // Streamlit calls this again with each run of the page
     stage.dataset.counts = scenes.map((scene) => scene.count);
-    Object.assign(sliders[0], { max: scenes.length - 1 }).value = scenes.findIndex((s) => s.count === data.start[0]);
-    Object.assign(sliders[1], { max: data.calls.length }).value = data.start[1];
+    [sliders[0].max, sliders[1].max] = [scenes.length - 1, data.calls.length];
+    sliders[0].value = scenes.findIndex((scene) => scene.count === data.start[0]);
+    sliders[1].value = data.start[1];
     all(".cs-who span")[0].textContent = `(${data.everyone})`;
     for (const [text, look] of data.notes) add(all("footer")[0], "p", { class: look }, text);
   }
