@@ -14,7 +14,7 @@ from churnsift.core.data.options import ReadingOptions
 from churnsift.core.data.reading.source import name_of
 from churnsift.core.model.scoring import score_file
 
-Segments = Annotated[
+SegmentColumns = Annotated[
     list[str] | None,
     typer.Option(
         "--segment", help="A column to look at by its values. Repeatable.", show_default=False
@@ -27,7 +27,7 @@ def check(
     model: Model,
     file: File,
     reading: dict[str, Any],
-    segment: Segments = None,
+    segment: SegmentColumns = None,
     base_rate: BaseRate = None,
     as_json: Json = False,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from churnsift.cli.check import Segments
+from churnsift.cli.check import SegmentColumns
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study
@@ -19,7 +19,7 @@ from churnsift.core.model.campaign import Economics, Plan, Trial, ranked_list
 from churnsift.core.model.final import check_base_rate
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
-from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.workflow.inputs import open_source, read_inputs
 
 
 @expands(options=study_values, how=search_values, economics=campaign_values, trial=trial_values)
@@ -40,7 +40,7 @@ def report(
         Path | None, typer.Option(help="Also write the campaign's list to this CSV or .xlsx file.")
     ] = None,
     carry: Carry = None,
-    segment: Segments = None,
+    segment: SegmentColumns = None,
     display_name: Annotated[
         list[str] | None,
         typer.Option(help="COLUMN=NAME, or COLUMN:VALUE=NAME. Repeatable.", show_default=False),
@@ -62,7 +62,7 @@ def report(
     if carry and not calls:
         raise OptionError("Columns are carried only into a list. Name its file.", "calls")
     with progress_bar("Reading the table") as control:
-        table, settings = read_inputs(file, **options)
+        table, settings = read_inputs(cells := open_source(file, **options), **options)
         columns = list(table.frame.columns)
         names = (
             SavedModel.load(options["like"]).display_names if options["like"] else DisplayNames()
@@ -74,6 +74,7 @@ def report(
             carry = [find_column(name, columns, "carry") for name in carry or ()]
         from churnsift.core.export.html import to_html
         from churnsift.core.export.slides import to_slides
+        from churnsift.core.model.review import Segments
         from churnsift.core.report.final_model import headline
         from churnsift.core.report.findings import Findings
         from churnsift.core.workflow.customers import score_own
@@ -83,11 +84,13 @@ def report(
     with progress_bar("Refitting the model") as control:
         model = fit_final_model(result, base_rate, control, refit_all).replace(display_names=names)
         column = economics.value_column if economics else None
-        customers = own = score_own(model, result, file, None if score else column, control)
+        customers = own = score_own(model, result, cells, None if score else column, control)
         if score:
             customers = score_file(model, score, column, all_dates=True)
         every = list(dict.fromkeys([*customers.columns, *columns]))
         by = tuple(find_column(name, every, "segment") for name in segment or ())
+        for name in by:  # to refuse a column that makes no segments
+            Segments.chosen(customers if name in customers.columns else own, name)
         found = Findings(
             model,
             result,

@@ -26,7 +26,10 @@ from churnsift.core.data.table import Table
 
 
 def load_table(
-    source: Source, options: TableOptions = DEFAULTS, name: str = "", require: Collection[str] = ()
+    source: Source | Grid,
+    options: TableOptions = DEFAULTS,
+    name: str = "",
+    require: Collection[str] = (),
 ) -> Table:
     return table_of(open_grid(source, options, name), options, require)
 
@@ -43,8 +46,10 @@ def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Tab
     return table
 
 
-def open_grid(source: Source, options: TableOptions = DEFAULTS, name: str = "") -> Grid:
+def open_grid(source: Source | Grid, options: TableOptions = DEFAULTS, name: str = "") -> Grid:
     """Cut a file into named columns. Only the `LAYOUT` options matter here."""
+    if isinstance(source, Grid):
+        return source
     with _plain_errors():
         grid = read_grid(source, options)
         tidy(grid, options)

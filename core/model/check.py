@@ -22,10 +22,7 @@ from churnsift.core.metrics import Estimate, Z
 from churnsift.core.model.baseline import Slope, fit_slopes, parts_of, sums_by
 from churnsift.core.model.bins import FEWEST
 from churnsift.core.model.changes import EVERYONE, Place, SegmentSearch, levelled
-from churnsift.core.model.review import (
-    Segments,
-    usable_segments,
-)
+from churnsift.core.model.review import Segments, usable_segments
 from churnsift.core.model.scored import Scored
 
 RANKING, SLOPES = 0.005, 0.01  # the error rates

@@ -19,7 +19,7 @@ from churnsift.core.data.notation import Notation
 from churnsift.core.data.roles import guess_role
 from churnsift.core.metrics import Estimate, auc, share
 from churnsift.core.model.baseline import BINS, makes_segments, sums_by
-from churnsift.core.model.bins import FEWEST, Bins, make_bins
+from churnsift.core.model.bins import FEWEST, MOST_LEVELS, Bins, make_bins
 from churnsift.core.model.evidence import above
 from churnsift.core.model.scored import Scored
 
@@ -42,9 +42,10 @@ class Segments:
         known = matching(name, [own.bins.name for own in baseline.columns]) if baseline else []
         if baseline and known and (own := baseline.of(known[0])):
             bins, values = own.bins, scored.column(own.bins.name, own.bins.learnt)
-            if bins.kind == "category":  # a new region is a segment too
+            # A new region is a segment too, unless the record may merely have had no room for it.
+            if bins.kind == "category" and len(bins.levels) < MOST_LEVELS and not scored.is_own:
                 unnamed = values[bins.codes(values) == len(bins.levels)]
-                new = make_bins(unnamed, bins.notation).levels if not scored.is_own else ()
+                new = make_bins(unnamed, bins.notation).levels
                 bins = bins.replace(levels=(*bins.levels, *new))
             return cls(bins.worded_for(values), bins.codes(values))
         bins = make_bins(values := scored.column(name), Notation(), most=BINS)

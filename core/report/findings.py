@@ -82,7 +82,7 @@ class Findings:
         return [
             (self.names(own.bins.name), campaign.at_risk(scored, self.plan, own, self.names))
             for own in map(
-                partial(Segments.chosen, scored),
+                partial(Segments.of, scored),
                 _present(self.risk_by, scored) or main_column(scored),
             )
         ]
@@ -109,5 +109,5 @@ class Findings:
         scored = self.reviewed[0]
         changed = [name for name, _ in self.check.changed if name] if self.check else []
         names = _present([*changed, *self.review_by, *default_columns(scored)], scored)
-        columns = {own.bins.name: own for own in map(partial(Segments.chosen, scored), names)}
+        columns = {own.bins.name: own for own in map(partial(Segments.of, scored), names)}
         return [review(scored, own) for own in columns.values()]

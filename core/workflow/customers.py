@@ -25,8 +25,7 @@ def score_own(
 ) -> Scored:
     """Every row of the file that `result` was made from, those without a label too."""
     table = result.table
-    grid = source if isinstance(source, Grid) else open_grid(source, table.options)
-    scored = score_grid(model, grid, table.options, value_column)
+    scored = score_grid(model, open_grid(source, table.options), table.options, value_column)
     load_kernels()
     scores = scored.scores.copy()
     with one_blas_thread():

@@ -64,7 +64,7 @@ def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> Table
 
 
 def _like(
-    model: FinalModel, source: Source, reading: dict[str, Any], require: Collection[str]
+    model: FinalModel, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
 ) -> Table:
     options = later_options(model, reading)
     grid, column = open_grid(source, options), model.origin.target.column
@@ -87,8 +87,17 @@ def _like(
     return table_of(grid, label_options(model, grid, options), require)
 
 
+def open_source(source: Source, like: str | os.PathLike[str] | None = None, **options: Any) -> Grid:
+    """For `read_inputs`, if the cells are needed again: a database may not repeat its rows."""
+    reading = {key: options[key] for key in TableOptions.model_fields if key in options}
+    own = later_options(SavedModel.load(like), reading) if like else TableOptions.checked(**reading)
+    return open_grid(source, own)
+
+
 def read_inputs(
-    source: Source | Table, like: str | os.PathLike[str] | FinalModel | None = None, **options: Any
+    source: Source | Grid | Table,
+    like: str | os.PathLike[str] | FinalModel | None = None,
+    **options: Any,
 ) -> tuple[Table, Settings]:
     """The options override those of the saved model `like`."""
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}

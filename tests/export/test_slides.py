@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 
 import openpyxl
 import pandas as pd
@@ -91,3 +93,15 @@ def test_noise_makes_no_promise(report):
         report(pd.read_csv(INPUTS / "pure_noise.csv"), "s.pptx", "--max-attributes=2")[1]
     )
     assert slides[0].startswith("No signal found") and "reaches" not in " ".join(slides)
+
+
+def test_a_database_is_asked_once_so_the_list_is_of_the_rows_that_were_fitted(tmp_path):
+    frame = month(1500, 0, everyone=1.5)
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
+        frame.to_sql("people", database, index=False)
+    asked = ["--query", "SELECT * FROM people ORDER BY random()", "--value=500"]
+    files = ["--out", tmp_path / "r.html", "--calls", tmp_path / "calls.csv"]
+    status, _, err = churnsift("report", f"sqlite:///{tmp_path}/crm.db", *asked, *files)
+    assert status == 0, err
+    listed = pd.read_csv(tmp_path / "calls.csv")["customer_id"]
+    assert {*listed} == {*frame["customer_id"][frame["churn"] == "No"]}
