@@ -14,6 +14,7 @@ class FileColumns:
     grid: Grid
     options: TableOptions
     _typed: dict[str, pd.Series] = field(default_factory=dict)
+    _texts: dict[str, pd.Series] = field(default_factory=dict)
 
     def typed(self, name: str, learnt: Learnt | None = None) -> pd.Series:
         """As the model's table had it, or else as it looks."""
@@ -27,4 +28,7 @@ class FileColumns:
 
     def text(self, name: str) -> pd.Series:
         """As it was written, so that a phone number keeps its plus and its zeros."""
-        return columns_of(self.grid, Learnt({name: "text"}), None, self.options).frame[name]
+        if name not in self._texts:
+            sheet = columns_of(self.grid, Learnt({name: "text"}), None, self.options)
+            self._texts[name] = sheet.frame[name]
+        return self._texts[name]

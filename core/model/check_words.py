@@ -167,6 +167,11 @@ def headline(check: Check, file: str) -> str:
     }[check.verdict]
 
 
+def in_brief(check: Check, file: str, names: Names) -> str:
+    """The verdict, and the first thing that it rests on."""
+    return " ".join([headline(check, file), *(n.text for n in findings(check, names)[:1])])
+
+
 def summary(check: Check, wording: Wording) -> dict[str, Any]:
     """What `churnsift check --json` prints."""
     rows, actual, expected = _rates(check, EVERYONE)

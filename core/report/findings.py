@@ -72,8 +72,7 @@ class Findings:
         """For the first page, if the customers' outcomes show that the model does not hold."""
         if self.check is None or self.check.verdict == "holds":
             return ""
-        first = [notice.text for notice in check_words.findings(self.check, self.names)[:1]]
-        return " ".join([check_words.headline(self.check, self.file), *first])
+        return check_words.in_brief(self.check, self.file, self.names)
 
     @cached_property
     def at_risk(self) -> list[tuple[str, pd.DataFrame]]:

@@ -65,12 +65,11 @@ def at_risk(visit: Visit, everyone: Scored, plan: Plan) -> None:
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
     """For the top of the page."""
     if isinstance(found := job.value, Check):
-        first = check_words.findings(found, visit.names)[:1]
-        rest = [notice.text for notice in first] + ["See Review."]
         if found.scored.is_learnt:
             show.note(check_words.remarks(found)[0])
         else:
-            show.note(" ".join([check_words.headline(found, file), *rest]), TONES[found.verdict])
+            said = check_words.in_brief(found, file, visit.names)
+            show.note(f"{said} See Review.", TONES[found.verdict])
 
 
 def _review(visit: Visit, scored: Scored, file: str, first: str | None) -> None:
