@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from churnsift.core.analysis import build, fit, load_model, read_table
     from churnsift.core.base.errors import InputError
-    from churnsift.core.estimators import LPSVM, BilevelSVM
+    from churnsift.core.estimators import LPSVM, LPSVR, BilevelSVM
 
-__all__ = ["LPSVM", "BilevelSVM", "InputError", "build", "fit", "load_model", "read_table"]
+__all__ = ["LPSVM", "LPSVR", "BilevelSVM", "InputError", "build", "fit", "load_model", "read_table"]
 
-_HOMES = {"LPSVM": "estimators", "BilevelSVM": "estimators", "InputError": "base.errors"}
+_HOMES = dict.fromkeys(("LPSVM", "LPSVR", "BilevelSVM"), "estimators") | {
+    "InputError": "base.errors"
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,10 +8,12 @@ from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.cli.score import BaseRate, Model, load_model
+from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import as_flag
 from churnsift.core.data.display import REAL
 from churnsift.core.data.options import ReadingOptions
 from churnsift.core.data.reading.source import name_of
+from churnsift.core.model.saved import UNCHECKED, SavedModel
 from churnsift.core.model.scoring import score_file
 
 SegmentColumns = Annotated[
@@ -32,7 +34,8 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Tell whether a model holds on a later file with outcomes. The status is 1 if it does not."""
-    saved = load_model(model, base_rate)
+    if not isinstance(saved := load_model(model, base_rate), SavedModel):
+        raise OptionError(UNCHECKED)
     with progress_bar("Checking the model"):
         from churnsift.core.model import check_words as words
         from churnsift.core.model.check import check as check_model

@@ -13,7 +13,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.data.options import TableOptions
-from churnsift.core.metrics import Measure
+from churnsift.core.metrics import MEASURES, Measure, measures_for
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.inputs import read_inputs
 
@@ -24,7 +24,10 @@ Shown = Literal[Measure, "balanced_accuracy"]  # as the JSON spells it
 
 
 # Here `--method` and `--time-limit` mean something else.
-@expands(table=flags_of(TableOptions), settings=flags_of(Settings, "seed", "method", "time_limit"))
+@expands(
+    table=flags_of(TableOptions),
+    settings=flags_of(Settings, "seed", "task", "method", "time_limit"),
+)
 def compare(
     file: File,
     table: dict[str, Any],
@@ -49,16 +52,21 @@ def compare(
             )
     with progress_bar("Reading the table") as control:
         loaded, asked = read_inputs(file, **table, **settings)
+        measure: Measure = (
+            "balanced-accuracy" if show == "balanced_accuracy" else show or asked.metric
+        )
+        if measure not in (known := measures_for(asked.metric)):
+            raise OptionError(
+                f"This label has no {MEASURES[measure]}. Choose from {', '.join(known)}.", "show"
+            )
         with searching(control):
             from churnsift.core.comparison import run as workflow
-            from churnsift.core.comparison.methods.registry import METHODS
             from churnsift.core.report import comparison as tables
 
             seconds = workflow.SECONDS if time_limit is None else time_limit
-            result = workflow.compare(loaded, asked, method or list(METHODS), control, seconds)
+            result = workflow.compare(loaded, asked, method, control, seconds)
     used = asked.replace(time_limit=seconds)
     notices = [*tables.problems(result), *result.notices]
-    measure: Measure = "balanced-accuracy" if show == "balanced_accuracy" else show or result.aim
     count = result.count or result.counts[0]
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
@@ -81,7 +89,7 @@ def _print(result: "Comparison", measure: Measure, count: int) -> None:
     print_line(tables.context(result, measure))
     marked = tables.marked_table(result, measure)
     print_table(list(marked.columns), marked.itertuples(index=False))
-    print_line("* highest for its count   = not clearly below it   blank: count not reached")
+    print_line("* best for its count   = not clearly worse   blank: count not reached")
     votes = tables.agreement(result, count)
     methods = f"Methods that use it at {count}, of {len(result.at(count))}"
     print_table(("Attribute", methods), votes[["Attribute", "Methods"]].itertuples(index=False))

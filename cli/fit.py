@@ -41,10 +41,10 @@ def fit(
 
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
-            from churnsift.core.workflow.final_model import fit_final_model
+            from churnsift.core.workflow.amount_model import keep_model
 
             with progress_bar("Refitting the model") as control:
-                fit_final_model(result, None, control, refit_all).save(out)
+                keep_model(result, None, control, refit_all).save(out)
     finally:
         if as_json:
             print_json(summary(result, path, as_flag))
@@ -71,12 +71,16 @@ def _print(result: "Result", path: bool) -> None:
         print_line(f"{aim_title(result.task)}: {result.leaders_score:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
+        formula = result.formula
         rows = [
-            (t.name, effects.describe(t, frame[t.name]) + pairs.partners(result.formula, t.name))
-            for t in result.formula.terms
+            (
+                t.name,
+                effects.describe(t, frame[t.name], formula.gauge) + pairs.partners(formula, t.name),
+            )
+            for t in formula.terms
         ]
-        rows += pairs.effect_rows(result.formula)
-        print_table(("Attribute", "Effect on the score (above 0 means churn)"), rows)
+        title = f"Effect on {formula.gauge.noun}{' (above 0 means churn)' * (not formula.spread)}"
+        print_table(("Attribute", title), rows + pairs.effect_rows(formula))
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
     print_table(list(table.columns), table.itertuples(index=False))
     if path and result.selection.path:

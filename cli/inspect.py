@@ -6,6 +6,7 @@ from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.notices import as_flag, worded
+from churnsift.core.base.wording import number
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 
@@ -22,19 +23,21 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
             {
                 "rows": rows,
                 "target": table.target,
-                "positive": table.positive,
-                "churners": churners,
+                "positive": table.positive or None,
+                "churners": None if table.is_regression else churners,
                 "notices": worded(table.typed_notices, as_flag),
                 "columns": [{key: getattr(c, key) for key in fields} for c in table.columns],
             }
         )
         return
     who = f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%})"
-    if table.dated_by:
+    if table.is_regression:
+        who = f"{table.describe()}, whose {table.target} averages {number(table.average())}"
+    elif table.dated_by:
         who = f"{table.describe()} in {rows:,} rows, of which {churners / rows:.1%} churned"
     elif table.weights is not None:
         customers = f"{table.weights.sum():,.0f} customers"
-        who = f"{rows:,} rows for {customers}, of whom {table.churn_rate():.1%} churned"
+        who = f"{rows:,} rows for {customers}, of whom {table.average():.1%} churned"
     print_line(f"{who}, and {len(table.attributes):,} attributes.", bold=True)
     print_table(
         ("Column", "Role", "Kind", "Blanks", "Why"),

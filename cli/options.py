@@ -94,7 +94,7 @@ def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
 _search = functools.partial(typer.Option, rich_help_panel="Search", show_default=False)
 
 
-@expands(table=flags_of(TableOptions), settings=flags_of(Settings, "seed"))
+@expands(table=flags_of(TableOptions), settings=flags_of(Settings, "seed", "task"))
 def study_values(
     table: dict[str, Any],
     settings: dict[str, Any],

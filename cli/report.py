@@ -1,33 +1,51 @@
 """churnsift report"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from churnsift.cli.check import SegmentColumns
+from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, trial_values
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study
-from churnsift.cli.score import BaseRate, Carry, campaign_values, trial_values, write_list
+from churnsift.cli.score import BaseRate, Carry, write_list
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.names import find_column
 from churnsift.core.data.reading.source import name_of
-from churnsift.core.model.campaign import Economics, Plan, Trial, ranked_list
+from churnsift.core.model import saved
+from churnsift.core.model.campaign import Plan, Trial, ranked_list
 from churnsift.core.model.final import check_base_rate
-from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
 from churnsift.core.workflow.inputs import open_source, read_inputs
 
+if TYPE_CHECKING:
+    from churnsift.core.workflow.result import Result
 
-@expands(options=study_values, how=search_values, economics=campaign_values, trial=trial_values)
+
+def _report_amount(result: "Result", names: DisplayNames, refit_all: bool, out: Path) -> None:
+    from churnsift.core.export.html import amount_html
+    from churnsift.core.report.amount_model import headline
+    from churnsift.core.workflow.amount_model import fit_amount_model
+
+    with progress_bar("Refitting the model") as control:
+        model = fit_amount_model(result, control, refit_all).replace(display_names=names)
+        write_atomically(out, amount_html(model, result).encode())
+    print_line(headline(model), bold=True)
+    for text in model.cautions:
+        print_line(f"Warning: {text}")
+    typer.echo(f"Wrote the report to {out}", err=True)
+
+
+@expands(options=study_values, how=search_values, money=campaign_values, trial=trial_values)
 def report(
     file: File,
     options: dict[str, Any],
     how: dict[str, Any],
-    economics: Economics | None,
+    money: Money,
     trial: Trial,
     out: Annotated[
         Path,
@@ -49,9 +67,11 @@ def report(
     refit_all: RefitAll = False,
 ) -> None:
     """Select attributes as fit does, and write a report that opens offline, or slides."""
-    check_output(out, file, score, how["checkpoint"], options["like"])
+    inputs = file, score, how["checkpoint"], options["like"], money.file
+    economics, is_deck = money.economics, out.suffix.lower() == ".pptx"
+    check_output(out, *inputs)
     if calls:
-        check_output(calls, out, file, score, how["checkpoint"], options["like"])
+        check_output(calls, out, *inputs)
     check_base_rate(base_rate)
     if out.suffix.lower() in (".ppt", ".odp", ".key", ".pdf", ".docx"):
         raise OptionError(
@@ -64,12 +84,16 @@ def report(
     with progress_bar("Reading the table") as control:
         table, settings = read_inputs(cells := open_source(file, **options), **options)
         columns = list(table.frame.columns)
-        names = (
-            SavedModel.load(options["like"]).display_names if options["like"] else DisplayNames()
-        )
+        names = saved.load(options["like"]).display_names if options["like"] else DisplayNames()
         names = names.with_typed(display_name or (), table.frame)
-        if score is None:  # before the search, which may take long
-            economics = economics and economics.on(table.frame)
+        if table.is_regression:
+            if is_deck:
+                raise OptionError(
+                    f"{saved.NO_CHURN} it has no slides. End the name in .html.", "out"
+                )
+            refuse_for_a_number(value=economics, score=score, segment=segment, base_rate=base_rate)
+        elif score is None:  # before the search, which may take long
+            economics = economics.on(table.frame) if economics and money.column else economics
             segment = [find_column(name, columns, "segment") for name in segment or ()]
             carry = [find_column(name, columns, "carry") for name in carry or ()]
         from churnsift.core.export.html import to_html
@@ -81,12 +105,16 @@ def report(
         from churnsift.core.workflow.final_model import fit_final_model
 
         result = run_study(table, settings, how, control, path=True)
+    if table.is_regression:
+        _report_amount(result, names, refit_all, out)
+        return
     with progress_bar("Refitting the model") as control:
         model = fit_final_model(result, base_rate, control, refit_all).replace(display_names=names)
-        column = economics.value_column if economics else None
+        column = economics.value_column if economics and money.column else None
         customers = own = score_own(model, result, cells, None if score else column, control)
         if score:
             customers = score_file(model, score, column, all_dates=True)
+        customers = money.valued(customers)
         every = list(dict.fromkeys([*customers.columns, *columns]))
         by = tuple(find_column(name, every, "segment") for name in segment or ())
         for name in by:  # to refuse a column that makes no segments
@@ -107,7 +135,6 @@ def report(
                 0
             ]
             write_list(calls, listing[listing["call"] != "no"])
-        is_deck = out.suffix.lower() == ".pptx"
         write_atomically(out, to_slides(found) if is_deck else to_html(found).encode())
     print_line(headline(model), bold=True)
     for text in filter(None, [found.alarm, *found.warnings]):

@@ -15,6 +15,7 @@ from churnsift.core.charts import path_charts
 from churnsift.core.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.charts.feature_path_chart import feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.residual_charts import actual_figure, residual_figure
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
@@ -23,12 +24,13 @@ from churnsift.core.data.table import Table
 from churnsift.core.export.built import save_table
 from churnsift.core.history.options import BuildOptions
 from churnsift.core.history.sources import Logs, build_from, named_logs
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.metrics import Scores
+from churnsift.core.model.saved import AnyModel, load
 from churnsift.core.report import scores, sentences
 from churnsift.core.report.path import PathTables
 from churnsift.core.report.summary import summary
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.final_model import fit_final_model
+from churnsift.core.workflow.amount_model import keep_model
 from churnsift.core.workflow.inputs import read_inputs, recipe_of
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -72,15 +74,20 @@ class Analysis:
         return summary(self._with_path() if path else self._result, path)
 
     def figures(self) -> dict[str, go.Figure]:
-        """The dashboard's Plotly figures, by name. Confusion and ROC are of the test rows."""
+        """The dashboard's Plotly figures, by name. Those of errors are of the test rows."""
         result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
-        rows = result.test_rows
-        roc = scores.roc_table(model.fit.scores(rows.encoded), rows.y, rows.w)
-        figures = {
-            "confusion": confusion_figure(result.test),
-            "roc": roc_figure(roc, result.test),
-        }
+        rows, test = result.test_rows, result.test
+        predicted = model.fit.scores(rows.encoded)
+        if isinstance(test, Scores):
+            roc = roc_figure(scores.roc_table(predicted, rows.y, rows.w), test)
+            figures = {"confusion": confusion_figure(test), "roc": roc}
+        else:
+            both = scores.prediction_table(predicted, rows)
+            figures = {
+                "actual": actual_figure(both, table.target),
+                "residuals": residual_figure(both),
+            }
         if result.selection.path:
             path = PathTables(result.task, result.selection.path)
             figures["accuracy"] = path_charts.accuracy_figure(path, model)
@@ -92,13 +99,16 @@ class Analysis:
                 figures["weights"] = feature_path_figure(steps, colours, steps.place_of(model))
         for term in result.formula.terms:
             values = table.frame[term.name].iloc[table.split.train]
-            figures[f"effect: {term.name}"] = effect_figure(term, values, colours[term.name])
+            figures[f"effect: {term.name}"] = effect_figure(
+                term, values, colours[term.name], gauge=result.formula.gauge
+            )
         for pair in result.formula.main_pairs:
             figures[f"pair: {pair.name}"] = pair_figure(result.formula, pair)
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
-    def keep(self, base_rate: float | None = None, refit_all: bool = False) -> SavedModel:
-        """The model to put to work: refitted on training and validation rows, and calibrated.
+    def keep(self, base_rate: float | None = None, refit_all: bool = False) -> AnyModel:
+        """The model to put to work: refitted on training and validation rows, with
+        probabilities or, for a number, intervals.
 
         Parameters
         ----------
@@ -107,7 +117,7 @@ class Analysis:
         refit_all : bool, default=False
             Once the test score is recorded, fit again on every row, the newest included.
         """
-        return fit_final_model(self._result, base_rate, refit_all=refit_all)
+        return keep_model(self._result, base_rate, refit_all=refit_all)
 
 
 @documented(BuildOptions)
@@ -116,7 +126,7 @@ def build(
     snapshots: Source | None = None,
     events: Logs | None = None,
     *,
-    like: str | os.PathLike[str] | SavedModel | None = None,
+    like: str | os.PathLike[str] | AnyModel | None = None,
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -174,7 +184,7 @@ def read_table(source: Source, **options: Any) -> Table:
     return load_table(source, TableOptions.checked(**options))
 
 
-@documented(Settings, "seed")
+@documented(Settings, "seed", "task")
 def fit(
     source: Source | Table,
     *,
@@ -234,6 +244,6 @@ def fit(
     return analysis
 
 
-def load_model(path: str | os.PathLike[str]) -> SavedModel:
+def load_model(path: str | os.PathLike[str]) -> AnyModel:
     """Load a model from the file `path`, which this or any earlier release saved."""
-    return SavedModel.load(path)
+    return load(path)

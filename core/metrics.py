@@ -17,10 +17,10 @@ from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import effective_rows
 from churnsift.core.svm.tolerances import SCORE
 
-Metric = Literal["balanced-accuracy", "accuracy", "auc"]
-Measure = Literal[Metric, "f1", "precision", "recall", "lift"]  # only a metric can be an aim
+Metric = Literal["balanced-accuracy", "accuracy", "auc", "r2"]  # only a metric can be an aim
+Measure = Literal[Metric, "f1", "precision", "recall", "lift", "mae", "rmse"]
 Rule = Literal["sign", "margin"]
-METRICS: tuple[Metric, ...] = ("balanced-accuracy", "auc", "accuracy")
+METRICS: tuple[Metric, ...] = ("balanced-accuracy", "auc", "accuracy")  # of churn
 MEASURES: dict[Measure, str] = {
     "balanced-accuracy": "balanced accuracy",
     "auc": "AUC",
@@ -29,7 +29,12 @@ MEASURES: dict[Measure, str] = {
     "precision": "precision",
     "recall": "recall",
     "lift": "lift in the top tenth",
+    "r2": "R²",
+    "mae": "mean error",
+    "rmse": "RMSE",
 }
+SHARES = ("balanced-accuracy", "accuracy", "precision", "recall")  # shown as percentages
+LOSSES = ("mae", "rmse")  # in the target's units, and lower is better
 Z, Z_STRICT = 1.959964, 2.575829
 Cells = tuple[float, float, float, float]
 CAUGHT, MISSED, ALARMS, SPARED = range(4)  # the order of the cells
@@ -41,6 +46,16 @@ class Estimate:
     error: float  # the standard error
     low: float
     high: float
+
+
+def form_of(measure: Measure) -> str:
+    """For `format`, and for Plotly."""
+    return ".1%" if measure in SHARES else ".3f"
+
+
+def measures_for(aim: Metric) -> list[Measure]:
+    """All that there are of the same kind of target."""
+    return [own for own in MEASURES if (own in ("r2", *LOSSES)) == (aim == "r2")]
 
 
 def fewest_as_good(scores: Sequence[Estimate]) -> int:
@@ -158,15 +173,20 @@ class Scores:
         return (self.caught + self.missed) / self.customers
 
     @property
+    def skill(self) -> Estimate:
+        """What models are tuned by."""
+        return self.auc
+
+    @property
     def has_signal(self) -> bool:
         """Whether the AUC's 99% interval clears chance. At 95%, noise would pass once in 40."""
         return self.auc.value - (self.auc.value - self.auc.low) * Z_STRICT / Z > 0.5
 
-    def of(self, metric: Metric) -> Estimate:
+    def of(self, metric: Measure) -> Estimate:
         estimate: Estimate = getattr(self, metric.replace("-", "_"))
         return estimate
 
-    def baseline(self, metric: Metric) -> float:
+    def baseline(self, metric: Measure) -> float:
         """What giving every customer the same answer scores."""
         return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5
 

@@ -1,13 +1,14 @@
 """What the user asks of a selector."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from churnsift.core.base.options import Options, option
 from churnsift.core.data.encoding import Preparation, Scale, Shape
+from churnsift.core.data.options import TaskName
 from churnsift.core.metrics import Metric, Rule
-from churnsift.core.svm.fit import Loss, Svm
+from churnsift.core.svm.fit import Loss, Svm, Svr
 
 Method = Literal["lp-svm", "lp-svm-concave", "bilevel", "bilevel-kkt"]
 ClassWeight = Literal["balanced", "none"]
@@ -17,7 +18,11 @@ Amount = Annotated[float, Field(ge=0, le=1e9)]
 TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weights
 MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
 
+# A number has no classes, and one aim.
+OF_A_NUMBER: dict[str, Any] = {"class_weight": "none", "metric": "r2", "rule": "sign"}
+
 _WANTED = {
+    "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
     "c1": "a number above 0, from 1e-9 to 1e6",
     "c2": "a number of 0 or more",
     "price": "a number from 0 to 1, such as 0.005 for half a point",
@@ -42,6 +47,9 @@ class Settings(Options):
     max_attributes: int | None = option(None, "Choose at most this many.", ge=1)
     exact_count: bool = option(False, "Bilevel: take the best set of exactly the cap's count.")
     class_weight: ClassWeight = option("balanced", "Whether both classes count equally.")
+    epsilon: float = option(
+        0.1, "Regression: errors within so many standard deviations are free.", ge=0, le=1e6
+    )
     scale: Scale = option("standard", "Whether numbers are standardised.")
     loss: Loss = option("hinge", "The squared loss often ranks customers better.")
     shape: Shape = option("linear", "Curves let effects bend; pairs also let attributes interact.")
@@ -65,6 +73,27 @@ class Settings(Options):
         60.0, "Seconds of work after reading. Then the best so far is kept.", gt=0
     )
     seed: int = option(0, "Of the folds and resamples.")
+    task: TaskName = option("classification", "That of the table.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suits_its_task(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if values.get("task") == "regression":
+            return values | OF_A_NUMBER
+        unused = {"epsilon", *OF_A_NUMBER} if values.get("metric") == "r2" else ()
+        return {name: value for name, value in values.items() if name not in unused}
+
+    def for_task(self, task: TaskName) -> Self:
+        return self if task == self.task else self.replace(task=task)
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+    @property
+    def skill(self) -> str:
+        """The name of the score that models are tuned by."""
+        return "R²" if self.is_regression else "AUC"
 
     @property
     def preparation(self) -> Preparation:
@@ -100,4 +129,6 @@ class Settings(Options):
 
     def svm(self, training_size: float) -> Svm:
         c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1
+        if self.is_regression:
+            return Svr(c1, self.loss, epsilon=self.epsilon)
         return Svm(c1, self.loss, self.class_weight == "balanced")

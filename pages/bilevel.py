@@ -29,9 +29,9 @@ failure = job.error if job and job.key == key_of(asked) else None
 
 
 def more_options() -> None:
-    controls.choice(
-        "A row counts as right by", "rule", {"sign": "Sign", "margin": "Margin"}, helps.RULE
-    )
+    if not table.is_regression:
+        rules = {"sign": "Sign", "margin": "Margin"}
+        controls.choice("A row counts as right by", "rule", rules, helps.RULE)
     controls.number_box("Folds", "folds", (1, 20), help=helps.FOLDS)
     controls.expert_options()
 
@@ -46,6 +46,7 @@ with st.sidebar:
         widgets.button("Start the search", "search", start, bool(conflict) or not stale, **look)
     controls.metric_box("Aim")
     controls.c1_slider(table)
+    controls.epsilon_slider(table)
     views.price_slider(visit)
     controls.cap_slider("bilevel_cap", table, cap, partial(visit.set_cap, "bilevel"))
     controls.model_kind()

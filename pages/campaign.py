@@ -15,7 +15,7 @@ if any(model.result for model in visit.models):
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.model.scored import Scored
 from churnsift.core.report.final_model import headline
-from churnsift.pages.ui.campaign import calls, inputs, models, segments, sidebar
+from churnsift.pages.ui.campaign import amount, calls, inputs, models, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
 from churnsift.pages.ui.campaign.pinned import pinned
@@ -39,10 +39,13 @@ if kept is None and visit.models:
     frame.end_page()
 if kept is None:
     show.headline("Keep a model first.")
-    st.write("Press **Keep this model** on a selector's page, and this page says whom to call.")
+    st.write("Press **Keep this model** on a selector's page, and this page puts it to work.")
     label, page = ("Go to LP-SVM", "lp_svm") if visit.table else ("Load a table", "data")
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
+    frame.end_page()
+if kept.named.is_regression:
+    amount.page(visit, kept)
     frame.end_page()
 
 with st.sidebar:

@@ -48,7 +48,7 @@ if not comparison or comparison.count is None:
     if methods:
         if not running:
             widgets.button("Compare them", "start", start, type="primary")
-        views.roster(methods, bool(question.forbid))
+        views.roster(methods, question)
     frame.end_page()
 
 with top:
@@ -66,7 +66,9 @@ with st.container():
     for notice in (*comparison.notices, *unused):
         show.note(notice)
     if not is_stale and question.shape == "linear" and tables.needs_curves(comparison, count):
-        show.note("Straight lines may be holding LP-SVM back. Try Curves, under More options.")
+        show.note(
+            "Straight lines may be holding the selectors back. Try Curves, under More options."
+        )
 
 TABS = {
     "Score by count": lambda: views.curves(visit, comparison, measure, count),

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 from churnsift.core.base.arrays import Ints
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, number
 from churnsift.core.charts import style
-from churnsift.core.charts.effect_charts import churn_rate_figure, distribution_figure
+from churnsift.core.charts.effect_charts import average_figure, distribution_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data import limits
 from churnsift.core.data.demos import DEMOS
@@ -57,10 +57,12 @@ def profiles(table: Table) -> None:
         show.chart(distribution_figure(found), "distribution")
     with right:
         colour = attribute_colours(table).get(name, style.MUTED)
-        show.chart(churn_rate_figure(found, colour), "profile")
+        show.chart(average_figure(found, colour), "profile")
 
 
 def about(table: Table, rows: Ints) -> str:
+    if table.is_regression:
+        return f"averaging {number(table.average(rows))}"
     if table.dated_by is None:
         return counted(int(table.churned[rows].sum()), "churner")
     dates = table.frame[table.dated_by].iloc[rows]
@@ -95,9 +97,9 @@ with st.container():
 if table is None or upload is None:
     show.headline("Which few columns of your customer table predict churn?")
     st.write(
-        "Give churnsift one row a customer, with a column that says who left. It finds the best "
-        "few attributes, proves that no others fit better, and says how far to trust them. Your "
-        "table goes nowhere else."
+        "Give churnsift one row a customer, with a column that says who left, or a number such as "
+        "their value. It finds the best few attributes, proves that no others fit better, and says "
+        "how far to trust them. Your table goes nowhere else."
     )
     forms.refusal(visit)
     left, right = st.columns([3, 2], gap="large")
@@ -141,11 +143,14 @@ rows, split = len(table.churned), table.split
 who = f"{rows:,} customers"
 if table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
-churn = f"{who}, of whom {table.churn_rate():.1%} churned."
-if table.dated_by:
+churn = f"{who}, of whom {table.average():.1%} churned."
+if table.is_regression:
+    who, label = table.describe() if table.dated_by else who, visit.names(table.target)
+    show.headline(f"{table.name}: {who}, whose {label} averages {number(table.average())}.")
+elif table.dated_by:
     within = f"left within {counted(table.horizon or 0, 'day')}"
     who = table.describe(noun="finished dates")
-    show.headline(f"{who}. On average {table.churn_rate():.1%} {within}.")
+    show.headline(f"{who}. On average {table.average():.1%} {within}.")
 else:
     show.headline(f"{table.name}: {churn}")
 forms.refusal(visit)

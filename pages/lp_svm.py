@@ -33,6 +33,7 @@ with st.sidebar:
     with st.container():
         if view:
             path_views.c2_slider(visit, view)
+    controls.epsilon_slider(table)
     cap, set_cap = controls.setting("max_attributes")
     controls.cap_slider("cap", table, cap, set_cap)
     with st.container(key="size_note"):

@@ -2,10 +2,15 @@
 
 import streamlit as st
 
-from churnsift.pages.ui import frame, progress, show
+from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
+if table.is_regression:
+    show.headline("Present shows whom to call, so it does not apply to a number.")
+    st.write("Keep a model, and Campaign has its predictions and a report to show.")
+    widgets.page_button("Go to Campaign", "campaign", type="primary")
+    frame.end_page()
 frame.need_solver()
 
 from churnsift.core.base.control import Control
@@ -15,7 +20,8 @@ from churnsift.core.workflow.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
-if named := visit.models.kept:
+named = visit.models.kept if visit.models.kept and not visit.models.kept.is_regression else None
+if named:
     named.catch_up()
 # The kept model comes with its own roles and split, also if those have changed since.
 kept = named.result if named and named.is_of(visit.upload) else None

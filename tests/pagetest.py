@@ -21,7 +21,7 @@ frame.run_page(st.session_state["page"])
 """
 SLOTS = (
     *("proof", "curves", "recommend", "trust", "concave", "by_c1", "selectors"),
-    *("bilevel", "kkt", "compare", "keep", "score", "refit", "present"),
+    *("bilevel", "kkt", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review"),
 )
 

@@ -8,11 +8,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import churnsift
-from churnsift import LPSVM, BilevelSVM
+from churnsift import LPSVM, LPSVR, BilevelSVM
 from models import make_customers
 from support import INPUTS, churnsift_json
 
@@ -25,7 +25,7 @@ def customers():
     return frame.drop(columns="churn"), frame["churn"]
 
 
-@parametrize_with_checks([LPSVM(), BilevelSVM(), LPSVM(max_attributes=2)])
+@parametrize_with_checks([LPSVM(), BilevelSVM(), LPSVM(max_attributes=2), LPSVR()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -49,6 +49,17 @@ def test_with_a_cap_all_rows_train(customers):
     ours = LPSVM(c1=0.1, max_attributes=2, scale="none", class_weight=None).fit(x, y)
     peer = SVC(kernel="linear", C=0.1, tol=1e-8).fit(x, y)
     assert ours.decision_function(x) == pytest.approx(peer.decision_function(x), abs=1e-2)
+
+
+def test_the_regressor_equals_libsvm_in_the_targets_own_units(customers):
+    x = customers[0][["months", "calls"]]
+    y = 900 + 12 * x["months"] - 80 * x["calls"] + np.random.default_rng(0).normal(0, 60, len(x))
+    ours = LPSVR(c1=0.05, epsilon=0.2, max_attributes=2, scale="none").fit(x, y)
+    peer = SVR(kernel="linear", C=0.05, epsilon=0.2, tol=1e-8).fit(
+        x, (y - y.mean()) / y.std(ddof=0)
+    )
+    assert ours.predict(x) == pytest.approx(y.mean() + y.std(ddof=0) * peer.predict(x), abs=1)
+    assert ours.predict(x) == pytest.approx(x.to_numpy() @ ours.coef_ + ours.intercept_)
 
 
 def test_pipeline_and_grid_search(customers):

@@ -45,3 +45,16 @@ def test_a_reference_case(number):
                 case["validation_rows"],
                 most,
             )
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_a_reference_case_of_a_number(number):
+    case = json.loads(shared("reference/expected_regression.json").read_text())[number]
+    command = ["fit", shared(f"reference/{case['file']}"), "--target", "spend", "--path"]
+    command += ["--task", "regression", "--split-column", "split", "--scale", "none"]
+    for name in ("c1", "epsilon", "loss"):
+        command += [f"--{name}", case[name]]
+    path = churnsift_json(*command)["path"]
+    found = {str(point["count"]): point["objective"] for point in path}
+    assert found == pytest.approx(case["best_objective_by_count"], rel=1e-6)
+    assert all(point["proven"] for point in path)

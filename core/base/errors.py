@@ -7,6 +7,7 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the remedy."""
 
     code = "bad-input"
+    numbers: tuple[str, ...] = ()  # columns to predict, where no churn label was found
 
     def __init__(self, text: str = "", *remedies: str | Option) -> None:
         super().__init__(text)
@@ -42,7 +43,7 @@ class Question(InputError):
     code = "ambiguous"
 
     def __init__(
-        self, text: str, option: str = "", choices: tuple[str, ...] = (), *others: str
+        self, text: str, option: str = "", choices: tuple[str, ...] = (), *others: str | Option
     ) -> None:
         super().__init__(text, option, *others)
         self.option, self.choices = option, choices

@@ -6,12 +6,13 @@ from churnsift.core.charts import style
 from churnsift.core.comparison.methods.registry import METHODS, QUICK
 from churnsift.core.comparison.run import Comparison, Point
 from churnsift.core.data.display import REAL, Names
-from churnsift.core.metrics import MEASURES, Measure
+from churnsift.core.metrics import MEASURES, SHARES, Measure
 from churnsift.core.report import comparison as tables
 from churnsift.core.report import sentences
 
 # A method keeps its colour whichever others are drawn. The usual ones get the most distinct.
-COLOURS = style.colours(list(dict.fromkeys([*QUICK, *METHODS])))
+COLOURS = style.colours([name for name in dict.fromkeys([*QUICK, *METHODS]) if name != "lasso"])
+COLOURS["lasso"] = COLOURS["l1-logistic"]  # the two never meet
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down")
 DASHES = {"baseline": "dot", "svm-all": "dash", "boosting": "longdash"}
 HEIGHT = 400
@@ -19,7 +20,7 @@ MOST_ROWS = 25
 
 
 def _score_axis(measure: Measure, **more: object) -> dict[str, object]:
-    ticks = "" if measure in ("auc", "f1", "lift") else "~%"
+    ticks = "~%" if measure in SHARES else ""
     return style.axis(f"Test {MEASURES[measure]}", tickformat=ticks, **more)
 
 
@@ -42,7 +43,7 @@ def curves(
             continue
         points, colour = [line.at(k) for k in counts], COLOURS[line.method]
         scores = [point.test.estimates[measure].value if point else None for point in points]
-        rank = list(COLOURS).index(line.method)
+        rank = list(COLOURS).index(line.method.replace("lasso", "l1-logistic"))
         symbol, is_repeat = SYMBOLS[rank % len(SYMBOLS)], rank >= len(style.PALETTE)
         traces.append(
             {
@@ -64,7 +65,7 @@ def curves(
     values = [y for trace in traces for y in trace["y"] if y is not None]
     values += [y for line, y in levels.items() if not (zoom and line.method == "baseline")]
     low, high = min(values, default=0.0), max(values, default=1.0)
-    pad = 0.05 * max(high - low, 0.02)
+    pad = 0.05 * max(high - low, 0.02 * (abs(high) or 1.0))
     low, high = low - pad, high + pad
     for line, level in levels.items():
         text = f"{line.title} {sentences.score(level, measure)}"

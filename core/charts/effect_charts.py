@@ -1,13 +1,25 @@
-"""The effect of one attribute or one pair on the score, and churn by an attribute's values."""
+"""The effect of one attribute or one pair on the score, and the label by an attribute's values."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.data.encoding import as_numbers
-from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line, Pair
+from churnsift.core.model.formula import (
+    CHURN_SCORE,
+    Curve,
+    Effect,
+    Formula,
+    Gauge,
+    Levels,
+    Line,
+    Pair,
+)
 from churnsift.core.report.effects import as_dates, effect_table
 from churnsift.core.report.pairs import COMMON, surface
 
@@ -39,12 +51,14 @@ def _density(term: Line | Curve, values: pd.Series, ends: Floats) -> style.Trace
     }
 
 
-def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 230) -> go.Figure:
-    table, title = effect_table(term, values), "Effect on the score"
+def effect_figure(
+    term: Effect, values: pd.Series, colour: str, height: int = 230, gauge: Gauge = CHURN_SCORE
+) -> go.Figure:
+    table, title = effect_table(term, values), f"Effect on {gauge.noun}"
     if isinstance(term, Levels):
         if len(table) > MOST_LEVELS:  # the strongest, either way
             table = table.loc[sorted(table["points"].abs().nlargest(MOST_LEVELS).index)]
-        bars = style.bars(table["points"], colour, hovertemplate="%{x:+.3f}<extra></extra>")
+        bars = style.bars(table["points"], colour, hovertemplate="%{x:+,.3r}<extra></extra>")
         return style.figure(
             [bars],
             max(height, 70 + 18 * len(table)),
@@ -59,9 +73,9 @@ def effect_figure(term: Effect, values: pd.Series, colour: str, height: int = 23
         "y": table["points"].tolist(),
         "mode": "lines+markers" if isinstance(term, Curve) else "lines",
         "line": {"color": colour, "width": 3},
-        "hovertemplate": "%{x}: %{y:+.3f}<extra></extra>",
+        "hovertemplate": "%{x}: %{y:+,.3r}<extra></extra>",
     }
-    blank = f" ({term.blanks}: {term.blank:+.2f})" if values.isna().any() else ""
+    blank = f" ({term.blanks}: {gauge.signed(term.blank)})" if values.isna().any() else ""
     # A saved model alone knows just the ends of the range.
     ends = as_numbers(table["value"])[[0, -1]]
     beneath = [_density(term, values, ends)] if values.count() > 2 else []
@@ -83,24 +97,26 @@ def _title(term: Effect) -> str:
     return style.literal(term.name, 40) + ", days ago" * term.is_age
 
 
-def _cell_text(points: float, share: float) -> str:
-    text = f"{round(points, 2) + 0:+.2f}"
-    return text if share >= COMMON else f"({text})" if share else ""
+def _cell_text(gauge: Gauge, points: float, share: float) -> str:
+    if not share:
+        return ""
+    return gauge.signed(points) if share >= COMMON else f"({gauge.signed(points)})"
 
 
 def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
     """All of a formula's pairs share one colour scale, so that a weak one looks weak."""
     axes, labels, points, shares = surface(formula, pair)
     every = (np.nan_to_num(surface(formula, own).points) for own in (pair, *formula.main_pairs))
-    reach = max(float(np.abs(own).max(initial=0.01)) for own in every)
+    reach = max(float(np.abs(own).max(initial=2 * formula.gauge.flat)) for own in every)
+    text = partial(_cell_text, formula.gauge)
     cells = {
         "type": "heatmap",
         "z": [[None if np.isnan(value) else value for value in row] for row in points.T.tolist()],
-        "text": [list(map(_cell_text, *row)) for row in zip(points.T, shares.T, strict=True)],
+        "text": [list(map(text, *row)) for row in zip(points.T, shares.T, strict=True)],
         "customdata": shares.T.tolist(),
         "texttemplate": "%{text}",
         "textfont": {"color": "#1B1F24", "size": 12},
-        "hovertemplate": "%{z:+.3f}, near %{customdata:.1%} of customers<extra></extra>",
+        "hovertemplate": "%{z:+,.3r}, near %{customdata:.1%} of customers<extra></extra>",
         "hoverongaps": False,
         "colorscale": [[0, "#5FA8DC"], [0.5, "#E6E8EB"], [1, "#EC8339"]],
         "showscale": False,
@@ -125,13 +141,20 @@ def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.
     return style.bars(profile[column], colour, customdata=rows, hovertemplate=hover)
 
 
-def churn_rate_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
+def average_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
     """`profile` is the table of `core.data.profile`."""
-    average = float(np.average(profile["churn_rate"], weights=profile["customers"]))
+    average = float(np.average(profile["average"], weights=profile["customers"]))
+    hover, across = (
+        "%{x:.1%} of",
+        style.axis(f"Churn rate (dotted: everyone, {average:.0%})", tickformat=".0%"),
+    )
+    if label := profile.attrs["of"]:
+        title = f"Average {style.literal(label, 24)} (dotted: all, {number(average)})"
+        hover, across = "%{x:,.3r} on average, of", style.axis(title)
     return style.figure(
-        [_bars(profile, "churn_rate", colour, "%{x:.1%} of %{customdata:,}")],
+        [_bars(profile, "average", colour, hover + " %{customdata:,}")],
         max(height, 70 + 18 * len(profile)),
-        xaxis=style.axis(f"Churn rate (dotted: everyone, {average:.0%})", tickformat=".0%"),
+        xaxis=across,
         yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
         shapes=[style.rule(average, upright=True) | {"layer": "above"}],
     )

@@ -132,7 +132,7 @@ def feature_path_figure(
             overlaying="x", side="top", showgrid=False, tickangle=0, **steps, **across
         ),
         yaxis=style.axis(
-            "Influence on the score",
+            "Influence",
             side="right" if path.falling else "left",
             range=[-top * 0.05 / 1.06, top],
             rangemode="tozero",

@@ -9,7 +9,7 @@ from churnsift.core.charts.style import PALETTE, colours
 from churnsift.core.data.dataset import make_dataset
 from churnsift.core.data.encoding import Preparation
 from churnsift.core.data.table import Table
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.final import Model
 
 if TYPE_CHECKING:  # it imports the solver, which the first page should not wait for
     from churnsift.core.workflow.result import Result
@@ -38,6 +38,6 @@ def attribute_colours(table: Table) -> dict[str, str]:
     return _known[table]
 
 
-def model_colours(model: FinalModel, result: "Result | None") -> dict[str, str]:
+def model_colours(model: Model, result: "Result | None") -> dict[str, str]:
     """A model from a file has no table to take them from."""
     return attribute_colours(result.table) if result else colours(model.attributes)

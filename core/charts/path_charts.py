@@ -10,6 +10,7 @@ from churnsift.core.base.wording import number
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
 from churnsift.core.data.display import REAL, Names
+from churnsift.core.metrics import form_of
 from churnsift.core.report import sentences
 from churnsift.core.report.path import MOST_POINTS, PathTables
 from churnsift.core.selection.task import Candidate
@@ -49,7 +50,7 @@ def accuracy_figure(
 ) -> go.Figure:
     """A clicked point's `customdata` is its position in the path."""
     table, metric = path.table.head(most), path.task.settings.metric
-    x, form = table["limit"].tolist(), ".3f" if metric == "auc" else ".1%"
+    x, form = table["limit"].tolist(), form_of(metric)
     pick = path.task.pick(path.points)
     baseline = pick.model.validation.baseline(metric)
     notes = [

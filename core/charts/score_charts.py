@@ -4,14 +4,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.charts import style
-from churnsift.core.metrics import Metric, Scores
+from churnsift.core.metrics import SHARES, Metric, Scores
 from churnsift.core.report import sentences
 from churnsift.core.report.scores import confusion_table
 
 
 def metric_axis(metric: Metric, title: str = "", **more: object) -> dict[str, object]:
     return style.axis(
-        title or sentences.title(metric), tickformat=".2~f" if metric == "auc" else ".1~%", **more
+        title or sentences.title(metric), tickformat=".1~%" if metric in SHARES else ".3~f", **more
     )
 
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from churnsift.core.charts import style
 from churnsift.core.charts.score_charts import metric_axis
 from churnsift.core.data.display import REAL, Names
-from churnsift.core.metrics import Metric
+from churnsift.core.metrics import Metric, form_of
 from churnsift.core.report import sentences
 from churnsift.core.report.bilevel import count_table, count_title
 from churnsift.core.selection.bilevel.search import Standings
@@ -39,9 +39,7 @@ def count_figure(
             "symbol": ["circle" if p else "circle-open" for p in table["proven"]],
         },
         "unselected": {"marker": {"opacity": 1}},
-        "hovertemplate": (
-            f"%{{y:{'.3f' if metric == 'auc' else '.1%'}}}<br>%{{text}}<extra></extra>"
-        ),
+        "hovertemplate": (f"%{{y:{form_of(metric)}}}<br>%{{text}}<extra></extra>"),
     }
     here = table[table["count"] == chosen]
     traces = [line, style.ring(here["count"].tolist(), here["score"].tolist())]
@@ -80,7 +78,7 @@ def count_figure(
 
 def selectors_figure(table: pd.DataFrame, metric: Metric, height: int = 360) -> go.Figure:
     """Both selectors by count: dashed on validation rows, solid on test rows."""
-    traces, ends, form = list[style.Trace](), [], ".3f" if metric == "auc" else ".1%"
+    traces, ends, form = list[style.Trace](), [], form_of(metric)
     for selector, colour in (("LP-SVM", style.STAY), ("Bilevel", style.CHURN)):
         own = table[table["selector"] == selector]
         for rows, dash in (("validation", "dash"), ("test", "solid")):

@@ -1,4 +1,4 @@
-"""The heat map of cross-validated AUC over C1 and the count."""
+"""The heat map of cross-validated skill over C1 and the count."""
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
     """A clicked cell's `customdata` is its row in the table. `c1` and `count` are on view."""
     c1s, rows = np.unique(table["c1"], return_inverse=True)
     counts, columns = np.unique(table["count"], return_inverse=True)
-    behind, steps = table["auc"].max() - table["auc"].to_numpy(), len(SHADES)
+    behind, steps = table["skill"].max() - table["skill"].to_numpy(), len(SHADES)
     z = np.zeros((len(c1s), len(counts)), int)
     z[rows, columns] = np.searchsorted(BEHIND, behind)
     cells = {
@@ -42,7 +42,7 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         "ygap": 2,
         "hoverinfo": "skip",
     }
-    texts = [f"{auc:.3f}" for auc in table["auc"]]
+    texts = [f"{skill:.3f}" for skill in table["skill"]]
     texts[recommended] = f"<b>★{texts[recommended]}</b>"
     # Streamlit reports no clicks on a heat map, so an unseen point lies on each cell.
     targets = {
@@ -54,8 +54,8 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         "marker": {"symbol": "square", "size": 34, "color": "rgba(0,0,0,0)"},
         "customdata": list(range(len(table))),
         "hovertext": [
-            f"AUC {auc:.3f} with at most {most}<br>at C1 = {number(own)}"
-            for own, most, auc in table.itertuples(index=False)
+            f"{skill:.3f} with at most {most}<br>at C1 = {number(own)}"
+            for own, most, skill in table.itertuples(index=False)
         ],
         "hoverinfo": "text",
     }

@@ -1,4 +1,4 @@
-"""The comparison's seven measures, and whether a difference in one is more than noise.
+"""The comparison's measures, and whether a difference in one is more than noise.
 
 All models are scored on the same test rows, so their errors are alike, and overlapping intervals
 would hide real differences. Each model is therefore also scored on the same resamples of those
@@ -13,7 +13,9 @@ import numpy as np
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import effective_rows
-from churnsift.core.metrics import Estimate, Measure, flagged, measure, share
+from churnsift.core.data.encoding import Units
+from churnsift.core.metrics import LOSSES, Estimate, Measure, flagged, measure, measures_for, share
+from churnsift.core.regression_scores import errors_of
 from churnsift.core.svm.tolerances import SCORE
 
 RESAMPLES = 200
@@ -56,16 +58,33 @@ def weighted_measures(scores: Floats, y: Floats, weights: Floats) -> dict[Measur
 class PairedBootstrap:
     """Scores models on one set of rows, and on the same resamples of them."""
 
-    def __init__(self, y: Floats, seed: int, w: Floats | None = None) -> None:
-        self.y, self._w, random = y, w, np.random.default_rng(seed % 2**32)
+    def __init__(
+        self, y: Floats, seed: int, w: Floats | None = None, units: Units | None = None
+    ) -> None:
+        """With `units`, `y` is a standardised number."""
+        self.y, self._w, self._units, random = y, w, units, np.random.default_rng(seed % 2**32)
         self._weights = np.ones((len(y), 1 + RESAMPLES))  # the first column is the rows as they are
-        for rows in (y > 0, y < 0):
+        for rows in [np.ones(len(y), bool)] if units else [y > 0, y < 0]:
             size = int(rows.sum())
             self._weights[rows, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
         if w is not None:
             self._weights *= w[:, None]
 
+    def _of_number(self, scores: Floats, spread: float) -> Measured:
+        y, weights = self.y - self.y[0], self._weights[:, 1:]
+        shares, misses = weights / weights.sum(axis=0), np.abs(self.y - scores)
+        squares, variance = misses**2 @ shares, y**2 @ shares - (y @ shares) ** 2
+        resampled: dict[Measure, Floats] = {
+            "r2": _ratio(variance - squares, variance),
+            "mae": spread * misses @ shares,
+            "rmse": spread * np.sqrt(squares),
+        }
+        errors = errors_of(scores, self.y, spread, self._w)
+        return Measured({name: errors.of(name) for name in measures_for("r2")}, resampled)
+
     def measure(self, scores: Floats) -> Measured:
+        if self._units:
+            return self._of_number(scores, self._units.spread)
         plain = measure(scores, self.y, w=self._w)
         values = weighted_measures(scores, self.y, self._weights)
         # F1 and lift each rise with a proportion, and take their intervals from its interval.
@@ -85,8 +104,13 @@ class PairedBootstrap:
         return Measured(estimates, {name: value[1:] for name, value in values.items()})
 
 
+def merit(measured: Measured, name: Measure) -> float:
+    """Higher is better."""
+    return measured.estimates[name].value * (-1 if name in LOSSES else 1)
+
+
 def clearly_beats(a: Measured, b: Measured, name: Measure, rivals: int = 1) -> bool:
     """At 95%, with Bonferroni's allowance for `a` being set against this many rivals."""
-    lead = a.estimates[name].value - b.estimates[name].value
+    lead = merit(a, name) - merit(b, name)
     error = float((a.resampled[name] - b.resampled[name]).std(ddof=1))
     return lead > NormalDist().inv_cdf(1 - 0.025 / max(rivals, 1)) * error + 1e-12

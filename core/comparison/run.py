@@ -20,11 +20,20 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.comparison.bootstrap import Measured, PairedBootstrap
 from churnsift.core.comparison.methods.entry import Entry, best_by_count
-from churnsift.core.comparison.methods.registry import KERNEL_ROWS, METHODS, REFERENCES, RIVALS
+from churnsift.core.comparison.methods.registry import (
+    KERNEL_ROWS,
+    METHODS,
+    REFERENCES,
+    RIVALS,
+    methods_for,
+    rival_for,
+)
 from churnsift.core.data.dataset import Sample, attribute_names, encode, make_dataset
+from churnsift.core.data.options import TaskName
 from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.data.table import Table
-from churnsift.core.metrics import Estimate, Metric, fewest_as_good, measure
+from churnsift.core.metrics import Estimate, Metric, fewest_as_good
+from churnsift.core.regression_scores import judge
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
@@ -65,10 +74,11 @@ class MethodRun:
     ended: Literal["finished", "time limit", "stopped", "failed"]
     failure: str = ""
     restricted: bool = False  # some attributes were forbidden
+    task: TaskName = "classification"
 
     @property
     def title(self) -> str:
-        return title_of(self.method, self.restricted)
+        return title_of(self.method, self.restricted, self.task)
 
     @property
     def complete(self) -> bool:
@@ -110,8 +120,8 @@ class Comparison:
         return points[fewest_as_good([p.validation for p in points])].count if points else None
 
 
-def title_of(method: str, restricted: bool) -> str:
-    rival = RIVALS[method]
+def title_of(method: str, restricted: bool, task: TaskName) -> str:
+    rival = rival_for(method, task)
     return (restricted and rival.restricted_title) or rival.title
 
 
@@ -133,7 +143,10 @@ def set_aside(settings: Settings) -> Iterator[Notice]:
         text = f"Not every method has these, so none uses them here: {', '.join(aside)}."
         yield Notice("unshared", text)
     if settings.shape == "pairs":
-        text = f"Only “{METHODS['lp-svm-pairs'].title}” has pairs here. The others get curves."
+        text = (
+            f"Only “{rival_for('lp-svm-pairs', settings.task).title}” has pairs here. The others "
+            "get curves."
+        )
         yield Notice("unshared", text)
 
 
@@ -158,7 +171,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
     )
     if max(map(len, parts)) > MOST_ROWS:
         text = (
-            f"To keep to the time limit, all methods share a stratified sample of {len(train):,} "
+            f"To keep to the time limit, all methods share a random sample of {len(train):,} "
             f"training, {len(validation):,} validation and {len(test):,} test rows."
         )
         notices.append(Notice("sampled", text))
@@ -226,32 +239,35 @@ def _explained(error: Exception) -> str:
 def compare(
     table: Table,
     settings: Settings,
-    methods: Sequence[str] = tuple(METHODS),
+    methods: Sequence[str] | None = None,
     control: Control | None = None,
     seconds: float = SECONDS,
     on_line: Callable[[Comparison], None] | None = None,
     known: Sequence[MethodRun] = (),
 ) -> Comparison:
-    """Run the reference lines and `methods`. `on_line` gets the comparison so far after each.
+    """Run the reference lines and `methods`, or all. `on_line` gets the comparison so far.
 
     `known` are the lines of an earlier run with the same table, settings and seconds. Those that
     were not cut short by a stop or a failure are kept.
     """
-    if unknown := [name for name in methods if name not in METHODS]:
+    settings, offered = settings.for_task(table.task), methods_for(table.task)
+    methods = list(offered) if methods is None else methods
+    if unknown := [name for name in methods if name not in offered]:
+        kind = " for this kind of label" * any(name in METHODS for name in unknown)
         raise OptionError(
-            f"There is no method {listed(unknown)}. Choose from {', '.join(METHODS)}."
+            f"There is no method {listed(unknown)}{kind}. Choose from {', '.join(offered)}."
         )
     if not methods:
         raise OptionError("No method is chosen. Choose at least one.")
     control = control or Control()
     load_kernels()
     task, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
-    bootstrap = PairedBootstrap(test.y, settings.seed, test.w)
+    bootstrap = PairedBootstrap(test.y, settings.seed, test.w, test.units)
     notices += _sampling(methods, len(task.dataset.train.y))
 
     def examine(task: Task, test: Sample, entry: Entry) -> Point:
         validation = task.dataset.validation
-        aim = measure(entry.scores(validation.x), validation.y, w=validation.w).of(settings.metric)
+        aim = judge(entry.scores(validation.x), validation).of(settings.metric)
         names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
         return Point(entry.count, names, entry.setting, entry.proven, aim, tested)
 
@@ -265,12 +281,12 @@ def compare(
     for done, method in enumerate(queue):
         if control.ended:
             break
-        control.report(f"Running {title_of(method, restricted)}", done / len(queue))
+        control.report(f"Running {title_of(method, restricted, table.task)}", done / len(queue))
         own = task, test
         if RIVALS[method].needs_curves and settings.shape == "linear":
             own = _prepare(table, settings.replace(shape="curves"))[:2]
         line = _run(method, own[0], control, seconds, partial(examine, *own))
-        line = replace(line, restricted=restricted)
+        line = replace(line, restricted=restricted, task=table.task)
         result = replace(result, lines=(*result.lines, line))
         if on_line:
             on_line(result)

@@ -9,8 +9,11 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
+from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted
 from churnsift.core.data import leaks
+from churnsift.core.data.amount_leaks import parts_of_label
+from churnsift.core.data.amounts import doubts_about
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.findings import findings
 from churnsift.core.data.forward import with_recipe
@@ -39,7 +42,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     notices += label.notices
     weights = read_weights(whole[named.weight], label.known) if named.weight else None
     used = np.flatnonzero(_with_weight(label.known, weights, notices))
-    churned = label.churned[used]
+    churned, amounts = label.churned[used], pick(label.amounts, used)
     given, dates, customers = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
@@ -51,6 +54,11 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), reading, known)
     frame, screened = _rows(sheet.frame, used), leaks.screening_rows(split, churned)
     interpreter = Interpreter(options, named, churned, parts_of(known[used]), screened, used)
+    if amounts is not None:
+        notices += doubts_about(target, amounts[known[used]], options)
+        numbers = frame.iloc[screened].drop(columns=target).select_dtypes("float")
+        interpreter.amounts = amounts
+        interpreter.label_parts = parts_of_label(numbers, amounts[screened])
     columns, values = [], {}
     for position, (name, cells) in enumerate(frame.items()):
         blanks = int(cells.isna().sum()) if name == target else 0
@@ -70,12 +78,14 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
         used,
         best_identifier=min(merits, key=lambda n: (-merits[n], name_key(n)), default=None),
         options=options,
-        weights=None if weights is None else weights[used],
+        weights=pick(weights, used),
         encoding=grid.encoding,
         recipe=grid.recipe,
+        amounts=amounts,
     )
     _check_attributes(table)
-    table = replace(table, leaking_pairs=_leaking_pairs(table, screened))
+    if amounts is None:
+        table = replace(table, leaking_pairs=_leaking_pairs(table, screened))
     said = (*sheet.notices, *notices, *interpreter.notices, *findings(table, named, screened))
     return replace(table, typed_notices=said)
 

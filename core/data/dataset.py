@@ -1,7 +1,7 @@
 """The matrices that selectors see. A dataset holds no test rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.packed import Encoded, Packed, some_rows
-from churnsift.core.data.encoding import Encoding, Oddities, Preparation
+from churnsift.core.data.encoding import Encoding, Oddities, Preparation, Units
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.table import Table
 
@@ -19,8 +19,9 @@ RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to j
 @dataclass(frozen=True, eq=False)
 class Sample:
     encoded: Encoded
-    y: Floats  # +1 for a churner, -1 otherwise
+    y: Floats  # +1 for a churner, -1 otherwise; or a standardised number
     w: Floats | None = None  # how many customers each row stands for, if not one
+    units: Units | None = None  # of that number
 
     @cached_property
     def x(self) -> Floats:
@@ -29,7 +30,7 @@ class Sample:
 
     def rows(self, which: slice | Ints) -> "Sample":
         w = None if self.w is None else self.w[which]
-        return Sample(some_rows(self.encoded, which), self.y[which], w)
+        return Sample(some_rows(self.encoded, which), self.y[which], w, self.units)
 
     @property
     def size(self) -> float:
@@ -63,6 +64,8 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     x = encoding.encode(_cells(table, encoding.names, rows))
+    if (units := encoding.units) and table.amounts is not None:
+        return Sample(x, units.standard(table.amounts[rows]), table.weights_of(rows), units)
     return Sample(x, np.where(table.churned[rows], 1.0, -1.0), table.weights_of(rows))
 
 
@@ -79,5 +82,6 @@ def make_dataset(
     encoding = Encoding.learn(
         _cells(table, names, train), preparation, table.weights_of(train), odd
     )
+    encoding = replace(encoding, units=table.units_of(train))
     samples = encode(table, encoding, train), encode(table, encoding, validation)
     return Dataset(encoding, *samples, {c.name: c.notation for c in table.attributes})

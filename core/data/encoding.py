@@ -68,6 +68,28 @@ def level_codes(values: pd.Series, levels: dict[str, int], blank: int) -> Ints:
     return np.array([*known, blank], dtype=np.int64)[values.cat.codes.to_numpy()]
 
 
+class Units(NamedTuple):
+    """What standardises a number."""
+
+    mean: float
+    spread: float
+
+    @classmethod
+    def learn(cls, numbers: Floats, weights: Floats | None, near: float) -> "Units":
+        """`near` is one of them, or their median: a constant column is then exactly zero."""
+        offsets = numbers - near
+        size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
+        shift = float(np.average(offsets, weights=weights))
+        variance = np.average(((offsets - shift) / size) ** 2, weights=weights)
+        return cls(near + shift, size * float(np.sqrt(variance)) or 1.0)
+
+    def standard(self, numbers: Floats) -> Floats:
+        return (numbers - self.mean) / self.spread
+
+    def own(self, standard: Floats) -> Floats:
+        return self.mean + self.spread * standard
+
+
 @dataclass(frozen=True)
 class NumberCode:
     name: str
@@ -179,11 +201,7 @@ def _learn_number(
         return NumberCode(name, is_date, fill, knots=knots, flags_blanks=bool(flags))
     mean, spread = 0.0, 1.0
     if preparation.scale == "standard":
-        offsets = np.where(blank, 0.0, numbers - fill)  # a constant column is then exactly zero
-        size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
-        shift = float(np.average(offsets, weights=weights))
-        variance = np.average(((offsets - shift) / size) ** 2, weights=weights)
-        mean, spread = fill + shift, size * float(np.sqrt(variance)) or 1.0
+        mean, spread = Units.learn(np.where(blank, fill, numbers), weights, fill)
     return NumberCode(name, is_date, fill, mean, spread, (), bool(flags and odd.codes), odd.limits)
 
 
@@ -214,6 +232,7 @@ def _learn_category(
 @dataclass(frozen=True, eq=False)
 class Encoding:
     codes: tuple[Code, ...]
+    units: Units | None = None  # of the target, if that is a number
 
     @classmethod
     def learn(

@@ -36,8 +36,8 @@ def _column_notices(table: Table, named: Named) -> list[Notice]:
             notices.append(Notice("leak", text, Option("keep", column.name)))
         elif column.suspect:
             text = (
-                f"{name} may leak the label: {column.reason}. If it is only known once a "
-                "customer has left, leave it out."
+                f"{name} may leak the label: {column.reason}. If it is only known "
+                f"{table.label.hindsight}, leave it out."
             )
             notices.append(Notice("suspect", text, Option("drop", column.name)))
         elif column.reason == WEIGHTS.reason:
@@ -80,6 +80,11 @@ def _weight_notices(table: Table, named: Named, rows: Ints) -> list[Notice]:
 
 
 def _size_notices(table: Table) -> list[Notice]:
+    if table.is_regression:
+        text = (
+            f"There are only {len(table.frame)} rows, so every score and choice will be uncertain."
+        )
+        return [Notice("few-rows", text)] if len(table.frame) < 2 * _FEW_OF_A_CLASS else []
     churners = int(table.churned.sum())
     fewest = min(churners, len(table.churned) - churners)
     who = "churned" if fewest == churners else "stayed"

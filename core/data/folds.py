@@ -18,7 +18,9 @@ def known_rows(table: Table) -> Ints:
     return np.union1d(table.split.train, table.split.validation)
 
 
-def _has_both_classes(table: Table, pair: RowPair) -> bool:
+def _is_usable(table: Table, pair: RowPair) -> bool:
+    if table.is_regression:
+        return all(map(len, pair))
     return all(0 < table.churned[part].sum() < len(part) for part in pair)
 
 
@@ -38,7 +40,7 @@ def _forward(table: Table, count: int) -> list[RowPair]:
         )
         for start, end in pairwise([*starts, np.inf])
     ]
-    usable = [pair for pair in pairs if _has_both_classes(table, pair)]
+    usable = [pair for pair in pairs if _is_usable(table, pair)]
     return usable or [(split.train, split.validation)]
 
 
@@ -64,11 +66,13 @@ def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
     churned = table.churned[rows]
     groups = None if table.split.groups is None else table.split.groups[rows]
     units = rows if groups is None else groups
-    smallest = min(len(np.unique(units[churned])), len(np.unique(units[~churned])))
+    classes = [~churned] if table.is_regression else [churned, ~churned]
+    smallest = min(len(np.unique(units[own])) for own in classes)
     for folds in range(min(count, smallest), 1, -1):
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         splitter = kind(folds, shuffle=True, random_state=seed % 2**32)
         pairs = [(rows[fit], rows[held]) for fit, held in splitter.split(rows, churned, groups)]
-        if all(_has_both_classes(table, pair) for pair in pairs):
+        if all(_is_usable(table, pair) for pair in pairs):
             return pairs
-    raise TableError("There are too few churners or stayers to make folds. Use a larger table.")
+    who = "customers" if table.is_regression else "churners or stayers"
+    raise TableError(f"There are too few {who} to make folds. Use a larger table.")

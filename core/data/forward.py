@@ -36,8 +36,11 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
     """What the user has said stays, except that the gap is never less than the label's horizon."""
     if (recipe := grid.recipe) is None:
         return options
-    if options.target is None and CHURNED in grid.names:
+    if options.target is None and CHURNED in grid.names and options.task == "classification":
         options = options.replace(target=CHURNED)
+    named = [options.target or "", *options.keep, *options.drop]
+    if options.task == "regression" and CHURNED in grid.names and not matching(CHURNED, named):
+        options = options.replace(drop=(*options.drop, CHURNED))  # it looks past the as-of date
     if not matching(recipe.identifier, [*options.keep, *options.drop]):
         options = options.replace(identifier=options.identifier or recipe.identifier)
     forward = options.replace(
@@ -65,7 +68,7 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
             options = options.replace(split_group=recipe.identifier)
     text = (
         f"These scores do not show that the model holds in a later period. A split by date needs "
-        f"three finished as-of dates with churners, {recipe.horizon} days apart; the table has "
+        f"three finished as-of dates with outcomes, {recipe.horizon} days apart; the table has "
         f"{counted(dates.nunique(), 'date')}, and is split "
         f"{'as a column says' if options.split_column else 'by customer'}."
     )

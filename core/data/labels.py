@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.ages import own_date
+from churnsift.core.data.amounts import read_amounts, which_number
 from churnsift.core.data.label_words import (
     GENERIC,
     SAYS_CHURN,
@@ -21,13 +22,14 @@ from churnsift.core.data.label_words import (
     says_only_churn,
     yes_means_churn,
 )
-from churnsift.core.data.names import find_column, name_key
+from churnsift.core.data.names import find_column, identifier_rank, name_key
 from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.columns import WholeColumns
 from churnsift.core.data.target import Target, Values
 
 _MOST_VALUES = 20
+AS_A_NUMBER = Option("task", "regression")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +38,16 @@ class Label:
     churned: Flags
     known: Flags
     notices: tuple[Notice, ...]
+    amounts: Floats | None = None
 
 
 def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) -> Label:
     """`taken` holds the columns that options have given another job."""
+    free, is_number = [n for n in columns.names if n not in taken], options.task == "regression"
+    if options.target is None and is_number:
+        raise which_number(_numbers(columns, free))
     if options.target is None:
-        name = _guess_target(columns, [n for n in columns.names if n not in taken], options)
+        name = _guess_target(columns, free, options)
     else:
         name = find_column(options.target, columns.names, "target")
     cells = columns[name]
@@ -50,6 +56,9 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
             f"The label '{name}' has formulas that were never calculated. Open the file in a "
             "spreadsheet, and save it again."
         )
+    if is_number:
+        known = ~np.isnan(amounts := read_amounts(cells, options))
+        return Label(Target(name), np.zeros_like(known), known, _unlabelled(name, known), amounts)
     is_dated = cells.dtype.kind == "M" and not options.positives
     if options.inactive_days is not None and not is_dated:
         raise OptionError(
@@ -60,10 +69,19 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
         )
     target, notices = _of_dates(cells, options) if is_dated else _of_values(cells, options)
     churned, known = target.outcomes(cells, options.as_of)
-    if unlabelled := int((~known).sum()):
-        text = f"Set aside {counted(unlabelled, 'row')} with no value in '{name}'."
-        notices.append(Notice("unlabelled-rows", text))
-    return Label(target, churned, known, tuple(notices))
+    return Label(target, churned, known, (*notices, *_unlabelled(name, known)))
+
+
+def _unlabelled(name: str, known: Flags) -> tuple[Notice, ...]:
+    text = f"Set aside {counted(int((~known).sum()), 'row')} with no value in '{name}'."
+    return () if known.all() else (Notice("unlabelled-rows", text),)
+
+
+def _numbers(columns: WholeColumns, names: list[str]) -> tuple[str, ...]:
+    """Those with many values, the last column first."""
+    typed = (columns.get(name) for name in reversed(names) if not identifier_rank(name))
+    numbers = (cells for cells in typed if cells is not None and cells.dtype.kind == "f")
+    return tuple(str(cells.name) for cells in numbers if cells.nunique() > _MOST_VALUES)
 
 
 def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
@@ -90,7 +108,7 @@ def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Not
 
 def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
     name, values = str(cells.name), Values(cells)
-    _check_classes(name, values)
+    _check_classes(name, values, cells.dtype.kind == "f")
     for asked in options.positives:
         if not values.like(asked):
             raise Question(
@@ -99,7 +117,8 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
                 tuple(values.texts),
             )
     chosen = [values.like(asked)[0] for asked in options.positives]
-    positives = tuple(dict.fromkeys(values.texts[i] for i in chosen or [_guess(name, values)]))
+    guessed = chosen or [_guess(name, values, cells.dtype.kind == "f")]
+    positives = tuple(dict.fromkeys(values.texts[i] for i in guessed))
     if not (others := [text for text in values.texts if text not in positives]):
         raise OptionError(f"Every value of '{name}' would mean churned. Leave one out.", "positive")
     notices = []
@@ -115,7 +134,7 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
     return Target(name, positives if len(positives) > 1 else positives[0]), notices
 
 
-def _check_classes(name: str, values: Values) -> None:
+def _check_classes(name: str, values: Values, is_number: bool) -> None:
     if not values.texts:
         raise TableError(f"The label '{name}' is empty. Fill it in, or name another.", "target")
     if len(values.texts) == 1:
@@ -123,6 +142,13 @@ def _check_classes(name: str, values: Values) -> None:
         raise TableError(
             f"The label '{name}' has only one class, '{values.texts[0]}'. The table needs both "
             f"customers who churned and customers who stayed.{blanks}"
+        )
+    if len(values.texts) > _MOST_VALUES and is_number:
+        raise TableError(
+            f"'{name}' has {len(values.texts):,} different values, so it cannot be a label that "
+            "says who left. Name a column with two, such as Yes and No, or predict it as a number.",
+            "target",
+            AS_A_NUMBER,
         )
     if len(values.texts) > _MOST_VALUES:
         raise TableError(
@@ -168,7 +194,12 @@ def _guess_target(columns: WholeColumns, names: list[str], options: TableOptions
         if ranks[best[0]] >= SAYS_CHURN or all(ranks[name] == 1 for name in rivals):
             return best[0]
         best += rivals
-    raise _which_column(columns, names, best, options)
+    error = _which_column(columns, names, best, options)
+    if not best and (numbers := _numbers(columns, names)):
+        text = f"{error.notice.text} Or predict a number, such as {listed(numbers[:1])}."
+        error.notice = Notice(error.code, text, *error.notice.remedies, AS_A_NUMBER)
+        error.numbers = numbers
+    raise error
 
 
 def _which_column(
@@ -226,7 +257,7 @@ def _shares(values: Values) -> str:
     )
 
 
-def _guess(name: str, values: Values) -> int:
+def _guess(name: str, values: Values, is_number: bool) -> int:
     """Which value means churned."""
     sides, answers = values.sides, [answer(key) is not None for key in values.keys]
     is_clear = says_only_churn(name) or name_rank(name) == GENERIC
@@ -238,4 +269,8 @@ def _guess(name: str, values: Values) -> int:
         if None not in sides and "-1" not in values.keys:
             return sides.index(True)
     text = f"Which value of '{name}' means churned? It has {_shares(values)}."
+    if len(values.texts) > 2 and is_number:
+        raise Question(
+            f"{text} Or predict it as a number.", "positive", tuple(values.texts), AS_A_NUMBER
+        )
     raise Question(text, "positive", tuple(values.texts))

@@ -36,7 +36,7 @@ def screening_rows(split: Split, churned: Flags) -> Ints:
     seen = np.ones(len(churned), bool)
     seen[split.test] = False
     classes = (np.flatnonzero(seen & churned), np.flatnonzero(seen & ~churned))
-    return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes])
+    return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes if len(c)])
 
 
 def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding | None:

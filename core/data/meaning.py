@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, exact, in_words, shown
-from churnsift.core.data import leaks, weights
+from churnsift.core.data import amount_leaks, leaks, weights
 from churnsift.core.data.ages import learn_ages
 from churnsift.core.data.named import Named
 from churnsift.core.data.notation import Notation
@@ -46,6 +46,8 @@ class Interpreter:
     parts: Parts  # all but the test rows, and those
     screened: Ints  # a sample of the former
     positions: Ints  # of the rows in the file
+    amounts: Floats | None = None  # the label, if it is a number
+    label_parts: dict[str, leaks.Finding] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     merits: dict[str, float] = field(default_factory=dict)  # of the identifiers
 
@@ -67,6 +69,13 @@ class Interpreter:
             column = self._screened(column, values)
         return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
 
+    @property
+    def _high(self) -> Flags:
+        """Of the screened rows: who churned, or whose number is in the upper half."""
+        if self.amounts is None:
+            return self.churned[self.screened]
+        return (own := self.amounts[self.screened]) > np.median(own)
+
     def _known(self, values: pd.Series) -> pd.Series:
         return pd.Series(values.array.take(self.parts[0]), name=values.name, copy=False)
 
@@ -81,9 +90,7 @@ class Interpreter:
         if name == self.named.split_group:
             return Guess("ignored", "it groups the rows for the split")
         is_number = column.kind == "number"
-        if is_number and weights.looks_like_weights(
-            name, values.to_numpy()[rows], self.churned[rows]
-        ):
+        if is_number and weights.looks_like_weights(name, values.to_numpy()[rows], self._high):
             return WEIGHTS
         return guess
 
@@ -96,7 +103,8 @@ class Interpreter:
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
         """As a category, with the reason, if its numbers are codes."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
-        why = why_a_category(column.name, values.to_numpy()[rows], self.churned[rows])
+        label = "churn" if self.amounts is None else "the label"
+        why = why_a_category(column.name, values.to_numpy()[rows], self._high, label)
         if has_unit or not why:
             return column, values, None
         notation = Notation(heading=column.notation.heading)
@@ -133,7 +141,11 @@ class Interpreter:
         return replace(column, notation=notation, limits=limits), values
 
     def _screened(self, column: Column, values: pd.Series) -> Column:
-        finding = leaks.screen(column.name, values, self.screened, self.churned)
+        rows = self.screened
+        if self.amounts is None:
+            finding = leaks.screen(column.name, values, rows, self.churned)
+        elif not (finding := self.label_parts.get(column.name)):
+            finding = amount_leaks.screen(values.iloc[rows], self.amounts[rows])
         if finding and finding.leak and column.name not in self.named.keep:
             return replace(column, role="leak", reason=finding.reason)
         if finding and column.role == "attribute":

@@ -47,8 +47,8 @@ def _is_a_distribution(sizes: np.ndarray) -> bool:
     return len(sizes) >= MANY_LEVELS and bool(np.var(np.diff(logs)) < np.var(logs) / 2)
 
 
-def why_a_category(name: str, values: Floats, churned: Flags) -> str | None:
-    """Judged on training and validation rows."""
+def why_a_category(name: str, values: Floats, churned: Flags, label: str = "churn") -> str | None:
+    """Judged on training and validation rows. `label` is what to call the outcome."""
     filled = np.isfinite(values)
     values, churned = values[filled], churned[filled]
     if any((part != np.floor(part)).any() for part in (values[:50], values)) or is_measure(name):
@@ -63,5 +63,5 @@ def why_a_category(name: str, values: Floats, churned: Flags) -> str | None:
     # Where customers have several rows, churn jumps about along an amount too.
     judged = judged and not _is_a_distribution(np.bincount(codes))
     if judged and repeated and _jumps_about(codes, churned):
-        return "churn jumps up and down from one of its numbers to the next"
+        return f"{label} jumps up and down from one of its numbers to the next"
     return None

@@ -10,6 +10,7 @@ from churnsift.core.base.options import Options, option
 Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
+TaskName = Literal["classification", "regression"]
 
 
 class ReadingOptions(Options):
@@ -41,6 +42,7 @@ class TableOptions(ReadingOptions):
     """Column names match whatever their case and spacing."""
 
     target: str | None = option(None, "The label column. Guessed if not given.")
+    task: TaskName = option("classification", "Regression predicts a number, such as spend.")
     positive: tuple[str, ...] | str | None = option(None, "The label's value that means churned.")
     inactive_days: int | None = option(
         None, "For a date as the label: churned is more than so many days old.", ge=0

@@ -1,4 +1,4 @@
-"""How churn varies with one column, on training and validation rows."""
+"""How the label varies with one column, on training and validation rows."""
 
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ _Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
 
 
 def profile(table: Table, name: str) -> pd.DataFrame:
-    """`value`, `rows`, `churn_rate` and `customers`: a row for each value or bin, blanks last."""
+    """`value`, `rows`, `average` and `customers`: a row for each value or bin, blanks last."""
     rows = np.concatenate([table.split.train, table.split.validation])
     column = table.frame[find_column(name, list(table.frame.columns))].iloc[rows]
     filled = column.notna().to_numpy()
@@ -35,17 +35,18 @@ def profile(table: Table, name: str) -> pd.DataFrame:
     counts = np.bincount(codes)
     used, weights = np.flatnonzero(counts), table.weights_of(rows)
     customers = np.bincount(codes, weights)
-    churners = np.bincount(codes, table.churned[rows] * (1 if weights is None else weights))
+    totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights))
     found = pd.DataFrame(
         {
             "value": [[*labels, BLANK][code] for code in used],
             "rows": counts[used],
-            "churn_rate": churners[used] / customers[used],
+            "average": totals[used] / customers[used],
             "customers": customers[used],
         }
     )
     # A customer at several dates may be in several bins, so such a table's are bins of rows.
     found.attrs["unit"] = "rows" if table.dated_by else "customers"
+    found.attrs["of"] = table.target if table.is_regression else None  # else it is the churn rate
     return found
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.base.arrays import Flags
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.data.table import Table
@@ -42,7 +42,7 @@ def overlapping_outcomes(table: Table) -> list[Notice]:
     if table.dated_by is None or table.identifier is None:
         return []
     rows = np.setdiff1d(np.flatnonzero(table.churned), table.split.test)
-    if len(rows) < 1.2 * table.people(rows):
+    if not len(rows) or len(rows) < 1.2 * table.people(rows):
         return []
     text = (
         f"The dates are closer together than the horizon of {table.horizon} days, so one leaving "
@@ -70,11 +70,13 @@ def _surely_distinct(texts: pd.Series) -> bool:
     return bool((hashes[1:] != hashes[:-1]).all())
 
 
-def row_hashes(frame: pd.DataFrame, churned: Flags) -> tuple[np.ndarray, float]:
+def row_hashes(frame: pd.DataFrame, label: Flags | Floats) -> tuple[np.ndarray, float]:
     """Of the label and the columns; and the chance that two unrelated rows agree in those."""
-    hashes = churned.astype(np.uint64)  # pandas' own row hashes take twice as long
-    chance = 1.0
-    for _, column in frame.items():
+    columns, chance = [column for _, column in frame.items()], 1.0
+    if label.dtype.kind == "f":
+        label, columns = np.zeros(len(label), bool), [*columns, pd.Series(label)]
+    hashes = label.astype(np.uint64)  # pandas' own row hashes take twice as long
+    for column in columns:
         bits = _bits(column)
         hashes ^= bits
         hashes *= _MIX
@@ -90,7 +92,7 @@ def duplicate_rows(table: Table) -> list[Notice]:
     """Held-out rows equal to a training row in the label and in every attribute."""
     if table.recipe:  # it has one row for a customer and a date, and quiet customers look alike
         return []
-    hashes, chance = row_hashes(table.frame[[c.name for c in table.attributes]], table.churned)
+    hashes, chance = row_hashes(table.frame[[c.name for c in table.attributes]], table.outcomes)
     split = table.split
     held_out = np.sort(hashes[np.concatenate([split.validation, split.test])])
     trained = np.sort(hashes[split.train])

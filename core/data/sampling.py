@@ -25,7 +25,7 @@ def even_rows(churned: Flags, size: int) -> Ints:
 def held_out_rows(churned: Flags, share: float, seed: int) -> Ints:
     """That share of each class, and neither none nor all of it."""
     random, held = np.random.default_rng(seed), []
-    for rows in (np.flatnonzero(churned), np.flatnonzero(~churned)):
+    for rows in filter(len, (np.flatnonzero(churned), np.flatnonzero(~churned))):
         size = int(np.clip(round(share * len(rows)), 1, len(rows) - 1))
         held.append(random.choice(rows, size, replace=False))
     return np.sort(np.concatenate(held))

@@ -61,7 +61,7 @@ def make_split(
         if not len(positions):
             raise TableError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
     for noun, positions in zip(_PARTS, rows, strict=True):
-        if churned[positions].all() or not churned[positions].any():
+        if options.task == "classification" and not 0 < churned[positions].sum() < len(positions):
             lacking = "customer who stayed" if churned[positions].all() else "churner"
             raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
     if groups is not None and given is not None and (shared := _shared_groups(groups, part)):
@@ -86,7 +86,13 @@ def _check(churned: Flags, options: TableOptions) -> None:
             "Two options decide the split. Give only one.", "split_column", "split_date"
         )
     churners = int(churned.sum())
-    if min(churners, len(churned) - churners) < limits.MIN_CLASS_ROWS:
+    if options.task == "regression":
+        if len(churned) < 2 * limits.MIN_CLASS_ROWS:
+            raise TableError(
+                f"Too few rows to split: {len(churned)} have a label. Training, validation and "
+                f"test rows need at least {2 * limits.MIN_CLASS_ROWS} between them. Add more rows."
+            )
+    elif min(churners, len(churned) - churners) < limits.MIN_CLASS_ROWS:
         raise TableError(
             f"Too few rows to split: {churners:,} churned and {len(churned) - churners:,} stayed. "
             f"Training, validation and test rows need at least {limits.MIN_CLASS_ROWS} of each "

@@ -13,9 +13,10 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice, worded
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted
+from churnsift.core.data.encoding import Units
 from churnsift.core.data.names import matching
 from churnsift.core.data.notation import Notation
-from churnsift.core.data.options import DEFAULTS, Kind, TableOptions
+from churnsift.core.data.options import DEFAULTS, Kind, TableOptions, TaskName
 from churnsift.core.data.recipe import AS_OF, CHURNED, Recipe
 from churnsift.core.data.target import Target
 
@@ -36,7 +37,7 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row positions, ascending. Every part holds both classes."""
+    """Row positions, ascending. Of churn, every part holds both classes."""
 
     train: Ints
     validation: Ints
@@ -60,7 +61,7 @@ class Table:
     frame: pd.DataFrame
     columns: tuple[Column, ...]
     label: Target
-    churned: Flags
+    churned: Flags  # nobody, if the label is a number
     split: Split
     file_rows: Ints  # where each row is among all of the file's
     typed_notices: tuple[Notice, ...] = ()
@@ -70,6 +71,19 @@ class Table:
     leaking_pairs: dict[tuple[str, str], str] = field(default_factory=dict)  # with the reason
     encoding: str | None = None  # of the file, if that was a guess
     recipe: Recipe | None = None  # if it was built from dated records
+    amounts: Floats | None = None  # the label, if it is a number
+
+    @property
+    def task(self) -> TaskName:
+        return "classification" if self.amounts is None else "regression"
+
+    @property
+    def is_regression(self) -> bool:
+        return self.amounts is not None
+
+    @property
+    def outcomes(self) -> Flags | Floats:
+        return self.churned if self.amounts is None else self.amounts
 
     @property
     def target(self) -> str:
@@ -139,8 +153,14 @@ class Table:
     def customers(self, rows: Ints) -> float:
         return len(rows) if self.weights is None else float(self.weights[rows].sum())
 
-    def churn_rate(self, rows: Ints | slice = slice(None)) -> float:
-        return float(np.average(self.churned[rows], weights=pick(self.weights, rows)))
+    def average(self, rows: Ints | slice = slice(None)) -> float:
+        """The churn rate, or the mean of a number."""
+        return float(np.average(self.outcomes[rows], weights=pick(self.weights, rows)))
+
+    def units_of(self, rows: Ints) -> Units | None:
+        if self.amounts is None:
+            return None
+        return Units.learn(self.amounts[rows], self.weights_of(rows), float(self.amounts[rows[0]]))
 
     @property
     def training_size(self) -> float:

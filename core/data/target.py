@@ -20,10 +20,11 @@ _UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}
 
 @dataclass(frozen=True)
 class Target:
-    """Whether `column` says `positive`. If it is `dated`, `positive` only describes the rule."""
+    """Whether `column` says `positive`. If it is `dated`, `positive` only describes the rule.
+    Without any, the column is a number to predict."""
 
     column: str
-    positive: str | tuple[str, ...]
+    positive: str | tuple[str, ...] = ()
     dated: bool = False
     inactive_days: int | None = None
 
@@ -39,9 +40,14 @@ class Target:
         return (self.positive,) if isinstance(self.positive, str) else self.positive
 
     @property
+    def hindsight(self) -> str:
+        """When a column that leaks it becomes known."""
+        return "once a customer has left" if self.positive else f"together with '{self.column}'"
+
+    @property
     def options(self) -> dict[str, Any]:
         """The table options that name this label."""
-        positive = None if self.dated else self.positive
+        positive = None if self.dated else self.positive or None
         return {"target": self.column, "positive": positive, "inactive_days": self.inactive_days}
 
     def outcomes(self, cells: pd.Series, as_of: str | None = None) -> tuple[Flags, Flags]:

@@ -41,7 +41,7 @@ def looks_like_weights(name: str, values: Floats, churned: Flags) -> bool:
         return False
     if _OF_A_SAMPLE.search("".join(words(name))):
         return True
-    one_in_a_class = any(np.ptp(values[rows]) == 0 for rows in (churned, ~churned))
+    one_in_a_class = any(len(np.unique(values[rows])) == 1 for rows in (churned, ~churned))
     few = len(np.unique(values)) <= _FEW_WEIGHTS and len(words(name)) == 1
     return one_in_a_class or (few and values.min() <= 1)
 

@@ -1,14 +1,23 @@
-"""Both selectors as scikit-learn classifiers and feature selectors."""
+"""The selectors as scikit-learn classifiers, a regressor, and feature selectors."""
 
 from typing import Any
 
 from churnsift.core.base.options import documented
-from churnsift.core.estimators.base import Estimator
+from churnsift.core.estimators.classifier import Classifier
+from churnsift.core.estimators.regressor import LPSVR as LPSVR
 from churnsift.core.settings import Settings
 
+_NOT_PARAMETERS = (
+    "method",
+    "class_weight",
+    "seed",
+    "task",
+    "epsilon",
+)  # or not as `Settings` has them
 
-@documented(Settings, "method", "class_weight", "seed", "rule", "folds", "price", "exact_count")
-class LPSVM(Estimator):
+
+@documented(Settings, *_NOT_PARAMETERS, "rule", "folds", "price", "exact_count")
+class LPSVM(Classifier):
     """The set of attributes whose SVM fits best, for a price `c2` or a cap `max_attributes`.
 
     Parameters
@@ -73,11 +82,11 @@ class LPSVM(Estimator):
         n_jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        _store(self, locals())
+        self._store(locals())
 
 
-@documented(Settings, "method", "class_weight", "seed", "c2", "exact_count")
-class BilevelSVM(Estimator):
+@documented(Settings, *_NOT_PARAMETERS, "c2", "exact_count")
+class BilevelSVM(Classifier):
     """The set of attributes whose SVM scores best on rows that are held out.
 
     After fitting, it has the same attributes as `LPSVM`.
@@ -132,10 +141,4 @@ class BilevelSVM(Estimator):
         n_jobs: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        _store(self, locals())
-
-
-def _store(estimator: Estimator, parameters: dict[str, Any]) -> None:
-    """scikit-learn wants every parameter kept, untouched, under its own name."""
-    for name in parameters.keys() - {"self"}:
-        setattr(estimator, name, parameters[name])
+        self._store(locals())

@@ -2,16 +2,41 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import listed
 from churnsift.core.data.options import Kind
-from churnsift.core.metrics import Scores, score_groups
+from churnsift.core.metrics import score_groups
+from churnsift.core.regression_scores import Errors, Judged
 from churnsift.core.selection.task import Candidate, Task
+
+LITTLE = 0.05  # in R²
+
+
+def _of_number(task: Task, model: Candidate, errors: Errors) -> Iterator[Notice]:
+    y = task.dataset.train.y
+    if np.ptp(y) and not task.candidate(()).fit.objective:
+        text = "The tube holds every training row, so no attribute can help. Lower ε."
+        yield Notice("empty-set", text, "epsilon")
+    elif not model.fit.attributes:
+        text = "This model uses no attribute: every customer gets the same prediction."
+        yield Notice("empty-set", text)
+    elif errors.has_signal and errors.r2.value <= errors.baseline("r2") + LITTLE:
+        text = (
+            "Counting large misses in full, this model does little or no better than the average. "
+            "The hinge aims at the typical customer, and the squared loss at the mean."
+        )
+        if task.svm.loss == "hinge":
+            yield Notice("typical", text, Option("loss", "squared"))
 
 
 def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
     """What is odd about the model itself, judged on validation rows."""
     scores, rows = model.validation, task.dataset.validation
+    if isinstance(scores, Errors):
+        yield from _of_number(task, model, scores)
+        return
     if scores.caught + scores.false_alarms == 0:
         text = (
             f"This model flags nobody. Its {scores.accuracy.value:.0%} accuracy is only the share "
@@ -36,8 +61,13 @@ def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
         )
 
 
-def of_scores(scores: Scores, rows: str) -> Iterator[Notice]:
-    if not scores.has_signal:
+def of_scores(scores: Judged, rows: str) -> Iterator[Notice]:
+    if scores.has_signal:
+        return
+    if isinstance(scores, Errors):
+        text = f"on {scores.rows:,} {rows} rows, the predictions do not clearly follow the label."
+        yield Notice("no-signal", f"No signal found: {text}")
+    else:
         verdict = "is worse than guessing" if scores.auc.high < 0.5 else "can be luck"
         yield Notice(
             "no-signal",
@@ -51,6 +81,6 @@ def of_dates(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
         yield Notice(
             "ageing",
             f"{listed(dates)} will age: the model knows these calendar dates only, so a later "
-            "export's risks will drift. Count in days before each file's own date instead.",
+            "export's scores will drift. Count in days before each file's own date instead.",
             Option("age", dates),
         )

@@ -1,6 +1,7 @@
-"""Cross-validated AUC of LP-SVM's whole path. Preparation and selection are redone in each fold.
+"""The cross-validated skill of LP-SVM's whole path: its AUC or, for a number, its R².
 
-Folds cut the training and validation rows. Within a fold, sets come from local search.
+Folds cut the training and validation rows. Preparation and selection are redone in each, and sets
+come from local search.
 """
 
 import math
@@ -19,6 +20,7 @@ from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import Estimate, auc
+from churnsift.core.regression_scores import r2
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.lp_svm.frontier import Frontier, Step
 from churnsift.core.selection.prepare import make_rules
@@ -34,7 +36,7 @@ NEAR, CROWDED = 0.02, 0.05  # a distance from the margin, and a share of the row
 
 class FoldPath(NamedTuple):
     frontier: Frontier
-    aucs: dict[Subset, float]  # on the fold's held-out rows
+    skills: dict[Subset, float]  # on the fold's held-out rows
     error: float  # the standard error of the last of them
 
 
@@ -46,22 +48,22 @@ class Trial:
     folds: list[FoldPath]
 
     def _summary(self, steps: Sequence[Step]) -> tuple[float, int]:
-        scores = [fold.aucs[step.winner] for fold, step in zip(self.folds, steps, strict=True)]
+        scores = [fold.skills[step.winner] for fold, step in zip(self.folds, steps, strict=True)]
         return float(np.mean(scores)), int(np.median([len(step.winner) for step in steps]))
 
-    def aucs(self, capacity: int) -> Floats:
+    def skills(self, capacity: int) -> Floats:
         """Each fold's, for its best set within a capacity."""
-        return np.array([fold.aucs[fold.frontier.best(capacity).winner] for fold in self.folds])
+        return np.array([fold.skills[fold.frontier.best(capacity).winner] for fold in self.folds])
 
     def best(self, most: float = math.inf) -> float:
-        """The highest mean AUC with at most so many attributes."""
+        """The highest mean skill with at most so many attributes."""
         steps = {
             s.units for fold in self.folds for s in fold.frontier.steps if len(s.winner) <= most
         }
         return max(self.within(capacity)[0] for capacity in steps)
 
     def within(self, capacity: int) -> tuple[float, int]:
-        """The mean AUC, and the median count, of the best sets within a capacity."""
+        """The mean skill, and the median count, of the best sets within a capacity."""
         return self._summary([fold.frontier.best(capacity) for fold in self.folds])
 
 
@@ -95,9 +97,11 @@ class _Folds:
         return _task_on(self.table, settings, self.datasets[key])
 
 
-def _held_out_auc(task: Task, rough: Solver, attributes: Subset) -> Estimate:
+def _held_out_skill(task: Task, rough: Solver, attributes: Subset) -> Estimate:
     held = task.dataset.validation
     scores = rough.refit(attributes).scores(held.encoded)
+    if held.units:
+        return r2(scores, held.y, held.weights)
     # The hinge can give many rows one score, on the margin. A rough fit would rank those.
     if task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED:
         scores = task.solver.refit(attributes).scores(held.encoded)
@@ -110,9 +114,9 @@ def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
     solver = task.solver.roughly()
     frontier = greedy.good_frontier(solver, task.rules, Control(), most=6)
     sets = [step.winner for step in frontier.steps]
-    aucs = [_held_out_auc(task, solver, own) for own in sets]
-    values = {own: found.value for own, found in zip(sets, aucs, strict=True)}
-    return FoldPath(frontier, values, aucs[-1].error)
+    skills = [_held_out_skill(task, solver, own) for own in sets]
+    values = {own: found.value for own, found in zip(sets, skills, strict=True)}
+    return FoldPath(frontier, values, skills[-1].error)
 
 
 class CrossValidation:

@@ -18,6 +18,7 @@ def log_grid(low: float, high: float, marks: Sequence[float]) -> list[float]:
     return [value for value in values if first <= value <= last]
 
 
+EPSILONS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 # Of the bilevel leader, whose score runs from 0 to 1.
 PRICES = (
     0.0,

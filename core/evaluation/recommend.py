@@ -1,4 +1,4 @@
-"""Choosing the loss, the shape, C1 and the count by cross-validated AUC."""
+"""Choosing the loss, the shape, C1 and the count by cross-validated skill: AUC or R²."""
 
 import math
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import CrossValidation, Trial
 from churnsift.core.settings import MOST_PAIRED, TOTAL_C1, Settings
 
-# Among choices this close in AUC, the fewest attributes win, then the plainest model. Without a cap
-# it is wider, or attributes that add next to nothing would creep in.
+# Among choices this close in skill, the fewest attributes win, then the plainest model. Without a
+# cap it is wider, or attributes that add next to nothing would creep in.
 AS_GOOD, AS_GOOD_UNCAPPED = 0.001, 0.004
 # Plainest first. C1 is given as multiples of its default.
 MODELS = {
@@ -25,9 +25,9 @@ MODELS = {
 }
 PAIRS = (2, 10, 50, 250)  # with the squared loss
 FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
-CLEARLY = 0.001  # the least gain in AUC for which pairs are worth reading
+CLEARLY = 0.001  # the least gain in skill for which pairs are worth reading
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
-UNCLEAR = 0.02  # a standard error of the AUC above which folds are too small to rule a model out
+UNCLEAR = 0.02  # a standard error of the skill above which folds are too small to rule a model out
 CHOSEN = ("loss", "shape", "c1", "c2", "max_attributes")  # the settings that it moves
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
@@ -35,26 +35,27 @@ SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with 
 @dataclass(frozen=True)
 class Recommendation:
     settings: Settings
-    auc: float  # cross-validated
-    plain_auc: float  # of the hinge and straight lines at the default C1, with as many attributes
+    skill: float  # cross-validated
+    plain_skill: float  # of the hinge and straight lines at the default C1, with as many attributes
     shortfall: str = ""  # why the cross-validation is not whole, as a sentence
 
     @property
     def sentence(self) -> str:
-        if math.isnan(self.auc):
+        if math.isnan(self.skill):
             return self.shortfall
         chosen = self.settings
         return (
             f"Cross-validation chose the {chosen.loss} loss, "
             f"{SHAPES[chosen.shape]}, C1 = {chosen.c1:.3g} "
             f"and at most {chosen.max_attributes} attribute{'s' * (chosen.max_attributes != 1)}: "
-            f"AUC {self.auc:.3f}, against {self.plain_auc:.3f} for the hinge and straight lines "
+            f"{chosen.skill} {self.skill:.3f}, against {self.plain_skill:.3f} for the hinge and "
+            "straight lines "
             f"at the default C1. {self.shortfall}"
         ).strip()
 
 
 class _Option(NamedTuple):
-    auc: float
+    skill: float
     size: int  # the folds' median count
     capacity: int
     trial: Trial
@@ -76,7 +77,7 @@ def _options(trials: Sequence[Trial]) -> list[_Option]:
 def _clearly_helps(option: _Option, plain: Sequence[Trial]) -> bool:
     """Whether pairs beat every plainer model within their capacity, by more than folds differ."""
     rival = max(plain, key=lambda trial: trial.within(option.capacity)[0])
-    gains = option.trial.aucs(option.capacity) - rival.aucs(option.capacity)
+    gains = option.trial.skills(option.capacity) - rival.skills(option.capacity)
     error = (
         gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else NOISE * rival.folds[0].error
     )
@@ -150,7 +151,7 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
         tried = f", with {len(trials)} of {len(candidates)} kinds of model" * (done == 1)
         shortfall = f"after {done} of {counted(folds.count, 'fold')}{tried}."
     elif any(_clearly_helps(option, plain) for option in with_pairs):
-        best = max(with_pairs, key=lambda option: option.auc).trial.settings
+        best = max(with_pairs, key=lambda option: option.skill).trial.settings
         if (most := min(settings.max_attributes or MANY, MANY)) > (best.max_attributes or 0):
             larger = folds.trials([best.replace(max_attributes=most)])
             with_pairs += _options(larger)
@@ -159,9 +160,9 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
         shortfall = f"It {'was stopped' if control.stopped else 'ran out of time'} {shortfall}"
     options = _options(plain) + [option for option in with_pairs if _clearly_helps(option, plain)]
     close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
-    enough = max(option.auc for option in options) - close
-    plainest = min((option for option in options if option.auc >= enough), key=lambda o: o.size)
+    enough = max(option.skill for option in options) - close
+    plainest = min((option for option in options if option.skill >= enough), key=lambda o: o.size)
     alike = (option for option in options if option.kind == plainest.kind)
-    score, count, capacity, trial = max(alike, key=lambda option: option.auc)
+    score, count, capacity, trial = max(alike, key=lambda option: option.skill)
     chosen = trial.settings.replace(max_attributes=max(count, len(settings.require), 1))
     return Recommendation(chosen, score, trials[0].within(capacity)[0], shortfall)

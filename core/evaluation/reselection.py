@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
+from churnsift.core.metrics import SHARES
 from churnsift.core.selection.bilevel.search import describe_worth
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.rules import Rules
@@ -66,20 +67,20 @@ def without_attributes(
 
 
 def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
-    """In what the leader maximises or, for LP-SVM, in validation AUC."""
+    """In what the leader maximises or, for LP-SVM, in validation AUC or R²."""
     if task.settings.is_bilevel:
         aim, ours, theirs = describe_worth(task), own.certificate.value, free.value
         is_better = theirs > ours
     else:
-        aim, ours = "validation AUC", own.model.validation.auc.value
-        theirs = free.model.validation.auc.value
+        aim, ours = f"validation {task.settings.skill}", own.model.validation.skill.value
+        theirs = free.model.validation.skill.value
         is_better = free.model.fit.objective < own.model.fit.objective
     if not (free.complete or is_better):
         return "What your rules cost is not known: the search without them ran out of time."
     is_same = math.isclose(free.model.fit.objective, own.model.fit.objective, rel_tol=TIE)
     if free.model.attributes == own.model.attributes and is_same:
         return "Your rules cost nothing: without them, the same attributes are chosen."
-    is_share = task.settings.is_bilevel and task.settings.metric != "auc"
+    is_share = task.settings.is_bilevel and task.settings.metric in SHARES
     shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours
     cost = f"{100 * gap:.1f} points" if is_share else f"{gap:.3f}"
     limit = f" of up to {counted(free.cap, 'attribute')}" if free.cap else ""

@@ -12,7 +12,7 @@ from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.task import Candidate, PathPoint
 from churnsift.core.settings import TOTAL_C1, Settings
 
-WORTH_SAYING = 0.015  # in validation AUC
+WORTH_SAYING = 0.015  # in validation AUC or R²
 WORTH_READING = 0.005  # what pairs must add to curves
 READABLE = 5  # attributes; an offer may use this many even if the model has fewer
 # Ramps are small columns, and their products smaller, so they want a larger C1 than the default.
@@ -23,7 +23,7 @@ class Offer(NamedTuple):
     shape: Shape
     c1: float
     size: int
-    auc: float  # on validation rows
+    skill: float  # on validation rows
 
 
 def try_shapes(table: Table, settings: Settings, control: Control) -> list[Offer]:
@@ -40,8 +40,8 @@ def try_shapes(table: Table, settings: Settings, control: Control) -> list[Offer
         for step in greedy.first_frontier(solver, task.rules, control).steps[:20]:
             if control.ended:
                 break
-            auc = task.judge(step.winner, solver.refit(step.winner)).validation.auc.value
-            offers += [Offer(shape, c1, len(step.winner), auc)] * bool(step.winner)
+            skill = task.judge(step.winner, solver.refit(step.winner)).validation.skill.value
+            offers += [Offer(shape, c1, len(step.winner), skill)] * bool(step.winner)
     return offers
 
 
@@ -50,11 +50,11 @@ def best_offer(
 ) -> tuple[Offer, float] | None:
     """The smallest of the best offers, if it is clearly ahead of the path, and the path's AUC."""
     most = max(len(model.attributes), READABLE)
-    worths = {o: o.auc - WORTH_READING * (o.shape == "pairs") for o in offers if o.size <= most}
+    worths = {o: o.skill - WORTH_READING * (o.shape == "pairs") for o in offers if o.size <= most}
     if not worths:
         return None
     enough = max(worths.values()) - AS_GOOD_UNCAPPED
     offer = min((o for o in worths if worths[o] >= enough), key=lambda o: o.size)
     rivals = [model, *(p.model for p in path if len(p.model.attributes) <= most)]
-    theirs = max(rival.validation.auc.value for rival in rivals)
-    return (offer, theirs) if offer.auc >= theirs + WORTH_SAYING else None
+    theirs = max(rival.validation.skill.value for rival in rivals)
+    return (offer, theirs) if offer.skill >= theirs + WORTH_SAYING else None

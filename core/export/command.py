@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from churnsift.core.base.notices import Option, as_flag
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.final import Model
+from churnsift.core.settings import OF_A_NUMBER
 
 
 def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
@@ -15,16 +16,19 @@ def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
     return [as_flag(Option(name, value)) for name, value in given.items()]
 
 
-def command(model: FinalModel) -> list[str]:
+def command(model: Model) -> list[str]:
     """Its pieces, quoted for a shell. Guesses and the main defaults are spelt out."""
     origin, label = model.origin, model.origin.target.options
     table = _options(model.table_options.model_copy(update=label), {"seed"}, set())
     always = {"method", "class_weight", "scale", "loss", "shape", "metric"}
-    settings = _options(model.settings, always, {"seed"})
+    never = {"seed", "task"}
+    if model.settings.is_regression:
+        always, never = {*always, "epsilon"} - {*OF_A_NUMBER}, {*never, *OF_A_NUMBER}
+    settings = _options(model.settings, always, never)
     return [shlex.join(["churnsift", "fit", origin.name]), *table, *settings]
 
 
-def build_command(model: FinalModel) -> list[str]:
+def build_command(model: Model) -> list[str]:
     """For the model's table, if that was built from records."""
     if (recipe := model.origin.recipe) is None:
         return []

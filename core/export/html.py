@@ -3,6 +3,7 @@
 The table's notices are left out, because they can quote cells.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,19 +13,32 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from churnsift.core.base.release import RELEASE
+from churnsift.core.base.wording import number
 from churnsift.core.charts import campaign_charts
-from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure, pair_figure
+from churnsift.core.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.charts.palette import model_colours
 from churnsift.core.charts.path_charts import accuracy_figure
+from churnsift.core.charts.residual_charts import tier_figure
 from churnsift.core.charts.score_charts import roc_figure
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.profile import profile
 from churnsift.core.export import command
 from churnsift.core.metrics import MEASURES
 from churnsift.core.model import check_words
+from churnsift.core.model.final import AmountModel, Model
 from churnsift.core.model.formula import Formula
-from churnsift.core.report import campaign, effects, final_model, pairs, review, scores, sentences
+from churnsift.core.report import (
+    amount_model,
+    campaign,
+    effects,
+    final_model,
+    pairs,
+    review,
+    scores,
+    sentences,
+)
+from churnsift.core.report.drivers import Told
 from churnsift.core.report.findings import Findings
 from churnsift.core.report.naming import named_formula, named_profile
 from churnsift.core.report.path import PathTables
@@ -33,25 +47,29 @@ from churnsift.core.workflow.result import Result
 HEIGHT = 250
 
 
-def _attributes(found: Findings, formula: Formula) -> list[dict[str, Any]]:
+def _attributes(
+    model: Model, result: Result | None, formula: Formula, told: Sequence[Told]
+) -> list[dict[str, Any]]:
     """`formula` has the display names."""
-    model, result, names = found.model, found.result, found.names
-    colours, attributes = model_colours(model, result), []
+    colours, attributes, names = model_colours(model, result), [], model.names
     for term, shown in zip(model.formula.terms, formula.terms, strict=True):
         colour, values, rates = colours[term.name], final_model.value_range(model, term), None
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
-            churn = named_profile(profile(result.table, term.name), term.name, names)
-            rates = churn_rate_figure(churn, colour, 180)
-            rates.update_xaxes(title_text="Churn rate (dotted: all)")  # the usual one is too wide
+            own = named_profile(profile(result.table, term.name), term.name, names)
+            rates = average_figure(own, colour, 180)
+            title = "Average" if formula.spread else "Churn rate"
+            rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual one is too wide
         height = rates.layout.height if rates else 180
         attributes.append(
             {
                 "name": shown.name,
                 "column": term.name,
                 "colour": colour,
-                "effect": effects.describe(shown, values) + pairs.partners(formula, shown.name),
-                "figure": effect_figure(shown, values, colour, height),
+                "effect": effects.describe(shown, values, formula.gauge)
+                + pairs.partners(formula, shown.name),
+                "figure": effect_figure(shown, values, colour, height, formula.gauge),
+                "notes": [own.note for own in told if own.attribute == term.name and own.note],
                 "rates": rates,
                 "ties": names.joined(result.ties.get(term.name, [])) if result else "",
             }
@@ -122,8 +140,9 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
     return {"data": content["data"], "layout": content["layout"] | {"template": None}}
 
 
-def to_html(found: Findings) -> str:
-    model, result = found.model, found.result
+def _render(
+    template: str, model: Model, result: Result | None, told: Sequence[Told], **values: Any
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -132,35 +151,65 @@ def to_html(found: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters["plain"] = _plain
-    parts, calibration = final_model.evidence_of(model), model.calibration
-    formula = named_formula(model.formula, found.names)
-    return environment.get_template("report.html.j2").render(
+    formula = named_formula(model.formula, model.names)
+    return environment.get_template(template).render(
         model=model,
-        found=found,
         colours=model_colours(model, result),
-        tested_on=final_model.tested_on(model),
         provenance=final_model.provenance(model),
         written=f"{datetime.now(UTC):%Y-%m-%d} by churnsift {RELEASE}",
-        at_risk=_at_risk(found),
-        review=_review(found),
-        headline=final_model.headline(model),
-        figures=final_model.key_figures(model),
         proof=sentences.proof(model.certificate),
-        cut_off=final_model.cut_off_sentence(model),
-        attributes=_attributes(found, formula),
+        attributes=_attributes(model, result, formula, told),
         pairs=[
             (pair.name, pairs.describe(formula, pair), pair_figure(formula, pair))
             for pair in formula.main_pairs
         ],
         on_pairs=pairs.caption(formula),
+        selection=result and _selection(result),
+        build=command.build_command(model),
+        command=command.command(model),
+        plotly=get_plotlyjs(),
+        **values,
+    )
+
+
+def to_html(found: Findings) -> str:
+    model, calibration = found.model, found.model.calibration
+    parts = final_model.evidence_of(model)
+    return _render(
+        "report.html.j2",
+        model,
+        found.result,
+        found.drivers,
+        subject="churn",
+        found=found,
+        tested_on=final_model.tested_on(model),
+        at_risk=_at_risk(found),
+        review=_review(found),
+        headline=final_model.headline(model),
+        figures=final_model.key_figures(model),
+        cut_off=final_model.cut_off_sentence(model),
         scores=scores.score_table({"Test": model.test.scores}),
         gains=gains_figure(parts, calibration.base_rate, HEIGHT),
         lift=lift_figure(parts, calibration.base_rate, HEIGHT),
         reliability=reliability_figure(parts, calibration.shift, HEIGHT),
         roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
-        selection=result and _selection(result),
         campaign=_campaign(found),
-        build=command.build_command(model),
-        command=command.command(model),
-        plotly=get_plotlyjs(),
+    )
+
+
+def amount_html(model: AmountModel, result: Result | None) -> str:
+    subject = model.names(model.origin.target.column)
+    return _render(
+        "amount.html.j2",
+        model,
+        result,
+        (),
+        subject=subject,
+        tested_on=final_model.tested_on(model),
+        headline=amount_model.headline(model, model.names),
+        figures=amount_model.key_figures(model),
+        intervals=amount_model.interval_sentence(model),
+        tiers=tier_figure(model.test.tiers, subject, HEIGHT),
+        start=number(model.formula.intercept),
+        scores=scores.score_table({"Test": model.test.errors}),
     )

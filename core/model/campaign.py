@@ -20,7 +20,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, money
 from churnsift.core.data.display import REAL, Names
-from churnsift.core.data.names import find_column
+from churnsift.core.data.names import find_column, matching
 from churnsift.core.model.scored import Scored
 
 CURVE_POINTS = 200
@@ -211,7 +211,10 @@ class Plan:
 
     @property
     def notices(self) -> list[Notice]:
-        name, notices = self.economics.on(self.scored.frame).value_column, []
+        name, notices = (
+            self.economics.on(self.scored.frame).value_column,
+            [*self.scored.value_notices],
+        )
         if name is not None and (blanks := int(self.scored.frame[name].isna().sum())):
             text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
             notices.append(Notice("blanks", text))
@@ -228,7 +231,10 @@ class Plan:
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         listing = self.scored.listing(rows, carry, names)
-        listing.insert(listing.columns.get_loc("reason_1"), "expected_profit", self.profits[rows])
+        place, name = listing.columns.get_loc("reason_1"), self.economics.value_column
+        listing.insert(place, "expected_profit", self.profits[rows])
+        if name and not matching(name, self.scored.columns):  # a model's, which no file has
+            listing.insert(place, "predicted_value", self.scored.frame[name].to_numpy()[rows])
         return listing
 
 

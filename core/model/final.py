@@ -8,10 +8,12 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
 from churnsift.core.base.wording import counted
 from churnsift.core.data.display import DisplayNames, Names
+from churnsift.core.data.encoding import Units
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.target import Target
+from churnsift.core.model.accuracy import Accuracy, Intervals
 from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.calibration import Calibration, Rate
 from churnsift.core.model.drift import Spread
@@ -31,6 +33,11 @@ def check_base_rate(rate: float | None) -> None:
         )
 
 
+def predicted(target: str) -> str:
+    """The name of the column that holds a model's predictions as the customers' value."""
+    return f"predicted {target}"
+
+
 class Origin(Record):
     """The table that the model was fitted on."""
 
@@ -39,7 +46,7 @@ class Origin(Record):
     attributes: PositiveInt  # that there were to choose from
     target: Target
     identifier: str | None
-    churn_rate: Rate  # of those rows
+    churn_rate: Rate | None  # of those rows, unless the label is a number
     encoding: str | None = None  # if it was a guess
     notations: dict[str, Notation] = Field(default_factory=dict)  # of the columns named here
     horizon: PositiveInt | None = None  # the days that the label looked ahead
@@ -53,20 +60,16 @@ class Origin(Record):
     digest: str | None = None
 
 
-class FinalModel(Record):
+class Model(Record):
+    """What a model of churn and a model of a number both hold."""
+
     origin: Origin
     formula: Formula
-    calibration: Calibration
-    cut_off: float | None  # a higher score counts as "will churn"; None if no score does
     settings: Settings
     table_options: TableOptions
     certificate: Certificate  # of the choice of attributes, on training rows
     cautions: tuple[str, ...]
-    out_of_fold: Evidence
-    test: Evidence
     spreads: dict[str, Spread]
-    counts: Counts | None = None
-    baseline: Baseline | None = None
     display_names: DisplayNames = DisplayNames()
 
     @model_validator(mode="after")
@@ -80,18 +83,16 @@ class FinalModel(Record):
                 raise ValueError(f"the spread of '{term.name}' is not that of a {term.kind}")
             if term.is_age and term.kind != "number":
                 raise ValueError(f"'{term.name}' is a {term.kind}, and cannot be an age")
-        kinds = self.formula.inputs
-        if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
-            raise ValueError("each attribute must have bins of its kind")
-        if self.baseline and not self.baseline.slopes.keys() <= kinds.keys():
-            raise ValueError("each slope must be an attribute's")
+        is_number = isinstance(self, AmountModel)
+        signs = self.settings.is_regression, bool(self.formula.spread), not self.origin.churn_rate
+        if set(signs) != {is_number}:
+            raise ValueError("its parts must agree on whether it predicts a number")
         return self
 
     @property
     def columns(self) -> list[str]:
         """Those of its table that it knows of."""
-        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
-        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
+        return self.attributes
 
     @property
     def names(self) -> Names:
@@ -112,7 +113,53 @@ class FinalModel(Record):
         return self.origin.recipe
 
     @property
-    def risk(self) -> str:
+    def subject(self) -> str:
+        """What it says of each customer."""
+        return predicted(self.origin.target.column)
+
+
+class AmountModel(Model):
+    """It predicts a number."""
+
+    average: float  # of the rows that it learnt
+    intervals: Intervals
+    test: Accuracy
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.attributes, self.origin.target.column]
+
+    @property
+    def units(self) -> Units:
+        return Units(self.average, self.formula.spread or 1.0)
+
+
+class FinalModel(Model):
+    """It predicts churn."""
+
+    calibration: Calibration
+    cut_off: float | None  # a higher score counts as "will churn"; None if no score does
+    out_of_fold: Evidence
+    test: Evidence
+    counts: Counts | None = None
+    baseline: Baseline | None = None
+
+    @model_validator(mode="after")
+    def _has_whole_counts(self) -> Self:
+        kinds = self.formula.inputs
+        if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
+            raise ValueError("each attribute must have bins of its kind")
+        if self.baseline and not self.baseline.slopes.keys() <= kinds.keys():
+            raise ValueError("each slope must be an attribute's")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
+        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
+
+    @property
+    def subject(self) -> str:
         """What its probability is of."""
         days = self.origin.horizon
         return f"risk of leaving within {counted(days, 'day')}" if days else "risk"

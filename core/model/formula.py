@@ -8,21 +8,52 @@ encoding to score a row.
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.base.wording import exact, shown
+from churnsift.core.base.wording import exact, number, shown
 from churnsift.core.data.encoding import as_numbers, level_codes
 from churnsift.core.data.load import Learnt
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import Kind
 
 MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is shown
+FLAT = 0.005  # points that differ by less are shown as the same
+
+
+class Gauge(NamedTuple):
+    """What points are of: a churn score or, with its spread, a predicted number."""
+
+    spread: float | None = None
+
+    @property
+    def noun(self) -> str:
+        return "the prediction" if self.spread else "the score"
+
+    @property
+    def flat(self) -> float:
+        return FLAT * (self.spread or 1.0)
+
+    def size(self, points: float) -> str:
+        return number(abs(points)) if self.spread else f"{abs(points):.2g}"
+
+    def signed(self, points: float) -> str:
+        """
+        >>> Gauge().signed(-0.001), Gauge(12_000).signed(2_345.6), Gauge(12_000).signed(-0.2)
+        ('+0.00', '+2,350', '+0')
+        """
+        if not self.spread:
+            return f"{round(points, 2) + 0:+.2f}"
+        points = round(points, 3 - math.floor(math.log10(self.spread)))
+        return f"{'-' if points < 0 else '+'}{self.size(points)}"
+
+
+CHURN_SCORE = Gauge()
 
 
 class Attribute(Record):
@@ -161,6 +192,11 @@ class Formula(Record):
     terms: tuple[Effect, ...]
     axes: tuple[Axis, ...] = ()  # of the attributes that are in pairs
     pairs: tuple[Pair, ...] = ()  # strongest first
+    spread: PositiveFloat | None = None  # of the number that it predicts, if it does
+
+    @property
+    def gauge(self) -> Gauge:
+        return Gauge(self.spread)
 
     @model_validator(mode="after")
     def _has_whole_pairs(self) -> Self:
@@ -203,7 +239,7 @@ class Formula(Record):
         return Learnt(self.inputs, levels, notations)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
-        """Above zero means "churns"."""
+        """Above zero means "churns". For a number, this is the prediction."""
         scores = np.full(len(frame), self.intercept)
         for term in self.terms:
             scores += term.points(frame)

@@ -21,14 +21,13 @@ from churnsift.core.data.folds import known_rows
 from churnsift.core.data.table import Table
 from churnsift.core.model.bins import FEWEST, Bins, make_bins
 from churnsift.core.model.evidence import Count
-from churnsift.core.model.formula import Effect, Formula
+from churnsift.core.model.formula import FLAT, Effect, Formula
 
 CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more groups to try
 ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear
 SMALLEST = 0.005  # a group's share of the rows
 PEAK_BINS = 20
 MOST_NAMED = 3  # levels in one group
-FLAT = 0.005  # points that differ by less are shown as the same
 
 Run = tuple[int, ...]
 
@@ -166,7 +165,7 @@ class GroupFinder:
         if z[best] < CLEAR[len(names)]:
             return 0.0, None
         group = self._group({n: own[k] for n, own, k in zip(names, runs, best, strict=True)})
-        return (float(z[best]), group) if group.rate > self._table.churn_rate() else (0.0, None)
+        return (float(z[best]), group) if group.rate > self._table.average() else (0.0, None)
 
     def _driver(self, term: Effect, group: Group | None) -> Driver:
         table, driver = self._table, Driver(names=(term.name,), group=group)
@@ -190,7 +189,7 @@ class GroupFinder:
             customers=float(w.sum()),
             churners=float(w @ table.churned),
         )
-        if group and top.rate > table.churn_rate():
+        if group and top.rate > table.average():
             inside = np.isin(places[self._known], group.bins[term.name])
             if points[inside].mean() >= points.mean():
                 return driver

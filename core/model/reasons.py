@@ -20,7 +20,7 @@ from churnsift.core.data.display import Names, condition
 from churnsift.core.data.encoding import UNSEEN, as_numbers, level_codes
 from churnsift.core.model.bins import Bins
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.final import Model
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
 from churnsift.core.model.groups import Counts, Group, Run
 
@@ -115,9 +115,9 @@ def _joined(
     )
 
 
-def _largest(parts: Iterable[Floats], rows: int) -> NDArray[np.int16]:
+def _largest(parts: Iterable[Floats], rows: int, least: float) -> NDArray[np.int16]:
     """Which parts are each row's first, second and third largest; -1 where too few are a reason."""
-    which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), SMALLEST)
+    which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), least)
     for j, points in enumerate(parts):
         beats = points > sizes
         for place in reversed(range(REASONS)):
@@ -139,13 +139,14 @@ def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iter
 
 
 def reasons(
-    model: FinalModel, frame: pd.DataFrame, points: Floats, names: Names
+    model: Model, counts: Counts | None, frame: pd.DataFrame, points: Floats, names: Names
 ) -> list[list[pd.api.extensions.ExtensionArray]]:
-    """The attributes and pairs that raise each score most; and, if the model has counts, the group
+    """The attributes and pairs that raise each score most; and, given counts, the group
     that each stands for. `points` has a row for each term."""
-    formula, counts = model.formula, model.counts
+    formula = model.formula
     terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
-    which = _largest(chain(points, _pair_reasons(formula, frame, points)), len(frame))
+    parts = chain(points, _pair_reasons(formula, frame, points))
+    which = _largest(parts, len(frame), SMALLEST * (formula.spread or 1.0))
     chosen, texts = np.zeros((2, *which.shape), np.int32), [pa.array([""])]
     for j, own in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
         places, where = np.nonzero(which == j)
@@ -167,8 +168,8 @@ def reasons(
             chosen[part, places, where] = codes + sum(map(len, texts))
             texts.append(sentences)
     every = pa.concat_arrays([own.cast(pa.large_string()) for own in texts])
-    parts = chosen[: 2 if counts else 1]
-    return [[pd.array(every.take(codes), dtype="str") for codes in part] for part in parts]
+    wanted = chosen[: 2 if counts else 1]
+    return [[pd.array(every.take(codes), dtype="str") for codes in part] for part in wanted]
 
 
 def doubts(term: Effect, spread: Spread, values: pd.Series) -> Ints:

@@ -1,5 +1,6 @@
 """From a fit's weights to a formula in the table's own units."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import Literal, NamedTuple, TypeVar
 
@@ -9,7 +10,7 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.packed import part_of, some_rows
 from churnsift.core.data.bases import bases_of, coarse_knots
 from churnsift.core.data.dataset import Dataset
-from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode
+from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode, Units
 from churnsift.core.data.notation import Notation
 from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair, Term
 from churnsift.core.svm.fit import Fit, Pairs, Subset
@@ -138,8 +139,20 @@ def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
     return _Together([side.axis for side in sides.values()], pairs, moved, constant, variances)
 
 
+def _in_units(fit: Fit, units: Units) -> Fit:
+    """Predicting the target as it is, and not standardised."""
+    return replace(
+        fit,
+        weights=fit.weights * units.spread,
+        intercept=units.mean + fit.intercept * units.spread,
+        pairs=fit.pairs and replace(fit.pairs, weights=fit.pairs.weights * units.spread),
+    )
+
+
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
     """The terms come strongest first."""
+    units = dataset.encoding.units
+    fit, spread = (_in_units(fit, units), units.spread) if units else (fit, 1.0)
     encoding, x, w = dataset.encoding, dataset.train.encoded, dataset.train.w
     weights, together = fit.weights.copy(), _Together([], [], np.zeros(0), 0.0, {})
     if fit.pairs:
@@ -160,11 +173,12 @@ def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
             else _levels(code, code.lines @ own - average)
         )
         variance = np.average((part - average) ** 2, weights=w) + together.variances.get(j, 0.0)
-        terms.append((variance**0.5, noted(term)))
+        terms.append((variance**0.5 / spread, noted(term)))
     terms.sort(key=lambda pair: -round(pair[0], 9))
     return Formula(
         intercept=intercept,
         terms=tuple(term for _, term in terms),
         axes=tuple(map(noted, together.axes)),
         pairs=tuple(together.pairs),
+        spread=units.spread if units else None,
     )

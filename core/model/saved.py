@@ -1,8 +1,9 @@
 """Scoring with a final model, and saving and loading it."""
 
 import os
+from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NoReturn
 
 import pandas as pd
 
@@ -15,17 +16,33 @@ from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
 from churnsift.core.history.sources import Logs
 from churnsift.core.model import version_2
-from churnsift.core.model.final import FinalModel
-from churnsift.core.model.scoring import score_either, score_file
+from churnsift.core.model.applied import Applied
+from churnsift.core.model.final import AmountModel, FinalModel, Model
+from churnsift.core.model.predicted import Predicted
+from churnsift.core.model.scored import Scored
+from churnsift.core.model.scoring import Records, from_either, predict_file, score_file
 
 FORMAT = Format("model", version_2.VERSION)
 
 
-class SavedModel(FinalModel):
-    """A final model as users hold it."""
+NO_CHURN = "This model predicts a number, not churn, so"
+NO_BASE_RATE = f"{NO_CHURN} it has no base rate."
+UNCHECKED = f"{NO_CHURN} it cannot be checked. Score the file instead: that gives its errors there."
+
+
+class _Saved(Model):
+    """A model as users hold it."""
 
     def __repr__(self) -> str:
         return f"<churnsift model of {listed(self.attributes, 10)}>"
+
+    @abstractmethod
+    def apply(
+        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+    ) -> Applied: ...
+
+    def _remaining(self, applied: Applied) -> Applied:
+        raise OptionError(f"{NO_CHURN} it knows of nobody who has left.", "not_left")
 
     def score(
         self,
@@ -60,17 +77,34 @@ class SavedModel(FinalModel):
         -------
         DataFrame
             Identifier, score, probability, rank, reasons and flags, in the order of the source.
+            For a number, `prediction`, `low` and `high` take the place of score and probability.
             What must be said about the file is in `attrs["notices"]`.
         """
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
-        scored = score_either(
-            self, source, (customers, snapshots, events), None, all_dates, reading
-        )
-        listed = scored.rows(~scored.left) if not_left else scored
+        scored = self.apply(source, (customers, snapshots, events), all_dates, reading)
+        listed = self._remaining(scored) if not_left else scored
         frame = listed.listing(carry=[carry] if isinstance(carry, str) else carry)
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame
+
+    def to_bytes(self) -> bytes:
+        return version_2.write(self).encode() + b"\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to the JSON file `path`. A failure leaves an older file whole."""
+        write_atomically(path, self.to_bytes())
+
+
+class SavedModel(FinalModel, _Saved):
+    def apply(
+        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+    ) -> Scored:
+        return from_either(score_file, self, source, records, all_dates, reading)
+
+    def _remaining(self, applied: Applied) -> Applied:
+        assert isinstance(applied, Scored)
+        return applied.rows(~applied.left)
 
     def check(
         self, source: Source, segment: str | Sequence[str] = (), **reading: Any
@@ -94,16 +128,24 @@ class SavedModel(FinalModel):
             check(scored, [segment] if isinstance(segment, str) else segment), as_keyword
         )
 
-    def to_bytes(self) -> bytes:
-        return version_2.write(self).encode() + b"\n"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to the JSON file `path`. A failure leaves an older file whole."""
-        write_atomically(path, self.to_bytes())
+class SavedAmountModel(AmountModel, _Saved):
+    def apply(
+        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+    ) -> Predicted:
+        return from_either(predict_file, self, source, records, all_dates, reading)
 
-    @classmethod
-    def load(cls, source: str | os.PathLike[str] | bytes) -> Self:
-        name = "The file" if isinstance(source, bytes) else f"'{os.fspath(source)}'"
-        content = source if isinstance(source, bytes) else read_up_to(source, MOST_BYTES)
-        with FORMAT.validating(name):
-            return cls.model_validate(version_2.migrate(FORMAT.parse(content, name)))
+    def check(self, *_: Any, **__: Any) -> NoReturn:
+        """Only a model of churn can be checked."""
+        raise OptionError(UNCHECKED)
+
+
+AnyModel = SavedModel | SavedAmountModel
+
+
+def load(source: str | os.PathLike[str] | bytes) -> AnyModel:
+    name = "The file" if isinstance(source, bytes) else f"'{os.fspath(source)}'"
+    content = source if isinstance(source, bytes) else read_up_to(source, MOST_BYTES)
+    with FORMAT.validating(name):
+        fields = version_2.migrate(FORMAT.parse(content, name))
+        return (SavedAmountModel if "intervals" in fields else SavedModel).model_validate(fields)

@@ -1,12 +1,15 @@
 """Reading a file as a saved model learnt to, and scoring it."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.data.file_columns import FileColumns
 from churnsift.core.data.load import Learnt, columns_of, open_to_score
@@ -16,20 +19,24 @@ from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.history.builder import Purpose
 from churnsift.core.history.sources import Logs, build_from
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.applied import Applied
+from churnsift.core.model.final import AmountModel, FinalModel, Model
+from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.scored import Scored
 
 # What values mean carries over to a new file. How the training file was laid out may not.
 _MEANING = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
 _LAYOUT = {"sheet", "separator", "encoding", "header_row"}
+Rows = TypeVar("Rows", bound=Applied)
+Records = tuple[Source | None, Source | None, Logs | None]  # customers, snapshots and events
 
 
-def _wanted(model: FinalModel, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
+def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
     """The columns that a file must have, and those that it may."""
     learnt, origin = model.formula.learnt, model.origin
-    optional: dict[str, Kind] = {
-        origin.target.column: "date" if origin.target.dated else "category"
-    }
+    optional: dict[str, Kind] = {}
+    if origin.target.positive:
+        optional[origin.target.column] = "date" if origin.target.dated else "category"
     if origin.identifier:
         optional[origin.identifier] = "text"
     if origin.dated_by:
@@ -40,7 +47,7 @@ def _wanted(model: FinalModel, extra: str | None) -> tuple[Learnt, dict[str, Kin
     return replace(learnt, notations={**origin.notations, **learnt.notations}), optional
 
 
-def _weights(model: FinalModel, frame: pd.DataFrame) -> Floats | None:
+def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
     """A file of all customers has no such column, or leaves it blank."""
     found = matching(model.table_options.weight or "", list(frame.columns))
     weights = frame[found[0]].to_numpy() if model.table_options.weight and found else None
@@ -63,25 +70,30 @@ def score_grid(
     if (weights := _weights(model, sheet.frame)) is not None and outcomes:
         outcomes = outcomes[0], outcomes[1] & (weights > 0)
     file = FileColumns(grid, options.replace(kinds={}))
-    return Scored(model, sheet.frame, outcomes, sheet.notices, weights, file)
+    return Scored(model, sheet.frame, sheet.notices, weights, file, outcomes)
 
 
-def score_file(
-    model: FinalModel,
+def predict_grid(model: AmountModel, grid: Grid, options: TableOptions) -> Predicted:
+    sheet = columns_of(grid, *_wanted(model, None), options)
+    file = FileColumns(grid, options.replace(kinds={}))
+    return Predicted(model, sheet.frame, sheet.notices, _weights(model, sheet.frame), file)
+
+
+def _from_file(
+    model: Model,
     source: Source,
-    value_column: str | None = None,
-    all_dates: bool = False,
-    **reading: Any,
-) -> Scored:
-    """Read the model's columns, and `value_column` too. `reading` overrides table options."""
+    value_column: str | None,
+    reading: dict[str, Any],
+    apply: Callable[[Grid, TableOptions], Rows],
+) -> Rows:
     own, (learnt, optional) = model.table_options, _wanted(model, value_column)
     own = own.replace(encoding=own.encoding or model.origin.encoding)
     given = {name: value for name, value in reading.items() if value is not None}
 
-    def read(fields: set[str]) -> Scored:
+    def read(fields: set[str]) -> Rows:
         options = TableOptions.checked(**own.model_dump(include=fields) | given)
         grid = open_to_score(source, [*learnt.kinds, *optional], options)
-        return score_grid(model, grid, options, value_column)
+        return apply(grid, options)
 
     try:
         scored = read(_MEANING)
@@ -94,29 +106,69 @@ def score_file(
             scored = read(_MEANING | _LAYOUT)
         except InputError:
             raise error from None
+    return scored
+
+
+def score_file(
+    model: FinalModel,
+    source: Source,
+    value_column: str | None = None,
+    all_dates: bool = False,
+    **reading: Any,
+) -> Scored:
+    """Read the model's columns, and `value_column` too. `reading` overrides table options."""
+    apply = partial(score_grid, model, value_column=value_column)
+    scored = _from_file(model, source, value_column, reading, apply)
     return scored if all_dates else scored.newest
 
 
-def score_either(
-    model: FinalModel,
+def predict_file(
+    model: AmountModel, source: Source, all_dates: bool = False, **reading: Any
+) -> Predicted:
+    predicted = _from_file(model, source, None, reading, partial(predict_grid, model))
+    return predicted if all_dates else predicted.newest
+
+
+def with_values(scored: Scored, model: AmountModel) -> Scored:
+    """With a column of this model's predictions, under its `subject`, as the customers' value."""
+    assert scored.file
+    own = model.table_options.model_dump(include=_MEANING, exclude_defaults=True)
+    given = scored.file.options.model_dump(exclude_defaults=True)
+    start = f"For the customer value, {model.subject}:"
+    try:
+        predicted = predict_grid(model, scored.file.grid, TableOptions.checked(**own | given))
+    except InputError as error:
+        raise TableError(f"{start} {error.notice.text}", *error.notice.remedies) from None
+    if model.subject in scored.model.attributes:
+        raise TableError(f"{start} an attribute has that name. Use it as the value's column.")
+    frame = scored.frame.assign(**{model.subject: predicted.ranges[0][scored.frame.index]})
+    doubts = [n for n in predicted.notices if n.code == "doubtful-values"]
+    texts = [*model.cautions, *(notice.text for notice in (*predicted.drifted, *doubts))]
+    notices = (Notice("value-model", f"{start} {text}") for text in texts)
+    return replace(scored, frame=frame, value_notices=tuple(notices))
+
+
+def from_either(
+    apply: Callable[..., Rows],
+    model: Model,
     source: Source | None,
-    records: tuple[Source | None, Source | None, Logs | None],
-    value_column: str | None,
+    records: Records,
     all_dates: bool,
     options: dict[str, Any],
-) -> Scored:
-    """A table, or else the customers, snapshots and events that the model's recipe makes one of."""
+) -> Rows:
+    """`score_file` or `predict_file`, on a table or on the records that the model's recipe makes
+    one of."""
     if (source is None) == all(own is None for own in records):
         raise OptionError(
             "Give either a table to score or, for a model of a built table, new records.",
             *("customers", "snapshots", "events"),
         )
     if source is not None:
-        return score_file(model, source, value_column, all_dates, **options)
+        return apply(model, source, all_dates=all_dates, **options)
     purpose: Purpose = "both" if all_dates else "score"
     built = build_from(*records, options, model.recipe, purpose)
     gaps = [notice.text for notice in built.notices if notice.code == "absent-columns"]
     if gaps and (lost := [name for name in model.formula.inputs if name not in built.frame]):
         raise TableError(f"{' '.join(gaps)} The model needs {listed(lost)}. Add that column.")
-    scored = score_file(model, built.frame, value_column, all_dates)
+    scored = apply(model, built.frame, all_dates=all_dates)
     return replace(scored, read_notices=(*scored.read_notices, *built.notices))

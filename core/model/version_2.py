@@ -11,7 +11,7 @@ from pydantic import Field
 from churnsift.core.base.record import Record
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.model import version_1 as before
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.final import AmountModel, Model
 from churnsift.core.model.version_1 import Many, Numbers, Texts
 
 FORMAT, VERSION = "churnsift-model", 2
@@ -36,7 +36,7 @@ class Origin(before.Origin):
     positive: str | Texts  # type: ignore[assignment]
     dated: bool = False
     inactive_days: int | None = None
-    churn_rate: float
+    churn_rate: float | None
     encoding: str | None = None
     notations: dict[str, Notation] = Field(default_factory=dict)
     horizon: int | None = None
@@ -72,12 +72,15 @@ class Formula(before.Formula):
     terms: Many[Annotated[Line | Curve | Levels, Field(discriminator="shape")]]
     axes: Many[Annotated[Curve | Levels, Field(discriminator="shape")]] = ()
     pairs: Many[Pair] = ()
+    spread: float | None = None
 
 
 class Settings(before.Settings):
     exact_count: bool = False
     monotone: dict[str, str] = Field(default_factory=dict)
     price: float = 0.0
+    epsilon: float = 0.1
+    task: str = "classification"
 
 
 class TableOptions(before.TableOptions):
@@ -88,6 +91,7 @@ class TableOptions(before.TableOptions):
     horizon: int | None = None
     as_of: str | None = None
     query: str | None = None
+    task: str = "classification"
 
 
 class Band(Record):
@@ -190,17 +194,65 @@ class File(before.File):
     display_names: DisplayNames = DisplayNames()
 
 
+class Intervals(Record):
+    edges: Numbers
+    below: Numbers
+    above: Numbers
+    floor: float | None
+
+
+class Errors(Record):
+    rows: int
+    r2: before.Estimate
+    mae: before.Estimate
+    rmse: before.Estimate
+    of_average: dict[str, float]
+    has_signal: bool
+
+
+class Tier(Record):
+    rows: int
+    predicted: float
+    actual: float
+
+
+class Accuracy(Record):
+    errors: Errors
+    coverage: before.Estimate
+    bias: before.Estimate
+    tiers: Many[Tier]
+
+
+class AmountFile(Record):
+    """Of a model that predicts a number. It is known by its `intervals`."""
+
+    format: str
+    version: Literal[2]
+    origin: Origin
+    formula: Formula
+    average: float
+    intervals: Intervals
+    settings: Settings
+    table_options: TableOptions
+    certificate: before.Certificate
+    cautions: Texts
+    test: Accuracy
+    spreads: dict[str, before.Spread]
+    display_names: DisplayNames = DisplayNames()
+
+
 def migrate(document: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `FinalModel`. An option that is newer than the file takes its default."""
+    """The fields of a `Model`. An option that is newer than the file takes its default."""
     document = before.migrate(document) if document["version"] < VERSION else document
-    fields = File.model_validate(document).model_dump(exclude={"format", "version"})
+    kind = AmountFile if "intervals" in document else File
+    fields = kind.model_validate(document).model_dump(exclude={"format", "version"})
     origin = fields["origin"]
     label = {name: origin.pop(name) for name in ("positive", "dated", "inactive_days")}
     origin["target"] = {"column": origin["target"], **label}
     return fields
 
 
-def write(model: FinalModel) -> str:
+def write(model: Model) -> str:
     """A newer option is left out at its default, and refused otherwise."""
     fields = model.model_dump()
     label = fields["origin"]["target"]
@@ -209,4 +261,5 @@ def write(model: FinalModel) -> str:
         options = getattr(model, name)
         fields[name] = options.model_dump(include=set(stored.model_fields))
         fields[name] |= options.model_dump(exclude_defaults=True)
-    return File(format=FORMAT, version=2, **fields).model_dump_json(indent=2)
+    kind = AmountFile if isinstance(model, AmountModel) else File
+    return kind(format=FORMAT, version=2, **fields).model_dump_json(indent=2)

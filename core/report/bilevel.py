@@ -85,7 +85,7 @@ def describe_selectors(table: pd.DataFrame, metric: Metric) -> str:
 
     def lead(rows: str) -> str:
         gap = float((scores[rows, "Bilevel"] - scores[rows, "LP-SVM"]).mean())
-        size = f"{abs(gap):.3f}" if metric == "auc" else f"{100 * abs(gap):.1f} points"
+        size = sentences.difference(abs(gap), metric)
         return f"{size} {'behind' if gap < 0 else 'ahead'} on {rows} rows"
 
     return f"Against LP-SVM, the bilevel sets average {lead('validation')}, and {lead('test')}."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
-from churnsift.core.comparison.bootstrap import clearly_beats
+from churnsift.core.comparison.bootstrap import clearly_beats, merit
 from churnsift.core.comparison.methods.registry import METHODS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, shared_settings
 from churnsift.core.data.table import Table
@@ -18,7 +18,7 @@ from churnsift.core.settings import Settings
 
 Verdict = Literal["best", "tied", "behind"]
 MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
-VERDICTS = {"best": "highest", "tied": "ties with the highest", "behind": "clearly behind"}
+VERDICTS = {"best": "best", "tied": "ties with the best", "behind": "clearly behind"}
 
 
 class Standing(NamedTuple):
@@ -30,13 +30,11 @@ class Standing(NamedTuple):
 
 def standings(comparison: Comparison, measure: Measure, count: int) -> list[Standing]:
     """The methods that reach this count, best first."""
-    ranked = sorted(
-        comparison.at(count), key=lambda pair: -round(pair[1].test.estimates[measure].value, 12)
-    )
+    ranked = sorted(comparison.at(count), key=lambda pair: -round(merit(pair[1].test, measure), 12))
 
     def verdict(point: Point) -> Verdict:
         best = ranked[0][1].test
-        if point.test.estimates[measure].value >= best.estimates[measure].value - 1e-12:
+        if merit(point.test, measure) >= merit(best, measure) - 1e-12:
             return "best"
         return "behind" if clearly_beats(best, point.test, measure, len(ranked) - 1) else "tied"
 
@@ -55,9 +53,12 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     score = f"test {name} of {sentences.score(best.score.value, measure)}"
     trivial = reference(comparison, "baseline")
     # Recall is highest for whoever flags everybody, so only AUC can say that there is no signal.
+    telling: Measure = measure if comparison.aim == "r2" else "auc"
     if trivial and not any(
-        clearly_beats(s.point.test, trivial.test, "auc", len(ranked)) for s in ranked
+        clearly_beats(s.point.test, trivial.test, telling, len(ranked)) for s in ranked
     ):
+        if comparison.aim == "r2":
+            return f"{start}, no method clearly beats the average in test {name}."
         return f"{start}, no method ranks the test rows clearly better than chance."
     if len(ranked) == 1:
         return f"{start}, {best.line.title} reaches a {score}."
@@ -223,7 +224,7 @@ def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settin
         "C1": own.c1 or "Tuned for each method",
         "Loss": own.loss,
         "Shape": own.shape,
-        "Class weights": own.class_weight,
+        **({"ε": own.epsilon} if own.is_regression else {"Class weights": own.class_weight}),
         "Scaling": own.scale,
         "Most levels of a category": own.max_levels,
         "Forbidden": ", ".join(own.forbid) or None,

@@ -1,4 +1,4 @@
-"""What one attribute does: its effect on the score in its own units, and churn by its values."""
+"""What one attribute does: its effect on the score or the prediction, by its own values."""
 
 from typing import Any
 
@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import in_words, number, shown
 from churnsift.core.data.encoding import BLANK, RARE, as_numbers
-from churnsift.core.model.formula import Curve, Effect, Levels, Line
-from churnsift.core.model.groups import FLAT
+from churnsift.core.model.formula import CHURN_SCORE, Curve, Effect, Gauge, Levels, Line
 
 
 def as_dates(days: Floats) -> NDArray[np.datetime64]:
@@ -39,29 +38,32 @@ def value_text(term: Effect, value: Any) -> str:
     return str(value.date()) if term.kind == "date" else shown(value) + " days ago" * term.is_age
 
 
-def blank_stands_out(term: Effect, values: pd.Series) -> int:
+def blank_stands_out(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> int:
     """1 if a blank number scores above every value, -1 if below, and otherwise 0."""
     if isinstance(term, Levels) or not values.isna().any():
         return 0
     points = effect_table(term, values)["points"]
-    return int(term.blank > points.max() + FLAT) - int(term.blank < points.min() - FLAT)
+    return int(term.blank > points.max() + gauge.flat) - int(term.blank < points.min() - gauge.flat)
 
 
-def describe(term: Effect, values: pd.Series) -> str:
+def describe(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> str:
     """The effect in a few words."""
     table = effect_table(term, values)
-    said = _of_values(term, table) if np.ptp(table["points"]) >= 1e-9 else ""
-    if isinstance(term, Levels) or not (side := blank_stands_out(term, values)):
+    said = _of_values(term, table, gauge) if np.ptp(table["points"]) >= 2e-7 * gauge.flat else ""
+    if isinstance(term, Levels) or not (side := blank_stands_out(term, values, gauge)):
         return said or "No effect."
     rest = f"Otherwise {said[0].lower()}{said[1:]}" if said else "Its other values score alike."
-    return f"{'Highest' if side > 0 else 'Lowest'} when {term.blanks} ({term.blank:+.2f}). {rest}"
+    return (
+        f"{'Highest' if side > 0 else 'Lowest'} when {term.blanks} ({gauge.signed(term.blank)}). "
+        f"{rest}"
+    )
 
 
-def _of_values(term: Effect, table: pd.DataFrame) -> str:
+def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge) -> str:
     if isinstance(term, Line) and term.notation.flag:
         return (
-            f"A yes (1) {'raises' if term.slope > 0 else 'lowers'} the score by "
-            f"{abs(term.slope):.2g}."
+            f"A yes (1) {'raises' if term.slope > 0 else 'lowers'} {gauge.noun} by "
+            f"{gauge.size(term.slope)}."
         )
     if isinstance(term, Line):
         width = float(np.ptp(table["points"]) / abs(term.slope))
@@ -69,16 +71,16 @@ def _of_values(term: Effect, table: pd.DataFrame) -> str:
         unit = "days later" if term.kind == "date" else "more"
         unit = "days longer ago" if term.is_age else unit
         way = "raises" if term.slope > 0 else "lowers"
-        return f"Every {number(step)} {unit} {way} the score by {abs(term.slope) * step:.2g}."
-    if np.ptp(table["points"]) < FLAT:
+        return f"Every {number(step)} {unit} {way} {gauge.noun} by {gauge.size(term.slope * step)}."
+    if np.ptp(table["points"]) < gauge.flat:
         return "Next to no effect."
-    return f"Highest {_extreme(term, table, 1)}, lowest {_extreme(term, table, -1)}."
+    return f"Highest {_extreme(term, table, 1, gauge)}, lowest {_extreme(term, table, -1, gauge)}."
 
 
-def _extreme(term: Effect, table: pd.DataFrame, sign: int) -> str:
+def _extreme(term: Effect, table: pd.DataFrame, sign: int, gauge: Gauge) -> str:
     """Every value that scores as high, or as low: a flat stretch or a tie is no peak."""
     points = sign * table["points"].to_numpy()
-    level = np.flatnonzero(points > points.max() - min(FLAT, np.ptp(points) / 2))
+    level = np.flatnonzero(points > points.max() - min(gauge.flat, np.ptp(points) / 2))
     texts = [value_text(term, value) for value in table["value"]]
     if isinstance(term, Levels):
         more = [f"{len(level) - 3} more"] * (len(level) > 3)
@@ -91,4 +93,4 @@ def _extreme(term: Effect, table: pd.DataFrame, sign: int) -> str:
                 for r in runs
             ]
         )
-    return f"{where} ({sign * points.max():+.2f})"
+    return f"{where} ({gauge.signed(sign * points.max())})"

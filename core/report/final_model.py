@@ -6,7 +6,7 @@ import pandas as pd
 from churnsift.core.base.wording import counted
 from churnsift.core.metrics import Metric
 from churnsift.core.model.evidence import Evidence
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.formula import Effect
 from churnsift.core.report import sentences
 
@@ -26,8 +26,11 @@ def headline(model: FinalModel) -> str:
     )
 
 
-def tested_on(model: FinalModel) -> str:
-    rows, rate = model.test.scores.rows, model.calibration.base_rate
+def tested_on(model: FinalModel | AmountModel) -> str:
+    if isinstance(model, AmountModel):
+        rows, rate = model.test.errors.rows, None
+    else:
+        rows, rate = model.test.rows, model.calibration.base_rate
     who = "rows, each a customer at a date," if model.origin.dated_by else "customers"
     newest = ", the newest in the table" * bool(model.table_options.split_date)
     adjusted = f" Adjusted to a customer base in which {100 * rate:.6g}% churn." if rate else ""
@@ -37,7 +40,7 @@ def tested_on(model: FinalModel) -> str:
     )
 
 
-def provenance(model: FinalModel) -> str:
+def provenance(model: Model) -> str:
     origin = model.origin
     if not (origin.made and origin.release and origin.digest):
         return "The model does not record when it was made, or from what data."
@@ -74,7 +77,7 @@ def evidence_of(model: FinalModel) -> dict[str, Evidence]:
     return {OUT_OF_FOLD: model.out_of_fold, TEST: model.test}
 
 
-def value_range(model: FinalModel, term: Effect) -> pd.Series:
+def value_range(model: Model, term: Effect) -> pd.Series:
     """What stands in for an attribute's training values when only the saved model is at hand."""
     spread = model.spreads[term.name]
     return pd.Series([spread.low, spread.high, *[float("nan")] * (spread.shares[-1] > 0)])

@@ -29,4 +29,6 @@ def named_formula(formula: Formula, names: Names) -> Formula:
 
 
 def named_profile(profile: pd.DataFrame, column: str, names: Names) -> pd.DataFrame:
-    return profile.assign(value=[names.value(column, value) for value in profile["value"]])
+    named = profile.assign(value=[names.value(column, value) for value in profile["value"]])
+    named.attrs["of"] = (label := profile.attrs["of"]) and names(label)
+    return named

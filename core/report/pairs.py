@@ -10,7 +10,6 @@ from churnsift.core.base.wording import counted, in_words, number, shown
 from churnsift.core.data.bases import COARSE_LEVELS
 from churnsift.core.data.encoding import BLANK
 from churnsift.core.model.formula import Axis, Curve, Formula, Levels, Pair
-from churnsift.core.model.groups import FLAT
 
 OTHERS = "(other values)"
 COMMON = 0.01  # of the customers; a sentence names no rarer cell
@@ -66,16 +65,16 @@ def describe(formula: Formula, pair: Pair) -> str:
     axes, labels, points, _ = own = surface(formula, pair)
     if not points.size:
         return "Too few customers have any one combination to tell."
-    common, said = _common(own), list[str]()
+    common, said, gauge = _common(own), list[str](), formula.gauge
     for verb, sign in (("raise", 1), ("lower", -1)):
         i, k = np.unravel_index((sign * common).argmax(), common.shape)
-        if sign * common[i, k] >= FLAT:
+        if sign * common[i, k] >= gauge.flat:
             where = f"{_condition(axes[0], labels[0][i])} and {_condition(axes[1], labels[1][k])}"
-            tied = int((sign * common > sign * common[i, k] - FLAT).sum()) - 1
+            tied = int((sign * common > sign * common[i, k] - gauge.flat).sum()) - 1
             equals = f", as in {counted(tied, 'other cell')}" * bool(tied)
             said.append(
-                f"{verb} {'it' if said else 'the score'} most when {where} "
-                f"({points[i, k]:+.2f}{equals})"
+                f"{verb} {'it' if said else gauge.noun} most when {where} "
+                f"({gauge.signed(points[i, k])}{equals})"
             )
     return f"Together they {', and '.join(said) or 'add next to nothing'}."
 
@@ -94,8 +93,9 @@ def the_rest(formula: Formula) -> str:
     if rest := formula.pairs[len(formula.main_pairs) :]:
         which = counted(len(rest), "weaker pair" if formula.main_pairs else "weak pair")
         said.append(
-            f"The score also has {which}: {'each' if rest[1:] else 'it'} varies at most "
-            f"{math.ceil(100 * rest[0].strength)}% as much as the score does."
+            f"{formula.gauge.noun.capitalize()} also has {which}: {'each' if rest[1:] else 'it'} "
+            "varies at most "
+            f"{math.ceil(100 * rest[0].strength)}% as much as {formula.gauge.noun} does."
         )
     categories = (axis for axis in formula.axes if isinstance(axis, Levels))
     if many := [axis.name for axis in categories if len(axis.levels) > COARSE_LEVELS + 1]:
@@ -106,9 +106,9 @@ def the_rest(formula: Formula) -> str:
 
 def caption(formula: Formula) -> str:
     how = (
-        "A cell is what the two values add to the score together, beyond their own effects. "
-        "Between cells the points change evenly. A cell with under 1% of the customers is in "
-        "brackets, and no sentence names it; one with hardly any is blank. "
+        f"A cell is what the two values add to {formula.gauge.noun} together, beyond their own "
+        "effects. Between cells the points change evenly. A cell with under 1% of the customers "
+        "is in brackets, and no sentence names it; one with hardly any is blank. "
     )
     return (how * bool(formula.main_pairs) + the_rest(formula)).strip()
 

@@ -1,7 +1,9 @@
 """Answers in words. They are plain text, which each medium escapes for itself."""
 
-from churnsift.core.base.wording import at_most, counted
-from churnsift.core.metrics import MEASURES, Estimate, Measure, Metric
+from churnsift.core.base.wording import at_most, counted, number
+from churnsift.core.data.display import REAL, Names
+from churnsift.core.metrics import LOSSES, MEASURES, SHARES, Estimate, Measure, form_of
+from churnsift.core.regression_scores import Errors
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.task import PathPoint
 from churnsift.core.workflow.result import Result
@@ -19,7 +21,16 @@ def churners(horizon: int | None) -> str:
     return f"{horizon}-day leavers" if horizon else "churners"
 
 
-def headline(result: Result, test: bool) -> str:
+def of_errors(subject: str, target: str, errors: Errors, rows: str) -> str:
+    if not errors.has_signal:
+        return f"No signal found: {subject} did not clearly predict {target} on {rows} rows."
+    return (
+        f"With {subject}, {target} is predicted with a mean error of {number(errors.mae.value)} "
+        f"on {rows} rows, against {number(errors.baseline('mae'))} for the average."
+    )
+
+
+def headline(result: Result, test: bool, names: Names = REAL) -> str:
     rows, scores = ("test", result.test) if test else ("validation", result.model.validation)
     chosen, offered = len(result.attributes), len(result.table.attributes)
     if result.selection.is_void:
@@ -27,6 +38,8 @@ def headline(result: Result, test: bool) -> str:
     if not result.model.fit.attributes:
         return f"None of the {counted(offered, 'attribute')} is used: all customers score the same."
     subject = f"{chosen} of {counted(offered, 'attribute')}"
+    if isinstance(scores, Errors):
+        return of_errors(subject, names(result.table.target), scores, rows)
     verb = "s" * (chosen == 1)
     if not scores.caught + scores.false_alarms:
         return f"{subject} flag{verb} nobody on {rows} rows."
@@ -57,8 +70,12 @@ def title(measure: Measure) -> str:
 def score(value: float, measure: Measure = "accuracy") -> str:
     if measure == "lift":
         return f"{value:.2f}×"
-    return f"{value:.3f}" if measure in ("auc", "f1") else f"{value:.1%}"
+    return number(value) if measure in LOSSES else format(value, form_of(measure))
 
 
-def interval(estimate: Estimate, metric: Metric = "accuracy") -> str:
-    return f"{score(estimate.low, metric)} to {score(estimate.high, metric)}"
+def difference(gap: float, measure: Measure) -> str:
+    return f"{100 * gap:.1f} points" if measure in SHARES else score(gap, measure)
+
+
+def interval(estimate: Estimate, measure: Measure = "accuracy") -> str:
+    return f"{score(estimate.low, measure)} to {score(estimate.high, measure)}"

@@ -3,19 +3,26 @@
 from typing import Any
 
 from churnsift.core.base.notices import Wording, as_keyword, worded
-from churnsift.core.metrics import Scores
+from churnsift.core.regression_scores import Errors, Judged
 from churnsift.core.workflow.result import Result
 
 
-def _scores(scores: Scores) -> dict[str, Any]:
-    names = ("accuracy", "balanced_accuracy", "auc", "recall", "precision")
+def _scores(scores: Judged) -> dict[str, Any]:
+    first: dict[str, Any]
+    last: dict[str, Any]
+    if isinstance(scores, Errors):
+        names, first, last = [*scores.of_average], {}, {"baseline": scores.of_average}
+    else:
+        names = ["accuracy", "balanced_accuracy", "auc", "recall", "precision"]
+        first = {"correct": scores.correct}
+        last = {"baseline_accuracy": scores.baseline("accuracy")}
     estimates = {name: getattr(scores, name) for name in names}
     return {
         "rows": scores.rows,
-        "correct": scores.correct,
+        **first,
         **{name: estimate.value for name, estimate in estimates.items()},
         "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
-        "baseline_accuracy": scores.baseline("accuracy"),
+        **last,
     }
 
 
@@ -46,7 +53,7 @@ def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -
         "test": _scores(result.test),
         "ties": result.ties,
         "target": result.table.target,
-        "positive": result.table.positive,
+        "positive": result.table.positive or None,
         "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
         "notices": worded(result.notices, wording),
         **({"stability": result.stability.shares} if result.stability else {}),

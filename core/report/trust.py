@@ -10,7 +10,7 @@ from churnsift.core.evaluation.stability import Stability
 from churnsift.core.workflow.result import Result
 
 MOST_BARS = 20
-NOTICEABLE = 0.001  # in AUC
+NOTICEABLE = 0.001  # in AUC or R²
 
 
 def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame:
@@ -26,20 +26,20 @@ def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame
 def stand_in_table(
     result: Result, stand_ins: Sequence[StandIn], shown: Names = REAL
 ) -> pd.DataFrame:
-    """Changes are in validation AUC, from that of the chosen model."""
-    names, auc = result.task.dataset.names, result.model.validation.auc.value
+    """Changes are in validation AUC or R², from that of the chosen model."""
+    names, skill = result.task.dataset.names, result.model.validation.skill.value
     rows = {}
     for row in stand_ins:
-        name, without = names[row.attribute], row.without.validation.auc.value
+        name, without = names[row.attribute], row.without.validation.skill.value
         substitute, change = "none helps", ""
         if row.substitute is not None and row.replaced is not None:
             tied = names[row.substitute] in result.ties.get(name, ())
-            if tied or row.replaced.validation.auc.value >= without + NOTICEABLE:
+            if tied or row.replaced.validation.skill.value >= without + NOTICEABLE:
                 substitute = shown(names[row.substitute]) + " (an exact tie)" * tied
-                change = f"{row.replaced.validation.auc.value - auc:+.3f}"
+                change = f"{row.replaced.validation.skill.value - skill:+.3f}"
         rows[name] = {
             "Attribute": shown(name),
-            "Without it": f"{without - auc:+.3f}",
+            "Without it": f"{without - skill:+.3f}",
             "Best stand-in": substitute,
             "With the stand-in": change,
         }

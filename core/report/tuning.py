@@ -1,4 +1,4 @@
-"""Cross-validated AUC over C1 and the count.
+"""Cross-validated skill over C1 and the count.
 
 The count stands in for C2. It reaches every model that a C2 does, and means the same at every C1.
 """
@@ -15,33 +15,37 @@ from churnsift.core.evaluation.recommend import AS_GOOD, AS_GOOD_UNCAPPED
 COUNTS = (*range(1, 13), 15, 20, 30)
 
 
-def _auc(trial: Trial, count: int) -> float:
+def _skill(trial: Trial, count: int) -> float:
     sets = (
         [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
         for fold in trial.folds
     )
-    return float(np.mean([fold.aucs[own] for fold, own in zip(trial.folds, sets, strict=True)]))
+    return float(np.mean([fold.skills[own] for fold, own in zip(trial.folds, sets, strict=True)]))
 
 
 def tuning_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """A row for each C1 and count, with the mean AUC of the folds' best sets within that count."""
-    sizes = [len(own) for trial in trials for fold in trial.folds for own in fold.aucs]
+    """For each C1 and count, the mean skill of the folds' best sets within that count."""
+    sizes = [len(own) for trial in trials for fold in trial.folds for own in fold.skills]
     fewest, most = max(min(sizes), 1), max(*sizes, 1)
     counts = sorted({fewest, most, *(count for count in COUNTS if fewest < count < most)})
-    rows = [(trial.settings.c1, count, _auc(trial, count)) for trial in trials for count in counts]
-    return pd.DataFrame(rows, columns=["c1", "count", "auc"])
+    rows = [
+        (trial.settings.c1, count, _skill(trial, count)) for trial in trials for count in counts
+    ]
+    return pd.DataFrame(rows, columns=["c1", "count", "skill"])
 
 
 def recommended_cell(table: pd.DataFrame, cap: int | None) -> int:
     """The row that Recommend's rule picks: the fewest that come close, at their best C1."""
     allowed = table[table["count"] <= max(cap or np.inf, table["count"].min())]
-    close = allowed[allowed["auc"] >= allowed["auc"].max() - (AS_GOOD if cap else AS_GOOD_UNCAPPED)]
-    return int(close[close["count"] == close["count"].min()]["auc"].idxmax())
+    close = allowed[
+        allowed["skill"] >= allowed["skill"].max() - (AS_GOOD if cap else AS_GOOD_UNCAPPED)
+    ]
+    return int(close[close["count"] == close["count"].min()]["skill"].idxmax())
 
 
-def describe_cell(table: pd.DataFrame, row: int) -> str:
-    c1, count, auc = table.loc[row]
+def describe_cell(table: pd.DataFrame, row: int, name: str) -> str:
+    c1, count, skill = table.loc[row]
     return (
-        f"Recommended: {counted(int(count), 'attribute')} at C1 = {number(c1)}, with an AUC of "
-        f"{auc:.3f}. The highest is {table['auc'].max():.3f}."
+        f"Recommended: {counted(int(count), 'attribute')} at C1 = {number(c1)}, with an {name} of "
+        f"{skill:.3f}. The highest is {table['skill'].max():.3f}."
     )

@@ -14,7 +14,8 @@ from churnsift.core.base.packed import Packed
 from churnsift.core.data.bases import bases_of
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.data.sampling import even_rows
-from churnsift.core.metrics import Scores, fewest_as_good, measure
+from churnsift.core.metrics import fewest_as_good
+from churnsift.core.regression_scores import Judged, judge
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
@@ -33,7 +34,7 @@ class Candidate:
 
     attributes: Subset
     fit: Fit
-    validation: Scores
+    validation: Judged
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Task:
     # Under other rules. Narrowed copies share them, so a slider does not repeat their searches.
     selections: dict[Hashable, Selection] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
-    _training: dict[Candidate, Scores] = field(default_factory=dict, init=False)
+    _training: dict[Candidate, Judged] = field(default_factory=dict, init=False)
 
     @cached_property
     def svm(self) -> Svm:
@@ -96,9 +97,9 @@ class Task:
     def scout(self) -> Solver:
         """For local search: the solver itself or, if every fit is dear, one on a sample."""
         train = self.dataset.train
-        if len(train.y) <= MANY_ROWS:
+        if self.svm.copies * len(train.y) <= MANY_ROWS:
             return self.solver
-        sample = train.rows(even_rows(train.y > 0, SCOUT_ROWS))
+        sample = train.rows(even_rows(train.y > 0, SCOUT_ROWS // self.svm.copies))
         svm = replace(self.svm, c1=self.svm.c1 * train.size / sample.size)
         return self.solver_for(replace(self.dataset, train=sample), svm).roughly()
 
@@ -120,10 +121,10 @@ class Task:
         task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
         return task
 
-    def scores_on(self, rows: Sample, fit: Fit) -> Scores:
-        return measure(fit.scores(rows.encoded), rows.y, self.settings.rule, rows.w)
+    def scores_on(self, rows: Sample, fit: Fit) -> Judged:
+        return judge(fit.scores(rows.encoded), rows, self.settings.rule)
 
-    def training_scores(self, model: Candidate) -> Scores:
+    def training_scores(self, model: Candidate) -> Judged:
         if model not in self._training:
             self._training[model] = self.scores_on(self.dataset.train, model.fit)
         return self._training[model]

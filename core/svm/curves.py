@@ -57,19 +57,21 @@ class CurveSolver(Solver):
         row_weights: Floats | None = None,
         signs: Floats | None = None,
     ) -> None:
-        self._begin(svm, m := len(y), x.starts, signs)
+        self._begin(svm, m := svm.copies * len(y), x.starts, signs)
+        hinges = svm.hinges(y, row_weights)
         walled = np.flatnonzero(self.signs)
         shape = FIRST_CURVE + self.factors_each * self.size, m + len(walled)
         self._line, self._low, self._high = np.zeros(shape, np.uint32), *np.zeros((2, *shape))
         self._low[cells.CONSTANT], self._low[INTERCEPT, :m] = 1.0, 1.0
-        self._sign = np.concatenate([y, self.signs[walled]])
+        self._sign = np.concatenate([hinges.label, self.signs[walled]])
         self._maps: dict[Block, Floats] = {(): np.ones((1, 1))}
         self._masses, centres = [], []  # the share of the rows on each line, and the mean columns
         for j, lines in enumerate(x.lines):
             halting.check()
             self._place(FIRST_CURVE + j, x.line[j], x.above[j])
             upper = np.bincount(x.line[j], x.above[j], len(lines))
-            masses = (np.bincount(x.line[j], None, len(lines)) - upper + np.roll(upper, 1)) / m
+            rows = np.bincount(x.line[j], None, len(lines))
+            masses = (rows - upper + np.roll(upper, 1)) / len(y)
             self._masses.append(masses)
             centres.append(masses @ lines)
             self._maps[j,] = lines - centres[j]
@@ -77,15 +79,15 @@ class CurveSolver(Solver):
             j = int(np.searchsorted(x.starts, column, side="right")) - 1
             self._line[FIRST_CURVE + j, wall] = column - x.starts[j]  # a ramp is two lines' gap
             self._low[FIRST_CURVE + j, wall], self._high[FIRST_CURVE + j, wall] = -1.0, 1.0
-        cost, target = row_terms(svm.row_costs(y, row_weights), len(walled))
+        cost, target = row_terms(hinges, len(walled))
         variances = [np.diag(own) for own in self._covariances()]
         self.problem = Problem(
             a=None,
-            label=np.concatenate([y, np.zeros(len(walled))]),
+            label=np.concatenate([hinges.label, np.zeros(len(walled))]),
             cost=cost,
             target=target,
             pull=np.zeros(0),
-            squared=m if svm.loss == "squared" else 0,
+            squared=m * hinges.squared,
             centre=np.concatenate([[0.0], *centres]),
             spread=np.sqrt(np.concatenate([[0.0], *variances])),
             starts=x.starts.astype(np.int64) + 1,
@@ -94,7 +96,7 @@ class CurveSolver(Solver):
     def _place(self, factor: int, line: Any, above: Floats) -> None:
         if not np.isfinite(above).all():  # the values overflowed
             raise OptionError(UNCERTIFIED)
-        m = self.rows
+        m, (line, above) = self.rows, (np.tile(own, self.svm.copies) for own in (line, above))
         self._line[factor, :m], self._low[factor, :m] = line, 1.0 - above
         self._high[factor, :m] = above
 
@@ -216,7 +218,7 @@ class CurveSolver(Solver):
 
     @cached_property
     def _few_rows(self) -> slice:
-        return slice(0, self.rows, 1 + self.rows // 512)
+        return slice(0, distinct := self.rows // self.svm.copies, 1 + distinct // 512)
 
     def _part(self, block: Block, weights: Floats) -> Floats:
         """What a block adds to the scores of `_few_rows`."""

@@ -2,11 +2,13 @@
 
     minimise  ½‖w‖² + Σᵢ cᵢ · max(0, 1 − yᵢ(w·xᵢ + b))
 
-The squared loss squares the max. b is not penalised.
+The squared loss squares the max. b is not penalised. For a number y, the max is instead
+max(0, |yᵢ − w·xᵢ − b| − ε). That is two hinges, one for each side of the tube, so one solver
+serves both.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,16 @@ from churnsift.core.base.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending
+GRAZE = 1e-9  # a target this far outside the tube is inside it
+
+
+class Hinges(NamedTuple):
+    """The loss as Σ cost · max(0, target − label · score), over one or two copies of the rows."""
+
+    label: Floats  # ±1
+    target: Floats
+    cost: Floats
+    squared: bool
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class Svm:
     loss: Loss = "hinge"
     balanced: bool = True
     class_costs: tuple[float, float] = (1.0, 1.0)  # further factors, for stayers and churners
+    copies = 1  # of each row, among the hinges
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
         """cᵢ. Balanced, each class carries half of the total."""
@@ -32,11 +45,32 @@ class Svm:
             weights = weights * total / (2.0 * np.where(y > 0, churners, total - churners))
         return self.c1 * weights * np.where(y > 0, self.class_costs[1], self.class_costs[0])
 
+    def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:
+        return Hinges(y, np.ones(len(y)), self.row_costs(y, w), self.loss == "squared")
+
     def objective(
         self, weights: Floats, scores: Floats, y: Floats, w: Floats | None = None
     ) -> float:
-        shortfall = np.maximum(0.0, 1.0 - y * scores) ** (2 if self.loss == "squared" else 1)
-        return float(0.5 * weights @ weights + self.row_costs(y, w) @ shortfall)
+        label, target, cost, squared = self.hinges(y, w)
+        shortfall = np.maximum(0.0, target - label * np.resize(scores, len(label)))
+        return float(0.5 * weights @ weights + cost @ shortfall ** (1 + squared))
+
+
+@dataclass(frozen=True)
+class Svr(Svm):
+    """For a standardised number."""
+
+    balanced: bool = False
+    copies = 2
+    epsilon: float = 0.1
+
+    def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:
+        label, cost = np.repeat([1.0, -1.0], len(y)), np.tile(self.row_costs(y, w), 2)
+        if np.ptp(y) > 2 * self.epsilon + GRAZE:
+            return Hinges(label, np.append(y, -y) - self.epsilon, cost, self.loss == "squared")
+        # The tube holds every row, and no relative gap closes on an optimum of 0. A wider tube has
+        # the same optimum and midpoint, and the solver starts on them.
+        return Hinges(label, np.append(y, -y) - np.abs(y).max() - 1, cost, False)
 
 
 @dataclass(frozen=True, eq=False)

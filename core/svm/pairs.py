@@ -17,7 +17,7 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.basis import Bases
 from churnsift.core.base.packed import Encoded, Packed, between_lines
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
-from churnsift.core.svm.fit import Pairs, Subset, Svm
+from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
 from churnsift.core.svm.relaxed import Columns, Relaxer, Rough
 from churnsift.core.svm.solver import Solver
 
@@ -69,11 +69,12 @@ class PairSolver(CurveSolver):
 
     @cached_property
     def _relaxer(self) -> Relaxer:
-        problem, y = self.problem, self._sign[: self.rows]
+        problem, rows = self.problem, slice(self.rows)
         curves = (self._x[:, span] - problem.centre[1:][span] for span in self.spans)
         coarse = (math.sqrt(RHO) * self._coarse[:, own] for own in self._coarse_spans[:-1])
-        columns = Columns.turned(curves), Columns.turned(coarse)
-        return Relaxer(*columns, y, problem.cost[: self.rows], bool(problem.squared))
+        terms = problem.label[rows], problem.target[rows], problem.cost[rows]
+        fine, coarser = (Columns.turned(own, self.svm.copies) for own in (curves, coarse))
+        return Relaxer(fine, coarser, Hinges(*terms, bool(problem.squared)))
 
     def rough_fits(self, shares: Floats) -> Iterator[Rough]:
         """From this thread's last. Signs are not kept, which can only weaken a cut."""
@@ -114,7 +115,7 @@ class PairSolver(CurveSolver):
         """Each pair's columns, written out. No fit of ours needs them."""
         sides = [self._coarse[:, self.owners == j] for j in attributes if self.paired[j]]
         for first, second in combinations(sides, 2):
-            yield RHO * (first[:, :, None] * second[:, None, :]).reshape(self.rows, -1)
+            yield RHO * (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
 
     def coarse_width(self, chosen: Flags) -> int:
         return int(np.count_nonzero(chosen[self.owners]))
@@ -142,8 +143,8 @@ class PairSolver(CurveSolver):
         if not some or not others:
             return out
         rows, columns = (np.flatnonzero(np.isin(self.owners, own)) for own in (some, others))
-        signed = (alpha[: self.rows] * self._sign[: self.rows])[:, None]
-        pulls = (self._coarse[:, rows] * signed).T @ self._coarse[:, columns]
+        signed = (alpha[: self.rows] * self._sign[: self.rows]).reshape(self.svm.copies, -1)
+        pulls = (self._coarse[:, rows].T * signed.sum(axis=0)) @ self._coarse[:, columns]
         spreads = np.outer(self._spreads[rows], self._spreads[columns])
         pulls = np.abs(pulls) / spreads if relative else 0.5 * (RHO * pulls) ** 2
         gather = (np.maximum if relative else np.add).reduceat

@@ -5,7 +5,7 @@ With θ = (b, w) and one term a row, the problem is
     minimise  ½ Σⱼ ridgeⱼ θⱼ²  −  pull · θ  +  Σᵢ costᵢ · L(targetᵢ − aᵢ · θ)
 
 L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For a training row,
-aᵢ = yᵢ (1, xᵢ − centre) and the target is 1. Centring changes only b, which has no ridge, and lets
+aᵢ = labelᵢ (1, xᵢ − centre), as in `Hinges`. Centring changes only b, which has no ridge, and lets
 a column leave without upsetting b. Column 0 is the intercept's.
 
 A weight that must keep a sign gets a hinge row of its own, a *wall*, that is violated on the wrong
@@ -22,7 +22,7 @@ from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import lapack
 from churnsift.core.svm.cells import Cells
 from churnsift.core.svm.compiled import entry
-from churnsift.core.svm.fit import Loss
+from churnsift.core.svm.fit import Hinges
 from churnsift.core.svm.linear import CHUNK
 from churnsift.core.svm.matrix import Matrix
 
@@ -104,35 +104,36 @@ def _centre_and_sign(a: Floats, m: int, statistics: Floats) -> None:
         statistics[0, j], statistics[1, j] = mean, squares / len(column)
 
 
-def row_terms(cost: Floats, walls: int) -> tuple[Floats, Floats]:
+def row_terms(hinges: Hinges, walls: int) -> tuple[Floats, Floats]:
     """The costs and the targets of the training rows, and then of the walls."""
-    target = np.concatenate([np.ones(len(cost)), np.zeros(walls)])
-    return np.concatenate([cost, np.full(walls, WALL * cost.sum())]), target
+    cost = np.append(hinges.cost, np.full(walls, WALL * hinges.cost.sum()))
+    # Where w = 0 leaves no loss, it is the optimum, and the walls stand clear of it too.
+    return cost, np.append(hinges.target, np.full(walls, min(hinges.target.max(), 0.0)))
 
 
-def make_problem(
-    x: Floats, y: Floats, cost: Floats, starts: Ints, loss: Loss, signs: Floats
-) -> Problem:
-    """`y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`.
+def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Problem:
+    """Attribute j owns columns starts[j] to starts[j + 1] of `x`.
 
     A column's weight may not be of the sign opposite to its entry in `signs`.
     """
-    (m, d), walled = x.shape, np.flatnonzero(signs)
+    (n, d), m, walled = x.shape, len(hinges.label), np.flatnonzero(signs)
     a, statistics = np.empty((d + 1, m + len(walled))), np.zeros((2, d + 1))
-    a[0, :m], a[:, m:] = y, 0.0
-    for start in range(0, m, TILE):  # a transposed copy is several times faster in tiles
-        a[1:, start : min(start + TILE, m)] = x[start : start + TILE].T
+    a[0, :m], a[:, m:] = hinges.label, 0.0
+    for start in range(0, n, TILE):  # a transposed copy is several times faster in tiles
+        a[1:, start : min(start + TILE, n)] = x[start : start + TILE].T
+    for column in a[1:] if m > n else ():
+        column[n:m] = column[:n]
     _centre_and_sign(a, m, statistics)
     for wall, column in enumerate(walled, m):
         a[column + 1, wall] = signs[column] * np.abs(a[column + 1, :m]).max()
-    cost, target = row_terms(cost, len(walled))
+    cost, target = row_terms(hinges, len(walled))
     return Problem(
         a=a,
         label=a[0],
         cost=cost,
         target=target,
         pull=np.zeros(d + 1),
-        squared=m if loss == "squared" else 0,
+        squared=m * hinges.squared,
         centre=statistics[0],
         spread=np.sqrt(statistics[1]),
         starts=np.asarray(starts, dtype=np.int64) + 1,

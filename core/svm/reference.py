@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.svm.fit import Svm
+from churnsift.core.svm.fit import Svm, Svr
 
 AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
 
@@ -31,7 +31,11 @@ def solve_reference(
     x = x if width else np.zeros((len(y), 1))
     w, b, slack = cp.Variable(x.shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     loss = svm.row_costs(y, row_weights) @ (cp.square(slack) if svm.loss == "squared" else slack)
-    constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
+    if isinstance(svm, Svr):
+        miss = y - x @ w - b
+        constraints = [miss <= svm.epsilon + slack, -miss <= svm.epsilon + slack]
+    else:
+        constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
     if signs is not None and len(walled := np.flatnonzero(signs)):
         constraints.append(cp.multiply(signs[walled], w[walled]) >= 0)
     problem = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)

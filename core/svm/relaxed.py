@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.svm.fit import Hinges
 
 Singles = NDArray[Any]  # float32, which NumPy's type hints lose in arithmetic
 STEPS, ITERATIONS = 12, 25
@@ -25,11 +26,11 @@ class Columns(NamedTuple):
     owners: Ints
 
     @classmethod
-    def turned(cls, blocks: Iterable[Floats]) -> "Columns":
+    def turned(cls, blocks: Iterable[Floats], copies: int) -> "Columns":
         """From each attribute's centred columns. Turning them changes no objective."""
         turned = [(own @ np.linalg.eigh(own.T @ own)[1]).T.astype(np.float32) for own in blocks]
         owners = np.repeat(np.arange(len(turned)), [len(own) for own in turned])
-        return cls(np.ascontiguousarray(np.vstack(turned)), owners)
+        return cls(np.ascontiguousarray(np.tile(np.vstack(turned), copies)), owners)
 
 
 class Rough(NamedTuple):
@@ -82,11 +83,11 @@ def _direction(a: _Matrix, bend: Singles, ridge: Singles, downhill: Singles) -> 
 
 
 class Relaxer:
-    def __init__(self, fine: Columns, coarse: Columns, y: Floats, cost: Floats, squared: bool):
+    def __init__(self, fine: Columns, coarse: Columns, hinges: Hinges) -> None:
         """The products of `coarse` columns are the pairs' columns."""
-        self.fine, self.coarse, self.squared = fine, coarse, squared
-        self.y, self.cost = y.astype(np.float32), cost.astype(np.float32)
-        self._exact_cost = cost
+        self.fine, self.coarse, self.squared = fine, coarse, hinges.squared
+        self.y, self.target, self.cost = (own.astype(np.float32) for own in hinges[:3])
+        self._exact_cost = hinges.cost
 
     def start(self) -> Start:
         width = len(self.coarse.owners)
@@ -127,7 +128,7 @@ class Relaxer:
         ridge = np.append(0.0, 1 / shares[cells]).astype(np.float32)
         curves, pairs = np.append(0, own + 1), (others[first], others[second])
         theta = np.concatenate([start.curves[curves], start.pairs[pairs]])
-        residual = 1 - self.y * a.times(theta)
+        residual = self.target - self.y * a.times(theta)
         for _ in range(STEPS):
             slopes = self._slopes(residual)
             downhill = a.transposed(self.cost * slopes * self.y) - ridge * theta

@@ -43,8 +43,8 @@ class Known(NamedTuple):
 class Solver:
     """Fits one SVM on any subset of the attributes. Safe to share between threads.
 
-    `y` is ±1, and attribute j owns columns starts[j] to starts[j + 1] of `x`. Where `signs` is
-    1 or -1, that column's weight has that sign or is zero.
+    `y` is ±1, or a number for an `Svr`. Attribute j owns columns starts[j] to starts[j + 1] of
+    `x`. Where `signs` is 1 or -1, that column's weight has that sign or is zero.
     """
 
     def __init__(
@@ -56,9 +56,8 @@ class Solver:
         row_weights: Floats | None = None,
         signs: Floats | None = None,
     ) -> None:
-        self._begin(svm, len(y), starts, signs)
-        costs = svm.row_costs(y, row_weights)
-        self.problem = make_problem(x, y, costs, starts, svm.loss, self.signs)
+        self._begin(svm, svm.copies * len(y), starts, signs)
+        self.problem = make_problem(x, svm.hinges(y, row_weights), starts, self.signs)
 
     def _begin(self, svm: Svm, rows: int, starts: Ints, signs: Floats | None) -> None:
         self.svm, self.rows, self.size, self.widths = svm, rows, len(starts) - 1, np.diff(starts)
@@ -201,7 +200,9 @@ class Solver:
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
         """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
         problem, k = self.problem, self.problem.squared
-        base = alpha[: self.rows].sum() - 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
+        base = (
+            alpha @ problem.target[: len(alpha)] - 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
+        )
         return float(base), 0.5 * np.add.reduceat(self.pulls(alpha) ** 2, problem.starts[:-1] - 1)
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from churnsift.core.base.control import Control
 from churnsift.core.evaluation.grids import c1_grid
-from churnsift.core.metrics import Scores
+from churnsift.core.regression_scores import Judged
 from churnsift.core.selection.task import Candidate
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -36,8 +36,8 @@ def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
 class Scored(NamedTuple):
     selector: str
     size: int
-    validation: Scores
-    test: Scores
+    validation: Judged
+    test: Judged
 
 
 def both_selectors(bilevel: Study, control: Control) -> list[Scored]:

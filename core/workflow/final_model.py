@@ -6,6 +6,7 @@ scored last, and change nothing, unless the user then asks for a refit on every 
 """
 
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.drift import Spread, learn_spread
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import Origin
-from churnsift.core.model.formula import Effect
+from churnsift.core.model.formula import Effect, Formula
 from churnsift.core.model.groups import GroupFinder
 from churnsift.core.model.saved import SavedModel
 from churnsift.core.selection.warmup import load_kernels
@@ -49,10 +50,15 @@ def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
             f"This model gives about {largest:.0%} of customers the same score, so it ranks them "
             "poorly. More attributes or the squared loss usually spread the scores."
         )
+    return (*cautions, *cautions_on_inputs(result))
+
+
+def cautions_on_inputs(result: Result) -> tuple[str, ...]:
+    cautions = []
     if result.suspects:
         cautions.append(
-            f"{result.suspicion}. If that is known only once a "
-            "customer has left, the model will do worse in use than on test rows."
+            f"{result.suspicion}. If that is known only {result.table.label.hindsight}, the model "
+            "will do worse in use than on test rows."
         )
     recipe = result.table.recipe
     if recipe and (facts := [name for name in result.attributes if name in recipe.undated]):
@@ -70,7 +76,7 @@ def _cut_off(result: Result, calibration: Calibration) -> float | None:
     return calibration.score_at(0.5 if is_plain else calibration.churn_rate)
 
 
-def _of_refit(table: Table) -> str:
+def of_refit(table: Table) -> str:
     newest = ""
     if table.dated_by:
         newest = f", up to those of {table.frame[table.dated_by].max():%Y-%m-%d},"
@@ -80,6 +86,51 @@ def _of_refit(table: Table) -> str:
     )
 
 
+def check_usable(result: Result) -> None:
+    if result.selection.is_void:
+        raise OptionError("The search found no model in its time. Give it longer.", "time_limit")
+    if not result.model.attributes:
+        is_number = result.table.is_regression
+        raise OptionError(
+            "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or "
+            f"{'lower ε' if is_number else 'use balanced class weights'}, and keep that model.",
+            "c2",
+            "c1",
+            "epsilon" if is_number else "class_weight",
+        )
+
+
+def shared_fields(result: Result, formula: Formula, known: Ints, refit_all: bool) -> dict[str, Any]:
+    """Those of a `Model`, but for its cautions. It has learnt the rows `known`."""
+    table = result.table
+    named = table.target, table.identifier, table.date_column
+    return {
+        "origin": Origin(
+            name=table.name,
+            rows=len(known),
+            attributes=len(table.attributes),
+            target=table.label,
+            identifier=table.identifier,
+            churn_rate=None if table.is_regression else table.average(known),
+            encoding=table.encoding,
+            notations={c.name: c.notation for c in table.columns if c.name in named},
+            horizon=table.horizon,
+            dated_by=table.dated_by,
+            customers=table.people(known) if table.dated_by else None,
+            recipe=table.recipe,
+            refitted=refit_all,
+            made=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            release=RELEASE,
+            digest=table.digest,
+        ),
+        "formula": formula,
+        "settings": result.settings,
+        "table_options": table.options,
+        "certificate": result.selection.certificate,
+        "spreads": {term.name: _spread(term, table, known) for term in formula.terms},
+    }
+
+
 def fit_final_model(
     result: Result,
     base_rate: float | None = None,
@@ -87,16 +138,7 @@ def fit_final_model(
     refit_all: bool = False,
 ) -> SavedModel:
     table, known = result.table, known_rows(result.table)
-    if result.selection.is_void:
-        raise OptionError("The search found no model in its time. Give it longer.", "time_limit")
-    if not result.model.attributes:
-        raise OptionError(
-            "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or use "
-            "balanced class weights, and keep that model.",
-            "c2",
-            "c1",
-            "class_weight",
-        )
+    check_usable(result)
     load_kernels()
     with one_blas_thread():
         pairs = fold_rows(table, FOLDS, result.settings.seed)
@@ -118,37 +160,14 @@ def fit_final_model(
         with one_blas_thread():
             formula = refit(result, known)
             calibration = calibrate(scores, table.churned[held], table.weights_of(held))
-        cut_off, cautions = _cut_off(result, calibration), (_of_refit(table), *cautions)
-    named = table.target, table.identifier, table.date_column
+        cut_off, cautions = _cut_off(result, calibration), (of_refit(table), *cautions)
     return SavedModel(
-        origin=Origin(
-            name=table.name,
-            rows=len(known),
-            attributes=len(table.attributes),
-            target=table.label,
-            identifier=table.identifier,
-            churn_rate=table.churn_rate(known),
-            encoding=table.encoding,
-            notations={c.name: c.notation for c in table.columns if c.name in named},
-            horizon=table.horizon,
-            dated_by=table.dated_by,
-            customers=table.people(known) if table.dated_by else None,
-            recipe=table.recipe,
-            refitted=refit_all,
-            made=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-            release=RELEASE,
-            digest=table.digest,
-        ),
-        formula=formula,
+        **shared_fields(result, formula, known, refit_all),
         calibration=calibration,
         cut_off=cut_off,
-        settings=result.settings,
-        table_options=table.options,
-        certificate=result.selection.certificate,
         cautions=cautions,
         out_of_fold=held_out,
         test=test,
-        spreads={term.name: _spread(term, table, known) for term in formula.terms},
         counts=GroupFinder(table).counts(formula),
         baseline=learn_baseline(table, list(formula.inputs), fits, calibration),
     ).with_base_rate(base_rate)

@@ -21,28 +21,28 @@ from churnsift.core.data.reading.source import Source
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.table import Table
 from churnsift.core.data.target import Values
-from churnsift.core.model.final import FinalModel
-from churnsift.core.model.saved import SavedModel
-from churnsift.core.settings import Settings
+from churnsift.core.model import saved
+from churnsift.core.model.final import Model
+from churnsift.core.settings import OF_A_NUMBER, Settings
 
 
-def recipe_of(like: str | os.PathLike[str] | FinalModel) -> Recipe:
+def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
     """From a model, a model's file or a recipe's."""
-    if not isinstance(like, FinalModel):
+    if not isinstance(like, Model):
         content = read_up_to(like, MOST_BYTES)
         if recipe.FORMAT.name.encode() in content[:100]:
             return recipe.parse(content, f"'{os.fspath(like)}'")
-        like = SavedModel.load(like)
+        like = saved.load(like)
     return like.recipe
 
 
-def later_options(model: FinalModel, reading: dict[str, Any]) -> TableOptions:
+def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
     """For another export of the model's table. That has a date of its own, and a model's
     query is never run unasked."""
     return model.table_options.replace(**{"as_of": None, "query": None, **reading})
 
 
-def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> TableOptions:
+def label_options(model: Model, grid: Grid, options: TableOptions) -> TableOptions:
     """With the model's own label, however this file spells its values. It is never guessed."""
     target = model.origin.target
     if not (found := matching(target.column, grid.names)):
@@ -51,7 +51,7 @@ def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> Table
             "or give the file's label that name.",
             "target",
         )
-    if target.dated:
+    if target.dated or not target.positive:
         return options.replace(target=found[0], positive=None)
     cells = whole_column(grid, options.replace(kinds={}), found[0])
     if (churners := cells[target.outcomes(cells)[0]]).empty:
@@ -64,7 +64,7 @@ def label_options(model: FinalModel, grid: Grid, options: TableOptions) -> Table
 
 
 def _like(
-    model: FinalModel, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
+    model: Model, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
 ) -> Table:
     options = later_options(model, reading)
     grid, column = open_grid(source, options), model.origin.target.column
@@ -90,19 +90,38 @@ def _like(
 def open_source(source: Source, like: str | os.PathLike[str] | None = None, **options: Any) -> Grid:
     """For `read_inputs`, if the cells are needed again: a database may not repeat its rows."""
     reading = {key: options[key] for key in TableOptions.model_fields if key in options}
-    own = later_options(SavedModel.load(like), reading) if like else TableOptions.checked(**reading)
+    own = later_options(saved.load(like), reading) if like else TableOptions.checked(**reading)
     return open_grid(source, own)
+
+
+def _check_task(given: dict[str, Any], settings: Settings) -> None:
+    """Settings drop what their task has no use for, and a user who asked for it must hear that."""
+    if settings.is_regression:
+        if name := next((k for k, own in OF_A_NUMBER.items() if given.get(k, own) != own), None):
+            raise OptionError(
+                f"The {name.replace('_', ' ')} '{given[name]}' is for churn. A number has no "
+                "classes, and is judged by R². Leave that out.",
+                name,
+            )
+    elif (
+        given.get("metric") == "r2" or given.get("epsilon", settings.epsilon) != Settings().epsilon
+    ):
+        text = "ε and R² are for predicting a number. Leave that out, or predict one."
+        raise OptionError(text, Option("task", "regression"))
 
 
 def read_inputs(
     source: Source | Grid | Table,
-    like: str | os.PathLike[str] | FinalModel | None = None,
+    like: str | os.PathLike[str] | Model | None = None,
     **options: Any,
 ) -> tuple[Table, Settings]:
     """The options override those of the saved model `like`."""
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
-    model = like if like is None or isinstance(like, FinalModel) else SavedModel.load(like)
-    settings = (model.settings if model else Settings()).replace(**options)
+    model = like if like is None or isinstance(like, Model) else saved.load(like)
+    settings = model.settings if model else Settings()
+    task = source.task if isinstance(source, Table) else reading.get("task", settings.task)
+    settings = settings.for_task(task).replace(**options)
+    _check_task(options, settings)
     if settings.exact_count and not (settings.method == "bilevel" and settings.max_attributes):
         if "exact_count" in options:
             text = "An exact count needs the bilevel selector and a cap. Give both."

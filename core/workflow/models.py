@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.model.final import check_base_rate
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.saved import AnyModel, SavedModel
 from churnsift.core.workflow.uploads import Upload
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
@@ -27,7 +27,7 @@ class NamedModel:
     name: str
     result: "Result | None" = None
     upload: Upload | None = None
-    final: SavedModel | None = None  # of a selection, once it has been needed
+    final: AnyModel | None = None  # of a selection, once it has been needed
     base_rate: float | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     study: "Study | None" = None  # while it may yet prove the selection
@@ -37,6 +37,17 @@ class NamedModel:
     def attributes(self) -> list[str]:
         source = self.result or self.final
         return source.attributes if source else []
+
+    @property
+    def is_regression(self) -> bool:
+        source = self.result or self.final
+        return bool(source and source.settings.is_regression)
+
+    @property
+    def target(self) -> str:
+        if self.result:
+            return self.result.table.target
+        return self.final.origin.target.column if self.final else ""
 
     def set_refit_all(self, wanted: bool) -> None:
         if self.result and wanted != self.refit_all:
@@ -117,8 +128,8 @@ class Models:
         self.listed.append(model)
         return model
 
-    def add_final(self, final: SavedModel, name: str) -> NamedModel:
-        rate = final.calibration.base_rate
+    def add_final(self, final: AnyModel, name: str) -> NamedModel:
+        rate = final.calibration.base_rate if isinstance(final, SavedModel) else None
         if known := next((m for m in self if not m.result and m.final == final), None):
             return known
         self.listed.append(NamedModel(self._unused(name), final=final, base_rate=rate))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from propcache import cached_property
 
 from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import in_words
+from churnsift.core.base.wording import in_words, number
 from churnsift.core.data.dataset import Sample, encode
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation import alternatives, cautions, reselection
@@ -14,11 +14,21 @@ from churnsift.core.evaluation.stability import RESAMPLES, Stability
 from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
+from churnsift.core.regression_scores import Judged
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import Reference
 
 PATIENCE = 1.0  # the fewest seconds for choosing again without the rules, or without a suspect
+
+
+def _second_score(other: Judged, own: Judged) -> str:
+    if isinstance(own, Scores):
+        values = (scores.of("balanced-accuracy").value for scores in (other, own))
+        return ", and balanced accuracy {:.1%} instead of {:.1%}".format(*values)
+    return (
+        f", and the mean error {number(other.of('mae').value)} instead of {number(own.mae.value)}"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +88,11 @@ class Result:
     def test_rows(self) -> Sample:
         return encode(self.table, self.task.dataset.encoding, self.table.split.test)
 
-    def test_of(self, model: Candidate) -> Scores:
+    def test_of(self, model: Candidate) -> Judged:
         return self.task.scores_on(self.test_rows, model.fit)
 
     @cached_property
-    def test(self) -> Scores:
+    def test(self) -> Judged:
         return self.test_of(self.model)
 
     @cached_property
@@ -125,10 +135,9 @@ class Result:
                 them = "them" if len(self.suspects) > 1 else "it"
                 text += (
                     f" Chosen again without {them}"
-                    f"{'' if honest.complete else ', in a short search'}, {rows} AUC is "
-                    f"{other.auc.value:.3f} instead of {scores.auc.value:.3f}, and balanced "
-                    f"accuracy {other.balanced_accuracy.value:.1%} instead of "
-                    f"{scores.balanced_accuracy.value:.1%}."
+                    f"{'' if honest.complete else ', in a short search'}, {rows} "
+                    f"{self.settings.skill} is {other.skill.value:.3f} instead of "
+                    f"{scores.skill.value:.3f}{_second_score(other, scores)}."
                 )
             found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
         return [*found, *cautions.of_dates(self.formula.inputs), *self.selection.notices]

@@ -66,7 +66,7 @@ class Study:
         if checkpoint and settings.method not in ("lp-svm", "bilevel"):
             text = f"{settings.method} cannot be continued. Use lp-svm or bilevel."
             raise OptionError(text, "checkpoint", "method")
-        self.table, self.settings, self.dataset = table, settings, dataset
+        self.table, self.settings, self.dataset = table, settings.for_task(table.task), dataset
         self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
         self._selector: Selector | None = None
         self._checkpoint: Checkpoint | None = None
@@ -251,7 +251,7 @@ class Study:
 def find_conflict(table: Table, settings: Settings) -> Notice | None:
     """Why the rules cannot all be met."""
     try:
-        make_rules(table, [column.name for column in table.attributes], settings)
+        make_rules(table, [c.name for c in table.attributes], settings.for_task(table.task))
     except InputError as error:
         return error.notice
     return None

@@ -37,6 +37,8 @@ class Upload:
     def replace(self, **changes: Any) -> "Upload":
         if "target" in changes or ("sheet" in changes and self.options.target is None):
             changes.setdefault("positive", None)  # it was a value of another label
+        if changes.get("task") == "regression":
+            changes |= {"positive": None, "inactive_days": None}
         if "target" in changes and self.options.target not in (None, changes["target"]):
             changes.setdefault("inactive_days", None)
         return replace(self, options=self.options.model_copy(update=changes))

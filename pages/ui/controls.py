@@ -9,7 +9,7 @@ import streamlit as st
 
 from churnsift.core.base.wording import number
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation.grids import c1_grid
+from churnsift.core.evaluation.grids import EPSILONS, c1_grid
 from churnsift.core.metrics import METRICS
 from churnsift.core.report import sentences
 from churnsift.core.settings import Settings
@@ -45,6 +45,26 @@ def c1_slider(table: Table) -> None:
     )
 
 
+def epsilon_slider(table: Table) -> None:
+    visit = state.current()
+    if (units := visit.remember("units", None, lambda: table.units_of(table.split.train))) is None:
+        return
+
+    def text(epsilon: float) -> str:
+        return f"{epsilon:g} (±{number(epsilon * units.spread)})" if epsilon else "0"
+
+    epsilon, change = setting("epsilon")
+    steps = {step: text(step) for step in EPSILONS}
+    widgets.steps(
+        "ε, the error that is free",
+        "epsilon",
+        steps,
+        (epsilon, text(epsilon)),
+        change,
+        help=helps.EPSILON,
+    )
+
+
 def cap_slider(
     name: str, table: Table, cap: int | None, on_change: Callable[[int | None], None]
 ) -> None:
@@ -65,21 +85,22 @@ def cap_slider(
 def model_kind() -> None:
     shapes = {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}
     choice("Shape of effects", "shape", shapes, helps.SHAPE)
-    choice("Loss", "loss", {"hinge": "Hinge", "squared": "Squared"}, helps.LOSS)
+    help_ = helps.LOSS_OF_A_NUMBER if state.current().settings.is_regression else helps.LOSS
+    choice("Loss", "loss", {"hinge": "Hinge", "squared": "Squared"}, help_)
 
 
 def metric_box(label: str) -> None:
+    if state.current().settings.is_regression:
+        st.caption("A number is judged by R², and has no classes to weigh.")
+        return
     titles = {metric: sentences.title(metric) for metric in METRICS}
     widgets.select(label, "metric", titles, *setting("metric"), help=helps.METRIC)
 
 
 def expert_options() -> None:
-    choice(
-        "Class weights",
-        "class_weight",
-        {"balanced": "Balanced", "none": "None"},
-        helps.CLASS_WEIGHT,
-    )
+    if not state.current().settings.is_regression:
+        weights = {"balanced": "Balanced", "none": "None"}
+        choice("Class weights", "class_weight", weights, helps.CLASS_WEIGHT)
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
     number_box("Most levels of a category", "max_levels", (0, 1000), help=helps.MAX_LEVELS)
     number_box("Time limit, seconds", "time_limit", (1, 3600), help=helps.TIME_LIMIT)
@@ -117,8 +138,9 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
         }
         widgets.multiselect(label, name, names, *setting(name), **look)
     numbers = tuple(column.name for column in table.attributes if column.kind != "category")
-    _direction(visit, numbers, "Risk may only rise with", "up")
-    _direction(visit, numbers, "Risk may only fall with", "down")
+    what = "The prediction" if table.is_regression else "Risk"
+    _direction(visit, numbers, f"{what} may only rise with", "up")
+    _direction(visit, numbers, f"{what} may only fall with", "down")
     number_box(
         "Budget", "budget", (0, 1e9), optional=True, placeholder="No budget", help=helps.COSTS
     )

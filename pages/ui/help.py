@@ -18,6 +18,15 @@ SHAPE = (
 LOSS = (
     "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
 )
+LOSS_OF_A_NUMBER = (
+    "The hinge aims at the typical customer, and a few huge values hardly move it. The squared "
+    "loss aims at the mean, so use it for totals."
+)
+EPSILON = (
+    "A training row that is missed by less than this costs nothing. It is in standard deviations "
+    "of the label, with the label's own units in brackets."
+)
+TASK = "Whether the label says who left, or is a number to predict, such as a customer's value."
 CLASS_WEIGHT = (
     "Balanced makes churners and stayers count equally. The papers use none, which often flags "
     "nobody."
@@ -37,19 +46,19 @@ MAX_LEVELS = "A category's rarest values share one weight beyond this many. 0 po
 REQUIRE = "These are in every set."
 FORBID = "These are in no set. The page says what that costs."
 MONOTONE = (
-    "As this number grows, the risk never goes the other way, whatever else is true of a "
+    "As this number grows, the score never goes the other way, whatever else is true of a "
     "customer. It is then in no pair. The page says what that costs."
 )
 COSTS = "What each attribute costs to collect. It multiplies C2, and a budget caps the total."
 RECOMMEND = (
     "Tries lines, curves and pairs with many settings, and moves the controls to the simplest "
-    "model that ranks customers about best, within your limit and rules. Test rows are not used."
+    "model that does about best, within your limit and rules. Test rows are not used."
 )
 TEST = (
     "Test rows are the honest check only while you do not tune on them, so the score hides again "
     "when the model changes."
 )
-KEEP = "Make this the model for the Campaign and Present pages."
+KEEP = "Make this the model in use. Campaign then scores customers with it, and hands it over."
 PIN = "Pinned models stand side by side on the Campaign page, until you remove them."
 PROJECT = (
     "One file with the table, your choices, models and searches. It contains customer rows, so "

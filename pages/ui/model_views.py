@@ -7,14 +7,15 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure, pair_figure
+from churnsift.core.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.charts.palette import attribute_colours
+from churnsift.core.charts.residual_charts import MOST_POINTS, actual_figure, residual_figure
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.charts.selection_charts import stability_figure
 from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.metrics import METRICS, Scores
+from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.report import effects, pairs, scores, sentences, trust
 from churnsift.core.report.bilevel import aim_title
@@ -31,18 +32,6 @@ MOST_EFFECTS = 12
 LEADING = 0.5  # a pair this strong is the finding, and comes first
 
 
-def figures(found: Scores, rows: str) -> list[show.Figure]:
-    return [
-        show.Figure(
-            f"{sentences.title(metric)}, {rows} rows",
-            sentences.score(found.of(metric).value, metric),
-            f"{sentences.interval(found.of(metric), metric)} · no model "
-            f"{sentences.score(found.baseline(metric), metric)}",
-        )
-        for metric in METRICS
-    ]
-
-
 def answer(result: Result, test: bool, running: bool = False) -> None:
     """The sentence, the attributes, the proof and the cautions, as one element."""
     certificate = result.selection.certificate
@@ -50,7 +39,7 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
         certificate = certificate.model_copy(update={"ended": "running"})
     cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
     st.html(
-        show.headline_html(sentences.headline(result, test))
+        show.headline_html(sentences.headline(result, test, state.current().names))
         + show.chips_html(result.attributes, attribute_colours(result.table), state.current().names)
         + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
         + "".join(
@@ -62,7 +51,11 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
 
 def score_row(result: Result, test: bool) -> None:
     found, rows = (result.test, "test") if test else (result.model.validation, "validation")
-    row = [] if result.selection.is_void else figures(found, rows)
+    row = (
+        []
+        if result.selection.is_void
+        else [show.Figure(*own) for own in scores.key_figures(found, rows)]
+    )
     if row and result.settings.by_margin:
         score = sentences.score(result.leaders_score)
         row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
@@ -114,6 +107,7 @@ def attribute_effects(result: Result) -> None:
     names = state.current().names
     formula = named_formula(result.formula, names)
     terms = dict(zip(result.attributes, formula.terms, strict=True))
+    gauge, training = formula.gauge, table.frame[result.attributes].iloc[table.split.train]
     if not terms:
         show.note("This model uses no attribute.")
     pairs_lead = any(pair.strength >= LEADING for pair in formula.main_pairs)
@@ -123,24 +117,29 @@ def attribute_effects(result: Result) -> None:
         elif formula.main_pairs:
             st.caption("Each attribute's own effect comes first, and then what pairs add together.")
     for k, name in enumerate(result.attributes[:MOST_EFFECTS]):
-        term, values = terms[name], table.frame[name].iloc[table.split.train]
-        show.heading(term.name, effects.describe(term, values) + pairs.partners(formula, term.name))
+        term, values = terms[name], training[name]
+        show.heading(
+            term.name, effects.describe(term, values, gauge) + pairs.partners(formula, term.name)
+        )
         if tied := result.ties.get(name):
             show.note(f"Ties with {names.joined(tied)}: in its place, each fits exactly as well.")
         left, right = st.columns(2, gap="large")
         with left:
-            show.chart(effect_figure(term, values, colours[name], 250), f"effect_{k}")
+            show.chart(effect_figure(term, values, colours[name], 250, gauge), f"effect_{k}")
         with right:
             rates = named_profile(profile(table, name), name, names)
-            show.chart(churn_rate_figure(rates, colours[name], 250), f"churn_rate_{k}")
+            show.chart(average_figure(rates, colours[name], 250), f"churn_rate_{k}")
     show.lines(
-        f"{names(name)}: {effects.describe(terms[name], table.frame[name].iloc[table.split.train])}"
+        f"{names(name)}: {effects.describe(terms[name], training[name], gauge)}"
         for name in result.attributes[MOST_EFFECTS:]
     )
+    rates = "averages" if table.is_regression else "churn rates"
     st.caption(
-        "A score above zero means churn. Effects are counted from the average customer, with the "
-        "other attributes held fixed, so they can differ from the churn rates beside them. Grey "
-        "bars show where the customers are. Churn rates are of training and validation rows."
+        "A score above zero means churn. "
+        * (not table.is_regression)
+        + "Effects are counted from the average customer, with the other attributes held fixed, so "
+        f"they can differ from the {rates} beside them, which are of training and validation rows. "
+        "Grey bars show where the customers are."
     )
     if not pairs_lead:
         pair_effects(formula)
@@ -162,14 +161,24 @@ def errors(result: Result, test: bool) -> None:
     rows, found = ("test", result.test) if test else ("validation", result.model.validation)
     sample = result.test_rows if test else result.task.dataset.validation
     left, right = st.columns(2, gap="large")
+    which = f"{found.rows:,} {rows} rows{', weighted' * (sample.w is not None)}"
+    predicted = result.model.fit.scores(sample.encoded)
+    if not isinstance(found, Scores):
+        both = scores.prediction_table(predicted, sample)
+        with left:
+            some = ", some of them drawn" * (found.rows > MOST_POINTS)
+            show.heading("Predicted against actual", f"{which}{some}; orange: averages")
+            show.chart(actual_figure(both, state.current().names(result.table.target)), "actual")
+        with right:
+            show.heading("Residuals", "right of zero, the prediction was too low")
+            show.chart(residual_figure(both), "residuals")
+        return
     with left:
-        show.heading(
-            "Who is flagged", f"{found.rows:,} {rows} rows{', weighted' * (sample.w is not None)}"
-        )
+        show.heading("Who is flagged", which)
         show.chart(confusion_figure(found), "confusion")
     with right:
         show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
-        roc = scores.roc_table(result.model.fit.scores(sample.encoded), sample.y, sample.w)
+        roc = scores.roc_table(predicted, sample.y, sample.w)
         show.chart(roc_figure(roc, found), "roc")
 
 
@@ -205,7 +214,7 @@ def can_i_trust_it(result: Result) -> None:
             chosen, colours = map(names, result.attributes), attribute_colours(result.table)
             show.chart(stability_figure(table, list(chosen), names.keyed(colours)), "stability")
         with right:
-            show.heading("What each is worth", "change in validation AUC")
+            show.heading("What each is worth", f"change in validation {result.settings.skill}")
             show.small_table(trust.stand_in_table(result, rows, visit.names))
     with verification:
         _verify(result)

@@ -4,6 +4,8 @@ from churnsift.core.base.notices import Notice, Option
 
 CONTROLS = {
     "target": "Label column",
+    "task": "Kind of label",
+    "epsilon": "ε",
     "positive": "Value that means churned",
     "inactive_days": "Inactive days",
     "weight": "Weight of a row",

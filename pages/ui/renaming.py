@@ -62,7 +62,8 @@ def of_table(visit: Visit, table: Table) -> None:
         return sorted(map(str, counts.index[:MOST_LEVELS])) if is_category else []
 
     ordered = sorted(table.columns, key=lambda c: (c.role != "attribute", c.kind != "category"))
-    _rename(visit, [c.name for c in ordered if c.role != "target"], values_of)
+    names = [c.name for c in ordered if c.role != "target"]
+    _rename(visit, names + [table.target] * table.is_regression, values_of)
 
 
 def of_model(visit: Visit, model: FinalModel) -> None:

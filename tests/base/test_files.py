@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from churnsift import load_model
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.files import write_atomically
-from churnsift.core.model.saved import SavedModel
 from support import INPUTS
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="permissions, links and signals")
@@ -88,4 +88,4 @@ def test_the_file_is_saved_although_nobody_reads_the_output(tmp_path, command, o
     subprocess.run(line, cwd=tmp_path, stdout=writer, stderr=writer)
     os.close(writer)
     saved = (tmp_path / out).read_bytes()
-    assert SavedModel.load(saved).attributes if command == "fit" else b"rfe" in saved
+    assert load_model(saved).attributes if command == "fit" else b"rfe" in saved

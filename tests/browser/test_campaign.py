@@ -6,7 +6,7 @@ import pandas as pd
 from playwright.sync_api import expect
 from pptx import Presentation
 
-from churnsift.core.model.saved import SavedModel
+from churnsift import load_model
 from support import INPUTS
 
 
@@ -64,7 +64,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     dashboard.sees("Model B (kept)")
 
     dashboard.tab("Hand over")
-    scores = SavedModel.load(download(dashboard, "Download the model", tmp_path)).score(table)
+    scores = load_model(download(dashboard, "Download the model", tmp_path)).score(table)
     left = scores["customer_id"][pd.read_csv(table)["churn"] == "Yes"]
     assert sheet["customer_id"].isin(scores["customer_id"]).all()
     assert not sheet["customer_id"].isin(left).any()
@@ -116,5 +116,5 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     dashboard.press("Refit on these customers")
     dashboard.sees("did not learn their own outcome")
     dashboard.tab("Hand over")
-    again = SavedModel.load(download(dashboard, "Download the model", tmp_path))
+    again = load_model(download(dashboard, "Download the model", tmp_path))
     assert (again.settings, again.formula) == (model.settings, model.formula)

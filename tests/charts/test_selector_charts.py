@@ -8,7 +8,7 @@ import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.charts import style
-from churnsift.core.charts.effect_charts import churn_rate_figure, effect_figure
+from churnsift.core.charts.effect_charts import average_figure, effect_figure
 from churnsift.core.charts.feature_path_chart import feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.selection_charts import count_figure, stability_figure
@@ -64,7 +64,7 @@ def test_influence_is_the_spread_of_an_attributes_points_whatever_its_kind(table
 
 def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
     aucs = [0.70, 0.797, 0.7995, 0.72, 0.7975, 0.80]
-    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "auc": aucs})
+    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "skill": aucs})
     assert [tuning.recommended_cell(cells, cap) for cap in (None, 3, 1)] == [4, 5, 3]
     assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[6, 1, 0], [6, 1, 0]]
 
@@ -116,7 +116,7 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
         count_figure(search.standings(result.task.narrowed(price=0.01)), 1),
         tuning_figure(cells, 0, 0.1, 2),
         stability_figure(shares, result.attributes, attribute_colours(table)),
-        churn_rate_figure(profile(table, "region"), "#000"),
+        average_figure(profile(table, "region"), "#000"),
     ]:
         assert "<b>in</b>" not in str(go.Figure(figure.to_dict()).to_dict())
     assert (

@@ -27,7 +27,7 @@ SEEN = FRAME.drop(TABLE.split.test)
 def test_a_profile_counts_every_row_but_the_test_rows(name):
     found = profile(TABLE, name)
     assert found.rows.sum() == len(SEEN)
-    assert (found.rows * found.churn_rate).sum() == pytest.approx(SEEN.churn.sum())
+    assert (found.rows * found.average).sum() == pytest.approx(SEEN.churn.sum())
     assert len(found) <= 11
     assert found.value.is_unique
 
@@ -35,7 +35,7 @@ def test_a_profile_counts_every_row_but_the_test_rows(name):
 def test_rates_by_value():
     found = profile(TABLE, "calls")
     assert found.value.tolist() == ["0", "1", "2"]
-    np.testing.assert_allclose(found.churn_rate, SEEN.groupby("calls").churn.mean())
+    np.testing.assert_allclose(found.average, SEEN.groupby("calls").churn.mean())
 
 
 def test_labels_say_what_their_bins_hold():

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
+from churnsift import load_model
 from churnsift.cli.main import main
 from churnsift.core.charts import campaign_charts
 from churnsift.core.data.load import load_table
@@ -14,7 +15,6 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.export.html import to_html
 from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.customer import breakdown, what_if
-from churnsift.core.model.saved import SavedModel
 from churnsift.core.report import final_model
 from churnsift.core.report.findings import Findings
 from churnsift.core.settings import Settings
@@ -77,13 +77,13 @@ def test_the_command_in_the_report_makes_the_same_model(tmp_path, monkeypatch):
     monkeypatch.chdir(INPUTS)
     with pytest.raises(SystemExit, match="0"):
         main([*shlex.split(command)[1:], "--out", str(tmp_path / "again.json")])
-    again = SavedModel.load(tmp_path / "again.json")
+    again = load_model(tmp_path / "again.json")
     assert (again.formula, again.calibration) == (model.formula, model.calibration)
 
 
 def test_a_saved_model_alone_makes_a_report():
     model, _ = study(INPUTS / "pure_noise.csv", max_attributes=2)
-    page = to_html(Findings(SavedModel.load(model.to_bytes())))
+    page = to_html(Findings(load_model(model.to_bytes())))
     assert re.search("<h1>No signal found", page) and len(charts(page)) == 2 + 4
 
 

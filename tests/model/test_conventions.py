@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import churnsift
+from churnsift import load_model
 from churnsift.core.base.errors import Question
 from churnsift.core.model import version_1
-from churnsift.core.model.saved import SavedModel
 from models import keep
 from support import shared
 
@@ -20,7 +20,7 @@ CHURNED = SIGNAL + RNG.normal(0, 0.15, 300) > 0.6
 
 def fitted(cells, separator=";"):
     text = pd.DataFrame({"x": cells, "churn": CHURNED}).to_csv(index=False, sep=separator)
-    return SavedModel.load(keep(text.encode()).to_bytes())
+    return load_model(keep(text.encode()).to_bytes())
 
 
 def score(model, x):
@@ -57,7 +57,7 @@ def test_a_first_version_model_goes_by_the_size_of_its_numbers(german):
     for name in ("out_of_fold", "test"):
         document[name] = stripped(document[name], version_1.Evidence)
         document[name]["bands"] = [stripped(b, version_1.Band) for b in document[name]["bands"]]
-    old = SavedModel.load(json.dumps(document).encode())
+    old = load_model(json.dumps(document).encode())
     assert score(old, b"x,y\n8.500,a\n") == score(german, [8500.0])
 
 
@@ -89,7 +89,7 @@ def test_dates_age_unless_counted_back_from_the_files_own():
     assert any("'last_login' will age" in notice for notice in notices)
     analysis = churnsift.fit(now, max_attributes=2, age="last_login")
     assert not any("will age" in notice for notice in analysis.summary(path=False)["notices"])
-    model = SavedModel.load(analysis.keep().to_bytes())
+    model = load_model(analysis.keep().to_bytes())
     assert "last_login" in model.attributes
     np.testing.assert_allclose(model.score(later)["probability"], model.score(now)["probability"])
     few = pd.read_csv(later)[:3]

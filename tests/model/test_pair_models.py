@@ -8,14 +8,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from churnsift import LPSVM
+from churnsift import LPSVM, load_model
 from churnsift.core.base.errors import InputError
 from churnsift.core.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.data.display import REAL
 from churnsift.core.data.load import load_table
 from churnsift.core.export.html import to_html
 from churnsift.core.model.customer import breakdown, what_if
-from churnsift.core.model.saved import SavedModel
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report import pairs as words
 from churnsift.core.report.drivers import tell
@@ -139,12 +138,12 @@ def test_drift_sees_combinations_move_while_each_attribute_stays(kept):
 
 def test_the_file_holds_the_pairs_and_a_damaged_grid_is_refused(kept, tmp_path):
     kept.save(file := tmp_path / "model.json")
-    pd.testing.assert_frame_equal(SavedModel.load(file).score(FRAME), kept.score(FRAME))
+    pd.testing.assert_frame_equal(load_model(file).score(FRAME), kept.score(FRAME))
     document = json.loads(file.read_text("utf-8"))
     document["formula"]["pairs"][0]["heights"].pop()
     file.write_text(json.dumps(document), "utf-8")
     with pytest.raises(InputError):
-        SavedModel.load(file)
+        load_model(file)
 
 
 def test_the_report_shows_the_pair_with_or_without_the_table(kept, together):
@@ -193,6 +192,6 @@ def test_values_that_few_customers_have_are_forgotten_in_pairs_too(keep, tmp_pat
     )
     options = {"kinds": {"town": "category"}, "keep": ("town",)}
     keep(frame, options, shape="pairs", loss="squared", c1=0.2).save(file := tmp_path / "m.json")
-    model = SavedModel.load(file)
+    model = load_model(file)
     assert "hamlet" not in file.read_text("utf-8") and model.formula.main_pairs
     assert not score_file(model, frame).warnings

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from churnsift import load_model
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.target import Target
@@ -45,13 +46,13 @@ c,200,20.5,Gold,
 )
 def test_a_first_version_file_keeps_its_scores(name, scores, risks):
     """Never regenerate these files or these figures: users have such files."""
-    listing = SavedModel.load(FIRST.with_name(name)).score(ROWS)
+    listing = load_model(FIRST.with_name(name)).score(ROWS)
     np.testing.assert_allclose(listing["score"], scores, atol=1e-9)
     np.testing.assert_allclose(listing["probability"], risks, atol=1e-9)
 
 
 def test_a_second_version_file_keeps_its_scores():
-    listing = SavedModel.load(FIRST.with_name("version_2.json")).score(ROWS, as_of="2023-06-30")
+    listing = load_model(FIRST.with_name("version_2.json")).score(ROWS, as_of="2023-06-30")
     expected = [
         [1.437818846, -0.8682040321, -1.0199628606],
         [0.9293859728, 0.0573858186, 0.0398927086],
@@ -60,7 +61,7 @@ def test_a_second_version_file_keeps_its_scores():
 
 
 def test_a_file_with_pairs_keeps_its_scores():
-    listing = SavedModel.load(FIRST.with_name("version_2_pairs.json")).score(ROWS)
+    listing = load_model(FIRST.with_name("version_2_pairs.json")).score(ROWS)
     np.testing.assert_allclose(
         listing["score"], [1.3967995953, -0.7168575447, -1.319482567], atol=1e-9
     )
@@ -68,11 +69,11 @@ def test_a_file_with_pairs_keeps_its_scores():
 
 def test_a_change_of_fields_needs_a_new_version():
     current = json.loads(NEWEST.read_bytes())
-    assert json.loads(SavedModel.load(json.dumps(current).encode()).to_bytes()) == current
+    assert json.loads(load_model(json.dumps(current).encode()).to_bytes()) == current
 
 
 def test_version_1_migrates_to_todays_types():
-    model = SavedModel.load(FIRST.read_bytes())
+    model = load_model(FIRST.read_bytes())
     assert model.origin.target == Target("churn", "Yes")
     assert model.formula.inputs == {
         "months": "number",
@@ -82,7 +83,7 @@ def test_version_1_migrates_to_todays_types():
     }
     assert model.settings == Settings(max_attributes=4, loss="squared", shape="curves")
     assert model.table_options == TableOptions(missing=("-999",))
-    assert SavedModel.load(model.to_bytes()) == model
+    assert load_model(model.to_bytes()) == model
 
 
 def leaves(part, path=()):
@@ -95,7 +96,7 @@ def leaves(part, path=()):
 @pytest.mark.parametrize("name", ["version_1.json", "version_1_lines.json"])
 def test_saving_a_first_version_file_again_loses_nothing(name):
     before = FIRST.with_name(name).read_bytes()
-    after = SavedModel.load(before).to_bytes()
+    after = load_model(before).to_bytes()
     assert leaves(json.loads(before)) - leaves(json.loads(after)) == {(("version",), 1)}
 
 
@@ -137,7 +138,7 @@ def test_another_process_gives_identical_scores_without_the_solver(curves, custo
 def test_loading_restores_the_settings(keep, customers):
     options = {"drop": ("renewal",), "missing": ("-1",), "seed": 4}
     model = keep(customers(400)[0], options, c1=0.3, require=("plan",), costs={"fee": 2.0})
-    loaded = SavedModel.load(model.to_bytes())
+    loaded = load_model(model.to_bytes())
     assert loaded == model
     assert (loaded.settings.costs, loaded.table_options.drop) == ({"fee": 2.0}, ("renewal",))
 
@@ -159,7 +160,7 @@ def test_loading_restores_the_settings(keep, customers):
 )
 def test_a_bad_file_is_explained(damage, message):
     with pytest.raises(InputError, match=message):
-        SavedModel.load(damage(FIRST.read_bytes()))
+        load_model(damage(FIRST.read_bytes()))
 
 
 @pytest.mark.parametrize("path", [FIRST, NEWEST])
@@ -173,7 +174,7 @@ def test_an_edited_file_is_refused_or_works(path, data):
         part = part[key]
     part[key] = data.draw(st.sampled_from([None, -1, 0, 1e30, "x", [], {}]))
     try:
-        model = SavedModel.load(json.dumps(document).encode())
+        model = load_model(json.dumps(document).encode())
         listing = model.score(ROWS)
     except InputError as error:
         assert str(error)
@@ -190,4 +191,4 @@ def test_a_failed_save_leaves_the_old_file(lines, curves, tmp_path, monkeypatch)
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(InputError, match="No space"):
         curves.save(tmp_path / "model.json")
-    assert [SavedModel.load(path) for path in tmp_path.iterdir()] == [lines]
+    assert [load_model(path) for path in tmp_path.iterdir()] == [lines]

@@ -22,9 +22,10 @@ def shuffled_errors(task: Task, entry: Entry) -> Floats:
     rows = np.tile(np.arange(len(held.y)), max(1, JUDGED_ROWS // len(held.y)))
     others = np.random.default_rng(task.settings.seed % 2**32).permutation(rows)
     x, weights = held.x[rows], task.svm.row_costs(held.y, held.w)[rows]
+    truth = held.y[rows] / (1 if held.units else 2)  # a classifier's scores reach ±½
     for span in map(task.dataset.encoding.span, entry.attributes):
         x[:, span] = held.x[others, span]
-        errors.append(weights @ (entry.scores(x) - held.y[rows] / 2) ** 2)
+        errors.append(weights @ (entry.scores(x) - truth) ** 2)
         x[:, span] = held.x[rows, span]
     return np.array(errors)
 

@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods.entry import Counts, Entry, classifier_entry, strongest
+from churnsift.core.comparison.methods.entry import Counts, Entry, learner_entry, strongest
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 
@@ -32,7 +32,7 @@ def network(task: Task, attributes: Subset, decay: float) -> Entry:
         random_state=task.settings.seed % 2**32,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return classifier_entry(task, classifier, attributes, f"weight decay {decay:g}")
+        return learner_entry(task, classifier, attributes, f"weight decay {decay:g}")
 
 
 def clamped_errors(task: Task, whole: Entry, control: Control) -> Floats | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.metrics import measure
+from churnsift.core.regression_scores import judge
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 
@@ -20,7 +20,7 @@ class Entry:
 
     count: int
     attributes: Subset
-    scores: Callable[[Floats], Floats]  # of fully encoded rows; above zero means "churns"
+    scores: Callable[[Floats], Floats]  # of fully encoded rows, as `Fit.scores`
     setting: str = ""  # the tuned value that it was made with
     proven: bool | None = None  # None if the method proves nothing
 
@@ -42,13 +42,15 @@ def row_weights(task: Task) -> Floats:
     return task.svm.row_costs(train.y, train.w) / task.svm.c1 * (len(train.y) / train.size)
 
 
-def classifier_entry(task: Task, classifier: Any, attributes: Subset, setting: str) -> Entry:
-    """Fit a scikit-learn classifier on these attributes."""
+def learner_entry(task: Task, learner: Any, attributes: Subset, setting: str) -> Entry:
+    """Fit a scikit-learn classifier or regressor on these attributes."""
     train, columns = task.dataset.train, task.dataset.encoding.columns(attributes)
-    classifier.fit(train.x[:, columns], train.y, sample_weight=row_weights(task))
+    learner.fit(train.x[:, columns], train.y, sample_weight=row_weights(task))
 
     def scores(x: Floats) -> Floats:
-        return classifier.predict_proba(x[:, columns])[:, 1] - 0.5
+        if train.units:
+            return learner.predict(x[:, columns])
+        return learner.predict_proba(x[:, columns])[:, 1] - 0.5
 
     return Entry(len(attributes), attributes, scores, setting)
 
@@ -58,10 +60,10 @@ def strongest(strengths: Floats, count: int) -> Subset:
 
 
 def merit(task: Task, entry: Entry) -> tuple[float, float]:
-    """The aim on validation rows, and AUC to settle ties."""
+    """The aim on validation rows, and the skill to settle ties."""
     rows = task.dataset.validation
-    scores = measure(entry.scores(rows.x), rows.y, w=rows.w)
-    return round(scores.of(task.settings.metric).value, 12), round(scores.auc.value, 12)
+    scores = judge(entry.scores(rows.x), rows)
+    return round(scores.of(task.settings.metric).value, 12), round(scores.skill.value, 12)
 
 
 def best_by_count(task: Task, entries: Iterable[Entry]) -> dict[int, Entry]:

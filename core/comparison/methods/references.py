@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods.entry import Counts, Entry, classifier_entry
+from churnsift.core.comparison.methods.entry import Counts, Entry, learner_entry
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 
 
 def boosted(task: Task, attributes: Subset) -> Entry:
-    model = HistGradientBoostingClassifier(
+    is_number = task.settings.is_regression
+    model = (HistGradientBoostingRegressor if is_number else HistGradientBoostingClassifier)(
         learning_rate=0.05,
         max_leaf_nodes=15,
         min_samples_leaf=min(20, max(2, len(task.dataset.train.y) // 10)),
         early_stopping=False,
         random_state=task.settings.seed % 2**32,
     )
-    return classifier_entry(task, model, attributes, "")
+    return learner_entry(task, model, attributes, "")
 
 
 def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
@@ -36,6 +37,6 @@ def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
 
 
 def baseline(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    """Every customer gets the training rows' commoner answer."""
+    """Every customer gets the training rows' commoner answer, or their average."""
     answer = 1.0 if task.dataset.train.y @ task.dataset.train.weights > 0 else -1.0
-    yield Entry(0, (), lambda x: np.full(len(x), answer))
+    yield Entry(0, (), lambda x: np.full(len(x), 0.0 if task.settings.is_regression else answer))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import (
     Counts,
     Entry,
-    classifier_entry,
+    learner_entry,
     sizes,
     strongest,
 )
@@ -19,15 +19,16 @@ LEAF_SHARES = (0.02, 0.005, 0.06)  # the smallest leaf, as a share of the traini
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     rows, seed = len(task.dataset.train.y), task.settings.seed % 2**32
+    grow = DecisionTreeRegressor if task.settings.is_regression else DecisionTreeClassifier
     for leaf in dict.fromkeys(max(2, round(share * rows)) for share in LEAF_SHARES):
         if control.ended:
             return
         setting = f"leaves of {leaf} rows or more"
-        whole = DecisionTreeClassifier(min_samples_leaf=leaf, random_state=seed)
-        classifier_entry(task, whole, task.rules.allowed, setting)
+        whole = grow(min_samples_leaf=leaf, random_state=seed)
+        learner_entry(task, whole, task.rules.allowed, setting)
         importance = sizes(task, whole.feature_importances_)
         for count in counts:
             if control.ended:
                 return
-            tree = DecisionTreeClassifier(min_samples_leaf=leaf, random_state=seed)
-            yield classifier_entry(task, tree, strongest(importance, count), setting)
+            tree = grow(min_samples_leaf=leaf, random_state=seed)
+            yield learner_entry(task, tree, strongest(importance, count), setting)

@@ -10,7 +10,8 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.export.sql.dialects import Dialect
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import blank_values
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.accuracy import COVERAGE
+from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.formula import Curve, Levels, Line
 
 _FIGURES = {
@@ -66,14 +67,14 @@ def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Itera
         yield f"is blank at {in_words(spelt)}"
 
 
-def _assumptions(model: FinalModel, sql: Dialect, source: Source) -> Iterator[str]:
+def _assumptions(model: Model, sql: Dialect, source: Source) -> Iterator[str]:
     terms = model.formula.terms
     kinds = {"date" if term.is_age else term.kind for term in terms}
     if model.origin.recipe:
         yield "The table is one that churnsift build made. This query does not make its attributes."
     if model.origin.dated_by:
         dates = _harmless(model.origin.dated_by)
-        yield f"Every row is scored. For a call list, keep those of the newest {dates}."
+        yield f"Every row is scored. For a list, keep those of the newest {dates}."
     if source.is_exact:
         yield "Names are quoted, so they must match the database's spelling, spaces and case."
     else:
@@ -103,13 +104,28 @@ def _assumptions(model: FinalModel, sql: Dialect, source: Source) -> Iterator[st
             yield from (f"{_harmless(term.name)} {text}." for text in said)
 
 
-def comment(model: FinalModel, sql: Dialect, source: Source) -> list[str]:
+def _opening(model: Model, sql: Dialect) -> list[str]:
+    if isinstance(model, AmountModel):
+        return [
+            f"Prediction of {_harmless(model.origin.target.column)} from churnsift, for "
+            f"{sql.title}.",
+            f"About {COVERAGE:.0%} of customers lie between their low and their high.",
+            "It is the average customer's prediction, plus points for each attribute"
+            + (", and never below 0." if model.intervals.floor == 0 else "."),
+        ]
+    assert isinstance(model, FinalModel)
     cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
+    return [
+        f"Churn score from churnsift, for {sql.title}.",
+        f"A higher score is a higher {model.subject}.{cut_off}",
+        "It is the average customer's score, plus points for each attribute.",
+    ]
+
+
+def comment(model: Model, sql: Dialect, source: Source) -> list[str]:
     has_pairs = bool(model.formula.pairs)
     lines = [
-        f"Churn score from churnsift, for {sql.title}.",
-        f"A higher score is a higher {model.risk}.{cut_off}",
-        "It is the average customer's score, plus points for each attribute.",
+        *_opening(model, sql),
         *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",
     ]

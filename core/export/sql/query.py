@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import count
 
+from churnsift.core.base.errors import OptionError
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.sql.categories import category_points
 from churnsift.core.export.sql.comment import comment
@@ -10,9 +11,10 @@ from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
 from churnsift.core.export.sql.pairs import pair_points
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, steps
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.applied import PREDICTED, identifier_heading
+from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.formula import Effect, Levels, Line
-from churnsift.core.model.scored import identifier_heading
+from churnsift.core.model.saved import NO_CHURN
 
 TABLE = "customers"
 
@@ -78,10 +80,30 @@ def _with_probability(model: FinalModel, select: list[str], sql: Dialect) -> lis
     return [lines[0], "  s.*,", *lines[1:]]
 
 
+def _with_interval(
+    model: AmountModel, keys: Sequence[str], select: list[str], sql: Dialect
+) -> list[str]:
+    intervals, columns = model.intervals, {key: [f"s.{key}"] for key in keys}
+    ends: list[list[str]] = [["s.score"]]
+    for sign, reaches in (("-", intervals.below), ("+", intervals.above)):
+        *steps, last = map(sql.number, reaches)
+        tests = (f"s.score <= {sql.number(edge)}" for edge in intervals.edges)
+        head, *rest = case("", list(zip(tests, steps, strict=True)), [last]) if steps else [last]
+        ends.append([f"s.score {sign} {head}", *rest])
+    names = [sql.quote(name) for name in PREDICTED]
+    select = _select(columns | dict(zip(names, ends, strict=True)), _nested(select, "s"))
+    if intervals.floor is None:
+        return select
+    floor = sql.number(intervals.floor)
+    floored = {n: [f"CASE WHEN s.{n} < {floor} THEN {floor} ELSE s.{n} END"] for n in names}
+    return _select(columns | floored, _nested(select, "s"))
+
+
 def to_sql(
-    model: FinalModel, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
+    model: Model, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
 ) -> str:
-    """The identifier and `score`. A model without an identifier lists its attributes instead."""
+    """The identifier and `score`, or a number's prediction and interval. A model without an
+    identifier lists its attributes instead."""
     sql, formula, options = find_dialect(dialect), model.formula, model.table_options
     terms = formula.terms
     keys = [model.origin.identifier] if model.origin.identifier else model.attributes
@@ -112,8 +134,15 @@ def to_sql(
         parts.append(pair_points(pair, formula.axes_of(pair), sides, sql))
     for head, *rest in parts:
         score += [f"+ {head}", *(f"  {line}" for line in rest)]
-    outer = {sql.quote(identifier_heading(name)): [f"t.{alias}"] for name, alias in aliases.items()}
+    outer = {
+        sql.quote(identifier_heading(name, model)): [f"t.{alias}"]
+        for name, alias in aliases.items()
+    }
     select = _select(outer | {"score": score}, rows)
-    if probability:
+    if isinstance(model, AmountModel):
+        if probability:
+            raise OptionError(f"{NO_CHURN} it gives no probability.", "probability")
+        select = _with_interval(model, list(outer), select, sql)
+    elif probability and isinstance(model, FinalModel):
         select = _with_probability(model, select, sql)
     return "\n".join([*comment(model, sql, source), *select]) + ";\n"

@@ -6,6 +6,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
+from churnsift.core.metrics import form_of
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import (
     BilevelSearch,
@@ -33,7 +34,7 @@ def _notices(now: Standings, has_won: bool) -> tuple[Notice, ...]:
         if rival := next((s for s in board.leaders if s), None):
             text = (
                 f"The best set that is not empty is {', '.join(task.names(rival))}, with a "
-                f"{describe_aim(task)} of {board.found[rival]:.1%}."
+                f"{describe_aim(task)} of {board.found[rival]:{form_of(task.settings.metric)}}."
             )
             notices.append(Notice("empty-set", text))
         if task.settings.by_margin:

@@ -12,6 +12,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.packed import Encoded, Packed
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.metrics import Metric, auc
+from churnsift.core.regression_scores import r2, variation
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.kernels import bilevel_tree, leader
 from churnsift.core.selection.kernels.nodes import Allowance, Stack
@@ -24,6 +25,7 @@ from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
+from churnsift.core.svm.tolerances import SCORE
 
 FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
 
@@ -41,14 +43,19 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     weights, columns = rows.weights[order], np.ones((1, len(y)))
     if not isinstance(solver, CurveSolver):
         columns = np.vstack([columns, rows.x[order].T - solver.problem.centre[1:, None]])
-    churners = int(np.count_nonzero(y > 0))
+    churners, worths = int(np.count_nonzero(y > 0)), (0.0, 0.0)
+    if not settings.is_regression:
+        totals = float(weights[:churners].sum()), float(weights[churners:].sum())
+        worths = _worths(settings.metric, *totals)
     rule = leader.MARGIN if settings.rule == "margin" else leader.SIGN
     return leader.Judge(
         columns,
         weights,
+        y[order],
         churners,
-        *_worths(settings.metric, float(weights[:churners].sum()), float(weights[churners:].sum())),
-        rule=leader.AUC if settings.metric == "auc" else rule,
+        *worths,
+        variation(y, rows.weights),
+        rule={"auc": leader.AUC, "r2": leader.R2}.get(settings.metric, rule),
         scores=np.zeros(0),
         order=np.zeros(0, np.int64),
     )
@@ -59,6 +66,7 @@ def with_scratch(judge: leader.Judge) -> leader.Judge:
     return judge._replace(
         x=np.require(judge.x, requirements=["C", "W"]),
         weights=np.require(judge.weights, requirements=["C", "W"]),
+        y=np.require(judge.y, requirements=["C", "W"]),
         scores=np.empty(rows),
         order=np.empty(2 * rows + BUCKETS, np.int64),
     )
@@ -76,6 +84,9 @@ def ceiling(task: Task, dataset: Dataset) -> float:
     for column in columns:
         hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(column + 0.0)
     group = np.unique(hashes, return_inverse=True)[1]
+    if task.settings.is_regression:
+        means = np.bincount(group, w * y) / np.bincount(group, w)
+        return round(r2(means[group], y, w).value / SCORE) * SCORE
     churners, stayers = np.bincount(group, w * (y > 0)), np.bincount(group, w * (y < 0))
     if task.settings.metric == "auc":
         return auc((churners / (churners + stayers))[group], y, w).value
@@ -143,7 +154,9 @@ class Followers:
 
     def _can_sketch(self, goal: Goal) -> bool:
         """A tree of several sizes needs finished fits, for the support cut."""
-        return goal.low == goal.high and all(
+        if goal.low < goal.high or self.judges[0].rule == leader.R2:
+            return False
+        return all(
             not own.problem.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
             for own in self.solvers
         )

@@ -16,7 +16,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, number
-from churnsift.core.metrics import MEASURES, Metric, fewest_as_good
+from churnsift.core.metrics import MEASURES, SHARES, Metric, fewest_as_good, form_of
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import LEADERS, Leaderboard
@@ -214,7 +214,8 @@ class BilevelSearch(Search[Leaderboard]):
         now = self.standings()
         needed = now.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        text = f"Best so far {now.best_score:.1%}, {now.share:.1%} of sets settled"
+        best = format(now.best_score, form_of(self.task.settings.metric))
+        text = f"Best so far {best}, {now.share:.1%} of sets settled"
         control.report(text, now.share, left if left < math.inf else None)
 
 
@@ -241,4 +242,4 @@ def describe_price(price: float, metric: Metric) -> str:
     ('0.005', '0.5 points')
     """
     points = 100 * price
-    return number(price) if metric == "auc" else f"{number(points)} point{'s' * (points != 1)}"
+    return f"{number(points)} point{'s' * (points != 1)}" if metric in SHARES else number(price)

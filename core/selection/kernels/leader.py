@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
@@ -14,7 +16,7 @@ from churnsift.core.svm.sketch import approach, intercept_reach, set_reaches
 from churnsift.core.svm.subset import solve
 from churnsift.core.svm.tolerances import FINISHED, SCORE
 
-SIGN, MARGIN, AUC = 0, 1, 2
+SIGN, MARGIN, AUC, R2 = 0, 1, 2, 3
 SAFETY = 1e-5  # added to a score's reach: more than a finished fit is off by
 
 
@@ -23,9 +25,11 @@ class Judge(NamedTuple):
 
     x: Floats  # (columns + 1, rows); the first holds ones
     weights: Floats  # how many customers each row stands for
+    y: Floats
     churners: int
     churner_worth: float  # what one customer counted as right adds to the score
     stayer_worth: float
+    variation: float  # a number's sum of squares about its mean
     rule: int
     scores: Floats  # this and the rest are scratch
     order: Ints
@@ -48,6 +52,17 @@ def _auc(judge: Judge) -> float:
             all_churners += churners
             churners = stayers = 0.0
     return doubled_wins / (2.0 * all_churners * stayers_below)
+
+
+@kernel
+def _r2(judge: Judge) -> float:
+    """Rounded, so that two fits of one model tie although their last digits differ."""
+    squares = 0.0
+    for i in range(len(judge.scores)):
+        squares += judge.weights[i] * (judge.y[i] - judge.scores[i]) ** 2
+    if judge.variation == 0.0:
+        return 0.0
+    return np.rint((1.0 - squares / judge.variation) / SCORE) * SCORE
 
 
 @kernel
@@ -87,6 +102,8 @@ def judge_scores(judge: Judge, leeway: float) -> tuple[float, float]:
     """The leader's score for `judge.scores`, and the shift of b that it assumes."""
     if judge.rule == AUC:
         return _auc(judge), 0.0
+    if judge.rule == R2:
+        return _r2(judge), 0.0
     if judge.rule == MARGIN:
         return _best_margin(judge, leeway)
     churners = stayers = 0.0

@@ -24,6 +24,13 @@ class CampaignInputs:
     other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
     trial: Trial = field(default_factory=Trial)
     carry: tuple[str, ...] = ()  # columns for the call list
+    value_model: str | None = None  # the key of the model that predicts the value column
+
+    def take_value_from(self, column: str | None, model: str | None = None) -> None:
+        now = self.economics
+        if (column is None) != (now.value_column is None):
+            now, self.other_value = replace(now, value=self.other_value), now.value
+        self.economics, self.value_model = replace(now, value_column=column), model
 
     @property
     def has_example_prices(self) -> bool:

@@ -14,9 +14,9 @@ from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.options import TableOptions
-from churnsift.core.metrics import MEASURES, Estimate
+from churnsift.core.metrics import Estimate, Measure, measures_for
 from churnsift.core.model.campaign import Economics, Trial
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.saved import load
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.search.checkpoint import data_digest
@@ -38,10 +38,10 @@ def _notices(notices: tuple[stored.Notice, ...]) -> tuple[Notice, ...]:
     return tuple(Notice(notice.code, notice.text) for notice in notices)
 
 
-def _point(point: stored.Point) -> Point:
+def _point(point: stored.Point, measures: list[Measure]) -> Point:
     test = Measured(
-        {measure: Estimate(*point.test[measure].estimate) for measure in MEASURES},
-        {measure: np.array(point.test[measure].resampled) for measure in MEASURES},
+        {measure: Estimate(*point.test[measure].estimate) for measure in measures},
+        {measure: np.array(point.test[measure].resampled) for measure in measures},
     )
     return Point(
         point.count,
@@ -59,9 +59,16 @@ def _compared(saved: stored.Comparison | None) -> Compared:
     if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
         raise ValueError("it compares an unknown method")
     question = Settings.checked(**saved.question)
+    measures = measures_for(question.metric)
     lines = tuple(
         MethodRun(
-            r.method, tuple(map(_point, r.points)), r.seconds, r.ended, r.failure, r.restricted
+            r.method,
+            tuple(_point(point, measures) for point in r.points),
+            r.seconds,
+            r.ended,
+            r.failure,
+            r.restricted,
+            question.task,
         )
         for r in saved.lines
     )
@@ -139,7 +146,7 @@ class _Reader:
         return Result(table, task, Selection(model, certificate, saved.seconds, path, notices))
 
     def model(self, saved: stored.Model) -> NamedModel | None:
-        final = SavedModel.load(self.archive.members[saved.member]) if saved.member else None
+        final = load(self.archive.members[saved.member]) if saved.member else None
         model = NamedModel(saved.name, final=final, base_rate=saved.base_rate, key=saved.key)
         model.refit_all = bool(final and final.origin.refitted)
         if saved.selection and (result := self.result(saved.selection)):
@@ -169,6 +176,7 @@ class _Reader:
                 campaign.other_value,
                 Trial(campaign.control, campaign.control_seed),
                 campaign.carry,
+                campaign.value_model if campaign.value_model in models else None,
             ),
             display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),

@@ -11,7 +11,7 @@ from churnsift.core.base.options import Options
 from churnsift.core.comparison.run import MethodRun, Point
 from churnsift.core.data.table import Table
 from churnsift.core.selection.search.checkpoint import data_digest
-from churnsift.core.workflow.final_model import fit_final_model
+from churnsift.core.workflow.amount_model import keep_model
 from churnsift.core.workflow.models import NamedModel
 from churnsift.core.workflow.project import archive
 from churnsift.core.workflow.project import version_1 as stored
@@ -42,7 +42,8 @@ def _point(point: Point) -> stored.Point:
 
 
 def _line(line: MethodRun) -> stored.Line:
-    return stored.Line.model_validate(vars(line) | {"points": tuple(map(_point, line.points))})
+    fields = {name: value for name, value in vars(line).items() if name != "task"}
+    return stored.Line.model_validate(fields | {"points": tuple(map(_point, line.points))})
 
 
 def _comparison(project: Project) -> stored.Comparison | None:
@@ -131,7 +132,7 @@ class _Writer:
         final, result, upload = model.final, model.result, model.upload
         with suppress(InputError):
             if result and not final:
-                final = fit_final_model(result, refit_all=model.refit_all)
+                final = keep_model(result, refit_all=model.refit_all)
         return stored.Model(
             key=model.key,
             name=model.name,
@@ -159,6 +160,7 @@ class _Writer:
                 control=campaign.trial.share,
                 control_seed=campaign.trial.seed,
                 carry=campaign.carry,
+                value_model=campaign.value_model,
                 **asdict(campaign.economics),
             ),
             searches=tuple(

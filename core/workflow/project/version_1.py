@@ -107,6 +107,7 @@ class Campaign(Record):
     control: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     control_seed: int = 0
     carry: Names = ()
+    value_model: str | None = None  # a model's key
 
 
 class Search(Record):

@@ -182,13 +182,19 @@ def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
     st.caption(
         "Dashed lines are on validation rows, which flatter the bilevel selector, since it chose "
         "on them. Solid lines are on test rows. A test score is "
-        f"uncertain by about ±{f'{luck:.3f}' if metric == 'auc' else f'{100 * luck:.1f} points'}, "
+        f"uncertain by about ±{sentences.difference(luck, metric)}, "
         f"and no model at all scores {sentences.score(result.test.baseline(metric), metric)}. Read "
         "the test lines as evidence: picking a count by them would flatter it too."
     )
 
 
 def independent_check(visit: Visit, result: Result, stale: bool) -> None:
+    if result.table.is_regression:
+        show.note(
+            "The paper's single-level model counts rows that are right, so it does not apply to a "
+            "number. “Verify this model”, under “Can I trust it?”, checks the fit."
+        )
+        return
     st.write(
         "The paper turns the two levels into one mixed-integer model, through the SVM's "
         "optimality conditions. HiGHS solves it here, sharing no code with the search."

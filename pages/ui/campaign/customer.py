@@ -109,7 +109,7 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         standing = f"Rank {rank:,} of {len(listed.frame):,}"
     with right:
         show.heading(
-            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.risk}"
+            f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.subject}"
             + (f", and would have {changed:.0%} with your changes." if changes else "."),
             f"{standing}; the average risk is {model.calibration.rate:.0%}.",
         )

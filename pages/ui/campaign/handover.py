@@ -1,22 +1,27 @@
 """What leaves the dashboard: the model file, the report, the slides and the query."""
 
+from functools import partial
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.control import Control
-from churnsift.core.export.html import to_html
+from churnsift.core.export.html import amount_html, to_html
 from churnsift.core.export.sql.dialects import DIALECTS
 from churnsift.core.export.sql.query import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
+from churnsift.core.model.final import Model
+from churnsift.core.model.saved import AnyModel
 from churnsift.core.model.scored import Scored
 from churnsift.core.report.findings import Findings
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
-from churnsift.pages.ui.campaign.inputs import Kept, own_customers
+from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount, own_customers
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
 
-def _query(visit: Visit, kept: Kept) -> None:
+def _query(visit: Visit, model: Model) -> None:
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)), DIALECTS)
@@ -25,10 +30,24 @@ def _query(visit: Visit, kept: Kept) -> None:
         name, table, change = visit.preference("sql_table", "")
         widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
         name, risk, change = visit.preference("sql_risk", False)
-        widgets.field(st.checkbox, "Add the risk", name, risk, change)
-        query = to_sql(kept.model, dialect, table.strip(" .") or TABLE, risk)
-        downloads.button("Download the SQL", "churn_score.sql", lambda: query, type="primary")
+        if is_churn := not model.settings.is_regression:
+            widgets.field(st.checkbox, "Add the risk", name, risk, change)
+        query = to_sql(model, dialect, table.strip(" .") or TABLE, risk and is_churn)
+        file = "churn_score.sql" if is_churn else "prediction.sql"
+        downloads.button("Download the SQL", file, lambda: query, type="primary")
     st.code(query, "sql", height=300)
+
+
+def _columns(visit: Visit, model: AnyModel) -> DeltaGenerator:
+    """Fill all but the first, which is the manager's."""
+    left, middle, right = st.columns([1.3, 1, 1], gap="large")
+    with middle:
+        show.heading("For next month", "scores a new file here or on the command line")
+        downloads.button("Download the model", "model.json", model.to_bytes, type="primary")
+    with right:
+        show.heading("For a colleague", "all of this work; it contains customer rows")
+        work.save_button(visit)
+    return left
 
 
 def hand_over(
@@ -49,8 +68,7 @@ def hand_over(
 
         return to_slides(findings())
 
-    left, middle, right = st.columns([1.3, 1, 1], gap="large")
-    with left:
+    with _columns(visit, model):
         show.heading("For the manager", "they open offline, and hold no customer rows")
         with st.container(horizontal=True):
             report = "Download the report", "churn_report.html", lambda: to_html(findings())
@@ -58,10 +76,14 @@ def hand_over(
             downloads.button("Download the slides", "churn_slides.pptx", slides, type="primary")
         if plan and not priced:
             st.caption("Enter your own value and costs, and they include the campaign.")
-    with middle:
-        show.heading("For next month", "scores a new file here or on the command line")
-        downloads.button("Download the model", "model.json", model.to_bytes, type="primary")
-    with right:
-        show.heading("For a colleague", "all of this work; it contains customer rows")
-        work.save_button(visit)
-    _query(visit, kept)
+    _query(visit, model)
+
+
+def hand_over_amount(visit: Visit, kept: KeptAmount) -> None:
+    model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
+    with _columns(visit, model):
+        show.heading("For the manager", "it opens offline, and holds no customer rows")
+        report = partial(amount_html, model, kept.result)
+        downloads.button("Download the report", "report.html", report, type="primary")
+        st.caption("The slides plan calls, so a number has none.")
+    _query(visit, model)

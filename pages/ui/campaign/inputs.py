@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
@@ -14,11 +14,12 @@ from churnsift.core.charts.palette import model_colours
 from churnsift.core.data.load import open_grid
 from churnsift.core.data.options import READING_OPTIONS
 from churnsift.core.model.check import Check, check
-from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.predicted import Predicted
+from churnsift.core.model.saved import AnyModel, SavedAmountModel, SavedModel, load
 from churnsift.core.model.scored import Scored
-from churnsift.core.model.scoring import score_file
+from churnsift.core.model.scoring import predict_file, score_file, with_values
+from churnsift.core.workflow.amount_model import keep_model
 from churnsift.core.workflow.customers import score_own
-from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.inputs import label_options, later_options
 from churnsift.core.workflow.models import NamedModel
 from churnsift.core.workflow.result import Result
@@ -29,12 +30,14 @@ from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.0  # a job that ends this soon never shows its progress
+Kind = TypeVar("Kind", SavedModel, SavedAmountModel)
+Rows = TypeVar("Rows")
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
+class InUse(Generic[Kind]):
     named: NamedModel
-    model: SavedModel  # at its base rate
+    model: Kind  # at its base rate
 
     @property
     def result(self) -> Result | None:
@@ -44,6 +47,10 @@ class Kept:
     @property
     def colours(self) -> dict[str, str]:
         return model_colours(self.model, self.result)
+
+
+Kept = InUse[SavedModel]
+KeptAmount = InUse[SavedAmountModel]
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
@@ -70,8 +77,30 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
     visit.jobs.clear("refit")
 
 
-def kept_model(visit: Visit) -> Kept | Job[Any] | None:
-    """The model in use, or the job that is making it."""
+def _final(visit: Visit, named: NamedModel, slot: str) -> AnyModel | Job[Any]:
+    if named.final is None:
+        result, on_all = named.result, named.refit_all
+        assert result
+        job = _quickly(
+            visit, slot, (result, on_all), partial(keep_model, result, None, refit_all=on_all)
+        )
+        if job.value is None:
+            return job
+        named.final = job.value
+    return named.final
+
+
+def value_model(visit: Visit) -> NamedModel | None:
+    """Once the user has removed it, its column is no source of values either."""
+    given = visit.campaign
+    named = next((model for model in visit.models if model.key == given.value_model), None)
+    if given.value_model and named is None:
+        given.take_value_from(None)
+    return named
+
+
+def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
+    """The model in use, or the job that is making it or the model of its customers' value."""
     if job := visit.jobs.get("refit"):
         if not job.done:
             return job
@@ -81,23 +110,25 @@ def kept_model(visit: Visit) -> Kept | Job[Any] | None:
         model.catch_up()
     if (named := visit.models.kept) is None:
         return None
-    if named.final is None:
-        result, on_all = named.result, named.refit_all
-        assert result
-        work = partial(fit_final_model, result, None, refit_all=on_all)
-        job = _quickly(visit, "keep", (result, on_all), work)
-        if job.value is None:
-            return job
-        named.final = job.value
-    return Kept(named, named.final.with_base_rate(named.base_rate))
+    if isinstance(final := _final(visit, named, "keep"), Job):
+        return final
+    if isinstance(final, SavedAmountModel):
+        return InUse(named, final)
+    if (valuer := value_model(visit)) and isinstance(
+        job_or_model := _final(visit, valuer, "value"), Job
+    ):
+        return job_or_model
+    return InUse(named, final.with_base_rate(named.base_rate))
 
 
 def load_model(visit: Visit, name: str, content: bytes) -> None:
-    model, before = SavedModel.load(content), visit.models.kept
+    model, before = load(content), visit.models.kept
     visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
-    visit.adopt(model.settings)
+    if visit.table is None or visit.table.task == model.settings.task:
+        visit.adopt(model.settings)
     visit.display_names = visit.display_names.over(model.display_names)
-    if before and before.base_rate and not named.base_rate:  # a file does not identify its table
+    # A file does not identify its table.
+    if before and before.base_rate and not (named.base_rate or named.is_regression):
         visit.tell(
             f"{named.name} was saved without a churn rate of all customers. If the "
             f"{before.base_rate * 100:.4g}% of {before.name} holds for it too, enter that again.",
@@ -110,7 +141,7 @@ def _reading(upload: Upload) -> dict[str, Any]:
     return upload.options.model_dump(include=set(READING_OPTIONS), exclude_defaults=True)
 
 
-def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
+def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
     """Read this table as the model's was read, and select again with the model's settings."""
     model = kept.model
     options = later_options(model, _reading(upload))
@@ -129,7 +160,7 @@ def refit(visit: Visit, kept: Kept, upload: Upload) -> None:
     visit.jobs.start("refit", kept.named, work)
 
 
-def source(visit: Visit, kept: Kept) -> Upload | None:
+def source(visit: Visit, kept: InUse[Any]) -> Upload | None:
     """The file to score, or None for the one that the model was fitted on."""
     given = visit.campaign.file
     upload = given or visit.upload
@@ -147,27 +178,49 @@ def own_customers(
     return partial(score_own, kept.model, result, cells, column)
 
 
+def _of_file(upload: Upload, read: Callable[[], Rows]) -> Rows | Question:
+    try:
+        return read()
+    except Question as question:
+        return question
+    except InputError as error:
+        raise InputError(f"{upload.name}: {error.notice.text}", *error.notice.remedies) from None
+
+
 def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     """None if there are no customers to score."""
-    upload, model, column = source(visit, kept), kept.model, visit.campaign.economics.value_column
+    upload, model = source(visit, kept), kept.model
     if upload is None and kept.result is None:
         return None
+    valuer = (named := value_model(visit)) and named.final
+    column = None if valuer else visit.campaign.economics.value_column
     own = own_customers(visit, kept, column)
+
+    def finish(scored: Scored) -> Scored:
+        return (
+            with_values(scored, valuer) if isinstance(valuer, SavedAmountModel) else scored
+        ).computed()
 
     def work(control: Control) -> Scored | Question | None:
         control.report("Scoring the customers")
         if upload is None:
-            return (scored := own(control)) and scored.computed()
-        try:
-            return score_file(model, upload.content, column, True, **_reading(upload)).computed()
-        except Question as question:
-            return question
-        except InputError as error:
-            raise InputError(
-                f"{upload.name}: {error.notice.text}", *error.notice.remedies
-            ) from None
+            return (scored := own(control)) and finish(scored)
+        read = partial(score_file, model, upload.content, column, True, **_reading(upload))
+        return _of_file(upload, lambda: finish(read()))
 
-    return _quickly(visit, "score", (model, upload, column), work)
+    return _quickly(visit, "score", (model, upload, column, valuer), work)
+
+
+def predicting(visit: Visit, kept: KeptAmount) -> Job[Predicted | Question] | None:
+    if (upload := source(visit, kept) or kept.named.upload) is None:
+        return None
+
+    def read() -> Predicted:
+        predicted = predict_file(kept.model, upload.content, False, **_reading(upload))
+        _ = predicted.ranks, predicted.notices, predicted.realised  # here, and not on the page
+        return predicted
+
+    return _quickly(visit, "score", (kept.model, upload), lambda _: _of_file(upload, read))
 
 
 def checking(visit: Visit, scored: Scored) -> Job[Check | InputError] | None:

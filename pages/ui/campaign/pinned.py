@@ -1,12 +1,13 @@
 """The kept, pinned and loaded models, side by side."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import number
-from churnsift.core.metrics import METRICS
+from churnsift.core.metrics import METRICS, Measure
 from churnsift.core.report import sentences
 from churnsift.core.workflow.models import LONGEST_NAME, NamedModel
 from churnsift.pages.ui import show, widgets
@@ -15,7 +16,11 @@ from churnsift.pages.ui.visit.state import Visit
 IN_A_ROW = 4
 
 
-def _facts(model: NamedModel, names: dict[str, str]) -> dict[str, str]:
+def _measures(model: NamedModel) -> Sequence[Measure]:
+    return ("mae", "r2") if model.is_regression else METRICS
+
+
+def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) -> dict[str, str]:
     c1: float | None
     if result := model.result:
         table, c1 = result.table.name, result.task.svm.c1
@@ -27,13 +32,14 @@ def _facts(model: NamedModel, names: dict[str, str]) -> dict[str, str]:
         settings, certificate = final.settings, final.certificate
     facts = {
         "Table": table,
+        "Label": model.target,
         "Method": f"{settings.method}, {'not ' * (not certificate.proven)}proven",
         "Model": f"{settings.loss}, {settings.shape}",
         "C1": number(c1) if c1 else "the default",
     }
-    for metric in METRICS:
-        text = "not in a model file"
-        if result:
+    for metric in measures:
+        text = "not in a model file" if metric in _measures(model) else ""
+        if result and text:
             estimate = result.model.validation.of(metric)
             interval = sentences.interval(estimate, metric).replace(" ", "\N{NO-BREAK SPACE}")
             text = f"{sentences.score(estimate.value, metric)} ({interval})"
@@ -65,7 +71,8 @@ def pinned(visit: Visit) -> None:
             with place:
                 _card(visit, model)
     names = {name: visit.names(name) for model in models for name in model.attributes}
-    table = pd.DataFrame([_facts(model, names) for model in models]).T.reset_index()
+    measures = list(dict.fromkeys(own for model in models for own in _measures(model)))
+    table = pd.DataFrame([_facts(model, names, measures) for model in models]).T.reset_index()
     table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
     show.small_table(table)
     st.caption(

@@ -8,20 +8,22 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.data.options import TableOptions
+from churnsift.core.model.final import predicted
 from churnsift.core.workflow.project.content import CampaignInputs
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.campaign import inputs
-from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.campaign.inputs import InUse, Kept
 from churnsift.pages.ui.data import forms
 from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 HELP = {
-    "file": "It needs only the model's attributes and the identifier, in any order. With outcomes, "
-    "it also checks whether the model still holds.",
-    "value_column": "One figure for all customers, or a column of numbers.",
+    "file": "It needs only the model's attributes and the identifier, in any order. With the "
+    "label, it also shows whether the model still holds.",
+    "value_column": "One figure for all customers, a column of numbers, or the prediction of a "
+    "model of a number that you have pinned or loaded.",
     "value": "What keeping a customer is worth. With a column, what to multiply it by: 12 turns a "
     "monthly margin into a year's.",
     "contact_cost": "Paid for everybody who is contacted.",
@@ -52,7 +54,7 @@ def model_box(visit: Visit) -> None:
     )
 
 
-def newest_rows(kept: Kept) -> None:
+def newest_rows(kept: InUse[Any]) -> None:
     with st.container():
         if kept.result and kept.result.table.split.dates is not None:
             named, label = kept.named, "Learn the newest dates too"
@@ -62,7 +64,7 @@ def newest_rows(kept: Kept) -> None:
             )
 
 
-def customers(visit: Visit, kept: Kept) -> None:
+def customers(visit: Visit, kept: InUse[Any]) -> None:
     given, upload = visit.campaign, inputs.source(visit, kept)
 
     def amend(**options: Any) -> None:
@@ -108,25 +110,35 @@ def economics(visit: Visit, kept: Kept) -> None:
             label, name, value, lambda new: change(name, new / scale), limits, help=HELP[name]
         )
 
-    def choose(name: str | None) -> None:
-        if (name is None) != (given.economics.value_column is None):
-            value, given.other_value = given.other_value, given.economics.value
-            change("value", value)
-        change("value_column", name)
+    # By a name that no column has.
+    valuers = {
+        f"\N{WORD JOINER}{model.key}": model for model in visit.models if model.is_regression
+    }
+    chosen = next((key for key, own in valuers.items() if own.key == given.value_model), None)
+
+    def choose(name: str) -> None:
+        if model := valuers.get(name):
+            given.take_value_from(predicted(model.target), model.key)
+        else:
+            given.take_value_from(name or None)
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
     if table := visit.table:
         names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
-    names += filter(None, [now.value_column])
+    names += filter(None, [None if chosen else now.value_column])
     widgets.select(
         "Customer value from",
         "value_column",
         {
             "": "One figure for all",
+            **{
+                key: f"{own.name}: {predicted(visit.names(own.target))}"
+                for key, own in valuers.items()
+            },
             **{name: visit.names(name) for name in names},
         },  # None would get an ×
-        now.value_column or "",
-        lambda name: choose(name or None),
+        chosen or now.value_column or "",
+        choose,
         accept_new_options=True,
         help=HELP["value_column"],
     )
@@ -163,7 +175,7 @@ def base_rate(visit: Visit, kept: Kept) -> None:
     )
 
 
-def saved_model(visit: Visit, kept: Kept) -> None:
+def saved_model(visit: Visit, kept: InUse[Any]) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
         if upload := inputs.source(visit, kept):

@@ -10,7 +10,7 @@ import streamlit as st
 from churnsift.core.base.wording import counted
 from churnsift.core.charts import comparison_charts as figures
 from churnsift.core.charts import style
-from churnsift.core.comparison.methods.registry import METHODS, QUICK, REFERENCES, RIVALS
+from churnsift.core.comparison.methods.registry import QUICK, REFERENCES, methods_for, rival_for
 from churnsift.core.comparison.run import (
     MOST_ATTRIBUTES,
     SECONDS,
@@ -20,7 +20,7 @@ from churnsift.core.comparison.run import (
 )
 from churnsift.core.data.table import Table
 from churnsift.core.export.spreadsheets import to_csv, to_excel
-from churnsift.core.metrics import MEASURES, Measure
+from churnsift.core.metrics import MEASURES, Measure, measures_for
 from churnsift.core.report import comparison as tables
 from churnsift.core.report import sentences
 from churnsift.core.settings import Settings
@@ -37,7 +37,7 @@ CELLS = {"best": f"{SHADE};font-weight:700;text-decoration:underline", "tied": S
 def method_ticks(visit: Visit) -> list[str]:
     ticked = []
     with st.container(gap=None):
-        for name, method in METHODS.items():
+        for name, method in methods_for(visit.settings.task).items():
             key, value, change = visit.preference(f"compare_{name}", name in QUICK)
             widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
             ticked += [name] * value
@@ -55,13 +55,14 @@ def question(visit: Visit, table: Table) -> Settings:
         widgets.number("Seconds for each method", name, seconds, change, (1, 3600), help=help_)
         controls.metric_box("Tune by")
         controls.model_kind()
+        controls.epsilon_slider(table)
     most = min(most, len(table.attributes))
     return shared_settings(visit.settings).replace(max_attributes=most, time_limit=seconds)
 
 
 def measure_box(visit: Visit) -> Measure:
-    name, measure, change = visit.preference("compare_measure", next(iter(MEASURES)), MEASURES)
-    titles = {option: sentences.title(option) for option in MEASURES}
+    titles = {option: sentences.title(option) for option in measures_for(visit.settings.metric)}
+    name, measure, change = visit.preference("compare_measure", next(iter(titles)), titles)
     help_ = "Changes what is shown, and nothing that is chosen."
     widgets.select("Score on test rows", name, titles, measure, change, help=help_)
     return measure
@@ -93,15 +94,18 @@ def plan(asked: Settings, methods: Sequence[str]) -> str:
     )
 
 
-def roster(methods: Sequence[str], restricted: bool) -> None:
-    rows = [(title_of(name, restricted), RIVALS[name].idea) for name in (*methods, *REFERENCES)]
+def roster(methods: Sequence[str], asked: Settings) -> None:
+    rows = [
+        (title_of(name, bool(asked.forbid), asked.task), rival_for(name, asked.task).idea)
+        for name in (*methods, *REFERENCES)
+    ]
     show.small_table(pd.DataFrame(rows, columns=["Line", "What it does"]))
 
 
 def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
     if is_stale:
         return "The settings have changed since this run. Run the comparison again."
-    titles = "; ".join(METHODS[name].title for name in waiting)
+    titles = "; ".join(rival_for(name, state.current().settings.task).title for name in waiting)
     return f"Not run to the end: {titles}. Run the comparison to add just these."
 
 
@@ -132,7 +136,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
 
     show.heading(
         f"Test {MEASURES[measure]} by count",
-        "Underlined: highest. Shaded: not clearly below it. Blank: the method gave no such model.",
+        "Underlined: best. Shaded: not clearly worse. Blank: the method gave no such model.",
     )
     head = "".join(f'<th style="padding-left:0.5rem">{count}</th>' for count in comparison.counts)
     rows = "".join(

@@ -16,7 +16,7 @@ MOST_SHOWN = 6
 # By code. The first kind needs a decision, and the second was made for the user.
 WARNINGS = (
     *("leak", "suspect", "weights", "out-of-order", "repeated-customers", "duplicate-rows"),
-    *("encoding", "workbook", "wild-values", "not-forward", "overlap"),
+    *("encoding", "workbook", "wild-values", "not-forward", "overlap", "odd-label"),
 )
 DECISIONS = ("special-codes", "numbered")
 _BUTTONS = {

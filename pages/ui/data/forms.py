@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.core.base.errors import Question
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
 from churnsift.core.data.options import TableOptions
 from churnsift.pages.ui import help as helps
@@ -48,6 +48,26 @@ def own_date(options: TableOptions, amend: Amend, name: str) -> None:
     widgets.field(st.text_input, "The file's own date", name, options.as_of or "", change, **look)
 
 
+def _other_task(error: InputError, amend: Amend) -> None:
+    """The kind of label changes only when the user says so."""
+    if error.numbers:
+        widgets.select(
+            "Or which number is to be predicted?",
+            "reply_number",
+            plain(error.numbers),
+            None,
+            lambda name: amend(target=name, task="regression"),
+            width=420,
+        )
+        return
+    for task, label in (
+        ("regression", "Predict it as a number"),
+        ("classification", "Predict churn"),
+    ):
+        if Option("task", task) in error.notice.remedies:
+            widgets.button(label, f"to_{task}", partial(amend, task=task), type="primary")
+
+
 def refusal(visit: Visit) -> None:
     """Why the last proposal was not loaded, with the means to mend it."""
     place = st.container()  # also when empty, so that what follows keeps its own place
@@ -62,11 +82,15 @@ def refusal(visit: Visit) -> None:
 
     with place:
         sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
-        text = error.notice.text if asks else on_page(error.notice)
-        show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if asks else "error")
+        has_control = asks or any(own.name == "task" for own in error.notice.remedies)
+        text = error.notice.text if has_control else on_page(error.notice)
+        show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if has_control else "error")
         if asks and isinstance(error, Question):
             label, answer = ANSWERS[error.option], partial(set_option, amend, error.option)
+            if error.option == "target" and upload.options.task == "regression":
+                label = "Which number is to be predicted?"
             widgets.select(label, "reply", plain(error.choices), None, answer, width=420)
+        _other_task(error, amend)
         if Option("inactive_days") in error.notice.remedies:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)
         if visit.upload and upload.content is visit.upload.content:

@@ -67,6 +67,18 @@ def label(visit: Visit, table: Table) -> None:
     target, names = table.target, plain([column.name for column in table.columns])
     change = partial(set_option, visit.amend, "target")
     widgets.select("Label column", "target", names, target, change)
+    if table.is_regression or table.frame[target].dtype.kind == "f":
+        kinds = {"classification": "Who left", "regression": "A number"}
+        widgets.segments(
+            "Kind of label",
+            "task",
+            kinds,
+            table.task,
+            lambda task: visit.amend(task=task, target=target),
+            help=helps.TASK,
+        )
+    if table.is_regression:
+        return
     if table.label.dated:
         forms.inactive_days(table.options, visit.amend, "inactive_days")
         return

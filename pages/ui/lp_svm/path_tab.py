@@ -156,9 +156,10 @@ def charts(visit: Visit, view: View) -> None:
     with right:
         _scores(visit, view)
     st.caption(
-        "Influence is the standard deviation of an attribute's part of the score, for numbers, "
-        "categories and curves alike. Click a point to choose its model. Hollow points are not "
-        "proven yet. The blue band is the 95% interval."
+        "Influence is the standard deviation of an attribute's part of "
+        f"{view.result.formula.gauge.noun}, for numbers, categories and curves alike. Click a "
+        "point "
+        "to choose its model. Hollow points are not proven yet. The blue band is the 95% interval."
     )
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)

@@ -7,8 +7,10 @@ import streamlit as st
 
 from churnsift.core.base.wording import number
 from churnsift.core.export.spreadsheets import to_csv
+from churnsift.core.metrics import MEASURES
 from churnsift.core.report import sentences
 from churnsift.core.report.path import C2_TITLE, MOST_POINTS, exactly
+from churnsift.core.report.scores import shown_measures
 from churnsift.core.workflow.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
@@ -101,8 +103,10 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
     rows = {
         "Method": list(pair),
         "Objective": [f"{total:.6g}" for total in totals],
-        "Validation balanced accuracy": [f"{s.balanced_accuracy.value:.1%}" for s in scores],
-        "Validation AUC": [f"{s.auc.value:.3f}" for s in scores],
+        **{
+            f"Validation {MEASURES[own]}": [sentences.score(s.of(own).value, own) for s in scores]
+            for own in shown_measures(scores[0])
+        },
         "Count": [len(result.attributes) for result in pair.values()],
         "Attributes": [visit.names.joined(r.task.names(r.model.attributes)) for r in pair.values()],
     }

@@ -23,7 +23,6 @@ from churnsift.pages.ui.visit.state import Visit
 
 INVITATION = "Want the most accurate model? Recommend tries every kind, and sets the controls."
 HINT_SECONDS = 5.0
-OFFERS = {"curves": "Curves rank", "pairs": "Pairs rank"}
 
 
 @dataclass
@@ -93,11 +92,13 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
         found = _hint(visit, table, result) if result and not is_adopted else None
     text = advice.reason if is_adopted else INVITATION
     if found and result:
-        (shape, c1, count, auc), now = found
+        (shape, c1, count, skill), now = found
+        does = "predict" if table.is_regression else "rank customers"
         is_new = shape != visit.settings.shape
         text = (
-            f"{OFFERS[shape] if is_new else 'Other settings rank'} customers better: validation "
-            f"AUC {auc:.3f} with {counted(count, 'attribute')}. Your settings' best with up to "
+            f"{shape.title() if is_new else 'Other settings'} {does} better: validation "
+            f"{visit.settings.skill} {skill:.3f} with {counted(count, 'attribute')}. Your "
+            "settings' best with up to "
             f"{max(len(result.attributes), READABLE)} is {now:.3f}."
         )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
@@ -153,11 +154,11 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
             visit.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
 
         best = recommended_cell(cells, settings.max_attributes)
-        show.heading(describe_cell(cells, best), "click a cell to move the sliders")
+        show.heading(describe_cell(cells, best, settings.skill), "click a cell to move the sliders")
         widgets.chart(tuning_figure(cells, best, settings.svm(rows).c1, count), "tuning", pick)
         st.caption(
-            "Cross-validated AUC for this loss and shape, on up to five folds of the training and "
-            "validation rows, with preparation and selection redone in each. ★ follows Recommend's "
-            "rule: the fewest attributes that come close to the best. The orange frame is the "
-            "model on view."
+            f"Cross-validated {settings.skill} for this loss and shape, on up to five folds of the "
+            "training and validation rows, with preparation and selection redone in each. ★ "
+            "follows Recommend's rule: the fewest attributes that come close to the best. The "
+            "orange frame is the model on view."
         )

@@ -21,7 +21,7 @@ PRICES = ("c1", "c2")  # these mean something only for the table that they were 
 FIELDS = (
     *PRICES,
     *("max_attributes", "loss", "shape", "class_weight", "scale", "metric"),
-    *("max_levels", "rule", "folds", "price"),
+    *("max_levels", "rule", "folds", "price", "epsilon"),
 )
 WORK = "work"
 RULES = ("require", "forbid", "cost", "budget", "monotone")
@@ -83,7 +83,7 @@ def read_edits(visit: Visit, query: Address) -> None:
 
 
 def write_link(visit: Visit) -> None:
-    settings, defaults = visit.linked or visit.asked, Settings()
+    settings, defaults = visit.linked or visit.asked, Settings(task=visit.settings.task)
     new: dict[str, Any] = {}
     if demo := visit.upload and visit.upload.demo:
         new["demo"] = demo

@@ -107,7 +107,7 @@ class Visit(Work):
 
     @property
     def has_settings(self) -> bool:
-        return self.settings != Settings(seed=self.settings.seed)
+        return self.settings != Settings(seed=self.settings.seed, task=self.settings.task)
 
     @property
     def rule_count(self) -> int:
@@ -193,6 +193,7 @@ class Visit(Work):
     def restore(self, settings: Settings) -> None:
         """Adopt these settings, less any rule about an attribute that the table lacks."""
         self.picked_cost, own = None, _within(settings, self.table) if self.table else settings
+        own = own.for_task(self.options.task) if self.table else own
         self.settings = own.replace(method="lp-svm", exact_count=False, seed=self.options.seed)
 
     def adopt(self, settings: Settings) -> None:

@@ -1,0 +1,119 @@
+"""How far a predicted number can be trusted: its interval, and how it did on unseen rows.
+
+The interval is conformal. Out-of-fold misses are grouped by the size of their prediction, since
+large values miss by more, and each group gives the two misses that leave out 5% on either side.
+"""
+
+from typing import Self
+
+import numpy as np
+from pydantic import PositiveInt, model_validator
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.record import Record
+from churnsift.core.base.weighted import effective_rows
+from churnsift.core.data.encoding import Units
+from churnsift.core.metrics import Estimate, share
+from churnsift.core.regression_scores import Errors, errors_of, mean_of
+
+COVERAGE = 0.9
+MOST_GROUPS, ROWS_A_GROUP, ROWS_A_TIER = 10, 200, 10
+
+
+def _edges(predicted: Floats, fewest: int) -> Floats:
+    """They part up to ten groups of about equal size, each with `fewest` rows or more."""
+    ranked, edges, start = np.sort(predicted), [], 0
+    size = max(fewest, len(ranked) // MOST_GROUPS)
+    # Never through a tie, whose side a database's rounding would then decide.
+    for end in np.flatnonzero(np.diff(ranked) > 1e-6 * np.ptp(ranked)) + 1:
+        if end - start >= size and len(ranked) - end >= max(fewest, size // 2):
+            edges.append((ranked[end - 1] + ranked[end]) / 2)
+            start = int(end)
+    return np.array(edges)
+
+
+def _far_miss(misses: Floats, w: Floats) -> float:
+    """The next customer's miss is below it at least 95 times in 100, given 19 rows or more."""
+    order, rows = np.argsort(misses), effective_rows(w.sum(), float(w @ w))
+    wanted = (1 + COVERAGE) / 2 * (1 + 1 / rows) * w.sum() * (1 - 1e-12)
+    place = min(int(np.searchsorted(np.cumsum(w[order]), wanted)), len(w) - 1)
+    return max(float(misses[order[place]]), 0.0)
+
+
+class Intervals(Record):
+    edges: tuple[float, ...]  # between the groups; a score on one is in the lower
+    below: tuple[float, ...]  # for each group, how far the interval reaches
+    above: tuple[float, ...]
+    floor: float | None  # 0 if the label was never negative
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not len(self.edges) + 1 == len(self.below) == len(self.above):
+            raise ValueError("each group needs its two reaches")
+        if (np.diff(self.edges) <= 0).any() or min(self.below + self.above) < 0:
+            raise ValueError("edges must ascend, and no reach may be negative")
+        return self
+
+    @classmethod
+    def learn(cls, scores: Floats, actual: Floats, w: Floats | None, floor: float | None) -> Self:
+        """`scores` are out of fold."""
+        w, edges = np.ones(len(scores)) if w is None else w, _edges(scores, ROWS_A_GROUP)
+        place = np.searchsorted(edges, scores)
+        groups = [place == k for k in range(len(edges) + 1)]
+        below, above = (
+            tuple(_far_miss(sign * (actual - scores)[own], w[own]) for own in groups)
+            for sign in (-1, 1)
+        )
+        return cls(edges=tuple(edges.tolist()), below=below, above=above, floor=floor)
+
+    def around(self, scores: Floats) -> Floats:
+        """Three rows: the predictions, and their intervals' low and high ends."""
+        place: Ints = np.searchsorted(self.edges, scores)
+        ends = [scores, scores - np.take(self.below, place), scores + np.take(self.above, place)]
+        return np.maximum(ends, -np.inf if self.floor is None else self.floor)
+
+
+class Tier(Record):
+    """The averages of customers with like predictions."""
+
+    rows: PositiveInt
+    predicted: float
+    actual: float
+
+
+def tiers_of(predicted: Floats, actual: Floats, w: Floats) -> tuple[Tier, ...]:
+    place = np.searchsorted(_edges(predicted, ROWS_A_TIER), predicted)
+    means = (np.bincount(place, w * own) / np.bincount(place, w) for own in (predicted, actual))
+    return tuple(
+        Tier(rows=rows, predicted=x, actual=y)
+        for rows, x, y in zip(np.bincount(place).tolist(), *means, strict=True)
+    )
+
+
+class Accuracy(Record):
+    """It describes no single customer."""
+
+    errors: Errors
+    coverage: Estimate  # the share of rows within their interval
+    bias: Estimate  # the mean of predicted less actual
+    tiers: tuple[Tier, ...]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not self.tiers or self.errors.of_average.keys() != {"r2", "mae", "rmse"}:
+            raise ValueError("it needs its tiers, and each score of the average")
+        return self
+
+    @classmethod
+    def of(cls, ranges: Floats, actual: Floats, units: Units, w: Floats | None) -> Self:
+        """`ranges` come from `Intervals.around`, and `units` from the rows that were learnt."""
+        (predicted, low, high), w = ranges, np.ones(len(actual)) if w is None else w
+        slack = 1e-9 * units.spread
+        inside = (low - slack <= actual) & (actual <= high + slack)
+        guessed, y = units.standard(predicted), units.standard(actual)
+        return cls(
+            errors=errors_of(guessed, y, units.spread, w),
+            coverage=share(w @ inside, w.sum(), float(w @ w)),
+            bias=mean_of(guessed - y, w, units.spread),
+            tiers=tiers_of(predicted, actual, w),
+        )

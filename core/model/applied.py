@@ -1,0 +1,227 @@
+"""A model of either kind, applied to the rows of a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
+from churnsift.core.data.display import REAL, Names
+from churnsift.core.data.file_columns import FileColumns
+from churnsift.core.data.load import Learnt
+from churnsift.core.data.names import find_column
+from churnsift.core.model import reasons
+from churnsift.core.model.drift import drift, has_aged, pair_drift
+from churnsift.core.model.final import Model
+from churnsift.core.model.groups import Counts
+
+ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
+PREDICTED = ("prediction", "low", "high")
+_TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "predicted_value"} | {
+    f"{word}_{k + 1}" for word in ("reason", "group") for k in range(reasons.REASONS)
+}
+
+
+def identifier_heading(name: str, model: Model) -> str:
+    """The identifier keeps its name, unless a result column has it."""
+    taken = {*_TAKEN, *(PREDICTED if model.formula.spread else ())}
+    return f"{name}_id" if name.lower() in taken else name
+
+
+@dataclass(frozen=True, eq=False)
+class Applied(ABC):
+    """`frame` holds typed columns under the model's names, and its index is each row's place in the
+    file."""
+
+    model: Model
+    frame: pd.DataFrame
+    read_notices: tuple[Notice, ...] = ()
+    weights: Floats | None = None  # if the rows are a sample, as the model's were
+    file: FileColumns | None = None
+
+    def rows(self, wanted: Flags) -> Self:
+        return replace(self, frame=self.frame[wanted], weights=pick(self.weights, wanted))
+
+    @cached_property
+    def newest(self) -> Self:
+        """Of a file with a row for each customer and date, today's customers."""
+        frame, origin = self.frame, self.model.origin
+        if origin.dated_by not in frame or (dates := frame[origin.dated_by]).isna().all():
+            return self
+        is_panel = origin.recipe or (
+            origin.identifier in frame and frame[origin.identifier].dropna().duplicated().any()
+        )
+        if not is_panel:
+            return self
+        is_newest = (dates == dates.max()).to_numpy()
+        who = counted(int(is_newest.sum()), "customer")
+        text = f"Scored the {who} of {dates.max():%Y-%m-%d} for their {self.model.subject}."
+        if not is_newest.all():
+            text += f" That is the newest of {counted(dates.nunique(), 'date')}."
+        notice = Notice("newest", text, *["all_dates"] * (not is_newest.all()))
+        return replace(self.rows(is_newest), read_notices=(notice, *self.read_notices))
+
+    @property
+    def columns(self) -> list[str]:
+        """All of the file's."""
+        return self.file.grid.names if self.file else list(self.frame.columns)
+
+    def column(self, name: str, learnt: Learnt | None = None) -> pd.Series:
+        if self.file is None or name in self.model.formula.inputs:
+            return self.frame[name]
+        return self.file.typed(name, learnt).iloc[self.frame.index]
+
+    @cached_property
+    def points(self) -> Floats:
+        """A row for each term, and a column for each customer."""
+        terms = self.model.formula.terms
+        points = np.empty((len(terms), len(self.frame)))
+        for j, term in enumerate(terms):
+            points[j] = term.points(self.frame)
+        return points
+
+    def _scores(self) -> Floats:
+        formula = self.model.formula
+        alone = sum(self.points, np.full(len(self.frame), formula.intercept))
+        return sum(formula.pair_points(self.frame), alone)
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self._scores()
+
+    @cached_property
+    def order(self) -> Ints:
+        """Highest score first, and equal scores in the order of the file."""
+        order = np.argsort(-self.scores)  # with the repair below, far quicker than a stable sort
+        ties = np.append(0, np.cumsum(np.diff(self.scores[order]) != 0))
+        return np.sort(ties * len(order) + order) % len(order)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        ranks = np.empty(len(self.frame), np.int64)
+        ranks[self.order] = np.arange(1, len(ranks) + 1)
+        return ranks
+
+    @cached_property
+    def identifiers(self) -> pd.Series:
+        name = self.model.origin.identifier
+        if name is not None and name in self.frame:
+            return self.frame[name].rename(identifier_heading(name, self.model))
+        return pd.Series(self.frame.index.to_numpy() + 1, name=ROW)
+
+    @cached_property
+    def repeats(self) -> int:
+        """The rows whose identifier an earlier row has."""
+        return int(self.identifiers.count() - self.identifiers.nunique())
+
+    @cached_property
+    def flagged(self) -> int:
+        return int((self._flags[0] != "").sum())
+
+    @abstractmethod
+    def _figures(self) -> dict[str, Floats]:
+        """The listing's columns of results."""
+
+    def _counts(self) -> Counts | None:
+        return None
+
+    def listing(
+        self, rows: Ints | None = None, carry: Sequence[str] = (), names: Names = REAL
+    ) -> pd.DataFrame:
+        """These rows in this order, or else all in the order of the file. The file's columns
+        `carry` follow the identifier, as they were written."""
+        chosen = slice(None) if rows is None else rows
+        frame = self.frame[self.model.attributes].iloc[chosen]
+        why, *groups = reasons.reasons(
+            self.model, self._counts(), frame, self.points[:, chosen], names
+        )
+        columns = {
+            self.identifiers.name: self.identifiers.array[chosen],
+            **{name: values[chosen] for name, values in self._figures().items()},
+            "rank": self.ranks[chosen],
+            **{f"reason_{k}": texts for k, texts in enumerate(why, 1)},
+            "flags": self._flags[0][chosen],
+        }
+        dated_by = self.model.origin.dated_by
+        if dated_by and dated_by in self.frame:
+            columns.setdefault(dated_by, self.frame[dated_by].array[chosen])
+        columns |= {f"group_{k}": texts for own in groups for k, texts in enumerate(own, 1)}
+        carried = {}
+        for name in (find_column(wanted, self.columns, "carry") for wanted in carry):
+            if self.file and name not in (self.model.origin.identifier, dated_by):
+                heading = (
+                    f"{name} (from the file)" if name.lower() in {*_TAKEN, *columns, ROW} else name
+                )
+                carried[heading] = self.file.text(name).array[self.frame.index[chosen]]
+        columns = {self.identifiers.name: None} | carried | columns
+        return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def _flags(self) -> tuple[pd.api.extensions.ExtensionArray, list[Notice]]:
+        return reasons.flags(self.model.formula.terms, self.model.spreads, self.frame)
+
+    @cached_property
+    def drift(self) -> pd.DataFrame:
+        """Each `attribute`'s stability `index`, and the `change` if it has drifted."""
+        model = self.model
+        rows = [
+            (
+                t.name,
+                *drift(
+                    t, model.spreads[t.name], model.origin.rows, self.frame[t.name], self.weights
+                ),
+            )
+            for t in model.formula.terms
+        ]
+        moved = {name for name, _, change in rows if change}
+        for pair in model.formula.main_pairs:
+            index, change = pair_drift(
+                model.formula, pair, model.origin.rows, self.frame, self.weights
+            )
+            # A pair moves whenever one of its attributes does, and that has been said.
+            rows.append((pair.name, index, change * moved.isdisjoint(pair.names)))
+        return pd.DataFrame(rows, columns=["attribute", "index", "change"])
+
+    @property
+    def drifted(self) -> list[Notice]:
+        """Without the attributes that have only grown with time."""
+        return [
+            Notice(
+                "drift",
+                f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; "
+                "if the customers have changed, fit the model again.",
+            )
+            for name, index, change in self.drift.itertuples(index=False)
+            if change and name not in self.aged
+        ]
+
+    @cached_property
+    def aged(self) -> dict[str, Notice]:
+        changes = dict(self.drift[["attribute", "change"]].to_numpy())
+        return {
+            t.name: Notice(
+                "aged", f"'{t.name}' has drifted upwards, as it does with time: {changes[t.name]}."
+            )
+            for t in self.model.formula.terms
+            if changes[t.name] and has_aged(t, self.model.spreads[t.name], self.frame[t.name])
+        }
+
+    @property
+    def warnings(self) -> list[Notice]:
+        return [*(n for n in self.read_notices if n.code == "short-file"), *self.drifted]
+
+    @property
+    def notices(self) -> list[Notice]:
+        notices = [*self._flags[1], *(n for n in self.read_notices if n.code != "short-file")]
+        notices += self.aged.values()
+        if (name := self.model.origin.identifier) is not None and name not in self.frame:
+            text = f"There is no column '{name}', so customers go by their row number."
+            notices.append(Notice("no-identifier", text))
+        return notices

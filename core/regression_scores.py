@@ -1,0 +1,118 @@
+"""How far a predicted number misses, with 95% intervals.
+
+Each error is a mean over rows, so its interval follows from their spread. It is made on the log
+scale, because a few large misses skew it. R² is 1 less a ratio of two such means.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.weighted import effective_rows
+from churnsift.core.data.dataset import Sample
+from churnsift.core.metrics import Z_STRICT, Estimate, Measure, Rule, Scores, Z, measure
+from churnsift.core.svm.tolerances import SCORE
+
+
+def _error_of_mean(values: Floats, w: Floats) -> float:
+    """`values` have a mean of zero."""
+    rows = effective_rows(w.sum(), float(w @ w))
+    return math.sqrt((w * values) @ (w * values) * rows / max(rows - 1, 1)) / w.sum()
+
+
+def mean_of(values: Floats, w: Floats, spread: float) -> Estimate:
+    mean = float(w @ values / w.sum())
+    value, error = spread * mean, spread * _error_of_mean(values - mean, w)
+    return Estimate(value, error, value - Z * error, value + Z * error)
+
+
+def _positive(value: float, relative_error: float) -> Estimate:
+    reach = math.exp(min(Z * relative_error, 50.0))
+    return Estimate(value, value * relative_error, value / reach, value * reach)
+
+
+def _root_mean(losses: Floats, w: Floats, power: int, spread: float) -> Estimate:
+    mean = float(w @ losses / w.sum())
+    relative = _error_of_mean(losses / mean - 1, w) if mean else 0.0
+    return _positive(spread * mean ** (1 / power), relative / power)
+
+
+def variation(y: Floats, w: Floats) -> float:
+    """The sum of squares about the mean, which is exactly 0 if all are equal."""
+    return float(w @ (y - w @ y / w.sum()) ** 2) if np.ptp(y) else 0.0
+
+
+def r2(predicted: Floats, y: Floats, w: Floats) -> Estimate:
+    """It is 0 where all of `y` are equal, since there is then nothing to explain."""
+    squares, whole = (y - predicted) ** 2, variation(y, w)
+    if not whole or not (left := float(w @ squares)):
+        return Estimate(value := float(bool(whole)), 0.0, value, value)
+    pulls = w.sum() * (squares / left - (y - w @ y / w.sum()) ** 2 / whole)
+    ratio = _positive(left / whole, _error_of_mean(pulls, w))
+    return Estimate(1 - ratio.value, ratio.error, 1 - ratio.high, 1 - ratio.low)
+
+
+def _centred_ranks(values: Floats, w: Floats) -> Floats:
+    group = np.unique(np.rint(values / SCORE), return_inverse=True)[1]
+    sizes = np.bincount(group, w) / w.sum()
+    return (np.cumsum(sizes) - sizes / 2 - 0.5)[group] if len(sizes) > 1 else np.zeros(len(w))
+
+
+def _ranks_agree(predicted: Floats, y: Floats, w: Floats) -> bool:
+    """Spearman's test at 99%. Smaller errors would not show a signal: where the target is skewed,
+    its median alone has a smaller mean error than its average."""
+    a, b = _centred_ranks(predicted, w), _centred_ranks(y, w)
+    sizes = math.sqrt((w @ a**2) * (w @ b**2))
+    free = effective_rows(w.sum(), float(w @ w)) - 1
+    return bool(sizes and w @ (a * b) / sizes * math.sqrt(max(free, 0.0)) > Z_STRICT)
+
+
+@dataclass(frozen=True)
+class Errors:
+    rows: int
+    r2: Estimate
+    mae: Estimate  # this and the next are in the target's own units
+    rmse: Estimate
+    of_average: dict[str, float]  # what always predicting the training rows' average scores
+    has_signal: bool
+
+    @property
+    def skill(self) -> Estimate:
+        return self.r2
+
+    def of(self, measure: Measure) -> Estimate:
+        estimate: Estimate = getattr(self, measure)
+        return estimate
+
+    def baseline(self, measure: Measure) -> float:
+        return self.of_average[measure]
+
+
+Judged = Scores | Errors
+
+
+def errors_of(predicted: Floats, y: Floats, spread: float, w: Floats | None = None) -> Errors:
+    """Both are counted from the training average, in units of `spread`."""
+    w = np.ones(len(y)) if w is None else w
+
+    def estimates(guess: Floats) -> dict[str, Estimate]:
+        return {
+            "r2": r2(guess, y, w),
+            "mae": _root_mean(np.abs(y - guess), w, 1, spread),
+            "rmse": _root_mean((y - guess) ** 2, w, 2, spread),
+        }
+
+    return Errors(
+        rows=len(y),
+        **estimates(predicted),
+        of_average={name: own.value for name, own in estimates(np.zeros(len(y))).items()},
+        has_signal=_ranks_agree(predicted, y, w),
+    )
+
+
+def judge(scores: Floats, rows: Sample, rule: Rule = "sign") -> Judged:
+    if rows.units:
+        return errors_of(scores, rows.y, rows.units.spread, rows.w)
+    return measure(scores, rows.y, rule, rows.w)

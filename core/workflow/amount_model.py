@@ -1,0 +1,92 @@
+"""As `final_model`, for a number: out-of-fold misses give intervals in place of probabilities."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import number, percent
+from churnsift.core.data.folds import fold_rows, known_rows
+from churnsift.core.evaluation.cautions import of_scores
+from churnsift.core.metrics import Z_STRICT, Z
+from churnsift.core.model.accuracy import COVERAGE, Accuracy, Intervals
+from churnsift.core.model.saved import NO_BASE_RATE, AnyModel, SavedAmountModel
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.workflow import final_model
+from churnsift.core.workflow.refit import FOLDS, fold_fits, out_of_fold, refit, scores_of
+from churnsift.core.workflow.result import Result
+
+NOTICEABLE = 0.05  # a bias, in standard deviations of the label
+
+
+def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
+    yield from (notice.text for notice in of_scores(test.errors, "test"))
+    coverage, bias = test.coverage, test.bias
+    if coverage.value + (coverage.high - coverage.value) * Z_STRICT / Z < COVERAGE:
+        yield (
+            f"The {COVERAGE:.0%} intervals held only {percent(coverage.value)} of the test rows, "
+            "which differ from the rows before. Expect larger misses than the intervals say."
+        )
+    if abs(bias.value) > max(Z_STRICT * bias.error, NOTICEABLE * spread):
+        hint = " The hinge aims at the typical customer: for totals, use the squared loss."
+        yield (
+            f"On test rows the predictions are {number(abs(bias.value))} too "
+            f"{'high' if bias.value > 0 else 'low'} on average."
+            + hint
+            * (result.settings.loss == "hinge")
+        )
+    yield from final_model.cautions_on_inputs(result)
+
+
+def fit_amount_model(
+    result: Result, control: Control | None = None, refit_all: bool = False
+) -> SavedAmountModel:
+    table, known, rows = result.table, known_rows(result.table), result.table.split.test
+    amounts, units = table.amounts, table.units_of(known)
+    assert amounts is not None and units
+    final_model.check_usable(result)
+    load_kernels()
+    with one_blas_thread():
+        fits = fold_fits(
+            result, fold_rows(table, FOLDS, result.settings.seed), control or Control()
+        )
+        (held, scores), formula = out_of_fold(result, fits), refit(result, known)
+    floor = 0.0 if amounts[known].min() >= 0 else None
+    intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
+    unseen = scores_of(result, formula, rows)
+    test = Accuracy.of(intervals.around(unseen), amounts[rows], units, table.weights_of(rows))
+    cautions = tuple(_cautions(result, test, units.spread))
+    if refit_all:
+        held, scores, known = (
+            np.append(held, rows),
+            np.append(scores, unseen),
+            np.arange(len(amounts)),
+        )
+        with one_blas_thread():
+            formula = refit(result, known)
+        floor = floor if amounts.min() >= 0 else None
+        intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
+        cautions = (final_model.of_refit(table), *cautions)
+    return SavedAmountModel(
+        **final_model.shared_fields(result, formula, known, refit_all),
+        cautions=cautions,
+        average=table.average(known),
+        intervals=intervals,
+        test=test,
+    )
+
+
+def keep_model(
+    result: Result,
+    base_rate: float | None = None,
+    control: Control | None = None,
+    refit_all: bool = False,
+) -> AnyModel:
+    """Of whichever kind the result is."""
+    if not result.table.is_regression:
+        return final_model.fit_final_model(result, base_rate, control, refit_all)
+    if base_rate is not None:
+        raise OptionError(NO_BASE_RATE, "base_rate")
+    return fit_amount_model(result, control, refit_all)

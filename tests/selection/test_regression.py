@@ -1,0 +1,133 @@
+"""The same solver and searches on a number, against Clarabel and against a fit of every set."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import r2_score
+
+from brute_force import blind_search, check_path
+from churnsift.core.base.control import Control
+from churnsift.core.base.packed import Packed
+from churnsift.core.base.pool import Pool
+from churnsift.core.data.bases import bases_of
+from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.data.encoding import Encoding, NumberCode, Units
+from churnsift.core.selection.lp_svm import exact
+from churnsift.core.selection.methods import select
+from churnsift.core.selection.rules import Rules
+from churnsift.core.selection.task import Task
+from churnsift.core.settings import Settings
+from problems import FLAVOURS, all_objectives, allowed_sets, cost, random_frame, random_rules
+
+TARGETS = ("plain", "heavy tails", "mostly zero", "exact", "constant", "within the tube")
+
+
+def number_task(seed, target, flavour="plain", rules=None, size=5, packed=False, **options):
+    frame, rng = random_frame(seed, flavour, size=size)[0], np.random.default_rng(seed)
+    options |= {"epsilon": 9.0} if target == "within the tube" else {}
+    chosen, cut = Settings(task="regression", **options), 2 * len(frame) // 3
+    encoding = Encoding.learn(frame[:cut], chosen.preparation)
+    x = encoding.matrix(frame)
+    signal = x @ (rng.normal(size=x.shape[1]) * (rng.random(x.shape[1]) < 0.7)) + x[:, -1]
+    amounts = {
+        "heavy tails": np.exp(signal / 2) + rng.standard_cauchy(len(x)) ** 2,
+        "mostly zero": np.maximum(signal - np.quantile(signal[:cut], 0.7), 0),
+        "exact": signal,
+        "constant": np.full(len(x), 0.1),
+    }.get(target, 500 + 40 * (signal + rng.normal(size=len(x))))
+    w = rng.choice([0.5, 1.0, 4.0], len(x)) if seed % 3 == 0 else np.ones(len(x))
+    units = Units.learn(amounts[:cut], w[:cut], amounts[0])
+    if packed and chosen.shape != "linear":
+        x = Packed.of(x, [bases_of(code).fine for code in encoding.codes])
+    rows = Sample(x, units.standard(amounts), w, units)
+    dataset = Dataset(
+        replace(encoding, units=units), rows.rows(slice(cut)), rows.rows(slice(cut, None))
+    )
+    return Task(dataset, chosen, rules or Rules.free(size))
+
+
+@st.composite
+def tasks(draw, shapes=("linear", "linear", "curves"), **fixed):
+    task = number_task(
+        draw(st.integers(0, 10_000)),
+        draw(st.sampled_from(TARGETS[:4] * 3 + TARGETS[4:])),
+        draw(st.sampled_from(FLAVOURS)),
+        draw(st.none() | random_rules(5)),
+        packed=draw(st.booleans()),
+        c1=draw(st.sampled_from([0.003, 0.3, 1.0, 30.0])),
+        epsilon=draw(st.sampled_from([0.0, 0.1, 0.7])),
+        loss=draw(st.sampled_from(["hinge", "squared"])),
+        shape=draw(st.sampled_from(shapes)),
+        **fixed,
+    )
+    numbers = [
+        j for j, own in enumerate(task.dataset.encoding.codes) if isinstance(own, NumberCode)
+    ]
+    rising = tuple(numbers[:1]) * draw(st.booleans())
+    return Task(task.dataset, task.settings, replace(task.rules, rising=rising))
+
+
+@settings(max_examples=60)
+@given(tasks(shapes=("linear", "curves", "pairs")))
+def test_a_fit_equals_clarabels(task):
+    fit, train = task.solver.fit(), task.dataset.train
+    assert task.reference(tuple(range(5))).agrees_with(fit.objective)
+    if not fit.pairs:
+        misses = np.maximum(np.abs(train.y - fit.scores(train.x)) - task.settings.epsilon, 0)
+        loss = train.w @ misses ** (1 + (task.settings.loss == "squared"))
+        written_out = 0.5 * fit.weights @ fit.weights + task.svm.c1 * loss
+        assert fit.objective == pytest.approx(written_out, rel=1e-6, abs=1e-12)
+
+
+@settings(max_examples=80)
+@given(tasks(shapes=("linear", "linear", "curves", "pairs")))
+def test_every_count_equals_brute_force(task):
+    (search := blind_search(task)).run(Control(), Pool(1))
+    check_path(task, exact.read_path(task, search))
+
+
+@given(tasks(), st.sampled_from([1e-4, 0.02, 0.1, 2.0]))
+def test_one_c2_equals_brute_force_and_the_concave_method_is_no_better(task, share):
+    objectives = all_objectives(task)
+    c2 = share * (max(objectives.values()) or 1.0)
+    least = min(value + c2 * cost(task.rules, s) for s, value in objectives.items())
+    found = select(task.narrowed(c2=c2), pool=Pool(1))
+    assert found.certificate.proven
+    assert found.certificate.value == pytest.approx(least, rel=1e-6)
+    concave = Task(task.dataset, task.settings.replace(method="lp-svm-concave", c2=c2), task.rules)
+    assert select(concave).certificate.value >= least * (1 - 1e-6)
+
+
+@given(tasks(shapes=("linear", "linear", "curves", "pairs"), method="bilevel"))
+def test_the_leader_has_the_least_validation_error(task):
+    rows = task.dataset.validation
+
+    def score(attributes):
+        predicted = task.solver.fit(attributes).scores(rows.x)
+        return r2_score(rows.y, predicted, sample_weight=rows.w) if np.ptp(rows.y) else 0.0
+
+    scores, found = {s: score(s) for s in allowed_sets(task.rules)}, select(task, pool=Pool(1))
+    assert found.certificate.proven
+    best = pytest.approx(max(scores.values()), rel=1e-6, abs=1e-6)
+    assert found.certificate.value == best
+    assert scores[found.model.attributes] == best
+
+
+@pytest.mark.parametrize("method", ["lp-svm", "lp-svm-concave", "bilevel"])
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+@pytest.mark.parametrize("target", TARGETS[4:])
+def test_with_nothing_outside_the_tube_no_attribute_is_used(target, loss, method):
+    task = number_task(1, target, method=method, loss=loss)
+    model, y = select(task).model, task.dataset.train.y
+    assert (model.attributes, model.fit.objective) == ((), 0.0)
+    assert model.fit.intercept == pytest.approx((y.min() + y.max()) / 2)
+
+
+def test_the_leader_takes_the_first_of_two_twins():
+    for seed in range(1, 12):
+        task = number_task(seed, "plain", "twins", Rules.free(5, 2), method="bilevel")
+        chosen = select(task).model.attributes
+        assert all(first in chosen for first, twin in ((0, 4), (1, 2)) if twin in chosen)
