@@ -17,6 +17,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "gym": {"target": "Churn", "drop": ("Churn_label",)},  # the label again, in words
     "hr_left": {"target": "left"},
     "waze": {"target": "label", "positive": "churned"},
+    "insurance_charges": {"target": "charges", "task": "regression"},
+    "auto_clv": {"target": "Customer_Lifetime_Value", "task": "regression"},
+    "bike_hour": {"target": "cnt", "task": "regression"},
 }
 C1S = {"1": 1.0, "default": None}
 

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
+from churnsift.core.base.packed import Packed
+from churnsift.core.data.bases import bases_of
 from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding, NumberCode
+from churnsift.core.data.encoding import Encoding, NumberCode, Units
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
@@ -108,3 +110,51 @@ def cost(rules, chosen):
 
 def all_objectives(task):
     return {chosen: task.solver.fit(chosen).objective for chosen in allowed_sets(task.rules)}
+
+
+TARGETS = ("plain", "heavy tails", "mostly zero", "exact", "constant", "within the tube")
+
+
+def number_task(seed, target, flavour="plain", rules=None, size=5, packed=False, **options):
+    frame, rng = random_frame(seed, flavour, size=size)[0], np.random.default_rng(seed)
+    options |= {"epsilon": 9.0} if target == "within the tube" else {}
+    chosen, cut = Settings(task="regression", **options), 2 * len(frame) // 3
+    encoding = Encoding.learn(frame[:cut], chosen.preparation)
+    x = encoding.matrix(frame)
+    signal = x @ (rng.normal(size=x.shape[1]) * (rng.random(x.shape[1]) < 0.7)) + x[:, -1]
+    amounts = {
+        "heavy tails": np.exp(signal / 2) + rng.standard_cauchy(len(x)) ** 2,
+        "mostly zero": np.maximum(signal - np.quantile(signal[:cut], 0.7), 0),
+        "exact": signal,
+        "constant": np.full(len(x), 0.1),
+    }.get(target, 500 + 40 * (signal + rng.normal(size=len(x))))
+    w = rng.choice([0.5, 1.0, 4.0], len(x)) if seed % 3 == 0 else np.ones(len(x))
+    units = Units.learn(amounts[:cut], w[:cut], amounts[0])
+    if packed and chosen.shape != "linear":
+        x = Packed.of(x, [bases_of(code).fine for code in encoding.codes])
+    rows = Sample(x, units.standard(amounts), w, units)
+    dataset = Dataset(
+        replace(encoding, units=units), rows.rows(slice(cut)), rows.rows(slice(cut, None))
+    )
+    return Task(dataset, chosen, rules or Rules.free(size))
+
+
+@st.composite
+def number_tasks(draw, shapes=("linear", "linear", "curves"), **fixed):
+    task = number_task(
+        draw(st.integers(0, 10_000)),
+        draw(st.sampled_from(TARGETS[:4] * 3 + TARGETS[4:])),
+        draw(st.sampled_from(FLAVOURS)),
+        draw(st.none() | random_rules(5)),
+        packed=draw(st.booleans()),
+        c1=draw(st.sampled_from([0.003, 0.3, 1.0, 30.0])),
+        epsilon=draw(st.sampled_from([0.0, 0.1, 0.7])),
+        loss=draw(st.sampled_from(["hinge", "squared"])),
+        shape=draw(st.sampled_from(shapes)),
+        **fixed,
+    )
+    numbers = [
+        j for j, own in enumerate(task.dataset.encoding.codes) if isinstance(own, NumberCode)
+    ]
+    rising = tuple(numbers[:1]) * draw(st.booleans())
+    return Task(task.dataset, task.settings, replace(task.rules, rising=rising))

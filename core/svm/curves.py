@@ -91,6 +91,7 @@ class CurveSolver(Solver):
             centre=np.concatenate([[0.0], *centres]),
             spread=np.sqrt(np.concatenate([[0.0], *variances])),
             starts=x.starts.astype(np.int64) + 1,
+            stiffness=svm.stiffness,
         )
 
     def _place(self, factor: int, line: Any, above: Floats) -> None:
@@ -131,7 +132,7 @@ class CurveSolver(Solver):
         return self.problem._replace(a=a, pull=np.zeros(table[-1, cells.COLUMN]))
 
     def _products(self, alpha: Floats) -> Floats:
-        own = vars(self._local)
+        own = self.memory
         if "every curve" not in own:
             own["every curve"] = self._pose([(j,) for j in range(self.size)], gram=False)
         cells.pull(own["every curve"].a, alpha, pulls := np.zeros(len(self.signs)))
@@ -154,7 +155,7 @@ class CurveSolver(Solver):
         if shares is not None:
             chosen = list(attributes)
             work.ridge[1:] = np.repeat(1 / shares[chosen], self.widths[chosen])
-        starts = vars(self._local).setdefault("starts", {})
+        starts = self.memory.setdefault("starts", {})
         start = {} if cold else starts.get(attributes) or starts.get(None, {})
         for block in start.keys() & weights.keys():
             weights[block][:] = start[block]

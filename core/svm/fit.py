@@ -36,6 +36,7 @@ class Svm:
     balanced: bool = True
     class_costs: tuple[float, float] = (1.0, 1.0)  # further factors, for stayers and churners
     copies = 1  # of each row, among the hinges
+    stiffness = 2.5  # of the solver's first round; it changes the speed, never the answer
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
         """cᵢ. Balanced, each class carries half of the total."""
@@ -62,6 +63,7 @@ class Svr(Svm):
 
     balanced: bool = False
     copies = 2
+    stiffness = 10.0
     epsilon: float = 0.1
 
     def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:

@@ -19,7 +19,6 @@ ATTEMPTS = 12
 ROUNDS = 40
 STEPS = 60
 # The rest were tuned on the benchmark tables. They change the speed, never the answer.
-FIRST_SIGMA = 2.5
 GROWTH = 4.0
 SOFT_SIGMA = 1e3  # below this, a round may end on a short step instead of a small gradient
 FEWEST_ROWS = 48  # below this, leaving rows behind saves nothing
@@ -213,7 +212,7 @@ def minimise(
     # Any stiffer, and the ridge would drown in the Hessian's rounding.
     stiffest = min(max(1e12 / stiffest, 1e2), 1e8)
     set_residuals(problem, rows, model.columns, model.theta)
-    start, spread = FIRST_SIGMA, 1.0
+    start, spread = problem.stiffness, 1.0
     primal, dual, last_gap = math.inf, -math.inf, math.inf
     for attempt in range(ATTEMPTS):
         # A round only estimates the bound. If that has misled twice, solve to the end.

@@ -78,7 +78,7 @@ class PairSolver(CurveSolver):
 
     def rough_fits(self, shares: Floats) -> Iterator[Rough]:
         """From this thread's last. Signs are not kept, which can only weaken a cut."""
-        memory = vars(self._local)
+        memory = self.memory
         if "rough" not in memory:
             memory["rough"] = self._relaxer.start()
         return self._relaxer.fits(shares, memory["rough"])

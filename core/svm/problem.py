@@ -40,6 +40,7 @@ class Problem(NamedTuple):
     centre: Floats
     spread: Floats  # each column's standard deviation
     starts: Ints  # attribute j owns columns starts[j] to starts[j + 1] of `a`
+    stiffness: float = 2.5  # of the first round; it changes the speed, never the answer
 
 
 class Rows(NamedTuple):

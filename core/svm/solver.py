@@ -58,6 +58,7 @@ class Solver:
     ) -> None:
         self._begin(svm, svm.copies * len(y), starts, signs)
         self.problem = make_problem(x, svm.hinges(y, row_weights), starts, self.signs)
+        self.problem = self.problem._replace(stiffness=svm.stiffness)
 
     def _begin(self, svm: Svm, rows: int, starts: Ints, signs: Floats | None) -> None:
         self.svm, self.rows, self.size, self.widths = svm, rows, len(starts) - 1, np.diff(starts)
@@ -84,9 +85,14 @@ class Solver:
         writable: dict[str, Any] = {k: np.require(v, None, ["C", "W"]) for k, v in arrays.items()}
         self.problem = self.problem._replace(**writable)
 
+    @property
+    def memory(self) -> dict[str, Any]:
+        """What this thread keeps between fits."""
+        return vars(self._local)
+
     def work(self, purpose: str = "") -> Work:
         """This thread's memory. Each purpose keeps its own warm start."""
-        works = vars(self._local)
+        works = self.memory
         if purpose not in works:
             works[purpose] = make_work(self.problem)
         return works[purpose]
@@ -97,7 +103,7 @@ class Solver:
 
     def sketch(self) -> Work:
         """This thread's memory for fits in single precision."""
-        works = vars(self._local)
+        works = self.memory
         if "sketch" not in works:
             works["sketch"] = make_work(self._single)
         return works["sketch"]
@@ -106,7 +112,7 @@ class Solver:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
         halting.check()
         if self.work().failures[0]:
-            del vars(self._local)[""]
+            del self.memory[""]
             raise OptionError(UNCERTIFIED)
 
     def marks(self, attributes: Subset) -> Marks:

@@ -1,7 +1,5 @@
 """The same solver and searches on a number, against Clarabel and against a fit of every set."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,68 +8,23 @@ from sklearn.metrics import r2_score
 
 from brute_force import blind_search, check_path
 from churnsift.core.base.control import Control
-from churnsift.core.base.packed import Packed
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.bases import bases_of
-from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding, NumberCode, Units
 from churnsift.core.selection.lp_svm import exact
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
-from churnsift.core.settings import Settings
-from problems import FLAVOURS, all_objectives, allowed_sets, cost, random_frame, random_rules
-
-TARGETS = ("plain", "heavy tails", "mostly zero", "exact", "constant", "within the tube")
-
-
-def number_task(seed, target, flavour="plain", rules=None, size=5, packed=False, **options):
-    frame, rng = random_frame(seed, flavour, size=size)[0], np.random.default_rng(seed)
-    options |= {"epsilon": 9.0} if target == "within the tube" else {}
-    chosen, cut = Settings(task="regression", **options), 2 * len(frame) // 3
-    encoding = Encoding.learn(frame[:cut], chosen.preparation)
-    x = encoding.matrix(frame)
-    signal = x @ (rng.normal(size=x.shape[1]) * (rng.random(x.shape[1]) < 0.7)) + x[:, -1]
-    amounts = {
-        "heavy tails": np.exp(signal / 2) + rng.standard_cauchy(len(x)) ** 2,
-        "mostly zero": np.maximum(signal - np.quantile(signal[:cut], 0.7), 0),
-        "exact": signal,
-        "constant": np.full(len(x), 0.1),
-    }.get(target, 500 + 40 * (signal + rng.normal(size=len(x))))
-    w = rng.choice([0.5, 1.0, 4.0], len(x)) if seed % 3 == 0 else np.ones(len(x))
-    units = Units.learn(amounts[:cut], w[:cut], amounts[0])
-    if packed and chosen.shape != "linear":
-        x = Packed.of(x, [bases_of(code).fine for code in encoding.codes])
-    rows = Sample(x, units.standard(amounts), w, units)
-    dataset = Dataset(
-        replace(encoding, units=units), rows.rows(slice(cut)), rows.rows(slice(cut, None))
-    )
-    return Task(dataset, chosen, rules or Rules.free(size))
-
-
-@st.composite
-def tasks(draw, shapes=("linear", "linear", "curves"), **fixed):
-    task = number_task(
-        draw(st.integers(0, 10_000)),
-        draw(st.sampled_from(TARGETS[:4] * 3 + TARGETS[4:])),
-        draw(st.sampled_from(FLAVOURS)),
-        draw(st.none() | random_rules(5)),
-        packed=draw(st.booleans()),
-        c1=draw(st.sampled_from([0.003, 0.3, 1.0, 30.0])),
-        epsilon=draw(st.sampled_from([0.0, 0.1, 0.7])),
-        loss=draw(st.sampled_from(["hinge", "squared"])),
-        shape=draw(st.sampled_from(shapes)),
-        **fixed,
-    )
-    numbers = [
-        j for j, own in enumerate(task.dataset.encoding.codes) if isinstance(own, NumberCode)
-    ]
-    rising = tuple(numbers[:1]) * draw(st.booleans())
-    return Task(task.dataset, task.settings, replace(task.rules, rising=rising))
+from problems import (
+    TARGETS,
+    all_objectives,
+    allowed_sets,
+    cost,
+    number_task,
+    number_tasks,
+)
 
 
 @settings(max_examples=60)
-@given(tasks(shapes=("linear", "curves", "pairs")))
+@given(number_tasks(shapes=("linear", "curves", "pairs")))
 def test_a_fit_equals_clarabels(task):
     fit, train = task.solver.fit(), task.dataset.train
     assert task.reference(tuple(range(5))).agrees_with(fit.objective)
@@ -83,13 +36,13 @@ def test_a_fit_equals_clarabels(task):
 
 
 @settings(max_examples=80)
-@given(tasks(shapes=("linear", "linear", "curves", "pairs")))
+@given(number_tasks(shapes=("linear", "linear", "curves", "pairs")))
 def test_every_count_equals_brute_force(task):
     (search := blind_search(task)).run(Control(), Pool(1))
     check_path(task, exact.read_path(task, search))
 
 
-@given(tasks(), st.sampled_from([1e-4, 0.02, 0.1, 2.0]))
+@given(number_tasks(), st.sampled_from([1e-4, 0.02, 0.1, 2.0]))
 def test_one_c2_equals_brute_force_and_the_concave_method_is_no_better(task, share):
     objectives = all_objectives(task)
     c2 = share * (max(objectives.values()) or 1.0)
@@ -101,7 +54,7 @@ def test_one_c2_equals_brute_force_and_the_concave_method_is_no_better(task, sha
     assert select(concave).certificate.value >= least * (1 - 1e-6)
 
 
-@given(tasks(shapes=("linear", "linear", "curves", "pairs"), method="bilevel"))
+@given(number_tasks(shapes=("linear", "linear", "curves", "pairs"), method="bilevel"))
 def test_the_leader_has_the_least_validation_error(task):
     rows = task.dataset.validation
 

@@ -1,19 +1,23 @@
 """What a work unit of LP-SVM's search needs: the values to beat, and the compiled tree."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.selection.kernels import cuts, path_tree
-from churnsift.core.selection.kernels.nodes import Allowance
+from churnsift.core.selection.kernels.nodes import Allowance, Stack
 from churnsift.core.selection.lp_svm import screening
+from churnsift.core.selection.lp_svm.condensed import Condensed, can_condense, condense
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN, TIE
+
+PATIENCE = 150  # fits on all rows
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,30 @@ class PathExplorer:
     def check(self) -> None:
         self.solver.check()
 
+    def _smaller(self, goal: Goal, best: Frontier) -> Condensed | None:
+        """This thread's condensed problem, once the search is long enough to pay for it."""
+        own = self.solver.memory
+        if "condensed" not in own and own.get("explored", 0) > PATIENCE:
+            own["condensed"] = condense(self.solver, best) if can_condense(self.solver) else None
+        first = best.best_at(goal.c2, goal.high) if goal.c2 else best.best(goal.low)
+        smaller: Condensed | None = own.get("condensed")
+        return smaller if smaller and smaller.fewest <= first.units else None
+
     def aim(self, goal: Goal, best: Frontier) -> Advance:
-        problem, levels = self.solver.problem, self.levels(goal, best)
+        solver, levels, smaller = self.solver, self.levels(goal, best), self._smaller(goal, best)
         allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
-        works = self.solver.work("relaxations"), self.solver.work()
-        return lambda stack, steps: path_tree.explore(
-            problem, allowance, levels, stack, steps, works
-        )
+        problem, works = solver.problem, (solver.work("relaxations"), solver.work())
+        if smaller:
+            problem, works = smaller.problem, smaller.works
+
+        def advance(stack: Stack, steps: int) -> tuple[int, float]:
+            fits, value = path_tree.explore(problem, allowance, levels, stack, steps, works)
+            solver.memory["explored"] = solver.memory.get("explored", 0) + fits
+            if smaller and value < math.inf:  # that is only a bound on this set
+                value = solver.objective(tuple(np.flatnonzero(stack.found).tolist()))
+            return fits, value
+
+        return advance
 
     def keep(self, found: Subset) -> None:
         if self.solver.is_dear(found):
