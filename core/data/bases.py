@@ -17,6 +17,8 @@ COARSE_RAMPS, COARSE_LEVELS = 6, 6
 
 def coarse_knots(code: NumberCode) -> tuple[float, ...]:
     """All of a few knots, or else about every other."""
+    if code.bends:
+        return code.bends
     ramps = len(code.knots) - 1
     wanted = ramps if ramps <= COARSE_RAMPS else COARSE_RAMPS - 1
     return tuple(code.knots[k] for k in np.linspace(0, ramps, wanted + 1).round().astype(int))

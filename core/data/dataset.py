@@ -1,7 +1,7 @@
 """The matrices that selectors see. A dataset holds no test rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,15 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.packed import Encoded, Packed, some_rows
-from churnsift.core.data.encoding import Encoding, Oddities, Preparation, Units
+from churnsift.core.data.bends import with_bends
+from churnsift.core.data.encoding import (
+    Encoding,
+    NumberCode,
+    Oddities,
+    Preparation,
+    Units,
+    as_numbers,
+)
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.table import Table
 
@@ -69,6 +77,19 @@ def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     return Sample(x, np.where(table.churned[rows], 1.0, -1.0), table.weights_of(rows))
 
 
+def _for_a_number(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
+    units, w = table.units_of(rows), table.weights_of(rows)
+    assert units and table.amounts is not None
+    y, w = units.standard(table.amounts[rows]), np.ones(len(rows)) if w is None else w
+    codes = (
+        with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
+        if isinstance(code, NumberCode) and code.knots
+        else code
+        for code in encoding.codes
+    )
+    return Encoding(tuple(codes), units)
+
+
 def make_dataset(
     table: Table,
     preparation: Preparation,
@@ -82,6 +103,7 @@ def make_dataset(
     encoding = Encoding.learn(
         _cells(table, names, train), preparation, table.weights_of(train), odd
     )
-    encoding = replace(encoding, units=table.units_of(train))
+    if table.is_regression:
+        encoding = _for_a_number(encoding, table, train)
     samples = encode(table, encoding, train), encode(table, encoding, validation)
     return Dataset(encoding, *samples, {c.name: c.notation for c in table.attributes})

@@ -100,6 +100,7 @@ class NumberCode:
     knots: tuple[float, ...] = ()
     flags_blanks: bool = False
     limits: tuple[float, float] | None = None  # of a line
+    bends: tuple[float, ...] = ()  # the knots that its pairs use, if the label has placed them
 
     @property
     def labels(self) -> list[str]:

@@ -127,3 +127,11 @@ def test_public_tables(name, target, expected):
         shared(f"data/regression/{name}.csv"), target=target, task="regression"
     )
     assert {c.name for c in table.columns if c.role == "leak" or c.suspect} == expected
+
+
+def test_pairs_see_a_peak_at_one_value_of_a_count():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"policies": rng.integers(1, 16, 3000), "fee": rng.uniform(1, 9, 3000)})
+    frame["spend"] = frame["fee"] * np.where(frame["policies"] == 2, 9, 2) + rng.normal(size=3000)
+    options = {"shape": "pairs", "loss": "squared", "c1": 1, "max_attributes": 2}
+    assert churnsift.fit(frame, **SPEND, **options).summary(path=False)["test"]["r2"] > 0.98
