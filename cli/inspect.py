@@ -32,7 +32,7 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
         return
     who = f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%})"
     if table.is_regression:
-        who = f"{table.describe()}, whose {table.target} averages {number(table.average())}"
+        who = f"{table.describe()} ({table.target} is {number(table.average())} on average)"
     elif table.dated_by:
         who = f"{table.describe()} in {rows:,} rows, of which {churners / rows:.1%} churned"
     elif table.weights is not None:

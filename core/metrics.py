@@ -30,7 +30,7 @@ MEASURES: dict[Measure, str] = {
     "recall": "recall",
     "lift": "lift in the top tenth",
     "r2": "R²",
-    "mae": "mean error",
+    "mae": "mean absolute error",
     "rmse": "RMSE",
 }
 SHARES = ("balanced-accuracy", "accuracy", "precision", "recall")  # shown as percentages

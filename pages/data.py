@@ -146,7 +146,7 @@ if table.weights is not None:
 churn = f"{who}, of whom {table.average():.1%} churned."
 if table.is_regression:
     who, label = table.describe() if table.dated_by else who, visit.names(table.target)
-    show.headline(f"{table.name}: {who}, whose {label} averages {number(table.average())}.")
+    show.headline(f"{table.name}: {who}. {label} is {number(table.average())} on average.")
 elif table.dated_by:
     within = f"left within {counted(table.horizon or 0, 'day')}"
     who = table.describe(noun="finished dates")

@@ -1,6 +1,6 @@
 """A kept model of a number, in words and figures."""
 
-from churnsift.core.base.wording import counted, number, percent
+from churnsift.core.base.wording import number, percent
 from churnsift.core.data.display import REAL, Names
 from churnsift.core.model.accuracy import COVERAGE
 from churnsift.core.model.final import AmountModel
@@ -8,10 +8,8 @@ from churnsift.core.report import scores, sentences
 
 
 def headline(model: AmountModel, names: Names = REAL) -> str:
-    subject = f"{len(model.attributes)} of {counted(model.origin.attributes, 'attribute')}"
-    return sentences.of_errors(
-        subject, names(model.origin.target.column), model.test.errors, "test"
-    )
+    sizes, target = (len(model.attributes), model.origin.attributes), model.origin.target.column
+    return sentences.of_errors(*sizes, names(target), model.test.errors, "test")
 
 
 def key_figures(model: AmountModel) -> list[tuple[str, str, str]]:
@@ -20,7 +18,7 @@ def key_figures(model: AmountModel) -> list[tuple[str, str, str]]:
     return [
         *scores.key_figures(model.test.errors, "test"),
         (
-            f"Within their {COVERAGE:.0%} interval",
+            f"In their {COVERAGE:.0%} interval",
             percent(coverage.value),
             f"{percent(coverage.low)} to {percent(coverage.high)}",
         ),

@@ -20,12 +20,11 @@ def shown_measures(scores: Judged) -> Sequence[Measure]:
 
 def key_figures(scores: Judged, rows: str) -> list[tuple[str, str, str]]:
     """Each one's label, value and context."""
-    trivial = "the average" if isinstance(scores, Errors) else "no model"
     return [
         (
             f"{sentences.title(own)}, {rows} rows",
             sentences.score(scores.of(own).value, own),
-            f"{sentences.interval(scores.of(own), own)} · {trivial} "
+            f"{sentences.interval(scores.of(own), own)} · no model "
             f"{sentences.score(scores.baseline(own), own)}",
         )
         for own in shown_measures(scores)
@@ -49,7 +48,7 @@ def score_table(parts: Mapping[str, Judged]) -> pd.DataFrame:
         table[f"{name}, {scores.rows:,} rows"] = cells
     baselines = [sentences.score(last.baseline(own), own) for own in measures]
     if isinstance(last, Errors):
-        return pd.DataFrame(table | {"Always the average": baselines})
+        return pd.DataFrame(table | {"No model: the average": baselines})
     table["Score"] += ["Churners found", "Flagged who churn"]
     return pd.DataFrame(table | {"No model": [*baselines, "", sentences.score(last.churn_share)]})
 

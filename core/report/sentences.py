@@ -21,12 +21,13 @@ def churners(horizon: int | None) -> str:
     return f"{horizon}-day leavers" if horizon else "churners"
 
 
-def of_errors(subject: str, target: str, errors: Errors, rows: str) -> str:
+def of_errors(chosen: int, offered: int, target: str, errors: Errors, rows: str) -> str:
+    subject, is_one = f"{chosen} of {counted(offered, 'attribute')}", chosen == 1
     if not errors.has_signal:
         return f"No signal found: {subject} did not clearly predict {target} on {rows} rows."
     return (
-        f"With {subject}, {target} is predicted with a mean error of {number(errors.mae.value)} "
-        f"on {rows} rows, against {number(errors.baseline('mae'))} for the average."
+        f"{subject} predict{'s' * is_one} {target} on {rows} rows, and miss{'es' * is_one} by "
+        f"{number(errors.mae.value)} on average."
     )
 
 
@@ -39,7 +40,7 @@ def headline(result: Result, test: bool, names: Names = REAL) -> str:
         return f"None of the {counted(offered, 'attribute')} is used: all customers score the same."
     subject = f"{chosen} of {counted(offered, 'attribute')}"
     if isinstance(scores, Errors):
-        return of_errors(subject, names(result.table.target), scores, rows)
+        return of_errors(chosen, offered, names(result.table.target), scores, rows)
     verb = "s" * (chosen == 1)
     if not scores.caught + scores.false_alarms:
         return f"{subject} flag{verb} nobody on {rows} rows."
@@ -70,7 +71,7 @@ def title(measure: Measure) -> str:
 def score(value: float, measure: Measure = "accuracy") -> str:
     if measure == "lift":
         return f"{value:.2f}×"
-    return number(value) if measure in LOSSES else format(value, form_of(measure))
+    return number(value) if measure in LOSSES else format(value, "z" + form_of(measure))
 
 
 def difference(gap: float, measure: Measure) -> str:

@@ -30,12 +30,12 @@ def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
             "which differ from the rows before. Expect larger misses than the intervals say."
         )
     if abs(bias.value) > max(Z_STRICT * bias.error, NOTICEABLE * spread):
-        hint = " The hinge aims at the typical customer: for totals, use the squared loss."
+        hint = " For totals, use the squared loss with ε = 0, which aims at the mean."
         yield (
             f"On test rows the predictions are {number(abs(bias.value))} too "
             f"{'high' if bias.value > 0 else 'low'} on average."
             + hint
-            * (result.settings.loss == "hinge")
+            * (result.settings.loss == "hinge" or result.settings.epsilon > 0)
         )
     yield from final_model.cautions_on_inputs(result)
 

@@ -27,7 +27,8 @@ def _second_score(other: Judged, own: Judged) -> str:
         values = (scores.of("balanced-accuracy").value for scores in (other, own))
         return ", and balanced accuracy {:.1%} instead of {:.1%}".format(*values)
     return (
-        f", and the mean error {number(other.of('mae').value)} instead of {number(own.mae.value)}"
+        f", and the mean absolute error {number(other.of('mae').value)} instead of "
+        f"{number(own.mae.value)}"
     )
 
 

@@ -66,7 +66,7 @@ def test_the_scores_intervals_cover_the_truth_and_noise_is_no_signal():
     for name, value in truth.items():
         assert 0.92 < np.mean([e.of(name).low < value < e.of(name).high for e in found]) < 0.98
     assert all(errors.has_signal for errors in found)
-    # Near the median of a skewed label, noise has a smaller mean error than the average.
+    # Near the median of a skewed label, noise has a smaller mean absolute error than the average.
     skewed = rng.lognormal(size=(500, 2, 150)) - np.exp(0.5)
     assert np.mean([errors_of(x / 100 - 0.6, y, 1.0).has_signal for x, y in skewed]) < 0.02
 
@@ -134,11 +134,12 @@ def test_the_commands(model, files):
     listing = pd.read_csv(io.StringIO(out))
     assert (status, listing["prediction"].is_monotonic_decreasing) == (0, True)
     assert (
-        f"mean error is {mean_absolute_error(listing['spend'], listing['prediction']):.3g}" in said
+        f"mean absolute error is {mean_absolute_error(listing['spend'], listing['prediction']):.3g}"
+        in said
     )
     assert command("report", "customers.csv", "--like", "spend.json", "--out", "r.html")[0] == 0
     text = Path("r.html").read_text("utf-8").partition("<script>")[0]
-    assert "Within their 90% interval" in text
+    assert "In their 90% interval" in text
     assert "churn" not in text.replace("churnsift", "").lower()
     assert "C5-0" not in text
     again = shlex.split(" ".join(repeating.command(model)))[3:]

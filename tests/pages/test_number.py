@@ -36,11 +36,11 @@ def test_it_is_offered_and_never_switched_to():
     pages = Pages("data", Visit())
     pages.give("upload", "spend.csv", spenders().drop(columns="left").to_csv(index=False).encode())
     assert pages.visit.table is None
-    assert "whose Spend averages" in pages.set("reply_number", "spend")
+    assert "customers. Spend is" in pages.set("reply_number", "spend")
     pages.give("upload", "both.csv", spenders().to_csv(index=False).encode())
     assert "predict it as a number" in pages.set("target", "spend")
     assert pages.visit.table.target == "left"
-    assert "whose Spend averages" in pages.press("to_regression")
+    assert "customers. Spend is" in pages.press("to_regression")
     assert "no number to predict" in pages.set("target", "left")
     assert "churned" in pages.press("to_classification")
     assert not pages.visit.has_settings

@@ -61,7 +61,12 @@ def _predictions(visit: Visit, predicted: Predicted, file: str, is_own: bool) ->
         hide_index=True,
         column_config={
             **columns,
-            **{f"reason_{k}": f"Raised by, {k}" for k in (1, 2, 3)},
+            **{
+                f"reason_{k}": st.column_config.TextColumn(
+                    f"Reason {k}", help="What raises the prediction"
+                )
+                for k in (1, 2, 3)
+            },
             "flags": "Flags",
         },
     )

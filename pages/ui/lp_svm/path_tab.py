@@ -14,6 +14,7 @@ from churnsift.core.charts import path_charts
 from churnsift.core.charts.feature_path_chart import drawn, feature_path_figure
 from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.data.display import Names
+from churnsift.core.report import sentences
 from churnsift.core.report.influence import FeaturePath
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.beside import AtC1, across_c1
@@ -27,6 +28,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
 WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
+HEADLINE = 98  # letters in a line of the headline
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
@@ -60,7 +62,10 @@ def _height(view: View, names: Names) -> int:
     chips = sum(LETTER * len(names(name)) + 28 for name in result.attributes)
     notes = [n.text for n in result.cautions(test=False) if n.code != "no-signal"]
     lines = [math.ceil(LETTER * len(text) / WIDTH) for text in (*notes, result.rules_note) if text]
-    return max(HEIGHT - 31 * int(chips // WIDTH) - sum(14 + 22 * n for n in lines), LOWEST)
+    wraps = len(sentences.headline(result, False, names)) // HEADLINE
+    return max(
+        HEIGHT - 31 * int(chips // WIDTH) - 28 * wraps - sum(14 + 22 * n for n in lines), LOWEST
+    )
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
@@ -160,6 +165,8 @@ def charts(visit: Visit, view: View) -> None:
         f"{view.result.formula.gauge.noun}, for numbers, categories and curves alike. Click a "
         "point "
         "to choose its model. Hollow points are not proven yet. The blue band is the 95% interval."
+        + " No model means always predicting the average."
+        * view.asked.is_regression
     )
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)
