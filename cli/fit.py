@@ -1,5 +1,7 @@
 """churnsift fit"""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,7 +46,7 @@ def fit(
             from churnsift.core.workflow.amount_model import keep_model
 
             with progress_bar("Refitting the model") as control:
-                keep_model(result, None, control, refit_all).save(out)
+                (model := keep_model(result, None, control, refit_all)).save(out)
     finally:
         if as_json:
             print_json(summary(result, path, as_flag))
@@ -53,6 +55,9 @@ def fit(
     if out is not None:
         rows = "all rows, test rows too" if refit_all else "training and validation rows"
         typer.echo(f"Saved the model, refitted on {rows}, to {out}", err=True)
+        with redirect_stdout(sys.stderr):
+            for text in model.cautions:
+                print_line(f"Warning on the saved model: {text}")
 
 
 def _print(result: "Result", path: bool) -> None:

@@ -15,6 +15,8 @@ from churnsift.core.data.dataset import Sample
 from churnsift.core.metrics import Z_STRICT, Estimate, Measure, Rule, Scores, Z, measure
 from churnsift.core.svm.tolerances import SCORE
 
+FEWEST_ROWS = 10  # on fewer, the interval of R² shows nothing
+
 
 def _error_of_mean(values: Floats, w: Floats) -> float:
     """`values` have a mean of zero."""
@@ -104,11 +106,14 @@ def errors_of(predicted: Floats, y: Floats, spread: float, w: Floats | None = No
             "rmse": _root_mean((y - guess) ** 2, w, 2, spread),
         }
 
+    own = estimates(predicted)
+    # Ranks miss a signal that only a few large customers carry.
+    surely = own["r2"].value - (own["r2"].value - own["r2"].low) * Z_STRICT / Z
     return Errors(
         rows=len(y),
-        **estimates(predicted),
-        of_average={name: own.value for name, own in estimates(np.zeros(len(y))).items()},
-        has_signal=_ranks_agree(predicted, y, w),
+        **own,
+        of_average={name: e.value for name, e in estimates(np.zeros(len(y))).items()},
+        has_signal=_ranks_agree(predicted, y, w) or (len(y) >= FEWEST_ROWS and surely > 0),
     )
 
 

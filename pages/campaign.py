@@ -84,6 +84,7 @@ with st.container():
     for text in [
         *model.cautions,
         *map(on_page, scored.newest.warnings if scored and upload else []),
+        *map(on_page, scored.value_notices if scored else ()),
     ]:
         show.note(text, "warning")
     if job is None:

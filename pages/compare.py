@@ -54,7 +54,7 @@ if not comparison or comparison.count is None:
 with top:
     count = views.count_slider(record, comparison)
 with show.stale(is_stale, "answer"):
-    views.answer(comparison, measure, count)
+    views.answer(comparison, measure, count, running)
 
 with st.container():
     if job:

@@ -8,7 +8,7 @@ from churnsift.pages.ui.visit import state
 table, visit = frame.need_table(), state.current()
 if table.is_regression:
     show.headline("Present shows whom to call, so it does not apply to a number.")
-    st.write("Keep a model, and Campaign has its predictions and a report to show.")
+    st.write("Campaign has the kept model's predictions, and a report to show.")
     widgets.page_button("Go to Campaign", "campaign", type="primary")
     frame.end_page()
 frame.need_solver()

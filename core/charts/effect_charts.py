@@ -76,9 +76,9 @@ def effect_figure(
         "hovertemplate": "%{x}: %{y:+,.3r}<extra></extra>",
     }
     blank = f" ({term.blanks}: {gauge.signed(term.blank)})" if values.isna().any() else ""
-    # A saved model alone knows just the ends of the range.
+    # A saved model alone knows just the middle and the ends of the range.
     ends = as_numbers(table["value"])[[0, -1]]
-    beneath = [_density(term, values, ends)] if values.count() > 2 else []
+    beneath = [_density(term, values, ends)] if values.count() > 3 else []
     view = ends + np.array([-0.06, 0.06]) * (np.ptp(ends) or 1.0)  # bars would widen it far more
     across = (as_dates(view).astype(str) if term.kind == "date" else view).tolist()
     return style.figure(

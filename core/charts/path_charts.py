@@ -112,7 +112,7 @@ def accuracy_figure(
     if low - baseline < (high - low) / 2:  # further below, it would flatten the curves
         low, high = min(low, baseline), max(high, baseline)
     margin = 0.06 * (high - low) + 1e-3
-    low, high = low - 2.5 * margin, high + margin
+    low, high = low - 3 * margin, high + margin
     trivial = f"No model<br>{sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
     ends.append((trivial, max(baseline, low + margin), style.MUTED))
     gap = (high - low) * 21 / (height - 58)

@@ -50,7 +50,9 @@ def count_figure(
     trivial = f"No model {sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
     corner = {"xref": "paper", "xanchor": "right", "yanchor": "bottom"}
     labels = [
-        style.label("Winner", size, score, style.CHURN, yshift=20),
+        style.label(
+            "Winner" if standings.finished else "Best so far", size, score, style.CHURN, yshift=20
+        ),
         style.label(trivial, 1, max(baseline, low - margin), **corner),
     ]
     if task.settings.price and task.rules.even:

@@ -156,7 +156,7 @@ def in_force(settings: Settings) -> Iterator[Notice]:
         text = f"and so left out of every line: {listed(settings.forbid, 8)}."
         yield Notice("forbidden", f"Forbidden by your rules, {text}")
     if settings.c1 is not None:
-        text = f"C1 stays at {settings.c1:.3g}, as you set it, so the SVMs are not tuned."
+        text = f"C1 stays at {settings.c1:.3g}, as it is set, so no method tunes it."
         yield Notice("untuned", text)
 
 

@@ -6,12 +6,13 @@ the label.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import in_words, percent
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.leaks import ENOUGH, Finding
@@ -21,7 +22,8 @@ LEAK, SUSPECT, BANDS = 0.975, 0.925, 0.998
 FEW_LEVELS, ROWS_A_LEVEL = 20, 5
 GAP = 0.04  # between two bands, as a share of the label's range
 MOST_PARTS = 26
-CLOSE, MOSTLY = 0.002, 0.9  # of the label's spread, and of the rows
+CLOSE, MOSTLY = 0.001, 0.9  # of the label's range, and of the rows
+STRAY = 5.0  # times a column's range, from its median
 
 
 def _tied_pairs(codes: Ints) -> int:
@@ -45,11 +47,16 @@ def _varies(codes: Ints) -> bool:
     return len(codes) - np.bincount(codes).max(initial=0) >= ENOUGH
 
 
+def _range(values: Floats) -> Any:
+    """Of each column, without its tails."""
+    return np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
+
+
 def _touch(codes: Ints, y: Floats) -> bool:
     """Bands that were cut from the label touch. An honest driver's groups overlap or lie apart."""
     order = np.argsort(y, kind="stable")
     gaps = np.diff(y[order])[np.diff(codes[order]) != 0]
-    return bool(np.median(gaps) < GAP * np.ptp(np.quantile(y, [0.05, 0.95])))
+    return bool(np.median(gaps) < GAP * _range(y))
 
 
 def _by_order(values: np.ndarray, y: Floats, ordered: bool) -> Finding | None:
@@ -67,7 +74,10 @@ def _by_order(values: np.ndarray, y: Floats, ordered: bool) -> Finding | None:
     reason = f"alone it puts {percent(share)} of pairs of customers in the label's order"
     if ordered and levels > FEW_LEVELS:
         return Finding(share >= LEAK, reason) if share >= SUSPECT else None
-    if share >= BANDS and _touch(codes, y):
+    if ordered and abs(np.corrcoef(values, y)[0, 1]) > 1 - 1e-6:
+        return Finding(True, "it repeats the label")
+    # A plan with one price is no band, however near the next plan's price is.
+    if share >= BANDS and ranks.max() >= 2 * levels and _touch(codes, y):
         return Finding(True, "its values are bands of the label")
     return Finding(False, reason) if share >= BANDS else None
 
@@ -83,9 +93,18 @@ def screen(column: pd.Series, y: Floats) -> Finding | None:
     return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
 
 
-def _signs(x: Floats, y: Floats) -> dict[int, float]:
-    """The columns that add up to `y`, each with its sign. They are found by forward regression."""
-    tolerance, telling = CLOSE * y.std(), y != 0
+def _tamed(x: Floats) -> tuple[Floats, Flags]:
+    """With slips and gaps at their column's median, since a few would mislead least squares; and
+    where those are."""
+    middle = np.nanmedian(x, axis=0)
+    reach = STRAY * _range(x := np.where(gaps := np.isnan(x), middle, x))
+    odd = gaps | ((np.abs(x - middle) > reach) & (reach > 0))
+    return np.where(odd, middle, x), odd
+
+
+def _guesses(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
+    """Ever more columns, by forward regression, with the signs that they would add up with."""
+    (x, odd), (y, is_slip) = _tamed(x), _tamed(y)
     spare, rest, taken = x - x.mean(axis=0), y - y.mean(), list[int]()
     sizes = np.einsum("ij,ij->j", spare, spare)
     sizes[(rest @ spare) ** 2 > (1 - 1e-9) * sizes * (rest @ rest)] = np.inf  # a copy ends it early
@@ -93,43 +112,62 @@ def _signs(x: Floats, y: Floats) -> dict[int, float]:
         left = np.einsum("ij,ij->j", spare, spare)
         gains = (rest @ spare) ** 2 / np.where(left > 1e-12 * sizes, left, np.inf)
         if gains.max() <= (rest @ rest) * 4 / len(y):  # no more than chance gives
-            break
+            return
         taken.append(int(gains.argmax()))
         axis = spare[:, taken[-1]] / math.sqrt(left[taken[-1]])
         spare, rest = spare - np.outer(axis, axis @ spare), rest - axis * (axis @ rest)
-        parts = x[:, taken]
-        signs = np.rint(np.linalg.lstsq(parts - parts.mean(axis=0), y - y.mean())[0]).clip(-1, 1)
-        is_close = np.abs(parts @ signs - y)[telling] <= tolerance
-        if np.count_nonzero(signs) > 1 and is_close.mean() >= MOSTLY:
-            return {j: sign for j, sign in zip(taken, signs, strict=True) if sign}
+        if (rows := ~(is_slip | odd[:, taken].any(axis=1))).sum() > len(taken):
+            parts, label = x[:, taken][rows], y[rows] - y[rows].mean()
+            weights = np.linalg.lstsq(parts - parts.mean(axis=0), label)[0]
+            strongest = weights[np.argmax(np.abs(weights) * parts.std(axis=0))]
+            signs = np.rint(weights / (abs(strongest) or 1.0))
+            if np.count_nonzero(signs) > 1 and np.abs(signs).max() == 1:
+                yield [j for j, sign in zip(taken, signs, strict=True) if sign], signs[signs != 0]
+
+
+def _tolerance(y: Floats) -> float:
+    """Also for a label that was rounded to whole units or to cents."""
+    span = float(_range(y))
+    steps = (
+        s for s in (1.0, 0.01) if 10 * s < span and np.allclose(y / s, np.rint(y / s), 0, 1e-6)
+    )
+    return max(CLOSE * span, 0.51 * next(steps, 0.0))
+
+
+def _verb(made: Floats, y: Floats) -> str | None:
+    """How the label relates to what the columns make, in the rows where it is not 0."""
+    made, y = made[y != 0], y[y != 0]
+    if not (usable := np.isfinite(made) & (made != 0)).any():
+        return None
+    factors = {"is": 1.0, "is in proportion to": float(np.median(y[usable] / made[usable]))}
+    shares = {k: np.mean(np.abs(own * made - y) <= _tolerance(y)) for k, own in factors.items()}
+    return next((verb for verb, share in shares.items() if share >= MOSTLY), None)
+
+
+def _spelt(names: list[str], signs: Floats, words: tuple[str, str]) -> str:
+    sides = [sorted(f"'{n}'" for n, s in zip(names, signs, strict=True) if s == k) for k in (1, -1)]
+    if len(names) > 6:
+        return f"a total of {in_words([*(sides[0] + sides[1])[:3], f'{len(names) - 3} more'])}"
+    return f" {words[1]} ".join([f" {words[0]} ".join(sides[0]) or "a constant", *sides[1]])
+
+
+def _search(numbers: pd.DataFrame, y: Floats, by_product: bool) -> dict[str, Finding]:
+    x, label = numbers.to_numpy(), np.log(y) if by_product else y
+    if x.shape[1] < 2 or not _varies(np.unique(y, return_inverse=True)[1]):
+        return {}
+    x = np.log(np.where(x > 0, x, np.nan)) if by_product else np.nan_to_num(x)
+    for columns, signs in _guesses(x, label):
+        total = x[:, columns] @ signs
+        if verb := _verb(np.exp(total.clip(max=600)) if by_product else total, y):
+            names = list(numbers.columns[columns])
+            parts = _spelt(names, signs, ("times", "over") if by_product else ("plus", "less"))
+            return dict.fromkeys(names, Finding(True, f"the label {verb} {parts}"))
     return {}
-
-
-def _spelt(names: list[str], signs: Mapping[int, float], words: tuple[str, str]) -> str:
-    sides = [[f"'{names[j]}'" for j in sorted(signs) if signs[j] == way] for way in (1, -1)]
-    if len(signs) > 6:
-        return f"made up of {in_words([*(sides[0] + sides[1])[:3], f'{len(signs) - 3} more'])}"
-    return f" {words[1]} ".join([f" {words[0]} ".join(sides[0]) or "nothing", *sides[1]])
 
 
 def parts_of_label(numbers: pd.DataFrame, y: Floats) -> dict[str, Finding]:
     """The columns whose sum, difference, product or ratio is the label. A blank adds nothing."""
-    names, found = sorted(numbers.columns), dict[str, Finding]()
-    x = np.nan_to_num(numbers[names].to_numpy(), posinf=0.0, neginf=0.0).clip(-1e100, 1e100)
-    rows = y > 0
-    positive = np.flatnonzero((x[rows] > 0).all(axis=0))
-    searches = (
-        (names, x, y, ("plus", "less")),
-        (
-            [names[j] for j in positive],
-            np.log(x[np.ix_(rows, positive)]),
-            np.log(y[rows]),
-            ("times", "over"),
-        ),
-    )
-    for own, columns, label, words in searches:
-        if len(own) > 1 and _varies(np.unique(label, return_inverse=True)[1]):
-            signs = _signs(columns, label)
-            finding = Finding(True, f"the label is {_spelt(own, signs, words)}")
-            found = {own[j]: finding for j in signs} | found
-    return found
+    numbers = numbers[sorted(numbers.columns)].clip(-1e100, 1e100)
+    factors = numbers[y > 0]
+    factors = factors.loc[:, (factors > 0).mean() >= MOSTLY]
+    return _search(factors, y[y > 0], True) | _search(numbers, y, False)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, exact, listed
-from churnsift.core.data.odd_values import find_oddities
+from churnsift.core.data.odd_values import MANY_VALUES, find_oddities
 from churnsift.core.data.options import TableOptions
 
 AS_CHURN = Option("task", "classification")
@@ -55,21 +55,25 @@ def read_amounts(cells: pd.Series, options: TableOptions) -> Floats:
     return amounts
 
 
-def doubts_about(name: str, known: Floats, options: TableOptions) -> Iterator[Notice]:
-    """A label is never repaired, since that would change what the errors are of."""
-    if (count := len(np.unique(known))) == 1:
+def doubts_about(
+    name: str, amounts: Floats, known: Flags, options: TableOptions
+) -> Iterator[Notice]:
+    """A label is never repaired, since that would change what the errors are of. So nothing is
+    chosen here, and a test row's wild value can be named too."""
+    if (count := len(np.unique(amounts[known]))) == 1:
         text = (
-            f"'{name}' is {exact(known[0])} in every row that is learnt from, so nothing predicts "
+            f"'{name}' is {exact(amounts[known][0])} in every row that is learnt from, so nothing "
+            "predicts "
             "it."
         )
         yield Notice("odd-label", text, "target")
     elif count == 2:
         text = f"'{name}' has only two values. If it says who left, predict churn instead."
         yield Notice("odd-label", text, AS_CHURN)
-    codes, limits = find_oddities(pd.Series(known), options.not_missing)
-    odd = np.isin(known, codes) | ((known.clip(*limits) != known) if limits else False)
-    if odd.any():
-        far = sorted(np.unique(known[odd]).tolist(), key=abs, reverse=True)
+    codes, limits = find_oddities(pd.Series(amounts), options.not_missing)
+    odd = np.isin(amounts, codes) | ((amounts.clip(*limits) != amounts) if limits else False)
+    if odd.any() and count > MANY_VALUES:  # among a few prices, a far one is another plan's
+        far = sorted(np.unique(amounts[odd]).tolist(), key=abs, reverse=True)
         text = (
             f"The label '{name}' has {counted(int(odd.sum()), 'value')} far from its others, such "
             f"as {exact(far[0])}. They count in full. If they are mistakes or codes, read them as "

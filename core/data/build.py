@@ -55,7 +55,7 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     frame, screened = _rows(sheet.frame, used), leaks.screening_rows(split, churned)
     interpreter = Interpreter(options, named, churned, parts_of(known[used]), screened, used)
     if amounts is not None:
-        notices += doubts_about(target, amounts[known[used]], options)
+        notices += doubts_about(target, amounts, known[used], options)
         numbers = frame.iloc[screened].drop(columns=target).select_dtypes("float")
         interpreter.amounts = amounts
         interpreter.label_parts = parts_of_label(numbers, amounts[screened])

@@ -5,30 +5,60 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import listed
+from churnsift.core.base.weighted import quantiles
+from churnsift.core.base.wording import counted, listed, number
 from churnsift.core.data.options import Kind
 from churnsift.core.metrics import score_groups
 from churnsift.core.regression_scores import Errors, Judged
 from churnsift.core.selection.task import Candidate, Task
 
 LITTLE = 0.05  # in R²
+AT_THE_MEAN = Option("loss", "squared"), Option("epsilon", 0)
+
+
+def why_empty(task: Task) -> Notice:
+    """Why a model of a number may use no attribute, with the likeliest remedy."""
+    train, start = task.dataset.train, "This model uses no attribute"
+    if not np.ptp(train.y):
+        return Notice("empty-set", f"{start}: the label is the same in every training row.")
+    if not task.candidate(()).fit.objective:
+        return Notice(
+            "empty-set", f"{start}: the tube holds every training row. Lower ε.", "epsilon"
+        )
+    commonest = np.bincount(np.unique(train.y, return_inverse=True)[1], train.w).max() / train.size
+    if task.svm.loss == "hinge" and commonest > 0.5:
+        text = (
+            f"{start}: the hinge aims at the typical customer, and {commonest:.0%} have the same "
+            "label. The squared loss with ε = 0 aims at the mean."
+        )
+        return Notice("empty-set", text, *AT_THE_MEAN)
+    if task.settings.c2:
+        return Notice("empty-set", f"{start}: none is worth its price. Lower C2.", "c2")
+    return Notice("empty-set", f"{start}: none does better than one prediction for everybody.")
 
 
 def _of_number(task: Task, model: Candidate, errors: Errors) -> Iterator[Notice]:
-    y = task.dataset.train.y
-    if np.ptp(y) and not task.candidate(()).fit.objective:
-        text = "The tube holds every training row, so no attribute can help. Lower ε."
-        yield Notice("empty-set", text, "epsilon")
-    elif not model.fit.attributes:
-        text = "This model uses no attribute: every customer gets the same prediction."
-        yield Notice("empty-set", text)
-    elif errors.has_signal and errors.r2.value <= errors.baseline("r2") + LITTLE:
+    train, epsilon = task.dataset.train, task.settings.epsilon
+    middle = float(np.ptp(quantiles(train.y, np.array([0.25, 0.75]), train.w)))
+    if not model.fit.attributes:
+        yield why_empty(task)
+    elif train.units and 0 < middle < 2 * epsilon:
         text = (
-            "Counting large misses in full, this model does little or no better than the average. "
-            "The hinge aims at the typical customer, and the squared loss at the mean."
+            f"Errors of up to {number(epsilon * train.units.spread)} are free, and the middle half "
+            f"of the labels spans only {number(middle * train.units.spread)}. A few huge values "
+            "can make the tube so wide. Lower ε."
         )
-        if task.svm.loss == "hinge":
-            yield Notice("typical", text, Option("loss", "squared"))
+        yield Notice("wide-tube", text, Option("epsilon", 0))
+    elif (
+        task.svm.loss == "hinge"
+        and errors.has_signal
+        and errors.r2.value <= errors.baseline("r2") + LITTLE
+    ):
+        text = (
+            "By R², this model does little or no better than the average. The hinge aims at the "
+            "typical customer, and the squared loss with ε = 0 at the mean."
+        )
+        yield Notice("typical", text, *AT_THE_MEAN)
 
 
 def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
@@ -65,7 +95,10 @@ def of_scores(scores: Judged, rows: str) -> Iterator[Notice]:
     if scores.has_signal:
         return
     if isinstance(scores, Errors):
-        text = f"on {scores.rows:,} {rows} rows, the predictions do not clearly follow the label."
+        text = (
+            f"on {counted(scores.rows, rows + ' row')}, the predictions do not clearly follow the "
+            "label."
+        )
         yield Notice("no-signal", f"No signal found: {text}")
     else:
         verdict = "is worse than guessing" if scores.auc.high < 0.5 else "can be luck"

@@ -26,7 +26,7 @@ from churnsift.core.model.formula import FLAT, Effect, Formula
 CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more groups to try
 ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear
 SMALLEST = 0.005  # a group's share of the rows
-PEAK_BINS = 20
+PEAK_BINS, PEAK_SHARE = 20, 0.005  # a rarer value is not worth an audience's attention
 MOST_NAMED = 3  # levels in one group
 
 Run = tuple[int, ...]
@@ -173,7 +173,7 @@ class GroupFinder:
         bins = make_bins(values, coarse.notation, self._known, PEAK_BINS)
         codes, points = bins.codes(values), term.points(table.frame[[term.name]])[self._known]
         rows, sums = (np.bincount(codes[self._known], own, bins.size) for own in (None, points))
-        means = np.where(rows >= FEWEST, sums / rows.clip(1), np.nan)
+        means = np.where(rows >= max(FEWEST, PEAK_SHARE * rows.sum()), sums / rows.clip(1), np.nan)
         if np.isnan(means).all() or np.nanmax(means) - np.nanmin(means) < FLAT:
             return driver
         peak = int(np.nanargmax(means))

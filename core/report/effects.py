@@ -49,7 +49,12 @@ def blank_stands_out(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE
 def describe(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> str:
     """The effect in a few words."""
     table = effect_table(term, values)
-    said = _of_values(term, table, gauge) if np.ptp(table["points"]) >= 2e-7 * gauge.flat else ""
+    is_whole = isinstance(term, Line) and not (as_numbers(values.dropna()) % 1).any()
+    said = (
+        _of_values(term, table, gauge, is_whole)
+        if np.ptp(table["points"]) >= 2e-7 * gauge.flat
+        else ""
+    )
     if isinstance(term, Levels) or not (side := blank_stands_out(term, values, gauge)):
         return said or "No effect."
     rest = f"Otherwise {said[0].lower()}{said[1:]}" if said else "Its other values score alike."
@@ -59,7 +64,7 @@ def describe(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> str
     )
 
 
-def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge) -> str:
+def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge, is_whole: bool) -> str:
     if isinstance(term, Line) and term.notation.flag:
         return (
             f"A yes (1) {'raises' if term.slope > 0 else 'lowers'} {gauge.noun} by "
@@ -67,7 +72,7 @@ def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge) -> str:
         )
     if isinstance(term, Line):
         width = float(np.ptp(table["points"]) / abs(term.slope))
-        step = 10 ** np.floor(np.log10(width * 0.999 / 2)) if width > 1.001 else width
+        step = max(10 ** np.floor(np.log10(width * 0.999 / 2)), is_whole)
         unit = "days later" if term.kind == "date" else "more"
         unit = "days longer ago" if term.is_age else unit
         way = "raises" if term.slope > 0 else "lowers"

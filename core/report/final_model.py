@@ -80,4 +80,6 @@ def evidence_of(model: FinalModel) -> dict[str, Evidence]:
 def value_range(model: Model, term: Effect) -> pd.Series:
     """What stands in for an attribute's training values when only the saved model is at hand."""
     spread = model.spreads[term.name]
-    return pd.Series([spread.low, spread.high, *[float("nan")] * (spread.shares[-1] > 0)])
+    return pd.Series(
+        [spread.low, spread.median, spread.high, *[float("nan")] * (spread.shares[-1] > 0)]
+    )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.wording import counted
 from churnsift.core.data.dataset import Sample
 from churnsift.core.metrics import METRICS, Estimate, Measure, Scores, score_groups
 from churnsift.core.regression_scores import Errors, Judged
@@ -22,7 +23,7 @@ def key_figures(scores: Judged, rows: str) -> list[tuple[str, str, str]]:
     """Each one's label, value and context."""
     return [
         (
-            f"{sentences.title(own)}, {rows} rows",
+            f"{'MAE' if own == 'mae' else sentences.title(own)}, {rows} rows",
             sentences.score(scores.of(own).value, own),
             f"{sentences.interval(scores.of(own), own)} · no model "
             f"{sentences.score(scores.baseline(own), own)}",
@@ -45,7 +46,7 @@ def score_table(parts: Mapping[str, Judged]) -> pd.DataFrame:
         if isinstance(scores, Scores):
             flags = scores.caught + scores.false_alarms
             cells += [cell(scores.recall), cell(scores.precision) if flags else "none flagged"]
-        table[f"{name}, {scores.rows:,} rows"] = cells
+        table[f"{name}, {counted(scores.rows, 'row')}"] = cells
     baselines = [sentences.score(last.baseline(own), own) for own in measures]
     if isinstance(last, Errors):
         return pd.DataFrame(table | {"No model: the average": baselines})

@@ -71,7 +71,9 @@ def title(measure: Measure) -> str:
 def score(value: float, measure: Measure = "accuracy") -> str:
     if measure == "lift":
         return f"{value:.2f}×"
-    return number(value) if measure in LOSSES else format(value, "z" + form_of(measure))
+    return (
+        number(value) if measure in LOSSES or value < -10 else format(value, "z" + form_of(measure))
+    )
 
 
 def difference(gap: float, measure: Measure) -> str:

@@ -27,7 +27,7 @@ def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
     if coverage.value + (coverage.high - coverage.value) * Z_STRICT / Z < COVERAGE:
         yield (
             f"The {COVERAGE:.0%} intervals held only {percent(coverage.value)} of the test rows, "
-            "which differ from the rows before. Expect larger misses than the intervals say."
+            "which may differ from the rows before. Expect larger misses than they say."
         )
     if abs(bias.value) > max(Z_STRICT * bias.error, NOTICEABLE * spread):
         hint = " For totals, use the squared loss with ε = 0, which aims at the mean."

@@ -18,7 +18,7 @@ from churnsift.core.base.release import RELEASE
 from churnsift.core.base.wording import listed
 from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation.cautions import of_dates, of_scores
+from churnsift.core.evaluation.cautions import of_dates, of_scores, why_empty
 from churnsift.core.model.baseline import learn_baseline
 from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.drift import Spread, learn_spread
@@ -89,14 +89,16 @@ def of_refit(table: Table) -> str:
 def check_usable(result: Result) -> None:
     if result.selection.is_void:
         raise OptionError("The search found no model in its time. Give it longer.", "time_limit")
+    if not result.model.attributes and result.table.is_regression:
+        why = why_empty(result.task)
+        raise OptionError(f"There is nothing to keep. {why.text}", *why.remedies)
     if not result.model.attributes:
-        is_number = result.table.is_regression
         raise OptionError(
-            "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or "
-            f"{'lower ε' if is_number else 'use balanced class weights'}, and keep that model.",
+            "This model uses no attribute, so it cannot rank customers. Lower C2, raise C1 or use "
+            "balanced class weights, and keep that model.",
             "c2",
             "c1",
-            "epsilon" if is_number else "class_weight",
+            "class_weight",
         )
 
 

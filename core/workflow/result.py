@@ -128,7 +128,9 @@ class Result:
         if self.selection.is_void or (self.settings.by_margin and not self.model.attributes):
             return list(self.selection.notices)
         rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
-        found = [*cautions.of_scores(scores, rows), *cautions.of_model(self.task, self.model)]
+        found = [*cautions.of_model(self.task, self.model)]
+        if self.model.fit.attributes or not self.settings.is_regression:  # else `of_model` says why
+            found[:0] = cautions.of_scores(scores, rows)
         if (honest := self.without_suspects) is not None:
             text = f"{self.suspicion}."
             if honest.complete or honest.model.attributes:

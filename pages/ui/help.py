@@ -19,7 +19,8 @@ LOSS = (
     "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
 )
 LOSS_OF_A_NUMBER = (
-    "The hinge aims at the typical customer, and a few huge values hardly move it. The squared "
+    "The hinge aims at the typical customer, and with ε at 0 huge values hardly move it. The "
+    "squared "
     "loss with ε at 0 aims at the mean, so use that for totals."
 )
 EPSILON = (

@@ -92,6 +92,9 @@ def test_the_label_in_disguise_is_left_out(disguise):
         {"price": AMOUNT / np.ceil(9 * SHARE), "items": np.ceil(9 * SHARE)},
         {"web": (AMOUNT * SHARE).where(SHARE > 0.4), "shop": AMOUNT * (1 - SHARE * (SHARE > 0.4))},
         {"web": AMOUNT * SHARE + 300 * (FRAME.index % 50 == 0), "shop": AMOUNT * (1 - SHARE)},
+        {"web": AMOUNT * SHARE * (1 + 99 * (FRAME.index % 80 == 0)), "shop": AMOUNT * (1 - SHARE)},
+        {"price": (AMOUNT / SHARE).mask(FRAME.index % 40 == 0), "part": 100 * SHARE},
+        {"may": 2 * AMOUNT * SHARE, "june": 2 * AMOUNT * (1 - SHARE)},
         {f"m{k}": AMOUNT * own for k, own in enumerate(RNG.dirichlet([2] * 12, len(FRAME)).T)},
     ],
 )
@@ -100,6 +103,16 @@ def test_columns_that_make_up_the_label_are_left_out(parts):
     assert leaks(frame) == set(parts)
     assert roles(frame, keep=first)[first] == "suspect"
     assert leaks(frame, drop=first) == set(parts) - {first}
+
+
+def test_a_sum_is_found_through_rounding_and_slips_in_the_label():
+    parts = FRAME.assign(web=AMOUNT * SHARE / 30, shop=AMOUNT * (1 - SHARE) / 30)
+    label = (AMOUNT / 30).round().mask(FRAME.index % 100 == 7, 99_999)
+    assert leaks(parts.assign(spend=label)) == {"web", "shop"}
+
+
+def test_a_copy_of_a_label_with_few_values_is_left_out():
+    assert leaks(FRAME.assign(spend=FRAME["calls"] * 10)) == {"calls"}
 
 
 def test_honest_drivers_stay():
@@ -111,6 +124,32 @@ def test_honest_drivers_stay():
     }
     priced = FRAME["plan"].map({"Basic": 10, "Plus": 30, "Max": 90}) + SHARE
     assert not leaks(FRAME.assign(spend=priced))
+    assert not leaks(FRAME.assign(spend=FRAME["plan"].map({"Basic": 10, "Plus": 11, "Max": 99})))
+    huge = 1e7 * (FRAME.index % 100 == 0)  # in which alone the label is their sum
+    assert not leaks(FRAME.assign(spend=AMOUNT + 2 * huge, a=SHARE + huge, b=last_year + huge))
+
+
+@pytest.mark.parametrize(
+    ("label", "remedy"),
+    [
+        (AMOUNT.mask(FRAME.index % 70 == 0, 1e6), {"epsilon": 0}),
+        (AMOUNT * (SHARE + FRAME["months"] / 300 > 0.85), {"loss": "squared", "epsilon": 0}),
+    ],
+)
+def test_a_label_that_defeats_the_defaults_gets_the_remedy_that_helps(label, remedy):
+    frame, words = FRAME.assign(spend=label), ", ".join(f"{k}={v!r}" for k, v in remedy.items())
+    before = churnsift.fit(frame, **SPEND, max_attributes=2).summary(path=False)
+    assert any(words in text for text in before["notices"])
+    after = churnsift.fit(frame, **SPEND, max_attributes=2, **remedy).summary(path=False)
+    assert "months" in after["attributes"]
+    assert not any(words in text for text in after["notices"])
+
+
+def test_a_signal_that_a_few_large_customers_carry_is_one():
+    frame = spenders(3000).assign(vip=np.arange(3000) % 50 == 0)
+    frame["spend"] = RNG.normal(size=3000) + 500 * frame["vip"]
+    found = churnsift.fit(frame, **SPEND, loss="squared", c1=1, max_attributes=3, keep="vip")
+    assert "No signal" not in repr(found)
 
 
 @pytest.mark.parametrize(

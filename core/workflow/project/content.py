@@ -33,6 +33,13 @@ class CampaignInputs:
         self.economics, self.value_model = replace(now, value_column=column), model
 
     @property
+    def has_example_costs(self) -> bool:
+        return (
+            replace(self.economics, capacity=None, value=EXAMPLE.value, value_column=None)
+            == EXAMPLE
+        )
+
+    @property
     def has_example_prices(self) -> bool:
         return replace(self.economics, capacity=None) == EXAMPLE
 

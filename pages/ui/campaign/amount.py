@@ -57,7 +57,7 @@ def _predictions(visit: Visit, predicted: Predicted, file: str, is_own: bool) ->
         for name, title in zip(PREDICTED, titles, strict=True)
     }
     st.dataframe(
-        shown if (shown["flags"] != "").any() else shown.drop(columns="flags"),
+        shown.loc[:, (shown != "").any()],
         hide_index=True,
         column_config={
             **columns,

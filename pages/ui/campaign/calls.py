@@ -21,7 +21,12 @@ from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
 
 SHOWN_ROWS = 200
-DIGITS = {"score": 4, "probability": 4, "expected_profit": 2}  # for people to read
+DIGITS = {
+    "score": 4,
+    "probability": 4,
+    "expected_profit": 2,
+    "predicted_value": 2,
+}  # for people to read
 CONTROL = (
     "Hold back this share of the list at random. Their churn against that of those contacted "
     "measures the save rate."
@@ -51,6 +56,8 @@ def context(visit: Visit, scored: Scored, file: str) -> str:
         sentences.append(f"Flagged {counted(flagged, 'row')}: see below the list.")
     if visit.campaign.has_example_prices:
         sentences.append("The value and costs are examples: enter your own.")
+    elif visit.campaign.has_example_costs:
+        sentences.append("The costs and the save rate are still the examples.")
     return " ".join(sentences)
 
 
@@ -96,7 +103,8 @@ def _table(listing: pd.DataFrame, model: FinalModel) -> None:
                 max_value=1.0,
                 width=120,
             ),
-            "rank": column.NumberColumn("Rank", help="By risk"),
+            "rank": column.NumberColumn("Risk rank"),
+            "predicted_value": column.NumberColumn("Predicted value", format="%,.2f"),
             "expected_profit": column.NumberColumn("Expected profit", format="%,.2f"),
             **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
             **{f"group_{k}": f"Group of reason {k}" for k in (1, 2, 3)},
@@ -204,7 +212,7 @@ def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
     _table(listing(plan.order[:shown]), scored.model)
     with st.container():
         notices = [] if scored.is_own else [n for n in plan.scored.notices if n.code != "newest"]
-        if notices := [*notices, *plan.notices]:
+        if notices := [*notices, *(n for n in plan.notices if n.code != "value-model")]:
             show.heading("About these customers")
             show.lines(notices)
     segments.at_risk(visit, scored, plan)

@@ -109,8 +109,9 @@ def what_is_missing(is_stale: bool, waiting: Sequence[str]) -> str:
     return f"Not run to the end: {titles}. Run the comparison to add just these."
 
 
-def answer(comparison: Comparison, measure: Measure, count: int) -> None:
-    show.headline(tables.headline(comparison, measure, count))
+def answer(comparison: Comparison, measure: Measure, count: int, running: bool) -> None:
+    text = tables.headline(comparison, measure, count)
+    show.headline(f"So far: {text[0].lower()}{text[1:]}" if running else text)
     lines = [tables.context(comparison, measure)]
     if len(comparison.at(count)) > 1:
         agreed = tables.consensus(comparison, count)

@@ -75,6 +75,12 @@ def refusal(visit: Visit) -> None:
         return
     upload, error = visit.refused
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
+    if (
+        visit.table
+        and upload.is_file_of(visit.upload)
+        and upload.options.target != visit.options.target
+    ):
+        kept = f" Until then, the label stays '{visit.table.target}'."
     asks = isinstance(error, Question) and error.option in ANSWERS and error.choices
 
     def amend(**options: Any) -> None:
@@ -94,9 +100,9 @@ def refusal(visit: Visit) -> None:
         if Option("inactive_days") in error.notice.remedies:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)
         if visit.upload and upload.content is visit.upload.content:
-            # The edit may have been made far down the page.
-            toast = partial(st.toast, "That change was not made. The top of the page says why.")
-            visit.remember("refusal", visit.refused, toast)
+            if not has_control:  # else it is no failure; this edit may have been made far down
+                toast = partial(st.toast, "That change was not made. The top of the page says why.")
+                visit.remember("refusal", visit.refused, toast)
             widgets.button("Leave it as it was", "cancel", partial(setattr, visit, "refused", None))
         else:
             with st.expander("Read this file differently"):

@@ -29,6 +29,10 @@ from churnsift.pages.ui.visit.state import Visit
 HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
 WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
 HEADLINE = 98  # letters in a line of the headline
+ON_A_NUMBER = (
+    " No model means always predicting the average. The hinge minimises absolute errors, so its R² "
+    "can fall as attributes come in."
+)
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
