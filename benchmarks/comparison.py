@@ -12,7 +12,7 @@ from scipy import stats
 
 from benchmarks.measure import DATA, print_header, print_row
 from churnsift.core.base.pool import CORES
-from churnsift.core.comparison.methods.registry import METHODS, REFERENCES, RIVALS
+from churnsift.core.comparison.methods.registry import REFERENCES, RIVALS, methods_for
 from churnsift.core.comparison.run import compare
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
@@ -20,6 +20,7 @@ from churnsift.core.report.comparison import records
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 
+METHODS = methods_for("classification")
 # The other churn tables are variants of these, and would count their customers twice.
 CHURN = ("telco", "bank_churn", "card_churn", "iranian", "bigml", "hr_attrition", "ecommerce")
 AIM = "balanced_accuracy"

@@ -145,7 +145,7 @@ def _check_classes(name: str, values: Values, is_number: bool) -> None:
         )
     if len(values.texts) > _MOST_VALUES and is_number:
         raise TableError(
-            f"'{name}' has {len(values.texts):,} different values, so it cannot be a label that "
+            f"'{name}' has {len(values.texts):,} different values, so it cannot be the label that "
             "says who left. Name a column with two, such as Yes and No, or predict it as a number.",
             "target",
             AS_A_NUMBER,

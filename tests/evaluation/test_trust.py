@@ -111,8 +111,8 @@ def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
     (trial,) = cross_validate(table, [settings], Control(), Pool())
     for fold, pair in zip(trial.folds, fold_rows(table, 5, 0)[::-1], strict=True):
         task = fold_task(table, settings, pair)
-        exact = {own: task.candidate(own).validation.auc.value for own in fold.aucs}
-        assert fold.aucs == pytest.approx(exact, abs=2e-3)
+        exact = {own: task.candidate(own).validation.auc.value for own in fold.skills}
+        assert fold.skills == pytest.approx(exact, abs=2e-3)
 
 
 @pytest.mark.parametrize("name", ["hr_attrition", "telco"])

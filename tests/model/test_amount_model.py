@@ -17,6 +17,8 @@ from churnsift.core.export.sql.dialects import DIALECTS
 from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.accuracy import Intervals
 from churnsift.core.regression_scores import errors_of
+from churnsift.core.report.effects import describe
+from churnsift.core.report.final_model import value_range
 from spending import SPEND, spenders
 from support import churnsift as command
 from support import churnsift_json
@@ -198,3 +200,13 @@ def test_compare_sets_it_beside_the_lasso_rfe_and_boosting(files):
         "for this kind of label"
         in command("compare", "customers.csv", *FLAGS, "--method", "fsv")[2]
     )
+
+
+def test_an_effects_step_is_round_and_whole_for_a_count():
+    frame = spenders().assign(rate=np.linspace(0.02, 0.84, 400))
+    frame["spend"] += 300 * frame["rate"] + 40 * frame["calls"]
+    model = churnsift.fit(frame, **SPEND, require=["rate", "calls"], max_attributes=2).keep()
+    for term in model.formula.terms:
+        known = frame[term.name], value_range(model, term)
+        words = {describe(term, values, model.formula.gauge) for values in known}
+        assert [text.split()[1] for text in words] == ["0.1" if term.name == "rate" else "1"]

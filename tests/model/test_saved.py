@@ -16,7 +16,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.target import Target
 from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.version_2 import VERSION
+from churnsift.core.model.version_2 import VERSION, migrate
 from churnsift.core.report.final_model import headline
 from churnsift.core.settings import Settings
 
@@ -107,7 +107,7 @@ def test_a_new_option_leaves_the_file_alone_until_it_is_used():
     class LaterModel(SavedModel):
         settings: Later
 
-    model = LaterModel.load(NEWEST.read_bytes())
+    model = LaterModel.model_validate(migrate(json.loads(NEWEST.read_bytes())))
     assert (model.settings.tolerance, model.to_bytes()) == (0.0, NEWEST.read_bytes())
     with pytest.raises(ValueError, match="tolerance"):
         model.model_copy(update={"settings": model.settings.replace(tolerance=1)}).to_bytes()

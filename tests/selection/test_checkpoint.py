@@ -10,6 +10,7 @@ import pytest
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.study import Study
 from support import INPUTS, churnsift, churnsift_json
@@ -57,7 +58,7 @@ CHANGES = {
     "loss": "squared", "shape": "curves", "max_levels": 1, "require": "calls", "forbid": "calls",
     "costs": {"calls": 2}, "budget": 2, "metric": "auc", "rule": "margin", "folds": 3, "seed": 1,
     "exact_count": True, "c2": 0.5, "time_limit": 30, "monotone": {"calls": "up"},
-    "price": 0.01,
+    "price": 0.01, "epsilon": 0.2, "task": "classification",
 }  # fmt: skip
 
 
@@ -65,7 +66,9 @@ CHANGES = {
 def test_only_the_pick_from_the_path_and_the_time_limit_may_change(name, tmp_path):
     table, path = load_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
     settings = Settings(method="bilevel", folds=2)
-    Study(table, settings, checkpoint=path).run()
+    number = load_table(INPUTS / "clean.csv", TableOptions(target="months", task="regression"))
+    Study(number if name in ("epsilon", "task") else table, settings, checkpoint=path).run()
+    table = number if name == "epsilon" else table
     again = Study(table, settings.replace(**{name: CHANGES[name]}), checkpoint=path)
     if name in ("c2", "exact_count", "time_limit", "price"):
         assert again.run().finished

@@ -167,10 +167,8 @@ def charts(visit: Visit, view: View) -> None:
     st.caption(
         "Influence is the standard deviation of an attribute's part of "
         f"{view.result.formula.gauge.noun}, for numbers, categories and curves alike. Click a "
-        "point "
-        "to choose its model. Hollow points are not proven yet. The blue band is the 95% interval."
-        + " No model means always predicting the average."
-        * view.asked.is_regression
+        "point to choose its model. Hollow points are not proven yet. The blue band is the 95% "
+        f"interval.{ON_A_NUMBER * view.asked.is_regression}"
     )
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)

@@ -53,11 +53,7 @@ def size_note(visit: Visit) -> str:
         return f"Your click caps the cost at {visit.picked_cost:g}."
     names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
     given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
-    return (
-        f"Count set by {' and '.join(given)}."
-        if given
-        else "The count is the suggested one. C2 follows it."
-    )
+    return f"Count set by {' and '.join(given)}." if given else "C2 follows the suggested count."
 
 
 def path_table(visit: Visit, view: View) -> None:
