@@ -115,6 +115,7 @@ def report(
         if score:
             customers = score_file(model, score, column, all_dates=True)
         customers = money.valued(customers)
+        listed = customers.remaining
         every = list(dict.fromkeys([*customers.columns, *columns]))
         by = tuple(find_column(name, every, "segment") for name in segment or ())
         for name in by:  # to refuse a column that makes no segments
@@ -125,15 +126,13 @@ def report(
             own,
             customers,
             name_of(score) if score else table.name,
-            Plan(customers.remaining, economics, trial) if economics else None,
+            Plan(listed, economics, trial) if economics else None,
             risk_by=by,
             review_by=by,
         )
         control.report("Writing the report")
         if calls:
-            listing = ranked_list(customers.remaining, economics, trial, None, False, carry or ())[
-                0
-            ]
+            listing, _ = ranked_list(listed, economics, trial, None, False, carry or ())
             write_list(calls, listing[listing["call"] != "no"])
         write_atomically(out, to_slides(found) if is_deck else to_html(found).encode())
     print_line(headline(model), bold=True)

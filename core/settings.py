@@ -16,6 +16,7 @@ Direction = Literal["up", "down"]
 Amount = Annotated[float, Field(ge=0, le=1e9)]
 
 TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weights
+EPSILON = 0.1
 MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
 
 # A number has no classes, and one aim.
@@ -48,7 +49,7 @@ class Settings(Options):
     exact_count: bool = option(False, "Bilevel: take the best set of exactly the cap's count.")
     class_weight: ClassWeight = option("balanced", "Whether both classes count equally.")
     epsilon: float = option(
-        0.1, "Regression: errors within so many standard deviations are free.", ge=0, le=1e6
+        EPSILON, "Regression: errors within so many standard deviations are free.", ge=0, le=1e6
     )
     scale: Scale = option("standard", "Whether numbers are standardised.")
     loss: Loss = option("hinge", "The squared loss often ranks customers better.")
@@ -80,11 +81,13 @@ class Settings(Options):
     def _suits_its_task(cls, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("task") == "regression":
             return values | OF_A_NUMBER
-        unused = {"epsilon", *OF_A_NUMBER} if values.get("metric") == "r2" else ()
+        unused = OF_A_NUMBER if values.get("metric") == "r2" else {}
         return {name: value for name, value in values.items() if name not in unused}
 
     def for_task(self, task: TaskName) -> Self:
-        return self if task == self.task else self.replace(task=task)
+        epsilon = self.epsilon if task == "regression" else EPSILON
+        is_so = (task, epsilon) == (self.task, self.epsilon)
+        return self if is_so else self.replace(task=task, epsilon=epsilon)
 
     @property
     def is_regression(self) -> bool:

@@ -63,8 +63,7 @@ def doubts_about(
     if (count := len(np.unique(amounts[known]))) == 1:
         text = (
             f"'{name}' is {exact(amounts[known][0])} in every row that is learnt from, so nothing "
-            "predicts "
-            "it."
+            "predicts it."
         )
         yield Notice("odd-label", text, "target")
     elif count == 2:

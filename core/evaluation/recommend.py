@@ -45,12 +45,11 @@ class Recommendation:
             return self.shortfall
         chosen = self.settings
         return (
-            f"Cross-validation chose the {chosen.loss} loss, "
-            f"{SHAPES[chosen.shape]}, C1 = {chosen.c1:.3g} "
-            f"and at most {chosen.max_attributes} attribute{'s' * (chosen.max_attributes != 1)}: "
-            f"{chosen.skill} {self.skill:.3f}, against {self.plain_skill:.3f} for the hinge and "
-            "straight lines "
-            f"at the default C1. {self.shortfall}"
+            f"Cross-validation chose the {chosen.loss} loss, {SHAPES[chosen.shape]}, C1 = "
+            f"{chosen.c1:.3g} and at most {chosen.max_attributes} "
+            f"attribute{'s' * (chosen.max_attributes != 1)}: {chosen.skill} {self.skill:.3f}, "
+            f"against {self.plain_skill:.3f} for the hinge and straight lines at the default C1. "
+            f"{self.shortfall}"
         ).strip()
 
 

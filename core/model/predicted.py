@@ -49,8 +49,7 @@ class Predicted(Applied):
         errors, test = realised.errors, self.model.test.errors
         return (
             f"On {errors.rows:,} rows with a label, the mean absolute error is "
-            f"{number(errors.mae.value)} "
-            f"({number(test.mae.value)} on the model's test rows), and "
+            f"{number(errors.mae.value)} ({number(test.mae.value)} on the model's test rows), and "
             f"{percent(realised.coverage.value)} lie within their {COVERAGE:.0%} interval. Any "
             "rows that the model was fitted on flatter these figures."
         )

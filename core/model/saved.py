@@ -23,8 +23,6 @@ from churnsift.core.model.scored import Scored
 from churnsift.core.model.scoring import Records, from_either, predict_file, score_file
 
 FORMAT = Format("model", version_2.VERSION)
-
-
 NO_CHURN = "This model predicts a number, not churn, so"
 NO_BASE_RATE = f"{NO_CHURN} it has no base rate."
 UNCHECKED = f"{NO_CHURN} it cannot be checked. Score the file instead: that gives its errors there."

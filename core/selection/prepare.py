@@ -97,8 +97,7 @@ def _check(rules: Rules, names: Sequence[str]) -> None:
     if not rules.allows(rules.required):
         raise OptionError(
             f"The required attributes ({required}) cost {rules.cost_of(rules.required):g}, which "
-            "is "
-            f"over the budget of {rules.budget:g}. Raise the budget, or require fewer."
+            f"is over the budget of {rules.budget:g}. Raise the budget, or require fewer."
         )
     if not rules.required and not any(rules.allows((j,)) for j in rules.candidates):
         cheapest = min(rules.costs[j] for j in rules.candidates)

@@ -30,13 +30,10 @@ def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
             "which may differ from the rows before. Expect larger misses than they say."
         )
     if abs(bias.value) > max(Z_STRICT * bias.error, NOTICEABLE * spread):
-        hint = " For totals, use the squared loss with ε = 0, which aims at the mean."
-        yield (
-            f"On test rows the predictions are {number(abs(bias.value))} too "
-            f"{'high' if bias.value > 0 else 'low'} on average."
-            + hint
-            * (result.settings.loss == "hinge" or result.settings.epsilon > 0)
-        )
+        text = f"{number(abs(bias.value))} too {'high' if bias.value > 0 else 'low'} on average."
+        if result.settings.loss == "hinge" or result.settings.epsilon > 0:
+            text += " For totals, use the squared loss with ε = 0, which aims at the mean."
+        yield f"On test rows the predictions are {text}"
     yield from final_model.cautions_on_inputs(result)
 
 
@@ -49,9 +46,8 @@ def fit_amount_model(
     final_model.check_usable(result)
     load_kernels()
     with one_blas_thread():
-        fits = fold_fits(
-            result, fold_rows(table, FOLDS, result.settings.seed), control or Control()
-        )
+        pairs = fold_rows(table, FOLDS, result.settings.seed)
+        fits = fold_fits(result, pairs, control or Control())
         (held, scores), formula = out_of_fold(result, fits), refit(result, known)
     floor = 0.0 if amounts[known].min() >= 0 else None
     intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
@@ -59,11 +55,8 @@ def fit_amount_model(
     test = Accuracy.of(intervals.around(unseen), amounts[rows], units, table.weights_of(rows))
     cautions = tuple(_cautions(result, test, units.spread))
     if refit_all:
-        held, scores, known = (
-            np.append(held, rows),
-            np.append(scores, unseen),
-            np.arange(len(amounts)),
-        )
+        held, scores = np.append(held, rows), np.append(scores, unseen)
+        known = np.arange(len(amounts))
         with one_blas_thread():
             formula = refit(result, known)
         floor = floor if amounts.min() >= 0 else None

@@ -23,7 +23,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.data.target import Values
 from churnsift.core.model import saved
 from churnsift.core.model.final import Model
-from churnsift.core.settings import OF_A_NUMBER, Settings
+from churnsift.core.settings import EPSILON, OF_A_NUMBER, Settings
 
 
 def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
@@ -103,9 +103,7 @@ def _check_task(given: dict[str, Any], settings: Settings) -> None:
                 "classes, and is judged by R². Leave that out.",
                 name,
             )
-    elif (
-        given.get("metric") == "r2" or given.get("epsilon", settings.epsilon) != Settings().epsilon
-    ):
+    elif given.get("metric") == "r2" or settings.epsilon != EPSILON:
         text = "ε and R² are for predicting a number. Leave that out, or predict one."
         raise OptionError(text, Option("task", "regression"))
 

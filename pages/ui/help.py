@@ -20,8 +20,7 @@ LOSS = (
 )
 LOSS_OF_A_NUMBER = (
     "The hinge aims at the typical customer, and with ε at 0 huge values hardly move it. The "
-    "squared "
-    "loss with ε at 0 aims at the mean, so use that for totals."
+    "squared loss with ε at 0 aims at the mean, so use that for totals."
 )
 EPSILON = (
     "A training row that is missed by less than this costs nothing. It is in standard deviations "

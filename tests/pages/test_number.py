@@ -85,3 +85,8 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     pages.visit.models.remove(number)
     assert "Contact " in pages.run()
     assert pages.visit.campaign.has_example_prices
+
+
+def test_an_address_gives_no_tube_to_a_model_of_churn():
+    pages = Pages("lp_svm", {"demo": "subscription", "epsilon": "0.5"})
+    assert pages.address == {"demo": ["subscription"]}

@@ -63,11 +63,8 @@ def condense(solver: Solver, best: Frontier) -> Condensed | None:
     found = None
     for step in smaller:
         own = _residuals(solver, step.winner)
-        low, high, cushion = (
-            np.minimum(low, own),
-            np.maximum(high, own),
-            CUSHION * (own - first).std(),
-        )
+        low, high = np.minimum(low, own), np.maximum(high, own)
+        cushion = CUSHION * (own - first).std()
         near = (low <= cushion) & (high >= -cushion)
         if near.mean() > MOST_KEPT:
             break

@@ -114,10 +114,9 @@ def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
         return final
     if isinstance(final, SavedAmountModel):
         return InUse(named, final)
-    if (valuer := value_model(visit)) and isinstance(
-        job_or_model := _final(visit, valuer, "value"), Job
-    ):
-        return job_or_model
+    valuer = value_model(visit)
+    if valuer and isinstance(waiting := _final(visit, valuer, "value"), Job):
+        return waiting
     return InUse(named, final.with_base_rate(named.base_rate))
 
 
@@ -197,9 +196,9 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     own = own_customers(visit, kept, column)
 
     def finish(scored: Scored) -> Scored:
-        return (
-            with_values(scored, valuer) if isinstance(valuer, SavedAmountModel) else scored
-        ).computed()
+        if isinstance(valuer, SavedAmountModel):
+            scored = with_values(scored, valuer)
+        return scored.computed()
 
     def work(control: Control) -> Scored | Question | None:
         control.report("Scoring the customers")

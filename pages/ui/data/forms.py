@@ -75,11 +75,8 @@ def refusal(visit: Visit) -> None:
         return
     upload, error = visit.refused
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
-    if (
-        visit.table
-        and upload.is_file_of(visit.upload)
-        and upload.options.target != visit.options.target
-    ):
+    is_loaded = upload.is_file_of(visit.upload)
+    if visit.table and is_loaded and upload.options.target != visit.options.target:
         kept = f" Until then, the label stays '{visit.table.target}'."
     asks = isinstance(error, Question) and error.option in ANSWERS and error.choices
 

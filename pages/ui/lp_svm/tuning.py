@@ -98,8 +98,7 @@ def recommend_row(visit: Visit, table: Table, advice: Advice, result: Result | N
         text = (
             f"{shape.title() if is_new else 'Other settings'} {does} better: validation "
             f"{visit.settings.skill} {skill:.3f} with {counted(count, 'attribute')}. Your "
-            "settings' best with up to "
-            f"{max(len(result.attributes), READABLE)} is {now:.3f}."
+            f"settings' best with up to {max(len(result.attributes), READABLE)} is {now:.3f}."
         )
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         with st.container():
