@@ -1,0 +1,27 @@
+import pandas as pd
+
+from spending import spenders
+
+
+def test_from_an_upload_to_predictions_with_intervals(visitor, tmp_path):
+    customers = spenders()
+    customers.to_csv(table := tmp_path / "spend.csv", index=False)
+    dashboard = visitor("?max_attributes=2")
+    dashboard.upload(table)
+    dashboard.choose("Label column", "spend")
+    dashboard.press("Predict it as a number")
+    dashboard.go("LP-SVM")
+    assert sorted(dashboard.chips.all_inner_texts()) == ["Months", "Plan"]
+
+    before = dashboard.controls()
+    dashboard.nudge("epsilon", 2)
+    moved = [label for label, shown in dashboard.controls().items() if shown != before[label]]
+    assert moved == ["ε, the error that is free"]
+    assert "epsilon" in dashboard.address()
+
+    dashboard.press("Keep this model")
+    dashboard.go("Campaign")
+    listed = pd.read_csv(dashboard.download("Predictions, CSV").path())
+    listed = listed.merge(customers, on="customer_id")
+    assert len(listed) == len(customers)
+    assert 0.85 < listed["spend"].between(listed["low"], listed["high"]).mean() < 0.95
