@@ -16,6 +16,8 @@ from churnsift.pages.ui.visit.state import Visit
 
 Amend = Callable[..., None]  # takes options as keywords
 AUTOMATIC = "automatic"
+REFUSED = "That change was not made. The top of the page says why."
+WAITING = "One question first, at the top of the page."
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 ANSWERS = {
     "target": "Which column says who churned?",
@@ -97,9 +99,8 @@ def refusal(visit: Visit) -> None:
         if Option("inactive_days") in error.notice.remedies:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)
         if visit.upload and upload.content is visit.upload.content:
-            if not has_control:  # else it is no failure; this edit may have been made far down
-                toast = partial(st.toast, "That change was not made. The top of the page says why.")
-                visit.remember("refusal", visit.refused, toast)
+            pointer = WAITING if has_control else REFUSED  # the edit may have been made far down
+            visit.remember("refusal", visit.refused, partial(st.toast, pointer))
             widgets.button("Leave it as it was", "cancel", partial(setattr, visit, "refused", None))
         else:
             with st.expander("Read this file differently"):
