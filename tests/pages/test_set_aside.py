@@ -85,6 +85,6 @@ def test_three_are_held_with_searches_first_and_each_can_be_discarded():
 def test_a_question_about_a_change_can_be_declined():
     pages = Pages("data")
     pages.visit.amend(target="region")
-    assert "is still loaded" in pages.run()
-    assert "is still loaded" not in pages.press("cancel")
+    assert "Until then, the label stays" in pages.run()
+    assert "the label stays" not in pages.press("cancel")
     assert pages.visit.table.target == "churn"
