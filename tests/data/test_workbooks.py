@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -57,3 +58,22 @@ def test_a_label_of_formulas_without_values():
     book.save(buffer)
     with pytest.raises(churnsift.InputError, match="'churn' has formulas that were never"):
         churnsift.read_table(buffer.getvalue())
+
+
+def test_an_opendocument_sheet_is_read():
+    def row(name, months):
+        return (
+            '<table:table-row><table:table-cell office:value-type="string">'
+            f"<text:p>{name}</text:p></table:table-cell>{months}</table:table-row>"
+        )
+
+    heading = '<table:table-cell office:value-type="string" office:string-value="months"/>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    rows = row("region", heading) + "".join(row(f"area {k}", number.format(k)) for k in range(12))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="One">{rows}</table:table>')
+    frame = read_sheet(buffer.getvalue()).frame
+    assert frame["months"].tolist() == list(range(12)) and frame["region"][11] == "area 11"

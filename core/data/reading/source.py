@@ -43,7 +43,7 @@ _FOREIGN = {
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
     b"ARROW1": "an Arrow file",
 }
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_EXCEL_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".gz"}
 _MAX_NESTING = 3
 PROJECT_NOTE = "CONTAINS-CUSTOMER-ROWS.txt"  # the first file in a project's zip
@@ -140,8 +140,10 @@ def _inflate(data: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
 def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_unpacked_size(sum(entry.file_size for entry in archive.infolist()))
-        if _WORKBOOK_PARTS & set(archive.namelist()):
+        if _EXCEL_PARTS & set(archive.namelist()):
             return read_workbook(data, options, wanted)
+        if "content.xml" in archive.namelist():
+            return read_workbook(data, options, wanted, is_excel=False)
         if PROJECT_NOTE in archive.namelist():
             raise FileError("The file is a churnsift project. Open it in the dashboard.", "project")
         if "[Content_Types].xml" in archive.namelist():

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection
+from functools import partial
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -23,17 +24,21 @@ from churnsift.core.data.reading.workbook_cells import fill_merged, unseen, with
 from churnsift.core.data.reading.workbook_size import check_parts, check_rectangle
 
 
-def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
+def read_workbook(
+    data: bytes, options: TableOptions, wanted: Collection[str], is_excel: bool = True
+) -> Grid:
+    """The reader knows merged cells only in Excel's formats, not in OpenDocument."""
     size = check_parts(data) if data.startswith(b"PK") else len(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        load = partial(book.get_sheet_by_name, load_merged_cells=is_excel)
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
         if options.sheet is None:
             shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-            sheet = max(map(book.get_sheet_by_name, shown), key=lambda s: _promise(s, wanted))
+            sheet = max(map(load, shown), key=lambda s: _promise(s, wanted))
         else:
-            sheet = book.get_sheet_by_name(_find_sheet(options.sheet, names))
+            sheet = load(_find_sheet(options.sheet, names))
         last_row, last_column = sheet.end or (0, 0)
         check_rectangle(last_row + 1, last_column + 1, size)
         rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
@@ -52,7 +57,7 @@ def read_workbook(data: bytes, options: TableOptions, wanted: Collection[str]) -
     header = find_header([list(map(cell_text, row)) for row in sample], options, wanted, notices)
     width, body = len(rows[0]), rows[header.body :]
     labels = distinct_names(header.cells, width, notices)
-    notices += fill_merged(body, header.body, sheet.merged_cell_ranges or [], labels)
+    notices += fill_merged(body, header.body, sheet.merged_cell_ranges if is_excel else [], labels)
     columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
     headings = padded_headings(labels, header.cells)
     grid = Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
