@@ -18,11 +18,15 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).resolve().parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-BOX = 'input[aria-label="{}"]:not([data-retained] *)'
+REPLACED = (  # a slider that stays hidden below its successor
+    ".stElementContainer:not([data-retained]):has(.stSlider) ~ .stElementContainer .stSlider *"
+)
+BOX = f'input[aria-label="{{}}"]:not([data-retained] *, {REPLACED})'
 UNDRAWN = "[data-stale=true], [data-retained], [data-testid=stSkeleton]"
 CONTROLS = """() => {
   const shown = {}, all = (within, what) => [...within.querySelectorAll(what)];
   for (const input of all(document, '.stElementContainer input[aria-label]')) {
+    if (input.type == 'range' && getComputedStyle(input).visibility == 'hidden') continue;
     const many = input.closest('.stMultiSelect');
     shown[input.ariaLabel] =
       many ? all(many, '[data-tag]').map(tag => tag.ariaLabel)

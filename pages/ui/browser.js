@@ -21,8 +21,11 @@ function keepFocus() {
     const holder = target.matches(typedInto) && target.closest(HOLDER);
     if (!holder) return;
     observer = new MutationObserver(() => {
-      // Streamlit retains the old one beside the new until the page is drawn.
-      const replaced = !target.isConnected || target.closest("[data-retained]");
+      // Streamlit retains the old one beside the new until the page is drawn. A slider stays hidden.
+      const replaced =
+        !target.isConnected ||
+        target.closest("[data-retained]") ||
+        getComputedStyle(target).visibility === "hidden";
       if (replaced && [target, document.body].includes(document.activeElement)) {
         const successor = holder.querySelector(`${typedInto}:not([data-retained] *)`);
         successor?.focus({ preventScroll: true });

@@ -18,7 +18,7 @@ from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.charts.style import CONFIG
 from churnsift.pages.ui import show
 from churnsift.pages.ui.visit import state
-from churnsift.pages.ui.visit.bindings import Action
+from churnsift.pages.ui.visit.bindings import Action, Draw
 
 OnChange = Callable[[Any], object]
 Cells = dict[tuple[int, str], Any]  # by row and column
@@ -58,7 +58,7 @@ def page_button(label: str, page: str, **look: Any) -> None:
 def field(
     draw: Callable[..., object], label: str, name: str, value: Any, on_change: OnChange, **look: Any
 ) -> None:
-    """For any widget that takes `value`: a box for a number, text or date, a tick, a slider."""
+    """For any widget that takes `value`: a box for a number, text or date, or a tick."""
     limits = look.get("min_value"), look.get("max_value")
     with bound(name, value, on_change, options=limits) as key:
         draw(label, value=value, key=key, **look)
@@ -137,6 +137,19 @@ def segments(
         st.segmented_control(label, list(options), default=value, key=key, **look)
 
 
+def _slider(name: str, value: float, on_change: OnChange, options: Any, draw: Draw) -> None:
+    """Answers replace sliders while hands are on them. `style.css` shows only the first drawn."""
+    with bound(name, value, on_change, options=options):
+        state.current().bindings.draw_with_predecessors(name, draw)
+
+
+def slider(label: str, name: str, value: float, on_change: OnChange, **look: Any) -> None:
+    def draw(key: str, at: float) -> None:
+        st.slider(label, value=at, key=key, **look)
+
+    _slider(name, value, on_change, (look["min_value"], look["max_value"]), draw)
+
+
 def steps(
     label: str,
     name: str,
@@ -160,8 +173,10 @@ def steps(
     def change(step: float) -> None:
         on_change(None if texts[step] == unset else step)
 
-    with bound(name, value, change, options=(grid, texts)) as key:
-        st.select_slider(label, sorted(texts), value, texts.__getitem__, key=key, **look)
+    def draw(key: str, step: float) -> None:
+        st.select_slider(label, sorted(texts), step, texts.__getitem__, key=key, **look)
+
+    _slider(name, value, change, (grid, texts), draw)
 
 
 def uploader(

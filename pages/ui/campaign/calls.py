@@ -192,7 +192,7 @@ def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
         show.figures(_figures(plan, count))
         if most:
             label = "Customers to contact"
-            widgets.field(st.slider, label, "contacts", count, move, min_value=0, max_value=most)
+            widgets.slider(label, "contacts", count, move, min_value=0, max_value=most)
         if count != plan.best:
             label = f"Back to the best: {plan.best:,}, for {money(plan.totals[plan.best])}"
             widgets.button(label, "to_best", partial(move, plan.best))

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-import streamlit as st
-
 from churnsift.core.data.splits import names_parts
 from churnsift.core.data.table import Table
 from churnsift.core.data.target import Values
@@ -116,7 +114,7 @@ def split(visit: Visit, table: Table) -> None:
             share = getattr(options, name)
             limits = {"min_value": min(share, 0.05), "max_value": max(share, 0.4), "step": 0.05}
             change = partial(set_option, visit.amend, name)
-            widgets.field(st.slider, label, name, share, change, **limits, format="percent")
+            widgets.slider(label, name, share, change, **limits, format="percent")
     if not (used.split_column or used.split_date):
         widgets.number(
             "Seed", "seed", options.seed, partial(set_option, visit.amend, "seed"), (0, 2**31)
