@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from churnsift import load_model
 from churnsift.core.data.display import tidy
 from walk.chosen import DEFAULTS, RULES
 
@@ -184,7 +185,10 @@ def present(dashboard, chosen):
     opening = max((k for k in counts if k <= own), default=counts[0])
     assert count == (chosen.presented[1] if chosen.presented else opening)
     if count == own:
-        assert list(dict.fromkeys(names)) == [n for n in found["attributes"] if n in names]
+        # The model is shown as it is saved, and refitting can swap two attributes' places.
+        strongest_first = load_model(chosen.saved(settings, kept)).formula.inputs
+        assert set(names) <= set(strongest_first) == set(found["attributes"])
+        assert list(dict.fromkeys(names)) == [n for n in strongest_first if n in names]
         assert len(names) == own or settings["shape"] == "pairs"  # where a pair may be one group
         if not kept:
             return settings

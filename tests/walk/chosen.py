@@ -104,12 +104,16 @@ class Chosen:
         own["shape"] = own["shape"].replace("pairs", "curves")  # which is what the methods share
         return flags(own, {"max_attributes": most})
 
+    def saved(self, settings, split=None):
+        """The command's model file."""
+        options = flags(split or self.split, settings)
+        saved = self.file.with_name(f"model-{hash(options)}.json")
+        if not saved.exists():
+            assert churnsift("fit", self.file, *options, f"--out={saved}")[0] == 0
+        return saved
+
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""
-        split = self.kept_split
-        table, settings, more = self.file, dict(self.kept), flags(split)
-        saved = self.file.with_name(f"model-{hash(flags(split, settings))}.json")
-        if not saved.exists():
-            assert churnsift("fit", table, *more, *flags(settings), f"--out={saved}")[0] == 0
-        plan = Plan(own_customers(saved, table).remaining, Economics(**self.prices))
+        saved = self.saved(self.kept, self.kept_split)
+        plan = Plan(own_customers(saved, self.file).remaining, Economics(**self.prices))
         return plan.listing(plan.order[: plan.best])
