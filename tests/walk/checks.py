@@ -166,12 +166,13 @@ def picture(dashboard):
 
 
 def presenting(chosen):
-    """The kept model's split, if there is one, and the settings."""
-    return chosen.kept_split, dict(chosen.kept or chosen.settings)
+    """The kept model's split, if there is one, the settings, and the seed, which is one of them."""
+    split = chosen.kept_split
+    return split, dict(chosen.kept or chosen.settings), (split or chosen.split)["seed"]
 
 
 def present(dashboard, chosen):
-    subject = kept, settings = presenting(chosen)
+    subject = kept, settings, _ = presenting(chosen)
     if chosen.presented and chosen.presented[0] != subject:
         chosen.presented = None
     if (found := chosen.fit(settings, split=kept)) is None:

@@ -84,7 +84,7 @@ class Chosen:
     def resplit(self, **options):
         if self.split | options != self.split:
             self.split |= options
-            self.searched, self.compared, self.presented = [], None, None
+            self.searched, self.compared = [], None
 
     def fit(self, settings, *more, split=None):
         options = flags(split or self.split, settings)
