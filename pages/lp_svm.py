@@ -95,7 +95,7 @@ with show.stale(view.stale, "charts"):
     widgets.tabs(TABS, "lp_tab")
 
 # Last, or a search with frequent news would start the page again before its charts are drawn.
-with st.sidebar, st.container():  # here it takes no room from the feature path
+with st.sidebar, st.container(key="proving"):  # here it takes no room from the feature path
     progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
     if not running and (view.stale or not view.study.finished):
         widgets.button("Continue the proof", "prove", prove_again, width="stretch")

@@ -133,3 +133,18 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
     assert dashboard.address() == {"demo": ["subscription"], "c2": ["0.01"]}
     dashboard.page.go_back()
     expect(sentence).to_contain_text("With 1 attribute,")
+
+
+def test_the_end_of_a_proof_leaves_the_sidebar_as_long_as_it_was(arrive):
+    """Or a sidebar at its end would scroll, and that closes an open list."""
+    dashboard = arrive("lp-svm?demo=bank")
+    dashboard.sees("Proven.")
+    dashboard.unfold("More options")
+    page, length = dashboard.page, "sidebar => sidebar.scrollHeight"
+    sidebar = page.get_by_test_id("stSidebarContent")
+    proven = sidebar.evaluate(length)
+    page.get_by_role("radio", name="Pairs").click()
+    stop = sidebar.get_by_role("button", name="Stop", exact=True)
+    stop.scroll_into_view_if_needed()
+    expect(stop).to_be_in_viewport(ratio=1)
+    assert sidebar.evaluate(length) == proven
