@@ -53,4 +53,5 @@ def read_sheet(source, options=DEFAULTS):
 
 
 def timeless(model):
+    """Without the second in which it was made, so that two fits can be compared."""
     return model.replace(origin=model.origin.replace(made=None))

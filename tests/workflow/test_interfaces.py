@@ -18,7 +18,7 @@ from churnsift.core.data.demos import DEMOS
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.pages.ui.lp_svm.answers import answers_of
 from pagetest import Pages
-from support import INPUTS, churnsift_json
+from support import INPUTS, churnsift_json, timeless
 
 CLEAN = INPUTS / "clean.csv"
 MODEL = {
@@ -151,7 +151,7 @@ def test_an_analysis_can_be_pickled():
 def test_fit_takes_like_checkpoint_and_out(tmp_path):
     model, checkpoint = tmp_path / "model.json", tmp_path / "search.npz"
     first = churnsift.fit(CLEAN, max_attributes=2, shape="curves", seed=3, out=model)
-    assert churnsift.load_model(model) == first.keep()
+    assert timeless(churnsift.load_model(model)) == timeless(first.keep())
     again = churnsift.fit(CLEAN, like=model, checkpoint=str(checkpoint))
     assert comparable(again.summary()) == comparable(first.summary())
     assert len(churnsift.fit(CLEAN, like=model, max_attributes=1).attributes) == 1
