@@ -11,7 +11,7 @@ from churnsift.cli.score import BaseRate, Model, load_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import as_flag
 from churnsift.core.data.display import REAL
-from churnsift.core.data.options import ReadingOptions
+from churnsift.core.data.options import ScoringOptions
 from churnsift.core.data.reading.source import name_of
 from churnsift.core.model.saved import UNCHECKED, SavedModel
 from churnsift.core.model.scoring import score_file
@@ -24,7 +24,7 @@ SegmentColumns = Annotated[
 ]
 
 
-@expands(reading=flags_of(ReadingOptions))
+@expands(reading=flags_of(ScoringOptions, panel="Reading"))
 def check(
     model: Model,
     file: File,

@@ -16,9 +16,9 @@ from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
-from churnsift.core.base.notices import as_flag, worded
+from churnsift.core.base.notices import Notice, Option, as_flag, worded
 from churnsift.core.base.wording import counted
-from churnsift.core.data.options import ReadingOptions
+from churnsift.core.data.options import ScoringOptions
 from churnsift.core.export.spreadsheets import to_csv, to_excel
 from churnsift.core.model import saved
 from churnsift.core.model.campaign import Trial, ranked_list
@@ -55,19 +55,24 @@ def write_list(out: Path, listing: pd.DataFrame) -> None:
     )
 
 
-def _on_leavers(scored: Scored) -> list[str]:
-    if scored.outcomes is None:
+def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
+    if scored.outcomes is None and is_asked:
         label = scored.model.origin.target.column
         return [f"The file has no outcomes in '{label}', so nobody is left out."]
-    gone = f"Left out {counted(int(scored.left.sum()), 'customer')} who had already left."
-    return [gone, *[campaign.LEARNT] * scored.is_learnt]
+    if not (is_list or is_asked) or not (
+        gone := scored.gone if is_list else int(scored.left.sum())
+    ):
+        return []
+    text = f"Left out {counted(gone, 'customer')} who had already left."
+    notice = Notice("leavers", text, *[Option("all_rows", True)] * (not is_asked))
+    return [notice.worded(as_flag), *[campaign.LEARNT] * scored.is_learnt]
 
 
 @expands(
     records=record_values,
     money=campaign_values,
     trial=trial_values,
-    reading=flags_of(ReadingOptions, "query"),
+    reading=flags_of(ScoringOptions, "query", panel="Reading"),
 )
 def score(
     model: Model,
@@ -79,18 +84,19 @@ def score(
     out: Annotated[Path | None, typer.Option(help="Write to this CSV or .xlsx file.")] = None,
     top: Annotated[int | None, typer.Option(min=1, help="List only the first so many.")] = None,
     keep_order: Annotated[
-        bool, typer.Option("--keep-order", help="List customers in the file's order.")
+        bool, typer.Option("--keep-order", help="Give every row, in the file's order.")
     ] = False,
-    all_dates: Annotated[
-        bool, typer.Option("--all-dates", help="Score every date's rows, not only the newest.")
+    all_rows: Annotated[
+        bool,
+        typer.Option("--all-rows", "--all-dates", help="Also rank leavers, and every date's rows."),
     ] = False,
     not_left: Annotated[
-        bool, typer.Option("--not-left", help="List only the customers who have not left.")
+        bool, typer.Option("--not-left", help="Leave out leavers, also with the two above.")
     ] = False,
     carry: Carry = None,
     base_rate: BaseRate = None,
 ) -> None:
-    """Rank customers with a saved model, the riskiest or the highest first."""
+    """Rank the current customers with a saved model, the riskiest or the highest first."""
     customers, snapshots, events, queries = records.values()
     if out is not None:
         check_output(out, file, model, money.file, customers, snapshots, *(events or ()))
@@ -98,27 +104,35 @@ def score(
         reading["query"] = queries[-1] if file else queries
     kept, sources = load_model(model, base_rate), (customers, snapshots, events)
     scored: Scored | Predicted
+    listed: Scored | Predicted
+    is_list = not all_rows and (not keep_order or top is not None or not_left)
     with progress_bar("Scoring the customers"):
         if isinstance(kept, SavedModel):
             apply = partial(score_file, value_column=money.column)
-            scored = money.valued(from_either(apply, kept, file, sources, all_dates, reading))
-            listed = scored.rows(~scored.left) if not_left else scored
+            scored = money.valued(from_either(apply, kept, file, sources, all_rows, reading))
+            listed = scored.remaining if is_list else scored
+            listed = scored.rows(~scored.has_left) if all_rows and not_left else listed
+            # In the file's order every row is given, but only current customers are called.
+            has_calls = (money.economics or trial.share) and not (is_list or all_rows)
+            callable_rows = scored.remaining if has_calls else None
             listing, notices = ranked_list(
-                listed, money.economics, trial, top, keep_order, carry or ()
+                listed, money.economics, trial, top, keep_order, carry or (), callable_rows
             )
-            more = [*(_on_leavers(scored) if not_left else ()), *worded(notices, as_flag)]
+            more = [*_on_leavers(scored, is_list, not_left), *worded(notices, as_flag)]
         else:
             refuse_for_a_number(value=money.economics, control=trial.share, not_left=not_left)
-            scored, more = kept.apply(file, sources, all_dates, reading), []
-            rows = scored.order[:top]
-            listing = scored.listing(np.sort(rows) if keep_order else rows, carry or ())
-    said = [f"Warning: {text}" for text in (*kept.cautions, *worded(scored.warnings, as_flag))]
-    said += [*worded(scored.notices, as_flag), *filter(None, [scored.realised_sentence]), *more]
+            scored, more = kept.apply(file, sources, all_rows, reading), []
+            listed = scored.current if is_list else scored
+            rows = listed.order[:top]
+            listing = listed.listing(np.sort(rows) if keep_order else rows, carry or ())
+    today = scored.current if is_list else scored
+    said = [f"Warning: {text}" for text in (*kept.cautions, *worded(today.warnings, as_flag))]
+    said += [*worded(today.notices, as_flag), *filter(None, [scored.realised_sentence]), *more]
     if out is None:
         sys.stdout.buffer.write(to_csv(listing, mark=False))
     else:
         write_list(out, listing)
-        said.append(f"Wrote {len(listing):,} of {len(scored.frame):,} customers to {out}")
+        said.append(f"Wrote {len(listing):,} of {len(today.frame):,} customers to {out}")
     with redirect_stdout(sys.stderr):
         for sentence in said:
             print_line(sentence)

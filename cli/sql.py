@@ -18,10 +18,13 @@ def sql(
         bool, typer.Option("--probability", help="Add the churn probability.")
     ] = False,
     base_rate: BaseRate = None,
+    as_of: Annotated[
+        str | None, typer.Option(help="The table's own date, for ages: a date, or today.")
+    ] = None,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
     from churnsift.core.export.sql.query import to_sql
 
     saved = load_model(model, base_rate)
     # Always UTF-8: a category that the terminal's encoding lacks must still match.
-    sys.stdout.buffer.write(to_sql(saved, dialect, table, probability).encode())
+    sys.stdout.buffer.write(to_sql(saved, dialect, table, probability, as_of).encode())

@@ -2,7 +2,8 @@
 
 A score above zero means "churns". Scores within the solver's tolerance are equal, which is why the
 ranking metrics are computed here and not by scikit-learn. With weights, a row counts as so many
-customers, and an interval is as wide as the rows themselves warrant.
+customers, and an interval is as wide as the rows themselves warrant. With `clusters`, which give
+each row's customer, an interval counts customers and not rows.
 """
 
 import math
@@ -12,9 +13,15 @@ from typing import Literal
 
 import numpy as np
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.weighted import (
+    cluster_sums,
+    effective_rows,
+    effective_size,
+    pick,
+    row_squares,
+)
 from churnsift.core.svm.tolerances import SCORE
 
 Metric = Literal["balanced-accuracy", "accuracy", "auc", "r2"]  # only a metric can be an aim
@@ -72,13 +79,22 @@ def flagged(scores: Floats) -> Flags:
     return scores > SCORE
 
 
+def _score_ranks(scores: Floats) -> Ints:
+    """Which of the distinct scores each row has, from 0 for the highest."""
+    order, ranks = np.argsort(-scores), np.empty(len(scores), np.int64)
+    ranks[order] = np.concatenate([[0], np.cumsum(np.diff(scores[order]) < -SCORE)])
+    return ranks
+
+
+def _by_rank(ranks: Ints, y: Floats, w: Floats | None) -> tuple[Floats, Floats]:
+    weights = 1.0 if w is None else w
+    churners, stayers = (np.bincount(ranks, weights * rows) for rows in (y > 0, y <= 0))
+    return churners.astype(float), stayers.astype(float)
+
+
 def score_groups(scores: Floats, y: Floats, w: Floats | None = None) -> tuple[Floats, Floats]:
     """The churners and the stayers at each distinct score, highest score first."""
-    order = np.argsort(-scores)
-    group = np.concatenate([[0], np.cumsum(np.diff(scores[order]) < -SCORE)])
-    churned, weights = y[order] > 0, 1.0 if w is None else w[order]
-    churners, stayers = (np.bincount(group, weights * rows) for rows in (churned, ~churned))
-    return churners.astype(float), stayers.astype(float)
+    return _by_rank(_score_ranks(scores), y, w)
 
 
 def share(hits: float, total: float, squares: float | None = None) -> Estimate:
@@ -102,18 +118,22 @@ def _mean_of(a: Estimate, b: Estimate) -> Estimate:
     return Estimate(value, math.hypot(a.error, b.error) / 2, value - down, value + up)
 
 
-def auc(scores: Floats, y: Floats, w: Floats | None = None) -> Estimate:
-    """With DeLong's error, and an interval made on the logit scale."""
-    groups = churners, stayers = score_groups(scores, y, w)
+def auc(
+    scores: Floats, y: Floats, w: Floats | None = None, clusters: Ints | None = None
+) -> Estimate:
+    """With DeLong's error, summed by cluster as Obuchowski does, and an interval made on the logit
+    scale."""
+    churners, stayers = _by_rank(ranks := _score_ranks(scores), y, w)
     p, n = churners.sum(), stayers.sum()
     beaten = (n - np.cumsum(stayers) + stayers / 2) / n
     beating = (np.cumsum(churners) - churners / 2) / p
-    value, variance, sizes = float(auc_of_groups(churners, stayers)), 0.0, []
-    squared = groups if w is None else score_groups(scores, y, w**2)
-    for total, squares, places in zip((p, n), squared, (beaten, beating), strict=True):
-        sizes.append(rows := effective_rows(total, squares.sum()))
-        variance += squares @ (places - value) ** 2 / total**2 * rows / max(rows - 1, 1)
-    error = math.sqrt(variance)
+    value, influence, sizes = float(auc_of_groups(churners, stayers)), np.empty(len(y)), []
+    w = np.ones(len(y)) if w is None else w
+    for total, rows, places in ((p, y > 0, beaten), (n, y <= 0, beating)):
+        sizes.append(size := effective_size(own := w[rows], pick(clusters, rows)))
+        scale = math.sqrt(size / max(size - 1, 1)) / total
+        influence[rows] = own * (places[ranks[rows]] - value) * scale
+    error = float(np.linalg.norm(cluster_sums(influence, clusters)))
     if not 1e-12 < value < 1 - 1e-12:  # a perfect ranking is only as sure as its smaller class
         sure = share(round(value) * min(sizes), min(sizes))
         return Estimate(value, error, sure.low, sure.high)
@@ -125,6 +145,14 @@ def auc(scores: Floats, y: Floats, w: Floats | None = None) -> Estimate:
 def tally(flags: Flags, churned: Flags, w: Floats | None) -> Cells:
     caught, missed, alarms, spared = np.bincount(3 - 2 * churned - flags, w, 4).tolist()
     return caught, missed, alarms, spared
+
+
+def tally_squares(flags: Flags, churned: Flags, w: Floats | None, clusters: Ints | None) -> Cells:
+    """Each cell's sum of squared weights, in which a customer's rows count as one."""
+    if w is None and clusters is None:
+        return tally(flags, churned, None)
+    cells = None if clusters is None else 4 * clusters + 2 * churned + flags
+    return tally(flags, churned, row_squares(np.ones(len(flags)) if w is None else w, cells))
 
 
 @dataclass(frozen=True)
@@ -191,10 +219,15 @@ class Scores:
         return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5
 
 
-def measure(scores: Floats, y: Floats, rule: Rule = "sign", w: Floats | None = None) -> Scores:
+def measure(
+    scores: Floats,
+    y: Floats,
+    rule: Rule = "sign",
+    w: Floats | None = None,
+    clusters: Ints | None = None,
+) -> Scores:
     """`y` is ±1 and holds both classes."""
     flags, churned = flagged(scores), y > 0
     right = flags == churned if rule == "sign" else y * scores >= 1 - SCORE
-    counts = tally(flags, churned, w)
-    squares = counts if w is None else tally(flags, churned, w**2)
-    return Scores(*counts, squares, len(y), int(right.sum()), auc(scores, y, w))
+    counts, squares = tally(flags, churned, w), tally_squares(flags, churned, w, clusters)
+    return Scores(*counts, squares, len(y), int(right.sum()), auc(scores, y, w, clusters))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.weighted import cluster_sums, effective_size
 from churnsift.core.data.dataset import Sample
 from churnsift.core.metrics import Z_STRICT, Estimate, Measure, Rule, Scores, Z, measure
 from churnsift.core.svm.tolerances import SCORE
@@ -18,15 +18,15 @@ from churnsift.core.svm.tolerances import SCORE
 FEWEST_ROWS = 10  # on fewer, the interval of R² shows nothing
 
 
-def _error_of_mean(values: Floats, w: Floats) -> float:
+def _error_of_mean(values: Floats, w: Floats, clusters: Ints | None) -> float:
     """`values` have a mean of zero."""
-    rows = effective_rows(w.sum(), float(w @ w))
-    return math.sqrt((w * values) @ (w * values) * rows / max(rows - 1, 1)) / w.sum()
+    rows, sums = effective_size(w, clusters), cluster_sums(w * values, clusters)
+    return math.sqrt(sums @ sums * rows / max(rows - 1, 1)) / w.sum()
 
 
-def mean_of(values: Floats, w: Floats, spread: float) -> Estimate:
+def mean_of(values: Floats, w: Floats, spread: float, clusters: Ints | None) -> Estimate:
     mean = float(w @ values / w.sum())
-    value, error = spread * mean, spread * _error_of_mean(values - mean, w)
+    value, error = spread * mean, spread * _error_of_mean(values - mean, w, clusters)
     return Estimate(value, error, value - Z * error, value + Z * error)
 
 
@@ -35,9 +35,11 @@ def _positive(value: float, relative_error: float) -> Estimate:
     return Estimate(value, value * relative_error, value / reach, value * reach)
 
 
-def _root_mean(losses: Floats, w: Floats, power: int, spread: float) -> Estimate:
+def _root_mean(
+    losses: Floats, w: Floats, power: int, spread: float, clusters: Ints | None
+) -> Estimate:
     mean = float(w @ losses / w.sum())
-    relative = _error_of_mean(losses / mean - 1, w) if mean else 0.0
+    relative = _error_of_mean(losses / mean - 1, w, clusters) if mean else 0.0
     return _positive(spread * mean ** (1 / power), relative / power)
 
 
@@ -46,13 +48,13 @@ def variation(y: Floats, w: Floats) -> float:
     return float(w @ (y - w @ y / w.sum()) ** 2) if np.ptp(y) else 0.0
 
 
-def r2(predicted: Floats, y: Floats, w: Floats) -> Estimate:
+def r2(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None = None) -> Estimate:
     """It is 0 where all of `y` are equal, since there is then nothing to explain."""
     squares, whole = (y - predicted) ** 2, variation(y, w)
     if not whole or not (left := float(w @ squares)):
         return Estimate(value := float(bool(whole)), 0.0, value, value)
     pulls = w.sum() * (squares / left - (y - w @ y / w.sum()) ** 2 / whole)
-    ratio = _positive(left / whole, _error_of_mean(pulls, w))
+    ratio = _positive(left / whole, _error_of_mean(pulls, w, clusters))
     return Estimate(1 - ratio.value, ratio.error, 1 - ratio.high, 1 - ratio.low)
 
 
@@ -62,12 +64,12 @@ def _centred_ranks(values: Floats, w: Floats) -> Floats:
     return (np.cumsum(sizes) - sizes / 2 - 0.5)[group] if len(sizes) > 1 else np.zeros(len(w))
 
 
-def _ranks_agree(predicted: Floats, y: Floats, w: Floats) -> bool:
+def _ranks_agree(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None) -> bool:
     """Spearman's test at 99%. Smaller errors would not show a signal: where the target is skewed,
     its median alone has a smaller mean error than its average."""
     a, b = _centred_ranks(predicted, w), _centred_ranks(y, w)
     sizes = math.sqrt((w @ a**2) * (w @ b**2))
-    free = effective_rows(w.sum(), float(w @ w)) - 1
+    free = effective_size(w, clusters) - 1
     return bool(sizes and w @ (a * b) / sizes * math.sqrt(max(free, 0.0)) > Z_STRICT)
 
 
@@ -95,15 +97,21 @@ class Errors:
 Judged = Scores | Errors
 
 
-def errors_of(predicted: Floats, y: Floats, spread: float, w: Floats | None = None) -> Errors:
+def errors_of(
+    predicted: Floats,
+    y: Floats,
+    spread: float,
+    w: Floats | None = None,
+    clusters: Ints | None = None,
+) -> Errors:
     """Both are counted from the training average, in units of `spread`."""
     w = np.ones(len(y)) if w is None else w
 
     def estimates(guess: Floats) -> dict[str, Estimate]:
         return {
-            "r2": r2(guess, y, w),
-            "mae": _root_mean(np.abs(y - guess), w, 1, spread),
-            "rmse": _root_mean((y - guess) ** 2, w, 2, spread),
+            "r2": r2(guess, y, w, clusters),
+            "mae": _root_mean(np.abs(y - guess), w, 1, spread, clusters),
+            "rmse": _root_mean((y - guess) ** 2, w, 2, spread, clusters),
         }
 
     own = estimates(predicted)
@@ -113,11 +121,12 @@ def errors_of(predicted: Floats, y: Floats, spread: float, w: Floats | None = No
         rows=len(y),
         **own,
         of_average={name: e.value for name, e in estimates(np.zeros(len(y))).items()},
-        has_signal=_ranks_agree(predicted, y, w) or (len(y) >= FEWEST_ROWS and surely > 0),
+        has_signal=_ranks_agree(predicted, y, w, clusters)
+        or (len(y) >= FEWEST_ROWS and surely > 0),
     )
 
 
 def judge(scores: Floats, rows: Sample, rule: Rule = "sign") -> Judged:
     if rows.units:
-        return errors_of(scores, rows.y, rows.units.spread, rows.w)
-    return measure(scores, rows.y, rule, rows.w)
+        return errors_of(scores, rows.y, rows.units.spread, rows.w, rows.clusters)
+    return measure(scores, rows.y, rule, rows.w, rows.clusters)

@@ -148,9 +148,11 @@ if table.is_regression:
     who, label = table.describe() if table.dated_by else who, visit.names(table.target)
     show.headline(f"{table.name}: {who}. {label} is {number(table.average())} on average.")
 elif table.dated_by:
-    within = f"left within {counted(table.horizon or 0, 'day')}"
-    who = table.describe(noun="finished dates")
-    show.headline(f"{who}. On average {table.average():.1%} {within}.")
+    who, outcome = f"{table.name}: {table.describe()}", "of a date's customers churned"
+    if table.horizon:
+        who = table.describe(noun="finished dates")
+        outcome = f"left within {counted(table.horizon, 'day')}"
+    show.headline(f"{who}. On average {table.average():.1%} {outcome}.")
 else:
     show.headline(f"{table.name}: {churn}")
 forms.refusal(visit)

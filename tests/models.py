@@ -11,6 +11,8 @@ from churnsift.core.workflow.final_model import fit_final_model
 from churnsift.core.workflow.study import Study
 from support import INPUTS
 
+AS_DATES = {"calendar": ("renewal",)}  # so that these models score a file of any size
+
 
 def make_customers(rows, seed=0, offset=-1.5):
     """Made-up customers with every kind of column, and their true churn probabilities."""
@@ -52,17 +54,17 @@ def keep_fixture():
 
 @pytest.fixture(scope="session")
 def lines():
-    return keep(make_customers(3000)[0])
+    return keep(make_customers(3000)[0], AS_DATES)
 
 
 @pytest.fixture(scope="session")
 def curves():
-    return keep(make_customers(3000)[0], shape="curves", loss="squared")
+    return keep(make_customers(3000)[0], AS_DATES, shape="curves", loss="squared")
 
 
 @pytest.fixture(scope="session")
 def pairs():
-    return keep(make_customers(3000)[0], shape="pairs", loss="squared", c1=0.5)
+    return keep(make_customers(3000)[0], AS_DATES, shape="pairs", loss="squared", c1=0.5)
 
 
 @pytest.fixture(scope="session")

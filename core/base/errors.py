@@ -1,5 +1,7 @@
 """The errors that are the user's to mend. Each class has a code."""
 
+from collections.abc import Mapping
+
 from churnsift.core.base.notices import Notice, Option, as_keyword
 
 
@@ -38,12 +40,22 @@ class StoppedError(InputError):
 
 
 class Question(InputError):
-    """The input is ambiguous: setting `option` to one of `choices` settles it."""
+    """The input is ambiguous: setting `option` to one of `choices` settles it.
+
+    `answers` has each way to settle it under the words for a button, the likeliest first. They are
+    the choices, unless they are given.
+    """
 
     code = "ambiguous"
 
     def __init__(
-        self, text: str, option: str = "", choices: tuple[str, ...] = (), *others: str | Option
+        self,
+        text: str,
+        option: str | Option = "",
+        choices: tuple[str, ...] = (),
+        *others: str | Option,
+        answers: Mapping[str, Option] | None = None,
     ) -> None:
         super().__init__(text, option, *others)
-        self.option, self.choices = option, choices
+        self.option, self.choices = self.notice.remedies[0].name, choices
+        self.answers = answers or {choice: Option(self.option, choice) for choice in choices}

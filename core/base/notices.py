@@ -1,9 +1,14 @@
 """What the user must be told, apart from how an interface names the option that is the remedy."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from churnsift.core.base.wording import counted, listed
+
+MOST_ALIKE = 3  # more notices of one kind about single columns are said as one
 
 
 class Option(NamedTuple):
@@ -35,6 +40,10 @@ def as_flag(option: Option) -> str:
     return " ".join(shlex.join([flag, str(item)]) for item in items)
 
 
+def _is_long(value: Any) -> bool:
+    return isinstance(value, tuple | dict) and len(value) > 8
+
+
 @dataclass(init=False)
 class Notice:
     """Logic goes by `code` and `remedies`. `text` is for people, and names no option."""
@@ -42,9 +51,12 @@ class Notice:
     code: str
     text: str
     remedies: tuple[Option, ...]
+    column: str | None  # if it is about one column
 
-    def __init__(self, code: str, text: str, *remedies: str | Option) -> None:
-        self.code, self.text = code, text
+    def __init__(
+        self, code: str, text: str, *remedies: str | Option, column: str | None = None
+    ) -> None:
+        self.code, self.text, self.column = code, text, column
         self.remedies = tuple(Option(r) if isinstance(r, str) else r for r in remedies)
 
     def worded(self, wording: Wording) -> str:
@@ -52,11 +64,38 @@ class Notice:
         >>> Notice("totals", "Skipped a row of totals.", Option("keep_rows", True)).worded(as_flag)
         'Skipped a row of totals (see --keep-rows).'
         """
-        if not (options := ", ".join(filter(None, map(wording, self.remedies)))):
+        brief = (Option(own.name) if _is_long(own.value) else own for own in self.remedies)
+        if not (options := ", ".join(filter(None, map(wording, brief)))):
             return self.text
         if self.text.endswith("?"):
             return f"{self.text} See {options}."
         return f"{self.text.removesuffix('.')} (see {options})."
+
+
+def _as_one(alike: list[Notice]) -> Notice:
+    """The first in full. A remedy that names its column now names them all."""
+    first, columns = alike[0], tuple(notice.column for notice in alike)
+    text = f"{first.text} Likewise {counted(len(alike) - 1, 'more column')}: {listed(columns[1:])}."
+    remedies = (
+        Option(name, columns if value == first.column else None) for name, value in first.remedies
+    )
+    return Notice(first.code, text, *remedies)
+
+
+def condensed(notices: Iterable[Notice]) -> list[Notice]:
+    """What is said of many columns is said once, in the place of the first.
+
+    >>> worded(condensed(Notice("blanks", f"'{c}' has blanks.", column=c) for c in "abcd"))
+    ["'a' has blanks. Likewise 3 more columns: 'b', 'c', 'd'."]
+    """
+    kinds: dict[str | int, list[Notice]] = defaultdict(list)
+    for position, notice in enumerate(notices):
+        kinds[position if notice.column is None else notice.code].append(notice)
+    return [
+        notice
+        for alike in kinds.values()
+        for notice in ([_as_one(alike)] if len(alike) > MOST_ALIKE else alike)
+    ]
 
 
 def worded(notices: Iterable[Notice], wording: Wording = as_keyword) -> list[str]:

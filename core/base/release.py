@@ -1,3 +1,3 @@
 """Which release this is. `pyproject.toml` reads it here."""
 
-RELEASE = "0.2.0"
+RELEASE = "0.3.0"

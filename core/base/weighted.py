@@ -1,14 +1,36 @@
 """Statistics of rows that may each stand for several customers. No weights means one each."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Floats, Ints
+
+Values = TypeVar("Values", bound=np.generic)
 
 
-def pick(weights: Floats | None, rows: np.ndarray | slice) -> Floats | None:
-    return None if weights is None else weights[rows]
+def pick(values: NDArray[Values] | None, rows: np.ndarray | slice) -> NDArray[Values] | None:
+    return None if values is None else values[rows]
+
+
+def row_squares(w: Floats, clusters: Ints | None) -> Floats:
+    """Each row's part of the sum of squared weights. A cluster, such as one customer's rows, counts
+    as one row with all their weight.
+
+    >>> row_squares(np.ones(3), np.array([7, 7, 2])).sum().item()
+    5.0
+    """
+    return w * (w if clusters is None else np.bincount(clusters, w)[clusters])
+
+
+def cluster_sums(values: Floats, clusters: Ints | None) -> Floats:
+    return values if clusters is None else np.bincount(clusters, values).astype(float)
+
+
+def effective_size(w: Floats, clusters: Ints | None = None) -> float:
+    """How many independent rows of equal weight say as much as these."""
+    return effective_rows(float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
 def quantiles(

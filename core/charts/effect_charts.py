@@ -94,7 +94,7 @@ def effect_figure(
 
 
 def _title(term: Effect) -> str:
-    return style.literal(term.name, 40) + ", days ago" * term.is_age
+    return style.literal(term.name, 40) + (term.unit and f",{term.unit}")
 
 
 def _cell_text(gauge: Gauge, points: float, share: float) -> str:

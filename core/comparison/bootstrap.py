@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import effective_rows
 from churnsift.core.data.encoding import Units
@@ -59,14 +59,25 @@ class PairedBootstrap:
     """Scores models on one set of rows, and on the same resamples of them."""
 
     def __init__(
-        self, y: Floats, seed: int, w: Floats | None = None, units: Units | None = None
+        self,
+        y: Floats,
+        seed: int,
+        w: Floats | None = None,
+        units: Units | None = None,
+        clusters: Ints | None = None,
     ) -> None:
-        """With `units`, `y` is a standardised number."""
+        """With `units`, `y` is a standardised number. `clusters` are drawn whole."""
         self.y, self._w, self._units, random = y, w, units, np.random.default_rng(seed % 2**32)
-        self._weights = np.ones((len(y), 1 + RESAMPLES))  # the first column is the rows as they are
-        for rows in [np.ones(len(y), bool)] if units else [y > 0, y < 0]:
-            size = int(rows.sum())
-            self._weights[rows, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
+        self._clusters = clusters
+        owners = (
+            np.arange(len(y)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+        )
+        left = np.bincount(owners, y > 0) > 0
+        draws = np.ones((len(left), 1 + RESAMPLES))  # the first column is the rows as they are
+        for drawn in filter(np.any, [np.ones(len(left), bool)] if units else [left, ~left]):
+            size = int(drawn.sum())
+            draws[drawn, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
+        self._weights = draws[owners]
         if w is not None:
             self._weights *= w[:, None]
 
@@ -79,13 +90,13 @@ class PairedBootstrap:
             "mae": spread * misses @ shares,
             "rmse": spread * np.sqrt(squares),
         }
-        errors = errors_of(scores, self.y, spread, self._w)
+        errors = errors_of(scores, self.y, spread, self._w, self._clusters)
         return Measured({name: errors.of(name) for name in measures_for("r2")}, resampled)
 
     def measure(self, scores: Floats) -> Measured:
         if self._units:
             return self._of_number(scores, self._units.spread)
-        plain = measure(scores, self.y, w=self._w)
+        plain = measure(scores, self.y, w=self._w, clusters=self._clusters)
         values = weighted_measures(scores, self.y, self._weights)
         # F1 and lift each rise with a proportion, and take their intervals from its interval.
         overlap, base = plain.overlap, plain.churn_share

@@ -262,7 +262,7 @@ def compare(
     control = control or Control()
     load_kernels()
     task, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
-    bootstrap = PairedBootstrap(test.y, settings.seed, test.w, test.units)
+    bootstrap = PairedBootstrap(test.y, settings.seed, test.w, test.units, test.clusters)
     notices += _sampling(methods, len(task.dataset.train.y))
 
     def examine(task: Task, test: Sample, entry: Entry) -> Point:

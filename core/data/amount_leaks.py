@@ -165,6 +165,17 @@ def _search(numbers: pd.DataFrame, y: Floats, by_product: bool) -> dict[str, Fin
     return {}
 
 
+def flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
+    """The columns of 0 and 1 that add up to churn, as "ended" less "died" does."""
+    x, y = np.nan_to_num(flags.to_numpy()), churned.astype(float)
+    for columns, signs in _guesses(x, y) if x.shape[1] > 1 else ():
+        misses = x[:, columns] @ signs - y
+        is_right = misses == np.median(misses)
+        if min(is_right[churned].mean(), is_right[~churned].mean()) >= 0.99:
+            return tuple(sorted(flags.columns[columns]))
+    return ()
+
+
 def parts_of_label(numbers: pd.DataFrame, y: Floats) -> dict[str, Finding]:
     """The columns whose sum, difference, product or ratio is the label. A blank adds nothing."""
     numbers = numbers[sorted(numbers.columns)].clip(-1e100, 1e100)

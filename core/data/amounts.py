@@ -69,7 +69,7 @@ def doubts_about(
     elif count == 2:
         text = f"'{name}' has only two values. If it says who left, predict churn instead."
         yield Notice("odd-label", text, AS_CHURN)
-    codes, limits = find_oddities(pd.Series(amounts), options.not_missing)
+    codes, limits, _ = find_oddities(pd.Series(amounts), options.not_missing)
     odd = np.isin(amounts, codes) | ((amounts.clip(*limits) != amounts) if limits else False)
     if odd.any() and count > MANY_VALUES:  # among a few prices, a far one is another plan's
         far = sorted(np.unique(amounts[odd]).tolist(), key=abs, reverse=True)

@@ -1,5 +1,9 @@
 """From a file's cells to a table. The label and the split come first, so that test rows can be
-kept out of everything after them: kinds, roles, odd values and the leak screen."""
+kept out of everything after them: kinds, roles, odd values and the leak screen.
+
+A first reading can show that the rows are weighted or repeat. The table is then read once more,
+with a split that allows for it.
+"""
 
 from dataclasses import replace
 
@@ -8,32 +12,58 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted
 from churnsift.core.data import leaks
+from churnsift.core.data.ages import Reference, file_date
 from churnsift.core.data.amount_leaks import parts_of_label
 from churnsift.core.data.amounts import doubts_about
-from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.findings import findings
+from churnsift.core.data.customers import group_codes, joined
+from churnsift.core.data.findings import findings, in_order
 from churnsift.core.data.forward import with_recipe
+from churnsift.core.data.joint_leaks import without_joint_leaks
 from churnsift.core.data.labels import find_label
 from churnsift.core.data.meaning import Interpreter
 from churnsift.core.data.named import Named
 from churnsift.core.data.names import name_key
+from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
-from churnsift.core.data.pair_leaks import leaking_pairs
 from churnsift.core.data.reading.columns import WholeColumns, parts_of, specs_of, type_columns
 from churnsift.core.data.reading.grid import Grid
+from churnsift.core.data.recipe import AS_OF
+from churnsift.core.data.safeguards import Safeguards, find_safeguards
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Table
-from churnsift.core.data.weights import read_weights
+from churnsift.core.data.weights import find_weights, read_weights
 
 
 def assemble(grid: Grid, options: TableOptions) -> Table:
     notices: list[Notice] = []
-    options = with_recipe(grid, options, notices)
-    named, whole = Named.of(options, grid.names), WholeColumns(grid, options)
+    options = with_recipe(grid, options.naming_dropped(grid.names), notices)
+    whole = WholeColumns(grid, options)
+    table = _read(grid, whole, Safeguards(options), notices)
+    if weight := find_weights(table):
+        text = f"Weighted the rows by '{weight}', which holds the weights of a sample."
+        notices.append(Notice("weights", text, Option("drop", weight)))
+    if safeguards := find_safeguards(table, len(grid.columns[0]), weight):
+        try:
+            table = _read(grid, whole, safeguards, notices)
+        except TableError:
+            if safeguards.fallback is None:
+                raise
+            table = _read(grid, whole, safeguards.fallback, notices)
+    _check_attributes(table)
+    return table
+
+
+def _codes(by_file_row: Ints | None, used: Ints) -> Ints | None:
+    return None if by_file_row is None else group_codes(by_file_row[used])
+
+
+def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[Notice]) -> Table:
+    options, notices = safeguards.options, [*said, *safeguards.notices]
+    named = Named.of(options, grid.names)
     if grid.recipe:
         named = replace(named, kinds=named.kinds | set(grid.recipe.amounts))
     label = find_label(whole, options, named.taken)
@@ -43,17 +73,32 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
     weights = read_weights(whole[named.weight], label.known) if named.weight else None
     used = np.flatnonzero(_with_weight(label.known, weights, notices))
     churned, amounts = label.churned[used], pick(label.amounts, used)
-    given, dates, customers = (
+    given, dates, grouped = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
     )
-    split = make_split(churned, options, given, dates, customers, notices)
+    groups = None if grouped is None else group_codes(grouped)
+    groups = joined(groups, _codes(safeguards.together, used))
+    split = make_split(churned, options, given, dates, groups, notices)
     known = np.ones(len(label.known), bool)
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
     sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), reading, known)
-    frame, screened = _rows(sheet.frame, used), leaks.screening_rows(split, churned)
-    interpreter = Interpreter(options, named, churned, parts_of(known[used]), screened, used)
+    frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
+    screened = leaks.screening_rows(split, churned)
+    dated_by = AS_OF if grid.recipe else safeguards.dated_by
+    parts = parts_of(known[used])
+    interpreter = Interpreter(
+        options,
+        named,
+        churned,
+        parts,
+        screened,
+        used,
+        _reference(frame, options, parts[0], churned, dated_by),
+        customers,
+        safeguards.roles,
+    )
     if amounts is not None:
         notices += doubts_about(target, amounts, known[used], options)
         numbers = frame.iloc[screened].drop(columns=target).select_dtypes("float")
@@ -82,12 +127,29 @@ def assemble(grid: Grid, options: TableOptions) -> Table:
         encoding=grid.encoding,
         recipe=grid.recipe,
         amounts=amounts,
+        customer_codes=customers,
+        snapshot_date=safeguards.dated_by,
     )
-    _check_attributes(table)
     if amounts is None:
-        table = replace(table, leaking_pairs=_leaking_pairs(table, screened))
-    said = (*sheet.notices, *notices, *interpreter.notices, *findings(table, named, screened))
-    return replace(table, typed_notices=said)
+        table = without_joint_leaks(table, screened, named.keep)
+    aged = [column.name for column in table.attributes if column.notation.lag is not None]
+    if aged and interpreter.reference:
+        notices.append(interpreter.reference.notice(aged))
+    said = [*sheet.notices, *notices, *interpreter.notices, *findings(table, named)]
+    return replace(table, typed_notices=in_order(said))
+
+
+def _reference(
+    frame: pd.DataFrame, options: TableOptions, known: Ints, churned: Flags, dated_by: str | None
+) -> Reference | None:
+    """None if the table has no dates."""
+    dates = frame.select_dtypes("datetime")
+    row_dates, current = dates.get(dated_by), ~churned
+    if row_dates is not None:
+        dates, current = dates[[dated_by]], current & (row_dates == row_dates.max()).to_numpy()
+    columns = {name: without_placeholders(values.iloc[known]) for name, values in dates.items()}
+    date = file_date(columns, options.as_of) if columns else None
+    return date and Reference(date, known, current, row_dates)
 
 
 def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice]) -> Flags:
@@ -108,16 +170,6 @@ def _rows(frame: pd.DataFrame, used: Ints) -> pd.DataFrame:
         if not np.bincount(values.codes + 1, minlength=len(values.categories) + 1)[1:].all():
             frame[name] = values.remove_unused_categories()
     return frame
-
-
-def _leaking_pairs(table: Table, rows: Ints) -> dict[tuple[str, str], str]:
-    """Among the numbers and dates that are not suspect alone."""
-    names = sorted(c.name for c in table.attributes if c.kind != "category" and not c.suspect)
-    sample = table.frame[names].iloc[rows]
-    numbers = {name: as_numbers(cells) for name, cells in sample.items()}
-    names = [name for name in names if not np.isnan(numbers[name]).all()]
-    found = leaking_pairs([numbers[name] for name in names], table.churned[rows])
-    return {(names[j], names[k]): reason for (j, k), reason in found.items()}
 
 
 def _check_attributes(table: Table) -> None:

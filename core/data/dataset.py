@@ -9,6 +9,7 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.packed import Encoded, Packed, some_rows
+from churnsift.core.base.weighted import pick
 from churnsift.core.data.bends import with_bends
 from churnsift.core.data.encoding import (
     Encoding,
@@ -30,6 +31,7 @@ class Sample:
     y: Floats  # +1 for a churner, -1 otherwise; or a standardised number
     w: Floats | None = None  # how many customers each row stands for, if not one
     units: Units | None = None  # of that number
+    clusters: Ints | None = None  # a code for each row's customer, if some have several rows
 
     @cached_property
     def x(self) -> Floats:
@@ -37,8 +39,8 @@ class Sample:
         return self.encoded[:, :] if isinstance(self.encoded, Packed) else self.encoded
 
     def rows(self, which: slice | Ints) -> "Sample":
-        w = None if self.w is None else self.w[which]
-        return Sample(some_rows(self.encoded, which), self.y[which], w, self.units)
+        w, clusters = pick(self.w, which), pick(self.clusters, which)
+        return Sample(some_rows(self.encoded, which), self.y[which], w, self.units, clusters)
 
     @property
     def size(self) -> float:
@@ -72,9 +74,10 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     x = encoding.encode(_cells(table, encoding.names, rows))
+    w, clusters = table.weights_of(rows), table.clusters_of(rows)
     if (units := encoding.units) and table.amounts is not None:
-        return Sample(x, units.standard(table.amounts[rows]), table.weights_of(rows), units)
-    return Sample(x, np.where(table.churned[rows], 1.0, -1.0), table.weights_of(rows))
+        return Sample(x, units.standard(table.amounts[rows]), w, units, clusters)
+    return Sample(x, np.where(table.churned[rows], 1.0, -1.0), w, None, clusters)
 
 
 def _for_a_number(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
@@ -99,7 +102,7 @@ def make_dataset(
     """By default, every attribute on the table's own training and validation rows."""
     train, validation = rows or (table.split.train, table.split.validation)
     names = attribute_names(table) if names is None else names
-    odd = {c.name: Oddities(c.notation.codes, c.limits) for c in table.attributes}
+    odd = {c.name: Oddities(c.notation.codes, c.limits, c.rare) for c in table.attributes}
     encoding = Encoding.learn(
         _cells(table, names, train), preparation, table.weights_of(train), odd
     )

@@ -28,7 +28,7 @@ UNSEEN = -1
 # Fine curves help on large tables, and follow the noise on small ones.
 FEWEST_RAMPS, MOST_RAMPS, ROWS_A_RAMP = 4, 10, 200
 FEW_VALUES = 7
-FEW_LEVELS = 10  # a category this small is never pooled
+FEW_LEVELS = 10  # in a category this small, only the rare values are pooled
 FEWEST_ROWS = 5  # that a level, or blankness, needs to get a weight of its own
 MOST_COLUMNS = 5_000
 MOST_CELLS = 400_000_000
@@ -45,6 +45,7 @@ class Preparation:
 class Oddities(NamedTuple):
     codes: tuple[float, ...] = ()  # that mean "no value"
     limits: tuple[float, float] | None = None  # of the values that are not wild, if any are
+    rare: frozenset[str] = frozenset()  # a category's values that too few customers have
 
 
 _EPOCH = np.datetime64(0, "s")  # in nanoseconds, 9999-12-31 would overflow
@@ -207,13 +208,13 @@ def _learn_number(
 
 
 def _learn_category(
-    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None
+    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: Oddities
 ) -> CategoryCode:
     counts = {str(level): int(n) for level, n in values.value_counts().items() if n}
     kept = sorted(counts, key=lambda level: (-counts[level], level))
     if most := preparation.max_levels:
         common = kept if len(kept) <= FEW_LEVELS else [v for v in kept if counts[v] >= FEWEST_ROWS]
-        kept = common[:most]
+        kept = [level for level in common if level not in odd.rare][:most]
     sizes = {level: counts[level] for level in sorted(kept)}
     position = {level: k for k, level in enumerate(sizes)}
     groups, rows = list(sizes), list(sizes.values())
@@ -247,10 +248,8 @@ class Encoding:
 
         def learn(name: str, values: pd.Series) -> Code:
             halting.check()
-            if values.dtype.kind not in "fM":
-                return _learn_category(name, values, preparation, weights)
-            own = (odd or {}).get(name, Oddities())
-            return _learn_number(name, values, preparation, weights, own)
+            learner = _learn_number if values.dtype.kind in "fM" else _learn_category
+            return learner(name, values, preparation, weights, (odd or {}).get(name, Oddities()))
 
         return cls(tuple(learn(str(name), values) for name, values in frame.items()))
 

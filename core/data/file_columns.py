@@ -1,11 +1,14 @@
 """The columns of a scored file that its model does not need, read when one is asked for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from churnsift.core.data.load import Learnt, columns_of, whole_column
+from churnsift.core.data.names import is_period, matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.columns import WholeColumns
 from churnsift.core.data.reading.grid import Grid
 
 
@@ -25,6 +28,15 @@ class FileColumns:
                 else whole_column(self.grid, self.options, name)
             )
         return self._typed[name]
+
+    def dates(self, label: str) -> Iterator[pd.Series]:
+        """The dates and the periods, but for the label and what cannot be read unasked."""
+        whole = WholeColumns(self.grid, self.options)
+        for name in self.grid.names:
+            if matching(name, [label]) or (column := whole.get(name)) is None:
+                continue
+            if column.dtype.kind == "M" or (column.dtype.kind == "f" and is_period(name)):
+                yield column
 
     def text(self, name: str) -> pd.Series:
         """As it was written, so that a phone number keeps its plus and its zeros."""

@@ -1,52 +1,52 @@
 """What the user must be told of a table's roles, leaks and size."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from churnsift.core.base.arrays import Ints
-from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import listed
-from churnsift.core.data import repeats
+from churnsift.core.base.notices import Notice, Option, condensed
+from churnsift.core.base.wording import in_words, listed
 from churnsift.core.data.named import Named
-from churnsift.core.data.roles import SPLIT_PARTS, WEIGHTS
+from churnsift.core.data.roles import SPLIT_PARTS
 from churnsift.core.data.table import Table
-from churnsift.core.data.weights import is_one_for_churners
 
 _FEW_OF_A_CLASS = 30
+# The codes of the notices that can change what a user concludes, the weightiest first.
+IMPORTANT = (
+    *("leak", "probable-leak", "suspect", "split-rows", "repeats", "weights", "not-forward"),
+    *("few-rows", "odd-label", "workbook", "wild-values", "special-codes", "age", "numbered"),
+    "encoding",
+)
 
 
-def findings(table: Table, named: Named, screened: Ints) -> list[Notice]:
-    return [
-        *_column_notices(table, named),
-        *_pair_notices(table),
-        *_weight_notices(table, named, screened),
-        *_size_notices(table),
-        *repeats.overlapping_outcomes(table),
-        *repeats.repeated_customers(table),
-        *repeats.duplicate_rows(table),
-    ]
+def in_order(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Each kind is said once, and the important ones first."""
+    places = {code: place for place, code in enumerate(IMPORTANT)}
+    return tuple(sorted(condensed(notices), key=lambda own: places.get(own.code, len(places))))
+
+
+def findings(table: Table, named: Named) -> list[Notice]:
+    return [*_column_notices(table, named), *_pair_notices(table), *_size_notices(table)]
 
 
 def _column_notices(table: Table, named: Named) -> list[Notice]:
-    notices = []
+    notices, paired = [], {name for pair in table.joint_leaks for name in pair}
     left_out: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for column in table.columns:
+    for column in (column for column in table.columns if column.name not in paired):
         name = listed([column.name])
         if column.role == "leak":
-            text = f"Left out {name} as a leak: {column.reason}."
-            notices.append(Notice("leak", text, Option("keep", column.name)))
+            code = "probable-leak" if column.suspect else "leak"
+            text = f"Left out {name} as a {code.replace('-', ' ')}: {column.reason}."
+            notices.append(Notice(code, text, Option("keep", column.name), column=column.name))
         elif column.suspect:
             text = (
                 f"{name} may leak the label: {column.reason}. If it is only known "
                 f"{table.label.hindsight}, leave it out."
             )
-            notices.append(Notice("suspect", text, Option("drop", column.name)))
-        elif column.reason == WEIGHTS.reason:
-            text = f"Left out {name}: {column.reason}. If so, weigh the rows by it."
-            remedies = Option("weight", column.name), Option("keep", column.name)
-            notices.append(Notice("weights", text, *remedies))
+            notices.append(Notice("suspect", text, Option("drop", column.name), column=column.name))
         elif column.role in ("identifier", "ignored"):
             undo = "split_column" if column.reason == SPLIT_PARTS.reason else "keep"
-            left_out[column.reason, "" if column.name in named.taken else undo].append(column.name)
+            is_settled = column.name in (*named.taken, table.snapshot_date)
+            left_out[column.reason, "" if is_settled else undo].append(column.name)
     for (reason, undo), names in left_out.items():
         text = f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."
         notices.append(Notice("left-out", text, *filter(None, [undo])))
@@ -54,29 +54,18 @@ def _column_notices(table: Table, named: Named) -> list[Notice]:
 
 
 def _pair_notices(table: Table) -> list[Notice]:
-    return [
-        Notice(
-            "suspect",
-            f"'{one}' and '{other}' together are a probable leak: {reason}. If either is only "
-            "known once a customer has left, leave them out.",
-            Option("drop", (one, other)),
+    notices, used = [], {column.name for column in table.attributes}
+    for pair, reason in table.joint_leaks.items():
+        start = (
+            f"{in_words([listed([name]) for name in pair])} together are a probable leak: {reason}."
         )
-        for (one, other), reason in table.leaking_pairs.items()
-    ]
-
-
-def _weight_notices(table: Table, named: Named, rows: Ints) -> list[Notice]:
-    numbers = (c.name for c in table.attributes if c.kind == "number" and c.name not in named.keep)
-    return [
-        Notice(
-            "weights",
-            f"'{name}' is 1 for every churner and often more for the others, as a sample's "
-            "weights are. If it holds those, weigh the rows by it: it describes no customer.",
-            Option("weight", name),
-        )
-        for name in numbers
-        if is_one_for_churners(table.frame[name].to_numpy()[rows], table.churned[rows])
-    ]
+        if out := tuple(name for name in pair if name not in used):
+            text = f"{start} Left out {'each' if out == pair else listed(out)}."
+            notices.append(Notice("probable-leak", text, Option("keep", out)))
+        else:
+            text = f"{start} If one is only known once a customer has left, leave them out."
+            notices.append(Notice("suspect", text, Option("drop", pair)))
+    return notices
 
 
 def _size_notices(table: Table) -> list[Notice]:

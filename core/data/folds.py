@@ -1,4 +1,8 @@
-"""Folds of the training and validation rows. Under a split by date, none trains on the future."""
+"""Folds of the training and validation rows.
+
+They keep together whichever rows the split does. Under a split by date alone, none trains on the
+future.
+"""
 
 from itertools import pairwise
 
@@ -46,7 +50,7 @@ def _forward(table: Table, count: int) -> list[RowPair]:
 
 def halves(table: Table, seed: int) -> list[RowPair]:
     """Two random resamples, each with rows to fit on and rows to judge on."""
-    if table.split.dates is None:
+    if not table.split.runs_forward:
         return fold_rows(table, 2, seed)
 
     def half(rows: Ints, seed: int) -> Ints:
@@ -58,7 +62,7 @@ def halves(table: Table, seed: int) -> list[RowPair]:
 
 def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
     """Fewer than `count` if a class is too small for them, or the dates too few."""
-    if table.split.dates is not None:
+    if table.split.runs_forward:
         return _forward(table, count)
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 

@@ -41,6 +41,7 @@ _FILLER |= {
 _NOT_THE_OUTCOME = re.compile(
     r"score|prob\w*|pred\w*|risk|reason|date|category|rate|model|prev\w*|prior|past|before|fee"
 )
+_EARLIER = re.compile(r"prev\w*|prior|past|before|earlier|histor\w*|ever")
 _EVERYDAY = {"left", "lost", "closed", "turnover", "parti", "perso", "baja"}
 _STATUS = {"status", "state", "estado", "statut", "stato", "situacao"}
 _NEGATIONS = {"no", "not", "non", "nicht", "nao", "niet", "nie", "kein", "sin", "never", "не"}
@@ -95,6 +96,16 @@ def mentions_churn(name: str) -> bool:
     return any(map(_CHURN.fullmatch, telling)) or "churn" in "".join(parts)
 
 
+def says_churn_itself(name: str) -> bool:
+    """And not only a word, such as "cancelled", that can be said of an order too."""
+    return bool(re.search("churn|attrit", "".join(words(name))))
+
+
+def is_of_the_past(name: str) -> bool:
+    """As in `previous_cancellations`, which is known beforehand."""
+    return any(map(_EARLIER.fullmatch, words(name)))
+
+
 def rank_by_values(name: str, values: list[str]) -> float:
     """The rank of a column whose values, such as "Attrited" and "Existing", speak for it."""
     meanings = [meaning(value) for value in values]
@@ -119,11 +130,11 @@ def name_rank(name: str) -> int:
 
 
 def yes_means_churn(name: str) -> bool:
-    """The name says "left", or only "target", whose yes is by convention the event."""
+    """The name says "left". Under a name such as `target`, a yes can as well mean "renewed"."""
     if _AVERTED.search(" ".join(words(name))):
         return False
     said = meaning(name)
-    return said or (said is None and (mentions_churn(name) or name_rank(name) == GENERIC))
+    return said or (said is None and mentions_churn(name))
 
 
 def says_only_churn(name: str) -> bool:

@@ -19,6 +19,7 @@ from churnsift.core.data.label_words import (
     mentions_churn,
     name_rank,
     rank_by_values,
+    says_churn_itself,
     says_only_churn,
     yes_means_churn,
 )
@@ -125,13 +126,13 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
     if options.target is None or not chosen:
         verb = "mean" if len(positives) > 1 else "means"
         text = f"The label is '{name}', and {listed(positives)} {verb} churned."
-        if not chosen and not says_only_churn(name) and answer(values.keys[0]) is not None:
-            text += f" Its name does not plainly say so: check that. It has {_shares(values)}."
         notices.append(Notice("label", text, "target", "positive"))
     if len(values.texts) > 2:
         text = f"In '{name}', these values count as staying: {listed(others)}."
         notices.append(Notice("label", text))
-    return Target(name, positives if len(positives) > 1 else positives[0]), notices
+    return Target(
+        name, positives if len(positives) > 1 else positives[0], stayed=tuple(others)
+    ), notices
 
 
 def _check_classes(name: str, values: Values, is_number: bool) -> None:
@@ -166,6 +167,10 @@ def _few_values(column: pd.Series | None) -> Values | None:
     return Values(column)
 
 
+def _is_binary(column: pd.Series | None) -> bool:
+    return (values := _few_values(column)) is not None and len(values.texts) == 2
+
+
 def _rank(columns: WholeColumns, name: str) -> float:
     if rank := name_rank(name):
         return rank
@@ -191,8 +196,20 @@ def _guess_target(columns: WholeColumns, names: list[str], options: TableOptions
         # "Cancelled orders" beside "target" is a doubt; "Churn" beside it is not.
         rivals = [n for n in ranks if len(seen[n].texts) == 2 and n not in best]
         rivals = [n for n in rivals if not _same_partition(seen[best[0]], seen[n])]
-        if ranks[best[0]] >= SAYS_CHURN or all(ranks[name] == 1 for name in rivals):
-            return best[0]
+        name = best[0]
+        if ranks[name] >= SAYS_CHURN:
+            return name
+        if not (says_churn_itself(name) or True in map(meaning, seen[name].texts)):
+            # `class` may be anything, and `cancelled_order` is no cancelled customer.
+            rivals += [n for n in names if meaning(n) is False and _is_binary(columns.get(n))]
+            if (
+                not (rivals or options.positives)
+                and ranks[name] != GENERIC
+                and not says_only_churn(name)
+            ):
+                raise _which_column(columns, names, best, options)
+        if all(ranks.get(rival) == 1 for rival in rivals):
+            return name
         best += rivals
     error = _which_column(columns, names, best, options)
     if not best and (numbers := _numbers(columns, names)):
@@ -260,7 +277,7 @@ def _shares(values: Values) -> str:
 def _guess(name: str, values: Values, is_number: bool) -> int:
     """Which value means churned."""
     sides, answers = values.sides, [answer(key) is not None for key in values.keys]
-    is_clear = says_only_churn(name) or name_rank(name) == GENERIC
+    is_clear = says_only_churn(name)
     # Churners are seldom the majority, whose value comes first.
     trusted = not any(answers) or (yes_means_churn(name) and (is_clear or not sides[0]))
     if trusted and sides.count(True) == 1:
@@ -273,4 +290,6 @@ def _guess(name: str, values: Values, is_number: bool) -> int:
         raise Question(
             f"{text} Or predict it as a number.", "positive", tuple(values.texts), AS_A_NUMBER
         )
-    raise Question(text, "positive", tuple(values.texts))
+    raise Question(
+        text, "positive", tuple(values.texts), *["target"] * (name_rank(name) == GENERIC)
+    )

@@ -13,22 +13,26 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
-from churnsift.core.data.label_words import mentions_churn
+from churnsift.core.data.label_words import is_of_the_past, mentions_churn, says_churn_itself
 from churnsift.core.data.table import Split
 
 LEAK_AUC = 0.99  # honest measurements reach 0.98
 LEAK_AUC_OF_FLAG = 0.96  # a flag has no such excuse: it is the label with a few slips
 SUSPECT_AUC = 0.9
-SUSPECT_AUC_IF_NAMED = 0.7  # for a name that mentions churn
+# For a name that has a word for leaving, such as `cancelled_orders`, or the word churn itself.
+NAMED_AUC, NAMED_CHURN_AUC = 0.7, 0.6
+OWN_SHARE = 0.1  # of the churners, who have a value that a hundredth as many of the others have
 ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
 _MOST_OF_A_CLASS = 5000
 _BINS = 16
+FEW_CODES = 4  # a number with so few values may be a status
 
 
 @dataclass(frozen=True)
 class Finding:
-    leak: bool  # otherwise a suspect
+    leak: bool  # otherwise it is merely strong, and stays
     reason: str
+    is_doubtful: bool = False  # a leak that could also be a real effect
 
 
 def screening_rows(split: Split, churned: Flags) -> Ints:
@@ -54,7 +58,7 @@ def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding 
     if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= ENOUGH:
         # Blanks scattered over a leak would hide it.
         findings.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
-    return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
+    return max(filter(None, findings), key=lambda f: (f.leak, not f.is_doubtful), default=None)
 
 
 def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
@@ -71,8 +75,8 @@ def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
             return Finding(True, reason)
         if one_sided and churners >= 0.5:
             return Finding(True, reason)
-        if (one_sided and churners >= 0.1) or (balanced >= 0.85 and smaller >= 15):
-            return Finding(False, reason)
+        if (one_sided and churners >= OWN_SHARE) or (balanced >= 0.85 and smaller >= 15):
+            return Finding(True, reason, True)
     return None
 
 
@@ -96,16 +100,38 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
         return Finding(True, reason)
     # Less one rough standard error, so that luck on a few rows raises no alarm.
     surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
-    if surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH):
-        return Finding(False, reason)
-    if named and surely >= SUSPECT_AUC_IF_NAMED:
-        return Finding(False, f"its name mentions churn, and {reason}")
-    if flag and smaller >= ENOUGH:
-        churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
-        share = churners[(stayers == 0) & (churners >= 15)].sum() / y.sum()
-        if share >= 0.3:
-            return Finding(False, f"{share:.0%} of churners have a value that nobody else has")
-    return None
+    if named and surely >= (NAMED_CHURN_AUC if says_churn_itself(name) else NAMED_AUC):
+        return Finding(not is_of_the_past(name), f"its name mentions churn, and {reason}", True)
+    if smaller >= ENOUGH and (share := _own_to_churners(codes, flag, y)):
+        return Finding(
+            True, f"{share:.0%} of churners have a value that hardly anyone else has", True
+        )
+    if not (surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH)):
+        return None
+    if levels == 2 and (values := np.bincount(codes[y])).max() >= 0.998 * values.sum():
+        return Finding(True, "every churner has one of its two values, and few others do", True)
+    return Finding(False, reason)
+
+
+def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
+    """The share of churners with a value that is given on leaving, or 0 if it is too small to tell.
+
+    An honest number can have a range in which all left. So a number counts only if nearly all who
+    stayed have one value, such as a fee of 0.
+    """
+    churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
+    if stayers.max() >= 0.99 * stayers.sum():
+        rest = np.arange(len(stayers)) != stayers.argmax()
+        churners, stayers = (
+            np.array([own[rest].sum(), own[~rest].sum()]) for own in (churners, stayers)
+        )
+    elif not flag and np.count_nonzero(churners + stayers) > FEW_CODES:
+        return 0.0
+    own = (churners >= 15) & (100 * stayers * y.sum() <= churners * (~y).sum())
+    share, count = churners[own].sum() / y.sum(), churners[own].sum()
+    is_clear = share >= 3 * OWN_SHARE or (share >= OWN_SHARE and count >= ENOUGH)
+    is_sole = share >= OWN_SHARE / 2 and count >= ENOUGH and not stayers[own].any()
+    return float(share) if is_clear or (is_sole and (flag or len(own) == 2)) else 0.0
 
 
 def _binned(codes: Ints) -> Ints:

@@ -38,20 +38,23 @@ def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Tab
     """A column in `require` that would be left out is put back, unless it is dropped."""
     table = build_table(grid, options)
     roles = {column.name: column.role for column in table.columns}
-    dropped = {find_column(column, list(roles), "drop") for column in options.drop}
     required = (find_column(column, list(roles), "require") for column in require)
-    back = [n for n in required if roles[n] not in ("attribute", "target") and n not in dropped]
+    back = [
+        n for n in required if roles[n] not in ("attribute", "target") and n not in table.dropped
+    ]
     if back:
         return build_table(grid, options.model_copy(update={"keep": (*options.keep, *back)}))
     return table
 
 
-def open_grid(source: Source | Grid, options: TableOptions = DEFAULTS, name: str = "") -> Grid:
+def open_grid(
+    source: Source | Grid, options: TableOptions = DEFAULTS, name: str = "", to_split: bool = True
+) -> Grid:
     """Cut a file into named columns. Only the `LAYOUT` options matter here."""
     if isinstance(source, Grid):
         return source
     with _plain_errors():
-        grid = read_grid(source, options)
+        grid = read_grid(source, options, to_split=to_split)
         tidy(grid, options)
     grid.name = name or name_of(source)
     return grid
@@ -124,9 +127,9 @@ def _as_learnt(
         text = (
             f"'{name}': {counted(int(coded.sum()), 'special code')} became blank, as in training."
         )
-        yield Notice("blanked", text)
+        yield Notice("blanked", text, column=name)
     if notation.lag is not None:
-        frame[name], notice = ages_as_learnt(frame[name], notation.lag, as_of)
+        frame[name], notice = ages_as_learnt(frame, name, notation, as_of)
         yield notice
 
 

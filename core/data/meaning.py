@@ -12,17 +12,22 @@ import pyarrow as pa
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import counted, exact, in_words, shown
-from churnsift.core.data import amount_leaks, leaks, weights
-from churnsift.core.data.ages import learn_ages
+from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted, exact, in_words, listed, shown
+from churnsift.core.data import amount_leaks, leaks
+from churnsift.core.data.ages import Reference
+from churnsift.core.data.customers import head_counts
+from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.data.named import Named
+from churnsift.core.data.names import is_birth, is_money
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.numbered import why_a_category
-from churnsift.core.data.odd_values import coded_rows, find_oddities
+from churnsift.core.data.odd_values import coded_rows, find_oddities, label_follows
 from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.columns import Parts, joined_levels
-from churnsift.core.data.roles import FREE_TEXT, WEIGHTS, Guess, guess_role
+from churnsift.core.data.reading.numbers import currencies_in
+from churnsift.core.data.roles import FREE_TEXT, Guess, guess_role
 from churnsift.core.data.table import Column
 
 _MOST_NAMED = 4  # values in one notice
@@ -46,6 +51,9 @@ class Interpreter:
     parts: Parts  # all but the test rows, and those
     screened: Ints  # a sample of the former
     positions: Ints  # of the rows in the file
+    reference: Reference | None  # that dates are counted from, if there are any
+    customers: Ints | None  # a code for each row's customer, if some have several
+    roles: dict[str, Guess]  # that a first reading has found
     amounts: Floats | None = None  # the label, if it is a number
     label_parts: dict[str, leaks.Finding] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -58,7 +66,8 @@ class Interpreter:
             guess = self._role(column, values, first) if why else guess
             if why and guess.role == "attribute":  # else it is reported as left out
                 text = f"Read '{name}' as categories, and not as an amount: {why}."
-                self.notices.append(Notice("numbered", text, Option("kinds", {name: "number"})))
+                remedy = Option("kinds", {name: "number"})
+                self.notices.append(Notice("numbered", text, remedy, column=name))
         column = replace(column, role=guess.role, reason=guess.reason)
         if guess.role == "identifier":
             self.merits[name] = guess.merit
@@ -80,8 +89,8 @@ class Interpreter:
         return pd.Series(values.array.take(self.parts[0]), name=values.name, copy=False)
 
     def _role(self, column: Column, values: pd.Series, first: bool) -> Guess:
-        name, rows = column.name, self.screened
-        if chosen := self.named.role_of(name):
+        name = column.name
+        if chosen := self.named.role_of(name) or self.roles.get(name):
             return chosen
         share = len(self.parts[0]) / len(values)
         guess = guess_role(name, self._known(values), column.kind, first, share)
@@ -89,9 +98,8 @@ class Interpreter:
             return guess
         if name == self.named.split_group:
             return Guess("ignored", "it groups the rows for the split")
-        is_number = column.kind == "number"
-        if is_number and weights.looks_like_weights(name, values.to_numpy()[rows], self._high):
-            return WEIGHTS
+        if len(currencies := currencies_in(column.notation.signs)) > 1:
+            return Guess("ignored", f"it mixes the currencies {listed(sorted(currencies))}")
         return guess
 
     def _as_category(self, values: pd.Series) -> pd.Series:
@@ -103,8 +111,11 @@ class Interpreter:
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
         """As a category, with the reason, if its numbers are codes."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
-        label = "churn" if self.amounts is None else "the label"
-        why = why_a_category(column.name, values.to_numpy()[rows], self._high, label)
+        label, high = "churn" if self.amounts is None else "the label", self._high
+        if self.customers is not None:  # a customer's rows are one piece of evidence
+            once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
+            rows, high = rows[once], high[once]
+        why = why_a_category(column.name, values.to_numpy()[rows], high, label)
         if has_unit or not why:
             return column, values, None
         notation = Notation(heading=column.notation.heading)
@@ -115,17 +126,35 @@ class Interpreter:
             column, values = replace(column, kind="category"), self._as_category(values)
         if column.kind == "number":
             _check_finite(column.name, values.to_numpy(), self.positions)
-        if column.kind != "category":
+        if column.kind == "category":
+            column = replace(column, rare=self._rare(values))
+        else:
             column, values = self._without_oddities(column, values)
-        if column.name in self.named.age:
-            values, lag, notice = learn_ages(values, self._known(values), self.options.as_of)
-            column = replace(column, kind="number", notation=column.notation.replace(lag=lag))
-            self.notices.append(notice)
-        return column, values
+        return self._as_ages(column, values)
+
+    def _rare(self, values: pd.Series) -> frozenset[str]:
+        levels, rows = values.cat.categories, self.parts[0]
+        codes = values.array.codes[rows].astype(np.int64) + 1
+        heads = head_counts(codes, len(levels) + 1, pick(self.customers, rows))[1:]
+        return frozenset(levels[heads < FEWEST_ROWS])
+
+    def _as_ages(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        """A date of birth stays a date: it hardly ages, and cannot tell a later file's own date."""
+        name, is_asked = column.name, column.name in self.named.age
+        has_dates = column.kind == "date" and self._known(values).notna().any()
+        if is_asked and not has_dates:
+            raise TableError(f"'{name}' holds no dates, so it has no age. Choose another.", "age")
+        if not (has_dates and self.reference):
+            return column, values
+        if not is_asked and (name in self.named.calendar or is_birth(name)):
+            return column, values
+        values, notation = self.reference.learn(values, column.notation, not is_asked)
+        return replace(column, kind="number", notation=notation), values
 
     def _without_oddities(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
         name = column.name
-        codes, limits = find_oddities(self._known(values), self.options.not_missing)
+        is_price = is_money(name) or bool(currencies_in(column.notation.signs))
+        codes, limits, _ = find_oddities(self._known(values), self.options.not_missing, is_price)
         if codes:
             coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
             which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
@@ -133,8 +162,12 @@ class Interpreter:
                 f"'{name}' has {which} in {counted(int(coded.sum()), 'row')}, apart from its other "
                 "values. That looks like a code for no value, so those cells became blank."
             )
-            self.notices.append(Notice("special-codes", text, Option("not_missing", spelt[:20])))
+            remedy = Option("not_missing", spelt[:20])
+            self.notices.append(Notice("special-codes", text, remedy, column=name))
             values = values.mask(coded)
+        outcomes = (self.churned if self.amounts is None else self.amounts)[self.parts[0]]
+        if limits and label_follows(self._known(values).to_numpy(), limits, outcomes):
+            limits = None
         if limits:
             self.notices.append(_of_wild(name, values, self._known(values), limits))
         notation = column.notation.replace(codes=codes)
@@ -147,7 +180,7 @@ class Interpreter:
         elif not (finding := self.label_parts.get(column.name)):
             finding = amount_leaks.screen(values.iloc[rows], self.amounts[rows])
         if finding and finding.leak and column.name not in self.named.keep:
-            return replace(column, role="leak", reason=finding.reason)
+            return replace(column, role="leak", reason=finding.reason, suspect=finding.is_doubtful)
         if finding and column.role == "attribute":
             return replace(column, suspect=True, reason=finding.reason)
         return column
@@ -167,9 +200,11 @@ def _of_wild(name: str, values: pd.Series, known: pd.Series, limits: tuple[float
     ends = [v for v in (known.min(), known.max()) if v in far]
     real = Option("not_missing", tuple(_spelt(value, "number") for value in ends))
     if len(far) > 2 * _MOST_NAMED:
-        return Notice("wild-values", text + "correct the file. If they are real, say so.", real)
+        return Notice(
+            "wild-values", text + "correct the file. If they are real, say so.", real, column=name
+        )
     blank = Option("missing", tuple(_spelt(value, "number") for value in far))
-    return Notice("wild-values", text + "read them as blanks.", blank, real)
+    return Notice("wild-values", text + "read them as blanks.", blank, real, column=name)
 
 
 def _check_finite(name: str, values: np.ndarray, positions: Ints) -> None:

@@ -1,12 +1,13 @@
 """The columns that options name, as the table spells them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 from churnsift.core.data.names import find_column
 from churnsift.core.data.options import TableOptions
-from churnsift.core.data.roles import Guess
+from churnsift.core.data.roles import DROPPED, Guess
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Named:
     keep: set[str]
     drop: set[str]
     age: set[str]
+    calendar: set[str]
     kinds: set[str]
     identifier: str | None
     weight: str | None
@@ -31,8 +33,9 @@ class Named:
             return {find_column(name, names, field) for name in getattr(options, field)}
 
         singles = ("identifier", "weight", "split_column", "split_date", "split_group")
-        lists = several("keep"), several("drop"), several("age"), several("kinds")
-        named = cls(*lists, *map(one, singles))
+        lists = map(several, ("keep", "drop", "age", "calendar", "kinds"))
+        values: list[Any] = [*lists, *map(one, singles)]
+        named = cls(*values)
         others = (
             ("drop", named.drop),
             ("identifier", [named.identifier]),
@@ -61,7 +64,7 @@ class Named:
         if name in self.keep:
             return Guess("attribute")
         if name in self.drop:
-            return Guess("ignored", "it was dropped on request")
+            return DROPPED
         if name in (self.split_column, self.split_date):
             return Guess("ignored", "it decides the split")
         return None

@@ -1,6 +1,7 @@
 """Column names: finding one as a user spells it, and reading what it says."""
 
 import difflib
+import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 from churnsift.core.data.spelling import category_key
 
+DIGEST = "sha256:"
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _CUSTOMER = (
     "customer|cust|client|cliente|clt|account|acct|user|usuario|member|subscriber|employee|emp|"
@@ -36,6 +38,21 @@ _GROWING = re.compile(
     r"^lifetime$|\bsince (?:sign|join|start|regist|open|activation|first)|"
     r"^(?:years|months|weeks|days)"
     rf"(?:$| (?:on|as|at|with|of|in) .*(?:{_CUSTOMER}|book|company|service))"
+)
+_BIRTH = re.compile(r"birth\w*|born|dob|bday|geb(urt\w*|oorte\w*)?|naissance|nacimiento|nasc\w*")
+_AHEAD = re.compile(
+    r"end|ends|ending|expir\w*|renew\w*|due|next|until|valid|matur\w*|\w*ende|ablauf\w*|fin|"
+    r"echeance|vencimi?ento|scadenza"
+)
+_PAST = {"last", "latest", "previous", "prev", "prior"}
+_MONEY = re.compile(
+    r"\w*(price|fee|charge|cost|amount|revenue|spend|bill|premium|payment|tarif+|preis|betrag|"
+    r"gebuhr|umsatz)s?|amt|[ma]rr|arpu|acv|ltv|clv|value|rent|sales|subscription|precio|importe|"
+    r"cuota|tarifa|prix|montant|preco|valor|prezzo|importo|usd|eur|gbp"
+)
+_PERIOD = re.compile(
+    r"(snapshot|report(ing)?|billing|calendar|obs|year)?(month|period|week|quarter|year|yyyymm)"
+    r"(id|no|nr|num|number|index|key)?|snapshot(id)?|wave|monat|mes|mois|periodo"
 )
 _ROW_NUMBER = re.compile(
     r"(?:row|line|record|obs|sr|sl|s)(?:number|num|no|nr|id|index)|row|index|idx|no|nr|"
@@ -65,6 +82,13 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_.\-]+", "", plain(name)) or name
 
 
+def name_digest(name: str) -> str:
+    """Recognises a column, as `name_key` does, without naming it. A digest is its own."""
+    if name.startswith(DIGEST):
+        return name
+    return DIGEST + hashlib.sha256(name_key(name).encode(errors="replace")).hexdigest()[:16]
+
+
 def identifier_rank(name: str) -> int:
     """How surely the name is a customer's identifier, from 4 (`CustomerId`) down to 0."""
     parts = words(name)
@@ -91,6 +115,27 @@ def grows_with_time(name: str) -> bool:
     [True, True, True, False]
     """
     return bool(_GROWING.search(" ".join(words(name))))
+
+
+def is_birth(name: str) -> bool:
+    return any(map(_BIRTH.fullmatch, words(name)))
+
+
+def lies_ahead(name: str) -> bool:
+    """
+    >>> [lies_ahead(n) for n in ("contract_end", "RenewalDate", "last_renewal", "signup")]
+    [True, True, False, False]
+    """
+    return any(map(_AHEAD.fullmatch, words(name))) and _PAST.isdisjoint(words(name))
+
+
+def is_money(name: str) -> bool:
+    return any(map(_MONEY.fullmatch, words(name)))
+
+
+def is_period(name: str) -> bool:
+    """Whether a number under this name counts calendar periods, as `month` does."""
+    return bool(_PERIOD.fullmatch("".join(words(name))))
 
 
 def is_row_number(name: str) -> bool:

@@ -7,6 +7,8 @@ from churnsift.core.data.options import DateOrder, DecimalMark
 
 Figures = Literal["yyyymmdd", "yyyymm", "yyyy", "spreadsheet", "seconds", "milliseconds"]
 
+LAST_YEAR = 2049  # of those that two digits stand for, unless the column implies another
+
 
 class Notation(Record):
     heading: str | None = None  # the name as the file has it, if that has padding or line breaks
@@ -19,4 +21,11 @@ class Notation(Record):
     flag: bool = False  # only 0 and 1, which another export may spell as no and yes
     size: float = 0.0  # of a typical number other than zero, to two digits
     codes: tuple[float, ...] = ()  # numbers, or dates as days since 1970, that mean "no value"
-    lag: float | None = None  # of an age: the days from the latest date to the file's own date
+    last_year: int | None = None  # of the hundred that two digits stand for, if it had such years
+    # The rest describe a date that counts as an age.
+    lag: float | None = None  # the days from its latest date to the file's own date
+    ahead: bool = False  # it counts the days until the date, and not since
+    dated_by: str | None = None  # the column with each row's own date, which replaces the file's
+    own_date: float | None = None  # of the training file, in days since 1970
+    fewest_dates: int = 0  # a file with fewer holds only some of the customers
+    span: float | None = None  # days from its first date to its last, if both ends are sharp

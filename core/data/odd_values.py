@@ -19,6 +19,7 @@ CODE_SHARE = 0.02  # a far value that more rows share is a code
 CODE_GAP, CODE_GAP_OF_FEW = 0.5, 3.0  # among few distinct values, a gap says less
 MANY_VALUES = 20
 FEWEST_ROWS, FEWEST_REPEATS = 30, 3
+CLEARLY = 11.0  # chi-squared with one degree of freedom passes this once in a thousand
 _SAMPLE = 20_000
 _CODE_SIZES = np.array(
     [
@@ -54,8 +55,9 @@ def _tame_end(values: Floats, counts: np.ndarray) -> float:
     return float(values[ends[0] if len(ends) else -1])
 
 
-def in_numbers(values: Floats, real: Collection[float] = ()) -> Oddities:
-    """`real` holds values that the user has vouched for."""
+def in_numbers(values: Floats, real: Collection[float] = (), is_price: bool = False) -> Oddities:
+    """`real` holds values that the user has vouched for. If the column `is_price`, a value such as
+    999 is a plan's."""
     distinct, counts = _distinct(values)
     shaped = np.isin(np.abs(distinct), _CODE_SIZES)
     plain, sizes = distinct[~shaped], counts[~shaped]
@@ -70,6 +72,8 @@ def in_numbers(values: Floats, real: Collection[float] = ()) -> Oddities:
     common = counts > CODE_SHARE * counts.sum() + 3
     coded |= (gaps > WILD_GAP) & many & (shaped | common)
     coded |= shaped & coded.any() & (gaps > CODE_GAP_OF_FEW)
+    if is_price:
+        coded &= (distinct < 0) | (shaped & (distinct > 1000) & (gaps > WILD_GAP))
     below = distinct[~coded] < 0
     if below.sum() == 1 and len(plain) > MANY_VALUES // 2:  # the only negative value
         is_odd = shaped | ((distinct % 1 == 0) & (many | (distinct < -1)))
@@ -80,6 +84,21 @@ def in_numbers(values: Floats, real: Collection[float] = ()) -> Oddities:
     wild = ~coded & ((distinct < tame[0]) | (distinct > tame[-1]))
     limits = outwards(float(tame[0]), float(tame[-1])) if wild.any() else None
     return Oddities(tuple(distinct[coded & ~vouched].tolist()), limits)
+
+
+def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags | Floats) -> bool:
+    """Whether the values beyond these limits are real, as those of large accounts are: the label
+    then goes clearly better with the values as they are than with the limited ones."""
+    filled = ~np.isnan(values)
+    values, outcomes = values[filled], outcomes[filled].astype(float)
+    if not np.ptp(outcomes):
+        return False
+    size = np.abs(outcomes).max()  # squares of huge values would overflow
+    raw, limited = (
+        np.corrcoef(own / np.abs(own).max(), outcomes / size)[0, 1] ** 2
+        for own in (values, values.clip(*limits))
+    )
+    return bool((raw - limited) * len(values) > CLEARLY * (1 - raw))
 
 
 def in_dates(days: Floats, real: Collection[float] = ()) -> Oddities:
@@ -95,13 +114,13 @@ def in_dates(days: Floats, real: Collection[float] = ()) -> Oddities:
     return Oddities(tuple(distinct[coded & ~np.isin(distinct, list(real))].tolist()))
 
 
-def find_oddities(values: pd.Series, vouched: Collection[str]) -> Oddities:
+def find_oddities(values: pd.Series, vouched: Collection[str], is_price: bool = False) -> Oddities:
     """`vouched` holds spellings that the user has called real values."""
     texts = pd.Series(list(vouched), dtype="str")
     if values.dtype.kind == "M":
         real = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return in_dates(as_numbers(values), as_numbers(real).tolist())
-    return in_numbers(values.to_numpy(), pd.to_numeric(texts, errors="coerce").tolist())
+    return in_numbers(values.to_numpy(), pd.to_numeric(texts, errors="coerce").tolist(), is_price)
 
 
 def coded_rows(values: pd.Series, codes: Collection[float]) -> Flags:

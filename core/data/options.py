@@ -1,16 +1,20 @@
 """Everything a user can say about how a table is read, cast and split."""
 
+from collections.abc import Iterable
 from datetime import date
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import field_validator
 
+from churnsift.core.base.notices import Option
 from churnsift.core.base.options import Options, option
+from churnsift.core.data.names import DIGEST, matching, name_digest
 
 Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
 TaskName = Literal["classification", "regression"]
+_OPPOSITES = {"keep": "drop", "drop": "keep", "age": "calendar", "calendar": "age"}
 
 
 class ReadingOptions(Options):
@@ -38,6 +42,13 @@ class ReadingOptions(Options):
         return None if value is None else str(date.fromisoformat(str(value).strip()[:10]))
 
 
+class ScoringOptions(ReadingOptions):
+    """What can be said of a file to score. `TableOptions` has each of these too."""
+
+    positive: tuple[str, ...] = option((), "A value of this file's label that means churned.")
+    keep: tuple[str, ...] = option((), "An attribute to score although it is unlike in training.")
+
+
 class TableOptions(ReadingOptions):
     """Column names match whatever their case and spacing."""
 
@@ -48,7 +59,8 @@ class TableOptions(ReadingOptions):
         None, "For a date as the label: churned is more than so many days old.", ge=0
     )
     weight: str | None = option(None, "Holds how many customers each row stands for.")
-    age: tuple[str, ...] = option((), "Dates to count in days before the file's own date.")
+    age: tuple[str, ...] = option((), "Dates to count as ages in any case, such as births.")
+    calendar: tuple[str, ...] = option((), "Dates to use as they are, and not as ages.")
     identifier: str | None = option(None, "The column that names customers.")
     keep: tuple[str, ...] = option((), "Columns to use although they would be left out.")
     drop: tuple[str, ...] = option((), "Columns to leave out.")
@@ -56,6 +68,7 @@ class TableOptions(ReadingOptions):
     split_column: str | None = option(None, "Holds train, validation and test.")
     split_date: str | None = option(None, "Train on the oldest rows by this date.")
     split_group: str | None = option(None, "Keep rows with one value together.")
+    split_rows: bool = option(False, "Treat every row as another customer, although some repeat.")
     horizon: int | None = option(None, "The days that the label looks ahead.", ge=0, le=100_000)
     seed: int = option(0, "The random seed of the split and the folds.")
     validation_share: float = option(0.2, "The share of rows that guide choices.")
@@ -69,6 +82,50 @@ class TableOptions(ReadingOptions):
     @property
     def positives(self) -> tuple[str, ...]:
         return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
+
+    def changes_for(self, remedy: Option) -> dict[str, Any]:
+        """What applying a remedy changes. It adds to a list, and takes a column off the opposite
+        list."""
+        name, value = remedy
+        before = getattr(self, name)
+        if isinstance(before, dict):
+            return {name: before | value}
+        if type(self).model_fields[name].default != ():
+            return {name: value}
+        added = value if isinstance(value, tuple) else (value,)
+        changes: dict[str, Any] = {name: tuple(dict.fromkeys([*before, *added]))}
+        if opposite := _OPPOSITES.get(name):
+            changes[opposite] = tuple(own for own in getattr(self, opposite) if own not in added)
+        if name in ("keep", "drop"):
+            changes |= {
+                job: None for job in ("identifier", "weight") if getattr(self, job) in added
+            }
+        return changes
+
+    def dropped_among(self, names: Iterable[str]) -> list[str]:
+        digests = set(map(name_digest, self.drop))
+        return [name for name in names if name_digest(name) in digests] if digests else []
+
+    def naming_dropped(self, names: Iterable[str]) -> Self:
+        """With each digest replaced by its column, if there is one that no other option wants."""
+        if not (digests := [own for own in self.drop if own.startswith(DIGEST)]):
+            return self
+        wanted = [*self.keep, *filter(None, [self.target, self.weight, self.identifier])]
+        found = (n for n in names if name_digest(n) in digests and not matching(n, wanted))
+        return self.replace(drop=(*(own for own in self.drop if own not in digests), *found))
+
+    def hiding_dropped(self) -> Self:
+        """For sharing: the columns that are left out go by their digests alone."""
+
+        def stays(name: str) -> bool:
+            return not matching(name, self.drop)
+
+        kinds = {name: kind for name, kind in self.kinds.items() if stays(name)}
+        dates = {way: tuple(filter(stays, getattr(self, way))) for way in ("age", "calendar")}
+        return self.replace(drop=tuple(map(name_digest, self.drop)), kinds=kinds, **dates)
+
+    def applying(self, remedy: Option) -> Self:
+        return self.replace(**self.changes_for(remedy))
 
 
 READING_OPTIONS = tuple(ReadingOptions.model_fields)

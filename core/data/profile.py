@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import exact
+from churnsift.core.data.customers import head_counts
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 
@@ -17,8 +19,9 @@ OTHER = "(other)"
 _Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
 
 
-def profile(table: Table, name: str) -> pd.DataFrame:
-    """`value`, `rows`, `average` and `customers`: a row for each value or bin, blanks last."""
+def profile(table: Table, name: str, fewest: int = 1) -> pd.DataFrame:
+    """`value`, `rows`, `average` and `customers`: a row for each value or bin that has `fewest`
+    customers or more, blanks last."""
     rows = np.concatenate([table.split.train, table.split.validation])
     column = table.frame[find_column(name, list(table.frame.columns))].iloc[rows]
     filled = column.notna().to_numpy()
@@ -33,7 +36,8 @@ def profile(table: Table, name: str) -> pd.DataFrame:
     codes = np.full(len(rows), len(labels))
     codes[filled] = bins
     counts = np.bincount(codes)
-    used, weights = np.flatnonzero(counts), table.weights_of(rows)
+    heads = head_counts(codes, len(counts), pick(table.customer_codes, rows))
+    used, weights = np.flatnonzero(heads >= fewest), table.weights_of(rows)
     customers = np.bincount(codes, weights)
     totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights))
     found = pd.DataFrame(

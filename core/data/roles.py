@@ -27,7 +27,7 @@ class Guess:
 
 
 _ATTRIBUTE = Guess("attribute")
-WEIGHTS = Guess("ignored", "it looks like the weights of a sample, which describe no customer")
+DROPPED = Guess("ignored", "it was dropped on request")
 SPLIT_PARTS = Guess("ignored", "it names the parts of a split, and could decide it")
 FREE_TEXT = Guess("ignored", "it is free text, with a different value in most rows")
 
@@ -51,6 +51,11 @@ def guess_role(name: str, column: pd.Series, kind: Kind, first: bool, share: flo
     if kind == "text":
         return _text_role(name, column)
     return _category_role(name, column, filled) if kind == "category" else _ATTRIBUTE
+
+
+def is_personal_name(name: str) -> bool:
+    """Whether a column under this name holds people's names."""
+    return bool(_PERSONAL_NAME.fullmatch("".join(words(name))))
 
 
 def _enough_for_customers(distinct: int, rows: int) -> bool:
@@ -97,7 +102,7 @@ def _text_role(name: str, column: pd.Series) -> Guess:
         )
     sample = column.iloc[:5000].dropna()
     unique = len(sample) >= 0.9 * min(len(column), 5000) and sample.nunique() >= 0.95 * len(sample)
-    if unique and _PERSONAL_NAME.fullmatch("".join(words(name))):
+    if unique and is_personal_name(name):
         return Guess("identifier", "it names customers", 0.5)
     if unique and sample.str.contains(r"\s").mean() < 0.1:
         return Guess("identifier", "nearly every row has its own value", 0.8)
@@ -115,8 +120,8 @@ def _category_role(name: str, column: pd.Series, filled: int) -> Guess:
         return Guess("identifier", "it is an identifier", rank)
     if levels <= 6 and names_parts(column.dropna().unique()):
         return SPLIT_PARTS
-    if levels > 30 and _PERSONAL_NAME.fullmatch("".join(words(name))):
+    if levels > 30 and is_personal_name(name):
         return Guess("ignored", "it holds names")
     if levels > max(100, min(filled / 20, 1000)) and counts[:30].sum() < filled / 2:
-        return Guess("ignored", f"its {levels:,} values are too many and too rare to learn from")
+        return Guess("ignored", "its values are too many and too rare to learn from")
     return _ATTRIBUTE

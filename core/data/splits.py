@@ -16,6 +16,7 @@ from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Split
 
+NEGLIGIBLE = 0.02  # so few of a column's rows in two parts cannot move a score, and stay as given
 _PARTS = ("training", "validation", "test")
 _PART_WORDS = {
     **dict.fromkeys(("train", "training"), 0),
@@ -34,11 +35,11 @@ def make_split(
     options: TableOptions,
     given: pd.Series | None,
     dates: pd.Series | None,
-    customers: pd.Series | None,
+    groups: Ints | None,
     notices: list[Notice],
 ) -> Split:
+    """The rows that have one code in `groups` are never in different parts."""
     _check(churned, options)
-    groups = None if customers is None else _group_codes(customers)
     days = None
     if options.horizon is not None and dates is None:
         text = "The horizon has no effect here: only a split by date uses it."
@@ -46,16 +47,24 @@ def make_split(
     if given is not None:
         part, remedy = _given_parts(given), f"Correct the column '{given.name}'."
     elif dates is not None:
-        part, days = _parts_by_date(dates, groups, options, notices)
+        part, days = _parts_by_date(dates, options, notices)
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
-        if customers is not None:
-            remedy = "Split by date alone, without groups: a customer's rows may lie in each part."
         remedy += " Or shorten the horizon." * bool(options.horizon)
     elif groups is not None:
         part = _parts_by_group(churned, groups, options)
-        remedy = "Group by a column with more values, such as the customer's identifier."
+        remedy = "Add more customers, or group by a column with more values."
     else:
         part, remedy = _parts_at_random(churned, options), "Add more rows."
+    if groups is not None and (given is not None or dates is not None):
+        whole = _in_one_part(part, groups, options, at_random=given is None)
+        lost = int((whole != part).sum())
+        if lost > NEGLIGIBLE * len(part) * (given is not None):
+            text = (
+                f"Left out {counted(lost, 'row')} whose customer is in another part of the split."
+            )
+            notices.append(Notice("split", text))
+            part = whole
+            remedy = "Its customers or rows are in several parts. Split by customer alone instead."
     rows = [np.flatnonzero(part == k) for k in range(3)]
     for noun, positions in zip(_PARTS, rows, strict=True):
         if not len(positions):
@@ -64,9 +73,6 @@ def make_split(
         if options.task == "classification" and not 0 < churned[positions].sum() < len(positions):
             lacking = "customer who stayed" if churned[positions].all() else "churner"
             raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
-    if groups is not None and given is not None and (shared := _shared_groups(groups, part)):
-        text = f"'{given.name}' puts {counted(shared, 'customer')} in more than one part."
-        notices.append(Notice("shared-customers", text))
     return Split(rows[0], rows[1], rows[2], groups, days, options.horizon or 0)
 
 
@@ -121,11 +127,21 @@ def _parts_at_random(churned: Flags, options: TableOptions) -> Ints:
     return part
 
 
-def _group_codes(customers: pd.Series) -> Ints:
-    codes = pd.factorize(customers)[0].astype(np.int64)
-    blank = codes < 0
-    codes[blank] = codes.max() + 1 + np.arange(blank.sum())  # nothing ties these rows together
-    return codes
+def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: bool) -> Ints:
+    """With each group's rows left out, as -1, of all parts but one.
+
+    That is the group's first part. Where this would take most of a later part, as with monthly
+    snapshots, it is drawn from the first and the later ones. The draw does not look at how long a
+    customer stays, which would tell of the label.
+    """
+    first = np.full(groups.max() + 1, 2)
+    np.minimum.at(first, groups[part >= 0], part[part >= 0])
+    kept = np.where(part == first[groups], part, -1)
+    if not at_random or all(2 * (kept == k).sum() >= (part == k).sum() for k in (1, 2)):
+        return kept
+    ends = np.array([0, 1 - options.test_share - options.validation_share, 1 - options.test_share])
+    draws = np.random.default_rng(options.seed).uniform(ends[first], 1)
+    return np.where(part == np.searchsorted(ends[1:], draws, side="right")[groups], part, -1)
 
 
 def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints:
@@ -168,7 +184,7 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
 
 
 def _parts_by_date(
-    dates: pd.Series, groups: Ints | None, options: TableOptions, notices: list[Notice]
+    dates: pd.Series, options: TableOptions, notices: list[Notice]
 ) -> tuple[Ints, Floats]:
     """Each row's part, which is -1 within the horizon of the next, and its date as a number."""
     if dates.dtype.kind not in "Mf" or dates.isna().all():
@@ -177,17 +193,14 @@ def _parts_by_date(
             f"{listed(dates.dropna().unique()[:3]) or 'no values'}. Choose another.",
             "split_date",
         )
-    dates = own = without_placeholders(dates)
-    if groups is not None:
-        dates = dates.groupby(groups).transform("min")
+    dates = without_placeholders(dates)
     codes, moments = pd.factorize(dates, sort=True)
     sizes = np.bincount(codes[codes >= 0])
     parts = _with_room(_cut(sizes, options), as_numbers(pd.Series(moments)), sizes, options)
     if len(moments) >= 3:
         starts = [moments[int(np.argmax(parts == k))] for k in (1, 2)]
         shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else f"{s:.15g}" for s in starts]
-        each = " Each customer goes by their earliest row." if groups is not None else ""
-        text = f"validation rows start at {shown[0]} and test rows at {shown[1]}.{each}"
+        text = f"validation rows start at {shown[0]} and test rows at {shown[1]}."
         notices.append(Notice("split", f"Split by '{dates.name}': {text}"))
     if undated := int((codes < 0).sum()):
         text = f"Put {counted(undated, 'row')} with no '{dates.name}' in training."
@@ -195,13 +208,6 @@ def _parts_by_date(
     part, days = np.append(parts, 0)[codes], np.nan_to_num(as_numbers(dates), nan=-np.inf)
     if not (part == 2).any():
         return part, days
-    if late := int((as_numbers(own)[part < 2] >= days[part == 2].min()).sum()):
-        text = (
-            f"Keeping customers together puts the split out of time order: "
-            f"{counted(late, 'row')} as new as the test rows are learnt from, and the test rows "
-            "hold only late arrivals. Split by date alone, where a customer may be in each part."
-        )
-        notices.append(Notice("out-of-order", text, "split_group"))
     next_start = np.array([days[part == 1].min(), days[part == 2].min(), np.inf])
     if (reaching := days + (options.horizon or 0) > next_start[part]).any():
         unit = "days" if dates.dtype.kind == "M" else f"in the units of '{dates.name}'"
@@ -222,7 +228,3 @@ def _given_parts(given: pd.Series) -> Ints:
             "Every row must say train, validation or test."
         )
     return np.array([_PART_WORDS[name_key(value)] for value in values])[codes]
-
-
-def _shared_groups(groups: Ints, part: Ints) -> int:
-    return int((np.bincount(np.unique(groups * 3 + part) // 3) > 1).sum())

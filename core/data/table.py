@@ -30,9 +30,12 @@ class Column:
     kind: Kind
     missing: int
     reason: str = ""  # why it is left out, or why it is a suspect
-    suspect: bool = False  # an attribute that may leak the label
+    suspect: bool = False  # it may leak the label, which the evidence does not prove
     notation: Notation = field(default_factory=Notation)
     limits: tuple[float, float] | None = None  # a number's wild values count as these
+    rare: frozenset[str] = (
+        frozenset()
+    )  # a category's values that too few customers have to be named
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +47,13 @@ class Split:
     test: Ints
     # A code a row, when one customer's rows must also stay together in folds and resamples.
     groups: Ints | None = None
-    # Of a split by date, whose folds run forward too. An undated row has minus infinity.
-    dates: Floats | None = None
+    dates: Floats | None = None  # of a split by date; an undated row has minus infinity
     horizon: float = 0.0
+
+    @property
+    def runs_forward(self) -> bool:
+        """Whether folds follow the dates too."""
+        return self.dates is not None and self.groups is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +75,14 @@ class Table:
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
     options: TableOptions = DEFAULTS  # that it was read with
     weights: Floats | None = None  # how many customers each row stands for
-    leaking_pairs: dict[tuple[str, str], str] = field(default_factory=dict)  # with the reason
+    joint_leaks: dict[tuple[str, ...], str] = field(default_factory=dict)  # sets, with the reason
     encoding: str | None = None  # of the file, if that was a guess
     recipe: Recipe | None = None  # if it was built from dated records
     amounts: Floats | None = None  # the label, if it is a number
+    customer_codes: Ints | None = None  # by row, if a customer has several or some are copies
+    snapshot_date: str | None = (
+        None  # the column that dates a customer's rows, if they are snapshots
+    )
 
     @property
     def task(self) -> TaskName:
@@ -101,6 +112,16 @@ class Table:
     def attributes(self) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role == "attribute")
 
+    @cached_property
+    def dropped(self) -> frozenset[str]:
+        """The columns that the user left out. Nothing that is shared may mention them."""
+        names = [column.name for column in self.columns]
+        return frozenset(name for asked in self.options.drop for name in matching(asked, names))
+
+    @property
+    def undropped(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.name not in self.dropped)
+
     @property
     def identifier(self) -> str | None:
         """The column that names customers in a call list."""
@@ -116,15 +137,17 @@ class Table:
 
     @property
     def date_column(self) -> str | None:
-        asked = AS_OF if self.recipe else self.options.split_date
+        asked = AS_OF if self.recipe else self.snapshot_date or self.options.split_date
         found = matching(asked, list(self.frame.columns)) if asked else []
-        return next((name for name in found if self.frame[name].dtype.kind == "M"), None)
+        dates = (name for name in found if self.frame[name].dtype.kind == "M")
+        return next((name for name in dates if name not in self.dropped), None)
 
     @cached_property
     def dated_by(self) -> str | None:
-        """The column of dates, if a row is a customer at a date and its label looks ahead."""
-        is_panel = self.recipe or (self.horizon and self.people() < len(self.frame))
-        return self.date_column if is_panel else None
+        """The column of dates, if a row is a customer at a date."""
+        if self.recipe or self.snapshot_date or (self.horizon and self.people() < len(self.frame)):
+            return self.date_column
+        return None
 
     @cached_property
     def digest(self) -> str:
@@ -150,6 +173,15 @@ class Table:
     def weights_of(self, rows: Ints) -> Floats | None:
         return pick(self.weights, rows)
 
+    def clusters_of(self, rows: Ints) -> Ints | None:
+        """The customers' codes, for intervals to count customers and not rows."""
+        return None if self.options.split_rows else pick(self.customer_codes, rows)
+
+    def dependent_rows(self, rows: Ints) -> Ints | None:
+        """As `clusters_of`, for a test of a churn rate. Where a customer's label changes from date
+        to date, each row is new evidence on that."""
+        return None if self.split.groups is None else self.clusters_of(rows)
+
     def customers(self, rows: Ints) -> float:
         return len(rows) if self.weights is None else float(self.weights[rows].sum())
 
@@ -169,7 +201,7 @@ class Table:
 
     def suspects_among(self, names: Collection[str]) -> list[str]:
         """Those that may leak the label, alone or with another of them."""
-        paired = {name for pair in self.leaking_pairs if {*pair} <= {*names} for name in pair}
+        paired = {name for pair in self.joint_leaks if {*pair} <= {*names} for name in pair}
         return [
             c.name for c in self.attributes if c.name in paired or (c.suspect and c.name in names)
         ]

@@ -1,13 +1,16 @@
 """What is predicted, and how a column's cells say it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Ints
-from churnsift.core.base.wording import counted
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.ages import own_date
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.label_words import answer, label_key, meaning
@@ -27,6 +30,7 @@ class Target:
     positive: str | tuple[str, ...] = ()
     dated: bool = False
     inactive_days: int | None = None
+    stayed: tuple[str, ...] = field(default=(), compare=False)  # the label's other values, if known
 
     @classmethod
     def of_dates(cls, column: str, inactive_days: int | None) -> "Target":
@@ -50,20 +54,53 @@ class Target:
         positive = None if self.dated else self.positive or None
         return {"target": self.column, "positive": positive, "inactive_days": self.inactive_days}
 
-    def outcomes(self, cells: pd.Series, as_of: str | None = None) -> tuple[Flags, Flags]:
-        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer."""
+    def outcomes(
+        self, cells: pd.Series, as_of: str | None = None, also: Sequence[str] = ()
+    ) -> tuple[Flags, Flags]:
+        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer.
+
+        A word that the model's table did not have raises a Question, until the user has said which
+        words `also` mean churned. If they name a new one, other words for leaving count too.
+        """
         nobody = np.zeros(len(cells), bool)
         if self.dated:
             return self._by_date(cells, as_of) if cells.dtype.kind == "M" else (nobody, nobody)
         values = Values(cells)
-        chosen = [i for positive in self.positives for i in values.like(positive)]
-        if not chosen:
-            says_churn = all(answer(label_key(p)) or meaning(p) for p in self.positives)
-            if None not in values.sides and says_churn:
-                chosen = [i for i, side in enumerate(values.sides) if side]
-            if not chosen and len(values.texts) > 1:  # other words altogether: nothing can be said
-                return nobody, nobody
+        if wrong := [word for word in also if not values.like(word) and word not in self.positives]:
+            raise self._which(values, range(len(values.texts)), f"has no value {listed(wrong)}")
+        chosen = [i for positive in (*self.positives, *also) for i in values.like(positive)]
+        known = {*chosen, *(i for word in self.stayed for i in values.like(word))}
+        new = {i: side for i, side in enumerate(values.sides) if i not in known}
+        # Words for staying and leaving only say which is which if the model's own words did.
+        is_plain = all(answer(label_key(p)) or meaning(p) for p in self.positives)
+        is_respelt = is_plain and not chosen and None not in new.values()
+        unknown = [i for i, side in new.items() if self._is_unclear(side, is_plain, chosen)]
+        if set(also) - set(self.positives) or (is_respelt and not also):
+            chosen += [i for i, side in new.items() if side and is_plain]
+        elif unknown and not also:
+            words = listed(values.texts[i] for i in unknown)
+            raise self._which(values, unknown, f"has {words}, which the model's table did not")
         return np.isin(values.codes, chosen), values.codes >= 0
+
+    def _is_unclear(self, side: bool | None, is_plain: bool, chosen: list[int]) -> bool:
+        """Without a record of the words for staying, any word beside the churners' may be one."""
+        if is_plain and side is not None:
+            return side
+        return bool(self.stayed) or not chosen
+
+    def _which(self, values: "Values", unknown: Sequence[int], finding: str) -> Question:
+        words = tuple(values.texts[i] for i in unknown)
+        answers = {f"'{word}' means churned": Option("positive", word) for word in words}
+        answers["It does not" if len(words) == 1 else "None does"] = Option(
+            "positive", self.positives[0]
+        )
+        return Question(
+            f"In this file, '{self.column}' {finding}. Which values mean churned? In the model's "
+            f"table, {listed(self.positives)} did. Name that if no other does.",
+            "positive",
+            words,
+            answers=answers,
+        )
 
     def _by_date(self, cells: pd.Series, as_of: str | None) -> tuple[Flags, Flags]:
         filled = (dates := without_placeholders(cells)).notna().to_numpy()

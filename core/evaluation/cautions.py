@@ -7,6 +7,7 @@ import numpy as np
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import quantiles
 from churnsift.core.base.wording import counted, listed, number
+from churnsift.core.data.names import is_birth
 from churnsift.core.data.options import Kind
 from churnsift.core.metrics import score_groups
 from churnsift.core.regression_scores import Errors, Judged
@@ -110,7 +111,7 @@ def of_scores(scores: Judged, rows: str) -> Iterator[Notice]:
 
 
 def of_dates(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
-    if dates := tuple(name for name, kind in kinds.items() if kind == "date"):
+    if dates := tuple(n for n, kind in kinds.items() if kind == "date" and not is_birth(n)):
         yield Notice(
             "ageing",
             f"{listed(dates)} will age: the model knows these calendar dates only, so a later "

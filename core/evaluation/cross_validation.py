@@ -101,11 +101,11 @@ def _held_out_skill(task: Task, rough: Solver, attributes: Subset) -> Estimate:
     held = task.dataset.validation
     scores = rough.refit(attributes).scores(held.encoded)
     if held.units:
-        return r2(scores, held.y, held.weights)
+        return r2(scores, held.y, held.weights, held.clusters)
     # The hinge can give many rows one score, on the margin. A rough fit would rank those.
     if task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED:
         scores = task.solver.refit(attributes).scores(held.encoded)
-    return auc(scores, held.y, held.w)
+    return auc(scores, held.y, held.w, held.clusters)
 
 
 def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:

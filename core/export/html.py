@@ -21,6 +21,7 @@ from churnsift.core.charts.palette import model_colours
 from churnsift.core.charts.path_charts import accuracy_figure
 from churnsift.core.charts.residual_charts import tier_figure
 from churnsift.core.charts.score_charts import roc_figure
+from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.profile import profile
 from churnsift.core.export import command
@@ -56,7 +57,7 @@ def _attributes(
         colour, values, rates = colours[term.name], final_model.value_range(model, term), None
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
-            own = named_profile(profile(result.table, term.name), term.name, names)
+            own = named_profile(profile(result.table, term.name, FEWEST_ROWS), term.name, names)
             rates = average_figure(own, colour, 180)
             title = "Average" if formula.spread else "Churn rate"
             rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual one is too wide
@@ -89,7 +90,7 @@ def _selection(result: Result) -> dict[str, Any]:
             {"Validation": result.model.validation, "Test": result.test}
         ),
         "notes": [*filter(None, [result.rules_note]), *(n.text for n in result.selection.notices)],
-        "left_out": [c for c in table.columns if c.role not in ("attribute", "target")],
+        "left_out": [c for c in table.undropped if c.role not in ("attribute", "target")],
         "not_chosen": [c.name for c in table.attributes if c.name not in result.attributes],
         "c1": result.task.svm.c1,
     }

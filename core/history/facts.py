@@ -11,7 +11,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data import leaks
 from churnsift.core.data.label_words import name_rank
-from churnsift.core.data.names import identifier_rank, is_row_number, matching
+from churnsift.core.data.names import identifier_rank, is_money, is_row_number, matching
 from churnsift.core.data.odd_values import coded_rows, find_oddities
 from churnsift.core.data.reading.columns import specs_of
 from churnsift.core.data.recipe import Fact
@@ -96,7 +96,9 @@ class FactReader:
             if kind == "text":
                 kind, column = "category", column.astype("category")
             codes = (
-                find_oddities(sample, file.reading.not_missing).codes if kind == "number" else ()
+                find_oddities(sample, file.reading.not_missing, is_money(name)).codes
+                if kind == "number"
+                else ()
             )
             records.notations[name] = sheet.notations[name].replace(codes=codes)
             levels = _levels(sample) if file.role == "events" and kind == "category" else ()

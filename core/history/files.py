@@ -59,7 +59,7 @@ def naming(file: str) -> Iterator[None]:
 
 def open_records(source: Source, reading: TableOptions, role: Role, file: str) -> RecordFile:
     with naming(file), limits.of_records():
-        grid = open_grid(source, reading, file)
+        grid = open_grid(source, reading, file, to_split=False)
     stem = re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", file) or file
     return with_reading(RecordFile(grid, reading, role, stem), reading)
 

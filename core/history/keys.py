@@ -13,7 +13,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.data import recipe
 from churnsift.core.data.forward import are_firsts
-from churnsift.core.data.notation import Notation
+from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.options import Kind
 from churnsift.core.data.reading.blanks import BLANK
 from churnsift.core.data.reading.cells import Cells, as_strings
@@ -61,7 +61,7 @@ def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
     learnt = None
     if file.like and name in file.like.notations:
         with recipe.FORMAT.validating("The recipe"):
-            learnt = Notation.model_validate(file.like.notations[name])
+            learnt = Notation.model_validate({"last_year": LAST_YEAR} | file.like.notations[name])
     own = file.find(name) or name
     cells = file.grid.cells(own)
     if kind == "date":

@@ -11,12 +11,12 @@ from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, shown
 from churnsift.core.data.forward import FIRST_OF_MONTH, are_firsts
-from churnsift.core.data.repeats import SNAPSHOTS
 from churnsift.core.history.days import day_of
 from churnsift.core.history.files import ROLES
 from churnsift.core.history.keys import Records
 from churnsift.core.history.options import BuildOptions
 
+SNAPSHOTS = 160  # three years of weeks
 STRAY_GAP, STRAY_SHARE, FEWEST_STRAYS, FEWEST_DATES = 92, 0.005, 3, 50
 WEEK, MONTH, COMPARED = 7, 31, 60  # days
 

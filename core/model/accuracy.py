@@ -11,7 +11,7 @@ from pydantic import PositiveInt, model_validator
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.weighted import effective_rows, row_squares
 from churnsift.core.data.encoding import Units
 from churnsift.core.metrics import Estimate, share
 from churnsift.core.regression_scores import Errors, errors_of, mean_of
@@ -105,15 +105,22 @@ class Accuracy(Record):
         return self
 
     @classmethod
-    def of(cls, ranges: Floats, actual: Floats, units: Units, w: Floats | None) -> Self:
+    def of(
+        cls,
+        ranges: Floats,
+        actual: Floats,
+        units: Units,
+        w: Floats | None,
+        clusters: Ints | None = None,
+    ) -> Self:
         """`ranges` come from `Intervals.around`, and `units` from the rows that were learnt."""
         (predicted, low, high), w = ranges, np.ones(len(actual)) if w is None else w
         slack = 1e-9 * units.spread
         inside = (low - slack <= actual) & (actual <= high + slack)
         guessed, y = units.standard(predicted), units.standard(actual)
         return cls(
-            errors=errors_of(guessed, y, units.spread, w),
-            coverage=share(w @ inside, w.sum(), float(w @ w)),
-            bias=mean_of(guessed - y, w, units.spread),
+            errors=errors_of(guessed, y, units.spread, w, clusters),
+            coverage=share(w @ inside, w.sum(), float(row_squares(w, clusters).sum())),
+            bias=mean_of(guessed - y, w, units.spread, clusters),
             tiers=tiers_of(predicted, actual, w),
         )

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -10,10 +10,12 @@ import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.notices import Notice
+from churnsift.core.base.notices import Notice, condensed
 from churnsift.core.base.weighted import pick
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, shown
+from churnsift.core.data.customers import Dating, customer_codes, find_dating
 from churnsift.core.data.display import REAL, Names
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.file_columns import FileColumns
 from churnsift.core.data.load import Learnt
 from churnsift.core.data.names import find_column
@@ -23,6 +25,7 @@ from churnsift.core.model.final import Model
 from churnsift.core.model.groups import Counts
 
 ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
+STRAY_DATE = 0.05  # of the usual date's rows: a date with fewer is mistyped, or not yet loaded
 PREDICTED = ("prediction", "low", "high")
 _TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "predicted_value"} | {
     f"{word}_{k + 1}" for word in ("reason", "group") for k in range(reasons.REASONS)
@@ -45,28 +48,77 @@ class Applied(ABC):
     read_notices: tuple[Notice, ...] = ()
     weights: Floats | None = None  # if the rows are a sample, as the model's were
     file: FileColumns | None = None
+    table_clusters: Ints | None = field(default=None, kw_only=True)  # of its own table, by file row
 
     def rows(self, wanted: Flags) -> Self:
         return replace(self, frame=self.frame[wanted], weights=pick(self.weights, wanted))
 
     @cached_property
+    def _people(self) -> Ints | None:
+        """A code for each row's customer, if some have several rows."""
+        name = self.model.origin.identifier
+        return customer_codes(self.frame[name]) if name in self.frame else None
+
+    @property
+    def clusters(self) -> Ints | None:
+        """Which rows count as one customer in an interval."""
+        if self.table_clusters is not None:
+            return self.table_clusters[self.frame.index]
+        return self._people
+
+    @property
+    def dependent_rows(self) -> Ints | None:
+        """As `Table.dependent_rows`."""
+        options = self.model.table_options
+        return None if options.split_date or options.split_rows else self.clusters
+
+    @cached_property
+    def _dating(self) -> Dating | None:
+        """The model's own column of dates; or else any that puts a customer's rows in order."""
+        origin, people = self.model.origin, self._people
+        if (name := origin.dated_by) and name in self.frame and self.frame[name].notna().any():
+            is_panel = origin.recipe or people is not None
+            return Dating(name, as_numbers(self.frame[name]), True, True) if is_panel else None
+        if people is None or self.file is None:
+            return None
+        columns = self.file.dates(origin.target.column)
+        return find_dating(people, (column.iloc[self.frame.index] for column in columns))
+
+    @cached_property
     def newest(self) -> Self:
-        """Of a file with a row for each customer and date, today's customers."""
-        frame, origin = self.frame, self.model.origin
-        if origin.dated_by not in frame or (dates := frame[origin.dated_by]).isna().all():
+        """Of a file with a row for each customer and date, the rows of the newest date."""
+        if (dating := self._dating) is None or not dating.is_shared:
             return self
-        is_panel = origin.recipe or (
-            origin.identifier in frame and frame[origin.identifier].dropna().duplicated().any()
-        )
-        if not is_panel:
-            return self
-        is_newest = (dates == dates.max()).to_numpy()
+        days, sizes = np.unique(dating.days[~np.isnan(dating.days)], return_counts=True)
+        last = days[sizes >= STRAY_DATE * np.median(sizes)][-1]
+        is_newest = dating.days == last
+        when = shown(last, "date") if dating.is_date else f"{dating.name} {last:.15g}"
         who = counted(int(is_newest.sum()), "customer")
-        text = f"Scored the {who} of {dates.max():%Y-%m-%d} for their {self.model.subject}."
+        text = f"Scored the {who} of {when} for their {self.model.subject}."
         if not is_newest.all():
-            text += f" That is the newest of {counted(dates.nunique(), 'date')}."
+            text += f" That is the newest of {counted(len(days), 'date')}."
         notice = Notice("newest", text, *["all_dates"] * (not is_newest.all()))
-        return replace(self.rows(is_newest), read_notices=(notice, *self.read_notices))
+        others = (own for own in self.read_notices if own.code != "newest")
+        return replace(self.rows(is_newest), read_notices=(notice, *others))
+
+    @cached_property
+    def _last_rows(self) -> Flags:
+        """One row for each customer: their newest, or else their last in the file."""
+        if (people := self._people) is None:
+            return np.ones(len(self.frame), bool)
+        days = np.zeros(len(people)) if self._dating is None else self._dating.days
+        order = np.lexsort((np.nan_to_num(days, nan=-np.inf), people))
+        return np.isin(np.arange(len(order)), order[np.append(np.diff(people[order]) != 0, True)])
+
+    @cached_property
+    def current(self) -> Self:
+        """Today's customers, each once."""
+        newest = self.newest
+        if newest._last_rows.all():
+            return newest
+        extra = counted(int((~newest._last_rows).sum()), "earlier row")
+        notice = Notice("each-once", f"Each customer is listed once, which leaves out {extra}.")
+        return replace(newest.rows(newest._last_rows), read_notices=(*newest.read_notices, notice))
 
     @property
     def columns(self) -> list[str]:
@@ -115,11 +167,6 @@ class Applied(ABC):
         if name is not None and name in self.frame:
             return self.frame[name].rename(identifier_heading(name, self.model))
         return pd.Series(self.frame.index.to_numpy() + 1, name=ROW)
-
-    @cached_property
-    def repeats(self) -> int:
-        """The rows whose identifier an earlier row has."""
-        return int(self.identifiers.count() - self.identifiers.nunique())
 
     @cached_property
     def flagged(self) -> int:
@@ -197,6 +244,7 @@ class Applied(ABC):
                 "drift",
                 f"'{name}' has drifted: {change} (stability index {index:.2f}). Check the export; "
                 "if the customers have changed, fit the model again.",
+                column=name,
             )
             for name, index, change in self.drift.itertuples(index=False)
             if change and name not in self.aged
@@ -215,7 +263,7 @@ class Applied(ABC):
 
     @property
     def warnings(self) -> list[Notice]:
-        return [*(n for n in self.read_notices if n.code == "short-file"), *self.drifted]
+        return condensed([*(n for n in self.read_notices if n.code == "short-file"), *self.drifted])
 
     @property
     def notices(self) -> list[Notice]:
@@ -224,4 +272,4 @@ class Applied(ABC):
         if (name := self.model.origin.identifier) is not None and name not in self.frame:
             text = f"There is no column '{name}', so customers go by their row number."
             notices.append(Notice("no-identifier", text))
-        return notices
+        return condensed(notices)

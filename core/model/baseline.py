@@ -13,8 +13,11 @@ from pydantic import Field, model_validator
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
+from churnsift.core.base.weighted import effective_size, pick, row_squares
+from churnsift.core.data.customers import group_codes, head_counts
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.folds import known_rows
+from churnsift.core.data.roles import is_personal_name
 from churnsift.core.data.table import Table
 from churnsift.core.model.bins import FEWEST, Bins, make_bins
 from churnsift.core.model.calibration import Calibration
@@ -69,12 +72,19 @@ class Baseline(Record):
         return next((column for column in self.columns if column.bins.name == name), None)
 
 
-def sums_by(codes: Ints, size: int, churned: Flags, risks: Floats, w: Floats | None) -> Floats:
+def sums_by(
+    codes: Ints,
+    size: int,
+    churned: Flags,
+    risks: Floats,
+    w: Floats | None,
+    clusters: Ints | None = None,
+) -> Floats:
     """The three rows of `Sums`."""
     w = np.ones(len(codes)) if w is None else w
-    total, squares, churners, expected = (
-        np.bincount(codes, w * own, size) for own in (1.0, w, churned, risks)
-    )
+    total, churners, expected = (np.bincount(codes, w * own, size) for own in (1, churned, risks))
+    within = None if clusters is None else group_codes(clusters * size + codes)
+    squares = np.bincount(codes, row_squares(w, within), size)
     return np.array([total, churners, expected]) * total / np.where(squares > 0, squares, 1)
 
 
@@ -86,9 +96,12 @@ def parts_of(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Flo
     return np.column_stack([*parts, rest.round(9)])
 
 
-def fit_slopes(parts: Floats, churned: Flags, w: Floats | None) -> list[Slope]:
+def fit_slopes(
+    parts: Floats, churned: Flags, w: Floats | None, clusters: Ints | None = None
+) -> list[Slope]:
     """Logistic regression by Newton's method. scikit-learn's gives no standard errors."""
-    w = np.ones(len(churned)) if w is None else w * w.sum() / (w @ w)
+    w = np.ones(len(churned)) if w is None else w
+    w = w * effective_size(w, clusters) / w.sum()
     scale = np.where(parts.std(axis=0) > 1e-6, parts.std(axis=0), 1.0)
     x = np.column_stack([np.ones(len(parts)), (parts - parts.mean(axis=0)) / scale])
     beta, ridge = np.zeros(x.shape[1]), 0.1 * np.eye(x.shape[1])  # for classes that lie apart
@@ -121,28 +134,32 @@ def learn_baseline(
     starts = np.concatenate([np.full(len(own), fit.intercept) for own, fit in fits])
     risks = calibration.probabilities(starts + parts.sum(axis=1))
     churned, w, known = table.churned[rows], table.weights_of(rows), known_rows(table)
+    clusters, customers = table.dependent_rows(rows), table.customer_codes
 
     def sums(codes: Ints, size: int) -> Sums:
-        found = sums_by(codes, size, churned, risks, w) * (np.bincount(codes, None, size) >= FEWEST)
+        is_large = head_counts(codes, size, pick(customers, rows)) >= FEWEST
+        found = sums_by(codes, size, churned, risks, w, clusters) * is_large
         return Sums(**dict(zip(Sums.model_fields, found.round(4).tolist(), strict=True)))
 
     options = table.options
     special = {options.weight, options.split_column, options.split_date, table.dated_by}
-    usable = [c for c in table.columns if c.role in ("attribute", "ignored") and c.kind != "text"]
+    usable = [c for c in table.undropped if c.role in ("attribute", "ignored") and c.kind != "text"]
     usable = [c for c in usable if c.name in names or c.name not in special]
+    usable = [c for c in usable if c.role == "attribute" or not is_personal_name(c.name)]
     usable.sort(key=lambda c: (c.name not in names, c.kind != "category"))
     columns: dict[str, Segmented] = {}
     for column in usable[:MOST_COLUMNS]:
-        bins = make_bins(values := table.frame[column.name], column.notation, known, BINS)
+        values = table.frame[column.name]
+        bins = make_bins(values, column.notation, known, BINS, customers)
         if makes_segments(bins, codes := bins.codes(values)[rows]):
             columns[column.name] = Segmented(bins=bins, sums=sums(codes, bins.size))
     recur = table.date_column and table.people() < len(table.frame)
     day = table.date_column if recur else table.dated_by
-    *slopes, rest = fit_slopes(parts, churned, w)
+    *slopes, rest = fit_slopes(parts, churned, w, clusters)
     return Baseline(
         everyone=sums(np.zeros(len(rows), np.int64), 1),
         columns=tuple(columns[c.name] for c in table.columns if c.name in columns),
-        left_out=tuple(c.name for c in table.columns if c.name not in columns),
+        left_out=tuple(c.name for c in table.undropped if c.name not in columns),
         slopes=dict(zip(names, slopes, strict=False)),
         rest=rest,
         until=(day, np.nanmax(as_numbers(table.frame[day]))) if day else None,

@@ -8,7 +8,9 @@ import pandas as pd
 from pydantic import model_validator
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import exact, shown
+from churnsift.core.data.customers import head_counts
 from churnsift.core.data.display import REAL, Names, condition
 from churnsift.core.data.encoding import as_numbers, level_codes
 from churnsift.core.data.load import Learnt
@@ -16,7 +18,7 @@ from churnsift.core.data.notation import Notation
 from churnsift.core.data.profile import round_edges
 from churnsift.core.model.formula import Attribute
 
-FEWEST = 10  # rows that a named value, a group or a segment must have
+FEWEST = 10  # customers that a named value, a group or a segment must have
 MOST_VALUES, MOST_LEVELS = 10, 60
 OTHERS = "a rarer value"
 
@@ -103,7 +105,7 @@ class Bins(Attribute):
             if self.is_flag and names.key is not None:
                 return "yes" if only else "no"
         text = self._range(bins[0], bins[-1]) if only is None else self._spelt(only)
-        return text + " days ago" * self.is_age
+        return text + self.unit
 
     def condition(self, bins: Sequence[int], names: Names) -> str:
         return condition(names(self.name), self.label(bins, names), names)
@@ -144,12 +146,19 @@ def _edges(numbers: Floats, is_date: bool, most: int) -> Floats:
 
 
 def make_bins(
-    values: pd.Series, notation: Notation, deciding: Ints | slice = slice(None), most: int = 10
+    values: pd.Series,
+    notation: Notation,
+    deciding: Ints | slice = slice(None),
+    most: int = 10,
+    customers: Ints | None = None,
 ) -> Bins:
-    """The rows `deciding` place the edges. The words hold for all rows."""
+    """The rows `deciding` place the edges. The words hold for all rows. `customers` has a code for
+    each row's, if some have several."""
     name = str(values.name)
     if values.dtype.kind not in "fM":
-        counts = values.iloc[deciding].value_counts().sort_index()
+        codes, levels = pd.factorize(values.iloc[deciding], sort=True)
+        heads = head_counts(codes + 1, len(levels) + 1, pick(customers, deciding))[1:]
+        counts = pd.Series(heads, levels)
         common = counts[counts >= FEWEST].sort_values(ascending=False, kind="stable")
         return Bins(name=name, kind="category", levels=tuple(map(str, common.index[:MOST_LEVELS])))
     is_date = values.dtype.kind == "M"

@@ -137,7 +137,7 @@ class Plan:
         frame, name = self.scored.frame, self.economics.on(self.scored.frame).value_column
         if name is None:
             return np.full(len(frame), float(self.economics.value))
-        column = frame[name].where(np.isfinite(frame[name]))
+        column = self.scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.economics.value
 
     @cached_property
@@ -215,18 +215,12 @@ class Plan:
             self.economics.on(self.scored.frame).value_column,
             [*self.scored.value_notices],
         )
-        if name is not None and (blanks := int(self.scored.frame[name].isna().sum())):
+        if name is not None and (blanks := int(self.scored.amounts(name).isna().sum())):
             text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
             notices.append(Notice("blanks", text))
         if self.scored.weights is not None:
             text = "These rows are a weighted sample. Each counts as one contact in the totals."
             notices.append(Notice("weights", text))
-        if repeats := self.scored.repeats:
-            text = (
-                f"An identifier is repeated in {counted(repeats, 'row')}. Each row counts as a "
-                "contact, so keep one row a customer."
-            )
-            notices.append(Notice("repeated-customers", text))
         return notices
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
@@ -245,12 +239,21 @@ def ranked_list(
     top: int | None,
     keep_order: bool,
     carry: Sequence[str],
+    callable_rows: Scored | None = None,
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """The first `top` by profit, each marked as a call or not; without economics, by risk."""
-    plan = Plan(scored, economics, trial) if economics else None
-    order = plan.ranking if plan else scored.order
+    """The first `top` by profit, each marked as a call or not; without economics, by risk. Calls
+    are chosen among `callable_rows`, which are all of them by default."""
+
+    def ranked(rows: Scored) -> tuple[Plan | None, Ints]:
+        plan = Plan(rows, economics, trial) if economics else None
+        return plan, plan.ranking if plan else rows.order
+
+    plan, order = ranked(scored)
     rows = np.sort(order[:top]) if keep_order else order[:top]
     listing, notices = (plan or scored).listing(rows, carry), list[Notice]()
+    if callable_rows:
+        rows = callable_rows.frame.index.get_indexer(scored.frame.index[rows])
+        scored, (plan, order) = callable_rows, ranked(callable_rows)
     calls, controls = trial.parts(order, plan.best if plan else len(order))
     if plan or trial.share:
         marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")

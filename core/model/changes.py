@@ -80,9 +80,12 @@ class SegmentSearch:
         return self._codes[place[0]] == place[1]
 
     def _sums(self, risks: Floats) -> Floats:
-        left, w = self._scored.left, self._scored.weights
+        left, w, clusters = self._scored.left, self._scored.weights, self._scored.dependent_rows
         return np.hstack(
-            [sums_by(self._codes[n], size, left, risks, w) for n, size in self._sizes.items()]
+            [
+                sums_by(self._codes[n], size, left, risks, w, clusters)
+                for n, size in self._sizes.items()
+            ]
         )
 
     def _bars(self, among: int) -> Floats:

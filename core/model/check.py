@@ -53,6 +53,8 @@ class Check:
 def labelled(scored: Scored) -> Scored:
     """The rows that can judge the model: with an outcome, and after its own table's dates."""
     model, origin = scored.model, scored.model.origin
+    if scored.label_question:
+        raise scored.label_question
     if scored.outcomes is None:
         raise TableError(
             f"The file has no outcomes in a column '{origin.target.column}'. Add that column, with "
@@ -96,7 +98,7 @@ def _faded(
         (None, model.baseline.rest),
     ]
     parts = parts_of(model.formula, scored.frame, list(model.baseline.slopes))
-    slopes = fit_slopes(parts, scored.left, scored.weights)
+    slopes = fit_slopes(parts, scored.left, scored.weights, scored.dependent_rows)
     for (name, old), new, points in zip(before, slopes, parts.T, strict=True):
         chance = ndtr((new.value - old.value) / math.hypot(new.error, old.error))
         was_sure = old.value > SURE * old.error and (name or model.formula.pairs)

@@ -49,7 +49,7 @@ def breakdown(customer: Scored, names: Names = REAL) -> pd.DataFrame:
         elif term.kind == "category":
             value = names.value(term.name, str(values.iloc[0]))
         else:
-            value = shown(as_numbers(values)[0], term.kind) + " days ago" * term.is_age
+            value = shown(as_numbers(values)[0], term.kind) + term.unit
             value = names.value(term.name, value)
         rows.append((names(term.name), value, points))
     together = zip(formula.pairs, formula.pair_points(customer.frame), strict=True)

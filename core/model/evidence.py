@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt, model_validator
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share, tally
+from churnsift.core.base.weighted import row_squares
+from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share, tally, tally_squares
 from churnsift.core.model.calibration import Calibration, Rate
 
 BANDS = 20
@@ -86,7 +87,9 @@ class Evidence(Record):
         return (odds / (odds + 1 - rates)).assign(rows=groups["rows"].to_numpy())
 
 
-def _bands(scores: Floats, y: Floats, risks: Floats, w: Floats | None) -> tuple[Band, ...]:
+def _bands(
+    scores: Floats, y: Floats, risks: Floats, w: Floats | None, clusters: Ints | None
+) -> tuple[Band, ...]:
     """About equal in size, but customers with the same score stay together."""
     order = np.argsort(-scores)
     weights = np.ones(len(y), int) if w is None else w[order]
@@ -96,9 +99,13 @@ def _bands(scores: Floats, y: Floats, risks: Floats, w: Floats | None) -> tuple[
     for end in ends[np.searchsorted(customers, marks // BANDS if w is None else marks / BANDS)]:
         if starts[-1] + BAND_ROWS <= end <= len(y) - BAND_ROWS:
             starts.append(int(end))
+    band = np.searchsorted(starts, np.arange(len(y)), side="right")
+    squares = row_squares(
+        weights, None if clusters is None else clusters[order] * (BANDS + 1) + band
+    )
     sums = (
-        np.add.reduceat(weights * v, starts).tolist()
-        for v in (1, y[order] > 0, risks[order], weights)
+        np.add.reduceat(values, starts).tolist()
+        for values in (weights, weights * (y[order] > 0), weights * risks[order], squares)
     )
     return tuple(
         Band(rows=n, churners=min(churners, n), predicted=min(risk / n, 1), squares=squares)
@@ -116,15 +123,16 @@ def gather(
     calibration: Calibration,
     cut_off: float | None,
     w: Floats | None = None,
+    clusters: Ints | None = None,
 ) -> Evidence:
     """`churned` holds both classes."""
     y, flags = np.where(churned, 1.0, -1.0), above(scores, cut_off)
     counts, unshifted = tally(flags, churned, w), calibration.replace(base_rate=None)
     return Evidence(
         **dict(zip(("caught", "missed", "false_alarms", "spared"), counts, strict=True)),
-        squares=counts if w is None else tally(flags, churned, w**2),
+        squares=tally_squares(flags, churned, w, clusters),
         rows=len(y),
         correct=int((flags == churned).sum()),
-        auc=auc(scores, y, w),
-        bands=_bands(scores, y, unshifted.probabilities(scores), w),
+        auc=auc(scores, y, w, clusters),
+        bands=_bands(scores, y, unshifted.probabilities(scores), w, clusters),
     )

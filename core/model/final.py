@@ -54,7 +54,7 @@ class Origin(Record):
     customers: PositiveInt | None = None  # and how many different ones were learnt from
     recipe: Recipe | None = None
     refitted: bool = False  # on every row, after the test score was recorded
-    # The first release recorded none of these.
+    # A version 1 file has none of these.
     made: str | None = None  # in UTC, as ISO 8601
     release: str | None = None
     digest: str | None = None
@@ -102,6 +102,11 @@ class Model(Record):
     def attributes(self) -> list[str]:
         """Strongest first."""
         return list(self.formula.inputs)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether it speaks of the days after a row's date, so that older rows are out of date."""
+        return bool(self.origin.recipe or self.origin.horizon)
 
     @property
     def recipe(self) -> Recipe:

@@ -65,8 +65,15 @@ class Attribute(Record):
 
     @property
     def is_age(self) -> bool:
-        """A date in the file, and a number of days before the file's own date here."""
+        """A date in the file, and a number of days from the file's own date here."""
         return self.notation.lag is not None
+
+    @property
+    def unit(self) -> str:
+        """What follows a value: for an age its days, and otherwise nothing."""
+        if not self.is_age:
+            return ""
+        return " days ahead" if self.notation.ahead else " days ago"
 
     @property
     def is_dated(self) -> bool:
@@ -85,7 +92,7 @@ class Attribute(Record):
     def extremes(self) -> tuple[str, str]:
         """The words for a small and a large value."""
         if self.is_age:
-            return "recent", "long ago"
+            return ("soon", "far off") if self.notation.ahead else ("recent", "long ago")
         return ("early", "recent") if self.kind == "date" else ("low", "high")
 
 

@@ -14,8 +14,9 @@ from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, percent
+from churnsift.core.data.customers import head_counts
 from churnsift.core.data.display import Names
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.table import Table
@@ -108,27 +109,29 @@ class GroupFinder:
     def __init__(self, table: Table) -> None:
         self._table, self._known = table, known_rows(table)
         self._binned: dict[str, tuple[Bins, Ints]] = {}
-        w = table.weights_of(self._known)
-        self._worth = len(self._known) if w is None else effective_rows(w.sum(), float(w @ w))
-        self._fewest = max(FEWEST, SMALLEST * len(self._known))
+        w = np.ones(len(self._known)) if table.weights is None else table.weights[self._known]
+        self._worth = effective_size(w, table.dependent_rows(self._known))
+        people = head_counts(np.zeros_like(self._known), 1, pick(table.customer_codes, self._known))
+        self._fewest = max(FEWEST, SMALLEST * people[0])
 
     def _bins(self, name: str) -> tuple[Bins, Ints]:
         if name not in self._binned:
             values = self._table.frame[name]
             notation = next(c.notation for c in self._table.columns if c.name == name)
-            bins = make_bins(values, notation, self._known)
+            bins = make_bins(values, notation, self._known, customers=self._table.customer_codes)
             self._binned[name] = bins, bins.codes(values).astype(np.int16)
         return self._binned[name]
 
     def _cells(self, names: Sequence[str], rows: Ints | slice) -> np.ndarray:
-        """The rows, the customers and the churners, each with an axis for each attribute."""
+        """The different customers, then the rows' and the churners' weights, each with an axis
+        for each attribute."""
         shape, table = [self._bins(name)[0].size for name in names], self._table
         codes = np.ravel_multi_index([self._bins(name)[1][rows] for name in names], shape)
         w = np.ones(len(codes)) if table.weights is None else table.weights[rows]
-        sums = [
-            np.bincount(codes, v, int(np.prod(shape))) for v in (None, w, w * table.churned[rows])
-        ]
-        return np.reshape(sums, (3, *shape))
+        size = int(np.prod(shape))
+        sums = [np.bincount(codes, own, size) for own in (w, w * table.churned[rows])]
+        heads = head_counts(codes, size, pick(table.customer_codes, rows))
+        return np.reshape([heads, *sums], (3, *shape))
 
     def _group(self, bins: dict[str, Run]) -> Group:
         cells = self._cells(list(bins), slice(None))
@@ -156,7 +159,7 @@ class GroupFinder:
         ]
         rows, customers, churners = reduce(lambda c, m: np.tensordot(c, m, (1, 1)), members, cells)
         share, rate = customers / total, left / total
-        usable = (rows >= self._fewest) & (len(self._known) - rows >= FEWEST)
+        usable = (rows >= self._fewest) & (cells[0].sum() - rows >= FEWEST)
         others, rest = left - churners, total - customers
         usable &= churners * (rest - others) > ODDS * others * (customers - churners)
         spread = np.sqrt(np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._worth)
@@ -170,10 +173,12 @@ class GroupFinder:
     def _driver(self, term: Effect, group: Group | None) -> Driver:
         table, driver = self._table, Driver(names=(term.name,), group=group)
         values, (coarse, places) = table.frame[term.name], self._bins(term.name)
-        bins = make_bins(values, coarse.notation, self._known, PEAK_BINS)
+        bins = make_bins(values, coarse.notation, self._known, PEAK_BINS, table.customer_codes)
         codes, points = bins.codes(values), term.points(table.frame[[term.name]])[self._known]
         rows, sums = (np.bincount(codes[self._known], own, bins.size) for own in (None, points))
-        means = np.where(rows >= max(FEWEST, PEAK_SHARE * rows.sum()), sums / rows.clip(1), np.nan)
+        heads = head_counts(codes[self._known], bins.size, pick(table.customer_codes, self._known))
+        is_large = (heads >= FEWEST) & (rows >= PEAK_SHARE * rows.sum())
+        means = np.where(is_large, sums / rows.clip(1), np.nan)
         if np.isnan(means).all() or np.nanmax(means) - np.nanmin(means) < FLAT:
             return driver
         peak = int(np.nanargmax(means))

@@ -40,7 +40,9 @@ class Predicted(Applied):
         if known.sum() < 2:
             return None
         w = pick(self.weights, known)
-        return Accuracy.of(self.ranges[:, known], actual[known], self.model.units, w)
+        return Accuracy.of(
+            self.ranges[:, known], actual[known], self.model.units, w, pick(self.clusters, known)
+        )
 
     @property
     def realised_sentence(self) -> str | None:

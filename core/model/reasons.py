@@ -51,7 +51,7 @@ def _number_sentences(
     if spread.high - spread.low <= 1 and all(edge.is_integer() for edge in spread.edges):
         side[:] = 0  # two codes, such as 0 and 1, of which neither is high
     starts = pa.array([f"{name} is ", *(f"{name} is {word} (" for word in term.extremes)])
-    ends = pa.array([" days ago", *[" days)"] * 2] if term.is_age else ["", ")", ")"])
+    ends = pa.array([term.unit, *[" days)"] * 2] if term.is_age else ["", ")", ")"])
     return codes, pc.binary_join_element_wise(
         starts.take(side), texts.cast(pa.string()), ends.take(side), ""
     )
@@ -213,7 +213,7 @@ def flags(
                 unseen = doubt == STRANGE and isinstance(term, Levels)
                 which = f" ({listed(values.unique(), 3)})" if unseen else ""
                 text = f"'{term.name}' is {what}{which} in {counted(len(rows), 'row')}: {how}."
-                notices.append(Notice("doubtful-values", text))
+                notices.append(Notice("doubtful-values", text, column=term.name))
         fresh, pairs = pd.factorize(codes[where] * 3 + found[where])
         codes[where] = fresh + len(texts)
         texts += ["; ".join(filter(None, (texts[pair // 3], own[pair % 3]))) for pair in pairs]

@@ -13,7 +13,9 @@ from scipy import special, stats
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, OptionError
-from churnsift.core.base.weighted import effective_rows, pick
+from churnsift.core.base.weighted import effective_size, pick, row_squares
+from churnsift.core.data.customers import head_counts
+from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.data.names import find_column, matching
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.roles import guess_role
@@ -44,11 +46,13 @@ class Segments:
             bins, values = own.bins, scored.column(own.bins.name, own.bins.learnt)
             # A new region is a segment too, unless the record may merely have had no room for it.
             if bins.kind == "category" and len(bins.levels) < MOST_LEVELS and not scored.is_own:
-                unnamed = values[bins.codes(values) == len(bins.levels)]
-                new = make_bins(unnamed, bins.notation).levels
+                unnamed = np.flatnonzero(bins.codes(values) == len(bins.levels))
+                new = make_bins(values, bins.notation, unnamed, customers=scored.clusters).levels
                 bins = bins.replace(levels=(*bins.levels, *new))
             return cls(bins.worded_for(values), bins.codes(values))
-        bins = make_bins(values := scored.column(name), Notation(), most=BINS)
+        bins = make_bins(
+            values := scored.column(name), Notation(), most=BINS, customers=scored.clusters
+        )
         return cls(bins, bins.codes(values))
 
     @classmethod
@@ -97,6 +101,7 @@ def usable_segments(scored: Scored) -> Iterator[Segments]:
     """Without what the model's table left out, identifiers, and what cannot be read unasked."""
     baseline = scored.model.baseline
     left_out = _found(baseline.left_out if baseline else (), scored)
+    left_out += scored.model.table_options.dropped_among(scored.columns)
     for name in (name for name in candidates(scored) if name not in left_out):
         try:
             own = Segments.of(scored, name)
@@ -142,23 +147,29 @@ def miss_chance(sums: Floats, trained: Floats | float = math.inf) -> Floats:
     return np.minimum(2 * np.minimum(more, fewer), 1.0)
 
 
-def _effective(rows: Flags, w: Floats | None) -> float:
-    return rows.sum() if w is None else effective_rows(w[rows].sum(), float(w[rows] @ w[rows]))
+def _weights(scored: Scored, rows: Flags) -> tuple[Floats, Ints | None]:
+    """Of these rows, and which of them are one piece of evidence."""
+    w = np.ones(rows.sum()) if scored.weights is None else scored.weights[rows]
+    return w, pick(scored.dependent_rows, rows)
 
 
-def _share(hits: Flags, among: Flags, w: Floats | None) -> Estimate | None:
+def _effective(rows: Flags, scored: Scored) -> float:
+    return effective_size(*_weights(scored, rows))
+
+
+def _share(hits: Flags, among: Flags, scored: Scored) -> Estimate | None:
     if not among.any():
         return None
-    own = np.ones(among.sum()) if w is None else w[among]
-    return share(float(own @ hits[among]), float(own.sum()), float(own @ own))
+    w, clusters = _weights(scored, among)
+    return share(float(w @ hits[among]), float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
-def _share_chance(hits: Flags, among: Flags, inside: Flags, w: Floats | None) -> tuple[float, bool]:
+def _share_chance(hits: Flags, among: Flags, inside: Flags, scored: Scored) -> tuple[float, bool]:
     """Fisher's exact test of a segment against the others, and whether its share is the higher."""
     table = []
     for rows in (among & inside, among & ~inside):
-        size = round(_effective(rows, w))
-        count = round(size * own.value) if (own := _share(hits, rows, w)) else 0
+        size = round(_effective(rows, scored))
+        count = round(size * own.value) if (own := _share(hits, rows, scored)) else 0
         table.append([count, size - count])
     odds, chance = stats.fisher_exact(table)
     return chance, bool(odds > 1)
@@ -177,17 +188,21 @@ def _auc_chance(own: Estimate, rest: Estimate, churners: float, stayers: float) 
 
 
 def measure(scored: Scored, segments: Segments) -> list[Segment]:
-    """Every row of `scored` has an outcome."""
+    """Every row of `scored` has an outcome. A segment of a few customers would tell theirs, and is
+    left out."""
     churned, w, risks = scored.left, scored.weights, scored.probabilities
     flags, y = above(scored.scores, scored.model.cut_off), np.where(churned, 1.0, -1.0)
     found = []
-    for k in np.flatnonzero(np.bincount(segments.codes)).tolist():
+    heads = head_counts(segments.codes, segments.bins.size, scored.clusters)
+    for k in np.flatnonzero(heads >= min(FEWEST_ROWS, heads.max())).tolist():
         inside = segments.codes == k
-        recall, alarms = (_share(flags, inside & own, w) for own in (churned, ~churned))
-        actual = _share(churned, inside, w)
+        recall, alarms = (_share(flags, inside & own, scored) for own in (churned, ~churned))
+        actual = _share(churned, inside, scored)
         assert actual
         ranking = (
-            auc(scored.scores[inside], y[inside], pick(w, inside)) if recall and alarms else None
+            auc(scored.scores[inside], y[inside], *_weights(scored, inside))
+            if recall and alarms
+            else None
         )
         expected = float(np.average(risks[inside], weights=pick(w, inside)))
         found.append(
@@ -200,7 +215,9 @@ def review(scored: Scored, segments: Segments) -> list[Segment]:
     """As `measure`, with the gaps."""
     churned, w, measured = scored.left, scored.weights, measure(scored, segments)
     flags, y = above(scored.scores, scored.model.cut_off), np.where(churned, 1.0, -1.0)
-    sums = sums_by(segments.codes, segments.bins.size, churned, scored.probabilities, w)
+    sums = sums_by(
+        segments.codes, segments.bins.size, churned, scored.probabilities, w, scored.dependent_rows
+    )
     misses = miss_chance(sums, math.inf if scored.is_own else trained_rows(scored, segments.bins))
     bar, found = LEVEL / (4 * len(measured)), []
     for own in measured:
@@ -208,12 +225,12 @@ def review(scored: Scored, segments: Segments) -> list[Segment]:
         chances: dict[Gap, tuple[float, bool]] = {
             "churn": (misses[own.bin], own.actual.value > own.expected)
         }
-        sizes = [_effective(a & b, w) for a in (inside, ~inside) for b in (churned, ~churned)]
+        sizes = [_effective(a & b, scored) for a in (inside, ~inside) for b in (churned, ~churned)]
         if own.auc and min(sizes) >= FEWEST:
-            rest = auc(scored.scores[~inside], y[~inside], pick(w, ~inside))
+            rest = auc(scored.scores[~inside], y[~inside], *_weights(scored, ~inside))
             chances["auc"] = _auc_chance(own.auc, rest, *sizes[:2]), own.auc.value > rest.value
-        chances["recall"] = _share_chance(flags, churned, inside, w)
-        chances["false_alarms"] = _share_chance(flags, ~churned, inside, w)
+        chances["recall"] = _share_chance(flags, churned, inside, scored)
+        chances["false_alarms"] = _share_chance(flags, ~churned, inside, scored)
         found.append(replace(own, gaps={gap: up for gap, (p, up) in chances.items() if p < bar}))
     return found
 

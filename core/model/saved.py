@@ -15,14 +15,14 @@ from churnsift.core.base.wording import listed
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
 from churnsift.core.history.sources import Logs
-from churnsift.core.model import version_2
+from churnsift.core.model import version_3
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.scored import Scored
 from churnsift.core.model.scoring import Records, from_either, predict_file, score_file
 
-FORMAT = Format("model", version_2.VERSION)
+FORMAT = Format("model", version_3.VERSION)
 NO_CHURN = "This model predicts a number, not churn, so"
 NO_BASE_RATE = f"{NO_CHURN} it has no base rate."
 UNCHECKED = f"{NO_CHURN} it cannot be checked. Score the file instead: that gives its errors there."
@@ -39,7 +39,7 @@ class _Saved(Model):
         self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
     ) -> Applied: ...
 
-    def _remaining(self, applied: Applied) -> Applied:
+    def _remaining(self, applied: Applied, to_list: bool) -> Applied:
         raise OptionError(f"{NO_CHURN} it knows of nobody who has left.", "not_left")
 
     def score(
@@ -63,13 +63,15 @@ class _Saved(Model):
         customers, snapshots, events
             In place of `source`, for a model of a built table: new records, as `build` takes them.
         all_dates : bool, default=False
-            Of a table with a row for each customer and date, score all rows and not the newest.
+            For a model with a horizon, score every date's rows and not only the newest.
         not_left : bool, default=False
-            Leave out the customers whose label says that they have left.
+            Only the current customers, each once: those of the newest date who have not left.
         carry : str or list, optional
             Columns to copy into the result, as text.
         **reading
             The reading options of `read_table`, such as `decimal`, where this file needs them.
+            `positive` names a new word for churned, and `keep` an attribute to score although it
+            is unlike in training.
 
         Returns
         -------
@@ -81,13 +83,13 @@ class _Saved(Model):
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
         scored = self.apply(source, (customers, snapshots, events), all_dates, reading)
-        listed = self._remaining(scored) if not_left else scored
+        listed = self._remaining(scored, not all_dates) if not_left else scored
         frame = listed.listing(carry=[carry] if isinstance(carry, str) else carry)
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame
 
     def to_bytes(self) -> bytes:
-        return version_2.write(self).encode() + b"\n"
+        return version_3.write(self).encode() + b"\n"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to the JSON file `path`. A failure leaves an older file whole."""
@@ -100,9 +102,9 @@ class SavedModel(FinalModel, _Saved):
     ) -> Scored:
         return from_either(score_file, self, source, records, all_dates, reading)
 
-    def _remaining(self, applied: Applied) -> Applied:
+    def _remaining(self, applied: Applied, to_list: bool) -> Applied:
         assert isinstance(applied, Scored)
-        return applied.rows(~applied.left)
+        return applied.remaining if to_list else applied.rows(~applied.has_left)
 
     def check(
         self, source: Source, segment: str | Sequence[str] = (), **reading: Any
@@ -145,5 +147,5 @@ def load(source: str | os.PathLike[str] | bytes) -> AnyModel:
     name = "The file" if isinstance(source, bytes) else f"'{os.fspath(source)}'"
     content = source if isinstance(source, bytes) else read_up_to(source, MOST_BYTES)
     with FORMAT.validating(name):
-        fields = version_2.migrate(FORMAT.parse(content, name))
+        fields = version_3.migrate(FORMAT.parse(content, name))
         return (SavedAmountModel if "intervals" in fields else SavedModel).model_validate(fields)

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
+from churnsift.core.data.load import Learnt
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import FinalModel
@@ -23,6 +26,7 @@ class Scored(Applied):
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
     held_out: Floats | None = None  # of the model's own table: from fits that left each row out
     value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
+    label_question: Question | None = None  # if the label has a word that the model does not know
 
     @property
     def is_own(self) -> bool:
@@ -60,9 +64,37 @@ class Scored(Applied):
         )
 
     @cached_property
+    def has_left(self) -> Flags:
+        """The rows of the customers whose latest known outcome is that they left. Without dates to
+        tell the latest, any of their rows counts."""
+        if self.label_question:
+            raise self.label_question
+        if (people := self._people) is None or self.outcomes is None:
+            return self.left
+        dating, known = self._dating, self.outcomes[1] | self.left
+        days = np.nan_to_num(dating.days, nan=-np.inf) if dating else np.zeros(len(people))
+        latest = np.full(people.max() + 1, -np.inf)
+        np.maximum.at(latest, people[known], days[known])
+        return np.isin(people, people[self.left & (days == latest[people])])
+
+    @cached_property
     def remaining(self) -> "Scored":
-        """Today's customers who have not left."""
-        return self.newest.rows(~self.newest.left)
+        """Today's customers who have not left, each once."""
+        current = self.current
+        return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
+
+    @property
+    def gone(self) -> int:
+        """How many of today's customers have left."""
+        return len(self.current.frame) - len(self.remaining.frame)
+
+    def amounts(self, name: str) -> pd.Series:
+        """A column of numbers as the file has it, also where the model takes one for a code."""
+        term = next((term for term in self.model.formula.terms if term.name == name), None)
+        if self.file is None or term is None or not term.notation.codes:
+            return self.frame[name]
+        learnt = Learnt({name: "number"}, {}, {name: term.notation.replace(codes=())})
+        return self.file.typed(name, learnt).iloc[self.frame.index]
 
     @cached_property
     def scores(self) -> Floats:
@@ -75,7 +107,7 @@ class Scored(Applied):
     def computed(self) -> Self:
         """Do the slow work now, so that a background thread can spare a page the wait."""
         listed = self.remaining
-        _ = listed.ranks, listed.probabilities, listed.flagged, listed.repeats, self.newest.drift
+        _ = listed.ranks, listed.probabilities, listed.flagged, self.newest.drift
         return self
 
     def _figures(self) -> dict[str, Floats]:
@@ -93,7 +125,8 @@ class Scored(Applied):
         if not 0 < churned[known].sum() < known.sum():
             return None
         model, w = self.model, pick(self.weights, known)
-        return gather(self.scores[known], churned[known], model.calibration, model.cut_off, w)
+        scores, clusters = self.scores[known], pick(self.clusters, known)
+        return gather(scores, churned[known], model.calibration, model.cut_off, w, clusters)
 
     @property
     def realised_sentence(self) -> str | None:

@@ -8,19 +8,21 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.data.file_columns import FileColumns
 from churnsift.core.data.load import Learnt, columns_of, open_to_score
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import Kind, TableOptions
+from churnsift.core.data.reading.charset import WESTERN
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.history.builder import Purpose
 from churnsift.core.history.sources import Logs, build_from
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.final import AmountModel, FinalModel, Model
+from churnsift.core.model.mismatch import check_attributes
 from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.scored import Scored
 
@@ -55,8 +57,13 @@ def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
 
 
 def score_grid(
-    model: FinalModel, grid: Grid, options: TableOptions, value_column: str | None
+    model: FinalModel,
+    grid: Grid,
+    options: TableOptions,
+    value_column: str | None,
+    is_own: bool = False,
 ) -> Scored:
+    """The model's own table is taken as it is. Any other must be like it."""
     sheet = columns_of(grid, *_wanted(model, value_column), options)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
@@ -65,18 +72,27 @@ def score_grid(
             "value_column",
         )
     labels = sheet.frame.get(model.origin.target.column)
-    known = labels is not None and labels.notna().any()
-    outcomes = model.origin.target.outcomes(labels, options.as_of) if known else None
+    outcomes, question = None, None
+    try:
+        if labels is not None and labels.notna().any():
+            outcomes = model.origin.target.outcomes(labels, options.as_of, options.positives)
+    except Question as error:  # it is asked only by what needs to know who has left
+        question = error.with_traceback(None)
     if (weights := _weights(model, sheet.frame)) is not None and outcomes:
         outcomes = outcomes[0], outcomes[1] & (weights > 0)
     file = FileColumns(grid, options.replace(kinds={}))
-    return Scored(model, sheet.frame, sheet.notices, weights, file, outcomes)
+    scored = Scored(model, sheet.frame, sheet.notices, weights, file, outcomes)
+    if not is_own:
+        check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
+    return replace(scored, label_question=question) if question else scored
 
 
 def predict_grid(model: AmountModel, grid: Grid, options: TableOptions) -> Predicted:
     sheet = columns_of(grid, *_wanted(model, None), options)
     file = FileColumns(grid, options.replace(kinds={}))
-    return Predicted(model, sheet.frame, sheet.notices, _weights(model, sheet.frame), file)
+    predicted = Predicted(model, sheet.frame, sheet.notices, _weights(model, sheet.frame), file)
+    check_attributes(model, predicted.newest.frame, sheet.notations, options.keep)
+    return predicted
 
 
 def _from_file(
@@ -100,12 +116,15 @@ def _from_file(
         if own.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
             scored = read(_MEANING | {"encoding"})
     except InputError as error:
-        if not own.model_dump(include=_LAYOUT, exclude_none=True):
+        layout = own.model_dump(include=_LAYOUT, exclude_none=True)
+        asked = error.option if isinstance(error, Question) else None
+        # The model's sheet is last month's, and its Western text says nothing of other letters.
+        if not layout or asked == "sheet" or (asked == "encoding" and own.encoding == WESTERN):
             raise
         try:
             scored = read(_MEANING | _LAYOUT)
-        except InputError:
-            raise error from None
+        except InputError as second:
+            raise (second if asked == "encoding" and own.encoding else error) from None
     return scored
 
 
@@ -119,14 +138,14 @@ def score_file(
     """Read the model's columns, and `value_column` too. `reading` overrides table options."""
     apply = partial(score_grid, model, value_column=value_column)
     scored = _from_file(model, source, value_column, reading, apply)
-    return scored if all_dates else scored.newest
+    return scored if all_dates or not model.looks_ahead else scored.newest
 
 
 def predict_file(
     model: AmountModel, source: Source, all_dates: bool = False, **reading: Any
 ) -> Predicted:
     predicted = _from_file(model, source, None, reading, partial(predict_grid, model))
-    return predicted if all_dates else predicted.newest
+    return predicted if all_dates or not model.looks_ahead else predicted.newest
 
 
 def with_values(scored: Scored, model: AmountModel) -> Scored:

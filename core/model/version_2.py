@@ -1,4 +1,4 @@
-"""Version 2 of the model file, and its migration to and from today's types.
+"""Version 2 of the model file, and its migration from version 1.
 
 It has every field of version 1, in the same place. Once released, these classes never change, and
 they borrow no field from a live type.
@@ -11,10 +11,9 @@ from pydantic import Field
 from churnsift.core.base.record import Record
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.model import version_1 as before
-from churnsift.core.model.final import AmountModel, Model
 from churnsift.core.model.version_1 import Many, Numbers, Texts
 
-FORMAT, VERSION = "churnsift-model", 2
+VERSION = 2
 Count = int | float
 
 
@@ -242,24 +241,7 @@ class AmountFile(Record):
 
 
 def migrate(document: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `Model`. An option that is newer than the file takes its default."""
+    """A file of this version or an earlier one, with every field of this one."""
     document = before.migrate(document) if document["version"] < VERSION else document
     kind = AmountFile if "intervals" in document else File
-    fields = kind.model_validate(document).model_dump(exclude={"format", "version"})
-    origin = fields["origin"]
-    label = {name: origin.pop(name) for name in ("positive", "dated", "inactive_days")}
-    origin["target"] = {"column": origin["target"], **label}
-    return fields
-
-
-def write(model: Model) -> str:
-    """A newer option is left out at its default, and refused otherwise."""
-    fields = model.model_dump()
-    label = fields["origin"]["target"]
-    fields["origin"] |= {"target": label.pop("column"), **label}
-    for name, stored in (("settings", Settings), ("table_options", TableOptions)):
-        options = getattr(model, name)
-        fields[name] = options.model_dump(include=set(stored.model_fields))
-        fields[name] |= options.model_dump(exclude_defaults=True)
-    kind = AmountFile if isinstance(model, AmountModel) else File
-    return kind(format=FORMAT, version=2, **fields).model_dump_json(indent=2)
+    return kind.model_validate(document).model_dump()

@@ -6,6 +6,7 @@ import pandas as pd
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, exact, money, percent
 from churnsift.core.data.display import Names
+from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.model.campaign import Economics, Plan
 from churnsift.core.model.review import Segments
 from churnsift.core.model.scored import Scored
@@ -37,8 +38,7 @@ def assumptions(economics: Economics, names: Names) -> str:
 
 def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
     """Who is listed, of all that were scored."""
-    scored, listed = scored.newest, len(scored.remaining.frame)
-    gone = int(scored.left.sum())
+    listed, gone, scored = len(scored.remaining.frame), scored.gone, scored.newest
     newest = next((notice.text for notice in scored.read_notices if notice.code == "newest"), "")
     text = f"{start} the {counted(listed, 'customer')} in {file}"
     text += (
@@ -50,8 +50,6 @@ def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> s
         text += f" {LEARNT}"
     if scored.is_own and (scored.model.calibration.base_rate or scored.weights is not None):
         text += " They are a sample, so the totals are not those of all customers."
-    if not newest and scored.repeats:
-        text += " Identifiers repeat, so these are rows and not people."
     return f"{text} {newest}".strip()
 
 
@@ -114,13 +112,17 @@ def at_risk(scored: Scored, plan: Plan | None, segments: Segments, names: Names)
         {"revenue": risks * plan.values} if plan else {}
     )
     table = pd.DataFrame({k: np.bincount(segments.codes, v, bins.size) for k, v in sums.items()})
-    table = table[table["customers"] > 0]
+    is_few = table["customers"] < FEWEST_ROWS  # such a segment's row would describe its customers
+    table, rest = table[~is_few], table[is_few & (table["customers"] > 0)]
     table.insert(0, "segment", [bins.label([k], names) for k in table.index])
     if bins.kind == "category":
         table = table.sort_values(table.columns[-1], ascending=False, kind="stable")
-    if len(table) > MOST_SEGMENTS:
-        table, rest = table[: MOST_SEGMENTS - 1].copy(), table[MOST_SEGMENTS - 1 :]
-        table.loc[-1] = [f"{len(rest)} others", *rest.iloc[:, 1:].sum()]
+    if len(table) + len(rest) > MOST_SEGMENTS:
+        rest = pd.concat([rest, table[MOST_SEGMENTS - 1 :].drop(columns="segment")])
+        table = table[: MOST_SEGMENTS - 1]
+    if len(rest):
+        others = {"segment": counted(len(rest), "other"), **{k: rest[k].sum() for k in sums}}
+        table = pd.concat([table, pd.DataFrame([others])])
     return table.reset_index(drop=True)
 
 

@@ -35,7 +35,7 @@ def value_text(term: Effect, value: Any) -> str:
     """One value of `effect_table`."""
     if isinstance(term, Levels):
         return str(value)
-    return str(value.date()) if term.kind == "date" else shown(value) + " days ago" * term.is_age
+    return str(value.date()) if term.kind == "date" else shown(value) + term.unit
 
 
 def blank_stands_out(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> int:
@@ -74,7 +74,8 @@ def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge, is_whole: bool) 
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = max(10 ** np.floor(np.log10(width * 0.999 / 2)), is_whole)
         unit = "days later" if term.kind == "date" else "more"
-        unit = "days longer ago" if term.is_age else unit
+        if term.is_age:
+            unit = "days further ahead" if term.notation.ahead else "days longer ago"
         way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} {gauge.noun} by {gauge.size(term.slope * step)}."
     if np.ptp(table["points"]) < gauge.flat:

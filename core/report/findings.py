@@ -22,8 +22,9 @@ from churnsift.core.workflow.result import Result
 
 
 def _present(names: Sequence[str], scored: Scored) -> list[str]:
-    """A column that was asked for may be in only one of two files."""
-    return [name for name in names if matching(name, scored.columns)]
+    """A column that was asked for may be in only one of two files. A dropped one is never shown."""
+    dropped = scored.model.table_options.dropped_among(names)
+    return [name for name in names if matching(name, scored.columns) and name not in dropped]
 
 
 @dataclass(frozen=True, eq=False)

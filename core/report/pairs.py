@@ -52,7 +52,7 @@ def _condition(axis: Axis, label: str) -> str:
     if not isinstance(axis, Curve):
         return f"{axis.name} is '{label}'"
     is_counted = (np.diff(axis.knots) == 1).all()  # each value has a line of its own
-    return f"{axis.name} is {'about ' * (not is_counted)}{label}{' days ago' * axis.is_age}"
+    return f"{axis.name} is {'about ' * (not is_counted)}{label}{axis.unit}"
 
 
 def _common(own: Surface) -> Floats:

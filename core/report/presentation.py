@@ -41,7 +41,7 @@ def _reached(
 ) -> tuple[list[float], bool]:
     scores = formula.scores(table.frame[list(formula.inputs)].iloc[rows])
     churned, w = table.churned[rows], table.weights_of(rows)
-    evidence = gather(scores, churned, _FLAT, None, w)
+    evidence = gather(scores, churned, _FLAT, None, w, table.clusters_of(rows))
     groups = score_groups(scores, churned.astype(float), w)
     found, alarms = (np.append(0, np.cumsum(own) / own.sum()) for own in groups)
     rate, shares = base_rate or evidence.scores.churn_share, np.array(PERCENTS) / 100

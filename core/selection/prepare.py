@@ -8,6 +8,7 @@ from churnsift.core.data.dataset import Dataset, make_dataset
 from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
+from churnsift.core.selection.directions import directions
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import MOST_PAIRED, Settings
@@ -32,17 +33,10 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
         return tuple(sorted({j for name in wanted if (j := position(name, option)) is not None}))
 
     costs = {position(name, "costs"): cost for name, cost in settings.costs.items()}
-    directions = {position(name, "monotone"): way for name, way in settings.monotone.items()}
+    signs = directions(table, settings.monotone)
     rising, falling = (
-        tuple(sorted(j for j, own in directions.items() if own == way and j is not None))
-        for way in ("up", "down")
+        tuple(j for j, name in enumerate(names) if signs.get(name) == way) for way in (1, -1)
     )
-    if bad := [names[j] for j in rising + falling if columns[names[j]].kind == "category"]:
-        raise OptionError(
-            f"Only a number's effect can rise or fall, and {listed(bad)} is read as a category. "
-            "Remove that rule, or read the column as a number.",
-            "monotone",
-        )
     rules = Rules(
         costs=tuple(costs.get(j, 1.0) for j in range(len(names))),
         required=positions(settings.require, "require"),

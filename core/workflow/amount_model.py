@@ -52,7 +52,8 @@ def fit_amount_model(
     floor = 0.0 if amounts[known].min() >= 0 else None
     intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
     unseen = scores_of(result, formula, rows)
-    test = Accuracy.of(intervals.around(unseen), amounts[rows], units, table.weights_of(rows))
+    w, clusters = table.weights_of(rows), table.clusters_of(rows)
+    test = Accuracy.of(intervals.around(unseen), amounts[rows], units, w, clusters)
     cautions = tuple(_cautions(result, test, units.spread))
     if refit_all:
         held, scores = np.append(held, rows), np.append(scores, unseen)

@@ -1,6 +1,7 @@
 """The customers of a model's own table, each scored by a fit that did not learn their outcome."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def score_own(
 ) -> Scored:
     """Every row of the file that `result` was made from, those without a label too."""
     table = result.table
-    scored = score_grid(model, open_grid(source, table.options), table.options, value_column)
+    grid = open_grid(source, table.options)
+    scored = score_grid(model, grid, table.options, value_column, is_own=True)
     load_kernels()
     scores = scored.scores.copy()
     with one_blas_thread():
@@ -34,4 +36,9 @@ def score_own(
     churned[table.file_rows], known[table.file_rows] = table.churned, True
     if scored.outcomes:  # a row with a weight of 0 is not in the table, and may have left
         churned |= scored.left & ~known
-    return replace(scored, outcomes=(churned, known), held_out=scores)
+    clusters = None
+    if table.customer_codes is not None:
+        clusters = np.arange(len(scores)) + len(scores)  # a row without a label stands alone
+        clusters[table.file_rows] = table.customer_codes
+    own: dict[str, Any] = {"held_out": scores, "table_clusters": clusters, "label_question": None}
+    return replace(scored, outcomes=(churned, known), **own)

@@ -127,7 +127,7 @@ def shared_fields(result: Result, formula: Formula, known: Ints, refit_all: bool
         ),
         "formula": formula,
         "settings": result.settings,
-        "table_options": table.options,
+        "table_options": table.options.hiding_dropped(),
         "certificate": result.selection.certificate,
         "spreads": {term.name: _spread(term, table, known) for term in formula.terms},
     }
@@ -150,7 +150,8 @@ def fit_final_model(
     cut_off = _cut_off(result, calibration)
 
     def evidence(rows: Ints, scores: Floats) -> Evidence:
-        return gather(scores, table.churned[rows], calibration, cut_off, table.weights_of(rows))
+        w, clusters = table.weights_of(rows), table.clusters_of(rows)
+        return gather(scores, table.churned[rows], calibration, cut_off, w, clusters)
 
     test = evidence(table.split.test, scores_of(result, formula, table.split.test))
     cautions, held_out = _cautions(result, test), evidence(held, scores)

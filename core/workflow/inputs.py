@@ -1,9 +1,12 @@
 """From the options of `churnsift fit`, as flags or as keywords, to a table and settings."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from churnsift.core.base.errors import InputError, OptionError, TableError
 from churnsift.core.base.files import read_up_to
@@ -11,7 +14,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.stored import MOST_BYTES
 from churnsift.core.base.wording import listed
 from churnsift.core.data import recipe
-from churnsift.core.data.label_words import SAYS_CHURN, name_rank
+from churnsift.core.data.folds import known_rows
 from churnsift.core.data.load import load_table, open_grid, table_of, whole_column
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
@@ -24,6 +27,9 @@ from churnsift.core.data.target import Values
 from churnsift.core.model import saved
 from churnsift.core.model.final import Model
 from churnsift.core.settings import EPSILON, OF_A_NUMBER, Settings
+from churnsift.core.workflow.migration import EARLIER_RELEASES, earlier_options
+
+_COMPARED_APART = ("target", "positive", "drop")
 
 
 def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
@@ -42,8 +48,11 @@ def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
     return model.table_options.replace(**{"as_of": None, "query": None, **reading})
 
 
-def label_options(model: Model, grid: Grid, options: TableOptions) -> TableOptions:
-    """With the model's own label, however this file spells its values. It is never guessed."""
+def label_options(
+    model: Model, grid: Grid, options: TableOptions, also: Sequence[str] = ()
+) -> TableOptions:
+    """With the model's own label, however this file spells its values. It is never guessed.
+    The words `also` mean churned too."""
     target = model.origin.target
     if not (found := matching(target.column, grid.names)):
         raise TableError(
@@ -54,7 +63,7 @@ def label_options(model: Model, grid: Grid, options: TableOptions) -> TableOptio
     if target.dated or not target.positive:
         return options.replace(target=found[0], positive=None)
     cells = whole_column(grid, options.replace(kinds={}), found[0])
-    if (churners := cells[target.outcomes(cells)[0]]).empty:
+    if (churners := cells[target.outcomes(cells, also=also)[0]]).empty:
         raise TableError(
             f"In the model's '{target.column}', {listed(target.positives)} means churned, and no "
             "row of this file says that. Use a file whose outcomes are known, in the same words.",
@@ -63,28 +72,34 @@ def label_options(model: Model, grid: Grid, options: TableOptions) -> TableOptio
     return options.replace(target=found[0], positive=tuple(Values(churners).texts))
 
 
+def _is_own(model: Model, table: Table) -> bool:
+    rows = np.arange(len(table.frame)) if model.origin.refitted else known_rows(table)
+    rate = None if table.is_regression else round(table.average(rows), 9)
+    stored = model.origin.churn_rate and round(model.origin.churn_rate, 9)
+    return (len(rows), rate) == (model.origin.rows, stored)
+
+
 def _like(
     model: Model, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
 ) -> Table:
     options = later_options(model, reading)
     grid, column = open_grid(source, options), model.origin.target.column
     built.adopt(grid, grid.recipe or model.origin.recipe)
+    options = options.naming_dropped(grid.names)
     if "target" in reading:
-        if model.origin.target.dated and not matching(reading["target"] or "", [column]):
-            options = options.replace(inactive_days=reading.get("inactive_days"))
-        return table_of(grid, options, require)
-    if options.target is None:
+        if not matching(reading["target"] or "", [column]):
+            label = {name: reading.get(name) for name in ("positive", "inactive_days")}
+            options = options.replace(**label)
+    elif "positive" in reading:
+        options = options.replace(target=column)
+    else:
+        options = label_options(model, grid, options)
+    read = partial(table_of, grid, require=require)
+    if model.origin.release in EARLIER_RELEASES:
         with suppress(InputError):
-            table = table_of(grid, options, require)
-            # A guess stands if it is the model's label, or another table's that is beyond doubt.
-            is_other = not matching(column, grid.names)
-            if table.label == model.origin.target or (
-                is_other and name_rank(table.target) >= SAYS_CHURN
-            ):
+            if _is_own(model, table := read(earlier_options(read, options).replace(**reading))):
                 return table
-    if "positive" in reading:
-        return table_of(grid, options.replace(target=column), require)
-    return table_of(grid, label_options(model, grid, options), require)
+    return read(options)
 
 
 def open_source(source: Source, like: str | os.PathLike[str] | None = None, **options: Any) -> Grid:
@@ -127,11 +142,18 @@ def read_inputs(
         settings = settings.replace(exact_count=False)
     if isinstance(source, Table):
         liked = (
-            model.table_options.model_dump(exclude_defaults=True, exclude={"as_of", "query"})
+            model.table_options.model_dump(
+                exclude_defaults=True, exclude={"as_of", "query", *_COMPARED_APART}
+            )
             if model
             else {}
         )
-        if late := [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]:
+        late = [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]
+        if model and model.table_options.dropped_among(c.name for c in source.attributes):
+            late.append("drop")
+        if model and source.label != model.origin.target:
+            late.append("target")
+        if late := list(dict.fromkeys(late)):
             raise OptionError("The table is read already. Give these options to read_table.", *late)
     elif model:
         source = _like(model, source, reading, settings.require)

@@ -24,10 +24,11 @@ def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
     if not isinstance(term, Levels) or not term.rare:
         return term
     counts = result.table.frame[term.name].iloc[rows].value_counts()
-    few = set(term.rare) & set(counts.index[counts < FEWEST_ROWS])
+    rare = next(column.rare for column in result.table.columns if column.name == term.name)
+    few = set(term.rare) & {*rare, *counts.index[counts < FEWEST_ROWS]}
     levels = {level: points for level, points in term.levels.items() if level not in few}
-    rare = tuple(level for level in term.rare if level not in few)
-    return term.model_copy(update={"levels": levels, "rare": rare})
+    pooled = tuple(level for level in term.rare if level not in few)
+    return term.model_copy(update={"levels": levels, "rare": pooled})
 
 
 def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
@@ -91,5 +92,11 @@ def held_out_scores(result: Result, control: Control) -> Floats:
     held = np.sort(np.concatenate([rows for _, rows in pairs]))
     if len(oldest := np.setdiff1d(known, held)):  # which no forward fold holds out
         pairs.append((held, oldest))
-    pairs.append((known, np.setdiff1d(np.arange(len(table.frame)), known)))
+    rest = np.setdiff1d(np.arange(len(table.frame)), known)
+    if (
+        groups := table.split.groups
+    ) is not None:  # a row that the split left out follows its customer
+        pairs = [(fit, np.flatnonzero(np.isin(groups, groups[own]))) for fit, own in pairs]
+        rest = rest[~np.isin(groups[rest], groups[known])]
+    pairs.append((known, rest))
     return out_of_fold(result, fold_fits(result, pairs, control))[1]

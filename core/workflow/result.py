@@ -15,6 +15,7 @@ from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
 from churnsift.core.regression_scores import Judged
+from churnsift.core.selection.directions import twin_notices
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import Reference
@@ -110,7 +111,7 @@ class Result:
     @property
     def suspicion(self) -> str:
         """The start of a sentence on the suspects."""
-        pairs = [pair for pair in self.table.leaking_pairs if {*pair} <= {*self.suspects}]
+        pairs = [pair for pair in self.table.joint_leaks if {*pair} <= {*self.suspects}]
         paired = [name for name in self.suspects if any(name in pair for pair in pairs)]
         alone = [name for name in self.suspects if name not in paired]
         verdicts = ((paired, "together are a probable leak"), (alone, "may leak the label"))
@@ -150,7 +151,8 @@ class Result:
         if not self.settings.has_rules or self.selection.is_void:
             return None
         free = reselection.without_rules(self.task, self.model, self.patience)
-        return reselection.cost_of_rules(self.task, self.selection, free)
+        twins = (notice.text for notice in twin_notices(self.table, self.settings.monotone))
+        return " ".join([reselection.cost_of_rules(self.task, self.selection, free), *twins])
 
     @property
     def notices(self) -> list[Notice]:

@@ -6,12 +6,16 @@ from typing import Any
 
 import pandas as pd
 
+from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Option
 from churnsift.core.data.load import build_table, open_grid
 from churnsift.core.data.options import LAYOUT, TableOptions
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.table import Table
 
 ONE_COLUMN = ("target", "identifier", "weight", "split_column", "split_date", "split_group")
+MANY_COLUMNS = ("keep", "drop", "age", "calendar")
+MOST_QUESTIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,10 @@ class Upload:
             changes.setdefault("inactive_days", None)
         return replace(self, options=self.options.model_copy(update=changes))
 
+    def applying(self, remedy: Option) -> "Upload":
+        upload = self.replace(**self.options.changes_for(remedy))
+        return replace(upload, leaks=self.leaks.intersection(upload.options.drop))
+
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
@@ -64,7 +72,7 @@ def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
         return name not in gone
 
     changes: dict[str, Any] = {k: None for k in ONE_COLUMN if not stays(getattr(options, k))}
-    changes |= {k: tuple(filter(stays, getattr(options, k))) for k in ("keep", "drop", "age")}
+    changes |= {k: tuple(filter(stays, getattr(options, k))) for k in MANY_COLUMNS}
     changes["kinds"] = {name: kind for name, kind in options.kinds.items() if stays(name)}
     changes |= {} if stays(options.target) else {"positive": None, "inactive_days": None}
     return options.model_copy(update=changes)
@@ -87,3 +95,26 @@ def read(upload: Upload, before: Loaded | None) -> Loaded:
         for column in table.columns
     )
     return Loaded(upload, grid, replace(table, columns=columns), seen.union(grid.names))
+
+
+def open_questions(upload: Upload, first: Question) -> list[tuple[Upload, Question]]:
+    """`first`, and those that would follow its likeliest answer. Each comes with the upload to
+    answer it on, which has the label that it is about."""
+    found, supposed, grid = [(upload, first)], upload, None
+    while len(found) < MOST_QUESTIONS and found[-1][1].answers:
+        answer = next(iter(found[-1][1].answers.values()))
+        supposed = supposed.applying(answer)
+        try:
+            if grid is None or answer.name in LAYOUT:
+                grid = None  # also if the next line fails
+                grid = open_grid(upload.content, supposed.options, upload.name)
+            build_table(grid, supposed.options)
+            break
+        except Question as question:
+            target = supposed.options.target
+            is_of_label = question.option == "positive" and target != upload.options.target
+            about = upload.replace(target=target) if is_of_label else upload
+            found.append((about, question.with_traceback(None)))
+        except InputError:
+            break
+    return found

@@ -47,7 +47,8 @@ REQUIRE = "These are in every set."
 FORBID = "These are in no set. The page says what that costs."
 MONOTONE = (
     "As this number grows, the score never goes the other way, whatever else is true of a "
-    "customer. It is then in no pair. The page says what that costs."
+    "customer. A date grows as it gets later. The rule also binds a near copy of the number, and "
+    "keeps it out of pairs. The page says what that costs."
 )
 COSTS = "What each attribute costs to collect. It multiplies C2, and a budget caps the total."
 RECOMMEND = (
@@ -78,5 +79,5 @@ HORIZON = (
     "out of the earlier one."
 )
 WEIGHT = "A column that says how many customers each row stands for, in the fit and in every score."
-AGE = "Counted in days before each file's own date, so that the model holds for later exports."
+AGE = "Counted in days from each file's own date, so that the model holds for later exports."
 AS_OF = "The day of the export, such as 2025-06-30. Ages and inactive days count from it."

@@ -36,19 +36,31 @@ def test_a_notice_names_a_flag_a_keyword_or_a_button():
     assert "exit_fee" not in [column.name for column in pages.visit.table.attributes]
 
 
-def test_repeated_customers_can_be_kept_together_at_a_press():
+def test_repeated_customers_are_kept_together_and_one_press_undoes_that():
     frame = pd.read_csv(INPUTS / "clean.csv")
     pages = Pages("data", frame.assign(customer_id=frame["customer_id"].repeat(2).array[:300]))
-    assert "repeats an earlier value" not in pages.press("remedy_split_group_customer_id")
-    assert pages.widget("split").value == "By customer: customer_id"
+    assert pages.visit.table.split.groups is not None
+    assert "as asked" in pages.press("remedy_split_rows_True")
+    assert (pages.widget("split").value, pages.visit.table.split.groups) == ("Row by row", None)
+    assert "stay in one part" in pages.press("remedy_split_rows_False")
 
 
-def test_a_guessed_code_page_is_a_warning_and_one_press_from_the_western_one():
+def test_another_alphabet_is_one_press_from_being_read():
     frame = pd.read_csv(INPUTS / "clean.csv").assign(region=["Москва", "Казань"] * 150)
-    pages = Pages("data", frame.to_csv(index=False).encode("cp1251"))
-    assert "role=\"alert\">The text was read as Windows-1251, a guess. Check 'Москва'" in pages.text
-    assert "a guess" not in pages.press("remedy_encoding_cp1252")
-    assert pages.visit.table.frame["region"][0] == "Москва".encode("cp1251").decode("cp1252")
+    pages = Pages("data")
+    assert "Which reading" in pages.give("upload", "ru.csv", frame.to_csv().encode("cp1251"))
+    pages.press("reply0_0")
+    assert pages.visit.table.frame["region"][0] == "Москва"
+
+
+def test_what_is_said_of_many_columns_is_said_once_and_the_leak_first():
+    frame = pd.read_csv(INPUTS / "leak_by_blank.csv")
+    for k in range(40):
+        frame[f"v{k}"] = frame["balance"].sample(frac=1, random_state=k).astype(str).array
+        frame.loc[k::7, f"v{k}"] = "?"
+    notices = churnsift.read_table(frame.to_csv(index=False).encode()).notices
+    assert len(notices) <= 5 and "exit_fee" in notices[0]
+    assert sum("Likewise 39 more columns" in notice for notice in notices) == 1
 
 
 def test_an_error_names_a_flag_or_a_keyword_and_survives_pickling(tmp_path):

@@ -135,8 +135,7 @@ def test_bad_input_leaves_the_table_and_a_question_can_be_answered(dashboard, tm
         dashboard.press("Load another table")
     dashboard.upload(tmp_path / "coded.csv")
     dashboard.page.keyboard.press("Escape")
-    dashboard.page.get_by_role("combobox", name="Which value means churned?").click()
-    dashboard.page.get_by_role("option", name="Q").click()
+    dashboard.press("Q")
     expect(dashboard.headline).to_have_text("coded.csv: 300 customers, of whom 37.3% churned.")
 
 

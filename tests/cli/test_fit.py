@@ -67,6 +67,8 @@ def test_more_columns_than_rows(method):
     found = churnsift_json(
         "fit",
         shared("data/bench/colon.csv"),
+        "--positive",
+        1,
         "--method",
         method,
         "--max-attributes",

@@ -22,11 +22,12 @@ def command(capsys, lines, customers, tmp_path, monkeypatch):
 
 
 def test_score_lists_the_riskiest_first(command):
-    status, out, err = command("score model.json new.csv")
+    status, out, err = command("score model.json new.csv --all-rows")
     listing = pd.read_csv(io.StringIO(out))
     assert status == 0 and "Realised lift" in err
     assert listing["rank"].tolist() == list(range(1, 201))
-    assert command("score model.json new.csv --top 5 --base-rate 0.02 --out top.xlsx")[1] == ""
+    line = "score model.json new.csv --all-rows --top 5 --base-rate 0.02 --out top.xlsx"
+    assert command(line)[1] == ""
     top = pd.read_excel("top.xlsx", engine="calamine")
     assert top["customer_id"].equals(listing["customer_id"][:5])
     assert (top["probability"] < listing["probability"][:5]).all()
@@ -35,8 +36,9 @@ def test_score_lists_the_riskiest_first(command):
 def test_score_plans_a_campaign(command):
     _, out, err = command("score model.json new.csv --value-column Fee --value 12 --capacity 30")
     listing = pd.read_csv(io.StringIO(out))
-    assert "Contact 30 of 200 customers" in err
-    assert listing["call"].tolist() == ["yes"] * 30 + ["no"] * 170
+    current = (pd.read_csv("new.csv")["churn"] == "No").sum()
+    assert f"Contact 30 of {current} customers" in err
+    assert listing["call"].tolist() == ["yes"] * 30 + ["no"] * (current - 30)
     assert listing["expected_profit"].is_monotonic_decreasing
 
 

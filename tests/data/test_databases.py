@@ -43,7 +43,14 @@ def test_every_command_gives_what_the_file_gives_and_keeps_no_password(url, tmp_
     )
     model, report = tmp_path / "model.json", tmp_path / "report.html"
     own = churnsift_json("fit", url, *query, cap, 2, "--out", model)
-    expected = churnsift_json("fit", INPUTS / "clean.csv", cap, 2)
+    header, *rows = (INPUTS / "clean.csv").read_text().splitlines()
+    (by_id := tmp_path / "by_id.csv").write_text("\n".join([header, *sorted(rows)]))
+    expected = churnsift_json("fit", by_id, cap, 2)
+    for order in ("months DESC", "RANDOM()"):
+        other = churnsift_json(
+            "fit", url, "--query", f"SELECT * FROM customers ORDER BY {order}", cap, 2
+        )
+        assert other["test"] == own["test"]
     assert (own["attributes"], own["test"]) == (expected["attributes"], expected["test"])
     runs = [
         churnsift("score", model, url, "--query", "customers"),
@@ -123,7 +130,8 @@ def test_postgres_types_keep_their_meaning(postgres):
         " TIMESTAMPTZ '2024-01-01 23:00-05' + k * INTERVAL '1 day' AS seen,"
         " CASE WHEN k > 5500 THEN k END AS late FROM generate_series(1, 6000) AS k"
     )
-    frame = library.read_table(postgres.url(), query=query).frame
+    frame = library.read_table(postgres.url(), query=query, calendar=["day", "seen"]).frame
+    frame = frame.sort_values("day")
     assert frame.iloc[8, 1:4].tolist() == [
         1.125,
         *pd.to_datetime(["2024-01-10T00", "2024-01-11T04"]),

@@ -117,12 +117,52 @@ def test_reads_like_the_clean_file(twin):
         ("cp949", ["서울특별시", "부산광역시", "경기도"]),
     ],
 )
-def test_code_pages(encoding, cities):
+def test_western_text_is_read_and_other_code_pages_are_asked_about(encoding, cities):
     text = "city,n\n" + "".join(f"{cities[i % 3]},{i}\n" for i in range(30))
-    sheet = read_sheet(text.encode(encoding))
-    assert sheet.frame.city[:3].tolist() == cities
-    assert sheet.notices[0].remedies[0].name == "encoding"
-    assert cities[0].split()[0] in sheet.notices[0].text
+    data, options = text.encode(encoding), TableOptions()
+    if encoding != "cp1252":
+        with pytest.raises(Question) as asked:
+            read_sheet(data)
+        offered = list(asked.value.answers.items())
+        options = options.applying(next(own for label, own in offered if cities[0] in label))
+    assert read_sheet(data, options).frame.city[:3].tolist() == cities
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        "Málaga",
+        "£5 plan",
+        "Bodø",
+        "à la carte",
+        "it’s",
+        "Þórshöfn",
+        "25°C",
+        "m²",
+        "Äänekoski",
+        "Zoë",
+    ],
+)
+def test_one_accented_value_late_in_an_english_table_is_read_right(word, encoding):
+    rows = [f"{k},Month-to-month,{word if k % 700 == 699 else 'Leeds'}" for k in range(2100)]
+    frame = read_sheet("\n".join(["id,contract,town", *rows]).encode(encoding)).frame
+    assert set(frame["town"]) == {"Leeds", word}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("word", ["Москва", "Αθήνα", "北京"])
+def test_other_alphabets_in_utf_16_are_read_right(word, encoding):
+    text = "town,n\n" + "".join(f"{word},{k}\n" for k in range(30))
+    assert set(read_sheet(text.encode(encoding)).frame["town"]) == {word}
+
+
+@pytest.mark.parametrize("name", ["notes;", "notes|", "a;b;", "notes\t"])
+@pytest.mark.parametrize("place", [0, 2, 5])
+def test_a_quoted_name_that_ends_in_a_separator_does_not_become_the_separator(name, place):
+    names = HEAD.split(",")
+    names[place] = f'"{name}"'
+    assert read_sheet(joined(",".join(names), *LINES)).frame.shape == CLEAN.shape
 
 
 def test_reading_choices_can_be_overridden():
@@ -169,10 +209,9 @@ def test_a_short_row_keeps_its_place():
 
 def test_sheets_and_archive_members_can_be_chosen():
     book = xlsx(January=ROWS[:50], February=ROWS)
-    assert (open_grid(book).sheet, open_grid(book).sheets) == (
-        "February",
-        ("January", "February"),
-    )
+    with pytest.raises(Question, match="have the same columns") as asked:
+        open_grid(book)
+    assert asked.value.choices == ("February", "January")
     assert len(read_sheet(book, TableOptions(sheet="january")).frame) == 49
     archive = zipped(a=TEXT, b=joined(HEAD, *LINES[:9]))
     with pytest.raises(Question) as asked:

@@ -33,7 +33,8 @@ def having(table, role):
     ],
 )
 def test_public_tables(file, target, rows, churners, identifier, attributes, leaks):
-    table = load_table(shared(f"data/{file}"))
+    positive = "1" if target == "class" else None
+    table = load_table(shared(f"data/{file}"), TableOptions(positive=positive))
     assert (table.target, len(table.frame), table.churned.sum()) == (target, rows, churners)
     assert (table.identifier, len(table.attributes)) == (identifier, attributes)
     assert len(having(table, "leak")) == leaks
@@ -42,8 +43,23 @@ def test_public_tables(file, target, rows, churners, identifier, attributes, lea
 
 def test_the_leaks_of_extended_telco():
     table = load_table(shared("data/churn/telco_extended.xlsx"))
-    assert (table.target, having(table, "leak")) == ("Churn Label", ["Churn Value", "Churn Reason"])
-    assert [column.name for column in table.columns if column.suspect] == ["Churn Score"]
+    assert table.target == "Churn Label"
+    assert having(table, "leak") == ["Churn Value", "Churn Score", "Churn Reason"]
+
+
+def test_the_leaks_of_the_policy_table():
+    options = TableOptions(target="surrender", positive="1")
+    leaks = having(load_table(shared("data/more_churn/uslapseagent.csv"), options), "leak")
+    assert {"issue.date", "duration", "allcause", "termination.cause"} <= {*leaks}
+
+
+@pytest.mark.parametrize(
+    ("file", "has_copies"),
+    [("churn/telco.csv", False), ("churn/iranian.csv", True), ("more_churn/hr_left.csv", True)],
+)
+def test_copies_are_told_from_customers_who_look_alike(file, has_copies):
+    table = load_table(shared(f"data/{file}"))
+    assert (table.split.groups is not None, having(table, "leak")) == (has_copies, [])
 
 
 def test_a_table_with_meaningless_names_asks_for_its_label():

@@ -98,6 +98,9 @@ def test_copies_of_customers_do_not_turn_an_amount_into_codes():
 
 def test_a_leak_through_two_columns():
     found = fit("two_column_leak")
+    assert not {"signup_date", "tenure_days"} & {*found["attributes"]}
+    assert found["test"]["auc"] == pytest.approx(0.64, abs=0.02)
+    found = fit("two_column_leak", "--keep", "signup_date", "--keep", "tenure_days")
     (caution,) = (n for n in found["notices"] if "Chosen again" in n)
     assert all(words in caution for words in ("signup_date", "tenure_days", "probable leak"))
     assert float(caution.split("test AUC is ")[1][:5]) == pytest.approx(0.64, abs=0.02)
@@ -105,13 +108,13 @@ def test_a_leak_through_two_columns():
 
 def test_two_honest_drivers_are_no_leak():
     other = RNG.normal(size=ROWS)
-    assert not read(a=SIGNAL + other, b=other).leaking_pairs
+    assert not read(a=SIGNAL + other, b=other).joint_leaks
 
 
-def test_weights_are_suggested_and_not_used_as_an_attribute():
+def test_weights_are_used_and_are_no_attribute():
     found = fit("sampling_weight")
     assert "sample_weight" not in found["attributes"]
-    assert any("--weight sample_weight" in notice for notice in found["notices"])
+    assert any("Weighted the rows by 'sample_weight'" in notice for notice in found["notices"])
 
 
 @pytest.mark.parametrize("bad", [-1, np.nan])
@@ -137,13 +140,11 @@ def test_a_label_that_does_not_say_left_is_asked_about(name, values):
 
 
 @pytest.mark.parametrize(
-    ("name", "churners", "doubted"),
-    [("churn", 70, False), ("churned_within_90_days", 70, False), ("voluntary_churn", 30, True)],
+    ("name", "churners"), [("churn", 70), ("churned_within_90_days", 70), ("voluntary_churn", 30)]
 )
-def test_a_label_that_says_left_is_taken(name, churners, doubted):
+def test_a_label_that_says_left_is_taken(name, churners):
     table = churnsift.read_table(pd.DataFrame({"x": SIGNAL[:100], name: np.arange(100) < churners}))
     assert table.churned.sum() == churners
-    assert ("70 rows" in said(table, "label")[0]) == doubted
 
 
 def test_a_reason_for_leaving_is_no_negation():
@@ -196,7 +197,7 @@ def test_the_game_table():
     path, label = shared("data/more_churn/wow.csv"), "Playing_after_6_months"
     with pytest.raises(Question, match="means churned"):
         churnsift.read_table(path, target=label)
-    pairs = churnsift.read_table(path, target=label, positive="0").leaking_pairs
+    pairs = churnsift.read_table(path, target=label, positive="0").joint_leaks
     assert [set(pair) for pair in pairs] == [{"min_month", "max_month"}]
 
 
@@ -231,5 +232,5 @@ def test_the_effect_of_a_code_is_said_with_the_code():
     "accounts",
     [np.char.add("K", (np.arange(ROWS) // 10).astype(str)), 500_000 + np.arange(ROWS) // 10],
 )
-def test_repeated_accounts_are_warned_of(accounts):
-    assert "'account' repeats" in said(read(x=SIGNAL, account=accounts), "repeated-customers")[0]
+def test_repeated_accounts_are_kept_together(accounts):
+    assert "'account' repeats" in said(read(x=SIGNAL, account=accounts), "repeats")[0]

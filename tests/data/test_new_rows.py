@@ -76,14 +76,11 @@ def test_known_levels_decide_what_na_is():
         ([1, 0], "Attrited Customer", [1, 0], [1, 1]),
         (["Yes", "No"], "0", [0, 1], [1, 1]),
         (["g", "g"], "b", [0, 0], [1, 1]),
-        (["x", "z"], "b", [0, 0], [0, 0]),
     ],
 )
 def test_churn_flags(labels, positive, churned, known):
-    assert [flags.tolist() for flags in Target("churn", positive).outcomes(pd.Series(labels))] == [
-        churned,
-        known,
-    ]
+    target = Target("churn", positive, stayed=("g",) * (positive == "b"))
+    assert [flags.tolist() for flags in target.outcomes(pd.Series(labels))] == [churned, known]
 
 
 def test_type_frame():

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from churnsift.core.data.load import load_table
+from churnsift.core.data.options import TableOptions
 from churnsift.core.data.profile import profile
 
 RNG = np.random.default_rng(0)
@@ -19,7 +20,7 @@ FRAME = pd.DataFrame(
         "churn": RNG.random(1000) < 0.3,
     }
 )
-TABLE = load_table(FRAME)
+TABLE = load_table(FRAME, TableOptions(calendar=("joined",)))
 SEEN = FRAME.drop(TABLE.split.test)
 
 

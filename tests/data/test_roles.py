@@ -38,8 +38,7 @@ def column(table, name):
         ("Cancelou", "Sim", "Não"),
         ("baja", "Sí", "No"),
         ("abbandono", "VERO", "FALSO"),
-        ("class", "1", "-1"),
-        ("y", "1", "0"),
+        ("class", "Churned", "Stayed"),
         ("segment", "Churned", "Not churned"),
         ("Status", "Inactive", "Active"),
         ("Status", "Cancelled", "Active"),
@@ -204,5 +203,7 @@ def test_the_screen_never_sees_test_rows():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_no_column_of_the_breast_cancer_table_is_left_out(seed):
-    table = load_table(load_breast_cancer(as_frame=True).frame, TableOptions(seed=seed))
+    table = load_table(
+        load_breast_cancer(as_frame=True).frame, TableOptions(seed=seed, positive="0")
+    )
     assert len(table.attributes) == 30

@@ -9,7 +9,7 @@ from churnsift.core.data.options import READING_OPTIONS, TableOptions
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
     {
-        "customer_id": np.repeat(np.arange(100), 5),
+        "customer_id": np.arange(500),
         "day": np.datetime64("2024-01-01") + RNG.integers(0, 60, 500),
         "usage": RNG.normal(size=500),
         "churn": RNG.permutation(500) < 100,
@@ -57,22 +57,15 @@ def test_by_date():
 
 @pytest.mark.parametrize("date", [None, "day"])
 def test_by_customer(date):
-    table = load(split_group="customer id", split_date=date)
-    assert sum(FRAME.customer_id[p].nunique() for p in parts(table)) == 100
-    assert len(set(zip(table.split.groups, FRAME.customer_id, strict=True))) == 100
-    said = [notice.code for notice in table.typed_notices if "split_group" in str(notice)]
-    assert said == (["out-of-order"] if date else [])
-
-
-def test_repeats_are_pointed_out():
-    assert any("split_group='customer_id'" in notice for notice in load().notices)
-    assert not any("Duplicate" in notice for notice in load().notices)
-    assert any("Duplicate" in n for n in load(pd.concat([FRAME, FRAME[:50]])).notices)
-    copies = pd.concat([FRAME, FRAME[:50].assign(customer_id=FRAME["customer_id"] + 10**6)])
-    (notice,) = (n for n in load(copies).typed_notices if n.code == "duplicate-rows")
-    assert not notice.remedies  # every identifier is distinct, so grouping by it changes nothing
-    coarse = pd.DataFrame({"plan": RNG.integers(0, 3, 500), "churn": FRAME.churn})
-    assert not any("Duplicate" in notice for notice in load(coarse).notices)
+    frame = FRAME.assign(customer_id=np.repeat(np.arange(100), 5))
+    table = load(frame, split_group="customer id", split_date=date)
+    train, validation, test = ({*frame.customer_id[p]} for p in parts(table))
+    assert not (train & validation or train & test or validation & test)
+    if date:
+        train, validation, test = (frame.day[p] for p in parts(table))
+        assert train.max() < validation.min() <= validation.max() < test.min()
+    else:
+        assert len(train | validation | test) == 100
 
 
 @pytest.mark.parametrize("pattern", ["{}", "C{:08d}", "customer-{}-of-the-north"])
@@ -111,12 +104,3 @@ def test_options_survive_json():
     options = TableOptions(keep=("a",), kinds={"b": "date"}, decimal=",", positive=1)
     assert TableOptions.model_validate_json(options.model_dump_json()) == options
     assert set(READING_OPTIONS) < set(TableOptions.model_fields)
-
-
-def test_groups_that_spoil_a_split_by_date_are_named():
-    rows = np.arange(600)
-    frame = pd.DataFrame(
-        {"id": rows % 50, "month": rows // 50, "x": rows % 7, "churn": rows % 3 == 0}
-    )
-    with pytest.raises(InputError, match="by date alone"):
-        load_table(frame, TableOptions(split_date="month", split_group="id"))

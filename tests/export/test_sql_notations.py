@@ -134,7 +134,7 @@ def test_the_comment_names_each_assumed_unit(model):
         "fee is in the unit $",
         "on_hold is a number of ",
         "usage is blank at -9999",
-        "last_login counts in days before the table's own date",
+        "last_login counts in days from the table's own date",
     ):
         assert said in comment
 

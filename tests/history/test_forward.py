@@ -54,7 +54,8 @@ def test_the_split_and_the_folds_run_forward_with_the_horizon_as_a_gap(folder, h
         *fold_rows(table, 5),
     ]:
         assert (dates[later].min() - dates[earlier].max()).days >= horizon
-    assert ("too narrow" in " ".join(table.notices)) == (horizon > 30)
+    clusters = table.clusters_of(split.test)  # one leaving can count in several rows
+    assert len(set(clusters)) == table.people(split.test)
 
 
 def test_every_format_carries_the_recipe(folder, tmp_path):

@@ -18,9 +18,9 @@ SIGNAL = RNG.uniform(0, 1, 300)
 CHURNED = SIGNAL + RNG.normal(0, 0.15, 300) > 0.6
 
 
-def fitted(cells, separator=";"):
+def fitted(cells, separator=";", **options):
     text = pd.DataFrame({"x": cells, "churn": CHURNED}).to_csv(index=False, sep=separator)
-    return load_model(keep(text.encode()).to_bytes())
+    return load_model(keep(text.encode(), options).to_bytes())
 
 
 def score(model, x):
@@ -64,7 +64,7 @@ def test_a_first_version_model_goes_by_the_size_of_its_numbers(german):
 @pytest.mark.parametrize(("form", "day"), [("%d/%m/%Y", "2024-02-01"), ("%m/%d/%Y", "2024-01-02")])
 def test_the_date_order_is_saved(form, day):
     days = pd.Timestamp("2023-06-01") + pd.to_timedelta((SIGNAL * 400).round(), "D")
-    model = fitted(days.strftime(form))
+    model = fitted(days.strftime(form), calendar=("x",))
     assert score(model, b"x\n01/02/2024\n") == score(model, [pd.Timestamp(day)])
 
 
@@ -83,11 +83,13 @@ def test_booleans_may_be_respelt(trained):
     assert found[0][0] > found[0][1] and found == [found[0]] * len(SPELLINGS)
 
 
-def test_dates_age_unless_counted_back_from_the_files_own():
+def test_dates_count_from_the_files_own_unless_kept_as_they_are():
     now, later = shared("inputs/dates_drift.csv"), shared("inputs/dates_drift_next.csv")
-    notices = churnsift.fit(now, max_attributes=2).summary(path=False)["notices"]
+    notices = churnsift.fit(now, max_attributes=2, calendar="last_login").summary(path=False)[
+        "notices"
+    ]
     assert any("'last_login' will age" in notice for notice in notices)
-    analysis = churnsift.fit(now, max_attributes=2, age="last_login")
+    analysis = churnsift.fit(now, max_attributes=2)
     assert not any("will age" in notice for notice in analysis.summary(path=False)["notices"])
     model = load_model(analysis.keep().to_bytes())
     assert "last_login" in model.attributes

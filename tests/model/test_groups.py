@@ -98,7 +98,7 @@ def test_sentences_are_true_of_every_kind_of_column(request, customers, shape):
 
 def test_weights_are_counted(keep, customers):
     frame = customers(1500)[0].assign(stands_for=np.resize([1.0, 4.0, 9.0], 1500))
-    model = keep(frame, {"weight": "stands_for"})
+    model = keep(frame, {"weight": "stands_for", "calendar": ("renewal",)})
     check_model(model, frame, (frame["churn"] == "Yes").to_numpy(), frame["stands_for"].to_numpy())
 
 

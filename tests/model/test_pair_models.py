@@ -77,7 +77,7 @@ def test_the_pair_that_matters_is_shown_and_said(together):
 
 @pytest.mark.parametrize("name", ["months", "fee", "renewal"])
 def test_the_customers_are_drawn_beneath_a_curve(pairs, customers, name):
-    values = load_table(customers(3000)[0]).frame[name]
+    values = load_table(customers(3000)[0], pairs.table_options).frame[name]
     term = next(term for term in pairs.formula.terms if term.name == name)
     bars = go.Figure(effect_figure(term, values, "#000000").to_dict()).data[1]
     assert 0.98 * values.count() <= sum(bars.y) <= values.count()
@@ -155,14 +155,14 @@ def test_a_kept_model_and_an_estimator_keep_a_direction(keep, customers):
     frame = customers(1500)[0]
     options = {"shape": "pairs", "loss": "squared", "c1": 5.0, "monotone": {"months": "down"}}
     estimator = LPSVM(max_attributes=4, **options).fit(frame.iloc[:, 1:-1], frame["churn"])
-    model = keep(frame, **options)
+    model = keep(frame, {"calendar": ("renewal",)}, **options)
     assert model.formula.pairs
     for row in range(0, 1500, 300):
         ageing = frame.iloc[[row] * 80].assign(
             months=np.arange(80), customer_id=list(map(str, range(80)))
         )
         for scores in (
-            model.score(ageing)["score"],
+            model.score(ageing, keep=model.attributes)["score"],
             estimator.decision_function(ageing.iloc[:, 1:-1]),
         ):
             assert np.diff(scores).max() <= 1e-12 < np.ptp(scores)

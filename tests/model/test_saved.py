@@ -16,7 +16,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.target import Target
 from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.version_2 import VERSION, migrate
+from churnsift.core.model.version_3 import VERSION, migrate
 from churnsift.core.report.final_model import headline
 from churnsift.core.settings import Settings
 
@@ -60,6 +60,13 @@ def test_a_second_version_file_keeps_its_scores():
     np.testing.assert_allclose(listing[["score", "probability"]].T, expected, atol=1e-9)
 
 
+def test_a_third_version_file_keeps_its_scores():
+    listing = load_model(FIRST.with_name("version_3.json")).score(ROWS, as_of="2021-01-01")
+    np.testing.assert_allclose(
+        listing["score"], [1.4224743866, -0.8600214574, -1.0629807706], atol=1e-9
+    )
+
+
 def test_a_file_with_pairs_keeps_its_scores():
     listing = load_model(FIRST.with_name("version_2_pairs.json")).score(ROWS)
     np.testing.assert_allclose(
@@ -93,11 +100,11 @@ def leaves(part, path=()):
     return {leaf for key, value in items for leaf in leaves(value, (*path, key))}
 
 
-@pytest.mark.parametrize("name", ["version_1.json", "version_1_lines.json"])
-def test_saving_a_first_version_file_again_loses_nothing(name):
-    before = FIRST.with_name(name).read_bytes()
+@pytest.mark.parametrize("name", ["1", "1_lines", "2", "2_pairs", "2_number"])
+def test_saving_an_earlier_file_again_loses_nothing(name):
+    before = FIRST.with_name(f"version_{name}.json").read_bytes()
     after = load_model(before).to_bytes()
-    assert leaves(json.loads(before)) - leaves(json.loads(after)) == {(("version",), 1)}
+    assert leaves(json.loads(before)) - leaves(json.loads(after)) == {(("version",), int(name[0]))}
 
 
 def test_a_new_option_leaves_the_file_alone_until_it_is_used():
@@ -140,7 +147,8 @@ def test_loading_restores_the_settings(keep, customers):
     model = keep(customers(400)[0], options, c1=0.3, require=("plan",), costs={"fee": 2.0})
     loaded = load_model(model.to_bytes())
     assert loaded == model
-    assert (loaded.settings.costs, loaded.table_options.drop) == ({"fee": 2.0}, ("renewal",))
+    assert loaded.settings.costs == {"fee": 2.0}
+    assert loaded.table_options.dropped_among(["fee", "Renewal"]) == ["Renewal"]
 
 
 @pytest.mark.parametrize(

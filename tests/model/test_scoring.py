@@ -82,8 +82,8 @@ def test_chance_is_not_drift(lines, customers, rows):
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
-        ("fee", lambda fee: fee * 100, "or less, against"),
-        ("fee", lambda fee: fee.where(fee.index % 2 == 0), "blanks are 5"),
+        ("fee", lambda fee: fee * 1.4, "or less, against"),
+        ("fee", lambda fee: fee.where(fee.index % 3 > 0), "blanks are 4"),
         ("plan", lambda plan: plan.replace("Plus", "Premium"), "in training"),
         ("renewal", lambda day: day + pd.Timedelta(days=400), "or earlier"),
     ],
@@ -110,7 +110,7 @@ def test_what_if_equals_scoring_the_changed_row(curves, customers):
     scored = score_file(curves, new)
     assert find_customer(scored, f" {new['customer_id'][7].lower()}") == 7
     changed = what_if(scored, 7, {"plan": "Basic", "fee": None, "months": 2})
-    expected = curves.score(new.assign(plan="Basic", fee=np.nan, months=2))["probability"][7]
+    expected = curves.score(new[7:8].assign(plan="Basic", fee=np.nan, months=2))["probability"][0]
     assert changed.probabilities[0] == pytest.approx(expected) != scored.probabilities[7]
     with pytest.raises(InputError, match="No customer has customer_id 'nobody'"):
         find_customer(scored, "nobody")

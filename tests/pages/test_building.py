@@ -45,7 +45,7 @@ def test_the_form_asks_about_swapped_dates():
         "first_records", "ola.csv", shared("data/history/ola_drivers.csv").read_bytes()
     )
     assert "swapped day and month" in text
-    assert "1,616 have a leaving date" in pages.set("build_reply", "month-first")
+    assert "1,616 have a leaving date" in pages.press("build_reply_1")
 
 
 def test_a_project_keeps_the_recipe_and_the_refit_and_scores_new_records():

@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.uploads import Upload
 from pagetest import Pages
 from support import shared
 
@@ -22,8 +24,14 @@ def click(pages, label):
         ("sentinel_codes", "They are real values", "-8888", {"not_missing": ("-9999", "-8888")}),
         ("one_outlier", "Read them as blanks", "2,500,000", {"missing": ("2500000",)}),
         ("zip_codes", "It is an amount", "as categories", {"kinds": {"zip_code": "number"}}),
-        ("sampling_weight", "Weigh the rows by it", "If so", {"weight": "sample_weight"}),
-        ("two_column_leak", "Leave them out", "leak", {"drop": ("signup_date", "tenure_days")}),
+        ("sampling_weight", "Do not weight", "Weighted the", {"drop": ("sample_weight",)}),
+        (
+            "two_column_leak",
+            "Use them anyway",
+            "Left out",
+            {"keep": ("signup_date", "tenure_days")},
+        ),
+        ("dates_drift", "Use calendar dates", "Counted", {"calendar": ("last_login",)}),
     ],
 )
 def test_on_the_data_page(name, label, said, options):
@@ -34,28 +42,36 @@ def test_on_the_data_page(name, label, said, options):
 
 
 def test_a_date_becomes_an_age_and_a_small_file_is_asked_for_its_date():
-    pages = opened("lp_svm", "dates_drift")
-    assert "will age" in pages.text and "will age" not in click(pages, "Count dates as ages")
+    click(pages := opened("data", "dates_drift"), "Use calendar dates")
+    assert "will age" in pages.run(page="lp_svm") and "will age" not in click(
+        pages, "Count dates as ages"
+    )
     pages.press("keep")
     pages.run(page="campaign")
     few = pd.read_csv(shared("inputs/dates_drift_next.csv"))[:5].to_csv(index=False).encode()
-    assert "Give that date" in pages.give("new_file", "few.csv", few)
-    assert "5 customers in few.csv" in pages.set("score_as_of", "2026-01-01")
+    assert "On which day was this file exported?" in pages.give("new_file", "few.csv", few)
+    assert "5 customers in few.csv" in pages.set("score_answer", "2026-01-01")
 
 
 def test_a_remedy_that_is_refused_says_why_where_it_was_pressed():
     frame = pd.read_csv(shared("inputs/two_column_leak.csv"))
-    pages = Pages("lp_svm", frame[["signup_date", "tenure_days", "churn"]], max_attributes=2)
+    pages, both = Pages("lp_svm"), ("signup_date", "tenure_days")
+    pages.visit.load(Upload("table", frame[[*both, "churn"]], TableOptions(keep=both)))
+    pages.visit.change(max_attributes=2)
+    pages.run()
     assert "not made. No usable attribute" in click(pages, "Leave the leak out")
     assert len(pages.visit.table.attributes) == 2
 
 
-def test_escape_after_an_answer_does_not_take_it_back():
-    frame = pd.read_csv(shared("inputs/clean.csv")).replace({"churn": {"Yes": "Q", "No": "Z"}})
+def test_a_files_questions_are_on_one_screen_and_are_answered_in_any_order():
+    frame = pd.read_csv(shared("inputs/clean.csv")).rename(columns={"churn": "class"})
+    frame = frame.replace({"class": {"Yes": "Q", "No": "Z"}}).assign(
+        renewed=frame.index % 2, joined=[f"0{1 + k % 9}/0{1 + k % 7}/2020" for k in frame.index]
+    )
     pages = Pages("data")
-    assert "Which value" in pages.give("upload", "coded.csv", frame.to_csv(index=False).encode())
-    box = pages.visit.bindings.peek("reply")
-    box.on_change("Q")
-    box.on_change(None)  # the box is still in the browser, and Escape empties it
-    assert "Which value" not in pages.run()
-    assert pages.visit.table.positive == "Q"
+    text = pages.give("upload", "coded.csv", frame.to_csv(index=False).encode())
+    assert "3 questions about coded.csv" in text and "If it is 'class': Which value" in text
+    assert "2 questions" in click(pages, "month-first")
+    assert "question" not in click(pages, "Q")
+    table = pages.visit.table
+    assert (table.target, table.positive, table.options.date_order) == ("class", "Q", "month-first")

@@ -170,11 +170,8 @@ def test_refit_refuses_a_file_without_that_label(name):
     assert "learnt from the column 'Exited', which this file lacks" in text
     assert (names(pages), pages.visit.table.name) == (["m"], "clean.csv")
     model = pages.visit.models.kept.final
-    if name == "Churn":  # another table, with a label beyond doubt, may borrow the settings
-        assert churnsift.fit(new, like=model).summary(path=False)["target"] == "Churn"
-    else:
-        with pytest.raises(churnsift.InputError, match="which this file lacks"):
-            churnsift.fit(new, like=model)
+    with pytest.raises(churnsift.InputError, match="which this file lacks"):
+        churnsift.fit(new, like=model)
 
 
 def test_loading_a_model_can_be_undone_and_says_that_the_base_rate_is_not_its_own():

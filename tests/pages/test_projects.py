@@ -62,6 +62,7 @@ def work():
     pages.run(page="campaign")
     pages.give("new_file", "april.csv", frame[:120].to_csv(index=False).encode())
     for name, value in (
+        ("score_as_of", "2024-07-18"),
         ("value", "640"),
         ("save_rate", "12.5"),
         ("base_rate", "20"),
@@ -218,7 +219,7 @@ BAD = {
     "one bit": (lambda: flipped(FIXTURE.read_bytes()), "damaged project"),
     "empty": (lambda: b"", "not a churnsift project"),
     "a table": ((INPUTS / "clean.csv").read_bytes, "not a churnsift project"),
-    "newer": (lambda: edited(lambda m: m.update(version=2, more=1)), "newer churnsift.*Upgrade"),
+    "newer": (lambda: edited(lambda m: m.update(version=3, more=1)), "newer churnsift.*Upgrade"),
     "bad cap": (lambda: edited(lambda m: m.update(caps={"bilevel": 0})), "damaged.*caps.bilevel"),
     "bad C1": (lambda: edited(lambda m: m["settings"].update(c1=-1)), "C1 cannot be -1"),
     "no table": (lambda: edited(**{"tables/1.csv": None}), "a part is missing"),

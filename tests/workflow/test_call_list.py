@@ -99,7 +99,7 @@ def test_every_place_is_as_likely_to_be_held_back():
     assert np.abs(held.mean(axis=0) - 0.1).max() < 0.025
 
 
-def test_score_gives_every_row_unless_asked(tmp_path):
+def test_score_lists_those_who_have_not_left_unless_asked(tmp_path):
     own()[0].model.save(model := tmp_path / "m.json")
     (file := tmp_path / "t.csv").write_bytes(CSV)
 
@@ -108,9 +108,13 @@ def test_score_gives_every_row_unless_asked(tmp_path):
         assert status == 0, err
         return pd.read_csv(io.StringIO(out), dtype=str), err
 
-    listing, err = run()
+    listing, err = run("--all-rows")
     assert len(listing) == 900 and "A rehearsal, since" in err
-    listing, err = run(*(asked := ("--not-left", "--control", 0.1, "--carry", "churn")))
+    listing, err = run("--keep-order", "--carry", "churn")
+    called = listing["churn"][listing["call"] == "yes"]
+    assert (len(listing), len(called)) == (900, 90) and "Yes" not in {*called}
+    assert run()[0].equals(run("--not-left")[0])
+    listing, err = run(*(asked := ("--control", 0.1, "--carry", "churn")))
     assert len(listing) == (FRAME["churn"] != "Yes").sum() and "Yes" not in {*listing["churn"]}
     counts = listing["call"].value_counts()
     assert counts["yes"] == 90 and counts["control"] in (9, 10) and "rehearsal" not in err

@@ -60,7 +60,7 @@ def test_a_stop_keeps_the_open_nodes(cluster):
     search = (selector := BilevelSelector(task)).search
     control = Control(lambda _: search.fits and control.stop())
     with open_pool(scheduler=cluster.scheduler_address) as pool:
-        pool.slice_seconds = 0.3
+        pool.slice_seconds = 0.0  # the least work there is, so that no speed finishes the search
         search.run(control, pool)
     assert search.ending == "stopped"
     search.run(Control(), Pool())

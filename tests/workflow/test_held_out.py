@@ -49,7 +49,7 @@ def untouched():
 @given(st.integers(0, 2**32))
 def test_no_change_to_test_cells_changes_the_model(untouched, seed):
     (test, expected), rng, frame = untouched, np.random.default_rng(seed), FRAME.copy()
-    for name in FRAME.columns.drop("churn"):
+    for name in FRAME.columns.drop(["churn", "customer_id"]):  # those two decide the split
         rows = test[rng.random(len(test)) < rng.choice([0, 0.1, 1])]
         frame.loc[rows, name] = rng.choice(rng.choice(CELLS, rng.integers(1, 4)), len(rows))
     assert model_of(frame) == expected
@@ -90,7 +90,6 @@ def test_nothing_shuffles_folds_under_a_split_by_date(monthly, monkeypatch, opti
     assert churnsift.fit(monthly, split_date="month", **options).keep().attributes == ["usage"]
 
 
-def test_monthly_rows_are_told_to_split_by_date_and_no_more(monthly):
-    assert any("split_date='month'" in notice for notice in churnsift.read_table(monthly).notices)
-    notices = churnsift.read_table(monthly, split_date="month").notices
-    assert not any("split_group" in notice or "repeats" in notice for notice in notices)
+def test_monthly_rows_are_split_by_date_unasked(monthly):
+    unasked, asked = (churnsift.read_table(monthly, **own) for own in ({}, {"split_date": "month"}))
+    assert unasked.split.runs_forward and unasked.split.test.tolist() == asked.split.test.tolist()

@@ -45,7 +45,7 @@ def test_ctrl_c_before_any_model_is_a_failure(monkeypatch, tmp_path, options):
 
 
 def test_rules_are_priced_against_the_same_selector():
-    table = api.read_table(shared("data/churn/iranian.csv"))
+    table = api.read_table(shared("data/churn/iranian.csv"), split_rows=True)
     asked = {"method": "bilevel", "metric": "auc", "max_attributes": 4}
     free, ruled = api.fit(table, **asked), api.fit(table, forbid="Complains", **asked)
     values = [found.summary(False)["certificate"]["value"] for found in (free, ruled)]

@@ -108,7 +108,8 @@ def test_an_estimator_agrees_with_the_command_on_the_same_rows(file, options):
     parts = {"train": split.train, "validation": split.validation, "test": split.validation}
     rows = pd.concat(frame.iloc[rows].assign(part=part) for part, rows in parts.items())
     rows.to_csv(path := file.with_name("parts.csv"), index=False)
-    printed = churnsift_json("fit", path, "--split-column", "part", *flags(options), "--path")
+    given = "--split-column", "part", "--split-rows"
+    printed = churnsift_json("fit", path, *given, *flags(options), "--path")
     assert model.attributes_ == printed["attributes"]
     assert model.objective_ == pytest.approx(printed["objective"])
     assert model.certificate_.claim == printed["certificate"]["claim"]
@@ -153,7 +154,8 @@ def test_fit_takes_like_checkpoint_and_out(tmp_path):
     first = churnsift.fit(CLEAN, max_attributes=2, shape="curves", seed=3, out=model)
     assert timeless(churnsift.load_model(model)) == timeless(first.keep())
     again = churnsift.fit(CLEAN, like=model, checkpoint=str(checkpoint))
-    assert comparable(again.summary()) == comparable(first.summary())
+    unsaid = {"notices": []}  # a model's label is not a guess, and gets no notice
+    assert comparable(again.summary() | unsaid) == comparable(first.summary() | unsaid)
     assert len(churnsift.fit(CLEAN, like=model, max_attributes=1).attributes) == 1
     table = churnsift.read_table(CLEAN, seed=3)
     assert churnsift.fit(table, like=first.keep()).attributes == first.attributes

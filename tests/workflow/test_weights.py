@@ -27,7 +27,7 @@ SCORES = ["accuracy", "balanced_accuracy", "auc", "recall", "precision", "baseli
 def test_weights_equal_repeated_rows(options):
     weighted, repeated = (
         churnsift.fit(frame, split_column="part", **own, **options).summary(path=False)
-        for frame, own in ((FRAME, {"weight": "n"}), (REPEATED, {}))
+        for frame, own in ((FRAME, {"weight": "n"}), (REPEATED, {"split_rows": True}))
     )
     assert weighted["attributes"] == repeated["attributes"] != []
     assert weighted["objective"] == pytest.approx(repeated["objective"], rel=1e-5)

@@ -14,6 +14,7 @@ import pyarrow as pa
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import FileError, InputError, OptionError, StoppedError
 from churnsift.core.data import limits
+from churnsift.core.data.names import identifier_rank, name_key
 from churnsift.core.data.reading.cells import as_strings
 from churnsift.core.data.reading.frames import from_cells, read_arrow
 from churnsift.core.data.reading.grid import Grid
@@ -186,8 +187,15 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
     raise FileError(text)  # out here, so that it does not carry the driver's error along
 
 
-def read_database(text: str, query: str | None) -> Grid:
-    return read_arrow(_result(text, query, Control()))
+def _sorted(result: pa.Table) -> pa.Table:
+    """A database returns rows in any order, and a table's split goes by their positions."""
+    names = sorted(result.column_names, key=lambda name: (-identifier_rank(name), name_key(name)))
+    return result.sort_by([(name, "ascending") for name in names])
+
+
+def read_database(text: str, query: str | None, sort: bool) -> Grid:
+    result = _result(text, query, Control())
+    return read_arrow(_sorted(result) if sort else result)
 
 
 def as_parquet(text: str, query: str, are_records: bool, control: Control) -> bytes:
@@ -195,5 +203,6 @@ def as_parquet(text: str, query: str, are_records: bool, control: Control) -> by
     from pyarrow import parquet
 
     with limits.of_records() if are_records else nullcontext():
-        parquet.write_table(_result(text, query, control), file := pa.BufferOutputStream())
+        result = _result(text, query, control)
+    parquet.write_table(result if are_records else _sorted(result), file := pa.BufferOutputStream())
     return bytes(file.getvalue())

@@ -43,7 +43,6 @@ _YEAR_FIRST = r"^(?P<y>\d{4})[-/.] ?(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)\.?" + _TIME
 _YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
-_CENTURY_PIVOT = 50  # a two-digit year from here up is in the 1900s
 _CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {  # the factor and the rest that give yyyymmdd
     "yyyymmdd": (1, 0),
     "yyyymm": (100, 1),
@@ -81,6 +80,7 @@ def parse_dates(
     """NaT where the text is no date, and the order of day and month if it came up.
 
     `settle` gets a doubtful value and the orders proven. If it gives None, such values are NaT.
+    A year of two digits comes back in the 2000s, for `centuries` to move.
     """
     if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
         try:
@@ -154,7 +154,7 @@ class _Parts:
 
     def dates(self, month: Floats, day: Floats) -> np.ndarray:
         year, hour = self.number("y"), self.number("H")
-        year = np.where(year < 100, year + np.where(year < _CENTURY_PIVOT, 2000, 1900), year)
+        year = np.where(year < 100, year + 2000, year)
         half = self.fields.field("half")
         hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[Pp]"), hour)
         zone = 60 * self.number("zh") + self.number("zm")
@@ -208,5 +208,5 @@ def _month_in_figures(text: str) -> str:
     if len(day) == 4:
         year, day = day, year
     if len(year) == 2:
-        year = ("20" if int(year) < _CENTURY_PIVOT else "19") + year
+        year = f"20{year}"
     return f"{year}-{months[-1]}-{day}{clock}"

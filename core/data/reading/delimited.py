@@ -138,14 +138,17 @@ def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
     if lines and name_key(lines[0].strip().strip('"')) in wanted:
         return _NO_SEPARATOR
     best, best_score = _NO_SEPARATOR, (0.0, 0.0, 0)
-    for separator in _SEPARATORS:
-        rows = [row for row in _parse(lines, separator)[0] if row]
+    parsed = {own: [row for row in _parse(lines, own)[0] if row] for own in _SEPARATORS}
+    # After a wrong separator, a closing quote opens a field that swallows the following rows. So
+    # each is measured against the rows that the others find.
+    most = max((sum(len(row) > 1 for row in rows) for rows in parsed.values()), default=0)
+    for separator, rows in parsed.items():
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
         width, count = widths.most_common(1)[0]
-        share = widths.total() / len(rows)
-        score = (round(share, 1), count / len(rows), width)
+        share = widths.total() / (total := max(len(rows), most))
+        score = (round(share, 1), count / total, width)
         better = score[:2] > best_score[:2] if separator == "," else score > best_score
         if better and (share >= 0.3 or width > 3):
             best, best_score = separator, score

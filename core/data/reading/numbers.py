@@ -1,7 +1,7 @@
 """Read numbers as people write them: 1.234,50 €, (12), 5%."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,8 @@ _CURRENCY = (
     r"(?:US|[ACRS]|AU|CA|NZ|HK|MX)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|BRL|MXN|CAD|AUD|SEK|NOK|DKK|"
     r"PLN|CZK|HUF|RUB|TRY|ZAR|CLP|COP|ARS|kr\.?|zł|Kč|Ft|Rs\.?|Rp|руб\.?|円|元|원"
 )
+_CURRENCY_CODES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "円": "¥"}
+_CURRENCY_CODES |= {"INR": "₹", "Rs": "₹", "Rs.": "₹", "BRL": "R$", "PLN": "zł", "kr.": "kr"}
 _AFFIX = rf"\s*(?:{_CURRENCY}|%)\s*"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _WITH_POINT = (
@@ -115,7 +117,7 @@ def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[st
         repairs.append(AS_FRACTIONS)
     signs = pc.extract_regex(texts.filter(read), f"(?P<sign>{_CURRENCY})").drop_null()
     currencies = sorted(pc.unique(signs.field("sign")).to_pylist())
-    if len(currencies) > 1:
+    if len(standard_units(currencies)) > 1:
         repairs.append(Repair(f"without converting between the currencies {listed(currencies)}"))
     elif currencies:
         repairs.append(Repair("without currency signs"))
@@ -129,6 +131,18 @@ def minutes(texts: pa.Array) -> Floats | None:
     fields = (pc.utf8_lpad(parts.field(k), 1, "0").cast(pa.float64()).to_numpy() for k in "dhms")
     days, hours, whole, seconds = fields
     return 1440 * days + 60 * hours + whole + seconds / 60
+
+
+def standard_units(signs: Iterable[str]) -> set[str]:
+    """Without %, and with one spelling for each currency."""
+    return {_CURRENCY_CODES.get(sign, sign) for sign in signs} - {"%"}
+
+
+def currencies_in(signs: Iterable[str]) -> set[str]:
+    if not (units := standard_units(signs)):
+        return units
+    texts = pa.array(units)
+    return set(texts.filter(matches(texts, f"^(?:{_CURRENCY})$")).to_pylist())
 
 
 def unit_stem(unit: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import TableError
@@ -13,9 +14,9 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import listed
 from churnsift.core.data.label_words import answer, label_key
 from churnsift.core.data.names import identifier_rank, words
-from churnsift.core.data.notation import Notation
+from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.options import Kind, TableOptions
-from churnsift.core.data.reading import dates, numbers
+from churnsift.core.data.reading import centuries, dates, numbers
 from churnsift.core.data.reading.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
 from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.codes import FEW_LEVELS, are_codes, surely_text
@@ -163,12 +164,21 @@ class Reader:
                 return None
             self._found(date_order=order, worded=bool(dates.have_words(sample).mean() > 0.5))
             self._remarks.compare(self.notation, self._learnt)
-            return "date", cells.spread(parsed, filled)
+            return "date", cells.spread(self._with_centuries(values, parsed), filled)
         if kind != "date" and (spans := numbers.minutes(values)) is not None:
             self._remarks.repairs.append(Repair("as minutes (1:30:00 is 90)"))
             self._found(duration="minutes", worded=True)
             return self._from_numbers(cells.spread(spans, filled), "number")
         return self._numbers(cells, filled, values, counts, sample, kind)
+
+    def _with_centuries(self, texts: pa.Array, parsed: np.ndarray) -> np.ndarray:
+        if pc.all(pc.match_like(texts, "____-__-%")).as_py():
+            return parsed
+        if not (short := centuries.have_short_years(texts)).any():
+            return parsed
+        last_year = self._learnt.last_year if self._learnt else None
+        self._found(last_year=last_year or centuries.last_year_of(self._name, parsed[short]))
+        return centuries.in_century(parsed, short, self.notation.last_year or LAST_YEAR)
 
     def _numbers(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import pyarrow.compute as pc
 
@@ -28,7 +29,7 @@ class Remarks:
     _others: list[Notice] = field(default_factory=list)
 
     def add(self, code: str, text: str, *remedies: str | Option) -> None:
-        self._others.append(Notice(code, text, *remedies))
+        self._others.append(Notice(code, text, *remedies, column=self.name))
 
     def add_blanks(self, cells: Cells, blank: Flags) -> bool:
         """Tell whether any of them is more than an empty cell."""
@@ -43,44 +44,37 @@ class Remarks:
         """Say where new rows are plainly written otherwise than the training rows were."""
         if learnt is None:
             return
-        units, trained = (sorted(set(notation.signs) - {"%"}) for notation in (own, learnt))
-        if units and trained and not set(units) <= set(trained):
-            self.add(
-                "other-unit",
-                f"'{self.name}' is in {listed(units)} here, and was in {listed(trained)} in "
-                "training. Nothing was converted: if the units differ, correct the file.",
-            )
         if own.date_order and learnt.date_order not in (None, own.date_order):
             self.repairs.append(Repair(f"{own.date_order}, unlike in training"))
         if own.decimal == "." and learnt.decimal == ",":
             self.repairs.append(Repair("with decimal points, unlike in training"))
 
     def notices(self, kind: Kind, levels: list[str]) -> Iterator[Notice]:
-        name = f"'{self.name}'"
+        name, notice = f"'{self.name}'", partial(Notice, column=self.name)
         yield from self._others
         if self.lost:
             text = f"{counted(self.lost, 'cell')} with other text became blank"
             shown = listed(list(dict.fromkeys(self.strays))[:3])
-            yield Notice("blanked", f"{name} is a {kind}, so {text}: {shown}.", "kinds")
+            yield notice("blanked", f"{name} is a {kind}, so {text}: {shown}.", "kinds")
         if self._blanks:
             shown = " or ".join(f"'{t}'" if t else "spaces" for t in sorted(self._spellings)[:4])
             text = f"{name} has {counted(self._blanks, 'blank')} written as {shown}."
-            yield Notice("blanks", text, *["not_missing"] * any(self._spellings))
+            yield notice("blanks", text, *["not_missing"] * any(self._spellings))
         if self.undated:
-            yield Notice("blanked", f"{name}: {counted(self.undated, 'number')} gave no date.")
+            yield notice("blanked", f"{name}: {counted(self.undated, 'number')} gave no date.")
         if self.infinite:
             text = f"{name}: {counted(self.infinite, 'infinite value')} became blank."
-            yield Notice("blanked", text)
+            yield notice("blanked", text)
         if self.merged:
             spelt, level = next(iter(self.merged.items()))
-            yield Notice(
+            yield notice(
                 "merged-spellings",
                 f"{name}: merged {counted(len(self.merged), 'spelling')} that differed in case or "
                 f"spacing, such as '{spelt}' with '{level}'.",
                 Option("keep_case", True),
             )
         if alike := look_alikes(levels):
-            yield Notice(
+            yield notice(
                 "similar-spellings",
                 f"{name} has both '{alike[0]}' and '{alike[1]}'. They were kept apart: "
                 "correct the file if they are the same.",

@@ -49,10 +49,13 @@ _MAX_NESTING = 3
 PROJECT_NOTE = "CONTAINS-CUSTOMER-ROWS.txt"  # the first file in a project's zip
 
 
-def read_grid(source: Source, options: TableOptions, wanted: Collection[str] = ()) -> Grid:
-    """`wanted` holds the keys of names that the header is expected to have."""
+def read_grid(
+    source: Source, options: TableOptions, wanted: Collection[str] = (), to_split: bool = False
+) -> Grid:
+    """`wanted` holds the keys of names that the header is expected to have. Rows that are
+    `to_split` must come in the same order every time."""
     if database.is_url(source):
-        return database.read_database(str(source), options.query)
+        return database.read_database(str(source), options.query, to_split)
     if options.query:
         raise OptionError(
             "A query needs a database's URL, such as postgresql://user@host/database or "

@@ -36,7 +36,7 @@ def read_workbook(
         names = tuple(sheet.name for sheet in sheets)
         if options.sheet is None:
             shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-            sheet = max(map(load, shown), key=lambda s: _promise(s, wanted))
+            sheet = _likeliest(list(map(load, shown)), wanted)
         else:
             sheet = load(_find_sheet(options.sheet, names))
         last_row, last_column = sheet.end or (0, 0)
@@ -65,12 +65,35 @@ def read_workbook(
     return grid
 
 
+def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
+    return [[c for c in row if isinstance(c, str) and c] for row in sheet.to_python(nrows=12)]
+
+
+def _likeliest(sheets: list[CalamineSheet], wanted: Collection[str]) -> CalamineSheet:
+    """Sheets with the same columns, such as one for each month, are for the user to choose from."""
+
+    def names(sheet: CalamineSheet) -> set[str]:
+        header = max(_top_rows(sheet), key=len) if sheet.height > 1 else []
+        return set(map(name_key, header))
+
+    best = max(sheets, key=lambda sheet: _promise(sheet, wanted))
+    own = names(best)
+    alike = [s.name for s in sheets if s is not best and len(names(s) & own) > 0.7 * len(own)]
+    if alike:
+        raise Question(
+            f"The sheets {listed([best.name, *alike], 12)} have the same columns. Which one is to "
+            "be read?",
+            "sheet",
+            (best.name, *alike),
+        )
+    return best
+
+
 def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
     """The largest sheet wins, among those with the names that are looked for."""
     if sheet.height < 2:
         return -1, sheet.height
-    top = [[c for c in row if isinstance(c, str) and c] for row in sheet.to_python(nrows=12)]
-    size = sheet.height * sheet.width
+    top, size = _top_rows(sheet), sheet.height * sheet.width
     if wanted:
         return max(len({name_key(c) for c in row} & set(wanted)) for row in top), size
     # A summary or a data dictionary also mentions churn, so a label is worth only so much.

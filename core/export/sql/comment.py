@@ -36,12 +36,20 @@ def _of_date(notation: Notation, sql: Dialect) -> Iterator[str]:
         yield "is a date, or text that is year-first or names its month"
     elif notation.date_order and sql.reads:
         yield f"is a date, or text in figures that is year-first or {notation.date_order}"
-    if notation.lag is not None:
-        yield (
-            f"counts in days before the table's own date, taken as {shown(notation.lag)} days "
-            "after the column's latest; so score all customers at once, and see that no mistyped "
-            "date lies in the future"
-        )
+    if notation.last_year:
+        yield f"has two-digit years from {notation.last_year - 99} to {notation.last_year}"
+
+
+def _of_age(notation: Notation, as_of: str | None) -> str:
+    if notation.dated_by:
+        return f"counts in days from each row's {_harmless(notation.dated_by)}"
+    if as_of:
+        return f"counts in days from {_harmless(as_of)}"
+    return (
+        f"counts in days from the table's own date, taken as {shown(notation.lag or 0)} days after "
+        "the column's latest, strays apart. A table of only some customers cannot tell its date, "
+        "and all its scores are then NULL: for such a table, give the date when making the query"
+    )
 
 
 def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
@@ -67,7 +75,7 @@ def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Itera
         yield f"is blank at {in_words(spelt)}"
 
 
-def _assumptions(model: Model, sql: Dialect, source: Source) -> Iterator[str]:
+def _assumptions(model: Model, sql: Dialect, source: Source, as_of: str | None) -> Iterator[str]:
     terms = model.formula.terms
     kinds = {"date" if term.is_age else term.kind for term in terms}
     if model.origin.recipe:
@@ -100,7 +108,9 @@ def _assumptions(model: Model, sql: Dialect, source: Source) -> Iterator[str]:
         )
     for term in terms:
         if not isinstance(term, Levels):
-            said = _of_column(term, sql, model.table_options)
+            said = list(_of_column(term, sql, model.table_options))
+            if term.is_age:
+                said.append(_of_age(term.notation, as_of))
             yield from (f"{_harmless(term.name)} {text}." for text in said)
 
 
@@ -122,13 +132,13 @@ def _opening(model: Model, sql: Dialect) -> list[str]:
     ]
 
 
-def comment(model: Model, sql: Dialect, source: Source) -> list[str]:
+def comment(model: Model, sql: Dialect, source: Source, as_of: str | None) -> list[str]:
     has_pairs = bool(model.formula.pairs)
     lines = [
         *_opening(model, sql),
         *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",
     ]
-    for text in _assumptions(model, sql, source):
+    for text in _assumptions(model, sql, source, as_of):
         lines += textwrap.wrap(text, 90, initial_indent="  - ", subsequent_indent="    ")
     return [f"-- {line}" for line in lines]

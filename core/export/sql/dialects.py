@@ -24,24 +24,27 @@ class TextColumns:
     is_text: str
     leading_number: str  # NULL if there is none
     seconds: str  # of a length of time
-    year_first: Callable[[str, bool], str]  # rewrites a date that has its day first, or its month
+    # Rewrites a date that has its day first, or its month, given the last two-digit year.
+    year_first: Callable[[str, bool, int], str]
 
 
-def _year_first_by_pattern(text: str, day_first: bool) -> str:
+def _year_first_by_pattern(text: str, day_first: bool, last_year: int) -> str:
+    hundreds, (tens, ones) = last_year // 100, divmod(last_year % 100, 10)
+    recent = "|".join([*[rf"[0-{tens - 1}]\d"] * (tens > 0), f"{tens}[0-{ones}]"])
     rest = r"-\2-\1" if day_first else r"-\1-\2"
-    for century, year in (("", r"\d{4}"), ("20", r"[0-4]\d"), ("19", r"[5-9]\d")):
+    for century, year in (("", r"\d{4}"), (hundreds, recent), (hundreds - 1, r"\d\d")):
         pattern = rf"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?({year})( |$)"
         text = rf"REGEXP_REPLACE({text}, '{pattern}', '{century}\3{rest}\4')"
     return text
 
 
-def _year_first_by_trimming(text: str, day_first: bool) -> str:
+def _year_first_by_trimming(text: str, day_first: bool, last_year: int) -> str:
     fields = [text]
     for _ in range(3):
         fields.append(f"LTRIM(LTRIM({fields[-1]}, '0123456789'), '-/. ')")
     day, month = fields[:2] if day_first else fields[1::-1]
     year = f"CAST({fields[2]} AS INTEGER)"
-    year = f"{year} + CASE WHEN {year} < 50 THEN 2000 WHEN {year} < 100 THEN 1900 ELSE 0 END"
+    year = f"CASE WHEN {year} < 100 THEN {last_year} - ({last_year} - {year}) % 100 ELSE {year} END"
     date = f"PRINTF('%04d-%02d-%02d', {year}, {month}, {day})"
     time = f"NULLIF({fields[3]}, '')"
     clock = f"COALESCE(' ' || TIME({time}), ' ' || TIME('0' || {time}), '')"

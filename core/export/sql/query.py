@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from churnsift.core.base.errors import OptionError
+from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
+from churnsift.core.export.sql.ages import age_steps
 from churnsift.core.export.sql.categories import category_points
 from churnsift.core.export.sql.comment import comment
 from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
 from churnsift.core.export.sql.pairs import pair_points
 from churnsift.core.export.sql.source import Source
-from churnsift.core.export.sql.values import Step, steps
+from churnsift.core.export.sql.values import Step, date_steps, steps
 from churnsift.core.model.applied import PREDICTED, identifier_heading
 from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.formula import Effect, Levels, Line
@@ -74,7 +76,8 @@ def _read(columns: Mapping[str, tuple[str, list[Step]]], table: str) -> list[str
 def _with_probability(model: FinalModel, select: list[str], sql: Dialect) -> list[str]:
     calibration = model.calibration
     odds = [value + calibration.shift for value in calibration.log_odds]
-    curve = case("", _pieces("s.score", calibration.knots, odds, sql), [sql.number(odds[-1])])
+    pieces = [("s.score IS NULL", "NULL"), *_pieces("s.score", calibration.knots, odds, sql)]
+    curve = case("", pieces, [sql.number(odds[-1])])
     risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
     lines = _select({"probability": risk}, _nested(select, "s"))
     return [lines[0], "  s.*,", *lines[1:]]
@@ -100,17 +103,21 @@ def _with_interval(
 
 
 def to_sql(
-    model: Model, dialect: str = "sqlite", table: str = TABLE, probability: bool = False
+    model: Model,
+    dialect: str = "sqlite",
+    table: str = TABLE,
+    probability: bool = False,
+    as_of: str | None = None,
 ) -> str:
     """The identifier and `score`, or a number's prediction and interval. A model without an
-    identifier lists its attributes instead."""
+    identifier lists its attributes instead. `as_of` is the table's own date, or "today"."""
     sql, formula, options = find_dialect(dialect), model.formula, model.table_options
     terms = formula.terms
     keys = [model.origin.identifier] if model.origin.identifier else model.attributes
     notations = model.origin.notations | {term.name: term.notation for term in terms}
     headings = {
         name: own
-        for name in (*keys, *model.attributes)
+        for name in (*keys, *model.attributes, *filter(None, [model.origin.dated_by]))
         if name in notations and (own := notations[name].heading)
     }
     source, taken = Source(table, headings, sql), {name.lower() for name in model.attributes}
@@ -125,10 +132,28 @@ def to_sql(
     for term in terms:
         reading = [] if isinstance(term, Levels) else list(steps(term, sql, options))
         inner[sql.quote(term.name)] = source.column(term.name), reading
+    ages, row_day = [term for term in terms if term.is_age], None
+    if dated_by := next((term.notation.dated_by for term in ages if term.notation.dated_by), None):
+        row_day, notation = (
+            aliased([dated_by], "day")[dated_by],
+            notations.get(dated_by, Notation()),
+        )
+        inner[row_day] = source.column(dated_by), list(date_steps(notation, sql))
     rows, parts = _read(inner, source.table), [_points(term, sql, options) for term in terms]
+    carried = list(inner)
+    if ages:
+        stems = (f"date{k}" for k in count())
+        stem = next(own for own in stems if not any(name.startswith(own) for name in taken))
+        spare = {term.name: f"{stem}_{k}" for k, term in enumerate(ages, 1)}
+        selects, known = age_steps(ages, row_day, as_of, spare, sql)
+        for changes in selects:
+            columns = {name: [f"t.{name}"] for name in carried} | changes
+            rows, carried = _nested(_select(columns, rows), "t"), list(columns)
+        if known:
+            parts.append([f"t.{known}"])
     if formula.pairs:
         placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
-        rows = _nested(_select({name: [f"t.{name}"] for name in inner} | placed, rows), "t")
+        rows = _nested(_select({name: [f"t.{name}"] for name in carried} | placed, rows), "t")
     for pair in formula.pairs:
         sides = [f"t.{places[name]}" for name in pair.names]
         parts.append(pair_points(pair, formula.axes_of(pair), sides, sql))
@@ -145,4 +170,4 @@ def to_sql(
         select = _with_interval(model, list(outer), select, sql)
     elif probability and isinstance(model, FinalModel):
         select = _with_probability(model, select, sql)
-    return "\n".join([*comment(model, sql, source), *select]) + ";\n"
+    return "\n".join([*comment(model, sql, source, as_of), *select]) + ";\n"

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import pandas as pd
 
 from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.notation import Notation
+from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.dates import MONTHS
 from churnsift.core.export.sql.dialects import Dialect, TextColumns, case
@@ -58,7 +58,9 @@ def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str
     text = _trimmed(sql, column)
     if notation.date_order is None:
         return [text]
-    rewritten = reads.year_first(text, notation.date_order == "day-first")
+    rewritten = reads.year_first(
+        text, notation.date_order == "day-first", notation.last_year or LAST_YEAR
+    )
     return case("", [(reads.is_text.format(column), rewritten)], [text])
 
 
@@ -84,7 +86,7 @@ def _month_in_figures(sql: Dialect, column: str) -> list[str]:
     return ["COALESCE(", *(f"  {line}" for line in parts), f", {_trimmed(sql, column)})"]
 
 
-def _date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
+def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
     if notation.figures in _COUNTS:
         yield partial(_counted_days, sql, str(notation.figures))
         return
@@ -92,7 +94,7 @@ def _date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
         yield partial(_calendar, sql, _CALENDAR_DIGITS[notation.figures])
     elif (reads := sql.reads) and notation.worded:
         yield partial(_month_in_figures, sql)
-        yield lambda column: [reads.year_first(column, False)]
+        yield lambda column: [reads.year_first(column, False, notation.last_year or LAST_YEAR)]
     elif sql.reads:
         yield partial(_date_text, sql, sql.reads, notation)
     yield lambda column: [sql.days.format(column)]
@@ -175,10 +177,8 @@ def blank_values(term: Line | Curve, options: TableOptions) -> list[float]:
 
 
 def steps(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[Step]:
-    """Each works on what the one before gives."""
+    """Each works on what the one before gives. An age is still a date after them."""
     notation = term.notation
-    yield from (_date_steps if term.is_dated else _number_steps)(notation, sql)
+    yield from (date_steps if term.is_dated else _number_steps)(notation, sql)
     if codes := ", ".join(map(sql.number, blank_values(term, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
-    if (lag := notation.lag) is not None:
-        yield lambda column: [f"MAX({column}) OVER () + {sql.number(lag)} - {column}"]

@@ -9,9 +9,9 @@ from churnsift.core.base.errors import InputError, SizeError
 from churnsift.core.base.stored import Format
 from churnsift.core.data import limits
 from churnsift.core.data.reading.source import PROJECT_NOTE
-from churnsift.core.workflow.project import version_1
+from churnsift.core.workflow.project import version_1, version_2
 
-FORMAT, SUFFIX, MANIFEST = Format("project", 1), ".churnsift", "project.json"
+FORMAT, SUFFIX, MANIFEST = Format("project", 2), ".churnsift", "project.json"
 CONTAINS = "customer rows"
 AT_START = "CHURNSIFT_PROJECT"  # the variable in which the command names one for the dashboard
 _NOTE_TEXT = (
@@ -68,7 +68,9 @@ def unpack(content: bytes, name: str) -> Archive:
             raise FORMAT.damaged(name, "it is cut short, or parts of it have changed") from None
         raise FORMAT.foreign(name) from None
     with FORMAT.validating(name):
-        manifest = version_1.Project.model_validate(FORMAT.parse(members[MANIFEST], name))
+        document = FORMAT.parse(members[MANIFEST], name)
+        kind = version_1.Project if document["version"] == 1 else version_2.Project
+        manifest = kind.model_validate(document)
     return Archive(name, manifest, members)
 
 

@@ -14,6 +14,7 @@ from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Table
 from churnsift.core.metrics import Estimate, Measure, measures_for
 from churnsift.core.model.campaign import Economics, Trial
 from churnsift.core.model.saved import load
@@ -25,6 +26,7 @@ from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Fit, Pairs, Subset
 from churnsift.core.workflow import uploads
+from churnsift.core.workflow.migration import earlier_options
 from churnsift.core.workflow.models import Models, NamedModel
 from churnsift.core.workflow.project import version_1 as stored
 from churnsift.core.workflow.project.archive import FORMAT, Archive, unpack
@@ -78,6 +80,15 @@ def _compared(saved: stored.Comparison | None) -> Compared:
     return Compared(question, found, saved.count)
 
 
+def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
+    """With the options that read it as the release of a version 1 project did."""
+
+    def read(options: TableOptions) -> Table:
+        return uploads.read(replace(upload, options=options.replace(**label)), None).table
+
+    return replace(upload, options=earlier_options(read, upload.options))
+
+
 class _Reader:
     def __init__(self, archive: Archive) -> None:
         self.archive = archive
@@ -101,6 +112,8 @@ class _Reader:
     def _read(self, upload: Upload, saved: stored.Table) -> Loaded:
         days = upload.options.inactive_days
         label = {"target": saved.target, "positive": saved.positive, "inactive_days": days}
+        if self.archive.manifest.version == 1:
+            upload = _as_then(upload, label)
         with suppress(InputError):
             if (loaded := uploads.read(upload, None)).table.label.options == label:
                 return loaded

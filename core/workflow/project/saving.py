@@ -13,7 +13,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.workflow.amount_model import keep_model
 from churnsift.core.workflow.models import NamedModel
-from churnsift.core.workflow.project import archive
+from churnsift.core.workflow.project import archive, version_2
 from churnsift.core.workflow.project import version_1 as stored
 from churnsift.core.workflow.project.content import Project
 from churnsift.core.workflow.result import Result
@@ -143,9 +143,9 @@ class _Writer:
 
     def manifest(self) -> stored.Project:
         project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
-        return stored.Project(
+        return version_2.Project(
             format=archive.FORMAT.name,
-            version=1,
+            version=2,
             contains=archive.CONTAINS,
             current=self.current(loaded) if loaded else None,
             settings=_keywords(project.settings),

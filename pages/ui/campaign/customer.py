@@ -37,7 +37,7 @@ def _control(
     term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange, names: Names
 ) -> None:
     value = None if pd.isna(value) else value
-    label = _label(names(term.name)) + ", days ago" * term.is_age
+    label = _label(names(term.name)) + (term.unit and f",{term.unit}")
     if isinstance(term, Levels):
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:

@@ -12,7 +12,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.charts.palette import model_colours
 from churnsift.core.data.load import open_grid
-from churnsift.core.data.options import READING_OPTIONS
+from churnsift.core.data.options import ReadingOptions, ScoringOptions
 from churnsift.core.model.check import Check, check
 from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.saved import AnyModel, SavedAmountModel, SavedModel, load
@@ -135,17 +135,21 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
         )
 
 
-def _reading(upload: Upload) -> dict[str, Any]:
-    """What the user has said about reading this very file."""
-    return upload.options.model_dump(include=set(READING_OPTIONS), exclude_defaults=True)
+def reading_of(upload: Upload, to_score: bool) -> dict[str, Any]:
+    """What the user has said about reading this very file and, if it was given `to_score`, about
+    scoring it."""
+    options = ScoringOptions if to_score else ReadingOptions
+    return upload.options.model_dump(include=set(options.model_fields), exclude_defaults=True)
 
 
 def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
     """Read this table as the model's was read, and select again with the model's settings."""
     model = kept.model
-    options = later_options(model, _reading(upload))
+    options = later_options(model, reading_of(upload, False))
     try:
-        options = label_options(model, open_grid(upload.content, options), options)
+        grid = open_grid(upload.content, options)
+        also = upload.options.positives if upload is visit.campaign.file else ()
+        options = label_options(model, grid, options.naming_dropped(grid.names), also)
         visit.load(replace(upload, options=options), afresh=True)
     except InputError as error:  # its remedies are the Data page's, which shows another table
         visit.tell(f"The model was not refitted on {upload.name}. {error.notice.text}", "error")
@@ -163,7 +167,7 @@ def source(visit: Visit, kept: InUse[Any]) -> Upload | None:
     """The file to score, or None for the one that the model was fitted on."""
     given = visit.campaign.file
     upload = given or visit.upload
-    return None if kept.named.is_of(upload) and not (given and _reading(given)) else upload
+    return None if kept.named.is_of(upload) and not (given and reading_of(given, True)) else upload
 
 
 def own_customers(
@@ -194,6 +198,7 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     valuer = (named := value_model(visit)) and named.final
     column = None if valuer else visit.campaign.economics.value_column
     own = own_customers(visit, kept, column)
+    reading = reading_of(upload, upload is visit.campaign.file) if upload else {}
 
     def finish(scored: Scored) -> Scored:
         if isinstance(valuer, SavedAmountModel):
@@ -204,7 +209,7 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
         control.report("Scoring the customers")
         if upload is None:
             return (scored := own(control)) and finish(scored)
-        read = partial(score_file, model, upload.content, column, True, **_reading(upload))
+        read = partial(score_file, model, upload.content, column, True, **reading)
         return _of_file(upload, lambda: finish(read()))
 
     return _quickly(visit, "score", (model, upload, column, valuer), work)
@@ -214,8 +219,10 @@ def predicting(visit: Visit, kept: KeptAmount) -> Job[Predicted | Question] | No
     if (upload := source(visit, kept) or kept.named.upload) is None:
         return None
 
+    reading = reading_of(upload, upload is visit.campaign.file)
+
     def read() -> Predicted:
-        predicted = predict_file(kept.model, upload.content, False, **_reading(upload))
+        predicted = predict_file(kept.model, upload.content, False, **reading).current
         _ = predicted.ranks, predicted.notices, predicted.realised  # here, and not on the page
         return predicted
 

@@ -7,16 +7,16 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
 from churnsift.core.data.options import TableOptions
 from churnsift.core.model.final import predicted
 from churnsift.core.workflow.project.content import CampaignInputs
 from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui import questions, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.campaign.inputs import InUse, Kept
 from churnsift.pages.ui.data import forms
 from churnsift.pages.ui.records import next_month
-from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 HELP = {
@@ -64,11 +64,17 @@ def newest_rows(kept: InUse[Any]) -> None:
             )
 
 
+def _as_file(given: CampaignInputs, upload: Upload) -> Upload:
+    """The file to score. The loaded table becomes one without what was said of its own model."""
+    reading = TableOptions.checked(**inputs.reading_of(upload, False))
+    return given.file or replace(upload, options=reading)
+
+
 def customers(visit: Visit, kept: InUse[Any]) -> None:
     given, upload = visit.campaign, inputs.source(visit, kept)
 
     def amend(**options: Any) -> None:
-        given.file = upload and upload.replace(**options)
+        given.file = upload and _as_file(given, upload).replace(**options)
 
     def take(name: str, content: bytes) -> None:
         given.file = Upload(name, content, TableOptions())
@@ -87,14 +93,10 @@ def customers(visit: Visit, kept: InUse[Any]) -> None:
 def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
     """Let the user settle what is ambiguous in the file to score."""
 
-    def answer(value: str) -> None:
-        given.file = upload.replace(**{question.option: value})
+    def answer(option: Option) -> None:
+        given.file = _as_file(given, upload).applying(option)
 
-    text = question.notice.text if question.choices else on_page(question.notice)
-    show.note(f"{upload.name}: {text}", "warning")
-    if question.choices and question.option in TableOptions.model_fields:
-        choices = {choice: choice for choice in question.choices}
-        widgets.select("Which is it?", "score_answer", choices, None, answer, width=420)
+    questions.ask(question, "score_answer", answer, f"{upload.name}: ")
 
 
 def economics(visit: Visit, kept: Kept) -> None:

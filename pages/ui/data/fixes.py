@@ -7,70 +7,49 @@ import streamlit as st
 
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
+from churnsift.core.data.findings import IMPORTANT
 from churnsift.core.data.table import Table
 from churnsift.pages.ui import show, widgets
-from churnsift.pages.ui.data.role_editor import with_role, with_weight
 from churnsift.pages.ui.visit.state import Visit
 
-MOST_SHOWN = 6
-# By code. The first kind needs a decision, and the second was made for the user.
-WARNINGS = (
-    *("leak", "suspect", "weights", "out-of-order", "repeated-customers", "duplicate-rows"),
-    *("encoding", "workbook", "wild-values", "not-forward", "overlap", "odd-label"),
-)
-DECISIONS = ("special-codes", "numbered")
+MOST_SHOWN = 5
+WARNINGS = ("suspect", "split-rows", "not-forward", "few-rows", "odd-label", "workbook")  # by code
 _BUTTONS = {
     "keep": "Use it anyway",
     "drop": "Leave it out",
-    "split_group": "Split by customer",
-    "split_date": "Split by date",
-    "encoding": "Read it as Western European",
-    "weight": "Weigh the rows by it",
+    "calendar": "Use calendar dates",
     "missing": "Read them as blanks",
     "not_missing": "They are real values",
     "kinds": "It is an amount",
+}
+_FOR_SEVERAL = {"keep": "Use them anyway", "drop": "Leave them out"}
+_BY_CODE = {
+    "repeats": "Split row by row",
+    "split-rows": "Keep them together",
+    "weights": "Do not weight",
 }
 ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
 def _apply(visit: Visit, remedy: Option) -> None:
-    if (upload := visit.proposed or visit.upload) is None:
-        return
-    option, value = remedy
-    before = getattr(upload.options, option)
-    if option in ("keep", "drop"):
-        for name in value if isinstance(value, tuple) else [value]:
-            upload = with_role(upload, name, "attribute" if option == "keep" else "ignored")
-    elif option == "weight":
-        upload = with_weight(upload, value)
-    elif isinstance(before, tuple):
-        upload = upload.replace(**{option: tuple(dict.fromkeys([*before, *value]))})
-    else:
-        upload = upload.replace(**{option: before | value if isinstance(before, dict) else value})
-    visit.propose(upload)
+    if upload := visit.proposed or visit.upload:
+        visit.propose(upload.applying(remedy))
 
 
-def _fix(visit: Visit, notice: Notice) -> tuple[str, Option] | None:
+def _fix(notice: Notice) -> tuple[str, Option] | None:
     """A button's label and its remedy, if that leaves nothing to choose."""
-    if notice.code == "out-of-order":
-        return "Split by date alone", Option("split_group", None)
     remedy = next(iter(notice.remedies), Option(""))
-    if remedy.value is None or remedy.name not in _BUTTONS:
-        return None
-    if remedy.name.startswith("split") and visit.options.split_column:
-        return None
-    if remedy.name == "drop" and isinstance(remedy.value, tuple) and len(remedy.value) > 1:
-        return "Leave them out", remedy
-    return _BUTTONS[remedy.name], remedy
+    is_several = isinstance(remedy.value, tuple) and len(remedy.value) > 1
+    labels = _BUTTONS | _FOR_SEVERAL if is_several else _BUTTONS
+    label = _BY_CODE.get(notice.code) or labels.get(remedy.name)
+    return (label, remedy) if label and remedy.value is not None else None
 
 
 def table_notices(visit: Visit, table: Table) -> None:
-    order, keys = (*WARNINGS, *DECISIONS), list[str]()
-    notices = [notice for notice in table.typed_notices if notice.code in order]
-    notices.sort(key=lambda notice: order.index(notice.code))
+    notices, keys = [own for own in table.typed_notices if own.code in IMPORTANT], list[str]()
     for notice in notices[:MOST_SHOWN]:
         tone: show.Tone = "warning" if notice.code in WARNINGS else "info"
-        if (fix := _fix(visit, notice)) is None:
+        if (fix := _fix(notice)) is None:
             show.note(notice, tone)
             continue
         label, remedy = fix
@@ -87,4 +66,6 @@ def model_buttons(visit: Visit, cautions: Iterable[Notice], disabled: bool) -> N
     for notice in cautions:
         if label := ON_A_MODEL.get(notice.code):
             apply = partial(_apply, visit, notice.remedies[0])
+            if notice.code == "ageing":  # naming them as ages would turn a monotone rule round
+                apply = partial(visit.amend, calendar=())
             widgets.button(label, f"remedy_{notice.code}", apply, disabled)

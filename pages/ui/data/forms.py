@@ -8,24 +8,19 @@ import streamlit as st
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import counted
 from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.uploads import Upload, open_questions
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui import questions, show, widgets
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
 
 Amend = Callable[..., None]  # takes options as keywords
 AUTOMATIC = "automatic"
 REFUSED = "That change was not made. The top of the page says why."
-WAITING = "One question first, at the top of the page."
+WAITING = "That needs an answer first, at the top of the page."
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-ANSWERS = {
-    "target": "Which column says who churned?",
-    "positive": "Which value means churned?",
-    "sheet": "Which sheet holds the customers?",
-    "decimal": "Which is the decimal mark?",
-    "date_order": "Which comes first in dates?",
-}
 
 
 def plain(values: Sequence[str]) -> dict[str, str]:
@@ -70,6 +65,23 @@ def _other_task(error: InputError, amend: Amend) -> None:
             widgets.button(label, f"to_{task}", partial(amend, task=task), type="primary")
 
 
+def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: str) -> None:
+    """All that the file leaves open, to be answered in any order."""
+
+    def answer(about: Upload, option: Option) -> None:
+        waiting = visit.proposed or about
+        is_other = option.name == "positive" and waiting.options.target != about.options.target
+        visit.propose(
+            (waiting.replace(target=about.options.target) if is_other else waiting).applying(option)
+        )
+
+    asked = visit.remember("questions", visit.refused, partial(open_questions, upload, first))
+    show.heading(f"{counted(len(asked), 'question')} about {file}", kept)
+    for k, (about, question) in enumerate(asked):
+        start = f"If it is '{about.options.target}': " * (about is not upload)
+        questions.ask(question, f"reply{k}", partial(answer, about), start)
+
+
 def refusal(visit: Visit) -> None:
     """Why the last proposal was not loaded, with the means to mend it."""
     place = st.container()  # also when empty, so that what follows keeps its own place
@@ -80,7 +92,7 @@ def refusal(visit: Visit) -> None:
     is_loaded = upload.is_file_of(visit.upload)
     if visit.table and is_loaded and upload.options.target != visit.options.target:
         kept = f" Until then, the label stays '{visit.table.target}'."
-    asks = isinstance(error, Question) and error.option in ANSWERS and error.choices
+    asks = isinstance(error, Question) and error.answers
 
     def amend(**options: Any) -> None:
         visit.propose((visit.proposed or upload).replace(**options))
@@ -88,13 +100,11 @@ def refusal(visit: Visit) -> None:
     with place:
         sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
         has_control = asks or any(own.name == "task" for own in error.notice.remedies)
-        text = error.notice.text if has_control else on_page(error.notice)
-        show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if has_control else "error")
         if asks and isinstance(error, Question):
-            label, answer = ANSWERS[error.option], partial(set_option, amend, error.option)
-            if error.option == "target" and upload.options.task == "regression":
-                label = "Which number is to be predicted?"
-            widgets.select(label, "reply", plain(error.choices), None, answer, width=420)
+            _questions(visit, upload, error, f"{upload.name}{sheet}", kept)
+        else:
+            text = error.notice.text if has_control else on_page(error.notice)
+            show.note(f"{upload.name}{sheet}: {text}{kept}", "warning" if has_control else "error")
         _other_task(error, amend)
         if Option("inactive_days") in error.notice.remedies:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)

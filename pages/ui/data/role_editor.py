@@ -28,8 +28,10 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
     return replace(upload.replace(**changes), leaks=leaks)
 
 
-def with_weight(upload: Upload, name: str | None) -> Upload:
-    return upload.replace(weight=name, keep=tuple(n for n in upload.options.keep if n != name))
+def with_weight(upload: Upload, name: str) -> Upload:
+    options = upload.options
+    others = {way: tuple(n for n in getattr(options, way) if n != name) for way in ("keep", "drop")}
+    return upload.replace(weight=name, **others)
 
 
 def roles(visit: Visit, table: Table) -> None:

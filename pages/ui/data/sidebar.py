@@ -1,8 +1,11 @@
 """The Data page's sidebar: the label, the split, and what rows and dates stand for."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from churnsift.core.base.notices import Option
+from churnsift.core.data.names import is_birth
 from churnsift.core.data.splits import names_parts
 from churnsift.core.data.table import Table
 from churnsift.core.data.target import Values
@@ -21,11 +24,12 @@ class SplitBy(NamedTuple):
     split_date: str | None = None
     split_group: str | None = None
     split_column: str | None = None
+    split_rows: bool = False
 
     @property
     def title(self) -> str:
-        ways = (f"{way}: {column}" for way, column in zip(WAYS, self, strict=True) if column)
-        return "; ".join(ways) or "At random"
+        ways = (f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column)
+        return "; ".join([*ways, *["Row by row"] * self.split_rows]) or "At random"
 
 
 def _splits(table: Table) -> list[SplitBy]:
@@ -37,8 +41,14 @@ def _splits(table: Table) -> list[SplitBy]:
     identifiers = [column.name for column in table.columns if column.role == "identifier"]
     categories = table.frame[names].select_dtypes("category")
     distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
+    is_forward = table.snapshot_date and table.split.runs_forward  # as it would be again
     return [
-        *([] if table.recipe else [SplitBy()]),  # a customer's rows would be in every part
+        *([] if table.recipe or is_forward else [SplitBy()]),
+        *(
+            [SplitBy(split_rows=True)]
+            if table.customer_codes is not None and not table.recipe
+            else []
+        ),
         *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
         *(SplitBy(split_group=name) for name in identifiers),
         *(
@@ -99,12 +109,16 @@ def label(visit: Visit, table: Table) -> None:
 
 def split(visit: Visit, table: Table) -> None:
     options = table.options
-    used = SplitBy(options.split_date, options.split_group, options.split_column)
+    used = SplitBy(
+        options.split_date, options.split_group, options.split_column, options.split_rows
+    )
     ways = visit.remember("splits", None, lambda: [*_splits(table), used])
+    keeps_together = table.customer_codes is not None
+    by_customer = {SplitBy().title: "At random, by customer"} if keeps_together else {}
     widgets.select(
         "Split",
         "split",
-        {way.title: way.title for way in ways},
+        {way.title: by_customer.get(way.title, way.title) for way in ways},
         used.title,
         lambda title: visit.amend(**next(way for way in ways if way.title == title)._asdict()),
         help=helps.SPLIT,
@@ -129,7 +143,9 @@ def split(visit: Visit, table: Table) -> None:
 def meanings(visit: Visit, table: Table) -> None:
     def weigh(name: str) -> None:
         if upload := visit.proposed or visit.upload:
-            visit.propose(with_weight(upload, name or None))
+            # Otherwise recognised weights would be taken up again.
+            none = Option("drop", options.weight or ())
+            visit.propose(with_weight(upload, name) if name else upload.applying(none))
 
     options = table.options
     numbers = [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
@@ -137,9 +153,14 @@ def meanings(visit: Visit, table: Table) -> None:
     names = [*(name for name in numbers if name not in dates), *filter(None, [options.weight])]
     choices, weight = {"": "One customer"} | plain(names), options.weight or ""
     widgets.select("Weight of a row", "weight", choices, weight, weigh, help=helps.WEIGHT)
+    ages = tuple(column.name for column in table.attributes if column.notation.lag is not None)
+
+    def count_as_ages(chosen: Sequence[str]) -> None:
+        asked = tuple(name for name in chosen if name in options.age or is_birth(name))
+        visit.amend(age=asked, calendar=tuple(name for name in ageing if name not in chosen))
+
     if ageing := [column.name for column in table.attributes if column.name in dates]:
-        change = partial(set_option, visit.amend, "age")
         look = {"placeholder": "None", "help": helps.AGE}
-        widgets.multiselect("Dates to count as ages", "age", ageing, options.age, change, **look)
-    if options.age or options.inactive_days is not None:
+        widgets.multiselect("Dates to count as ages", "age", ageing, ages, count_as_ages, **look)
+    if (ages and not table.dated_by) or options.inactive_days is not None:
         forms.own_date(options, visit.amend, "as_of")

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question, StoppedError
+from churnsift.core.base.notices import Option
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.built import to_parquet
 from churnsift.core.history.builder import Built
 from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import progress, show, widgets
-from churnsift.pages.ui.data.forms import ANSWERS, plain
+from churnsift.pages.ui import progress, questions, show
 from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.5
@@ -44,13 +44,10 @@ def outcome(
         return error
     if isinstance(error, Question) and error.option in ("date_order", "decimal"):
 
-        def answer(value: str) -> None:
-            change(replace(draft, reading=draft.reading | {error.option: value}))
+        def answer(option: Option) -> None:
+            change(replace(draft, reading=draft.reading | {option.name: option.value}))
 
-        show.note(error.notice.text, "warning")
-        widgets.select(
-            ANSWERS[error.option], f"{slot}_reply", plain(error.choices), None, answer, width=420
-        )
+        questions.ask(error, f"{slot}_reply", answer)
     else:
         show.note(error.notice.text, "error")
     return None

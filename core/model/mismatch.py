@@ -1,0 +1,93 @@
+"""Refuse a file in which an attribute is not what the model learnt. Its scores would be wrong."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import listed, percent, shown
+from churnsift.core.data.names import matching
+from churnsift.core.data.notation import Notation
+from churnsift.core.data.reading.numbers import standard_units
+from churnsift.core.model.drift import MOST_ROWS, Spread
+from churnsift.core.model.final import Model
+from churnsift.core.model.formula import Effect, Levels
+from churnsift.core.model.reasons import BLANK, FINE, STRANGE, doubts
+
+FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
+SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
+
+
+def _other_unit(term: Effect, written: Notation) -> str | None:
+    units, trained = standard_units(written.signs), standard_units(term.notation.signs)
+    if units and trained and not units <= trained:
+        return f"is in {listed(sorted(units))}, and was in {listed(sorted(trained))} in training"
+    return None
+
+
+def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+    """If over half of the rows that training would lead one to expect have no usable value."""
+    found = doubts(term, spread, values)
+    if term.kind == "date":  # a later file's calendar dates must lie beyond those of training
+        found[found == STRANGE] = FINE
+    usable = 1 - spread.shares[-1]
+    if isinstance(term, Levels) and len(spread.levels) == len(term.levels):
+        usable -= spread.shares[-2]
+    elif isinstance(term, Levels):  # its other values include some that were too rare to be kept
+        usable -= spread.shares[-2] / 2
+    if usable * len(found) < FEWEST_ROWS or (found == FINE).mean() >= usable / 2:
+        return None
+    blank, strange = (float((found == doubt).mean()) for doubt in (BLANK, STRANGE))
+    if blank - spread.shares[-1] > strange:
+        return (
+            f"is blank or unreadable in {percent(blank)} of rows, against "
+            f"{percent(spread.shares[-1])} in training"
+        )
+    if isinstance(term, Levels):
+        return (
+            f"has values that the model does not know in {percent(strange)} of rows, such as "
+            f"{listed(values[found == STRANGE].unique()[:3])}. It knows {listed(spread.levels)}"
+        )
+    return (
+        f"lies far outside the training range of {shown(spread.low)} to {shown(spread.high)} in "
+        f"{percent(strange)} of rows, as it would in another unit"
+    )
+
+
+def _other_size(term: Effect, values: pd.Series) -> str | None:
+    """A smaller unit can stay within the training range, and so can a larger one of a skewed
+    number."""
+    if term.kind != "number" or term.is_age or not (trained := term.notation.size):
+        return None
+    sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
+    if len(sizes) < 5 * FEWEST_ROWS or 1 / SMALLER < np.median(sizes) / trained < SMALLER:
+        return None
+    return (
+        f"is typically {shown(float(np.median(sizes)))}, against {shown(trained)} in training, as "
+        "it would be in another unit"
+    )
+
+
+def check_attributes(
+    model: Model, frame: pd.DataFrame, written: dict[str, Notation], accepted: Collection[str]
+) -> None:
+    """`written` says how the file wrote each column. The user has vouched for `accepted`."""
+    faults, sample = {}, frame.iloc[:: 1 + len(frame) // MOST_ROWS]
+    for term in model.formula.terms:
+        name, values = term.name, sample[term.name]
+        if not matching(name, list(accepted)) and (
+            fault := _other_unit(term, written[name])
+            or _mostly_lost(term, model.spreads[name], values)
+            or _other_size(term, values)
+        ):
+            faults[name] = f"'{name}' {fault}."
+    if faults:
+        anyway = Option("keep", tuple(faults))
+        raise Question(
+            f"The file cannot be scored. {' '.join(list(faults.values())[:5])} Correct the export, "
+            "or fit the model again. Only if the values are right, score it anyway.",
+            anyway,
+            answers={"Score it anyway": anyway},
+        )

@@ -1,0 +1,44 @@
+"""Reading the table of a stored model or project as the release that stored it did.
+
+Up to release 0.2, a table was split row by row, was not weighted, kept its dates as calendar dates,
+and kept the probable leaks. The stored options do not say so, since those were the defaults.
+"""
+
+from collections.abc import Callable
+
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
+from churnsift.core.data.names import matching
+from churnsift.core.data.options import TableOptions
+from churnsift.core.data.table import Table
+
+EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
+MOST_QUESTIONS = 20
+
+
+def _answered(
+    read: Callable[[TableOptions], Table], options: TableOptions
+) -> tuple[Table, TableOptions]:
+    """What is asked today was then guessed, and the guess is the first answer."""
+    for _ in range(MOST_QUESTIONS):
+        try:
+            return read(options), options
+        except Question as question:
+            answers = list(question.answers.values())
+            if question.option not in ("sheet", "encoding", "weight") or not answers:
+                raise
+            options = options.applying(answers[question.option == "weight"])  # it was an attribute
+    return read(options), options
+
+
+def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
+    """The options that today give the table which the `stored` ones gave then."""
+    table, options = _answered(read, stored)
+    if table.customer_codes is not None and not (table.recipe or stored.split_group):
+        table, options = _answered(read, options.replace(split_rows=True))
+    if table.options.weight and not stored.weight:
+        options = options.applying(Option("drop", table.options.weight))
+    leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
+    dates = (c.name for c in table.columns if c.notation.lag is not None)
+    options = options.applying(Option("keep", leaks))
+    return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

@@ -1,0 +1,43 @@
+"""What release 0.2 stored is read as it was then, and any other table as it should be today.
+
+Never regenerate the two files: that release made them from `risky_table()`.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import churnsift
+from churnsift.core.workflow.project import opening, saving
+from exports import risky_table, roles
+
+MODEL = Path(__file__).with_name("risky_model_2.json")
+PROJECT = MODEL.with_name("risky_project_1.churnsift")
+
+
+def test_like_on_its_own_table_makes_the_same_model():
+    stored = churnsift.load_model(MODEL)
+    again = churnsift.fit(risky_table(), like=MODEL).keep()
+    assert again.formula.inputs == stored.formula.inputs
+    frame = risky_table(1)
+    np.testing.assert_allclose(again.score(frame)["score"], stored.score(frame)["score"], atol=1e-6)
+    assert again.test.auc.value == pytest.approx(stored.test.auc.value)
+
+
+def test_like_on_another_table_takes_todays_safe_readings():
+    kept = churnsift.fit(risky_table(1), like=MODEL).keep()
+    assert "box_returned" not in kept.attributes and kept.table_options.weight == "sample_weight"
+    assert kept.table_options.dropped_among(["town", "years"]) == ["town"]
+
+
+def test_a_stored_model_no_longer_passes_on_its_dropped_column():
+    assert b"town" in MODEL.read_bytes()
+    assert b"town" not in churnsift.load_model(MODEL).to_bytes()
+
+
+def test_a_project_opens_with_its_proofs_also_after_being_saved_again():
+    first = opening.from_bytes(PROJECT.read_bytes(), "p")
+    for project in (first, opening.from_bytes(saving.to_bytes(first), "p")):
+        assert project.notices == () and project.models.kept.result.selection.certificate.proven
+        assert roles(project.loaded.table)["box_returned"] == "attribute"
