@@ -56,14 +56,15 @@ def write_list(out: Path, listing: pd.DataFrame) -> None:
 
 
 def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
-    if scored.outcomes is None and is_asked:
+    if scored.outcomes is None and is_asked and not scored.other_sign:
         label = scored.model.origin.target.column
         return [f"The file has no outcomes in '{label}', so nobody is left out."]
     if not (is_list or is_asked) or not (
-        gone := scored.gone if is_list else int(scored.left.sum())
+        gone := scored.gone if is_list else int(scored.has_left.sum())
     ):
         return []
-    text = f"Left out {counted(gone, 'customer')} who had already left."
+    by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
+    text = f"Left out {counted(gone, 'customer')} who had already left{by}."
     notice = Notice("leavers", text, *[Option("all_rows", True)] * (not is_asked))
     return [notice.worded(as_flag), *[campaign.LEARNT] * scored.is_learnt]
 

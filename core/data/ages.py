@@ -19,12 +19,13 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed, shown
 from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.names import is_birth, lies_ahead
+from churnsift.core.data.names import is_birth, lies_ahead, lies_behind
 from churnsift.core.data.notation import Notation
 
 FEWEST_DATES = 50  # the latest of fewer says too little about the file's own date
 WHOLE = 0.9  # of the training table's current customers, that a later export of them all has
 SLACK, LEAST_SLACK = 0.05, 7.0  # by which a sample's dates fall short: of the span, and in days
+LIFETIME = 15 * 365.0  # days, longer than any model is in use
 SHARP = 0.2  # the oldest tenth of the dates takes at most this share of the span
 # So few dates are strays if they follow a gap that is long beside the run of dates before it.
 STRAY_SHARE, FEWEST_STRAYS = 0.005, 3
@@ -69,6 +70,7 @@ def file_date(columns: Mapping[str, pd.Series], as_of: str | None) -> OwnDate | 
         return own_date(pd.Series(), as_of)
     filled = {name: dates for name, dates in sorted(columns.items()) if dates.notna().any()}
     past = [name for name in filled if not (lies_ahead(name) or is_birth(name))]
+    past = list(filter(lies_behind, past)) or past  # an unknown name may be of the future
     if not past and (ahead := [name for name in filled if lies_ahead(name)]):
         days = {name: np.quantile(as_numbers(filled[name].dropna()), STRAY_SHARE) for name in ahead}
         name = min(days, key=days.__getitem__)
@@ -87,7 +89,7 @@ class Reference:
     """What a training table's dates are counted from."""
 
     date: OwnDate
-    known: Ints  # the training and validation rows
+    known: Ints  # the rows that tell it
     current: Flags  # the rows of the customers that the next export should have too
     row_dates: pd.Series | None = None  # if a row is a customer at a date
 
@@ -107,7 +109,7 @@ class Reference:
             ahead=may_turn and bool(_ages(dates, own, notation).iloc[self.known].median() < 0),
             dated_by=None if self.row_dates is None else str(self.row_dates.name),
             own_date=self.date.day,
-            fewest_dates=int(WHOLE * customers),
+            fewest_dates=max(int(min(WHOLE * customers, customers - 3 * customers**0.5)), 1),
         )
         return _ages(dates, own, notation), notation
 
@@ -125,10 +127,17 @@ def slack_of(notation: Notation) -> float:
     return max(SLACK * (notation.span or 0), LEAST_SLACK)
 
 
+def last_real_day(notation: Notation) -> float:
+    """A later date than this, such as 2099-12-31, stands for "never" and counts as a blank."""
+    if notation.own_date is None:
+        return np.inf
+    return notation.own_date - (notation.lag or 0) + LIFETIME
+
+
 def _check_whole(dates: pd.Series, notation: Notation) -> None:
     filled, trained = int(dates.count()), notation.own_date
     guess = own_date(dates, None, notation.lag or 0.0).day if filled else None
-    is_enough = filled >= max(FEWEST_DATES, notation.fewest_dates)
+    is_enough = filled >= (notation.fewest_dates or FEWEST_DATES)
     if notation.span and filled >= FEWEST_DATES:
         span = own_date(dates, None).day - np.nanmin(as_numbers(dates))
         is_enough = is_enough or bool(span >= (1 - SLACK) * notation.span)
@@ -145,12 +154,12 @@ def _check_whole(dates: pd.Series, notation: Notation) -> None:
     answers = {}
     if guess is not None:
         day = shown(guess, "date")
-        text += f" If they were not picked by that date, it is about {day}."
-        answers[f"{day}, as its dates suggest"] = Option("as_of", day)
+        text += f" If it holds customers of every kind, the day is about {day}."
+        answers[f"It has customers of every kind ({day})"] = Option("as_of", day)
     if trained is not None and (guess is None or guess < trained):
         day = shown(trained, "date")
         text += f" The model's table was of {day}."
-        answers = {f"{day}, like the model's table": Option("as_of", day)} | answers
+        answers = {f"It is part of the model's table ({day})": Option("as_of", day)} | answers
     raise Question(text, "as_of", tuple(own.value for own in answers.values()), answers=answers)
 
 
@@ -159,6 +168,7 @@ def ages_as_learnt(
 ) -> tuple[pd.Series, Notice]:
     """Of a column of a file to score."""
     dates, start = frame[name], f"Counted '{name}' in days from"
+    dates = dates.mask(as_numbers(dates) > last_real_day(notation))
     if notation.dated_by in frame and frame[notation.dated_by].notna().any():
         notice = Notice("age", f"{start} each row's '{notation.dated_by}'.", column=name)
         return _ages(dates, as_numbers(frame[notation.dated_by]), notation), notice

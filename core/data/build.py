@@ -34,7 +34,7 @@ from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.recipe import AS_OF
 from churnsift.core.data.safeguards import Safeguards, find_safeguards
 from churnsift.core.data.splits import make_split
-from churnsift.core.data.table import Column, Table
+from churnsift.core.data.table import Column, Split, Table
 from churnsift.core.data.weights import find_weights, read_weights
 
 
@@ -77,6 +77,9 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
     )
+    if safeguards.periods is not None and named.split_date == safeguards.dated_by:
+        order = pd.Series(safeguards.periods[used]).rank(method="dense")
+        dates = order.rename(named.split_date) if _needs_order(dates, order) else dates
     groups = None if grouped is None else group_codes(grouped)
     groups = joined(groups, _codes(safeguards.together, used))
     split = make_split(churned, options, given, dates, groups, notices)
@@ -85,8 +88,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
     sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), reading, known)
     frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
-    screened = leaks.screening_rows(split, churned)
-    dated_by = AS_OF if grid.recipe else safeguards.dated_by
+    screened = leaks.screening_rows(split, churned, None if split.groups is None else customers)
     parts = parts_of(known[used])
     interpreter = Interpreter(
         options,
@@ -95,7 +97,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         parts,
         screened,
         used,
-        _reference(frame, options, parts[0], churned, dated_by),
+        _reference(frame, options, split, churned, AS_OF if grid.recipe else safeguards.dated_by),
         customers,
         safeguards.roles,
     )
@@ -139,17 +141,32 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     return replace(table, typed_notices=in_order(said))
 
 
+def _needs_order(periods: pd.Series | None, order: pd.Series) -> bool:
+    """Numbers that run in order stay as they are, since a horizon is counted in them."""
+    return (
+        periods is None
+        or periods.dtype.kind != "f"
+        or not order.equals(periods.rank(method="dense"))
+    )
+
+
 def _reference(
-    frame: pd.DataFrame, options: TableOptions, known: Ints, churned: Flags, dated_by: str | None
+    frame: pd.DataFrame, options: TableOptions, split: Split, churned: Flags, dated_by: str | None
 ) -> Reference | None:
-    """None if the table has no dates."""
+    """None if the table has no dates, or is of snapshots whose own dates cannot be counted from."""
     dates = frame.select_dtypes("datetime")
+    dates = dates.drop(columns=options.dropped_among(dates.columns))
     row_dates, current = dates.get(dated_by), ~churned
+    if dated_by and row_dates is None:
+        return None
     if row_dates is not None:
         dates, current = dates[[dated_by]], current & (row_dates == row_dates.max()).to_numpy()
-    columns = {name: without_placeholders(values.iloc[known]) for name, values in dates.items()}
+    # The day only shifts the ages, which changes no fit. A split by date holds out the latest days.
+    rows = np.arange(len(frame))
+    rows = np.setdiff1d(rows, split.test) if split.dates is None and len(dates.columns) else rows
+    columns = {name: without_placeholders(values.iloc[rows]) for name, values in dates.items()}
     date = file_date(columns, options.as_of) if columns else None
-    return date and Reference(date, known, current, row_dates)
+    return date and Reference(date, rows, current, row_dates)
 
 
 def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice]) -> Flags:
@@ -177,8 +194,9 @@ def _check_attributes(table: Table) -> None:
         return
     others = [f"'{c.name}' ({c.reason})" for c in table.columns if c.role != "target"]
     cause = f"Left out: {'; '.join(others[:6])}." if others else "The table has only its label."
+    doubtful = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
     raise TableError(
         f"No usable attribute is left. {cause} Add columns that describe the customers, or put "
         "one back.",
-        "keep",
+        Option("keep", doubtful or None),
     )

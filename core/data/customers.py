@@ -1,18 +1,13 @@
-"""Which rows are of the same customer, and which column dates a customer's rows."""
-
-from collections.abc import Iterable
-from typing import NamedTuple
+"""Which rows are of the same customer."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.data.encoding import as_numbers
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 PLACEHOLDER_SHARE, PLACEHOLDER_TIMES = 0.01, 50  # of the rows, and times the usual customer's
-SHARED_DATE = 0.1  # of the customers, who have a row at the average date of a series of snapshots
 
 
 def _surely_distinct(texts: pd.Series) -> bool:
@@ -74,25 +69,8 @@ def head_counts(codes: Ints, size: int, customers: Ints | None) -> Ints:
     return np.bincount(codes, minlength=size)
 
 
-class Dating(NamedTuple):
-    """A column that puts each customer's rows in order."""
-
-    name: str
-    days: Floats
-    is_shared: bool  # the customers have the same dates, as with monthly snapshots
-    is_date: bool  # and not the number of a period
-
-
-def find_dating(customers: Ints, columns: Iterable[pd.Series]) -> Dating | None:
-    """Of the dates or periods that tell most of a customer's rows apart, the one with the fewest
-    values: the month of a snapshot, and not the last login in it."""
-    people, found = len(np.unique(customers)), []
-    for column in columns:
-        moments = np.unique(days := as_numbers(column), return_inverse=True)[1]
-        count = int(moments.max()) + 1
-        pairs = len(np.unique(customers * count + moments))
-        if 2 * (pairs - people) >= len(customers) - people and count > 1:
-            is_shared = pairs >= SHARED_DATE * people * count
-            dating = Dating(str(column.name), days, is_shared, column.dtype.kind == "M")
-            found.append((count, dating))
-    return min(found, key=lambda own: (own[0], own[1].name))[1] if found else None
+def successive(codes: Ints, keys: Floats | None = None) -> tuple[Ints, Ints]:
+    """Each row that has a next one in its group, and that one: by `keys`, or as in the file."""
+    order = np.argsort(codes, kind="stable") if keys is None else np.lexsort((keys, codes))
+    same = np.flatnonzero(np.diff(codes[order]) == 0)
+    return order[same], order[same + 1]

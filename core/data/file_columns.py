@@ -1,12 +1,12 @@
 """The columns of a scored file that its model does not need, read when one is asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.data.load import Learnt, columns_of, whole_column
-from churnsift.core.data.names import is_period, matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.columns import WholeColumns
 from churnsift.core.data.reading.grid import Grid
@@ -19,6 +19,10 @@ class FileColumns:
     _typed: dict[str, pd.Series] = field(default_factory=dict)
     _texts: dict[str, pd.Series] = field(default_factory=dict)
 
+    @cached_property
+    def whole(self) -> WholeColumns:
+        return WholeColumns(self.grid, self.options)
+
     def typed(self, name: str, learnt: Learnt | None = None) -> pd.Series:
         """As the model's table had it, or else as it looks."""
         if name not in self._typed:
@@ -29,14 +33,9 @@ class FileColumns:
             )
         return self._typed[name]
 
-    def dates(self, label: str) -> Iterator[pd.Series]:
-        """The dates and the periods, but for the label and what cannot be read unasked."""
-        whole = WholeColumns(self.grid, self.options)
-        for name in self.grid.names:
-            if matching(name, [label]) or (column := whole.get(name)) is None:
-                continue
-            if column.dtype.kind == "M" or (column.dtype.kind == "f" and is_period(name)):
-                yield column
+    def readable(self, names: Iterable[str]) -> dict[str, pd.Series]:
+        """As they look, and without those that cannot be read unasked."""
+        return {name: column for name in names if (column := self.whole.get(name)) is not None}
 
     def text(self, name: str) -> pd.Series:
         """As it was written, so that a phone number keeps its plus and its zeros."""

@@ -1,7 +1,7 @@
 """Folds of the training and validation rows.
 
-They keep together whichever rows the split does. Under a split by date alone, none trains on the
-future.
+They keep together whichever rows the split does. Under a split by date, none trains on the future,
+unless customers are kept together over many dates.
 """
 
 from itertools import pairwise
@@ -44,6 +44,8 @@ def _forward(table: Table, count: int) -> list[RowPair]:
         )
         for start, end in pairwise([*starts, np.inf])
     ]
+    if (groups := split.groups) is not None:
+        pairs = [(fit[~np.isin(groups[fit], groups[held])], held) for fit, held in pairs]
     usable = [pair for pair in pairs if _is_usable(table, pair)]
     return usable or [(split.train, split.validation)]
 

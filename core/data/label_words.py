@@ -12,7 +12,7 @@ _CHURN = re.compile(
     r"abandon\w*|baja|fuga|fugado|desercion|perdido|evasao|saiu|rotatividade|resili\w*|parti|perdu|"
     r"desabonne\w*|abwander\w*|abgewandert|(ge)?kue?ndig\w*|verloren|abbandon\w*|disdett\w*|perso|"
     r"cessato|opgezegd|opzegging|verloop|vertrokken|odejscie|odszedl|rezygnacja|avslutad|uppsagd|"
-    r"отток|ушел|流失|解約|이탈"
+    r"отток\w*|ушел|流失|解約|이탈"
 )
 _STAY = re.compile(
     r"stay(ed|er|s|ing)?|retain(ed)?|retention|existing|current|activ[eoa]?|loyal|renew(ed|al)?|"
@@ -42,7 +42,11 @@ _NOT_THE_OUTCOME = re.compile(
     r"score|prob\w*|pred\w*|risk|reason|date|category|rate|model|prev\w*|prior|past|before|fee"
 )
 _EARLIER = re.compile(r"prev\w*|prior|past|before|earlier|histor\w*|ever")
-_EVERYDAY = {"left", "lost", "closed", "turnover", "parti", "perso", "baja"}
+_THINGS = re.compile(r"(order|item|trip|ride|booking|appointment|call|cart|basket|ticket|lesson)s?")
+_CANCELLED_THINGS = re.compile(r"(cancel+ed|abandoned) \w{3,}[^su]s$|\w{3,}[^su]s cancel+ed$")
+_ACCOUNT = re.compile(r"acc(oun)?t|member(ship)?|subscri(ption|ber)|contract|service|policy|user")
+_OF_A_DATE = {"date", "dt", "day", "on", "at", "of", "datum", "fecha", "data", "de", "le", "am"}
+_EVERYDAY = {"leave", "left", "lost", "closed", "turnover", "parti", "perso", "baja"}
 _STATUS = {"status", "state", "estado", "statut", "stato", "situacao"}
 _NEGATIONS = {"no", "not", "non", "nicht", "nao", "niet", "nie", "kein", "sin", "never", "не"}
 _NEGATIONS |= {"didn", "didnt", "hasn", "hasnt", "wont", "without", "ohne", "sans", "sem", "senza"}
@@ -98,12 +102,22 @@ def mentions_churn(name: str) -> bool:
 
 def says_churn_itself(name: str) -> bool:
     """And not only a word, such as "cancelled", that can be said of an order too."""
-    return bool(re.search("churn|attrit", "".join(words(name))))
+    return bool(re.search("churn|attrit|отток|流失", "".join(words(name))))
 
 
-def is_of_the_past(name: str) -> bool:
-    """As in `previous_cancellations`, which is known beforehand."""
-    return any(map(_EARLIER.fullmatch, words(name)))
+def is_known_beforehand(name: str) -> bool:
+    """Whether it speaks of an earlier leaving, or of something else that was cancelled."""
+    parts = words(name)
+    has_things = any(map(_THINGS.fullmatch, parts)) or _CANCELLED_THINGS.search(" ".join(parts))
+    is_of_things = bool(has_things) and not says_churn_itself(name)
+    return is_of_things or any(map(_EARLIER.fullmatch, parts))
+
+
+def said_of_the_account(name: str) -> str:
+    """What remains besides words for the customer, a status or a date: "left" of `date_left`,
+    "ticket" of `ticket_status`, and nothing of `account_status`."""
+    general = _FILLER | _STATUS | _OF_A_DATE
+    return " ".join(w for w in words(name) if w not in general and not _ACCOUNT.fullmatch(w))
 
 
 def rank_by_values(name: str, values: list[str]) -> float:

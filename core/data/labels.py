@@ -11,6 +11,7 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.ages import own_date
 from churnsift.core.data.amounts import read_amounts, which_number
+from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.data.label_words import (
     GENERIC,
     SAYS_CHURN,
@@ -130,9 +131,11 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
     if len(values.texts) > 2:
         text = f"In '{name}', these values count as staying: {listed(others)}."
         notices.append(Notice("label", text))
-    return Target(
-        name, positives if len(positives) > 1 else positives[0], stayed=tuple(others)
-    ), notices
+    sizes = dict(zip(values.texts, np.bincount(values.codes[values.codes >= 0]), strict=True))
+    # The model stores these words, and a rarer one may be a note on one customer.
+    stayed = tuple(text for text in others if sizes[text] >= FEWEST_ROWS)
+    positive = positives if len(positives) > 1 else positives[0]
+    return Target(name, positive, stayed=stayed), notices
 
 
 def _check_classes(name: str, values: Values, is_number: bool) -> None:

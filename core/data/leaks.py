@@ -13,7 +13,8 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
-from churnsift.core.data.label_words import is_of_the_past, mentions_churn, says_churn_itself
+from churnsift.core.data.encoding import as_numbers
+from churnsift.core.data.label_words import is_known_beforehand, mentions_churn, says_churn_itself
 from churnsift.core.data.table import Split
 
 LEAK_AUC = 0.99  # honest measurements reach 0.98
@@ -25,6 +26,8 @@ OWN_SHARE = 0.1  # of the churners, who have a value that a hundredth as many of
 ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
 _MOST_OF_A_CLASS = 5000
 _BINS = 16
+CROWDED = 0.4  # of the span of all dates
+SPIKE = 5  # times as many churners as have the next value
 FEW_CODES = 4  # a number with so few values may be a status
 
 
@@ -35,15 +38,20 @@ class Finding:
     is_doubtful: bool = False  # a leak that could also be a real effect
 
 
-def screening_rows(split: Split, churned: Flags) -> Ints:
-    """Training and validation rows; of a large table, an even sample of each class."""
-    seen = np.ones(len(churned), bool)
+def screening_rows(split: Split, churned: Flags, customers: Ints | None = None) -> Ints:
+    """Training and validation rows; of a large table, an even sample of each class. Of each of the
+    `customers`, only the first row of a class counts."""
+    seen = np.full(len(churned), customers is None)
+    if customers is not None:
+        seen[np.unique(2 * customers + churned, return_index=True)[1]] = True
     seen[split.test] = False
     classes = (np.flatnonzero(seen & churned), np.flatnonzero(seen & ~churned))
     return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes if len(c)])
 
 
-def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding | None:
+def screen(
+    name: str, column: pd.Series, rows: Ints, churned: Flags, is_date: bool = False
+) -> Finding | None:
     y = churned[rows]
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.array.codes[rows].astype(np.int64)
@@ -58,6 +66,8 @@ def screen(name: str, column: pd.Series, rows: Ints, churned: Flags) -> Finding 
     if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= ENOUGH:
         # Blanks scattered over a leak would hide it.
         findings.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
+    if is_date and ordered:
+        findings.append(_by_range(as_numbers(column.iloc[rows])[~blank], y[~blank]))
     return max(filter(None, findings), key=lambda f: (f.leak, not f.is_doubtful), default=None)
 
 
@@ -80,6 +90,19 @@ def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
     return None
 
 
+def _by_range(days: Floats, y: Flags) -> Finding | None:
+    """A date such as the next bill's moves on for all who stay, so theirs crowd together, and stops
+    on leaving. An honest date, such as that of joining, is spread out among those who stay."""
+    if min(y.sum(), (~y).sum()) < 2 * ENOUGH:
+        return None
+    low, high = np.quantile(days[~y], [0.001, 0.999])
+    if high - low > CROWDED * np.ptp(np.quantile(days, [0.01, 0.99])):
+        return None
+    share = max((days[y] < low).mean(), (days[y] > high).mean())
+    reason = f"{share:.0%} of churners have dates beyond those of all the others"
+    return Finding(True, reason, True) if share >= 3 * OWN_SHARE else None
+
+
 def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | None:
     """`codes` is 0 for a blank, and rises with the value if the column is `ordered`."""
     smaller, levels = min(y.sum(), (~y).sum()), np.count_nonzero(np.bincount(codes))
@@ -100,8 +123,12 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
         return Finding(True, reason)
     # Less one rough standard error, so that luck on a few rows raises no alarm.
     surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
-    if named and surely >= (NAMED_CHURN_AUC if says_churn_itself(name) else NAMED_AUC):
-        return Finding(not is_of_the_past(name), f"its name mentions churn, and {reason}", True)
+    if (
+        named
+        and not is_known_beforehand(name)
+        and surely >= (NAMED_CHURN_AUC if says_churn_itself(name) else NAMED_AUC)
+    ):
+        return Finding(True, f"its name speaks of leaving, and {reason}", True)
     if smaller >= ENOUGH and (share := _own_to_churners(codes, flag, y)):
         return Finding(
             True, f"{share:.0%} of churners have a value that hardly anyone else has", True
@@ -116,8 +143,8 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
 def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
     """The share of churners with a value that is given on leaving, or 0 if it is too small to tell.
 
-    An honest number can have a range in which all left. So a number counts only if nearly all who
-    stayed have one value, such as a fee of 0.
+    An honest number can have a range in which all left. So a number's value counts only if it
+    stands out from its neighbours, as a balance of 0 does, or if nearly all stayers have another.
     """
     churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
     if stayers.max() >= 0.99 * stayers.sum():
@@ -126,7 +153,8 @@ def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
             np.array([own[rest].sum(), own[~rest].sum()]) for own in (churners, stayers)
         )
     elif not flag and np.count_nonzero(churners + stayers) > FEW_CODES:
-        return 0.0
+        around = np.pad(churners, 1)
+        churners = churners * (churners >= SPIKE * np.maximum(around[:-2], around[2:]))
     own = (churners >= 15) & (100 * stayers * y.sum() <= churners * (~y).sum())
     share, count = churners[own].sum() / y.sum(), churners[own].sum()
     is_clear = share >= 3 * OWN_SHARE or (share >= OWN_SHARE and count >= ENOUGH)

@@ -74,7 +74,7 @@ class Interpreter:
             column, values = replace(column, kind="text"), _as_text(values)
         elif guess.role == "attribute":
             column, values = self._attribute(column, values)
-        if guess.role == "attribute" or guess is FREE_TEXT:
+        if column.role == "attribute" or guess is FREE_TEXT:
             column = self._screened(column, values)
         return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
 
@@ -112,7 +112,7 @@ class Interpreter:
         """As a category, with the reason, if its numbers are codes."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
         label, high = "churn" if self.amounts is None else "the label", self._high
-        if self.customers is not None:  # a customer's rows are one piece of evidence
+        if self.customers is not None:  # also where the label changes, since the number may not
             once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
             rows, high = rows[once], high[once]
         why = why_a_category(column.name, values.to_numpy()[rows], high, label)
@@ -144,10 +144,12 @@ class Interpreter:
         has_dates = column.kind == "date" and self._known(values).notna().any()
         if is_asked and not has_dates:
             raise TableError(f"'{name}' holds no dates, so it has no age. Choose another.", "age")
-        if not (has_dates and self.reference):
+        if not has_dates or (not is_asked and (name in self.named.calendar or is_birth(name))):
             return column, values
-        if not is_asked and (name in self.named.calendar or is_birth(name)):
-            return column, values
+        if self.reference is None:
+            reason = "its age is unknown, since the snapshots have no date to count from"
+            left_out = replace(column, role="ignored", reason=reason)
+            return column if name in self.named.keep else left_out, values
         values, notation = self.reference.learn(values, column.notation, not is_asked)
         return replace(column, kind="number", notation=notation), values
 
@@ -174,9 +176,9 @@ class Interpreter:
         return replace(column, notation=notation, limits=limits), values
 
     def _screened(self, column: Column, values: pd.Series) -> Column:
-        rows = self.screened
+        rows, is_date = self.screened, column.kind == "date" or column.notation.lag is not None
         if self.amounts is None:
-            finding = leaks.screen(column.name, values, rows, self.churned)
+            finding = leaks.screen(column.name, values, rows, self.churned, is_date)
         elif not (finding := self.label_parts.get(column.name)):
             finding = amount_leaks.screen(values.iloc[rows], self.amounts[rows])
         if finding and finding.leak and column.name not in self.named.keep:
@@ -201,7 +203,10 @@ def _of_wild(name: str, values: pd.Series, known: pd.Series, limits: tuple[float
     real = Option("not_missing", tuple(_spelt(value, "number") for value in ends))
     if len(far) > 2 * _MOST_NAMED:
         return Notice(
-            "wild-values", text + "correct the file. If they are real, say so.", real, column=name
+            "wild-values",
+            text + "correct the file. If they are real, vouch for the farthest.",
+            real,
+            column=name,
         )
     blank = Option("missing", tuple(_spelt(value, "number") for value in far))
     return Notice("wild-values", text + "read them as blanks.", blank, real, column=name)

@@ -41,18 +41,28 @@ _GROWING = re.compile(
 )
 _BIRTH = re.compile(r"birth\w*|born|dob|bday|geb(urt\w*|oorte\w*)?|naissance|nacimiento|nasc\w*")
 _AHEAD = re.compile(
-    r"end|ends|ending|expir\w*|renew\w*|due|next|until|valid|matur\w*|\w*ende|ablauf\w*|fin|"
+    r"end|ends|ending|expir\w*|renew\w*|due|next|until|till|through|thru|valid|matur\w*|"
+    r"\w*ende|ablauf\w*|fin|"
     r"echeance|vencimi?ento|scadenza"
+)
+_BEHIND = re.compile(
+    r"last|latest|first|sign\w*|join\w*|start\w*|creat\w*|open\w*|regist\w*|activ\w*|log\w*|seen|"
+    r"visit\w*|order\w*|purchas\w*|since|hire\w*|letzte\w*|ultim[oa]|derniere?|alta"
+)
+_HOLDER = re.compile(
+    rf"(?:{_CUSTOMER}|company|firm|firma|organi[sz]ation|org|tenant|household|empresa|"
+    r"entreprise|societe|azienda|holder|клиент|компания)(?:name|nom|nombre)?"
 )
 _PAST = {"last", "latest", "previous", "prev", "prior"}
 _MONEY = re.compile(
     r"\w*(price|fee|charge|cost|amount|revenue|spend|bill|premium|payment|tarif+|preis|betrag|"
     r"gebuhr|umsatz)s?|amt|[ma]rr|arpu|acv|ltv|clv|value|rent|sales|subscription|precio|importe|"
-    r"cuota|tarifa|prix|montant|preco|valor|prezzo|importo|usd|eur|gbp"
+    r"abo|cuota|tarifa|prix|montant|preco|valor|prezzo|importo|usd|eur|gbp"
 )
 _PERIOD = re.compile(
-    r"(snapshot|report(ing)?|billing|calendar|obs|year)?(month|period|week|quarter|year|yyyymm)"
-    r"(id|no|nr|num|number|index|key)?|snapshot(id)?|wave|monat|mes|mois|periodo"
+    r"(snapshot|report(ing)?|billing|calendar|obs|year)?"
+    r"(month|mth|period|week|wk|quarter|qtr|year|yr|yyyymm)"
+    r"(id|no|nr|num|number|index|key)?|snapshot(id)?|wave|monat|jahr|mes|mois|periodo|fiscalyear"
 )
 _ROW_NUMBER = re.compile(
     r"(?:row|line|record|obs|sr|sl|s)(?:number|num|no|nr|id|index)|row|index|idx|no|nr|"
@@ -131,6 +141,20 @@ def lies_ahead(name: str) -> bool:
 
 def is_money(name: str) -> bool:
     return any(map(_MONEY.fullmatch, words(name)))
+
+
+def is_year(name: str) -> bool:
+    return words(name)[-1:] in (("year",), ("yr",), ("jahr",), ("ano",), ("annee",), ("anno",))
+
+
+def lies_behind(name: str) -> bool:
+    """Whether a date under this name is of something that has happened."""
+    return any(map(_BEHIND.fullmatch, words(name))) and not lies_ahead(name)
+
+
+def names_holders(name: str) -> bool:
+    """Whether a column of many values under this name, such as `client`, says whose a row is."""
+    return bool(_HOLDER.fullmatch("".join(words(name))))
 
 
 def is_period(name: str) -> bool:

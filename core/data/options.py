@@ -14,6 +14,7 @@ Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal[".", ","]
 TaskName = Literal["classification", "regression"]
+_SPLITS = ("split_column", "split_date", "split_group")
 _OPPOSITES = {"keep": "drop", "drop": "keep", "age": "calendar", "calendar": "age"}
 
 
@@ -112,7 +113,11 @@ class TableOptions(ReadingOptions):
             return self
         wanted = [*self.keep, *filter(None, [self.target, self.weight, self.identifier])]
         found = (n for n in names if name_digest(n) in digests and not matching(n, wanted))
-        return self.replace(drop=(*(own for own in self.drop if own not in digests), *found))
+        named = {name_digest(name): name for name in found}
+        splits = {way: named.get(own, own) for way in _SPLITS if (own := getattr(self, way))}
+        return self.replace(
+            drop=(*(n for n in self.drop if n not in digests), *named.values()), **splits
+        )
 
     def hiding_dropped(self) -> Self:
         """For sharing: the columns that are left out go by their digests alone."""
@@ -122,7 +127,8 @@ class TableOptions(ReadingOptions):
 
         kinds = {name: kind for name, kind in self.kinds.items() if stays(name)}
         dates = {way: tuple(filter(stays, getattr(self, way))) for way in ("age", "calendar")}
-        return self.replace(drop=tuple(map(name_digest, self.drop)), kinds=kinds, **dates)
+        splits = {w: name_digest(n) for w in _SPLITS if (n := getattr(self, w)) and not stays(n)}
+        return self.replace(drop=tuple(map(name_digest, self.drop)), kinds=kinds, **dates, **splits)
 
     def applying(self, remedy: Option) -> Self:
         return self.replace(**self.changes_for(remedy))

@@ -11,11 +11,16 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.data.customers import MIX, Dating, customer_codes, find_dating, group_codes
-from churnsift.core.data.names import identifier_rank, is_period
+from churnsift.core.data.customers import MIX, customer_codes, group_codes, successive
+from churnsift.core.data.dating import Dating, find_dating
+from churnsift.core.data.names import identifier_rank, names_holders
 from churnsift.core.data.table import Column, Table
 
 FEWEST_CUSTOMERS, MOST_ROWS_EACH = 30, 160  # for a column's values to be taken for customers
+FEWEST_NAMED = 15  # under a name such as `client`
+RECURRING_SHARE = 0.3  # of the rows, that must be customers' further ones if no key names them
+LASTING = 0.25  # Cohen's kappa between rows that may be one customer's, of an attribute that lasts
+MOST_ANCHORS, MOST_COLUMNS, HEAD = 4, 100, 20_000  # how much of a table is searched for those
 EXPECTED = 20  # events that chance would give, before their absence is evidence
 FEW_COPIES = 0.02  # of the rows: so many customers with different identifiers can be alike
 LARGEST_COPY = 20  # more rows with the same values are a kind of customer, such as the inactive
@@ -57,22 +62,17 @@ def row_hashes(frame: pd.DataFrame, label: Flags | Floats) -> tuple[np.ndarray, 
     return hashes, chance
 
 
-def _successive(codes: Ints, days: Floats | None = None) -> tuple[Ints, Ints]:
-    """Each row that has a next one in its group, and that one."""
-    order = np.argsort(codes, kind="stable") if days is None else np.lexsort((days, codes))
-    same = np.flatnonzero(np.diff(codes[order]) == 0)
-    return order[same], order[same + 1]
-
-
 def _label_changes(table: Table, codes: Ints) -> tuple[int, float]:
     """How often the label changes within a group, and how often it would among strangers."""
-    first, second = (table.outcomes[rows] for rows in _successive(codes))
+    # Neighbours in a sorted file are alike anyway.
+    shuffled = np.random.default_rng(0).random(len(codes))
+    first, second = (table.outcomes[rows] for rows in successive(codes, shuffled))
     shares = np.unique([*first, *second], return_counts=True)[1] / max(2 * len(first), 1)
     return int((first != second).sum()), len(first) * (1 - float(shares @ shares))
 
 
 def _persistence(table: Table, codes: Ints, dating: Dating | None) -> float:
-    first, second = (table.outcomes[r] for r in _successive(codes, dating and dating.days))
+    first, second = (table.outcomes[r] for r in successive(codes, dating.days if dating else None))
     if table.is_regression or (first == second).all():
         return float((first == second).mean())
     had_left = first > 0
@@ -82,16 +82,15 @@ def _persistence(table: Table, codes: Ints, dating: Dating | None) -> float:
 
 
 def _dating(table: Table, customers: Ints) -> Dating | None:
-    def orders_rows(column: Column) -> bool:
-        is_date = column.kind == "date" or column.notation.lag is not None
-        return is_date or (column.kind == "number" and is_period(column.name))
+    def as_read(column: Column) -> pd.Series:
+        values, notation = table.frame[column.name], column.notation
+        if notation.lag is None:
+            return values
+        days = (notation.own_date or 0) + (values if notation.ahead else -values)
+        return pd.Series((days.to_numpy() * 86_400).round().astype("M8[s]"))
 
-    def values(column: Column) -> pd.Series:
-        is_age = column.notation.lag is not None and not column.notation.ahead
-        return -table.frame[column.name] if is_age else table.frame[column.name]
-
-    columns = (c for c in table.columns if c.role not in ("target", "leak") and orders_rows(c))
-    return find_dating(customers, map(values, columns))
+    columns = (column for column in table.columns if column.role not in ("target", "leak"))
+    return find_dating(customers, {column.name: as_read(column) for column in columns})
 
 
 def _possible_keys(table: Table) -> Iterator[str]:
@@ -104,14 +103,14 @@ def _possible_keys(table: Table) -> Iterator[str]:
         if column.kind == "number":
             if is_named or (position == 0 and column.role == "attribute" and not column.suspect):
                 yield name
-        elif column.kind == "text" or len(table.frame[name].cat.categories) >= FEWEST_CUSTOMERS:
+        elif column.kind == "text" or len(table.frame[name].cat.categories) >= FEWEST_NAMED:
             yield name
 
 
-def _could_be_customers(codes: Ints | None) -> bool:
-    if codes is None:
-        return False
+def _could_be_customers(codes: Ints, is_named: bool = False) -> bool:
     sizes = np.bincount(codes)
+    if is_named:
+        return bool(len(sizes) >= FEWEST_NAMED and np.median(sizes) <= MOST_ROWS_EACH)
     return bool((sizes > 1).sum() >= FEWEST_CUSTOMERS and sizes.max() <= MOST_ROWS_EACH)
 
 
@@ -122,7 +121,7 @@ def _has_one_label(table: Table, codes: Ints) -> bool:
 
 def _is_once_a_date(codes: Ints, dating: Dating | None) -> bool:
     """Strangers who share a value, such as a town, would often share a date too."""
-    if dating is None or not dating.is_shared:
+    if dating is None or not dating.step:
         return False
     moments, sizes = group_codes(dating.days), np.bincount(codes)
     expected = float(sizes @ (sizes - 1)) / 2 / (moments.max() + 1)
@@ -138,33 +137,77 @@ def _customers(table: Table) -> tuple[Ints | None, str | None, bool]:
         if identifier_rank(name) > 3 or table.options.identifier:
             return None, None, False
     for name in _possible_keys(table):
+        is_named = identifier_rank(name) > 3 or names_holders(name)
         codes = customer_codes(table.frame[name])
-        if codes is None or not _could_be_customers(codes):
+        if codes is None or not _could_be_customers(codes, is_named):
             continue
         if identifier_rank(name) > 3 or _is_once_a_date(codes, _dating(table, codes)):
             return codes, name, True
-        if _has_one_label(table, codes):
+        if names_holders(name) or _has_one_label(table, codes):
             return codes, name, False
-    fixed = table.frame[[c.name for c in table.attributes if c.kind == "category"]]
-    if fixed.shape[1] > 1:  # no column names them, but they keep their town and their handset
-        codes = group_codes(row_hashes(fixed, np.zeros(len(fixed), bool))[0])
-        if _could_be_customers(codes) and _has_one_label(table, codes):
-            return codes, None, False
-    return None, None, False
+    return _unnamed_customers(table), None, False
+
+
+def _undated(table: Table) -> list[str]:
+    return [c.name for c in table.attributes if c.kind != "date" and c.notation.lag is None]
+
+
+def _lasting_sets(table: Table) -> Iterator[list[str]]:
+    """Sets of attributes that may stay the same from one of a customer's rows to the next."""
+    yield [column.name for column in table.attributes if column.kind == "category"]
+    head = table.frame.iloc[:HEAD]
+    codes = {name: group_codes(_bits(head[name])) for name in _undated(table)}
+    counts = {name: own.max() + 1 for name, own in codes.items()}
+    most = (1 - RECURRING_SHARE) * len(head)
+    recurring = (name for name in codes if FEWEST_CUSTOMERS <= counts[name] <= most)
+    chance = {n: ((np.bincount(own) / len(own)) ** 2).sum() for n, own in codes.items()}
+    for anchor in sorted(recurring, key=lambda name: (chance[name], name))[:MOST_ANCHORS]:
+        # Rows that share a rare value are often one customer's, and then share others too.
+        first, second = successive(codes[anchor])
+        excess = {n: (own[first] == own[second]).mean() - chance[n] for n, own in codes.items()}
+        yield [name for name in codes if excess[name] > LASTING * (1 - chance[name])]
+
+
+def _unnamed_customers(table: Table) -> Ints | None:
+    """No column names them, but they keep their town, their handset and their label."""
+    if len(table.attributes) > MOST_COLUMNS:
+        return None
+
+    def codes_of(frame: pd.DataFrame) -> Ints | None:
+        hashes, chance = row_hashes(frame, np.zeros(len(frame), bool))
+        sizes = np.bincount(codes := group_codes(hashes))
+        is_common = len(sizes) <= (1 - RECURRING_SHARE) * len(frame)
+        return codes if is_common and sizes @ (sizes - 1) > 3 * chance * len(frame) ** 2 else None
+
+    for names in (names for names in _lasting_sets(table) if len(names) > 1):
+        frame = table.frame[names]
+        if len(frame) > HEAD and codes_of(frame.iloc[:HEAD]) is None:
+            continue
+        codes = codes_of(frame)
+        if codes is not None and _could_be_customers(codes) and _has_one_label(table, codes):
+            return codes
+    return None
 
 
 def _copies(table: Table, customers: Ints | None) -> Ints | None:
-    """Rows that are alike in every attribute, if there are more than chance gives and their labels
+    """Rows that are alike in every attribute, or in all but a date such as that of loading."""
+    names, undated = [column.name for column in table.attributes], _undated(table)
+    if 1 < len(undated) < len(names) and (codes := _alike(table, undated, customers)) is not None:
+        return codes
+    return _alike(table, names, customers)
+
+
+def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | None:
+    """Rows that are alike in these columns, if there are more than chance gives and their labels
     agree. Different customers who only look alike would often differ in the label."""
-    frame = table.frame[[column.name for column in table.attributes]]
-    hashes, chance = row_hashes(frame, np.zeros(len(frame), bool))
+    hashes, chance = row_hashes(table.frame[names], np.zeros(len(table.frame), bool))
     if (np.diff(np.sort(hashes)) != 0).all():
         return None
     codes = group_codes(hashes)
     sizes = np.bincount(codes)
     largest = max(LARGEST_COPY, 3 * np.median(sizes[sizes > 1]))
     codes = group_codes(np.where(sizes[codes] > largest, np.nan, codes))
-    first, second = _successive(codes)
+    first, second = successive(codes)
     count = len(first) if customers is None else int((customers[first] != customers[second]).sum())
     is_named = table.identifier is not None and identifier_rank(table.identifier) > 0
     pairs = float((sizes := np.bincount(codes)) @ (sizes - 1))
@@ -177,7 +220,7 @@ def _copies(table: Table, customers: Ints | None) -> Ints | None:
 def find_repeats(table: Table) -> Repeats:
     customers, key, names_them = _customers(table)
     dating = None if customers is None else _dating(table, customers)
-    is_snapshots = table.recipe or (dating and dating.is_shared)
+    is_snapshots = table.recipe or (dating and dating.step)
     # Among snapshots, quiet customers look alike as a matter of course.
     copies = None if is_snapshots else _copies(table, customers)
     persistence = 1.0 if customers is None else _persistence(table, customers, dating)

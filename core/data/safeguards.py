@@ -4,11 +4,14 @@ customers with several rows, and copies."""
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from churnsift.core.base.arrays import Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.weighted import Values
 from churnsift.core.base.wording import counted
 from churnsift.core.data.customers import joined
+from churnsift.core.data.dating import Dating
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.repeats import Repeats, find_repeats
@@ -29,15 +32,16 @@ class Safeguards:
     customers: Ints | None = None  # the same for a customer's rows, and for copies
     together: Ints | None = None  # the rows that must be in one part of the split
     dated_by: str | None = None  # the column that dates each customer's snapshots
+    periods: Floats | None = None  # its values in their order, if they are no dates
     roles: dict[str, Guess] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
     fallback: "Safeguards | None" = None  # if the rows cannot be split by date
 
 
-def _by_file_row(codes: Ints | None, table: Table, rows: int) -> Ints | None:
+def _by_file_row(codes: NDArray[Values] | None, table: Table, rows: int) -> NDArray[Values] | None:
     if codes is None:
         return None
-    spread = np.zeros(rows, np.int64)
+    spread = np.zeros(rows, codes.dtype)
     spread[table.file_rows] = codes
     return spread
 
@@ -60,8 +64,10 @@ def _found(repeats: Repeats, table: Table) -> str:
     return text[0].upper() + text[1:]
 
 
-def _roles(repeats: Repeats, dated_by: str | None) -> dict[str, Guess]:
-    roles = {dated_by: Guess("ignored", "it dates the rows")} if dated_by else {}
+def _roles(repeats: Repeats, snapshots: Dating | None) -> dict[str, Guess]:
+    roles = dict.fromkeys(
+        snapshots.names if snapshots else (), Guess("ignored", "it dates the rows")
+    )
     if repeats.key and repeats.names_them:
         return roles | {repeats.key: Guess("identifier", "it names customers", 5)}
     shared = Guess("ignored", "it groups the rows for the split")
@@ -72,13 +78,17 @@ def _against_repeats(table: Table, options: TableOptions, rows: int) -> Safeguar
     repeats = find_repeats(table)
     if (everyone := joined(repeats.customers, repeats.copies)) is None:
         return Safeguards(options)
-    dated_by = repeats.dating.name if repeats.dating and repeats.dating.is_shared else None
+    snapshots = repeats.dating if repeats.dating and repeats.dating.step else None
+    dated_by = snapshots.name if snapshots else None
     plain = Safeguards(options, _by_file_row(everyone, table, rows))
     start = _found(repeats, table)
     if options.split_rows:
         text = f"{start}. Each row counts as another customer, as asked, which can flatter scores."
         return replace(plain, notices=(Notice("split-rows", text, Option("split_rows", False)),))
-    plain = replace(plain, dated_by=dated_by, roles=_roles(repeats, dated_by))
+    periods = (
+        _by_file_row(snapshots.days, table, rows) if snapshots and not snapshots.is_date else None
+    )
+    plain = replace(plain, dated_by=dated_by, periods=periods, roles=_roles(repeats, snapshots))
     if table.recipe:
         return plain
 

@@ -10,6 +10,7 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
+from churnsift.core.data.customers import successive
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.names import name_key
 from churnsift.core.data.odd_values import without_placeholders
@@ -17,6 +18,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Split
 
 NEGLIGIBLE = 0.02  # so few of a column's rows in two parts cannot move a score, and stay as given
+SPANNING = 0.2  # of the rows: with more at a later date than their group's first, folds go by group
 _PARTS = ("training", "validation", "test")
 _PART_WORDS = {
     **dict.fromkeys(("train", "training"), 0),
@@ -73,7 +75,11 @@ def make_split(
         if options.task == "classification" and not 0 < churned[positions].sum() < len(positions):
             lacking = "customer who stayed" if churned[positions].all() else "churner"
             raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
-    return Split(rows[0], rows[1], rows[2], groups, days, options.horizon or 0)
+    runs_forward = days is not None
+    if days is not None and groups is not None:
+        first, second = successive(groups, days)
+        runs_forward = (days[first] != days[second]).sum() <= SPANNING * len(days)
+    return Split(rows[0], rows[1], rows[2], groups, days, options.horizon or 0, bool(runs_forward))
 
 
 def _check(churned: Flags, options: TableOptions) -> None:

@@ -49,11 +49,7 @@ class Split:
     groups: Ints | None = None
     dates: Floats | None = None  # of a split by date; an undated row has minus infinity
     horizon: float = 0.0
-
-    @property
-    def runs_forward(self) -> bool:
-        """Whether folds follow the dates too."""
-        return self.dates is not None and self.groups is None
+    runs_forward: bool = False  # folds follow the dates too, unless most groups span several
 
 
 @dataclass(frozen=True, eq=False)

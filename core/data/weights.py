@@ -15,7 +15,15 @@ from churnsift.core.data.table import Table
 
 _WEIGHT = re.compile(r"\w*(weights?|weighting|wgt|gewicht|gewichtung)|wt|poids|peso|pondera\w*")
 _OF_A_SAMPLE = re.compile(r"sampl|survey|design|case|row|freq|ipw|expansion|stichprobe|mu?[oe]str")
+_CHANCE = re.compile(
+    r"(sampl|incl|select)\w*(prob\w*|fraction|frac|rate)|p(rob\w*)?(sampl|incl)\w*"
+)
 _FEW_WEIGHTS = 20  # a sample has a weight for each stratum, and bodies or parcels have many
+
+
+def _is_a_chance(name: str) -> bool:
+    """Of being sampled. A row then stands for as many customers as its reciprocal."""
+    return bool(_CHANCE.fullmatch("".join(words(name))))
 
 
 def read_weights(column: pd.Series, labelled: Flags) -> Floats:
@@ -26,6 +34,8 @@ def read_weights(column: pd.Series, labelled: Flags) -> Floats:
             "weight",
         )
     weights = column.to_numpy()
+    if _is_a_chance(str(column.name)) and ((weights > 0) & (weights <= 1))[labelled].all():
+        weights = 1 / np.where(labelled, weights, 1)
     if (bad := labelled & ~(weights >= 0)).any():
         raise TableError(
             f"'{column.name}' is blank or negative in {counted(int(bad.sum()), 'row')}, "
@@ -45,7 +55,12 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
     high, values = high[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values) or values.min() < 0:
         return False
+    is_by_class = all(len(np.unique(values[rows])) == 1 for rows in (high, ~high))
+    if _is_a_chance(name) and values.max() <= 1:
+        return True if is_by_class else None
     if not any(map(_WEIGHT.fullmatch, words(name))):
+        if is_by_class and values[~high][0] > 2 * values[high][0] > 0:  # 1 and 2 are only codes
+            return None
         # As when all churners were kept and the others were sampled.
         sampled = high.sum() >= 25 and (values[high] == 1).all() and values.min() == 1
         return None if sampled and (values[~high] > 1).mean() > 0.3 else False

@@ -13,19 +13,20 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice, condensed
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, shown
-from churnsift.core.data.customers import Dating, customer_codes, find_dating
+from churnsift.core.data.customers import customer_codes
+from churnsift.core.data.dating import Dating, find_dating, with_step
 from churnsift.core.data.display import REAL, Names
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.file_columns import FileColumns
 from churnsift.core.data.load import Learnt
-from churnsift.core.data.names import find_column
+from churnsift.core.data.names import find_column, matching
 from churnsift.core.model import reasons
 from churnsift.core.model.drift import drift, has_aged, pair_drift
 from churnsift.core.model.final import Model
 from churnsift.core.model.groups import Counts
 
 ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
-STRAY_DATE = 0.05  # of the usual date's rows: a date with fewer is mistyped, or not yet loaded
+ONE_DAY = 1.0
 PREDICTED = ("prediction", "low", "high")
 _TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "predicted_value"} | {
     f"{word}_{k + 1}" for word in ("reason", "group") for k in range(reasons.REASONS)
@@ -77,26 +78,36 @@ class Applied(ABC):
         """The model's own column of dates; or else any that puts a customer's rows in order."""
         origin, people = self.model.origin, self._people
         if (name := origin.dated_by) and name in self.frame and self.frame[name].notna().any():
-            is_panel = origin.recipe or people is not None
-            return Dating(name, as_numbers(self.frame[name]), True, True) if is_panel else None
+            own = Dating((name,), as_numbers(self.frame[name]), True, ONE_DAY)
+            if origin.recipe or people is None:
+                return own if origin.recipe else None
+            found = with_step(own, people)
+            return found if found and found.step else own
         if people is None or self.file is None:
             return None
-        columns = self.file.dates(origin.target.column)
-        return find_dating(people, (column.iloc[self.frame.index] for column in columns))
+        names = (name for name in self.columns if not matching(name, [origin.target.column]))
+        columns = self.file.readable(names)
+        return find_dating(
+            people, {name: own.iloc[self.frame.index] for name, own in columns.items()}
+        )
 
     @cached_property
     def newest(self) -> Self:
         """Of a file with a row for each customer and date, the rows of the newest date."""
-        if (dating := self._dating) is None or not dating.is_shared:
+        if (dating := self._dating) is None or not dating.step:
             return self
-        days, sizes = np.unique(dating.days[~np.isnan(dating.days)], return_counts=True)
-        last = days[sizes >= STRAY_DATE * np.median(sizes)][-1]
-        is_newest = dating.days == last
-        when = shown(last, "date") if dating.is_date else f"{dating.name} {last:.15g}"
+        is_newest = dating.newest()
+        first, last = (shown(day, "date") for day in np.quantile(dating.days[is_newest], [0, 1]))
+        when = (
+            " to ".join(dict.fromkeys([first, last]))
+            if dating.is_date
+            else f"the last {dating.name}"
+        )
         who = counted(int(is_newest.sum()), "customer")
         text = f"Scored the {who} of {when} for their {self.model.subject}."
         if not is_newest.all():
-            text += f" That is the newest of {counted(len(days), 'date')}."
+            dates = len(np.unique(dating.days[~np.isnan(dating.days)]))
+            text += f" That is the newest of {counted(dates, 'date')}."
         notice = Notice("newest", text, *["all_dates"] * (not is_newest.all()))
         others = (own for own in self.read_notices if own.code != "newest")
         return replace(self.rows(is_newest), read_notices=(notice, *others))

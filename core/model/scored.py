@@ -11,11 +11,13 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
+from churnsift.core.data.customers import successive
 from churnsift.core.data.load import Learnt
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.groups import Counts
+from churnsift.core.model.leavers import other_sign_of_leaving
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,22 +66,40 @@ class Scored(Applied):
         )
 
     @cached_property
+    def other_sign(self) -> tuple[str, Flags] | None:
+        """Without outcomes: another column that says who has left, and those rows of the file."""
+        if self.outcomes is not None or self.file is None or self.model.origin.recipe:
+            return None
+        return other_sign_of_leaving(self.model, self.file)
+
+    @cached_property
+    def _has_contracts(self) -> bool:
+        """Whether a customer's rows are contracts, of which one can end while later ones go on."""
+        if (people := self._people) is None or not (dating := self._dating) or dating.step:
+            return False
+        followed = self.left[successive(people, dating.days)[0]]
+        return bool(2 * followed.sum() > self.left.sum())
+
+    @cached_property
     def has_left(self) -> Flags:
         """The rows of the customers whose latest known outcome is that they left. Without dates to
-        tell the latest, any of their rows counts."""
+        tell the latest, any of their rows counts. Of contracts, only those that have ended."""
         if self.label_question:
             raise self.label_question
-        if (people := self._people) is None or self.outcomes is None:
-            return self.left
-        dating, known = self._dating, self.outcomes[1] | self.left
+        left = self.other_sign[1][self.frame.index] if self.other_sign else self.left
+        if (people := self._people) is None or self._has_contracts:
+            return left
+        dating, known = self._dating, left | (self.outcomes[1] if self.outcomes else True)
         days = np.nan_to_num(dating.days, nan=-np.inf) if dating else np.zeros(len(people))
         latest = np.full(people.max() + 1, -np.inf)
         np.maximum.at(latest, people[known], days[known])
-        return np.isin(people, people[self.left & (days == latest[people])])
+        return np.isin(people, people[left & (days == latest[people])])
 
     @cached_property
     def remaining(self) -> "Scored":
         """Today's customers who have not left, each once."""
+        if self._has_contracts:
+            return self.rows(~self.has_left).current
         current = self.current
         return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
 

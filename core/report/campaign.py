@@ -38,11 +38,14 @@ def assumptions(economics: Economics, names: Names) -> str:
 
 def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
     """Who is listed, of all that were scored."""
+    by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     listed, gone, scored = len(scored.remaining.frame), scored.gone, scored.newest
     newest = next((notice.text for notice in scored.read_notices if notice.code == "newest"), "")
     text = f"{start} the {counted(listed, 'customer')} in {file}"
     text += (
-        f" who have not left; {gone:,} already {'has' if gone == 1 else 'have'}." if gone else "."
+        f" who have not left; {gone:,} already {'has' if gone == 1 else 'have'}{by}."
+        if gone
+        else "."
     )
     if scored.is_own and scored.outcomes and scored.outcomes[1].any():
         text += " Each is scored by a fit that did not learn their own outcome."

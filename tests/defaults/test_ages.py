@@ -148,3 +148,21 @@ def test_a_later_file_and_sql_take_the_century_of_training(database):
     expected = scores(model_of("dob", frame=full), full[oldest])
     np.testing.assert_allclose(scores(model, short[oldest]), expected)
     np.testing.assert_allclose(in_sql(model, short[oldest], database), expected, atol=1e-9)
+
+
+def test_a_date_that_means_never_shifts_no_other_score(model, database):
+    never = LATER.assign(last_visit=LATER["last_visit"].mask(LATER.index < 60, "2099-12-31"))
+    found = scores(model, never)
+    np.testing.assert_allclose(found[60:], scores(model, LATER)[60:])
+    np.testing.assert_allclose(in_sql(model, never, database), found, atol=1e-6)
+
+
+def test_a_date_to_come_under_an_unknown_name_is_not_the_files_own():
+    table = churnsift.read_table(NOW.rename(columns={"contract_end": "anniversary"}))
+    notation = next(c.notation for c in table.columns if c.name == "last_visit")
+    assert pd.Timestamp(notation.own_date, unit="D") == pd.Timestamp("2025-03-31")
+
+
+def test_a_column_that_few_customers_have_a_date_in_can_be_scored():
+    frame = NOW.assign(last_visit=NOW["last_visit"].where(NOW.index < 45))
+    assert np.isfinite(scores(model_of("last_visit", frame=frame), frame)).all()

@@ -139,3 +139,39 @@ def test_a_rule_on_a_number_binds_its_twin(factor):
     model = analysis.keep()
     assert (model.score(higher)["score"] >= model.score(frame)["score"] - 1e-9).all()
     assert any("near copy 'twin'" in notice for notice in analysis.summary(False)["notices"])
+
+
+def test_a_value_that_stands_out_among_churners_is_a_leak():
+    balance = np.where(LEFT & (DRAW < 0.4), 0, (400 + 80 * NOISE).round(2))
+    assert roles(churnsift.read_table(FRAME.assign(balance=balance)))["balance"] == "leak"
+
+
+def test_a_date_of_joining_stays_though_all_who_joined_lately_left():
+    days = np.where(
+        LEFT & (DRAW < 0.5), 400 * DRAW, 200 + 900 * np.random.default_rng(0).random(3000)
+    ).round()
+    frame = FRAME.assign(joined=pd.Timestamp("2025-06-30") - pd.to_timedelta(days, "D"))
+    assert roles(churnsift.read_table(frame))["joined"] == "attribute"
+
+
+def test_a_date_that_stops_on_leaving_is_a_leak():
+    days = np.where(LEFT & (DRAW < 0.5), -600 * DRAW - 5, 30 * DRAW).round()
+    frame = FRAME.assign(next_bill=pd.Timestamp("2025-06-30") + pd.to_timedelta(days, "D"))
+    assert roles(churnsift.read_table(frame))["next_bill"] == "leak"
+
+
+@pytest.mark.parametrize("name", ["cancelled_orders", "cancelled_deliveries", "FlightsCanceled"])
+def test_other_things_that_were_cancelled_are_no_sign_of_having_left(name):
+    frame = FRAME.assign(**{name: np.random.default_rng(0).poisson(np.where(LEFT, 3, 1))})
+    assert roles(churnsift.read_table(frame))[name] == "attribute"
+
+
+@pytest.mark.parametrize("name", ["sampling_prob", "incl_prob", "p_sampled"])
+def test_a_row_stands_for_the_reciprocal_of_its_chance_of_being_sampled(name):
+    table = churnsift.read_table(FRAME.assign(**{name: np.where(LEFT, 1, 0.125)}))
+    np.testing.assert_allclose(table.weights, np.where(LEFT, 1, 8))
+
+
+def test_one_number_for_each_class_is_asked_about():
+    with pytest.raises(Question, match="Does 'factor' say how many customers"):
+        churnsift.read_table(FRAME.assign(factor=np.where(LEFT, 0.5, 6.5)))

@@ -127,3 +127,27 @@ def test_the_kept_model_and_the_page_count_customers_too():
     interval = analysis.keep().test.auc
     assert interval.high - interval.low > 0.2  # as of 80 customers; 640 rows would give 0.09
     assert "No signal" in Pages("lp_svm", frame).text
+
+
+@pytest.mark.parametrize("key", ["client", "Firma"])
+def test_a_few_dozen_named_accounts_stay_in_one_part_each(key):
+    frame = members(1500, 3).drop(columns="member_no")
+    frame[key] = [f"Firm {k}" for k in np.random.default_rng(0).integers(0, 25, 1500)]
+    assert straddling(churnsift.read_table(frame), frame[key]) == 0
+
+
+def test_copies_with_their_own_number_and_date_of_loading_stay_together():
+    once = members(500, 3)
+    frame = pd.concat([once.assign(loaded=f"2025-01-0{k}") for k in (1, 2, 3)], ignore_index=True)
+    table = churnsift.read_table(frame.assign(member_no=range(1500)))
+    assert straddling(table, frame["member_no"]) == 0
+
+
+def test_customers_whom_no_column_names_are_found_by_the_numbers_that_they_keep():
+    once = members(300, 3).assign(height=np.random.default_rng(0).normal(170, 9, 300).round(1))
+    frame = pd.concat([once] * 6, ignore_index=True)
+    rng = np.random.default_rng(1)
+    frame = frame.assign(usage=rng.normal(size=1800).round(3), logins=rng.poisson(9, 1800))
+    assert (
+        straddling(churnsift.read_table(frame.drop(columns="member_no")), frame["member_no"]) == 0
+    )

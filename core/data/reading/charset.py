@@ -76,7 +76,7 @@ def _which_code_page(data: bytes, first_word: bytes, pages: list[str]) -> Questi
             text = codecs.getincrementaldecoder(page)().decode(data[start : start + 100_000])
             shown = dict.fromkeys(re.findall(r"[A-Za-z]*[^\x00-\x7f][^\x00-@]*", text))
             samples.setdefault(", ".join(word[:20] for word in islice(shown, 3)), page)
-    likely = "; ".join(f"{page} gives '{sample}'" for sample, page in islice(samples.items(), 4))
+    likely = "; ".join(f"{page} gives '{sample}'" for sample, page in islice(samples.items(), 2))
     return Question(
         f"The file does not say how its letters are encoded. Which reading is right? {likely}. "
         "Choose that encoding or another, or save the file as UTF-8.",

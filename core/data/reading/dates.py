@@ -94,6 +94,10 @@ def parse_dates(
     parts = _Parts(texts, _YEAR_LAST)
     first, second = parts.number("a"), parts.number("b")
     doubtful, proven = (first <= 12) & (second <= 12) & (first != second), _orders(first, second)
+    if not proven and len(np.unique(parts.number("y"))) > 1:
+        # Firsts of the month, and not the first days of January in year after year.
+        firsts = {"day-first": (first, second), "month-first": (second, first)}
+        proven = {k for k, (day, month) in firsts.items() if (day == 1).all() and len({*month}) > 3}
     order = min(proven) if len(proven) == 1 else None
     if doubtful.any() and not order:
         order = settle(texts.filter(parts.found)[int(doubtful.argmax())].as_py(), proven)

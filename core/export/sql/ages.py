@@ -49,6 +49,7 @@ def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect
     return [
         "COALESCE(MIN(CASE",
         f"  WHEN ({place} <= {FEWEST_STRAYS} OR {place} <= {STRAY_SHARE} * {count})",
+        f"  AND {count} >= {FEWEST_DATES}",
         f"  AND {gap} > {SHORTEST_GAP} AND {gap} > 2 * ({before} - {earlier})",
         f"  THEN {before} END) OVER (), MAX({days}) OVER ()) + {lag}",
     ]
@@ -60,7 +61,7 @@ def _is_whole(term: Effect, name: Callable[[str], str], sql: Dialect) -> str:
         term.notation,
         (f"t.{name(k)}" for k in ("count", "day", "oldest")),
     )
-    enough = f"{count} >= {max(FEWEST_DATES, notation.fewest_dates)}"
+    enough = f"{count} >= {notation.fewest_dates or FEWEST_DATES}"
     if notation.span:
         least = sql.number((1 - SLACK) * notation.span + (notation.lag or 0))
         enough = f"({enough} OR ({count} >= {FEWEST_DATES} AND {day} - {oldest} >= {least}))"

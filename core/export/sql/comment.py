@@ -41,10 +41,10 @@ def _of_date(notation: Notation, sql: Dialect) -> Iterator[str]:
 
 
 def _of_age(notation: Notation, as_of: str | None) -> str:
-    if notation.dated_by:
-        return f"counts in days from each row's {_harmless(notation.dated_by)}"
     if as_of:
         return f"counts in days from {_harmless(as_of)}"
+    if notation.dated_by:
+        return f"counts in days from each row's {_harmless(notation.dated_by)}"
     return (
         f"counts in days from the table's own date, taken as {shown(notation.lag or 0)} days after "
         "the column's latest, strays apart. A table of only some customers cannot tell its date, "
@@ -83,6 +83,8 @@ def _assumptions(model: Model, sql: Dialect, source: Source, as_of: str | None) 
     if model.origin.dated_by:
         dates = _harmless(model.origin.dated_by)
         yield f"Every row is scored. For a list, keep those of the newest {dates}."
+    if model.origin.target.positive:
+        yield "Customers who have left are scored too. For a list, leave them out of the table."
     if source.is_exact:
         yield "Names are quoted, so they must match the database's spelling, spaces and case."
     else:

@@ -133,7 +133,8 @@ def to_sql(
         reading = [] if isinstance(term, Levels) else list(steps(term, sql, options))
         inner[sql.quote(term.name)] = source.column(term.name), reading
     ages, row_day = [term for term in terms if term.is_age], None
-    if dated_by := next((term.notation.dated_by for term in ages if term.notation.dated_by), None):
+    dated_by = next((term.notation.dated_by for term in ages if term.notation.dated_by), None)
+    if dated_by and not as_of:
         row_day, notation = (
             aliased([dated_by], "day")[dated_by],
             notations.get(dated_by, Notation()),

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from churnsift.core.data.ages import last_real_day
 from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.options import TableOptions
@@ -182,3 +183,5 @@ def steps(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[S
     yield from (date_steps if term.is_dated else _number_steps)(notation, sql)
     if codes := ", ".join(map(sql.number, blank_values(term, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
+    if (last := last_real_day(notation)) < float("inf"):
+        yield lambda column: [f"CASE WHEN {column} <= {sql.number(last)} THEN {column} END"]
