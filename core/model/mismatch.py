@@ -18,6 +18,7 @@ from churnsift.core.model.reasons import BLANK, FINE, STRANGE, doubts
 
 FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
 SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
+WITH_FRACTIONS = 5.0
 
 
 def _other_unit(term: Effect, written: Notation) -> str | None:
@@ -56,13 +57,36 @@ def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     )
 
 
-def _other_size(term: Effect, values: pd.Series) -> str | None:
+def _zeroed(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+    """An export that fails can write 0 for every blank."""
+    if term.kind != "number" or len(values) < 2 * FEWEST_ROWS:
+        return None
+    share, usual = (values == 0).mean(), spread.shares[int(np.searchsorted(spread.edges, 0))]
+    if share < 0.9 or usual >= 0.2:
+        return None
+    return f"is 0 in {percent(share)} of rows, which it seldom was in training"
+
+
+def _as_years(spread: Spread, values: pd.Series) -> bool:
+    """Three years or more of months, rounded to whole years: all about a twelfth, and some 0."""
+    if spread.high < 36 or (values == 0).mean() < 0.05:
+        return False
+    pairs = (spread.median, values.mean()), (spread.high, values.max())
+    return all(8 * now < before < 16 * now for before, now in pairs)
+
+
+def _other_size(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     """A smaller unit can stay within the training range, and so can a larger one of a skewed
     number."""
     if term.kind != "number" or term.is_age or not (trained := term.notation.size):
         return None
     sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
-    if len(sizes) < 5 * FEWEST_ROWS or 1 / SMALLER < np.median(sizes) / trained < SMALLER:
+    if len(sizes) < 5 * FEWEST_ROWS:
+        return None
+    # Fractions where training had whole numbers, as years for months, are evidence of their own.
+    has_new_fractions = not (np.array(spread.edges) % 1).any() and (sizes % 1 > 0).mean() > 0.5
+    times = WITH_FRACTIONS if has_new_fractions else SMALLER
+    if 1 / times < np.median(sizes) / trained < times and not _as_years(spread, values):
         return None
     return (
         f"is typically {shown(float(np.median(sizes)))}, against {shown(trained)} in training, as "
@@ -80,7 +104,8 @@ def check_attributes(
         if not matching(name, list(accepted)) and (
             fault := _other_unit(term, written[name])
             or _mostly_lost(term, model.spreads[name], values)
-            or _other_size(term, values)
+            or _zeroed(term, model.spreads[name], values)
+            or _other_size(term, model.spreads[name], values)
         ):
             faults[name] = f"'{name}' {fault}."
     if faults:

@@ -16,6 +16,7 @@ FEES = np.random.default_rng(1).uniform(20, 90, 2000).round(2)
 FRAME = members(2000, 4, plan=PLANS == "Rolling", fee=(FEES - 55) / 25).assign(plan=PLANS)
 FRAME["fee"] = [f"£{fee}" for fee in FEES]
 FRAME["attrition"] = FRAME["attrition"].map({1: "Attrited Member", 0: "Existing Member"})
+GONE = FRAME["attrition"] == "Attrited Member"
 STAYED = FRAME["member_no"][FRAME["attrition"] == "Existing Member"]
 
 
@@ -120,3 +121,49 @@ def test_the_sheet_of_the_models_own_workbook_is_not_taken_for_a_later_one(tmp_p
     assert "have the same columns" in refusal("score", model, book)
     listing = command("score", model, book, "--sheet", "April", "--keep-order")[1]
     assert len(pd.read_csv(io.StringIO(listing))) == 900
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"standing": FRAME["attrition"]},
+        {"has_churned": GONE.astype(int)},
+        {"cancelled_on": np.where(GONE, "2025-03-14", "")},
+        {"date_left": np.where(GONE, "2025-03-14", "")},
+        {"acct_status": np.where(GONE, "Closed", "Open")},
+        {"is_active": np.where(GONE, 0, 1)},
+        {"contract_end": np.where(GONE, "2025-03-14", ""), "last_login": "2025-03-31"},
+    ],
+    ids=lambda sign: next(iter(sign)),
+)
+def test_leavers_are_not_listed_if_another_column_says_who_they_are(model, sign):
+    called = listed(model, FRAME.drop(columns="attrition").assign(**sign))
+    assert sorted(called["member_no"]) == sorted(STAYED)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"complaint_status": np.where(GONE, "Closed", "Open")},
+        {"autopay_active": np.where(GONE, 0, 1)},
+        {"contract_end": np.where(GONE, "2025-09-14", ""), "last_login": "2025-03-31"},
+        {"promo_end": np.where(GONE, "2025-03-14", ""), "last_login": "2025-03-31"},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_a_column_about_something_else_keeps_nobody_off_the_list(model, column):
+    assert len(listed(model, FRAME.drop(columns="attrition").assign(**column))) == len(FRAME)
+
+
+def test_months_that_became_whole_years_are_refused_and_new_customers_are_not(tmp_path):
+    months = np.random.default_rng(0).integers(1, 73, 2000)
+    frame = members(2000, 4, held=(36 - months) / 15).assign(held=months)
+    model = fitted(frame, tmp_path)[1]
+    assert "'held'" in refusal("score", model, saved(frame.assign(held=months // 12), tmp_path))
+    for new in (frame[months <= most] for most in (3, 6, 12)):
+        assert len(listed(model, new, "--keep-order")) == len(new)
+
+
+@pytest.mark.parametrize("years", [0, (FRAME["years"] / 12).round(2)], ids=["zeros", "rescaled"])
+def test_an_attribute_of_zeros_or_of_fractions_in_another_unit_is_refused(model, years):
+    assert "'years'" in refusal("score", model, saved(FRAME.assign(years=years), model.parent))
