@@ -6,10 +6,12 @@ and kept the probable leaks. The stored options do not say so, since those were 
 
 from collections.abc import Callable
 
-from churnsift.core.base.errors import Question
+from churnsift.core.base.errors import Question, TableError
 from churnsift.core.base.notices import Option
+from churnsift.core.data.leaks import screen, screening_rows
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.numbers import currencies_in
 from churnsift.core.data.table import Table
 
 EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
@@ -28,7 +30,19 @@ def _answered(
             if question.option not in ("sheet", "encoding", "weight") or not answers:
                 raise
             options = options.applying(answers[question.option == "weight"])  # it was an attribute
+        except TableError as error:
+            # Weights with blanks were an attribute too, and probable leaks may have been the only.
+            named = (own.value for own in error.notice.remedies if own.name in ("keep", "drop"))
+            if (columns := next(filter(None, named), None)) is None:
+                raise
+            options = options.applying(Option("keep", columns))
     return read(options), options
+
+
+def _is_a_certain_leak(table: Table, name: str) -> bool:
+    rows = screening_rows(table.split, table.churned)
+    finding = None if table.is_regression else screen(name, table.frame[name], rows, table.churned)
+    return bool(finding and finding.leak and not finding.is_doubtful)
 
 
 def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
@@ -38,7 +52,12 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
         table, options = _answered(read, options.replace(split_rows=True))
     if table.options.weight and not stored.weight:
         options = options.applying(Option("drop", table.options.weight))
+    # Weights that went unrecognised were screened like any column, and many go by the label.
+    put_back = (name for name in options.keep if name not in stored.keep)
+    if certain := tuple(name for name in put_back if _is_a_certain_leak(table, name)):
+        options = options.applying(Option("drop", certain))
     leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
+    mixed = (c.name for c in table.undropped if len(currencies_in(c.notation.signs)) > 1)
     dates = (c.name for c in table.columns if c.notation.lag is not None)
-    options = options.applying(Option("keep", leaks))
+    options = options.applying(Option("keep", (*leaks, *mixed)))
     return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 import churnsift
+from churnsift.core.data.options import TableOptions
+from churnsift.core.workflow.migration import earlier_options
 from churnsift.core.workflow.project import opening, saving
-from exports import risky_table, roles
+from exports import members, risky_table, roles
 
 MODEL = Path(__file__).with_name("risky_model_2.json")
 PROJECT = MODEL.with_name("risky_project_1.churnsift")
@@ -41,3 +43,18 @@ def test_a_project_opens_with_its_proofs_also_after_being_saved_again():
     for project in (first, opening.from_bytes(saving.to_bytes(first), "p")):
         assert project.notices == () and project.models.kept.result.selection.certificate.proven
         assert roles(project.loaded.table)["box_returned"] == "attribute"
+
+
+@pytest.mark.parametrize(("churners", "is_attribute"), [([1.0], False), ([1.0, 4.0], True)])
+def test_weights_with_a_blank_are_read_as_any_other_column_was(churners, is_attribute):
+    frame = members(600)
+    drawn = np.random.default_rng(0).choice(churners, 600)
+    frame["sample_weight"] = np.where(frame["attrition"] == 1, drawn, drawn if is_attribute else 4)
+    frame.loc[5, "sample_weight"] = np.nan
+
+    def read(options):
+        return churnsift.read_table(frame, keep=options.keep, drop=options.drop)
+
+    table = read(earlier_options(read, TableOptions()))
+    assert table.weights is None
+    assert (roles(table)["sample_weight"] == "attribute") == is_attribute
