@@ -58,9 +58,10 @@ def _attributes(
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
             own = named_profile(profile(result.table, term.name, FEWEST_ROWS), term.name, names)
-            rates = average_figure(own, colour, 180)
-            title = "Average" if formula.spread else "Churn rate"
-            rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual one is too wide
+            if len(own):
+                rates = average_figure(own, colour, 180)
+                title = "Average" if formula.spread else "Churn rate"
+                rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual is too wide
         height = rates.layout.height if rates else 180
         attributes.append(
             {

@@ -12,7 +12,7 @@ from churnsift.core.data.options import ReadingOptions
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.remedies import on_page
 
-MOST_BUTTONS = 6
+MOST_BUTTONS = 4
 _BESIDE = {"label_visibility": "collapsed"}
 _SPELT = {".": "A point marks decimals", ",": "A comma marks decimals"}
 
@@ -20,7 +20,7 @@ _SPELT = {".": "A point marks decimals", ",": "A comma marks decimals"}
 def _literal(text: str) -> str:
     """A button's label is Markdown, in which only a code span leaves a user's text as it is."""
     text = " ".join(text.split())[:80]
-    if all(letter.isalnum() or letter in " ,'-" for letter in text) and text[:1] != "-":
+    if all(letter.isalnum() or letter in " ,'-()" for letter in text) and text[:1] != "-":
         return text
     fence = "`" * (text.count("`") + 1)
     return f"{fence} {text} {fence}"
@@ -39,7 +39,7 @@ def ask(question: Question, name: str, answer: Callable[[Option], None], start: 
             def typed(text: str) -> None:
                 answer(Option("as_of", ReadingOptions.checked(as_of=text.strip() or None).as_of))
 
-            look: dict[str, Any] = {"placeholder": "Another: 2025-06-30", **_BESIDE}
+            look: dict[str, Any] = {"placeholder": "Or type the day: 2025-06-30", **_BESIDE}
             with st.container(width=260):
                 widgets.field(st.text_input, "Another date", name, "", typed, **look)
         elif others := {text: text for text, _ in answers[MOST_BUTTONS:]}:

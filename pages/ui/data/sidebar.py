@@ -143,8 +143,10 @@ def split(visit: Visit, table: Table) -> None:
 def meanings(visit: Visit, table: Table) -> None:
     def weigh(name: str) -> None:
         if upload := visit.proposed or visit.upload:
-            # Otherwise recognised weights would be taken up again.
-            none = Option("drop", options.weight or ())
+            # Weights that were recognised, and not chosen, would otherwise be taken up again.
+            none = (
+                Option("weight") if upload.options.weight else Option("drop", options.weight or ())
+            )
             visit.propose(with_weight(upload, name) if name else upload.applying(none))
 
     options = table.options
