@@ -20,6 +20,7 @@ from churnsift.core.data.label_words import (
 from churnsift.core.data.names import lies_behind, matching
 from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.target import Target, Values
+from churnsift.core.model.baseline import MOST_COLUMNS
 from churnsift.core.model.final import FinalModel
 
 MOST_WORDS = 6
@@ -34,10 +35,18 @@ def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
     )
 
 
-def _by_date(name: str, cells: pd.Series, file: FileColumns) -> Flags | None:
+def _was_left_out(name: str, model: FinalModel) -> bool:
+    """As a leak is. In a wide table, an ordinary attribute may only have found no room."""
+    is_narrow = len({*model.columns}) <= MOST_COLUMNS
+    return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
+
+
+def _by_date(name: str, cells: pd.Series, model: FinalModel, file: FileColumns) -> Flags | None:
     dates, rest = without_placeholders(cells), said_of_the_account(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
-    is_sign = is_named or (rest in _ENDS and _has_passed(dates, file))
+    is_sign = is_named or (
+        rest in _ENDS and (_was_left_out(name, model) or _has_passed(dates, file))
+    )
     return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
 
 
@@ -50,15 +59,17 @@ def _by_words(name: str, cells: pd.Series, model: FinalModel) -> Flags | None:
     if model.baseline is None:  # it has no record of which columns are new
         return None
     if not rest:  # such as `account_status`
-        gone = [k for k, text in enumerate(values.texts) if meaning(text)]
+        sides = [meaning(text) for text in values.texts]
+        is_of_customers = False in sides or "open" in values.keys  # and not "Delivered"
+        gone = [k for k, side in enumerate(sides) if side and is_of_customers]
     else:  # such as `is_active`
         gone = values.like("no") if " " not in rest and meaning(rest) is False else []
     return np.isin(values.codes, gone) if gone else None
 
 
 def other_sign_of_leaving(model: FinalModel, file: FileColumns) -> tuple[str, Flags] | None:
-    """A date of leaving; or a new column that has the label's words, is named for churn, or is the
-    account's status. It only keeps leavers off a list, and never judges the model."""
+    """A date of leaving; or a new or leaking column that has the label's words, is named for churn,
+    or is the account's status. It only keeps leavers off a list, and never judges the model."""
     segmented = model.baseline.columns if model.baseline else ()
     told = [*model.attributes, *(own.bins.name for own in segmented)]  # these were no sign of it
     for name in file.grid.names:
@@ -71,10 +82,11 @@ def other_sign_of_leaving(model: FinalModel, file: FileColumns) -> tuple[str, Fl
         if (cells := file.whole.get(name)) is None:
             continue
         if cells.dtype.kind == "M":
-            left = _by_date(name, cells, file)
+            left = _by_date(name, cells, model, file)
+        elif matching(name, model.columns) and not _was_left_out(name, model):
+            continue
         else:
-            is_new = not matching(name, model.columns) and cells.nunique() <= MOST_WORDS
-            left = _by_words(name, cells, model) if is_new else None
+            left = _by_words(name, cells, model) if cells.nunique() <= MOST_WORDS else None
         if left is not None:
             return name, left
     return None

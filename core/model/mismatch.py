@@ -19,6 +19,7 @@ from churnsift.core.model.reasons import BLANK, FINE, STRANGE, doubts
 FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
 SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
 WITH_FRACTIONS = 5.0
+FIRST_MONTHS = (1, 2, 3)  # a file with only these is of new customers, however small they are
 
 
 def _other_unit(term: Effect, written: Notation) -> str | None:
@@ -83,8 +84,11 @@ def _other_size(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
     if len(sizes) < 5 * FEWEST_ROWS:
         return None
+    was_whole = not (np.array(spread.edges) % 1).any()
+    if was_whole and np.isin(sizes, FIRST_MONTHS).all():
+        return None
     # Fractions where training had whole numbers, as years for months, are evidence of their own.
-    has_new_fractions = not (np.array(spread.edges) % 1).any() and (sizes % 1 > 0).mean() > 0.5
+    has_new_fractions = was_whole and (sizes % 1 > 0).mean() > 0.5
     times = WITH_FRACTIONS if has_new_fractions else SMALLER
     if 1 / times < np.median(sizes) / trained < times and not _as_years(spread, values):
         return None

@@ -123,7 +123,7 @@ def test_the_sheet_of_the_models_own_workbook_is_not_taken_for_a_later_one(tmp_p
     assert len(pd.read_csv(io.StringIO(listing))) == 900
 
 
-@pytest.mark.parametrize(
+SIGNS = pytest.mark.parametrize(
     "sign",
     [
         {"standing": FRAME["attrition"]},
@@ -136,6 +136,16 @@ def test_the_sheet_of_the_models_own_workbook_is_not_taken_for_a_later_one(tmp_p
     ],
     ids=lambda sign: next(iter(sign)),
 )
+
+
+@SIGNS
+def test_leavers_are_not_listed_by_a_column_that_was_a_leak_in_training(sign, tmp_path):
+    frame = FRAME.assign(**sign).drop(columns="last_login", errors="ignore")
+    model = fitted(frame, tmp_path, "--target", "attrition")[1]
+    assert sorted(listed(model, frame.drop(columns="attrition"))["member_no"]) == sorted(STAYED)
+
+
+@SIGNS
 def test_leavers_are_not_listed_if_another_column_says_who_they_are(model, sign):
     called = listed(model, FRAME.drop(columns="attrition").assign(**sign))
     assert sorted(called["member_no"]) == sorted(STAYED)
@@ -145,6 +155,7 @@ def test_leavers_are_not_listed_if_another_column_says_who_they_are(model, sign)
     "column",
     [
         {"complaint_status": np.where(GONE, "Closed", "Open")},
+        {"status": np.where(GONE, "Cancelled", "Delivered")},
         {"autopay_active": np.where(GONE, 0, 1)},
         {"contract_end": np.where(GONE, "2025-09-14", ""), "last_login": "2025-03-31"},
         {"promo_end": np.where(GONE, "2025-03-14", ""), "last_login": "2025-03-31"},
@@ -160,7 +171,7 @@ def test_months_that_became_whole_years_are_refused_and_new_customers_are_not(tm
     frame = members(2000, 4, held=(36 - months) / 15).assign(held=months)
     model = fitted(frame, tmp_path)[1]
     assert "'held'" in refusal("score", model, saved(frame.assign(held=months // 12), tmp_path))
-    for new in (frame[months <= most] for most in (3, 6, 12)):
+    for new in (frame[months <= most] for most in (2, 3, 6, 12)):
         assert len(listed(model, new, "--keep-order")) == len(new)
 
 
