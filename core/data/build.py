@@ -77,12 +77,10 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
     )
-    if safeguards.periods is not None and named.split_date == safeguards.dated_by:
-        order = pd.Series(safeguards.periods[used]).rank(method="dense")
-        dates = order.rename(named.split_date) if _needs_order(dates, order) else dates
+    periods = pick(safeguards.periods, used) if named.split_date == safeguards.dated_by else None
     groups = None if grouped is None else group_codes(grouped)
     groups = joined(groups, _codes(safeguards.together, used))
-    split = make_split(churned, options, given, dates, groups, notices)
+    split = make_split(churned, options, given, dates, groups, notices, periods)
     known = np.ones(len(label.known), bool)
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
@@ -139,15 +137,6 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         notices.append(interpreter.reference.notice(aged))
     said = [*sheet.notices, *notices, *interpreter.notices, *findings(table, named)]
     return replace(table, typed_notices=in_order(said))
-
-
-def _needs_order(periods: pd.Series | None, order: pd.Series) -> bool:
-    """Numbers that run in order stay as they are, since a horizon is counted in them."""
-    return (
-        periods is None
-        or periods.dtype.kind != "f"
-        or not order.equals(periods.rank(method="dense"))
-    )
 
 
 def _reference(

@@ -15,6 +15,7 @@ from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.names import name_key
 from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.reading.frames import cell_text
 from churnsift.core.data.table import Split
 
 NEGLIGIBLE = 0.02  # so few of a column's rows in two parts cannot move a score, and stay as given
@@ -39,8 +40,10 @@ def make_split(
     dates: pd.Series | None,
     groups: Ints | None,
     notices: list[Notice],
+    periods: Floats | None = None,
 ) -> Split:
-    """The rows that have one code in `groups` are never in different parts."""
+    """The rows that have one code in `groups` are never in different parts. `periods` put `dates`
+    in order if they are written like "March" or "2025-Q1"."""
     _check(churned, options)
     days = None
     if options.horizon is not None and dates is None:
@@ -49,7 +52,7 @@ def make_split(
     if given is not None:
         part, remedy = _given_parts(given), f"Correct the column '{given.name}'."
     elif dates is not None:
-        part, days = _parts_by_date(dates, options, notices)
+        part, days = _parts_by_date(dates, periods, options, notices)
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
         remedy += " Or shorten the horizon." * bool(options.horizon)
     elif groups is not None:
@@ -189,10 +192,20 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
     return np.searchsorted([firsts[best], seconds[best]], np.arange(len(days)), side="right")
 
 
+def _in_order(written: pd.Series, periods: Floats | None) -> pd.Series:
+    """Numbers that run in order stay as they are, since a horizon is counted in them."""
+    if periods is None:
+        return written
+    order = pd.Series(periods, name=written.name).rank(method="dense")
+    is_in_order = written.dtype.kind == "f" and order.equals(written.rank(method="dense"))
+    return written if is_in_order else order
+
+
 def _parts_by_date(
-    dates: pd.Series, options: TableOptions, notices: list[Notice]
+    written: pd.Series, periods: Floats | None, options: TableOptions, notices: list[Notice]
 ) -> tuple[Ints, Floats]:
     """Each row's part, which is -1 within the horizon of the next, and its date as a number."""
+    dates = _in_order(written, periods)
     if dates.dtype.kind not in "Mf" or dates.isna().all():
         raise TableError(
             f"A split by date needs a column of dates or numbers, and '{dates.name}' has "
@@ -204,8 +217,8 @@ def _parts_by_date(
     sizes = np.bincount(codes[codes >= 0])
     parts = _with_room(_cut(sizes, options), as_numbers(pd.Series(moments)), sizes, options)
     if len(moments) >= 3:
-        starts = [moments[int(np.argmax(parts == k))] for k in (1, 2)]
-        shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else f"{s:.15g}" for s in starts]
+        starts = [written.iloc[np.argmax(codes == np.argmax(parts == k))] for k in (1, 2)]
+        shown = [f"{s:%Y-%m-%d}" if dates.dtype.kind == "M" else cell_text(s) for s in starts]
         text = f"validation rows start at {shown[0]} and test rows at {shown[1]}."
         notices.append(Notice("split", f"Split by '{dates.name}': {text}"))
     if undated := int((codes < 0).sum()):

@@ -37,6 +37,11 @@ def test_snapshots_are_split_and_listed_by_their_period(dating, tmp_path):
     assert sorted(called["member_no"]) == sorted(CURRENT)
 
 
+def test_the_notice_names_the_periods_as_the_file_does():
+    table = churnsift.read_table(UNDATED.assign(**DATINGS["text"]))
+    assert f"test rows at {WHEN[table.split.test].min():%YM%m}." in " ".join(table.notices)
+
+
 def test_a_date_is_left_out_if_the_snapshots_have_none_to_count_it_from():
     frame = snapshots(0, 500)
     frame = frame.assign(month=frame.pop("period").dt.month)
