@@ -151,8 +151,7 @@ def _reference(
     if row_dates is not None:
         dates, current = dates[[dated_by]], current & (row_dates == row_dates.max()).to_numpy()
     # The day only shifts the ages, which changes no fit. A split by date holds out the latest days.
-    rows = np.arange(len(frame))
-    rows = np.setdiff1d(rows, split.test) if split.dates is None and len(dates.columns) else rows
+    rows = np.delete(np.arange(len(frame)), split.test if split.dates is None else [])
     columns = {name: without_placeholders(values.iloc[rows]) for name, values in dates.items()}
     date = file_date(columns, options.as_of) if columns else None
     return date and Reference(date, rows, current, row_dates)

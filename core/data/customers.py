@@ -65,7 +65,7 @@ def joined(*groupings: Ints | None) -> Ints | None:
 def head_counts(codes: Ints, size: int, customers: Ints | None) -> Ints:
     """How many different customers have each code from 0 to `size` − 1."""
     if customers is not None:
-        codes = np.unique(customers * size + codes) % size
+        codes = pd.unique(customers * size + codes) % size
     return np.bincount(codes, minlength=size)
 
 

@@ -23,6 +23,7 @@ LASTING = 0.25  # Cohen's kappa between rows that may be one customer's, of an a
 MOST_ANCHORS, MOST_COLUMNS, HEAD = 4, 100, 20_000  # how much of a table is searched for those
 EXPECTED = 20  # events that chance would give, before their absence is evidence
 FEW_COPIES = 0.02  # of the rows: so many customers with different identifiers can be alike
+MOST_LOADS = 60  # a date with more values is the customer's own, and no stamp of an export
 LARGEST_COPY = 20  # more rows with the same values are a kind of customer, such as the inactive
 
 
@@ -190,9 +191,10 @@ def _unnamed_customers(table: Table) -> Ints | None:
 
 
 def _copies(table: Table, customers: Ints | None) -> Ints | None:
-    """Rows that are alike in every attribute, or in all but a date such as that of loading."""
+    """Rows that are alike in every attribute, or in all but a date of loading."""
     names, undated = [column.name for column in table.attributes], _undated(table)
-    if 1 < len(undated) < len(names) and (codes := _alike(table, undated, customers)) is not None:
+    own = [n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS]
+    if 1 < len(own) < len(names) and (codes := _alike(table, own, customers)) is not None:
         return codes
     return _alike(table, names, customers)
 
@@ -201,7 +203,9 @@ def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | Non
     """Rows that are alike in these columns, if there are more than chance gives and their labels
     agree. Different customers who only look alike would often differ in the label."""
     hashes, chance = row_hashes(table.frame[names], np.zeros(len(table.frame), bool))
-    if (np.diff(np.sort(hashes)) != 0).all():
+    is_named = table.identifier is not None and identifier_rank(table.identifier) > 0
+    by_chance = FEW_COPIES * len(hashes) * is_named
+    if (np.diff(np.sort(hashes)) == 0).sum() <= by_chance:
         return None
     codes = group_codes(hashes)
     sizes = np.bincount(codes)
@@ -209,9 +213,8 @@ def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | Non
     codes = group_codes(np.where(sizes[codes] > largest, np.nan, codes))
     first, second = successive(codes)
     count = len(first) if customers is None else int((customers[first] != customers[second]).sum())
-    is_named = table.identifier is not None and identifier_rank(table.identifier) > 0
     pairs = float((sizes := np.bincount(codes)) @ (sizes - 1))
-    if count <= FEW_COPIES * len(codes) * is_named or pairs <= 3 * chance * len(codes) ** 2:
+    if count <= by_chance or pairs <= 3 * chance * len(codes) ** 2:
         return None
     changes, expected = _label_changes(table, codes)
     return codes if changes <= expected / 2 else None
