@@ -80,7 +80,7 @@ def test_the_role_table_keeps_its_place_and_shows_what_is_in_force(arrive):
     expect(dashboard.cell("roles", 28, 1)).to_have_text("leak")
     assert rows.evaluate("rows => rows.scrollTop") > 100
     dashboard.edit_cell("roles", 27, 1, "target")  # it has four values
-    dashboard.sees("One question first, at the top of the page")
+    dashboard.sees("That needs an answer first, at the top of the page")
     expect(dashboard.cell("roles", 27, 1)).to_have_text("attribute")
     expect(dashboard.cell("roles", 28, 1)).to_have_text("leak")
 
