@@ -92,4 +92,4 @@ def main() -> None:
         ("The first four", FOUR),
     ):
         row = np.mean([means[name] for name in names], axis=0)
-        print_row([label, *(f"{value:.4f}" for value in row), "", ""])
+        print_row([label, *(f"{value:.3f}" for value in row), "", ""])

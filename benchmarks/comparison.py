@@ -39,7 +39,8 @@ def sources() -> dict[str, dict[str, str]]:
 def run_split(job: tuple[str, int, list[str], float]) -> pd.DataFrame:
     name, seed, methods, seconds = job
     source, wall, busy = sources()[name], time.perf_counter(), time.process_time()
-    options = TableOptions(target=source["target"], positive=source["positive_label"], seed=seed)
+    label = {"target": source["target"], "positive": source["positive_label"]}
+    options = TableOptions(**label, seed=seed, split_rows=True)
     table = load_table(DATA / source["file"], options)
     result = compare(table, Settings(seed=seed), methods, seconds=seconds)
     for line in result.lines:

@@ -14,6 +14,8 @@ from churnsift.core.settings import Settings
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "sonar": {"positive": "M"},
+    "spambase": {"positive": "1"},
+    "colon": {"positive": "1"},
     "gym": {"target": "Churn", "drop": ("Churn_label",)},  # the label again, in words
     "hr_left": {"target": "left"},
     "waze": {"target": "label", "positive": "churned"},
