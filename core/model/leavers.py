@@ -41,11 +41,17 @@ def _was_left_out(name: str, model: FinalModel) -> bool:
     return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
 
 
+def _ended_for_leavers(name: str, ends: pd.Series, model: FinalModel) -> bool:
+    """An end date also leaks if only running contracts have one, but those are many, or to come."""
+    is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
+    return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
+
+
 def _by_date(name: str, cells: pd.Series, model: FinalModel, file: FileColumns) -> Flags | None:
     dates, rest = without_placeholders(cells), said_of_the_account(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
     is_sign = is_named or (
-        rest in _ENDS and (_was_left_out(name, model) or _has_passed(dates, file))
+        rest in _ENDS and (_ended_for_leavers(name, dates, model) or _has_passed(dates, file))
     )
     return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
 

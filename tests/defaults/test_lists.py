@@ -166,6 +166,12 @@ def test_a_column_about_something_else_keeps_nobody_off_the_list(model, column):
     assert len(listed(model, FRAME.drop(columns="attrition").assign(**column))) == len(FRAME)
 
 
+def test_an_end_date_that_only_current_customers_have_keeps_nobody_off_the_list(tmp_path):
+    frame = FRAME.assign(contract_end=np.where(GONE, "", "2025-09-14"))
+    model = fitted(frame, tmp_path)[1]
+    assert len(listed(model, frame.drop(columns="attrition"))) == len(FRAME)
+
+
 def test_months_that_became_whole_years_are_refused_and_new_customers_are_not(tmp_path):
     months = np.random.default_rng(0).integers(1, 73, 2000)
     frame = members(2000, 4, held=(36 - months) / 15).assign(held=months)
