@@ -162,8 +162,10 @@ class CategoryCode:
 
     def write(self, values: pd.Series, out: Floats) -> None:
         codes = level_codes(values, self.levels, self.blank)
-        for k, column in enumerate(self.lines.T):
-            out[:, k] = column[codes]
+        columns = codes - (len(self.groups) - len(self.labels))  # the first of two groups has none
+        out[:] = 0.0
+        out[np.flatnonzero(columns >= 0), columns[columns >= 0]] = 1.0
+        out[codes == UNSEEN] = self.shares[-len(self.labels) :]
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
         """As in `Packed`."""

@@ -16,6 +16,7 @@ from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import Standings, climb
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
+from churnsift.core.svm.rough_pairs import quickest
 
 RESAMPLES = 40
 
@@ -34,7 +35,8 @@ def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
         board = Leaderboard(dict([followers.score(task.rules.required)]))
         board = climb(task, followers, board, Control())
         return task.names(Standings(task, board).winner)
-    frontier = greedy.good_frontier(task.solver, task.rules, Control(), min(task.rules.most, 12))
+    solver = quickest(task.solver) if task.settings.shape == "pairs" else task.solver
+    frontier = greedy.good_frontier(solver, task.rules, Control(), min(task.rules.most, 12))
     return task.names(frontier.best(task.rules.capacity).winner)
 
 

@@ -23,6 +23,7 @@ from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.reference import Reference, solve_reference
+from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import MANY_ROWS, Solver
 
 SCOUT_ROWS = 10_000
@@ -95,13 +96,16 @@ class Task:
 
     @cached_property
     def scout(self) -> Solver:
-        """For local search: the solver itself or, if every fit is dear, one on a sample."""
+        """For local search: the solver itself or, if every fit is dear, one on a sample.
+
+        With pairs its fits are rough.
+        """
         train = self.dataset.train
         if self.svm.copies * len(train.y) <= MANY_ROWS:
-            return self.solver
+            return quickest(self.solver) if self.settings.shape == "pairs" else self.solver
         sample = train.rows(even_rows(train.y > 0, SCOUT_ROWS // self.svm.copies))
         svm = replace(self.svm, c1=self.svm.c1 * train.size / sample.size)
-        return self.solver_for(replace(self.dataset, train=sample), svm).roughly()
+        return quickest(self.solver_for(replace(self.dataset, train=sample), svm))
 
     @property
     def fees(self) -> Floats:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base import halting
+from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import lapack, linear
 from churnsift.core.svm.compiled import entry, kernel
 
@@ -20,6 +21,7 @@ Positions = NDArray[np.uint32]
 FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
 CONSTANT = 0  # the factor that is 1 in every row
 CHUNK = 512
+STRIP = 256  # columns of a block that are mapped between two looks at the halting flag
 
 
 class Cells(NamedTuple):
@@ -37,6 +39,7 @@ class Cells(NamedTuple):
     values: Floats
     ends: Positions
     cell: NDArray[np.int32]
+    halt: Marks  # the flag of the thread that made it: see `halting`
 
 
 def make_cells(
@@ -59,6 +62,7 @@ def make_cells(
         values=np.empty((CHUNK, 4 * listed)),
         ends=np.zeros((listed, CHUNK), np.uint32),
         cell=np.empty(lapack.ARGUMENTS, np.int32),
+        halt=halting.flag(),
     )
 
 
@@ -191,16 +195,20 @@ def add_outer_products(
         last = min(first + CHUNK, len(rows))
         _list_corners(a, rows[first:last])
         _add_corner_products(a, weights[first:last])
-    for b in range(len(blocks) - 1):
-        start, end = blocks[b, CORNER], blocks[b + 1, CORNER]
-        part = half[blocks[b, COLUMN] : blocks[b + 1, COLUMN], :end]
-        t = a.maps[start:end, : len(part)]
-        lapack.multiply(t, True, square[start:end, :end], False, part, a.cell)
-    for b in range(len(blocks) - 1):
-        first, last = blocks[b, COLUMN], blocks[b + 1, COLUMN]
-        start, end = blocks[b, CORNER], blocks[b + 1, CORNER]
-        t, part = a.maps[start:end, : last - first], gram[first : len(half), first:last]
-        lapack.multiply(half[first:, start:end], False, t, True, part, a.cell)
+    for is_second in (False, True):
+        for b in range(len(blocks) - 1):
+            start, end, column = blocks[b, CORNER], blocks[b + 1, CORNER], blocks[b, COLUMN]
+            for first in range(column, blocks[b + 1, COLUMN], STRIP):
+                if a.halt[0]:
+                    return
+                last = min(first + STRIP, blocks[b + 1, COLUMN])
+                t = a.maps[start:end, first - column : last - column]
+                if is_second:
+                    part = gram[first : len(half), first:last]
+                    lapack.multiply(half[first:, start:end], False, t, True, part, a.cell)
+                else:
+                    part = half[first:last, :end]
+                    lapack.multiply(t, True, square[start:end, :end], False, part, a.cell)
 
 
 @kernel

@@ -19,15 +19,16 @@ def _digest(*parts: object) -> str:
 
 
 _CORE = Path(__file__).resolve().parents[1]
-_CALLERS = ("curves", "fit", "pairs", "penalised", "reference", "relaxed", "solver")  # plain Python
-_SOURCES = sorted([*_CORE.glob("svm/*.py"), *_CORE.glob("selection/kernels/*.py")])
+# These are plain Python.
+_CALLERS = ("curves", "fit", "pairs", "penalised", "reference", "relaxed", "rough_pairs", "solver")
+_SOURCES = sorted([*_CORE.glob("svm/**/*.py"), *_CORE.glob("selection/kernels/*.py")])
 _SOURCES = [path for path in _SOURCES if path.stem not in _CALLERS]
 # numba notices a change only in a kernel's own file, but kernels call each other across files. So
 # the folder is named after all of them. It is outside the installation, which may be read-only.
 CACHE = Path(os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")) / (
     _digest(*(path.read_text("utf-8") for path in _SOURCES))
 )
-# Exists once this installation has filled the cache.
+# With a stage's name as its suffix, this file says that this installation has compiled the stage.
 COMPILED = CACHE / _digest(
     sys.version, numba.__version__, _CORE, [path.stat().st_mtime for path in _SOURCES]
 )

@@ -4,7 +4,6 @@ So no column is ever written out, and a fit's memory follows its set and not the
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +17,7 @@ from churnsift.core.base.packed import Packed
 from churnsift.core.svm import cells, finish
 from churnsift.core.svm.certificate import value_of_all
 from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm
-from churnsift.core.svm.multipliers import Aim, minimise_all
+from churnsift.core.svm.multipliers import Aim, Model, minimise
 from churnsift.core.svm.problem import Problem, Work, make_work, row_terms
 from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, SCORE
@@ -80,7 +79,7 @@ class CurveSolver(Solver):
             self._line[FIRST_CURVE + j, wall] = column - x.starts[j]  # a ramp is two lines' gap
             self._low[FIRST_CURVE + j, wall], self._high[FIRST_CURVE + j, wall] = -1.0, 1.0
         cost, target = row_terms(hinges, len(walled))
-        variances = [np.diag(own) for own in self._covariances()]
+        variances = [masses @ self._maps[j,] ** 2 for j, masses in enumerate(self._masses)]
         self.problem = Problem(
             a=None,
             label=np.concatenate([hinges.label, np.zeros(len(walled))]),
@@ -106,9 +105,8 @@ class CurveSolver(Solver):
         for name in ("_line", "_low", "_high", "_sign"):
             setattr(self, name, np.require(state[name], None, ["C", "W"]))
 
-    def _covariances(self) -> Iterator[Floats]:
-        for j, masses in enumerate(self._masses):
-            yield (self._maps[j,].T * masses) @ self._maps[j,]
+    def _covariance(self, j: int) -> Floats:
+        return (self._maps[j,].T * self._masses[j]) @ self._maps[j,]
 
     def _blocks(self, attributes: Subset) -> list[Block]:
         return [(), *((j,) for j in attributes)]
@@ -159,7 +157,8 @@ class CurveSolver(Solver):
         start = {} if cold else starts.get(attributes) or starts.get(None, {})
         for block in start.keys() & weights.keys():
             weights[block][:] = start[block]
-        primal, dual = minimise_all(problem, aim, work)
+        model = Model(work.identity, work.theta, work.ridge)
+        primal, dual = minimise(problem, work.rows, model, aim, work)
         halting.check()
         if work.failures[0]:
             raise OptionError(UNCERTIFIED)

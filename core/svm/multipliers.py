@@ -196,11 +196,6 @@ def run_rounds(rows: Rows, model: Model, aim: Aim, plan: Plan, work: Work) -> tu
 
 
 @entry
-def minimise_all(problem: Problem, aim: Aim, work: Work) -> tuple[float, float]:
-    return minimise(problem, work.rows, Model(work.identity, work.theta, work.ridge), aim, work)
-
-
-@kernel
 def minimise(
     problem: Problem, rows: Rows, model: Model, aim: Aim, work: Work
 ) -> tuple[float, float]:

@@ -17,7 +17,8 @@ from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Rows, Scratch
 
 SMALL = 64  # columns; up to here our own factoring is quicker than LAPACK's
-BATCH = 8192  # rows added to the Gram matrix between looks at the halting flag
+# Rows added to the Gram matrix between looks at the halting flag, and fewer of a wide dense matrix.
+BATCH, WIDE, WIDE_BATCH = 8192, 1_000, 256
 
 
 @kernel
@@ -64,8 +65,9 @@ def update_gram(rows: Rows, m: int, columns: Ints, sigma: float, scratch: Scratc
     for i in range(m):
         picked[n] = i
         n += wanted[i] != weight[i]
-    for first in range(0, n, BATCH):
-        some = picked[first : min(first + BATCH, n)]
+    batch = WIDE_BATCH if scratch.room.shape[1] > WIDE else BATCH
+    for first in range(0, n, batch):
+        some = picked[first : min(first + batch, n)]
         for j in range(len(some)):
             i = some[j]
             values[j] = wanted[i] - weight[i]

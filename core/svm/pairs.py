@@ -13,12 +13,13 @@ import numpy as np
 from propcache import cached_property
 from scipy.linalg import block_diag
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.basis import Bases
 from churnsift.core.base.packed import Encoded, Packed, between_lines
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
 from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
-from churnsift.core.svm.relaxed import Columns, Relaxer, Rough
+from churnsift.core.svm.rough import tiles
+from churnsift.core.svm.rough.relaxed import Axes, Relaxer, RoughFit, rounded
 from churnsift.core.svm.solver import Solver
 
 # At its best C1, anything from 0.25 to 1 cross-validates alike. At the default C1, 1 does best.
@@ -67,21 +68,36 @@ class PairSolver(CurveSolver):
         rough.curves = self.curves.roughly()
         return rough
 
-    @cached_property
-    def _relaxer(self) -> Relaxer:
-        problem, rows = self.problem, slice(self.rows)
-        curves = (self._x[:, span] - problem.centre[1:][span] for span in self.spans)
-        coarse = (math.sqrt(RHO) * self._coarse[:, own] for own in self._coarse_spans[:-1])
-        terms = problem.label[rows], problem.target[rows], problem.cost[rows]
-        fine, coarser = (Columns.turned(own, self.svm.copies) for own in (curves, coarse))
-        return Relaxer(fine, coarser, Hinges(*terms, bool(problem.squared)))
+    def at_c1(self, c1: float) -> Self:
+        other = super().at_c1(c1)
+        other.curves = self.curves.at_c1(c1)
+        return other
 
-    def rough_fits(self, shares: Floats) -> Iterator[Rough]:
-        """From this thread's last. Signs are not kept, which can only weaken a cut."""
-        memory = self.memory
-        if "rough" not in memory:
-            memory["rough"] = self._relaxer.start()
-        return self._relaxer.fits(shares, memory["rough"])
+    @cached_property
+    def relaxer(self) -> Relaxer:
+        curves = (self._x[:, span] - self.problem.centre[1:][span] for span in self.spans)
+        coarse = (math.sqrt(RHO) * self._coarse[:, own] for own in self._coarse_spans[:-1])
+        return Relaxer(Axes.of(curves), Axes.of(coarse))
+
+    @property
+    def hinges(self) -> Hinges:
+        """The training rows' terms, without the walls."""
+        problem, rows = self.problem, slice(self.rows)
+        terms = problem.label[rows], problem.target[rows], problem.cost[rows]
+        return Hinges(*terms, bool(problem.squared))
+
+    def rough_fit(self, order: Ints, paired: Flags | None = None, purpose: str = "") -> RoughFit:
+        """From this thread's last for that purpose. It keeps no sign, which only weakens a cut."""
+        memory, key = self.memory, f"rough {purpose}"
+        if "rounded" not in memory:
+            memory["rounded"] = rounded(self.hinges, self.svm.copies)
+        if key not in memory:
+            memory[key] = self.relaxer.start()
+        paired = np.ones((self.size, self.size), bool) if paired is None else paired
+        return RoughFit(self.relaxer, memory["rounded"], order, paired, memory[key])
+
+    def _products(self, alpha: Floats) -> Floats:
+        return self.curves._products(alpha)
 
     def width_of(self, attributes: Subset) -> int:
         coarse = (self._coarse_widths * self.paired)[list(attributes)]
@@ -128,41 +144,54 @@ class PairSolver(CurveSolver):
         for a, b in combinations(range(len(paired)), 2):
             own = RHO * weights[paired[a], paired[b]].reshape(widths[a], widths[b])
             surface[ends[a] : ends[a + 1], ends[b] : ends[b + 1]] = own
+        return self.pairs_of(paired, surface)
+
+    def pairs_of(self, paired: list[int], surface: Floats) -> Pairs:
+        """`surface` has the weights of the products of those attributes' coarse columns."""
         return Pairs(
             columns=np.r_[tuple(self.spans[j] for j in paired)],
             mix=block_diag(*(self._bases[j].mix for j in paired)),
             centre=np.concatenate([self._centres[j] for j in paired]),
-            owners=np.repeat(paired, widths),
+            owners=np.repeat(paired, self._coarse_widths[paired]),
             weights=surface,
         )
 
-    def _pair_pulls(self, alpha: Floats, some: Subset, others: Subset, relative: bool) -> Floats:
-        """By attribute: α's pulls on the pair's columns, as ½Σpull², or else as the largest pull
-        for its column's spread. Zero outside `some` by `others`."""
-        out = np.zeros((self.size, self.size))
-        if not some or not others:
-            return out
-        rows, columns = (np.flatnonzero(np.isin(self.owners, own)) for own in (some, others))
+    def _pair_pulls(self, alpha: Floats, some: Subset, others: Subset) -> tuple[Ints, Ints, Floats]:
+        """α's pull on each column of the pairs of `some` with `others`, after its two factors."""
+        is_some, is_other = (self.marks(own)[self.owners] > 0 for own in (some, others))
+        columns = np.append(np.flatnonzero(is_some), np.flatnonzero(is_other & ~is_some))
+        owners, is_some, is_other = self.owners[columns], is_some[columns], is_other[columns]
+        wanted = np.outer(is_some, is_other) | np.outer(is_other, is_some)
+        tiled, first, second, kept = tiles.cover(
+            columns, np.triu(wanted & (owners[:, None] != owners))
+        )
         signed = (alpha[: self.rows] * self._sign[: self.rows]).reshape(self.svm.copies, -1)
-        pulls = (self._coarse[:, rows].T * signed.sum(axis=0)) @ self._coarse[:, columns]
-        spreads = np.outer(self._spreads[rows], self._spreads[columns])
-        pulls = np.abs(pulls) / spreads if relative else 0.5 * (RHO * pulls) ** 2
-        gather = (np.maximum if relative else np.add).reduceat
-        pulls = gather(pulls, np.searchsorted(self.owners[rows], some))
-        out[np.ix_(some, others)] = gather(pulls, np.searchsorted(self.owners[columns], others), 1)
-        np.fill_diagonal(out, 0.0)
-        return out
+        tiles.add_transposed(
+            self._coarse.T, tiled, signed.sum(axis=0), pulls := np.zeros(len(kept))
+        )
+        return first[kept], second[kept], pulls[kept]
 
     def pair_gains(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
-        """G, for `some` by `others`: with `cut`'s D and g, P(S) ≥ D − Σ gⱼ − Σ_{j<k} Gⱼₖ."""
-        return self._pair_pulls(alpha, some, others, relative=False)
+        """G, with `cut`'s D and g: P(S) ≥ D − Σ gⱼ − Σ_{j<k} Gⱼₖ. It is symmetric, and zero but
+        for the pairs of `some` with `others`."""
+        first, second, pulls = self._pair_pulls(alpha, some, others)
+        cells = self.owners[first] * self.size + self.owners[second]
+        gains = np.bincount(cells, 0.5 * (RHO * pulls) ** 2, self.size**2).reshape(self.size, -1)
+        return np.add(gains, gains.T, dtype=float)
 
     def keenest_pairs(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
-        return self._pair_pulls(alpha, some, others, relative=True)
+        """As `pair_gains`, but each pair's largest pull for the spread of its column."""
+        first, second, pulls = self._pair_pulls(alpha, some, others)
+        out, spreads = (
+            np.zeros((self.size, self.size)),
+            self._spreads[first] * self._spreads[second],
+        )
+        np.maximum.at(out, (self.owners[first], self.owners[second]), np.abs(pulls) / spreads)
+        return np.maximum(out, out.T)
 
     def promise(self, attributes: Subset) -> Floats:
         alpha = self.multipliers(attributes)[1]
         together = self.keenest_pairs(alpha, attributes, tuple(range(self.size)))
         pulls = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)
         alone = np.maximum.reduceat(pulls, self.problem.starts[:-1] - 1)
-        return np.sqrt(alone**2 + (together**2).sum(axis=0))
+        return np.sqrt(alone**2 + (together[list(attributes)] ** 2).sum(axis=0))

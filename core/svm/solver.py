@@ -3,7 +3,7 @@
 import copy
 import math
 import threading
-from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +29,7 @@ UNCERTIFIED = (
 DEAR, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is dear
 ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
+WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
 SAMPLED = 2_000  # rows that settle a guess
 
 
@@ -74,6 +75,14 @@ class Solver:
         rough = copy.copy(self)
         rough.gap, rough._known = ROUGH, {}
         return rough
+
+    def at_c1(self, c1: float) -> Self:
+        """The same problem at another C1. It shares the matrix, and whatever follows from that."""
+        other = copy.copy(self)
+        other.svm, other.fitted = replace(self.svm, c1=c1), {}
+        other.problem = self.problem._replace(cost=self.problem.cost * (c1 / self.svm.c1))
+        other._known = None if self._known is None else {}
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key not in ("_local", "_single")}
@@ -217,18 +226,21 @@ class Solver:
         pulls = self._products(np.random.default_rng(0).random(self.rows))
         return np.add.reduceat(pulls**2, self.problem.starts[:-1] - 1)
 
-    def _covariances(self) -> Iterator[Floats]:
-        """Of each attribute's columns, roughly."""
-        some = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED]
-        for span in self.spans:
-            own = np.ascontiguousarray(some[span])
-            yield own @ own.T / own.shape[1]
+    def _covariance(self, j: int) -> Floats:
+        """Of an attribute's columns, roughly."""
+        own = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED][self.spans[j]]
+        return (own := np.ascontiguousarray(own)) @ own.T / own.shape[1]
 
     @cached_property
     def _axes(self) -> tuple[Floats, Any]:
         """The variance along each principal axis of each attribute, and the turn to those axes."""
-        covariances = (np.nan_to_num(own, posinf=0, neginf=0) for own in self._covariances())
-        variances, turns = zip(*map(np.linalg.eigh, covariances), strict=True)
+
+        def axes(j: int) -> tuple[Floats, Any]:
+            if self.widths[j] > WIDEST_TURNED:
+                return self.problem.spread[1:][self.spans[j]] ** 2, sparse.identity(self.widths[j])
+            return np.linalg.eigh(np.nan_to_num(self._covariance(j), posinf=0, neginf=0))
+
+        variances, turns = zip(*map(axes, range(self.size)), strict=True)
         return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(turns, "csc").T
 
     def gains(self, attributes: Subset) -> Floats:

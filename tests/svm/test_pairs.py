@@ -15,10 +15,12 @@ from churnsift.core.data.encoding import Encoding, Preparation
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
+from churnsift.core.svm.rough_pairs import quickest
 from problems import monotone_tasks, random_task, tasks
 
 SOME = st.sets(st.integers(0, 5), max_size=4).map(lambda chosen: tuple(sorted(chosen)))
@@ -92,10 +94,14 @@ def test_every_row_lies_between_two_lines(task):
 def test_no_cut_is_above_any_sets_objective(task, seed):
     solver, every = task.solver, tuple(range(5))
     shares = np.random.default_rng(seed).uniform(0.02, 1, 5)
-    alphas = [rough.alpha for rough in solver.rough_fits(np.outer(shares, shares))]
+    rough, alphas = solver.rough_fit(np.array([3, 1, 0, 2, 4])), []
+    for steps in (0, 3, 30):
+        rough.improve(steps, 0.0, shares=np.outer(shares, shares))
+        alphas.append(rough.multipliers(solver.hinges))
+        rough.narrow(-0.5 * bool(steps))  # it even drops rows that matter
     sets = [s for count in (0, 1, 2, 4, 5) for s in combinations(every, count)]
     objectives = [solver.fit(s).objective for s in sets]
-    for alpha in (alphas[0], alphas[-1], solver.solve((0, 3)).alpha):
+    for alpha in (*alphas, solver.solve((0, 3)).alpha):
         (base, own), joint = solver.cut(alpha), solver.pair_gains(alpha, every, every)
         for s, objective in zip(map(list, sets), objectives, strict=True):
             bound = base - own[s].sum() - joint[np.ix_(s, s)].sum() / 2
@@ -103,10 +109,32 @@ def test_no_cut_is_above_any_sets_objective(task, seed):
     assert base - own[[0, 3]].sum() - joint[0, 3] == pytest.approx(solver.fit((0, 3)).objective)
 
 
-def test_a_rough_fit_comes_close_to_the_exact_one():
-    solver = random_task(1, rows=600, shape="pairs", loss="squared", c1=0.5).solver
-    *_, rough = solver.rough_fits(np.ones((6, 6)))
-    assert rough.objective == pytest.approx(solver.fit().objective, rel=1e-4)
+@given(tasks(shapes=["pairs"]), SOME)
+def test_a_rough_model_has_the_objective_that_it_claims_and_comes_close(task, chosen):
+    task = Task(task.dataset, task.settings.replace(loss="squared", c1=0.1), task.rules)
+    fit, least = quickest(task.solver).refit(chosen), task.solver.fit(chosen).objective
+    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-4)
+    assert least * (1 - 1e-5) <= fit.objective <= least * 1.005
+
+
+@pytest.mark.parametrize("shape", ["linear", "pairs"])
+def test_a_solver_at_another_c1_is_one_made_for_it(shape):
+    low, high = (random_task(1, shape=shape, c1=c1).solver for c1 in (0.1, 2.0))
+    before = low.fit((0, 2)).objective
+    assert low.at_c1(2.0).fit((0, 2)).objective == pytest.approx(high.fit((0, 2)).objective)
+    assert low.fit((0, 2)).objective == before
+
+
+def test_a_category_of_hundreds_of_levels_is_fitted_in_strips_to_the_same_optimum():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(330, size=1500)
+    frame = pd.DataFrame({"shop": [f"s{k}" for k in shop], "fee": rng.normal(size=1500)})
+    frame["churn"] = frame["fee"] + shop % 2 + rng.logistic(size=1500) > 1
+    settings = Settings(shape="pairs", loss="squared", c1=0.5, max_levels=0)
+    task = make_task(load_table(frame, TableOptions(keep=("shop",))), settings)
+    assert task.solver.widths.max() > 300
+    assert task.reference((0, 1)).agrees_with(least := task.solver.fit((0, 1)).objective)
+    assert quickest(task.solver).objective((0, 1)) == pytest.approx(least, rel=5e-3)
 
 
 def test_a_solver_can_be_sent_to_a_worker():

@@ -175,18 +175,6 @@ def limit_of_in(costs: Ints, levels: Thresholds, stack: Stack) -> float:
     return limit - levels.price * spent
 
 
-@kernel
-def _try_in(
-    problem: Problem, costs: Ints, levels: Thresholds, stack: Stack, work: Work
-) -> tuple[int, float]:
-    """Fit the top node's IN attributes alone. Return the fits, and the objective if it matters."""
-    limit = limit_of_in(costs, levels, stack)
-    if limit == -math.inf:
-        return 0, math.inf
-    primal, dual = solve(problem, stack.found, Aim(FINISHED, limit, -math.inf, 0.0), work)
-    return 1, primal if dual < limit else math.inf
-
-
 @entry
 def explore(
     problem: Problem,
@@ -221,8 +209,11 @@ def explore(
         marks[best] = OUT
         node[SLACK] -= CAUTION * effects[best] + 1e-300
         stack.marks[stack.size[0] - 1, best] = IN
-        tried, objective = _try_in(problem, costs, levels, stack, works[1])
-        fits += tried
-        if objective < math.inf:
-            return fits, objective
+        bar = limit_of_in(costs, levels, stack)
+        if bar == -math.inf:
+            continue
+        fits += 1
+        primal, dual = solve(problem, stack.found, Aim(FINISHED, bar, -math.inf, 0.0), works[1])
+        if dual < bar:
+            return fits, primal
     return fits, math.inf

@@ -29,11 +29,17 @@ def shares_of(marks: Marks, sizes: Floats, more: int) -> Floats:
     free = marks == FREE
     if not sizes[free].any():
         return np.where(free, more / free.sum(), marks)
-    full = np.zeros_like(free)
-    for _ in range(8):
-        level = max(sizes[free & ~full].sum() / max(more - full.sum(), 0.01), 1e-12)
-        full = free & (sizes >= level)
+    # The level at which the largest k are full is too high unless exactly those k reach it.
+    ranked = np.sort(sizes[free])[::-1]
+    rests = np.cumsum(ranked[::-1])[::-1][:more]
+    level = max((rests / np.arange(more, 0, -1)[: len(rests)]).min(), 1e-12)
     return np.where(free, np.clip(sizes / level, LEAST_SHARE, 1.0), marks)
+
+
+def bound_of(cut: tuple[float, Floats], marks: Marks, more: int) -> float:
+    """On the objectives of a node's sets with up to `more` of its free attributes."""
+    base, gains = cut
+    return float(base - gains[marks == IN].sum() - np.sort(gains[marks == FREE])[-more:].sum())
 
 
 def marked(chosen: Marks) -> Subset:
@@ -60,17 +66,13 @@ class CurveExplorer(PathExplorer):
     def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
         return self.solver.cut(alpha)
 
-    def _offer_cut(self, alpha: Floats, marks: Marks, node: Floats, more: int) -> float:
-        """Keep α's cut if it bounds the node better than the one it has. Return that bound."""
-        taken, free = marks == IN, marks == FREE
-        base, gains = self._cut(alpha, marks, more)
-
-        def bound(base: float, gains: Floats) -> float:
-            return float(base - gains[taken].sum() - np.sort(gains[free])[-more:].sum())
-
-        if bound(base, gains) > bound(node[BASE], kept := node[HEAD : HEAD + len(marks)]):
-            node[BASE], kept[:] = base, gains
-        return bound(node[BASE], kept)
+    def _offer_cut(self, cut: tuple[float, Floats], marks: Marks, node: Floats, more: int) -> float:
+        """Keep the cut if it bounds the node better than the one it has. Return that bound."""
+        kept = node[HEAD : HEAD + len(marks)]
+        new, old = bound_of(cut, marks, more), bound_of((node[BASE], kept), marks, more)
+        if new > old:
+            node[BASE], kept[:] = cut
+        return max(new, old)
 
     def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
         return more > 0
@@ -94,16 +96,27 @@ class CurveExplorer(PathExplorer):
         effects[:] = np.where(stack.found, solver.guess_effects(solved), LEAST_SHARE * gains)
         return solved.primal, solved.alpha, shares[marks == FREE].min() < 1
 
-    def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
+    def _fee(self, marks: Marks, price: float) -> float:
+        """The price of a node's cheapest set."""
+        costs = self.rules.units
+        return float(price * (costs[marks == IN].sum() + costs[marks == FREE].min()))
+
+    def _relax(self, stack: Stack, room: int, more: int, limit: float, price: float) -> None:
         """Look for a cut that lifts the top node's bound to `limit`."""
         marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        fee = self._fee(marks, price)
         for _ in range(ALTERNATIONS):
             objective, alpha, is_partial = self._relaxed(stack, room, more)
-            bound = self._offer_cut(alpha, marks, node, more) + fee
+            bound = self._offer_cut(self._cut(alpha, marks, more), marks, node, more) + fee
             node[FLOOR] = max(node[FLOOR], bound)
             if bound >= limit or (objective + fee < limit and is_partial):
                 break
         node[SLACK] = max(limit - fee - objective, 1e-300)
+
+    def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
+        """A set's objective, or infinity if that is sure to reach `limit`, and the α behind it."""
+        solved = self.solver.solve(attributes, EXACTLY._replace(above=limit))
+        return solved.primal if solved.dual < limit else math.inf, solved.alpha
 
     def _explore(self, levels: Thresholds, stack: Stack, steps: int) -> tuple[int, float]:
         """As `path_tree.explore`, but it returns after any fit that may have been long."""
@@ -118,9 +131,8 @@ class CurveExplorer(PathExplorer):
                 stack.size[0] -= 1
                 continue
             more = self._more(marks, room)
-            fee = levels.price * (costs[marks == IN].sum() + costs[marks == FREE].min())
             if node[SLACK] <= 0.0 and self._is_worth_relaxing(marks, more):
-                self._relax(stack, room, more, limit, fee)
+                self._relax(stack, room, more, limit, levels.price)
                 return fits + 1, math.inf
             effects = node[HEAD + 2 * len(marks) :]
             j = int(np.where(marks == FREE, effects, -np.inf).argmax())
@@ -131,11 +143,11 @@ class CurveExplorer(PathExplorer):
             marks[j] = IN
             if (limit := path_tree.limit_of_in(costs, levels, stack)) == -math.inf:
                 continue
-            solved = self.solver.solve(marked(stack.found), EXACTLY._replace(above=limit))
+            objective, alpha = self._try(marked(stack.found), limit)
             fits += 1
             more = self._more(marks, room - costs[j])
             if self._is_worth_cutting(marks, more):
-                self._offer_cut(solved.alpha, marks, node, more)
-            if solved.dual < limit:
-                return fits, solved.primal
+                self._offer_cut(self._cut(alpha, marks, more), marks, node, more)
+            if objective < math.inf:
+                return fits, objective
         return fits, math.inf

@@ -11,9 +11,12 @@ from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
+from churnsift.core.svm.rough_pairs import RoughPairSolver
 from churnsift.core.svm.solver import Solver
 
-FIRST_PAIRED = 6  # larger sets with pairs take seconds, so they wait until there is a first answer
+FIRST_PAIRED = (
+    6  # exact fits of larger sets with pairs take seconds, so they wait for a first answer
+)
 LONGEST = screening.MOST_ATTRIBUTES  # larger counts get a search only when asked for
 STAGE_SECONDS = 3.0
 LANDMARKS = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline
@@ -24,6 +27,7 @@ class Drafts:
         self.solver, self.rules = solver, rules
         self.frontier = Frontier(rules, {rules.required: solver.objective(rules.required)})
         self._is_paired, self._is_improved = isinstance(solver, PairSolver), False
+        self._is_staged = self._is_paired and not isinstance(solver, RoughPairSolver)
         self._is_screened = not self._is_paired and screening.is_wide(solver, rules)
 
     @property
@@ -35,7 +39,7 @@ class Drafts:
 
     def begin(self, control: Control, pool: Pool) -> None:
         rules = self.rules
-        if self._is_paired and (most := max(FIRST_PAIRED, len(rules.required))) < rules.most:
+        if self._is_staged and (most := max(FIRST_PAIRED, len(rules.required))) < rules.most:
             rules = replace(rules, max_attributes=most)
         found = greedy.first_frontier(self.solver, rules, control, pool).found
         self.frontier = self.frontier.adding(found)
@@ -45,7 +49,7 @@ class Drafts:
             return
         solver, rules = self.solver, self.rules
         control.report("Improving the sets")
-        if self._is_paired and rules.most > FIRST_PAIRED:
+        if self._is_staged and rules.most > FIRST_PAIRED:
             budget = control.within(control.seconds_left / 2)
             self._take(greedy.grow(solver, rules, rules.most, 2, budget, self._largest), budget)
         if len(rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
@@ -71,10 +75,10 @@ class Drafts:
         ):
             self.frontier = self.frontier.adding(found)
 
-    def by_urgency(self, focus: Goal | None) -> list[Subset]:
-        """One set that is quick to fit, the focus's, an outline of the path, and the rest."""
+    def by_urgency(self, focus: Goal | None, whole: bool) -> list[Subset]:
+        """A quick set, the focus's, and for the `whole` path an outline and then the rest."""
         frontier, sets = self.frontier, sorted(self.frontier.found, key=len)
         marks = [len(self.rules.required) + count for count in LANDMARKS]
         outline = [next((s for s in sets if len(s) >= mark), sets[-1]) for mark in marks]
         wanted = [frontier.best_at(focus.c2, focus.high).winner] if focus else []
-        return list(dict.fromkeys([outline[0], *wanted, *outline, *sets]))
+        return list(dict.fromkeys([outline[0], *wanted, *([*outline, *sets] if whole else [])]))

@@ -144,12 +144,14 @@ def first_frontier(
     return Frontier(rules, found)
 
 
-def swap(solver: Solver, frontier: Frontier, most: int, tries: int, control: Control) -> Frontier:
-    """Improve the sets of up to `most` attributes by adding, dropping and swapping one."""
+def swap(
+    solver: Solver, frontier: Frontier, most: int, tries: int, control: Control, fewest: int = 0
+) -> Frontier:
+    """Improve the sets of `fewest` to `most` attributes by adding, dropping and swapping one."""
     rules = frontier.rules
     seen: set[Subset] = set()
     while not control.ended:
-        steps = (step.winner for step in frontier.steps if len(step.winner) <= most)
+        steps = (step.winner for step in frontier.steps if fewest <= len(step.winner) <= most)
         sets = (
             s for w in steps for s in (w, *(without(w, j) for j in w if j not in rules.required))
         )

@@ -7,25 +7,58 @@ come from letting each free attribute be in by a share; a pair is in by about th
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Marks
-from churnsift.core.selection.kernels.cuts import HEAD
+from churnsift.core.selection.kernels.cuts import FLOOR, HEAD, SLACK, TOP
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Stack
 from churnsift.core.selection.lp_svm import screening
-from churnsift.core.selection.lp_svm.curve_tree import ROUGH, CurveExplorer, marked, shares_of
+from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, marked, shares_of
+from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
+from churnsift.core.svm.rough.relaxed import RoughFit
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 WIDEST, WIDEST_CUT = 400, 1_500  # coarse columns of a relaxation, and of a cut over all pairs
-OVERHEAD, ODDS = 400, 0.5  # a relaxation's fixed effort, and how often it pays
+OVERHEAD, ODDS = 400, 1.0  # a relaxation's fixed effort, and how often it pays
+TURNS, STEPS = 8, 4  # of the shares in a relaxation, and of its fit in each turn
+CLOSE, OVERSHOOT = 1e-3, 1.0002  # a relative gap, and how far an estimate must pass its target
+CUSHION = 0.15  # rows this far beyond the margin leave a relaxation after its first turn
+FEWEST_ROUGH = 3  # attributes; a smaller set is fitted exactly at once
+
+
+class Gains(NamedTuple):
+    """D, g and G."""
+
+    base: float
+    own: Floats
+    joint: Floats
+
+    @classmethod
+    def of(cls, fit: RoughFit) -> "Gains":
+        """An estimate in single precision, which may guide the search but proves nothing."""
+        joint = fit.gains
+        own = joint.diagonal().copy()
+        np.fill_diagonal(joint, 0.0)
+        return cls(fit.base, own, joint)
+
+    def linear(self, marks: Marks, more: int) -> tuple[float, Floats]:
+        """The cut for a node's sets with up to `more` of its free attributes."""
+        taken, joint = marks == IN, self.joint
+        partners = np.sort(joint[:, marks == FREE])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
+        with_taken = joint[taken].sum(axis=0)
+        return self.base, self.own + np.where(taken, with_taken / 2, with_taken + partners / 2)
+
+    def bound(self, marks: Marks, more: int) -> float:
+        return bound_of(self.linear(marks, more), marks, more)
 
 
 @dataclass(frozen=True)
 class PairExplorer(CurveExplorer):
     solver: PairSolver
-    caution = 6.0
+    caution = 20.0
 
     def root_data(self) -> Floats:
         """No objective is below zero. The curves alone say what to branch on first."""
@@ -33,16 +66,19 @@ class PairExplorer(CurveExplorer):
         data[HEAD + 2 * solver.size :] = screening.strengths(solver.curves, self.rules)
         return data
 
+    def _gains(self, alpha: Floats, marks: Marks, more: int) -> Gains:
+        among = marked(marks != OUT)
+        joint = self.solver.pair_gains(alpha, among if more > 1 else marked(marks == IN), among)
+        return Gains(*self.solver.cut(alpha), joint)
+
     def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
-        taken, free, among = marks == IN, marks == FREE, marked(marks != OUT)
-        base, own = self.solver.cut(alpha)
-        joint = self.solver.pair_gains(alpha, among if more > 1 else marked(taken), among)
-        partners = np.sort(joint[:, free])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
-        with_taken = joint[taken].sum(axis=0)
-        return base, own + np.where(taken, with_taken / 2, with_taken + partners / 2)
+        return self._gains(alpha, marks, more).linear(marks, more)
 
     def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
-        return more == 1 or (more > 1 and self.solver.coarse_width(marks != OUT) <= WIDEST_CUT)
+        """A set's own α bounds its supersets well only if they have one attribute more. Larger
+        ones are better served by a relaxation, if the node is narrow enough for that."""
+        width = self.solver.coarse_width(marks != OUT)
+        return more == 1 or (more > 1 and WIDEST < width <= WIDEST_CUT)
 
     def _is_worth_relaxing(self, marks: Marks, more: int) -> bool:
         """Whether a relaxation would take far less than fitting the node's sets."""
@@ -52,17 +88,55 @@ class PairExplorer(CurveExplorer):
         effort = OVERHEAD + width**2 / 4
         return width <= WIDEST and effort < ODDS * sets * self.solver.coarse_width(typical) ** 2
 
-    def _relaxed(self, stack: Stack, room: int, more: int) -> tuple[float, Floats, bool]:
-        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+    def _alternate(self, marks: Marks, node: Floats, more: int, target: float) -> RoughFit:
+        """Improve a fit and its shares in turn, until its cut looks like reaching `target` or
+        cannot. Note the attributes' sizes and effects in the node."""
         n, free = len(marks), marks == FREE
         sizes, effects = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
-        own = shares_of(marks, sizes, more)
-        shares = np.outer(own, own)
-        shares[np.ix_(free, free)] *= min(1.0, 1.5 * (more - 1) / more)
-        np.fill_diagonal(shares, own)
-        for rough in self.solver.rough_fits(shares):
-            if rough.gap < ROUGH * rough.objective:
+        together = np.where(np.outer(free, free), min(1.0, 1.5 * (more - 1) / more), 1.0)
+        order = np.append(np.flatnonzero(marks == IN), np.flatnonzero(free))
+        fit = self.solver.rough_fit(order, together > 0, "relaxations")
+        for turn in range(TURNS):
+            own = shares_of(marks, sizes, more)
+            shares = np.outer(own, own) * together
+            np.fill_diagonal(shares, own)
+            if turn == 1:
+                fit.narrow(CUSHION)
+            fit.improve(STEPS, CLOSE, shares=shares)
+            sizes[:] = np.sqrt(own * (fit.squares / np.maximum(shares, 1e-9)).sum(axis=1))
+            if turn and fit.objective < target:
                 break
-        sizes[:] = np.sqrt((rough.squares / np.maximum(shares, 1e-9) * own[:, None]).sum(axis=1))
-        effects[:] = 0.5 * sizes**2 / np.maximum(own, 1e-9)
-        return rough.objective, rough.alpha, own[free].min() < 1
+            if fit.dual > target and Gains.of(fit).bound(marks, more) >= target * OVERSHOOT:
+                break
+        fit.remember()
+        effects[:] = fit.effects
+        return fit
+
+    def _relax(self, stack: Stack, room: int, more: int, limit: float, price: float) -> None:
+        """Under a price and even costs, the node's largest count is settled first, and its TOP
+        lowered. The cut of fewer attributes is much the tighter, since they have fewer pairs."""
+        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        fee, each = self._fee(marks, price), price * self.rules.even
+        fit = self._alternate(marks, node, more, target := limit - fee - each * (more - 1))
+        gains, left = self._gains(fit.multipliers(self.solver.hinges), marks, more), more
+        while each and left > 1 and gains.bound(marks, left) + fee + each * (left - 1) >= limit:
+            left -= 1
+            node[TOP] = np.count_nonzero(marks == IN) + left
+        bound = self._offer_cut(gains.linear(marks, left), marks, node, left)
+        node[FLOOR] = max(node[FLOOR], bound + fee)
+        if left == more:
+            node[SLACK] = max(target - fit.objective, 1e-300)
+
+    def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
+        """Most sets fall far short, which a rough fit shows sooner than an exact one."""
+        solver, chosen = self.solver, list(attributes)
+        if len(chosen) >= FEWEST_ROUGH:
+            fit = solver.rough_fit(np.array(chosen))
+            fit.improve(TURNS * STEPS * 2, CLOSE / 10, limit * OVERSHOOT)
+            fit.remember()
+            if fit.dual >= limit:
+                base, own = solver.cut(alpha := fit.multipliers(solver.hinges))
+                joint = solver.pair_gains(alpha, attributes, attributes)
+                if base - own[chosen].sum() - joint.sum() / 2 >= limit:
+                    return math.inf, alpha
+        return super()._try(attributes, limit)

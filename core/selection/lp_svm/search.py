@@ -27,7 +27,8 @@ from churnsift.core.svm.solver import Solver
 # The path is proven up to each of these counts in turn, and then to its end. One tree for several
 # counts is less work in all, but with many attributes it would finish none of them.
 WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
-FIRST_SAMPLED = 4  # sets that a first answer on very many rows waits for
+FEW = 3  # attributes
+FIRST_DEAR = 4  # a scout's sets whose slow, exact fits a first answer waits for
 
 
 def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
@@ -46,7 +47,7 @@ class PathSearch(Search[Frontier]):
     def __init__(
         self, solver: Solver, rules: Rules, whole: bool = True, scout: Solver | None = None
     ) -> None:
-        """`scout` is the same SVM on fewer rows, for the local search."""
+        """`scout` is the same SVM on fewer rows, or with rough fits, for the local search."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
         super().__init__(_explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
@@ -60,9 +61,11 @@ class PathSearch(Search[Frontier]):
         the time limit. Of those, at most `most` are taken now."""
         solver, drafts = self.solver, self._drafts.frontier.found
         quick = {s: value for s, value in drafts.items() if not solver.is_dear(s)}
+        if self._drafts.solver is not solver:  # its objectives are only rough
+            quick = {s: self.best.found.get(s) or solver.objective(s) for s in quick}
         with self.lock:
             self.best = self.best.adding(quick)
-        dear = [s for s in self._drafts.by_urgency(self.focus) if s not in quick]
+        dear = [s for s in self._drafts.by_urgency(self.focus, self.whole) if s not in quick]
         dear = dear[: int(min(most, len(dear)))]
         for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, dear, control), 1):
             with self.lock:
@@ -72,9 +75,9 @@ class PathSearch(Search[Frontier]):
 
     def seed(self, control: Control, pool: Pool) -> None:
         """Find a first good set of each size, in a few fits."""
-        start, is_sampled = time.perf_counter(), self._drafts.solver is not self.solver
+        start, is_scouted = time.perf_counter(), self._drafts.solver is not self.solver
         self._drafts.begin(control.within(control.seconds_left / 2), pool)
-        self._adopt(control, pool, lambda: None, FIRST_SAMPLED if is_sampled else math.inf)
+        self._adopt(control, pool, lambda: None, FIRST_DEAR if is_scouted else math.inf)
         self.seeded = not control.stopped
         self.seconds += time.perf_counter() - start
 
@@ -99,6 +102,10 @@ class PathSearch(Search[Frontier]):
         edges = sorted({min(start + count * usual, end) for count in counts} | {end})
         return [Goal(low + 1, high) for low, high in pairwise([start - 1, *edges])]
 
+    @cached_property
+    def _few(self) -> int:
+        return self.rules.units_of(self.rules.required) + FEW * math.ceil(self.rules.units.mean())
+
     def goal_for(self, c2: float | None, capacity: int) -> Goal:
         return Goal(0, capacity, c2) if c2 else Goal(capacity, capacity)
 
@@ -117,6 +124,9 @@ class PathSearch(Search[Frontier]):
     def schedule(self, goals: list[Goal], turn: int) -> list[Goal]:
         # Now and then a later goal goes first, so that the gap shrinks for large counts too.
         first = (1 + turn // 6) % len(goals) if goals and turn % 6 == 5 else 0
+        # The smallest counts get half of the units, since the focus may be beyond any proof.
+        if turn % 2 and goals[1:] and goals[0] == self.focus and goals[1].high <= self._few:
+            first = 1
         return goals[first:] + goals[:first]
 
     @cached_property
@@ -162,7 +172,9 @@ class PathSearch(Search[Frontier]):
         step = frontier.best_at(c2, capacity)
         total = step.objective + c2 * rules.cost_of(step.winner)
         nodes = trees.get(goal) or self.root(goal)
-        own = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
+        # A node may have settled its largest counts, and is then asked about smaller ones only.
+        tops = np.unique(nodes.data[:, cuts.TOP]).astype(int).tolist()
+        own = self._lowest(nodes, tops, self.explorer.price(goal)).min(initial=math.inf)
         # The path's bounds answer too: a set costs at least its step's cost.
         steps = [s for s in frontier.steps if s.units <= capacity]
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]

@@ -1,0 +1,1 @@
+"""Approximate fits with pairs, which take a fraction of the time of an exact one."""
