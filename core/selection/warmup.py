@@ -1,4 +1,8 @@
-"""Compiling the kernels, once for an installation."""
+"""Compiling the kernels, once for an installation.
+
+LP-SVM's come first, since a first answer needs no others. The bilevel selector's wait until they
+are wanted, or until the dashboard has the time.
+"""
 
 import contextlib
 import os
@@ -6,6 +10,8 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,28 +21,43 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import CORES, Pool
 from churnsift.core.data.dataset import Dataset, Sample
 from churnsift.core.data.encoding import Encoding, Preparation, Shape
-from churnsift.core.selection.bilevel.followers import with_best_intercept
+from churnsift.core.selection.bilevel.followers import make_judge, with_best_intercept, with_scratch
 from churnsift.core.selection.bilevel.search import BilevelSearch
-from churnsift.core.selection.kernels.path_tree import choose_fitted
+from churnsift.core.selection.kernels import cuts, leader, path_tree
+from churnsift.core.selection.kernels.nodes import Allowance
 from churnsift.core.selection.lp_svm.search import PathSearch
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
+from churnsift.core.svm import finish, subset
 from churnsift.core.svm.compiled import CACHE, COMPILED
+from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.multipliers import Plan
+from churnsift.core.svm.pairs import PairSolver
 
-MESSAGE = "Compiling the solver. This happens once after installing, and takes a minute or two."
-SEARCHES = ("path", "bilevel", "pairs")
+MESSAGE = "Compiling the solver. This happens once after installing, and takes about half a minute."
+# The exercises of each stage, in equal shares for two processes. By the time that one compiles a
+# search's tree, the other has cached some of the kernels that the tree calls.
+STAGES = {"lp-svm": (("path",), ("helpers", "pairs")), "bilevel": (("sketch",), ("bilevel",))}
 _lock = threading.Lock()
-_loaded = threading.Event()
+_loaded: set[str] = set()
 if hasattr(os, "register_at_fork"):  # a child must not inherit half-loaded kernels, or numba's lock
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
     )
 
 
-def is_compiled() -> bool:
-    return _loaded.is_set() or os.access(COMPILED, os.F_OK)
+def _stages(bilevel: bool) -> list[str]:
+    return [*STAGES][: 1 + bilevel]
+
+
+def _marker(stage: str) -> Path:
+    return COMPILED.with_suffix(f".{stage}")
+
+
+def is_compiled(bilevel: bool = True) -> bool:
+    return all(own in _loaded or os.access(_marker(own), os.F_OK) for own in _stages(bilevel))
 
 
 def _toy(shape: Shape) -> Task:
@@ -54,25 +75,55 @@ def _search_path(task: Task) -> None:
     path.bounds([1])
 
 
-def exercise(*searches: str) -> None:
-    """Run searches on a toy problem, which compiles their kernels or loads them from the cache."""
+def _call_helpers(task: Task) -> None:
+    """The kernels of the path's search that do not hold the solver."""
+    problem, work, units = task.solver.problem, task.solver.work(), task.rules.units
+    stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
+    marks, node, found = stack.marks[0], stack.data[0], stack.found
+    subset.guess_effects(problem, marks, 1.0, work, np.zeros(4))
+    finish.clear_idle(problem, marks, 1.0, 1.0, work)
+    finish.centre_intercept(problem, work)
+    path_tree.record_cut(problem, marks, node, (1.0, 1.0), work)
+    path_tree.record_rest(problem, marks, found, node, work)
+    path_tree.choose_fitted(marks, np.ones(4), units, 1, stack)
+    levels = cuts.Thresholds(np.array([4]), np.ones(1), np.ones(1), np.zeros((1, 4), np.int8), 0.0)
+    path_tree.limit_of_in(units, levels, stack)
+    cuts.open_level(Allowance(units, 4, 4), levels, stack)
+    cuts.lowest_bounds(units, levels.capacity, 0.0, stack, np.zeros(1))
+
+
+def _fit_pairs(task: Task) -> None:
+    solver = task.solver
+    assert isinstance(solver, PairSolver)
+    solver.fit((0, 3))
+    solver.rough_fit(np.arange(2)).improve(1, 0.0)
+    solver.pair_gains(alpha := np.ones(solver.rows), (0,), (1,))
+    CurveSolver._products(solver, alpha)  # of a packed table
+
+
+def exercise(*parts: str) -> None:
+    """Work on a toy problem, which compiles kernels or loads them from the cache."""
     task = _toy("linear")
-    if "path" in searches:
+    if "helpers" in parts:
+        _call_helpers(task)
+    if "path" in parts:
         _search_path(task)
-        # The trees that are written in Python call this, but not on so small a problem.
-        stack = Nodes(np.zeros((1, 4), np.int8), np.zeros((1, 1))).stack()
-        choose_fitted(stack.marks[0], np.ones(4), task.rules.units, 1, stack)
-    if "pairs" in searches:
-        _toy("pairs").solver.fit((0, 3))
-    if "bilevel" in searches:
-        BilevelSearch(task).run(Control(), Pool(1))
+    if "pairs" in parts:
+        _fit_pairs(_toy("pairs"))
+    if "sketch" in parts:
+        solver = task.solver
+        judge, works = (
+            with_scratch(make_judge(task, task.dataset, solver)),
+            (solver.work(), solver.sketch()),
+        )
+        leader.best_case(solver.problem, judge, solver.marks((0,)), Plan(1.0, 1.0, 1.0), 0.1, works)
+    if "bilevel" in parts:
         with_best_intercept(task, task.candidate((0,)))
-    if set(searches) == set(SEARCHES):  # these need the others' kernels too
-        _search_path(task := _toy("pairs").narrowed(Rules.free(4, 1)))
         BilevelSearch(task).run(Control(), Pool(1))
+        BilevelSearch(_toy("pairs").narrowed(Rules.free(4, 1))).run(Control(), Pool(1))
 
 
-def _compile_aside() -> None:
+def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
     """Fill the cache from other processes: that is faster, and numba would hold our GIL."""
     CACHE.mkdir(parents=True, exist_ok=True)
     if not os.access(CACHE, os.W_OK):
@@ -81,17 +132,16 @@ def _compile_aside() -> None:
     checkout = Path(__file__).resolve().parents[2] / "checkout.py"
     code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
-    # When the second child comes to the bilevel search, the first has cached the solver.
-    shares = [["path"], ["pairs", "bilevel"]] if CORES > 1 else [list(SEARCHES)]
+    shares = shares if CORES > 1 else [[*chain(*shares)]]
     for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
         child.wait()
 
 
-def _load() -> None:
-    if not is_compiled():
+def _load(stage: str) -> None:
+    if not os.access(_marker(stage), os.F_OK):
         with contextlib.suppress(OSError):
-            _compile_aside()
-    exercise(*SEARCHES)
+            _compile_aside(STAGES[stage])
+    exercise(*chain(*STAGES[stage]))
 
 
 def _is_damaged(file: Path) -> bool:
@@ -106,19 +156,25 @@ def _is_damaged(file: Path) -> bool:
     return False
 
 
-def load_kernels() -> None:
+def load_kernels(bilevel: bool = True) -> None:
     """Call this before starting a clock. What the cache lacks is compiled in this process."""
-    with _lock:
-        if _loaded.is_set():
-            return
-        try:
-            _load()
-        except Exception:  # a damaged file in the cache shows as almost any error
-            files = [*CACHE.rglob("*.nb?")]
-            with contextlib.suppress(OSError):
-                for file in [*filter(_is_damaged, files)] or files:
-                    file.unlink()
-            _load()
+    for stage in _stages(bilevel):
+        if stage in _loaded:  # without the lock, which a later stage may hold for a while
+            continue
+        with _lock:
+            if stage not in _loaded:
+                _load_or_mend(stage)
+
+
+def _load_or_mend(stage: str) -> None:
+    try:
+        _load(stage)
+    except Exception:  # a damaged file in the cache shows as almost any error
+        files = [*CACHE.rglob("*.nb?")]
         with contextlib.suppress(OSError):
-            COMPILED.touch()
-        _loaded.set()
+            for file in [*filter(_is_damaged, files)] or files:
+                file.unlink()
+        _load(stage)
+    with contextlib.suppress(OSError):
+        _marker(stage).touch()
+    _loaded.add(stage)

@@ -44,7 +44,7 @@ def fit_amount_model(
     amounts, units = table.amounts, table.units_of(known)
     assert amounts is not None and units
     final_model.check_usable(result)
-    load_kernels()
+    load_kernels(bilevel=False)
     with one_blas_thread():
         pairs = fold_rows(table, FOLDS, result.settings.seed)
         fits = fold_fits(result, pairs, control or Control())

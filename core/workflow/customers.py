@@ -28,7 +28,7 @@ def score_own(
     table = result.table
     grid = open_grid(source, table.options)
     scored = score_grid(model, grid, table.options, value_column, is_own=True)
-    load_kernels()
+    load_kernels(bilevel=False)
     scores = scored.scores.copy()
     with one_blas_thread():
         scores[table.file_rows] = held_out_scores(result, control or Control())

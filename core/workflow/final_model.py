@@ -141,7 +141,7 @@ def fit_final_model(
 ) -> SavedModel:
     table, known = result.table, known_rows(result.table)
     check_usable(result)
-    load_kernels()
+    load_kernels(bilevel=False)
     with one_blas_thread():
         pairs = fold_rows(table, FOLDS, result.settings.seed)
         fits = list(fold_fits(result, pairs, control or Control()))
