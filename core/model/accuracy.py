@@ -2,6 +2,8 @@
 
 The interval is conformal. Out-of-fold misses are grouped by the size of their prediction, since
 large values miss by more, and each group gives the two misses that leave out 5% on either side.
+Where more than 5% have the least label, such as a spend of zero, the interval reaches down to that,
+and leaves out 10% above.
 """
 
 from typing import Self
@@ -32,10 +34,10 @@ def _edges(predicted: Floats, fewest: int) -> Floats:
     return np.array(edges)
 
 
-def _far_miss(misses: Floats, w: Floats) -> float:
-    """The next customer's miss is below it at least 95 times in 100, given 19 rows or more."""
+def _far_miss(misses: Floats, w: Floats, tail: float) -> float:
+    """The next customer's miss is above it with a chance of at most `tail`, given enough rows."""
     order, rows = np.argsort(misses), effective_rows(w.sum(), float(w @ w))
-    wanted = (1 + COVERAGE) / 2 * (1 + 1 / rows) * w.sum() * (1 - 1e-12)
+    wanted = (1 - tail) * (1 + 1 / rows) * w.sum() * (1 - 1e-12)
     place = min(int(np.searchsorted(np.cumsum(w[order]), wanted)), len(w) - 1)
     return max(float(misses[order[place]]), 0.0)
 
@@ -59,12 +61,16 @@ class Intervals(Record):
         """`scores` are out of fold."""
         w, edges = np.ones(len(scores)) if w is None else w, _edges(scores, ROWS_A_GROUP)
         place = np.searchsorted(edges, scores)
-        groups = [place == k for k in range(len(edges) + 1)]
-        below, above = (
-            tuple(_far_miss(sign * (actual - scores)[own], w[own]) for own in groups)
-            for sign in (-1, 1)
-        )
-        return cls(edges=tuple(edges.tolist()), below=below, above=above, floor=floor)
+        below, above, tail, least = [], [], (1 - COVERAGE) / 2, actual.min()
+        for k, top in enumerate([*edges, scores.max()]):
+            misses, weights = (actual - scores)[own := place == k], w[own]
+            # A miss would put the low end right on the common value, or just above it for a score
+            # that is a little higher than the folds' were.
+            is_common = weights[actual[own] == least].sum() > tail * weights.sum() + weights.max()
+            reach = max(float(top - least), 0.0)
+            below.append(reach if is_common else _far_miss(-misses, weights, tail))
+            above.append(_far_miss(misses, weights, 2 * tail if is_common else tail))
+        return cls(edges=tuple(edges.tolist()), below=tuple(below), above=tuple(above), floor=floor)
 
     def around(self, scores: Floats) -> Floats:
         """Three rows: the predictions, and their intervals' low and high ends."""
