@@ -26,11 +26,16 @@ TITLES = ("Default, 5", "`--auto`, 5", "Boosting, 5", "EBM, 5", "`--auto`", "Boo
 
 
 def raw(table: Table, names: list[str]) -> pd.DataFrame:
-    """Peers get the columns as they like them: with their blanks, and categories as such."""
-    columns = {name: table.frame[name] for name in names}
-    return pd.DataFrame(
-        {k: as_numbers(v) if v.dtype.kind in "fM" else v for k, v in columns.items()}
-    )
+    """Peers get the columns as they like them: with their blanks, and categories as such.
+    Boosting takes 255 levels at most, so any rarer ones become blanks."""
+
+    def column(values: pd.Series) -> object:
+        if values.dtype.kind in "fM":
+            return as_numbers(values)
+        levels = values.iloc[table.split.train].value_counts().index
+        return values if len(levels) <= 255 else values.cat.set_categories(levels[:255].tolist())
+
+    return pd.DataFrame({name: column(table.frame[name]) for name in names})
 
 
 def ebm() -> object:

@@ -19,6 +19,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "gym": {"target": "Churn", "drop": ("Churn_label",)},  # the label again, in words
     "hr_left": {"target": "left"},
     "waze": {"target": "label", "positive": "churned"},
+    "kdd2009_sample": {"target": "churn", "drop": ("appetency", "upselling")},  # other labels
     "insurance_charges": {"target": "charges", "task": "regression"},
     "auto_clv": {"target": "Customer_Lifetime_Value", "task": "regression"},
     "bike_hour": {"target": "cnt", "task": "regression"},

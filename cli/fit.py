@@ -32,13 +32,17 @@ def fit(
     out: Annotated[Path | None, typer.Option(help="Save the model to this JSON file.")] = None,
     refit_all: RefitAll = False,
 ) -> None:
-    """Select attributes and fit an SVM on them."""
+    """Select attributes and fit an SVM on them.
+
+    Cross-validation chooses the model and the count, unless you give --loss, --shape, --c1, --c2,
+    --epsilon or --like. For the papers' own model, give --shape linear.
+    """
     if out is not None:
         check_output(out, file, how["checkpoint"])
     elif refit_all:
         raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
     with progress_bar("Reading the table") as control:
-        result = run_study(*read_inputs(file, **options), how, control, path, stability)
+        result = run_study(*read_inputs(file, **options), options, how, control, path, stability)
     from churnsift.core.report.summary import summary
 
     try:

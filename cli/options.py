@@ -104,7 +104,9 @@ def study_values(
 
 
 def search_values(
-    auto: Annotated[bool, _search("--auto", help="Choose loss, shape, C1 and count.")] = False,
+    auto: Annotated[
+        bool, _search("--auto", help="Choose the model even if it is tuned, as by --like.")
+    ] = False,
     jobs: Annotated[int | None, _search(help="Threads. Default: all cores.")] = None,
     scheduler: Annotated[str | None, _search(help="The address of a Dask scheduler.")] = None,
     checkpoint: Annotated[Path | None, _search(help="Save and continue the search here.")] = None,

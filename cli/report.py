@@ -104,7 +104,7 @@ def report(
         from churnsift.core.workflow.customers import score_own
         from churnsift.core.workflow.final_model import fit_final_model
 
-        result = run_study(table, settings, how, control, path=True)
+        result = run_study(table, settings, options, how, control, path=True)
     if table.is_regression:
         _report_amount(result, names, refit_all, out)
         return

@@ -19,7 +19,8 @@ from churnsift.core.workflow.workers import open_pool
 if TYPE_CHECKING:
     from churnsift.core.workflow.result import Result
 
-QUIET_SECONDS = 1.0  # between lines, where standard error is no terminal
+# Between lines, where standard error is no terminal. The wait doubles while a step has no news.
+QUIET_SECONDS, LONGEST_QUIET = 1.0, 8.0
 
 
 def _log(text: str) -> None:
@@ -51,8 +52,13 @@ def progress_bar(first: str) -> Iterator[Control]:
             bar.update(line, description=_described(progress), completed=min(progress.share, 0.999))
 
         def log() -> None:
+            last, wait, due = "", 0.0, 0.0
             while not console.is_terminal and not over.wait(QUIET_SECONDS):
-                _log(f"{bar.tasks[0].description} ({bar.tasks[0].elapsed:.0f} s)")
+                text, now = bar.tasks[0].description, bar.tasks[0].elapsed or 0.0
+                if text != last or now >= due:
+                    _log(f"{text} ({now:.0f} s)")
+                    wait = min(2 * (wait if text == last else QUIET_SECONDS), LONGEST_QUIET)
+                    last, due = text, now + wait
 
         (logger := threading.Thread(target=log, daemon=True)).start()
         try:
@@ -63,15 +69,15 @@ def progress_bar(first: str) -> Iterator[Control]:
 
 
 @contextmanager
-def searching(control: Control) -> Iterator[None]:
+def searching(control: Control, bilevel: bool = True) -> Iterator[None]:
     """Load the solver. From then on, Ctrl-C stops the work and keeps the best so far."""
     control.report("Loading the solver")
     from churnsift.core.selection import warmup
 
-    if not warmup.is_compiled():
+    if not warmup.is_compiled(bilevel):
         _log(warmup.MESSAGE)
         control.report("Compiling")
-    warmup.load_kernels()
+    warmup.load_kernels(bilevel)
 
     def stop(*_: object) -> None:
         control.stop()
@@ -87,17 +93,24 @@ def searching(control: Control) -> Iterator[None]:
 def run_study(
     table: Table,
     settings: Settings,
+    options: dict[str, Any],
     how: dict[str, Any],
     control: Control,
     path: bool,
     resample: bool = False,
 ) -> "Result":
-    """`how` holds the options of `search_values`."""
-    with open_pool(how["jobs"], how["scheduler"]) as pool, searching(control):
+    """`options` are those of `study_values`, and `how` those of `search_values`."""
+    with open_pool(how["jobs"], how["scheduler"]) as pool, searching(control, settings.is_bilevel):
+        from churnsift.core.workflow.choosing import is_untuned
         from churnsift.core.workflow.study import Study
 
         study = Study(
-            table, settings, auto=how["auto"], resample=resample, checkpoint=how["checkpoint"]
+            table,
+            settings,
+            auto=how["auto"],
+            untuned=is_untuned(options),
+            resample=resample,
+            checkpoint=how["checkpoint"],
         ).run(control, pool, path)
         if control.stopped and (not study.ready or study.result().selection.is_void):
             raise StoppedError("The search was stopped before it found a model. Run it again.")

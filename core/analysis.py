@@ -31,6 +31,7 @@ from churnsift.core.report.path import PathTables
 from churnsift.core.report.summary import summary
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.amount_model import keep_model
+from churnsift.core.workflow.choosing import is_untuned
 from churnsift.core.workflow.inputs import read_inputs, recipe_of
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -200,13 +201,16 @@ def fit(
 ) -> Analysis:
     """Select attributes and fit an SVM on them, as `churnsift fit` does.
 
+    Without `loss`, `shape`, `c1`, `c2`, `epsilon` and `like`, cross-validation chooses the model
+    and the count, within any cap and rules. With any of them, the others have the defaults below.
+
     Parameters
     ----------
     source : path, bytes, DataFrame or table
         Unless it comes from `read_table`, that function's options can be given here too.
     {options}
     auto : bool, default=False
-        Choose the loss, the shape, C1 and the count by cross-validation.
+        Let cross-validation choose the model even if it is tuned, such as by `like`.
     stability : bool, default=False
         Also repeat the choice on resamples.
     path : bool, default=False
@@ -236,7 +240,8 @@ def fit(
     elif refit_all:
         raise OptionError("A refit changes only the kept model. Give it to keep(), or save.", "out")
     table, settings = read_inputs(source, **options)
-    study = Study(table, settings, auto=auto, resample=stability, checkpoint=checkpoint)
+    how: dict[str, Any] = {"auto": auto, "untuned": is_untuned(options), "resample": stability}
+    study = Study(table, settings, checkpoint=checkpoint, **how)
     with open_pool(jobs, scheduler) as pool:
         analysis = Analysis(study.run(pool=pool, path=path), jobs)
     if out is not None:

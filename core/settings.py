@@ -37,6 +37,11 @@ _WANTED = {
 }
 
 
+# What cross-validation chooses, and what the bilevel selector's default sets besides.
+TUNING = ("loss", "shape", "c1", "c2", "epsilon", "max_attributes")
+LEADER_TUNING = ("metric", "rule", "folds", "price")
+
+
 class Settings(Options):
     wanted: ClassVar[dict[str, str]] = _WANTED
 
@@ -135,3 +140,9 @@ class Settings(Options):
         if self.is_regression:
             return Svr(c1, self.loss, epsilon=self.epsilon)
         return Svm(c1, self.loss, self.class_weight == "balanced")
+
+
+def as_published(settings: Settings, also: tuple[str, ...] = ()) -> Settings:
+    """With the papers' model in place of any tuning, and the defaults of `also`. Rules stay."""
+    plain = Settings(task=settings.task)
+    return settings.replace(**{name: getattr(plain, name) for name in (*TUNING, *also)})

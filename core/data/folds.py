@@ -15,6 +15,7 @@ from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.data.table import Table
 
 FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
+MANY_GROUPS = 100  # with leavers, and without
 
 
 def known_rows(table: Table) -> Ints:
@@ -60,6 +61,23 @@ def halves(table: Table, seed: int) -> list[RowPair]:
 
     split = table.split
     return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
+
+
+def quick_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
+    """As `fold_rows`, but groups are dealt out whatever their sizes. Evening those out takes
+    seconds where there are thousands of groups, and then gains nothing."""
+    rows, groups = known_rows(table), table.split.groups
+    if groups is None or table.split.runs_forward:
+        return fold_rows(table, count, seed)
+    group = np.unique(groups[rows], return_inverse=True)[1]
+    has_left = np.bincount(group, table.churned[rows]) > 0
+    if min(np.unique(has_left, return_counts=True)[1]) < MANY_GROUPS:
+        return fold_rows(table, count, seed)
+    from sklearn.model_selection import StratifiedKFold
+
+    splitter = StratifiedKFold(count, shuffle=True, random_state=seed % 2**32)
+    held = (np.isin(group, own) for _, own in splitter.split(has_left, has_left))
+    return [(rows[~own], rows[own]) for own in held]
 
 
 def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:

@@ -4,40 +4,41 @@ Folds cut the training and validation rows. Preparation and selection are redone
 come from local search.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, RowPair, make_dataset
 from churnsift.core.data.encoding import Preparation
-from churnsift.core.data.folds import fold_rows
+from churnsift.core.data.folds import quick_fold_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import Estimate, auc
 from churnsift.core.regression_scores import r2
 from churnsift.core.selection.lp_svm import greedy
-from churnsift.core.selection.lp_svm.frontier import Frontier, Step
+from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import Solver
 
-FOLDS = 5
-MOST_ROWS = 20_000  # of a fold's training rows; a sample of this many settles the choice
+FOLDS, FEWEST_FOLDS = 5, 2
+# A long table uses only as many of its folds as hold out so many rows, and so many of each class.
+ENOUGH_ROWS, ENOUGH_OF_A_CLASS = 4_000, 600
+MOST_ROWS = 20_000  # of either part of a fold; a sample of this many settles the choice
 NEAR, CROWDED = 0.02, 0.05  # a distance from the margin, and a share of the rows
 
 
 class FoldPath(NamedTuple):
     frontier: Frontier
-    skills: dict[Subset, float]  # on the fold's held-out rows
-    error: float  # the standard error of the last of them
+    skills: dict[Subset, Estimate]  # on the fold's held-out rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,35 +48,42 @@ class Trial:
     settings: Settings
     folds: list[FoldPath]
 
-    def _summary(self, steps: Sequence[Step]) -> tuple[float, int]:
-        scores = [fold.skills[step.winner] for fold, step in zip(self.folds, steps, strict=True)]
-        return float(np.mean(scores)), int(np.median([len(step.winner) for step in steps]))
+    @property
+    def capacities(self) -> list[int]:
+        """The counts, or the units of cost, at which some fold has a new best set."""
+        steps = {step.units for fold in self.folds for step in fold.frontier.steps if step.winner}
+        return sorted(steps) or [self.folds[0].frontier.rules.capacity]
 
-    def skills(self, capacity: int) -> Floats:
-        """Each fold's, for its best set within a capacity."""
-        return np.array([fold.skills[fold.frontier.best(capacity).winner] for fold in self.folds])
+    def _skills(self, capacity: int) -> list[Estimate]:
+        return [fold.skills[fold.frontier.best(capacity).winner] for fold in self.folds]
 
-    def best(self, most: float = math.inf) -> float:
-        """The highest mean skill with at most so many attributes."""
-        steps = {
-            s.units for fold in self.folds for s in fold.frontier.steps if len(s.winner) <= most
-        }
-        return max(self.within(capacity)[0] for capacity in steps)
+    def skill(self, capacity: int) -> float:
+        """The mean over the folds, for each one's best set within a capacity."""
+        return float(np.mean([own.value for own in self._skills(capacity)]))
 
-    def within(self, capacity: int) -> tuple[float, int]:
-        """The mean skill, and the median count, of the best sets within a capacity."""
-        return self._summary([fold.frontier.best(capacity) for fold in self.folds])
+    def error(self, capacity: int) -> float:
+        """The standard error of that mean."""
+        return float(np.linalg.norm([own.error for own in self._skills(capacity)])) / len(
+            self.folds
+        )
+
+    @property
+    def best(self) -> float:
+        return max(map(self.skill, self.capacities))
 
 
 def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
-    fit, held = pair
-    return make_dataset(table, preparation, (fit[even_rows(table.churned[fit], MOST_ROWS)], held))
+    fit, held = (rows[even_rows(table.churned[rows], MOST_ROWS)] for rows in pair)
+    return make_dataset(table, preparation, (fit, held))
+
+
+def _c1_on(table: Table, settings: Settings, dataset: Dataset) -> float:
+    return settings.svm(table.training_size).c1 * table.training_size / dataset.train.size
 
 
 def _task_on(table: Table, settings: Settings, dataset: Dataset) -> Task:
-    c1 = settings.svm(table.training_size).c1 * table.training_size / dataset.train.size
-    rules = make_rules(table, dataset.names, settings)
-    return Task(dataset, settings.model_copy(update={"c1": c1}), rules)
+    scaled = settings.model_copy(update={"c1": _c1_on(table, settings, dataset)})
+    return Task(dataset, scaled, make_rules(table, dataset.names, settings))
 
 
 def fold_task(table: Table, settings: Settings, pair: RowPair) -> Task:
@@ -104,46 +112,68 @@ def _held_out_skill(task: Task, rough: Solver, attributes: Subset) -> Estimate:
         return r2(scores, held.y, held.weights, held.clusters)
     # The hinge can give many rows one score, on the margin. A rough fit would rank those.
     if task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED:
-        scores = task.solver.refit(attributes).scores(held.encoded)
+        scores = task.solver.at_c1(rough.svm.c1).refit(attributes).scores(held.encoded)
     return auc(scores, held.y, held.w, held.clusters)
 
 
-def _fold_path(folds: _Folds, item: tuple[Settings, int]) -> FoldPath:
-    """The work unit."""
-    task = folds.task(*item)
-    solver = task.solver.roughly()
-    frontier = greedy.good_frontier(solver, task.rules, Control(), most=6)
-    sets = [step.winner for step in frontier.steps]
-    skills = [_held_out_skill(task, solver, own) for own in sets]
-    values = {own: found.value for own, found in zip(sets, skills, strict=True)}
-    return FoldPath(frontier, values, skills[-1].error)
+def _fold_paths(folds: _Folds, item: tuple[Sequence[Settings], int]) -> list[FoldPath]:
+    """The work unit: one fold, for settings that differ only in C1 and so share a matrix."""
+    family, fold = item
+    task, paths = folds.task(family[0], fold), []
+    shared = quickest(task.solver)
+    for settings in family:
+        solver = shared.at_c1(_c1_on(folds.table, settings, task.dataset))
+        frontier = greedy.first_frontier(solver, task.rules, Control())
+        sets = (step.winner for step in frontier.steps)
+        paths.append(FoldPath(frontier, {own: _held_out_skill(task, solver, own) for own in sets}))
+    return paths
+
+
+def _paths_if_solvable(folds: _Folds, item: tuple[Sequence[Settings], int]) -> list[FoldPath]:
+    """A matrix that is too large, or too badly scaled, rules out one kind of model and not all."""
+    try:
+        return _fold_paths(folds, item)
+    except InputError:
+        return []
+
+
+def _enough_folds(table: Table, seed: int) -> list[RowPair]:
+    """Forward folds come newest first: those have the most rows, and are most like the future."""
+    pairs = quick_fold_rows(table, FOLDS, seed)[::-1]
+    for count in range(FEWEST_FOLDS, len(pairs)):
+        churned = table.churned[np.concatenate([held for _, held in pairs[:count]])]
+        rarer = min(churned.sum(), (~churned).sum())
+        if len(churned) >= ENOUGH_ROWS and (table.is_regression or rarer >= ENOUGH_OF_A_CLASS):
+            return pairs[:count]
+    return pairs
 
 
 class CrossValidation:
-    """No candidate is tried twice on a fold, so folds can be added a few at a time."""
+    """The same folds for any number of models."""
 
     def __init__(self, table: Table, seed: int, control: Control, pool: Pool) -> None:
-        control.report("Cross-validating")
-        # Forward folds come newest first: those have the most rows, and are most like the future.
-        self._folds = _Folds(table, fold_rows(table, FOLDS, seed)[::-1])
-        self.count, self._control, self._pool = len(self._folds.pairs), control, pool
-        self._paths: dict[tuple[str, int], FoldPath] = {}
+        self._folds, self._control, self._pool = (
+            _Folds(table, _enough_folds(table, seed)),
+            control,
+            pool,
+        )
+        self.count = len(self._folds.pairs)
 
-    def trials(self, candidates: Sequence[Settings], folds: int = FOLDS) -> list[Trial]:
-        """On the first `folds` folds. If the control ends, only of those who finished them."""
-        own, paths = range(min(folds, self.count)), self._paths
-        items = [(c, fold) for c in candidates for fold in own if (repr(c), fold) not in paths]
-        total = len(paths) + len(items) + len(candidates) * (self.count - len(own))
-        for k, path in self._pool.map(_fold_path, self._folds, items, self._control):
-            paths[repr(items[k][0]), items[k][1]] = path
-            self._control.report(
-                f"Cross-validating: {len(paths)} of up to {total}", len(paths) / total
-            )
-        found = ([paths.get((repr(c), fold)) for fold in own] for c in candidates)
+    def trials(self, families: Sequence[Sequence[Settings]], text: str) -> list[Trial]:
+        """A trial for each of the settings, where those of a family differ only in C1. If the
+        control ends, only for the families that finished every fold."""
+        items = [(family, fold) for family in families for fold in range(self.count)]
+        paths: dict[int, list[FoldPath]] = {}
+        self._control.report(text)
+        for k, found in self._pool.map(_paths_if_solvable, self._folds, items, self._control):
+            paths[k] = found
+            self._control.report(text, len(paths) / len(items))
+        units = np.arange(len(items)).reshape(-1, self.count).tolist()
         return [
-            Trial(settings, [path for path in done if path])
-            for settings, done in zip(candidates, found, strict=True)
-            if all(done)
+            Trial(settings, [paths[unit][k] for unit in own])
+            for family, own in zip(families, units, strict=True)
+            if all(map(paths.get, own))
+            for k, settings in enumerate(family)
         ]
 
 
@@ -151,4 +181,5 @@ def cross_validate(
     table: Table, candidates: Sequence[Settings], control: Control, pool: Pool
 ) -> list[Trial]:
     """A trial for each candidate. If stopped, only for those whose folds all finished."""
-    return CrossValidation(table, candidates[0].seed, control, pool).trials(candidates)
+    folds = CrossValidation(table, candidates[0].seed, control, pool)
+    return folds.trials([[settings] for settings in candidates], "Cross-validating")

@@ -46,6 +46,12 @@ def c1_grid(training_size: float) -> list[float]:
     return sorted([default, *(v for v in values if not 0.8 < v / default < 1.25)])
 
 
+def nearest_c1(training_size: float, multiple: float) -> float:
+    """The slider's step that is closest to a multiple of the default C1."""
+    wanted = multiple * TOTAL_C1 / training_size
+    return min(c1_grid(training_size), key=lambda c1: abs(math.log(c1 / wanted)))
+
+
 def coarse_c1_grid(training_size: float) -> list[float]:
     """Every other value, from two below the default."""
     grid = c1_grid(training_size)

@@ -1,167 +1,206 @@
-"""Choosing the loss, the shape, C1 and the count by cross-validated skill: AUC or R²."""
+"""The default model: the shape, C1 and count that cross-validation chooses, by AUC or R²."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import StoppedError
+from churnsift.core.base.errors import SizeError
+from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, in_words, number
+from churnsift.core.data.encoding import Shape
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import CrossValidation, Trial
-from churnsift.core.settings import MOST_PAIRED, TOTAL_C1, Settings
+from churnsift.core.evaluation.grids import nearest_c1
+from churnsift.core.evaluation.position import c2_for
+from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.prepare import make_rules, make_task
+from churnsift.core.selection.task import PathPoint
+from churnsift.core.settings import EPSILON, MOST_PAIRED, TUNING, Settings, as_published
 
-# Among choices this close in skill, the fewest attributes win, then the plainest model. Without a
-# cap it is wider, or attributes that add next to nothing would creep in.
-AS_GOOD, AS_GOOD_UNCAPPED = 0.001, 0.004
-# Plainest first. C1 is given as multiples of its default.
-MODELS = {
-    ("hinge", "linear"): (1, 0.1, 10, 100),
-    ("squared", "linear"): (1, 0.1, 10),
-    ("hinge", "curves"): (1, 10, 100),
-    ("squared", "curves"): (1, 10**0.5, 10, 10**1.5, 100, 1000),
-}
-PAIRS = (2, 10, 50, 250)  # with the squared loss
-FEW, MANY = 5, 10  # attributes with pairs; two more would take three times as long
-CLEARLY = 0.001  # the least gain in skill for which pairs are worth reading
+# C1 as multiples of its default. Ramps are small columns, and their products smaller, so they want
+# more than lines do. The likeliest winner comes first, in case time runs out.
+MULTIPLES: dict[Shape, tuple[float, ...]] = {"curves": (1, 10), "linear": (1,), "pairs": (2, 10)}
+HIGHER, HIGHEST = 5, 1_000  # a further step of C1, and the largest multiple
+PLAINEST_FIRST = ("linear", "curves", "pairs")
+WORTH_A_STEP = 0.004  # the last step's gain; the next one gains about a quarter of that
+SHARE_OF_TIME = 2 / 3  # of the time limit, which the choice may take
+MOST_WITH_PAIRS = 10  # attributes
+# Differences in skill. A count is as good as the best within the first, or within the second if
+# the user has set a cap. Otherwise attributes that add next to nothing would creep in.
+AS_GOOD_UNCAPPED, AS_GOOD = 0.005, 0.001
+# What a richer model must gain, and pairs twice that. With many attributes only a low C1 can be
+# proven, so a higher one must gain more.
+AHEAD, AHEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
-UNCLEAR = 0.02  # a standard error of the skill above which folds are too small to rule a model out
-CHOSEN = ("loss", "shape", "c1", "c2", "max_attributes")  # the settings that it moves
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
 
 @dataclass(frozen=True)
 class Recommendation:
     settings: Settings
-    skill: float  # cross-validated
-    plain_skill: float  # of the hinge and straight lines at the default C1, with as many attributes
-    shortfall: str = ""  # why the cross-validation is not whole, as a sentence
+    skill: float = math.nan  # cross-validated; not a number if no model finished its folds
+    published_skill: float = math.nan  # of the papers' model, with the count that it would take
+    cut_short: str = ""  # why the choice is not whole, such as "ran out of time"
+
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """The settings that it has chosen."""
+        return {name: getattr(self.settings, name) for name in TUNING}
+
+    def _describe(self, parts: Sequence[str]) -> str:
+        if math.isnan(self.skill):
+            why = f"{self.cut_short} before its first" if self.cut_short else "gave no"
+            return (
+                f"Cross-validation {why} result, so this model has curves and the squared loss, "
+                "which suit most tables."
+            )
+        text = f"Cross-validation chose {in_words(parts)}: {self.settings.skill} {self.skill:.3f}"
+        if not math.isnan(self.published_skill):
+            text += f", against {self.published_skill:.3f} as published"
+        return f"{text}. It {self.cut_short} before its end." if self.cut_short else f"{text}."
+
+    @property
+    def headline(self) -> str:
+        """For a page, whose controls show the rest."""
+        return self._describe([SHAPES[self.settings.shape]])
 
     @property
     def sentence(self) -> str:
-        if math.isnan(self.skill):
-            return self.shortfall
         chosen = self.settings
-        return (
-            f"Cross-validation chose the {chosen.loss} loss, {SHAPES[chosen.shape]}, C1 = "
-            f"{chosen.c1:.3g} and at most {chosen.max_attributes} "
-            f"attribute{'s' * (chosen.max_attributes != 1)}: {chosen.skill} {self.skill:.3f}, "
-            f"against {self.plain_skill:.3f} for the hinge and straight lines at the default C1. "
-            f"{self.shortfall}"
-        ).strip()
+        parts = [SHAPES[chosen.shape], "the squared loss", f"C1 = {number(chosen.c1 or 0)}"]
+        if chosen.c2:
+            parts.append(f"C2 = {chosen.c2:g}")
+        elif chosen.max_attributes:
+            parts.append(f"at most {counted(chosen.max_attributes, 'attribute')}")
+        return self._describe(parts)
 
 
 class _Option(NamedTuple):
     skill: float
-    size: int  # the folds' median count
-    capacity: int
+    capacity: int  # a count, or units of cost
     trial: Trial
 
-    @property
-    def kind(self) -> tuple[int, str]:
-        """Models of one kind differ in loss and C1, and are equally easy to read."""
-        return self.size, self.trial.settings.shape
 
-
-def _options(trials: Sequence[Trial]) -> list[_Option]:
-    def capacities(trial: Trial) -> list[int]:
-        steps = {step.units for fold in trial.folds for step in fold.frontier.steps if step.winner}
-        return sorted(steps) or [trial.folds[0].frontier.rules.capacity]
-
-    return [_Option(*trial.within(c), c, trial) for trial in trials for c in capacities(trial)]
-
-
-def _clearly_helps(option: _Option, plain: Sequence[Trial]) -> bool:
-    """Whether pairs beat every plainer model within their capacity, by more than folds differ."""
-    rival = max(plain, key=lambda trial: trial.within(option.capacity)[0])
-    gains = option.trial.skills(option.capacity) - rival.skills(option.capacity)
-    error = (
-        gains.std(ddof=1) / len(gains) ** 0.5 if len(gains) > 1 else NOISE * rival.folds[0].error
+def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
+    """With the squared loss. For a number, that aims at the mean if no error is free."""
+    cap = settings.max_attributes
+    if shape == "pairs":
+        cap = max(min(cap or MOST_WITH_PAIRS, MOST_WITH_PAIRS), len(settings.require))
+    is_default = settings.is_regression and settings.epsilon == EPSILON
+    return settings.replace(
+        loss="squared",
+        shape=shape,
+        c1=nearest_c1(table.training_size, multiple),
+        c2=None,
+        epsilon=0.0 if is_default else settings.epsilon,
+        max_attributes=cap,
     )
-    return bool(gains.mean() > max(CLEARLY, error))
 
 
-def _candidates(table: Table, settings: Settings) -> list[Settings]:
-    default = TOTAL_C1 / table.training_size
-    candidates = [
-        settings.replace(loss=loss, shape=shape, c1=default * multiple, c2=None)
-        for (loss, shape), multiples in MODELS.items()
-        for multiple in multiples
-    ]
-    if settings.method in ("lp-svm", "bilevel") and len(settings.require) <= MOST_PAIRED:
-        # Large sets with pairs are slow, so small ones choose C1 for them.
-        few = max(min(settings.max_attributes or FEW, FEW), len(settings.require))
-        paired = settings.replace(loss="squared", shape="pairs", c2=None, max_attributes=few)
-        candidates += [paired.replace(c1=default * multiple) for multiple in PAIRS]
-    return candidates
-
-
-def _contenders(trials: Sequence[Trial]) -> list[Settings]:
-    """The first, which is the yardstick, and those that more folds could still put ahead."""
-    folds, few = trials[0].folds, max(FEW, len(trials[0].settings.require))
-    error = sum(fold.error for fold in folds) / len(folds) ** 1.5
-    margin = 2 * AS_GOOD + NOISE * error if error < UNCLEAR else math.inf
-    plain = [trial for trial in trials if trial.settings.shape != "pairs"]
-    best, best_of_few = max(t.best() for t in plain), max(t.best(few) for t in trials)
-    always = trials[0], max(plain, key=lambda trial: trial.best(few))  # what pairs must beat
+def _families(table: Table, settings: Settings) -> list[list[Settings]]:
+    has_pairs = settings.method in ("lp-svm", "bilevel") and len(settings.require) <= MOST_PAIRED
     return [
-        trial.settings
-        for trial in trials
-        if trial in always or trial.best() >= (best if trial in plain else best_of_few) - margin
+        [_model(table, settings, shape, multiple) for multiple in multiples]
+        for shape, multiples in MULTIPLES.items()
+        if has_pairs or shape != "pairs"
     ]
 
 
-def _race(candidates: list[Settings], folds: CrossValidation) -> tuple[list[Trial], bool]:
-    """The trials of those that stay in, and whether there was time for all folds."""
-    # Should time run out in the first fold, the likeliest winners have been tried.
-    first, *rest = candidates
-    rest.sort(key=lambda c: (c.shape == "pairs", c.loss == "hinge", c.shape == "linear"))
-    trials = folds.trials([first, *rest], 1)
-    trials.sort(key=lambda trial: candidates.index(trial.settings))
-    if len(trials) < len(candidates):
-        return trials if trials and trials[0].settings == first else [], False
-    for count in (2, folds.count):
-        contenders = _contenders(trials)
-        if len(further := folds.trials(contenders, count)) < len(contenders):
-            return trials, False
-        trials = further
-    return trials, True
+def _with_higher_c1(table: Table, trials: list[Trial], folds: CrossValidation) -> list[Trial]:
+    """Raise the leading model's C1 for as long as the last step clearly helped."""
+    settings = max(trials, key=lambda trial: trial.best).settings
+    family = [trial for trial in trials if trial.settings.shape == settings.shape]
+    known, multiple = len(family), MULTIPLES[settings.shape][-1]
+    while (multiple := multiple * HIGHER) <= HIGHEST and (
+        len(family) == 1 or family[-1].best > family[-2].best + WORTH_A_STEP
+    ):
+        higher = settings.replace(c1=nearest_c1(table.training_size, multiple))
+        if not (found := folds.trials([[higher]], "Trying a higher C1")):
+            break
+        family += found
+    return trials + family[known:]
 
 
-def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
-    """The rules, the cap and the class weights stay as they are. If `control` ends, the choice
-    is made on the folds so far."""
-    folds, candidates = (
-        CrossValidation(table, settings.seed, control, pool),
-        _candidates(table, settings),
-    )
-    trials, is_whole = _race(candidates, folds)
-    if not trials:
-        if control.stopped:
-            raise StoppedError("Cross-validation was stopped, so nothing was chosen. Run it again.")
-        text = "Cross-validation ran out of time before its first result, so it chose nothing."
-        return Recommendation(settings, math.nan, math.nan, f"{text} Raise the time limit.")
-    plain = [trial for trial in trials if trial.settings.shape != "pairs"]
-    with_pairs, shortfall = _options(trials[len(plain) :]), ""
-    if not is_whole:
-        done = len(trials[0].folds)
-        tried = f", with {len(trials)} of {len(candidates)} kinds of model" * (done == 1)
-        shortfall = f"after {done} of {counted(folds.count, 'fold')}{tried}."
-    elif any(_clearly_helps(option, plain) for option in with_pairs):
-        best = max(with_pairs, key=lambda option: option.skill).trial.settings
-        if (most := min(settings.max_attributes or MANY, MANY)) > (best.max_attributes or 0):
-            larger = folds.trials([best.replace(max_attributes=most)])
-            with_pairs += _options(larger)
-            shortfall = "" if larger else "before it had tried larger sets with pairs."
-    if shortfall:
-        shortfall = f"It {'was stopped' if control.stopped else 'ran out of time'} {shortfall}"
-    options = _options(plain) + [option for option in with_pairs if _clearly_helps(option, plain)]
-    close = AS_GOOD if settings.max_attributes else AS_GOOD_UNCAPPED
+def _plainness(trial: Trial) -> tuple[int, float]:
+    return PLAINEST_FIRST.index(trial.settings.shape), trial.settings.c1 or 0.0
+
+
+def _choose(table: Table, trials: Sequence[Trial], is_capped: bool) -> _Option:
+    """The fewest attributes that do about as well as any. A richer shape or a higher C1 counts
+    only where it is ahead of every plainer model with as many attributes or fewer."""
+    leader = max(trials, key=lambda trial: trial.best)
+    noise = NOISE * leader.error(max(leader.capacities, key=leader.skill))
+    options: list[_Option] = []
+    for trial in sorted(trials, key=_plainness):
+        is_slow = len(table.attributes) > WIDE and trial.settings.c1 != nearest_c1(
+            table.training_size, 1
+        )
+        lead = max(AHEAD_IF_WIDE if is_slow else AHEAD, noise / 2)
+        lead *= 2 if trial.settings.shape == "pairs" else 1
+        options += [
+            _Option(skill, capacity, trial)
+            for capacity in trial.capacities
+            if (skill := trial.skill(capacity)) - lead
+            > max((o.skill for o in options if o.capacity <= capacity), default=-math.inf)
+        ]
+    close = (AS_GOOD if is_capped else AS_GOOD_UNCAPPED) * max(1.0, noise / AS_GOOD_UNCAPPED)
     enough = max(option.skill for option in options) - close
-    plainest = min((option for option in options if option.skill >= enough), key=lambda o: o.size)
-    alike = (option for option in options if option.kind == plainest.kind)
-    score, count, capacity, trial = max(alike, key=lambda option: option.skill)
-    chosen = trial.settings.replace(max_attributes=max(count, len(settings.require), 1))
-    return Recommendation(chosen, score, trials[0].within(capacity)[0], shortfall)
+    return min((o for o in options if o.skill >= enough), key=lambda o: (o.capacity, -o.skill))
+
+
+def _published_capacity(table: Table, published: Settings, control: Control) -> int:
+    """What the model as published would take: all that is allowed, or what validation rows pick."""
+    task = make_task(table, published)
+    if published.fixes_size:
+        return task.rules.capacity
+    scout = task.scout.roughly()
+    frontier = greedy.first_frontier(scout, task.rules, control)
+    steps = [step for step in frontier.steps if step.winner] or frontier.steps
+    models = (task.judge(step.winner, scout.refit(step.winner)) for step in steps)
+    path = [
+        PathPoint(step.units, model, None, False) for step, model in zip(steps, models, strict=True)
+    ]
+    return int(task.pick(path).limit)
+
+
+def _placed(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
+    """The option's model with the C2 that gives its count or, if none does, with a cap."""
+    chosen = option.trial.settings.replace(max_attributes=settings.max_attributes)
+    if settings.method == "lp-svm":
+        control.report("Finding C2 for that count", 1.0)
+        with heeding(control):
+            if c2 := c2_for(make_task(table, chosen), option.capacity, control):
+                return chosen.replace(c2=c2)
+    sizes = sorted(len(fold.frontier.best(option.capacity).winner) for fold in option.trial.folds)
+    return chosen.replace(max_attributes=max(sizes[len(sizes) // 2], 1))
+
+
+@one_blas_thread()
+def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
+    """The rules, the cap and the class weights stay as they are. Nothing here depends on the clock,
+    unless `control` ends: the choice is then among the models that finished their folds."""
+    settings = settings.for_task(table.task)
+    make_rules(table, [c.name for c in table.attributes], settings)  # to refuse a conflict now
+    published = as_published(settings).replace(max_attributes=settings.max_attributes)
+    trying = control.within(0.8 * control.seconds_left)  # the rest is for finding C2
+    folds = CrossValidation(table, settings.seed, trying, pool)
+    trials = folds.trials([*_families(table, settings), [published]], "Trying models on folds")
+    yardstick = trials.pop() if trials and trials[-1].settings == published else None
+    trials = trials and _with_higher_c1(table, trials, folds)
+    is_whole = not trying.ended
+    chosen, skill, published_skill = _model(table, settings, "curves", 10), math.nan, math.nan
+    if trials:
+        option = _choose(table, trials, settings.max_attributes is not None)
+        chosen, skill = _placed(table, settings, option, control), option.skill
+    with heeding(control), suppress(SizeError):
+        if yardstick and not control.ended:
+            published_skill = yardstick.skill(_published_capacity(table, published, control))
+    why = "was stopped" if control.stopped else "ran out of time"
+    return Recommendation(
+        chosen, skill, published_skill, "" if is_whole and not control.ended else why
+    )

@@ -20,7 +20,9 @@ def _skill(trial: Trial, count: int) -> float:
         [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
         for fold in trial.folds
     )
-    return float(np.mean([fold.skills[own] for fold, own in zip(trial.folds, sets, strict=True)]))
+    return float(
+        np.mean([fold.skills[own].value for fold, own in zip(trial.folds, sets, strict=True)])
+    )
 
 
 def tuning_table(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -35,7 +37,7 @@ def tuning_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def recommended_cell(table: pd.DataFrame, cap: int | None) -> int:
-    """The row that Recommend's rule picks: the fewest that come close, at their best C1."""
+    """The row of the fewest attributes that come close to the best, at their best C1."""
     allowed = table[table["count"] <= max(cap or np.inf, table["count"].min())]
     close = allowed[
         allowed["skill"] >= allowed["skill"].max() - (AS_GOOD if cap else AS_GOOD_UNCAPPED)
@@ -46,6 +48,6 @@ def recommended_cell(table: pd.DataFrame, cap: int | None) -> int:
 def describe_cell(table: pd.DataFrame, row: int, name: str) -> str:
     c1, count, skill = table.loc[row]
     return (
-        f"Recommended: {counted(int(count), 'attribute')} at C1 = {number(c1)}, with an {name} of "
-        f"{skill:.3f}. The highest is {table['skill'].max():.3f}."
+        f"The fewest that come close: {counted(int(count), 'attribute')} at C1 = {number(c1)}, "
+        f"with an {name} of {skill:.3f}. The highest is {table['skill'].max():.3f}."
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control, Ending, throttled
-from churnsift.core.base.errors import InputError, OptionError, StoppedError
+from churnsift.core.base.errors import FileError, InputError, OptionError, StoppedError
 from churnsift.core.base.files import read_up_to, write_atomically
 from churnsift.core.base.halting import heeding
 from churnsift.core.base.notices import Notice
@@ -16,7 +16,7 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset
 from churnsift.core.data.limits import MAX_UNPACKED_BYTES
 from churnsift.core.data.table import Table
-from churnsift.core.evaluation.recommend import CHOSEN, recommend
+from churnsift.core.evaluation.recommend import SHARE_OF_TIME
 from churnsift.core.evaluation.stability import Stability, stability
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import Standings as Standings
@@ -27,10 +27,16 @@ from churnsift.core.selection.selector import Selector
 from churnsift.core.selection.task import PathPoint, Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
+from churnsift.core.workflow.choosing import choose
 from churnsift.core.workflow.result import PATIENCE, Result
 
-FOLDS_SHARE = 2 / 3  # of the time limit, at most
 AFTER_STOP = 0.4  # seconds for each of the two steps to a first answer
+AS_CHECKPOINTED = Notice(
+    "recommended",
+    "The checkpoint's search is of the model as published, so that goes on. For the default model, "
+    "name another file.",
+    "checkpoint",
+)
 PAGE_PATIENCE = {False: 0.5, True: 3.0}  # by whether it is bilevel, which has no slider to hold up
 
 
@@ -43,8 +49,11 @@ class SearchState(NamedTuple):
 class Study:
     """A selection that can be run, stopped, continued, and read at any moment.
 
-    With `auto`, cross-validation first chooses the model. With `resample`, the selection is then
-    repeated on other rows. A `live` study keeps its answer current for other threads to read.
+    With `auto`, cross-validation first chooses the model. If the settings are `untuned`, the
+    method's default does: the same for LP-SVM, and a fixed recipe for the bilevel selector. With
+    `resample`, the selection is then repeated on other rows.
+
+    A `live` study keeps its answer current for other threads to read.
     `dataset` saves encoding the table again, when only other settings have changed.
 
     `run` and `result` take `asked`, whose C2 and time limit replace the study's own. For LP-SVM,
@@ -58,6 +67,7 @@ class Study:
         settings: Settings,
         *,
         auto: bool = False,
+        untuned: bool = False,
         resample: bool = False,
         checkpoint: str | os.PathLike[str] | None = None,
         live: bool = False,
@@ -68,6 +78,7 @@ class Study:
             raise OptionError(text, "checkpoint", "method")
         self.table, self.settings, self.dataset = table, settings.for_task(table.task), dataset
         self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
+        self._must_choose, self._may_start_afresh = auto or untuned, False
         self._selector: Selector | None = None
         self._checkpoint: Checkpoint | None = None
         self._choice: Choice | None = None
@@ -83,26 +94,40 @@ class Study:
         return None
 
     def _choose(self, control: Control, pool: Pool) -> None:
-        cap, choice = self.settings.max_attributes, choice_in(self._stored() or b"")
-        if choice and choice.cap == cap and choice.settings.keys() <= set(CHOSEN):
-            sentence = f"{choice.sentence} That choice is the checkpoint's."
-        else:
-            advice = recommend(self.table, self.settings, control, pool)
-            chosen, sentence = advice.settings.model_dump(include=set(CHOSEN)), advice.sentence
-            choice = Choice(cap=cap, settings=chosen, sentence=sentence)
+        content, self._must_choose = self._stored(), False
+        stored = choice_in(content or b"")
+        if content is not None and stored is None and not self._auto:
+            self._notices = (AS_CHECKPOINTED,)
+            return
+        choice = choose(self.table, self.settings, self._auto, stored, control, pool)
+        if stored and not stored.is_whole and choice is not stored:
+            self._open(self.settings.replace(**stored.settings))  # or the file is not ours to reuse
+            self._may_start_afresh = True
+        sentence = choice.sentence + (
+            " That choice is the checkpoint's." if choice is stored else ""
+        )
         self.settings, self._choice = self.settings.replace(**choice.settings), choice
-        self._notices, self._auto, self.dataset = (Notice("recommended", sentence),), False, None
+        self._notices, self.dataset = (Notice("recommended", sentence),), None
+
+    def _open(self, settings: Settings) -> tuple[Selector, Checkpoint | None]:
+        """A selector, which has taken up the checkpoint if there is one."""
+        task = make_task(self.table, settings, self.dataset)
+        selector = SELECTORS[settings.method](task)
+        if not (self._file and selector.search):
+            return selector, None
+        checkpoint = Checkpoint(task, selector.search, self._choice)
+        if (content := self._stored()) is not None:
+            try:
+                checkpoint.load(content, os.fspath(self._file))
+            except FileError:
+                if not self._may_start_afresh:
+                    raise
+        return selector, checkpoint
 
     def _start(self) -> Selector:
-        task = make_task(self.table, self.settings, self.dataset)
-        selector = SELECTORS[self.settings.method](task)
-        self.dataset, selector.live = task.dataset, self._live
-        if self._file and selector.search:
-            checkpoint = Checkpoint(task, selector.search, self._choice)
-            if (content := self._stored()) is not None:
-                checkpoint.load(content, os.fspath(self._file))
-            self._checkpoint = checkpoint
-            self._save()  # a file that cannot be written should fail now
+        selector, self._checkpoint = self._open(self.settings)
+        self.dataset, selector.live = selector.task.dataset, self._live
+        self._save()  # a file that cannot be written should fail now
         return selector
 
     def _save(self) -> None:
@@ -118,7 +143,7 @@ class Study:
 
     def resume(self, state: SearchState) -> None:
         """Take up where another study was, without searching."""
-        load_kernels()
+        load_kernels(self.settings.is_bilevel)
         with self._turn, one_blas_thread():
             selector = self._start()
             assert selector.search
@@ -145,12 +170,12 @@ class Study:
     ) -> Self:
         """Work for up to the time limit. With `path`, also find the best set of every size."""
         control, pool = control or Control(), pool or Pool()
-        load_kernels()
+        load_kernels(self.settings.is_bilevel)
         with self._turn, one_blas_thread():
             limited = control.within((asked or self.settings).time_limit)
-            was_auto = self._auto
-            if was_auto:
-                self._choose(limited.within(FOLDS_SHARE * limited.seconds_left), pool)
+            is_tried = self._must_choose and (self._auto or not self.settings.is_bilevel)
+            if self._must_choose:
+                self._choose(limited.within(SHARE_OF_TIME * limited.seconds_left), pool)
             if self._selector is None:
                 control.report("Preparing the table")
                 # There is no answer without this step, so the time limit does not cut it short.
@@ -162,7 +187,7 @@ class Study:
             selector.whole_path |= path
             selector.on_progress = throttled(self._save, 0.5, 1.0)
             try:
-                if was_auto and control.stopped:
+                if is_tried and control.stopped:  # what the folds found deserves an answer
                     selector.begin(task, Control().within(AFTER_STOP), pool)
                 selector.run(task, limited, pool)
             finally:

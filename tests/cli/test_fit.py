@@ -34,9 +34,15 @@ def test_telco_needs_no_options():
 
 
 def test_bilevel_is_proven_on_iranian_and_stops_cleanly_on_telco():
-    assert churnsift_json("fit", shared("data/churn/iranian.csv"), "--method", "bilevel")["proven"]
+    assert churnsift_json(
+        "fit", shared("data/churn/iranian.csv"), "--method=bilevel", "--shape=linear"
+    )["proven"]
     found = churnsift_json(
-        "fit", shared("data/churn/telco.csv"), "--method", "bilevel", "--time-limit", 1
+        "fit",
+        shared("data/churn/telco.csv"),
+        "--method=bilevel",
+        "--shape=linear",
+        "--time-limit=1",
     )
     assert (found["proven"], found["certificate"]["ended"]) == (False, "time limit")
     assert found["test"]["balanced_accuracy"] > 0.70
@@ -107,7 +113,9 @@ def test_a_leak_can_be_put_back():
 
 def test_rare_churners_are_found_and_flagging_nobody_is_called_that():
     assert churnsift_json("fit", INPUTS / "few_churners.csv")["test"]["recall"] > 0.5
-    status, out, _ = churnsift("fit", INPUTS / "few_churners.csv", "--class-weight", "none")
+    status, out, _ = churnsift(
+        "fit", INPUTS / "few_churners.csv", "--class-weight=none", "--shape=linear"
+    )
     assert status == 0
     assert "flags nobody" in out
 
@@ -129,7 +137,7 @@ def test_one_twin_is_chosen_whatever_the_order_and_the_hash_seed(tmp_path):
     assert any("substitute" in notice and "months_again" in notice for notice in found["notices"])
 
 
-@pytest.mark.parametrize("options", [[], ["--auto"], ["--method", "bilevel", "--folds", 3]])
+@pytest.mark.parametrize("options", [[], ["--shape=linear"], ["--method", "bilevel", "--folds", 3]])
 def test_test_rows_influence_no_choice(tmp_path, options):
     frame = pd.read_csv(CLEAN, keep_default_na=False)
     frame["part"] = np.resize(["train", "train", "train", "validation", "test"], len(frame))

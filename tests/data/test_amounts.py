@@ -136,13 +136,16 @@ def test_honest_drivers_stay():
         (AMOUNT * (SHARE + FRAME["months"] / 300 > 0.85), {"loss": "squared", "epsilon": 0}),
     ],
 )
-def test_a_label_that_defeats_the_defaults_gets_the_remedy_that_helps(label, remedy):
+def test_a_label_that_defeats_the_papers_model_gets_the_remedy_that_helps(label, remedy):
     frame, words = FRAME.assign(spend=label), ", ".join(f"{k}={v!r}" for k, v in remedy.items())
-    before = churnsift.fit(frame, **SPEND, max_attributes=2).summary(path=False)
+    before = churnsift.fit(frame, **SPEND, shape="linear", max_attributes=2).summary(path=False)
     assert any(words in text for text in before["notices"])
     after = churnsift.fit(frame, **SPEND, max_attributes=2, **remedy).summary(path=False)
     assert "months" in after["attributes"]
     assert not any(words in text for text in after["notices"])
+    assert not any(
+        words in text for text in churnsift.fit(frame, **SPEND).summary(False)["notices"]
+    )
 
 
 def test_a_signal_that_a_few_large_customers_carry_is_one():

@@ -12,14 +12,12 @@ from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
-from churnsift.core.evaluation import recommend
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import cross_validate, fold_task
-from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.study import Study
-from support import INPUTS, shared
+from support import INPUTS
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +76,7 @@ def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley)
         scores.append(
             roc_auc_score(y[held], peer.fit(x.iloc[fit], y[fit]).decision_function(x.iloc[held]))
         )
-    assert trial.within(4) == pytest.approx((np.mean(scores), 4), abs=2e-4)
+    assert trial.skill(4) == pytest.approx(np.mean(scores), abs=2e-4)
 
 
 def test_folds_keep_a_customers_rows_together():
@@ -88,23 +86,6 @@ def test_folds_keep_a_customers_rows_together():
         assert not set(fit // 3) & set(held // 3)
 
 
-def test_curves_are_suggested_and_recommended_where_they_help(valley):
-    lines = Study(valley, Settings()).run().result()
-    offers = try_shapes(valley, Settings(), Control())
-    assert best_offer(offers, lines.selection.path, lines.model)[0].shape == "curves"
-    best = Study(valley, Settings(), auto=True).run().result()
-    assert (best.settings.shape, set(best.attributes)) == ("curves", {"age", "calls"})
-    assert best.test.auc.value > lines.test.auc.value + 0.1
-    assert Study(valley, Settings(), auto=True).run(pool=Pool(1)).result().settings == best.settings
-
-
-def test_curves_are_not_suggested_for_a_straight_truth():
-    table = load_table(DEMOS["bank"].make())
-    lines = Study(table, Settings(max_attributes=6)).run(path=True).result()
-    offers = try_shapes(table, Settings(), Control())
-    assert best_offer(offers, lines.selection.path, lines.model) is None
-
-
 def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
     table = load_table(DEMOS["subscription"].make())
     settings = Settings(c1=5.0, max_attributes=3)
@@ -112,14 +93,6 @@ def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
     for fold, pair in zip(trial.folds, fold_rows(table, 5, 0)[::-1], strict=True):
         task = fold_task(table, settings, pair)
         exact = {own: task.candidate(own).validation.auc.value for own in fold.skills}
-        assert fold.skills == pytest.approx(exact, abs=2e-3)
-
-
-@pytest.mark.parametrize("name", ["hr_attrition", "telco"])
-def test_the_race_chooses_what_trying_everything_does(name, monkeypatch):
-    """The first has so few churners that a single fold misleads."""
-    table = load_table(shared(f"data/churn/{name}.csv"), TableOptions(seed=1))
-    question = table, Settings(max_attributes=4, seed=1), Control(), Pool()
-    raced = recommend.recommend(*question)
-    monkeypatch.setattr(recommend, "_contenders", lambda trials: [t.settings for t in trials])
-    assert raced == recommend.recommend(*question)
+        assert {own: found.value for own, found in fold.skills.items()} == pytest.approx(
+            exact, abs=2e-3
+        )

@@ -183,7 +183,7 @@ def test_cdnow():
     peers = roc_auc_score(table.churned[split.test], peer.decision_function(rfm.iloc[split.test]))
     found = library.fit(table, max_attributes=3).summary(path=False)
     assert found["test"]["auc"] > peers - 0.01
-    assert library.fit(table, max_attributes=3, auto=True).summary(path=False)["test"]["auc"] > 0.76
+    assert library.fit(table, max_attributes=3).summary(path=False)["test"]["auc"] > 0.76
     assert any("do not show that the model holds in a later period" in n for n in found["notices"])
 
 

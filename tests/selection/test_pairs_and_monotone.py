@@ -12,10 +12,11 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.load import load_table
 from churnsift.core.evaluation.recommend import recommend
-from churnsift.core.evaluation.shape_gain import best_offer, try_shapes
 from churnsift.core.selection.lp_svm import exact, pair_tree
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.search.engine import explore
+from churnsift.core.selection.search.open_nodes import Queue
 from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.workflow.study import Study
 from problems import all_objectives, cost, monotone_tasks, random_task, tasks
@@ -60,6 +61,22 @@ def test_deeper_trees_equal_brute_force_without_fitting_every_set(loss, c1):
     assert search.fits < len(all_objectives(task)) * (0.5 if c1 < 1 else 1)
 
 
+@pytest.mark.parametrize(("seed", "c1"), [(3, 0.02), (4, 0.3), (5, 3.0)])
+def test_a_deep_tree_for_one_c2_settles_its_counts_from_the_top_and_never_overstates(seed, c1):
+    task = random_task(seed, rows=450, size=8, shape="pairs", loss="squared", c1=c1)
+    objectives = all_objectives(task)
+    for share in (0.003, 0.02):
+        c2, search = share * objectives[()], blind_search(task, whole=False)
+        least = min(value + c2 * len(s) for s, value in objectives.items())
+        search.focus = goal = search.goal_for(c2, 8)
+        search.queues[goal] = queue = Queue(search.root(goal))
+        while not queue.done:
+            nodes = queue.lend(1)
+            search._absorb(explore(search.explorer, goal, nodes, search.best, 0.0), queue, nodes)
+            assert search.bound_at(c2, 8) <= least * (1 + 1e-7)
+        assert search.bound_at(c2, 8) == pytest.approx(least, rel=2e-7)
+
+
 @settings(max_examples=40)
 @given(tasks(shapes=PAIRS, size=5, ruled=True, **AIMS) | monotone_tasks(shapes=ANY, size=5, **AIMS))
 def test_the_bilevel_winner_equals_brute_force(task):
@@ -88,17 +105,11 @@ def test_the_bilevel_selector_finds_them_too(together, folds):
     check_winner(found.task, found.selection)
 
 
-def test_recommend_and_the_hint_take_pairs_only_where_they_help(together, customers):
+def test_the_default_takes_pairs_only_where_they_help(together, customers):
     plain = load_table(customers(1500)[0])
-    for table, wants_pairs in ((together.table, True), (plain, False)):
-        chosen = recommend(table, Settings(), Control(), Pool()).settings
-        assert (chosen.shape == "pairs") == wants_pairs
-        lines = Study(table, Settings()).run(path=True).result()
-        found = best_offer(
-            try_shapes(table, Settings(), Control()), lines.selection.path, lines.model
-        )
-        assert bool(found and found[0].shape == "pairs") == wants_pairs
-        assert not wants_pairs or found[0].size <= 3  # the rest is noise
+    assert recommend(plain, Settings(), Control(), Pool()).settings.shape != "pairs"
+    found = Study(together.table, Settings(), untuned=True).run().result()
+    assert (found.settings.shape, set(found.attributes)) == ("pairs", PLANTED)
 
 
 def test_a_cap_beyond_the_reach_of_pairs_is_said_to_be_cut():

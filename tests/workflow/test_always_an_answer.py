@@ -102,24 +102,25 @@ def test_a_low_c2_reaches_beyond_the_screened_attributes(wide):
 
 def test_a_stop_among_the_folds_gives_the_best_so_far(monkeypatch):
     monkeypatch.setattr(studies, "AFTER_STOP", PATIENCE)
-    control, calls, unit = Control(), itertools.count(1), cross_validation._fold_path
+    control, calls, unit = Control(), itertools.count(1), cross_validation._fold_paths
 
     def fold(*arguments):
         path = unit(*arguments)
-        if next(calls) == 4:
+        if next(calls) == 6:
             control.stop()
         return path
 
-    monkeypatch.setattr(cross_validation, "_fold_path", fold)
+    monkeypatch.setattr(cross_validation, "_fold_paths", fold)
     table = churnsift.read_table(INPUTS / "clean.csv")
     result = Study(table, Settings(), auto=True).run(control, Pool(1)).result()
     assert result.attributes
-    assert "was stopped after 1 of 5 folds, with 4 of 20 kinds" in result.notices[0].text
+    assert result.settings.shape == "curves"  # the one kind that finished its folds
+    assert "It was stopped before its end" in result.notices[0].text
 
 
 def test_the_time_limit_covers_the_folds(monkeypatch):
     monkeypatch.setattr(Control, "at_least", lambda own, _: Control(event=own.event))
-    found = churnsift.fit(INPUTS / "clean.csv", auto=True, time_limit=1e-6).summary(path=False)
+    found = churnsift.fit(INPUTS / "clean.csv", time_limit=1e-6).summary(path=False)
     assert found["attributes"]
     assert any("ran out of time before its first result" in text for text in found["notices"])
 
@@ -133,15 +134,6 @@ def test_a_step_that_reports_nothing_is_still_logged(monkeypatch):
     with running.progress_bar("Reading the table"):
         assert twice.wait(PATIENCE)
     assert all(line.startswith("Reading the table") for line in lines)
-
-
-def test_a_checkpoint_keeps_what_auto_chose(monkeypatch, tmp_path):
-    options = {"auto": True, "checkpoint": tmp_path / "search.npz"}
-    first = churnsift.fit(INPUTS / "clean.csv", time_limit=1e-6, **options).summary(path=False)
-    monkeypatch.setattr(studies, "recommend", None)
-    again = churnsift.fit(INPUTS / "clean.csv", **options).summary(path=False)
-    assert again["settings"] == first["settings"] | {"time_limit": 60}
-    assert again["proven"]
 
 
 def test_a_stop_while_a_checkpoint_loads_neither_blames_it_nor_waits_for_its_fits(

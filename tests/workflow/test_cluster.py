@@ -32,7 +32,7 @@ def cluster():
     "options",
     [
         ["--path", "--stability"],
-        ["--auto"],
+        [],
         ["--method", "bilevel", "--folds", 2],
         ["--shape", "pairs", "--loss", "squared", "--max-attributes", 3],
         ["--shape", "pairs", "--method", "bilevel", "--max-attributes", 2],

@@ -90,5 +90,5 @@ def test_one_of_two_workers_may_be_lost_at_the_start(start, monkeypatch, moment)
 def test_losing_the_rest_ends_in_a_message(start, monkeypatch, victim, blow, moment, words):
     address, children = start(True, True)
     before(monkeypatch, moment, lambda: (children[victim].send_signal(blow), time.sleep(0.1)))
-    status, _, err = fit(address, "--auto")
+    status, _, err = fit(address)
     assert status == 2 and words in err

@@ -83,7 +83,7 @@ def test_no_part_or_fold_trains_on_the_future(monthly, horizon):
             assert gap.days > horizon
 
 
-@pytest.mark.parametrize("options", [{"auto": True}, {"method": "bilevel", "folds": 3}])
+@pytest.mark.parametrize("options", [{}, {"method": "bilevel"}])
 def test_nothing_shuffles_folds_under_a_split_by_date(monthly, monkeypatch, options):
     for name in ("StratifiedKFold", "StratifiedGroupKFold"):
         monkeypatch.delattr(f"sklearn.model_selection.{name}")

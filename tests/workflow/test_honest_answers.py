@@ -32,7 +32,7 @@ def test_a_search_stopped_at_once_says_nothing_of_the_table(method):
     assert result.cautions() == []
 
 
-@pytest.mark.parametrize("options", [["--auto"], ["--method", "bilevel"], []])
+@pytest.mark.parametrize("options", [["--shape=linear"], ["--method", "bilevel"], []])
 def test_ctrl_c_before_any_model_is_a_failure(monkeypatch, tmp_path, options):
     def stopped(listener):
         (control := Control(listener)).stop()
@@ -59,7 +59,7 @@ def test_a_suspect_is_weighed_against_the_same_selector(method):
     frame = DEMOS["subscription"].make().iloc[:900, [1, 2, 4, 6, 7, 11, 13]]
     noise = np.random.default_rng(0).normal(size=900)
     frame = frame.assign(survey=2.2 * (frame["Churned"] == "Yes") + noise)
-    asked = {"method": method, "max_attributes": 3}
+    asked = {"method": method, "max_attributes": 3, "shape": "linear"}
     honest = api.fit(frame, drop="survey", **asked).summary(False)["test"]["auc"]
     assert f"test AUC is {honest:.3f} instead" in said(api.fit(frame, **asked), "Chosen again")
 

@@ -25,7 +25,6 @@ MODEL = {
     "c1": st.sampled_from([0.01, 0.3]),
     "max_attributes": st.integers(2, 5),
     "loss": st.just("squared"),
-    "shape": st.just("curves"),
     "scale": st.just("none"),
     "class_weight": st.just("none"),
     "max_levels": st.just(2),
@@ -35,9 +34,10 @@ MODEL = {
     "costs": st.just({"Contract": 2.5, "Plan": 0.5}),
     "budget": st.just(3.5),
 }
-LP_SVM = st.fixed_dictionaries({}, optional=MODEL | {"c2": st.sampled_from([0.0, 0.05, 0.4])})
+SHAPE = {"shape": st.sampled_from(["linear", "curves"])}  # the default has tests of its own
+LP_SVM = st.fixed_dictionaries(SHAPE, optional=MODEL | {"c2": st.sampled_from([0.0, 0.05, 0.4])})
 BILEVEL = st.fixed_dictionaries(
-    {"method": st.just("bilevel"), "max_attributes": st.integers(2, 3)},
+    {"method": st.just("bilevel"), "max_attributes": st.integers(2, 3), **SHAPE},
     optional={k: v for k, v in MODEL.items() if k != "max_attributes"}
     | {"rule": st.just("margin"), "folds": st.just(2)},
 )
@@ -72,8 +72,7 @@ def on_the_page(file, options):
     pages = Pages("bilevel", frame, **own)
     pages.set("bilevel_cap", options["max_attributes"])
     pages.press("start")
-    pages.press("keep")
-    return pages.visit.models.kept.result
+    return pages.visit.recall("bilevel")
 
 
 @settings(max_examples=24)

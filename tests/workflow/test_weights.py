@@ -16,7 +16,7 @@ SCORES = ["accuracy", "balanced_accuracy", "auc", "recall", "precision", "baseli
 @pytest.mark.parametrize(
     "options",
     [
-        {"max_attributes": 2},
+        {"max_attributes": 2, "shape": "linear"},
         {"c2": 0.3, "loss": "squared", "class_weight": "none"},
         {"max_attributes": 2, "method": "lp-svm-concave"},
         {"method": "bilevel", "loss": "squared"},

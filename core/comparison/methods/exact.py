@@ -15,7 +15,7 @@ PAIRED_MULTIPLES = (10.0, 100.0, 2.0)
 
 
 def with_pairs(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    """Always with the squared loss, as Recommend tries them. `task` is encoded for curves."""
+    """Always with the squared loss, as the default model has them. `task` is encoded for curves."""
     settings = task.settings.replace(shape="pairs", loss="squared", max_attributes=task.rules.most)
     paired = Task(task.dataset, settings, replace(task.rules, max_attributes=settings.cap))
     return entries(paired, counts, control, PAIRED_MULTIPLES)

@@ -81,11 +81,12 @@ def _open(content: bytes) -> Any:
 
 
 class Choice(Record):
-    """What `auto` chose. That can depend on the clock, so a continued search does not ask again."""
+    """The settings that were chosen for the user, so that a continued search need not ask again."""
 
     cap: int | None  # that it was given
     settings: dict[str, Any]
     sentence: str
+    is_whole: bool = True  # or else a stop or the time limit cut it short
 
 
 def choice_in(content: bytes) -> Choice | None:

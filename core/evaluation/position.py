@@ -1,0 +1,68 @@
+"""The C2 at which LP-SVM takes a given number of attributes, found before any proof."""
+
+import math
+from dataclasses import replace
+
+from churnsift.core.base.control import Control
+from churnsift.core.selection.lp_svm import greedy, screening
+from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.task import Task
+
+FEW = 6  # attributes; on a large table, swapping among more would take seconds
+BEYOND = 2  # attributes past the count, whose gains are looked at closely
+# How far up its range a C2 is put. A high one makes larger sets quick to rule out, and one at the
+# very top would lose an attribute to a slightly better set that the local search has missed.
+LOWEST, HIGHEST = 0.6, 0.85
+FALLEN = 0.75  # of C2
+
+
+def _round_between(low: float, high: float) -> float:
+    """The number with the fewest digits.
+
+    >>> _round_between(0.0123, 0.0171), _round_between(8.7, 12.5)
+    (0.015, 10.0)
+    """
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return next(value for value in rounded if low <= value <= high)
+
+
+def _frontier_around(task: Task, capacity: int, most: int, control: Control) -> Frontier:
+    """Good sets of up to `most` attributes, with a closer search near `capacity`."""
+    rules, scout = replace(task.rules, max_attributes=most), task.scout
+    frontier = greedy.first_frontier(scout, rules, control)
+    size = len(frontier.best(capacity).winner)
+    if not screening.is_large(task.solver, rules) or size <= FEW:
+        frontier = greedy.swap(scout, frontier, size + 1, 3, control, fewest=size - 1)
+    if scout.rows == task.solver.rows:
+        return frontier
+    # On a sample, every attribute seems to gain more than it does on all rows.
+    near = (s.winner for s in frontier.steps if abs(len(s.winner) - size) <= BEYOND)
+    return Frontier(rules, {own: task.solver.objective(own) for own in (rules.required, *near)})
+
+
+def _c2_on(frontier: Frontier, capacity: int) -> float | None:
+    rules = frontier.rules
+    wanted = frontier.best(capacity)
+    for low, high, winner in frontier.envelope():
+        units = rules.units_of(winner)
+        if units == wanted.units or (units > wanted.units and not rules.even):
+            high = high if high < math.inf else 2 * low  # of the required attributes alone
+            ends = (low + share * (high - low) for share in (LOWEST, HIGHEST))
+            return _round_between(*ends) or None
+    return None
+
+
+def c2_for(task: Task, capacity: int, control: Control) -> float | None:
+    """None if no C2 gives that count. With uneven costs, which only C2 makes count, it is the C2
+    of the cheapest set that fits as well."""
+    rules = task.rules
+    if task.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
+        # Large sets with pairs are slow, and need no look once the gains have clearly fallen.
+        frontier = _frontier_around(task, capacity, most := capacity + BEYOND, control)
+        c2 = _c2_on(frontier, capacity)
+        if (
+            c2 is None
+            or frontier.least(most - 1) - frontier.least(most) < FALLEN * c2 * rules.costs[0]
+        ):
+            return c2
+    return _c2_on(_frontier_around(task, capacity, rules.most, control), capacity)
