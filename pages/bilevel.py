@@ -10,9 +10,7 @@ from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
-cap = visit.caps.get("bilevel")
-visit.linked = visit.settings.replace(max_attributes=cap)
-frame.need_solver()
+frame.need_solver(bilevel=True)
 
 from churnsift.core.workflow.recent import key_of
 from churnsift.core.workflow.study import find_conflict
@@ -47,8 +45,8 @@ with st.sidebar:
     controls.metric_box("Aim")
     controls.c1_slider(table)
     controls.epsilon_slider(table)
-    views.price_slider(visit)
-    controls.cap_slider("bilevel_cap", table, cap, partial(visit.set_cap, "bilevel"))
+    views.price_slider(asked)
+    controls.cap_slider("bilevel_cap", table)
     controls.model_kind()
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
@@ -63,9 +61,10 @@ if study is None:
         show.note(problem, "error")
     st.write(
         "LP-SVM picks the set that fits the training rows best. The bilevel selector instead "
-        "judges every set's SVM on the validation rows. It settles small sets first, so you can "
-        "stop at any time and keep a good answer, with a true statement of what is proven."
+        "judges every set's SVM on rows that it was not fitted on. It settles small sets first, so "
+        "you can stop at any time and keep a good answer, with a true statement of what is proven."
     )
+    views.default_row(visit, table)
     widgets.button("Start the search", "start", start, bool(conflict), type="primary")
     frame.end_page()
 
@@ -79,7 +78,10 @@ with st.container():
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
 # Test scores for every count or price would invite choosing on them.
-is_tuned = searches.picked is not None or searches.price > 0
+is_tuned = searches.picked is not None or searches.price not in (
+    0,
+    views.recommended(visit, table).price,
+)
 test = not is_tuned or model_views.is_revealed(result)
 with show.stale(stale, "answer"):
     model_views.answer(result, test)
@@ -91,6 +93,7 @@ with show.stale(stale, "answer"):
             model_views.reveal_button(result)
         model_views.fix_buttons(result, stale)
     with st.container():
+        views.default_row(visit, table)
         views.picked_note(searches, study, result, test)
     widgets.tabs(
         {

@@ -8,7 +8,7 @@ from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
-frame.need_solver()
+frame.need_solver(bilevel=True)
 
 from churnsift.core.comparison.run import in_force, set_aside
 from churnsift.core.report import comparison as tables
@@ -19,8 +19,7 @@ with st.sidebar:
     top = st.container()
     methods = views.method_ticks(visit)
     question = views.question(visit, table)
-visit.linked = visit.settings.replace(max_attributes=visit.caps.get(views.SLOT))
-unused = set_aside(visit.settings.replace(c2=None))
+unused = set_aside(visit.settings_of(views.SLOT))
 
 record, job = visit.compared, visit.jobs.get(views.SLOT)
 running = job is not None and not job.done

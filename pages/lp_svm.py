@@ -4,18 +4,18 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.pages.ui import controls, frame, progress, show, widgets
+from churnsift.pages.ui import controls, default_model, frame, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver()
+frame.need_model(table)
 
 from churnsift.core.report.scores import score_table
 from churnsift.core.workflow.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
 
-advice = tuning.take_advice(visit)
 if conflict := find_conflict(table, visit.asked):
     view = answers.last_view(visit, table)
 else:
@@ -34,17 +34,9 @@ with st.sidebar:
         if view:
             path_views.c2_slider(visit, view)
     controls.epsilon_slider(table)
-    cap, set_cap = controls.setting("max_attributes")
-    controls.cap_slider("cap", table, cap, set_cap)
+    controls.cap_slider("cap", table)
     with st.container(key="size_note"):
         st.caption(path_views.size_note(visit))
-        widgets.button(
-            "Back to the suggested count",
-            "suggest",
-            partial(visit.change, c2=None, max_attributes=None),
-            disabled=visit.settings.c2 is None and cap is None and visit.picked_cost is None,
-            type="tertiary",
-        )
     controls.model_kind()
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
@@ -74,7 +66,7 @@ with st.container():
         revealed = model_views.reveal_button(result)
         model_views.fix_buttons(result, view.stale)
     with st.container():
-        tuning.recommend_row(visit, table, advice, None if view.stale else result)
+        default_model.row(visit)
         tuning.offer(visit)
     if revealed:
         show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))

@@ -25,9 +25,12 @@ if named:
     named.catch_up()
 # The kept model comes with its own roles and split, also if those have changed since.
 kept = named.result if named and named.is_of(visit.upload) else None
+if not kept:
+    frame.need_model(table)
 view = answers.last_view(visit, table)
 table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
-known = kept or (view.result if view and view.asked == asked and view.path.is_proven else None)
+is_final = view and view.asked == asked and view.result.selection.certificate.proven
+known = kept or (view.result if view and is_final else None)
 base_rate = named.base_rate if named and kept else None
 
 

@@ -20,16 +20,19 @@ from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
 SLOTS = (
-    *("proof", "curves", "recommend", "trust", "concave", "by_c1", "selectors"),
+    *("proof", "default", "trust", "concave", "by_c1", "selectors"),
     *("bilevel", "kkt", "compare", "keep", "value", "score", "refit", "present"),
     *("build", "next_records", "query", "check", "segments", "review"),
 )
 
 
 class Pages:
-    """One visitor. `source` is an input's name, a frame, an address as a dict, or a visit."""
+    """One visitor. `source` is an input's name, a frame, an address as a dict, or a visit.
 
-    def __init__(self, page, source="clean.csv", **settings):
+    An upload gets the papers' model on every page, which is quick, unless it is `untuned`.
+    """
+
+    def __init__(self, page, source="clean.csv", untuned=False, **settings):
         load_kernels()
         self.app = AppTest.from_string(SCRIPT, default_timeout=120)
         self.app.session_state["page"] = page
@@ -40,7 +43,9 @@ class Pages:
             self.app.session_state["visit"] = source if isinstance(source, Visit) else Visit()
             if not isinstance(source, Visit):
                 self.upload(source)
-                self.visit.change(**settings)
+                for own in () if untuned else ("lp_svm", "bilevel"):
+                    self.visit.publish(own)
+                self.visit.tune(page, **settings)
         self.run(rules_open=True, options_open=True)
 
     @property

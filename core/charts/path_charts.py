@@ -47,8 +47,11 @@ def accuracy_figure(
     height: int = 320,
     ghosts: Sequence[Ghost] = (),
     most: int = MOST_POINTS,
+    suggests: bool | None = None,
 ) -> go.Figure:
-    """A clicked point's `customdata` is its position in the path."""
+    """A clicked point's `customdata` is its position in the path. The count that validation rows
+    suggest is marked if it `suggests`: by default, unless the settings fix the count otherwise."""
+    suggests = not path.task.settings.fixes_size if suggests is None else suggests
     table, metric = path.table.head(most), path.task.settings.metric
     x, form = table["limit"].tolist(), form_of(metric)
     pick = path.task.pick(path.points)
@@ -133,7 +136,7 @@ def accuracy_figure(
             xshift=3 if side == "left" else -3,
             yanchor="bottom",
             align=side,
-            visible=pick.limit <= x[-1],
+            visible=suggests and pick.limit <= x[-1],
         )
     )
     return style.figure(
@@ -141,7 +144,10 @@ def accuracy_figure(
         height,
         xaxis=limit_axis(path.limit_title, x, 10),
         yaxis=metric_axis(metric, range=[low, high], **style.FIXED),
-        shapes=[style.rule(baseline), style.rule(min(pick.limit, x[-1]), True, style.ACCENT)],
+        shapes=[
+            style.rule(baseline),
+            *[style.rule(min(pick.limit, x[-1]), True, style.ACCENT)] * suggests,
+        ],
         **style.CLICKABLE,
         annotations=labels,
         margin={"l": 66, "r": 74, "t": 8, "b": 50},

@@ -19,9 +19,10 @@ from churnsift.pages.ui.visit import state
 
 
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
-    """A widget's value and `on_change`."""
+    """A widget's value and `on_change`, on the page that is being drawn."""
     visit = state.current()
-    return getattr(visit.settings, name), lambda new: visit.change(**{name: new})
+    page = visit.page
+    return getattr(visit.settings_of(page), name), lambda new: visit.tune(page, **{name: new})
 
 
 def choice(label: str, name: str, options: Mapping[Any, str], help_: str) -> None:
@@ -33,14 +34,13 @@ def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) 
 
 
 def c1_slider(table: Table) -> None:
-    visit, rows = state.current(), table.training_size
-    default, c1 = Settings().svm(rows).c1, visit.settings.svm(rows).c1
+    (c1, change), default = setting("c1"), Settings().svm(table.training_size).c1
     widgets.steps(
         "C1, the price of errors",
         "c1",
-        {step: number(step) for step in c1_grid(rows)},
-        (c1, number(c1)),
-        lambda c1: visit.change(c1=None if c1 == default else c1),
+        {step: number(step) for step in c1_grid(table.training_size)},
+        (c1 or default, number(c1 or default)),
+        lambda c1: change(None if c1 == default else c1),
         help=helps.C1,
     )
 
@@ -65,10 +65,9 @@ def epsilon_slider(table: Table) -> None:
     )
 
 
-def cap_slider(
-    name: str, table: Table, cap: int | None, on_change: Callable[[int | None], None]
-) -> None:
+def cap_slider(name: str, table: Table) -> None:
     """The right end is no cap."""
+    cap, on_change = setting("max_attributes")
     counts = range(1, min(len(table.attributes), 65))
     if counts or cap:
         widgets.steps(

@@ -1,5 +1,6 @@
 """What happens around every page: sign-in, the user's actions, the address, and the solver."""
 
+import importlib
 import threading
 from functools import cache, partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.table import Table
-from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.pages.ui import default_model, downloads, progress, show, widgets
 from churnsift.pages.ui.visit import arrival, link, state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.sign_in import may_enter
@@ -22,7 +23,9 @@ from churnsift.pages.ui.visit.visitors import register
 HERE = Path(__file__).resolve().parent
 STYLE = f"<style>{(HERE / 'style.css').read_text('utf-8')}</style>"
 _script = st.components.v2.component("browser", js=(HERE / "browser.js").read_text("utf-8"))
-_warm: list[Job[None]] = []
+# The first model needs these, and importing them takes about a second.
+AHEAD = ("sklearn.model_selection", "churnsift.pages.ui.lp_svm.path_tab")
+_warm: dict[bool, Job[None]] = {}  # by whether it is for the bilevel selector
 _lock = threading.Lock()
 
 
@@ -40,15 +43,24 @@ def _warm_up(_: object) -> None:
     from churnsift.core.selection import warmup
 
     pool.give_way.set()
-    warmup.load_kernels()
+    warmup.load_kernels(bilevel=False)
     threadpool_limits(1, "blas")  # also between fits, where pages and folds use it
+    for module in AHEAD:
+        importlib.import_module(module)
+    _solver_job(bilevel=True)
 
 
-def _solver_job() -> Job[None]:
+def _warm_up_bilevel(_: object) -> None:
+    from churnsift.core.selection import warmup
+
+    warmup.load_kernels()
+
+
+def _solver_job(bilevel: bool = False) -> Job[None]:
     with _lock:
-        if not _warm:
-            _warm.append(Job("solver", _warm_up))
-    return _warm[0]
+        if bilevel not in _warm:
+            _warm[bilevel] = Job("solver", _warm_up_bilevel if bilevel else _warm_up)
+    return _warm[bilevel]
 
 
 def script_of(page: str) -> Path:
@@ -76,7 +88,7 @@ def _offer_back(visit: state.Visit) -> None:
 
 def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
-    visit.linked = None
+    visit.page, visit.linked = page, None
     if visit.displaced and page != "present":
         with top:
             _offer_back(visit)
@@ -97,7 +109,7 @@ def run_page(page: str) -> None:
     if not may_enter():
         return
     scripts, top = st.container(key="browser"), st.container()
-    visit = arrival.visit_of_tab()
+    visit = arrival.visit_of_tab(page)
     with visit.turn:  # the run of a session that was just replaced may not have ended
         visit.bindings.turn_to(page)
         visit.bindings.hear(st.session_state.to_dict())
@@ -120,7 +132,8 @@ def run_page(page: str) -> None:
         _draw(visit, page, top)
         if visit.bindings.carry_out():
             st.rerun()
-        link.write_link(visit)
+        link.write_link(visit, page)
+        default_model.start(visit)  # as soon as a table is loaded, on whichever page
     with scripts:
         _script(key="script", data=downloads.waiting(visit))
         _redraw_on_reconnecting()
@@ -140,12 +153,18 @@ def need_table() -> Table:
     return visit.table
 
 
-def need_solver() -> None:
+def need_solver(bilevel: bool = False) -> None:
     """End the page, and come back to it, if the solver is still being compiled."""
     from churnsift.core.selection import warmup
 
-    job = _solver_job()
-    if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled() else 0.0):
+    job = _solver_job(bilevel)
+    if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled(bilevel) else 0.0):
         show.note(warmup.MESSAGE)
         progress.rerun_when("solver", lambda: job.done)
+        end_page()
+
+
+def need_model(table: Table) -> None:
+    """End the page, and come back to it, while the default model is being chosen."""
+    if not default_model.is_settled(state.current(), table):
         end_page()

@@ -51,9 +51,21 @@ MONOTONE = (
     "keeps it out of pairs. The page says what that costs."
 )
 COSTS = "What each attribute costs to collect. It multiplies C2, and a budget caps the total."
-RECOMMEND = (
-    "Tries lines, curves and pairs with many settings, and moves the controls to the simplest "
-    "model that does about best, within your limit and rules. Test rows are not used."
+RECOMMENDED = (
+    "Moves the controls to the model that cross-validation chooses within your rules: the fewest "
+    "attributes that do about as well as any. Test rows are not used."
+)
+PUBLISHED = (
+    "Moves the controls to the papers' own model: straight lines and the hinge, with the count "
+    "that validation rows suggest."
+)
+BILEVEL_RECOMMENDED = (
+    "Curves and the squared loss, judged over folds and at a price, with as many attributes as can "
+    "be proven on a table of this size."
+)
+BILEVEL_PUBLISHED = (
+    "The paper's formulation: straight lines and the hinge, judged on the validation rows, with no "
+    "price and no cap."
 )
 TEST = (
     "Test rows are the honest check only while you do not tune on them, so the score hides again "

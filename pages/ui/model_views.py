@@ -37,7 +37,8 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
     certificate = result.selection.certificate
     if not certificate.proven and running:
         certificate = certificate.model_copy(update={"ended": "running"})
-    cautions = [n for n in result.cautions(test) if n.code != "no-signal"]  # the headline says that
+    said = ("no-signal", "folds") if test else ("no-signal",)  # by the headline
+    cautions = [n for n in result.cautions(test) if n.code not in said]
     st.html(
         show.headline_html(sentences.headline(result, test, state.current().names))
         + show.chips_html(result.attributes, attribute_colours(result.table), state.current().names)

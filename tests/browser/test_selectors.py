@@ -38,7 +38,13 @@ def test_from_upload_through_both_selectors(dashboard, table):
         list(map(tidy, churnsift_json("fit", table)["attributes"]))
     )
     expect(dashboard.page.get_by_text(re.compile("Test, .* rows"))).to_have_count(0)
+    box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
+    assert box["y"] + box["height"] <= 720
 
+    dashboard.press("As published")
+    published = churnsift_json("fit", table, "--shape=linear")["attributes"]
+    expect(dashboard.chips).to_have_text(list(map(tidy, published)))
+    dashboard.sees("Proven. No set")
     assert ring_is_on(dashboard, dashboard.chips.count())
     box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
     assert box["y"] + box["height"] <= 720
@@ -59,6 +65,7 @@ def test_from_upload_through_both_selectors(dashboard, table):
     chosen = dashboard.chips.all_inner_texts()
 
     dashboard.go("Bilevel")
+    dashboard.press("As published")
     dashboard.press("Start the search")
     dashboard.sees("Sets settled")
     dashboard.go("LP-SVM")
@@ -80,24 +87,29 @@ def test_a_link_opens_the_same_view(visitor):
     expect(shared_view.page.get_by_role("radio", name="Curves")).to_be_checked()
 
 
-def test_recommend_and_the_heat_map_move_the_sliders(dashboard):
+def test_the_heat_map_and_the_way_back_move_the_sliders(dashboard):
     dashboard.press("Subscription business")
-    dashboard.press("Recommend")
     dashboard.sees("Cross-validation chose")
-    expect(dashboard.page).to_have_url(re.compile("c1=.*max_attributes="))
+    dashboard.sees("Proven. No set")
+    first = dashboard.chips.all_inner_texts(), dashboard.controls()
     dashboard.tab("Tuning")
     dashboard.chart("tuning")
     dashboard.click_point("tuning", 0, 25)  # the third C1, with two attributes
     expect(dashboard.chips).to_have_count(2)
+    dashboard.press("Recommended")
+    expect(dashboard.chips).to_have_text(first[0])
+    assert (
+        dashboard.controls()["C2, the price of an attribute"]
+        == first[1]["C2, the price of an attribute"]
+    )
     dashboard.tab("Can I trust it?")
     dashboard.press("Verify this model")
     dashboard.sees("Clarabel agrees")
 
 
-def test_the_hint_leads_to_pairs_and_a_direction_says_what_it_costs(dashboard):
+def test_the_default_has_pairs_and_a_direction_says_what_it_costs(dashboard):
     dashboard.upload(INPUTS / "only_together.csv")
     dashboard.press("Find the attributes")
-    dashboard.press("Use pairs")
     dashboard.sees("Proven. No set")
     dashboard.tab("Effects")
     dashboard.sees("Plan × Price change")
@@ -111,7 +123,7 @@ def test_the_hint_leads_to_pairs_and_a_direction_says_what_it_costs(dashboard):
 def test_the_demo_is_proven_and_checked_independently(visitor):
     dashboard = visitor("bilevel?demo=subscription")
     dashboard.press("Start the search")
-    dashboard.sees("Proven. No set has a higher validation")
+    dashboard.sees("Proven. No set has a higher mean AUC")
     dashboard.tab("Independent check")
     dashboard.press("Check on a small sample")
     dashboard.sees("the two agree")

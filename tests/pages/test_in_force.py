@@ -13,7 +13,7 @@ from churnsift.core.selection.kkt import milp
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.data import role_editor
-from churnsift.pages.ui.lp_svm import answers, tuning
+from churnsift.pages.ui.lp_svm import answers
 from pagetest import Pages
 from support import INPUTS
 
@@ -37,29 +37,12 @@ def held_until_stopped(monkeypatch, module, name, control_at):
     return release
 
 
-def test_recommend_moves_the_controls_and_its_note_goes_when_the_rules_change():
-    pages = Pages("lp_svm")
-    assert "Cross-validation chose" in pages.press("recommend")
-    wanted = churnsift.fit(INPUTS / "clean.csv", auto=True).summary()["settings"]
-    assert pages.visit.settings.model_dump(mode="json") | {"c1": pages.widget("c1").value} == wanted
-    assert "Cross-validation chose" not in pages.set("forbid", ["calls"])
-
-
 def test_the_bilevel_price_changes_nothing_on_the_lp_svm_page():
     pages = Pages("lp_svm", price=0.01)
     pages.click_chart("accuracy", 1)
     assert pages.visit.settings.c2 and pages.visit.settings.max_attributes is None
-    assert "Cross-validation chose" in pages.press("recommend")
+    assert "Cross-validation chose" in pages.press("recommended")
     assert pages.visit.settings.price == 0.01
-
-
-def test_recommend_does_not_undo_a_later_move(monkeypatch):
-    held_until_stopped(monkeypatch, tuning, "recommend", 2)
-    pages = Pages("lp_svm")
-    pages.app.button(key="recommend").click()
-    pages.draw()
-    assert "Recommend stopped" in pages.set("c1", 1.0)
-    assert pages.address == {"c1": ["1.0"]}
 
 
 def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
@@ -100,10 +83,13 @@ def test_a_click_with_costs_leaves_the_budget_alone_and_can_be_undone(budget):
     cost = before.path.points[position].limit
     assert f"caps the cost at {cost:g}" in pages.click_chart("accuracy", position)
     picked = view_of(pages).result
-    assert picked.attributes == churnsift.fit(frame, **rules | {"budget": cost}).attributes
+    assert (
+        picked.attributes
+        == churnsift.fit(frame, shape="linear", **rules | {"budget": cost}).attributes
+    )
     assert picked.attributes != before.result.attributes
     assert (picked.settings.budget, pages.visit.settings) == (cost, asked)
-    pages.press("suggest")
+    pages.press("published")
     assert view_of(pages).result.attributes == before.result.attributes
 
 
@@ -210,7 +196,7 @@ def test_the_address_gives_and_follows_each_pages_cap(page, name):
     pages.set(name, 5)
     assert pages.address["max_attributes"] == ["5"]
     pages.run(page="lp_svm")
-    assert pages.address["max_attributes"] == ["3"]
+    assert "max_attributes" not in pages.address
 
 
 def test_prices_in_an_address_without_a_table_are_only_offered():

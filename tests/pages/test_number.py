@@ -53,6 +53,7 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     pages.press("pin")
     pages.visit.amend(target="spend", task="regression")
     before = pages.run()
+    pages.visit.publish()
     pages.visit.change(epsilon=0.5, max_attributes=2)
     assert pages.run() != before
     assert pages.address == {"epsilon": ["0.5"], "max_attributes": ["2"]}

@@ -38,6 +38,7 @@ def work():
     """Something chosen on every page, and models of two tables and from a file."""
     pages = Pages("lp_svm", "category_drives.csv")
     pages.press("pin")
+    pages.visit.tunings.clear()  # or the next table would set this work aside
     frame = pd.read_csv(INPUTS / "clean.csv", dtype=str)
     frame["joined"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300) * 7 % 200, "D")
     pages.run(page="data")
@@ -47,6 +48,8 @@ def work():
     pages.run(page="campaign")
     pages.give("model_file", "old.json", churnsift.fit(INPUTS / "clean.csv").keep(0.1).to_bytes())
     visit.change(c1=0.5, loss="squared", costs={"calls": 2}, require=["joined"], max_attributes=3)
+    visit.tune("bilevel", c1=0.5, max_attributes=None)
+    visit.tune("compare", loss="squared", c1=0.5)
     pages.run(page="bilevel")
     pages.press("start")
     pages.click_chart("by_count", 2)
@@ -169,7 +172,7 @@ def test_a_demo_is_stored_with_its_rows():
 
 @pytest.mark.parametrize("running", [True, False])
 def test_an_unfinished_search_continues_where_it_was(running):
-    pages = Pages("bilevel", {"demo": "bank", "max_attributes": "4"})
+    pages = Pages("bilevel", {"demo": "bank", "max_attributes": "4", "shape": "linear"})
     pages.app.button(key="start").click()
     pages.draw()
     job, searches = pages.visit.jobs.get("bilevel"), pages.visit.recall("searches")
@@ -189,7 +192,9 @@ def test_an_unfinished_search_continues_where_it_was(running):
         assert "The search was stopped" in pages.text
         pages.press("search")
     assert "Proven. No set of up to 4" in pages.text
-    fresh = churnsift.fit(pages.visit.upload.content, method="bilevel", max_attributes=4)
+    fresh = churnsift.fit(
+        pages.visit.upload.content, method="bilevel", shape="linear", max_attributes=4
+    )
     assert again.recall("searches").shown.result().attributes == fresh.attributes
 
 

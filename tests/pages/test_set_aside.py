@@ -62,7 +62,7 @@ def test_a_rule_about_an_attribute_that_goes_is_set_aside():
 
 
 def test_nothing_is_set_aside_if_nothing_would_be_lost():
-    pages = Pages("lp_svm")
+    pages = Pages("lp_svm", untuned=True)
     assert "set aside" not in another_table(pages)
     pages.visit.change(c1=2.0)
     assert "set aside" not in new_seed(pages)

@@ -75,7 +75,7 @@ def test_the_bilevel_price_is_read_without_another_search():
     assert pages.visit.jobs.get("bilevel") is job
     wanted = churnsift.fit(frame, method="bilevel", price=0.02).attributes
     assert pages.visit.recall("bilevel").attributes == wanted
-    assert len(wanted) < len(churnsift.fit(frame, method="bilevel").attributes)
+    assert len(wanted) < len(churnsift.fit(frame, method="bilevel", price=0).attributes)
     assert "less 2 points an attribute" in text
     assert "on test rows" not in text  # or the price could be tuned on them
     assert "the bilevel sets average" in pages.run(bilevel_tab="Beside LP-SVM")
@@ -89,5 +89,5 @@ def test_the_bilevel_price_is_read_without_another_search():
         )
         >= 0
     )
-    lp_svm = churnsift.fit(frame, max_attributes=3).summary(False)["test"]
+    lp_svm = churnsift.fit(frame, shape="linear", max_attributes=3).summary(False)["test"]
     assert lines["LP-SVM, test"][2] == pytest.approx(lp_svm["balanced_accuracy"])

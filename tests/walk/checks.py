@@ -7,7 +7,7 @@ import pytest
 
 from churnsift import load_model
 from churnsift.core.data.display import tidy
-from walk.chosen import DEFAULTS, RULES
+from walk.chosen import DEFAULTS, OWN, RULES, TUNING
 
 C1, C2, CAP = (
     "C1, the price of errors",
@@ -42,8 +42,8 @@ def number(text):
 
 
 def expected_controls(chosen, page):
-    settings, split, prices = chosen.settings, chosen.split, chosen.prices
-    cap = chosen.caps["Bilevel"] if page == "Bilevel" else settings["max_attributes"]
+    settings, split, prices = chosen.on(page), chosen.split, chosen.prices
+    cap = settings["max_attributes"]
     expected = {
         C1: pytest.approx(settings["c1"] or chosen.default_c1, rel=5e-3),
         CAP: cap or "all",
@@ -55,7 +55,7 @@ def expected_controls(chosen, page):
         "Most levels of a category": settings["max_levels"],
         "Folds": settings["folds"],
         "Time limit, seconds": 60,
-        "Up to this many attributes": chosen.caps["Compare"] or 10,
+        "Up to this many attributes": cap or 10,
         "Seed": split["seed"],
         "Validation share": pytest.approx(100 * split["validation_share"]),
         "Test share": pytest.approx(100 * split["test_share"]),
@@ -80,8 +80,21 @@ def check_controls(dashboard, chosen, page):
     assert {label: shown[label] for label in both} == {label: expected[label] for label in both}
 
 
-def check_address(dashboard, chosen, settings):
-    expected = {"demo": [chosen.demo]} if chosen.demo else {}
+def check_address(dashboard, chosen, settings, page):
+    """A page's default model is not spelt out, and so the papers' model must be."""
+    expected, tuning = {"demo": [chosen.demo]} if chosen.demo else {}, OWN.get(page, TUNING)
+    if page in OWN:
+        own = chosen.tunings[page]
+        is_default = own.keys() <= {"max_attributes"} and own.get("max_attributes", 1)
+    else:
+        is_awaited = chosen.follows and chosen.default is None
+        own, is_default = {}, is_awaited or (chosen.is_default and settings == chosen.settings)
+    if is_default:
+        settings = settings | {name: DEFAULTS[name] for name in tuning} | own
+    elif page != "Compare" and all(
+        settings[name] == DEFAULTS[name] for name in tuning if name != "max_attributes"
+    ):
+        expected["shape"] = ["linear"]
     for name, value in settings.items():
         if value != DEFAULTS[name] and (chosen.demo or name not in RULES):
             expected[name] = list(value) if isinstance(value, tuple) else [value]
@@ -122,7 +135,7 @@ def bilevel(dashboard, chosen):
     else:
         assert ("have changed" if chosen.searched else "Which attributes") in text_of(dashboard)
         assert not dashboard.page.get_by_role("button", name="Keep this", disabled=False).count()
-    return chosen.settings | {"max_attributes": chosen.caps["Bilevel"]}
+    return chosen.on("Bilevel")
 
 
 def compare(dashboard, chosen):
@@ -132,7 +145,7 @@ def compare(dashboard, chosen):
     assert ("have changed" in text) == (chosen.compared not in (None, chosen.comparison))
     if "have changed" not in text:
         assert ("Forbidden by your rules" in text) == bool(chosen.settings["forbid"])
-    return chosen.settings | {"max_attributes": chosen.caps["Compare"]}
+    return chosen.on("Compare")
 
 
 def data(dashboard, chosen):
@@ -209,6 +222,13 @@ RESULTS = {
 def check(dashboard, chosen, page):
     """A result may take its time. A widget must be right as soon as the page has settled."""
     deadline = time.monotonic() + PATIENCE
+    if page == "LP-SVM" or (page == "Present" and not chosen.kept):
+        if chosen.follows and chosen.default is None:
+            chosen.take_default()
+        dashboard.settle()
+        dashboard.page.get_by_text("Choosing the model").wait_for(
+            state="detached", timeout=1000 * PATIENCE
+        )
     while True:
         dashboard.settle()
         assert not dashboard.page.get_by_test_id("stException").count()
@@ -221,4 +241,4 @@ def check(dashboard, chosen, page):
                 raise
     dashboard.settle()
     check_controls(dashboard, chosen, page)
-    check_address(dashboard, chosen, linked)
+    check_address(dashboard, chosen, linked, page)

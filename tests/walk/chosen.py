@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from churnsift import fit, load_model, read_table
+from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.settings import Settings
 from churnsift.core.workflow.customers import score_own
 from support import churnsift
 
@@ -22,11 +24,14 @@ DEFAULTS = {
     "max_levels": 60,
     "rule": "sign",
     "folds": 1,
+    "price": 0.0,
     "require": (),
     "forbid": (),
     "cost": (),  # each NAME=X
     "budget": None,
 }
+TUNING = ("c1", "c2", "max_attributes", "loss", "shape")
+OWN = {"Bilevel": (*TUNING, "metric", "rule", "folds", "price"), "Compare": TUNING}
 RULES = ("require", "forbid", "cost", "budget")
 PRICES = {"value": 500, "contact_cost": 5, "offer_cost": 50, "save_rate": 0.3, "capacity": None}
 SPLIT = {"seed": 0, "validation_share": 0.2, "test_share": 0.2, "split_group": None}
@@ -63,7 +68,9 @@ class Chosen:
     settings: dict = field(default_factory=DEFAULTS.copy)
     split: dict = field(default_factory=SPLIT.copy)
     prices: dict = field(default_factory=PRICES.copy)
-    caps: dict = field(default_factory=lambda: {"Bilevel": None, "Compare": None})
+    tunings: dict = field(default_factory=lambda: {"Bilevel": {}, "Compare": {}})
+    follows: bool = True  # LP-SVM has not been tuned since its default was chosen
+    default: tuple | None = None  # the question that was put to cross-validation, and its answer
     others: dict = field(default_factory=dict)  # controls that the command lacks, by label
     searched: list = field(default_factory=list)  # the bilevel searches' flags
     tab: str = "Path"  # of LP-SVM
@@ -84,7 +91,43 @@ class Chosen:
     def resplit(self, **options):
         if self.split | options != self.split:
             self.split |= options
-            self.searched, self.compared = [], None
+            self.searched, self.compared, self.default = [], None, None
+            if self.follows:
+                self.settings |= {name: DEFAULTS[name] for name in TUNING}
+
+    def on(self, page):
+        """The settings that a page shows."""
+        settings = self.settings | {name: DEFAULTS[name] for name in OWN.get(page, ())}
+        if page == "Bilevel":
+            default = bilevel_default(self.table, Settings()).model_dump()
+            settings |= {name: default[name] for name in OWN[page]}
+        return settings | self.tunings.get(page, {})
+
+    def set(self, page, **values):
+        for name, value in values.items():
+            (self.tunings[page] if name in OWN.get(page, ()) else self.settings)[name] = value
+            self.follows &= page in OWN or name not in TUNING
+
+    def is_own(self, page, name):
+        """Whether moving a control there and back is the same as leaving it alone."""
+        return name in self.tunings[page] if page in OWN else not self.follows
+
+    @property
+    def question(self):
+        shared = (*RULES, "class_weight", "scale", "max_levels")
+        return {name: self.settings[name] for name in shared}
+
+    @property
+    def is_default(self):
+        return self.default == (self.question, {name: self.settings[name] for name in TUNING})
+
+    def take_default(self):
+        """What the command chooses, if the rules can be met."""
+        self.follows = bool(found := self.fit(self.question))
+        if found:
+            tuning = {name: found["settings"][name] for name in TUNING}
+            tuning["c1"] = None if tuning["c1"] == self.default_c1 else tuning["c1"]
+            self.settings, self.default = self.settings | tuning, (self.question, tuning)
 
     def fit(self, settings, *more, split=None):
         options = flags(split or self.split, settings)
@@ -92,15 +135,14 @@ class Chosen:
 
     @property
     def bilevel(self):
-        own = {"method": "bilevel", "c2": None, "max_attributes": self.caps["Bilevel"]}
         unordered = {name: tuple(sorted(self.settings[name])) for name in RULES[:3]}
-        return self.settings | unordered | own
+        return self.on("Bilevel") | unordered | {"method": "bilevel"}
 
     @property
     def comparison(self):
         shared = ("c1", "loss", "shape", "class_weight", "scale", "metric", "max_levels", "forbid")
-        most = min(self.caps["Compare"] or 10, len(self.table.attributes))
-        own = {name: self.settings[name] for name in shared}
+        most = min(self.on("Compare")["max_attributes"] or 10, len(self.table.attributes))
+        own = {name: self.on("Compare")[name] for name in shared}
         own["shape"] = own["shape"].replace("pairs", "curves")  # which is what the methods share
         return flags(own, {"max_attributes": most})
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from churnsift.core.data.display import tidy
 from walk import checks
 from walk.checks import C1, C2, CAP, METRIC_BOXES, METRICS, PRICE_BOXES, SEGMENTS, number
-from walk.chosen import answer, flags
+from walk.chosen import DEFAULTS, OWN, TUNING, answer, flags
 
 # Where a key went, since the slider may be replaced a moment later.
 SPY = """addEventListener('keydown', ({target}) => {
@@ -26,7 +26,6 @@ class Walker:
         self.dashboard, self.chosen, self.trail = dashboard, chosen, [page]
         self.page, self.random = dashboard.page, random.Random(seed)
         self.names = [column.name for column in chosen.table.attributes]
-        self.exact_c1 = {}  # by the three digits that the slider shows
         self.page.evaluate(SPY)
         self.history = self.page.evaluate("history.length")
 
@@ -82,13 +81,16 @@ class Walker:
     def slow_action(self):
         """One that depends on what the page shows, or that the page answers by moving controls."""
         actions = {
-            "LP-SVM": [self.point, self.point, self.suggested, self.cost, self.recommend],
-            "Bilevel": [self.search],
+            "LP-SVM": [self.point, self.point, self.published, self.cost, self.recommended],
+            "Bilevel": [self.search, self.search, self.published],
             "Compare": [self.compare],
             "Campaign": [self.type_and_download] if self.chosen.kept else [],
         }.get(self.here)
         if actions:
             self.do(self.random.choice(actions))
+
+    def set(self, **values):
+        self.chosen.set(self.here, **values)
 
     # Pages
 
@@ -131,27 +133,24 @@ class Walker:
         return [keys[0]] * self.random.randint(1, 3) + [keys[1]] * back
 
     def c1(self):
-        settings, default = self.chosen.settings, self.chosen.default_c1
-        # Recommend can fix C1 at its default, and there and back may or may not undo that.
-        keys = self.arrows(there_and_back=settings["c1"] != default)
+        settings, default = self.chosen.on(self.here), self.chosen.default_c1
+        keys = self.arrows(self.chosen.is_own(self.here, "c1"))
         ratio = (settings["c1"] or default) / default
         if not 0.05 < ratio < 20:  # further out, proofs take long
             keys = ["ArrowRight" if ratio < 1 else "ArrowLeft"] * 2
         if c1 := self.keys(C1, keys):
-            settings["c1"] = (self.exact_c1 | {float(f"{default:.3g}"): None}).get(c1, c1)
+            self.set(c1=None if c1 == float(f"{default:.3g}") else c1)
 
     def c2(self):
         # There and back may or may not reach the server as a move, which would then fix C2.
         if self.dashboard.box(C2).count() and (c2 := self.keys(C2, self.arrows(False))) is not None:
-            self.chosen.settings["c2"] = None if c2 == "none" else c2
+            self.set(c2=None if c2 == "none" else c2)
 
     def cap(self, keys=None):
-        if cap := self.keys(CAP, keys or self.arrows()):
-            cap = None if cap == "all" else int(cap)
-            if self.here == "Bilevel":
-                self.chosen.caps["Bilevel"] = cap
-            else:
-                self.chosen.settings["max_attributes"] = cap
+        if cap := self.keys(
+            CAP, keys or self.arrows(self.chosen.is_own(self.here, "max_attributes"))
+        ):
+            self.set(max_attributes=None if cap == "all" else int(cap))
 
     def share(self):
         name = self.random.choice(["validation_share", "test_share"])
@@ -173,13 +172,14 @@ class Walker:
         label, texts = SEGMENTS[name]
         if name == "scale" and self.random.random() < 0.7:  # unscaled proofs take long
             return
-        value = next(value for value in texts if value != self.chosen.settings[name])
+        value = next(value for value in texts if value != self.chosen.on(self.here)[name])
         group = self.page.get_by_role("radiogroup", name=label, exact=True)
         group.get_by_role("radio", name=texts[value]).click()
-        self.chosen.settings[name] = value
+        self.set(**{name: value})
 
     def metric(self):
-        self.chosen.settings["metric"] = metric = self.random.choice(list(METRICS))
+        now = self.chosen.on(self.here)["metric"]
+        self.set(metric=(metric := self.random.choice([own for own in METRICS if own != now])))
         self.dashboard.choose(METRIC_BOXES[self.here], METRICS[metric])
 
     def measure(self):
@@ -220,13 +220,13 @@ class Walker:
         self.chosen.settings["max_levels"] = self.type("Most levels of a category", 60, 2)
 
     def folds(self):
-        self.chosen.settings["folds"] = self.type("Folds", 1, 1, 2)
+        self.set(folds=self.type("Folds", *{1, 2} - {self.chosen.on(self.here)["folds"]}))
 
     def seed(self):
         self.chosen.resplit(seed=self.type("Seed", *range(self.chosen.split["seed"] + 1, 99)[:3]))
 
     def most(self):
-        self.chosen.caps["Compare"] = self.type("Up to this many attributes", 2, 3, 4)
+        self.set(max_attributes=self.type("Up to this many attributes", 2, 3, 4))
 
     def price(self):
         name = self.random.choice([*PRICE_BOXES, "save_rate"])
@@ -255,17 +255,19 @@ class Walker:
         wanted = self.chosen.fit(settings | {"c2": None, "max_attributes": counts[position]})
         self.dashboard.click_point("accuracy", 2, position)
         address = self.dashboard.address()
-        settings["c2"] = float(address["c2"][0]) if "c2" in address else None
-        settings["max_attributes"] = None if "c2" in address else counts[position]
+        self.set(c2=float(address["c2"][0]) if "c2" in address else None)
+        self.set(max_attributes=None if "c2" in address else counts[position])
         assert self.chosen.fit(settings)["attributes"] == wanted["attributes"]
 
-    def suggested(self):
-        settings, button = self.chosen.settings, self.button("Back to the suggested count")
-        is_set = (settings["c2"], settings["max_attributes"]) != (None, None)
-        expect(button).to_be_enabled(enabled=is_set)
-        if is_set:
-            button.click()
-            settings |= {"c2": None, "max_attributes": None}
+    def published(self):
+        settings = self.chosen.on(self.here)
+        if self.here == "LP-SVM" and self.chosen.fit(settings) is None:
+            return
+        plain = {name: DEFAULTS[name] for name in OWN.get(self.here, TUNING)}
+        expect(self.button("As published")).to_be_enabled(enabled=settings | plain != settings)
+        if settings | plain != settings:
+            self.button("As published").click()
+            self.set(**plain)
 
     def cost(self):
         row, cost = self.random.randrange(4), self.random.choice([1.0, 0.5, 2.5])
@@ -274,16 +276,13 @@ class Walker:
         others = [entry for entry in settings["cost"] if entry.rpartition("=")[0] != name]
         settings["cost"] = tuple(others + [f"{name}={cost}"] * (cost != 1))
 
-    def recommend(self):
-        settings = self.chosen.settings
-        if self.chosen.fit(settings) is None:
+    def recommended(self):
+        if self.chosen.fit(self.chosen.settings) is None:
             return
-        self.button("Recommend").click()
-        found = self.chosen.fit(settings, "--auto")["settings"]
-        self.dashboard.settle()
-        expect(self.button("Recommend")).to_be_enabled(timeout=1000 * checks.PATIENCE)
-        settings |= {name: found[name] for name in ("loss", "shape", "c1", "c2", "max_attributes")}
-        self.exact_c1[float(f"{found['c1']:.3g}")] = found["c1"]
+        expect(self.button("Recommended")).to_be_enabled(enabled=not self.chosen.is_default)
+        if not self.chosen.is_default:
+            self.button("Recommended").click()
+            self.chosen.take_default()
 
     def keep(self):
         found = self.chosen.fit(self.chosen.settings)
@@ -291,11 +290,11 @@ class Walker:
         if useful and self.page.get_by_role("button", name="Keep this model").count():
             self.button("Keep this model").press("Enter")
             expect(self.button("Kept: go to Campaign")).to_be_visible()
-            self.chosen.kept = self.chosen.settings | {"rule": "sign", "folds": 1}
+            self.chosen.kept = dict(self.chosen.settings)
             self.chosen.kept_split = dict(self.chosen.split)
 
     def search(self):
-        if (self.chosen.caps["Bilevel"] or 99) > 3:  # or the search takes long
+        if (self.chosen.bilevel["max_attributes"] or 99) > 3:  # or the search takes long
             self.cap(["Home", "ArrowRight", "ArrowRight"])
             self.check()
         asked = self.chosen.bilevel

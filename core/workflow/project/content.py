@@ -8,6 +8,7 @@ from churnsift.core.data.display import DisplayNames
 from churnsift.core.model.campaign import Economics, Trial
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.models import Models
+from churnsift.core.workflow.tuning import Default
 from churnsift.core.workflow.uploads import Loaded, Upload
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
@@ -58,9 +59,10 @@ class Work:
     """What a user has loaded, set and kept."""
 
     loaded: Loaded | None = None
-    # LP-SVM's settings. The other selectors add their own method and cap to them.
+    # LP-SVM's settings. Other pages share the rules, and put their own tuning in place of its.
     settings: Settings = field(default_factory=Settings)
-    caps: dict[str, int | None] = field(default_factory=dict)  # by page
+    default: Default = field(default_factory=Default)
+    tunings: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's own, by page
     picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
     models: Models = field(default_factory=Models)
     campaign: CampaignInputs = field(default_factory=CampaignInputs)

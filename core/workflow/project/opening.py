@@ -29,10 +29,12 @@ from churnsift.core.workflow import uploads
 from churnsift.core.workflow.migration import earlier_options
 from churnsift.core.workflow.models import Models, NamedModel
 from churnsift.core.workflow.project import version_1 as stored
+from churnsift.core.workflow.project import version_2
 from churnsift.core.workflow.project.archive import FORMAT, Archive, unpack
 from churnsift.core.workflow.project.content import CampaignInputs, Compared, Project
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import SearchState
+from churnsift.core.workflow.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.workflow.uploads import Loaded, Upload
 
 
@@ -78,6 +80,30 @@ def _compared(saved: stored.Comparison | None) -> Compared:
         saved.counts, question.metric, saved.test_rows, _notices(saved.notices), lines
     )
     return Compared(question, found, saved.count)
+
+
+def _default(saved: stored.Project) -> Default:
+    """Version 1 had none: its settings were the user's own."""
+    if not isinstance(saved, version_2.Project):
+        return Default(is_followed=False)
+    chosen = None if saved.default.chosen is None else Settings.checked(**saved.default.chosen)
+    return Default(**saved.default.model_dump(exclude={"chosen"}), chosen=chosen)
+
+
+def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
+    """In version 1, every page had LP-SVM's tuning with a cap of its own."""
+    shared = Settings.checked(**saved.settings)
+    if not isinstance(saved, version_2.Project):
+        own = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in OWN_TUNING}
+        return {page: tuning_of(settings, page) for page, settings in own.items()}
+    return {
+        page: {
+            name: getattr(shared.replace(**values), name)
+            for name in values
+            if name in OWN_TUNING[page]
+        }
+        for page, values in saved.tunings.items()
+    }
 
 
 def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
@@ -180,7 +206,8 @@ class _Reader:
         return Project(
             loaded=loaded,
             settings=Settings.checked(**saved.settings),
-            caps=saved.caps,
+            default=_default(saved),
+            tunings=_tunings(saved),
             picked_cost=saved.picked_cost,
             models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
             campaign=CampaignInputs(
@@ -211,7 +238,7 @@ class _Reader:
 def from_bytes(content: bytes, name: str) -> Project:
     archive = unpack(content, name)
     if archive.manifest.models:
-        load_kernels()
+        load_kernels(bilevel=False)
     try:
         return _Reader(archive).project()
     except InputError as error:

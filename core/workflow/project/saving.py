@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, astuple
 from pathlib import PurePath
+from typing import Any, cast
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import Notice
@@ -143,13 +144,17 @@ class _Writer:
 
     def manifest(self) -> stored.Project:
         project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
+        default = project.default
         return version_2.Project(
             format=archive.FORMAT.name,
             version=2,
             contains=archive.CONTAINS,
             current=self.current(loaded) if loaded else None,
             settings=_keywords(project.settings),
-            caps=project.caps,
+            default=version_2.Default.model_validate(
+                vars(default) | {"chosen": default.chosen and _keywords(default.chosen)}
+            ),
+            tunings=cast(Any, project.tunings),
             picked_cost=project.picked_cost,
             models=tuple(map(self.model, project.models)),
             kept=kept.key if (kept := project.models.kept) else None,

@@ -1,13 +1,28 @@
 """Version 2 of a project's `project.json`.
 
-It has the fields of version 1. Its tables' options are read by the defaults of release 0.3, and
-those of version 1 by the earlier ones.
+It has the fields of version 1, whose `caps` are now part of each page's tuning. Its tables' options
+are read by the defaults of release 0.3, and those of version 1 by the earlier ones.
 """
 
 from typing import Literal
 
+from pydantic import Field, PositiveInt
+
+from churnsift.core.base.record import Record
 from churnsift.core.workflow.project import version_1
+from churnsift.core.workflow.project.version_1 import Keywords
+
+
+class Default(Record):
+    is_followed: bool
+    cap: PositiveInt | None
+    chosen: Keywords | None
+    is_whole: bool
+    sentence: str
 
 
 class Project(version_1.Project):
     version: Literal[2]  # type: ignore[assignment]
+    default: Default
+    tunings: dict[Literal["bilevel", "compare"], Keywords]  # only what the user has set
+    caps: dict[str, PositiveInt | None] = Field(default_factory=dict, exclude=True)

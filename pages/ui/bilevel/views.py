@@ -11,21 +11,26 @@ from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.path_charts import membership_figure
 from churnsift.core.charts.selection_charts import count_figure, selectors_figure
 from churnsift.core.data.table import Table
+from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.evaluation.grids import PRICES
 from churnsift.core.metrics import Z
 from churnsift.core.report import bilevel, sentences
 from churnsift.core.report.scores import score_table
+from churnsift.core.settings import LEADER_TUNING, Settings, as_published
 from churnsift.core.workflow.beside import both_selectors
 from churnsift.core.workflow.checks import kkt_check, kkt_refusal
 from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Standings, Study
-from churnsift.pages.ui import downloads, progress, show, widgets
+from churnsift.core.workflow.study import Standings, Study, find_conflict
+from churnsift.core.workflow.tuning import tuning_of
+from churnsift.pages.ui import controls, downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.bilevel.searches import Searches
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
+
+PAGE = "bilevel"
 
 
 def duration(seconds: float) -> str:
@@ -139,7 +144,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
 def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
     fewest = (now := searches.standings(study)).fewest_as_good
     with st.container(horizontal=True, vertical_alignment="center"):
-        if 0 < fewest < len(result.attributes):
+        if 0 < fewest < len(result.attributes) and not searches.price:
             show.note(
                 f"A set of {counted(fewest, 'attribute')} is within one standard error of the "
                 "highest score."
@@ -155,14 +160,59 @@ def overview(searches: Searches, study: Study, result: Result, test: bool) -> No
     show.small_table(score_table({"Validation": result.model.validation, "Test": result.test}))
 
 
-def price_slider(visit: Visit) -> None:
-    price, text = visit.settings.price, partial(bilevel.price_text, metric=visit.settings.metric)
+def recommended(visit: Visit, table: Table) -> Settings:
+    """The default within the user's rules."""
+    question = as_published(visit.settings, LEADER_TUNING)
+    if find_conflict(table, question):
+        question = Settings()
+    return visit.remember("bilevel default", question, lambda: bilevel_default(table, question))
+
+
+def default_row(visit: Visit, table: Table) -> None:
+    """Which formulation is set, in a line, and the buttons for the default and the paper's own."""
+    own, default = tuning_of(visit.bilevel, PAGE), recommended(visit, table)
+    is_default = own == (wanted := tuning_of(default, PAGE))
+    is_published = own == tuning_of(as_published(visit.settings, LEADER_TUNING), PAGE)
+
+    def go_back() -> None:
+        visit.tunings.pop(PAGE, None)
+        if tuning_of(visit.bilevel, PAGE) != wanted:  # rules have changed the cap
+            visit.tune(PAGE, **wanted)
+
+    text = "This is the paper's formulation." if is_published else "This is your own tuning."
+    if is_default or PAGE not in visit.tunings:
+        cap = own["max_attributes"]
+        text = (
+            f"The default: curves, judged by {default.skill} over {counted(default.folds, 'fold')}."
+        )
+        text += (
+            f" Up to {counted(cap, 'attribute')} can be proven on a table of this size."
+            if cap
+            else ""
+        )
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
+        with st.container():
+            show.note(text)
+        widgets.button(
+            "Recommended", "recommended", go_back, is_default, help=helps.BILEVEL_RECOMMENDED
+        )
+        publish = partial(visit.publish, PAGE)
+        widgets.button(
+            "As published", "published", publish, is_published, help=helps.BILEVEL_PUBLISHED
+        )
+
+
+def price_slider(asked: Settings) -> None:
+    (price, change), text = (
+        controls.setting("price"),
+        partial(bilevel.price_text, metric=asked.metric),
+    )
     widgets.steps(
         "Price of an attribute",
         "price",
         {step: text(step) for step in PRICES},
         (price, text(price)),
-        lambda new: visit.change(price=new),
+        change,
         help=helps.PRICE,
     )
 

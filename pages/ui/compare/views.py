@@ -45,11 +45,11 @@ def method_ticks(visit: Visit) -> list[str]:
 
 
 def question(visit: Visit, table: Table) -> Settings:
-    """What the comparison uses of the other pages' settings, with its own cap and time limit."""
-    most = visit.caps.get(SLOT) or MOST_ATTRIBUTES
+    """What the comparison uses of the shared settings, with its own tuning and time limit."""
+    most, set_most = controls.setting("max_attributes")
+    most = most or MOST_ATTRIBUTES
     name, seconds, change = visit.preference("compare_seconds", int(SECONDS), range(1, 3601))
     with st.expander("More options"):
-        set_most = partial(visit.set_cap, SLOT)
         widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
         help_ = "For all its counts and its tuning. A search then gives its best so far."
         widgets.number("Seconds for each method", name, seconds, change, (1, 3600), help=help_)
@@ -57,7 +57,7 @@ def question(visit: Visit, table: Table) -> Settings:
         controls.model_kind()
         controls.epsilon_slider(table)
     most = min(most, len(table.attributes))
-    return shared_settings(visit.settings).replace(max_attributes=most, time_limit=seconds)
+    return shared_settings(visit.settings_of(SLOT)).replace(max_attributes=most, time_limit=seconds)
 
 
 def measure_box(visit: Visit) -> Measure:

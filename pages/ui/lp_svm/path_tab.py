@@ -150,7 +150,8 @@ def _scores(visit: Visit, view: View) -> None:
         with st.container(width=165):
             widgets.field(st.toggle, "Overlay C1s", name, keeps, change, help=helps.OVERLAY)
     path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
-    how = _height(view, visit.names), tuple(ghosts if keeps else ghosts[-1:]), path.reach(model)
+    ghosts, suggests = ghosts if keeps else ghosts[-1:], not view.asked.fixes_size
+    how = _height(view, visit.names), tuple(ghosts), path.reach(model), suggests
     draw = partial(path_charts.accuracy_figure, path, None, *how)
     figure = _still(visit, "accuracy", (path, how), draw)
     widgets.chart(figure, "accuracy", _chooser(visit, view))

@@ -66,30 +66,30 @@ def open_project(content: bytes, name: str) -> Visit:
     return projects.open_file(content, name)
 
 
-def _arrive() -> Visit:
+def _arrive(page: str) -> Visit:
     query = link.query()
     own = [held.visit for held in register.of(owner())]
     named = next((visit for visit in own if [visit.key] == query.get(link.WORK)), None)
     if named and link.names_same_demo(named, query):
         visit = _show(named)
         with visit.turn:
-            link.read_edits(visit, query)
+            link.read_edits(visit, page, query)
         return visit
     if "demo" not in query and (first := _started_with()):
         return _show(first)
     if own and not query:
         return _show(own[0])
-    link.read_link(visit := Visit(), query)
+    link.read_link(visit := Visit(), page, query)
     if link.WORK in query and visit.is_empty:
         visit.tell(NOT_HERE)
     return _show(visit)
 
 
-def visit_of_tab() -> Visit:
+def visit_of_tab(page: str) -> Visit:
     context, visit = get_script_run_ctx(), st.session_state.get("visit")
     if context and visit and visit.session in (None, context.session_id):
         return _show(visit)
-    return _arrive()
+    return _arrive(page)
 
 
 def move_on(visit: Visit) -> Visit:

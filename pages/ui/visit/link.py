@@ -13,7 +13,8 @@ import streamlit as st
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.options import TableOptions
-from churnsift.core.settings import Settings
+from churnsift.core.settings import TUNING, Settings, as_published
+from churnsift.core.workflow.tuning import OWN_TUNING, Default
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.visit.state import Address, Visit
 
@@ -46,9 +47,13 @@ def names_same_demo(visit: Visit, query: Address) -> bool:
     return _demo(query) in (None, visit.upload and visit.upload.demo) or query in visit.addresses
 
 
-def _apply(visit: Visit, query: Address, names: Iterable[str]) -> None:
-    """A value that makes no sense is ignored, and the rest of the link still works."""
-    settings, is_demo = visit.settings, _demo(query) is not None
+def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new: bool) -> None:
+    """A value that makes no sense is ignored, and the rest of the link still works.
+
+    As in the command, a new link with any tuning has the papers' model for the rest, and one with
+    none has the default model within its cap.
+    """
+    settings, is_demo, given = visit.settings, _demo(query) is not None, {}
     for name in names:
         value: Any = (values := query[name])[-1]
         if name in ("require", "forbid"):
@@ -57,39 +62,68 @@ def _apply(visit: Visit, query: Address, names: Iterable[str]) -> None:
             value = dict(entry.rpartition("=")[::2] for entry in values)
             name = "costs" if name == "cost" else name
         with contextlib.suppress(InputError):
-            changed = settings.replace(**{name: value})
+            value = getattr(settings.replace(**{name: value}), name)
             if is_demo or (name in FIELDS and name not in PRICES):
-                settings = changed
+                given[name] = value
             elif name in PRICES:
-                visit.offered[name] = getattr(changed, name)
-            if name == "max_attributes":
-                visit.caps = dict.fromkeys(("bilevel", "compare"), changed.max_attributes)
-    if settings != visit.settings:
-        visit.restore(settings)
+                visit.offered[name] = value
+    if visit.table and not visit.table.is_regression:
+        given.pop("epsilon", None)
+    offered, tuned = visit.offered, given.keys() & _tuning(page)
+    if is_new and tuned:
+        visit.publish(page)
+    elif is_new and page not in OWN_TUNING:
+        visit.default = Default(cap=given.pop("max_attributes", None))
+    if page in OWN_TUNING:
+        given.pop("c2", None)
+    if given:
+        visit.tune(page, **given)
+        visit.fit_to_table(visit.settings)
+    visit.offered = offered
 
 
-def read_link(visit: Visit, query: Address) -> None:
+def _tuning(page: str) -> set[str]:
+    """The settings that, if given, take the place of the page's default model."""
+    return {*OWN_TUNING.get(page, TUNING)} - {"max_attributes"}
+
+
+def read_link(visit: Visit, page: str, query: Address) -> None:
     if demo := _demo(query):
         open_demo(visit, demo)
-    _apply(visit, query, [name for name in (*FIELDS, *RULES) if name in query])
+    _apply(visit, page, query, [name for name in (*FIELDS, *RULES) if name in query], True)
 
 
-def read_edits(visit: Visit, query: Address) -> None:
+def read_edits(visit: Visit, page: str, query: Address) -> None:
     """The visit is the truth, but for a value that the user has typed into its address."""
     if query not in visit.addresses:
         last = visit.addresses[-1] if visit.addresses else query
         edited = [k for k in (*FIELDS, *RULES) if k in query and query[k] != last.get(k)]
-        _apply(visit, query, edited)
+        _apply(visit, page, query, edited, False)
 
 
-def write_link(visit: Visit) -> None:
-    settings, defaults = visit.linked or visit.asked, Settings(task=visit.settings.task)
+def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
+    """The settings for a page's address, and whether they stand for its default model."""
+    if page in OWN_TUNING:
+        own, settings = visit.tunings.get(page, {}), visit.settings_of(page)
+        if own.keys() & _tuning(page) or own.get("max_attributes", 1) is None:
+            return settings, page == "compare"  # whose default is the papers' model
+        return as_published(settings, OWN_TUNING[page]).replace(**own), True
+    settings, default = visit.linked or visit.asked, visit.default
+    if default.is_awaited or (default.is_whole and default.is_in_force(settings)):
+        return as_published(settings).replace(max_attributes=default.cap), True
+    return settings, False
+
+
+def write_link(visit: Visit, page: str) -> None:
+    (settings, is_default), defaults = _shown(visit, page), Settings(task=visit.settings.task)
     new: dict[str, Any] = {}
     if demo := visit.upload and visit.upload.demo:
         new["demo"] = demo
     for name in FIELDS:
         if (value := getattr(settings, name)) != getattr(defaults, name):
             new[name] = value
+    if not is_default and not new.keys() & _tuning(page):
+        new["shape"] = settings.shape
     if demo:
         costs, ways = (
             [f"{name}={value}" for name, value in own.items()]

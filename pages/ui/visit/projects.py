@@ -34,7 +34,7 @@ def visit_of(project: Project) -> Visit:
         visit.tell(text, "warning")
     if (table := visit.table) is None:
         return visit
-    visit.restore(visit.settings)
+    visit.fit_to_table(visit.settings)
     visit.picked_cost, searches = project.picked_cost, searches_of(visit, table)
     for state in project.searches:
         is_bilevel = state.settings.method == "bilevel"

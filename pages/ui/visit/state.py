@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import streamlit as st
@@ -13,10 +13,11 @@ from churnsift.core.base.wording import in_words
 from churnsift.core.data.display import Names
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
-from churnsift.core.settings import Settings
+from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
 from churnsift.core.workflow import uploads
 from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.project.content import Compared, Work
+from churnsift.core.workflow.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.show import Tone
 from churnsift.pages.ui.visit.bindings import Bindings
@@ -72,6 +73,7 @@ class Visit(Work):
     bindings: Bindings = field(default_factory=Bindings)
     downloads: "dict[str, Download]" = field(default_factory=dict)
     addresses: tuple[Address, ...] = ()  # the last two written; the browser may lag by one
+    page: str = ""  # that was drawn last
     linked: Settings | None = None  # for the address, if the page does not show `asked`
     destination: str | None = None  # the page that a button leads to
 
@@ -107,7 +109,9 @@ class Visit(Work):
 
     @property
     def has_settings(self) -> bool:
-        return self.settings != Settings(seed=self.settings.seed, task=self.settings.task)
+        """Whether LP-SVM has any that the user has set."""
+        own = as_published(self.settings) if self.default.is_followed else self.settings
+        return own != Settings(seed=own.seed, task=own.task)
 
     @property
     def rule_count(self) -> int:
@@ -127,9 +131,20 @@ class Visit(Work):
     @property
     def bilevel(self) -> Settings:
         """What the bilevel selector is to answer."""
-        return self.settings.replace(
-            method="bilevel", c2=None, max_attributes=self.caps.get("bilevel")
-        )
+        return self.settings_of("bilevel").replace(method="bilevel")
+
+    def settings_of(self, page: str) -> Settings:
+        """The shared rules and preparation, with that page's tuning."""
+        if page not in OWN_TUNING:
+            return self.settings
+        own = as_published(self.settings, OWN_TUNING[page])
+        if page == "bilevel" and (table := self.table):
+            from churnsift.core.evaluation.bilevel_default import bilevel_default  # and the solver
+
+            # Of the table alone, so that no control moves when a rule changes.
+            default = self.remember("leader", None, lambda: bilevel_default(table, Settings()))
+            own = own.replace(**tuning_of(default, page))
+        return own.replace(**self.tunings.get(page, {})).for_task(own.task)
 
     @property
     def searched(self) -> list[str]:
@@ -149,17 +164,22 @@ class Visit(Work):
             afresh = afresh or before.content is not upload.content
             self._put_aside(before, loaded.table, afresh)
             if afresh:
-                self.settings, self.caps, self.offered, self.moves = Settings(), {}, {}, {}
+                self.settings, self.tunings, self.offered, self.moves = Settings(), {}, {}, {}
+                self.default = Default()
                 self.displaced, self.origin = None, ""
                 self.bindings.forget_widgets()
         self.loaded, self.compared = loaded, Compared()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
-        self.restore(self.settings)
+        self.default = Default(self.default.is_followed, self.default.cap)
+        self.fit_to_table(
+            as_published(self.settings) if self.default.is_followed else self.settings
+        )
 
     def _put_aside(self, upload: Upload, successor: Table, afresh: bool) -> None:
         """Keep the work as it stands, if the next table would cost any of it."""
         lost, own = self.searched, self.settings
-        if afresh and (upload.options != TableOptions() or self.has_settings or self.displaced):
+        is_tuned = self.has_settings or self.displaced or self.tunings
+        if afresh and (upload.options != TableOptions() or is_tuned):
             lost.insert(0, "your choices")
         elif _within(own, successor) != own:
             lost.insert(0, "your rules about attributes that are now gone")
@@ -190,11 +210,18 @@ class Visit(Work):
                 return error
         return None
 
-    def restore(self, settings: Settings) -> None:
-        """Adopt these settings, less any rule about an attribute that the table lacks."""
+    def fit_to_table(self, settings: Settings) -> None:
+        """Take these settings, less any rule about an attribute that the table lacks."""
         self.picked_cost, own = None, _within(settings, self.table) if self.table else settings
         own = own.for_task(self.options.task) if self.table else own
         self.settings = own.replace(method="lp-svm", exact_count=False, seed=self.options.seed)
+
+    def restore(self, settings: Settings) -> None:
+        """Take a model's settings, or earlier ones, as the user's own."""
+        if settings.is_bilevel:
+            self.tune("bilevel", **tuning_of(settings, "bilevel"))
+        self.fit_to_table(settings)
+        self.default = replace(self.default, is_followed=self.default.is_in_force(self.settings))
 
     def adopt(self, settings: Settings) -> None:
         """Restore a model's settings, in a way that can be undone."""
@@ -212,9 +239,21 @@ class Visit(Work):
             self.picked_cost = None
         if self.offered.keys() & settings.keys():
             self.offered = {}
+        if settings.keys() & {*TUNING}:
+            self.default = replace(self.default, is_followed=False)
 
-    def set_cap(self, page: str, cap: int | None) -> None:
-        self.caps[page] = cap
+    def tune(self, page: str, **settings: Any) -> None:
+        """Change settings from a page. Those that it tunes for itself change for it alone."""
+        own = {name: settings.pop(name) for name in OWN_TUNING.get(page, ()) if name in settings}
+        if own:
+            checked = self.settings.replace(**own)
+            own = {name: getattr(checked, name) for name in own}
+            self.tunings[page] = self.tunings.get(page, {}) | own
+        self.change(**settings)
+
+    def publish(self, page: str = "") -> None:
+        """Give a page the papers' own model."""
+        self.tune(page, **tuning_of(as_published(self.settings, LEADER_TUNING), page))
 
     def tell(self, text: str, tone: Tone = "info") -> Self:
         """Show this above the page, until the next action."""

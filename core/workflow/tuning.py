@@ -1,0 +1,46 @@
+"""Whether a user's settings are the default model, and the tuning that a page has for itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
+
+# LP-SVM's default suits neither the bilevel selector nor a comparison, so those pages tune for
+# themselves. Rules and preparation are shared by all.
+OWN_TUNING = {
+    "bilevel": (*(name for name in TUNING if name != "c2"), *LEADER_TUNING),
+    "compare": tuple(name for name in TUNING if name != "c2"),
+}
+
+
+def tuning_of(settings: Settings, page: str = "") -> dict[str, Any]:
+    """The settings that a page tunes: by default, LP-SVM's."""
+    return {name: getattr(settings, name) for name in OWN_TUNING.get(page, TUNING)}
+
+
+@dataclass(frozen=True)
+class Default:
+    """What cross-validation has chosen for LP-SVM on the present table, if it has yet."""
+
+    is_followed: bool = True  # the user has not tuned since, so another table gets a new choice
+    cap: int | None = None  # from an address; the choice is made within it
+    chosen: Settings | None = None  # with the rules that it was chosen under
+    is_whole: bool = True
+    sentence: str = ""
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.is_followed and self.chosen is None
+
+    def question(self, settings: Settings) -> Settings:
+        """The settings without their tuning, and without what cross-validation does not read."""
+        plain = as_published(settings, LEADER_TUNING)
+        return plain.replace(max_attributes=self.cap, time_limit=Settings().time_limit)
+
+    def answers(self, settings: Settings) -> bool:
+        """Whether it was chosen under these settings' rules and preparation."""
+        return self.chosen is not None and self.question(self.chosen) == self.question(settings)
+
+    def is_in_force(self, settings: Settings) -> bool:
+        chosen = self.chosen
+        return bool(chosen and self.answers(settings) and tuning_of(chosen) == tuning_of(settings))

@@ -1,0 +1,115 @@
+"""The default model in the dashboard: it is chosen before any control is drawn."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from churnsift.core.base.control import Control
+from churnsift.core.data.table import Table
+from churnsift.core.settings import Settings, as_published
+from churnsift.core.workflow.tuning import Default, tuning_of
+from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.visit.state import Visit
+
+if TYPE_CHECKING:
+    from churnsift.core.evaluation.recommend import Recommendation
+
+SLOT = "default"
+QUICK_SECONDS = 0.3  # a choice that ends so soon needs no progress bar
+PUBLISHED = "This is the papers' model."
+
+
+def start(visit: Visit) -> "Job[Recommendation] | None":
+    """Begin the choice in the background, if one is awaited."""
+    if (table := visit.table) is None or not visit.default.is_awaited:
+        visit.jobs.clear(SLOT)
+        return None
+    question = visit.default.question(visit.settings)
+    seconds = visit.settings.time_limit
+
+    def work(control: Control) -> "Recommendation":
+        from churnsift.core.base.pool import Pool  # these import the solver
+        from churnsift.core.evaluation.recommend import SHARE_OF_TIME, recommend
+        from churnsift.core.selection.warmup import load_kernels
+
+        load_kernels(bilevel=False)
+        return recommend(table, question, control.within(SHARE_OF_TIME * seconds), Pool())
+
+    return visit.jobs.ensure(SLOT, question, work)
+
+
+def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
+    """A choice that failed or was cut short never replaces a model that is on view."""
+    advice, answers = job.value, visit.recall("answers")
+    visit.jobs.clear(SLOT)
+    if advice is None or (advice.cut_short and answers and answers.shown):
+        why = f"Cross-validation {advice.cut_short if advice else 'failed'}, so it chose nothing."
+        visit.default = Default(
+            False, visit.default.cap, sentence=f"{why} {job.error or ''}".strip()
+        )
+        return
+    tuning = advice.tuning
+    if tuning["c1"] == Settings().svm(table.training_size).c1:
+        tuning["c1"] = None  # as the slider has it
+    visit.change(**tuning)
+    visit.default = Default(
+        True, visit.default.cap, visit.settings, not advice.cut_short, advice.headline
+    )
+
+
+def is_settled(visit: Visit, table: Table) -> bool:
+    """Take up the choice if it has come. Until then, show its progress in place of the page."""
+    with st.container():
+        if (job := start(visit)) is None:
+            return True
+        if progress.wait(job, QUICK_SECONDS):
+            _adopt(visit, table, job)
+            return True
+        show.headline("Choosing the model that suits this table…")
+        st.write(
+            "Straight lines, curves and pairs are tried on folds of the training and validation "
+            "rows, with each number of attributes. Test rows take no part."
+        )
+        progress.watch(job, SLOT, was_running=True)
+        widgets.button("Use the papers' model instead", "published", visit.publish)
+        with st.container(key="unseen"):  # the browser fetches Plotly now, and not afterwards
+            show.chart(go.Figure(go.Scatter(), {"height": 10, "template": "none"}), "first")
+        return False
+
+
+def _go_back(visit: Visit) -> None:
+    default = visit.default
+    if default.chosen and default.is_whole and default.answers(visit.settings):
+        visit.change(**tuning_of(default.chosen))
+        visit.default = replace(default, is_followed=True)
+    else:
+        visit.default = Default(cap=default.cap)
+
+
+def row(visit: Visit) -> None:
+    """Which model is on view, in a line, and the buttons for the default and the papers' own."""
+    default, settings = visit.default, visit.asked
+    is_default, is_published = default.is_in_force(settings), settings == as_published(settings)
+    is_published &= visit.picked_cost is None
+    known = default.sentence if default.chosen is None or default.answers(settings) else ""
+    if is_default:
+        text = known
+    elif default.is_followed:
+        text = "This tuning was chosen before your last change. “Recommended” chooses again."
+    else:
+        text = f"{PUBLISHED if is_published else 'This is your own tuning.'} {known}"
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
+        with st.container():
+            show.note(text)
+        is_there = is_default and default.is_whole
+        widgets.button(
+            "Recommended", "recommended", partial(_go_back, visit), is_there, help=helps.RECOMMENDED
+        )
+        widgets.button(
+            "As published", "published", visit.publish, is_published, help=helps.PUBLISHED
+        )
