@@ -17,7 +17,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Option, as_flag
 from churnsift.core.base.options import Options, plain_type
 from churnsift.core.data.options import READING_OPTIONS, TableOptions
-from churnsift.core.settings import Settings
+from churnsift.core.settings import LEADER_TUNING, TUNING, Settings
 
 Command = Callable[..., Any]
 TABLE = "A CSV, Excel or Parquet table, or a database's URL."
@@ -77,6 +77,8 @@ def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
     for name, field in fields.items():
         many = {list: "TEXT", dict: "NAME=VALUE"}.get(kinds[name])
         default = f" Default {field.default}." if field.default else ""
+        if default and options is Settings and name in (*TUNING, *LEADER_TUNING):
+            default = f" As published, {field.default}."
         flag = typer.Option(
             as_flag(Option(name)),
             help=f"{field.description}{' Repeatable.' if many else default}",

@@ -7,6 +7,7 @@ unless customers are kept together over many dates.
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
@@ -15,6 +16,7 @@ from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.data.table import Table
 
 FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
+PARTS = 3  # of the customers, which forward folds for tuning hold out in turn
 MANY_GROUPS = 100  # with leavers, and without
 
 
@@ -63,10 +65,41 @@ def halves(table: Table, seed: int) -> list[RowPair]:
     return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
 
 
-def quick_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
-    """As `fold_rows`, but groups are dealt out whatever their sizes. Evening those out takes
-    seconds where there are thousands of groups, and then gains nothing."""
+def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[RowPair]:
+    """Two forward folds, each of which holds out `parts` parts of the customers in turn.
+
+    A flexible model could otherwise win by recognising customers from columns of noise. There are
+    none unless the split runs forward with customers on both sides.
+    """
+    rows, split = known_rows(table), table.split
+    if (
+        not split.runs_forward
+        or split.groups is not None
+        or (own := table.clusters_of(rows)) is None
+    ):
+        return []
+    customers, part = pd.factorize(own)[0], np.zeros(len(table.frame), int)
+    order = np.random.default_rng(seed % 2**32).permutation(customers.max() + 1)
+    part[rows] = order[customers] % parts
+    pairs = [
+        (fit[part[fit] != k], held[part[held] == k])
+        for fit, held in _forward(table, 2)
+        for k in range(parts)
+    ]
+    return [pair for pair in pairs if _is_usable(table, pair)]
+
+
+def leader_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
+    """As `fold_rows`, but customers stay on one side under a split by date too."""
+    return _forward_to_other_customers(table, count, seed)[-count:] or fold_rows(table, count, seed)
+
+
+def tuning_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
+    """Folds for choosing a model. Customers stay on one side under a split by date too, and many
+    groups are dealt out whatever their sizes: evening those out takes seconds and gains nothing."""
     rows, groups = known_rows(table), table.split.groups
+    if pairs := _forward_to_other_customers(table, PARTS, seed):
+        return pairs
     if groups is None or table.split.runs_forward:
         return fold_rows(table, count, seed)
     group = np.unique(groups[rows], return_inverse=True)[1]

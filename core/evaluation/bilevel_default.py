@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, number
 from churnsift.core.data.encoding import FEWEST_RAMPS, MOST_RAMPS, ROWS_A_RAMP
 from churnsift.core.data.folds import known_rows
@@ -21,15 +21,18 @@ FOLDS, C1_MULTIPLE = 3, 10
 LEAST_PRICE, LUCK, LUCK_OF_A_NUMBER = 0.002, 1.0, 10.0
 # A fit's effort is its rows × columns, and a fixed part that grows with the table's attributes.
 # The cap keeps all the fits within MOST_EFFORT: on two cores, under half the default time limit.
-FIT_EFFORT, ATTRIBUTE_EFFORT, MOST_EFFORT = 8_000, 400, 1.4e10
+FIT_EFFORT, ATTRIBUTE_EFFORT, MOST_EFFORT = 8_000, 400, 1.2e10
 SAMPLED = 5_000  # rows that settle how many columns an attribute has
 
 
 def _price(table: Table) -> float:
     rows = known_rows(table)
     weights = np.ones(len(rows)) if (own := table.weights_of(rows)) is None else own
-    parts = [weights[table.churned[rows] == side] for side in (True, False)]
-    inverse = sum(1 / effective_rows(w.sum(), float(w @ w)) for w in parts if len(w))
+    sides = (table.churned[rows] == side for side in (True, False))
+    clusters = table.clusters_of(rows)  # a customer's rows are one piece of evidence
+    inverse = sum(
+        1 / effective_size(weights[own], pick(clusters, own)) for own in sides if own.any()
+    )
     luck = inverse * (LUCK_OF_A_NUMBER if table.is_regression else LUCK)
     return min(PRICES, key=lambda price: abs(price - max(luck, LEAST_PRICE)))
 

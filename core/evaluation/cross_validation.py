@@ -15,7 +15,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.base.pool import Pool
 from churnsift.core.data.dataset import Dataset, RowPair, make_dataset
 from churnsift.core.data.encoding import Preparation
-from churnsift.core.data.folds import quick_fold_rows
+from churnsift.core.data.folds import tuning_fold_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import Estimate, auc
@@ -61,8 +61,13 @@ class Trial:
         """The mean over the folds, for each one's best set within a capacity."""
         return float(np.mean([own.value for own in self._skills(capacity)]))
 
+    def size(self, capacity: int) -> int:
+        """The median count of those sets."""
+        sizes = sorted(len(fold.frontier.best(capacity).winner) for fold in self.folds)
+        return sizes[len(sizes) // 2]
+
     def error(self, capacity: int) -> float:
-        """The standard error of that mean."""
+        """The standard error of their mean skill."""
         return float(np.linalg.norm([own.error for own in self._skills(capacity)])) / len(
             self.folds
         )
@@ -139,7 +144,7 @@ def _paths_if_solvable(folds: _Folds, item: tuple[Sequence[Settings], int]) -> l
 
 def _enough_folds(table: Table, seed: int) -> list[RowPair]:
     """Forward folds come newest first: those have the most rows, and are most like the future."""
-    pairs = quick_fold_rows(table, FOLDS, seed)[::-1]
+    pairs = tuning_fold_rows(table, FOLDS, seed)[::-1]
     for count in range(FEWEST_FOLDS, len(pairs)):
         churned = table.churned[np.concatenate([held for _, held in pairs[:count]])]
         rarer = min(churned.sum(), (~churned).sum())
@@ -158,6 +163,12 @@ class CrossValidation:
             pool,
         )
         self.count = len(self._folds.pairs)
+
+    @property
+    def least_error(self) -> float:
+        """A floor for the standard error of a skill: on a few rows, the usual estimate can be 0."""
+        held = np.concatenate([rows for _, rows in self._folds.pairs])
+        return 1 / int(np.unique(self._folds.table.churned[held], return_counts=True)[1].min())
 
     def trials(self, families: Sequence[Sequence[Settings]], text: str) -> list[Trial]:
         """A trial for each of the settings, where those of a family differ only in C1. If the

@@ -8,7 +8,7 @@ from churnsift.core.selection.lp_svm import greedy, screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.task import Task
 
-FEW = 6  # attributes; on a large table, swapping among more would take seconds
+MOST_SWAPPED = 6  # attributes; on a large table, swapping among more would take seconds
 BEYOND = 2  # attributes past the count, whose gains are looked at closely
 # How far up its range a C2 is put. A high one makes larger sets quick to rule out, and one at the
 # very top would lose an attribute to a slightly better set that the local search has missed.
@@ -31,7 +31,7 @@ def _frontier_around(task: Task, capacity: int, most: int, control: Control) -> 
     rules, scout = replace(task.rules, max_attributes=most), task.scout
     frontier = greedy.first_frontier(scout, rules, control)
     size = len(frontier.best(capacity).winner)
-    if not screening.is_large(task.solver, rules) or size <= FEW:
+    if not screening.is_large(task.solver, rules) or size <= MOST_SWAPPED:
         frontier = greedy.swap(scout, frontier, size + 1, 3, control, fewest=size - 1)
     if scout.rows == task.solver.rows:
         return frontier
@@ -45,7 +45,7 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
     wanted = frontier.best(capacity)
     for low, high, winner in frontier.envelope():
         units = rules.units_of(winner)
-        if units == wanted.units or (units > wanted.units and not rules.even):
+        if units >= wanted.units and len(winner) <= len(wanted.winner):
             high = high if high < math.inf else 2 * low  # of the required attributes alone
             ends = (low + share * (high - low) for share in (LOWEST, HIGHEST))
             return _round_between(*ends) or None
@@ -53,8 +53,8 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
 
 
 def c2_for(task: Task, capacity: int, control: Control) -> float | None:
-    """None if no C2 gives that count. With uneven costs, which only C2 makes count, it is the C2
-    of the cheapest set that fits as well."""
+    """None if no C2 gives that count. With uneven costs, it is the C2 of the cheapest set that
+    fits as well and is no larger."""
     rules = task.rules
     if task.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
         # Large sets with pairs are slow, and need no look once the gains have clearly fallen.

@@ -29,7 +29,7 @@ HIGHER, HIGHEST = 5, 1_000  # a further step of C1, and the largest multiple
 PLAINEST_FIRST = ("linear", "curves", "pairs")
 WORTH_A_STEP = 0.004  # the last step's gain; the next one gains about a quarter of that
 SHARE_OF_TIME = 2 / 3  # of the time limit, which the choice may take
-MOST_WITH_PAIRS = 10  # attributes
+PAIRED_IN_FOLDS = 10  # the most attributes that folds try with pairs
 # Differences in skill. A count is as good as the best within the first, or within the second if
 # the user has set a cap. Otherwise attributes that add next to nothing would creep in.
 AS_GOOD_UNCAPPED, AS_GOOD = 0.005, 0.001
@@ -37,6 +37,7 @@ AS_GOOD_UNCAPPED, AS_GOOD = 0.005, 0.001
 # proven, so a higher one must gain more.
 AHEAD, AHEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
+BEYOND_LUCK = 3.0  # standard errors above chance, which the best of many models must reach
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
 
 
@@ -59,7 +60,8 @@ class Recommendation:
                 f"Cross-validation {why} result, so this model has curves and the squared loss, "
                 "which suit most tables."
             )
-        text = f"Cross-validation chose {in_words(parts)}: {self.settings.skill} {self.skill:.3f}"
+        score = f"{self.settings.skill} {self.skill:.3f}"
+        text = f"Cross-validation chose {in_words(parts)}: {score} on folds"
         if not math.isnan(self.published_skill):
             text += f", against {self.published_skill:.3f} as published"
         return f"{text}. It {self.cut_short} before its end." if self.cut_short else f"{text}."
@@ -75,7 +77,7 @@ class Recommendation:
         parts = [SHAPES[chosen.shape], "the squared loss", f"C1 = {number(chosen.c1 or 0)}"]
         if chosen.c2:
             parts.append(f"C2 = {chosen.c2:g}")
-        elif chosen.max_attributes:
+        if chosen.max_attributes:
             parts.append(f"at most {counted(chosen.max_attributes, 'attribute')}")
         return self._describe(parts)
 
@@ -90,7 +92,7 @@ def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> S
     """With the squared loss. For a number, that aims at the mean if no error is free."""
     cap = settings.max_attributes
     if shape == "pairs":
-        cap = max(min(cap or MOST_WITH_PAIRS, MOST_WITH_PAIRS), len(settings.require))
+        cap = max(min(cap or PAIRED_IN_FOLDS, PAIRED_IN_FOLDS), len(settings.require))
     is_default = settings.is_regression and settings.epsilon == EPSILON
     return settings.replace(
         loss="squared",
@@ -130,12 +132,22 @@ def _plainness(trial: Trial) -> tuple[int, float]:
     return PLAINEST_FIRST.index(trial.settings.shape), trial.settings.c1 or 0.0
 
 
-def _choose(table: Table, trials: Sequence[Trial], is_capped: bool) -> _Option:
+def _without_signal(plainest: Trial, chance: float, error: float) -> _Option:
+    """Where the best of all the models may be luck, none of their differences says anything."""
+    enough = plainest.best - 2 * error
+    fewest = next(c for c in plainest.capacities if max(plainest.skill(c), chance) >= enough)
+    return _Option(plainest.skill(fewest), fewest, plainest)
+
+
+def _choose(table: Table, trials: Sequence[Trial], least_error: float, is_capped: bool) -> _Option:
     """The fewest attributes that do about as well as any. A richer shape or a higher C1 counts
     only where it is ahead of every plainer model with as many attributes or fewer."""
     leader = max(trials, key=lambda trial: trial.best)
-    noise = NOISE * leader.error(max(leader.capacities, key=leader.skill))
-    options: list[_Option] = []
+    error = max(leader.error(max(leader.capacities, key=leader.skill)), least_error)
+    chance = 0.0 if table.is_regression else 0.5
+    if leader.best < chance + BEYOND_LUCK * error:
+        return _without_signal(min(trials, key=_plainness), chance, error)
+    noise, options = NOISE * error, list[_Option]()
     for trial in sorted(trials, key=_plainness):
         is_slow = len(table.attributes) > WIDE and trial.settings.c1 != nearest_c1(
             table.training_size, 1
@@ -145,6 +157,7 @@ def _choose(table: Table, trials: Sequence[Trial], is_capped: bool) -> _Option:
         options += [
             _Option(skill, capacity, trial)
             for capacity in trial.capacities
+            if trial.size(capacity) > 1 or trial.settings.shape != "pairs"
             if (skill := trial.skill(capacity)) - lead
             > max((o.skill for o in options if o.capacity <= capacity), default=-math.inf)
         ]
@@ -171,13 +184,16 @@ def _published_capacity(table: Table, published: Settings, control: Control) -> 
 def _placed(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
     """The option's model with the C2 that gives its count or, if none does, with a cap."""
     chosen = option.trial.settings.replace(max_attributes=settings.max_attributes)
+    capped = chosen.replace(max_attributes=max(option.trial.size(option.capacity), 1))
     if settings.method == "lp-svm":
         control.report("Finding C2 for that count", 1.0)
-        with heeding(control):
-            if c2 := c2_for(make_task(table, chosen), option.capacity, control):
-                return chosen.replace(c2=c2)
-    sizes = sorted(len(fold.frontier.best(option.capacity).winner) for fold in option.trial.folds)
-    return chosen.replace(max_attributes=max(sizes[len(sizes) // 2], 1))
+        # Only C2 makes costs count. One that buys a dear attribute may need the cap as well, to
+        # keep cheap noise out.
+        for own in (chosen, capped) if settings.costs else (chosen,):
+            with heeding(control):
+                if c2 := c2_for(make_task(table, own), option.capacity, control):
+                    return own.replace(c2=c2)
+    return capped
 
 
 @one_blas_thread()
@@ -195,7 +211,7 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     is_whole = not trying.ended
     chosen, skill, published_skill = _model(table, settings, "curves", 10), math.nan, math.nan
     if trials:
-        option = _choose(table, trials, settings.max_attributes is not None)
+        option = _choose(table, trials, folds.least_error, settings.max_attributes is not None)
         chosen, skill = _placed(table, settings, option, control), option.skill
     with heeding(control), suppress(SizeError):
         if yardstick and not control.ended:

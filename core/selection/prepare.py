@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.dataset import Dataset, make_dataset
-from churnsift.core.data.folds import fold_rows
+from churnsift.core.data.folds import leader_fold_rows
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 from churnsift.core.selection.directions import directions
@@ -107,6 +107,6 @@ def make_task(table: Table, settings: Settings, dataset: Dataset | None = None) 
     dataset = dataset or make_dataset(table, settings.preparation)
     folds: list[Dataset] = []
     if settings.method == "bilevel" and settings.folds > 1:
-        pairs = fold_rows(table, settings.folds, settings.seed)
+        pairs = leader_fold_rows(table, settings.folds, settings.seed)
         folds = [make_dataset(table, settings.preparation, pair) for pair in pairs]
     return Task(dataset, settings, make_rules(table, dataset.names, settings), tuple(folds))

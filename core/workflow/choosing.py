@@ -46,8 +46,12 @@ def choose(
     """A checkpoint's choice is `stored`. If that was cut short, a whole choice replaces it, and
     another that is cut short does not: it would only cost the search its progress."""
     is_ours = stored and stored.settings.keys() <= {*TUNING, *LEADER_TUNING}
-    if stored is None or not is_ours or stored.cap != settings.max_attributes:
+    if stored is None or not is_ours:
         return _make(table, settings, auto, control, pool)
+    if stored.cap != settings.max_attributes:  # the checkpoint says whether it suits the new one
+        return stored.replace(
+            settings=stored.settings | {"max_attributes": settings.max_attributes}
+        )
     if not stored.is_whole and (choice := _make(table, settings, auto, control, pool)).is_whole:
         return choice
     return stored

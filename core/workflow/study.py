@@ -94,18 +94,18 @@ class Study:
         return None
 
     def _choose(self, control: Control, pool: Pool) -> None:
-        content, self._must_choose = self._stored(), False
-        stored = choice_in(content or b"")
+        stored = choice_in((content := self._stored()) or b"")
         if content is not None and stored is None and not self._auto:
             self._notices = (AS_CHECKPOINTED,)
             return
         choice = choose(self.table, self.settings, self._auto, stored, control, pool)
-        if stored and not stored.is_whole and choice is not stored:
+        sentence = choice.sentence
+        if choice is stored:
+            sentence += " That choice is the checkpoint's."
+        elif stored and choice.is_whole > stored.is_whole:
             self._open(self.settings.replace(**stored.settings))  # or the file is not ours to reuse
             self._may_start_afresh = True
-        sentence = choice.sentence + (
-            " That choice is the checkpoint's." if choice is stored else ""
-        )
+            sentence += " This replaces the checkpoint's choice, which had been cut short."
         self.settings, self._choice = self.settings.replace(**choice.settings), choice
         self._notices, self.dataset = (Notice("recommended", sentence),), None
 
@@ -173,9 +173,10 @@ class Study:
         load_kernels(self.settings.is_bilevel)
         with self._turn, one_blas_thread():
             limited = control.within((asked or self.settings).time_limit)
-            is_tried = self._must_choose and (self._auto or not self.settings.is_bilevel)
+            runs_folds = self._must_choose and (self._auto or not self.settings.is_bilevel)
             if self._must_choose:
                 self._choose(limited.within(SHARE_OF_TIME * limited.seconds_left), pool)
+                self._must_choose = False
             if self._selector is None:
                 control.report("Preparing the table")
                 # There is no answer without this step, so the time limit does not cut it short.
@@ -187,7 +188,7 @@ class Study:
             selector.whole_path |= path
             selector.on_progress = throttled(self._save, 0.5, 1.0)
             try:
-                if is_tried and control.stopped:  # what the folds found deserves an answer
+                if runs_folds and control.stopped:  # what the folds found deserves an answer
                     selector.begin(task, Control().within(AFTER_STOP), pool)
                 selector.run(task, limited, pool)
             finally:

@@ -32,6 +32,10 @@ class Default:
     def is_awaited(self) -> bool:
         return self.is_followed and self.chosen is None
 
+    @property
+    def for_another_table(self) -> "Default":
+        return Default(self.is_followed, self.cap)
+
     def question(self, settings: Settings) -> Settings:
         """The settings without their tuning, and without what cross-validation does not read."""
         plain = as_published(settings, LEADER_TUNING)

@@ -6,8 +6,9 @@ import pytest
 
 import churnsift
 from churnsift.core.base.control import Control
+from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.folds import quick_fold_rows
+from churnsift.core.data.folds import tuning_fold_rows
 from churnsift.core.evaluation import bilevel_default, cross_validation
 from churnsift.core.evaluation.position import c2_for
 from churnsift.core.evaluation.recommend import recommend
@@ -88,6 +89,8 @@ def test_the_choice_keeps_to_a_cap_rules_and_costs():
     assert set(churnsift.fit(frame, forbid="a", require="h").attributes) == {"b", "h"}
     twin = frame.assign(c=frame["a"] + 0.05 * frame["c"])
     assert set(churnsift.fit(twin, costs={"a": 5}).attributes) == {"b", "c"}
+    for costs in ({"a": 20}, dict.fromkeys("cdefgh", 0), dict.fromkeys("cdefgh", 0.01)):
+        assert set(churnsift.fit(frame, costs=costs).attributes) == {"a", "b"}
 
 
 @pytest.mark.parametrize(
@@ -117,7 +120,8 @@ def test_the_sentence_has_what_the_published_model_scores_on_the_same_folds():
     (trial,) = cross_validation.cross_validate(table, [Settings()], Control(), Pool())
     assert advice.published_skill == pytest.approx(trial.skill(count)) and advice.skill > 0.8
     assert (
-        f"AUC {advice.skill:.3f}, against {trial.skill(count):.3f} as published" in advice.sentence
+        f"AUC {advice.skill:.3f} on folds, against {trial.skill(count):.3f} as published"
+        in advice.sentence
     )
 
 
@@ -127,13 +131,33 @@ def test_a_kind_of_model_that_is_too_large_is_passed_over(monkeypatch):
     assert found["settings"]["shape"] != "linear" and {"a", "b"} <= set(found["attributes"])
 
 
-def test_quick_folds_keep_groups_together_and_hold_each_row_out_once():
+def test_tuning_folds_keep_groups_together_and_hold_each_row_out_once():
     frame = made_up(6, 3000, straight).assign(household=np.arange(3000) // 3)
     table = churnsift.read_table(frame, split_group="household")
-    pairs = quick_fold_rows(table, 5, 0)
+    pairs = tuning_fold_rows(table, 5, 0)
     assert not any(set(fit // 3) & set(held // 3) for fit, held in pairs)
     known = np.union1d(table.split.train, table.split.validation)
     assert np.sort(np.concatenate([held for _, held in pairs])).tolist() == known.tolist()
+
+
+@pytest.mark.parametrize("method", ["lp-svm", "bilevel"])
+@pytest.mark.parametrize("seed", range(3))
+def test_monthly_snapshots_are_not_won_by_recognising_customers_from_noise(seed, method):
+    rng, people = np.random.default_rng(seed), made_up(seed, 700, straight, 6).drop(columns="churn")
+    people["customer_id"], tendency = [f"C{k}" for k in range(700)], 2 * rng.normal(size=700)
+    frame = pd.concat(
+        people.assign(month=month, churn=people["a"] + tendency + rng.logistic(size=700) > 1.5)
+        for month in pd.date_range("2025-01-31", periods=6, freq="ME")
+    )
+    found = churnsift.fit(frame, method=method).summary(path=False)
+    assert found["settings"]["shape"] != "pairs"
+    assert "a" in found["attributes"] and len(found["attributes"]) <= 2
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(0, 30), (1, 300), (2, 300), (3, 2000)])
+def test_without_a_signal_the_model_is_the_plainest(seed, rows):
+    found = churnsift.fit(made_up(seed, rows, lambda a, b: 0 * a)).summary(path=False)
+    assert found["settings"]["shape"] == "linear" and len(found["attributes"]) <= 2
 
 
 @pytest.mark.parametrize(("name", "least"), [("bank_churn", 0.84), ("iranian", 0.94)])
@@ -169,6 +193,8 @@ def test_a_choice_that_was_cut_short_gives_way_to_a_whole_one_and_to_no_other(
         churnsift.fit(frame[1:], checkpoint=file)
     whole = settings_of(frame, checkpoint=file)
     assert whole == settings_of(frame) and whole["shape"] == "pairs"
+    with pytest.raises(churnsift.InputError, match="different cap"):
+        churnsift.fit(frame, checkpoint=file, max_attributes=1)
     monkeypatch.setattr(choosing, "recommend", None)
     assert settings_of(frame, checkpoint=file) == whole
 
@@ -177,6 +203,14 @@ def test_a_choice_that_was_cut_short_gives_way_to_a_whole_one_and_to_no_other(
 def test_a_checkpoint_of_the_papers_model_goes_on_as_that(tmp_path, method):
     options = {"method": method, "checkpoint": tmp_path / "search.npz"}
     assert settings_of(CLEAN, shape="linear", **options) == settings_of(CLEAN, **options)
+
+
+def test_a_study_whose_choice_was_stopped_chooses_when_it_is_run_again():
+    study, control = Study(churnsift.read_table(CLEAN), Settings(), untuned=True), Control()
+    control.stop()
+    with pytest.raises(StoppedError):
+        study.run(control)
+    assert study.run().result().settings.loss == "squared"
 
 
 def test_the_bilevel_default_keeps_the_drivers_and_seldom_noise():

@@ -14,9 +14,8 @@ from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.rough_pairs import RoughPairSolver
 from churnsift.core.svm.solver import Solver
 
-FIRST_PAIRED = (
-    6  # exact fits of larger sets with pairs take seconds, so they wait for a first answer
-)
+# Exact fits of larger sets with pairs take seconds, so they wait until there is a first answer.
+FIRST_PAIRED = 6
 LONGEST = screening.MOST_ATTRIBUTES  # larger counts get a search only when asked for
 STAGE_SECONDS = 3.0
 LANDMARKS = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline

@@ -37,7 +37,7 @@ class Gains(NamedTuple):
     joint: Floats
 
     @classmethod
-    def of(cls, fit: RoughFit) -> "Gains":
+    def estimated(cls, fit: RoughFit) -> "Gains":
         """An estimate in single precision, which may guide the search but proves nothing."""
         joint = fit.gains
         own = joint.diagonal().copy()
@@ -106,7 +106,7 @@ class PairExplorer(CurveExplorer):
             sizes[:] = np.sqrt(own * (fit.squares / np.maximum(shares, 1e-9)).sum(axis=1))
             if turn and fit.objective < target:
                 break
-            if fit.dual > target and Gains.of(fit).bound(marks, more) >= target * OVERSHOOT:
+            if fit.dual > target and Gains.estimated(fit).bound(marks, more) >= target * OVERSHOOT:
                 break
         fit.remember()
         effects[:] = fit.effects
