@@ -10,6 +10,7 @@ from churnsift.pages.ui.visit import state
 table, visit = frame.need_table(), state.current()
 frame.need_solver(bilevel=True)
 
+from churnsift.core.base.notices import Notice
 from churnsift.core.comparison.run import in_force, set_aside
 from churnsift.core.report import comparison as tables
 from churnsift.pages.ui.compare import views
@@ -19,7 +20,13 @@ with st.sidebar:
     top = st.container()
     methods = views.method_ticks(visit)
     question = views.question(visit, table)
-unused = set_aside(visit.settings_of(views.SLOT))
+unused = [*set_aside(visit.settings_of(views.SLOT))]
+if question.shape == "linear" and visit.settings.shape != "linear":
+    text = (
+        "The selectors have straight lines here, as published, while the LP-SVM page's model has "
+        "curves. To give them curves too, choose that under More options."
+    )
+    unused.append(Notice("unshared", text))
 
 record, job = visit.compared, visit.jobs.get(views.SLOT)
 running = job is not None and not job.done
@@ -64,7 +71,8 @@ with st.container():
         show.note(problem, "warning")
     for notice in (*comparison.notices, *unused):
         show.note(notice)
-    if not is_stale and question.shape == "linear" and tables.needs_curves(comparison, count):
+    is_straight = question.shape == visit.settings.shape == "linear"
+    if not is_stale and is_straight and tables.needs_curves(comparison, count):
         show.note(
             "Straight lines may be holding the selectors back. Try Curves, under More options."
         )

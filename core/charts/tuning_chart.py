@@ -1,5 +1,7 @@
 """The heat map of cross-validated skill over C1 and the count."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -59,7 +61,10 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         ],
         "hoverinfo": "text",
     }
-    here = int(np.abs(counts - count).argmin()), int(np.abs(np.log(c1s / c1)).argmin())
+    here = product(
+        np.flatnonzero(counts == count).tolist(),
+        np.flatnonzero(np.isclose(c1s, c1, atol=0)).tolist(),
+    )
 
     def scale(title: str, values: np.ndarray) -> dict[str, object]:
         ticks = style.named_axis(
@@ -74,7 +79,7 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         yaxis=scale(C1_TITLE, c1s),
         shapes=[
             _frame(int(columns[recommended]), int(rows[recommended]), style.ACCENT, 0.5),
-            _frame(*here, style.CHURN, 0.44),
+            *(_frame(x, y, style.CHURN, 0.44) for x, y in here),
         ],
         **style.CLICKABLE,
     )

@@ -26,7 +26,7 @@ class LPSVM(Classifier):
     method : {"lp-svm", "lp-svm-concave"}, default="lp-svm"
         Exactly, or by the paper's approximation.
     auto : bool, default=False
-        Choose the loss, the shape, C1 and the count by cross-validation.
+        Choose the shape, C1 and C2 by cross-validation, with the squared loss.
     class_weight : "balanced", None or dict, default="balanced"
         Both classes count equally, every row does, or each class by its weight.
     validation_share : float, default=0.25

@@ -24,7 +24,8 @@ class LPSVR(RegressorMixin, Estimator):
     method : {"lp-svm", "lp-svm-concave", "bilevel"}, default="lp-svm"
         Exactly, by the paper's approximation, or by R² on rows that are held out.
     auto : bool, default=False
-        Choose the loss, the shape, C1 and the count by cross-validation.
+        Choose the shape, C1 and C2 by cross-validation, with the squared loss. An `epsilon` that
+        is at its default becomes 0.
     validation_share : float, default=0.25
         Held out for "bilevel", or to pick the count if no price, cap, budget or `auto` does.
     random_state : int, RandomState or None, default=0

@@ -66,7 +66,7 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     if len(level) == 1:
         return f"{start}, {best.line.title} is clearly ahead, with a {score}."
     if len(level) == 2:
-        who = f"{best.line.title} and {level[1].line.title}"
+        who = f"“{best.line.title}” and “{level[1].line.title}”"
     else:
         some = "all" if len(level) == len(ranked) else f"{len(level)} of"
         who = f"{some} {len(ranked)} methods"

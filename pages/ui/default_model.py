@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SLOT = "default"
 QUICK_SECONDS = 0.3  # a choice that ends so soon needs no progress bar
-PUBLISHED = "This is the papers' model."
+PUBLISHED = "On view: as published."
 
 
 def start(visit: Visit) -> "Job[Recommendation] | None":
@@ -53,13 +53,11 @@ def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
             False, visit.default.cap, sentence=f"{why} {job.error or ''}".strip()
         )
         return
-    tuning = advice.tuning
+    tuning, cap = advice.tuning, visit.default.cap
     if tuning["c1"] == Settings().svm(table.training_size).c1:
         tuning["c1"] = None  # as the slider has it
     visit.change(**tuning)
-    visit.default = Default(
-        True, visit.default.cap, visit.settings, not advice.cut_short, advice.headline
-    )
+    visit.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
 
 
 def is_settled(visit: Visit, table: Table) -> bool:
@@ -102,7 +100,7 @@ def row(visit: Visit) -> None:
     elif default.is_followed:
         text = "This tuning was chosen before your last change. “Recommended” chooses again."
     else:
-        text = f"{PUBLISHED if is_published else 'This is your own tuning.'} {known}"
+        text = f"{PUBLISHED if is_published else 'On view: your tuning.'} {known}"
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
         with st.container():
             show.note(text)

@@ -45,21 +45,21 @@ def _warm_up(_: object) -> None:
     pool.give_way.set()
     warmup.load_kernels(bilevel=False)
     threadpool_limits(1, "blas")  # also between fits, where pages and folds use it
-    for module in AHEAD:
-        importlib.import_module(module)
     _solver_job(bilevel=True)
 
 
-def _warm_up_bilevel(_: object) -> None:
+def _warm_up_the_rest(_: object) -> None:
     from churnsift.core.selection import warmup
 
+    for module in AHEAD:
+        importlib.import_module(module)
     warmup.load_kernels()
 
 
 def _solver_job(bilevel: bool = False) -> Job[None]:
     with _lock:
         if bilevel not in _warm:
-            _warm[bilevel] = Job("solver", _warm_up_bilevel if bilevel else _warm_up)
+            _warm[bilevel] = Job("solver", _warm_up_the_rest if bilevel else _warm_up)
     return _warm[bilevel]
 
 

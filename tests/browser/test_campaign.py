@@ -33,7 +33,7 @@ def give(dashboard, key, path):
 def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp_path):
     table = INPUTS / "markup_names.csv"
     stayers = (pd.read_csv(table)["churn"] == "No").sum()
-    dashboard = visitor("?max_attributes=3")
+    dashboard = visitor("?shape=linear&max_attributes=3")
     dashboard.upload(table)
     dashboard.go("LP-SVM")
     dashboard.press("Pin")

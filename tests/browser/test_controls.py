@@ -27,7 +27,7 @@ def arrive(server, browser):
 
 
 def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
-    dashboard = arrive("lp-svm?demo=bank")
+    dashboard = arrive("lp-svm?demo=bank&shape=linear")
     expect(dashboard.chips).to_have_count(6)
     dashboard.settle()
     page, chosen = dashboard.page, dashboard.chips.all_inner_texts()
@@ -44,7 +44,7 @@ def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
 
 def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, tmp_path):
     churnsift("demo", file := tmp_path / "demo.csv")
-    dashboard = arrive("lp-svm?demo=subscription&max_attributes=4")
+    dashboard = arrive("lp-svm?demo=subscription&shape=linear&max_attributes=4")
     dashboard.sees("Proven.")
     dashboard.settle()
     dashboard.focus("At most this many attributes")
@@ -107,7 +107,7 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
 
 
 def test_a_click_during_the_bilevel_search_chooses_nothing(arrive):
-    dashboard = arrive("bilevel?demo=bank")
+    dashboard = arrive("bilevel?demo=bank&shape=linear")
     dashboard.press("Start the search")
     marker = dashboard.page.locator(".st-key-by_count_live .scatterlayer .point").first
     marker.click(force=True)
@@ -128,7 +128,11 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
     dashboard.settle()
     dashboard.drag_count(0)
     dashboard.settle()
-    assert dashboard.address() == {"demo": ["subscription"], "max_attributes": ["1"]}
+    assert dashboard.address() == {
+        "demo": ["subscription"],
+        "max_attributes": ["1"],
+        "shape": ["linear"],
+    }
     dashboard.go("LP-SVM")
     assert dashboard.address() == {"demo": ["subscription"], "c2": ["0.01"]}
     dashboard.page.go_back()
@@ -137,7 +141,7 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
 
 def test_the_end_of_a_proof_leaves_the_sidebar_as_long_as_it_was(arrive):
     """Or a sidebar at its end would scroll, and that closes an open list."""
-    dashboard = arrive("lp-svm?demo=bank")
+    dashboard = arrive("lp-svm?demo=bank&shape=linear")
     dashboard.sees("Proven.")
     dashboard.unfold("More options")
     page, length = dashboard.page, "sidebar => sidebar.scrollHeight"

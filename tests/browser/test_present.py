@@ -11,7 +11,7 @@ FITS = """() => {
 
 
 def test_the_picture_follows_the_hand_and_the_keys_and_fills_the_screen(visitor):
-    dashboard = visitor("lp-svm?demo=subscription&max_attributes=2")
+    dashboard = visitor("lp-svm?demo=subscription&shape=linear&max_attributes=2")
     dashboard.sees("Proven.")
     dashboard.go("Present")  # from a page with a sidebar
     page, sentence, sent = dashboard.page, dashboard.headline, []

@@ -34,7 +34,7 @@ PRESS_AND_CATCH_UP = """async () => {
 
 @pytest.fixture
 def dashboard(visitor):
-    dashboard = visitor("lp-svm?demo=subscription")
+    dashboard = visitor("lp-svm?demo=subscription&shape=linear")
     dashboard.sees("Proven.")
     dashboard.page.add_init_script(BACKLOG)
     dashboard.reload()
@@ -82,6 +82,6 @@ def test_a_drag_ends_where_it_would_have(dashboard):
 
     undisturbed = drag(lambda: None)
     assert undisturbed not in (None, ["0.0"])
-    dashboard.press("Back to the suggested count")
+    dashboard.press("As published")
     answer_unseen(dashboard, "Budget", 3)
     assert drag(lambda: dashboard.page.evaluate("catchUp()")) == undisturbed

@@ -149,7 +149,9 @@ def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
         return float(dashboard.page.locator(".cs-figures b").nth(1).inner_text()[:-1])
 
     with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
-        dashboard = Dashboard(browser, line.url, "bilevel?demo=bank&max_attributes=6", latency=100)
+        dashboard = Dashboard(
+            browser, line.url, "bilevel?demo=bank&shape=linear&max_attributes=6", latency=100
+        )
         dashboard.press("Start the search")
         expect(dashboard.page.locator(".cs-figures b").nth(1)).to_have_text(re.compile("[1-9]"))
         before = settled()
@@ -169,7 +171,9 @@ def test_a_search_runs_on_through_a_lost_connection_and_a_reload(browser):
 
 def test_the_first_action_after_a_long_sleep_counts(browser):
     with serve([sys.executable, "-c", SERVER]) as url, Line(url, 100) as line:
-        dashboard = Dashboard(browser, line.url, "lp-svm?demo=subscription", latency=100)
+        dashboard = Dashboard(
+            browser, line.url, "lp-svm?demo=subscription&shape=linear", latency=100
+        )
         dashboard.sees("Proven.")
         dashboard.press("Keep this model")
         dashboard.go("Campaign")

@@ -124,6 +124,8 @@ def test_the_demo_is_proven_and_checked_independently(visitor):
     dashboard = visitor("bilevel?demo=subscription")
     dashboard.press("Start the search")
     dashboard.sees("Proven. No set has a higher mean AUC")
+    dashboard.click_point("by_count", 0, 1)
+    dashboard.sees("You picked this count")
     dashboard.tab("Independent check")
     dashboard.press("Check on a small sample")
     dashboard.sees("the two agree")

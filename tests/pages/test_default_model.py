@@ -51,10 +51,10 @@ def test_the_first_model_is_the_commands_and_one_button_returns_to_it():
     first = tuning(pages)
     assert first == of_the_command(TOGETHER) and pages.widget("c2").value == first["c2"]
     assert "Cross-validation chose curves with pairs" in pages.text and pages.address == {}
-    assert "the papers' model" in pages.press("published")
+    assert "On view: as published" in pages.press("published")
     assert shown(pages).attributes == churnsift.fit(TOGETHER, shape="linear").attributes
     assert pages.address == {"shape": ["linear"]}
-    assert "your own tuning" in pages.set("cap", 1)
+    assert "On view: your tuning" in pages.set("cap", 1)
     pages.press("recommended")
     assert tuning(pages) == first and pages.address == {}
 
@@ -111,6 +111,38 @@ def test_an_address_means_what_the_commands_options_do(address):
     pages = Pages("lp_svm", DEMO | address)
     assert tuning(pages) == of_the_command(pages.visit.upload.content, **address)
     assert pages.address == {name: [value] for name, value in (DEMO | address).items()}
+
+
+def test_an_addresss_cap_is_gone_once_the_user_moves_it():
+    pages = Pages("lp_svm", DEMO | {"max_attributes": "1"})
+    pages.set("cap", 9)
+    pages.press("recommended")
+    assert tuning(pages) == of_the_command(pages.visit.upload.content)
+
+
+def test_an_address_of_the_data_page_tunes_every_page():
+    visit = Pages("data", DEMO | {"shape": "curves", "folds": "2"}).visit
+    assert {visit.settings_of(page).shape for page in ("lp_svm", "bilevel", "compare")} == {
+        "curves"
+    }
+    assert (visit.bilevel.folds, visit.bilevel.loss, visit.default.is_awaited) == (
+        2,
+        "hinge",
+        False,
+    )
+
+
+def test_what_a_loaded_model_displaces_comes_back_on_both_pages():
+    pages = Pages("lp_svm", untuned=True)
+    visit = pages.visit
+    visit.tune("bilevel", folds=5)
+    before = visit.settings, visit.bilevel, visit.default
+    pages.run(page="campaign")
+    model = churnsift.fit(INPUTS / "clean.csv", method="bilevel", shape="linear").keep()
+    pages.give("model_file", "old.json", model.to_bytes())
+    assert visit.bilevel.folds == 1
+    pages.press("own_settings")
+    assert (visit.settings, visit.bilevel, visit.default) == before
 
 
 def test_present_opens_on_the_default_too():

@@ -196,7 +196,7 @@ def test_the_address_gives_and_follows_each_pages_cap(page, name):
     pages.set(name, 5)
     assert pages.address["max_attributes"] == ["5"]
     pages.run(page="lp_svm")
-    assert "max_attributes" not in pages.address
+    assert pages.address["max_attributes"] == ["3"]
 
 
 def test_prices_in_an_address_without_a_table_are_only_offered():

@@ -226,9 +226,8 @@ def check(dashboard, chosen, page):
         if chosen.follows and chosen.default is None:
             chosen.take_default()
         dashboard.settle()
-        dashboard.page.get_by_text("Choosing the model").wait_for(
-            state="detached", timeout=1000 * PATIENCE
-        )
+        waiting = dashboard.page.get_by_text(re.compile("Choosing the model|Compiling the solver"))
+        waiting.wait_for(state="detached", timeout=1000 * PATIENCE)
     while True:
         dashboard.settle()
         assert not dashboard.page.get_by_test_id("stException").count()

@@ -10,6 +10,10 @@ from churnsift.core.workflow.study import Standings, Study
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.state import Visit
 
+# The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
+# time limit, and they start again when that page is drawn.
+RIVALS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave")
+
 
 @dataclass
 class Searches:
@@ -40,6 +44,8 @@ class Searches:
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
         self.picked, self.price, self._started = None, settings.price, settings
+        for slot in RIVALS:
+            jobs.clear(slot)
         open_study = partial(self.studies.open, settings)
         jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))
 

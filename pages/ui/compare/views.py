@@ -114,10 +114,14 @@ def answer(comparison: Comparison, measure: Measure, count: int, running: bool) 
     show.headline(f"So far: {text[0].lower()}{text[1:]}" if running else text)
     lines = [tables.context(comparison, measure)]
     if len(comparison.at(count)) > 1:
-        agreed = tables.consensus(comparison, count)
+        ranked = tables.standings(comparison, measure, count)
+        leaders = [own.line.method for own in ranked if own.verdict != "behind"]
+        agreed = tables.consensus(comparison.only(leaders), count)
+        who = "methods" if len(leaders) == len(ranked) else "leading methods"
+        start = "The leading method uses" if len(leaders) == 1 else f"Most {who} use"
         more = f" and {len(agreed) - 8} more" if len(agreed) > 8 else ""
-        most = f"Most methods use {state.current().names.joined(agreed[:8])}{more}."
-        lines.insert(0, most if agreed else "No attribute is used by most of the methods.")
+        most = f"{start} {state.current().names.joined(agreed[:8])}{more}."
+        lines.insert(0, most if agreed else f"No attribute is used by most of the {who}.")
     show.lines(lines)
 
 

@@ -10,7 +10,7 @@ from churnsift.core.charts.tuning_chart import tuning_figure
 from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
-from churnsift.core.evaluation.recommend import MOST_WITH_PAIRS
+from churnsift.core.evaluation.recommend import PAIRED_IN_FOLDS
 from churnsift.core.report.tuning import describe_cell, recommended_cell, tuning_table
 from churnsift.core.settings import Settings
 from churnsift.pages.ui import progress, show, widgets
@@ -39,14 +39,17 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
     if base.budget is None:  # costs alone do not change the best set of a count
         base = base.replace(costs={})
 
+    chosen = visit.default.chosen
+    c1s = tuple(sorted({*coarse_c1_grid(rows), (chosen or base).svm(rows).c1}))
+
     def work(control: Control) -> pd.DataFrame | None:
-        most = MOST_WITH_PAIRS if base.shape == "pairs" else None
+        most = PAIRED_IN_FOLDS if base.shape == "pairs" else None
         cap = most and max(most, len(base.require))
-        candidates = [base.replace(c1=c1, max_attributes=cap) for c1 in coarse_c1_grid(rows)]
+        candidates = [base.replace(c1=c1, max_attributes=cap) for c1 in c1s]
         trials = cross_validate(table, candidates, control, Pool())
         return tuning_table(trials) if trials else None
 
-    job = visit.jobs.ensure("tuning", _question(base), work)
+    job = visit.jobs.ensure("tuning", (_question(base), c1s), work)
     with st.container():
         progress.follow(job, "tuning")
     if (cells := job.value) is not None:
@@ -62,5 +65,5 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
             f"Cross-validated {settings.skill} for this loss and shape, on up to five folds of the "
             "training and validation rows, with preparation and selection redone in each. ★ "
             "marks the fewest attributes that come close to the best. The "
-            "orange frame is the model on view."
+            "orange frame is the model on view, if it has a cell."
         )

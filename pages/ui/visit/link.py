@@ -69,17 +69,26 @@ def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new
                 visit.offered[name] = value
     if visit.table and not visit.table.is_regression:
         given.pop("epsilon", None)
-    offered, tuned = visit.offered, given.keys() & _tuning(page)
-    if is_new and tuned:
+    offered = visit.offered
+    for own in ("lp_svm", *OWN_TUNING):
+        # The Data page has no selector, so its address is for all of them.
+        is_meant = page == "data" or own == (page if page in OWN_TUNING else "lp_svm")
+        others = {"max_attributes"} if is_new else set()
+        others |= {"rule", "folds", "price"} if own == "bilevel" else set()
+        _tune(visit, own, {k: v for k, v in given.items() if is_meant or k in others}, is_new)
+    if given:
+        visit.fit_to_table(visit.settings)
+    visit.offered = offered
+
+
+def _tune(visit: Visit, page: str, given: dict[str, Any], is_new: bool) -> None:
+    if page in OWN_TUNING:
+        given.pop("c2", None)
+    if is_new and given.keys() & _tuning(page):
         visit.publish(page)
     elif is_new and page not in OWN_TUNING:
         visit.default = Default(cap=given.pop("max_attributes", None))
-    if page in OWN_TUNING:
-        given.pop("c2", None)
-    if given:
-        visit.tune(page, **given)
-        visit.fit_to_table(visit.settings)
-    visit.offered = offered
+    visit.tune(page, **given)
 
 
 def _tuning(page: str) -> set[str]:

@@ -4,7 +4,7 @@ import secrets
 import threading
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import streamlit as st
 
@@ -44,6 +44,12 @@ def _within(settings: Settings, table: Table) -> Settings:
     )
 
 
+class Displaced(NamedTuple):
+    settings: Settings
+    default: Default
+    tunings: dict[str, dict[str, Any]]
+
+
 @dataclass(eq=False)
 class Visit(Work):
     """The work, and what the dashboard needs around it. It outlasts Streamlit's sessions."""
@@ -55,7 +61,7 @@ class Visit(Work):
     leave_for: "Callable[[], Visit] | None" = None
     origin: str = ""  # to tell it from other work on the same table
     set_aside: "list[Visit]" = field(default_factory=list)  # until the register holds them
-    displaced: Settings | None = None  # the user's own, which a loaded model's replaced
+    displaced: Displaced | None = None  # the user's own, which a loaded model's replaced
 
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
@@ -170,7 +176,9 @@ class Visit(Work):
                 self.bindings.forget_widgets()
         self.loaded, self.compared = loaded, Compared()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
-        self.default = Default(self.default.is_followed, self.default.cap)
+        self.default = self.default.for_another_table
+        if own := self.displaced:
+            self.displaced = own._replace(default=own.default.for_another_table)
         self.fit_to_table(
             as_published(self.settings) if self.default.is_followed else self.settings
         )
@@ -225,13 +233,17 @@ class Visit(Work):
 
     def adopt(self, settings: Settings) -> None:
         """Restore a model's settings, in a way that can be undone."""
-        own = self.displaced or (self.settings if self.has_settings else None)
+        now = Displaced(self.settings, self.default, dict(self.tunings))
+        is_own = self.has_settings or (settings.is_bilevel and "bilevel" in self.tunings)
+        own = self.displaced or (now if is_own else None)
         self.restore(settings)
-        self.displaced = own if own != self.settings else None
+        is_same = own and (own.settings, own.tunings) == (self.settings, self.tunings)
+        self.displaced = None if is_same else own
 
     def put_back(self) -> None:
-        self.restore(self.displaced or self.settings)
-        self.displaced = None
+        if own := self.displaced:
+            self.fit_to_table(own.settings)
+            self.default, self.tunings, self.displaced = own.default, dict(own.tunings), None
 
     def change(self, **settings: Any) -> None:
         self.settings = self.settings.replace(**settings)
@@ -239,6 +251,8 @@ class Visit(Work):
             self.picked_cost = None
         if self.offered.keys() & settings.keys():
             self.offered = {}
+        if "max_attributes" in settings and self.default.cap is not None:
+            self.default = Default(is_followed=False)  # it was chosen within an address's cap
         if settings.keys() & {*TUNING}:
             self.default = replace(self.default, is_followed=False)
 
