@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -30,7 +31,6 @@ from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
-from churnsift.core.svm import finish, subset
 from churnsift.core.svm.compiled import CACHE, COMPILED
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.multipliers import Plan
@@ -76,13 +76,10 @@ def _search_path(task: Task) -> None:
 
 
 def _call_helpers(task: Task) -> None:
-    """The kernels of the path's search that do not hold the solver."""
+    """The kernels that the path's tree calls, but for the solver."""
     problem, work, units = task.solver.problem, task.solver.work(), task.rules.units
     stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
     marks, node, found = stack.marks[0], stack.data[0], stack.found
-    subset.guess_effects(problem, marks, 1.0, work, np.zeros(4))
-    finish.clear_idle(problem, marks, 1.0, 1.0, work)
-    finish.centre_intercept(problem, work)
     path_tree.record_cut(problem, marks, node, (1.0, 1.0), work)
     path_tree.record_rest(problem, marks, found, node, work)
     path_tree.choose_fitted(marks, np.ones(4), units, 1, stack)
@@ -133,7 +130,11 @@ def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
     code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
     shares = shares if CORES > 1 else [[*chain(*shares)]]
-    for child in [subprocess.Popen([*command, *s], stderr=subprocess.DEVNULL) for s in shares]:
+    # The kernels are plain loops, which this level vectorises as well as the default, and sooner.
+    start = partial(
+        subprocess.Popen, env={"NUMBA_OPT": "1", **os.environ}, stderr=subprocess.DEVNULL
+    )
+    for child in [start([*command, *share]) for share in shares]:
         child.wait()
 
 
