@@ -85,10 +85,11 @@ def of_model(task: Task, model: Candidate) -> Iterator[Notice]:
         text = "This model uses no attribute: every customer gets the same score."
         yield Notice("empty-set", text)
     elif (largest := max(churners + stayers) / scores.customers) > 0.5:
+        others = ", a smaller C1 or the squared loss" * (task.svm.loss == "hinge")
         yield Notice(
             "same-score",
             f"This model gives most customers ({largest:.0%}) the same score, so it ranks them "
-            "poorly. More attributes, a smaller C1 or the squared loss usually spread the scores.",
+            f"poorly. More attributes{others} usually spread the scores.",
         )
 
 
@@ -103,10 +104,12 @@ def of_scores(scores: Judged, rows: str) -> Iterator[Notice]:
         yield Notice("no-signal", f"No signal found: {text}")
     else:
         verdict = "is worse than guessing" if scores.auc.high < 0.5 else "can be luck"
+        strictly = " Its 95% interval is above that, and its 99% interval is not."
         yield Notice(
             "no-signal",
             f"No signal found: the model is not clearly better than chance. An AUC of "
-            f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows {verdict} (chance is 0.50).",
+            f"{scores.auc.value:.2f} on {scores.rows:,} {rows} rows {verdict} (chance is 0.50)."
+            + (strictly if scores.auc.low > 0.5 else ""),
         )
 
 

@@ -148,10 +148,9 @@ def _choose(table: Table, trials: Sequence[Trial], least_error: float, is_capped
     if leader.best < chance + BEYOND_LUCK * error:
         return _without_signal(min(trials, key=_plainness), chance, error)
     noise, options = NOISE * error, list[_Option]()
+    lowest_c1 = nearest_c1(table.training_size, 1)
     for trial in sorted(trials, key=_plainness):
-        is_slow = len(table.attributes) > WIDE and trial.settings.c1 != nearest_c1(
-            table.training_size, 1
-        )
+        is_slow = len(table.attributes) > WIDE and trial.settings.c1 != lowest_c1
         lead = max(AHEAD_IF_WIDE if is_slow else AHEAD, noise / 2)
         lead *= 2 if trial.settings.shape == "pairs" else 1
         options += [
