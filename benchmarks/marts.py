@@ -21,7 +21,6 @@ from churnsift.core.report.summary import summary
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.study import Study
-from tests.dashboard import Dashboard, open_browser, serve
 
 FEW, LIMIT = 5, 10.0
 _folder = tempfile.TemporaryDirectory()
@@ -103,24 +102,6 @@ def against_selectors() -> None:
             )
 
 
-def on_the_page() -> None:
-    print_header("From opening the page", "The answer", "The charts")
-    with open_browser() as browser, serve() as url:
-        for name, file in (
-            ("`telco`", DATA / "churn" / "telco.csv"),
-            ("5,000 × 300", mart(5000, 300)),
-        ):
-            (visitor := Dashboard(browser, url)).upload(file)
-            visitor.page.wait_for_timeout(5000)  # a new server loads its solver
-            start, times = time.perf_counter(), []
-            visitor.page.get_by_role("link", name="LP-SVM", exact=True).first.click()
-            for what in (".cs-chip", ".st-key-weights .trace"):
-                visitor.page.wait_for_function("what => document.querySelector(what)", arg=what)
-                times.append(f"{time.perf_counter() - start:.1f} s")
-            print_row([name, *times])
-            visitor.page.close()
-
-
 def within_limits() -> None:
     print_header(
         *("Table", "Run", "Answer after", "Peak", "Attributes", "Test AUC", "Proven"),
@@ -132,8 +113,9 @@ def within_limits() -> None:
         (5000, 300, "curves, 10 s", {"shape": "curves", "time_limit": LIMIT}),
         (5000, 3000, "10 s", {"time_limit": LIMIT}),
         (5000, 3000, "bilevel, 10 s", {"method": "bilevel", "time_limit": LIMIT}),
-        (10_000, 30, "`--auto`", {"auto": True}),
-        (100_000, 30, "`--auto`, 300 s", {"auto": True, "time_limit": 300}),
+        (5000, 300, "default, 20 s", {"auto": True, "time_limit": 2 * LIMIT}),
+        (10_000, 30, "default", {"auto": True}),
+        (100_000, 30, "default", {"auto": True}),
         (1_000_000, 30, "curves, 10 s", {"shape": "curves", "time_limit": LIMIT}),
     ]
     for rows, columns, name, options in runs:
@@ -159,6 +141,5 @@ def within_limits() -> None:
 
 
 def main() -> None:
-    on_the_page()
     against_selectors()
     within_limits()

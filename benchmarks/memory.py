@@ -26,6 +26,8 @@ main([])
 def work_and_leave(visitor: Dashboard) -> None:
     visitor.upload(DATA / "churn" / "telco.csv")
     visitor.go("LP-SVM")
+    visitor.sees("Shape of effects")
+    visitor.press("As published")
     visitor.nudge("c1", -1)
     visitor.sees("Proven.")
     visitor.press("Keep this model")

@@ -1,10 +1,10 @@
-"""How long a model with pairs takes on two threads, against one default fit of the EBM."""
+"""How long a model with pairs takes on two threads, against one fit of boosting."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import tables
-from benchmarks.accuracy import COUNT, ebm, raw
+from benchmarks.accuracy import COUNT, boosting, raw
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
@@ -35,23 +35,18 @@ def _row(name: str) -> list[str]:
     first, study = _first_answer(table, paired), Study(table, paired.replace(max_attributes=COUNT))
     proof = seconds(lambda: study.run(pool=Pool(2), path=True))
     is_proven = all(point.proven for point in study.path)
-    auto = Study(table, Settings(max_attributes=COUNT), auto=True)
-    chosen = seconds(lambda: auto.run(pool=Pool(2)))
     x, train = raw(table, [column.name for column in table.attributes]), table.split.train
-    peer = seconds(lambda: ebm().fit(x.iloc[train], table.churned[train]))
+    peer = seconds(lambda: boosting(0).fit(x.iloc[train], table.churned[train]), 5)
     return [
         f"`{name}`",
         f"{first:.1f} s",
         f"{proof:.1f} s" if is_proven else "not in 60 s",
-        f"{chosen:.0f} s" + ", not proven" * (not auto.finished),
-        f"{peer:.0f} s",
-        f"{chosen / peer:.2f}",
+        f"{peer:.2f} s",
+        f"{proof / peer:.0f}×",
     ]
 
 
 def main() -> None:
-    print_header(
-        "Pairs", "First answer", "Counts 1 to 5 proven", "`--auto`, 5", "One EBM fit", "Ratio"
-    )
+    print_header("Pairs", "First answer", "Counts 1 to 5 proven", "One boosting fit", "Ratio")
     for name in TABLES:
         print_row(_row(name))

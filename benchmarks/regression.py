@@ -66,7 +66,7 @@ def _split(name: str, seed: int) -> tuple[list[float], str]:
 
 
 def accuracy() -> None:
-    titles = "Default, 5", "`--auto`, 5", "Boosting, all", "Behind by", "Most on a split"
+    titles = "As published, 5", "Default, 5", "Boosting, all", "Behind by", "Most on a split"
     print_header("Test R², mean of 3 splits", *titles, "Chosen", "Within the 90% interval")
     for name in TABLES:
         rows, kinds = zip(*(_split(name, seed) for seed in SEEDS), strict=True)

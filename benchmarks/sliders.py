@@ -56,6 +56,8 @@ def response(visitors: list[Dashboard], slider: str, keys: list[str]) -> float:
 def on_telco(visitor: Dashboard, page: str = "LP-SVM") -> Dashboard:
     visitor.upload(DATA / "churn" / "telco.csv")
     visitor.go(page)
+    visitor.sees("Shape of effects")
+    visitor.press("As published")
     if page == "LP-SVM":
         visitor.chart("weights")
         visitor.page.wait_for_timeout(3000)
