@@ -15,7 +15,7 @@ from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.selection.lp_svm import exact, pair_tree
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.search.engine import explore
+from churnsift.core.selection.search.engine import Goal, explore
 from churnsift.core.selection.search.open_nodes import Queue
 from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.workflow.study import Study
@@ -61,14 +61,15 @@ def test_deeper_trees_equal_brute_force_without_fitting_every_set(loss, c1):
     assert search.fits < len(all_objectives(task)) * (0.5 if c1 < 1 else 1)
 
 
+@pytest.mark.parametrize(("shape", "low"), [("pairs", 1), ("curves", 1), ("pairs", 0)])
 @pytest.mark.parametrize(("seed", "c1"), [(3, 0.02), (4, 0.3), (5, 3.0)])
-def test_a_deep_tree_for_one_c2_settles_its_counts_from_the_top_and_never_overstates(seed, c1):
-    task = random_task(seed, rows=450, size=8, shape="pairs", loss="squared", c1=c1)
+def test_a_deep_tree_for_one_c2_never_overstates_its_bound(seed, c1, shape, low):
+    task = random_task(seed, rows=450, size=8, shape=shape, loss="squared", c1=c1)
     objectives = all_objectives(task)
     for share in (0.003, 0.02):
         c2, search = share * objectives[()], blind_search(task, whole=False)
         least = min(value + c2 * len(s) for s, value in objectives.items())
-        search.focus = goal = search.goal_for(c2, 8)
+        search.focus = goal = Goal(low, 8, c2)
         search.queues[goal] = queue = Queue(search.root(goal))
         while not queue.done:
             nodes = queue.lend(1)

@@ -26,8 +26,8 @@ class PathExplorer:
     rules: Rules
 
     def price(self, goal: Goal) -> float:
-        """C2 for one unit of cost."""
-        return goal.c2 * float(self.rules.grain)
+        """C2 for one unit of cost, where a node's bounds include it."""
+        return 0.0 if goal.is_by_count else goal.c2 * float(self.rules.grain)
 
     def surcharge(self, goal: Goal) -> float:
         """The most that uneven costs' extra unit an attribute adds to a priced objective."""
@@ -39,6 +39,11 @@ class PathExplorer:
             step = frontier.best_at(goal.c2, goal.high)
             total = (step.objective + goal.c2 * self.rules.cost_of(step.winner)) * (1 + TIE)
             rows = [(goal.high, total + self.surcharge(goal), 0.0, ())]
+            if goal.is_by_count:
+                fee = goal.c2 * float(self.rules.grain)
+                last = int(min(total / fee, goal.high - 1)) + 1  # no objective is below zero
+                rows = [(count, total - fee * count, 0.0, ()) for count in range(1, last)]
+                rows.append((goal.high, total - fee * last, 0.0, ()))
         else:
             first = frontier.best(goal.low)
             steps = [step for step in frontier.steps if first.units <= step.units <= goal.high]

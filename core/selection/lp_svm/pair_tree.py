@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Marks
-from churnsift.core.selection.kernels.cuts import FLOOR, HEAD, SLACK, TOP
+from churnsift.core.selection.kernels.cuts import FLOOR, HEAD, SLACK
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Stack
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, marked, shares_of
@@ -66,13 +66,10 @@ class PairExplorer(CurveExplorer):
         data[HEAD + 2 * solver.size :] = screening.strengths(solver.curves, self.rules)
         return data
 
-    def _gains(self, alpha: Floats, marks: Marks, more: int) -> Gains:
+    def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
         among = marked(marks != OUT)
         joint = self.solver.pair_gains(alpha, among if more > 1 else marked(marks == IN), among)
-        return Gains(*self.solver.cut(alpha), joint)
-
-    def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
-        return self._gains(alpha, marks, more).linear(marks, more)
+        return Gains(*self.solver.cut(alpha), joint).linear(marks, more)
 
     def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
         """A set's own α bounds its supersets well only if they have one attribute more. Larger
@@ -113,19 +110,12 @@ class PairExplorer(CurveExplorer):
         return fit
 
     def _relax(self, stack: Stack, room: int, more: int, limit: float, price: float) -> None:
-        """Under a price and even costs, the node's largest count is settled first, and its TOP
-        lowered. The cut of fewer attributes is much the tighter, since they have fewer pairs."""
         marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-        fee, each = self._fee(marks, price), price * self.rules.even
-        fit = self._alternate(marks, node, more, target := limit - fee - each * (more - 1))
-        gains, left = self._gains(fit.multipliers(self.solver.hinges), marks, more), more
-        while each and left > 1 and gains.bound(marks, left) + fee + each * (left - 1) >= limit:
-            left -= 1
-            node[TOP] = np.count_nonzero(marks == IN) + left
-        bound = self._offer_cut(gains.linear(marks, left), marks, node, left)
-        node[FLOOR] = max(node[FLOOR], bound + fee)
-        if left == more:
-            node[SLACK] = max(target - fit.objective, 1e-300)
+        fee = self._fee(marks, price)
+        fit = self._alternate(marks, node, more, limit - fee)
+        cut = self._cut(fit.multipliers(self.solver.hinges), marks, more)
+        node[FLOOR] = max(node[FLOOR], self._offer_cut(cut, marks, node, more) + fee)
+        node[SLACK] = max(limit - fee - fit.objective, 1e-300)
 
     def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
         """Most sets fall far short, which a rough fit shows sooner than an exact one."""

@@ -27,6 +27,7 @@ from churnsift.core.svm.solver import Solver
 # The path is proven up to each of these counts in turn, and then to its end. One tree for several
 # counts is less work in all, but with many attributes it would finish none of them.
 WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
+MOST_COUNTS = 500  # that one tree keeps apart
 FEW = 3  # attributes
 FIRST_DEAR = 4  # a scout's sets whose slow, exact fits a first answer waits for
 
@@ -107,7 +108,14 @@ class PathSearch(Search[Frontier]):
         return self.rules.units_of(self.rules.required) + FEW * math.ceil(self.rules.units.mean())
 
     def goal_for(self, c2: float | None, capacity: int) -> Goal:
-        return Goal(0, capacity, c2) if c2 else Goal(capacity, capacity)
+        """With even costs, each count gets its own value to beat. That prunes far more than a
+        priced relaxation, which pays for small shares of many attributes. A priced tree from a
+        checkpoint goes on as it is."""
+        if not c2:
+            return Goal(capacity, capacity)
+        priced = Goal(0, capacity, c2)
+        by_count = self.rules.even and 0 < capacity <= MOST_COUNTS and priced not in self.queues
+        return Goal(1, capacity, c2) if by_count else priced
 
     def goals(self) -> list[Goal]:
         if not self.whole:
@@ -124,8 +132,10 @@ class PathSearch(Search[Frontier]):
     def schedule(self, goals: list[Goal], turn: int) -> list[Goal]:
         # Now and then a later goal goes first, so that the gap shrinks for large counts too.
         first = (1 + turn // 6) % len(goals) if goals and turn % 6 == 5 else 0
-        # The smallest counts get half of the units, since the focus may be beyond any proof.
-        if turn % 2 and goals[1:] and goals[0] == self.focus and goals[1].high <= self._few:
+        # The focus may be beyond any proof, so until the smallest counts are proven it gets only
+        # every other unit, and on a wide table every sixth.
+        share = 6 if len(self.rules.candidates) > WIDE else 2
+        if turn % share and goals[1:] and goals[0] == self.focus and goals[1].high <= self._few:
             first = 1
         return goals[first:] + goals[:first]
 
@@ -167,14 +177,16 @@ class PathSearch(Search[Frontier]):
 
     def bound_at(self, c2: float, capacity: int) -> float:
         """A value that objective + C2 · cost is not below for any set within `capacity`."""
-        goal, rules = Goal(0, capacity, c2), self.rules
+        goal, rules = self.goal_for(c2, capacity), self.rules
         frontier, trees = self._snapshot()
         step = frontier.best_at(c2, capacity)
         total = step.objective + c2 * rules.cost_of(step.winner)
         nodes = trees.get(goal) or self.root(goal)
-        # A node may have settled its largest counts, and is then asked about smaller ones only.
-        tops = np.unique(nodes.data[:, cuts.TOP]).astype(int).tolist()
-        own = self._lowest(nodes, tops, self.explorer.price(goal)).min(initial=math.inf)
+        if goal.is_by_count:
+            counts = np.arange(1, capacity + 1)
+            own = np.min(self._lowest(nodes, counts.tolist()) + c2 * float(rules.grain) * counts)
+        else:
+            own = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
         # The path's bounds answer too: a set costs at least its step's cost.
         steps = [s for s in frontier.steps if s.units <= capacity]
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]

@@ -32,6 +32,11 @@ class Goal(NamedTuple):
     high: int
     c2: float = 0.0
 
+    @property
+    def is_by_count(self) -> bool:
+        """Whether its C2 is settled count by count. From a `low` of 0, all costs are at once."""
+        return self.c2 > 0 and self.low > 0
+
 
 class Incumbents(Protocol):
     """The best sets so far."""
