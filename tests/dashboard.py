@@ -146,6 +146,11 @@ class Dashboard:
         self.page.get_by_role("link", name=title, exact=True).first.click()
         self.settle()
 
+    def first_model(self):
+        """LP-SVM's page draws itself again once the model is chosen, with no action to wait for."""
+        self.sees("Proven. No")
+        self.settle()
+
     def press(self, button):
         self.page.get_by_role("button", name=button, exact=True).first.click()
         self.settle()

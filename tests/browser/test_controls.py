@@ -39,7 +39,8 @@ def test_c1_there_and_back_changes_nothing_and_leaves_no_history(arrive):
     dashboard.settle()
     expect(dashboard.chips).to_have_text(chosen)
     assert not dashboard.cacheable  # coming back to a chart must not depend on the browser's cache
-    assert (dashboard.address(), page.evaluate("history.length")) == ({"demo": ["bank"]}, entries)
+    assert dashboard.address() == {"demo": ["bank"], "shape": ["linear"]}
+    assert page.evaluate("history.length") == entries
 
 
 def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, tmp_path):

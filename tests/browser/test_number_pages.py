@@ -11,6 +11,7 @@ def test_from_an_upload_to_predictions_with_intervals(visitor, tmp_path):
     dashboard.choose("Label column", "spend")
     dashboard.press("Predict it as a number")
     dashboard.go("LP-SVM")
+    dashboard.first_model()
     assert sorted(dashboard.chips.all_inner_texts()) == ["Months", "Plan"]
 
     before = dashboard.controls()

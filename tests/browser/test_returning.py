@@ -100,6 +100,7 @@ def test_a_reload_and_a_project_give_every_page_back_to_this_browser_only(browse
 def test_two_tabs_go_their_own_ways_and_forgetting_empties_both(dashboard, server, browser):
     dashboard.upload(INPUTS / "clean.csv")
     dashboard.go("LP-SVM")
+    dashboard.first_model()
     dashboard.nudge("c1", 2)
     dashboard.press("Keep this model")
     before = view(dashboard, "LP-SVM")

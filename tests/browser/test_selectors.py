@@ -90,7 +90,7 @@ def test_a_link_opens_the_same_view(visitor):
 def test_the_heat_map_and_the_way_back_move_the_sliders(dashboard):
     dashboard.press("Subscription business")
     dashboard.sees("Cross-validation chose")
-    dashboard.sees("Proven. No set")
+    dashboard.first_model()
     first = dashboard.chips.all_inner_texts(), dashboard.controls()
     dashboard.tab("Tuning")
     dashboard.chart("tuning")
@@ -98,6 +98,7 @@ def test_the_heat_map_and_the_way_back_move_the_sliders(dashboard):
     expect(dashboard.chips).to_have_count(2)
     dashboard.press("Recommended")
     expect(dashboard.chips).to_have_text(first[0])
+    dashboard.settle()
     assert (
         dashboard.controls()["C2, the price of an attribute"]
         == first[1]["C2, the price of an attribute"]
