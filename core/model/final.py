@@ -54,6 +54,7 @@ class Origin(Record):
     customers: PositiveInt | None = None  # and how many different ones were learnt from
     recipe: Recipe | None = None
     refitted: bool = False  # on every row, after the test score was recorded
+    leaks: tuple[str, ...] = ()  # the columns that were left out as such; from version 3
     # A version 1 file has none of these.
     made: str | None = None  # in UTC, as ISO 8601
     release: str | None = None

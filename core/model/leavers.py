@@ -37,6 +37,8 @@ def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
 
 def _was_left_out(name: str, model: FinalModel) -> bool:
     """As a leak is. In a wide table, an ordinary attribute may only have found no room."""
+    if matching(name, model.origin.leaks):
+        return True
     is_narrow = len({*model.columns}) <= MOST_COLUMNS
     return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
 

@@ -34,6 +34,7 @@ class Notation(before.Notation):
 class Origin(before.Origin):
     notations: dict[str, Notation] = Field(default_factory=dict)  # type: ignore[assignment]
     stayed: Texts = ()
+    leaks: Texts = ()
 
 
 class Line(before.Line):

@@ -121,6 +121,7 @@ def shared_fields(result: Result, formula: Formula, known: Ints, refit_all: bool
             customers=table.people(known) if table.dated_by else None,
             recipe=table.recipe,
             refitted=refit_all,
+            leaks=tuple(column.name for column in table.undropped if column.role == "leak"),
             made=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
             release=RELEASE,
             digest=table.digest,

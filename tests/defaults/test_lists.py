@@ -145,6 +145,15 @@ def test_leavers_are_not_listed_by_a_column_that_was_a_leak_in_training(sign, tm
     assert sorted(listed(model, frame.drop(columns="attrition"))["member_no"]) == sorted(STAYED)
 
 
+def test_a_leak_keeps_leavers_off_the_list_in_a_table_of_hundreds_of_columns(tmp_path):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(FRAME), 210)), FRAME.index)
+    frame = FRAME.join(noise.add_prefix("x")).assign(status=np.where(GONE, "Closed", "Active"))
+    model = fitted(
+        frame, tmp_path, "--target", "attrition", "--shape=linear", "--max-attributes=2"
+    )[1]
+    assert sorted(listed(model, frame.drop(columns="attrition"))["member_no"]) == sorted(STAYED)
+
+
 @SIGNS
 def test_leavers_are_not_listed_if_another_column_says_who_they_are(model, sign):
     called = listed(model, FRAME.drop(columns="attrition").assign(**sign))
