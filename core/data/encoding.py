@@ -176,9 +176,14 @@ class CategoryCode:
 Code = NumberCode | CategoryCode
 
 
+def ramp_count(rows: int) -> int:
+    """Of a curve that is learnt from so many rows, if its number has enough values."""
+    return int(np.clip(rows // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
+
+
 def _knots(numbers: Floats, weights: Floats | None) -> tuple[float, ...]:
     """The values themselves if they are few, and otherwise quantiles, closer towards the tails."""
-    ramps = int(np.clip(len(numbers) // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
+    ramps = ramp_count(len(numbers))
     values = np.unique(numbers)
     if len(values) > max(ramps + 1, FEW_VALUES):
         even = np.linspace(0.0, 1.0, ramps + 1)

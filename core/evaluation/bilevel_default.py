@@ -7,7 +7,7 @@ import numpy as np
 
 from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, number
-from churnsift.core.data.encoding import FEWEST_RAMPS, MOST_RAMPS, ROWS_A_RAMP
+from churnsift.core.data.encoding import ramp_count
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.sampling import even_rows
 from churnsift.core.data.table import Table
@@ -40,7 +40,7 @@ def _price(table: Table) -> float:
 def _widths(table: Table, settings: Settings) -> list[int]:
     """About how many columns each attribute has as a curve."""
     rows = table.split.train
-    ramps = int(np.clip(len(rows) // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
+    ramps = ramp_count(len(rows))
     sample, levels = rows[even_rows(table.churned[rows], SAMPLED)], settings.max_levels or SAMPLED
     return [
         min(table.frame[c.name].iloc[sample].nunique(), levels if c.kind == "category" else ramps)

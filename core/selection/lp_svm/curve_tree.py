@@ -66,9 +66,9 @@ class CurveExplorer(PathExplorer):
     def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
         return self.solver.cut(alpha)
 
-    def _offer_cut(self, cut: tuple[float, Floats], marks: Marks, node: Floats, more: int) -> float:
-        """Keep the cut if it bounds the node better than the one it has. Return that bound."""
-        kept = node[HEAD : HEAD + len(marks)]
+    def _offer_cut(self, alpha: Floats, marks: Marks, node: Floats, more: int) -> float:
+        """Keep α's cut if it bounds the node better than the one it has. Return that bound."""
+        cut, kept = self._cut(alpha, marks, more), node[HEAD : HEAD + len(marks)]
         new, old = bound_of(cut, marks, more), bound_of((node[BASE], kept), marks, more)
         if new > old:
             node[BASE], kept[:] = cut
@@ -96,18 +96,12 @@ class CurveExplorer(PathExplorer):
         effects[:] = np.where(stack.found, solver.guess_effects(solved), LEAST_SHARE * gains)
         return solved.primal, solved.alpha, shares[marks == FREE].min() < 1
 
-    def _fee(self, marks: Marks, price: float) -> float:
-        """The price of a node's cheapest set."""
-        costs = self.rules.units
-        return float(price * (costs[marks == IN].sum() + costs[marks == FREE].min()))
-
-    def _relax(self, stack: Stack, room: int, more: int, limit: float, price: float) -> None:
+    def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
         """Look for a cut that lifts the top node's bound to `limit`."""
         marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-        fee = self._fee(marks, price)
         for _ in range(ALTERNATIONS):
             objective, alpha, is_partial = self._relaxed(stack, room, more)
-            bound = self._offer_cut(self._cut(alpha, marks, more), marks, node, more) + fee
+            bound = self._offer_cut(alpha, marks, node, more) + fee
             node[FLOOR] = max(node[FLOOR], bound)
             if bound >= limit or (objective + fee < limit and is_partial):
                 break
@@ -131,8 +125,9 @@ class CurveExplorer(PathExplorer):
                 stack.size[0] -= 1
                 continue
             more = self._more(marks, room)
+            fee = levels.price * (costs[marks == IN].sum() + costs[marks == FREE].min())
             if node[SLACK] <= 0.0 and self._is_worth_relaxing(marks, more):
-                self._relax(stack, room, more, limit, levels.price)
+                self._relax(stack, room, more, limit, fee)
                 return fits + 1, math.inf
             effects = node[HEAD + 2 * len(marks) :]
             j = int(np.where(marks == FREE, effects, -np.inf).argmax())
@@ -147,7 +142,7 @@ class CurveExplorer(PathExplorer):
             fits += 1
             more = self._more(marks, room - costs[j])
             if self._is_worth_cutting(marks, more):
-                self._offer_cut(self._cut(alpha, marks, more), marks, node, more)
+                self._offer_cut(alpha, marks, node, more)
             if objective < math.inf:
                 return fits, objective
         return fits, math.inf

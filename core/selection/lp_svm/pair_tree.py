@@ -109,12 +109,11 @@ class PairExplorer(CurveExplorer):
         effects[:] = fit.effects
         return fit
 
-    def _relax(self, stack: Stack, room: int, more: int, limit: float, price: float) -> None:
+    def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
         marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-        fee = self._fee(marks, price)
         fit = self._alternate(marks, node, more, limit - fee)
-        cut = self._cut(fit.multipliers(self.solver.hinges), marks, more)
-        node[FLOOR] = max(node[FLOOR], self._offer_cut(cut, marks, node, more) + fee)
+        alpha = fit.multipliers(self.solver.hinges)
+        node[FLOOR] = max(node[FLOOR], self._offer_cut(alpha, marks, node, more) + fee)
         node[SLACK] = max(limit - fee - fit.objective, 1e-300)
 
     def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
