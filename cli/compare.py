@@ -8,7 +8,7 @@ import typer
 
 from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.running import progress_bar, searching
+from churnsift.cli.running import progress_bar, saving, searching
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
@@ -70,7 +70,8 @@ def compare(
     count = result.count or result.counts[0]
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
-            _save(result, tables.sheets(result, measure, count, loaded, used), out)
+            with saving(control, out):
+                _save(result, tables.sheets(result, measure, count, loaded, used), out)
     finally:
         if as_json:
             print_json(tables.records(result))

@@ -9,7 +9,7 @@ import typer
 
 from churnsift.cli.options import File, Json, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
-from churnsift.cli.running import progress_bar, run_study
+from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
@@ -49,8 +49,8 @@ def fit(
         if out is not None:  # first, since a reader such as `head` can end the printing
             from churnsift.core.workflow.amount_model import keep_model
 
-            with progress_bar("Refitting the model") as control:
-                (model := keep_model(result, None, control, refit_all)).save(out)
+            with saving(control, out), progress_bar("Refitting the model") as refitting:
+                (model := keep_model(result, None, refitting, refit_all)).save(out)
     finally:
         if as_json:
             print_json(summary(result, path, as_flag))

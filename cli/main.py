@@ -1,9 +1,12 @@
 """The command's table of contents, and the one place where a user's mistake becomes exit 2."""
 
+import errno
 import io
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -23,11 +26,27 @@ from churnsift.core.base.notices import as_flag
 from churnsift.core.base.release import RELEASE
 from churnsift.core.data.reading.database import without_passwords
 
+# 130 and 141 are a shell's own, for Ctrl-C and for a reader that has gone.
+BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _discard_output() -> None:
+    """Python would otherwise try to write it again as it exits."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
 
 class _Commands(TyperGroup):
     def invoke(self, context: Any) -> Any:
         try:
-            return super().invoke(context)
+            try:
+                return super().invoke(context)
+            finally:
+                sys.stdout.flush()  # while a failure can still change the exit status
+        except BrokenPipeError:
+            _discard_output()
+            raise typer.Exit(BROKEN_PIPE) from None
         except Exception as error:
             if isinstance(message := vars(error).get("message"), str):  # Typer repeats arguments
                 vars(error)["message"] = without_passwords(message)
@@ -60,11 +79,23 @@ def _start(
         )
 
 
+def _fail(message: str, status: int) -> NoReturn:
+    with suppress(OSError):
+        print(f"churnsift: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="churnsift")
+        # On Windows, Typer would expand $ and * in the names of columns and values.
+        app(arguments, prog_name="churnsift", windows_expand_args=False)
     except InputError as error:
-        print(f"churnsift: {without_passwords(error.notice.worded(as_flag))}", file=sys.stderr)
-        sys.exit(130 if isinstance(error, StoppedError) else 2)  # 130 is a shell's for Ctrl-C
+        status = INTERRUPTED if isinstance(error, StoppedError) else BAD_INPUT
+        _fail(without_passwords(error.notice.worded(as_flag)), status)
+    except OSError as error:  # a named file's own errors are InputErrors
+        if error.errno not in NO_ROOM:
+            raise
+        _discard_output()
+        _fail(f"Cannot write the output: {error.strerror}. Make room, and run it again.", BAD_INPUT)

@@ -15,6 +15,11 @@ from churnsift.core.base.notices import Notice, as_flag, worded
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which from `check` is a verdict
+
+
 def _text(value: object) -> Text:
     return Text(_CONTROL.sub(" ", str(value)))
 
@@ -24,7 +29,7 @@ def print_json(value: Any) -> None:
 
 
 def print_line(text: str = "", bold: bool = False) -> None:
-    Console().print(_text(text), style="bold" if bold else None, soft_wrap=True)
+    _Console().print(_text(text), style="bold" if bold else None, soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -33,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(_text(name), overflow="fold")
     for row in rows:
         table.add_row(*map(_text, row))
-    console = Console()
+    console = _Console()
     if console.is_terminal:
         console.print(table)
         return

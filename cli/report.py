@@ -9,8 +9,8 @@ from churnsift.cli.check import SegmentColumns
 from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, trial_values
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
-from churnsift.cli.running import progress_bar, run_study
-from churnsift.cli.score import BaseRate, Carry, write_list
+from churnsift.cli.running import progress_bar, run_study, saving
+from churnsift.cli.score import BaseRate, Carry, list_file
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.data.display import DisplayNames
@@ -106,9 +106,10 @@ def report(
 
         result = run_study(table, settings, options, how, control, path=True)
     if table.is_regression:
-        _report_amount(result, names, refit_all, out)
+        with saving(control, out):
+            _report_amount(result, names, refit_all, out)
         return
-    with progress_bar("Refitting the model") as control:
+    with saving(control, out, calls), progress_bar("Refitting the model") as control:
         model = fit_final_model(result, base_rate, control, refit_all).replace(display_names=names)
         column = economics.value_column if economics and money.column else None
         customers = own = score_own(model, result, cells, None if score else column, control)
@@ -131,10 +132,11 @@ def report(
             review_by=by,
         )
         control.report("Writing the report")
+        document = to_slides(found) if is_deck else to_html(found).encode()
         if calls:
             listing, _ = ranked_list(listed, economics, trial, None, False, carry or ())
-            write_list(calls, listing[listing["call"] != "no"])
-        write_atomically(out, to_slides(found) if is_deck else to_html(found).encode())
+            write_atomically(calls, list_file(calls, listing[listing["call"] != "no"]))
+        write_atomically(out, document)
     print_line(headline(model), bold=True)
     for text in filter(None, [found.alarm, *found.warnings]):
         print_line(f"Warning: {text}")

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich import progress as bars
@@ -12,6 +13,7 @@ from rich.console import Console
 
 from churnsift.core.base.control import Control, Progress
 from churnsift.core.base.errors import StoppedError
+from churnsift.core.base.wording import in_words
 from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.workers import open_pool
@@ -88,6 +90,22 @@ def searching(control: Control, bilevel: bool = True) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def saving(search: Control, *files: Path | None) -> Iterator[None]:
+    """Around the writing of a search's results. After Ctrl-C they are only the best so far, so
+    they replace no file, and the command does not end in success."""
+    there = [f"'{file}'" for file in files if file and file.is_file()]
+    if search.stopped and there:
+        raise StoppedError(
+            f"The search was interrupted, so nothing was saved over {in_words(there)}. Let it "
+            "finish, or give it a time limit.",
+            "time_limit",
+        )
+    yield
+    if search.stopped:
+        raise StoppedError("The search was interrupted, so what was saved is the best so far.")
 
 
 def run_study(

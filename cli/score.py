@@ -48,11 +48,9 @@ def load_model(path: Path, base_rate: float | None) -> AnyModel:
     return model.with_base_rate(base_rate)
 
 
-def write_list(out: Path, listing: pd.DataFrame) -> None:
-    excel = out.suffix.lower() == ".xlsx"
-    write_atomically(
-        out, to_excel({"Customers": listing}) if excel else to_csv(listing, mark=False)
-    )
+def list_file(out: Path, listing: pd.DataFrame) -> bytes:
+    """The list in the format that this file's name asks for."""
+    return to_excel({"Customers": listing}) if out.suffix.lower() == ".xlsx" else to_csv(listing)
 
 
 def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
@@ -132,7 +130,7 @@ def score(
     if out is None:
         sys.stdout.buffer.write(to_csv(listing, mark=False))
     else:
-        write_list(out, listing)
+        write_atomically(out, list_file(out, listing))
         said.append(f"Wrote {len(listing):,} of {len(today.frame):,} customers to {out}")
     with redirect_stdout(sys.stderr):
         for sentence in said:

@@ -21,6 +21,10 @@ MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of abo
 
 # A number has no classes, and one aim.
 OF_A_NUMBER: dict[str, Any] = {"class_weight": "none", "metric": "r2", "rule": "sign"}
+ONLY_FOR: dict[TaskName, tuple[str, ...]] = {
+    "classification": tuple(OF_A_NUMBER),
+    "regression": ("epsilon",),
+}
 
 _WANTED = {
     "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
@@ -86,13 +90,16 @@ class Settings(Options):
     def _suits_its_task(cls, values: dict[str, Any]) -> dict[str, Any]:
         if values.get("task") == "regression":
             return values | OF_A_NUMBER
-        unused = OF_A_NUMBER if values.get("metric") == "r2" else {}
-        return {name: value for name, value in values.items() if name not in unused}
+        return {name: value for name, value in values.items() if (name, value) != ("metric", "r2")}
 
     def for_task(self, task: TaskName) -> Self:
-        epsilon = self.epsilon if task == "regression" else EPSILON
-        is_so = (task, epsilon) == (self.task, self.epsilon)
-        return self if is_so else self.replace(task=task, epsilon=epsilon)
+        """With the defaults for the settings that are new to this task, or of no use to it."""
+        names: tuple[str, ...] = ()
+        if task == "classification":
+            names = ("epsilon", *OF_A_NUMBER) if self.is_regression else ("epsilon",)
+        changes = {"task": task} | {name: type(self).model_fields[name].default for name in names}
+        is_so = all(getattr(self, name) == value for name, value in changes.items())
+        return self if is_so else self.replace(**changes)
 
     @property
     def is_regression(self) -> bool:

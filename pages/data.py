@@ -112,7 +112,7 @@ if table is None or upload is None:
             databases.button(visit)
             work.open_button(visit)
             work.earlier_work(visit)
-            if not visit.is_empty:
+            if visit.models or visit.draft:
                 work.save_button(visit)
             if visit.refused or visitors.register.of(arrival.owner()):
                 work.forget_button(visit)

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import stat
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -83,6 +84,15 @@ def _inherit(file: int, before: os.stat_result) -> None:
         os.fchmod(file, stat.S_IMODE(before.st_mode))
 
 
+def _is_same_file(first: str | os.PathLike[str], second: str) -> bool:
+    """Files that exist are compared as files, since one can have several names. macOS and Windows
+    take two new names for one file if they differ only in case."""
+    with suppress(OSError, ValueError):
+        return Path(first).samefile(second)
+    fold = str.casefold if sys.platform in ("darwin", "win32") else str
+    return fold(os.path.realpath(first)) == fold(os.path.realpath(second))
+
+
 def check_output(out: str | os.PathLike[str], *inputs: object) -> None:
     """Refuse now what would fail, or overwrite an input file, after a long search."""
     if Path(out).is_dir() or not Path(out).resolve().parent.is_dir():
@@ -91,5 +101,5 @@ def check_output(out: str | os.PathLike[str], *inputs: object) -> None:
         if not isinstance(source, str | os.PathLike):
             continue
         file = re.sub(r"^\w[\w+]+:///([^?]*).*", r"\1", os.fspath(source))  # of a database, too
-        if os.path.realpath(out) == os.path.realpath(file):
+        if _is_same_file(out, file):
             raise FileError(f"That would overwrite '{file}'. Give another file name.", "out")

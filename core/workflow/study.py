@@ -83,6 +83,7 @@ class Study:
         self._checkpoint: Checkpoint | None = None
         self._choice: Choice | None = None
         self._notices: tuple[Notice, ...] = ()
+        self._unsaved: tuple[Notice, ...] = ()
         self._stability: Stability | None = None
         self._seconds_left = settings.time_limit
         self._patience = PAGE_PATIENCE[settings.is_bilevel] if live else PATIENCE
@@ -127,12 +128,21 @@ class Study:
     def _start(self) -> Selector:
         selector, self._checkpoint = self._open(self.settings)
         self.dataset, selector.live = selector.task.dataset, self._live
-        self._save()  # a file that cannot be written should fail now
+        self._write_checkpoint()  # a file that cannot be written should fail before the search
         return selector
 
-    def _save(self) -> None:
+    def _write_checkpoint(self) -> None:
         if self._file and self._checkpoint:
             write_atomically(self._file, self._checkpoint.dump())
+
+    def _save(self) -> None:
+        """Once the search has begun, a failure to save it must not cost its answer."""
+        try:
+            self._write_checkpoint()
+            self._unsaved = ()
+        except FileError as error:
+            text = f"The checkpoint lacks the end of this search. {error.notice.text}"
+            self._unsaved = (Notice("checkpoint-unsaved", text, "checkpoint"),)
 
     def state(self) -> SearchState | None:
         """What `resume` needs, also while the search runs. None if there is no search yet."""
@@ -240,7 +250,8 @@ class Study:
         if count:  # the settings must make this model again, and not the winner
             rules = replace(task.rules, max_attributes=count)
             task = task.narrowed(rules, max_attributes=count, exact_count=True)
-        selection = replace(selection, notices=(*selection.notices, *self._notices))
+        notices = (*selection.notices, *self._notices, *self._unsaved)
+        selection = replace(selection, notices=notices)
         return Result(self.table, task, selection, self._stability, self._patience)
 
     def verdict_on(self, earlier: Result) -> Result:

@@ -20,6 +20,8 @@ from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state
 
 FOLDER = "churnsift-download"
+# No cache may keep a download, and nginx would otherwise buffer a large one in a temporary file.
+OFF_DISK = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
 @dataclass(eq=False)
@@ -59,7 +61,7 @@ def _serve(request: Request) -> Response:
     except Exception as error:
         logging.getLogger("churnsift").exception("A download failed")
         return PlainTextResponse(f"{type(error).__name__}; the server's log has the details.", 500)
-    return Response(content, 200, {"Cache-Control": "no-store"}, "application/octet-stream")
+    return Response(content, 200, OFF_DISK, "application/octet-stream")
 
 
 # The first part is whatever base path the server runs under.

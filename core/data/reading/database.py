@@ -5,7 +5,9 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
-from pathlib import Path
+import os
+from pathlib import Path, PurePath
+from urllib.parse import quote
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -95,6 +97,19 @@ def table_name(text: str, query: str | None) -> str | None:
     return next((t.name for t in tree.find_all(exp.Table) if t.name and t.name not in own), None)
 
 
+def _sqlite_uri(path: PurePath) -> str:
+    r"""For reading only. SQLite takes a Windows share's server as part of the path, not as a host.
+
+    >>> from pathlib import PureWindowsPath
+    >>> _sqlite_uri(PureWindowsPath(r"\\server\share\my crm.db"))
+    'file:////server/share/my%20crm.db?mode=ro'
+    >>> _sqlite_uri(PureWindowsPath(r"C:\data\crm#1.db"))
+    'file:///C:/data/crm%231.db?mode=ro'
+    """
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text if text.startswith('/') else f'/{text}'}?mode=ro"
+
+
 @contextmanager
 def _read_only(url: "URL") -> Iterator["Connection"]:
     """Its transaction is never committed. Where the database can refuse writes, it is told to."""
@@ -104,8 +119,7 @@ def _read_only(url: "URL") -> Iterator["Connection"]:
     deadline = time.monotonic() + limits.MAX_QUERY_SECONDS
 
     def open_file() -> sqlite3.Connection:
-        path = Path(url.database or "").resolve()
-        file = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
+        file = sqlite3.connect(_sqlite_uri(Path(url.database or "").resolve()), uri=True)
         file.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
         return file
 

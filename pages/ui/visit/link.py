@@ -69,6 +69,8 @@ def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new
                 visit.offered[name] = value
     if visit.table and not visit.table.is_regression:
         given.pop("epsilon", None)
+    if query.get("metric", [""])[-1] == "r2":  # a number has no other metric, and churn not this
+        given.pop("metric", None)
     offered = visit.offered
     for own in ("lp_svm", *OWN_TUNING):
         # The Data page has no selector, so its address is for all of them.

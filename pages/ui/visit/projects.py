@@ -58,7 +58,7 @@ def visit_of(project: Project) -> Visit:
 def copy_of(visit: Visit) -> Visit:
     twin = visit_of(project_of(visit))
     twin.addresses, twin.displaced, twin.origin = visit.addresses, visit.displaced, "a tab's copy"
-    twin.draft, twin.is_building = visit.draft, visit.is_building
+    twin.draft, twin.is_building, twin.refused = visit.draft, visit.is_building, visit.refused
     return twin
 
 

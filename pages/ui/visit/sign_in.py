@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from importlib.util import find_spec
 
 import streamlit as st
@@ -39,10 +40,16 @@ def user() -> str:
     return f"{st.user.get('iss')} {st.user.get('sub')}" if _was_required.is_set() else ""
 
 
+def _has_expired() -> bool:
+    """Streamlit's cookie outlasts the provider's token by weeks, and it never checks the token."""
+    end = st.user.get("exp")
+    return not isinstance(end, int | float) or end <= time.time()
+
+
 def may_enter() -> bool:
     """With an [auth] section in the secrets, nobody gets further without signing in."""
     try:
-        if not is_required() or st.user.get("is_logged_in"):
+        if not is_required() or (st.user.get("is_logged_in") and not _has_expired()):
             return True
     except FileError as error:
         logging.getLogger("churnsift").error("%s", error)
@@ -50,5 +57,7 @@ def may_enter() -> bool:
         show.note("Tell whoever runs this server. Its log has the details.", "error")
         return False
     show.headline("Sign in to use churnsift.")
+    if st.user.get("is_logged_in"):
+        show.note("Your sign-in has expired. Your work is held, and is back once you sign in.")
     st.button("Sign in", type="primary", on_click=st.login)
     return False

@@ -11,9 +11,9 @@ import streamlit as st
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import in_words
 from churnsift.core.data.display import Names
-from churnsift.core.data.options import TableOptions
+from churnsift.core.data.options import TableOptions, TaskName
 from churnsift.core.data.table import Table
-from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
+from churnsift.core.settings import LEADER_TUNING, ONLY_FOR, TUNING, Settings, as_published
 from churnsift.core.workflow import uploads
 from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.project.content import Compared, Work
@@ -85,7 +85,9 @@ class Visit(Work):
 
     @property
     def is_empty(self) -> bool:
-        return not (self.loaded or self.models or (self.draft and self.draft.entries))
+        """Whether nothing would be lost with it. An upload that waits for an answer would be."""
+        has_records = self.draft and self.draft.entries
+        return not (self.loaded or self.models or has_records or self.refused)
 
     @property
     def upload(self) -> Upload | None:
@@ -93,7 +95,8 @@ class Visit(Work):
 
     @property
     def name(self) -> str:
-        return self.upload.name if self.upload else "No table"
+        upload = self.upload or (self.refused and self.refused[0])
+        return upload.name if upload else "No table"
 
     @property
     def table(self) -> Table | None:
@@ -179,9 +182,16 @@ class Visit(Work):
         self.default = self.default.for_another_table
         if own := self.displaced:
             self.displaced = own._replace(default=own.default.for_another_table)
-        self.fit_to_table(
-            as_published(self.settings) if self.default.is_followed else self.settings
-        )
+        own = as_published(self.settings) if self.default.is_followed else self.settings
+        self.fit_to_table(self._for_task(own, loaded.table.task))
+
+    def _for_task(self, settings: Settings, task: TaskName) -> Settings:
+        """The settings that only one kind of label has wait until the table has that kind again."""
+        if settings.task == task:
+            return settings
+        waiting, set_aside = self.move("settings of the other task", None, dict[str, Any]())
+        set_aside({name: getattr(settings, name) for name in ONLY_FOR[settings.task]})
+        return settings.for_task(task).replace(**waiting)
 
     def _put_aside(self, upload: Upload, successor: Table, afresh: bool) -> None:
         """Keep the work as it stands, if the next table would cost any of it."""
