@@ -8,7 +8,8 @@ import typer
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.model import saved
-from churnsift.core.model.campaign import Economics, Trial
+from churnsift.core.model.campaign import Trial
+from churnsift.core.model.economics import Economics
 from churnsift.core.model.final import AmountModel
 from churnsift.core.model.scored import Scored
 from churnsift.core.model.scoring import with_values

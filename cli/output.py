@@ -38,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(_text(name), overflow="fold")
     for row in rows:
         table.add_row(*map(_text, row))
-    console = _Console()
+    console: Console = _Console()
     if console.is_terminal:
         console.print(table)
         return

@@ -17,9 +17,10 @@ from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.names import find_column
 from churnsift.core.data.reading.source import name_of
 from churnsift.core.model import saved
-from churnsift.core.model.campaign import Plan, Trial, ranked_list
+from churnsift.core.model.campaign import Plan, Trial
 from churnsift.core.model.final import check_base_rate
 from churnsift.core.model.scoring import score_file
+from churnsift.core.report.call_list import ranked_list
 from churnsift.core.workflow.inputs import open_source, read_inputs
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def report(
         from churnsift.core.model.review import Segments
         from churnsift.core.report.final_model import headline
         from churnsift.core.report.findings import Findings
-        from churnsift.core.workflow.customers import score_own
+        from churnsift.core.workflow.customers import recognising_own, score_own
         from churnsift.core.workflow.final_model import fit_final_model
 
         result = run_study(table, settings, options, how, control, path=True)
@@ -114,7 +115,7 @@ def report(
         column = economics.value_column if economics and money.column else None
         customers = own = score_own(model, result, cells, None if score else column, control)
         if score:
-            customers = score_file(model, score, column, all_dates=True)
+            customers = recognising_own(score_file(model, score, column, all_dates=True), control)
         customers = money.valued(customers)
         listed = customers.remaining
         every = list(dict.fromkeys([*customers.columns, *columns]))
@@ -127,7 +128,7 @@ def report(
             own,
             customers,
             name_of(score) if score else table.name,
-            Plan(listed, economics, trial) if economics else None,
+            Plan.of(customers, economics, trial) if economics else None,
             risk_by=by,
             review_by=by,
         )

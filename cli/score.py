@@ -14,6 +14,7 @@ from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, tri
 from churnsift.cli.options import TABLE, expands, flags_of, record_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import Notice, Option, as_flag, worded
@@ -21,12 +22,14 @@ from churnsift.core.base.wording import counted
 from churnsift.core.data.options import ScoringOptions
 from churnsift.core.export.spreadsheets import to_csv, to_excel
 from churnsift.core.model import saved
-from churnsift.core.model.campaign import Trial, ranked_list
+from churnsift.core.model.campaign import Plan, Trial
+from churnsift.core.model.economics import Economics
 from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.saved import AnyModel, SavedModel
 from churnsift.core.model.scored import Scored
 from churnsift.core.model.scoring import from_either, score_file
 from churnsift.core.report import campaign
+from churnsift.core.report.call_list import ranked_list
 
 Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
@@ -67,6 +70,16 @@ def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
     return [notice.worded(as_flag), *[campaign.LEARNT] * scored.is_learnt]
 
 
+def _on_profit(everyone: Scored, economics: Economics, trial: Trial, control: Control) -> list[str]:
+    if everyone.is_learnt:
+        from churnsift.core.workflow.customers import recognising_own  # it imports the solver
+
+        everyone = recognising_own(everyone, control)
+    plan = Plan.of(everyone, economics, trial)
+    said = (own(plan, plan.best) for own in (campaign.headline, campaign.evidence, campaign.listed))
+    return [*worded(plan.notices, as_flag), *filter(None, said)]
+
+
 @expands(
     records=record_values,
     money=campaign_values,
@@ -105,10 +118,13 @@ def score(
     scored: Scored | Predicted
     listed: Scored | Predicted
     is_list = not all_rows and (not keep_order or top is not None or not_left)
-    with progress_bar("Scoring the customers"):
+    with progress_bar("Scoring the customers") as control:
         if isinstance(kept, SavedModel):
             apply = partial(score_file, value_column=money.column)
-            scored = money.valued(from_either(apply, kept, file, sources, all_rows, reading))
+            # Earlier dates are not listed, but they tell what the campaign would have earned.
+            every_date = all_rows or bool(money.economics and file)
+            everyone = money.valued(from_either(apply, kept, file, sources, every_date, reading))
+            scored = everyone.newest if kept.looks_ahead and not all_rows else everyone
             listed = scored.remaining if is_list else scored
             listed = scored.rows(~scored.has_left) if all_rows and not_left else listed
             # In the file's order every row is given, but only current customers are called.
@@ -118,6 +134,8 @@ def score(
                 listed, money.economics, trial, top, keep_order, carry or (), callable_rows
             )
             more = [*_on_leavers(scored, is_list, not_left), *worded(notices, as_flag)]
+            if money.economics:
+                more += _on_profit(everyone, money.economics, trial, control)
         else:
             refuse_for_a_number(value=money.economics, control=trial.share, not_left=not_left)
             scored, more = kept.apply(file, sources, all_rows, reading), []

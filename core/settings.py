@@ -126,6 +126,12 @@ class Settings(Options):
         return self.is_bilevel and self.rule == "margin" and self.metric != "auc"
 
     @property
+    def flags_above_half(self) -> bool:
+        """Whether a kept model flags a risk above a half, which is best for plain accuracy. For the
+        other metrics it flags a risk above the average."""
+        return self.metric == "accuracy"
+
+    @property
     def fixes_size(self) -> bool:
         """Otherwise LP-SVM picks the count by the validation score."""
         return not (self.c2 is None and self.max_attributes is None and self.budget is None)

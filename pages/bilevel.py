@@ -70,6 +70,7 @@ if study is None:
 
 read = partial(study.result, searches.asked_of(study), searches.picked)
 result = visit.remember("bilevel", (job, study, searches.picked, searches.price), read)
+reselecting = model_views.reselect(result, not stale)
 with st.container():
     if problem := conflict or failure:
         show.note(problem, "error")
@@ -106,3 +107,4 @@ with show.stale(stale, "answer"):
         },
         "bilevel_tab",
     )
+model_views.await_reselection(reselecting)

@@ -14,6 +14,7 @@ if any(model.result for model in visit.models):
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.model.scored import Scored
+from churnsift.core.report import campaign
 from churnsift.core.report.final_model import headline
 from churnsift.pages.ui.campaign import amount, calls, inputs, models, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
@@ -60,7 +61,7 @@ with st.container():
     if kept.model.origin.recipe:
         next_month.follow(visit, kept.model.recipe)
 
-model, upload, job = kept.model, inputs.source(visit, kept), inputs.scoring(visit, kept)
+model, upload, job = kept.model, inputs.source(visit, kept.named), inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
 scored = job.value if job and isinstance(job.value, Scored) else None
@@ -68,12 +69,14 @@ checking = inputs.checking(visit, scored) if scored else None
 is_checking = checking is not None and not checking.done
 plan, count, file = None, 0, upload.name if upload else model.origin.name
 try:
-    plan, count = calls.current_plan(visit, scored) if scored else (None, 0)
+    plan, count = calls.current_plan(visit, kept.named, scored) if scored else (None, 0)
 except InputError as error:
     problem = on_page(error.notice)
 
 with st.container():
-    sentence = plan.sentence(count) if plan and model.test.scores.has_signal else headline(model)
+    sentence = (
+        campaign.headline(plan, count) if plan and model.test.scores.has_signal else headline(model)
+    )
     st.html(
         show.headline_html(sentence)
         + show.lead_html(headline(model)) * (sentence != headline(model))
@@ -83,7 +86,7 @@ with st.container():
         show.note(text, "error")
     for text in [
         *model.cautions,
-        *map(on_page, scored.newest.warnings if scored and upload else []),
+        *map(on_page, scored.newest.warnings if scored and not scored.is_own else []),
         *map(on_page, scored.value_notices if scored else ()),
     ]:
         show.note(text, "warning")
@@ -96,16 +99,18 @@ with st.container():
     elif upload and isinstance(job.value, Question):
         sidebar.ask(given, job.value, upload)
     elif scored:
-        show.note(calls.context(visit, scored, file))
+        show.note(calls.context(scored, file, plan, count))
     if checking and is_checking:
         progress.rerun_when("checked", partial(checking.wait, 0))
     elif checking:
         segments.verdict(visit, checking, file)
 
-call_list = partial(calls.whom_to_call, visit, scored, plan, count) if plan and scored else None
+call_list = partial(calls.whom_to_call, visit, kept.named, plan, count) if plan else None
 tabs: dict[str, Callable[[], None]] = {
     "Whom to call": call_list or calls.nobody,
-    "The model": partial(models.quality, visit, kept, scored if upload else None, checking),
+    "The model": partial(
+        models.quality, visit, kept, None if scored and scored.is_own else scored, checking
+    ),
     "Review": partial(segments.review_tab, visit, scored, checking, file)
     if scored
     else calls.nobody,

@@ -55,6 +55,7 @@ if view is None:
     frame.end_page()
 
 result = view.result
+reselecting = model_views.reselect(result, not (running or view.stale))
 with show.stale(view.stale, "answer"):
     model_views.answer(result, test=False, running=running)
 
@@ -91,3 +92,4 @@ with st.sidebar, st.container(key="proving"):  # here it takes no room from the 
     progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
     if not running and (view.stale or not view.study.finished):
         widgets.button("Continue the proof", "prove", prove_again, width="stretch")
+    model_views.await_reselection(reselecting)

@@ -1,9 +1,11 @@
 """Present: one picture that fills the screen, with two sliders."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from churnsift.pages.ui import frame, progress, show, widgets
-from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit import link, state
 
 table, visit = frame.need_table(), state.current()
 if table.is_regression:
@@ -27,20 +29,23 @@ if named:
 kept = named.result if named and named.is_of(visit.upload) else None
 if not kept:
     frame.need_model(table)
-view = answers.last_view(visit, table)
+last = answers.last_view(visit, table)
 table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
-is_final = view and view.asked == asked and view.result.selection.certificate.proven
-known = kept or (view.result if view and is_final else None)
-base_rate = named.base_rate if named and kept else None
+is_final = last and last.asked == asked and last.result.selection.certificate.proven
+known = kept or (last.result if last and is_final else None)
+subject = asked.model_dump_json(), named and kept and named.key
+linked = picture.from_link(visit, subject)
+base_rate = named.base_rate if named and kept else linked.base_rate
+attributes = () if kept else linked.attributes
 
 
 def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
     """The best set of each count, with the visitor's model at its own, and that count."""
-    own, models = models_by_count(table, asked, known, control)
-    return presentation.scenes(own, models, base_rate), len(own.attributes)
+    own, models = models_by_count(table, asked, known, attributes, control)
+    return presentation.scenes(own, models, base_rate, control), len(own.attributes)
 
 
-job = visit.jobs.ensure("present", (asked, known, base_rate), prepare)
+job = visit.jobs.ensure("present", (asked, known, base_rate, attributes), prepare)
 top = st.container()
 if not progress.follow(job, "present", 0.5) or job.value is None:
     with top:
@@ -59,18 +64,13 @@ unseen = ", later than those that the model learnt" if is_later else " whom the 
 footnote = (
     "An attribute is one thing that we know about a customer. "
     f"{drivers.source(scenes[0].counts, table.name, table.options.weight)} Calls are measured on "
-    f"{table.describe(table.split.validation)}{unseen} from."
+    f"{table.describe(table.split.test)}{unseen} from."
 )
-if own_count in counts:
-    footnote += (
-        f" Our own model, with {own_count}, was tested on a further "
-        f"{table.describe(table.split.test)}."
-    )
 if base_rate:
     footnote += f" They are adjusted to a customer base in which {100 * base_rate:.6g}% leave."
 if asked.costs or asked.budget is not None:
     footnote += " Other counts ignore costs."
-notes = [(footnote, "")]
+notes = [(f"{footnote} {link.omission(visit) or ''}".strip(), "")]
 if named and not kept:
     why = "is of another table" if named.result else "comes from a model file, without its table"
     text = f"These are the LP-SVM page's models, since the kept one, {named.name}, {why}."
@@ -81,8 +81,10 @@ if suspects := [names(c.name) for c in table.attributes if c.suspect and c.name 
     notes.append((text, "cs-note cs-warning"))
 
 opening = max((count for count in counts if count <= own_count), default=counts[0])
-subject = asked.model_dump_json(), named and kept and named.key
 content = picture.content(table, scenes, names, base_rate) | {"notes": notes}
-count = picture.show(visit, subject, content, opening)
-if kept or count != own_count:
-    visit.linked = by_count(asked).replace(max_attributes=count)
+view = picture.show(visit, subject, content, opening)
+if kept:
+    visit.linked = by_count(asked).replace(max_attributes=own_count) if asked.is_bilevel else asked
+    if asked.is_bilevel or not kept.selection.certificate.proven:  # no settings give that set
+        attributes = tuple(kept.attributes)
+visit.linked_view = replace(view, base_rate=base_rate, attributes=attributes)

@@ -20,9 +20,9 @@ from churnsift.pages.ui import frame
 frame.run_page(st.session_state["page"])
 """
 SLOTS = (
-    *("proof", "default", "trust", "concave", "by_c1", "selectors"),
-    *("bilevel", "kkt", "compare", "keep", "value", "score", "refit", "present"),
-    *("build", "next_records", "query", "check", "segments", "review"),
+    *("proof", "default", "trust", "concave", "by_c1", "tuning", "selectors"),
+    *("bilevel", "kkt", "kkt problem", "compare", "keep", "value", "score", "refit", "present"),
+    *("build", "next_records", "query", "check", "segments", "review", "pinned", "reselect"),
 )
 
 

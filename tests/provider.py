@@ -13,6 +13,7 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 
 CLIENT, SECRET = "churnsift", "made-up"
+BRIEF = 8  # seconds that the token of the user "brief" lasts
 FORM = '<form method="post"><input name="user" placeholder="User"><button>Allow</button></form>'
 
 
@@ -55,10 +56,13 @@ class _Handler(BaseHTTPRequestHandler):
             != f"{CLIENT}:{SECRET}"
         ):
             return self.answer(401, {"error": "invalid_client"})
-        now = int(time.time())
+        now, seconds = (
+            int(time.time()),
+            BRIEF if server.codes[form["code"]]["sub"] == "brief" else 600,
+        )
         claims = server.codes.pop(form["code"]) | {"iss": server.url, "aud": CLIENT}
         header = {"alg": "RS256", "kid": server.key.kid}
-        token = jwt.encode(header, claims | {"iat": now, "exp": now + 600}, server.key)
+        token = jwt.encode(header, claims | {"iat": now, "exp": now + seconds}, server.key)
         return self.answer(200, {"access_token": "x", "token_type": "Bearer", "id_token": token})
 
     def log_message(self, *_):

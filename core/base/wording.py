@@ -68,7 +68,7 @@ def percent(share: float) -> str:
 
 
 def money(amount: float) -> str:
-    return f"{round(amount, 2) + 0.0:,.2f}" if abs(amount) < 100 else f"{amount:,.0f}"
+    return f"{round(amount, 2) + 0.0:,.2f}" if 0 < abs(amount) < 100 else f"{amount + 0.0:,.0f}"
 
 
 def listed(values: Iterable[object], most: int = 5) -> str:

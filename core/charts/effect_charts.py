@@ -20,10 +20,9 @@ from churnsift.core.model.formula import (
     Line,
     Pair,
 )
-from churnsift.core.report.effects import as_dates, effect_table
+from churnsift.core.report.effects import as_dates, effect_table, strongest_levels
 from churnsift.core.report.pairs import COMMON, surface
 
-MOST_LEVELS = 12
 BINS = 30
 
 
@@ -56,8 +55,7 @@ def effect_figure(
 ) -> go.Figure:
     table, title = effect_table(term, values), f"Effect on {gauge.noun}"
     if isinstance(term, Levels):
-        if len(table) > MOST_LEVELS:  # the strongest, either way
-            table = table.loc[sorted(table["points"].abs().nlargest(MOST_LEVELS).index)]
+        table = strongest_levels(table)
         bars = style.bars(table["points"], colour, hovertemplate="%{x:+,.3r}<extra></extra>")
         return style.figure(
             [bars],
@@ -143,7 +141,7 @@ def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.
 
 def average_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
     """`profile` is the table of `core.data.profile`."""
-    average = float(np.average(profile["average"], weights=profile["customers"]))
+    average = float(profile.attrs["overall"])
     hover, across = (
         "%{x:.1%} of",
         style.axis(f"Churn rate (dotted: everyone, {average:.0%})", tickformat=".0%"),

@@ -1,5 +1,6 @@
 """How the label varies with one column, on training and validation rows."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import exact
 from churnsift.core.data.customers import head_counts
+from churnsift.core.data.encoding import level_codes
 from churnsift.core.data.names import find_column
 from churnsift.core.data.table import Table
 
@@ -35,19 +37,34 @@ def profile(table: Table, name: str, fewest: int = 1) -> pd.DataFrame:
         bins, labels = _level_bins(column[filled])
     codes = np.full(len(rows), len(labels))
     codes[filled] = bins
-    counts = np.bincount(codes)
-    heads = head_counts(codes, len(counts), pick(table.customer_codes, rows))
-    used, weights = np.flatnonzero(heads >= fewest), table.weights_of(rows)
-    customers = np.bincount(codes, weights)
-    totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights))
+    found = _by_code(table, rows, codes, [*labels, BLANK], fewest)
+    return found[found["rows"] > 0].reset_index(drop=True)
+
+
+def profile_of_levels(
+    table: Table, name: str, groups: Mapping[str, int], labels: list[str], fewest: int = 1
+) -> pd.DataFrame:
+    """As `profile`, with a row for each of `labels`, even if it has too few customers for an
+    average. `groups` gives the label of each level that has one, and of BLANK."""
+    rows, rest = np.concatenate([table.split.train, table.split.validation]), len(labels)
+    codes = level_codes(table.frame[name].iloc[rows], dict(groups), groups.get(BLANK, rest))
+    return _by_code(table, rows, np.where(codes < 0, rest, codes), [*labels, OTHER], fewest)[:rest]
+
+
+def _by_code(table: Table, rows: Ints, codes: Ints, labels: list[str], fewest: int) -> pd.DataFrame:
+    size, weights = len(labels), table.weights_of(rows)
+    is_used = head_counts(codes, size, pick(table.customer_codes, rows)) >= max(fewest, 1)
+    customers = np.bincount(codes, weights, size)
+    totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights), size)
     found = pd.DataFrame(
         {
-            "value": [[*labels, BLANK][code] for code in used],
-            "rows": counts[used],
-            "average": totals[used] / customers[used],
-            "customers": customers[used],
+            "value": labels,
+            "rows": np.bincount(codes, minlength=size) * is_used,
+            "average": totals / np.where(is_used, customers, np.nan),
+            "customers": customers * is_used,
         }
     )
+    found.attrs["overall"] = table.average(rows)
     # A customer at several dates may be in several bins, so such a table's are bins of rows.
     found.attrs["unit"] = "rows" if table.dated_by else "customers"
     found.attrs["of"] = table.target if table.is_regression else None  # else it is the churn rate

@@ -14,6 +14,8 @@ from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import TIE
 
+COMPLETE = ("finished", "local optimum")  # the endings of a search that ran to its end
+
 
 @dataclass(frozen=True, eq=False)
 class Reselection:
@@ -32,63 +34,71 @@ def _cap(task: Task, model: Candidate) -> int | None:
     return max(len(model.attributes), 1)
 
 
-def _reselect(task: Task, model: Candidate, rules: Rules, seconds: float) -> Reselection:
+def _reselect(
+    task: Task, model: Candidate, rules: Rules, control: Control | None
+) -> Reselection | None:
+    """The task remembers each search, and one that was cut short is repeated only with more time.
+    Without a `control` nothing is searched, and a search that was stopped does not count."""
     if not rules.allowed:
         return Reselection(task.candidate(()), 0.0, True, None)
     cap, settings = _cap(task, model), task.settings
     rules = replace(rules, max_attributes=cap and max(cap, len(rules.required)))
     method = "bilevel" if settings.is_bilevel else settings.method
-    if (
-        key := (rules, method, settings.exact_count, settings.price, not seconds)
-    ) not in task.selections:
+    key = rules, method, settings.exact_count, settings.price
+    found, had = task.selections.get(key, (None, -math.inf))
+    if control and (seconds := 0.0 if control.stopped else control.seconds_left) > 1.1 * had:
         other = task.narrowed(rules, method=method, c2=None, max_attributes=rules.max_attributes)
-        control = Control().within(seconds)
-        if not seconds:  # the user has stopped the work, and should not wait for more
-            control.stop()
-        task.selections[key] = select(other, control, Pool(1))
-    found = task.selections[key]
-    complete = found.certificate.ended in ("finished", "local optimum")
-    return Reselection(found.model, found.certificate.value, complete, cap)
+        found = select(other, control, Pool(1))
+        ended = found.certificate.ended
+        had = math.inf if ended in COMPLETE else 0.0 if ended == "stopped" else seconds
+        if had > task.selections.get(key, (None, -math.inf))[1]:  # another thread may have more
+            task.selections[key] = found, had
+    if found is None or not (control or had):
+        return None
+    return Reselection(found.model, found.certificate.value, had == math.inf, cap)
 
 
-def without_rules(task: Task, model: Candidate, seconds: float) -> Reselection:
-    return _reselect(task, model, Rules.free(task.solver.size), seconds)
+def without_rules(task: Task, model: Candidate, control: Control | None) -> Reselection | None:
+    return _reselect(task, model, Rules.free(task.solver.size), control)
 
 
 def without_attributes(
-    task: Task, model: Candidate, unwanted: Subset, seconds: float
-) -> Reselection:
+    task: Task, model: Candidate, unwanted: Subset, control: Control | None
+) -> Reselection | None:
     rules = replace(
         task.rules,
         required=tuple(j for j in task.rules.required if j not in unwanted),
         forbidden=(*task.rules.forbidden, *unwanted),
     )
-    return _reselect(task, model, rules, seconds)
+    return _reselect(task, model, rules, control)
 
 
 def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
     """In what the leader maximises or, for LP-SVM, in validation AUC or R²."""
     if task.settings.is_bilevel:
         aim, ours, theirs = describe_worth(task), own.certificate.value, free.value
-        is_better = theirs > ours
     else:
         aim, ours = f"validation {task.settings.skill}", own.model.validation.skill.value
         theirs = free.model.validation.skill.value
-        is_better = free.model.fit.objective < own.model.fit.objective
-    if not (free.complete or is_better):
-        return "What your rules cost is not known: the search without them ran out of time."
+    is_share = task.settings.is_bilevel and task.settings.metric in SHARES
+    shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours
+    if not free.complete:
+        so_far = (
+            f" Its best set so far has {shown.format(theirs)} in {aim}, against "
+            f"{shown.format(ours)} with them."
+        )
+        text = "What your rules cost is not known: the search without them ran out of time."
+        return text + (so_far if gap >= 5e-4 else "")
     is_same = math.isclose(free.model.fit.objective, own.model.fit.objective, rel_tol=TIE)
     if free.model.attributes == own.model.attributes and is_same:
         return "Your rules cost nothing: without them, the same attributes are chosen."
-    is_share = task.settings.is_bilevel and task.settings.metric in SHARES
-    shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours
     cost = f"{100 * gap:.1f} points" if is_share else f"{gap:.3f}"
     limit = f" of up to {counted(free.cap, 'attribute')}" if free.cap else ""
     if task.settings.exact_count and free.cap:
         limit = f" of {counted(free.cap, 'attribute')}"
-    sure = free.complete and own.certificate.ended in ("finished", "local optimum")
+    sure = own.certificate.ended in COMPLETE
     return (
         f"Your rules cost {cost if gap >= 5e-4 else 'nothing'} in {aim}: {shown.format(ours)} with "
         f"them, and {shown.format(theirs)} for the set{limit} that is chosen without them "
         f"({', '.join(task.names(free.model.attributes)) or 'none'})."
-    ) + " The searches are not both finished, so that may change." * (not sure)
+    ) + " The search with them is not finished, so that may change." * (not sure)

@@ -13,7 +13,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.bilevel.search import Standings, climb
+from churnsift.core.selection.bilevel.search import climb
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
 from churnsift.core.svm.rough_pairs import quickest
@@ -33,8 +33,9 @@ def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
     if task.settings.is_bilevel:
         followers = Followers.of(task)
         board = Leaderboard(dict([followers.score(task.rules.required)]))
-        board = climb(task, followers, board, Control())
-        return task.names(Standings(task, board).winner)
+        # A smaller set may win here, but the question is which are best at the model's count.
+        board = climb(task, followers, board, Control(), largest=True)
+        return task.names(board.by_count[max(board.by_count)])
     solver = quickest(task.solver) if task.settings.shape == "pairs" else task.solver
     frontier = greedy.good_frontier(solver, task.rules, Control(), min(task.rules.most, 12))
     return task.names(frontier.best(task.rules.capacity).winner)

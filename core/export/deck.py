@@ -113,7 +113,6 @@ class Slide:
         box: Box = LEFT,
     ) -> None:
         """`colours` are those of several series, or of the bars of one."""
-        labels = [label if len(label) <= 60 else f"{label[:40]}…{label[-19:]}" for label in labels]
         chart = self._chart(XL_CHART_TYPE.BAR_CLUSTERED, labels, series, box, form)
         chart.font.size = Pt(14 if len(labels) * len(series) <= 12 else 11)
         chart.category_axis.reverse_order = True

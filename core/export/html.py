@@ -4,6 +4,7 @@ The table's notices are left out, because they can quote cells.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,6 @@ from churnsift.core.charts.residual_charts import tier_figure
 from churnsift.core.charts.score_charts import roc_figure
 from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.data.folds import known_rows
-from churnsift.core.data.profile import profile
 from churnsift.core.export import command
 from churnsift.core.metrics import MEASURES
 from churnsift.core.model import check_words
@@ -57,7 +57,8 @@ def _attributes(
         colour, values, rates = colours[term.name], final_model.value_range(model, term), None
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
-            own = named_profile(profile(result.table, term.name, FEWEST_ROWS), term.name, names)
+            averages = effects.averages_beside(term, result.table, FEWEST_ROWS)
+            own = named_profile(averages, term.name, names)
             if len(own):
                 rates = average_figure(own, colour, 180)
                 title = "Average" if formula.spread else "Churn rate"
@@ -81,6 +82,8 @@ def _attributes(
 
 def _selection(result: Result) -> dict[str, Any]:
     """What only the table and the search can tell."""
+    if result.patience is None:  # a page's result, which searches for nothing unasked
+        result = replace(result, patience=result.settings.time_limit)
     table, path = result.table, result.selection.path
     chosen = PathTables(result.task, path) if len(path) > 1 else None
     return {
@@ -98,26 +101,17 @@ def _selection(result: Result) -> dict[str, Any]:
 
 
 def _campaign(found: Findings) -> dict[str, Any] | None:
-    plan, customers, count = found.plan, found.customers, found.contacts
-    if plan is None or customers is None:
+    plan, count = found.plan, found.contacts
+    if plan is None:
         return None
+    has_curve = plan.basis and len(plan.order)
     return {
-        "sentence": plan.sentence(count),
+        "sentence": campaign.headline(plan, count),
+        "evidence": campaign.evidence(plan, count),
+        "listed": campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file),
         "assumptions": campaign.assumptions(plan.economics, found.names),
         "control": campaign.control_group(plan, count),
-        "rehearsal": campaign.rehearsal(customers, plan, count),
-        "figure": campaign_charts.profit_figure(plan, count, HEIGHT),
-    }
-
-
-def _at_risk(found: Findings) -> dict[str, Any] | None:
-    if found.customers is None:
-        return None
-    return {
-        "sentence": campaign.at_risk_sentence(found.customers.remaining, found.plan),
-        "survivors": campaign.survivors(found.customers),
-        "whose": campaign.whose(found.customers, found.file, "These are"),
-        "tables": [campaign.at_risk_table(table, column) for column, table in found.at_risk],
+        "figure": campaign_charts.profit_figure(plan, count, HEIGHT) if has_curve else None,
     }
 
 
@@ -185,7 +179,7 @@ def to_html(found: Findings) -> str:
         subject="churn",
         found=found,
         tested_on=final_model.tested_on(model),
-        at_risk=_at_risk(found),
+        losses=found.losses,
         review=_review(found),
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),

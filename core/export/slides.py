@@ -7,6 +7,7 @@ from churnsift.core.charts import style
 from churnsift.core.charts.palette import model_colours
 from churnsift.core.export.deck import MARGIN, QUIET, RIGHT, WHOLE, Deck, Slide
 from churnsift.core.model import check_words
+from churnsift.core.model.campaign import Plan
 from churnsift.core.model.review import most_telling
 from churnsift.core.report import campaign, final_model, review
 from churnsift.core.report.findings import Findings
@@ -14,6 +15,12 @@ from churnsift.core.report.findings import Findings
 GROUPS_A_SLIDE, MOST_GROUPS, MOST_SEGMENTS = 5, 10, 8
 PERCENT = "[<0.0995]0.0%;0%"  # as the sentences round
 SHARES = np.arange(1, 11) / 20  # of the customers, that could be called
+
+
+def _as_written(shares: list[float]) -> list[float]:
+    """Rounded as the sentences round them, since PowerPoint takes a half upwards."""
+    scales = (1000 if share < 0.0995 else 100 for share in shares)
+    return [round(share * scale) / scale for share, scale in zip(shares, scales, strict=True)]
 
 
 def _answer(deck: Deck, found: Findings) -> None:
@@ -29,7 +36,8 @@ def _answer(deck: Deck, found: Findings) -> None:
     more = f", and {len(names) - MOST_GROUPS} more" * (len(names) > MOST_GROUPS)
     lines = [("What we look at: ", f"{', '.join(names[:MOST_GROUPS])}{more}.")]
     if found.plan and model.test.scores.has_signal:
-        lines.append(("What we propose: ", found.plan.sentence(found.contacts)))
+        lead = "What it is worth: " if found.plan.basis == "back-test" else "What we propose: "
+        lines.append((lead, campaign.headline(found.plan, found.contacts)))
     lines += [("Take care: ", text) for text in (found.alarm, *model.cautions) if text]
     slide.text(lines, (MARGIN, 3.6, WHOLE[2], 3.0), 24)
     slide.footnote(f"{final_model.tested_on(model)} {final_model.provenance(model)}")
@@ -39,6 +47,7 @@ def _groups(deck: Deck, found: Findings) -> None:
     if (counts := found.model.counts) is None:
         return
     colours, told = model_colours(found.model, found.result), found.drivers[:MOST_GROUPS]
+    overall = counts.everyone.rate
     slides = -(-len(told) // GROUPS_A_SLIDE)
     for k in range(slides):
         own = told[k * len(told) // slides : (k + 1) * len(told) // slides]
@@ -48,18 +57,13 @@ def _groups(deck: Deck, found: Findings) -> None:
             top = max(rated, key=lambda driver: driver.rate or 0.0)
             title = (
                 f"Who leaves: {percent(top.rate or 0.0)} where {top.title}, against "
-                f"{percent(counts.everyone.rate)} overall"
+                f"{percent(overall)} overall"
             )
         slide = deck.slide(title)
         if rated:
             slide.bars(
                 [*(driver.title for driver in rated), "Everyone"],
-                {
-                    "Share who left": [
-                        *(driver.rate or 0.0 for driver in rated),
-                        counts.everyone.rate,
-                    ]
-                },
+                {"Share who left": _as_written([*(d.rate or 0.0 for d in rated), overall])},
                 [*(colours[driver.attribute] for driver in rated), style.MUTED],
                 PERCENT,
             )
@@ -81,7 +85,7 @@ def _reach(deck: Deck, found: Findings) -> None:
     slide.columns(
         labels,
         "Leavers reached",
-        reached,
+        [round(100 * share) / 100 for share in reached],
         marked,
         (style.STAY, style.CHURN),
         "0%",
@@ -99,49 +103,51 @@ def _reach(deck: Deck, found: Findings) -> None:
     slide.footnote(final_model.tested_on(model))
 
 
-def _calls(deck: Deck, found: Findings) -> None:
-    plan, customers, count = found.plan, found.customers, found.contacts
-    if plan is None or customers is None or not len(plan.order):
-        return
-    slide, end = (
-        deck.slide(plan.sentence(count)),
-        min(2 * count or len(plan.order), plan.most or len(plan.order)),
-    )
+def _profit_chart(slide: Slide, plan: Plan, count: int, title: str) -> None:
+    contacts, end = plan.contacts(count), plan.possible_contacts
+    end = min(2 * contacts or end, plan.economics.capacity or end, end)
     steps = np.linspace(0, end, 9)[1:].round().astype(int)
-    if count:
-        steps[np.abs(steps - count).argmin()] = count
-    steps = np.unique(np.append(steps, count))
+    if contacts:
+        steps[np.abs(steps - contacts).argmin()] = contacts
+    steps = np.unique(np.append(steps, contacts))
     slide.columns(
         [f"{step:,}" for step in steps],
-        "Expected profit",
-        plan.totals[steps].tolist(),
-        int(np.searchsorted(steps, count)),
+        title,
+        plan.profit_at(steps).round().tolist(),
+        int(np.searchsorted(steps, contacts)),
         (style.STAY, style.CHURN),
         "#,##0",
         "Customers contacted",
     )
+
+
+def _calls(deck: Deck, found: Findings) -> None:
+    plan, count = found.plan, found.contacts
+    if plan is None or not len(plan.order):
+        return
+    slide = deck.slide(campaign.headline(plan, count))
+    if plan.basis:
+        _profit_chart(slide, plan, count, campaign.profit_title(plan.basis, plan.economics))
     lines = [
-        ("", campaign.whose(customers, found.file)),
-        ("We assume: ", campaign.assumptions(plan.economics, found.names)),
+        ("", campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file)),
+        ("The prices: ", campaign.assumptions(plan.economics, found.names)),
         ("", campaign.control_group(plan, count)),
         *(("Take care: ", text) for text in found.warnings),
     ]
-    slide.text(lines, RIGHT)
-    slide.footnote(campaign.rehearsal(customers, plan, count))
+    slide.text(lines, RIGHT if plan.basis else WHOLE)
+    slide.footnote(campaign.evidence(plan, count))
 
 
-def _at_risk(deck: Deck, found: Findings) -> None:
-    if found.customers is None or not found.model.test.scores.has_signal:
+def _losses(deck: Deck, found: Findings) -> None:
+    if (losses := found.losses) is None:
         return
-    for column, table in found.at_risk[:2]:
-        slide = deck.slide(campaign.at_risk_sentence(found.customers.remaining, found.plan))
-        what, key = (
-            ("Revenue at risk", "revenue") if found.plan else ("Expected leavers", "leavers")
-        )
+    key = "revenue" if found.plan else "leavers"
+    for column, table in found.losses_by[:2]:
+        slide, what = deck.slide(losses.sentence), losses.titles[key]
         slide.text([(f"{what}, by {column}", "")], (MARGIN, WHOLE[1] - 0.15, 7.0, 0.45), 15)
         slide.bars(
             table["segment"].tolist(),
-            {what: table[key].tolist()},
+            {what: table[key].round().tolist()},
             [style.STAY] * len(table),
             "#,##0",
             (MARGIN, WHOLE[1] + 0.3, 7.0, WHOLE[3] - 0.3),
@@ -149,15 +155,15 @@ def _at_risk(deck: Deck, found: Findings) -> None:
         lines = [
             (
                 f"{row.segment}: ",
-                f"{row.leavers:,.0f} of {counted(int(row.customers), 'customer')}, or "
-                f"{percent(row.leavers / row.customers)}.",
+                f"{row.leavers:,.0f} of {counted(round(row.customers), 'customer')}, or "
+                f"{percent(row.leavers / (row.customers or 1))}.",
             )
             for row in table.itertuples()
         ]
         warnings = [] if found.plan else [("Take care: ", text) for text in found.warnings]
-        low = "", campaign.survivors(found.customers)
-        slide.text([("Expected leavers", ""), *lines[:6], low, *warnings], RIGHT)
-        slide.footnote(campaign.whose(found.customers, found.file, "These are"))
+        remark = "", losses.remark
+        slide.text([(losses.titles["leavers"], ""), *lines[:6], remark, *warnings], RIGHT)
+        slide.footnote(found.whose_losses)
 
 
 def _review_chart(slide: Slide, found: Findings) -> None:
@@ -167,8 +173,8 @@ def _review_chart(slide: Slide, found: Findings) -> None:
     shown = most_telling(every, MOST_SEGMENTS)
     labels = [f"{own.bins.label([own.bin], names)} ({own.rows:,})" for own in shown]
     series = {
-        "Expected churn": [own.expected for own in shown],
-        "Actual churn": [own.actual.value for own in shown],
+        "Expected churn": _as_written([own.expected for own in shown]),
+        "Actual churn": _as_written([own.actual.value for own in shown]),
     }
     slide.bars(labels, series, [style.STAY, style.CHURN], PERCENT)
     gaps, rows = (
@@ -186,8 +192,10 @@ def _trust(deck: Deck, found: Findings) -> None:
     ]
     if not lines:
         auc = check.auc if check else found.model.test.auc
+        # Only of the test rows is it known that the model did not learn them.
+        who = f"of {found.file}" if check else "from the test rows, whom it had not seen"
         text = (
-            "given a leaver and a stayer whom it had not seen, the model ranks the leaver higher "
+            f"given a leaver and a stayer {who}, the model ranks the leaver higher "
             f"{auc.value:.0%} of the time ({auc.low:.0%} to {auc.high:.0%}). Guessing gets 50%."
         )
         lines.append(("Tested: ", text))
@@ -208,6 +216,6 @@ def _trust(deck: Deck, found: Findings) -> None:
 
 def to_slides(found: Findings) -> bytes:
     deck = Deck(f"What predicts churn in {found.model.origin.name}")
-    for add in (_answer, _groups, _reach, _at_risk, _calls, _trust):
+    for add in (_answer, _groups, _reach, _losses, _calls, _trust):
         add(deck, found)
     return deck.to_bytes()

@@ -21,7 +21,7 @@ from churnsift.core.data.file_columns import FileColumns
 from churnsift.core.data.load import Learnt
 from churnsift.core.data.names import find_column, matching
 from churnsift.core.model import reasons
-from churnsift.core.model.drift import drift, has_aged, pair_drift
+from churnsift.core.model.drift import drift, drift_from_stayers, has_aged, pair_drift
 from churnsift.core.model.final import Model
 from churnsift.core.model.groups import Counts
 
@@ -228,21 +228,24 @@ class Applied(ABC):
     @cached_property
     def drift(self) -> pd.DataFrame:
         """Each `attribute`'s stability `index`, and the `change` if it has drifted."""
-        model = self.model
-        rows = [
-            (
-                t.name,
-                *drift(
-                    t, model.spreads[t.name], model.origin.rows, self.frame[t.name], self.weights
-                ),
-            )
-            for t in model.formula.terms
-        ]
+        model, counts, frame, w = self.model, self._counts(), self.frame, self.weights
+
+        def unless_stayers(names: Sequence[str], index: float, change: str) -> tuple[float, str]:
+            """Current customers differ from a table that has leavers too, and that is no drift."""
+            if change and counts:
+                own, has_moved = drift_from_stayers(counts, names, frame, w)
+                if not has_moved and own < index / 2:
+                    return own, ""
+            return index, change
+
+        rows = []
+        for t in model.formula.terms:
+            found = drift(t, model.spreads[t.name], model.origin.rows, frame[t.name], w)
+            rows.append((t.name, *unless_stayers([t.name], *found)))
         moved = {name for name, _, change in rows if change}
         for pair in model.formula.main_pairs:
-            index, change = pair_drift(
-                model.formula, pair, model.origin.rows, self.frame, self.weights
-            )
+            found = pair_drift(model.formula, pair, model.origin.rows, frame, w)
+            index, change = unless_stayers(pair.names, *found)
             # A pair moves whenever one of its attributes does, and that has been said.
             rows.append((pair.name, index, change * moved.isdisjoint(pair.names)))
         return pd.DataFrame(rows, columns=["attribute", "index", "change"])

@@ -97,7 +97,7 @@ def parts_of(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Flo
 
 
 def fit_slopes(
-    parts: Floats, churned: Flags, w: Floats | None, clusters: Ints | None = None
+    parts: Floats, churned: Flags | Floats, w: Floats | None, clusters: Ints | None = None
 ) -> list[Slope]:
     """Logistic regression by Newton's method. scikit-learn's gives no standard errors."""
     w = np.ones(len(churned)) if w is None else w

@@ -1,15 +1,14 @@
-"""Whom to call. Contacting a customer whose churn probability is p is expected to earn
+"""Whom to call, and what that is worth.
 
-    p · save rate · (value − offer cost) − (1 − p) · offer cost − contact cost
-
-The offer is taken by the churners whom it saves, and by all who would have stayed anyway. The best
-campaign contacts those for whom this is positive, so no outcome is needed to find it.
+The plan contacts those whose expected profit is positive, so no outcome is needed to make it. What
+it is worth is a forecast only for customers whose outcome is open. Over customers who are known to
+have stayed, that sum would count the model's false alarms as gains, so it is back-tested instead.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,71 +16,15 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import counted, money
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
 from churnsift.core.data.display import REAL, Names
-from churnsift.core.data.names import find_column, matching
+from churnsift.core.data.names import matching
+from churnsift.core.model.back_test import BackTest, Outcome, population_weights
+from churnsift.core.model.economics import Economics
 from churnsift.core.model.scored import Scored
 
 CURVE_POINTS = 200
-
-
-@dataclass(frozen=True)
-class Economics:
-    value: float  # of keeping a customer or, with `value_column`, what to multiply that by
-    contact_cost: float = 0.0
-    offer_cost: float = 0.0
-    save_rate: float = 0.3  # the share of contacted churners who stay
-    capacity: int | None = None
-    value_column: str | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("value", "contact_cost", "offer_cost", "capacity"):
-            if (amount := getattr(self, name)) is not None and not 0 <= amount <= 1e15:
-                raise OptionError(
-                    f"The {name.replace('_', ' ')} cannot be {amount:g}. Give a number from 0 to "
-                    "1e15."
-                )
-        if not 0 <= self.save_rate <= 1:
-            raise OptionError(
-                f"The save rate cannot be {self.save_rate:g}. Give a share from 0 to 1, such as "
-                "0.3 for 30%."
-            )
-
-    @classmethod
-    def given(cls, **values: Any) -> "Economics | None":
-        """From options that may be None. With none of them, there is no campaign."""
-        if not (values := {name: value for name, value in values.items() if value is not None}):
-            return None
-        if "value" not in values and "value_column" not in values:
-            raise OptionError(
-                "A campaign needs the value of keeping a customer. Give one, or ask for just the "
-                "riskiest customers.",
-                "value",
-                "value_column",
-                "top",
-            )
-        return cls(**{"value": 1.0, **values})
-
-    def on(self, frame: pd.DataFrame) -> "Economics":
-        """With the value column as this table spells it."""
-        if self.value_column is None:
-            return self
-        name = find_column(self.value_column, list(frame.columns), "value_column")
-        if frame[name].dtype.kind != "f" or frame[name].isna().all():
-            raise OptionError(f"'{name}' holds no numbers. Choose another column for the value.")
-        return replace(self, value_column=name)
-
-    def profits(self, risks: Floats, values: Floats | float) -> Floats:
-        saved = risks * self.save_rate * (values - self.offer_cost)
-        return saved - (1 - risks) * self.offer_cost - self.contact_cost
-
-    @property
-    def break_even(self) -> float | None:
-        """The risk above which a contact pays, when every customer has the same value."""
-        gain = self.save_rate * (self.value - self.offer_cost) + self.offer_cost
-        cost = self.offer_cost + self.contact_cost
-        return None if self.value_column or gain <= cost else cost / gain
 
 
 @dataclass(frozen=True)
@@ -118,27 +61,17 @@ class Trial:
         return ranking[places], ranking[:end][held[:end]]
 
 
-class Rehearsal(NamedTuple):
-    rows: int
-    contacts: int
-    churners: int
-    expected: float  # churners
-
-
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Ranking:
+    """Customers in the order of their expected profit."""
+
     scored: Scored
     economics: Economics
     trial: Trial = Trial()
 
     @cached_property
     def values(self) -> Floats:
-        """A blank in the value column counts as its median."""
-        frame, name = self.scored.frame, self.economics.on(self.scored.frame).value_column
-        if name is None:
-            return np.full(len(frame), float(self.economics.value))
-        column = self.scored.amounts(name).where(np.isfinite)
-        return column.fillna(column.median()).fillna(0.0).to_numpy() * self.economics.value
+        return self.economics.values(self.scored)
 
     @cached_property
     def profits(self) -> Floats:
@@ -170,58 +103,14 @@ class Plan:
         capacity = self.economics.capacity
         return int(min(len(self.order), math.inf if capacity is None else capacity))
 
-    @property
-    def best(self) -> int:
-        """How many to contact. It may be nobody."""
-        return int(np.argmax(self.totals[: self.most + 1]))
-
-    def curve(self) -> pd.DataFrame:
-        """The expected `profit` by the number `contacted`."""
-        steps = np.linspace(0, len(self.order), CURVE_POINTS + 1).astype(int)
-        counts = np.union1d(steps, [self.best, self.most])
-        return pd.DataFrame({"contacted": counts, "profit": self.totals[counts]})
-
     def churners(self, count: int) -> float:
         """How many of the first `count` are expected to churn if nothing is done."""
         return float(self.scored.probabilities[self.order[:count]].sum())
 
-    def rehearsal(self, everyone: Scored, count: int) -> Rehearsal | None:
-        """The same cut-off among all of today's rows with an outcome, as if nobody had yet left."""
-        everyone = everyone.newest
-        is_sample = everyone.weights is not None or everyone.model.calibration.base_rate
-        if not count or is_sample or everyone.outcomes is None or not everyone.left.any():
-            return None
-        before, known = Plan(everyone, self.economics), everyone.outcomes[1]
-        rows = known & (before.profits >= self.profits[self.order[count - 1]])
-        left = everyone.left[rows]
-        expected = float(everyone.probabilities[rows].sum())
-        return Rehearsal(int(known.sum()), len(left), int(left.sum()), expected)
-
-    def sentence(self, count: int) -> str:
-        if not len(self.ranking):
-            return "Contact nobody: every customer in the file has left."
-        if count == 0 and self.best == 0:
-            why = "the capacity is 0" if self.most == 0 else "no contact is expected to pay"
-            return f"Contact nobody: {why}."
-        total = self.totals[count]
-        return (
-            f"Contact {count:,} of {counted(len(self.ranking), 'customer')}, for an expected "
-            f"{'loss' if total < 0 else 'profit'} of {money(abs(total))}."
-        )
-
     @property
-    def notices(self) -> list[Notice]:
-        name, notices = (
-            self.economics.on(self.scored.frame).value_column,
-            [*self.scored.value_notices],
-        )
-        if name is not None and (blanks := int(self.scored.amounts(name).isna().sum())):
-            text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
-            notices.append(Notice("blanks", text))
-        if self.scored.weights is not None:
-            text = "These rows are a weighted sample. Each counts as one contact in the totals."
-            notices.append(Notice("weights", text))
-        return notices
+    def best(self) -> int:
+        """How many to contact. It may be nobody."""
+        return int(np.argmax(self.totals[: self.most + 1]))
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
         listing = self.scored.listing(rows, carry, names)
@@ -232,44 +121,102 @@ class Plan:
         return listing
 
 
-def ranked_list(
-    scored: Scored,
-    economics: Economics | None,
-    trial: Trial,
-    top: int | None,
-    keep_order: bool,
-    carry: Sequence[str],
-    callable_rows: Scored | None = None,
-) -> tuple[pd.DataFrame, list[Notice]]:
-    """The first `top` by profit, each marked as a call or not; without economics, by risk. Calls
-    are chosen among `callable_rows`, which are all of them by default."""
+@dataclass(frozen=True, eq=False)
+class Plan(Ranking):
+    """The call list of a file's remaining customers, and its profit.
 
-    def ranked(rows: Scored) -> tuple[Plan | None, Ints]:
-        plan = Plan(rows, economics, trial) if economics else None
-        return plan, plan.ranking if plan else rows.order
+    A `count` is of the customers on that list. A number of `contacts` is what the profit is of: in
+    a back-test, the same cut-off also takes those who have since left.
+    """
 
-    plan, order = ranked(scored)
-    rows = np.sort(order[:top]) if keep_order else order[:top]
-    listing, notices = (plan or scored).listing(rows, carry), list[Notice]()
-    if callable_rows:
-        rows = callable_rows.frame.index.get_indexer(scored.frame.index[rows])
-        scored, (plan, order) = callable_rows, ranked(callable_rows)
-    calls, controls = trial.parts(order, plan.best if plan else len(order))
-    if plan or trial.share:
-        marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
-        listing.insert(listing.columns.get_loc("reason_1"), "call", marks)
-    if trial.share:
-        held = counted(int(np.isin(rows, controls).sum()), "customer")
-        text = f"The control group has {held}, drawn with seed {trial.seed}. Do not contact them."
-        notices.append(Notice("control", text))
-    if plan:
-        notices += plan.notices
-        if gone := int(scored.left[calls].sum()):
-            text = (
-                f"A rehearsal, since {gone:,} of these have already left: "
-                f"{plan.sentence(plan.best)}"
-            )
-            notices.append(Notice("rehearsal", text, Option("not_left", True)))
-        else:
-            notices.append(Notice("campaign", plan.sentence(plan.best)))
-    return listing, notices
+    everyone: Scored = field(kw_only=True)
+
+    @classmethod
+    def of(cls, everyone: Scored, economics: Economics, trial: Trial | None = None) -> Self:
+        return cls(everyone.remaining, economics, trial or Trial(), everyone=everyone)
+
+    @cached_property
+    def _table(self) -> tuple[Ranking, Floats]:
+        """Today's customers, leavers included, and the contacts that the first 0, 1, 2… make."""
+        table = Ranking(self.everyone.today, self.economics)
+        weights = population_weights(table.scored)[table.ranking] * (1 - self.trial.share)
+        return table, np.append(0.0, weights.cumsum())
+
+    @property
+    def customers(self) -> float:
+        """How many the table stands for, leavers and the control group included."""
+        return float(self._table[1][-1] / (1 - self.trial.share))
+
+    @cached_property
+    def _depths(self) -> Floats:
+        """For each count, the contacts in the whole table down to the list's last customer."""
+        table, depths = self._table
+        rows = table.scored.frame.index[table.ranking]
+        places = rows.get_indexer(self.scored.frame.index[self.order])
+        return np.maximum.accumulate(np.append(0.0, depths[places + 1]))
+
+    @cached_property
+    def back_test(self) -> BackTest | None:
+        return BackTest.of(self.everyone, self.economics, float(self._table[1][-1]))
+
+    def tested(self, count: int) -> Outcome | None:
+        """What the cut-off of a list of `count` would have earned, within the capacity."""
+        if self.back_test is None:
+            return None
+        table, depths = self._table
+        depth = depths[(table.profits > 0).sum()] if count == self.best else self._depths[count]
+        capacity = self.economics.capacity
+        return self.back_test.outcome(round(depth if capacity is None else min(depth, capacity)))
+
+    @property
+    def basis(self) -> Literal["back-test", "forecast"] | None:
+        """Where the profit comes from. None if no figure for it could be trusted."""
+        if self.everyone.has_outcomes:
+            return "back-test" if self.back_test else None
+        return "forecast" if self.scored.model.test.scores.has_signal else None
+
+    @property
+    def _profit_test(self) -> BackTest | None:
+        return self.back_test if self.basis == "back-test" else None
+
+    def contacts(self, count: int) -> int:
+        tested = self._profit_test and self.tested(count)
+        return tested.contacts if tested else count
+
+    @property
+    def possible_contacts(self) -> int:
+        return round(test.customers) if (test := self._profit_test) else len(self.order)
+
+    def profit_at(self, contacts: Ints) -> Floats:
+        return test.profits(contacts) if (test := self._profit_test) else self.totals[contacts]
+
+    def curve(self) -> pd.DataFrame:
+        """The `profit` by the number `contacted`. A back-test's also has the profit `at_random`,
+        and how many are `listed` at that cut-off."""
+        end, capacity = self.possible_contacts, self.economics.capacity
+        marks = [self.contacts(self.best), end if capacity is None else min(capacity, end)]
+        contacts = np.union1d(np.linspace(0, end, CURVE_POINTS + 1).astype(int), marks)
+        curve = pd.DataFrame({"contacted": contacts, "profit": self.profit_at(contacts)})
+        if test := self._profit_test:
+            listed = np.searchsorted(self._depths, contacts + 0.5) - 1
+            curve["at_random"] = contacts * test.mean_profit
+            curve["listed"] = np.where(contacts == marks[0], self.best, listed)
+        return curve
+
+    def open_forecast(self, count: int) -> tuple[int, float]:
+        """How many of the first `count` have no recorded outcome, and their expected profit."""
+        rows = self.order[:count]
+        rows = rows[~self.scored.known[rows]]
+        return len(rows), float(self.profits[rows].sum())
+
+    @property
+    def notices(self) -> list[Notice]:
+        name = self.economics.on(self.scored.frame).value_column
+        notices = [*self.scored.value_notices]
+        if name is not None and (blanks := int(self.scored.amounts(name).isna().sum())):
+            text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
+            notices.append(Notice("blanks", text))
+        if self.scored.weights is not None and self.basis == "forecast":
+            text = "These rows are a weighted sample. Each counts as one contact in the totals."
+            notices.append(Notice("weights", text))
+        return notices

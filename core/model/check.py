@@ -6,22 +6,19 @@ attribute's slope, and every segment. Their error rates add up to 4%.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy.special import logit, ndtr
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.errors import TableError
-from churnsift.core.base.wording import listed
-from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.load import Learnt
-from churnsift.core.data.names import matching
-from churnsift.core.metrics import Estimate, Z
+from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.metrics import Estimate, Z, score_groups
 from churnsift.core.model.baseline import Slope, fit_slopes, parts_of, sums_by
 from churnsift.core.model.bins import FEWEST
 from churnsift.core.model.changes import EVERYONE, Place, SegmentSearch, levelled
+from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import Segments, usable_segments
 from churnsift.core.model.scored import Scored
 
@@ -36,6 +33,7 @@ Verdict = Literal["holds", "drifted", "worse"]
 class Check:
     scored: Scored  # the rows that were judged
     auc: Estimate
+    expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
     faded: dict[str | None, float]  # the share of its slope that is left; None is the pairs
     columns: tuple[Segments, ...]
@@ -50,33 +48,15 @@ class Check:
         return "drifted" if self.changed or self.scored.drifted else "holds"
 
 
-def labelled(scored: Scored) -> Scored:
-    """The rows that can judge the model: with an outcome, and after its own table's dates."""
-    model, origin = scored.model, scored.model.origin
-    if scored.label_question:
-        raise scored.label_question
-    if scored.outcomes is None:
-        raise TableError(
-            f"The file has no outcomes in a column '{origin.target.column}'. Add that column, with "
-            "who has left since."
-        )
-    known = scored.outcomes[1]
-    if scored.is_own:  # a sample's outcomes are not those of the customer base
-        return replace(scored, model=model.with_base_rate(None)).rows(known)
-    if (until := model.baseline and model.baseline.until) and matching(until[0], scored.columns):
-        days = as_numbers(scored.column(until[0], Learnt({until[0]: "date"}, {}, origin.notations)))
-        known = known & (days > until[1])
-        if not known.any():
-            raise TableError(
-                "No row with an outcome is later than those of the model's own table. Check it "
-                "once the horizon of a newer date has passed."
-            )
-    if not 0 < scored.left[known].sum() < known.sum():
-        raise TableError(
-            f"The file needs both customers who left and customers who stayed. In the model's "
-            f"'{origin.target.column}', {listed(origin.target.positives)} means churned."
-        )
-    return scored.rows(known)
+def _expected_auc(scored: Scored) -> float:
+    """AUC depends on the customers too: among last quarter's stayers, whose risks are more alike,
+    a model that is exactly right scores lower. This is the model-based concordance."""
+    w = np.ones(len(scored.frame)) if scored.weights is None else scored.weights
+    risks, every = scored.probabilities, np.ones(len(w))
+    churners, stayers = (
+        score_groups(scored.scores, every, w * own)[0] for own in (risks, 1 - risks)
+    )
+    return float(auc_of_groups(churners, stayers))
 
 
 def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
@@ -99,7 +79,10 @@ def _faded(
     ]
     parts = parts_of(model.formula, scored.frame, list(model.baseline.slopes))
     slopes = fit_slopes(parts, scored.left, scored.weights, scored.dependent_rows)
-    for (name, old), new, points in zip(before, slopes, parts.T, strict=True):
+    # Among other customers, the model's own risks can have a flatter slope than its table had.
+    implied = fit_slopes(parts, scored.probabilities, scored.weights, scored.dependent_rows)
+    for (name, was), new, own, points in zip(before, slopes, implied, parts.T, strict=True):
+        old = was.replace(value=min(was.value, own.value))
         chance = ndtr((new.value - old.value) / math.hypot(new.error, old.error))
         was_sure = old.value > SURE * old.error and (name or model.formula.pairs)
         if was_sure and chance < level and new.value < SLOPE_LEFT * old.value:
@@ -155,11 +138,14 @@ def check(scored: Scored, segments: Sequence[str] = ()) -> Check:
     columns = tuple({own.bins.name: own for own in found}.values())
     assert scored.realised
     now = scored.realised.auc
-    has_fallen = _has_fallen(now, model.out_of_fold.auc, RANKING) and _has_fallen(
-        now, model.test.auc, 0.05
+    expected = _expected_auc(scored)
+    has_fallen = (
+        _has_fallen(now, model.out_of_fold.auc, RANKING)
+        and _has_fallen(now, model.test.auc, 0.05)
+        and _has_fallen(now, Estimate(expected, 0.0, expected, expected), RANKING)
     )
     names = [own.bins.name for own in columns] if model.baseline and not segments else []
     unknown = tuple(name for name in names if model.baseline and not model.baseline.of(name))
     search = SegmentSearch(scored, columns)
     faded, changed = _explain(scored, search, unknown)
-    return Check(scored, now, has_fallen, faded, columns, search.off, changed, unknown)
+    return Check(scored, now, expected, has_fallen, faded, columns, search.off, changed, unknown)

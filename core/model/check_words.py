@@ -9,7 +9,7 @@ from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.data.display import REAL, Names
 from churnsift.core.model.changes import EVERYONE, Place
-from churnsift.core.model.check import Check
+from churnsift.core.model.check import AUC_FALL, Check
 from churnsift.core.model.review import earlier_sums, measure
 
 FEW_CHURNERS, MOST_SAID = 50, 4
@@ -110,7 +110,7 @@ def _fewer(check: Check) -> tuple[int, str]:
 
 def remarks(check: Check, names: Names = REAL) -> list[Notice]:
     """What else a reviewer should know."""
-    scored, model, found = check.scored, check.scored.model, []
+    model, found = check.scored.model, []
     rows, actual, expected = _rates(check, EVERYONE)
     text = (
         f"Of {rows:,} rows with an outcome, {percent(actual)} left, and the model expected "
@@ -131,11 +131,15 @@ def remarks(check: Check, names: Names = REAL) -> list[Notice]:
             "may be recorded after the outcome, so they count only if you name them."
         )
         found.append(Notice("new-columns", text, "segment"))
-    if scored.is_learnt:
+    if (
+        not check.auc_fell
+        and model.test.auc.value - max(check.auc.value, check.expected_auc) > AUC_FALL
+    ):
         text = (
-            "These look like the model's own customers, so they cannot tell whether it still holds."
+            "These customers are more alike in risk than those of the model's table, as stayers "
+            f"are. If its risks are right, AUC is about {check.expected_auc:.3f} among them."
         )
-        found.insert(0, Notice("own-table", text))
+        found.append(Notice("case-mix", text))
     if _fewer(check)[0] < FEW_CHURNERS:
         text = f"With {counted(*_fewer(check))}, only a very large change would show."
         found.append(Notice("few", text))

@@ -1,7 +1,6 @@
 """One customer's score, taken apart, and what it would be with other values."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pandas as pd
 
@@ -32,11 +31,7 @@ def what_if(scored: Scored, row: int, changes: Mapping[str, object]) -> Scored:
         value = changes.get(term.name, scored.frame[term.name].iloc[row])
         kind = {"number": "float64", "date": "datetime64[us]", "category": "str"}[term.kind]
         columns[term.name] = pd.Series([value], dtype=kind)
-    changed = Scored(scored.model, pd.DataFrame(columns))
-    if scored.held_out is None:
-        return changed
-    learnt = scored.model.formula.scores(scored.frame.iloc[[row]])
-    return replace(changed, held_out=changed.scores + scored.held_out[row] - learnt)
+    return Scored(scored.model, pd.DataFrame(columns))
 
 
 def breakdown(customer: Scored, names: Names = REAL) -> pd.DataFrame:
@@ -60,6 +55,4 @@ def breakdown(customer: Scored, names: Names = REAL) -> pd.DataFrame:
     rows += pairs[:MOST_PAIRS]
     if rest := pairs[MOST_PAIRS:]:
         rows.append((counted(len(rest), "other pair"), "", sum(row[2] for row in rest)))
-    if abs(apart := customer.scores[0] - formula.scores(customer.frame)[0]) > 1e-9:
-        rows.append(("Own outcome not learnt", "", apart))
     return pd.DataFrame(rows, columns=["attribute", "value", "points"])

@@ -4,6 +4,7 @@ The measure is the population stability index, Σ (new − old) · ln(new / old)
 """
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from churnsift.core.base.wording import outwards, shown
 from churnsift.core.data.encoding import as_numbers, level_codes
 from churnsift.core.data.names import grows_with_time
 from churnsift.core.model.formula import Effect, Formula, Levels, Pair
+from churnsift.core.model.groups import Counts
 
 NOTABLE = 0.1  # the usual threshold for the index
 MOST_ROWS = 100_000  # an even sample of this many settles it
@@ -135,6 +137,24 @@ def pair_drift(
         f"{np.abs(new - old).sum() / 2:.0%} of rows have moved to other combinations of the two"
     )
     return index, change if has_moved else ""
+
+
+def drift_from_stayers(
+    counts: Counts, names: Sequence[str], frame: pd.DataFrame, w: Floats | None = None
+) -> tuple[float, bool]:
+    """The index against only those of the model's customers who stayed, and whether it is notable.
+    Cells that were too small to record are one bin."""
+    if (tally := counts.tally(names)) is None:
+        return math.inf, True
+    sample, w, rows = _sample(len(frame), w)
+    every = [counts.bins[name] for name in names]
+    codes = [bins.codes(frame[bins.name].iloc[sample]) for bins in every]
+    cells = np.ravel_multi_index(codes, [bins.size for bins in every])
+    found, recorded = np.bincount(cells, w, len(tally.customers)), np.array(tally.customers) > 0
+    stayers = counts.everyone.customers - counts.everyone.churners
+    shares = found / found.sum(), np.subtract(tally.customers, tally.churners) / stayers
+    new, old = (np.append(own[recorded], max(1 - own[recorded].sum(), 0.0)) for own in shares)
+    return _index(new, rows, old, round(stayers))
 
 
 def has_aged(term: Effect, spread: Spread, values: pd.Series) -> bool:

@@ -14,7 +14,14 @@ from churnsift.core.model.calibration import Calibration, Rate
 
 BANDS = 20
 BAND_ROWS = 10
+PERCENTS = np.arange(1, 101)
 Count = Annotated[int | float, Field(ge=0)]  # of customers; whole, unless rows have weights
+
+
+def _riskiest(customers: float) -> Floats:
+    """How many customers each percent is: to the nearest whole one, unless they are weighted."""
+    exact = PERCENTS * customers / 100
+    return exact.round() if float(customers).is_integer() else exact
 
 
 class Band(Record):
@@ -34,6 +41,7 @@ class Evidence(Record):
     correct: Annotated[int, Field(ge=0)]
     auc: Estimate
     bands: tuple[Band, ...]  # highest scores first
+    reach: tuple[Count, ...] = ()  # the churners among the riskiest 1%, 2%… 100%; from version 3
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -43,6 +51,8 @@ class Evidence(Record):
             raise ValueError("the bands must add up to the churners and the stayers")
         if any(band.churners > band.rows or not 0 <= band.predicted <= 1 for band in self.bands):
             raise ValueError("a band's counts or probability are impossible")
+        if self.reach and (len(self.reach) != len(PERCENTS) or (np.diff(self.reach) < -1e-9).any()):
+            raise ValueError("the churners reached must rise with each percent")
         cells = self.caught, self.missed, self.false_alarms, self.spared
         pairs = [*zip(cells, self.squares, strict=True), *((b.rows, b.squares) for b in self.bands)]
         if any(count and not squares for count, squares in pairs):
@@ -71,9 +81,17 @@ class Evidence(Record):
         )
 
     def reached(self, contacted: float, base_rate: Rate | None = None) -> float:
-        """The share of churners within the top share of customers."""
-        gains = self.gains(base_rate)
-        return float(np.interp(contacted, [0, *gains["contacted"]], [0, *gains["reached"]]))
+        """The share of churners within the top share of customers. At a whole percent it is
+        counted. An earlier release's model has only its bands, and is interpolated."""
+        if not self.reach:
+            gains = self.gains(base_rate)
+            return float(np.interp(contacted, [0, *gains["contacted"]], [0, *gains["reached"]]))
+        churners, stayers = self.caught + self.missed, self.false_alarms + self.spared
+        called, reached = PERCENTS / 100, np.array(self.reach) / churners
+        if base_rate:
+            alarms = (_riskiest(churners + stayers) - self.reach) / stayers
+            called = base_rate * reached + (1 - base_rate) * alarms
+        return float(np.interp(contacted, [0, *called], [0, *reached]))
 
     def reliability(self, shift: float = 0.0) -> pd.DataFrame:
         """`predicted` against `observed` churn in up to ten groups, with `low` and `high`."""
@@ -113,6 +131,13 @@ def _bands(
     )
 
 
+def _reach(scores: Floats, y: Floats, w: Floats | None) -> tuple[float, ...]:
+    """Where a list ends among equal scores, it takes its share of their churners."""
+    churners, stayers = (np.append(0, own.cumsum()) for own in score_groups(scores, y, w))
+    customers = churners + stayers
+    return tuple(np.interp(_riskiest(customers[-1]), customers, churners).tolist())
+
+
 def above(scores: Floats, cut_off: float | None) -> Flags:
     return np.zeros(len(scores), bool) if cut_off is None else scores > cut_off
 
@@ -135,4 +160,5 @@ def gather(
         correct=int((flags == churned).sum()),
         auc=auc(scores, y, w, clusters),
         bands=_bands(scores, y, unshifted.probabilities(scores), w, clusters),
+        reach=_reach(scores, y, w),
     )

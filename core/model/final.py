@@ -1,5 +1,6 @@
 """The model that is put to work. It holds no customer rows."""
 
+import math
 from typing import Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -13,6 +14,7 @@ from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.recipe import Recipe
 from churnsift.core.data.target import Target
+from churnsift.core.metrics import Z
 from churnsift.core.model.accuracy import Accuracy, Intervals
 from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.calibration import Calibration, Rate
@@ -169,6 +171,13 @@ class FinalModel(Model):
         """What its probability is of."""
         days = self.origin.horizon
         return f"risk of leaving within {counted(days, 'day')}" if days else "risk"
+
+    @property
+    def has_optimistic_folds(self) -> bool:
+        """Whether the test rows fall short of the out-of-fold rows, which chose the attributes."""
+        folds, test = self.out_of_fold.auc, self.test.auc
+        is_higher = folds.value - test.value > Z * math.hypot(folds.error, test.error)
+        return is_higher or not self.test.scores.has_signal
 
     def with_base_rate(self, rate: float | None) -> Self:
         """For a table that was sampled by outcome from a base with this churn rate."""

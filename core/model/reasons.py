@@ -25,7 +25,6 @@ from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
 from churnsift.core.model.groups import Counts, Group, Run
 
 REASONS = 3
-HELD_FIXED = ", but only with the other attributes held fixed"
 SMALLEST = 1e-4  # fewer points than this are no reason
 FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number far out of range
 
@@ -76,20 +75,30 @@ def _sentences(
     return codes + 1, pa.concat_arrays([blank, texts, pa.array(named, pa.string())])
 
 
+def _cells(counts: Counts, attributes: Sequence[str], codes: Mapping[str, Ints]) -> Ints:
+    """Each row's place in the tally of these attributes, or -1 if training had no such value."""
+    shape, own = [counts.bins[name].size for name in attributes], [codes[n] for n in attributes]
+    return np.where(np.min(own, axis=0) < 0, -1, np.ravel_multi_index(own, shape, mode="clip"))
+
+
+def _is_contradicted(counts: Counts, attributes: Sequence[str], cells: Ints) -> Flags:
+    """Whether the model's own customers in each row's group left no more often than everybody."""
+    if (tally := counts.tally(attributes)) is None:
+        return np.zeros(len(cells), bool)
+    customers, churners = np.array(tally.customers), np.array(tally.churners)
+    is_safe = (customers > 0) & (churners <= counts.everyone.rate * customers)
+    return np.append(is_safe, False)[cells]
+
+
 def _groups(
-    counts: Counts, attributes: Sequence[str], frame: pd.DataFrame, names: Names
-) -> tuple[Ints, list[str], Flags]:
-    """For each row, the position of a sentence on the model's own customers in its bin, and
-    whether their churn bears the reason out."""
-    every, tally = [counts.bins[name] for name in attributes], counts.tally(attributes)
-    shape, texts, agree = [bins.size for bins in every], [], []
-    places = np.ravel_multi_index([bins.codes(frame[bins.name]) for bins in every], shape)
-    places[np.any([bins.are_strange(frame[bins.name]) for bins in every], axis=0)] = -1
-    codes, cells = pd.factorize(places)
+    counts: Counts, attributes: Sequence[str], places: Ints, names: Names
+) -> tuple[Ints, pa.Array]:
+    """For each row's cell, the position of a sentence on the model's own customers there."""
+    shape, tally = [counts.bins[name].size for name in attributes], counts.tally(attributes)
+    (codes, cells), texts = pd.factorize(places), []
     for cell in cells:
         if cell < 0:
             texts.append("No customer in the model's table had this value")
-            agree.append(True)
             continue
         bins: dict[str, Run] = {
             name: (int(k),)
@@ -97,12 +106,10 @@ def _groups(
         }
         if tally is None or not tally.customers[cell]:
             texts.append(f"{counts.title(bins, names)}: too few to count")
-            agree.append(True)
             continue
         group = Group(bins=bins, customers=tally.customers[cell], churners=tally.churners[cell])
         texts.append(f"{counts.title(bins, names)}: {counts.count(group)}{counts.against}")
-        agree.append(group.rate > counts.everyone.rate)
-    return codes, texts, np.array(agree, bool)[codes]
+    return codes, pa.array(texts, pa.string())
 
 
 def _joined(
@@ -141,14 +148,24 @@ def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iter
 def reasons(
     model: Model, counts: Counts | None, frame: pd.DataFrame, points: Floats, names: Names
 ) -> list[list[pd.api.extensions.ExtensionArray]]:
-    """The attributes and pairs that raise each score most; and, given counts, the group
-    that each stands for. `points` has a row for each term."""
+    """The attributes and pairs that raise each score most; and, given counts, the group that each
+    stands for. What the counts contradict is no reason. `points` has a row for each term."""
     formula = model.formula
     terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
-    parts = chain(points, _pair_reasons(formula, frame, points))
+    subjects = [*((name,) for name in terms), *(pair.names for pair in formula.pairs)]
+    binned = {
+        name: np.where(own.are_strange(frame[name]), -1, own.codes(frame[name]))
+        for name, own in bins.items()
+    }
+    parts: Iterable[Floats] = chain(points, _pair_reasons(formula, frame, points))
+    if counts:
+        parts = (
+            np.where(_is_contradicted(counts, own, _cells(counts, own, binned)), 0.0, part)
+            for own, part in zip(subjects, parts, strict=True)
+        )
     which = _largest(parts, len(frame), SMALLEST * (formula.spread or 1.0))
     chosen, texts = np.zeros((2, *which.shape), np.int32), [pa.array([""])]
-    for j, own in enumerate([*((name,) for name in terms), *(p.names for p in formula.pairs)]):
+    for j, own in enumerate(subjects):
         places, where = np.nonzero(which == j)
         rows = frame[list(own)].iloc[where]
         said, *others = (
@@ -158,12 +175,8 @@ def reasons(
             said = _joined(said, other, " while ")
         found = [said]
         if counts:
-            codes, groups, agrees = _groups(counts, own, rows, names)
-            but = (~agrees).astype(np.int64), pa.array(["", HELD_FIXED])
-            found = [
-                said if agrees.all() else _joined(said, but, ""),
-                (codes, pa.array(groups, pa.string())),
-            ]
+            cells = _cells(counts, own, {name: binned[name][where] for name in own})
+            found.append(_groups(counts, own, cells, names))
         for part, (codes, sentences) in enumerate(found):
             chosen[part, places, where] = codes + sum(map(len, texts))
             texts.append(sentences)

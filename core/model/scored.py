@@ -1,7 +1,7 @@
 """Customers with their risk of churn."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,26 @@ from churnsift.core.model.groups import Counts
 from churnsift.core.model.leavers import other_sign_of_leaving
 
 
+class HeldOut(NamedTuple):
+    """For each row of a model's own table, a score from a fit that did not learn its outcome."""
+
+    scores: Floats
+    in_folds: Flags  # the training and validation rows that the model's folds held out
+    is_test: Flags
+
+    def rows(self, wanted: Flags) -> "HeldOut":
+        return HeldOut(self.scores[wanted], self.in_folds[wanted], self.is_test[wanted])
+
+
 @dataclass(frozen=True, eq=False)
 class Scored(Applied):
-    """Customers under a model of churn."""
+    """Customers under a model of churn. Their scores are the model's own, unless they are
+    `is_out_of_fold`, which only an evaluation asks for."""
 
     model: FinalModel
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
-    held_out: Floats | None = None  # of the model's own table: from fits that left each row out
+    held_out: HeldOut | None = None  # of the model's own table
+    is_out_of_fold: bool = False
     value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
     label_question: Question | None = None  # if the label has a word that the model does not know
 
@@ -36,25 +49,37 @@ class Scored(Applied):
 
     @cached_property
     def is_learnt(self) -> bool:
-        """Whether these seem to be the model's own rows, though they are scored as any others."""
-        if self.is_own or self.outcomes is None or (counts := self.model.counts) is None:
+        """Whether these are the model's own rows in a file, in any order and with any other
+        columns. They then have its counts of customers and churners, in all and in every bin."""
+        if self.is_own or self.outcomes is None:
             return False
-        w = np.ones(len(self.frame)) if self.weights is None else self.weights
-        own, found = counts.everyone, (w @ self.outcomes[1], w @ self.left)
-        return bool(np.allclose(found, (own.customers, own.churners), 1e-9)) and all(
-            np.isclose(
-                w @ (self.outcomes[1] & np.isin(counts.bins[n].codes(self.frame[n]), run)),
-                d.group.customers,
-                1e-9,
+        model, w = self.model, np.ones(len(self.frame)) if self.weights is None else self.weights
+        sums = w * self.known, w * self.left
+        if (counts := model.counts) is None:  # a model of the first release has only totals
+            origin, test = model.origin, model.test
+            churners = origin.rows * (origin.churn_rate or 0.0) + test.caught + test.missed
+            return bool(
+                np.allclose(np.sum(sums, axis=1), (origin.rows + test.rows, churners), 1e-9)
             )
-            for d in counts.drivers
-            if d.group and len(d.names) == 1
-            for n, run in d.group.bins.items()
-        )
+        everyone = counts.everyone.customers, counts.everyone.churners
+        if not np.allclose(np.sum(sums, axis=1), everyone, 1e-9):
+            return False
+        for tally in (tally for tally in counts.tallies if len(tally.names) == 1):
+            bins, recorded = counts.bins[tally.names[0]], np.array(tally.customers) > 0
+            codes = bins.codes(self.frame[bins.name])
+            found = np.array([np.bincount(codes, amounts, bins.size) for amounts in sums])
+            if not np.allclose(found * recorded, (tally.customers, tally.churners), 1e-9):
+                return False
+        return True
 
     @property
     def left(self) -> Flags:
         return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[0]
+
+    @property
+    def known(self) -> Flags:
+        """The rows whose outcome is recorded."""
+        return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[1]
 
     def rows(self, wanted: Flags) -> Self:
         if wanted.all():
@@ -62,7 +87,7 @@ class Scored(Applied):
         return replace(
             super().rows(wanted),
             outcomes=self.outcomes and (self.outcomes[0][wanted], self.outcomes[1][wanted]),
-            held_out=pick(self.held_out, wanted),
+            held_out=self.held_out and self.held_out.rows(wanted),
         )
 
     @cached_property
@@ -103,6 +128,25 @@ class Scored(Applied):
         current = self.current
         return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
 
+    @cached_property
+    def today(self) -> "Scored":
+        """Today's customers, each once: those who remain, and those who have left."""
+        if (people := self._people) is None or not self._has_contracts:
+            return self.current
+        remain = self.frame.index.isin(self.remaining.frame.index)
+        return self.rows(remain | (self._last_rows & ~np.isin(people, people[remain])))
+
+    @cached_property
+    def decided(self) -> "Scored":
+        """Those of today's customers whose outcome is recorded."""
+        return self.today.rows(self.today.known)
+
+    @property
+    def has_outcomes(self) -> bool:
+        """Whether it is known who of today's customers left and who stayed. In an export of current
+        customers nobody has left yet, whatever its label says, so their outcomes are open."""
+        return bool(self.decided.left.any() and not self.decided.left.all())
+
     @property
     def gone(self) -> int:
         """How many of today's customers have left."""
@@ -118,7 +162,7 @@ class Scored(Applied):
 
     @cached_property
     def scores(self) -> Floats:
-        return self._scores() if self.held_out is None else self.held_out
+        return self.held_out.scores if self.held_out and self.is_out_of_fold else self._scores()
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -150,10 +194,10 @@ class Scored(Applied):
 
     @property
     def realised_sentence(self) -> str | None:
-        if (realised := self.realised) is None or self.outcomes is None:
+        if self.is_own or self.is_learnt or (realised := self.realised) is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
-        known = self.outcomes[1]
+        known = self.known
         expected = np.average(self.probabilities[known], weights=pick(self.weights, known))
         return (
             f"Realised lift on {scores.rows:,} labelled rows: the top 10% hold {top:.0%} of the "

@@ -80,11 +80,17 @@ class Baseline(before.Baseline):
     columns: Many[Segmented]
 
 
+class Evidence(before.Evidence):
+    reach: Many[before.Count] = ()
+
+
 class File(before.File):
     version: Literal[3]  # type: ignore[assignment]
     origin: Origin
     formula: Formula
     table_options: TableOptions
+    out_of_fold: Evidence
+    test: Evidence
     counts: Counts | None = None
     baseline: Baseline | None = None
 

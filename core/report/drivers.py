@@ -23,11 +23,9 @@ def _told(driver: Driver, counts: Counts, names: Names) -> Told:
     first, note = driver.names[0], ""
     if (top := driver.scored_highest) and driver.finer:
         label = driver.finer.label(top.bins.get(first) or [driver.finer.blank], names)
-        note = (
-            "With the other attributes held fixed, the model "
-            f"scores “{label}” highest, though {percent(top.rate)} of those "
-            "left."
-        )
+        fixed = "With the other attributes held fixed, the" if len(counts.bins) > 1 else "The"
+        link = "and" if top.rate > counts.everyone.rate else "though"
+        note = f"{fixed} model scores “{label}” highest, {link} {percent(top.rate)} of those left."
     if (group := driver.group) is None:
         return Told(first, names(first), None, "no group clearly leaves more often", "", note)
     title = counts.title(group.bins, names)

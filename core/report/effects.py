@@ -9,7 +9,11 @@ from numpy.typing import NDArray
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import in_words, number, shown
 from churnsift.core.data.encoding import BLANK, RARE, as_numbers
+from churnsift.core.data.profile import profile, profile_of_levels
+from churnsift.core.data.table import Table
 from churnsift.core.model.formula import CHURN_SCORE, Curve, Effect, Gauge, Levels, Line
+
+MOST_LEVELS = 12
 
 
 def as_dates(days: Floats) -> NDArray[np.datetime64]:
@@ -29,6 +33,21 @@ def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
     at = np.array(term.knots) if isinstance(term, Curve) else ends
     where = as_dates(at) if term.kind == "date" else at
     return pd.DataFrame({"value": where, "points": term.at(at)})
+
+
+def strongest_levels(effects: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a category's `effect_table` that a chart has room for, in the same order."""
+    return effects.loc[sorted(effects["points"].abs().nlargest(MOST_LEVELS).index)]
+
+
+def averages_beside(term: Effect, table: Table, fewest: int = 1) -> pd.DataFrame:
+    """The label's profile to draw beside an effect. A category's has the effect's own rows."""
+    if not isinstance(term, Levels):
+        return profile(table, term.name, fewest)
+    labels = strongest_levels(effect_table(term, table.frame[term.name]))["value"].tolist()
+    groups = {label: k for k, label in enumerate(labels)}
+    groups |= dict.fromkeys(term.rare, groups[RARE]) if RARE in groups else {}
+    return profile_of_levels(table, term.name, groups, labels, fewest)
 
 
 def value_text(term: Effect, value: Any) -> str:

@@ -13,11 +13,13 @@ from churnsift.core.data.display import Names
 from churnsift.core.data.names import matching
 from churnsift.core.model import check_words
 from churnsift.core.model.campaign import Plan
-from churnsift.core.model.check import Check, check, labelled
+from churnsift.core.model.check import Check, check
 from churnsift.core.model.final import FinalModel
+from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import Segment, Segments, default_columns, main_column, review
 from churnsift.core.model.scored import Scored
 from churnsift.core.report import campaign, drivers
+from churnsift.core.report.losses import Losses
 from churnsift.core.workflow.result import Result
 
 
@@ -76,15 +78,28 @@ class Findings:
         return check_words.in_brief(self.check, self.file, self.names)
 
     @cached_property
-    def at_risk(self) -> list[tuple[str, pd.DataFrame]]:
-        if self.customers is None or not len((scored := self.customers.remaining).frame):
+    def losses(self) -> Losses | None:
+        if self.customers is None:
+            return None
+        losses = Losses(self.customers, self.plan.economics if self.plan else None)
+        return losses if losses.is_sound else None
+
+    @property
+    def whose_losses(self) -> str:
+        if self.losses and self.losses.is_forecast:
+            return campaign.whose(self.losses.everyone, self.file, "These are")
+        when = " at its newest date" if self.model.origin.dated_by else ""
+        return f"These are the customers of {self.file} whose outcome is known{when}."
+
+    @cached_property
+    def losses_by(self) -> list[tuple[str, pd.DataFrame]]:
+        """For each column asked for, its display name and the losses in its segments."""
+        if (losses := self.losses) is None:
             return []
+        columns = _present(self.risk_by, losses.rows) or main_column(losses.rows)
         return [
-            (self.names(own.bins.name), campaign.at_risk(scored, self.plan, own, self.names))
-            for own in map(
-                partial(Segments.of, scored),
-                _present(self.risk_by, scored) or main_column(scored),
-            )
+            (self.names(segments.bins.name), losses.table(segments, self.names))
+            for segments in map(partial(Segments.of, losses.rows), columns)
         ]
 
     @cached_property

@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from churnsift.core.base.arrays import Ints
 from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.control import Control
 from churnsift.core.base.wording import counted
 from churnsift.core.data.folds import known_rows
 from churnsift.core.data.table import Table
-from churnsift.core.metrics import score_groups
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.evidence import gather
-from churnsift.core.model.formula import Formula
 from churnsift.core.model.groups import Counts, GroupFinder
-from churnsift.core.model.restating import make_formula
-from churnsift.core.report.final_model import CALLED
 from churnsift.core.selection.task import Candidate
-from churnsift.core.workflow.refit import refit
+from churnsift.core.workflow.refit import refit, scores_of
 from churnsift.core.workflow.result import Result
 
 PERCENTS = range(1, 51)  # of the customers, that can be called
@@ -27,47 +21,36 @@ _FLAT = Calibration(knots=(0.0,), log_odds=(0.0,), churn_rate=0.5)  # ranks need
 
 @dataclass(frozen=True)
 class Scene:
-    """One count's model. Shares reached are of the churners, for each of PERCENTS."""
+    """One count's model, refitted and tested as it would be if it were kept."""
 
     attributes: list[str]  # strongest first
     counts: Counts
-    reached: list[float]  # on test rows for the user's own model, and otherwise as `compared`
-    compared: list[float]  # on validation rows, so that comparing counts uses up no test rows
+    reached: list[float]  # the share of the test rows' churners, for each of PERCENTS
     has_signal: bool
 
 
-def _reached(
-    table: Table, formula: Formula, rows: Ints, base_rate: float | None
-) -> tuple[list[float], bool]:
-    scores = formula.scores(table.frame[list(formula.inputs)].iloc[rows])
-    churned, w = table.churned[rows], table.weights_of(rows)
-    evidence = gather(scores, churned, _FLAT, None, w, table.clusters_of(rows))
-    groups = score_groups(scores, churned.astype(float), w)
-    found, alarms = (np.append(0, np.cumsum(own) / own.sum()) for own in groups)
-    rate, shares = base_rate or evidence.scores.churn_share, np.array(PERCENTS) / 100
-    reached = np.interp(shares, rate * found + (1 - rate) * alarms, found)
-    # The headline comes from a model's bands. With few rows or many ties, they differ a little.
-    headline = evidence.reached(CALLED, base_rate)
-    reached = np.where(shares < CALLED, reached.clip(max=headline), reached.clip(min=headline))
-    reached[shares == CALLED] = headline
-    return reached.tolist(), evidence.scores.has_signal
+def _scene(result: Result, finder: GroupFinder, base_rate: float | None) -> Scene:
+    table, rows = result.table, result.table.split.test
+    with one_blas_thread():
+        formula = refit(result, known_rows(table))
+    scores, w = scores_of(result, formula, rows), table.weights_of(rows)
+    test = gather(scores, table.churned[rows], _FLAT, None, w, table.clusters_of(rows))
+    reached = [test.reached(called / 100, base_rate) for called in PERCENTS]
+    counts = finder.counts(formula, tallied=False)
+    return Scene(list(formula.inputs), counts, reached, test.scores.has_signal)
 
 
-def scenes(result: Result, models: Sequence[Candidate], base_rate: float | None) -> list[Scene]:
-    """One for each count. Of two models with the same count, the later one is shown. The
-    result's own is refitted and tested, as it is when kept."""
+def scenes(
+    result: Result, models: Sequence[Candidate], base_rate: float | None, control: Control
+) -> list[Scene]:
+    """One for each count. Of two models with the same count, the later one is shown."""
     by_count = {len(model.attributes): model for model in models if model.attributes}
-    table, finder, made = result.table, GroupFinder(result.table), list[Scene]()
-    for _, model in sorted(by_count.items()):
-        formula = make_formula(result.task.dataset, model.attributes, model.fit)
-        reached, has_signal = _reached(table, formula, table.split.validation, base_rate)
-        compared = reached
-        if model is result.model:
-            with one_blas_thread():
-                formula = refit(result, known_rows(table))
-            reached, has_signal = _reached(table, formula, table.split.test, base_rate)
-        counts = finder.counts(formula, tallied=False)
-        made.append(Scene(list(formula.inputs), counts, reached, compared, has_signal))
+    finder, made = GroupFinder(result.table), list[Scene]()
+    for count, model in sorted(by_count.items()):
+        if control.stopped:
+            break
+        control.report(f"Testing the best {count}", len(made) / len(by_count))
+        made.append(_scene(result.with_model(model), finder, base_rate))
     return made
 
 
@@ -84,8 +67,9 @@ def sentence(scene: Scene, called: int, horizon: int | None) -> str:
 
 
 def calls(table: Table, called: int, base_rate: float | None) -> str:
-    """Of those who have not left. A sample, or a table of several dates, cannot say how many."""
+    """Of the whole table, as the leavers reached are. A sample, or a table of several dates, cannot
+    say how many."""
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
-    customers = table.customers(np.flatnonzero(~table.churned))
+    customers = table.people() if table.weights is None else table.weights.sum()
     return f"{called}%, or {customers * called / 100:,.0f} of {customers:,.0f}"

@@ -70,8 +70,9 @@ class Task:
     settings: Settings
     rules: Rules
     folds: tuple[Dataset, ...] = ()  # for a leader who takes their mean
-    # Under other rules. Narrowed copies share them, so a slider does not repeat their searches.
-    selections: dict[Hashable, Selection] = field(default_factory=dict, init=False)
+    # Under other rules, each with the seconds that its search had. Narrowed copies share them, so
+    # a slider does not repeat their searches.
+    selections: dict[Hashable, tuple[Selection, float]] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
     _training: dict[Candidate, Judged] = field(default_factory=dict, init=False)
 

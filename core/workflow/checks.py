@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.wording import number
 from churnsift.core.selection.bilevel.search import describe_aim
 from churnsift.core.selection.kkt import milp
 from churnsift.core.selection.kkt.sample import sample_task
 from churnsift.core.selection.methods import select
+from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Selection, Task
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
@@ -43,13 +44,42 @@ class KktCheck:
         return milp.lp_file(self.task)
 
 
-def kkt_refusal(result: Result) -> InputError | None:
-    """Why the check must make do with a sample."""
-    return milp.refusal(result.task)
+@dataclass(frozen=True)
+class KktProblem:
+    """The nearest problem to the user's that the single-level model can take."""
+
+    task: Task
+    is_sample: bool
+    departures: list[tuple[str, str, str]]  # what differs, as the user has it and as this does
+
+    def solve(self, seconds: float, control: Control) -> KktCheck:
+        searched = select(self.task.narrowed(method="bilevel"), control)
+        control.report("Solving the single-level model with HiGHS")
+        return KktCheck(self.task, (searched, milp.solve(self.task, control.within(seconds))))
 
 
-def kkt_check(result: Result, seconds: float, control: Control) -> KktCheck:
-    task = sample_task(result.task) if kkt_refusal(result) else result.task
-    control.report("Solving the single-level model with HiGHS")
-    searched = select(task.narrowed(method="bilevel", exact_count=False), control)
-    return KktCheck(task, (searched, milp.solve(task, control.within(seconds))))
+def _described(task: Task) -> dict[str, str]:
+    settings, train = task.settings, task.dataset.train
+    return {
+        "Training rows": f"{len(train.y):,}" + (", weighted" if train.w is not None else ""),
+        "Attributes to choose from": f"{len(task.rules.allowed):,}",
+        "Loss": settings.loss,
+        "Shape": settings.shape,
+        "Scaling": settings.scale,
+        "C1": number(task.svm.c1),
+        "Aim": describe_aim(task),
+        "Price of an attribute": f"{settings.price:g}",
+        "Count": f"exactly {settings.max_attributes}" if settings.exact_count else "the best",
+        "Rules on rising and falling": str(len(settings.monotone)),
+    }
+
+
+def kkt_problem(result: Result) -> KktProblem:
+    task, is_sample = result.task, milp.refusal(result.task) is not None
+    if is_sample and task.settings.shape != "linear":
+        # One curve alone would fill the sample's few columns, and leave nothing to choose.
+        task = make_task(result.table, task.settings.replace(shape="linear", folds=1))
+    task = (sample_task(task) if is_sample else task).narrowed(exact_count=False)
+    own, check = _described(result.task), _described(task)
+    departures = [(name, own[name], check[name]) for name in own if own[name] != check[name]]
+    return KktProblem(task, is_sample, departures)

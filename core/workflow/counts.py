@@ -1,9 +1,11 @@
 """A model for each small count of attributes, for an audience to slide through."""
 
+from collections.abc import Sequence
+
 from churnsift.core.base.control import Control
 from churnsift.core.data.table import Table
 from churnsift.core.selection.task import Candidate
-from churnsift.core.settings import Settings
+from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
 
@@ -20,9 +22,10 @@ def by_count(asked: Settings) -> Settings:
 
 
 def models_by_count(
-    table: Table, asked: Settings, known: Result | None, control: Control
+    table: Table, asked: Settings, known: Result | None, named: Sequence[str], control: Control
 ) -> tuple[Result, list[Candidate]]:
-    """The answer to `asked`, unless that is `known`, and the models, with its own one last."""
+    """The answer to `asked`, unless that is `known` or its attributes are `named`; and the best
+    model of each small count, followed by that one, however large it is."""
 
     def solve(settings: Settings) -> Result:
         return Study(table, settings.replace(time_limit=SECONDS)).run(control, path=True).result()
@@ -30,7 +33,12 @@ def models_by_count(
     own = result = known or solve(asked)
     most = by_count(asked).max_attributes or 0
     reach = own.selection.path[-1].limit if own.selection.path else 0
-    if not own.task.rules.even or reach < min(most, len(own.task.rules.allowed)):
+    is_short = reach < min(most, len(own.task.rules.allowed))
+    if is_short or asked.is_bilevel or not own.task.rules.even:
         result = solve(by_count(asked))
+    names = own.task.dataset.names
+    is_possible = asked.shape != "pairs" or len(named) <= MOST_PAIRED
+    if named and {*named} <= {*names} and is_possible:
+        own = own.with_model(own.task.candidate(tuple(sorted({*map(names.index, named)}))))
     models = [point.model for point in result.selection.path if point.limit <= most]
-    return own, [*models, own.model] if len(own.attributes) <= most else models
+    return own, [*models, own.model]

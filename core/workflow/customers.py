@@ -1,5 +1,6 @@
-"""The customers of a model's own table, each scored by a fit that did not learn their outcome."""
+"""The customers of a model's own table, with the held-out scores that can evaluate it there."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,14 +8,42 @@ import numpy as np
 
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.data.folds import fold_rows
 from churnsift.core.data.load import open_grid
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.model.final import FinalModel
-from churnsift.core.model.scoring import Scored, score_grid
+from churnsift.core.model.scored import HeldOut, Scored
+from churnsift.core.model.scoring import score_grid
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.task import Selection
 from churnsift.core.selection.warmup import load_kernels
-from churnsift.core.workflow.refit import held_out_scores
+from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.workflow.refit import FOLDS, held_out_scores
 from churnsift.core.workflow.result import Result
+
+
+def _with_held_out(scored: Scored, result: Result, control: Control) -> Scored:
+    """`scored` has every row of the file that `result` was made from."""
+    table, size = result.table, len(scored.frame)
+    scores, rows = scored.scores.copy(), table.file_rows
+    with one_blas_thread():
+        scores[rows] = held_out_scores(result, control)
+    churned, known, in_folds, is_test = np.zeros((4, size), bool)
+    churned[rows], known[rows] = table.churned, True
+    churned |= scored.left & ~known  # a row with a weight of 0 is not in the table
+    for _, held in fold_rows(table, FOLDS, result.settings.seed):
+        in_folds[rows[held]] = True
+    # The same rows in another order are split otherwise, and the test rows are then not known.
+    is_test[rows[table.split.test]] = table.digest == scored.model.origin.digest
+    clusters = None
+    if table.customer_codes is not None:
+        clusters = np.arange(size) + size  # a row without a label stands alone
+        clusters[rows] = table.customer_codes
+    own: dict[str, Any] = {"table_clusters": clusters, "label_question": None}
+    held_out = HeldOut(scores, in_folds, is_test)
+    return replace(scored, outcomes=(churned, known), held_out=held_out, **own)
 
 
 def score_own(
@@ -25,20 +54,30 @@ def score_own(
     control: Control | None = None,
 ) -> Scored:
     """Every row of the file that `result` was made from, those without a label too."""
-    table = result.table
-    grid = open_grid(source, table.options)
-    scored = score_grid(model, grid, table.options, value_column, is_own=True)
+    options = result.table.options
+    scored = score_grid(model, open_grid(source, options), options, value_column, is_own=True)
     load_kernels(bilevel=False)
-    scores = scored.scores.copy()
+    return _with_held_out(scored, result, control or Control())
+
+
+def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | None:
+    """The model's attributes and settings, on its own table read again. There is no search."""
+    with suppress(InputError):
+        table, settings = read_inputs(grid, like=model, as_of=as_of or model.table_options.as_of)
+        load_kernels(bilevel=False)
+        task = make_task(table, settings.replace(folds=1))
+        if {*model.attributes} <= {*task.dataset.names}:
+            chosen = tuple(sorted(map(task.dataset.names.index, model.attributes)))
+            return Result(table, task, Selection(task.candidate(chosen), model.certificate, 0.0))
+    return None
+
+
+def recognising_own(scored: Scored, control: Control) -> Scored:
+    """If a saved model was given its own table, evaluate it there as when it was first kept.
+    `scored` has every row of its file."""
+    if not scored.is_learnt or scored.file is None:
+        return scored
+    control.report("Evaluating the model on its own table")
     with one_blas_thread():
-        scores[table.file_rows] = held_out_scores(result, control or Control())
-    churned, known = np.zeros((2, len(scores)), bool)
-    churned[table.file_rows], known[table.file_rows] = table.churned, True
-    if scored.outcomes:  # a row with a weight of 0 is not in the table, and may have left
-        churned |= scored.left & ~known
-    clusters = None
-    if table.customer_codes is not None:
-        clusters = np.arange(len(scores)) + len(scores)  # a row without a label stands alone
-        clusters[table.file_rows] = table.customer_codes
-    own: dict[str, Any] = {"held_out": scores, "table_clusters": clusters, "label_question": None}
-    return replace(scored, outcomes=(churned, known), **own)
+        result = _selection_in(scored.model, scored.file.grid, scored.file.options.as_of)
+    return _with_held_out(scored, result, control) if result else scored

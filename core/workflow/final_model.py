@@ -71,9 +71,7 @@ def cautions_on_inputs(result: Result) -> tuple[str, ...]:
 
 
 def _cut_off(result: Result, calibration: Calibration) -> float | None:
-    """Accuracy is highest when flagging a risk above a half; balanced, above the average."""
-    is_plain = result.settings.metric == "accuracy"
-    return calibration.score_at(0.5 if is_plain else calibration.churn_rate)
+    return calibration.score_at(0.5 if result.settings.flags_above_half else calibration.churn_rate)
 
 
 def of_refit(table: Table) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from propcache import cached_property
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import in_words, number
 from churnsift.core.data.dataset import Sample, encode
@@ -41,7 +42,8 @@ class Result:
     task: Task
     selection: Selection
     stability: Stability | None = None
-    patience: float = PATIENCE
+    # Seconds for choosing again. With None, only what `reselect` has found is reported.
+    patience: float | None = None
 
     @property
     def settings(self) -> Settings:
@@ -52,8 +54,13 @@ class Result:
         return self.selection.model
 
     @property
-    def identity(self) -> str:
-        """The same for two results on one table that are the same model, found the same way."""
+    def identity(self) -> tuple[str, bool]:
+        """The same for two results on one table that would be kept as the same model."""
+        return self.fit_identity, self.settings.flags_above_half
+
+    @property
+    def fit_identity(self) -> str:
+        """The same for two results on one table that have the same SVM, found the same way."""
         fit, settings = self.model.fit, self.settings
         how = (
             settings.method,
@@ -62,6 +69,10 @@ class Result:
             *sorted(settings.monotone.items()),
         )
         return repr((*how, self.task.names(self.model.attributes), round(fit.intercept, 6) + 0.0))
+
+    def with_model(self, model: Candidate) -> "Result":
+        """Another set under the same settings, to be refitted. The certificate is not for it."""
+        return replace(self, selection=replace(self.selection, model=model))
 
     @cached_property
     def formula(self) -> Formula:
@@ -117,11 +128,29 @@ class Result:
         verdicts = ((paired, "together are a probable leak"), (alone, "may leak the label"))
         return ", and ".join(f"{in_words(names)} {verdict}" for names, verdict in verdicts if names)
 
-    @cached_property
-    def without_suspects(self) -> Reselection | None:
+    @property
+    def _own_control(self) -> Control | None:
+        if self.patience is None:
+            return None
+        control = Control().within(self.patience)
+        if not self.patience:  # the user has stopped the work, and should not wait for more
+            control.stop()
+        return control
+
+    def _without_suspects(self, control: Control | None) -> Reselection | None:
         if not (unwanted := tuple(map(self.task.dataset.names.index, self.suspects))):
             return None
-        return reselection.without_attributes(self.task, self.model, unwanted, self.patience)
+        return reselection.without_attributes(self.task, self.model, unwanted, control)
+
+    def _without_rules(self, control: Control | None) -> Reselection | None:
+        if not self.settings.has_rules or self.selection.is_void:
+            return None
+        return reselection.without_rules(self.task, self.model, control)
+
+    def reselect(self, control: Control) -> None:
+        """Choose again without any suspect, and without the rules, each within the time limit."""
+        self._without_suspects(control.within(self.settings.time_limit))
+        self._without_rules(control.within(self.settings.time_limit))
 
     def cautions(self, test: bool = True) -> list[Notice]:
         """What must be said beside the headline. Without `test`, no test row is looked at."""
@@ -132,27 +161,29 @@ class Result:
         found = [*cautions.of_model(self.task, self.model)]
         if self.model.fit.attributes or not self.settings.is_regression:  # else `of_model` says why
             found[:0] = cautions.of_scores(scores, rows)
-        if (honest := self.without_suspects) is not None:
-            text = f"{self.suspicion}."
-            if honest.complete or honest.model.attributes:
+        if self.suspects:
+            text, honest = f"{self.suspicion}.", self._without_suspects(self._own_control)
+            if honest and (honest.complete or honest.model.attributes):
                 other = self.test_of(honest.model) if test else honest.model.validation
                 them = "them" if len(self.suspects) > 1 else "it"
                 text += (
                     f" Chosen again without {them}"
-                    f"{'' if honest.complete else ', in a short search'}, {rows} "
+                    f"{'' if honest.complete else ', in an unfinished search'}, {rows} "
                     f"{self.settings.skill} is {other.skill.value:.3f} instead of "
                     f"{scores.skill.value:.3f}{_second_score(other, scores)}."
                 )
             found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
         return [*found, *cautions.of_dates(self.formula.inputs), *self.selection.notices]
 
-    @cached_property
+    @property
     def rules_note(self) -> str | None:
-        if not self.settings.has_rules or self.selection.is_void:
-            return None
-        free = reselection.without_rules(self.task, self.model, self.patience)
-        twins = (notice.text for notice in twin_notices(self.table, self.settings.monotone))
-        return " ".join([reselection.cost_of_rules(self.task, self.selection, free), *twins])
+        free = self._without_rules(self._own_control)
+        cost = [reselection.cost_of_rules(self.task, self.selection, free)] if free else []
+        return " ".join([*cost, *self._twins]) or None
+
+    @cached_property
+    def _twins(self) -> list[str]:
+        return [notice.text for notice in twin_notices(self.table, self.settings.monotone)]
 
     @property
     def notices(self) -> list[Notice]:
@@ -170,8 +201,8 @@ class Result:
         if self.stability and (done := self.stability.resamples) < RESAMPLES:
             text = f"Stability rests on only {done} of {RESAMPLES} resamples, for lack of time."
             notices.append(Notice("time-limit", text, "time_limit"))
-        if self.rules_note:
-            notices.append(Notice("cost-of-rules", self.rules_note))
+        if note := self.rules_note:
+            notices.append(Notice("cost-of-rules", note))
         return [*notices, *self.table.typed_notices]
 
     def verify(self) -> Reference:

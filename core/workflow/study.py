@@ -37,7 +37,6 @@ AS_CHECKPOINTED = Notice(
     "name another file.",
     "checkpoint",
 )
-PAGE_PATIENCE = {False: 0.5, True: 3.0}  # by whether it is bilevel, which has no slider to hold up
 
 
 class SearchState(NamedTuple):
@@ -86,7 +85,7 @@ class Study:
         self._unsaved: tuple[Notice, ...] = ()
         self._stability: Stability | None = None
         self._seconds_left = settings.time_limit
-        self._patience = PAGE_PATIENCE[settings.is_bilevel] if live else PATIENCE
+        self._patience = None if live else PATIENCE
         self._turn = threading.Lock()
 
     def _stored(self) -> bytes | None:

@@ -88,7 +88,7 @@ def _offer_back(visit: state.Visit) -> None:
 
 def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
-    visit.page, visit.linked = page, None
+    visit.page, visit.linked, visit.linked_view = page, None, None
     if visit.displaced and page != "present":
         with top:
             _offer_back(visit)

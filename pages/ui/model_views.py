@@ -12,7 +12,6 @@ from churnsift.core.charts.palette import attribute_colours
 from churnsift.core.charts.residual_charts import MOST_POINTS, actual_figure, residual_figure
 from churnsift.core.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.charts.selection_charts import stability_figure
-from churnsift.core.data.profile import profile
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import Scores
@@ -27,9 +26,27 @@ from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.jobs import Job
 
 MOST_EFFECTS = 12
+QUICK_SECONDS = 0.1  # a search that ends this soon saves the page a second drawing
 LEADING = 0.5  # a pair this strong is the finding, and comes first
+
+
+def reselect(result: Result, is_settled: bool) -> Job[None] | None:
+    """Once the model's own search has ended, find in the background what its rules cost, and how
+    it does without a suspect. Give the job if the page must be drawn again when it ends."""
+    jobs = state.current().jobs
+    if not (is_settled and (result.settings.has_rules or result.suspects)):
+        jobs.clear("reselect")
+        return None
+    job = jobs.ensure("reselect", (result.settings, result.fit_identity), result.reselect)
+    return None if progress.wait(job, QUICK_SECONDS) else job
+
+
+def await_reselection(job: Job[None] | None) -> None:
+    if job:
+        progress.rerun_when("reselect", lambda: job.done)
 
 
 def answer(result: Result, test: bool, running: bool = False) -> None:
@@ -91,14 +108,14 @@ def fix_buttons(result: Result, stale: bool) -> None:
 
 
 def is_revealed(result: Result) -> bool:
-    return state.current().move("revealed", None, "")[0] == result.identity
+    return state.current().move("revealed", None, "")[0] == result.fit_identity
 
 
 def reveal_button(result: Result) -> bool:
     """Tell whether this model's test scores are revealed."""
     revealed, reveal = is_revealed(result), state.current().move("revealed", None, "")[1]
     label = "Hide test scores" if revealed else "Reveal test scores"
-    toggle = partial(reveal, "" if revealed else result.identity)
+    toggle = partial(reveal, "" if revealed else result.fit_identity)
     widgets.button(label, "reveal", toggle, help=helps.TEST)
     return revealed
 
@@ -128,7 +145,8 @@ def attribute_effects(result: Result) -> None:
         with left:
             show.chart(effect_figure(term, values, colours[name], 250, gauge), f"effect_{k}")
         with right:
-            rates = named_profile(profile(table, name), name, names)
+            averages = effects.averages_beside(result.formula.terms[k], table)
+            rates = named_profile(averages, name, names)
             show.chart(average_figure(rates, colours[name], 250), f"churn_rate_{k}")
     show.lines(
         f"{names(name)}: {effects.describe(terms[name], training[name], gauge)}"
@@ -199,7 +217,7 @@ def can_i_trust_it(result: Result) -> None:
         rows = stand_ins(result.task, attributes, control)
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
-    job = visit.jobs.ensure("trust", (result.identity, settings), check)
+    job = visit.jobs.ensure("trust", (result.fit_identity, settings), check)
     checks, verification = st.container(), st.container()  # the second waits for no resample
     with checks:
         is_done = progress.follow(job, "trust", 0.3)
@@ -223,9 +241,9 @@ def can_i_trust_it(result: Result) -> None:
 
 def _verify(result: Result) -> None:
     jobs, fit = state.current().jobs, result.model.fit
-    start = partial(jobs.start, "verify", result.identity, lambda _: result.verify())
+    start = partial(jobs.start, "verify", result.fit_identity, lambda _: result.verify())
     widgets.button("Verify this model", "verify", start, help=helps.VERIFY)
-    if job := jobs.get("verify", result.identity):
+    if job := jobs.get("verify", result.fit_identity):
         progress.watch(job, "verify")
         if reference := job.value:
             agrees = reference.agrees_with(fit.objective)

@@ -1,15 +1,18 @@
+import codecs
 import os
 import signal
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from churnsift import load_model
-from churnsift.core.base.errors import InputError
-from churnsift.core.base.files import write_atomically
-from support import INPUTS
+from churnsift.core.base.errors import FileError, InputError
+from churnsift.core.base.files import check_output, write_atomically
+from later import model_of, month
+from support import INPUTS, churnsift
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="permissions, links and signals")
 
@@ -89,3 +92,38 @@ def test_the_file_is_saved_although_nobody_reads_the_output(tmp_path, command, o
     os.close(writer)
     saved = (tmp_path / out).read_bytes()
     assert load_model(saved).attributes if command == "fit" else b"rfe" in saved
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+def test_output_that_cannot_be_written_is_no_verdict_and_no_traceback(tmp_path):
+    model_of(month(1000, 0)).save(tmp_path / "m.json")
+    month(1000, 1).to_csv(tmp_path / "later.csv", index=False)
+    line = [sys.executable, "-m", "churnsift", "check", "m.json", "later.csv"]
+    reader, closed = os.pipe()
+    os.close(reader)
+    with Path("/dev/full").open("wb") as full, os.fdopen(closed, "wb") as gone:
+        for out, status, words in (
+            (full, 2, b"Cannot write the output: No space"),
+            (gone, 141, b""),
+        ):
+            done = subprocess.run(line, cwd=tmp_path, stdout=out, stderr=subprocess.PIPE)
+            assert done.returncode == status and words in done.stderr
+            assert b"Traceback" not in done.stderr and b"Exception" not in done.stderr
+
+
+def test_an_input_is_not_overwritten_under_another_name(tmp_path, monkeypatch):
+    (table := tmp_path / "table.csv").write_bytes(b"rows")
+    (tmp_path / "other.csv").hardlink_to(table)
+    with pytest.raises(FileError, match="would overwrite"):
+        check_output(tmp_path / "other.csv", table)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(FileError, match="would overwrite"):
+        check_output(tmp_path / "New.csv", tmp_path / "new.csv")
+
+
+def test_a_list_with_accents_opens_in_excel(lines, customers, tmp_path):
+    lines.save(model := tmp_path / "m.json")
+    customers(200)[0].to_csv(table := tmp_path / "t.csv", index=False)
+    asked = "score", model, table, "--carry", "plan"
+    assert churnsift(*asked, "--out", tmp_path / "list.csv")[0] == 0
+    assert (tmp_path / "list.csv").read_bytes() == codecs.BOM_UTF8 + churnsift(*asked)[1].encode()

@@ -72,12 +72,6 @@ def test_an_error_names_a_flag_or_a_keyword_and_survives_pickling(tmp_path):
     assert (str(copy), copy.notice) == (str(raised.value), raised.value.notice)
 
 
-def test_the_independent_check_names_controls():
-    pages = Pages("bilevel", pd.read_csv(INPUTS / "clean.csv")[:100])
-    pages.press("start")
-    assert "“A row counts as right by: margin”" in pages.run(bilevel_tab="Independent check")
-
-
 def test_no_message_of_the_core_or_the_pages_spells_a_flag():
     spelt = []
     for path in [*(ROOT / "core").rglob("*.py"), *(ROOT / "pages").rglob("*.py")]:

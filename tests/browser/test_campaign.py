@@ -40,17 +40,18 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     dashboard.nudge("cap", -1)
     dashboard.press("Keep this model")
     dashboard.go("Campaign")
-    expect(dashboard.headline).to_contain_text(f"of {stayers} customers, for an expected profit")
+    expect(dashboard.headline).to_contain_text("customers would have earned")
+    dashboard.sees(f"of the {stayers} customers who have not left")
     names = dashboard.chips.all_inner_texts()
     assert sorted(names) == ["**months** $x$ <b>in</b>", 'Calls "a"; -- b']
 
     enter(dashboard, "contact_cost", 900)
-    expect(dashboard.headline).to_contain_text("Contact nobody")
+    expect(dashboard.headline).to_contain_text("contact nobody")
     enter(dashboard, "contact_cost", 10)
     enter(dashboard, "capacity", 20)
-    expect(dashboard.headline).to_contain_text("Contact 20 of")
+    expect(dashboard.headline).to_contain_text("contacting 20 of")
     dashboard.nudge("contacts", -1)
-    expect(dashboard.headline).to_contain_text("Contact 19 of")
+    dashboard.sees("call list has 19 of")
     calls = pd.read_csv(download(dashboard, "Call list, CSV", tmp_path))
     sheet = pd.read_excel(download(dashboard, "Call list, Excel", tmp_path), engine="calamine")
     assert calls["rank"].tolist() == list(range(1, 20))
@@ -69,7 +70,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     assert sheet["customer_id"].isin(scores["customer_id"]).all()
     assert not sheet["customer_id"].isin(left).any()
     deck = Presentation(download(dashboard, "Download the slides", tmp_path))
-    assert any(s.shapes.title.text.startswith("Contact 19 of") for s in deck.slides)
+    assert any("contacting 20 of" in slide.shapes.title.text for slide in deck.slides)
     query = download(dashboard, "Download the SQL", tmp_path).read_text()
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv(table).to_sql("customers", database)
@@ -81,7 +82,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     page.goto(report.as_uri())
     expect(page.locator(".js-plotly-plot")).to_have_count(10)
     expect(page.locator(".xtitle", has_text="**months** $x$ <b>in</b>")).to_be_visible()
-    expect(page.get_by_text(f"Contact 19 of {stayers} customers")).to_be_visible()
+    expect(page.get_by_text(f"call list has 19 of the {stayers} customers")).to_be_visible()
     assert requests == [report.as_uri()]
 
 
@@ -111,10 +112,10 @@ def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     assert listing["customer_id"].tolist() == ["00126", "00124", "00125", "00123"]
 
     give(dashboard, "new_file", table)
-    dashboard.sees("the model's own customers")
+    dashboard.sees("each scored by a fit that left it out")
     dashboard.unfold("Saved model")
     dashboard.press("Refit on these customers")
-    dashboard.sees("did not learn their own outcome")
+    dashboard.sees("Refitted as")
     dashboard.tab("Hand over")
     again = load_model(download(dashboard, "Download the model", tmp_path))
     assert (again.settings, again.formula) == (model.settings, model.formula)

@@ -58,7 +58,7 @@ def test_a_press_or_a_download_straight_after_a_change_gets_the_change(arrive, t
     dashboard.type("Capacity", 17, then=None)
     dashboard.go("Data")
     dashboard.go("Campaign")
-    expect(dashboard.headline).to_contain_text("Contact 17 of")
+    dashboard.sees("call list has 17 of")
     dashboard.type("Capacity", "1,000", then=None)
     dashboard.press("Call list, CSV")
     dashboard.sees("'1,000' was not used")
@@ -92,18 +92,18 @@ def test_a_refit_and_a_value_column_leave_the_prices_alone(arrive, tmp_path):
     dashboard = arrive("campaign")
     for key, file in (("model_file", model), ("new_file", table)):
         dashboard.page.locator(f".st-key-{key} input[type=file]").set_input_files(file)
-    dashboard.sees("the model's own customers")
+    dashboard.sees("each scored by a fit that left it out")
     for label, value in (("Value", 800), ("Save rate, %", 12.5), ("Capacity", 10)):
         dashboard.type(label, value)
     dashboard.unfold("Saved model")
     prices = dashboard.controls()
     dashboard.press("Refit on these customers")
-    dashboard.sees("did not learn their own outcome")
+    dashboard.sees("Refitted as")
     dashboard.choose("Customer value from", "Months")
     expect(dashboard.box("Times")).to_have_value("1")
     dashboard.choose("Customer value from", "One figure for all")
     dashboard.settle()
-    expect(dashboard.headline).to_contain_text("Contact 10 of")
+    dashboard.sees("call list has 10 of")
     assert dashboard.controls() == prices | {"Kept model": "Model A"}
 
 

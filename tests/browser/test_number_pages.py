@@ -1,4 +1,5 @@
 import pandas as pd
+from playwright.sync_api import expect
 
 from spending import spenders
 
@@ -22,7 +23,12 @@ def test_from_an_upload_to_predictions_with_intervals(visitor, tmp_path):
 
     dashboard.press("Keep this model")
     dashboard.go("Campaign")
-    listed = pd.read_csv(dashboard.download("Predictions, CSV").path())
-    listed = listed.merge(customers, on="customer_id")
+    dashboard.choose("Columns to carry into the list", "Spend")
+    dashboard.page.keyboard.press("Escape")
+    dashboard.settle()
+    dashboard.page.get_by_test_id("stDataFrame").hover()
+    expect(dashboard.page.get_by_role("button", name="Download as CSV")).to_be_hidden()
+    listed = pd.read_excel(dashboard.download("Predictions, Excel").path(), engine="calamine")
+    assert {*listed["customer_id"]} == {*customers["customer_id"]}
     assert len(listed) == len(customers)
     assert 0.85 < listed["spend"].between(listed["low"], listed["high"]).mean() < 0.95

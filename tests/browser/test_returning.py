@@ -4,6 +4,7 @@ import re
 import sys
 from urllib.parse import urlsplit
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from dashboard import Dashboard, serve
@@ -188,7 +189,7 @@ def test_the_first_action_after_a_long_sleep_counts(browser):
         dashboard.type("Value", 900)
         dashboard.settle()
         assert dashboard.controls()["Value"] == "900"
-        assert not dashboard.page.get_by_text("are examples").count()
+        expect(dashboard.headline).to_contain_text("At an example contact cost")
 
 
 def test_a_role_edit_says_that_it_set_the_search_aside(dashboard):
@@ -202,3 +203,14 @@ def test_a_role_edit_says_that_it_set_the_search_aside(dashboard):
     dashboard.page.wait_for_timeout(1000)  # the table withdraws its edit by itself
     dashboard.settle()
     assert dashboard.page.get_by_text("set aside as it was, with a bilevel search").is_visible()
+
+
+def test_a_reload_keeps_an_upload_that_waits_for_an_answer(dashboard, tmp_path):
+    rows = pd.read_csv(INPUTS / "clean.csv").rename(columns={"churn": "target"})
+    rows.assign(target=1 * (rows["target"] == "Yes")).to_csv(
+        table := tmp_path / "t.csv", index=False
+    )
+    dashboard.upload(table)
+    question = dashboard.page.locator(".cs-note").first.inner_text()
+    dashboard.reload()
+    assert "?" in question and dashboard.page.locator(".cs-note").first.inner_text() == question

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from dashboard import Dashboard, free_port, serve
-from provider import provider
+from provider import BRIEF, provider
 from support import INPUTS
 
 COMMAND = [sys.executable, "-m", "churnsift"]
@@ -50,10 +51,13 @@ def test_a_whole_sign_in_and_work_stays_with_its_user(browser, secrets, tmp_path
             dashboard.reload()
             expect(dashboard.headline).to_contain_text("clean.csv")
             sign_out()
-            sign_in("second")
+            sign_in("brief")
+            expired = time.monotonic() + BRIEF
             dashboard.page.goto(address)
             dashboard.sees("is not here")
-            sign_out()
+            time.sleep(max(expired - time.monotonic(), 0))
+            dashboard.page.get_by_role("link", name="LP-SVM").click()
+            dashboard.sees("Your sign-in has expired.")
             sign_in("first")
             expect(dashboard.headline).to_contain_text("clean.csv")
 
@@ -110,6 +114,8 @@ def test_the_command_opens_a_browser_and_writes_no_upload_to_disk(browser, tmp_p
         dashboard = Dashboard(browser, url)
         dashboard.upload(table)
         dashboard.sees("90,000 customers")
-        assert dashboard.download("Save project").suggested_filename == "large.churnsift"
+        with dashboard.page.expect_response("**/churnsift-download/*") as sent:
+            assert dashboard.download("Save project").suggested_filename == "large.churnsift"
+        assert sent.value.headers["x-accel-buffering"] == "no"
     assert (tmp_path / "opened").read_text() == f"{url}/\n"
     assert str(temporary) not in (tmp_path / "written").read_text()

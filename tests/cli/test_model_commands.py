@@ -37,7 +37,7 @@ def test_score_plans_a_campaign(command):
     _, out, err = command("score model.json new.csv --value-column Fee --value 12 --capacity 30")
     listing = pd.read_csv(io.StringIO(out))
     current = (pd.read_csv("new.csv")["churn"] == "No").sum()
-    assert f"Contact 30 of {current} customers" in err
+    assert f"The call list has 30 of the {current} customers" in err
     assert listing["call"].tolist() == ["yes"] * 30 + ["no"] * (current - 30)
     assert listing["expected_profit"].is_monotonic_decreasing
 

@@ -96,3 +96,9 @@ def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
         assert {own: found.value for own, found in fold.skills.items()} == pytest.approx(
             exact, abs=2e-3
         )
+
+
+def test_a_bilevel_count_is_resampled_at_that_count(valley):
+    settings = Settings(method="bilevel", loss="squared", metric="auc", price=0.05)
+    found = stability(valley, settings, 3, Control(), Pool())
+    assert sum(found.shares.values()) == pytest.approx(3)

@@ -13,8 +13,9 @@ from churnsift.core.charts import campaign_charts
 from churnsift.core.data.load import load_table
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.html import to_html
-from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.model.campaign import Plan
 from churnsift.core.model.customer import breakdown, what_if
+from churnsift.core.model.economics import Economics
 from churnsift.core.report import final_model
 from churnsift.core.report.findings import Findings
 from churnsift.core.settings import Settings
@@ -46,12 +47,12 @@ def test_the_report_has_every_part_and_no_customer():
     frame["customer_id"] = [f"PRIVATE-{k}" for k in [0, *range(len(frame) - 1)]]
     model, result = study(frame, max_attributes=2)
     own = score_own(model, result, frame)
-    plan = Plan(own.remaining, Economics(400, 5, 20, capacity=20))
+    plan = Plan.of(own, Economics(400, 5, 20, capacity=20))
     page = to_html(Findings(model, result, own, own, "table", plan))
     text, auc = words(page), model.test.auc
     assert (
         final_model.headline(model) in text
-        and f"Contact 20 of {(~own.left).sum()} customers" in text
+        and f"call list has 20 of the {(~own.left).sum()} customers" in text
     )
     assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in text
     assert re.search(r"Months Every 10 more lowers the score", text)

@@ -54,8 +54,8 @@ def test_the_deck_and_the_report_tell_one_story_of_a_later_file(report, tmp_path
         "june.csv",
         "has drifted",
         "control group",
-        "rehearsal",
-        f"Contact 100 of {stayers:,}",
+        "contacting 100 of 5,000 customers would have earned",
+        f"The call list has 100 of the {stayers:,}",
         "Region is North",
         "by churnsift",
     ):

@@ -1,17 +1,26 @@
+from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import churnsift
 from churnsift.core.base.errors import InputError
-from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.data.display import REAL
+from churnsift.core.model.campaign import Plan
+from churnsift.core.model.economics import Economics
 from churnsift.core.model.scoring import score_file
+from churnsift.core.report import campaign
+from churnsift.core.workflow.customers import score_own
+from churnsift.core.workflow.project.content import EXAMPLE
 
 
 @pytest.fixture(scope="module")
 def few(lines, customers):
-    return score_file(lines, customers(7, seed=5)[0])
+    return score_file(lines, customers(7, seed=5)[0].drop(columns="churn"))
 
 
 @given(
@@ -32,7 +41,7 @@ def test_no_set_of_customers_earns_more_than_the_best_plan(few, e):
         takes_offer = risk * e.save_rate + (1 - risk)
         return risk * e.save_rate * value - takes_offer * e.offer_cost - e.contact_cost
 
-    gains, plan = list(map(earns, range(7))), Plan(few, e)
+    gains, plan = list(map(earns, range(7))), Plan.of(few, e)
     sizes = range((7 if e.capacity is None else e.capacity) + 1)
     best = max(sum(chosen) for size in sizes for chosen in combinations(gains, size))
     assert plan.best in sizes
@@ -41,30 +50,89 @@ def test_no_set_of_customers_earns_more_than_the_best_plan(few, e):
 
 
 def test_contact_nobody_is_an_answer(few):
-    plan = Plan(few, Economics(value=10, contact_cost=20))
-    assert plan.sentence(plan.best) == "Contact nobody: no contact is expected to pay."
-    assert "expected loss" in plan.sentence(3)
+    plan = Plan.of(few, Economics(value=10, contact_cost=20))
+    assert campaign.headline(plan, plan.best) == "Contact nobody: no contact is expected to pay."
+    assert "expected loss" in campaign.headline(plan, 3)
     assert plan.listing(plan.order[:0]).empty
 
 
-def test_outcomes_check_the_plan_and_do_not_choose_it(lines, customers):
-    new, economics = customers(8000, seed=2)[0], Economics(500, 5, 50)
-    plan = Plan(score_file(lines, new), economics)
-    shuffled = Plan(score_file(lines, new.assign(churn=new["churn"].to_numpy()[::-1])), economics)
-    assert plan.best == shuffled.best == (plan.scored.probabilities > economics.break_even).sum()
-    real, chance = (own.rehearsal(own.scored, own.best) for own in (plan, shuffled))
-    assert real.contacts == plan.best and real.churners == pytest.approx(real.expected, rel=0.1)
-    assert chance.churners < 0.7 * real.expected
+@pytest.mark.parametrize("capacity", [None, 150])
+def test_a_later_files_outcomes_price_the_plan_and_do_not_choose_it(lines, customers, capacity):
+    new, prices = customers(3000, seed=2)[0], Economics(9, 5, 50, 0.3, capacity, "months")
+    for frame in (new, new.assign(churn=new["churn"].to_numpy()[::-1])):
+        plan = Plan.of(score_file(lines, frame), prices)
+        risks, value = lines.score(frame)["probability"], 9 * frame["months"]
+        expected = risks * 0.3 * (value - 50) - (1 - risks) * 50 - 5
+        called = expected[expected > 0].nlargest(capacity or len(frame)).index
+        earned = np.where(frame["churn"] == "Yes", 0.3 * (value - 50), -50) - 5
+        tested = plan.tested(plan.best)
+        assert tested.contacts == len(called)
+        assert tested.profit.value == pytest.approx(earned[called].sum())
+        assert tested.at_random == pytest.approx(earned.mean() * len(called))
+
+
+@pytest.mark.parametrize("capacity", [None, 40])
+def test_the_profits_interval_holds_the_truth(lines, customers, capacity):
+    prices, hits = Economics(500, 5, 50, 0.3, capacity), 0
+    frame, risks = customers(30_000, seed=3)
+    everyone = score_file(lines, frame)
+    ranked = prices.profits(risks[everyone.order], 500)
+    for seed in range(200):
+        drawn = np.random.default_rng(seed).permutation(len(frame)) < 600
+        plan = Plan.of(everyone.rows(drawn), prices)
+        tested = plan.tested(plan.best)
+        hits += tested.profit.low < ranked[: tested.contacts * 50].sum() / 50 < tested.profit.high
+    assert 180 <= hits <= 199
+
+
+def test_an_oversampled_table_earns_what_its_customer_base_would(customers):
+    base = customers(40_000, seed=4, offset=-3.0)[0].drop(columns="renewal")
+    left, prices = base["churn"] == "Yes", Economics(500, 5, 20)
+    sample = base.groupby("churn").sample(1500, random_state=0)
+    weighted = sample.assign(w=np.where(sample["churn"] == "Yes", left.sum(), (~left).sum()) / 1500)
+    for frame, weight, rate in ((sample, None, left.mean()), (weighted, "w", None)):
+        analysis = churnsift.fit(frame, shape="linear", max_attributes=3, weight=weight)
+        model = analysis.keep(base_rate=rate)
+        own, real = (
+            Plan.of(scored, prices)
+            for scored in (score_own(model, analysis._result, frame), score_file(model, base))
+        )
+        profit, scale = own.tested(own.best).profit, own.customers / len(base)
+        assert profit.low < real.tested(real.best).profit.value * scale < profit.high
+
+
+def test_attributes_chosen_from_noise_promise_no_profit():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 150))).add_prefix("x")
+    frame["churn"] = rng.random(400) < 0.2
+    analysis = churnsift.fit(frame, method="lp-svm-concave", max_attributes=15)
+    model, prices = analysis.keep(), Economics(500, 5, 50)
+    plan = Plan.of(score_own(model, analysis._result, frame), prices)
+    assert model.out_of_fold.auc.low > 0.55  # which is all luck
+    assert plan.back_test.source == "test" and plan.tested(plan.best).profit.low < 0
+    plan = Plan.of(score_file(model, frame.drop(columns="churn")), prices)
+    assert "profit" not in campaign.headline(plan, plan.best)
+
+
+def test_each_example_price_is_called_so_until_it_is_given():
+    prices = EXAMPLE.with_price("value", 900).with_price("offer_cost", 50)
+    said = campaign.assumptions(prices, REAL)
+    assert said.count("(an example)") == 2 and "costs 5 (an example)" in said
+    assert campaign.at_examples(prices) == "at an example contact cost and save rate"
+    assert Economics.given(value=1, contact_cost=2, offer_cost=0).example_prices == ["save_rate"]
+    by_column = replace(EXAMPLE, value_column="fee").with_price("value", 12)
+    assert "value" not in by_column.example_prices
+    assert "value" in replace(by_column, value_column=None).example_prices
 
 
 def test_the_value_column_may_be_any_column_of_numbers(lines, customers):
-    new = customers(3)[0].assign(Margin=[10, None, 30])
-    plan = Plan(score_file(lines, new, "margin"), Economics(12, value_column="margin"))
+    new = customers(3)[0].assign(Margin=[10, None, 30], churn="No")
+    plan = Plan.of(score_file(lines, new, "margin"), Economics(12, value_column="margin"))
     assert plan.values.tolist() == [120, 240, 360] and "1 blank" in plan.notices[0].text
     with pytest.raises(InputError, match="no column 'worth'"):
         score_file(lines, new, "worth")
     with pytest.raises(InputError, match="'plan' holds no numbers"):
-        Plan(score_file(lines, new, "plan"), Economics(1, value_column="plan")).sentence(1)
+        Plan.of(score_file(lines, new, "plan"), Economics(1, value_column="plan")).curve()
 
 
 @pytest.mark.parametrize("bad", [{"save_rate": 30}, {"capacity": -1}, {"offer_cost": float("nan")}])

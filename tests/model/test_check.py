@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from churnsift import InputError, fit
 from churnsift.core.data.display import REAL
-from churnsift.core.model.check import labelled
+from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import Segments, review
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report.review import review_sentence, review_table
@@ -64,6 +64,24 @@ def test_one_change_brings_no_false_ones_with_it(model, seed):
     later.loc[(later["region"] == "West") & (later.index % 2 == 0), "churn"] = "Yes"
     found = model.check(later)
     assert changed(found) == [("region", "West")] and "its effect" not in " ".join(found["notices"])
+
+
+@pytest.mark.parametrize("shape", ["linear", "pairs"])
+def test_last_quarters_stayers_are_no_alarm_if_their_risks_come_true(shape):
+    frame = month(6000, 0, calls=5, everyone=2.5)
+    model = model_of(frame, shape=shape, loss="squared")
+    stayers, rng = frame[frame["churn"] == "No"], np.random.default_rng(0)
+    risks = model.score(stayers)["probability"].to_numpy()
+
+    def check(risks):
+        return model.check(
+            stayers.assign(churn=np.where(rng.random(len(risks)) < risks, "Yes", "No"))
+        )
+
+    for found in (check(risks) for _ in range(3)):
+        assert found["verdict"] == "holds" and found["auc"] < model.test.auc.value - 0.02
+        assert "more alike in risk" in " ".join(found["notices"])
+    assert check((risks + rng.permutation(risks)) / 2)["verdict"] == "worse"
 
 
 def test_a_samples_own_rows_are_reviewed_without_the_base_rate():
@@ -152,9 +170,9 @@ def test_the_command_gives_the_verdict_as_its_status(model, tmp_path):
     assert status == 0 and json.loads(out) == model.check(later, "sex")
     status, out, _ = run(month(6000, 8, north=1.3))
     assert status == 1 and out.startswith("The model does worse on later.csv.") and "▲" in out
-    assert "own customers" in run(month(6000, 0))[1]
     for frame, more, words in [
         (later.drop(columns="churn"), (), "no outcomes in a column 'churn'"),
+        (month(6000, 0).sample(frac=1, random_state=0).drop(columns="fee"), (), "own customers"),
         (later.assign(churn="No"), (), "both customers who left"),
         (later, ("--segment", "regoin"), "Did you mean 'region'"),
         (later, ("--segment", "churn"), "label itself"),

@@ -73,7 +73,7 @@ def check_model(model, frame, left, weights=None):
             recount(f"{own.title}: {own.count}{own.against}", frame, left, weights)
             assert own.rate > np.average(left, weights=weights)
         if own.note and weights is None:
-            words, rate = re.search("“(.*)” highest, though (.*) of those", own.note).groups()
+            words, rate = re.search("“(.*)” highest, \\w+ (.*) of those", own.note).groups()
             assert says(rate, left[within(frame[own.attribute], words)].mean())
     listing = model.score(frame)
     for k in (1, 2, 3):
@@ -81,12 +81,8 @@ def check_model(model, frame, left, weights=None):
             if "of whom" in sentence and "rarer" not in sentence:
                 inside = recount(sentence, frame, left, weights)
                 assert inside[rows].all()
-                is_borne_out = np.average(
-                    left[inside], weights=None if weights is None else weights[inside]
-                ) > np.average(left, weights=weights)
-                assert (
-                    listing[f"reason_{k}"][rows].str.contains("held fixed") != is_borne_out
-                ).all()
+                among = None if weights is None else weights[inside]
+                assert np.average(left[inside], weights=among) > np.average(left, weights=weights)
     return {own.attribute: own for own in told}, listing
 
 
@@ -115,13 +111,8 @@ def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape)
         and not rows_of(frame, amount.title)[frame["Total_Trans_Amt"] > 11_000].any()
     )
     assert amount.note.endswith("though 0% of those left.")
-    reasons = listing["reason_1"][frame["Total_Trans_Amt"] > 11_000]
-    assert (
-        reasons[reasons.str.startswith("Total_Trans_Amt")]
-        .str.contains("held fixed")
-        .agg(["all", "size"])
-        .all()
-    )
+    reasons = listing.filter(like="reason_")[frame["Total_Trans_Amt"] > 11_000].stack()
+    assert len(reasons) and not reasons.str.startswith("Total_Trans_Amt").any()
 
 
 def test_noise_has_no_group(keep):

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 import pytest
 
 from churnsift import LPSVM, load_model
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.data.display import REAL
@@ -111,7 +112,7 @@ def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pair
 
 
 def test_the_audience_is_told_which_values_are_risky_together(together):
-    (scene,) = scenes(together, [together.model], None)
+    (scene,) = scenes(together, [together.model], None, Control())
     told = [own.title for own in tell(scene.counts, REAL)]
     assert any(re.fullmatch("calls is .* or more", title) for title in told)
     assert re.fullmatch(

@@ -14,6 +14,7 @@ from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.data import role_editor
 from churnsift.pages.ui.lp_svm import answers
+from churnsift.pages.ui.visit import projects
 from pagetest import Pages
 from support import INPUTS
 
@@ -129,9 +130,12 @@ def test_a_capacity_alone_leaves_the_prices_examples():
     pages = Pages("lp_svm")
     pages.press("keep")
     pages.run(page="campaign")
-    assert "are examples" in pages.set("capacity", "37")
+    assert "At example prices" in pages.set("capacity", "37")
     assert "without commas" in pages.set("offer_cost", "12,5")
-    assert "are examples" not in pages.set("offer_cost", "12.5")
+    assert "At an example value, contact cost and save rate," in pages.set("offer_cost", "12.5")
+    again = Pages("campaign", projects.open_file(projects.to_file(pages.visit), "p"))
+    assert "Still examples: value, contact cost and save rate." in again.text
+    assert "example" not in again.press("own_prices")
 
 
 def test_a_picked_bilevel_count_is_marked_worded_and_undone():

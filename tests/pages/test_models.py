@@ -45,7 +45,7 @@ def test_a_model_without_attributes_cannot_replace_the_kept_one():
     pages.visit.change(c2=1e6)
     assert "None of the 4" in pages.run()
     assert pages.app.button(key="keep").disabled and pages.app.button(key="pin").disabled
-    assert "for an expected profit" in pages.run(page="campaign")
+    assert "would have earned" in pages.run(page="campaign")
 
 
 def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
@@ -195,6 +195,6 @@ def test_each_model_keeps_its_cut_off():
     pages = with_two_models()
     first, second = pages.visit.models
     pages.set("contacts", 17)
-    assert "Contact 17 of" not in pages.set("kept", first.key)
+    assert "call list has 17 of" not in pages.set("kept", first.key)
     pages.visit.amend(drop=("region",))
-    assert "Contact 17 of" in pages.set("kept", second.key)
+    assert "call list has 17 of" in pages.set("kept", second.key)

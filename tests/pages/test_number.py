@@ -84,7 +84,7 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     assert "RFE with SVR" in [line.title for line in project.compared.comparison.lines]
 
     pages.visit.models.remove(number)
-    assert "Contact " in pages.run()
+    assert "would have earned" in pages.run()
     assert pages.visit.campaign.has_example_prices
 
 

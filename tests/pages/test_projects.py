@@ -155,8 +155,9 @@ def test_the_first_version_still_opens():
     models = pages.visit.models
     assert [model.name for model in models] == ["Model A", "old", "Model B", "Model C"]
     assert [model.result is not None for model in models] == [True, False, True, True]
-    assert "Contact 17 of 76 customers" in pages.run(page="campaign")
+    assert "contacting 60 of 120 customers" in pages.run(page="campaign")
     assert "with your changes" in pages.run(campaign_tab="One customer")
+    assert "The call list has 17 of the 76" in pages.run(campaign_tab="Whom to call")
     assert "Proven. No allowed model that uses exactly 2" in pages.run(page="bilevel")
     assert "Test balanced accuracy by count" in pages.run(page="compare", compare_tab="Table")
     assert "Balanced accuracy, validation rows" in pages.run(page="lp_svm")

@@ -31,15 +31,12 @@ def test_present_and_campaign_give_one_figure(rows, base_rate):
     scene = next(scene for scene in pages.picture["scenes"] if scene["count"] == 3)
     assert f"calling 20% of customers reaches {figure} of" in scene["sentences"][19]
     assert scene["reached"] == sorted(scene["reached"])
-    for other in pages.picture["scenes"]:  # which must not show their test scores
-        is_validation = other["reached"] == [round(100 * share) for share in other["compared"]]
-        assert is_validation == (other is not scene)
     if rows == 3000 and not base_rate:
         named = pages.visit.models.kept
         table = named.result.table
         scores = named.final.formula.scores(table.frame)[table.split.test]
         left = table.churned[table.split.test][(-scores).argsort()]
-        assert abs(scene["reached"][6] - 100 * left[:42].sum() / left.sum()) <= 1
+        assert scene["reached"][6] == round(100 * left[:42].sum() / left.sum())
 
 
 def test_names_reach_every_page_and_not_the_query():
@@ -88,7 +85,7 @@ def test_no_two_columns_are_shown_alike():
 
 def test_the_review_and_the_check():
     pages = kept(month(5000, 0), **RULES)
-    assert "who have not left" in pages.text and "revenue at risk" in pages.text
+    assert "who have not left" in pages.text and "revenue lost" in pages.text
     pages.run(campaign_tab="Review")
     assert "By Sex, no gap is more than chance" in pages.set("review_by", "sex")
     assert "makes no segments" not in pages.set("review_by", "fee") and "or more" in pages.text

@@ -87,7 +87,8 @@ def check_address(dashboard, chosen, settings, page):
         own = chosen.tunings[page]
         is_default = own.keys() <= {"max_attributes"} and own.get("max_attributes", 1)
     else:
-        is_awaited = chosen.follows and chosen.default is None
+        is_kept = page == "Present" and chosen.kept
+        is_awaited = chosen.follows and chosen.default is None and not is_kept
         own, is_default = {}, is_awaited or (chosen.is_default and settings == chosen.settings)
     if is_default:
         settings = settings | {name: DEFAULTS[name] for name in tuning} | own
@@ -99,6 +100,8 @@ def check_address(dashboard, chosen, settings, page):
         if value != DEFAULTS[name] and (chosen.demo or name not in RULES):
             expected[name] = list(value) if isinstance(value, tuple) else [value]
     shown = {name: list(map(number, values)) for name, values in dashboard.address().items()}
+    if page == "Present":
+        shown.pop("count", None)  # which `present` has checked
     for query in (shown, expected):
         query["cost"] = sorted(query.get("cost", []))
     assert shown == expected
@@ -163,7 +166,7 @@ def campaign(dashboard, chosen):
         assert headline == "Keep a model first."
     else:
         count = len(chosen.calls())
-        assert headline.startswith(f"Contact {count:,} of" if count else "Contact nobody")
+        assert f"The call list has {count:,} of" in text_of(dashboard)
     return chosen.settings
 
 
@@ -173,7 +176,8 @@ def picture(dashboard):
       const stage = document.querySelector('.cs-stage[data-counts]');
       if (!stage) return null;
       const counts = stage.dataset.counts.split(',').map(Number);
-      const names = [...stage.querySelectorAll('li')].map(item => item.dataset.attribute);
+      const items = [...stage.querySelectorAll('li[data-attribute]')];
+      const names = items.map(item => item.dataset.attribute);
       return [counts, counts[stage.querySelector('input').value], names];
     }""")
 
@@ -203,10 +207,9 @@ def present(dashboard, chosen):
         strongest_first = load_model(chosen.saved(settings, kept)).formula.inputs
         assert set(names) <= set(strongest_first) == set(found["attributes"])
         assert list(dict.fromkeys(names)) == [n for n in strongest_first if n in names]
-        assert len(names) == own or settings["shape"] == "pairs"  # where a pair may be one group
-        if not kept:
-            return settings
-    return settings | {"c2": None, "max_attributes": count, "cost": (), "budget": None}
+        assert len(names) == min(own, 10) or settings["shape"] == "pairs"  # a pair may be one group
+    assert dashboard.address().get("count") == (None if count == opening else [str(count)])
+    return settings
 
 
 RESULTS = {

@@ -1,4 +1,4 @@
-"""A list holds customers who can be called, each scored without their own outcome."""
+"""A list holds customers who can be called, under the kept model's scores."""
 
 import io
 
@@ -11,10 +11,14 @@ from hypothesis import strategies as st
 import churnsift
 from churnsift.core.base.release import RELEASE
 from churnsift.core.data.display import REAL
-from churnsift.core.model.campaign import Economics, Plan, Trial
+from churnsift.core.model.campaign import Plan, Trial
 from churnsift.core.model.customer import breakdown, what_if
+from churnsift.core.model.economics import Economics
+from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import Segments
+from churnsift.core.model.scoring import score_file
 from churnsift.core.report import campaign
+from churnsift.core.report.losses import Losses
 from churnsift.core.workflow import refit
 from churnsift.core.workflow.customers import score_own
 from later import month
@@ -36,13 +40,14 @@ def own(refit_all=False, **options):
 @pytest.mark.parametrize(
     "options", [{}, {"refit_all": True}, {"split_date": "joined", "horizon": 30}]
 )
-def test_no_score_comes_from_a_fit_that_learnt_that_row(monkeypatch, options):
+def test_only_an_evaluation_has_scores_of_fits_that_left_the_row_out(monkeypatch, options):
     scored, result = own(**options)
     fits, real = [], refit.refit
     monkeypatch.setattr(
         refit, "refit", lambda r, rows: fits.append((rows, real(r, rows))) or fits[-1][1]
     )
-    scores = score_own(scored.model, result, CSV).scores[result.table.file_rows]
+    assert scored.scores.tolist() == scored.model.score(CSV, all_dates=True)["score"].tolist()
+    scores = labelled(score_own(scored.model, result, CSV)).scores
     is_honest = np.zeros(len(scores), bool)
     for rows, formula in fits:
         gives = formula.scores(result.table.frame) == scores
@@ -53,38 +58,38 @@ def test_no_score_comes_from_a_fit_that_learnt_that_row(monkeypatch, options):
 
 def test_the_list_is_of_those_who_have_not_left_with_their_columns_as_written():
     scored, _ = own()
-    plan = Plan(scored.remaining, Economics(500, 5, 20))
+    plan = Plan.of(scored, Economics(500, 5, 20))
     listing = plan.listing(plan.order, carry=["Phone", "fee"]).set_index("customer_id")
     stayers = pd.read_csv(io.BytesIO(CSV), dtype=str, index_col=0).query("churn != 'Yes'")
     assert sorted(listing.index) == sorted(stayers.index) and "K0-40" in listing.index
     assert listing["phone"].equals(stayers["phone"][listing.index])
     assert listing["rank"].tolist() == list(range(1, len(stayers) + 1))
-    found = plan.rehearsal(scored, 50)
-    picked = (scored.scores >= listing["score"].iloc[49]) & (FRAME["churn"] != "")
-    assert (found.contacts, found.churners) == (
-        picked.sum(),
-        (FRAME["churn"][picked] == "Yes").sum(),
+    assert (
+        plan.tested(50).contacts
+        == (scored.scores > listing["score"].iloc[49]).sum()
+        + (
+            scored.scores[: plan.scored.frame.index[plan.order[49]] + 1]
+            == listing["score"].iloc[49]
+        ).sum()
     )
-    assert campaign.rehearsal(scored, plan, 50).startswith("A rehearsal")
     parts = breakdown(what_if(scored, 7, {}))
     assert parts["points"].sum() + scored.model.formula.intercept == pytest.approx(scored.scores[7])
 
 
-def test_those_who_remain_are_said_to_be_the_safer_ones():
-    frame = month(900, 0, calls=3, everyone=1.5)
-    analysis, rate = churnsift.fit(frame, max_attributes=2), (frame["churn"] == "Yes").mean()
-    said = campaign.survivors(score_own(analysis.keep(), analysis._result, frame))
-    assert f"leave again, it is {rate * 900 * (1 - rate):.0f}." in said
-
-
-def test_what_is_at_risk_adds_up():
-    scored = own()[0].remaining
-    plan = Plan(scored, Economics(12, value_column="tenure"))
-    table = campaign.at_risk(scored, plan, Segments.of(scored, "region"), REAL).set_index("segment")
-    rows = FRAME[FRAME["churn"] != "Yes"].assign(risk=scored.probabilities)
-    expected = (rows["risk"] * rows["tenure"] * 12).groupby(rows["region"]).sum()
-    assert table["revenue"].to_dict() == pytest.approx(expected.to_dict())
-    assert table["leavers"].sum() == pytest.approx(rows["risk"].sum())
+def test_losses_are_counted_where_outcomes_are_known_and_forecast_where_they_are_open():
+    scored, prices = own()[0], Economics(12, value_column="tenure")
+    current = FRAME[FRAME["churn"] == "No"]
+    for losses, rows, leavers in [
+        (Losses(scored, prices), FRAME[FRAME["churn"] != ""], FRAME["churn"] == "Yes"),
+        (Losses(score_file(scored.model, current), prices), current, scored.probabilities),
+    ]:
+        leavers = pd.Series(leavers)[rows.index]
+        table = losses.table(Segments.of(losses.rows, "region"), REAL).set_index("segment")
+        revenue = (leavers * rows["tenure"] * 12).groupby(rows["region"]).sum()
+        assert table["revenue"].to_dict() == pytest.approx(revenue.to_dict())
+        assert f"{leavers.sum():.0f} of {len(rows)} customers" in losses.sentence
+        assert ("expected" in losses.sentence) == (rows is current)
+    assert "Of the 3 with no outcome yet" in Losses(scored, prices).remark
 
 
 @given(st.sampled_from([0.01, 0.1, 0.125, 0.3, 0.5]), st.integers(0, 10**9), st.integers(1, 250))
@@ -109,7 +114,7 @@ def test_score_lists_those_who_have_not_left_unless_asked(tmp_path):
         return pd.read_csv(io.StringIO(out), dtype=str), err
 
     listing, err = run("--all-rows")
-    assert len(listing) == 900 and "A rehearsal, since" in err
+    assert len(listing) == 900 and "no list to call" in err
     listing, err = run("--keep-order", "--carry", "churn")
     called = listing["churn"][listing["call"] == "yes"]
     assert (len(listing), len(called)) == (900, 90) and "Yes" not in {*called}
@@ -117,7 +122,7 @@ def test_score_lists_those_who_have_not_left_unless_asked(tmp_path):
     listing, err = run(*(asked := ("--control", 0.1, "--carry", "churn")))
     assert len(listing) == (FRAME["churn"] != "Yes").sum() and "Yes" not in {*listing["churn"]}
     counts = listing["call"].value_counts()
-    assert counts["yes"] == 90 and counts["control"] in (9, 10) and "rehearsal" not in err
+    assert counts["yes"] == 90 and counts["control"] in (9, 10) and "no list" not in err
     assert run(*asked)[0].equals(listing) and not run(*asked, "--control-seed", 1)[0].equals(
         listing
     )

@@ -1,13 +1,16 @@
 """What is said around an answer: of a stopped search, of rules, and of how to make it again."""
 
 import shlex
+import shutil
+import signal
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import churnsift as api
-from churnsift.cli import running
+from churnsift.cli import compare, running
 from churnsift.core.base.control import Control
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.export.command import command
@@ -42,6 +45,55 @@ def test_ctrl_c_before_any_model_is_a_failure(monkeypatch, tmp_path, options):
     status, out, err = churnsift("fit", CLEAN, *options, "--out", tmp_path / "model.json")
     assert (status, out, list(tmp_path.iterdir())) == (130, "", [])
     assert "was stopped" in err
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("fit --shape=linear", "m.json"),
+        ("report --shape=linear", "r.html"),
+        ("compare --method=rfe", "c.csv"),
+    ],
+)
+def test_an_interrupted_run_replaces_no_file(monkeypatch, tmp_path, line, name):
+    searching = running.searching
+
+    @contextmanager
+    def interrupted(control, *more):
+        with searching(control, *more):
+            yield
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(running, "searching", interrupted)
+    monkeypatch.setattr(compare, "searching", interrupted)
+    (out := tmp_path / name).write_bytes(b"proven")
+    status, _, err = churnsift(*line.split(), CLEAN, "--out", out)
+    assert (status, out.read_bytes()) == (130, b"proven") and "nothing was saved" in err
+    out.unlink()
+    status, _, err = churnsift(*line.split(), CLEAN, "--out", out)
+    assert status == 130 and out.stat().st_size and "best so far" in err
+
+
+def test_a_checkpoint_that_can_no_longer_be_written_costs_no_answer(tmp_path):
+    (folder := tmp_path / "gone").mkdir()
+    study = Study(api.read_table(CLEAN), Settings(max_attributes=2), checkpoint=folder / "c.npz")
+    study.run(Control().within(0))
+    shutil.rmtree(folder)
+    result = study.run().result()
+    assert result.selection.certificate.proven
+    assert "checkpoint-unsaved" in [notice.code for notice in result.notices]
+
+
+def test_a_page_says_what_rules_cost_only_once_that_is_known():
+    table, settings = api.read_table(CLEAN), Settings(forbid=["months"], max_attributes=2)
+    result = Study(table, settings, live=True).run().result()
+    assert result.rules_note is None
+    (control := Control()).stop()
+    result.reselect(control)
+    assert result.rules_note is None
+    result.reselect(Control())
+    assert result.rules_note == Study(table, settings).run().result().rules_note
+    assert result.rules_note.startswith("Your rules cost 0.")
 
 
 def test_rules_are_priced_against_the_same_selector():

@@ -1,13 +1,12 @@
 """Read the result of a query. Nothing is written, and no message or name holds a password."""
 
+import os
 import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
-import os
 from pathlib import Path, PurePath
-from urllib.parse import quote
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 

@@ -94,9 +94,15 @@ def _sets(free: int, fewest: int, most: int) -> int:
 
 
 def climb(
-    task: Task, explorer: Followers, board: Leaderboard, control: Control, steps: float = math.inf
+    task: Task,
+    explorer: Followers,
+    board: Leaderboard,
+    control: Control,
+    steps: float = math.inf,
+    largest: bool = False,
 ) -> Leaderboard:
-    """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises."""
+    """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises. With
+    `largest`, it is the best set of the largest count that is improved, and not the winners."""
     rules, seen = task.rules, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
@@ -109,7 +115,8 @@ def climb(
     board = score([step.winner for step in first.steps])
     expanded = set[Subset]()
     while len(expanded) < steps and not control.ended:
-        if not (fresh := [s for s in board.leaders[:3] if s not in expanded]):
+        starts = [board.by_count[max(board.by_count)]] if largest else board.leaders[:3]
+        if not (fresh := [s for s in starts if s not in expanded]):
             break
         expanded.add(start := fresh[0])
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]

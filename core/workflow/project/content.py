@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from churnsift.core.data.display import DisplayNames
-from churnsift.core.model.campaign import Economics, Trial
+from churnsift.core.model.campaign import Trial
+from churnsift.core.model.economics import PRICES, Economics
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.models import Models
 from churnsift.core.workflow.tuning import Default
@@ -15,7 +16,9 @@ if TYPE_CHECKING:  # they import the solver, which the first page should not wai
     from churnsift.core.comparison.run import Comparison
     from churnsift.core.workflow.study import SearchState
 
-EXAMPLE = Economics(value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3)
+EXAMPLE = Economics(
+    value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3, examples=frozenset(PRICES)
+)
 
 
 @dataclass
@@ -34,15 +37,9 @@ class CampaignInputs:
         self.economics, self.value_model = replace(now, value_column=column), model
 
     @property
-    def has_example_costs(self) -> bool:
-        return (
-            replace(self.economics, capacity=None, value=EXAMPLE.value, value_column=None)
-            == EXAMPLE
-        )
-
-    @property
     def has_example_prices(self) -> bool:
-        return replace(self.economics, capacity=None) == EXAMPLE
+        """Whether the user has given none at all."""
+        return len(self.economics.example_prices) == len(PRICES)
 
 
 @dataclass

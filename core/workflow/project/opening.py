@@ -16,7 +16,8 @@ from churnsift.core.data.display import DisplayNames
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.table import Table
 from churnsift.core.metrics import Estimate, Measure, measures_for
-from churnsift.core.model.campaign import Economics, Trial
+from churnsift.core.model.campaign import Trial
+from churnsift.core.model.economics import PRICES, Economics
 from churnsift.core.model.saved import load
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.prepare import make_task
@@ -31,7 +32,7 @@ from churnsift.core.workflow.models import Models, NamedModel
 from churnsift.core.workflow.project import version_1 as stored
 from churnsift.core.workflow.project import version_2
 from churnsift.core.workflow.project.archive import FORMAT, Archive, unpack
-from churnsift.core.workflow.project.content import CampaignInputs, Compared, Project
+from churnsift.core.workflow.project.content import EXAMPLE, CampaignInputs, Compared, Project
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import SearchState
 from churnsift.core.workflow.tuning import OWN_TUNING, Default, tuning_of
@@ -104,6 +105,15 @@ def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
         }
         for page, values in saved.tunings.items()
     }
+
+
+def _economics(saved: stored.Campaign) -> Economics:
+    """Version 1 did not say which prices were examples: they are those that still equal them."""
+    given = saved.model_dump(include={own.name for own in fields(Economics)})
+    prices = given | ({"value": saved.other_value} if saved.value_column else {})
+    unchanged = (name for name in PRICES if prices[name] == getattr(EXAMPLE, name))
+    examples = frozenset(given.pop("examples", unchanged))
+    return Economics(**given, examples=examples)
 
 
 def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
@@ -212,7 +222,7 @@ class _Reader:
             models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
             campaign=CampaignInputs(
                 self.upload(campaign.file) if campaign.file else None,
-                Economics(**campaign.model_dump(include={own.name for own in fields(Economics)})),
+                _economics(campaign),
                 campaign.other_value,
                 Trial(campaign.control, campaign.control_seed),
                 campaign.carry,

@@ -144,7 +144,8 @@ class _Writer:
 
     def manifest(self) -> stored.Project:
         project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
-        default = project.default
+        default, prices = project.default, asdict(campaign.economics)
+        prices["examples"] = sorted(prices["examples"])
         return version_2.Project(
             format=archive.FORMAT.name,
             version=2,
@@ -159,14 +160,14 @@ class _Writer:
             models=tuple(map(self.model, project.models)),
             kept=kept.key if (kept := project.models.kept) else None,
             lettered=project.models.lettered,
-            campaign=stored.Campaign(
+            campaign=version_2.Campaign(
                 file=self.file(campaign.file) if campaign.file else None,
                 other_value=campaign.other_value,
                 control=campaign.trial.share,
                 control_seed=campaign.trial.seed,
                 carry=campaign.carry,
                 value_model=campaign.value_model,
-                **asdict(campaign.economics),
+                **prices,
             ),
             searches=tuple(
                 stored.Search(

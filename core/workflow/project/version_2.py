@@ -1,7 +1,8 @@
 """Version 2 of a project's `project.json`.
 
-It has the fields of version 1, whose `caps` are now part of each page's tuning. Its tables' options
-are read by the defaults of release 0.3, and those of version 1 by the earlier ones.
+It has the fields of version 1, whose `caps` are now part of each page's tuning, and it says which
+prices are still examples. Its tables' options are read by the defaults of release 0.3, and those of
+version 1 by the earlier ones.
 """
 
 from typing import Literal
@@ -21,8 +22,13 @@ class Default(Record):
     sentence: str
 
 
+class Campaign(version_1.Campaign):
+    examples: tuple[Literal["value", "contact_cost", "offer_cost", "save_rate"], ...]
+
+
 class Project(version_1.Project):
     version: Literal[2]  # type: ignore[assignment]
+    campaign: Campaign
     default: Default
     tunings: dict[Literal["bilevel", "compare"], Keywords]  # only what the user has set
     caps: dict[str, PositiveInt | None] = Field(default_factory=dict, exclude=True)

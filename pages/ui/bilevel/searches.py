@@ -12,7 +12,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 # The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
 # time limit, and they start again when that page is drawn.
-RIVALS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave")
+RIVALS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
 
 
 @dataclass

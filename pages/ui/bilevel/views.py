@@ -18,14 +18,13 @@ from churnsift.core.report import bilevel, sentences
 from churnsift.core.report.scores import score_table
 from churnsift.core.settings import LEADER_TUNING, Settings, as_published
 from churnsift.core.workflow.beside import both_selectors
-from churnsift.core.workflow.checks import kkt_check, kkt_refusal
+from churnsift.core.workflow.checks import kkt_problem
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Standings, Study, find_conflict
 from churnsift.core.workflow.tuning import tuning_of
 from churnsift.pages.ui import controls, downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.bilevel.searches import Searches
-from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
@@ -249,28 +248,34 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
         "The paper turns the two levels into one mixed-integer model, through the SVM's "
         "optimality conditions. HiGHS solves it here, sharing no code with the search."
     )
-    if refusal := kkt_refusal(result):
-        show.note(f"It cannot take this whole problem. {on_page(refusal.notice)}")
-    if result.settings.shape == "pairs" or result.settings.monotone:
-        st.caption(
-            "The sample is solved without pairs and directions. “Verify this model”, under “Can I "
-            "trust it?”, checks the fit with them."
-        )
-    work = partial(kkt_check, result, visit.settings.time_limit)
-    label = "Check on a small sample" if refusal else "Check this result"
+    posing = visit.jobs.ensure("kkt problem", result.task, lambda _: kkt_problem(result))
+    with st.container():
+        if not progress.follow(posing, "kkt_problem", 2.0) or (problem := posing.value) is None:
+            return
+        departures = problem.departures
+        if departures:
+            show.note(
+                "That model takes only small tables, and only the paper's own settings. So the "
+                "check solves the other problem below, both ways. That tests the search, and not "
+                "your result. “Verify this model”, under “Can I trust it?”, checks your fit."
+            )
+            show.small_table(pd.DataFrame(departures, columns=["", "Yours", "The check's"]))
+    work = partial(problem.solve, visit.settings.time_limit)
+    label = "Check on a small sample" if problem.is_sample else "Check this result"
     widgets.button(label, "check", partial(visit.jobs.start, "kkt", result.task, work), stale)
     if not (job := visit.jobs.get("kkt", result.task)):
         return
     progress.watch(job, "kkt")
     if not (check := job.value):
         return
-    dataset, answers = check.task.dataset, check.answers
-    size = f"On {len(dataset.train.y)} training rows and {counted(len(dataset.names), 'attribute')}"
+    answers = check.answers
+    size = "On that other problem" if departures else "On your problem"
     if check.agrees is None:
         remedy = "" if job.control.stopped else " Raise the time limit, under More options."
         show.note(f"{size}, the check ended before its proof, so it settles nothing.{remedy}")
     elif check.agrees:
-        show.note(f"{size}, the two agree.", "good")
+        rest = " Your own result was not checked." if departures else ""
+        show.note(f"{size}, the two agree.{rest}", "info" if departures else "good")
     else:
         show.note(f"{size}, the two disagree.", "warning")
     rows = {

@@ -32,8 +32,10 @@ AS_A_VALUE = (
 def _predictions(visit: Visit, predicted: Predicted, file: str, is_own: bool) -> None:
     order, spread = predicted.order, predicted.model.units.spread
 
+    carry = calls.carry_box(visit, predicted, "Such as an identifier or a name")
+
     def listing() -> pd.DataFrame:
-        return predicted.listing(order)
+        return predicted.listing(order, carry)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         first = (
@@ -49,7 +51,7 @@ def _predictions(visit: Visit, predicted: Predicted, file: str, is_own: bool) ->
             lambda: to_excel({"Predictions": listing()}),
             disabled=len(order) > EXCEL_ROWS,
         )
-    shown = predicted.listing(order[: calls.SHOWN_ROWS], names=visit.names).drop(columns="rank")
+    shown = predicted.listing(order[: calls.SHOWN_ROWS], carry, visit.names).drop(columns="rank")
     form = "%,.0f" if spread >= 100 else "%,.2f" if spread >= 1 else "%.3g"
     titles = "Prediction", f"Low, {COVERAGE:.0%}", f"High, {COVERAGE:.0%}"
     columns = {
@@ -109,7 +111,7 @@ def page(visit: Visit, kept: KeptAmount) -> None:
     with st.container():
         if model.origin.recipe:
             next_month.follow(visit, model.recipe)
-    upload, job = inputs.source(visit, kept), inputs.predicting(visit, kept)
+    upload, job = inputs.source(visit, kept.named), inputs.predicting(visit, kept)
     running = job is not None and not job.done
     predicted = job.value if job and isinstance(job.value, Predicted) else None
     with st.container():

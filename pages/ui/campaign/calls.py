@@ -1,7 +1,7 @@
 """Whom to call: the profit curve, its cut-off, and the list."""
 
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,14 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.arrays import Ints
-from churnsift.core.base.wording import counted, money
+from churnsift.core.base.wording import counted, percent
 from churnsift.core.charts.campaign_charts import profit_figure
 from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
+from churnsift.core.model.applied import Applied
 from churnsift.core.model.campaign import Plan
-from churnsift.core.model.final import FinalModel
 from churnsift.core.model.scored import Scored
 from churnsift.core.report import campaign
+from churnsift.core.workflow.models import NamedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
@@ -33,32 +34,35 @@ CONTROL = (
 )
 
 
-def _cut_off(visit: Visit, scored: Scored, plan: Plan) -> tuple[int, Callable[[int], None]]:
+def _cut_off(visit: Visit, named: NamedModel, plan: Plan) -> tuple[int, Callable[[int], None]]:
     """Each model has its own, which lasts until the customers or the prices change."""
-    kept, file = visit.models.kept, visit.campaign.file
-    prices = [float(v) if isinstance(v, int) else v for v in astuple(plan.economics)]
-    subject = kept and kept.base_rate, file and file.name, len(scored.newest.frame), prices
-    count, move = visit.move(f"contacts {kept and kept.key}", subject, plan.best)
-    return min(max(count, 0), plan.most), lambda to: move(int(to))
+    file, given = visit.campaign.file, asdict(plan.economics)
+    del given["examples"]
+    prices = [float(v) if isinstance(v, int) else v for v in given.values()]
+    subject = named.base_rate, file and file.name, len(plan.everyone.newest.frame), prices
+    count, move = visit.move(f"contacts {named.key}", subject, plan.best)
+    return min(max(count, 0), plan.most), lambda to: move(min(int(to), plan.most))
 
 
-def current_plan(visit: Visit, scored: Scored) -> tuple[Plan, int]:
-    """The plan, and how many it contacts."""
-    asked = scored.remaining, visit.campaign.economics, visit.campaign.trial
-    plan = visit.remember("plan", asked, lambda: Plan(*asked))
-    return plan, _cut_off(visit, scored, plan)[0]
+def current_plan(visit: Visit, named: NamedModel, scored: Scored) -> tuple[Plan, int]:
+    """A model's plan for these customers, and how many are on its list."""
+    asked = scored, visit.campaign.economics, visit.campaign.trial
+    plan = visit.remember("plan", asked, lambda: Plan.of(*asked))
+    return plan, _cut_off(visit, named, plan)[0]
 
 
-def context(visit: Visit, scored: Scored, file: str) -> str:
+def context(scored: Scored, file: str, plan: Plan | None, count: int) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     sentences = [campaign.whose(scored, file)]
+    if plan and plan.basis == "back-test":
+        sentences.insert(0, campaign.evidence(plan, count))
+        if not scored.model.test.scores.has_signal:  # the headline says that instead
+            sentences.insert(0, campaign.headline(plan, count))
+    elif plan and plan.basis is None:
+        sentences.append(campaign.evidence(plan, count))
     if not scored.is_own and (flagged := scored.remaining.flagged):
         sentences.append(f"Flagged {counted(flagged, 'row')}: see below the list.")
-    if visit.campaign.has_example_prices:
-        sentences.append("The value and costs are examples: enter your own.")
-    elif visit.campaign.has_example_costs:
-        sentences.append("The costs and the save rate are still the examples.")
-    return " ".join(sentences)
+    return " ".join(sentences).strip()
 
 
 def nobody() -> None:
@@ -66,24 +70,34 @@ def nobody() -> None:
 
 
 def _figures(plan: Plan, count: int) -> list[show.Figure]:
-    risks, churners = plan.scored.probabilities, plan.churners(count)
-    lowest = f"{risks[plan.order[:count]].min():.0%}" if count else "none"
-    even, saved = plan.economics.break_even, churners * plan.economics.save_rate
+    risks, economics = plan.scored.probabilities, plan.economics
+    lowest = percent(risks[plan.order[:count]].min()) if count else "none"
+    pays = f"a contact pays above {percent(even)}" if (even := economics.break_even) else ""
+    figures = [show.Figure("Lowest risk on the list", lowest, pays)]
+    if plan.basis == "forecast":
+        title, reached, leavers = "Leavers reached, expected", plan.churners(count), risks.sum()
+    elif plan.back_test and (tested := plan.tested(count)):
+        title, reached = "Leavers it would have reached", tested.leavers
+        leavers = plan.back_test.leavers / (1 - plan.trial.share)
+    else:
+        return figures
+    saved = f"{reached * economics.save_rate:,.0f} saved"
+    saved += " at an example rate" if "save_rate" in economics.example_prices else ""
     return [
-        show.Figure(
-            "Churners reached, expected",
-            f"{churners:,.0f}",
-            f"{churners / (risks.sum() or 1):.0%} of all; {saved:,.0f} saved",
-        ),
-        show.Figure(
-            "Lowest risk contacted", lowest, f"a contact pays above {even:.0%}" if even else ""
-        ),
+        show.Figure(title, f"{reached:,.0f}", f"{reached / (leavers or 1):.0%} of all; {saved}"),
+        *figures,
     ]
 
 
-def _table(listing: pd.DataFrame, model: FinalModel) -> None:
-    column, days = st.column_config, model.origin.horizon
-    listing = listing.drop(columns=model.origin.dated_by or [], errors="ignore")
+def _table(listing: pd.DataFrame, plan: Plan) -> None:
+    column, origin = st.column_config, plan.scored.model.origin
+    hidden, days = [origin.dated_by, "example_prices"], origin.horizon
+    if (
+        plan.basis != "forecast" and not plan.economics.value_column
+    ):  # it would only repeat the risk
+        hidden.append("expected_profit")
+    listing = listing.drop(columns=hidden, errors="ignore")
+    profit = "Expected profit" + (" (example prices)" if plan.economics.example_prices else "")
     why = [f"{word}_{k}" for k in (1, 2, 3) for word in ("reason", "group")]
     known = [
         name
@@ -105,7 +119,7 @@ def _table(listing: pd.DataFrame, model: FinalModel) -> None:
             ),
             "rank": column.NumberColumn("Risk rank"),
             "predicted_value": column.NumberColumn("Predicted value", format="%,.2f"),
-            "expected_profit": column.NumberColumn("Expected profit", format="%,.2f"),
+            "expected_profit": column.NumberColumn(profit, format="%,.2f"),
             **{f"reason_{k}": f"Reason {k}" for k in (1, 2, 3)},
             **{f"group_{k}": f"Group of reason {k}" for k in (1, 2, 3)},
             "flags": "Flags",
@@ -113,28 +127,30 @@ def _table(listing: pd.DataFrame, model: FinalModel) -> None:
     )
 
 
-def _options(visit: Visit, plan: Plan) -> list[str]:
+def carry_box(visit: Visit, rows: Applied, example: str) -> list[str]:
     """The columns to carry. Those that this file lacks wait for one that has them."""
-    given, columns = visit.campaign, plan.scored.columns
+    given, columns = visit.campaign, rows.columns
     carried = [name for name in given.carry if name in columns]
 
     def carry(chosen: tuple[str, ...]) -> None:
         given.carry = (*chosen, *(name for name in given.carry if name not in columns))
+
+    look = {"placeholder": example, "select_all": False, "format_func": visit.names.__call__}
+    offered = [name for name in columns if name != rows.model.origin.identifier]
+    widgets.multiselect("Columns to carry into the list", "carry", offered, carried, carry, **look)
+    return carried
+
+
+def _options(visit: Visit, plan: Plan) -> list[str]:
+    """The control group's boxes, beside the columns to carry, which are returned."""
+    given = visit.campaign
 
     def change(**changes: Any) -> None:
         given.trial = replace(given.trial, **changes)
 
     left, middle, right = st.columns([3, 1.2, 0.8])
     with left:
-        look = {
-            "placeholder": "Such as a phone number or an account manager",
-            "select_all": False,
-            "format_func": visit.names.__call__,
-        }
-        offered = [name for name in columns if name != plan.scored.model.origin.identifier]
-        widgets.multiselect(
-            "Columns to carry into the list", "carry", offered, carried, carry, **look
-        )
+        carried = carry_box(visit, plan.scored, "Such as a phone number or an account manager")
     with middle:
         share = 100 * given.trial.share
         widgets.number(
@@ -158,7 +174,10 @@ def _buttons(
     calls, controls = partial(listing, plan.order[:count]), partial(listing, plan.controls(count))
 
     def workbook() -> bytes:
-        return to_excel({"Call list": calls(), "Profit curve": plan.curve()})
+        curve = {"Profit curve": plan.curve()} if plan.basis else {}
+        return to_excel(
+            {"Call list": calls(), **curve, "Prices": campaign.price_table(plan.economics)}
+        )
 
     with st.container(horizontal=True):
         look = {"type": "primary", "disabled": not count}
@@ -179,28 +198,31 @@ def _buttons(
         )
 
 
-def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
-    """`scored` holds everybody, and the plan those who have not left."""
-    most, move = plan.most, _cut_off(visit, scored, plan)[1]
+def whom_to_call(visit: Visit, named: NamedModel, plan: Plan, count: int) -> None:
+    scored, most, move = plan.everyone, plan.most, _cut_off(visit, named, plan)[1]
     if not len(plan.order):
         st.caption("There is nobody to list.")
         return
     left, right = st.columns([3, 2], gap="large")
     with left:
-        widgets.chart(profit_figure(plan, count, 270), "profit", move)
+        if plan.basis:
+            widgets.chart(profit_figure(plan, count, 270), "profit", move)
+        else:
+            show.aside(campaign.evidence(plan, count))
     with right:
         show.figures(_figures(plan, count))
         if most:
-            label = "Customers to contact"
+            label = "Customers on the call list"
             widgets.slider(label, "contacts", count, move, min_value=0, max_value=most)
         if count != plan.best:
-            label = f"Back to the best: {plan.best:,}, for {money(plan.totals[plan.best])}"
-            widgets.button(label, "to_best", partial(move, plan.best))
-        show.aside(campaign.rehearsal(scored, plan, count))
-    carry, names = _options(visit, plan), visit.names
+            widgets.button(f"Back to the plan's {plan.best:,}", "to_best", partial(move, plan.best))
+        is_forecast = plan.basis == "forecast"
+        show.aside((campaign.evidence if is_forecast else campaign.listed)(plan, count))
+    carry, names, examples = _options(visit, plan), visit.names, plan.economics.example_prices
 
     def listing(rows: Ints) -> pd.DataFrame:
-        return plan.listing(rows, carry, names).round(DIGITS)
+        listed = plan.listing(rows, carry, names).round(DIGITS)
+        return listed.assign(example_prices=campaign.price_names(examples)) if examples else listed
 
     _buttons(scored.newest, plan, count, listing)
     show.aside(campaign.control_group(plan, count))
@@ -209,10 +231,10 @@ def whom_to_call(visit: Visit, scored: Scored, plan: Plan, count: int) -> None:
         show.heading("The call list", f"the first {shown:,} of {count:,}" * (shown < count))
     else:
         show.heading("The customers who come closest", "none is on the call list")
-    _table(listing(plan.order[:shown]), scored.model)
+    _table(listing(plan.order[:shown]), plan)
     with st.container():
         notices = [] if scored.is_own else [n for n in plan.scored.notices if n.code != "newest"]
         if notices := [*notices, *(n for n in plan.notices if n.code != "value-model")]:
             show.heading("About these customers")
             show.lines(notices)
-    segments.at_risk(visit, scored, plan)
+    segments.losses(visit, plan)

@@ -64,7 +64,7 @@ def _control(
 
 
 def one_customer(visit: Visit, scored: Scored) -> None:
-    model, listed, scored = scored.model, scored.remaining, scored.newest
+    model, listed, scored = scored.model, scored.remaining, scored.today
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")
     name, wanted, change = visit.preference("customer", "")
@@ -73,7 +73,8 @@ def one_customer(visit: Visit, scored: Scored) -> None:
         widgets.field(
             st.text_input, label, name, wanted, change, placeholder="The riskiest customer"
         )
-    riskiest = int(scored.order[scored.left[scored.order].argmin()])
+    places = listed.frame.index.get_indexer(scored.frame.index)  # on the list, or -1
+    riskiest = int(scored.order[(places[scored.order] >= 0).argmax()])
     try:
         row = find_customer(scored, wanted) if wanted.strip() else riskiest
     except InputError as error:
@@ -104,9 +105,8 @@ def one_customer(visit: Visit, scored: Scored) -> None:
     customer = what_if(scored, row, changes)
     risk, changed = scored.probabilities[row], customer.probabilities[0]
     standing = "Has already left"
-    if not scored.left[row]:
-        rank = listed.ranks[row - scored.left[:row].sum()]
-        standing = f"Rank {rank:,} of {len(listed.frame):,}"
+    if places[row] >= 0:
+        standing = f"Rank {listed.ranks[places[row]]:,} of {len(listed.frame):,}"
     with right:
         show.heading(
             f"Customer {scored.identifiers.iloc[row]} has a {risk:.0%} {model.subject}"

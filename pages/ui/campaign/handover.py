@@ -56,11 +56,11 @@ def hand_over(
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    score_own = own_customers(visit, kept, None)
+    score_own = own_customers(visit, kept.named, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
-        own = scored if scored and scored.is_own else score_own(Control())
+        own = scored if scored and scored.is_own else score_own(kept.model, Control())
         return Findings(model, kept.result, own, scored, file, priced, count, *by)
 
     def slides() -> bytes:
@@ -75,7 +75,7 @@ def hand_over(
             downloads.button(*report, type="primary")
             downloads.button("Download the slides", "churn_slides.pptx", slides, type="primary")
         if plan and not priced:
-            st.caption("Enter your own value and costs, and they include the campaign.")
+            st.caption("Enter or confirm your prices, and they include the campaign.")
     _query(visit, model)
 
 

@@ -12,6 +12,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.charts.palette import model_colours
 from churnsift.core.data.load import open_grid
+from churnsift.core.data.names import matching
 from churnsift.core.data.options import ReadingOptions, ScoringOptions
 from churnsift.core.model.check import Check, check
 from churnsift.core.model.predicted import Predicted
@@ -19,12 +20,12 @@ from churnsift.core.model.saved import AnyModel, SavedAmountModel, SavedModel, l
 from churnsift.core.model.scored import Scored
 from churnsift.core.model.scoring import predict_file, score_file, with_values
 from churnsift.core.workflow.amount_model import keep_model
-from churnsift.core.workflow.customers import score_own
+from churnsift.core.workflow.customers import recognising_own, score_own
 from churnsift.core.workflow.inputs import label_options, later_options
 from churnsift.core.workflow.models import NamedModel
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import Study
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.workflow.uploads import Loaded, Upload
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
@@ -163,22 +164,36 @@ def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
     visit.jobs.start("refit", kept.named, work)
 
 
-def source(visit: Visit, kept: InUse[Any]) -> Upload | None:
-    """The file to score, or None for the one that the model was fitted on."""
-    given = visit.campaign.file
-    upload = given or visit.upload
-    return None if kept.named.is_of(upload) and not (given and reading_of(given, True)) else upload
+def _is_later_export(loaded: Loaded, result: Result) -> bool:
+    """Whether a table has a model's attributes, and mostly the columns of that model's table."""
+    theirs, own = loaded.grid.names, [column.name for column in result.table.columns]
+    shared = sum(bool(matching(name, own)) for name in theirs)
+    return 2 * shared > len(theirs) and all(matching(name, theirs) for name in result.attributes)
+
+
+def source(visit: Visit, named: NamedModel) -> Upload | None:
+    """The file to score, or None for the one that the model was fitted on. Without a file, that is
+    the loaded table, unless it is about other customers and the model has its own."""
+    if given := visit.campaign.file:
+        return None if named.is_of(given) and not reading_of(given, True) else given
+    if named.is_of(visit.upload) or (loaded := visit.loaded) is None:
+        return None
+    if result := named.result:
+        is_later = partial(_is_later_export, loaded, result)
+        if not visit.remember(f"later export {named.key}", result.table, is_later):
+            return None
+    return loaded.upload
 
 
 def own_customers(
-    visit: Visit, kept: Kept, column: str | None
-) -> Callable[[Control], Scored | None]:
-    """What scores the model's own table, if it has one. It may run in any thread."""
-    result, upload, loaded = kept.result, kept.named.upload, visit.loaded
+    visit: Visit, named: NamedModel, column: str | None
+) -> Callable[[SavedModel, Control], Scored | None]:
+    """What scores a model's own table, if it has one. It may run in any thread."""
+    result, upload, loaded = named.result, named.upload, visit.loaded
     if result is None or upload is None:
-        return lambda _: None
+        return lambda *_: None
     cells = loaded.grid if loaded and upload.reads_as(loaded.in_force) else upload.content
-    return partial(score_own, kept.model, result, cells, column)
+    return lambda model, control: score_own(model, result, cells, column, control)
 
 
 def _of_file(upload: Upload, read: Callable[[], Rows]) -> Rows | Question:
@@ -190,33 +205,46 @@ def _of_file(upload: Upload, read: Callable[[], Rows]) -> Rows | Question:
         raise InputError(f"{upload.name}: {error.notice.text}", *error.notice.remedies) from None
 
 
-def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
-    """None if there are no customers to score."""
-    upload, model = source(visit, kept), kept.model
-    if upload is None and kept.result is None:
-        return None
-    valuer = (named := value_model(visit)) and named.final
-    column = None if valuer else visit.campaign.economics.value_column
-    own = own_customers(visit, kept, column)
+def value_source(visit: Visit) -> AnyModel | str | None:
+    """The model that predicts the customers' value, or the column that holds it."""
+    named = value_model(visit)
+    return named.final if named else visit.campaign.economics.value_column
+
+
+def scorer(
+    visit: Visit, named: NamedModel, upload: Upload | None
+) -> Callable[[SavedModel, Control], Scored | Question | None]:
+    """What scores this file, or else the model's own table. It may run in any thread."""
+    values = value_source(visit)
+    column = values if isinstance(values, str) else None
+    own = own_customers(visit, named, column)
     reading = reading_of(upload, upload is visit.campaign.file) if upload else {}
 
     def finish(scored: Scored) -> Scored:
-        if isinstance(valuer, SavedAmountModel):
-            scored = with_values(scored, valuer)
+        if isinstance(values, SavedAmountModel):
+            scored = with_values(scored, values)
         return scored.computed()
 
-    def work(control: Control) -> Scored | Question | None:
+    def work(model: SavedModel, control: Control) -> Scored | Question | None:
         control.report("Scoring the customers")
         if upload is None:
-            return (scored := own(control)) and finish(scored)
+            return (scored := own(model, control)) and finish(scored)
         read = partial(score_file, model, upload.content, column, True, **reading)
-        return _of_file(upload, lambda: finish(read()))
+        return _of_file(upload, lambda: finish(recognising_own(read(), control)))
 
-    return _quickly(visit, "score", (model, upload, column, valuer), work)
+    return work
+
+
+def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
+    """None if there are no customers to score."""
+    if (upload := source(visit, kept.named)) is None and kept.result is None:
+        return None
+    work = partial(scorer(visit, kept.named, upload), kept.model)
+    return _quickly(visit, "score", (kept.model, upload, value_source(visit)), work)
 
 
 def predicting(visit: Visit, kept: KeptAmount) -> Job[Predicted | Question] | None:
-    if (upload := source(visit, kept) or kept.named.upload) is None:
+    if (upload := source(visit, kept.named) or kept.named.upload) is None:
         return None
 
     reading = reading_of(upload, upload is visit.campaign.file)

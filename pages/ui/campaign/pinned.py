@@ -1,16 +1,26 @@
 """The kept, pinned and loaded models, side by side."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.base.wording import number
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.wording import money, number
 from churnsift.core.metrics import METRICS, Measure
-from churnsift.core.report import sentences
+from churnsift.core.model.campaign import Plan
+from churnsift.core.model.held_out import labelled
+from churnsift.core.model.saved import SavedModel
+from churnsift.core.model.scored import Scored
+from churnsift.core.report import campaign, sentences
+from churnsift.core.workflow.amount_model import keep_model
 from churnsift.core.workflow.models import LONGEST_NAME, NamedModel
-from churnsift.pages.ui import show, widgets
+from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
 
 IN_A_ROW = 4
@@ -49,6 +59,66 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
     return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
 
 
+def _outcome_scorer(visit: Visit, named: NamedModel) -> Callable[[Control], Scored | None]:
+    """What scores the customers that Campaign would show with this model kept or, if their
+    outcomes cannot evaluate it, those of its own table."""
+    files = dict.fromkeys([inputs.source(visit, named), None])
+    scorers = [inputs.scorer(visit, named, file) for file in files]
+    result, final, refit_all, rate = named.result, named.final, named.refit_all, named.base_rate
+
+    def work(control: Control) -> Scored | None:
+        model = final or (result and keep_model(result, None, control, refit_all))
+        assert isinstance(model, SavedModel)
+        for score in scorers:
+            with suppress(InputError):
+                if isinstance(scored := score(model.with_base_rate(rate), control), Scored):
+                    labelled(scored)  # or it raises
+                    return scored
+        return None
+
+    return work
+
+
+def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
+    """Each model of churn's profit on held-out customers, once that is worked out."""
+    models = [model for model in models if not model.is_regression]
+    works = {model: _outcome_scorer(visit, model) for model in models}
+    asked = [(m.key, m.base_rate, m.refit_all, inputs.source(visit, m)) for m in models]
+
+    def work(control: Control) -> dict[NamedModel, Scored | None]:
+        found = dict[NamedModel, Scored | None].fromkeys(models)
+        for done, model in enumerate(models):
+            control.report(f"Working out the profit of {model.name}", done / len(models))
+            with suppress(InputError):
+                found[model] = works[model](control.within(math.inf, quiet=True))
+        return found
+
+    job = visit.jobs.ensure("pinned", (*asked, inputs.value_source(visit)), work)
+    if not progress.follow(job, "pinned", inputs.QUICK_SECONDS) or job.value is None:
+        return {}
+    found, given = job.value, visit.campaign
+    return visit.remember(
+        "pinned profits",
+        (job, given.economics, given.trial),
+        lambda: {model: _profit(visit, scored) for model, scored in found.items()},
+    )
+
+
+def _profit(visit: Visit, scored: Scored | None) -> dict[str, str]:
+    title = campaign.profit_title("back-test", visit.campaign.economics)
+    with suppress(InputError):
+        if scored:
+            plan = Plan.of(scored, visit.campaign.economics, visit.campaign.trial)
+            if plan.back_test and (tested := plan.tested(plan.best)):
+                return {
+                    title: campaign.with_interval(tested.profit),
+                    "Planned contacts": f"{tested.contacts:,} of {plan.customers:,.0f}",
+                    "As many at random": money(tested.at_random),
+                    "Measured on": campaign.held_out_rows(plan.back_test),
+                }
+    return {title: "no customers to measure it on"}
+
+
 def _card(visit: Visit, model: NamedModel) -> None:
     models, is_kept, key = visit.models, model is visit.models.kept, model.key
     look = {"max_chars": LONGEST_NAME, "label_visibility": "collapsed"}
@@ -72,11 +142,18 @@ def pinned(visit: Visit) -> None:
                 _card(visit, model)
     names = {name: visit.names(name) for model in models for name in model.attributes}
     measures = list(dict.fromkeys(own for model in models for own in _measures(model)))
-    table = pd.DataFrame([_facts(model, names, measures) for model in models]).T.reset_index()
+    with st.container():
+        profits = _profits(visit, models)
+    facts = [profits.get(model, {}) | _facts(model, names, measures) for model in models]
+    rows = dict.fromkeys(name for own in sorted(facts, key=len, reverse=True) for name in own)
+    table = pd.DataFrame(facts, columns=list(rows)).T.reset_index()
     table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
     show.small_table(table)
+    if profits:
+        prices = campaign.assumptions(visit.campaign.economics, visit.names)
+        show.aside(f"Each profit is at the model's planned cut-off, with a 95% interval. {prices}")
     st.caption(
         "Press Pin on the LP-SVM or Bilevel page to add one. Where the intervals overlap widely, "
         "prefer the model with fewer attributes. A bilevel model was chosen on validation rows, so "
-        "its scores here are optimistic."
+        "its validation scores are optimistic."
     )

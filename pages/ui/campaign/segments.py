@@ -10,7 +10,8 @@ from churnsift.core.charts.review_chart import review_figure
 from churnsift.core.data.names import matching
 from churnsift.core.model import check_words
 from churnsift.core.model.campaign import Plan
-from churnsift.core.model.check import Check, labelled
+from churnsift.core.model.check import Check
+from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import (
     Segment,
     Segments,
@@ -20,8 +21,8 @@ from churnsift.core.model.review import (
     review,
 )
 from churnsift.core.model.scored import Scored
-from churnsift.core.report import campaign
 from churnsift.core.report import review as words
+from churnsift.core.report.losses import Losses
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
@@ -48,28 +49,25 @@ def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
         return job.value if progress.follow(job, slot, 1.0) else None
 
 
-def at_risk(visit: Visit, everyone: Scored, plan: Plan) -> None:
-    scored, names = plan.scored, visit.names
-    if not len(scored.frame):
+def losses(visit: Visit, plan: Plan) -> None:
+    found, names = Losses(plan.everyone, plan.economics), visit.names
+    if not found.is_sound:
         return
-    show.heading(campaign.at_risk_sentence(scored, plan), campaign.survivors(everyone))
-    column = _column(visit, scored, "At risk by", "risk_by", main_column(scored)[0])
-    if own := _outcome(
-        visit, "segments", (scored, column), lambda: Segments.chosen(scored, column)
-    ):
-        table = campaign.at_risk(scored, plan, own, names)
-        show.small_table(campaign.at_risk_table(table, names(own.bins.name)))
-        st.caption("Revenue at risk is each customer's risk times their value, added up.")
+    rows = found.rows
+    show.heading(found.sentence, found.remark)
+    label = "At risk by" if found.is_forecast else "Lost by"
+    column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
+    if own := _outcome(visit, "segments", (rows, column), lambda: Segments.chosen(rows, column)):
+        show.small_table(found.for_reading(found.table(own, names), names(own.bins.name)))
+        if found.is_forecast:
+            st.caption("Revenue at risk is each customer's risk times their value, added up.")
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
     """For the top of the page."""
     if isinstance(found := job.value, Check):
-        if found.scored.is_learnt:
-            show.note(check_words.remarks(found)[0])
-        else:
-            said = check_words.in_brief(found, file, visit.names)
-            show.note(f"{said} See Review.", TONES[found.verdict])
+        said = check_words.in_brief(found, file, visit.names)
+        show.note(f"{said} See Review.", TONES[found.verdict])
 
 
 def _review(visit: Visit, scored: Scored, file: str, first: str | None) -> None:

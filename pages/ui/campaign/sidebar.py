@@ -10,6 +10,7 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
 from churnsift.core.data.options import TableOptions
 from churnsift.core.model.final import predicted
+from churnsift.core.report.campaign import price_names
 from churnsift.core.workflow.project.content import CampaignInputs
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import questions, widgets
@@ -71,7 +72,7 @@ def _as_file(given: CampaignInputs, upload: Upload) -> Upload:
 
 
 def customers(visit: Visit, kept: InUse[Any]) -> None:
-    given, upload = visit.campaign, inputs.source(visit, kept)
+    given, upload = visit.campaign, inputs.source(visit, kept.named)
 
     def amend(**options: Any) -> None:
         given.file = upload and _as_file(given, upload).replace(**options)
@@ -99,12 +100,26 @@ def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
     questions.ask(question, "score_answer", answer, f"{upload.name}: ")
 
 
+def _examples(given: CampaignInputs) -> None:
+    """Typing a price makes it the user's own, but an example may be right as it stands."""
+
+    def confirm() -> None:
+        now = given.economics
+        given.economics = replace(now, examples=now.examples - {*now.example_prices})
+
+    if examples := given.economics.example_prices:
+        st.caption(
+            f"Still {'examples' if examples[1:] else 'an example'}: {price_names(examples)}."
+        )
+        widgets.button("Use as my own", "own_prices", confirm)
+
+
 def economics(visit: Visit, kept: Kept) -> None:
     given = visit.campaign
     now = given.economics
 
     def change(name: str, new: Any) -> None:
-        given.economics = replace(given.economics, **{name: new})
+        given.economics = given.economics.with_price(name, new)
 
     def number(label: str, name: str, most: float = 1e11, scale: int = 1) -> None:
         value, limits = getattr(now, name) * scale, (0, most)
@@ -125,7 +140,8 @@ def economics(visit: Visit, kept: Kept) -> None:
             given.take_value_from(name or None)
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
-    if table := visit.table:
+    is_own = kept.result and inputs.source(visit, kept.named) is None
+    if table := kept.result.table if kept.result and is_own else visit.table:
         names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
     names += filter(None, [None if chosen else now.value_column])
     widgets.select(
@@ -151,6 +167,8 @@ def economics(visit: Visit, kept: Kept) -> None:
     with right:
         number("Save rate, %", "save_rate", 100.0, 100)
         number("Offer cost", "offer_cost")
+    with st.container():
+        _examples(given)
     widgets.number(
         "Capacity",
         "capacity",
@@ -180,6 +198,6 @@ def base_rate(visit: Visit, kept: Kept) -> None:
 def saved_model(visit: Visit, kept: InUse[Any]) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
-        if upload := inputs.source(visit, kept):
+        if upload := inputs.source(visit, kept.named):
             refit = partial(inputs.refit, visit, kept, upload)
             widgets.button("Refit on these customers", "refit", refit, help=HELP["refit"])

@@ -14,7 +14,7 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(child);
 }
 
-function drawGroups(list, groups, data) {
+function drawGroups(list, { groups, more }, data) {
   const most = Math.max(data.overall, ...data.scenes.flatMap((s) => s.groups.map((g) => g.rate ?? 0)));
   const along = (rate) => `${(100 * rate) / most}%`;
   list.replaceChildren();
@@ -26,6 +26,7 @@ function drawGroups(list, groups, data) {
     if (group.rate !== null) add(item, "i", { style });
     if (group.note) add(item, "small", {}, group.note);
   }
+  if (more) add(list, "li", {}, more);
   for (let size = 1.12; size > 0.4; size -= 0.04) {
     list.style.fontSize = `${size}em`;
     if (list.scrollHeight <= list.clientHeight) break;
@@ -48,7 +49,7 @@ function drawCurve(svg, scenes, at, called) {
   const em = parseFloat(getComputedStyle(svg).fontSize);
   const x = (k) => em + ((width - 2 * em) * k) / Math.max(scenes.length - 1, 1);
   const y = (reached) => 1.6 * em + (height - 4.2 * em) * (1 - reached / 100);
-  const points = scenes.map((scene, k) => [x(k), y(100 * scene.compared[called - 1])]);
+  const points = scenes.map((scene, k) => [x(k), y(scene.reached[called - 1])]);
   const level = (of, more) => add(svg, "line", { x1: 0, x2: width, y1: y(of), y2: y(of), ...more });
   const middle = { "text-anchor": "middle" };
   for (const end of [0, 100]) level(end, { stroke: FAINT });
@@ -57,6 +58,10 @@ function drawCurve(svg, scenes, at, called) {
   add(svg, "polyline", { points: points.join(" "), fill: "none", stroke: MUTED, "stroke-width": em / 6 });
   points.forEach(([cx, cy], k) => {
     add(svg, "circle", { cx, cy, r: em / (k === at ? 1.8 : 4), fill: k === at ? CHURN : MUTED });
+    const side = k === 0 ? "start" : k === scenes.length - 1 ? "end" : "middle";
+    const above = scenes[k].reached[called - 1] < 90;
+    const label = { x: cx, y: cy + (above ? -0.9 : 1.6) * em, "text-anchor": side, "font-weight": 650 };
+    if (k === at) add(svg, "text", label, `${scenes[k].reached[called - 1]}%`);
     add(svg, "text", { x: cx, y: y(0) + 1.1 * em, ...middle }, scenes[k].count);
   });
   add(svg, "text", { x: width / 2, y: height - 0.3 * em, ...middle }, "Attributes (dotted: at random)");
@@ -83,7 +88,7 @@ export default function ({ data, parentElement, setStateValue }) {
     [scene.count, data.calls[called - 1]].forEach((text, k) => {
       all("label b")[k].textContent = sliders[k].ariaValueText = text;
     });
-    drawGroups(all("ol")[0], scene.groups, data);
+    drawGroups(all("ol")[0], scene, data);
     drawPeople(people, scene.reached[called - 1]);
     drawCurve(curve, scenes, at, called);
   }

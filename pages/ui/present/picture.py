@@ -14,8 +14,10 @@ from churnsift.core.report import drivers, presentation
 from churnsift.core.report.final_model import CALLED
 from churnsift.core.report.presentation import PERCENTS, Scene
 from churnsift.pages.ui import widgets
+from churnsift.pages.ui.visit.presented import Presented
 from churnsift.pages.ui.visit.state import Visit
 
+MOST_GROUPS = 10  # that can be read from the back of a room
 _draw = st.components.v2.component(
     "picture",
     **{
@@ -24,6 +26,11 @@ _draw = st.components.v2.component(
     },
     isolate_styles=False,
 )
+
+
+def _more(scene: Scene) -> str:
+    rest = len(scene.counts.drivers) - MOST_GROUPS
+    return f"And {rest} more, which matter less." if rest > 0 else ""
 
 
 def content(
@@ -39,10 +46,10 @@ def content(
                 "count": len(scene.attributes),
                 "sentences": [presentation.sentence(scene, k, table.horizon) for k in PERCENTS],
                 "reached": [round(100 * share) for share in scene.reached],
-                "compared": scene.compared,
+                "more": _more(scene),
                 "groups": [
                     vars(told) | {"colour": colours[told.attribute]}
-                    for told in drivers.tell(scene.counts, names)
+                    for told in drivers.tell(scene.counts, names)[:MOST_GROUPS]
                 ],
             }
             for scene in scenes
@@ -50,12 +57,26 @@ def content(
     }
 
 
-def show(visit: Visit, subject: object, data: dict[str, Any], opening: int) -> int:
-    """Draw it, and give the count that its slider stands at."""
-    counts = [scene["count"] for scene in data["scenes"]]
+def from_link(visit: Visit, subject: object) -> Presented:
+    """Move the sliders as an address has asked, and give the model that it named. That model is
+    shown until the settings change."""
+    names, set_names = visit.move("presented attributes", subject, dict[str, bool]())
+    rate, set_rate = visit.move("presented base rate", subject, 0.0)
+    if asked := visit.asked_view:
+        visit.asked_view = None
+        set_names(names := dict.fromkeys(asked.attributes, True))
+        set_rate(rate := asked.base_rate or 0.0)
+        visit.move("presented count", subject, 0)[1](asked.count or 0)
+        visit.preferences["presented_percent"] = asked.called
+    return Presented(base_rate=rate or None, attributes=tuple(names))
+
+
+def show(visit: Visit, subject: object, data: dict[str, Any], opening: int) -> Presented:
+    """Draw it, and give the sliders that have moved from where they open."""
+    counts, usual = [scene["count"] for scene in data["scenes"]], round(100 * CALLED)
     count, move = visit.move("presented count", subject, opening)
     count = count if count in counts else opening
-    _, called, call = visit.preference("presented_percent", round(100 * CALLED), PERCENTS)
+    _, called, call = visit.preference("presented_percent", usual, PERCENTS)
 
     def change(at: tuple[int, int]) -> None:
         move(at[0])
@@ -68,4 +89,4 @@ def show(visit: Visit, subject: object, data: dict[str, Any], opening: int) -> i
         _draw(
             key=key, data=data | {"start": start}, default={"at": start}, on_at_change=lambda: None
         )
-    return count
+    return Presented(None if count == opening else count, None if called == usual else called)

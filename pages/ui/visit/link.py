@@ -16,6 +16,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.settings import TUNING, Settings, as_published
 from churnsift.core.workflow.tuning import OWN_TUNING, Default
 from churnsift.core.workflow.uploads import Upload
+from churnsift.pages.ui.visit.presented import PARAMETERS, Presented
 from churnsift.pages.ui.visit.state import Address, Visit
 
 PRICES = ("c1", "c2")  # these mean something only for the table that they were chosen on
@@ -34,7 +35,7 @@ def open_demo(visit: Visit, key: str) -> None:
 
 def query() -> Address:
     """The parameters that are ours."""
-    own = (WORK, "demo", *FIELDS, *RULES)
+    own = (WORK, "demo", *FIELDS, *RULES, *PARAMETERS)
     return {name: st.query_params.get_all(name) for name in st.query_params if name in own}
 
 
@@ -102,6 +103,8 @@ def read_link(visit: Visit, page: str, query: Address) -> None:
     if demo := _demo(query):
         open_demo(visit, demo)
     _apply(visit, page, query, [name for name in (*FIELDS, *RULES) if name in query], True)
+    if query.keys() & PARAMETERS:
+        visit.asked_view = Presented.parse(query)
 
 
 def read_edits(visit: Visit, page: str, query: Address) -> None:
@@ -110,6 +113,8 @@ def read_edits(visit: Visit, page: str, query: Address) -> None:
         last = visit.addresses[-1] if visit.addresses else query
         edited = [k for k in (*FIELDS, *RULES) if k in query and query[k] != last.get(k)]
         _apply(visit, page, query, edited, False)
+        if any(query[k] != last.get(k) for k in query.keys() & PARAMETERS):
+            visit.asked_view = Presented.parse(query)
 
 
 def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
@@ -120,7 +125,8 @@ def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
             return settings, page == "compare"  # whose default is the papers' model
         return as_published(settings, OWN_TUNING[page]).replace(**own), True
     settings, default = visit.linked or visit.asked, visit.default
-    if default.is_awaited or (default.is_whole and default.is_in_force(settings)):
+    is_awaited = default.is_awaited and not visit.linked
+    if is_awaited or (default.is_whole and default.is_in_force(settings)):
         return as_published(settings).replace(max_attributes=default.cap), True
     return settings, False
 
@@ -142,6 +148,9 @@ def write_link(visit: Visit, page: str) -> None:
         )
         rules = [settings.require, settings.forbid, costs, settings.budget, ways]
         new |= {k: rule for k, rule in zip(RULES, rules, strict=True) if rule or rule == 0}
+    # A view that waits for its page to be ready stays in the address meanwhile.
+    if page == "present" and (view := visit.linked_view or visit.asked_view):
+        new |= view.parameters(bool(demo))
     if not visit.is_empty:
         new[WORK] = visit.key
     address = {k: list(map(str, v if isinstance(v, tuple | list) else [v])) for k, v in new.items()}

@@ -22,6 +22,7 @@ from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui.show import Tone
 from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.jobs import Jobs
+from churnsift.pages.ui.visit.presented import Presented
 
 if TYPE_CHECKING:
     from churnsift.pages.ui.downloads import Download
@@ -81,6 +82,8 @@ class Visit(Work):
     addresses: tuple[Address, ...] = ()  # the last two written; the browser may lag by one
     page: str = ""  # that was drawn last
     linked: Settings | None = None  # for the address, if the page does not show `asked`
+    linked_view: Presented | None = None  # for the address, on Present
+    asked_view: Presented | None = None  # from an address, until Present has taken it
     destination: str | None = None  # the page that a button leads to
 
     @property
@@ -182,8 +185,8 @@ class Visit(Work):
         self.default = self.default.for_another_table
         if own := self.displaced:
             self.displaced = own._replace(default=own.default.for_another_table)
-        own = as_published(self.settings) if self.default.is_followed else self.settings
-        self.fit_to_table(self._for_task(own, loaded.table.task))
+        settings = as_published(self.settings) if self.default.is_followed else self.settings
+        self.fit_to_table(self._for_task(settings, loaded.table.task))
 
     def _for_task(self, settings: Settings, task: TaskName) -> Settings:
         """The settings that only one kind of label has wait until the table has that kind again."""
