@@ -86,6 +86,8 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if sys.stdout is None:  # the caller has closed it
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no error
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -71,7 +71,7 @@ def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
 
 
 def _on_profit(everyone: Scored, economics: Economics, trial: Trial, control: Control) -> list[str]:
-    if everyone.is_learnt:
+    if everyone.has_own_totals:
         from churnsift.core.workflow.customers import recognising_own  # it imports the solver
 
         everyone = recognising_own(everyone, control)

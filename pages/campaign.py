@@ -99,7 +99,7 @@ with st.container():
     elif upload and isinstance(job.value, Question):
         sidebar.ask(given, job.value, upload)
     elif scored:
-        show.note(calls.context(scored, file, plan, count))
+        show.note(calls.context(visit, scored, file, plan, count))
     if checking and is_checking:
         progress.rerun_when("checked", partial(checking.wait, 0))
     elif checking:

@@ -125,10 +125,12 @@ def _calls(deck: Deck, found: Findings) -> None:
     plan, count = found.plan, found.contacts
     if plan is None or not len(plan.order):
         return
-    slide = deck.slide(campaign.headline(plan, count))
+    worth, has_signal = campaign.headline(plan, count), found.model.test.scores.has_signal
+    slide = deck.slide(worth if has_signal else "This list is not clearly better than a random one")
     if plan.basis:
         _profit_chart(slide, plan, count, campaign.profit_title(plan.basis, plan.economics))
     lines = [
+        ("", "" if has_signal else worth),
         ("", campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file)),
         ("The prices: ", campaign.assumptions(plan.economics, found.names)),
         ("", campaign.control_group(plan, count)),
@@ -141,7 +143,7 @@ def _calls(deck: Deck, found: Findings) -> None:
 def _losses(deck: Deck, found: Findings) -> None:
     if (losses := found.losses) is None:
         return
-    key = "revenue" if found.plan else "leavers"
+    key = "revenue" if losses.economics else "leavers"
     for column, table in found.losses_by[:2]:
         slide, what = deck.slide(losses.sentence), losses.titles[key]
         slide.text([(f"{what}, by {column}", "")], (MARGIN, WHOLE[1] - 0.15, 7.0, 0.45), 15)
@@ -181,12 +183,16 @@ def _review_chart(slide: Slide, found: Findings) -> None:
         review.review_sentence(every, names, ["churn"]),
         review.reviewed_rows(*found.reviewed),
     )
-    slide.footnote(f"{gaps} Measured on {rows}. Brackets hold each segment's rows.")
+    slide.footnote(f"{gaps} Measured on {rows}. The chart's brackets hold each segment's rows.")
 
 
 def _trust(deck: Deck, found: Findings) -> None:
     check, names = found.check, found.names
-    slide = deck.slide(check_words.headline(check, found.file) if check else "Can we trust it?")
+    if not found.model.test.scores.has_signal:
+        title = "Can we trust it? No: it did not clearly beat chance"
+    else:
+        title = check_words.headline(check, found.file) if check else "Can we trust it?"
+    slide = deck.slide(title)
     lines = [
         ("", notice.text) for notice in (check_words.findings(check, names) if check else [])[:3]
     ]

@@ -20,6 +20,7 @@ from churnsift.core.model.held_out import labelled
 from churnsift.core.model.scored import Scored
 
 Source = Literal["folds", "test", "file"]
+EVENTS_PER_ATTRIBUTE = 5  # a rule about the table, so that its models are measured on the same rows
 
 
 class Outcome(NamedTuple):
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
 def population_weights(scored: Scored) -> Floats:
     """How many customers each row stands for. If the model's own table was sampled by outcome, its
     leavers and stayers are weighted to the base rate."""
-    weights = np.ones(len(scored.frame)) if scored.weights is None else scored.weights
+    weights = scored.customer_weights
     rate, own = scored.model.calibration.base_rate, scored.model.calibration.churn_rate
     if rate is None or not scored.is_own:
         return weights
@@ -45,15 +46,16 @@ def population_weights(scored: Scored) -> Floats:
 
 def _held_out(everyone: Scored) -> tuple[Scored, Source]:
     """Of the model's own table, the folds' rows: they are many, and choosing a model or a cut-off
-    by them uses up no test rows. But they chose the attributes, and if that has flattered them,
-    the test rows take their place."""
-    rows = labelled(everyone)
-    if rows.held_out is None:
+    by them uses up no test rows. But they chose the attributes, which flatters them if there were
+    many to choose from for each leaver, or nothing to find. The test rows then take their place."""
+    rows, model = labelled(everyone), everyone.model
+    if (held_out := rows.held_out) is None:
         return rows, "file"
-    at_base_rate = replace(rows, model=everyone.model)
-    if everyone.model.has_optimistic_folds:
-        return at_base_rate.rows(rows.held_out.is_test), "test"
-    return at_base_rate.rows(rows.held_out.in_folds), "folds"
+    at_base_rate, left = replace(rows, model=model), rows.left[held_out.in_folds]
+    is_wide = min(left.sum(), (~left).sum()) < EVENTS_PER_ATTRIBUTE * model.origin.attributes
+    if is_wide or not model.test.scores.has_signal:
+        return at_base_rate.rows(held_out.is_test), "test"
+    return at_base_rate.rows(held_out.in_folds), "folds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,13 @@ class BackTest:
 
     @classmethod
     def of(cls, everyone: Scored, economics: Economics, customers: float) -> Self | None:
-        """None if the file has no held-out leavers and stayers."""
+        """None if the file has no held-out leavers and stayers, or no values for its leavers."""
         try:
             rows, source = _held_out(everyone)
         except InputError:
             return None
         is_usable = customers > 0 and 0 < rows.left.sum() < len(rows.frame)
+        is_usable = is_usable and not economics.lacks_leavers(rows)
         return cls(rows, source, economics, customers) if is_usable else None
 
     @cached_property

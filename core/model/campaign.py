@@ -137,10 +137,16 @@ class Plan(Ranking):
 
     @cached_property
     def _table(self) -> tuple[Ranking, Floats]:
-        """Today's customers, leavers included, and the contacts that the first 0, 1, 2… make."""
-        table = Ranking(self.everyone.today, self.economics)
-        weights = population_weights(table.scored)[table.ranking] * (1 - self.trial.share)
-        return table, np.append(0.0, weights.cumsum())
+        """Today's customers, leavers included, and the contacts that the first 0, 1, 2… make. Once
+        some outcomes are known, customers whose outcome is open count for nothing."""
+        today = self.everyone.today
+        weights = np.zeros(len(today.frame))
+        if self.everyone.has_outcomes:
+            weights[today.known] = population_weights(self.everyone.decided)
+        elif len(weights):
+            weights[:] = population_weights(today)
+        table = Ranking(today, self.economics)
+        return table, np.append(0.0, (weights[table.ranking] * (1 - self.trial.share)).cumsum())
 
     @property
     def customers(self) -> float:
@@ -149,11 +155,18 @@ class Plan(Ranking):
 
     @cached_property
     def _depths(self) -> Floats:
-        """For each count, the contacts in the whole table down to the list's last customer."""
-        table, depths = self._table
+        """For each count, the contacts in the whole table down to the list's last customer. Where
+        the capacity holds the plan back, a share of the list has that share of the capacity."""
+        (table, depths), best, capacity = self._table, self.best, self.economics.capacity
         rows = table.scored.frame.index[table.ranking]
         places = rows.get_indexer(self.scored.frame.index[self.order])
-        return np.maximum.accumulate(np.append(0.0, depths[places + 1]))
+        by_count = np.append(0.0, depths[places + 1])
+        by_count[best] = paying = depths[(table.profits > 0).sum()]
+        if capacity is not None:
+            if paying > capacity and best:
+                by_count[:best] = np.minimum(by_count[:best], capacity * np.arange(best) / best)
+            by_count = np.minimum(by_count, capacity)
+        return np.maximum.accumulate(by_count)
 
     @cached_property
     def back_test(self) -> BackTest | None:
@@ -161,12 +174,7 @@ class Plan(Ranking):
 
     def tested(self, count: int) -> Outcome | None:
         """What the cut-off of a list of `count` would have earned, within the capacity."""
-        if self.back_test is None:
-            return None
-        table, depths = self._table
-        depth = depths[(table.profits > 0).sum()] if count == self.best else self._depths[count]
-        capacity = self.economics.capacity
-        return self.back_test.outcome(round(depth if capacity is None else min(depth, capacity)))
+        return self.back_test.outcome(round(self._depths[count])) if self.back_test else None
 
     @property
     def basis(self) -> Literal["back-test", "forecast"] | None:
@@ -198,7 +206,7 @@ class Plan(Ranking):
         contacts = np.union1d(np.linspace(0, end, CURVE_POINTS + 1).astype(int), marks)
         curve = pd.DataFrame({"contacted": contacts, "profit": self.profit_at(contacts)})
         if test := self._profit_test:
-            listed = np.searchsorted(self._depths, contacts + 0.5) - 1
+            listed = (np.searchsorted(self._depths, contacts + 0.5) - 1).clip(0)
             curve["at_random"] = contacts * test.mean_profit
             curve["listed"] = np.where(contacts == marks[0], self.best, listed)
         return curve
@@ -213,7 +221,7 @@ class Plan(Ranking):
     def notices(self) -> list[Notice]:
         name = self.economics.on(self.scored.frame).value_column
         notices = [*self.scored.value_notices]
-        if name is not None and (blanks := int(self.scored.amounts(name).isna().sum())):
+        if name is not None and (blanks := int(self.everyone.today.amounts(name).isna().sum())):
             text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
             notices.append(Notice("blanks", text))
         if self.scored.weights is not None and self.basis == "forecast":

@@ -87,6 +87,14 @@ class Economics:
         column = scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.value
 
+    def lacks_leavers(self, scored: Scored) -> bool:
+        """Whether the value column was emptied or set to zero as customers left."""
+        name, stayed = self.on(scored.frame).value_column, scored.known & ~scored.left
+        if name is None or not (scored.left.any() and stayed.any()):
+            return False
+        has_value = (scored.amounts(name) > 0).to_numpy()
+        return bool(has_value[scored.left].mean() < 0.25 * has_value[stayed].mean())
+
     def profits(self, risks: Floats, values: Floats | float) -> Floats:
         """Of contacting each customer. A known outcome is a risk of 0 or 1."""
         saved = risks * self.save_rate * (values - self.offer_cost)

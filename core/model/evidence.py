@@ -18,10 +18,10 @@ PERCENTS = np.arange(1, 101)
 Count = Annotated[int | float, Field(ge=0)]  # of customers; whole, unless rows have weights
 
 
-def _riskiest(customers: float) -> Floats:
-    """How many customers each percent is: to the nearest whole one, unless they are weighted."""
+def _riskiest(customers: float, rows: int) -> Floats:
+    """How many customers each percent is: to the nearest whole one, if their weights are counts."""
     exact = PERCENTS * customers / 100
-    return exact.round() if float(customers).is_integer() else exact
+    return exact.round() if float(customers).is_integer() and customers >= rows else exact
 
 
 class Band(Record):
@@ -89,7 +89,7 @@ class Evidence(Record):
         churners, stayers = self.caught + self.missed, self.false_alarms + self.spared
         called, reached = PERCENTS / 100, np.array(self.reach) / churners
         if base_rate:
-            alarms = (_riskiest(churners + stayers) - self.reach) / stayers
+            alarms = (_riskiest(churners + stayers, self.rows) - self.reach) / stayers
             called = base_rate * reached + (1 - base_rate) * alarms
         return float(np.interp(contacted, [0, *called], [0, *reached]))
 
@@ -135,7 +135,7 @@ def _reach(scores: Floats, y: Floats, w: Floats | None) -> tuple[float, ...]:
     """Where a list ends among equal scores, it takes its share of their churners."""
     churners, stayers = (np.append(0, own.cumsum()) for own in score_groups(scores, y, w))
     customers = churners + stayers
-    return tuple(np.interp(_riskiest(customers[-1]), customers, churners).tolist())
+    return tuple(np.interp(_riskiest(customers[-1], len(y)), customers, churners).tolist())
 
 
 def above(scores: Floats, cut_off: float | None) -> Flags:

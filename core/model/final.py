@@ -20,6 +20,7 @@ from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.calibration import Calibration, Rate
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.evidence import Evidence
+from churnsift.core.model.fingerprint import Fingerprint
 from churnsift.core.model.formula import Formula, Levels
 from churnsift.core.model.groups import Counts
 from churnsift.core.selection.certificate import Certificate
@@ -151,6 +152,7 @@ class FinalModel(Model):
     test: Evidence
     counts: Counts | None = None
     baseline: Baseline | None = None
+    fingerprint: Fingerprint | None = None  # of its table's leavers; from version 3
 
     @model_validator(mode="after")
     def _has_whole_counts(self) -> Self:
@@ -176,8 +178,7 @@ class FinalModel(Model):
     def has_optimistic_folds(self) -> bool:
         """Whether the test rows fall short of the out-of-fold rows, which chose the attributes."""
         folds, test = self.out_of_fold.auc, self.test.auc
-        is_higher = folds.value - test.value > Z * math.hypot(folds.error, test.error)
-        return is_higher or not self.test.scores.has_signal
+        return folds.value - test.value > Z * math.hypot(folds.error, test.error)
 
     def with_base_rate(self, rate: float | None) -> Self:
         """For a table that was sampled by outcome from a base with this churn rate."""

@@ -34,12 +34,20 @@ def labelled(scored: Scored) -> Scored:
             )
     elif scored.is_learnt:
         raise TableError(
-            "These are the model's own customers, whose outcomes it has learnt, so they cannot "
-            "tell whether it still holds. Give it a later file."
+            "These are largely the model's own customers, whose outcomes it has learnt, so they "
+            "cannot tell whether it still holds. Give it a later file, without those who had left "
+            "before."
         )
     if not 0 < scored.left[known].sum() < known.sum():
         raise TableError(
             f"The file needs both customers who left and customers who stayed. In the model's "
             f"'{origin.target.column}', {listed(origin.target.positives)} means churned."
         )
-    return scored.rows(known)
+    if (rows := scored.rows(known)).is_premature:
+        raise TableError(
+            f"Only {int(rows.left.sum())} of {len(rows.frame):,} have left, where the model "
+            f"expects about {rows.probabilities.sum():,.0f}, so the outcomes seem not to be in "
+            "yet. Check it when the period has ended, or give the churn rate of all customers.",
+            "base_rate",
+        )
+    return rows

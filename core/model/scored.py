@@ -8,7 +8,7 @@ import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import Question
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
 from churnsift.core.data.customers import successive
@@ -16,8 +16,11 @@ from churnsift.core.data.load import Learnt
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import FinalModel
+from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
 from churnsift.core.model.leavers import other_sign_of_leaving
+
+HANDFUL, TOO_FEW = 30, 10  # leavers, and how many times as many were expected
 
 
 class HeldOut(NamedTuple):
@@ -47,30 +50,52 @@ class Scored(Applied):
     def is_own(self) -> bool:
         return self.held_out is not None
 
-    @cached_property
-    def is_learnt(self) -> bool:
-        """Whether these are the model's own rows in a file, in any order and with any other
-        columns. They then have its counts of customers and churners, in all and in every bin."""
-        if self.is_own or self.outcomes is None:
-            return False
-        model, w = self.model, np.ones(len(self.frame)) if self.weights is None else self.weights
-        sums = w * self.known, w * self.left
-        if (counts := model.counts) is None:  # a model of the first release has only totals
-            origin, test = model.origin, model.test
+    @property
+    def _weighted_outcomes(self) -> Floats:
+        """Two rows: each row's weight if its outcome is known, and if it has left."""
+        return np.array([self.known, self.left]) * (1.0 if self.weights is None else self.weights)
+
+    @property
+    def has_own_totals(self) -> bool:
+        """Whether a file has just as many customers and churners as the model's table."""
+        origin, test = self.model.origin, self.model.test
+        if counts := self.model.counts:
+            totals = counts.everyone.customers, counts.everyone.churners
+        else:  # a model of the first release
             churners = origin.rows * (origin.churn_rate or 0.0) + test.caught + test.missed
-            return bool(
-                np.allclose(np.sum(sums, axis=1), (origin.rows + test.rows, churners), 1e-9)
-            )
-        everyone = counts.everyone.customers, counts.everyone.churners
-        if not np.allclose(np.sum(sums, axis=1), everyone, 1e-9):
-            return False
+            totals = origin.rows + test.rows, churners
+        return not self.is_own and np.allclose(self._weighted_outcomes.sum(axis=1), totals, 1e-9)
+
+    def _has_own_counts(self, counts: Counts) -> bool:
         for tally in (tally for tally in counts.tallies if len(tally.names) == 1):
             bins, recorded = counts.bins[tally.names[0]], np.array(tally.customers) > 0
             codes = bins.codes(self.frame[bins.name])
-            found = np.array([np.bincount(codes, amounts, bins.size) for amounts in sums])
+            found = np.array([np.bincount(codes, w, bins.size) for w in self._weighted_outcomes])
             if not np.allclose(found * recorded, (tally.customers, tally.churners), 1e-9):
                 return False
         return True
+
+    def _has_own_leavers(self, fingerprint: Fingerprint) -> bool:
+        baseline, others = self.model.baseline, []
+        try:
+            for name in fingerprint.columns:
+                bins = known.bins if baseline and (known := baseline.of(name)) else None
+                values = self.column(name, bins.learnt) if bins else self.frame[name]
+                others.append(hashable(values[self.left], bins))
+        except (InputError, KeyError):  # the file lacks such a column, or cannot be read there
+            return False
+        return fingerprint.is_in(self.model.formula, self.frame[self.left], others)
+
+    @cached_property
+    def is_learnt(self) -> bool:
+        """Whether a file's outcomes are largely those of the model's own table: it has many of the
+        same leavers, or the very same counts in every bin of the attributes."""
+        model = self.model
+        if self.is_own:
+            return False
+        if model.fingerprint and self.left.any() and self._has_own_leavers(model.fingerprint):
+            return True
+        return bool(model.counts and self.has_own_totals and self._has_own_counts(model.counts))
 
     @property
     def left(self) -> Flags:
@@ -145,7 +170,25 @@ class Scored(Applied):
     def has_outcomes(self) -> bool:
         """Whether it is known who of today's customers left and who stayed. In an export of current
         customers nobody has left yet, whatever its label says, so their outcomes are open."""
-        return bool(self.decided.left.any() and not self.decided.left.all())
+        decided = self.decided
+        return bool(decided.left.any() and not decided.left.all() and not decided.is_premature)
+
+    @property
+    def is_premature(self) -> bool:
+        """Whether only a handful have left, and so far fewer than expected that the period must
+        have only begun."""
+        leavers = int(self.left.sum())
+        if self.is_own or not 0 < leavers < HANDFUL:
+            return False
+        weights = self._weighted_outcomes
+        return bool(TOO_FEW * weights[1].sum() < weights[0] @ self.probabilities)
+
+    @property
+    def customer_weights(self) -> Floats:
+        """How many customers each row stands for. Weights that are shares average one."""
+        if self.weights is None or not len(self.weights):
+            return np.ones(len(self.frame))
+        return self.weights / (min(float(self.weights.mean()), 1.0) or 1.0)
 
     @property
     def gone(self) -> int:

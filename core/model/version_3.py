@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from churnsift.core.base.record import Record
 from churnsift.core.data.names import name_digest
 from churnsift.core.model import version_2 as before
 from churnsift.core.model.final import AmountModel, Model
@@ -84,6 +85,12 @@ class Evidence(before.Evidence):
     reach: Many[before.Count] = ()
 
 
+class Fingerprint(Record):
+    counters: Many[int]
+    leavers: int
+    columns: Texts
+
+
 class File(before.File):
     version: Literal[3]  # type: ignore[assignment]
     origin: Origin
@@ -93,6 +100,7 @@ class File(before.File):
     test: Evidence
     counts: Counts | None = None
     baseline: Baseline | None = None
+    fingerprint: Fingerprint | None = None
 
 
 class AmountFile(before.AmountFile):

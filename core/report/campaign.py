@@ -4,7 +4,6 @@ import pandas as pd
 
 from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.data.display import Names
-from churnsift.core.metrics import Estimate
 from churnsift.core.model.back_test import BackTest, Outcome
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.economics import PRICES, Economics
@@ -31,19 +30,24 @@ def profit_title(basis: str, economics: Economics) -> str:
     return ", ".join(filter(None, [PROFIT_TITLES[basis], at_examples(economics)]))
 
 
+def valuation(economics: Economics, names: Names) -> str:
+    """Where each customer's value comes from, if that is a column."""
+    if (column := economics.value_column) is None:
+        return ""
+    times = "" if economics.value == 1 else f"{economics.value:,.12g} times "
+    return f"Keeping a customer is worth {times}their '{names(column)}'."
+
+
 def assumptions(economics: Economics, names: Names) -> str:
     def price(name: str, text: str = "") -> str:
         text = text or f"{getattr(economics, name):,.12g}"
         return f"{text} (an example)" if name in economics.example_prices else text
 
-    value = price("value")
-    if column := economics.value_column:
-        value = f"their '{names(column)}'"
-        value = value if economics.value == 1 else f"{price('value')} times {value}"
+    value = valuation(economics, names) or f"Keeping a customer is worth {price('value')}."
     saved = price("save_rate", f"{exact(100 * economics.save_rate)}% of churners")
     limit = "" if economics.capacity is None else f" At most {economics.capacity:,} are contacted."
     return (
-        f"Keeping a customer is worth {value}. A contact costs {price('contact_cost')} and saves "
+        f"{value} A contact costs {price('contact_cost')} and saves "
         f"{saved}. The offer costs {price('offer_cost')}, and is also taken by those who would "
         f"have stayed.{limit}"
     )
@@ -57,8 +61,12 @@ def price_table(economics: Economics) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["price", "amount", "is_an_example"])
 
 
-def with_interval(profit: Estimate) -> str:
-    return f"{money(profit.value)} ({money(profit.low)} to {money(profit.high)})"
+def amounts(tested: Outcome) -> tuple[str, str]:
+    """The profit with its interval, and the profit at random, all with the same decimals."""
+    figures = tested.profit.value, tested.profit.low, tested.profit.high, tested.at_random
+    is_large = max(map(abs, figures)) >= 100
+    value, low, high, at_random = (f"{round(f):,}" if is_large else money(f) for f in figures)
+    return f"{value} ({low} to {high})", at_random
 
 
 def _sentence(text: str, economics: Economics) -> str:
@@ -66,12 +74,8 @@ def _sentence(text: str, economics: Economics) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _earned(plan: Plan, tested: Outcome) -> str:
-    return _sentence(
-        f"contacting {tested.contacts:,} of {counted(round(plan.customers), 'customer')} would "
-        f"have earned {with_interval(tested.profit)}, against {money(tested.at_random)} at random",
-        plan.economics,
-    )
+def _earned(tested: Outcome) -> str:
+    return "would have earned {}, against {} at random".format(*amounts(tested))
 
 
 def headline(plan: Plan, count: int) -> str:
@@ -80,11 +84,14 @@ def headline(plan: Plan, count: int) -> str:
         return "Contact nobody: every customer in the file has left."
     tested = plan.tested(count) if plan.basis == "back-test" else None
     if tested and tested.contacts:
-        return _earned(plan, tested)
+        who = f"{tested.contacts:,} of {counted(round(plan.customers), 'customer')}"
+        return _sentence(f"contacting {who} {_earned(tested)}", plan.economics)
     if plan.economics.capacity == 0:
         return "Contact nobody: the capacity is 0."
     if count == plan.best == 0:
         return _sentence("contact nobody: no contact is expected to pay", plan.economics)
+    if count == 0:
+        return "At your cut-off, nobody is contacted."
     contact = f"contact {count:,} of {counted(len(plan.ranking), 'customer')}"
     if plan.basis == "forecast":
         total = plan.totals[count]
@@ -92,12 +99,12 @@ def headline(plan: Plan, count: int) -> str:
     return _sentence(contact, plan.economics)
 
 
-def held_out_rows(test: BackTest) -> str:
+def held_out_rows(test: BackTest, file: str = "the file") -> str:
     rows = f"{len(test.rows.frame):,}"
     return {
         "folds": f"{rows} training and validation rows, each scored by a fit that left it out",
-        "test": f"{rows} test rows, as those that chose the attributes would flatter this model",
-        "file": f"the file's {rows} rows with an outcome",
+        "test": f"{rows} test rows, since those that chose the attributes would flatter it",
+        "file": f"the {rows} rows of {file} that have an outcome",
     }[test.source]
 
 
@@ -106,16 +113,24 @@ def _measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
     is_scaled = len(test.rows.frame) != round(plan.customers)
     scaled = f", and scaled to {counted(round(plan.customers), 'customer')}" if is_scaled else ""
     adjusted = f" of whom {100 * rate:.6g}% leave" if rate and is_scaled else ""
-    return f"{subject} is measured on {held_out_rows(test)}{scaled}{adjusted}, with a 95% interval."
+    text = f"{subject} is measured on {held_out_rows(test)}{scaled}{adjusted}, with a 95% interval."
+    if test.source == "folds" and test.rows.model.has_optimistic_folds:
+        text += " The model did less well on its test rows, so that may be too high."
+    return text
 
 
 def evidence(plan: Plan, count: int) -> str:
     """What the headline's figure rests on, or why it has none."""
     test, tested = plan.back_test, plan.tested(count)
     if plan.basis is None and plan.everyone.has_outcomes:
+        if plan.economics.lacks_leavers(plan.everyone):
+            return (
+                "No profit is given: the value column is empty or 0 for those who have left. Use "
+                "one that holds what they were worth before."
+            )
         return (
-            "No profit is given: these outcomes are known, but the model has learnt them. Score a "
-            "newer export."
+            "No profit is given: the model has learnt many of these outcomes. Score its own table, "
+            "with the rows in their order, or a newer export without those who had left before."
         )
     if plan.basis is None:
         return "No profit is forecast, since the model did not clearly beat chance on test rows."
@@ -123,10 +138,8 @@ def evidence(plan: Plan, count: int) -> str:
         return ""
     if plan.basis == "back-test":
         return _measured(plan, test)
-    return (
-        f"Where outcomes are known, such a plan would have earned {with_interval(tested.profit)}, "
-        f"against {money(tested.at_random)} at random. {_measured(plan, test, 'That')}"
-    )
+    earlier = f"Where outcomes are known, such a plan {_earned(tested)}."
+    return f"{earlier} {_measured(plan, test, 'That')}"
 
 
 def listed(plan: Plan, count: int) -> str:
@@ -135,14 +148,12 @@ def listed(plan: Plan, count: int) -> str:
         return ""
     text = (
         f"The call list has {count:,} of the {counted(len(plan.ranking), 'customer')} who have not "
-        "left."
+        "left. The profit is not this list's: it counts calls to leavers too."
     )
     waiting, profit = plan.open_forecast(count)
     if waiting and plan.scored.model.test.scores.has_signal:
         forecast = f"the expected profit is {money(profit)} for the {waiting:,} with no outcome yet"
         return f"{text} {_sentence(forecast, plan.economics)}"
-    if plan.contacts(count) > count and plan.scored.weights is None:
-        text += " It is shorter, because the leavers can no longer be called."
     return f"{text} For a forecast, score a newer export." if count else text
 
 
@@ -151,13 +162,16 @@ def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> s
     by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     listed, gone, today = len(scored.remaining.frame), scored.gone, scored.newest
     newest = next((notice.text for notice in today.read_notices if notice.code == "newest"), "")
-    text = f"{start} the {counted(listed, 'customer')} in {file}"
+    noun = "customer" if scored.weights is None else "sampled customer"
+    text = f"{start} the {counted(listed, noun)} in {file}"
     text += (
         f" who have not left; {gone:,} already {'has' if gone == 1 else 'have'}{by}."
         if gone
         else "."
     )
-    if (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
+    if scored.decided.is_premature:
+        text += " So few have left that the others' outcomes count as open."
+    elif (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
         text += f" {LEARNT}"
     return f"{text} {newest}".strip()
 

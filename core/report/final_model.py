@@ -18,7 +18,9 @@ def headline(model: FinalModel) -> str:
     scores, count = model.test.scores, len(model.attributes)
     subject = f"{count} of {counted(model.origin.attributes, 'attribute')}"
     if not scores.has_signal:
-        return f"No signal found: {subject} did not clearly beat chance on test rows."
+        return (
+            f"No signal found: with {subject}, the model did not clearly beat chance on test rows."
+        )
     reached = model.test.reached(CALLED, model.calibration.base_rate)
     return (
         f"With {subject}, the riskiest {CALLED:.0%} of customers include {reached:.0%} of "

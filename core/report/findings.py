@@ -81,7 +81,7 @@ class Findings:
     def losses(self) -> Losses | None:
         if self.customers is None:
             return None
-        losses = Losses(self.customers, self.plan.economics if self.plan else None)
+        losses = Losses(self.customers, self.plan.economics if self.plan else None, self.names)
         return losses if losses.is_sound else None
 
     @property
@@ -98,7 +98,7 @@ class Findings:
             return []
         columns = _present(self.risk_by, losses.rows) or main_column(losses.rows)
         return [
-            (self.names(segments.bins.name), losses.table(segments, self.names))
+            (self.names(segments.bins.name), losses.table(segments))
             for segments in map(partial(Segments.of, losses.rows), columns)
         ]
 

@@ -14,6 +14,7 @@ from churnsift.core.data.encoding import FEWEST_ROWS
 from churnsift.core.model.economics import Economics
 from churnsift.core.model.review import Segments
 from churnsift.core.model.scored import Scored
+from churnsift.core.report.campaign import valuation
 
 MOST_SEGMENTS = 12
 
@@ -21,7 +22,13 @@ MOST_SEGMENTS = 12
 @dataclass(frozen=True, eq=False)
 class Losses:
     everyone: Scored
-    economics: Economics | None
+    prices: Economics | None
+    names: Names
+
+    @cached_property
+    def economics(self) -> Economics | None:
+        """The prices, unless they cannot value those who have left."""
+        return None if self.prices and self.prices.lacks_leavers(self.rows) else self.prices
 
     @property
     def is_forecast(self) -> bool:
@@ -42,7 +49,7 @@ class Losses:
     def _amounts(self) -> dict[str, Floats]:
         """What each row adds to each total."""
         rows = self.rows
-        weights = np.ones(len(rows.frame)) if rows.weights is None else rows.weights
+        weights = rows.customer_weights
         leavers = weights * (rows.probabilities if self.is_forecast else rows.left)
         amounts = {"customers": weights, "leavers": leavers}
         if self.economics:
@@ -88,15 +95,17 @@ class Losses:
             said.append("They are a sample, so the totals are not those of all customers.")
         elif self.rows.weights is not None:
             said.append("Each row counts by its weight.")
+        if self.economics:
+            said.append(valuation(self.economics, self.names))
         waiting = remaining.probabilities[~remaining.known]
         if not self.is_forecast and len(waiting) and model.test.scores.has_signal:
             said.append(
                 f"Of the {len(waiting):,} with no outcome yet, about {waiting.sum():,.0f} are "
                 "expected to leave."
             )
-        return " ".join(said)
+        return " ".join(filter(None, said))
 
-    def table(self, segments: Segments, names: Names) -> pd.DataFrame:
+    def table(self, segments: Segments) -> pd.DataFrame:
         """Each `segment`'s `customers`, `leavers` and, with prices, `revenue`. The segments are
         those of `rows`."""
         bins, sums = segments.bins, {"rows": None, **self._amounts}
@@ -105,7 +114,7 @@ class Losses:
         )
         is_few = table["rows"] < FEWEST_ROWS  # such a segment's row would describe its customers
         table, rest = table[~is_few], table[is_few & (table["rows"] > 0)]
-        table.insert(0, "segment", [bins.label([k], names) for k in table.index])
+        table.insert(0, "segment", [bins.label([k], self.names) for k in table.index])
         if bins.kind == "category":
             table = table.sort_values(table.columns[-1], ascending=False, kind="stable")
         if len(table) + len(rest) > MOST_SEGMENTS:

@@ -71,5 +71,7 @@ def calls(table: Table, called: int, base_rate: float | None) -> str:
     say how many."""
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
-    customers = table.people() if table.weights is None else table.weights.sum()
+    customers = (
+        table.people() if table.weights is None else max(table.weights.sum(), table.people())
+    )
     return f"{called}%, or {customers * called / 100:,.0f} of {customers:,.0f}"

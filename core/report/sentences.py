@@ -24,7 +24,10 @@ def churners(horizon: int | None) -> str:
 def of_errors(chosen: int, offered: int, target: str, errors: Errors, rows: str) -> str:
     subject, is_one = f"{chosen} of {counted(offered, 'attribute')}", chosen == 1
     if not errors.has_signal:
-        return f"No signal found: {subject} did not clearly predict {target} on {rows} rows."
+        return (
+            f"No signal found: with {subject}, the model did not clearly predict {target} on "
+            f"{rows} rows."
+        )
     return (
         f"{subject} predict{'s' * is_one} {target} on {rows} rows, and miss{'es' * is_one} by "
         f"{number(errors.mae.value)} on average."
@@ -45,7 +48,10 @@ def headline(result: Result, test: bool, names: Names = REAL) -> str:
     if not scores.caught + scores.false_alarms:
         return f"{subject} flag{verb} nobody on {rows} rows."
     if not scores.has_signal:
-        return f"No signal found: {subject} did not clearly beat chance on {rows} rows."
+        return (
+            f"No signal found: with {subject}, the model did not clearly beat chance on {rows} "
+            "rows."
+        )
     alarms = scores.false_alarms / (scores.false_alarms + scores.spared)
     return (
         f"{subject} find{verb} {scores.recall.value:.0%} of {churners(result.table.horizon)} "

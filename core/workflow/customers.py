@@ -9,10 +9,11 @@ import numpy as np
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.folds import fold_rows
+from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.data.load import open_grid
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
+from churnsift.core.metrics import auc
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.scored import HeldOut, Scored
 from churnsift.core.model.scoring import score_grid
@@ -20,7 +21,7 @@ from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.workflow.inputs import read_inputs
-from churnsift.core.workflow.refit import FOLDS, held_out_scores
+from churnsift.core.workflow.refit import FOLDS, held_out_scores, refit, scores_of
 from churnsift.core.workflow.result import Result
 
 
@@ -35,8 +36,7 @@ def _with_held_out(scored: Scored, result: Result, control: Control) -> Scored:
     churned |= scored.left & ~known  # a row with a weight of 0 is not in the table
     for _, held in fold_rows(table, FOLDS, result.settings.seed):
         in_folds[rows[held]] = True
-    # The same rows in another order are split otherwise, and the test rows are then not known.
-    is_test[rows[table.split.test]] = table.digest == scored.model.origin.digest
+    is_test[rows[table.split.test]] = True
     clusters = None
     if table.customer_codes is not None:
         clusters = np.arange(size) + size  # a row without a label stands alone
@@ -72,12 +72,24 @@ def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | 
     return None
 
 
+def _has_same_test_rows(model: FinalModel, result: Result) -> bool:
+    """They then give the AUC that the model recorded. Rows in another order are split otherwise."""
+    table, rows = result.table, result.table.split.test
+    with one_blas_thread():
+        tested = refit(result, known_rows(table)) if model.origin.refitted else model.formula
+    y = np.where(table.churned[rows], 1.0, -1.0)
+    found = auc(scores_of(result, tested, rows), y, table.weights_of(rows))
+    return len(rows) == model.test.rows and abs(found.value - model.test.auc.value) < 1e-6
+
+
 def recognising_own(scored: Scored, control: Control) -> Scored:
     """If a saved model was given its own table, evaluate it there as when it was first kept.
     `scored` has every row of its file."""
-    if not scored.is_learnt or scored.file is None:
+    if not scored.has_own_totals or scored.file is None:
         return scored
     control.report("Evaluating the model on its own table")
     with one_blas_thread():
         result = _selection_in(scored.model, scored.file.grid, scored.file.options.as_of)
-    return _with_held_out(scored, result, control) if result else scored
+    if result is None or not _has_same_test_rows(scored.model, result):
+        return scored
+    return _with_held_out(scored, result, control)

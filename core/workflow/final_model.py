@@ -24,6 +24,7 @@ from churnsift.core.model.calibration import Calibration, calibrate
 from churnsift.core.model.drift import Spread, learn_spread
 from churnsift.core.model.evidence import Evidence, gather
 from churnsift.core.model.final import Origin
+from churnsift.core.model.fingerprint import take_fingerprint
 from churnsift.core.model.formula import Effect, Formula
 from churnsift.core.model.groups import GroupFinder
 from churnsift.core.model.saved import SavedModel
@@ -163,6 +164,7 @@ def fit_final_model(
             formula = refit(result, known)
             calibration = calibrate(scores, table.churned[held], table.weights_of(held))
         cut_off, cautions = _cut_off(result, calibration), (of_refit(table), *cautions)
+    baseline = learn_baseline(table, list(formula.inputs), fits, calibration)
     return SavedModel(
         **shared_fields(result, formula, known, refit_all),
         calibration=calibration,
@@ -171,5 +173,6 @@ def fit_final_model(
         out_of_fold=held_out,
         test=test,
         counts=GroupFinder(table).counts(formula),
-        baseline=learn_baseline(table, list(formula.inputs), fits, calibration),
+        baseline=baseline,
+        fingerprint=take_fingerprint(table, formula, baseline),
     ).with_base_rate(base_rate)

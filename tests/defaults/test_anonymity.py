@@ -57,12 +57,16 @@ def test_a_dropped_column_appears_nowhere_and_stays_dropped(tmp_path):
     assert "Ailment" not in again.attributes
     back = churnsift.fit(frame, like=tmp_path / "model.json", keep="Ailment", max_attributes=4)
     assert "Ailment" in back.attributes
-    checked = churnsift.load_model(tmp_path / "model.json").check(frame[1:])
+    checked = churnsift.load_model(tmp_path / "model.json").check(
+        members(1500, 4).assign(Ailment=frame["Ailment"])
+    )
     assert "Ailment" not in {segment["column"] for segment in checked["segments"]}
 
 
 def test_a_segment_of_one_customer_has_no_row_in_the_review():
     frame = members(1500, 2).assign(floor=[1, 2, 3] * 500)
     frame.loc[7, "floor"] = np.nan
-    checked = churnsift.fit(frame).keep().check(frame[3:], "floor")
-    assert min(segment["rows"] for segment in checked["segments"]) >= 498
+    checked = (
+        churnsift.fit(frame).keep().check(members(1500, 5).assign(floor=frame["floor"]), "floor")
+    )
+    assert min(segment["rows"] for segment in checked["segments"]) >= 499

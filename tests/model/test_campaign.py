@@ -8,14 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import churnsift
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.display import REAL
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.economics import Economics
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report import campaign
-from churnsift.core.workflow.customers import score_own
+from churnsift.core.report.losses import Losses
+from churnsift.core.workflow.customers import recognising_own, score_own
 from churnsift.core.workflow.project.content import EXAMPLE
+from support import shared
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +115,45 @@ def test_attributes_chosen_from_noise_promise_no_profit():
     assert plan.back_test.source == "test" and plan.tested(plan.best).profit.low < 0
     plan = Plan.of(score_file(model, frame.drop(columns="churn")), prices)
     assert "profit" not in campaign.headline(plan, plan.best)
+
+
+def test_every_model_of_a_table_is_measured_on_the_same_rows():
+    path, profits = shared("data/churn/iranian.csv"), []
+    for count, shape in ((1, "linear"), (4, "curves"), (8, "curves")):
+        analysis = churnsift.fit(path, loss="squared", shape=shape, max_attributes=count)
+        plan = Plan.of(score_own(analysis.keep(), analysis._result, path), EXAMPLE)
+        assert plan.back_test.source == "folds"
+        profits.append(plan.tested(plan.best).profit.value)
+    assert profits == sorted(profits)
+
+
+def test_a_saved_model_gives_its_own_tables_profit_or_none(customers):
+    frame = customers(1500)[0].drop(columns="renewal")
+    analysis = churnsift.fit(frame, shape="linear", max_attributes=2)
+    for model in (analysis.keep(), analysis.keep(refit_all=True)):
+        plans = [Plan.of(score_own(model, analysis._result, frame), EXAMPLE)]
+        for rows in (frame.assign(phone=frame["customer_id"] + "0"), frame[::-1], frame[1:]):
+            plans.append(Plan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE))
+        own, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
+        assert "would have earned" in own and wider == own
+        assert not any("earned" in text or "profit" in text for text in others)
+
+
+def test_outcomes_that_cannot_price_the_plan_do_not(lines, customers):
+    new = customers(2000, seed=6)[0]
+    left = new["churn"] == "Yes"
+    for gone in (0.0, np.nan):
+        scored = score_file(lines, new.assign(mrr=np.where(left, gone, 30.0)), "mrr")
+        plan = Plan.of(scored, Economics(12, value_column="mrr"))
+        assert plan.basis is None and "value column" in campaign.evidence(plan, plan.best)
+        assert "revenue" not in Losses(scored, plan.economics, REAL).sentence
+    early = new[~left | (left.cumsum() <= 3)]
+    assert Plan.of(score_file(lines, early), EXAMPLE).basis == "forecast"
+
+
+def test_under_a_capacity_the_profit_follows_the_list(lines, customers):
+    plan = Plan.of(score_file(lines, customers(3000, seed=2)[0]), replace(EXAMPLE, capacity=100))
+    assert [plan.contacts(count) for count in (0, 30, 99, 100)] == [0, 30, 99, 100]
 
 
 def test_each_example_price_is_called_so_until_it_is_given():

@@ -6,12 +6,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from churnsift import InputError, fit
+from churnsift.core.base.control import Control
 from churnsift.core.data.display import REAL
 from churnsift.core.model.held_out import labelled
 from churnsift.core.model.review import Segments, review
 from churnsift.core.model.scoring import score_file
 from churnsift.core.report.review import review_sentence, review_table
-from churnsift.core.workflow.customers import score_own
+from churnsift.core.workflow.customers import recognising_own, score_own
 from later import model_of, month
 from support import churnsift
 
@@ -82,6 +83,32 @@ def test_last_quarters_stayers_are_no_alarm_if_their_risks_come_true(shape):
         assert found["verdict"] == "holds" and found["auc"] < model.test.auc.value - 0.02
         assert "more alike in risk" in " ".join(found["notices"])
     assert check((risks + rng.permutation(risks)) / 2)["verdict"] == "worse"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "without", "columns"),
+    [(["tenure", "fee"], [], 0), (["plan"], [], 1), (["tenure"], ["customer_id"], 7)],
+)
+def test_a_file_with_many_of_the_learnt_leavers_tests_nothing(attributes, without, columns):
+    frame, later = (month(rows, rows, everyone=2).drop(columns=without) for rows in (3000, 1500))
+    model = model_of(frame, require=attributes, max_attributes=len(attributes), loss="squared")
+    assert len(model.fingerprint.columns) == columns
+    assert len(model.fingerprint.counters) <= (frame["churn"] == "Yes").sum() / 2
+    for learnt in (frame[1:], frame.sample(700, random_state=0), pd.concat([later, frame])):
+        with pytest.raises(InputError, match="own customers"):
+            model.check(learnt)
+    assert not any(
+        score_file(model, month(600, seed, everyone=2)).is_learnt for seed in range(2, 40)
+    )
+
+
+def test_a_first_release_model_takes_no_file_for_its_own_by_totals_alone(model):
+    old = model.replace(counts=None, baseline=None, fingerprint=None)
+    frame = month(6000, 0)
+    other = month(6000, 1).assign(churn=frame["churn"])
+    for rows, is_own in ((frame, True), (other, False)):
+        scored = recognising_own(score_file(old, rows), Control())
+        assert (scored.is_own, scored.is_learnt) == (is_own, False)
 
 
 def test_a_samples_own_rows_are_reviewed_without_the_base_rate():
@@ -173,6 +200,7 @@ def test_the_command_gives_the_verdict_as_its_status(model, tmp_path):
     for frame, more, words in [
         (later.drop(columns="churn"), (), "no outcomes in a column 'churn'"),
         (month(6000, 0).sample(frac=1, random_state=0).drop(columns="fee"), (), "own customers"),
+        (later.assign(churn=["Yes"] * 3 + ["No"] * 3997), (), "not to be in yet"),
         (later.assign(churn="No"), (), "both customers who left"),
         (later, ("--segment", "regoin"), "Did you mean 'region'"),
         (later, ("--segment", "churn"), "label itself"),

@@ -64,14 +64,9 @@ def test_the_list_is_of_those_who_have_not_left_with_their_columns_as_written():
     assert sorted(listing.index) == sorted(stayers.index) and "K0-40" in listing.index
     assert listing["phone"].equals(stayers["phone"][listing.index])
     assert listing["rank"].tolist() == list(range(1, len(stayers) + 1))
-    assert (
-        plan.tested(50).contacts
-        == (scored.scores > listing["score"].iloc[49]).sum()
-        + (
-            scored.scores[: plan.scored.frame.index[plan.order[49]] + 1]
-            == listing["score"].iloc[49]
-        ).sum()
-    )
+    last, known = plan.scored.frame.index[plan.order[49]], (FRAME["churn"] != "").to_numpy()
+    assert plan.tested(50).contacts == (scored.ranks[known] <= scored.ranks[last]).sum()
+    assert plan.customers == known.sum()
     parts = breakdown(what_if(scored, 7, {}))
     assert parts["points"].sum() + scored.model.formula.intercept == pytest.approx(scored.scores[7])
 
@@ -80,16 +75,16 @@ def test_losses_are_counted_where_outcomes_are_known_and_forecast_where_they_are
     scored, prices = own()[0], Economics(12, value_column="tenure")
     current = FRAME[FRAME["churn"] == "No"]
     for losses, rows, leavers in [
-        (Losses(scored, prices), FRAME[FRAME["churn"] != ""], FRAME["churn"] == "Yes"),
-        (Losses(score_file(scored.model, current), prices), current, scored.probabilities),
+        (Losses(scored, prices, REAL), FRAME[FRAME["churn"] != ""], FRAME["churn"] == "Yes"),
+        (Losses(score_file(scored.model, current), prices, REAL), current, scored.probabilities),
     ]:
         leavers = pd.Series(leavers)[rows.index]
-        table = losses.table(Segments.of(losses.rows, "region"), REAL).set_index("segment")
+        table = losses.table(Segments.of(losses.rows, "region")).set_index("segment")
         revenue = (leavers * rows["tenure"] * 12).groupby(rows["region"]).sum()
         assert table["revenue"].to_dict() == pytest.approx(revenue.to_dict())
         assert f"{leavers.sum():.0f} of {len(rows)} customers" in losses.sentence
         assert ("expected" in losses.sentence) == (rows is current)
-    assert "Of the 3 with no outcome yet" in Losses(scored, prices).remark
+    assert "Of the 3 with no outcome yet" in Losses(scored, prices, REAL).remark
 
 
 @given(st.sampled_from([0.01, 0.1, 0.125, 0.3, 0.5]), st.integers(0, 10**9), st.integers(1, 250))

@@ -32,7 +32,7 @@ def test_test_rows_change_only_the_test_score(keep, customers):
     other.loc[test, "months"] *= 3
     a, b = (keep(table, {"split_column": "part"}, shape="curves") for table in (frame, other))
     assert a.test != b.test
-    of_all_rows = dict.fromkeys(["test", "cautions", "counts", "baseline"], True)
+    of_all_rows = dict.fromkeys(["test", "cautions", "counts", "baseline", "fingerprint"], True)
     of_all_rows["origin"] = {"made", "digest"}
     assert a.model_dump(exclude=of_all_rows) == b.model_dump(exclude=of_all_rows)
     # Test rows are counted in the groups, and do not choose them.

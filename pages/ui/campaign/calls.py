@@ -51,7 +51,7 @@ def current_plan(visit: Visit, named: NamedModel, scored: Scored) -> tuple[Plan,
     return plan, _cut_off(visit, named, plan)[0]
 
 
-def context(scored: Scored, file: str, plan: Plan | None, count: int) -> str:
+def context(visit: Visit, scored: Scored, file: str, plan: Plan | None, count: int) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     sentences = [campaign.whose(scored, file)]
     if plan and plan.basis == "back-test":
@@ -60,6 +60,8 @@ def context(scored: Scored, file: str, plan: Plan | None, count: int) -> str:
             sentences.insert(0, campaign.headline(plan, count))
     elif plan and plan.basis is None:
         sentences.append(campaign.evidence(plan, count))
+    if valued := campaign.valuation(visit.campaign.economics, visit.names):
+        sentences.append(valued)
     if not scored.is_own and (flagged := scored.remaining.flagged):
         sentences.append(f"Flagged {counted(flagged, 'row')}: see below the list.")
     return " ".join(sentences).strip()

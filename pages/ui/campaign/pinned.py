@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.base.wording import money, number
+from churnsift.core.base.wording import number
 from churnsift.core.metrics import METRICS, Measure
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.held_out import labelled
@@ -24,6 +25,7 @@ from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
 
 IN_A_ROW = 4
+AMONG = "Among the customers"
 
 
 def _measures(model: NamedModel) -> Sequence[Measure]:
@@ -59,21 +61,28 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
     return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
 
 
-def _outcome_scorer(visit: Visit, named: NamedModel) -> Callable[[Control], Scored | None]:
+class Evaluated(NamedTuple):
+    """The customers that a model's profit is measured on."""
+
+    scored: Scored
+    file: str
+
+
+def _evaluator(visit: Visit, named: NamedModel) -> Callable[[Control], Evaluated | None]:
     """What scores the customers that Campaign would show with this model kept or, if their
     outcomes cannot evaluate it, those of its own table."""
     files = dict.fromkeys([inputs.source(visit, named), None])
-    scorers = [inputs.scorer(visit, named, file) for file in files]
+    scorers = {file: inputs.scorer(visit, named, file) for file in files}
     result, final, refit_all, rate = named.result, named.final, named.refit_all, named.base_rate
 
-    def work(control: Control) -> Scored | None:
+    def work(control: Control) -> Evaluated | None:
         model = final or (result and keep_model(result, None, control, refit_all))
         assert isinstance(model, SavedModel)
-        for score in scorers:
+        for file, score in scorers.items():
             with suppress(InputError):
                 if isinstance(scored := score(model.with_base_rate(rate), control), Scored):
                     labelled(scored)  # or it raises
-                    return scored
+                    return Evaluated(scored, file.name if file else model.origin.name)
         return None
 
     return work
@@ -82,11 +91,11 @@ def _outcome_scorer(visit: Visit, named: NamedModel) -> Callable[[Control], Scor
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
     """Each model of churn's profit on held-out customers, once that is worked out."""
     models = [model for model in models if not model.is_regression]
-    works = {model: _outcome_scorer(visit, model) for model in models}
+    works = {model: _evaluator(visit, model) for model in models}
     asked = [(m.key, m.base_rate, m.refit_all, inputs.source(visit, m)) for m in models]
 
-    def work(control: Control) -> dict[NamedModel, Scored | None]:
-        found = dict[NamedModel, Scored | None].fromkeys(models)
+    def work(control: Control) -> dict[NamedModel, Evaluated | None]:
+        found: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
         for done, model in enumerate(models):
             control.report(f"Working out the profit of {model.name}", done / len(models))
             with suppress(InputError):
@@ -100,21 +109,25 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
     return visit.remember(
         "pinned profits",
         (job, given.economics, given.trial),
-        lambda: {model: _profit(visit, scored) for model, scored in found.items()},
+        lambda: {model: _profit(visit, evaluated) for model, evaluated in found.items()},
     )
 
 
-def _profit(visit: Visit, scored: Scored | None) -> dict[str, str]:
+def _profit(visit: Visit, evaluated: Evaluated | None) -> dict[str, str]:
     title = campaign.profit_title("back-test", visit.campaign.economics)
     with suppress(InputError):
-        if scored:
-            plan = Plan.of(scored, visit.campaign.economics, visit.campaign.trial)
+        if evaluated:
+            plan = Plan.of(evaluated.scored, visit.campaign.economics, visit.campaign.trial)
             if plan.back_test and (tested := plan.tested(plan.best)):
+                profit, at_random = campaign.amounts(tested)
+                rate = evaluated.scored.model.calibration.base_rate
+                at_rate = f", at a churn rate of {100 * rate:.6g}%" if rate else ""
                 return {
-                    title: campaign.with_interval(tested.profit),
-                    "Planned contacts": f"{tested.contacts:,} of {plan.customers:,.0f}",
-                    "As many at random": money(tested.at_random),
-                    "Measured on": campaign.held_out_rows(plan.back_test),
+                    title: profit,
+                    "As many contacts at random": at_random,
+                    "Planned contacts": f"{tested.contacts:,}",
+                    AMONG: f"{plan.customers:,.0f} of {evaluated.file}{at_rate}",
+                    "Measured on": campaign.held_out_rows(plan.back_test, evaluated.file),
                 }
     return {title: "no customers to measure it on"}
 
@@ -148,6 +161,11 @@ def pinned(visit: Visit) -> None:
     rows = dict.fromkeys(name for own in sorted(facts, key=len, reverse=True) for name in own)
     table = pd.DataFrame(facts, columns=list(rows)).T.reset_index()
     table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
+    with st.container():
+        if len({own[AMONG] for own in profits.values() if AMONG in own}) > 1:
+            show.note(
+                "These profits are of different customers, so they cannot be compared.", "warning"
+            )
     show.small_table(table)
     if profits:
         prices = campaign.assumptions(visit.campaign.economics, visit.names)

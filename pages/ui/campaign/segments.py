@@ -50,7 +50,7 @@ def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
 
 
 def losses(visit: Visit, plan: Plan) -> None:
-    found, names = Losses(plan.everyone, plan.economics), visit.names
+    found, names = Losses(plan.everyone, plan.economics, visit.names), visit.names
     if not found.is_sound:
         return
     rows = found.rows
@@ -58,7 +58,7 @@ def losses(visit: Visit, plan: Plan) -> None:
     label = "At risk by" if found.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
     if own := _outcome(visit, "segments", (rows, column), lambda: Segments.chosen(rows, column)):
-        show.small_table(found.for_reading(found.table(own, names), names(own.bins.name)))
+        show.small_table(found.for_reading(found.table(own), names(own.bins.name)))
         if found.is_forecast:
             st.caption("Revenue at risk is each customer's risk times their value, added up.")
 
