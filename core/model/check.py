@@ -81,11 +81,12 @@ def _faded(
     slopes = fit_slopes(parts, scored.left, scored.weights, scored.dependent_rows)
     # Among other customers, the model's own risks can have a flatter slope than its table had.
     implied = fit_slopes(parts, scored.probabilities, scored.weights, scored.dependent_rows)
-    for (name, was), new, own, points in zip(before, slopes, implied, parts.T, strict=True):
-        old = was.replace(value=min(was.value, own.value))
+    for (name, old), new, own, points in zip(before, slopes, implied, parts.T, strict=True):
         chance = ndtr((new.value - old.value) / math.hypot(new.error, old.error))
         was_sure = old.value > SURE * old.error and (name or model.formula.pairs)
-        if was_sure and chance < level and new.value < SLOPE_LEFT * old.value:
+        is_unexpected = ndtr((new.value - own.value) / new.error) < max(level, SLOPES)
+        is_small = new.value < SLOPE_LEFT * min(old.value, own.value)
+        if was_sure and chance < level and is_unexpected and is_small:
             faded[name] = new.value / old.value
             loss[name] = (old.value - new.value) * points
     return faded, loss
