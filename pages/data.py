@@ -141,9 +141,15 @@ with st.sidebar:
 
 rows, split = len(table.churned), table.split
 who = f"{rows:,} customers"
-if table.weights is not None:
+if (people := table.people()) < rows:
+    who = f"{rows:,} rows of {counted(people, 'customer')}"
+if table.weights is not None and table.weights.sum() < rows:  # the weights are shares
+    who = f"{rows:,} weighted rows"
+elif table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
 churn = f"{who}, of whom {table.average():.1%} churned."
+if people < rows:
+    churn = f"{who}. In {table.average():.1%} of the rows, the customer churned."
 if table.is_regression:
     who, label = table.describe() if table.dated_by else who, visit.names(table.target)
     show.headline(f"{table.name}: {who}. {label} is {number(table.average())} on average.")

@@ -49,9 +49,12 @@ def _held_out(everyone: Scored) -> tuple[Scored, Source]:
     by them uses up no test rows. But they chose the attributes, which flatters them if there were
     many to choose from for each leaver, or nothing to find. The test rows then take their place."""
     rows, model = labelled(everyone), everyone.model
-    if (held_out := rows.held_out) is None:
+    # Snapshots are earlier campaigns of the same kind. A customer's earlier contracts are not.
+    if everyone.newest is everyone:
+        rows = rows.rows(rows.frame.index.isin(everyone.today.frame.index))
+    if (held_out := rows.held_out) is None or everyone.held_out is None:
         return rows, "file"
-    at_base_rate, left = replace(rows, model=model), rows.left[held_out.in_folds]
+    at_base_rate, left = replace(rows, model=model), everyone.left[everyone.held_out.in_folds]
     is_wide = min(left.sum(), (~left).sum()) < EVENTS_PER_ATTRIBUTE * model.origin.attributes
     if is_wide or not model.test.scores.has_signal:
         return at_base_rate.rows(held_out.is_test), "test"

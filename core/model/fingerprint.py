@@ -20,6 +20,7 @@ from pydantic import Field, PositiveInt
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import pick
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.table import Table
 from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.bins import Bins
@@ -42,9 +43,11 @@ def _hashes(formula: Formula, leavers: pd.DataFrame, others: Iterable[Any]) -> N
 
 
 def hashable(values: pd.Series, bins: Bins | None) -> NDArray[Any]:
-    """Another column's bins or, for the identifier, its text."""
-    if bins:
+    """Another column's numbers or levels or, for the identifier, its text."""
+    if bins and bins.kind == "category":
         return bins.codes(values).astype(np.int64)
+    if bins:
+        return np.nan_to_num(as_numbers(values).round(6), nan=np.inf) + 0.0
     text: NDArray[Any] = values.astype("str").to_numpy(object, na_value="")
     return text
 

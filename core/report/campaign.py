@@ -116,6 +116,12 @@ def _measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
     text = f"{subject} is measured on {held_out_rows(test)}{scaled}{adjusted}, with a 95% interval."
     if test.source == "folds" and test.rows.model.has_optimistic_folds:
         text += " The model did less well on its test rows, so that may be too high."
+    left, expected = int(test.rows.left.sum()), test.rows.probabilities.sum()
+    if test.source == "file" and 2 * left < expected:
+        text += (
+            f" Only {left:,} have left, where the model expects {expected:,.0f}. If the period has "
+            "not ended, score the file without its label, for a forecast."
+        )
     return text
 
 
@@ -152,7 +158,9 @@ def listed(plan: Plan, count: int) -> str:
     )
     waiting, profit = plan.open_forecast(count)
     if waiting and plan.scored.model.test.scores.has_signal:
-        forecast = f"the expected profit is {money(profit)} for the {waiting:,} with no outcome yet"
+        forecast = (
+            f"the expected profit is {money(profit)} for the {waiting:,} on it with no outcome yet"
+        )
         return f"{text} {_sentence(forecast, plan.economics)}"
     return f"{text} For a forecast, score a newer export." if count else text
 

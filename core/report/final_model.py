@@ -21,11 +21,16 @@ def headline(model: FinalModel) -> str:
         return (
             f"No signal found: with {subject}, the model did not clearly beat chance on test rows."
         )
-    reached = model.test.reached(CALLED, model.calibration.base_rate)
+    reached = model.test.reached(CALLED, rate := model.calibration.base_rate)
     return (
         f"With {subject}, the riskiest {CALLED:.0%} of customers include {reached:.0%} of "
-        f"the {sentences.churners(model.origin.horizon)} on test rows."
+        f"the {sentences.churners(model.origin.horizon)} on test rows{if_rate(rate)}."
     )
+
+
+def if_rate(base_rate: float | None) -> str:
+    """The end of a sentence whose figure is adjusted to a base rate."""
+    return f", if {100 * base_rate:.6g}% of all customers leave" if base_rate else ""
 
 
 def tested_on(model: FinalModel | AmountModel) -> str:

@@ -11,6 +11,7 @@ from churnsift.core.data.table import Table
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.evidence import gather
 from churnsift.core.model.groups import Counts, GroupFinder
+from churnsift.core.report.final_model import if_rate
 from churnsift.core.selection.task import Candidate
 from churnsift.core.workflow.refit import refit, scores_of
 from churnsift.core.workflow.result import Result
@@ -54,7 +55,7 @@ def scenes(
     return made
 
 
-def sentence(scene: Scene, called: int, horizon: int | None) -> str:
+def sentence(scene: Scene, called: int, horizon: int | None, base_rate: float | None) -> str:
     count = counted(len(scene.attributes), "attribute")
     within = f" within {counted(horizon, 'day')}" if horizon else ""
     if not scene.has_signal:
@@ -62,7 +63,7 @@ def sentence(scene: Scene, called: int, horizon: int | None) -> str:
     reached = f"{scene.reached[PERCENTS.index(called)]:.0%}"
     return (
         f"With {count}, calling {called}% of customers reaches {reached} of those who "
-        f"leave{within}."
+        f"leave{within}{if_rate(base_rate)}."
     )
 
 

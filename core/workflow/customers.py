@@ -11,6 +11,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.data.folds import fold_rows, known_rows
 from churnsift.core.data.load import open_grid
+from churnsift.core.data.names import matching
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.metrics import auc
@@ -60,10 +61,20 @@ def score_own(
     return _with_held_out(scored, result, control or Control())
 
 
+def _own_columns(model: FinalModel, grid: Grid) -> Grid:
+    """A column that was added since could tell copied rows apart, and so change the split."""
+    if model.baseline is None:  # such a model does not know its table's other columns
+        return grid
+    own = [*model.columns, *model.table_options.dropped_among(grid.names)]
+    names = [name for name in grid.names if matching(name, own)]
+    return replace(grid, names=names, columns=list(map(grid.cells, names)))
+
+
 def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | None:
     """The model's attributes and settings, on its own table read again. There is no search."""
     with suppress(InputError):
-        table, settings = read_inputs(grid, like=model, as_of=as_of or model.table_options.as_of)
+        cells, day = _own_columns(model, grid), as_of or model.table_options.as_of
+        table, settings = read_inputs(cells, like=model, as_of=day)
         load_kernels(bilevel=False)
         task = make_task(table, settings.replace(folds=1))
         if {*model.attributes} <= {*task.dataset.names}:

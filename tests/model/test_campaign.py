@@ -128,11 +128,12 @@ def test_every_model_of_a_table_is_measured_on_the_same_rows():
 
 
 def test_a_saved_model_gives_its_own_tables_profit_or_none(customers):
-    frame = customers(1500)[0].drop(columns="renewal")
+    frame = customers(1200)[0].drop(columns=["renewal", "customer_id"])
+    frame = pd.concat([frame, frame[:300]], ignore_index=True)  # copies share a part of the split
     analysis = churnsift.fit(frame, shape="linear", max_attributes=2)
     for model in (analysis.keep(), analysis.keep(refit_all=True)):
         plans = [Plan.of(score_own(model, analysis._result, frame), EXAMPLE)]
-        for rows in (frame.assign(phone=frame["customer_id"] + "0"), frame[::-1], frame[1:]):
+        for rows in (frame.assign(note=frame.index % 7), frame[::-1], frame[1:]):
             plans.append(Plan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE))
         own, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
         assert "would have earned" in own and wider == own
@@ -149,6 +150,18 @@ def test_outcomes_that_cannot_price_the_plan_do_not(lines, customers):
         assert "revenue" not in Losses(scored, plan.economics, REAL).sentence
     early = new[~left | (left.cumsum() <= 3)]
     assert Plan.of(score_file(lines, early), EXAMPLE).basis == "forecast"
+
+
+def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
+    frame = customers(1800, seed=7)[0].drop(columns="renewal")
+    frame["customer_id"] = frame["customer_id"].to_numpy()[frame.index % 600]
+    days = np.random.default_rng(0).integers(30, 500, (3, 600)).cumsum(axis=0).ravel()
+    frame["start_date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    frame.loc[:1199, "churn"] = "Yes"
+    analysis = churnsift.fit(frame, shape="linear", require=["months"], max_attributes=1)
+    plan = Plan.of(score_own(analysis.keep(), analysis._result, frame), EXAMPLE)
+    assert plan.customers == 600 and plan.back_test.rows.frame.index.min() >= 1200
+    assert plan.back_test.leavers == pytest.approx((frame["churn"][1200:] == "Yes").sum(), rel=0.25)
 
 
 def test_under_a_capacity_the_profit_follows_the_list(lines, customers):

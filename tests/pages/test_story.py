@@ -30,6 +30,7 @@ def test_present_and_campaign_give_one_figure(rows, base_rate):
     pages.run(page="present")
     scene = next(scene for scene in pages.picture["scenes"] if scene["count"] == 3)
     assert f"calling 20% of customers reaches {figure} of" in scene["sentences"][19]
+    assert ("if 2% of all customers leave" in scene["sentences"][19]) == bool(base_rate)
     assert scene["reached"] == sorted(scene["reached"])
     if rows == 3000 and not base_rate:
         named = pages.visit.models.kept

@@ -78,7 +78,7 @@ def _figures(plan: Plan, count: int) -> list[show.Figure]:
     figures = [show.Figure("Lowest risk on the list", lowest, pays)]
     if plan.basis == "forecast":
         title, reached, leavers = "Leavers reached, expected", plan.churners(count), risks.sum()
-    elif plan.back_test and (tested := plan.tested(count)):
+    elif plan.basis and plan.back_test and (tested := plan.tested(count)):
         title, reached = "Leavers it would have reached", tested.leavers
         leavers = plan.back_test.leavers / (1 - plan.trial.share)
     else:

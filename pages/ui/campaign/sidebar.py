@@ -190,7 +190,7 @@ def base_rate(visit: Visit, kept: Kept) -> None:
         lambda new: visit.models.set_base_rate(kept.named, new and new / 100),
         (0.01, 99.99),
         optional=True,
-        placeholder=f"As in the table: {calibration.churn_rate:.1%}",
+        placeholder=f"As learnt: {calibration.churn_rate:.1%}",
         help=HELP["base_rate"],
     )
 

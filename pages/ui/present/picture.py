@@ -37,14 +37,17 @@ def content(
     table: Table, scenes: Sequence[Scene], names: Names, base_rate: float | None
 ) -> dict[str, Any]:
     colours, everyone = attribute_colours(table), scenes[0].counts.everyone
+    who = "the whole sample" if base_rate else "everyone"
     return {
         "calls": [presentation.calls(table, called, base_rate) for called in PERCENTS],
         "overall": everyone.rate,
-        "everyone": f"the line is everyone: {percent(everyone.rate)} {scenes[0].counts.left}",
+        "everyone": f"the line is {who}: {percent(everyone.rate)} {scenes[0].counts.left}",
         "scenes": [
             {
                 "count": len(scene.attributes),
-                "sentences": [presentation.sentence(scene, k, table.horizon) for k in PERCENTS],
+                "sentences": [
+                    presentation.sentence(scene, k, table.horizon, base_rate) for k in PERCENTS
+                ],
                 "reached": [round(100 * share) for share in scene.reached],
                 "more": _more(scene),
                 "groups": [
