@@ -52,18 +52,18 @@ def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
     ]
     # The plan is made without the outcomes, so it need not be at the very top of a back-test.
     text = f"{'Best' if plan.basis == 'forecast' else 'Plan'}: {f'{best:,}' if best else 'nobody'}"
-    labels = [style.label(text, best, at_best, style.ACCENT, yshift=17, xanchor=side(best))]
+    top, bottom = float(table["profit"].max()), float(table["profit"].min())
+    labels = [style.label(text, best, top, style.ACCENT, yshift=17, xanchor=side(best))]
     shapes = [style.rule(0)]
     if count != plan.best:
         above = {"yref": "paper", "yanchor": "bottom", "xanchor": side(chosen)}
         labels.append(style.label(f"Your cut-off: {chosen:,}", chosen, 1, style.CHURN, **above))
         shapes.append(style.rule(chosen, upright=True, colour=style.CHURN))
     if most < end:
-        shapes.append(style.rule(most, upright=True, dash="dash"))
+        shapes.append(style.rule(most, upright=True, dash="dash") | {"y1": 0.86})  # below labels
         anchor = "left" if most < 0.8 * end else "right"
         labels.append(style.label("Capacity", most, 0.02, yref="paper", xanchor=anchor))
     # A deep loss at the far end would flatten the part that matters.
-    top, bottom = float(table["profit"].max()), float(table["profit"].min())
     bottom = min(max(bottom, -1.5 * top) if top > 0 else bottom, at_chosen, at_best)
     room = 0.18 * (top - bottom) or 1.0
     if "at_random" in table:
