@@ -70,7 +70,7 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
     assert sheet["customer_id"].isin(scores["customer_id"]).all()
     assert not sheet["customer_id"].isin(left).any()
     deck = Presentation(download(dashboard, "Download the slides", tmp_path))
-    assert any("contacting 20 of" in slide.shapes.title.text for slide in deck.slides)
+    assert any("contacting 19 of" in slide.shapes.title.text for slide in deck.slides)
     query = download(dashboard, "Download the SQL", tmp_path).read_text()
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv(table).to_sql("customers", database)

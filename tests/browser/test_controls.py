@@ -129,11 +129,7 @@ def test_presents_address_gives_its_c2_and_follows_its_slider(arrive, tmp_path):
     dashboard.settle()
     dashboard.drag_count(0)
     dashboard.settle()
-    assert dashboard.address() == {
-        "demo": ["subscription"],
-        "max_attributes": ["1"],
-        "shape": ["linear"],
-    }
+    assert dashboard.address() == {"demo": ["subscription"], "c2": ["0.01"], "count": ["1"]}
     dashboard.go("LP-SVM")
     assert dashboard.address() == {"demo": ["subscription"], "c2": ["0.01"]}
     dashboard.page.go_back()
@@ -150,6 +146,7 @@ def test_the_end_of_a_proof_leaves_the_sidebar_as_long_as_it_was(arrive):
     proven = sidebar.evaluate(length)
     page.get_by_role("radio", name="Pairs").click()
     stop = sidebar.get_by_role("button", name="Stop", exact=True)
-    stop.scroll_into_view_if_needed()
+    stop.wait_for()  # each news of the search replaces it, so it is the sidebar that is scrolled
+    sidebar.evaluate("sidebar => sidebar.scrollTo(0, sidebar.scrollHeight)")
     expect(stop).to_be_in_viewport(ratio=1)
     assert sidebar.evaluate(length) == proven

@@ -113,7 +113,7 @@ def test_the_command_opens_a_browser_and_writes_no_upload_to_disk(browser, tmp_p
     with serve([sys.executable, "-c", WATCHED], tmp_path, env) as url:
         dashboard = Dashboard(browser, url)
         dashboard.upload(table)
-        dashboard.sees("90,000 customers")
+        dashboard.sees("90,000 rows of 300 customers")
         with dashboard.page.expect_response("**/churnsift-download/*") as sent:
             assert dashboard.download("Save project").suggested_filename == "large.churnsift"
         assert sent.value.headers["x-accel-buffering"] == "no"

@@ -89,7 +89,7 @@ def check_address(dashboard, chosen, settings, page):
     else:
         is_kept = page == "Present" and chosen.kept
         is_awaited = chosen.follows and chosen.default is None and not is_kept
-        own, is_default = {}, is_awaited or (chosen.is_default and settings == chosen.settings)
+        own, is_default = {}, is_awaited or chosen.would_be_default(settings)
     if is_default:
         settings = settings | {name: DEFAULTS[name] for name in tuning} | own
     elif page != "Compare" and all(

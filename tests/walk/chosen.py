@@ -1,13 +1,14 @@
 """What the walk has chosen so far, and what the command makes of that."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from churnsift import fit, load_model, read_table
 from churnsift.core.evaluation.bilevel_default import bilevel_default
-from churnsift.core.model.campaign import Economics, Plan
+from churnsift.core.model.campaign import Plan
+from churnsift.core.model.economics import Economics
 from churnsift.core.settings import Settings
 from churnsift.core.workflow.customers import score_own
 from support import churnsift
@@ -121,6 +122,9 @@ class Chosen:
     def is_default(self):
         return self.default == (self.question, {name: self.settings[name] for name in TUNING})
 
+    def would_be_default(self, settings):
+        return replace(self, settings=settings).is_default
+
     def take_default(self):
         """What the command chooses, if the rules can be met."""
         self.follows = bool(found := self.fit(self.question))
@@ -157,5 +161,5 @@ class Chosen:
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""
         saved = self.saved(self.kept, self.kept_split)
-        plan = Plan(own_customers(saved, self.file).remaining, Economics(**self.prices))
+        plan = Plan.of(own_customers(saved, self.file), Economics(**self.prices))
         return plan.listing(plan.order[: plan.best])
