@@ -32,6 +32,8 @@ def path_of(dashboard):
 
 def view(dashboard, page):
     dashboard.sees(READY.get(page, re.compile(".")))
+    if page in ("LP-SVM", "Bilevel") and dashboard.page.get_by_text("of your rules appl").count():
+        dashboard.sees("our rules cost")  # which a search in the background finds
     expect(dashboard.page.locator(".cs-progress")).to_have_count(0)
     dashboard.settle()
     text = dashboard.page.locator(".stMain .stHtml").all_inner_texts()

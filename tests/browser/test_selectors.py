@@ -1,3 +1,4 @@
+import os
 import re
 
 import pandas as pd
@@ -6,12 +7,13 @@ from playwright.sync_api import expect
 
 from churnsift.core.data.demos import DEMOS
 from churnsift.core.data.display import tidy
-from support import INPUTS, churnsift_json, shared
+from support import INPUTS, SHARED, churnsift_json, shared
 
 
-@pytest.fixture(params=["made-up", "telco"])
-def table(request, tmp_path):
-    if request.param == "telco":
+@pytest.fixture
+def table(tmp_path):
+    """A real table, or a made-up one of its size where the public data is not at hand."""
+    if SHARED.exists() or os.environ.get("CI"):
         return shared("data/churn/telco.csv")
     DEMOS["bank"].make().iloc[:, [*range(21), -1]].to_csv(tmp_path / "bank.csv", index=False)
     return tmp_path / "bank.csv"
