@@ -148,7 +148,7 @@ if table.weights is not None and table.weights.sum() < rows:  # the weights are 
 elif table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
 churn = f"{who}, of whom {table.average():.1%} churned."
-if people < rows:
+if people < rows or (table.weights is not None and table.weights.sum() < rows):
     churn = f"{who}. In {table.average():.1%} of the rows, the customer churned."
 if table.is_regression:
     who, label = table.describe() if table.dated_by else who, visit.names(table.target)

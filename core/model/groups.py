@@ -28,6 +28,7 @@ CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more g
 ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear
 SMALLEST = 0.005  # a group's share of the rows
 PEAK_BINS, PEAK_SHARE = 20, 0.005  # a rarer value is not worth an audience's attention
+RECURRING = 0.75  # with fewer customers for each row, as with contracts, groups are of rows
 MOST_NAMED = 3  # levels in one group
 
 Run = tuple[int, ...]
@@ -231,6 +232,6 @@ class GroupFinder:
             bins={name: self._bins(name)[0] for name in names},
             drivers=tuple(sorted([*drivers, *pairs], key=lambda d: min(map(names.index, d.names)))),
             tallies=tuple(map(self._tally, subjects)) if tallied else (),
-            is_dated=bool(table.dated_by),
+            is_dated=bool(table.dated_by) or table.people() < RECURRING * len(table.frame),
             horizon=table.horizon,
         )

@@ -34,9 +34,9 @@ def labelled(scored: Scored) -> Scored:
             )
     elif scored.is_learnt:
         raise TableError(
-            "These are largely the model's own customers, whose outcomes it has learnt, so they "
-            "cannot tell whether it still holds. Give it a later file, without those who had left "
-            "before."
+            "Many of these leavers are the model's own customers, or copies of them. It has learnt "
+            "their outcomes, so they cannot tell whether it still holds. Give it a later file, "
+            "without those who had left before."
         )
     if not 0 < scored.left[known].sum() < known.sum():
         raise TableError(

@@ -85,6 +85,8 @@ def headline(plan: Plan, count: int) -> str:
     tested = plan.tested(count) if plan.basis == "back-test" else None
     if tested and tested.contacts:
         who = f"{tested.contacts:,} of {counted(round(plan.customers), 'customer')}"
+        if plan.everyone.is_own and (rate := plan.scored.model.calibration.base_rate):
+            who += f", of whom {100 * rate:.6g}% leave,"
         return _sentence(f"contacting {who} {_earned(tested)}", plan.economics)
     if plan.economics.capacity == 0:
         return "Contact nobody: the capacity is 0."

@@ -100,6 +100,7 @@ def test_an_oversampled_table_earns_what_its_customer_base_would(customers):
             Plan.of(scored, prices)
             for scored in (score_own(model, analysis._result, frame), score_file(model, base))
         )
+        assert ("% leave, would" in campaign.headline(own, own.best)) == bool(rate)
         profit, scale = own.tested(own.best).profit, own.customers / len(base)
         assert profit.low < real.tested(real.best).profit.value * scale < profit.high
 
@@ -160,6 +161,8 @@ def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
     frame.loc[:1199, "churn"] = "Yes"
     analysis = churnsift.fit(frame, shape="linear", require=["months"], max_attributes=1)
     plan = Plan.of(score_own(analysis.keep(), analysis._result, frame), EXAMPLE)
+    counts = plan.scored.model.counts
+    assert "of rows" in counts.count(counts.everyone)
     assert plan.customers == 600 and plan.back_test.rows.frame.index.min() >= 1200
     assert plan.back_test.leavers == pytest.approx((frame["churn"][1200:] == "Yes").sum(), rel=0.25)
 
