@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 import traceback
 from contextlib import closing
 
@@ -9,8 +10,11 @@ import pandas as pd
 import pytest
 
 import churnsift as library
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import StoppedError
 from churnsift.core.data import limits
 from churnsift.core.data.reading import database
+from churnsift.core.data.reading.database import as_parquet
 from churnsift.core.history import demo
 from support import INPUTS, churnsift, churnsift_json
 
@@ -87,7 +91,7 @@ def test_the_database_itself_refuses_writes(url):
     from sqlalchemy.exc import DBAPIError
 
     refusal = pytest.raises(DBAPIError, match=r"read-?only")
-    with database._read_only(database._parsed(url)) as connection, refusal:
+    with database._read_only(database._parsed(url), Control()) as connection, refusal:
         connection.exec_driver_sql("DELETE FROM customers")
 
 
@@ -183,3 +187,35 @@ def test_records_come_from_tables_as_from_files(tmp_path):
 def test_a_connection_in_the_wrong_place_is_not_repeated(arguments):
     status, out, error = churnsift(*arguments)
     assert status == 2 and "***" in error and "made-up" not in out + error
+
+
+def test_infinite_dates_negative_intervals_and_an_ascii_database(postgres):
+    postgres.run(
+        "DROP DATABASE IF EXISTS old",
+        "CREATE DATABASE old ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0",
+    )
+    query = (
+        "SELECT k % 2 AS churn, (k - 30) * INTERVAL '90 minutes' AS wait, 'Málaga' AS town, CASE "
+        "WHEN k % 3 = 0 THEN 'infinity' ELSE DATE '2024-01-01' + k END AS day "
+        "FROM generate_series(1, 60) AS k"
+    )
+    url = postgres.url().replace("/postgres?", "/old?")
+    frame = library.read_table(url, query=query, calendar="day").frame
+    assert sorted(frame["wait"]) == list(range(-29 * 90, 31 * 90, 90))
+    assert frame["day"].isna().sum() == 20 and set(frame["town"]) == {"Málaga"}
+
+
+@pytest.mark.parametrize(
+    "name", ["our customers", "[main].[our customers]", "main.`our customers`"]
+)
+def test_a_tables_name_as_people_write_it(tmp_path, name):
+    url = sqlite_with(tmp_path, **{"our customers": FRAME})
+    assert len(library.read_table(url, query=name).frame) == len(FRAME)
+
+
+def test_stop_cancels_a_running_statement(postgres):
+    threading.Timer(0.3, (control := Control()).stop).start()
+    with pytest.raises(StoppedError):
+        as_parquet(postgres.url(), "SELECT pg_sleep(3600) AS waited", False, control)
+    running = "SELECT count(*) AS n FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    assert postgres.query(running)["n"][0] == "0"

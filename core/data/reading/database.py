@@ -3,9 +3,9 @@
 import os
 import re
 import sqlite3
-import time
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -26,10 +26,16 @@ if TYPE_CHECKING:  # both are slow to import
     from sqlglot import exp
 
 BATCH_CELLS = 200_000
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, WATCH_SECONDS = 10, 0.1
+_STOPPED = "The query was stopped, and nothing was loaded."
 _URL = re.compile(r"\s*[A-Za-z][\w+:]+://")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # as sqlglot has them
 _SECRET = "(?i)pass|pwd|secret|token|key|odbc"  # in the name of a URL's parameter
+_NAME = r"""(?:"[^"]+"|\[[^]]+\]|`[^`]+`|\w[\w $&-]*)"""  # of a table, or of its schema
+_STATEMENT = re.compile(
+    r"(?i)(select|with|values|table|from|insert|update|delete|merge|replace|drop|create|alter|"
+    r"truncate|grant|revoke|call|exec\w*|pragma|vacuum|attach|copy|set|show|explain|begin|lock)\s"
+)
 _EXAMPLE = "postgresql://user:password@host/database or sqlite:///file.db"
 
 
@@ -69,11 +75,18 @@ def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
 
     if not (query := (query or "").strip().rstrip(";")):
         raise OptionError("A database needs a query, or the name of a table. Give one.", "query")
-    if re.fullmatch(r'(?:\w+|"[^"]+")(?:\.(?:\w+|"[^"]+"))*', query):
-        query = f"SELECT * FROM {query}"
     name = _DIALECTS.get(url.get_backend_name(), url.get_backend_name())
+    dialect = name if sqlglot.Dialect.get(name) else None
+    if re.fullmatch(rf"{_NAME}(?:\.{_NAME})*", query) and not _STATEMENT.match(query):
+        parts = (
+            part
+            if re.fullmatch(r"\w+", part)
+            else exp.to_identifier(part.strip('"[]` '), True).sql(dialect)
+            for part in re.findall(_NAME, query)
+        )
+        query = f"SELECT * FROM {'.'.join(parts)}"
     try:
-        trees = sqlglot.parse(query, read=name if sqlglot.Dialect.get(name) else None)
+        trees = sqlglot.parse(query, read=dialect)
     except sqlglot.errors.SqlglotError as error:
         near = "".join(f" near '{e['highlight']}'" for e in getattr(error, "errors", [])[:1])
         raise OptionError(
@@ -109,32 +122,77 @@ def _sqlite_uri(path: PurePath) -> str:
     return f"file://{text if text.startswith('/') else f'/{text}'}?mode=ro"
 
 
+def _read_infinity_as_blank(connection: Any) -> None:
+    """PostgreSQL's date 'infinity' says that there is no end, and psycopg would raise on it."""
+    from psycopg import postgres, pq
+
+    for name in ("date", "timestamp", "timestamptz"):
+        usual = connection.adapters.get_loader(postgres.types[name].oid, pq.Format.TEXT)
+        # The compiled loaders cannot be subclassed, so this one wraps them.
+        connection.adapters.register_loader(name, _finite_loader(usual))
+
+
+def _finite_loader(usual: Any) -> type:
+    from psycopg.adapt import Loader
+
+    class Finite(Loader):
+        def __init__(self, *arguments: Any) -> None:
+            super().__init__(*arguments)
+            self._usual = usual(*arguments)
+
+        def load(self, data: Any) -> Any:
+            return None if bytes(data).endswith(b"infinity") else self._usual.load(data)
+
+    return Finite
+
+
 @contextmanager
-def _read_only(url: "URL") -> Iterator["Connection"]:
+def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
     """Its transaction is never committed. Where the database can refuse writes, it is told to."""
     from sqlalchemy import NullPool, create_engine
 
     backend, how = url.get_backend_name(), dict[str, Any]()
-    deadline = time.monotonic() + limits.MAX_QUERY_SECONDS
 
     def open_file() -> sqlite3.Connection:
         file = sqlite3.connect(_sqlite_uri(Path(url.database or "").resolve()), uri=True)
-        file.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+        file.set_progress_handler(lambda: control.ended, 100_000)
         return file
 
     if backend == "sqlite":
         how["creator"] = open_file
     elif backend == "postgresql" and "psycopg" in url.get_driver_name():
-        url = url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
+        usual = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
+        url = url.set(query={**usual, **url.query})
     with create_engine(url, poolclass=NullPool, **how).connect() as connection:
         if backend == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION READ ONLY")
-            connection.exec_driver_sql(
-                f"SET LOCAL statement_timeout = {limits.MAX_QUERY_SECONDS * 1000:.0f}"
-            )
         elif backend in ("mysql", "mariadb"):
             connection.exec_driver_sql("START TRANSACTION READ ONLY")
+        if connection.dialect.driver == "psycopg":
+            _read_infinity_as_blank(connection.connection.driver_connection)
         yield connection
+
+
+@contextmanager
+def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
+    """Cancel the running statement once `control` has ended, if the driver has a way to. A server's
+    own time limit would start again at each fetch."""
+    driver, over = connection.connection.driver_connection, threading.Event()
+    ways = (getattr(driver, name, None) for name in ("cancel_safe", "cancel", "interrupt"))
+    cancel = next(filter(None, ways), lambda: None)
+
+    def watch() -> None:
+        while not over.wait(WATCH_SECONDS):
+            if control.ended:
+                with suppress(Exception):  # the connection may be gone
+                    cancel()
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:
@@ -154,8 +212,8 @@ def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
             batches.append([from_cells(cells) for cells in zip(*batch, strict=True)])
             rows, size = rows + len(batch), size + sum(piece.nbytes for piece in batches[-1])
             limits.check_result(rows, len(names), size)
-            if control.stopped:
-                raise StoppedError("The query was stopped, and nothing was loaded.")
+            if control.ended:
+                raise TimeoutError
             control.report(f"Read {rows:,} rows")
     if not rows:
         raise FileError("The query gave no rows. Check its conditions.", "query")
@@ -175,11 +233,12 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
     from sqlalchemy import exc
 
     url, connected = _parsed(text), False
-    query = _statement(url, query)[0]
+    query, control = _statement(url, query)[0], control.within(limits.MAX_QUERY_SECONDS)
     try:
-        with _read_only(url) as connection:
+        with _read_only(url, control) as connection:
             connected = True
-            return _fetch(connection, query, control)
+            with _cancelling(connection, control):
+                return _fetch(connection, query, control)
     except (ImportError, exc.NoSuchModuleError) as error:
         raise OptionError(
             f"There is no driver for '{url.drivername}' ({_reason(error, url)}). Check the start "
@@ -189,14 +248,19 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
         raise
     except Exception as error:  # a driver's own errors can quote the whole connection string
         reason = _reason(error, url)
+        if control.stopped:
+            raise StoppedError(_STOPPED) from None
         if not connected:
             what = "path" if url.get_backend_name() == "sqlite" else "address and password"
             text = f"The database cannot be reached: {reason}. Check its {what}."
         elif getattr(error, "connection_invalidated", False):
             text = f"The connection was lost midway ({reason}). Nothing was used. Try again."
+        elif control.ended:
+            text = f"The query was cancelled after {limits.MAX_QUERY_SECONDS:,g} s. Let it do less."
+        elif getattr(getattr(error, "orig", error), "sqlite_errorname", "") == "SQLITE_INTERRUPT":
+            raise KeyboardInterrupt from None  # SQLite swallows Ctrl-C
         else:
-            is_late = re.search("interrupt|timeout", reason)
-            text = f"The query failed: {reason}. {'Let it do less' if is_late else 'Correct it'}."
+            text = f"The query failed: {reason}. Correct it."
     raise FileError(text)  # out here, so that it does not carry the driver's error along
 
 

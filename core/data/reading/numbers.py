@@ -31,7 +31,9 @@ DECIMAL_COMMAS = Repair("with decimal commas", "decimal")
 AS_FRACTIONS = Repair("as fractions (5% is 0.05)")
 _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 _MULTIPLES = {"k", "m", "b", "bn", "mn", "mio"}
-_DURATION = r"^(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
+_DURATION = (
+    r"^(?:(?P<d>-?\d+) days?,? )?(?P<sign>[-+]?)(?P<h>\d+):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
+)
 _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 
 
@@ -130,7 +132,8 @@ def minutes(texts: pa.Array) -> Floats | None:
         return None
     fields = (pc.utf8_lpad(parts.field(k), 1, "0").cast(pa.float64()).to_numpy() for k in "dhms")
     days, hours, whole, seconds = fields
-    return 1440 * days + 60 * hours + whole + seconds / 60
+    signs = np.where(matches(parts.field("sign"), "-"), -1, 1)  # the days have their own
+    return 1440 * days + signs * (60 * hours + whole + seconds / 60)
 
 
 def standard_units(signs: Iterable[str]) -> set[str]:
