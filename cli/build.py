@@ -41,7 +41,7 @@ def build(
 ) -> None:
     """Make a churn table from dated records, with no leak from the future."""
     customers, snapshots, events, query = records.values()
-    check_output(out, customers, snapshots, *(events or ()), like)
+    check_output(out, like, *(customers or ()), *(snapshots or ()), *(events or ()))
     with progress_bar("Reading the records") as control:
         asked, recipe = {**options, **reading, "query": query}, recipe_of(like) if like else None
         built = build_from(customers, snapshots, events, asked, recipe, control=control)

@@ -55,7 +55,7 @@ def expands(**builders: Command) -> Callable[[Command], Command]:
     return decorate
 
 
-def _pairs(texts: list[str], name: str) -> dict[str, str]:
+def pairs(texts: list[str], name: str) -> dict[str, str]:
     if bad := next((text for text in texts if "=" not in text.strip("=")), None):
         raise OptionError(f"'{bad}' is not of the form NAME=VALUE.", name)
     return {key: value.strip() for key, _, value in (text.rpartition("=") for text in texts)}
@@ -68,7 +68,7 @@ def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
 
     def given(**values: Any) -> dict[str, Any]:
         return {
-            name: _pairs(value, name) if kinds[name] is dict else value
+            name: pairs(value, name) if kinds[name] is dict else value
             for name, value in values.items()
             if value is not None
         }
@@ -120,8 +120,12 @@ _records = functools.partial(typer.Option, rich_help_panel="Records", show_defau
 
 
 def record_values(
-    customers: Annotated[str | None, _records(help="Facts, with a row a customer.")] = None,
-    snapshots: Annotated[str | None, _records(help="A row a customer and date.")] = None,
+    customers: Annotated[
+        list[str] | None, _records(help="Facts, a row a customer or subscription. Repeatable.")
+    ] = None,
+    snapshots: Annotated[
+        list[str] | None, _records(help="A row a customer and date. Repeatable.")
+    ] = None,
     events: Annotated[list[str] | None, _records(help="A log, a row an event. Repeatable.")] = None,
     query: Annotated[
         list[str] | None, _records(help="A SELECT or a table, for each database URL in turn.")

@@ -111,7 +111,8 @@ def score(
     """Rank the current customers with a saved model, the riskiest or the highest first."""
     customers, snapshots, events, queries = records.values()
     if out is not None:
-        check_output(out, file, model, money.file, customers, snapshots, *(events or ()))
+        records_files = (*(customers or ()), *(snapshots or ()), *(events or ()))
+        check_output(out, file, model, money.file, *records_files)
     if queries:
         reading["query"] = queries[-1] if file else queries
     kept, sources = load_model(model, base_rate), (customers, snapshots, events)

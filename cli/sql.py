@@ -1,30 +1,57 @@
 """churnsift sql"""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
+from churnsift.cli.options import pairs
 from churnsift.cli.score import BaseRate, Model, load_model
+
+_option = partial(typer.Option, show_default=False)
 
 
 def sql(
     model: Model,
     dialect: Annotated[
-        str, typer.Option(help="sqlite, postgres, duckdb, bigquery, snowflake or tsql.")
-    ] = "sqlite",
-    table: Annotated[str, typer.Option(help="The table or view to score.")] = "customers",
+        str | None,
+        _option(
+            help="sqlite, postgres, duckdb, bigquery, snowflake or tsql. Default sqlite, or "
+            "postgres with --from-records."
+        ),
+    ] = None,
+    table: Annotated[
+        list[str] | None,
+        _option(
+            help="The table or view to score. Default customers. With --from-records, NAME=TABLE "
+            "for each table that is not named after its file."
+        ),
+    ] = None,
+    from_records: Annotated[
+        bool, _option("--from-records", help="Start from the raw records, as build does.")
+    ] = False,
     probability: Annotated[
-        bool, typer.Option("--probability", help="Add the churn probability.")
+        bool, _option("--probability", help="Add the churn probability.")
     ] = False,
     base_rate: BaseRate = None,
     as_of: Annotated[
-        str | None, typer.Option(help="The table's own date, for ages: a date, or today.")
+        str | None, _option(help="The day of the table or the list: a date, or today.")
     ] = None,
+    all_dates: Annotated[
+        bool, _option("--all-dates", help="Score every date of a built table, not only the newest.")
+    ] = False,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
-    from churnsift.core.export.sql.query import to_sql
+    from churnsift.core.export.sql import from_records as records
+    from churnsift.core.export.sql.query import TABLE, to_sql
 
     saved = load_model(model, base_rate)
+    if from_records:
+        renamed, dialect = pairs(table or [], "table"), dialect or records.RECORD_DIALECTS[0]
+        query = records.from_records(saved, dialect, renamed, probability, as_of)
+    else:
+        name = table[-1] if table else TABLE
+        query = to_sql(saved, dialect or "sqlite", name, probability, as_of, all_dates)
     # Always UTF-8: a category that the terminal's encoding lacks must still match.
-    sys.stdout.buffer.write(to_sql(saved, dialect, table, probability, as_of).encode())
+    sys.stdout.buffer.write(query.encode())

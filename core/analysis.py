@@ -23,7 +23,7 @@ from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
 from churnsift.core.export.built import save_table
 from churnsift.core.history.options import BuildOptions
-from churnsift.core.history.sources import Logs, build_from, named_logs
+from churnsift.core.history.sources import Sources, build_from, named_sources
 from churnsift.core.metrics import Scores
 from churnsift.core.model.saved import AnyModel, load
 from churnsift.core.report import scores, sentences
@@ -123,9 +123,9 @@ class Analysis:
 
 @documented(BuildOptions)
 def build(
-    customers: Source | None = None,
-    snapshots: Source | None = None,
-    events: Logs | None = None,
+    customers: Sources | None = None,
+    snapshots: Sources | None = None,
+    events: Sources | None = None,
     *,
     like: str | os.PathLike[str] | AnyModel | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -135,10 +135,9 @@ def build(
 
     Parameters
     ----------
-    customers, snapshots : path, bytes, DataFrame or database URL
-        Facts with a row for each customer, and states with a row for each customer and date.
-    events : one of those, or a list of them, or a dict of them by name
-        Logs, with a row for each event.
+    customers, snapshots, events : path, bytes, DataFrame or database URL
+        Facts with a row for each customer or subscription, states with a row for each customer and
+        date, and logs with a row for each event. Each may be a list of them, or a dict by name.
     {options}
     query : str or list
         A SELECT or a table's name for each URL, in the order above.
@@ -165,7 +164,8 @@ def build(
     ([21, 11], [0, 1])
     """
     if out is not None:
-        check_output(out, customers, snapshots, like, *(log for _, log in named_logs(events)))
+        named = (pair for own in (customers, snapshots, events) for pair in named_sources(own))
+        check_output(out, like, *(source for _, source in named))
     built = build_from(customers, snapshots, events, options, recipe_of(like) if like else None)
     if out is not None:
         save_table(built, out, as_keyword)

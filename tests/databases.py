@@ -1,4 +1,4 @@
-"""Fixtures: the databases that queries are run on, each with one table named customers."""
+"""Fixtures: the databases that queries are run on, whose table is named customers by default."""
 
 import io
 import os
@@ -27,12 +27,16 @@ def quoted(name):
 class Sqlite:
     dialect = "sqlite"
 
-    def store(self, frame):
-        self.frame = frame
+    def __init__(self):
+        self.tables = {}
+
+    def store(self, frame, name="customers"):
+        self.tables[name] = frame
 
     def query(self, sql):
         with closing(sqlite3.connect(":memory:")) as database:
-            self.frame.to_sql("customers", database, index=False)
+            for name, frame in self.tables.items():
+                frame.to_sql(name, database, index=False)
             return pd.read_sql(sql, database)
 
 
@@ -43,8 +47,9 @@ class Duckdb(Sqlite):
         import duckdb
 
         with duckdb.connect() as database:
-            database.register("rows", self.frame)
-            database.execute(f"SET TimeZone = '{ZONE}'; CREATE TABLE customers AS FROM rows")
+            database.execute(f"SET TimeZone = '{ZONE}'")
+            for name, frame in self.tables.items():
+                database.from_df(frame).create(quoted(name))
             return database.execute(sql).df()
 
 
@@ -69,13 +74,13 @@ class Postgres:
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout
 
-    def store(self, frame, types=None):
+    def store(self, frame, types=None, name="customers"):
         types = {n: TYPES.get(c.dtype.kind, "text") for n, c in frame.items()} | (types or {})
         zoned = dict.fromkeys(frame.select_dtypes("datetimetz"), "timestamptz")
-        columns = ", ".join(f"{quoted(name)} {kind}" for name, kind in (types | zoned).items())
+        columns = ", ".join(f"{quoted(own)} {kind}" for own, kind in (types | zoned).items())
         self.run(
-            f"DROP TABLE IF EXISTS customers; CREATE TABLE customers ({columns})",
-            r"COPY customers FROM STDIN (FORMAT csv, NULL '\N')",
+            f"DROP TABLE IF EXISTS {quoted(name)}; CREATE TABLE {quoted(name)} ({columns})",
+            rf"COPY {quoted(name)} FROM STDIN (FORMAT csv, NULL '\N')",
             given=frame.to_csv(index=False, header=False, na_rep=r"\N").encode(),
         )
 

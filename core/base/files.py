@@ -6,6 +6,7 @@ import re
 import stat
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,30 +27,47 @@ def read_up_to(path: str | os.PathLike[str], most: int) -> bytes:
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """A file that is there keeps its permissions, and a link to it stays a link."""
+    write_together({path: content})
+
+
+def write_together(files: Mapping[str | os.PathLike[str], bytes]) -> None:
+    """As `write_atomically`, and no file is replaced until the drafts of all are whole."""
+    drafts: dict[str | os.PathLike[str], Path] = {}
     try:
-        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
-            Path(path).write_bytes(content)
-        else:
-            _replace(Path(os.path.realpath(path)), content)
+        for path, content in files.items():
+            if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
+                Path(path).write_bytes(content)
+            else:
+                real = Path(os.path.realpath(path))
+                drafts[path] = real.with_name(f"{_prefix(real)}{os.urandom(4).hex()}.part")
+                _draft(drafts[path], real, content)
+        for path, draft in drafts.items():
+            _remove_abandoned(draft.replace(os.path.realpath(path)))
     except OSError as error:
         raise FileError(
             f"Cannot write '{path}': {error.strerror}. Choose a file in a folder you can write to."
         ) from None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    prefix, before = f".{path.name[:50]}.", path.stat() if path.exists() else None
-    draft = path.with_name(f"{prefix}{os.urandom(4).hex()}.part")
-    try:
-        try:
-            _write_draft(draft, content, before, nameless=hasattr(os, "O_TMPFILE"))
-        except OSError:  # not every file system has nameless files
-            draft.unlink(missing_ok=True)
-            _write_draft(draft, content, before, nameless=False)
-        draft.replace(path)
     finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _prefix(path: Path) -> str:
+    return f".{path.name[:50]}."
+
+
+def _draft(draft: Path, path: Path, content: bytes) -> None:
+    before = path.stat() if path.exists() else None
+    try:
+        _write_draft(draft, content, before, nameless=hasattr(os, "O_TMPFILE"))
+    except OSError:  # not every file system has nameless files
         draft.unlink(missing_ok=True)
-    for old in path.parent.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.part"):
+        _write_draft(draft, content, before, nameless=False)
+
+
+def _remove_abandoned(path: Path) -> None:
+    for old in path.parent.glob(f"{glob.escape(_prefix(path))}{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
             if old.stat().st_mtime < time.time() - ABANDONED_SECONDS:
                 old.unlink()

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from churnsift.core.base.wording import counted
 from churnsift.core.charts import style
-from churnsift.core.history.builder import Built
+from churnsift.core.history.built import Built
 from churnsift.core.history.period import date
 
 

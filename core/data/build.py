@@ -24,6 +24,7 @@ from churnsift.core.data.findings import findings, in_order
 from churnsift.core.data.forward import with_recipe
 from churnsift.core.data.joint_leaks import without_joint_leaks
 from churnsift.core.data.labels import find_label
+from churnsift.core.data.lists import unwanted_items
 from churnsift.core.data.meaning import Interpreter
 from churnsift.core.data.named import Named
 from churnsift.core.data.names import name_key
@@ -32,6 +33,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.columns import WholeColumns, parts_of, specs_of, type_columns
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.recipe import AS_OF
+from churnsift.core.data.roles import LISTS
 from churnsift.core.data.safeguards import Safeguards, find_safeguards
 from churnsift.core.data.splits import make_split
 from churnsift.core.data.table import Column, Split, Table
@@ -84,7 +86,11 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     known = np.ones(len(label.known), bool)
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
-    sheet = type_columns(grid, specs_of(grid, options, {target, *named.whole}), reading, known)
+    unwanted = unwanted_items(grid, known, {target, *named.taken, *named.kinds})
+    specs = [s for s in specs_of(grid, options, {target, *named.whole}) if s.name not in unwanted]
+    sheet = type_columns(grid, specs, reading, known)
+    lists = {item.column: LISTS for name, item in grid.items.items() if name not in unwanted}
+    dated_by = AS_OF if grid.recipe else safeguards.dated_by
     frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
     screened = leaks.screening_rows(split, churned, None if split.groups is None else customers)
     parts = parts_of(known[used])
@@ -95,9 +101,10 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         parts,
         screened,
         used,
-        _reference(frame, options, split, churned, AS_OF if grid.recipe else safeguards.dated_by),
+        _reference(frame, options, split, churned, dated_by),
         customers,
-        safeguards.roles,
+        lists | safeguards.roles,
+        group_codes(frame[dated_by]) if dated_by in frame else None,
     )
     if amounts is not None:
         notices += doubts_about(target, amounts, known[used], options)

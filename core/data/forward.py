@@ -1,12 +1,8 @@
 """What a recipe says of its table: the label, the identifier, and a split that runs forward."""
 
-import numpy as np
-
-from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
-from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.labels import find_label
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
@@ -19,17 +15,7 @@ FIRST_OF_MONTH = Notice(
     "first-of-month",
     "The snapshots are dated the first of the month. If each describes the month that follows, "
     "the attributes hold the future: build the table with them counted at the month's end.",
-    "month_end",
 )
-
-
-def are_firsts(days: Floats) -> bool:
-    """Whether all these days since 1970 are the first of a month."""
-    for some in (days[:100], days):  # most columns fail at once
-        dates = some[~np.isnan(some)].astype("M8[D]")
-        if (dates != dates.astype("M8[M]")).any():
-            return False
-    return True
 
 
 def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> TableOptions:
@@ -57,9 +43,8 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
     label = find_label(whole, options, set())
     dates = whole[AS_OF][label.known].reset_index(drop=True)
     has_snapshots = any(part.role == "snapshots" for part in recipe.parts)
-    is_said = any(notice.code == FIRST_OF_MONTH.code for notice in grid.notices)
-    if has_snapshots and not is_said and dates.nunique() > 1 and are_firsts(as_numbers(dates)):
-        notices.append(Notice(FIRST_OF_MONTH.code, FIRST_OF_MONTH.text))
+    if has_snapshots and dates.nunique() > 1 and (dates.dt.day == 1).all():
+        notices.append(FIRST_OF_MONTH)
     if not (options.split_column or options.split_group):
         try:
             make_split(label.churned[label.known], forward, None, dates, None, [])

@@ -13,6 +13,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.ages import ages_as_learnt
 from churnsift.core.data.build import assemble
+from churnsift.core.data.lists import items_of, with_all_items
 from churnsift.core.data.names import find_column, matching, name_key, suggestion
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.odd_values import coded_rows
@@ -56,6 +57,7 @@ def open_grid(
     with _plain_errors():
         grid = read_grid(source, options, to_split=to_split)
         tidy(grid, options)
+        grid = with_all_items(grid) if to_split else grid
     grid.name = name or name_of(source)
     return grid
 
@@ -101,7 +103,8 @@ def columns_of(
     kinds = learnt.kinds
     wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
     with _plain_errors():
-        found = _locate(wanted, kinds, grid.names)
+        lists = {name: item.column for name, item in items_of(learnt.notations).items()}
+        found = _locate(wanted, {name: lists.get(name, name) for name in kinds}, grid.names)
         grid = replace(grid, in_days={name for name, own in found.items() if own in grid.in_days})
         specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
         sheet = type_columns(grid, specs, options)
@@ -154,8 +157,11 @@ def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> Sheet:
             ) from None
 
 
-def _locate(wanted: Collection[str], required: Collection[str], names: list[str]) -> dict[str, str]:
-    """The file's name for each wanted column that it has."""
+def _locate(
+    wanted: Collection[str], required: Mapping[str, str], names: list[str]
+) -> dict[str, str]:
+    """The file's name for each wanted column that it has. `required` has those that it must have,
+    each with the column that it is made of."""
     found = {}
     spare = [name for name in names if name not in wanted]
     for name in wanted:
@@ -164,7 +170,7 @@ def _locate(wanted: Collection[str], required: Collection[str], names: list[str]
             raise TableError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
         if candidates:
             found[name] = candidates[0]
-    if absent := [name for name in required if name not in found]:
+    if absent := list(dict.fromkeys(own for name, own in required.items() if name not in found)):
         raise TableError(
             f"The file has no column {listed(absent, 20)}, which the model needs. Add or rename "
             f"it. {suggestion(absent[0], spare or names)}"

@@ -27,10 +27,17 @@ from churnsift.core.data.options import Kind, TableOptions
 from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.columns import Parts, joined_levels
 from churnsift.core.data.reading.numbers import currencies_in
-from churnsift.core.data.roles import FREE_TEXT, Guess, guess_role
+from churnsift.core.data.roles import (
+    FREE_TEXT,
+    ONLY_THE_DATE,
+    Guess,
+    guess_role,
+    tells_only_the_date,
+)
 from churnsift.core.data.table import Column
 
 _MOST_NAMED = 4  # values in one notice
+_JUDGED_ROWS = 20_000
 
 
 def _as_text(values: pd.Series) -> pd.Series:
@@ -54,6 +61,7 @@ class Interpreter:
     reference: Reference | None  # that dates are counted from, if there are any
     customers: Ints | None  # a code for each row's customer, if some have several
     roles: dict[str, Guess]  # that a first reading has found
+    dates: Ints | None  # a code for each row's date, if a row is a customer at a date
     amounts: Floats | None = None  # the label, if it is a number
     label_parts: dict[str, leaks.Finding] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -74,9 +82,17 @@ class Interpreter:
             column, values = replace(column, kind="text"), _as_text(values)
         elif guess.role == "attribute":
             column, values = self._attribute(column, values)
+        if column.role == "attribute" and self._tells_only_the_date(name, values):
+            column = replace(column, role=ONLY_THE_DATE.role, reason=ONLY_THE_DATE.reason)
         if column.role == "attribute" or guess is FREE_TEXT:
             column = self._screened(column, values)
         return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
+
+    def _tells_only_the_date(self, name: str, values: pd.Series) -> bool:
+        if self.dates is None or name in self.named.keep:
+            return False
+        rows = self.parts[0][:: 1 + len(self.parts[0]) // _JUDGED_ROWS]
+        return tells_only_the_date(pd.Series(values.array.take(rows)), self.dates[rows])
 
     @property
     def _high(self) -> Flags:

@@ -59,6 +59,7 @@ _MONEY = re.compile(
     r"gebuhr|umsatz)s?|amt|[ma]rr|arpu|acv|ltv|clv|value|rent|sales|subscription|precio|importe|"
     r"abo|cuota|tarifa|prix|montant|preco|valor|prezzo|importo|usd|eur|gbp"
 )
+_TRIAL = re.compile(r"trial\w*|probe(abo|monat|zeit|phase)?|testphase|essai|prueba|proef\w*")
 _PERIOD = re.compile(
     r"(snapshot|report(ing)?|billing|calendar|obs|year)?"
     r"(month|mth|period|week|wk|quarter|qtr|year|yr|yyyymm)"
@@ -141,6 +142,10 @@ def lies_ahead(name: str) -> bool:
 
 def is_money(name: str) -> bool:
     return any(map(_MONEY.fullmatch, words(name)))
+
+
+def names_a_trial(text: str) -> bool:
+    return any(map(_TRIAL.fullmatch, words(text)))
 
 
 def is_year(name: str) -> bool:

@@ -10,6 +10,14 @@ Figures = Literal["yyyymmdd", "yyyymm", "yyyy", "spreadsheet", "seconds", "milli
 LAST_YEAR = 2049  # of those that two digits stand for, unless the column implies another
 
 
+class Item(Record):
+    """A column that is made, and not read: it says whether a list in a cell has this value."""
+
+    column: str
+    separator: str
+    value: str  # as `category_key` spells it
+
+
 class Notation(Record):
     heading: str | None = None  # the name as the file has it, if that has padding or line breaks
     decimal: DecimalMark | None = None
@@ -22,6 +30,7 @@ class Notation(Record):
     size: float = 0.0  # of a typical number other than zero, to two digits
     codes: tuple[float, ...] = ()  # numbers, or dates as days since 1970, that mean "no value"
     last_year: int | None = None  # of the hundred that two digits stand for, if it had such years
+    item: Item | None = None
     # The rest describe a date that counts as an age.
     lag: float | None = None  # the days from its latest date to the file's own date
     ahead: bool = False  # it counts the days until the date, and not since

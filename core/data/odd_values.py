@@ -28,7 +28,7 @@ _CODE_SIZES = np.array(
         *(float("9" * width + tail) for width in range(2, 9) for tail in (".9", ".99")),
     ]
 )
-_FIRST_REAL_DAY, _LAST_REAL_DAY = -25_566, 84_005  # 1900-01-02 and 2199-12-31
+FIRST_REAL_DAY, LAST_REAL_DAY = -25_566, 84_005  # 1900-01-02 and 2199-12-31
 _TEN_YEARS = 3652
 
 
@@ -53,6 +53,11 @@ def _tame_end(values: Floats, counts: np.ndarray) -> float:
     far = np.diff(values) > WILD_GAP * (values[:-1] - start)
     ends = np.flatnonzero(slips & varied & far & (values[:-1] > start))
     return float(values[ends[0] if len(ends) else -1])
+
+
+def is_shaped_like_a_code(value: float) -> bool:
+    """As 999, -9999 and 99998 are."""
+    return abs(value) in _CODE_SIZES
 
 
 def in_numbers(values: Floats, real: Collection[float] = (), is_price: bool = False) -> Oddities:
@@ -104,7 +109,7 @@ def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags |
 def in_dates(days: Floats, real: Collection[float] = ()) -> Oddities:
     """Placeholders: no date that a customer could have, or the edge of a year far from the rest."""
     distinct = _distinct(days)[0]
-    coded = (distinct < _FIRST_REAL_DAY) | (distinct > _LAST_REAL_DAY)
+    coded = (distinct < FIRST_REAL_DAY) | (distinct > LAST_REAL_DAY)
     dates = distinct.astype("M8[D]")
     to_new_year = ((dates + 2).astype("M8[Y]") - dates).astype(int)
     edge = (to_new_year >= 0) & (to_new_year <= 2)

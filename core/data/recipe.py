@@ -1,23 +1,33 @@
-"""Version 1 of a recipe: how a table was built from dated records.
+"""Version 2 of a recipe: how a table was built from dated records.
 
-Once released, these classes never change, and they borrow no field from a live type. The names of
-the attributes that a recipe gives are part of its version.
+These classes borrow no field from a live type, and the names of the attributes that a recipe gives
+are part of its version. Version 2 only adds fields, whose defaults do what version 1 did.
 """
 
 import json
 import os
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 
-FORMAT = Format("recipe", 1)
+FORMAT = Format("recipe", 2)
 AS_OF, CHURNED = "as_of", "churned"  # a built table's own columns
+RECIPE = "churnsift_recipe"  # the column that holds the recipe in a CSV or Excel table
 Role = Literal["customers", "snapshots", "events"]
+InputKind = Literal["number", "category", "date", "text"]
 Keywords = dict[str, JsonValue]  # without those at their default
 Days = Annotated[int, Field(ge=1, le=36_500)]
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, OSError):
+        raise ValueError("there is no such time zone") from None
 
 
 class Fact(Record):
@@ -27,6 +37,33 @@ class Fact(Record):
     kind: Literal["number", "category", "date"]
     levels: tuple[str, ...] = ()  # of a log's category: those that are counted
     varies: bool = False  # from one of a customer's snapshots to the next
+    # From version 2.
+    price: str | None = None  # this column is a quantity, and the fact is its product with that
+    currency: str | None = None  # the fact is blank in rows of any other currency
+    is_per_invoice: bool = False  # each line repeats the value of its invoice
+    is_refunded: bool = False  # it is negative in a row that is marked as a refund
+    is_summed: bool = False  # over the subscriptions that a customer has at one time
+
+    @property
+    def label(self) -> str:
+        """What the names of its attributes call it."""
+        name = "revenue" if self.price else self.name
+        return f"{name} in {self.currency}" if self.currency else name
+
+
+class Rows(Record):
+    """The rows in which a column has one of these values or, if `is_negated`, none of them."""
+
+    column: str
+    values: tuple[str, ...]
+    is_negated: bool = False
+
+
+class Link(Record):
+    """Where to look up the customer of a record that names only, say, a subscription."""
+
+    part: str  # the name of a file of customer facts
+    column: str
 
 
 class Part(Record):
@@ -41,11 +78,49 @@ class Part(Record):
     facts: tuple[Fact, ...]
     notations: dict[str, Keywords]  # by column
     whole_months: bool = False  # a date on the first stands for that month, and counts at its end
+    # From version 2.
+    more_files: tuple[str, ...] = ()  # that continued the first
+    link: Link | None = None
+    # By column, the time zone in which a time with an offset falls on a day. Else it is as written.
+    zones: dict[str, Annotated[str, AfterValidator(_known_zone)]] = Field(default_factory=dict)
+    item: str | None = None  # the column that names an invoice or a subscription
+    currency: str | None = None  # the column that names the currency
+    void: tuple[Rows, ...] = ()  # they count for nothing, as failed charges and trials do
+    amounts: tuple[str, ...] = ()  # of a log: the columns that are negative in a refund
+    refunds: Rows | None = None  # of a log: rows that are refunds whatever their sign
+    has_starts: bool = False  # it says when nearly every customer started
+    has_add_ons: bool = False  # a customer can have several subscriptions at one time
+    main_by: str | None = None  # the column that is largest in the main one of those
+    trial_end: str | None = None
+    trial_slack: Annotated[int, Field(ge=0, le=31)] = 0  # the days in which a trial may still lapse
+    notice: str | None = None  # the date on which a customer asked to cancel
+    notice_marks: Rows | None = None  # subscriptions that are cancelled, as of the export
+
+    @property
+    def rules(self) -> list[Rows]:
+        return [*self.void, *filter(None, [self.refunds, self.notice_marks])]
+
+    @property
+    def required(self) -> dict[str, InputKind]:
+        """The columns, besides its keys, that say what its rows mean."""
+        names: dict[InputKind, list[str | None]] = {
+            "text": [self.item],
+            "category": [self.currency, *(rows.column for rows in self.rules)],
+            "number": [*self.amounts, self.main_by],
+            "date": [self.trial_end, self.notice],
+        }
+        return {name: kind for kind, columns in names.items() for name in columns if name}
+
+    @property
+    def inputs(self) -> dict[str, InputKind]:
+        """Every column that is read, besides its keys."""
+        prices: dict[str, InputKind] = {fact.price: "number" for fact in self.facts if fact.price}
+        return {fact.name: fact.kind for fact in self.facts} | prices | self.required
 
 
 class Recipe(Record):
     format: Literal["churnsift-recipe"] = "churnsift-recipe"
-    version: Literal[1] = 1
+    version: Annotated[Literal[1, 2], AfterValidator(lambda _: 2)] = 2
     horizon: Days
     windows: Annotated[tuple[Days, ...], Field(min_length=1)]
     parts: Annotated[tuple[Part, ...], Field(min_length=1)]
@@ -54,9 +129,26 @@ class Recipe(Record):
     identifier: str
     amounts: tuple[str, ...]  # attributes that were worked out, and so are no codes
     undated: tuple[str, ...]  # those that are customer facts
+    # From version 2.
+    grace: Annotated[int, Field(ge=0, le=36_500)] = 0  # back within so many days is no leaving
+    has_exact_keys: bool = False  # 007 and 7 are different customers
+    unused: tuple[Part, ...] = ()  # files that were left out, and may be given again
 
-    def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=2).encode() + b"\n"
+    @model_validator(mode="after")
+    def _has_its_links(self) -> Self:
+        links = {part.name: part.link for part in self.parts}
+        for link in links.values():
+            for _ in links:
+                if link and link.part not in links:
+                    raise ValueError("a file is joined through one that it lacks")
+                link = link and links[link.part]
+            if link:
+                raise ValueError("its files are joined in a circle")
+        return self
+
+    def to_json(self, indent: int | None = None) -> str:
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps({"format": self.format, "version": self.version} | fields, indent=indent)
 
 
 def parse(content: bytes | JsonValue, name: str) -> Recipe:
@@ -67,5 +159,5 @@ def parse(content: bytes | JsonValue, name: str) -> Recipe:
 
 
 def beside(table: str | os.PathLike[str]) -> str:
-    """Where the recipe of a file is, if the file's format has no room for it."""
+    """Where a CSV or Excel table's recipe is also kept as a file of its own."""
     return f"{os.fspath(table)}.recipe.json"

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from churnsift.core.base.arrays import Ints
+from churnsift.core.data.encoding import as_numbers
 from churnsift.core.data.names import identifier_rank, is_measure, is_row_number, words
 from churnsift.core.data.options import Kind
 from churnsift.core.data.splits import names_parts
@@ -15,6 +17,7 @@ _PERSONAL_NAME = re.compile(
     r"(first|last|full|sur|family|given|customer|client|user|vor|nach)?name|nom|prenom|nombre|"
     r"apellidos?|nome|sobrenome|cognome"
 )
+_OWN_SHARE = 0.2  # of an attribute's variance, that the date must leave unexplained
 _LONG_RUN = 200  # this many consecutive whole numbers are no measurement
 _MANY_CUSTOMERS = 100  # an `account` with more values is a customer, and no kind of account
 
@@ -29,6 +32,8 @@ class Guess:
 _ATTRIBUTE = Guess("attribute")
 DROPPED = Guess("ignored", "it was dropped on request")
 SPLIT_PARTS = Guess("ignored", "it names the parts of a split, and could decide it")
+LISTS = Guess("ignored", "it holds lists, whose items are attributes of their own")
+ONLY_THE_DATE = Guess("ignored", "it tells little but the date, and later dates are new to a model")
 FREE_TEXT = Guess("ignored", "it is free text, with a different value in most rows")
 
 
@@ -51,6 +56,19 @@ def guess_role(name: str, column: pd.Series, kind: Kind, first: bool, share: flo
     if kind == "text":
         return _text_role(name, column)
     return _category_role(name, column, filled) if kind == "category" else _ATTRIBUTE
+
+
+def tells_only_the_date(column: pd.Series, dates: Ints) -> bool:
+    """Whether the rows of one date have nearly the same value, as tenure does in a single cohort.
+    `dates` has a code for each row."""
+    is_category = isinstance(column.dtype, pd.CategoricalDtype)
+    values = column.cat.codes if is_category else pd.Series(as_numbers(column))
+    by_date = values.groupby(dates)
+    spare = int(values.count()) - (count := int((by_date.count() > 0).sum()))
+    if count < 3 or spare < count or not values.var() > 0:
+        return False
+    within = float((by_date.var() * (by_date.count() - 1)).sum()) / spare
+    return bool(within <= (0 if is_category else _OWN_SHARE * values.var()))
 
 
 def is_personal_name(name: str) -> bool:

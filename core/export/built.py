@@ -1,27 +1,38 @@
-"""A built table as a file, with its recipe inside it or beside it."""
+"""A built table as a file, with its recipe inside it."""
 
 import os
 from pathlib import Path
 
-from churnsift.core.base.files import write_atomically
+import pandas as pd
+
+from churnsift.core.base.files import write_atomically, write_together
 from churnsift.core.base.notices import Wording
 from churnsift.core.data import recipe
+from churnsift.core.data.reading.built import as_cells
 from churnsift.core.export.spreadsheets import to_csv, to_excel
-from churnsift.core.history.builder import Built
+from churnsift.core.history.built import Built
 
 
 def to_parquet(built: Built, wording: Wording) -> bytes:
     return built.labelled(wording).to_parquet(index=False)
 
 
+def with_recipe_column(built: Built) -> pd.DataFrame:
+    """For a format that has no other room for the recipe."""
+    cells = pd.Series(as_cells(built.recipe), dtype="category").reindex(built.frame.index)
+    return built.frame.assign(**{recipe.RECIPE: cells})
+
+
 def save_table(built: Built, path: str | os.PathLike[str], wording: Wording) -> str | None:
-    """Give the recipe's own file, if it needs one."""
+    """Give the name of the recipe's own file, if one was written beside the table."""
     if (suffix := Path(path).suffix.lower()) == ".parquet":
         write_atomically(path, to_parquet(built, wording))
         return None
-    is_excel = suffix == ".xlsx"
-    write_atomically(path, to_excel({"Table": built.frame}) if is_excel else to_csv(built.frame))
-    if not Path(path).is_file():  # a pipe
+    frame = with_recipe_column(built)
+    table = to_excel({"Table": frame}) if suffix == ".xlsx" else to_csv(frame)
+    if Path(path).exists() and not Path(path).is_file():  # a pipe
+        write_atomically(path, table)
         return None
-    write_atomically(beside := recipe.beside(path), built.recipe.to_bytes())
+    beside = recipe.beside(path)
+    write_together({path: table, beside: f"{built.recipe.to_json(indent=2)}\n".encode()})
     return beside

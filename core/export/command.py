@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from churnsift.core.base.notices import Option, as_flag
+from churnsift.core.history.files import source_of
 from churnsift.core.model.final import Model
 from churnsift.core.settings import OF_A_NUMBER
 
@@ -32,13 +33,14 @@ def build_command(model: Model) -> list[str]:
     """For the model's table, if that was built from records."""
     if (recipe := model.origin.recipe) is None:
         return []
-    parts = recipe.parts
+    parts = [*recipe.parts, *recipe.unused]
     keys = {
         key: tuple(dict.fromkeys(filter(None, (getattr(part, key) for part in parts))))
         for key in ("customer", "date", "left")
     }
     options: dict[str, Any] = keys | {"horizon": recipe.horizon, "window": recipe.windows}
     options |= recipe.asked | recipe.reading | {"out": model.origin.name}
-    flags = [Option(part.role, part.file) for part in parts]
+    files = {source_of(file): part.role for part in parts for file in (part.file, *part.more_files)}
+    flags = [Option(role, file) for file, role in files.items()]
     flags += [Option(k, tuple(v) if isinstance(v, list) else v) for k, v in options.items() if v]
     return ["churnsift build", *map(as_flag, flags)]

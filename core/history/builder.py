@@ -1,79 +1,54 @@
 """Build the table: a row for each customer and as-of date, with attributes and a label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from propcache import cached_property
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import OptionError, SizeError, StoppedError, TableError
-from churnsift.core.base.notices import Notice, Wording, worded
+from churnsift.core.base.errors import InputError, OptionError, SizeError, StoppedError, TableError
+from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
 from churnsift.core.data.recipe import AS_OF, CHURNED, Part, Recipe
 from churnsift.core.history import checks
-from churnsift.core.history.attributes import attributes_of
+from churnsift.core.history.built import Built
+from churnsift.core.history.combining import combined
 from churnsift.core.history.days import day_of
-from churnsift.core.history.facts import FactReader, Values
+from churnsift.core.history.decisions import CHANGE_THE_LABEL, Findings
+from churnsift.core.history.evidence.purges import purged
+from churnsift.core.history.evidence.subscriptions import find_grace
+from churnsift.core.history.facts import FactReader, Reading
 from churnsift.core.history.files import ROLES, RecordFile
-from churnsift.core.history.joins import NEVER, Joins, Made
+from churnsift.core.history.identities import Identities
+from churnsift.core.history.joins import Joins, connected
 from churnsift.core.history.keys import Records, read_keys
-from churnsift.core.history.options import BuildOptions
-from churnsift.core.history.period import Period, covered, date, month_ends, snapshot_days
-from churnsift.core.history.proposals import wanted
+from churnsift.core.history.linking import with_links
+from churnsift.core.history.options import BuildOptions, Topic
+from churnsift.core.history.period import Calendar, Period, date
+from churnsift.core.history.placing import wanted
+from churnsift.core.history.sql.attributes import TREND, Attribute, attributes_of
+from churnsift.core.history.sql.calendar import MONTH
 
-# Rows to learn from, or only today's customers to score, or both.
-Purpose = Literal["learn", "score", "both"]
-NOTICE_SHARE = 0.1
-_OWN = {"facts", "notations"}  # a part's other fields are its file's
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
-
-@dataclass(frozen=True, eq=False)
-class Built:
-    frame: pd.DataFrame
-    recipe: Recipe
-    period: Period
-    notices: tuple[Notice, ...]
-
-    def labelled(self, wording: Wording) -> pd.DataFrame:
-        """The frame, with what must travel with it."""
-        frame = self.frame.copy(deep=False)
-        recipe = self.recipe.model_dump(mode="json")
-        frame.attrs = {"recipe": recipe, "notices": worded(self.notices, wording)}
-        frame.attrs["codes"] = [notice.code for notice in self.notices]
-        return frame
-
-    @cached_property
-    def by_date(self) -> pd.DataFrame:
-        """`as_of`, `customers`, `churners` and `rate`, which is blank until the horizon is over."""
-        labels = self.frame[CHURNED].astype(float).groupby(self.frame[AS_OF])
-        found = {"customers": labels.size(), "churners": labels.sum(), "rate": labels.mean()}
-        return pd.DataFrame(found).reset_index()
-
-    @property
-    def newest(self) -> str:
-        return f"{self.by_date[AS_OF].iloc[-1]:%Y-%m-%d}"
-
-    @cached_property
-    def sentence(self) -> str:
-        who = counted(self.frame[self.recipe.identifier].nunique(), "customer")
-        text = f"{who} at {counted(len(self.by_date), 'date')}"
-        text += f", with {counted(self.frame.shape[1] - 3, 'attribute')}."
-        if pd.isna(rate := self.frame[CHURNED].mean()):
-            return f"{text} No outcome is known yet."
-        return f"{text} On average {rate:.1%} left within {counted(self.recipe.horizon, 'day')}."
+# The rows to learn from, with today's unless dates are given; only today's customers; the rows to
+# learn from and today's in any case; or the rows to learn from without their attributes.
+Purpose = Literal["learn", "score", "both", "labels"]
 
 
-def _check(files: Sequence[RecordFile], like: Recipe | None) -> None:
+def _check(files: Sequence[RecordFile], options: BuildOptions, like: Recipe | None) -> None:
     if like and (absent := [p for p in like.parts if not any(f.like is p for f in files)]):
         raise OptionError(f"The recipe also needs {wanted(absent)}.", *{p.role for p in absent})
-    for role in ("customers", "snapshots"):
-        if len(own := [file.file for file in files if file.role == role]) > 1:
-            raise OptionError(f"{listed(own)} are both {ROLES[role].lower()}. Give one such file.")
+    if not like and options.horizon is None:
+        raise OptionError("Say how many days ahead churn is to be predicted.", "horizon")
+    for name in options.only_values:
+        if not any(file.role == "events" and file.find(name) for file in files):
+            raise OptionError(f"No log of events has a column '{name}'. Check its name.", "only")
     for file in files:
         if file.customer is None:
             raise OptionError(
@@ -98,59 +73,37 @@ def _check(files: Sequence[RecordFile], like: Recipe | None) -> None:
         raise OptionError("No record has a date. Name the column of starting dates.", "date")
 
 
-def _recipe(
-    everything: Sequence[Records], values: Sequence[list[Values]], options: BuildOptions
-) -> Recipe:
-    parts = [
-        Part(
-            **{key: getattr(records.file, key) for key in Part.model_fields.keys() - _OWN},
-            facts=tuple(column.fact for column in own),
-            notations={
-                name: notation.model_dump(mode="json", exclude_defaults=True, exclude={"heading"})
-                for name, notation in records.notations.items()
-            },
-        )
-        for records, own in zip(everything, values, strict=True)
-    ]
-    identifier, made = attributes_of(parts, options.windows)
-    reading = everything[0].file.reading.model_dump(mode="json", exclude_defaults=True)
-    facts = made[0] if parts[0].role == "customers" else []
-    return Recipe(
-        horizon=options.horizon or 0,
-        windows=options.windows,
-        parts=tuple(parts),
-        reading={name: value for name, value in reading.items() if name not in ("query", "kinds")},
-        asked=options.model_dump(
-            mode="json", exclude_defaults=True, include={"as_of", "until", "keep", "drop"}
-        ),
-        identifier=identifier,
-        amounts=tuple(a.name for own in made for a in own if a.is_amount),
-        undated=tuple(a.name for a in facts if a.fact is not None),
-    )
+def _unused_part(file: RecordFile) -> Part:
+    """Enough to recognise the file when it is given again."""
+    own = {key: getattr(file, key) for key in ("role", "name", "file", "customer", "date", "left")}
+    return Part(**own, facts=(), notations={})
 
 
-def _made(recipe: Recipe, values: Sequence[list[Values]]) -> list[Made]:
-    """Each attribute with its column, less those whose column these files lack."""
-    found: list[Made] = []
-    lists = attributes_of(recipe.parts, recipe.windows)[1]
-    for part, attributes, own in zip(recipe.parts, lists, values, strict=True):
-        by_name = {column.fact.name: column for column in own}
-        columns = {j: by_name.get(fact.name) for j, fact in enumerate(part.facts)}
-        pairs = [(a, None if a.fact is None else columns[a.fact]) for a in attributes]
-        found.append([(a, column) for a, column in pairs if column or a.fact is None])
-    return found
+def _available(reading: Reading, attributes: Sequence[Attribute]) -> list[Attribute]:
+    """Without the attributes whose column this export lacks."""
+    inputs = [{fact.name, fact.price} - {None} for fact in reading.part.facts]
+    return [a for a in attributes if a.fact is None or inputs[a.fact] <= reading.columns.keys()]
 
 
-def _frame(rows: pa.Table, names: pa.Array, recipe: Recipe, made: Sequence[Made]) -> pd.DataFrame:
+def _frame(
+    rows: pa.Table,
+    names: pa.Array,
+    recipe: Recipe,
+    readings: Sequence[Reading],
+    attributes: Sequence[Sequence[Attribute]],
+) -> pd.DataFrame:
     columns = {
         recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
         AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
     }
-    for j, (attribute, source) in enumerate(pair for own in made for pair in own):
-        values = rows[str(j)].to_numpy()
-        if source and source.levels is not None and not attribute.is_amount:
+    pairs = ((a, reading) for own, reading in zip(attributes, readings, strict=True) for a in own)
+    for j, (attribute, reading) in enumerate(pairs):
+        values, levels = rows[f"b{j}"].to_numpy(), None
+        if attribute.fact is not None and not attribute.is_amount:
+            levels = reading.columns[reading.part.facts[attribute.fact].name].levels
+        if levels is not None:
             codes = np.nan_to_num(values, nan=-1).astype(np.int32)
-            values = pd.Categorical.from_codes(codes, source.levels).remove_unused_categories()
+            values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
         elif values.dtype.kind == "f":
             values = values + 0.0  # no -0
         columns[attribute.name] = values
@@ -158,45 +111,109 @@ def _frame(rows: pa.Table, names: pa.Array, recipe: Recipe, made: Sequence[Made]
     return pd.DataFrame(columns, copy=False)
 
 
+def undated(names: Sequence[str]) -> Notice:
+    return Notice(
+        "undated",
+        f"Undated customer facts may have been recorded after the as-of date: {listed(names, 8)}. "
+        "If one can change, its value today can give the outcome away. Leave it out, or give it "
+        "in snapshots.",
+        "drop",
+    )
+
+
 class _Build:
-    def __init__(self, options: BuildOptions, purpose: Purpose, control: Control) -> None:
-        self.options, self.purpose, self.control = options, purpose, control
-        self.horizon, self.notices = options.horizon or 0, list[Notice]()
+    def __init__(
+        self, options: BuildOptions, like: Recipe | None, purpose: Purpose, control: Control
+    ) -> None:
+        self.options, self.like, self.purpose, self.control = options, like, purpose, control
+        self.horizon, self.findings = options.horizon or 0, Findings(options)
+        self.notices = self.findings.notices
 
-    def dates(self, everything: Sequence[Records], period: Period) -> tuple[list[int], int | None]:
-        """Those to learn from, and the one whose customers are to be scored."""
-        regular = snapshot_days(everything, period, self.notices)
+    def step(self, text: str, share: float = 0.0) -> None:
+        if self.control.stopped:
+            raise StoppedError("The build was stopped. Start it again.")
+        self.control.report(text, share)
+
+    def check_records(self, everything: Sequence[Records], names: pa.Array) -> None:
+        register = checks.register_of(everything)
+        if register.left is None and register.whole_months and self.horizon < MONTH:
+            raise OptionError(
+                f"{register.file.file} has one date a month, so in a shorter horizon everybody can "
+                f"seem silent. Give {MONTH} days or more.",
+                "horizon",
+            )
+        self.notices += checks.orphans(everything, names)
+        self.notices += checks.leavings(everything, len(names))
+
+    def dates(self, calendar: Calendar, period: Period) -> tuple[list[int], int | None]:
+        """The as-of dates to learn from, and the one whose customers are today's."""
         asked = list(map(day_of, self.options.as_of))
-        if late := [date(day) for day in asked if day > period.last]:
-            text = f"The records end on {date(period.last)}, so at {listed(late)} all look quiet."
-            self.notices.append(Notice("late-as-of", text, "as_of"))
-        if self.purpose == "learn" or (self.purpose == "score" and asked):
-            return asked or regular or month_ends(period), None
-        ends = (*regular[-1:], period.seen, period.last)
-        now = next(day for day in ends if day + self.horizon > period.last)
-        return [now] if self.purpose == "score" else asked or regular or month_ends(period), now
+        calendar.check_asked(asked, period, self.notices)
+        if self.purpose == "score":
+            days = asked or [period.last]
+            return days, days[-1] if days[-1] >= period.last else None
+        today = None if asked and self.purpose != "both" else max([period.last, *asked])
+        return asked or calendar.regular_days(period, self.notices), today
 
-    def still_there(self, rows: pa.Table, day: int, period: Period) -> pa.Table:
-        """Later leaving dates are notice given if few have one, and else the ends of contracts."""
-        stops = rows["stop"].to_numpy()
-        is_notice = ((stops > period.last) & (stops < NEVER)).sum() < NOTICE_SHARE * len(stops)
-        if (gone := stops < NEVER if is_notice else stops <= period.last).any():
-            text = f"Of the customers on {date(day)}, {gone.sum():,} have left since or given "
-            self.notices.append(Notice("left-since", f"{text}notice, and are not to be scored."))
-        return rows.filter(~gone)
+    def recipe(
+        self, readings: Sequence[Reading], unused: Sequence[Records], is_exact: bool, last: int
+    ) -> Recipe:
+        parts, everything = [own.part for own in readings], [own.records for own in readings]
+        identifier, made = attributes_of(parts, self.options.windows)
+        reading = everything[0].file.reading.model_dump(mode="json", exclude_defaults=True)
+        facts = (
+            a for p, own in zip(parts, made, strict=True) if p.role == "customers" for a in own
+        )
+        asked = {"as_of", "until", "keep", "drop", "month_end", "grace", "only", "as_is"}
+        return Recipe(
+            horizon=self.horizon,
+            windows=self.options.windows,
+            parts=tuple(parts),
+            reading={
+                k: value for k, value in reading.items() if k not in ("query", "kinds", "sheet")
+            },
+            asked=self.options.model_dump(mode="json", exclude_defaults=True, include=asked),
+            identifier=identifier,
+            amounts=tuple(a.name for own in made for a in own if a.is_amount),
+            undated=tuple(a.name for a in facts if a.fact is not None),
+            grace=find_grace(checks.register_of(everything), last, self.findings),
+            has_exact_keys=is_exact,
+            unused=tuple(_unused_part(records.file) for records in unused),
+        )
 
-    def rows(self, joins: Joins, days: list[int], period: Period, now: int | None) -> pa.Table:
+    def todays_rows(self, joins: Joins, calendar: Calendar, today: int, grace: int) -> pa.Table:
+        days = calendar.days_of_files(today, self.notices)
+        leaving, late = joins.set_apart(today, days)
+        if leaving:
+            text = f"Of the customers on {date(today)}, {leaving:,} have left since or given notice"
+            self.notices.append(Notice("set-apart", f"{text}, and are not to be scored."))
+        if late:
+            text = (
+                f"The terms of {counted(late, 'customer')} ended in the {grace} days up to "
+                f"{date(today)}. They may yet renew, and are not to be scored until they do."
+            )
+            self.notices.append(Notice("set-apart", text))
+        return joins.rows(today, days, is_current=True)
+
+    def rows(
+        self,
+        joins: Joins,
+        calendar: Calendar,
+        recipe: Recipe,
+        period: Period,
+        days: list[int],
+        today: int | None,
+    ) -> pa.Table:
         found: list[pa.Table] = []
         for done, day in enumerate(days[::-1]):
-            if self.control.stopped:
-                raise StoppedError("The build was stopped. Start it again.")
-            self.control.report(f"Building {date(day)}", done / len(days))
-            rows = joins.rows(day)
-            if day == now:
-                rows = self.still_there(rows, day, period)
-            if day + self.horizon > period.last:
+            self.step(f"Building {date(day)}", done / len(days))
+            if day == today:
+                rows = self.todays_rows(joins, calendar, day, recipe.grace)
+            else:
+                rows = joins.rows(day, [day] * len(recipe.parts), is_current=False)
+            if day + self.horizon + recipe.grace > period.known:
                 rows = rows.set_column(1, "churned", pa.nulls(len(rows), pa.bool_()))
-            most = min(limits.MAX_ROWS, limits.MAX_CELLS // rows.num_columns)
+            most = min(limits.MAX_ROWS, limits.MAX_CELLS // (rows.num_columns + 1))
             if sum(map(len, found)) + len(rows) > most:
                 text = f"A table of these attributes may have {most:,} rows"
                 if self.options.as_of or not found:
@@ -213,47 +230,51 @@ class _Build:
             )
         return pa.concat_tables(found[::-1])
 
-    def run(self, files: Sequence[RecordFile], like: Recipe | None) -> Built:
-        import duckdb  # slow to import
-
-        notices = self.notices
-        self.control.report("Reading the customers and dates")
-        everything, names = read_keys(files, self.options.month_end, notices)
-        notices.insert(0, Notice("census", checks.census(everything, len(names))))
-        notices += checks.orphans(everything, names)
-        notices += [notice for records in everything for notice in checks.duplicates(records)]
-        notices += checks.split_logs(everything)
-        notices += checks.leavings(everything, len(names))
-        period = covered(everything, self.options, notices)
-        days, now = self.dates(everything, period)
-        self.control.report("Reading the other columns")
+    def table(
+        self, database: "DuckDBPyConnection", everything: Sequence[Records], identities: Identities
+    ) -> Built:
+        count, unused = len(identities.names), list[Records]()
+        calendar = Calendar(database, everything, count)
+        if not self.like:
+            last = calendar.period(Findings(self.options)).last
+            if unused := purged(everything, count, calendar, last, self.findings):
+                everything = [records for records in everything if records not in unused]
+                calendar = Calendar(database, everything, count)
+        self.check_records(everything, identities.names)
+        period = calendar.period(self.findings)
+        days, today = self.dates(calendar, period)
+        self.step("Reading the other columns")
         reader = FactReader(
-            everything, len(names), days[(len(days) - 1) // 2], self.options, notices
+            everything, count, days[(len(days) - 1) // 2], period.last, self.findings
         )
-        values = list(map(reader.read, everything))
-        recipe = like or _recipe(everything, values, self.options)
-        days, made = sorted({*days, days[0] if now is None else now}), _made(recipe, values)
-        notices += checks.short_logs(everything, days[-1], recipe.windows[-1])
+        readings = list(map(reader.read, everything))
+        recipe = self.like or self.recipe(readings, unused, identities.is_exact, period.last)
+        days = sorted({*days, days[0] if today is None else today})
+        attributes = list(map(_available, readings, attributes_of(recipe.parts, recipe.windows)[1]))
+        if self.purpose == "labels":
+            attributes = [[] for _ in readings]
+        self.notices += [n for own in readings for n in checks.duplicates(own.records, own.part)]
+        self.notices += calendar.short_histories(days[-1], recipe.windows[-1], TREND)
         if recipe.undated and self.purpose != "score":
-            notices.append(undated(recipe.undated))
-        # Without a folder to spill into, no customer's rows are left on a disk.
-        with duckdb.connect(config={"temp_directory": ""}) as database:
-            database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
-            try:
-                rows = self.rows(Joins(database, everything, made, self.horizon), days, period, now)
-            except duckdb.OutOfMemoryException:
-                raise SizeError("The records do not fit in memory. Export fewer.") from None
-        return Built(_frame(rows, names, recipe, made), recipe, period, tuple(notices))
+            self.notices.append(undated(recipe.undated))
+        joins = Joins(database, recipe, readings, attributes)
+        rows = self.rows(joins, calendar, recipe, period, days, today)
+        frame = _frame(rows, identities.names, recipe, readings, attributes)
+        decisions = tuple(self.findings.decisions)
+        census = Notice("census", checks.census(everything, count, period.last))
+        applied = (decision.notice for decision in decisions if decision.is_applied)
+        return Built(frame, recipe, period, (census, *applied, *self.notices), decisions)
 
-
-def undated(names: Sequence[str]) -> Notice:
-    return Notice(
-        "undated",
-        f"Undated customer facts may have been recorded after the as-of date: {listed(names, 8)}. "
-        "If one can change, its value today can give the outcome away. Leave it out, or give it "
-        "in snapshots.",
-        "drop",
-    )
+    def run(self, files: Sequence[RecordFile]) -> Built:
+        self.step("Reading the customers and dates")
+        files = combined(files, self.findings)
+        everything, identities = read_keys(files if self.like else with_links(files), self.findings)
+        for file in (records.file for records in everything):
+            if file.link and not self.like:
+                text = f"Its customers were looked up by '{file.customer}' in {file.link.part}."
+                self.notices.append(file.notice("linked", text))
+        with connected() as database:
+            return self.table(database, everything, identities)
 
 
 def build(
@@ -264,9 +285,24 @@ def build(
     control: Control | None = None,
 ) -> Built:
     """With `like`, the files have been placed in that recipe, which makes the attributes."""
-    _check(files, like)
+    _check(files, options, like)
     options = options.replace(horizon=like.horizon) if like else options
-    if options.horizon is None:
-        raise OptionError("Say how many days ahead churn is to be predicted.", "horizon")
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))
-    return _Build(options, purpose, control or Control()).run(files, like)
+    return _Build(options, like, purpose, control or Control()).run(files)
+
+
+def with_other_rates(
+    built: Built, files: Sequence[RecordFile], options: BuildOptions, control: Control
+) -> Built:
+    """With the churn rate that each of its decisions would give if it were the other way."""
+    rates: dict[Topic, float | None] = {}
+    for topic in dict.fromkeys(
+        own.topic for own in built.decisions if own.topic in CHANGE_THE_LABEL
+    ):
+        try:
+            rates[topic] = build(files, options.toggling(topic), None, "labels", control).rate
+        except StoppedError:
+            raise
+        except InputError:  # the records make no table that way
+            rates[topic] = None
+    return replace(built, other_rates=rates)

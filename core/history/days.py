@@ -5,6 +5,7 @@ rest. Each value is then a real date, so only a customer's other records can sho
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,42 +19,60 @@ from churnsift.core.base.wording import counted
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.odd_values import without_placeholders
 from churnsift.core.data.reading.cells import as_strings
+from churnsift.core.data.reading.columns import WholeColumns
 from churnsift.core.data.reading.numbers import matches
 from churnsift.core.history.files import RecordFile
 
 ORDERS = ("day-first", "month-first")
-FEWEST_CONFLICTS, SAMPLE = 5, 100_000
-_OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:UTC|GMT)? ?[-+]\d\d:?(?:\d\d)?\s*$"
+FEWEST_CONFLICTS, SAMPLE, GUESSING_ROWS = 5, 100_000, 5000
 _MONTH_ALONE = r"^\s*(?:[\pL\d]+[^\pL\d]+[\pL\d]+|\pL+\d+|(?:19|20)\d{4})\s*$"
 
 
 def as_days(dates: pd.Series) -> Floats:
-    """A time of day belongs to its date. A blank or a placeholder is NaN."""
-    days = without_placeholders(dates).to_numpy().astype("M8[D]")
-    return np.where(np.isnat(days), np.nan, days.astype(np.int64))
+    """A time of day belongs to its date. A blank is NaN."""
+    moments, per_day = dates.to_numpy("M8[us]"), 86_400 * 10**6
+    days = np.empty(len(moments))
+    np.floor_divide(moments.view(np.int64), per_day, out=days, casting="unsafe")
+    days[np.isnat(moments)] = np.nan
+    return days
 
 
-def as_written(cells: pa.Array, zone: str | None) -> pa.Array:
-    """A record belongs to the day on its own clock, and not to that day in UTC."""
-    if pa.types.is_timestamp(cells.type):
-        return pc.local_timestamp(cells.cast(pa.timestamp("us", zone))) if zone else cells
-    if pa.types.is_large_string(cells.type) and matches(_some(cells), _OFFSET).any():
-        return pc.replace_substring_regex(cells, _OFFSET, r"\1")
-    return cells
+def day_counts(days: Floats) -> tuple[Ints, Ints]:
+    """The distinct days in order, and how many rows have each."""
+    counts = pc.value_counts(pa.array(days, from_pandas=True).drop_null())
+    distinct, sizes = (counts.field(name).to_numpy() for name in ("values", "counts"))
+    order = np.argsort(distinct)
+    return distinct[order].astype(np.int64), sizes[order]
 
 
-def _some(cells: pa.Array) -> pa.Array:
+def sample_of(cells: pa.Array) -> pa.Array:
+    """About a thousand cells from all over a column, without blanks."""
     return cells.take(np.arange(0, len(cells), 1 + len(cells) // 1000)).drop_null()
+
+
+def date_columns(file: RecordFile) -> dict[str, pd.Series]:
+    """On a sample, and with any order of day and month, which is settled later."""
+    grid = file.grid
+    rows = np.unique(np.linspace(0, file.rows - 1, GUESSING_ROWS).astype(int))
+    sample = replace(grid, columns=[column.take(rows) for column in grid.columns])
+    whole = WholeColumns(sample, file.reading.replace(date_order="day-first"))
+    typed = ((name, whole.get(name)) for name in grid.names)
+    return {n: without_placeholders(v) for n, v in typed if v is not None and v.dtype.kind == "M"}
 
 
 def have_no_day(cells: pa.Array) -> bool:
     """As 2024-03, Mar 2024 and 202403."""
-    return bool(matches(as_strings(_some(cells)), _MONTH_ALONE).mean() > 0.5)
+    return bool(matches(as_strings(sample_of(cells)), _MONTH_ALONE).mean() > 0.5)
 
 
 def ends_of_months(days: Floats) -> Floats:
     months = np.nan_to_num(days).astype("M8[D]").astype("M8[M]")
     return np.where(np.isnan(days), np.nan, (months + 1).astype("M8[D]").astype(int) - 1)
+
+
+def share_of_firsts(days: Ints, counts: Ints) -> float:
+    """Of the rows, those dated the first of a month."""
+    return float(counts[_calendar(days.astype(float))[2] == 0].sum() / max(counts.sum(), 1))
 
 
 def day_of(date: str) -> int:

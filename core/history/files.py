@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.data import limits
 from churnsift.core.data.load import open_grid
@@ -13,7 +13,7 @@ from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
-from churnsift.core.data.recipe import Part, Role
+from churnsift.core.data.recipe import Link, Part, Role
 
 ROLES: dict[Role, str] = {
     "customers": "Customer facts",
@@ -28,15 +28,22 @@ class RecordFile:
     reading: TableOptions
     role: Role
     name: str  # that a log's attributes carry
-    customer: str | None = None
+    customer: str | None = None  # with a `link`, the column that leads to the customer
     date: str | None = None
     left: str | None = None
-    whole_months: bool = False  # its dates stand for months
+    is_customer_chosen: bool = False  # by the user, so that no guess may replace it
+    sheet: str | None = None  # if it is one of several in a workbook or an archive
+    more_files: tuple[str, ...] = ()  # whose rows were added to it
+    link: Link | None = None
     like: Part | None = None  # the file whose place it takes in a recipe
 
     @property
     def file(self) -> str:
         return self.grid.name
+
+    @property
+    def rows(self) -> int:
+        return len(self.grid.columns[0])
 
     def find(self, name: str | None) -> str | None:
         """A column as this file spells it."""
@@ -57,11 +64,40 @@ def naming(file: str) -> Iterator[None]:
         raise
 
 
+def stem_of(file: str) -> str:
+    return re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", file) or file
+
+
 def open_records(source: Source, reading: TableOptions, role: Role, file: str) -> RecordFile:
     with naming(file), limits.of_records():
         grid = open_grid(source, reading, file, to_split=False)
-    stem = re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", file) or file
-    return with_reading(RecordFile(grid, reading, role, stem), reading)
+    return with_reading(RecordFile(grid, reading, role, stem_of(file)), reading)
+
+
+def open_sheet(
+    source: Source, reading: TableOptions, role: Role, file: str, sheet: str
+) -> RecordFile:
+    """One sheet of a workbook, or one file of an archive, under the sheet's name."""
+    found = open_records(source, reading.replace(sheet=sheet), role, f"{file} [{sheet}]")
+    return replace(found, name=stem_of(sheet.rpartition("/")[2]), sheet=sheet)
+
+
+def source_of(file: str) -> str:
+    """The workbook's name, if this is that of one of its sheets."""
+    return re.sub(r" \[[^\[]*\]$", "", file)
+
+
+def open_sheets(source: Source, reading: TableOptions, role: Role, file: str) -> list[RecordFile]:
+    """The file or, unless a sheet is named, each of its visible sheets that has rows."""
+    try:
+        first = open_records(source, reading, role, file)
+    except Question as question:
+        if question.option != "sheet" or reading.sheet:
+            raise
+        first = open_sheet(source, reading, role, file, question.choices[0])
+    if reading.sheet or len(first.grid.tables) < 2:
+        return [first]
+    return [open_sheet(source, reading, role, file, sheet) for sheet in first.grid.tables]
 
 
 def with_reading(file: RecordFile, reading: TableOptions) -> RecordFile:

@@ -1,26 +1,28 @@
 """Whose each record is, and of which day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.data import recipe
-from churnsift.core.data.forward import are_firsts
 from churnsift.core.data.notation import LAST_YEAR, Notation
+from churnsift.core.data.odd_values import in_dates
 from churnsift.core.data.options import Kind
-from churnsift.core.data.reading.blanks import BLANK
-from churnsift.core.data.reading.cells import Cells, as_strings
 from churnsift.core.data.reading.columns import ColumnSpec, type_columns
 from churnsift.core.data.reading.grid import Sheet
-from churnsift.core.history import days
+from churnsift.core.history import clocks, days
+from churnsift.core.history.decisions import Findings
 from churnsift.core.history.files import RecordFile, naming
+from churnsift.core.history.identities import Identities, identify
+
+MOSTLY = 0.9  # of a file's rows are dated the first, if it is of whole months
 
 
 @dataclass(eq=False)
@@ -28,12 +30,14 @@ class Records:
     """A file's rows. `people` is -1 and `day` is NaN where the file does not say."""
 
     file: RecordFile
-    people: Ints
+    zones: dict[str, str] = field(default_factory=dict)  # as in a recipe's `Part`
+    people: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     day: Floats | None = None
     left: Floats | None = None
+    whole_months: bool = False  # its dates stand for months
     notations: dict[str, Notation] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def usable(self) -> Flags:
         named = self.people >= 0
         return named if self.day is None else named & ~np.isnan(self.day)
@@ -45,15 +49,20 @@ class Records:
         np.fmax.at(highest, self.people, values)
         return lowest[:-1], highest[:-1]
 
-    def exits(self) -> Floats:
-        """When each customer left for good, for those who have."""
-        count = int(self.people.max()) + 1
+    def has(self, count: int) -> Flags:
+        """Which of all the customers have a row."""
+        present = np.zeros(count + 1, bool)
+        present[self.people] = True
+        return present[:-1]
+
+    def exits(self, count: int) -> Floats:
+        """When each customer left for good, or NaN."""
         left = np.full(len(self.people), np.nan) if self.left is None else self.left
-        if self.file.role == "customers":  # a subscription without an end keeps them
-            days = self.ends(np.nan_to_num(left, nan=np.inf), count)[1]
-        else:
-            days = self.ends(left, count)[0]
-        return days[np.isfinite(days)]
+        if self.file.role != "customers":
+            return self.ends(left, count)[0]
+        # A subscription without an end keeps them.
+        last = self.ends(np.nan_to_num(left, nan=np.inf), count)[1]
+        return np.where(np.isinf(last), np.nan, last)
 
 
 def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
@@ -62,11 +71,7 @@ def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
     if file.like and name in file.like.notations:
         with recipe.FORMAT.validating("The recipe"):
             learnt = Notation.model_validate({"last_year": LAST_YEAR} | file.like.notations[name])
-    own = file.find(name) or name
-    cells = file.grid.cells(own)
-    if kind == "date":
-        cells = days.as_written(cells, file.grid.zones.get(own))
-    return ColumnSpec(name, cells, kind, None, learnt)
+    return ColumnSpec(name, file.grid.cells(file.find(name) or name), kind, None, learnt)
 
 
 def typed(
@@ -75,63 +80,59 @@ def typed(
     with naming(file.file):
         sheet = type_columns(file.grid, specs, file.reading, known)
     said = (notice for notice in sheet.notices if notice not in file.grid.notices)
-    notices += [Notice(n.code, f"{file.file}: {n.text}", *n.remedies) for n in said]
+    notices += [
+        Notice(n.code, f"{file.file}: {n.text}", *n.remedies, column=n.column) for n in said
+    ]
     return sheet
 
 
-def _loosely(names: pa.Array) -> pa.Array:
-    """As one export writes 00123 and another 123, 123.0 or, for C7, c7."""
-    return pc.replace_substring_regex(pc.utf8_lower(names), r"^0*(\d+?)(?:\.0+)?$", r"\1")
-
-
-def identify(files: Sequence[RecordFile]) -> tuple[list[Ints], pa.Array]:
-    """Each file's customers as positions in the sorted names, spelt as the first file has them."""
-    cells = [Cells.of(as_strings(file.grid.cells(file.customer or ""))) for file in files]
-    names = [pc.if_else(own.among(BLANK | {""}), None, own.values) for own in cells]
-    keys = names
-    if len(files) > 1:
-        loose = list(map(_loosely, names))
-        distinct = ([pc.count_distinct(v) for v in pair] for pair in zip(names, loose, strict=True))
-        if all(before == after for before, after in distinct):  # else they are different people
-            keys = loose
-    encoded = pa.concat_arrays(keys).dictionary_encode()
-    codes = encoded.indices.fill_null(-1).to_numpy()
-    first = np.empty(len(encoded.dictionary) + 1, np.int64)
-    first[codes[::-1]] = np.arange(len(codes))[::-1]
-    spelt = pa.concat_arrays(names).take(first[:-1])
-    order = pc.sort_indices(spelt).to_numpy()
-    ranks = np.append(np.argsort(order), -1).astype(np.int32)
-    parts = np.split(ranks[codes], np.cumsum([len(own) for own in names])[:-1])
-    return [part[own.codes] for part, own in zip(parts, cells, strict=True)], spelt.take(order)
-
-
-def _dates(records: Records, key: str, notices: list[Notice]) -> Floats | None:
-    file = records.file
-    if (name := getattr(file.like or file, key)) is None:
-        return None
-    sheet = typed(file, [spec(file, name, "date")], notices)
-    found, records.notations[name] = days.as_days(sheet.frame[name]), sheet.notations[name]
-    if np.isnan(found).all() and (key == "date" or not file.like):
-        raise TableError(f"{file.file}: '{name}' holds no dates. Choose a column that does.", key)
-    if key == "date":
-        with naming(file.file):
-            notices += days.check_months(file, name, found, sheet.notations[name])
+def read_days(records: Records, name: str, notices: list[Notice]) -> Floats:
+    """A column of dates as days since 1970, without placeholders such as 9999-12-31. This notes
+    how it was written. `name` is the column's in the recipe, if there is one."""
+    file, zone = records.file, records.zones.get(name)
+    cells, is_utc = clocks.cells_to_read(file, file.find(name) or name, zone)
+    learnt = spec(file, name, "date").learnt
+    sheet = typed(file, [ColumnSpec(name, cells, "date", None, learnt)], notices)
+    times = sheet.frame[name]
+    found = days.as_days(clocks.in_zone(times, zone) if zone and is_utc else times)
+    codes = tuple(sorted({*in_dates(found).codes, *(learnt.codes if learnt else ())}))
+    if codes:
+        found[np.isin(found, codes)] = np.nan
+    records.notations[name] = sheet.notations[name].replace(codes=codes)
     return found
 
 
-def _at_month_ends(records: Records, month_end: bool, notices: list[Notice]) -> None:
-    """What is recorded of a whole month is known only at its end."""
-    file = records.file
-    if file.role == "customers" or records.day is None or not are_firsts(records.day):
-        return
-    is_asked = file.like.whole_months if file.like else month_end
-    if is_asked or days.have_no_day(file.grid.cells(file.date or "")):
-        records.file, records.day = (
-            replace(file, whole_months=True),
-            days.ends_of_months(records.day),
-        )
+def _read_dates(records: Records, notices: list[Notice]) -> None:
+    file, names = records.file, records.file.like or records.file
+    records.day, records.left = (
+        None if name is None else read_days(records, name, notices)
+        for name in (names.date, names.left)
+    )
+    for key, name, found in (("date", names.date, records.day), ("left", names.left, records.left)):
+        if found is not None and np.isnan(found).all() and (key == "date" or not file.like):
+            raise TableError(
+                f"{file.file}: '{name}' holds no dates. Choose a column that does.", key
+            )
+    if names.date and records.day is not None:
+        with naming(file.file):
+            notation = records.notations[names.date]
+            notices += days.check_months(file, names.date, records.day, notation)
+
+
+def _are_whole_months(file: RecordFile, day: Floats, findings: Findings) -> bool:
+    distinct, counts = days.day_counts(day[:: 1 + len(day) // days.SAMPLE])
+    if file.role == "customers" or days.share_of_firsts(distinct, counts) < MOSTLY:
+        return False
+    if findings.options.month_end or days.have_no_day(file.grid.cells(file.date or "")):
         text = f"'{file.date}' names whole months, so each record counts from its month's last day."
-        notices.append(file.notice("repair", text))
+        findings.notices.append(file.notice("repair", text))
+        return True
+    # A charge on the first is of that day, and month ends see nothing too early in such a log.
+    return (file.role == "snapshots" and len(distinct) > 1) and findings.decide(
+        "months",
+        f"The snapshots in {file.file} are dated the first, and may describe the month that "
+        "follows. So each counts only from its month's last day.",
+    )
 
 
 def anchors(everything: Sequence[Records], count: int, but: Floats | None = None) -> list[Floats]:
@@ -145,36 +146,56 @@ def anchors(everything: Sequence[Records], count: int, but: Floats | None = None
     ]
 
 
-def read_keys(
-    files: Sequence[RecordFile], month_end: bool, notices: list[Notice]
-) -> tuple[list[Records], pa.Array]:
-    people, names = identify(files)
-    everything = [Records(file, own) for file, own in zip(files, people, strict=True)]
-    for records in everything:
-        file = records.file
-        notices += [
-            Notice(n.code, f"{file.file}: {n.text}", *n.remedies) for n in file.grid.notices
-        ]
-        if (records.people < 0).all():
-            raise OptionError(
-                f"{file.file}: '{file.customer}' is empty. Choose another.", "customer"
-            )
-        records.day, records.left = (_dates(records, key, notices) for key in ("date", "left"))
+def _settle_swapped_dates(everything: Sequence[Records], count: int, notices: list[Notice]) -> None:
     for field_name, key in (("left", "left"), ("day", "date")):
         for records in everything:
             file, own = records.file, getattr(records, field_name)
             name = getattr(file.like or file, key)
             if own is not None and (notation := records.notations[name]).date_order:
-                others = anchors(everything, len(names), own)
+                others = anchors(everything, count, own)
                 with naming(file.file):
                     own = days.settled(file, name, own, notation, records.people, others, notices)
                 setattr(records, field_name, own)
+
+
+def _count_unusable(records: Records, notices: list[Notice]) -> None:
+    file, nameless = records.file, int((records.people < 0).sum())
+    undated = len(records.people) - nameless - int(records.usable.sum())
+    lacking = f"no value in '{file.customer}'"
+    if file.link:
+        lacking = f"a '{file.customer}' that is blank or not in {file.link.part}"
+    for count, why in ((nameless, lacking), (undated, f"no value in '{file.date}'")):
+        if count:
+            text = f"Set aside {counted(count, 'row')} with {why}."
+            notices.append(file.notice("unusable-records", text))
+
+
+def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Records], Identities]:
+    """Each file's customers and days, and the customers' names."""
+    notices = findings.notices
+    zones = [file.like.zones for file in files if file.like] or clocks.find_zones(files, findings)
+    everything = [Records(file, own) for file, own in zip(files, zones, strict=True)]
+    with ThreadPoolExecutor(1) as beside:  # each half of this keeps one core busy
+        identifying = beside.submit(identify, files)
+        for records in everything:
+            file = records.file
+            notices += [
+                Notice(n.code, f"{file.file}: {n.text}", *n.remedies) for n in file.grid.notices
+            ]
+            _read_dates(records, notices)
+        identities = identifying.result()
+    for records, people in zip(everything, identities.people, strict=True):
+        records.people, file = people, records.file
+        if (people < 0).all():
+            why = f"names nothing that {file.link.part} has" if file.link else "is empty"
+            raise OptionError(f"{file.file}: '{file.customer}' {why}. Choose another.", "customer")
+    _settle_swapped_dates(everything, len(identities.names), notices)
     for records in everything:
-        _at_month_ends(records, month_end, notices)
-        file, nameless = records.file, int((records.people < 0).sum())
-        undated = len(records.people) - nameless - int(records.usable.sum())
-        for count, column in ((nameless, file.customer), (undated, file.date)):
-            if count:
-                text = f"Set aside {counted(count, 'row')} with no value in '{column}'."
-                notices.append(file.notice("unusable-records", text))
-    return everything, names
+        if (day := records.day) is not None:
+            like = records.file.like
+            records.whole_months = (
+                like.whole_months if like else _are_whole_months(records.file, day, findings)
+            )
+            records.day = days.ends_of_months(day) if records.whole_months else day
+        _count_unusable(records, notices)
+    return everything, identities

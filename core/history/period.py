@@ -2,155 +2,202 @@
 
 import datetime
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.errors import TableError
+from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.wording import counted, shown
-from churnsift.core.data.forward import FIRST_OF_MONTH, are_firsts
-from churnsift.core.history.days import day_of
-from churnsift.core.history.files import ROLES
+from churnsift.core.base.wording import counted, listed, shown
+from churnsift.core.data.recipe import Role
+from churnsift.core.history.days import day_counts, day_of
+from churnsift.core.history.decisions import Findings
 from churnsift.core.history.keys import Records
-from churnsift.core.history.options import BuildOptions
+from churnsift.core.history.sql import calendar
+from churnsift.core.history.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, STRAY_GAP
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 SNAPSHOTS = 160  # three years of weeks
-STRAY_GAP, STRAY_SHARE, FEWEST_STRAYS, FEWEST_DATES = 92, 0.005, 3, 50
-WEEK, MONTH, COMPARED = 7, 31, 60  # days
+WEEK = 7
 
 
 class Period(NamedTuple):
     first: int
     last: int
-    seen: int  # the last day of the records that attributes are made of, which may be earlier
+    known: int  # the last day up to which outcomes are complete
+
+
+class Span(NamedTuple):
+    """The days of one file or of several, without a few that lie far from the others."""
+
+    first: int
+    last: int
+    days: int  # how many distinct ones it has
+    pause: int  # the longest gap among its recent days
+
+    def is_over_by(self, day: int) -> bool:
+        """Whether it has been silent for far longer than any of its pauses."""
+        return day - self.last > 2 * self.pause + WEEK
+
+
+class _Source(NamedTuple):
+    role: Role
+    date: str | None
+    left: str | None
+    whole_months: bool
 
 
 def date(day: float) -> str:
     return shown(day, "date")
 
 
-def today() -> int:
-    """Tomorrow here may be today where the records were made."""
+def tomorrow() -> int:
+    """No record can be later: tomorrow here may be today where the records were made."""
     return day_of(str(datetime.date.today())) + 1
 
 
-def _counts(columns: Sequence[Floats]) -> tuple[Ints, Ints]:
-    """The distinct days up to today, with their counts."""
-    days = np.concatenate([own[own <= today()].astype(np.int64) for own in columns])
-    lowest = days.min(initial=today())
-    counts = np.bincount(days - lowest)
-    return np.flatnonzero(counts) + lowest, counts[counts > 0]
+class Calendar:
+    """Runs the SQL of `sql.calendar` on each day's number of records, and says what it finds."""
 
-
-def period_of(*columns: Floats) -> Period | None:
-    """One mistyped year must not move either end."""
-    days, counts = _counts(columns)
-    if not len(days):
-        return None
-    before, total = np.cumsum(counts)[:-1], counts.sum()
-    few = max(FEWEST_STRAYS, STRAY_SHARE * total) * (total >= FEWEST_DATES)
-    gaps = np.diff(days) > STRAY_GAP
-    early, late = days[1:][gaps & (before <= few)], days[:-1][gaps & (total - before <= few)]
-    last = int(late.min(initial=days[-1]))
-    return Period(int(early.max(initial=days[0])), last, last)
-
-
-def _dating(everything: Sequence[Records], *roles: str) -> list[Floats]:
-    return [r.day for r in everything if r.day is not None and r.file.role in roles]
-
-
-def _goes_on_leaving(register: Records, others: Period, last: int) -> bool:
-    """Whether customers leave after the other records' end much as they did before it. If far
-    fewer do, those gave notice ahead. If far more, those dates are where contracts end."""
-    span, exits = min(last - others.last, COMPARED), register.exits()
-    if span <= WEEK or others.last - span < others.first:  # too little to compare
-        return True
-    before, after = np.histogram(exits, others.last + 0.5 + np.array([-span, 0, span]))[0]
-    is_chance = abs(after - before) <= 2.5 * np.sqrt(after + before)
-    return bool(is_chance or 0.6 * before <= after <= 1.6 * before)
-
-
-def _end(everything: Sequence[Records], whole: Period, notices: list[Notice]) -> int:
-    register = next((records for records in everything if records.left is not None), None)
-    others = period_of(*_dating(everything, *ROLES))
-    if not register or register.left is None or not others:
-        return whole.last
-    if _goes_on_leaving(register, others, whole.last):
-        return whole.last
-    later = int((register.left > others.last).sum())
-    text = (
-        f"'{register.file.left}' has {counted(later, 'date')} after {date(others.last)}, where the "
-        "other records end. They look like notice given ahead or the ends of contracts, so later "
-        "outcomes count as unknown. If leavings are complete up to a later day, give that day."
-    )
-    notices.append(register.file.notice("future-dates", text, "until"))
-    return others.last
-
-
-def _stops_early(records: Records, last: int) -> Iterator[Notice]:
-    """By more than any of its own recent pauses."""
-    own = _dating([records], "snapshots", "events")
-    if not own or not (span := period_of(*own)):
-        return
-    days = _counts(own)[0]
-    pauses = np.diff(days[days <= span.last])[-FEWEST_DATES:]
-    if last - span.last > min(pauses.max() if len(pauses) else MONTH, 3 * MONTH) + WEEK:
-        text = (
-            f"Its records end on {date(span.last)}, and others run to {date(last)}, so its newest "
-            "attributes are out of date. Export it again, or say when the records end."
+    def __init__(
+        self, database: "DuckDBPyConnection", everything: Sequence[Records], customers: int
+    ) -> None:
+        self._database, self._everything = database, everything
+        self._files = [
+            _Source(r.file.role, r.file.date, r.file.left, r.whole_months) for r in everything
+        ]
+        self._counts = {
+            k: day_counts(r.day if r.usable.all() else r.day[r.usable])
+            for k, r in enumerate(everything)
+            if r.day is not None
+        }
+        self._register = next((r for r in everything if r.left is not None), None)
+        if (register := self._register) and register.left is not None:
+            self._counts[LEAVINGS] = day_counts(register.left[register.usable])
+            self._counts[EXITS] = day_counts(register.exits(customers))
+        sources = [np.full(len(days), source) for source, (days, _) in self._counts.items()]
+        columns = [sources, *zip(*self._counts.values(), strict=True)]
+        database.register(
+            "cs_days", pa.table(list(map(np.concatenate, columns)), ["source", "day", "n"])
         )
-        yield records.file.notice("short-file", text, "until")
+        for name, sql in calendar.period_steps(self._files, str(tomorrow())).items():
+            database.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}")
+        self._spans = {name: Span(*own) for name, *own in database.table("cs_spans").fetchall()}
 
+    def span_of(self, k: int) -> Span | None:
+        return self._spans.get(f"file {k}")
 
-def covered(everything: Sequence[Records], options: BuildOptions, notices: list[Notice]) -> Period:
-    """It starts with the logs and snapshots, before which there is nothing to look back on."""
-    regular, starts = _dating(everything, "snapshots", "events"), _dating(everything, "customers")
-    leavings = [r.left for r in everything if r.left is not None]
-    # Where silence is the label, another file's later dates say nothing of it.
-    telling = [*regular, *starts, *leavings] if leavings else _dating(everything, "events")[:1]
-    opening, whole = period_of(*(regular if leavings else telling) or starts), period_of(*telling)
-    if opening is None or whole is None:
-        raise TableError("Every record is dated in the future. Check the column of dates.", "date")
-    last = day_of(options.until) if options.until else _end(everything, whole, notices)
-    for records in everything:
-        file = records.file
-        for name, own in ((file.date, records.day), (file.left, records.left)):
-            if own is None:
-                continue
-            if future := int((own > today()).sum()):
-                text = f"'{name}' has {counted(future, 'date')} in the future, up to "
-                text += f"{date(np.nanmax(own))}. Nothing is counted before its day has come."
-                notices.append(file.notice("future-dates", text))
-            strays = int(((own > whole.last + STRAY_GAP) & (own <= today())).sum())
-            if strays and not options.until:
-                text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where the "
-                notices.append(file.notice("future-dates", f"{text}records seem to end.", "until"))
-        notices += _stops_early(records, last)
-    seen = period_of(*regular) if regular and not options.until else None
-    return Period(opening.first, last, min(seen.last, last) if seen else last)
+    def _until(self, asked: str, whole: Span, last: int) -> int:
+        if whole.is_over_by(until := day_of(asked)):
+            raise OptionError(
+                f"The records end on {date(last)}, long before {asked}, so the outcomes in between "
+                "would be made up. Give a day that the records reach, or leave it out.",
+                "until",
+            )
+        return until
 
+    def _odd_dates(self, last: int, whole: Span, is_asked: bool) -> Iterator[Notice]:
+        for k, records in enumerate(self._everything):
+            for name, source in ((records.file.date, k), (records.file.left, LEAVINGS)):
+                if name is None:
+                    continue
+                days, counts = self._counts[source]
+                if future := int(counts[days > tomorrow()].sum()):
+                    text = f"'{name}' has {counted(future, 'date')} in the future, up to "
+                    text += f"{date(days[-1])}. Nothing is counted before its day has come."
+                    yield records.file.notice("future-dates", text)
+                strays = int(counts[(days > whole.last + STRAY_GAP) & (days <= tomorrow())].sum())
+                if strays and not is_asked:
+                    text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where "
+                    yield records.file.notice(
+                        "future-dates", f"{text}the records seem to end.", "until"
+                    )
 
-def month_ends(period: Period) -> list[int]:
-    first, last = np.array(period[:2]).astype("M8[D]").astype("M8[M]")
-    ends = (np.arange(first, last + 1) + 1).astype("M8[D]").astype(int) - 1
-    return ends[ends <= period.last].tolist() or [period.last]
+    def period(self, findings: Findings) -> Period:
+        """It starts with the logs and snapshots, before which there is nothing to look back on."""
+        opening, whole = self._spans.get("opening"), self._spans.get("whole")
+        if opening is None or whole is None:
+            text = "Every record is dated in the future. Check the column of dates."
+            raise TableError(text, "date")
+        notices, until = findings.notices, findings.options.until
+        (last,) = self._database.table("cs_last").fetchall()[0]
+        known = last = self._until(until, whole, last) if until else last
+        if (register := self._register) and not until:
+            days, counts = self._counts[LEAVINGS]
+            if later := int(counts[(days > last) & (days <= whole.last)].sum()):
+                text = (
+                    f"'{register.file.left}' has {counted(later, 'date')} after {date(last)}, "
+                    "where the other records end. They look like notice given ahead or the ends of "
+                    "contracts, so later outcomes count as unknown. If leavings are complete up to "
+                    "a later day, give that day."
+                )
+                notices.append(register.file.notice("future-dates", text, "until"))
+            if (own := self._spans["register"]).days >= FEWEST_DATES and own.is_over_by(last):
+                known = own.last
+                text = (
+                    f"It is out of date: it ends on {date(known)}, and other records run to "
+                    f"{date(last)}. Who has joined or left since is unknown. Export it again."
+                )
+                notices.append(register.file.notice("short-file", text, "until"))
+        notices += self._odd_dates(last, whole, bool(until))
+        return Period(opening.first, last, known)
 
+    def days_of_files(self, today: int, notices: list[Notice]) -> list[int]:
+        """The day that each file is looked back on from, in today's rows."""
+        sql = calendar.calendar(self._files, str(today))
+        days: list[int] = list(self._database.sql(sql).fetchall()[0][1:])
+        for k, (records, day) in enumerate(zip(self._everything, days, strict=True)):
+            if day < today and (span := self.span_of(k)):
+                text = f"Its records end on {date(day)}, and the newest rows are of {date(today)}"
+                if today - day > span.pause + calendar.SLACK:
+                    text += ", so it is out of date. Its attributes are as of its own last day. "
+                    notices.append(records.file.notice("short-file", f"{text}Export it again."))
+                else:
+                    text += ". In those rows, its attributes are as of its own last day."
+                    notices.append(records.file.notice("older-file", text))
+        return days
 
-def snapshot_days(
-    everything: Sequence[Records], period: Period, notices: list[Notice]
-) -> list[int]:
-    """None if they are not taken of everybody on the same few days."""
-    if not (own := _dating(everything, "snapshots")):
-        return []
-    days, counts = _counts(own)
-    inside = (days >= period.first) & (days <= period.last)
-    days, counts = days[inside], counts[inside]
-    if len(days) > SNAPSHOTS:
-        text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
-        notices.append(Notice("as-of", text, "as_of"))
-        return []
-    if len(days) > 1 and are_firsts(days.astype(float)):
-        notices.append(FIRST_OF_MONTH)
-    return days[counts >= counts.max(initial=0) / 100].tolist()  # one odd date is no snapshot
+    def check_asked(self, days: Sequence[int], period: Period, notices: list[Notice]) -> None:
+        """The as-of dates that the user gave."""
+        if not (late := [date(day) for day in days if day > period.last]):
+            return
+        text = f"The records end on {date(period.last)}, so they say nothing new at {listed(late)}."
+        has_history = any(file.role != "customers" for file in self._files)
+        if has_history and max(days) > period.last + STRAY_GAP:
+            raise OptionError(f"{text} Check the year, or give newer records.", "as_of")
+        notices.append(Notice("late-as-of", text, "as_of"))
+
+    def regular_days(self, period: Period, notices: list[Notice]) -> list[int]:
+        """The snapshots' dates, if they are taken of everybody on the same few days, and else
+        month ends."""
+        snapshots = (k for k, file in enumerate(self._files) if file.role == "snapshots")
+        if (k := next(snapshots, None)) is not None:
+            days, counts = self._counts[k]
+            inside = (days >= period.first) & (days <= period.last)
+            days, counts = days[inside], counts[inside]
+            if 0 < len(days) <= SNAPSHOTS:  # one odd date is no snapshot
+                return list(map(int, days[counts >= counts.max() / 100]))
+            text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
+            notices.append(Notice("as-of", text, "as_of"))
+        first, last = np.array(period[:2]).astype("M8[D]").astype("M8[M]")
+        ends = (np.arange(first, last + 1) + 1).astype("M8[D]").astype(int) - 1
+        return list(map(int, ends[ends <= period.last])) or [period.last]
+
+    def short_histories(self, day: int, longest: int, trend: int) -> Iterator[Notice]:
+        """Files that do not reach as far back from `day` as their attributes look."""
+        for k, records in enumerate(self._everything):
+            span, role = self.span_of(k), records.file.role
+            if role == "events" and span and 0 <= day - span.first < 0.9 * longest:
+                text = (
+                    f"Its records start on {date(span.first)}, so on {date(day)} no window looks "
+                    f"back more than {counted(day - span.first + 1, 'day')}."
+                )
+                yield records.file.notice("short-history", text)
+            if role == "snapshots" and (count := int((self._counts[k][0] <= day).sum())) <= trend:
+                text = f"It has {counted(count, 'date')} up to {date(day)}, and a trend takes "
+                yield records.file.notice(
+                    "short-history", f"{text}{trend + 1}. Export older ones too."
+                )

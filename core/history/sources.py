@@ -15,23 +15,18 @@ from churnsift.core.data.reading import database
 from churnsift.core.data.reading.source import Source, name_of
 from churnsift.core.data.recipe import Recipe, Role
 from churnsift.core.history import proposals
-from churnsift.core.history.builder import Built, Purpose, build
-from churnsift.core.history.files import RecordFile, open_records
+from churnsift.core.history.builder import Purpose, build
+from churnsift.core.history.built import Built
+from churnsift.core.history.days import date_columns
+from churnsift.core.history.files import ROLES, RecordFile, open_sheets
+from churnsift.core.history.linking import with_customers, with_links
 from churnsift.core.history.options import BuildOptions
+from churnsift.core.history.placing import placed
 
-Logs: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 # How last month's files were laid out says nothing of this month's.
 INHERITED = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
-FIXED = (
-    "customer",
-    "date",
-    "left",
-    "horizon",
-    "month_end",
-    "window",
-    "keep",
-    "drop",
-)  # by a recipe
+FREE = ("as_of", "until")  # the options that a recipe leaves to each build
 
 
 def reading_of(like: Recipe | None, given: Mapping[str, Any]) -> TableOptions:
@@ -39,10 +34,12 @@ def reading_of(like: Recipe | None, given: Mapping[str, Any]) -> TableOptions:
     return TableOptions.checked(**dict(ReadingOptions.checked(**inherited | dict(given))))
 
 
-def named_logs(events: Logs | None) -> list[tuple[str | None, Any]]:
-    if isinstance(events, Mapping):
-        return list(events.items())
-    return [(None, log) for log in (events if isinstance(events, list | tuple) else [events])]
+def named_sources(given: Sources | None) -> list[tuple[str | None, Any]]:
+    """Each source of one role, with the name that the user gave it."""
+    if isinstance(given, Mapping):
+        return list(given.items())
+    sources = given if isinstance(given, list | tuple) else [given]
+    return [(None, source) for source in sources if source is not None]
 
 
 def _open(
@@ -55,45 +52,67 @@ def _open(
             "them in the order customers, snapshots, events.",
             "query",
         )
-    files = []
+    files: list[RecordFile] = []
+    workbooks: list[Source] = []  # one that is given for two roles has its sheets read once
     for role, name, source in sources:
         own = reading.replace(query=queries.pop(0)) if database.is_url(source) else reading
         if own.query:
             name = name or database.table_name(str(source), own.query)
         elif isinstance(source, str | os.PathLike):
-            name = name or name_of(source)
-        files.append(open_records(source, own, role, name or role))
+            name, source = name or name_of(source), os.fspath(source)
+        if not (isinstance(source, str | bytes) and source in workbooks):
+            files += (found := open_sheets(source, own, role, name or role))
+            workbooks += [source] * (len(found) > 1)
     return files
 
 
-def _with_keys(
-    files: list[RecordFile], options: BuildOptions
-) -> tuple[list[RecordFile], list[Notice]]:
-    """Each file uses the first of the named columns that it has. If none is named, a guess."""
+def _with_sheets_proposed(files: list[RecordFile], notices: list[Notice]) -> list[RecordFile]:
+    """Each sheet's rows say what it holds, unless it is its workbook's only one of records."""
+    sheets = {file: proposals.proposed(file, files) for file in files if file.sheet}
+    for file in (file for file, guess in sheets.items() if guess.customer is None):
+        notices.append(file.notice("proposed", "No column names customers, so it was not used."))
+    sheets = {file: guess for file, guess in sheets.items() if guess.customer}
+    if len(sheets) > 1:
+        for file, guess in sheets.items():
+            notices.append(file.notice("proposed", f"Took it as {ROLES[guess.role].lower()}."))
+    roles = {file: guess.role if len(sheets) > 1 else file.role for file, guess in sheets.items()}
+    kept = [file for file in files if not file.sheet or file in sheets] or files[:1]
+    return [replace(file, role=roles.get(file, file.role)) for file in kept]
+
+
+def _check_names(files: Sequence[RecordFile], options: BuildOptions) -> None:
     every = list(dict.fromkeys(name for file in files for name in file.grid.names))
     for field in ("customer", "date", "left", "keep", "drop"):
         asked = getattr(options, field) or ()
         for name in [asked] if isinstance(asked, str) else asked:
             if not any(file.find(name) for file in files):
                 find_column(name, every, field)
-    holder, found, notices = next((f for f in files if f.find(options.left)), None), [], []
+
+
+def _with_keys(
+    files: list[RecordFile], options: BuildOptions, notices: list[Notice]
+) -> list[RecordFile]:
+    """Each file uses the first of the named columns that it has. If none is named, a guess."""
+    holder, found = next((file for file in files if file.find(options.left)), None), []
     for file in files:
         customer, date = (
             next(filter(None, map(file.find, names)), None)
             for names in (options.customer, options.date)
         )
-        left = file.find(options.left) if file is holder else None
-        file = replace(file, customer=customer, date=date, left=left)
-        if not options.customer:
-            file = replace(file, customer=proposals.customer_column(file, files))
-        elif customer is None:
+        # A further file with the holder's columns continues it.
+        is_holder = holder and holder.role == file.role and all(map(file.find, holder.grid.names))
+        left = file.find(options.left) if is_holder else None
+        file = replace(file, customer=customer, is_customer_chosen=bool(customer), left=left)
+        date = date if options.date else proposals.date_column(file, date_columns(file))
+        found.append(replace(file, date=date))
+    found = with_customers(found)
+    for file, linked in zip(found, with_links(found) if options.customer else found, strict=True):
+        if options.customer and not file.is_customer_chosen and not linked.link:
             raise OptionError(
                 f"{file.file} has no column {listed(options.customer)}. Give its name for the "
                 f"customer too. {suggestion(options.customer[0], file.grid.names)}",
                 "customer",
             )
-        if not options.date:
-            file = replace(file, date=proposals.date_column(file, proposals.date_columns(file)))
         guesses = {"customer": "name the customers", "date": "date the records"}
         taken = {
             key: f"'{name}' to {job}"
@@ -102,19 +121,17 @@ def _with_keys(
         }
         if taken:
             notices.append(file.notice("proposed", f"Took {' and '.join(taken.values())}.", *taken))
-        found.append(file)
-    if not options.left:
-        for file in (file for file in files if file.role != "events"):
-            if name := proposals.leaving_column(proposals.date_columns(file)):
-                text = f"'{name}' looks like a leaving date, but churned means no more events."
-                notices.append(file.notice("proposed", text, "left"))
-    return found, notices
+        may_have_left = not options.left and file.role != "events"
+        if may_have_left and (name := proposals.leaving_column(date_columns(file))):
+            text = f"'{name}' looks like a leaving date, but churned means no more events."
+            notices.append(file.notice("proposed", text, "left"))
+    return found
 
 
 def build_from(
-    customers: Source | None,
-    snapshots: Source | None,
-    events: Logs | None,
+    customers: Sources | None,
+    snapshots: Sources | None,
+    events: Sources | None,
     options: Mapping[str, Any],
     like: Recipe | None = None,
     purpose: Purpose = "learn",
@@ -125,20 +142,18 @@ def build_from(
     queries = given.pop("query", ())
     reading = {k: given.pop(k) for k in READING_OPTIONS if k in given and k != "as_of"}
     asked = BuildOptions.checked(**given)
-    if like and (fixed := [name for name in FIXED if name in given]):
+    if like and (fixed := [name for name in given if name not in FREE]):
         raise OptionError("The recipe has settled these options. Leave them out.", *fixed)
-    sources: list[tuple[Role, str | None, Any]] = [
-        ("customers", None, customers),
-        ("snapshots", None, snapshots),
-    ]
-    sources += [("events", name, source) for name, source in named_logs(events)]
-    if not (sources := [entry for entry in sources if entry[2] is not None]):
+    by_role = zip(ROLES, (customers, snapshots, events), strict=True)
+    sources = [(role, *named) for role, own in by_role for named in named_sources(own)]
+    if not sources:
         raise OptionError("There are no records. Give some.", "customers", "snapshots", "events")
     queries = [queries] if isinstance(queries, str) else list(queries)
     files, notices = _open(sources, reading_of(like, reading), queries), list[Notice]()
     if like:
-        files = proposals.placed(like, files, by_role=True)
+        files = placed(like, files, by_role=True)
     else:
-        files, notices = _with_keys(files, asked)
+        _check_names(files, asked)
+        files = _with_keys(_with_sheets_proposed(files, notices), asked, notices)
     built = build(files, asked, like, purpose, control)
     return replace(built, notices=(built.notices[0], *notices, *built.notices[1:]))

@@ -240,6 +240,14 @@ class Formula(Record):
         return {term.name: term.kind for term in self.terms}
 
     @property
+    def sources(self) -> list[str]:
+        """The columns that a file must have: the attributes, or the lists that hold them."""
+        names = (
+            term.notation.item.column if term.notation.item else term.name for term in self.terms
+        )
+        return list(dict.fromkeys(names))
+
+    @property
     def learnt(self) -> Learnt:
         levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
         notations = {term.name: term.notation for term in self.terms}

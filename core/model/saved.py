@@ -14,7 +14,7 @@ from churnsift.core.base.stored import MOST_BYTES, Format
 from churnsift.core.base.wording import listed
 from churnsift.core.data.reading.source import Source
 from churnsift.core.data.table import Table
-from churnsift.core.history.sources import Logs
+from churnsift.core.history.sources import Sources
 from churnsift.core.model import version_3
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.final import AmountModel, FinalModel, Model
@@ -34,6 +34,8 @@ class _Saved(Model):
     def __repr__(self) -> str:
         return f"<churnsift model of {listed(self.attributes, 10)}>"
 
+    __str__ = __repr__
+
     @abstractmethod
     def apply(
         self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
@@ -46,9 +48,9 @@ class _Saved(Model):
         self,
         source: Source | None = None,
         *,
-        customers: Source | None = None,
-        snapshots: Source | None = None,
-        events: Logs | None = None,
+        customers: Sources | None = None,
+        snapshots: Sources | None = None,
+        events: Sources | None = None,
         all_dates: bool = False,
         not_left: bool = False,
         carry: str | Sequence[str] = (),

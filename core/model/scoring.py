@@ -12,6 +12,7 @@ from churnsift.core.base.errors import InputError, OptionError, Question, TableE
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.data.file_columns import FileColumns
+from churnsift.core.data.lists import items_of, with_items
 from churnsift.core.data.load import Learnt, columns_of, open_to_score
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import Kind, TableOptions
@@ -19,10 +20,11 @@ from churnsift.core.data.reading.charset import WESTERN
 from churnsift.core.data.reading.grid import Grid
 from churnsift.core.data.reading.source import Source
 from churnsift.core.history.builder import Purpose
-from churnsift.core.history.sources import Logs, build_from
+from churnsift.core.history.sources import Sources, build_from
 from churnsift.core.model.applied import Applied
 from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.mismatch import check_attributes
+from churnsift.core.model.moved_months import check_months
 from churnsift.core.model.predicted import Predicted
 from churnsift.core.model.scored import Scored
 
@@ -30,7 +32,7 @@ from churnsift.core.model.scored import Scored
 _MEANING = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
 _LAYOUT = {"sheet", "separator", "encoding", "header_row"}
 Rows = TypeVar("Rows", bound=Applied)
-Records = tuple[Source | None, Source | None, Logs | None]  # customers, snapshots and events
+Records = tuple[Sources | None, Sources | None, Sources | None]  # customers, snapshots, events
 
 
 def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
@@ -49,6 +51,14 @@ def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
     return replace(learnt, notations={**origin.notations, **learnt.notations}), optional
 
 
+def _as_in_training(model: Model, grid: Grid) -> Grid:
+    """With the columns that the model's table made of lists. Its months must be the same."""
+    check_months(model.columns, model.attributes, grid.names)
+    others = model.baseline.columns if isinstance(model, FinalModel) and model.baseline else ()
+    notations = {own.bins.name: own.bins.notation for own in others}
+    return with_items(grid, items_of({**notations, **model.formula.learnt.notations}))
+
+
 def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
     """A file of all customers has no such column, or leaves it blank."""
     found = matching(model.table_options.weight or "", list(frame.columns))
@@ -64,6 +74,7 @@ def score_grid(
     is_own: bool = False,
 ) -> Scored:
     """The model's own table is taken as it is. Any other must be like it."""
+    grid = _as_in_training(model, grid)
     sheet = columns_of(grid, *_wanted(model, value_column), options)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
@@ -88,6 +99,7 @@ def score_grid(
 
 
 def predict_grid(model: AmountModel, grid: Grid, options: TableOptions) -> Predicted:
+    grid = _as_in_training(model, grid)
     sheet = columns_of(grid, *_wanted(model, None), options)
     file = FileColumns(grid, options.replace(kinds={}))
     predicted = Predicted(model, sheet.frame, sheet.notices, _weights(model, sheet.frame), file)
@@ -108,7 +120,8 @@ def _from_file(
 
     def read(fields: set[str]) -> Rows:
         options = TableOptions.checked(**own.model_dump(include=fields) | given)
-        grid = open_to_score(source, [*learnt.kinds, *optional], options)
+        lists = (item.column for item in items_of(learnt.notations).values())
+        grid = open_to_score(source, [*learnt.kinds, *optional, *lists], options)
         return apply(grid, options)
 
     try:
@@ -187,7 +200,7 @@ def from_either(
     purpose: Purpose = "both" if all_dates else "score"
     built = build_from(*records, options, model.recipe, purpose)
     gaps = [notice.text for notice in built.notices if notice.code == "absent-columns"]
-    if gaps and (lost := [name for name in model.formula.inputs if name not in built.frame]):
+    if gaps and (lost := [name for name in model.formula.sources if name not in built.frame]):
         raise TableError(f"{' '.join(gaps)} The model needs {listed(lost)}. Add that column.")
     scored = apply(model, built.frame, all_dates=all_dates)
     return replace(scored, read_notices=(*scored.read_notices, *built.notices))

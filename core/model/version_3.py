@@ -23,7 +23,14 @@ LABEL = (
 )  # the fields of `origin` that make a Target
 
 
+class Item(Record):
+    column: str
+    separator: Literal[";", "|", ",", "+"]
+    value: str
+
+
 class Notation(before.Notation):
+    item: Item | None = None
     last_year: int | None = None
     ahead: bool = False
     dated_by: str | None = None

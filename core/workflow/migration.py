@@ -1,7 +1,8 @@
 """Reading the table of a stored model or project as the release that stored it did.
 
 Up to release 0.2, a table was split row by row, was not weighted, kept its dates as calendar dates,
-and kept the probable leaks. The stored options do not say so, since those were the defaults.
+kept the probable leaks and what tells only the date, and did not split lists. The stored options do
+not say so, since those were the defaults.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from churnsift.core.data.leaks import screen, screening_rows
 from churnsift.core.data.names import matching
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.numbers import currencies_in
+from churnsift.core.data.roles import LISTS, ONLY_THE_DATE
 from churnsift.core.data.table import Table
 
 EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
@@ -59,5 +61,8 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
     leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
     mixed = (c.name for c in table.undropped if len(currencies_in(c.notation.signs)) > 1)
     dates = (c.name for c in table.columns if c.notation.lag is not None)
-    options = options.applying(Option("keep", (*leaks, *mixed)))
+    timely = (c.name for c in table.columns if c.reason == ONLY_THE_DATE.reason)
+    options = options.applying(Option("keep", (*leaks, *mixed, *timely)))
+    lists = {c.name: c.kind for c in table.columns if c.reason == LISTS.reason}
+    options = options.replace(kinds=options.kinds | lists)
     return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

@@ -25,7 +25,10 @@ def test_notice_given_ahead_finishes_no_horizon(clean):
     staying = accounts.index[accounts["cancelled"].isna()][:3]
     accounts.loc[staying, "cancelled"] = ["2025-07-31", "2025-08-10", "2025-08-28"]
     own = built(accounts, usage, complaints)
-    pd.testing.assert_frame_equal(own, clean)
+    is_set_apart = (
+        clean["account_id"].isin(accounts["account_id"][staying]) & clean["churned"].isna()
+    )
+    pd.testing.assert_frame_equal(own, clean[~is_set_apart].reset_index(drop=True))
     assert "3 dates after 2025-06-30" in said(own)
 
 
@@ -59,14 +62,12 @@ def test_a_month_without_a_day_counts_from_its_end(clean, spelling):
     pd.testing.assert_frame_equal(own, clean)
 
 
-def test_snapshots_on_the_first_are_warned_of_until_they_are_moved(clean, tmp_path):
+def test_snapshots_on_the_first_count_from_their_months_end(clean, tmp_path):
     accounts, usage, complaints = frames()
     usage["month_end"] = usage["month_end"].str[:8] + "01"
-    options = {"left": "cancelled", "horizon": 30, "out": tmp_path / "t.csv"}
-    for table in (library.build(accounts, usage, **options), options["out"]):
-        notices = library.read_table(table).notices
-        assert sum("first of the month" in str(notice) for notice in notices) == 1
-    own = built(accounts, usage, complaints, month_end=True, out=tmp_path / "t.csv")
+    as_they_are = library.read_table(built(accounts, usage, complaints, as_is="months"))
+    assert sum("first of the month" in notice for notice in as_they_are.notices) == 1
+    own = built(accounts, usage, complaints, out=tmp_path / "t.csv")
     pd.testing.assert_frame_equal(own, clean)
     logs = {"complaints": complaints}
     again = library.build(accounts, usage, logs, like=tmp_path / "t.csv.recipe.json")

@@ -65,8 +65,9 @@ def test_every_format_carries_the_recipe(folder, tmp_path):
         assert churnsift("build", *flags(folder), *asked)[0] == 0
         assert churnsift_json("inspect", tmp_path / name)["columns"] == expected["columns"]
     recipe = json.loads((tmp_path / "t.xlsx.recipe.json").read_text())
-    (tmp_path / "t.xlsx.recipe.json").write_text(json.dumps(recipe | {"version": 2}))
-    assert "newer churnsift" in churnsift("inspect", tmp_path / "t.xlsx")[2]
+    (tmp_path / "t.xlsx.recipe.json").write_text(json.dumps(recipe | {"version": 3}))
+    asked = "--like", tmp_path / "t.xlsx.recipe.json", "--out", tmp_path / "t.csv"
+    assert "newer churnsift" in churnsift("build", *flags(folder), *asked)[2]
 
 
 def test_only_the_newest_rows_are_scored(folder):

@@ -46,11 +46,11 @@ def restated(customers, snapshots, events, day, horizon, by_leaving):
         use = states[states["taken"] <= day].sort_values("taken")["use"].tolist()
         past = log[log["age"] >= 0]
         if by_leaving:
-            has_row = (joined <= day or use or len(past)) and not gone <= day
+            has_row = joined <= day and not gone <= day
             churned = gone <= day + pd.Timedelta(days=horizon)
         else:
             has_row, churned = (
-                (past["age"] < horizon).any(),
+                joined <= day and (past["age"] < horizon).any(),
                 not log["age"].between(-horizon, -1).any(),
             )
 
@@ -60,8 +60,8 @@ def restated(customers, snapshots, events, day, horizon, by_leaving):
         if has_row:
             rows[name] = {
                 "churned": int(churned),
-                "tenure in days": (day - joined).days if joined <= day else np.nan,
-                "plan": plan if joined <= day else np.nan,
+                "tenure in days": (day - joined).days,
+                "plan": plan,
                 "latest use": use[-1] if use else np.nan,
                 "use: latest change": use[-1] - use[-2] if use[1:] else np.nan,
                 "use: average of last 3": np.mean(use[-3:]) if use else np.nan,

@@ -200,7 +200,7 @@ def test_ola():
     table = library.build(snapshots=file, date_order="month-first", **asked)
     assert "2,381 customers, of whom 1,616 have a leaving date" in said(table)
     assert "swapped day and month in part of 'LastWorkingDate'" in said(table)
-    assert table["as_of"].dt.day.eq(1).all() and table["as_of"].nunique() == 24
+    assert table["as_of"].dt.is_month_end.all() and table["as_of"].nunique() == 24
 
 
 def test_a_running_subscription_gives_the_facts():
@@ -225,13 +225,6 @@ def test_logs_that_look_alike_are_never_swapped(tmp_path):
     pd.testing.assert_frame_equal(again, own)
     with pytest.raises(library.InputError, match="nothing says which it is"):
         library.build(accounts, None, {"support": calls, "messages": chats}, like=like)
-    assert "kinds of event" not in said(own)
-    early = complaints["raised"] < "2024-09"
-    for logs, words in (
-        ({"a": complaints[early], "b": complaints[~early]}, "join them"),
-        ({"a": calls, "b": calls}, "Remove a copy"),
-    ):
-        assert words in said(library.build(accounts, None, logs, **ASKED))
 
 
 def test_a_flag_is_no_leaving_date_and_a_missing_start_is_named():

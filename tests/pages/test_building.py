@@ -6,9 +6,8 @@ import zipfile
 from contextlib import closing
 
 import pandas as pd
-import pytest
+from billing import orders
 
-from churnsift import InputError
 from churnsift.core.history import demo
 from churnsift.pages.ui.visit import projects
 from churnsift.pages.ui.visit.state import Visit
@@ -48,6 +47,29 @@ def test_the_form_asks_about_swapped_dates():
     assert "1,616 have a leaving date" in pages.press("build_reply_1")
 
 
+def test_each_decision_shows_its_effect_can_be_undone_and_is_saved():
+    pages, terms = form(), shared("inputs/billing/late_renewals/terms.csv").read_bytes()
+    text = pages.give("first_records", "terms.csv", terms)
+    assert "On average 8.1% left" in text and "8.1% with this, and 36.1% without" in text
+    text = pages.set("decide_grace", False)
+    assert "On average 36.1% left" in text and "8.1% with this, and 36.1% without" in text
+    pages = Pages("data", projects.open_file(projects.to_file(pages.visit), "p.churnsift"))
+    assert "On average 36.1% left" in pages.text
+
+
+def test_no_file_is_dropped_or_swapped_without_a_word():
+    pages, log = form(), orders()
+    halves = [log[own].to_csv(index=False).encode() for own in (log.index < 900, log.index >= 900)]
+    pages.give("first_records", "orders.csv", halves[0])
+    assert "orders.csv and orders (2).csv are parts" in pages.give(
+        "records", "orders.csv", halves[1]
+    )
+    pages.give("records", "scan.pdf", b"%PDF-1.4")
+    text = pages.set("build_horizon", 60)
+    assert "scan.pdf: The file is a PDF" in text and "On average" not in text
+    assert "within 60 days" in pages.press(f"remove_{pages.visit.draft.unread[0].key}")
+
+
 def test_a_project_keeps_the_recipe_and_the_refit_and_scores_new_records():
     pages = form()
     pages.press("demo_records")
@@ -61,8 +83,9 @@ def test_a_project_keeps_the_recipe_and_the_refit_and_scores_new_records():
 
     pages = Pages("campaign", projects.open_file(projects.to_file(pages.visit), "p.churnsift"))
     assert "refitted on all" in pages.text and pages.widget("refit_all").value
-    with pytest.raises(InputError, match="has no place"):
-        pages.give("new_records", "x.csv", (INPUTS / "clean.csv").read_bytes())
+    assert "has no place" in pages.give("new_records", "x.csv", (INPUTS / "clean.csv").read_bytes())
+    pages.press(f"remove_{pages.visit.next_records.unread[0].key}")
+    assert [given.content for given in pages.visit.draft.given] == list(FILES.values())
     accounts, usage, complaints = FILES.values()
     july = pd.read_csv(io.BytesIO(usage)).replace({"2025-06-30": "2025-07-31"})
     pages.give("new_records", "export 1.csv", complaints)

@@ -136,6 +136,7 @@ def type_columns(
         notices += remarks.notices(kind, list(values.categories) if kind == "category" else [])
         notations[name] = (own if kind in ("number", "date") else Notation()).replace(
             heading=grid.headings.get(name),
+            item=grid.items.get(name),
             decimal=own.decimal or decimal if kind == "number" else None,
             date_order=own.date_order or order if kind == "date" else None,
             **({"duration": "days"} if name in grid.in_days else {}),

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.notices import Notice
-from churnsift.core.data.notation import Notation
+from churnsift.core.data.notation import Item, Notation
 from churnsift.core.data.options import Kind
 from churnsift.core.data.recipe import Recipe
 
@@ -22,10 +22,12 @@ class Grid:
     separator: str = ""
     sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
     sheet: str | None = None
+    tables: tuple[str, ...] = ()  # those of the sheets that are visible, and have rows and columns
     laid_out: bool = True  # by a person or a report writer, who may add totals and notes
     name: str = "table"
     encoding: str | None = None  # if it was a guess
     recipe: Recipe | None = None  # if it was built from dated records
+    items: dict[str, Item] = field(default_factory=dict)  # the columns that were made of lists
     # What the format itself says of a column, by name.
     headings: dict[str, str] = field(default_factory=dict)
     categorical: set[str] = field(default_factory=set)

@@ -55,7 +55,8 @@ def read_grid(
     """`wanted` holds the keys of names that the header is expected to have. Rows that are
     `to_split` must come in the same order every time."""
     if database.is_url(source):
-        return database.read_database(str(source), options.query, to_split)
+        built.take_recipe(grid := database.read_database(str(source), options.query, to_split))
+        return grid
     if options.query:
         raise OptionError(
             "A query needs a database's URL, such as postgresql://user@host/database or "
@@ -64,14 +65,16 @@ def read_grid(
         )
     if isinstance(source, pd.DataFrame):
         built.take_attrs(grid := read_frame(source), source.attrs)
+        built.take_recipe(grid)
         return grid
     if isinstance(source, pa.Table):
-        return read_arrow(source)
+        built.take_recipe(grid := read_arrow(source))
+        return grid
     if isinstance(source, bytes | bytearray | memoryview):
         limits.check_file_size(len(source))
-        return _read_bytes(bytes(source), options, wanted, 0)
-    grid = _read_bytes(_read_file(Path(source)), options, wanted, 0)
-    built.take_file(grid, source)
+        built.take_recipe(grid := _read_bytes(bytes(source), options, wanted, 0))
+        return grid
+    built.take_recipe(grid := _read_bytes(_read_file(Path(source)), options, wanted, 0), source)
     return grid
 
 
@@ -164,7 +167,7 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
     if len(files) == 1:
         return _read_bytes(content, options, wanted, depth + 1)
     grid = _read_bytes(content, options.model_copy(update={"sheet": None}), wanted, depth + 1)
-    grid.sheets, grid.sheet = tuple(files), member
+    grid.sheets, grid.tables, grid.sheet = tuple(files), tuple(files), member
     return grid
 
 

@@ -50,7 +50,12 @@ def _trimmed(column: pa.Array) -> pa.Array:
 def _equals(column: pa.Array, text: str) -> Flags:
     if not pa.types.is_large_string(column.type):
         return column.is_null().to_numpy(zero_copy_only=False) & (text == "")
-    return pc.equal(_trimmed(column), text).to_numpy(zero_copy_only=False)
+    if not text:  # without trimming, which would copy a long column
+        blank = pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).fill_null(True)
+        return np.asarray(blank.to_numpy(zero_copy_only=False))
+    found = np.array(pc.match_substring(column, text).fill_null(False))
+    found[found] = pc.equal(_trimmed(column.filter(found)), text).to_numpy(zero_copy_only=False)
+    return found
 
 
 def _name_or_drop_unnamed(grid: Grid) -> None:

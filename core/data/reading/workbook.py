@@ -34,11 +34,13 @@ def read_workbook(
         load = partial(book.get_sheet_by_name, load_merged_cells=is_excel)
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
+        shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
+        loaded = list(map(load, shown))
         if options.sheet is None:
-            shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-            sheet = _likeliest(list(map(load, shown)), wanted)
+            sheet = _likeliest(loaded, wanted)
         else:
-            sheet = load(_find_sheet(options.sheet, names))
+            name = _find_sheet(options.sheet, names)
+            sheet = next((own for own in loaded if own.name == name), None) or load(name)
         last_row, last_column = sheet.end or (0, 0)
         check_rectangle(last_row + 1, last_column + 1, size)
         rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
@@ -61,6 +63,7 @@ def read_workbook(
     columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
     headings = padded_headings(labels, header.cells)
     grid = Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
+    grid.tables = tuple(own.name for own in loaded if own.height > 1 and own.width > 1)
     grid.notices += unseen(data, grid, header.body)
     return grid
 

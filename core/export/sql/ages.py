@@ -83,7 +83,7 @@ def age_steps(
     first, second, last = Columns(), Columns(), Columns()
     tests = []
     for term in terms:
-        column = sql.quote(term.name)
+        column = sql.alias(term.name)
 
         def name(part: str, stem: str = spare[term.name]) -> str:
             return sql.quote(f"{stem}_{part}")

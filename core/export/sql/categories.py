@@ -3,6 +3,8 @@
 import unicodedata
 from collections import Counter
 
+from churnsift.core.data.lists import NO, WRAPPING, YES
+from churnsift.core.data.notation import Item
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK
 from churnsift.core.data.respelling import IN_DATABASES, respellings
@@ -36,9 +38,21 @@ def _patterns(level: str) -> list[str]:
     return list(dict.fromkeys("".join(map(cases, form)) for form in forms))
 
 
-def _blank_spellings(options: TableOptions) -> list[str]:
+def blank_spellings(options: TableOptions) -> list[str]:
     extra, real = (set(map(category_key, s)) for s in (options.missing, options.not_missing))
     return sorted((BLANK | extra | {"na"}) - real | {""})
+
+
+def has_item(item: Item, column: str, sql: Dialect) -> list[str]:
+    """Yes or no, as the reader makes it of a cell with a list."""
+    text, mark = f"LOWER({sql.squeeze.format(sql.text.format(column))})", item.separator
+    changes = [*((sign, "") for sign in WRAPPING), (f" {mark}", mark), (f"{mark} ", mark)]
+    for old, new in changes:
+        text = f"REPLACE({text}, {sql.string(old)}, {sql.string(new)})"
+    whole = sql.join(sql.string(mark), f"TRIM({text})", sql.string(mark))
+    spellings = _spellings(f"{mark}{item.value}{mark}", sql)
+    test = " OR ".join(f"REPLACE({whole}, {own}, '') <> {whole}" for own in spellings)
+    return case("", [(test, sql.string(YES))], [sql.string(NO)])
 
 
 def category_points(term: Levels, column: str, sql: Dialect, options: TableOptions) -> list[str]:
@@ -52,7 +66,7 @@ def category_points(term: Levels, column: str, sql: Dialect, options: TableOptio
     points |= {spelt: sql.number(term.levels[level]) for spelt, level in others.items()}
     lines = [sql.number(0)]
     if term.blank is not None:
-        spellings = [s for blank in _blank_spellings(options) for s in _spellings(blank, sql)[:1]]
+        spellings = [s for blank in blank_spellings(options) for s in _spellings(blank, sql)[:1]]
         blank = f"COALESCE({key}, '') IN ({', '.join(spellings)})"
         lines = case("", [(blank, sql.number(term.blank))], lines)
     if sql.name == "sqlite":

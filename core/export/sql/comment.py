@@ -2,11 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from churnsift.core.base.wording import in_words, shown
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.recipe import AS_OF, Part
 from churnsift.core.export.sql.dialects import Dialect
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import blank_values
@@ -70,20 +71,25 @@ def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
 
 def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[str]:
     yield from (_of_date if term.is_dated else _of_number)(term.notation, sql)
-    if codes := blank_values(term, options):
+    if codes := blank_values(term.notation, term.is_dated, options):
         spelt = [term.spelt(code) for code in codes]
         yield f"is blank at {in_words(spelt)}"
 
 
-def _assumptions(model: Model, sql: Dialect, source: Source, as_of: str | None) -> Iterator[str]:
+def of_table(
+    model: Model, sql: Dialect, source: Source, as_of: str | None, all_dates: bool
+) -> Iterator[str]:
+    """What a query assumes of a table that has the model's attributes."""
     terms = model.formula.terms
     kinds = {"date" if term.is_age else term.kind for term in terms}
     if model.origin.recipe:
         yield "The table is one that churnsift build made. This query does not make its attributes."
-    if model.origin.dated_by:
+    if model.origin.recipe and not all_dates:
+        yield f"Only the rows of the newest {AS_OF} are scored."
+    elif model.origin.dated_by:
         dates = _harmless(model.origin.dated_by)
         yield f"Every row is scored. For a list, keep those of the newest {dates}."
-    if model.origin.target.positive:
+    if model.origin.target.positive and not model.origin.recipe:
         yield "Customers who have left are scored too. For a list, leave them out of the table."
     if source.is_exact:
         yield "Names are quoted, so they must match the database's spelling, spaces and case."
@@ -109,6 +115,8 @@ def _assumptions(model: Model, sql: Dialect, source: Source, as_of: str | None) 
             "does; so does a blank, unless training had blanks."
         )
     for term in terms:
+        if item := term.notation.item:
+            yield f"{_harmless(term.name)} says whether the list {_harmless(item.column)} has it."
         if not isinstance(term, Levels):
             said = list(_of_column(term, sql, model.table_options))
             if term.is_age:
@@ -134,13 +142,27 @@ def _opening(model: Model, sql: Dialect) -> list[str]:
     ]
 
 
-def comment(model: Model, sql: Dialect, source: Source, as_of: str | None) -> list[str]:
+def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterator[str]:
+    """What a query assumes of the raw records. Each part comes with its table's name."""
+    day = _harmless(as_of) if as_of else "the records' last day"
+    yield f"It scores the customers of {day}, as churnsift score does from the same records."
+    for part, table in tables:
+        files = in_words([_harmless(file) for file in (part.file, *part.more_files)])
+        yield f"The table {_harmless(table)} has the columns of {files}, and all its history."
+    yield "Names are quoted, so they must match the database's spelling, spaces and case."
+    yield (
+        "A date is a date, a timestamp, or text as the files had it. A number is in a numeric "
+        "column, or is text as the files had it. A blank is NULL."
+    )
+
+
+def comment(model: Model, sql: Dialect, assumptions: Iterable[str]) -> list[str]:
     has_pairs = bool(model.formula.pairs)
     lines = [
         *_opening(model, sql),
         *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",
     ]
-    for text in _assumptions(model, sql, source, as_of):
+    for text in assumptions:
         lines += textwrap.wrap(text, 90, initial_indent="  - ", subsequent_indent="    ")
     return [f"-- {line}" for line in lines]

@@ -1,11 +1,14 @@
 """The few things that databases spell differently. sqlglot quotes names and text."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from churnsift.core.base.errors import OptionError
+
+LONGEST_NAME = 63  # bytes
 
 
 def _squeeze_by_replacing(char: str, join: str) -> str:
@@ -52,12 +55,14 @@ def _year_first_by_trimming(text: str, day_first: bool, last_year: int) -> str:
 
 
 _NUMBER = r"^[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
-_ZONED = r":\d\d(\.\d+)? ?([-+]\d\d(:?\d\d)*|Z|UTC)$"
+ZONED = r":\d\d(\.\d+)? ?([-+]\d\d(:?\d\d)*|Z|UTC)$"
 _IN_SQLITE = TextColumns(
     "TYPEOF({0}) = 'text'",
     "CASE WHEN LTRIM({0}, '.') GLOB '[0-9]*' THEN CAST({0} AS REAL) END",
-    "(3600 * CASE WHEN {0} LIKE '%day%' THEN 24 * {0} + SUBSTR({0}, INSTR({0}, ':') - 2, 2) ELSE "
-    "{0} + 0 END + 60.0 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4))",
+    "(86400 * CASE WHEN {0} LIKE '%day%' THEN {0} + 0 ELSE 0 END "
+    "+ CASE WHEN {0} GLOB '*-[0-9]*:*' AND {0} NOT GLOB '*day*[ +][0-9]*:*' THEN -1 ELSE 1 END "
+    "* (3600 * ABS(CASE WHEN {0} LIKE '%day%' THEN SUBSTR({0}, INSTR({0}, ':') - 2, 2) ELSE {0} "
+    "END + 0) + 60.0 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4)))",
     _year_first_by_trimming,
 )
 _IN_POSTGRES = TextColumns(
@@ -74,10 +79,19 @@ _IN_DUCKDB = TextColumns(
 )
 
 
+# A plain cast gives a FLOAT six digits, and a DATETIME as Jan 31 2024 12:00AM. Style 126 gives ISO
+# dates and 16 digits with an exponent, which is then written out.
+_ISO = "CONVERT(NVARCHAR(4000), {0}, 126)"
+_TEXT_IN_SQL_SERVER = (
+    f"(CASE WHEN {_ISO} LIKE '%[0-9].{'_' * 15}e[-+][0-9][0-9][0-9]' "
+    f"THEN FORMAT(TRY_CAST({_ISO} AS FLOAT), '0.{'#' * 15}', 'en-US') ELSE {_ISO} END)"
+)
+
+
 def _in_utc(matches: str, epoch: str) -> str:
     """A cast would give the session's local time. `matches` takes a pattern, and `epoch` a type."""
     zoned, plain = epoch.replace("TYPE", "TIMESTAMPTZ"), epoch.replace("TYPE", "TIMESTAMP")
-    has_zone, is_filled = (matches.replace("PATTERN", pattern) for pattern in (_ZONED, "[1-9]"))
+    has_zone, is_filled = (matches.replace("PATTERN", pattern) for pattern in (ZONED, "[1-9]"))
     return f"(CASE WHEN {has_zone} THEN {zoned} WHEN {is_filled} THEN {plain} END / 86400)"
 
 
@@ -93,12 +107,22 @@ class Dialect:
     days: str  # since 1970, in UTC
     reads: TextColumns | None = None  # if so, `days` takes text
     exact_decimals: bool = False  # 0.5 is a decimal, whose products can round or overflow
+    # Ends a nested SELECT, so that the database works it out once, and not at each use of a column.
+    barrier: str = ""
 
     def join(self, *texts: str) -> str:
         return (" + " if self.name == "tsql" else " || ").join(texts)
 
     def quote(self, name: str) -> str:
         return exp.to_identifier(name, quoted=True).sql(self.name)
+
+    def alias(self, name: str) -> str:
+        """Quoted, for a column of a nested SELECT. PostgreSQL would cut a long name short, so that
+        two could become one."""
+        if len(whole := name.encode(errors="replace")) > LONGEST_NAME:
+            start = whole[: LONGEST_NAME - 9].decode(errors="ignore")
+            name = f"{start}_{zlib.crc32(whole):08x}"
+        return self.quote(name)
 
     def string(self, text: str) -> str:
         return "N" * (self.name == "tsql") + exp.Literal.string(text).sql(self.name)
@@ -125,6 +149,7 @@ DIALECTS = {
             "THEN SUBSTR({0}, 1, LENGTH({0}) - 2) || ':' || SUBSTR({0}, -2) "
             "ELSE REPLACE(REPLACE({0}, '/', '-'), ' UTC', '') END) - 2440587.5)",
             _IN_SQLITE,
+            barrier="LIMIT -1 OFFSET 0",
         ),
         Dialect(
             "postgres",
@@ -136,6 +161,7 @@ DIALECTS = {
                 "{0} ~ 'PATTERN'", "CAST(EXTRACT(EPOCH FROM CAST({0} AS TYPE)) AS DOUBLE PRECISION)"
             ),
             _IN_POSTGRES,
+            barrier="OFFSET 0",
         ),
         Dialect(
             "duckdb",
@@ -172,7 +198,7 @@ DIALECTS = {
             "SQL Server",
             "FLOAT",
             # The usual collations would ignore case, accents or control characters.
-            "CAST({0} AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2",
+            f"{_TEXT_IN_SQL_SERVER} COLLATE Latin1_General_100_BIN2",
             _squeeze_by_replacing("NCHAR", "+"),
             "(DATEDIFF_BIG(MILLISECOND, '19700101', CAST({0} AS DATETIMEOFFSET)) / 86400000e0)",
             exact_decimals=True,

@@ -1,16 +1,19 @@
 """The query: inner SELECTs read the columns, and the outer one adds up the points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import count
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.options import TableOptions
+from churnsift.core.data.recipe import AS_OF
 from churnsift.core.export.sql.ages import age_steps
-from churnsift.core.export.sql.categories import category_points
-from churnsift.core.export.sql.comment import comment
+from churnsift.core.export.sql.categories import category_points, has_item
+from churnsift.core.export.sql.comment import comment, of_table
 from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
 from churnsift.core.export.sql.pairs import pair_points
+from churnsift.core.export.sql.selects import nested, read, select
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, date_steps, steps
 from churnsift.core.model.applied import PREDICTED, identifier_heading
@@ -38,7 +41,7 @@ def _pieces(
 
 
 def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
-    value = f"t.{sql.quote(term.name)}"
+    value = f"t.{sql.alias(term.name)}"
     if isinstance(term, Levels):
         return category_points(term, value, sql, options)
     blank = sql.number(term.blank)
@@ -48,43 +51,18 @@ def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
     return case("", branches, [sql.number(term.heights[-1])])
 
 
-def _select(columns: Mapping[str, list[str]], rows: list[str]) -> list[str]:
-    """`columns` has each expression under its quoted name, and `rows` is what follows FROM."""
-    lines = ["SELECT"]
-    for name, (*head, last) in columns.items():
-        lines += [*(f"  {line}" for line in head), f"  {last} AS {name},"]
-    lines[-1] = lines[-1].removesuffix(",")
-    return [*lines, f"FROM {rows[0]}", *rows[1:]]
-
-
-def _nested(select: list[str], name: str) -> list[str]:
-    return ["(", *(f"  {line}" for line in select), f") AS {name}"]
-
-
-def _read(columns: Mapping[str, tuple[str, list[Step]]], table: str) -> list[str]:
-    """Each name's column, after its steps. A step has a SELECT, so that none is written twice."""
-    rows = [f"{table} AS t"]
-    for depth in range(max(1, *(len(own) for _, own in columns.values()))):
-        found = {}
-        for name, (column, own) in columns.items():
-            value = f"t.{name}" if depth else column
-            found[name] = own[depth](value) if depth < len(own) else [value]
-        rows = _nested(_select(found, rows), "t")
-    return rows
-
-
-def _with_probability(model: FinalModel, select: list[str], sql: Dialect) -> list[str]:
+def _with_probability(model: FinalModel, inner: list[str], sql: Dialect) -> list[str]:
     calibration = model.calibration
     odds = [value + calibration.shift for value in calibration.log_odds]
     pieces = [("s.score IS NULL", "NULL"), *_pieces("s.score", calibration.knots, odds, sql)]
     curve = case("", pieces, [sql.number(odds[-1])])
     risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
-    lines = _select({"probability": risk}, _nested(select, "s"))
+    lines = select({"probability": risk}, nested(inner, "s", sql))
     return [lines[0], "  s.*,", *lines[1:]]
 
 
 def _with_interval(
-    model: AmountModel, keys: Sequence[str], select: list[str], sql: Dialect
+    model: AmountModel, keys: Sequence[str], inner: list[str], sql: Dialect
 ) -> list[str]:
     intervals, columns = model.intervals, {key: [f"s.{key}"] for key in keys}
     ends: list[list[str]] = [["s.score"]]
@@ -94,33 +72,36 @@ def _with_interval(
         head, *rest = case("", list(zip(tests, steps, strict=True)), [last]) if steps else [last]
         ends.append([f"s.score {sign} {head}", *rest])
     names = [sql.quote(name) for name in PREDICTED]
-    select = _select(columns | dict(zip(names, ends, strict=True)), _nested(select, "s"))
+    lines = select(columns | dict(zip(names, ends, strict=True)), nested(inner, "s", sql))
     if intervals.floor is None:
-        return select
+        return lines
     floor = sql.number(intervals.floor)
     floored = {n: [f"CASE WHEN s.{n} < {floor} THEN {floor} ELSE s.{n} END"] for n in names}
-    return _select(columns | floored, _nested(select, "s"))
+    return select(columns | floored, nested(lines, "s", sql))
 
 
-def to_sql(
+def _reading(
+    term: Effect, source: Source, sql: Dialect, options: TableOptions
+) -> tuple[str, list[Step]]:
+    """The term's column, and the steps that read it."""
+    if item := term.notation.item:
+        return source.column(item.column), [partial(has_item, item, sql=sql)]
+    own = [] if isinstance(term, Levels) else steps(term.notation, term.is_dated, sql, options)
+    return source.column(term.name), list(own)
+
+
+def scores(
     model: Model,
-    dialect: str = "sqlite",
-    table: str = TABLE,
-    probability: bool = False,
-    as_of: str | None = None,
-) -> str:
-    """The identifier and `score`, or a number's prediction and interval. A model without an
-    identifier lists its attributes instead. `as_of` is the table's own date, or "today"."""
-    sql, formula, options = find_dialect(dialect), model.formula, model.table_options
-    terms = formula.terms
-    keys = [model.origin.identifier] if model.origin.identifier else model.attributes
-    notations = model.origin.notations | {term.name: term.notation for term in terms}
-    headings = {
-        name: own
-        for name in (*keys, *model.attributes, *filter(None, [model.origin.dated_by]))
-        if name in notations and (own := notations[name].heading)
-    }
-    source, taken = Source(table, headings, sql), {name.lower() for name in model.attributes}
+    sql: Dialect,
+    source: Source,
+    rows: list[str],
+    probability: bool,
+    as_of: str | None,
+) -> list[str]:
+    """The SELECT of the scores of `rows`, which is what follows FROM and is named `t`."""
+    formula, options = model.formula, model.table_options
+    terms, taken = formula.terms, {name.lower() for name in model.attributes}
+    keys = [model.origin.identifier] if model.origin.identifier else formula.sources
 
     def aliased(names: Sequence[str], stem: str) -> dict[str, str]:
         spare = (sql.quote(name) for k in count(1) if (name := f"{stem}_{k}") not in taken)
@@ -128,19 +109,15 @@ def to_sql(
 
     aliases, places = aliased(keys, "key"), aliased([a.name for a in formula.axes], "place")
     inner = {alias: (source.column(name), list[Step]()) for name, alias in aliases.items()}
+    inner |= {sql.alias(term.name): _reading(term, source, sql, options) for term in terms}
     score = [sql.as_double(sql.number(formula.intercept))]
-    for term in terms:
-        reading = [] if isinstance(term, Levels) else list(steps(term, sql, options))
-        inner[sql.quote(term.name)] = source.column(term.name), reading
     ages, row_day = [term for term in terms if term.is_age], None
     dated_by = next((term.notation.dated_by for term in ages if term.notation.dated_by), None)
     if dated_by and not as_of:
-        row_day, notation = (
-            aliased([dated_by], "day")[dated_by],
-            notations.get(dated_by, Notation()),
-        )
+        row_day = aliased([dated_by], "day")[dated_by]
+        notation = model.origin.notations.get(dated_by, Notation())
         inner[row_day] = source.column(dated_by), list(date_steps(notation, sql))
-    rows, parts = _read(inner, source.table), [_points(term, sql, options) for term in terms]
+    rows, parts = read(inner, rows, sql), [_points(term, sql, options) for term in terms]
     carried = list(inner)
     if ages:
         stems = (f"date{k}" for k in count())
@@ -149,12 +126,12 @@ def to_sql(
         selects, known = age_steps(ages, row_day, as_of, spare, sql)
         for changes in selects:
             columns = {name: [f"t.{name}"] for name in carried} | changes
-            rows, carried = _nested(_select(columns, rows), "t"), list(columns)
+            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
         if known:
             parts.append([f"t.{known}"])
     if formula.pairs:
         placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
-        rows = _nested(_select({name: [f"t.{name}"] for name in carried} | placed, rows), "t")
+        rows = nested(select({name: [f"t.{name}"] for name in carried} | placed, rows), "t", sql)
     for pair in formula.pairs:
         sides = [f"t.{places[name]}" for name in pair.names]
         parts.append(pair_points(pair, formula.axes_of(pair), sides, sql))
@@ -164,11 +141,35 @@ def to_sql(
         sql.quote(identifier_heading(name, model)): [f"t.{alias}"]
         for name, alias in aliases.items()
     }
-    select = _select(outer | {"score": score}, rows)
+    lines = select(outer | {"score": score}, rows)
     if isinstance(model, AmountModel):
         if probability:
             raise OptionError(f"{NO_CHURN} it gives no probability.", "probability")
-        select = _with_interval(model, list(outer), select, sql)
-    elif probability and isinstance(model, FinalModel):
-        select = _with_probability(model, select, sql)
-    return "\n".join([*comment(model, sql, source, as_of), *select]) + ";\n"
+        return _with_interval(model, list(outer), lines, sql)
+    if probability and isinstance(model, FinalModel):
+        return _with_probability(model, lines, sql)
+    return lines
+
+
+def to_sql(
+    model: Model,
+    dialect: str = "sqlite",
+    table: str = TABLE,
+    probability: bool = False,
+    as_of: str | None = None,
+    all_dates: bool = False,
+) -> str:
+    """The identifier and `score`, or a number's prediction and interval. A model without an
+    identifier lists its attributes instead. `as_of` is the table's own date, or "today". Of a built
+    table, only the newest date's rows are scored, unless `all_dates`."""
+    sql, terms = find_dialect(dialect), model.formula.terms
+    notations = model.origin.notations | {term.name: term.notation for term in terms}
+    used = (model.origin.identifier, *model.attributes, model.origin.dated_by)
+    headings = {n: own for n in used if n in notations and (own := notations[n].heading)}
+    source = Source(table, headings, sql)
+    rows = [f"{source.table} AS t"]
+    if model.origin.recipe and not all_dates:
+        day = source.column(AS_OF)
+        rows.append(f"WHERE {day} = (SELECT MAX({day}) FROM {source.table} AS t)")
+    said = comment(model, sql, of_table(model, sql, source, as_of, all_dates))
+    return "\n".join([*said, *scores(model, sql, source, rows, probability, as_of)]) + ";\n"

@@ -12,10 +12,13 @@ _DEFAULT_SCHEMA = ("tsql", "snowflake")  # where db..table means that
 
 
 class Source:
-    """`headings` holds the names that the training file wrote with padding."""
+    """`headings` holds the names that the training file wrote with padding. If the table
+    `is_nested`, it is a part of the query itself."""
 
-    def __init__(self, table: str, headings: Mapping[str, str], sql: Dialect) -> None:
-        self._sql, self._headings = sql, headings
+    def __init__(
+        self, table: str, headings: Mapping[str, str], sql: Dialect, is_nested: bool = False
+    ) -> None:
+        self._sql, self._headings, self._is_nested = sql, headings, is_nested
         found = _PART.findall(table.strip())
         parts = [(a.replace('""', '"') + b + c + bare, not bare) for a, b, c, bare in found]
         while parts and not parts[-1][0]:
@@ -41,6 +44,8 @@ class Source:
         return self._table
 
     def column(self, name: str) -> str:
+        if self._is_nested:
+            return f"t.{self._sql.alias(name)}"
         heading = self._headings.get(name, name)
         # Unqualified, a column that the table lacks would be taken for a string by SQLite.
         return f"t.{self._quoted(heading.strip() if self._trims else heading, self.is_exact)}"

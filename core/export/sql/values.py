@@ -12,7 +12,6 @@ from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.dates import MONTHS
 from churnsift.core.export.sql.dialects import Dialect, TextColumns, case
-from churnsift.core.model.formula import Curve, Line
 
 Step = Callable[[str], list[str]]  # from a column to the lines of an expression
 
@@ -166,22 +165,23 @@ def _number_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
         yield partial(_as_fraction, sql, notation.size)
 
 
-def blank_values(term: Line | Curve, options: TableOptions) -> list[float]:
+def blank_values(notation: Notation, is_dated: bool, options: TableOptions) -> list[float]:
     """The special codes, and the numbers or dates that the user has called blank."""
     texts = pd.Series(options.missing, dtype="str")
-    if term.is_dated:
+    if is_dated:
         texts = texts[texts.str.fullmatch(r"\d{4}-\d\d-\d\d")]
         named = pd.to_datetime(texts, format="ISO8601", errors="coerce")
     else:
         named = pd.to_numeric(texts, errors="coerce")
-    return sorted({*term.notation.codes, *(v for v in as_numbers(named) if abs(v) < float("inf"))})
+    return sorted({*notation.codes, *(v for v in as_numbers(named) if abs(v) < float("inf"))})
 
 
-def steps(term: Line | Curve, sql: Dialect, options: TableOptions) -> Iterator[Step]:
+def steps(
+    notation: Notation, is_dated: bool, sql: Dialect, options: TableOptions
+) -> Iterator[Step]:
     """Each works on what the one before gives. An age is still a date after them."""
-    notation = term.notation
-    yield from (date_steps if term.is_dated else _number_steps)(notation, sql)
-    if codes := ", ".join(map(sql.number, blank_values(term, options))):
+    yield from (date_steps if is_dated else _number_steps)(notation, sql)
+    if codes := ", ".join(map(sql.number, blank_values(notation, is_dated, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
     if (last := last_real_day(notation)) < float("inf"):
         yield lambda column: [f"CASE WHEN {column} <= {sql.number(last)} THEN {column} END"]

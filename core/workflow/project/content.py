@@ -8,6 +8,7 @@ from churnsift.core.data.display import DisplayNames
 from churnsift.core.model.campaign import Trial
 from churnsift.core.model.economics import PRICES, Economics
 from churnsift.core.settings import Settings
+from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.models import Models
 from churnsift.core.workflow.tuning import Default
 from churnsift.core.workflow.uploads import Loaded, Upload
@@ -56,6 +57,7 @@ class Work:
     """What a user has loaded, set and kept."""
 
     loaded: Loaded | None = None
+    draft: Draft | None = None  # the dated records that a table was, or is being, built from
     # LP-SVM's settings. Other pages share the rules, and put their own tuning in place of its.
     settings: Settings = field(default_factory=Settings)
     default: Default = field(default_factory=Default)
@@ -72,11 +74,11 @@ class Work:
     def copied(self) -> dict[str, Any]:
         """The fields for another `Work`. Only what never changes is shared with this one."""
         values = {own.name: copy.copy(getattr(self, own.name)) for own in fields(Work)}
-        return values | {"loaded": self.loaded}
+        return values | {"loaded": self.loaded, "draft": self.draft}
 
     @property
     def files(self) -> list[Upload]:
-        """Every file whose customer rows this holds, once."""
+        """Every table whose customer rows this holds, once."""
         own = self.loaded and self.loaded.upload
         files: list[Upload] = []
         for upload in (own, *(model.upload for model in self.models), self.campaign.file):

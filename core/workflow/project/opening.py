@@ -33,6 +33,7 @@ from churnsift.core.workflow.project import version_1 as stored
 from churnsift.core.workflow.project import version_2
 from churnsift.core.workflow.project.archive import FORMAT, Archive, unpack
 from churnsift.core.workflow.project.content import EXAMPLE, CampaignInputs, Compared, Project
+from churnsift.core.workflow.project.records import opened_records
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.study import SearchState
 from churnsift.core.workflow.tuning import OWN_TUNING, Default, tuning_of
@@ -213,8 +214,10 @@ class _Reader:
             raise ValueError("only the exact methods have searches")
         loaded = self.current(saved.current) if saved.current else None
         models = {model.key: model for model in filter(None, map(self.model, saved.models))}
+        records = saved.records if isinstance(saved, version_2.Project) else None
         return Project(
             loaded=loaded,
+            draft=opened_records(records, self.archive.members) if records else None,
             settings=Settings.checked(**saved.settings),
             default=_default(saved),
             tunings=_tunings(saved),

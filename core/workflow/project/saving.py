@@ -17,6 +17,7 @@ from churnsift.core.workflow.models import NamedModel
 from churnsift.core.workflow.project import archive, version_2
 from churnsift.core.workflow.project import version_1 as stored
 from churnsift.core.workflow.project.content import Project
+from churnsift.core.workflow.project.records import stored_records
 from churnsift.core.workflow.result import Result
 from churnsift.core.workflow.uploads import Loaded, Upload
 
@@ -155,6 +156,7 @@ class _Writer:
             default=version_2.Default.model_validate(
                 vars(default) | {"chosen": default.chosen and _keywords(default.chosen)}
             ),
+            records=stored_records(draft, self.member) if (draft := project.draft) else None,
             tunings=cast(Any, project.tunings),
             picked_cost=project.picked_cost,
             models=tuple(map(self.model, project.models)),

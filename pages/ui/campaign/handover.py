@@ -6,8 +6,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
 from churnsift.core.export.html import amount_html, to_html
 from churnsift.core.export.sql.dialects import DIALECTS
+from churnsift.core.export.sql.from_records import from_records
 from churnsift.core.export.sql.query import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.final import Model
@@ -27,12 +29,24 @@ def _query(visit: Visit, model: Model) -> None:
         name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)), DIALECTS)
         titles = {key: option.title for key, option in DIALECTS.items()}
         widgets.select("Database", name, titles, dialect, change)
+        name, is_raw, change = visit.preference("sql_from_records", False)
+        if model.origin.recipe:
+            look = {"help": "The query makes the attributes too, of tables named after the files."}
+            widgets.field(st.checkbox, "From the raw records", name, is_raw, change, **look)
         name, table, change = visit.preference("sql_table", "")
-        widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
+        if not (is_raw := is_raw and bool(model.origin.recipe)):
+            widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
         name, risk, change = visit.preference("sql_risk", False)
         if is_churn := not model.settings.is_regression:
             widgets.field(st.checkbox, "Add the risk", name, risk, change)
-        query = to_sql(model, dialect, table.strip(" .") or TABLE, risk and is_churn)
+        try:
+            if is_raw:
+                query = from_records(model, dialect, None, risk and is_churn)
+            else:
+                query = to_sql(model, dialect, table.strip(" .") or TABLE, risk and is_churn)
+        except InputError as error:
+            show.note(error.notice.text, "warning")
+            return
         file = "churn_score.sql" if is_churn else "prediction.sql"
         downloads.button("Download the SQL", file, lambda: query, type="primary")
     st.code(query, "sql", height=300)

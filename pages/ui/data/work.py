@@ -69,9 +69,9 @@ def holding() -> str:
 
 
 def contents(visit: Visit) -> str:
-    rows = listed(file.name for file in visit.files)
-    text = f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
-    return text + " It has a built table's recipe, but not its records." * bool(visit.draft)
+    records = [given.name for given in visit.draft.given] if visit.draft else []
+    rows = listed([*(file.name for file in visit.files), *records], 12)
+    return f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
 
 
 def forget_button(visit: Visit) -> None:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+
+import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question, StoppedError
 from churnsift.core.base.notices import Option
 from churnsift.core.data.options import TableOptions
 from churnsift.core.export.built import to_parquet
-from churnsift.core.history.builder import Built
+from churnsift.core.history.built import Built
 from churnsift.core.workflow.draft import Draft
 from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import progress, questions, show
+from churnsift.pages.ui import progress, questions, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.5
@@ -20,6 +23,21 @@ QUICK_SECONDS = 1.5
 def _upload(built: Built, name: str) -> Upload:
     """Its notices name no control, since they outlast the form."""
     return Upload(name, to_parquet(built, lambda _: None), TableOptions())
+
+
+def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
+    """Each file that cannot be read, with its question or its error. `edit` takes a method of the
+    draft, and its arguments."""
+    for own in draft.unread:
+        name = f"unread_{own.key}"
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            with st.container():
+                if isinstance(own.error, Question):
+                    questions.ask(own.error, name, partial(edit, Draft.answered, own.key))
+                else:
+                    show.note(own.error.notice.text, "error")
+            remove = partial(edit, Draft.without, own.key)
+            widgets.button("Remove", f"remove_{own.key}", remove, type="tertiary")
 
 
 def outcome(

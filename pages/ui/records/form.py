@@ -11,20 +11,22 @@ import streamlit as st
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted
 from churnsift.core.charts.history_charts import history_figure
+from churnsift.core.export.built import with_recipe_column
 from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.history import demo
-from churnsift.core.history.builder import Built
+from churnsift.core.history.built import Built
 from churnsift.core.history.files import ROLES
+from churnsift.core.history.options import Topic
 from churnsift.core.workflow.draft import Draft, Entry
 from churnsift.core.workflow.uploads import Upload
 from churnsift.pages.ui import downloads, show, widgets
-from churnsift.pages.ui.data import databases
+from churnsift.pages.ui.data import databases, work
 from churnsift.pages.ui.data.forms import AUTOMATIC, plain
-from churnsift.pages.ui.records import building
+from churnsift.pages.ui.records import building, decisions
 from churnsift.pages.ui.visit.state import Visit
 
 KINDS = {
-    "Customer facts": "One row for each customer or subscription, with its start and its end.",
+    "Customer facts": "One row for each account or subscription, with its start and its end.",
     "Snapshots": "One row for each customer and date, such as each month's usage and bill.",
     "Events": "Logs with one row for each order, ticket or login. Give as many as you have.",
 }
@@ -35,19 +37,21 @@ HELP = {
     "these are the snapshots' dates, or else month ends.",
     "window": "Events are counted and summed over each of these, back from the as-of date.",
     "until": "The day up to which the records are complete. Later outcomes count as unknown.",
-    "month_end": "For records dated the first of the month that they describe. They then count "
+    "month_end": "For events dated the first of the month that they describe. They then count "
     "from its last day.",
+    "grace": "A customer who is back within so many days has not left. By default the records say.",
+    "only": "Only such events are activity and spend, such as status=paid. Put a semicolon between "
+    "several.",
     "keep": "Columns that were left out, and that you know were as they are now at the time.",
 }
 # Notices that need a look, by code. The rest are listed below the chart.
 WARNINGS = (
     *("swapped-dates", "leak", "orphans", "duplicate-records", "future-dates", "left-before-start"),
-    *("short-file", "late-as-of", "first-of-month", "no-start", "split-log", "undated"),
+    *("short-file", "late-as-of", "no-start", "undated"),
 )
 # Remedies that are folded away, by the notice's code.
 FOLDED = {
     "swapped-dates": "Dates",
-    "first-of-month": "The first stands for its month",
     "short-file": "The records end on",
     "future-dates": "The records end on",
     "leak": "Use anyway",
@@ -64,6 +68,11 @@ def _options(draft: Draft, name: str, value: Any) -> Draft:
         return replace(draft, options=draft.options.replace(**{name: value}))
     except OptionError as error:  # it is shown at its control, whose name differs on other pages
         raise OptionError(error.notice.text) from None
+
+
+def _decided(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
+    is_so = is_applied == (topic not in draft.options.as_is)
+    return draft if is_so else replace(draft, options=draft.options.toggling(topic))
 
 
 def _reading(draft: Draft, name: str, value: Any) -> Draft:
@@ -88,7 +97,7 @@ def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
     file, key = entry.file, entry.key
     name, *places, last = st.columns([3.8, 2.6, 3, 3, 1.2], vertical_alignment="bottom")
     with name:
-        show.heading(file.file, counted(len(file.grid.columns[0]), "row"))
+        show.heading(file.file, counted(file.rows, "row"))
     dates = plain([*entry.dates, *file.grid.names])
     choices: dict[str, tuple[str, Mapping[Any, str]]] = {
         "role": ("It holds", ROLES),
@@ -139,17 +148,30 @@ def _choices(visit: Visit, draft: Draft) -> None:
 
     def text_box(label: str, name: str, placeholder: str) -> None:
         def change(typed: str) -> None:
-            values = re.findall(r"[^\s,;]+", typed)
+            values = re.findall(r"[^\s;][^;]*" if name == "only" else r"[^\s,;]+", typed)
             _edit(visit, _options, name, (typed.strip() or None) if name == "until" else values)
 
         value = getattr(options, name) or ""
-        shown = value if isinstance(value, str) else ", ".join(map(str, value))
+        shown = (
+            value
+            if isinstance(value, str)
+            else ("; " if name == "only" else ", ").join(map(str, value))
+        )
         look = {"placeholder": placeholder, "help": HELP[name]}
         widgets.field(st.text_input, label, f"build_{name}", shown, change, **look)
 
     def more() -> None:
         text_box(FOLDED["short-file"], "until", "Their last date")
-        label, change = FOLDED["first-of-month"], partial(_edit, visit, _options, "month_end")
+        change = partial(_edit, visit, _options, "grace")
+        look: dict[str, Any] = {"optional": True, "placeholder": AUTOMATIC, "help": HELP["grace"]}
+        widgets.number(
+            "Grace period, days", "build_grace", options.grace, change, (0, 36_500), **look
+        )
+        text_box("Only events with", "only", "Such as status=paid")
+        label, change = (
+            "The first stands for its month",
+            partial(_edit, visit, _options, "month_end"),
+        )
         look = {"help": HELP["month_end"]}
         widgets.field(st.checkbox, label, "build_month_end", options.month_end, change, **look)
         names = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
@@ -188,15 +210,19 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
         widgets.button("Use this table", "use_records", use, type="primary")
         content = upload.content
         assert isinstance(content, bytes)
-        downloads.button("Parquet, to load here again", upload.name, lambda: content)
-        downloads.button("CSV, without its recipe", "churn_table.csv", partial(to_csv, built.frame))
+        downloads.button("Parquet", upload.name, lambda: content)
+        downloads.button("CSV", "churn_table.csv", lambda: to_csv(with_recipe_column(built)))
+        work.save_button(visit)
     show.chart(history_figure(built, 270), "history")
     if built.by_date["rate"].isna().any():
         st.caption("At a pale date the outcome is not yet known. The newest is the one to score.")
+    decisions.draw(built, partial(_edit, visit, _decided))
     for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
         control = notice.remedies and FOLDED.get(notice.code)
         show.note(notice.text + f" See “{control}” under More options." * bool(control), "warning")
-    show.lines(notice.text for notice in built.notices if notice.code not in WARNINGS)
+    show.lines(
+        notice.text for notice in built.notices if notice.code not in (*WARNINGS, "decision")
+    )
     show.heading("The attributes", "a selector picks the few that matter")
     show.aside(" · ".join(built.frame.columns[2:-1]))
 
@@ -209,6 +235,7 @@ def page(visit: Visit) -> None:
     with st.container(key="record_files"):
         for position, entry in enumerate(draft.entries):
             _file_row(visit, entry, position == 0)
+        building.unread_files(draft, partial(_edit, visit))
     with st.sidebar:
         if draft.entries:
             widgets.uploader("Add files", "records", take, many=True)

@@ -1,6 +1,8 @@
 """New records for the Campaign page, which the kept model's recipe makes a table of."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -33,6 +35,11 @@ def follow(visit: Visit, recipe: Recipe) -> None:
     if (draft := visit.next_records) is None or draft.like != recipe:
         return
     change = partial(setattr, visit, "next_records")
+
+    def edit(how: Callable[..., Draft], *arguments: Any) -> None:
+        change(how(visit.next_records or draft, *arguments))
+
+    building.unread_files(draft, edit)
     if absent := draft.absent:
         show.note(f"To score the new records, also add this month's {in_words(absent)}.", "warning")
     elif found := building.outcome(visit, "next_records", draft, change):

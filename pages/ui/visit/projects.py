@@ -33,6 +33,7 @@ def visit_of(project: Project) -> Visit:
     for text in project.notices:
         visit.tell(text, "warning")
     if (table := visit.table) is None:
+        visit.is_building = bool(visit.draft and visit.draft.given)
         return visit
     visit.fit_to_table(visit.settings)
     visit.picked_cost, searches = project.picked_cost, searches_of(visit, table)
@@ -58,7 +59,7 @@ def visit_of(project: Project) -> Visit:
 def copy_of(visit: Visit) -> Visit:
     twin = visit_of(project_of(visit))
     twin.addresses, twin.displaced, twin.origin = visit.addresses, visit.displaced, "a tab's copy"
-    twin.draft, twin.is_building, twin.refused = visit.draft, visit.is_building, visit.refused
+    twin.is_building, twin.refused = visit.is_building, visit.refused
     return twin
 
 

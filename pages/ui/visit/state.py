@@ -67,8 +67,6 @@ class Visit(Work):
     # A change to the table is proposed first, so that a refused one costs the visitor nothing.
     proposed: Upload | None = None
     refused: tuple[Upload, InputError] | None = None
-    # Records are not part of a project, which has the table and the recipe that they gave.
-    draft: Draft | None = None
     is_building: bool = False  # whether the Data page shows the draft
     next_records: Draft | None = None  # for the kept model's recipe
     query: str = ""
@@ -89,7 +87,7 @@ class Visit(Work):
     @property
     def is_empty(self) -> bool:
         """Whether nothing would be lost with it. An upload that waits for an answer would be."""
-        has_records = self.draft and self.draft.entries
+        has_records = self.draft and self.draft.given
         return not (self.loaded or self.models or has_records or self.refused)
 
     @property
@@ -205,7 +203,7 @@ class Visit(Work):
         elif _within(own, successor) != own:
             lost.insert(0, "your rules about attributes that are now gone")
         if lost:
-            earlier = Visit(**self.copied(), session="", displaced=self.displaced, draft=self.draft)
+            earlier = Visit(**self.copied(), session="", displaced=self.displaced)
             earlier._memory = {k: v for k, v in self._memory.items() if k in STUDIES}
             self.set_aside.append(earlier)
             self.tell(

@@ -1,14 +1,14 @@
 """The attributes that a recipe makes: each one's name, and its SQL.
 
-No name or value of the user's is in that SQL. A file's facts are the columns `v0`, `v1`…, and
-`$day` is the as-of date.
+A file's facts are the columns `v0`, `v1`…. `$today` is the as-of date, and `$day` is the day that
+this file is looked back on from, which differs only in today's rows.
 """
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from churnsift.core.data.names import name_key
-from churnsift.core.data.recipe import AS_OF, CHURNED, Fact, Part
+from churnsift.core.data.recipe import AS_OF, CHURNED, RECIPE, Fact, Part
 
 TREND = 3  # snapshots
 
@@ -18,14 +18,15 @@ class Attribute(NamedTuple):
     inner: str  # over a customer's events so far, or over one row and the rows before it
     outer: str = "{}"  # of that, which is null for a customer without any
     fact: int | None = None
-    level: str | None = None  # whose code takes the place of `?`
+    level: str | None = None  # the test that the fact has this value takes the place of `$level`
     is_amount: bool = True
 
 
 def _rounded(sql: str, part: Part, fact: Fact) -> str:
     """Threads add in any order, and the last digits would show it."""
     size = part.notations.get(fact.name, {}).get("size", 1)
-    return f"round({sql}, {12 if isinstance(size, float) and size < 0.01 else 6})"
+    scale = "1e12" if isinstance(size, float) and size < 0.01 else "1e6"
+    return f"(ROUND(({sql}) * {scale}) / {scale})"
 
 
 def _days(count: int) -> str:
@@ -43,25 +44,25 @@ def _totals(name: str, total: str, windows: Sequence[int]) -> Iterator[tuple[str
 
 
 def _of_events(part: Part, windows: Sequence[int]) -> Iterator[Attribute]:
-    log, or_zero, longest = part.name, "coalesce({}, 0)", windows[-1]
-    yield Attribute(f"{log}: days since last", "$day - max(day)")
-    for name, sql in _totals(log, "count(CASE WHEN {} THEN 1 END)", windows):
+    log, or_zero, longest = part.name, "COALESCE({}, 0)", windows[-1]
+    yield Attribute(f"{log}: days since last", "$day - MAX(CASE WHEN is_active THEN day END)")
+    for name, sql in _totals(log, "COUNT(CASE WHEN is_counted AND {} THEN 1 END)", windows):
         yield Attribute(name, sql, or_zero)
     for j, fact in enumerate(part.facts):
         if fact.kind == "number":
-            total = f"sum(CASE WHEN {{}} THEN coalesce(v{j}, 0) ELSE 0 END)"
-            for name, sql in _totals(f"{log}: total {fact.name}", total, windows):
+            total = f"SUM(CASE WHEN {{}} THEN COALESCE(v{j}, 0) ELSE 0 END)"
+            for name, sql in _totals(f"{log}: total {fact.label}", total, windows):
                 yield Attribute(name, _rounded(sql, part, fact), or_zero, j)
             recent = f"day > $day - {longest}"
-            count = f"nullif(count(CASE WHEN {recent} THEN v{j} END), 0)"
+            count = f"NULLIF(COUNT(CASE WHEN is_counted AND {recent} THEN v{j} END), 0)"
             mean = _rounded(f"{_rounded(total.format(recent), part, fact)} / {count}", part, fact)
-            yield Attribute(f"{log}: average {fact.name} in {_days(longest)}", mean, fact=j)
+            yield Attribute(f"{log}: average {fact.label} in {_days(longest)}", mean, fact=j)
         for level in fact.levels:
             days = windows[len(windows) // 2]
-            sql = f"count(CASE WHEN day > $day - {days} AND v{j} = ? THEN 1 END)"
-            yield Attribute(
-                f"{log} with {fact.name} {level} in {_days(days)}", sql, or_zero, j, level
-            )
+            having = f"CASE WHEN day > $day - {days} AND $level THEN"
+            sql = f"COUNT(DISTINCT {having} head END)" if part.item else f"COUNT({having} 1 END)"
+            name = f"{log} with {fact.name} {level} in {_days(days)}"
+            yield Attribute(name, sql, or_zero, j, level)
 
 
 def _of_snapshots(part: Part) -> Iterator[Attribute]:
@@ -69,50 +70,61 @@ def _of_snapshots(part: Part) -> Iterator[Attribute]:
         if fact.kind == "date":  # one that lies ahead, as a renewal does, was known by then
             yield Attribute(f"days since {fact.name}", f"v{j}", "$day - {}", j)
         else:
-            name = f"latest {fact.name}" if fact.varies else fact.name
+            name = f"latest {fact.label}" if fact.varies else fact.label
             yield Attribute(name, f"v{j}", fact=j, is_amount=False)
         if fact.varies:
-            mean = f"avg(v{j}) OVER (own ROWS BETWEEN {{}} PRECEDING AND {{}} PRECEDING)"
+            mean = f"AVG(v{j}) OVER (own ROWS BETWEEN {{}} PRECEDING AND {{}} PRECEDING)"
             for name, sql in (
-                ("latest change", f"v{j} - lag(v{j}) OVER own"),
+                ("latest change", f"v{j} - LAG(v{j}) OVER own"),
                 (f"average of last {TREND}", mean.format(TREND - 1, 0)),
                 (f"latest vs {TREND} before", f"v{j} - {mean.format(TREND, 1)}"),
             ):
-                yield Attribute(f"{fact.name}: {name}", _rounded(sql, part, fact), fact=j)
+                yield Attribute(f"{fact.label}: {name}", _rounded(sql, part, fact), fact=j)
 
 
 def _of_customers(part: Part) -> Iterator[Attribute]:
+    running = "OVER (PARTITION BY c)"
     if part.date:
-        yield Attribute("tenure in days", "first_value(day) OVER own", "$day - {}")
+        yield Attribute("tenure in days", "FIRST_VALUE(day) OVER own", "$today - {}")
+    if part.has_add_ons:
+        count = f"GREATEST(COUNT(CASE WHEN is_running THEN 1 END) {running}, 1)"
+        yield Attribute(f"{part.name} running", count)
     for j, fact in enumerate(part.facts):
         if fact.kind == "date":
-            age = "CASE WHEN {0} <= $day THEN $day - {0} END"
+            age = "CASE WHEN {0} <= $today THEN $today - {0} END"
             yield Attribute(f"days since {fact.name}", f"v{j}", age, j)
+        elif fact.is_summed:
+            total = _rounded(f"SUM(CASE WHEN is_running THEN v{j} END) {running}", part, fact)
+            yield Attribute(fact.label, f"COALESCE({total}, v{j})", fact=j)
         else:
-            yield Attribute(fact.name, f"v{j}", fact=j, is_amount=False)
+            yield Attribute(fact.label, f"v{j}", fact=j, is_amount=False)
 
 
 def attributes_of(
     parts: Sequence[Part], windows: Sequence[int]
 ) -> tuple[str, list[list[Attribute]]]:
     """The identifier's name, and each part's attributes. No two names are alike."""
-    taken = {name_key(AS_OF), name_key(CHURNED)}
+    taken = set(map(name_key, (AS_OF, CHURNED, RECIPE)))
 
     def unused(name: str) -> str:
         names = (f"{name} ({k})" if k > 1 else name for k in range(1, len(taken) + 2))
         taken.add(name_key(own := next(n for n in names if name_key(n) not in taken)))
         return own
 
-    identifier, found = unused(parts[0].customer), []
+    identifier, found = unused(next(part.customer for part in parts if not part.link)), []
     has_tenure = any(part.role == "customers" and part.date for part in parts)
-    for part in parts:
+    for k, part in enumerate(parts):
         if part.role == "customers":
             own = list(_of_customers(part))
         else:
             own = list(_of_events(part, windows) if part.role == "events" else _of_snapshots(part))
         if part.date and not has_tenure:
-            first = "min(day)" if part.role == "events" else "first_value(day) OVER own"
-            own.insert(0, Attribute("tenure in days on record", first, "$day - {}"))
+            first = "FIRST_VALUE(day) OVER own"
+            first = "MIN(CASE WHEN is_active THEN day END)" if part.role == "events" else first
+            own.insert(0, Attribute("tenure in days on record", first, "$today - {}"))
             has_tenure = True
+        if part.role != "events" and any(other.role == part.role for other in parts[:k]):
+            clashing = {a.name: f"{part.name}: {a.name}" for a in own if name_key(a.name) in taken}
+            own = [a._replace(name=clashing.get(a.name, a.name)) for a in own]
         found.append([attribute._replace(name=unused(attribute.name)) for attribute in own])
     return identifier, found

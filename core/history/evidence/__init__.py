@@ -1,0 +1,1 @@
+"""What the records themselves show about the meaning of their rows and columns."""

@@ -1,0 +1,261 @@
+"""What a log's rows are: purchases, failed charges, refunds, or the lines of invoices."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import counted, in_words, listed
+from churnsift.core.data.customers import group_codes, successive
+from churnsift.core.data.label_words import answer, label_key
+from churnsift.core.data.names import identifier_rank, is_money, matching, words
+from churnsift.core.data.recipe import Fact, Rows
+from churnsift.core.data.respelling import respellings
+from churnsift.core.data.spelling import category_key
+from churnsift.core.history.evidence.columns import Columns
+from churnsift.core.history.evidence.numbers import is_payment, is_quantity
+
+MOST_REFUNDS, MOST_FAILURES = 0.3, 0.7  # shares of the rows; more are the ordinary events
+FEWEST_ROWS, DYING_DAYS = 20, 90
+_FAILED = re.compile(
+    r"\b(fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|unpaid|uncollectible|bounced|"
+    r"past due|unsuccessful|not paid|refunded|returned|reversed|charged back|abandoned|draft|"
+    r"fehlgeschlagen|storniert|abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|rechazad\w|anulad\w)\b"
+)
+_SUCCEEDED = re.compile(
+    r"\b(succe\w+|paid|complete\w*|captured|settled|approved|delivered|shipped|fulfilled|ok|"
+    r"bezahlt|erfolgreich|payee?|reussie?|pagad\w|exitos\w)\b"
+)
+_REFUND = re.compile(
+    r"\b(refund|return|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|"
+    r"avoir|remboursement|reembolso|devolucion)\b"
+)
+_STATUS = re.compile(r"\b(status|state|result|outcome|statut|estado|stato|ergebnis)\b")
+_PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
+_TOTAL = re.compile(r"\b(total|line|extended|gross|net|sum|gesamt\w*)")
+_NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
+
+
+def _says(pattern: re.Pattern[str], text: str) -> bool:
+    return bool(pattern.search(" ".join(words(text))))
+
+
+@dataclass
+class Log:
+    """Examines one log. `fields` collects what its `Part` is to say."""
+
+    columns: Columns
+    defines_activity: bool  # churned means no more of its events
+
+    def __post_init__(self) -> None:
+        self.fields: dict[str, Any] = {}
+        numbers = [n for n in self.columns.named("number") if not self.columns.notations[n].flag]
+        self._quantity = next((n for n in numbers if is_quantity(n) and self._varies(n)), None)
+        self._price = next((n for n in numbers if self._is_unit_price(n)), None)
+        self._money = [
+            n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
+        ]
+        self._is_of_sales = bool(self._money or self._price)
+        self._numbers, self._is_multiplied = numbers, False
+
+    def _varies(self, name: str) -> bool:
+        return self.columns.values[name].iloc[self.columns.sample].nunique() > 1
+
+    def _is_unit_price(self, name: str) -> bool:
+        """A `price` can also be the line's total, and then it rises with the quantity."""
+        if not self._quantity or not _says(_PRICE, name) or _says(_TOTAL, name):
+            return False
+        sales = pd.DataFrame({"price": self._sampled(name), "count": self._sampled(self._quantity)})
+        moments = np.log(sales[(sales > 0).all(axis=1)]).cov()
+        return (
+            is_money(name) and not moments.at["price", "count"] > 0.7 * moments.at["count", "count"]
+        )
+
+    def _sampled(self, name: str) -> pd.Series:
+        return self.columns.values[name].iloc[self.columns.sample]
+
+    def _worded(self, pattern: re.Pattern[str], name: str, levels: list[str]) -> list[str]:
+        """The values that say so, as `failed` does, and as `true` does under the name `failed`."""
+        answers = {level: answer(label_key(level)) for level in levels}
+        if None in answers.values():
+            return [level for level in levels if _says(pattern, level) and len(words(level)) <= 4]
+        if _says(pattern, name):
+            return [level for level, is_yes in answers.items() if is_yes]
+        is_opposite = pattern is _FAILED and _says(_SUCCEEDED, name) and len(words(name)) <= 2
+        return [level for level, is_yes in answers.items() if is_opposite and not is_yes]
+
+    @cached_property
+    def _whole_sample(self) -> Ints:
+        return self.columns.sample_of(self.columns.records.usable)
+
+    def _is_last_gasp(self, has: Flags) -> bool:
+        """Whether rows with a value come, as the retries of a dead card do, after a customer's
+        other rows, and shortly before their records stop."""
+        records, rows = self.columns.records, self._whole_sample
+        if records.day is None or not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
+            return False
+        events = pd.DataFrame({"who": records.people[rows], "day": records.day[rows]})
+        day, is_own, by = events["day"], has[rows], events["who"]
+        last, last_other = (own.groupby(by).transform("max") for own in (day, day.mask(is_own)))
+        is_old = day <= day.max() - 1.5 * DYING_DAYS
+        stops = (last - day <= DYING_DAYS)[is_old]
+        if (own := is_own[is_old]).sum() < FEWEST_ROWS:
+            return False
+        is_final = (last_other < day)[is_old][own].mean() >= 0.7
+        return bool(is_final and stops[own].mean() >= max(0.7, 2 * stops[~own].mean()))
+
+    def _is_negative(self, name: str, level: str) -> bool:
+        """Such rows are refunds, which their sign shows."""
+        has = self.columns.has(name, [level])
+        signed = filter(None, [*self._money, self._quantity])
+        return any((self.columns.numbers(own)[has] < 0).mean() > 0.5 for own in signed if has.any())
+
+    def _failures(self) -> Iterator[Rows]:
+        columns = self.columns
+        for name, levels in (
+            list(columns.states()) if self._is_of_sales or self.defines_activity else ()
+        ):
+            failed = self._worded(_FAILED, name, levels)
+            is_flag = all(answer(label_key(level)) is not None for level in levels)
+            is_outcome = _says(_STATUS, name) or any(_says(_SUCCEEDED, own) for own in levels)
+            if not (is_outcome or (is_flag and self._is_of_sales)):
+                failed = []
+            if not failed and self._is_of_sales:
+                failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
+            refunds = self._worded(_REFUND, name, levels)
+            failed = [v for v in failed if v not in refunds and not self._is_negative(name, v)]
+            if 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
+                yield Rows(column=name, values=tuple(failed))
+
+    def _asked(self) -> Iterator[Rows]:
+        columns = self.columns
+        for asked, wanted in columns.findings.options.only_values.items():
+            for name in matching(asked, list(columns.values))[:1]:
+                levels = list(columns.as_category(name).cat.categories)
+                known = respellings(levels) | {category_key(level): level for level in levels}
+                if absent := [value for value in wanted if category_key(value) not in known]:
+                    raise OptionError(
+                        f"{columns.file}: '{name}' is never {listed(absent)}. Its values are "
+                        f"{listed(levels, 12)}.",
+                        "only",
+                    )
+                values = tuple(known[category_key(value)] for value in wanted)
+                yield Rows(column=name, values=values, is_negated=True)
+
+    def _find_void(self) -> None:
+        """If the user says which events count, nothing else is guessed."""
+        columns = self.columns
+        if not (void := list(self._asked()) or list(self._failures())):
+            return
+        is_void = np.any([columns.has(r.column, r.values) != r.is_negated for r in void], axis=0)
+        which = (f"'{r.column}' is {'not ' * r.is_negated}{listed(r.values)}" for r in void)
+        text = (
+            f"In {counted(columns.count(is_void), 'row')} of {columns.file}, {' or '.join(which)}. "
+            "Those are neither activity nor spend."
+        )
+        if columns.findings.decide("failures", text):
+            self.fields["void"] = tuple(void)
+
+    def _is_refunded_by_sign(self, name: str) -> bool:
+        values = self._sampled(name)
+        if is_payment(name) or is_quantity(name):
+            return bool((values < 0).mean() <= MOST_REFUNDS)
+        # Under another name, a refund shows by undoing no more than the customer has paid.
+        paid = values.groupby(self.columns.records.people[self.columns.sample]).transform("max")
+        is_back = values < -1
+        return bool(0 < is_back.mean() <= MOST_REFUNDS and (paid >= -values)[is_back].mean() > 0.8)
+
+    def _find_refunds(self) -> None:
+        columns = self.columns
+        sales = [name for name in self._money if not _says(_NO_SALE, name)] or self._money
+        signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
+        signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
+        amounts = tuple(filter(self._is_refunded_by_sign, signed))
+        marks = (
+            Rows(column=name, values=tuple(found))
+            for name, levels in (columns.states() if self._is_of_sales else ())
+            if (found := self._worded(_REFUND, name, levels))
+            and columns.has(name, found).mean() <= MOST_REFUNDS
+        )
+        marked = next(marks, None)
+        signs = {f"'{name}' is negative": columns.numbers(name) < 0 for name in amounts}
+        if marked:
+            said = f"'{marked.column}' is {listed(marked.values)}"
+            signs[said] = columns.has(marked.column, marked.values)
+        if signs := {said: rows for said, rows in signs.items() if rows.any()}:
+            count = columns.count(np.any(list(signs.values()), axis=0))
+            text = (
+                f"In {counted(count, 'row')} of {columns.file}, {' or '.join(signs)}. Those are "
+                "refunds: they lower the totals, and are no sign of life."
+            )
+            if not columns.findings.decide("refunds", text):
+                return
+        self.fields |= {"amounts": amounts, "refunds": marked}
+
+    def _groups_lines(self, name: str) -> bool:
+        """Whether rows that share a value are one customer's on one day, and many rows do."""
+        records, rows, values = self.columns.records, self.columns.sample, self._sampled(name)
+        if self.columns.kinds[name] == "number" and ((values % 1).any() or is_money(name)):
+            return False
+        first, second = (rows[own] for own in successive(group_codes(values)))
+        if records.day is None or len(first) < max(3, 0.05 * len(rows)) or values.nunique() < 3:
+            return False
+        people, days = ((own[first] == own[second]).mean() for own in (records.people, records.day))
+        return bool(people >= 0.95 and days >= 0.8)
+
+    def _has_line_total(self) -> bool:
+        product = self._sampled(self._quantity or "") * self._sampled(self._price or "")
+        return any(0.7 <= (self._sampled(name) / product).median() <= 1.3 for name in self._money)
+
+    def _find_invoices(self) -> None:
+        columns, said = self.columns, list[str]()
+        names = [name for name, kind in columns.kinds.items() if kind != "date"]
+        item = max(filter(self._groups_lines, names), key=identifier_rank, default=None)
+        if item:
+            said.append(f"rows that share their '{item}' count as one event")
+        if is_multiplied := bool(self._price) and not self._has_line_total():
+            said.append(f"revenue is '{self._quantity}' times '{self._price}'")
+        if said and not columns.findings.decide(
+            "invoices", f"In {columns.file}, {in_words(said)}."
+        ):
+            return
+        self.fields["item"], self._is_multiplied = item, is_multiplied
+        columns.spent |= set(filter(None, [item, self._price]))
+
+    def examine(self) -> None:
+        self._find_void()
+        self._find_refunds()
+        self._find_invoices()
+
+    def _is_per_invoice(self, name: str) -> bool:
+        """As an order's total or its shipping, which each of its lines repeats."""
+        if (
+            not (item := self.fields.get("item"))
+            or name not in self._numbers
+            or name == self._quantity
+        ):
+            return False
+        values = self._sampled(name).to_numpy()
+        first, second = successive(group_codes(self._sampled(item)))
+        return bool((values[first] == values[second]).mean() > 0.98)
+
+    def with_meanings(self, facts: list[Fact]) -> list[Fact]:
+        """The log's facts, with revenue and with what changes how each is summed."""
+        is_marked, signed = bool(self.fields.get("refunds")), (*self._money, self._quantity)
+        facts = [
+            fact.replace(
+                is_refunded=is_marked and fact.name in signed,
+                is_per_invoice=self._is_per_invoice(fact.name),
+            )
+            for fact in facts
+        ]
+        if self._quantity and self._is_multiplied:
+            revenue = Fact(name=self._quantity, kind="number", price=self._price)
+            facts.append(revenue.replace(is_refunded=is_marked))
+        return facts

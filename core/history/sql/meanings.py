@@ -1,0 +1,121 @@
+"""From a file's typed columns, `cs_file{k}`, to what its rows mean, `cs_rows{k}`.
+
+The facts become `v0`, `v1`…. A log's rows get `is_active`, if they are a sign of life, and
+`is_counted`, if they also stand for their invoice. Subscriptions get `start`, the day from which
+they are paid for, `notice` and `is_marked`.
+"""
+
+from collections.abc import Callable, Sequence
+
+from churnsift.core.data.recipe import Fact, Part, Rows
+from churnsift.core.history.sql.calendar import NEVER
+
+# From a column's name, its SQL and some values, to a test that it has one. It is never null.
+Among = Callable[[str, str, Sequence[str]], str]
+
+
+class Meanings:
+    """The SQL of one part."""
+
+    def __init__(self, part: Part, k: int, among: Among) -> None:
+        self._part, self._file, self._among = part, f"cs_file{k}", among
+        self._columns = {name: f"x{j}" for j, name in enumerate(part.inputs)}
+
+    def _holds(self, rows: Rows | None) -> str:
+        if rows is None:
+            return "FALSE"
+        test = self._among(rows.column, self._columns[rows.column], rows.values)
+        return f"NOT ({test})" if rows.is_negated else f"({test})"
+
+    @property
+    def _is_void(self) -> str:
+        return f"({' OR '.join(map(self._holds, self._part.void)) or 'FALSE'})"
+
+    def _value(self, fact: Fact) -> str:
+        part, value = self._part, self._columns[fact.name]
+        if fact.price:
+            value = f"{value} * {self._columns[fact.price]}"
+        if fact.is_refunded:
+            value = f"CASE WHEN {self._holds(part.refunds)} THEN -ABS({value}) ELSE {value} END"
+        if fact.currency and part.currency:
+            in_it = self._holds(Rows(column=part.currency, values=(fact.currency,)))
+            value = f"CASE WHEN {in_it} THEN {value} END"
+        return value
+
+    def _event_value(self, fact: Fact) -> str:
+        """A column that says which rows fail is counted in all rows, so that failures can be."""
+        if any(rows.column == fact.name for rows in self._part.rules):
+            return self._value(fact)
+        test = "is_active" if fact.kind == "category" else "NOT is_void"
+        test += " AND head = place" * fact.is_per_invoice
+        return f"CASE WHEN {test} THEN {self._value(fact)} END"
+
+    def _facts(self, value: Callable[[Fact], str]) -> str:
+        facts = enumerate(self._part.facts)
+        return "".join(f",\n    {value(fact)} AS v{j}" for j, fact in facts)
+
+    def _events(self) -> str:
+        part = self._part
+        negative = [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
+        refunds = [*negative, *[self._holds(part.refunds)] * bool(part.refunds)]
+        is_active = f"NOT ({' OR '.join([self._is_void, *refunds])})"
+        rows = f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._file})"
+        counted = "is_active AS is_counted"
+        if part.item:  # an invoice's first line stands for it
+            item = self._columns[part.item]
+            lines = f"(PARTITION BY c, {item}, is_active, is_void ORDER BY day, place)"
+            head = f"CASE WHEN {item} IS NULL THEN place ELSE FIRST_VALUE(place) OVER {lines} END"
+            rows = f"(\n    SELECT *, {head} AS head\n    FROM {rows} AS t\n)"
+            counted = "head, is_active AND head = place AS is_counted"
+        return (
+            f"SELECT c, day, is_active, {counted}{self._facts(self._event_value)}\nFROM {rows} AS t"
+        )
+
+    def _once(self, keys: Sequence[str]) -> str:
+        """The rows that count. Of those that are alike in `keys`, that is the last."""
+        last = f"MAX(place) OVER (PARTITION BY {', '.join(keys)})"
+        return (
+            f"(\n    SELECT *, {last} AS last_place\n    FROM {self._file} "
+            f"WHERE NOT {self._is_void}\n) AS t WHERE place = last_place"
+        )
+
+    def _subscriptions(self) -> str:
+        part, columns = self._part, self._columns
+        start = "day"
+        if part.trial_end:
+            start = f"GREATEST(day, {columns[part.trial_end]} + {part.trial_slack})"
+        own = {
+            "start": start,
+            "notice": f"COALESCE({columns[part.notice]}, {NEVER})" if part.notice else NEVER,
+            "is_marked": self._holds(part.notice_marks),
+            "size": f"COALESCE({columns[part.main_by]}, 0)" if part.main_by else 0,
+        }
+        listing = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
+        rows = self._once(["c", "day", "stop", *(columns.values() if part.has_add_ons else ())])
+        return f"SELECT c, day, stop, place, {listing}{self._facts(self._value)}\nFROM {rows}"
+
+    def _states(self) -> str:
+        """One row for each customer and date. Snapshots of their subscriptions are added up."""
+        part = self._part
+        if not part.item:
+            return f"SELECT c, day{self._facts(self._value)}\nFROM {self._once(['c', 'day'])}"
+
+        def total(fact: Fact) -> str:
+            value = self._value(fact)
+            return f"SUM({value}) OVER (PARTITION BY c, day)" if fact.is_summed else value
+
+        last = "place = MAX(place) OVER (PARTITION BY c, day) AS is_last"
+        rows = self._once(["c", "day", self._columns[part.item]])
+        totals = f"SELECT c, day, {last}{self._facts(total)}\nFROM {rows}"
+        return f"SELECT * FROM (\n{totals}\n) AS t WHERE is_last"
+
+    @property
+    def sql(self) -> str:
+        if self._part.role == "events":
+            return self._events()
+        return self._subscriptions() if holds_subscriptions(self._part) else self._states()
+
+
+def holds_subscriptions(part: Part) -> bool:
+    """Whether each row has a start, perhaps unknown, and an end."""
+    return part.role == "customers" and part.left is not None

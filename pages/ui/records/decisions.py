@@ -1,0 +1,51 @@
+"""What the build concluded from the records, each with a tick and its effect on the churn rate."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from churnsift.core.history.built import Built
+from churnsift.core.history.options import Topic
+from churnsift.pages.ui import show, widgets
+
+TITLES: dict[Topic, str] = {
+    "grace": "Allow late renewals",
+    "trials": "Leave out trials",
+    "notice": "Set apart notice given",
+    "add-ons": "Add up subscriptions",
+    "failures": "Skip failed events",
+    "refunds": "Net off refunds",
+    "invoices": "Count whole invoices",
+    "currencies": "Keep currencies apart",
+    "time-zones": "Use one clock",
+    "months": "Count from month ends",
+    "purged": "Leave out purged files",
+    "parts": "Join split files",
+}
+
+
+def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
+    if topic not in built.other_rates:
+        return "The churn rate is the same either way."
+    rates = (built.rate, built.other_rates[topic])[:: 1 if is_applied else -1]
+    with_it, without = ("unknown" if rate is None else f"{rate:.1%}" for rate in rates)
+    return f"The churn rate is {with_it} with this, and {without} without."
+
+
+def draw(built: Built, turn: Callable[[Topic, bool], None]) -> None:
+    """`turn` hears that a decision is turned on or off."""
+    if built.decisions:
+        show.heading("What the records mean", "untick what is wrong")
+    for topic, title in TITLES.items():
+        if own := [decision for decision in built.decisions if decision.topic == topic]:
+            tick, text, effect = st.columns([2.4, 6, 2.6], vertical_alignment="center")
+            is_applied = own[0].is_applied
+            with tick:
+                widgets.field(
+                    st.checkbox, title, f"decide_{topic}", is_applied, partial(turn, topic)
+                )
+            with text:
+                show.aside(" ".join(decision.text for decision in own))
+            with effect:
+                show.aside(_effect(built, topic, is_applied))
