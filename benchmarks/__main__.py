@@ -10,7 +10,7 @@ from churnsift.core.selection.warmup import load_kernels
 
 NAMES = (
     *("fit", "searches", "reach", "marts", "leader", "accuracy", "pairs", "sliders", "memory"),
-    *("cluster", "reading", "history", "scoring", "checks", "regression", "default"),
+    *("cluster", "reading", "history", "sql", "scoring", "checks", "regression", "default"),
 )
 
 if __name__ == "__main__":

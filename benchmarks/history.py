@@ -9,8 +9,9 @@ import pandas as pd
 
 from benchmarks.measure import apart, peak, print_header, print_row, seconds
 from churnsift.core.analysis import build
+from churnsift.core.data.recipe import RECIPE
 
-EVENTS, CUSTOMERS = 10_000_000, 500_000
+EVENTS, CUSTOMERS, REPEATS = 10_000_000, 500_000, 3
 DATES = {"One": ["2024-09-30"], "Six": pd.date_range("2024-06-30", periods=6, freq="ME")}
 QUERY = """
 COPY (
@@ -66,8 +67,13 @@ def main() -> None:
         _write(file)
         for name, moments in DATES.items():
             dates = [str(moment)[:10] for moment in moments]
-            ours, theirs = apart(_ours, file, dates, own), apart(_by_hand, file, dates, other)
-            built, expected = pd.read_csv(own), pd.read_csv(other)
+            runs = [
+                (apart(_ours, file, dates, own), apart(_by_hand, file, dates, other))
+                for _ in range(REPEATS)
+            ]
+            ours, theirs = np.median(runs, axis=0)
+            built = pd.read_csv(own, usecols=lambda name: name != RECIPE)
+            expected = pd.read_csv(other)
             assert (built.iloc[:, :2].to_numpy() == expected.iloc[:, :2].to_numpy()).all()
             np.testing.assert_allclose(built.iloc[:, 2:], expected.iloc[:, 2:], atol=1e-5)
             figures = (text for s, gb in (ours, theirs) for text in (f"{s:.1f} s", f"{gb:.1f} GB"))

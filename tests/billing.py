@@ -110,4 +110,5 @@ def window(log, day, length, date="date"):
 
 def assert_totals(rows, name, totals):
     """Customers without a total have 0."""
-    np.testing.assert_allclose(rows[name], totals.reindex(rows.index, fill_value=0), atol=1e-5)
+    expected = totals.astype(float).reindex(rows.index, fill_value=0)
+    np.testing.assert_allclose(rows[name], expected, atol=1e-5)
