@@ -88,8 +88,9 @@ def open_browser():
 
 
 class Dashboard:
-    def __init__(self, browser, url, path="", scheme="light", latency=0, beside=None):
-        """`latency` is the round trip, in ms. With `beside`, this is a tab of that browser."""
+    def __init__(self, browser, url, path="", scheme="light", latency=0, beside=None, script=None):
+        """`latency` is the round trip, in ms. With `beside`, this is a tab of that browser.
+        `script` runs before the page's own."""
         self.latency, self._state, self._runs = latency, "asked", 0
         self.cacheable = 0  # messages that the server may later refer to, and not send
         look = {"viewport": {"width": 1280, "height": 720}, "color_scheme": scheme}
@@ -97,6 +98,8 @@ class Dashboard:
         self.page = context.new_page()
         self.page.set_default_timeout(60_000)
         self.page.on("websocket", self._listen)
+        if script:
+            self.page.add_init_script(script)
         self.page.goto(f"{url}/{path}")
         self.headline = self.page.locator(".cs-headline").first
         self.chips = self.page.locator(".cs-chips").first.locator(".cs-chip")

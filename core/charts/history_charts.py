@@ -19,13 +19,15 @@ def history_figure(built: Built, height: int = 330) -> go.Figure:
     days = [f"{moment:%Y-%m-%d}" for moment in dates["as_of"]]
     earliest, latest = min(first, start), max(last, end)
     gap = min(dates["as_of"].diff().dt.days.median() or 1, 31) if len(dates) > 1 else 10
-    known = dates["rate"].notna()
+    known, before = dates["rate"].notna(), dates["as_of"].diff().dt.days
+    # Today can lie a few days after a month's end, and the two bars must not overlap.
+    room = pd.concat([before, before.shift(-1)], axis=1).min(axis=1).fillna(gap).clip(upper=gap)
     customers = {
         "type": "bar",
         "x": days,
         "y": dates["customers"].tolist(),
         "yaxis": "y2",
-        "width": 0.7 * gap * 86_400_000,
+        "width": (0.7 * 86_400_000 * room).tolist(),
         "marker": {"color": [style.MUTED if is_known else style.FAINT for is_known in known]},
         "customdata": ["" if is_known else "; outcome not yet known" for is_known in known],
         "hovertemplate": "%{x|%Y-%m-%d}: %{y:,} customers%{customdata}<extra></extra>",

@@ -62,7 +62,13 @@ def find_items(column: pd.Series) -> Items | None:
 
 def _has_item(cells: pa.Array, item: Item) -> pa.Array:
     encoded = as_strings(cells).fill_null("").dictionary_encode()
-    has = [item.value in _split(cell, item.separator) for cell in encoded.dictionary.to_pylist()]
+    texts = encoded.dictionary.to_pylist()
+    whole = "".join(texts)  # another export may separate its items otherwise
+    separator = item.separator if item.separator in whole else max(SEPARATORS, key=whole.count)
+    has = [
+        item.value in _split(cell, item.separator if separator in item.value else separator)
+        for cell in texts
+    ]
     return (
         pc.if_else(pa.array(has, pa.bool_()), YES, NO).cast(pa.large_string()).take(encoded.indices)
     )

@@ -17,6 +17,7 @@ from churnsift.core.base.stored import Format
 FORMAT = Format("recipe", 2)
 AS_OF, CHURNED = "as_of", "churned"  # a built table's own columns
 RECIPE = "churnsift_recipe"  # the column that holds the recipe in a CSV or Excel table
+OTHER = "another currency"  # the currency of a fact for all that have no fact of their own
 Role = Literal["customers", "snapshots", "events"]
 InputKind = Literal["number", "category", "date", "text"]
 Keywords = dict[str, JsonValue]  # without those at their default
@@ -52,7 +53,8 @@ class Fact(Record):
 
 
 class Rows(Record):
-    """The rows in which a column has one of these values or, if `is_negated`, none of them."""
+    """The rows in which a column has one of these values or, if `is_negated`, none of them.
+    Without values, they are the rows in which a column of dates is filled."""
 
     column: str
     values: tuple[str, ...]
@@ -80,7 +82,9 @@ class Part(Record):
     whole_months: bool = False  # a date on the first stands for that month, and counts at its end
     # From version 2.
     more_files: tuple[str, ...] = ()  # that continued the first
+    headings: dict[str, str] = Field(default_factory=dict)  # names as written, if with padding
     link: Link | None = None
+    nobody: tuple[str, ...] = ()  # customers' names that stand for none, as 0 does for guests
     # By column, the time zone in which a time with an offset falls on a day. Else it is as written.
     zones: dict[str, Annotated[str, AfterValidator(_known_zone)]] = Field(default_factory=dict)
     item: str | None = None  # the column that names an invoice or a subscription
@@ -97,6 +101,11 @@ class Part(Record):
     notice_marks: Rows | None = None  # subscriptions that are cancelled, as of the export
 
     @property
+    def currencies(self) -> tuple[str, ...]:
+        """Those that have attributes under their own name."""
+        return tuple(sorted({fact.currency or OTHER for fact in self.facts} - {OTHER}))
+
+    @property
     def rules(self) -> list[Rows]:
         return [*self.void, *filter(None, [self.refunds, self.notice_marks])]
 
@@ -105,9 +114,9 @@ class Part(Record):
         """The columns, besides its keys, that say what its rows mean."""
         names: dict[InputKind, list[str | None]] = {
             "text": [self.item],
-            "category": [self.currency, *(rows.column for rows in self.rules)],
+            "category": [self.currency, *(rows.column for rows in self.rules if rows.values)],
             "number": [*self.amounts, self.main_by],
-            "date": [self.trial_end, self.notice],
+            "date": [self.trial_end, self.notice, *(r.column for r in self.rules if not r.values)],
         }
         return {name: kind for kind, columns in names.items() for name in columns if name}
 

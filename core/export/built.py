@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from churnsift.core.base.files import write_atomically, write_together
@@ -18,9 +19,12 @@ def to_parquet(built: Built, wording: Wording) -> bytes:
 
 
 def with_recipe_column(built: Built) -> pd.DataFrame:
-    """For a format that has no other room for the recipe."""
-    cells = pd.Series(as_cells(built.recipe), dtype="category").reindex(built.frame.index)
-    return built.frame.assign(**{recipe.RECIPE: cells})
+    """For a format that has no other room for the recipe. It is in the first and the last rows, so
+    that it outlasts the removal of old dates or of new ones."""
+    pieces, codes = as_cells(built.recipe), np.full(len(built.frame), -1)
+    if len(pieces) <= len(codes):
+        codes[-len(pieces) :] = codes[: len(pieces)] = range(len(pieces))
+    return built.frame.assign(**{recipe.RECIPE: pd.Categorical.from_codes(codes, pieces)})
 
 
 def save_table(built: Built, path: str | os.PathLike[str], wording: Wording) -> str | None:

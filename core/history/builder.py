@@ -19,7 +19,7 @@ from churnsift.core.history.built import Built
 from churnsift.core.history.combining import combined
 from churnsift.core.history.days import day_of
 from churnsift.core.history.decisions import CHANGE_THE_LABEL, Findings
-from churnsift.core.history.evidence.purges import purged
+from churnsift.core.history.evidence.purges import days_with_leavers, purged
 from churnsift.core.history.evidence.subscriptions import find_grace
 from churnsift.core.history.facts import FactReader, Reading
 from churnsift.core.history.files import ROLES, RecordFile
@@ -142,18 +142,22 @@ class _Build:
                 f"seem silent. Give {MONTH} days or more.",
                 "horizon",
             )
+        if register.left is None and not self.like:
+            checks.check_customers_return(register, len(names))
         self.notices += checks.orphans(everything, names)
         self.notices += checks.leavings(everything, len(names))
 
-    def dates(self, calendar: Calendar, period: Period) -> tuple[list[int], int | None]:
+    def dates(
+        self, calendar: Calendar, period: Period, findings: Findings
+    ) -> tuple[list[int], int | None]:
         """The as-of dates to learn from, and the one whose customers are today's."""
         asked = list(map(day_of, self.options.as_of))
-        calendar.check_asked(asked, period, self.notices)
+        calendar.check_asked(asked, period, findings.notices)
         if self.purpose == "score":
             days = asked or [period.last]
             return days, days[-1] if days[-1] >= period.last else None
         today = None if asked and self.purpose != "both" else max([period.last, *asked])
-        return asked or calendar.regular_days(period, self.notices), today
+        return asked or calendar.regular_days(period, findings.notices), today
 
     def recipe(
         self, readings: Sequence[Reading], unused: Sequence[Records], is_exact: bool, last: int
@@ -234,20 +238,22 @@ class _Build:
         self, database: "DuckDBPyConnection", everything: Sequence[Records], identities: Identities
     ) -> Built:
         count, unused = len(identities.names), list[Records]()
-        calendar = Calendar(database, everything, count)
-        if not self.like:
-            last = calendar.period(Findings(self.options)).last
-            if unused := purged(everything, count, calendar, last, self.findings):
-                everything = [records for records in everything if records not in unused]
-                calendar = Calendar(database, everything, count)
+        register, calendar = checks.register_of(everything), Calendar(database, everything, count)
+        last = calendar.period(Findings(self.options)).last
+        if not self.like and (unused := purged(everything, count, calendar, last, self.findings)):
+            everything = [records for records in everything if records not in unused]
+            calendar = Calendar(database, everything, count)
         self.check_records(everything, identities.names)
-        period = calendar.period(self.findings)
-        days, today = self.dates(calendar, period)
         self.step("Reading the other columns")
-        reader = FactReader(
-            everything, count, days[(len(days) - 1) // 2], period.last, self.findings
-        )
+        # Until the columns are read, it is not known whether one dates notice, and so the end.
+        days = self.dates(calendar, calendar.period(silent := Findings(self.options)), silent)[0]
+        reader = FactReader(everything, count, days[(len(days) - 1) // 2], last, self.findings)
         readings = list(map(reader.read, everything))
+        calendar = Calendar(database, everything, count) if register.notice else calendar
+        period = calendar.period(self.findings)
+        days, today = self.dates(calendar, period, self.findings)
+        if not self.options.as_of and self.purpose != "score":
+            days = days_with_leavers(days, register, count, period.last, self.findings)
         recipe = self.like or self.recipe(readings, unused, identities.is_exact, period.last)
         days = sorted({*days, days[0] if today is None else today})
         attributes = list(map(_available, readings, attributes_of(recipe.parts, recipe.windows)[1]))
@@ -286,7 +292,8 @@ def build(
 ) -> Built:
     """With `like`, the files have been placed in that recipe, which makes the attributes."""
     _check(files, options, like)
-    options = options.replace(horizon=like.horizon) if like else options
+    if like:
+        options = options.replace(horizon=like.horizon, as_is=like.asked.get("as_is", ()))
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))
     return _Build(options, like, purpose, control or Control()).run(files)
 

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.base.errors import TableError
+from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.recipe import Part
 from churnsift.core.history.keys import Records
+from churnsift.core.history.period import date
 from churnsift.core.history.sql.calendar import MONTH
+
+FEWEST_EVENTS = 50
 
 
 def register_of(everything: Sequence[Records]) -> Records:
@@ -46,6 +49,17 @@ def orphans(everything: Sequence[Records], names: pa.Array) -> Iterator[Notice]:
             f"whom {register.file.file} lacks. {fate}"
         )
         yield file.notice("orphans", text)
+
+
+def check_customers_return(log: Records, count: int) -> None:
+    """If the column names orders, everybody would seem to leave."""
+    rows = int(np.count_nonzero(log.people >= 0))
+    if rows >= FEWEST_EVENTS and log.has(count).sum() > 0.99 * rows:
+        raise OptionError(
+            f"{log.file.file}: nearly every row has its own '{log.file.customer}', so nobody would "
+            "ever come back. Say which column names the customers.",
+            "customer",
+        )
 
 
 def duplicates(records: Records, part: Part) -> Iterator[Notice]:
@@ -99,6 +113,5 @@ def census(everything: Sequence[Records], count: int, last: int) -> str:
     text = f"{in_words(files)} {'have' if files[1:] else 'has'} {who}"
     if register.left is None:
         return f"{text}."
-    return (
-        f"{text}, of whom {(register.exits(count) <= last).sum():,} have a leaving date by its end."
-    )
+    leavers = (register.exits(count) <= last).sum()
+    return f"{text}, of whom {leavers:,} have a leaving date up to {date(last)}."

@@ -16,11 +16,17 @@ from churnsift.core.history.decisions import Findings
 from churnsift.core.history.files import RecordFile
 from churnsift.core.history.keys import Records, read_days
 
-SLIGHT = 0.1  # of the shorter file's days or customers: an overlap that small is none
+SLIGHT = 0.1  # of the shorter file's days: an overlap that small is none
+FEW_CUSTOMERS, COPIED = 0.01, 0.9  # shares of a file's rows
+
+
+def _cells(file: RecordFile, name: str) -> pa.Array:
+    own = file.find(name)
+    return file.grid.cells(own) if own else pa.nulls(file.rows, pa.large_string())
 
 
 def _row_texts(file: RecordFile, names: Sequence[str]) -> pa.Array:
-    cells = [as_strings(file.grid.cells(file.find(name) or name)).fill_null("") for name in names]
+    cells = [as_strings(_cells(file, name)).fill_null("") for name in names]
     return pc.binary_join_element_wise(*cells, pa.scalar("\x1f", pa.large_string()))
 
 
@@ -35,20 +41,24 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
     different rows."""
     if first.like or later.like:
         return first.like is later.like
-    is_alike = len(first.grid.names) == len(later.grid.names) and first.role == later.role
-    if not is_alike or not all(map(later.find, first.grid.names)):
+    fewer, more = sorted((first, later), key=lambda file: len(file.grid.names))
+    if first.role != later.role or not all(map(more.find, fewer.grid.names)):
         return False
+    is_alike = len(fewer.grid.names) == len(more.grid.names)
     if first.role != "events":
-        return True
+        return is_alike
     own, theirs = (read_days(Records(file), file.date or "", []) for file in (first, later))
     if np.isnan(own).all() or np.isnan(theirs).all():
         return False
     starts, ends = np.transpose([np.nanquantile(days, [0.001, 0.999]) for days in (own, theirs)])
-    in_both = (theirs >= starts.max()) & (theirs <= ends.min())
-    if ends.min() - starts.max() <= SLIGHT * (ends - starts).min() or not in_both.any():
-        return True
-    is_copied = _also_in(first, later, first.grid.names)[in_both].mean() > 0.5
-    shares_customers = _also_in(first, later, [first.customer or ""]).mean() > SLIGHT / 10
+    in_both = [(days >= starts.max()) & (days <= ends.min()) for days in (own, theirs)]
+    if ends.min() - starts.max() <= SLIGHT * (ends - starts).min() or not all(map(np.any, in_both)):
+        return True  # also if a column was added in between
+    if not is_alike:
+        return False
+    copies = (_also_in(*pair, first.grid.names) for pair in ((later, first), (first, later)))
+    is_copied = all(rows[days].mean() > COPIED for rows, days in zip(copies, in_both, strict=True))
+    shares_customers = _also_in(first, later, [first.customer or ""]).mean() > FEW_CUSTOMERS
     return bool(is_copied or not shares_customers)
 
 
@@ -70,16 +80,15 @@ def _stacked(first: RecordFile, later: RecordFile) -> tuple[RecordFile, int]:
     names = [name for name in first.grid.names if later.find(name)]
     is_new = ~_also_in(first, later, names)
     _check_not_exported_twice(first, later, is_new)
-    columns = []
-    for name in names:
-        pieces = [first.grid.cells(name), later.grid.cells(later.find(name) or name).filter(is_new)]
+    names, columns = [*first.grid.names, *(n for n in later.grid.names if not first.find(n))], []
+    for name in names:  # a column that one file lacks is blank in its rows
+        pieces = [_cells(first, name), _cells(later, name).filter(is_new)]
         is_mixed = pieces[0].type != pieces[1].type
         columns.append(pa.concat_arrays(list(map(as_strings, pieces)) if is_mixed else pieces))
     notices = [*first.grid.notices, *later.grid.notices]
     grid = replace(first.grid, names=names, columns=columns, notices=notices)
-    return replace(first, grid=grid, more_files=(*first.more_files, later.file)), int(
-        (~is_new).sum()
-    )
+    whole = replace(first, grid=grid, more_files=(*first.more_files, later.file))
+    return whole, int((~is_new).sum())
 
 
 def _shared_name(files: Sequence[RecordFile]) -> str:

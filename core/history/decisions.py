@@ -8,7 +8,7 @@ from churnsift.core.history.options import BuildOptions, Topic
 
 # The others change attributes, and cannot change who has a row or who churned.
 CHANGE_THE_LABEL: frozenset[Topic] = frozenset(
-    {"grace", "trials", "notice", "failures", "refunds", "time-zones", "months", "parts"}
+    {"grace", "trials", "notice", "failures", "refunds", "time-zones", "months", "purged", "parts"}
 )
 
 

@@ -14,7 +14,7 @@ from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.names import is_money, matching
 from churnsift.core.data.odd_values import coded_rows, find_oddities, is_shaped_like_a_code
 from churnsift.core.data.reading.columns import specs_of
-from churnsift.core.data.recipe import Fact, InputKind, Part
+from churnsift.core.data.recipe import OTHER, Fact, InputKind, Part
 from churnsift.core.data.respelling import respellings
 from churnsift.core.data.spelling import category_key
 from churnsift.core.history import days, keys
@@ -26,11 +26,11 @@ from churnsift.core.history.evidence.logs import Log
 from churnsift.core.history.evidence.numbers import adds_up, is_a_code
 from churnsift.core.history.evidence.objections import Objections, common_levels
 from churnsift.core.history.evidence.subscriptions import Subscriptions
-from churnsift.core.history.files import naming
+from churnsift.core.history.files import RecordFile, naming
 from churnsift.core.history.identities import coded
 from churnsift.core.history.keys import Records
 
-NEARLY_ALL = 0.95
+NEARLY_ALL, MOST_UNKNOWN = 0.95, 0.02  # shares of the customers, and of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,29 @@ class FactReader:
 
     def read(self, records: Records) -> Reading:
         like = records.file.like
-        return self._as_before(records, like) if like else self._afresh(records)
+        reading = self._as_before(records, like) if like else self._afresh(records)
+        if name := reading.part.notice:
+            records.notice = name, reading.columns[name].numbers
+        if name := reading.part.currency:
+            self._check_currencies(reading, reading.columns[name])
+        return reading
+
+    def _check_currencies(self, reading: Reading, currencies: Values) -> None:
+        """Amounts in a currency that the recipe does not know would count as nothing."""
+        part, file = reading.part, reading.records.file
+        if any(fact.currency == OTHER for fact in part.facts):
+            return
+        amounts = [reading.columns.get(fact.name) for fact in part.facts if fact.currency]
+        has_amount = np.any([np.abs(own.numbers) > 0 for own in amounts if own], axis=0)
+        is_new = ~np.isin(currencies.numbers, currencies.codes_of(part.currencies)) & has_amount
+        text = (
+            f"In {counted(int(is_new.sum()), 'row')}, '{part.currency}' is none of "
+            f"{listed(part.currencies, 12)}, so the amounts count as nothing."
+        )
+        if is_new.mean() > MOST_UNKNOWN:
+            raise TableError(f"{file.file}: {text} Build the table and fit the model again.")
+        if is_new.any():
+            self.findings.notices.append(file.notice("new-currency", text))
 
     def _as_before(self, records: Records, part: Part) -> Reading:
         file = records.file
@@ -92,11 +114,17 @@ class FactReader:
         found = {n: self._values(records, n, kind, values.get(n)) for n, kind in inputs.items()}
         return Reading(records, part, found)
 
+    def _dropped(self, file: RecordFile) -> list[str]:
+        return [
+            own for name in self.findings.options.drop for own in matching(name, file.grid.names)
+        ]
+
     def _typed(self, records: Records) -> Columns:
-        file, options = records.file, self.findings.options
+        file = records.file
         leaving = [r.file.left for r in self.everything if r.file.left]
-        taken = [file.customer or "", file.date or "", *leaving, *options.drop]
+        taken = [file.customer or "", file.date or "", *leaving]
         taken = [own for name in taken for own in matching(name, file.grid.names)]
+        taken += self._dropped(file)
         specs = [spec for spec in specs_of(file.grid, file.reading) if spec.name not in taken]
         known = records.usable if records.day is None else records.day <= self.judged
         known = known if known.any() else np.ones_like(known)
@@ -152,7 +180,8 @@ class FactReader:
         if examiner := self._examiner(columns):
             examiner.examine()
             for rows in Part.model_construct(**examiner.fields).rules:
-                columns.as_category(rows.column)
+                if rows.values:
+                    columns.as_category(rows.column)
             facts = examiner.with_meanings(self._facts(columns))
             fields |= examiner.fields
         else:
@@ -164,7 +193,7 @@ class FactReader:
             ]
         fields["currency"], facts = by_currency(columns, facts)
         own = ("role", "name", "file", "customer", "date", "left", "more_files", "link")
-        fields |= {key: getattr(file, key) for key in own}
+        fields |= {key: getattr(file, key) for key in own} | {"nobody": records.nobody}
         part = Part(**fields, facts=tuple(facts), notations={}, whole_months=records.whole_months)
         used = {None, *(name for name, kind in part.inputs.items() if kind != "text")}
         self.findings.notices += [notice for notice in columns.remarks if notice.column in used]
@@ -181,7 +210,10 @@ class FactReader:
             name: self._values(records, name, kind, columns.values.get(name))
             for name, kind in part.inputs.items()
         }
-        return Reading(records, part.replace(notations=notations, zones=zones), values)
+        # A link's key is read too, and is no input.
+        headings = {n: own for n, own in file.grid.headings.items() if n not in self._dropped(file)}
+        part = part.replace(notations=notations, zones=zones, headings=headings)
+        return Reading(records, part, values)
 
     def _values(self, records: Records, name: str, kind: InputKind, column: Any) -> Values:
         file, notation, notices = records.file, records.notations.get(name), self.findings.notices

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import in_words
 from churnsift.core.data import limits
 from churnsift.core.data.load import open_grid
 from churnsift.core.data.names import matching
@@ -50,7 +51,7 @@ class RecordFile:
         return next(iter(matching(name, self.grid.names)), None) if name else None
 
     def notice(self, code: str, text: str, *remedies: str) -> Notice:
-        return Notice(code, f"{self.file}: {text}", *remedies)
+        return Notice(code, f"{in_words([self.file, *self.more_files])}: {text}", *remedies)
 
 
 @contextmanager

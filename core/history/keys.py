@@ -5,12 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import recipe
 from churnsift.core.data.notation import LAST_YEAR, Notation
 from churnsift.core.data.odd_values import in_dates
@@ -22,6 +24,8 @@ from churnsift.core.history.decisions import Findings
 from churnsift.core.history.files import RecordFile, naming
 from churnsift.core.history.identities import Identities, identify
 
+NOBODY = ("0", "0.0", "-1", "guest", "gast", "anonymous", "unknown", "none", "na", "-", "walk-in")
+GUESTS = 8  # times the usual customer's rows
 MOSTLY = 0.9  # of a file's rows are dated the first, if it is of whole months
 
 
@@ -34,6 +38,8 @@ class Records:
     people: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     day: Floats | None = None
     left: Floats | None = None
+    notice: tuple[str, Floats] | None = None  # the column and the days on which notice was given
+    nobody: tuple[str, ...] = ()  # as in a recipe's `Part`
     whole_months: bool = False  # its dates stand for months
     notations: dict[str, Notation] = field(default_factory=dict)
 
@@ -158,6 +164,22 @@ def _settle_swapped_dates(everything: Sequence[Records], count: int, notices: li
                 setattr(records, field_name, own)
 
 
+def _without_guests(records: Records, names: pa.Array, notices: list[Notice]) -> None:
+    """A shop files all orders without an account under one name."""
+    file = records.file
+    spellings = pa.array(file.like.nobody if file.like else NOBODY, names.type)
+    found = np.flatnonzero(pc.is_in(pc.utf8_lower(names), spellings))
+    if file.role != "events" or file.link or not len(found):
+        return
+    sizes = np.bincount(records.people + 1, minlength=len(names) + 1)[1:]
+    found = found if file.like else found[sizes[found] > GUESTS * np.median(sizes[sizes > 0])]
+    if count := int(sizes[found].sum()):
+        records.nobody = tuple(name.lower() for name in names.take(found).to_pylist())
+        records.people = np.where(np.isin(records.people, found), -1, records.people)
+        text = f"'{file.customer}' is {listed(records.nobody)} in {counted(count, 'row')}, which "
+        notices.append(file.notice("unusable-records", f"{text}was read as no value."))
+
+
 def _count_unusable(records: Records, notices: list[Notice]) -> None:
     file, nameless = records.file, int((records.people < 0).sum())
     undated = len(records.people) - nameless - int(records.usable.sum())
@@ -186,6 +208,7 @@ def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Rec
         identities = identifying.result()
     for records, people in zip(everything, identities.people, strict=True):
         records.people, file = people, records.file
+        _without_guests(records, identities.names, notices)
         if (people < 0).all():
             why = f"names nothing that {file.link.part} has" if file.link else "is empty"
             raise OptionError(f"{file.file}: '{file.customer}' {why}. Choose another.", "customer")

@@ -1,5 +1,6 @@
 """Which column of each file names its customers, and joining files by the keys that they share."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from churnsift.core.history.days import date_columns, sample_of
 from churnsift.core.history.files import RecordFile
 from churnsift.core.history.identities import loosely
 
+_CONTACT = re.compile(r"(customer|billing|buyer|client|member|user)(user|username|login|e?mail\w*)")
 HEAD = 200_000  # rows that a guess looks at
 BARE, OF_A_CUSTOMER = 3, 4  # the `identifier_rank` of `id`, and of `customer_id`
 FEWEST_KEYS = 20  # a column with fewer values is a category
@@ -44,7 +46,7 @@ def _by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
         is_few = codes.max() < min(FEWEST_KEYS, len(codes) / 50)
         return bool(identifier_rank(name) < OF_A_CUSTOMER and is_few)
 
-    named = [name for name in file.grid.names if identifier_rank(name)]
+    named = [n for n in file.grid.names if identifier_rank(n) or _CONTACT.fullmatch(name_key(n))]
     if not named and len(files) > 1:
         others = set(file.grid.names) - set(date_columns(file))
         named = [n for n in file.grid.names if n in others and all(f.find(n) for f in files)]

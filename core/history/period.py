@@ -15,13 +15,19 @@ from churnsift.core.history.days import day_counts, day_of
 from churnsift.core.history.decisions import Findings
 from churnsift.core.history.keys import Records
 from churnsift.core.history.sql import calendar
-from churnsift.core.history.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, STRAY_GAP
+from churnsift.core.history.sql.calendar import (
+    EXITS,
+    FEWEST_DATES,
+    LEAVINGS,
+    NOTICES,
+    STRAY_GAP,
+    WEEK,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 SNAPSHOTS = 160  # three years of weeks
-WEEK = 7
 
 
 class Period(NamedTuple):
@@ -47,6 +53,7 @@ class _Source(NamedTuple):
     role: Role
     date: str | None
     left: str | None
+    notice: str | None
     whole_months: bool
 
 
@@ -63,11 +70,15 @@ class Calendar:
     """Runs the SQL of `sql.calendar` on each day's number of records, and says what it finds."""
 
     def __init__(
-        self, database: "DuckDBPyConnection", everything: Sequence[Records], customers: int
+        self,
+        database: "DuckDBPyConnection",
+        everything: Sequence[Records],
+        customers: int,
     ) -> None:
         self._database, self._everything = database, everything
         self._files = [
-            _Source(r.file.role, r.file.date, r.file.left, r.whole_months) for r in everything
+            _Source(r.file.role, r.file.date, r.file.left, r.notice and r.notice[0], r.whole_months)
+            for r in everything
         ]
         self._counts = {
             k: day_counts(r.day if r.usable.all() else r.day[r.usable])
@@ -78,6 +89,8 @@ class Calendar:
         if (register := self._register) and register.left is not None:
             self._counts[LEAVINGS] = day_counts(register.left[register.usable])
             self._counts[EXITS] = day_counts(register.exits(customers))
+            if register.notice:
+                self._counts[NOTICES] = day_counts(register.notice[1][register.usable])
         sources = [np.full(len(days), source) for source, (days, _) in self._counts.items()]
         columns = [sources, *zip(*self._counts.values(), strict=True)]
         database.register(
@@ -109,12 +122,26 @@ class Calendar:
                     text = f"'{name}' has {counted(future, 'date')} in the future, up to "
                     text += f"{date(days[-1])}. Nothing is counted before its day has come."
                     yield records.file.notice("future-dates", text)
-                strays = int(counts[(days > whole.last + STRAY_GAP) & (days <= tomorrow())].sum())
+                end = max(whole.last, own.last if (own := self.span_of(k)) else last)
+                strays = int(counts[(days > end + STRAY_GAP) & (days <= tomorrow())].sum())
                 if strays and not is_asked:
                     text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where "
                     yield records.file.notice(
                         "future-dates", f"{text}the records seem to end.", "until"
                     )
+
+    def _activity_out_of_date(self, own: Span) -> Iterator[Notice]:
+        spans = filter(None, map(self.span_of, range(len(self._files))))
+        if own.is_over_by(newest := max(span.last for span in spans)):
+            log = next(
+                records.file for records in self._everything if records.file.role == "events"
+            )
+            text = (
+                f"It is out of date: it ends on {date(own.last)}, and other records run to "
+                f"{date(newest)}. It says who is active, so the table ends with it. "
+                "Export it again."
+            )
+            yield log.notice("short-file", text)
 
     def period(self, findings: Findings) -> Period:
         """It starts with the logs and snapshots, before which there is nothing to look back on."""
@@ -127,7 +154,9 @@ class Calendar:
         known = last = self._until(until, whole, last) if until else last
         if (register := self._register) and not until:
             days, counts = self._counts[LEAVINGS]
-            if later := int(counts[(days > last) & (days <= whole.last)].sum()):
+            if not register.notice and (
+                later := int(counts[(days > last) & (days <= whole.last)].sum())
+            ):
                 text = (
                     f"'{register.file.left}' has {counted(later, 'date')} after {date(last)}, "
                     "where the other records end. They look like notice given ahead or the ends of "
@@ -142,6 +171,8 @@ class Calendar:
                     f"{date(last)}. Who has joined or left since is unknown. Export it again."
                 )
                 notices.append(register.file.notice("short-file", text, "until"))
+        elif not until:
+            notices += self._activity_out_of_date(whole)
         notices += self._odd_dates(last, whole, bool(until))
         return Period(opening.first, last, known)
 

@@ -23,6 +23,13 @@ def _likeness(part: Part, file: RecordFile) -> tuple[float, int, float]:
     return found / len(names), found, len(old & new) / max(len(old | new), 1)
 
 
+def _has_columns_of(file: RecordFile, other: RecordFile) -> bool:
+    """A log may have gained a column from one file to the next."""
+    return all(map(file.find, other.grid.names)) or (
+        not file.sheet and all(map(other.find, file.grid.names))
+    )
+
+
 def _places(
     parts: Sequence[Part], files: Sequence[RecordFile], by_role: bool
 ) -> dict[RecordFile, Part]:
@@ -54,7 +61,7 @@ def _places(
         found[file] = part
     for part, file in pairs:
         first = next((other for other, taken in found.items() if taken is part), None)
-        if file not in found and first and all(map(file.find, first.grid.names)):
+        if file not in found and first and _has_columns_of(file, first):
             found[file] = part
     return found
 

@@ -12,24 +12,25 @@ from churnsift.core.base.wording import listed
 from churnsift.core.data.names import words
 from churnsift.core.data.reading.dates import MONTHS
 
-_YEAR = re.compile(r"(19|20)\d\d")
-_YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d(0[1-9]|1[012])")
+_YEAR = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[012])?")
 
 
 def _month(word: str) -> int | None:
-    if found := _YEAR_AND_MONTH.fullmatch(word):
-        return int(found[1])
     return int(word) if word.isdecimal() and 1 <= int(word) <= 12 else MONTHS.get(word)
 
 
 def _series(names: Iterable[str]) -> dict[tuple[str, ...], dict[int, str]]:
-    """The names that have a month in them, by their other words and that month."""
+    """The names that have a month in them, by their other words and that month. It counts on from
+    year to year if the name has one."""
     found: dict[tuple[str, ...], dict[int, str]] = {}
     for name in names:
+        year = next(filter(None, map(_YEAR.fullmatch, words(name))), None)
         parts = [word for word in words(name) if not _YEAR.fullmatch(word)]
+        parts += [year[2]] if year and year[2] else []
         months = [(k, month) for k, word in enumerate(parts) if (month := _month(word))]
         for k, month in months[-1:]:
-            found.setdefault((*parts[:k], *parts[k + 1 :]), {})[month] = name
+            stem = *parts[:k], *parts[k + 1 :]
+            found.setdefault(stem, {})[month + 12 * int(year[1] if year else 0)] = name
     return found
 
 
@@ -40,7 +41,10 @@ def check_months(trained: Sequence[str], needed: Sequence[str], names: Sequence[
         later = now.get(stem, {})
         gone = [name for month, name in then.items() if month not in later]
         new = [name for month, name in later.items() if month not in then]
-        shifts = ({(month + by - 1) % 12 + 1 for month in then} for by in range(1, 12))
+        shifts = (
+            {month + by if month > 12 else (month + by - 1) % 12 + 1 for month in then}
+            for by in range(1, 13)
+        )
         is_shifted = len(then) > 1 and any(months == later.keys() for months in shifts)
         if gone and is_shifted and set(needed) & set(then.values()):
             raise TableError(

@@ -8,7 +8,6 @@ from typing import Any
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.notices import Option
-from churnsift.core.base.wording import listed
 from churnsift.core.data.recipe import Recipe, Role
 from churnsift.core.history import proposals
 from churnsift.core.history.builder import build, with_other_rates
@@ -168,9 +167,6 @@ class Draft:
         return [part.file for part in self.like.parts if part not in there]
 
     def build(self, control: Control) -> Built:
-        if self.unread:
-            names = listed(own.given.name for own in self.unread)
-            raise FileError(f"No table is built until {names} is read or removed.")
         if self.like:
             files = placed(self.like, self.files, by_role=False)
             return build(files, self.options, self.like, "both", control)

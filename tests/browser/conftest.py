@@ -20,8 +20,8 @@ def visitor(server, browser):
     """Makes visitors, each with a browser profile of their own."""
     made = []
 
-    def arrive(path=""):
-        made.append(Dashboard(browser, server, path))
+    def arrive(path="", script=None):
+        made.append(Dashboard(browser, server, path, script=script))
         return made[-1]
 
     yield arrive

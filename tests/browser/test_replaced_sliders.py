@@ -34,10 +34,9 @@ PRESS_AND_CATCH_UP = """async () => {
 
 @pytest.fixture
 def dashboard(visitor):
-    dashboard = visitor("lp-svm?demo=subscription&shape=linear")
+    dashboard = visitor("lp-svm?demo=subscription&shape=linear", script=BACKLOG)
     dashboard.sees("Proven.")
-    dashboard.page.add_init_script(BACKLOG)
-    dashboard.reload()
+    dashboard.settle()
     dashboard.unfold("Your rules")
     return dashboard
 

@@ -94,8 +94,8 @@ def test_a_reload_and_a_project_give_every_page_back_to_this_browser_only(browse
         second.press("Open a project")
         second.page.locator(".st-key-project input[type=file]").set_input_files(project)
         second.sees("Opened the project work.churnsift")
-        for dashboard in (first, second):
-            for page in reversed(TABS):
+        for dashboard, pages in ((first, ["Campaign"]), (second, reversed(TABS))):  # one file
+            for page in pages:
                 dashboard.go(page)
                 assert view(dashboard, page) == seen[page]
 

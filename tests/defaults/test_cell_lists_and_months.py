@@ -40,6 +40,8 @@ def test_the_items_are_attributes_in_files_and_in_sql(customers, model, database
     ]
     by_hand = new.drop(columns="add_ons").assign(**{"add_ons: backup": np.where(has, "yes", "no")})
     np.testing.assert_allclose(scores, model.score(by_hand.assign(add_ons=new["add_ons"]))["score"])
+    commas = new.assign(add_ons=new["add_ons"].str.replace(";", ","))
+    np.testing.assert_allclose(model.score(commas)["score"], scores)
     database.store(new)
     np.testing.assert_allclose(database.query(to_sql(model, database.dialect))["score"], scores)
     with pytest.raises(library.InputError, match="no column 'add_ons',"):

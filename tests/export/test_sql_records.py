@@ -19,6 +19,8 @@ def shop():
     lines["currency"] = np.where(lines["customer_id"] < "c0050", "JPY", "USD")
     lines.loc[:1, "date"] = pd.Timestamp("2026-03-01")  # a mistyped year
     lines.loc[2:5, "customer_id"] = None
+    lines.loc[6::9, "customer_id"] = "guest"
+    lines = lines.rename(columns={"qty": "qty "})
     return {"events": {"lines": lines.assign(date=lines["date"].dt.strftime("%d/%m/%Y"))}}, {}
 
 
@@ -36,7 +38,9 @@ def late_terms():
     usage = usage.assign(hours=rng.gamma(2, 9, len(terms)).round(1), seen=terms["started"])
     calls = pd.DataFrame({"customer_id": terms["customer_id"].astype(int), "day": terms["started"]})
     records = {"customers": {"terms": terms}, "snapshots": {"usage": usage}}
-    return records | {"events": {"calls": calls[calls["day"] < "2024-11-20"]}}, {"left": "ended"}
+    calls = calls[calls["day"] < "2024-11-20"]
+    calls = calls.assign(day=calls["day"].dt.strftime("%Y-%m-%d 21:30:00 -0500"))
+    return records | {"events": {"calls": calls}}, {"left": "ended"}
 
 
 CASES = {

@@ -188,3 +188,33 @@ def test_tenure_in_a_single_cohort_is_not_chosen(clean):
     assert "tenure in days on record" not in analysis.attributes
     assert analysis.summary(path=False)["test"]["auc"] > 0.72
     assert "tenure in days on record" in [c.name for c in library.read_table(clean).attributes]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("free_cancellation", "yes no"), ("paid_shipping", "yes no"), ("ticket", "return single")],
+)
+def test_a_word_in_an_ordinary_column_makes_no_failure_or_refund(clean, name, values):
+    log = ORDERS.assign(**{name: np.where(ORDERS.index % 4, *values.split()[::-1])})
+    pd.testing.assert_frame_equal(built(log)[clean.columns], clean)
+
+
+def test_cancelled_orders_guests_and_an_email_as_the_customer(clean):
+    cancelled = after_the_last_order(1).assign(cancelled_at=lambda log: log["date"])
+    log = pd.concat([ORDERS, cancelled, ORDERS[::5].assign(customer_id="0")], ignore_index=True)
+    log = log.rename(columns={"customer_id": "billing_email"}).assign(order_id=log.index + 500)
+    table = built(log).rename(columns={"billing_email": "customer_id"})
+    pd.testing.assert_frame_equal(table, clean)
+    with pytest.raises(library.InputError, match="nobody would ever come back"):
+        built(log.rename(columns={"billing_email": "wer"}))
+
+
+def test_amounts_in_a_new_currency_are_not_taken_for_nothing(tmp_path):
+    log = ORDERS.assign(currency=np.where(ORDERS["customer_id"] < "c0100", "JPY", "USD"))
+    built(log, out=tmp_path / "t.csv")
+    with pytest.raises(library.InputError, match="none of 'JPY', 'USD'"):
+        library.build(events=log.replace("JPY", "EUR"), like=tmp_path / "t.csv.recipe.json")
+    blank = built(log.assign(currency=log["currency"].mask(log.index % 9 == 0)))
+    totals = window(log, JUNE, 90).groupby("customer_id")["amount"].sum()
+    rows = on(blank, JUNE).filter(regex="total .* last 90 days$").sum(axis=1).to_frame("all")
+    assert_totals(rows, "all", totals)

@@ -103,3 +103,36 @@ def test_nobody_has_a_row_before_they_start(label):
     starts = pd.read_csv(files[0], index_col=0, parse_dates=["start_date"], dayfirst=True)
     assert (table["as_of"] >= table["subscription_id"].map(starts["start_date"])).all()
     assert table["subscription_id"].nunique() > 2000
+
+
+def test_a_long_notice_period_is_churn_when_it_is_given_and_moves_no_date(clean):
+    terms = TERMS.assign(gekuendigt=TERMS["ended"], ended=TERMS["ended"] + days(45))
+    pd.testing.assert_frame_equal(built(terms), clean)
+
+
+def test_a_status_that_announces_the_end_sets_customers_apart(clean):
+    status = np.where(
+        TERMS["ended"].notna(), "ended", np.where(TERMS.index % 9, "live", "non_renewing")
+    )
+    listed = on(built(TERMS.assign(status=status)), END).index
+    assert sorted(listed) == TERMS["customer_id"][status == "live"].tolist()
+
+
+def test_far_ends_of_contracts_do_not_hide_the_last_leavers():
+    terms = TERMS[TERMS["started"] < "2024-12"].copy()
+    terms.loc[terms.index[terms["ended"].isna()][::6], "ended"] = pd.Timestamp("2026-06-30")
+    assert built(terms)["as_of"].max() == TERMS["ended"][terms.index].max()
+
+
+def test_no_later_end_tells_two_equal_subscriptions_apart():
+    extra = TERMS[::3].assign(plan="extra", mrr=5)
+    terms = pd.concat([TERMS, extra, extra.assign(ended=extra["ended"] + days(1))])
+    cut = terms.assign(ended=terms["ended"].mask(terms["ended"] > JUNE))
+    before, after = (built(own, as_of=JUNE)["mrr"] for own in (cut, terms))
+    assert before.equals(after) and 45 in after.to_numpy()
+
+
+def test_dates_from_before_the_first_leaver_that_was_kept_are_left_out():
+    terms = subscriptions(customers=2000)
+    table = built(terms[~(terms["ended"] < "2024-08-01")])
+    assert table["as_of"].min() == pd.Timestamp("2024-07-31")

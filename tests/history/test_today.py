@@ -54,6 +54,12 @@ def test_a_log_that_is_out_of_date_is_named_and_counts_from_its_own_end():
     assert "tickets: Its records end on 2024-09-28" in said(table) and "out of date" in said(table)
 
 
+def test_the_log_that_says_who_is_active_is_named_if_it_is_out_of_date():
+    log = orders()
+    logs = {"orders": log[log["date"] < "2024-08"], "logins": orders(1).drop(columns="amount")}
+    assert "orders: It is out of date" in said(library.build(events=logs, horizon=30))
+
+
 def test_no_outcome_is_known_after_the_subscriptions_stop():
     table = built(exported(accounts=pd.Timestamp("2024-08-15")))
     assert table.dropna(subset="churned")["as_of"].max() == pd.Timestamp("2024-06-30")

@@ -81,17 +81,26 @@ def test_one_log_in_two_files(tmp_path):
     pd.testing.assert_frame_equal(again, expected)
 
 
-@pytest.mark.parametrize("how", ["overlapping", "by region", "twice"])
+@pytest.mark.parametrize("how", ["overlapping", "by region", "twice", "with a new column"])
 def test_other_ways_to_split_a_log(how):
     log = orders()
     is_first, is_second = {
         "overlapping": (log["date"] < "2024-09", log["date"] > "2024-05"),
         "by region": (log["customer_id"] < "c0100", log["customer_id"] >= "c0100"),
         "twice": (slice(None), slice(None)),
+        "with a new column": (log["date"] < "2024-09", log["date"] >= "2024-09"),
     }[how]
     parts = {"orders_a": log[is_first], "orders_b": log[is_second].iloc[:, ::-1]}
+    if how == "with a new column":
+        parts["orders_b"] = parts["orders_b"].assign(channel="web")
     tables = (library.build(events=own, horizon=60) for own in (parts, {"orders": log}))
     pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_log_whose_rows_another_also_has_stays_a_log_of_its_own():
+    log = orders()
+    table = library.build(events={"payments": log, "refunds": log[::15]}, horizon=60)
+    assert {"payments in last 30 days", "refunds in last 30 days"} <= {*table}
 
 
 def test_current_and_former_customers_are_joined_but_two_exports_are_not():
@@ -115,7 +124,7 @@ def test_a_file_that_was_purged_of_leavers_is_left_out(tmp_path):
 
 def test_a_log_that_was_purged_of_leavers_is_left_out():
     terms, log = subscriptions(customers=250), orders()
-    kept = log[log["customer_id"].isin(terms.loc[terms["ended"].isna(), "customer_id"])]
+    kept = log[~log["customer_id"].isin(terms.loc[terms["ended"] < "2024-10", "customer_id"])]
     assert "gives the outcome away" in said(library.build(terms, None, kept, **ASKED))
     assert "gives the outcome away" not in said(library.build(terms, None, log, **ASKED))
 

@@ -56,6 +56,7 @@ def _year_first_by_trimming(text: str, day_first: bool, last_year: int) -> str:
 
 _NUMBER = r"^[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?"
 ZONED = r":\d\d(\.\d+)? ?([-+]\d\d(:?\d\d)*|Z|UTC)$"
+WITHOUT_SPACE = r"REGEXP_REPLACE({0}, ' ([-+]\d)', '\1')"  # before an offset, which DuckDB refuses
 _IN_SQLITE = TextColumns(
     "TYPEOF({0}) = 'text'",
     "CASE WHEN LTRIM({0}, '.') GLOB '[0-9]*' THEN CAST({0} AS REAL) END",
@@ -91,6 +92,7 @@ _TEXT_IN_SQL_SERVER = (
 def _in_utc(matches: str, epoch: str) -> str:
     """A cast would give the session's local time. `matches` takes a pattern, and `epoch` a type."""
     zoned, plain = epoch.replace("TYPE", "TIMESTAMPTZ"), epoch.replace("TYPE", "TIMESTAMP")
+    zoned = zoned.replace("{0}", WITHOUT_SPACE)
     has_zone, is_filled = (matches.replace("PATTERN", pattern) for pattern in (ZONED, "[1-9]"))
     return f"(CASE WHEN {has_zone} THEN {zoned} WHEN {is_filled} THEN {plain} END / 86400)"
 

@@ -117,7 +117,7 @@ def from_records(
     names, parts = table_names(recipe, renamed or {}), recipe.parts
     options, is_loose = reading_of(recipe, {}), len(parts) > 1 and not recipe.has_exact_keys
     tables = [
-        RecordTable(part, Source(name, {}, sql), sql, options, is_loose)
+        RecordTable(part, Source(name, part.headings, sql), sql, options, is_loose)
         for part, name in zip(parts, names, strict=True)
     ]
     wanted = [[a for a in own if a.name in model.formula.sources] for own in made]

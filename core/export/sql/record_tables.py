@@ -10,7 +10,7 @@ from churnsift.core.data.options import TableOptions
 from churnsift.core.data.reading.blanks import BLANK
 from churnsift.core.data.recipe import InputKind, Part
 from churnsift.core.export.sql.categories import category_points
-from churnsift.core.export.sql.dialects import ZONED, Dialect, case
+from churnsift.core.export.sql.dialects import WITHOUT_SPACE, ZONED, Dialect, case
 from churnsift.core.export.sql.selects import read, select
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, blank_values, date_steps, steps
@@ -46,8 +46,8 @@ class RecordTable:
     def _text(self, column: str) -> str:
         return f"TRIM({self.sql.text.format(column)})"
 
-    def _key_steps(self, is_loose: bool) -> Iterator[Step]:
-        blanks = ", ".join(map(self.sql.string, sorted(BLANK)))
+    def _key_steps(self, is_loose: bool, nobody: Sequence[str] = ()) -> Iterator[Step]:
+        blanks = ", ".join(map(self.sql.string, sorted({*BLANK, *nobody})))
         yield lambda column: [self._text(column)]
         if is_loose:
             yield lambda text: [_replaced(f"LOWER({text})", PADDED_NUMBER, r"\1")]
@@ -64,7 +64,8 @@ class RecordTable:
         return case("", [(self.sql.reads.is_text.format(column), text)], [whole])
 
     def _in_zone(self, zone: str, text: str) -> list[str]:
-        local = f"CAST({text} AS TIMESTAMPTZ) AT TIME ZONE {self.sql.string(zone)}"
+        moment = f"CAST({WITHOUT_SPACE.format(text)} AS TIMESTAMPTZ)"
+        local = f"{moment} AT TIME ZONE {self.sql.string(zone)}"
         has_offset = f"{_replaced(text, ZONED, '')} <> {text}"
         return case("", [(has_offset, self.sql.text.format(local))], [text])
 
@@ -105,7 +106,8 @@ class RecordTable:
         `holder` is the SELECT of its `link` and `c`."""
         part, column = self.part, self.source.column
         keys = list(self._key_steps(self.has_loose_keys))
-        columns = {"who": (column(part.customer), list[Step]()), "c": (column(part.customer), keys)}
+        own = list(self._key_steps(self.has_loose_keys, part.nobody))
+        columns = {"who": (column(part.customer), list[Step]()), "c": (column(part.customer), own)}
         columns["place"] = "ROW_NUMBER() OVER ()", []
         if part.date:
             moved = [_month_end] * part.whole_months

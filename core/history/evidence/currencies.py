@@ -5,7 +5,7 @@ import re
 from churnsift.core.base.wording import listed
 from churnsift.core.data.names import words
 from churnsift.core.data.reading.numbers import currencies_in
-from churnsift.core.data.recipe import Fact
+from churnsift.core.data.recipe import OTHER, Fact
 from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import is_payment, is_quantity
 
@@ -41,6 +41,8 @@ def by_currency(columns: Columns, facts: list[Fact]) -> tuple[str | None, list[F
             )
             if not columns.findings.decide("currencies", text):
                 break
+            has_others = not columns.has(name, levels).all()  # blanks among them
+            levels += [OTHER] * has_others
             copies = {fact: [fact.replace(currency=level) for level in levels] for fact in money}
             return name, [own for fact in facts for own in copies.get(fact, [fact])]
     return None, facts

@@ -13,32 +13,18 @@ from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.customers import group_codes, successive
-from churnsift.core.data.label_words import answer, label_key
 from churnsift.core.data.names import identifier_rank, is_money, matching, words
 from churnsift.core.data.recipe import Fact, Rows
 from churnsift.core.data.respelling import respellings
 from churnsift.core.data.spelling import category_key
+from churnsift.core.history.evidence import statuses
 from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import is_payment, is_quantity
 
 MOST_REFUNDS, MOST_FAILURES = 0.3, 0.7  # shares of the rows; more are the ordinary events
 FEWEST_ROWS, DYING_DAYS = 20, 90
-_FAILED = re.compile(
-    r"\b(fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|unpaid|uncollectible|bounced|"
-    r"past due|unsuccessful|not paid|refunded|returned|reversed|charged back|abandoned|draft|"
-    r"fehlgeschlagen|storniert|abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|rechazad\w|anulad\w)\b"
-)
-_SUCCEEDED = re.compile(
-    r"\b(succe\w+|paid|complete\w*|captured|settled|approved|delivered|shipped|fulfilled|ok|"
-    r"bezahlt|erfolgreich|payee?|reussie?|pagad\w|exitos\w)\b"
-)
-_REFUND = re.compile(
-    r"\b(refund|return|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|"
-    r"avoir|remboursement|reembolso|devolucion)\b"
-)
-_STATUS = re.compile(r"\b(status|state|result|outcome|statut|estado|stato|ergebnis)\b")
 _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
-_TOTAL = re.compile(r"\b(total|line|extended|gross|net|sum|gesamt\w*)")
+_TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
 _NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
 
 
@@ -55,17 +41,14 @@ class Log:
 
     def __post_init__(self) -> None:
         self.fields: dict[str, Any] = {}
+        self._quantity = next(filter(is_quantity, self.columns.named("number")), None)
         numbers = [n for n in self.columns.named("number") if not self.columns.notations[n].flag]
-        self._quantity = next((n for n in numbers if is_quantity(n) and self._varies(n)), None)
         self._price = next((n for n in numbers if self._is_unit_price(n)), None)
         self._money = [
             n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
         ]
         self._is_of_sales = bool(self._money or self._price)
         self._numbers, self._is_multiplied = numbers, False
-
-    def _varies(self, name: str) -> bool:
-        return self.columns.values[name].iloc[self.columns.sample].nunique() > 1
 
     def _is_unit_price(self, name: str) -> bool:
         """A `price` can also be the line's total, and then it rises with the quantity."""
@@ -79,16 +62,6 @@ class Log:
 
     def _sampled(self, name: str) -> pd.Series:
         return self.columns.values[name].iloc[self.columns.sample]
-
-    def _worded(self, pattern: re.Pattern[str], name: str, levels: list[str]) -> list[str]:
-        """The values that say so, as `failed` does, and as `true` does under the name `failed`."""
-        answers = {level: answer(label_key(level)) for level in levels}
-        if None in answers.values():
-            return [level for level in levels if _says(pattern, level) and len(words(level)) <= 4]
-        if _says(pattern, name):
-            return [level for level, is_yes in answers.items() if is_yes]
-        is_opposite = pattern is _FAILED and _says(_SUCCEEDED, name) and len(words(name)) <= 2
-        return [level for level, is_yes in answers.items() if is_opposite and not is_yes]
 
     @cached_property
     def _whole_sample(self) -> Ints:
@@ -118,20 +91,20 @@ class Log:
 
     def _failures(self) -> Iterator[Rows]:
         columns = self.columns
-        for name, levels in (
-            list(columns.states()) if self._is_of_sales or self.defines_activity else ()
-        ):
-            failed = self._worded(_FAILED, name, levels)
-            is_flag = all(answer(label_key(level)) is not None for level in levels)
-            is_outcome = _says(_STATUS, name) or any(_says(_SUCCEEDED, own) for own in levels)
-            if not (is_outcome or (is_flag and self._is_of_sales)):
-                failed = []
+        if not self._is_of_sales and not self.defines_activity:
+            return
+        for name, levels in list(columns.states()):
+            failed = statuses.failures(name, levels, self._is_of_sales)
             if not failed and self._is_of_sales:
                 failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
-            refunds = self._worded(_REFUND, name, levels)
+            refunds = statuses.refunds(name, levels)
             failed = [v for v in failed if v not in refunds and not self._is_negative(name, v)]
-            if 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
+            if failed and 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
                 yield Rows(column=name, values=tuple(failed))
+        for name in filter(statuses.names_a_failure, columns.named("date")):
+            if self._is_of_sales and 0 < columns.values[name].notna().mean() <= MOST_FAILURES:
+                columns.spent.add(name)
+                yield Rows(column=name, values=())
 
     def _asked(self) -> Iterator[Rows]:
         columns = self.columns
@@ -153,8 +126,16 @@ class Log:
         columns = self.columns
         if not (void := list(self._asked()) or list(self._failures())):
             return
-        is_void = np.any([columns.has(r.column, r.values) != r.is_negated for r in void], axis=0)
-        which = (f"'{r.column}' is {'not ' * r.is_negated}{listed(r.values)}" for r in void)
+        marked = (
+            columns.has(r.column, r.values) != r.is_negated
+            if r.values
+            else columns.values[r.column].notna()
+            for r in void
+        )
+        is_void = np.any(list(marked), axis=0)
+        which = (
+            f"'{r.column}' is {'not ' * r.is_negated}{listed(r.values) or 'filled'}" for r in void
+        )
         text = (
             f"In {counted(columns.count(is_void), 'row')} of {columns.file}, {' or '.join(which)}. "
             "Those are neither activity nor spend."
@@ -180,7 +161,7 @@ class Log:
         marks = (
             Rows(column=name, values=tuple(found))
             for name, levels in (columns.states() if self._is_of_sales else ())
-            if (found := self._worded(_REFUND, name, levels))
+            if (found := statuses.refunds(name, levels))
             and columns.has(name, found).mean() <= MOST_REFUNDS
         )
         marked = next(marks, None)
@@ -188,7 +169,7 @@ class Log:
         if marked:
             said = f"'{marked.column}' is {listed(marked.values)}"
             signs[said] = columns.has(marked.column, marked.values)
-        if signs := {said: rows for said, rows in signs.items() if rows.any()}:
+        if signs := {said: rows for said, rows in signs.items() if columns.count(rows)}:
             count = columns.count(np.any(list(signs.values()), axis=0))
             text = (
                 f"In {counted(count, 'row')} of {columns.file}, {' or '.join(signs)}. Those are "

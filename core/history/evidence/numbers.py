@@ -18,14 +18,17 @@ from churnsift.core.data.names import (
 from churnsift.core.data.numbered import why_a_category
 from churnsift.core.history.evidence.columns import Columns
 
-IDENTIFIER, CALENDAR = "it is an identifier", "it only tells the date"
+IDENTIFIER, CALENDAR = "it is an identifier", "it is a calendar number"
 _OF_THE_CUSTOMER = "it describes the customer, and is no amount of an event"
 FEWEST_PAIRS, ALWAYS, MANY_VALUES = 30, 0.98, 20
 _QUANTITY = re.compile(
     r"quantit\w+|qty|qte|units|seats?|licen[cs]es?|pieces|pcs|menge|anzahl|stuck\w*|cantidad|aantal"
 )
 _ORDER_TOTAL = re.compile(r"((order|invoice|line|grand|basket|net|gross) )?(sub ?)?total|gross|net")
-_NUMBERING = re.compile(r"no|nr|nbr|num|number|nummer|numero|ref|reference|key|sku|ean|upc|seq")
+_NUMBERING = re.compile(
+    r"no|nr|nbr|num|number|\w*nummer|numero|ref|reference|key|sku|ean|upc|seq|pos|position|line|"
+    r"\w*konto|ledger|room|locker|seat"
+)
 _CLOCK = re.compile(r"(\w+ )?(hour|weekday|dow|isodow)|(hour|day|week|month) ?of ?(the )?\w+|day")
 _NOT_ADDED = re.compile(
     r"rate|ratio|percent\w*|pct|share|discount|unit|per|age|score|rating|rank|level|tier|term|"
@@ -74,6 +77,10 @@ def why_no_amount(columns: Columns, name: str) -> str | None:
         return None
     if np.ptp(days) and pd.Series(values).corr(pd.Series(days), method="spearman") > ALWAYS:
         return IDENTIFIER  # a serial number
+    if len(np.unique(values)) == len(values) and len(values) ** 2 > 2 * FEWEST_PAIRS * np.ptp(
+        values
+    ):
+        return IDENTIFIER  # so many amounts in this range would often be equal
     is_long = values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
     if is_long and not is_measure(name) and (values % 10 != 0).mean() > 0.5:
         return IDENTIFIER

@@ -25,6 +25,7 @@ _SECOND_DATE = (
     "an event has one date. If this one is when it ended, other columns may have been filled in "
     "only then"
 )
+_TOO_LATE = "it varies only in the later half of the records, which is too late to learn from"
 _NO_LEVELS = "none of its values is common enough to count"
 
 
@@ -71,7 +72,9 @@ class Objections:
         is_rare = sample.nunique() < 2 and column[columns.known].nunique() > 1
         holds_lists = role != "events" and kind in ("text", "category") and find_items(sample)
         if guess.role != "attribute" and not is_rare and not holds_lists:
-            return guess.reason
+            is_varied = sample.nunique() < 2 and column.nunique() > 1
+            reason = _TOO_LATE if is_varied else guess.reason
+            return IDENTIFIER if guess.role == "identifier" else reason
         if len(currencies := currencies_in(columns.notations[name].signs)) > 1:
             return f"it mixes the currencies {listed(sorted(currencies))}"
         if role == "customers":

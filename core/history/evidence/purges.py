@@ -9,9 +9,11 @@ from churnsift.core.base.wording import percent
 from churnsift.core.history.checks import register_of
 from churnsift.core.history.decisions import Findings
 from churnsift.core.history.keys import Records
-from churnsift.core.history.period import Calendar
+from churnsift.core.history.period import Calendar, date
+from churnsift.core.history.sql.calendar import MONTH
 
 SETTLED = 62  # days: a customer who was there for less may have no record by chance
+EXPECTED = 20  # leavers, before their absence is evidence
 SURE = 3.0  # standard errors
 
 
@@ -54,8 +56,12 @@ def purged(
             judged &= until - np.fmax(starts, span.first) >= SETTLED
         else:
             judged &= starts <= last - SETTLED
-        leavers, stayers = (records.has(count)[judged & own] for own in (has_left, ~has_left))
-        if _lacks_leavers(records, leavers, stayers):
+        present, gone = records.has(count), np.flatnonzero(judged & has_left)
+        leavers, stayers = present[gone[np.argsort(ends[gone])]], present[judged & ~has_left]
+        # A rule of retention deletes only those who left long ago.
+        if any(
+            _lacks_leavers(records, own, stayers) for own in (leavers, leavers[: len(leavers) // 3])
+        ):
             text = (
                 f"{records.file.file} has {percent(stayers.mean())} of those who stayed and "
                 f"{percent(leavers.mean())} of those who left, so being in it gives the outcome "
@@ -63,3 +69,31 @@ def purged(
             )
             found += [records] * findings.decide("purged", text)
     return found
+
+
+def days_with_leavers(
+    days: list[int], register: Records, count: int, last: int, findings: Findings
+) -> list[int]:
+    """The as-of dates, without any from before the file of leaving dates has its first leaver, if
+    many should have left by then. Such an export holds only those who were still there later."""
+    if register.left is None or register.day is None:
+        return days
+    starts, exits = register.ends(register.day, count)[0], register.exits(count)
+    if not (has_left := exits <= last).any():
+        return days
+    first, stops = float(exits[has_left].min()), np.where(has_left, exits, last)
+
+    def exposure(low: float, high: float) -> float:
+        return float(np.nansum((np.minimum(stops, high) - np.maximum(starts, low)).clip(0)))
+
+    rate, later = (
+        has_left.sum() / max(exposure(first, last), 1),
+        [d for d in days if d >= first - MONTH],
+    )
+    if not later or rate * exposure(days[0], first - MONTH) < EXPECTED:
+        return days
+    text = (
+        f"Nobody in {register.file.file} leaves before {date(first)}, though many would have. "
+        f"Earlier leavers seem to be missing, so the table starts on {date(later[0])}."
+    )
+    return later if findings.decide("purged", text) else days

@@ -21,7 +21,8 @@ LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
 GRACES, WIN_BACK = (7, 14, 30), 120  # days; those who return between the last two were won back
 WEEK, FEWEST_ROWS = 7, 5
 _PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
-_NOTICE = re.compile(r"cancel|notice|request|kundig|resili")
+_LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
+_NOTICE = re.compile(r"cancel|notice|request|kundig|resili|no[nt] ?renew")
 
 
 def _gaps(records: Records, counts: Flags) -> pd.Series:
@@ -162,7 +163,9 @@ class Subscriptions:
         for name, levels in self.columns.states():
             found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
             rows = self.columns.has(name, found)
-            if self._marks_leavers(rows) and (rows & ~self._has_ended).any():
+            running = rows[~self._has_ended]
+            is_said = any(_LEAVING.search(" ".join(words(level))) for level in found)
+            if running.any() and (self._marks_leavers(rows) or (is_said and running.mean() < 0.3)):
                 return Rows(column=name, values=tuple(found))
         return None
 
@@ -172,8 +175,8 @@ class Subscriptions:
         if name := next(filter(self._dates_notice, columns.named("date")), None):
             own = {"notice": name}
             text = (
-                f"In {columns.file}, '{name}' is the day on which a customer gave notice. From "
-                "then on nothing is left to predict, so they have no row and are not listed."
+                f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
+                "counts as their churn, and from then on they have no row and are not listed."
             )
         elif rows := self._notice_marks():
             name, own = rows.column, {"notice_marks": rows}

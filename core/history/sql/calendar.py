@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from churnsift.core.data.recipe import Role
+from churnsift.core.data.recipe import Part, Role
 
 Steps = dict[str, str]  # relations in order, each with its SELECT
 ALWAYS, NEVER = -(10**7), 10**7  # days
-LEAVINGS, EXITS = -1, -2  # sources of days besides the files' dates: every end, and final ends
+# Sources of days besides the files' dates: every end, each customer's final end, and notice given.
+LEAVINGS, EXITS, NOTICES = -1, -2, -3
 STRAY_GAP, STRAY_SHARE, FEWEST_STRAYS, FEWEST_DATES = 92, 0.005, 3, 50
-MONTH, COMPARED, SLACK = 31, 60, 2  # days
+WEEK, MONTH, COMPARED, SLACK = 7, 31, 60, 2  # days
 
 
 class Source(Protocol):
@@ -21,6 +22,8 @@ class Source(Protocol):
     def date(self) -> str | None: ...
     @property
     def left(self) -> str | None: ...
+    @property
+    def notice(self) -> str | None: ...
     @property
     def whole_months(self) -> bool: ...
 
@@ -58,27 +61,37 @@ FROM (
 }
 # Leaving dates after the other records' end count only if customers leave then much as they did
 # before. If far fewer do, those gave notice ahead. If far more, those are the ends of contracts.
+# They never count if daily starts and a log stop together, which they do on the day of the export.
+_LATER = f"""
+SELECT last_day, first_day, run_end, LEAST(run_end - last_day, {COMPARED}) AS reach,
+    LEAST(last_day - first_day + 1, {COMPARED}) AS back
+FROM (
+    SELECT last_day, first_day, (
+        SELECT MIN(day) FROM cs_span_days
+        WHERE span = 'ahead' AND day >= last_day AND COALESCE(gap > {STRAY_GAP}, TRUE)
+    ) AS run_end
+    FROM cs_spans WHERE span = 'dated'
+) AS t
+"""
 _END = f"""
 SELECT CASE
-    WHEN reach <= 0 OR dated.last_day - reach < dated.first_day
-        OR ABS(later - earlier) <= 2.5 * SQRT(ABS(later + earlier))
-        OR later BETWEEN 0.6 * earlier AND 1.8 * earlier
-    THEN whole.last_day ELSE COALESCE(dated.last_day, whole.last_day) END AS last_day
-FROM (
-    SELECT MAX(reach) AS reach,
+    WHEN t.last_day IS NULL THEN whole.last_day
+    WHEN starts.days >= {FEWEST_DATES} AND GREATEST(starts.pause, logs.pause) <= {WEEK}
+        AND ABS(starts.last_day - logs.last_day) <= {WEEK} THEN t.last_day
+    WHEN t.last_day - reach < t.first_day OR ABS(later - earlier) <= 2.5 * SQRT(later + earlier)
+        OR later BETWEEN 0.6 * earlier AND 1.8 * earlier THEN LEAST(run_end, whole.last_day)
+    ELSE t.last_day END AS last_day
+FROM cs_spans AS whole LEFT JOIN (
+    SELECT last_day, first_day, run_end, reach,
         COALESCE(SUM(1.0 * n * reach / back) FILTER (
             WHERE last_day - day BETWEEN 0 AND back - 1
         ), 0) AS earlier,
         COALESCE(SUM(n) FILTER (WHERE day - last_day BETWEEN 1 AND reach), 0) AS later
-    FROM (
-        SELECT dated.last_day, LEAST(ahead.last_day - dated.last_day, {COMPARED}) AS reach,
-            LEAST(dated.last_day - dated.first_day + 1, {COMPARED}) AS back
-        FROM cs_spans AS dated JOIN cs_spans AS ahead ON ahead.span = 'ahead'
-        WHERE dated.span = 'dated'
-    ) AS t LEFT JOIN cs_days ON source = {EXITS}
-) AS t
-LEFT JOIN cs_spans AS dated ON dated.span = 'dated'
-LEFT JOIN cs_spans AS whole ON whole.span = 'whole'
+    FROM cs_later LEFT JOIN cs_days ON source = {EXITS} GROUP BY last_day, first_day, run_end, reach
+) AS t ON TRUE
+LEFT JOIN cs_spans AS starts ON starts.span = 'starts'
+LEFT JOIN cs_spans AS logs ON logs.span = 'histories'
+WHERE whole.span = 'whole'
 """
 # A record of a whole month is dated its last day, which has not come if the records that have days
 # of their own stop within that month.
@@ -98,12 +111,15 @@ def _spans(files: Sequence[Source]) -> Mapping[str, list[int]]:
         # Where silence is the label, another file's later dates say nothing of it.
         log = [k for k in dated if files[k].role == "events"][:1]
         return spans | {"opening": log, "whole": log}
-    spans |= {"dated": dated, "whole": [*dated, LEAVINGS], "ahead": [*dated, LEAVINGS]}
-    spans |= {"register": [register, LEAVINGS]}
+    # Where notice is dated, the ends that it announces are no sign of how far the records reach.
+    ends = NOTICES if files[register].notice else LEAVINGS
+    spans |= {"dated": [*dated, *[NOTICES] * (ends == NOTICES)], "starts": [register]}
+    spans |= {"whole": [*dated, ends], "ahead": [*dated, ends], "register": [register, ends]}
+    spans["histories"] = [k for k in dated if files[k].role != "customers" and k != register]
     spans["opening"] = [k for k in dated if files[k].role != "customers"] or dated
     if any(file.whole_months for file in files):
         daily = [k for k in dated if not files[k].whole_months]
-        spans |= {"daily": daily, "daily and leavings": [*daily, LEAVINGS]}
+        spans |= {"daily": daily, "daily and leavings": [*daily, ends]}
     return spans
 
 
@@ -112,7 +128,7 @@ def period_steps(files: Sequence[Source], tomorrow: str) -> Steps:
     spans = _spans(files).items()
     members = ", ".join(f"('{span}', {source})" for span, sources in spans for source in sources)
     steps = {name: sql.format(members=members, tomorrow=tomorrow) for name, sql in _SPANS.items()}
-    return steps | {"cs_end": _END, "cs_last": _LAST}
+    return steps | {"cs_later": _LATER, "cs_end": _END, "cs_last": _LAST}
 
 
 def calendar(files: Sequence[Source], today: str) -> str:
@@ -137,7 +153,7 @@ def calendar(files: Sequence[Source], today: str) -> str:
     return f"SELECT {listing}\nFROM (SELECT {today} AS today FROM cs_last) AS t"
 
 
-def day_counts(files: Sequence[Source]) -> str:
+def day_counts(files: Sequence[Part]) -> str:
     """`cs_days`, from the files' rows."""
     sources = {k: f"cs_file{k}" for k, file in enumerate(files) if file.date}
     for k, file in enumerate(files):
@@ -145,6 +161,9 @@ def day_counts(files: Sequence[Source]) -> str:
             final = "MAX" if file.role == "customers" else "MIN"
             sources[LEAVINGS] = f"(SELECT stop AS day FROM cs_file{k}) AS t"
             sources[EXITS] = f"(SELECT {final}(stop) AS day FROM cs_file{k} GROUP BY c) AS t"
+        if file.notice:
+            column = f"x{list(file.inputs).index(file.notice)}"
+            sources[NOTICES] = f"(SELECT {column} AS day FROM cs_file{k}) AS t"
     return "\nUNION ALL ".join(
         f"SELECT {source} AS source, day, COUNT(*) AS n FROM {rows} "
         f"WHERE day < {NEVER} GROUP BY day"

@@ -7,7 +7,7 @@ they are paid for, `notice` and `is_marked`.
 
 from collections.abc import Callable, Sequence
 
-from churnsift.core.data.recipe import Fact, Part, Rows
+from churnsift.core.data.recipe import OTHER, Fact, Part, Rows
 from churnsift.core.history.sql.calendar import NEVER
 
 # From a column's name, its SQL and some values, to a test that it has one. It is never null.
@@ -24,6 +24,8 @@ class Meanings:
     def _holds(self, rows: Rows | None) -> str:
         if rows is None:
             return "FALSE"
+        if not rows.values:
+            return f"({self._columns[rows.column]} IS NOT NULL)"
         test = self._among(rows.column, self._columns[rows.column], rows.values)
         return f"NOT ({test})" if rows.is_negated else f"({test})"
 
@@ -38,7 +40,9 @@ class Meanings:
         if fact.is_refunded:
             value = f"CASE WHEN {self._holds(part.refunds)} THEN -ABS({value}) ELSE {value} END"
         if fact.currency and part.currency:
-            in_it = self._holds(Rows(column=part.currency, values=(fact.currency,)))
+            is_other = fact.currency == OTHER
+            values = part.currencies if is_other else (fact.currency,)
+            in_it = self._holds(Rows(column=part.currency, values=values, is_negated=is_other))
             value = f"CASE WHEN {in_it} THEN {value} END"
         return value
 
@@ -71,9 +75,9 @@ class Meanings:
             f"SELECT c, day, is_active, {counted}{self._facts(self._event_value)}\nFROM {rows} AS t"
         )
 
-    def _once(self, keys: Sequence[str]) -> str:
-        """The rows that count. Of those that are alike in `keys`, that is the last."""
-        last = f"MAX(place) OVER (PARTITION BY {', '.join(keys)})"
+    def _once(self, keys: Sequence[str], order: str = "place DESC") -> str:
+        """The rows that count. Of those that are alike in `keys`, that is the first in `order`."""
+        last = f"FIRST_VALUE(place) OVER (PARTITION BY {', '.join(keys)} ORDER BY {order})"
         return (
             f"(\n    SELECT *, {last} AS last_place\n    FROM {self._file} "
             f"WHERE NOT {self._is_void}\n) AS t WHERE place = last_place"
@@ -91,7 +95,12 @@ class Meanings:
             "size": f"COALESCE({columns[part.main_by]}, 0)" if part.main_by else 0,
         }
         listing = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
-        rows = self._once(["c", "day", "stop", *(columns.values() if part.has_add_ons else ())])
+        # What came later must not decide whether two rows are one subscription or two to add up.
+        later = {part.notice, part.notice_marks and part.notice_marks.column}
+        alike = [sql for name, sql in columns.items() if name not in later]
+        rows = self._once(
+            ["c", "day", *(alike if part.has_add_ons else ["stop"])], "stop DESC, place DESC"
+        )
         return f"SELECT c, day, stop, place, {listing}{self._facts(self._value)}\nFROM {rows}"
 
     def _states(self) -> str:

@@ -24,10 +24,16 @@ _NUMBERED = """(
         FROM {terms} WHERE stop > start
     ) AS t
 ) AS t"""
-_ADJOINING = "SELECT c, MIN(start) AS start, MAX(stop) AS stop FROM {} GROUP BY c, spell"
-_WITH_GRACE = "SELECT c, start, stop, MAX(stop) OVER (PARTITION BY c, spell) AS final_stop FROM {}"
+# `decided` is the day of notice, or else of the end.
+_ADJOINING = """
+SELECT c, MIN(start) AS start, MAX(stop) AS stop, MAX(decided) AS decided FROM {} GROUP BY c, spell
+"""
+_WITH_GRACE = """
+SELECT c, start, stop, MAX(stop) OVER own AS final_stop, MAX(decided) OVER own AS decided
+FROM {} WINDOW own AS (PARTITION BY c, spell)
+"""
 _IN_A_SPELL = """
-SELECT c, final_stop <= $today + {horizon} AS churned, final_stop AS stop
+SELECT c, decided <= $today + {horizon} AS churned, final_stop AS stop
 FROM cs_spells$calendar WHERE start <= $today AND stop > $today
 """
 _ACTIVE = f"""
@@ -87,16 +93,18 @@ class RowsQuery:
     def _terms(self, k: int) -> str:
         part = self._parts[k]
         if part.role != "customers":  # a later record cannot undo a leaving
-            return f"SELECT c, MIN(day) AS start, MIN(stop) AS stop FROM cs_file{k} GROUP BY c"
+            ends = "MIN(stop) AS stop, MIN(stop) AS decided"
+            return f"SELECT c, MIN(day) AS start, {ends} FROM cs_file{k} GROUP BY c"
         if part.date:
-            return f"SELECT c, start, stop FROM cs_rows{k}"
+            return f"SELECT c, start, stop, LEAST(stop, notice) AS decided FROM cs_rows{k}"
         days = "".join(
             f" UNION ALL SELECT c, day, NULL FROM cs_file{j}"
             for j, other in enumerate(self._parts)
             if other.date
         )
         rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_file{k}{days}"
-        return f"SELECT c, MIN(day) AS start, MAX(stop) AS stop FROM ({rows}) AS t GROUP BY c"
+        ends = "MAX(stop) AS stop, MAX(stop) AS decided"
+        return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
 
     @property
     def steps(self) -> Steps:

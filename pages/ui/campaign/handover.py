@@ -9,7 +9,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.export.html import amount_html, to_html
 from churnsift.core.export.sql.dialects import DIALECTS
-from churnsift.core.export.sql.from_records import from_records
+from churnsift.core.export.sql.from_records import RECORD_DIALECTS, from_records
 from churnsift.core.export.sql.query import TABLE, to_sql
 from churnsift.core.model.campaign import Plan
 from churnsift.core.model.final import Model
@@ -26,15 +26,18 @@ from churnsift.pages.ui.visit.state import Visit
 def _query(visit: Visit, model: Model) -> None:
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, dialect, change = visit.preference("dialect", next(iter(DIALECTS)), DIALECTS)
-        titles = {key: option.title for key, option in DIALECTS.items()}
-        widgets.select("Database", name, titles, dialect, change)
         name, is_raw, change = visit.preference("sql_from_records", False)
         if model.origin.recipe:
-            look = {"help": "The query makes the attributes too, of tables named after the files."}
-            widgets.field(st.checkbox, "From the raw records", name, is_raw, change, **look)
+            ways = {False: "The built table", True: "The raw records"}
+            look = {"help": "From the raw records, the query also makes the attributes."}
+            widgets.select("Start from", name, ways, is_raw, change, **look)
+        is_raw = is_raw and bool(model.origin.recipe)
+        offered = RECORD_DIALECTS if is_raw else tuple(DIALECTS)
+        name, dialect, change = visit.preference("dialect", offered[0], offered)
+        titles = {key: DIALECTS[key].title for key in offered}
+        widgets.select("Database", name, titles, dialect, change)
         name, table, change = visit.preference("sql_table", "")
-        if not (is_raw := is_raw and bool(model.origin.recipe)):
+        if not is_raw:
             widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
         name, risk, change = visit.preference("sql_risk", False)
         if is_churn := not model.settings.is_regression:

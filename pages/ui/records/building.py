@@ -38,6 +38,8 @@ def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
                     show.note(own.error.notice.text, "error")
             remove = partial(edit, Draft.without, own.key)
             widgets.button("Remove", f"remove_{own.key}", remove, type="tertiary")
+    if draft.unread:
+        st.caption("No table is built until every file is read or removed.")
 
 
 def outcome(

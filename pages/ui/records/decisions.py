@@ -1,6 +1,6 @@
 """What the build concluded from the records, each with a tick and its effect on the churn rate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -20,7 +20,7 @@ TITLES: dict[Topic, str] = {
     "currencies": "Keep currencies apart",
     "time-zones": "Use one clock",
     "months": "Count from month ends",
-    "purged": "Leave out purged files",
+    "purged": "Allow for deleted leavers",
     "parts": "Join split files",
 }
 
@@ -49,3 +49,9 @@ def draw(built: Built, turn: Callable[[Topic, bool], None]) -> None:
                 show.aside(" ".join(decision.text for decision in own))
             with effect:
                 show.aside(_effect(built, topic, is_applied))
+
+
+def turned_off(topics: Sequence[Topic], turn: Callable[[Topic, bool], None]) -> None:
+    """While there is no table, which may be for want of these decisions."""
+    for topic in topics:
+        widgets.field(st.checkbox, TITLES[topic], f"decide_{topic}", False, partial(turn, topic))

@@ -210,8 +210,10 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
         widgets.button("Use this table", "use_records", use, type="primary")
         content = upload.content
         assert isinstance(content, bytes)
-        downloads.button("Parquet", upload.name, lambda: content)
-        downloads.button("CSV", "churn_table.csv", lambda: to_csv(with_recipe_column(built)))
+        downloads.button("Download as Parquet", upload.name, lambda: content)
+        downloads.button(
+            "Download as CSV", "churn_table.csv", lambda: to_csv(with_recipe_column(built))
+        )
         work.save_button(visit)
     show.chart(history_figure(built, 270), "history")
     if built.by_date["rate"].isna().any():
@@ -243,7 +245,8 @@ def page(visit: Visit) -> None:
             _choices(visit, draft)
     with st.container():
         change = partial(setattr, visit, "draft")
-        found = building.outcome(visit, "build", draft, change) if draft.entries else None
+        is_ready = draft.entries and not draft.unread
+        found = building.outcome(visit, "build", draft, change) if is_ready else None
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
             show.headline(found[0].sentence if found else "Build a churn table from dated records.")
@@ -251,6 +254,8 @@ def page(visit: Visit) -> None:
         widgets.button("Back", "close_records", close)
     if found:
         _result(visit, *found)
+    else:
+        decisions.turned_off(draft.options.as_is, partial(_edit, visit, _decided))
     if not draft.entries:
         st.write(
             "Give any of these three kinds of file. You get a row for each customer and date, with "

@@ -42,7 +42,7 @@ def follow(visit: Visit, recipe: Recipe) -> None:
     building.unread_files(draft, edit)
     if absent := draft.absent:
         show.note(f"To score the new records, also add this month's {in_words(absent)}.", "warning")
-    elif found := building.outcome(visit, "next_records", draft, change):
+    elif not draft.unread and (found := building.outcome(visit, "next_records", draft, change)):
         visit.campaign.file, visit.next_records = found[1], None
         visit.jobs.clear("next_records")
         st.rerun()

@@ -1,0 +1,68 @@
+"""The words with which exports say that an event failed, or was a refund."""
+
+import re
+
+from churnsift.core.data.label_words import answer, label_key
+from churnsift.core.data.names import words
+
+_FAILED = (
+    r"fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|unpaid|uncollectible|bounced|"
+    r"(past|payment) due|unsuccessful|not paid|no ?show|refunded|returned|reversed|charged back|"
+    r"abandoned|draft|fehlgeschlagen|storn\w+|abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|"
+    r"rechazad\w|anulad\w"
+)
+_PAID = r"succe\w+|paid|captured|settled|bezahlt|erfolgreich|payee?|reussie?|pagad\w|exitos\w"
+_DONE = rf"{_PAID}|complete\w*|approved|delivered|shipped|fulfilled|attended|ok"
+_REFUND = (
+    r"refund|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|avoir|"
+    r"remboursement|reembolso|devolucion"
+)
+_SALE = r"sales?|purchase|order|invoice|charge|payment"
+_STATUS = r"status|state|result|outcome|statut|estado|stato|ergebnis"
+_FILLER = rf"is|was|has|been|flag|at|on|date|am|{_SALE}"
+MOST_WORDS = 4
+
+
+def _has(pattern: str, text: str) -> bool:
+    parts = words(text)
+    return len(parts) <= MOST_WORDS and bool(re.search(rf"\b({pattern})\b", " ".join(parts)))
+
+
+def _is_only(pattern: str, name: str) -> bool:
+    """As `is_cancelled`, and unlike `free_cancellation`."""
+    parts = [word for word in words(name) if not re.fullmatch(_FILLER, word)]
+    return bool(re.fullmatch(pattern, " ".join(parts)))
+
+
+def _ticks(levels: list[str]) -> dict[str, bool] | None:
+    """Each value as yes or no, if the column is a flag. A lone value beside blanks is a yes."""
+    found = {level: answer(label_key(level)) for level in levels}
+    if len(levels) == 1 and found[levels[0]] is None:
+        return {levels[0]: True}
+    return None if None in found.values() else {level: bool(own) for level, own in found.items()}
+
+
+def names_a_failure(name: str) -> bool:
+    return _is_only(_FAILED, name)
+
+
+def failures(name: str, levels: list[str], is_of_sales: bool) -> list[str]:
+    """The values of this column that say that an event came to nothing."""
+    if (ticks := _ticks(levels)) is not None:
+        if is_of_sales and (names_a_failure(name) or _is_only(_PAID, name)):
+            return [level for level, is_yes in ticks.items() if is_yes == names_a_failure(name)]
+        return []
+    is_outcome = _has(_STATUS, name) or any(_has(_DONE, level) for level in levels)
+    return [level for level in levels if is_outcome and _has(_FAILED, level)]
+
+
+def refunds(name: str, levels: list[str]) -> list[str]:
+    """The values of this column that say that a row is a refund. A return can also be a ticket."""
+    if (ticks := _ticks(levels)) is not None:
+        return [
+            level
+            for level, is_yes in ticks.items()
+            if is_yes and _is_only(f"{_REFUND}|return", name)
+        ]
+    pattern = _REFUND + "|return" * any(_has(_SALE, level) for level in levels)
+    return [level for level in levels if _has(pattern, level)]
