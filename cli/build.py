@@ -48,6 +48,7 @@ def build(
         control.report("Writing the table", 1.0)
         beside = save_table(built, out, as_flag)
     print_line(built.sentence, bold=True)
+    print_line(built.definition)
     dates = built.by_date[-MOST_DATES:].itertuples(index=False)
     print_table(("As of", "Customers", "Churned", "Rate"), (_row(*date) for date in dates))
     print_notices(built.notices)

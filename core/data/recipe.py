@@ -54,7 +54,7 @@ class Fact(Record):
 
 class Rows(Record):
     """The rows in which a column has one of these values or, if `is_negated`, none of them.
-    Without values, they are the rows in which a column of dates is filled."""
+    Without values, the column holds the dates on which rows were cancelled."""
 
     column: str
     values: tuple[str, ...]
@@ -93,11 +93,13 @@ class Part(Record):
     amounts: tuple[str, ...] = ()  # of a log: the columns that are negative in a refund
     refunds: Rows | None = None  # of a log: rows that are refunds whatever their sign
     has_starts: bool = False  # it says when nearly every customer started
+    has_only_leavers: bool = False  # the customers are those of the file that `has_starts`
     has_add_ons: bool = False  # a customer can have several subscriptions at one time
     main_by: str | None = None  # the column that is largest in the main one of those
     trial_end: str | None = None
     trial_slack: Annotated[int, Field(ge=0, le=31)] = 0  # the days in which a trial may still lapse
     notice: str | None = None  # the date on which a customer asked to cancel
+    notice_days: Days = 36_500  # a notice that no end has followed so soon was withdrawn
     notice_marks: Rows | None = None  # subscriptions that are cancelled, as of the export
 
     @property

@@ -29,7 +29,7 @@ from churnsift.core.history.keys import Records, read_keys
 from churnsift.core.history.linking import with_links
 from churnsift.core.history.options import BuildOptions, Topic
 from churnsift.core.history.period import Calendar, Period, date
-from churnsift.core.history.placing import wanted
+from churnsift.core.history.placing import absent, wanted
 from churnsift.core.history.sql.attributes import TREND, Attribute, attributes_of
 from churnsift.core.history.sql.calendar import MONTH
 
@@ -42,8 +42,8 @@ Purpose = Literal["learn", "score", "both", "labels"]
 
 
 def _check(files: Sequence[RecordFile], options: BuildOptions, like: Recipe | None) -> None:
-    if like and (absent := [p for p in like.parts if not any(f.like is p for f in files)]):
-        raise OptionError(f"The recipe also needs {wanted(absent)}.", *{p.role for p in absent})
+    if like and (parts := absent(like, files)):
+        raise OptionError(f"The recipe also needs {wanted(parts)}.", *{p.role for p in parts})
     if not like and options.horizon is None:
         raise OptionError("Say how many days ahead churn is to be predicted.", "horizon")
     for name in options.only_values:

@@ -47,6 +47,14 @@ class Built:
         """The share who churned, of the rows whose outcome is known."""
         return None if pd.isna(rate := self.frame[CHURNED].mean()) else float(rate)
 
+    @property
+    def definition(self) -> str:
+        """What counts as churn."""
+        if part := next((part for part in self.recipe.parts if part.left), None):
+            return f"A customer has left on their '{part.left}' in {part.name}."
+        log = next(part.name for part in self.recipe.parts if part.role == "events")
+        return f"A customer has left if {log} has no event of theirs in the horizon."
+
     @cached_property
     def sentence(self) -> str:
         who = counted(self.frame[self.recipe.identifier].nunique(), "customer")

@@ -98,7 +98,7 @@ def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
             "Nobody has a row after leaving, so check those dates."
         )
         yield file.notice("left-before-start", text)
-    if register.day is None:
+    if register.day is None and not register.members:
         text = "No column was taken as the start, so customers have rows only from their first "
         text += "record in another file"
         if unseen := int((register.has(count) & np.isnan(first)).sum()):
@@ -108,7 +108,8 @@ def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
 
 def census(everything: Sequence[Records], count: int, last: int) -> str:
     register = register_of(everything)
-    files = [register.file.file, *register.file.more_files]
+    file = (register.members or register).file
+    files = [file.file, *file.more_files]
     who = counted(int(register.has(count).sum()), "customer")
     text = f"{in_words(files)} {'have' if files[1:] else 'has'} {who}"
     if register.left is None:

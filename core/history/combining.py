@@ -36,6 +36,18 @@ def _also_in(first: RecordFile, later: RecordFile, names: Sequence[str]) -> Flag
     return np.asarray(found.to_numpy(zero_copy_only=False))
 
 
+def _share_customers(first: RecordFile, later: RecordFile) -> float:
+    """The share of the later file's rows that are of the first's customers."""
+    return float(_also_in(first, later, [first.customer or ""]).mean())
+
+
+def _shared_words(files: Sequence[RecordFile]) -> str:
+    """As `orders` of orders_2024 and orders_2025."""
+    lists = [words(file.name) for file in files]
+    shared = [word for word in lists[0] if all(word in own for own in lists) and not word.isdigit()]
+    return name if len(name := "_".join(shared)) > 2 else ""
+
+
 def _continues(first: RecordFile, later: RecordFile) -> bool:
     """Calls and chats can have the same columns too. They cover the same days and customers, with
     different rows."""
@@ -45,8 +57,11 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
     if first.role != later.role or not all(map(more.find, fewer.grid.names)):
         return False
     is_alike = len(fewer.grid.names) == len(more.grid.names)
-    if first.role != "events":
-        return is_alike
+    if first.role != "events":  # former customers have their leaving date as a further column
+        is_former = first.role == "customers" and bool(more.left) and len(fewer.grid.names) > 1
+        return is_alike or (is_former and _share_customers(first, later) <= FEW_CUSTOMERS)
+    if not is_alike and len(fewer.grid.names) < 3 and not _shared_words([first, later]):
+        return False  # any two logs have a customer and a date
     own, theirs = (read_days(Records(file), file.date or "", []) for file in (first, later))
     if np.isnan(own).all() or np.isnan(theirs).all():
         return False
@@ -58,8 +73,7 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
         return False
     copies = (_also_in(*pair, first.grid.names) for pair in ((later, first), (first, later)))
     is_copied = all(rows[days].mean() > COPIED for rows, days in zip(copies, in_both, strict=True))
-    shares_customers = _also_in(first, later, [first.customer or ""]).mean() > FEW_CUSTOMERS
-    return bool(is_copied or not shares_customers)
+    return is_copied or _share_customers(first, later) <= FEW_CUSTOMERS
 
 
 def _check_not_exported_twice(first: RecordFile, later: RecordFile, is_new: Flags) -> None:
@@ -87,15 +101,9 @@ def _stacked(first: RecordFile, later: RecordFile) -> tuple[RecordFile, int]:
         columns.append(pa.concat_arrays(list(map(as_strings, pieces)) if is_mixed else pieces))
     notices = [*first.grid.notices, *later.grid.notices]
     grid = replace(first.grid, names=names, columns=columns, notices=notices)
-    whole = replace(first, grid=grid, more_files=(*first.more_files, later.file))
+    left = first.left or later.left
+    whole = replace(first, grid=grid, left=left, more_files=(*first.more_files, later.file))
     return whole, int((~is_new).sum())
-
-
-def _shared_name(files: Sequence[RecordFile]) -> str:
-    """As `orders` of orders_2024 and orders_2025."""
-    lists = [words(file.name) for file in files]
-    shared = [word for word in lists[0] if all(word in own for own in lists) and not word.isdigit()]
-    return name if len(name := "_".join(shared)) > 2 else files[0].role
 
 
 def combined(files: Sequence[RecordFile], findings: Findings) -> list[RecordFile]:
@@ -116,7 +124,9 @@ def combined(files: Sequence[RecordFile], findings: Findings) -> list[RecordFile
         )
         text += f" Rows that are in two of them, {copies:,} in all, count once." * (copies > 0)
         if len(members) > 1 and findings.decide("parts", text):
-            members = [whole if whole.like else replace(whole, name=_shared_name(members))]
+            members = [
+                whole if whole.like else replace(whole, name=_shared_words(members) or whole.role)
+            ]
         for file in members:
             taken = [other.name for other in found]
             names = (f"{file.name} ({k})" if k > 1 else file.name for k in range(1, len(taken) + 2))

@@ -51,13 +51,14 @@ def sample_of(cells: pa.Array) -> pa.Array:
 
 
 def date_columns(file: RecordFile) -> dict[str, pd.Series]:
-    """On a sample, and with any order of day and month, which is settled later."""
+    """On a sample, indexed by row, and with any order of day and month, which is settled later."""
     grid = file.grid
     rows = np.unique(np.linspace(0, file.rows - 1, GUESSING_ROWS).astype(int))
     sample = replace(grid, columns=[column.take(rows) for column in grid.columns])
     whole = WholeColumns(sample, file.reading.replace(date_order="day-first"))
     typed = ((name, whole.get(name)) for name in grid.names)
-    return {n: without_placeholders(v) for n, v in typed if v is not None and v.dtype.kind == "M"}
+    dates = ((name, own) for name, own in typed if own is not None and own.dtype.kind == "M")
+    return {name: without_placeholders(own).set_axis(rows) for name, own in dates}
 
 
 def have_no_day(cells: pa.Array) -> bool:

@@ -121,10 +121,13 @@ class FactReader:
 
     def _typed(self, records: Records) -> Columns:
         file = records.file
-        leaving = [r.file.left for r in self.everything if r.file.left]
+        # In a log, a column of the leaving date's name is the event's own.
+        holders = [records] if file.role == "events" else self.everything
+        leaving = [r.file.left for r in holders if r.file.left]
         taken = [file.customer or "", file.date or "", *leaving]
         taken = [own for name in taken for own in matching(name, file.grid.names)]
-        taken += self._dropped(file)
+        # A file of cancellations gives no facts, since only leavers would have them.
+        taken += file.grid.names if records.members else self._dropped(file)
         specs = [spec for spec in specs_of(file.grid, file.reading) if spec.name not in taken]
         known = records.usable if records.day is None else records.day <= self.judged
         known = known if known.any() else np.ones_like(known)
@@ -177,6 +180,7 @@ class FactReader:
     def _afresh(self, records: Records) -> Reading:
         file, columns = records.file, self._typed(records)
         fields: dict[str, Any] = {"has_starts": self._has_starts(records)}
+        fields["has_only_leavers"] = bool(records.members)
         if examiner := self._examiner(columns):
             examiner.examine()
             for rows in Part.model_construct(**examiner.fields).rules:

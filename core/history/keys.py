@@ -39,6 +39,7 @@ class Records:
     day: Floats | None = None
     left: Floats | None = None
     notice: tuple[str, Floats] | None = None  # the column and the days on which notice was given
+    members: "Records | None" = None  # if it lists only those who left, the file of all customers
     nobody: tuple[str, ...] = ()  # as in a recipe's `Part`
     whole_months: bool = False  # its dates stand for months
     notations: dict[str, Notation] = field(default_factory=dict)
@@ -56,7 +57,9 @@ class Records:
         return lowest[:-1], highest[:-1]
 
     def has(self, count: int) -> Flags:
-        """Which of all the customers have a row."""
+        """Which of all the customers it speaks for."""
+        if self.members:
+            return self.members.has(count)
         present = np.zeros(count + 1, bool)
         present[self.people] = True
         return present[:-1]
@@ -180,6 +183,31 @@ def _without_guests(records: Records, names: pa.Array, notices: list[Notice]) ->
         notices.append(file.notice("unusable-records", f"{text}was read as no value."))
 
 
+def _find_members(everything: Sequence[Records], count: int) -> None:
+    """A file of cancellations has no starts, and none of the customers who stayed."""
+    holder = next((records for records in everything if records.left is not None), None)
+    if (
+        not holder
+        or holder.left is None
+        or holder.file.role != "customers"
+        or holder.day is not None
+    ):
+        return
+    others = [r for r in everything if r.file.role == "customers" and r is not holder]
+    if like := holder.file.like:
+        starts = (r for r in others if r.file.like and r.file.like.has_starts)
+        holder.members = next(starts, None) if like.has_only_leavers else None
+    elif np.isfinite(holder.left).mean() >= MOSTLY:
+        holder.members = next((records for records in others if records.day is not None), None)
+        if holder.members is None:
+            raise OptionError(
+                f"{holder.file.file} has only customers who left, and no starts. Add a file of all "
+                "customers with the day on which each started, or name that column.",
+                "customers",
+                "date",
+            )
+
+
 def _count_unusable(records: Records, notices: list[Notice]) -> None:
     file, nameless = records.file, int((records.people < 0).sum())
     undated = len(records.people) - nameless - int(records.usable.sum())
@@ -221,4 +249,5 @@ def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Rec
             )
             records.day = days.ends_of_months(day) if records.whole_months else day
         _count_unusable(records, notices)
+    _find_members(everything, len(identities.names))
     return everything, identities

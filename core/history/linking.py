@@ -133,11 +133,14 @@ def _by_values(file: RecordFile, earlier: Sequence[RecordFile]) -> str | None:
 
 def with_customers(files: Sequence[RecordFile]) -> list[RecordFile]:
     """With a guess at each customer column that the user has not chosen."""
-    found: dict[RecordFile, RecordFile] = {}
-    for given in _main_first(files):
-        file, earlier = given, [other for other in found.values() if other.customer]
-        if not file.is_customer_chosen:
-            file = replace(file, customer=_by_name(file, files))
-            file = replace(file, customer=(earlier and _by_values(file, earlier)) or file.customer)
-        found[given] = file
+    found = {
+        file: file if file.is_customer_chosen else replace(file, customer=_by_name(file, files))
+        for file in _main_first(files)
+    }
+    earlier: list[RecordFile] = []
+    for given in sorted(found, key=lambda file: found[file].customer is None):
+        file = found[given]
+        if earlier and not file.is_customer_chosen:
+            found[given] = file = replace(file, customer=_by_values(file, earlier) or file.customer)
+        earlier += [file] * bool(file.customer)
     return [found[file] for file in files]

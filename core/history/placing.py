@@ -14,6 +14,11 @@ def _keys(part: Part) -> list[str]:
     return [name for name in (part.customer, part.date, part.left) if name]
 
 
+def _has_keys(file: RecordFile, part: Part) -> bool:
+    """Current customers can come apart from former ones, and without a column of leaving dates."""
+    return all(file.find(key) or (key == part.left and part.more_files) for key in _keys(part))
+
+
 def _likeness(part: Part, file: RecordFile) -> tuple[float, int, float]:
     """The share and the number of its columns that the file has, and the share of their names'
     words that agree."""
@@ -39,8 +44,7 @@ def _places(
         (part, file)
         for part in parts
         for file in files
-        if all(map(file.find, _keys(part)))
-        and (part.role == file.role or file.sheet or not by_role)
+        if _has_keys(file, part) and (part.role == file.role or file.sheet or not by_role)
     ]
     pairs.sort(key=lambda pair: _likeness(*pair), reverse=True)
     found: dict[RecordFile, Part] = {}
@@ -86,9 +90,15 @@ def placed(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> list[R
             like=part,
         )
         for part in recipe.parts
-        for file in files
+        for file in sorted(files, key=lambda file: not file.find(part.left))
         if found.get(file) is part
     ]
+
+
+def absent(recipe: Recipe, files: Sequence[RecordFile]) -> list[Part]:
+    """The parts that these placed files lack."""
+    there = [file.like for file in files if file.like and bool(file.left) == bool(file.like.left)]
+    return [part for part in recipe.parts if not any(part is own for own in there)]
 
 
 def wanted(parts: Sequence[Part]) -> str:

@@ -68,7 +68,10 @@ def _open(
 
 def _with_sheets_proposed(files: list[RecordFile], notices: list[Notice]) -> list[RecordFile]:
     """Each sheet's rows say what it holds, unless it is its workbook's only one of records."""
-    sheets = {file: proposals.proposed(file, files) for file in files if file.sheet}
+    if not any(file.sheet for file in files):
+        return files
+    guesses = proposals.proposed(files, [file for file in files if not file.sheet])
+    sheets = {file: guess for file, guess in zip(files, guesses, strict=True) if file.sheet}
     for file in (file for file, guess in sheets.items() if guess.customer is None):
         notices.append(file.notice("proposed", "No column names customers, so it was not used."))
     sheets = {file: guess for file, guess in sheets.items() if guess.customer}
@@ -77,7 +80,9 @@ def _with_sheets_proposed(files: list[RecordFile], notices: list[Notice]) -> lis
             notices.append(file.notice("proposed", f"Took it as {ROLES[guess.role].lower()}."))
     roles = {file: guess.role if len(sheets) > 1 else file.role for file, guess in sheets.items()}
     kept = [file for file in files if not file.sheet or file in sheets] or files[:1]
-    return [replace(file, role=roles.get(file, file.role)) for file in kept]
+    kept = [replace(file, role=roles.get(file, file.role)) for file in kept]
+    main = proposals.main_log(kept) if all(f.sheet for f in kept if f.role == "events") else None
+    return sorted(kept, key=lambda file: file is not main)
 
 
 def _check_names(files: Sequence[RecordFile], options: BuildOptions) -> None:
@@ -93,16 +98,15 @@ def _with_keys(
     files: list[RecordFile], options: BuildOptions, notices: list[Notice]
 ) -> list[RecordFile]:
     """Each file uses the first of the named columns that it has. If none is named, a guess."""
-    holder, found = next((file for file in files if file.find(options.left)), None), []
+    holders, found = [file for file in files if file.find(options.left)], []
+    if holder := min(holders, key=lambda file: file.role == "events", default=None):
+        files = proposals.labelled(files, holder, options.left)
     for file in files:
         customer, date = (
             next(filter(None, map(file.find, names)), None)
             for names in (options.customer, options.date)
         )
-        # A further file with the holder's columns continues it.
-        is_holder = holder and holder.role == file.role and all(map(file.find, holder.grid.names))
-        left = file.find(options.left) if is_holder else None
-        file = replace(file, customer=customer, is_customer_chosen=bool(customer), left=left)
+        file = replace(file, customer=customer, is_customer_chosen=bool(customer))
         date = date if options.date else proposals.date_column(file, date_columns(file))
         found.append(replace(file, date=date))
     found = with_customers(found)

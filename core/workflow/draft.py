@@ -14,9 +14,8 @@ from churnsift.core.history.builder import build, with_other_rates
 from churnsift.core.history.built import Built
 from churnsift.core.history.days import date_columns
 from churnsift.core.history.files import RecordFile, open_sheets, stem_of, with_reading
-from churnsift.core.history.linking import with_customers
 from churnsift.core.history.options import BuildOptions
-from churnsift.core.history.placing import placed
+from churnsift.core.history.placing import absent, placed
 from churnsift.core.history.sources import reading_of
 
 HORIZON = 30
@@ -42,6 +41,7 @@ class Entry:
     given: Given
     file: RecordFile
     dates: tuple[str, ...]  # its columns of dates
+    is_chosen: bool = False  # the user has set its role or its keys
     key: str = field(default_factory=_new_key)
 
 
@@ -63,6 +63,7 @@ class Draft:
     options: BuildOptions = field(default_factory=lambda: BuildOptions(horizon=HORIZON))
     reading: dict[str, Any] = field(default_factory=dict)
     like: Recipe | None = None
+    is_label_chosen: bool = False  # by the user
 
     @property
     def files(self) -> list[RecordFile]:
@@ -82,7 +83,9 @@ class Draft:
     def added(self, name: str, content: bytes) -> "Draft":
         """A further file of the same name is numbered, and replaces nothing."""
         if same := next((own for own in self.given if own.content == content), None):
-            raise FileError(f"{name} is the same file as {same.name}, so it was not added again.")
+            raise FileError(
+                f"{name} was not added, since {same.name} is here and has the same content."
+            )
         taken, stem = [own.name for own in self.given], stem_of(name)
         names = (f"{stem} ({k}){name.removeprefix(stem)}" for k in range(2, len(taken) + 3))
         return self.with_file(Given(next(n for n in (name, *names) if n not in taken), content))
@@ -102,16 +105,24 @@ class Draft:
             return replace(
                 self, entries=(*self.entries, *(Entry(given, own, ()) for own in sheets))
             )
-        sheets = [proposals.proposed(own, [*self.files, *sheets]) for own in sheets]
-        draft = self
-        for file in [own for own in sheets if own.customer] or sheets[:1]:  # notes are no records
-            holders = (other for other in draft.files if other.left)
-            is_rival = any(not all(map(file.find, other.grid.names)) for other in holders)
-            entry = Entry(
-                given, replace(file, left=None) if is_rival else file, tuple(date_columns(file))
-            )
-            draft = replace(draft, entries=(*draft.entries, entry))
-        return draft._with(with_customers(draft.files))
+        new = (Entry(given, own, tuple(date_columns(own))) for own in sheets)
+        draft = replace(self, entries=(*self.entries, *new))._proposed()
+        # A workbook's notes are no records.
+        notes = [e for e in draft.entries if e.given is given and not e.file.customer]
+        notes = notes[len(notes) == len(sheets) :]
+        return replace(draft, entries=tuple(e for e in draft.entries if e not in notes))._proposed()
+
+    def _proposed(self) -> "Draft":
+        """With all that the user has not chosen proposed afresh."""
+        files = self.files
+        settled = [file for file, e in zip(files, self.entries, strict=True) if e.is_chosen]
+        draft = self._with(proposals.proposed(files, settled, self.is_label_chosen))
+        if self.is_label_chosen or any(entry.file.left for entry in draft.entries):
+            return draft
+        main = proposals.main_log([entry.file for entry in draft.entries])
+        return replace(
+            draft, entries=tuple(sorted(draft.entries, key=lambda e: e.file is not main))
+        )
 
     def answered(self, key: str, answer: Option) -> "Draft":
         """Read an unread file again, with the answer to its question."""
@@ -123,11 +134,19 @@ class Draft:
 
     def without(self, key: str) -> "Draft":
         entries = tuple(entry for entry in self.entries if entry.key != key)
-        return replace(self, entries=entries, unread=tuple(o for o in self.unread if o.key != key))
+        draft = replace(self, entries=entries, unread=tuple(o for o in self.unread if o.key != key))
+        if self.like or len(entries) == len(self.entries):
+            return draft
+        keeps_label = self.is_label_chosen and self.label is not None and self.label[0] != key
+        return replace(draft, is_label_chosen=keeps_label)._proposed()
 
     def changed(self, key: str, **fields: Any) -> "Draft":
         fields |= {"is_customer_chosen": True} if "customer" in fields else {}
-        return self._with([replace(e.file, **fields if e.key == key else {}) for e in self.entries])
+        entries = (
+            replace(e, file=replace(e.file, **fields), is_chosen=True) if e.key == key else e
+            for e in self.entries
+        )
+        return replace(self, entries=tuple(entries))
 
     def with_role(self, key: str, role: Role) -> "Draft":
         """A log or snapshots cannot do without a date."""
@@ -145,15 +164,10 @@ class Draft:
         return (holder.key, holder.file.left) if holder else None
 
     def labelled(self, key: str, left: str | None) -> "Draft":
-        """A file with the same columns as that one continues it, and so has the same label."""
-        names = next((e.file.grid.names for e in self.entries if e.key == key), [])
-        alike = [e.file for e in self.entries if all(map(e.file.find, names))]
-        draft = self._with(
-            [
-                replace(e.file, left=e.file.find(left) if e.file in alike else None)
-                for e in self.entries
-            ]
-        )
+        if (holder := next((e.file for e in self.entries if e.key == key), None)) is None:
+            return self
+        files = proposals.labelled([entry.file for entry in self.entries], holder, left)
+        draft = replace(self._with(files), is_label_chosen=True)
         if left:
             return draft
         return replace(draft, entries=tuple(sorted(draft.entries, key=lambda e: e.key != key)))
@@ -163,8 +177,8 @@ class Draft:
         """The recipe's files that have not come yet."""
         if self.like is None:
             return []
-        there = [file.like for file in placed(self.like, self.files, by_role=False)]
-        return [part.file for part in self.like.parts if part not in there]
+        files = placed(self.like, self.files, by_role=False)
+        return [part.file for part in absent(self.like, files)]
 
     def build(self, control: Control) -> Built:
         if self.like:

@@ -20,6 +20,9 @@ def shop():
     lines.loc[:1, "date"] = pd.Timestamp("2026-03-01")  # a mistyped year
     lines.loc[2:5, "customer_id"] = None
     lines.loc[6::9, "customer_id"] = "guest"
+    lines.loc[lines["invoice"].duplicated(), ["status", "currency"]] = None
+    later = (lines["date"] + days(lines.index % 30)).dt.strftime("%d/%m/%Y")
+    lines["cancelled_at"] = later.where(lines["invoice"].str[-1] == "2")
     lines = lines.rename(columns={"qty": "qty "})
     return {"events": {"lines": lines.assign(date=lines["date"].dt.strftime("%d/%m/%Y"))}}, {}
 

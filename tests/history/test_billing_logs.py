@@ -218,3 +218,27 @@ def test_amounts_in_a_new_currency_are_not_taken_for_nothing(tmp_path):
     totals = window(log, JUNE, 90).groupby("customer_id")["amount"].sum()
     rows = on(blank, JUNE).filter(regex="total .* last 90 days$").sum(axis=1).to_frame("all")
     assert_totals(rows, "all", totals)
+
+
+@pytest.mark.parametrize("statuses", ["unpaid paid", "on_hire returned"])
+def test_a_stage_that_every_order_goes_through_is_no_failure(clean, statuses):
+    log = ORDERS.assign(status=np.where(ORDERS["date"] > END - days(25), *statuses.split()))
+    pd.testing.assert_frame_equal(built(log)[clean.columns], clean)
+
+
+def test_an_order_counts_until_it_is_cancelled(clean):
+    log = ORDERS.assign(cancelled_at=(ORDERS["date"] + days(40)).where(ORDERS.index % 8 == 0))
+    table, back = built(log), log.dropna().assign(date=log["cancelled_at"], amount=-log["amount"])
+    pd.testing.assert_frame_equal(table[ACTIVITY], clean[ACTIVITY])
+    totals = (
+        window(pd.concat([log, back.dropna()]), JUNE, 30).groupby("customer_id")["amount"].sum()
+    )
+    assert_totals(on(table, JUNE), "orders: total amount in last 30 days", totals)
+
+
+def test_a_status_on_an_invoices_first_line_holds_for_all():
+    log = invoice_lines().query("qty > 0")
+    status = pd.Series(np.where(log["invoice"].str[-1] == "3", "voided", "paid"), log.index)
+    table = built(log.assign(status=status.mask(log["invoice"].duplicated())))
+    expected = built(log[status == "paid"], until=END)
+    pd.testing.assert_frame_equal(table[expected.columns], expected)

@@ -136,3 +136,16 @@ def test_dates_from_before_the_first_leaver_that_was_kept_are_left_out():
     terms = subscriptions(customers=2000)
     table = built(terms[~(terms["ended"] < "2024-08-01")])
     assert table["as_of"].min() == pd.Timestamp("2024-07-31")
+
+
+def test_a_notice_that_was_withdrawn_lapses(clean):
+    asked = (TERMS["ended"] - days(10)).clip(TERMS["started"])
+    asked[TERMS.index[TERMS["ended"].isna() & (TERMS["started"] < "2024-03")]] = JUNE
+    rows = on(built(TERMS.assign(cancel_requested=asked)), END)
+    assert rows.index.equals(on(clean, END).index)
+
+
+def test_a_minimum_term_is_no_purge():
+    terms = subscriptions(customers=2000)
+    terms["ended"] = (terms["ended"] + days(180)).where(lambda ends: ends <= END)
+    assert built(terms)["as_of"].min() == pd.Timestamp("2024-01-31")

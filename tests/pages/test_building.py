@@ -61,7 +61,7 @@ def test_no_file_is_dropped_or_swapped_without_a_word():
     pages, log = form(), orders()
     halves = [log[own].to_csv(index=False).encode() for own in (log.index < 900, log.index >= 900)]
     pages.give("first_records", "orders.csv", halves[0])
-    assert "orders.csv and orders (2).csv are parts" in pages.give(
+    assert "orders (2).csv and orders.csv are parts" in pages.give(
         "records", "orders.csv", halves[1]
     )
     pages.give("records", "scan.pdf", b"%PDF-1.4")

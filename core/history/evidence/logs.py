@@ -22,7 +22,8 @@ from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import is_payment, is_quantity
 
 MOST_REFUNDS, MOST_FAILURES = 0.3, 0.7  # shares of the rows; more are the ordinary events
-FEWEST_ROWS, DYING_DAYS = 20, 90
+MOST_DOUBTFUL = 0.2
+FEWEST_ROWS, DYING_DAYS, NEWEST_DAYS = 20, 90, 14
 _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
 _TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
 _NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
@@ -83,6 +84,17 @@ class Log:
         is_final = (last_other < day)[is_old][own].mean() >= 0.7
         return bool(is_final and stops[own].mean() >= max(0.7, 2 * stops[~own].mean()))
 
+    def _is_an_exception(self, has: Flags) -> bool:
+        """Whether few rows have a value, and the newest no more than the others. Those may just
+        not have been paid yet."""
+        rows, days = self._whole_sample, self.columns.records.day
+        assert days is not None
+        age, own = np.quantile(days[rows], 0.99) - days[rows], has[rows]
+        if not (is_old := age > DYING_DAYS).any():
+            return False
+        usual = own[is_old].mean()
+        return bool(usual <= MOST_DOUBTFUL and own[age <= NEWEST_DAYS].mean() <= 2 * usual + 0.1)
+
     def _is_negative(self, name: str, level: str) -> bool:
         """Such rows are refunds, which their sign shows."""
         has = self.columns.has(name, [level])
@@ -94,7 +106,8 @@ class Log:
         if not self._is_of_sales and not self.defines_activity:
             return
         for name, levels in list(columns.states()):
-            failed = statuses.failures(name, levels, self._is_of_sales)
+            failed, doubtful = statuses.failures(name, levels, self._is_of_sales)
+            failed += [v for v in doubtful if self._is_an_exception(columns.has(name, [v]))]
             if not failed and self._is_of_sales:
                 failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
             refunds = statuses.refunds(name, levels)

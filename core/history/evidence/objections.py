@@ -72,7 +72,7 @@ class Objections:
         is_rare = sample.nunique() < 2 and column[columns.known].nunique() > 1
         holds_lists = role != "events" and kind in ("text", "category") and find_items(sample)
         if guess.role != "attribute" and not is_rare and not holds_lists:
-            is_varied = sample.nunique() < 2 and column.nunique() > 1
+            is_varied = sample.nunique() < 2 and column.nunique(dropna=False) > 1
             reason = _TOO_LATE if is_varied else guess.reason
             return IDENTIFIER if guess.role == "identifier" else reason
         if len(currencies := currencies_in(columns.notations[name].signs)) > 1:

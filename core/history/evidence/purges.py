@@ -38,7 +38,9 @@ def purged(
     """The files that are to be left out for it. `last` is the records' last day."""
     register = register_of(everything)
     links = {records.file.link.part for records in everything if records.file.link}
-    others = [r for r in everything if r is not register and r.file.name not in links]
+    others = [
+        r for r in everything if r not in (register, register.members) and r.file.name not in links
+    ]
     if not others:
         return []
     days = np.full(len(register.people), -np.inf) if register.day is None else register.day
@@ -81,6 +83,7 @@ def days_with_leavers(
     starts, exits = register.ends(register.day, count)[0], register.exits(count)
     if not (has_left := exits <= last).any():
         return days
+    starts = starts + np.nanquantile((exits - starts)[has_left], 0.02)  # after any minimum term
     first, stops = float(exits[has_left].min()), np.where(has_left, exits, last)
 
     def exposure(low: float, high: float) -> float:

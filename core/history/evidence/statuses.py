@@ -6,11 +6,12 @@ from churnsift.core.data.label_words import answer, label_key
 from churnsift.core.data.names import words
 
 _FAILED = (
-    r"fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|unpaid|uncollectible|bounced|"
-    r"(past|payment) due|unsuccessful|not paid|no ?show|refunded|returned|reversed|charged back|"
-    r"abandoned|draft|fehlgeschlagen|storn\w+|abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|"
-    r"rechazad\w|anulad\w"
+    r"fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|uncollectible|bounced|"
+    r"unsuccessful|no ?show|refunded|reversed|charged back|abandoned|fehlgeschlagen|storn\w+|"
+    r"abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|rechazad\w|anulad\w"
 )
+# These can also be a stage that every invoice or every rental goes through.
+_DOUBTFUL = r"unpaid|(past|payment) due|not paid|draft|returned"
 _PAID = r"succe\w+|paid|captured|settled|bezahlt|erfolgreich|payee?|reussie?|pagad\w|exitos\w"
 _DONE = rf"{_PAID}|complete\w*|approved|delivered|shipped|fulfilled|attended|ok"
 _REFUND = (
@@ -46,14 +47,17 @@ def names_a_failure(name: str) -> bool:
     return _is_only(_FAILED, name)
 
 
-def failures(name: str, levels: list[str], is_of_sales: bool) -> list[str]:
-    """The values of this column that say that an event came to nothing."""
+def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str], list[str]]:
+    """The values of this column that say that an event came to nothing, and those that may."""
     if (ticks := _ticks(levels)) is not None:
-        if is_of_sales and (names_a_failure(name) or _is_only(_PAID, name)):
-            return [level for level, is_yes in ticks.items() if is_yes == names_a_failure(name)]
-        return []
+        is_failure, is_paid = (is_of_sales and _is_only(own, name) for own in (_FAILED, _PAID))
+        yes, no = ([level for level in levels if ticks[level] == own] for own in (True, False))
+        return yes * is_failure, no * is_paid
     is_outcome = _has(_STATUS, name) or any(_has(_DONE, level) for level in levels)
-    return [level for level in levels if is_outcome and _has(_FAILED, level)]
+    sure, doubtful = (
+        [v for v in levels if is_outcome and _has(own, v)] for own in (_FAILED, _DOUBTFUL)
+    )
+    return sure, [level for level in doubtful if level not in sure]
 
 
 def refunds(name: str, levels: list[str]) -> list[str]:

@@ -16,10 +16,11 @@ from churnsift.core.history.decisions import Findings
 from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import adds_up
 from churnsift.core.history.keys import Records
+from churnsift.core.history.sql.calendar import MONTH, WEEK
 
 LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
 GRACES, WIN_BACK = (7, 14, 30), 120  # days; those who return between the last two were won back
-WEEK, FEWEST_ROWS = 7, 5
+FEWEST_ROWS = 5
 _PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
 _LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
 _NOTICE = re.compile(r"cancel|notice|request|kundig|resili|no[nt] ?renew")
@@ -173,7 +174,9 @@ class Subscriptions:
         columns = self.columns
         own: dict[str, Any]
         if name := next(filter(self._dates_notice, columns.named("date")), None):
-            own = {"notice": name}
+            periods = self._stop - columns.numbers(name)
+            longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
+            own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
             text = (
                 f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
                 "counts as their churn, and from then on they have no row and are not listed."

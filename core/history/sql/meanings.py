@@ -25,7 +25,7 @@ class Meanings:
         if rows is None:
             return "FALSE"
         if not rows.values:
-            return f"({self._columns[rows.column]} IS NOT NULL)"
+            return f"COALESCE({self._columns[rows.column]} <= day, FALSE)"
         test = self._among(rows.column, self._columns[rows.column], rows.values)
         return f"NOT ({test})" if rows.is_negated else f"({test})"
 
@@ -58,22 +58,51 @@ class Meanings:
         facts = enumerate(self._part.facts)
         return "".join(f",\n    {value(fact)} AS v{j}" for j, fact in facts)
 
+    def _lines(self) -> str:
+        """The file, in which a line without a status or a currency has that of its invoice."""
+        part = self._part
+        shared = {part.currency, *(rows.column for rows in part.rules)}
+        if not part.item or not shared & self._columns.keys():
+            return self._file
+        item = self._columns[part.item]
+
+        def filled(column: str) -> str:
+            lines = f"(PARTITION BY c, {item}, day ORDER BY {column} IS NULL)"
+            first = f"FIRST_VALUE({column}) OVER {lines}"
+            return f"COALESCE({column}, CASE WHEN {item} IS NOT NULL THEN {first} END) AS {column}"
+
+        columns = (filled(own) if name in shared else own for name, own in self._columns.items())
+        return f"(SELECT c, day, place, {', '.join(columns)} FROM {self._file}) AS t"
+
     def _events(self) -> str:
         part = self._part
         negative = [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
         refunds = [*negative, *[self._holds(part.refunds)] * bool(part.refunds)]
         is_active = f"NOT ({' OR '.join([self._is_void, *refunds])})"
-        rows = f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._file})"
-        counted = "is_active AS is_counted"
+        rows = (
+            f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._lines()})"
+        )
+        keys, counted = "c", "is_active"
         if part.item:  # an invoice's first line stands for it
             item = self._columns[part.item]
             lines = f"(PARTITION BY c, {item}, is_active, is_void ORDER BY day, place)"
             head = f"CASE WHEN {item} IS NULL THEN place ELSE FIRST_VALUE(place) OVER {lines} END"
             rows = f"(\n    SELECT *, {head} AS head\n    FROM {rows} AS t\n)"
-            counted = "head, is_active AND head = place AS is_counted"
-        return (
-            f"SELECT c, day, is_active, {counted}{self._facts(self._event_value)}\nFROM {rows} AS t"
-        )
+            keys, counted = "c, head", "is_active AND head = place"
+        facts = self._facts(self._event_value)
+        sql = f"SELECT {keys}, day, is_active, {counted} AS is_counted{facts}\nFROM {rows} AS t"
+
+        def undone(fact: Fact) -> str:
+            return f"-({self._event_value(fact)})" if fact.kind == "number" else "NULL"
+
+        # An order that is cancelled on a later day counts until then, and is a refund on that day.
+        for day in [self._columns[own.column] for own in part.void if not own.values][:1]:
+            sql += (
+                f"\nUNION ALL SELECT {keys}, CAST({day} AS INTEGER), FALSE, FALSE"
+                f"{self._facts(undone)}\n"
+                f"FROM {rows} AS t WHERE {day} > day AND NOT is_void"
+            )
+        return sql
 
     def _once(self, keys: Sequence[str], order: str = "place DESC") -> str:
         """The rows that count. Of those that are alike in `keys`, that is the first in `order`."""

@@ -33,7 +33,8 @@ SELECT c, start, stop, MAX(stop) OVER own AS final_stop, MAX(decided) OVER own A
 FROM {} WINDOW own AS (PARTITION BY c, spell)
 """
 _IN_A_SPELL = """
-SELECT c, decided <= $today + {horizon} AS churned, final_stop AS stop
+SELECT c, final_stop AS stop,
+    decided - $today BETWEEN 1 AND {horizon} OR final_stop <= $today + {horizon} AS churned
 FROM cs_spells$calendar WHERE start <= $today AND stop > $today
 """
 _ACTIVE = f"""
@@ -100,10 +101,11 @@ class RowsQuery:
         days = "".join(
             f" UNION ALL SELECT c, day, NULL FROM cs_file{j}"
             for j, other in enumerate(self._parts)
-            if other.date
+            if other.has_starts or (other.date and not part.has_only_leavers)
         )
         rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_file{k}{days}"
-        ends = "MAX(stop) AS stop, MAX(stop) AS decided"
+        stop = f"COALESCE(MAX(stop), {NEVER})" if part.has_only_leavers else "MAX(stop)"
+        ends = f"{stop} AS stop, {stop} AS decided"
         return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
 
     @property
@@ -134,7 +136,8 @@ class RowsQuery:
         rows = _of_file(rows.format(log=f"cs_rows{k}", horizon=horizon), k)
         joins, test = "", "people.c IS NOT NULL"
         if part.notice or (is_current and part.notice_marks):
-            is_given = "notice <= $today" + " OR is_marked" * is_current
+            is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
+            is_given += " OR is_marked" * is_current
             joins += joined(_NOTICE.format(test=is_given, rows=f"cs_rows{k}"), "notices")
             signs.append("COALESCE(has_notice, FALSE)")
         if is_current and self.register is not None:

@@ -33,14 +33,16 @@ def stored_records(draft: Draft, store: Store) -> Records:
 
 
 def opened_records(saved: Records, members: Mapping[str, bytes]) -> Draft:
-    draft = Draft(options=BuildOptions.checked(**saved.options), reading=dict(saved.reading))
+    """What was proposed then counts as chosen, so that the table stays as it was."""
+    options = BuildOptions.checked(**saved.options)
+    draft = Draft(options=options, reading=dict(saved.reading), is_label_chosen=True)
     for file in saved.files:
         earlier, choices = draft.entries, {entry.sheet: dict(entry) for entry in file.entries}
-        draft = draft.with_file(Given(file.name, members[file.member], dict(file.layout)))
+        draft = draft.with_file(given := Given(file.name, members[file.member], dict(file.layout)))
         entries = (
-            replace(entry, file=replace(entry.file, **choices[entry.file.sheet]))
-            for entry in draft.entries[len(earlier) :]
-            if entry.file.sheet in choices
+            replace(entry, file=replace(entry.file, **choices[entry.file.sheet]), is_chosen=True)
+            for entry in draft.entries
+            if entry.given is given and entry.file.sheet in choices
         )
         draft = replace(draft, entries=(*earlier, *entries))
     if saved.label is None or saved.label >= len(draft.entries):

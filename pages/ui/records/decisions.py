@@ -30,6 +30,8 @@ def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
         return "The churn rate is the same either way."
     rates = (built.rate, built.other_rates[topic])[:: 1 if is_applied else -1]
     with_it, without = ("unknown" if rate is None else f"{rate:.1%}" for rate in rates)
+    if with_it == without:
+        return f"The churn rate is {with_it} either way."
     return f"The churn rate is {with_it} with this, and {without} without."
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from churnsift.core.base.errors import OptionError
+from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.wording import counted
 from churnsift.core.charts.history_charts import history_figure
 from churnsift.core.export.built import with_recipe_column
@@ -61,6 +61,13 @@ FOLDED = {
 def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: Any) -> None:
     """Of the draft as it is by then: another change may come before the page is drawn again."""
     visit.draft = how(visit.draft or Draft(), *arguments, **fields)
+
+
+def _take(visit: Visit, name: str, content: bytes) -> None:
+    try:
+        _edit(visit, Draft.added, name, content)
+    except FileError as error:  # the box that it came through may be gone by the next drawing
+        visit.tell(error.notice.text)
 
 
 def _options(draft: Draft, name: str, value: Any) -> Draft:
@@ -231,7 +238,7 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
 
 def page(visit: Visit) -> None:
     draft, top = visit.draft or Draft(), st.container()
-    take = partial(_edit, visit, Draft.added)
+    take = partial(_take, visit)
     with st.container():
         databases.deliver(visit, take)
     with st.container(key="record_files"):
@@ -250,6 +257,8 @@ def page(visit: Visit) -> None:
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
             show.headline(found[0].sentence if found else "Build a churn table from dated records.")
+            if found:
+                show.aside(found[0].definition)
         close = partial(setattr, visit, "is_building", False)
         widgets.button("Back", "close_records", close)
     if found:
