@@ -37,7 +37,7 @@ def _databases(frame: pd.DataFrame) -> Iterator[tuple[str, Run]]:
             server.execute(f"CREATE TEMPORARY TABLE customers ({', '.join(columns)})")
             with server.cursor().copy("COPY customers FROM STDIN (FORMAT csv)") as copy:
                 copy.write(frame.to_csv(index=False, header=False))
-            server.execute("ANALYZE customers")
+            server.execute("ANALYZE customers; SET jit = on")  # as it is by default
             yield "postgres", lambda query: server.execute(query).fetchall()
 
 
@@ -51,7 +51,8 @@ def main() -> None:
             fit(file, shape=shape, require=attributes, max_attributes=5, **asked).keep()
             for shape in SHAPES
         ]
-        frame = pd.read_csv(file).sample(ROWS, replace=True, random_state=0)
+        frame = pd.read_csv(file)[[*filter(None, [models[0].origin.identifier]), *attributes]]
+        frame = frame.sample(ROWS, replace=True, random_state=0)
         expected = [np.sort(model.score(frame)["score"]) for model in models]
         for dialect, run in _databases(frame):
             queries = [to_sql(model, dialect) for model in models]

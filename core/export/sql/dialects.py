@@ -111,6 +111,7 @@ class Dialect:
     exact_decimals: bool = False  # 0.5 is a decimal, whose products can round or overflow
     # Ends a nested SELECT, so that the database works it out once, and not at each use of a column.
     barrier: str = ""
+    array: str = ""  # a constant array of the numbers {0}, if its items can be looked up from 1
 
     def join(self, *texts: str) -> str:
         return (" + " if self.name == "tsql" else " || ").join(texts)
@@ -164,6 +165,7 @@ DIALECTS = {
             ),
             _IN_POSTGRES,
             barrier="OFFSET 0",
+            array="(CAST('{{{0}}}' AS DOUBLE PRECISION[]))",
         ),
         Dialect(
             "duckdb",
@@ -173,6 +175,7 @@ DIALECTS = {
             r"REGEXP_REPLACE({0}, '[\s\pZ]+', ' ', 'g')",
             _in_utc("REGEXP_MATCHES({0}, 'PATTERN')", "EPOCH(CAST({0} AS TYPE))"),
             _IN_DUCKDB,
+            array="(CAST('[{0}]' AS DOUBLE[]))",
             exact_decimals=True,
         ),
         Dialect(

@@ -12,7 +12,7 @@ from churnsift.core.export.sql.ages import age_steps
 from churnsift.core.export.sql.categories import category_points, has_item
 from churnsift.core.export.sql.comment import comment, of_table
 from churnsift.core.export.sql.dialects import Dialect, case, find_dialect
-from churnsift.core.export.sql.pairs import pair_points
+from churnsift.core.export.sql.pairs import pair_points, stretch_of
 from churnsift.core.export.sql.selects import nested, read, select
 from churnsift.core.export.sql.source import Source
 from churnsift.core.export.sql.values import Step, date_steps, steps
@@ -129,12 +129,21 @@ def scores(
             rows, carried = nested(select(columns, rows), "t", sql), list(columns)
         if known:
             parts.append([f"t.{known}"])
+    stretches = aliased(list(places), "stretch")
     if formula.pairs:
         placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
-        rows = nested(select({name: [f"t.{name}"] for name in carried} | placed, rows), "t", sql)
+        layers = [placed]
+        if sql.array:
+            sides = ((axis, pair) for pair in formula.pairs for axis in formula.axes_of(pair))
+            layers.append(
+                {stretches[a.name]: stretch_of(a, p, f"t.{places[a.name]}", sql) for a, p in sides}
+            )
+        for changes in layers:
+            columns = {name: [f"t.{name}"] for name in carried} | changes
+            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
     for pair in formula.pairs:
-        sides = [f"t.{places[name]}" for name in pair.names]
-        parts.append(pair_points(pair, formula.axes_of(pair), sides, sql))
+        at, within = ([f"t.{own[name]}" for name in pair.names] for own in (places, stretches))
+        parts.append(pair_points(pair, formula.axes_of(pair), at, within, sql))
     for head, *rest in parts:
         score += [f"+ {head}", *(f"  {line}" for line in rest)]
     outer = {
