@@ -54,12 +54,16 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
     if first.like or later.like:
         return first.like is later.like
     fewer, more = sorted((first, later), key=lambda file: len(file.grid.names))
-    if first.role != later.role or not all(map(more.find, fewer.grid.names)):
+    if first.role != later.role:
+        return False
+    if first.role == "customers" and bool(first.left) != bool(later.left):  # current and former
+        have_keys = all(map(later.find, (first.date, first.customer)))
+        return bool(have_keys) and _share_customers(first, later) <= FEW_CUSTOMERS
+    if not all(map(more.find, fewer.grid.names)):
         return False
     is_alike = len(fewer.grid.names) == len(more.grid.names)
-    if first.role != "events":  # former customers have their leaving date as a further column
-        is_former = first.role == "customers" and bool(more.left) and len(fewer.grid.names) > 1
-        return is_alike or (is_former and _share_customers(first, later) <= FEW_CUSTOMERS)
+    if first.role != "events":
+        return is_alike
     if not is_alike and len(fewer.grid.names) < 3 and not _shared_words([first, later]):
         return False  # any two logs have a customer and a date
     own, theirs = (read_days(Records(file), file.date or "", []) for file in (first, later))

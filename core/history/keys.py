@@ -198,14 +198,16 @@ def _find_members(everything: Sequence[Records], count: int) -> None:
         starts = (r for r in others if r.file.like and r.file.like.has_starts)
         holder.members = next(starts, None) if like.has_only_leavers else None
     elif np.isfinite(holder.left).mean() >= MOSTLY:
-        holder.members = next((records for records in others if records.day is not None), None)
-        if holder.members is None:
+        leavers = holder.has(count)
+        whole = (r for r in others if r.day is not None and r.has(count)[leavers].mean() > 0.5)
+        if (members := next(whole, None)) is None:
             raise OptionError(
-                f"{holder.file.file} has only customers who left, and no starts. Add a file of all "
-                "customers with the day on which each started, or name that column.",
+                f"{holder.file.file} has only customers who left, and no starts. Add a file that "
+                "says when each customer started, the former ones too, or name that column.",
                 "customers",
                 "date",
             )
+        holder.members = members
 
 
 def _count_unusable(records: Records, notices: list[Notice]) -> None:

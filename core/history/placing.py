@@ -65,7 +65,8 @@ def _places(
         found[file] = part
     for part, file in pairs:
         first = next((other for other, taken in found.items() if taken is part), None)
-        if file not in found and first and _has_columns_of(file, first):
+        is_current = part.left and not file.find(part.left)
+        if file not in found and first and (is_current or _has_columns_of(file, first)):
             found[file] = part
     return found
 

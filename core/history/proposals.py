@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from churnsift.core.data.label_words import mentions_churn
+from churnsift.core.data.label_words import mentions_churn, name_rank
 from churnsift.core.data.names import is_money, names_a_trial, words
 from churnsift.core.data.reading.cells import as_strings
 from churnsift.core.data.recipe import Role
@@ -34,7 +34,10 @@ _END = re.compile(
 _TERM_END = re.compile(
     r"\b((?<!month )(?<!week )end|ends|ended|expir\w*|(valid|paid) (to|until|through|thru))\b"
 )
-_OF_SOMETHING_ELSE = re.compile(r"\b(card|password|licen[cs]e|promo\w*|coupon|discount|warranty)\b")
+_OF_SOMETHING_ELSE = re.compile(
+    r"\b(card|password|licen[cs]e|promo\w*|coupon|discount|warranty|newsletter|e?mail\w*|marketing|sms)\b"
+)
+_CANCELLATIONS = re.compile(r"\b(cancell?ations?|terminations?|kundigungen|churn events?)\b")
 _KEPT_UP = re.compile(r"\b(last|latest|updated|modified|changed|next)\b")
 
 
@@ -91,7 +94,9 @@ def leaving_column(dates: Dates) -> str | None:
         )
 
     ends = [name for name in ends if not is_notice(name)] or ends
-    return max(ends or terms, key=mentions_churn, default=None)
+    return max(
+        ends or terms, key=lambda name: (mentions_churn(name), name_rank(name)), default=None
+    )
 
 
 def _are_subscriptions(file: RecordFile, dates: Dates, left: str | None) -> bool:
@@ -135,13 +140,22 @@ def _silences(file: RecordFile, dates: Dates, log: RecordFile, events: pd.Series
     return None
 
 
+def _day_of_cancellation(file: RecordFile, dates: Dates) -> str | None:
+    """In a file that is named after cancellations, the latest of its dates under any name."""
+    if not _says(_CANCELLATIONS, file.name) or _rows_each(file) > 1.5:
+        return None
+    names = [name for name in dates if dates[name].notna().mean() > 0.9]
+    return max(names, key=lambda name: dates[name].median(), default=None)
+
+
 def _label(files: Sequence[RecordFile], dates: Sequence[Dates]) -> tuple[RecordFile, str] | None:
     """The file and the column of leaving dates. Real leavings come before the ends of terms."""
     pairs = list(zip(files, dates, strict=True))
     found = [
         (mentions_churn(name) or own[name].hasnans, file.role == "customers", file.rows, k, name)
         for k, (file, own) in enumerate(pairs)
-        if file.role != "events" and (name := leaving_column(own))
+        if file.role != "events"
+        and (name := leaving_column(own) or _day_of_cancellation(file, own))
     ]
     if found:
         *_, k, name = max(found)

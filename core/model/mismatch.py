@@ -8,7 +8,7 @@ import pandas as pd
 from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import listed, percent, shown
-from churnsift.core.data.names import matching
+from churnsift.core.data.names import grows_with_time, matching
 from churnsift.core.data.notation import Notation
 from churnsift.core.data.reading.numbers import standard_units
 from churnsift.core.model.drift import MOST_ROWS, Spread
@@ -19,6 +19,7 @@ from churnsift.core.model.reasons import BLANK, FINE, STRANGE, doubts
 FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
 SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
 WITH_FRACTIONS = 5.0
+MOST_GROWTH = 4.0  # times the longest tenure in training; days for weeks would be seven
 FIRST_MONTHS = (1, 2, 3)  # a file with only these is of new customers, however small they are
 
 
@@ -34,6 +35,8 @@ def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     found = doubts(term, spread, values)
     if term.kind == "date":  # a later file's calendar dates must lie beyond those of training
         found[found == STRANGE] = FINE
+    elif term.kind == "number" and grows_with_time(term.name):  # as tenure does in one cohort
+        found[(found == STRANGE) & values.between(0, MOST_GROWTH * spread.high).to_numpy()] = FINE
     usable = 1 - spread.shares[-1]
     if isinstance(term, Levels) and len(spread.levels) == len(term.levels):
         usable -= spread.shares[-2]

@@ -187,6 +187,9 @@ def test_tenure_in_a_single_cohort_is_not_chosen(clean):
     analysis = library.fit(table, shape="linear", c2=0, max_attributes=4)
     assert "tenure in days on record" not in analysis.attributes
     assert analysis.summary(path=False)["test"]["auc"] > 0.72
+    asked = {"keep": "tenure in days on record", "require": "tenure in days on record"}
+    model = library.fit(table, shape="linear", c2=0, max_attributes=1, **asked).keep()
+    assert len(model.score(table)) == 287  # as a stored model that has it must go on doing
     assert "tenure in days on record" in [c.name for c in library.read_table(clean).attributes]
 
 
@@ -228,6 +231,7 @@ def test_a_stage_that_every_order_goes_through_is_no_failure(clean, statuses):
 
 def test_an_order_counts_until_it_is_cancelled(clean):
     log = ORDERS.assign(cancelled_at=(ORDERS["date"] + days(40)).where(ORDERS.index % 8 == 0))
+    log["status"] = np.where(log["cancelled_at"].isna(), "paid", "cancelled")
     table, back = built(log), log.dropna().assign(date=log["cancelled_at"], amount=-log["amount"])
     pd.testing.assert_frame_equal(table[ACTIVITY], clean[ACTIVITY])
     totals = (

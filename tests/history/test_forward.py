@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from billing import by_role, company
 
 import churnsift as library
 from churnsift.core.data.folds import fold_rows
@@ -127,6 +128,13 @@ def test_the_report_counts_customers_and_its_commands_make_the_model_again(folde
     for pieces in (build_command(model), [*command(model), "--out again.json"]):
         assert churnsift(*shlex.split(" ".join(pieces))[1:])[0] == 0
     assert library.load_model("again.json").formula == model.formula
+
+
+def test_a_recipe_of_version_2_gives_the_same_attributes():
+    here = Path(__file__).parent
+    table = library.build(**by_role(company()), like=here / "recipe_2.json")
+    sums = table.select_dtypes("number").sum().to_dict()
+    assert sums == pytest.approx(json.loads((here / "recipe_2_sums.json").read_text()), abs=1e-4)
 
 
 def test_a_recipe_of_version_1_gives_the_same_attributes():

@@ -34,13 +34,22 @@ CASES = {
         "accounts": ACCOUNTS,
         "orders": ORDERS.rename(columns={"customer_id": "Organization"}),
     },
+    "an opt-out": {
+        "accounts": ACCOUNTS.assign(mail_unsubscribed=ACCOUNTS["started"][::3]).iloc[:, ::-1],
+        "orders": ORDERS,
+    },
+    "cancellations with a plain date": {
+        "accounts": ACCOUNTS.drop(columns="ended"),
+        "cancellations": FORMER[["customer_id"]].assign(created_at=FORMER["ended"]),
+        "orders": ORDERS,
+    },
     "a file of cancellations": {
         "accounts": ACCOUNTS.drop(columns="ended"),
         "cancellations": FORMER[["customer_id"]].assign(cancelled_at=FORMER["ended"], why="price"),
         "orders": ORDERS,
     },
     "current and former": {
-        "active": CURRENT.drop(columns="ended"),
+        "active": CURRENT.drop(columns="ended").assign(seats=2),
         "former": FORMER,
         "orders": ORDERS,
     },
@@ -79,6 +88,12 @@ def test_leavers_in_a_file_of_their_own_next_month(case):
         database.tables = CASES[case]
         listed = database.query(from_records(model, "duckdb"))["customer_id"]
         assert sorted(listed) == CURRENT["customer_id"].tolist()
+
+
+def test_cancellations_beside_only_current_customers_are_refused():
+    tables = CASES["a file of cancellations"] | {"accounts": CURRENT.drop(columns="ended")}
+    with pytest.raises(library.InputError, match="the former ones too"):
+        drafted(tables.items()).build(Control())
 
 
 def test_without_a_leaving_date_the_payments_say_who_is_active():

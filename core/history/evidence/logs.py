@@ -105,19 +105,26 @@ class Log:
         columns = self.columns
         if not self._is_of_sales and not self.defines_activity:
             return
+        dated = np.zeros(len(columns.known), bool)
+        for name in filter(statuses.names_a_failure, columns.named("date")):
+            is_filled = columns.values[name].notna().to_numpy()
+            if self._is_of_sales and 0 < is_filled.mean() <= MOST_FAILURES:
+                dated |= is_filled
+                columns.spent.add(name)
+                yield Rows(column=name, values=())
         for name, levels in list(columns.states()):
+            # A status that only repeats such a date would be known before its day.
+            shares = {v: dated[has].mean() for v in levels if (has := columns.has(name, [v])).any()}
+            if told := [level for level, share in shares.items() if share > 0.9]:
+                columns.spent.add(name)
             failed, doubtful = statuses.failures(name, levels, self._is_of_sales)
             failed += [v for v in doubtful if self._is_an_exception(columns.has(name, [v]))]
             if not failed and self._is_of_sales:
                 failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
-            refunds = statuses.refunds(name, levels)
+            refunds = [*statuses.refunds(name, levels), *told]
             failed = [v for v in failed if v not in refunds and not self._is_negative(name, v)]
             if failed and 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
                 yield Rows(column=name, values=tuple(failed))
-        for name in filter(statuses.names_a_failure, columns.named("date")):
-            if self._is_of_sales and 0 < columns.values[name].notna().mean() <= MOST_FAILURES:
-                columns.spent.add(name)
-                yield Rows(column=name, values=())
 
     def _asked(self) -> Iterator[Rows]:
         columns = self.columns
