@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.control import Control
@@ -13,7 +12,7 @@ from churnsift.core.base.errors import InputError, OptionError, SizeError, Stopp
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data import limits
-from churnsift.core.data.recipe import AS_OF, CHURNED, Part, Recipe
+from churnsift.core.data.recipe import AS_OF, Part, Recipe
 from churnsift.core.history import checks
 from churnsift.core.history.built import Built
 from churnsift.core.history.combining import combined
@@ -24,12 +23,11 @@ from churnsift.core.history.evidence.subscriptions import find_grace
 from churnsift.core.history.facts import FactReader, Reading
 from churnsift.core.history.files import ROLES, RecordFile
 from churnsift.core.history.identities import Identities
-from churnsift.core.history.joins import Joins, connected
+from churnsift.core.history.joins import Joins, as_frame, connected
 from churnsift.core.history.keys import Records, read_keys
 from churnsift.core.history.linking import with_links
 from churnsift.core.history.options import BuildOptions, Topic
 from churnsift.core.history.period import Calendar, Period, date
-from churnsift.core.history.placing import absent, wanted
 from churnsift.core.history.sql.attributes import TREND, Attribute, attributes_of
 from churnsift.core.history.sql.calendar import MONTH
 
@@ -39,38 +37,6 @@ if TYPE_CHECKING:
 # The rows to learn from, with today's unless dates are given; only today's customers; the rows to
 # learn from and today's in any case; or the rows to learn from without their attributes.
 Purpose = Literal["learn", "score", "both", "labels"]
-
-
-def _check(files: Sequence[RecordFile], options: BuildOptions, like: Recipe | None) -> None:
-    if like and (parts := absent(like, files)):
-        raise OptionError(f"The recipe also needs {wanted(parts)}.", *{p.role for p in parts})
-    if not like and options.horizon is None:
-        raise OptionError("Say how many days ahead churn is to be predicted.", "horizon")
-    for name in options.only_values:
-        if not any(file.role == "events" and file.find(name) for file in files):
-            raise OptionError(f"No log of events has a column '{name}'. Check its name.", "only")
-    for file in files:
-        if file.customer is None:
-            raise OptionError(
-                f"{file.file}: say which column names the customers. If each row is a customer, "
-                "with the date of their last activity, nothing needs building: load the file as a "
-                "table, and give the inactive days that count as churn.",
-                "customer",
-            )
-        if file.date is None and file.role != "customers":
-            raise OptionError(f"{file.file}: say which column dates the records.", "date")
-        if len(keys := [*filter(None, [file.customer, file.date, file.left])]) > len({*keys}):
-            text = "the customer, the date and the leaving date need a column each."
-            raise OptionError(f"{file.file}: {text}", "customer", "date", "left")
-    if not any(file.left or file.role == "events" for file in files):
-        raise OptionError(
-            "Nothing says who churned. Name the column of leaving dates, or add a log of events, "
-            "in which churned means no more events.",
-            "left",
-            "events",
-        )
-    if not any(file.date for file in files):
-        raise OptionError("No record has a date. Name the column of starting dates.", "date")
 
 
 def _unused_part(file: RecordFile) -> Part:
@@ -83,32 +49,6 @@ def _available(reading: Reading, attributes: Sequence[Attribute]) -> list[Attrib
     """Without the attributes whose column this export lacks."""
     inputs = [{fact.name, fact.price} - {None} for fact in reading.part.facts]
     return [a for a in attributes if a.fact is None or inputs[a.fact] <= reading.columns.keys()]
-
-
-def _frame(
-    rows: pa.Table,
-    names: pa.Array,
-    recipe: Recipe,
-    readings: Sequence[Reading],
-    attributes: Sequence[Sequence[Attribute]],
-) -> pd.DataFrame:
-    columns = {
-        recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
-        AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
-    }
-    pairs = ((a, reading) for own, reading in zip(attributes, readings, strict=True) for a in own)
-    for j, (attribute, reading) in enumerate(pairs):
-        values, levels = rows[f"b{j}"].to_numpy(), None
-        if attribute.fact is not None and not attribute.is_amount:
-            levels = reading.columns[reading.part.facts[attribute.fact].name].levels
-        if levels is not None:
-            codes = np.nan_to_num(values, nan=-1).astype(np.int32)
-            values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
-        elif values.dtype.kind == "f":
-            values = values + 0.0  # no -0
-        columns[attribute.name] = values
-    columns[CHURNED] = pd.array(rows["churned"].cast(pa.int8()).to_numpy(), dtype="Int8")
-    return pd.DataFrame(columns, copy=False)
 
 
 def undated(names: Sequence[str]) -> Notice:
@@ -265,7 +205,7 @@ class _Build:
             self.notices.append(undated(recipe.undated))
         joins = Joins(database, recipe, readings, attributes)
         rows = self.rows(joins, calendar, recipe, period, days, today)
-        frame = _frame(rows, identities.names, recipe, readings, attributes)
+        frame = as_frame(rows, identities.names, recipe, readings, attributes)
         decisions = tuple(self.findings.decisions)
         census = Notice("census", checks.census(everything, count, period.last))
         applied = (decision.notice for decision in decisions if decision.is_applied)
@@ -291,7 +231,7 @@ def build(
     control: Control | None = None,
 ) -> Built:
     """With `like`, the files have been placed in that recipe, which makes the attributes."""
-    _check(files, options, like)
+    checks.check_files(files, options, like)
     if like:
         options = options.replace(horizon=like.horizon, as_is=like.asked.get("as_is", ()))
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))

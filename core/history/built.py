@@ -51,9 +51,10 @@ class Built:
     def definition(self) -> str:
         """What counts as churn."""
         if part := next((part for part in self.recipe.parts if part.left), None):
-            return f"A customer has left on their '{part.left}' in {part.name}."
+            columns = " or ".join(f"'{name}'" for name in (part.notice, part.left) if name)
+            return f"Churned means a date in {columns}, in {part.name}, within the horizon."
         log = next(part.name for part in self.recipe.parts if part.role == "events")
-        return f"A customer has left if {log} has no event of theirs in the horizon."
+        return f"Churned means no event in {log} within the horizon."
 
     @cached_property
     def sentence(self) -> str:

@@ -9,12 +9,48 @@ import pyarrow as pa
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
-from churnsift.core.data.recipe import Part
+from churnsift.core.data.recipe import Part, Recipe
+from churnsift.core.history.files import RecordFile
 from churnsift.core.history.keys import Records
+from churnsift.core.history.options import BuildOptions
 from churnsift.core.history.period import date
+from churnsift.core.history.placing import absent, wanted
 from churnsift.core.history.sql.calendar import MONTH
 
 FEWEST_EVENTS = 50
+
+
+def check_files(files: Sequence[RecordFile], options: BuildOptions, like: Recipe | None) -> None:
+    """Refuse files and options that cannot make a table, before any record is read."""
+    if like and (parts := absent(like, files)):
+        raise OptionError(f"The recipe also needs {wanted(parts)}.", *{p.role for p in parts})
+    if not like and options.horizon is None:
+        raise OptionError("Say how many days ahead churn is to be predicted.", "horizon")
+    for name in options.only_values:
+        if not any(file.role == "events" and file.find(name) for file in files):
+            raise OptionError(f"No log of events has a column '{name}'. Check its name.", "only")
+    for file in files:
+        if file.customer is None:
+            raise OptionError(
+                f"{file.file}: say which column names the customers. If each row is a customer, "
+                "with the date of their last activity, nothing needs building: load the file as a "
+                "table, and give the inactive days that count as churn.",
+                "customer",
+            )
+        if file.date is None and file.role != "customers":
+            raise OptionError(f"{file.file}: say which column dates the records.", "date")
+        if len(keys := [*filter(None, [file.customer, file.date, file.left])]) > len({*keys}):
+            text = "the customer, the date and the leaving date need a column each."
+            raise OptionError(f"{file.file}: {text}", "customer", "date", "left")
+    if not any(file.left or file.role == "events" for file in files):
+        raise OptionError(
+            "Nothing says who churned. Name the column of leaving dates, or add a log of events, "
+            "in which churned means no more events.",
+            "left",
+            "events",
+        )
+    if not any(file.date for file in files):
+        raise OptionError("No record has a date. Name the column of starting dates.", "date")
 
 
 def register_of(everything: Sequence[Records]) -> Records:

@@ -6,10 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.errors import SizeError
-from churnsift.core.data.recipe import Recipe
+from churnsift.core.data.recipe import AS_OF, CHURNED, Recipe
 from churnsift.core.history.facts import Reading
 from churnsift.core.history.sql.attributes import Attribute
 from churnsift.core.history.sql.calendar import ALWAYS, NEVER
@@ -97,3 +98,30 @@ class Joins:
         )
         leaving, late = counts.fetchall()[0]
         return leaving, late
+
+
+def as_frame(
+    rows: pa.Table,
+    names: pa.Array,
+    recipe: Recipe,
+    readings: Sequence[Reading],
+    attributes: Sequence[Sequence[Attribute]],
+) -> pd.DataFrame:
+    """The rows of all dates, with the names of their customers, attributes and categories."""
+    columns = {
+        recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
+        AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
+    }
+    pairs = ((a, reading) for own, reading in zip(attributes, readings, strict=True) for a in own)
+    for j, (attribute, reading) in enumerate(pairs):
+        values, levels = rows[f"b{j}"].to_numpy(), None
+        if attribute.fact is not None and not attribute.is_amount:
+            levels = reading.columns[reading.part.facts[attribute.fact].name].levels
+        if levels is not None:
+            codes = np.nan_to_num(values, nan=-1).astype(np.int32)
+            values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
+        elif values.dtype.kind == "f":
+            values = values + 0.0  # no -0
+        columns[attribute.name] = values
+    columns[CHURNED] = pd.array(rows["churned"].cast(pa.int8()).to_numpy(), dtype="Int8")
+    return pd.DataFrame(columns, copy=False)

@@ -152,6 +152,8 @@ class Calendar:
         notices, until = findings.notices, findings.options.until
         (last,) = self._database.table("cs_last").fetchall()[0]
         known = last = self._until(until, whole, last) if until else last
+        if whole.days >= FEWEST_DATES:  # a longer silence than any before is no outcome
+            known = min(known, whole.last + whole.pause + calendar.SLACK)
         if (register := self._register) and not until:
             days, counts = self._counts[LEAVINGS]
             if not register.notice and (

@@ -95,10 +95,8 @@ class Draft:
         try:
             reading = reading_of(self.like, self.reading | given.layout)
             sheets = open_sheets(given.content, reading, "events", given.name)
-            if self.like:
-                placed(
-                    self.like, [*self.files, *sheets], by_role=False
-                )  # to refuse a stray file now
+            if self.like:  # to refuse a stray file now
+                placed(self.like, [*self.files, *sheets], by_role=False)
         except InputError as error:
             return replace(self, unread=(*self.unread, Unread(given, error.with_traceback(None))))
         if self.like:
@@ -107,10 +105,19 @@ class Draft:
             )
         new = (Entry(given, own, tuple(date_columns(own))) for own in sheets)
         draft = replace(self, entries=(*self.entries, *new))._proposed()
-        # A workbook's notes are no records.
+        # A workbook's notes are no records. If no sheet has customers, the first stays to say so.
         notes = [e for e in draft.entries if e.given is given and not e.file.customer]
-        notes = notes[len(notes) == len(sheets) :]
-        return replace(draft, entries=tuple(e for e in draft.entries if e not in notes))._proposed()
+        for entry in notes[1:] if len(notes) == len(sheets) else notes:
+            draft = draft.without(entry.key)
+        return draft
+
+    @property
+    def unused_sheets(self) -> list[str]:
+        used = {(entry.given, entry.file.sheet) for entry in self.entries}
+        sheets = (
+            (e.given, own) for e in self.entries if e.file.sheet for own in e.file.grid.tables
+        )
+        return [sheet for given, sheet in dict.fromkeys(sheets) if (given, sheet) not in used]
 
     def _proposed(self) -> "Draft":
         """With all that the user has not chosen proposed afresh."""

@@ -126,6 +126,17 @@ def test_dates_that_name_their_month(database, form):
         pd.testing.assert_series_equal(found.sort_index(), expected, rtol=0, atol=1e-6)
 
 
+def test_negative_lengths_of_time(model, database):
+    spans = ["-02:30:00", "-1 days +02:00:00", "-2 days -03:00:00", "-0:45:00", "1 day 01:00:00"]
+    frame = CUSTOMERS.assign(on_hold=[*spans, *CUSTOMERS["on_hold"][len(spans) :]])
+    minutes = frame.assign(on_hold=["-150", "-1320", "-3060", "-45", "1500"] + ["0"] * (ROWS - 5))
+    expected = model.score(minutes, keep="on_hold")["score"][:5]
+    np.testing.assert_allclose(model.score(frame)["score"][:5], expected)
+    database.store(frame)
+    found = database.query(to_sql(model, database.dialect)).sort_values("customer_id")
+    np.testing.assert_allclose(found["score"][:5], expected)
+
+
 def test_the_comment_names_each_assumed_unit(model):
     comment = " ".join(line[2:].strip() for line in io.StringIO(to_sql(model)) if line[:2] == "--")
     for said in (

@@ -99,7 +99,7 @@ def test_cancellations_beside_only_current_customers_are_refused():
 def test_without_a_leaving_date_the_payments_say_who_is_active():
     accounts = ACCOUNTS.drop(columns="ended").assign(card_expires=END + days(ACCOUNTS.index * 3))
     tables = {"tickets": orders(1).drop(columns="amount"), "accounts": accounts, "orders": ORDERS}
-    assert "if orders has no event" in drafted(tables.items()).build(Control()).definition
+    assert "no event in orders" in drafted(tables.items()).build(Control()).definition
 
 
 def test_notice_is_not_taken_for_the_end():

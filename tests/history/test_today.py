@@ -83,6 +83,11 @@ def test_a_day_long_after_the_records_is_refused(option):
         library.build(events=orders(), horizon=30, **option)
 
 
+def test_a_few_silent_days_up_to_a_given_end_are_no_outcome():
+    table = library.build(events=orders(), horizon=7, until=END + days(8), as_of=END)
+    assert table["churned"].isna().all()
+
+
 def test_a_monthly_log_needs_a_horizon_that_holds_a_month():
     log = orders().assign(date=lambda log: log["date"].dt.strftime("%Y-%m"))
     with pytest.raises(library.InputError, match="31 days or more"):

@@ -66,6 +66,7 @@ def test_a_workbooks_sheets_are_files(whole, tmp_path):
     again = library.build(book, like=tmp_path / "t.csv.recipe.json")
     pd.testing.assert_frame_equal(again, whole)
     draft = Draft().added("crm.xlsx", book.read_bytes())
+    assert draft.unused_sheets == ["About"]
     assert [(file.role[0], file.customer) for file in draft.files] == [
         *(("c", "id"), ("c", "account_id"), ("e", "subscription_id"), ("e", "account_id"))
     ]

@@ -75,7 +75,7 @@ _IN_POSTGRES = TextColumns(
 _IN_DUCKDB = TextColumns(
     "TYPEOF({0}) = 'VARCHAR'",
     f"TRY_CAST(REGEXP_EXTRACT({{0}}, '{_NUMBER}') AS DOUBLE)",
-    "EPOCH(CAST({0} AS INTERVAL))",
+    "EPOCH(CAST(REPLACE({0}, '+', '') AS INTERVAL))",
     _year_first_by_pattern,
 )
 

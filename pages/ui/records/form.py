@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.errors import FileError, OptionError
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.charts.history_charts import history_figure
 from churnsift.core.export.built import with_recipe_column
 from churnsift.core.export.spreadsheets import to_csv
@@ -244,6 +244,8 @@ def page(visit: Visit) -> None:
     with st.container(key="record_files"):
         for position, entry in enumerate(draft.entries):
             _file_row(visit, entry, position == 0)
+        if sheets := draft.unused_sheets:
+            show.aside(f"Sheets that are not used: {listed(sheets, 12)}.")
         building.unread_files(draft, partial(_edit, visit))
     with st.sidebar:
         if draft.entries:
