@@ -2,7 +2,7 @@
 
 import re
 
-from churnsift.core.data.names import plain, words
+from churnsift.core.data.names import plain, says, words
 
 GENERIC = 2  # the `name_rank` of a name such as `target`
 SAYS_CHURN = 4  # the `name_rank` of a name that says nothing else
@@ -145,7 +145,7 @@ def name_rank(name: str) -> int:
 
 def yes_means_churn(name: str) -> bool:
     """The name says "left". Under a name such as `target`, a yes can as well mean "renewed"."""
-    if _AVERTED.search(" ".join(words(name))):
+    if says(_AVERTED, name):
         return False
     said = meaning(name)
     return said or (said is None and mentions_churn(name))

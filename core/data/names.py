@@ -88,6 +88,11 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", plain(CAMEL.sub(" ", name))))
 
 
+def says(pattern: re.Pattern[str], text: str) -> bool:
+    """Whether the pattern is found in the text's words, with a space between each two."""
+    return bool(pattern.search(" ".join(words(text))))
+
+
 def name_key(name: str) -> str:
     """Ignores case, accents, spaces, underscores, dots and dashes; `%` and `$` still count."""
     return re.sub(r"[\s_.\-]+", "", plain(name)) or name
@@ -125,7 +130,7 @@ def grows_with_time(name: str) -> bool:
     >>> [grows_with_time(n) for n in ("tenure", "YearsAtCompany", "months", "months_inactive")]
     [True, True, True, False]
     """
-    return bool(_GROWING.search(" ".join(words(name))))
+    return says(_GROWING, name)
 
 
 def is_birth(name: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.data.label_words import mentions_churn, name_rank
-from churnsift.core.data.names import is_money, names_a_trial, words
+from churnsift.core.data.names import is_money, names_a_trial, says
 from churnsift.core.data.reading.cells import as_strings
 from churnsift.core.data.recipe import Role
 from churnsift.core.history.days import date_columns
@@ -41,16 +41,12 @@ _CANCELLATIONS = re.compile(r"\b(cancell?ations?|terminations?|kundigungen|churn
 _KEPT_UP = re.compile(r"\b(last|latest|updated|modified|changed|next)\b")
 
 
-def _says(pattern: re.Pattern[str], name: str) -> bool:
-    return bool(pattern.search(" ".join(words(name))))
-
-
 def _ends(name: str) -> bool:
-    return mentions_churn(name) or _says(_END, name)
+    return mentions_churn(name) or says(_END, name)
 
 
 def _starts(name: str) -> bool:
-    return _says(_START, name) and not _ends(name)
+    return says(_START, name) and not _ends(name)
 
 
 def _density(file: RecordFile, date: str) -> float:
@@ -79,11 +75,11 @@ def date_column(file: RecordFile, dates: Dates) -> str | None:
 def leaving_column(dates: Dates) -> str | None:
     """The end of a subscription, or else of each paid term. The notice that comes before it may be
     called a cancellation too."""
-    names = [n for n in dates if not names_a_trial(n) and not _says(_OF_SOMETHING_ELSE, n)]
+    names = [n for n in dates if not names_a_trial(n) and not says(_OF_SOMETHING_ELSE, n)]
     is_alone = not any(map(_starts, dates))  # as in a file of cancellations
     ends = [n for n in names if _ends(n) and (dates[n].hasnans or (is_alone and mentions_churn(n)))]
     terms = [
-        name for name in names if not is_alone and (_says(_TERM_END, name) or mentions_churn(name))
+        name for name in names if not is_alone and (says(_TERM_END, name) or mentions_churn(name))
     ]
 
     def is_notice(name: str) -> bool:
@@ -129,7 +125,7 @@ def _by_customer(file: RecordFile, values: pd.Series) -> pd.Series:
 def _silences(file: RecordFile, dates: Dates, log: RecordFile, events: pd.Series) -> str | None:
     """A column that is blank for many active customers, and at which the others' events stop."""
     events = _by_customer(log, events)
-    for name in (n for n in dates if not _says(_KEPT_UP, n) and not _starts(n)):
+    for name in (n for n in dates if not says(_KEPT_UP, n) and not _starts(n)):
         ends = _by_customer(file, dates[name]).groupby(level=0).max()
         is_known = events.index.isin(ends.index)
         after = (events[is_known] - ends.reindex(events.index[is_known]).to_numpy()).dt.days
@@ -142,7 +138,7 @@ def _silences(file: RecordFile, dates: Dates, log: RecordFile, events: pd.Series
 
 def _day_of_cancellation(file: RecordFile, dates: Dates) -> str | None:
     """In a file that is named after cancellations, the latest of its dates under any name."""
-    if not _says(_CANCELLATIONS, file.name) or _rows_each(file) > 1.5:
+    if not says(_CANCELLATIONS, file.name) or _rows_each(file) > 1.5:
         return None
     names = [name for name in dates if dates[name].notna().mean() > 0.9]
     return max(names, key=lambda name: dates[name].median(), default=None)

@@ -13,7 +13,7 @@ from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.customers import group_codes, successive
-from churnsift.core.data.names import identifier_rank, is_money, matching, words
+from churnsift.core.data.names import identifier_rank, is_money, matching, says
 from churnsift.core.data.recipe import Fact, Rows
 from churnsift.core.data.respelling import respellings
 from churnsift.core.data.spelling import category_key
@@ -27,10 +27,6 @@ FEWEST_ROWS, DYING_DAYS, NEWEST_DAYS = 20, 90, 14
 _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
 _TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
 _NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
-
-
-def _says(pattern: re.Pattern[str], text: str) -> bool:
-    return bool(pattern.search(" ".join(words(text))))
 
 
 @dataclass
@@ -53,7 +49,7 @@ class Log:
 
     def _is_unit_price(self, name: str) -> bool:
         """A `price` can also be the line's total, and then it rises with the quantity."""
-        if not self._quantity or not _says(_PRICE, name) or _says(_TOTAL, name):
+        if not self._quantity or not says(_PRICE, name) or says(_TOTAL, name):
             return False
         sales = pd.DataFrame({"price": self._sampled(name), "count": self._sampled(self._quantity)})
         moments = np.log(sales[(sales > 0).all(axis=1)]).cov()
@@ -174,7 +170,7 @@ class Log:
 
     def _find_refunds(self) -> None:
         columns = self.columns
-        sales = [name for name in self._money if not _says(_NO_SALE, name)] or self._money
+        sales = [name for name in self._money if not says(_NO_SALE, name)] or self._money
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
         signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
         amounts = tuple(filter(self._is_refunded_by_sign, signed))

@@ -10,7 +10,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.label_words import answer, label_key, mentions_churn
-from churnsift.core.data.names import identifier_rank, is_money, names_a_trial, words
+from churnsift.core.data.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.data.recipe import Fact, Rows
 from churnsift.core.history.decisions import Findings
 from churnsift.core.history.evidence.columns import Columns
@@ -153,19 +153,19 @@ class Subscriptions:
         ].mean() <= 0.05
         is_old = asked <= self.last - LONGEST_NOTICE
         is_final = is_old.sum() >= FEWEST_ROWS and self._has_ended[is_old].mean() >= 0.9
-        return bool(is_before and (is_final or _NOTICE.search(" ".join(words(name)))))
+        return bool(is_before and (is_final or says(_NOTICE, name)))
 
     def _notice_marks(self) -> Rows | None:
         """Running subscriptions that are marked as cancelled, with no date to say since when."""
 
         def says_so(text: str) -> bool:
-            return mentions_churn(text) or bool(_NOTICE.search(" ".join(words(text))))
+            return mentions_churn(text) or says(_NOTICE, text)
 
         for name, levels in self.columns.states():
             found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
             rows = self.columns.has(name, found)
             running = rows[~self._has_ended]
-            is_said = any(_LEAVING.search(" ".join(words(level))) for level in found)
+            is_said = any(says(_LEAVING, level) for level in found)
             if running.any() and (self._marks_leavers(rows) or (is_said and running.mean() < 0.3)):
                 return Rows(column=name, values=tuple(found))
         return None
