@@ -136,7 +136,10 @@ class Dashboard:
                 stale = self.page.locator(UNDRAWN)
                 if not stale.count():
                     return
-        raise AssertionError(f"the page did not settle: {self._state}")
+        undrawn = self.page.locator(UNDRAWN).evaluate_all(
+            "all => all.map(e => e.cloneNode().outerHTML)"
+        )
+        raise AssertionError(f"the page did not settle: {self._state}, with {undrawn[:5]}")
 
     def upload(self, path, key="upload"):
         self.page.locator(f".st-key-{key} input[type=file]").first.set_input_files(path)

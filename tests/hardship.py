@@ -61,8 +61,10 @@ class Line:
                 continue
             far = socket.create_connection(("127.0.0.1", self._port))
             self._open += [near, far]
+            # Both options are set first: a relay closes a connection that the browser has dropped.
+            for end in (near, far):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             for source, target in ((near, far), (far, near)):
-                target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 _in_thread(_relay, source, target, self._delay)
 
     @contextmanager
