@@ -18,10 +18,12 @@ FORMAT = Format("recipe", 2)
 AS_OF, CHURNED = "as_of", "churned"  # a built table's own columns
 RECIPE = "churnsift_recipe"  # the column that holds the recipe in a CSV or Excel table
 OTHER = "another currency"  # the currency of a fact for all that have no fact of their own
+REVENUE = "revenue"  # what a quantity times a price is called
 Role = Literal["customers", "snapshots", "events"]
 InputKind = Literal["number", "category", "date", "text"]
 Keywords = dict[str, JsonValue]  # without those at their default
 Days = Annotated[int, Field(ge=1, le=36_500)]
+Delay = Annotated[int, Field(ge=0, le=365)]
 
 
 def _known_zone(name: str) -> str:
@@ -44,12 +46,18 @@ class Fact(Record):
     is_per_invoice: bool = False  # each line repeats the value of its invoice
     is_refunded: bool = False  # it is negative in a row that is marked as a refund
     is_summed: bool = False  # over the subscriptions that a customer has at one time
+    has_totals: bool = True  # in a log; a rating or a priority is only averaged
+    lowers: str | None = None  # it is money paid back, and is taken off the fact of this `quantity`
+
+    @property
+    def quantity(self) -> str:
+        """What it measures, in whichever currency."""
+        return REVENUE if self.price else self.name
 
     @property
     def label(self) -> str:
         """What the names of its attributes call it."""
-        name = "revenue" if self.price else self.name
-        return f"{name} in {self.currency}" if self.currency else name
+        return f"{self.quantity} in {self.currency}" if self.currency else self.quantity
 
 
 class Rows(Record):
@@ -59,6 +67,7 @@ class Rows(Record):
     column: str
     values: tuple[str, ...]
     is_negated: bool = False
+    delay: Delay = 0  # the value was set later, and counts from so many days after its row's date
 
 
 class Link(Record):
@@ -89,11 +98,16 @@ class Part(Record):
     zones: dict[str, Annotated[str, AfterValidator(_known_zone)]] = Field(default_factory=dict)
     item: str | None = None  # the column that names an invoice or a subscription
     currency: str | None = None  # the column that names the currency
+    currency_part: str | None = None  # the file of customer facts that has it, if this one has not
     void: tuple[Rows, ...] = ()  # they count for nothing, as failed charges and trials do
     amounts: tuple[str, ...] = ()  # of a log: the columns that are negative in a refund
     refunds: Rows | None = None  # of a log: rows that are refunds whatever their sign
+    refunded_at: str | None = None  # the column that dates the facts which lower others
+    refund_delay: Delay = 0  # without that, they count from so many days after their row's date
+    refunds_of: str | None = None  # all its rows are refunds, of the sales in the log of this name
     has_starts: bool = False  # it says when nearly every customer started
     has_only_leavers: bool = False  # the customers are those of the file that `has_starts`
+    end: str | None = None  # when a subscription ends, in a file without the leaving dates
     has_add_ons: bool = False  # a customer can have several subscriptions at one time
     main_by: str | None = None  # the column that is largest in the main one of those
     trial_end: str | None = None
@@ -114,11 +128,13 @@ class Part(Record):
     @property
     def required(self) -> dict[str, InputKind]:
         """The columns, besides its keys, that say what its rows mean."""
+        currency = None if self.currency_part else self.currency
+        dates = self.trial_end, self.notice, self.end, self.refunded_at
         names: dict[InputKind, list[str | None]] = {
             "text": [self.item],
-            "category": [self.currency, *(rows.column for rows in self.rules if rows.values)],
-            "number": [*self.amounts, self.main_by],
-            "date": [self.trial_end, self.notice, *(r.column for r in self.rules if not r.values)],
+            "category": [currency, *(rows.column for rows in self.rules if rows.values)],
+            "number": [*self.amounts, self.main_by, *(f.name for f in self.facts if f.lowers)],
+            "date": [*dates, *(rows.column for rows in self.rules if not rows.values)],
         }
         return {name: kind for kind, columns in names.items() for name in columns if name}
 
@@ -155,6 +171,11 @@ class Recipe(Record):
                 link = link and links[link.part]
             if link:
                 raise ValueError("its files are joined in a circle")
+        currencies = {(part.name, part.currency) for part in self.parts if not part.currency_part}
+        if any(
+            p.currency_part and (p.currency_part, p.currency) not in currencies for p in self.parts
+        ):
+            raise ValueError("a file takes its currencies from one that has none")
         return self
 
     def to_json(self, indent: int | None = None) -> str:

@@ -20,7 +20,7 @@ from churnsift.core.history.days import day_of
 from churnsift.core.history.decisions import CHANGE_THE_LABEL, Findings
 from churnsift.core.history.evidence.purges import days_with_leavers, purged
 from churnsift.core.history.evidence.subscriptions import find_grace
-from churnsift.core.history.facts import FactReader, Reading
+from churnsift.core.history.facts import FactReader
 from churnsift.core.history.files import ROLES, RecordFile
 from churnsift.core.history.identities import Identities
 from churnsift.core.history.joins import Joins, as_frame, connected
@@ -28,8 +28,10 @@ from churnsift.core.history.keys import Records, read_keys
 from churnsift.core.history.linking import with_links
 from churnsift.core.history.options import BuildOptions, Topic
 from churnsift.core.history.period import Calendar, Period, date
+from churnsift.core.history.readings import Reading
 from churnsift.core.history.sql.attributes import TREND, Attribute, attributes_of
 from churnsift.core.history.sql.calendar import MONTH
+from churnsift.core.history.statuses import names_a_log_of_refunds
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -154,7 +156,7 @@ class _Build:
             if day == today:
                 rows = self.todays_rows(joins, calendar, day, recipe.grace)
             else:
-                rows = joins.rows(day, [day] * len(recipe.parts), is_current=False)
+                rows = joins.rows(day, calendar.days_looked_back_from(day), is_current=False)
             if day + self.horizon + recipe.grace > period.known:
                 rows = rows.set_column(1, "churned", pa.nulls(len(rows), pa.bool_()))
             most = min(limits.MAX_ROWS, limits.MAX_CELLS // (rows.num_columns + 1))
@@ -187,8 +189,8 @@ class _Build:
         self.step("Reading the other columns")
         # Until the columns are read, it is not known whether one dates notice, and so the end.
         days = self.dates(calendar, calendar.period(silent := Findings(self.options)), silent)[0]
-        reader = FactReader(everything, count, days[(len(days) - 1) // 2], last, self.findings)
-        readings = list(map(reader.read, everything))
+        middle = days[(len(days) - 1) // 2]
+        readings = FactReader(everything, count, middle, last, self.findings).read()
         calendar = Calendar(database, everything, count) if register.notice else calendar
         period = calendar.period(self.findings)
         days, today = self.dates(calendar, period, self.findings)
@@ -234,6 +236,8 @@ def build(
     checks.check_files(files, options, like)
     if like:
         options = options.replace(horizon=like.horizon, as_is=like.asked.get("as_is", ()))
+    else:  # the first log may say who is active, and refunds do not
+        files = sorted(files, key=lambda file: names_a_log_of_refunds(file.name))
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))
     return _Build(options, like, purpose, control or Control()).run(files)
 

@@ -51,8 +51,9 @@ class Built:
     def definition(self) -> str:
         """What counts as churn."""
         if part := next((part for part in self.recipe.parts if part.left), None):
-            columns = " or ".join(f"'{name}'" for name in (part.notice, part.left) if name)
-            return f"Churned means a date in {columns}, in {part.name}, within the horizon."
+            dates = [f"notice in '{own.notice}'" for own in self.recipe.parts if own.notice]
+            dates.append(f"a leaving date in '{part.left}', in {part.name},")
+            return f"Churned means {' or '.join(dates)} within the horizon."
         log = next(part.name for part in self.recipe.parts if part.role == "events")
         return f"Churned means no event in {log} within the horizon."
 

@@ -11,7 +11,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.recipe import Part, Recipe
 from churnsift.core.history.files import RecordFile
-from churnsift.core.history.keys import Records
+from churnsift.core.history.keys import Records, first_days
 from churnsift.core.history.options import BuildOptions
 from churnsift.core.history.period import date
 from churnsift.core.history.placing import absent, wanted
@@ -119,10 +119,7 @@ def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
     if register.left is None:
         return
     file, (left, _) = register.file, register.ends(register.left, count)
-    dated = [
-        records.ends(records.day, count)[0] for records in everything if records.day is not None
-    ]
-    first = np.fmin.reduce(dated)
+    first = first_days(everything, count)
     if file.role == "customers" and register.day is not None:
         early = len(np.unique(register.people[(register.left < register.day) & register.usable]))
     else:

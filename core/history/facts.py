@@ -7,56 +7,34 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.names import is_money, matching
 from churnsift.core.data.odd_values import coded_rows, find_oddities, is_shaped_like_a_code
 from churnsift.core.data.reading.columns import specs_of
-from churnsift.core.data.recipe import OTHER, Fact, InputKind, Part
-from churnsift.core.data.respelling import respellings
-from churnsift.core.data.spelling import category_key
+from churnsift.core.data.recipe import Fact, InputKind, Part
 from churnsift.core.history import days, keys
 from churnsift.core.history.checks import register_of
 from churnsift.core.history.decisions import Findings
 from churnsift.core.history.evidence.columns import Columns
-from churnsift.core.history.evidence.currencies import by_currency
+from churnsift.core.history.evidence.currencies import by_currency, currencies_for, find_currencies
 from churnsift.core.history.evidence.logs import Log
-from churnsift.core.history.evidence.numbers import adds_up, is_a_code
+from churnsift.core.history.evidence.numbers import adds_up, has_totals, is_a_code
 from churnsift.core.history.evidence.objections import Objections, common_levels
 from churnsift.core.history.evidence.subscriptions import Subscriptions
 from churnsift.core.history.files import RecordFile, naming
 from churnsift.core.history.identities import coded
 from churnsift.core.history.keys import Records
+from churnsift.core.history.readings import (
+    Reading,
+    Values,
+    unknown_currencies,
+    with_logs_of_refunds,
+)
 
-NEARLY_ALL, MOST_UNKNOWN = 0.95, 0.02  # shares of the customers, and of the rows
-
-
-@dataclass(frozen=True, eq=False)
-class Values:
-    """A number, a date as its day, or a category as its position in `levels`. A blank is NaN."""
-
-    numbers: Floats
-    levels: pd.Index | None = None
-
-    def codes_of(self, wanted: Sequence[str]) -> list[int]:
-        """The positions of these values, however this export spells them."""
-        own = [] if self.levels is None else list(self.levels)
-        absent = [level for level in wanted if level not in own]
-        spellings = {*map(category_key, absent), *respellings(absent)}
-        return [
-            k for k, name in enumerate(own) if name in wanted or category_key(name) in spellings
-        ]
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A file, its part of the recipe, and the values of that part's inputs."""
-
-    records: Records
-    part: Part
-    columns: dict[str, Values]
+NEARLY_ALL = 0.95  # of the customers
 
 
 @dataclass
@@ -67,31 +45,30 @@ class FactReader:
     last: int
     findings: Findings
 
-    def read(self, records: Records) -> Reading:
-        like = records.file.like
-        reading = self._as_before(records, like) if like else self._afresh(records)
-        if name := reading.part.notice:
-            records.notice = name, reading.columns[name].numbers
-        if name := reading.part.currency:
-            self._check_currencies(reading, reading.columns[name])
-        return reading
+    def read(self) -> list[Reading]:
+        """Each file, as its recipe says or else as its rows show."""
+        if all(records.file.like for records in self.everything):
+            readings = [self._as_before(r, r.file.like) for r in self.everything if r.file.like]
+        else:
+            readings = with_logs_of_refunds(self._all_afresh(), self.findings)
+        for reading in readings:
+            if name := reading.part.notice:
+                reading.records.notice = name, reading.columns[name].numbers
+        self.findings.notices += unknown_currencies(readings)
+        return readings
 
-    def _check_currencies(self, reading: Reading, currencies: Values) -> None:
-        """Amounts in a currency that the recipe does not know would count as nothing."""
-        part, file = reading.part, reading.records.file
-        if any(fact.currency == OTHER for fact in part.facts):
-            return
-        amounts = [reading.columns.get(fact.name) for fact in part.facts if fact.currency]
-        has_amount = np.any([np.abs(own.numbers) > 0 for own in amounts if own], axis=0)
-        is_new = ~np.isin(currencies.numbers, currencies.codes_of(part.currencies)) & has_amount
-        text = (
-            f"In {counted(int(is_new.sum()), 'row')}, '{part.currency}' is none of "
-            f"{listed(part.currencies, 12)}, so the amounts count as nothing."
-        )
-        if is_new.mean() > MOST_UNKNOWN:
-            raise TableError(f"{file.file}: {text} Build the table and fit the model again.")
-        if is_new.any():
-            self.findings.notices.append(file.notice("new-currency", text))
+    def _all_afresh(self) -> list[Reading]:
+        files = list(map(self._typed, self.everything))
+        found = list(filter(None, map(find_currencies, files)))
+        meanings = {columns: self._meanings(columns) for columns in files}
+        for columns, fields in meanings.items():
+            if currencies := currencies_for(columns, found):
+                fields["facts"] = by_currency(columns, fields["facts"], currencies)
+            if currencies and any(fact.currency for fact in fields["facts"]):
+                holder = currencies.columns
+                fields["currency"] = meanings[holder]["currency"] = currencies.name
+                fields["currency_part"] = None if holder is columns else holder.records.file.name
+        return [self._afresh(columns, fields) for columns, fields in meanings.items()]
 
     def _as_before(self, records: Records, part: Part) -> Reading:
         file = records.file
@@ -121,13 +98,7 @@ class FactReader:
 
     def _typed(self, records: Records) -> Columns:
         file = records.file
-        # In a log, a column of the leaving date's name is the event's own.
-        holders = [records] if file.role == "events" else self.everything
-        leaving = [r.file.left for r in holders if r.file.left]
-        taken = [file.customer or "", file.date or "", *leaving]
-        taken = [own for name in taken for own in matching(name, file.grid.names)]
-        # A file of cancellations gives no facts, since only leavers would have them.
-        taken += file.grid.names if records.members else self._dropped(file)
+        taken = [file.customer, file.date, file.left, *self._dropped(file)]
         specs = [spec for spec in specs_of(file.grid, file.reading) if spec.name not in taken]
         known = records.usable if records.day is None else records.day <= self.judged
         known = known if known.any() else np.ones_like(known)
@@ -139,15 +110,12 @@ class FactReader:
         return Columns(records, self.findings, values, dict(sheet.kinds), notations, known, remarks)
 
     def _examiner(self, columns: Columns) -> Log | Subscriptions | None:
-        records = columns.records
+        records, register = columns.records, register_of(self.everything)
         if records.file.role == "events":
-            return Log(columns, register_of(self.everything) is records)
-        has_terms = records.day is not None and records.left is not None
-        return (
-            Subscriptions(columns, self.last)
-            if has_terms and records.file.role == "customers"
-            else None
-        )
+            return Log(columns, register is records)
+        if records.file.role == "snapshots":
+            return None
+        return Subscriptions(columns, self.everything, self.customers, self.last)
 
     def _has_starts(self, records: Records) -> bool:
         """Whether this file, and not the one that says who churned, says when customers started."""
@@ -161,6 +129,12 @@ class FactReader:
     def _facts(self, columns: Columns) -> list[Fact]:
         records, found = columns.records, []
         role, known = records.file.role, columns.known
+        if records.members:  # only leavers would have the facts of a file of cancellations
+            return []
+        if role != "events":  # in a log, a column of the leaving date's name is the event's own
+            columns.spent |= set(
+                matching(register_of(self.everything).file.left or "", list(columns.values))
+            )
         for name in columns.named("number") if role != "customers" else ():
             if name not in records.file.reading.kinds and is_a_code(columns, name):
                 columns.as_category(name)
@@ -174,11 +148,15 @@ class FactReader:
             varies = (role, kind) == ("snapshots", "number") and _varies(
                 column[known], records.people[known]
             )
-            found.append(Fact(name=name, kind=kind, levels=levels, varies=varies))
+            is_summed = (role, kind) != ("events", "number") or has_totals(columns, name)
+            found.append(
+                Fact(name=name, kind=kind, levels=levels, varies=varies, has_totals=is_summed)
+            )
         return found
 
-    def _afresh(self, records: Records) -> Reading:
-        file, columns = records.file, self._typed(records)
+    def _meanings(self, columns: Columns) -> dict[str, Any]:
+        """The fields of a file's `Part` that its own rows decide."""
+        records, file = columns.records, columns.records.file
         fields: dict[str, Any] = {"has_starts": self._has_starts(records)}
         fields["has_only_leavers"] = bool(records.members)
         if examiner := self._examiner(columns):
@@ -195,10 +173,13 @@ class FactReader:
             facts = [
                 f.replace(is_summed=f.kind == "number" and adds_up(columns, f.name)) for f in facts
             ]
-        fields["currency"], facts = by_currency(columns, facts)
+        return fields | {"facts": facts}
+
+    def _afresh(self, columns: Columns, fields: dict[str, Any]) -> Reading:
+        records, file = columns.records, columns.records.file
         own = ("role", "name", "file", "customer", "date", "left", "more_files", "link")
         fields |= {key: getattr(file, key) for key in own} | {"nobody": records.nobody}
-        part = Part(**fields, facts=tuple(facts), notations={}, whole_months=records.whole_months)
+        part = Part(**fields, notations={}, whole_months=records.whole_months)
         used = {None, *(name for name, kind in part.inputs.items() if kind != "text")}
         self.findings.notices += [notice for notice in columns.remarks if notice.column in used]
         for name, kind in part.inputs.items():

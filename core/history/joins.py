@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from churnsift.core.base.errors import SizeError
 from churnsift.core.data.recipe import AS_OF, CHURNED, Recipe
-from churnsift.core.history.facts import Reading
+from churnsift.core.history.readings import Reading
 from churnsift.core.history.sql.attributes import Attribute
 from churnsift.core.history.sql.calendar import ALWAYS, NEVER
 from churnsift.core.history.sql.rows import RowsQuery, at_days
@@ -43,7 +43,7 @@ def _table(reading: Reading) -> pa.Table:
     people = records.people[rows]
     day = np.full(len(people), ALWAYS) if records.day is None else records.day[rows]
     columns = {"c": people, "day": day.astype(np.int32)}
-    if part.role != "events" or part.item:
+    if part.role != "events" or part.item or part.currency:
         columns["place"] = np.arange(len(people), dtype=np.int32)
     if records.left is not None:
         columns["stop"] = np.nan_to_num(records.left[rows], nan=NEVER).astype(np.int32)

@@ -144,6 +144,14 @@ def _are_whole_months(file: RecordFile, day: Floats, findings: Findings) -> bool
     )
 
 
+def first_days(everything: Sequence[Records], count: int) -> Floats:
+    """The day of each customer's first record in any file, or NaN."""
+    days = [
+        records.ends(records.day, count)[0] for records in everything if records.day is not None
+    ]
+    return np.asarray(np.fmin.reduce(days))
+
+
 def anchors(everything: Sequence[Records], count: int, but: Floats | None = None) -> list[Floats]:
     """The first and the last of each customer's dates, in every column that is a key."""
     return [

@@ -1,7 +1,7 @@
 """Which column of each file names its customers, and joining files by the keys that they share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from churnsift.core.data.recipe import Link
 from churnsift.core.history.days import date_columns, sample_of
 from churnsift.core.history.files import RecordFile
 from churnsift.core.history.identities import loosely
+from churnsift.core.history.statuses import names_a_log_of_refunds
 
 _CONTACT = re.compile(r"(customer|billing|buyer|client|member|user)(user|username|login|e?mail\w*)")
 HEAD = 200_000  # rows that a guess looks at
@@ -105,22 +106,30 @@ def _link(file: RecordFile, name: str, holders: Sequence[RecordFile]) -> Link | 
 
 
 def _main_first(files: Sequence[RecordFile]) -> list[RecordFile]:
-    """First the file whose customers are the table's, and then the other customer facts."""
-    return sorted(files, key=lambda file: (file.role != "customers", not file.left))
+    """The file whose customers are the table's, other customer facts, and last of all refunds."""
+    return sorted(
+        files, key=lambda f: (f.role != "customers", not f.left, names_a_log_of_refunds(f.name))
+    )
+
+
+def _holders(file: RecordFile, earlier: Iterable[RecordFile]) -> list[RecordFile]:
+    """The files in which this one may look up its customers. A refund may name only its sale."""
+    is_of_refunds = names_a_log_of_refunds(file.name)
+    return [other for other in earlier if other.role == "customers" or is_of_refunds]
 
 
 def with_links(files: Sequence[RecordFile]) -> list[RecordFile]:
     """A file that names subscriptions, say, is linked through the file that says whose they are."""
     found: dict[RecordFile, RecordFile] = {}
     for file in _main_first(files):
-        holders = [other for other in found.values() if other.role == "customers"]
+        holders = _holders(file, found.values())
         found[file] = replace(file, link=_link(file, file.customer or "", holders))
     return [found[file] for file in files]
 
 
 def _by_values(file: RecordFile, earlier: Sequence[RecordFile]) -> str | None:
     """The file's column that leads to the customers of these files, if its guess does not."""
-    holders = [other for other in earlier if other.role == "customers"]
+    holders = _holders(file, earlier)
 
     def leads_there(name: str) -> bool:
         if name != file.customer and not _are_telling(file, name):

@@ -193,6 +193,12 @@ class Calendar:
                     notices.append(records.file.notice("older-file", text))
         return days
 
+    def days_looked_back_from(self, day: int) -> list[int]:
+        """For each file, in the rows of an earlier date. As in today's rows, a log that had ended
+        by then counts from its own last day, since its silence says nothing of any customer."""
+        logs = (self.span_of(k) if f.role == "events" else None for k, f in enumerate(self._files))
+        return [span.last if span and span.is_over_by(day) else day for span in logs]
+
     def check_asked(self, days: Sequence[int], period: Period, notices: list[Notice]) -> None:
         """The as-of dates that the user gave."""
         if not (late := [date(day) for day in days if day > period.last]):

@@ -17,6 +17,7 @@ from churnsift.core.data.recipe import Role
 from churnsift.core.history.days import date_columns
 from churnsift.core.history.files import RecordFile
 from churnsift.core.history.linking import codes_of, with_customers
+from churnsift.core.history.statuses import names_a_log_of_refunds
 
 Dates = dict[str, pd.Series]  # a sample of each column of dates, indexed by row
 DENSE = 0.15  # of all pairs of a customer and a date, the share that snapshots hold
@@ -38,6 +39,7 @@ _OF_SOMETHING_ELSE = re.compile(
     r"\b(card|password|licen[cs]e|promo\w*|coupon|discount|warranty|newsletter|e?mail\w*|marketing|sms)\b"
 )
 _CANCELLATIONS = re.compile(r"\b(cancell?ations?|terminations?|kundigungen|churn events?)\b")
+_OF_THE_ROW = re.compile(r"creat|open|effective")
 _KEPT_UP = re.compile(r"\b(last|latest|updated|modified|changed|next)\b")
 
 
@@ -65,6 +67,9 @@ def _rows_each(file: RecordFile) -> float:
 
 def date_column(file: RecordFile, dates: Dates) -> str | None:
     names = [name for name in dates if name != file.left and dates[name].notna().mean() > 0.5]
+    if file.role == "customers" and file.left and _day_of_cancellation(file, dates):
+        # Its rows were created when customers cancelled, and not when they started.
+        names = [name for name in names if not says(_OF_THE_ROW, name)]
     if file.role == "customers":  # any other date there may be of today, as the last visit is
         return next(filter(_starts, names), None)
     if file.role == "snapshots":
@@ -110,6 +115,8 @@ def _are_subscriptions(file: RecordFile, dates: Dates, left: str | None) -> bool
 def _role(file: RecordFile, dates: Dates) -> Role:
     left = leaving_column(dates)
     filled = [name for name in dates if name != left]
+    if filled and names_a_log_of_refunds(file.name):  # however few each customer has
+        return "events"
     if not filled or _rows_each(file) <= 1.02:
         return "customers"
     if max(_density(file, name) for name in filled) >= DENSE:
@@ -168,8 +175,11 @@ def _label(files: Sequence[RecordFile], dates: Sequence[Dates]) -> tuple[RecordF
 
 def main_log(files: Sequence[RecordFile]) -> RecordFile | None:
     """The one whose silence is likeliest to mean churn: of payments, or else the longest."""
-    logs = [file for file in files if file.role == "events"]
-    return max(logs, key=lambda log: (any(map(is_money, log.grid.names)), log.rows), default=None)
+
+    def merit(log: RecordFile) -> tuple[bool, bool, int]:
+        return not names_a_log_of_refunds(log.name), any(map(is_money, log.grid.names)), log.rows
+
+    return max((file for file in files if file.role == "events"), key=merit, default=None)
 
 
 def proposed(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from billing import END, by_role, company, days, invoice_lines, subscriptions
+from billing import END, by_role, company, days, invoice_lines, orders, subscriptions
 from databases import Duckdb
 
 import churnsift as library
@@ -46,7 +46,28 @@ def late_terms():
     return records | {"events": {"calls": calls}}, {"left": "ended"}
 
 
+def spread_out():
+    """Accounts with the currency and the notice, subscriptions with trials and add-ons, charges
+    that are refunded in part or cancelled weeks later, and a log of refunds for another log."""
+    rng, terms = np.random.default_rng(0), company()["subscriptions"]
+    accounts = terms[:500][["account_id", "started", "cancel_requested"]].assign(
+        gone=terms["ended"]
+    )
+    accounts["currency"] = np.where(accounts.index % 3, "USD", "JPY")
+    sales = orders(customers=500).rename(columns={"customer_id": "account_id"})
+    sales["account_id"] = sales["account_id"].str[1:].astype(int) + 1
+    is_old = sales["date"] < END - days(25)
+    charges = sales.assign(amount_refunded=sales["amount"] / 2 * (rng.random(len(sales)) < 0.2))
+    charges["status"] = np.where(is_old & (rng.random(len(sales)) < 0.25), "cancelled", "paid")
+    sales["order_id"] = sales.index + 7000
+    refunds = sales[["order_id", "date", "amount"]][::7]
+    customers = {"accounts": accounts, "terms": terms.drop(columns="cancel_requested")}
+    events = {"orders": sales, "charges": charges, "refunds": refunds}
+    return {"customers": customers, "events": events}, {"left": "gone"}
+
+
 CASES = {
+    "spread": spread_out,
     "company": lambda: (by_role(company()), {"left": "ended"}),
     "shop": shop,
     "terms": late_terms,

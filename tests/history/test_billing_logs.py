@@ -182,6 +182,13 @@ def test_identifiers_and_calendar_numbers_are_never_summed(clean):
     pd.testing.assert_frame_equal(table[clean.columns], clean)
 
 
+def test_a_priority_or_a_rating_is_averaged_and_not_summed():
+    scale = np.random.default_rng(0).integers(1, 5, len(ORDERS))
+    table = built(ORDERS.assign(priority=scale, csat_rating=5 - scale))
+    made = {" ".join(name.split()[1:3]) for name in table if "priority" in name or "csat" in name}
+    assert made == {"average priority", "average csat_rating"}
+
+
 def test_tenure_in_a_single_cohort_is_not_chosen(clean):
     table = library.build(events=shared("data/history/grocery.csv"), horizon=90)
     analysis = library.fit(table, shape="linear", c2=0, max_attributes=4)

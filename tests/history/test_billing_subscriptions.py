@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from billing import END, assert_totals, days, on, subscriptions
+from billing import END, assert_totals, company, days, on, orders, subscriptions
 
 import churnsift as library
 from records import said
@@ -141,11 +141,66 @@ def test_dates_from_before_the_first_leaver_that_was_kept_are_left_out():
 def test_a_notice_that_was_withdrawn_lapses(clean):
     asked = (TERMS["ended"] - days(10)).clip(TERMS["started"])
     asked[TERMS.index[TERMS["ended"].isna() & (TERMS["started"] < "2024-03")]] = JUNE
-    rows = on(built(TERMS.assign(cancel_requested=asked)), END)
-    assert rows.index.equals(on(clean, END).index)
+    table = built(TERMS.assign(cancel_requested=asked))
+    assert on(table, END).index.equals(on(clean, END).index)
+    stayed = TERMS["customer_id"][TERMS["ended"].isna()]
+    assert table["churned"][table["customer_id"].isin(stayed)].sum() == 0
 
 
 def test_a_minimum_term_is_no_purge():
     terms = subscriptions(customers=2000)
     terms["ended"] = (terms["ended"] + days(180)).where(lambda ends: ends <= END)
     assert built(terms)["as_of"].min() == pd.Timestamp("2024-01-31")
+
+
+@pytest.mark.parametrize("layout", ["on accounts", "on subscriptions", "cancellations"])
+def test_trials_and_notice_mean_the_same_in_any_file(layout):
+    terms = company()["subscriptions"][:500].drop(columns="id")
+    if layout == "cancellations":  # such a file has an end for every notice
+        terms["cancel_requested"] = terms["cancel_requested"].where(terms["ended"].notna())
+    key, dates = ["account_id"], ["trial_end", "cancel_requested"]
+    cancellations = terms[key].assign(created_at=terms["cancel_requested"], ended=terms["ended"])
+    files = {
+        "on accounts": {"accounts": terms[key + dates], "terms": terms.drop(columns=dates)},
+        "on subscriptions": {
+            "accounts": terms[[*key, "started", "ended"]],
+            "terms": terms.drop(columns="ended"),
+        },
+        "cancellations": {
+            "accounts": terms.drop(columns=["ended", "cancel_requested"]),
+            "cancellations": cancellations.dropna(),
+        },
+    }
+    expected = built(terms)
+    pd.testing.assert_frame_equal(built(files[layout])[expected.columns], expected)
+
+
+@pytest.mark.parametrize("label", ["accounts", "silence"])
+def test_add_ons_are_summed_when_another_file_says_who_left(label):
+    terms = company()["subscriptions"][["account_id", "plan", "mrr", "started", "ended"]].copy()
+    is_extra = terms["plan"] == "storage"
+    terms.loc[is_extra, "ended"] = (terms["started"] + days(90)).where(lambda ends: ends <= END)
+    accounts = terms[~is_extra][["account_id", "started", "ended"]]
+    if label == "accounts":
+        table = built(
+            {"accounts": accounts.rename(columns={"ended": "gone"}), "terms": terms}, "gone"
+        )
+    else:
+        table = library.build(terms, events=company()["tickets"], horizon=90)
+    running = terms[(terms["started"] <= JUNE) & ~(terms["ended"] <= JUNE)]
+    totals = running.groupby("account_id")["mrr"].sum().rename(str)
+    rows = on(table, JUNE)
+    assert_totals(rows := rows[rows.index.isin(totals.index)], "mrr", totals)
+    assert {40, 45} <= set(rows["mrr"])
+
+
+def test_amounts_have_the_currency_of_their_account(tmp_path):
+    accounts = TERMS.assign(currency=np.where(TERMS.index % 4, "USD", "JPY")).drop(columns="mrr")
+    log, out = orders(), tmp_path / "t.csv"
+    rows = on(built(accounts, events={"orders": log}, out=out), JUNE)
+    recent = log[(JUNE - log["date"]).dt.days.between(0, 89)].merge(accounts)
+    for currency, own in recent.groupby("currency"):
+        totals = own.groupby("customer_id")["amount"].sum()
+        assert_totals(rows, f"orders: total amount in {currency} in last 90 days", totals)
+    with pytest.raises(library.InputError, match="none of 'JPY', 'USD'"):
+        library.build(accounts.replace("JPY", "EUR"), events=log, like=f"{out}.recipe.json")

@@ -54,6 +54,13 @@ def test_a_log_that_is_out_of_date_is_named_and_counts_from_its_own_end():
     assert "tickets: Its records end on 2024-09-28" in said(table) and "out of date" in said(table)
 
 
+def test_earlier_dates_after_a_logs_end_count_from_that_end_too():
+    table = built(records := exported(tickets=pd.Timestamp("2024-07-31")))
+    tickets = records["events"]["tickets"]
+    counts = window(tickets, tickets["opened"].max(), 30, "opened").groupby("customer_id").size()
+    assert_totals(on(table, SEPTEMBER), "tickets in last 30 days", counts)
+
+
 def test_the_log_that_says_who_is_active_is_named_if_it_is_out_of_date():
     log = orders()
     logs = {"orders": log[log["date"] < "2024-08"], "logins": orders(1).drop(columns="amount")}

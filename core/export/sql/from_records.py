@@ -90,7 +90,7 @@ def _named(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]:
     places = list(dict.fromkeys([first, source]))
     spellings = "SELECT DISTINCT ON (c) c, who FROM cs_file{} ORDER BY c, place"
     joins = "".join(joined(spellings.format(k), f"n{k}") for k in places)
-    joins += of_people("people.c IS NOT NULL")
+    joins += of_people()
     texts = ", ".join(sql.text.format(f"n{k}.who") for k in places)
     return f"n{first}.who" if first == source else f"COALESCE({texts})", joins
 

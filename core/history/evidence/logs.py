@@ -14,10 +14,11 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.data.customers import group_codes, successive
 from churnsift.core.data.names import identifier_rank, is_money, matching, says
-from churnsift.core.data.recipe import Fact, Rows
+from churnsift.core.data.recipe import REVENUE, Fact, Rows
 from churnsift.core.data.respelling import respellings
 from churnsift.core.data.spelling import category_key
-from churnsift.core.history.evidence import statuses
+from churnsift.core.history import statuses
+from churnsift.core.history.evidence import refunds
 from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import is_payment, is_quantity
 
@@ -26,7 +27,13 @@ MOST_DOUBTFUL = 0.2
 FEWEST_ROWS, DYING_DAYS, NEWEST_DAYS = 20, 90, 14
 _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
 _TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
-_NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
+
+
+def _after(delay: int) -> str:
+    """The end of a sentence on when something undated counts."""
+    return (
+        f" {delay} days after the sale, since the records show that it comes later" if delay else ""
+    )
 
 
 @dataclass
@@ -40,12 +47,18 @@ class Log:
         self.fields: dict[str, Any] = {}
         self._quantity = next(filter(is_quantity, self.columns.named("number")), None)
         numbers = [n for n in self.columns.named("number") if not self.columns.notations[n].flag]
+        self._is_of_refunds = statuses.names_a_log_of_refunds(self.columns.records.file.name)
+        repaid = [] if self._is_of_refunds else list(filter(statuses.says_refund, numbers))
+        self._repaid = next((name for name in repaid if not is_quantity(name)), None)
+        numbers = [name for name in numbers if name not in repaid]
         self._price = next((n for n in numbers if self._is_unit_price(n)), None)
         self._money = [
             n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
         ]
         self._is_of_sales = bool(self._money or self._price)
         self._numbers, self._is_multiplied = numbers, False
+        self._lowered: str | None = None  # the quantity that `_repaid` is taken off
+        self._changed_later = np.zeros(len(self.columns.known), bool)
 
     def _is_unit_price(self, name: str) -> bool:
         """A `price` can also be the line's total, and then it rises with the quantity."""
@@ -97,14 +110,56 @@ class Log:
         signed = filter(None, [*self._money, self._quantity])
         return any((self.columns.numbers(own)[has] < 0).mean() > 0.5 for own in signed if has.any())
 
+    def _delay(self, has: Flags) -> int:
+        """The days after which an undated refund or cancellation counts. Where other records say
+        who left, a refund of their last payment comes with the leaving, and would foretell it."""
+        is_parting = not self.defines_activity and self._is_last_gasp(has)
+        return refunds.delay_of(self.columns, has) or refunds.SHORT_DELAY * is_parting
+
+    def _find_repayments(self) -> None:
+        columns, repaid = self.columns, self._repaid
+        if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
+            return
+        sale = (
+            REVENUE if self._is_multiplied else refunds.refunded_sale(columns, repaid, self._money)
+        )
+        if not sale:
+            return
+        dated = next(filter(statuses.says_refund, columns.named("date")), None)
+        delay = 0 if dated else self._delay(has)
+        when = f", on the day in '{dated}'" if dated else _after(delay)
+        text = (
+            f"In {counted(columns.count(has), 'row')} of {columns.file}, '{repaid}' was paid back. "
+            f"It is taken off the totals of '{sale}'{when}."
+        )
+        if columns.findings.decide("refunds", text):
+            self._lowered = sale
+            self.fields |= {"refunded_at": dated, "refund_delay": delay}
+            self._changed_later |= has & bool(dated or delay)
+            columns.spent |= set(filter(None, [repaid, dated]))
+
+    def _with_delays(self, name: str, failed: list[str]) -> Iterator[Rows]:
+        """These values of a status, with those apart that were set only after the event."""
+        later = [value for value in failed if statuses.can_come_later(f"{name} {value}")]
+        if delay := self._delay(self.columns.has(name, later)) if later else 0:
+            self.columns.as_category(name)
+            self.columns.spent.add(name)
+            yield Rows(column=name, values=tuple(later), delay=delay)
+        if at_once := [value for value in failed if not delay or value not in later]:
+            yield Rows(column=name, values=tuple(at_once))
+
     def _failures(self) -> Iterator[Rows]:
         columns = self.columns
         if not self._is_of_sales and not self.defines_activity:
             return
-        dated = np.zeros(len(columns.known), bool)
+        dated = self._changed_later
         for name in filter(statuses.names_a_failure, columns.named("date")):
             is_filled = columns.values[name].notna().to_numpy()
-            if self._is_of_sales and 0 < is_filled.mean() <= MOST_FAILURES:
+            if (
+                self._is_of_sales
+                and not self._is_a_refunds_own(name)
+                and 0 < is_filled.mean() <= MOST_FAILURES
+            ):
                 dated |= is_filled
                 columns.spent.add(name)
                 yield Rows(column=name, values=())
@@ -117,10 +172,15 @@ class Log:
             failed += [v for v in doubtful if self._is_an_exception(columns.has(name, [v]))]
             if not failed and self._is_of_sales:
                 failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
-            refunds = [*statuses.refunds(name, levels), *told]
-            failed = [v for v in failed if v not in refunds and not self._is_negative(name, v)]
+            kept = [*statuses.refunds(name, levels), *told]
+            kept += [value for value in failed if self._is_a_refunds_own(f"{name} {value}")]
+            failed = [v for v in failed if v not in kept and not self._is_negative(name, v)]
             if failed and 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
-                yield Rows(column=name, values=tuple(failed))
+                yield from self._with_delays(name, failed)
+
+    def _is_a_refunds_own(self, text: str) -> bool:
+        """In a log of refunds, `refunded` marks a success."""
+        return self._is_of_refunds and statuses.says_refund(text)
 
     def _asked(self) -> Iterator[Rows]:
         columns = self.columns
@@ -156,6 +216,8 @@ class Log:
             f"In {counted(columns.count(is_void), 'row')} of {columns.file}, {' or '.join(which)}. "
             "Those are neither activity nor spend."
         )
+        for rows in (rows for rows in void if rows.delay):
+            text += f" Rows with {listed(rows.values)} are taken back{_after(rows.delay)}."
         if columns.findings.decide("failures", text):
             self.fields["void"] = tuple(void)
 
@@ -170,7 +232,7 @@ class Log:
 
     def _find_refunds(self) -> None:
         columns = self.columns
-        sales = [name for name in self._money if not says(_NO_SALE, name)] or self._money
+        sales = refunds.sales_among(self._money)
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
         signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
         amounts = tuple(filter(self._is_refunded_by_sign, signed))
@@ -226,21 +288,22 @@ class Log:
         columns.spent |= set(filter(None, [item, self._price]))
 
     def examine(self) -> None:
+        self._find_invoices()
+        self._find_repayments()
         self._find_void()
         self._find_refunds()
-        self._find_invoices()
 
     def _is_per_invoice(self, name: str) -> bool:
         """As an order's total or its shipping, which each of its lines repeats."""
-        if (
-            not (item := self.fields.get("item"))
-            or name not in self._numbers
-            or name == self._quantity
-        ):
+        item = self.fields.get("item")
+        if not item or name not in (*self._numbers, self._repaid) or name == self._quantity:
             return False
         values = self._sampled(name).to_numpy()
         first, second = successive(group_codes(self._sampled(item)))
-        return bool((values[first] == values[second]).mean() > 0.98)
+        is_telling = (values[first] != 0) | (values[second] != 0)
+        return bool(
+            (values[first] == values[second]).sum(where=is_telling) > 0.98 * is_telling.sum()
+        )
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
         """The log's facts, with revenue and with what changes how each is summed."""
@@ -255,4 +318,7 @@ class Log:
         if self._quantity and self._is_multiplied:
             revenue = Fact(name=self._quantity, kind="number", price=self._price)
             facts.append(revenue.replace(is_refunded=is_marked))
+        if self._repaid and self._lowered:
+            repaid = Fact(name=self._repaid, kind="number", lowers=self._lowered)
+            facts.append(repaid.replace(is_per_invoice=self._is_per_invoice(self._repaid)))
         return facts

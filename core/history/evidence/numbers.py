@@ -34,6 +34,10 @@ _NOT_ADDED = re.compile(
     r"rate|ratio|percent\w*|pct|share|discount|unit|per|age|score|rating|rank|level|tier|term|"
     r"interval|period|length|duration|tenure|days?|weeks?|months?|years?|version|avg|average|mean"
 )
+_ONLY_AVERAGED = re.compile(
+    r"priorit\w+|prio|severity|urgency|rating|score|stars|nps|csat|satisfaction|grade|rank|level|"
+    r"tier|rate|ratio|percent\w*|pct|age|version|avg|average|mean"
+)
 
 
 def is_quantity(name: str) -> bool:
@@ -95,6 +99,14 @@ def is_a_code(columns: Columns, name: str) -> bool:
     """Whether its numbers stand for categories, as those of `zip` or `plan_code` do."""
     values = columns.numbers(name)[columns.sample]
     return why_a_category(name, values, np.zeros(len(values), bool)) is not None
+
+
+def has_totals(columns: Columns, name: str) -> bool:
+    """Whether a number of a log means something when it is summed, which a rating does not."""
+    is_scale = "%" in columns.notations[name].signs or any(
+        map(_ONLY_AVERAGED.fullmatch, words(name))
+    )
+    return not is_scale or is_quantity(name)
 
 
 def adds_up(columns: Columns, name: str) -> bool:

@@ -16,7 +16,7 @@ from churnsift.core.data.reading.numbers import currencies_in
 from churnsift.core.data.roles import guess_role
 from churnsift.core.history.evidence.columns import SAMPLE, Columns
 from churnsift.core.history.evidence.numbers import IDENTIFIER, why_no_amount
-from churnsift.core.history.keys import Records
+from churnsift.core.history.keys import Records, first_days
 
 MOST_LEVELS, RAREST_LEVEL, FEWEST_EVENTS = 6, 0.02, 5  # of a log's category, to be counted
 _GIVES_AWAY = "it tells who has left by now, which was not known at the as-of dates"
@@ -103,6 +103,5 @@ class Objections:
 
     def _is_later(self, own: Floats) -> bool:
         """Than the customer's first record, as a last visit is and a birthday is not."""
-        dated = (r.ends(r.day, self.customers)[0] for r in self.everything if r.day is not None)
-        first = np.fmin.reduce(list(dated))[self.columns.records.people]
+        first = first_days(self.everything, self.customers)[self.columns.records.people]
         return bool((own > first + 31).sum() > 0.02 * np.isfinite(own).sum())

@@ -1,21 +1,25 @@
 """What a file of subscriptions shows: trials, notice given, add-ons and late renewals."""
 
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.data.label_words import answer, label_key, mentions_churn
 from churnsift.core.data.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.data.recipe import Fact, Rows
+from churnsift.core.history.checks import register_of
+from churnsift.core.history.days import date_columns
 from churnsift.core.history.decisions import Findings
 from churnsift.core.history.evidence.columns import Columns
 from churnsift.core.history.evidence.numbers import adds_up
-from churnsift.core.history.keys import Records
+from churnsift.core.history.keys import Records, first_days
+from churnsift.core.history.proposals import leaving_column
 from churnsift.core.history.sql.calendar import MONTH, WEEK
 
 LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
@@ -24,15 +28,15 @@ FEWEST_ROWS = 5
 _PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
 _LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
 _NOTICE = re.compile(r"cancel|notice|request|kundig|resili|no[nt] ?renew")
+_FILED = re.compile(r"creat|submit|receiv|open|eingang")  # the day of a row of cancellations
 
 
-def _gaps(records: Records, counts: Flags) -> pd.Series:
+def _gaps(people: Ints, starts: Floats, ends: Floats, counts: Flags) -> pd.Series:
     """For each subscription that follows another of its customer's: the days from the end of the
     earlier ones to its start, which are negative if those still run."""
-    assert records.day is not None and records.left is not None
-    stops = np.nan_to_num(records.left, nan=np.inf)
-    terms = pd.DataFrame({"who": records.people, "start": records.day, "stop": stops})
-    terms = terms[counts & records.usable & (stops > records.day)].sort_values(["who", "start"])
+    stops = np.nan_to_num(ends, nan=np.inf)
+    terms = pd.DataFrame({"who": people, "start": starts, "stop": stops})
+    terms = terms[counts & (stops > starts)].sort_values(["who", "start"])
     earlier = terms.groupby("who")["stop"].cummax().groupby(terms["who"]).shift()
     return (terms["start"] - earlier).dropna()
 
@@ -48,7 +52,7 @@ def find_grace(records: Records, last: int, findings: Findings) -> int:
         or records.left is None
     ):
         return 0
-    gaps = _gaps(records, records.usable)
+    gaps = _gaps(records.people, records.day, records.left, records.usable)
     gaps = gaps[gaps > 1]  # terms that adjoin are no lapse
     lapses = len(gaps) + int((records.exits(records.people.max() + 1) <= last).sum())
     counts = np.histogram(gaps, np.array([1, *GRACES, WIN_BACK]) + 0.5)[0]
@@ -66,18 +70,49 @@ def find_grace(records: Records, last: int, findings: Findings) -> int:
 
 @dataclass
 class Subscriptions:
-    """Examines the file of starts and ends. `fields` collects what its `Part` is to say."""
+    """Examines a file of customer facts. `fields` collects what its `Part` is to say.
+
+    Where the file has no starts or no ends, each row is judged by those of its customer.
+    """
 
     columns: Columns
+    everything: Sequence[Records]
+    customers: int  # how many there are in all
     last: int  # the records' last day
 
     def __post_init__(self) -> None:
-        records = self.columns.records
-        assert records.day is not None and records.left is not None
+        records, self._register = self.columns.records, register_of(self.everything)
         self.fields: dict[str, Any] = {}
-        self._start, self._stop = records.day, records.left
+        self._exits = np.append(self._register.exits(self.customers), np.nan)[records.people]
+        self._end = None if records.left is not None else self._own_end()
+        self._start = (
+            records.day
+            if records.day is not None
+            else np.append(first_days(self.everything, self.customers), np.nan)[records.people]
+        )
+        stop = self.columns.numbers(self._end) if self._end else self._exits
+        self._stop = stop if records.left is None else records.left
         self._has_ended = self._stop <= self.last
         self._counts = records.usable.copy()  # the rows that were ever paid for
+
+    def _own_end(self) -> str | None:
+        """The column of ends, if customers have several rows here and leave in another file."""
+        records = self.columns.records
+        if records.day is None or not pd.Series(records.people[records.usable]).duplicated().any():
+            return None
+        name = leaving_column(date_columns(records.file))
+        return name if name in self.columns.named("date") else None
+
+    @property
+    def _dates(self) -> list[str]:
+        return [name for name in self.columns.named("date") if name != self._end]
+
+    def _marks(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
+        """The rows of each column whose value says so, or that have a yes under such a name."""
+        for name, levels in self.columns.states():
+            found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
+            if found:
+                yield Rows(column=name, values=tuple(found)), self.columns.has(name, found)
 
     def _ends_trials(self, name: str) -> bool:
         """Unnamed, it must lie a fixed time after the start, with many ending on it and many going
@@ -97,18 +132,15 @@ class Subscriptions:
 
     def _trial_rows(self) -> Rows | None:
         """Subscriptions that are marked as trials, if they behave so: most are soon over."""
-        for name, levels in self.columns.states():
-            is_named = names_a_trial(name)
-            found = [v for v in levels if names_a_trial(v) or (is_named and answer(label_key(v)))]
-            rows = self.columns.has(name, found)
+        for marks, rows in self._marks(names_a_trial):
             is_short = self._stop[rows] - self._start[rows] <= LONGEST_TRIAL
             if 0 < rows.mean() < 1 and is_short.mean() >= 0.5:
-                return Rows(column=name, values=tuple(found))
+                return marks
         return None
 
     def _find_trials(self) -> None:
         columns = self.columns
-        if name := next(filter(self._ends_trials, columns.named("date")), None):
+        if name := next(filter(self._ends_trials, self._dates), None):
             after = self._stop - columns.numbers(name)
             common = max(FEWEST_ROWS, 0.1 * self._has_ended.sum())
             slack = max((k for k in range(WEEK + 1) if (after == k).sum() >= common), default=0)
@@ -132,9 +164,8 @@ class Subscriptions:
     def _marks_leavers(self, has: Flags) -> bool:
         """Whether many subscriptions with which customers left are among these rows, and few of
         those that run."""
-        records = self.columns.records
-        exits = np.append(records.exits(records.people.max() + 1), np.nan)[records.people]
-        final, running = self._has_ended & (self._stop == exits) & self._counts, ~self._has_ended
+        left = self._stop == self._exits if self._end is None else self._exits <= self.last
+        final, running = self._has_ended & left & self._counts, ~self._has_ended
         if not final.any() or not running.any():
             return False
         return bool(has[final].mean() >= max(0.2, 2 * has[running].mean()))
@@ -143,10 +174,11 @@ class Subscriptions:
         """Unnamed, nearly every such date must soon be followed by an end."""
         asked: Floats = self.columns.numbers(name)
         has = ~np.isnan(asked)
-        if (
-            not self._marks_leavers(has)
-            or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any()
-        ):
+        if self.columns.records.members:  # only its name can tell, where every row is a leaver's
+            is_of_leavers = says(_NOTICE, name) or says(_FILED, name)
+        else:
+            is_of_leavers = self._marks_leavers(has)
+        if not is_of_leavers or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any():
             return False
         is_before = (asked > self._stop)[has].mean() <= 0.05 and (asked < self._start)[
             has
@@ -157,23 +189,17 @@ class Subscriptions:
 
     def _notice_marks(self) -> Rows | None:
         """Running subscriptions that are marked as cancelled, with no date to say since when."""
-
-        def says_so(text: str) -> bool:
-            return mentions_churn(text) or says(_NOTICE, text)
-
-        for name, levels in self.columns.states():
-            found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
-            rows = self.columns.has(name, found)
+        for marks, rows in self._marks(lambda text: mentions_churn(text) or says(_NOTICE, text)):
             running = rows[~self._has_ended]
-            is_said = any(says(_LEAVING, level) for level in found)
+            is_said = any(says(_LEAVING, level) for level in marks.values)
             if running.any() and (self._marks_leavers(rows) or (is_said and running.mean() < 0.3)):
-                return Rows(column=name, values=tuple(found))
+                return marks
         return None
 
     def _find_notice(self) -> None:
         columns = self.columns
         own: dict[str, Any]
-        if name := next(filter(self._dates_notice, columns.named("date")), None):
+        if name := next(filter(self._dates_notice, self._dates), None):
             periods = self._stop - columns.numbers(name)
             longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
             own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
@@ -181,7 +207,7 @@ class Subscriptions:
                 f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
                 "counts as their churn, and from then on they have no row and are not listed."
             )
-        elif rows := self._notice_marks():
+        elif not columns.records.members and (rows := self._notice_marks()):
             name, own = rows.column, {"notice_marks": rows}
             text = (
                 f"In {columns.file}, some running subscriptions have {listed(rows.values)} in "
@@ -194,17 +220,29 @@ class Subscriptions:
             columns.spent.add(name)
 
     def examine(self) -> None:
-        self._find_trials()
+        if self._register.left is None:  # churned means no more events, whatever the contract says
+            return
+        if not self.columns.records.members:
+            self._find_trials()
         self._find_notice()
+        if self.fields:
+            self._use_own_end()
+
+    def _use_own_end(self) -> None:
+        if self._end:
+            self.fields["end"] = self._end
+            self.columns.spent.add(self._end)
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
         """The facts, of which amounts are summed if subscriptions run side by side."""
         columns, records = self.columns, self.columns.records
+        if records.day is None or (records.left is None and not self._end):
+            return facts
         cells = pd.DataFrame({"who": records.people, "start": self._start, "stop": self._stop})
         keys = [name for name in columns.values if identifier_rank(name)]
         used = [*(fact.name for fact in facts), *keys]
         is_copy = pd.concat([cells, *(columns.values[name] for name in used)], axis=1).duplicated()
-        gaps = _gaps(records, self._counts & ~is_copy.to_numpy())
+        gaps = _gaps(records.people, self._start, self._stop, self._counts & ~is_copy.to_numpy())
         beside = gaps.index[gaps < -WEEK]  # a renewal that comes a few days early is no add-on
         customers = len(np.unique(records.people[beside]))
         if customers < max(1, 0.01 * len(np.unique(records.people))):
@@ -220,4 +258,5 @@ class Subscriptions:
             return facts
         item = next((name for name in keys if columns.values[name].is_unique), None)
         self.fields |= {"has_add_ons": True, "main_by": main_by, "item": item}
-        return [fact.replace(is_summed=fact.name in summed) for fact in facts]
+        self._use_own_end()
+        return [f.replace(is_summed=f.name in summed) for f in facts if f.name != self._end]

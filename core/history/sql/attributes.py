@@ -51,7 +51,8 @@ def _of_events(part: Part, windows: Sequence[int]) -> Iterator[Attribute]:
     for j, fact in enumerate(part.facts):
         if fact.kind == "number":
             total = f"SUM(CASE WHEN {{}} THEN COALESCE(v{j}, 0) ELSE 0 END)"
-            for name, sql in _totals(f"{log}: total {fact.label}", total, windows):
+            totals = _totals(f"{log}: total {fact.label}", total, windows)
+            for name, sql in totals if fact.has_totals else ():
                 yield Attribute(name, _rounded(sql, part, fact), or_zero, j)
             recent = f"day > $day - {longest}"
             count = f"NULLIF(COUNT(CASE WHEN is_counted AND {recent} THEN v{j} END), 0)"

@@ -161,7 +161,7 @@ def day_counts(files: Sequence[Part]) -> str:
             final = "MAX" if file.role == "customers" else "MIN"
             sources[LEAVINGS] = f"(SELECT stop AS day FROM cs_file{k}) AS t"
             sources[EXITS] = f"(SELECT {final}(stop) AS day FROM cs_file{k} GROUP BY c) AS t"
-        if file.notice:
+        if file.left and file.notice:
             column = f"x{list(file.inputs).index(file.notice)}"
             sources[NOTICES] = f"(SELECT {column} AS day FROM cs_file{k}) AS t"
     return "\nUNION ALL ".join(

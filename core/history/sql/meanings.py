@@ -15,14 +15,17 @@ Among = Callable[[str, str, Sequence[str]], str]
 
 
 class Meanings:
-    """The SQL of one part."""
+    """The SQL of one part. If another file names its currencies, `file` has them as `currency`."""
 
-    def __init__(self, part: Part, k: int, among: Among) -> None:
-        self._part, self._file, self._among = part, f"cs_file{k}", among
+    def __init__(self, part: Part, file: str, among: Among) -> None:
+        self._part, self._file, self._among = part, file, among
         self._columns = {name: f"x{j}" for j, name in enumerate(part.inputs)}
+        if part.currency and part.currency_part:
+            self._columns[part.currency] = "currency"
 
     def _holds(self, rows: Rows | None) -> str:
-        if rows is None:
+        """Whether a row is among these on its own day."""
+        if rows is None or rows.delay:
             return "FALSE"
         if not rows.values:
             return f"COALESCE({self._columns[rows.column]} <= day, FALSE)"
@@ -39,6 +42,10 @@ class Meanings:
             value = f"{value} * {self._columns[fact.price]}"
         if fact.is_refunded:
             value = f"CASE WHEN {self._holds(part.refunds)} THEN -ABS({value}) ELSE {value} END"
+        return self._in_currency(fact, value)
+
+    def _in_currency(self, fact: Fact, value: str) -> str:
+        part = self._part
         if fact.currency and part.currency:
             is_other = fact.currency == OTHER
             values = part.currencies if is_other else (fact.currency,)
@@ -50,6 +57,8 @@ class Meanings:
         """A column that says which rows fail is counted in all rows, so that failures can be."""
         if any(rows.column == fact.name for rows in self._part.rules):
             return self._value(fact)
+        if fact.lowers and not self._part.refunds_of:  # it has a row of its own, on its own day
+            return self._in_currency(fact, "0")
         test = "is_active" if fact.kind == "category" else "NOT is_void"
         test += " AND head = place" * fact.is_per_invoice
         return f"CASE WHEN {test} THEN {self._value(fact)} END"
@@ -82,27 +91,74 @@ class Meanings:
         rows = (
             f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._lines()})"
         )
-        keys, counted = "c", "is_active"
+        counted = "is_active"
         if part.item:  # an invoice's first line stands for it
             item = self._columns[part.item]
             lines = f"(PARTITION BY c, {item}, is_active, is_void ORDER BY day, place)"
             head = f"CASE WHEN {item} IS NULL THEN place ELSE FIRST_VALUE(place) OVER {lines} END"
             rows = f"(\n    SELECT *, {head} AS head\n    FROM {rows} AS t\n)"
-            keys, counted = "c, head", "is_active AND head = place"
-        facts = self._facts(self._event_value)
+            counted = "is_active AND head = place"
+        keys, facts = "c, head" if part.item else "c", self._facts(self._event_value)
         sql = f"SELECT {keys}, day, is_active, {counted} AS is_counted{facts}\nFROM {rows} AS t"
+        return sql + self._cancellations(rows) + self._repayments(rows)
+
+    def _refund_rows(self, day: str, value: Callable[[Fact], str], source: str) -> str:
+        """Further rows of the log, which change its totals and are no sign of life."""
+        keys = "c, NULL" if self._part.item else "c"
+        return (
+            f"\nUNION ALL SELECT {keys}, CAST({day} AS INTEGER), FALSE, FALSE"
+            f"{self._facts(value)}\nFROM {source}"
+        )
+
+    @property
+    def _cancelled_on(self) -> str | None:
+        days = [
+            f"CASE WHEN {self._holds(rows.replace(delay=0))} THEN day + {rows.delay} END"
+            if rows.delay
+            else self._columns[rows.column]
+            for rows in self._part.void
+            if rows.delay or not rows.values
+        ]
+        return f"LEAST({', '.join(days)})" if days else None
+
+    def _cancellations(self, rows: str) -> str:
+        """An order that is cancelled on a later day counts until then, and is then refunded."""
+        if (day := self._cancelled_on) is None:
+            return ""
 
         def undone(fact: Fact) -> str:
             return f"-({self._event_value(fact)})" if fact.kind == "number" else "NULL"
 
-        # An order that is cancelled on a later day counts until then, and is a refund on that day.
-        for day in [self._columns[own.column] for own in part.void if not own.values][:1]:
-            sql += (
-                f"\nUNION ALL SELECT {keys}, CAST({day} AS INTEGER), FALSE, FALSE"
-                f"{self._facts(undone)}\n"
-                f"FROM {rows} AS t WHERE {day} > day AND NOT is_void"
-            )
-        return sql
+        return self._refund_rows(day, undone, f"{rows} AS t WHERE {day} > day AND NOT is_void")
+
+    def _repayments(self, rows: str) -> str:
+        """What a column says was paid back. It does not lower a void or cancelled sale again."""
+        part = self._part
+        if part.refunds_of or not (repaid := next((f for f in part.facts if f.lowers), None)):
+            return ""
+        amount, day = f"ABS({self._columns[repaid.name]})", f"day + {part.refund_delay}"
+        if part.refunded_at:
+            day = f"GREATEST(day, {self._columns[part.refunded_at]})"
+        stands = f"NOT is_void AND {self._cancelled_on or 'NULL'} IS NULL"
+
+        def value(fact: Fact) -> str:
+            if fact.quantity == repaid.lowers:
+                return self._in_currency(fact, f"CASE WHEN {stands} THEN -{amount} END")
+            return self._in_currency(fact, amount) if fact.lowers else "NULL"
+
+        test = f"{amount} > 0" + " AND head = place" * repaid.is_per_invoice
+        return self._refund_rows(day, value, f"{rows} AS t WHERE {test}")
+
+    def refunds_in(self, refunds: "Meanings") -> str:
+        """The rows that a log of refunds adds to `sql`. An inactive row there reverses a refund."""
+        places = {(fact.lowers, fact.currency): j for j, fact in enumerate(refunds._part.facts)}
+
+        def value(fact: Fact) -> str:
+            if (j := places.get((fact.quantity, fact.currency))) is None:
+                return "NULL"
+            return f"CASE WHEN is_active THEN -ABS(v{j}) ELSE ABS(v{j}) END"
+
+        return self._refund_rows("day", value, f"({refunds.sql}) AS t")
 
     def _once(self, keys: Sequence[str], order: str = "place DESC") -> str:
         """The rows that count. Of those that are alike in `keys`, that is the first in `order`."""
@@ -114,23 +170,30 @@ class Meanings:
 
     def _subscriptions(self) -> str:
         part, columns = self._part, self._columns
-        start = "day"
+        start, stop = "day", "stop"
+        if not part.left:
+            stop = (
+                f"COALESCE({columns[part.end]}, {NEVER})"
+                if part.end
+                else f"CAST({NEVER} AS INTEGER)"
+            )
         if part.trial_end:
             start = f"GREATEST(day, {columns[part.trial_end]} + {part.trial_slack})"
         own = {
             "start": start,
+            "stop": stop,
             "notice": f"COALESCE({columns[part.notice]}, {NEVER})" if part.notice else NEVER,
             "is_marked": self._holds(part.notice_marks),
             "size": f"COALESCE({columns[part.main_by]}, 0)" if part.main_by else 0,
         }
         listing = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
         # What came later must not decide whether two rows are one subscription or two to add up.
-        later = {part.notice, part.notice_marks and part.notice_marks.column}
+        later = {part.end, part.notice, part.notice_marks and part.notice_marks.column}
         alike = [sql for name, sql in columns.items() if name not in later]
         rows = self._once(
-            ["c", "day", *(alike if part.has_add_ons else ["stop"])], "stop DESC, place DESC"
+            ["c", "day", *(alike if part.has_add_ons else [stop])], f"{stop} DESC, place DESC"
         )
-        return f"SELECT c, day, stop, place, {listing}{self._facts(self._value)}\nFROM {rows}"
+        return f"SELECT c, day, place, {listing}{self._facts(self._value)}\nFROM {rows}"
 
     def _states(self) -> str:
         """One row for each customer and date. Snapshots of their subscriptions are added up."""
@@ -156,4 +219,5 @@ class Meanings:
 
 def holds_subscriptions(part: Part) -> bool:
     """Whether each row has a start, perhaps unknown, and an end."""
-    return part.role == "customers" and part.left is not None
+    signs = part.left, part.end, part.has_add_ons, part.trial_end, part.notice, part.rules
+    return part.role == "customers" and any(signs)

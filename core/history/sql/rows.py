@@ -28,6 +28,28 @@ _NUMBERED = """(
 _ADJOINING = """
 SELECT c, MIN(start) AS start, MAX(stop) AS stop, MAX(decided) AS decided FROM {} GROUP BY c, spell
 """
+# A notice is no churn if the records show that no end followed it in time.
+_TERMS = """
+SELECT c, start, stop, CASE
+    WHEN LEAST(stop, (SELECT last_day FROM cs_last)) - notice <= {notice_days}
+    THEN LEAST(stop, notice) ELSE stop END AS decided
+FROM ({terms}) AS t
+"""
+# By customer, from a file other than that of the terms: since when they pay, and their last notice.
+_PAYING = f"""
+SELECT c, MIN(start) AS start FROM (
+    SELECT c, start FROM cs_rows{{k}} WHERE stop > start
+    UNION ALL SELECT c, {NEVER} FROM cs_file{{k}}
+) AS t GROUP BY c
+"""
+_FINAL_NOTICE = f"""
+SELECT c, MAX(LEAST(stop, notice)) AS notice FROM cs_rows{{k}} GROUP BY c
+HAVING MAX(LEAST(stop, notice)) = MAX(notice) FILTER (WHERE notice < {NEVER})
+"""
+_FIRST_CURRENCY = """
+SELECT DISTINCT ON (c) c, x{j} AS currency FROM cs_file{k}
+WHERE x{j} IS NOT NULL ORDER BY c, day, place
+"""
 _WITH_GRACE = """
 SELECT c, start, stop, MAX(stop) OVER own AS final_stop, MAX(decided) OVER own AS decided
 FROM {} WINDOW own AS (PARTITION BY c, spell)
@@ -91,13 +113,35 @@ class RowsQuery:
         own = enumerate(self._attributes[k])
         return "".join(f",\n    {sql(attribute)} AS a{j}" for j, attribute in own)
 
-    def _terms(self, k: int) -> str:
+    def _meanings(self, k: int) -> Meanings:
+        part, file = self._parts[k], f"cs_file{k}"
+        if not (part.currency and part.currency_part):
+            return Meanings(part, file, self._among[k])
+        holder = [other.name for other in self._parts].index(part.currency_part)
+        j = list(self._parts[holder].inputs).index(part.currency)
+        join = joined(_FIRST_CURRENCY.format(j=j, k=holder), "own")
+        file = f"(SELECT people.*, currency FROM {file} AS people{join}{of_people()}) AS t"
+
+        def among(name: str, column: str, values: Sequence[str]) -> str:
+            return self._among[holder if name == part.currency else k](name, column, values)
+
+        return Meanings(part, file, among)
+
+    def _file_rows(self, k: int) -> str:
+        own = self._meanings(k)
+        refunds = (
+            j for j, part in enumerate(self._parts) if part.refunds_of == self._parts[k].name
+        )
+        return own.sql + "".join(own.refunds_in(self._meanings(j)) for j in refunds)
+
+    def _own_terms(self, k: int) -> str:
+        """`c`, `start`, `stop` and `notice`, as the file of leaving dates has them."""
         part = self._parts[k]
         if part.role != "customers":  # a later record cannot undo a leaving
-            ends = "MIN(stop) AS stop, MIN(stop) AS decided"
+            ends = "MIN(stop) AS stop, MIN(stop) AS notice"
             return f"SELECT c, MIN(day) AS start, {ends} FROM cs_file{k} GROUP BY c"
         if part.date:
-            return f"SELECT c, start, stop, LEAST(stop, notice) AS decided FROM cs_rows{k}"
+            return f"SELECT c, start, stop, notice FROM cs_rows{k}"
         days = "".join(
             f" UNION ALL SELECT c, day, NULL FROM cs_file{j}"
             for j, other in enumerate(self._parts)
@@ -105,16 +149,38 @@ class RowsQuery:
         )
         rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_file{k}{days}"
         stop = f"COALESCE(MAX(stop), {NEVER})" if part.has_only_leavers else "MAX(stop)"
-        ends = f"{stop} AS stop, {stop} AS decided"
+        ends = f"{stop} AS stop, {stop} AS notice"
         return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
+
+    def _terms(self, register: int) -> str:
+        """With the trials and the notice that any other file of customer facts has."""
+        starts, notices, joins = ["people.start"], ["people.notice"], ""
+        for k, part in enumerate(self._parts):
+            if not holds_subscriptions(part) or (k == register and part.date):
+                continue
+            if part.trial_end or part.void:
+                joins += joined(_PAYING.format(k=k), f"paying{k}")
+                starts.append(f"paying{k}.start")
+            if part.notice:
+                joins += joined(_FINAL_NOTICE.format(k=k), f"notices{k}")
+                notices.append(f"notices{k}.notice")
+        terms = self._own_terms(register)
+        if joins:
+            terms = (
+                f"SELECT people.c, GREATEST({', '.join(starts)}) AS start, stop, "
+                f"LEAST({', '.join(notices)}) AS notice\nFROM ({terms}) AS people{joins}"
+                f"{of_people('people.start IS NOT NULL')}"
+            )
+        days = max((part.notice_days for part in self._parts if part.notice), default=0)
+        return _TERMS.format(terms=terms, notice_days=days)
 
     @property
     def steps(self) -> Steps:
         """The relations that are the same at every date."""
         steps = {}
         for k, part in enumerate(self._parts):
-            if self._attributes[k] or k == self.source:
-                steps[f"cs_rows{k}"] = Meanings(part, k, self._among[k]).sql
+            if self._attributes[k] or k == self.source or holds_subscriptions(part):
+                steps[f"cs_rows{k}"] = self._file_rows(k)
             if self._attributes[k] and self._has_states(k):
                 steps[f"cs_states{k}"] = _STATES.format(inner=self._inner(k), rows=f"cs_rows{k}")
         if self.register is not None:
@@ -131,15 +197,16 @@ class RowsQuery:
         and a later leaving date. That is notice if few have one, and else the end of a contract.
         """
         k, horizon = self.source, self._recipe.horizon
-        part, signs = self._parts[k], ["FALSE"]
+        signs = ["FALSE"]
         rows = _ACTIVE if self.register is None else _IN_A_SPELL
         rows = _of_file(rows.format(log=f"cs_rows{k}", horizon=horizon), k)
         joins, test = "", "people.c IS NOT NULL"
-        if part.notice or (is_current and part.notice_marks):
-            is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
-            is_given += " OR is_marked" * is_current
-            joins += joined(_NOTICE.format(test=is_given, rows=f"cs_rows{k}"), "notices")
-            signs.append("COALESCE(has_notice, FALSE)")
+        for j, part in enumerate(self._parts):
+            if part.notice or (is_current and part.notice_marks):
+                is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
+                is_given += " OR is_marked" * is_current
+                joins += joined(_NOTICE.format(test=is_given, rows=f"cs_rows{j}"), f"notices{j}")
+                signs.append(f"COALESCE(notices{j}.has_notice, FALSE)")
         if is_current and self.register is not None:
             share = f"AVG(CASE WHEN stop < {NEVER} THEN 1.0 ELSE 0.0 END) OVER ()"
             signs.append(f"(stop < {NEVER} AND {share} < {NOTICE_SHARE})")
@@ -188,7 +255,7 @@ def joined(rows: str, name: str) -> str:
     return f"\nFULL JOIN ({rows}) AS {name} ON {name}.c = people.c"
 
 
-def of_people(test: str) -> str:
+def of_people(test: str = "people.c IS NOT NULL") -> str:
     """A condition that is null for the rows which only a full join brings."""
     return f"\nWHERE COALESCE({test}, FALSE)"
 

@@ -18,6 +18,16 @@ _REFUND = (
     r"refund|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|avoir|"
     r"remboursement|reembolso|devolucion"
 )
+_PAID_BACK = (
+    r"refund\w*|charge ?backs?|credit (note|memo)s?|\w*erstatt\w+|gutschrift\w*|rembours\w+|"
+    r"reembols\w+"
+)
+# A charge fails on its own day. These can happen to a sale weeks later.
+_LATER = (
+    rf"{_PAID_BACK}|void\w*|cancel\w*|uncollectible|reversed|charged back|returned|storn\w+|"
+    r"annul\w+|anulad\w"
+)
+_IN_PART = r"part|partial\w*|partly|teil\w*|partiel\w*|parcial\w*"
 _SALE = r"sales?|purchase|order|invoice|charge|payment"
 _STATUS = r"status|state|result|outcome|statut|estado|stato|ergebnis"
 _FILLER = rf"is|was|has|been|flag|at|on|date|am|{_SALE}"
@@ -47,6 +57,21 @@ def names_a_failure(name: str) -> bool:
     return _is_only(_FAILED, name)
 
 
+def says_refund(text: str) -> bool:
+    """As `amount_refunded` and `refunded_at` do, and unlike `refundable`."""
+    return _has(_PAID_BACK, text) and not _has(r"refundable|after|less|minus|excl\w*|net of", text)
+
+
+def names_a_log_of_refunds(name: str) -> bool:
+    """As `stripe_refunds` does, and unlike `charges_and_refunds`."""
+    is_mixed = _has(r"and|with|incl\w*|und|mit|et|y", name)
+    return (says_refund(name) or _has("returns|retouren", name)) and not is_mixed
+
+
+def can_come_later(text: str) -> bool:
+    return _has(_LATER, text)
+
+
 def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str], list[str]]:
     """The values of this column that say that an event came to nothing, and those that may."""
     if (ticks := _ticks(levels)) is not None:
@@ -54,9 +79,8 @@ def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str]
         yes, no = ([level for level in levels if ticks[level] == own] for own in (True, False))
         return yes * is_failure, no * is_paid
     is_outcome = _has(_STATUS, name) or any(_has(_DONE, level) for level in levels)
-    sure, doubtful = (
-        [v for v in levels if is_outcome and _has(own, v)] for own in (_FAILED, _DOUBTFUL)
-    )
+    whole = [level for level in levels if is_outcome and not _has(_IN_PART, level)]
+    sure, doubtful = ([v for v in whole if _has(own, v)] for own in (_FAILED, _DOUBTFUL))
     return sure, [level for level in doubtful if level not in sure]
 
 
@@ -69,4 +93,4 @@ def refunds(name: str, levels: list[str]) -> list[str]:
             if is_yes and _is_only(f"{_REFUND}|return", name)
         ]
     pattern = _REFUND + "|return" * any(_has(_SALE, level) for level in levels)
-    return [level for level in levels if _has(pattern, level)]
+    return [level for level in levels if _has(pattern, level) and not _has(_IN_PART, level)]
