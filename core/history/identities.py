@@ -11,6 +11,7 @@ from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.data.reading.blanks import BLANK
 from churnsift.core.data.reading.cells import as_strings
+from churnsift.core.data.reading.threads import map_columns
 from churnsift.core.history.files import RecordFile
 
 PADDED_NUMBER = r"^0*([1-9]\d*|0)(?:\.0+)?$"
@@ -31,9 +32,16 @@ def _without_blanks(names: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.utf8_lower(names), pa.array(BLANK, names.type)), None, names)
 
 
+def _encoded(column: pa.Array) -> pa.DictionaryArray:
+    """Looking up each name is the slowest step of a build, so a long column is done in halves."""
+    halves = column[: len(column) // 2], column[len(column) // 2 :]
+    found = map_columns(lambda half: as_strings(half).dictionary_encode(), halves, len(column))
+    return pa.chunked_array(found).unify_dictionaries().combine_chunks()
+
+
 def coded(columns: Sequence[pa.Array]) -> Identities:
     """Columns of names, as positions in one list. A blank names nobody."""
-    cells = [as_strings(column).dictionary_encode() for column in columns]
+    cells = list(map(_encoded, columns))
     names = [_without_blanks(pc.utf8_trim_whitespace(own.dictionary)) for own in cells]
     loose = list(map(loosely, names)) if len(names) > 1 else []
     pairs = zip(names, loose, strict=False)
