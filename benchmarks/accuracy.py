@@ -10,12 +10,12 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods import boosting_few
-from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.numeric import as_numbers
 
 TABLES = (
     *("telco", "bank_churn", "card_churn", "iranian", "bigml"),

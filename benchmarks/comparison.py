@@ -14,11 +14,11 @@ from benchmarks.measure import DATA, print_header, print_row
 from churnsift.core.base.pool import CORES
 from churnsift.core.comparison.methods.registry import REFERENCES, RIVALS, methods_for
 from churnsift.core.comparison.run import compare
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
-from churnsift.core.report.comparison import records
+from churnsift.core.report.text.comparison import records
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
+from churnsift.core.table.load import load_table
 
 METHODS = methods_for("classification")
 # The other churn tables are variants of these, and would count their customers twice.

@@ -15,12 +15,12 @@ from benchmarks.measure import DATA, print_header, print_row, seconds
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.methods import rfe
-from churnsift.core.data.table import Table
 from churnsift.core.metrics import auc
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
 from tests.dashboard import Dashboard, open_browser, serve
 
 USUAL, WIDE, FEW = ("telco", "card_churn"), ("cell2cell", "kdd2009_sample"), 3

@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.measure import apart, peak, print_header, print_row, seconds
 from churnsift.core.analysis import build
-from churnsift.core.data.recipe import RECIPE
+from churnsift.core.schema.recipe import RECIPE
 
 EVENTS, CUSTOMERS, REPEATS = 10_000_000, 500_000, 3
 DATES = {"One": ["2024-09-30"], "Six": pd.date_range("2024-06-30", periods=6, freq="ME")}

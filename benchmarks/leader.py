@@ -10,10 +10,10 @@ from scipy import stats
 from benchmarks.comparison import CHURN, sources
 from benchmarks.measure import DATA, print_header, print_row
 from churnsift.core.base.pool import CORES, Pool
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 
 SPLITS, CAP = 3, 10
 SECONDS = {1: 2.0, 5: 5.0}  # by the number of folds

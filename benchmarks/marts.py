@@ -14,13 +14,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measure import DATA, apart, peak, print_header, print_row, seconds
-from churnsift.core.data.dataset import encode, make_dataset
-from churnsift.core.data.encoding import Preparation
-from churnsift.core.data.load import load_table
-from churnsift.core.report.summary import summary
+from churnsift.core.features.dataset import encode, make_dataset
+from churnsift.core.features.encoding import Preparation
+from churnsift.core.report.text.summary import summary
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 
 FEW, LIMIT = 5, 10.0
 _folder = tempfile.TemporaryDirectory()

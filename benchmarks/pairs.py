@@ -8,9 +8,9 @@ from benchmarks.accuracy import COUNT, boosting, raw
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
 
 TABLES = ("telco", "card_churn")
 TOTAL_C1 = 600  # C1 times the training rows

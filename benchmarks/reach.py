@@ -5,7 +5,7 @@ import time
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
 
 WIDE_SECONDS = 5.0
 

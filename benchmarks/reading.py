@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import print_header, print_row, seconds
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.load import load_table
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.load import load_table
 
 ROWS = (100_000, 1_000_000)
 

@@ -13,11 +13,11 @@ from benchmarks.accuracy import COUNT, SEEDS, raw
 from benchmarks.fit import cold_fit
 from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.searches import prove
-from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
+from churnsift.core.study.amount_model import fit_amount_model
+from churnsift.core.study.study import Study
 from churnsift.core.svm.reference import solve_reference
-from churnsift.core.workflow.amount_model import fit_amount_model
-from churnsift.core.workflow.study import Study
+from churnsift.core.table.table import Table
 
 TABLES = ("insurance_charges", "auto_clv", "bike_hour")
 

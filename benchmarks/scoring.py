@@ -12,11 +12,11 @@ import pandas as pd
 
 from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.reading import customers
-from churnsift.core.data.load import load_table
-from churnsift.core.export.spreadsheets import to_csv
+from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 
 ROWS = (1_000_000,)
 

@@ -16,7 +16,7 @@ import psycopg
 
 from benchmarks.measure import DATA, print_header, print_row, seconds
 from churnsift.core.analysis import fit
-from churnsift.core.export.sql.query import to_sql
+from churnsift.core.model.sql.query import to_sql
 
 ROWS, SHAPES = 100_000, ("linear", "curves", "pairs")
 TABLES = ("telco", "bank_churn", "card_churn")

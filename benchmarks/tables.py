@@ -4,13 +4,13 @@ from functools import cache
 from typing import Any
 
 from benchmarks.measure import DATA
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
-from churnsift.core.data.table import Table
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.load import load_table
+from churnsift.core.table.table import Table
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "sonar": {"positive": "M"},

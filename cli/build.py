@@ -12,11 +12,11 @@ from churnsift.cli.output import print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
-from churnsift.core.data.options import ReadingOptions
-from churnsift.core.export.built import save_table
-from churnsift.core.history.options import BuildOptions
-from churnsift.core.history.sources import build_from
-from churnsift.core.workflow.inputs import recipe_of
+from churnsift.core.records.options import BuildOptions
+from churnsift.core.records.sources import build_from
+from churnsift.core.report.export.built import save_table
+from churnsift.core.schema.options import ReadingOptions
+from churnsift.core.study.inputs import recipe_of
 
 MOST_DATES = 24
 _option = partial(typer.Option, show_default=False)

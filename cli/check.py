@@ -10,11 +10,11 @@ from churnsift.cli.running import progress_bar
 from churnsift.cli.score import BaseRate, Model, load_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import as_flag
-from churnsift.core.data.display import REAL
-from churnsift.core.data.options import ScoringOptions
-from churnsift.core.data.reading.source import name_of
-from churnsift.core.model.saved import UNCHECKED, SavedModel
-from churnsift.core.model.scoring import score_file
+from churnsift.core.io.source import name_of
+from churnsift.core.model.scoring.scoring import score_file
+from churnsift.core.saved_model import UNCHECKED, SavedModel
+from churnsift.core.schema.display import REAL
+from churnsift.core.schema.options import ScoringOptions
 
 SegmentColumns = Annotated[
     list[str] | None,
@@ -37,10 +37,10 @@ def check(
     if not isinstance(saved := load_model(model, base_rate), SavedModel):
         raise OptionError(UNCHECKED)
     with progress_bar("Checking the model"):
-        from churnsift.core.model import check_words as words
-        from churnsift.core.model.check import check as check_model
-        from churnsift.core.model.review import review
-        from churnsift.core.report.review import METHOD, review_table
+        from churnsift.core.monitoring import check_words as words
+        from churnsift.core.monitoring.check import check as check_model
+        from churnsift.core.monitoring.review import review
+        from churnsift.core.report.text.review import METHOD, review_table
 
         found = check_model(score_file(saved, file, all_dates=True, **reading), segment or ())
     if as_json:

@@ -12,10 +12,10 @@ from churnsift.cli.running import progress_bar, saving, searching
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
-from churnsift.core.data.options import TableOptions
 from churnsift.core.metrics import MEASURES, Measure, measures_for
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.study.inputs import read_inputs
 
 if TYPE_CHECKING:
     from churnsift.core.comparison.run import Comparison
@@ -61,7 +61,7 @@ def compare(
             )
         with searching(control):
             from churnsift.core.comparison import run as workflow
-            from churnsift.core.report import comparison as tables
+            from churnsift.core.report.text import comparison as tables
 
             seconds = workflow.SECONDS if time_limit is None else time_limit
             result = workflow.compare(loaded, asked, method, control, seconds)
@@ -84,7 +84,7 @@ def compare(
 
 
 def _print(result: "Comparison", measure: Measure, count: int) -> None:
-    from churnsift.core.report import comparison as tables
+    from churnsift.core.report.text import comparison as tables
 
     print_line(tables.headline(result, measure, count), bold=True)
     print_line(tables.context(result, measure))
@@ -99,8 +99,8 @@ def _print(result: "Comparison", measure: Measure, count: int) -> None:
 
 
 def _save(result: "Comparison", sheets: dict[str, Any], out: Path) -> None:
-    from churnsift.core.export.spreadsheets import to_csv, to_excel
-    from churnsift.core.report import comparison as tables
+    from churnsift.core.report.export.spreadsheets import to_csv, to_excel
+    from churnsift.core.report.text import comparison as tables
 
     is_csv = out.suffix.lower() == ".csv"
     content = to_csv(tables.results(result)) if is_csv else to_excel(sheets)

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from churnsift.core.base.files import read_up_to
-from churnsift.core.data.limits import MAX_FILE_BYTES
-from churnsift.core.workflow.project import archive
+from churnsift.core.schema.limits import MAX_FILE_BYTES
+from churnsift.core.session.project import archive
 
 APP = Path(__file__).resolve().parents[1] / "app.py"
 

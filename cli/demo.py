@@ -7,8 +7,8 @@ import typer
 
 from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.files import write_atomically
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.history import demo as records
+from churnsift.core.records import demo as records
+from churnsift.core.table.demos import DEMOS
 
 NAMES = " or ".join([*DEMOS, records.NAME])
 

@@ -13,10 +13,10 @@ from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
-from churnsift.core.workflow.inputs import read_inputs
+from churnsift.core.study.inputs import read_inputs
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.result import Result
+    from churnsift.core.study.result import Result
 
 
 @expands(options=study_values, how=search_values)
@@ -43,11 +43,11 @@ def fit(
         raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
     with progress_bar("Reading the table") as control:
         result = run_study(*read_inputs(file, **options), options, how, control, path, stability)
-    from churnsift.core.report.summary import summary
+    from churnsift.core.report.text.summary import summary
 
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
-            from churnsift.core.workflow.amount_model import keep_model
+            from churnsift.core.study.amount_model import keep_model
 
             with saving(control, out), progress_bar("Refitting the model") as refitting:
                 (model := keep_model(result, None, refitting, refit_all)).save(out)
@@ -65,8 +65,8 @@ def fit(
 
 
 def _print(result: "Result", path: bool) -> None:
-    from churnsift.core.report import effects, pairs, scores, sentences
-    from churnsift.core.report.bilevel import aim_title, count_title
+    from churnsift.core.report.text import effects, pairs, scores, sentences
+    from churnsift.core.report.text.bilevel import aim_title, count_title
 
     print_line(sentences.headline(result, test=True), bold=True)
     if result.selection.is_void:

@@ -7,8 +7,8 @@ from churnsift.cli.output import print_json, print_line, print_notices, print_ta
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.base.wording import number
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.load import load_table
 
 
 @expands(values=flags_of(TableOptions))

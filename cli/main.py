@@ -24,7 +24,7 @@ from churnsift.cli.sql import sql
 from churnsift.core.base.errors import InputError, OptionError, StoppedError
 from churnsift.core.base.notices import as_flag
 from churnsift.core.base.release import RELEASE
-from churnsift.core.data.reading.database import without_passwords
+from churnsift.core.io.database import without_passwords
 
 # 130 and 141 are a shell's own, for Ctrl-C and for a reader that has gone.
 BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141

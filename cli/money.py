@@ -6,13 +6,13 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
-from churnsift.core.model import saved
-from churnsift.core.model.campaign import Trial
-from churnsift.core.model.economics import Economics
+from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.final import AmountModel
-from churnsift.core.model.scored import Scored
-from churnsift.core.model.scoring import with_values
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scoring import with_values
 
 _money = partial(typer.Option, rich_help_panel="Campaign", show_default=False)
 
@@ -34,7 +34,7 @@ class Money(NamedTuple):
 def refuse_for_a_number(**given: object) -> None:
     """By keyword, the options that only churn has."""
     if names := [name for name, value in given.items() if value]:
-        text = f"{saved.NO_CHURN} this does not apply. Its predictions can be a campaign's value."
+        text = f"{saved_model.NO_CHURN} this does not apply. Its predictions can be a campaign's value."
         raise OptionError(text, *names, "value_model")
 
 
@@ -57,7 +57,7 @@ def campaign_values(
         return Money(Economics.given(**values))
     if value_column:
         raise OptionError("Two options give the value. Choose one.", "value_column", "value_model")
-    if not isinstance(model := saved.load(value_model), AmountModel):
+    if not isinstance(model := saved_model.load(value_model), AmountModel):
         text = f"'{value_model}' predicts churn, not a value. Give a model of a number."
         raise OptionError(text, "value_model")
     return Money(Economics.given(**values | {"value_column": model.subject}), model, value_model)

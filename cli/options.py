@@ -16,7 +16,7 @@ import typer
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Option, as_flag
 from churnsift.core.base.options import Options, plain_type
-from churnsift.core.data.options import READING_OPTIONS, TableOptions
+from churnsift.core.schema.options import READING_OPTIONS, TableOptions
 from churnsift.core.settings import LEADER_TUNING, TUNING, Settings
 
 Command = Callable[..., Any]

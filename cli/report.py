@@ -11,26 +11,26 @@ from churnsift.cli.options import File, RefitAll, expands, search_values, study_
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.cli.score import BaseRate, Carry, list_file
+from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
-from churnsift.core.data.display import DisplayNames
-from churnsift.core.data.names import find_column
-from churnsift.core.data.reading.source import name_of
-from churnsift.core.model import saved
-from churnsift.core.model.campaign import Plan, Trial
+from churnsift.core.campaign.campaign import Plan, Trial
+from churnsift.core.io.source import name_of
 from churnsift.core.model.final import check_base_rate
-from churnsift.core.model.scoring import score_file
-from churnsift.core.report.call_list import ranked_list
-from churnsift.core.workflow.inputs import open_source, read_inputs
+from churnsift.core.model.scoring.scoring import score_file
+from churnsift.core.report.text.call_list import ranked_list
+from churnsift.core.schema.display import DisplayNames
+from churnsift.core.schema.names import find_column
+from churnsift.core.study.inputs import open_source, read_inputs
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.result import Result
+    from churnsift.core.study.result import Result
 
 
 def _report_amount(result: "Result", names: DisplayNames, refit_all: bool, out: Path) -> None:
-    from churnsift.core.export.html import amount_html
-    from churnsift.core.report.amount_model import headline
-    from churnsift.core.workflow.amount_model import fit_amount_model
+    from churnsift.core.report.export.html import amount_html
+    from churnsift.core.report.text.amount_model import headline
+    from churnsift.core.study.amount_model import fit_amount_model
 
     with progress_bar("Refitting the model") as control:
         model = fit_amount_model(result, control, refit_all).replace(display_names=names)
@@ -85,25 +85,27 @@ def report(
     with progress_bar("Reading the table") as control:
         table, settings = read_inputs(cells := open_source(file, **options), **options)
         columns = list(table.frame.columns)
-        names = saved.load(options["like"]).display_names if options["like"] else DisplayNames()
+        names = (
+            saved_model.load(options["like"]).display_names if options["like"] else DisplayNames()
+        )
         names = names.with_typed(display_name or (), table.frame)
         if table.is_regression:
             if is_deck:
                 raise OptionError(
-                    f"{saved.NO_CHURN} it has no slides. End the name in .html.", "out"
+                    f"{saved_model.NO_CHURN} it has no slides. End the name in .html.", "out"
                 )
             refuse_for_a_number(value=economics, score=score, segment=segment, base_rate=base_rate)
         elif score is None:  # before the search, which may take long
             economics = economics.on(table.frame) if economics and money.column else economics
             segment = [find_column(name, columns, "segment") for name in segment or ()]
             carry = [find_column(name, columns, "carry") for name in carry or ()]
-        from churnsift.core.export.html import to_html
-        from churnsift.core.export.slides import to_slides
-        from churnsift.core.model.review import Segments
-        from churnsift.core.report.final_model import headline
-        from churnsift.core.report.findings import Findings
-        from churnsift.core.workflow.customers import recognising_own, score_own
-        from churnsift.core.workflow.final_model import fit_final_model
+        from churnsift.core.monitoring.review import Segments
+        from churnsift.core.report.export.html import to_html
+        from churnsift.core.report.export.slides import to_slides
+        from churnsift.core.report.text.final_model import headline
+        from churnsift.core.report.text.findings import Findings
+        from churnsift.core.study.customers import recognising_own, score_own
+        from churnsift.core.study.final_model import fit_final_model
 
         result = run_study(table, settings, options, how, control, path=True)
     if table.is_regression:

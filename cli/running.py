@@ -14,12 +14,12 @@ from rich.console import Console
 from churnsift.core.base.control import Control, Progress
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.wording import in_words
-from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.workers import open_pool
+from churnsift.core.study.workers import open_pool
+from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:
-    from churnsift.core.workflow.result import Result
+    from churnsift.core.study.result import Result
 
 # Between lines, where standard error is no terminal. The wait doubles while a step has no news.
 QUIET_SECONDS, LONGEST_QUIET = 1.0, 8.0
@@ -119,8 +119,8 @@ def run_study(
 ) -> "Result":
     """`options` are those of `study_values`, and `how` those of `search_values`."""
     with open_pool(how["jobs"], how["scheduler"]) as pool, searching(control, settings.is_bilevel):
-        from churnsift.core.workflow.choosing import is_untuned
-        from churnsift.core.workflow.study import Study
+        from churnsift.core.study.choosing import is_untuned
+        from churnsift.core.study.study import Study
 
         study = Study(
             table,

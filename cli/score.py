@@ -14,22 +14,22 @@ from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, tri
 from churnsift.cli.options import TABLE, expands, flags_of, record_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
+from churnsift.core import saved_model
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import Notice, Option, as_flag, worded
 from churnsift.core.base.wording import counted
-from churnsift.core.data.options import ScoringOptions
-from churnsift.core.export.spreadsheets import to_csv, to_excel
-from churnsift.core.model import saved
-from churnsift.core.model.campaign import Plan, Trial
-from churnsift.core.model.economics import Economics
-from churnsift.core.model.predicted import Predicted
-from churnsift.core.model.saved import AnyModel, SavedModel
-from churnsift.core.model.scored import Scored
-from churnsift.core.model.scoring import from_either, score_file
-from churnsift.core.report import campaign
-from churnsift.core.report.call_list import ranked_list
+from churnsift.core.campaign.campaign import Plan, Trial
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.predicted import Predicted
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scoring import from_either, score_file
+from churnsift.core.report.export.spreadsheets import to_csv, to_excel
+from churnsift.core.report.text import campaign
+from churnsift.core.report.text.call_list import ranked_list
+from churnsift.core.saved_model import AnyModel, SavedModel
+from churnsift.core.schema.options import ScoringOptions
 
 Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
@@ -43,11 +43,11 @@ Carry = Annotated[
 
 
 def load_model(path: Path, base_rate: float | None) -> AnyModel:
-    model = saved.load(path)
+    model = saved_model.load(path)
     if base_rate is None:
         return model
     if not isinstance(model, SavedModel):
-        raise OptionError(saved.NO_BASE_RATE, "base_rate")
+        raise OptionError(saved_model.NO_BASE_RATE, "base_rate")
     return model.with_base_rate(base_rate)
 
 
@@ -72,7 +72,7 @@ def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
 
 def _on_profit(everyone: Scored, economics: Economics, trial: Trial, control: Control) -> list[str]:
     if everyone.has_own_totals:
-        from churnsift.core.workflow.customers import recognising_own  # it imports the solver
+        from churnsift.core.study.customers import recognising_own  # it imports the solver
 
         everyone = recognising_own(everyone, control)
     plan = Plan.of(everyone, economics, trial)

@@ -43,8 +43,8 @@ def sql(
     ] = False,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""
-    from churnsift.core.export.sql import from_records as records
-    from churnsift.core.export.sql.query import TABLE, to_sql
+    from churnsift.core.model.sql import from_records as records
+    from churnsift.core.model.sql.query import TABLE, to_sql
 
     saved = load_model(model, base_rate)
     if from_records:

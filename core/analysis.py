@@ -11,31 +11,31 @@ from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_keyword
 from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
-from churnsift.core.charts import path_charts
-from churnsift.core.charts.effect_charts import effect_figure, pair_figure
-from churnsift.core.charts.feature_path_chart import feature_path_figure
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.charts.residual_charts import actual_figure, residual_figure
-from churnsift.core.charts.score_charts import confusion_figure, roc_figure
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
-from churnsift.core.data.reading.source import Source
-from churnsift.core.data.table import Table
-from churnsift.core.export.built import save_table
-from churnsift.core.history.options import BuildOptions
-from churnsift.core.history.sources import Sources, build_from, named_sources
+from churnsift.core.io.source import Source
 from churnsift.core.metrics import Scores
-from churnsift.core.model.saved import AnyModel, load
-from churnsift.core.report import scores, sentences
-from churnsift.core.report.path import PathTables
-from churnsift.core.report.summary import summary
+from churnsift.core.records.options import BuildOptions
+from churnsift.core.records.sources import Sources, build_from, named_sources
+from churnsift.core.report.charts import path_charts
+from churnsift.core.report.charts.effect_charts import effect_figure, pair_figure
+from churnsift.core.report.charts.feature_path_chart import feature_path_figure
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.charts.residual_charts import actual_figure, residual_figure
+from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
+from churnsift.core.report.export.built import save_table
+from churnsift.core.report.text import scores, sentences
+from churnsift.core.report.text.path import PathTables
+from churnsift.core.report.text.summary import summary
+from churnsift.core.saved_model import AnyModel, load
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.amount_model import keep_model
-from churnsift.core.workflow.choosing import is_untuned
-from churnsift.core.workflow.inputs import read_inputs, recipe_of
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
-from churnsift.core.workflow.workers import open_pool
+from churnsift.core.study.amount_model import keep_model
+from churnsift.core.study.choosing import is_untuned
+from churnsift.core.study.inputs import read_inputs, recipe_of
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.study.workers import open_pool
+from churnsift.core.table.load import load_table
+from churnsift.core.table.table import Table
 
 
 class Analysis:

@@ -11,7 +11,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import cluster_sums, effective_size
-from churnsift.core.data.dataset import Sample
+from churnsift.core.features.dataset import Sample
 from churnsift.core.metrics import Z_STRICT, Estimate, Measure, Rule, Scores, Z, measure
 from churnsift.core.svm.tolerances import SCORE
 

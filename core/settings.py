@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from churnsift.core.base.options import Options, option
-from churnsift.core.data.encoding import Preparation, Scale, Shape
-from churnsift.core.data.options import TaskName
+from churnsift.core.features.encoding import Preparation, Scale, Shape
 from churnsift.core.metrics import Metric, Rule
+from churnsift.core.schema.options import TaskName
 from churnsift.core.svm.fit import Loss, Svm, Svr
 
 Method = Literal["lp-svm", "lp-svm-concave", "bilevel", "bilevel-kkt"]

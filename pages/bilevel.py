@@ -12,8 +12,8 @@ from churnsift.pages.ui.visit import state
 table, visit = frame.need_table(), state.current()
 frame.need_solver(bilevel=True)
 
-from churnsift.core.workflow.recent import key_of
-from churnsift.core.workflow.study import find_conflict
+from churnsift.core.study.recent import key_of
+from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
 from churnsift.pages.ui.bilevel.searches import searches_of

@@ -13,9 +13,9 @@ if any(model.result for model in visit.models):
     frame.need_solver()
 
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.model.scored import Scored
-from churnsift.core.report import campaign
-from churnsift.core.report.final_model import headline
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.report.text import campaign
+from churnsift.core.report.text.final_model import headline
 from churnsift.pages.ui.campaign import amount, calls, inputs, models, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over

@@ -12,7 +12,7 @@ frame.need_solver(bilevel=True)
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.comparison.run import in_force, set_aside
-from churnsift.core.report import comparison as tables
+from churnsift.core.report.text import comparison as tables
 from churnsift.pages.ui.compare import views
 from churnsift.pages.ui.compare.running import start as start_comparison
 

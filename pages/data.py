@@ -6,19 +6,19 @@ import streamlit as st
 
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, number
-from churnsift.core.charts import style
-from churnsift.core.charts.effect_charts import average_figure, distribution_figure
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.data import limits
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.options import TableOptions
-from churnsift.core.data.profile import profile
-from churnsift.core.data.table import Table
-from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import frame, renaming, show, widgets
+from churnsift.core.report.charts import style
+from churnsift.core.report.charts.effect_charts import average_figure, distribution_figure
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.schema import limits
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.uploads import Upload
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.profile import profile
+from churnsift.core.table.table import Table
+from churnsift.pages.ui import arrival, frame, renaming, show, widgets
 from churnsift.pages.ui.data import databases, fixes, forms, role_editor, sidebar, work
 from churnsift.pages.ui.records import form as records
-from churnsift.pages.ui.visit import arrival, link, state, visitors
+from churnsift.pages.ui.visit import link, state, visitors
 
 PREVIEW_ROWS = 200
 STEPS = {

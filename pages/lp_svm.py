@@ -11,8 +11,8 @@ table, visit = frame.need_table(), state.current()
 frame.need_solver()
 frame.need_model(table)
 
-from churnsift.core.report.scores import score_table
-from churnsift.core.workflow.study import find_conflict
+from churnsift.core.report.text.scores import score_table
+from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
 

@@ -17,8 +17,8 @@ frame.need_solver()
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.wording import in_words
-from churnsift.core.report import drivers, presentation
-from churnsift.core.workflow.counts import by_count, models_by_count
+from churnsift.core.report.text import drivers, presentation
+from churnsift.core.study.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from support import INPUTS
 
 AS_DATES = {"calendar": ("renewal",)}  # so that these models score a file of any size

@@ -8,9 +8,9 @@ from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 from streamlit.testing.v1 import AppTest
 
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.warmup import load_kernels
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui.visit.state import Visit
 from support import INPUTS
 

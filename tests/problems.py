@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from churnsift.core.base.packed import Packed
-from churnsift.core.data.bases import bases_of
-from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding, NumberCode, Units
+from churnsift.core.features.bases import bases_of
+from churnsift.core.features.dataset import Dataset, Sample
+from churnsift.core.features.encoding import Encoding, NumberCode
+from churnsift.core.features.packed import Packed
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
+from churnsift.core.table.values.numeric import Units
 
 FLAVOURS = ("plain", "categories", "twins", "repeats", "separable", "noise", "wide")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from churnsift.core.data.load import open_grid
-from churnsift.core.data.options import DEFAULTS
-from churnsift.core.data.reading.columns import specs_of, type_columns
+from churnsift.core.io.columns import specs_of, type_columns
+from churnsift.core.schema.options import DEFAULTS
+from churnsift.core.table.load import open_grid
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

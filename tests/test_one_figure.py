@@ -12,10 +12,10 @@ from databases import Sqlite
 from pptx import Presentation
 
 import churnsift
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.economics import Economics
-from churnsift.core.model.held_out import labelled
-from churnsift.core.workflow.customers import score_own
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.held_out import labelled
+from churnsift.core.study.customers import score_own
 from churnsift.pages.ui.visit.state import Visit
 from later import month
 from pagetest import Pages

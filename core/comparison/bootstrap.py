@@ -13,10 +13,10 @@ import numpy as np
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import effective_rows
-from churnsift.core.data.encoding import Units
 from churnsift.core.metrics import LOSSES, Estimate, Measure, flagged, measure, measures_for, share
 from churnsift.core.regression_scores import errors_of
 from churnsift.core.svm.tolerances import SCORE
+from churnsift.core.table.values.numeric import Units
 
 RESAMPLES = 200
 TOP = 0.1

@@ -28,17 +28,17 @@ from churnsift.core.comparison.methods.registry import (
     methods_for,
     rival_for,
 )
-from churnsift.core.data.dataset import Sample, attribute_names, encode, make_dataset
-from churnsift.core.data.options import TaskName
-from churnsift.core.data.sampling import stratified_rows
-from churnsift.core.data.table import Table
+from churnsift.core.features.dataset import Sample, attribute_names, encode, make_dataset
 from churnsift.core.metrics import Estimate, Metric, fewest_as_good
 from churnsift.core.regression_scores import judge
+from churnsift.core.schema.options import TaskName
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
+from churnsift.core.table.splits.sampling import stratified_rows
+from churnsift.core.table.table import Table
 
 SECONDS = 10.0  # for each method
 MOST_ATTRIBUTES = 10  # unless the settings give a cap

@@ -17,18 +17,18 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import listed
-from churnsift.core.data.load import type_frame
-from churnsift.core.data.reading.grid import Sheet
-from churnsift.core.data.sampling import held_out_rows
-from churnsift.core.data.table import Column, Split, Table
-from churnsift.core.data.target import Target
 from churnsift.core.estimators.copies import distinct_rows
+from churnsift.core.io.grid import Sheet
 from churnsift.core.model.formula import Line
-from churnsift.core.report.summary import path_summary
+from churnsift.core.report.text.summary import path_summary
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
-from churnsift.core.workflow.workers import open_pool
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.study.workers import open_pool
+from churnsift.core.table.labels.target import Target
+from churnsift.core.table.load import type_frame
+from churnsift.core.table.splits.sampling import held_out_rows
+from churnsift.core.table.table import Column, Split, Table
 
 
 def _columns(sheet: Sheet) -> tuple[Column, ...]:

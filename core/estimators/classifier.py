@@ -12,17 +12,17 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError, TableError
-from churnsift.core.data.folds import fold_rows, known_rows
-from churnsift.core.data.sampling import even_rows
-from churnsift.core.data.table import Split
-from churnsift.core.data.target import Target
 from churnsift.core.estimators.base import Estimator
 from churnsift.core.estimators.sigmoid import Sigmoid, fit_sigmoid
+from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.settings import Settings
+from churnsift.core.study.refit import FOLDS, fold_fits, out_of_fold, scores_of
+from churnsift.core.study.result import Result
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.tolerances import SCORE
-from churnsift.core.workflow.refit import FOLDS, fold_fits, out_of_fold, scores_of
-from churnsift.core.workflow.result import Result
+from churnsift.core.table.labels.target import Target
+from churnsift.core.table.splits.sampling import even_rows
+from churnsift.core.table.table import Split
 
 MOST_ROWS = 10_000  # a sample of this many settles the sigmoid's two numbers
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.data.repeats import row_hashes
+from churnsift.core.table.splits.repeats import row_hashes
 
 
 def distinct_rows(

@@ -7,9 +7,9 @@ from sklearn.utils import check_array
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.options import documented
-from churnsift.core.data.target import Target
 from churnsift.core.estimators.base import Estimator
 from churnsift.core.settings import OF_A_NUMBER, Settings
+from churnsift.core.table.labels.target import Target
 
 
 @documented(Settings, *OF_A_NUMBER, "method", "seed", "task", "exact_count")

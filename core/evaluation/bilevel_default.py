@@ -7,13 +7,13 @@ import numpy as np
 
 from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, number
-from churnsift.core.data.encoding import ramp_count
-from churnsift.core.data.folds import known_rows
-from churnsift.core.data.sampling import even_rows
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.grids import PRICES, nearest_c1
+from churnsift.core.features.encoding import ramp_count
+from churnsift.core.features.folds import known_rows
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.settings import Settings
+from churnsift.core.table.splits.sampling import even_rows
+from churnsift.core.table.table import Table
 
 FOLDS, C1_MULTIPLE = 3, 10
 # What an attribute must add. The luckiest of some columns of noise adds about one over the

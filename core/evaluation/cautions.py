@@ -7,10 +7,10 @@ import numpy as np
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import quantiles
 from churnsift.core.base.wording import counted, listed, number
-from churnsift.core.data.names import is_birth
-from churnsift.core.data.options import Kind
 from churnsift.core.metrics import score_groups
 from churnsift.core.regression_scores import Errors, Judged
+from churnsift.core.schema.names import is_birth
+from churnsift.core.schema.options import Kind
 from churnsift.core.selection.task import Candidate, Task
 
 LITTLE = 0.05  # in R²

@@ -13,11 +13,9 @@ import numpy as np
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import Dataset, RowPair, make_dataset
-from churnsift.core.data.encoding import Preparation
-from churnsift.core.data.folds import tuning_fold_rows
-from churnsift.core.data.sampling import even_rows
-from churnsift.core.data.table import Table
+from churnsift.core.features.dataset import Dataset, RowPair, make_dataset
+from churnsift.core.features.encoding import Preparation
+from churnsift.core.features.folds import tuning_fold_rows
 from churnsift.core.metrics import Estimate, auc
 from churnsift.core.regression_scores import r2
 from churnsift.core.selection.lp_svm import greedy
@@ -28,6 +26,8 @@ from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import Solver
+from churnsift.core.table.splits.sampling import even_rows
+from churnsift.core.table.table import Table
 
 FOLDS, FEWEST_FOLDS = 5, 2
 # A long table uses only as many of its folds as hold out so many rows, and so many of each class.

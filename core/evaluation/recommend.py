@@ -12,15 +12,15 @@ from churnsift.core.base.errors import SizeError
 from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, in_words, number
-from churnsift.core.data.encoding import Shape
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import CrossValidation, Trial
 from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.evaluation.position import c2_for
+from churnsift.core.features.encoding import Shape
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.prepare import make_rules, make_task
 from churnsift.core.selection.task import PathPoint
 from churnsift.core.settings import EPSILON, MOST_PAIRED, TUNING, Settings, as_published
+from churnsift.core.table.table import Table
 
 # C1 as multiples of its default. Ramps are small columns, and their products smaller, so they want
 # more than lines do. The likeliest winner comes first, in case time runs out.

@@ -7,16 +7,16 @@ import numpy as np
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import RowPair
-from churnsift.core.data.folds import halves
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import fold_task
+from churnsift.core.features.dataset import RowPair
+from churnsift.core.features.folds import halves
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import climb
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
 from churnsift.core.svm.rough_pairs import quickest
+from churnsift.core.table.table import Table
 
 RESAMPLES = 40
 

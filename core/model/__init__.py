@@ -1,1 +1,1 @@
-"""The kept model: probabilities, campaigns, scoring, its file and its SQL."""
+"""The fitted model: its formula, its calibration, and what it recorded of its training data."""

@@ -14,9 +14,9 @@ from pydantic import PositiveInt, model_validator
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, row_squares
-from churnsift.core.data.encoding import Units
 from churnsift.core.metrics import Estimate, share
 from churnsift.core.regression_scores import Errors, errors_of, mean_of
+from churnsift.core.table.values.numeric import Units
 
 COVERAGE = 0.9
 MOST_GROUPS, ROWS_A_GROUP, ROWS_A_TIER = 10, 200, 10

@@ -14,14 +14,14 @@ from pydantic import Field, model_validator
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_size, pick, row_squares
-from churnsift.core.data.customers import group_codes, head_counts
-from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.folds import known_rows
-from churnsift.core.data.roles import is_personal_name
-from churnsift.core.data.table import Table
+from churnsift.core.features.folds import known_rows
 from churnsift.core.model.bins import FEWEST, Bins, make_bins
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.formula import Formula
+from churnsift.core.table.roles.roles import is_personal_name
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.customers import group_codes, head_counts
+from churnsift.core.table.values.numeric import as_numbers
 
 BINS = 5  # of a number; with more, each would be too small to tell a change
 MOST_COLUMNS, MOST_DRIVERS = 200, 12

@@ -10,13 +10,13 @@ from pydantic import model_validator
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import exact, shown
-from churnsift.core.data.customers import head_counts
-from churnsift.core.data.display import REAL, Names, condition
-from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.data.load import Learnt
-from churnsift.core.data.notation import Notation
-from churnsift.core.data.profile import round_edges
 from churnsift.core.model.formula import Attribute
+from churnsift.core.schema.display import REAL, Names, condition
+from churnsift.core.schema.notation import Notation
+from churnsift.core.table.load import Learnt
+from churnsift.core.table.profile import round_edges
+from churnsift.core.table.values.customers import head_counts
+from churnsift.core.table.values.numeric import as_numbers, level_codes
 
 FEWEST = 10  # customers that a named value, a group or a segment must have
 MOST_VALUES, MOST_LEVELS = 10, 60

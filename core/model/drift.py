@@ -15,10 +15,10 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
 from churnsift.core.base.wording import outwards, shown
-from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.data.names import grows_with_time
 from churnsift.core.model.formula import Effect, Formula, Levels, Pair
 from churnsift.core.model.groups import Counts
+from churnsift.core.schema.names import grows_with_time
+from churnsift.core.table.values.numeric import as_numbers, level_codes
 
 NOTABLE = 0.1  # the usual threshold for the index
 MOST_ROWS = 100_000  # an even sample of this many settles it

@@ -8,12 +8,6 @@ from pydantic import Field, PositiveInt, model_validator
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
 from churnsift.core.base.wording import counted
-from churnsift.core.data.display import DisplayNames, Names
-from churnsift.core.data.encoding import Units
-from churnsift.core.data.notation import Notation
-from churnsift.core.data.options import TableOptions
-from churnsift.core.data.recipe import Recipe
-from churnsift.core.data.target import Target
 from churnsift.core.metrics import Z
 from churnsift.core.model.accuracy import Accuracy, Intervals
 from churnsift.core.model.baseline import Baseline
@@ -23,8 +17,14 @@ from churnsift.core.model.evidence import Evidence
 from churnsift.core.model.fingerprint import Fingerprint
 from churnsift.core.model.formula import Formula, Levels
 from churnsift.core.model.groups import Counts
+from churnsift.core.schema.display import DisplayNames, Names
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.recipe import Recipe
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.settings import Settings
+from churnsift.core.table.labels.target import Target
+from churnsift.core.table.values.numeric import Units
 
 
 def check_base_rate(rate: float | None) -> None:
@@ -39,6 +39,9 @@ def check_base_rate(rate: float | None) -> None:
 def predicted(target: str) -> str:
     """The name of the column that holds a model's predictions as the customers' value."""
     return f"predicted {target}"
+
+
+NO_CHURN = "This model predicts a number, not churn, so"
 
 
 class Origin(Record):

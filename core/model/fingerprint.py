@@ -20,11 +20,11 @@ from pydantic import Field, PositiveInt
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import pick
-from churnsift.core.data.encoding import as_numbers
-from churnsift.core.data.table import Table
 from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.bins import Bins
 from churnsift.core.model.formula import Formula
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.numeric import as_numbers
 
 FEWEST_COUNTERS, MOST_COUNTERS = 16, 512
 MOST_COLUMNS = 20

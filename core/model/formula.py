@@ -17,10 +17,10 @@ from pydantic import Field, PositiveFloat, model_validator
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.wording import exact, number, shown
-from churnsift.core.data.encoding import as_numbers, level_codes
-from churnsift.core.data.load import Learnt
-from churnsift.core.data.notation import Notation
-from churnsift.core.data.options import Kind
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import Kind
+from churnsift.core.table.load import Learnt
+from churnsift.core.table.values.numeric import as_numbers, level_codes
 
 MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is shown
 FLAT = 0.005  # points that differ by less are shown as the same

@@ -16,13 +16,13 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.data.customers import head_counts
-from churnsift.core.data.display import Names
-from churnsift.core.data.folds import known_rows
-from churnsift.core.data.table import Table
+from churnsift.core.features.folds import known_rows
 from churnsift.core.model.bins import FEWEST, Bins, make_bins
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
+from churnsift.core.schema.display import Names
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.customers import head_counts
 
 CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more groups to try
 ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.packed import part_of, some_rows
-from churnsift.core.data.bases import bases_of, coarse_knots
-from churnsift.core.data.dataset import Dataset
-from churnsift.core.data.encoding import FEWEST_ROWS, UNSEEN, CategoryCode, Code, NumberCode, Units
-from churnsift.core.data.notation import Notation
+from churnsift.core.features.bases import bases_of, coarse_knots
+from churnsift.core.features.dataset import Dataset
+from churnsift.core.features.encoding import CategoryCode, Code, NumberCode
+from churnsift.core.features.packed import part_of, some_rows
 from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair, Term
+from churnsift.core.schema.notation import Notation
 from churnsift.core.svm.fit import Fit, Pairs, Subset
+from churnsift.core.table.values.numeric import FEWEST_ROWS, UNSEEN, Units
 
 Noted = TypeVar("Noted", bound=Term)
 MOST_ROWS = 100_000  # an even sample of this many settles how pairs are shown, never a score

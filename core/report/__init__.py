@@ -1,1 +1,1 @@
-"""Results as tables and sentences."""
+"""Presenting results: as text, as charts, and as files to take away."""

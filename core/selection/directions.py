@@ -13,9 +13,9 @@ import numpy as np
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
-from churnsift.core.data.names import find_column, matching
-from churnsift.core.data.table import Table
+from churnsift.core.schema.names import find_column, matching
 from churnsift.core.settings import Direction
+from churnsift.core.table.table import Table
 
 TWIN = 0.95  # Spearman's correlation
 MOST_ROWS, FEWEST_ROWS = 5000, 30

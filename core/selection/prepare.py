@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.data.dataset import Dataset, make_dataset
-from churnsift.core.data.folds import leader_fold_rows
-from churnsift.core.data.names import find_column
-from churnsift.core.data.table import Table
+from churnsift.core.features.dataset import Dataset, make_dataset
+from churnsift.core.features.folds import leader_fold_rows
+from churnsift.core.schema.names import find_column
 from churnsift.core.selection.directions import directions
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import MOST_PAIRED, Settings
+from churnsift.core.table.table import Table
 
 
 def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:

@@ -10,10 +10,9 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.packed import Packed
-from churnsift.core.data.bases import bases_of
-from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.sampling import even_rows
+from churnsift.core.features.bases import bases_of
+from churnsift.core.features.dataset import Dataset, Sample
+from churnsift.core.features.packed import Packed
 from churnsift.core.metrics import fewest_as_good
 from churnsift.core.regression_scores import Judged, judge
 from churnsift.core.selection.certificate import Certificate
@@ -25,6 +24,7 @@ from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.reference import Reference, solve_reference
 from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import MANY_ROWS, Solver
+from churnsift.core.table.splits.sampling import even_rows
 
 SCOUT_ROWS = 10_000
 

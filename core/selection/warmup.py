@@ -20,8 +20,8 @@ import pandas as pd
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import CORES, Pool
-from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Encoding, Preparation, Shape
+from churnsift.core.features.dataset import Dataset, Sample
+from churnsift.core.features.encoding import Encoding, Preparation, Shape
 from churnsift.core.selection.bilevel.followers import make_judge, with_best_intercept, with_scratch
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.kernels import cuts, leader, path_tree

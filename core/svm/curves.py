@@ -13,7 +13,7 @@ from propcache import cached_property
 from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.packed import Packed
+from churnsift.core.features.packed import Packed
 from churnsift.core.svm import cells, finish
 from churnsift.core.svm.certificate import value_of_all
 from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm

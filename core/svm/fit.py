@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.packed import Encoded
+from churnsift.core.features.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending

@@ -14,8 +14,8 @@ from propcache import cached_property
 from scipy.linalg import block_diag
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.basis import Bases
-from churnsift.core.base.packed import Encoded, Packed, between_lines
+from churnsift.core.features.basis import Bases
+from churnsift.core.features.packed import Encoded, Packed, between_lines
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
 from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
 from churnsift.core.svm.rough import tiles

@@ -8,11 +8,11 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import number
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.grids import EPSILONS, c1_grid
 from churnsift.core.metrics import METRICS
-from churnsift.core.report import sentences
+from churnsift.core.report.text import sentences
 from churnsift.core.settings import Settings
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state

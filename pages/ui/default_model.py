@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.data.table import Table
+from churnsift.core.session.tuning import Default, tuning_of
 from churnsift.core.settings import Settings, as_published
-from churnsift.core.workflow.tuning import Default, tuning_of
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.jobs import Job

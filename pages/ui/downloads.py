@@ -7,7 +7,6 @@ reached. Here the press goes to the server, which then tells the browser what to
 import logging
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -18,16 +17,11 @@ from starlette.routing import Route
 from churnsift.core.base.errors import InputError
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.state import Download
 
 FOLDER = "churnsift-download"
 # No cache may keep a download, and nginx would otherwise buffer a large one in a temporary file.
 OFF_DISK = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-
-
-@dataclass(eq=False)
-class Download:
-    name: str
-    make: Callable[[], bytes | str]
 
 
 # By secret token. Only a visit keeps a download alive, so it goes when the visitor's data does.

@@ -12,10 +12,10 @@ from streamlit.delta_generator import DeltaGenerator
 from threadpoolctl import threadpool_limits
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.table import Table
-from churnsift.pages.ui import default_model, downloads, progress, show, widgets
-from churnsift.pages.ui.visit import arrival, link, state
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.table import Table
+from churnsift.pages.ui import arrival, default_model, downloads, progress, show, widgets
+from churnsift.pages.ui.visit import link, state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.sign_in import may_enter
 from churnsift.pages.ui.visit.visitors import register

@@ -7,21 +7,21 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.charts.effect_charts import average_figure, effect_figure, pair_figure
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.charts.residual_charts import MOST_POINTS, actual_figure, residual_figure
-from churnsift.core.charts.score_charts import confusion_figure, roc_figure
-from churnsift.core.charts.selection_charts import stability_figure
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.metrics import Scores
 from churnsift.core.model.formula import Formula
-from churnsift.core.report import effects, pairs, scores, sentences, trust
-from churnsift.core.report.bilevel import aim_title
-from churnsift.core.report.naming import named_formula, named_profile
-from churnsift.core.workflow.models import NO_ATTRIBUTES, NamedModel
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
+from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.charts.residual_charts import MOST_POINTS, actual_figure, residual_figure
+from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
+from churnsift.core.report.charts.selection_charts import stability_figure
+from churnsift.core.report.text import effects, pairs, scores, sentences, trust
+from churnsift.core.report.text.bilevel import aim_title
+from churnsift.core.report.text.naming import named_formula, named_profile
+from churnsift.core.session.models import NO_ATTRIBUTES, NamedModel
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.data import fixes

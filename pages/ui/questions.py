@@ -8,7 +8,7 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
-from churnsift.core.data.options import ReadingOptions
+from churnsift.core.schema.options import ReadingOptions
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.remedies import on_page
 

@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import exact
-from churnsift.core.data.display import LONGEST
-from churnsift.core.data.table import Table
 from churnsift.core.model.bins import MOST_LEVELS, MOST_VALUES
 from churnsift.core.model.final import FinalModel
 from churnsift.core.model.formula import Levels
+from churnsift.core.schema.display import LONGEST
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.state import Visit
 

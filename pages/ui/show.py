@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.base.notices import Notice
-from churnsift.core.charts.style import CONFIG
-from churnsift.core.data.display import Names
+from churnsift.core.report.charts.style import CONFIG
+from churnsift.core.schema.display import Names
 from churnsift.pages.ui.remedies import on_page
 
 Tone = Literal["info", "good", "warning", "error"]

@@ -15,7 +15,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from churnsift.core.base.errors import InputError, OptionError
-from churnsift.core.charts.style import CONFIG
+from churnsift.core.report.charts.style import CONFIG
 from churnsift.pages.ui import show
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.bindings import Action, Draw

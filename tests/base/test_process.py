@@ -12,7 +12,7 @@ import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.evaluation import alternatives
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
 from support import INPUTS
 
 CLEAN = INPUTS / "clean.csv"

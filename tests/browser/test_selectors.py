@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.display import tidy
+from churnsift.core.schema.display import tidy
+from churnsift.core.table.demos import DEMOS
 from support import INPUTS, SHARED, churnsift_json, shared
 
 

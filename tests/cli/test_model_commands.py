@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from churnsift.cli.main import main
-from churnsift.core.export.sql.query import to_sql
+from churnsift.core.model.sql.query import to_sql
 
 
 @pytest.fixture

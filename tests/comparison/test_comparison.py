@@ -12,18 +12,18 @@ from churnsift.cli.main import main
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import worded
-from churnsift.core.charts import comparison_charts as figures
 from churnsift.core.comparison import run as workflow
 from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats, weighted_measures
 from churnsift.core.comparison.methods import rfe, tree
 from churnsift.core.comparison.methods.registry import METHODS, REFERENCES
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, compare
-from churnsift.core.data.load import load_table
-from churnsift.core.export.spreadsheets import to_excel
 from churnsift.core.metrics import measures_for, share
-from churnsift.core.report import comparison as tables
+from churnsift.core.report.charts import comparison_charts as figures
+from churnsift.core.report.export.spreadsheets import to_excel
+from churnsift.core.report.text import comparison as tables
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from support import INPUTS, shared
 
 SMALL = Settings(max_attributes=2, c1=0.1)

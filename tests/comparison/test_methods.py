@@ -20,10 +20,10 @@ from churnsift.core.comparison.methods.entry import Entry, best_by_count, row_we
 from churnsift.core.comparison.methods.l1_svm import L1Svm
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.methods.tuning import sweep
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
+from churnsift.core.table.load import load_table
 
 COUNTS = (1, 2, 3)
 

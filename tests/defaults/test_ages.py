@@ -7,8 +7,8 @@ import sqlglot
 
 import churnsift
 from churnsift.core.base.errors import Question
-from churnsift.core.export.sql.dialects import DIALECTS
-from churnsift.core.export.sql.query import to_sql
+from churnsift.core.model.sql.dialects import DIALECTS
+from churnsift.core.model.sql.query import to_sql
 from exports import members, snapshots
 from support import read_sheet
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import churnsift as library
-from churnsift.core.export.sql.query import to_sql
+from churnsift.core.model.sql.query import to_sql
 from support import shared, timeless
 
 SPELLINGS = {

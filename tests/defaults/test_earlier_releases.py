@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import churnsift
-from churnsift.core.data.options import TableOptions
-from churnsift.core.workflow.migration import earlier_options
-from churnsift.core.workflow.project import opening, saving
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.project import opening, saving
+from churnsift.core.study.migration import earlier_options
 from exports import members, risky_table, roles
 
 MODEL = Path(__file__).with_name("risky_model_2.json")

@@ -6,7 +6,7 @@ import pytest
 
 import churnsift
 from churnsift.core.comparison.bootstrap import PairedBootstrap
-from churnsift.core.data.folds import fold_rows
+from churnsift.core.features.folds import fold_rows
 from churnsift.core.metrics import measure
 from churnsift.core.regression_scores import errors_of
 from exports import coin_flips, fitted, members, snapshots

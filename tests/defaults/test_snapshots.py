@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import churnsift
-from churnsift.core.data.folds import fold_rows
+from churnsift.core.features.folds import fold_rows
 from exports import fitted, listed, members, roles, snapshots
 
 PANEL = snapshots(3, 500).drop(columns="last_seen")

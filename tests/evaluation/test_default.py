@@ -8,14 +8,14 @@ import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.folds import tuning_fold_rows
 from churnsift.core.evaluation import bilevel_default, cross_validation
 from churnsift.core.evaluation.position import c2_for
 from churnsift.core.evaluation.recommend import recommend
+from churnsift.core.features.folds import tuning_fold_rows
 from churnsift.core.selection.search.checkpoint import choice_in
 from churnsift.core.settings import TUNING, Settings
-from churnsift.core.workflow import choosing
-from churnsift.core.workflow.study import Study
+from churnsift.core.study import choosing
+from churnsift.core.study.study import Study
 from problems import all_objectives, random_task
 from spending import SPEND
 from support import INPUTS, churnsift_json, shared
@@ -126,7 +126,7 @@ def test_the_sentence_has_what_the_published_model_scores_on_the_same_folds():
 
 
 def test_a_kind_of_model_that_is_too_large_is_passed_over(monkeypatch):
-    monkeypatch.setattr("churnsift.core.data.encoding.MOST_COLUMNS", 5)
+    monkeypatch.setattr("churnsift.core.features.encoding.MOST_COLUMNS", 5)
     found = churnsift.fit(made_up(5, 600, straight)).summary(path=False)
     assert found["settings"]["shape"] != "linear" and {"a", "b"} <= set(found["attributes"])
 

@@ -8,15 +8,15 @@ from sklearn.svm import SVC
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.folds import fold_rows
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.cross_validation import cross_validate, fold_task
 from churnsift.core.evaluation.stability import stability
+from churnsift.core.features.folds import fold_rows
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.load import load_table
 from support import INPUTS
 
 

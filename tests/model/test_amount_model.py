@@ -11,13 +11,13 @@ import sqlglot
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 import churnsift
-from churnsift.core.export import command as repeating
-from churnsift.core.export.sql.dialects import DIALECTS
-from churnsift.core.export.sql.query import to_sql
 from churnsift.core.model.accuracy import Intervals
+from churnsift.core.model.sql.dialects import DIALECTS
+from churnsift.core.model.sql.query import to_sql
 from churnsift.core.regression_scores import errors_of
-from churnsift.core.report.effects import describe
-from churnsift.core.report.final_model import value_range
+from churnsift.core.report.export import command as repeating
+from churnsift.core.report.text.effects import describe
+from churnsift.core.report.text.final_model import value_range
 from spending import SPEND, spenders
 from support import churnsift as command
 from support import churnsift_json

@@ -9,7 +9,7 @@ import pytest
 import churnsift
 from churnsift import load_model
 from churnsift.core.base.errors import Question
-from churnsift.core.model import version_1
+from churnsift.core.model.formats import version_1
 from models import keep
 from support import shared
 

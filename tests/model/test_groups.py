@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from churnsift.core.data.display import REAL
-from churnsift.core.data.notation import Notation
 from churnsift.core.model.bins import make_bins
 from churnsift.core.model.formula import Curve, Levels
-from churnsift.core.report import effects
-from churnsift.core.report.drivers import tell
+from churnsift.core.report.text import effects
+from churnsift.core.report.text.drivers import tell
+from churnsift.core.schema.display import REAL
+from churnsift.core.schema.notation import Notation
 from later import month
 from support import INPUTS, shared
 

@@ -11,19 +11,19 @@ import pytest
 from churnsift import LPSVM, load_model
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.charts.effect_charts import effect_figure, pair_figure
-from churnsift.core.data.display import REAL
-from churnsift.core.data.load import load_table
-from churnsift.core.export.html import to_html
-from churnsift.core.model.customer import breakdown, what_if
-from churnsift.core.model.scoring import score_file
-from churnsift.core.report import pairs as words
-from churnsift.core.report.drivers import tell
-from churnsift.core.report.findings import Findings
-from churnsift.core.report.presentation import scenes
+from churnsift.core.model.scoring.customer import breakdown, what_if
+from churnsift.core.model.scoring.scoring import score_file
+from churnsift.core.report.charts.effect_charts import effect_figure, pair_figure
+from churnsift.core.report.export.html import to_html
+from churnsift.core.report.text import pairs as words
+from churnsift.core.report.text.drivers import tell
+from churnsift.core.report.text.findings import Findings
+from churnsift.core.report.text.presentation import scenes
+from churnsift.core.schema.display import REAL
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.final_model import fit_final_model
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from support import INPUTS, churnsift
 
 FRAME = pd.read_csv(INPUTS / "only_together.csv")

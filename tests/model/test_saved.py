@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from churnsift import load_model
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.options import TableOptions
-from churnsift.core.data.target import Target
-from churnsift.core.export.sql.query import to_sql
-from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.version_3 import VERSION, migrate
-from churnsift.core.report.final_model import headline
+from churnsift.core.model.formats.version_3 import VERSION, migrate
+from churnsift.core.model.sql.query import to_sql
+from churnsift.core.report.text.final_model import headline
+from churnsift.core.saved_model import SavedModel
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
+from churnsift.core.table.labels.target import Target
 
 FIRST = Path(__file__).with_name("version_1.json")
 NEWEST = FIRST.with_name(f"version_{VERSION}.json")

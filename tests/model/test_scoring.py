@@ -4,8 +4,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.model.customer import breakdown, find_customer, what_if
-from churnsift.core.model.scoring import score_file
+from churnsift.core.model.scoring.customer import breakdown, find_customer, what_if
+from churnsift.core.model.scoring.scoring import score_file
 from support import INPUTS
 
 

@@ -8,8 +8,8 @@ from contextlib import closing
 import pandas as pd
 from billing import orders
 
-from churnsift.core.history import demo
-from churnsift.pages.ui.visit import projects
+from churnsift.core.records import demo
+from churnsift.pages.ui import projects
 from churnsift.pages.ui.visit.state import Visit
 from pagetest import Pages
 from support import INPUTS, shared

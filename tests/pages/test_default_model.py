@@ -8,8 +8,8 @@ import pytest
 import churnsift
 from churnsift.core.evaluation import recommend
 from churnsift.core.settings import TUNING
+from churnsift.pages.ui import projects
 from churnsift.pages.ui.lp_svm.answers import answers_of
-from churnsift.pages.ui.visit import projects
 from pagetest import Pages
 from support import INPUTS
 

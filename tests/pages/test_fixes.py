@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from churnsift.core.data.options import TableOptions
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.uploads import Upload
 from pagetest import Pages
 from support import shared
 

@@ -8,13 +8,12 @@ import pandas as pd
 import pytest
 
 import churnsift
-from churnsift.core.data.demos import DEMOS
 from churnsift.core.selection.kkt import milp
-from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import model_views
+from churnsift.core.session.uploads import Upload
+from churnsift.core.table.demos import DEMOS
+from churnsift.pages.ui import model_views, projects
 from churnsift.pages.ui.data import role_editor
 from churnsift.pages.ui.lp_svm import answers
-from churnsift.pages.ui.visit import projects
 from pagetest import Pages
 from support import INPUTS
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import churnsift
-from churnsift.core.data.demos import DEMOS
 from churnsift.core.selection.search.engine import Search
+from churnsift.core.table.demos import DEMOS
 from pagetest import Pages
 from support import INPUTS
 

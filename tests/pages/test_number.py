@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from churnsift.core.workflow.project import opening
-from churnsift.pages.ui.visit import projects
+from churnsift.core.session.project import opening
+from churnsift.pages.ui import projects
 from churnsift.pages.ui.visit.state import Visit
 from pagetest import Pages
 from spending import spenders

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 import churnsift
-from churnsift.core.data import limits
-from churnsift.core.workflow.project import opening
+from churnsift.core.schema import limits
+from churnsift.core.session.project import opening
+from churnsift.pages.ui import projects
 from churnsift.pages.ui.data import role_editor
-from churnsift.pages.ui.visit import projects
 from pagetest import Pages
 from support import INPUTS
 from support import churnsift as command

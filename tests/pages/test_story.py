@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from churnsift import InputError
-from churnsift.core.data.display import DisplayNames
-from churnsift.pages.ui.visit import projects
+from churnsift.core.schema.display import DisplayNames
+from churnsift.pages.ui import projects
 from later import month
 from pagetest import Pages
 

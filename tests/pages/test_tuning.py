@@ -5,8 +5,8 @@ import json
 import pytest
 
 import churnsift
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.report.path import exactly
+from churnsift.core.report.text.path import exactly
+from churnsift.core.table.demos import DEMOS
 from pagetest import Pages
 
 FRAME = DEMOS["subscription"].make().iloc[:900]

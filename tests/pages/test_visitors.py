@@ -4,9 +4,9 @@ import weakref
 import pytest
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data import limits
-from churnsift.core.data.options import TableOptions
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.schema import limits
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui.visit import visitors
 from churnsift.pages.ui.visit.state import Visit
 from pagetest import Pages

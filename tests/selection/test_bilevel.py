@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from brute_force import AIMS, brute_force, check_winner
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.dataset import Dataset, Sample
+from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.search import BilevelSearch

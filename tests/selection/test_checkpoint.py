@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from support import INPUTS, churnsift, churnsift_json
 
 COMMAND = ["fit", INPUTS / "pure_noise.csv", "--c1", 1, "--path"]

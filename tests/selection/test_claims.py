@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.report.sentences import gap
+from churnsift.core.report.text.sentences import gap
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.methods import SELECTORS
 from churnsift.core.selection.search.checkpoint import Checkpoint

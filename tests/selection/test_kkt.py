@@ -9,8 +9,7 @@ import pytest
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import as_flag
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.kkt import bounds, milp
 from churnsift.core.selection.kkt.sample import sample_task
@@ -18,7 +17,8 @@ from churnsift.core.selection.methods import select
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from support import INPUTS, shared
 
 PRINTED = Settings(method="bilevel-kkt", rule="margin")

@@ -10,7 +10,6 @@ from brute_force import AIMS, blind_search, check_path, check_winner
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.pool import Pool
-from churnsift.core.data.load import load_table
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.selection.lp_svm import exact, pair_tree
 from churnsift.core.selection.methods import select
@@ -18,7 +17,8 @@ from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.search.engine import Goal, explore
 from churnsift.core.selection.search.open_nodes import Queue
 from churnsift.core.settings import MOST_PAIRED, Settings
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import load_table
 from problems import all_objectives, cost, monotone_tasks, random_task, tasks
 from support import INPUTS
 

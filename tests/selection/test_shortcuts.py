@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from brute_force import AIMS, blind_search, brute_force, check_path, check_winner, leaders_score
 from churnsift.core.base.control import Control
-from churnsift.core.base.packed import Packed
 from churnsift.core.base.pool import Pool
-from churnsift.core.data import encoding
-from churnsift.core.data.bases import bases_of
+from churnsift.core.features import encoding
+from churnsift.core.features.bases import bases_of
+from churnsift.core.features.packed import Packed
 from churnsift.core.selection import task as tasks_module
 from churnsift.core.selection.bilevel.followers import make_judge, with_scratch
 from churnsift.core.selection.bilevel.search import BilevelSearch

@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.bases import bases_of, coarse_knots
-from churnsift.core.data.encoding import Encoding, Preparation
-from churnsift.core.data.load import load_table
-from churnsift.core.data.options import TableOptions
+from churnsift.core.features.bases import bases_of, coarse_knots
+from churnsift.core.features.encoding import Encoding, Preparation
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
@@ -21,6 +20,7 @@ from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
 from churnsift.core.svm.rough_pairs import quickest
+from churnsift.core.table.load import load_table
 from problems import monotone_tasks, random_task, tasks
 
 SOME = st.sets(st.integers(0, 5), max_size=4).map(lambda chosen: tuple(sorted(chosen)))

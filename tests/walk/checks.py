@@ -6,7 +6,7 @@ import time
 import pytest
 
 from churnsift import load_model
-from churnsift.core.data.display import tidy
+from churnsift.core.schema.display import tidy
 from walk.chosen import DEFAULTS, OWN, RULES, TUNING
 
 C1, C2, CAP = (

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from churnsift import fit, load_model, read_table
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.economics import Economics
 from churnsift.core.evaluation.bilevel_default import bilevel_default
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.economics import Economics
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.customers import score_own
+from churnsift.core.study.customers import score_own
 from support import churnsift
 
 DEFAULTS = {

@@ -5,7 +5,7 @@ import random
 import pandas as pd
 from playwright.sync_api import expect
 
-from churnsift.core.data.display import tidy
+from churnsift.core.schema.display import tidy
 from walk import checks
 from walk.checks import C1, C2, CAP, METRIC_BOXES, METRICS, PRICE_BOXES, SEGMENTS, number
 from walk.chosen import DEFAULTS, OWN, TUNING, answer, flags

@@ -15,8 +15,8 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Entry, row_weights
 from churnsift.core.comparison.methods.registry import KERNEL_ROWS
-from churnsift.core.data.sampling import stratified_rows
 from churnsift.core.selection.task import Task
+from churnsift.core.table.splits.sampling import stratified_rows
 
 LEARNING_ROWS, FITTING_ROWS = KERNEL_ROWS
 WIDEST = 2.0  # γ; beyond it the kernel only tells rows apart

@@ -13,7 +13,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
-from churnsift.core.data.dataset import Sample
+from churnsift.core.features.dataset import Sample
 from churnsift.core.selection.kkt import highs
 from churnsift.core.svm.tolerances import SCORE
 

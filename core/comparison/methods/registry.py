@@ -11,7 +11,7 @@ from typing import Any
 
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
-from churnsift.core.data.options import TaskName
+from churnsift.core.schema.options import TaskName
 from churnsift.core.selection.task import Task
 
 KERNEL_ROWS = 600, 2_000  # that Gaussian methods learn their widths on, and fit their models on

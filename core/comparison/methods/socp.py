@@ -18,7 +18,7 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry
 from churnsift.core.comparison.methods.tuning import sweep
-from churnsift.core.data.dataset import Sample
+from churnsift.core.features.dataset import Sample
 from churnsift.core.selection.task import Task
 
 HIGHEST = 10.0  # κ, an error of 1%; with more columns than rows there is no other limit

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.packed import Encoded, Packed
-from churnsift.core.data.dataset import Dataset
+from churnsift.core.features.dataset import Dataset
+from churnsift.core.features.packed import Encoded, Packed
 from churnsift.core.metrics import Metric, auc
 from churnsift.core.regression_scores import r2, variation
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard

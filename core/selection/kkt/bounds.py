@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.data.dataset import Sample
+from churnsift.core.features.dataset import Sample
 from churnsift.core.selection.task import Task
 
 

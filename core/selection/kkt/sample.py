@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from churnsift.core.base.control import Control
-from churnsift.core.data.dataset import Dataset, Sample
-from churnsift.core.data.encoding import Code, Encoding, NumberCode
-from churnsift.core.data.sampling import stratified_rows
+from churnsift.core.features.dataset import Dataset, Sample
+from churnsift.core.features.encoding import Code, Encoding, NumberCode
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
+from churnsift.core.table.splits.sampling import stratified_rows
 
 WIDTH = 10  # encoded columns; the first attribute is taken however wide it is
 FEWEST = 6  # rows of each class, so that a rare churner does not make the check trivial

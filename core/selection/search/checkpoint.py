@@ -19,7 +19,7 @@ from churnsift.core.base import halting
 from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
-from churnsift.core.data import limits
+from churnsift.core.schema import limits
 from churnsift.core.selection.kernels.nodes import FREE as UNDECIDED
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes, Queue

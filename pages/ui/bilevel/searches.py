@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 
-from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.recent import RecentStudies, key_of
-from churnsift.core.workflow.study import Standings, Study
+from churnsift.core.study.recent import RecentStudies, key_of
+from churnsift.core.study.study import Standings, Study
+from churnsift.core.table.table import Table
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.state import Visit
 

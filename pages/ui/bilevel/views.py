@@ -7,21 +7,21 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import counted
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.charts.path_charts import membership_figure
-from churnsift.core.charts.selection_charts import count_figure, selectors_figure
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.evaluation.grids import PRICES
 from churnsift.core.metrics import Z
-from churnsift.core.report import bilevel, sentences
-from churnsift.core.report.scores import score_table
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.charts.path_charts import membership_figure
+from churnsift.core.report.charts.selection_charts import count_figure, selectors_figure
+from churnsift.core.report.text import bilevel, sentences
+from churnsift.core.report.text.scores import score_table
+from churnsift.core.session.tuning import tuning_of
 from churnsift.core.settings import LEADER_TUNING, Settings, as_published
-from churnsift.core.workflow.beside import both_selectors
-from churnsift.core.workflow.checks import kkt_problem
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Standings, Study, find_conflict
-from churnsift.core.workflow.tuning import tuning_of
+from churnsift.core.study.beside import both_selectors
+from churnsift.core.study.checks import kkt_problem
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Standings, Study, find_conflict
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import controls, downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.bilevel.searches import Searches

@@ -8,13 +8,13 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.base.wording import counted, number
-from churnsift.core.charts.residual_charts import tier_figure
-from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.model.accuracy import COVERAGE
-from churnsift.core.model.applied import PREDICTED
-from churnsift.core.model.predicted import Predicted
-from churnsift.core.report import amount_model, effects, final_model, pairs, scores, sentences
-from churnsift.core.report.naming import named_formula
+from churnsift.core.model.scoring.applied import PREDICTED
+from churnsift.core.model.scoring.predicted import Predicted
+from churnsift.core.report.charts.residual_charts import tier_figure
+from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
+from churnsift.core.report.text import amount_model, effects, final_model, pairs, scores, sentences
+from churnsift.core.report.text.naming import named_formula
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.campaign import calls, inputs, sidebar
 from churnsift.pages.ui.campaign.handover import hand_over_amount

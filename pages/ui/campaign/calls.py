@@ -10,13 +10,13 @@ import streamlit as st
 
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.charts.campaign_charts import profit_figure
-from churnsift.core.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
-from churnsift.core.model.applied import Applied
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.scored import Scored
-from churnsift.core.report import campaign
-from churnsift.core.workflow.models import NamedModel
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.model.scoring.applied import Applied
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.report.charts.campaign_charts import profit_figure
+from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
+from churnsift.core.report.text import campaign
+from churnsift.core.session.models import NamedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit

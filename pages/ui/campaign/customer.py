@@ -10,13 +10,13 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.charts.campaign_charts import breakdown_figure
-from churnsift.core.data.display import Names
-from churnsift.core.data.spelling import category_key
-from churnsift.core.model.customer import breakdown, find_customer, what_if
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.formula import Effect, Levels
-from churnsift.core.model.scored import Scored
+from churnsift.core.model.scoring.customer import breakdown, find_customer, what_if
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.report.charts.campaign_charts import breakdown_figure
+from churnsift.core.schema.display import Names
+from churnsift.core.schema.spelling import category_key
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
 

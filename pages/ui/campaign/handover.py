@@ -7,15 +7,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.export.html import amount_html, to_html
-from churnsift.core.export.sql.dialects import DIALECTS
-from churnsift.core.export.sql.from_records import RECORD_DIALECTS, from_records
-from churnsift.core.export.sql.query import TABLE, to_sql
-from churnsift.core.model.campaign import Plan
+from churnsift.core.campaign.campaign import Plan
 from churnsift.core.model.final import Model
-from churnsift.core.model.saved import AnyModel
-from churnsift.core.model.scored import Scored
-from churnsift.core.report.findings import Findings
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.sql.dialects import DIALECTS
+from churnsift.core.model.sql.from_records import RECORD_DIALECTS, from_records
+from churnsift.core.model.sql.query import TABLE, to_sql
+from churnsift.core.report.export.html import amount_html, to_html
+from churnsift.core.report.text.findings import Findings
+from churnsift.core.saved_model import AnyModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount, own_customers
@@ -81,7 +81,7 @@ def hand_over(
         return Findings(model, kept.result, own, scored, file, priced, count, *by)
 
     def slides() -> bytes:
-        from churnsift.core.export.slides import to_slides
+        from churnsift.core.report.export.slides import to_slides
 
         return to_slides(findings())
 

@@ -10,22 +10,22 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.charts.palette import model_colours
-from churnsift.core.data.load import open_grid
-from churnsift.core.data.names import matching
-from churnsift.core.data.options import ReadingOptions, ScoringOptions
-from churnsift.core.model.check import Check, check
-from churnsift.core.model.predicted import Predicted
-from churnsift.core.model.saved import AnyModel, SavedAmountModel, SavedModel, load
-from churnsift.core.model.scored import Scored
-from churnsift.core.model.scoring import predict_file, score_file, with_values
-from churnsift.core.workflow.amount_model import keep_model
-from churnsift.core.workflow.customers import recognising_own, score_own
-from churnsift.core.workflow.inputs import label_options, later_options
-from churnsift.core.workflow.models import NamedModel
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
-from churnsift.core.workflow.uploads import Loaded, Upload
+from churnsift.core.model.scoring.predicted import Predicted
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scoring import predict_file, score_file, with_values
+from churnsift.core.monitoring.check import Check, check
+from churnsift.core.report.charts.palette import model_colours
+from churnsift.core.saved_model import AnyModel, SavedAmountModel, SavedModel, load
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.options import ReadingOptions, ScoringOptions
+from churnsift.core.session.models import NamedModel
+from churnsift.core.session.uploads import Loaded, Upload
+from churnsift.core.study.amount_model import keep_model
+from churnsift.core.study.customers import recognising_own, score_own
+from churnsift.core.study.inputs import label_options, later_options
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.table.load import open_grid
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.charts.model_charts import gains_figure, lift_figure, reliability_figure
-from churnsift.core.model.check import Check
-from churnsift.core.model.scored import Scored
-from churnsift.core.report import drivers, effects, final_model, pairs, scores, sentences
-from churnsift.core.report.naming import named_formula
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.monitoring.check import Check
+from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
+from churnsift.core.report.text import drivers, effects, final_model, pairs, scores, sentences
+from churnsift.core.report.text.naming import named_formula
 from churnsift.pages.ui import renaming, show, widgets
 from churnsift.pages.ui.campaign.inputs import Kept
 from churnsift.pages.ui.visit.jobs import Job

@@ -12,14 +12,14 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import number
+from churnsift.core.campaign.campaign import Plan
 from churnsift.core.metrics import METRICS, Measure
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.held_out import labelled
-from churnsift.core.model.saved import SavedModel
-from churnsift.core.model.scored import Scored
-from churnsift.core.report import campaign, sentences
-from churnsift.core.workflow.amount_model import keep_model
-from churnsift.core.workflow.models import LONGEST_NAME, NamedModel
+from churnsift.core.model.scoring.held_out import labelled
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.report.text import campaign, sentences
+from churnsift.core.saved_model import SavedModel
+from churnsift.core.session.models import LONGEST_NAME, NamedModel
+from churnsift.core.study.amount_model import keep_model
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit

@@ -6,13 +6,12 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.charts.review_chart import review_figure
-from churnsift.core.data.names import matching
-from churnsift.core.model import check_words
-from churnsift.core.model.campaign import Plan
-from churnsift.core.model.check import Check
-from churnsift.core.model.held_out import labelled
-from churnsift.core.model.review import (
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.model.scoring.held_out import labelled
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.monitoring import check_words
+from churnsift.core.monitoring.check import Check
+from churnsift.core.monitoring.review import (
     Segment,
     Segments,
     candidates,
@@ -20,9 +19,10 @@ from churnsift.core.model.review import (
     main_column,
     review,
 )
-from churnsift.core.model.scored import Scored
-from churnsift.core.report import review as words
-from churnsift.core.report.losses import Losses
+from churnsift.core.report.charts.review_chart import review_figure
+from churnsift.core.report.text import review as words
+from churnsift.core.report.text.losses import Losses
+from churnsift.core.schema.names import matching
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit

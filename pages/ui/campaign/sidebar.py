@@ -8,11 +8,11 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
-from churnsift.core.data.options import TableOptions
 from churnsift.core.model.final import predicted
-from churnsift.core.report.campaign import price_names
-from churnsift.core.workflow.project.content import CampaignInputs
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.report.text.campaign import price_names
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.project.content import CampaignInputs
+from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import questions, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.campaign.inputs import InUse, Kept

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from churnsift.core.comparison.run import Comparison, compare
-from churnsift.core.data.table import Table
 from churnsift.core.settings import Settings
+from churnsift.core.table.table import Table
 from churnsift.pages.ui.visit.state import Visit
 
 SLOT = "compare"

@@ -8,8 +8,6 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import counted
-from churnsift.core.charts import comparison_charts as figures
-from churnsift.core.charts import style
 from churnsift.core.comparison.methods.registry import QUICK, REFERENCES, methods_for, rival_for
 from churnsift.core.comparison.run import (
     MOST_ATTRIBUTES,
@@ -18,13 +16,15 @@ from churnsift.core.comparison.run import (
     shared_settings,
     title_of,
 )
-from churnsift.core.data.table import Table
-from churnsift.core.export.spreadsheets import to_csv, to_excel
 from churnsift.core.metrics import MEASURES, Measure, measures_for
-from churnsift.core.report import comparison as tables
-from churnsift.core.report import sentences
+from churnsift.core.report.charts import comparison_charts as figures
+from churnsift.core.report.charts import style
+from churnsift.core.report.export.spreadsheets import to_csv, to_excel
+from churnsift.core.report.text import comparison as tables
+from churnsift.core.report.text import sentences
+from churnsift.core.session.project.content import Compared
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.project.content import Compared
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import controls, downloads, show, widgets
 from churnsift.pages.ui.compare.running import SLOT
 from churnsift.pages.ui.visit import state

@@ -9,7 +9,7 @@ from streamlit.errors import StreamlitSecretNotFoundError
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, OptionError
-from churnsift.core.data.reading import database
+from churnsift.core.io import database
 from churnsift.pages.ui import progress, widgets
 from churnsift.pages.ui.data.forms import plain
 from churnsift.pages.ui.remedies import on_page

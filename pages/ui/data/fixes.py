@@ -7,8 +7,8 @@ import streamlit as st
 
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
-from churnsift.core.data.findings import IMPORTANT
-from churnsift.core.data.table import Table
+from churnsift.core.table.roles.findings import IMPORTANT
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
 

@@ -9,8 +9,8 @@ import streamlit as st
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import counted
-from churnsift.core.data.options import TableOptions
-from churnsift.core.workflow.uploads import Upload, open_questions
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.uploads import Upload, open_questions
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import questions, show, widgets
 from churnsift.pages.ui.remedies import on_page

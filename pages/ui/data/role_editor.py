@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.table import Table
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.session.uploads import Upload
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.state import Visit
 

@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from churnsift.core.base.notices import Option
-from churnsift.core.data.names import is_birth
-from churnsift.core.data.splits import names_parts
-from churnsift.core.data.table import Table
-from churnsift.core.data.target import Values
+from churnsift.core.schema.names import is_birth
+from churnsift.core.table.labels.target import Values
+from churnsift.core.table.splits.splits import names_parts
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.data import forms

@@ -8,12 +8,12 @@ from pathlib import PurePath
 import streamlit as st
 
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.data.options import TableOptions
-from churnsift.core.workflow.project.archive import SUFFIX, is_project
-from churnsift.core.workflow.uploads import Upload
-from churnsift.pages.ui import downloads, show, widgets
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.project.archive import SUFFIX, is_project
+from churnsift.core.session.uploads import Upload
+from churnsift.pages.ui import arrival, downloads, show, widgets
 from churnsift.pages.ui import help as helps
-from churnsift.pages.ui.visit import arrival, cookie, sign_in, visitors
+from churnsift.pages.ui.visit import cookie, sign_in, visitors
 from churnsift.pages.ui.visit.state import Visit
 
 
@@ -45,7 +45,7 @@ def open_button(visit: Visit) -> None:
 
 def save_button(visit: Visit) -> None:
     def make() -> bytes:
-        from churnsift.pages.ui.visit import projects  # it imports the solver
+        from churnsift.pages.ui import projects  # it imports the solver
 
         return projects.to_file(visit)
 

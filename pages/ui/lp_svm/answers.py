@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from churnsift.core.base.control import Control
-from churnsift.core.charts.path_charts import GHOSTS, Ghost
-from churnsift.core.data.table import Table
-from churnsift.core.report.path import PathTables
+from churnsift.core.report.charts.path_charts import GHOSTS, Ghost
+from churnsift.core.report.text.path import PathTables
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.recent import RecentStudies, key_of
-from churnsift.core.workflow.result import Result
-from churnsift.core.workflow.study import Study
+from churnsift.core.study.recent import RecentStudies, key_of
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit

@@ -10,7 +10,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from churnsift.core.charts import style
+from churnsift.core.report.charts import style
 
 MARK = "content:'';position:absolute;pointer-events:none;box-sizing:border-box;"
 DIMMED = "opacity:0.25 !important"

@@ -10,14 +10,14 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.wording import number
-from churnsift.core.charts import path_charts
-from churnsift.core.charts.feature_path_chart import drawn, feature_path_figure
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.data.display import Names
-from churnsift.core.report import sentences
-from churnsift.core.report.influence import FeaturePath
+from churnsift.core.report.charts import path_charts
+from churnsift.core.report.charts.feature_path_chart import drawn, feature_path_figure
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.text import sentences
+from churnsift.core.report.text.influence import FeaturePath
+from churnsift.core.schema.display import Names
 from churnsift.core.settings import Settings
-from churnsift.core.workflow.beside import AtC1, across_c1
+from churnsift.core.study.beside import AtC1, across_c1
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.lp_svm import marks

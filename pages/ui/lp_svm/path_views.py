@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import number
-from churnsift.core.export.spreadsheets import to_csv
 from churnsift.core.metrics import MEASURES
-from churnsift.core.report import sentences
-from churnsift.core.report.path import C2_TITLE, MOST_POINTS, exactly
-from churnsift.core.report.scores import shown_measures
-from churnsift.core.workflow.checks import concave_beside
+from churnsift.core.report.export.spreadsheets import to_csv
+from churnsift.core.report.text import sentences
+from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
+from churnsift.core.report.text.scores import shown_measures
+from churnsift.core.study.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.lp_svm.answers import View

@@ -6,13 +6,13 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import number
-from churnsift.core.charts.tuning_chart import tuning_figure
-from churnsift.core.data.table import Table
 from churnsift.core.evaluation.cross_validation import cross_validate
 from churnsift.core.evaluation.grids import coarse_c1_grid
 from churnsift.core.evaluation.recommend import PAIRED_IN_FOLDS
-from churnsift.core.report.tuning import describe_cell, recommended_cell, tuning_table
+from churnsift.core.report.charts.tuning_chart import tuning_figure
+from churnsift.core.report.text.tuning import describe_cell, recommended_cell, tuning_table
 from churnsift.core.settings import Settings
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 

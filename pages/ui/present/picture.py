@@ -7,12 +7,12 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.wording import percent
-from churnsift.core.charts.palette import attribute_colours
-from churnsift.core.data.display import Names
-from churnsift.core.data.table import Table
-from churnsift.core.report import drivers, presentation
-from churnsift.core.report.final_model import CALLED
-from churnsift.core.report.presentation import PERCENTS, Scene
+from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.text import drivers, presentation
+from churnsift.core.report.text.final_model import CALLED
+from churnsift.core.report.text.presentation import PERCENTS, Scene
+from churnsift.core.schema.display import Names
+from churnsift.core.table.table import Table
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.presented import Presented
 from churnsift.pages.ui.visit.state import Visit

@@ -9,11 +9,11 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question, StoppedError
 from churnsift.core.base.notices import Option
-from churnsift.core.data.options import TableOptions
-from churnsift.core.export.built import to_parquet
-from churnsift.core.history.built import Built
-from churnsift.core.workflow.draft import Draft
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.records.built import Built
+from churnsift.core.report.export.built import to_parquet
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.draft import Draft
+from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import progress, questions, show, widgets
 from churnsift.pages.ui.visit.state import Visit
 

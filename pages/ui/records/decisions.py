@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.core.history.built import Built
-from churnsift.core.history.options import Topic
+from churnsift.core.records.built import Built
+from churnsift.core.records.options import Topic
 from churnsift.pages.ui import show, widgets
 
 TITLES: dict[Topic, str] = {

@@ -10,15 +10,15 @@ import streamlit as st
 
 from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.charts.history_charts import history_figure
-from churnsift.core.export.built import with_recipe_column
-from churnsift.core.export.spreadsheets import to_csv
-from churnsift.core.history import demo
-from churnsift.core.history.built import Built
-from churnsift.core.history.files import ROLES
-from churnsift.core.history.options import Topic
-from churnsift.core.workflow.draft import Draft, Entry
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.records import demo
+from churnsift.core.records.built import Built
+from churnsift.core.records.files import ROLES
+from churnsift.core.records.options import Topic
+from churnsift.core.report.charts.history_charts import history_figure
+from churnsift.core.report.export.built import with_recipe_column
+from churnsift.core.report.export.spreadsheets import to_csv
+from churnsift.core.session.draft import Draft, Entry
+from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.data import databases, work
 from churnsift.pages.ui.data.forms import AUTOMATIC, plain

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.wording import in_words
-from churnsift.core.data.recipe import Recipe
-from churnsift.core.workflow.draft import Draft
+from churnsift.core.schema.recipe import Recipe
+from churnsift.core.session.draft import Draft
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.data import databases
 from churnsift.pages.ui.records import building

@@ -11,11 +11,11 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.data.demos import DEMOS
-from churnsift.core.data.options import TableOptions
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.tuning import OWN_TUNING, Default
+from churnsift.core.session.uploads import Upload
 from churnsift.core.settings import TUNING, Settings, as_published
-from churnsift.core.workflow.tuning import OWN_TUNING, Default
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.table.demos import DEMOS
 from churnsift.pages.ui.visit.presented import PARAMETERS, Presented
 from churnsift.pages.ui.visit.state import Address, Visit
 

@@ -4,28 +4,25 @@ import secrets
 import threading
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import in_words
-from churnsift.core.data.display import Names
-from churnsift.core.data.options import TableOptions, TaskName
-from churnsift.core.data.table import Table
+from churnsift.core.schema.display import Names
+from churnsift.core.schema.options import TableOptions, TaskName
+from churnsift.core.session import uploads
+from churnsift.core.session.draft import Draft
+from churnsift.core.session.project.content import Compared, Work
+from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
+from churnsift.core.session.uploads import Upload
 from churnsift.core.settings import LEADER_TUNING, ONLY_FOR, TUNING, Settings, as_published
-from churnsift.core.workflow import uploads
-from churnsift.core.workflow.draft import Draft
-from churnsift.core.workflow.project.content import Compared, Work
-from churnsift.core.workflow.tuning import OWN_TUNING, Default, tuning_of
-from churnsift.core.workflow.uploads import Upload
+from churnsift.core.table.table import Table
 from churnsift.pages.ui.show import Tone
 from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.jobs import Jobs
 from churnsift.pages.ui.visit.presented import Presented
-
-if TYPE_CHECKING:
-    from churnsift.pages.ui.downloads import Download
 
 Value = TypeVar("Value")
 Address = dict[str, list[str]]
@@ -43,6 +40,14 @@ def _within(settings: Settings, table: Table) -> Settings:
         costs={name: cost for name, cost in settings.costs.items() if name in kinds},
         monotone={name: way for name, way in settings.monotone.items() if name in numbers},
     )
+
+
+@dataclass(eq=False)
+class Download:
+    """A file that the browser has yet to fetch. Its content is made only then."""
+
+    name: str
+    make: Callable[[], bytes | str]
 
 
 class Displaced(NamedTuple):
@@ -76,7 +81,7 @@ class Visit(Work):
 
     polls: dict[str, Callable[[], None]] = field(default_factory=dict)
     bindings: Bindings = field(default_factory=Bindings)
-    downloads: "dict[str, Download]" = field(default_factory=dict)
+    downloads: dict[str, Download] = field(default_factory=dict)
     addresses: tuple[Address, ...] = ()  # the last two written; the browser may lag by one
     page: str = ""  # that was drawn last
     linked: Settings | None = None  # for the address, if the page does not show `asked`

@@ -17,7 +17,7 @@ import pyarrow as pa
 from streamlit import runtime
 
 from churnsift.core.base.errors import OptionError
-from churnsift.core.data.table import Table
+from churnsift.core.table.table import Table
 from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.state import Visit
 

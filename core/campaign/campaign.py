@@ -1,0 +1,230 @@
+"""Whom to call, and what that is worth.
+
+The plan contacts those whose expected profit is positive, so no outcome is needed to make it. What
+it is worth is a forecast only for customers whose outcome is open. Over customers who are known to
+have stayed, that sum would count the model's false alarms as gains, so it is back-tested instead.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
+from churnsift.core.campaign.back_test import BackTest, Outcome, population_weights
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.schema.display import REAL, Names
+from churnsift.core.schema.names import matching
+
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The share of a list that is held back at random, as a control group."""
+
+    share: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.share <= 0.5:
+            raise OptionError(
+                f"The control group cannot be {self.share:g}. Give a share from 0 to 0.5, such as "
+                "0.1 for 10%.",
+                "control",
+            )
+
+    def held_back(self, size: int) -> Flags:
+        """One place at random in each stretch of the list, so that both groups are alike in risk
+        wherever the list is cut."""
+        held = np.zeros(size, bool)
+        if self.share:
+            ends = np.floor(np.arange(math.ceil(size * self.share) + 1) / self.share + 1e-9)
+            draws = np.random.default_rng(self.seed % 2**63).random(len(ends) - 1)
+            places = ends[:-1] + np.floor(draws * np.diff(ends))
+            held[places[places < size].astype(np.int64)] = True
+        return held
+
+    def parts(self, ranking: Ints, count: int) -> tuple[Ints, Ints]:
+        """The first `count` to contact, and those who are held back from among them."""
+        held = self.held_back(len(ranking))
+        places = np.flatnonzero(~held)[:count]
+        end = places[-1] + 1 if len(places) else 0
+        return ranking[places], ranking[:end][held[:end]]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Customers in the order of their expected profit."""
+
+    scored: Scored
+    economics: Economics
+    trial: Trial = Trial()
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.economics.values(self.scored)
+
+    @cached_property
+    def profits(self) -> Floats:
+        return self.economics.profits(self.scored.probabilities, self.values)
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """The most profitable contact first. With one value for all, that is the riskiest."""
+        by_risk = self.scored.order
+        if self.economics.value_column is None:
+            return by_risk
+        return by_risk[np.argsort(-self.profits[by_risk], kind="stable")]
+
+    @cached_property
+    def order(self) -> Ints:
+        """The ranking without the control group."""
+        return self.trial.parts(self.ranking, len(self.ranking))[0]
+
+    def controls(self, count: int) -> Ints:
+        return self.trial.parts(self.ranking, count)[1]
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The expected profit of contacting the first 0, 1, 2… customers."""
+        return np.append(0.0, np.cumsum(self.profits[self.order]))
+
+    @property
+    def most(self) -> int:
+        capacity = self.economics.capacity
+        return int(min(len(self.order), math.inf if capacity is None else capacity))
+
+    def churners(self, count: int) -> float:
+        """How many of the first `count` are expected to churn if nothing is done."""
+        return float(self.scored.probabilities[self.order[:count]].sum())
+
+    @property
+    def best(self) -> int:
+        """How many to contact. It may be nobody."""
+        return int(np.argmax(self.totals[: self.most + 1]))
+
+    def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
+        listing = self.scored.listing(rows, carry, names)
+        place, name = listing.columns.get_loc("reason_1"), self.economics.value_column
+        listing.insert(place, "expected_profit", self.profits[rows])
+        if name and not matching(name, self.scored.columns):  # a model's, which no file has
+            listing.insert(place, "predicted_value", self.scored.frame[name].to_numpy()[rows])
+        return listing
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Ranking):
+    """The call list of a file's remaining customers, and its profit.
+
+    A `count` is of the customers on that list. A number of `contacts` is what the profit is of: in
+    a back-test, the same cut-off also takes those who have since left.
+    """
+
+    everyone: Scored = field(kw_only=True)
+
+    @classmethod
+    def of(cls, everyone: Scored, economics: Economics, trial: Trial | None = None) -> Self:
+        return cls(everyone.remaining, economics, trial or Trial(), everyone=everyone)
+
+    @cached_property
+    def _table(self) -> tuple[Ranking, Floats]:
+        """Today's customers, leavers included, and the contacts that the first 0, 1, 2… make. Once
+        some outcomes are known, customers whose outcome is open count for nothing."""
+        today = self.everyone.today
+        weights = np.zeros(len(today.frame))
+        if self.everyone.has_outcomes:
+            weights[today.known] = population_weights(self.everyone.decided)
+        elif len(weights):
+            weights[:] = population_weights(today)
+        table = Ranking(today, self.economics)
+        return table, np.append(0.0, (weights[table.ranking] * (1 - self.trial.share)).cumsum())
+
+    @property
+    def customers(self) -> float:
+        """How many the table stands for, leavers and the control group included."""
+        return float(self._table[1][-1] / (1 - self.trial.share))
+
+    @cached_property
+    def _depths(self) -> Floats:
+        """For each count, the contacts in the whole table down to the list's last customer. Where
+        the capacity holds the plan back, a share of the list has that share of the capacity."""
+        (table, depths), best, capacity = self._table, self.best, self.economics.capacity
+        rows = table.scored.frame.index[table.ranking]
+        places = rows.get_indexer(self.scored.frame.index[self.order])
+        by_count = np.append(0.0, depths[places + 1])
+        by_count[best] = paying = depths[(table.profits > 0).sum()]
+        if capacity is not None:
+            if paying > capacity and best:
+                by_count[:best] = np.minimum(by_count[:best], capacity * np.arange(best) / best)
+            by_count = np.minimum(by_count, capacity)
+        return np.maximum.accumulate(by_count)
+
+    @cached_property
+    def back_test(self) -> BackTest | None:
+        return BackTest.of(self.everyone, self.economics, float(self._table[1][-1]))
+
+    def tested(self, count: int) -> Outcome | None:
+        """What the cut-off of a list of `count` would have earned, within the capacity."""
+        return self.back_test.outcome(round(self._depths[count])) if self.back_test else None
+
+    @property
+    def basis(self) -> Literal["back-test", "forecast"] | None:
+        """Where the profit comes from. None if no figure for it could be trusted."""
+        if self.everyone.has_outcomes:
+            return "back-test" if self.back_test else None
+        return "forecast" if self.scored.model.test.scores.has_signal else None
+
+    @property
+    def _profit_test(self) -> BackTest | None:
+        return self.back_test if self.basis == "back-test" else None
+
+    def contacts(self, count: int) -> int:
+        tested = self._profit_test and self.tested(count)
+        return tested.contacts if tested else count
+
+    @property
+    def possible_contacts(self) -> int:
+        return round(test.customers) if (test := self._profit_test) else len(self.order)
+
+    def profit_at(self, contacts: Ints) -> Floats:
+        return test.profits(contacts) if (test := self._profit_test) else self.totals[contacts]
+
+    def curve(self) -> pd.DataFrame:
+        """The `profit` by the number `contacted`. A back-test's also has the profit `at_random`,
+        and how many are `listed` at that cut-off."""
+        end, capacity = self.possible_contacts, self.economics.capacity
+        marks = [self.contacts(self.best), end if capacity is None else min(capacity, end)]
+        contacts = np.union1d(np.linspace(0, end, CURVE_POINTS + 1).astype(int), marks)
+        curve = pd.DataFrame({"contacted": contacts, "profit": self.profit_at(contacts)})
+        if test := self._profit_test:
+            listed = (np.searchsorted(self._depths, contacts + 0.5) - 1).clip(0)
+            curve["at_random"] = contacts * test.mean_profit
+            curve["listed"] = np.where(contacts == marks[0], self.best, listed)
+        return curve
+
+    def open_forecast(self, count: int) -> tuple[int, float]:
+        """How many of the first `count` have no recorded outcome, and their expected profit."""
+        rows = self.order[:count]
+        rows = rows[~self.scored.known[rows]]
+        return len(rows), float(self.profits[rows].sum())
+
+    @property
+    def notices(self) -> list[Notice]:
+        name = self.economics.on(self.scored.frame).value_column
+        notices = [*self.scored.value_notices]
+        if name is not None and (blanks := int(self.everyone.today.amounts(name).isna().sum())):
+            text = f"'{name}' has {counted(blanks, 'blank')}, valued at its median."
+            notices.append(Notice("blanks", text))
+        if self.scored.weights is not None and self.basis == "forecast":
+            text = "These rows are a weighted sample. Each counts as one contact in the totals."
+            notices.append(Notice("weights", text))
+        return notices

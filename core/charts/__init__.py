@@ -1,1 +1,0 @@
-"""Plotly figures of the tables in `report`."""

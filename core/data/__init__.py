@@ -1,1 +1,0 @@
-"""From a file to a table with roles and a split, and from there to a matrix."""

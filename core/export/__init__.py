@@ -1,1 +1,0 @@
-"""What leaves the product: the HTML report, spreadsheets, SQL and a command line."""

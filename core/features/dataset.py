@@ -1,0 +1,107 @@
+"""The matrices that selectors see. A dataset holds no test rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.weighted import pick
+from churnsift.core.features.bends import with_bends
+from churnsift.core.features.encoding import Encoding, NumberCode, Preparation
+from churnsift.core.features.packed import Encoded, Packed, some_rows
+from churnsift.core.schema.notation import Notation
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.numeric import Units, as_numbers
+from churnsift.core.table.values.odd_values import Oddities
+
+RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to judge on
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    encoded: Encoded
+    y: Floats  # +1 for a churner, -1 otherwise; or a standardised number
+    w: Floats | None = None  # how many customers each row stands for, if not one
+    units: Units | None = None  # of that number
+    clusters: Ints | None = None  # a code for each row's customer, if some have several rows
+
+    @cached_property
+    def x(self) -> Floats:
+        """Written out, for the methods that need that. Our own searches use `encoded`."""
+        return self.encoded[:, :] if isinstance(self.encoded, Packed) else self.encoded
+
+    def rows(self, which: slice | Ints) -> "Sample":
+        w, clusters = pick(self.w, which), pick(self.clusters, which)
+        return Sample(some_rows(self.encoded, which), self.y[which], w, self.units, clusters)
+
+    @property
+    def size(self) -> float:
+        return len(self.y) if self.w is None else float(self.w.sum())
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.y)) if self.w is None else self.w
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    encoding: Encoding
+    train: Sample
+    validation: Sample
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.encoding.names
+
+
+def attribute_names(table: Table) -> list[str]:
+    """In name order, so that no result depends on the order of the file's columns."""
+    return sorted((column.name for column in table.attributes), key=lambda n: (n.lower(), n))
+
+
+def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
+    return table.frame[list(names)].iloc[rows]
+
+
+def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
+    x = encoding.encode(_cells(table, encoding.names, rows))
+    w, clusters = table.weights_of(rows), table.clusters_of(rows)
+    if (units := encoding.units) and table.amounts is not None:
+        return Sample(x, units.standard(table.amounts[rows]), w, units, clusters)
+    return Sample(x, np.where(table.churned[rows], 1.0, -1.0), w, None, clusters)
+
+
+def _for_a_number(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
+    units, w = table.units_of(rows), table.weights_of(rows)
+    assert units and table.amounts is not None
+    y, w = units.standard(table.amounts[rows]), np.ones(len(rows)) if w is None else w
+    codes = (
+        with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
+        if isinstance(code, NumberCode) and code.knots
+        else code
+        for code in encoding.codes
+    )
+    return Encoding(tuple(codes), units)
+
+
+def make_dataset(
+    table: Table,
+    preparation: Preparation,
+    rows: RowPair | None = None,
+    names: Sequence[str] | None = None,
+) -> Dataset:
+    """By default, every attribute on the table's own training and validation rows."""
+    train, validation = rows or (table.split.train, table.split.validation)
+    names = attribute_names(table) if names is None else names
+    odd = {c.name: Oddities(c.notation.codes, c.limits, c.rare) for c in table.attributes}
+    encoding = Encoding.learn(
+        _cells(table, names, train), preparation, table.weights_of(train), odd
+    )
+    if table.is_regression:
+        encoding = _for_a_number(encoding, table, train)
+    samples = encode(table, encoding, train), encode(table, encoding, validation)
+    return Dataset(encoding, *samples, {c.name: c.notation for c in table.attributes})

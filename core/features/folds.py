@@ -1,0 +1,135 @@
+"""Folds of the training and validation rows.
+
+They keep together whichever rows the split does. Under a split by date, none trains on the future,
+unless customers are kept together over many dates.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.features.dataset import RowPair
+from churnsift.core.table.splits.sampling import stratified_rows
+from churnsift.core.table.table import Table
+
+FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
+PARTS = 3  # of the customers, which forward folds for tuning hold out in turn
+MANY_GROUPS = 100  # with leavers, and without
+
+
+def known_rows(table: Table) -> Ints:
+    """Training and validation rows: all that a choice may look at."""
+    return np.union1d(table.split.train, table.split.validation)
+
+
+def _is_usable(table: Table, pair: RowPair) -> bool:
+    if table.is_regression:
+        return all(map(len, pair))
+    return all(0 < table.churned[part].sum() < len(part) for part in pair)
+
+
+def _forward(table: Table, count: int) -> list[RowPair]:
+    """Each fold trains on all that is older than its own rows, by the horizon or more."""
+    rows, split = known_rows(table), table.split
+    assert split.dates is not None
+    dates = split.dates[rows]
+    moments, sizes = np.unique(dates, return_counts=True)
+    middles = (np.cumsum(sizes) - sizes / 2) / len(rows)
+    cuts = np.searchsorted(middles, np.linspace(FIRST_SHARE, 1, count, endpoint=False))
+    starts = moments[np.unique(cuts.clip(1, len(moments) - 1))]
+    pairs = [
+        (
+            rows[(dates < start) & (dates + split.horizon <= start)],
+            rows[(dates >= start) & (dates < end)],
+        )
+        for start, end in pairwise([*starts, np.inf])
+    ]
+    if (groups := split.groups) is not None:
+        pairs = [(fit[~np.isin(groups[fit], groups[held])], held) for fit, held in pairs]
+    usable = [pair for pair in pairs if _is_usable(table, pair)]
+    return usable or [(split.train, split.validation)]
+
+
+def halves(table: Table, seed: int) -> list[RowPair]:
+    """Two random resamples, each with rows to fit on and rows to judge on."""
+    if not table.split.runs_forward:
+        return fold_rows(table, 2, seed)
+
+    def half(rows: Ints, seed: int) -> Ints:
+        return rows[stratified_rows(table.churned[rows], max(len(rows) // 2, 2), seed)]
+
+    split = table.split
+    return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
+
+
+def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[RowPair]:
+    """Two forward folds, each of which holds out `parts` parts of the customers in turn.
+
+    A flexible model could otherwise win by recognising customers from columns of noise. There are
+    none unless the split runs forward with customers on both sides.
+    """
+    rows, split = known_rows(table), table.split
+    if (
+        not split.runs_forward
+        or split.groups is not None
+        or (own := table.clusters_of(rows)) is None
+    ):
+        return []
+    customers, part = pd.factorize(own)[0], np.zeros(len(table.frame), int)
+    order = np.random.default_rng(seed % 2**32).permutation(customers.max() + 1)
+    part[rows] = order[customers] % parts
+    pairs = [
+        (fit[part[fit] != k], held[part[held] == k])
+        for fit, held in _forward(table, 2)
+        for k in range(parts)
+    ]
+    return [pair for pair in pairs if _is_usable(table, pair)]
+
+
+def leader_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
+    """As `fold_rows`, but customers stay on one side under a split by date too."""
+    return _forward_to_other_customers(table, count, seed)[-count:] or fold_rows(table, count, seed)
+
+
+def tuning_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
+    """Folds for choosing a model. Customers stay on one side under a split by date too, and many
+    groups are dealt out whatever their sizes: evening those out takes seconds and gains nothing."""
+    rows, groups = known_rows(table), table.split.groups
+    if pairs := _forward_to_other_customers(table, PARTS, seed):
+        return pairs
+    if groups is None or table.split.runs_forward:
+        return fold_rows(table, count, seed)
+    group = np.unique(groups[rows], return_inverse=True)[1]
+    has_left = np.bincount(group, table.churned[rows]) > 0
+    if min(np.unique(has_left, return_counts=True)[1]) < MANY_GROUPS:
+        return fold_rows(table, count, seed)
+    from sklearn.model_selection import StratifiedKFold
+
+    splitter = StratifiedKFold(count, shuffle=True, random_state=seed % 2**32)
+    held = (np.isin(group, own) for _, own in splitter.split(has_left, has_left))
+    return [(rows[~own], rows[own]) for own in held]
+
+
+def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
+    """Fewer than `count` if a class is too small for them, or the dates too few."""
+    if table.split.runs_forward:
+        return _forward(table, count)
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    rows = known_rows(table)
+    churned = table.churned[rows]
+    groups = None if table.split.groups is None else table.split.groups[rows]
+    units = rows if groups is None else groups
+    classes = [~churned] if table.is_regression else [churned, ~churned]
+    smallest = min(len(np.unique(units[own])) for own in classes)
+    for folds in range(min(count, smallest), 1, -1):
+        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+        splitter = kind(folds, shuffle=True, random_state=seed % 2**32)
+        pairs = [(rows[fit], rows[held]) for fit, held in splitter.split(rows, churned, groups)]
+        if all(_is_usable(table, pair) for pair in pairs):
+            return pairs
+    who = "customers" if table.is_regression else "churners or stayers"
+    raise TableError(f"There are too few {who} to make folds. Use a larger table.")

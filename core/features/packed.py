@@ -1,0 +1,93 @@
+"""An encoded table that is too large to write out.
+
+In any row, an attribute's columns lie between two neighbouring *lines*: two knots of a curve, or on
+one level. So a row needs 12 bytes an attribute, however many columns that has.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.features.basis import Basis
+
+ROUNDING = 1e-13  # a sum of ramps can fall short of a whole number
+
+
+def between_lines(positions: Floats) -> tuple[Floats, Floats]:
+    """The line below each position, and the share of the way to the next."""
+    line = np.floor(positions + ROUNDING)
+    return line, np.where(positions - line > ROUNDING, positions - line, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """Like the matrix, it can be multiplied by weights, and asked for rows or for columns."""
+
+    lines: Sequence[Floats]  # by attribute: its columns on each line
+    line: NDArray[np.uint32]  # (attributes, rows)
+    above: Floats
+
+    @classmethod
+    def of(cls, x: Floats, bases: Sequence[Basis]) -> "Packed":
+        blocks = np.split(x, np.cumsum([len(basis.steps) for basis in bases[:-1]], dtype=int), 1)
+        positions = np.array([b.positions(own) for b, own in zip(bases, blocks, strict=True)])
+        line, above = between_lines(np.nan_to_num(positions))
+        above[np.isnan(positions)] = np.nan
+        return cls([basis.lines for basis in bases], line.astype(np.uint32), above)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum([0, *(own.shape[1] for own in self.lines)])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), int(self.starts[-1])
+
+    @property
+    def nbytes(self) -> int:
+        return self.line.nbytes + self.above.nbytes
+
+    def __len__(self) -> int:
+        return self.line.shape[1]
+
+    def _between(self, j: int, heights: Floats) -> Floats:
+        """`heights` has a value for each line of attribute j."""
+        rises = np.diff(heights, append=heights[-1])
+        return heights[self.line[j]] + self.above[j] * rises[self.line[j]]
+
+    def __matmul__(self, weights: Floats) -> Floats:
+        out = np.zeros(len(self))
+        for j in np.flatnonzero(np.add.reduceat(weights != 0, self.starts[:-1])).tolist():
+            out += self._between(j, self.lines[j] @ weights[self.starts[j] : self.starts[j + 1]])
+        return out
+
+    def rows(self, which: slice | Ints) -> "Packed":
+        return Packed(self.lines, self.line[:, which], self.above[:, which])
+
+    def __getitem__(self, cells: tuple[slice | Ints, slice | Ints]) -> Floats:
+        """Those rows and columns, written out."""
+        part, columns = self.rows(cells[0]), np.arange(self.shape[1])[cells[1]]
+        out = np.empty((len(part), len(columns)), order="F")
+        for k, j in enumerate(np.searchsorted(self.starts, columns, side="right") - 1):
+            out[:, k] = part._between(j, self.lines[j][:, columns[k] - self.starts[j]])
+        return out
+
+
+Encoded = Floats | Packed
+
+
+def some_rows(x: Encoded, which: slice | Ints) -> Encoded:
+    return x.rows(which) if isinstance(x, Packed) else x[which]
+
+
+def part_of(x: Encoded, columns: slice, weights: Floats) -> Floats:
+    """x[:, columns] · weights"""
+    if not isinstance(x, Packed):
+        return x[:, columns] @ weights
+    padded = np.zeros(x.shape[1])
+    padded[columns] = weights
+    return x @ padded

@@ -1,1 +1,0 @@
-"""From dated records to a table with a row for each customer and as-of date."""

@@ -1,0 +1,1 @@
+"""Reading files and databases into typed columns."""

@@ -1,0 +1,103 @@
+"""A column of strings as its distinct values, so that each is examined once."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.schema.names import plain
+from churnsift.core.schema.spelling import category_key
+
+
+@dataclass(frozen=True)
+class Cells:
+    codes: np.ndarray  # for each row, its position in the arrays below
+    typed: pa.Array  # as in the file
+    values: pa.Array  # trimmed
+    lowered: pa.Array
+    counts: Ints
+
+    @classmethod
+    def of(cls, column: pa.Array) -> "Cells":
+        encoded = (column.fill_null("") if column.null_count else column).dictionary_encode()
+        codes, typed = encoded.indices.to_numpy(), encoded.dictionary
+        values = pc.utf8_trim_whitespace(typed)
+        counts = np.bincount(codes, minlength=len(typed))
+        return cls(codes, typed, values, pc.utf8_lower(values), counts)
+
+    def among(self, spellings: Set[str]) -> Flags:
+        wanted = pa.array(list(spellings), self.lowered.type)
+        return pc.is_in(self.lowered, wanted).to_numpy(zero_copy_only=False)
+
+    def respelt(self, spellings: Mapping[str, str]) -> "Cells":
+        """With these values, which are given in lower case, replaced."""
+        kind = self.values.type
+        at = pc.index_in(self.lowered, pa.array(list(spellings), kind))
+        values = pc.coalesce(pa.array(list(spellings.values()), kind).take(at), self.values)
+        return replace(self, values=values, lowered=pc.utf8_lower(values))
+
+    def spread(self, parsed: np.ndarray, filled: Flags) -> np.ndarray:
+        """From a number or date for each filled value to one for each row."""
+        whole = np.full(len(filled), "NaT" if parsed.dtype.kind == "M" else np.nan, parsed.dtype)
+        whole[filled] = parsed
+        return whole[self.codes]
+
+    def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, list[tuple[str, str]]]:
+        """Each level takes its commonest spelling. Also gives the spellings that were merged."""
+        texts = [unicodedata.normalize("NFC", text) for text in self.values.to_pylist()]
+        spelling: dict[str, str] = {}
+        level_of: dict[int, str] = {}
+        for i in np.argsort(-self.counts, kind="stable").tolist():
+            if not blank[i]:
+                key = category_key(texts[i]) if fold else texts[i]
+                level_of[i] = spelling.setdefault(key, texts[i])
+        levels = sorted(spelling.values(), key=lambda level: (category_key(level), level))
+        position = {level: code for code, level in enumerate(levels)}
+        recode = np.full(len(texts), -1, np.int8 if len(levels) < 127 else np.int32)
+        recode[list(level_of)] = [position[level] for level in level_of.values()]
+        merged = [(texts[i], level) for i, level in level_of.items() if texts[i] != level]
+        dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+        return pd.Categorical.from_codes(recode[self.codes], dtype=dtype, validate=False), merged
+
+
+def as_text(column: pa.Array, blanks: Set[str]) -> pd.api.extensions.ExtensionArray:
+    values = pc.utf8_trim_whitespace(column)
+    lower = pc.ascii_lower if pc.all(pc.string_is_ascii(values)).as_py() else pc.utf8_lower
+    blank = pc.is_in(lower(values), pa.array(list(blanks), values.type))
+    return pd.array(pc.if_else(blank, None, values) if blank.true_count else values, dtype="str")
+
+
+def look_alikes(levels: Iterable[str]) -> tuple[str, str] | None:
+    """Two levels that differ only in accents, letter width or a closing mark."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        other = seen.setdefault(plain(level).strip(" .,;:!'\""), level)
+        if category_key(other) != category_key(level):
+            return other, level
+    return None
+
+
+def number_texts(values: Floats) -> pa.Array:
+    """Whole numbers without a decimal point or an exponent."""
+    blank = np.isnan(values)
+    whole = (np.abs(values) < 2.0**63) & (values == np.floor(values))
+    texts = pa.array(np.where(whole, values, 0).astype(np.int64), mask=blank).cast(
+        pa.large_string()
+    )
+    if (whole | blank).all():
+        return texts
+    return pc.if_else(whole, texts, pa.array(values, mask=blank).cast(pa.large_string()))
+
+
+def as_strings(column: pa.Array) -> pa.Array:
+    if pa.types.is_floating(column.type):
+        return number_texts(column.to_numpy(zero_copy_only=False))
+    if pa.types.is_timestamp(column.type):
+        texts = column.cast(pa.large_string())
+        return pc.replace_substring_regex(texts, r"( 00:00:00)?\.0+$", "")
+    return column

@@ -1,0 +1,110 @@
+"""Settle what a column's values cannot: by an option, training, other columns, or asking."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags
+from churnsift.core.base.errors import Question
+from churnsift.core.io.dates import date_orders
+from churnsift.core.io.grid import Grid
+from churnsift.core.io.numbers import EITHER_WAY, decimal_marks, matches, parse_numbers
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import DecimalMark, TableOptions
+
+_SAMPLE_CELLS = 100_000
+MARKS: tuple[DecimalMark, ...] = (".", ",")
+
+
+def _mark_by_size(values: pa.Array, size: float) -> DecimalMark | None:
+    """The two readings are 1,000 times apart, so at most one is near the training rows' size."""
+    doubtful = values.filter(matches(values, EITHER_WAY))[:1000]
+    sizes = (np.median(np.abs(parse_numbers(doubtful, lambda _, m=m: m).values)) for m in MARKS)  # type: ignore[misc]
+    near = (m for m, own in zip(MARKS, sizes, strict=True) if size / 10 < own < size * 10)
+    return next(near, None)
+
+
+class Conventions:
+    """Of a file. Only the rows in `known` are evidence. `learnt` is a column's, from training."""
+
+    def __init__(self, grid: Grid, options: TableOptions, known: Flags | None = None) -> None:
+        self._texts = [c for c in grid.columns if pa.types.is_large_string(c.type)]
+        self._separator, self._options, self._known = grid.separator, options, known
+
+    def _proven(self, proof: Callable[[pa.Array], set[str]]) -> str | None:
+        found: set[str] = set()
+        rows = max(200, _SAMPLE_CELLS // max(len(self._texts), 1))
+        known = None if self._known is None else np.flatnonzero(self._known)[:rows]
+        for column in self._texts[:: 1 + len(self._texts) // 100]:
+            head = (column[:rows] if known is None else column.take(known)).drop_null()
+            values = pc.unique(pc.utf8_trim_whitespace(head))
+            found |= proof(values.filter(matches(values, r"\d")))
+        return found.pop() if len(found) == 1 else None
+
+    @cached_property
+    def _decimal(self) -> DecimalMark | None:
+        return cast(DecimalMark | None, self._proven(decimal_marks))
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        return self._proven(date_orders)
+
+    def usual_decimal(self) -> DecimalMark | None:
+        """Semicolons go with decimal commas too often for a point to be assumed."""
+        return self._options.decimal or self._decimal or (None if self._separator == ";" else ".")
+
+    def decimal(self, name: str, learnt: Notation | None, values: pa.Array) -> DecimalMark:
+        """The decimal mark of a column whose values, like 1.234, can be read both ways."""
+        if self._options.decimal:
+            return self._options.decimal
+        example = values.filter(matches(values, EITHER_WAY))[0].as_py()
+        votes = {learnt.decimal, _mark_by_size(values, learnt.size)} - {None} if learnt else set()
+        if votes:
+            if len(marks := {mark for mark in (*votes, self._decimal) if mark}) == 1:
+                return marks.pop()
+        elif usual := self.usual_decimal():
+            # Among 1.234 and 5.678, a bare 987 is a sign of thousands.
+            hundreds = matches(values, r"^-?[1-9]\d\d$").mean() >= 0.05
+            if not hundreds if usual in example else self._decimal or self._separator == ",":
+                return usual
+        differs = " This file and the model's table suggest different readings." * bool(votes)
+        raise Question(
+            f"In '{name}', {example} could have a decimal mark or a thousands separator.{differs} "
+            "Say which character marks decimals: a point or a comma.",
+            "decimal",
+            MARKS,
+        )
+
+    def date_order(
+        self, name: str, learnt: Notation | None, example: str, proven: set[str]
+    ) -> str | None:
+        if self._options.date_order:
+            return self._options.date_order
+        votes = {self._date_order, learnt.date_order if learnt else None} - {None}
+        if len(votes) == 1 and not proven:
+            return votes.pop()
+        why = " This file's other columns and the model's table disagree." * (len(votes) > 1)
+        why = " The column has dates in both orders." if proven else why
+        raise Question(
+            f"In '{name}', the date {example} could have the day or the month first.{why} "
+            "Say which: day-first or month-first.",
+            "date_order",
+            ("day-first", "month-first"),
+        )
+
+
+class TrainingConventions(Conventions):
+    """For the test rows of the same file, of which nothing is asked."""
+
+    def decimal(self, name: str, learnt: Notation | None, values: pa.Array) -> DecimalMark:
+        learnt = learnt or Notation()
+        return learnt.decimal or self._options.decimal or _mark_by_size(values, learnt.size) or "."
+
+    def date_order(
+        self, name: str, learnt: Notation | None, example: str, proven: set[str]
+    ) -> str | None:
+        return (learnt.date_order if learnt else None) or self._options.date_order

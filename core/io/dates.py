@@ -1,0 +1,216 @@
+"""Read dates in the usual spellings, without guessing the order of day and month."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.io.numbers import matches
+from churnsift.core.schema.names import identifier_rank, is_measure, plain, words
+from churnsift.core.schema.notation import Figures
+
+# English, German, French, Spanish, Portuguese, Italian and Dutch.
+_MONTH_NAMES = (
+    "january januar janvier enero janeiro gennaio januari janner",
+    "february februar fevrier febrero fevereiro febbraio februari",
+    "march marz mars marzo marco maart mrz mrt",
+    "april avril abril aprile",
+    "may mai mayo maio maggio mei",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dezembro dicembre",
+)
+MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"
+}
+_TIME = (
+    r"(?:(?:T|,? +)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d(?:\.\d+)?))?"
+    r" ?(?:(?P<half>[AaPp])\.? ?[Mm]\.?)?"
+    r" ?(?:Z|UTC|[A-Z]{2,3}T)? ?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?)?$"
+)
+_YEAR_FIRST = r"^(?P<y>\d{4})[-/.] ?(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)\.?" + _TIME
+_YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
+_CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+_DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
+_CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {  # the factor and the rest that give yyyymmdd
+    "yyyymmdd": (1, 0),
+    "yyyymm": (100, 1),
+    "yyyy": (10_000, 101),
+}
+_NEVER = (29991231, 99991231, 2958465)  # the last is a spreadsheet's 9999-12-31
+_NO_DATE = np.datetime64("NaT", "us")
+
+
+def share_of_dates(texts: pa.Array) -> float:
+    return float(matches(_in_figures(texts), f"{_YEAR_FIRST}|{_unnamed(_YEAR_LAST)}").mean())
+
+
+def _unnamed(pattern: str) -> str:
+    return re.sub(r"\?P<\w+>", "?:", pattern)
+
+
+def date_orders(texts: pa.Array) -> set[str]:
+    """The orders that these values prove."""
+    parts = _Parts(texts, _YEAR_LAST)
+    return _orders(parts.number("a"), parts.number("b"))
+
+
+def _orders(first: Floats, second: Floats) -> set[str]:
+    proofs = {
+        "day-first": (first > 12) & (second <= 12),
+        "month-first": (second > 12) & (first <= 12),
+    }
+    return {order for order, proof in proofs.items() if proof.any()}
+
+
+def parse_dates(
+    texts: pa.Array, settle: Callable[[str, set[str]], str | None]
+) -> tuple[np.ndarray, str | None]:
+    """NaT where the text is no date, and the order of day and month if it came up.
+
+    `settle` gets a doubtful value and the orders proven. If it gives None, such values are NaT.
+    A year of two digits comes back in the 2000s, for `centuries` to move.
+    """
+    if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
+        try:
+            return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False), None
+        except pa.ArrowInvalid:
+            pass
+    texts = _in_figures(texts)
+    dates = np.full(len(texts), _NO_DATE)
+    parts = _Parts(texts, _YEAR_FIRST)
+    dates[parts.found] = parts.dates(parts.number("a"), parts.number("b"))
+    parts = _Parts(texts, _YEAR_LAST)
+    first, second = parts.number("a"), parts.number("b")
+    doubtful, proven = (first <= 12) & (second <= 12) & (first != second), _orders(first, second)
+    if not proven and len(np.unique(parts.number("y"))) > 1:
+        # Firsts of the month, and not the first days of January in year after year.
+        firsts = {"day-first": (first, second), "month-first": (second, first)}
+        proven = {k for k, (day, month) in firsts.items() if (day == 1).all() and len({*month}) > 3}
+    order = min(proven) if len(proven) == 1 else None
+    if doubtful.any() and not order:
+        order = settle(texts.filter(parts.found)[int(doubtful.argmax())].as_py(), proven)
+    day_first = (first > 12) | (doubtful & (order == "day-first"))
+    month, day = np.where(day_first, second, first), np.where(day_first, first, second)
+    dates[parts.found] = parts.dates(np.where(doubtful & (order is None), 0, month), day)
+    return dates, order
+
+
+def are_dates_in_figures(name: str, values: Floats) -> bool:
+    """20240131, or a spreadsheet's 45322 under a name that says it is a date."""
+    head = _real_figures(values[:1000])
+    if not len(head) or head.min() < 20_000 or head.max() > 21001231 or identifier_rank(name):
+        return False
+    named = bool(_DATE_WORDS & set(words(name))) and "to" not in words(name)  # "paid to date"
+    named = named and not is_measure(name)
+    if (values := _real_figures(values)).max() < 60_000:
+        return named and bool(values.min() >= 20_000)
+    if values.min() < 19000101 or values.max() > 21001231 or (head % 1).any():
+        return False
+    real = not np.isnat(dates_from_numbers(head)[0]).any()
+    return real and (named or len(np.unique(head // 100)) > 12)
+
+
+def _real_figures(values: Floats) -> Floats:
+    """Without blanks, and without the 0 and the far future that stand for one."""
+    return values[np.isfinite(values) & (values != 0) & ~np.isin(values, _NEVER)]
+
+
+def dates_from_numbers(values: Floats) -> tuple[np.ndarray, Figures]:
+    """20240131, 202401, a year, Unix time, or a spreadsheet's count of days."""
+    usual = np.median(known) if len(known := _real_figures(values)) else 0
+    for form, (scale, offset) in _CALENDAR_FIGURES.items():
+        if 19000101 <= usual * scale + offset <= 21001231:
+            figures = values * scale + offset
+            figures = np.where((figures >= 10101) & (figures <= 99991231), figures, 0)
+            return _calendar(figures // 10_000, figures // 100 % 100, figures % 100), form
+    if usual < 1e5:
+        form, seconds = "spreadsheet", np.where(values >= 1, (values - 25_569) * 86_400, np.nan)
+    else:
+        form = "milliseconds" if usual > 1e11 else "seconds"
+        seconds = np.where(values >= 1e8, values / (1000 if usual > 1e11 else 1), np.nan)
+    valid = np.abs(seconds) < 2.6e11
+    moments = (np.where(valid, seconds, 0) * 1e6).round().astype("M8[us]")
+    return np.where(valid, moments, _NO_DATE), form
+
+
+class _Parts:
+    """The fields of the values that match one pattern."""
+
+    def __init__(self, texts: pa.Array, pattern: str) -> None:
+        fields = pc.extract_regex(texts, pattern)
+        self.found: Flags = fields.is_valid().to_numpy(zero_copy_only=False)
+        self.fields = fields.filter(self.found)
+
+    def number(self, name: str) -> Floats:
+        return pc.utf8_lpad(self.fields.field(name), 1, "0").cast(pa.float64()).to_numpy()
+
+    def dates(self, month: Floats, day: Floats) -> np.ndarray:
+        year, hour = self.number("y"), self.number("H")
+        year = np.where(year < 100, year + 2000, year)
+        half = self.fields.field("half")
+        hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[Pp]"), hour)
+        zone = 60 * self.number("zh") + self.number("zm")
+        zone = np.where(matches(self.fields.field("sign"), "-"), -zone, zone)
+        seconds = 3600 * hour + 60 * (self.number("M") - zone) + self.number("S")
+        return _calendar(year, month, day) + (seconds * 1e6).round().astype("m8[us]")
+
+
+def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
+    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype(np.int64)
+    real = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(real, days.astype("M8[us]"), _NO_DATE)
+
+
+def have_words(texts: pa.Array) -> Flags:
+    return matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
+
+
+def _in_figures(texts: pa.Array) -> pa.Array:
+    """Rewrite "5 March 2024", "Mar-24", "2024-03" and "2024年3月5日" with the year first."""
+    texts = pc.replace_substring_regex(
+        texts, r"^(\d{4})[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3"
+    )
+    texts = pc.replace_substring_regex(texts, r"^((?:19|20)\d\d)[-/](0\d|1[012])$", r"\1-\2-01")
+    texts = pc.replace_substring_regex(texts, r"^(0?\d|1[012])[-/]((?:19|20)\d\d)$", r"\2-\1-01")
+    worded = have_words(texts)
+    if not worded.any():
+        return texts
+    rewritten = [_month_in_figures(text) for text in texts.filter(worded).to_pylist()]
+    return pc.replace_with_mask(texts, pa.array(worded), pa.array(rewritten, texts.type))
+
+
+def _month_in_figures(text: str) -> str:
+    clock = found[0] if (found := _CLOCK.search(text)) else ""
+    date = plain(text.removesuffix(clock))
+    terms = re.findall(r"[a-z]+", date)
+    months = [MONTHS[term] for term in terms if term in MONTHS]
+    figures = re.findall(r"\d+", date)
+    if not months or len(terms) > 4 or not 1 <= len(figures) <= 2:
+        return text
+    others = [term for term in terms if term not in MONTHS]
+    if not all(
+        re.fullmatch(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun", t)
+        for t in others
+    ):
+        return text
+    if len(figures) == 1 and len(figures[0]) < 4 and date[0].isdigit():  # 15-Mar has no year
+        return text
+    year, day = figures[-1], figures[0] if len(figures) == 2 else "1"
+    if len(day) == 4:
+        year, day = day, year
+    if len(year) == 2:
+        year = f"20{year}"
+    return f"{year}-{months[-1]}-{day}{clock}"

@@ -1,0 +1,56 @@
+"""The two stages of a file being read: named columns of cells, then typed columns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from churnsift.core.base.notices import Notice
+from churnsift.core.schema.notation import Item, Notation
+from churnsift.core.schema.options import Kind
+from churnsift.core.schema.recipe import Recipe
+
+
+@dataclass
+class Grid:
+    """A column holds strings as they were typed, or the numbers or times that the format stores."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    notices: list[Notice] = field(default_factory=list)
+    separator: str = ""
+    sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
+    sheet: str | None = None
+    tables: tuple[str, ...] = ()  # those of the sheets that are visible, and have rows and columns
+    laid_out: bool = True  # by a person or a report writer, who may add totals and notes
+    name: str = "table"
+    encoding: str | None = None  # if it was a guess
+    recipe: Recipe | None = None  # if it was built from dated records
+    items: dict[str, Item] = field(default_factory=dict)  # the columns that were made of lists
+    # What the format itself says of a column, by name.
+    headings: dict[str, str] = field(default_factory=dict)
+    categorical: set[str] = field(default_factory=set)
+    in_days: set[str] = field(default_factory=set)
+    zones: dict[str, str] = field(default_factory=dict)  # of times, which are held in UTC
+    uncalculated: set[str] = field(default_factory=set)
+
+    def cells(self, name: str) -> pa.Array:
+        return self.columns[self.names.index(name)]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Every row of a file, typed as in `Table.frame`, before any column has a role."""
+
+    frame: pd.DataFrame
+    kinds: dict[str, Kind]
+    notations: dict[str, Notation]
+    notices: tuple[Notice, ...] = ()
+
+
+class Repair(NamedTuple):
+    """How a column was read, as the end of a sentence. Columns that share it share a notice."""
+
+    how: str
+    option: str = ""

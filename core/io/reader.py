@@ -1,0 +1,265 @@
+"""Give one column its kind and convert it, noting every repair and how it was written."""
+
+from collections.abc import Collection, Set
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import listed
+from churnsift.core.io import centuries, dates, numbers
+from churnsift.core.io.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
+from churnsift.core.io.cells import Cells, as_strings
+from churnsift.core.io.codes import FEW_LEVELS, are_codes, surely_text
+from churnsift.core.io.conventions import Conventions
+from churnsift.core.io.grid import Repair
+from churnsift.core.io.numbers import matches
+from churnsift.core.io.plain_numbers import plain_numbers
+from churnsift.core.io.remarks import Remarks
+from churnsift.core.schema.label_words import answer, label_key
+from churnsift.core.schema.names import identifier_rank, words
+from churnsift.core.schema.notation import LAST_YEAR, Notation
+from churnsift.core.schema.options import Kind, TableOptions
+from churnsift.core.schema.respelling import respellings
+from churnsift.core.schema.spelling import category_key
+
+# The values are an array that a DataFrame takes as a column. For text, they are its blanks.
+Typed = tuple[Kind, Any]
+
+_VERSION_WORDS = {"version", "release", "build", "firmware"}  # 5.2.10 is no date
+_HEAD = 100
+
+
+def _size(values: Floats) -> float:
+    sample = np.abs(values[:: 1 + len(values) // 5000])
+    sample = sample[np.isfinite(sample) & (sample > 0)]
+    return float(f"{np.median(sample):.2g}") if len(sample) else 0.0
+
+
+class Reader:
+    """With `learnt`, the rows are new to a model. If `lenient`, no value of theirs is an error."""
+
+    def __init__(
+        self,
+        remarks: Remarks,
+        conventions: Conventions,
+        options: TableOptions,
+        learnt: Notation | None = None,
+        lenient: bool = False,
+    ) -> None:
+        self._remarks, self._name = remarks, remarks.name
+        self._conventions, self._options = conventions, options
+        self._learnt, self._lenient = learnt, lenient
+        self._extra = {text.strip().lower() for text in options.missing}
+        self._real = {text.strip().lower() for text in options.not_missing}
+        self._blank = (BLANK | self._extra) - self._real | {""}
+        self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
+        self.notation = Notation()
+
+    def _found(self, **facts: Any) -> None:
+        self.notation = self.notation.replace(**facts)
+
+    def read(self, column: pa.Array, kind: Kind | None, levels: Collection[str] | None) -> Typed:
+        if pa.types.is_timestamp(column.type) and kind in (None, "date"):
+            return "date", column.to_numpy(zero_copy_only=False)
+        if pa.types.is_floating(column.type) and kind not in ("category", "text"):
+            return self._from_numbers(column.to_numpy(zero_copy_only=False), kind)
+        column = as_strings(column)
+        if kind in (None, "number") and (values := self._plain(column, kind)) is not None:
+            return self._from_numbers(values, kind)
+        if kind == "text" or (kind is None and surely_text(self._name, column)):
+            return "text", self._extra | {""} if kind else self._blank
+        cells = Cells.of(column)
+        if kind == "number" and self._learnt and self._learnt.flag:
+            cells = self._with_bits(cells)
+        if kind != "category" and (typed := self._measures(cells, kind)):
+            return typed
+        return self._words(cells, kind, levels)
+
+    def _with_bits(self, cells: Cells) -> Cells:
+        texts = cells.values.filter(matches(cells.values, r"^\pL+$"))[:_HEAD].to_pylist()
+        said = {category_key(text): answer(label_key(text)) for text in texts}
+        if bits := {text: str(int(yes)) for text, yes in said.items() if yes is not None}:
+            self._remarks.repairs.append(Repair("with yes as 1 and no as 0, as in training"))
+        return cells.respelt(bits)
+
+    def _plain(self, column: pa.Array, kind: Kind | None) -> Floats | None:
+        # In new rows, a value that can be read both ways always gets the closer look.
+        trusted = (lambda: None) if self._learnt else self._conventions.usual_decimal
+        if not (found := plain_numbers(column, trusted)):
+            return None
+        values, mark = found
+        has_fractions = any((v > np.floor(v)).any() for v in (values[:_HEAD], values))
+        if kind is None and identifier_rank(self._name) > 1 and has_fractions:
+            return None
+        if mark == ",":
+            self._remarks.repairs.append(numbers.DECIMAL_COMMAS)
+        self._found(decimal=mark if has_fractions or mark == "," else None, worded=mark == ",")
+        return values
+
+    def _from_numbers(self, values: Floats, kind: Kind | None) -> Typed:
+        if self._extra:
+            markers = numbers.parse_numbers(pa.array(self._extra), lambda _: ".").values
+            markers = np.append(markers, -markers[np.isinf(markers)])
+            values = np.where(np.isin(values, markers), np.nan, values)
+        if kind == "date" or (kind is None and dates.are_dates_in_figures(self._name, values)):
+            converted, figures = dates.dates_from_numbers(values)
+            self._remarks.undated += int(np.isnat(converted).sum() - np.isnan(values).sum())
+            if not np.isnan(values).all():
+                self._remarks.repairs.append(Repair("as dates, from numbers", "kinds"))
+                self._found(figures=figures)
+            return "date", converted
+        if self._learnt:
+            return "number", self._as_learnt(values, self._learnt)
+        head = values[:_HEAD]
+        is_flag = all(((v == 0) | (v == 1) | np.isnan(v)).all() for v in (head, values))
+        self._found(size=_size(values), flag=is_flag and not np.isnan(values).all())
+        return "number", values
+
+    def _as_learnt(self, values: Floats, learnt: Notation) -> Floats:
+        """Finite, and in training's units where those can be told."""
+        if (infinite := np.isinf(values)).any():
+            self._remarks.infinite += int(infinite.sum())
+            values = np.where(infinite, np.nan, values)
+        own, size = self.notation, _size(values)
+        if ("%" in own.signs) != ("%" in learnt.signs) and size and learnt.size:
+            # 10 and 0.1 can each mean 10%, and are far enough apart for the size to tell.
+            factor = 100 if "%" in own.signs else 0.01
+            if abs(np.log(size * factor / learnt.size)) < abs(np.log(size / learnt.size)):
+                how = "5% as 5" if factor > 1 else "5 as 5%"
+                repairs = [r for r in self._remarks.repairs if r != numbers.AS_FRACTIONS]
+                self._remarks.repairs = [*repairs, Repair(f"with {how}, to match training")]
+                values = values * 100 if factor > 1 else values / 100
+        if own.duration == "minutes" and learnt.duration == "days":
+            self._remarks.repairs[-1] = Repair("as days, as in training")
+            values = values / 1440
+        self._remarks.compare(own, learnt)
+        return values
+
+    def _measures(self, cells: Cells, kind: Kind | None) -> Typed | None:
+        """Numbers or dates, or None if the column holds neither."""
+        name, filled = self._name, ~cells.among(self._blank_in_numbers)
+        if not filled.any():
+            if kind is None and not cells.among(self._blank | {"na"}).all():
+                return None
+            return self._from_numbers(np.full(len(cells.codes), np.nan), kind)
+        values, counts = cells.values.filter(filled), cells.counts[filled]
+        if kind != "date" and (plain := self._plain(values, kind)) is not None:
+            if self._remarks.add_blanks(cells, ~filled):
+                self._found(worded=True)
+            return self._from_numbers(cells.spread(plain, filled), kind)
+        sample = values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
+        if kind is None and not matches(sample, r"\p{Nd}").any():
+            return None
+        undated = kind == "number" or (kind is None and _VERSION_WORDS & set(words(name)))
+        if not undated and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
+            settle = partial(self._conventions.date_order, name, self._learnt)
+            parsed, order = dates.parse_dates(values, settle)
+            if not self._accept(cells, filled, np.isnat(parsed), "date", kind):
+                return None
+            self._found(date_order=order, worded=bool(dates.have_words(sample).mean() > 0.5))
+            self._remarks.compare(self.notation, self._learnt)
+            return "date", cells.spread(self._with_centuries(values, parsed), filled)
+        if kind != "date" and (spans := numbers.minutes(values)) is not None:
+            self._remarks.repairs.append(Repair("as minutes (1:30:00 is 90)"))
+            self._found(duration="minutes", worded=True)
+            return self._from_numbers(cells.spread(spans, filled), "number")
+        return self._numbers(cells, filled, values, counts, sample, kind)
+
+    def _with_centuries(self, texts: pa.Array, parsed: np.ndarray) -> np.ndarray:
+        if pc.all(pc.match_like(texts, "____-__-%")).as_py():
+            return parsed
+        if not (short := centuries.have_short_years(texts)).any():
+            return parsed
+        last_year = self._learnt.last_year if self._learnt else None
+        self._found(last_year=last_year or centuries.last_year_of(self._name, parsed[short]))
+        return centuries.in_century(parsed, short, self.notation.last_year or LAST_YEAR)
+
+    def _numbers(
+        self,
+        cells: Cells,
+        filled: Flags,
+        values: pa.Array,
+        counts: np.ndarray,
+        sample: pa.Array,
+        kind: Kind | None,
+    ) -> Typed | None:
+        name, unit, repairs = self._name, "", self._remarks.repairs
+        if numbers.share_of_numbers(sample) < 0.3:
+            if kind or (len(values) > FEW_LEVELS and not identifier_rank(name)):
+                values, unit = numbers.without_unit(values)
+            if not unit and kind is None:
+                return None
+        if kind is None:
+            keep, repair = are_codes(name, values, counts)
+            if repair:
+                repairs.append(repair)
+            if keep:
+                return None
+        read = numbers.parse_numbers(values, partial(self._conventions.decimal, name, self._learnt))
+        if not self._accept(cells, filled, np.isnan(read.values), kind or "number", kind):
+            return None
+        repairs += [*read.repairs, *([Repair(f"without the unit '{unit}'")] if unit else [])]
+        signs = (*read.signs, numbers.unit_stem(unit)) if unit else read.signs
+        self._found(decimal=read.mark, signs=signs, worded=True)
+        return self._from_numbers(cells.spread(read.values, filled), kind)
+
+    def _accept(
+        self, cells: Cells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
+    ) -> bool:
+        """Whether the values that failed are few enough to be slips, and become blanks."""
+        name, counts = self._name, cells.counts[filled]
+        lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
+        if kind and lost > max(counts.sum() / 2, 3) and not self._lenient:
+            raise TableError(
+                f"'{name}' should hold {noun}s but has {listed(strays[:3].to_pylist())}. "
+                "Correct the column, or check that it is the right one."
+            )
+        if lost and kind is None:
+            varied = (~failed).sum() > FEW_LEVELS
+            open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
+            total = int(counts.sum())
+            slips = lost <= max(total * (0.1 if varied else 0.05), total >= 8)
+            stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
+            if not (slips or stand_ins) or (open_ended and not varied):
+                if varied and lost < counts.sum() / 2:
+                    self._remarks.add(
+                        "mixed-column",
+                        f"'{name}' mixes {noun}s with text such as {listed(strays[:2].to_pylist())}"
+                        f", so it was read as text. As {noun}s, the text would become blank.",
+                        Option("kinds", {name: noun}),
+                    )
+                return False
+        self._remarks.lost += lost
+        self._remarks.strays += strays[:3].to_pylist()
+        self._remarks.add_blanks(cells, ~filled)
+        return True
+
+    def _blank_words(self, cells: Cells, levels: Collection[str] | None) -> Set[str]:
+        if levels is not None:
+            return (self._blank | {"na"} - self._real) - set(map(category_key, levels))
+        if "na" in self._real or na_is_a_value(self._name, cells.lowered[:300].to_pylist()):
+            return self._blank
+        return self._blank | {"na"}
+
+    def _words(self, cells: Cells, kind: Kind | None, levels: Collection[str] | None) -> Typed:
+        spellings = self._blank_words(cells, levels)
+        blank = cells.among(spellings)
+        self._remarks.add_blanks(cells, blank)
+        distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
+        if kind is None and (distinct > max(20, rows / 2) or distinct == rows >= 8):
+            return "text", spellings
+        if levels and (other := cells.among(set(table := respellings(levels))) & ~blank).any():
+            first = int(other.argmax())
+            spelt, level = cells.values[first].as_py(), table[cells.lowered[first].as_py()]
+            self._remarks.repairs.append(Repair(f"as in training: '{spelt}' is '{level}'"))
+            cells = cells.respelt(table)
+        fold = not self._options.keep_case and (identifier_rank(self._name) < 3 or kind is not None)
+        values, merged = cells.as_category(blank, fold)
+        self._remarks.merged |= dict(merged)
+        return "category", values

@@ -1,0 +1,70 @@
+"""What a workbook would take in memory, found before it is read.
+
+The reader allocates a sheet's whole rectangle, even for two cells in far corners, and copies a
+shared text into every cell that has it.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import pairwise
+
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
+
+from churnsift.core.base.errors import SizeError
+from churnsift.core.schema import limits
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+_SHARED_CELL = re.compile(rb't="s"[^>]*><(?:\w+:)?v>(\d+)<')
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ >/]")
+SMALLEST_CELL_BYTES = 20
+
+
+def check_rectangle(rows: int, columns: int, content_bytes: int) -> None:
+    if rows * columns > max(limits.FREE_WORKBOOK_CELLS, content_bytes):
+        raise SizeError(
+            f"A sheet reaches to row {rows:,} and column {xl_col_to_name(columns - 1)}, and is "
+            "almost empty on the way. Delete the stray cells, or copy the table to a new workbook."
+        )
+    limits.check_shape(rows, columns, workbook=True)
+
+
+def pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
+    """They overlap, so that no cell is missed."""
+    with archive.open(part) as file:
+        piece = b""
+        while more := file.read(1 << 22):
+            yield (piece := piece[-100:] + more)
+
+
+def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
+    names = [name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml"]
+    texts = archive.read(names[0]) if names else b""
+    starts = [found.start() for found in _SHARED_TEXT.finditer(texts)]
+    return [end - start for start, end in pairwise([*starts, len(texts)])]
+
+
+def check_parts(data: bytes) -> int:
+    """Return the size of the workbook's content."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        lengths, text = _shared_lengths(archive), 0
+        longest = max(lengths, default=0)
+        for part in archive.infolist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+                continue
+            may_be_long = longest * part.file_size / SMALLEST_CELL_BYTES > limits.room_for(
+                len(data)
+            )
+            rows = columns = 1
+            for piece in pieces(archive, part):
+                if found := _FILLED_CELL.findall(piece):
+                    last = max({letters for letters, _ in found}, key=lambda c: (len(c), c))
+                    row, column = xl_cell_to_rowcol((last + found[-1][1]).decode())
+                    rows, columns = max(rows, row + 1), max(columns, column + 1)
+                    check_rectangle(rows, columns, part.file_size)
+                if may_be_long:
+                    used = map(int, _SHARED_CELL.findall(piece))
+                    text += sum(lengths[k] for k in used if k < len(lengths))
+                    limits.check_text_size(text, len(data))
+        return sum(part.file_size for part in archive.infolist())

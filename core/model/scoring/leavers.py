@@ -1,0 +1,100 @@
+"""Who has left, in a file to score that lacks the model's label but says so in another column."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags
+from churnsift.core.base.errors import Question
+from churnsift.core.model.baseline import MOST_COLUMNS
+from churnsift.core.model.final import FinalModel
+from churnsift.core.schema.label_words import (
+    SAYS_CHURN,
+    is_known_beforehand,
+    meaning,
+    mentions_churn,
+    name_rank,
+    said_of_the_account,
+    yes_means_churn,
+)
+from churnsift.core.schema.names import lies_behind, matching
+from churnsift.core.table.file_columns import FileColumns
+from churnsift.core.table.labels.target import Target, Values
+from churnsift.core.table.values.odd_values import without_placeholders
+
+MOST_WORDS = 6
+_ENDS = ("end", "ended", "ende", "fin")
+
+
+def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
+    """The ends of running contracts lie beyond everything that the file has recorded."""
+    past = file.readable(filter(lies_behind, file.grid.names)).values()
+    return any(
+        ends.max() <= without_placeholders(own).max() for own in past if own.dtype.kind == "M"
+    )
+
+
+def _was_left_out(name: str, model: FinalModel) -> bool:
+    """As a leak is. In a wide table, an ordinary attribute may only have found no room."""
+    if matching(name, model.origin.leaks):
+        return True
+    is_narrow = len({*model.columns}) <= MOST_COLUMNS
+    return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
+
+
+def _ended_for_leavers(name: str, ends: pd.Series, model: FinalModel) -> bool:
+    """An end date also leaks if only running contracts have one, but those are many, or to come."""
+    is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
+    return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
+
+
+def _by_date(name: str, cells: pd.Series, model: FinalModel, file: FileColumns) -> Flags | None:
+    dates, rest = without_placeholders(cells), said_of_the_account(name)
+    is_named = mentions_churn(name) or mentions_churn(rest)
+    is_sign = is_named or (
+        rest in _ENDS and (_ended_for_leavers(name, dates, model) or _has_passed(dates, file))
+    )
+    return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
+
+
+def _by_words(name: str, cells: pd.Series, model: FinalModel) -> Flags | None:
+    values, target, rest = Values(cells), model.origin.target, said_of_the_account(name)
+    has_the_words = any(values.like(word) for word in target.positives if meaning(word))
+    if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
+        with suppress(Question):
+            return (target if has_the_words else Target(name, "yes")).outcomes(cells)[0]
+    if model.baseline is None:  # it has no record of which columns are new
+        return None
+    if not rest:  # such as `account_status`
+        sides = [meaning(text) for text in values.texts]
+        is_of_customers = False in sides or "open" in values.keys  # and not "Delivered"
+        gone = [k for k, side in enumerate(sides) if side and is_of_customers]
+    else:  # such as `is_active`
+        gone = values.like("no") if " " not in rest and meaning(rest) is False else []
+    return np.isin(values.codes, gone) if gone else None
+
+
+def other_sign_of_leaving(model: FinalModel, file: FileColumns) -> tuple[str, Flags] | None:
+    """A date of leaving; or a new or leaking column that has the label's words, is named for churn,
+    or is the account's status. It only keeps leavers off a list, and never judges the model."""
+    segmented = model.baseline.columns if model.baseline else ()
+    told = [*model.attributes, *(own.bins.name for own in segmented)]  # these were no sign of it
+    for name in file.grid.names:
+        if matching(name, told) or is_known_beforehand(name):
+            continue
+        rest = said_of_the_account(name)
+        may_say = mentions_churn(name) or rest in _ENDS or meaning(rest) is not None
+        if not (may_say or file.whole.words(name, MOST_WORDS)):
+            continue
+        if (cells := file.whole.get(name)) is None:
+            continue
+        if cells.dtype.kind == "M":
+            left = _by_date(name, cells, model, file)
+        elif matching(name, model.columns) and not _was_left_out(name, model):
+            continue
+        else:
+            left = _by_words(name, cells, model) if cells.nunique() <= MOST_WORDS else None
+        if left is not None:
+            return name, left
+    return None

@@ -1,0 +1,125 @@
+"""Refuse a file in which an attribute is not what the model learnt. Its scores would be wrong."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import listed, percent, shown
+from churnsift.core.io.numbers import standard_units
+from churnsift.core.model.drift import MOST_ROWS, Spread
+from churnsift.core.model.final import Model
+from churnsift.core.model.formula import Effect, Levels
+from churnsift.core.model.scoring.reasons import BLANK, FINE, STRANGE, doubts
+from churnsift.core.schema.names import grows_with_time, matching
+from churnsift.core.schema.notation import Notation
+
+FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
+SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
+WITH_FRACTIONS = 5.0
+MOST_GROWTH = 4.0  # times the longest tenure in training; days for weeks would be seven
+FIRST_MONTHS = (1, 2, 3)  # a file with only these is of new customers, however small they are
+
+
+def _other_unit(term: Effect, written: Notation) -> str | None:
+    units, trained = standard_units(written.signs), standard_units(term.notation.signs)
+    if units and trained and not units <= trained:
+        return f"is in {listed(sorted(units))}, and was in {listed(sorted(trained))} in training"
+    return None
+
+
+def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+    """If over half of the rows that training would lead one to expect have no usable value."""
+    found = doubts(term, spread, values)
+    if term.kind == "date":  # a later file's calendar dates must lie beyond those of training
+        found[found == STRANGE] = FINE
+    elif term.kind == "number" and grows_with_time(term.name):  # as tenure does in one cohort
+        found[(found == STRANGE) & values.between(0, MOST_GROWTH * spread.high).to_numpy()] = FINE
+    usable = 1 - spread.shares[-1]
+    if isinstance(term, Levels) and len(spread.levels) == len(term.levels):
+        usable -= spread.shares[-2]
+    elif isinstance(term, Levels):  # its other values include some that were too rare to be kept
+        usable -= spread.shares[-2] / 2
+    if usable * len(found) < FEWEST_ROWS or (found == FINE).mean() >= usable / 2:
+        return None
+    blank, strange = (float((found == doubt).mean()) for doubt in (BLANK, STRANGE))
+    if blank - spread.shares[-1] > strange:
+        return (
+            f"is blank or unreadable in {percent(blank)} of rows, against "
+            f"{percent(spread.shares[-1])} in training"
+        )
+    if isinstance(term, Levels):
+        return (
+            f"has values that the model does not know in {percent(strange)} of rows, such as "
+            f"{listed(values[found == STRANGE].unique()[:3])}. It knows {listed(spread.levels)}"
+        )
+    return (
+        f"lies far outside the training range of {shown(spread.low)} to {shown(spread.high)} in "
+        f"{percent(strange)} of rows, as it would in another unit"
+    )
+
+
+def _zeroed(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+    """An export that fails can write 0 for every blank."""
+    if term.kind != "number" or len(values) < 2 * FEWEST_ROWS:
+        return None
+    share, usual = (values == 0).mean(), spread.shares[int(np.searchsorted(spread.edges, 0))]
+    if share < 0.9 or usual >= 0.2:
+        return None
+    return f"is 0 in {percent(share)} of rows, which it seldom was in training"
+
+
+def _as_years(spread: Spread, values: pd.Series) -> bool:
+    """Three years or more of months, rounded to whole years: all about a twelfth, and some 0."""
+    if spread.high < 36 or (values == 0).mean() < 0.05:
+        return False
+    pairs = (spread.median, values.mean()), (spread.high, values.max())
+    return all(8 * now < before < 16 * now for before, now in pairs)
+
+
+def _other_size(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+    """A smaller unit can stay within the training range, and so can a larger one of a skewed
+    number."""
+    if term.kind != "number" or term.is_age or not (trained := term.notation.size):
+        return None
+    sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
+    if len(sizes) < 5 * FEWEST_ROWS:
+        return None
+    was_whole = not (np.array(spread.edges) % 1).any()
+    if was_whole and np.isin(sizes, FIRST_MONTHS).all():
+        return None
+    # Fractions where training had whole numbers, as years for months, are evidence of their own.
+    has_new_fractions = was_whole and (sizes % 1 > 0).mean() > 0.5
+    times = WITH_FRACTIONS if has_new_fractions else SMALLER
+    if 1 / times < np.median(sizes) / trained < times and not _as_years(spread, values):
+        return None
+    return (
+        f"is typically {shown(float(np.median(sizes)))}, against {shown(trained)} in training, as "
+        "it would be in another unit"
+    )
+
+
+def check_attributes(
+    model: Model, frame: pd.DataFrame, written: dict[str, Notation], accepted: Collection[str]
+) -> None:
+    """`written` says how the file wrote each column. The user has vouched for `accepted`."""
+    faults, sample = {}, frame.iloc[:: 1 + len(frame) // MOST_ROWS]
+    for term in model.formula.terms:
+        name, values = term.name, sample[term.name]
+        if not matching(name, list(accepted)) and (
+            fault := _other_unit(term, written[name])
+            or _mostly_lost(term, model.spreads[name], values)
+            or _zeroed(term, model.spreads[name], values)
+            or _other_size(term, model.spreads[name], values)
+        ):
+            faults[name] = f"'{name}' {fault}."
+    if faults:
+        anyway = Option("keep", tuple(faults))
+        raise Question(
+            f"The file cannot be scored. {' '.join(list(faults.values())[:5])} Correct the export, "
+            "or fit the model again. Only if the values are right, score it anyway.",
+            anyway,
+            answers={"Score it anyway": anyway},
+        )

@@ -1,0 +1,251 @@
+"""Customers with their risk of churn."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.weighted import pick
+from churnsift.core.model.evidence import Evidence, gather
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.fingerprint import Fingerprint, hashable
+from churnsift.core.model.groups import Counts
+from churnsift.core.model.scoring.applied import Applied
+from churnsift.core.model.scoring.leavers import other_sign_of_leaving
+from churnsift.core.table.load import Learnt
+from churnsift.core.table.values.customers import successive
+
+HANDFUL, TOO_FEW = 30, 10  # leavers, and how many times as many were expected
+
+
+class HeldOut(NamedTuple):
+    """For each row of a model's own table, a score from a fit that did not learn its outcome."""
+
+    scores: Floats
+    in_folds: Flags  # the training and validation rows that the model's folds held out
+    is_test: Flags
+
+    def rows(self, wanted: Flags) -> "HeldOut":
+        return HeldOut(self.scores[wanted], self.in_folds[wanted], self.is_test[wanted])
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(Applied):
+    """Customers under a model of churn. Their scores are the model's own, unless they are
+    `is_out_of_fold`, which only an evaluation asks for."""
+
+    model: FinalModel
+    outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
+    held_out: HeldOut | None = None  # of the model's own table
+    is_out_of_fold: bool = False
+    value_notices: tuple[Notice, ...] = ()  # of the model that predicted the customers' value
+    label_question: Question | None = None  # if the label has a word that the model does not know
+
+    @property
+    def is_own(self) -> bool:
+        return self.held_out is not None
+
+    @property
+    def _weighted_outcomes(self) -> Floats:
+        """Two rows: each row's weight if its outcome is known, and if it has left."""
+        return np.array([self.known, self.left]) * (1.0 if self.weights is None else self.weights)
+
+    @property
+    def has_own_totals(self) -> bool:
+        """Whether a file has just as many customers and churners as the model's table."""
+        origin, test = self.model.origin, self.model.test
+        if counts := self.model.counts:
+            totals = counts.everyone.customers, counts.everyone.churners
+        else:  # a model of the first release
+            churners = origin.rows * (origin.churn_rate or 0.0) + test.caught + test.missed
+            totals = origin.rows + test.rows, churners
+        return not self.is_own and np.allclose(self._weighted_outcomes.sum(axis=1), totals, 1e-9)
+
+    def _has_own_counts(self, counts: Counts) -> bool:
+        for tally in (tally for tally in counts.tallies if len(tally.names) == 1):
+            bins, recorded = counts.bins[tally.names[0]], np.array(tally.customers) > 0
+            codes = bins.codes(self.frame[bins.name])
+            found = np.array([np.bincount(codes, w, bins.size) for w in self._weighted_outcomes])
+            if not np.allclose(found * recorded, (tally.customers, tally.churners), 1e-9):
+                return False
+        return True
+
+    def _has_own_leavers(self, fingerprint: Fingerprint) -> bool:
+        baseline, others = self.model.baseline, []
+        try:
+            for name in fingerprint.columns:
+                bins = known.bins if baseline and (known := baseline.of(name)) else None
+                values = self.column(name, bins.learnt) if bins else self.frame[name]
+                others.append(hashable(values[self.left], bins))
+        except (InputError, KeyError):  # the file lacks such a column, or cannot be read there
+            return False
+        return fingerprint.is_in(self.model.formula, self.frame[self.left], others)
+
+    @cached_property
+    def is_learnt(self) -> bool:
+        """Whether a file's outcomes are largely those of the model's own table: it has many of the
+        same leavers, or the very same counts in every bin of the attributes."""
+        model = self.model
+        if self.is_own:
+            return False
+        if model.fingerprint and self.left.any() and self._has_own_leavers(model.fingerprint):
+            return True
+        return bool(model.counts and self.has_own_totals and self._has_own_counts(model.counts))
+
+    @property
+    def left(self) -> Flags:
+        return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[0]
+
+    @property
+    def known(self) -> Flags:
+        """The rows whose outcome is recorded."""
+        return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[1]
+
+    def rows(self, wanted: Flags) -> Self:
+        if wanted.all():
+            return self
+        return replace(
+            super().rows(wanted),
+            outcomes=self.outcomes and (self.outcomes[0][wanted], self.outcomes[1][wanted]),
+            held_out=self.held_out and self.held_out.rows(wanted),
+        )
+
+    @cached_property
+    def other_sign(self) -> tuple[str, Flags] | None:
+        """Without outcomes: another column that says who has left, and those rows of the file."""
+        if self.outcomes is not None or self.file is None or self.model.origin.recipe:
+            return None
+        return other_sign_of_leaving(self.model, self.file)
+
+    @cached_property
+    def _has_contracts(self) -> bool:
+        """Whether a customer's rows are contracts, of which one can end while later ones go on."""
+        if (people := self._people) is None or not (dating := self._dating) or dating.step:
+            return False
+        followed = self.left[successive(people, dating.days)[0]]
+        return bool(2 * followed.sum() > self.left.sum())
+
+    @cached_property
+    def has_left(self) -> Flags:
+        """The rows of the customers whose latest known outcome is that they left. Without dates to
+        tell the latest, any of their rows counts. Of contracts, only those that have ended."""
+        if self.label_question:
+            raise self.label_question
+        left = self.other_sign[1][self.frame.index] if self.other_sign else self.left
+        if (people := self._people) is None or self._has_contracts:
+            return left
+        dating, known = self._dating, left | (self.outcomes[1] if self.outcomes else True)
+        days = np.nan_to_num(dating.days, nan=-np.inf) if dating else np.zeros(len(people))
+        latest = np.full(people.max() + 1, -np.inf)
+        np.maximum.at(latest, people[known], days[known])
+        return np.isin(people, people[left & (days == latest[people])])
+
+    @cached_property
+    def remaining(self) -> "Scored":
+        """Today's customers who have not left, each once."""
+        if self._has_contracts:
+            return self.rows(~self.has_left).current
+        current = self.current
+        return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
+
+    @cached_property
+    def today(self) -> "Scored":
+        """Today's customers, each once: those who remain, and those who have left."""
+        if (people := self._people) is None or not self._has_contracts:
+            return self.current
+        remain = self.frame.index.isin(self.remaining.frame.index)
+        return self.rows(remain | (self._last_rows & ~np.isin(people, people[remain])))
+
+    @cached_property
+    def decided(self) -> "Scored":
+        """Those of today's customers whose outcome is recorded."""
+        return self.today.rows(self.today.known)
+
+    @property
+    def has_outcomes(self) -> bool:
+        """Whether it is known who of today's customers left and who stayed. In an export of current
+        customers nobody has left yet, whatever its label says, so their outcomes are open."""
+        decided = self.decided
+        return bool(decided.left.any() and not decided.left.all() and not decided.is_premature)
+
+    @property
+    def is_premature(self) -> bool:
+        """Whether only a handful have left, and so far fewer than expected that the period must
+        have only begun."""
+        leavers = int(self.left.sum())
+        if self.is_own or not 0 < leavers < HANDFUL:
+            return False
+        weights = self._weighted_outcomes
+        return bool(TOO_FEW * weights[1].sum() < weights[0] @ self.probabilities)
+
+    @property
+    def customer_weights(self) -> Floats:
+        """How many customers each row stands for. Weights that are shares average one."""
+        if self.weights is None or not len(self.weights):
+            return np.ones(len(self.frame))
+        return self.weights / (min(float(self.weights.mean()), 1.0) or 1.0)
+
+    @property
+    def gone(self) -> int:
+        """How many of today's customers have left."""
+        return len(self.current.frame) - len(self.remaining.frame)
+
+    def amounts(self, name: str) -> pd.Series:
+        """A column of numbers as the file has it, also where the model takes one for a code."""
+        term = next((term for term in self.model.formula.terms if term.name == name), None)
+        if self.file is None or term is None or not term.notation.codes:
+            return self.frame[name]
+        learnt = Learnt({name: "number"}, {}, {name: term.notation.replace(codes=())})
+        return self.file.typed(name, learnt).iloc[self.frame.index]
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.held_out.scores if self.held_out and self.is_out_of_fold else self._scores()
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self.model.calibration.probabilities(self.scores)
+
+    def computed(self) -> Self:
+        """Do the slow work now, so that a background thread can spare a page the wait."""
+        listed = self.remaining
+        _ = listed.ranks, listed.probabilities, listed.flagged, self.newest.drift
+        return self
+
+    def _figures(self) -> dict[str, Floats]:
+        return {"score": self.scores, "probability": self.probabilities}
+
+    def _counts(self) -> Counts | None:
+        return self.model.counts
+
+    @cached_property
+    def realised(self) -> Evidence | None:
+        """How the ranking did, if the outcomes include churners and stayers."""
+        if self.outcomes is None:
+            return None
+        churned, known = self.outcomes
+        if not 0 < churned[known].sum() < known.sum():
+            return None
+        model, w = self.model, pick(self.weights, known)
+        scores, clusters = self.scores[known], pick(self.clusters, known)
+        return gather(scores, churned[known], model.calibration, model.cut_off, w, clusters)
+
+    @property
+    def realised_sentence(self) -> str | None:
+        if self.is_own or self.is_learnt or (realised := self.realised) is None:
+            return None
+        scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
+        known = self.known
+        expected = np.average(self.probabilities[known], weights=pick(self.weights, known))
+        return (
+            f"Realised lift on {scores.rows:,} labelled rows: the top 10% hold {top:.0%} of the "
+            f"churners, {top / 0.1:.1f} times a random list. AUC is {scores.auc.value:.3f} "
+            f"({test.auc.value:.3f} on the model's test rows). {scores.churn_share:.1%} churned, "
+            f"and the model expected {expected:.1%}. Any rows that the model was fitted on "
+            "flatter these figures."
+        )

@@ -1,0 +1,107 @@
+"""Dates as ages, counted from the same day as in a file to score."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from churnsift.core.model.formula import Effect
+from churnsift.core.model.sql.dialects import Dialect, case
+from churnsift.core.schema.options import ReadingOptions
+from churnsift.core.table.values.ages import (
+    FEWEST_DATES,
+    FEWEST_STRAYS,
+    RUN,
+    SHORTEST_GAP,
+    SLACK,
+    STRAY_SHARE,
+    day_of,
+    slack_of,
+)
+
+TODAY = "today"
+Columns = dict[str, list[str]]  # the lines of each expression, under its quoted name
+
+
+def given_day(as_of: str, sql: Dialect) -> str:
+    """In days since 1970."""
+    if as_of.strip().lower() != TODAY:
+        return sql.number(day_of(str(ReadingOptions.checked(as_of=as_of).as_of)))
+    date = "CAST(GETDATE() AS DATE)" if sql.name == "tsql" else "CURRENT_DATE"
+    return sql.days.format(sql.text.format(date) if sql.reads else date)
+
+
+def _neighbours(days: str, name: Callable[[str], str]) -> Columns:
+    """Each date's place from the latest, the one before it, and one well before that."""
+    window = f"OVER (PARTITION BY CASE WHEN {days} IS NULL THEN 1 ELSE 0 END ORDER BY {days} DESC)"
+    return {
+        name("place"): [f"ROW_NUMBER() {window}"],
+        name("before"): [f"LEAD({days}, 1) {window}"],
+        name("earlier"): [f"LEAD({days}, {1 + RUN}) {window}"],
+        name("count"): [f"COUNT({days}) OVER ()"],
+        name("oldest"): [f"MIN({days}) OVER ()"],
+    }
+
+
+def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect) -> list[str]:
+    """As `own_date`: `lag` days after the latest date that is no stray."""
+    place, before, earlier, count = (
+        f"t.{name(k)}" for k in ("place", "before", "earlier", "count")
+    )
+    gap, lag = f"{days} - {before}", sql.number(term.notation.lag or 0)
+    return [
+        "COALESCE(MIN(CASE",
+        f"  WHEN ({place} <= {FEWEST_STRAYS} OR {place} <= {STRAY_SHARE} * {count})",
+        f"  AND {count} >= {FEWEST_DATES}",
+        f"  AND {gap} > {SHORTEST_GAP} AND {gap} > 2 * ({before} - {earlier})",
+        f"  THEN {before} END) OVER (), MAX({days}) OVER ()) + {lag}",
+    ]
+
+
+def _is_whole(term: Effect, name: Callable[[str], str], sql: Dialect) -> str:
+    """As for a file to score: whether the table's dates tell its own."""
+    notation, (count, day, oldest) = (
+        term.notation,
+        (f"t.{name(k)}" for k in ("count", "day", "oldest")),
+    )
+    enough = f"{count} >= {notation.fewest_dates or FEWEST_DATES}"
+    if notation.span:
+        least = sql.number((1 - SLACK) * notation.span + (notation.lag or 0))
+        enough = f"({enough} OR ({count} >= {FEWEST_DATES} AND {day} - {oldest} >= {least}))"
+    if notation.own_date is None:
+        return enough
+    return f"{enough} AND {day} >= {sql.number(notation.own_date - slack_of(notation))}"
+
+
+def age_steps(
+    terms: Sequence[Effect],
+    row_day: str | None,
+    as_of: str | None,
+    spare: Mapping[str, str],
+    sql: Dialect,
+) -> tuple[list[Columns], str | None]:
+    """What each further SELECT adds or replaces, and the column that is NULL if the table's rows
+    cannot tell its date. `row_day` holds each row's own date, and `spare` a free stem for each
+    term's working columns."""
+    first, second, last = Columns(), Columns(), Columns()
+    tests = []
+    for term in terms:
+        column = sql.alias(term.name)
+
+        def name(part: str, stem: str = spare[term.name]) -> str:
+            return sql.quote(f"{stem}_{part}")
+
+        if term.notation.dated_by and row_day:
+            day = f"t.{row_day}"
+        elif as_of:
+            day = given_day(as_of, sql)
+        else:
+            first |= _neighbours(f"t.{column}", name)
+            second[name("day")] = _table_day(term, f"t.{column}", name, sql)
+            tests.append(_is_whole(term, name, sql))
+            day = f"t.{name('day')}"
+            if (trained := term.notation.own_date) is not None:
+                earliest = sql.number(trained)
+                day = f"CASE WHEN {day} < {earliest} THEN {earliest} ELSE {day} END"
+        last[column] = [f"t.{column} - {day}" if term.notation.ahead else f"{day} - t.{column}"]
+    known = sql.quote(f"{spare[terms[0].name]}_known") if tests else None
+    if known:
+        last[known] = case("", [(" AND ".join(tests), "0")], ["NULL"])
+    return [step for step in (first, second, last) if step], known

@@ -1,0 +1,142 @@
+"""One query from the raw records to today's scores, made of the definitions that `build` runs."""
+
+from collections.abc import Mapping
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import in_words, listed
+from churnsift.core.model.final import Model
+from churnsift.core.model.sql.ages import given_day
+from churnsift.core.model.sql.comment import comment, of_records
+from churnsift.core.model.sql.dialects import DIALECTS, Dialect, find_dialect
+from churnsift.core.model.sql.query import scores
+from churnsift.core.model.sql.record_tables import RecordTable
+from churnsift.core.model.sql.source import Source
+from churnsift.core.records.sources import reading_of
+from churnsift.core.records.sql import calendar
+from churnsift.core.records.sql.attributes import Attribute, attributes_of
+from churnsift.core.records.sql.calendar import Steps
+from churnsift.core.records.sql.rows import RowsQuery, at_calendar, joined, of_people
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.recipe import Recipe
+
+RECORD_DIALECTS = ("postgres", "duckdb")  # those in which the tests compare it with `score`
+_TOMORROW = "CURRENT_DATE - DATE '1970-01-01' + 1"
+
+
+def table_names(recipe: Recipe, renamed: Mapping[str, str]) -> list[str]:
+    """Each part's table: that of its file's name, unless it is `renamed`."""
+    names = {part.name: '"' + part.name.replace('"', '""') + '"' for part in recipe.parts}
+    for asked, table in renamed.items():
+        if not (found := matching(asked, list(names))):
+            raise OptionError(
+                f"There are no records '{asked}'. They are {listed(names, 12)}.", "table"
+            )
+        names[found[0]] = table
+    return [names[part.name] for part in recipe.parts]
+
+
+def _check(model: Model, sql: Dialect, made: list[list[Attribute]]) -> None:
+    if sql.name not in RECORD_DIALECTS:
+        titles = in_words([DIALECTS[name].title for name in RECORD_DIALECTS])
+        raise OptionError(
+            f"A query from records is made for {titles}, and not for {sql.title}. Choose one of "
+            "those, or score a built table.",
+            "dialect",
+        )
+    names = [attribute.name for own in made for attribute in own]
+    if added := [name for name in model.formula.sources if name not in names]:
+        raise OptionError(
+            f"The model uses {listed(added)}, which its recipe does not make of the records. Score "
+            "a table that has it."
+        )
+    asked = model.recipe.reading.get("date_order")
+    for part in model.recipe.parts if asked else ():
+        if mixed := [
+            n for n, own in part.notations.items() if own.get("date_order", asked) != asked
+        ]:
+            raise OptionError(
+                f"In {part.file}, {listed(mixed)} has some dates day-first and some month-first, "
+                "which a query cannot mend. Export those year-first, and fit the model again."
+            )
+
+
+def _files(tables: list[RecordTable]) -> Steps:
+    """Each comes after the one that it is linked through."""
+    parts, steps = [table.part for table in tables], Steps()
+    places = {part.name: k for k, part in enumerate(parts)}
+
+    def link_keys(k: int) -> list[str]:
+        return [part.link.column for part in parts if part.link and places[part.link.part] == k]
+
+    def add(k: int) -> None:
+        holder = None
+        if link := parts[k].link:
+            add(j := places[link.part])
+            key = f"key{link_keys(j).index(link.column)}"
+            holder = (
+                f"SELECT DISTINCT ON ({key}) {key} AS link, c, who FROM cs_file{j} "
+                f"ORDER BY {key}, place DESC"
+            )
+        steps[f"cs_file{k}"] = "\n".join(tables[k].lines(link_keys(k), holder))
+
+    for k in range(len(parts)):
+        add(k)
+    return steps
+
+
+def _named(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]:
+    """The customer's name as `score` spells it, and the joins that give it."""
+    first = next(k for k, part in enumerate(recipe.parts) if not part.link)
+    places = list(dict.fromkeys([first, source]))
+    spellings = "SELECT DISTINCT ON (c) c, who FROM cs_file{} ORDER BY c, place"
+    joins = "".join(joined(spellings.format(k), f"n{k}") for k in places)
+    joins += of_people()
+    texts = ", ".join(sql.text.format(f"n{k}.who") for k in places)
+    return f"n{first}.who" if first == source else f"COALESCE({texts})", joins
+
+
+def _column(model: Model, recipe: Recipe, k: int, attribute: Attribute, column: str) -> str:
+    """A number that the model takes for a category is spelt as a file has it: 7, and not 7.0."""
+    is_number = attribute.fact is None or recipe.parts[k].facts[attribute.fact].kind != "category"
+    if is_number and model.formula.inputs.get(attribute.name) == "category":
+        return rf"REGEXP_REPLACE(CAST({column} AS TEXT), '\.0+$', '')"
+    return column
+
+
+def from_records(
+    model: Model,
+    dialect: str,
+    renamed: Mapping[str, str] | None = None,
+    probability: bool = False,
+    as_of: str | None = None,
+) -> str:
+    """As `to_sql`, for the customers of the records' last day, or of the day `as_of`."""
+    sql, recipe = find_dialect(dialect), model.recipe
+    identifier, made = attributes_of(recipe.parts, recipe.windows)
+    _check(model, sql, made)
+    names, parts = table_names(recipe, renamed or {}), recipe.parts
+    options, is_loose = reading_of(recipe, {}), len(parts) > 1 and not recipe.has_exact_keys
+    tables = [
+        RecordTable(part, Source(name, part.headings, sql), sql, options, is_loose)
+        for part, name in zip(parts, names, strict=True)
+    ]
+    wanted = [[a for a in own if a.name in model.formula.sources] for own in made]
+    query = RowsQuery(recipe, wanted, [table.among for table in tables])
+    today = f"CAST({given_day(as_of, sql)} AS INTEGER)" if as_of else "last_day"
+    steps = _files(tables) | {"cs_days": calendar.day_counts(parts)}
+    steps |= calendar.period_steps(parts, _TOMORROW)
+    steps |= {"cs_calendar": calendar.calendar(parts, today), **query.steps}
+    steps["cs_today"] = at_calendar(query.rows(is_current=True), len(parts))
+    who, joins = _named(recipe, query.source, sql)
+    listing = [(k, attribute) for k, own in enumerate(wanted) for attribute in own]
+    columns = {a.name: _column(model, recipe, k, a, f"b{j}") for j, (k, a) in enumerate(listing)}
+    columns = {model.origin.identifier or identifier: who} | columns
+    own = ",\n  ".join(f"{value} AS {sql.alias(name)}" for name, value in columns.items())
+    steps["cs_attributes"] = f"SELECT\n  {own}\nFROM cs_today AS people{joins}"
+    source = Source("cs_attributes", {}, sql, is_nested=True)
+    relations = ",\n".join(f"{name} AS (\n{text.strip()}\n)" for name, text in steps.items())
+    lines = scores(model, sql, source, ["cs_attributes AS t"], probability, None)
+    said = comment(
+        model, sql, of_records(list(zip(parts, (n.strip('"') for n in names), strict=True)), as_of)
+    )
+    return "\n".join([*said, f"WITH {relations}", *lines]) + ";\n"

@@ -1,0 +1,80 @@
+"""A pair's points in SQL, from its two attributes' places on the grid."""
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.model.formula import Axis, Curve, Pair
+from churnsift.core.model.sql.dialects import Dialect, case
+
+
+def _stretches(axis: Axis, lines: int) -> list[tuple[float, int, int]]:
+    """Each stretch's upper end, and the two lines that it lies between."""
+    if isinstance(axis, Curve):
+        return [(k + 1, k, k + 1) for k in range(lines - 1)]
+    return [(k + 0.5, k, k) for k in range(lines)]
+
+
+def _by_place(place: str, branches: list[tuple[float, str]], sql: Dialect) -> list[str]:
+    tests = [(f"{place} <= {sql.number(end)}", value) for end, value in branches[:-1]]
+    return case("", tests, [branches[-1][1]]) if tests else [f"({branches[-1][1]})"]
+
+
+def _line(start: float, slope: float, place: str, sql: Dialect) -> str:
+    return sql.number(start) + (f" + {sql.number(slope)} * {place}" if slope else "")
+
+
+def _coefficients(corners: Floats, i: int, k: int) -> tuple[float, float, float, float]:
+    """Of a + b·p + (c + d·p)·q, the bilinear function through four corners of which the first is
+    at p = i and q = k."""
+    (start, right), (up, far) = corners.tolist()
+    twist = (far - up) - (right - start)
+    along, across = up - start - twist * k, right - start - twist * i
+    return start - along * i - across * k - twist * i * k, along, across, twist
+
+
+def _by_cases(cells: Floats, ends: list[list[float]], places: list[str], sql: Dialect) -> list[str]:
+    def value(a: float, b: float, c: float, d: float) -> str:
+        rise = f" + ({_line(c, d, places[0], sql)}) * {places[1]}"
+        return _line(a, b, places[0], sql) + rise * bool(c or d)
+
+    rows = []
+    for end, row in zip(ends[0], cells, strict=True):
+        branches = [(last, value(*cell)) for last, cell in zip(ends[1], row, strict=True)]
+        rows.append((end, " ".join(line.strip() for line in _by_place(places[1], branches, sql))))
+    return _by_place(places[0], rows, sql)
+
+
+def stretch_of(axis: Axis, pair: Pair, place: str, sql: Dialect) -> list[str]:
+    """The number, from 0, of the stretch of the pair's grid in which a place on this axis lies."""
+    stretches = _stretches(axis, np.shape(pair.heights)[pair.names.index(axis.name)])
+    count = f"CEIL({place} - {sql.number(stretches[0][0])})"
+    return [f"CAST(LEAST(GREATEST({count}, 0), {len(stretches) - 1}) AS INTEGER)"]
+
+
+def _by_lookup(cells: Floats, stretches: list[str], places: list[str], sql: Dialect) -> list[str]:
+    """A CASE with a branch for each cell takes these databases longer to plan than to run."""
+    cell = f"1 + {cells.shape[1]} * {stretches[0]} + {stretches[1]}"
+    factors = ["", f" * {places[0]}", f" * {places[1]}", f" * {places[0]} * {places[1]}"]
+    terms = [
+        f"{sql.array.format(', '.join(map(repr, values.tolist())))}[{cell}]{factor}"
+        for values, factor in zip(cells.reshape(-1, 4).T, factors, strict=True)
+        if values.any() or not factor
+    ]
+    return [terms[0], *(f"+ {term}" for term in terms[1:])]
+
+
+def pair_points(
+    pair: Pair, axes: list[Axis], places: list[str], stretches: list[str], sql: Dialect
+) -> list[str]:
+    """`stretches` holds the columns of `stretch_of`, which only a dialect with arrays needs."""
+    heights = np.array(pair.heights)
+    firsts, seconds = both = list(map(_stretches, axes, heights.shape))
+    cells = np.array(
+        [
+            [_coefficients(heights[np.ix_([i, up], [k, right])], i, k) for _, k, right in seconds]
+            for _, i, up in firsts
+        ]
+    )
+    if sql.array:
+        return _by_lookup(cells, stretches, places, sql)
+    return _by_cases(cells, [[end for end, *_ in own] for own in both], places, sql)

@@ -1,0 +1,183 @@
+"""The query: inner SELECTs read the columns, and the outer one adds up the points."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.model.final import NO_CHURN, AmountModel, FinalModel, Model
+from churnsift.core.model.formula import Effect, Levels, Line
+from churnsift.core.model.scoring.applied import PREDICTED, identifier_heading
+from churnsift.core.model.sql.ages import age_steps
+from churnsift.core.model.sql.categories import category_points, has_item
+from churnsift.core.model.sql.comment import comment, of_table
+from churnsift.core.model.sql.dialects import Dialect, case, find_dialect
+from churnsift.core.model.sql.pairs import pair_points, stretch_of
+from churnsift.core.model.sql.selects import nested, read, select
+from churnsift.core.model.sql.source import Source
+from churnsift.core.model.sql.values import Step, date_steps, steps
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.recipe import AS_OF
+
+TABLE = "customers"
+
+
+def _minus(value: str, amount: float, sql: Dialect) -> str:
+    return f"({value} {'+' if amount < 0 else '-'} {sql.number(abs(amount))})"
+
+
+def _pieces(
+    value: str, knots: Sequence[float], heights: Sequence[float], sql: Dialect
+) -> list[tuple[str, str]]:
+    """The branches of a curve, up to its last knot."""
+    branches = [(f"{value} <= {sql.number(knots[0])}", sql.number(heights[0]))]
+    for k in range(len(knots) - 1):
+        slope = (heights[k + 1] - heights[k]) / (knots[k + 1] - knots[k])
+        line = f"{sql.number(heights[k])} + {sql.number(slope)} * {_minus(value, knots[k], sql)}"
+        branches.append((f"{value} <= {sql.number(knots[k + 1])}", line))
+    return branches
+
+
+def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
+    value = f"t.{sql.alias(term.name)}"
+    if isinstance(term, Levels):
+        return category_points(term, value, sql, options)
+    blank = sql.number(term.blank)
+    if isinstance(term, Line):
+        return [f"COALESCE({sql.number(term.slope)} * {_minus(value, term.mean, sql)}, {blank})"]
+    branches = [(f"{value} IS NULL", blank), *_pieces(value, term.knots, term.heights, sql)]
+    return case("", branches, [sql.number(term.heights[-1])])
+
+
+def _with_probability(model: FinalModel, inner: list[str], sql: Dialect) -> list[str]:
+    calibration = model.calibration
+    odds = [value + calibration.shift for value in calibration.log_odds]
+    pieces = [("s.score IS NULL", "NULL"), *_pieces("s.score", calibration.knots, odds, sql)]
+    curve = case("", pieces, [sql.number(odds[-1])])
+    risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
+    lines = select({"probability": risk}, nested(inner, "s", sql))
+    return [lines[0], "  s.*,", *lines[1:]]
+
+
+def _with_interval(
+    model: AmountModel, keys: Sequence[str], inner: list[str], sql: Dialect
+) -> list[str]:
+    intervals, columns = model.intervals, {key: [f"s.{key}"] for key in keys}
+    ends: list[list[str]] = [["s.score"]]
+    for sign, reaches in (("-", intervals.below), ("+", intervals.above)):
+        *steps, last = map(sql.number, reaches)
+        tests = (f"s.score <= {sql.number(edge)}" for edge in intervals.edges)
+        head, *rest = case("", list(zip(tests, steps, strict=True)), [last]) if steps else [last]
+        ends.append([f"s.score {sign} {head}", *rest])
+    names = [sql.quote(name) for name in PREDICTED]
+    lines = select(columns | dict(zip(names, ends, strict=True)), nested(inner, "s", sql))
+    if intervals.floor is None:
+        return lines
+    floor = sql.number(intervals.floor)
+    floored = {n: [f"CASE WHEN s.{n} < {floor} THEN {floor} ELSE s.{n} END"] for n in names}
+    return select(columns | floored, nested(lines, "s", sql))
+
+
+def _reading(
+    term: Effect, source: Source, sql: Dialect, options: TableOptions
+) -> tuple[str, list[Step]]:
+    """The term's column, and the steps that read it."""
+    if item := term.notation.item:
+        return source.column(item.column), [partial(has_item, item, sql=sql)]
+    own = [] if isinstance(term, Levels) else steps(term.notation, term.is_dated, sql, options)
+    return source.column(term.name), list(own)
+
+
+def scores(
+    model: Model,
+    sql: Dialect,
+    source: Source,
+    rows: list[str],
+    probability: bool,
+    as_of: str | None,
+) -> list[str]:
+    """The SELECT of the scores of `rows`, which is what follows FROM and is named `t`."""
+    formula, options = model.formula, model.table_options
+    terms, taken = formula.terms, {name.lower() for name in model.attributes}
+    keys = [model.origin.identifier] if model.origin.identifier else formula.sources
+
+    def aliased(names: Sequence[str], stem: str) -> dict[str, str]:
+        spare = (sql.quote(name) for k in count(1) if (name := f"{stem}_{k}") not in taken)
+        return dict(zip(names, spare, strict=False))
+
+    aliases, places = aliased(keys, "key"), aliased([a.name for a in formula.axes], "place")
+    inner = {alias: (source.column(name), list[Step]()) for name, alias in aliases.items()}
+    inner |= {sql.alias(term.name): _reading(term, source, sql, options) for term in terms}
+    score = [sql.as_double(sql.number(formula.intercept))]
+    ages, row_day = [term for term in terms if term.is_age], None
+    dated_by = next((term.notation.dated_by for term in ages if term.notation.dated_by), None)
+    if dated_by and not as_of:
+        row_day = aliased([dated_by], "day")[dated_by]
+        notation = model.origin.notations.get(dated_by, Notation())
+        inner[row_day] = source.column(dated_by), list(date_steps(notation, sql))
+    rows, parts = read(inner, rows, sql), [_points(term, sql, options) for term in terms]
+    carried = list(inner)
+    if ages:
+        stems = (f"date{k}" for k in count())
+        stem = next(own for own in stems if not any(name.startswith(own) for name in taken))
+        spare = {term.name: f"{stem}_{k}" for k, term in enumerate(ages, 1)}
+        selects, known = age_steps(ages, row_day, as_of, spare, sql)
+        for changes in selects:
+            columns = {name: [f"t.{name}"] for name in carried} | changes
+            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
+        if known:
+            parts.append([f"t.{known}"])
+    stretches = aliased(list(places), "stretch")
+    if formula.pairs:
+        placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
+        layers = [placed]
+        if sql.array:
+            sides = ((axis, pair) for pair in formula.pairs for axis in formula.axes_of(pair))
+            layers.append(
+                {stretches[a.name]: stretch_of(a, p, f"t.{places[a.name]}", sql) for a, p in sides}
+            )
+        for changes in layers:
+            columns = {name: [f"t.{name}"] for name in carried} | changes
+            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
+    for pair in formula.pairs:
+        at, within = ([f"t.{own[name]}" for name in pair.names] for own in (places, stretches))
+        parts.append(pair_points(pair, formula.axes_of(pair), at, within, sql))
+    for head, *rest in parts:
+        score += [f"+ {head}", *(f"  {line}" for line in rest)]
+    outer = {
+        sql.quote(identifier_heading(name, model)): [f"t.{alias}"]
+        for name, alias in aliases.items()
+    }
+    lines = select(outer | {"score": score}, rows)
+    if isinstance(model, AmountModel):
+        if probability:
+            raise OptionError(f"{NO_CHURN} it gives no probability.", "probability")
+        return _with_interval(model, list(outer), lines, sql)
+    if probability and isinstance(model, FinalModel):
+        return _with_probability(model, lines, sql)
+    return lines
+
+
+def to_sql(
+    model: Model,
+    dialect: str = "sqlite",
+    table: str = TABLE,
+    probability: bool = False,
+    as_of: str | None = None,
+    all_dates: bool = False,
+) -> str:
+    """The identifier and `score`, or a number's prediction and interval. A model without an
+    identifier lists its attributes instead. `as_of` is the table's own date, or "today". Of a built
+    table, only the newest date's rows are scored, unless `all_dates`."""
+    sql, terms = find_dialect(dialect), model.formula.terms
+    notations = model.origin.notations | {term.name: term.notation for term in terms}
+    used = (model.origin.identifier, *model.attributes, model.origin.dated_by)
+    headings = {n: own for n in used if n in notations and (own := notations[n].heading)}
+    source = Source(table, headings, sql)
+    rows = [f"{source.table} AS t"]
+    if model.origin.recipe and not all_dates:
+        day = source.column(AS_OF)
+        rows.append(f"WHERE {day} = (SELECT MAX({day}) FROM {source.table} AS t)")
+    said = comment(model, sql, of_table(model, sql, source, as_of, all_dates))
+    return "\n".join([*said, *scores(model, sql, source, rows, probability, as_of)]) + ";\n"

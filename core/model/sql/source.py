@@ -1,0 +1,51 @@
+"""The user's table and its columns, as their database names them."""
+
+import re
+from collections.abc import Mapping
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.model.sql.dialects import Dialect
+
+_PART = re.compile(r'(?:^|\.)(?:"((?:[^"]|"")+)"|`([^`]+)`|\[([^\]]+)\]|([^.]*))(?=\.|$)')
+_ORDINARY = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
+_DEFAULT_SCHEMA = ("tsql", "snowflake")  # where db..table means that
+
+
+class Source:
+    """`headings` holds the names that the training file wrote with padding. If the table
+    `is_nested`, it is a part of the query itself."""
+
+    def __init__(
+        self, table: str, headings: Mapping[str, str], sql: Dialect, is_nested: bool = False
+    ) -> None:
+        self._sql, self._headings, self._is_nested = sql, headings, is_nested
+        found = _PART.findall(table.strip())
+        parts = [(a.replace('""', '"') + b + c + bare, not bare) for a, b, c, bare in found]
+        while parts and not parts[-1][0]:
+            parts.pop()
+        if not parts:
+            raise OptionError(
+                "The table has no name. Give one, such as customers or crm.customers."
+            )
+        self.is_exact = sql.name != "snowflake" or parts[-1][1]
+        names = [self._quoted(name, exact) if name else "" for name, exact in parts]
+        self._table = ".".join(names if sql.name in _DEFAULT_SCHEMA else filter(None, names))
+        self._trims = sql.name == "duckdb" and bool(headings)  # its CSV reader does, and others not
+
+    def _quoted(self, name: str, exact: bool) -> str:
+        """Snowflake stores an ordinary name in upper case, unless it was made in quotes."""
+        folds = self._sql.name == "snowflake" and not exact and _ORDINARY.fullmatch(name)
+        return self._sql.quote(name.upper() if folds else name)
+
+    @property
+    def table(self) -> str:
+        if self._trims:
+            return rf"(SELECT COLUMNS('(?s)^\s*(.*?)\s*$') AS '\1' FROM {self._table})"
+        return self._table
+
+    def column(self, name: str) -> str:
+        if self._is_nested:
+            return f"t.{self._sql.alias(name)}"
+        heading = self._headings.get(name, name)
+        # Unqualified, a column that the table lacks would be taken for a string by SQLite.
+        return f"t.{self._quoted(heading.strip() if self._trims else heading, self.is_exact)}"

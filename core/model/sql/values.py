@@ -1,0 +1,187 @@
+"""From a column, typed or as the export's text, to the number that the model was fitted on."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from string import ascii_lowercase
+
+import pandas as pd
+
+from churnsift.core.io.dates import MONTHS
+from churnsift.core.model.sql.dialects import Dialect, TextColumns, case
+from churnsift.core.schema.notation import LAST_YEAR, Notation
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.values.ages import last_real_day
+from churnsift.core.table.values.numeric import as_numbers
+
+Step = Callable[[str], list[str]]  # from a column to the lines of an expression
+
+_CALENDAR_DIGITS = {"yyyymmdd": 8, "yyyymm": 6, "yyyy": 4}
+# The least value that is a date, the value of 1970-01-01, and the units in a day.
+_COUNTS = {
+    "spreadsheet": (1, 25_569, 1),
+    "seconds": (1e8, 0, 86_400),
+    "milliseconds": (1e8, 0, 864e5),
+}
+_SECONDS = {"minutes": 60, "days": 86_400}
+_MONTHS = {name: month for name, month in MONTHS.items() if len(name) == 3}
+_MONTHS |= {"jän": 1, "fév": 2, "mär": 3, "juin": 6, "juil": 7, "aoû": 8, "déc": 12}
+
+
+def _trimmed(sql: Dialect, column: str) -> str:
+    return f"TRIM({sql.text.format(column)})"
+
+
+def _is_iso(text: str) -> str:
+    return f"{text} LIKE '____-%'"
+
+
+def _calendar(sql: Dialect, digits: int, column: str) -> list[str]:
+    text = _trimmed(sql, column)
+    year, month, day = (
+        f"SUBSTRING({text}, {start}, {size})" if start < digits else "'01'"
+        for start, size in ((1, 4), (5, 2), (7, 2))
+    )
+    date = sql.join(year, "'-'", month, "'-'", day)
+    return case("", [(_is_iso(text), text), (f"{text} LIKE '{'_' * digits}%'", date)], ["NULL"])
+
+
+def _counted_days(sql: Dialect, figures: str, column: str) -> list[str]:
+    text, (least, origin, per_day) = _trimmed(sql, column), map(sql.number, _COUNTS[figures])
+    count = sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
+    days = f"({count} - {origin}) / {per_day}"
+    return case(
+        "", [(_is_iso(text), sql.days.format(text)), (f"{count} >= {least}", days)], ["NULL"]
+    )
+
+
+def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
+    text = _trimmed(sql, column)
+    if notation.date_order is None:
+        return [text]
+    rewritten = reads.year_first(
+        text, notation.date_order == "day-first", notation.last_year or LAST_YEAR
+    )
+    return case("", [(reads.is_text.format(column), rewritten)], [text])
+
+
+def _month_in_figures(sql: Dialect, column: str) -> list[str]:
+    """5-Mar-24, March 5, 2024 and Mar-24 with the month first, and any other date as it is."""
+    text, words = f"LOWER({_trimmed(sql, column)})", sql.string(f"{ascii_lowercase}äçéû ,./-")
+    head = f"LTRIM({text}, {words})"
+    rest = f"LTRIM({head}, '0123456789')"
+    first, tail = f"SUBSTR({head}, 1, LENGTH({head}) - LENGTH({rest}))", f"LTRIM({rest}, {words})"
+    months = [
+        (
+            " OR ".join(f"{text} LIKE '%{name}%'" for name, own in _MONTHS.items() if own == month),
+            f"'{month}/'",
+        )
+        for month in range(1, 13)
+    ]
+    orders = [
+        (f"{tail} = ''", sql.join("'1/'", first)),
+        (f"LENGTH({first}) = 4", sql.join(f"SUBSTR({tail}, 1, 2)", "'/'", first)),
+    ]
+    day_and_year = case("", orders, [sql.join(first, "'/'", tail)])
+    parts = [*case("", months, ["NULL"]), "||", *day_and_year]
+    return ["COALESCE(", *(f"  {line}" for line in parts), f", {_trimmed(sql, column)})"]
+
+
+def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
+    if notation.figures in _COUNTS:
+        yield partial(_counted_days, sql, str(notation.figures))
+        return
+    if notation.figures:
+        yield partial(_calendar, sql, _CALENDAR_DIGITS[notation.figures])
+    elif (reads := sql.reads) and notation.worded:
+        yield partial(_month_in_figures, sql)
+        yield lambda column: [reads.year_first(column, False, notation.last_year or LAST_YEAR)]
+    elif sql.reads:
+        yield partial(_date_text, sql, sql.reads, notation)
+    yield lambda column: [sql.days.format(column)]
+
+
+def _flag(sql: Dialect, column: str) -> list[str]:
+    text = f"LOWER({_trimmed(sql, column)})"
+    number = sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
+    words = {"'true', 't', 'yes', 'y'": 1, "'false', 'f', 'no', 'n'": 0, "'-1'": -1}
+    return case("", [(f"{text} IN ({w})", sql.number(bit)) for w, bit in words.items()], [number])
+
+
+def _bare_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
+    """Without currencies and thousands separators, and with a decimal point."""
+    bare = text = _trimmed(sql, column)
+    grouping = "." if notation.decimal == "," else ","
+    gone = [
+        *sorted(set(notation.signs) - {"%"}, key=lambda s: (-len(s), s)),
+        *" \xa0\u202f'",
+        grouping,
+    ]
+    for old, new in [*((sign, "") for sign in gone), (",", "."), ("−", "-")]:
+        bare = f"REPLACE({bare}, {sql.string(old)}, {sql.string(new)})"
+    return case("", [(reads.is_text.format(column), bare)], [text])
+
+
+def _signed_number(reads: TextColumns, text: str) -> list[str]:
+    is_negative = " OR ".join(f"{text} LIKE '{form}'" for form in ("-%", "(%", "%-"))
+    return [
+        reads.leading_number.format(f"LTRIM({text}, '+-(')"),
+        f"  * CASE WHEN {is_negative} THEN -1 ELSE 1 END",
+        f"  / CASE WHEN {text} LIKE '%!%%' ESCAPE '!' THEN 100 ELSE 1 END",
+    ]
+
+
+def _duration(sql: Dialect, reads: TextColumns, unit: str, column: str) -> list[str]:
+    text = _trimmed(sql, column)
+    is_span = " OR ".join(f"{text} LIKE '%{word}%'" for word in (":", "day", "mon", "year"))
+    length = f"{reads.seconds.format(text)} / {_SECONDS[unit]}"
+    return case("", [(is_span, length)], _signed_number(reads, text))
+
+
+def _as_fraction(sql: Dialect, size: float, column: str) -> list[str]:
+    """As in a file to score, the typical size tells 10 from 0.1."""
+    is_large = (
+        f"CASE WHEN ABS({column}) > {sql.number(10 * size)} THEN 1 WHEN {column} <> 0 THEN -1 END"
+    )
+    return case("", [(f"SUM({is_large}) OVER () > 0", f"{column} / 100")], [column])
+
+
+def _number_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
+    if (reads := sql.reads) and notation.duration:
+        yield partial(_duration, sql, reads, notation.duration)
+    elif (
+        reads
+        and notation.worded
+        and (notation.signs or notation.decimal == "," or not notation.flag)
+    ):
+        yield partial(_bare_text, sql, reads, notation)
+        yield partial(_signed_number, reads)
+    elif notation.flag:
+        yield partial(_flag, sql)
+    elif sql.name == "sqlite":  # it would take an empty text for 0
+        yield lambda column: [f"CASE WHEN {column} GLOB '*[0-9]*' THEN {sql.as_double(column)} END"]
+    else:
+        yield lambda column: [sql.as_double(column)]
+    if "%" in notation.signs and notation.size:
+        yield partial(_as_fraction, sql, notation.size)
+
+
+def blank_values(notation: Notation, is_dated: bool, options: TableOptions) -> list[float]:
+    """The special codes, and the numbers or dates that the user has called blank."""
+    texts = pd.Series(options.missing, dtype="str")
+    if is_dated:
+        texts = texts[texts.str.fullmatch(r"\d{4}-\d\d-\d\d")]
+        named = pd.to_datetime(texts, format="ISO8601", errors="coerce")
+    else:
+        named = pd.to_numeric(texts, errors="coerce")
+    return sorted({*notation.codes, *(v for v in as_numbers(named) if abs(v) < float("inf"))})
+
+
+def steps(
+    notation: Notation, is_dated: bool, sql: Dialect, options: TableOptions
+) -> Iterator[Step]:
+    """Each works on what the one before gives. An age is still a date after them."""
+    yield from (date_steps if is_dated else _number_steps)(notation, sql)
+    if codes := ", ".join(map(sql.number, blank_values(notation, is_dated, options))):
+        yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
+    if (last := last_real_day(notation)) < float("inf"):
+        yield lambda column: [f"CASE WHEN {column} <= {sql.number(last)} THEN {column} END"]

@@ -1,0 +1,101 @@
+"""Amounts in several currencies, which share no scale."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.wording import listed
+from churnsift.core.io.numbers import currencies_in
+from churnsift.core.records.evidence.columns import Columns
+from churnsift.core.records.evidence.numbers import is_payment, is_quantity
+from churnsift.core.records.keys import Records
+from churnsift.core.records.statuses import names_a_log_of_refunds, says_refund
+from churnsift.core.schema.names import words
+from churnsift.core.schema.recipe import OTHER, Fact
+
+MOST_CURRENCIES = 12
+_NAME = re.compile(r"currency|ccy|wa(e)?hrung|devise|moneda|moeda|valuta|waluta")
+
+
+class Currencies(NamedTuple):
+    """A column that names the currency of each row of its file."""
+
+    columns: Columns
+    name: str
+    levels: list[str]  # the commonest first
+
+
+def find_currencies(columns: Columns) -> Currencies | None:
+    """The file's column of currencies, even if it has only one."""
+    found = []
+    for name in columns.named("category"):
+        counts = columns.values[name].value_counts()
+        levels = list(counts.index[counts > 0])
+        known = sum(bool(currencies_in([level.upper()])) for level in levels)
+        if any(map(_NAME.fullmatch, words(name))) or known >= max(2, 0.6 * len(levels)):
+            found.append(Currencies(columns, name, levels))
+    return max(found, key=lambda currencies: len(currencies.levels) > 1, default=None)
+
+
+def currencies_for(columns: Columns, found: Sequence[Currencies]) -> Currencies | None:
+    """Those of a file's amounts, if there are several: its own, or else its customers'.
+
+    Only refunds take theirs from another log. For any other file, having one would tell that the
+    customer was to pay later.
+    """
+    is_of_refunds = names_a_log_of_refunds(columns.records.file.name)
+    own = next((currencies for currencies in found if currencies.columns is columns), None)
+    if own and (len(own.levels) > 1 or not is_of_refunds):
+        return own if len(own.levels) > 1 else None
+    several = (currencies for currencies in found if len(currencies.levels) > 1)
+    return next(
+        (c for c in several if is_of_refunds or c.columns.records.file.role == "customers"), None
+    )
+
+
+def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
+    """For each row of `records`, the first of the holder's `values` that its customer has."""
+    if holder is records:
+        return values
+    rows = np.flatnonzero(holder.usable & ~np.isnan(values))
+    rows = rows if holder.day is None else rows[np.argsort(holder.day[rows], kind="stable")]
+    first = np.full(max(records.people.max(), holder.people.max()) + 2, np.nan)
+    first[holder.people[rows[::-1]]] = values[rows[::-1]]
+    return first[records.people]
+
+
+def _is_converted(name: str) -> bool:
+    """As `amount_usd`, which is in one currency in every row."""
+    return any(currencies_in([word.upper()]) for word in words(name))
+
+
+def _is_money(fact: Fact) -> bool:
+    is_repaid = says_refund(fact.name) and not is_quantity(fact.name)
+    return bool(fact.price) or is_payment(fact.name) or is_repaid
+
+
+def by_currency(columns: Columns, facts: list[Fact], currencies: Currencies) -> list[Fact]:
+    """The facts, with each amount of money as one fact for each currency."""
+    holder, name = currencies.columns, currencies.name
+    numbers = [fact for fact in facts if fact.kind == "number" and not _is_converted(fact.name)]
+    # Beside a column of currencies, a file's only number is money under any name.
+    is_alone = holder is columns and len(numbers) == 1 and not is_quantity(numbers[0].name)
+    money, levels = numbers if is_alone else list(filter(_is_money, numbers)), currencies.levels
+    levels = sorted(levels[:MOST_CURRENCIES])
+    where = "" if holder is columns else f", going by '{name}' in {holder.file}"
+    text = (
+        f"{columns.file} has amounts in {listed(levels)}{where}. Each currency has its own "
+        "attributes, so that they share no scale."
+    )
+    if not money or not columns.findings.decide("currencies", text):
+        return facts
+    is_listed = (
+        in_rows_of(columns.records, holder.records, holder.has(name, levels).astype(float)) == 1
+    )
+    if not is_listed[columns.records.usable].all():  # blanks among them
+        levels.append(OTHER)
+    copies = {fact: [fact.replace(currency=level) for level in levels] for fact in money}
+    return [own for fact in facts for own in copies.get(fact, [fact])]

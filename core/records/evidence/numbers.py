@@ -1,0 +1,129 @@
+"""Which numbers are amounts, and so may be added up, and which only name or date something."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.records.evidence.columns import Columns
+from churnsift.core.schema.names import (
+    identifier_rank,
+    is_measure,
+    is_money,
+    is_period,
+    is_year,
+    words,
+)
+from churnsift.core.table.values.customers import successive
+from churnsift.core.table.values.numbered import why_a_category
+
+IDENTIFIER, CALENDAR = "it is an identifier", "it is a calendar number"
+_OF_THE_CUSTOMER = "it describes the customer, and is no amount of an event"
+FEWEST_PAIRS, ALWAYS, MANY_VALUES = 30, 0.98, 20
+_QUANTITY = re.compile(
+    r"quantit\w+|qty|qte|units|seats?|licen[cs]es?|pieces|pcs|menge|anzahl|stuck\w*|cantidad|aantal"
+)
+_ORDER_TOTAL = re.compile(r"((order|invoice|line|grand|basket|net|gross) )?(sub ?)?total|gross|net")
+_NUMBERING = re.compile(
+    r"no|nr|nbr|num|number|\w*nummer|numero|ref|reference|key|sku|ean|upc|seq|pos|position|line|"
+    r"\w*konto|ledger|room|locker|seat"
+)
+_CLOCK = re.compile(r"(\w+ )?(hour|weekday|dow|isodow)|(hour|day|week|month) ?of ?(the )?\w+|day")
+_NOT_ADDED = re.compile(
+    r"rate|ratio|percent\w*|pct|share|discount|unit|per|age|score|rating|rank|level|tier|term|"
+    r"interval|period|length|duration|tenure|days?|weeks?|months?|years?|version|avg|average|mean"
+)
+_ONLY_AVERAGED = re.compile(
+    r"priorit\w+|prio|severity|urgency|rating|score|stars|nps|csat|satisfaction|grade|rank|level|"
+    r"tier|rate|ratio|percent\w*|pct|age|version|avg|average|mean"
+)
+
+
+def is_quantity(name: str) -> bool:
+    return any(map(_QUANTITY.fullmatch, words(name)))
+
+
+def is_payment(name: str) -> bool:
+    """Whether the name is that of money. In a log, a bare total is an order's."""
+    return is_money(name) or bool(_ORDER_TOTAL.fullmatch(" ".join(words(name))))
+
+
+def _agreement(values: Floats, groups: np.ndarray) -> float:
+    """How often successive rows of a group have the same value; 0 if too few can tell."""
+    first, second = successive(groups)
+    return float((values[first] == values[second]).mean()) if len(first) >= FEWEST_PAIRS else 0.0
+
+
+def _is_a_numbering(name: str, values: Floats) -> bool:
+    """As `invoice_no`. A count under such a name, as `calls_num` is, has a plural or zeros."""
+    *others, last = words(name) or ("",)
+    is_count = values.min() < 1 or (last in ("num", "number") and "".join(others).endswith("s"))
+    return bool(identifier_rank(name) or (_NUMBERING.fullmatch(last) and not is_count))
+
+
+def why_no_amount(columns: Columns, name: str) -> str | None:
+    """For a number in a log or in snapshots."""
+    records, rows = columns.records, columns.sample
+    rows = rows[np.isfinite(columns.numbers(name)[rows])]
+    values, is_log = columns.numbers(name)[rows], records.file.role == "events"
+    if not len(rows) or (values % 1).any() or records.day is None:
+        return None
+    if _is_a_numbering(name, values):
+        return IDENTIFIER
+    if is_payment(name) or is_quantity(name):
+        return None
+    days, is_varied = records.day[rows], pd.Series(values).value_counts(normalize=True).max() < 0.9
+    is_named = is_period(name) or _CLOCK.fullmatch(" ".join(words(name)))
+    if is_named or (is_log and is_year(name)) or (is_varied and _agreement(values, days) > ALWAYS):
+        return CALENDAR
+    if not is_log or len(np.unique(values)) <= MANY_VALUES:
+        return None
+    if np.ptp(days) and pd.Series(values).corr(pd.Series(days), method="spearman") > ALWAYS:
+        return IDENTIFIER  # a serial number
+    if len(np.unique(values)) == len(values) and len(values) ** 2 > 2 * FEWEST_PAIRS * np.ptp(
+        values
+    ):
+        return IDENTIFIER  # so many amounts in this range would often be equal
+    is_long = values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
+    if is_long and not is_measure(name) and (values % 10 != 0).mean() > 0.5:
+        return IDENTIFIER
+    return (
+        _OF_THE_CUSTOMER
+        if is_varied and _agreement(values, records.people[rows]) > ALWAYS
+        else None
+    )
+
+
+def is_a_code(columns: Columns, name: str) -> bool:
+    """Whether its numbers stand for categories, as those of `zip` or `plan_code` do."""
+    values = columns.numbers(name)[columns.sample]
+    return why_a_category(name, values, np.zeros(len(values), bool)) is not None
+
+
+def has_totals(columns: Columns, name: str) -> bool:
+    """Whether a number of a log means something when it is summed, which a rating does not."""
+    is_scale = "%" in columns.notations[name].signs or any(
+        map(_ONLY_AVERAGED.fullmatch, words(name))
+    )
+    return not is_scale or is_quantity(name)
+
+
+def adds_up(columns: Columns, name: str) -> bool:
+    """Whether a customer with two subscriptions has the sum of this number, as with a fee and
+    unlike with an age or a discount."""
+    rows, parts = columns.sample, words(name)
+    values = columns.numbers(name)[rows]
+    if columns.notations[name].flag or "%" in columns.notations[name].signs:
+        return False
+    if any(map(_NOT_ADDED.fullmatch, parts)):
+        return is_money(name) and {"unit", "discount", "rate", "avg", "average"}.isdisjoint(parts)
+    if is_money(name) or is_quantity(name):
+        return True
+    if is_a_code(columns, name) or _is_a_numbering(name, np.nan_to_num(values, nan=1)):
+        return False
+    people, days = columns.records.people[rows].astype(np.int64), columns.records.day
+    if columns.records.file.role == "snapshots" and days is not None:
+        people = people * 10**6 + days[rows].astype(np.int64)
+    first, second = successive(people)
+    return bool(len(first) and (values[first] != values[second]).mean() > 0.5)

@@ -1,0 +1,262 @@
+"""What a file of subscriptions shows: trials, notice given, add-ons and late renewals."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.records.checks import register_of
+from churnsift.core.records.days import date_columns
+from churnsift.core.records.decisions import Findings
+from churnsift.core.records.evidence.columns import Columns
+from churnsift.core.records.evidence.numbers import adds_up
+from churnsift.core.records.keys import Records, first_days
+from churnsift.core.records.proposals import leaving_column
+from churnsift.core.records.sql.calendar import MONTH, WEEK
+from churnsift.core.schema.label_words import answer, label_key, mentions_churn
+from churnsift.core.schema.names import identifier_rank, is_money, names_a_trial, says
+from churnsift.core.schema.recipe import Fact, Rows
+
+LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
+GRACES, WIN_BACK = (7, 14, 30), 120  # days; those who return between the last two were won back
+FEWEST_ROWS = 5
+_PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
+_LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
+_NOTICE = re.compile(r"cancel|notice|request|kundig|resili|no[nt] ?renew")
+_FILED = re.compile(r"creat|submit|receiv|open|eingang")  # the day of a row of cancellations
+
+
+def _gaps(people: Ints, starts: Floats, ends: Floats, counts: Flags) -> pd.Series:
+    """For each subscription that follows another of its customer's: the days from the end of the
+    earlier ones to its start, which are negative if those still run."""
+    stops = np.nan_to_num(ends, nan=np.inf)
+    terms = pd.DataFrame({"who": people, "start": starts, "stop": stops})
+    terms = terms[counts & (stops > starts)].sort_values(["who", "start"])
+    earlier = terms.groupby("who")["stop"].cummax().groupby(terms["who"]).shift()
+    return (terms["start"] - earlier).dropna()
+
+
+def find_grace(records: Records, last: int, findings: Findings) -> int:
+    """The days within which a return is a late renewal. Those cluster just after an end, where
+    customers who are won back are spread over months."""
+    asked = findings.options.grace
+    if (
+        asked == 0
+        or records.file.role != "customers"
+        or records.day is None
+        or records.left is None
+    ):
+        return 0
+    gaps = _gaps(records.people, records.day, records.left, records.usable)
+    gaps = gaps[gaps > 1]  # terms that adjoin are no lapse
+    lapses = len(gaps) + int((records.exits(records.people.max() + 1) <= last).sum())
+    counts = np.histogram(gaps, np.array([1, *GRACES, WIN_BACK]) + 0.5)[0]
+    daily = counts / np.diff([1, *GRACES, WIN_BACK])
+    is_cluster = (counts >= max(FEWEST_ROWS, 0.02 * lapses)) & (daily >= 3 * daily[-1])
+    grace = asked or max(
+        (days for days, own in zip(GRACES, is_cluster, strict=False) if own), default=0
+    )
+    text = (
+        f"In {records.file.file}, {(gaps <= grace).sum():,} of {counted(lapses, 'lapse')} end with "
+        f"a renewal within {counted(grace, 'day')}. A customer who is back so soon has not left."
+    )
+    return grace if grace and findings.decide("grace", text) else 0
+
+
+@dataclass
+class Subscriptions:
+    """Examines a file of customer facts. `fields` collects what its `Part` is to say.
+
+    Where the file has no starts or no ends, each row is judged by those of its customer.
+    """
+
+    columns: Columns
+    everything: Sequence[Records]
+    customers: int  # how many there are in all
+    last: int  # the records' last day
+
+    def __post_init__(self) -> None:
+        records, self._register = self.columns.records, register_of(self.everything)
+        self.fields: dict[str, Any] = {}
+        self._exits = np.append(self._register.exits(self.customers), np.nan)[records.people]
+        self._end = None if records.left is not None else self._own_end()
+        self._start = (
+            records.day
+            if records.day is not None
+            else np.append(first_days(self.everything, self.customers), np.nan)[records.people]
+        )
+        stop = self.columns.numbers(self._end) if self._end else self._exits
+        self._stop = stop if records.left is None else records.left
+        self._has_ended = self._stop <= self.last
+        self._counts = records.usable.copy()  # the rows that were ever paid for
+
+    def _own_end(self) -> str | None:
+        """The column of ends, if customers have several rows here and leave in another file."""
+        records = self.columns.records
+        if records.day is None or not pd.Series(records.people[records.usable]).duplicated().any():
+            return None
+        name = leaving_column(date_columns(records.file))
+        return name if name in self.columns.named("date") else None
+
+    @property
+    def _dates(self) -> list[str]:
+        return [name for name in self.columns.named("date") if name != self._end]
+
+    def _marks(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
+        """The rows of each column whose value says so, or that have a yes under such a name."""
+        for name, levels in self.columns.states():
+            found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
+            if found:
+                yield Rows(column=name, values=tuple(found)), self.columns.has(name, found)
+
+    def _ends_trials(self, name: str) -> bool:
+        """Unnamed, it must lie a fixed time after the start, with many ending on it and many going
+        on long after it."""
+        ends = self.columns.numbers(name)
+        lengths = pd.Series(ends - self._start).dropna()
+        if names_a_trial(name):
+            return bool(1 <= lengths.median() <= LONGEST_TRIAL)
+        if not 1 <= lengths.median() <= LONGEST_UNNAMED_TRIAL or _PAID_TERM.search(name.lower()):
+            return False
+        is_fixed = lengths.value_counts(normalize=True).iloc[:3].sum() >= 0.9
+        lapsed = (np.abs(self._stop - ends) <= 1).sum()
+        outlast = (np.fmin(self._stop, self.last) - ends > 31).mean()
+        return bool(
+            is_fixed and lapsed >= max(FEWEST_ROWS, 0.2 * self._has_ended.sum()) and outlast >= 0.1
+        )
+
+    def _trial_rows(self) -> Rows | None:
+        """Subscriptions that are marked as trials, if they behave so: most are soon over."""
+        for marks, rows in self._marks(names_a_trial):
+            is_short = self._stop[rows] - self._start[rows] <= LONGEST_TRIAL
+            if 0 < rows.mean() < 1 and is_short.mean() >= 0.5:
+                return marks
+        return None
+
+    def _find_trials(self) -> None:
+        columns = self.columns
+        if name := next(filter(self._ends_trials, self._dates), None):
+            after = self._stop - columns.numbers(name)
+            common = max(FEWEST_ROWS, 0.1 * self._has_ended.sum())
+            slack = max((k for k in range(WEEK + 1) if (after == k).sum() >= common), default=0)
+            own, is_trial = {"trial_end": name, "trial_slack": slack}, after <= slack
+            how = f"end with their trial, at '{name}'"
+        elif rows := self._trial_rows():
+            name, own = rows.column, {"void": (rows,)}
+            is_trial, how = columns.has(name, rows.values), f"are trials, going by '{name}'"
+        else:
+            return
+        text = (
+            f"In {columns.file}, {counted(int(is_trial.sum()), 'subscription')} {how}. A trial "
+            "that lapses is no churn, so customers have rows only once they pay."
+        )
+        if columns.findings.decide("trials", text):
+            self.fields |= own
+            self._counts &= ~is_trial
+            columns.unpaid = is_trial
+            columns.spent |= {name} if names_a_trial(name) or "trial_end" in own else set()
+
+    def _marks_leavers(self, has: Flags) -> bool:
+        """Whether many subscriptions with which customers left are among these rows, and few of
+        those that run."""
+        left = self._stop == self._exits if self._end is None else self._exits <= self.last
+        final, running = self._has_ended & left & self._counts, ~self._has_ended
+        if not final.any() or not running.any():
+            return False
+        return bool(has[final].mean() >= max(0.2, 2 * has[running].mean()))
+
+    def _dates_notice(self, name: str) -> bool:
+        """Unnamed, nearly every such date must soon be followed by an end."""
+        asked: Floats = self.columns.numbers(name)
+        has = ~np.isnan(asked)
+        if self.columns.records.members:  # only its name can tell, where every row is a leaver's
+            is_of_leavers = says(_NOTICE, name) or says(_FILED, name)
+        else:
+            is_of_leavers = self._marks_leavers(has)
+        if not is_of_leavers or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any():
+            return False
+        is_before = (asked > self._stop)[has].mean() <= 0.05 and (asked < self._start)[
+            has
+        ].mean() <= 0.05
+        is_old = asked <= self.last - LONGEST_NOTICE
+        is_final = is_old.sum() >= FEWEST_ROWS and self._has_ended[is_old].mean() >= 0.9
+        return bool(is_before and (is_final or says(_NOTICE, name)))
+
+    def _notice_marks(self) -> Rows | None:
+        """Running subscriptions that are marked as cancelled, with no date to say since when."""
+        for marks, rows in self._marks(lambda text: mentions_churn(text) or says(_NOTICE, text)):
+            running = rows[~self._has_ended]
+            is_said = any(says(_LEAVING, level) for level in marks.values)
+            if running.any() and (self._marks_leavers(rows) or (is_said and running.mean() < 0.3)):
+                return marks
+        return None
+
+    def _find_notice(self) -> None:
+        columns = self.columns
+        own: dict[str, Any]
+        if name := next(filter(self._dates_notice, self._dates), None):
+            periods = self._stop - columns.numbers(name)
+            longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
+            own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
+            text = (
+                f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
+                "counts as their churn, and from then on they have no row and are not listed."
+            )
+        elif not columns.records.members and (rows := self._notice_marks()):
+            name, own = rows.column, {"notice_marks": rows}
+            text = (
+                f"In {columns.file}, some running subscriptions have {listed(rows.values)} in "
+                f"'{name}'. Those customers have given notice, and are not listed."
+            )
+        else:
+            return
+        if columns.findings.decide("notice", text):
+            self.fields |= own
+            columns.spent.add(name)
+
+    def examine(self) -> None:
+        if self._register.left is None:  # churned means no more events, whatever the contract says
+            return
+        if not self.columns.records.members:
+            self._find_trials()
+        self._find_notice()
+        if self.fields:
+            self._use_own_end()
+
+    def _use_own_end(self) -> None:
+        if self._end:
+            self.fields["end"] = self._end
+            self.columns.spent.add(self._end)
+
+    def with_meanings(self, facts: list[Fact]) -> list[Fact]:
+        """The facts, of which amounts are summed if subscriptions run side by side."""
+        columns, records = self.columns, self.columns.records
+        if records.day is None or (records.left is None and not self._end):
+            return facts
+        cells = pd.DataFrame({"who": records.people, "start": self._start, "stop": self._stop})
+        keys = [name for name in columns.values if identifier_rank(name)]
+        used = [*(fact.name for fact in facts), *keys]
+        is_copy = pd.concat([cells, *(columns.values[name] for name in used)], axis=1).duplicated()
+        gaps = _gaps(records.people, self._start, self._stop, self._counts & ~is_copy.to_numpy())
+        beside = gaps.index[gaps < -WEEK]  # a renewal that comes a few days early is no add-on
+        customers = len(np.unique(records.people[beside]))
+        if customers < max(1, 0.01 * len(np.unique(records.people))):
+            return facts
+        summed = [f.name for f in facts if f.kind == "number" and adds_up(columns, f.name)]
+        main_by = next(filter(is_money, summed), next(iter(summed), None))
+        text = (
+            f"In {columns.file}, {counted(customers, 'customer')} had subscriptions side by side."
+        )
+        text += f" Those that run are counted, and summed in {listed(summed)}." * bool(summed)
+        text += f" The {'largest' if main_by else 'latest'} gives the other facts."
+        if not columns.findings.decide("add-ons", text):
+            return facts
+        item = next((name for name in keys if columns.values[name].is_unique), None)
+        self.fields |= {"has_add_ons": True, "main_by": main_by, "item": item}
+        self._use_own_end()
+        return [f.replace(is_summed=f.name in summed) for f in facts if f.name != self._end]

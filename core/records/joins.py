@@ -1,0 +1,127 @@
+"""Run the SQL of a recipe in DuckDB, on typed copies of the files."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from churnsift.core.base.errors import SizeError
+from churnsift.core.records.readings import Reading
+from churnsift.core.records.sql.attributes import Attribute
+from churnsift.core.records.sql.calendar import ALWAYS, NEVER
+from churnsift.core.records.sql.rows import RowsQuery, at_days
+from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@contextmanager
+def connected() -> Iterator["DuckDBPyConnection"]:
+    """A database in memory. Without a folder to spill into, no customer's rows reach a disk."""
+    import duckdb  # slow to import
+
+    try:
+        with duckdb.connect(config={"temp_directory": ""}) as database:
+            database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+            yield database
+    except duckdb.OutOfMemoryException:
+        raise SizeError("The records do not fit in memory. Export fewer.") from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB leaves no other sign of Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _table(reading: Reading) -> pa.Table:
+    records, part = reading.records, reading.part
+    rows: Any = slice(None) if records.usable.all() else records.usable
+    people = records.people[rows]
+    day = np.full(len(people), ALWAYS) if records.day is None else records.day[rows]
+    columns = {"c": people, "day": day.astype(np.int32)}
+    if part.role != "events" or part.item or part.currency:
+        columns["place"] = np.arange(len(people), dtype=np.int32)
+    if records.left is not None:
+        columns["stop"] = np.nan_to_num(records.left[rows], nan=NEVER).astype(np.int32)
+    for j, name in enumerate(part.inputs):
+        values = reading.columns.get(name)
+        columns[f"x{j}"] = values.numbers[rows] if values else np.full(len(people), np.nan)
+    return pa.table({name: pa.array(own, from_pandas=True) for name, own in columns.items()})
+
+
+def _among(reading: Reading, name: str, column: str, levels: Sequence[str]) -> str:
+    values = reading.columns.get(name)
+    codes = values.codes_of(levels) if values else []
+    return f"COALESCE({column} IN ({', '.join(map(str, codes))}), FALSE)" if codes else "FALSE"
+
+
+class Joins:
+    """Makes the rows of one as-of date at a time."""
+
+    def __init__(
+        self,
+        database: "DuckDBPyConnection",
+        recipe: Recipe,
+        readings: Sequence[Reading],
+        attributes: Sequence[Sequence[Attribute]],
+    ) -> None:
+        self._database, self._grace = database, recipe.grace
+        self._query = RowsQuery(recipe, attributes, [partial(_among, own) for own in readings])
+        for k, reading in enumerate(readings):
+            database.register(f"cs_file{k}", _table(reading))
+        # A copy of a long log would only cost memory, unless it saves finding invoices again.
+        views = {
+            f"cs_rows{k}" for k, p in enumerate(recipe.parts) if p.role == "events" and not p.item
+        }
+        for name, sql in self._query.steps.items():
+            database.execute(f"CREATE {'VIEW' if name in views else 'TABLE'} {name} AS {sql}")
+
+    def rows(self, today: int, days: Sequence[int], is_current: bool) -> pa.Table:
+        """As `RowsQuery.rows`, in the order of the customers."""
+        query = at_days(self._query.rows(is_current), today, days)
+        rows: pa.Table = self._database.sql(query).to_arrow_table()
+        return rows.take(np.argsort(rows["c"].to_numpy()))
+
+    def set_apart(self, today: int, days: Sequence[int]) -> tuple[int, int]:
+        """How many of today's customers have given notice, and how many are late in renewing."""
+        if self._query.register is None:
+            return 0, 0
+        people = at_days(self._query.people(is_current=True), today, days)
+        ends = f"SELECT MAX(stop) AS stop FROM cs_spells WHERE start <= {today} GROUP BY c"
+        counts = self._database.sql(
+            f"SELECT (SELECT COUNT(*) FROM ({people}) WHERE is_leaving), "
+            f"(SELECT COUNT(*) FROM ({ends}) WHERE {today} - stop BETWEEN 0 AND {self._grace - 1})"
+        )
+        leaving, late = counts.fetchall()[0]
+        return leaving, late
+
+
+def as_frame(
+    rows: pa.Table,
+    names: pa.Array,
+    recipe: Recipe,
+    readings: Sequence[Reading],
+    attributes: Sequence[Sequence[Attribute]],
+) -> pd.DataFrame:
+    """The rows of all dates, with the names of their customers, attributes and categories."""
+    columns = {
+        recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
+        AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
+    }
+    pairs = ((a, reading) for own, reading in zip(attributes, readings, strict=True) for a in own)
+    for j, (attribute, reading) in enumerate(pairs):
+        values, levels = rows[f"b{j}"].to_numpy(), None
+        if attribute.fact is not None and not attribute.is_amount:
+            levels = reading.columns[reading.part.facts[attribute.fact].name].levels
+        if levels is not None:
+            codes = np.nan_to_num(values, nan=-1).astype(np.int32)
+            values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
+        elif values.dtype.kind == "f":
+            values = values + 0.0  # no -0
+        columns[attribute.name] = values
+    columns[CHURNED] = pd.array(rows["churned"].cast(pa.int8()).to_numpy(), dtype="Int8")
+    return pd.DataFrame(columns, copy=False)

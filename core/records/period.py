@@ -1,0 +1,242 @@
+"""The days that the records cover, and the as-of dates among them."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from churnsift.core.base.errors import OptionError, TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed, shown
+from churnsift.core.records.days import day_counts, day_of
+from churnsift.core.records.decisions import Findings
+from churnsift.core.records.keys import Records
+from churnsift.core.records.sql import calendar
+from churnsift.core.records.sql.calendar import (
+    EXITS,
+    FEWEST_DATES,
+    LEAVINGS,
+    NOTICES,
+    STRAY_GAP,
+    WEEK,
+)
+from churnsift.core.schema.recipe import Role
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+SNAPSHOTS = 160  # three years of weeks
+
+
+class Period(NamedTuple):
+    first: int
+    last: int
+    known: int  # the last day up to which outcomes are complete
+
+
+class Span(NamedTuple):
+    """The days of one file or of several, without a few that lie far from the others."""
+
+    first: int
+    last: int
+    days: int  # how many distinct ones it has
+    pause: int  # the longest gap among its recent days
+
+    def is_over_by(self, day: int) -> bool:
+        """Whether it has been silent for far longer than any of its pauses."""
+        return day - self.last > 2 * self.pause + WEEK
+
+
+class _Source(NamedTuple):
+    role: Role
+    date: str | None
+    left: str | None
+    notice: str | None
+    whole_months: bool
+
+
+def date(day: float) -> str:
+    return shown(day, "date")
+
+
+def tomorrow() -> int:
+    """No record can be later: tomorrow here may be today where the records were made."""
+    return day_of(str(datetime.date.today())) + 1
+
+
+class Calendar:
+    """Runs the SQL of `sql.calendar` on each day's number of records, and says what it finds."""
+
+    def __init__(
+        self,
+        database: "DuckDBPyConnection",
+        everything: Sequence[Records],
+        customers: int,
+    ) -> None:
+        self._database, self._everything = database, everything
+        self._files = [
+            _Source(r.file.role, r.file.date, r.file.left, r.notice and r.notice[0], r.whole_months)
+            for r in everything
+        ]
+        self._counts = {
+            k: day_counts(r.day if r.usable.all() else r.day[r.usable])
+            for k, r in enumerate(everything)
+            if r.day is not None
+        }
+        self._register = next((r for r in everything if r.left is not None), None)
+        if (register := self._register) and register.left is not None:
+            self._counts[LEAVINGS] = day_counts(register.left[register.usable])
+            self._counts[EXITS] = day_counts(register.exits(customers))
+            if register.notice:
+                self._counts[NOTICES] = day_counts(register.notice[1][register.usable])
+        sources = [np.full(len(days), source) for source, (days, _) in self._counts.items()]
+        columns = [sources, *zip(*self._counts.values(), strict=True)]
+        database.register(
+            "cs_days", pa.table(list(map(np.concatenate, columns)), ["source", "day", "n"])
+        )
+        for name, sql in calendar.period_steps(self._files, str(tomorrow())).items():
+            database.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}")
+        self._spans = {name: Span(*own) for name, *own in database.table("cs_spans").fetchall()}
+
+    def span_of(self, k: int) -> Span | None:
+        return self._spans.get(f"file {k}")
+
+    def _until(self, asked: str, whole: Span, last: int) -> int:
+        if whole.is_over_by(until := day_of(asked)):
+            raise OptionError(
+                f"The records end on {date(last)}, long before {asked}, so the outcomes in between "
+                "would be made up. Give a day that the records reach, or leave it out.",
+                "until",
+            )
+        return until
+
+    def _odd_dates(self, last: int, whole: Span, is_asked: bool) -> Iterator[Notice]:
+        for k, records in enumerate(self._everything):
+            for name, source in ((records.file.date, k), (records.file.left, LEAVINGS)):
+                if name is None:
+                    continue
+                days, counts = self._counts[source]
+                if future := int(counts[days > tomorrow()].sum()):
+                    text = f"'{name}' has {counted(future, 'date')} in the future, up to "
+                    text += f"{date(days[-1])}. Nothing is counted before its day has come."
+                    yield records.file.notice("future-dates", text)
+                end = max(whole.last, own.last if (own := self.span_of(k)) else last)
+                strays = int(counts[(days > end + STRAY_GAP) & (days <= tomorrow())].sum())
+                if strays and not is_asked:
+                    text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where "
+                    yield records.file.notice(
+                        "future-dates", f"{text}the records seem to end.", "until"
+                    )
+
+    def _activity_out_of_date(self, own: Span) -> Iterator[Notice]:
+        spans = filter(None, map(self.span_of, range(len(self._files))))
+        if own.is_over_by(newest := max(span.last for span in spans)):
+            log = next(
+                records.file for records in self._everything if records.file.role == "events"
+            )
+            text = (
+                f"It is out of date: it ends on {date(own.last)}, and other records run to "
+                f"{date(newest)}. It says who is active, so the table ends with it. "
+                "Export it again."
+            )
+            yield log.notice("short-file", text)
+
+    def period(self, findings: Findings) -> Period:
+        """It starts with the logs and snapshots, before which there is nothing to look back on."""
+        opening, whole = self._spans.get("opening"), self._spans.get("whole")
+        if opening is None or whole is None:
+            text = "Every record is dated in the future. Check the column of dates."
+            raise TableError(text, "date")
+        notices, until = findings.notices, findings.options.until
+        (last,) = self._database.table("cs_last").fetchall()[0]
+        known = last = self._until(until, whole, last) if until else last
+        if whole.days >= FEWEST_DATES:  # a longer silence than any before is no outcome
+            known = min(known, whole.last + whole.pause + calendar.SLACK)
+        if (register := self._register) and not until:
+            days, counts = self._counts[LEAVINGS]
+            if not register.notice and (
+                later := int(counts[(days > last) & (days <= whole.last)].sum())
+            ):
+                text = (
+                    f"'{register.file.left}' has {counted(later, 'date')} after {date(last)}, "
+                    "where the other records end. They look like notice given ahead or the ends of "
+                    "contracts, so later outcomes count as unknown. If leavings are complete up to "
+                    "a later day, give that day."
+                )
+                notices.append(register.file.notice("future-dates", text, "until"))
+            if (own := self._spans["register"]).days >= FEWEST_DATES and own.is_over_by(last):
+                known = own.last
+                text = (
+                    f"It is out of date: it ends on {date(known)}, and other records run to "
+                    f"{date(last)}. Who has joined or left since is unknown. Export it again."
+                )
+                notices.append(register.file.notice("short-file", text, "until"))
+        elif not until:
+            notices += self._activity_out_of_date(whole)
+        notices += self._odd_dates(last, whole, bool(until))
+        return Period(opening.first, last, known)
+
+    def days_of_files(self, today: int, notices: list[Notice]) -> list[int]:
+        """The day that each file is looked back on from, in today's rows."""
+        sql = calendar.calendar(self._files, str(today))
+        days: list[int] = list(self._database.sql(sql).fetchall()[0][1:])
+        for k, (records, day) in enumerate(zip(self._everything, days, strict=True)):
+            if day < today and (span := self.span_of(k)):
+                text = f"Its records end on {date(day)}, and the newest rows are of {date(today)}"
+                if today - day > span.pause + calendar.SLACK:
+                    text += ", so it is out of date. Its attributes are as of its own last day. "
+                    notices.append(records.file.notice("short-file", f"{text}Export it again."))
+                else:
+                    text += ". In those rows, its attributes are as of its own last day."
+                    notices.append(records.file.notice("older-file", text))
+        return days
+
+    def days_looked_back_from(self, day: int) -> list[int]:
+        """For each file, in the rows of an earlier date. As in today's rows, a log that had ended
+        by then counts from its own last day, since its silence says nothing of any customer."""
+        logs = (self.span_of(k) if f.role == "events" else None for k, f in enumerate(self._files))
+        return [span.last if span and span.is_over_by(day) else day for span in logs]
+
+    def check_asked(self, days: Sequence[int], period: Period, notices: list[Notice]) -> None:
+        """The as-of dates that the user gave."""
+        if not (late := [date(day) for day in days if day > period.last]):
+            return
+        text = f"The records end on {date(period.last)}, so they say nothing new at {listed(late)}."
+        has_history = any(file.role != "customers" for file in self._files)
+        if has_history and max(days) > period.last + STRAY_GAP:
+            raise OptionError(f"{text} Check the year, or give newer records.", "as_of")
+        notices.append(Notice("late-as-of", text, "as_of"))
+
+    def regular_days(self, period: Period, notices: list[Notice]) -> list[int]:
+        """The snapshots' dates, if they are taken of everybody on the same few days, and else
+        month ends."""
+        snapshots = (k for k, file in enumerate(self._files) if file.role == "snapshots")
+        if (k := next(snapshots, None)) is not None:
+            days, counts = self._counts[k]
+            inside = (days >= period.first) & (days <= period.last)
+            days, counts = days[inside], counts[inside]
+            if 0 < len(days) <= SNAPSHOTS:  # one odd date is no snapshot
+                return list(map(int, days[counts >= counts.max() / 100]))
+            text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
+            notices.append(Notice("as-of", text, "as_of"))
+        first, last = np.array(period[:2]).astype("M8[D]").astype("M8[M]")
+        ends = (np.arange(first, last + 1) + 1).astype("M8[D]").astype(int) - 1
+        return list(map(int, ends[ends <= period.last])) or [period.last]
+
+    def short_histories(self, day: int, longest: int, trend: int) -> Iterator[Notice]:
+        """Files that do not reach as far back from `day` as their attributes look."""
+        for k, records in enumerate(self._everything):
+            span, role = self.span_of(k), records.file.role
+            if role == "events" and span and 0 <= day - span.first < 0.9 * longest:
+                text = (
+                    f"Its records start on {date(span.first)}, so on {date(day)} no window looks "
+                    f"back more than {counted(day - span.first + 1, 'day')}."
+                )
+                yield records.file.notice("short-history", text)
+            if role == "snapshots" and (count := int((self._counts[k][0] <= day).sum())) <= trend:
+                text = f"It has {counted(count, 'date')} up to {date(day)}, and a trend takes "
+                yield records.file.notice(
+                    "short-history", f"{text}{trend + 1}. Export older ones too."
+                )

@@ -1,0 +1,223 @@
+"""From a file's typed columns, `cs_file{k}`, to what its rows mean, `cs_rows{k}`.
+
+The facts become `v0`, `v1`…. A log's rows get `is_active`, if they are a sign of life, and
+`is_counted`, if they also stand for their invoice. Subscriptions get `start`, the day from which
+they are paid for, `notice` and `is_marked`.
+"""
+
+from collections.abc import Callable, Sequence
+
+from churnsift.core.records.sql.calendar import NEVER
+from churnsift.core.schema.recipe import OTHER, Fact, Part, Rows
+
+# From a column's name, its SQL and some values, to a test that it has one. It is never null.
+Among = Callable[[str, str, Sequence[str]], str]
+
+
+class Meanings:
+    """The SQL of one part. If another file names its currencies, `file` has them as `currency`."""
+
+    def __init__(self, part: Part, file: str, among: Among) -> None:
+        self._part, self._file, self._among = part, file, among
+        self._columns = {name: f"x{j}" for j, name in enumerate(part.inputs)}
+        if part.currency and part.currency_part:
+            self._columns[part.currency] = "currency"
+
+    def _holds(self, rows: Rows | None) -> str:
+        """Whether a row is among these on its own day."""
+        if rows is None or rows.delay:
+            return "FALSE"
+        if not rows.values:
+            return f"COALESCE({self._columns[rows.column]} <= day, FALSE)"
+        test = self._among(rows.column, self._columns[rows.column], rows.values)
+        return f"NOT ({test})" if rows.is_negated else f"({test})"
+
+    @property
+    def _is_void(self) -> str:
+        return f"({' OR '.join(map(self._holds, self._part.void)) or 'FALSE'})"
+
+    def _value(self, fact: Fact) -> str:
+        part, value = self._part, self._columns[fact.name]
+        if fact.price:
+            value = f"{value} * {self._columns[fact.price]}"
+        if fact.is_refunded:
+            value = f"CASE WHEN {self._holds(part.refunds)} THEN -ABS({value}) ELSE {value} END"
+        return self._in_currency(fact, value)
+
+    def _in_currency(self, fact: Fact, value: str) -> str:
+        part = self._part
+        if fact.currency and part.currency:
+            is_other = fact.currency == OTHER
+            values = part.currencies if is_other else (fact.currency,)
+            in_it = self._holds(Rows(column=part.currency, values=values, is_negated=is_other))
+            value = f"CASE WHEN {in_it} THEN {value} END"
+        return value
+
+    def _event_value(self, fact: Fact) -> str:
+        """A column that says which rows fail is counted in all rows, so that failures can be."""
+        if any(rows.column == fact.name for rows in self._part.rules):
+            return self._value(fact)
+        if fact.lowers and not self._part.refunds_of:  # it has a row of its own, on its own day
+            return self._in_currency(fact, "0")
+        test = "is_active" if fact.kind == "category" else "NOT is_void"
+        test += " AND head = place" * fact.is_per_invoice
+        return f"CASE WHEN {test} THEN {self._value(fact)} END"
+
+    def _facts(self, value: Callable[[Fact], str]) -> str:
+        facts = enumerate(self._part.facts)
+        return "".join(f",\n    {value(fact)} AS v{j}" for j, fact in facts)
+
+    def _lines(self) -> str:
+        """The file, in which a line without a status or a currency has that of its invoice."""
+        part = self._part
+        shared = {part.currency, *(rows.column for rows in part.rules)}
+        if not part.item or not shared & self._columns.keys():
+            return self._file
+        item = self._columns[part.item]
+
+        def filled(column: str) -> str:
+            lines = f"(PARTITION BY c, {item}, day ORDER BY {column} IS NULL)"
+            first = f"FIRST_VALUE({column}) OVER {lines}"
+            return f"COALESCE({column}, CASE WHEN {item} IS NOT NULL THEN {first} END) AS {column}"
+
+        columns = (filled(own) if name in shared else own for name, own in self._columns.items())
+        return f"(SELECT c, day, place, {', '.join(columns)} FROM {self._file}) AS t"
+
+    def _events(self) -> str:
+        part = self._part
+        negative = [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
+        refunds = [*negative, *[self._holds(part.refunds)] * bool(part.refunds)]
+        is_active = f"NOT ({' OR '.join([self._is_void, *refunds])})"
+        rows = (
+            f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._lines()})"
+        )
+        counted = "is_active"
+        if part.item:  # an invoice's first line stands for it
+            item = self._columns[part.item]
+            lines = f"(PARTITION BY c, {item}, is_active, is_void ORDER BY day, place)"
+            head = f"CASE WHEN {item} IS NULL THEN place ELSE FIRST_VALUE(place) OVER {lines} END"
+            rows = f"(\n    SELECT *, {head} AS head\n    FROM {rows} AS t\n)"
+            counted = "is_active AND head = place"
+        keys, facts = "c, head" if part.item else "c", self._facts(self._event_value)
+        sql = f"SELECT {keys}, day, is_active, {counted} AS is_counted{facts}\nFROM {rows} AS t"
+        return sql + self._cancellations(rows) + self._repayments(rows)
+
+    def _refund_rows(self, day: str, value: Callable[[Fact], str], source: str) -> str:
+        """Further rows of the log, which change its totals and are no sign of life."""
+        keys = "c, NULL" if self._part.item else "c"
+        return (
+            f"\nUNION ALL SELECT {keys}, CAST({day} AS INTEGER), FALSE, FALSE"
+            f"{self._facts(value)}\nFROM {source}"
+        )
+
+    @property
+    def _cancelled_on(self) -> str | None:
+        days = [
+            f"CASE WHEN {self._holds(rows.replace(delay=0))} THEN day + {rows.delay} END"
+            if rows.delay
+            else self._columns[rows.column]
+            for rows in self._part.void
+            if rows.delay or not rows.values
+        ]
+        return f"LEAST({', '.join(days)})" if days else None
+
+    def _cancellations(self, rows: str) -> str:
+        """An order that is cancelled on a later day counts until then, and is then refunded."""
+        if (day := self._cancelled_on) is None:
+            return ""
+
+        def undone(fact: Fact) -> str:
+            return f"-({self._event_value(fact)})" if fact.kind == "number" else "NULL"
+
+        return self._refund_rows(day, undone, f"{rows} AS t WHERE {day} > day AND NOT is_void")
+
+    def _repayments(self, rows: str) -> str:
+        """What a column says was paid back. It does not lower a void or cancelled sale again."""
+        part = self._part
+        if part.refunds_of or not (repaid := next((f for f in part.facts if f.lowers), None)):
+            return ""
+        amount, day = f"ABS({self._columns[repaid.name]})", f"day + {part.refund_delay}"
+        if part.refunded_at:
+            day = f"GREATEST(day, {self._columns[part.refunded_at]})"
+        stands = f"NOT is_void AND {self._cancelled_on or 'NULL'} IS NULL"
+
+        def value(fact: Fact) -> str:
+            if fact.quantity == repaid.lowers:
+                return self._in_currency(fact, f"CASE WHEN {stands} THEN -{amount} END")
+            return self._in_currency(fact, amount) if fact.lowers else "NULL"
+
+        test = f"{amount} > 0" + " AND head = place" * repaid.is_per_invoice
+        return self._refund_rows(day, value, f"{rows} AS t WHERE {test}")
+
+    def refunds_in(self, refunds: "Meanings") -> str:
+        """The rows that a log of refunds adds to `sql`. An inactive row there reverses a refund."""
+        places = {(fact.lowers, fact.currency): j for j, fact in enumerate(refunds._part.facts)}
+
+        def value(fact: Fact) -> str:
+            if (j := places.get((fact.quantity, fact.currency))) is None:
+                return "NULL"
+            return f"CASE WHEN is_active THEN -ABS(v{j}) ELSE ABS(v{j}) END"
+
+        return self._refund_rows("day", value, f"({refunds.sql}) AS t")
+
+    def _once(self, keys: Sequence[str], order: str = "place DESC") -> str:
+        """The rows that count. Of those that are alike in `keys`, that is the first in `order`."""
+        last = f"FIRST_VALUE(place) OVER (PARTITION BY {', '.join(keys)} ORDER BY {order})"
+        return (
+            f"(\n    SELECT *, {last} AS last_place\n    FROM {self._file} "
+            f"WHERE NOT {self._is_void}\n) AS t WHERE place = last_place"
+        )
+
+    def _subscriptions(self) -> str:
+        part, columns = self._part, self._columns
+        start, stop = "day", "stop"
+        if not part.left:
+            stop = (
+                f"COALESCE({columns[part.end]}, {NEVER})"
+                if part.end
+                else f"CAST({NEVER} AS INTEGER)"
+            )
+        if part.trial_end:
+            start = f"GREATEST(day, {columns[part.trial_end]} + {part.trial_slack})"
+        own = {
+            "start": start,
+            "stop": stop,
+            "notice": f"COALESCE({columns[part.notice]}, {NEVER})" if part.notice else NEVER,
+            "is_marked": self._holds(part.notice_marks),
+            "size": f"COALESCE({columns[part.main_by]}, 0)" if part.main_by else 0,
+        }
+        listing = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
+        # What came later must not decide whether two rows are one subscription or two to add up.
+        later = {part.end, part.notice, part.notice_marks and part.notice_marks.column}
+        alike = [sql for name, sql in columns.items() if name not in later]
+        rows = self._once(
+            ["c", "day", *(alike if part.has_add_ons else [stop])], f"{stop} DESC, place DESC"
+        )
+        return f"SELECT c, day, place, {listing}{self._facts(self._value)}\nFROM {rows}"
+
+    def _states(self) -> str:
+        """One row for each customer and date. Snapshots of their subscriptions are added up."""
+        part = self._part
+        if not part.item:
+            return f"SELECT c, day{self._facts(self._value)}\nFROM {self._once(['c', 'day'])}"
+
+        def total(fact: Fact) -> str:
+            value = self._value(fact)
+            return f"SUM({value}) OVER (PARTITION BY c, day)" if fact.is_summed else value
+
+        last = "place = MAX(place) OVER (PARTITION BY c, day) AS is_last"
+        rows = self._once(["c", "day", self._columns[part.item]])
+        totals = f"SELECT c, day, {last}{self._facts(total)}\nFROM {rows}"
+        return f"SELECT * FROM (\n{totals}\n) AS t WHERE is_last"
+
+    @property
+    def sql(self) -> str:
+        if self._part.role == "events":
+            return self._events()
+        return self._subscriptions() if holds_subscriptions(self._part) else self._states()
+
+
+def holds_subscriptions(part: Part) -> bool:
+    """Whether each row has a start, perhaps unknown, and an end."""
+    signs = part.left, part.end, part.has_add_ons, part.trial_end, part.notice, part.rules
+    return part.role == "customers" and any(signs)

@@ -1,0 +1,280 @@
+"""The rows of one as-of date: who is a customer, whether they churned, and their attributes.
+
+Each file enters through `day <= $day`, and windows over rows only look back, so no later record can
+reach an attribute. Only the label looks ahead.
+"""
+
+import re
+from collections.abc import Sequence
+from string import Template
+
+from churnsift.core.records.sql.attributes import Attribute
+from churnsift.core.records.sql.calendar import NEVER, Steps
+from churnsift.core.records.sql.meanings import Among, Meanings, holds_subscriptions
+from churnsift.core.schema.recipe import Recipe
+
+NOTICE_SHARE = 0.1
+
+# A customer's terms are one spell where no more than `gap` days lie between them.
+_NUMBERED = """(
+    SELECT *, SUM(is_new) OVER (PARTITION BY c ORDER BY start, stop) AS spell FROM (
+        SELECT *, CASE WHEN start <= {gap} + MAX(stop) OVER (
+            PARTITION BY c ORDER BY start, stop ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        ) THEN 0 ELSE 1 END AS is_new
+        FROM {terms} WHERE stop > start
+    ) AS t
+) AS t"""
+# `decided` is the day of notice, or else of the end.
+_ADJOINING = """
+SELECT c, MIN(start) AS start, MAX(stop) AS stop, MAX(decided) AS decided FROM {} GROUP BY c, spell
+"""
+# A notice is no churn if the records show that no end followed it in time.
+_TERMS = """
+SELECT c, start, stop, CASE
+    WHEN LEAST(stop, (SELECT last_day FROM cs_last)) - notice <= {notice_days}
+    THEN LEAST(stop, notice) ELSE stop END AS decided
+FROM ({terms}) AS t
+"""
+# By customer, from a file other than that of the terms: since when they pay, and their last notice.
+_PAYING = f"""
+SELECT c, MIN(start) AS start FROM (
+    SELECT c, start FROM cs_rows{{k}} WHERE stop > start
+    UNION ALL SELECT c, {NEVER} FROM cs_file{{k}}
+) AS t GROUP BY c
+"""
+_FINAL_NOTICE = f"""
+SELECT c, MAX(LEAST(stop, notice)) AS notice FROM cs_rows{{k}} GROUP BY c
+HAVING MAX(LEAST(stop, notice)) = MAX(notice) FILTER (WHERE notice < {NEVER})
+"""
+_FIRST_CURRENCY = """
+SELECT DISTINCT ON (c) c, x{j} AS currency FROM cs_file{k}
+WHERE x{j} IS NOT NULL ORDER BY c, day, place
+"""
+_WITH_GRACE = """
+SELECT c, start, stop, MAX(stop) OVER own AS final_stop, MAX(decided) OVER own AS decided
+FROM {} WINDOW own AS (PARTITION BY c, spell)
+"""
+_IN_A_SPELL = """
+SELECT c, final_stop AS stop,
+    decided - $today BETWEEN 1 AND {horizon} OR final_stop <= $today + {horizon} AS churned
+FROM cs_spells$calendar WHERE start <= $today AND stop > $today
+"""
+_ACTIVE = f"""
+SELECT c, BOOL_AND(day <= $day) AS churned, {NEVER} AS stop FROM {{log}}$calendar
+WHERE is_active AND day > $day - {{horizon}} AND day <= $day + {{horizon}}
+GROUP BY c HAVING BOOL_OR(day <= $day)
+"""
+_NOTICE = """
+SELECT c, BOOL_AND({test}) AS has_notice FROM {rows}$calendar
+WHERE start <= $today AND stop > $today GROUP BY c
+"""
+_MAIN_SUBSCRIPTION = """
+SELECT * FROM (
+    SELECT c, ROW_NUMBER() OVER (
+        PARTITION BY c ORDER BY is_running DESC, stop > $day DESC, size DESC, day DESC, place DESC
+    ) AS choice{inner}
+    FROM (SELECT *, start <= $day AND stop > $day AS is_running FROM {rows}$calendar) AS t
+    WHERE day <= $day WINDOW own AS (PARTITION BY c ORDER BY day)
+) AS t WHERE choice = 1
+"""
+_STATES = f"""
+SELECT c, day, LEAD(day, 1, {NEVER}) OVER own AS next_day{{inner}}
+FROM {{rows}} WINDOW own AS (PARTITION BY c ORDER BY day)
+"""
+
+
+class RowsQuery:
+    """`attributes` holds those that are wanted of each part, and `among` each part's own."""
+
+    def __init__(
+        self, recipe: Recipe, attributes: Sequence[Sequence[Attribute]], among: Sequence[Among]
+    ) -> None:
+        self._recipe, self._parts = recipe, recipe.parts
+        self._attributes, self._among = attributes, among
+        self.register = next((k for k, part in enumerate(recipe.parts) if part.left), None)
+
+    @property
+    def source(self) -> int:
+        """The part that says who the customers are."""
+        roles = [part.role for part in self._parts]
+        return roles.index("events") if self.register is None else self.register
+
+    def _has_states(self, k: int) -> bool:
+        return self._parts[k].role != "events" and not holds_subscriptions(self._parts[k])
+
+    def _inner(self, k: int) -> str:
+        def sql(attribute: Attribute) -> str:
+            if attribute.fact is None or attribute.level is None:
+                return attribute.inner
+            name = self._parts[k].facts[attribute.fact].name
+            test = self._among[k](name, f"v{attribute.fact}", [attribute.level])
+            return attribute.inner.replace("$level", test.replace("$", "$$"))
+
+        own = enumerate(self._attributes[k])
+        return "".join(f",\n    {sql(attribute)} AS a{j}" for j, attribute in own)
+
+    def _meanings(self, k: int) -> Meanings:
+        part, file = self._parts[k], f"cs_file{k}"
+        if not (part.currency and part.currency_part):
+            return Meanings(part, file, self._among[k])
+        holder = [other.name for other in self._parts].index(part.currency_part)
+        j = list(self._parts[holder].inputs).index(part.currency)
+        join = joined(_FIRST_CURRENCY.format(j=j, k=holder), "own")
+        file = f"(SELECT people.*, currency FROM {file} AS people{join}{of_people()}) AS t"
+
+        def among(name: str, column: str, values: Sequence[str]) -> str:
+            return self._among[holder if name == part.currency else k](name, column, values)
+
+        return Meanings(part, file, among)
+
+    def _file_rows(self, k: int) -> str:
+        own = self._meanings(k)
+        refunds = (
+            j for j, part in enumerate(self._parts) if part.refunds_of == self._parts[k].name
+        )
+        return own.sql + "".join(own.refunds_in(self._meanings(j)) for j in refunds)
+
+    def _own_terms(self, k: int) -> str:
+        """`c`, `start`, `stop` and `notice`, as the file of leaving dates has them."""
+        part = self._parts[k]
+        if part.role != "customers":  # a later record cannot undo a leaving
+            ends = "MIN(stop) AS stop, MIN(stop) AS notice"
+            return f"SELECT c, MIN(day) AS start, {ends} FROM cs_file{k} GROUP BY c"
+        if part.date:
+            return f"SELECT c, start, stop, notice FROM cs_rows{k}"
+        days = "".join(
+            f" UNION ALL SELECT c, day, NULL FROM cs_file{j}"
+            for j, other in enumerate(self._parts)
+            if other.has_starts or (other.date and not part.has_only_leavers)
+        )
+        rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_file{k}{days}"
+        stop = f"COALESCE(MAX(stop), {NEVER})" if part.has_only_leavers else "MAX(stop)"
+        ends = f"{stop} AS stop, {stop} AS notice"
+        return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
+
+    def _terms(self, register: int) -> str:
+        """With the trials and the notice that any other file of customer facts has."""
+        starts, notices, joins = ["people.start"], ["people.notice"], ""
+        for k, part in enumerate(self._parts):
+            if not holds_subscriptions(part) or (k == register and part.date):
+                continue
+            if part.trial_end or part.void:
+                joins += joined(_PAYING.format(k=k), f"paying{k}")
+                starts.append(f"paying{k}.start")
+            if part.notice:
+                joins += joined(_FINAL_NOTICE.format(k=k), f"notices{k}")
+                notices.append(f"notices{k}.notice")
+        terms = self._own_terms(register)
+        if joins:
+            terms = (
+                f"SELECT people.c, GREATEST({', '.join(starts)}) AS start, stop, "
+                f"LEAST({', '.join(notices)}) AS notice\nFROM ({terms}) AS people{joins}"
+                f"{of_people('people.start IS NOT NULL')}"
+            )
+        days = max((part.notice_days for part in self._parts if part.notice), default=0)
+        return _TERMS.format(terms=terms, notice_days=days)
+
+    @property
+    def steps(self) -> Steps:
+        """The relations that are the same at every date."""
+        steps = {}
+        for k, part in enumerate(self._parts):
+            if self._attributes[k] or k == self.source or holds_subscriptions(part):
+                steps[f"cs_rows{k}"] = self._file_rows(k)
+            if self._attributes[k] and self._has_states(k):
+                steps[f"cs_states{k}"] = _STATES.format(inner=self._inner(k), rows=f"cs_rows{k}")
+        if self.register is not None:
+            steps["cs_terms"] = self._terms(self.register)
+            steps["cs_runs"] = _ADJOINING.format(_NUMBERED.format(gap=1, terms="cs_terms"))
+            numbered = _NUMBERED.format(gap=self._recipe.grace, terms="cs_runs")
+            steps["cs_spells"] = _WITH_GRACE.format(numbered)
+        return steps
+
+    def people(self, is_current: bool) -> str:
+        """The customers `c`, with `churned`, and `is_leaving` for those who have given notice.
+
+        Today's customers are also judged by what is known only of today: a mark of cancellation,
+        and a later leaving date. That is notice if few have one, and else the end of a contract.
+        """
+        k, horizon = self.source, self._recipe.horizon
+        signs = ["FALSE"]
+        rows = _ACTIVE if self.register is None else _IN_A_SPELL
+        rows = _of_file(rows.format(log=f"cs_rows{k}", horizon=horizon), k)
+        joins, test = "", "people.c IS NOT NULL"
+        for j, part in enumerate(self._parts):
+            if part.notice or (is_current and part.notice_marks):
+                is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
+                is_given += " OR is_marked" * is_current
+                joins += joined(_NOTICE.format(test=is_given, rows=f"cs_rows{j}"), f"notices{j}")
+                signs.append(f"COALESCE(notices{j}.has_notice, FALSE)")
+        if is_current and self.register is not None:
+            share = f"AVG(CASE WHEN stop < {NEVER} THEN 1.0 ELSE 0.0 END) OVER ()"
+            signs.append(f"(stop < {NEVER} AND {share} < {NOTICE_SHARE})")
+        if starts := next((f"cs_file{j}" for j, p in enumerate(self._parts) if p.has_starts), None):
+            joins += joined(f"SELECT c, MIN(day) AS start FROM {starts} GROUP BY c", "starts")
+            test += " AND COALESCE(start <= $today, TRUE)"
+        return (
+            f"SELECT people.c, churned, {' OR '.join(signs)} AS is_leaving\n"
+            f"FROM ({rows}) AS people{joins}$calendar{of_people(test)}"
+        )
+
+    def _part(self, k: int) -> str:
+        rows, inner = f"cs_rows{k}", self._inner(k)
+        if self._has_states(k):
+            sql = (
+                f"SELECT t.* FROM cs_states{k} AS t$calendar WHERE day <= $day AND $day < next_day"
+            )
+        elif self._parts[k].role == "events":
+            sql = f"SELECT c{inner}\nFROM {rows}$calendar WHERE day <= $day GROUP BY c$grouping"
+        else:
+            sql = _MAIN_SUBSCRIPTION.format(inner=inner, rows=rows)
+        return _of_file(sql, k)
+
+    def rows(self, is_current: bool) -> str:
+        """`c`, `churned` and the attributes `b0`, `b1`…, for `at_days` or `at_calendar`."""
+        outer = [
+            _of_file(attribute.outer.format(f"p{k}.a{j}"), k)
+            for k, own in enumerate(self._attributes)
+            for j, attribute in enumerate(own)
+        ]
+        columns = "".join(f",\n    {sql} AS b{j}" for j, sql in enumerate(outer))
+        wanted = (k for k, own in enumerate(self._attributes) if own)
+        joins = "".join(joined(self._part(k), f"p{k}") for k in wanted)
+        return (
+            f"SELECT people.c, churned{columns}\nFROM ({self.people(is_current)}) AS people"
+            f"{joins}$calendar{of_people('NOT is_leaving')}"
+        )
+
+
+def joined(rows: str, name: str) -> str:
+    """Join rows to those of `people`, by the customer. Follow the joins with `of_people`.
+
+    A left join would do, but PostgreSQL cannot estimate how many rows these relations have, and
+    would often loop over every pair. For a full join it must hash or sort.
+    """
+    return f"\nFULL JOIN ({rows}) AS {name} ON {name}.c = people.c"
+
+
+def of_people(test: str = "people.c IS NOT NULL") -> str:
+    """A condition that is null for the rows which only a full join brings."""
+    return f"\nWHERE COALESCE({test}, FALSE)"
+
+
+def _of_file(sql: str, k: int) -> str:
+    """With this file's own day. `$$` stands for a dollar sign in a user's value."""
+    own = {"$$": "$$", "$day": f"${{day{k}}}", "$grouping": f"${{grouping{k}}}"}
+    return re.sub(r"\$(\$|day|grouping)", lambda found: own[found[0]], sql)
+
+
+def at_days(sql: str, today: int, days: Sequence[int]) -> str:
+    """A query of `RowsQuery`, for this as-of date and these days of the files."""
+    values = {f"day{k}": f"({day:d})" for k, day in enumerate(days)}
+    values |= {f"grouping{k}": "" for k in range(len(days))}
+    return Template(sql).substitute(values, today=f"({today:d})", calendar="")
+
+
+def at_calendar(sql: str, files: int) -> str:
+    """A query of `RowsQuery`, for the days in the relation `cs_calendar`."""
+    values = {f"day{k}": f"day{k}" for k in range(files)}
+    values |= {f"grouping{k}": f", day{k}" for k in range(files)}
+    return Template(sql).substitute(values, today="today", calendar=" CROSS JOIN cs_calendar")

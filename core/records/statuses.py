@@ -1,0 +1,96 @@
+"""The words with which exports say that an event failed, or was a refund."""
+
+import re
+
+from churnsift.core.schema.label_words import answer, label_key
+from churnsift.core.schema.names import words
+
+_FAILED = (
+    r"fail\w*|declin\w+|denied|reject\w+|void\w*|cancel\w*|error|uncollectible|bounced|"
+    r"unsuccessful|no ?show|refunded|reversed|charged back|abandoned|fehlgeschlagen|storn\w+|"
+    r"abgelehnt|echou\w+|annul\w+|refuse\w*|fallid\w|rechazad\w|anulad\w"
+)
+# These can also be a stage that every invoice or every rental goes through.
+_DOUBTFUL = r"unpaid|(past|payment) due|not paid|draft|returned"
+_PAID = r"succe\w+|paid|captured|settled|bezahlt|erfolgreich|payee?|reussie?|pagad\w|exitos\w"
+_DONE = rf"{_PAID}|complete\w*|approved|delivered|shipped|fulfilled|attended|ok"
+_REFUND = (
+    r"refund|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|avoir|"
+    r"remboursement|reembolso|devolucion"
+)
+_PAID_BACK = (
+    r"refund\w*|charge ?backs?|credit (note|memo)s?|\w*erstatt\w+|gutschrift\w*|rembours\w+|"
+    r"reembols\w+"
+)
+# A charge fails on its own day. These can happen to a sale weeks later.
+_LATER = (
+    rf"{_PAID_BACK}|void\w*|cancel\w*|uncollectible|reversed|charged back|returned|storn\w+|"
+    r"annul\w+|anulad\w"
+)
+_IN_PART = r"part|partial\w*|partly|teil\w*|partiel\w*|parcial\w*"
+_SALE = r"sales?|purchase|order|invoice|charge|payment"
+_STATUS = r"status|state|result|outcome|statut|estado|stato|ergebnis"
+_FILLER = rf"is|was|has|been|flag|at|on|date|am|{_SALE}"
+MOST_WORDS = 4
+
+
+def _has(pattern: str, text: str) -> bool:
+    parts = words(text)
+    return len(parts) <= MOST_WORDS and bool(re.search(rf"\b({pattern})\b", " ".join(parts)))
+
+
+def _is_only(pattern: str, name: str) -> bool:
+    """As `is_cancelled`, and unlike `free_cancellation`."""
+    parts = [word for word in words(name) if not re.fullmatch(_FILLER, word)]
+    return bool(re.fullmatch(pattern, " ".join(parts)))
+
+
+def _ticks(levels: list[str]) -> dict[str, bool] | None:
+    """Each value as yes or no, if the column is a flag. A lone value beside blanks is a yes."""
+    found = {level: answer(label_key(level)) for level in levels}
+    if len(levels) == 1 and found[levels[0]] is None:
+        return {levels[0]: True}
+    return None if None in found.values() else {level: bool(own) for level, own in found.items()}
+
+
+def names_a_failure(name: str) -> bool:
+    return _is_only(_FAILED, name)
+
+
+def says_refund(text: str) -> bool:
+    """As `amount_refunded` and `refunded_at` do, and unlike `refundable`."""
+    return _has(_PAID_BACK, text) and not _has(r"refundable|after|less|minus|excl\w*|net of", text)
+
+
+def names_a_log_of_refunds(name: str) -> bool:
+    """As `stripe_refunds` does, and unlike `charges_and_refunds`."""
+    is_mixed = _has(r"and|with|incl\w*|und|mit|et|y", name)
+    return (says_refund(name) or _has("returns|retouren", name)) and not is_mixed
+
+
+def can_come_later(text: str) -> bool:
+    return _has(_LATER, text)
+
+
+def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str], list[str]]:
+    """The values of this column that say that an event came to nothing, and those that may."""
+    if (ticks := _ticks(levels)) is not None:
+        is_failure, is_paid = (is_of_sales and _is_only(own, name) for own in (_FAILED, _PAID))
+        yes, no = ([level for level in levels if ticks[level] == own] for own in (True, False))
+        return yes * is_failure, no * is_paid
+    is_outcome = _has(_STATUS, name) or any(_has(_DONE, level) for level in levels)
+    whole = [level for level in levels if is_outcome and not _has(_IN_PART, level)]
+    sure, doubtful = ([v for v in whole if _has(own, v)] for own in (_FAILED, _DOUBTFUL))
+    return sure, [level for level in doubtful if level not in sure]
+
+
+def refunds(name: str, levels: list[str]) -> list[str]:
+    """The values of this column that say that a row is a refund. A return can also be a ticket."""
+    if (ticks := _ticks(levels)) is not None:
+        return [
+            level
+            for level, is_yes in ticks.items()
+            if is_yes and _is_only(f"{_REFUND}|return", name)
+        ]
+    pattern = _REFUND + "|return" * any(_has(_SALE, level) for level in levels)
+    return [level for level in levels if _has(pattern, level) and not _has(_IN_PART, level)]

@@ -1,0 +1,1 @@
+"""Plotly figures of the tables that `report.text` makes."""

@@ -1,0 +1,121 @@
+"""A campaign's profit curve, and one customer's score by attribute."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.report.charts import style
+from churnsift.core.report.text.campaign import PROFIT_TITLES
+
+
+def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
+    """Of a plan that has a basis. A clicked point's `customdata` is the count of its list."""
+    assert plan.basis
+    table, end, capacity = plan.curve(), plan.possible_contacts, plan.economics.capacity
+    most = end if capacity is None else min(capacity, end)
+    best, chosen = plan.contacts(plan.best), plan.contacts(count)
+    at_best, at_chosen = plan.profit_at(np.array([best, chosen])).tolist()
+
+    def curve(x: list[int], y: list[float], counts: list[int], colour: str) -> style.Trace:
+        return {
+            "x": x,
+            "y": y,
+            "customdata": counts,
+            "mode": "lines+markers",  # only markers can be clicked
+            "marker": {"size": 3, "color": colour},
+            "unselected": {"marker": {"opacity": 1}},
+            "line": {"color": colour, "width": 3},
+            "hovertemplate": "Contact %{x:,}: %{y:,.0f}<extra></extra>",
+        }
+
+    def part(rows: pd.DataFrame, colour: str) -> style.Trace:
+        columns = "contacted", "profit", "listed" if "listed" in rows else "contacted"
+        x, y, counts = (rows[name].tolist() for name in columns)
+        return curve(x, y, counts, colour)
+
+    def mark(trace: style.Trace, symbol: str, size: int) -> style.Trace:
+        marker = trace["marker"] | {"size": size, "symbol": symbol, "line": {"width": 0}}
+        return trace | {"mode": "markers", "marker": marker}
+
+    def side(at: int) -> str:
+        if at < 0.12 * end:
+            return "left"
+        return "right" if at > 0.88 * end or at == most else "center"
+
+    traces = [
+        part(table[table["contacted"] >= most], style.FAINT),
+        part(table[table["contacted"] <= most], style.STAY),
+        mark(curve([best], [at_best], [plan.best], style.ACCENT), "diamond", 14),
+        mark(curve([chosen], [at_chosen], [count], style.CHURN), "circle", 12)
+        | {"visible": count != plan.best},
+    ]
+    # The plan is made without the outcomes, so it need not be at the very top of a back-test.
+    text = f"{'Best' if plan.basis == 'forecast' else 'Plan'}: {f'{best:,}' if best else 'nobody'}"
+    top, bottom = float(table["profit"].max()), float(table["profit"].min())
+    labels = [style.label(text, best, top, style.ACCENT, yshift=17, xanchor=side(best))]
+    shapes = [style.rule(0)]
+    if count != plan.best:
+        above = {"yref": "paper", "yanchor": "bottom", "xanchor": side(chosen)}
+        labels.append(style.label(f"Your cut-off: {chosen:,}", chosen, 1, style.CHURN, **above))
+        shapes.append(style.rule(chosen, upright=True, colour=style.CHURN))
+    if most < end:
+        shapes.append(style.rule(most, upright=True, dash="dash") | {"y1": 0.86})  # below labels
+        anchor = "left" if most < 0.8 * end else "right"
+        labels.append(style.label("Capacity", most, 0.02, yref="paper", xanchor=anchor))
+    # A deep loss at the far end would flatten the part that matters.
+    bottom = min(max(bottom, -1.5 * top) if top > 0 else bottom, at_chosen, at_best)
+    room = 0.18 * (top - bottom) or 1.0
+    if "at_random" in table:
+        line = {"color": style.MUTED, "width": 2, "dash": "dash"}
+        random = {"x": [0, end], "y": [0, table["at_random"].iloc[-1]], "line": line}
+        traces.append(random | {"mode": "lines", "hoverinfo": "skip"})
+        in_view = table[table["at_random"] >= bottom]
+        x, y = in_view[["contacted", "at_random"]].iloc[len(in_view) // 2]
+        away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": "right"}
+        labels.append(style.label("At random", x, y, style.MUTED, **away_from_zero))
+    across = "Customers contacted" + (", leavers included" if "at_random" in table else "")
+    return style.figure(
+        traces,
+        height,
+        xaxis=style.axis(across, range=[-0.02 * end, 1.02 * end], tickformat=","),
+        yaxis=style.axis(PROFIT_TITLES[plan.basis], range=[bottom - room, top + room]),
+        shapes=shapes,
+        annotations=labels,
+        margin={"l": 8, "r": 8, "t": 24, "b": 8},
+    )
+
+
+def breakdown_figure(table: pd.DataFrame, intercept: float) -> go.Figure:
+    """From the average customer's score to this one's. `table` is `customer.breakdown`."""
+    names = [
+        style.literal(name, 26) + f": {style.literal(value, 20)}"
+        if value
+        else style.literal(name, 46)
+        for name, value in zip(table["attribute"], table["value"], strict=True)
+    ]
+    steps, score = [intercept, *table["points"]], intercept + table["points"].sum()
+    bars = {
+        "type": "waterfall",
+        "orientation": "h",
+        "measure": ["absolute", *["relative"] * len(table), "total"],
+        "x": [*steps, 0],
+        "y": list(range(len(steps) + 1)),
+        "text": [f"{intercept:.2f}", *(f"{p:+.2f}" for p in table["points"]), f"{score:.2f}"],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "increasing": {"marker": {"color": style.CHURN}},
+        "decreasing": {"marker": {"color": style.STAY}},
+        "totals": {"marker": {"color": style.MUTED}},
+        "connector": {"line": {"color": style.FAINT}},
+    }
+    ends = [0.0, *pd.Series(steps).cumsum()]
+    room = 0.15 * (max(ends) - min(ends)) or 1.0
+    ticks = {"ticktext": ["Average customer", *names, "This customer"]}
+    return style.figure(
+        [bars],
+        70 + 38 * (len(table) + 2),
+        xaxis=style.axis("Score (higher is riskier)", range=[min(ends) - room, max(ends) + room]),
+        yaxis=style.named_axis([""] * (len(steps) + 1), autorange="reversed") | ticks,
+    )

@@ -1,0 +1,1 @@
+"""Files to take away: the HTML report, slides, spreadsheets and a command line."""

@@ -1,0 +1,42 @@
+"""A built table as a file, with its recipe inside it."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.files import write_atomically, write_together
+from churnsift.core.base.notices import Wording
+from churnsift.core.io.built import as_cells
+from churnsift.core.records.built import Built
+from churnsift.core.report.export.spreadsheets import to_csv, to_excel
+from churnsift.core.schema import recipe
+
+
+def to_parquet(built: Built, wording: Wording) -> bytes:
+    return built.labelled(wording).to_parquet(index=False)
+
+
+def with_recipe_column(built: Built) -> pd.DataFrame:
+    """For a format that has no other room for the recipe. It is in the first and the last rows, so
+    that it outlasts the removal of old dates or of new ones."""
+    pieces, codes = as_cells(built.recipe), np.full(len(built.frame), -1)
+    if len(pieces) <= len(codes):
+        codes[-len(pieces) :] = codes[: len(pieces)] = range(len(pieces))
+    return built.frame.assign(**{recipe.RECIPE: pd.Categorical.from_codes(codes, pieces)})
+
+
+def save_table(built: Built, path: str | os.PathLike[str], wording: Wording) -> str | None:
+    """Give the name of the recipe's own file, if one was written beside the table."""
+    if (suffix := Path(path).suffix.lower()) == ".parquet":
+        write_atomically(path, to_parquet(built, wording))
+        return None
+    frame = with_recipe_column(built)
+    table = to_excel({"Table": frame}) if suffix == ".xlsx" else to_csv(frame)
+    if Path(path).exists() and not Path(path).is_file():  # a pipe
+        write_atomically(path, table)
+        return None
+    beside = recipe.beside(path)
+    write_together({path: table, beside: f"{built.recipe.to_json(indent=2)}\n".encode()})
+    return beside

@@ -1,0 +1,211 @@
+"""The report: one HTML file that needs no network, and holds no customer rows.
+
+The table's notices are left out, because they can quote cells.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from churnsift.core.base.release import RELEASE
+from churnsift.core.base.wording import number
+from churnsift.core.features.folds import known_rows
+from churnsift.core.metrics import MEASURES
+from churnsift.core.model.final import AmountModel, Model
+from churnsift.core.model.formula import Formula
+from churnsift.core.monitoring import check_words
+from churnsift.core.report.charts import campaign_charts
+from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
+from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
+from churnsift.core.report.charts.palette import model_colours
+from churnsift.core.report.charts.path_charts import accuracy_figure
+from churnsift.core.report.charts.residual_charts import tier_figure
+from churnsift.core.report.charts.score_charts import roc_figure
+from churnsift.core.report.export import command
+from churnsift.core.report.text import (
+    amount_model,
+    campaign,
+    effects,
+    final_model,
+    pairs,
+    review,
+    scores,
+    sentences,
+)
+from churnsift.core.report.text.drivers import Told
+from churnsift.core.report.text.findings import Findings
+from churnsift.core.report.text.naming import named_formula, named_profile
+from churnsift.core.report.text.path import PathTables
+from churnsift.core.study.result import Result
+from churnsift.core.table.values.numeric import FEWEST_ROWS
+
+HEIGHT = 250
+
+
+def _attributes(
+    model: Model, result: Result | None, formula: Formula, told: Sequence[Told]
+) -> list[dict[str, Any]]:
+    """`formula` has the display names."""
+    colours, attributes, names = model_colours(model, result), [], model.names
+    for term, shown in zip(model.formula.terms, formula.terms, strict=True):
+        colour, values, rates = colours[term.name], final_model.value_range(model, term), None
+        if result:
+            values = result.table.frame[term.name].iloc[known_rows(result.table)]
+            averages = effects.averages_beside(term, result.table, FEWEST_ROWS)
+            own = named_profile(averages, term.name, names)
+            if len(own):
+                rates = average_figure(own, colour, 180)
+                title = "Average" if formula.spread else "Churn rate"
+                rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual is too wide
+        height = rates.layout.height if rates else 180
+        attributes.append(
+            {
+                "name": shown.name,
+                "column": term.name,
+                "colour": colour,
+                "effect": effects.describe(shown, values, formula.gauge)
+                + pairs.partners(formula, shown.name),
+                "figure": effect_figure(shown, values, colour, height, formula.gauge),
+                "notes": [own.note for own in told if own.attribute == term.name and own.note],
+                "rates": rates,
+                "ties": names.joined(result.ties.get(term.name, [])) if result else "",
+            }
+        )
+    return attributes
+
+
+def _selection(result: Result) -> dict[str, Any]:
+    """What only the table and the search can tell."""
+    if result.patience is None:  # a page's result, which searches for nothing unasked
+        result = replace(result, patience=result.settings.time_limit)
+    table, path = result.table, result.selection.path
+    chosen = PathTables(result.task, path) if len(path) > 1 else None
+    return {
+        "table": table,
+        "metric": MEASURES[result.settings.metric],
+        "by_count": chosen and accuracy_figure(chosen, result.model, HEIGHT),
+        "first_fit": scores.score_table(
+            {"Validation": result.model.validation, "Test": result.test}
+        ),
+        "notes": [*filter(None, [result.rules_note]), *(n.text for n in result.selection.notices)],
+        "left_out": [c for c in table.undropped if c.role not in ("attribute", "target")],
+        "not_chosen": [c.name for c in table.attributes if c.name not in result.attributes],
+        "c1": result.task.svm.c1,
+    }
+
+
+def _campaign(found: Findings) -> dict[str, Any] | None:
+    plan, count = found.plan, found.contacts
+    if plan is None:
+        return None
+    has_curve = plan.basis and len(plan.order)
+    return {
+        "sentence": campaign.headline(plan, count),
+        "evidence": campaign.evidence(plan, count),
+        "listed": campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file),
+        "assumptions": campaign.assumptions(plan.economics, found.names),
+        "control": campaign.control_group(plan, count),
+        "figure": campaign_charts.profit_figure(plan, count, HEIGHT) if has_curve else None,
+    }
+
+
+def _review(found: Findings) -> dict[str, Any] | None:
+    names, check = found.names, found.check
+    return found.reviewed and {
+        "verdict": check and check_words.headline(check, found.file),
+        "findings": [*check_words.findings(check, names), *check_words.remarks(check, names)]
+        if check
+        else [],
+        "rows": review.reviewed_rows(*found.reviewed),
+        "columns": [
+            (review.review_sentence(own, names), review.review_table(own, names))
+            for own in found.reviews
+        ],
+        "method": review.METHOD,
+    }
+
+
+def _plain(figure: go.Figure) -> dict[str, Any]:
+    content = figure.to_plotly_json()
+    return {"data": content["data"], "layout": content["layout"] | {"template": None}}
+
+
+def _render(
+    template: str, model: Model, result: Result | None, told: Sequence[Told], **values: Any
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["plain"] = _plain
+    formula = named_formula(model.formula, model.names)
+    return environment.get_template(template).render(
+        model=model,
+        colours=model_colours(model, result),
+        provenance=final_model.provenance(model),
+        written=f"{datetime.now(UTC):%Y-%m-%d} by churnsift {RELEASE}",
+        proof=sentences.proof(model.certificate),
+        attributes=_attributes(model, result, formula, told),
+        pairs=[
+            (pair.name, pairs.describe(formula, pair), pair_figure(formula, pair))
+            for pair in formula.main_pairs
+        ],
+        on_pairs=pairs.caption(formula),
+        selection=result and _selection(result),
+        build=command.build_command(model),
+        command=command.command(model),
+        plotly=get_plotlyjs(),
+        **values,
+    )
+
+
+def to_html(found: Findings) -> str:
+    model, calibration = found.model, found.model.calibration
+    parts = final_model.evidence_of(model)
+    return _render(
+        "report.html.j2",
+        model,
+        found.result,
+        found.drivers,
+        subject="churn",
+        found=found,
+        tested_on=final_model.tested_on(model),
+        losses=found.losses,
+        review=_review(found),
+        headline=final_model.headline(model),
+        figures=final_model.key_figures(model),
+        cut_off=final_model.cut_off_sentence(model),
+        scores=scores.score_table({"Test": model.test.scores}),
+        gains=gains_figure(parts, calibration.base_rate, HEIGHT),
+        lift=lift_figure(parts, calibration.base_rate, HEIGHT),
+        reliability=reliability_figure(parts, calibration.shift, HEIGHT),
+        roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
+        campaign=_campaign(found),
+    )
+
+
+def amount_html(model: AmountModel, result: Result | None) -> str:
+    subject = model.names(model.origin.target.column)
+    return _render(
+        "amount.html.j2",
+        model,
+        result,
+        (),
+        subject=subject,
+        tested_on=final_model.tested_on(model),
+        headline=amount_model.headline(model, model.names),
+        figures=amount_model.key_figures(model),
+        intervals=amount_model.interval_sentence(model),
+        tiers=tier_figure(model.test.tiers, subject, HEIGHT),
+        start=number(model.formula.intercept),
+        scores=scores.score_table({"Test": model.test.errors}),
+    )

@@ -1,0 +1,199 @@
+"""A campaign in words. Every page, slide, report and command takes its sentences from here."""
+
+import pandas as pd
+
+from churnsift.core.base.wording import counted, exact, in_words, money
+from churnsift.core.campaign.back_test import BackTest, Outcome
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.schema.display import Names
+
+LEARNT = (
+    "The model has learnt most of these customers' outcomes, which lowers their risks a little."
+)
+PROFIT_TITLES = {"back-test": "Profit on held-out customers", "forecast": "Expected profit"}
+
+
+def price_names(names: list[str]) -> str:
+    return in_words([name.replace("_", " ") for name in names])
+
+
+def at_examples(economics: Economics) -> str:
+    """Such as "at an example save rate", or nothing if every price is the user's own."""
+    if len(examples := economics.example_prices) == len(PRICES):
+        return "at example prices"
+    return f"at an example {price_names(examples)}" if examples else ""
+
+
+def profit_title(basis: str, economics: Economics) -> str:
+    return ", ".join(filter(None, [PROFIT_TITLES[basis], at_examples(economics)]))
+
+
+def valuation(economics: Economics, names: Names) -> str:
+    """Where each customer's value comes from, if that is a column."""
+    if (column := economics.value_column) is None:
+        return ""
+    times = "" if economics.value == 1 else f"{economics.value:,.12g} times "
+    return f"Keeping a customer is worth {times}their '{names(column)}'."
+
+
+def assumptions(economics: Economics, names: Names) -> str:
+    def price(name: str, text: str = "") -> str:
+        text = text or f"{getattr(economics, name):,.12g}"
+        return f"{text} (an example)" if name in economics.example_prices else text
+
+    value = valuation(economics, names) or f"Keeping a customer is worth {price('value')}."
+    saved = price("save_rate", f"{exact(100 * economics.save_rate)}% of churners")
+    limit = "" if economics.capacity is None else f" At most {economics.capacity:,} are contacted."
+    return (
+        f"{value} A contact costs {price('contact_cost')} and saves "
+        f"{saved}. The offer costs {price('offer_cost')}, and is also taken by those who would "
+        f"have stayed.{limit}"
+    )
+
+
+def price_table(economics: Economics) -> pd.DataFrame:
+    """For a workbook."""
+    rows = [(name, getattr(economics, name), name in economics.example_prices) for name in PRICES]
+    if economics.value_column:
+        rows[0] = f"value, as a multiple of {economics.value_column}", economics.value, False
+    return pd.DataFrame(rows, columns=["price", "amount", "is_an_example"])
+
+
+def amounts(tested: Outcome) -> tuple[str, str]:
+    """The profit with its interval, and the profit at random, all with the same decimals."""
+    figures = tested.profit.value, tested.profit.low, tested.profit.high, tested.at_random
+    is_large = max(map(abs, figures)) >= 100
+    value, low, high, at_random = (f"{round(f):,}" if is_large else money(f) for f in figures)
+    return f"{value} ({low} to {high})", at_random
+
+
+def _sentence(text: str, economics: Economics) -> str:
+    text = ", ".join(filter(None, [at_examples(economics), text]))
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _earned(tested: Outcome) -> str:
+    return "would have earned {}, against {} at random".format(*amounts(tested))
+
+
+def headline(plan: Plan, count: int) -> str:
+    """What a list of `count` is worth."""
+    if not len(plan.ranking):
+        return "Contact nobody: every customer in the file has left."
+    tested = plan.tested(count) if plan.basis == "back-test" else None
+    if tested and tested.contacts:
+        who = f"{tested.contacts:,} of {counted(round(plan.customers), 'customer')}"
+        if plan.everyone.is_own and (rate := plan.scored.model.calibration.base_rate):
+            who += f", of whom {100 * rate:.6g}% leave,"
+        return _sentence(f"contacting {who} {_earned(tested)}", plan.economics)
+    if plan.economics.capacity == 0:
+        return "Contact nobody: the capacity is 0."
+    if count == plan.best == 0:
+        return _sentence("contact nobody: no contact is expected to pay", plan.economics)
+    if count == 0:
+        return "At your cut-off, nobody is contacted."
+    contact = f"contact {count:,} of {counted(len(plan.ranking), 'customer')}"
+    if plan.basis == "forecast":
+        total = plan.totals[count]
+        contact += f", for an expected {'loss' if total < 0 else 'profit'} of {money(abs(total))}"
+    return _sentence(contact, plan.economics)
+
+
+def held_out_rows(test: BackTest, file: str = "the file") -> str:
+    rows = f"{len(test.rows.frame):,}"
+    return {
+        "folds": f"{rows} training and validation rows, each scored by a fit that left it out",
+        "test": f"{rows} test rows, since those that chose the attributes would flatter it",
+        "file": f"the {rows} rows of {file} that have an outcome",
+    }[test.source]
+
+
+def _measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
+    rate = plan.scored.model.calibration.base_rate if test.rows.is_own else None
+    is_scaled = len(test.rows.frame) != round(plan.customers)
+    scaled = f", and scaled to {counted(round(plan.customers), 'customer')}" if is_scaled else ""
+    adjusted = f" of whom {100 * rate:.6g}% leave" if rate and is_scaled else ""
+    text = f"{subject} is measured on {held_out_rows(test)}{scaled}{adjusted}, with a 95% interval."
+    if test.source == "folds" and test.rows.model.has_optimistic_folds:
+        text += " The model did less well on its test rows, so that may be too high."
+    left, expected = int(test.rows.left.sum()), test.rows.probabilities.sum()
+    if test.source == "file" and 2 * left < expected:
+        text += (
+            f" Only {left:,} have left, where the model expects {expected:,.0f}. If the period has "
+            "not ended, score the file without its label, for a forecast."
+        )
+    return text
+
+
+def evidence(plan: Plan, count: int) -> str:
+    """What the headline's figure rests on, or why it has none."""
+    test, tested = plan.back_test, plan.tested(count)
+    if plan.basis is None and plan.everyone.has_outcomes:
+        if plan.economics.lacks_leavers(plan.everyone):
+            return (
+                "No profit is given: the value column is empty or 0 for those who have left. Use "
+                "one that holds what they were worth before."
+            )
+        return (
+            "No profit is given: the model has learnt many of these outcomes. Score its own table, "
+            "with the rows in their order, or a newer export without those who had left before."
+        )
+    if plan.basis is None:
+        return "No profit is forecast, since the model did not clearly beat chance on test rows."
+    if not (test and tested and tested.contacts):
+        return ""
+    if plan.basis == "back-test":
+        return _measured(plan, test)
+    earlier = f"Where outcomes are known, such a plan {_earned(tested)}."
+    return f"{earlier} {_measured(plan, test, 'That')}"
+
+
+def listed(plan: Plan, count: int) -> str:
+    """Beside a back-test, whose contacts include leavers: how many can still be called."""
+    if plan.basis != "back-test":
+        return ""
+    text = (
+        f"The call list has {count:,} of the {counted(len(plan.ranking), 'customer')} who have not "
+        "left. The profit is not this list's: it counts calls to leavers too."
+    )
+    waiting, profit = plan.open_forecast(count)
+    if waiting and plan.scored.model.test.scores.has_signal:
+        forecast = (
+            f"the expected profit is {money(profit)} for the {waiting:,} on it with no outcome yet"
+        )
+        return f"{text} {_sentence(forecast, plan.economics)}"
+    return f"{text} For a forecast, score a newer export." if count else text
+
+
+def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
+    """Who is listed, of all that were scored."""
+    by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
+    listed, gone, today = len(scored.remaining.frame), scored.gone, scored.newest
+    newest = next((notice.text for notice in today.read_notices if notice.code == "newest"), "")
+    noun = "customer" if scored.weights is None else "sampled customer"
+    text = f"{start} the {counted(listed, noun)} in {file}"
+    text += (
+        f" who have not left; {gone:,} already {'has' if gone == 1 else 'have'}{by}."
+        if gone
+        else "."
+    )
+    if scored.decided.is_premature:
+        text += " So few have left that the others' outcomes count as open."
+    elif (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
+        text += f" {LEARNT}"
+    return f"{text} {newest}".strip()
+
+
+def control_group(plan: Plan, count: int) -> str:
+    if not plan.trial.share or not count:
+        return ""
+    held = plan.controls(count)
+    leavers = f" About {plan.scored.probabilities[held].sum():,.0f} are expected to leave."
+    return (
+        f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
+        f"{plan.trial.seed}, are a control group: do not contact them."
+        f"{leavers if plan.basis == 'forecast' else ''} If a smaller share of those contacted "
+        "leave, the calls worked, and the gap measures the save rate."
+    )

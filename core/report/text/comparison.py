@@ -1,0 +1,255 @@
+"""A comparison as tables and sentences."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
+from churnsift.core.comparison.bootstrap import clearly_beats, merit
+from churnsift.core.comparison.methods.registry import METHODS
+from churnsift.core.comparison.run import Comparison, MethodRun, Point, shared_settings
+from churnsift.core.metrics import MEASURES, Estimate, Measure
+from churnsift.core.report.text import sentences
+from churnsift.core.settings import Settings
+from churnsift.core.table.table import Table
+
+Verdict = Literal["best", "tied", "behind"]
+MARKS: dict[Verdict, str] = {"best": " *", "tied": " =", "behind": ""}
+VERDICTS = {"best": "best", "tied": "ties with the best", "behind": "clearly behind"}
+
+
+class Standing(NamedTuple):
+    line: MethodRun
+    point: Point
+    score: Estimate
+    verdict: Verdict  # "tied": the test rows cannot tell it from the best
+
+
+def standings(comparison: Comparison, measure: Measure, count: int) -> list[Standing]:
+    """The methods that reach this count, best first."""
+    ranked = sorted(comparison.at(count), key=lambda pair: -round(merit(pair[1].test, measure), 12))
+
+    def verdict(point: Point) -> Verdict:
+        best = ranked[0][1].test
+        if merit(point.test, measure) >= merit(best, measure) - 1e-12:
+            return "best"
+        return "behind" if clearly_beats(best, point.test, measure, len(ranked) - 1) else "tied"
+
+    return [Standing(line, p, p.test.estimates[measure], verdict(p)) for line, p in ranked]
+
+
+def reference(comparison: Comparison, method: str) -> Point | None:
+    return next((line.points[0] for line in comparison.references if line.method == method), None)
+
+
+def headline(comparison: Comparison, measure: Measure, count: int) -> str:
+    ranked, start = standings(comparison, measure, count), f"With {counted(count, 'attribute')}"
+    if not ranked:
+        return f"No method has a model with {counted(count, 'attribute')}."
+    best, name = ranked[0], MEASURES[measure]
+    score = f"test {name} of {sentences.score(best.score.value, measure)}"
+    trivial = reference(comparison, "baseline")
+    # Recall is highest for whoever flags everybody, so only AUC can say that there is no signal.
+    telling: Measure = measure if comparison.aim == "r2" else "auc"
+    if trivial and not any(
+        clearly_beats(s.point.test, trivial.test, telling, len(ranked)) for s in ranked
+    ):
+        if comparison.aim == "r2":
+            return f"{start}, no method clearly beats the average in test {name}."
+        return f"{start}, no method ranks the test rows clearly better than chance."
+    if len(ranked) == 1:
+        return f"{start}, {best.line.title} reaches a {score}."
+    level = [s for s in ranked if s.verdict != "behind"]
+    if len(level) == 1:
+        return f"{start}, {best.line.title} is clearly ahead, with a {score}."
+    if len(level) == 2:
+        who = f"“{best.line.title}” and “{level[1].line.title}”"
+    else:
+        some = "all" if len(level) == len(ranked) else f"{len(level)} of"
+        who = f"{some} {len(ranked)} methods"
+    return (
+        f"{start}, {who} tie on test {name} (best: {sentences.score(best.score.value, measure)})."
+    )
+
+
+def context(comparison: Comparison, measure: Measure) -> str:
+    scores = [
+        f"{line.title}: {sentences.score(line.points[0].test.estimates[measure].value, measure)}."
+        for line in comparison.references
+    ]
+    aim = MEASURES[comparison.aim]
+    rows = f"Scores are on {comparison.test_rows:,} test rows; tuning was by validation {aim}."
+    return " ".join([rows, *scores])
+
+
+def problems(comparison: Comparison) -> Iterator[Notice]:
+    """One for each method that failed, found nothing, or left gaps for lack of time."""
+    counts = len(comparison.counts)
+    for line in comparison.lines:
+        if line.failure:
+            yield Notice("failed", f"{line.title} failed. {line.failure}")
+        elif line.ended == "finished" and not line.points:
+            yield Notice("no-model", f"{line.title} found no model with any of these counts.")
+        elif line.ended == "time limit" and line.method in METHODS and len(line.points) < counts:
+            text = f"reached {len(line.points)} of {counted(counts, 'count')} in its time."
+            yield Notice("time-limit", f"{line.title} {text} Raise the time limit.", "time_limit")
+
+
+def needs_curves(comparison: Comparison, count: int) -> bool:
+    """Whether a method that can bend leads LP-SVM by two standard errors, on validation rows."""
+    scores = {line.method: point.validation for line, point in comparison.at(count)}
+    bent = [scores[method].value for method in ("tree", "clamping-mlp") if method in scores]
+    ours = scores.get("lp-svm")
+    return ours is not None and max(bent, default=0.0) > ours.value + 2 * ours.error
+
+
+def table_one(comparison: Comparison, measure: Measure) -> dict[str, dict[int, Standing]]:
+    """The first paper's Table 1: each method's standing at each count that it reaches."""
+    cells: dict[str, dict[int, Standing]] = {line.title: {} for line in comparison.methods}
+    for count in comparison.counts:
+        for standing in standings(comparison, measure, count):
+            cells[standing.line.title][count] = standing
+    return cells
+
+
+def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
+    """Table 1 as text, with `MARKS`."""
+
+    def text(cell: Standing | None) -> str:
+        return sentences.score(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
+
+    rows = [
+        [method, *(text(cells.get(count)) for count in comparison.counts)]
+        for method, cells in table_one(comparison, measure).items()
+    ]
+    return pd.DataFrame(rows, columns=["Method", *map(str, comparison.counts)])
+
+
+def json_key(measure: Measure) -> str:
+    return measure.replace("-", "_")
+
+
+def records(comparison: Comparison) -> list[dict[str, Any]]:
+    """One for each method and count, with every test measure and its 95% interval."""
+    return [
+        {
+            "method": line.method,
+            "count": point.count,
+            **{json_key(name): float(score.value) for name, score in point.test.estimates.items()},
+            "seconds": line.seconds,
+            "ended": line.ended,
+            "proven": point.proven,
+            "setting": point.setting,
+            "validation": float(point.validation.value),
+            "attributes": list(point.attributes),
+            "intervals": {
+                json_key(name): [float(score.low), float(score.high)]
+                for name, score in point.test.estimates.items()
+            },
+        }
+        for line in (*comparison.methods, *comparison.references)
+        for point in line.points
+    ]
+
+
+def results(comparison: Comparison) -> pd.DataFrame:
+    """The records, flat."""
+    rows = records(comparison)
+    for row in rows:
+        row["attributes"] = ", ".join(row["attributes"])
+        for name, (low, high) in row.pop("intervals").items():
+            row |= {f"{name}_low": low, f"{name}_high": high}
+    return pd.DataFrame(rows)
+
+
+def agreement(comparison: Comparison, count: int) -> pd.DataFrame:
+    """Which method uses which attribute at this count, the most popular attributes first."""
+    chosen = {line.title: point.attributes for line, point in comparison.at(count)}
+    votes = Counter(name for names in chosen.values() for name in names)
+    rows = [
+        [name, votes[name], *(name in names for names in chosen.values())]
+        for name in sorted(votes, key=lambda name: (-votes[name], name))
+    ]
+    return pd.DataFrame(rows, columns=["Attribute", "Methods", *chosen])
+
+
+def consensus(comparison: Comparison, count: int) -> list[str]:
+    """The attributes that more than half of the methods use."""
+    votes = agreement(comparison, count)
+    return votes["Attribute"][2 * votes["Methods"] > len(comparison.at(count))].tolist()
+
+
+def run_times(comparison: Comparison) -> pd.DataFrame:
+    def proofs(line: MethodRun) -> str:
+        claims = [point.proven for point in line.points if point.proven is not None]
+        return f"{sum(claims)} of {len(claims)}" if claims else ""
+
+    rows = [
+        (
+            line.title,
+            round(line.seconds, 2),
+            line.ended,
+            f"{len(line.points)} of {len(comparison.counts)}",
+            proofs(line),
+        )
+        for line in comparison.methods
+    ]
+    return pd.DataFrame(rows, columns=["Method", "Seconds", "Ended", "Counts reached", "Proven"])
+
+
+def _by_count(
+    comparison: Comparison, measure: Measure, value: Callable[[Standing], object]
+) -> list[list[object]]:
+    return [
+        [method, *(value(cells[k]) if k in cells else None for k in comparison.counts)]
+        for method, cells in table_one(comparison, measure).items()
+    ]
+
+
+def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settings) -> pd.DataFrame:
+    split, own = table.split, shared_settings(asked)
+    rows = {
+        "Table": table.name,
+        "Label": table.target,
+        "Attributes": len(table.attributes),
+        "Training rows": len(split.train),
+        "Validation rows": len(split.validation),
+        "Test rows": comparison.test_rows,
+        "Seed of the split": table.options.seed,
+        "Score on the first sheet": f"Test {MEASURES[measure]}, by the number of attributes",
+        "Tuned by": f"Validation {MEASURES[comparison.aim]}",
+        "C1": own.c1 or "Tuned for each method",
+        "Loss": own.loss,
+        "Shape": own.shape,
+        **({"ε": own.epsilon} if own.is_regression else {"Class weights": own.class_weight}),
+        "Scaling": own.scale,
+        "Most levels of a category": own.max_levels,
+        "Forbidden": ", ".join(own.forbid) or None,
+        "Seconds for each method": own.time_limit,
+    }
+    notes = [("Note", notice.text) for notice in (*problems(comparison), *comparison.notices)]
+    return pd.DataFrame([*rows.items(), *notes], columns=["What", "Value"], dtype=object)
+
+
+def sheets(
+    comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings
+) -> dict[str, pd.DataFrame]:
+    """Scores are numbers here. What the page shows by shading has a sheet of its own."""
+    header = ["Method", *(counted(k, "attribute") for k in comparison.counts)]
+    scores = _by_count(comparison, measure, lambda cell: float(cell.score.value))
+    for line in comparison.references:
+        scores.append(
+            [line.title, *[line.points[0].test.estimates[measure].value] * len(header[1:])]
+        )
+    verdicts = _by_count(comparison, measure, lambda cell: VERDICTS[cell.verdict])
+    return {
+        sentences.title(measure): pd.DataFrame(scores, columns=header),
+        "Verdicts": pd.DataFrame(verdicts, columns=header),
+        "All results": results(comparison),
+        f"Agreement at {count}": agreement(comparison, count),
+        "Run times": run_times(comparison),
+        "Table and settings": _about(comparison, measure, table, asked),
+    }

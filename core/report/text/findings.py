@@ -1,0 +1,128 @@
+"""What the report and the slides say, worked out once for both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.campaign.campaign import Plan
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.scoring.held_out import labelled
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.monitoring import check_words
+from churnsift.core.monitoring.check import Check, check
+from churnsift.core.monitoring.review import Segment, Segments, default_columns, main_column, review
+from churnsift.core.report.text import campaign, drivers
+from churnsift.core.report.text.losses import Losses
+from churnsift.core.schema.display import Names
+from churnsift.core.schema.names import matching
+from churnsift.core.study.result import Result
+
+
+def _present(names: Sequence[str], scored: Scored) -> list[str]:
+    """A column that was asked for may be in only one of two files. A dropped one is never shown."""
+    dropped = scored.model.table_options.dropped_among(names)
+    return [name for name in names if matching(name, scored.columns) and name not in dropped]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    model: FinalModel
+    result: Result | None = None  # the selection that the model was kept from
+    own: Scored | None = None  # the model's table
+    customers: Scored | None = None  # that table, or another file: whom the campaign is for
+    file: str = ""  # the name of those customers' file
+    plan: Plan | None = None
+    count: int | None = None  # of contacts, in place of the plan's best
+    risk_by: tuple[str, ...] = ()  # columns
+    review_by: tuple[str, ...] = ()  # before a few of the table's categories
+
+    @cached_property
+    def names(self) -> Names:
+        return self.model.names
+
+    @cached_property
+    def drivers(self) -> list[drivers.Told]:
+        return drivers.tell(self.model.counts, self.names)
+
+    @property
+    def counted(self) -> str:
+        model = self.model
+        return (
+            drivers.source(model.counts, model.origin.name, model.table_options.weight)
+            if model.counts
+            else ""
+        )
+
+    @property
+    def contacts(self) -> int:
+        return self.plan.best if self.plan and self.count is None else self.count or 0
+
+    @property
+    def warnings(self) -> list[str]:
+        """About the customers' file. They name no customer."""
+        found: list[Notice] = []
+        if self.customers and not self.customers.is_own:
+            found += [*self.customers.newest.warnings, *self.customers.newest.aged.values()]
+        return [notice.text for notice in (*found, *(self.plan.notices if self.plan else ()))]
+
+    @property
+    def alarm(self) -> str:
+        """For the first page, if the customers' outcomes show that the model does not hold."""
+        if self.check is None or self.check.verdict == "holds":
+            return ""
+        return check_words.in_brief(self.check, self.file, self.names)
+
+    @cached_property
+    def losses(self) -> Losses | None:
+        if self.customers is None:
+            return None
+        losses = Losses(self.customers, self.plan.economics if self.plan else None, self.names)
+        return losses if losses.is_sound else None
+
+    @property
+    def whose_losses(self) -> str:
+        if self.losses and self.losses.is_forecast:
+            return campaign.whose(self.losses.everyone, self.file, "These are")
+        when = " at its newest date" if self.model.origin.dated_by else ""
+        return f"These are the customers of {self.file} whose outcome is known{when}."
+
+    @cached_property
+    def losses_by(self) -> list[tuple[str, pd.DataFrame]]:
+        """For each column asked for, its display name and the losses in its segments."""
+        if (losses := self.losses) is None:
+            return []
+        columns = _present(self.risk_by, losses.rows) or main_column(losses.rows)
+        return [
+            (self.names(segments.bins.name), losses.table(segments))
+            for segments in map(partial(Segments.of, losses.rows), columns)
+        ]
+
+    @cached_property
+    def check(self) -> Check | None:
+        """If the customers are of another file, with outcomes."""
+        try:
+            return check(self.customers) if self.customers and not self.customers.is_own else None
+        except TableError:
+            return None
+
+    @cached_property
+    def reviewed(self) -> tuple[Scored, str] | None:
+        """The newest rows with outcomes, and their file."""
+        if self.check:
+            return self.check.scored, self.file
+        return (labelled(self.own), self.model.origin.name) if self.own else None
+
+    @cached_property
+    def reviews(self) -> list[list[Segment]]:
+        if self.reviewed is None:
+            return []
+        scored = self.reviewed[0]
+        changed = [name for name, _ in self.check.changed if name] if self.check else []
+        names = _present([*changed, *self.review_by, *default_columns(scored)], scored)
+        columns = {own.bins.name: own for own in map(partial(Segments.of, scored), names)}
+        return [review(scored, own) for own in columns.values()]

@@ -1,0 +1,142 @@
+"""Leavers and their value, in total and by segment: counted where outcomes are known, and forecast
+where they are open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Floats
+from churnsift.core.base.wording import counted, money, percent
+from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.monitoring.review import Segments
+from churnsift.core.report.text.campaign import valuation
+from churnsift.core.schema.display import Names
+from churnsift.core.table.values.numeric import FEWEST_ROWS
+
+MOST_SEGMENTS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    everyone: Scored
+    prices: Economics | None
+    names: Names
+
+    @cached_property
+    def economics(self) -> Economics | None:
+        """The prices, unless they cannot value those who have left."""
+        return None if self.prices and self.prices.lacks_leavers(self.rows) else self.prices
+
+    @property
+    def is_forecast(self) -> bool:
+        return not self.everyone.has_outcomes
+
+    @property
+    def rows(self) -> Scored:
+        """The customers that the figures are of."""
+        return self.everyone.remaining if self.is_forecast else self.everyone.decided
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether there is anything to say. A model without a signal forecasts nothing."""
+        can_tell = self.everyone.model.test.scores.has_signal or not self.is_forecast
+        return can_tell and len(self.rows.frame) > 0
+
+    @cached_property
+    def _amounts(self) -> dict[str, Floats]:
+        """What each row adds to each total."""
+        rows = self.rows
+        weights = rows.customer_weights
+        leavers = weights * (rows.probabilities if self.is_forecast else rows.left)
+        amounts = {"customers": weights, "leavers": leavers}
+        if self.economics:
+            amounts["revenue"] = leavers * self.economics.values(rows)
+        return amounts
+
+    @property
+    def _is_example(self) -> bool:
+        return bool(self.economics and "value" in self.economics.example_prices)
+
+    @property
+    def heading(self) -> str:
+        return "What is at risk" if self.is_forecast else "What was lost"
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Of the columns of `table`, and of the churn rate."""
+        words = ("Expected leavers", "Average risk", "Revenue at risk")
+        leavers, rate, revenue = words if self.is_forecast else ("Leavers", "Churn", "Revenue lost")
+        if self._is_example:
+            revenue += ", at an example value"
+        return {"leavers": leavers, "rate": rate, "revenue": revenue}
+
+    @property
+    def sentence(self) -> str:
+        totals = {name: float(amounts.sum()) for name, amounts in self._amounts.items()}
+        days, worth = self.rows.model.origin.horizon, ""
+        when = f" within {counted(days, 'day')}" if days else ""
+        if self.economics:
+            worth = f", with {money(totals['revenue'])} of revenue"
+            worth += " at risk" if self.is_forecast else " lost"
+            worth += " at an example value" if self._is_example else ""
+        who = f"{totals['leavers']:,.0f} of {counted(round(totals['customers']), 'customer')}"
+        if self.is_forecast:
+            return f"On the values in the file, about {who} are expected to leave{when}{worth}."
+        return f"{who} left{when}{worth}."
+
+    @property
+    def remark(self) -> str:
+        """What the sentence leaves out."""
+        remaining, model, said = self.everyone.remaining, self.rows.model, []
+        if self.everyone.is_own and model.calibration.base_rate:
+            said.append("They are a sample, so the totals are not those of all customers.")
+        elif self.rows.weights is not None:
+            said.append("Each row counts by its weight.")
+        if self.economics:
+            said.append(valuation(self.economics, self.names))
+        waiting = remaining.probabilities[~remaining.known]
+        if not self.is_forecast and len(waiting) and model.test.scores.has_signal:
+            said.append(
+                f"Of the {len(waiting):,} with no outcome yet, about {waiting.sum():,.0f} are "
+                "expected to leave."
+            )
+        return " ".join(filter(None, said))
+
+    def table(self, segments: Segments) -> pd.DataFrame:
+        """Each `segment`'s `customers`, `leavers` and, with prices, `revenue`. The segments are
+        those of `rows`."""
+        bins, sums = segments.bins, {"rows": None, **self._amounts}
+        table = pd.DataFrame(
+            {k: np.bincount(segments.codes, v, bins.size) for k, v in sums.items()}
+        )
+        is_few = table["rows"] < FEWEST_ROWS  # such a segment's row would describe its customers
+        table, rest = table[~is_few], table[is_few & (table["rows"] > 0)]
+        table.insert(0, "segment", [bins.label([k], self.names) for k in table.index])
+        if bins.kind == "category":
+            table = table.sort_values(table.columns[-1], ascending=False, kind="stable")
+        if len(table) + len(rest) > MOST_SEGMENTS:
+            rest = pd.concat([rest, table[MOST_SEGMENTS - 1 :].drop(columns="segment")])
+            table = table[: MOST_SEGMENTS - 1]
+        if len(rest):
+            others = {"segment": counted(len(rest), "other"), **{k: rest[k].sum() for k in sums}}
+            table = pd.concat([table, pd.DataFrame([others])])
+        return table.drop(columns="rows").reset_index(drop=True)
+
+    def for_reading(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
+        """A `table` in words, with a row of totals."""
+        total = pd.DataFrame([["All", *table.iloc[:, 1:].sum()]], columns=table.columns)
+        table, titles = pd.concat([table, total]), self.titles
+        shown = {
+            f"{column} ": table[
+                "segment"
+            ],  # the space keeps it apart from a column named Customers
+            "Customers": table["customers"].map("{:,.0f}".format),
+            titles["leavers"]: table["leavers"].map("{:,.0f}".format),
+            titles["rate"]: (table["leavers"] / table["customers"].clip(1e-12)).map(percent),
+        }
+        if "revenue" in table:
+            shown[titles["revenue"]] = table["revenue"].map(money)
+        return pd.DataFrame({name: values.tolist() for name, values in shown.items()})

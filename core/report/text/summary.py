@@ -1,0 +1,61 @@
+"""A result as plain data: what `churnsift fit --json` prints."""
+
+from typing import Any
+
+from churnsift.core.base.notices import Wording, as_keyword, worded
+from churnsift.core.regression_scores import Errors, Judged
+from churnsift.core.study.result import Result
+
+
+def _scores(scores: Judged) -> dict[str, Any]:
+    first: dict[str, Any]
+    last: dict[str, Any]
+    if isinstance(scores, Errors):
+        names, first, last = [*scores.of_average], {}, {"baseline": scores.of_average}
+    else:
+        names = ["accuracy", "balanced_accuracy", "auc", "recall", "precision"]
+        first = {"correct": scores.correct}
+        last = {"baseline_accuracy": scores.baseline("accuracy")}
+    estimates = {name: getattr(scores, name) for name in names}
+    return {
+        "rows": scores.rows,
+        **first,
+        **{name: estimate.value for name, estimate in estimates.items()},
+        "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
+        **last,
+    }
+
+
+def path_summary(result: Result) -> list[dict[str, Any]]:
+    task = result.task
+    return [
+        {
+            "count": int(point.limit) if task.rules.even else len(point.model.attributes),
+            "cost": task.rules.cost_of(point.model.attributes),
+            "attributes": task.names(point.model.attributes),
+            "objective": point.model.fit.objective,
+            "bound": point.bound,
+            "proven": point.proven,
+        }
+        for point in result.selection.path
+    ]
+
+
+def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -> dict[str, Any]:
+    certificate = result.selection.certificate
+    return {
+        "attributes": result.attributes,
+        "objective": result.objective,
+        "proven": certificate.proven,
+        "certificate": certificate.model_dump(),
+        "seconds": result.selection.seconds,
+        "validation": _scores(result.model.validation),
+        "test": _scores(result.test),
+        "ties": result.ties,
+        "target": result.table.target,
+        "positive": result.table.positive or None,
+        "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
+        "notices": worded(result.notices, wording),
+        **({"stability": result.stability.shares} if result.stability else {}),
+        **({"path": path_summary(result)} if path and result.selection.path else {}),
+    }

@@ -1,0 +1,1 @@
+"""What every reader of a table shares: column names, notations, options, limits and recipes."""

@@ -1,0 +1,33 @@
+"""Other spellings of a category's levels, which another export of the same data may have."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from churnsift.core.schema.label_words import ANSWERS, answer, label_key
+from churnsift.core.schema.spelling import category_key
+
+IN_DATABASES = ("true", "t", "yes", "y", "1", "1.0", "false", "f", "no", "n", "0", "0.0")
+
+
+def respellings(levels: Collection[str], words: Collection[str] = ANSWERS) -> dict[str, str]:
+    """By `category_key`, the level that each stands for. `words` are those for yes and no.
+
+    >>> respellings(["f", "t"], ["1", "no"]), respellings(["007", "F"])
+    ({'1': 't', 'no': 'f'}, {'7': '007', '7.0': '007'})
+    """
+    answers = {level: answer(label_key(level)) for level in levels}
+    if None in answers.values():  # among other values, F may be a grade and 1 a plan
+        answers = {level: said for level, said in answers.items() if len(level) > 1}
+    once = Counter(answers.values())
+    level_of = {said: level for level, said in answers.items() if once[said] == 1}
+    pairs = {
+        (word, level_of[said]): None
+        for word in words
+        if (said := answer(label_key(word))) is not None and said in level_of
+    }
+    for level in levels:
+        if whole := re.fullmatch(r"0*([0-9]+)(\.0)?", level):
+            pairs |= dict.fromkeys([(whole[1], level), (f"{whole[1]}.0", level)])
+    taken, uses = set(map(category_key, levels)), Counter(word for word, _ in pairs)
+    return {word: level for word, level in pairs if word not in taken and uses[word] == 1}

@@ -1,0 +1,1 @@
+"""What a user has at hand: uploads, kept models, and the project file that stores them."""

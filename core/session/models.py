@@ -1,0 +1,163 @@
+"""The models that a user has kept, pinned or loaded. Only the user removes one."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count, islice, product
+from string import ascii_uppercase
+from typing import TYPE_CHECKING
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.model.final import check_base_rate
+from churnsift.core.saved_model import AnyModel, SavedModel
+from churnsift.core.session.uploads import Upload
+
+if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
+    from churnsift.core.study.result import Result
+    from churnsift.core.study.study import Study
+
+LONGEST_NAME = 60
+NO_ATTRIBUTES = "This model uses no attribute, so it cannot rank customers."
+
+
+@dataclass(eq=False)
+class NamedModel:
+    """A selection with the file that it was made from, or a final model alone."""
+
+    name: str
+    result: "Result | None" = None
+    upload: Upload | None = None
+    final: AnyModel | None = None  # of a selection, once it has been needed
+    base_rate: float | None = None
+    key: str = field(default_factory=lambda: secrets.token_hex(4))
+    study: "Study | None" = None  # while it may yet prove the selection
+    refit_all: bool = False  # whether the final model learns the test rows too
+
+    @property
+    def attributes(self) -> list[str]:
+        source = self.result or self.final
+        return source.attributes if source else []
+
+    @property
+    def is_regression(self) -> bool:
+        source = self.result or self.final
+        return bool(source and source.settings.is_regression)
+
+    @property
+    def target(self) -> str:
+        if self.result:
+            return self.result.table.target
+        return self.final.origin.target.column if self.final else ""
+
+    def set_refit_all(self, wanted: bool) -> None:
+        if self.result and wanted != self.refit_all:
+            self.refit_all, self.final = wanted, None
+
+    def follow(self, later: "Result", study: "Study") -> None:
+        """`study` has just given this same model again, perhaps with more proven."""
+        if (own := self.result) is None or own.selection.certificate.proven:
+            return
+        if later.settings.replace(time_limit=1) == own.settings.replace(time_limit=1):
+            self.study = study
+            self._certify(later)
+        elif later.selection.certificate.proven:  # for other settings, which come with the proof
+            self.final = None
+            self._certify(later)
+
+    def catch_up(self) -> None:
+        """The search may have gone on since this model was taken from it."""
+        if self.study and self.result:
+            ended, later = not self.study.running, self.study.verdict_on(self.result)
+            if ended or later.selection.certificate.proven:  # not at every step of the search
+                self._certify(later)
+
+    def _certify(self, later: "Result") -> None:
+        certificate = later.selection.certificate
+        if self.result and self.result.selection.certificate != certificate:
+            self.result = replace(later, table=self.result.table)
+            news = {"certificate": certificate, "settings": later.settings}
+            self.final = self.final and self.final.model_copy(update=news)
+        if certificate.proven:
+            self.study = None
+
+    def is_of(self, upload: Upload | None) -> bool:
+        """Whether it was made from these customers, whatever their roles and split are now."""
+        if self.upload is None or upload is None:
+            return False
+        return self.upload.options.sheet == upload.options.sheet and upload.is_file_of(self.upload)
+
+    def shares_sample(self, other: "NamedModel") -> bool:
+        if self.result and other.result and self.is_of(other.upload):
+            return self.result.table.label == other.result.table.label
+        return self is other
+
+
+def _letters() -> Iterator[str]:
+    return ("".join(word) for size in count(1) for word in product(ascii_uppercase, repeat=size))
+
+
+@dataclass
+class Models:
+    listed: list[NamedModel] = field(default_factory=list)
+    kept: NamedModel | None = None  # the one in use
+    lettered: int = 0  # so that a removed model's letter is not given to another
+
+    def __iter__(self) -> Iterator[NamedModel]:
+        return iter(self.listed)
+
+    def __len__(self) -> int:
+        return len(self.listed)
+
+    def __copy__(self) -> "Models":
+        twins = {model: replace(model) for model in self}
+        return Models(list(twins.values()), self.kept and twins[self.kept], self.lettered)
+
+    def find(self, result: "Result", upload: Upload) -> NamedModel | None:
+        same = (m for m in self if m.result and m.result.identity == result.identity)
+        return next((m for m in same if m.upload and m.upload.reads_as(upload)), None)
+
+    def add(self, result: "Result", upload: Upload) -> NamedModel:
+        """`upload` reads as the result's table. A model that is listed stays as it is."""
+        if not result.attributes:
+            raise OptionError(NO_ATTRIBUTES)
+        if known := self.find(result, upload):
+            return known
+        letter, self.lettered = next(islice(_letters(), self.lettered, None)), self.lettered + 1
+        model = NamedModel(self._unused(f"Model {letter}"), result, upload)
+        model.base_rate = next((m.base_rate for m in self if m.shares_sample(model)), None)
+        self.listed.append(model)
+        return model
+
+    def add_final(self, final: AnyModel, name: str) -> NamedModel:
+        rate = final.calibration.base_rate if isinstance(final, SavedModel) else None
+        if known := next((m for m in self if not m.result and m.final == final), None):
+            return known
+        self.listed.append(NamedModel(self._unused(name), final=final, base_rate=rate))
+        return self.listed[-1]
+
+    def _unused(self, name: str) -> str:
+        name, taken = name.strip()[: LONGEST_NAME - 5] or "Model", {model.name for model in self}
+        return next(n for k in count(1) if (n := f"{name} ({k})" if k > 1 else name) not in taken)
+
+    def rename(self, model: NamedModel, name: str) -> None:
+        name = " ".join(name.split())
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise OptionError(f"Give the model a name of 1 to {LONGEST_NAME} characters.")
+        if any(other.name == name and other is not model for other in self):
+            raise OptionError(f"Another model is called '{name}'. Choose another name.")
+        model.name = name
+
+    def keep(self, model: NamedModel) -> None:
+        if model in self.listed:  # a late click may name one that was just removed
+            self.kept = model
+
+    def remove(self, model: NamedModel) -> None:
+        self.listed = [other for other in self if other is not model]
+        if self.kept is model:
+            self.kept = None
+
+    def set_base_rate(self, model: NamedModel, rate: float | None) -> None:
+        """It is a fact about a sample, so it holds for every model of that sample."""
+        check_base_rate(rate)
+        for other in filter(model.shares_sample, self):
+            other.base_rate = rate

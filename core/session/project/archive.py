@@ -1,0 +1,82 @@
+"""The zip file around a project. Nothing in it is ever run, or unpacked onto a disk."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from churnsift.core.base.errors import InputError, SizeError
+from churnsift.core.base.stored import Format
+from churnsift.core.io.source import PROJECT_NOTE
+from churnsift.core.schema import limits
+from churnsift.core.session.project import version_1, version_2
+
+FORMAT, SUFFIX, MANIFEST = Format("project", 2), ".churnsift", "project.json"
+CONTAINS = "customer rows"
+AT_START = "CHURNSIFT_PROJECT"  # the variable in which the command names one for the dashboard
+_NOTE_TEXT = (
+    f"{FORMAT.name}\n\nThis file contains {CONTAINS}. Share it only as you would the table.\n"
+    "Open it on churnsift's Data page.\n"
+)
+
+
+def is_project(content: bytes, name: str) -> bool:
+    """Also if it is cut short or renamed: the note comes first, and is not compressed."""
+    is_marked = content.startswith(b"PK") and PROJECT_NOTE.encode() in content[:100]
+    return is_marked or name.lower().endswith(SUFFIX)
+
+
+def pack(manifest: version_1.Project, members: Mapping[str, bytes]) -> bytes:
+    """What is too large to be opened again is refused now."""
+    members = {MANIFEST: manifest.model_dump_json().encode(), **members}
+    FORMAT.parse(members[MANIFEST], "The project")
+    unpacked = len(_NOTE_TEXT) + sum(map(len, members.values()))
+    for compression in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+        with zipfile.ZipFile(content := io.BytesIO(), "w", compression, compresslevel=1) as archive:
+            archive.writestr(PROJECT_NOTE, _NOTE_TEXT, zipfile.ZIP_STORED)
+            for name, member in members.items():
+                archive.writestr(name, member)
+        if content.tell() <= limits.MAX_FILE_BYTES and unpacked <= limits.room_for(content.tell()):
+            return content.getvalue()
+    raise SizeError(
+        f"The project would pass {limits.MAX_FILE_BYTES / 1e6:,.0f} MB. Close the file to score, "
+        "or remove the models of other tables."
+    )
+
+
+@dataclass(frozen=True)
+class Archive:
+    name: str  # for the start of a sentence
+    manifest: version_1.Project
+    members: Mapping[str, bytes]
+
+
+def unpack(content: bytes, name: str) -> Archive:
+    name = f"'{name}'"
+    try:
+        _check_size(len(content), limits.MAX_FILE_BYTES, name)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            parts = archive.infolist()
+            if MANIFEST not in archive.namelist():
+                raise FORMAT.foreign(name)
+            _check_size(sum(part.file_size for part in parts), limits.room_for(len(content)), name)
+            members = {part.filename: archive.open(part).read(part.file_size + 1) for part in parts}
+    except InputError:
+        raise
+    except Exception:  # zipfile raises half a dozen kinds
+        if content.startswith(b"PK"):
+            raise FORMAT.damaged(name, "it is cut short, or parts of it have changed") from None
+        raise FORMAT.foreign(name) from None
+    with FORMAT.validating(name):
+        document = FORMAT.parse(members[MANIFEST], name)
+        kind = version_1.Project if document["version"] == 1 else version_2.Project
+        manifest = kind.model_validate(document)
+    return Archive(name, manifest, members)
+
+
+def _check_size(size: int, most: int, name: str) -> None:
+    if size > most:
+        raise SizeError(
+            f"{name} is too large for a project: it holds over {most / 1e6:,.0f} MB. Use a file "
+            "that churnsift saved."
+        )

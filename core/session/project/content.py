@@ -1,0 +1,98 @@
+"""A table and everything chosen about it."""
+
+import copy
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
+
+from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.schema.display import DisplayNames
+from churnsift.core.session.draft import Draft
+from churnsift.core.session.models import Models
+from churnsift.core.session.tuning import Default
+from churnsift.core.session.uploads import Loaded, Upload
+from churnsift.core.settings import Settings
+
+if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
+    from churnsift.core.comparison.run import Comparison
+    from churnsift.core.study.study import SearchState
+
+EXAMPLE = Economics(
+    value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3, examples=frozenset(PRICES)
+)
+
+
+@dataclass
+class CampaignInputs:
+    file: Upload | None = None  # customers to score
+    economics: Economics = EXAMPLE
+    other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
+    trial: Trial = field(default_factory=Trial)
+    carry: tuple[str, ...] = ()  # columns for the call list
+    value_model: str | None = None  # the key of the model that predicts the value column
+
+    def take_value_from(self, column: str | None, model: str | None = None) -> None:
+        now = self.economics
+        if (column is None) != (now.value_column is None):
+            now, self.other_value = replace(now, value=self.other_value), now.value
+        self.economics, self.value_model = replace(now, value_column=column), model
+
+    @property
+    def has_example_prices(self) -> bool:
+        """Whether the user has given none at all."""
+        return len(self.economics.example_prices) == len(PRICES)
+
+
+@dataclass
+class Compared:
+    """The latest comparison. While it runs, `comparison` is replaced as lines finish."""
+
+    question: Settings | None = None
+    comparison: "Comparison | None" = None
+    count: int | None = None  # until the user picks one, validation rows do
+
+
+@dataclass(eq=False)
+class Work:
+    """What a user has loaded, set and kept."""
+
+    loaded: Loaded | None = None
+    draft: Draft | None = None  # the dated records that a table was, or is being, built from
+    # LP-SVM's settings. Other pages share the rules, and put their own tuning in place of its.
+    settings: Settings = field(default_factory=Settings)
+    default: Default = field(default_factory=Default)
+    tunings: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's own, by page
+    picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
+    models: Models = field(default_factory=Models)
+    campaign: CampaignInputs = field(default_factory=CampaignInputs)
+    display_names: DisplayNames = field(default_factory=DisplayNames)
+    compared: Compared = field(default_factory=Compared)
+    # The views' own plain values, by name. A move lasts only while its subject is on view.
+    preferences: dict[str, Any] = field(default_factory=dict)
+    moves: dict[str, tuple[str, Any]] = field(default_factory=dict)
+
+    def copied(self) -> dict[str, Any]:
+        """The fields for another `Work`. Only what never changes is shared with this one."""
+        values = {own.name: copy.copy(getattr(self, own.name)) for own in fields(Work)}
+        return values | {"loaded": self.loaded, "draft": self.draft}
+
+    @property
+    def files(self) -> list[Upload]:
+        """Every table whose customer rows this holds, once."""
+        own = self.loaded and self.loaded.upload
+        files: list[Upload] = []
+        for upload in (own, *(model.upload for model in self.models), self.campaign.file):
+            if upload and not any(map(upload.is_file_of, files)):
+                files.append(upload)
+        return files
+
+
+@dataclass(eq=False)
+class Project(Work):
+    """Work at one moment, with its searches as they stood."""
+
+    searches: "tuple[SearchState, ...]" = ()  # the bilevel search on view is the last
+    searching: Settings | None = None  # what the bilevel search was running for
+    picked_count: int | None = None  # of the search on view, in place of its winner
+    comparing: tuple[str, ...] = ()  # the methods of a comparison that was running
+    notices: tuple[str, ...] = ()  # what could not be brought back as it was

@@ -1,0 +1,260 @@
+"""From a project's file to the project. Its tables are read again, and no search is repeated."""
+
+from contextlib import suppress
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from churnsift.core.base.errors import FileError, InputError
+from churnsift.core.base.notices import Notice
+from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.comparison.bootstrap import Measured
+from churnsift.core.comparison.methods.registry import METHODS, RIVALS
+from churnsift.core.comparison.run import Comparison, MethodRun, Point
+from churnsift.core.metrics import Estimate, Measure, measures_for
+from churnsift.core.saved_model import load
+from churnsift.core.schema.display import DisplayNames
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.search.checkpoint import data_digest
+from churnsift.core.selection.task import PathPoint, Selection
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.session import uploads
+from churnsift.core.session.models import Models, NamedModel
+from churnsift.core.session.project import version_1 as stored
+from churnsift.core.session.project import version_2
+from churnsift.core.session.project.archive import FORMAT, Archive, unpack
+from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, Compared, Project
+from churnsift.core.session.project.records import opened_records
+from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
+from churnsift.core.session.uploads import Loaded, Upload
+from churnsift.core.settings import Settings
+from churnsift.core.study.migration import earlier_options
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import SearchState
+from churnsift.core.svm.fit import Fit, Pairs, Subset
+from churnsift.core.table.demos import DEMOS
+from churnsift.core.table.table import Table
+
+
+def _notices(notices: tuple[stored.Notice, ...]) -> tuple[Notice, ...]:
+    return tuple(Notice(notice.code, notice.text) for notice in notices)
+
+
+def _point(point: stored.Point, measures: list[Measure]) -> Point:
+    test = Measured(
+        {measure: Estimate(*point.test[measure].estimate) for measure in measures},
+        {measure: np.array(point.test[measure].resampled) for measure in measures},
+    )
+    return Point(
+        point.count,
+        point.attributes,
+        point.setting,
+        point.proven,
+        Estimate(*point.validation),
+        test,
+    )
+
+
+def _compared(saved: stored.Comparison | None) -> Compared:
+    if saved is None:
+        return Compared()
+    if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
+        raise ValueError("it compares an unknown method")
+    question = Settings.checked(**saved.question)
+    measures = measures_for(question.metric)
+    lines = tuple(
+        MethodRun(
+            r.method,
+            tuple(_point(point, measures) for point in r.points),
+            r.seconds,
+            r.ended,
+            r.failure,
+            r.restricted,
+            question.task,
+        )
+        for r in saved.lines
+    )
+    found = Comparison(
+        saved.counts, question.metric, saved.test_rows, _notices(saved.notices), lines
+    )
+    return Compared(question, found, saved.count)
+
+
+def _default(saved: stored.Project) -> Default:
+    """Version 1 had none: its settings were the user's own."""
+    if not isinstance(saved, version_2.Project):
+        return Default(is_followed=False)
+    chosen = None if saved.default.chosen is None else Settings.checked(**saved.default.chosen)
+    return Default(**saved.default.model_dump(exclude={"chosen"}), chosen=chosen)
+
+
+def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
+    """In version 1, every page had LP-SVM's tuning with a cap of its own."""
+    shared = Settings.checked(**saved.settings)
+    if not isinstance(saved, version_2.Project):
+        own = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in OWN_TUNING}
+        return {page: tuning_of(settings, page) for page, settings in own.items()}
+    return {
+        page: {
+            name: getattr(shared.replace(**values), name)
+            for name in values
+            if name in OWN_TUNING[page]
+        }
+        for page, values in saved.tunings.items()
+    }
+
+
+def _economics(saved: stored.Campaign) -> Economics:
+    """Version 1 did not say which prices were examples: they are those that still equal them."""
+    given = saved.model_dump(include={own.name for own in fields(Economics)})
+    prices = given | ({"value": saved.other_value} if saved.value_column else {})
+    unchanged = (name for name in PRICES if prices[name] == getattr(EXAMPLE, name))
+    examples = frozenset(given.pop("examples", unchanged))
+    return Economics(**given, examples=examples)
+
+
+def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
+    """With the options that read it as the release of a version 1 project did."""
+
+    def read(options: TableOptions) -> Table:
+        return uploads.read(replace(upload, options=options.replace(**label)), None).table
+
+    return replace(upload, options=earlier_options(read, upload.options))
+
+
+class _Reader:
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self.notices: list[str] = []
+        self._tables: dict[str, Loaded] = {}
+
+    def upload(self, file: stored.File) -> Upload:
+        options, demo = (
+            TableOptions.checked(**file.options),
+            file.demo if file.demo in DEMOS else None,
+        )
+        return Upload(
+            file.name, self.archive.members[file.member], options, demo, frozenset(file.leaks)
+        )
+
+    def loaded(self, table: stored.Table) -> Loaded:
+        if (key := table.model_dump_json()) not in self._tables:
+            self._tables[key] = self._read(self.upload(table.file), table)
+        return self._tables[key]
+
+    def _read(self, upload: Upload, saved: stored.Table) -> Loaded:
+        days = upload.options.inactive_days
+        label = {"target": saved.target, "positive": saved.positive, "inactive_days": days}
+        if self.archive.manifest.version == 1:
+            upload = _as_then(upload, label)
+        with suppress(InputError):
+            if (loaded := uploads.read(upload, None)).table.label.options == label:
+                return loaded
+        # The label was a guess, and this release guesses otherwise.
+        return uploads.read(upload.replace(**label), None)
+
+    def current(self, saved: stored.Current) -> Loaded:
+        loaded = self.loaded(saved.table)
+        waiting = {k: v for k, v in saved.options.items() if v != saved.table.file.options.get(k)}
+        upload = replace(loaded.upload, options=loaded.upload.options.replace(**waiting))
+        return replace(loaded, upload=upload, seen=frozenset(saved.seen))
+
+    def result(self, saved: stored.Selection) -> Result | None:
+        """None if the table no longer gives the rows that it was made from."""
+        try:
+            table = self.loaded(saved.table).table
+            task = make_task(table, Settings.checked(**saved.settings))
+        except InputError:
+            return None
+        if data_digest(task) != saved.digest:
+            return None
+
+        def subset(names: stored.Names) -> Subset:
+            return tuple(sorted(map(task.dataset.names.index, names)))
+
+        own: dict[str, Any] = {
+            "attributes": subset(saved.fit.attributes),
+            "weights": np.array(saved.fit.weights),
+            "pairs": (pairs := saved.fit.pairs) and Pairs(**{k: np.array(v) for k, v in pairs}),
+        }
+        model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | own))
+        path = tuple(
+            PathPoint(
+                point.limit, task.candidate(subset(point.attributes)), point.bound, point.proven
+            )
+            for point in saved.path
+        )
+        path = tuple(
+            replace(point, model=model) if point.model.attributes == model.attributes else point
+            for point in path
+        )
+        certificate, notices = Certificate(**dict(saved.certificate)), _notices(saved.notices)
+        return Result(table, task, Selection(model, certificate, saved.seconds, path, notices))
+
+    def model(self, saved: stored.Model) -> NamedModel | None:
+        final = load(self.archive.members[saved.member]) if saved.member else None
+        model = NamedModel(saved.name, final=final, base_rate=saved.base_rate, key=saved.key)
+        model.refit_all = bool(final and final.origin.refitted)
+        if saved.selection and (result := self.result(saved.selection)):
+            return replace(model, result=result, upload=self.loaded(saved.selection.table).in_force)
+        if saved.selection:
+            rest = "It scores as before, like a model from a file" if final else "It is left out"
+            self.notices.append(f"The table of {saved.name} now reads differently. {rest}.")
+        return model if final else None
+
+    def project(self) -> Project:
+        saved, campaign = self.archive.manifest, self.archive.manifest.campaign
+        if any(
+            s.settings.get("method", "lp-svm") not in ("lp-svm", "bilevel") for s in saved.searches
+        ):
+            raise ValueError("only the exact methods have searches")
+        loaded = self.current(saved.current) if saved.current else None
+        models = {model.key: model for model in filter(None, map(self.model, saved.models))}
+        records = saved.records if isinstance(saved, version_2.Project) else None
+        return Project(
+            loaded=loaded,
+            draft=opened_records(records, self.archive.members) if records else None,
+            settings=Settings.checked(**saved.settings),
+            default=_default(saved),
+            tunings=_tunings(saved),
+            picked_cost=saved.picked_cost,
+            models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
+            campaign=CampaignInputs(
+                self.upload(campaign.file) if campaign.file else None,
+                _economics(campaign),
+                campaign.other_value,
+                Trial(campaign.control, campaign.control_seed),
+                campaign.carry,
+                campaign.value_model if campaign.value_model in models else None,
+            ),
+            display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
+            compared=_compared(saved.comparison),
+            preferences=saved.preferences,
+            moves=saved.moves,
+            searches=tuple(
+                SearchState(
+                    Settings.checked(**s.settings), self.archive.members[s.member], s.ending
+                )
+                for s in saved.searches
+            ),
+            searching=None if saved.searching is None else Settings.checked(**saved.searching),
+            picked_count=saved.picked_count,
+            comparing=saved.comparison.running if saved.comparison else (),
+            notices=tuple(self.notices),
+        )
+
+
+def from_bytes(content: bytes, name: str) -> Project:
+    archive = unpack(content, name)
+    if archive.manifest.models:
+        load_kernels(bilevel=False)
+    try:
+        return _Reader(archive).project()
+    except InputError as error:
+        raise FileError(f"{archive.name} cannot be opened. {error.notice.text}") from None
+    except (ValueError, KeyError):
+        raise FORMAT.damaged(archive.name, "a part is missing, or at odds with another") from None

@@ -1,0 +1,194 @@
+"""From a project to its file."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, astuple
+from pathlib import PurePath
+from typing import Any, cast
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.options import Options
+from churnsift.core.comparison.run import MethodRun, Point
+from churnsift.core.selection.search.checkpoint import data_digest
+from churnsift.core.session.models import NamedModel
+from churnsift.core.session.project import archive, version_2
+from churnsift.core.session.project import version_1 as stored
+from churnsift.core.session.project.content import Project
+from churnsift.core.session.project.records import stored_records
+from churnsift.core.session.uploads import Loaded, Upload
+from churnsift.core.study.amount_model import keep_model
+from churnsift.core.study.result import Result
+from churnsift.core.table.table import Table
+
+
+def _keywords(options: Options) -> stored.Keywords:
+    return options.model_dump(mode="json", exclude_defaults=True)
+
+
+def _notices(notices: Iterable[Notice]) -> tuple[stored.Notice, ...]:
+    return tuple(stored.Notice(code=notice.code, text=notice.text) for notice in notices)
+
+
+def _point(point: Point) -> stored.Point:
+    test = {
+        measure: {
+            "estimate": astuple(estimate),
+            "resampled": point.test.resampled[measure].tolist(),
+        }
+        for measure, estimate in point.test.estimates.items()
+    }
+    return stored.Point.model_validate(
+        vars(point) | {"validation": astuple(point.validation), "test": test}
+    )
+
+
+def _line(line: MethodRun) -> stored.Line:
+    fields = {name: value for name, value in vars(line).items() if name != "task"}
+    return stored.Line.model_validate(fields | {"points": tuple(map(_point, line.points))})
+
+
+def _comparison(project: Project) -> stored.Comparison | None:
+    question, comparison = project.compared.question, project.compared.comparison
+    if question is None or comparison is None:
+        return None
+    return stored.Comparison(
+        question=_keywords(question),
+        counts=comparison.counts,
+        test_rows=comparison.test_rows,
+        notices=_notices(comparison.notices),
+        lines=tuple(map(_line, comparison.lines)),
+        count=project.compared.count,
+        running=project.comparing,
+    )
+
+
+class _Writer:
+    def __init__(self, project: Project) -> None:
+        self.project, self.files = project, project.files
+        self.members: dict[str, bytes] = {}
+
+    def member(self, folder: str, suffix: str, content: bytes) -> str:
+        self.members[name := f"{folder}/{len(self.members) + 1}{suffix}"] = content
+        return name
+
+    def file(self, upload: Upload) -> stored.File:
+        """A file is stored once, byte for byte. A demo is a frame, and is stored as Parquet."""
+        k, first = next((k, file) for k, file in enumerate(self.files) if file.is_file_of(upload))
+        content, suffix = first.content, PurePath(first.name).suffix
+        suffix = suffix * suffix[1:].isalnum() if isinstance(content, bytes) else ".parquet"
+        if (member := f"tables/{k + 1}{suffix}") not in self.members:
+            self.members[member] = content if isinstance(content, bytes) else content.to_parquet()
+        return stored.File(
+            member=member,
+            name=upload.name,
+            demo=upload.demo,
+            options=_keywords(upload.options),
+            leaks=tuple(sorted(upload.leaks)),
+        )
+
+    def table(self, upload: Upload, table: Table) -> stored.Table:
+        positive = table.label.options["positive"]
+        return stored.Table(file=self.file(upload), target=table.target, positive=positive)
+
+    def current(self, loaded: Loaded) -> stored.Current:
+        return stored.Current(
+            table=self.table(loaded.in_force, loaded.table),
+            options=_keywords(loaded.upload.options),
+            seen=tuple(sorted(loaded.seen)),
+        )
+
+    def selection(self, result: Result, upload: Upload) -> stored.Selection:
+        selection, fit = result.selection, result.model.fit
+
+        def names(attributes: tuple[int, ...]) -> stored.Names:
+            return tuple(result.task.names(attributes))
+
+        own = {
+            "attributes": names(fit.attributes),
+            "weights": fit.weights.tolist(),
+            "pairs": fit.pairs and {name: v.tolist() for name, v in vars(fit.pairs).items()},
+        }
+        return stored.Selection(
+            table=self.table(upload, result.table),
+            digest=data_digest(result.task),
+            settings=_keywords(result.settings),
+            attributes=names(result.model.attributes),
+            fit=stored.Fit.model_validate(vars(fit) | own),
+            certificate=stored.Certificate(**selection.certificate.model_dump()),
+            seconds=selection.seconds,
+            path=tuple(
+                stored.PathPoint(
+                    limit=p.limit,
+                    attributes=names(p.model.attributes),
+                    bound=p.bound,
+                    proven=p.proven,
+                )
+                for p in selection.path
+            ),
+            notices=_notices(selection.notices),
+        )
+
+    def model(self, model: NamedModel) -> stored.Model:
+        """Each has its model file, which outlasts any change in how tables are read."""
+        final, result, upload = model.final, model.result, model.upload
+        with suppress(InputError):
+            if result and not final:
+                final = keep_model(result, refit_all=model.refit_all)
+        return stored.Model(
+            key=model.key,
+            name=model.name,
+            base_rate=model.base_rate,
+            member=self.member("models", ".json", final.to_bytes()) if final else None,
+            selection=self.selection(result, upload) if result and upload else None,
+        )
+
+    def manifest(self) -> stored.Project:
+        project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
+        default, prices = project.default, asdict(campaign.economics)
+        prices["examples"] = sorted(prices["examples"])
+        return version_2.Project(
+            format=archive.FORMAT.name,
+            version=2,
+            contains=archive.CONTAINS,
+            current=self.current(loaded) if loaded else None,
+            settings=_keywords(project.settings),
+            default=version_2.Default.model_validate(
+                vars(default) | {"chosen": default.chosen and _keywords(default.chosen)}
+            ),
+            records=stored_records(draft, self.member) if (draft := project.draft) else None,
+            tunings=cast(Any, project.tunings),
+            picked_cost=project.picked_cost,
+            models=tuple(map(self.model, project.models)),
+            kept=kept.key if (kept := project.models.kept) else None,
+            lettered=project.models.lettered,
+            campaign=version_2.Campaign(
+                file=self.file(campaign.file) if campaign.file else None,
+                other_value=campaign.other_value,
+                control=campaign.trial.share,
+                control_seed=campaign.trial.seed,
+                carry=campaign.carry,
+                value_model=campaign.value_model,
+                **prices,
+            ),
+            searches=tuple(
+                stored.Search(
+                    settings=_keywords(search.settings),
+                    member=self.member("searches", ".npz", search.checkpoint),
+                    ending=search.ending,
+                )
+                for search in project.searches
+            ),
+            searching=_keywords(project.searching) if project.searching else None,
+            picked_count=project.picked_count,
+            comparison=_comparison(project),
+            column_names=project.display_names.columns,
+            value_names=project.display_names.values,
+            preferences=project.preferences,
+            moves=project.moves,
+        )
+
+
+def to_bytes(project: Project) -> bytes:
+    writer = _Writer(project)
+    return archive.pack(writer.manifest(), writer.members)

@@ -1,0 +1,58 @@
+"""Version 2 of a project's `project.json`.
+
+It has the fields of version 1, whose `caps` are now part of each page's tuning. It also says which
+prices are still examples, and holds the dated records. Its tables' options are read by the defaults
+of release 0.3, and those of version 1 by the earlier ones.
+"""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from churnsift.core.base.record import Record
+from churnsift.core.session.project import version_1
+from churnsift.core.session.project.version_1 import Keywords
+
+
+class Default(Record):
+    is_followed: bool
+    cap: PositiveInt | None
+    chosen: Keywords | None
+    is_whole: bool
+    sentence: str
+
+
+class Campaign(version_1.Campaign):
+    examples: tuple[Literal["value", "contact_cost", "offer_cost", "save_rate"], ...]
+
+
+class RecordsEntry(Record):
+    sheet: str | None
+    role: Literal["customers", "snapshots", "events"]
+    customer: str | None
+    date: str | None
+    left: str | None
+    is_customer_chosen: bool
+
+
+class RecordsFile(Record):
+    member: str
+    name: str
+    layout: Keywords
+    entries: tuple[RecordsEntry, ...]  # none if it could not be read
+
+
+class Records(Record):
+    files: tuple[RecordsFile, ...]
+    options: Keywords
+    reading: Keywords
+    label: int | None  # the position, among all entries, of the one that says who churned
+
+
+class Project(version_1.Project):
+    version: Literal[2]  # type: ignore[assignment]
+    campaign: Campaign
+    default: Default
+    records: Records | None = None
+    tunings: dict[Literal["bilevel", "compare"], Keywords]  # only what the user has set
+    caps: dict[str, PositiveInt | None] = Field(default_factory=dict, exclude=True)

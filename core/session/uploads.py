@@ -1,0 +1,120 @@
+"""A user's file with what they said about it, and reading it again when that changes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.notices import Option
+from churnsift.core.io.grid import Grid
+from churnsift.core.schema.options import LAYOUT, TableOptions
+from churnsift.core.table.load import build_table, open_grid
+from churnsift.core.table.table import Table
+
+ONE_COLUMN = ("target", "identifier", "weight", "split_column", "split_date", "split_group")
+MANY_COLUMNS = ("keep", "drop", "age", "calendar")
+MOST_QUESTIONS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    """A file, or a demo, with how it is to be read."""
+
+    name: str
+    content: bytes | pd.DataFrame
+    options: TableOptions
+    demo: str | None = None
+    leaks: frozenset[str] = frozenset()  # dropped columns that the user called a leak
+
+    def is_file_of(self, other: "Upload | None") -> bool:
+        """Whether both are the same file, however they are read."""
+        if other is None or self.demo or other.demo:
+            return other is not None and self.demo == other.demo
+        both_bytes = isinstance(self.content, bytes) and isinstance(other.content, bytes)
+        return self.content is other.content or (both_bytes and self.content == other.content)
+
+    def reads_as(self, other: "Upload") -> bool:
+        return self.options == other.options and self.is_file_of(other)
+
+    def replace(self, **changes: Any) -> "Upload":
+        if "target" in changes or ("sheet" in changes and self.options.target is None):
+            changes.setdefault("positive", None)  # it was a value of another label
+        if changes.get("task") == "regression":
+            changes |= {"positive": None, "inactive_days": None}
+        if "target" in changes and self.options.target not in (None, changes["target"]):
+            changes.setdefault("inactive_days", None)
+        return replace(self, options=self.options.model_copy(update=changes))
+
+    def applying(self, remedy: Option) -> "Upload":
+        upload = self.replace(**self.options.changes_for(remedy))
+        return replace(upload, leaks=self.leaks.intersection(upload.options.drop))
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    upload: Upload
+    grid: Grid
+    table: Table
+    seen: frozenset[str]  # the file's columns, in every way that it has been read
+
+    @property
+    def in_force(self) -> Upload:
+        """Without what waits for another sheet: reading this gives the same table."""
+        return replace(self.upload, options=self.table.options)
+
+
+def _without(options: TableOptions, gone: Collection[str]) -> TableOptions:
+    """Less what is said of these columns."""
+
+    def stays(name: str | None) -> bool:
+        return name not in gone
+
+    changes: dict[str, Any] = {k: None for k in ONE_COLUMN if not stays(getattr(options, k))}
+    changes |= {k: tuple(filter(stays, getattr(options, k))) for k in MANY_COLUMNS}
+    changes["kinds"] = {name: kind for name, kind in options.kinds.items() if stays(name)}
+    changes |= {} if stays(options.target) else {"positive": None, "inactive_days": None}
+    return options.model_copy(update=changes)
+
+
+def read(upload: Upload, before: Loaded | None) -> Loaded:
+    """What was said of another sheet's columns waits in `upload` until that sheet is read again."""
+    options = upload.options
+    before = before if before and before.upload.content is upload.content else None
+    seen = before.seen if before else frozenset()
+    if before and all(getattr(options, k) == getattr(before.upload.options, k) for k in LAYOUT):
+        grid = before.grid
+    else:
+        grid = open_grid(upload.content, options, upload.name)
+    table = build_table(grid, _without(options, seen.difference(grid.names)))
+    columns = tuple(
+        replace(column, role="leak", reason="you marked it as one")
+        if column.name in upload.leaks and column.name in options.drop
+        else column
+        for column in table.columns
+    )
+    return Loaded(upload, grid, replace(table, columns=columns), seen.union(grid.names))
+
+
+def open_questions(upload: Upload, first: Question) -> list[tuple[Upload, Question]]:
+    """`first`, and those that would follow its likeliest answer. Each comes with the upload to
+    answer it on, which has the label that it is about."""
+    found, supposed, grid = [(upload, first)], upload, None
+    while len(found) < MOST_QUESTIONS and found[-1][1].answers:
+        answer = next(iter(found[-1][1].answers.values()))
+        supposed = supposed.applying(answer)
+        try:
+            if grid is None or answer.name in LAYOUT:
+                grid = None  # also if the next line fails
+                grid = open_grid(upload.content, supposed.options, upload.name)
+            build_table(grid, supposed.options)
+            break
+        except Question as question:
+            target = supposed.options.target
+            is_of_label = question.option == "positive" and target != upload.options.target
+            about = upload.replace(target=target) if is_of_label else upload
+            found.append((about, question.with_traceback(None)))
+        except InputError:
+            break
+    return found

@@ -1,0 +1,44 @@
+"""A model for each small count of attributes, for an audience to slide through."""
+
+from collections.abc import Sequence
+
+from churnsift.core.base.control import Control
+from churnsift.core.selection.task import Candidate
+from churnsift.core.settings import MOST_PAIRED, Settings
+from churnsift.core.study.result import Result
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
+
+MOST_ATTRIBUTES = 10
+SECONDS = 4.0  # good sets come at once, and an audience will not wait for their proof
+
+
+def by_count(asked: Settings) -> Settings:
+    """What gives the best set of each count. Costs would hide some counts."""
+    most = max(MOST_ATTRIBUTES, len(asked.require))
+    return asked.replace(
+        method="lp-svm", c2=None, max_attributes=most, exact_count=False, costs={}, budget=None
+    )
+
+
+def models_by_count(
+    table: Table, asked: Settings, known: Result | None, named: Sequence[str], control: Control
+) -> tuple[Result, list[Candidate]]:
+    """The answer to `asked`, unless that is `known` or its attributes are `named`; and the best
+    model of each small count, followed by that one, however large it is."""
+
+    def solve(settings: Settings) -> Result:
+        return Study(table, settings.replace(time_limit=SECONDS)).run(control, path=True).result()
+
+    own = result = known or solve(asked)
+    most = by_count(asked).max_attributes or 0
+    reach = own.selection.path[-1].limit if own.selection.path else 0
+    is_short = reach < min(most, len(own.task.rules.allowed))
+    if is_short or asked.is_bilevel or not own.task.rules.even:
+        result = solve(by_count(asked))
+    names = own.task.dataset.names
+    is_possible = asked.shape != "pairs" or len(named) <= MOST_PAIRED
+    if named and {*named} <= {*names} and is_possible:
+        own = own.with_model(own.task.candidate(tuple(sorted({*map(names.index, named)}))))
+    models = [point.model for point in result.selection.path if point.limit <= most]
+    return own, [*models, own.model]

@@ -1,0 +1,106 @@
+"""The customers of a model's own table, with the held-out scores that can evaluate it there."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.control import Control
+from churnsift.core.base.errors import InputError
+from churnsift.core.features.folds import fold_rows, known_rows
+from churnsift.core.io.grid import Grid
+from churnsift.core.io.source import Source
+from churnsift.core.metrics import auc
+from churnsift.core.model.final import FinalModel
+from churnsift.core.model.scoring.scored import HeldOut, Scored
+from churnsift.core.model.scoring.scoring import score_grid
+from churnsift.core.schema.names import matching
+from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.task import Selection
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.study.inputs import read_inputs
+from churnsift.core.study.refit import FOLDS, held_out_scores, refit, scores_of
+from churnsift.core.study.result import Result
+from churnsift.core.table.load import open_grid
+
+
+def _with_held_out(scored: Scored, result: Result, control: Control) -> Scored:
+    """`scored` has every row of the file that `result` was made from."""
+    table, size = result.table, len(scored.frame)
+    scores, rows = scored.scores.copy(), table.file_rows
+    with one_blas_thread():
+        scores[rows] = held_out_scores(result, control)
+    churned, known, in_folds, is_test = np.zeros((4, size), bool)
+    churned[rows], known[rows] = table.churned, True
+    churned |= scored.left & ~known  # a row with a weight of 0 is not in the table
+    for _, held in fold_rows(table, FOLDS, result.settings.seed):
+        in_folds[rows[held]] = True
+    is_test[rows[table.split.test]] = True
+    clusters = None
+    if table.customer_codes is not None:
+        clusters = np.arange(size) + size  # a row without a label stands alone
+        clusters[rows] = table.customer_codes
+    own: dict[str, Any] = {"table_clusters": clusters, "label_question": None}
+    held_out = HeldOut(scores, in_folds, is_test)
+    return replace(scored, outcomes=(churned, known), held_out=held_out, **own)
+
+
+def score_own(
+    model: FinalModel,
+    result: Result,
+    source: Source | Grid,
+    value_column: str | None = None,
+    control: Control | None = None,
+) -> Scored:
+    """Every row of the file that `result` was made from, those without a label too."""
+    options = result.table.options
+    scored = score_grid(model, open_grid(source, options), options, value_column, is_own=True)
+    load_kernels(bilevel=False)
+    return _with_held_out(scored, result, control or Control())
+
+
+def _own_columns(model: FinalModel, grid: Grid) -> Grid:
+    """A column that was added since could tell copied rows apart, and so change the split."""
+    if model.baseline is None:  # such a model does not know its table's other columns
+        return grid
+    own = [*model.columns, *model.table_options.dropped_among(grid.names)]
+    names = [name for name in grid.names if matching(name, own)]
+    return replace(grid, names=names, columns=list(map(grid.cells, names)))
+
+
+def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | None:
+    """The model's attributes and settings, on its own table read again. There is no search."""
+    with suppress(InputError):
+        cells, day = _own_columns(model, grid), as_of or model.table_options.as_of
+        table, settings = read_inputs(cells, like=model, as_of=day)
+        load_kernels(bilevel=False)
+        task = make_task(table, settings.replace(folds=1))
+        if {*model.attributes} <= {*task.dataset.names}:
+            chosen = tuple(sorted(map(task.dataset.names.index, model.attributes)))
+            return Result(table, task, Selection(task.candidate(chosen), model.certificate, 0.0))
+    return None
+
+
+def _has_same_test_rows(model: FinalModel, result: Result) -> bool:
+    """They then give the AUC that the model recorded. Rows in another order are split otherwise."""
+    table, rows = result.table, result.table.split.test
+    with one_blas_thread():
+        tested = refit(result, known_rows(table)) if model.origin.refitted else model.formula
+    y = np.where(table.churned[rows], 1.0, -1.0)
+    found = auc(scores_of(result, tested, rows), y, table.weights_of(rows))
+    return len(rows) == model.test.rows and abs(found.value - model.test.auc.value) < 1e-6
+
+
+def recognising_own(scored: Scored, control: Control) -> Scored:
+    """If a saved model was given its own table, evaluate it there as when it was first kept.
+    `scored` has every row of its file."""
+    if not scored.has_own_totals or scored.file is None:
+        return scored
+    control.report("Evaluating the model on its own table")
+    with one_blas_thread():
+        result = _selection_in(scored.model, scored.file.grid, scored.file.options.as_of)
+    if result is None or not _has_same_test_rows(scored.model, result):
+        return scored
+    return _with_held_out(scored, result, control)

@@ -1,0 +1,164 @@
+"""From the options of `churnsift fit`, as flags or as keywords, to a table and settings."""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from churnsift.core import saved_model
+from churnsift.core.base.errors import InputError, OptionError, TableError
+from churnsift.core.base.files import read_up_to
+from churnsift.core.base.notices import Option
+from churnsift.core.base.stored import MOST_BYTES
+from churnsift.core.base.wording import listed
+from churnsift.core.features.folds import known_rows
+from churnsift.core.io import built
+from churnsift.core.io.grid import Grid
+from churnsift.core.io.source import Source
+from churnsift.core.model.final import Model
+from churnsift.core.schema import recipe
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.recipe import Recipe
+from churnsift.core.settings import EPSILON, OF_A_NUMBER, Settings
+from churnsift.core.study.migration import EARLIER_RELEASES, earlier_options
+from churnsift.core.table.labels.target import Values
+from churnsift.core.table.load import load_table, open_grid, table_of, whole_column
+from churnsift.core.table.table import Table
+
+_COMPARED_APART = ("target", "positive", "drop")
+
+
+def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
+    """From a model, a model's file or a recipe's."""
+    if not isinstance(like, Model):
+        content = read_up_to(like, MOST_BYTES)
+        if recipe.FORMAT.name.encode() in content[:100]:
+            return recipe.parse(content, f"'{os.fspath(like)}'")
+        like = saved_model.load(like)
+    return like.recipe
+
+
+def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
+    """For another export of the model's table. That has a date of its own, and a model's
+    query is never run unasked."""
+    return model.table_options.replace(**{"as_of": None, "query": None, **reading})
+
+
+def label_options(
+    model: Model, grid: Grid, options: TableOptions, also: Sequence[str] = ()
+) -> TableOptions:
+    """With the model's own label, however this file spells its values. It is never guessed.
+    The words `also` mean churned too."""
+    target = model.origin.target
+    if not (found := matching(target.column, grid.names)):
+        raise TableError(
+            f"The model learnt from the column '{target.column}', which this file lacks. Add it, "
+            "or give the file's label that name.",
+            "target",
+        )
+    if target.dated or not target.positive:
+        return options.replace(target=found[0], positive=None)
+    cells = whole_column(grid, options.replace(kinds={}), found[0])
+    if (churners := cells[target.outcomes(cells, also=also)[0]]).empty:
+        raise TableError(
+            f"In the model's '{target.column}', {listed(target.positives)} means churned, and no "
+            "row of this file says that. Use a file whose outcomes are known, in the same words.",
+            "positive",
+        )
+    return options.replace(target=found[0], positive=tuple(Values(churners).texts))
+
+
+def _is_own(model: Model, table: Table) -> bool:
+    rows = np.arange(len(table.frame)) if model.origin.refitted else known_rows(table)
+    rate = None if table.is_regression else round(table.average(rows), 9)
+    stored = model.origin.churn_rate and round(model.origin.churn_rate, 9)
+    return (len(rows), rate) == (model.origin.rows, stored)
+
+
+def _like(
+    model: Model, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
+) -> Table:
+    options = later_options(model, reading)
+    grid, column = open_grid(source, options), model.origin.target.column
+    built.adopt(grid, grid.recipe or model.origin.recipe)
+    options = options.naming_dropped(grid.names)
+    if "target" in reading:
+        if not matching(reading["target"] or "", [column]):
+            label = {name: reading.get(name) for name in ("positive", "inactive_days")}
+            options = options.replace(**label)
+    elif "positive" in reading:
+        options = options.replace(target=column)
+    else:
+        options = label_options(model, grid, options)
+    read = partial(table_of, grid, require=require)
+    if model.origin.release in EARLIER_RELEASES:
+        with suppress(InputError):
+            if _is_own(model, table := read(earlier_options(read, options).replace(**reading))):
+                return table
+    return read(options)
+
+
+def open_source(source: Source, like: str | os.PathLike[str] | None = None, **options: Any) -> Grid:
+    """For `read_inputs`, if the cells are needed again: a database may not repeat its rows."""
+    reading = {key: options[key] for key in TableOptions.model_fields if key in options}
+    own = (
+        later_options(saved_model.load(like), reading) if like else TableOptions.checked(**reading)
+    )
+    return open_grid(source, own)
+
+
+def _check_task(given: dict[str, Any], settings: Settings) -> None:
+    """Settings drop what their task has no use for, and a user who asked for it must hear that."""
+    if settings.is_regression:
+        if name := next((k for k, own in OF_A_NUMBER.items() if given.get(k, own) != own), None):
+            raise OptionError(
+                f"The {name.replace('_', ' ')} '{given[name]}' is for churn. A number has no "
+                "classes, and is judged by R². Leave that out.",
+                name,
+            )
+    elif given.get("metric") == "r2" or settings.epsilon != EPSILON:
+        text = "ε and R² are for predicting a number. Leave that out, or predict one."
+        raise OptionError(text, Option("task", "regression"))
+
+
+def read_inputs(
+    source: Source | Grid | Table,
+    like: str | os.PathLike[str] | Model | None = None,
+    **options: Any,
+) -> tuple[Table, Settings]:
+    """The options override those of the saved model `like`."""
+    reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
+    model = like if like is None or isinstance(like, Model) else saved_model.load(like)
+    settings = model.settings if model else Settings()
+    task = source.task if isinstance(source, Table) else reading.get("task", settings.task)
+    settings = settings.for_task(task).replace(**options)
+    _check_task(options, settings)
+    if settings.exact_count and not (settings.method == "bilevel" and settings.max_attributes):
+        if "exact_count" in options:
+            text = "An exact count needs the bilevel selector and a cap. Give both."
+            raise OptionError(text, Option("method", "bilevel"), "max_attributes")
+        settings = settings.replace(exact_count=False)
+    if isinstance(source, Table):
+        liked = (
+            model.table_options.model_dump(
+                exclude_defaults=True, exclude={"as_of", "query", *_COMPARED_APART}
+            )
+            if model
+            else {}
+        )
+        late = [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]
+        if model and model.table_options.dropped_among(c.name for c in source.attributes):
+            late.append("drop")
+        if model and source.label != model.origin.target:
+            late.append("target")
+        if late := list(dict.fromkeys(late)):
+            raise OptionError("The table is read already. Give these options to read_table.", *late)
+    elif model:
+        source = _like(model, source, reading, settings.require)
+    else:
+        source = load_table(source, TableOptions.checked(**reading), require=settings.require)
+    return source, settings.replace(seed=source.options.seed)

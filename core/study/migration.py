@@ -1,0 +1,68 @@
+"""Reading the table of a stored model or project as the release that stored it did.
+
+Up to release 0.2, a table was split row by row, was not weighted, kept its dates as calendar dates,
+kept the probable leaks and what tells only the date, and did not split lists. The stored options do
+not say so, since those were the defaults.
+"""
+
+from collections.abc import Callable
+
+from churnsift.core.base.errors import Question, TableError
+from churnsift.core.base.notices import Option
+from churnsift.core.io.numbers import currencies_in
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.leakage.leaks import screen, screening_rows
+from churnsift.core.table.roles.roles import LISTS, ONLY_THE_DATE
+from churnsift.core.table.table import Table
+
+EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
+MOST_QUESTIONS = 20
+
+
+def _answered(
+    read: Callable[[TableOptions], Table], options: TableOptions
+) -> tuple[Table, TableOptions]:
+    """What is asked today was then guessed, and the guess is the first answer."""
+    for _ in range(MOST_QUESTIONS):
+        try:
+            return read(options), options
+        except Question as question:
+            answers = list(question.answers.values())
+            if question.option not in ("sheet", "encoding", "weight") or not answers:
+                raise
+            options = options.applying(answers[question.option == "weight"])  # it was an attribute
+        except TableError as error:
+            # Weights with blanks were an attribute too, and probable leaks may have been the only.
+            named = (own.value for own in error.notice.remedies if own.name in ("keep", "drop"))
+            if (columns := next(filter(None, named), None)) is None:
+                raise
+            options = options.applying(Option("keep", columns))
+    return read(options), options
+
+
+def _is_a_certain_leak(table: Table, name: str) -> bool:
+    rows = screening_rows(table.split, table.churned)
+    finding = None if table.is_regression else screen(name, table.frame[name], rows, table.churned)
+    return bool(finding and finding.leak and not finding.is_doubtful)
+
+
+def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
+    """The options that today give the table which the `stored` ones gave then."""
+    table, options = _answered(read, stored)
+    if table.customer_codes is not None and not (table.recipe or stored.split_group):
+        table, options = _answered(read, options.replace(split_rows=True))
+    if table.options.weight and not stored.weight:
+        options = options.applying(Option("drop", table.options.weight))
+    # Weights that went unrecognised were screened like any column, and many go by the label.
+    put_back = (name for name in options.keep if name not in stored.keep)
+    if certain := tuple(name for name in put_back if _is_a_certain_leak(table, name)):
+        options = options.applying(Option("drop", certain))
+    leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
+    mixed = (c.name for c in table.undropped if len(currencies_in(c.notation.signs)) > 1)
+    dates = (c.name for c in table.columns if c.notation.lag is not None)
+    timely = (c.name for c in table.columns if c.reason == ONLY_THE_DATE.reason)
+    options = options.applying(Option("keep", (*leaks, *mixed, *timely)))
+    lists = {c.name: c.kind for c in table.columns if c.reason == LISTS.reason}
+    options = options.replace(kinds=options.kinds | lists)
+    return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

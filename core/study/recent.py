@@ -1,0 +1,89 @@
+"""Studies kept for a slider: going back to earlier settings brings their search back."""
+
+import threading
+from collections.abc import Iterator
+
+from churnsift.core.base.control import Control
+from churnsift.core.base.pool import Pool
+from churnsift.core.evaluation.grids import c1_grid
+from churnsift.core.settings import Settings
+from churnsift.core.study.study import Study
+from churnsift.core.table.table import Table
+
+CACHE_BYTES = 300_000_000
+MOST = 20
+NEIGHBOUR_SECONDS = 3.0
+
+
+def searched_for(settings: Settings) -> Settings:
+    """The settings of the one search that answers these, and as many others as it can."""
+    if settings.method != "lp-svm":
+        return settings.replace(c2=None, price=settings.price if settings.costs else 0.0)
+    # With equal costs a cap is a point on the path. Otherwise it changes the whole path.
+    cap = settings.max_attributes if settings.costs else None
+    return settings.replace(c2=None, max_attributes=cap, rule="sign", folds=1, price=0.0)
+
+
+def key_of(settings: Settings) -> str:
+    """The same for settings that one search answers."""
+    rules = {"require": sorted(settings.require), "forbid": sorted(settings.forbid)}
+    named = {name: dict(sorted(getattr(settings, name).items())) for name in ("costs", "monotone")}
+    return searched_for(settings).replace(time_limit=1, **named, **rules).model_dump_json()
+
+
+class RecentStudies:
+    """Live studies of one table, as many as fit in memory. The least recently used goes first."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._studies: dict[str, Study] = {}  # replaced, never changed: pages read it meanwhile
+        self._lock = threading.Lock()
+
+    def find(self, key: str) -> Study | None:
+        """The study for `key_of` some settings, if it has a result."""
+        study = self._studies.get(key)
+        return study if study and study.ready else None
+
+    def __iter__(self) -> Iterator[Study]:
+        """The least recently used first."""
+        return iter(self._studies.values())
+
+    def keep_only(self, settings: Settings) -> None:
+        wanted = key_of(settings)
+        with self._lock:
+            self._studies = {key: study for key, study in self._studies.items() if key == wanted}
+
+    def _room(self) -> int:
+        """A study takes about four times its matrix for each fold, and twice that with pairs."""
+        sizes = (
+            (8 if study.settings.shape == "pairs" else 4)
+            * study.settings.folds
+            * study.dataset.train.encoded.nbytes
+            for study in self._studies.values()
+            if study.dataset
+        )
+        return min(MOST, CACHE_BYTES // max(sizes, default=1))
+
+    def open(self, settings: Settings) -> Study:
+        key, preparation = key_of(settings), settings.preparation
+        with self._lock:
+            others = {k: study for k, study in self._studies.items() if k != key}
+            if (study := self._studies.get(key)) is None:
+                alike = (s for s in others.values() if s.settings.preparation == preparation)
+                dataset = next((other.dataset for other in alike if other.dataset), None)
+                study = Study(self.table, searched_for(settings), live=True, dataset=dataset)
+            # A bilevel search is too dear to lose to one mistaken setting.
+            room = max(self._room(), settings.method == "bilevel")
+            self._studies = dict([*(list(others.items())[-room:] if room else []), (key, study)])
+            return study
+
+    def warm_neighbours(self, settings: Settings, control: Control) -> None:
+        """Solve the values of C1 that a slider may move to next, on one thread."""
+        rows = self.table.training_size
+        grid, c1 = c1_grid(rows), settings.svm(rows).c1
+        lower, higher = [v for v in grid if v < c1][::-1], [v for v in grid if v > c1]
+        for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
+            near = settings.replace(c1=None if value == Settings().svm(rows).c1 else value)
+            if self._room() >= 6 and not control.stopped:
+                brief = searched_for(near).replace(time_limit=NEIGHBOUR_SECONDS)
+                self.open(near).run(control, Pool(1), path=True, asked=brief)

@@ -1,0 +1,293 @@
+"""The one workflow behind the command, `fit`, the estimators and every page."""
+
+import os
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.control import Control, Ending, throttled
+from churnsift.core.base.errors import FileError, InputError, OptionError, StoppedError
+from churnsift.core.base.files import read_up_to, write_atomically
+from churnsift.core.base.halting import heeding
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.pool import Pool
+from churnsift.core.evaluation.recommend import SHARE_OF_TIME
+from churnsift.core.evaluation.stability import Stability, stability
+from churnsift.core.features.dataset import Dataset
+from churnsift.core.schema.limits import MAX_UNPACKED_BYTES
+from churnsift.core.selection.bilevel.exact import BilevelSelector
+from churnsift.core.selection.bilevel.search import Standings
+from churnsift.core.selection.methods import SELECTORS, KktSelector
+from churnsift.core.selection.prepare import make_rules, make_task
+from churnsift.core.selection.search.checkpoint import Checkpoint, Choice, choice_in
+from churnsift.core.selection.selector import Selector
+from churnsift.core.selection.task import PathPoint, Task
+from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.settings import Settings
+from churnsift.core.study.choosing import choose
+from churnsift.core.study.result import PATIENCE, Result
+from churnsift.core.table.table import Table
+
+AFTER_STOP = 0.4  # seconds for each of the two steps to a first answer
+AS_CHECKPOINTED = Notice(
+    "recommended",
+    "The checkpoint's search is of the model as published, so that goes on. For the default model, "
+    "name another file.",
+    "checkpoint",
+)
+
+
+class SearchState(NamedTuple):
+    settings: Settings
+    checkpoint: bytes
+    ending: Ending
+
+
+class Study:
+    """A selection that can be run, stopped, continued, and read at any moment.
+
+    With `auto`, cross-validation first chooses the model. If the settings are `untuned`, the
+    method's default does: the same for LP-SVM, and a fixed recipe for the bilevel selector. With
+    `resample`, the selection is then repeated on other rows.
+
+    A `live` study keeps its answer current for other threads to read.
+    `dataset` saves encoding the table again, when only other settings have changed.
+
+    `run` and `result` take `asked`, whose C2 and time limit replace the study's own. For LP-SVM,
+    so do its cap and its budget, which must be no larger than the study's. For bilevel with even
+    costs, so does its price.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        settings: Settings,
+        *,
+        auto: bool = False,
+        untuned: bool = False,
+        resample: bool = False,
+        checkpoint: str | os.PathLike[str] | None = None,
+        live: bool = False,
+        dataset: Dataset | None = None,
+    ) -> None:
+        if checkpoint and settings.method not in ("lp-svm", "bilevel"):
+            text = f"{settings.method} cannot be continued. Use lp-svm or bilevel."
+            raise OptionError(text, "checkpoint", "method")
+        self.table, self.settings, self.dataset = table, settings.for_task(table.task), dataset
+        self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
+        self._must_choose, self._may_start_afresh = auto or untuned, False
+        self._selector: Selector | None = None
+        self._checkpoint: Checkpoint | None = None
+        self._choice: Choice | None = None
+        self._notices: tuple[Notice, ...] = ()
+        self._unsaved: tuple[Notice, ...] = ()
+        self._stability: Stability | None = None
+        self._seconds_left = settings.time_limit
+        self._patience = None if live else PATIENCE
+        self._turn = threading.Lock()
+
+    def _stored(self) -> bytes | None:
+        if self._file and Path(self._file).exists():
+            return read_up_to(self._file, MAX_UNPACKED_BYTES)
+        return None
+
+    def _choose(self, control: Control, pool: Pool) -> None:
+        stored = choice_in((content := self._stored()) or b"")
+        if content is not None and stored is None and not self._auto:
+            self._notices = (AS_CHECKPOINTED,)
+            return
+        choice = choose(self.table, self.settings, self._auto, stored, control, pool)
+        sentence = choice.sentence
+        if choice is stored:
+            sentence += " That choice is the checkpoint's."
+        elif stored and choice.is_whole > stored.is_whole:
+            self._open(self.settings.replace(**stored.settings))  # or the file is not ours to reuse
+            self._may_start_afresh = True
+            sentence += " This replaces the checkpoint's choice, which had been cut short."
+        self.settings, self._choice = self.settings.replace(**choice.settings), choice
+        self._notices, self.dataset = (Notice("recommended", sentence),), None
+
+    def _open(self, settings: Settings) -> tuple[Selector, Checkpoint | None]:
+        """A selector, which has taken up the checkpoint if there is one."""
+        task = make_task(self.table, settings, self.dataset)
+        selector = SELECTORS[settings.method](task)
+        if not (self._file and selector.search):
+            return selector, None
+        checkpoint = Checkpoint(task, selector.search, self._choice)
+        if (content := self._stored()) is not None:
+            try:
+                checkpoint.load(content, os.fspath(self._file))
+            except FileError:
+                if not self._may_start_afresh:
+                    raise
+        return selector, checkpoint
+
+    def _start(self) -> Selector:
+        selector, self._checkpoint = self._open(self.settings)
+        self.dataset, selector.live = selector.task.dataset, self._live
+        self._write_checkpoint()  # a file that cannot be written should fail before the search
+        return selector
+
+    def _write_checkpoint(self) -> None:
+        if self._file and self._checkpoint:
+            write_atomically(self._file, self._checkpoint.dump())
+
+    def _save(self) -> None:
+        """Once the search has begun, a failure to save it must not cost its answer."""
+        try:
+            self._write_checkpoint()
+            self._unsaved = ()
+        except FileError as error:
+            text = f"The checkpoint lacks the end of this search. {error.notice.text}"
+            self._unsaved = (Notice("checkpoint-unsaved", text, "checkpoint"),)
+
+    def state(self) -> SearchState | None:
+        """What `resume` needs, also while the search runs. None if there is no search yet."""
+        if (selector := self._selector) is None or (search := selector.search) is None:
+            return None
+        ending = search.ending  # first: the checkpoint may be further on, but never behind
+        return SearchState(self.settings, Checkpoint(selector.task, search).dump(), ending)
+
+    def resume(self, state: SearchState) -> None:
+        """Take up where another study was, without searching."""
+        load_kernels(self.settings.is_bilevel)
+        with self._turn, one_blas_thread():
+            selector = self._start()
+            assert selector.search
+            Checkpoint(selector.task, selector.search).load(state.checkpoint, "The search")
+            selector.search.ending = "stopped" if state.ending == "running" else state.ending
+            selector.search.prepared |= state.ending == "finished"
+            self._selector = selector
+
+    def _task_for(self, selector: Selector, asked: Settings | None) -> Task:
+        own = selector.task
+        if asked is None:
+            return own
+        changes = {name: getattr(asked, name) for name in selector.reads}
+        rules = make_rules(self.table, own.dataset.names, own.settings.replace(**changes))
+        assert rules.capacity <= own.rules.capacity and rules.most <= own.rules.most
+        return own.narrowed(rules, **changes)
+
+    def run(
+        self,
+        control: Control | None = None,
+        pool: Pool | None = None,
+        path: bool = False,
+        asked: Settings | None = None,
+    ) -> Self:
+        """Work for up to the time limit. With `path`, also find the best set of every size."""
+        control, pool = control or Control(), pool or Pool()
+        load_kernels(self.settings.is_bilevel)
+        with self._turn, one_blas_thread():
+            limited = control.within((asked or self.settings).time_limit)
+            runs_folds = self._must_choose and (self._auto or not self.settings.is_bilevel)
+            if self._must_choose:
+                self._choose(limited.within(SHARE_OF_TIME * limited.seconds_left), pool)
+                self._must_choose = False
+            if self._selector is None:
+                control.report("Preparing the table")
+                # There is no answer without this step, so the time limit does not cut it short.
+                with heeding(Control(event=control.event), AFTER_STOP):
+                    self._selector = self._start()
+            if (selector := self._selector) is None:
+                return self
+            task = self._task_for(selector, asked)
+            selector.whole_path |= path
+            selector.on_progress = throttled(self._save, 0.5, 1.0)
+            try:
+                if runs_folds and control.stopped:  # what the folds found deserves an answer
+                    selector.begin(task, Control().within(AFTER_STOP), pool)
+                selector.run(task, limited, pool)
+            finally:
+                self._save()
+            self._seconds_left = limited.seconds_left
+            if not self._live:
+                self._patience = 0.0 if control.stopped else max(PATIENCE, limited.seconds_left)
+            if self._resample:
+                count = len(selector.selection(task).model.attributes)
+                self._stability = stability(self.table, task.settings, count, control, pool)
+        return self
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is a result to read."""
+        return self._selector is not None and self._selector.ready
+
+    @property
+    def finished(self) -> bool:
+        """Whether an exact search has settled all that it was last asked."""
+        return bool(self._selector and (search := self._selector.search) and search.finished)
+
+    @property
+    def running(self) -> bool:
+        return self._turn.locked()
+
+    @property
+    def path(self) -> tuple[PathPoint, ...]:
+        """LP-SVM's path so far. It is the same object until the search has news."""
+        return self._selector.path if self._selector else ()
+
+    def standings(self, asked: Settings | None = None) -> Standings:
+        """Of a bilevel study that is ready."""
+        assert isinstance(self._selector, BilevelSelector)
+        return self._selector.search.standings(self._task_for(self._selector, asked))
+
+    def result(self, asked: Settings | None = None, count: int | None = None) -> Result:
+        """The answer so far. For bilevel, `count` gives the best set of exactly that many."""
+        if (selector := self._selector) is None or not selector.ready:
+            raise StoppedError("The search has no answer yet. Run it further.")
+        task = self._task_for(selector, asked)
+        if count is None and asked and asked.exact_count:
+            count = asked.max_attributes
+        if count is None:
+            selection = selector.selection(task)
+        else:
+            assert isinstance(selector, BilevelSelector)
+            selection = selector.selection_of(task, count)
+        if count:  # the settings must make this model again, and not the winner
+            rules = replace(task.rules, max_attributes=count)
+            task = task.narrowed(rules, max_attributes=count, exact_count=True)
+        notices = (*selection.notices, *self._notices, *self._unsaved)
+        selection = replace(selection, notices=notices)
+        return Result(self.table, task, selection, self._stability, self._patience)
+
+    def verdict_on(self, earlier: Result) -> Result:
+        """A result that this study gave before, with what can be said of it now."""
+        asked, count = earlier.settings, len(earlier.model.attributes)
+        if (now := self.result(asked)).identity == earlier.identity:
+            return now
+        # It may still be the best of its own count.
+        if isinstance(self._selector, BilevelSelector):
+            now = self.result(asked, count)
+        elif earlier.task.rules.even:
+            now = self.result(asked.replace(c2=None, max_attributes=count))
+        certificate = now.selection.certificate
+        if now.identity != earlier.identity:
+            claim = "The search went on after this model was taken, and now prefers another set."
+            changes = {"claim": claim, "ended": "finished"}
+            certificate = earlier.selection.certificate.model_copy(update=changes)
+        elif isinstance(self._selector, BilevelSelector):
+            return now  # with the settings that make it again
+        return replace(earlier, selection=replace(earlier.selection, certificate=certificate))
+
+    def with_path(self, result: Result, pool: Pool | None = None) -> Result:
+        """The same answer, and the path as far as the rest of the time limit takes it."""
+        selector = self._selector
+        if result.selection.path or selector is None or isinstance(selector, KktSelector):
+            return result
+        with self._turn, one_blas_thread():
+            selector.whole_path, selector.on_progress = True, lambda: None
+            selector.run(result.task, Control().within(self._seconds_left), pool or Pool())
+            path = selector.selection(result.task).path
+        return replace(result, selection=replace(result.selection, path=path))
+
+
+def find_conflict(table: Table, settings: Settings) -> Notice | None:
+    """Why the rules cannot all be met."""
+    try:
+        make_rules(table, [c.name for c in table.attributes], settings.for_task(table.task))
+    except InputError as error:
+        return error.notice
+    return None

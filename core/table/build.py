@@ -1,0 +1,197 @@
+"""From a file's cells to a table. The label and the split come first, so that test rows can be
+kept out of everything after them: kinds, roles, odd values and the leak screen.
+
+A first reading can show that the rows are weighted or repeat. The table is then read once more,
+with a split that allows for it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
+from churnsift.core.io.columns import WholeColumns, parts_of, specs_of, type_columns
+from churnsift.core.io.grid import Grid
+from churnsift.core.schema.names import name_key
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.recipe import AS_OF
+from churnsift.core.table.labels.amounts import doubts_about
+from churnsift.core.table.labels.labels import find_label
+from churnsift.core.table.leakage import leaks
+from churnsift.core.table.leakage.amount_leaks import parts_of_label
+from churnsift.core.table.leakage.joint_leaks import without_joint_leaks
+from churnsift.core.table.roles.findings import findings, in_order
+from churnsift.core.table.roles.meaning import Interpreter
+from churnsift.core.table.roles.named import Named
+from churnsift.core.table.roles.roles import LISTS
+from churnsift.core.table.roles.weights import find_weights, read_weights
+from churnsift.core.table.safeguards import Safeguards, find_safeguards
+from churnsift.core.table.splits.forward import with_recipe
+from churnsift.core.table.splits.splits import make_split
+from churnsift.core.table.table import Column, Split, Table
+from churnsift.core.table.values.ages import Reference, file_date
+from churnsift.core.table.values.customers import group_codes, joined
+from churnsift.core.table.values.lists import unwanted_items
+from churnsift.core.table.values.odd_values import without_placeholders
+
+
+def assemble(grid: Grid, options: TableOptions) -> Table:
+    notices: list[Notice] = []
+    options = with_recipe(grid, options.naming_dropped(grid.names), notices)
+    whole = WholeColumns(grid, options)
+    table = _read(grid, whole, Safeguards(options), notices)
+    if weight := find_weights(table):
+        text = f"Weighted the rows by '{weight}', which holds the weights of a sample."
+        notices.append(Notice("weights", text, Option("drop", weight)))
+    if safeguards := find_safeguards(table, len(grid.columns[0]), weight):
+        try:
+            table = _read(grid, whole, safeguards, notices)
+        except TableError:
+            if safeguards.fallback is None:
+                raise
+            table = _read(grid, whole, safeguards.fallback, notices)
+    _check_attributes(table)
+    return table
+
+
+def _codes(by_file_row: Ints | None, used: Ints) -> Ints | None:
+    return None if by_file_row is None else group_codes(by_file_row[used])
+
+
+def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[Notice]) -> Table:
+    options, notices = safeguards.options, [*said, *safeguards.notices]
+    named = Named.of(options, grid.names)
+    if grid.recipe:
+        named = replace(named, kinds=named.kinds | set(grid.recipe.amounts))
+    label = find_label(whole, options, named.taken)
+    if (target := label.target.column) in named.taken - named.keep:
+        raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
+    notices += label.notices
+    weights = read_weights(whole[named.weight], label.known) if named.weight else None
+    used = np.flatnonzero(_with_weight(label.known, weights, notices))
+    churned, amounts = label.churned[used], pick(label.amounts, used)
+    given, dates, grouped = (
+        whole[name].iloc[used].reset_index(drop=True) if name else None
+        for name in (named.split_column, named.split_date, named.split_group)
+    )
+    periods = pick(safeguards.periods, used) if named.split_date == safeguards.dated_by else None
+    groups = None if grouped is None else group_codes(grouped)
+    groups = joined(groups, _codes(safeguards.together, used))
+    split = make_split(churned, options, given, dates, groups, notices, periods)
+    known = np.ones(len(label.known), bool)
+    known[used[split.test]] = False
+    reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
+    unwanted = unwanted_items(grid, known, {target, *named.taken, *named.kinds})
+    specs = [s for s in specs_of(grid, options, {target, *named.whole}) if s.name not in unwanted]
+    sheet = type_columns(grid, specs, reading, known)
+    lists = {item.column: LISTS for name, item in grid.items.items() if name not in unwanted}
+    dated_by = AS_OF if grid.recipe else safeguards.dated_by
+    frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
+    screened = leaks.screening_rows(split, churned, None if split.groups is None else customers)
+    parts = parts_of(known[used])
+    interpreter = Interpreter(
+        options,
+        named,
+        churned,
+        parts,
+        screened,
+        used,
+        _reference(frame, options, split, churned, dated_by),
+        customers,
+        lists | safeguards.roles,
+        group_codes(frame[dated_by]) if dated_by in frame else None,
+    )
+    if amounts is not None:
+        notices += doubts_about(target, amounts, known[used], options)
+        numbers = frame.iloc[screened].drop(columns=target).select_dtypes("float")
+        interpreter.amounts = amounts
+        interpreter.label_parts = parts_of_label(numbers, amounts[screened])
+    columns, values = [], {}
+    for position, (name, cells) in enumerate(frame.items()):
+        blanks = int(cells.isna().sum()) if name == target else 0
+        column = Column(name, "target", sheet.kinds[name], blanks, notation=sheet.notations[name])
+        if name != target:
+            column, cells = interpreter.read(column, cells, position == 0)
+        columns.append(column)
+        values[name] = cells.array
+    merits = interpreter.merits
+    table = Table(
+        grid.name,
+        pd.DataFrame(values, copy=False),
+        tuple(columns),
+        label.target,
+        churned,
+        split,
+        used,
+        best_identifier=min(merits, key=lambda n: (-merits[n], name_key(n)), default=None),
+        options=options,
+        weights=pick(weights, used),
+        encoding=grid.encoding,
+        recipe=grid.recipe,
+        amounts=amounts,
+        customer_codes=customers,
+        snapshot_date=safeguards.dated_by,
+    )
+    if amounts is None:
+        table = without_joint_leaks(table, screened, named.keep)
+    aged = [column.name for column in table.attributes if column.notation.lag is not None]
+    if aged and interpreter.reference:
+        notices.append(interpreter.reference.notice(aged))
+    said = [*sheet.notices, *notices, *interpreter.notices, *findings(table, named)]
+    return replace(table, typed_notices=in_order(said))
+
+
+def _reference(
+    frame: pd.DataFrame, options: TableOptions, split: Split, churned: Flags, dated_by: str | None
+) -> Reference | None:
+    """None if the table has no dates, or is of snapshots whose own dates cannot be counted from."""
+    dates = frame.select_dtypes("datetime")
+    dates = dates.drop(columns=options.dropped_among(dates.columns))
+    row_dates, current = dates.get(dated_by), ~churned
+    if dated_by and row_dates is None:
+        return None
+    if row_dates is not None:
+        dates, current = dates[[dated_by]], current & (row_dates == row_dates.max()).to_numpy()
+    # The day only shifts the ages, which changes no fit. A split by date holds out the latest days.
+    rows = np.delete(np.arange(len(frame)), split.test if split.dates is None else [])
+    columns = {name: without_placeholders(values.iloc[rows]) for name, values in dates.items()}
+    date = file_date(columns, options.as_of) if columns else None
+    return date and Reference(date, rows, current, row_dates)
+
+
+def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice]) -> Flags:
+    if weights is None:
+        return labelled
+    if weightless := int((labelled & (weights == 0)).sum()):
+        text = f"Set aside {counted(weightless, 'row')} with a weight of 0."
+        notices.append(Notice("unlabelled-rows", text))
+    return labelled & (weights > 0)
+
+
+def _rows(frame: pd.DataFrame, used: Ints) -> pd.DataFrame:
+    if len(used) == len(frame):
+        return frame
+    frame = frame.iloc[used].reset_index(drop=True)
+    for name in frame.select_dtypes("category"):
+        values = frame[name].array
+        if not np.bincount(values.codes + 1, minlength=len(values.categories) + 1)[1:].all():
+            frame[name] = values.remove_unused_categories()
+    return frame
+
+
+def _check_attributes(table: Table) -> None:
+    if table.attributes:
+        return
+    others = [f"'{c.name}' ({c.reason})" for c in table.columns if c.role != "target"]
+    cause = f"Left out: {'; '.join(others[:6])}." if others else "The table has only its label."
+    doubtful = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
+    raise TableError(
+        f"No usable attribute is left. {cause} Add columns that describe the customers, or put "
+        "one back.",
+        Option("keep", doubtful or None),
+    )

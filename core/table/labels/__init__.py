@@ -1,0 +1,1 @@
+"""Finding the column to predict, and reading its values."""

@@ -1,0 +1,147 @@
+"""What is predicted, and how a column's cells say it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.io.blanks import BLANK_IN_NUMBERS
+from churnsift.core.io.frames import cell_text
+from churnsift.core.schema.label_words import answer, label_key, meaning
+from churnsift.core.table.values.ages import own_date
+from churnsift.core.table.values.numeric import as_numbers
+from churnsift.core.table.values.odd_values import without_placeholders
+
+_UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """Whether `column` says `positive`. If it is `dated`, `positive` only describes the rule.
+    Without any, the column is a number to predict."""
+
+    column: str
+    positive: str | tuple[str, ...] = ()
+    dated: bool = False
+    inactive_days: int | None = None
+    stayed: tuple[str, ...] = field(default=(), compare=False)  # the label's other values, if known
+
+    @classmethod
+    def of_dates(cls, column: str, inactive_days: int | None) -> "Target":
+        if inactive_days is None:
+            return cls(column, "filled", True)
+        rule = f"more than {counted(inactive_days, 'day')} old"
+        return cls(column, rule, True, inactive_days)
+
+    @property
+    def positives(self) -> tuple[str, ...]:
+        return (self.positive,) if isinstance(self.positive, str) else self.positive
+
+    @property
+    def hindsight(self) -> str:
+        """When a column that leaks it becomes known."""
+        return "once a customer has left" if self.positive else f"together with '{self.column}'"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The table options that name this label."""
+        positive = None if self.dated else self.positive or None
+        return {"target": self.column, "positive": positive, "inactive_days": self.inactive_days}
+
+    def outcomes(
+        self, cells: pd.Series, as_of: str | None = None, also: Sequence[str] = ()
+    ) -> tuple[Flags, Flags]:
+        """Which rows churned and which have a label. "Yes", "TRUE" and 1 are the same answer.
+
+        A word that the model's table did not have raises a Question, until the user has said which
+        words `also` mean churned. If they name a new one, other words for leaving count too.
+        """
+        nobody = np.zeros(len(cells), bool)
+        if self.dated:
+            return self._by_date(cells, as_of) if cells.dtype.kind == "M" else (nobody, nobody)
+        values = Values(cells)
+        if wrong := [word for word in also if not values.like(word) and word not in self.positives]:
+            raise self._which(values, range(len(values.texts)), f"has no value {listed(wrong)}")
+        chosen = [i for positive in (*self.positives, *also) for i in values.like(positive)]
+        known = {*chosen, *(i for word in self.stayed for i in values.like(word))}
+        new = {i: side for i, side in enumerate(values.sides) if i not in known}
+        # Words for staying and leaving only say which is which if the model's own words did.
+        is_plain = all(answer(label_key(p)) or meaning(p) for p in self.positives)
+        is_respelt = is_plain and not chosen and None not in new.values()
+        unknown = [i for i, side in new.items() if self._is_unclear(side, is_plain, chosen)]
+        if set(also) - set(self.positives) or (is_respelt and not also):
+            chosen += [i for i, side in new.items() if side and is_plain]
+        elif unknown and not also:
+            words = listed(values.texts[i] for i in unknown)
+            raise self._which(values, unknown, f"has {words}, which the model's table did not")
+        return np.isin(values.codes, chosen), values.codes >= 0
+
+    def _is_unclear(self, side: bool | None, is_plain: bool, chosen: list[int]) -> bool:
+        """Without a record of the words for staying, any word beside the churners' may be one."""
+        if is_plain and side is not None:
+            return side
+        return bool(self.stayed) or not chosen
+
+    def _which(self, values: "Values", unknown: Sequence[int], finding: str) -> Question:
+        words = tuple(values.texts[i] for i in unknown)
+        answers = {f"'{word}' means churned": Option("positive", word) for word in words}
+        answers["It does not" if len(words) == 1 else "None does"] = Option(
+            "positive", self.positives[0]
+        )
+        return Question(
+            f"In this file, '{self.column}' {finding}. Which values mean churned? In the model's "
+            f"table, {listed(self.positives)} did. Name that if no other does.",
+            "positive",
+            words,
+            answers=answers,
+        )
+
+    def _by_date(self, cells: pd.Series, as_of: str | None) -> tuple[Flags, Flags]:
+        filled = (dates := without_placeholders(cells)).notna().to_numpy()
+        if self.inactive_days is None:
+            return filled, np.ones(len(cells), bool)
+        if not filled.any():
+            return filled, filled
+        idle = np.floor(own_date(dates, as_of).day) - np.floor(as_numbers(dates))
+        return idle > self.inactive_days, filled
+
+
+class Values:
+    """A column's distinct values, commonest first, with one entry for all spellings of each."""
+
+    def __init__(self, column: pd.Series) -> None:
+        codes, distinct = pd.factorize(column)
+        counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+        texts = [cell_text(value).strip() for value in distinct]
+        self.texts: list[str] = []
+        position: dict[object, int] = {}
+        recode = np.full(len(texts) + 1, -1)
+        for i in np.argsort(-counts, kind="stable").tolist():
+            if texts[i].lower() not in _UNKNOWN:
+                recode[i] = position.setdefault(_identity(texts[i]), len(position))
+                if len(position) > len(self.texts):
+                    self.texts.append(texts[i])
+        self.codes: Ints = recode[codes]
+        self.keys = [label_key(text) for text in self.texts]
+
+    @property
+    def sides(self) -> list[bool | None]:
+        """For each value: churned, stayed or unknown, if a yes means churned."""
+        return [
+            meaning(text) if answer(key) is None else answer(key)
+            for text, key in zip(self.texts, self.keys, strict=True)
+        ]
+
+    def like(self, text: str) -> list[int]:
+        return [i for i, own in enumerate(self.texts) if _identity(own) == _identity(text)]
+
+
+def _identity(text: str) -> object:
+    key = label_key(text)
+    return key if key == "-1" or answer(key) is None else answer(key)

@@ -1,0 +1,1 @@
+"""Screening columns for target leakage: values that give the label away."""

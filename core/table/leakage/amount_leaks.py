@@ -1,0 +1,184 @@
+"""Screen columns for giving a numeric label away. Test rows never come here.
+
+Alone, a column is judged by how often it orders two customers as the label does, which no change of
+units, logarithm or rounding hides. Together, numbers are searched for a sum or a product that is
+the label.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.wording import in_words, percent
+from churnsift.core.table.leakage.leaks import ENOUGH, Finding
+from churnsift.core.table.values.numeric import as_numbers
+
+# Shares of pairs in order. Of two normal numbers, these mean correlations of 0.997 and 0.97.
+LEAK, SUSPECT, BANDS = 0.975, 0.925, 0.998
+FEW_LEVELS, ROWS_A_LEVEL = 20, 5
+GAP = 0.04  # between two bands, as a share of the label's range
+MOST_PARTS = 26
+CLOSE, MOSTLY = 0.001, 0.9  # of the label's range, and of the rows
+STRAY = 5.0  # times a column's range, from its median
+
+
+def _tied_pairs(codes: Ints) -> int:
+    sizes = np.unique(codes, return_counts=True)[1]
+    return int(sizes @ (sizes - 1)) // 2
+
+
+def _in_order(codes: Ints, ranks: Ints) -> float:
+    """Among pairs of rows that differ in both, whichever way round is higher."""
+    from scipy.stats import kendalltau
+
+    pairs, ties = len(codes) * (len(codes) - 1) // 2, (_tied_pairs(codes), _tied_pairs(ranks))
+    untied = pairs - sum(ties) + _tied_pairs(codes * len(ranks) + ranks)
+    tau = kendalltau(codes, ranks, method="asymptotic").statistic
+    lead = abs(tau) * math.sqrt((pairs - ties[0]) * (pairs - ties[1]))
+    return min(0.5 + 0.5 * lead / untied, 1.0)
+
+
+def _varies(codes: Ints) -> bool:
+    """Enough for luck not to put it in order."""
+    return len(codes) - np.bincount(codes).max(initial=0) >= ENOUGH
+
+
+def _range(values: Floats) -> Any:
+    """Of each column, without its tails."""
+    return np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
+
+
+def _touch(codes: Ints, y: Floats) -> bool:
+    """Bands that were cut from the label touch. An honest driver's groups overlap or lie apart."""
+    order = np.argsort(y, kind="stable")
+    gaps = np.diff(y[order])[np.diff(codes[order]) != 0]
+    return bool(np.median(gaps) < GAP * _range(y))
+
+
+def _by_order(values: np.ndarray, y: Floats, ordered: bool) -> Finding | None:
+    codes, ranks = (np.unique(own, return_inverse=True)[1] for own in (values, y))
+    if not (_varies(codes) and _varies(ranks)):
+        return None
+    levels = codes.max() + 1
+    if not ordered:
+        if levels * ROWS_A_LEVEL > len(codes):
+            return None
+        codes = np.argsort(np.argsort(np.bincount(codes, ranks) / np.bincount(codes)))[codes]
+    if abs(np.corrcoef(codes, ranks)[0, 1]) < 0.5:  # most columns end here
+        return None
+    share = _in_order(codes, ranks)
+    reason = f"alone it puts {percent(share)} of pairs of customers in the label's order"
+    if ordered and levels > FEW_LEVELS:
+        return Finding(share >= LEAK, reason) if share >= SUSPECT else None
+    if ordered and abs(np.corrcoef(values, y)[0, 1]) > 1 - 1e-6:
+        return Finding(True, "it repeats the label")
+    # A plan with one price is no band, however near the next plan's price is.
+    if share >= BANDS and ranks.max() >= 2 * levels and _touch(codes, y):
+        return Finding(True, "its values are bands of the label")
+    return Finding(False, reason) if share >= BANDS else None
+
+
+def screen(column: pd.Series, y: Floats) -> Finding | None:
+    blank, findings = column.isna().to_numpy(), list[Finding | None]()
+    if blank.any() and (found := _by_order(blank, y, False)):
+        findings.append(Finding(found.leak, "whether it is blank follows from the label"))
+    if column.dtype.kind in "fM":
+        findings.append(_by_order(as_numbers(column)[~blank], y[~blank], True))
+    elif isinstance(column.dtype, pd.CategoricalDtype):
+        findings.append(_by_order(column.array.codes[~blank], y[~blank], False))
+    return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
+
+
+def _tamed(x: Floats) -> tuple[Floats, Flags]:
+    """With slips and gaps at their column's median, since a few would mislead least squares; and
+    where those are."""
+    middle = np.nanmedian(x, axis=0)
+    reach = STRAY * _range(x := np.where(gaps := np.isnan(x), middle, x))
+    odd = gaps | ((np.abs(x - middle) > reach) & (reach > 0))
+    return np.where(odd, middle, x), odd
+
+
+def _guesses(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
+    """Ever more columns, by forward regression, with the signs that they would add up with."""
+    (x, odd), (y, is_slip) = _tamed(x), _tamed(y)
+    spare, rest, taken = x - x.mean(axis=0), y - y.mean(), list[int]()
+    sizes = np.einsum("ij,ij->j", spare, spare)
+    sizes[(rest @ spare) ** 2 > (1 - 1e-9) * sizes * (rest @ rest)] = np.inf  # a copy ends it early
+    while len(taken) < min(MOST_PARTS, len(y) // 4):
+        left = np.einsum("ij,ij->j", spare, spare)
+        gains = (rest @ spare) ** 2 / np.where(left > 1e-12 * sizes, left, np.inf)
+        if gains.max() <= (rest @ rest) * 4 / len(y):  # no more than chance gives
+            return
+        taken.append(int(gains.argmax()))
+        axis = spare[:, taken[-1]] / math.sqrt(left[taken[-1]])
+        spare, rest = spare - np.outer(axis, axis @ spare), rest - axis * (axis @ rest)
+        if (rows := ~(is_slip | odd[:, taken].any(axis=1))).sum() > len(taken):
+            parts, label = x[:, taken][rows], y[rows] - y[rows].mean()
+            weights = np.linalg.lstsq(parts - parts.mean(axis=0), label)[0]
+            strongest = weights[np.argmax(np.abs(weights) * parts.std(axis=0))]
+            signs = np.rint(weights / (abs(strongest) or 1.0))
+            if np.count_nonzero(signs) > 1 and np.abs(signs).max() == 1:
+                yield [j for j, sign in zip(taken, signs, strict=True) if sign], signs[signs != 0]
+
+
+def _tolerance(y: Floats) -> float:
+    """Also for a label that was rounded to whole units or to cents."""
+    span = float(_range(y))
+    steps = (
+        s for s in (1.0, 0.01) if 10 * s < span and np.allclose(y / s, np.rint(y / s), 0, 1e-6)
+    )
+    return max(CLOSE * span, 0.51 * next(steps, 0.0))
+
+
+def _verb(made: Floats, y: Floats) -> str | None:
+    """How the label relates to what the columns make, in the rows where it is not 0."""
+    made, y = made[y != 0], y[y != 0]
+    if not (usable := np.isfinite(made) & (made != 0)).any():
+        return None
+    factors = {"is": 1.0, "is in proportion to": float(np.median(y[usable] / made[usable]))}
+    shares = {k: np.mean(np.abs(own * made - y) <= _tolerance(y)) for k, own in factors.items()}
+    return next((verb for verb, share in shares.items() if share >= MOSTLY), None)
+
+
+def _spelt(names: list[str], signs: Floats, words: tuple[str, str]) -> str:
+    sides = [sorted(f"'{n}'" for n, s in zip(names, signs, strict=True) if s == k) for k in (1, -1)]
+    if len(names) > 6:
+        return f"a total of {in_words([*(sides[0] + sides[1])[:3], f'{len(names) - 3} more'])}"
+    return f" {words[1]} ".join([f" {words[0]} ".join(sides[0]) or "a constant", *sides[1]])
+
+
+def _search(numbers: pd.DataFrame, y: Floats, by_product: bool) -> dict[str, Finding]:
+    x, label = numbers.to_numpy(), np.log(y) if by_product else y
+    if x.shape[1] < 2 or not _varies(np.unique(y, return_inverse=True)[1]):
+        return {}
+    x = np.log(np.where(x > 0, x, np.nan)) if by_product else np.nan_to_num(x)
+    for columns, signs in _guesses(x, label):
+        total = x[:, columns] @ signs
+        if verb := _verb(np.exp(total.clip(max=600)) if by_product else total, y):
+            names = list(numbers.columns[columns])
+            parts = _spelt(names, signs, ("times", "over") if by_product else ("plus", "less"))
+            return dict.fromkeys(names, Finding(True, f"the label {verb} {parts}"))
+    return {}
+
+
+def flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
+    """The columns of 0 and 1 that add up to churn, as "ended" less "died" does."""
+    x, y = np.nan_to_num(flags.to_numpy()), churned.astype(float)
+    for columns, signs in _guesses(x, y) if x.shape[1] > 1 else ():
+        misses = x[:, columns] @ signs - y
+        is_right = misses == np.median(misses)
+        if min(is_right[churned].mean(), is_right[~churned].mean()) >= 0.99:
+            return tuple(sorted(flags.columns[columns]))
+    return ()
+
+
+def parts_of_label(numbers: pd.DataFrame, y: Floats) -> dict[str, Finding]:
+    """The columns whose sum, difference, product or ratio is the label. A blank adds nothing."""
+    numbers = numbers[sorted(numbers.columns)].clip(-1e100, 1e100)
+    factors = numbers[y > 0]
+    factors = factors.loc[:, (factors > 0).mean() >= MOSTLY]
+    return _search(factors, y[y > 0], True) | _search(numbers, y, False)

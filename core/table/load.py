@@ -1,0 +1,194 @@
+"""The ways into the data layer: a table to fit, a file to score, a frame to type."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.base.errors import FileError, InputError, Question, SizeError, TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.io.columns import ColumnSpec, WholeColumns, type_columns
+from churnsift.core.io.frames import read_frame
+from churnsift.core.io.grid import Grid, Sheet
+from churnsift.core.io.source import Source, name_of, read_grid
+from churnsift.core.io.tidy import tidy
+from churnsift.core.schema.names import find_column, matching, name_key, suggestion
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions
+from churnsift.core.table.build import assemble
+from churnsift.core.table.table import Table
+from churnsift.core.table.values.ages import ages_as_learnt
+from churnsift.core.table.values.lists import items_of, with_all_items
+from churnsift.core.table.values.odd_values import coded_rows
+
+
+def load_table(
+    source: Source | Grid,
+    options: TableOptions = DEFAULTS,
+    name: str = "",
+    require: Collection[str] = (),
+) -> Table:
+    return table_of(open_grid(source, options, name), options, require)
+
+
+def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Table:
+    """A column in `require` that would be left out is put back, unless it is dropped."""
+    table = build_table(grid, options)
+    roles = {column.name: column.role for column in table.columns}
+    required = (find_column(column, list(roles), "require") for column in require)
+    back = [
+        n for n in required if roles[n] not in ("attribute", "target") and n not in table.dropped
+    ]
+    if back:
+        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *back)}))
+    return table
+
+
+def open_grid(
+    source: Source | Grid, options: TableOptions = DEFAULTS, name: str = "", to_split: bool = True
+) -> Grid:
+    """Cut a file into named columns. Only the `LAYOUT` options matter here."""
+    if isinstance(source, Grid):
+        return source
+    with _plain_errors():
+        grid = read_grid(source, options, to_split=to_split)
+        tidy(grid, options)
+        grid = with_all_items(grid) if to_split else grid
+    grid.name = name or name_of(source)
+    return grid
+
+
+def build_table(grid: Grid, options: TableOptions = DEFAULTS) -> Table:
+    """Find the label, split the rows, and type and judge the columns. `grid` is unchanged."""
+    with _plain_errors():
+        return assemble(grid, options)
+
+
+def whole_column(grid: Grid, options: TableOptions, name: str) -> pd.Series:
+    with _plain_errors():
+        return WholeColumns(grid, options)[name]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a model knows of its columns. With it, new rows are read as the training rows were,
+    however few they are."""
+
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    levels: Mapping[str, Collection[str]] = field(default_factory=dict)
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+
+    def spec(self, name: str, cells: pa.Array, kind: Kind) -> ColumnSpec:
+        notation = self.notations.get(name, Notation())
+        kind = kind if notation.lag is None else "date"
+        return ColumnSpec(name, cells, kind, self.levels.get(name), notation)
+
+
+def open_to_score(source: Source, wanted: Collection[str], options: TableOptions) -> Grid:
+    """The names `wanted` help to find the header, and a doubtful row stays."""
+    with _plain_errors():
+        grid = read_grid(source, options, {name_key(name) for name in wanted})
+        tidy(grid, options, cautious=True)
+    return grid
+
+
+def columns_of(
+    grid: Grid, learnt: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
+) -> Sheet:
+    """Just these columns of a file to score, under these names and as these kinds."""
+    kinds = learnt.kinds
+    wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
+    with _plain_errors():
+        lists = {name: item.column for name, item in items_of(learnt.notations).items()}
+        found = _locate(wanted, {name: lists.get(name, name) for name in kinds}, grid.names)
+        grid = replace(grid, in_days={name for name, own in found.items() if own in grid.in_days})
+        specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
+        sheet = type_columns(grid, specs, options)
+        notices = [
+            notice
+            for name in kinds
+            for notice in _as_learnt(sheet, name, learnt.notations.get(name), options.as_of)
+        ]
+        return replace(sheet, notices=(*sheet.notices, *notices))
+
+
+def _as_learnt(
+    sheet: Sheet, name: str, notation: Notation | None, as_of: str | None
+) -> Iterator[Notice]:
+    """Give a typed column the meaning that it had in training."""
+    frame = sheet.frame
+    if notation is None:
+        return
+    if notation.duration == "minutes" and sheet.notations[name].duration == "days":
+        frame[name] *= 1440
+    if notation.codes and (coded := coded_rows(frame[name], notation.codes)).any():
+        frame[name] = frame[name].mask(coded)
+        text = (
+            f"'{name}': {counted(int(coded.sum()), 'special code')} became blank, as in training."
+        )
+        yield Notice("blanked", text, column=name)
+    if notation.lag is not None:
+        frame[name], notice = ages_as_learnt(frame, name, notation, as_of)
+        yield notice
+
+
+def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> Sheet:
+    """Type a frame as a file would be, keeping its rows. Its columns have distinct names."""
+    with _plain_errors():
+        grid = read_frame(frame, with_index=False)
+        specs = [
+            ColumnSpec(name, cells, "category" if dtype == "category" else None)
+            if learnt is None
+            else learnt.spec(name, cells, learnt.kinds[name])
+            for (name, dtype), cells in zip(frame.dtypes.items(), grid.columns, strict=True)
+        ]
+        for spec in specs:
+            if pa.types.is_floating(spec.cells.type) and pc.any(pc.is_inf(spec.cells)).as_py():
+                raise TableError(f"'{spec.name}' has infinite values. Make them NaN.")
+        try:
+            return type_columns(grid, specs, DEFAULTS)
+        except Question as question:  # there are no options to answer it with
+            raise TableError(
+                f"{question.notice.text} Use pd.to_datetime or pd.to_numeric."
+            ) from None
+
+
+def _locate(
+    wanted: Collection[str], required: Mapping[str, str], names: list[str]
+) -> dict[str, str]:
+    """The file's name for each wanted column that it has. `required` has those that it must have,
+    each with the column that it is made of."""
+    found = {}
+    spare = [name for name in names if name not in wanted]
+    for name in wanted:
+        candidates = [name] if name in names else matching(name, spare)
+        if len(candidates) > 1:
+            raise TableError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
+        if candidates:
+            found[name] = candidates[0]
+    if absent := list(dict.fromkeys(own for name, own in required.items() if name not in found)):
+        raise TableError(
+            f"The file has no column {listed(absent, 20)}, which the model needs. Add or rename "
+            f"it. {suggestion(absent[0], spare or names)}"
+        )
+    return found
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Damage takes more forms than the readers foresee, and none should end in a traceback."""
+    try:
+        yield
+    except InputError:
+        raise
+    except MemoryError:
+        raise SizeError("The table does not fit in memory. Export fewer rows or columns.") from None
+    except Exception as error:
+        raise FileError(
+            f"The table could not be read ({type(error).__name__}: {str(error)[:200]}). "
+            "Save it again as a plain CSV file with one row of column names."
+        ) from error

@@ -1,0 +1,81 @@
+"""What the user must be told of a table's roles, leaks and size."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from churnsift.core.base.notices import Notice, Option, condensed
+from churnsift.core.base.wording import in_words, listed
+from churnsift.core.table.roles.named import Named
+from churnsift.core.table.roles.roles import SPLIT_PARTS
+from churnsift.core.table.table import Table
+
+_FEW_OF_A_CLASS = 30
+# The codes of the notices that can change what a user concludes, the weightiest first.
+IMPORTANT = (
+    *("leak", "probable-leak", "suspect", "split-rows", "repeats", "weights", "not-forward"),
+    *("few-rows", "odd-label", "workbook", "wild-values", "special-codes", "age", "numbered"),
+    "encoding",
+)
+
+
+def in_order(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Each kind is said once, and the important ones first."""
+    places = {code: place for place, code in enumerate(IMPORTANT)}
+    return tuple(sorted(condensed(notices), key=lambda own: places.get(own.code, len(places))))
+
+
+def findings(table: Table, named: Named) -> list[Notice]:
+    return [*_column_notices(table, named), *_pair_notices(table), *_size_notices(table)]
+
+
+def _column_notices(table: Table, named: Named) -> list[Notice]:
+    notices, paired = [], {name for pair in table.joint_leaks for name in pair}
+    left_out: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for column in (column for column in table.columns if column.name not in paired):
+        name = listed([column.name])
+        if column.role == "leak":
+            code = "probable-leak" if column.suspect else "leak"
+            text = f"Left out {name} as a {code.replace('-', ' ')}: {column.reason}."
+            notices.append(Notice(code, text, Option("keep", column.name), column=column.name))
+        elif column.suspect:
+            text = (
+                f"{name} may leak the label: {column.reason}. If it is only known "
+                f"{table.label.hindsight}, leave it out."
+            )
+            notices.append(Notice("suspect", text, Option("drop", column.name), column=column.name))
+        elif column.role in ("identifier", "ignored"):
+            undo = "split_column" if column.reason == SPLIT_PARTS.reason else "keep"
+            is_settled = column.name in (*named.taken, table.snapshot_date)
+            left_out[column.reason, "" if is_settled else undo].append(column.name)
+    for (reason, undo), names in left_out.items():
+        text = f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."
+        notices.append(Notice("left-out", text, *filter(None, [undo])))
+    return notices
+
+
+def _pair_notices(table: Table) -> list[Notice]:
+    notices, used = [], {column.name for column in table.attributes}
+    for pair, reason in table.joint_leaks.items():
+        start = (
+            f"{in_words([listed([name]) for name in pair])} together are a probable leak: {reason}."
+        )
+        if out := tuple(name for name in pair if name not in used):
+            text = f"{start} Left out {'each' if out == pair else listed(out)}."
+            notices.append(Notice("probable-leak", text, Option("keep", out)))
+        else:
+            text = f"{start} If one is only known once a customer has left, leave them out."
+            notices.append(Notice("suspect", text, Option("drop", pair)))
+    return notices
+
+
+def _size_notices(table: Table) -> list[Notice]:
+    if table.is_regression:
+        text = (
+            f"There are only {len(table.frame)} rows, so every score and choice will be uncertain."
+        )
+        return [Notice("few-rows", text)] if len(table.frame) < 2 * _FEW_OF_A_CLASS else []
+    churners = int(table.churned.sum())
+    fewest = min(churners, len(table.churned) - churners)
+    who = "churned" if fewest == churners else "stayed"
+    text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
+    return [Notice("few-rows", text)] if fewest < _FEW_OF_A_CLASS else []

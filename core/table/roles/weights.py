@@ -1,0 +1,107 @@
+"""The column that says how many customers each row stands for."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.errors import Question, TableError
+from churnsift.core.base.notices import Option
+from churnsift.core.base.wording import counted, listed
+from churnsift.core.schema.names import matching, words
+from churnsift.core.table.leakage.leaks import screening_rows
+from churnsift.core.table.table import Table
+
+_WEIGHT = re.compile(r"\w*(weights?|weighting|wgt|gewicht|gewichtung)|wt|poids|peso|pondera\w*")
+_OF_A_SAMPLE = re.compile(r"sampl|survey|design|case|row|freq|ipw|expansion|stichprobe|mu?[oe]str")
+_CHANCE = re.compile(
+    r"(sampl|incl|select)\w*(prob\w*|fraction|frac|rate)|p(rob\w*)?(sampl|incl)\w*"
+)
+_FEW_WEIGHTS = 20  # a sample has a weight for each stratum, and bodies or parcels have many
+
+
+def _is_a_chance(name: str) -> bool:
+    """Of being sampled. A row then stands for as many customers as its reciprocal."""
+    return bool(_CHANCE.fullmatch("".join(words(name))))
+
+
+def read_weights(column: pd.Series, labelled: Flags) -> Floats:
+    if column.dtype.kind != "f":
+        raise TableError(
+            f"Weights must be numbers, and '{column.name}' has "
+            f"{listed(column.dropna().unique()[:3])}. Choose another column.",
+            "weight",
+        )
+    weights = column.to_numpy()
+    if _is_a_chance(str(column.name)) and ((weights > 0) & (weights <= 1))[labelled].all():
+        weights = 1 / np.where(labelled, weights, 1)
+    if (bad := labelled & ~(weights >= 0)).any():
+        raise TableError(
+            f"'{column.name}' is blank or negative in {counted(int(bad.sum()), 'row')}, "
+            f"first in data row {bad.argmax() + 1:,}. Give every row a weight of 0 or more, or "
+            "leave the column out.",
+            "weight",
+            Option("drop", str(column.name)),
+        )
+    if not 0.1 <= (total := weights[labelled].sum()) <= 1e9:  # C1 is divided by it, and has limits
+        text = f"The weights in '{column.name}' add up to {total:.3g}. Scale them to 0.1 to 1e9."
+        raise TableError(text, "weight")
+    return weights
+
+
+def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
+    """None if they may be. `high` is who churned, or has a number in the upper half."""
+    high, values = high[~np.isnan(values)], values[~np.isnan(values)]
+    if not len(values) or values.min() < 0:
+        return False
+    is_by_class = all(len(np.unique(values[rows])) == 1 for rows in (high, ~high))
+    if _is_a_chance(name) and values.max() <= 1:
+        return True if is_by_class else None
+    if not any(map(_WEIGHT.fullmatch, words(name))):
+        if is_by_class and values[~high][0] > 2 * values[high][0] > 0:  # 1 and 2 are only codes
+            return None
+        # As when all churners were kept and the others were sampled.
+        sampled = high.sum() >= 25 and (values[high] == 1).all() and values.min() == 1
+        return None if sampled and (values[~high] > 1).mean() > 0.3 else False
+    if _OF_A_SAMPLE.search("".join(words(name))):
+        return True
+    if any(len(np.unique(values[rows])) == 1 for rows in (high, ~high)):
+        return True
+    few = len(np.unique(values)) <= _FEW_WEIGHTS and len(words(name)) == 1
+    return None if few and values.min() <= 1 else False
+
+
+def find_weights(table: Table) -> str | None:
+    """The column that holds a sample's weights, among those that no option speaks of."""
+    options, rows = table.options, screening_rows(table.split, table.churned)
+    if options.weight:
+        return None
+    outcomes = table.outcomes[rows]
+    high = outcomes > np.median(outcomes) if table.is_regression else outcomes > 0
+    # Weights that go by the label look like a leak.
+    numbers = (c for c in table.columns if c.kind == "number" and c.role in ("attribute", "leak"))
+    verdicts = {
+        c.name: _are_weights(c.name, table.frame[c.name].to_numpy()[rows], high)
+        for c in numbers
+        if not matching(c.name, [*options.keep, *options.drop])
+    }
+    sure = [name for name, verdict in verdicts.items() if verdict]
+    if len(sure) == 1:
+        return sure[0]
+    if name := next(iter(sure or [name for name, own in verdicts.items() if own is None]), None):
+        weigh, keep, drop = (Option(job, name) for job in ("weight", "keep", "drop"))
+        raise Question(
+            f"Does '{name}' say how many customers each row stands for? It looks like the weights "
+            "of a sample. Weigh the rows by it, use it as an attribute, or leave it out.",
+            weigh,
+            (name,),
+            keep,
+            drop,
+            answers={
+                "Weigh the rows by it": weigh,
+                "It is an attribute": keep,
+                "Leave it out": drop,
+            },
+        )
+    return None

@@ -1,0 +1,114 @@
+"""Which column puts a customer's rows in order, and whether they are regular snapshots."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.io.dates import MONTHS
+from churnsift.core.schema.names import is_period, is_year, plain
+from churnsift.core.table.values.customers import successive
+from churnsift.core.table.values.numeric import as_numbers
+
+RECURRING = 0.3  # further rows for each customer, below which repeats are exceptions
+REGULAR, SPREAD = 0.7, 0.15  # so many of the gaps are within this share of the usual one
+STRAY_DATE = 0.05  # of the usual date's rows: a date with fewer is mistyped, or not yet loaded
+
+
+@dataclass(frozen=True, eq=False)
+class Dating:
+    """`days` are days since 1970 if it `is_date`, and otherwise they count periods."""
+
+    names: tuple[str, ...]  # the column, and perhaps that of the year
+    days: Floats
+    is_date: bool
+    step: float = 0.0  # from one snapshot to the next; 0 if the rows are no snapshots
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    def newest(self) -> Flags:
+        """The rows of the last date or, if customers have their own dates, of the last step."""
+        days, sizes = np.unique(self.days[~np.isnan(self.days)], return_counts=True)
+        days = days[sizes >= STRAY_DATE * np.median(sizes)]
+        is_shared = len(days) < 2 or days[-1] - days[-2] >= (1 - SPREAD) * self.step
+        start = days[-1] if is_shared else np.nextafter(days[-1] - self.step, np.inf)
+        return (self.days >= start) & (self.days <= days[-1])
+
+
+def _counted(years: Floats, parts: Floats) -> Floats:
+    """Months, quarters or weeks, counted on from one year into the next."""
+    return years * next((n for n in (4, 12) if np.nanmax(parts) <= n), 52) + parts
+
+
+def _period_numbers(column: pd.Series) -> Floats:
+    """Of 3, March, 202503, 2025M03 or 2025-Q1. Anything else is NaN."""
+    if column.dtype.kind == "f":
+        numbers = column.to_numpy()
+        return _counted(*np.divmod(numbers, 100)) if np.nanmin(numbers) > 190_000 else numbers
+    codes, texts = pd.factorize(column.astype("str"))
+    fields = pd.Series(texts).str.extract(r"^(?:(\d{4})\D{0,2})?\D?(\d\d?)$").astype(float)
+    parts = fields[1].fillna(pd.Series([MONTHS.get(plain(text)) for text in texts], dtype=float))
+    if parts.isna().any():
+        return np.full(len(column), np.nan)
+    return np.append(_counted(fields[0].fillna(0).to_numpy(), parts.to_numpy()), np.nan)[codes]
+
+
+def _spells_periods(column: pd.Series) -> bool:
+    """As 2025-Q1, 2025M03 and 2025-W09 do under any name."""
+    return bool(re.fullmatch(r"(19|20)\d\d\W?[QMWP]\d\d?", str(column.dropna().iloc[0]), re.I))
+
+
+def _into_next_year(months: Floats) -> Floats:
+    """Months that run 11, 12, 1, 2 have a gap in the middle, where they start."""
+    used = np.unique(months[~np.isnan(months)])
+    if used[0] != 1 or used[-1] != 12 or len(used) == 12:
+        return months
+    return np.where(months <= used[np.diff(used).argmax()], months + 12, months)
+
+
+def _candidates(columns: Mapping[str, pd.Series]) -> Iterator[Dating]:
+    filled = {name: column for name, column in columns.items() if column.notna().any()}
+    years = [name for name, column in filled.items() if is_year(name) and column.dtype.kind == "f"]
+    for name, column in filled.items():
+        if column.dtype.kind == "M":
+            yield Dating((name,), as_numbers(column), True)
+        elif (is_period(name) or _spells_periods(column)) and not np.isnan(
+            numbers := _period_numbers(column)
+        ).all():
+            if years and name not in years and np.nanmax(numbers) <= 53:
+                yield Dating(
+                    (name, years[0]), _counted(as_numbers(filled[years[0]]), numbers), False
+                )
+            else:
+                yield Dating((name,), _into_next_year(numbers), False)
+
+
+def with_step(dating: Dating, customers: Ints) -> Dating | None:
+    """None if it tells fewer than half of a customer's rows apart."""
+    first, second = successive(customers, dating.days)
+    gaps = dating.days[second] - dating.days[first]
+    if not len(gaps := gaps[gaps > 0]) or 2 * len(gaps) < len(first):
+        return None
+    step, people = float(np.median(gaps)), len(customers) - len(first)
+    is_regular = (np.abs(gaps - step) <= SPREAD * step).mean() >= REGULAR
+    # Dates that most customers share are snapshots however they are spaced.
+    is_shared = len(gaps) >= people / 4 * len(np.unique(dating.days))
+    if len(gaps) < RECURRING * people or not (is_regular or is_shared):
+        return dating
+    return Dating(dating.names, dating.days, dating.is_date, step if is_regular else gaps.min())
+
+
+def find_dating(customers: Ints, columns: Mapping[str, pd.Series]) -> Dating | None:
+    """Snapshots before other dates, and the coarsest first: the month, and not the last login in
+    it. Of two that are as coarse, a real date."""
+    found = filter(None, (with_step(own, customers) for own in _candidates(columns)))
+    return min(
+        found,
+        key=lambda own: (not own.step, len(np.unique(own.days)), not own.is_date, own.names),
+        default=None,
+    )

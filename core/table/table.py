@@ -1,0 +1,203 @@
+"""A customer table as it was understood: typed columns, their roles, the label and the split."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from propcache import cached_property
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.notices import Notice, worded
+from churnsift.core.base.weighted import pick
+from churnsift.core.base.wording import counted
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions, TaskName
+from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
+from churnsift.core.table.labels.target import Target
+from churnsift.core.table.values.numeric import Units
+
+Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    kind: Kind
+    missing: int
+    reason: str = ""  # why it is left out, or why it is a suspect
+    suspect: bool = False  # it may leak the label, which the evidence does not prove
+    notation: Notation = field(default_factory=Notation)
+    limits: tuple[float, float] | None = None  # a number's wild values count as these
+    rare: frozenset[str] = (
+        frozenset()
+    )  # a category's values that too few customers have to be named
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row positions, ascending. Of churn, every part holds both classes."""
+
+    train: Ints
+    validation: Ints
+    test: Ints
+    # A code a row, when one customer's rows must also stay together in folds and resamples.
+    groups: Ints | None = None
+    dates: Floats | None = None  # of a split by date; an undated row has minus infinity
+    horizon: float = 0.0
+    runs_forward: bool = False  # folds follow the dates too, unless most groups span several
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The labelled rows of a file.
+
+    In `frame` a number is float64, a date is datetime64 without a zone, a category is a pandas
+    categorical of strings, and text and identifiers are strings. Blanks are missing values.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    columns: tuple[Column, ...]
+    label: Target
+    churned: Flags  # nobody, if the label is a number
+    split: Split
+    file_rows: Ints  # where each row is among all of the file's
+    typed_notices: tuple[Notice, ...] = ()
+    best_identifier: str | None = None  # of several, such as a customer's id and a row number
+    options: TableOptions = DEFAULTS  # that it was read with
+    weights: Floats | None = None  # how many customers each row stands for
+    joint_leaks: dict[tuple[str, ...], str] = field(default_factory=dict)  # sets, with the reason
+    encoding: str | None = None  # of the file, if that was a guess
+    recipe: Recipe | None = None  # if it was built from dated records
+    amounts: Floats | None = None  # the label, if it is a number
+    customer_codes: Ints | None = None  # by row, if a customer has several or some are copies
+    snapshot_date: str | None = (
+        None  # the column that dates a customer's rows, if they are snapshots
+    )
+
+    @property
+    def task(self) -> TaskName:
+        return "classification" if self.amounts is None else "regression"
+
+    @property
+    def is_regression(self) -> bool:
+        return self.amounts is not None
+
+    @property
+    def outcomes(self) -> Flags | Floats:
+        return self.churned if self.amounts is None else self.amounts
+
+    @property
+    def target(self) -> str:
+        return self.label.column
+
+    @property
+    def positive(self) -> str | tuple[str, ...]:
+        return self.label.positive
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(worded(self.typed_notices))
+
+    @property
+    def attributes(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role == "attribute")
+
+    @cached_property
+    def dropped(self) -> frozenset[str]:
+        """The columns that the user left out. Nothing that is shared may mention them."""
+        names = [column.name for column in self.columns]
+        return frozenset(name for asked in self.options.drop for name in matching(asked, names))
+
+    @property
+    def undropped(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.name not in self.dropped)
+
+    @property
+    def identifier(self) -> str | None:
+        """The column that names customers in a call list."""
+        names = [column.name for column in self.columns if column.role == "identifier"]
+        return self.best_identifier if self.best_identifier in names else next(iter(names), None)
+
+    @property
+    def horizon(self) -> int | None:
+        """The days that the label looks ahead, if that is known."""
+        if self.recipe and self.target == CHURNED:
+            return self.recipe.horizon
+        return (self.options.horizon or None) if self.date_column else None
+
+    @property
+    def date_column(self) -> str | None:
+        asked = AS_OF if self.recipe else self.snapshot_date or self.options.split_date
+        found = matching(asked, list(self.frame.columns)) if asked else []
+        dates = (name for name in found if self.frame[name].dtype.kind == "M")
+        return next((name for name in dates if name not in self.dropped), None)
+
+    @cached_property
+    def dated_by(self) -> str | None:
+        """The column of dates, if a row is a customer at a date."""
+        if self.recipe or self.snapshot_date or (self.horizon and self.people() < len(self.frame)):
+            return self.date_column
+        return None
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the names and the values as read, so it is the same in every file format."""
+        digest = hashlib.sha256("\0".join(self.frame.columns).encode(errors="replace"))
+        digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy("<u8").tobytes())
+        return digest.hexdigest()
+
+    def people(self, rows: Ints | slice = slice(None)) -> int:
+        """How many different customers these rows are of."""
+        if self.identifier is None:
+            return len(self.churned[rows])
+        names = self.frame[self.identifier].iloc[rows]
+        return int(names.nunique() + names.isna().sum())
+
+    def describe(self, rows: Ints | slice = slice(None), noun: str = "dates") -> str:
+        """As in "810 customers at 3 dates"."""
+        if self.dated_by is None:
+            return counted(len(self.churned[rows]), "customer")
+        dates = self.frame[self.dated_by].iloc[rows].nunique()
+        return counted(self.people(rows), "customer") + f" at {dates:,} {noun}" * (dates > 1)
+
+    def weights_of(self, rows: Ints) -> Floats | None:
+        return pick(self.weights, rows)
+
+    def clusters_of(self, rows: Ints) -> Ints | None:
+        """The customers' codes, for intervals to count customers and not rows."""
+        return None if self.options.split_rows else pick(self.customer_codes, rows)
+
+    def dependent_rows(self, rows: Ints) -> Ints | None:
+        """As `clusters_of`, for a test of a churn rate. Where a customer's label changes from date
+        to date, each row is new evidence on that."""
+        return None if self.split.groups is None else self.clusters_of(rows)
+
+    def customers(self, rows: Ints) -> float:
+        return len(rows) if self.weights is None else float(self.weights[rows].sum())
+
+    def average(self, rows: Ints | slice = slice(None)) -> float:
+        """The churn rate, or the mean of a number."""
+        return float(np.average(self.outcomes[rows], weights=pick(self.weights, rows)))
+
+    def units_of(self, rows: Ints) -> Units | None:
+        if self.amounts is None:
+            return None
+        return Units.learn(self.amounts[rows], self.weights_of(rows), float(self.amounts[rows[0]]))
+
+    @property
+    def training_size(self) -> float:
+        """What C1's default is divided by."""
+        return self.customers(self.split.train)
+
+    def suspects_among(self, names: Collection[str]) -> list[str]:
+        """Those that may leak the label, alone or with another of them."""
+        paired = {name for pair in self.joint_leaks if {*pair} <= {*names} for name in pair}
+        return [
+            c.name for c in self.attributes if c.name in paired or (c.suspect and c.name in names)
+        ]

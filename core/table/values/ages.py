@@ -1,0 +1,181 @@
+"""Dates counted in days from the file's own date, so that a model of them does not age.
+
+A later file's date follows from a column's latest value, unless the file holds only some customers:
+the latest login of the idle ones is long past. A file is trusted if it has about as many dates as
+the training table's current customers had. A smaller one is trusted if its dates span as long as
+training's did, which a file cut by date would not. That needs a sharp oldest date, as sign-ups
+have. Logins thin out gradually, and the idle customers' then look just like everybody's.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.errors import Question
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.wording import counted, listed, shown
+from churnsift.core.schema.names import is_birth, lies_ahead, lies_behind
+from churnsift.core.schema.notation import Notation
+from churnsift.core.table.values.numeric import as_numbers
+
+FEWEST_DATES = 50  # the latest of fewer says too little about the file's own date
+WHOLE = 0.9  # of the training table's current customers, that a later export of them all has
+SLACK, LEAST_SLACK = 0.05, 7.0  # by which a sample's dates fall short: of the span, and in days
+LIFETIME = 15 * 365.0  # days, longer than any model is in use
+SHARP = 0.2  # the oldest tenth of the dates takes at most this share of the span
+# So few dates are strays if they follow a gap that is long beside the run of dates before it.
+STRAY_SHARE, FEWEST_STRAYS = 0.005, 3
+RUN, SHORTEST_GAP = 30, 4.0  # dates; days, which is more than a long weekend
+
+
+class OwnDate(NamedTuple):
+    day: float  # since 1970
+    source: str
+
+    @property
+    def text(self) -> str:
+        return f"{shown(self.day, 'date')}, {self.source}"
+
+
+def day_of(date: str) -> float:
+    """In days since 1970."""
+    return float(np.datetime64(date, "D").astype(int))
+
+
+def own_date(dates: pd.Series, as_of: str | None, lag: float = 0.0, column: str = "") -> OwnDate:
+    """Unless given, `lag` days after the latest date. One mistyped year must not move it."""
+    if as_of:
+        return OwnDate(day_of(as_of), "the file's own date")
+    days = as_numbers(dates.dropna())
+    most, strays = max(FEWEST_STRAYS, int(STRAY_SHARE * len(days))), 0
+    latest = np.sort(days)[::-1]
+    if len(days) >= FEWEST_DATES:
+        later, own, earlier = (latest[start : start + most] for start in (0, 1, 1 + RUN))
+        gaps = np.flatnonzero(later - own > np.maximum(2 * (own - earlier), SHORTEST_GAP))
+        strays = int(gaps[-1]) + 1 if len(gaps) else 0
+    source = f"the latest '{column}'" if column else "which its latest value suggests for the file"
+    if strays:
+        source += f" (but for {counted(strays, 'stray date')}, up to {shown(latest[0], 'date')})"
+    return OwnDate(float(latest[strays]) + lag, source)
+
+
+def file_date(columns: Mapping[str, pd.Series], as_of: str | None) -> OwnDate | None:
+    """A training file's own date: the latest in its columns of past events or, failing those, the
+    earliest in its columns of dates to come."""
+    if as_of:
+        return own_date(pd.Series(), as_of)
+    filled = {name: dates for name, dates in sorted(columns.items()) if dates.notna().any()}
+    past = [name for name in filled if not (lies_ahead(name) or is_birth(name))]
+    past = list(filter(lies_behind, past)) or past  # an unknown name may be of the future
+    if not past and (ahead := [name for name in filled if lies_ahead(name)]):
+        days = {name: np.quantile(as_numbers(filled[name].dropna()), STRAY_SHARE) for name in ahead}
+        name = min(days, key=days.__getitem__)
+        return OwnDate(float(np.floor(days[name])), f"where the dates of '{name}' begin")
+    latest = (own_date(filled[name], None, column=name) for name in past or filled)
+    return max(latest, key=lambda own: own.day, default=None)
+
+
+def _ages(dates: pd.Series, own: float | Floats, notation: Notation) -> pd.Series:
+    days = own - as_numbers(dates)
+    return pd.Series(-days if notation.ahead else days, dates.index, name=dates.name)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """What a training table's dates are counted from."""
+
+    date: OwnDate
+    known: Ints  # the rows that tell it
+    current: Flags  # the rows of the customers that the next export should have too
+    row_dates: pd.Series | None = None  # if a row is a customer at a date
+
+    def learn(
+        self, dates: pd.Series, notation: Notation, may_turn: bool
+    ) -> tuple[pd.Series, Notation]:
+        """The ages, and how to get them from a later file. If it `may_turn`, a column of dates
+        to come counts the days until them."""
+        known = dates.iloc[self.known]
+        own = self.date.day if self.row_dates is None else as_numbers(self.row_dates)
+        customers = known[self.current[self.known]].count() * len(dates) / len(known)
+        oldest, tenth, latest = np.quantile(as_numbers(known.dropna()), [0, 0.1, 1 - STRAY_SHARE])
+        is_sharp = 0 < tenth - oldest <= SHARP * (latest - oldest)
+        notation = notation.replace(
+            span=own_date(known, None).day - float(oldest) if is_sharp else None,
+            lag=self.date.day - own_date(known, None).day,
+            ahead=may_turn and bool(_ages(dates, own, notation).iloc[self.known].median() < 0),
+            dated_by=None if self.row_dates is None else str(self.row_dates.name),
+            own_date=self.date.day,
+            fewest_dates=max(int(min(WHOLE * customers, customers - 3 * customers**0.5)), 1),
+        )
+        return _ages(dates, own, notation), notation
+
+    def notice(self, names: Sequence[str]) -> Notice:
+        """`names` are the columns that were counted."""
+        start = f"Counted {listed(names)} in days from"
+        as_they_are = Option("calendar", tuple(names))
+        if self.row_dates is not None:
+            return Notice("age", f"{start} each row's '{self.row_dates.name}'.", as_they_are)
+        return Notice("age", f"{start} {self.date.text}.", as_they_are, "as_of")
+
+
+def slack_of(notation: Notation) -> float:
+    """The days by which a fair sample's dates may fall short of the training table's."""
+    return max(SLACK * (notation.span or 0), LEAST_SLACK)
+
+
+def last_real_day(notation: Notation) -> float:
+    """A later date than this, such as 2099-12-31, stands for "never" and counts as a blank."""
+    if notation.own_date is None:
+        return np.inf
+    return notation.own_date - (notation.lag or 0) + LIFETIME
+
+
+def _check_whole(dates: pd.Series, notation: Notation) -> None:
+    filled, trained = int(dates.count()), notation.own_date
+    guess = own_date(dates, None, notation.lag or 0.0).day if filled else None
+    is_enough = filled >= (notation.fewest_dates or FEWEST_DATES)
+    if notation.span and filled >= FEWEST_DATES:
+        span = own_date(dates, None).day - np.nanmin(as_numbers(dates))
+        is_enough = is_enough or bool(span >= (1 - SLACK) * notation.span)
+    if not is_enough:
+        why = f"the file, with {counted(filled, 'date')}, may hold only some of the customers"
+    elif guess is not None and trained is not None and guess < trained - slack_of(notation):
+        why = "its dates end before the model's own, so it may hold only some of the customers"
+    else:
+        return
+    text = (
+        f"On which day was this file exported? The model counts '{dates.name}' in days from then, "
+        f"and {why}."
+    )
+    answers = {}
+    if guess is not None:
+        day = shown(guess, "date")
+        text += f" If it holds customers of every kind, the day is about {day}."
+        answers[f"It has customers of every kind ({day})"] = Option("as_of", day)
+    if trained is not None and (guess is None or guess < trained):
+        day = shown(trained, "date")
+        text += f" The model's table was of {day}."
+        answers = {f"It is part of the model's table ({day})": Option("as_of", day)} | answers
+    raise Question(text, "as_of", tuple(own.value for own in answers.values()), answers=answers)
+
+
+def ages_as_learnt(
+    frame: pd.DataFrame, name: str, notation: Notation, as_of: str | None
+) -> tuple[pd.Series, Notice]:
+    """Of a column of a file to score."""
+    dates, start = frame[name], f"Counted '{name}' in days from"
+    dates = dates.mask(as_numbers(dates) > last_real_day(notation))
+    if notation.dated_by in frame and frame[notation.dated_by].notna().any():
+        notice = Notice("age", f"{start} each row's '{notation.dated_by}'.", column=name)
+        return _ages(dates, as_numbers(frame[notation.dated_by]), notation), notice
+    if not as_of:
+        _check_whole(dates, notation)
+    own = own_date(dates, as_of, notation.lag or 0.0)
+    if not as_of and notation.own_date is not None and own.day < notation.own_date:
+        own = OwnDate(notation.own_date, "the date of the model's table")
+    notice = Notice("age", f"{start} {own.text}.", *["as_of"] * (not as_of), column=name)
+    return _ages(dates, own.day, notation), notice

@@ -1,0 +1,114 @@
+"""Cells that hold lists, such as `backup;sport`. Each common item becomes a yes-or-no column."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from churnsift.core.base.arrays import Flags
+from churnsift.core.io.cells import as_strings
+from churnsift.core.io.grid import Grid
+from churnsift.core.schema.names import matching
+from churnsift.core.schema.notation import Item, Notation
+from churnsift.core.schema.spelling import category_key
+
+SEPARATORS = ";|,+"
+WRAPPING = "[]{}\"'"  # as JSON, Python and PostgreSQL write lists; it is no part of an item
+YES, NO = "yes", "no"
+SAMPLE, MOST_ITEMS, FEWEST_ROWS, RAREST = 5000, 40, 10, 0.01
+FEW_LISTS = 8  # so few different lists are as good as a category
+_UNWRAPPED = str.maketrans("", "", WRAPPING)
+
+
+class Items(NamedTuple):
+    separator: str
+    items: list[str]
+
+
+def _split(cell: str, separator: str) -> list[str]:
+    return list(filter(None, map(category_key, cell.translate(_UNWRAPPED).split(separator))))
+
+
+def find_items(column: pd.Series) -> Items | None:
+    """The common items, if the cells are lists. Few items then make many different cells, and an
+    item can stand first or later, which the parts of `Leeds, England` cannot."""
+    cells = column.iloc[:: 1 + len(column) // SAMPLE].dropna().astype("str")
+    separator = max(SEPARATORS, key="".join(cells).count)
+    counts = cells[cells != ""].value_counts()
+    if (
+        len(counts) <= FEW_LISTS
+        or counts[[separator in c for c in counts.index]].sum() < 0.1 * counts.sum()
+    ):
+        return None
+    firsts, laters = Counter[str](), Counter[str]()
+    for cell, count in counts.items():
+        for position, item in enumerate(dict.fromkeys(_split(cell, separator))):
+            (laters if position else firsts)[item] += count
+    uses = firsts + laters
+    ranked = sorted(uses, key=lambda item: (-uses[item], item))[:MOST_ITEMS]
+    common = [item for item in ranked if uses[item] >= max(FEWEST_ROWS, RAREST * len(cells))]
+    are_words = sum(bool(re.search(r"[^\W\d]", item)) for item in common) > len(common) / 2
+    moving = sum(item in firsts and item in laters for item in common)
+    is_covered = sum(uses[item] for item in common) >= 0.6 * uses.total()
+    if are_words and is_covered and moving >= len(common) / 3 and len(counts) > 1.5 * len(common):
+        return Items(separator, sorted(common))
+    return None
+
+
+def _has_item(cells: pa.Array, item: Item) -> pa.Array:
+    encoded = as_strings(cells).fill_null("").dictionary_encode()
+    texts = encoded.dictionary.to_pylist()
+    whole = "".join(texts)  # another export may separate its items otherwise
+    separator = item.separator if item.separator in whole else max(SEPARATORS, key=whole.count)
+    has = [
+        item.value in _split(cell, item.separator if separator in item.value else separator)
+        for cell in texts
+    ]
+    return (
+        pc.if_else(pa.array(has, pa.bool_()), YES, NO).cast(pa.large_string()).take(encoded.indices)
+    )
+
+
+def with_items(grid: Grid, items: Mapping[str, Item]) -> Grid:
+    """With a column for each of these items, under its name, if the file has its list."""
+    lists = {name: matching(item.column, grid.names) for name, item in items.items()}
+    made = {n: items[n] for n, found in lists.items() if found and n not in grid.names}
+    if not made:
+        return grid
+    columns = [_has_item(grid.cells(lists[name][0]), item) for name, item in made.items()]
+    names, columns = [*grid.names, *made], [*grid.columns, *columns]
+    return replace(grid, names=names, columns=columns, items=grid.items | made)
+
+
+def items_of(notations: Mapping[str, Notation]) -> dict[str, Item]:
+    return {name: notation.item for name, notation in notations.items() if notation.item}
+
+
+def with_all_items(grid: Grid) -> Grid:
+    """With the common items of every column of lists."""
+    found = {}
+    for name, cells in zip(grid.names, grid.columns, strict=True):
+        if not pa.types.is_large_string(cells.type):
+            continue
+        is_plain = not pc.match_substring_regex(
+            cells[:200], rf"\pL.*[{SEPARATORS}].*\pL"
+        ).true_count
+        if not is_plain and (own := find_items(cells[: 20 * SAMPLE].to_pandas())):
+            for value in own.items:
+                found[f"{name}: {value}"] = Item(column=name, separator=own.separator, value=value)
+    return with_items(grid, found)
+
+
+def unwanted_items(grid: Grid, known: Flags, settled: Collection[str]) -> set[str]:
+    """Those of a list whose role or kind the user has `settled`, and those that are common only
+    with the help of rows that are not `known`."""
+
+    def is_rare(name: str) -> bool:
+        return bool(pc.equal(grid.cells(name).filter(known), YES).true_count < FEWEST_ROWS)
+
+    return {name for name, item in grid.items.items() if item.column in settled or is_rare(name)}

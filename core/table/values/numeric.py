@@ -1,0 +1,53 @@
+"""A typed column as an array of numbers: dates as days, and categories as codes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.schema.spelling import category_key
+
+UNSEEN = -1  # the code of a value that is none of the known levels
+FEWEST_ROWS = 5  # a level, or being blank, needs so many rows to get a weight of its own
+_EPOCH = np.datetime64(0, "s")  # in nanoseconds, 9999-12-31 would overflow
+
+
+def as_numbers(values: pd.Series) -> Floats:
+    """Numbers as they are and dates as days since 1970, with NaN for blanks."""
+    if values.dtype.kind == "M":
+        values = (values - _EPOCH) / pd.Timedelta(days=1)
+    return values.to_numpy(dtype=float, na_value=np.nan)
+
+
+def level_codes(values: pd.Series, levels: dict[str, int], blank: int) -> Ints:
+    """Look each value up, as typed and then whatever its case and spacing."""
+    loose = {category_key(level): code for level, code in reversed(levels.items())}
+    values = values.astype("category")
+    known = [
+        levels.get(text, loose.get(category_key(text), UNSEEN))
+        for text in map(str, values.cat.categories)
+    ]
+    return np.array([*known, blank], dtype=np.int64)[values.cat.codes.to_numpy()]
+
+
+class Units(NamedTuple):
+    """What standardises a number."""
+
+    mean: float
+    spread: float
+
+    @classmethod
+    def learn(cls, numbers: Floats, weights: Floats | None, near: float) -> "Units":
+        """`near` is one of them, or their median: a constant column is then exactly zero."""
+        offsets = numbers - near
+        size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
+        shift = float(np.average(offsets, weights=weights))
+        variance = np.average(((offsets - shift) / size) ** 2, weights=weights)
+        return cls(near + shift, size * float(np.sqrt(variance)) or 1.0)
+
+    def standard(self, numbers: Floats) -> Floats:
+        return (numbers - self.mean) / self.spread
+
+    def own(self, standard: Floats) -> Floats:
+        return self.mean + self.spread * standard

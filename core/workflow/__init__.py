@@ -1,1 +1,0 @@
-"""The study behind every interface, where it runs, and the final model."""

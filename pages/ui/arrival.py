@@ -1,0 +1,117 @@
+"""Which work a browser tab shows.
+
+The address names the work, and the cookie says whose it is. Both must fit.
+"""
+
+import os
+import secrets
+import time
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from churnsift.core.base.errors import InputError
+from churnsift.core.base.files import read_up_to
+from churnsift.core.schema.limits import MAX_FILE_BYTES
+from churnsift.core.session.project.archive import AT_START
+from churnsift.pages.ui.remedies import on_page
+from churnsift.pages.ui.visit import cookie, link, sign_in, visitors
+from churnsift.pages.ui.visit.state import Visit
+from churnsift.pages.ui.visit.visitors import register
+
+NOT_HERE = (
+    "The work that this address named is not here. It is held only for the browser that made it, "
+    "for a limited time, and not across a restart of the server. Open its project on the Data "
+    "page, or load the table again."
+)
+
+
+def owner() -> str:
+    """Without the cookie, work lasts as long as the session."""
+    browser = cookie.of_browser() or st.session_state.setdefault("owner", secrets.token_hex())
+    return f"{browser} {sign_in.user()}"
+
+
+def _show(visit: Visit) -> Visit:
+    """Work that another tab is showing stays that tab's, and this one gets a copy."""
+    context = get_script_run_ctx()
+    assert context
+    take = partial(register.take, owner=owner(), session=context.session_id, now=time.monotonic())
+    if not take(visit):
+        from churnsift.pages.ui import projects  # it imports the solver
+
+        take(visit := projects.copy_of(visit))
+        visit.tell("This work is open in another tab, so this tab has its own copy.")
+    st.session_state["visit"] = visit
+    return visit
+
+
+def _started_with() -> Visit | None:
+    """`--project` is for whoever started the server: the first to come from the same machine."""
+    host = urlsplit(f"//{st.context.headers.get('host')}").hostname
+    is_local = host in ("localhost", "127.0.0.1", "::1") and st.context.ip_address is None
+    if not is_local or not (path := os.environ.pop(AT_START, None)):
+        return None
+    visit = Visit()
+    visit.leave_for = lambda: open_project(read_up_to(path, MAX_FILE_BYTES), Path(path).name)
+    return visit
+
+
+def open_project(content: bytes, name: str) -> Visit:
+    from churnsift.pages.ui import projects  # it imports the solver
+
+    return projects.open_file(content, name)
+
+
+def _arrive(page: str) -> Visit:
+    query = link.query()
+    own = [held.visit for held in register.of(owner())]
+    named = next((visit for visit in own if [visit.key] == query.get(link.WORK)), None)
+    if named and link.names_same_demo(named, query):
+        visit = _show(named)
+        with visit.turn:
+            link.read_edits(visit, page, query)
+        return visit
+    if "demo" not in query and (first := _started_with()):
+        return _show(first)
+    if own and not query:
+        return _show(own[0])
+    link.read_link(visit := Visit(), page, query)
+    if link.WORK in query and visit.is_empty:
+        visit.tell(NOT_HERE)
+    return _show(visit)
+
+
+def visit_of_tab(page: str) -> Visit:
+    context, visit = get_script_run_ctx(), st.session_state.get("visit")
+    if context and visit and visit.session in (None, context.session_id):
+        return _show(visit)
+    return _arrive(page)
+
+
+def move_on(visit: Visit) -> Visit:
+    """Turn to other work, if that was asked for. The work that is left stays held."""
+    if (make := visit.leave_for) is None:
+        return visit
+    with st.spinner("Opening"):
+        # No Streamlit call between these, or an interruption could lose what was made.
+        visit.leave_for = None
+        try:
+            other = make()
+        except InputError as error:
+            unchanged = " Your work is unchanged." * (not visit.is_empty)
+            visit.tell(on_page(error.notice) + unchanged, "error")
+        else:
+            visit.leave_for = lambda: other
+    if visit.leave_for is None:
+        return visit
+    other, visit.leave_for, visit.session = _show(other), None, ""
+    return other
+
+
+def forget(owner: str) -> Visit:
+    visitors.forget(owner)
+    return Visit().tell("Your data is forgotten, for every tab of this browser.", "good")
