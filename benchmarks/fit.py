@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.arrays import Floats
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Fit, Svm
 from churnsift.core.svm.reference import solve_reference
-from churnsift.core.svm.solver import Solver
 
 GAP = 1e-8
 WALK = 500
@@ -20,7 +20,7 @@ WALK = 500
 
 def cold_fit(x: Floats, y: Floats, svm: Svm) -> Fit:
     """Setting up is timed too, as it is for the peers."""
-    fit = Solver(x, y, np.arange(x.shape[1] + 1), svm).fit(gap=GAP)
+    fit = DenseSolver(x, y, np.arange(x.shape[1] + 1), svm).fit(gap=GAP)
     assert fit.gap <= GAP
     return fit
 

@@ -19,6 +19,7 @@ from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
 from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.reference import Reference, solve_reference
@@ -93,7 +94,7 @@ class Task:
         if isinstance(x, Packed) and self.settings.method in ("lp-svm", "bilevel"):
             return CurveSolver(x, train.y, svm, train.w, signs)
         encoding.check_size(len(train.y))
-        return Solver(train.x, train.y, encoding.starts, svm, train.w, signs)
+        return DenseSolver(train.x, train.y, encoding.starts, svm, train.w, signs)
 
     @cached_property
     def scout(self) -> Solver:

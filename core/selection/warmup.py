@@ -33,6 +33,7 @@ from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.multipliers import Plan
 from churnsift.core.svm.pairs import PairSolver
 
@@ -77,6 +78,7 @@ def _search_path(task: Task) -> None:
 
 def _call_helpers(task: Task) -> None:
     """The kernels that the path's tree calls, but for the solver."""
+    assert isinstance(task.solver, DenseSolver)
     problem, work, units = task.solver.problem, task.solver.work(), task.rules.units
     stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
     marks, node, found = stack.marks[0], stack.data[0], stack.found
@@ -109,6 +111,7 @@ def exercise(*parts: str) -> None:
         _fit_pairs(_toy("pairs"))
     if "sketch" in parts:
         solver = task.solver
+        assert isinstance(solver, DenseSolver)
         judge, works = (
             with_scratch(make_judge(task, task.dataset, solver)),
             (solver.work(), solver.sketch()),

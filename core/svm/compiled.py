@@ -20,7 +20,17 @@ def _digest(*parts: object) -> str:
 
 _CORE = Path(__file__).resolve().parents[1]
 # These are plain Python.
-_CALLERS = ("curves", "fit", "pairs", "penalised", "reference", "relaxed", "rough_pairs", "solver")
+_CALLERS = (
+    "curves",
+    "dense",
+    "fit",
+    "pairs",
+    "penalised",
+    "reference",
+    "relaxed",
+    "rough_pairs",
+    "solver",
+)
 _SOURCES = sorted([*_CORE.glob("svm/**/*.py"), *_CORE.glob("selection/kernels/*.py")])
 _SOURCES = [path for path in _SOURCES if path.stem not in _CALLERS]
 # numba notices a change only in a kernel's own file, but kernels call each other across files. So

@@ -56,8 +56,8 @@ class CurveSolver(Solver):
         row_weights: Floats | None = None,
         signs: Floats | None = None,
     ) -> None:
-        self._begin(svm, m := svm.copies * len(y), x.starts, signs)
-        hinges = svm.hinges(y, row_weights)
+        super().__init__(len(y), x.starts, svm, signs)
+        m, hinges = self.rows, svm.hinges(y, row_weights)
         walled = np.flatnonzero(self.signs)
         shape = FIRST_CURVE + self.factors_each * self.size, m + len(walled)
         self._line, self._low, self._high = np.zeros(shape, np.uint32), *np.zeros((2, *shape))
@@ -166,9 +166,6 @@ class CurveSolver(Solver):
         if dual < aim.above and len(starts) < REMEMBERED:
             starts[attributes] = weights
         return Solved(attributes, primal, dual, weights, problem, work)
-
-    def check(self) -> None:
-        """`solve` has raised already."""
 
     def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
         """With exact zeros for idle attributes, and the intercept in the middle of its range."""

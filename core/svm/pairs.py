@@ -17,10 +17,10 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.features.basis import Bases
 from churnsift.core.features.packed import Encoded, Packed, between_lines
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
 from churnsift.core.svm.rough import tiles
 from churnsift.core.svm.rough.relaxed import Axes, Relaxer, RoughFit, rounded
-from churnsift.core.svm.solver import Solver
 
 # At its best C1, anything from 0.25 to 1 cross-validates alike. At the default C1, 1 does best.
 RHO = 1.0
@@ -45,7 +45,7 @@ class PairSolver(CurveSolver):
         self.curves = (  # the same SVM without its pairs
             CurveSolver(x, y, svm, row_weights, signs)
             if isinstance(x, Packed)
-            else Solver(x, y, packed.starts, svm, row_weights, signs)
+            else DenseSolver(x, y, packed.starts, svm, row_weights, signs)
         )
         self._x, self._bases = x, bases
         self.paired = np.array([not self.signs[span].any() for span in self.spans])

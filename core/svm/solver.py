@@ -1,8 +1,12 @@
-"""The compiled solver, as Python sees it."""
+"""What searches may ask of an SVM solver, and the parts that all solvers share.
+
+`DenseSolver` fits written-out columns, `CurveSolver` packed curves, and `PairSolver` pairs too.
+"""
 
 import copy
 import math
 import threading
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -11,14 +15,9 @@ import numpy as np
 from propcache import cached_property
 from scipy import sparse
 
-from churnsift.core.base import halting
 from churnsift.core.base.arrays import Floats, Ints, Marks
-from churnsift.core.base.errors import OptionError
-from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
-from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, Work, make_problem, make_work
-from churnsift.core.svm.sketch import in_single_precision
+from churnsift.core.svm.problem import Problem
 from churnsift.core.svm.tolerances import FINISHED
 
 UNCERTIFIED = (
@@ -30,7 +29,6 @@ DEAR, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is dear
 ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
 WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
-SAMPLED = 2_000  # rows that settle a guess
 
 
 class Known(NamedTuple):
@@ -41,34 +39,48 @@ class Known(NamedTuple):
     theta: Floats | None = None
 
 
-class Solver:
+class Solver(ABC):
     """Fits one SVM on any subset of the attributes. Safe to share between threads.
 
-    `y` is ±1, or a number for an `Svr`. Attribute j owns columns starts[j] to starts[j + 1] of
-    `x`. Where `signs` is 1 or -1, that column's weight has that sign or is zero.
+    Attribute j owns columns starts[j] to starts[j + 1]. Where `signs` is 1 or -1, that column's
+    weight has that sign or is zero.
     """
 
-    def __init__(
-        self,
-        x: Floats,
-        y: Floats,
-        starts: Ints,
-        svm: Svm,
-        row_weights: Floats | None = None,
-        signs: Floats | None = None,
-    ) -> None:
-        self._begin(svm, svm.copies * len(y), starts, signs)
-        self.problem = make_problem(x, svm.hinges(y, row_weights), starts, self.signs)
-        self.problem = self.problem._replace(stiffness=svm.stiffness)
+    problem: Problem  # each subclass poses its own
 
-    def _begin(self, svm: Svm, rows: int, starts: Ints, signs: Floats | None) -> None:
-        self.svm, self.rows, self.size, self.widths = svm, rows, len(starts) - 1, np.diff(starts)
+    def __init__(self, rows: int, starts: Ints, svm: Svm, signs: Floats | None) -> None:
+        self.svm, self.rows = svm, svm.copies * rows
+        self.size, self.widths = len(starts) - 1, np.diff(starts)
         self.signs = np.zeros(starts[-1]) if signs is None else signs
         self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
         self.fitted: dict[Subset, Fit] = {}  # the dear fits, which are made only once
         self.gap = FINISHED  # of `objective` and `refit`
         self._known: dict[Subset, Known] | None = None
         self._local = threading.local()
+
+    @abstractmethod
+    def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
+        """Fit to this relative duality gap, from zero if `cold` and else from a warm start."""
+
+    @abstractmethod
+    def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
+        """The primal and dual values, once the gap closes or the dual value passes `limit`."""
+
+    @abstractmethod
+    def _products(self, alpha: Floats) -> Floats:
+        """Xᵀα, over every column."""
+
+    @abstractmethod
+    def _covariance(self, j: int) -> Floats:
+        """An estimate of the covariance matrix of attribute j's columns."""
+
+    @abstractmethod
+    def effects(self, attributes: Subset) -> tuple[float, Floats]:
+        """The optimum, and for each attribute a guess at how much it would rise without it."""
+
+    @abstractmethod
+    def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
+        """The optimum, and its dual solution α, which is valid until this thread's next fit."""
 
     def roughly(self) -> Self:
         """For a local search whose sets are not claimed to be the best."""
@@ -99,31 +111,6 @@ class Solver:
         """What this thread keeps between fits."""
         return vars(self._local)
 
-    def work(self, purpose: str = "") -> Work:
-        """This thread's memory. Each purpose keeps its own warm start."""
-        works = self.memory
-        if purpose not in works:
-            works[purpose] = make_work(self.problem)
-        return works[purpose]
-
-    @cached_property
-    def _single(self) -> Problem:
-        return in_single_precision(self.problem)
-
-    def sketch(self) -> Work:
-        """This thread's memory for fits in single precision."""
-        works = self.memory
-        if "sketch" not in works:
-            works["sketch"] = make_work(self._single)
-        return works["sketch"]
-
-    def check(self) -> None:
-        """Raise if one of this thread's fits is not certified: no proof may rest on it."""
-        halting.check()
-        if self.work().failures[0]:
-            del self.memory[""]
-            raise OptionError(UNCERTIFIED)
-
     def marks(self, attributes: Subset) -> Marks:
         marks = np.zeros(self.size, dtype=np.int8)
         marks[list(attributes)] = 1
@@ -150,27 +137,7 @@ class Solver:
 
     def refit(self, attributes: Subset) -> Fit:
         """As `fit`, but quicker: its last digits may depend on this thread's earlier fits."""
-        if self._known and (known := self._known.get(attributes)) and known.theta is not None:
-            intercept = float(known.theta[0] - known.theta @ self.problem.centre)
-            return Fit(attributes, known.theta[1:], intercept, known.primal, known.dual)
         return self._fit(attributes, self.gap, cold=False)
-
-    def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
-        used, problem, work = self.marks(attributes), self.problem, self.work()
-        if cold:
-            work.theta[:], work.known[:] = 0.0, -1
-        primal, dual = subset.solve(problem, used, Aim(gap, math.inf, -math.inf, 0.0), work)
-        self.check()
-        primal = finish.clear_idle(problem, used, primal, dual, work)
-        leeway = finish.centre_intercept(problem, work)
-        return Fit(
-            attributes=tuple(np.flatnonzero(used > work.marks).tolist()),
-            weights=self.within_walls(work.theta[1:]),
-            intercept=float(work.theta[0] - work.theta @ problem.centre),
-            objective=primal,
-            bound=min(dual, primal),
-            leeway=leeway,
-        )
 
     def within_walls(self, weights: Floats) -> Floats:
         """Rounding can leave a weight just on the wrong side."""
@@ -179,18 +146,6 @@ class Solver:
     def pulls(self, alpha: Floats) -> Floats:
         """How hard the training rows pull on each column, in a direction that it may take."""
         return self.within_walls(self._products(alpha[: self.rows]))
-
-    def _products(self, alpha: Floats) -> Floats:
-        return self.problem.a[1:, : self.rows] @ alpha
-
-    def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
-        """Fit from a warm start, until the gap closes or the dual value passes `limit`."""
-        aim = Aim(self.gap, limit, -math.inf, 0.0)
-        primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
-        self.check()
-        if self._known is not None and dual < limit:
-            self._known[attributes] = Known(primal, dual, self.work().theta.copy())
-        return primal, dual
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
@@ -201,16 +156,6 @@ class Solver:
         if self._known is not None and dual >= limit:
             self._known[attributes] = Known(math.inf, dual)
         return primal if dual < limit else math.inf
-
-    def effects(self, attributes: Subset) -> tuple[float, Floats]:
-        """The optimum, and for each attribute a guess at how much it would rise without it."""
-        objective, effects = self._bounds(attributes)[0], np.zeros(self.size)
-        subset.guess_effects(self.problem, self.marks(attributes), objective, self.work(), effects)
-        return objective, effects
-
-    def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
-        """The optimum, and its α until this thread's next fit."""
-        return self._bounds(attributes)[0], self.work().scratch.alpha
 
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
         """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
@@ -225,11 +170,6 @@ class Solver:
         """A number for each attribute, which twins share: the gain under an arbitrary α."""
         pulls = self._products(np.random.default_rng(0).random(self.rows))
         return np.add.reduceat(pulls**2, self.problem.starts[:-1] - 1)
-
-    def _covariance(self, j: int) -> Floats:
-        """Of an attribute's columns, roughly."""
-        own = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED][self.spans[j]]
-        return (own := np.ascontiguousarray(own)) @ own.T / own.shape[1]
 
     @cached_property
     def _axes(self) -> tuple[Floats, Any]:

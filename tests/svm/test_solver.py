@@ -8,17 +8,17 @@ from sklearn.svm import SVC
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import subset
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.reference import solve_reference
-from churnsift.core.svm.solver import Solver
 from problems import random_task, tasks
 
 
 def solver_on(x, y, svm, weights=None):
     x = np.asarray(x, float)
-    return Solver(x, np.asarray(y, float), np.arange(x.shape[1] + 1), svm, weights)
+    return DenseSolver(x, np.asarray(y, float), np.arange(x.shape[1] + 1), svm, weights)
 
 
 def test_two_points_give_the_widest_margin():
@@ -146,7 +146,7 @@ def test_the_objective_is_that_of_the_weights_even_where_steps_lose_digits():
         x[blank, 2] = np.median(x[~blank, 2])
         x, svm = x * [1, 1e3, 1, 1e5], Svm(1e4)
         try:
-            fit = Solver(x, y, np.arange(5), svm).fit()
+            fit = DenseSolver(x, y, np.arange(5), svm).fit()
         except OptionError as error:
             assert "could not reach a certified optimum" in str(error)
             refused += 1

@@ -21,7 +21,7 @@ from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
 from churnsift.core.selection.task import Candidate, Task
-from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
@@ -41,7 +41,7 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     rows, settings = dataset.validation, task.settings
     y, order = rows.y, np.argsort(-rows.y, kind="stable")
     weights, columns = rows.weights[order], np.ones((1, len(y)))
-    if not isinstance(solver, CurveSolver):
+    if isinstance(solver, DenseSolver):
         columns = np.vstack([columns, rows.x[order].T - solver.problem.centre[1:, None]])
     churners, worths = int(np.count_nonzero(y > 0)), (0.0, 0.0)
     if not settings.is_regression:
@@ -127,13 +127,18 @@ class Followers:
         scout = task.scout.curves if isinstance(task.scout, PairSolver) else task.scout
         order = np.argsort(-screening.strengths(scout, task.rules), kind="stable")
         held = (d.validation.rows(np.argsort(-d.validation.y, kind="stable")) for d in datasets)
-        is_posed = any(isinstance(solver, CurveSolver) for solver in solvers)
-        rows = tuple(own.encoded for own in held) if is_posed else ()
+        is_dense = all(isinstance(solver, DenseSolver) for solver in solvers)
+        rows = () if is_dense else tuple(own.encoded for own in held)
         return cls(solvers, judges, task.rules, order, task.fees, rows)
+
+    @property
+    def _dense_solvers(self) -> list[DenseSolver]:
+        """Every fold's solver, unless `held` has rows."""
+        return [solver for solver in self.solvers if isinstance(solver, DenseSolver)]
 
     def _follow(self, fold: int, attributes: Subset) -> tuple[Subset, float]:
         solver, judge = self.solvers[fold], with_scratch(self.judges[fold])
-        if self.held:
+        if self.held or not isinstance(solver, DenseSolver):
             fit = solver.refit(attributes)
             judge.scores[:] = fit.scores(self.held[fold])
             return fit.attributes, leader.judge_scores(judge, fit.leeway)[0]
@@ -162,7 +167,7 @@ class Followers:
         )
 
     def check(self) -> None:
-        for solver in self.solvers:
+        for solver in self._dense_solvers:
             solver.check()
 
     def tree(self, goal: Goal) -> bilevel_tree.Tree:
@@ -182,7 +187,7 @@ class Followers:
             return partial(self._explore, tree, bars)
         folds = tuple(
             bilevel_tree.Fold(solver.problem, with_scratch(judge), solver.work(), solver.sketch())
-            for solver, judge in zip(self.solvers, self.judges, strict=True)
+            for solver, judge in zip(self._dense_solvers, self.judges, strict=True)
         )
         # Compiling the loop again for each number of folds would cost more than it saves.
         explore = bilevel_tree.explore if len(folds) == 1 else bilevel_tree.explore.py_func  # type: ignore[attr-defined]

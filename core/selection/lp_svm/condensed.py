@@ -12,9 +12,9 @@ import numpy as np
 
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.problem import Problem, Work, make_work
-from churnsift.core.svm.solver import Solver
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 FEWEST_ROWS, MOST_BYTES = 2_000, 40_000_000
@@ -28,7 +28,7 @@ class Condensed(NamedTuple):
     works: tuple[Work, Work]  # of the thread that made it
 
 
-def _residuals(solver: Solver, attributes: Subset) -> Floats:
+def _residuals(solver: DenseSolver, attributes: Subset) -> Floats:
     solver.multipliers(attributes)
     return solver.work().rows.residual[: solver.rows].copy()
 
@@ -51,12 +51,12 @@ def _merged(problem: Problem, near: Flags, wrong: Flags) -> Problem:
     return problem._replace(a=a, label=a[0], cost=cost, target=target)
 
 
-def can_condense(solver: Solver) -> bool:
+def can_condense(solver: DenseSolver) -> bool:
     problem = solver.problem
     return not problem.squared and solver.rows >= FEWEST_ROWS and problem.a.nbytes <= MOST_BYTES
 
 
-def condense(solver: Solver, best: Frontier) -> Condensed | None:
+def condense(solver: DenseSolver, best: Frontier) -> Condensed | None:
     """Around the best sets, from the largest down, for as long as few rows must stay."""
     largest, *smaller = reversed(best.steps)
     low = high = first = _residuals(solver, largest.winner)

@@ -1,6 +1,7 @@
 """What a work unit of LP-SVM's search needs: the values to beat, and the compiled tree."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from churnsift.core.selection.lp_svm.condensed import Condensed, can_condense, c
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN, TIE
@@ -21,9 +23,19 @@ PATIENCE = 150  # fits on all rows
 
 
 @dataclass(frozen=True)
-class PathExplorer:
+class PathExplorer(ABC):
+    """The part of a work unit that is the same for every solver. A subclass walks the tree."""
+
     solver: Solver
     rules: Rules
+
+    @abstractmethod
+    def root_data(self) -> Floats:
+        """The cut and the bound that the root node starts with."""
+
+    @abstractmethod
+    def aim(self, goal: Goal, best: Frontier) -> Advance:
+        """A function that explores some nodes for this goal, against the best sets so far."""
 
     def price(self, goal: Goal) -> float:
         """C2 for one unit of cost, where a node's bounds include it."""
@@ -60,6 +72,28 @@ class PathExplorer:
             np.array(capacity, np.int64), np.array(beat_), np.array(tie), marks, self.price(goal)
         )
 
+    def check(self) -> None:  # noqa: B027
+        """Raise if a compiled fit was not certified. A fit made from Python has raised already."""
+
+    def keep(self, found: Subset) -> None:
+        if self.solver.is_dear(found):
+            self.solver.fit(found)
+
+    def first_cut(self) -> Floats:
+        """That of the smallest set. It is weak but quick, and the tree soon finds better."""
+        solver, required = self.solver, self.rules.required
+        base, gains = solver.cut(solver.multipliers(required)[1])
+        data = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
+        data[cuts.BASE] = base
+        return data
+
+
+@dataclass(frozen=True)
+class DenseExplorer(PathExplorer):
+    """Walks the tree in compiled code."""
+
+    solver: DenseSolver
+
     def check(self) -> None:
         self.solver.check()
 
@@ -87,18 +121,6 @@ class PathExplorer:
             return fits, value
 
         return advance
-
-    def keep(self, found: Subset) -> None:
-        if self.solver.is_dear(found):
-            self.solver.fit(found)
-
-    def first_cut(self) -> Floats:
-        """That of the smallest set. It is weak but quick, and the tree soon finds better."""
-        solver, required = self.solver, self.rules.required
-        base, gains = solver.cut(solver.multipliers(required)[1])
-        data = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
-        data[cuts.BASE] = base
-        return data
 
     def root_data(self) -> Floats:
         """The cut and the bound of the fit on all allowed attributes, if that is quick."""

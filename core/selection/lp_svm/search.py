@@ -14,13 +14,14 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.selection.kernels import cuts
 from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer
 from churnsift.core.selection.lp_svm.drafts import LONGEST, Drafts
-from churnsift.core.selection.lp_svm.explorer import PathExplorer
+from churnsift.core.selection.lp_svm.explorer import DenseExplorer, PathExplorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.pair_tree import PairExplorer
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
 from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
 
@@ -37,7 +38,8 @@ def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
         return PairExplorer(solver, rules)
     if isinstance(solver, CurveSolver):
         return CurveExplorer(solver, rules)
-    return PathExplorer(solver, rules)
+    assert isinstance(solver, DenseSolver)
+    return DenseExplorer(solver, rules)
 
 
 class PathSearch(Search[Frontier]):
