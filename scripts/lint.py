@@ -1,4 +1,4 @@
-"""Run ruff on all code, and mypy and the import rules on the source."""
+"""Run ruff on all Python, mypy and the import rules on the source, and deno on its scripts."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ SOURCE = ("__init__.py", "__main__.py", "app.py", "checkout.py", "cli", "core", 
 
 def main() -> int:
     tools = Path(sys.executable).parent
+    os.environ["DENO_NO_UPDATE_CHECK"] = "1"
     with tempfile.TemporaryDirectory() as folder:
         # mypy names a package after its folder, and a checkout's folder can have any name.
         package = Path(folder) / "churnsift"
@@ -21,11 +22,14 @@ def main() -> int:
             copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy2
             copy(ROOT / name, package / name)
         mypy = ["--config-file", ROOT / "pyproject.toml", "--cache-dir", ROOT / ".mypy_cache"]
+        scripts = ["--quiet", "--config", "scripts/deno.json", *(ROOT / "pages").rglob("*.js")]
         checks = [
             ([tools / "ruff", "check", "."], ROOT),
             ([tools / "ruff", "format", "--check", "."], ROOT),
             ([tools / "mypy", *mypy, "-p", "churnsift"], Path(folder)),
             ([tools / "lint-imports", "--no-cache"], ROOT),
+            ([tools / "deno", "lint", *scripts], ROOT),
+            ([tools / "deno", "check", "--no-remote", *scripts], ROOT),
         ]
         failed = [subprocess.call([*map(os.fspath, line)], cwd=cwd) for line, cwd in checks]
     return int(any(failed))

@@ -2,11 +2,13 @@
 
 const HOLDER = ".stVerticalBlock[class*=st-key-]"; // of a widget and its successors
 
+/** @typedef {Window & {churnsiftFetched?: Set<string>}} Page A window, with its started downloads. */
+
 // Streamlit adds a history entry for each change of the address. Back should leave the page.
 function keepOneHistoryEntryPerPage() {
   const push = history.pushState.bind(history);
   history.pushState = (state, unused, url) =>
-    new URL(url, location).pathname === location.pathname
+    new URL(url, location.href).pathname === location.pathname
       ? history.replaceState(state, unused, url)
       : push(state, unused, url);
 }
@@ -14,9 +16,11 @@ function keepOneHistoryEntryPerPage() {
 // A widget that the server replaces hands the keyboard to its successor.
 function keepFocus() {
   const typedInto = "input:not([role=combobox], [type=file])";
+  /** @type {MutationObserver | undefined} */
   let observer;
   addEventListener("pointerdown", () => observer?.disconnect(), true);
-  addEventListener("focusin", ({ target }) => {
+  addEventListener("focusin", (event) => {
+    const target = /** @type {Element} */ (event.target);
     observer?.disconnect();
     const holder = target.matches(typedInto) && target.closest(HOLDER);
     if (!holder) return;
@@ -27,6 +31,7 @@ function keepFocus() {
         target.closest("[data-retained]") ||
         getComputedStyle(target).visibility === "hidden";
       if (replaced && [target, document.body].includes(document.activeElement)) {
+        /** @type {HTMLElement} */
         const successor = holder.querySelector(`${typedInto}:not([data-retained] *)`);
         successor?.focus({ preventScroll: true });
       }
@@ -35,10 +40,13 @@ function keepFocus() {
   });
 }
 
-// And a table hands on how far it was scrolled.
+// A table that the server replaces hands its scroll position to its successor.
 function keepScroll() {
+  /** @type {MutationObserver | undefined} */
   let observer;
-  const remember = ({ target }) => {
+  /** @param {Event} event */
+  const remember = (event) => {
+    const target = /** @type {Element} */ (event.target);
     const holder = target.matches?.(".dvn-scroller") && target.closest(HOLDER);
     if (!holder) return;
     const top = target.scrollTop;
@@ -51,6 +59,11 @@ function keepScroll() {
   addEventListener("scroll", remember, true);
 }
 
+/**
+ * Fetch a file that the server makes on request, and show a note until it is saved.
+ * @param {string} url
+ * @param {string} name
+ */
 async function save(url, name) {
   const note = document.body.appendChild(document.createElement("div"));
   Object.assign(note, { className: "cs-download", role: "status" });
@@ -63,20 +76,22 @@ async function save(url, name) {
     URL.revokeObjectURL(href);
     note.remove();
   } catch (error) {
-    note.textContent = `${name} could not be made. ${error.message} (Click to close.)`;
+    note.textContent = `${name} could not be made. ${/** @type {Error} */ (error).message} (Click to close.)`;
     note.onclick = () => note.remove();
   }
 }
 
+/** @param {{data: Record<string, string>}} component The name of each file to fetch, by address. */
 export default function ({ data }) {
-  if (!window.churnsiftFetched) {
-    window.churnsiftFetched = new Set();
+  const page = /** @type {Page} */ (window);
+  if (!page.churnsiftFetched) {
+    page.churnsiftFetched = new Set();
     keepOneHistoryEntryPerPage();
     keepFocus();
     keepScroll();
   }
   for (const [url, name] of Object.entries(data)) {
-    if (!window.churnsiftFetched.has(url)) save(url, name);
-    window.churnsiftFetched.add(url);
+    if (!page.churnsiftFetched.has(url)) save(url, name);
+    page.churnsiftFetched.add(url);
   }
 }

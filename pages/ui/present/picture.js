@@ -1,22 +1,61 @@
 // Draws the scene that the two sliders stand at, and reports where they were let go.
 
+/**
+ * @typedef {object} Group Customers who share the riskiest values of one attribute.
+ * @property {string} attribute
+ * @property {string} title
+ * @property {string} count
+ * @property {string} colour
+ * @property {number | null} rate Their churn rate, unless they are too few to name.
+ * @property {string} note
+ *
+ * @typedef {object} Scene The model with one number of attributes.
+ * @property {number} count
+ * @property {string[]} sentences The headline, for each percentage of customers called.
+ * @property {number[]} reached The percentage of leavers reached, likewise.
+ * @property {Group[]} groups
+ * @property {string} more
+ *
+ * @typedef {object} Picture
+ * @property {Scene[]} scenes
+ * @property {number} overall The churn rate of all customers.
+ * @property {string} everyone
+ * @property {string[]} calls
+ * @property {[string, string][]} notes Each one's text and CSS class.
+ * @property {[number, number]} start The number of attributes and the percentage called.
+ *
+ * @typedef {Record<string, string | number>} Attributes
+ */
+
 const CHURN = "var(--churn)", FAINT = "var(--faint)", MUTED = "#8A919C";
+/** @type {Record<string, [number, number]>} The slider that a key moves, and by how many steps. */
 const KEYS = {
   ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [0, -1], PageDown: [0, 1], // a clicker's too
   ArrowDown: [1, -1], ArrowUp: [1, 1],
 };
 
-// Users' text only ever becomes textContent.
+/**
+ * Append an HTML or SVG element. Users' text only ever becomes its textContent.
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {string | number} text
+ */
 function add(parent, tag, attributes = {}, text = "") {
   const child = document.createElementNS(parent.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
-  child.textContent = text;
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, String(value));
+  child.textContent = String(text);
   return parent.appendChild(child);
 }
 
+/**
+ * @param {HTMLElement} list
+ * @param {Scene} scene
+ * @param {Picture} data
+ */
 function drawGroups(list, { groups, more }, data) {
   const most = Math.max(data.overall, ...data.scenes.flatMap((s) => s.groups.map((g) => g.rate ?? 0)));
-  const along = (rate) => `${(100 * rate) / most}%`;
+  const along = (/** @type {number} */ rate) => `${(100 * rate) / most}%`;
   list.replaceChildren();
   for (const group of groups) {
     const item = add(list, "li", { "data-attribute": group.attribute });
@@ -33,6 +72,10 @@ function drawGroups(list, { groups, more }, data) {
   }
 }
 
+/**
+ * @param {Element} svg
+ * @param {number} reached
+ */
 function drawPeople(svg, reached) {
   svg.replaceChildren();
   svg.ariaLabel = `${reached} of 100 reached`;
@@ -42,14 +85,21 @@ function drawPeople(svg, reached) {
   }
 }
 
+/**
+ * @param {Element} svg
+ * @param {Scene[]} scenes
+ * @param {number} at The position of the scene on view.
+ * @param {number} called
+ */
 function drawCurve(svg, scenes, at, called) {
   svg.replaceChildren();
   svg.ariaLabel = "Leavers reached, by the number of attributes";
   const { width, height } = svg.getBoundingClientRect();
   const em = parseFloat(getComputedStyle(svg).fontSize);
-  const x = (k) => em + ((width - 2 * em) * k) / Math.max(scenes.length - 1, 1);
-  const y = (reached) => 1.6 * em + (height - 4.2 * em) * (1 - reached / 100);
+  const x = (/** @type {number} */ k) => em + ((width - 2 * em) * k) / Math.max(scenes.length - 1, 1);
+  const y = (/** @type {number} */ reached) => 1.6 * em + (height - 4.2 * em) * (1 - reached / 100);
   const points = scenes.map((scene, k) => [x(k), y(scene.reached[called - 1])]);
+  /** @type {(of: number, more: Attributes) => Element} */
   const level = (of, more) => add(svg, "line", { x1: 0, x2: width, y1: y(of), y2: y(of), ...more });
   const middle = { "text-anchor": "middle" };
   for (const end of [0, 100]) level(end, { stroke: FAINT });
@@ -67,14 +117,23 @@ function drawCurve(svg, scenes, at, called) {
   add(svg, "text", { x: width / 2, y: height - 0.3 * em, ...middle }, "Attributes (dotted: at random)");
 }
 
+/**
+ * @param {object} component
+ * @param {Picture} component.data
+ * @param {ParentNode} component.parentElement
+ * @param {(name: string, value: number[]) => void} component.setStateValue
+ */
 export default function ({ data, parentElement, setStateValue }) {
-  const stage = parentElement.querySelector(".cs-stage"), all = (what) => [...stage.querySelectorAll(what)];
-  const sliders = all("input"), [people, curve] = all("svg"), { scenes } = data;
+  /** @type {HTMLElement & {stop?: () => void}} */
+  const stage = parentElement.querySelector(".cs-stage");
+  /** @type {(what: string) => HTMLElement[]} */
+  const all = (what) => Array.from(stage.querySelectorAll(what));
+  const sliders = [...stage.querySelectorAll("input")], [people, curve] = all("svg"), { scenes } = data;
   if (!stage.dataset.counts) { // Streamlit calls this again with each run of the page
-    stage.dataset.counts = scenes.map((scene) => scene.count);
-    [sliders[0].max, sliders[1].max] = [scenes.length - 1, data.calls.length];
-    sliders[0].value = scenes.findIndex((scene) => scene.count === data.start[0]);
-    sliders[1].value = data.start[1];
+    stage.dataset.counts = scenes.map((scene) => scene.count).join();
+    [sliders[0].max, sliders[1].max] = [scenes.length - 1, data.calls.length].map(String);
+    sliders[0].valueAsNumber = scenes.findIndex((scene) => scene.count === data.start[0]);
+    sliders[1].valueAsNumber = data.start[1];
     all(".cs-who span")[0].textContent = `(${data.everyone})`;
     for (const [text, look] of data.notes) add(all("footer")[0], "p", { class: look }, text);
   }
@@ -85,7 +144,7 @@ export default function ({ data, parentElement, setStateValue }) {
     stage.style.height = `${Math.max(innerHeight - top - 12, 420)}px`;
     all("h1")[0].textContent = scene.sentences[called - 1];
     all(".cs-reach h2 b")[0].textContent = `${scene.reached[called - 1]} reached`;
-    [scene.count, data.calls[called - 1]].forEach((text, k) => {
+    [String(scene.count), data.calls[called - 1]].forEach((text, k) => {
       all("label b")[k].textContent = sliders[k].ariaValueText = text;
     });
     drawGroups(all("ol")[0], scene, data);
@@ -93,7 +152,8 @@ export default function ({ data, parentElement, setStateValue }) {
     drawCurve(curve, scenes, at, called);
   }
 
-  const report = () => setStateValue("at", [scenes[sliders[0].value].count, Number(sliders[1].value)]);
+  const report = () => setStateValue("at", [scenes[sliders[0].valueAsNumber].count, sliders[1].valueAsNumber]);
+  /** @param {KeyboardEvent} event */
   function press(event) {
     const hidden = stage.closest("[data-retained]");
     if (!(event.key in KEYS) || event.altKey || event.ctrlKey || event.metaKey || hidden) return;
