@@ -1,5 +1,6 @@
 """Running a page without a browser."""
 
+import re
 import sys
 import time
 from html import unescape
@@ -7,6 +8,7 @@ from html import unescape
 from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.element_tree import Button, Widget
 
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.warmup import load_kernels
@@ -62,6 +64,11 @@ class Pages:
         self.app.run()
         sys.modules["__main__"] = main  # or a later test's child process would run the page
         assert not self.app.exception
+        # A widget that is drawn without the bindings would take an echo for the user's action.
+        values = (
+            node for node in self.app if isinstance(node, Widget) and not isinstance(node, Button)
+        )
+        assert [w.key for w in values if not re.search("--[0-9a-f]{8}$", w.key or "")] == []
 
     def draw_until(self, *texts):
         """For what a page says while a job runs."""

@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -68,17 +67,26 @@ def test_a_truncated_file_in_the_cache_is_compiled_again(tmp_path):
     assert min(file.stat().st_size for file in copy.rglob("*.nb?")) > 100
 
 
-LOADED = """
-import gc, numba
+LOADED_LATE = """
+import gc, sys, numba, churnsift
 from churnsift.core.selection.warmup import load_kernels
+
+def loaded():
+    entries = (f for f in gc.get_objects() if isinstance(f, numba.core.registry.CPUDispatcher))
+    ours = (f for f in entries if "churnsift" in f.__module__)
+    return {(f.__name__, str(types)) for f in ours for types in f.signatures}
+
 load_kernels()
-entries = [f for f in gc.get_objects() if isinstance(f, numba.core.registry.CPUDispatcher)]
-print(*sorted({f.__name__ for f in entries if "churnsift" in f.__module__ and not f.signatures}))
+at_the_start = loaded()
+for method in ("lp-svm", "bilevel"):
+    for shape in ("linear", "curves", "pairs"):
+        for loss in ("hinge", "squared"):
+            churnsift.fit(sys.argv[1], method=method, shape=shape, loss=loss).summary()
+print(len(at_the_start), *sorted({name for name, _ in loaded() - at_the_start}))
 """
 
 
-def test_every_cached_kernel_is_loaded_at_the_start_where_damage_is_mended():
-    unloaded = subprocess.check_output([sys.executable, "-c", LOADED], text=True).split()
-    sources = (path.read_text("utf-8") for path in (ROOT / "core").rglob("*.py"))
-    python = " ".join(text for text in sources if not re.search("^@(entry|kernel)", text, re.M))
-    assert [name for name in unloaded if re.search(rf"\b{name}\(", python)] == []
+def test_every_kernel_that_a_fit_needs_is_loaded_at_the_start_where_damage_is_mended():
+    command = [sys.executable, "-c", LOADED_LATE, INPUTS / "clean.csv"]
+    count, *late = subprocess.check_output(command, text=True).split()
+    assert int(count) > 0 and late == []

@@ -50,15 +50,15 @@ def test_from_upload_through_both_selectors(dashboard, table):
     assert ring_is_on(dashboard, dashboard.chips.count())
     box = dashboard.page.locator(".st-key-weights .js-plotly-plot").bounding_box()
     assert box["y"] + box["height"] <= 720
-    for slider, steps in (("c2", -5), ("c1", -3)):
+    for slider, steps in (("c2", -5), ("c1", -1)):
         chosen, charts = dashboard.chips.all_inner_texts(), dashboard.chart("weights")[0]
         dashboard.nudge(slider, steps)
         expect(dashboard.chips).not_to_have_count(len(chosen))
         dashboard.sees("Proven. No set")
         assert (dashboard.chart("weights")[0] != charts) == (slider == "c1")
-        assert not dashboard.chips.count() or ring_is_on(dashboard, dashboard.chips.count())
+        assert dashboard.chips.count() and ring_is_on(dashboard, dashboard.chips.count())
         assert f"{slider}=" in dashboard.page.url
-    dashboard.nudge("c1", 3)
+    dashboard.nudge("c1", 1)
     dashboard.press("Reveal test scores")
     dashboard.sees(re.compile("Test, .* rows"))
     dashboard.click_point("accuracy", 2, 2)

@@ -1,4 +1,3 @@
-import re
 from collections import deque
 
 from hypothesis import given, settings
@@ -6,7 +5,6 @@ from hypothesis import strategies as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.pages.ui.visit.bindings import Bindings
-from support import ROOT
 
 VALUES = st.integers(0, 3)
 EVENTS = st.tuples(st.sampled_from(["user", "other", "server", "up", "down"]), VALUES)
@@ -109,15 +107,6 @@ def test_a_refused_value_is_explained_once_and_the_widget_shows_what_is_in_force
     assert page.key != first
     page.run({page.key: 1}, press=True)
     assert (page.bindings.problems, page.saved) == ({}, [1])
-
-
-def test_pages_draw_no_widget_that_escapes_the_bindings():
-    kinds = "slider|_input|selectbox|multiselect|checkbox|toggle|radio|_control|_editor|_uploader"
-    raw = re.compile(rf"st\.(\w*({kinds}|download_button)|stop)\(|persist_state|on_select")
-    sources = [
-        path for path in (ROOT / "pages").rglob("*.py") if raw.search(path.read_text("utf-8"))
-    ]
-    assert [path.name for path in sources] == ["widgets.py"]
 
 
 def test_a_new_session_ignores_what_the_browser_still_reports_of_the_last():

@@ -12,6 +12,7 @@ LP_TABS = {
     "Concave method": "the paper's approximation",
     "All sets": "The best set at each size",
 }
+WITHOUT_ATTRIBUTES = {"Can I trust it?": "no list to check"}
 BILEVEL_TABS = {
     "Standings": "Runners-up",
     **{tab: LP_TABS[tab] for tab in ("Effects", "Errors", "Can I trust it?")},
@@ -34,10 +35,11 @@ BILEVEL_TABS = {
 def test_every_lp_svm_tab(name, settings, words):
     pages = Pages("lp_svm", name, **settings)
     asked = pages.visit.settings
-    for tab, own in LP_TABS.items():
+    is_empty = words in ("None of the 4 attributes", "flags nobody")
+    for tab, own in (LP_TABS | WITHOUT_ATTRIBUTES if is_empty else LP_TABS).items():
         text = pages.run(lp_tab=tab)
         assert words in text
-        assert own in text or (tab == "Can I trust it?" and "no list to check" in text)
+        assert own in text
         assert "cs-error" not in text
     assert pages.visit.settings == asked
 
@@ -56,15 +58,20 @@ def test_a_tie_is_shown():
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"rule": "margin", "class_weight": "none", "metric": "accuracy"}, {"folds": 3}]
+    ("settings", "other_words"),
+    [
+        ({}, {}),
+        ({"rule": "margin", "class_weight": "none", "metric": "accuracy"}, WITHOUT_ATTRIBUTES),
+        ({"folds": 3}, {}),
+    ],
 )
-def test_every_bilevel_tab_and_going_stale(settings):
+def test_every_bilevel_tab_and_going_stale(settings, other_words):
     pages = Pages("bilevel", **settings)
     pages.press("start")
-    for tab, own in BILEVEL_TABS.items():
+    for tab, own in (BILEVEL_TABS | other_words).items():
         text = pages.run(bilevel_tab=tab)
         assert "Proven. No set" in text
-        assert own in text or (tab == "Can I trust it?" and "no list to check" in text)
+        assert own in text
     pages.run(bilevel_tab="Independent check")
     assert not pages.app.button(key="check").disabled
     assert "The settings have changed" in pages.set("c1", 1.0)
