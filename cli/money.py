@@ -10,7 +10,7 @@ from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.campaign.campaign import Trial
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.final import AmountModel
+from churnsift.core.model.final import NO_CHURN, AmountModel
 from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.model.scoring.scoring import with_values
 
@@ -34,7 +34,7 @@ class Money(NamedTuple):
 def refuse_for_a_number(**given: object) -> None:
     """By keyword, the options that only churn has."""
     if names := [name for name, value in given.items() if value]:
-        text = f"{saved_model.NO_CHURN} this does not apply. Its predictions can be a campaign's value."
+        text = f"{NO_CHURN} this does not apply. Its predictions can be a campaign's value."
         raise OptionError(text, *names, "value_model")
 
 

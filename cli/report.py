@@ -16,7 +16,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.campaign.campaign import Plan, Trial
 from churnsift.core.io.source import name_of
-from churnsift.core.model.final import check_base_rate
+from churnsift.core.model.final import NO_CHURN, check_base_rate
 from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.report.text.call_list import ranked_list
 from churnsift.core.schema.display import DisplayNames
@@ -91,9 +91,7 @@ def report(
         names = names.with_typed(display_name or (), table.frame)
         if table.is_regression:
             if is_deck:
-                raise OptionError(
-                    f"{saved_model.NO_CHURN} it has no slides. End the name in .html.", "out"
-                )
+                raise OptionError(f"{NO_CHURN} it has no slides. End the name in .html.", "out")
             refuse_for_a_number(value=economics, score=score, segment=segment, base_rate=base_rate)
         elif score is None:  # before the search, which may take long
             economics = economics.on(table.frame) if economics and money.column else economics

@@ -33,7 +33,7 @@ last = answers.last_view(visit, table)
 table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
 is_final = last and last.asked == asked and last.result.selection.certificate.proven
 known = kept or (last.result if last and is_final else None)
-subject = asked.model_dump_json(), named and kept and named.key
+subject = {"settings": asked.keywords, "model": named.key if named and kept else None}
 linked = picture.from_link(visit, subject)
 base_rate = named.base_rate if named and kept else linked.base_rate
 attributes = () if kept else linked.attributes

@@ -12,6 +12,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 
 _Public = TypeVar("_Public")
+Keywords = dict[str, Any]  # values by name, all of which JSON can hold
 
 
 def option(default: Any, description: str, **limits: Any) -> Any:
@@ -52,6 +53,11 @@ class Options(BaseModel):
             given = fault["input"]
             given = given[0] if isinstance(given, tuple | list) and len(given) == 1 else given
             raise OptionError(f"{shown} cannot be {given!r}. {remedy}.", name) from None
+
+    @property
+    def keywords(self) -> Keywords:
+        """The options that are not at their default, as a file stores them."""
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def replace(self, **changes: Any) -> Self:
         return self.checked(**{**dict(self), **changes})

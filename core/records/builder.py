@@ -106,7 +106,7 @@ class _Build:
     ) -> Recipe:
         parts, everything = [own.part for own in readings], [own.records for own in readings]
         identifier, made = attributes_of(parts, self.options.windows)
-        reading = everything[0].file.reading.model_dump(mode="json", exclude_defaults=True)
+        reading = everything[0].file.reading.keywords
         facts = (
             a for p, own in zip(parts, made, strict=True) if p.role == "customers" for a in own
         )

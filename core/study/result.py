@@ -6,6 +6,7 @@ from propcache import cached_property
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.options import Keywords
 from churnsift.core.base.wording import in_words, number
 from churnsift.core.evaluation import alternatives, cautions, reselection
 from churnsift.core.evaluation.reselection import Reselection
@@ -54,21 +55,31 @@ class Result:
         return self.selection.model
 
     @property
-    def identity(self) -> tuple[str, bool]:
-        """The same for two results on one table that would be kept as the same model."""
+    def identity(self) -> tuple[Keywords, bool]:
+        """Equal for two results on one table that would be kept as the same model."""
         return self.fit_identity, self.settings.flags_above_half
 
     @property
-    def fit_identity(self) -> str:
-        """The same for two results on one table that have the same SVM, found the same way."""
-        fit, settings = self.model.fit, self.settings
-        how = (
-            settings.method,
-            self.task.svm,
-            replace(settings.preparation, shape=settings.shape),  # projects store this text
-            *sorted(settings.monotone.items()),
-        )
-        return repr((*how, self.task.names(self.model.attributes), round(fit.intercept, 6) + 0.0))
+    def fit_identity(self) -> Keywords:
+        """Equal for two results on one table that have the same SVM, found the same way.
+
+        Projects store it, so its keys are part of their format.
+        """
+        settings, svm = self.settings, self.task.svm
+        return {
+            "method": settings.method,
+            "c1": svm.c1,
+            "loss": svm.loss,
+            "balanced": svm.balanced,
+            "class_costs": list(svm.class_costs),
+            "epsilon": getattr(svm, "epsilon", None),
+            "shape": settings.shape,
+            "scale": settings.scale,
+            "max_levels": settings.max_levels,
+            "monotone": dict(settings.monotone),
+            "attributes": list(self.task.names(self.model.attributes)),
+            "intercept": round(self.model.fit.intercept, 6),
+        }
 
     def with_model(self, model: Candidate) -> "Result":
         """Another set under the same settings, to be refitted. The certificate is not for it."""

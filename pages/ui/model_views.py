@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.control import Control
+from churnsift.core.base.options import Keywords
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
@@ -108,14 +109,14 @@ def fix_buttons(result: Result, stale: bool) -> None:
 
 
 def is_revealed(result: Result) -> bool:
-    return state.current().move("revealed", None, "")[0] == result.fit_identity
+    return state.current().move("revealed", {}, Keywords())[0] == result.fit_identity
 
 
 def reveal_button(result: Result) -> bool:
     """Tell whether this model's test scores are revealed."""
-    revealed, reveal = is_revealed(result), state.current().move("revealed", None, "")[1]
+    revealed, reveal = is_revealed(result), state.current().move("revealed", {}, Keywords())[1]
     label = "Hide test scores" if revealed else "Reveal test scores"
-    toggle = partial(reveal, "" if revealed else result.fit_identity)
+    toggle = partial(reveal, {} if revealed else result.fit_identity)
     widgets.button(label, "reveal", toggle, help=helps.TEST)
     return revealed
 

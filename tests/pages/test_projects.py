@@ -162,6 +162,8 @@ def test_the_first_version_still_opens():
     assert "Test balanced accuracy by count" in pages.run(page="compare", compare_tab="Table")
     assert "Balanced accuracy, validation rows" in pages.run(page="lp_svm")
     assert pages.app.button(key="reveal").label == "Hide test scores"
+    pages.run(page="present")
+    assert pages.visit.linked_view.count == 2
 
 
 def test_a_demo_is_stored_with_its_rows():

@@ -2,8 +2,9 @@
 
 import copy
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from churnsift.core.base.options import Keywords
 from churnsift.core.campaign.campaign import Trial
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.schema.display import DisplayNames
@@ -20,6 +21,13 @@ if TYPE_CHECKING:  # they import the solver, which the first page should not wai
 EXAMPLE = Economics(
     value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3, examples=frozenset(PRICES)
 )
+
+
+class Move(NamedTuple):
+    """A choice on a page that lasts only while its subject, such as one customer, is on view."""
+
+    subject: Keywords
+    value: Any
 
 
 @dataclass
@@ -67,9 +75,9 @@ class Work:
     campaign: CampaignInputs = field(default_factory=CampaignInputs)
     display_names: DisplayNames = field(default_factory=DisplayNames)
     compared: Compared = field(default_factory=Compared)
-    # The views' own plain values, by name. A move lasts only while its subject is on view.
+    # The plain values that views keep for themselves, by name.
     preferences: dict[str, Any] = field(default_factory=dict)
-    moves: dict[str, tuple[str, Any]] = field(default_factory=dict)
+    moves: dict[str, Move] = field(default_factory=dict)
 
     def copied(self) -> dict[str, Any]:
         """The fields for another `Work`. Only what never changes is shared with this one."""

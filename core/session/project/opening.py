@@ -24,10 +24,10 @@ from churnsift.core.selection.task import PathPoint, Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.session import uploads
 from churnsift.core.session.models import Models, NamedModel
+from churnsift.core.session.project import moves, version_2
 from churnsift.core.session.project import version_1 as stored
-from churnsift.core.session.project import version_2
 from churnsift.core.session.project.archive import FORMAT, Archive, unpack
-from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, Compared, Project
+from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, Compared, Move, Project
 from churnsift.core.session.project.records import opened_records
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Loaded, Upload
@@ -106,6 +106,12 @@ def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
         }
         for page, values in saved.tunings.items()
     }
+
+
+def _moves(saved: stored.Project) -> dict[str, Move]:
+    if isinstance(saved, version_2.Project):
+        return {name: Move(*move) for name, move in saved.moves.items()}
+    return moves.from_version_1(saved.moves)
 
 
 def _economics(saved: stored.Campaign) -> Economics:
@@ -234,7 +240,7 @@ class _Reader:
             display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),
             preferences=saved.preferences,
-            moves=saved.moves,
+            moves=_moves(saved),
             searches=tuple(
                 SearchState(
                     Settings.checked(**s.settings), self.archive.members[s.member], s.ending

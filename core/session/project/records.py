@@ -26,7 +26,7 @@ def stored_records(draft: Draft, store: Store) -> Records:
         files.append(RecordsFile(member=member, name=given.name, layout=given.layout, entries=own))
     return Records(
         files=tuple(files),
-        options=draft.options.model_dump(mode="json", exclude_defaults=True),
+        options=draft.options.keywords,
         reading=draft.reading,
         label=keys.index(draft.label[0]) if draft.label else None,
     )

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import Notice
-from churnsift.core.base.options import Options
 from churnsift.core.comparison.run import MethodRun, Point
 from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.session.models import NamedModel
@@ -20,10 +19,6 @@ from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.study.amount_model import keep_model
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
-
-
-def _keywords(options: Options) -> stored.Keywords:
-    return options.model_dump(mode="json", exclude_defaults=True)
 
 
 def _notices(notices: Iterable[Notice]) -> tuple[stored.Notice, ...]:
@@ -53,7 +48,7 @@ def _comparison(project: Project) -> stored.Comparison | None:
     if question is None or comparison is None:
         return None
     return stored.Comparison(
-        question=_keywords(question),
+        question=question.keywords,
         counts=comparison.counts,
         test_rows=comparison.test_rows,
         notices=_notices(comparison.notices),
@@ -83,7 +78,7 @@ class _Writer:
             member=member,
             name=upload.name,
             demo=upload.demo,
-            options=_keywords(upload.options),
+            options=upload.options.keywords,
             leaks=tuple(sorted(upload.leaks)),
         )
 
@@ -94,7 +89,7 @@ class _Writer:
     def current(self, loaded: Loaded) -> stored.Current:
         return stored.Current(
             table=self.table(loaded.in_force, loaded.table),
-            options=_keywords(loaded.upload.options),
+            options=loaded.upload.options.keywords,
             seen=tuple(sorted(loaded.seen)),
         )
 
@@ -112,7 +107,7 @@ class _Writer:
         return stored.Selection(
             table=self.table(upload, result.table),
             digest=data_digest(result.task),
-            settings=_keywords(result.settings),
+            settings=result.settings.keywords,
             attributes=names(result.model.attributes),
             fit=stored.Fit.model_validate(vars(fit) | own),
             certificate=stored.Certificate(**selection.certificate.model_dump()),
@@ -152,9 +147,9 @@ class _Writer:
             version=2,
             contains=archive.CONTAINS,
             current=self.current(loaded) if loaded else None,
-            settings=_keywords(project.settings),
+            settings=project.settings.keywords,
             default=version_2.Default.model_validate(
-                vars(default) | {"chosen": default.chosen and _keywords(default.chosen)}
+                vars(default) | {"chosen": default.chosen and default.chosen.keywords}
             ),
             records=stored_records(draft, self.member) if (draft := project.draft) else None,
             tunings=cast(Any, project.tunings),
@@ -173,19 +168,19 @@ class _Writer:
             ),
             searches=tuple(
                 stored.Search(
-                    settings=_keywords(search.settings),
+                    settings=search.settings.keywords,
                     member=self.member("searches", ".npz", search.checkpoint),
                     ending=search.ending,
                 )
                 for search in project.searches
             ),
-            searching=_keywords(project.searching) if project.searching else None,
+            searching=project.searching.keywords if project.searching else None,
             picked_count=project.picked_count,
             comparison=_comparison(project),
             column_names=project.display_names.columns,
             value_names=project.display_names.values,
             preferences=project.preferences,
-            moves=project.moves,
+            moves=dict(project.moves),
         )
 
 

@@ -1,13 +1,14 @@
 """Version 2 of a project's `project.json`.
 
 It has the fields of version 1, whose `caps` are now part of each page's tuning. It also says which
-prices are still examples, and holds the dated records. Its tables' options are read by the defaults
-of release 0.3, and those of version 1 by the earlier ones.
+prices are still examples, holds the dated records, and names the subject of each move by keys and
+values. Its tables' options are read by the defaults of release 0.3, and those of version 1 by the
+earlier ones.
 """
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, JsonValue, PositiveInt
 
 from churnsift.core.base.record import Record
 from churnsift.core.session.project import version_1
@@ -56,3 +57,4 @@ class Project(version_1.Project):
     records: Records | None = None
     tunings: dict[Literal["bilevel", "compare"], Keywords]  # only what the user has set
     caps: dict[str, PositiveInt | None] = Field(default_factory=dict, exclude=True)
+    moves: dict[str, tuple[Keywords, JsonValue]]  # type: ignore[assignment]

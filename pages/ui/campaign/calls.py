@@ -1,7 +1,7 @@
 """Whom to call: the profit curve, its cut-off, and the list."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import streamlit as st
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.economics import PRICES
 from churnsift.core.model.scoring.applied import Applied
 from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.report.charts.campaign_charts import profit_figure
@@ -36,10 +37,11 @@ CONTROL = (
 
 def _cut_off(visit: Visit, named: NamedModel, plan: Plan) -> tuple[int, Callable[[int], None]]:
     """Each model has its own, which lasts until the customers or the prices change."""
-    file, given = visit.campaign.file, asdict(plan.economics)
-    del given["examples"]
-    prices = [float(v) if isinstance(v, int) else v for v in given.values()]
-    subject = named.base_rate, file and file.name, len(plan.everyone.newest.frame), prices
+    file, customers = visit.campaign.file, len(plan.everyone.newest.frame)
+    subject = {"base_rate": named.base_rate, "file": file and file.name, "customers": customers}
+    subject |= {
+        name: getattr(plan.economics, name) for name in (*PRICES, "capacity", "value_column")
+    }
     count, move = visit.move(f"contacts {named.key}", subject, plan.best)
     return min(max(count, 0), plan.most), lambda to: move(min(int(to), plan.most))
 

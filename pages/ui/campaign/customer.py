@@ -82,7 +82,12 @@ def one_customer(visit: Visit, scored: Scored) -> None:
             show.note(error.notice, "warning")
         return
     kept, file = visit.models.kept, visit.campaign.file
-    subject = kept and kept.key, file and file.name, len(scored.frame), row
+    subject = {
+        "model": kept and kept.key,
+        "file": file and file.name,
+        "customers": len(scored.frame),
+        "row": int(row),
+    }
     changes, set_changes = visit.move("what if", subject, dict[str, Any]())
 
     def alter(name: str, new: Any) -> None:

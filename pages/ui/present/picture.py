@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from churnsift.core.base.options import Keywords
 from churnsift.core.base.wording import percent
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.text import drivers, presentation
@@ -60,7 +61,7 @@ def content(
     }
 
 
-def from_link(visit: Visit, subject: object) -> Presented:
+def from_link(visit: Visit, subject: Keywords) -> Presented:
     """Move the sliders as an address has asked, and give the model that it named. That model is
     shown until the settings change."""
     names, set_names = visit.move("presented attributes", subject, dict[str, bool]())
@@ -74,7 +75,7 @@ def from_link(visit: Visit, subject: object) -> Presented:
     return Presented(base_rate=rate or None, attributes=tuple(names))
 
 
-def show(visit: Visit, subject: object, data: dict[str, Any], opening: int) -> Presented:
+def show(visit: Visit, subject: Keywords, data: dict[str, Any], opening: int) -> Presented:
     """Draw it, and give the sliders that have moved from where they open."""
     counts, usual = [scene["count"] for scene in data["scenes"]], round(100 * CALLED)
     count, move = visit.move("presented count", subject, opening)

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from churnsift.core.base.control import Control
@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 class Job(Generic[Value]):
     """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
 
-    def __init__(self, key: Hashable, work: Callable[[Control], Value]) -> None:
+    def __init__(self, key: object, work: Callable[[Control], Value]) -> None:
         self.key, self.control = key, Control()
         self.value: Value | None = None
         self.error: str | None = None
@@ -56,17 +56,17 @@ class Jobs:
     def __init__(self) -> None:
         self._slots: dict[str, Job[Any]] = {}
 
-    def start(self, slot: str, key: Hashable, work: Callable[[Control], Value]) -> Job[Value]:
+    def start(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
         """Stop whatever the slot holds, and run this instead."""
         self.clear(slot)
         self._slots[slot] = job = Job(key, work)
         return job
 
-    def ensure(self, slot: str, key: Hashable, work: Callable[[Control], Value]) -> Job[Value]:
+    def ensure(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
         """The slot's job if it was asked the same, and otherwise a new one."""
         return self.get(slot, key) or self.start(slot, key, work)
 
-    def get(self, slot: str, key: Hashable = None) -> Job[Any] | None:
+    def get(self, slot: str, key: object = None) -> Job[Any] | None:
         """The slot's job; with a key, only if that is what it was asked."""
         job = self._slots.get(slot)
         return job if job and (key is None or job.key == key) else None

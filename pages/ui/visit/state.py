@@ -2,19 +2,20 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
+from churnsift.core.base.options import Keywords
 from churnsift.core.base.wording import in_words
 from churnsift.core.schema.display import Names
 from churnsift.core.schema.options import TableOptions, TaskName
 from churnsift.core.session import uploads
 from churnsift.core.session.draft import Draft
-from churnsift.core.session.project.content import Compared, Work
+from churnsift.core.session.project.content import Compared, Move, Work
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Upload
 from churnsift.core.settings import LEADER_TUNING, ONLY_FOR, TUNING, Settings, as_published
@@ -77,7 +78,7 @@ class Visit(Work):
     query: str = ""
     offered: dict[str, float] = field(default_factory=dict)  # C1 and C2 from an old address
     jobs: Jobs = field(default_factory=Jobs)
-    _memory: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+    _memory: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
     polls: dict[str, Callable[[], None]] = field(default_factory=dict)
     bindings: Bindings = field(default_factory=Bindings)
@@ -195,7 +196,7 @@ class Visit(Work):
         """The settings that only one kind of label has wait until the table has that kind again."""
         if settings.task == task:
             return settings
-        waiting, set_aside = self.move("settings of the other task", None, dict[str, Any]())
+        waiting, set_aside = self.move("settings of the other task", {}, dict[str, Any]())
         set_aside({name: getattr(settings, name) for name in ONLY_FOR[settings.task]})
         return settings.for_task(task).replace(**waiting)
 
@@ -293,7 +294,7 @@ class Visit(Work):
     def go_to(self, page: str) -> None:
         self.destination = page
 
-    def remember(self, slot: str, key: Hashable, make: Callable[[], Value]) -> Value:
+    def remember(self, slot: str, key: object, make: Callable[[], Value]) -> Value:
         """`make()`, kept until the slot is asked with another key or the table changes."""
         memory = self._memory
         if slot not in memory or memory[slot][0] != key:
@@ -320,16 +321,18 @@ class Visit(Work):
         return name, value, change
 
     def move(
-        self, name: str, subject: object, default: Value
+        self, name: str, subject: Keywords, default: Value
     ) -> tuple[Value, Callable[[Value], None]]:
         """A value and its setter, for a choice that lasts while the table and `subject` do.
-        The subject's `repr` must be the same in another process."""
-        moves, about = self.moves, repr(subject)
-        held, value = moves.get(name, (about, default))
-        if held != about or type(value) is not type(default):
+
+        Projects store the subject, so its keys are part of their format.
+        """
+        moves = self.moves
+        held, value = moves.get(name, (subject, default))
+        if held != subject or type(value) is not type(default):
             del moves[name]
             value = default
-        return value, lambda new: moves.update({name: (about, new)})
+        return value, lambda new: moves.update({name: Move(subject, new)})
 
     def forget(self) -> None:
         self.jobs.stop_all()
