@@ -99,7 +99,7 @@ def check_customers_return(log: Records, count: int) -> None:
 
 
 def duplicates(records: Records, part: Part) -> Iterator[Notice]:
-    if part.role == "events" or part.has_add_ons or part.item:  # such rows add up
+    if part.role == "events" or part.has_add_ons or part.item or part.has_only_leavers:
         return
     people = records.people[records.usable].astype(np.int64)
     days = 0 if records.day is None else records.day[records.usable].astype(np.int64)

@@ -20,7 +20,9 @@ from churnsift.core.records.evidence.currencies import by_currency, currencies_f
 from churnsift.core.records.evidence.logs import Log
 from churnsift.core.records.evidence.numbers import adds_up, has_totals, is_a_code
 from churnsift.core.records.evidence.objections import Objections, common_levels
+from churnsift.core.records.evidence.refunds import log_of_refunds
 from churnsift.core.records.evidence.subscriptions import Subscriptions
+from churnsift.core.records.evidence.totals import Totals
 from churnsift.core.records.files import RecordFile, naming
 from churnsift.core.records.identities import coded
 from churnsift.core.records.keys import Records
@@ -60,7 +62,9 @@ class FactReader:
     def _all_afresh(self) -> list[Reading]:
         files = list(map(self._typed, self.everything))
         found = list(filter(None, map(find_currencies, files)))
-        meanings = {columns: self._meanings(columns) for columns in files}
+        logs = [columns for columns in files if columns.records.file.role == "events"]
+        totals = Totals(logs, self.customers, self.judged)
+        meanings = {c: self._meanings(c, self._examiner(c, logs), totals) for c in files}
         for columns, fields in meanings.items():
             if currencies := currencies_for(columns, found):
                 fields["facts"] = by_currency(columns, fields["facts"], currencies)
@@ -109,10 +113,13 @@ class FactReader:
             notations[name] = records.notations.pop(name)
         return Columns(records, self.findings, values, dict(sheet.kinds), notations, known, remarks)
 
-    def _examiner(self, columns: Columns) -> Log | Subscriptions | None:
+    def _examiner(self, columns: Columns, logs: list[Columns]) -> Log | Subscriptions | None:
         records, register = columns.records, register_of(self.everything)
         if records.file.role == "events":
-            return Log(columns, register is records)
+            is_netted = "refunds" not in self.findings.options.as_is
+            return Log(
+                columns, register is records, log_of_refunds(columns, logs) if is_netted else None
+            )
         if records.file.role == "snapshots":
             return None
         return Subscriptions(columns, self.everything, self.customers, self.last)
@@ -126,11 +133,15 @@ class FactReader:
         theirs = register.has(self.customers)
         return bool(records.has(self.customers)[theirs].mean() >= NEARLY_ALL)
 
-    def _facts(self, columns: Columns) -> list[Fact]:
+    def _leave_out_facts(self, columns: Columns) -> None:
+        if names := [name for name in columns.values if name not in columns.spent]:
+            text = f"Left out {listed(names, 8)}: nearly everybody in this file has left."
+            self.findings.notices.append(columns.records.file.notice("left-out", text))
+            columns.spent |= set(names)
+
+    def _facts(self, columns: Columns, totals: Totals) -> list[Fact]:
         records, found = columns.records, []
         role, known = records.file.role, columns.known
-        if records.members:  # only leavers would have the facts of a file of cancellations
-            return []
         if role != "events":  # in a log, a column of the leaving date's name is the event's own
             columns.spent |= set(
                 matching(register_of(self.everything).file.left or "", list(columns.values))
@@ -138,7 +149,7 @@ class FactReader:
         for name in columns.named("number") if role != "customers" else ():
             if name not in records.file.reading.kinds and is_a_code(columns, name):
                 columns.as_category(name)
-        for name in Objections(columns, self.everything, self.customers).without_any():
+        for name in Objections(columns, self.everything, self.customers, totals).without_any():
             column = (
                 columns.as_category(name) if columns.kinds[name] == "text" else columns.values[name]
             )
@@ -154,20 +165,23 @@ class FactReader:
             )
         return found
 
-    def _meanings(self, columns: Columns) -> dict[str, Any]:
+    def _meanings(
+        self, columns: Columns, examiner: Log | Subscriptions | None, totals: Totals
+    ) -> dict[str, Any]:
         """The fields of a file's `Part` that its own rows decide."""
         records, file = columns.records, columns.records.file
         fields: dict[str, Any] = {"has_starts": self._has_starts(records)}
-        fields["has_only_leavers"] = bool(records.members)
-        if examiner := self._examiner(columns):
+        if examiner:
             examiner.examine()
             for rows in Part.model_construct(**examiner.fields).rules:
                 if rows.values:
                     columns.as_category(rows.column)
-            facts = examiner.with_meanings(self._facts(columns))
+            if examiner.fields.get("has_only_leavers"):
+                self._leave_out_facts(columns)
+            facts = examiner.with_meanings(self._facts(columns, totals))
             fields |= examiner.fields
         else:
-            facts = self._facts(columns)
+            facts = self._facts(columns, totals)
         if file.role == "snapshots" and file.link:  # of subscriptions, which add up to the customer
             fields["item"] = file.customer
             facts = [

@@ -19,6 +19,7 @@ from churnsift.core.records import clocks, days
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.files import RecordFile, naming
 from churnsift.core.records.identities import Identities, identify
+from churnsift.core.records.statuses import names_cancellations
 from churnsift.core.schema import recipe
 from churnsift.core.schema.notation import LAST_YEAR, Notation
 from churnsift.core.schema.options import Kind
@@ -69,6 +70,8 @@ class Records:
         left = np.full(len(self.people), np.nan) if self.left is None else self.left
         if self.file.role != "customers":
             return self.ends(left, count)[0]
+        if self.members:  # a cancellation without an end was withdrawn
+            return self.ends(left, count)[1]
         # A subscription without an end keeps them.
         last = self.ends(np.nan_to_num(left, nan=np.inf), count)[1]
         return np.where(np.isinf(last), np.nan, last)
@@ -205,7 +208,9 @@ def _find_members(everything: Sequence[Records], count: int) -> None:
     if like := holder.file.like:
         starts = (r for r in others if r.file.like and r.file.like.has_starts)
         holder.members = next(starts, None) if like.has_only_leavers else None
-    elif np.isfinite(holder.left).mean() >= MOSTLY:
+    elif np.isfinite(holder.left).mean() >= MOSTLY or (
+        others and names_cancellations(holder.file.name)
+    ):
         leavers = holder.has(count)
         whole = (r for r in others if r.day is not None and r.has(count)[leavers].mean() > 0.5)
         if (members := next(whole, None)) is None:

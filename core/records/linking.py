@@ -14,11 +14,18 @@ from churnsift.core.io.numbers import matches
 from churnsift.core.records.days import date_columns, sample_of
 from churnsift.core.records.files import RecordFile
 from churnsift.core.records.identities import loosely
-from churnsift.core.records.statuses import names_a_log_of_refunds
-from churnsift.core.schema.names import identifier_rank, is_row_number, name_key, names_holders
+from churnsift.core.records.statuses import names_a_log_of_refunds, says_refund
+from churnsift.core.schema.names import (
+    identifier_rank,
+    is_row_number,
+    name_key,
+    names_holders,
+    says,
+)
 from churnsift.core.schema.recipe import Link
 
 _CONTACT = re.compile(r"(customer|billing|buyer|client|member|user)(user|username|login|e?mail\w*)")
+_NUMBERING = re.compile(r"\b(no|nr|number|\w*nummer|numero|ref|reference|invoice|order|charge)$")
 HEAD = 200_000  # rows that a guess looks at
 BARE, OF_A_CUSTOMER = 3, 4  # the `identifier_rank` of `id`, and of `customer_id`
 FEWEST_KEYS = 20  # a column with fewer values is a category
@@ -28,6 +35,14 @@ def codes_of(file: RecordFile, name: str) -> Ints:
     """A code for each distinct cell among the first rows."""
     cells = as_strings(file.grid.cells(name)[:HEAD]).fill_null("")
     return np.asarray(cells.dictionary_encode().indices.to_numpy(), np.int64)
+
+
+def _names_a_key(name: str) -> bool:
+    return bool(identifier_rank(name)) or says(_NUMBERING, name)
+
+
+def _names_customers(name: str) -> bool:
+    return identifier_rank(name) == OF_A_CUSTOMER or names_holders(name)
 
 
 def _by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
@@ -94,6 +109,9 @@ def _ways(file: RecordFile, name: str, holder: RecordFile) -> Iterator[str]:
             yield from [own] * (own == holder.find(name))
         elif table.endswith(name_key(name).removesuffix("id") or " "):  # subscription_id and id
             yield own
+    if names_a_log_of_refunds(file.name) and _names_a_key(name) and not _names_customers(name):
+        keys = filter(_names_a_key, names)  # as parent_id and order_id
+        yield from (own for own in keys if _share_found(file, name, holder, own) >= 0.9)
     if _are_telling(file, name) and not _share_found(file, name, holder, holder.customer or ""):
         yield from (own for own in names if _share_found(file, name, holder, own) >= 0.5)
 
@@ -127,17 +145,32 @@ def with_links(files: Sequence[RecordFile]) -> list[RecordFile]:
     return [found[file] for file in files]
 
 
-def _by_values(file: RecordFile, earlier: Sequence[RecordFile]) -> str | None:
-    """The file's column that leads to the customers of these files, if its guess does not."""
+def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile]) -> bool:
+    """Whether a column is the key of a file that is not about customers, as `plan_id` of plans is.
+    Its numbers can equal those of customers without meaning them."""
+    table = name_key(file.name).removesuffix("s")
+    if _names_customers(name) or names_holders(table):
+        return False
+    if not any(_names_customers(other.customer or "") for other in others):
+        return False
+    is_bare = identifier_rank(name) == BARE
+    if names_a_log_of_refunds(file.name):
+        return is_bare or says_refund(name)
+    is_own = file.rows < FEWEST_KEYS if is_bare else name_key(name).removesuffix("id") == table
+    return is_own and not _link(file, name, [other for other in others if other.customer])
+
+
+def _by_values(file: RecordFile, names: list[str], earlier: Sequence[RecordFile]) -> str | None:
+    """The first of these columns that leads to the customers of the earlier files."""
     holders = _holders(file, earlier)
 
     def leads_there(name: str) -> bool:
         if name != file.customer and not _are_telling(file, name):
-            return bool(identifier_rank(name) and _link(file, name, holders))
+            return bool(_names_a_key(name) and _link(file, name, holders))
         shares = (_share_found(file, name, other, other.customer or "") for other in earlier)
         return any(shares) or bool(_link(file, name, holders))
 
-    return next(filter(leads_there, [*filter(None, [file.customer]), *file.grid.names]), None)
+    return next(filter(leads_there, names), None)
 
 
 def with_customers(files: Sequence[RecordFile]) -> list[RecordFile]:
@@ -149,7 +182,12 @@ def with_customers(files: Sequence[RecordFile]) -> list[RecordFile]:
     earlier: list[RecordFile] = []
     for given in sorted(found, key=lambda file: found[file].customer is None):
         file = found[given]
-        if earlier and not file.is_customer_chosen:
-            found[given] = file = replace(file, customer=_by_values(file, earlier) or file.customer)
+        if not file.is_customer_chosen:
+            others = [other for other in found.values() if other is not file]
+            names = [*filter(None, [file.customer]), *file.grid.names]
+            names = [name for name in names if not _numbers_its_rows(file, name, others)]
+            guess = file.customer if file.customer in names else None
+            guess = (_by_values(file, names, earlier) if earlier else None) or guess
+            found[given] = file = replace(file, customer=guess)
         earlier += [file] * bool(file.customer)
     return [found[file] for file in files]

@@ -14,7 +14,7 @@ from churnsift.core.io.cells import as_strings
 from churnsift.core.records.days import date_columns
 from churnsift.core.records.files import RecordFile
 from churnsift.core.records.linking import codes_of, with_customers
-from churnsift.core.records.statuses import names_a_log_of_refunds
+from churnsift.core.records.statuses import names_a_log_of_refunds, names_cancellations
 from churnsift.core.schema.label_words import mentions_churn, name_rank
 from churnsift.core.schema.names import is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Role
@@ -38,7 +38,6 @@ _TERM_END = re.compile(
 _OF_SOMETHING_ELSE = re.compile(
     r"\b(card|password|licen[cs]e|promo\w*|coupon|discount|warranty|newsletter|e?mail\w*|marketing|sms)\b"
 )
-_CANCELLATIONS = re.compile(r"\b(cancell?ations?|terminations?|kundigungen|churn events?)\b")
 _OF_THE_ROW = re.compile(r"creat|open|effective")
 _KEPT_UP = re.compile(r"\b(last|latest|updated|modified|changed|next)\b")
 
@@ -67,7 +66,7 @@ def _rows_each(file: RecordFile) -> float:
 
 def date_column(file: RecordFile, dates: Dates) -> str | None:
     names = [name for name in dates if name != file.left and dates[name].notna().mean() > 0.5]
-    if file.role == "customers" and file.left and _day_of_cancellation(file, dates):
+    if file.role == "customers" and _day_of_cancellation(file, dates):
         # Its rows were created when customers cancelled, and not when they started.
         names = [name for name in names if not says(_OF_THE_ROW, name)]
     if file.role == "customers":  # any other date there may be of today, as the last visit is
@@ -117,7 +116,7 @@ def _role(file: RecordFile, dates: Dates) -> Role:
     filled = [name for name in dates if name != left]
     if filled and names_a_log_of_refunds(file.name):  # however few each customer has
         return "events"
-    if not filled or _rows_each(file) <= 1.02:
+    if not filled or _rows_each(file) <= 1.02 or _day_of_cancellation(file, dates):
         return "customers"
     if max(_density(file, name) for name in filled) >= DENSE:
         return "snapshots"
@@ -145,10 +144,10 @@ def _silences(file: RecordFile, dates: Dates, log: RecordFile, events: pd.Series
 
 def _day_of_cancellation(file: RecordFile, dates: Dates) -> str | None:
     """In a file that is named after cancellations, the latest of its dates under any name."""
-    if not says(_CANCELLATIONS, file.name) or _rows_each(file) > 1.5:
+    if not names_cancellations(file.name) or _rows_each(file) > 1.5:
         return None
-    names = [name for name in dates if dates[name].notna().mean() > 0.9]
-    return max(names, key=lambda name: dates[name].median(), default=None)
+    table = pd.DataFrame({n: own for n, own in dates.items() if own.notna().mean() > 0.7}).dropna()
+    return max(table, key=lambda name: table[name].median(), default=None)
 
 
 def _label(files: Sequence[RecordFile], dates: Sequence[Dates]) -> tuple[RecordFile, str] | None:

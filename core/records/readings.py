@@ -1,5 +1,6 @@
 """A file's values once its columns are read, and what one file's values mean for another's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,13 +13,16 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.evidence.currencies import in_rows_of
-from churnsift.core.records.evidence.refunds import is_net, main_amount
+from churnsift.core.records.evidence.numbers import is_payment
+from churnsift.core.records.evidence.refunds import is_net, main_amount, sales_among
 from churnsift.core.records.keys import Records
 from churnsift.core.records.statuses import names_a_log_of_refunds
+from churnsift.core.schema.names import says
 from churnsift.core.schema.recipe import OTHER, Part
 from churnsift.core.schema.respelling import respellings
 from churnsift.core.schema.spelling import category_key
 
+_TOTAL = re.compile(r"\btotal\b")
 MOST_UNKNOWN = 0.02  # of a file's rows may be in a currency that the recipe lacks
 
 
@@ -81,14 +85,17 @@ def _as_refunds(log: Reading, sales: Reading, findings: Findings) -> Reading:
     repaid, sale = main_amount(log.part), main_amount(sales.part)
     if not repaid or not sale or bool(repaid.currency) != bool(sale.currency):
         return log
+    money = [f.name for f in sales.part.facts if f.kind == "number" and is_payment(f.name)]
+    totals = [name for name in sales_among(money) if says(_TOTAL, name)]
+    lowers = tuple(dict.fromkeys([sale.quantity, *totals]))
     text = (
         f"{log.part.file} holds refunds. Its '{repaid.quantity}' is taken off the totals of "
-        f"'{sale.quantity}' in {sales.part.file}, on the day of each refund."
+        f"{listed(lowers)} in {sales.part.file}, on the day of each refund."
     )
     if not findings.decide("refunds", text):
         return log
     facts = tuple(
-        fact.replace(lowers=sale.quantity) if fact.quantity == repaid.quantity else fact
+        fact.replace(lowers=lowers) if fact.quantity == repaid.quantity else fact
         for fact in log.part.facts
     )
     return replace(log, part=log.part.replace(facts=facts, refunds_of=sales.part.name))

@@ -1,4 +1,4 @@
-"""The words with which exports say that an event failed, or was a refund."""
+"""The words with which exports say that something failed, was refunded or was cancelled."""
 
 import re
 
@@ -27,6 +27,12 @@ _LATER = (
     rf"{_PAID_BACK}|void\w*|cancel\w*|uncollectible|reversed|charged back|returned|storn\w+|"
     r"annul\w+|anulad\w"
 )
+_CANCELLATIONS = r"cancell?ations?|terminations?|kundigungen|churn events?"
+_WITHDRAWN = (
+    r"withdr[ae]w\w*|retract\w+|rescind\w+|revoked|revers\w+|reverted|undone|aborted|saved|retained|"
+    r"zuruckge\w+|widerruf\w*"
+)
+_AND = r"and|with|incl\w*|und|mit|et|y"
 _IN_PART = r"part|partial\w*|partly|teil\w*|partiel\w*|parcial\w*"
 _SALE = r"sales?|purchase|order|invoice|charge|payment"
 _STATUS = r"status|state|result|outcome|statut|estado|stato|ergebnis"
@@ -64,8 +70,17 @@ def says_refund(text: str) -> bool:
 
 def names_a_log_of_refunds(name: str) -> bool:
     """As `stripe_refunds` does, and unlike `charges_and_refunds`."""
-    is_mixed = _has(r"and|with|incl\w*|und|mit|et|y", name)
-    return (says_refund(name) or _has("returns|retouren", name)) and not is_mixed
+    return (says_refund(name) or _has("returns|retouren", name)) and not _has(_AND, name)
+
+
+def names_cancellations(name: str) -> bool:
+    """Whether a file of this name lists the customers who cancelled, and no others."""
+    return _has(_CANCELLATIONS, name) and not _has(_AND, name)
+
+
+def says_withdrawn(text: str) -> bool:
+    """Whether a cancellation with this status, or with a date under this name, was taken back."""
+    return _has(_WITHDRAWN, text)
 
 
 def can_come_later(text: str) -> bool:

@@ -47,7 +47,8 @@ class Fact(Record):
     is_refunded: bool = False  # it is negative in a row that is marked as a refund
     is_summed: bool = False  # over the subscriptions that a customer has at one time
     has_totals: bool = True  # in a log; a rating or a priority is only averaged
-    lowers: str | None = None  # it is money paid back, and is taken off the fact of this `quantity`
+    lowers: tuple[str, ...] = ()  # it was paid back, and is taken off the facts of each `quantity`
+    is_net: bool = False  # the export has taken that off already, so it is added back until its day
 
     @property
     def quantity(self) -> str:
@@ -106,7 +107,7 @@ class Part(Record):
     refund_delay: Delay = 0  # without that, they count from so many days after their row's date
     refunds_of: str | None = None  # all its rows are refunds, of the sales in the log of this name
     has_starts: bool = False  # it says when nearly every customer started
-    has_only_leavers: bool = False  # the customers are those of the file that `has_starts`
+    has_only_leavers: bool = False  # it lists cancellations, and not every customer
     end: str | None = None  # when a subscription ends, in a file without the leaving dates
     has_add_ons: bool = False  # a customer can have several subscriptions at one time
     main_by: str | None = None  # the column that is largest in the main one of those

@@ -174,6 +174,7 @@ def test_identifiers_and_calendar_numbers_are_never_summed(clean):
         "month": dates.month,
         "kw": dates.isocalendar().week,
         "hour_of_day": rng.integers(0, 24, len(ORDERS)),
+        "http_status": rng.choice([200, 404], len(ORDERS)),
         "store_code": rng.integers(1, 4, len(ORDERS)),
     }
     table = built(ORDERS.assign(**numbers, items=rng.integers(1, 9, len(ORDERS))))

@@ -204,3 +204,53 @@ def test_amounts_have_the_currency_of_their_account(tmp_path):
         assert_totals(rows, f"orders: total amount in {currency} in last 90 days", totals)
     with pytest.raises(library.InputError, match="none of 'JPY', 'USD'"):
         library.build(accounts.replace("JPY", "EUR"), events=log, like=f"{out}.recipe.json")
+
+
+def with_cancellations():
+    """Members, and a file of those who gave 30 days' notice on the day in `TERMS`."""
+    gone = TERMS.dropna()
+    rows = gone[["customer_id"]].assign(requested_on=gone["ended"], reason="price")
+    rows.loc[::2, "reason"] = "moved"
+    return TERMS.drop(columns="ended"), rows.assign(effective_on=gone["ended"] + days(30))
+
+
+@pytest.mark.parametrize("drop", [[], ["effective_on"]])
+def test_cancellations_beside_the_leaving_date_give_notice_and_no_facts(clean, drop):
+    members, rows = with_cancellations()
+    members["left_on"] = (TERMS["ended"] + days(30)).where(lambda ends: ends <= END)
+    table = built({"members": members, "cancellations": rows.drop(columns=drop)}, "left_on")
+    pd.testing.assert_frame_equal(table, clean)
+
+
+@pytest.mark.parametrize("how", ["no end", "status", "date"])
+def test_a_cancellation_that_was_taken_back_is_no_churn_and_hides_no_later_one(clean, how):
+    members, rows = with_cancellations()
+    old = TERMS[(TERMS["started"] < "2024-03") & ~(TERMS["ended"] < "2024-07")]
+    back = old[["customer_id"]].assign(requested_on=pd.Timestamp("2024-03-02"), reason="price")
+    end = {"effective_on": pd.Timestamp("2024-04-01")}
+    marks = {
+        "no end": {},
+        "status": end | {"status": "withdrawn"},
+        "date": end | {"withdrawn_on": JUNE},
+    }
+    rows = pd.concat([back.assign(**marks[how]), rows.assign(status="confirmed")])
+    table = built({"members": members, "cancellations": rows}, "effective_on")
+    later = [own[own["as_of"] >= "2024-05-31"].reset_index(drop=True) for own in (table, clean)]
+    pd.testing.assert_frame_equal(*later)
+    assert table["churned"].sum() == clean["churned"].sum()
+
+
+def test_a_customer_fact_that_adds_up_a_log_is_left_out():
+    log = orders(customers=500)
+    totals = log.groupby("customer_id")["amount"].agg(spent="sum", visits="size")
+    totals["usual_basket"] = log.groupby("customer_id")["amount"].first()
+    table = built(TERMS.join(totals, on="customer_id"), events={"orders": log})
+    assert set(table) & {*totals, "mrr"} == {"usual_basket", "mrr"}
+
+
+def test_a_fee_is_no_total_of_the_charges():
+    terms = TERMS.assign(mrr=np.random.default_rng(0).lognormal(4, 1.5, len(TERMS)).round(2))
+    charges = pd.concat(terms.assign(date=terms["started"] + days(30 * k)) for k in range(12))
+    charges = charges[charges["date"] < charges["ended"].fillna(END)]
+    log = charges[["customer_id", "date"]].assign(amount=charges["mrr"])
+    assert "mrr" in built(terms, events={"charges": log})

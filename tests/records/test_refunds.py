@@ -6,7 +6,6 @@ import pytest
 from billing import END, assert_totals, days, invoice_lines, on, orders, subscriptions, window
 
 import churnsift as library
-from demo_records import said
 
 ORDERS, JUNE = orders(), pd.Timestamp("2024-06-30")
 TOTAL, ACTIVITY = "orders: total amount in last 30 days", ["orders in last 90 days", "churned"]
@@ -61,10 +60,13 @@ def test_a_dated_refund_counts_on_its_own_day_and_for_its_own_amount(clean):
 def test_a_refund_that_each_line_repeats_is_taken_off_once():
     log = invoice_lines().query("qty > 0")
     log["refunded_amount"] = 0.25 * (log["invoice"].str[-1] == "3")
+    log["total"] = (log["qty"] * log["unit_price"]).groupby(log["invoice"]).transform("sum")
     recent = window(log.assign(revenue=log["qty"] * log["unit_price"]), JUNE, 30)
     back = recent.drop_duplicates("invoice").groupby("customer_id")["refunded_amount"].sum()
     totals = recent.groupby("customer_id")["revenue"].sum() - back
-    assert_totals(on(built(log), JUNE), "orders: total revenue in last 30 days", totals)
+    rows = on(built(log), JUNE)
+    for name in ("revenue", "total"):
+        assert_totals(rows, f"orders: total {name} in last 30 days", totals)
 
 
 @pytest.mark.parametrize(("key", "sign"), [("customer_id", 1), ("order_id", -1)])
@@ -74,7 +76,25 @@ def test_a_log_of_refunds_lowers_the_sales_and_says_nothing_of_who_is_active(cle
     assert_net(table := built(log, refunds=refunds), later)
     pd.testing.assert_frame_equal(table[ACTIVITY], clean[ACTIVITY])
     both = log.assign(amount_refunded=REPAID)  # the same refunds, which must not count twice
-    assert_net(built(both, refunds=refunds), ORDERS["date"])
+    assert_net(built(both, refunds=refunds), later)
+    for word in ("refunded", "cancelled"):
+        marked = log.assign(
+            status=np.where((log["amount"] == REPAID) & (later <= END), word, "paid")
+        )
+        pd.testing.assert_frame_equal(built(marked, refunds=refunds), table)
+
+
+@pytest.mark.parametrize(
+    ("key", "reference"),
+    [("invoice_no", "invoice_no"), ("order_id", "parent_id"), ("Invoice Number", "Invoice Ref")],
+)
+def test_a_refunds_own_number_is_never_taken_for_its_customer(key, reference):
+    log = ORDERS.assign(customer_id=ORDERS["customer_id"].str[1:].astype(int) + 1)
+    log[key] = log.index + 1001
+    refunds = log.assign(amount=REPAID)[REPAID > 0]
+    numbered = refunds.drop(columns="customer_id").rename(columns={key: reference})
+    numbered.insert(0, "refund_id", range(1, len(refunds) + 1))
+    assert built(log, refunds=numbered)[TOTAL].equals(built(log, refunds=refunds)[TOTAL])
 
 
 def test_refunds_have_the_currency_of_their_customers_sales():
@@ -84,24 +104,30 @@ def test_refunds_have_the_currency_of_their_customers_sales():
     assert_net(table, ORDERS["date"], "both")
 
 
-@pytest.mark.parametrize("column", ["status", "amount_refunded"])
-def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(column):
+@pytest.mark.parametrize("form", ["status", "partial", "reason", "amount", "net", "gross and net"])
+def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form):
     terms = subscriptions(customers=1500)
     charges = pd.concat(terms.assign(date=terms["started"] + days(30 * k)) for k in range(12))
     charges = charges[charges["date"] < charges["ended"].fillna(END)]
     is_last = (charges["ended"] - charges["date"]).dt.days <= 30
     log = charges[["customer_id", "date"]].assign(amount=charges["mrr"])
+    repaid = log["amount"] * is_last
     marks = {
-        "status": np.where(is_last, "refunded", "paid"),
-        "amount_refunded": log["amount"] * is_last,
+        "status": {"status": np.where(is_last, "refunded", "paid")},
+        "partial": {"status": np.where(is_last, "partially_refunded", "paid")},
+        "reason": {"refund_reason": np.where(is_last, "requested", None)},
+        "amount": {"amount_refunded": repaid},
+        "net": {"amount_refunded": repaid, "amount": log["amount"] - repaid},
+        "gross and net": {"amount_refunded": repaid, "net_amount": log["amount"] - repaid},
     }
     marked, plain = (
         library.build(terms, events={"orders": own}, left="ended", horizon=30)
-        for own in (log.assign(**{column: marks[column]}), log)
+        for own in (log.assign(**marks[form]), log)
     )
     pd.testing.assert_frame_equal(marked[plain.columns], plain)
-    assert (marked.drop(columns=plain.columns).fillna(0) == 0).all(axis=None)
-    assert "31 days after the sale" in said(marked)
+    for name in marked.columns.difference(plain.columns):
+        expected = plain[name.replace("net_", "")] if "net_" in name else 0 * plain[TOTAL]
+        np.testing.assert_array_equal(marked[name].fillna(0), expected.fillna(0))
 
 
 def test_a_status_that_the_newest_orders_lack_was_set_later():

@@ -191,3 +191,16 @@ def test_ctrl_c_in_a_long_join_ends_the_command_quietly(monkeypatch, tmp_path):
     finally:
         signal.signal(signal.SIGALRM, before)
     assert status == 130 and "Traceback" not in err and not (tmp_path / "t.csv").exists()
+
+
+@pytest.mark.parametrize("sheet", [("Plans", "plan_id"), ("Staff", "id")])
+def test_a_sheet_that_only_lists_plans_or_staff_is_not_joined_by_its_numbers(sheet, tmp_path):
+    terms = subscriptions().assign(customer_id=range(1, 501))
+    with pd.ExcelWriter(file := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({sheet[1]: [1, 2, 3], "price": [9, 19, 49]}).to_excel(
+            book, sheet_name=sheet[0], index=False
+        )
+        terms.to_excel(book, sheet_name="Accounts", index=False)
+    table, alone = (library.build(own, left="ended", horizon=30) for own in (file, terms))
+    pd.testing.assert_frame_equal(table, alone)
+    assert f"[{sheet[0]}]: No column names customers" in said(table)

@@ -59,6 +59,11 @@ class Columns:
     def sample(self) -> Ints:
         return self.sample_of(self.known)
 
+    @cached_property
+    def whole_sample(self) -> Ints:
+        """As `sample`, but up to the records' last day, for what only the newest rows can show."""
+        return self.sample_of(self.records.usable)
+
     def as_category(self, name: str) -> pd.Series:
         """Read the column as a category from now on."""
         if self.kinds[name] != "category":

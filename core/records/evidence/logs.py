@@ -7,33 +7,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from propcache import cached_property
 
-from churnsift.core.base.arrays import Flags, Ints
+from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.records import statuses
-from churnsift.core.records.evidence import refunds
+from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import is_payment, is_quantity
+from churnsift.core.records.evidence.refunds import Repayments, sales_among
 from churnsift.core.schema.names import identifier_rank, is_money, matching, says
-from churnsift.core.schema.recipe import REVENUE, Fact, Rows
+from churnsift.core.schema.recipe import Fact, Rows
 from churnsift.core.schema.respelling import respellings
 from churnsift.core.schema.spelling import category_key
 from churnsift.core.table.values.customers import group_codes, successive
 
 MOST_REFUNDS, MOST_FAILURES = 0.3, 0.7  # shares of the rows; more are the ordinary events
-MOST_DOUBTFUL = 0.2
-FEWEST_ROWS, DYING_DAYS, NEWEST_DAYS = 20, 90, 14
 _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \w+)\b")
 _TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
-
-
-def _after(delay: int) -> str:
-    """The end of a sentence on when something undated counts."""
-    return (
-        f" {delay} days after the sale, since the records show that it comes later" if delay else ""
-    )
 
 
 @dataclass
@@ -42,23 +33,21 @@ class Log:
 
     columns: Columns
     defines_activity: bool  # churned means no more of its events
+    log_of_refunds: Columns | None  # that lowers this log's sales
 
     def __post_init__(self) -> None:
         self.fields: dict[str, Any] = {}
         self._quantity = next(filter(is_quantity, self.columns.named("number")), None)
         numbers = [n for n in self.columns.named("number") if not self.columns.notations[n].flag]
         self._is_of_refunds = statuses.names_a_log_of_refunds(self.columns.records.file.name)
-        repaid = [] if self._is_of_refunds else list(filter(statuses.says_refund, numbers))
-        self._repaid = next((name for name in repaid if not is_quantity(name)), None)
-        numbers = [name for name in numbers if name not in repaid]
+        self._repayments = Repayments(self.columns, self.defines_activity, self.log_of_refunds)
+        numbers = [name for name in numbers if name not in self._repayments.names]
         self._price = next((n for n in numbers if self._is_unit_price(n)), None)
         self._money = [
             n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
         ]
         self._is_of_sales = bool(self._money or self._price)
         self._numbers, self._is_multiplied = numbers, False
-        self._lowered: str | None = None  # the quantity that `_repaid` is taken off
-        self._changed_later = np.zeros(len(self.columns.known), bool)
 
     def _is_unit_price(self, name: str) -> bool:
         """A `price` can also be the line's total, and then it rises with the quantity."""
@@ -73,114 +62,72 @@ class Log:
     def _sampled(self, name: str) -> pd.Series:
         return self.columns.values[name].iloc[self.columns.sample]
 
-    @cached_property
-    def _whole_sample(self) -> Ints:
-        return self.columns.sample_of(self.columns.records.usable)
-
-    def _is_last_gasp(self, has: Flags) -> bool:
-        """Whether rows with a value come, as the retries of a dead card do, after a customer's
-        other rows, and shortly before their records stop."""
-        records, rows = self.columns.records, self._whole_sample
-        if records.day is None or not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
-            return False
-        events = pd.DataFrame({"who": records.people[rows], "day": records.day[rows]})
-        day, is_own, by = events["day"], has[rows], events["who"]
-        last, last_other = (own.groupby(by).transform("max") for own in (day, day.mask(is_own)))
-        is_old = day <= day.max() - 1.5 * DYING_DAYS
-        stops = (last - day <= DYING_DAYS)[is_old]
-        if (own := is_own[is_old]).sum() < FEWEST_ROWS:
-            return False
-        is_final = (last_other < day)[is_old][own].mean() >= 0.7
-        return bool(is_final and stops[own].mean() >= max(0.7, 2 * stops[~own].mean()))
-
-    def _is_an_exception(self, has: Flags) -> bool:
-        """Whether few rows have a value, and the newest no more than the others. Those may just
-        not have been paid yet."""
-        rows, days = self._whole_sample, self.columns.records.day
-        assert days is not None
-        age, own = np.quantile(days[rows], 0.99) - days[rows], has[rows]
-        if not (is_old := age > DYING_DAYS).any():
-            return False
-        usual = own[is_old].mean()
-        return bool(usual <= MOST_DOUBTFUL and own[age <= NEWEST_DAYS].mean() <= 2 * usual + 0.1)
-
     def _is_negative(self, name: str, level: str) -> bool:
         """Such rows are refunds, which their sign shows."""
         has = self.columns.has(name, [level])
         signed = filter(None, [*self._money, self._quantity])
         return any((self.columns.numbers(own)[has] < 0).mean() > 0.5 for own in signed if has.any())
 
-    def _delay(self, has: Flags) -> int:
-        """The days after which an undated refund or cancellation counts. Where other records say
-        who left, a refund of their last payment comes with the leaving, and would foretell it."""
-        is_parting = not self.defines_activity and self._is_last_gasp(has)
-        return refunds.delay_of(self.columns, has) or refunds.SHORT_DELAY * is_parting
+    def _is_refunded(self, mark: str, has: Flags) -> bool:
+        """Whether a log of refunds accounts for the rows with this mark, or this is that log."""
+        if self._is_of_refunds:
+            return statuses.says_refund(mark)
+        return self._repayments.are_in_own_log(mark, has)
 
-    def _find_repayments(self) -> None:
-        columns, repaid = self.columns, self._repaid
-        if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
-            return
-        sale = (
-            REVENUE if self._is_multiplied else refunds.refunded_sale(columns, repaid, self._money)
-        )
-        if not sale:
-            return
-        dated = next(filter(statuses.says_refund, columns.named("date")), None)
-        delay = 0 if dated else self._delay(has)
-        when = f", on the day in '{dated}'" if dated else _after(delay)
-        text = (
-            f"In {counted(columns.count(has), 'row')} of {columns.file}, '{repaid}' was paid back. "
-            f"It is taken off the totals of '{sale}'{when}."
-        )
-        if columns.findings.decide("refunds", text):
-            self._lowered = sale
-            self.fields |= {"refunded_at": dated, "refund_delay": delay}
-            self._changed_later |= has & bool(dated or delay)
-            columns.spent |= set(filter(None, [repaid, dated]))
-
-    def _with_delays(self, name: str, failed: list[str]) -> Iterator[Rows]:
-        """These values of a status, with those apart that were set only after the event."""
-        later = [value for value in failed if statuses.can_come_later(f"{name} {value}")]
-        if delay := self._delay(self.columns.has(name, later)) if later else 0:
-            self.columns.as_category(name)
-            self.columns.spent.add(name)
-            yield Rows(column=name, values=tuple(later), delay=delay)
-        if at_once := [value for value in failed if not delay or value not in later]:
-            yield Rows(column=name, values=tuple(at_once))
-
-    def _failures(self) -> Iterator[Rows]:
+    def _dated_failures(self) -> Iterator[Rows]:
         columns = self.columns
-        if not self._is_of_sales and not self.defines_activity:
-            return
-        dated = self._changed_later
         for name in filter(statuses.names_a_failure, columns.named("date")):
             is_filled = columns.values[name].notna().to_numpy()
-            if (
-                self._is_of_sales
-                and not self._is_a_refunds_own(name)
-                and 0 < is_filled.mean() <= MOST_FAILURES
-            ):
-                dated |= is_filled
+            if self._is_of_sales and 0 < is_filled.mean() <= MOST_FAILURES:
+                self._repayments.changed_later |= is_filled
                 columns.spent.add(name)
-                yield Rows(column=name, values=())
-        for name, levels in list(columns.states()):
-            # A status that only repeats such a date would be known before its day.
-            shares = {v: dated[has].mean() for v in levels if (has := columns.has(name, [v])).any()}
-            if told := [level for level, share in shares.items() if share > 0.9]:
-                columns.spent.add(name)
-            failed, doubtful = statuses.failures(name, levels, self._is_of_sales)
-            failed += [v for v in doubtful if self._is_an_exception(columns.has(name, [v]))]
-            if not failed and self._is_of_sales:
-                failed = [own for own in levels if self._is_last_gasp(columns.has(name, [own]))]
-            kept = [*statuses.refunds(name, levels), *told]
-            kept += [value for value in failed if self._is_a_refunds_own(f"{name} {value}")]
-            failed = [v for v in failed if v not in kept and not self._is_negative(name, v)]
-            if failed and 0 < columns.has(name, failed).mean() <= MOST_FAILURES:
-                yield from self._with_delays(name, failed)
+                if not self._is_refunded(name, is_filled):
+                    yield Rows(column=name, values=())
 
-    def _is_a_refunds_own(self, text: str) -> bool:
-        """In a log of refunds, `refunded` marks a success."""
-        return self._is_of_refunds and statuses.says_refund(text)
+    def _failures_in(self, name: str, levels: list[str]) -> Iterator[Rows]:
+        """A column with any value that was set after its event gives no attributes."""
+        columns, late = self.columns, self._repayments.changed_later
+        rows = {level: has for level in levels if (has := columns.has(name, [level])).any()}
+        own_rows = [
+            *statuses.refunds(name, levels),
+            *(v for v in rows if self._is_negative(name, v)),
+        ]
+        # These only repeat what a date or a log of refunds says, and would say it before its day.
+        told = [
+            level
+            for level, has in rows.items()
+            if level not in own_rows
+            and (late[has].mean() > 0.9 or self._is_refunded(f"{name} {level}", has))
+        ]
+        failed, doubtful = statuses.failures(name, list(rows), self._is_of_sales)
+        failed += [level for level in doubtful if timing.are_exceptions(columns, rows[level])]
+        others = [level for level in rows if level not in (*told, *own_rows)]
+        later = [level for level in others if statuses.can_come_later(level)]
+        if not failed and self._is_of_sales:
+            unnamed = [] if statuses.can_come_later(name) else [v for v in others if v not in later]
+            failed = [level for level in unnamed if timing.come_last(columns, rows[level])]
+        failed = [level for level in failed if level in others]
+        if statuses.can_come_later(name):  # as a flag of refunds, or their reason
+            later = failed or [level for level in others if rows[level].mean() <= MOST_REFUNDS]
+        delay = (
+            timing.delay_of(columns, columns.has(name, later), self.defines_activity)
+            if later
+            else 0
+        )
+        if told or delay:
+            columns.spent.add(name)
+        if columns.has(name, failed).mean() > MOST_FAILURES:
+            return
+        delayed = tuple(level for level in failed if delay and level in later)
+        at_once = tuple(level for level in failed if level not in delayed)
+        groups = (at_once, 0), (delayed, delay)
+        yield from (Rows(column=name, values=own, delay=days) for own, days in groups if own)
+
+    def _failures(self) -> Iterator[Rows]:
+        if self._is_of_sales or self.defines_activity:
+            yield from self._dated_failures()
+            for name, levels in list(self.columns.states()):
+                yield from self._failures_in(name, levels)
 
     def _asked(self) -> Iterator[Rows]:
         columns = self.columns
@@ -217,7 +164,7 @@ class Log:
             "Those are neither activity nor spend."
         )
         for rows in (rows for rows in void if rows.delay):
-            text += f" Rows with {listed(rows.values)} are taken back{_after(rows.delay)}."
+            text += f" Rows with {listed(rows.values)} are taken back{timing.said_of(rows.delay)}."
         if columns.findings.decide("failures", text):
             self.fields["void"] = tuple(void)
 
@@ -232,7 +179,7 @@ class Log:
 
     def _find_refunds(self) -> None:
         columns = self.columns
-        sales = refunds.sales_among(self._money)
+        sales = sales_among([name for name in self._money if name not in columns.spent])
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
         signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
         amounts = tuple(filter(self._is_refunded_by_sign, signed))
@@ -289,14 +236,19 @@ class Log:
 
     def examine(self) -> None:
         self._find_invoices()
-        self._find_repayments()
+        self._repayments.examine(self._money, self._is_multiplied, bool(self.fields.get("item")))
+        self.fields |= self._repayments.fields
         self._find_void()
         self._find_refunds()
 
     def _is_per_invoice(self, name: str) -> bool:
         """As an order's total or its shipping, which each of its lines repeats."""
         item = self.fields.get("item")
-        if not item or name not in (*self._numbers, self._repaid) or name == self._quantity:
+        if (
+            not item
+            or name not in (*self._numbers, self._repayments.repaid)
+            or name == self._quantity
+        ):
             return False
         values = self._sampled(name).to_numpy()
         first, second = successive(group_codes(self._sampled(item)))
@@ -307,18 +259,20 @@ class Log:
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
         """The log's facts, with revenue and with what changes how each is summed."""
+        repayments = self._repayments
         is_marked, signed = bool(self.fields.get("refunds")), (*self._money, self._quantity)
         facts = [
             fact.replace(
                 is_refunded=is_marked and fact.name in signed,
                 is_per_invoice=self._is_per_invoice(fact.name),
+                is_net=fact.name in repayments.net and fact.name in repayments.lowers,
             )
             for fact in facts
         ]
         if self._quantity and self._is_multiplied:
             revenue = Fact(name=self._quantity, kind="number", price=self._price)
             facts.append(revenue.replace(is_refunded=is_marked))
-        if self._repaid and self._lowered:
-            repaid = Fact(name=self._repaid, kind="number", lowers=self._lowered)
-            facts.append(repaid.replace(is_per_invoice=self._is_per_invoice(self._repaid)))
+        if (name := repayments.repaid) and repayments.lowers:
+            repaid = Fact(name=name, kind="number", lowers=repayments.lowers)
+            facts.append(repaid.replace(is_per_invoice=self._is_per_invoice(name)))
         return facts

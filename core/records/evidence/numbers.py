@@ -34,9 +34,12 @@ _NOT_ADDED = re.compile(
     r"rate|ratio|percent\w*|pct|share|discount|unit|per|age|score|rating|rank|level|tier|term|"
     r"interval|period|length|duration|tenure|days?|weeks?|months?|years?|version|avg|average|mean"
 )
+_CLASSIFIES = re.compile(
+    r"status|group|\w*gruppe|\w*stelle|cent(er|re)|category|class|channel|queue|department|region"
+)
 _ONLY_AVERAGED = re.compile(
-    r"priorit\w+|prio|severity|urgency|rating|score|stars|nps|csat|satisfaction|grade|rank|level|"
-    r"tier|rate|ratio|percent\w*|pct|age|version|avg|average|mean"
+    r"priorit\w+|prio|severity|urgency|rating|score|stars|nps|csat|satisfaction|grade|note|rank|"
+    r"level|tier|rate|ratio|percent\w*|pct|age|version|avg|average|mean"
 )
 
 
@@ -98,6 +101,8 @@ def why_no_amount(columns: Columns, name: str) -> str | None:
 def is_a_code(columns: Columns, name: str) -> bool:
     """Whether its numbers stand for categories, as those of `zip` or `plan_code` do."""
     values = columns.numbers(name)[columns.sample]
+    if any(map(_CLASSIFIES.fullmatch, words(name)[-1:])) and not (np.nan_to_num(values) % 1).any():
+        return not (is_measure(name) or is_payment(name))
     return why_a_category(name, values, np.zeros(len(values), bool)) is not None
 
 

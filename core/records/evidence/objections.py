@@ -11,6 +11,7 @@ from churnsift.core.base.wording import listed
 from churnsift.core.io.numbers import currencies_in
 from churnsift.core.records.evidence.columns import SAMPLE, Columns
 from churnsift.core.records.evidence.numbers import IDENTIFIER, why_no_amount
+from churnsift.core.records.evidence.totals import Totals
 from churnsift.core.records.keys import Records, first_days
 from churnsift.core.schema.label_words import name_rank
 from churnsift.core.schema.names import identifier_rank, is_row_number, matching
@@ -21,6 +22,7 @@ from churnsift.core.table.values.lists import find_items
 MOST_LEVELS, RAREST_LEVEL, FEWEST_EVENTS = 6, 0.02, 5  # of a log's category, to be counted
 _GIVES_AWAY = "it tells who has left by now, which was not known at the as-of dates"
 _LATER = "it has dates after the customer's first record, so it was kept up to date since"
+_A_TOTAL = "it adds up the customer's records to the day of the export, later ones too"
 _SECOND_DATE = (
     "an event has one date. If this one is when it ended, other columns may have been filled in "
     "only then"
@@ -42,6 +44,7 @@ class Objections:
     columns: Columns
     everything: Sequence[Records]
     customers: int  # how many there are in all
+    totals: Totals
 
     def without_any(self) -> list[str]:
         """The columns that are to be used. The others are named in notices."""
@@ -54,7 +57,7 @@ class Objections:
                 found.append(name)
         for why, names in left_out.items():
             text = f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {why}."
-            code = "leak" if why in (_GIVES_AWAY, _LATER) else "left-out"
+            code = "leak" if why in (_GIVES_AWAY, _LATER, _A_TOTAL) else "left-out"
             remedies = ["keep"] * (why not in (_SECOND_DATE, _NO_LEVELS))
             columns.findings.notices.append(columns.records.file.notice(code, text, *remedies))
         return found
@@ -77,6 +80,8 @@ class Objections:
             return IDENTIFIER if guess.role == "identifier" else reason
         if len(currencies := currencies_in(columns.notations[name].signs)) > 1:
             return f"it mixes the currencies {listed(sorted(currencies))}"
+        if role == "customers" and kind == "number":
+            return _A_TOTAL if self.totals.include(columns, name) else None
         if role == "customers":
             return _LATER if kind == "date" and self._is_later(columns.numbers(name)) else None
         if kind == "number":

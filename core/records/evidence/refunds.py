@@ -1,22 +1,26 @@
-"""Money that was paid back: in a column beside the sale, in a log of its own, or on a later day."""
+"""Money that was paid back: in a column beside the sale, or in a log of its own."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.records import statuses
+from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
-from churnsift.core.records.evidence.numbers import is_payment
+from churnsift.core.records.evidence.numbers import is_payment, is_quantity
 from churnsift.core.schema.names import says
-from churnsift.core.schema.recipe import Fact, Part
+from churnsift.core.schema.recipe import REVENUE, Fact, Part
 
-SHORT_DELAY, LONG_DELAY = 31, 92  # days
-SURE = 3.0  # standard errors
+CENT = 0.01
 _NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
-_NET = re.compile(r"\bnet(to)?\b")
+_NET = re.compile(r"\bnet\b")
 
 
 def sales_among(money: Sequence[str]) -> list[str]:
@@ -24,40 +28,18 @@ def sales_among(money: Sequence[str]) -> list[str]:
     return [name for name in money if not says(_NO_SALE, name)] or list(money)
 
 
-def delay_of(columns: Columns, has: Flags) -> int:
-    """The days that it takes until rows are marked like these, or 0 if nothing shows a delay.
-
-    If a sale is marked as refunded only weeks later, the newest sales of an export have the mark
-    less often than the old ones.
-    """
-    records = columns.records
-    assert records.day is not None
-    rows = columns.sample_of(records.usable)
-    # The lines of one invoice are one piece of evidence.
-    sales = pd.Series(has[rows]).groupby([records.people[rows], records.day[rows]]).any()
-    days, is_marked = sales.index.get_level_values(1).to_numpy(), sales.to_numpy()
-    age = np.quantile(days, 0.995) - days
-    if not (is_old := age > (LONG_DELAY if age.max() > 2 * LONG_DELAY else SHORT_DELAY)).any():
-        return 0
-
-    def is_rarer(is_new: Flags) -> bool:
-        seen, expected = is_marked[is_new].sum(), is_marked[is_old].mean() * is_new.sum()
-        # The square root of a count has a standard error of a half.
-        return bool(seen < 0.7 * expected and 2 * (expected**0.5 - (seen + 0.5) ** 0.5) > SURE)
-
-    if is_rarer((age > SHORT_DELAY) & (age <= 2 * SHORT_DELAY)):
-        return LONG_DELAY
-    return SHORT_DELAY if any(is_rarer(age <= days) for days in (7, 14, SHORT_DELAY)) else 0
+def amount_columns(columns: Columns) -> list[str]:
+    """The columns that may say what each event of a log was worth."""
+    names = columns.named("number")
+    return sales_among([name for name in names if is_payment(name) or statuses.says_refund(name)])
 
 
-def refunded_sale(columns: Columns, repaid: str, money: Sequence[str]) -> str | None:
-    """The column of which `repaid` is the part that was paid back. A full refund equals it, and
-    one that is often smaller than its refund is net already."""
-    amounts = np.abs(columns.numbers(repaid))
-    rows = np.flatnonzero(amounts > 0)
-    excess = {name: amounts[rows] - columns.numbers(name)[rows] for name in sales_among(money)}
-    gross = [n for n, own in excess.items() if not says(_NET, n) and (own > 0.01).mean() <= 0.2]
-    return max(gross, key=lambda name: (np.abs(excess[name]) <= 0.01).sum(), default=None)
+def log_of_refunds(log: Columns, logs: Sequence[Columns]) -> Columns | None:
+    """The log that holds this one's refunds, if this is the first log of sales."""
+    priced = list(filter(amount_columns, logs))
+    refunds = [own for own in priced if statuses.names_a_log_of_refunds(own.records.file.name)]
+    sales = next((own for own in priced if own not in refunds), None)
+    return refunds[0] if refunds and log is sales else None
 
 
 def main_amount(part: Part) -> Fact | None:
@@ -70,7 +52,83 @@ def main_amount(part: Part) -> Fact | None:
 
 def is_net(part: Part) -> bool:
     """Whether a log's own columns take its refunds off its totals."""
-    marks = (text for rows in part.void for text in (rows.column, *rows.values))
     sale = main_amount(part)
-    signs = part.refunds, sale and says(_NET, sale.name), any(map(statuses.says_refund, marks))
-    return any(signs) or any(fact.lowers for fact in part.facts)
+    return any([part.refunds, sale and says(_NET, sale.name), *(f.lowers for f in part.facts)])
+
+
+@dataclass
+class Repayments:
+    """Finds what was paid back of a log's sales. `fields` collects what its `Part` is to say."""
+
+    columns: Columns
+    defines_activity: bool  # churned means no more of its events
+    own_log: Columns | None  # a log of its refunds, whose dates are better than any guess
+
+    def __post_init__(self) -> None:
+        columns = self.columns
+        numbers = [name for name in columns.named("number") if not columns.notations[name].flag]
+        is_of_refunds = statuses.names_a_log_of_refunds(columns.records.file.name)
+        self.names = [] if is_of_refunds else list(filter(statuses.says_refund, numbers))
+        self.repaid = next((name for name in self.names if not is_quantity(name)), None)
+        self.fields: dict[str, Any] = {}
+        self.lowers: tuple[str, ...] = ()  # the quantities that `repaid` is taken off
+        self.net: list[str] = []  # the columns that the export has taken it off already
+        self.changed_later = np.zeros(len(columns.known), bool)  # the rows that it is late in
+
+    def _gross_and_net(self, repaid: str, money: Sequence[str], has_lines: bool) -> list[str]:
+        """The sales that hold what was paid back. This notes those that do not in `net`.
+
+        An amount that is often smaller than its refund is net, unless it is only one line's. So is
+        one that falls short of a gross amount where there was a refund.
+        """
+        amounts = np.abs(self.columns.numbers(repaid))
+        sales = pd.DataFrame({name: self.columns.values[name] for name in sales_among(money)})
+        has = amounts > 0
+        holds = sales[has].lt(amounts[has] - CENT, axis=0).mean() <= 0.2
+        gross = [name for name in sales if holds[name] or (has_lines and not holds.any())]
+        if largest := max(gross, key=lambda name: sales[name][has].sum(), default=None):
+            shares = sales.div(sales[largest], axis=0)
+            self.net = list(sales.columns[shares[has].median() < 0.95 * shares[~has].median()])
+        if not gross or (len(sales.columns) == 1 and says(_NET, gross[0])):
+            self.net = list(sales.columns)
+        return [name for name in gross if name not in self.net]
+
+    def examine(self, money: Sequence[str], is_multiplied: bool, has_lines: bool) -> None:
+        """`money` are the log's other amounts. With `is_multiplied`, it also has a revenue."""
+        columns, repaid = self.columns, self.repaid
+        if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
+            return
+        gross = [*[REVENUE] * is_multiplied, *self._gross_and_net(repaid, money, has_lines)]
+        dated = next(filter(statuses.says_refund, columns.named("date")), None)
+        if self.own_log and gross:
+            self.changed_later |= has
+            columns.spent |= {*self.names, *self.net, *filter(None, [dated])}
+            return
+        delay = 0 if dated else timing.delay_of(columns, has, self.defines_activity)
+        when = f", on the day in '{dated}'" if dated else timing.said_of(delay)
+        text = (
+            f"In {counted(columns.count(has), 'row')} of {columns.file}, '{repaid}' was paid back. "
+            f"It is taken off the totals of {listed([*gross, *self.net])}{when}."
+        )
+        if (gross or self.net) and columns.findings.decide("refunds", text):
+            self.lowers, self.own_log = (*gross, *self.net), None
+            self.fields = {"refunded_at": dated, "refund_delay": delay}
+            self.changed_later |= has & bool(dated or delay)
+            columns.spent |= {*self.names, *filter(None, [dated])}
+
+    @cached_property
+    def _is_in_own_log(self) -> Flags:
+        """The sales for whose customer and amount the log of refunds has a row."""
+        assert self.own_log
+        sales, refunds = (
+            pd.MultiIndex.from_arrays([log.records.people, np.abs(log.numbers(name)).round(2)])
+            for log in (self.columns, self.own_log)
+            for name in amount_columns(log)[:1]
+        )
+        return np.asarray(sales.isin(refunds))
+
+    def are_in_own_log(self, mark: str, has: Flags) -> bool:
+        """Whether the rows with this mark, a status or a column of dates, are refunded there."""
+        if not self.own_log or not has.any() or not statuses.can_come_later(mark):
+            return False
+        return statuses.says_refund(mark) or bool(self._is_in_own_log[has].mean() >= 0.5)

@@ -18,6 +18,7 @@ from churnsift.core.records.evidence.numbers import adds_up
 from churnsift.core.records.keys import Records, first_days
 from churnsift.core.records.proposals import leaving_column
 from churnsift.core.records.sql.calendar import MONTH, WEEK
+from churnsift.core.records.statuses import says_withdrawn
 from churnsift.core.schema.label_words import answer, label_key, mentions_churn
 from churnsift.core.schema.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Fact, Rows
@@ -94,6 +95,21 @@ class Subscriptions:
         self._stop = stop if records.left is None else records.left
         self._has_ended = self._stop <= self.last
         self._counts = records.usable.copy()  # the rows that were ever paid for
+        self.has_only_leavers = self._lists_leavers()
+        if self.has_only_leavers:
+            self.fields["has_only_leavers"] = True
+
+    def _lists_leavers(self) -> bool:
+        """Whether the file has no starts, and those who left are in it far more often than those
+        who stayed. Any fact in it would then give the outcome away."""
+        records, register = self.columns.records, self._register
+        if records.members or records.day is not None or records is register:
+            return bool(records.members)
+        has_left = ~np.isnan(register.exits(self.customers))
+        present, known = records.has(self.customers), register.has(self.customers)
+        leavers, stayers = present[known & has_left], present[known & ~has_left]
+        is_telling = leavers.sum() >= FEWEST_ROWS and len(stayers) >= FEWEST_ROWS
+        return bool(is_telling and leavers.mean() > 3 * stayers.mean())
 
     def _own_end(self) -> str | None:
         """The column of ends, if customers have several rows here and leave in another file."""
@@ -161,6 +177,24 @@ class Subscriptions:
             columns.unpaid = is_trial
             columns.spent |= {name} if names_a_trial(name) or "trial_end" in own else set()
 
+    def _find_withdrawals(self) -> None:
+        """Rows of a file of cancellations that were taken back."""
+        columns = self.columns
+        dated = filter(says_withdrawn, self._dates)
+        found = dict(self._marks(says_withdrawn))
+        found |= {Rows(column=n, values=()): columns.values[n].notna().to_numpy() for n in dated}
+        if not found:
+            return
+        is_withdrawn, names = np.any(list(found.values()), axis=0), [rows.column for rows in found]
+        text = (
+            f"In {columns.file}, {counted(int(is_withdrawn.sum()), 'cancellation')} did not stand, "
+            f"going by {listed(names)}. Those are no churn."
+        )
+        if columns.findings.decide("notice", text):
+            self.fields["void"] = tuple(found)
+            self._counts &= ~is_withdrawn
+            columns.spent |= set(names)
+
     def _marks_leavers(self, has: Flags) -> bool:
         """Whether many subscriptions with which customers left are among these rows, and few of
         those that run."""
@@ -174,7 +208,7 @@ class Subscriptions:
         """Unnamed, nearly every such date must soon be followed by an end."""
         asked: Floats = self.columns.numbers(name)
         has = ~np.isnan(asked)
-        if self.columns.records.members:  # only its name can tell, where every row is a leaver's
+        if self.has_only_leavers:  # only its name can tell, where every row is a leaver's
             is_of_leavers = says(_NOTICE, name) or says(_FILED, name)
         else:
             is_of_leavers = self._marks_leavers(has)
@@ -200,14 +234,16 @@ class Subscriptions:
         columns = self.columns
         own: dict[str, Any]
         if name := next(filter(self._dates_notice, self._dates), None):
-            periods = self._stop - columns.numbers(name)
+            asked = pd.Series(columns.numbers(name))
+            is_last = asked == asked.groupby(columns.records.people).transform("max")
+            periods = (self._stop - asked)[is_last & self._counts].to_numpy()
             longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
             own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
             text = (
                 f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
                 "counts as their churn, and from then on they have no row and are not listed."
             )
-        elif not columns.records.members and (rows := self._notice_marks()):
+        elif not self.has_only_leavers and (rows := self._notice_marks()):
             name, own = rows.column, {"notice_marks": rows}
             text = (
                 f"In {columns.file}, some running subscriptions have {listed(rows.values)} in "
@@ -222,7 +258,9 @@ class Subscriptions:
     def examine(self) -> None:
         if self._register.left is None:  # churned means no more events, whatever the contract says
             return
-        if not self.columns.records.members:
+        if self.has_only_leavers:
+            self._find_withdrawals()
+        else:
             self._find_trials()
         self._find_notice()
         if self.fields:

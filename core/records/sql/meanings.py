@@ -27,6 +27,8 @@ class Meanings:
         """Whether a row is among these on its own day."""
         if rows is None or rows.delay:
             return "FALSE"
+        if not rows.values and self._part.role != "events":
+            return f"({self._columns[rows.column]} IS NOT NULL)"
         if not rows.values:
             return f"COALESCE({self._columns[rows.column]} <= day, FALSE)"
         test = self._among(rows.column, self._columns[rows.column], rows.values)
@@ -36,10 +38,22 @@ class Meanings:
     def _is_void(self) -> str:
         return f"({' OR '.join(map(self._holds, self._part.void)) or 'FALSE'})"
 
+    @property
+    def _repaid(self) -> Fact | None:
+        """The fact that says how much of its own row's sale was paid back."""
+        facts = () if self._part.refunds_of else self._part.facts
+        return next((fact for fact in facts if fact.lowers), None)
+
+    def _repaid_once(self, repaid: Fact) -> str:
+        amount = f"ABS({self._columns[repaid.name]})"
+        return f"CASE WHEN head = place THEN {amount} END" if repaid.is_per_invoice else amount
+
     def _value(self, fact: Fact) -> str:
         part, value = self._part, self._columns[fact.name]
         if fact.price:
             value = f"{value} * {self._columns[fact.price]}"
+        if fact.is_net and (repaid := self._repaid):
+            value = f"({value} + COALESCE({self._repaid_once(repaid)}, 0))"
         if fact.is_refunded:
             value = f"CASE WHEN {self._holds(part.refunds)} THEN -ABS({value}) ELSE {value} END"
         return self._in_currency(fact, value)
@@ -134,24 +148,24 @@ class Meanings:
     def _repayments(self, rows: str) -> str:
         """What a column says was paid back. It does not lower a void or cancelled sale again."""
         part = self._part
-        if part.refunds_of or not (repaid := next((f for f in part.facts if f.lowers), None)):
+        if not (repaid := self._repaid):
             return ""
-        amount, day = f"ABS({self._columns[repaid.name]})", f"day + {part.refund_delay}"
+        amount, day = self._repaid_once(repaid), f"day + {part.refund_delay}"
         if part.refunded_at:
             day = f"GREATEST(day, {self._columns[part.refunded_at]})"
         stands = f"NOT is_void AND {self._cancelled_on or 'NULL'} IS NULL"
 
         def value(fact: Fact) -> str:
-            if fact.quantity == repaid.lowers:
+            if fact.quantity in repaid.lowers:
                 return self._in_currency(fact, f"CASE WHEN {stands} THEN -{amount} END")
             return self._in_currency(fact, amount) if fact.lowers else "NULL"
 
-        test = f"{amount} > 0" + " AND head = place" * repaid.is_per_invoice
-        return self._refund_rows(day, value, f"{rows} AS t WHERE {test}")
+        return self._refund_rows(day, value, f"{rows} AS t WHERE {amount} > 0")
 
     def refunds_in(self, refunds: "Meanings") -> str:
         """The rows that a log of refunds adds to `sql`. An inactive row there reverses a refund."""
-        places = {(fact.lowers, fact.currency): j for j, fact in enumerate(refunds._part.facts)}
+        facts = enumerate(refunds._part.facts)
+        places = {(name, fact.currency): j for j, fact in facts for name in fact.lowers}
 
         def value(fact: Fact) -> str:
             if (j := places.get((fact.quantity, fact.currency))) is None:
@@ -190,6 +204,8 @@ class Meanings:
         # What came later must not decide whether two rows are one subscription or two to add up.
         later = {part.end, part.notice, part.notice_marks and part.notice_marks.column}
         alike = [sql for name, sql in columns.items() if name not in later]
+        if part.has_only_leavers:  # each notice counts, even one that no end followed
+            return f"SELECT c, day, {listing}\nFROM {self._file} WHERE NOT {self._is_void}"
         rows = self._once(
             ["c", "day", *(alike if part.has_add_ons else [stop])], f"{stop} DESC, place DESC"
         )

@@ -46,6 +46,9 @@ _FINAL_NOTICE = f"""
 SELECT c, MAX(LEAST(stop, notice)) AS notice FROM cs_rows{{k}} GROUP BY c
 HAVING MAX(LEAST(stop, notice)) = MAX(notice) FILTER (WHERE notice < {NEVER})
 """
+_LAST_CANCELLATION = f"""
+SELECT c, MAX(notice) AS notice FROM cs_rows{{k}} WHERE notice < {NEVER} GROUP BY c
+"""
 _FIRST_CURRENCY = """
 SELECT DISTINCT ON (c) c, x{j} AS currency FROM cs_file{k}
 WHERE x{j} IS NOT NULL ORDER BY c, day, place
@@ -65,7 +68,7 @@ WHERE is_active AND day > $day - {{horizon}} AND day <= $day + {{horizon}}
 GROUP BY c HAVING BOOL_OR(day <= $day)
 """
 _NOTICE = """
-SELECT c, BOOL_AND({test}) AS has_notice FROM {rows}$calendar
+SELECT c, {quantifier}({test}) AS has_notice FROM {rows}$calendar
 WHERE start <= $today AND stop > $today GROUP BY c
 """
 _MAIN_SUBSCRIPTION = """
@@ -147,8 +150,12 @@ class RowsQuery:
             for j, other in enumerate(self._parts)
             if other.has_starts or (other.date and not part.has_only_leavers)
         )
-        rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_file{k}{days}"
-        stop = f"COALESCE(MAX(stop), {NEVER})" if part.has_only_leavers else "MAX(stop)"
+        rows = f"SELECT c, CAST(NULL AS INTEGER) AS day, stop FROM cs_rows{k}{days}"
+        stop = (
+            f"COALESCE(MAX(NULLIF(stop, {NEVER})), {NEVER})"
+            if part.has_only_leavers
+            else "MAX(stop)"
+        )
         ends = f"{stop} AS stop, {stop} AS notice"
         return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
 
@@ -158,11 +165,12 @@ class RowsQuery:
         for k, part in enumerate(self._parts):
             if not holds_subscriptions(part) or (k == register and part.date):
                 continue
-            if part.trial_end or part.void:
+            if (part.trial_end or part.void) and not part.has_only_leavers:
                 joins += joined(_PAYING.format(k=k), f"paying{k}")
                 starts.append(f"paying{k}.start")
             if part.notice:
-                joins += joined(_FINAL_NOTICE.format(k=k), f"notices{k}")
+                final = _LAST_CANCELLATION if part.has_only_leavers else _FINAL_NOTICE
+                joins += joined(final.format(k=k), f"notices{k}")
                 notices.append(f"notices{k}.notice")
         terms = self._own_terms(register)
         if joins:
@@ -205,7 +213,10 @@ class RowsQuery:
             if part.notice or (is_current and part.notice_marks):
                 is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
                 is_given += " OR is_marked" * is_current
-                joins += joined(_NOTICE.format(test=is_given, rows=f"cs_rows{j}"), f"notices{j}")
+                # Every subscription must be cancelled, but one row of cancellations is enough.
+                quantifier = "BOOL_OR" if part.has_only_leavers else "BOOL_AND"
+                notices = _NOTICE.format(quantifier=quantifier, test=is_given, rows=f"cs_rows{j}")
+                joins += joined(notices, f"notices{j}")
                 signs.append(f"COALESCE(notices{j}.has_notice, FALSE)")
         if is_current and self.register is not None:
             share = f"AVG(CASE WHEN stop < {NEVER} THEN 1.0 ELSE 0.0 END) OVER ()"

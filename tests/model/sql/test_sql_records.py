@@ -66,7 +66,23 @@ def spread_out():
     return {"customers": customers, "events": events}, {"left": "gone"}
 
 
+def cancellations():
+    """A file of cancellations, some withdrawn, and charges that are net of later refunds."""
+    terms, sales = subscriptions(), orders(customers=500)
+    rows = terms[["customer_id"]].assign(requested_on=terms["ended"].fillna(END - days(5)))
+    rows = rows.assign(ended=rows["requested_on"] + days(20))[
+        terms["ended"].notna() | (terms.index % 9 == 0)
+    ]
+    rows["withdrawn_on"] = rows["requested_on"].where(rows.index % 18 == 0)
+    repaid = sales["amount"] * (sales.index % 8 == 0)
+    sales = sales.assign(amount=sales["amount"] - repaid, refund_amount=repaid)
+    sales["refunded_at"] = (sales["date"] + days(15)).where(repaid > 0)
+    customers = {"members": terms.drop(columns="ended"), "cancellations": rows}
+    return {"customers": customers, "events": {"sales": sales}}, {"left": "ended"}
+
+
 CASES = {
+    "cancellations": cancellations,
     "spread": spread_out,
     "company": lambda: (by_role(company()), {"left": "ended"}),
     "shop": shop,

@@ -1,0 +1,83 @@
+"""When the rows of a log that have some mark occur, which shows what the mark means."""
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags
+from churnsift.core.records.evidence.columns import Columns
+
+SHORT_DELAY, LONG_DELAY = 31, 92  # days
+FEWEST_ROWS, DYING_DAYS, NEWEST_DAYS = 20, 90, 14
+MOST_DOUBTFUL = 0.2  # of the rows; a status that more of them have is an ordinary one
+SURE = 3.0  # standard errors
+
+
+def come_last(columns: Columns, has: Flags) -> bool:
+    """Whether these rows come, as the retries of a dead card do, after a customer's other rows and
+    shortly before their records stop."""
+    records, rows = columns.records, columns.whole_sample
+    if records.day is None or not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
+        return False
+    events = pd.DataFrame({"who": records.people[rows], "day": records.day[rows]})
+    day, is_own, by = events["day"], has[rows], events["who"]
+    last, last_other = (own.groupby(by).transform("max") for own in (day, day.mask(is_own)))
+    is_old = day <= day.max() - 1.5 * DYING_DAYS
+    stops = (last - day <= DYING_DAYS)[is_old]
+    if (own := is_own[is_old]).sum() < FEWEST_ROWS:
+        return False
+    is_final = (last_other < day)[is_old][own].mean() >= 0.7
+    return bool(is_final and stops[own].mean() >= max(0.7, 2 * stops[~own].mean()))
+
+
+def are_exceptions(columns: Columns, has: Flags) -> bool:
+    """Whether these rows are few, and no more common among the newest. Otherwise they may just not
+    have been paid yet."""
+    rows, days = columns.whole_sample, columns.records.day
+    assert days is not None
+    age, own = np.quantile(days[rows], 0.99) - days[rows], has[rows]
+    if not (is_old := age > DYING_DAYS).any():
+        return False
+    usual = own[is_old].mean()
+    return bool(usual <= MOST_DOUBTFUL and own[age <= NEWEST_DAYS].mean() <= 2 * usual + 0.1)
+
+
+def _delay_by_age(columns: Columns, has: Flags) -> int:
+    """The days that it takes until rows are marked like these, or 0 if nothing shows a delay.
+
+    If a sale is marked as refunded only weeks later, the newest sales of an export have the mark
+    less often than the old ones.
+    """
+    records = columns.records
+    assert records.day is not None
+    rows = columns.whole_sample
+    # The lines of one invoice are one piece of evidence.
+    sales = pd.Series(has[rows]).groupby([records.people[rows], records.day[rows]]).any()
+    days, is_marked = sales.index.get_level_values(1).to_numpy(), sales.to_numpy()
+    age = np.quantile(days, 0.995) - days
+    if not (is_old := age > (LONG_DELAY if age.max() > 2 * LONG_DELAY else SHORT_DELAY)).any():
+        return 0
+
+    def is_rarer(is_new: Flags) -> bool:
+        seen, expected = is_marked[is_new].sum(), is_marked[is_old].mean() * is_new.sum()
+        # The square root of a count has a standard error of a half.
+        return bool(seen < 0.7 * expected and 2 * (expected**0.5 - (seen + 0.5) ** 0.5) > SURE)
+
+    if is_rarer((age > SHORT_DELAY) & (age <= 2 * SHORT_DELAY)):
+        return LONG_DELAY
+    return SHORT_DELAY if any(is_rarer(age <= days) for days in (7, 14, SHORT_DELAY)) else 0
+
+
+def delay_of(columns: Columns, has: Flags, defines_activity: bool) -> int:
+    """The days after which an undated refund or cancellation of these rows counts.
+
+    Where other records say who left, a refund of their last payment comes with the leaving, and
+    would foretell it.
+    """
+    is_parting = not defines_activity and come_last(columns, has)
+    return _delay_by_age(columns, has) or SHORT_DELAY * is_parting
+
+
+def said_of(delay: int) -> str:
+    """The end of a sentence on when something undated counts."""
+    text = f" {delay} days after the sale, since the records show that it comes later"
+    return text if delay else ""
