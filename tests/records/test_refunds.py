@@ -65,6 +65,7 @@ def test_a_refund_that_each_line_repeats_is_taken_off_once():
     back = recent.drop_duplicates("invoice").groupby("customer_id")["refunded_amount"].sum()
     totals = recent.groupby("customer_id")["revenue"].sum() - back
     rows = on(built(log), JUNE)
+    assert on(built(log.drop(columns="total")), JUNE).equals(rows.filter(regex="^(?!.* total in)"))
     for name in ("revenue", "total"):
         assert_totals(rows, f"orders: total {name} in last 30 days", totals)
 

@@ -81,6 +81,8 @@ class Repayments:
         An amount that is often smaller than its refund is net, unless it is only one line's. So is
         one that falls short of a gross amount where there was a refund.
         """
+        if not money:
+            return []
         amounts = np.abs(self.columns.numbers(repaid))
         sales = pd.DataFrame({name: self.columns.values[name] for name in sales_among(money)})
         has = amounts > 0
