@@ -8,7 +8,7 @@ import typer
 
 from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
-from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.final import NO_CHURN, AmountModel
 from churnsift.core.model.scoring.scored import Scored
@@ -68,5 +68,5 @@ def trial_values(
         float, _money(help="The share of the list to hold back at random, such as 0.1.")
     ] = 0.0,
     control_seed: Annotated[int, _money(help="Of that draw. Default 0.")] = 0,
-) -> Trial:
-    return Trial(control, control_seed)
+) -> ControlGroup:
+    return ControlGroup(control, control_seed)

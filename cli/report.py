@@ -14,7 +14,7 @@ from churnsift.cli.score import BaseRate, Carry, list_file
 from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
-from churnsift.core.campaign.campaign import Plan, Trial
+from churnsift.core.campaign.campaign import ControlGroup, Plan
 from churnsift.core.io.source import name_of
 from churnsift.core.model.final import NO_CHURN, check_base_rate
 from churnsift.core.model.scoring.scoring import score_file
@@ -47,7 +47,7 @@ def report(
     options: dict[str, Any],
     how: dict[str, Any],
     money: Money,
-    trial: Trial,
+    trial: ControlGroup,
     out: Annotated[
         Path,
         typer.Option(help="The HTML file to write, or a .pptx file of slides.", show_default=False),

@@ -20,7 +20,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import Notice, Option, as_flag, worded
 from churnsift.core.base.wording import counted
-from churnsift.core.campaign.campaign import Plan, Trial
+from churnsift.core.campaign.campaign import ControlGroup, Plan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.predicted import Predicted
 from churnsift.core.model.scoring.scored import Scored
@@ -70,7 +70,9 @@ def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
     return [notice.worded(as_flag), *[campaign.LEARNT] * scored.is_learnt]
 
 
-def _on_profit(everyone: Scored, economics: Economics, trial: Trial, control: Control) -> list[str]:
+def _on_profit(
+    everyone: Scored, economics: Economics, trial: ControlGroup, control: Control
+) -> list[str]:
     if everyone.has_own_totals:
         from churnsift.core.study.customers import recognising_own  # it imports the solver
 
@@ -90,7 +92,7 @@ def score(
     model: Model,
     records: dict[str, Any],
     money: Money,
-    trial: Trial,
+    trial: ControlGroup,
     reading: dict[str, Any],
     file: Annotated[str | None, typer.Argument(help=TABLE, show_default=False)] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this CSV or .xlsx file.")] = None,

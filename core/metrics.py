@@ -43,7 +43,7 @@ MEASURES: dict[Measure, str] = {
 SHARES = ("balanced-accuracy", "accuracy", "precision", "recall")  # shown as percentages
 LOSSES = ("mae", "rmse")  # in the target's units, and lower is better
 Z, Z_STRICT = 1.959964, 2.575829
-Cells = tuple[float, float, float, float]
+ConfusionCounts = tuple[float, float, float, float]
 CAUGHT, MISSED, ALARMS, SPARED = range(4)  # the order of the cells
 
 
@@ -142,12 +142,14 @@ def auc(
     return Estimate(value, error, low, high)
 
 
-def tally(flags: Flags, churned: Flags, w: Floats | None) -> Cells:
+def tally(flags: Flags, churned: Flags, w: Floats | None) -> ConfusionCounts:
     caught, missed, alarms, spared = np.bincount(3 - 2 * churned - flags, w, 4).tolist()
     return caught, missed, alarms, spared
 
 
-def tally_squares(flags: Flags, churned: Flags, w: Floats | None, clusters: Ints | None) -> Cells:
+def tally_squares(
+    flags: Flags, churned: Flags, w: Floats | None, clusters: Ints | None
+) -> ConfusionCounts:
     """Each cell's sum of squared weights, in which a customer's rows count as one."""
     if w is None and clusters is None:
         return tally(flags, churned, None)
@@ -161,7 +163,7 @@ class Scores:
     missed: float
     false_alarms: float
     spared: float  # stayers who are not flagged
-    squares: Cells  # for each of those, the sum of its rows' squared weights
+    squares: ConfusionCounts  # for each of those, the sum of its rows' squared weights
     rows: int
     correct: int  # rows, by the counting rule; all else goes by the sign
     auc: Estimate

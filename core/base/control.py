@@ -19,7 +19,10 @@ class Progress:
 
 @dataclass
 class Control:
-    """Long work polls `ended` and calls `report`. Its owner calls `stop` and reads `progress`."""
+    """Connects long work with its owner.
+
+    The work polls `is_cancelled` and calls `report`. The owner calls `stop` and reads `progress`.
+    """
 
     listener: Callable[[Progress], None] | None = None
     deadline: float = math.inf  # on the monotonic clock
@@ -38,7 +41,8 @@ class Control:
         return max(0.0, self.deadline - time.monotonic())
 
     @property
-    def ended(self) -> bool:
+    def is_cancelled(self) -> bool:
+        """Whether the work was stopped, or has run out of time."""
         return self.stopped or time.monotonic() >= self.deadline
 
     @property

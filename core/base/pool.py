@@ -9,8 +9,8 @@ from concurrent import futures
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from churnsift.core.base.cancellation import Cancelled, scope
 from churnsift.core.base.control import Control
-from churnsift.core.base.halting import Halted, heeding
 
 Value = TypeVar("Value")
 
@@ -43,13 +43,13 @@ def _new_threads() -> None:
 
 
 def _heeded(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
-    with heeding(control):
+    with scope(control):
         return unit(*arguments)
-    raise Halted
+    raise Cancelled
 
 
 def was_halted(future: Future[Any]) -> bool:
-    return isinstance(future.exception(), Halted)
+    return isinstance(future.exception(), Cancelled)
 
 
 class Pool:
@@ -86,7 +86,7 @@ class Pool:
         shared, waiting = self.share(data), enumerate(items)
         running: dict[Future[Value], int] = {}
         while True:
-            while len(running) < self.slots and not control.ended:
+            while len(running) < self.slots and not control.is_cancelled:
                 if (entry := next(waiting, None)) is None:
                     break
                 running[self.submit(control, unit, shared, entry[1])] = entry[0]

@@ -28,7 +28,7 @@ CURVE_POINTS = 200
 
 
 @dataclass(frozen=True)
-class Trial:
+class ControlGroup:
     """The share of a list that is held back at random, as a control group."""
 
     share: float = 0.0
@@ -67,7 +67,7 @@ class Ranking:
 
     scored: Scored
     economics: Economics
-    trial: Trial = Trial()
+    trial: ControlGroup = ControlGroup()
 
     @cached_property
     def values(self) -> Floats:
@@ -132,8 +132,8 @@ class Plan(Ranking):
     everyone: Scored = field(kw_only=True)
 
     @classmethod
-    def of(cls, everyone: Scored, economics: Economics, trial: Trial | None = None) -> Self:
-        return cls(everyone.remaining, economics, trial or Trial(), everyone=everyone)
+    def of(cls, everyone: Scored, economics: Economics, trial: ControlGroup | None = None) -> Self:
+        return cls(everyone.remaining, economics, trial or ControlGroup(), everyone=everyone)
 
     @cached_property
     def _table(self) -> tuple[Ranking, Floats]:

@@ -219,7 +219,7 @@ def _run(
                 found.append(entry)
     except Exception as error:  # the other methods, and this one's entries so far, still stand
         failure = error.notice.text if isinstance(error, InputError) else _explained(error)
-    spent, ended = time.perf_counter() - start, turn.ended
+    spent, ended = time.perf_counter() - start, turn.is_cancelled
     try:
         with _one_thread():
             points = tuple(map(examine, best_by_count(task, found).values()))
@@ -279,7 +279,7 @@ def compare(
     queue = [method for method in queue if method not in kept]
     restricted = len(task.dataset.names) < len(table.attributes)
     for done, method in enumerate(queue):
-        if control.ended:
+        if control.is_cancelled:
             break
         control.report(f"Running {title_of(method, restricted, table.task)}", done / len(queue))
         own = task, test

@@ -28,12 +28,12 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
 
     Without that attribute, the SVM pulls as hard on its twin as on it, so the attributes nearest
     in pull are tried. How many depends on the size of the problem, and never on the clock. Where
-    fits are dear or the table is wide, only twins are, which any α pulls on alike.
+    fits are expensive or the table is wide, only twins are, which any α pulls on alike.
     """
     solver, rules, objective = task.solver, task.rules, task.candidate(attributes).fit.objective
     limit, found, twins = objective * (1 + TIE), {}, None
     work = len(task.dataset.train.y) * len(attributes) ** 2 + 1
-    if isinstance(solver, PairSolver) or solver.is_dear(attributes) or is_wide(solver, rules):
+    if isinstance(solver, PairSolver) or solver.is_expensive(attributes) or is_wide(solver, rules):
         twins = solver.fingerprints
     for j in attributes:
         rest = greedy.without(attributes, j)
@@ -43,7 +43,7 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
         others = [k for k in others if rules.allows((*rest, k))]
         if j in rules.required or not others or solver.objective(rest, limit) < limit:
             continue
-        pull = solver.promise(rest) if twins is None else twins
+        pull = solver.estimated_gains(rest) if twins is None else twins
         others.sort(key=lambda k: abs(pull[k] - pull[j]))
         found[j] = sorted(
             k
@@ -56,7 +56,7 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
 def stand_ins(task: Task, attributes: Subset, control: Control) -> list[StandIn]:
     rows = []
     for j in attributes:
-        if control.ended:
+        if control.is_cancelled:
             break
         rest = greedy.without(attributes, j)
         without = task.candidate(rest)

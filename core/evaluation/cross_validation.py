@@ -42,7 +42,7 @@ class FoldPath(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class GridPoint:
     """One loss, shape and C1, over all folds."""
 
     settings: Settings
@@ -170,7 +170,7 @@ class CrossValidation:
         held = np.concatenate([rows for _, rows in self._folds.pairs])
         return 1 / int(np.unique(self._folds.table.churned[held], return_counts=True)[1].min())
 
-    def trials(self, families: Sequence[Sequence[Settings]], text: str) -> list[Trial]:
+    def trials(self, families: Sequence[Sequence[Settings]], text: str) -> list[GridPoint]:
         """A trial for each of the settings, where those of a family differ only in C1. If the
         control ends, only for the families that finished every fold."""
         items = [(family, fold) for family in families for fold in range(self.count)]
@@ -181,7 +181,7 @@ class CrossValidation:
             self._control.report(text, len(paths) / len(items))
         units = np.arange(len(items)).reshape(-1, self.count).tolist()
         return [
-            Trial(settings, [paths[unit][k] for unit in own])
+            GridPoint(settings, [paths[unit][k] for unit in own])
             for family, own in zip(families, units, strict=True)
             if all(map(paths.get, own))
             for k, settings in enumerate(family)
@@ -190,7 +190,7 @@ class CrossValidation:
 
 def cross_validate(
     table: Table, candidates: Sequence[Settings], control: Control, pool: Pool
-) -> list[Trial]:
+) -> list[GridPoint]:
     """A trial for each candidate. If stopped, only for those whose folds all finished."""
     folds = CrossValidation(table, candidates[0].seed, control, pool)
     return folds.trials([[settings] for settings in candidates], "Cross-validating")

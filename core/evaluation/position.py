@@ -28,12 +28,12 @@ def _round_between(low: float, high: float) -> float:
 
 def _frontier_around(task: Task, capacity: int, most: int, control: Control) -> Frontier:
     """Good sets of up to `most` attributes, with a closer search near `capacity`."""
-    rules, scout = replace(task.rules, max_attributes=most), task.scout
-    frontier = greedy.first_frontier(scout, rules, control)
+    rules, subsample_solver = replace(task.rules, max_attributes=most), task.subsample_solver
+    frontier = greedy.first_frontier(subsample_solver, rules, control)
     size = len(frontier.best(capacity).winner)
     if not screening.is_large(task.solver, rules) or size <= MOST_SWAPPED:
-        frontier = greedy.swap(scout, frontier, size + 1, 3, control, fewest=size - 1)
-    if scout.rows == task.solver.rows:
+        frontier = greedy.swap(subsample_solver, frontier, size + 1, 3, control, fewest=size - 1)
+    if subsample_solver.rows == task.solver.rows:
         return frontier
     # On a sample, every attribute seems to gain more than it does on all rows.
     near = (s.winner for s in frontier.steps if abs(len(s.winner) - size) <= BEYOND)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import SizeError
-from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, in_words, number
-from churnsift.core.evaluation.cross_validation import CrossValidation, Trial
+from churnsift.core.evaluation.cross_validation import CrossValidation, GridPoint
 from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.evaluation.position import c2_for
 from churnsift.core.features.encoding import Shape
@@ -85,7 +85,7 @@ class Recommendation:
 class _Option(NamedTuple):
     skill: float
     capacity: int  # a count, or units of cost
-    trial: Trial
+    trial: GridPoint
 
 
 def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
@@ -113,7 +113,9 @@ def _families(table: Table, settings: Settings) -> list[list[Settings]]:
     ]
 
 
-def _with_higher_c1(table: Table, trials: list[Trial], folds: CrossValidation) -> list[Trial]:
+def _with_higher_c1(
+    table: Table, trials: list[GridPoint], folds: CrossValidation
+) -> list[GridPoint]:
     """Raise the leading model's C1 for as long as the last step clearly helped."""
     settings = max(trials, key=lambda trial: trial.best).settings
     family = [trial for trial in trials if trial.settings.shape == settings.shape]
@@ -128,18 +130,20 @@ def _with_higher_c1(table: Table, trials: list[Trial], folds: CrossValidation) -
     return trials + family[known:]
 
 
-def _plainness(trial: Trial) -> tuple[int, float]:
+def _plainness(trial: GridPoint) -> tuple[int, float]:
     return PLAINEST_FIRST.index(trial.settings.shape), trial.settings.c1 or 0.0
 
 
-def _without_signal(plainest: Trial, chance: float, error: float) -> _Option:
+def _without_signal(plainest: GridPoint, chance: float, error: float) -> _Option:
     """Where the best of all the models may be luck, none of their differences says anything."""
     enough = plainest.best - 2 * error
     fewest = next(c for c in plainest.capacities if max(plainest.skill(c), chance) >= enough)
     return _Option(plainest.skill(fewest), fewest, plainest)
 
 
-def _choose(table: Table, trials: Sequence[Trial], least_error: float, is_capped: bool) -> _Option:
+def _choose(
+    table: Table, trials: Sequence[GridPoint], least_error: float, is_capped: bool
+) -> _Option:
     """The fewest attributes that do about as well as any. A richer shape or a higher C1 counts
     only where it is ahead of every plainer model with as many attributes or fewer."""
     leader = max(trials, key=lambda trial: trial.best)
@@ -170,10 +174,10 @@ def _published_capacity(table: Table, published: Settings, control: Control) -> 
     task = make_task(table, published)
     if published.fixes_size:
         return task.rules.capacity
-    scout = task.scout.roughly()
-    frontier = greedy.first_frontier(scout, task.rules, control)
+    subsample_solver = task.subsample_solver.roughly()
+    frontier = greedy.first_frontier(subsample_solver, task.rules, control)
     steps = [step for step in frontier.steps if step.winner] or frontier.steps
-    models = (task.judge(step.winner, scout.refit(step.winner)) for step in steps)
+    models = (task.judge(step.winner, subsample_solver.refit(step.winner)) for step in steps)
     path = [
         PathPoint(step.units, model, None, False) for step, model in zip(steps, models, strict=True)
     ]
@@ -186,10 +190,10 @@ def _placed(table: Table, settings: Settings, option: _Option, control: Control)
     capped = chosen.replace(max_attributes=max(option.trial.size(option.capacity), 1))
     if settings.method == "lp-svm":
         control.report("Finding C2 for that count", 1.0)
-        # Only C2 makes costs count. One that buys a dear attribute may need the cap as well, to
-        # keep cheap noise out.
+        # Only C2 makes costs count. One that buys an expensive attribute may need the cap as well,
+        # to keep cheap noise out.
         for own in (chosen, capped) if settings.costs else (chosen,):
-            with heeding(control):
+            with scope(control):
                 if c2 := c2_for(make_task(table, own), option.capacity, control):
                     return own.replace(c2=c2)
     return capped
@@ -207,15 +211,15 @@ def recommend(table: Table, settings: Settings, control: Control, pool: Pool) ->
     trials = folds.trials([*_families(table, settings), [published]], "Trying models on folds")
     yardstick = trials.pop() if trials and trials[-1].settings == published else None
     trials = trials and _with_higher_c1(table, trials, folds)
-    is_whole = not trying.ended
+    is_whole = not trying.is_cancelled
     chosen, skill, published_skill = _model(table, settings, "curves", 10), math.nan, math.nan
     if trials:
         option = _choose(table, trials, folds.least_error, settings.max_attributes is not None)
         chosen, skill = _placed(table, settings, option, control), option.skill
-    with heeding(control), suppress(SizeError):
-        if yardstick and not control.ended:
+    with scope(control), suppress(SizeError):
+        if yardstick and not control.is_cancelled:
             published_skill = yardstick.skill(_published_capacity(table, published, control))
     why = "was stopped" if control.stopped else "ran out of time"
     return Recommendation(
-        chosen, skill, published_skill, "" if is_whole and not control.ended else why
+        chosen, skill, published_skill, "" if is_whole and not control.is_cancelled else why
     )

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from churnsift.core.base import halting, weighted
+from churnsift.core.base import cancellation, weighted
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import SizeError
 from churnsift.core.features.packed import Encoded, Packed
@@ -204,7 +204,7 @@ class Encoding:
         """One code for each column of `frame`, which holds training rows."""
 
         def learn(name: str, values: pd.Series) -> Code:
-            halting.check()
+            cancellation.check()
             learner = _learn_number if values.dtype.kind in "fM" else _learn_category
             return learner(name, values, preparation, weights, (odd or {}).get(name, Oddities()))
 
@@ -251,7 +251,7 @@ class Encoding:
         self.check_size(len(frame))
         x = np.empty((len(frame), self.starts[-1]), order="F")
         for j, code in enumerate(self.codes):
-            halting.check()
+            cancellation.check()
             code.write(frame[code.name], x[:, self.span(j)])
         return x
 
@@ -264,6 +264,6 @@ class Encoding:
         shape = len(self.codes), len(frame)
         line, above = np.empty(shape, np.uint32), np.empty(shape)
         for j, code in enumerate(self.codes):
-            halting.check()
+            cancellation.check()
             line[j], above[j] = code.place(frame[code.name])
         return Packed([code.lines for code in self.codes], line, above)

@@ -15,7 +15,7 @@ from churnsift.core.schema.spelling import category_key
 
 
 @dataclass(frozen=True)
-class Cells:
+class DistinctCells:
     codes: np.ndarray  # for each row, its position in the arrays below
     typed: pa.Array  # as in the file
     values: pa.Array  # trimmed
@@ -23,7 +23,7 @@ class Cells:
     counts: Ints
 
     @classmethod
-    def of(cls, column: pa.Array) -> "Cells":
+    def of(cls, column: pa.Array) -> "DistinctCells":
         encoded = (column.fill_null("") if column.null_count else column).dictionary_encode()
         codes, typed = encoded.indices.to_numpy(), encoded.dictionary
         values = pc.utf8_trim_whitespace(typed)
@@ -34,7 +34,7 @@ class Cells:
         wanted = pa.array(list(spellings), self.lowered.type)
         return pc.is_in(self.lowered, wanted).to_numpy(zero_copy_only=False)
 
-    def respelt(self, spellings: Mapping[str, str]) -> "Cells":
+    def respelt(self, spellings: Mapping[str, str]) -> "DistinctCells":
         """With these values, which are given in lower case, replaced."""
         kind = self.values.type
         at = pc.index_in(self.lowered, pa.array(list(spellings), kind))

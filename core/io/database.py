@@ -155,7 +155,7 @@ def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
 
     def open_file() -> sqlite3.Connection:
         file = sqlite3.connect(_sqlite_uri(Path(url.database or "").resolve()), uri=True)
-        file.set_progress_handler(lambda: control.ended, 100_000)
+        file.set_progress_handler(lambda: control.is_cancelled, 100_000)
         return file
 
     if backend == "sqlite":
@@ -183,7 +183,7 @@ def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
 
     def watch() -> None:
         while not over.wait(WATCH_SECONDS):
-            if control.ended:
+            if control.is_cancelled:
                 with suppress(Exception):  # the connection may be gone
                     cancel()
 
@@ -212,7 +212,7 @@ def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
             batches.append([from_cells(cells) for cells in zip(*batch, strict=True)])
             rows, size = rows + len(batch), size + sum(piece.nbytes for piece in batches[-1])
             limits.check_result(rows, len(names), size)
-            if control.ended:
+            if control.is_cancelled:
                 raise TimeoutError
             control.report(f"Read {rows:,} rows")
     if not rows:
@@ -255,7 +255,7 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
             text = f"The database cannot be reached: {reason}. Check its {what}."
         elif getattr(error, "connection_invalidated", False):
             text = f"The connection was lost midway ({reason}). Nothing was used. Try again."
-        elif control.ended:
+        elif control.is_cancelled:
             text = f"The query was cancelled after {limits.MAX_QUERY_SECONDS:,g} s. Let it do less."
         elif getattr(getattr(error, "orig", error), "sqlite_errorname", "") == "SQLITE_INTERRUPT":
             raise KeyboardInterrupt from None  # SQLite swallows Ctrl-C

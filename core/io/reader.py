@@ -14,7 +14,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import listed
 from churnsift.core.io import centuries, dates, numbers
 from churnsift.core.io.blanks import BLANK, BLANK_IN_NUMBERS, na_is_a_value
-from churnsift.core.io.cells import Cells, as_strings
+from churnsift.core.io.cells import DistinctCells, as_strings
 from churnsift.core.io.codes import FEW_LEVELS, are_codes, surely_text
 from churnsift.core.io.conventions import Conventions
 from churnsift.core.io.grid import Repair
@@ -74,14 +74,14 @@ class Reader:
             return self._from_numbers(values, kind)
         if kind == "text" or (kind is None and surely_text(self._name, column)):
             return "text", self._extra | {""} if kind else self._blank
-        cells = Cells.of(column)
+        cells = DistinctCells.of(column)
         if kind == "number" and self._learnt and self._learnt.flag:
             cells = self._with_bits(cells)
         if kind != "category" and (typed := self._measures(cells, kind)):
             return typed
         return self._words(cells, kind, levels)
 
-    def _with_bits(self, cells: Cells) -> Cells:
+    def _with_bits(self, cells: DistinctCells) -> DistinctCells:
         texts = cells.values.filter(matches(cells.values, r"^\pL+$"))[:_HEAD].to_pylist()
         said = {category_key(text): answer(label_key(text)) for text in texts}
         if bits := {text: str(int(yes)) for text, yes in said.items() if yes is not None}:
@@ -141,7 +141,7 @@ class Reader:
         self._remarks.compare(own, learnt)
         return values
 
-    def _measures(self, cells: Cells, kind: Kind | None) -> Typed | None:
+    def _measures(self, cells: DistinctCells, kind: Kind | None) -> Typed | None:
         """Numbers or dates, or None if the column holds neither."""
         name, filled = self._name, ~cells.among(self._blank_in_numbers)
         if not filled.any():
@@ -182,7 +182,7 @@ class Reader:
 
     def _numbers(
         self,
-        cells: Cells,
+        cells: DistinctCells,
         filled: Flags,
         values: pa.Array,
         counts: np.ndarray,
@@ -210,7 +210,7 @@ class Reader:
         return self._from_numbers(cells.spread(read.values, filled), kind)
 
     def _accept(
-        self, cells: Cells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
+        self, cells: DistinctCells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
     ) -> bool:
         """Whether the values that failed are few enough to be slips, and become blanks."""
         name, counts = self._name, cells.counts[filled]
@@ -240,14 +240,16 @@ class Reader:
         self._remarks.add_blanks(cells, ~filled)
         return True
 
-    def _blank_words(self, cells: Cells, levels: Collection[str] | None) -> Set[str]:
+    def _blank_words(self, cells: DistinctCells, levels: Collection[str] | None) -> Set[str]:
         if levels is not None:
             return (self._blank | {"na"} - self._real) - set(map(category_key, levels))
         if "na" in self._real or na_is_a_value(self._name, cells.lowered[:300].to_pylist()):
             return self._blank
         return self._blank | {"na"}
 
-    def _words(self, cells: Cells, kind: Kind | None, levels: Collection[str] | None) -> Typed:
+    def _words(
+        self, cells: DistinctCells, kind: Kind | None, levels: Collection[str] | None
+    ) -> Typed:
         spellings = self._blank_words(cells, levels)
         blank = cells.among(spellings)
         self._remarks.add_blanks(cells, blank)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.io.cells import Cells, look_alikes
+from churnsift.core.io.cells import DistinctCells, look_alikes
 from churnsift.core.io.grid import Repair
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind
@@ -31,7 +31,7 @@ class Remarks:
     def add(self, code: str, text: str, *remedies: str | Option) -> None:
         self._others.append(Notice(code, text, *remedies, column=self.name))
 
-    def add_blanks(self, cells: Cells, blank: Flags) -> bool:
+    def add_blanks(self, cells: DistinctCells, blank: Flags) -> bool:
         """Tell whether any of them is more than an empty cell."""
         if not blank.any():
             return False

@@ -84,8 +84,8 @@ class Rules:
     @cached_property
     def capacity(self) -> int:
         """The most units that a set may have."""
-        dearest = sorted(self.units[list(self.allowed)].tolist(), reverse=True)
-        limit = sum(dearest[: self.max_attributes])
+        costliest = sorted(self.units[list(self.allowed)].tolist(), reverse=True)
+        limit = sum(costliest[: self.max_attributes])
         return limit if self.budget is None else min(limit, self.units_within(self.budget))
 
     def units_within(self, budget: float) -> int:

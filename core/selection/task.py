@@ -97,8 +97,8 @@ class Task:
         return DenseSolver(train.x, train.y, encoding.starts, svm, train.w, signs)
 
     @cached_property
-    def scout(self) -> Solver:
-        """For local search: the solver itself or, if every fit is dear, one on a sample.
+    def subsample_solver(self) -> Solver:
+        """For local search: the solver itself or, if every fit is expensive, one on a sample.
 
         With pairs its fits are rough.
         """
@@ -122,7 +122,7 @@ class Task:
         """With other rules, and settings that change no fit. What still holds is shared."""
         if rules and (rules.directions != self.rules.directions).any():
             return Task(self.dataset, self.settings.replace(**changes), rules, self.folds)
-        _ = self.solver, self.scout  # made now, so that the copy has them
+        _ = self.solver, self.subsample_solver  # made now, so that the copy has them
         task = copy.copy(self)
         task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
         return task

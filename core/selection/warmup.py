@@ -34,7 +34,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.dense import DenseSolver
-from churnsift.core.svm.multipliers import Plan
+from churnsift.core.svm.multipliers import Schedule
 from churnsift.core.svm.pairs import PairSolver
 
 MESSAGE = "Compiling the solver. This happens once after installing, and takes about half a minute."
@@ -116,7 +116,9 @@ def exercise(*parts: str) -> None:
             with_scratch(make_judge(task, task.dataset, solver)),
             (solver.work(), solver.sketch()),
         )
-        leader.best_case(solver.problem, judge, solver.marks((0,)), Plan(1.0, 1.0, 1.0), 0.1, works)
+        leader.best_case(
+            solver.problem, judge, solver.marks((0,)), Schedule(1.0, 1.0, 1.0), 0.1, works
+        )
     if "bilevel" in parts:
         with_best_intercept(task, task.candidate((0,)))
         BilevelSearch(task).run(Control(), Pool(1))

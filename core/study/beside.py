@@ -33,14 +33,14 @@ def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
         yield AtC1(c1, selection.model, selection.certificate.proven)
 
 
-class Scored(NamedTuple):
+class SelectorScores(NamedTuple):
     selector: str
     size: int
     validation: Judged
     test: Judged
 
 
-def both_selectors(bilevel: Study, control: Control) -> list[Scored]:
+def both_selectors(bilevel: Study, control: Control) -> list[SelectorScores]:
     """Each selector's best model of each count, on the same rows and with the same SVM."""
     counts, own = [k for k in bilevel.standings().board.by_count if k], bilevel.result()
     settings = bilevel.settings.replace(
@@ -53,10 +53,12 @@ def both_selectors(bilevel: Study, control: Control) -> list[Scored]:
         by_size = {len(point.model.attributes): point.model for point in study.path}
         yield from (("LP-SVM", by_size[size]) for size in sorted(by_size) if size)
 
-    found: list[Scored] = []
+    found: list[SelectorScores] = []
     for selector, model in models():
         if control.stopped:
             break
         control.report("Scoring the test rows", len(found) / (2 * len(counts) + 1))
-        found.append(Scored(selector, len(model.attributes), model.validation, own.test_of(model)))
+        found.append(
+            SelectorScores(selector, len(model.attributes), model.validation, own.test_of(model))
+        )
     return found

@@ -130,7 +130,7 @@ class ClusterPool(Pool):
 
     def wait(self, running: Collection[Future[Value]], control: Control) -> set[Future[Value]]:
         while not (done := futures.wait(running, 0.25, futures.FIRST_COMPLETED).done):
-            if control.ended:
+            if control.is_cancelled:
                 break
             self._threads()
         return done

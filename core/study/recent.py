@@ -72,7 +72,7 @@ class RecentStudies:
                 alike = (s for s in others.values() if s.settings.preparation == preparation)
                 dataset = next((other.dataset for other in alike if other.dataset), None)
                 study = Study(self.table, searched_for(settings), live=True, dataset=dataset)
-            # A bilevel search is too dear to lose to one mistaken setting.
+            # A bilevel search is too expensive to lose to one mistaken setting.
             room = max(self._room(), settings.method == "bilevel")
             self._studies = dict([*(list(others.items())[-room:] if room else []), (key, study)])
             return study

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from churnsift.core.base.blas import one_blas_thread
+from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control, Ending, throttled
 from churnsift.core.base.errors import FileError, InputError, OptionError, StoppedError
 from churnsift.core.base.files import read_up_to, write_atomically
-from churnsift.core.base.halting import heeding
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.recommend import SHARE_OF_TIME
@@ -189,7 +189,7 @@ class Study:
             if self._selector is None:
                 control.report("Preparing the table")
                 # There is no answer without this step, so the time limit does not cut it short.
-                with heeding(Control(event=control.event), AFTER_STOP):
+                with scope(Control(event=control.event), AFTER_STOP):
                     self._selector = self._start()
             if (selector := self._selector) is None:
                 return self

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import lapack, linear
 from churnsift.core.svm.compiled import entry, kernel
@@ -21,7 +21,7 @@ Positions = NDArray[np.uint32]
 FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
 CONSTANT = 0  # the factor that is 1 in every row
 CHUNK = 512
-STRIP = 256  # columns of a block that are mapped between two looks at the halting flag
+STRIP = 256  # columns of a block that are mapped between two looks at the cancellation flag
 
 
 class Cells(NamedTuple):
@@ -39,7 +39,7 @@ class Cells(NamedTuple):
     values: Floats
     ends: Positions
     cell: NDArray[np.int32]
-    halt: Marks  # the flag of the thread that made it: see `halting`
+    halt: Marks  # the flag of the thread that made it: see `cancellation`
 
 
 def make_cells(
@@ -62,7 +62,7 @@ def make_cells(
         values=np.empty((CHUNK, 4 * listed)),
         ends=np.zeros((listed, CHUNK), np.uint32),
         cell=np.empty(lapack.ARGUMENTS, np.int32),
-        halt=halting.flag(),
+        halt=cancellation.flag(),
     )
 
 

@@ -10,7 +10,7 @@ is a lower bound on the optimum.
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.problem import Problem, Rows, Scratch, Work
+from churnsift.core.svm.problem import Problem, Rows, Scratch, Workspace
 
 
 @kernel
@@ -37,7 +37,7 @@ def primal_value(rows: Rows, theta: Floats, ridge: Floats) -> float:
 
 
 @entry
-def value_of_all(problem: Problem, work: Work) -> float:
+def value_of_all(problem: Problem, work: Workspace) -> float:
     set_residuals(problem, work.rows, work.identity, work.theta)
     return primal_value(work.rows, work.theta, work.ridge)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from propcache import cached_property
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
 from churnsift.core.features.packed import Packed
@@ -18,7 +18,7 @@ from churnsift.core.svm import cells, finish
 from churnsift.core.svm.certificate import value_of_all
 from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm
 from churnsift.core.svm.multipliers import Aim, Model, minimise
-from churnsift.core.svm.problem import Problem, Work, make_work, row_terms
+from churnsift.core.svm.problem import Problem, Workspace, make_workspace, row_terms
 from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, SCORE
 
@@ -35,7 +35,7 @@ class Solved:
     dual: float
     weights: dict[Block, Floats]  # views of `work.theta`
     problem: Problem
-    work: Work
+    work: Workspace
 
     @property
     def alpha(self) -> Floats:
@@ -58,15 +58,15 @@ class CurveSolver(Solver):
     ) -> None:
         super().__init__(len(y), x.starts, svm, signs)
         m, hinges = self.rows, svm.hinges(y, row_weights)
-        walled = np.flatnonzero(self.signs)
-        shape = FIRST_CURVE + self.factors_each * self.size, m + len(walled)
+        signed_columns = np.flatnonzero(self.signs)
+        shape = FIRST_CURVE + self.factors_each * self.size, m + len(signed_columns)
         self._line, self._low, self._high = np.zeros(shape, np.uint32), *np.zeros((2, *shape))
         self._low[cells.CONSTANT], self._low[INTERCEPT, :m] = 1.0, 1.0
-        self._sign = np.concatenate([hinges.label, self.signs[walled]])
+        self._sign = np.concatenate([hinges.label, self.signs[signed_columns]])
         self._maps: dict[Block, Floats] = {(): np.ones((1, 1))}
         self._masses, centres = [], []  # the share of the rows on each line, and the mean columns
         for j, lines in enumerate(x.lines):
-            halting.check()
+            cancellation.check()
             self._place(FIRST_CURVE + j, x.line[j], x.above[j])
             upper = np.bincount(x.line[j], x.above[j], len(lines))
             rows = np.bincount(x.line[j], None, len(lines))
@@ -74,15 +74,15 @@ class CurveSolver(Solver):
             self._masses.append(masses)
             centres.append(masses @ lines)
             self._maps[j,] = lines - centres[j]
-        for wall, column in enumerate(walled, m):
+        for row, column in enumerate(signed_columns, m):
             j = int(np.searchsorted(x.starts, column, side="right")) - 1
-            self._line[FIRST_CURVE + j, wall] = column - x.starts[j]  # a ramp is two lines' gap
-            self._low[FIRST_CURVE + j, wall], self._high[FIRST_CURVE + j, wall] = -1.0, 1.0
-        cost, target = row_terms(hinges, len(walled))
+            self._line[FIRST_CURVE + j, row] = column - x.starts[j]  # a ramp is two lines' gap
+            self._low[FIRST_CURVE + j, row], self._high[FIRST_CURVE + j, row] = -1.0, 1.0
+        cost, target = row_terms(hinges, len(signed_columns))
         variances = [masses @ self._maps[j,] ** 2 for j, masses in enumerate(self._masses)]
         self.problem = Problem(
             a=None,
-            label=np.concatenate([hinges.label, np.zeros(len(walled))]),
+            label=np.concatenate([hinges.label, np.zeros(len(signed_columns))]),
             cost=cost,
             target=target,
             pull=np.zeros(0),
@@ -148,7 +148,7 @@ class CurveSolver(Solver):
         With `shares`, an attribute's curve pays ‖w‖² / 2·share.
         """
         problem = self._pose(blocks := self._blocks(attributes))
-        work, ends = make_work(problem), problem.a.blocks[:, cells.COLUMN].tolist()
+        work, ends = make_workspace(problem), problem.a.blocks[:, cells.COLUMN].tolist()
         weights = {block: work.theta[ends[b] : ends[b + 1]] for b, block in enumerate(blocks)}
         if shares is not None:
             chosen = list(attributes)
@@ -159,7 +159,7 @@ class CurveSolver(Solver):
             weights[block][:] = start[block]
         model = Model(work.identity, work.theta, work.ridge)
         primal, dual = minimise(problem, work.rows, model, aim, work)
-        halting.check()
+        cancellation.check()
         if work.failures[0]:
             raise OptionError(UNCERTIFIED)
         starts[None] = weights
@@ -188,7 +188,7 @@ class CurveSolver(Solver):
             curves[self.spans[j]] = weights[j,]
         return Fit(
             attributes=attributes,
-            weights=self.within_walls(curves),
+            weights=self.with_allowed_signs(curves),
             intercept=float(work.theta[0] - curves @ self.problem.centre[1:]),
             objective=primal,
             bound=min(solved.dual, primal),

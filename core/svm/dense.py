@@ -5,13 +5,13 @@ import math
 import numpy as np
 from propcache import cached_property
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, Work, make_problem, make_work
+from churnsift.core.svm.problem import Problem, Workspace, make_problem, make_workspace
 from churnsift.core.svm.sketch import in_single_precision
 from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
 
@@ -34,27 +34,27 @@ class DenseSolver(Solver):
         problem = make_problem(x, svm.hinges(y, row_weights), starts, self.signs)
         self.problem = problem._replace(stiffness=svm.stiffness)
 
-    def work(self, purpose: str = "") -> Work:
+    def work(self, purpose: str = "") -> Workspace:
         """This thread's memory. Each purpose keeps its own warm start."""
         works = self.memory
         if purpose not in works:
-            works[purpose] = make_work(self.problem)
+            works[purpose] = make_workspace(self.problem)
         return works[purpose]
 
     @cached_property
     def _single(self) -> Problem:
         return in_single_precision(self.problem)
 
-    def sketch(self) -> Work:
+    def sketch(self) -> Workspace:
         """This thread's memory for fits in single precision."""
         works = self.memory
         if "sketch" not in works:
-            works["sketch"] = make_work(self._single)
+            works["sketch"] = make_workspace(self._single)
         return works["sketch"]
 
     def check(self) -> None:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
-        halting.check()
+        cancellation.check()
         if self.work().failures[0]:
             del self.memory[""]
             raise OptionError(UNCERTIFIED)
@@ -75,7 +75,7 @@ class DenseSolver(Solver):
         leeway = finish.centre_intercept(problem, work)
         return Fit(
             attributes=tuple(np.flatnonzero(used > work.marks).tolist()),
-            weights=self.within_walls(work.theta[1:]),
+            weights=self.with_allowed_signs(work.theta[1:]),
             intercept=float(work.theta[0] - work.theta @ problem.centre),
             objective=primal,
             bound=min(dual, primal),

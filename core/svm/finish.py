@@ -6,12 +6,12 @@ from churnsift.core.base.arrays import Marks
 from churnsift.core.svm import linear
 from churnsift.core.svm.certificate import total_loss
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.problem import Problem, Workspace
 from churnsift.core.svm.tolerances import CERTAIN, SCORE
 
 
 @entry
-def clear_idle(problem: Problem, used: Marks, primal: float, dual: float, work: Work) -> float:
+def clear_idle(problem: Problem, used: Marks, primal: float, dual: float, work: Workspace) -> float:
     """Zero the attributes that the optimum does not use, and flag them in `work.marks`.
 
     Small weights only nominate an attribute. It is idle if, without it, the primal value still
@@ -48,7 +48,7 @@ def clear_idle(problem: Problem, used: Marks, primal: float, dual: float, work: 
 
 
 @kernel
-def _room(problem: Problem, work: Work, sign: float) -> float:
+def _room(problem: Problem, work: Workspace, sign: float) -> float:
     """How far b can move in the direction `sign` without changing the hinge loss."""
     label, residual, cost = problem.label, work.rows.residual, problem.cost
     slope = total = 0.0
@@ -69,7 +69,7 @@ def _room(problem: Problem, work: Work, sign: float) -> float:
 
 
 @entry
-def centre_intercept(problem: Problem, work: Work) -> float:
+def centre_intercept(problem: Problem, work: Workspace) -> float:
     """Move b to the middle of its optimal interval. Return the interval's half-width."""
     if problem.squared:
         return 0.0

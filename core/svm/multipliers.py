@@ -12,7 +12,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.problem import Problem, Rows, Work
+from churnsift.core.svm.problem import Problem, Rows, Workspace
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, TIE
 
 ATTEMPTS = 12
@@ -33,7 +33,7 @@ class Aim(NamedTuple):
     rough: float  # the gap that is still wanted when the optimum is known to be below
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     first: float  # stiffness
     stiffest: float
     spread: float  # scales the distance from the margin beyond which rows are left behind
@@ -65,7 +65,7 @@ def _round(
     aim: Aim,
     offset: float,
     leash: float,
-    work: Work,
+    work: Workspace,
 ) -> int:
     """Newton steps at one stiffness. Return 1 if the aim looks met, -1 to give up, else 0.
 
@@ -117,7 +117,7 @@ def _round(
 
 @kernel
 def _narrow(
-    rows: Rows, m: int, model: Model, width: float, is_near: bool, work: Work
+    rows: Rows, m: int, model: Model, width: float, is_near: bool, work: Workspace
 ) -> tuple[int, float]:
     """Copy the rows within `width` of the margin to `work.near`, if that at least halves them.
 
@@ -165,13 +165,15 @@ def _take_shares(alpha: Floats, cost: Floats, shares: Floats) -> None:
 
 
 @kernel
-def _hand_back(n: int, work: Work) -> None:
+def _hand_back(n: int, work: Workspace) -> None:
     for i in range(n):
         work.rows.share[work.origin[i]] = work.near.share[i]
 
 
 @kernel
-def run_rounds(rows: Rows, model: Model, aim: Aim, plan: Plan, work: Work) -> tuple[int, float]:
+def run_rounds(
+    rows: Rows, model: Model, aim: Aim, plan: Schedule, work: Workspace
+) -> tuple[int, float]:
     """Until the aim looks met, or the guess about the far rows fails. Return the last round's rows
     and stiffness."""
     total, d = len(rows.cost), len(model.columns)
@@ -197,7 +199,7 @@ def run_rounds(rows: Rows, model: Model, aim: Aim, plan: Plan, work: Work) -> tu
 
 @entry
 def minimise(
-    problem: Problem, rows: Rows, model: Model, aim: Aim, work: Work
+    problem: Problem, rows: Rows, model: Model, aim: Aim, work: Workspace
 ) -> tuple[float, float]:
     """Improve `model.theta` until the aim is met. Return the primal value and a dual bound."""
     total, stiffest = len(rows.cost), 0.0
@@ -212,7 +214,7 @@ def minimise(
     for attempt in range(ATTEMPTS):
         # A round only estimates the bound. If that has misled twice, solve to the end.
         hope = aim if attempt < 2 else Aim(FINISHED, math.inf, -math.inf, 0.0)
-        plan = Plan(start, stiffest, spread if attempt < 4 else math.inf)
+        plan = Schedule(start, stiffest, spread if attempt < 4 else math.inf)
         m, sigma = run_rounds(rows, model, hope, plan, work)
         if work.scratch.halt[0]:
             return 1e300, 0.0

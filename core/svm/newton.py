@@ -17,7 +17,8 @@ from churnsift.core.svm.compiled import kernel
 from churnsift.core.svm.problem import Rows, Scratch
 
 SMALL = 64  # columns; up to here our own factoring is quicker than LAPACK's
-# Rows added to the Gram matrix between looks at the halting flag, and fewer of a wide dense matrix.
+# So many rows are added to the Gram matrix between looks at the cancellation flag, and fewer if
+# the matrix is dense and wide.
 BATCH, WIDE, WIDE_BATCH = 8192, 1_000, 256
 
 

@@ -81,7 +81,7 @@ class PairSolver(CurveSolver):
 
     @property
     def hinges(self) -> Hinges:
-        """The training rows' terms, without the walls."""
+        """The training rows' terms, without the sign constraints."""
         problem, rows = self.problem, slice(self.rows)
         terms = problem.label[rows], problem.target[rows], problem.cost[rows]
         return Hinges(*terms, bool(problem.squared))
@@ -189,7 +189,7 @@ class PairSolver(CurveSolver):
         np.maximum.at(out, (self.owners[first], self.owners[second]), np.abs(pulls) / spreads)
         return np.maximum(out, out.T)
 
-    def promise(self, attributes: Subset) -> Floats:
+    def estimated_gains(self, attributes: Subset) -> Floats:
         alpha = self.multipliers(attributes)[1]
         together = self.keenest_pairs(alpha, attributes, tuple(range(self.size)))
         pulls = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, make_work
+from churnsift.core.svm.problem import Problem, make_workspace
 from churnsift.core.svm.tolerances import FINISHED, SCORE
 
 AT_ONCE = 150  # wider problems are solved on a growing list of columns
@@ -37,10 +37,10 @@ def _solve_on(
         spread=problem.spread[used],
         starts=np.array([1, len(used)], np.int64),
     )
-    work = make_work(larger)
+    work = make_workspace(larger)
     work.theta[:] = theta[used]
     subset.solve(larger, np.ones(1, np.int8), Aim(FINISHED, math.inf, -math.inf, 0.0), work)
-    halting.check()
+    cancellation.check()
     finish.centre_intercept(larger, work)
     solution = np.zeros(len(theta))
     solution[used] = work.theta

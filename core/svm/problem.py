@@ -8,8 +8,9 @@ L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For
 aᵢ = labelᵢ (1, xᵢ − centre), as in `Hinges`. Centring changes only b, which has no ridge, and lets
 a column leave without upsetting b. Column 0 is the intercept's.
 
-A weight that must keep a sign gets a hinge row of its own, a *wall*, that is violated on the wrong
-side. Its cost is above any pull that the training rows can have, so the optimum never crosses it.
+A weight that must keep a sign gets a hinge row of its own, its *sign constraint*, that is violated
+on the wrong side. Its cost is above any |Xᵀα| that the training rows can give, so the optimum never
+violates it.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import lapack
 from churnsift.core.svm.cells import Cells
@@ -27,7 +28,7 @@ from churnsift.core.svm.linear import CHUNK
 from churnsift.core.svm.matrix import Matrix
 
 TILE = 1024
-WALL = 3.0  # times the rows' total cost. Their multipliers sum to at most twice that.
+SIGN_COST = 3.0  # times the rows' total cost. Their multipliers sum to at most twice that.
 
 
 class Problem(NamedTuple):
@@ -66,10 +67,10 @@ class Scratch(NamedTuple):
     direction: Floats
     pulled: Floats  # pull + Aᵀα
     cell: NDArray[np.int32]  # for LAPACK's arguments
-    halt: Marks  # the thread's flag: see `halting`
+    halt: Marks  # the thread's flag: see `cancellation`
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's memory. It carries the last solution, which is the next fit's warm start."""
 
     theta: Floats  # by column of the problem
@@ -105,11 +106,11 @@ def _centre_and_sign(a: Floats, m: int, statistics: Floats) -> None:
         statistics[0, j], statistics[1, j] = mean, squares / len(column)
 
 
-def row_terms(hinges: Hinges, walls: int) -> tuple[Floats, Floats]:
-    """The costs and the targets of the training rows, and then of the walls."""
-    cost = np.append(hinges.cost, np.full(walls, WALL * hinges.cost.sum()))
-    # Where w = 0 leaves no loss, it is the optimum, and the walls stand clear of it too.
-    return cost, np.append(hinges.target, np.full(walls, min(hinges.target.max(), 0.0)))
+def row_terms(hinges: Hinges, constraints: int) -> tuple[Floats, Floats]:
+    """The costs and the targets of the training rows, and then of the sign constraints."""
+    cost = np.append(hinges.cost, np.full(constraints, SIGN_COST * hinges.cost.sum()))
+    # Where w = 0 leaves no loss, it is the optimum, and it meets the sign constraints too.
+    return cost, np.append(hinges.target, np.full(constraints, min(hinges.target.max(), 0.0)))
 
 
 def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Problem:
@@ -117,17 +118,17 @@ def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Prob
 
     A column's weight may not be of the sign opposite to its entry in `signs`.
     """
-    (n, d), m, walled = x.shape, len(hinges.label), np.flatnonzero(signs)
-    a, statistics = np.empty((d + 1, m + len(walled))), np.zeros((2, d + 1))
+    (n, d), m, signed_columns = x.shape, len(hinges.label), np.flatnonzero(signs)
+    a, statistics = np.empty((d + 1, m + len(signed_columns))), np.zeros((2, d + 1))
     a[0, :m], a[:, m:] = hinges.label, 0.0
     for start in range(0, n, TILE):  # a transposed copy is several times faster in tiles
         a[1:, start : min(start + TILE, n)] = x[start : start + TILE].T
     for column in a[1:] if m > n else ():
         column[n:m] = column[:n]
     _centre_and_sign(a, m, statistics)
-    for wall, column in enumerate(walled, m):
-        a[column + 1, wall] = signs[column] * np.abs(a[column + 1, :m]).max()
-    cost, target = row_terms(hinges, len(walled))
+    for row, column in enumerate(signed_columns, m):
+        a[column + 1, row] = signs[column] * np.abs(a[column + 1, :m]).max()
+    cost, target = row_terms(hinges, len(signed_columns))
     return Problem(
         a=a,
         label=a[0],
@@ -141,7 +142,7 @@ def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Prob
     )
 
 
-def make_work(problem: Problem) -> Work:
+def make_workspace(problem: Problem) -> Workspace:
     """For the calling thread. What it holds for each row has the precision of the costs."""
     real = problem.cost.dtype
     width, m, sparse = len(problem.pull), len(problem.cost), isinstance(problem.a, Cells)
@@ -160,7 +161,7 @@ def make_work(problem: Problem) -> Work:
     ridge = np.ones(width)
     ridge[0] = 0.0
     alpha, along, values = np.zeros((3, m), real)
-    return Work(
+    return Workspace(
         theta=np.zeros(width),
         ridge=ridge,
         pulled=np.zeros(width),
@@ -180,7 +181,7 @@ def make_work(problem: Problem) -> Work:
             direction=np.zeros(width),
             pulled=np.zeros(width),
             cell=np.empty(lapack.ARGUMENTS, np.int32),
-            halt=halting.flag(),
+            halt=cancellation.flag(),
         ),
         basis=np.zeros((m + 1, width) if wide else (0, 0)),
         rotated=np.zeros((d, m) if wide else (0, 0)),

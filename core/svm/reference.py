@@ -36,8 +36,8 @@ def solve_reference(
         constraints = [miss <= svm.epsilon + slack, -miss <= svm.epsilon + slack]
     else:
         constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
-    if signs is not None and len(walled := np.flatnonzero(signs)):
-        constraints.append(cp.multiply(signs[walled], w[walled]) >= 0)
+    if signs is not None and len(signed_columns := np.flatnonzero(signs)):
+        constraints.append(cp.multiply(signs[signed_columns], w[signed_columns]) >= 0)
     problem = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
     objective = float(problem.solve(solver=cp.CLARABEL))
     weights = np.asarray(w.value)[:width]

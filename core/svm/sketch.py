@@ -18,8 +18,8 @@ from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import kernel
-from churnsift.core.svm.multipliers import Aim, Model, Plan, run_rounds
-from churnsift.core.svm.problem import Problem, Rows, Scratch, Work
+from churnsift.core.svm.multipliers import Aim, Model, Schedule, run_rounds
+from churnsift.core.svm.problem import Problem, Rows, Scratch, Workspace
 from churnsift.core.svm.subset import list_columns, take_up
 from churnsift.core.svm.tolerances import CERTAIN
 
@@ -45,7 +45,7 @@ def _radius(problem: Problem, rows: Rows, model: Model, scratch: Scratch) -> flo
         size += theta[j] ** 2 + scratch.pulled[j] ** 2
         variance += problem.spread[columns[j]] ** 2
     # Rounding the matrix moves v by at most EPSILON · Σ cᵢ‖aᵢ‖, and the loss by that times ‖w‖.
-    # Σ‖aᵢ‖² is the rows times the variance, and walls add at most as much again.
+    # Σ‖aᵢ‖² is the rows times the variance, and sign constraints add at most as much again.
     costs = linear.dot(problem.cost, problem.cost)
     error = EPSILON * math.sqrt(costs * 2.0 * len(problem.cost) * variance)
     gap += error * (error + math.sqrt(2.0 * size))
@@ -54,7 +54,7 @@ def _radius(problem: Problem, rows: Rows, model: Model, scratch: Scratch) -> flo
 
 @kernel
 def approach(
-    problem: Problem, used: Marks, plan: Plan, gap: float, sketch: Work, work: Work
+    problem: Problem, used: Marks, plan: Schedule, gap: float, sketch: Workspace, work: Workspace
 ) -> tuple[int, float]:
     """Aim at an absolute gap. Return the number of columns, and a radius about w that holds w*.
 

@@ -25,8 +25,8 @@ UNCERTIFIED = (
     "magnitude. Use standard scaling, or a C1 nearer its default."
 )
 # In rows × columns², which is about what a fit costs: a few hundredths of a second, and a second.
-DEAR, SLOW = 1e8, 1.5e9
-MANY_ROWS = 50_000  # every fit on so many is dear
+EXPENSIVE, SLOW = 1e8, 1.5e9
+MANY_ROWS = 50_000  # every fit on so many is expensive
 ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
 WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
 
@@ -53,7 +53,7 @@ class Solver(ABC):
         self.size, self.widths = len(starts) - 1, np.diff(starts)
         self.signs = np.zeros(starts[-1]) if signs is None else signs
         self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
-        self.fitted: dict[Subset, Fit] = {}  # the dear fits, which are made only once
+        self.fitted: dict[Subset, Fit] = {}  # the expensive fits, which are made only once
         self.gap = FINISHED  # of `objective` and `refit`
         self._known: dict[Subset, Known] | None = None
         self._local = threading.local()
@@ -123,13 +123,13 @@ class Solver(ABC):
         width = self.width_of(attributes)
         return self.rows * width * min(width, self.rows)
 
-    def is_dear(self, attributes: Subset) -> bool:
-        return self.rows > MANY_ROWS or self.effort(attributes) > DEAR
+    def is_expensive(self, attributes: Subset) -> bool:
+        return self.rows > MANY_ROWS or self.effort(attributes) > EXPENSIVE
 
     def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
         """Fit from a cold start, so that the result does not depend on earlier fits."""
         attributes = tuple(range(self.size)) if attributes is None else attributes
-        if gap != FINISHED or not self.is_dear(attributes):
+        if gap != FINISHED or not self.is_expensive(attributes):
             return self._fit(attributes, gap, cold=True)
         if attributes not in self.fitted:
             self.fitted[attributes] = self._fit(attributes, gap, cold=True)
@@ -139,13 +139,13 @@ class Solver(ABC):
         """As `fit`, but quicker: its last digits may depend on this thread's earlier fits."""
         return self._fit(attributes, self.gap, cold=False)
 
-    def within_walls(self, weights: Floats) -> Floats:
+    def with_allowed_signs(self, weights: Floats) -> Floats:
         """Rounding can leave a weight just on the wrong side."""
         return np.where(self.signs * weights < 0, 0.0, weights)
 
     def pulls(self, alpha: Floats) -> Floats:
         """How hard the training rows pull on each column, in a direction that it may take."""
-        return self.within_walls(self._products(alpha[: self.rows]))
+        return self.with_allowed_signs(self._products(alpha[: self.rows]))
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
@@ -191,6 +191,6 @@ class Solver(ABC):
         gains = 0.5 * (turn @ self.pulls(alpha)) ** 2 / (1 + curvature * variances)
         return np.add.reduceat(gains, self.problem.starts[:-1] - 1)
 
-    def promise(self, attributes: Subset) -> Floats:
-        """What orders the attributes that may join these. It is equal for twins."""
+    def estimated_gains(self, attributes: Subset) -> Floats:
+        """What each attribute may gain by joining these, to order them by. Twins get the same."""
         return self.gains(attributes)

@@ -1,4 +1,4 @@
-"""Fit the SVM on a subset of the attributes, starting from the last fit in the same `Work`."""
+"""Fit the SVM on a subset of the attributes, starting from the last fit in the same `Workspace`."""
 
 import math
 
@@ -6,11 +6,11 @@ from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear, newton
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Aim, Model, minimise
-from churnsift.core.svm.problem import Problem, Rows, Work
+from churnsift.core.svm.problem import Problem, Rows, Workspace
 
 
 @entry
-def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, float]:
+def solve(problem: Problem, used: Marks, aim: Aim, work: Workspace) -> tuple[float, float]:
     """Return the primal value and a dual bound for the attributes marked above zero.
 
     Leaves θ in `work.theta`, the residuals in `work.rows`, the α behind the bound in
@@ -39,7 +39,7 @@ def solve(problem: Problem, used: Marks, aim: Aim, work: Work) -> tuple[float, f
 
 
 @kernel
-def list_columns(problem: Problem, used: Marks, work: Work) -> int:
+def list_columns(problem: Problem, used: Marks, work: Workspace) -> int:
     """Write the intercept's and the used attributes' to `work.columns`. Return how many."""
     work.columns[0], d = 0, 1
     for j in range(len(used)):
@@ -51,7 +51,7 @@ def list_columns(problem: Problem, used: Marks, work: Work) -> int:
 
 
 @kernel
-def take_up(problem: Problem, model: Model, work: Work) -> None:
+def take_up(problem: Problem, model: Model, work: Workspace) -> None:
     """Start `model` from what `work` holds of its columns."""
     for j in range(len(model.columns)):
         column = model.columns[j]
@@ -61,7 +61,7 @@ def take_up(problem: Problem, model: Model, work: Work) -> None:
 
 
 @kernel
-def _carry_gram(columns: Ints, work: Work) -> None:
+def _carry_gram(columns: Ints, work: Workspace) -> None:
     """Rearrange the last fit's Gram matrix for these columns, or clear it if that is cheaper."""
     rows, known, old, d = work.rows, work.known, work.scratch.hessian, len(columns)
     m = len(rows.cost)
@@ -94,7 +94,7 @@ def _carry_gram(columns: Ints, work: Work) -> None:
 
 
 @kernel
-def _rotate(problem: Problem, columns: Ints, work: Work) -> Model:
+def _rotate(problem: Problem, columns: Ints, work: Workspace) -> Model:
     """With more columns than rows, restate the problem in an orthonormal basis of the rows.
 
     The optimal w is a combination of the rows, so nothing is lost.
@@ -135,7 +135,7 @@ def _rotate(problem: Problem, columns: Ints, work: Work) -> Model:
 
 
 @kernel
-def _rotate_back(problem: Problem, columns: Ints, model: Model, work: Work) -> None:
+def _rotate_back(problem: Problem, columns: Ints, model: Model, work: Workspace) -> None:
     d, rank = len(columns), len(model.columns) - 1
     weights, pulled = work.scratch.direction[: d - 1], work.scratch.pulled[:d]
     linear.fill(weights, 0.0)
@@ -149,7 +149,9 @@ def _rotate_back(problem: Problem, columns: Ints, model: Model, work: Work) -> N
 
 
 @entry
-def guess_effects(problem: Problem, used: Marks, objective: float, work: Work, out: Floats) -> None:
+def guess_effects(
+    problem: Problem, used: Marks, objective: float, work: Workspace, out: Floats
+) -> None:
     """Guess how much the objective would rise without each attribute of the last fit.
 
     The guess is second order, from the spread of the attribute's part of the score on some rows.

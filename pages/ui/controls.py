@@ -144,7 +144,7 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
         "Budget", "budget", (0, 1e9), optional=True, placeholder="No budget", help=helps.COSTS
     )
 
-    def edit(cells: widgets.Cells) -> None:
+    def edit(cells: widgets.Edits) -> None:
         new = visit.settings.costs | {names[row]: cost for (row, _), cost in cells.items()}
         visit.change(costs={name: cost for name, cost in new.items() if cost not in (None, 1)})
 

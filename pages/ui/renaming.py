@@ -19,7 +19,7 @@ def _editor(visit: Visit, name: str, column: str | None, shown: dict[str, str]) 
     """Of columns or, given a `column`, of its values."""
     real, heading = tuple(shown), "Column" if column is None else "Value"
 
-    def edit(cells: widgets.Cells) -> None:
+    def edit(cells: widgets.Edits) -> None:
         for (row, _), text in cells.items():
             own, value = (real[row], None) if column is None else (column, real[row])
             visit.display_names = visit.display_names.naming(own, value, text or "")

@@ -21,7 +21,7 @@ from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.bindings import Action, Draw
 
 OnChange = Callable[[Any], object]
-Cells = dict[tuple[int, str], Any]  # by row and column
+Edits = dict[tuple[int, str], Any]  # by row and column
 
 
 def problem(name: str) -> None:
@@ -199,13 +199,13 @@ def uploader(
         st.file_uploader(label, key=key, accept_multiple_files=many, **look)
 
 
-def _edited_cells(edits: Any) -> Cells:
+def _edited_cells(edits: Any) -> Edits:
     rows = edits["edited_rows"].items()
     return {(int(row), column): value for row, cells in rows for column, value in cells.items()}
 
 
 def editor(
-    name: str, frame: pd.DataFrame, on_edit: Callable[[Cells], object], rows: Hashable, **look: Any
+    name: str, frame: pd.DataFrame, on_edit: Callable[[Edits], object], rows: Hashable, **look: Any
 ) -> None:
     """`rows` says what the rows are. The browser lays all its edits over `frame`, so it keeps its
     place for as long as they are true of `frame`."""
@@ -213,7 +213,7 @@ def editor(
     edited = live.value if live and live.options == rows else {}
     holds = all(frame.at[cell] == value for cell, value in edited.items())
 
-    def change(cells: Cells) -> None:
+    def change(cells: Edits) -> None:
         if new := {cell: value for cell, value in cells.items() if value != frame.at[cell]}:
             on_edit(new)
 

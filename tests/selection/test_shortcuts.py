@@ -26,7 +26,7 @@ from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.task import Task
 from churnsift.core.svm import solver
 from churnsift.core.svm.curves import CurveSolver
-from churnsift.core.svm.multipliers import Plan
+from churnsift.core.svm.multipliers import Schedule
 from problems import allowed_sets, cost, monotone_tasks, random_task, tasks
 
 
@@ -46,7 +46,7 @@ def test_screening_and_scouting_on_a_sample_change_no_answer(task, is_long):
             patch.setattr(module, "MANY_ROWS", 8)
         patch.setattr(tasks_module, "SCOUT_ROWS", 8)
         path = select(task, path=True).path
-        assert (task.scout is not task.solver) == is_long
+        assert (task.subsample_solver is not task.solver) == is_long
     check_path(task, path)
 
 
@@ -102,7 +102,7 @@ def test_no_set_scores_more_than_its_sketch_allows(task, gap):
         if own.width_of(chosen) < own.rows:
             works = own.work(), own.sketch()
             most = leader.best_case(
-                own.problem, judge, own.marks(chosen), Plan(5.0, 80.0, 1.0), gap, works
+                own.problem, judge, own.marks(chosen), Schedule(5.0, 80.0, 1.0), gap, works
             )
             assert most >= leaders_score(task, own.fit(chosen), rows) - 1e-9
 
@@ -112,8 +112,8 @@ def test_no_set_scores_more_than_its_sketch_allows(task, gap):
 )
 def test_most_sets_are_dismissed_and_the_leaders_are_still_right(aim, monkeypatch):
     task = random_task(5, rows=900, size=9, method="bilevel", **aim)
-    made, make = [], solver.make_work
-    monkeypatch.setattr(solver, "make_work", lambda p: made.append(make(p)) or made[-1])
+    made, make = [], solver.make_workspace
+    monkeypatch.setattr(solver, "make_workspace", lambda p: made.append(make(p)) or made[-1])
     (search := BilevelSearch(task)).run(Control(), Pool(1))
     finished = [work.age[0] for work in made if work.rows.a.dtype == float]
     scores = brute_force(task)

@@ -9,7 +9,7 @@ import pytest
 
 import churnsift
 from churnsift.cli import running
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation import cross_validation
@@ -41,7 +41,7 @@ def stopped():
 def test_a_halted_fit_is_never_used_and_harms_no_later_one(shape):
     solver = random_task(0, shape=shape).solver
     wanted = solver.fit((0, 1, 4)).objective
-    with halting.heeding(stopped()):
+    with cancellation.scope(stopped()):
         while True:
             assert solver.objective((0, 1, 4)) == pytest.approx(wanted)
             solver.objective((2, 3))
@@ -50,24 +50,24 @@ def test_a_halted_fit_is_never_used_and_harms_no_later_one(shape):
 
 def test_the_kernel_itself_gives_up():
     solver = random_task(0).solver
-    halting.flag()[0] = 1
+    cancellation.flag()[0] = 1
     try:
-        with pytest.raises(halting.Halted):
+        with pytest.raises(cancellation.Cancelled):
             solver.fit()
         assert not solver.work().theta.any()
     finally:
-        halting.flag()[0] = 0
+        cancellation.flag()[0] = 0
 
 
 def test_a_halt_unwinds_to_the_block_that_has_ended():
     reached = []
-    with halting.heeding(stopped()):
-        with halting.heeding(Control()):
+    with cancellation.scope(stopped()):
+        with cancellation.scope(Control()):
             while True:
-                halting.check()
+                cancellation.check()
         reached.append("between")
     assert not reached
-    halting.check()
+    cancellation.check()
 
 
 def test_a_pool_gives_up_the_units_under_way():
@@ -76,7 +76,7 @@ def test_a_pool_gives_up_the_units_under_way():
     def unit(_, item):
         while item:
             control.stop()
-            halting.check()
+            cancellation.check()
 
     assert list(Pool(1).map(unit, None, [0, 1, 0], control)) == [(0, None)]
 
@@ -142,13 +142,13 @@ def test_a_stop_while_a_checkpoint_loads_neither_blames_it_nor_waits_for_its_fit
     table, file = churnsift.read_table(INPUTS / "clean.csv"), tmp_path / "search.npz"
     whole = Study(table, Settings(), checkpoint=file).run().path
     monkeypatch.setattr(studies, "AFTER_STOP", PATIENCE)
-    monkeypatch.setattr(Solver, "is_dear", lambda *_: True)
+    monkeypatch.setattr(Solver, "is_expensive", lambda *_: True)
     study = Study(table, Settings(), checkpoint=file).run(stopped())
     assert len(study.path) == 1
     assert len(study.run().path) == len(whole) > 1
 
     def halt(*_):
-        raise halting.Halted
+        raise cancellation.Cancelled
 
     monkeypatch.setattr(PathSearch, "root", halt)
     assert not Study(table, Settings(), checkpoint=file).run(stopped()).ready

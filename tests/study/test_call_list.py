@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import churnsift
 from churnsift.core.base.release import RELEASE
-from churnsift.core.campaign.campaign import Plan, Trial
+from churnsift.core.campaign.campaign import ControlGroup, Plan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.customer import breakdown, what_if
 from churnsift.core.model.scoring.held_out import labelled
@@ -89,13 +89,13 @@ def test_losses_are_counted_where_outcomes_are_known_and_forecast_where_they_are
 
 @given(st.sampled_from([0.01, 0.1, 0.125, 0.3, 0.5]), st.integers(0, 10**9), st.integers(1, 250))
 def test_the_control_group_is_its_share_wherever_the_list_is_cut(share, seed, count):
-    calls, controls = Trial(share, seed).parts(np.arange(600), count)
+    calls, controls = ControlGroup(share, seed).parts(np.arange(600), count)
     assert len(calls) == count and sorted([*calls, *controls]) == list(range(count + len(controls)))
     assert abs(len(controls) - share * (count + len(controls))) < 1.5
 
 
 def test_every_place_is_as_likely_to_be_held_back():
-    held = np.array([Trial(0.1, seed).held_back(30) for seed in range(2000)])
+    held = np.array([ControlGroup(0.1, seed).held_back(30) for seed in range(2000)])
     assert np.abs(held.mean(axis=0) - 0.1).max() < 0.025
 
 

@@ -32,7 +32,7 @@ def shuffled_errors(task: Task, entry: Entry) -> Floats:
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     kept = task.rules.allowed
-    while not control.ended:
+    while not control.is_cancelled:
         entry = boosted(task, kept)
         if len(kept) in counts:
             yield entry

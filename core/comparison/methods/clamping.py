@@ -42,7 +42,7 @@ def clamped_errors(task: Task, whole: Entry, control: Control) -> Floats | None:
     means = np.average(dataset.train.x, axis=0, weights=dataset.train.w)
     weights = task.svm.row_costs(y, dataset.validation.w)
     for span in map(dataset.encoding.span, range(len(dataset.names))):
-        if control.ended:
+        if control.is_cancelled:
             return None
         x[:, span] = means[span]
         errors.append(weights @ (whole.scores(x) - y / 2) ** 2 / weights.sum())
@@ -52,10 +52,10 @@ def clamped_errors(task: Task, whole: Entry, control: Control) -> Floats | None:
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     for decay in DECAYS:
-        if control.ended:
+        if control.is_cancelled:
             return
         errors = clamped_errors(task, network(task, task.rules.allowed, decay), control)
         for count in counts:
-            if errors is None or control.ended:
+            if errors is None or control.is_cancelled:
                 return
             yield network(task, strongest(errors, count), decay)

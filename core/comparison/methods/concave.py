@@ -11,7 +11,7 @@ from churnsift.core.selection.task import Task
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     for one in with_each_c1(task):
-        if control.ended:
+        if control.is_cancelled:
             return
         for model in sweep(one, control):
             if (count := len(model.attributes)) in counts:

@@ -88,7 +88,7 @@ def descend(
     """A local minimum between zero and `highest`. What starts at zero stays there."""
 
     def stop_if_ended(_: Floats) -> None:
-        if control.ended:
+        if control.is_cancelled:
             raise StopIteration
 
     bounds = [(0.0, highest if value else 0.0) for value in start]

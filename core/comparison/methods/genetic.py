@@ -55,7 +55,7 @@ def evolve(task: Task, counts: Counts, control: Control) -> Leaderboard:
     births = improved = 0  # in each population
     while births < improved + PATIENCE * POPULATION:
         for count, population in populations.items():
-            if control.ended:
+            if control.is_cancelled:
                 return Leaderboard(found)
             if (child := newcomer(count)) not in fitness:
                 support, fitness[child] = followers.score(child)

@@ -32,7 +32,7 @@ def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
         gamma = descend(partial(objective, price), svm.start, WIDEST, FITS, control)
         ranking = np.where(gamma > 0, gamma, -objective(price, gamma)[1].clip(0))
         for count in counts:
-            if control.ended:
+            if control.is_cancelled:
                 return
             top = np.isin(range(svm.size), strongest(ranking, count))
             start = top * gamma.clip(NARROWEST)

@@ -32,7 +32,7 @@ def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     everything = task.rules.allowed
     for one in with_each_c1(task):
         yield Entry(len(everything), everything, one.solver.fit().scores, c1_setting(one))
-        if control.ended:
+        if control.is_cancelled:
             return
 
 

@@ -12,7 +12,7 @@ from churnsift.core.selection.task import Task
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     for one in with_each_c1(task):
         kept = one.rules.allowed
-        while kept and not control.ended:
+        while kept and not control.is_cancelled:
             fit, size = one.solver.fit(kept), len(kept)
             if size in counts:
                 yield Entry(size, kept, fit.scores, c1_setting(one))

@@ -21,14 +21,14 @@ def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     rows, seed = len(task.dataset.train.y), task.settings.seed % 2**32
     grow = DecisionTreeRegressor if task.settings.is_regression else DecisionTreeClassifier
     for leaf in dict.fromkeys(max(2, round(share * rows)) for share in LEAF_SHARES):
-        if control.ended:
+        if control.is_cancelled:
             return
         setting = f"leaves of {leaf} rows or more"
         whole = grow(min_samples_leaf=leaf, random_state=seed)
         learner_entry(task, whole, task.rules.allowed, setting)
         importance = sizes(task, whole.feature_importances_)
         for count in counts:
-            if control.ended:
+            if control.is_cancelled:
                 return
             tree = grow(min_samples_leaf=leaf, random_state=seed)
             yield learner_entry(task, tree, strongest(importance, count), setting)

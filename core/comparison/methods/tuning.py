@@ -29,7 +29,7 @@ def c1_turns(
     """Each C1 with half of the time that is left, and the last with all of it."""
     tasks = with_each_c1(task, multiples)
     for one in tasks:
-        if not control.ended:
+        if not control.is_cancelled:
             yield one, control.within(control.seconds_left / (1 if one is tasks[-1] else 2), True)
 
 
@@ -47,7 +47,7 @@ def sweep(
     reached: dict[float, int] = {}
     floor, descending = penalty * RANGE, True
     for _ in range(TRIES):
-        if control.ended:
+        if control.is_cancelled:
             return
         entry = solve(penalty)
         reached[penalty] = entry.count if entry else -1

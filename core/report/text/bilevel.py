@@ -10,7 +10,7 @@ from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings, describe_aim, describe_price
 from churnsift.core.selection.task import Task
-from churnsift.core.study.beside import Scored
+from churnsift.core.study.beside import SelectorScores
 
 
 def aim_title(task: Task) -> str:
@@ -69,7 +69,7 @@ def sets_by_count(standings: Standings) -> dict[float, list[str]]:
     return {k: standings.task.names(own) for k, own in standings.board.by_count.items() if k}
 
 
-def selectors_table(models: Sequence[Scored], metric: Metric) -> pd.DataFrame:
+def selectors_table(models: Sequence[SelectorScores], metric: Metric) -> pd.DataFrame:
     rows = [
         (own.selector, own.size, own.validation.of(metric).value, *astuple(own.test.of(metric))[:2])
         for own in models

@@ -8,7 +8,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
-from churnsift.core.campaign.campaign import Ranking, Trial
+from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.scored import Scored
 
@@ -16,7 +16,7 @@ from churnsift.core.model.scoring.scored import Scored
 def ranked_list(
     scored: Scored,
     economics: Economics | None,
-    trial: Trial,
+    trial: ControlGroup,
     top: int | None,
     keep_order: bool,
     carry: Sequence[str],

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.wording import counted, number
-from churnsift.core.evaluation.cross_validation import Trial
+from churnsift.core.evaluation.cross_validation import GridPoint
 from churnsift.core.evaluation.recommend import AS_GOOD, AS_GOOD_UNCAPPED
 
 COUNTS = (*range(1, 13), 15, 20, 30)
 
 
-def _skill(trial: Trial, count: int) -> float:
+def _skill(trial: GridPoint, count: int) -> float:
     sets = (
         [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
         for fold in trial.folds
@@ -25,7 +25,7 @@ def _skill(trial: Trial, count: int) -> float:
     )
 
 
-def tuning_table(trials: Sequence[Trial]) -> pd.DataFrame:
+def tuning_table(trials: Sequence[GridPoint]) -> pd.DataFrame:
     """For each C1 and count, the mean skill of the folds' best sets within that count."""
     sizes = [len(own) for trial in trials for fold in trial.folds for own in fold.skills]
     fewest, most = max(min(sizes), 1), max(*sizes, 1)

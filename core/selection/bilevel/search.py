@@ -12,8 +12,8 @@ from fractions import Fraction
 import numpy as np
 from propcache import cached_property
 
+from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
-from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, number
 from churnsift.core.metrics import MEASURES, SHARES, Metric, fewest_as_good, form_of
@@ -108,21 +108,25 @@ def climb(
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
         seen.update(new)
-        scored = (explorer.score(s) for s in new if not control.ended)
+        scored = (explorer.score(s) for s in new if not control.is_cancelled)
         return board.adding(greedy.gathered(scored, control))
 
-    first = greedy.first_frontier(task.scout, rules, control.within(control.seconds_left / 2))
+    first = greedy.first_frontier(
+        task.subsample_solver, rules, control.within(control.seconds_left / 2)
+    )
     board = score([step.winner for step in first.steps])
     expanded = set[Subset]()
-    while len(expanded) < steps and not control.ended:
+    while len(expanded) < steps and not control.is_cancelled:
         starts = [board.by_count[max(board.by_count)]] if largest else board.leaders[:3]
         if not (fresh := [s for s in starts if s not in expanded]):
             break
         expanded.add(start := fresh[0])
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]
         joiners = []
-        with heeding(control):
-            joiners = greedy.shortlist(task.scout, rules, next(iter(smaller), start), NEIGHBOURS)
+        with scope(control):
+            joiners = greedy.shortlist(
+                task.subsample_solver, rules, next(iter(smaller), start), NEIGHBOURS
+            )
         swaps = [
             tuple(sorted({*s, j})) for s in [start, *smaller] for j in joiners if j not in start
         ]

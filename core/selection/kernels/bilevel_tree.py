@@ -22,21 +22,21 @@ from churnsift.core.selection.kernels.nodes import (
     tally,
 )
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.multipliers import Plan
-from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.multipliers import Schedule
+from churnsift.core.svm.problem import Problem, Workspace
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 LEVEL = 0.5 * 10.0**-LEADER_DECIMALS
 # Tuned on the benchmark tables. They change the speed, never the answer.
-SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's `Plan` and gap
+SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's `Schedule` and gap
 MOST_CREDIT, FAILURE, PATIENCE = 30.0, 2.0, 50  # sketching pauses where it seldom dismisses
 
 
 class Fold(NamedTuple):
     problem: Problem
     judge: Judge
-    work: Work
-    sketch: Work
+    work: Workspace
+    sketch: Workspace
 
 
 class Tree(NamedTuple):
@@ -139,7 +139,7 @@ def is_hopeless(score: float, marks: Marks, tree: Tree, bars: Bars) -> bool:
 def explore(
     folds: tuple[Fold, ...], tree: Tree, bars: Bars, stack: Stack, steps: int
 ) -> tuple[int, float]:
-    """Work through the stack for some steps, or until a set that matters is in `stack.found`.
+    """Workspace through the stack for some steps, or until a set that matters is in `stack.found`.
 
     Return the number of sets fitted, and that set's score or else infinity.
     """
@@ -155,7 +155,7 @@ def explore(
             tree.credit[0] += FAILURE / PATIENCE
         else:
             for first, stiffest, spread, gap in SKETCHES:
-                most, plan = 0.0, Plan(first, stiffest, spread)
+                most, plan = 0.0, Schedule(first, stiffest, spread)
                 for problem, judge, work, sketch in folds:
                     most += best_case(problem, judge, marks, plan, gap, (work, sketch))
                 is_dismissed = is_hopeless(most / len(folds), marks, tree, bars)

@@ -26,7 +26,7 @@ from churnsift.core.svm.compiled import entry, kernel
 
 # A node's numbers. After these come its gains, its sizes ‖wⱼ‖ and its effects, one an attribute.
 FLOOR = 0  # a bound on the sets that cost at most TOP
-TOP = 1  # dearer sets are settled
+TOP = 1  # costlier sets are settled
 BASE = 2
 SLACK = 3  # a guess at how far the relaxation is from settling the top level
 HEAD = 4
@@ -104,12 +104,12 @@ def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[
     ranked = stack.order[: rank_free(marks, node, costs, stack)]
     if len(ranked) == 0 or count >= allowance.most:
         return 0, 0.0
-    cheapest, dearest, everything = costs[ranked[0]], 0, 0
+    cheapest, costliest, everything = costs[ranked[0]], 0, 0
     for j in ranked:
-        cheapest, dearest = min(cheapest, costs[j]), max(dearest, costs[j])
+        cheapest, costliest = min(cheapest, costs[j]), max(costliest, costs[j])
         everything += costs[j]
         wanted[j] = 0
-    most = min(everything, (allowance.most - count) * dearest, int(node[TOP]) - spent)
+    most = min(everything, (allowance.most - count) * costliest, int(node[TOP]) - spent)
     start = value_of_in(marks, node, costs, price)
     top_room, top_threshold, top_bound, top_capacity = 0, 0.0, 0.0, 0
     for level in range(len(levels.capacity)):

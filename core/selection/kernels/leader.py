@@ -10,8 +10,8 @@ from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.finish import centre_intercept, clear_idle
-from churnsift.core.svm.multipliers import Aim, Plan
-from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.multipliers import Aim, Schedule
+from churnsift.core.svm.problem import Problem, Workspace
 from churnsift.core.svm.sketch import approach, intercept_reach, set_reaches
 from churnsift.core.svm.subset import solve
 from churnsift.core.svm.tolerances import FINISHED, SCORE
@@ -115,7 +115,7 @@ def judge_scores(judge: Judge, leeway: float) -> tuple[float, float]:
 
 
 @entry
-def follow(problem: Problem, judge: Judge, used: Marks, work: Work) -> float:
+def follow(problem: Problem, judge: Judge, used: Marks, work: Workspace) -> float:
     """Solve the follower's problem and score it. Idle attributes are flagged in `work.marks`."""
     primal, dual = solve(problem, used, Aim(FINISHED, math.inf, -math.inf, 0.0), work)
     clear_idle(problem, used, primal, dual, work)
@@ -132,7 +132,12 @@ def follow(problem: Problem, judge: Judge, used: Marks, work: Work) -> float:
 
 @entry
 def best_case(
-    problem: Problem, judge: Judge, used: Marks, plan: Plan, gap: float, works: tuple[Work, Work]
+    problem: Problem,
+    judge: Judge,
+    used: Marks,
+    plan: Schedule,
+    gap: float,
+    works: tuple[Workspace, Workspace],
 ) -> float:
     """A score that the follower's SVM cannot exceed, from a sketch of it.
 

@@ -29,7 +29,7 @@ from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, Work
+from churnsift.core.svm.problem import Problem, Workspace
 from churnsift.core.svm.subset import guess_effects, solve
 from churnsift.core.svm.tolerances import FINISHED
 
@@ -45,7 +45,7 @@ CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed eff
 
 @entry
 def record_cut(
-    problem: Problem, marks: Marks, node: Floats, bounds: tuple[float, float], work: Work
+    problem: Problem, marks: Marks, node: Floats, bounds: tuple[float, float], work: Workspace
 ) -> None:
     """Store the cut, sizes and effects of the fit that `work` holds."""
     n = len(marks)
@@ -61,7 +61,7 @@ def record_cut(
 
 
 @entry
-def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work: Work) -> None:
+def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work: Workspace) -> None:
     """Complete the cut with the free attributes that were not `used` in the fit."""
     n, d = len(marks), 0
     for j in range(n):
@@ -70,7 +70,9 @@ def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work:
                 work.columns[d] = column
                 d += 1
     pulled, first, rows = work.scratch.direction, 0, len(problem.label)
-    while problem.label[rows - 1] == 0.0:  # their walls were in no fit, and get an α of zero
+    while (
+        problem.label[rows - 1] == 0.0
+    ):  # their sign constraints were in no fit, and get an α of zero
         rows -= 1
     linear.fill(pulled[:d], 0.0)
     linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha[:rows], pulled)
@@ -102,7 +104,13 @@ def choose_fitted(marks: Marks, sizes: Floats, costs: Ints, room: int, stack: St
 
 @kernel
 def _set_shares(
-    problem: Problem, marks: Marks, sizes: Floats, costs: Ints, room: int, price: float, work: Work
+    problem: Problem,
+    marks: Marks,
+    sizes: Floats,
+    costs: Ints,
+    room: int,
+    price: float,
+    work: Workspace,
 ) -> float:
     """Fill `room` with shares in proportion to the sizes, as ridges. Return their cost."""
     level = 0.0
@@ -132,7 +140,13 @@ def _set_shares(
 
 @kernel
 def _relax(
-    problem: Problem, costs: Ints, room: int, limit: float, price: float, stack: Stack, work: Work
+    problem: Problem,
+    costs: Ints,
+    room: int,
+    limit: float,
+    price: float,
+    stack: Stack,
+    work: Workspace,
 ) -> int:
     """Look for a cut that lifts the top node's bound to `limit`. Return the fits it took."""
     marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
@@ -182,9 +196,9 @@ def explore(
     levels: Thresholds,
     stack: Stack,
     steps: int,
-    works: tuple[Work, Work],
+    works: tuple[Workspace, Workspace],
 ) -> tuple[int, float]:
-    """Work through the stack for some steps, or until a set that matters is in `stack.found`.
+    """Workspace through the stack for some steps, or until a set that matters is in `stack.found`.
 
     Return the number of fits, and that set's objective or else infinity.
     """

@@ -40,7 +40,7 @@ def load(cost: Floats, matrix: Any, rows: Range, columns: Range) -> Any:
 
 def solve_lp(highs: Any, control: Control) -> bool:
     """Continue from the last basis. Return whether the optimum was reached."""
-    while not control.ended:
+    while not control.is_cancelled:
         # For an LP, the limit is on all the runs of this object together.
         highs.setOptionValue("time_limit", highs.getRunTime() + min(LP_SLICE, control.seconds_left))
         highs.run()
@@ -93,7 +93,7 @@ class Milp:
 
     def solve(self, control: Control, start: Floats | None = None) -> Solution:
         highs = self._highs
-        if control.ended:
+        if control.is_cancelled:
             return Solution(None, math.inf, -math.inf, False)
         highs.clearSolver()
         highs.setOptionValue("time_limit", control.seconds_left)
@@ -101,7 +101,7 @@ class Milp:
             solution = highspy.HighsSolution()
             solution.col_value = start
             highs.setSolution(solution)
-        highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(control.ended))
+        highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(control.is_cancelled))
         try:
             highs.run()
         finally:

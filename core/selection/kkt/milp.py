@@ -143,7 +143,7 @@ def solve(task: Task, control: Control) -> Selection:
     kind = "allowed set" if task.settings.has_rules else "set"
     if rules.most < len(rules.allowed):
         kind += f" of up to {counted(rules.most, 'attribute')}"
-    ended: Reason = "finished" if outcome.optimal or not control.ended else control.reason
+    ended: Reason = "finished" if outcome.optimal or not control.is_cancelled else control.reason
     value, bound = (
         round(float(p / worth.sum()), LEADER_DECIMALS) for p in (earned, points(outcome.bound))
     )

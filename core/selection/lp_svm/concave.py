@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
-from churnsift.core.base.halting import heeding
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.selector import FIRST_SECONDS
@@ -43,7 +43,7 @@ def _start(task: Task) -> Candidate:
 def descend(task: Task, c2: float, control: Control) -> Candidate:
     rules, encoding, problem = task.rules, task.dataset.encoding, task.solver.problem
     start = task.candidate(rules.required).fit
-    with heeding(control.at_least(FIRST_SECONDS)):
+    with scope(control.at_least(FIRST_SECONDS)):
         start = _start(task).fit
     theta = np.concatenate([[start.intercept + start.weights @ problem.centre[1:]], start.weights])
     prices = c2 * np.array(rules.costs)
@@ -56,11 +56,11 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
             slopes, 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
         )
         last = theta
-        with heeding(control.at_least(FIRST_SECONDS * (step == 0))):
+        with scope(control.at_least(FIRST_SECONDS * (step == 0))):
             theta = solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta)
-        if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.ended:
+        if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.is_cancelled:
             break
-    weights = task.solver.within_walls(theta[1:])
+    weights = task.solver.with_allowed_signs(theta[1:])
     intercept = float(theta[0] - theta @ problem.centre)
     used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
     train = task.dataset.train
@@ -77,12 +77,12 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
     c2, floor = max(c2, 2 * lowest), max(lowest, c2 * 1e-9)
     tried, first = {c2: empty}, control.at_least(FIRST_SECONDS)
     while c2 > floor and len(tried[c2].attributes) < min(rules.most, LONGEST):
-        if (turn := control if tried[c2].attributes else first).ended:
+        if (turn := control if tried[c2].attributes else first).is_cancelled:
             break
         c2 = max(c2 / 5, floor)
         control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
         tried[c2] = descend(task, c2, turn)
-    while len(tried) < SWEEP and not control.ended:
+    while len(tried) < SWEEP and not control.is_cancelled:
         values = sorted(tried)
         gaps = [
             (math.log(b / a) / (1 + len(tried[b].attributes)), math.sqrt(a * b))
@@ -122,6 +122,6 @@ def solve(task: Task, control: Control, whole: bool = False) -> Selection:
         claim="Nothing is proven: the concave method finds a local optimum of an approximation.",
         value=model.fit.objective + (settings.c2 or 0.0) * rules.cost_of(model.attributes),
         bound=None,
-        ended=control.reason if control.ended else "local optimum",
+        ended=control.reason if control.is_cancelled else "local optimum",
     )
     return Selection(model, certificate, time.perf_counter() - start, path)

@@ -14,7 +14,7 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
-from churnsift.core.svm.problem import Problem, Work, make_work
+from churnsift.core.svm.problem import Problem, Workspace, make_workspace
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 FEWEST_ROWS, MOST_BYTES = 2_000, 40_000_000
@@ -25,7 +25,7 @@ STIFF = 1.0  # the first round's stiffness, times that cushion
 class Condensed(NamedTuple):
     problem: Problem
     fewest: int  # it is tight for the best sets of this many units or more
-    works: tuple[Work, Work]  # of the thread that made it
+    works: tuple[Workspace, Workspace]  # of the thread that made it
 
 
 def _residuals(solver: DenseSolver, attributes: Subset) -> Floats:
@@ -34,14 +34,14 @@ def _residuals(solver: DenseSolver, attributes: Subset) -> Floats:
 
 
 def _merged(problem: Problem, near: Flags, wrong: Flags) -> Problem:
-    rows, walls = len(near), np.arange(len(near), len(problem.cost))
+    rows, constraints = len(near), np.arange(len(near), len(problem.cost))
     sides = [wrong & (problem.label[:rows] == label) for label in (1.0, -1.0)]
     costs = np.array([problem.cost[:rows] * side for side in sides if side.any()]).reshape(-1, rows)
     shares, kept = costs.T / costs.sum(axis=1), np.flatnonzero(near)
 
     def joined(values: Floats, merged: Floats) -> Floats:
         return np.ascontiguousarray(
-            np.concatenate([values[..., kept], merged, values[..., walls]], -1)
+            np.concatenate([values[..., kept], merged, values[..., constraints]], -1)
         )
 
     a = joined(problem.a, problem.a[:, :rows] @ shares)
@@ -75,7 +75,7 @@ def condense(solver: DenseSolver, best: Frontier) -> Condensed | None:
     # All rows are near the margin, so a soft first round would have them all in its Hessian.
     stiffness = max(solver.problem.stiffness, STIFF / max(float(cushion), 1e-3))
     problem = _merged(solver.problem, near, wrong)._replace(stiffness=stiffness)
-    works = make_work(problem), make_work(problem)
+    works = make_workspace(problem), make_workspace(problem)
     for work in works:
         work.theta[:] = solver.work().theta
     return Condensed(problem, fewest, works)

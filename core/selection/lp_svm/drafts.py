@@ -56,7 +56,7 @@ class Drafts:
             self.frontier = greedy.swap(solver, self.frontier, 12, 8, budget)
         if self.falls_short_of(everything := Goal(0, rules.capacity)):
             self.widen(everything, control.within(STAGE_SECONDS / 2))
-        self._is_improved = not control.ended
+        self._is_improved = not control.is_cancelled
 
     def falls_short_of(self, goal: Goal) -> bool:
         """Whether the goal's best set may be larger than any that the screening has reached."""

@@ -32,16 +32,16 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
 def read_path(
     task: Task, search: PathSearch, pool: Pool | None = None, control: Control | None = None
 ) -> tuple[PathPoint, ...]:
-    """Sets from a checkpoint or a cluster have no fit here yet. If `control` ends before a dear
-    one has, its point is left out."""
+    """Sets from a checkpoint or a cluster have no fit here yet. If `control` is cancelled before
+    an expensive one is fitted, its point is left out."""
     capacities, solver = _capacities(task, search.best), task.solver
     frontier, bounds = search.bounds(capacities)
     if pool is not None:  # fit the sets side by side; the task remembers them
         winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
         new = [own for own in winners if task.lacks(own)]
-        dear = [own for own in new if solver.is_dear(own) and own not in solver.fitted]
-        list(pool.local.map(Solver.fit, solver, dear, control or Control()))
-        skipped = {own for own in dear if own not in solver.fitted} - {next(iter(winners))}
+        expensive = [own for own in new if solver.is_expensive(own) and own not in solver.fitted]
+        list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
+        skipped = {own for own in expensive if own not in solver.fitted} - {next(iter(winners))}
         list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
@@ -121,7 +121,7 @@ class ExactSelector(Selector):
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
-        self.search = PathSearch(task.solver, task.rules, False, task.scout)
+        self.search = PathSearch(task.solver, task.rules, False, task.subsample_solver)
         self._read_at: object = None
 
     @property
@@ -131,7 +131,7 @@ class ExactSelector(Selector):
     def _refresh(self, pool: Pool, control: Control) -> None:
         """An unchanged search keeps its path, and so the charts that were made from that."""
         search = self.search
-        now = search.best, search.units, search.whole, control.ended
+        now = search.best, search.units, search.whole, control.is_cancelled
         if now != self._read_at and (search.seeded or not self.live):
             patient = control.at_least(FIRST_SECONDS)
             self.path = read_path(self.task, search, pool, patient) if search.whole else ()

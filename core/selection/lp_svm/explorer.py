@@ -76,7 +76,7 @@ class PathExplorer(ABC):
         """Raise if a compiled fit was not certified. A fit made from Python has raised already."""
 
     def keep(self, found: Subset) -> None:
-        if self.solver.is_dear(found):
+        if self.solver.is_expensive(found):
             self.solver.fit(found)
 
     def first_cut(self) -> Floats:

@@ -10,8 +10,8 @@ from itertools import islice, takewhile
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
-from churnsift.core.base.halting import heeding
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
@@ -39,8 +39,8 @@ def without(attributes: Subset, j: int) -> Subset:
 
 def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> list[int]:
     """The attributes that may join `attributes`, most promising first."""
-    promise = solver.promise(attributes)
-    others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-promise[j], j))
+    gains = solver.estimated_gains(attributes)
+    others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-gains[j], j))
     fitting = (j for j in others if rules.allows((*attributes, j)))
     return [j for _, j in zip(range(length), fitting, strict=False)]
 
@@ -73,7 +73,7 @@ def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()
 
 
 def _drop(fit: Effects, rules: Rules, attributes: Subset, control: Control) -> Found:
-    while len(attributes) > len(rules.required) and not control.ended:
+    while len(attributes) > len(rules.required) and not control.is_cancelled:
         objective, effects = fit(attributes)
         yield attributes, objective
         loose = [j for j in attributes if j not in rules.required]
@@ -88,7 +88,7 @@ def best_addition(
     """The best set with one more attribute, if its objective is below `limit`."""
     best = None
     for j in shortlist(solver, rules, attributes, tries):
-        if control.ended:
+        if control.is_cancelled:
             break
         objective = solver.objective(_plus(attributes, j), limit)
         if objective < limit:
@@ -118,14 +118,14 @@ def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Contr
             yield attributes, solver.objective(attributes)
         elif filled:  # past the cap or the budget: come back to it
             yield from islice(eliminate(solver, rules, control, attributes), 1)
-        if control.ended or len(attributes) >= most:
+        if control.is_cancelled or len(attributes) >= most:
             return
 
 
 def gathered(walk: Found, control: Control) -> dict[Subset, float]:
     """What a walk has found when it, or `control`, ends."""
     found = {}
-    with heeding(control):
+    with scope(control):
         for attributes, objective in walk:
             found[attributes] = objective
     return found
@@ -150,7 +150,7 @@ def swap(
     """Improve the sets of `fewest` to `most` attributes by adding, dropping and swapping one."""
     rules = frontier.rules
     seen: set[Subset] = set()
-    while not control.ended:
+    while not control.is_cancelled:
         steps = (step.winner for step in frontier.steps if fewest <= len(step.winner) <= most)
         sets = (
             s for w in steps for s in (w, *(without(w, j) for j in w if j not in rules.required))
@@ -159,7 +159,7 @@ def swap(
         if attributes is None:
             break
         seen.add(attributes)
-        with heeding(control):
+        with scope(control):
             found: dict[Subset, float] = {}
             if len(attributes) < most:
                 limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))

@@ -30,7 +30,7 @@ from churnsift.core.svm.solver import Solver
 WINDOWS, WIDE_WINDOWS, WIDE = (3, 5, 7), (1, 2, 3, 5, 7, 9, 12, 16), 40
 MOST_COUNTS = 500  # that one tree keeps apart
 FEW = 3  # attributes
-FIRST_DEAR = 4  # a scout's sets whose slow, exact fits a first answer waits for
+FIRST_EXPENSIVE = 4  # so many slow, exact fits are made before the first answer
 
 
 def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
@@ -48,39 +48,43 @@ class PathSearch(Search[Frontier]):
     explorer: PathExplorer
 
     def __init__(
-        self, solver: Solver, rules: Rules, whole: bool = True, scout: Solver | None = None
+        self,
+        solver: Solver,
+        rules: Rules,
+        whole: bool = True,
+        subsample_solver: Solver | None = None,
     ) -> None:
-        """`scout` is the same SVM on fewer rows, or with rough fits, for the local search."""
+        """The local search uses `subsample_solver`: this SVM on fewer rows, or with rough fits."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
         super().__init__(_explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
-        self._drafts = Drafts(scout or solver, rules)
+        self._drafts = Drafts(subsample_solver or solver, rules)
 
     def _adopt(
         self, control: Control, pool: Pool, on_progress: Callable[[], None], most: float = math.inf
     ) -> None:
-        """Take the local search's sets. A dear one is fitted first, or reading it would overrun
-        the time limit. Of those, at most `most` are taken now."""
+        """Take the local search's sets. An expensive one is fitted first, or reading it would
+        overrun the time limit. Of those, at most `most` are taken now."""
         solver, drafts = self.solver, self._drafts.frontier.found
-        quick = {s: value for s, value in drafts.items() if not solver.is_dear(s)}
+        quick = {s: value for s, value in drafts.items() if not solver.is_expensive(s)}
         if self._drafts.solver is not solver:  # its objectives are only rough
             quick = {s: self.best.found.get(s) or solver.objective(s) for s in quick}
         with self.lock:
             self.best = self.best.adding(quick)
-        dear = [s for s in self._drafts.by_urgency(self.focus, self.whole) if s not in quick]
-        dear = dear[: int(min(most, len(dear)))]
-        for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, dear, control), 1):
+        expensive = [s for s in self._drafts.by_urgency(self.focus, self.whole) if s not in quick]
+        expensive = expensive[: int(min(most, len(expensive)))]
+        for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, expensive, control), 1):
             with self.lock:
-                self.best = self.best.adding({dear[k]: fit.objective})
-            control.report(f"Fitting good sets: {done} of {len(dear)}", done / len(dear))
+                self.best = self.best.adding({expensive[k]: fit.objective})
+            control.report(f"Fitting good sets: {done} of {len(expensive)}", done / len(expensive))
             on_progress()
 
     def seed(self, control: Control, pool: Pool) -> None:
         """Find a first good set of each size, in a few fits."""
         start, is_scouted = time.perf_counter(), self._drafts.solver is not self.solver
         self._drafts.begin(control.within(control.seconds_left / 2), pool)
-        self._adopt(control, pool, lambda: None, FIRST_DEAR if is_scouted else math.inf)
+        self._adopt(control, pool, lambda: None, FIRST_EXPENSIVE if is_scouted else math.inf)
         self.seeded = not control.stopped
         self.seconds += time.perf_counter() - start
 

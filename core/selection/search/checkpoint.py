@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
@@ -55,7 +55,7 @@ def data_digest(task: Task) -> str:
             # Single precision, so that another machine's last bits do not count as other data.
             step = 1 + CELLS_AT_ONCE // part.encoded.shape[1]
             for start in range(0, len(part.y), step):
-                halting.check()
+                cancellation.check()
                 digest.update(part.encoded[start : start + step, :].astype("<f4").tobytes())
             digest.update(part.y.astype("<f4").tobytes())
             digest.update(b"" if part.w is None else part.w.astype("<f4").tobytes())

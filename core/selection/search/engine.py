@@ -152,7 +152,7 @@ class Search(ABC, Generic[Best]):
             try:
                 if not self.prepared:
                     self.prepare(control, pool, on_progress)
-                    self.prepared = not control.ended
+                    self.prepared = not control.is_cancelled
                 self._run_units(control, pool, on_progress)
             finally:
                 self._seconds, self._since = self.seconds, math.inf
@@ -173,7 +173,7 @@ class Search(ABC, Generic[Best]):
         explorer, turn, reported = pool.share(self.explorer), 0, 0.0
         try:
             while True:
-                while len(running) < pool.slots and not control.ended:
+                while len(running) < pool.slots and not control.is_cancelled:
                     if (loan := self._lend(turn, pool.slots)) is None:
                         break
                     goal, queue, nodes = loan
@@ -189,7 +189,7 @@ class Search(ABC, Generic[Best]):
                     on_progress()
                     reported = time.perf_counter()
                 done = futures.wait(running, REPORT_SECONDS, futures.FIRST_COMPLETED).done
-                if control.ended and not done and pool.slice_seconds > REPORT_SECONDS:
+                if control.is_cancelled and not done and pool.slice_seconds > REPORT_SECONDS:
                     return  # a cluster's units are not waited for: their nodes stay open
                 for unit in done:
                     queue, nodes = running[unit]

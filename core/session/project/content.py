@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from churnsift.core.base.options import Keywords
-from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.schema.display import DisplayNames
 from churnsift.core.session.draft import Draft
@@ -35,7 +35,7 @@ class CampaignInputs:
     file: Upload | None = None  # customers to score
     economics: Economics = EXAMPLE
     other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
-    trial: Trial = field(default_factory=Trial)
+    trial: ControlGroup = field(default_factory=ControlGroup)
     carry: tuple[str, ...] = ()  # columns for the call list
     value_model: str | None = None  # the key of the model that predicts the value column
 

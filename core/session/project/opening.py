@@ -8,7 +8,7 @@ import numpy as np
 
 from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.notices import Notice
-from churnsift.core.campaign.campaign import Trial
+from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
@@ -233,7 +233,7 @@ class _Reader:
                 self.upload(campaign.file) if campaign.file else None,
                 _economics(campaign),
                 campaign.other_value,
-                Trial(campaign.control, campaign.control_seed),
+                ControlGroup(campaign.control, campaign.control_seed),
                 campaign.carry,
                 campaign.value_model if campaign.value_model in models else None,
             ),

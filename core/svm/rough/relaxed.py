@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from churnsift.core.base import halting
+from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.svm.fit import Hinges
 from churnsift.core.svm.rough import descent, tiles
@@ -35,7 +35,7 @@ class Axes(NamedTuple):
     def of(cls, blocks: Iterable[Floats]) -> "Axes":
         values, variances, turns = [], [], []
         for block in blocks:
-            halting.check()
+            cancellation.check()
             if block.shape[1] > WIDEST_TURNED:
                 own, turn = block.var(axis=0), sparse.identity(block.shape[1])
             else:
@@ -87,7 +87,7 @@ def _new_state(size: int, loss: descent.Loss) -> descent.State:
         along=along,
         shares=np.empty_like(loss.cost),
         taken=np.zeros(1, np.int64),
-        halt=halting.flag(),
+        halt=cancellation.flag(),
     )
 
 
@@ -144,7 +144,7 @@ class RoughFit:
         state, ridge = self._state, 1.0 if shares is None else 1 / shares.take(self._cells)
         state.ridge[self._moving], state.scale[self._moving] = ridge, 1 / (ridge + self._curvatures)
         values = descent.descend(self._design, self._loss, state, steps, gap, above)
-        halting.check()
+        cancellation.check()
         self.objective, self.base, self.dual = values
 
     def narrow(self, cushion: float) -> None:

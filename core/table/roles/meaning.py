@@ -14,7 +14,7 @@ from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, exact, in_words, listed, shown
-from churnsift.core.io.cells import Cells, as_strings
+from churnsift.core.io.cells import DistinctCells, as_strings
 from churnsift.core.io.columns import Parts, joined_levels
 from churnsift.core.io.numbers import currencies_in
 from churnsift.core.schema.names import is_birth, is_money
@@ -120,7 +120,7 @@ class Interpreter:
 
     def _as_category(self, values: pd.Series) -> pd.Series:
         texts, fold = pa.chunked_array(pa.array(_as_text(values))), not self.options.keep_case
-        parts = (Cells.of(texts.take(rows).combine_chunks()) for rows in self.parts)
+        parts = (DistinctCells.of(texts.take(rows).combine_chunks()) for rows in self.parts)
         first, rest = (cells.as_category(cells.among({""}), fold)[0] for cells in parts)
         return pd.Series(joined_levels(first, rest, self.parts, fold)[0], name=values.name)
 

@@ -37,7 +37,7 @@ def with_weight(upload: Upload, name: str) -> Upload:
 def roles(visit: Visit, table: Table) -> None:
     names, target = tuple(column.name for column in table.columns), table.target
 
-    def edit(cells: widgets.Cells) -> None:
+    def edit(cells: widgets.Edits) -> None:
         for (row, heading), value in cells.items():
             if (upload := visit.proposed or visit.upload) is None or not value:
                 continue

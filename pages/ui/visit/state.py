@@ -28,7 +28,7 @@ from churnsift.pages.ui.visit.presented import Presented
 Value = TypeVar("Value")
 Address = dict[str, list[str]]
 SIZING = {"c2", "max_attributes", "require", "forbid", "costs", "budget"}
-STUDIES = ("answers", "searches")  # the slots of the memory that are dear to make again
+STUDIES = ("answers", "searches")  # the slots of the memory that are expensive to make again
 
 
 def _within(settings: Settings, table: Table) -> Settings:

@@ -1,8 +1,8 @@
 """Abandoning work in mid-fit, for fits that take longer than a user will wait for Stop.
 
 Each thread has a flag, which compiled code reads between its steps. A watcher raises the flag once
-the thread's control has ended. Whatever was computed meanwhile is worthless, so every caller of a
-kernel calls `check` before it uses the result.
+the thread's control is cancelled. Whatever was computed meanwhile is worthless, so every caller of
+a kernel calls `check` before it uses the result.
 """
 
 import os
@@ -21,8 +21,8 @@ POLL_SECONDS = 0.1
 _local = threading.local()
 
 
-class Halted(BaseException):
-    """Unwinds to the `heeding` block whose control has ended. No handler of errors catches it."""
+class Cancelled(BaseException):
+    """Unwinds to the `scope` whose control was cancelled. No handler of errors catches it."""
 
 
 @dataclass
@@ -49,14 +49,14 @@ class _Watcher:
     def remove(self, key: object) -> None:
         with self.lock:
             self.blocks.pop(key, None)
-            flag()[0] = 0  # if an outer block has ended too, the next look raises it again
+            flag()[0] = 0  # if an outer block is cancelled too, the next look raises it again
 
     def _watch(self) -> None:
         while True:
             time.sleep(POLL_SECONDS)
             with self.lock:
                 for block in self.blocks.values():
-                    if block.control.ended:
+                    if block.control.is_cancelled:
                         block.grace -= POLL_SECONDS
                         block.flag[0] |= block.grace < 0
                 if not self.blocks:
@@ -70,7 +70,7 @@ if hasattr(os, "register_at_fork"):  # a child has no watching thread, and may i
 
 
 def flag() -> Marks:
-    """This thread's, as one number in an array."""
+    """The current thread's cancellation flag, as an array that kernels can read."""
     if not hasattr(_local, "flag"):
         _local.flag = np.zeros(1, np.int8)
     own: Marks = _local.flag
@@ -78,18 +78,19 @@ def flag() -> Marks:
 
 
 def check() -> None:
+    """Raise `Cancelled` if the current thread's flag is set."""
     if flag()[0]:
-        raise Halted
+        raise Cancelled
 
 
 @contextmanager
-def heeding(control: Control, grace: float = 0.0) -> Iterator[None]:
-    """Leave the block, without an error, soon after `control` ends, or `grace` seconds later."""
+def scope(control: Control, grace: float = 0.0) -> Iterator[None]:
+    """Leave the block, without an error, `grace` seconds after `control` is cancelled."""
     _watcher.add(key := object(), _Block(control, grace, flag()))
     try:
         yield
-    except Halted:
-        if not control.ended:
+    except Cancelled:
+        if not control.is_cancelled:
             raise
     finally:
         _watcher.remove(key)
