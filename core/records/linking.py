@@ -25,7 +25,10 @@ from churnsift.core.schema.names import (
 from churnsift.core.schema.recipe import Link
 
 _CONTACT = re.compile(r"(customer|billing|buyer|client|member|user)(user|username|login|e?mail\w*)")
-_NUMBERING = re.compile(r"\b(no|nr|number|\w*nummer|numero|ref|reference|invoice|order|charge)$")
+_NUMBERING = re.compile(
+    r"\b(no|nr|number|\w*nummer|numero|ref|reference|invoice|order|charge|receipt|sale|transaction|"
+    r"beleg|rechnung)$"
+)
 HEAD = 200_000  # rows that a guess looks at
 BARE, OF_A_CUSTOMER = 3, 4  # the `identifier_rank` of `id`, and of `customer_id`
 FEWEST_KEYS = 20  # a column with fewer values is a category

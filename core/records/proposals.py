@@ -73,7 +73,9 @@ def date_column(file: RecordFile, dates: Dates) -> str | None:
         return next(filter(_starts, names), None)
     if file.role == "snapshots":
         return max(names, key=lambda name: _density(file, name), default=None)
-    return min(names, key=_ends, default=None)
+    # An order is created before it is paid or shipped, and some never are.
+    fullest = max((dates[name].count() for name in names), default=0)
+    return min(names, key=lambda n: (_ends(n), dates[n].count() < 0.98 * fullest), default=None)
 
 
 def leaving_column(dates: Dates) -> str | None:

@@ -110,14 +110,17 @@ def _with_keys(
         date = date if options.date else proposals.date_column(file, date_columns(file))
         found.append(replace(file, date=date))
     found = with_customers(found)
-    for file, linked in zip(found, with_links(found) if options.customer else found, strict=True):
+    for file, linked in zip(found, with_links(found), strict=True):
         if options.customer and not file.is_customer_chosen and not linked.link:
             raise OptionError(
                 f"{file.file} has no column {listed(options.customer)}. Give its name for the "
                 f"customer too. {suggestion(options.customer[0], file.grid.names)}",
                 "customer",
             )
-        guesses = {"customer": "name the customers", "date": "date the records"}
+        role = (
+            f"look up the customers in {linked.link.part}" if linked.link else "name the customers"
+        )
+        guesses = {"customer": role, "date": "date the records"}
         taken = {
             key: f"'{name}' to {job}"
             for key, job in guesses.items()

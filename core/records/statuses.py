@@ -30,7 +30,11 @@ _LATER = (
 _CANCELLATIONS = r"cancell?ations?|terminations?|kundigungen|churn events?"
 _WITHDRAWN = (
     r"withdr[ae]w\w*|retract\w+|rescind\w+|revoked|revers\w+|reverted|undone|aborted|saved|retained|"
-    r"zuruckge\w+|widerruf\w*"
+    r"rejected|declined|denied|zuruckge\w+|widerruf\w*|abgelehnt"
+)
+_STANDS = (
+    rf"{_DONE}|confirmed|accepted|processed|effective|final|done|pending|scheduled|requested|"
+    r"cancel+ed|churned|lost|bestatigt|wirksam"
 )
 _AND = r"and|with|incl\w*|und|mit|et|y"
 _IN_PART = r"part|partial\w*|partly|teil\w*|partiel\w*|parcial\w*"
@@ -78,9 +82,20 @@ def names_cancellations(name: str) -> bool:
     return _has(_CANCELLATIONS, name) and not _has(_AND, name)
 
 
-def says_withdrawn(text: str) -> bool:
-    """Whether a cancellation with this status, or with a date under this name, was taken back."""
-    return _has(_WITHDRAWN, text)
+def says_withdrawn(name: str) -> bool:
+    """Whether a date or a flag under this name says that a cancellation was taken back."""
+    return _is_only(_WITHDRAWN, name)
+
+
+def withdrawn(name: str, levels: list[str]) -> list[str]:
+    """The values of this column that say that a cancellation was taken back. Its other values must
+    be those of a request, or the word may be a reason for leaving."""
+    if len(levels) > 1 and (ticks := _ticks(levels)) is not None:
+        return [level for level in levels if ticks[level] and says_withdrawn(name)]
+    found = [level for level in levels if says_withdrawn(level)]
+    others = [level for level in levels if level not in found]
+    is_status = any(_has(_STANDS, level) for level in others) if others else _has(_STATUS, name)
+    return found if is_status else levels * (len(levels) == 1 and says_withdrawn(name))
 
 
 def can_come_later(text: str) -> bool:

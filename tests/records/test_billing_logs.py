@@ -172,14 +172,17 @@ def test_identifiers_and_calendar_numbers_are_never_summed(clean):
         "last4": ORDERS["customer_id"].str[1:].astype(int) * 37 % 9000 + 1000,
         "year": dates.year,
         "month": dates.month,
+        "bp": dates.year * 100 + dates.month,
         "kw": dates.isocalendar().week,
         "hour_of_day": rng.integers(0, 24, len(ORDERS)),
         "http_status": rng.choice([200, 404], len(ORDERS)),
+        "mcc": rng.choice([5411, 5812, 5999], len(ORDERS)),
         "store_code": rng.integers(1, 4, len(ORDERS)),
     }
     table = built(ORDERS.assign(**numbers, items=rng.integers(1, 9, len(ORDERS))))
     summed = {name.split()[2] for name in table if ": total" in name or ": average" in name}
     assert summed == {"amount", "items"} and "orders with store_code 2 in last 90 days" in table
+    assert not [name for name in table if "with bp" in name]
     pd.testing.assert_frame_equal(table[clean.columns], clean)
 
 
@@ -188,6 +191,12 @@ def test_a_priority_or_a_rating_is_averaged_and_not_summed():
     table = built(ORDERS.assign(priority=scale, csat_rating=5 - scale))
     made = {" ".join(name.split()[1:3]) for name in table if "priority" in name or "csat" in name}
     assert made == {"average priority", "average csat_rating"}
+
+
+def test_orders_are_dated_by_the_column_that_all_of_them_have(clean):
+    log = ORDERS.copy()
+    log.insert(0, "paid_at", (log["date"] + days(2)).where(log.index % 9 > 0))
+    pd.testing.assert_frame_equal(built(log), clean)
 
 
 def test_tenure_in_a_single_cohort_is_not_chosen(clean):

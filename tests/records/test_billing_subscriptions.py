@@ -248,9 +248,45 @@ def test_a_customer_fact_that_adds_up_a_log_is_left_out():
     assert set(table) & {*totals, "mrr"} == {"usual_basket", "mrr"}
 
 
-def test_a_fee_is_no_total_of_the_charges():
+def test_a_count_of_monthly_charges_is_a_total_and_the_fee_is_not():
     terms = TERMS.assign(mrr=np.random.default_rng(0).lognormal(4, 1.5, len(TERMS)).round(2))
     charges = pd.concat(terms.assign(date=terms["started"] + days(30 * k)) for k in range(12))
     charges = charges[charges["date"] < charges["ended"].fillna(END)]
     log = charges[["customer_id", "date"]].assign(amount=charges["mrr"])
-    assert "mrr" in built(terms, events={"charges": log})
+    terms["orders_count"] = terms["customer_id"].map(log["customer_id"].value_counts())
+    table = built(terms, events={"charges": log})
+    assert "mrr" in table and "orders_count" not in table
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "odd", "stands", "has_log"),
+    [
+        ("reason", "price", "Withdrawn from course", True, False),
+        ("status", "Graduated", "Withdrawn", True, False),
+        ("status", "confirmed", "withdrawn", True, True),
+        ("status", "approved", "rejected", False, False),
+        ("status", "completed", "cancelled", False, True),
+    ],
+)
+def test_what_customers_do_next_says_whether_a_cancellation_stood(
+    column, usual, odd, stands, has_log
+):
+    members, rows = with_cancellations()
+    rows[column] = np.where(rows.index % 4, usual, odd)
+    real = rows if stands else rows[rows[column] == usual]
+    visits = pd.concat(members.assign(day=members["started"] + days(20 * k)) for k in range(18))
+    ends = visits["customer_id"].map(real.set_index("customer_id")["effective_on"])
+    log = {
+        "visits": visits.loc[
+            visits["day"] <= ends.clip(upper=END).fillna(END), ["customer_id", "day"]
+        ]
+    }
+    table, expected = (
+        built(
+            {"members": members, "cancellations": own},
+            "effective_on",
+            events=log if has_log else None,
+        )
+        for own in (rows, real.drop(columns=column))
+    )
+    pd.testing.assert_frame_equal(table, expected)

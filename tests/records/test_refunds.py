@@ -87,7 +87,7 @@ def test_a_log_of_refunds_lowers_the_sales_and_says_nothing_of_who_is_active(cle
 
 @pytest.mark.parametrize(
     ("key", "reference"),
-    [("invoice_no", "invoice_no"), ("order_id", "parent_id"), ("Invoice Number", "Invoice Ref")],
+    [("invoice_no", "invoice_no"), ("order_id", "parent_id"), ("Invoice Number", "Original Sale")],
 )
 def test_a_refunds_own_number_is_never_taken_for_its_customer(key, reference):
     log = ORDERS.assign(customer_id=ORDERS["customer_id"].str[1:].astype(int) + 1)
@@ -105,7 +105,9 @@ def test_refunds_have_the_currency_of_their_customers_sales():
     assert_net(table, ORDERS["date"], "both")
 
 
-@pytest.mark.parametrize("form", ["status", "partial", "reason", "amount", "net", "gross and net"])
+@pytest.mark.parametrize(
+    "form", ["status", "partial", "reason", "amount", "net", "both", "implied"]
+)
 def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form):
     terms = subscriptions(customers=1500)
     charges = pd.concat(terms.assign(date=terms["started"] + days(30 * k)) for k in range(12))
@@ -119,7 +121,8 @@ def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form
         "reason": {"refund_reason": np.where(is_last, "requested", None)},
         "amount": {"amount_refunded": repaid},
         "net": {"amount_refunded": repaid, "amount": log["amount"] - repaid},
-        "gross and net": {"amount_refunded": repaid, "net_amount": log["amount"] - repaid},
+        "implied": {"net_amount": log["amount"] - repaid},
+        "both": {"amount_refunded": repaid, "net_amount": log["amount"] - repaid},
     }
     marked, plain = (
         library.build(terms, events={"orders": own}, left="ended", horizon=30)

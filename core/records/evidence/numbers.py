@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.records.evidence.columns import Columns
+from churnsift.core.records.evidence.columns import MOST_STATES, Columns
 from churnsift.core.schema.names import (
     identifier_rank,
     is_measure,
@@ -98,11 +98,21 @@ def why_no_amount(columns: Columns, name: str) -> str | None:
     )
 
 
+def _are_few_and_arbitrary(levels: Floats) -> bool:
+    """As the numbers of shops are, and unlike round amounts or prices that end in 9."""
+    is_like_amounts = not (levels % 5).any() or (levels % 10 == 9).all()
+    return 1 < len(levels) <= MOST_STATES and levels[0] >= 50 and not is_like_amounts
+
+
 def is_a_code(columns: Columns, name: str) -> bool:
     """Whether its numbers stand for categories, as those of `zip` or `plan_code` do."""
     values = columns.numbers(name)[columns.sample]
-    if any(map(_CLASSIFIES.fullmatch, words(name)[-1:])) and not (np.nan_to_num(values) % 1).any():
-        return not (is_measure(name) or is_payment(name))
+    levels = np.unique(values[np.isfinite(values)])
+    if not (is_measure(name) or is_payment(name) or is_quantity(name) or (levels % 1).any()):
+        if any(map(_CLASSIFIES.fullmatch, words(name)[-1:])):
+            return True
+        if columns.records.file.role == "events" and _are_few_and_arbitrary(levels):
+            return why_no_amount(columns, name) != CALENDAR
     return why_a_category(name, values, np.zeros(len(values), bool)) is not None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -95,10 +96,23 @@ class Repayments:
             self.net = list(sales.columns)
         return [name for name in gross if name not in self.net]
 
+    def _leave_out_net_amounts(self, sales: Sequence[str]) -> None:
+        """An amount that mostly equals another, and was lowered later, shows refunds too early."""
+        columns = self.columns
+        for name, gross in permutations(sales, 2):
+            shortfall = columns.numbers(gross) - columns.numbers(name)
+            has, is_equal = shortfall > CENT, np.abs(shortfall) <= CENT
+            is_net = has.any() and is_equal.mean() >= 0.7 and name not in columns.spent
+            if is_net and timing.delay_of(columns, has, self.defines_activity):
+                columns.spent.add(name)
+                text = f"Left out '{name}': it is '{gross}' less refunds that were made later."
+                columns.findings.notices.append(columns.records.file.notice("leak", text))
+
     def examine(self, money: Sequence[str], is_multiplied: bool, has_lines: bool) -> None:
         """`money` are the log's other amounts. With `is_multiplied`, it also has a revenue."""
         columns, repaid = self.columns, self.repaid
         if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
+            self._leave_out_net_amounts(sales_among(money))
             return
         gross = [*[REVENUE] * is_multiplied, *self._gross_and_net(repaid, money, has_lines)]
         dated = next(filter(statuses.says_refund, columns.named("date")), None)

@@ -15,10 +15,10 @@ from churnsift.core.records.days import date_columns
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import adds_up
+from churnsift.core.records.evidence.withdrawals import withdrawals
 from churnsift.core.records.keys import Records, first_days
 from churnsift.core.records.proposals import leaving_column
 from churnsift.core.records.sql.calendar import MONTH, WEEK
-from churnsift.core.records.statuses import says_withdrawn
 from churnsift.core.schema.label_words import answer, label_key, mentions_churn
 from churnsift.core.schema.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Fact, Rows
@@ -178,12 +178,9 @@ class Subscriptions:
             columns.spent |= {name} if names_a_trial(name) or "trial_end" in own else set()
 
     def _find_withdrawals(self) -> None:
-        """Rows of a file of cancellations that were taken back."""
         columns = self.columns
-        dated = filter(says_withdrawn, self._dates)
-        found = dict(self._marks(says_withdrawn))
-        found |= {Rows(column=n, values=()): columns.values[n].notna().to_numpy() for n in dated}
-        if not found:
+        logs = [records for records in self.everything if records.file.role == "events"]
+        if not (found := withdrawals(columns, self._stop, logs, self.customers, self.last)):
             return
         is_withdrawn, names = np.any(list(found.values()), axis=0), [rows.column for rows in found]
         text = (

@@ -9,7 +9,6 @@ from propcache import cached_property
 
 from churnsift.core.records.evidence.columns import SAMPLE, Columns
 from churnsift.core.records.evidence.refunds import amount_columns
-from churnsift.core.records.sql.calendar import MONTH
 
 FEWEST_CUSTOMERS = 30
 
@@ -31,16 +30,15 @@ class Totals:
         def total(values: np.ndarray) -> pd.Series:
             return pd.Series(np.bincount(records.people + 1, values, self.customers + 1)[1:])
 
+        count = total(records.usable)
         amounts = (np.nan_to_num(log.numbers(name)) for name in amount_columns(log))
         for values in (np.ones(len(records.people)), *amounts):
             whole, early = (
                 total(values * records.usable),
                 total(values * (records.day <= self.middle)),
             )
-            rates = {
-                "an event": whole / total(records.usable),
-                "a day": whole / (last - first + MONTH),
-            }
+            mean = whole / count
+            rates = {"an event": mean, "a day": (whole - mean) / np.fmax(last - first, 1)}
             yield pd.DataFrame({"whole": whole, "early": early, **rates})[early > 0]
 
     @cached_property
