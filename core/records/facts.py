@@ -63,7 +63,7 @@ class FactReader:
         files = list(map(self._typed, self.everything))
         found = list(filter(None, map(find_currencies, files)))
         logs = [columns for columns in files if columns.records.file.role == "events"]
-        totals = Totals(logs, self.customers, self.judged)
+        totals = Totals(logs, self.customers, self.judged, self.everything)
         meanings = {c: self._meanings(c, self._examiner(c, logs), totals) for c in files}
         for columns, fields in meanings.items():
             if currencies := currencies_for(columns, found):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,6 +18,8 @@ from churnsift.core.records.identities import loosely
 from churnsift.core.records.statuses import names_a_log_of_refunds, says_refund
 from churnsift.core.schema.names import (
     identifier_rank,
+    is_measure,
+    is_money,
     is_row_number,
     name_key,
     names_holders,
@@ -25,10 +28,7 @@ from churnsift.core.schema.names import (
 from churnsift.core.schema.recipe import Link
 
 _CONTACT = re.compile(r"(customer|billing|buyer|client|member|user)(user|username|login|e?mail\w*)")
-_NUMBERING = re.compile(
-    r"\b(no|nr|number|\w*nummer|numero|ref|reference|invoice|order|charge|receipt|sale|transaction|"
-    r"beleg|rechnung)$"
-)
+_NUMBERING = re.compile(r"\b(no|nr|number|\w*nummer|numero|ref|reference|invoice|order|receipt)$")
 HEAD = 200_000  # rows that a guess looks at
 BARE, OF_A_CUSTOMER = 3, 4  # the `identifier_rank` of `id`, and of `customer_id`
 FEWEST_KEYS = 20  # a column with fewer values is a category
@@ -41,7 +41,7 @@ def codes_of(file: RecordFile, name: str) -> Ints:
 
 
 def _names_a_key(name: str) -> bool:
-    return bool(identifier_rank(name)) or says(_NUMBERING, name)
+    return bool(identifier_rank(name)) or says(_NUMBERING, name) or name.endswith("#")
 
 
 def _names_customers(name: str) -> bool:
@@ -67,7 +67,7 @@ def _by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
 
     named = [n for n in file.grid.names if identifier_rank(n) or _CONTACT.fullmatch(name_key(n))]
     if not named and len(files) > 1:
-        others = set(file.grid.names) - set(date_columns(file))
+        others = {name for name in file.grid.names if not is_money(name)} - set(date_columns(file))
         named = [n for n in file.grid.names if n in others and all(f.find(n) for f in files)]
     named = [name for name in named if not is_row_number(name) and not is_a_category(name)]
     bare = [name for name in named if identifier_rank(name) == BARE]
@@ -103,6 +103,14 @@ def _is_key_of(holder: RecordFile, column: str) -> bool:
     return bool(len(np.unique(keys * (people.max() + 1) + people)) <= 1.02 * (keys.max() + 1))
 
 
+def _may_name_sales(file: RecordFile, name: str) -> bool:
+    """As any column of many values in a log of refunds may, unless it is of amounts."""
+    if not names_a_log_of_refunds(file.name) or _names_customers(name):
+        return False
+    is_amount = is_money(name) or is_measure(name)
+    return _names_a_key(name) or (not is_amount and codes_of(file, name).max() > file.rows / 2)
+
+
 def _ways(file: RecordFile, name: str, holder: RecordFile) -> Iterator[str]:
     """The holder's columns that this one refers to: by name, or else by their values."""
     names = [own for own in holder.grid.names if own != holder.customer]
@@ -112,7 +120,7 @@ def _ways(file: RecordFile, name: str, holder: RecordFile) -> Iterator[str]:
             yield from [own] * (own == holder.find(name))
         elif table.endswith(name_key(name).removesuffix("id") or " "):  # subscription_id and id
             yield own
-    if names_a_log_of_refunds(file.name) and _names_a_key(name) and not _names_customers(name):
+    if _may_name_sales(file, name):
         keys = filter(_names_a_key, names)  # as parent_id and order_id
         yield from (own for own in keys if _share_found(file, name, holder, own) >= 0.9)
     if _are_telling(file, name) and not _share_found(file, name, holder, holder.customer or ""):
@@ -136,7 +144,7 @@ def _main_first(files: Sequence[RecordFile]) -> list[RecordFile]:
 def _holders(file: RecordFile, earlier: Iterable[RecordFile]) -> list[RecordFile]:
     """The files in which this one may look up its customers. A refund may name only its sale."""
     is_of_refunds = names_a_log_of_refunds(file.name)
-    return [other for other in earlier if other.role == "customers" or is_of_refunds]
+    return [f for f in earlier if f.customer and (f.role == "customers" or is_of_refunds)]
 
 
 def with_links(files: Sequence[RecordFile]) -> list[RecordFile]:
@@ -144,8 +152,16 @@ def with_links(files: Sequence[RecordFile]) -> list[RecordFile]:
     found: dict[RecordFile, RecordFile] = {}
     for file in _main_first(files):
         holders = _holders(file, found.values())
-        found[file] = replace(file, link=_link(file, file.customer or "", holders))
+        link = _link(file, file.customer, holders) if file.customer else None
+        found[file] = replace(file, link=link)
     return [found[file] for file in files]
+
+
+def _counts_up(file: RecordFile, name: str) -> bool:
+    """Whether a column numbers the rows, with hardly a gap."""
+    cells = as_strings(file.grid.cells(name)[:HEAD]).to_pandas()
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return bool(numbers.is_unique and numbers.max() - numbers.min() < 1.05 * len(numbers))
 
 
 def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile]) -> bool:
@@ -158,7 +174,7 @@ def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile])
         return False
     is_bare = identifier_rank(name) == BARE
     if names_a_log_of_refunds(file.name):
-        return is_bare or says_refund(name)
+        return is_bare or says_refund(name) or _counts_up(file, name)
     is_own = file.rows < FEWEST_KEYS if is_bare else name_key(name).removesuffix("id") == table
     return is_own and not _link(file, name, [other for other in others if other.customer])
 
@@ -169,7 +185,8 @@ def _by_values(file: RecordFile, names: list[str], earlier: Sequence[RecordFile]
 
     def leads_there(name: str) -> bool:
         if name != file.customer and not _are_telling(file, name):
-            return bool(_names_a_key(name) and _link(file, name, holders))
+            is_key = _names_a_key(name) or _may_name_sales(file, name)
+            return bool(is_key and _link(file, name, holders))
         shares = (_share_found(file, name, other, other.customer or "") for other in earlier)
         return any(shares) or bool(_link(file, name, holders))
 

@@ -39,6 +39,7 @@ _OF_SOMETHING_ELSE = re.compile(
     r"\b(card|password|licen[cs]e|promo\w*|coupon|discount|warranty|newsletter|e?mail\w*|marketing|sms)\b"
 )
 _OF_THE_ROW = re.compile(r"creat|open|effective")
+_LATER_STAGE = re.compile(r"\b(paid|fulfil\w*|ship\w*|deliver\w*|settled|updated|modified|due)\b")
 _KEPT_UP = re.compile(r"\b(last|latest|updated|modified|changed|next)\b")
 
 
@@ -75,7 +76,11 @@ def date_column(file: RecordFile, dates: Dates) -> str | None:
         return max(names, key=lambda name: _density(file, name), default=None)
     # An order is created before it is paid or shipped, and some never are.
     fullest = max((dates[name].count() for name in names), default=0)
-    return min(names, key=lambda n: (_ends(n), dates[n].count() < 0.98 * fullest), default=None)
+    return min(
+        names,
+        key=lambda n: (_ends(n), dates[n].count() < 0.98 * fullest, says(_LATER_STAGE, n)),
+        default=None,
+    )
 
 
 def leaving_column(dates: Dates) -> str | None:

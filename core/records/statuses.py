@@ -34,7 +34,7 @@ _WITHDRAWN = (
 )
 _STANDS = (
     rf"{_DONE}|confirmed|accepted|processed|effective|final|done|pending|scheduled|requested|"
-    r"cancel+ed|churned|lost|bestatigt|wirksam"
+    r"open|new|in progress|cancel+ed|churned|lost|bestatigt|wirksam"
 )
 _AND = r"and|with|incl\w*|und|mit|et|y"
 _IN_PART = r"part|partial\w*|partly|teil\w*|partiel\w*|parcial\w*"
@@ -87,6 +87,10 @@ def says_withdrawn(name: str) -> bool:
     return _is_only(_WITHDRAWN, name)
 
 
+def names_a_reason(name: str) -> bool:
+    return _has(r"reason|cause|why|\w*grund|motif|motivo|raison", name)
+
+
 def withdrawn(name: str, levels: list[str]) -> list[str]:
     """The values of this column that say that a cancellation was taken back. Its other values must
     be those of a request, or the word may be a reason for leaving."""
@@ -94,7 +98,7 @@ def withdrawn(name: str, levels: list[str]) -> list[str]:
         return [level for level in levels if ticks[level] and says_withdrawn(name)]
     found = [level for level in levels if says_withdrawn(level)]
     others = [level for level in levels if level not in found]
-    is_status = any(_has(_STANDS, level) for level in others) if others else _has(_STATUS, name)
+    is_status = all(_has(_STANDS, level) for level in others) if others else _has(_STATUS, name)
     return found if is_status else levels * (len(levels) == 1 and says_withdrawn(name))
 
 

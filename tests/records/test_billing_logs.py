@@ -196,6 +196,7 @@ def test_a_priority_or_a_rating_is_averaged_and_not_summed():
 def test_orders_are_dated_by_the_column_that_all_of_them_have(clean):
     log = ORDERS.copy()
     log.insert(0, "paid_at", (log["date"] + days(2)).where(log.index % 9 > 0))
+    log.insert(0, "fulfilled_at", log["date"] + days(3))
     pd.testing.assert_frame_equal(built(log), clean)
 
 

@@ -235,6 +235,12 @@ def test_a_cancellation_that_was_taken_back_is_no_churn_and_hides_no_later_one(c
     }
     rows = pd.concat([back.assign(**marks[how]), rows.assign(status="confirmed")])
     table = built({"members": members, "cancellations": rows}, "effective_on")
+    if how != "no end":
+        members["left_on"] = (TERMS["ended"] + days(30)).where(lambda ends: ends <= END)
+        files = {"members": members, "cancellations": rows}
+        pd.testing.assert_frame_equal(
+            built(files, "left_on", events=orders())[clean.columns], clean
+        )
     later = [own[own["as_of"] >= "2024-05-31"].reset_index(drop=True) for own in (table, clean)]
     pd.testing.assert_frame_equal(*later)
     assert table["churned"].sum() == clean["churned"].sum()
@@ -254,8 +260,9 @@ def test_a_count_of_monthly_charges_is_a_total_and_the_fee_is_not():
     charges = charges[charges["date"] < charges["ended"].fillna(END)]
     log = charges[["customer_id", "date"]].assign(amount=charges["mrr"])
     terms["orders_count"] = terms["customer_id"].map(log["customer_id"].value_counts())
-    table = built(terms, events={"charges": log})
-    assert "mrr" in table and "orders_count" not in table
+    for recent in (log, log[log["date"] >= "2024-06"]):
+        table = built(terms, events={"charges": recent})
+        assert "mrr" in table and "orders_count" not in table
 
 
 @pytest.mark.parametrize(
@@ -290,3 +297,14 @@ def test_what_customers_do_next_says_whether_a_cancellation_stood(
         for own in (rows, real.drop(columns=column))
     )
     pd.testing.assert_frame_equal(table, expected)
+
+
+def test_a_debt_that_is_charged_after_the_leaving_undoes_no_cancellation(clean):
+    members, rows = with_cancellations()
+    rows["type"] = np.where(rows.index % 3, "voluntary", "unpaid")
+    debts = rows[rows["type"] == "unpaid"]
+    debts = debts.assign(day=debts["effective_on"] + days(45))
+    log = pd.concat([members.assign(day=members["started"]), debts[debts["day"] <= END]])
+    files = {"members": members, "cancellations": rows}
+    table = built(files, "effective_on", events=log[["customer_id", "day"]])
+    pd.testing.assert_frame_equal(table[clean.columns], clean)

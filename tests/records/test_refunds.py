@@ -87,7 +87,7 @@ def test_a_log_of_refunds_lowers_the_sales_and_says_nothing_of_who_is_active(cle
 
 @pytest.mark.parametrize(
     ("key", "reference"),
-    [("invoice_no", "invoice_no"), ("order_id", "parent_id"), ("Invoice Number", "Original Sale")],
+    [("invoice_no", "invoice_no"), ("order_id", "parent_id"), ("Invoice Number", "Applies To")],
 )
 def test_a_refunds_own_number_is_never_taken_for_its_customer(key, reference):
     log = ORDERS.assign(customer_id=ORDERS["customer_id"].str[1:].astype(int) + 1)
@@ -96,6 +96,15 @@ def test_a_refunds_own_number_is_never_taken_for_its_customer(key, reference):
     numbered = refunds.drop(columns="customer_id").rename(columns={key: reference})
     numbered.insert(0, "refund_id", range(1, len(refunds) + 1))
     assert built(log, refunds=numbered)[TOTAL].equals(built(log, refunds=refunds)[TOTAL])
+
+
+def test_a_credit_notes_number_names_no_sale_and_refunds_without_a_key_are_refused():
+    log = ORDERS.assign(**{"Ticket #": ORDERS.index + 1})
+    refunds = log.assign(amount=REPAID)[REPAID > 0].drop(columns="customer_id")
+    refunds.insert(0, "Credit No", range(1, len(refunds) + 1))
+    assert_net(built(log, refunds=refunds.rename(columns={"Ticket #": "Orig"})), ORDERS["date"])
+    with pytest.raises(library.InputError, match="refunds: say which column names the customers"):
+        built(log, refunds=refunds.drop(columns="Ticket #"))
 
 
 def test_refunds_have_the_currency_of_their_customers_sales():
@@ -121,7 +130,7 @@ def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form
         "reason": {"refund_reason": np.where(is_last, "requested", None)},
         "amount": {"amount_refunded": repaid},
         "net": {"amount_refunded": repaid, "amount": log["amount"] - repaid},
-        "implied": {"net_amount": log["amount"] - repaid},
+        "implied": {"net_amount": 0.97 * log["amount"] - repaid},
         "both": {"amount_refunded": repaid, "net_amount": log["amount"] - repaid},
     }
     marked, plain = (

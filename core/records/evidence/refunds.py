@@ -1,7 +1,7 @@
 """Money that was paid back: in a column beside the sale, or in a log of its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
@@ -96,16 +96,24 @@ class Repayments:
             self.net = list(sales.columns)
         return [name for name in gross if name not in self.net]
 
-    def _leave_out_net_amounts(self, sales: Sequence[str]) -> None:
-        """An amount that mostly equals another, and was lowered later, shows refunds too early."""
-        columns = self.columns
+    def _shortfalls(self, sales: Sequence[str]) -> Iterator[tuple[str, Flags]]:
+        """Amounts with the rows in which they are far below their usual share of another amount
+        or, if they are called net, are nothing."""
+        values = self.columns.values
         for name, gross in permutations(sales, 2):
-            shortfall = columns.numbers(gross) - columns.numbers(name)
-            has, is_equal = shortfall > CENT, np.abs(shortfall) <= CENT
-            is_net = has.any() and is_equal.mean() >= 0.7 and name not in columns.spent
-            if is_net and timing.delay_of(columns, has, self.defines_activity):
+            share = values[name] / values[gross].where(values[gross] > 0)
+            if (share / share.median()).between(0.95, 1.05).mean() >= 0.7:
+                yield name, (share < 0.9 * share.median()).to_numpy()
+        yield from ((name, (values[name] == 0).to_numpy()) for name in sales if says(_NET, name))
+
+    def _leave_out_net_amounts(self, sales: Sequence[str]) -> None:
+        """Where no column says what was paid back, an amount that it lowered later is a leak."""
+        columns = self.columns
+        for name, has in self._shortfalls(sales):
+            is_new = name not in columns.spent and has.any()
+            if is_new and timing.delay_of(columns, has, self.defines_activity):
                 columns.spent.add(name)
-                text = f"Left out '{name}': it is '{gross}' less refunds that were made later."
+                text = f"Left out '{name}': it is net of refunds that were made after the sale."
                 columns.findings.notices.append(columns.records.file.notice("leak", text))
 
     def examine(self, money: Sequence[str], is_multiplied: bool, has_lines: bool) -> None:

@@ -179,7 +179,8 @@ class Subscriptions:
 
     def _find_withdrawals(self) -> None:
         columns = self.columns
-        logs = [records for records in self.everything if records.file.role == "events"]
+        # Without its own leaving dates, a row has no day after which events could go on.
+        logs = [r for r in self.everything if r.file.role == "events" and columns.records.members]
         if not (found := withdrawals(columns, self._stop, logs, self.customers, self.last)):
             return
         is_withdrawn, names = np.any(list(found.values()), axis=0), [rows.column for rows in found]

@@ -9,6 +9,7 @@ from propcache import cached_property
 
 from churnsift.core.records.evidence.columns import SAMPLE, Columns
 from churnsift.core.records.evidence.refunds import amount_columns
+from churnsift.core.records.keys import Records, first_days
 
 FEWEST_CUSTOMERS = 30
 
@@ -20,6 +21,7 @@ class Totals:
     logs: Sequence[Columns]
     customers: int  # how many there are in all
     middle: int  # a day in the middle of the records
+    everything: Sequence[Records]
 
     def _totals_of(self, log: Columns) -> Iterator[pd.DataFrame]:
         """By customer: the `whole` total, and three measures that an honest fact may follow."""
@@ -30,6 +32,7 @@ class Totals:
         def total(values: np.ndarray) -> pd.Series:
             return pd.Series(np.bincount(records.people + 1, values, self.customers + 1)[1:])
 
+        starts = first_days(self.everything, self.customers)
         count = total(records.usable)
         amounts = (np.nan_to_num(log.numbers(name)) for name in amount_columns(log))
         for values in (np.ones(len(records.people)), *amounts):
@@ -39,7 +42,10 @@ class Totals:
             )
             mean = whole / count
             rates = {"an event": mean, "a day": (whole - mean) / np.fmax(last - first, 1)}
-            yield pd.DataFrame({"whole": whole, "early": early, **rates})[early > 0]
+            totals = pd.DataFrame({"whole": whole, "early": early, **rates})
+            yield totals[early > 0]
+            # A log of recent months holds all the records only of those who joined since.
+            yield totals[(early > 0) & (starts >= np.nanmin(first))]
 
     @cached_property
     def _totals(self) -> list[pd.DataFrame]:

@@ -12,6 +12,7 @@ from churnsift.core.records.sql.calendar import MONTH
 from churnsift.core.schema.recipe import Rows
 
 FEWEST_ROWS = 5
+LONGEST_DUNNING = 92  # days for which someone who has left may still be charged what they owe
 
 
 def withdrawals(
@@ -26,19 +27,22 @@ def withdrawals(
     for log in logs:
         assert log.day is not None
         newest[:-1] = np.fmax(newest[:-1], log.ends(log.day, customers)[1])
-    goes_on = newest[columns.records.people] > ends + MONTH
-    is_old = (ends <= last - 2 * MONTH) & bool(logs)
+    lasted = newest[columns.records.people] - ends
 
     def did_not_stand(has: Flags, is_said: bool) -> bool:
-        own, others = goes_on[has & is_old], goes_on[~has & is_old]
+        days = MONTH if is_said else LONGEST_DUNNING
+        is_old = (ends <= last - days - MONTH) & bool(logs)
+        own, others = lasted[has & is_old] > days, lasted[~has & is_old] > days
         if min(len(own), len(others)) < FEWEST_ROWS:
             return is_said and 0 < has.mean() <= 0.5
         if is_said:
             return bool(own.mean() > others.mean() + 0.1)
-        return bool(own.mean() >= 0.6 and others.mean() <= own.mean() / 3)
+        return bool(own.mean() >= 0.5 and others.mean() <= own.mean() / 3)
 
     found = {}
     for name, levels in columns.states():
+        if statuses.names_a_reason(name):
+            continue
         said = statuses.withdrawn(name, levels)
         if own := tuple(v for v in levels if did_not_stand(columns.has(name, [v]), v in said)):
             found[Rows(column=name, values=own)] = columns.has(name, own)
