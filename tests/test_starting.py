@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numba
 import pytest
 
 from churnsift.core.selection.warmup import load_kernels
-from churnsift.core.svm.compiled import CACHE
+from churnsift.core.svm.compiled import CACHE, entry
 from support import INPUTS, ROOT
 
 
@@ -90,3 +93,14 @@ def test_every_kernel_that_a_fit_needs_is_loaded_at_the_start_where_damage_is_me
     command = [sys.executable, "-c", LOADED_LATE, INPUTS / "clean.csv"]
     count, *late = subprocess.check_output(command, text=True).split()
     assert int(count) > 0 and late == []
+
+
+def test_kernels_that_two_threads_import_are_all_cached_in_our_folder():
+    def kernel():
+        return 0
+
+    before = numba.config.CACHE_DIR
+    with ThreadPoolExecutor(4) as pool:
+        entries = list(pool.map(entry, [kernel] * 400))
+    assert {Path(own.stats.cache_path).parent for own in entries} == {CACHE}
+    assert before == numba.config.CACHE_DIR

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -50,18 +51,21 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "_nrt": False,
 }
+# numba's cache folder is one setting for the process, and two threads may import kernels at once.
+_setting_the_folder = threading.Lock()
 
 
 def entry(function: Kernel) -> Kernel:
     """A kernel that Python calls. It releases the GIL, and is cached on disk."""
     config: Any = numba.config
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
-    try:
-        return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # nowhere to write: compile in every process
-        return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = theirs
+    with _setting_the_folder:
+        theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
+        try:
+            return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+        except RuntimeError:  # nowhere to write: compile in every process
+            return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
+        finally:
+            config.CACHE_DIR = theirs
 
 
 def kernel(function: Kernel) -> Kernel:
