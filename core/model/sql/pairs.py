@@ -51,22 +51,29 @@ def stretch_of(axis: Axis, pair: Pair, place: str, sql: Dialect) -> list[str]:
     return [f"CAST(LEAST(GREATEST({count}, 0), {len(stretches) - 1}) AS INTEGER)"]
 
 
-def _by_lookup(cells: Floats, stretches: list[str], places: list[str], sql: Dialect) -> list[str]:
+def cell_of(pair: Pair, second: Axis, stretches: list[str]) -> list[str]:
+    """The number, from 1, of the cell of the pair's grid, given the columns of `stretch_of`."""
+    width = len(_stretches(second, np.shape(pair.heights)[1]))
+    return [f"1 + {width} * {stretches[0]} + {stretches[1]}"]
+
+
+def _by_lookup(cells: Floats, cell: str, places: list[str], sql: Dialect) -> list[str]:
     """A CASE with a branch for each cell takes these databases longer to plan than to run."""
-    cell = f"1 + {cells.shape[1]} * {stretches[0]} + {stretches[1]}"
-    factors = ["", f" * {places[0]}", f" * {places[1]}", f" * {places[0]} * {places[1]}"]
-    terms = [
-        f"{sql.array.format(', '.join(map(repr, values.tolist())))}[{cell}]{factor}"
-        for values, factor in zip(cells.reshape(-1, 4).T, factors, strict=True)
-        if values.any() or not factor
-    ]
-    return [terms[0], *(f"+ {term}" for term in terms[1:])]
+    a, b, c, d = (
+        f"{sql.array.format(', '.join(map(repr, own.tolist())))}[{cell}]" if own.any() else ""
+        for own in cells.reshape(-1, 4).T
+    )
+
+    def line(start: str, slope: str) -> list[str]:
+        return [start or "0", *[f"+ {slope} * {places[0]}"] * bool(slope)]
+
+    return line(a, b) + ([f"+ {places[1]} * (", *line(c, d), ")"] if c or d else [])
 
 
 def pair_points(
-    pair: Pair, axes: list[Axis], places: list[str], stretches: list[str], sql: Dialect
+    pair: Pair, axes: list[Axis], places: list[str], cell: str, sql: Dialect
 ) -> list[str]:
-    """`stretches` holds the columns of `stretch_of`, which only a dialect with arrays needs."""
+    """`cell` is the column of `cell_of`, which only a dialect with arrays needs."""
     heights = np.array(pair.heights)
     firsts, seconds = both = list(map(_stretches, axes, heights.shape))
     cells = np.array(
@@ -76,5 +83,5 @@ def pair_points(
         ]
     )
     if sql.array:
-        return _by_lookup(cells, stretches, places, sql)
+        return _by_lookup(cells, cell, places, sql)
     return _by_cases(cells, [[end for end, *_ in own] for own in both], places, sql)

@@ -12,7 +12,7 @@ from churnsift.core.model.sql.ages import age_steps
 from churnsift.core.model.sql.categories import category_points, has_item
 from churnsift.core.model.sql.comment import comment, of_table
 from churnsift.core.model.sql.dialects import Dialect, case, find_dialect
-from churnsift.core.model.sql.pairs import pair_points, stretch_of
+from churnsift.core.model.sql.pairs import cell_of, pair_points, stretch_of
 from churnsift.core.model.sql.selects import nested, read, select
 from churnsift.core.model.sql.source import Source
 from churnsift.core.model.sql.values import Step, date_steps, steps
@@ -129,20 +129,24 @@ def scores(
         if known:
             parts.append([f"t.{known}"])
     stretches = aliased(list(places), "stretch")
+    cells = list(aliased([str(pair.names) for pair in formula.pairs], "cell").values())
     if formula.pairs:
-        placed = {places[axis.name]: _points(axis, sql, options) for axis in formula.axes}
-        layers = [placed]
+        layers = [{places[axis.name]: _points(axis, sql, options) for axis in formula.axes}]
         if sql.array:
-            sides = ((axis, pair) for pair in formula.pairs for axis in formula.axes_of(pair))
-            layers.append(
-                {stretches[a.name]: stretch_of(a, p, f"t.{places[a.name]}", sql) for a, p in sides}
-            )
+            layers += [{}, {}]
+            for pair, cell in zip(formula.pairs, cells, strict=True):
+                for axis in (axes := formula.axes_of(pair)):
+                    place = f"t.{places[axis.name]}"
+                    layers[1][stretches[axis.name]] = stretch_of(axis, pair, place, sql)
+                within = [f"t.{stretches[name]}" for name in pair.names]
+                layers[2][cell] = cell_of(pair, axes[1], within)
         for changes in layers:
             columns = {name: [f"t.{name}"] for name in carried} | changes
-            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
-    for pair in formula.pairs:
-        at, within = ([f"t.{own[name]}" for name in pair.names] for own in (places, stretches))
-        parts.append(pair_points(pair, formula.axes_of(pair), at, within, sql))
+            rows = nested(select(columns, rows), "t", sql)
+            carried = [name for name in columns if name not in stretches.values()]
+    for pair, cell in zip(formula.pairs, cells, strict=True):
+        at = [f"t.{places[name]}" for name in pair.names]
+        parts.append(pair_points(pair, formula.axes_of(pair), at, f"t.{cell}", sql))
     for head, *rest in parts:
         score += [f"+ {head}", *(f"  {line}" for line in rest)]
     outer = {
