@@ -10,7 +10,7 @@ from support import INPUTS
 SERVER = """
 import pathlib, threading, time, weakref
 from churnsift.cli.main import main
-from churnsift.core.data.table import Table
+from churnsift.core.table.table import Table
 from churnsift.pages.ui.visit import visitors
 
 visitors.CLOSE_AFTER, visitors.ROUND_SECONDS = 0.5, 0.3

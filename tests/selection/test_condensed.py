@@ -55,6 +55,6 @@ def test_a_search_on_it_equals_brute_force(task, knows_the_best):
     around = objectives if knows_the_best else dict(list(objectives.items())[-3:])
     smaller = condensed.condense(task.solver, Frontier(task.rules, around))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(explorer.PathExplorer, "_smaller", lambda *_: smaller)
+        patch.setattr(explorer.DenseExplorer, "_smaller", lambda *_: smaller)
         search.run(Control(), Pool(1))
     check_path(task, exact.read_path(task, search))

@@ -24,7 +24,7 @@ from churnsift.core.selection.methods import select
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.task import Task
-from churnsift.core.svm import solver
+from churnsift.core.svm import dense, solver
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.multipliers import Schedule
 from problems import allowed_sets, cost, monotone_tasks, random_task, tasks
@@ -112,8 +112,8 @@ def test_no_set_scores_more_than_its_sketch_allows(task, gap):
 )
 def test_most_sets_are_dismissed_and_the_leaders_are_still_right(aim, monkeypatch):
     task = random_task(5, rows=900, size=9, method="bilevel", **aim)
-    made, make = [], solver.make_workspace
-    monkeypatch.setattr(solver, "make_workspace", lambda p: made.append(make(p)) or made[-1])
+    made, make = [], dense.make_workspace
+    monkeypatch.setattr(dense, "make_workspace", lambda p: made.append(make(p)) or made[-1])
     (search := BilevelSearch(task)).run(Control(), Pool(1))
     finished = [work.age[0] for work in made if work.rows.a.dtype == float]
     scores = brute_force(task)
