@@ -42,13 +42,13 @@ def _new_threads() -> None:
     _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
 
 
-def _heeded(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
+def _in_scope(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
     with scope(control):
         return unit(*arguments)
     raise Cancelled
 
 
-def was_halted(future: Future[Any]) -> bool:
+def was_cancelled(future: Future[Any]) -> bool:
     return isinstance(future.exception(), Cancelled)
 
 
@@ -72,8 +72,8 @@ class Pool:
     def submit(
         self, control: Control, unit: Callable[..., Value], *arguments: Any
     ) -> Future[Value]:
-        """If `control` ends meanwhile, the unit may be given up: see `was_halted`."""
-        return _threads.submit(_heeded, control, unit, *arguments)
+        """If `control` ends meanwhile, the unit may be given up: see `was_cancelled`."""
+        return _threads.submit(_in_scope, control, unit, *arguments)
 
     def wait(self, running: Collection[Future[Value]], control: Control) -> set[Future[Value]]:
         """Those that finish first. None, if the rest are given up because `control` has ended."""
@@ -94,5 +94,5 @@ class Pool:
                 return
             for future in done:
                 position = running.pop(future)
-                if not was_halted(future):
+                if not was_cancelled(future):
                     yield position, future.result()

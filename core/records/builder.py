@@ -29,7 +29,6 @@ from churnsift.core.records.period import Calendar, Period, date
 from churnsift.core.records.readings import Reading
 from churnsift.core.records.sql.attributes import TREND, Attribute, attributes_of
 from churnsift.core.records.sql.calendar import MONTH
-from churnsift.core.records.statuses import names_a_log_of_refunds
 from churnsift.core.schema import limits
 from churnsift.core.schema.recipe import AS_OF, Part, Recipe
 
@@ -237,7 +236,7 @@ def build(
     if like:
         options = options.replace(horizon=like.horizon, as_is=like.asked.get("as_is", ()))
     else:  # the first log may say who is active, and refunds do not
-        files = sorted(files, key=lambda file: names_a_log_of_refunds(file.name))
+        files = sorted(files, key=lambda file: file.is_of_refunds)
     files = sorted(files, key=lambda file: list(ROLES).index(file.role))
     return _Build(options, like, purpose, control or Control()).run(files)
 

@@ -10,6 +10,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import in_words
 from churnsift.core.io.grid import Grid
 from churnsift.core.io.source import Source
+from churnsift.core.records.statuses import names_a_log_of_refunds
 from churnsift.core.schema import limits
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
@@ -45,6 +46,10 @@ class RecordFile:
     @property
     def rows(self) -> int:
         return len(self.grid.columns[0])
+
+    @property
+    def is_of_refunds(self) -> bool:
+        return names_a_log_of_refunds(self.name)
 
     def find(self, name: str | None) -> str | None:
         """A column as this file spells it."""

@@ -15,7 +15,7 @@ from churnsift.core.io.numbers import matches
 from churnsift.core.records.days import date_columns, sample_of
 from churnsift.core.records.files import RecordFile
 from churnsift.core.records.identities import loosely
-from churnsift.core.records.statuses import names_a_log_of_refunds, says_refund
+from churnsift.core.records.statuses import says_refund
 from churnsift.core.schema.names import (
     identifier_rank,
     is_measure,
@@ -105,7 +105,7 @@ def _is_key_of(holder: RecordFile, column: str) -> bool:
 
 def _may_name_sales(file: RecordFile, name: str) -> bool:
     """As any column of many values in a log of refunds may, unless it is of amounts."""
-    if not names_a_log_of_refunds(file.name) or _names_customers(name):
+    if not file.is_of_refunds or _names_customers(name):
         return False
     is_amount = is_money(name) or is_measure(name)
     return _names_a_key(name) or (not is_amount and codes_of(file, name).max() > file.rows / 2)
@@ -136,15 +136,12 @@ def _link(file: RecordFile, name: str, holders: Sequence[RecordFile]) -> Link | 
 
 def _main_first(files: Sequence[RecordFile]) -> list[RecordFile]:
     """The file whose customers are the table's, other customer facts, and last of all refunds."""
-    return sorted(
-        files, key=lambda f: (f.role != "customers", not f.left, names_a_log_of_refunds(f.name))
-    )
+    return sorted(files, key=lambda f: (f.role != "customers", not f.left, f.is_of_refunds))
 
 
 def _holders(file: RecordFile, earlier: Iterable[RecordFile]) -> list[RecordFile]:
     """The files in which this one may look up its customers. A refund may name only its sale."""
-    is_of_refunds = names_a_log_of_refunds(file.name)
-    return [f for f in earlier if f.customer and (f.role == "customers" or is_of_refunds)]
+    return [f for f in earlier if f.customer and (f.role == "customers" or file.is_of_refunds)]
 
 
 def with_links(files: Sequence[RecordFile]) -> list[RecordFile]:
@@ -173,7 +170,7 @@ def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile])
     if not any(_names_customers(other.customer or "") for other in others):
         return False
     is_bare = identifier_rank(name) == BARE
-    if names_a_log_of_refunds(file.name):
+    if file.is_of_refunds:
         return is_bare or says_refund(name) or _counts_up(file, name)
     is_own = file.rows < FEWEST_KEYS if is_bare else name_key(name).removesuffix("id") == table
     return is_own and not _link(file, name, [other for other in others if other.customer])

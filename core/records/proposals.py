@@ -14,7 +14,7 @@ from churnsift.core.io.cells import as_strings
 from churnsift.core.records.days import date_columns
 from churnsift.core.records.files import RecordFile
 from churnsift.core.records.linking import codes_of, with_customers
-from churnsift.core.records.statuses import names_a_log_of_refunds, names_cancellations
+from churnsift.core.records.statuses import names_cancellations
 from churnsift.core.schema.label_words import mentions_churn, name_rank
 from churnsift.core.schema.names import is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Role
@@ -121,7 +121,7 @@ def _are_subscriptions(file: RecordFile, dates: Dates, left: str | None) -> bool
 def _role(file: RecordFile, dates: Dates) -> Role:
     left = leaving_column(dates)
     filled = [name for name in dates if name != left]
-    if filled and names_a_log_of_refunds(file.name):  # however few each customer has
+    if filled and file.is_of_refunds:  # however few each customer has
         return "events"
     if not filled or _rows_each(file) <= 1.02 or _day_of_cancellation(file, dates):
         return "customers"
@@ -183,7 +183,7 @@ def main_log(files: Sequence[RecordFile]) -> RecordFile | None:
     """The one whose silence is likeliest to mean churn: of payments, or else the longest."""
 
     def merit(log: RecordFile) -> tuple[bool, bool, int]:
-        return not names_a_log_of_refunds(log.name), any(map(is_money, log.grid.names)), log.rows
+        return not log.is_of_refunds, any(map(is_money, log.grid.names)), log.rows
 
     return max((file for file in files if file.role == "events"), key=merit, default=None)
 

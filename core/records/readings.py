@@ -16,7 +16,6 @@ from churnsift.core.records.evidence.currencies import in_rows_of
 from churnsift.core.records.evidence.numbers import is_payment
 from churnsift.core.records.evidence.refunds import is_net, main_amount, sales_among
 from churnsift.core.records.keys import Records
-from churnsift.core.records.statuses import names_a_log_of_refunds
 from churnsift.core.schema.names import says
 from churnsift.core.schema.recipe import OTHER, Part
 from churnsift.core.schema.respelling import respellings
@@ -57,7 +56,9 @@ def unknown_currencies(readings: Sequence[Reading]) -> Iterator[Notice]:
     by_name = {reading.part.name: reading for reading in readings}
     for reading in readings:
         part, file = reading.part, reading.records.file
-        if not part.currency or any(fact.currency == OTHER for fact in part.facts):
+        if not (part.currency and part.currencies) or any(
+            fact.currency == OTHER for fact in part.facts
+        ):
             continue
         holder = by_name[part.currency_part or part.name]
         currencies = holder.columns[part.currency]
@@ -104,7 +105,7 @@ def _as_refunds(log: Reading, sales: Reading, findings: Findings) -> Reading:
 def with_logs_of_refunds(readings: Sequence[Reading], findings: Findings) -> list[Reading]:
     """A log of refunds lowers the totals of the first log of sales, unless they are net."""
     logs = [reading for reading in readings if reading.part.role == "events"]
-    of_refunds = [log for log in logs if names_a_log_of_refunds(log.part.name)]
+    of_refunds = [log for log in logs if log.records.file.is_of_refunds]
     sales = next((log for log in logs if log not in of_refunds and main_amount(log.part)), None)
     if not of_refunds or sales is None or _has_refunds(sales):
         return list(readings)

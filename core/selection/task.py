@@ -27,7 +27,7 @@ from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import MANY_ROWS, Solver
 from churnsift.core.table.splits.sampling import even_rows
 
-SCOUT_ROWS = 10_000
+SUBSAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class Task:
         train = self.dataset.train
         if self.svm.copies * len(train.y) <= MANY_ROWS:
             return quickest(self.solver) if self.settings.shape == "pairs" else self.solver
-        sample = train.rows(even_rows(train.y > 0, SCOUT_ROWS // self.svm.copies))
+        sample = train.rows(even_rows(train.y > 0, SUBSAMPLE_ROWS // self.svm.copies))
         svm = replace(self.svm, c1=self.svm.c1 * train.size / sample.size)
         return quickest(self.solver_for(replace(self.dataset, train=sample), svm))
 

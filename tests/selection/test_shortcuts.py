@@ -44,7 +44,7 @@ def test_screening_and_scouting_on_a_sample_change_no_answer(task, is_long):
             patch.setattr(screening, name, value)
         for module in (solver, screening, tasks_module)[: 3 * is_long]:
             patch.setattr(module, "MANY_ROWS", 8)
-        patch.setattr(tasks_module, "SCOUT_ROWS", 8)
+        patch.setattr(tasks_module, "SUBSAMPLE_ROWS", 8)
         path = select(task, path=True).path
         assert (task.subsample_solver is not task.solver) == is_long
     check_path(task, path)

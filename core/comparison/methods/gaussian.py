@@ -87,13 +87,13 @@ def descend(
 ) -> Floats:
     """A local minimum between zero and `highest`. What starts at zero stays there."""
 
-    def stop_if_ended(_: Floats) -> None:
+    def stop_if_cancelled(_: Floats) -> None:
         if control.is_cancelled:
             raise StopIteration
 
     bounds = [(0.0, highest if value else 0.0) for value in start]
     options = {"maxfun": fits, "maxls": 5, "ftol": 1e-4}
     found = minimize(
-        objective, start, jac=True, bounds=bounds, callback=stop_if_ended, options=options
+        objective, start, jac=True, bounds=bounds, callback=stop_if_cancelled, options=options
     )
     return np.asarray(found.x)

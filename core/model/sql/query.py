@@ -117,33 +117,33 @@ def scores(
         notation = model.origin.notations.get(dated_by, Notation())
         inner[row_day] = source.column(dated_by), list(date_steps(notation, sql))
     rows, parts = read(inner, rows, sql), [_points(term, sql, options) for term in terms]
-    carried = list(inner)
+    layers: list[dict[str, list[str]]] = []  # further SELECTs, each with the columns it sets
     if ages:
         stems = (f"date{k}" for k in count())
         stem = next(own for own in stems if not any(name.startswith(own) for name in taken))
         spare = {term.name: f"{stem}_{k}" for k, term in enumerate(ages, 1)}
         selects, known = age_steps(ages, row_day, as_of, spare, sql)
-        for changes in selects:
-            columns = {name: [f"t.{name}"] for name in carried} | changes
-            rows, carried = nested(select(columns, rows), "t", sql), list(columns)
+        layers += selects
         if known:
             parts.append([f"t.{known}"])
     stretches = aliased(list(places), "stretch")
     cells = list(aliased([str(pair.names) for pair in formula.pairs], "cell").values())
     if formula.pairs:
-        layers = [{places[axis.name]: _points(axis, sql, options) for axis in formula.axes}]
-        if sql.array:
-            layers += [{}, {}]
-            for pair, cell in zip(formula.pairs, cells, strict=True):
-                for axis in (axes := formula.axes_of(pair)):
-                    place = f"t.{places[axis.name]}"
-                    layers[1][stretches[axis.name]] = stretch_of(axis, pair, place, sql)
-                within = [f"t.{stretches[name]}" for name in pair.names]
-                layers[2][cell] = cell_of(pair, axes[1], within)
-        for changes in layers:
-            columns = {name: [f"t.{name}"] for name in carried} | changes
-            rows = nested(select(columns, rows), "t", sql)
-            carried = [name for name in columns if name not in stretches.values()]
+        layers.append({places[axis.name]: _points(axis, sql, options) for axis in formula.axes})
+    if formula.pairs and sql.array:
+        by_axis, by_pair = {}, {}
+        for pair, cell in zip(formula.pairs, cells, strict=True):
+            for axis in (axes := formula.axes_of(pair)):
+                by_axis[stretches[axis.name]] = stretch_of(
+                    axis, pair, f"t.{places[axis.name]}", sql
+                )
+            by_pair[cell] = cell_of(pair, axes[1], [f"t.{stretches[name]}" for name in pair.names])
+        layers += [by_axis, by_pair]
+    carried = list(inner)
+    for changes in layers:
+        columns = {name: [f"t.{name}"] for name in carried} | changes
+        rows = nested(select(columns, rows), "t", sql)
+        carried = [name for name in columns if name not in stretches.values()]
     for pair, cell in zip(formula.pairs, cells, strict=True):
         at = [f"t.{places[name]}" for name in pair.names]
         parts.append(pair_points(pair, formula.axes_of(pair), at, f"t.{cell}", sql))

@@ -41,6 +41,11 @@ class Columns:
     def named(self, kind: Kind) -> list[str]:
         return [name for name, own in self.kinds.items() if own == kind and name not in self.spent]
 
+    @property
+    def measures(self) -> list[str]:
+        """The columns of numbers, without flags of 0 and 1."""
+        return [name for name in self.named("number") if not self.notations[name].flag]
+
     def numbers(self, name: str) -> Floats:
         return np.asarray(self.values[name].to_numpy(), np.float64)
 

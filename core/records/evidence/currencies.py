@@ -12,7 +12,7 @@ from churnsift.core.io.numbers import currencies_in
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import is_payment, is_quantity
 from churnsift.core.records.keys import Records
-from churnsift.core.records.statuses import names_a_log_of_refunds, says_refund
+from churnsift.core.records.statuses import says_refund
 from churnsift.core.schema.names import words
 from churnsift.core.schema.recipe import OTHER, Fact
 
@@ -46,7 +46,7 @@ def currencies_for(columns: Columns, found: Sequence[Currencies]) -> Currencies 
     Only refunds take theirs from another log. For any other file, having one would tell that the
     customer was to pay later.
     """
-    is_of_refunds = names_a_log_of_refunds(columns.records.file.name)
+    is_of_refunds = columns.records.file.is_of_refunds
     own = next((currencies for currencies in found if currencies.columns is columns), None)
     if own and (len(own.levels) > 1 or not is_of_refunds):
         return own if len(own.levels) > 1 else None

@@ -38,10 +38,8 @@ class Log:
     def __post_init__(self) -> None:
         self.fields: dict[str, Any] = {}
         self._quantity = next(filter(is_quantity, self.columns.named("number")), None)
-        numbers = [n for n in self.columns.named("number") if not self.columns.notations[n].flag]
-        self._is_of_refunds = statuses.names_a_log_of_refunds(self.columns.records.file.name)
         self._repayments = Repayments(self.columns, self.defines_activity, self.log_of_refunds)
-        numbers = [name for name in numbers if name not in self._repayments.names]
+        numbers = [name for name in self.columns.measures if name not in self._repayments.names]
         self._price = next((n for n in numbers if self._is_unit_price(n)), None)
         self._money = [
             n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
@@ -70,7 +68,7 @@ class Log:
 
     def _is_refunded(self, mark: str, has: Flags) -> bool:
         """Whether a log of refunds accounts for the rows with this mark, or this is that log."""
-        if self._is_of_refunds:
+        if self.columns.records.file.is_of_refunds:
             return statuses.says_refund(mark)
         return self._repayments.are_in_own_log(mark, has)
 

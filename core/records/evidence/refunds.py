@@ -38,7 +38,7 @@ def amount_columns(columns: Columns) -> list[str]:
 def log_of_refunds(log: Columns, logs: Sequence[Columns]) -> Columns | None:
     """The log that holds this one's refunds, if this is the first log of sales."""
     priced = list(filter(amount_columns, logs))
-    refunds = [own for own in priced if statuses.names_a_log_of_refunds(own.records.file.name)]
+    refunds = [own for own in priced if own.records.file.is_of_refunds]
     sales = next((own for own in priced if own not in refunds), None)
     return refunds[0] if refunds and log is sales else None
 
@@ -67,9 +67,8 @@ class Repayments:
 
     def __post_init__(self) -> None:
         columns = self.columns
-        numbers = [name for name in columns.named("number") if not columns.notations[name].flag]
-        is_of_refunds = statuses.names_a_log_of_refunds(columns.records.file.name)
-        self.names = [] if is_of_refunds else list(filter(statuses.says_refund, numbers))
+        numbers = [] if columns.records.file.is_of_refunds else columns.measures
+        self.names = list(filter(statuses.says_refund, numbers))
         self.repaid = next((name for name in self.names if not is_quantity(name)), None)
         self.fields: dict[str, Any] = {}
         self.lowers: tuple[str, ...] = ()  # the quantities that `repaid` is taken off

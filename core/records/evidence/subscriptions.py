@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import counted, listed
@@ -86,11 +87,6 @@ class Subscriptions:
         self.fields: dict[str, Any] = {}
         self._exits = np.append(self._register.exits(self.customers), np.nan)[records.people]
         self._end = None if records.left is not None else self._own_end()
-        self._start = (
-            records.day
-            if records.day is not None
-            else np.append(first_days(self.everything, self.customers), np.nan)[records.people]
-        )
         stop = self.columns.numbers(self._end) if self._end else self._exits
         self._stop = stop if records.left is None else records.left
         self._has_ended = self._stop <= self.last
@@ -98,6 +94,13 @@ class Subscriptions:
         self.has_only_leavers = self._lists_leavers()
         if self.has_only_leavers:
             self.fields["has_only_leavers"] = True
+
+    @cached_property
+    def _start(self) -> Floats:
+        records = self.columns.records
+        if records.day is not None:
+            return records.day
+        return np.append(first_days(self.everything, self.customers), np.nan)[records.people]
 
     def _lists_leavers(self) -> bool:
         """Whether the file has no starts, and those who left are in it far more often than those

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
+from churnsift.core.base.arrays import Floats
 from churnsift.core.records.evidence.columns import SAMPLE, Columns
 from churnsift.core.records.evidence.refunds import amount_columns
 from churnsift.core.records.keys import Records, first_days
@@ -23,7 +24,7 @@ class Totals:
     middle: int  # a day in the middle of the records
     everything: Sequence[Records]
 
-    def _totals_of(self, log: Columns) -> Iterator[pd.DataFrame]:
+    def _totals_of(self, log: Columns, starts: Floats) -> Iterator[pd.DataFrame]:
         """By customer: the `whole` total, and three measures that an honest fact may follow."""
         records = log.records
         assert records.day is not None
@@ -32,7 +33,6 @@ class Totals:
         def total(values: np.ndarray) -> pd.Series:
             return pd.Series(np.bincount(records.people + 1, values, self.customers + 1)[1:])
 
-        starts = first_days(self.everything, self.customers)
         count = total(records.usable)
         amounts = (np.nan_to_num(log.numbers(name)) for name in amount_columns(log))
         for values in (np.ones(len(records.people)), *amounts):
@@ -49,7 +49,8 @@ class Totals:
 
     @cached_property
     def _totals(self) -> list[pd.DataFrame]:
-        return [totals for log in self.logs for totals in self._totals_of(log)]
+        starts = first_days(self.everything, self.customers)
+        return [totals for log in self.logs for totals in self._totals_of(log, starts)]
 
     def include(self, facts: Columns, name: str) -> bool:
         """Whether the column ranks customers as the total of a whole log does, and far better than

@@ -124,12 +124,9 @@ class Followers:
         datasets = task.folds or (task.dataset,)
         solvers = tuple(map(task.solver_for, task.folds)) or (task.solver,)
         judges = tuple(make_judge(task, *pair) for pair in zip(datasets, solvers, strict=True))
-        subsample_solver = (
-            task.subsample_solver.curves
-            if isinstance(task.subsample_solver, PairSolver)
-            else task.subsample_solver
-        )
-        order = np.argsort(-screening.strengths(subsample_solver, task.rules), kind="stable")
+        quick = task.subsample_solver
+        quick = quick.curves if isinstance(quick, PairSolver) else quick
+        order = np.argsort(-screening.strengths(quick, task.rules), kind="stable")
         held = (d.validation.rows(np.argsort(-d.validation.y, kind="stable")) for d in datasets)
         is_dense = all(isinstance(solver, DenseSolver) for solver in solvers)
         rows = () if is_dense else tuple(own.encoded for own in held)

@@ -70,9 +70,8 @@ def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work:
                 work.columns[d] = column
                 d += 1
     pulled, first, rows = work.scratch.direction, 0, len(problem.label)
-    while (
-        problem.label[rows - 1] == 0.0
-    ):  # their sign constraints were in no fit, and get an α of zero
+    # Their sign constraints were in no fit, and get an α of zero.
+    while problem.label[rows - 1] == 0.0:
         rows -= 1
     linear.fill(pulled[:d], 0.0)
     linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha[:rows], pulled)

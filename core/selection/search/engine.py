@@ -16,7 +16,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 import numpy as np
 
 from churnsift.core.base.control import Control, Ending
-from churnsift.core.base.pool import Pool, was_halted
+from churnsift.core.base.pool import Pool, was_cancelled
 from churnsift.core.selection.kernels.nodes import Stack
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
@@ -194,7 +194,7 @@ class Search(ABC, Generic[Best]):
                 for unit in done:
                     queue, nodes = running[unit]
                     unfinished = UnitReport(nodes, {}, 0)
-                    self._absorb(unfinished if was_halted(unit) else unit.result(), queue, nodes)
+                    self._absorb(unfinished if was_cancelled(unit) else unit.result(), queue, nodes)
                     del running[unit]
         finally:
             with self.lock:
