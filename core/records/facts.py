@@ -52,7 +52,7 @@ class FactReader:
         if all(records.file.like for records in self.everything):
             readings = [self._as_before(r, r.file.like) for r in self.everything if r.file.like]
         else:
-            readings = with_logs_of_refunds(self._all_afresh(), self.findings)
+            readings = self._all_afresh()
         for reading in readings:
             if name := reading.part.notice:
                 reading.records.notice = name, reading.columns[name].numbers
@@ -64,7 +64,8 @@ class FactReader:
         found = list(filter(None, map(find_currencies, files)))
         logs = [columns for columns in files if columns.records.file.role == "events"]
         totals = Totals(logs, self.customers, self.judged, self.everything)
-        meanings = {c: self._meanings(c, self._examiner(c, logs), totals) for c in files}
+        examiners = {columns: self._examiner(columns, logs) for columns in files}
+        meanings = {c: self._meanings(c, examiner, totals) for c, examiner in examiners.items()}
         for columns, fields in meanings.items():
             if currencies := currencies_for(columns, found):
                 fields["facts"] = by_currency(columns, fields["facts"], currencies)
@@ -72,7 +73,11 @@ class FactReader:
                 holder = currencies.columns
                 fields["currency"] = meanings[holder]["currency"] = currencies.name
                 fields["currency_part"] = None if holder is columns else holder.records.file.name
-        return [self._afresh(columns, fields) for columns, fields in meanings.items()]
+        readings = [self._afresh(columns, fields) for columns, fields in meanings.items()]
+        for reading, examiner in zip(readings, examiners.values(), strict=True):
+            if isinstance(examiner, Log) and examiner.is_lowered_by_a_log:
+                return with_logs_of_refunds(readings, reading, self.findings)
+        return readings
 
     def _as_before(self, records: Records, part: Part) -> Reading:
         file = records.file

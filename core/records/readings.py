@@ -14,7 +14,7 @@ from churnsift.core.base.wording import counted, listed
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.evidence.currencies import in_rows_of
 from churnsift.core.records.evidence.numbers import is_payment
-from churnsift.core.records.evidence.refunds import is_net, main_amount, sales_among
+from churnsift.core.records.evidence.refunds import main_amount, sales_among
 from churnsift.core.records.keys import Records
 from churnsift.core.schema.names import says
 from churnsift.core.schema.recipe import OTHER, Part
@@ -77,11 +77,6 @@ def unknown_currencies(readings: Sequence[Reading]) -> Iterator[Notice]:
             yield file.notice("new-currency", text)
 
 
-def _has_refunds(log: Reading) -> bool:
-    negative = ((log.columns[name].numbers < 0).any() for name in log.part.amounts)
-    return is_net(log.part) or any(negative)
-
-
 def _as_refunds(log: Reading, sales: Reading, findings: Findings) -> Reading:
     repaid, sale = main_amount(log.part), main_amount(sales.part)
     if not repaid or not sale or bool(repaid.currency) != bool(sale.currency):
@@ -102,11 +97,13 @@ def _as_refunds(log: Reading, sales: Reading, findings: Findings) -> Reading:
     return replace(log, part=log.part.replace(facts=facts, refunds_of=sales.part.name))
 
 
-def with_logs_of_refunds(readings: Sequence[Reading], findings: Findings) -> list[Reading]:
-    """A log of refunds lowers the totals of the first log of sales, unless they are net."""
-    logs = [reading for reading in readings if reading.part.role == "events"]
-    of_refunds = [log for log in logs if log.records.file.is_of_refunds]
-    sales = next((log for log in logs if log not in of_refunds and main_amount(log.part)), None)
-    if not of_refunds or sales is None or _has_refunds(sales):
-        return list(readings)
-    return [_as_refunds(own, sales, findings) if own in of_refunds else own for own in readings]
+def with_logs_of_refunds(
+    readings: list[Reading], sales: Reading, findings: Findings
+) -> list[Reading]:
+    """With every log of refunds set to lower the totals of these sales."""
+    return [
+        _as_refunds(own, sales, findings)
+        if own.part.role == "events" and own.records.file.is_of_refunds
+        else own
+        for own in readings
+    ]

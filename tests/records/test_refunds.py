@@ -107,6 +107,22 @@ def test_a_credit_notes_number_names_no_sale_and_refunds_without_a_key_are_refus
         built(log, refunds=refunds.drop(columns="Ticket #"))
 
 
+@pytest.mark.parametrize("has_column", [False, True])
+def test_a_log_of_refunds_that_are_all_alike_still_lowers_the_sales(has_column):
+    refunds, log = ORDERS[::8].assign(amount=5.0), ORDERS.copy()
+    if has_column:
+        log["amount_refunded"] = 5.0 * (log.index % 8 == 0)
+    rows = window(pd.concat([ORDERS, refunds.assign(amount=-5.0)]), JUNE, 30)
+    totals = rows.groupby("customer_id")["amount"].sum()
+    assert_totals(on(built(log, refunds=refunds), JUNE), TOTAL, totals)
+
+
+def test_a_column_of_refunds_counts_where_their_log_is_not_used():
+    log = pd.concat([ORDERS.assign(amount_refunded=REPAID), ORDERS[3::50].assign(amount=-1.5)])
+    table = built(log, refunds=ORDERS.assign(amount=REPAID)[REPAID > 0])
+    assert table[TOTAL].equals(built(log)[TOTAL])
+
+
 def test_refunds_have_the_currency_of_their_customers_sales():
     log = ORDERS.assign(currency=np.where(ORDERS["customer_id"] < "c0100", "JPY", "USD"))
     table = built(log, refunds=ORDERS.assign(amount=REPAID)[REPAID > 0])
@@ -141,6 +157,14 @@ def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form
     for name in marked.columns.difference(plain.columns):
         expected = plain[name.replace("net_", "")] if "net_" in name else 0 * plain[TOTAL]
         np.testing.assert_array_equal(marked[name].fillna(0), expected.fillna(0))
+
+
+def test_a_net_amount_that_was_left_out_can_be_kept():
+    log = orders(customers=1500)
+    log["net_amount"] = log["amount"].mask((log.index % 6 == 0) & (log["date"] < END - days(25)), 0)
+    name = "orders: total net_amount in last 30 days"
+    assert name not in built(log)
+    assert name in library.build(events={"orders": log}, horizon=60, keep="net_amount")
 
 
 def test_a_status_that_the_newest_orders_lack_was_set_later():

@@ -33,6 +33,7 @@ class Columns:
     remarks: list[Notice]  # on how they were read, which matters only of those that are used
     unpaid: Flags | None = None  # the subscriptions that were only trials
     spent: set[str] = field(default_factory=set)  # they say what rows mean, and give no attributes
+    needed: set[str] = field(default_factory=set)  # they are facts, whatever speaks against them
 
     @property
     def file(self) -> str:

@@ -15,7 +15,7 @@ from churnsift.core.records import statuses
 from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import is_payment, is_quantity
-from churnsift.core.records.evidence.refunds import Repayments, sales_among
+from churnsift.core.records.evidence.refunds import Repayments, amount_columns, sales_among
 from churnsift.core.schema.names import identifier_rank, is_money, matching, says
 from churnsift.core.schema.recipe import Fact, Rows
 from churnsift.core.schema.respelling import respellings
@@ -175,19 +175,26 @@ class Log:
         is_back = values < -1
         return bool(0 < is_back.mean() <= MOST_REFUNDS and (paid >= -values)[is_back].mean() > 0.8)
 
-    def _find_refunds(self) -> None:
+    def _refund_signs(self) -> tuple[tuple[str, ...], Rows | None]:
+        """The columns that are negative in a row that is a refund, and any mark of such rows."""
         columns = self.columns
         sales = sales_among([name for name in self._money if name not in columns.spent])
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
         signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
-        amounts = tuple(filter(self._is_refunded_by_sign, signed))
         marks = (
             Rows(column=name, values=tuple(found))
             for name, levels in (columns.states() if self._is_of_sales else ())
             if (found := statuses.refunds(name, levels))
             and columns.has(name, found).mean() <= MOST_REFUNDS
         )
-        marked = next(marks, None)
+        return tuple(filter(self._is_refunded_by_sign, signed)), next(marks, None)
+
+    def _has_refund_rows(self) -> bool:
+        amounts, marked = self._refund_signs()
+        return bool(marked) or any((self.columns.numbers(name) < 0).any() for name in amounts)
+
+    def _find_refunds(self) -> None:
+        columns, (amounts, marked) = self.columns, self._refund_signs()
         signs = {f"'{name}' is negative": columns.numbers(name) < 0 for name in amounts}
         if marked:
             said = f"'{marked.column}' is {listed(marked.values)}"
@@ -232,8 +239,17 @@ class Log:
         self.fields["item"], self._is_multiplied = item, is_multiplied
         columns.spent |= set(filter(None, [item, self._price]))
 
+    @property
+    def is_lowered_by_a_log(self) -> bool:
+        """Whether, once examined, it leaves its refunds to the log that has them."""
+        return self._repayments.own_log is not None
+
     def examine(self) -> None:
         self._find_invoices()
+        if self.columns.records.file.is_of_refunds:  # a flat refund still lowers the sales
+            self.columns.needed |= set(amount_columns(self.columns)[:1])
+        if self.log_of_refunds and self._has_refund_rows():  # they would be taken off twice
+            self._repayments.own_log = None
         self._repayments.examine(self._money, self._is_multiplied, bool(self.fields.get("item")))
         self.fields |= self._repayments.fields
         self._find_void()

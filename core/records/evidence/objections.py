@@ -50,7 +50,7 @@ class Objections:
         """The columns that are to be used. The others are named in notices."""
         columns, found, left_out = self.columns, [], dict[str, list[str]]()
         for name in (name for name in columns.values if name not in columns.spent):
-            is_kept = bool(matching(name, columns.findings.options.keep))
+            is_kept = name in columns.needed or matching(name, columns.findings.options.keep)
             if not is_kept and (why := self._objection(name)):
                 left_out.setdefault(why, []).append(name)
             else:

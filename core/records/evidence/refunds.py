@@ -16,7 +16,7 @@ from churnsift.core.records import statuses
 from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import is_payment, is_quantity
-from churnsift.core.schema.names import says
+from churnsift.core.schema.names import matching, says
 from churnsift.core.schema.recipe import REVENUE, Fact, Part
 
 CENT = 0.01
@@ -49,12 +49,6 @@ def main_amount(part: Part) -> Fact | None:
     money = [f.quantity for f in numbers if is_payment(f.name) or statuses.says_refund(f.name)]
     names = [*(fact.quantity for fact in numbers if fact.price), *sales_among(money)]
     return next((fact for name in names for fact in numbers if fact.quantity == name), None)
-
-
-def is_net(part: Part) -> bool:
-    """Whether a log's own columns take its refunds off its totals."""
-    sale = main_amount(part)
-    return any([part.refunds, sale and says(_NET, sale.name), *(f.lowers for f in part.facts)])
 
 
 @dataclass
@@ -109,17 +103,20 @@ class Repayments:
         """Where no column says what was paid back, an amount that it lowered later is a leak."""
         columns = self.columns
         for name, has in self._shortfalls(sales):
-            is_new = name not in columns.spent and has.any()
+            is_kept = matching(name, columns.findings.options.keep)
+            is_new = name not in columns.spent and not is_kept and has.any()
             if is_new and timing.delay_of(columns, has, self.defines_activity):
                 columns.spent.add(name)
                 text = f"Left out '{name}': it is net of refunds that were made after the sale."
-                columns.findings.notices.append(columns.records.file.notice("leak", text))
+                columns.findings.notices.append(columns.records.file.notice("leak", text, "keep"))
 
     def examine(self, money: Sequence[str], is_multiplied: bool, has_lines: bool) -> None:
         """`money` are the log's other amounts. With `is_multiplied`, it also has a revenue."""
         columns, repaid = self.columns, self.repaid
         if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
-            self._leave_out_net_amounts(sales_among(money))
+            self._leave_out_net_amounts(sales := sales_among(money))
+            if not is_multiplied and any(says(_NET, name) for name in sales[:1]):
+                self.own_log = None
             return
         gross = [*[REVENUE] * is_multiplied, *self._gross_and_net(repaid, money, has_lines)]
         dated = next(filter(statuses.says_refund, columns.named("date")), None)
