@@ -117,10 +117,13 @@ def test_a_log_of_refunds_that_are_all_alike_still_lowers_the_sales(has_column):
     assert_totals(on(built(log, refunds=refunds), JUNE), TOTAL, totals)
 
 
-def test_a_column_of_refunds_counts_where_their_log_is_not_used():
-    log = pd.concat([ORDERS.assign(amount_refunded=REPAID), ORDERS[3::50].assign(amount=-1.5)])
-    table = built(log, refunds=ORDERS.assign(amount=REPAID)[REPAID > 0])
-    assert table[TOTAL].equals(built(log)[TOTAL])
+def test_negative_rows_beside_a_column_of_refunds_leave_their_log_in_use():
+    credits, later = ORDERS[3::50].assign(amount=-1.5), ORDERS["date"] + days(12)
+    refunds = ORDERS.assign(amount=REPAID, date=later)[(REPAID > 0) & (later <= END)]
+    table = built(pd.concat([ORDERS.assign(amount_refunded=REPAID), credits]), refunds=refunds)
+    rows = pd.concat([ORDERS, credits, refunds.assign(amount=-refunds["amount"])])
+    totals = window(rows, JUNE, 30).groupby("customer_id")["amount"].sum()
+    assert_totals(on(table, JUNE), TOTAL, totals)
 
 
 def test_refunds_have_the_currency_of_their_customers_sales():

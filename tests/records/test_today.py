@@ -7,7 +7,7 @@ from billing import END, assert_totals, days, on, orders, subscriptions, window
 
 import churnsift as library
 from demo_records import said
-from support import shared
+from support import churnsift, shared
 
 MONDAY, SEPTEMBER = pd.Timestamp("2024-10-28"), pd.Timestamp("2024-09-30")
 
@@ -99,3 +99,16 @@ def test_a_monthly_log_needs_a_horizon_that_holds_a_month():
     log = orders().assign(date=lambda log: log["date"].dt.strftime("%Y-%m"))
     with pytest.raises(library.InputError, match="31 days or more"):
         library.build(events=log, horizon=30)
+
+
+def test_a_customer_who_lapsed_and_is_back_is_on_the_list_of_the_models_own_table(tmp_path):
+    table = library.build(
+        events=orders(customers=600), horizon=30, out=(file := tmp_path / "t.csv")
+    )
+    today, outcomes = on(table, END), table.dropna(subset="churned")
+    last_outcomes = outcomes.groupby("customer_id")["churned"].last()
+    assert last_outcomes.reindex(today.index).sum() >= 10
+    calls = tmp_path / "calls.csv"
+    asked = "--shape", "linear", "--max-attributes", 2, "--value", 1000, "--calls", calls
+    assert churnsift("report", file, *asked, "--out", tmp_path / "r.html")[0] == 0
+    assert sorted(pd.read_csv(calls)["customer_id"]) == sorted(today.index)

@@ -133,13 +133,17 @@ class Scored(Applied):
     @cached_property
     def has_left(self) -> Flags:
         """The rows of the customers whose latest known outcome is that they left. Without dates to
-        tell the latest, any of their rows counts. Of contracts, only those that have ended."""
+        tell the latest, any of their rows counts. Of contracts, only those that have ended.
+
+        A built table has rows only for customers, so a later row means that they are back.
+        """
         if self.label_question:
             raise self.label_question
         left = self.other_sign[1][self.frame.index] if self.other_sign else self.left
         if (people := self._people) is None or self._has_contracts:
             return left
-        dating, known = self._dating, left | (self.outcomes[1] if self.outcomes else True)
+        every_row_tells = self.model.origin.recipe or not self.outcomes
+        dating, known = self._dating, left | (True if every_row_tells else self.known)
         days = np.nan_to_num(dating.days, nan=-np.inf) if dating else np.zeros(len(people))
         latest = np.full(people.max() + 1, -np.inf)
         np.maximum.at(latest, people[known], days[known])

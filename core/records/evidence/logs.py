@@ -248,7 +248,8 @@ class Log:
         self._find_invoices()
         if self.columns.records.file.is_of_refunds:  # a flat refund still lowers the sales
             self.columns.needed |= set(amount_columns(self.columns)[:1])
-        if self.log_of_refunds and self._has_refund_rows():  # they would be taken off twice
+        # Rows of refunds would be taken off twice, unless a column shows that the log has others.
+        if self.log_of_refunds and not self._repayments.repaid and self._has_refund_rows():
             self._repayments.own_log = None
         self._repayments.examine(self._money, self._is_multiplied, bool(self.fields.get("item")))
         self.fields |= self._repayments.fields
