@@ -10,7 +10,7 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods import boosting_few
-from churnsift.core.metrics import auc
+from churnsift.core.metrics.classification import auc
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study

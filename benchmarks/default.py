@@ -15,7 +15,7 @@ from benchmarks.measure import DATA, print_header, print_row, seconds
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.methods import rfe
-from churnsift.core.metrics import auc
+from churnsift.core.metrics.classification import auc
 from churnsift.core.selection.prepare import make_task
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result

@@ -14,7 +14,7 @@ from benchmarks.fit import cold_fit
 from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.searches import prove
 from churnsift.core.settings import Settings
-from churnsift.core.study.amount_model import fit_amount_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.svm.reference import solve_reference
 from churnsift.core.table.table import Table
@@ -59,10 +59,10 @@ def _boosted(table: Table, seed: int) -> float:
 def _split(name: str, seed: int) -> tuple[list[float], str]:
     table, settings = tables.table(name, seed), Settings(max_attributes=COUNT, seed=seed)
     plain, tuned = (Study(table, settings, auto=auto).run().result() for auto in (False, True))
-    scores = [plain.test.skill.value, tuned.test.skill.value, _boosted(table, seed)]
+    scores = [plain.test.primary.value, tuned.test.primary.value, _boosted(table, seed)]
     kind = f"{tuned.settings.shape} ({len(tuned.attributes)})"
     unproven = "?" * (not tuned.selection.certificate.proven)
-    return [*scores, fit_amount_model(tuned).test.coverage.value], kind + unproven
+    return [*scores, keep_model(tuned).test.coverage.value], kind + unproven
 
 
 def accuracy() -> None:

@@ -14,7 +14,7 @@ from benchmarks.measure import print_header, print_row, seconds
 from benchmarks.reading import customers
 from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.settings import Settings
-from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
 
@@ -23,7 +23,7 @@ ROWS = (1_000_000,)
 
 def main() -> None:
     settings = Settings(max_attributes=5, loss="squared", shape="curves")
-    model = fit_final_model(Study(load_table(customers(5_000)), settings).run().result())
+    model = keep_model(Study(load_table(customers(5_000)), settings).run().result())
     steps = ("read_csv", "score", "to_csv")
     print_header("Rows", "MB", *(f"{s} (s)" for s in steps), "score / read_csv")
     with tempfile.TemporaryDirectory() as folder:

@@ -8,11 +8,9 @@ from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.cli.score import BaseRate, Model, load_model
-from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import as_flag
 from churnsift.core.io.source import name_of
 from churnsift.core.model.scoring.scoring import score_file
-from churnsift.core.saved_model import UNCHECKED, SavedModel
 from churnsift.core.schema.display import REAL
 from churnsift.core.schema.options import ScoringOptions
 
@@ -34,8 +32,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Tell whether a model holds on a later file with outcomes. The status is 1 if it does not."""
-    if not isinstance(saved := load_model(model, base_rate), SavedModel):
-        raise OptionError(UNCHECKED)
+    saved = load_model(model, base_rate).classifier("check")
     with progress_bar("Checking the model"):
         from churnsift.core.monitoring import check_words as words
         from churnsift.core.monitoring.check import check as check_model

@@ -12,7 +12,7 @@ from churnsift.cli.running import progress_bar, saving, searching
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
-from churnsift.core.metrics import MEASURES, Measure, measures_for
+from churnsift.core.metrics.base import MEASURES, Measure
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.inputs import read_inputs
@@ -55,7 +55,7 @@ def compare(
         measure: Measure = (
             "balanced-accuracy" if show == "balanced_accuracy" else show or asked.metric
         )
-        if measure not in (known := measures_for(asked.metric)):
+        if measure not in (known := asked.target_type.measures):
             raise OptionError(
                 f"This label has no {MEASURES[measure]}. Choose from {', '.join(known)}.", "show"
             )

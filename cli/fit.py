@@ -13,6 +13,7 @@ from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
 from churnsift.core.base.notices import as_flag
+from churnsift.core.metrics.base import formatted
 from churnsift.core.study.inputs import read_inputs
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def fit(
 
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
-            from churnsift.core.study.amount_model import keep_model
+            from churnsift.core.study.final_model import keep_model
 
             with saving(control, out), progress_bar("Refitting the model") as refitting:
                 (model := keep_model(result, None, refitting, refit_all)).save(out)
@@ -88,7 +89,9 @@ def _print(result: "Result", path: bool) -> None:
             )
             for t in formula.terms
         ]
-        title = f"Effect on {formula.gauge.noun}{' (above 0 means churn)' * (not formula.spread)}"
+        title = f"Effect on {formula.gauge.noun}. {result.table.target_type.wording.SIGN}".strip(
+            ". "
+        )
         print_table(("Attribute", title), rows + pairs.effect_rows(formula))
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
     print_table(list(table.columns), table.itertuples(index=False))
@@ -103,7 +106,7 @@ def _print(result: "Result", path: bool) -> None:
                     f"{point.limit:g}",
                     f"{point.model.fit.objective:.6g}"
                     if point.score is None
-                    else sentences.score(point.score, result.settings.metric),
+                    else formatted(point.score, result.settings.metric),
                     sentences.gap(point),
                     ", ".join(result.task.names(point.model.attributes)),
                 )

@@ -6,7 +6,6 @@ from churnsift.cli.options import File, Json, expands, flags_of
 from churnsift.cli.output import print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.notices import as_flag, worded
-from churnsift.core.base.wording import number
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.load import load_table
 
@@ -16,28 +15,20 @@ def inspect(file: File, values: dict[str, Any], as_json: Json = False) -> None:
     """Show how a table is read: its label, each column's role, and every repair."""
     with progress_bar("Reading the table"):
         table = load_table(file, TableOptions.checked(**values))
-    rows, churners = len(table.churned), int(table.churned.sum())
+    kind = table.target_type
     if as_json:
         fields = ("name", "role", "kind", "missing", "reason")
         print_json(
             {
-                "rows": rows,
+                "rows": len(table.frame),
                 "target": table.target,
-                "positive": table.positive or None,
-                "churners": None if table.is_regression else churners,
+                **kind.labels.summary(table),
                 "notices": worded(table.typed_notices, as_flag),
                 "columns": [{key: getattr(c, key) for key in fields} for c in table.columns],
             }
         )
         return
-    who = f"{rows:,} customers, of whom {churners:,} churned ({churners / rows:.1%})"
-    if table.is_regression:
-        who = f"{table.describe()} ({table.target} is {number(table.average())} on average)"
-    elif table.dated_by:
-        who = f"{table.describe()} in {rows:,} rows, of which {churners / rows:.1%} churned"
-    elif table.weights is not None:
-        customers = f"{table.weights.sum():,.0f} customers"
-        who = f"{rows:,} rows for {customers}, of whom {table.average():.1%} churned"
+    who = kind.wording.describe_table(table)
     print_line(f"{who}, and {len(table.attributes):,} attributes.", bold=True)
     print_table(
         ("Column", "Role", "Kind", "Blanks", "Why"),

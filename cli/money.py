@@ -10,16 +10,16 @@ from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.final import NO_CHURN, AmountModel
-from churnsift.core.model.scoring.scored import Scored
-from churnsift.core.model.scoring.scoring import with_values
+from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.saved_model import SavedModel
+from churnsift.core.targets.base import TargetType
 
 _money = partial(typer.Option, rich_help_panel="Campaign", show_default=False)
 
 
 class Money(NamedTuple):
     economics: Economics | None
-    model: AmountModel | None = None  # that predicts the value
+    model: SavedModel | None = None  # that predicts the value
     file: Path | None = None  # of that model
 
     @property
@@ -27,15 +27,14 @@ class Money(NamedTuple):
         """That the customers' file must have."""
         return self.economics.value_column if self.economics and not self.model else None
 
-    def valued(self, scored: Scored) -> Scored:
-        return with_values(scored, self.model) if self.model else scored
+    def valued(self, scored: RiskScores) -> RiskScores:
+        return self.model.as_values(scored) if self.model else scored
 
 
-def refuse_for_a_number(**given: object) -> None:
-    """By keyword, the options that only churn has."""
+def require_campaign(kind: TargetType, **given: object) -> None:
+    """Refuse any of these options that is given, if this kind of label has no campaign."""
     if names := [name for name, value in given.items() if value]:
-        text = f"{NO_CHURN} this does not apply. Its predictions can be a campaign's value."
-        raise OptionError(text, *names, "value_model")
+        kind.require("campaign", *names, "value_model")
 
 
 def campaign_values(
@@ -57,9 +56,8 @@ def campaign_values(
         return Money(Economics.given(**values))
     if value_column:
         raise OptionError("Two options give the value. Choose one.", "value_column", "value_model")
-    if not isinstance(model := saved_model.load(value_model), AmountModel):
-        text = f"'{value_model}' predicts churn, not a value. Give a model of a number."
-        raise OptionError(text, "value_model")
+    model = saved_model.load(value_model)
+    model.target_type.require("customer value", "value_model")
     return Money(Economics.given(**values | {"value_column": model.subject}), model, value_model)
 
 

@@ -1,12 +1,13 @@
 """churnsift report"""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from churnsift.cli.check import SegmentColumns
-from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, trial_values
+from churnsift.cli.money import Money, campaign_values, require_campaign, trial_values
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study, saving
@@ -16,29 +17,19 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.campaign.campaign import ControlGroup, Plan
 from churnsift.core.io.source import name_of
-from churnsift.core.model.final import NO_CHURN, check_base_rate
+from churnsift.core.model.classifier import check_base_rate
 from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.report.text.call_list import ranked_list
-from churnsift.core.schema.display import DisplayNames
+from churnsift.core.schema.display import REAL, DisplayNames
 from churnsift.core.schema.names import find_column
 from churnsift.core.study.inputs import open_source, read_inputs
 
-if TYPE_CHECKING:
-    from churnsift.core.study.result import Result
 
-
-def _report_amount(result: "Result", names: DisplayNames, refit_all: bool, out: Path) -> None:
-    from churnsift.core.report.export.html import amount_html
-    from churnsift.core.report.text.amount_model import headline
-    from churnsift.core.study.amount_model import fit_amount_model
-
-    with progress_bar("Refitting the model") as control:
-        model = fit_amount_model(result, control, refit_all).replace(display_names=names)
-        write_atomically(out, amount_html(model, result).encode())
-    print_line(headline(model), bold=True)
-    for text in model.cautions:
+def _say(headline: str, warnings: Iterable[str], written: str) -> None:
+    print_line(headline, bold=True)
+    for text in filter(None, warnings):
         print_line(f"Warning: {text}")
-    typer.echo(f"Wrote the report to {out}", err=True)
+    typer.echo(f"Wrote the {written}", err=True)
 
 
 @expands(options=study_values, how=search_values, money=campaign_values, trial=trial_values)
@@ -89,29 +80,31 @@ def report(
             saved_model.load(options["like"]).display_names if options["like"] else DisplayNames()
         )
         names = names.with_typed(display_name or (), table.frame)
-        if table.is_regression:
-            if is_deck:
-                raise OptionError(f"{NO_CHURN} it has no slides. End the name in .html.", "out")
-            refuse_for_a_number(value=economics, score=score, segment=segment, base_rate=base_rate)
-        elif score is None:  # before the search, which may take long
+        kind = table.target_type
+        if is_deck:
+            kind.require("slides", "out")
+        require_campaign(kind, value=economics, score=score, segment=segment, base_rate=base_rate)
+        if score is None:  # before the search, which may take long
             economics = economics.on(table.frame) if economics and money.column else economics
             segment = [find_column(name, columns, "segment") for name in segment or ()]
             carry = [find_column(name, columns, "carry") for name in carry or ()]
         from churnsift.core.monitoring.review import Segments
         from churnsift.core.report.export.html import to_html
         from churnsift.core.report.export.slides import to_slides
-        from churnsift.core.report.text.final_model import headline
         from churnsift.core.report.text.findings import Findings
         from churnsift.core.study.customers import recognising_own, score_own
-        from churnsift.core.study.final_model import fit_final_model
+        from churnsift.core.study.final_model import keep_model
 
         result = run_study(table, settings, options, how, control, path=True)
-    if table.is_regression:
-        with saving(control, out):
-            _report_amount(result, names, refit_all, out)
+    if not kind.offers("campaign"):
+        with saving(control, out), progress_bar("Refitting the model") as control:
+            kept = keep_model(result, None, control, refit_all).replace(display_names=names)
+            write_atomically(out, kind.report.to_html(kept, result).encode())
+        _say(kind.report.headline(kept, REAL), kept.cautions, f"report to {out}")
         return
     with saving(control, out, calls), progress_bar("Refitting the model") as control:
-        model = fit_final_model(result, base_rate, control, refit_all).replace(display_names=names)
+        kept = keep_model(result, base_rate, control, refit_all).replace(display_names=names)
+        model = kept.classifier("campaign")
         column = economics.value_column if economics and money.column else None
         customers = own = score_own(model, result, cells, None if score else column, control)
         if score:
@@ -138,7 +131,5 @@ def report(
             listing, _ = ranked_list(listed, economics, trial, None, False, carry or ())
             write_atomically(calls, list_file(calls, listing[listing["call"] != "no"]))
         write_atomically(out, document)
-    print_line(headline(model), bold=True)
-    for text in filter(None, [found.alarm, *found.warnings]):
-        print_line(f"Warning: {text}")
-    typer.echo(f"Wrote the {'slides' if is_deck else 'report'} to {out}", err=True)
+    written = f"{'slides' if is_deck else 'report'} to {out}"
+    _say(kind.report.headline(kept, REAL), [found.alarm, *found.warnings], written)

@@ -10,25 +10,24 @@ import numpy as np
 import pandas as pd
 import typer
 
-from churnsift.cli.money import Money, campaign_values, refuse_for_a_number, trial_values
+from churnsift.cli.money import Money, campaign_values, require_campaign, trial_values
 from churnsift.cli.options import TABLE, expands, flags_of, record_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core import saved_model
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import Notice, Option, as_flag, worded
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Plan
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.predicted import Predicted
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.scoring.scoring import from_either, score_file
 from churnsift.core.report.export.spreadsheets import to_csv, to_excel
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.call_list import ranked_list
-from churnsift.core.saved_model import AnyModel, SavedModel
+from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import ScoringOptions
 
 Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
@@ -42,13 +41,10 @@ Carry = Annotated[
 ]
 
 
-def load_model(path: Path, base_rate: float | None) -> AnyModel:
+def load_model(path: Path, base_rate: float | None) -> SavedModel:
+    """Load a model, and adjust it to a base rate if one is given."""
     model = saved_model.load(path)
-    if base_rate is None:
-        return model
-    if not isinstance(model, SavedModel):
-        raise OptionError(saved_model.NO_BASE_RATE, "base_rate")
-    return model.with_base_rate(base_rate)
+    return model if base_rate is None else model.with_base_rate(base_rate)
 
 
 def list_file(out: Path, listing: pd.DataFrame) -> bytes:
@@ -56,7 +52,7 @@ def list_file(out: Path, listing: pd.DataFrame) -> bytes:
     return to_excel({"Customers": listing}) if out.suffix.lower() == ".xlsx" else to_csv(listing)
 
 
-def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
+def _on_leavers(scored: RiskScores, is_list: bool, is_asked: bool) -> list[str]:
     if scored.outcomes is None and is_asked and not scored.other_sign:
         label = scored.model.origin.target.column
         return [f"The file has no outcomes in '{label}', so nobody is left out."]
@@ -71,7 +67,7 @@ def _on_leavers(scored: Scored, is_list: bool, is_asked: bool) -> list[str]:
 
 
 def _on_profit(
-    everyone: Scored, economics: Economics, trial: ControlGroup, control: Control
+    everyone: RiskScores, economics: Economics, trial: ControlGroup, control: Control
 ) -> list[str]:
     if everyone.has_own_totals:
         from churnsift.core.study.customers import recognising_own  # it imports the solver
@@ -118,33 +114,37 @@ def score(
     if queries:
         reading["query"] = queries[-1] if file else queries
     kept, sources = load_model(model, base_rate), (customers, snapshots, events)
-    scored: Scored | Predicted
-    listed: Scored | Predicted
+    scored: Predictions
     is_list = not all_rows and (not keep_order or top is not None or not_left)
     with progress_bar("Scoring the customers") as control:
-        if isinstance(kept, SavedModel):
+        if kept.target_type.offers("campaign"):
+            classifier = kept.classifier("campaign")
             apply = partial(score_file, value_column=money.column)
             # Earlier dates are not listed, but they tell what the campaign would have earned.
             every_date = all_rows or bool(money.economics and file)
-            everyone = money.valued(from_either(apply, kept, file, sources, every_date, reading))
-            scored = everyone.newest if kept.looks_ahead and not all_rows else everyone
-            listed = scored.remaining if is_list else scored
-            listed = scored.rows(~scored.has_left) if all_rows and not_left else listed
+            everyone = money.valued(
+                from_either(apply, classifier, file, sources, every_date, reading)
+            )
+            scored = risks = everyone.newest if kept.looks_ahead and not all_rows else everyone
+            listed = risks.remaining if is_list else risks
+            listed = risks.rows(~risks.has_left) if all_rows and not_left else listed
             # In the file's order every row is given, but only current customers are called.
             has_calls = (money.economics or trial.share) and not (is_list or all_rows)
-            callable_rows = scored.remaining if has_calls else None
+            callable_rows = risks.remaining if has_calls else None
             listing, notices = ranked_list(
                 listed, money.economics, trial, top, keep_order, carry or (), callable_rows
             )
-            more = [*_on_leavers(scored, is_list, not_left), *worded(notices, as_flag)]
+            more = [*_on_leavers(risks, is_list, not_left), *worded(notices, as_flag)]
             if money.economics:
                 more += _on_profit(everyone, money.economics, trial, control)
         else:
-            refuse_for_a_number(value=money.economics, control=trial.share, not_left=not_left)
+            require_campaign(
+                kept.target_type, value=money.economics, control=trial.share, not_left=not_left
+            )
             scored, more = kept.apply(file, sources, all_rows, reading), []
-            listed = scored.current if is_list else scored
-            rows = listed.order[:top]
-            listing = listed.listing(np.sort(rows) if keep_order else rows, carry or ())
+            ranked = scored.current if is_list else scored
+            rows = ranked.order[:top]
+            listing = ranked.listing(np.sort(rows) if keep_order else rows, carry or ())
     today = scored.current if is_list else scored
     said = [f"Warning: {text}" for text in (*kept.cautions, *worded(today.warnings, as_flag))]
     said += [*worded(today.notices, as_flag), *filter(None, [scored.realised_sentence]), *more]

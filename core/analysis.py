@@ -12,24 +12,22 @@ from churnsift.core.base.notices import as_keyword
 from churnsift.core.base.options import documented
 from churnsift.core.base.pool import Pool
 from churnsift.core.io.source import Source
-from churnsift.core.metrics import Scores
 from churnsift.core.records.options import BuildOptions
 from churnsift.core.records.sources import Sources, build_from, named_sources
 from churnsift.core.report.charts import path_charts
 from churnsift.core.report.charts.effect_charts import effect_figure, pair_figure
 from churnsift.core.report.charts.feature_path_chart import feature_path_figure
 from churnsift.core.report.charts.palette import attribute_colours
-from churnsift.core.report.charts.residual_charts import actual_figure, residual_figure
-from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.report.export.built import save_table
-from churnsift.core.report.text import scores, sentences
+from churnsift.core.report.text import sentences
 from churnsift.core.report.text.path import PathTables
 from churnsift.core.report.text.summary import summary
-from churnsift.core.saved_model import AnyModel, load
+from churnsift.core.saved_model import SavedModel, load
+from churnsift.core.schema.display import REAL
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.study.amount_model import keep_model
 from churnsift.core.study.choosing import is_untuned
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.inputs import read_inputs, recipe_of
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -78,17 +76,8 @@ class Analysis:
         """The dashboard's Plotly figures, by name. Those of errors are of the test rows."""
         result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
-        rows, test = result.test_rows, result.test
-        predicted = model.fit.scores(rows.encoded)
-        if isinstance(test, Scores):
-            roc = roc_figure(scores.roc_table(predicted, rows.y, rows.w), test)
-            figures = {"confusion": confusion_figure(test), "roc": roc}
-        else:
-            both = scores.prediction_table(predicted, rows)
-            figures = {
-                "actual": actual_figure(both, table.target),
-                "residuals": residual_figure(both),
-            }
+        charts = table.target_type.report.error_charts(result, True, REAL)
+        figures = {name: chart.figure for name, chart in charts.items()}
         if result.selection.path:
             path = PathTables(result.task, result.selection.path)
             figures["accuracy"] = path_charts.accuracy_figure(path, model)
@@ -107,7 +96,7 @@ class Analysis:
             figures[f"pair: {pair.name}"] = pair_figure(result.formula, pair)
         return {name: go.Figure(figure.to_dict()) for name, figure in figures.items()}
 
-    def keep(self, base_rate: float | None = None, refit_all: bool = False) -> AnyModel:
+    def keep(self, base_rate: float | None = None, refit_all: bool = False) -> SavedModel:
         """The model to put to work: refitted on training and validation rows, with
         probabilities or, for a number, intervals.
 
@@ -127,7 +116,7 @@ def build(
     snapshots: Sources | None = None,
     events: Sources | None = None,
     *,
-    like: str | os.PathLike[str] | AnyModel | None = None,
+    like: str | os.PathLike[str] | SavedModel | None = None,
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -249,6 +238,6 @@ def fit(
     return analysis
 
 
-def load_model(path: str | os.PathLike[str]) -> AnyModel:
+def load_model(path: str | os.PathLike[str]) -> SavedModel:
     """Load a model from the file `path`, which this or any earlier release saved."""
     return load(path)

@@ -3,9 +3,10 @@
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, Self, cast
 
 import pandas as pd
+from pydantic import model_validator
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import read_up_to, write_atomically
@@ -13,22 +14,28 @@ from churnsift.core.base.notices import as_keyword, worded
 from churnsift.core.base.stored import MOST_BYTES, Format
 from churnsift.core.base.wording import listed
 from churnsift.core.io.source import Source
-from churnsift.core.model.final import NO_CHURN, AmountModel, FinalModel, Model
+from churnsift.core.model.base import Model
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.formats import version_3
-from churnsift.core.model.scoring.applied import Applied
-from churnsift.core.model.scoring.predicted import Predicted
-from churnsift.core.model.scoring.scored import Scored
-from churnsift.core.model.scoring.scoring import Records, from_either, predict_file, score_file
+from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.model.scoring.scoring import Records, score_file
 from churnsift.core.records.sources import Sources
 from churnsift.core.table.table import Table
+from churnsift.core.targets import TARGET_TYPES
+from churnsift.core.targets.base import Feature
 
 FORMAT = Format("model", version_3.VERSION)
-NO_BASE_RATE = f"{NO_CHURN} it has no base rate."
-UNCHECKED = f"{NO_CHURN} it cannot be checked. Score the file instead: that gives its errors there."
 
 
-class _Saved(Model):
-    """A model as users hold it."""
+class SavedModel(Model):
+    """A model as users hold it. Each target type has a subclass."""
+
+    @model_validator(mode="after")
+    def _is_of_its_kind(self) -> Self:
+        if not isinstance(self, self.target_type.model.MODEL):
+            raise ValueError("its parts must agree on what it predicts")
+        return self
 
     def __repr__(self) -> str:
         return f"<churnsift model of {listed(self.attributes, 10)}>"
@@ -38,10 +45,12 @@ class _Saved(Model):
     @abstractmethod
     def apply(
         self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
-    ) -> Applied: ...
+    ) -> Predictions:
+        """Score a table or, for a model of a built table, new records."""
 
-    def _remaining(self, applied: Applied, to_list: bool) -> Applied:
-        raise OptionError(f"{NO_CHURN} it knows of nobody who has left.", "not_left")
+    def as_values(self, scored: RiskScores) -> RiskScores:
+        """Add this model's predictions to a churn model's customers, as their value."""
+        raise OptionError(self.target_type.lacks["customer value"], "value_model")
 
     def score(
         self,
@@ -83,29 +92,14 @@ class _Saved(Model):
         """
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
-        scored = self.apply(source, (customers, snapshots, events), all_dates, reading)
-        listed = self._remaining(scored, not all_dates) if not_left else scored
+        scored = listed = self.apply(source, (customers, snapshots, events), all_dates, reading)
+        if not_left:
+            self.target_type.require("leavers", "not_left")
+            risks = cast(RiskScores, scored)
+            listed = risks.rows(~risks.has_left) if all_dates else risks.remaining
         frame = listed.listing(carry=[carry] if isinstance(carry, str) else carry)
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame
-
-    def to_bytes(self) -> bytes:
-        return version_3.write(self).encode() + b"\n"
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to the JSON file `path`. A failure leaves an older file whole."""
-        write_atomically(path, self.to_bytes())
-
-
-class SavedModel(FinalModel, _Saved):
-    def apply(
-        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
-    ) -> Scored:
-        return from_either(score_file, self, source, records, all_dates, reading)
-
-    def _remaining(self, applied: Applied, to_list: bool) -> Applied:
-        assert isinstance(applied, Scored)
-        return applied.remaining if to_list else applied.rows(~applied.has_left)
 
     def check(
         self, source: Source, segment: str | Sequence[str] = (), **reading: Any
@@ -124,29 +118,30 @@ class SavedModel(FinalModel, _Saved):
         from churnsift.core.monitoring.check import check
         from churnsift.core.monitoring.check_words import summary
 
-        scored = score_file(self, source, all_dates=True, **reading)
+        scored = score_file(self.classifier("check"), source, all_dates=True, **reading)
         return summary(
             check(scored, [segment] if isinstance(segment, str) else segment), as_keyword
         )
 
+    def classifier(self, feature: Feature, *remedies: str) -> Classifier:
+        """This model, for a feature that needs a model of churn. Any other raises OptionError."""
+        self.target_type.require(feature, *remedies)
+        return cast(Classifier, self)
 
-class SavedAmountModel(AmountModel, _Saved):
-    def apply(
-        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
-    ) -> Predicted:
-        return from_either(predict_file, self, source, records, all_dates, reading)
+    def to_bytes(self) -> bytes:
+        """The content of the model's file."""
+        return version_3.write(self).encode() + b"\n"
 
-    def check(self, *_: Any, **__: Any) -> NoReturn:
-        """Only a model of churn can be checked."""
-        raise OptionError(UNCHECKED)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to the JSON file `path`. A failure leaves an older file whole."""
+        write_atomically(path, self.to_bytes())
 
 
-AnyModel = SavedModel | SavedAmountModel
-
-
-def load(source: str | os.PathLike[str] | bytes) -> AnyModel:
+def load(source: str | os.PathLike[str] | bytes) -> SavedModel:
+    """Load a model of any kind and release, from a path or from a file's content."""
     name = "The file" if isinstance(source, bytes) else f"'{os.fspath(source)}'"
     content = source if isinstance(source, bytes) else read_up_to(source, MOST_BYTES)
     with FORMAT.validating(name):
-        fields = version_3.migrate(FORMAT.parse(content, name))
-        return (SavedAmountModel if "intervals" in fields else SavedModel).model_validate(fields)
+        kind, fields = version_3.migrate(FORMAT.parse(content, name))
+        target_type = next(other for other in TARGET_TYPES.values() if other.name == kind)
+        return target_type.model.MODEL.model_validate(fields)

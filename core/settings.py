@@ -1,14 +1,16 @@
 """What the user asks of a selector."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from churnsift.core.base.options import Options, option
 from churnsift.core.features.encoding import Preparation, Scale, Shape
-from churnsift.core.metrics import Metric, Rule
-from churnsift.core.schema.options import TaskName
-from churnsift.core.svm.fit import Loss, Svm, Svr
+from churnsift.core.metrics.base import Metric, Rule
+from churnsift.core.schema.options import DEFAULTS, TaskName
+from churnsift.core.svm.fit import Loss, Svm
+from churnsift.core.targets import TARGET_TYPES
+from churnsift.core.targets.base import TargetType
 
 Method = Literal["lp-svm", "lp-svm-concave", "bilevel", "bilevel-kkt"]
 ClassWeight = Literal["balanced", "none"]
@@ -18,13 +20,6 @@ Amount = Annotated[float, Field(ge=0, le=1e9)]
 TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weights
 EPSILON = 0.1
 MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
-
-# A number has no classes, and one aim.
-OF_A_NUMBER: dict[str, Any] = {"class_weight": "none", "metric": "r2", "rule": "sign"}
-ONLY_FOR: dict[TaskName, tuple[str, ...]] = {
-    "classification": tuple(OF_A_NUMBER),
-    "regression": ("epsilon",),
-}
 
 _WANTED = {
     "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
@@ -83,32 +78,32 @@ class Settings(Options):
         60.0, "Seconds of work after reading. Then the best so far is kept.", gt=0
     )
     seed: int = option(0, "Of the folds and resamples.")
-    task: TaskName = option("classification", "That of the table.")
+    task: TaskName = option("classification", "Classification or regression; taken from the table.")
 
     @model_validator(mode="before")
     @classmethod
     def _suits_its_task(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if values.get("task") == "regression":
-            return values | OF_A_NUMBER
-        return {name: value for name, value in values.items() if (name, value) != ("metric", "r2")}
+        """Impose the target type's fixed settings, and drop a metric of another type."""
+        task, metric = values.get("task", DEFAULTS.task), values.get("metric")
+        if task not in get_args(TaskName):  # the field reports that
+            return values
+        if metric in get_args(Metric) and metric not in TARGET_TYPES[task].aims:
+            values = {name: value for name, value in values.items() if name != "metric"}
+        return values | TARGET_TYPES[task].fixed_settings
+
+    @property
+    def target_type(self) -> TargetType:
+        """The kind of label that these settings are for."""
+        return TARGET_TYPES[self.task]
 
     def for_task(self, task: TaskName) -> Self:
-        """With the defaults for the settings that are new to this task, or of no use to it."""
-        names: tuple[str, ...] = ()
-        if task == "classification":
-            names = ("epsilon", *OF_A_NUMBER) if self.is_regression else ("epsilon",)
-        changes = {"task": task} | {name: type(self).model_fields[name].default for name in names}
-        is_so = all(getattr(self, name) == value for name, value in changes.items())
-        return self if is_so else self.replace(**changes)
-
-    @property
-    def is_regression(self) -> bool:
-        return self.task == "regression"
-
-    @property
-    def skill(self) -> str:
-        """The name of the score that models are tuned by."""
-        return "R²" if self.is_regression else "AUC"
+        """These settings for a kind of label. Those that were fixed, or that it does not use, go
+        back to their defaults."""
+        fields, kind = type(self).model_fields, TARGET_TYPES[task]
+        reset = fields.keys() & {*self.target_type.fixed_settings, *kind.unused_options}
+        changes = {name: fields[name].default for name in reset} | kind.fixed_settings
+        suited = self.replace(task=task, **changes)
+        return self if suited == self else suited
 
     @property
     def preparation(self) -> Preparation:
@@ -150,9 +145,7 @@ class Settings(Options):
 
     def svm(self, training_size: float) -> Svm:
         c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1
-        if self.is_regression:
-            return Svr(c1, self.loss, epsilon=self.epsilon)
-        return Svm(c1, self.loss, self.class_weight == "balanced")
+        return self.target_type.metrics.svm(self, c1)
 
 
 def as_published(settings: Settings, also: tuple[str, ...] = ()) -> Settings:

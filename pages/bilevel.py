@@ -27,7 +27,7 @@ failure = job.error if job and job.key == key_of(asked) else None
 
 
 def more_options() -> None:
-    if not table.is_regression:
+    if table.target_type.uses("rule"):
         rules = {"sign": "Sign", "margin": "Margin"}
         controls.choice("A row counts as right by", "rule", rules, helps.RULE)
     controls.number_box("Folds", "folds", (1, 20), help=helps.FOLDS)

@@ -13,7 +13,6 @@ if any(model.result for model in visit.models):
     frame.need_solver()
 
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.final_model import headline
 from churnsift.pages.ui.campaign import amount, calls, inputs, models, segments, sidebar
@@ -45,7 +44,7 @@ if kept is None:
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
     frame.end_page()
-if kept.named.is_regression:
+if not kept.model.target_type.offers("campaign"):
     amount.page(visit, kept)
     frame.end_page()
 
@@ -64,7 +63,7 @@ with st.container():
 model, upload, job = kept.model, inputs.source(visit, kept.named), inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
-scored = job.value if job and isinstance(job.value, Scored) else None
+scored = job.value if job and not isinstance(job.value, Question) else None
 checking = inputs.checking(visit, scored) if scored else None
 is_checking = checking is not None and not checking.done
 plan, count, file = None, 0, upload.name if upload else model.origin.name

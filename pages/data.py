@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.core.base.arrays import Ints
-from churnsift.core.base.wording import counted, number
+from churnsift.core.base.wording import counted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.effect_charts import average_figure, distribution_figure
 from churnsift.core.report.charts.palette import attribute_colours
@@ -58,17 +57,6 @@ def profiles(table: Table) -> None:
     with right:
         colour = attribute_colours(table).get(name, style.MUTED)
         show.chart(average_figure(found, colour), "profile")
-
-
-def about(table: Table, rows: Ints) -> str:
-    if table.is_regression:
-        return f"averaging {number(table.average(rows))}"
-    if table.dated_by is None:
-        return counted(int(table.churned[rows].sum()), "churner")
-    dates = table.frame[table.dated_by].iloc[rows]
-    span = " to ".join(dict.fromkeys(f"{day:%b %Y}" for day in (dates.min(), dates.max())))
-    left = table.people(rows[table.churned[rows]])
-    return f"{span}: {left:,} of {counted(table.people(rows), 'customer')} left"
 
 
 def columns_tab(table: Table) -> None:
@@ -139,7 +127,7 @@ with st.sidebar:
         with st.container():  # so that a control that comes or goes moves no later one's place
             part(visit, table)
 
-rows, split = len(table.churned), table.split
+rows, split, wording = len(table.frame), table.split, table.target_type.wording
 who = f"{rows:,} customers"
 if (people := table.people()) < rows:
     who = f"{rows:,} rows of {counted(people, 'customer')}"
@@ -147,20 +135,7 @@ if table.weights is not None and table.weights.sum() < rows:  # the weights are 
     who = f"{rows:,} weighted rows"
 elif table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
-churn = f"{who}, of whom {table.average():.1%} churned."
-if people < rows or (table.weights is not None and table.weights.sum() < rows):
-    churn = f"{who}. In {table.average():.1%} of the rows, the customer churned."
-if table.is_regression:
-    who, label = table.describe() if table.dated_by else who, visit.names(table.target)
-    show.headline(f"{table.name}: {who}. {label} is {number(table.average())} on average.")
-elif table.dated_by:
-    who, outcome = f"{table.name}: {table.describe()}", "of a date's customers churned"
-    if table.horizon:
-        who = table.describe(noun="finished dates")
-        outcome = f"left within {counted(table.horizon, 'day')}"
-    show.headline(f"{who}. On average {table.average():.1%} {outcome}.")
-else:
-    show.headline(f"{table.name}: {churn}")
+show.headline(wording.table_headline(table, who, visit.names))
 forms.refusal(visit)
 left_out = len(table.columns) - len(table.attributes) - 1
 show.figures(
@@ -169,7 +144,7 @@ show.figures(
             "Attributes", f"{len(table.attributes):,}", f"{counted(left_out, 'column')} left out"
         ),
         *(
-            show.Figure(f"{name} rows", f"{len(part):,}", about(table, part))
+            show.Figure(f"{name} rows", f"{len(part):,}", wording.describe_rows(table, part))
             for name, part in (
                 ("Training", split.train),
                 ("Validation", split.validation),

@@ -8,8 +8,8 @@ from churnsift.pages.ui import frame, progress, show, widgets
 from churnsift.pages.ui.visit import link, state
 
 table, visit = frame.need_table(), state.current()
-if table.is_regression:
-    show.headline("Present shows whom to call, so it does not apply to a number.")
+if reason := table.target_type.lacks.get("present"):
+    show.headline(reason)
     st.write("Campaign has the kept model's predictions, and a report to show.")
     widgets.page_button("Go to Campaign", "campaign", type="primary")
     frame.end_page()
@@ -22,7 +22,11 @@ from churnsift.core.study.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
-named = visit.models.kept if visit.models.kept and not visit.models.kept.is_regression else None
+named = (
+    visit.models.kept
+    if visit.models.kept and visit.models.kept.target_type.offers("present")
+    else None
+)
 if named:
     named.catch_up()
 # The kept model comes with its own roles and split, also if those have changed since.

@@ -1,4 +1,4 @@
-"""Run ruff on all Python, mypy and the import rules on the source, and deno on its scripts."""
+"""Run ruff on all Python, mypy and the layout rules on the source, and deno on its scripts."""
 
 import os
 import shutil
@@ -28,6 +28,7 @@ def main() -> int:
             ([tools / "ruff", "format", "--check", "."], ROOT),
             ([tools / "mypy", *mypy, "-p", "churnsift"], Path(folder)),
             ([tools / "lint-imports", "--no-cache"], ROOT),
+            ([sys.executable, "scripts/check_targets.py"], ROOT),
             ([tools / "deno", "lint", *scripts], ROOT),
             ([tools / "deno", "check", "--no-remote", *scripts], ROOT),
         ]

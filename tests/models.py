@@ -6,7 +6,7 @@ import pytest
 
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
-from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
 from support import INPUTS
@@ -39,7 +39,7 @@ def keep(source, options=None, **settings):
     options = TableOptions(**options or {})
     table = load_table(source, options)
     settings.setdefault("max_attributes", len(table.attributes))
-    return fit_final_model(Study(table, Settings(**settings)).run().result())
+    return keep_model(Study(table, Settings(**settings)).run().result())
 
 
 @pytest.fixture(scope="session")

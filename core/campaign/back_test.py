@@ -15,9 +15,9 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.weighted import cluster_sums
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.metrics import Estimate, Z
+from churnsift.core.metrics.base import Estimate, Z
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 
 Source = Literal["folds", "test", "file"]
 EVENTS_PER_ATTRIBUTE = 5  # a rule about the table, so that its models are measured on the same rows
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     leavers: float  # among those contacted
 
 
-def population_weights(scored: Scored) -> Floats:
+def population_weights(scored: RiskScores) -> Floats:
     """How many customers each row stands for. If the model's own table was sampled by outcome, its
     leavers and stayers are weighted to the base rate."""
     weights = scored.customer_weights
@@ -44,7 +44,7 @@ def population_weights(scored: Scored) -> Floats:
     return adjusted * (weights.sum() / adjusted.sum())
 
 
-def _held_out(everyone: Scored) -> tuple[Scored, Source]:
+def _held_out(everyone: RiskScores) -> tuple[RiskScores, Source]:
     """Of the model's own table, the folds' rows: they are many, and choosing a model or a cut-off
     by them uses up no test rows. But they chose the attributes, which flatters them if there were
     many to choose from for each leaver, or nothing to find. The test rows then take their place."""
@@ -63,13 +63,13 @@ def _held_out(everyone: Scored) -> tuple[Scored, Source]:
 
 @dataclass(frozen=True, eq=False)
 class BackTest:
-    rows: Scored
+    rows: RiskScores
     source: Source
     economics: Economics
     customers: float  # that could be contacted, which the rows are scaled to
 
     @classmethod
-    def of(cls, everyone: Scored, economics: Economics, customers: float) -> Self | None:
+    def of(cls, everyone: RiskScores, economics: Economics, customers: float) -> Self | None:
         """None if the file has no held-out leavers and stayers, or no values for its leavers."""
         try:
             rows, source = _held_out(everyone)

@@ -29,9 +29,8 @@ from churnsift.core.comparison.methods.registry import (
     rival_for,
 )
 from churnsift.core.features.dataset import Sample, attribute_names, encode, make_dataset
-from churnsift.core.metrics import Estimate, Metric, fewest_as_good
-from churnsift.core.regression_scores import judge
-from churnsift.core.schema.options import TaskName
+from churnsift.core.metrics.base import Estimate, Metric, fewest_as_good
+from churnsift.core.schema.options import DEFAULTS, TaskName
 from churnsift.core.selection.prepare import make_rules
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
@@ -39,6 +38,8 @@ from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.table.splits.sampling import stratified_rows
 from churnsift.core.table.table import Table
+from churnsift.core.targets import TARGET_TYPES
+from churnsift.core.targets.base import TargetType
 
 SECONDS = 10.0  # for each method
 MOST_ATTRIBUTES = 10  # unless the settings give a cap
@@ -74,7 +75,7 @@ class MethodRun:
     ended: Literal["finished", "time limit", "stopped", "failed"]
     failure: str = ""
     restricted: bool = False  # some attributes were forbidden
-    task: TaskName = "classification"
+    task: TaskName = DEFAULTS.task
 
     @property
     def title(self) -> str:
@@ -96,6 +97,11 @@ class Comparison:
     test_rows: int
     notices: tuple[Notice, ...]
     lines: tuple[MethodRun, ...] = ()
+
+    @property
+    def target_type(self) -> TargetType:
+        """The kind of label, which the aim implies."""
+        return next(kind for kind in TARGET_TYPES.values() if self.aim in kind.aims)
 
     @property
     def methods(self) -> list[MethodRun]:
@@ -167,7 +173,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
     split = table.split
     parts = split.train, split.validation, split.test
     train, validation, test = (
-        rows[stratified_rows(table.churned[rows], MOST_ROWS, settings.seed, 100)] for rows in parts
+        rows[stratified_rows(table.strata[rows], MOST_ROWS, settings.seed, 100)] for rows in parts
     )
     if max(map(len, parts)) > MOST_ROWS:
         text = (
@@ -250,7 +256,7 @@ def compare(
     `known` are the lines of an earlier run with the same table, settings and seconds. Those that
     were not cut short by a stop or a failure are kept.
     """
-    settings, offered = settings.for_task(table.task), methods_for(table.task)
+    settings, offered = settings.for_task(table.options.task), methods_for(table.options.task)
     methods = list(offered) if methods is None else methods
     if unknown := [name for name in methods if name not in offered]:
         kind = " for this kind of label" * any(name in METHODS for name in unknown)
@@ -262,14 +268,16 @@ def compare(
     control = control or Control()
     load_kernels()
     task, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
-    bootstrap = PairedBootstrap(test.y, settings.seed, test.w, test.units, test.clusters)
+    bootstrap = PairedBootstrap(test, settings.seed, table.target_type)
     notices += _sampling(methods, len(task.dataset.train.y))
 
     def examine(task: Task, test: Sample, entry: Entry) -> Point:
         validation = task.dataset.validation
-        aim = judge(entry.scores(validation.x), validation).of(settings.metric)
+        metrics = table.target_type.metrics.evaluate(entry.scores(validation.x), validation)
         names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
-        return Point(entry.count, names, entry.setting, entry.proven, aim, tested)
+        return Point(
+            entry.count, names, entry.setting, entry.proven, metrics.of(settings.metric), tested
+        )
 
     kept = {line.method: line for line in known if line.complete}
     counts = counts_up_to(task.rules.most)
@@ -281,12 +289,14 @@ def compare(
     for done, method in enumerate(queue):
         if control.is_cancelled:
             break
-        control.report(f"Running {title_of(method, restricted, table.task)}", done / len(queue))
+        control.report(
+            f"Running {title_of(method, restricted, table.options.task)}", done / len(queue)
+        )
         own = task, test
         if RIVALS[method].needs_curves and settings.shape == "linear":
             own = _prepare(table, settings.replace(shape="curves"))[:2]
         line = _run(method, own[0], control, seconds, partial(examine, *own))
-        line = replace(line, restricted=restricted, task=table.task)
+        line = replace(line, restricted=restricted, task=table.options.task)
         result = replace(result, lines=(*result.lines, line))
         if on_line:
             on_line(result)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from churnsift.core.base.options import documented
-from churnsift.core.estimators.classifier import Classifier
+from churnsift.core.estimators.classifier import ClassifierEstimator
 from churnsift.core.estimators.regressor import LPSVR as LPSVR
 from churnsift.core.settings import Settings
 
@@ -17,7 +17,7 @@ _NOT_PARAMETERS = (
 
 
 @documented(Settings, *_NOT_PARAMETERS, "rule", "folds", "price", "exact_count")
-class LPSVM(Classifier):
+class LPSVM(ClassifierEstimator):
     """The set of attributes whose SVM fits best, for a price `c2` or a cap `max_attributes`.
 
     Parameters
@@ -86,7 +86,7 @@ class LPSVM(Classifier):
 
 
 @documented(Settings, *_NOT_PARAMETERS, "c2", "exact_count")
-class BilevelSVM(Classifier):
+class BilevelSVM(ClassifierEstimator):
     """The set of attributes whose SVM scores best on rows that are held out.
 
     After fitting, it has the same attributes as `LPSVM`.

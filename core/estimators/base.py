@@ -21,13 +21,14 @@ from churnsift.core.estimators.copies import distinct_rows
 from churnsift.core.io.grid import Sheet
 from churnsift.core.model.formula import Line
 from churnsift.core.report.text.summary import path_summary
+from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 from churnsift.core.study.workers import open_pool
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.load import type_frame
-from churnsift.core.table.splits.sampling import held_out_rows
+from churnsift.core.table.splits.sampling import held_out_rows, smallest_stratum
 from churnsift.core.table.table import Column, Split, Table
 
 
@@ -98,13 +99,13 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(x.shape[1])])
         return x.set_axis(list(names), axis="columns").reset_index(drop=True)
 
-    def _split(self, churned: Flags, holds_out: bool, seed: int) -> Split:
-        rows, share = np.arange(len(churned)), self.get_params()["validation_share"]
+    def _split(self, strata: Flags, holds_out: bool, seed: int) -> Split:
+        rows, share = np.arange(len(strata)), self.get_params()["validation_share"]
         if not 0 < share < 1:
             raise OptionError(f"validation_share cannot be {share}. Give a share between 0 and 1.")
-        if not holds_out or np.unique(churned, return_counts=True)[1].min() < 2:
+        if not holds_out or smallest_stratum(strata) < 2:
             return Split(rows, rows, rows[:0])
-        validation = held_out_rows(churned, share, seed)
+        validation = held_out_rows(strata, share, seed)
         return Split(np.setdiff1d(rows, validation), validation, rows[:0])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -133,18 +134,17 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
             raise TableError("X holds only free text. Give it numbers, dates or categories.")
         rows, weights = distinct_rows(sheet.frame[usable], outcomes, weights)
         typed, outcomes = sheet.frame.iloc[rows].reset_index(drop=True), outcomes[rows]
-        churned = outcomes.astype(bool) & (not settings.is_regression)
-        split = self._split(churned, holds_out, seed)
+        split = self._split(settings.target_type.labels.strata(outcomes), holds_out, seed)
         table = Table(
             "X",
             typed,
             _columns(sheet),
             target,
-            churned,
+            outcomes,
             split,
             np.arange(len(typed)),
             weights=weights,
-            amounts=outcomes.astype(float) if settings.is_regression else None,
+            options=TableOptions(task=settings.task),
         )
         jobs = n_jobs if (n_jobs := parameters["n_jobs"]) and n_jobs > 0 else None
         study = Study(table, settings, auto=auto)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import PositiveFloat
+from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -13,8 +14,8 @@ from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.estimators.base import Estimator
-from churnsift.core.estimators.sigmoid import Sigmoid, fit_sigmoid
 from churnsift.core.features.folds import fold_rows, known_rows
+from churnsift.core.model.calibration import platt_line
 from churnsift.core.settings import Settings
 from churnsift.core.study.refit import FOLDS, fold_fits, out_of_fold, scores_of
 from churnsift.core.study.result import Result
@@ -27,8 +28,8 @@ from churnsift.core.table.table import Split
 MOST_ROWS = 10_000  # a sample of this many settles the sigmoid's two numbers
 
 
-def _sigmoid(result: Result) -> Sigmoid:
-    """From scores out of fold, if there are rows enough for folds."""
+def _log_odds_line(result: Result) -> tuple[float, float]:
+    """Platt's offset and slope, from scores out of fold if there are rows enough for folds."""
     table, known = result.table, known_rows(result.table)
     rows = known[even_rows(table.churned[known], MOST_ROWS)]
     if result.attributes and np.bincount(table.churned[rows], minlength=2).min() > 1:
@@ -37,7 +38,7 @@ def _sigmoid(result: Result) -> Sigmoid:
         rows, scores = out_of_fold(result, fold_fits(result, pairs, Control()))
     else:
         scores = scores_of(result, result.formula, rows)
-    return fit_sigmoid(scores, table.churned[rows], table.weights_of(rows))
+    return platt_line(scores, table.churned[rows], table.weights_of(rows))
 
 
 class _WeightedSettings(Settings):
@@ -49,7 +50,7 @@ class _WeightedSettings(Settings):
         return replace(super().svm(training_size), class_costs=self.class_costs)
 
 
-class Classifier(ClassifierMixin, Estimator):
+class ClassifierEstimator(ClassifierMixin, Estimator):
     """A high score means `classes_[1]`."""
 
     def __sklearn_tags__(self) -> Any:
@@ -68,8 +69,6 @@ class Classifier(ClassifierMixin, Estimator):
         return Target("y", str(self.classes_[1])), codes == 1
 
     def _settings(self, given: dict[str, Any]) -> Settings:
-        if given.get("metric") == "r2":
-            raise OptionError("R² is for predicting a number. Use LPSVR.", "metric")
         if not isinstance(weights := given.get("class_weight"), str):
             if strange := [key for key in weights or {} if key not in self.classes_.tolist()]:
                 raise OptionError(
@@ -78,11 +77,14 @@ class Classifier(ClassifierMixin, Estimator):
                 )
             given["class_costs"] = [(weights or {}).get(label, 1.0) for label in self.classes_]
             given["class_weight"] = "none"
-        return _WeightedSettings.checked(**given)
+        settings = _WeightedSettings.checked(**given)
+        if settings.metric != given.get("metric", settings.metric):  # it does not suit classes
+            raise OptionError("R² is for predicting a number. Use LPSVR.", "metric")
+        return settings
 
     def _calibrate(self, result: Result) -> None:
         with one_blas_thread():
-            self._sigmoid = _sigmoid(result)
+            self._offset, self._slope = _log_odds_line(result)
 
     @property
     def coef_(self) -> Floats:
@@ -108,5 +110,5 @@ class Classifier(ClassifierMixin, Estimator):
         """For each row of `X`, the probability of each class. It undoes the class weights, so
         `predict` may flag a row whose probability of `classes_[1]` is below a half."""
         scores = self.decision_function(X)
-        risks = self._sigmoid(scores)
+        risks = expit(self._offset + self._slope * scores)
         return np.column_stack([1 - risks, risks])

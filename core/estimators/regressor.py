@@ -8,11 +8,12 @@ from sklearn.utils import check_array
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.options import documented
 from churnsift.core.estimators.base import Estimator
-from churnsift.core.settings import OF_A_NUMBER, Settings
+from churnsift.core.settings import Settings
 from churnsift.core.table.labels.target import Target
+from churnsift.core.targets.number import NUMBER
 
 
-@documented(Settings, *OF_A_NUMBER, "method", "seed", "task", "exact_count")
+@documented(Settings, *NUMBER.fixed_settings, "method", "seed", "task", "exact_count")
 class LPSVR(RegressorMixin, Estimator):
     """The set of attributes whose support vector regression fits best, for a price or a cap.
 
@@ -82,7 +83,7 @@ class LPSVR(RegressorMixin, Estimator):
         return Target("y"), check_array(y, ensure_2d=False, dtype=float, input_name="y")
 
     def _settings(self, given: dict[str, Any]) -> Settings:
-        return Settings.checked(**given, task="regression")
+        return Settings.checked(**given, task=NUMBER.task)
 
     @property
     def coef_(self) -> Floats:

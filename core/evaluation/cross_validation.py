@@ -16,8 +16,7 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.features.dataset import Dataset, RowPair, make_dataset
 from churnsift.core.features.encoding import Preparation
 from churnsift.core.features.folds import tuning_fold_rows
-from churnsift.core.metrics import Estimate, auc
-from churnsift.core.regression_scores import r2
+from churnsift.core.metrics.base import Estimate
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.prepare import make_rules
@@ -26,7 +25,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import Solver
-from churnsift.core.table.splits.sampling import even_rows
+from churnsift.core.table.splits.sampling import even_rows, smallest_stratum
 from churnsift.core.table.table import Table
 
 FOLDS, FEWEST_FOLDS = 5, 2
@@ -78,7 +77,7 @@ class GridPoint:
 
 
 def _fold_dataset(table: Table, preparation: Preparation, pair: RowPair) -> Dataset:
-    fit, held = (rows[even_rows(table.churned[rows], MOST_ROWS)] for rows in pair)
+    fit, held = (rows[even_rows(table.strata[rows], MOST_ROWS)] for rows in pair)
     return make_dataset(table, preparation, (fit, held))
 
 
@@ -113,12 +112,12 @@ class _Folds:
 def _held_out_skill(task: Task, rough: Solver, attributes: Subset) -> Estimate:
     held = task.dataset.validation
     scores = rough.refit(attributes).scores(held.encoded)
-    if held.units:
-        return r2(scores, held.y, held.weights, held.clusters)
-    # The hinge can give many rows one score, on the margin. A rough fit would rank those.
-    if task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED:
+    kind = task.settings.target_type
+    # The hinge can give many rows one score, on the margin, which a rough fit would rank.
+    is_crowded = task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED
+    if kind.primary_metric == "auc" and is_crowded:
         scores = task.solver.at_c1(rough.svm.c1).refit(attributes).scores(held.encoded)
-    return auc(scores, held.y, held.w, held.clusters)
+    return kind.metrics.primary(scores, held)
 
 
 def _fold_paths(folds: _Folds, item: tuple[Sequence[Settings], int]) -> list[FoldPath]:
@@ -146,9 +145,8 @@ def _enough_folds(table: Table, seed: int) -> list[RowPair]:
     """Forward folds come newest first: those have the most rows, and are most like the future."""
     pairs = tuning_fold_rows(table, FOLDS, seed)[::-1]
     for count in range(FEWEST_FOLDS, len(pairs)):
-        churned = table.churned[np.concatenate([held for _, held in pairs[:count]])]
-        rarer = min(churned.sum(), (~churned).sum())
-        if len(churned) >= ENOUGH_ROWS and (table.is_regression or rarer >= ENOUGH_OF_A_CLASS):
+        strata = table.strata[np.concatenate([held for _, held in pairs[:count]])]
+        if len(strata) >= ENOUGH_ROWS and smallest_stratum(strata) >= ENOUGH_OF_A_CLASS:
             return pairs[:count]
     return pairs
 
@@ -168,7 +166,7 @@ class CrossValidation:
     def least_error(self) -> float:
         """A floor for the standard error of a skill: on a few rows, the usual estimate can be 0."""
         held = np.concatenate([rows for _, rows in self._folds.pairs])
-        return 1 / int(np.unique(self._folds.table.churned[held], return_counts=True)[1].min())
+        return 1 / smallest_stratum(self._folds.table.strata[held])
 
     def trials(self, families: Sequence[Sequence[Settings]], text: str) -> list[GridPoint]:
         """A trial for each of the settings, where those of a family differ only in C1. If the

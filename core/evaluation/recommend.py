@@ -60,7 +60,7 @@ class Recommendation:
                 f"Cross-validation {why} result, so this model has curves and the squared loss, "
                 "which suit most tables."
             )
-        score = f"{self.settings.skill} {self.skill:.3f}"
+        score = f"{self.settings.target_type.primary_name} {self.skill:.3f}"
         text = f"Cross-validation chose {in_words(parts)}: {score} on folds"
         if not math.isnan(self.published_skill):
             text += f", against {self.published_skill:.3f} as published"
@@ -93,7 +93,7 @@ def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> S
     cap = settings.max_attributes
     if shape == "pairs":
         cap = max(min(cap or PAIRED_IN_FOLDS, PAIRED_IN_FOLDS), len(settings.require))
-    is_default = settings.is_regression and settings.epsilon == EPSILON
+    is_default = settings.target_type.uses("epsilon") and settings.epsilon == EPSILON
     return settings.replace(
         loss="squared",
         shape=shape,
@@ -148,7 +148,7 @@ def _choose(
     only where it is ahead of every plainer model with as many attributes or fewer."""
     leader = max(trials, key=lambda trial: trial.best)
     error = max(leader.error(max(leader.capacities, key=leader.skill)), least_error)
-    chance = 0.0 if table.is_regression else 0.5
+    chance = table.target_type.chance
     if leader.best < chance + BEYOND_LUCK * error:
         return _without_signal(min(trials, key=_plainness), chance, error)
     noise, options = NOISE * error, list[_Option]()
@@ -203,7 +203,7 @@ def _placed(table: Table, settings: Settings, option: _Option, control: Control)
 def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
     """The rules, the cap and the class weights stay as they are. Nothing here depends on the clock,
     unless `control` ends: the choice is then among the models that finished their folds."""
-    settings = settings.for_task(table.task)
+    settings = settings.for_task(table.options.task)
     make_rules(table, [c.name for c in table.attributes], settings)  # to refuse a conflict now
     published = as_published(settings).replace(max_attributes=settings.max_attributes)
     trying = control.within(0.8 * control.seconds_left)  # the rest is for finding C2

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
-from churnsift.core.metrics import SHARES
+from churnsift.core.metrics.base import SHARES
 from churnsift.core.selection.bilevel.search import describe_worth
 from churnsift.core.selection.methods import select
 from churnsift.core.selection.rules import Rules
@@ -78,8 +78,11 @@ def cost_of_rules(task: Task, own: Selection, free: Reselection) -> str:
     if task.settings.is_bilevel:
         aim, ours, theirs = describe_worth(task), own.certificate.value, free.value
     else:
-        aim, ours = f"validation {task.settings.skill}", own.model.validation.skill.value
-        theirs = free.model.validation.skill.value
+        aim, ours = (
+            f"validation {task.settings.target_type.primary_name}",
+            own.model.validation.primary.value,
+        )
+        theirs = free.model.validation.primary.value
     is_share = task.settings.is_bilevel and task.settings.metric in SHARES
     shown, gap = "{:.1%}" if is_share else "{:.3f}", theirs - ours
     if not free.complete:

@@ -9,12 +9,11 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import pick
-from churnsift.core.features.bends import with_bends
-from churnsift.core.features.encoding import Encoding, NumberCode, Preparation
+from churnsift.core.features.encoding import Encoding, Preparation
 from churnsift.core.features.packed import Encoded, Packed, some_rows
 from churnsift.core.schema.notation import Notation
 from churnsift.core.table.table import Table
-from churnsift.core.table.values.numeric import Units, as_numbers
+from churnsift.core.table.values.numeric import Units
 from churnsift.core.table.values.odd_values import Oddities
 
 RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to judge on
@@ -69,23 +68,8 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
     x = encoding.encode(_cells(table, encoding.names, rows))
-    w, clusters = table.weights_of(rows), table.clusters_of(rows)
-    if (units := encoding.units) and table.amounts is not None:
-        return Sample(x, units.standard(table.amounts[rows]), w, units, clusters)
-    return Sample(x, np.where(table.churned[rows], 1.0, -1.0), w, None, clusters)
-
-
-def _for_a_number(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
-    units, w = table.units_of(rows), table.weights_of(rows)
-    assert units and table.amounts is not None
-    y, w = units.standard(table.amounts[rows]), np.ones(len(rows)) if w is None else w
-    codes = (
-        with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
-        if isinstance(code, NumberCode) and code.knots
-        else code
-        for code in encoding.codes
-    )
-    return Encoding(tuple(codes), units)
+    y = table.target_type.labels.response(table.outcomes[rows], encoding)
+    return Sample(x, y, table.weights_of(rows), encoding.units, table.clusters_of(rows))
 
 
 def make_dataset(
@@ -101,7 +85,6 @@ def make_dataset(
     encoding = Encoding.learn(
         _cells(table, names, train), preparation, table.weights_of(train), odd
     )
-    if table.is_regression:
-        encoding = _for_a_number(encoding, table, train)
+    encoding = table.target_type.labels.adapt_encoding(encoding, table, train)
     samples = encode(table, encoding, train), encode(table, encoding, validation)
     return Dataset(encoding, *samples, {c.name: c.notation for c in table.attributes})

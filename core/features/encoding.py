@@ -219,6 +219,11 @@ class Encoding:
         """Attribute j owns columns starts[j] to starts[j + 1]."""
         return np.cumsum([0] + [len(code.labels) for code in self.codes])
 
+    @property
+    def score_unit(self) -> float:
+        """What one point of a fit's score is worth in the label's own units."""
+        return self.units.spread if self.units else 1.0
+
     def span(self, attribute: int) -> slice:
         return slice(self.starts[attribute], self.starts[attribute + 1])
 

@@ -12,7 +12,11 @@ import pandas as pd
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.features.dataset import RowPair
-from churnsift.core.table.splits.sampling import stratified_rows
+from churnsift.core.table.splits.sampling import (
+    has_every_stratum,
+    smallest_stratum,
+    stratified_rows,
+)
 from churnsift.core.table.table import Table
 
 FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
@@ -26,9 +30,7 @@ def known_rows(table: Table) -> Ints:
 
 
 def _is_usable(table: Table, pair: RowPair) -> bool:
-    if table.is_regression:
-        return all(map(len, pair))
-    return all(0 < table.churned[part].sum() < len(part) for part in pair)
+    return all(has_every_stratum(table.strata, part) for part in pair)
 
 
 def _forward(table: Table, count: int) -> list[RowPair]:
@@ -59,7 +61,7 @@ def halves(table: Table, seed: int) -> list[RowPair]:
         return fold_rows(table, 2, seed)
 
     def half(rows: Ints, seed: int) -> Ints:
-        return rows[stratified_rows(table.churned[rows], max(len(rows) // 2, 2), seed)]
+        return rows[stratified_rows(table.strata[rows], max(len(rows) // 2, 2), seed)]
 
     split = table.split
     return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
@@ -103,13 +105,13 @@ def tuning_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
     if groups is None or table.split.runs_forward:
         return fold_rows(table, count, seed)
     group = np.unique(groups[rows], return_inverse=True)[1]
-    has_left = np.bincount(group, table.churned[rows]) > 0
-    if min(np.unique(has_left, return_counts=True)[1]) < MANY_GROUPS:
+    group_strata = np.bincount(group, table.strata[rows]) > 0
+    if smallest_stratum(group_strata) < MANY_GROUPS:
         return fold_rows(table, count, seed)
     from sklearn.model_selection import StratifiedKFold
 
     splitter = StratifiedKFold(count, shuffle=True, random_state=seed % 2**32)
-    held = (np.isin(group, own) for _, own in splitter.split(has_left, has_left))
+    held = (np.isin(group, own) for _, own in splitter.split(group_strata, group_strata))
     return [(rows[~own], rows[own]) for own in held]
 
 
@@ -120,16 +122,15 @@ def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     rows = known_rows(table)
-    churned = table.churned[rows]
+    strata = table.strata[rows]
     groups = None if table.split.groups is None else table.split.groups[rows]
     units = rows if groups is None else groups
-    classes = [~churned] if table.is_regression else [churned, ~churned]
-    smallest = min(len(np.unique(units[own])) for own in classes)
+    smallest = min(len(np.unique(units[strata == stratum])) for stratum in np.unique(strata))
     for folds in range(min(count, smallest), 1, -1):
         kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         splitter = kind(folds, shuffle=True, random_state=seed % 2**32)
-        pairs = [(rows[fit], rows[held]) for fit, held in splitter.split(rows, churned, groups)]
+        pairs = [(rows[fit], rows[held]) for fit, held in splitter.split(rows, strata, groups)]
         if all(_is_usable(table, pair) for pair in pairs):
             return pairs
-    who = "customers" if table.is_regression else "churners or stayers"
+    who = table.target_type.wording.FOLD_MEMBERS
     raise TableError(f"There are too few {who} to make folds. Use a larger table.")

@@ -5,6 +5,7 @@ knots this is Platt scaling. It is fitted without class weights, which undoes th
 """
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -13,12 +14,14 @@ from pydantic import Field, model_validator
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows
+from churnsift.core.metrics.base import Z
 
 Rate = Annotated[float, Field(gt=0, lt=1)]
 
 PIECES = (1, 2, 3, 5)
 ROWS_A_PIECE = 25  # of the smaller class
 NARROWEST = 0.05  # piece, in standard deviations: closer scores differ only by their fold
+FLATTEST = 1e-3  # slope of a line that must keep the order of the scores
 
 
 def logit(rate: float) -> float:
@@ -61,24 +64,39 @@ class Calibration(Record):
         return float(np.interp(wanted, self.log_odds, self.knots))
 
 
-def _fit(scores: Floats, targets: Floats, shares: Floats, knots: Floats) -> tuple[float, Floats]:
-    """The mean log loss, and each knot's log-odds. scikit-learn cannot keep slopes positive."""
+def _logistic_fit(
+    x: Floats,
+    targets: Floats,
+    shares: Floats,
+    lowest: Sequence[float | None],
+    ridge: Floats | float = 0.0,
+) -> tuple[float, Floats]:
+    """The mean log loss and the coefficients of a logistic regression, whose coefficients are no
+    lower than `lowest`. scikit-learn has no such bounds."""
     from scipy.optimize import minimize
     from scipy.special import expit
 
+    def log_loss(theta: Floats) -> float:
+        return float(shares @ (np.logaddexp(0, z := x @ theta) - targets * z))
+
+    def objective(theta: Floats) -> tuple[float, Floats]:
+        gradient = shares * (expit(x @ theta) - targets) @ x + ridge * theta
+        return log_loss(theta) + float(ridge * theta @ theta) / 2, gradient
+
+    start = np.array([logit(float(shares @ targets)), *np.zeros(x.shape[1] - 1)])
+    bounds = [(low, None) for low in lowest]
+    theta = minimize(objective, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-11).x
+    return log_loss(theta), theta
+
+
+def _fit(scores: Floats, targets: Floats, shares: Floats, knots: Floats) -> tuple[float, Floats]:
+    """The mean log loss of a rising curve with these knots, and each knot's log-odds."""
     ramps = np.clip((scores[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
     centre, size = ramps.mean(axis=0), ramps.std(axis=0)
     x = np.column_stack([np.ones(len(scores)), (ramps - centre) / size])
-
-    def loss(theta: Floats) -> tuple[float, Floats]:
-        z = x @ theta
-        return float(shares @ (np.logaddexp(0, z) - targets * z)), shares * (expit(z) - targets) @ x
-
-    start = np.array([logit(float(shares @ targets)), *np.zeros(len(size))])
-    bounds = [(None, None), *[(0, None)] * len(size)]
-    found = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-11)
-    rises = found.x[1:] / size
-    return found.fun, np.cumsum([found.x[0] - rises @ centre, *rises])
+    loss, theta = _logistic_fit(x, targets, shares, [None, *np.zeros(len(size))])
+    rises = theta[1:] / size
+    return loss, np.cumsum([theta[0] - rises @ centre, *rises])
 
 
 def _knots(scores: Floats, pieces: int) -> Floats:
@@ -89,7 +107,7 @@ def _knots(scores: Floats, pieces: int) -> Floats:
     return np.array([*knots, scores.max()])
 
 
-def softened(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
+def _softened(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
     """Platt's labels, which keep risks away from 0 and 1; and each row's share of the weight."""
     w = np.ones(len(churned)) if w is None else w * len(w) / w.sum()
     churners, stayers = w[churned].sum(), w[~churned].sum()
@@ -98,7 +116,7 @@ def softened(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
 
 def calibrate(scores: Floats, churned: Flags, w: Floats | None = None) -> Calibration:
     """`scores` are out of fold. A bend is kept only if it clearly improves the fit."""
-    rate, (targets, shares) = float(np.average(churned, weights=w)), softened(churned, w)
+    rate, (targets, shares) = float(np.average(churned, weights=w)), _softened(churned, w)
     if np.ptp(scores) < 1e-6:
         return Calibration(knots=(0.0,), log_odds=(logit(rate),), churn_rate=rate)
     most, fits = max(1, min(churned.sum(), (~churned).sum()) // ROWS_A_PIECE), []
@@ -108,3 +126,17 @@ def calibrate(scores: Floats, churned: Flags, w: Floats | None = None) -> Calibr
         fits.append((loss * rows + 2 * len(knots), knots.tolist(), log_odds.tolist()))
     _, at, heights = min(fits)
     return Calibration(knots=tuple(at), log_odds=tuple(heights), churn_rate=rate)
+
+
+def platt_line(scores: Floats, churned: Flags, w: Floats | None) -> tuple[float, float]:
+    """The offset and slope of log-odds that are one line without ends, and so tie no two scores.
+
+    A score of zero stays an even chance, unless the rows clearly say otherwise.
+    """
+    (targets, shares), rows = _softened(churned, w), len(scores)
+    x, ridge = np.column_stack([np.ones(rows), scores]), np.array([0.0, 1 / rows])
+    loss, (offset, slope) = _logistic_fit(x, targets, shares, [None, FLATTEST], ridge)
+    plain_loss, (_, plain_slope) = _logistic_fit(
+        x * [0, 1], targets, shares, [None, FLATTEST], ridge
+    )
+    return (offset, slope) if 2 * rows * (plain_loss - loss) > Z**2 else (0.0, plain_slope)

@@ -9,7 +9,14 @@ from pydantic import Field, PositiveInt, model_validator
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import row_squares
-from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share, tally, tally_squares
+from churnsift.core.metrics.base import Estimate, share
+from churnsift.core.metrics.classification import (
+    ClassificationMetrics,
+    auc,
+    score_groups,
+    tally,
+    tally_squares,
+)
 from churnsift.core.model.calibration import Calibration, Rate
 
 BANDS = 20
@@ -36,7 +43,7 @@ class Evidence(Record):
     missed: Count
     false_alarms: Count
     spared: Count
-    squares: tuple[Count, Count, Count, Count]  # as in `Scores`
+    squares: tuple[Count, Count, Count, Count]  # as in `ClassificationMetrics`
     rows: PositiveInt
     correct: Annotated[int, Field(ge=0)]
     auc: Estimate
@@ -60,9 +67,9 @@ class Evidence(Record):
         return self
 
     @property
-    def scores(self) -> Scores:
+    def scores(self) -> ClassificationMetrics:
         counts = self.caught, self.missed, self.false_alarms, self.spared
-        return Scores(*counts, self.squares, self.rows, self.correct, self.auc)
+        return ClassificationMetrics(*counts, self.squares, self.rows, self.correct, self.auc)
 
     def gains(self, base_rate: Rate | None = None) -> pd.DataFrame:
         """Going down the ranking: the shares `contacted` and `reached`, and their ratio `lift`."""

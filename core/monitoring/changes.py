@@ -14,7 +14,7 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.weighted import pick
 from churnsift.core.model.baseline import sums_by
 from churnsift.core.model.bins import FEWEST
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.review import Segments, earlier_sums, miss_chance, trained_rows
 
 OVERALL, SEGMENTS = 0.005, 0.02  # the error rates
@@ -56,7 +56,7 @@ def levelled(log_odds: Floats, rate: float, w: Floats | None) -> float:
 class SegmentSearch:
     """Everyone, and then every segment of every column, side by side."""
 
-    def __init__(self, scored: Scored, columns: Sequence[Segments]) -> None:
+    def __init__(self, scored: RiskScores, columns: Sequence[Segments]) -> None:
         self._scored, baseline, learnt = scored, scored.model.baseline, scored.model.origin.rows
         self._codes = {"": np.zeros(len(scored.frame), np.int64)}
         self._codes |= {own.bins.name: own.codes for own in columns}

@@ -14,11 +14,12 @@ from scipy.special import logit, ndtr
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.ranking import auc_of_groups
-from churnsift.core.metrics import Estimate, Z, score_groups
+from churnsift.core.metrics.base import Estimate, Z
+from churnsift.core.metrics.classification import score_groups
 from churnsift.core.model.baseline import Slope, fit_slopes, parts_of, sums_by
 from churnsift.core.model.bins import FEWEST
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.changes import EVERYONE, Place, SegmentSearch, levelled
 from churnsift.core.monitoring.review import Segments, usable_segments
 
@@ -31,7 +32,7 @@ Verdict = Literal["holds", "drifted", "worse"]
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    scored: Scored  # the rows that were judged
+    scored: RiskScores  # the rows that were judged
     auc: Estimate
     expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
@@ -48,7 +49,7 @@ class Check:
         return "drifted" if self.changed or self.scored.drifted else "holds"
 
 
-def _expected_auc(scored: Scored) -> float:
+def _expected_auc(scored: RiskScores) -> float:
     """AUC depends on the customers too: among last quarter's stayers, whose risks are more alike,
     a model that is exactly right scores lower. This is the model-based concordance."""
     w = np.ones(len(scored.frame)) if scored.weights is None else scored.weights
@@ -67,7 +68,7 @@ def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
 
 
 def _faded(
-    scored: Scored, level: float
+    scored: RiskScores, level: float
 ) -> tuple[dict[str | None, float], dict[str | None, Floats]]:
     """The attributes that have lost much of their slope, and what that takes off the log-odds."""
     model, faded, loss = scored.model, dict[str | None, float](), dict[str | None, Floats]()
@@ -92,7 +93,7 @@ def _faded(
     return faded, loss
 
 
-def _is_the_label(scored: Scored, own: Segments) -> bool:
+def _is_the_label(scored: RiskScores, own: Segments) -> bool:
     """A column that is filled in once a customer has left, such as their reason."""
     rows, churners, expected = sums_by(
         own.codes, own.bins.size, scored.left, scored.probabilities, None
@@ -102,7 +103,7 @@ def _is_the_label(scored: Scored, own: Segments) -> bool:
 
 
 def _explain(
-    scored: Scored, search: SegmentSearch, apart: Sequence[str]
+    scored: RiskScores, search: SegmentSearch, apart: Sequence[str]
 ) -> tuple[dict[str | None, float], tuple[Place, ...]]:
     """A faded attribute shows in segments, and a changed segment flattens slopes, so each is
     judged with the other allowed for."""
@@ -124,7 +125,7 @@ def _explain(
     return still, changes({name: losses[name] for name in still})
 
 
-def check(scored: Scored, segments: Sequence[str] = ()) -> Check:
+def check(scored: RiskScores, segments: Sequence[str] = ()) -> Check:
     """Without `segments`, every usable column of the file is searched."""
     scored, model = labelled(scored), scored.model
     if segments:

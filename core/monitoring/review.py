@@ -14,11 +14,12 @@ from scipy import special, stats
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.base.weighted import effective_size, pick, row_squares
-from churnsift.core.metrics import Estimate, auc, share
+from churnsift.core.metrics.base import Estimate, share
+from churnsift.core.metrics.classification import auc
 from churnsift.core.model.baseline import BINS, makes_segments, sums_by
 from churnsift.core.model.bins import FEWEST, MOST_LEVELS, Bins, make_bins
 from churnsift.core.model.evidence import above
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.names import find_column, matching
 from churnsift.core.schema.notation import Notation
 from churnsift.core.table.roles.roles import guess_role
@@ -37,7 +38,7 @@ class Segments:
     codes: Ints
 
     @classmethod
-    def of(cls, scored: Scored, wanted: str) -> Self:
+    def of(cls, scored: RiskScores, wanted: str) -> Self:
         """Cut as the model's table was, if that had the column."""
         name = find_column(wanted, scored.columns, "segment")
         baseline = scored.model.baseline
@@ -56,7 +57,7 @@ class Segments:
         return cls(bins, bins.codes(values))
 
     @classmethod
-    def chosen(cls, scored: Scored, wanted: str) -> Self:
+    def chosen(cls, scored: RiskScores, wanted: str) -> Self:
         """As `of`, for a column that the user named."""
         if matching(wanted, [scored.model.origin.target.column]):
             raise OptionError(
@@ -71,19 +72,19 @@ class Segments:
         return own
 
 
-def _found(names: Iterable[str | None], scored: Scored) -> list[str]:
+def _found(names: Iterable[str | None], scored: RiskScores) -> list[str]:
     """As the file spells them."""
     return [own for name in filter(None, names) for own in matching(name, scored.columns)]
 
 
-def candidates(scored: Scored) -> list[str]:
+def candidates(scored: RiskScores) -> list[str]:
     """The file's columns that may make segments."""
     origin, weight = scored.model.origin, scored.model.table_options.weight
     barred = _found([origin.target.column, origin.identifier, origin.dated_by, weight], scored)
     return [name for name in scored.columns if name not in barred]
 
 
-def default_columns(scored: Scored) -> list[str]:
+def default_columns(scored: RiskScores) -> list[str]:
     """A few of the model's table's categories or, without any, its strongest attribute."""
     model = scored.model
     every = [own.bins for own in model.baseline.columns] if model.baseline else []
@@ -91,13 +92,13 @@ def default_columns(scored: Scored) -> list[str]:
     return (_found(few, scored) or _found(model.attributes[:1], scored))[:3]
 
 
-def main_column(scored: Scored) -> list[str]:
+def main_column(scored: RiskScores) -> list[str]:
     """For what is at risk. By a column that the model lacks, risks would mostly show its errors."""
     kinds = scored.model.formula.inputs
     return _found(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
 
-def usable_segments(scored: Scored) -> Iterator[Segments]:
+def usable_segments(scored: RiskScores) -> Iterator[Segments]:
     """Without what the model's table left out, identifiers, and what cannot be read unasked."""
     baseline = scored.model.baseline
     left_out = _found(baseline.left_out if baseline else (), scored)
@@ -147,24 +148,26 @@ def miss_chance(sums: Floats, trained: Floats | float = math.inf) -> Floats:
     return np.minimum(2 * np.minimum(more, fewer), 1.0)
 
 
-def _weights(scored: Scored, rows: Flags) -> tuple[Floats, Ints | None]:
+def _weights(scored: RiskScores, rows: Flags) -> tuple[Floats, Ints | None]:
     """Of these rows, and which of them are one piece of evidence."""
     w = np.ones(rows.sum()) if scored.weights is None else scored.weights[rows]
     return w, pick(scored.dependent_rows, rows)
 
 
-def _effective(rows: Flags, scored: Scored) -> float:
+def _effective(rows: Flags, scored: RiskScores) -> float:
     return effective_size(*_weights(scored, rows))
 
 
-def _share(hits: Flags, among: Flags, scored: Scored) -> Estimate | None:
+def _share(hits: Flags, among: Flags, scored: RiskScores) -> Estimate | None:
     if not among.any():
         return None
     w, clusters = _weights(scored, among)
     return share(float(w @ hits[among]), float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
-def _share_chance(hits: Flags, among: Flags, inside: Flags, scored: Scored) -> tuple[float, bool]:
+def _share_chance(
+    hits: Flags, among: Flags, inside: Flags, scored: RiskScores
+) -> tuple[float, bool]:
     """Fisher's exact test of a segment against the others, and whether its share is the higher."""
     table = []
     for rows in (among & inside, among & ~inside):
@@ -187,7 +190,7 @@ def _auc_chance(own: Estimate, rest: Estimate, churners: float, stayers: float) 
     return math.erfc(abs(own.value - rest.value) / error / math.sqrt(2))
 
 
-def measure(scored: Scored, segments: Segments) -> list[Segment]:
+def measure(scored: RiskScores, segments: Segments) -> list[Segment]:
     """Every row of `scored` has an outcome. A segment of a few customers would tell theirs, and is
     left out."""
     churned, w, risks = scored.left, scored.weights, scored.probabilities
@@ -211,7 +214,7 @@ def measure(scored: Scored, segments: Segments) -> list[Segment]:
     return found
 
 
-def review(scored: Scored, segments: Segments) -> list[Segment]:
+def review(scored: RiskScores, segments: Segments) -> list[Segment]:
     """As `measure`, with the gaps."""
     churned, w, measured = scored.left, scored.weights, measure(scored, segments)
     flags, y = above(scored.scores, scored.model.cut_off), np.where(churned, 1.0, -1.0)
@@ -235,7 +238,7 @@ def review(scored: Scored, segments: Segments) -> list[Segment]:
     return found
 
 
-def trained_rows(scored: Scored, bins: Bins) -> Floats:
+def trained_rows(scored: RiskScores, bins: Bins) -> Floats:
     """The rows that each segment's expected churn rests on: its own, if it is an attribute's."""
     model = scored.model
     rows = np.full(bins.size, float(model.origin.rows))
@@ -245,7 +248,7 @@ def trained_rows(scored: Scored, bins: Bins) -> Floats:
     return rows
 
 
-def earlier_sums(scored: Scored, bins: Bins) -> Floats:
+def earlier_sums(scored: RiskScores, bins: Bins) -> Floats:
     """The baseline's sums for these bins, and 0 for those that it lacks."""
     sums, baseline = np.zeros((3, bins.size)), scored.model.baseline
     if baseline and (own := baseline.of(bins.name)):

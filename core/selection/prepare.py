@@ -53,9 +53,8 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
 
 def _check_method(rules: Rules, settings: Settings) -> None:
     remedy = "Use lp-svm or bilevel, or"
-    if settings.is_regression and settings.method == "bilevel-kkt":
-        text = f"{settings.method} counts rows that are right, so it predicts no number."
-        raise OptionError(f"{text} Use lp-svm or bilevel.", "method")
+    if settings.method == "bilevel-kkt" and (reason := settings.target_type.lacks.get("kkt")):
+        raise OptionError(f"{reason} Use lp-svm or bilevel.", "method")
     if settings.shape == "pairs" and settings.method not in ("lp-svm", "bilevel"):
         raise OptionError(f"{settings.method} has no pairs. {remedy} curves.", "method", "shape")
     if rules.directions.any() and settings.method == "bilevel-kkt":
@@ -103,7 +102,7 @@ def _check(rules: Rules, names: Sequence[str]) -> None:
 
 def make_task(table: Table, settings: Settings, dataset: Dataset | None = None) -> Task:
     """`dataset` saves encoding the table again, when only other settings have changed."""
-    settings = settings.for_task(table.task)
+    settings = settings.for_task(table.options.task)
     dataset = dataset or make_dataset(table, settings.preparation)
     folds: list[Dataset] = []
     if settings.method == "bilevel" and settings.folds > 1:

@@ -13,8 +13,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.features.bases import bases_of
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.packed import Packed
-from churnsift.core.metrics import fewest_as_good
-from churnsift.core.regression_scores import Judged, judge
+from churnsift.core.metrics.base import Metrics, fewest_as_good
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
@@ -36,7 +35,7 @@ class Candidate:
 
     attributes: Subset
     fit: Fit
-    validation: Judged
+    validation: Metrics
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class Task:
     # a slider does not repeat their searches.
     selections: dict[Hashable, tuple[Selection, float]] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
-    _training: dict[Candidate, Judged] = field(default_factory=dict, init=False)
+    _training: dict[Candidate, Metrics] = field(default_factory=dict, init=False)
 
     @cached_property
     def svm(self) -> Svm:
@@ -127,10 +126,12 @@ class Task:
         task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
         return task
 
-    def scores_on(self, rows: Sample, fit: Fit) -> Judged:
-        return judge(fit.scores(rows.encoded), rows, self.settings.rule)
+    def scores_on(self, rows: Sample, fit: Fit) -> Metrics:
+        return self.settings.target_type.metrics.evaluate(
+            fit.scores(rows.encoded), rows, self.settings.rule
+        )
 
-    def training_scores(self, model: Candidate) -> Judged:
+    def training_scores(self, model: Candidate) -> Metrics:
         if model not in self._training:
             self._training[model] = self.scores_on(self.dataset.train, model.fit)
         return self._training[model]

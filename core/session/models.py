@@ -8,9 +8,10 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 from churnsift.core.base.errors import OptionError
-from churnsift.core.model.final import check_base_rate
-from churnsift.core.saved_model import AnyModel, SavedModel
+from churnsift.core.model.classifier import check_base_rate
+from churnsift.core.saved_model import SavedModel
 from churnsift.core.session.uploads import Upload
+from churnsift.core.targets.base import TargetType
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
     from churnsift.core.study.result import Result
@@ -27,7 +28,7 @@ class NamedModel:
     name: str
     result: "Result | None" = None
     upload: Upload | None = None
-    final: AnyModel | None = None  # of a selection, once it has been needed
+    final: SavedModel | None = None  # of a selection, once it has been needed
     base_rate: float | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     study: "Study | None" = None  # while it may yet prove the selection
@@ -39,9 +40,11 @@ class NamedModel:
         return source.attributes if source else []
 
     @property
-    def is_regression(self) -> bool:
+    def target_type(self) -> TargetType:
+        """The kind of label that the model predicts."""
         source = self.result or self.final
-        return bool(source and source.settings.is_regression)
+        assert source
+        return source.settings.target_type
 
     @property
     def target(self) -> str:
@@ -128,11 +131,10 @@ class Models:
         self.listed.append(model)
         return model
 
-    def add_final(self, final: AnyModel, name: str) -> NamedModel:
-        rate = final.calibration.base_rate if isinstance(final, SavedModel) else None
+    def add_final(self, final: SavedModel, name: str) -> NamedModel:
         if known := next((m for m in self if not m.result and m.final == final), None):
             return known
-        self.listed.append(NamedModel(self._unused(name), final=final, base_rate=rate))
+        self.listed.append(NamedModel(self._unused(name), final=final, base_rate=final.base_rate))
         return self.listed[-1]
 
     def _unused(self, name: str) -> str:

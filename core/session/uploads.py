@@ -12,6 +12,7 @@ from churnsift.core.io.grid import Grid
 from churnsift.core.schema.options import LAYOUT, TableOptions
 from churnsift.core.table.load import build_table, open_grid
 from churnsift.core.table.table import Table
+from churnsift.core.targets import TARGET_TYPES
 
 ONE_COLUMN = ("target", "identifier", "weight", "split_column", "split_date", "split_group")
 MANY_COLUMNS = ("keep", "drop", "age", "calendar")
@@ -41,8 +42,8 @@ class Upload:
     def replace(self, **changes: Any) -> "Upload":
         if "target" in changes or ("sheet" in changes and self.options.target is None):
             changes.setdefault("positive", None)  # it was a value of another label
-        if changes.get("task") == "regression":
-            changes |= {"positive": None, "inactive_days": None}
+        if kind := TARGET_TYPES.get(changes.get("task", "")):
+            changes |= dict.fromkeys(TableOptions.model_fields.keys() & kind.unused_options)
         if "target" in changes and self.options.target not in (None, changes["target"]):
             changes.setdefault("inactive_days", None)
         return replace(self, options=self.options.model_copy(update=changes))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from churnsift.core.base.control import Control
 from churnsift.core.evaluation.grids import c1_grid
-from churnsift.core.regression_scores import Judged
+from churnsift.core.metrics.base import Metrics
 from churnsift.core.selection.task import Candidate
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -36,8 +36,8 @@ def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
 class SelectorScores(NamedTuple):
     selector: str
     size: int
-    validation: Judged
-    test: Judged
+    validation: Metrics
+    test: Metrics
 
 
 def both_selectors(bilevel: Study, control: Control) -> list[SelectorScores]:

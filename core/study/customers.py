@@ -12,9 +12,9 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.io.grid import Grid
 from churnsift.core.io.source import Source
-from churnsift.core.metrics import auc
-from churnsift.core.model.final import FinalModel
-from churnsift.core.model.scoring.scored import HeldOut, Scored
+from churnsift.core.metrics.classification import auc
+from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.scoring.risk_scores import HeldOut, RiskScores
 from churnsift.core.model.scoring.scoring import score_grid
 from churnsift.core.schema.names import matching
 from churnsift.core.selection.prepare import make_task
@@ -26,7 +26,7 @@ from churnsift.core.study.result import Result
 from churnsift.core.table.load import open_grid
 
 
-def _with_held_out(scored: Scored, result: Result, control: Control) -> Scored:
+def _with_held_out(scored: RiskScores, result: Result, control: Control) -> RiskScores:
     """`scored` has every row of the file that `result` was made from."""
     table, size = result.table, len(scored.frame)
     scores, rows = scored.scores.copy(), table.file_rows
@@ -48,12 +48,12 @@ def _with_held_out(scored: Scored, result: Result, control: Control) -> Scored:
 
 
 def score_own(
-    model: FinalModel,
+    model: Classifier,
     result: Result,
     source: Source | Grid,
     value_column: str | None = None,
     control: Control | None = None,
-) -> Scored:
+) -> RiskScores:
     """Every row of the file that `result` was made from, those without a label too."""
     options = result.table.options
     scored = score_grid(model, open_grid(source, options), options, value_column, is_own=True)
@@ -61,7 +61,7 @@ def score_own(
     return _with_held_out(scored, result, control or Control())
 
 
-def _own_columns(model: FinalModel, grid: Grid) -> Grid:
+def _own_columns(model: Classifier, grid: Grid) -> Grid:
     """A column that was added since could tell copied rows apart, and so change the split."""
     if model.baseline is None:  # such a model does not know its table's other columns
         return grid
@@ -70,7 +70,7 @@ def _own_columns(model: FinalModel, grid: Grid) -> Grid:
     return replace(grid, names=names, columns=list(map(grid.cells, names)))
 
 
-def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | None:
+def _selection_in(model: Classifier, grid: Grid, as_of: str | None) -> Result | None:
     """The model's attributes and settings, on its own table read again. There is no search."""
     with suppress(InputError):
         cells, day = _own_columns(model, grid), as_of or model.table_options.as_of
@@ -83,7 +83,7 @@ def _selection_in(model: FinalModel, grid: Grid, as_of: str | None) -> Result | 
     return None
 
 
-def _has_same_test_rows(model: FinalModel, result: Result) -> bool:
+def _has_same_test_rows(model: Classifier, result: Result) -> bool:
     """They then give the AUC that the model recorded. Rows in another order are split otherwise."""
     table, rows = result.table, result.table.split.test
     with one_blas_thread():
@@ -93,7 +93,7 @@ def _has_same_test_rows(model: FinalModel, result: Result) -> bool:
     return len(rows) == model.test.rows and abs(found.value - model.test.auc.value) < 1e-6
 
 
-def recognising_own(scored: Scored, control: Control) -> Scored:
+def recognising_own(scored: RiskScores, control: Control) -> RiskScores:
     """If a saved model was given its own table, evaluate it there as when it was first kept.
     `scored` has every row of its file."""
     if not scored.has_own_totals or scored.file is None:

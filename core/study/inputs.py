@@ -18,12 +18,12 @@ from churnsift.core.features.folds import known_rows
 from churnsift.core.io import built
 from churnsift.core.io.grid import Grid
 from churnsift.core.io.source import Source
-from churnsift.core.model.final import Model
+from churnsift.core.model.base import Model
 from churnsift.core.schema import recipe
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import Recipe
-from churnsift.core.settings import EPSILON, OF_A_NUMBER, Settings
+from churnsift.core.settings import Settings
 from churnsift.core.study.migration import EARLIER_RELEASES, earlier_options
 from churnsift.core.table.labels.target import Values
 from churnsift.core.table.load import load_table, open_grid, table_of, whole_column
@@ -74,9 +74,9 @@ def label_options(
 
 def _is_own(model: Model, table: Table) -> bool:
     rows = np.arange(len(table.frame)) if model.origin.refitted else known_rows(table)
-    rate = None if table.is_regression else round(table.average(rows), 9)
-    stored = model.origin.churn_rate and round(model.origin.churn_rate, 9)
-    return (len(rows), rate) == (model.origin.rows, stored)
+    rate = model.origin.churn_rate
+    is_alike = table.target_type is model.target_type and len(rows) == model.origin.rows
+    return is_alike and (rate is None or round(rate, 9) == round(table.average(rows), 9))
 
 
 def _like(
@@ -113,16 +113,10 @@ def open_source(source: Source, like: str | os.PathLike[str] | None = None, **op
 
 def _check_task(given: dict[str, Any], settings: Settings) -> None:
     """Settings drop what their task has no use for, and a user who asked for it must hear that."""
-    if settings.is_regression:
-        if name := next((k for k, own in OF_A_NUMBER.items() if given.get(k, own) != own), None):
-            raise OptionError(
-                f"The {name.replace('_', ' ')} '{given[name]}' is for churn. A number has no "
-                "classes, and is judged by R². Leave that out.",
-                name,
-            )
-    elif given.get("metric") == "r2" or settings.epsilon != EPSILON:
-        text = "ε and R² are for predicting a number. Leave that out, or predict one."
-        raise OptionError(text, Option("task", "regression"))
+    kind, suited = settings.target_type, settings.for_task(settings.task)
+    for name, value in given.items():
+        if (name == "metric" or not kind.uses(name)) and value != getattr(suited, name):
+            raise kind.wording.unused_setting(name, value)
 
 
 def read_inputs(
@@ -134,7 +128,7 @@ def read_inputs(
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
     model = like if like is None or isinstance(like, Model) else saved_model.load(like)
     settings = model.settings if model else Settings()
-    task = source.task if isinstance(source, Table) else reading.get("task", settings.task)
+    task = source.options.task if isinstance(source, Table) else reading.get("task", settings.task)
     settings = settings.for_task(task).replace(**options)
     _check_task(options, settings)
     if settings.exact_count and not (settings.method == "bilevel" and settings.max_attributes):

@@ -12,7 +12,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.io.numbers import currencies_in
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.leakage.leaks import screen, screening_rows
+from churnsift.core.table.leakage.leaks import screening_rows
 from churnsift.core.table.roles.roles import LISTS, ONLY_THE_DATE
 from churnsift.core.table.table import Table
 
@@ -42,8 +42,9 @@ def _answered(
 
 
 def _is_a_certain_leak(table: Table, name: str) -> bool:
-    rows = screening_rows(table.split, table.churned)
-    finding = None if table.is_regression else screen(name, table.frame[name], rows, table.churned)
+    rows = screening_rows(table.split, table.strata)
+    screen = table.target_type.labels.leak_screen(table.frame, table.target, table.outcomes, rows)
+    finding = screen(next(c for c in table.columns if c.name == name), table.frame[name])
     return bool(finding and finding.leak and not finding.is_doubtful)
 
 

@@ -1,5 +1,6 @@
 """A study's answer, with its test scores and what must be said about it."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from propcache import cached_property
@@ -7,32 +8,46 @@ from propcache import cached_property
 from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.options import Keywords
-from churnsift.core.base.wording import in_words, number
-from churnsift.core.evaluation import alternatives, cautions, reselection
+from churnsift.core.base.wording import in_words, listed
+from churnsift.core.evaluation import alternatives, reselection
 from churnsift.core.evaluation.reselection import Reselection
 from churnsift.core.evaluation.stability import RESAMPLES, Stability
 from churnsift.core.features.dataset import Sample, encode
-from churnsift.core.metrics import Scores
+from churnsift.core.metrics.base import MEASURES, Measure, Metrics, formatted
 from churnsift.core.model.formula import Formula
 from churnsift.core.model.restating import make_formula
-from churnsift.core.regression_scores import Judged
+from churnsift.core.schema.names import is_birth
+from churnsift.core.schema.options import Kind
 from churnsift.core.selection.directions import twin_notices
 from churnsift.core.selection.task import Candidate, Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import Reference
 from churnsift.core.table.table import Table
+from churnsift.core.targets.base import TargetType
 
 PATIENCE = 1.0  # the fewest seconds for choosing again without the rules, or without a suspect
 
 
-def _second_score(other: Judged, own: Judged) -> str:
-    if isinstance(own, Scores):
-        values = (scores.of("balanced-accuracy").value for scores in (other, own))
-        return ", and balanced accuracy {:.1%} instead of {:.1%}".format(*values)
-    return (
-        f", and the mean absolute error {number(other.of('mae').value)} instead of "
-        f"{number(own.mae.value)}"
-    )
+def ageing_notices(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
+    """Warn of the attributes that a model takes as calendar dates."""
+    if dates := tuple(n for n, kind in kinds.items() if kind == "date" and not is_birth(n)):
+        yield Notice(
+            "ageing",
+            f"{listed(dates)} will age: the model knows these calendar dates only, so a later "
+            "export's scores will drift. Count in days before each file's own date instead.",
+            Option("age", dates),
+        )
+
+
+def _against(other: Metrics, scores: Metrics, kind: TargetType) -> str:
+    """The primary and secondary metrics of another model, each against this model's."""
+
+    def both(measure: Measure) -> str:
+        values = (formatted(metrics.of(measure).value, measure) for metrics in (other, scores))
+        return " instead of ".join(values)
+
+    primary, second = kind.primary_metric, kind.secondary_metric
+    return f"{MEASURES[primary]} is {both(primary)}, and {MEASURES[second]} {both(second)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +127,18 @@ class Result:
     def test_rows(self) -> Sample:
         return encode(self.table, self.task.dataset.encoding, self.table.split.test)
 
-    def test_of(self, model: Candidate) -> Judged:
+    def test_of(self, model: Candidate) -> Metrics:
         return self.task.scores_on(self.test_rows, model.fit)
 
     @cached_property
-    def test(self) -> Judged:
+    def test(self) -> Metrics:
         return self.test_of(self.model)
+
+    def held_out(self, test: bool) -> tuple[str, Sample, Metrics]:
+        """The test rows or else the validation rows: their name, the rows, and the metrics."""
+        if test:
+            return "test", self.test_rows, self.test
+        return "validation", self.task.dataset.validation, self.model.validation
 
     @cached_property
     def ties(self) -> dict[str, list[str]]:
@@ -168,10 +189,9 @@ class Result:
         # Neither a search cut short nor the margin rule's empty set says anything of the table.
         if self.selection.is_void or (self.settings.by_margin and not self.model.attributes):
             return list(self.selection.notices)
-        rows, scores = ("test", self.test) if test else ("validation", self.model.validation)
-        found = [*cautions.of_model(self.task, self.model)]
-        if self.model.fit.attributes or not self.settings.is_regression:  # else `of_model` says why
-            found[:0] = cautions.of_scores(scores, rows)
+        rows, _, scores = self.held_out(test)
+        kind = self.table.target_type
+        found = [*kind.wording.cautions(self.task, self.model, scores, rows)]
         if self.suspects:
             text, honest = f"{self.suspicion}.", self._without_suspects(self._own_control)
             if honest and (honest.complete or honest.model.attributes):
@@ -180,11 +200,10 @@ class Result:
                 text += (
                     f" Chosen again without {them}"
                     f"{'' if honest.complete else ', in an unfinished search'}, {rows} "
-                    f"{self.settings.skill} is {other.skill.value:.3f} instead of "
-                    f"{scores.skill.value:.3f}{_second_score(other, scores)}."
+                    f"{_against(other, scores, kind)}."
                 )
             found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
-        return [*found, *cautions.of_dates(self.formula.inputs), *self.selection.notices]
+        return [*found, *ageing_notices(self.formula.inputs), *self.selection.notices]
 
     @property
     def rules_note(self) -> str | None:

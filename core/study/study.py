@@ -75,7 +75,11 @@ class Study:
         if checkpoint and settings.method not in ("lp-svm", "bilevel"):
             text = f"{settings.method} cannot be continued. Use lp-svm or bilevel."
             raise OptionError(text, "checkpoint", "method")
-        self.table, self.settings, self.dataset = table, settings.for_task(table.task), dataset
+        self.table, self.settings, self.dataset = (
+            table,
+            settings.for_task(table.options.task),
+            dataset,
+        )
         self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
         self._must_choose, self._may_start_afresh = auto or untuned, False
         self._selector: Selector | None = None
@@ -287,7 +291,7 @@ class Study:
 def find_conflict(table: Table, settings: Settings) -> Notice | None:
     """Why the rules cannot all be met."""
     try:
-        make_rules(table, [c.name for c in table.attributes], settings.for_task(table.task))
+        make_rules(table, [c.name for c in table.attributes], settings.for_task(table.options.task))
     except InputError as error:
         return error.notice
     return None

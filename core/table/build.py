@@ -5,6 +5,7 @@ A first reading can show that the rows are weighted or repeat. The table is then
 with a split that allows for it.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +15,14 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import pick
-from churnsift.core.base.wording import counted
+from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.columns import WholeColumns, parts_of, specs_of, type_columns
 from churnsift.core.io.grid import Grid
 from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF
-from churnsift.core.table.labels.amounts import doubts_about
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.leakage import leaks
-from churnsift.core.table.leakage.amount_leaks import parts_of_label
-from churnsift.core.table.leakage.joint_leaks import without_joint_leaks
 from churnsift.core.table.roles.findings import findings, in_order
 from churnsift.core.table.roles.meaning import Interpreter
 from churnsift.core.table.roles.named import Named
@@ -38,6 +36,7 @@ from churnsift.core.table.values.ages import Reference, file_date
 from churnsift.core.table.values.customers import group_codes, joined
 from churnsift.core.table.values.lists import unwanted_items
 from churnsift.core.table.values.odd_values import without_placeholders
+from churnsift.core.targets import TARGET_TYPES
 
 
 def assemble(grid: Grid, options: TableOptions) -> Table:
@@ -74,7 +73,8 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     notices += label.notices
     weights = read_weights(whole[named.weight], label.known) if named.weight else None
     used = np.flatnonzero(_with_weight(label.known, weights, notices))
-    churned, amounts = label.churned[used], pick(label.amounts, used)
+    labels, outcomes = TARGET_TYPES[options.task].labels, label.outcomes[used]
+    strata = labels.strata(outcomes)
     given, dates, grouped = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
@@ -82,7 +82,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     periods = pick(safeguards.periods, used) if named.split_date == safeguards.dated_by else None
     groups = None if grouped is None else group_codes(grouped)
     groups = joined(groups, _codes(safeguards.together, used))
-    split = make_split(churned, options, given, dates, groups, notices, periods)
+    split = make_split(strata, options, given, dates, groups, notices, periods)
     known = np.ones(len(label.known), bool)
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
@@ -92,25 +92,21 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     lists = {item.column: LISTS for name, item in grid.items.items() if name not in unwanted}
     dated_by = AS_OF if grid.recipe else safeguards.dated_by
     frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
-    screened = leaks.screening_rows(split, churned, None if split.groups is None else customers)
+    screened = leaks.screening_rows(split, strata, None if split.groups is None else customers)
     parts = parts_of(known[used])
     interpreter = Interpreter(
         options,
         named,
-        churned,
+        outcomes,
+        labels.leak_screen(frame, target, outcomes, screened),
         parts,
         screened,
         used,
-        _reference(frame, options, split, churned, dated_by),
+        _reference(frame, options, split, strata, dated_by),
         customers,
         lists | safeguards.roles,
         group_codes(frame[dated_by]) if dated_by in frame else None,
     )
-    if amounts is not None:
-        notices += doubts_about(target, amounts, known[used], options)
-        numbers = frame.iloc[screened].drop(columns=target).select_dtypes("float")
-        interpreter.amounts = amounts
-        interpreter.label_parts = parts_of_label(numbers, amounts[screened])
     columns, values = [], {}
     for position, (name, cells) in enumerate(frame.items()):
         blanks = int(cells.isna().sum()) if name == target else 0
@@ -125,7 +121,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         pd.DataFrame(values, copy=False),
         tuple(columns),
         label.target,
-        churned,
+        outcomes,
         split,
         used,
         best_identifier=min(merits, key=lambda n: (-merits[n], name_key(n)), default=None),
@@ -133,12 +129,10 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         weights=pick(weights, used),
         encoding=grid.encoding,
         recipe=grid.recipe,
-        amounts=amounts,
         customer_codes=customers,
         snapshot_date=safeguards.dated_by,
     )
-    if amounts is None:
-        table = without_joint_leaks(table, screened, named.keep)
+    table = _without_joint_leaks(table, screened, named.keep)
     aged = [column.name for column in table.attributes if column.notation.lag is not None]
     if aged and interpreter.reference:
         notices.append(interpreter.reference.notice(aged))
@@ -147,12 +141,12 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
 
 
 def _reference(
-    frame: pd.DataFrame, options: TableOptions, split: Split, churned: Flags, dated_by: str | None
+    frame: pd.DataFrame, options: TableOptions, split: Split, has_left: Flags, dated_by: str | None
 ) -> Reference | None:
     """None if the table has no dates, or is of snapshots whose own dates cannot be counted from."""
     dates = frame.select_dtypes("datetime")
     dates = dates.drop(columns=options.dropped_among(dates.columns))
-    row_dates, current = dates.get(dated_by), ~churned
+    row_dates, current = dates.get(dated_by), ~has_left
     if dated_by and row_dates is None:
         return None
     if row_dates is not None:
@@ -195,3 +189,18 @@ def _check_attributes(table: Table) -> None:
         "one back.",
         Option("keep", doubtful or None),
     )
+
+
+def _without_joint_leaks(table: Table, rows: Ints, kept: Collection[str]) -> Table:
+    """All of a set are left out, since any can be the one that was recorded on leaving. A set that
+    the user has kept whole stays, as suspects."""
+    sets, reasons = table.target_type.labels.joint_leaks(table, rows), dict[str, str]()
+    for names, why in sets.items():
+        for name in (name for name in names if name not in kept):
+            others = listed(other for other in names if other != name)
+            reasons.setdefault(name, f"with {others}, {why}")
+    columns = tuple(
+        replace(c, role="leak", reason=reasons[c.name], suspect=True) if c.name in reasons else c
+        for c in table.columns
+    )
+    return replace(table, columns=columns, joint_leaks=sets)

@@ -67,7 +67,7 @@ def _by_code(table: Table, rows: Ints, codes: Ints, labels: list[str], fewest: i
     found.attrs["overall"] = table.average(rows)
     # A customer at several dates may be in several bins, so such a table's are bins of rows.
     found.attrs["unit"] = "rows" if table.dated_by else "customers"
-    found.attrs["of"] = table.target if table.is_regression else None  # else it is the churn rate
+    found.attrs["label"], found.attrs["task"] = table.target, table.options.task
     return found
 
 

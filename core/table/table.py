@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,12 @@ from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.notation import Notation
-from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions, TaskName
+from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions
 from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.values.numeric import Units
+from churnsift.core.targets import TARGET_TYPES
+from churnsift.core.targets.base import TargetType
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
 
@@ -64,7 +66,7 @@ class Table:
     frame: pd.DataFrame
     columns: tuple[Column, ...]
     label: Target
-    churned: Flags  # nobody, if the label is a number
+    outcomes: Any  # by row, as the target type reads them: flags for churn, floats for a number
     split: Split
     file_rows: Ints  # where each row is among all of the file's
     typed_notices: tuple[Notice, ...] = ()
@@ -74,23 +76,37 @@ class Table:
     joint_leaks: dict[tuple[str, ...], str] = field(default_factory=dict)  # sets, with the reason
     encoding: str | None = None  # of the file, if that was a guess
     recipe: Recipe | None = None  # if it was built from dated records
-    amounts: Floats | None = None  # the label, if it is a number
     customer_codes: Ints | None = None  # by row, if a customer has several or some are copies
     snapshot_date: str | None = (
         None  # the column that dates a customer's rows, if they are snapshots
     )
 
     @property
-    def task(self) -> TaskName:
-        return "classification" if self.amounts is None else "regression"
+    def target_type(self) -> TargetType:
+        """The kind of label that the table has."""
+        return TARGET_TYPES[self.options.task]
+
+    @cached_property
+    def strata(self) -> Flags:
+        """The two groups of rows that splits keep in proportion. Of churn, True for leavers."""
+        return self.target_type.labels.strata(self.outcomes)
 
     @property
-    def is_regression(self) -> bool:
-        return self.amounts is not None
+    def churned(self) -> Flags:
+        """Who churned. A table of a number has `amounts` instead."""
+        if self.outcomes.dtype != bool:
+            raise AttributeError("The label is a number, so nobody has churned. Read `amounts`.")
+        return self.outcomes
 
     @property
-    def outcomes(self) -> Flags | Floats:
-        return self.churned if self.amounts is None else self.amounts
+    def amounts(self) -> Floats | None:
+        """The label, if it is a number."""
+        return None if self.outcomes.dtype == bool else self.outcomes
+
+    @property
+    def hindsight(self) -> str:
+        """When a column that leaks the label becomes known, as in "once a customer has left"."""
+        return self.target_type.wording.HINDSIGHT.format(label=self.target)
 
     @property
     def target(self) -> str:
@@ -155,14 +171,14 @@ class Table:
     def people(self, rows: Ints | slice = slice(None)) -> int:
         """How many different customers these rows are of."""
         if self.identifier is None:
-            return len(self.churned[rows])
+            return len(self.outcomes[rows])
         names = self.frame[self.identifier].iloc[rows]
         return int(names.nunique() + names.isna().sum())
 
     def describe(self, rows: Ints | slice = slice(None), noun: str = "dates") -> str:
         """As in "810 customers at 3 dates"."""
         if self.dated_by is None:
-            return counted(len(self.churned[rows]), "customer")
+            return counted(len(self.outcomes[rows]), "customer")
         dates = self.frame[self.dated_by].iloc[rows].nunique()
         return counted(self.people(rows), "customer") + f" at {dates:,} {noun}" * (dates > 1)
 
@@ -185,10 +201,10 @@ class Table:
         """The churn rate, or the mean of a number."""
         return float(np.average(self.outcomes[rows], weights=pick(self.weights, rows)))
 
-    def units_of(self, rows: Ints) -> Units | None:
-        if self.amounts is None:
-            return None
-        return Units.learn(self.amounts[rows], self.weights_of(rows), float(self.amounts[rows[0]]))
+    def units_of(self, rows: Ints) -> Units:
+        """The mean and standard deviation of these rows' outcomes."""
+        outcomes = self.outcomes[rows]
+        return Units.learn(outcomes, self.weights_of(rows), float(outcomes[0]))
 
     @property
     def training_size(self) -> float:

@@ -9,7 +9,6 @@ import streamlit as st
 
 from churnsift.core.base.wording import number
 from churnsift.core.evaluation.grids import EPSILONS, c1_grid
-from churnsift.core.metrics import METRICS
 from churnsift.core.report.text import sentences
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
@@ -46,9 +45,9 @@ def c1_slider(table: Table) -> None:
 
 
 def epsilon_slider(table: Table) -> None:
-    visit = state.current()
-    if (units := visit.remember("units", None, lambda: table.units_of(table.split.train))) is None:
+    if not table.target_type.uses("epsilon"):
         return
+    units = state.current().remember("units", None, lambda: table.units_of(table.split.train))
 
     def text(epsilon: float) -> str:
         return f"{epsilon:g} (±{number(epsilon * units.spread)})" if epsilon else "0"
@@ -84,20 +83,23 @@ def cap_slider(name: str, table: Table) -> None:
 def model_kind() -> None:
     shapes = {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}
     choice("Shape of effects", "shape", shapes, helps.SHAPE)
-    help_ = helps.LOSS_OF_A_NUMBER if state.current().settings.is_regression else helps.LOSS
+    help_ = state.current().settings.target_type.wording.LOSS_HELP
     choice("Loss", "loss", {"hinge": "Hinge", "squared": "Squared"}, help_)
 
 
 def metric_box(label: str) -> None:
-    if state.current().settings.is_regression:
-        st.caption("A number is judged by R², and has no classes to weigh.")
+    kind = state.current().settings.target_type
+    if not kind.uses("metric"):
+        st.caption(
+            f"{kind.wording.TITLE} is judged by {kind.primary_name}, and has no classes to weigh."
+        )
         return
-    titles = {metric: sentences.title(metric) for metric in METRICS}
+    titles = {metric: sentences.title(metric) for metric in kind.aims}
     widgets.select(label, "metric", titles, *setting("metric"), help=helps.METRIC)
 
 
 def expert_options() -> None:
-    if not state.current().settings.is_regression:
+    if state.current().settings.target_type.uses("class_weight"):
         weights = {"balanced": "Balanced", "none": "None"}
         choice("Class weights", "class_weight", weights, helps.CLASS_WEIGHT)
     choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
@@ -137,7 +139,7 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
         }
         widgets.multiselect(label, name, names, *setting(name), **look)
     numbers = tuple(column.name for column in table.attributes if column.kind != "category")
-    what = "The prediction" if table.is_regression else "Risk"
+    what = table.target_type.wording.OUTPUT
     _direction(visit, numbers, f"{what} may only rise with", "up")
     _direction(visit, numbers, f"{what} may only fall with", "down")
     number_box(

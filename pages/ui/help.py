@@ -15,13 +15,6 @@ SHAPE = (
     "Lines are as in the papers. Curves let a number's effect bend, and still count as one "
     "attribute. Pairs also learn what two attributes do together, for up to 12 attributes."
 )
-LOSS = (
-    "The hinge is the papers' loss. The squared loss usually ranks customers better, and is faster."
-)
-LOSS_OF_A_NUMBER = (
-    "The hinge aims at the typical customer, and with ε at 0 huge values hardly move it. The "
-    "squared loss with ε at 0 aims at the mean, so use that for totals."
-)
 EPSILON = (
     "A training row that is missed by less than this costs nothing. It is in standard deviations "
     "of the label, with the label's own units in brackets."

@@ -10,12 +10,10 @@ from churnsift.core.base.options import Keywords
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.alternatives import stand_ins
 from churnsift.core.evaluation.stability import stability
-from churnsift.core.metrics import Scores
+from churnsift.core.metrics.base import formatted
 from churnsift.core.model.formula import Formula
 from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.report.charts.palette import attribute_colours
-from churnsift.core.report.charts.residual_charts import MOST_POINTS, actual_figure, residual_figure
-from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
 from churnsift.core.report.charts.selection_charts import stability_figure
 from churnsift.core.report.text import effects, pairs, scores, sentences, trust
 from churnsift.core.report.text.bilevel import aim_title
@@ -69,14 +67,14 @@ def answer(result: Result, test: bool, running: bool = False) -> None:
 
 
 def score_row(result: Result, test: bool) -> None:
-    found, rows = (result.test, "test") if test else (result.model.validation, "validation")
+    rows, _, found = result.held_out(test)
     row = (
         []
         if result.selection.is_void
         else [show.Figure(*own) for own in scores.key_figures(found, rows)]
     )
     if row and result.settings.by_margin:
-        score = sentences.score(result.leaders_score)
+        score = formatted(result.leaders_score)
         row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
     show.figures(row)
 
@@ -153,13 +151,11 @@ def attribute_effects(result: Result) -> None:
         f"{names(name)}: {effects.describe(terms[name], training[name], gauge)}"
         for name in result.attributes[MOST_EFFECTS:]
     )
-    rates = "averages" if table.is_regression else "churn rates"
+    wording = table.target_type.wording
     st.caption(
-        "A score above zero means churn. "
-        * (not table.is_regression)
-        + "Effects are counted from the average customer, with the other attributes held fixed, so "
-        f"they can differ from the {rates} beside them, which are of training and validation rows. "
-        "Grey bars show where the customers are."
+        f"{wording.SIGN} Effects are counted from the average customer, with the other attributes "
+        f"held fixed, so they can differ from the {wording.AVERAGE.lower()}s beside them, which "
+        "are of training and validation rows. Grey bars show where the customers are.".strip()
     )
     if not pairs_lead:
         pair_effects(formula)
@@ -178,28 +174,14 @@ def pair_effects(formula: Formula) -> None:
 
 
 def errors(result: Result, test: bool) -> None:
-    rows, found = ("test", result.test) if test else ("validation", result.model.validation)
-    sample = result.test_rows if test else result.task.dataset.validation
-    left, right = st.columns(2, gap="large")
-    which = f"{found.rows:,} {rows} rows{', weighted' * (sample.w is not None)}"
-    predicted = result.model.fit.scores(sample.encoded)
-    if not isinstance(found, Scores):
-        both = scores.prediction_table(predicted, sample)
-        with left:
-            some = ", some of them drawn" * (found.rows > MOST_POINTS)
-            show.heading("Predicted against actual", f"{which}{some}; orange: averages")
-            show.chart(actual_figure(both, state.current().names(result.table.target)), "actual")
-        with right:
-            show.heading("Residuals", "right of zero, the prediction was too low")
-            show.chart(residual_figure(both), "residuals")
-        return
-    with left:
-        show.heading("Who is flagged", which)
-        show.chart(confusion_figure(found), "confusion")
-    with right:
-        show.heading("ROC curve", f"every possible cut-off, on {rows} rows")
-        roc = scores.roc_table(predicted, sample.y, sample.w)
-        show.chart(roc_figure(roc, found), "roc")
+    """Draw where the model is right and wrong, on test rows or else on validation rows."""
+    charts = result.table.target_type.report.error_charts(result, test, state.current().names)
+    for column, (key, chart) in zip(
+        st.columns(len(charts), gap="large"), charts.items(), strict=True
+    ):
+        with column:
+            show.heading(chart.title, chart.subtitle)
+            show.chart(chart.figure, key)
 
 
 def can_i_trust_it(result: Result) -> None:
@@ -234,7 +216,10 @@ def can_i_trust_it(result: Result) -> None:
             chosen, colours = map(names, result.attributes), attribute_colours(result.table)
             show.chart(stability_figure(table, list(chosen), names.keyed(colours)), "stability")
         with right:
-            show.heading("What each is worth", f"change in validation {result.settings.skill}")
+            show.heading(
+                "What each is worth",
+                f"change in validation {result.settings.target_type.primary_name}",
+            )
             show.small_table(trust.stand_in_table(result, rows, visit.names))
     with verification:
         _verify(result)

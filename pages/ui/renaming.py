@@ -7,7 +7,7 @@ import streamlit as st
 
 from churnsift.core.base.wording import exact
 from churnsift.core.model.bins import MOST_LEVELS, MOST_VALUES
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.formula import Levels
 from churnsift.core.schema.display import LONGEST
 from churnsift.core.table.table import Table
@@ -63,10 +63,12 @@ def of_table(visit: Visit, table: Table) -> None:
 
     ordered = sorted(table.columns, key=lambda c: (c.role != "attribute", c.kind != "category"))
     names = [c.name for c in ordered if c.role != "target"]
-    _rename(visit, names + [table.target] * table.is_regression, values_of)
+    if table.target_type.wording.NAMES_LABEL:
+        names.append(table.target)
+    _rename(visit, names, values_of)
 
 
-def of_model(visit: Visit, model: FinalModel) -> None:
+def of_model(visit: Visit, model: Classifier) -> None:
     def values_of(name: str) -> list[str]:
         if isinstance(term := model.formula.terms[model.attributes.index(name)], Levels):
             return sorted(level for level in term.levels if level not in term.rare)

@@ -88,12 +88,12 @@ def test_from_an_upload_to_a_call_list_a_model_a_query_and_a_report(visitor, tmp
 
 def test_a_saved_model_scores_a_new_file_and_is_refitted(visitor, tmp_path):
     from churnsift.core.settings import Settings
-    from churnsift.core.study.final_model import fit_final_model
+    from churnsift.core.study.final_model import keep_model
     from churnsift.core.study.study import Study
     from churnsift.core.table.load import load_table
 
     table, saved = INPUTS / "category_drives.csv", tmp_path / "saved.json"
-    model = fit_final_model(
+    model = keep_model(
         Study(load_table(table), Settings(max_attributes=1, loss="squared")).run().result()
     )
     model.save(saved)

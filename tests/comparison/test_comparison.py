@@ -13,17 +13,20 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import worded
 from churnsift.core.comparison import run as workflow
-from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats, weighted_measures
+from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats
 from churnsift.core.comparison.methods import rfe, tree
 from churnsift.core.comparison.methods.registry import METHODS, REFERENCES
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, compare
-from churnsift.core.metrics import measures_for, share
+from churnsift.core.features.dataset import Sample
+from churnsift.core.metrics.base import share
 from churnsift.core.report.charts import comparison_charts as figures
 from churnsift.core.report.export.spreadsheets import to_excel
 from churnsift.core.report.text import comparison as tables
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
+from churnsift.core.targets.churn import CHURN
+from churnsift.core.targets.churn.metrics import weighted_measures
 from support import INPUTS, shared
 
 SMALL = Settings(max_attributes=2, c1=0.1)
@@ -150,8 +153,8 @@ def test_the_measures_are_scikit_learns_also_on_resamples():
     scores, weights = np.round(y / 2 + random.normal(size=200), 1), random.integers(0, 3, (200, 2))
     weights[:, 0], flags = 1, np.where(scores > 0, 1.0, -1.0)
     ours = weighted_measures(scores, y, weights.astype(float))
-    estimates = PairedBootstrap(y, 0).measure(scores).estimates
-    for name in set(measures_for("auc")) - {"lift"}:
+    estimates = PairedBootstrap(Sample(None, y), 0, CHURN).measure(scores).estimates
+    for name in set(CHURN.measures) - {"lift"}:
         theirs = getattr(
             metrics, "roc_auc_score" if name == "auc" else f"{name.replace('-', '_')}_score"
         )
@@ -165,14 +168,14 @@ def test_the_measures_are_scikit_learns_also_on_resamples():
 def test_lift_shares_the_top_tenth_among_equal_scores():
     y = np.array([1, 1, -1, -1, -1, 1, 1] + [-1] * 13, float)
     scores = np.array([3, 2, 2, 2, 2] + [0] * 15, float)
-    bootstrap = PairedBootstrap(y, 0)
+    bootstrap = PairedBootstrap(Sample(None, y), 0, CHURN)
     assert bootstrap.measure(scores).estimates["lift"].value == pytest.approx((1 + 1 / 4) / 2 / 0.2)
     assert bootstrap.measure(np.zeros(20)).estimates["lift"].value == pytest.approx(1)
 
 
 def test_equally_good_models_rarely_beat_each_other():
     random, y = np.random.default_rng(2), np.repeat([1.0, -1.0], [60, 140])
-    bootstrap, wins = PairedBootstrap(y, 0), 0
+    bootstrap, wins = PairedBootstrap(Sample(None, y), 0, CHURN), 0
     for _ in range(200):
         common = y / 2 + random.normal(size=200)
         a, b = (bootstrap.measure(common + random.normal(size=200) / 2) for _ in range(2))
@@ -182,7 +185,7 @@ def test_equally_good_models_rarely_beat_each_other():
 
 def test_table_one_tells_a_tie_from_a_loss_and_leaves_gaps():
     y = np.tile([1.0, -1.0], 200)
-    bootstrap = PairedBootstrap(y, 0)
+    bootstrap = PairedBootstrap(Sample(None, y), 0, CHURN)
 
     def line(method, *wrong):
         scores = (np.where(np.arange(400) < n, -y, y) for n in wrong)

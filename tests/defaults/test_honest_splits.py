@@ -6,9 +6,11 @@ import pytest
 
 import churnsift
 from churnsift.core.comparison.bootstrap import PairedBootstrap
+from churnsift.core.features.dataset import Sample
 from churnsift.core.features.folds import fold_rows
-from churnsift.core.metrics import measure
-from churnsift.core.regression_scores import errors_of
+from churnsift.core.metrics.classification import classification_metrics
+from churnsift.core.metrics.regression import regression_metrics
+from churnsift.core.targets.churn import CHURN
 from exports import coin_flips, fitted, members, snapshots
 from pagetest import Pages
 
@@ -109,14 +111,22 @@ def test_a_customers_identical_rows_are_as_sure_as_one():
     rng = np.random.default_rng(0)
     y = rng.choice([-1.0, 1.0], 80)
     scores, owners = y + rng.normal(0, 2, 80), np.arange(80).repeat(6)
-    once, often = measure(scores, y), measure(scores[owners], y[owners], clusters=owners)
+    once, often = (
+        classification_metrics(scores, y),
+        classification_metrics(scores[owners], y[owners], clusters=owners),
+    )
     for name in ("auc", "accuracy", "balanced-accuracy", "recall", "precision"):
         assert vars(often.of(name)) == pytest.approx(vars(once.of(name)))
-    once, often = errors_of(scores, y, 1), errors_of(scores[owners], y[owners], 1, None, owners)
+    once, often = (
+        regression_metrics(scores, y, 1),
+        regression_metrics(scores[owners], y[owners], 1, None, owners),
+    )
     for name in ("r2", "mae", "rmse"):
         assert vars(often.of(name)) == pytest.approx(vars(once.of(name)))
     draws = (
-        PairedBootstrap(y[rows], 0, clusters=clusters).measure(scores[rows]).resampled["auc"]
+        PairedBootstrap(Sample(None, y[rows], clusters=clusters), 0, CHURN)
+        .measure(scores[rows])
+        .resampled["auc"]
         for rows, clusters in ((slice(None), None), (owners, owners))
     )
     np.testing.assert_allclose(*draws)

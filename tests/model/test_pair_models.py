@@ -21,7 +21,7 @@ from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.presentation import scenes
 from churnsift.core.schema.display import REAL
 from churnsift.core.settings import Settings
-from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
 from support import INPUTS, churnsift
@@ -31,7 +31,7 @@ FRAME = pd.read_csv(INPUTS / "only_together.csv")
 
 @pytest.fixture(scope="module")
 def kept(together):
-    return fit_final_model(together)
+    return keep_model(together)
 
 
 def test_the_formula_scores_as_the_fit_does_also_on_values_that_training_lacked(customers):

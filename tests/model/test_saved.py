@@ -15,10 +15,10 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.model.formats.version_3 import VERSION, migrate
 from churnsift.core.model.sql.query import to_sql
 from churnsift.core.report.text.final_model import headline
-from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.table.labels.target import Target
+from churnsift.core.targets.churn.model import SavedClassifier
 
 FIRST = Path(__file__).with_name("version_1.json")
 NEWEST = FIRST.with_name(f"version_{VERSION}.json")
@@ -111,10 +111,10 @@ def test_a_new_option_leaves_the_file_alone_until_it_is_used():
     class Later(Settings):
         tolerance: float = 0.0
 
-    class LaterModel(SavedModel):
+    class LaterModel(SavedClassifier):
         settings: Later
 
-    model = LaterModel.model_validate(migrate(json.loads(NEWEST.read_bytes())))
+    model = LaterModel.model_validate(migrate(json.loads(NEWEST.read_bytes()))[1])
     assert (model.settings.tolerance, model.to_bytes()) == (0.0, NEWEST.read_bytes())
     with pytest.raises(ValueError, match="tolerance"):
         model.model_copy(update={"settings": model.settings.replace(tolerance=1)}).to_bytes()

@@ -19,7 +19,7 @@ from churnsift.core.report.text.findings import Findings
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.customers import score_own
-from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
 from support import INPUTS
@@ -28,7 +28,7 @@ from support import INPUTS
 def study(source, options=None, **settings):
     options = options or TableOptions()
     result = Study(load_table(source, options), Settings(**settings)).run(path=True).result()
-    return fit_final_model(result), result
+    return keep_model(result), result
 
 
 def words(page):

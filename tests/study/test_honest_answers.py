@@ -15,7 +15,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.report.export.command import command
 from churnsift.core.report.text import sentences
 from churnsift.core.settings import Settings
-from churnsift.core.study.final_model import fit_final_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.study import Study
 from churnsift.core.table.demos import DEMOS
 from support import INPUTS, churnsift, churnsift_json, shared
@@ -135,7 +135,7 @@ def test_every_picked_count_is_made_again(tmp_path, monkeypatch):
     scores = [board.found[best] for best in board.by_count.values()]
     assert scores != sorted(scores)  # so a cap alone would not do
     for count in range(1, 8):
-        (model := fit_final_model(study.result(count=count))).save("model.json")
+        (model := keep_model(study.result(count=count))).save("model.json")
         again = shlex.split(" ".join(command(model)))[1:]
         for arguments in (again, ["fit", "t.csv", "--like", "model.json"]):
             assert sorted(churnsift_json(*arguments)["attributes"]) == sorted(model.attributes)

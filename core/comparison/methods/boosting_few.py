@@ -14,6 +14,7 @@ from churnsift.core.comparison.methods.references import boosted
 from churnsift.core.selection.task import Task
 
 JUDGED_ROWS = 2_000  # a smaller validation set is shuffled several times, up to this many rows
+SCORE_SCALE = {"classifier": 0.5, "regressor": 1.0}  # a classifier's scores reach only ±½
 
 
 def shuffled_errors(task: Task, entry: Entry) -> Floats:
@@ -22,7 +23,7 @@ def shuffled_errors(task: Task, entry: Entry) -> Floats:
     rows = np.tile(np.arange(len(held.y)), max(1, JUDGED_ROWS // len(held.y)))
     others = np.random.default_rng(task.settings.seed % 2**32).permutation(rows)
     x, weights = held.x[rows], task.svm.row_costs(held.y, held.w)[rows]
-    truth = held.y[rows] / (1 if held.units else 2)  # a classifier's scores reach ±½
+    truth = held.y[rows] * SCORE_SCALE[task.settings.target_type.estimator_type]
     for span in map(task.dataset.encoding.span, entry.attributes):
         x[:, span] = held.x[others, span]
         errors.append(weights @ (entry.scores(x) - truth) ** 2)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.regression_scores import judge
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 
@@ -48,7 +47,7 @@ def learner_entry(task: Task, learner: Any, attributes: Subset, setting: str) ->
     learner.fit(train.x[:, columns], train.y, sample_weight=row_weights(task))
 
     def scores(x: Floats) -> Floats:
-        if train.units:
+        if not hasattr(learner, "predict_proba"):
             return learner.predict(x[:, columns])
         return learner.predict_proba(x[:, columns])[:, 1] - 0.5
 
@@ -62,8 +61,8 @@ def strongest(strengths: Floats, count: int) -> Subset:
 def merit(task: Task, entry: Entry) -> tuple[float, float]:
     """The aim on validation rows, and the skill to settle ties."""
     rows = task.dataset.validation
-    scores = judge(entry.scores(rows.x), rows)
-    return round(scores.of(task.settings.metric).value, 12), round(scores.skill.value, 12)
+    scores = task.settings.target_type.metrics.evaluate(entry.scores(rows.x), rows)
+    return round(scores.of(task.settings.metric).value, 12), round(scores.primary.value, 12)
 
 
 def best_by_count(task: Task, entries: Iterable[Entry]) -> dict[int, Entry]:

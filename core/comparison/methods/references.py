@@ -11,10 +11,14 @@ from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 
+BOOSTING = {
+    "classifier": HistGradientBoostingClassifier,
+    "regressor": HistGradientBoostingRegressor,
+}
+
 
 def boosted(task: Task, attributes: Subset) -> Entry:
-    is_number = task.settings.is_regression
-    model = (HistGradientBoostingRegressor if is_number else HistGradientBoostingClassifier)(
+    model = BOOSTING[task.settings.target_type.estimator_type](
         learning_rate=0.05,
         max_leaf_nodes=15,
         min_samples_leaf=min(20, max(2, len(task.dataset.train.y) // 10)),
@@ -38,5 +42,5 @@ def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
 
 def baseline(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     """Every customer gets the training rows' commoner answer, or their average."""
-    answer = 1.0 if task.dataset.train.y @ task.dataset.train.weights > 0 else -1.0
-    yield Entry(0, (), lambda x: np.full(len(x), 0.0 if task.settings.is_regression else answer))
+    answer = task.settings.target_type.metrics.constant_score(task.dataset.train)
+    yield Entry(0, (), lambda x: np.full(len(x), answer))

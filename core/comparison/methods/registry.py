@@ -6,13 +6,13 @@ counts, at each setting that it tries. Its task allows every attribute, and has 
 
 import importlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.schema.options import TaskName
 from churnsift.core.selection.task import Task
+from churnsift.core.targets import TARGET_TYPES
 
 KERNEL_ROWS = 600, 2_000  # that Gaussian methods learn their widths on, and fit their models on
 
@@ -128,40 +128,14 @@ REFERENCES = {
 RIVALS = METHODS | REFERENCES
 # Each has a good line within seconds.
 QUICK = ("lp-svm", "lp-svm-pairs", "bilevel", "tree", "rfe", "l1-logistic", "lasso")
-_FOR_NUMBERS = (
-    *(
-        "lp-svm",
-        "lp-svm-pairs",
-        "lp-svm-concave",
-        "bilevel",
-        "tree",
-        "boosting-few",
-        "rfe",
-        "lasso",
-    ),
-)
-_NUMBER_WORDS = {
-    "rfe": {"title": "RFE with SVR"},
-    "baseline": {
-        "title": "The average",
-        "idea": "Predicts the training rows' average for everybody.",
-    },
-}
 
 
 def rival_for(method: str, task: TaskName) -> Rival:
-    """In the words of that task."""
-    rival = RIVALS[method]
-    if task == "classification":
-        return rival
-    words: dict[str, Any] = {
-        name: getattr(rival, name).replace("SVM", "SVR") for name in ("title", "restricted_title")
-    }
-    words["idea"] = rival.idea.replace(" SVM", " SVR")
-    words.update(_NUMBER_WORDS.get(method, {}))
-    return replace(rival, **words)
+    """A method or a reference line, in the words for that kind of label."""
+    return TARGET_TYPES[task].wording.reworded(method, RIVALS[method])
 
 
 def methods_for(task: TaskName) -> dict[str, Rival]:
-    names = _FOR_NUMBERS if task == "regression" else [k for k in METHODS if k != "lasso"]
-    return {name: rival_for(name, task) for name in names}
+    """The methods that can predict that kind of label."""
+    unused = TARGET_TYPES[task].unused_methods
+    return {name: rival_for(name, task) for name in METHODS if name not in unused}

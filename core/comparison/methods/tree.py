@@ -14,12 +14,13 @@ from churnsift.core.comparison.methods.entry import (
 )
 from churnsift.core.selection.task import Task
 
+TREES = {"classifier": DecisionTreeClassifier, "regressor": DecisionTreeRegressor}
 LEAF_SHARES = (0.02, 0.005, 0.06)  # the smallest leaf, as a share of the training rows
 
 
 def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
     rows, seed = len(task.dataset.train.y), task.settings.seed % 2**32
-    grow = DecisionTreeRegressor if task.settings.is_regression else DecisionTreeClassifier
+    grow = TREES[task.settings.target_type.estimator_type]
     for leaf in dict.fromkeys(max(2, round(share * rows)) for share in LEAF_SHARES):
         if control.is_cancelled:
             return

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from churnsift.core.base.record import Record
-from churnsift.core.model.final import AmountModel, Model
+from churnsift.core.model.base import Model
 from churnsift.core.model.formats import version_2 as before
 from churnsift.core.model.formats.version_1 import Many, Texts
 from churnsift.core.schema.names import name_digest
@@ -98,8 +98,17 @@ class Fingerprint(Record):
     columns: Texts
 
 
-class File(before.File):
+class _Heading(Record):
+    """As the last base class, it puts these fields at the top of the file."""
+
+    format: str
+    version: int
+    kind: str
+
+
+class File(before.File, _Heading):
     version: Literal[3]  # type: ignore[assignment]
+    kind: Literal["churn"]
     origin: Origin
     formula: Formula
     table_options: TableOptions
@@ -110,11 +119,15 @@ class File(before.File):
     fingerprint: Fingerprint | None = None
 
 
-class AmountFile(before.AmountFile):
+class AmountFile(before.AmountFile, _Heading):
     version: Literal[3]  # type: ignore[assignment]
+    kind: Literal["number"]
     origin: Origin
     formula: Formula
     table_options: TableOptions
+
+
+FILES: dict[str, type[File | AmountFile]] = {"churn": File, "number": AmountFile}
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
@@ -128,18 +141,19 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
         columns = baseline["columns"]
         baseline["columns"] = [c for c in columns if name_digest(c["bins"]["name"]) not in dropped]
         baseline["left_out"] = [n for n in baseline["left_out"] if name_digest(n) not in dropped]
-    return fields | {"version": VERSION}
+    return fields | {"version": VERSION, "kind": "number" if "intervals" in fields else "churn"}
 
 
-def migrate(document: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a `Model`. An option that is newer than the file takes its default."""
+def migrate(document: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A file's kind, and the fields of its `Model`. An option that is newer than the file takes its
+    default."""
     if document["version"] < VERSION:
         document = _from_version_2(before.migrate(document))
-    kind = AmountFile if "intervals" in document else File
-    fields = kind.model_validate(document).model_dump(exclude={"format", "version"})
+    schema = FILES.get(str(document.get("kind")), File)  # which reports an unknown kind
+    fields = schema.model_validate(document).model_dump(exclude={"format", "version"})
     origin = fields["origin"]
     origin["target"] = {"column": origin["target"], **{name: origin.pop(name) for name in LABEL}}
-    return fields
+    return fields.pop("kind"), fields
 
 
 def write(model: Model) -> str:
@@ -151,5 +165,5 @@ def write(model: Model) -> str:
         options = getattr(model, name)
         fields[name] = options.model_dump(include=set(stored.model_fields))
         fields[name] |= options.model_dump(exclude_defaults=True)
-    kind = AmountFile if isinstance(model, AmountModel) else File
-    return kind(format=FORMAT, version=3, **fields).model_dump_json(indent=2)
+    fields |= {"format": FORMAT, "version": VERSION, "kind": model.target_type.name}
+    return FILES[fields["kind"]].model_validate(fields).model_dump_json(indent=2)

@@ -6,14 +6,14 @@ import pandas as pd
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import counted, shown
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.table.values.numeric import as_numbers
 
 MOST_PAIRS = 3  # that a breakdown names
 
 
-def find_customer(scored: Scored, identifier: str) -> int:
+def find_customer(scored: RiskScores, identifier: str) -> int:
     """The first row with this identifier, as typed and then whatever its case."""
     known, wanted = scored.identifiers.astype("str"), identifier.strip()
     found = known == wanted
@@ -24,17 +24,17 @@ def find_customer(scored: Scored, identifier: str) -> int:
     return int(found.argmax())
 
 
-def what_if(scored: Scored, row: int, changes: Mapping[str, object]) -> Scored:
+def what_if(scored: RiskScores, row: int, changes: Mapping[str, object]) -> RiskScores:
     """That customer alone, with these values changed. None is a blank."""
     columns = {}
     for term in scored.model.formula.terms:
         value = changes.get(term.name, scored.frame[term.name].iloc[row])
         kind = {"number": "float64", "date": "datetime64[us]", "category": "str"}[term.kind]
         columns[term.name] = pd.Series([value], dtype=kind)
-    return Scored(scored.model, pd.DataFrame(columns))
+    return RiskScores(scored.model, pd.DataFrame(columns))
 
 
-def breakdown(customer: Scored, names: Names = REAL) -> pd.DataFrame:
+def breakdown(customer: RiskScores, names: Names = REAL) -> pd.DataFrame:
     """Each `attribute`'s `value` and `points`, then pairs'. The intercept makes up the score."""
     rows, formula = [], customer.model.formula
     for term, points in zip(formula.terms, customer.points[:, 0], strict=True):

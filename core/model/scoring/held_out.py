@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.wording import listed
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.names import matching
 from churnsift.core.table.load import Learnt
 from churnsift.core.table.values.numeric import as_numbers
 
 
-def labelled(scored: Scored) -> Scored:
+def labelled(scored: RiskScores) -> RiskScores:
     """Of the model's own table, every row with an outcome, under its out-of-fold score. Of another
     file, those that are later than the model's table."""
     model, origin = scored.model, scored.model.origin

@@ -8,7 +8,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import Question
 from churnsift.core.model.baseline import MOST_COLUMNS
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.schema.label_words import (
     SAYS_CHURN,
     is_known_beforehand,
@@ -35,7 +35,7 @@ def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
     )
 
 
-def _was_left_out(name: str, model: FinalModel) -> bool:
+def _was_left_out(name: str, model: Classifier) -> bool:
     """As a leak is. In a wide table, an ordinary attribute may only have found no room."""
     if matching(name, model.origin.leaks):
         return True
@@ -43,13 +43,13 @@ def _was_left_out(name: str, model: FinalModel) -> bool:
     return bool(model.baseline and is_narrow and matching(name, model.baseline.left_out))
 
 
-def _ended_for_leavers(name: str, ends: pd.Series, model: FinalModel) -> bool:
+def _ended_for_leavers(name: str, ends: pd.Series, model: Classifier) -> bool:
     """An end date also leaks if only running contracts have one, but those are many, or to come."""
     is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
     return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
 
 
-def _by_date(name: str, cells: pd.Series, model: FinalModel, file: FileColumns) -> Flags | None:
+def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) -> Flags | None:
     dates, rest = without_placeholders(cells), said_of_the_account(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
     is_sign = is_named or (
@@ -58,7 +58,7 @@ def _by_date(name: str, cells: pd.Series, model: FinalModel, file: FileColumns) 
     return dates.notna().to_numpy() if is_sign and 0 < dates.notna().mean() < 0.9 else None
 
 
-def _by_words(name: str, cells: pd.Series, model: FinalModel) -> Flags | None:
+def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
     values, target, rest = Values(cells), model.origin.target, said_of_the_account(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
@@ -75,7 +75,7 @@ def _by_words(name: str, cells: pd.Series, model: FinalModel) -> Flags | None:
     return np.isin(values.codes, gone) if gone else None
 
 
-def other_sign_of_leaving(model: FinalModel, file: FileColumns) -> tuple[str, Flags] | None:
+def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Flags] | None:
     """A date of leaving; or a new or leaking column that has the label's words, is named for churn,
     or is the account's status. It only keeps leavers off a list, and never judges the model."""
     segmented = model.baseline.columns if model.baseline else ()

@@ -9,8 +9,8 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import listed, percent, shown
 from churnsift.core.io.numbers import standard_units
+from churnsift.core.model.base import Model
 from churnsift.core.model.drift import MOST_ROWS, Spread
-from churnsift.core.model.final import Model
 from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.scoring.reasons import BLANK, FINE, STRANGE, doubts
 from churnsift.core.schema.names import grows_with_time, matching

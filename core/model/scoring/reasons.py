@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
+from churnsift.core.model.base import Model
 from churnsift.core.model.bins import Bins
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.final import Model
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
 from churnsift.core.model.groups import Counts, Group, Run
 from churnsift.core.schema.display import Names, condition

@@ -9,17 +9,16 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
-from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.io.charset import WESTERN
-from churnsift.core.io.grid import Grid
+from churnsift.core.io.grid import Grid, Sheet
 from churnsift.core.io.source import Source
-from churnsift.core.model.final import AmountModel, FinalModel, Model
-from churnsift.core.model.scoring.applied import Applied
+from churnsift.core.model.base import Model
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.mismatch import check_attributes
 from churnsift.core.model.scoring.moved_months import check_months
-from churnsift.core.model.scoring.predicted import Predicted
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.records.builder import Purpose
 from churnsift.core.records.sources import Sources, build_from
 from churnsift.core.schema.names import matching
@@ -29,9 +28,9 @@ from churnsift.core.table.load import Learnt, columns_of, open_to_score
 from churnsift.core.table.values.lists import items_of, with_items
 
 # What values mean carries over to a new file. How the training file was laid out may not.
-_MEANING = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
-_LAYOUT = {"sheet", "separator", "encoding", "header_row"}
-Rows = TypeVar("Rows", bound=Applied)
+MEANING_OPTIONS = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
+LAYOUT_OPTIONS = {"sheet", "separator", "encoding", "header_row"}
+Rows = TypeVar("Rows", bound=Predictions)
 Records = tuple[Sources | None, Sources | None, Sources | None]  # customers, snapshots, events
 
 
@@ -39,8 +38,8 @@ def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
     """The columns that a file must have, and those that it may."""
     learnt, origin = model.formula.learnt, model.origin
     optional: dict[str, Kind] = {}
-    if origin.target.positive:
-        optional[origin.target.column] = "date" if origin.target.dated else "category"
+    if model.label_kind:
+        optional[origin.target.column] = model.label_kind
     if origin.identifier:
         optional[origin.identifier] = "text"
     if origin.dated_by:
@@ -51,14 +50,6 @@ def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
     return replace(learnt, notations={**origin.notations, **learnt.notations}), optional
 
 
-def _as_in_training(model: Model, grid: Grid) -> Grid:
-    """With the columns that the model's table made of lists. Its months must be the same."""
-    check_months(model.columns, model.attributes, grid.names)
-    others = model.baseline.columns if isinstance(model, FinalModel) and model.baseline else ()
-    notations = {own.bins.name: own.bins.notation for own in others}
-    return with_items(grid, items_of({**notations, **model.formula.learnt.notations}))
-
-
 def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
     """A file of all customers has no such column, or leaves it blank."""
     found = matching(model.table_options.weight or "", list(frame.columns))
@@ -66,16 +57,26 @@ def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
     return weights if weights is not None and (weights >= 0).all() and weights.any() else None
 
 
+def read_columns(
+    model: Model, grid: Grid, options: TableOptions, value_column: str | None = None
+) -> tuple[Sheet, Floats | None, FileColumns]:
+    """Type a file's columns as the model's table had them. Also gives the rows' weights, and the
+    means to read the file's other columns later."""
+    check_months(model.columns, model.attributes, grid.names)
+    grid = with_items(grid, items_of(model.notations))
+    sheet = columns_of(grid, *_wanted(model, value_column), options)
+    return sheet, _weights(model, sheet.frame), FileColumns(grid, options.replace(kinds={}))
+
+
 def score_grid(
-    model: FinalModel,
+    model: Classifier,
     grid: Grid,
     options: TableOptions,
     value_column: str | None,
     is_own: bool = False,
-) -> Scored:
+) -> RiskScores:
     """The model's own table is taken as it is. Any other must be like it."""
-    grid = _as_in_training(model, grid)
-    sheet = columns_of(grid, *_wanted(model, value_column), options)
+    sheet, weights, file = read_columns(model, grid, options, value_column)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
             f"The file has no column '{value_column}' for the customer value. Add it, or give one "
@@ -89,31 +90,23 @@ def score_grid(
             outcomes = model.origin.target.outcomes(labels, options.as_of, options.positives)
     except Question as error:  # it is asked only by what needs to know who has left
         question = error.with_traceback(None)
-    if (weights := _weights(model, sheet.frame)) is not None and outcomes:
+    if weights is not None and outcomes:
         outcomes = outcomes[0], outcomes[1] & (weights > 0)
-    file = FileColumns(grid, options.replace(kinds={}))
-    scored = Scored(model, sheet.frame, sheet.notices, weights, file, outcomes)
+    scored = RiskScores(model, sheet.frame, sheet.notices, weights, file, outcomes)
     if not is_own:
         check_attributes(model, scored.newest.frame, sheet.notations, options.keep)
     return replace(scored, label_question=question) if question else scored
 
 
-def predict_grid(model: AmountModel, grid: Grid, options: TableOptions) -> Predicted:
-    grid = _as_in_training(model, grid)
-    sheet = columns_of(grid, *_wanted(model, None), options)
-    file = FileColumns(grid, options.replace(kinds={}))
-    predicted = Predicted(model, sheet.frame, sheet.notices, _weights(model, sheet.frame), file)
-    check_attributes(model, predicted.newest.frame, sheet.notations, options.keep)
-    return predicted
-
-
-def _from_file(
+def apply_to_file(
     model: Model,
     source: Source,
     value_column: str | None,
     reading: dict[str, Any],
     apply: Callable[[Grid, TableOptions], Rows],
 ) -> Rows:
+    """Open a file and `apply` the model to it. The options that the model's own table was read
+    with are tried if the file cannot be read without them."""
     own, (learnt, optional) = model.table_options, _wanted(model, value_column)
     own = own.replace(encoding=own.encoding or model.origin.encoding)
     given = {name: value for name, value in reading.items() if value is not None}
@@ -125,59 +118,33 @@ def _from_file(
         return apply(grid, options)
 
     try:
-        scored = read(_MEANING)
+        scored = read(MEANING_OPTIONS)
         if own.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
-            scored = read(_MEANING | {"encoding"})
+            scored = read(MEANING_OPTIONS | {"encoding"})
     except InputError as error:
-        layout = own.model_dump(include=_LAYOUT, exclude_none=True)
+        layout = own.model_dump(include=LAYOUT_OPTIONS, exclude_none=True)
         asked = error.option if isinstance(error, Question) else None
         # The model's sheet is last month's, and its Western text says nothing of other letters.
         if not layout or asked == "sheet" or (asked == "encoding" and own.encoding == WESTERN):
             raise
         try:
-            scored = read(_MEANING | _LAYOUT)
+            scored = read(MEANING_OPTIONS | LAYOUT_OPTIONS)
         except InputError as second:
             raise (second if asked == "encoding" and own.encoding else error) from None
     return scored
 
 
 def score_file(
-    model: FinalModel,
+    model: Classifier,
     source: Source,
     value_column: str | None = None,
     all_dates: bool = False,
     **reading: Any,
-) -> Scored:
+) -> RiskScores:
     """Read the model's columns, and `value_column` too. `reading` overrides table options."""
     apply = partial(score_grid, model, value_column=value_column)
-    scored = _from_file(model, source, value_column, reading, apply)
+    scored = apply_to_file(model, source, value_column, reading, apply)
     return scored if all_dates or not model.looks_ahead else scored.newest
-
-
-def predict_file(
-    model: AmountModel, source: Source, all_dates: bool = False, **reading: Any
-) -> Predicted:
-    predicted = _from_file(model, source, None, reading, partial(predict_grid, model))
-    return predicted if all_dates or not model.looks_ahead else predicted.newest
-
-
-def with_values(scored: Scored, model: AmountModel) -> Scored:
-    """With a column of this model's predictions, under its `subject`, as the customers' value."""
-    assert scored.file
-    own = model.table_options.model_dump(include=_MEANING, exclude_defaults=True)
-    given = scored.file.options.model_dump(exclude_defaults=True)
-    start = f"For the customer value, {model.subject}:"
-    try:
-        predicted = predict_grid(model, scored.file.grid, TableOptions.checked(**own | given))
-    except InputError as error:
-        raise TableError(f"{start} {error.notice.text}", *error.notice.remedies) from None
-    if model.subject in scored.model.attributes:
-        raise TableError(f"{start} an attribute has that name. Use it as the value's column.")
-    frame = scored.frame.assign(**{model.subject: predicted.ranges[0][scored.frame.index]})
-    doubts = [n for n in predicted.notices if n.code == "doubtful-values"]
-    texts = [*model.cautions, *(notice.text for notice in (*predicted.drifted, *doubts))]
-    notices = (Notice("value-model", f"{start} {text}") for text in texts)
-    return replace(scored, frame=frame, value_notices=tuple(notices))
 
 
 def from_either(

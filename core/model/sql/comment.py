@@ -5,8 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from churnsift.core.base.wording import in_words, shown
-from churnsift.core.model.accuracy import COVERAGE
-from churnsift.core.model.final import AmountModel, FinalModel, Model
+from churnsift.core.model.base import Model
 from churnsift.core.model.formula import Curve, Levels, Line
 from churnsift.core.model.sql.dialects import Dialect
 from churnsift.core.model.sql.source import Source
@@ -89,7 +88,7 @@ def of_table(
     elif model.origin.dated_by:
         dates = _harmless(model.origin.dated_by)
         yield f"Every row is scored. For a list, keep those of the newest {dates}."
-    if model.origin.target.positive and not model.origin.recipe:
+    if model.target_type.offers("leavers") and not model.origin.recipe:
         yield "Customers who have left are scored too. For a list, leave them out of the table."
     if source.is_exact:
         yield "Names are quoted, so they must match the database's spelling, spaces and case."
@@ -124,24 +123,6 @@ def of_table(
             yield from (f"{_harmless(term.name)} {text}." for text in said)
 
 
-def _opening(model: Model, sql: Dialect) -> list[str]:
-    if isinstance(model, AmountModel):
-        return [
-            f"Prediction of {_harmless(model.origin.target.column)} from churnsift, for "
-            f"{sql.title}.",
-            f"About {COVERAGE:.0%} of customers lie between their low and their high.",
-            "It is the average customer's prediction, plus points for each attribute"
-            + (", and never below 0." if model.intervals.floor == 0 else "."),
-        ]
-    assert isinstance(model, FinalModel)
-    cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
-    return [
-        f"Churn score from churnsift, for {sql.title}.",
-        f"A higher score is a higher {model.subject}.{cut_off}",
-        "It is the average customer's score, plus points for each attribute.",
-    ]
-
-
 def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterator[str]:
     """What a query assumes of the raw records. Each part comes with its table's name."""
     day = _harmless(as_of) if as_of else "the records' last day"
@@ -159,7 +140,7 @@ def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterato
 def comment(model: Model, sql: Dialect, assumptions: Iterable[str]) -> list[str]:
     has_pairs = bool(model.formula.pairs)
     lines = [
-        *_opening(model, sql),
+        *model.target_type.model.sql_opening(model, _harmless(model.origin.target.column), sql),
         *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
         "Assumptions:",
     ]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import in_words, listed
-from churnsift.core.model.final import Model
+from churnsift.core.model.base import Model
 from churnsift.core.model.sql.ages import given_day
 from churnsift.core.model.sql.comment import comment, of_records
 from churnsift.core.model.sql.dialects import DIALECTS, Dialect, find_dialect

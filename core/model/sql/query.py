@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import count
 
-from churnsift.core.base.errors import OptionError
-from churnsift.core.model.final import NO_CHURN, AmountModel, FinalModel, Model
+from churnsift.core.model.base import Model
 from churnsift.core.model.formula import Effect, Levels, Line
-from churnsift.core.model.scoring.applied import PREDICTED, identifier_heading
+from churnsift.core.model.scoring.predictions import identifier_heading
 from churnsift.core.model.sql.ages import age_steps
 from churnsift.core.model.sql.categories import category_points, has_item
 from churnsift.core.model.sql.comment import comment, of_table
@@ -27,7 +26,7 @@ def _minus(value: str, amount: float, sql: Dialect) -> str:
     return f"({value} {'+' if amount < 0 else '-'} {sql.number(abs(amount))})"
 
 
-def _pieces(
+def curve_branches(
     value: str, knots: Sequence[float], heights: Sequence[float], sql: Dialect
 ) -> list[tuple[str, str]]:
     """The branches of a curve, up to its last knot."""
@@ -46,37 +45,8 @@ def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
     blank = sql.number(term.blank)
     if isinstance(term, Line):
         return [f"COALESCE({sql.number(term.slope)} * {_minus(value, term.mean, sql)}, {blank})"]
-    branches = [(f"{value} IS NULL", blank), *_pieces(value, term.knots, term.heights, sql)]
+    branches = [(f"{value} IS NULL", blank), *curve_branches(value, term.knots, term.heights, sql)]
     return case("", branches, [sql.number(term.heights[-1])])
-
-
-def _with_probability(model: FinalModel, inner: list[str], sql: Dialect) -> list[str]:
-    calibration = model.calibration
-    odds = [value + calibration.shift for value in calibration.log_odds]
-    pieces = [("s.score IS NULL", "NULL"), *_pieces("s.score", calibration.knots, odds, sql)]
-    curve = case("", pieces, [sql.number(odds[-1])])
-    risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
-    lines = select({"probability": risk}, nested(inner, "s", sql))
-    return [lines[0], "  s.*,", *lines[1:]]
-
-
-def _with_interval(
-    model: AmountModel, keys: Sequence[str], inner: list[str], sql: Dialect
-) -> list[str]:
-    intervals, columns = model.intervals, {key: [f"s.{key}"] for key in keys}
-    ends: list[list[str]] = [["s.score"]]
-    for sign, reaches in (("-", intervals.below), ("+", intervals.above)):
-        *steps, last = map(sql.number, reaches)
-        tests = (f"s.score <= {sql.number(edge)}" for edge in intervals.edges)
-        head, *rest = case("", list(zip(tests, steps, strict=True)), [last]) if steps else [last]
-        ends.append([f"s.score {sign} {head}", *rest])
-    names = [sql.quote(name) for name in PREDICTED]
-    lines = select(columns | dict(zip(names, ends, strict=True)), nested(inner, "s", sql))
-    if intervals.floor is None:
-        return lines
-    floor = sql.number(intervals.floor)
-    floored = {n: [f"CASE WHEN s.{n} < {floor} THEN {floor} ELSE s.{n} END"] for n in names}
-    return select(columns | floored, nested(lines, "s", sql))
 
 
 def _reading(
@@ -154,13 +124,9 @@ def scores(
         for name, alias in aliases.items()
     }
     lines = select(outer | {"score": score}, rows)
-    if isinstance(model, AmountModel):
-        if probability:
-            raise OptionError(f"{NO_CHURN} it gives no probability.", "probability")
-        return _with_interval(model, list(outer), lines, sql)
-    if probability and isinstance(model, FinalModel):
-        return _with_probability(model, lines, sql)
-    return lines
+    if probability:
+        model.target_type.require("probability", "probability")
+    return model.target_type.model.sql_results(model, list(outer), lines, sql, probability)
 
 
 def to_sql(

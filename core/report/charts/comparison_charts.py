@@ -4,10 +4,9 @@ import plotly.graph_objects as go
 
 from churnsift.core.comparison.methods.registry import METHODS, QUICK
 from churnsift.core.comparison.run import Comparison, Point
-from churnsift.core.metrics import MEASURES, SHARES, Measure
+from churnsift.core.metrics.base import MEASURES, SHARES, Measure, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.text import comparison as tables
-from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
 
 # A method keeps its colour whichever others are drawn. The usual ones get the most distinct.
@@ -26,7 +25,7 @@ def _score_axis(measure: Measure, **more: object) -> dict[str, object]:
 
 def _hover(name: str, point: Point, measure: Measure, shown: Names) -> str:
     score = point.test.estimates[measure]
-    value, low, high = (sentences.score(v, measure) for v in (score.value, score.low, score.high))
+    value, low, high = (formatted(v, measure) for v in (score.value, score.low, score.high))
     names = [style.literal(shown(attribute), 40) for attribute in point.attributes[:12]]
     more = ["…"] * (len(point.attributes) > 12)
     lines = [f"<b>{name}: {value}</b>", f"95% interval {low} to {high}", point.setting]
@@ -68,7 +67,7 @@ def curves(
     pad = 0.05 * max(high - low, 0.02 * (abs(high) or 1.0))
     low, high = low - pad, high + pad
     for line, level in levels.items():
-        text = f"{line.title} {sentences.score(level, measure)}"
+        text = f"{line.title} {formatted(level, measure)}"
         if low < level < high:
             shapes.append(style.rule(level, dash=DASHES[line.method]))
         else:
@@ -131,7 +130,7 @@ def intervals(
                 "hoverinfo": "text",
             }
         )
-        text = f"{sentences.score(score.value, measure)}  {tables.VERDICTS.get(verdict, '')}"
+        text = f"{formatted(score.value, measure)}  {tables.VERDICTS.get(verdict, '')}"
         notes.append(style.label(text, 1.01, row, colour, xref="paper", xanchor="left"))
     return style.figure(
         traces,

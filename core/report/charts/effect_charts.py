@@ -7,7 +7,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.wording import number
 from churnsift.core.model.formula import (
     CHURN_SCORE,
     Curve,
@@ -22,6 +21,7 @@ from churnsift.core.report.charts import style
 from churnsift.core.report.text.effects import as_dates, effect_table, strongest_levels
 from churnsift.core.report.text.pairs import COMMON, surface
 from churnsift.core.table.values.numeric import as_numbers
+from churnsift.core.targets import TARGET_TYPES
 
 BINS = 30
 
@@ -140,19 +140,14 @@ def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.
 
 
 def average_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
-    """`profile` is the table of `core.data.profile`."""
+    """Bars of the label's average by a column's values, from the table that `profile` makes."""
     average = float(profile.attrs["overall"])
-    hover, across = (
-        "%{x:.1%} of",
-        style.axis(f"Churn rate (dotted: everyone, {average:.0%})", tickformat=".0%"),
-    )
-    if label := profile.attrs["of"]:
-        title = f"Average {style.literal(label, 24)} (dotted: all, {number(average)})"
-        hover, across = "%{x:,.3r} on average, of", style.axis(title)
+    wording, label = TARGET_TYPES[profile.attrs["task"]].wording, profile.attrs["label"]
+    title, hover, ticks = wording.average_axis(style.literal(label, 24), average)
     return style.figure(
         [_bars(profile, "average", colour, hover + " %{customdata:,}")],
         max(height, 70 + 18 * len(profile)),
-        xaxis=across,
+        xaxis=style.axis(title, tickformat=ticks),
         yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
         shapes=[style.rule(average, upright=True) | {"layer": "above"}],
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from churnsift.core.features.dataset import make_dataset
 from churnsift.core.features.encoding import Preparation
-from churnsift.core.model.final import Model
+from churnsift.core.model.base import Model
 from churnsift.core.report.charts.style import PALETTE, colours
 from churnsift.core.table.table import Table
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from churnsift.core.base.wording import number
-from churnsift.core.metrics import form_of
+from churnsift.core.metrics.base import form_of, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
-from churnsift.core.report.text import sentences
 from churnsift.core.report.text.path import MOST_POINTS, PathTables
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.task import Candidate
@@ -116,7 +115,7 @@ def accuracy_figure(
         low, high = min(low, baseline), max(high, baseline)
     margin = 0.06 * (high - low) + 1e-3
     low, high = low - 3 * margin, high + margin
-    trivial = f"No model<br>{sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
+    trivial = f"No model<br>{formatted(baseline, metric)}{' ↓' if baseline < low else ''}"
     ends.append((trivial, max(baseline, low + margin), style.MUTED))
     gap = (high - low) * 21 / (height - 58)
     heights = style.spread_within([y for _, y, _ in ends], gap, low + gap / 2, high)

@@ -3,7 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnsift.core.metrics import SHARES, Metric, Scores
+from churnsift.core.metrics.base import SHARES, Metric
+from churnsift.core.metrics.classification import ClassificationMetrics
 from churnsift.core.report.charts import style
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.scores import confusion_table
@@ -15,7 +16,7 @@ def metric_axis(metric: Metric, title: str = "", **more: object) -> dict[str, ob
     )
 
 
-def confusion_figure(scores: Scores, height: int = 300) -> go.Figure:
+def confusion_figure(scores: ClassificationMetrics, height: int = 300) -> go.Figure:
     table = confusion_table(scores)
     shares = table.div(table.sum(axis=1), axis=0).to_numpy()
     cells = {
@@ -55,7 +56,7 @@ def confusion_figure(scores: Scores, height: int = 300) -> go.Figure:
     )
 
 
-def roc_figure(table: pd.DataFrame, scores: Scores, height: int = 300) -> go.Figure:
+def roc_figure(table: pd.DataFrame, scores: ClassificationMetrics, height: int = 300) -> go.Figure:
     alarms = scores.false_alarms / (scores.false_alarms + scores.spared)
     hover = "%{y:.0%} of churners, %{x:.0%} of stayers<extra></extra>"
     traces = [

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnsift.core.metrics import Metric, form_of
+from churnsift.core.metrics.base import Metric, form_of, formatted
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
-from churnsift.core.report.text import sentences
 from churnsift.core.report.text.bilevel import count_table, count_title
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings
@@ -47,7 +46,7 @@ def count_figure(
     if (others := table["score"][table["count"] > 0]).size and size:  # the empty set flattens it
         low = low if others.min() - low < high - others.min() else others.min()
     margin = 0.12 * (high - low) + 1e-3
-    trivial = f"No model {sentences.score(baseline, metric)}{' ↓' if baseline < low else ''}"
+    trivial = f"No model {formatted(baseline, metric)}{' ↓' if baseline < low else ''}"
     corner = {"xref": "paper", "xanchor": "right", "yanchor": "bottom"}
     labels = [
         style.label(

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
@@ -148,3 +148,11 @@ def figure(traces: Sequence[Trace], height: int = 320, **layout: Any) -> go.Figu
         "template": {},
     }
     return go.Figure({"data": list(traces), "layout": defaults | layout}, _validate=False)
+
+
+class Chart(NamedTuple):
+    """A figure with its heading, and the smaller words beside that."""
+
+    title: str
+    subtitle: str
+    figure: go.Figure

@@ -6,9 +6,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from churnsift.core.base.notices import Option, as_flag
-from churnsift.core.model.final import Model
+from churnsift.core.model.base import Model
 from churnsift.core.records.files import source_of
-from churnsift.core.settings import OF_A_NUMBER
 
 
 def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
@@ -21,11 +20,10 @@ def command(model: Model) -> list[str]:
     """Its pieces, quoted for a shell. Guesses and the main defaults are spelt out."""
     origin, label = model.origin, model.origin.target.options
     table = _options(model.table_options.model_copy(update=label), {"seed"}, set())
-    always = {"method", "class_weight", "scale", "loss", "shape", "metric"}
-    never = {"seed", "task"}
-    if model.settings.is_regression:
-        always, never = {*always, "epsilon"} - {*OF_A_NUMBER}, {*never, *OF_A_NUMBER}
-    settings = _options(model.settings, always, never)
+    kind = model.target_type
+    always = {"method", "class_weight", "scale", "loss", "shape", "metric", "epsilon"}
+    never = {"seed", "task", *kind.fixed_settings, *kind.unused_options}
+    settings = _options(model.settings, always - never, never)
     return [shlex.join(["churnsift", "fit", origin.name]), *table, *settings]
 
 

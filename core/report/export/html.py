@@ -14,10 +14,9 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from churnsift.core.base.release import RELEASE
-from churnsift.core.base.wording import number
 from churnsift.core.features.folds import known_rows
-from churnsift.core.metrics import MEASURES
-from churnsift.core.model.final import AmountModel, Model
+from churnsift.core.metrics.base import MEASURES
+from churnsift.core.model.base import Model
 from churnsift.core.model.formula import Formula
 from churnsift.core.monitoring import check_words
 from churnsift.core.report.charts import campaign_charts
@@ -25,11 +24,9 @@ from churnsift.core.report.charts.effect_charts import average_figure, effect_fi
 from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.report.charts.palette import model_colours
 from churnsift.core.report.charts.path_charts import accuracy_figure
-from churnsift.core.report.charts.residual_charts import tier_figure
 from churnsift.core.report.charts.score_charts import roc_figure
 from churnsift.core.report.export import command
 from churnsift.core.report.text import (
-    amount_model,
     campaign,
     effects,
     final_model,
@@ -61,7 +58,7 @@ def _attributes(
             own = named_profile(averages, term.name, names)
             if len(own):
                 rates = average_figure(own, colour, 180)
-                title = "Average" if formula.spread else "Churn rate"
+                title = model.target_type.wording.AVERAGE
                 rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual is too wide
         height = rates.layout.height if rates else 180
         attributes.append(
@@ -136,11 +133,12 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
     return {"data": content["data"], "layout": content["layout"] | {"template": None}}
 
 
-def _render(
-    template: str, model: Model, result: Result | None, told: Sequence[Told], **values: Any
+def render(
+    template: Path, model: Model, result: Result | None, told: Sequence[Told], **values: Any
 ) -> str:
+    """Fill a template that extends `page.html.j2`, with what every report has and these values."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -148,7 +146,7 @@ def _render(
     )
     environment.filters["plain"] = _plain
     formula = named_formula(model.formula, model.names)
-    return environment.get_template(template).render(
+    return environment.get_template(template.name).render(
         model=model,
         colours=model_colours(model, result),
         provenance=final_model.provenance(model),
@@ -171,8 +169,8 @@ def _render(
 def to_html(found: Findings) -> str:
     model, calibration = found.model, found.model.calibration
     parts = final_model.evidence_of(model)
-    return _render(
-        "report.html.j2",
+    return render(
+        Path(__file__).with_name("report.html.j2"),
         model,
         found.result,
         found.drivers,
@@ -190,22 +188,4 @@ def to_html(found: Findings) -> str:
         reliability=reliability_figure(parts, calibration.shift, HEIGHT),
         roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
         campaign=_campaign(found),
-    )
-
-
-def amount_html(model: AmountModel, result: Result | None) -> str:
-    subject = model.names(model.origin.target.column)
-    return _render(
-        "amount.html.j2",
-        model,
-        result,
-        (),
-        subject=subject,
-        tested_on=final_model.tested_on(model),
-        headline=amount_model.headline(model, model.names),
-        figures=amount_model.key_figures(model),
-        intervals=amount_model.interval_sentence(model),
-        tiers=tier_figure(model.test.tiers, subject, HEIGHT),
-        start=number(model.formula.intercept),
-        scores=scores.score_table({"Test": model.test.errors}),
     )

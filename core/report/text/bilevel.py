@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import pandas as pd
 
-from churnsift.core.metrics import Metric
+from churnsift.core.metrics.base import Metric, formatted
 from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings, describe_aim, describe_price
@@ -57,7 +57,7 @@ def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
 
     return pd.DataFrame(
         {
-            "Score": sentences.score(standings.score(attributes), task.settings.metric),
+            "Score": formatted(standings.score(attributes), task.settings.metric),
             "Count": len(attributes),
             "Differs from the winner by": changes(attributes),
         }

@@ -10,22 +10,22 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 
 
 def ranked_list(
-    scored: Scored,
+    scored: RiskScores,
     economics: Economics | None,
     trial: ControlGroup,
     top: int | None,
     keep_order: bool,
     carry: Sequence[str],
-    callable_rows: Scored | None = None,
+    callable_rows: RiskScores | None = None,
 ) -> tuple[pd.DataFrame, list[Notice]]:
     """The first `top` by profit, each marked as a call or not; without economics, by risk. Calls
     are chosen among `callable_rows`, which are all of them by default."""
 
-    def ranked(rows: Scored) -> tuple[Ranking | None, Ints]:
+    def ranked(rows: RiskScores) -> tuple[Ranking | None, Ints]:
         plan = Ranking(rows, economics, trial) if economics else None
         return plan, plan.ranking if plan else rows.order
 

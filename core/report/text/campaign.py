@@ -6,7 +6,7 @@ from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.campaign.back_test import BackTest, Outcome
 from churnsift.core.campaign.campaign import Plan
 from churnsift.core.campaign.economics import PRICES, Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
 
 LEARNT = (
@@ -167,7 +167,7 @@ def listed(plan: Plan, count: int) -> str:
     return f"{text} For a forecast, score a newer export." if count else text
 
 
-def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
+def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") -> str:
     """Who is listed, of all that were scored."""
     by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     listed, gone, today = len(scored.remaining.frame), scored.gone, scored.newest

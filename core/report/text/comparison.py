@@ -11,7 +11,7 @@ from churnsift.core.base.wording import counted
 from churnsift.core.comparison.bootstrap import clearly_beats, merit
 from churnsift.core.comparison.methods.registry import METHODS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, shared_settings
-from churnsift.core.metrics import MEASURES, Estimate, Measure
+from churnsift.core.metrics.base import MEASURES, Estimate, Measure, formatted
 from churnsift.core.report.text import sentences
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
@@ -50,16 +50,13 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     if not ranked:
         return f"No method has a model with {counted(count, 'attribute')}."
     best, name = ranked[0], MEASURES[measure]
-    score = f"test {name} of {sentences.score(best.score.value, measure)}"
+    score = f"test {name} of {formatted(best.score.value, measure)}"
     trivial = reference(comparison, "baseline")
-    # Recall is highest for whoever flags everybody, so only AUC can say that there is no signal.
-    telling: Measure = measure if comparison.aim == "r2" else "auc"
+    telling, no_winner = comparison.target_type.wording.no_winner(measure)
     if trivial and not any(
         clearly_beats(s.point.test, trivial.test, telling, len(ranked)) for s in ranked
     ):
-        if comparison.aim == "r2":
-            return f"{start}, no method clearly beats the average in test {name}."
-        return f"{start}, no method ranks the test rows clearly better than chance."
+        return f"{start}, {no_winner}."
     if len(ranked) == 1:
         return f"{start}, {best.line.title} reaches a {score}."
     level = [s for s in ranked if s.verdict != "behind"]
@@ -70,14 +67,12 @@ def headline(comparison: Comparison, measure: Measure, count: int) -> str:
     else:
         some = "all" if len(level) == len(ranked) else f"{len(level)} of"
         who = f"{some} {len(ranked)} methods"
-    return (
-        f"{start}, {who} tie on test {name} (best: {sentences.score(best.score.value, measure)})."
-    )
+    return f"{start}, {who} tie on test {name} (best: {formatted(best.score.value, measure)})."
 
 
 def context(comparison: Comparison, measure: Measure) -> str:
     scores = [
-        f"{line.title}: {sentences.score(line.points[0].test.estimates[measure].value, measure)}."
+        f"{line.title}: {formatted(line.points[0].test.estimates[measure].value, measure)}."
         for line in comparison.references
     ]
     aim = MEASURES[comparison.aim]
@@ -119,7 +114,7 @@ def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
     """Table 1 as text, with `MARKS`."""
 
     def text(cell: Standing | None) -> str:
-        return sentences.score(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
+        return formatted(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
 
     rows = [
         [method, *(text(cells.get(count)) for count in comparison.counts)]
@@ -224,7 +219,11 @@ def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settin
         "C1": own.c1 or "Tuned for each method",
         "Loss": own.loss,
         "Shape": own.shape,
-        **({"ε": own.epsilon} if own.is_regression else {"Class weights": own.class_weight}),
+        **(
+            {"ε": own.epsilon}
+            if own.target_type.uses("epsilon")
+            else {"Class weights": own.class_weight}
+        ),
         "Scaling": own.scale,
         "Most levels of a category": own.max_levels,
         "Forbidden": ", ".join(own.forbid) or None,

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.wording import counted
-from churnsift.core.metrics import Metric
+from churnsift.core.metrics.base import Metric, formatted
+from churnsift.core.model.base import Model
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.evidence import Evidence
-from churnsift.core.model.final import AmountModel, FinalModel, Model
 from churnsift.core.model.formula import Effect
 from churnsift.core.report.text import sentences
 
@@ -14,7 +15,7 @@ OUT_OF_FOLD, TEST = "Out of fold", "Test rows"
 CALLED = 0.2  # the share of customers in every headline
 
 
-def headline(model: FinalModel) -> str:
+def headline(model: Classifier) -> str:
     scores, count = model.test.scores, len(model.attributes)
     subject = f"{count} of {counted(model.origin.attributes, 'attribute')}"
     if not scores.has_signal:
@@ -33,11 +34,9 @@ def if_rate(base_rate: float | None) -> str:
     return f", if {100 * base_rate:.6g}% of all customers leave" if base_rate else ""
 
 
-def tested_on(model: FinalModel | AmountModel) -> str:
-    if isinstance(model, AmountModel):
-        rows, rate = model.test.errors.rows, None
-    else:
-        rows, rate = model.test.rows, model.calibration.base_rate
+def tested_on(model: Model) -> str:
+    """A sentence on what the model's test rows were."""
+    rows, rate = model.test_metrics.rows, model.base_rate
     who = "rows, each a customer at a date," if model.origin.dated_by else "customers"
     newest = ", the newest in the table" * bool(model.table_options.split_date)
     adjusted = f" Adjusted to a customer base in which {100 * rate:.6g}% churn." if rate else ""
@@ -58,19 +57,19 @@ def provenance(model: Model) -> str:
     )
 
 
-def key_figures(model: FinalModel) -> list[tuple[str, str, str]]:
+def key_figures(model: Classifier) -> list[tuple[str, str, str]]:
     """Each one's label, value and context, all on test rows."""
     scores, lift = model.test.scores, model.test.reached(0.1, model.calibration.base_rate) / 0.1
     figures = [("Lift in the top 10%", f"{lift:.1f}×", "a random list: 1.0×")]
     metrics: tuple[Metric, ...] = ("auc", "balanced-accuracy")
     for metric in metrics:
-        estimate, baseline = scores.of(metric), sentences.score(scores.baseline(metric), metric)
+        estimate, baseline = scores.of(metric), formatted(scores.baseline(metric), metric)
         context = f"{sentences.interval(estimate, metric)}; no model: {baseline}"
-        figures.append((sentences.title(metric), sentences.score(estimate.value, metric), context))
+        figures.append((sentences.title(metric), formatted(estimate.value, metric), context))
     return figures
 
 
-def cut_off_sentence(model: FinalModel) -> str:
+def cut_off_sentence(model: Classifier) -> str:
     if model.cut_off is None:
         return "No score is high enough to flag a customer."
     risk = model.calibration.probabilities(np.array([model.cut_off]))[0]
@@ -80,7 +79,7 @@ def cut_off_sentence(model: FinalModel) -> str:
     )
 
 
-def evidence_of(model: FinalModel) -> dict[str, Evidence]:
+def evidence_of(model: Classifier) -> dict[str, Evidence]:
     return {OUT_OF_FOLD: model.out_of_fold, TEST: model.test}
 
 

@@ -10,9 +10,9 @@ from propcache import cached_property
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.campaign.campaign import Plan
-from churnsift.core.model.final import FinalModel
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring import check_words
 from churnsift.core.monitoring.check import Check, check
 from churnsift.core.monitoring.review import Segment, Segments, default_columns, main_column, review
@@ -23,7 +23,7 @@ from churnsift.core.schema.names import matching
 from churnsift.core.study.result import Result
 
 
-def _present(names: Sequence[str], scored: Scored) -> list[str]:
+def _present(names: Sequence[str], scored: RiskScores) -> list[str]:
     """A column that was asked for may be in only one of two files. A dropped one is never shown."""
     dropped = scored.model.table_options.dropped_among(names)
     return [name for name in names if matching(name, scored.columns) and name not in dropped]
@@ -31,10 +31,10 @@ def _present(names: Sequence[str], scored: Scored) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    model: FinalModel
+    model: Classifier
     result: Result | None = None  # the selection that the model was kept from
-    own: Scored | None = None  # the model's table
-    customers: Scored | None = None  # that table, or another file: whom the campaign is for
+    own: RiskScores | None = None  # the model's table
+    customers: RiskScores | None = None  # that table, or another file: whom the campaign is for
     file: str = ""  # the name of those customers' file
     plan: Plan | None = None
     count: int | None = None  # of contacts, in place of the plan's best
@@ -111,7 +111,7 @@ class Findings:
             return None
 
     @cached_property
-    def reviewed(self) -> tuple[Scored, str] | None:
+    def reviewed(self) -> tuple[RiskScores, str] | None:
         """The newest rows with outcomes, and their file."""
         if self.check:
             return self.check.scored, self.file

@@ -33,12 +33,11 @@ class Influences:
         if model not in self._known:
             fit, rows, encoding = model.fit, self._rows, self.dataset.encoding
             joint, found = fit.pairs.variances(rows.encoded) if fit.pairs else {}, {}
-            spread = encoding.units.spread if encoding.units else 1.0
             for j in model.attributes:
                 part = part_of(rows.encoded, encoding.span(j), fit.weights[encoding.span(j)])
                 part -= np.average(part, weights=rows.w)
                 variance = np.average(part**2, weights=rows.w) + joint.get(j, 0.0)
-                found[encoding.names[j]] = float(variance) ** 0.5 * spread
+                found[encoding.names[j]] = float(variance) ** 0.5 * encoding.score_unit
             self._known[model] = found
         return self._known[model]
 

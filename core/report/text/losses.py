@@ -10,7 +10,7 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, money, percent
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.review import Segments
 from churnsift.core.report.text.campaign import valuation
 from churnsift.core.schema.display import Names
@@ -21,7 +21,7 @@ MOST_SEGMENTS = 12
 
 @dataclass(frozen=True, eq=False)
 class Losses:
-    everyone: Scored
+    everyone: RiskScores
     prices: Economics | None
     names: Names
 
@@ -35,7 +35,7 @@ class Losses:
         return not self.everyone.has_outcomes
 
     @property
-    def rows(self) -> Scored:
+    def rows(self) -> RiskScores:
         """The customers that the figures are of."""
         return self.everyone.remaining if self.is_forecast else self.everyone.decided
 

@@ -30,5 +30,5 @@ def named_formula(formula: Formula, names: Names) -> Formula:
 
 def named_profile(profile: pd.DataFrame, column: str, names: Names) -> pd.DataFrame:
     named = profile.assign(value=[names.value(column, value) for value in profile["value"]])
-    named.attrs["of"] = (label := profile.attrs["of"]) and names(label)
+    named.attrs["label"] = names(profile.attrs["label"])
     return named

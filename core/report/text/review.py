@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from churnsift.core.base.wording import in_words, percent
-from churnsift.core.metrics import Estimate
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.metrics.base import Estimate
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.review import Gap, Segment
 from churnsift.core.schema.display import Names
 
@@ -74,6 +74,6 @@ def review_sentence(
     return f"By {names(segments[0].bins.name)}, {'; '.join(said) or none}."
 
 
-def reviewed_rows(scored: Scored, file: str) -> str:
+def reviewed_rows(scored: RiskScores, file: str) -> str:
     rows = f"{len(scored.frame):,} rows of {file}"
     return f"{rows}, each scored by a fit that left it out" if scored.is_own else rows

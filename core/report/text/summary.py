@@ -3,27 +3,7 @@
 from typing import Any
 
 from churnsift.core.base.notices import Wording, as_keyword, worded
-from churnsift.core.regression_scores import Errors, Judged
 from churnsift.core.study.result import Result
-
-
-def _scores(scores: Judged) -> dict[str, Any]:
-    first: dict[str, Any]
-    last: dict[str, Any]
-    if isinstance(scores, Errors):
-        names, first, last = [*scores.of_average], {}, {"baseline": scores.of_average}
-    else:
-        names = ["accuracy", "balanced_accuracy", "auc", "recall", "precision"]
-        first = {"correct": scores.correct}
-        last = {"baseline_accuracy": scores.baseline("accuracy")}
-    estimates = {name: getattr(scores, name) for name in names}
-    return {
-        "rows": scores.rows,
-        **first,
-        **{name: estimate.value for name, estimate in estimates.items()},
-        "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
-        **last,
-    }
 
 
 def path_summary(result: Result) -> list[dict[str, Any]]:
@@ -49,8 +29,8 @@ def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -
         "proven": certificate.proven,
         "certificate": certificate.model_dump(),
         "seconds": result.selection.seconds,
-        "validation": _scores(result.model.validation),
-        "test": _scores(result.test),
+        "validation": result.model.validation.summary(),
+        "test": result.test.summary(),
         "ties": result.ties,
         "target": result.table.target,
         "positive": result.table.positive or None,

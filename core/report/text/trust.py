@@ -27,16 +27,16 @@ def stand_in_table(
     result: Result, stand_ins: Sequence[StandIn], shown: Names = REAL
 ) -> pd.DataFrame:
     """Changes are in validation AUC or R², from that of the chosen model."""
-    names, skill = result.task.dataset.names, result.model.validation.skill.value
+    names, skill = result.task.dataset.names, result.model.validation.primary.value
     rows = {}
     for row in stand_ins:
-        name, without = names[row.attribute], row.without.validation.skill.value
+        name, without = names[row.attribute], row.without.validation.primary.value
         substitute, change = "none helps", ""
         if row.substitute is not None and row.replaced is not None:
             tied = names[row.substitute] in result.ties.get(name, ())
-            if tied or row.replaced.validation.skill.value >= without + NOTICEABLE:
+            if tied or row.replaced.validation.primary.value >= without + NOTICEABLE:
                 substitute = shown(names[row.substitute]) + " (an exact tie)" * tied
-                change = f"{row.replaced.validation.skill.value - skill:+.3f}"
+                change = f"{row.replaced.validation.primary.value - skill:+.3f}"
         rows[name] = {
             "Attribute": shown(name),
             "Without it": f"{without - skill:+.3f}",

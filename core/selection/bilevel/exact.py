@@ -6,7 +6,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted
-from churnsift.core.metrics import form_of
+from churnsift.core.metrics.base import form_of
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import (
     BilevelSearch,

@@ -11,8 +11,8 @@ import pandas as pd
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.features.dataset import Dataset
 from churnsift.core.features.packed import Encoded, Packed
-from churnsift.core.metrics import Metric, auc
-from churnsift.core.regression_scores import r2, variation
+from churnsift.core.metrics.classification import class_worths
+from churnsift.core.metrics.regression import variation
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.kernels import bilevel_tree, leader
 from churnsift.core.selection.kernels.nodes import Allowance, Stack
@@ -25,15 +25,8 @@ from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
-from churnsift.core.svm.tolerances import SCORE
 
 FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
-
-
-def _worths(metric: Metric, churners: float, stayers: float) -> tuple[float, float]:
-    if metric == "accuracy":
-        return 1 / (churners + stayers), 1 / (churners + stayers)
-    return 0.5 / churners, 0.5 / stayers
 
 
 def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
@@ -44,10 +37,11 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     if isinstance(solver, DenseSolver):
         columns = np.vstack([columns, rows.x[order].T - solver.problem.centre[1:, None]])
     churners, worths = int(np.count_nonzero(y > 0)), (0.0, 0.0)
-    if not settings.is_regression:
+    counting = leader.MARGIN if settings.rule == "margin" else leader.SIGN
+    rule = {"auc": leader.AUC, "r2": leader.R2}.get(settings.metric, counting)
+    if rule != leader.R2:
         totals = float(weights[:churners].sum()), float(weights[churners:].sum())
-        worths = _worths(settings.metric, *totals)
-    rule = leader.MARGIN if settings.rule == "margin" else leader.SIGN
+        worths = class_worths(settings.metric, *totals)
     return leader.Judge(
         columns,
         weights,
@@ -55,7 +49,7 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
         churners,
         *worths,
         variation(y, rows.weights),
-        rule={"auc": leader.AUC, "r2": leader.R2}.get(settings.metric, rule),
+        rule=rule,
         scores=np.zeros(0),
         order=np.zeros(0, np.int64),
     )
@@ -74,7 +68,7 @@ def with_scratch(judge: leader.Judge) -> leader.Judge:
 
 def ceiling(task: Task, dataset: Dataset) -> float:
     """No model scores more, since equal rows get equal scores whatever their labels."""
-    x, y, w = dataset.validation.encoded, dataset.validation.y, dataset.validation.weights
+    x, y = dataset.validation.encoded, dataset.validation.y
     columns = (
         (part[j] for j in task.rules.allowed for part in (x.line, x.above))
         if isinstance(x, Packed)
@@ -84,14 +78,9 @@ def ceiling(task: Task, dataset: Dataset) -> float:
     for column in columns:
         hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(column + 0.0)
     group = np.unique(hashes, return_inverse=True)[1]
-    if task.settings.is_regression:
-        means = np.bincount(group, w * y) / np.bincount(group, w)
-        return round(r2(means[group], y, w).value / SCORE) * SCORE
-    churners, stayers = np.bincount(group, w * (y > 0)), np.bincount(group, w * (y < 0))
-    if task.settings.metric == "auc":
-        return auc((churners / (churners + stayers))[group], y, w).value
-    worths = _worths(task.settings.metric, churners.sum(), stayers.sum())
-    return float(np.maximum(churners * worths[0], stayers * worths[1]).sum())
+    return task.settings.target_type.metrics.ceiling(
+        group, dataset.validation, task.settings.metric
+    )
 
 
 def leaders_model(task: Task, attributes: Subset) -> Candidate:

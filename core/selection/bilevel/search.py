@@ -16,7 +16,7 @@ from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, number
-from churnsift.core.metrics import MEASURES, SHARES, Metric, fewest_as_good, form_of
+from churnsift.core.metrics.base import MEASURES, SHARES, Metric, fewest_as_good, form_of
 from churnsift.core.selection.bilevel import followers
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import LEADERS, Leaderboard

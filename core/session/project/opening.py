@@ -13,7 +13,7 @@ from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
-from churnsift.core.metrics import Estimate, Measure, measures_for
+from churnsift.core.metrics.base import Estimate, Measure
 from churnsift.core.saved_model import load
 from churnsift.core.schema.display import DisplayNames
 from churnsift.core.schema.options import TableOptions
@@ -44,7 +44,7 @@ def _notices(notices: tuple[stored.Notice, ...]) -> tuple[Notice, ...]:
     return tuple(Notice(notice.code, notice.text) for notice in notices)
 
 
-def _point(point: stored.Point, measures: list[Measure]) -> Point:
+def _point(point: stored.Point, measures: tuple[Measure, ...]) -> Point:
     test = Measured(
         {measure: Estimate(*point.test[measure].estimate) for measure in measures},
         {measure: np.array(point.test[measure].resampled) for measure in measures},
@@ -65,7 +65,7 @@ def _compared(saved: stored.Comparison | None) -> Compared:
     if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
         raise ValueError("it compares an unknown method")
     question = Settings.checked(**saved.question)
-    measures = measures_for(question.metric)
+    measures = question.target_type.measures
     lines = tuple(
         MethodRun(
             r.method,

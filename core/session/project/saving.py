@@ -16,7 +16,7 @@ from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.content import Project
 from churnsift.core.session.project.records import stored_records
 from churnsift.core.session.uploads import Loaded, Upload
-from churnsift.core.study.amount_model import keep_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
 

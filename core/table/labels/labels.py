@@ -1,298 +1,51 @@
-"""Find the label, and which of its values means churned."""
+"""Find the label's column and read it. The target type knows how its kind of label is written."""
 
-from dataclasses import dataclass
-
-import numpy as np
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.errors import InputError, OptionError, Question, TableError
-from churnsift.core.base.notices import Notice, Option
-from churnsift.core.base.wording import counted, listed
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
 from churnsift.core.io.columns import WholeColumns
-from churnsift.core.schema.label_words import (
-    GENERIC,
-    SAYS_CHURN,
-    answer,
-    meaning,
-    mentions_churn,
-    name_rank,
-    rank_by_values,
-    says_churn_itself,
-    says_only_churn,
-    yes_means_churn,
-)
-from churnsift.core.schema.names import find_column, identifier_rank, name_key
+from churnsift.core.schema.names import find_column, identifier_rank
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.labels.amounts import read_amounts, which_number
-from churnsift.core.table.labels.target import Target, Values
-from churnsift.core.table.values.ages import own_date
-from churnsift.core.table.values.numeric import FEWEST_ROWS
-from churnsift.core.table.values.odd_values import without_placeholders
+from churnsift.core.table.labels.target import Target
+from churnsift.core.targets import TARGET_TYPES
 
-_MOST_VALUES = 20
-AS_A_NUMBER = Option("task", "regression")
+MOST_CLASSES = 20  # a column with more values is no churn label
 
 
 @dataclass(frozen=True, eq=False)
 class Label:
+    """A label as read, with an entry for every row of the file."""
+
     target: Target
-    churned: Flags
-    known: Flags
-    notices: tuple[Notice, ...]
-    amounts: Floats | None = None
+    outcomes: Flags | Floats
+    known: Flags  # the rows that have an outcome
+    notices: tuple[Notice, ...] = ()
 
 
 def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) -> Label:
-    """`taken` holds the columns that options have given another job."""
-    free, is_number = [n for n in columns.names if n not in taken], options.task == "regression"
-    if options.target is None and is_number:
-        raise which_number(_numbers(columns, free))
+    """Read the label that the options name, or else guess one that is not among the `taken`."""
+    labels = TARGET_TYPES[options.task].labels
     if options.target is None:
-        name = _guess_target(columns, free, options)
+        name = labels.guess_column(columns, [n for n in columns.names if n not in taken], options)
     else:
         name = find_column(options.target, columns.names, "target")
-    cells = columns[name]
-    if name in columns.uncalculated and cells.nunique() < 2:
+    if name in columns.uncalculated and columns[name].nunique() < 2:
         raise TableError(
             f"The label '{name}' has formulas that were never calculated. Open the file in a "
             "spreadsheet, and save it again."
         )
-    if is_number:
-        known = ~np.isnan(amounts := read_amounts(cells, options))
-        return Label(Target(name), np.zeros_like(known), known, _unlabelled(name, known), amounts)
-    is_dated = cells.dtype.kind == "M" and not options.positives
-    if options.inactive_days is not None and not is_dated:
-        raise OptionError(
-            f"Inactive days need a column of dates as the label, and no value of it named as "
-            f"churned. The label is '{name}'.",
-            "target",
-            "inactive_days",
-        )
-    target, notices = _of_dates(cells, options) if is_dated else _of_values(cells, options)
-    churned, known = target.outcomes(cells, options.as_of)
-    return Label(target, churned, known, (*notices, *_unlabelled(name, known)))
+    label = labels.read(columns[name], options)
+    if label.known.all():
+        return label
+    text = f"Set aside {counted(int((~label.known).sum()), 'row')} with no value in '{name}'."
+    return replace(label, notices=(*label.notices, Notice("unlabelled-rows", text)))
 
 
-def _unlabelled(name: str, known: Flags) -> tuple[Notice, ...]:
-    text = f"Set aside {counted(int((~known).sum()), 'row')} with no value in '{name}'."
-    return () if known.all() else (Notice("unlabelled-rows", text),)
-
-
-def _numbers(columns: WholeColumns, names: list[str]) -> tuple[str, ...]:
-    """Those with many values, the last column first."""
+def number_columns(columns: WholeColumns, names: list[str]) -> tuple[str, ...]:
+    """The columns that could be a number to predict, the last column first."""
     typed = (columns.get(name) for name in reversed(names) if not identifier_rank(name))
     numbers = (cells for cells in typed if cells is not None and cells.dtype.kind == "f")
-    return tuple(str(cells.name) for cells in numbers if cells.nunique() > _MOST_VALUES)
-
-
-def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
-    target = Target.of_dates(str(cells.name), options.inactive_days)
-    (churned, known), dates = target.outcomes(cells, options.as_of), without_placeholders(cells)
-    rule = f"churned means that '{cells.name}' is {target.positive}"
-    remedies = ["target", "inactive_days"]
-    if options.inactive_days is not None and known.any():
-        rule += f" on {own_date(dates, options.as_of).text}"
-        remedies += ["as_of"] * (not options.as_of)
-    if not 0 < churned.sum() < known.sum():
-        raise TableError(
-            f"With a date as the label, {rule}, and that holds for "
-            f"{'every' if churned.any() else 'no'} row. If it is the day of the last activity, "
-            "say after how many days a customer counts as gone.",
-            "inactive_days",
-        )
-    text = f"The label is a date: {rule}. That holds for {counted(int(churned.sum()), 'row')}."
-    if placeholders := int(cells.count() - dates.count()):
-        example = cells[dates.isna()].dropna().iloc[0].date().isoformat()
-        text += f" In {counted(placeholders, 'row')}, a placeholder such as {example} is a blank."
-    return target, [Notice("label", text, *remedies)]
-
-
-def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
-    name, values = str(cells.name), Values(cells)
-    _check_classes(name, values, cells.dtype.kind == "f")
-    for asked in options.positives:
-        if not values.like(asked):
-            raise Question(
-                f"'{name}' has no value '{asked}'. Choose one of {listed(values.texts, 8)}.",
-                "positive",
-                tuple(values.texts),
-            )
-    chosen = [values.like(asked)[0] for asked in options.positives]
-    guessed = chosen or [_guess(name, values, cells.dtype.kind == "f")]
-    positives = tuple(dict.fromkeys(values.texts[i] for i in guessed))
-    if not (others := [text for text in values.texts if text not in positives]):
-        raise OptionError(f"Every value of '{name}' would mean churned. Leave one out.", "positive")
-    notices = []
-    if options.target is None or not chosen:
-        verb = "mean" if len(positives) > 1 else "means"
-        text = f"The label is '{name}', and {listed(positives)} {verb} churned."
-        notices.append(Notice("label", text, "target", "positive"))
-    if len(values.texts) > 2:
-        text = f"In '{name}', these values count as staying: {listed(others)}."
-        notices.append(Notice("label", text))
-    sizes = dict(zip(values.texts, np.bincount(values.codes[values.codes >= 0]), strict=True))
-    # The model stores these words, and a rarer one may be a note on one customer.
-    stayed = tuple(text for text in others if sizes[text] >= FEWEST_ROWS)
-    positive = positives if len(positives) > 1 else positives[0]
-    return Target(name, positive, stayed=stayed), notices
-
-
-def _check_classes(name: str, values: Values, is_number: bool) -> None:
-    if not values.texts:
-        raise TableError(f"The label '{name}' is empty. Fill it in, or name another.", "target")
-    if len(values.texts) == 1:
-        blanks = " If a blank means the opposite, fill it in." if (values.codes < 0).any() else ""
-        raise TableError(
-            f"The label '{name}' has only one class, '{values.texts[0]}'. The table needs both "
-            f"customers who churned and customers who stayed.{blanks}"
-        )
-    if len(values.texts) > _MOST_VALUES and is_number:
-        raise TableError(
-            f"'{name}' has {len(values.texts):,} different values, so it cannot be the label that "
-            "says who left. Name a column with two, such as Yes and No, or predict it as a number.",
-            "target",
-            AS_A_NUMBER,
-        )
-    if len(values.texts) > _MOST_VALUES:
-        raise TableError(
-            f"'{name}' has {len(values.texts):,} different values, so it cannot be the label. "
-            "Name a column with two, such as Yes and No.",
-            "target",
-        )
-
-
-def _few_values(column: pd.Series | None) -> Values | None:
-    if column is None or column.dtype.kind == "M":
-        return None
-    if len(pd.unique(column.array[:200])) > _MOST_VALUES or column.nunique() > _MOST_VALUES:
-        return None
-    return Values(column)
-
-
-def _is_binary(column: pd.Series | None) -> bool:
-    return (values := _few_values(column)) is not None and len(values.texts) == 2
-
-
-def _rank(columns: WholeColumns, name: str) -> float:
-    if rank := name_rank(name):
-        return rank
-    if not any(map(meaning, columns.words(name, 2 * _MOST_VALUES))):
-        return 0
-    cells = columns.get(name)
-    if cells is None or cells.dtype != "category" or len(cells.cat.categories) > 6:
-        return 0
-    return rank_by_values(name, list(cells.cat.categories))
-
-
-def _guess_target(columns: WholeColumns, names: list[str], options: TableOptions) -> str:
-    ranks: dict[str, float] = {}
-    seen: dict[str, Values] = {}
-    for name in names:
-        if not (rank := _rank(columns, name)) or not (values := _few_values(columns.get(name))):
-            continue
-        if rank != 3 or len(values.texts) <= 2:
-            ranks[name], seen[name] = rank, values
-    best = sorted((n for n in ranks if ranks[n] == max(ranks.values())), key=name_key)
-    best = [name for name in best if len(seen[name].texts) == 2] or best
-    if best and all(_same_partition(seen[best[0]], seen[name]) for name in best[1:]):
-        # "Cancelled orders" beside "target" is a doubt; "Churn" beside it is not.
-        rivals = [n for n in ranks if len(seen[n].texts) == 2 and n not in best]
-        rivals = [n for n in rivals if not _same_partition(seen[best[0]], seen[n])]
-        name = best[0]
-        if ranks[name] >= SAYS_CHURN:
-            return name
-        if not (says_churn_itself(name) or True in map(meaning, seen[name].texts)):
-            # `class` may be anything, and `cancelled_order` is no cancelled customer.
-            rivals += [n for n in names if meaning(n) is False and _is_binary(columns.get(n))]
-            if (
-                not (rivals or options.positives)
-                and ranks[name] != GENERIC
-                and not says_only_churn(name)
-            ):
-                raise _which_column(columns, names, best, options)
-        if all(ranks.get(rival) == 1 for rival in rivals):
-            return name
-        best += rivals
-    error = _which_column(columns, names, best, options)
-    if not best and (numbers := _numbers(columns, names)):
-        text = f"{error.notice.text} Or predict a number, such as {listed(numbers[:1])}."
-        error.notice = Notice(error.code, text, *error.notice.remedies, AS_A_NUMBER)
-        error.numbers = numbers
-    raise error
-
-
-def _which_column(
-    columns: WholeColumns, names: list[str], likely: list[str], options: TableOptions
-) -> InputError:
-    # A label is most often the last column.
-    typed = {name: cells for name in reversed(names) if (cells := columns.get(name)) is not None}
-    few = {name: _few_values(cells) for name, cells in typed.items()}
-    binary = {name: values for name, values in few.items() if values and len(values.texts) == 2}
-    flags = sorted(binary, key=lambda name: not any(map(binary[name].like, options.positives)))
-    dates = {
-        n: without_placeholders(cells) for n, cells in typed.items() if cells.dtype.kind == "M"
-    }
-    ends = [name for name, cells in dates.items() if 0 < cells.count() < 0.9 * len(cells)]
-    if options.inactive_days is not None:
-        likely, flags, ends = [], [], list(dates)
-    likely = likely or [name for name in ends if mentions_churn(name)]
-    hint = ""
-    if offered := [name for name in ends if name in likely or not likely]:
-        rule = Target.of_dates("", options.inactive_days).positive
-        hint = f" With a date such as {listed(offered, 1)}, churned means that it is {rule}."
-    elif dates and not likely:
-        hint = " Or name the date of the last activity, and the inactive days that mean churned."
-    if choices := tuple(dict.fromkeys([*likely, *flags, *ends])):
-        return Question(
-            f"Which column says who churned? It could be {listed(likely or choices, 8)}.{hint}",
-            "target",
-            choices,
-            *["inactive_days"] * bool(hint),
-        )
-    if len(columns.names) == 1:
-        return TableError(
-            f"The table has only one column, {listed(columns.names)}. It needs a churn label and "
-            "attributes; if they have run together, name the separator.",
-            "separator",
-        )
-    return TableError(
-        "No column looks like a churn label with two values, such as Yes and No. Add one, or "
-        f"name it.{hint} The columns are {listed(names, 12)}.",
-        "target",
-        *["inactive_days"] * bool(dates),
-    )
-
-
-def _same_partition(one: Values, other: Values) -> bool:
-    pairs = np.unique((one.codes + 1) * (_MOST_VALUES + 2) + other.codes + 1)
-    return len(pairs) == len(np.unique(one.codes)) == len(np.unique(other.codes))
-
-
-def _shares(values: Values) -> str:
-    counts = np.bincount(values.codes[values.codes >= 0])
-    return ", ".join(
-        f"'{text}' ({counted(int(count), 'row')}, {count / counts.sum():.0%})"
-        for text, count in zip(values.texts, counts, strict=True)
-    )
-
-
-def _guess(name: str, values: Values, is_number: bool) -> int:
-    """Which value means churned."""
-    sides, answers = values.sides, [answer(key) is not None for key in values.keys]
-    is_clear = says_only_churn(name)
-    # Churners are seldom the majority, whose value comes first.
-    trusted = not any(answers) or (yes_means_churn(name) and (is_clear or not sides[0]))
-    if trusted and sides.count(True) == 1:
-        if len(sides) == 2 and (False in sides or not any(answers)):
-            return sides.index(True)
-        if None not in sides and "-1" not in values.keys:
-            return sides.index(True)
-    text = f"Which value of '{name}' means churned? It has {_shares(values)}."
-    if len(values.texts) > 2 and is_number:
-        raise Question(
-            f"{text} Or predict it as a number.", "positive", tuple(values.texts), AS_A_NUMBER
-        )
-    raise Question(
-        text, "positive", tuple(values.texts), *["target"] * (name_rank(name) == GENERIC)
-    )
+    return tuple(str(cells.name) for cells in numbers if cells.nunique() > MOST_CLASSES)

@@ -44,11 +44,6 @@ class Target:
         return (self.positive,) if isinstance(self.positive, str) else self.positive
 
     @property
-    def hindsight(self) -> str:
-        """When a column that leaks it becomes known."""
-        return "once a customer has left" if self.positive else f"together with '{self.column}'"
-
-    @property
     def options(self) -> dict[str, Any]:
         """The table options that name this label."""
         positive = None if self.dated else self.positive or None

@@ -6,6 +6,7 @@ blanks are judged apart. Few rows prove little, so on a small table only a copy 
 left out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.schema.label_words import is_known_beforehand, mentions_churn, says_churn_itself
-from churnsift.core.table.table import Split
+from churnsift.core.table.table import Column, Split
 from churnsift.core.table.values.numeric import as_numbers
 
 LEAK_AUC = 0.99  # honest measurements reach 0.98
@@ -38,14 +39,18 @@ class Finding:
     is_doubtful: bool = False  # a leak that could also be a real effect
 
 
-def screening_rows(split: Split, churned: Flags, customers: Ints | None = None) -> Ints:
+# Tests one column, given its values in every row.
+LeakScreen = Callable[[Column, pd.Series], Finding | None]
+
+
+def screening_rows(split: Split, strata: Flags, customers: Ints | None = None) -> Ints:
     """Training and validation rows; of a large table, an even sample of each class. Of each of the
     `customers`, only the first row of a class counts."""
-    seen = np.full(len(churned), customers is None)
+    seen = np.full(len(strata), customers is None)
     if customers is not None:
-        seen[np.unique(2 * customers + churned, return_index=True)[1]] = True
+        seen[np.unique(2 * customers + strata, return_index=True)[1]] = True
     seen[split.test] = False
-    classes = (np.flatnonzero(seen & churned), np.flatnonzero(seen & ~churned))
+    classes = (np.flatnonzero(seen & strata), np.flatnonzero(seen & ~strata))
     return np.concatenate([c[:: -(-len(c) // _MOST_OF_A_CLASS)] for c in classes if len(c)])
 
 

@@ -9,7 +9,6 @@ from churnsift.core.table.roles.named import Named
 from churnsift.core.table.roles.roles import SPLIT_PARTS
 from churnsift.core.table.table import Table
 
-_FEW_OF_A_CLASS = 30
 # The codes of the notices that can change what a user concludes, the weightiest first.
 IMPORTANT = (
     *("leak", "probable-leak", "suspect", "split-rows", "repeats", "weights", "not-forward"),
@@ -25,7 +24,8 @@ def in_order(notices: Iterable[Notice]) -> tuple[Notice, ...]:
 
 
 def findings(table: Table, named: Named) -> list[Notice]:
-    return [*_column_notices(table, named), *_pair_notices(table), *_size_notices(table)]
+    of_label = table.target_type.labels.notices(table)
+    return [*_column_notices(table, named), *_pair_notices(table), *of_label]
 
 
 def _column_notices(table: Table, named: Named) -> list[Notice]:
@@ -40,7 +40,7 @@ def _column_notices(table: Table, named: Named) -> list[Notice]:
         elif column.suspect:
             text = (
                 f"{name} may leak the label: {column.reason}. If it is only known "
-                f"{table.label.hindsight}, leave it out."
+                f"{table.hindsight}, leave it out."
             )
             notices.append(Notice("suspect", text, Option("drop", column.name), column=column.name))
         elif column.role in ("identifier", "ignored"):
@@ -66,16 +66,3 @@ def _pair_notices(table: Table) -> list[Notice]:
             text = f"{start} If one is only known once a customer has left, leave them out."
             notices.append(Notice("suspect", text, Option("drop", pair)))
     return notices
-
-
-def _size_notices(table: Table) -> list[Notice]:
-    if table.is_regression:
-        text = (
-            f"There are only {len(table.frame)} rows, so every score and choice will be uncertain."
-        )
-        return [Notice("few-rows", text)] if len(table.frame) < 2 * _FEW_OF_A_CLASS else []
-    churners = int(table.churned.sum())
-    fewest = min(churners, len(table.churned) - churners)
-    who = "churned" if fewest == churners else "stayed"
-    text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
-    return [Notice("few-rows", text)] if fewest < _FEW_OF_A_CLASS else []

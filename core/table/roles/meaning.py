@@ -4,12 +4,13 @@ Every judgement is made on training and validation rows, and then applied to all
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.weighted import pick
@@ -20,7 +21,7 @@ from churnsift.core.io.numbers import currencies_in
 from churnsift.core.schema.names import is_birth, is_money
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind, TableOptions
-from churnsift.core.table.leakage import amount_leaks, leaks
+from churnsift.core.table.leakage import leaks
 from churnsift.core.table.roles.named import Named
 from churnsift.core.table.roles.roles import (
     FREE_TEXT,
@@ -35,6 +36,7 @@ from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numbered import why_a_category
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import coded_rows, find_oddities, label_follows
+from churnsift.core.targets import TARGET_TYPES
 
 _MOST_NAMED = 4  # values in one notice
 _JUDGED_ROWS = 20_000
@@ -54,7 +56,8 @@ def _spelt(value: float, kind: Kind) -> str:
 class Interpreter:
     options: TableOptions
     named: Named
-    churned: Flags
+    outcomes: Any
+    screen: leaks.LeakScreen
     parts: Parts  # all but the test rows, and those
     screened: Ints  # a sample of the former
     positions: Ints  # of the rows in the file
@@ -62,8 +65,6 @@ class Interpreter:
     customers: Ints | None  # a code for each row's customer, if some have several
     roles: dict[str, Guess]  # that a first reading has found
     dates: Ints | None  # a code for each row's date, if a row is a customer at a date
-    amounts: Floats | None = None  # the label, if it is a number
-    label_parts: dict[str, leaks.Finding] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     merits: dict[str, float] = field(default_factory=dict)  # of the identifiers
 
@@ -94,13 +95,6 @@ class Interpreter:
         rows = self.parts[0][:: 1 + len(self.parts[0]) // _JUDGED_ROWS]
         return tells_only_the_date(pd.Series(values.array.take(rows)), self.dates[rows])
 
-    @property
-    def _high(self) -> Flags:
-        """Of the screened rows: who churned, or whose number is in the upper half."""
-        if self.amounts is None:
-            return self.churned[self.screened]
-        return (own := self.amounts[self.screened]) > np.median(own)
-
     def _known(self, values: pd.Series) -> pd.Series:
         return pd.Series(values.array.take(self.parts[0]), name=values.name, copy=False)
 
@@ -127,7 +121,8 @@ class Interpreter:
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
         """As a category, with the reason, if its numbers are codes."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
-        label, high = "churn" if self.amounts is None else "the label", self._high
+        kind = TARGET_TYPES[self.options.task]
+        label, high = kind.wording.LABEL, kind.labels.is_high(self.outcomes[rows])
         if self.customers is not None:  # also where the label changes, since the number may not
             once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
             rows, high = rows[once], high[once]
@@ -183,7 +178,7 @@ class Interpreter:
             remedy = Option("not_missing", spelt[:20])
             self.notices.append(Notice("special-codes", text, remedy, column=name))
             values = values.mask(coded)
-        outcomes = (self.churned if self.amounts is None else self.amounts)[self.parts[0]]
+        outcomes = self.outcomes[self.parts[0]]
         if limits and label_follows(self._known(values).to_numpy(), limits, outcomes):
             limits = None
         if limits:
@@ -192,11 +187,7 @@ class Interpreter:
         return replace(column, notation=notation, limits=limits), values
 
     def _screened(self, column: Column, values: pd.Series) -> Column:
-        rows, is_date = self.screened, column.kind == "date" or column.notation.lag is not None
-        if self.amounts is None:
-            finding = leaks.screen(column.name, values, rows, self.churned, is_date)
-        elif not (finding := self.label_parts.get(column.name)):
-            finding = amount_leaks.screen(values.iloc[rows], self.amounts[rows])
+        finding = self.screen(column, values)
         if finding and finding.leak and column.name not in self.named.keep:
             return replace(column, role="leak", reason=finding.reason, suspect=finding.is_doubtful)
         if finding and column.role == "attribute":

@@ -74,11 +74,10 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
 
 def find_weights(table: Table) -> str | None:
     """The column that holds a sample's weights, among those that no option speaks of."""
-    options, rows = table.options, screening_rows(table.split, table.churned)
+    options, rows = table.options, screening_rows(table.split, table.strata)
     if options.weight:
         return None
-    outcomes = table.outcomes[rows]
-    high = outcomes > np.median(outcomes) if table.is_regression else outcomes > 0
+    high = table.target_type.labels.is_high(table.outcomes[rows])
     # Weights that go by the label look like a leak.
     numbers = (c for c in table.columns if c.kind == "number" and c.role in ("attribute", "leak"))
     verdicts = {

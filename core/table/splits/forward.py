@@ -10,6 +10,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF, CHURNED
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.splits.splits import make_split
+from churnsift.core.targets import TARGET_TYPES
 
 FIRST_OF_MONTH = Notice(
     "first-of-month",
@@ -22,11 +23,9 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
     """What the user has said stays, except that the gap is never less than the label's horizon."""
     if (recipe := grid.recipe) is None:
         return options
-    if options.target is None and CHURNED in grid.names and options.task == "classification":
-        options = options.replace(target=CHURNED)
-    named = [options.target or "", *options.keep, *options.drop]
-    if options.task == "regression" and CHURNED in grid.names and not matching(CHURNED, named):
-        options = options.replace(drop=(*options.drop, CHURNED))  # it looks past the as-of date
+    labels = TARGET_TYPES[options.task].labels
+    if CHURNED in grid.names:
+        options = labels.with_built_label(options)
     if not matching(recipe.identifier, [*options.keep, *options.drop]):
         options = options.replace(identifier=options.identifier or recipe.identifier)
     forward = options.replace(
@@ -47,7 +46,7 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
         notices.append(FIRST_OF_MONTH)
     if not (options.split_column or options.split_group):
         try:
-            make_split(label.churned[label.known], forward, None, dates, None, [])
+            make_split(labels.strata(label.outcomes[label.known]), forward, None, dates, None, [])
             return forward
         except TableError:
             options = options.replace(split_group=recipe.identifier)

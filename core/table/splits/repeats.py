@@ -74,12 +74,7 @@ def _label_changes(table: Table, codes: Ints) -> tuple[int, float]:
 
 def _persistence(table: Table, codes: Ints, dating: Dating | None) -> float:
     first, second = (table.outcomes[r] for r in successive(codes, dating.days if dating else None))
-    if table.is_regression or (first == second).all():
-        return float((first == second).mean())
-    had_left = first > 0
-    if had_left.all() or not had_left.any():
-        return 0.0
-    return float(second[had_left].mean() - second[~had_left].mean())
+    return table.target_type.labels.persistence(first, second)
 
 
 def _dating(table: Table, customers: Ints) -> Dating | None:

@@ -10,13 +10,14 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.frames import cell_text
-from churnsift.core.schema import limits
 from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
+from churnsift.core.table.splits.sampling import has_every_stratum
 from churnsift.core.table.table import Split
 from churnsift.core.table.values.customers import successive
 from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.table.values.odd_values import without_placeholders
+from churnsift.core.targets import TARGET_TYPES
 
 NEGLIGIBLE = 0.02  # so few of a column's rows in two parts cannot move a score, and stay as given
 SPANNING = 0.2  # of the rows: with more at a later date than their group's first, folds go by group
@@ -34,7 +35,7 @@ def names_parts(values: Iterable[str]) -> bool:
 
 
 def make_split(
-    churned: Flags,
+    strata: Flags,
     options: TableOptions,
     given: pd.Series | None,
     dates: pd.Series | None,
@@ -44,7 +45,7 @@ def make_split(
 ) -> Split:
     """The rows that have one code in `groups` are never in different parts. `periods` put `dates`
     in order if they are written like "March" or "2025-Q1"."""
-    _check(churned, options)
+    _check(strata, options)
     days = None
     if options.horizon is not None and dates is None:
         text = "The horizon has no effect here: only a split by date uses it."
@@ -56,10 +57,10 @@ def make_split(
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
         remedy += " Or shorten the horizon." * bool(options.horizon)
     elif groups is not None:
-        part = _parts_by_group(churned, groups, options)
+        part = _parts_by_group(strata, groups, options)
         remedy = "Add more customers, or group by a column with more values."
     else:
-        part, remedy = _parts_at_random(churned, options), "Add more rows."
+        part, remedy = _parts_at_random(strata, options), "Add more rows."
     if groups is not None and (given is not None or dates is not None):
         whole = _in_one_part(part, groups, options, at_random=given is None)
         lost = int((whole != part).sum())
@@ -75,8 +76,8 @@ def make_split(
         if not len(positions):
             raise TableError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
     for noun, positions in zip(_PARTS, rows, strict=True):
-        if options.task == "classification" and not 0 < churned[positions].sum() < len(positions):
-            lacking = "customer who stayed" if churned[positions].all() else "churner"
+        if not has_every_stratum(strata, positions):
+            lacking = TARGET_TYPES[options.task].wording.STRATA[not strata[positions].all()]
             raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
     runs_forward = days is not None
     if days is not None and groups is not None:
@@ -85,7 +86,7 @@ def make_split(
     return Split(rows[0], rows[1], rows[2], groups, days, options.horizon or 0, bool(runs_forward))
 
 
-def _check(churned: Flags, options: TableOptions) -> None:
+def _check(strata: Flags, options: TableOptions) -> None:
     validation, test = options.validation_share, options.test_share
     if not (validation > 0 and test > 0 and validation + test < 1):
         raise OptionError(
@@ -100,19 +101,7 @@ def _check(churned: Flags, options: TableOptions) -> None:
         raise OptionError(
             "Two options decide the split. Give only one.", "split_column", "split_date"
         )
-    churners = int(churned.sum())
-    if options.task == "regression":
-        if len(churned) < 2 * limits.MIN_CLASS_ROWS:
-            raise TableError(
-                f"Too few rows to split: {len(churned)} have a label. Training, validation and "
-                f"test rows need at least {2 * limits.MIN_CLASS_ROWS} between them. Add more rows."
-            )
-    elif min(churners, len(churned) - churners) < limits.MIN_CLASS_ROWS:
-        raise TableError(
-            f"Too few rows to split: {churners:,} churned and {len(churned) - churners:,} stayed. "
-            f"Training, validation and test rows need at least {limits.MIN_CLASS_ROWS} of each "
-            "between them. Add more rows."
-        )
+    TARGET_TYPES[options.task].labels.check_size(strata)
 
 
 def _cut(sizes: Ints, options: TableOptions) -> Ints:
@@ -127,11 +116,11 @@ def _cut(sizes: Ints, options: TableOptions) -> Ints:
     return np.repeat([0, 1, 2], [first, second - first, len(sizes) - second])
 
 
-def _parts_at_random(churned: Flags, options: TableOptions) -> Ints:
+def _parts_at_random(strata: Flags, options: TableOptions) -> Ints:
     # One shuffle for both classes, so that naming the other value as churn moves no row.
-    order = np.random.default_rng(options.seed).permutation(len(churned))
-    part = np.empty(len(churned), np.int64)
-    for rows in (order[churned[order]], order[~churned[order]]):
+    order = np.random.default_rng(options.seed).permutation(len(strata))
+    part = np.empty(len(strata), np.int64)
+    for rows in (order[strata[order]], order[~strata[order]]):
         part[rows] = _cut(np.ones(len(rows), np.int64), options)
     return part
 
@@ -153,12 +142,12 @@ def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: boo
     return np.where(part == np.searchsorted(ends[1:], draws, side="right")[groups], part, -1)
 
 
-def _parts_by_group(churned: Flags, groups: Ints, options: TableOptions) -> Ints:
+def _parts_by_group(strata: Flags, groups: Ints, options: TableOptions) -> Ints:
     sizes = np.bincount(groups)
-    has_churner = np.bincount(groups, churned) > 0
+    group_strata = np.bincount(groups, strata) > 0
     order = np.random.default_rng(options.seed).permutation(len(sizes))
     part = np.empty(len(sizes), np.int64)
-    for members in (order[has_churner[order]], order[~has_churner[order]]):
+    for members in (order[group_strata[order]], order[~group_strata[order]]):
         part[members] = _cut(sizes[members], options)
     return part[groups]
 

@@ -9,7 +9,7 @@ import streamlit as st
 from churnsift.core.base.wording import counted
 from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.evaluation.grids import PRICES
-from churnsift.core.metrics import Z
+from churnsift.core.metrics.base import MEASURES, Z, formatted
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.charts.path_charts import membership_figure
 from churnsift.core.report.charts.selection_charts import count_figure, selectors_figure
@@ -52,7 +52,7 @@ def progress_figures(now: Standings, job: Job[Study]) -> None:
     show.figures(
         [
             show.Figure(
-                "Best so far", sentences.score(now.best_score, now.task.settings.metric), now.aim
+                "Best so far", formatted(now.best_score, now.task.settings.metric), now.aim
             ),
             show.Figure(
                 "Sets settled",
@@ -131,7 +131,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
             )
         return
     now, own = searches.standings(study), result.leaders_score
-    score = partial(sentences.score, measure=study.settings.metric)
+    score = partial(formatted, measure=study.settings.metric)
     with st.container(horizontal=True, vertical_alignment="center"):
         show.note(
             f"You picked this count, whose {now.aim} is {score(own)}. The winner has "
@@ -181,9 +181,8 @@ def default_row(visit: Visit, table: Table) -> None:
     text = "This is the paper's formulation." if is_published else "This is your own tuning."
     if is_default or PAGE not in visit.tunings:
         cap = own["max_attributes"]
-        text = (
-            f"The default: curves, judged by {default.skill} over {counted(default.folds, 'fold')}."
-        )
+        aim, folds = MEASURES[default.metric], counted(default.folds, "fold")
+        text = f"The default: curves, judged by {aim} over {folds}."
         text += (
             f" Up to {counted(cap, 'attribute')} can be proven on a table of this size."
             if cap
@@ -232,17 +231,14 @@ def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
         "Dashed lines are on validation rows, which flatter the bilevel selector, since it chose "
         "on them. Solid lines are on test rows. A test score is "
         f"uncertain by about ±{sentences.difference(luck, metric)}, "
-        f"and no model at all scores {sentences.score(result.test.baseline(metric), metric)}. Read "
+        f"and no model at all scores {formatted(result.test.baseline(metric), metric)}. Read "
         "the test lines as evidence: picking a count by them would flatter it too."
     )
 
 
 def independent_check(visit: Visit, result: Result, stale: bool) -> None:
-    if result.table.is_regression:
-        show.note(
-            "The paper's single-level model counts rows that are right, so it does not apply to a "
-            "number. “Verify this model”, under “Can I trust it?”, checks the fit."
-        )
+    if reason := result.table.target_type.lacks.get("kkt"):
+        show.note(f"{reason} “Verify this model”, under “Can I trust it?”, checks the fit.")
         return
     st.write(
         "The paper turns the two levels into one mixed-integer model, through the SVM's "

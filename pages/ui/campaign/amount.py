@@ -8,13 +8,13 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.base.wording import counted, number
-from churnsift.core.model.accuracy import COVERAGE
-from churnsift.core.model.scoring.applied import PREDICTED
-from churnsift.core.model.scoring.predicted import Predicted
-from churnsift.core.report.charts.residual_charts import tier_figure
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
-from churnsift.core.report.text import amount_model, effects, final_model, pairs, scores, sentences
+from churnsift.core.report.text import effects, final_model, pairs, scores, sentences
 from churnsift.core.report.text.naming import named_formula
+from churnsift.core.targets.number import report
+from churnsift.core.targets.number.charts import tier_figure
+from churnsift.core.targets.number.intervals import COVERAGE
+from churnsift.core.targets.number.model import PREDICTED, NumberPredictions
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui.campaign import calls, inputs, sidebar
 from churnsift.pages.ui.campaign.handover import hand_over_amount
@@ -29,7 +29,7 @@ AS_A_VALUE = (
 )
 
 
-def _predictions(visit: Visit, predicted: Predicted, file: str, is_own: bool) -> None:
+def _predictions(visit: Visit, predicted: NumberPredictions, file: str, is_own: bool) -> None:
     order, spread = predicted.order, predicted.model.units.spread
 
     carry = calls.carry_box(visit, predicted, "Such as an identifier or a name")
@@ -88,7 +88,7 @@ def _quality(visit: Visit, kept: KeptAmount) -> None:
         show.small_table(scores.score_table({"Test": model.test.errors}))
         st.caption(
             "These scores are of a refit on training and validation rows, so they differ a little "
-            f"from the selector's. {amount_model.interval_sentence(model)}"
+            f"from the selector's. {report.interval_sentence(model)}"
         )
     show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
     rows = [
@@ -113,12 +113,12 @@ def page(visit: Visit, kept: KeptAmount) -> None:
             next_month.follow(visit, model.recipe)
     upload, job = inputs.source(visit, kept.named), inputs.predicting(visit, kept)
     running = job is not None and not job.done
-    predicted = job.value if job and isinstance(job.value, Predicted) else None
+    predicted = job.value if job and not isinstance(job.value, Question) else None
     with st.container():
         st.html(
-            show.headline_html(amount_model.headline(model, visit.names))
+            show.headline_html(report.headline(model, visit.names))
             + show.chips_html(model.attributes, kept.colours, visit.names)
-            + show.figures_html([show.Figure(*own) for own in amount_model.key_figures(model)])
+            + show.figures_html([show.Figure(*own) for own in report.key_figures(model)])
         )
         for text in (*model.cautions, *(predicted.warnings if predicted and upload else ())):
             show.note(text, "warning")

@@ -12,8 +12,8 @@ from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.campaign.campaign import Plan
 from churnsift.core.campaign.economics import PRICES
-from churnsift.core.model.scoring.applied import Applied
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.predictions import Predictions
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.charts.campaign_charts import profit_figure
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
 from churnsift.core.report.text import campaign
@@ -46,14 +46,14 @@ def _cut_off(visit: Visit, named: NamedModel, plan: Plan) -> tuple[int, Callable
     return min(max(count, 0), plan.most), lambda to: move(min(int(to), plan.most))
 
 
-def current_plan(visit: Visit, named: NamedModel, scored: Scored) -> tuple[Plan, int]:
+def current_plan(visit: Visit, named: NamedModel, scored: RiskScores) -> tuple[Plan, int]:
     """A model's plan for these customers, and how many are on its list."""
     asked = scored, visit.campaign.economics, visit.campaign.trial
     plan = visit.remember("plan", asked, lambda: Plan.of(*asked))
     return plan, _cut_off(visit, named, plan)[0]
 
 
-def context(visit: Visit, scored: Scored, file: str, plan: Plan | None, count: int) -> str:
+def context(visit: Visit, scored: RiskScores, file: str, plan: Plan | None, count: int) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     sentences = [campaign.whose(scored, file)]
     if plan and plan.basis == "back-test":
@@ -131,7 +131,7 @@ def _table(listing: pd.DataFrame, plan: Plan) -> None:
     )
 
 
-def carry_box(visit: Visit, rows: Applied, example: str) -> list[str]:
+def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
     """The columns to carry. Those that this file lacks wait for one that has them."""
     given, columns = visit.campaign, rows.columns
     carried = [name for name in given.carry if name in columns]
@@ -173,7 +173,7 @@ def _options(visit: Visit, plan: Plan) -> list[str]:
 
 
 def _buttons(
-    scored: Scored, plan: Plan, count: int, listing: Callable[[Ints], pd.DataFrame]
+    scored: RiskScores, plan: Plan, count: int, listing: Callable[[Ints], pd.DataFrame]
 ) -> None:
     calls, controls = partial(listing, plan.order[:count]), partial(listing, plan.controls(count))
 

@@ -13,7 +13,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.model.drift import Spread
 from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.scoring.customer import breakdown, find_customer, what_if
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.charts.campaign_charts import breakdown_figure
 from churnsift.core.schema.display import Names
 from churnsift.core.schema.spelling import category_key
@@ -63,7 +63,7 @@ def _control(
         widgets.field(st.number_input, label, key, value and float(value), change, **look)
 
 
-def one_customer(visit: Visit, scored: Scored) -> None:
+def one_customer(visit: Visit, scored: RiskScores) -> None:
     model, listed, scored = scored.model, scored.remaining, scored.today
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")

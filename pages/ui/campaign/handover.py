@@ -8,14 +8,14 @@ from streamlit.delta_generator import DeltaGenerator
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.campaign.campaign import Plan
-from churnsift.core.model.final import Model
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.base import Model
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.sql.dialects import DIALECTS
 from churnsift.core.model.sql.from_records import RECORD_DIALECTS, from_records
 from churnsift.core.model.sql.query import TABLE, to_sql
-from churnsift.core.report.export.html import amount_html, to_html
+from churnsift.core.report.export.html import to_html
 from churnsift.core.report.text.findings import Findings
-from churnsift.core.saved_model import AnyModel
+from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount, own_customers
@@ -40,22 +40,22 @@ def _query(visit: Visit, model: Model) -> None:
         if not is_raw:
             widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
         name, risk, change = visit.preference("sql_risk", False)
-        if is_churn := not model.settings.is_regression:
+        if has_risk := model.target_type.offers("probability"):
             widgets.field(st.checkbox, "Add the risk", name, risk, change)
         try:
             if is_raw:
-                query = from_records(model, dialect, None, risk and is_churn)
+                query = from_records(model, dialect, None, risk and has_risk)
             else:
-                query = to_sql(model, dialect, table.strip(" .") or TABLE, risk and is_churn)
+                query = to_sql(model, dialect, table.strip(" .") or TABLE, risk and has_risk)
         except InputError as error:
             show.note(error.notice.text, "warning")
             return
-        file = "churn_score.sql" if is_churn else "prediction.sql"
+        file = model.target_type.wording.SQL_FILE
         downloads.button("Download the SQL", file, lambda: query, type="primary")
     st.code(query, "sql", height=300)
 
 
-def _columns(visit: Visit, model: AnyModel) -> DeltaGenerator:
+def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
     """Fill all but the first, which is the manager's."""
     left, middle, right = st.columns([1.3, 1, 1], gap="large")
     with middle:
@@ -68,7 +68,7 @@ def _columns(visit: Visit, model: AnyModel) -> DeltaGenerator:
 
 
 def hand_over(
-    visit: Visit, kept: Kept, scored: Scored | None, file: str, plan: Plan | None, count: int
+    visit: Visit, kept: Kept, scored: RiskScores | None, file: str, plan: Plan | None, count: int
 ) -> None:
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
@@ -100,7 +100,7 @@ def hand_over_amount(visit: Visit, kept: KeptAmount) -> None:
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
     with _columns(visit, model):
         show.heading("For the manager", "it opens offline, and holds no customer rows")
-        report = partial(amount_html, model, kept.result)
+        report = partial(model.target_type.report.to_html, model, kept.result)
         downloads.button("Download the report", "report.html", report, type="primary")
         st.caption("The slides plan calls, so a number has none.")
     _query(visit, model)

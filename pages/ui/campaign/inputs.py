@@ -10,28 +10,30 @@ import streamlit as st
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
-from churnsift.core.model.scoring.predicted import Predicted
-from churnsift.core.model.scoring.scored import Scored
-from churnsift.core.model.scoring.scoring import predict_file, score_file, with_values
+from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.monitoring.check import Check, check
 from churnsift.core.report.charts.palette import model_colours
-from churnsift.core.saved_model import AnyModel, SavedAmountModel, SavedModel, load
+from churnsift.core.saved_model import SavedModel, load
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import ReadingOptions, ScoringOptions
 from churnsift.core.session.models import NamedModel
 from churnsift.core.session.uploads import Loaded, Upload
-from churnsift.core.study.amount_model import keep_model
 from churnsift.core.study.customers import recognising_own, score_own
+from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.inputs import label_options, later_options
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import open_grid
+from churnsift.core.targets.churn.model import SavedClassifier
+from churnsift.core.targets.number.model import NumberPredictions, Regressor, predict_file
 from churnsift.pages.ui import progress
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.0  # a job that ends this soon never shows its progress
-Kind = TypeVar("Kind", SavedModel, SavedAmountModel)
+Kind = TypeVar("Kind", SavedClassifier, Regressor)
 Rows = TypeVar("Rows")
 
 
@@ -50,8 +52,8 @@ class InUse(Generic[Kind]):
         return model_colours(self.model, self.result)
 
 
-Kept = InUse[SavedModel]
-KeptAmount = InUse[SavedAmountModel]
+Kept = InUse[SavedClassifier]
+KeptAmount = InUse[Regressor]
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
@@ -78,7 +80,7 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
     visit.jobs.clear("refit")
 
 
-def _final(visit: Visit, named: NamedModel, slot: str) -> AnyModel | Job[Any]:
+def _final(visit: Visit, named: NamedModel, slot: str) -> SavedModel | Job[Any]:
     if named.final is None:
         result, on_all = named.result, named.refit_all
         assert result
@@ -113,9 +115,7 @@ def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
         return None
     if isinstance(final := _final(visit, named, "keep"), Job):
         return final
-    if isinstance(final, SavedAmountModel):
-        return InUse(named, final)
-    valuer = value_model(visit)
+    valuer = value_model(visit) if final.target_type.offers("campaign") else None
     if valuer and isinstance(waiting := _final(visit, valuer, "value"), Job):
         return waiting
     return InUse(named, final.with_base_rate(named.base_rate))
@@ -124,11 +124,16 @@ def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
 def load_model(visit: Visit, name: str, content: bytes) -> None:
     model, before = load(content), visit.models.kept
     visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
-    if visit.table is None or visit.table.task == model.settings.task:
+    if visit.table is None or visit.table.target_type is model.target_type:
         visit.adopt(model.settings)
     visit.display_names = visit.display_names.over(model.display_names)
     # A file does not identify its table.
-    if before and before.base_rate and not (named.base_rate or named.is_regression):
+    if (
+        before
+        and before.base_rate
+        and not named.base_rate
+        and model.target_type.offers("base rate")
+    ):
         visit.tell(
             f"{named.name} was saved without a churn rate of all customers. If the "
             f"{before.base_rate * 100:.4g}% of {before.name} holds for it too, enter that again.",
@@ -187,7 +192,7 @@ def source(visit: Visit, named: NamedModel) -> Upload | None:
 
 def own_customers(
     visit: Visit, named: NamedModel, column: str | None
-) -> Callable[[SavedModel, Control], Scored | None]:
+) -> Callable[[Classifier, Control], RiskScores | None]:
     """What scores a model's own table, if it has one. It may run in any thread."""
     result, upload, loaded = named.result, named.upload, visit.loaded
     if result is None or upload is None:
@@ -205,7 +210,7 @@ def _of_file(upload: Upload, read: Callable[[], Rows]) -> Rows | Question:
         raise InputError(f"{upload.name}: {error.notice.text}", *error.notice.remedies) from None
 
 
-def value_source(visit: Visit) -> AnyModel | str | None:
+def value_source(visit: Visit) -> SavedModel | str | None:
     """The model that predicts the customers' value, or the column that holds it."""
     named = value_model(visit)
     return named.final if named else visit.campaign.economics.value_column
@@ -213,19 +218,19 @@ def value_source(visit: Visit) -> AnyModel | str | None:
 
 def scorer(
     visit: Visit, named: NamedModel, upload: Upload | None
-) -> Callable[[SavedModel, Control], Scored | Question | None]:
+) -> Callable[[Classifier, Control], RiskScores | Question | None]:
     """What scores this file, or else the model's own table. It may run in any thread."""
     values = value_source(visit)
     column = values if isinstance(values, str) else None
     own = own_customers(visit, named, column)
     reading = reading_of(upload, upload is visit.campaign.file) if upload else {}
 
-    def finish(scored: Scored) -> Scored:
-        if isinstance(values, SavedAmountModel):
-            scored = with_values(scored, values)
+    def finish(scored: RiskScores) -> RiskScores:
+        if isinstance(values, SavedModel):
+            scored = values.as_values(scored)
         return scored.computed()
 
-    def work(model: SavedModel, control: Control) -> Scored | Question | None:
+    def work(model: Classifier, control: Control) -> RiskScores | Question | None:
         control.report("Scoring the customers")
         if upload is None:
             return (scored := own(model, control)) and finish(scored)
@@ -235,7 +240,7 @@ def scorer(
     return work
 
 
-def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
+def scoring(visit: Visit, kept: Kept) -> Job[RiskScores | Question] | None:
     """None if there are no customers to score."""
     if (upload := source(visit, kept.named)) is None and kept.result is None:
         return None
@@ -243,13 +248,13 @@ def scoring(visit: Visit, kept: Kept) -> Job[Scored | Question] | None:
     return _quickly(visit, "score", (kept.model, upload, value_source(visit)), work)
 
 
-def predicting(visit: Visit, kept: KeptAmount) -> Job[Predicted | Question] | None:
+def predicting(visit: Visit, kept: KeptAmount) -> Job[NumberPredictions | Question] | None:
     if (upload := source(visit, kept.named) or kept.named.upload) is None:
         return None
 
     reading = reading_of(upload, upload is visit.campaign.file)
 
-    def read() -> Predicted:
+    def read() -> NumberPredictions:
         predicted = predict_file(kept.model, upload.content, False, **reading).current
         _ = predicted.ranks, predicted.notices, predicted.realised  # here, and not on the page
         return predicted
@@ -257,7 +262,7 @@ def predicting(visit: Visit, kept: KeptAmount) -> Job[Predicted | Question] | No
     return _quickly(visit, "score", (kept.model, upload), lambda _: _of_file(upload, read))
 
 
-def checking(visit: Visit, scored: Scored) -> Job[Check | InputError] | None:
+def checking(visit: Visit, scored: RiskScores) -> Job[Check | InputError] | None:
     """None for the model's own table. The error says why a file cannot check the model."""
 
     def work(control: Control) -> Check | InputError:

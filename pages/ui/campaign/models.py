@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.check import Check
 from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.report.text import drivers, effects, final_model, pairs, scores, sentences
@@ -41,7 +41,7 @@ def _groups(visit: Visit, chosen: Kept) -> None:
     st.html(f'<ul class="cs-groups">{"".join(items)}</ul>')
 
 
-def quality(visit: Visit, chosen: Kept, new: Scored | None, checking: Job[Any] | None) -> None:
+def quality(visit: Visit, chosen: Kept, new: RiskScores | None, checking: Job[Any] | None) -> None:
     """`new` holds the customers of another file, if one is open."""
     model, calibration, names = chosen.model, chosen.model.calibration, visit.names
     with st.container():

@@ -10,16 +10,15 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError
+from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.wording import number
 from churnsift.core.campaign.campaign import Plan
-from churnsift.core.metrics import METRICS, Measure
+from churnsift.core.metrics.base import Measure, formatted
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.text import campaign, sentences
-from churnsift.core.saved_model import SavedModel
 from churnsift.core.session.models import LONGEST_NAME, NamedModel
-from churnsift.core.study.amount_model import keep_model
+from churnsift.core.study.final_model import keep_model
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
@@ -29,7 +28,8 @@ AMONG = "Among the customers"
 
 
 def _measures(model: NamedModel) -> Sequence[Measure]:
-    return ("mae", "r2") if model.is_regression else METRICS
+    kind = model.target_type
+    return list(dict.fromkeys([kind.secondary_metric, *kind.aims]))
 
 
 def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) -> dict[str, str]:
@@ -54,7 +54,7 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
         if result and text:
             estimate = result.model.validation.of(metric)
             interval = sentences.interval(estimate, metric).replace(" ", "\N{NO-BREAK SPACE}")
-            text = f"{sentences.score(estimate.value, metric)} ({interval})"
+            text = f"{formatted(estimate.value, metric)} ({interval})"
         facts[f"{sentences.title(metric)}, validation rows"] = text
     facts["Attributes"] = str(len(model.attributes))
     # The space keeps an attribute named "Table" apart from the row above.
@@ -64,7 +64,7 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
 class Evaluated(NamedTuple):
     """The customers that a model's profit is measured on."""
 
-    scored: Scored
+    scored: RiskScores
     file: str
 
 
@@ -77,10 +77,11 @@ def _evaluator(visit: Visit, named: NamedModel) -> Callable[[Control], Evaluated
 
     def work(control: Control) -> Evaluated | None:
         model = final or (result and keep_model(result, None, control, refit_all))
-        assert isinstance(model, SavedModel)
+        assert model
         for file, score in scorers.items():
             with suppress(InputError):
-                if isinstance(scored := score(model.with_base_rate(rate), control), Scored):
+                scored = score(model.classifier("campaign").with_base_rate(rate), control)
+                if scored and not isinstance(scored, Question):
                     labelled(scored)  # or it raises
                     return Evaluated(scored, file.name if file else model.origin.name)
         return None
@@ -90,7 +91,7 @@ def _evaluator(visit: Visit, named: NamedModel) -> Callable[[Control], Evaluated
 
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
     """Each model of churn's profit on held-out customers, once that is worked out."""
-    models = [model for model in models if not model.is_regression]
+    models = [model for model in models if model.target_type.offers("campaign")]
     works = {model: _evaluator(visit, model) for model in models}
     asked = [(m.key, m.base_rate, m.refit_all, inputs.source(visit, m)) for m in models]
 

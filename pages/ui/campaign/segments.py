@@ -8,7 +8,7 @@ import streamlit as st
 from churnsift.core.base.errors import InputError
 from churnsift.core.campaign.campaign import Plan
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring import check_words
 from churnsift.core.monitoring.check import Check
 from churnsift.core.monitoring.review import (
@@ -30,7 +30,7 @@ from churnsift.pages.ui.visit.state import Visit
 TONES: dict[str, show.Tone] = {"holds": "good", "drifted": "warning", "worse": "error"}
 
 
-def _column(visit: Visit, scored: Scored, label: str, name: str, first: str) -> str:
+def _column(visit: Visit, scored: RiskScores, label: str, name: str, first: str) -> str:
     """The report follows the choice too."""
     offered, (_, chosen, change) = candidates(scored), visit.preference(name, "")
     column = chosen if chosen in offered else first
@@ -70,7 +70,7 @@ def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
         show.note(f"{said} See Review.", TONES[found.verdict])
 
 
-def _review(visit: Visit, scored: Scored, file: str, first: str | None) -> None:
+def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
     column, names = (
         _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0]),
         visit.names,
@@ -89,7 +89,7 @@ def _review(visit: Visit, scored: Scored, file: str, first: str | None) -> None:
 
 
 def review_tab(
-    visit: Visit, scored: Scored, job: Job[Check | InputError] | None, file: str
+    visit: Visit, scored: RiskScores, job: Job[Check | InputError] | None, file: str
 ) -> None:
     """`job` checks a file that is not the model's own."""
     if job is None:

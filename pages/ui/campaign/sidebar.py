@@ -8,7 +8,7 @@ import streamlit as st
 
 from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
-from churnsift.core.model.final import predicted
+from churnsift.core.model.base import predicted
 from churnsift.core.report.text.campaign import price_names
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.project.content import CampaignInputs
@@ -129,7 +129,9 @@ def economics(visit: Visit, kept: Kept) -> None:
 
     # By a name that no column has.
     valuers = {
-        f"\N{WORD JOINER}{model.key}": model for model in visit.models if model.is_regression
+        f"\N{WORD JOINER}{model.key}": model
+        for model in visit.models
+        if model.target_type.offers("customer value")
     }
     chosen = next((key for key, own in valuers.items() if own.key == given.value_model), None)
 

@@ -16,7 +16,7 @@ from churnsift.core.comparison.run import (
     shared_settings,
     title_of,
 )
-from churnsift.core.metrics import MEASURES, Measure, measures_for
+from churnsift.core.metrics.base import MEASURES, Measure, formatted
 from churnsift.core.report.charts import comparison_charts as figures
 from churnsift.core.report.charts import style
 from churnsift.core.report.export.spreadsheets import to_csv, to_excel
@@ -61,7 +61,7 @@ def question(visit: Visit, table: Table) -> Settings:
 
 
 def measure_box(visit: Visit) -> Measure:
-    titles = {option: sentences.title(option) for option in measures_for(visit.settings.metric)}
+    titles = {option: sentences.title(option) for option in visit.settings.target_type.measures}
     name, measure, change = visit.preference("compare_measure", next(iter(titles)), titles)
     help_ = "Changes what is shown, and nothing that is chosen."
     widgets.select("Score on test rows", name, titles, measure, change, help=help_)
@@ -136,7 +136,7 @@ def table_one(comparison: Comparison, measure: Measure) -> None:
     def cell(standing: tables.Standing | None) -> str:
         if standing is None:
             return "<td></td>"
-        text, look = sentences.score(standing.score.value, measure), CELLS[standing.verdict]
+        text, look = formatted(standing.score.value, measure), CELLS[standing.verdict]
         return f'<td class="{standing.verdict}" style="padding:0.2rem 0.5rem;{look}">{text}</td>'
 
     show.heading(

@@ -11,6 +11,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.uploads import Upload, open_questions
+from churnsift.core.targets import TARGET_TYPES
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import questions, show, widgets
 from churnsift.pages.ui.remedies import on_page
@@ -47,22 +48,14 @@ def own_date(options: TableOptions, amend: Amend, name: str) -> None:
 
 def _other_task(error: InputError, amend: Amend) -> None:
     """The kind of label changes only when the user says so."""
-    if error.numbers:
-        widgets.select(
-            "Or which number is to be predicted?",
-            "reply_number",
-            plain(error.numbers),
-            None,
-            lambda name: amend(target=name, task="regression"),
-            width=420,
-        )
-        return
-    for task, label in (
-        ("regression", "Predict it as a number"),
-        ("classification", "Predict churn"),
-    ):
-        if Option("task", task) in error.notice.remedies:
-            widgets.button(label, f"to_{task}", partial(amend, task=task), type="primary")
+    for task in (remedy.value for remedy in error.notice.remedies if remedy.name == "task"):
+        switch = partial(amend, task=task)
+        if error.numbers:
+            label = "Or which number is to be predicted?"
+            choose = partial(set_option, switch, "target")
+            widgets.select(label, "reply_number", plain(error.numbers), None, choose, width=420)
+        else:
+            widgets.button(TARGET_TYPES[task].wording.SWITCH, f"to_{task}", switch, type="primary")
 
 
 def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: str) -> None:

@@ -9,6 +9,7 @@ from churnsift.core.schema.names import is_birth
 from churnsift.core.table.labels.target import Values
 from churnsift.core.table.splits.splits import names_parts
 from churnsift.core.table.table import Table
+from churnsift.core.targets import TARGET_TYPES
 from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.data import forms
@@ -75,17 +76,18 @@ def label(visit: Visit, table: Table) -> None:
     target, names = table.target, plain([column.name for column in table.columns])
     change = partial(set_option, visit.amend, "target")
     widgets.select("Label column", "target", names, target, change)
-    if table.is_regression or table.frame[target].dtype.kind == "f":
-        kinds = {"classification": "Who left", "regression": "A number"}
+    has_classes = table.target_type.uses("positive")
+    if not has_classes or table.frame[target].dtype.kind == "f":
+        kinds = {task: kind.wording.TITLE for task, kind in TARGET_TYPES.items()}
         widgets.segments(
             "Kind of label",
             "task",
             kinds,
-            table.task,
+            table.options.task,
             lambda task: visit.amend(task=task, target=target),
             help=helps.TASK,
         )
-    if table.is_regression:
+    if not has_classes:
         return
     if table.label.dated:
         forms.inactive_days(table.options, visit.amend, "inactive_days")

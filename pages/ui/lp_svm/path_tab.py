@@ -29,10 +29,6 @@ from churnsift.pages.ui.visit.state import Visit
 HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
 WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
 HEADLINE = 98  # letters in a line of the headline
-ON_A_NUMBER = (
-    " No model means always predicting the average. The hinge minimises absolute errors, so its R² "
-    "can fall as attributes come in."
-)
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
@@ -169,7 +165,7 @@ def charts(visit: Visit, view: View) -> None:
         "Influence is the standard deviation of an attribute's part of "
         f"{view.result.formula.gauge.noun}, for numbers, categories and curves alike. Click a "
         "point to choose its model. Hollow points are not proven yet. The blue band is the 95% "
-        f"interval.{ON_A_NUMBER * view.asked.is_regression}"
+        f"interval. {view.asked.target_type.wording.PATH_NOTE}".strip()
     )
     show.heading("Which attributes are in", "the best set can swap attributes as it grows")
     path, colours = view.path, attribute_colours(view.result.table)

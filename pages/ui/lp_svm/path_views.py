@@ -6,11 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.wording import number
-from churnsift.core.metrics import MEASURES
+from churnsift.core.metrics.base import MEASURES, formatted
 from churnsift.core.report.export.spreadsheets import to_csv
-from churnsift.core.report.text import sentences
 from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
-from churnsift.core.report.text.scores import shown_measures
 from churnsift.core.study.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
 from churnsift.pages.ui import help as helps
@@ -71,7 +69,7 @@ def path_table(visit: Visit, view: View) -> None:
         "Proven": table["proven"],
         "Objective": table["objective"].map("{:.6g}".format),
         "Best for C2": ranges,
-        "Validation": [sentences.score(value, metric) for value in table["validation"]],
+        "Validation": [formatted(value, metric) for value in table["validation"]],
         "Attributes": [
             visit.names.joined(path.task.names(p.model.attributes)) for p in path.points
         ],
@@ -104,8 +102,8 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         "Method": list(pair),
         "Objective": [f"{total:.6g}" for total in totals],
         **{
-            f"Validation {MEASURES[own]}": [sentences.score(s.of(own).value, own) for s in scores]
-            for own in shown_measures(scores[0])
+            f"Validation {MEASURES[own]}": [formatted(s.of(own).value, own) for s in scores]
+            for own in scores[0].shown
         },
         "Count": [len(result.attributes) for result in pair.values()],
         "Attributes": [visit.names.joined(r.task.names(r.model.attributes)) for r in pair.values()],

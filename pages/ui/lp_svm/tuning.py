@@ -59,11 +59,14 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
             visit.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
 
         best = recommended_cell(cells, settings.max_attributes)
-        show.heading(describe_cell(cells, best, settings.skill), "click a cell to move the sliders")
+        show.heading(
+            describe_cell(cells, best, settings.target_type.primary_name),
+            "click a cell to move the sliders",
+        )
         widgets.chart(tuning_figure(cells, best, settings.svm(rows).c1, count), "tuning", pick)
         st.caption(
-            f"Cross-validated {settings.skill} for this loss and shape, on up to five folds of the "
-            "training and validation rows, with preparation and selection redone in each. ★ "
-            "marks the fewest attributes that come close to the best. The "
+            f"Cross-validated {settings.target_type.primary_name} for this loss and shape, on up "
+            "to five folds of the training and validation rows, with preparation and selection "
+            "redone in each. ★ marks the fewest attributes that come close to the best. The "
             "orange frame is the model on view, if it has a cell."
         )

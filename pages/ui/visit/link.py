@@ -68,9 +68,9 @@ def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new
                 given[name] = value
             elif name in PRICES:
                 visit.offered[name] = value
-    if visit.table and not visit.table.is_regression:
+    if visit.table and not visit.table.target_type.uses("epsilon"):
         given.pop("epsilon", None)
-    if query.get("metric", [""])[-1] == "r2":  # a number has no other metric, and churn not this
+    if given.get("metric") != query.get("metric", [""])[-1]:  # it is another kind of label's
         given.pop("metric", None)
     offered = visit.offered
     for own in ("lp_svm", *OWN_TUNING):

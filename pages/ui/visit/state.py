@@ -18,8 +18,9 @@ from churnsift.core.session.draft import Draft
 from churnsift.core.session.project.content import Compared, Move, Work
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Upload
-from churnsift.core.settings import LEADER_TUNING, ONLY_FOR, TUNING, Settings, as_published
+from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
 from churnsift.core.table.table import Table
+from churnsift.core.targets import TARGET_TYPES
 from churnsift.pages.ui.show import Tone
 from churnsift.pages.ui.visit.bindings import Bindings
 from churnsift.pages.ui.visit.jobs import Jobs
@@ -190,14 +191,15 @@ class Visit(Work):
         if own := self.displaced:
             self.displaced = own._replace(default=own.default.for_another_table)
         settings = as_published(self.settings) if self.default.is_followed else self.settings
-        self.fit_to_table(self._for_task(settings, loaded.table.task))
+        self.fit_to_table(self._for_task(settings, loaded.table.options.task))
 
     def _for_task(self, settings: Settings, task: TaskName) -> Settings:
         """The settings that only one kind of label has wait until the table has that kind again."""
         if settings.task == task:
             return settings
         waiting, set_aside = self.move("settings of the other task", {}, dict[str, Any]())
-        set_aside({name: getattr(settings, name) for name in ONLY_FOR[settings.task]})
+        unused = (name for name in Settings.model_fields if not TARGET_TYPES[task].uses(name))
+        set_aside({name: getattr(settings, name) for name in unused})
         return settings.for_task(task).replace(**waiting)
 
     def _put_aside(self, upload: Upload, successor: Table, afresh: bool) -> None:

@@ -13,8 +13,8 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice, condensed
 from churnsift.core.base.weighted import pick
 from churnsift.core.base.wording import counted, shown
+from churnsift.core.model.base import Model
 from churnsift.core.model.drift import drift, drift_from_stayers, has_aged, pair_drift
-from churnsift.core.model.final import Model
 from churnsift.core.model.groups import Counts
 from churnsift.core.model.scoring import reasons
 from churnsift.core.schema.display import REAL, Names
@@ -27,7 +27,6 @@ from churnsift.core.table.values.numeric import as_numbers
 
 ROW = "row"  # stands in for a missing identifier, and counts data rows from 1
 ONE_DAY = 1.0
-PREDICTED = ("prediction", "low", "high")
 _TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "predicted_value"} | {
     f"{word}_{k + 1}" for word in ("reason", "group") for k in range(reasons.REASONS)
 }
@@ -35,12 +34,12 @@ _TAKEN = {"score", "probability", "rank", "flags", "call", "expected_profit", "p
 
 def identifier_heading(name: str, model: Model) -> str:
     """The identifier keeps its name, unless a result column has it."""
-    taken = {*_TAKEN, *(PREDICTED if model.formula.spread else ())}
+    taken = {*_TAKEN, *model.result_columns}
     return f"{name}_id" if name.lower() in taken else name
 
 
 @dataclass(frozen=True, eq=False)
-class Applied(ABC):
+class Predictions(ABC):
     """`frame` holds typed columns under the model's names, and its index is each row's place in the
     file."""
 
@@ -186,6 +185,11 @@ class Applied(ABC):
     @abstractmethod
     def _figures(self) -> dict[str, Floats]:
         """The listing's columns of results."""
+
+    @property
+    @abstractmethod
+    def realised_sentence(self) -> str | None:
+        """How the model did on the rows that have the label, if the file has any."""
 
     def _counts(self) -> Counts | None:
         return None

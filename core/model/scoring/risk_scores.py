@@ -11,12 +11,12 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
+from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.evidence import Evidence, gather
-from churnsift.core.model.final import FinalModel
 from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
-from churnsift.core.model.scoring.applied import Applied
 from churnsift.core.model.scoring.leavers import other_sign_of_leaving
+from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.table.load import Learnt
 from churnsift.core.table.values.customers import successive
 
@@ -35,11 +35,11 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(Applied):
+class RiskScores(Predictions):
     """Customers under a model of churn. Their scores are the model's own, unless they are
     `is_out_of_fold`, which only an evaluation asks for."""
 
-    model: FinalModel
+    model: Classifier
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
     held_out: HeldOut | None = None  # of the model's own table
     is_out_of_fold: bool = False
@@ -150,7 +150,7 @@ class Scored(Applied):
         return np.isin(people, people[left & (days == latest[people])])
 
     @cached_property
-    def remaining(self) -> "Scored":
+    def remaining(self) -> "RiskScores":
         """Today's customers who have not left, each once."""
         if self._has_contracts:
             return self.rows(~self.has_left).current
@@ -158,7 +158,7 @@ class Scored(Applied):
         return current.rows(~self.has_left[self.frame.index.get_indexer(current.frame.index)])
 
     @cached_property
-    def today(self) -> "Scored":
+    def today(self) -> "RiskScores":
         """Today's customers, each once: those who remain, and those who have left."""
         if (people := self._people) is None or not self._has_contracts:
             return self.current
@@ -166,7 +166,7 @@ class Scored(Applied):
         return self.rows(remain | (self._last_rows & ~np.isin(people, people[remain])))
 
     @cached_property
-    def decided(self) -> "Scored":
+    def decided(self) -> "RiskScores":
         """Those of today's customers whose outcome is recorded."""
         return self.today.rows(self.today.known)
 

@@ -1,47 +1,29 @@
-"""The model that is put to work. It holds no customer rows."""
+"""What every model that is put to work holds, whatever it predicts. It has no customer rows."""
 
-import math
-from typing import Self
+from abc import abstractmethod
+from typing import ClassVar, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
-from churnsift.core.base.wording import counted
-from churnsift.core.metrics import Z
-from churnsift.core.model.accuracy import Accuracy, Intervals
-from churnsift.core.model.baseline import Baseline
-from churnsift.core.model.calibration import Calibration, Rate
+from churnsift.core.metrics.base import Metrics
+from churnsift.core.model.calibration import Rate
 from churnsift.core.model.drift import Spread
-from churnsift.core.model.evidence import Evidence
-from churnsift.core.model.fingerprint import Fingerprint
 from churnsift.core.model.formula import Formula, Levels
-from churnsift.core.model.groups import Counts
 from churnsift.core.schema.display import DisplayNames, Names
 from churnsift.core.schema.notation import Notation
-from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.schema.recipe import Recipe
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.settings import Settings
 from churnsift.core.table.labels.target import Target
-from churnsift.core.table.values.numeric import Units
-
-
-def check_base_rate(rate: float | None) -> None:
-    if rate is not None and not 0 < rate < 1:
-        raise OptionError(
-            f"The base rate cannot be {rate:g}. Give the share of all customers who churn, "
-            "above 0 and below 1: 0.05 for 5%.",
-            "base_rate",
-        )
+from churnsift.core.targets.base import TargetType
 
 
 def predicted(target: str) -> str:
     """The name of the column that holds a model's predictions as the customers' value."""
     return f"predicted {target}"
-
-
-NO_CHURN = "This model predicts a number, not churn, so"
 
 
 class Origin(Record):
@@ -68,7 +50,9 @@ class Origin(Record):
 
 
 class Model(Record):
-    """What a model of churn and a model of a number both hold."""
+    """A formula, with where it came from and what is needed to read a new file for it."""
+
+    result_columns: ClassVar[tuple[str, ...]]  # that scoring adds to a file
 
     origin: Origin
     formula: Formula
@@ -90,11 +74,39 @@ class Model(Record):
                 raise ValueError(f"the spread of '{term.name}' is not that of a {term.kind}")
             if term.is_age and term.kind != "number":
                 raise ValueError(f"'{term.name}' is a {term.kind}, and cannot be an age")
-        is_number = isinstance(self, AmountModel)
-        signs = self.settings.is_regression, bool(self.formula.spread), not self.origin.churn_rate
-        if set(signs) != {is_number}:
-            raise ValueError("its parts must agree on whether it predicts a number")
         return self
+
+    @property
+    def target_type(self) -> TargetType:
+        """The kind of label that the model predicts."""
+        return self.settings.target_type
+
+    @property
+    @abstractmethod
+    def test_metrics(self) -> Metrics:
+        """How the model did on its test rows."""
+
+    @property
+    def base_rate(self) -> float | None:
+        """The churn rate of all customers, if the probabilities are adjusted to one."""
+        return None
+
+    def with_base_rate(self, rate: float | None) -> Self:
+        """Adjust the probabilities, for a table that was sampled by outcome from a base with this
+        churn rate."""
+        if rate is not None:
+            self.target_type.require("base rate", "base_rate")
+        return self
+
+    @property
+    def label_kind(self) -> Kind | None:
+        """How to read the label of a file to score, if scoring needs it."""
+        return None
+
+    @property
+    def notations(self) -> dict[str, Notation]:
+        """How the training table wrote each column that the model reads."""
+        return dict(self.formula.learnt.notations)
 
     @property
     def columns(self) -> list[str]:
@@ -128,63 +140,3 @@ class Model(Record):
     def subject(self) -> str:
         """What it says of each customer."""
         return predicted(self.origin.target.column)
-
-
-class AmountModel(Model):
-    """It predicts a number."""
-
-    average: float  # of the rows that it learnt
-    intervals: Intervals
-    test: Accuracy
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.attributes, self.origin.target.column]
-
-    @property
-    def units(self) -> Units:
-        return Units(self.average, self.formula.spread or 1.0)
-
-
-class FinalModel(Model):
-    """It predicts churn."""
-
-    calibration: Calibration
-    cut_off: float | None  # a higher score counts as "will churn"; None if no score does
-    out_of_fold: Evidence
-    test: Evidence
-    counts: Counts | None = None
-    baseline: Baseline | None = None
-    fingerprint: Fingerprint | None = None  # of its table's leavers; from version 3
-
-    @model_validator(mode="after")
-    def _has_whole_counts(self) -> Self:
-        kinds = self.formula.inputs
-        if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
-            raise ValueError("each attribute must have bins of its kind")
-        if self.baseline and not self.baseline.slopes.keys() <= kinds.keys():
-            raise ValueError("each slope must be an attribute's")
-        return self
-
-    @property
-    def columns(self) -> list[str]:
-        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
-        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
-
-    @property
-    def subject(self) -> str:
-        """What its probability is of."""
-        days = self.origin.horizon
-        return f"risk of leaving within {counted(days, 'day')}" if days else "risk"
-
-    @property
-    def has_optimistic_folds(self) -> bool:
-        """Whether the test rows fall short of the out-of-fold rows, which chose the attributes."""
-        folds, test = self.out_of_fold.auc, self.test.auc
-        return folds.value - test.value > Z * math.hypot(folds.error, test.error)
-
-    def with_base_rate(self, rate: float | None) -> Self:
-        """For a table that was sampled by outcome from a base with this churn rate."""
-        check_base_rate(rate)
-        calibration = self.calibration.model_copy(update={"base_rate": rate})
-        return self.model_copy(update={"calibration": calibration})

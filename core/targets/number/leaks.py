@@ -6,24 +6,21 @@ the label.
 """
 
 import math
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.wording import in_words, percent
 from churnsift.core.table.leakage.leaks import ENOUGH, Finding
+from churnsift.core.table.leakage.sums import candidate_sums, inner_range
 from churnsift.core.table.values.numeric import as_numbers
 
 # Shares of pairs in order. Of two normal numbers, these mean correlations of 0.997 and 0.97.
 LEAK, SUSPECT, BANDS = 0.975, 0.925, 0.998
 FEW_LEVELS, ROWS_A_LEVEL = 20, 5
 GAP = 0.04  # between two bands, as a share of the label's range
-MOST_PARTS = 26
 CLOSE, MOSTLY = 0.001, 0.9  # of the label's range, and of the rows
-STRAY = 5.0  # times a column's range, from its median
 
 
 def _tied_pairs(codes: Ints) -> int:
@@ -47,16 +44,11 @@ def _varies(codes: Ints) -> bool:
     return len(codes) - np.bincount(codes).max(initial=0) >= ENOUGH
 
 
-def _range(values: Floats) -> Any:
-    """Of each column, without its tails."""
-    return np.ptp(np.quantile(values, [0.05, 0.95], axis=0), axis=0)
-
-
 def _touch(codes: Ints, y: Floats) -> bool:
     """Bands that were cut from the label touch. An honest driver's groups overlap or lie apart."""
     order = np.argsort(y, kind="stable")
     gaps = np.diff(y[order])[np.diff(codes[order]) != 0]
-    return bool(np.median(gaps) < GAP * _range(y))
+    return bool(np.median(gaps) < GAP * inner_range(y))
 
 
 def _by_order(values: np.ndarray, y: Floats, ordered: bool) -> Finding | None:
@@ -93,41 +85,9 @@ def screen(column: pd.Series, y: Floats) -> Finding | None:
     return max(filter(None, findings), key=lambda finding: finding.leak, default=None)
 
 
-def _tamed(x: Floats) -> tuple[Floats, Flags]:
-    """With slips and gaps at their column's median, since a few would mislead least squares; and
-    where those are."""
-    middle = np.nanmedian(x, axis=0)
-    reach = STRAY * _range(x := np.where(gaps := np.isnan(x), middle, x))
-    odd = gaps | ((np.abs(x - middle) > reach) & (reach > 0))
-    return np.where(odd, middle, x), odd
-
-
-def _guesses(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
-    """Ever more columns, by forward regression, with the signs that they would add up with."""
-    (x, odd), (y, is_slip) = _tamed(x), _tamed(y)
-    spare, rest, taken = x - x.mean(axis=0), y - y.mean(), list[int]()
-    sizes = np.einsum("ij,ij->j", spare, spare)
-    sizes[(rest @ spare) ** 2 > (1 - 1e-9) * sizes * (rest @ rest)] = np.inf  # a copy ends it early
-    while len(taken) < min(MOST_PARTS, len(y) // 4):
-        left = np.einsum("ij,ij->j", spare, spare)
-        gains = (rest @ spare) ** 2 / np.where(left > 1e-12 * sizes, left, np.inf)
-        if gains.max() <= (rest @ rest) * 4 / len(y):  # no more than chance gives
-            return
-        taken.append(int(gains.argmax()))
-        axis = spare[:, taken[-1]] / math.sqrt(left[taken[-1]])
-        spare, rest = spare - np.outer(axis, axis @ spare), rest - axis * (axis @ rest)
-        if (rows := ~(is_slip | odd[:, taken].any(axis=1))).sum() > len(taken):
-            parts, label = x[:, taken][rows], y[rows] - y[rows].mean()
-            weights = np.linalg.lstsq(parts - parts.mean(axis=0), label)[0]
-            strongest = weights[np.argmax(np.abs(weights) * parts.std(axis=0))]
-            signs = np.rint(weights / (abs(strongest) or 1.0))
-            if np.count_nonzero(signs) > 1 and np.abs(signs).max() == 1:
-                yield [j for j, sign in zip(taken, signs, strict=True) if sign], signs[signs != 0]
-
-
 def _tolerance(y: Floats) -> float:
     """Also for a label that was rounded to whole units or to cents."""
-    span = float(_range(y))
+    span = float(inner_range(y))
     steps = (
         s for s in (1.0, 0.01) if 10 * s < span and np.allclose(y / s, np.rint(y / s), 0, 1e-6)
     )
@@ -156,24 +116,13 @@ def _search(numbers: pd.DataFrame, y: Floats, by_product: bool) -> dict[str, Fin
     if x.shape[1] < 2 or not _varies(np.unique(y, return_inverse=True)[1]):
         return {}
     x = np.log(np.where(x > 0, x, np.nan)) if by_product else np.nan_to_num(x)
-    for columns, signs in _guesses(x, label):
+    for columns, signs in candidate_sums(x, label):
         total = x[:, columns] @ signs
         if verb := _verb(np.exp(total.clip(max=600)) if by_product else total, y):
             names = list(numbers.columns[columns])
             parts = _spelt(names, signs, ("times", "over") if by_product else ("plus", "less"))
             return dict.fromkeys(names, Finding(True, f"the label {verb} {parts}"))
     return {}
-
-
-def flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
-    """The columns of 0 and 1 that add up to churn, as "ended" less "died" does."""
-    x, y = np.nan_to_num(flags.to_numpy()), churned.astype(float)
-    for columns, signs in _guesses(x, y) if x.shape[1] > 1 else ():
-        misses = x[:, columns] @ signs - y
-        is_right = misses == np.median(misses)
-        if min(is_right[churned].mean(), is_right[~churned].mean()) >= 0.99:
-            return tuple(sorted(flags.columns[columns]))
-    return ()
 
 
 def parts_of_label(numbers: pd.DataFrame, y: Floats) -> dict[str, Finding]:

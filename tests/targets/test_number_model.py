@@ -11,13 +11,13 @@ import sqlglot
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 import churnsift
-from churnsift.core.model.accuracy import Intervals
+from churnsift.core.metrics.regression import regression_metrics
 from churnsift.core.model.sql.dialects import DIALECTS
 from churnsift.core.model.sql.query import to_sql
-from churnsift.core.regression_scores import errors_of
 from churnsift.core.report.export import command as repeating
 from churnsift.core.report.text.effects import describe
 from churnsift.core.report.text.final_model import value_range
+from churnsift.core.targets.number.intervals import Intervals
 from spending import SPEND, spenders
 from support import churnsift as command
 from support import churnsift_json
@@ -63,13 +63,13 @@ def test_scores_are_scikit_learns_in_the_labels_own_units(unit):
 
 def test_the_scores_intervals_cover_the_truth_and_noise_is_no_signal():
     rng, truth = np.random.default_rng(0), {"mae": (2 / np.pi) ** 0.5, "rmse": 1.0, "r2": 0.5}
-    found = [errors_of(x, x + noise, 1.0) for x, noise in rng.normal(size=(500, 2, 150))]
+    found = [regression_metrics(x, x + noise, 1.0) for x, noise in rng.normal(size=(500, 2, 150))]
     for name, value in truth.items():
         assert 0.92 < np.mean([e.of(name).low < value < e.of(name).high for e in found]) < 0.98
     assert all(errors.has_signal for errors in found)
     # Near the median of a skewed label, noise has a smaller mean absolute error than the average.
     skewed = rng.lognormal(size=(500, 2, 150)) - np.exp(0.5)
-    assert np.mean([errors_of(x / 100 - 0.6, y, 1.0).has_signal for x, y in skewed]) < 0.02
+    assert np.mean([regression_metrics(x / 100 - 0.6, y, 1.0).has_signal for x, y in skewed]) < 0.02
 
 
 def test_intervals_hold_nine_in_ten_small_and_large_spenders(model):

@@ -6,15 +6,14 @@ parts the classes. Covariances shortlist the pairs, and each is then judged by i
 to months blurs the first kind, so each date is also tried with each number in each unit of time.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.wording import listed
-from churnsift.core.table.leakage.amount_leaks import flags_of_label
 from churnsift.core.table.leakage.leaks import ENOUGH, LEAK_AUC_OF_FLAG, auc_of_values
+from churnsift.core.table.leakage.sums import candidate_sums
 from churnsift.core.table.table import Column, Table
 from churnsift.core.table.values.numeric import as_numbers
 
@@ -117,6 +116,17 @@ def _start_of(column: Column, values: Floats) -> tuple[Floats, float] | None:
     return -values if is_age else values, 2 + min(step, 92.0)
 
 
+def _flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
+    """The columns of 0 and 1 that add up to churn, as "ended" less "died" does."""
+    x, y = np.nan_to_num(flags.to_numpy()), churned.astype(float)
+    for columns, signs in candidate_sums(x, y) if x.shape[1] > 1 else ():
+        misses = x[:, columns] @ signs - y
+        is_right = misses == np.median(misses)
+        if min(is_right[churned].mean(), is_right[~churned].mean()) >= 0.99:
+            return tuple(sorted(flags.columns[columns]))
+    return ()
+
+
 def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
     """The reason for each set, among the numbers and dates that are not suspect alone."""
     columns = {c.name: c for c in table.attributes if c.kind != "category" and not c.suspect}
@@ -126,7 +136,7 @@ def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
         return {}
     found: dict[tuple[str, ...], str] = {}
     flags = [name for name in names if columns[name].notation.flag]
-    if parts := flags_of_label(table.frame[flags].iloc[rows], y):
+    if parts := _flags_of_label(table.frame[flags].iloc[rows], y):
         found[parts] = "the label is a sum or a difference of them"
     for j, k in sorted(_shortlist(np.column_stack([numbers[name] for name in names]), y)):
         pair = names[j], names[k]
@@ -138,18 +148,3 @@ def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
             if why := _ends_early(days, numbers[other], y, slack):
                 found[min(name, other), max(name, other)] = why
     return found
-
-
-def without_joint_leaks(table: Table, rows: Ints, kept: Collection[str]) -> Table:
-    """All of a set are left out, since any can be the one that was recorded on leaving. A set that
-    the user has kept whole stays, as suspects."""
-    sets, reasons = joint_leaks(table, rows), dict[str, str]()
-    for names, why in sets.items():
-        for name in (name for name in names if name not in kept):
-            others = listed(other for other in names if other != name)
-            reasons.setdefault(name, f"with {others}, {why}")
-    columns = tuple(
-        replace(c, role="leak", reason=reasons[c.name], suspect=True) if c.name in reasons else c
-        for c in table.columns
-    )
-    return replace(table, columns=columns, joint_leaks=sets)

@@ -1,4 +1,4 @@
-"""As `final_model`, for a number: out-of-fold misses give intervals in place of probabilities."""
+"""Fit the model of a number: out-of-fold errors give the intervals around its predictions."""
 
 from collections.abc import Iterator
 
@@ -8,21 +8,20 @@ from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import number, percent
-from churnsift.core.evaluation.cautions import of_scores
 from churnsift.core.features.folds import fold_rows, known_rows
-from churnsift.core.metrics import Z_STRICT, Z
-from churnsift.core.model.accuracy import COVERAGE, Accuracy, Intervals
-from churnsift.core.saved_model import NO_BASE_RATE, AnyModel, SavedAmountModel
-from churnsift.core.selection.warmup import load_kernels
+from churnsift.core.metrics.base import Z_STRICT, Z
 from churnsift.core.study import final_model
 from churnsift.core.study.refit import FOLDS, fold_fits, out_of_fold, refit, scores_of
 from churnsift.core.study.result import Result
+from churnsift.core.targets.number.intervals import COVERAGE, Accuracy, Intervals
+from churnsift.core.targets.number.model import Regressor
+from churnsift.core.targets.number.wording import no_signal, why_empty
 
 NOTICEABLE = 0.05  # a bias, in standard deviations of the label
 
 
 def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
-    yield from (notice.text for notice in of_scores(test.errors, "test"))
+    yield from (notice.text for notice in no_signal(test.errors, "test"))
     coverage, bias = test.coverage, test.bias
     if coverage.value + (coverage.high - coverage.value) * Z_STRICT / Z < COVERAGE:
         yield (
@@ -37,17 +36,16 @@ def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
     yield from final_model.cautions_on_inputs(result)
 
 
-def fit_amount_model(
-    result: Result, control: Control | None = None, refit_all: bool = False
-) -> SavedAmountModel:
+def fit_model(result: Result, control: Control, refit_all: bool) -> Regressor:
+    """Refit a result, learn its intervals, and test it."""
+    if not result.model.attributes:
+        why = why_empty(result.task)
+        raise OptionError(f"There is nothing to keep. {why.text}", *why.remedies)
     table, known, rows = result.table, known_rows(result.table), result.table.split.test
-    amounts, units = table.amounts, table.units_of(known)
-    assert amounts is not None and units
-    final_model.check_usable(result)
-    load_kernels(bilevel=False)
+    amounts, units = table.outcomes, table.units_of(known)
     with one_blas_thread():
         pairs = fold_rows(table, FOLDS, result.settings.seed)
-        fits = fold_fits(result, pairs, control or Control())
+        fits = fold_fits(result, pairs, control)
         (held, scores), formula = out_of_fold(result, fits), refit(result, known)
     floor = 0.0 if amounts[known].min() >= 0 else None
     intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
@@ -63,24 +61,10 @@ def fit_amount_model(
         floor = floor if amounts.min() >= 0 else None
         intervals = Intervals.learn(scores, amounts[held], table.weights_of(held), floor)
         cautions = (final_model.of_refit(table), *cautions)
-    return SavedAmountModel(
+    return Regressor(
         **final_model.shared_fields(result, formula, known, refit_all),
         cautions=cautions,
         average=table.average(known),
         intervals=intervals,
         test=test,
     )
-
-
-def keep_model(
-    result: Result,
-    base_rate: float | None = None,
-    control: Control | None = None,
-    refit_all: bool = False,
-) -> AnyModel:
-    """Of whichever kind the result is."""
-    if not result.table.is_regression:
-        return final_model.fit_final_model(result, base_rate, control, refit_all)
-    if base_rate is not None:
-        raise OptionError(NO_BASE_RATE, "base_rate")
-    return fit_amount_model(result, control, refit_all)

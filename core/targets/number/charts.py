@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from churnsift.core.base.weighted import quantiles
 from churnsift.core.base.wording import number
-from churnsift.core.model.accuracy import Tier, tiers_of
 from churnsift.core.report.charts import style
+from churnsift.core.targets.number.intervals import Tier, tiers_of
 
 MOST_POINTS, BINS = 1_000, 40
 
@@ -43,7 +43,7 @@ def tier_figure(tiers: tuple[Tier, ...], name: str, height: int = 300) -> go.Fig
 
 
 def actual_figure(table: pd.DataFrame, name: str, height: int = 300) -> go.Figure:
-    """`table` is a `prediction_table`."""
+    """Each customer as a dot. `table` has the columns `predicted`, `actual` and `weight`."""
     some = table.iloc[:: 1 + (len(table) - 1) // MOST_POINTS]
     dots = {
         "x": some["predicted"].tolist(),

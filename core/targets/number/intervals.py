@@ -14,8 +14,8 @@ from pydantic import PositiveInt, model_validator
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, row_squares
-from churnsift.core.metrics import Estimate, share
-from churnsift.core.regression_scores import Errors, errors_of, mean_of
+from churnsift.core.metrics.base import Estimate, share
+from churnsift.core.metrics.regression import RegressionMetrics, mean_of, regression_metrics
 from churnsift.core.table.values.numeric import Units
 
 COVERAGE = 0.9
@@ -99,7 +99,7 @@ def tiers_of(predicted: Floats, actual: Floats, w: Floats) -> tuple[Tier, ...]:
 class Accuracy(Record):
     """It describes no single customer."""
 
-    errors: Errors
+    errors: RegressionMetrics
     coverage: Estimate  # the share of rows within their interval
     bias: Estimate  # the mean of predicted less actual
     tiers: tuple[Tier, ...]
@@ -125,7 +125,7 @@ class Accuracy(Record):
         inside = (low - slack <= actual) & (actual <= high + slack)
         guessed, y = units.standard(predicted), units.standard(actual)
         return cls(
-            errors=errors_of(guessed, y, units.spread, w, clusters),
+            errors=regression_metrics(guessed, y, units.spread, w, clusters),
             coverage=share(w @ inside, w.sum(), float(row_squares(w, clusters).sum())),
             bias=mean_of(guessed - y, w, units.spread, clusters),
             tiers=tiers_of(predicted, actual, w),

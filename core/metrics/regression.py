@@ -6,13 +6,13 @@ scale, because a few large misses skew it. R² is 1 less a ratio of two such mea
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.weighted import cluster_sums, effective_size
-from churnsift.core.features.dataset import Sample
-from churnsift.core.metrics import Z_STRICT, Estimate, Measure, Rule, Scores, Z, measure
+from churnsift.core.metrics.base import Z_STRICT, Estimate, Measure, Metrics, Z
 from churnsift.core.svm.tolerances import SCORE
 
 FEWEST_ROWS = 10  # on fewer, the interval of R² shows nothing
@@ -74,36 +74,38 @@ def _ranks_agree(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None)
 
 
 @dataclass(frozen=True)
-class Errors:
+class RegressionMetrics(Metrics):
+    """R², and the mean absolute and root mean square errors."""
+
+    shown = "mae", "rmse", "r2"
+    baseline_title = "No model: the average"
+
     rows: int
     r2: Estimate
-    mae: Estimate  # this and the next are in the target's own units
+    mae: Estimate  # this and the next are in the label's own units
     rmse: Estimate
     of_average: dict[str, float]  # what always predicting the training rows' average scores
     has_signal: bool
 
     @property
-    def skill(self) -> Estimate:
+    def primary(self) -> Estimate:
         return self.r2
-
-    def of(self, measure: Measure) -> Estimate:
-        estimate: Estimate = getattr(self, measure)
-        return estimate
 
     def baseline(self, measure: Measure) -> float:
         return self.of_average[measure]
 
+    def summary(self) -> dict[str, Any]:
+        estimates = self._summary_of("r2", "mae", "rmse")
+        return {"rows": self.rows, **estimates, "baseline": self.of_average}
 
-Judged = Scores | Errors
 
-
-def errors_of(
+def regression_metrics(
     predicted: Floats,
     y: Floats,
     spread: float,
     w: Floats | None = None,
     clusters: Ints | None = None,
-) -> Errors:
+) -> RegressionMetrics:
     """Both are counted from the training average, in units of `spread`."""
     w = np.ones(len(y)) if w is None else w
 
@@ -117,16 +119,10 @@ def errors_of(
     own = estimates(predicted)
     # Ranks miss a signal that only a few large customers carry.
     surely = own["r2"].value - (own["r2"].value - own["r2"].low) * Z_STRICT / Z
-    return Errors(
+    return RegressionMetrics(
         rows=len(y),
         **own,
         of_average={name: e.value for name, e in estimates(np.zeros(len(y))).items()},
         has_signal=_ranks_agree(predicted, y, w, clusters)
         or (len(y) >= FEWEST_ROWS and surely > 0),
     )
-
-
-def judge(scores: Floats, rows: Sample, rule: Rule = "sign") -> Judged:
-    if rows.units:
-        return errors_of(scores, rows.y, rows.units.spread, rows.w, rows.clusters)
-    return measure(scores, rows.y, rule, rows.w, rows.clusters)

@@ -1,15 +1,12 @@
-"""Scores of a model on some rows, with 95% intervals.
+"""Classification metrics, with 95% intervals.
 
 A score above zero means "churns". Scores within the solver's tolerance are equal, which is why the
-ranking metrics are computed here and not by scikit-learn. With weights, a row counts as so many
-customers, and an interval is as wide as the rows themselves warrant. With `clusters`, which give
-each row's customer, an interval counts customers and not rows.
+ranking metrics are computed here and not by scikit-learn.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
@@ -17,62 +14,26 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import (
     cluster_sums,
-    effective_rows,
     effective_size,
     pick,
     row_squares,
 )
+from churnsift.core.metrics.base import (
+    Z_STRICT,
+    Detail,
+    Estimate,
+    Measure,
+    Metric,
+    Metrics,
+    Rule,
+    Z,
+    formatted,
+    share,
+)
 from churnsift.core.svm.tolerances import SCORE
 
-Metric = Literal["balanced-accuracy", "accuracy", "auc", "r2"]  # only a metric can be an aim
-Measure = Literal[Metric, "f1", "precision", "recall", "lift", "mae", "rmse"]
-Rule = Literal["sign", "margin"]
-METRICS: tuple[Metric, ...] = ("balanced-accuracy", "auc", "accuracy")  # of churn
-MEASURES: dict[Measure, str] = {
-    "balanced-accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "accuracy": "accuracy",
-    "f1": "F1",
-    "precision": "precision",
-    "recall": "recall",
-    "lift": "lift in the top tenth",
-    "r2": "R²",
-    "mae": "mean absolute error",
-    "rmse": "RMSE",
-}
-SHARES = ("balanced-accuracy", "accuracy", "precision", "recall")  # shown as percentages
-LOSSES = ("mae", "rmse")  # in the target's units, and lower is better
-Z, Z_STRICT = 1.959964, 2.575829
 ConfusionCounts = tuple[float, float, float, float]
 CAUGHT, MISSED, ALARMS, SPARED = range(4)  # the order of the cells
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    error: float  # the standard error
-    low: float
-    high: float
-
-
-def form_of(measure: Measure) -> str:
-    """For `format`, and for Plotly."""
-    return ".1%" if measure in SHARES else ".3f"
-
-
-def measures_for(aim: Metric) -> list[Measure]:
-    """All that there are of the same kind of target."""
-    return [own for own in MEASURES if (own in ("r2", *LOSSES)) == (aim == "r2")]
-
-
-def fewest_as_good(scores: Sequence[Estimate]) -> int:
-    """The one-standard-error rule: the first that is within the best one's error of the best.
-
-    >>> fewest_as_good([share(hits, 100) for hits in (60, 77, 80, 79)])
-    1
-    """
-    best = max(scores, key=lambda score: score.value)
-    return next(k for k, s in enumerate(scores) if s.value >= best.value - best.error - 1e-12)
 
 
 def flagged(scores: Floats) -> Flags:
@@ -95,19 +56,6 @@ def _by_rank(ranks: Ints, y: Floats, w: Floats | None) -> tuple[Floats, Floats]:
 def score_groups(scores: Floats, y: Floats, w: Floats | None = None) -> tuple[Floats, Floats]:
     """The churners and the stayers at each distinct score, highest score first."""
     return _by_rank(_score_ranks(scores), y, w)
-
-
-def share(hits: float, total: float, squares: float | None = None) -> Estimate:
-    """A proportion with Wilson's interval. `squares` is the sum of its rows' squared weights."""
-    if not total:
-        return Estimate(0.0, 0.0, 0.0, 1.0)
-    value = min(hits / total, 1.0)
-    if squares is not None and squares != total:
-        hits, total = value * (rows := effective_rows(total, squares)), rows
-    wider = total + Z**2
-    centre, half = (hits + Z**2 / 2) / wider, Z * math.sqrt(hits * (1 - value) + Z**2 / 4) / wider
-    error = math.sqrt(value * (1 - value) / total)
-    return Estimate(value, error, max(0.0, centre - half), min(1.0, centre + half))
 
 
 def _mean_of(a: Estimate, b: Estimate) -> Estimate:
@@ -142,6 +90,13 @@ def auc(
     return Estimate(value, error, low, high)
 
 
+def class_worths(metric: Metric, churners: float, stayers: float) -> tuple[float, float]:
+    """What a churner and a stayer who are classed correctly each add to an accuracy."""
+    if metric == "accuracy":
+        return 1 / (churners + stayers), 1 / (churners + stayers)
+    return 0.5 / churners, 0.5 / stayers
+
+
 def tally(flags: Flags, churned: Flags, w: Floats | None) -> ConfusionCounts:
     caught, missed, alarms, spared = np.bincount(3 - 2 * churned - flags, w, 4).tolist()
     return caught, missed, alarms, spared
@@ -158,7 +113,12 @@ def tally_squares(
 
 
 @dataclass(frozen=True)
-class Scores:
+class ClassificationMetrics(Metrics):
+    """The confusion matrix at a model's cut-off, and its AUC."""
+
+    shown = "balanced-accuracy", "auc", "accuracy"
+    baseline_title = "No model"
+
     caught: float  # churners who are flagged
     missed: float
     false_alarms: float
@@ -203,33 +163,44 @@ class Scores:
         return (self.caught + self.missed) / self.customers
 
     @property
-    def skill(self) -> Estimate:
-        """What models are tuned by."""
+    def primary(self) -> Estimate:
         return self.auc
 
     @property
-    def has_signal(self) -> bool:
+    def has_signal(self) -> bool:  # type: ignore[override]
         """Whether the AUC's 99% interval clears chance. At 95%, noise would pass once in 40."""
         return self.auc.value - (self.auc.value - self.auc.low) * Z_STRICT / Z > 0.5
 
-    def of(self, metric: Measure) -> Estimate:
-        estimate: Estimate = getattr(self, metric.replace("-", "_"))
-        return estimate
-
     def baseline(self, metric: Measure) -> float:
-        """What giving every customer the same answer scores."""
         return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5
 
+    def details(self) -> list[Detail]:
+        precision = self.precision if self.caught + self.false_alarms else "none flagged"
+        return [
+            Detail("Churners found", self.recall, ""),
+            Detail("Flagged who churn", precision, formatted(self.churn_share)),
+        ]
 
-def measure(
+    def summary(self) -> dict[str, Any]:
+        return {
+            "rows": self.rows,
+            "correct": self.correct,
+            **self._summary_of("accuracy", "balanced-accuracy", "auc", "recall", "precision"),
+            "baseline_accuracy": self.baseline("accuracy"),
+        }
+
+
+def classification_metrics(
     scores: Floats,
     y: Floats,
     rule: Rule = "sign",
     w: Floats | None = None,
     clusters: Ints | None = None,
-) -> Scores:
-    """`y` is ±1 and holds both classes."""
+) -> ClassificationMetrics:
+    """Evaluate scores against `y`, which is ±1 and holds both classes."""
     flags, churned = flagged(scores), y > 0
     right = flags == churned if rule == "sign" else y * scores >= 1 - SCORE
     counts, squares = tally(flags, churned, w), tally_squares(flags, churned, w, clusters)
-    return Scores(*counts, squares, len(y), int(right.sum()), auc(scores, y, w, clusters))
+    return ClassificationMetrics(
+        *counts, squares, len(y), int(right.sum()), auc(scores, y, w, clusters)
+    )

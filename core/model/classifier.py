@@ -1,0 +1,91 @@
+"""The model of churn, which campaigns, monitoring and slides are built on."""
+
+import math
+from typing import Self
+
+from pydantic import model_validator
+
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.wording import counted
+from churnsift.core.metrics.base import Z
+from churnsift.core.metrics.classification import ClassificationMetrics
+from churnsift.core.model.base import Model
+from churnsift.core.model.baseline import Baseline
+from churnsift.core.model.calibration import Calibration
+from churnsift.core.model.evidence import Evidence
+from churnsift.core.model.fingerprint import Fingerprint
+from churnsift.core.model.groups import Counts
+from churnsift.core.schema.notation import Notation
+from churnsift.core.schema.options import Kind
+
+
+def check_base_rate(rate: float | None) -> None:
+    """Raise an OptionError unless the rate is a share, or None."""
+    if rate is not None and not 0 < rate < 1:
+        raise OptionError(
+            f"The base rate cannot be {rate:g}. Give the share of all customers who churn, "
+            "above 0 and below 1: 0.05 for 5%.",
+            "base_rate",
+        )
+
+
+class Classifier(Model):
+    """A score calibrated to a probability of churn, with its cut-off and its evidence."""
+
+    result_columns = "score", "probability"
+
+    calibration: Calibration
+    cut_off: float | None  # a higher score counts as "will churn"; None if no score does
+    out_of_fold: Evidence
+    test: Evidence
+    counts: Counts | None = None
+    baseline: Baseline | None = None
+    fingerprint: Fingerprint | None = None  # of its table's leavers; from version 3
+
+    @model_validator(mode="after")
+    def _has_whole_counts(self) -> Self:
+        kinds = self.formula.inputs
+        if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
+            raise ValueError("each attribute must have bins of its kind")
+        if self.baseline and not self.baseline.slopes.keys() <= kinds.keys():
+            raise ValueError("each slope must be an attribute's")
+        return self
+
+    @property
+    def test_metrics(self) -> ClassificationMetrics:
+        return self.test.scores
+
+    @property
+    def base_rate(self) -> float | None:
+        return self.calibration.base_rate
+
+    @property
+    def label_kind(self) -> Kind:
+        return "date" if self.origin.target.dated else "category"
+
+    @property
+    def notations(self) -> dict[str, Notation]:
+        segmented = self.baseline.columns if self.baseline else ()
+        return {column.bins.name: column.bins.notation for column in segmented} | super().notations
+
+    @property
+    def columns(self) -> list[str]:
+        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
+        return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
+
+    @property
+    def subject(self) -> str:
+        """What its probability is of."""
+        days = self.origin.horizon
+        return f"risk of leaving within {counted(days, 'day')}" if days else "risk"
+
+    @property
+    def has_optimistic_folds(self) -> bool:
+        """Whether the test rows fall short of the out-of-fold rows, which chose the attributes."""
+        folds, test = self.out_of_fold.auc, self.test.auc
+        return folds.value - test.value > Z * math.hypot(folds.error, test.error)
+
+    def with_base_rate(self, rate: float | None) -> Self:
+        check_base_rate(rate)
+        calibration = self.calibration.model_copy(update={"base_rate": rate})
+        return self.model_copy(update={"calibration": calibration})

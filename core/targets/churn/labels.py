@@ -1,0 +1,88 @@
+"""What reading a table needs to know about a churn label."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churnsift.core.base.arrays import Flags, Floats, Ints
+from churnsift.core.base.errors import TableError
+from churnsift.core.base.notices import Notice
+from churnsift.core.features.encoding import Encoding
+from churnsift.core.schema import limits
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.recipe import CHURNED
+from churnsift.core.table.leakage import leaks
+from churnsift.core.table.table import Column, Table
+from churnsift.core.targets.churn.finding import guess_column as guess_column
+from churnsift.core.targets.churn.finding import read as read
+from churnsift.core.targets.churn.joint_leaks import joint_leaks as joint_leaks
+
+FEW_OF_A_CLASS = 30
+
+
+def with_built_label(options: TableOptions) -> TableOptions:
+    """The built column is the label, unless the user names another."""
+    return options.replace(target=options.target or CHURNED)
+
+
+def strata(outcomes: Flags | Floats) -> Flags:
+    """The churners, whether the outcomes are flags or ±1."""
+    return outcomes > 0
+
+
+is_high = strata
+
+
+def persistence(earlier: Flags, later: Flags) -> float:
+    """How much likelier a customer is to be a churner if they were one in their last row."""
+    if (earlier == later).all():
+        return 1.0
+    if earlier.all() or not earlier.any():
+        return 0.0
+    return float(later[earlier].mean() - later[~earlier].mean())
+
+
+def check_size(strata: Flags) -> None:
+    """Each class needs enough rows for all three parts of the split."""
+    churners, stayers = int(strata.sum()), int((~strata).sum())
+    if min(churners, stayers) < limits.MIN_CLASS_ROWS:
+        raise TableError(
+            f"Too few rows to split: {churners:,} churned and {stayers:,} stayed. "
+            f"Training, validation and test rows need at least {limits.MIN_CLASS_ROWS} of each "
+            "between them. Add more rows."
+        )
+
+
+def notices(table: Table) -> Iterator[Notice]:
+    """Warn of a class with few customers."""
+    fewest, who = min((table.churned.sum(), "churned"), ((~table.churned).sum(), "stayed"))
+    if fewest < FEW_OF_A_CLASS:
+        text = f"Only {fewest} customers {who}, so every score and choice will be uncertain."
+        yield Notice("few-rows", text)
+
+
+def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) -> leaks.LeakScreen:
+    """Judge each column by the AUC that it reaches alone."""
+
+    def screen(column: Column, values: pd.Series) -> leaks.Finding | None:
+        is_date = column.kind == "date" or column.notation.lag is not None
+        return leaks.screen(column.name, values, rows, outcomes, is_date)
+
+    return screen
+
+
+def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
+    """A churn label says too little per row to place knots, and needs no scaling."""
+    return encoding
+
+
+def response(outcomes: Flags, encoding: Encoding) -> Floats:
+    """+1 for a churner, and -1 otherwise."""
+    return np.where(outcomes, 1.0, -1.0)
+
+
+def summary(table: Table) -> dict[str, Any]:
+    """The value that means churned, and the number of rows that have it."""
+    return {"positive": table.positive, "churners": int(table.churned.sum())}

@@ -1,0 +1,58 @@
+"""The saved model of churn, and its part of a SQL query."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from churnsift.core.io.source import Source
+from churnsift.core.model.classifier import Classifier
+from churnsift.core.model.scoring.risk_scores import RiskScores
+from churnsift.core.model.scoring.scoring import Records, from_either, score_file
+from churnsift.core.model.sql.dialects import Dialect, case
+from churnsift.core.model.sql.query import curve_branches
+from churnsift.core.model.sql.selects import nested, select
+from churnsift.core.saved_model import SavedModel
+
+
+class SavedClassifier(Classifier, SavedModel):
+    """A model of churn as users hold it."""
+
+    @model_validator(mode="after")
+    def _predicts_churn(self) -> Self:
+        if self.formula.spread or not self.origin.churn_rate:
+            raise ValueError("its parts must agree on whether it predicts a number")
+        return self
+
+    def apply(
+        self, source: Source | None, records: Records, all_dates: bool, reading: dict[str, Any]
+    ) -> RiskScores:
+        return from_either(score_file, self, source, records, all_dates, reading)
+
+
+MODEL = SavedClassifier
+
+
+def sql_opening(model: Classifier, label: str, sql: Dialect) -> list[str]:
+    """Say what the score means, and where the cut-off lies."""
+    cut_off = "" if model.cut_off is None else f" Above {model.cut_off!r}, expect churn."
+    return [
+        f"Churn score from churnsift, for {sql.title}.",
+        f"A higher score is a higher {model.subject}.{cut_off}",
+        "It is the average customer's score, plus points for each attribute.",
+    ]
+
+
+def sql_results(
+    model: Classifier, keys: Sequence[str], scores: list[str], sql: Dialect, probability: bool
+) -> list[str]:
+    """The scores, with the calibrated probability if that is asked for."""
+    if not probability:
+        return scores
+    calibration = model.calibration
+    odds = [value + calibration.shift for value in calibration.log_odds]
+    pieces = [("s.score IS NULL", "NULL"), *curve_branches("s.score", calibration.knots, odds, sql)]
+    curve = case("", pieces, [sql.number(odds[-1])])
+    risk = ["1 / (1 + EXP(-(", *(f"  {line}" for line in curve), ")))"]
+    lines = select({"probability": risk}, nested(scores, "s", sql))
+    return [lines[0], "  s.*,", *lines[1:]]

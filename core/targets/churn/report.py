@@ -1,0 +1,37 @@
+"""The charts of a churn model's errors, and its HTML report."""
+
+from typing import cast
+
+from churnsift.core.metrics.classification import ClassificationMetrics
+from churnsift.core.model.classifier import Classifier
+from churnsift.core.report.charts.score_charts import confusion_figure, roc_figure
+from churnsift.core.report.charts.style import Chart
+from churnsift.core.report.export import html
+from churnsift.core.report.text import final_model
+from churnsift.core.report.text.findings import Findings
+from churnsift.core.report.text.scores import roc_table, which_rows
+from churnsift.core.schema.display import Names
+from churnsift.core.study.result import Result
+
+
+def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
+    """The confusion matrix and the ROC curve."""
+    name, rows, metrics = result.held_out(test)
+    scores = cast(ClassificationMetrics, metrics)
+    roc = roc_table(result.model.fit.scores(rows.encoded), rows.y, rows.w)
+    return {
+        "confusion": Chart("Who is flagged", which_rows(name, rows), confusion_figure(scores)),
+        "roc": Chart(
+            "ROC curve", f"every possible cut-off, on {name} rows", roc_figure(roc, scores)
+        ),
+    }
+
+
+def headline(model: Classifier, names: Names) -> str:
+    """The share of churners that the riskiest customers include."""
+    return final_model.headline(model)
+
+
+def to_html(model: Classifier, result: Result | None) -> str:
+    """The report, without the sections that need a file of customers."""
+    return html.to_html(Findings(model, result))

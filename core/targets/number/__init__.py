@@ -1,0 +1,44 @@
+"""A number, such as a customer's spend, which support vector regression predicts."""
+
+from typing import TYPE_CHECKING
+
+from churnsift.core.targets.base import TargetType
+
+if TYPE_CHECKING:  # mypy then compares each module with its protocol
+    from churnsift.core.targets.number import fitting, labels, metrics, model, report, wording
+    from churnsift.core.targets.parts import Parts
+
+    _PARTS: Parts = labels, metrics, fitting, model, wording, report
+
+
+_NO_CHURN = "This model predicts a number, not churn, so"
+
+NUMBER = TargetType(
+    name="number",
+    task="regression",
+    estimator_type="regressor",
+    primary_metric="r2",
+    secondary_metric="mae",
+    chance=0.0,
+    luck=10.0,
+    aims=("r2",),
+    measures=("r2", "mae", "rmse"),
+    fixed_settings={"class_weight": "none", "metric": "r2", "rule": "sign"},
+    unused_options=("positive", "inactive_days"),
+    unused_methods=(
+        *("lp-svm-gaussian", "clamping-mlp", "minmax", "fsv", "socp", "milp", "genetic"),
+        "l1-logistic",
+    ),
+    lacks={
+        "base rate": f"{_NO_CHURN} it has no base rate.",
+        "campaign": f"{_NO_CHURN} this does not apply. Its predictions can be a campaign's value.",
+        "check": f"{_NO_CHURN} it cannot be checked. Score the file instead: that gives its errors "
+        "there.",
+        "kkt": "The paper's single-level model counts rows that are right, so it predicts no "
+        "number.",
+        "leavers": f"{_NO_CHURN} it knows of nobody who has left.",
+        "present": "Present shows whom to call, so it does not apply to a number.",
+        "probability": f"{_NO_CHURN} it gives no probability.",
+        "slides": f"{_NO_CHURN} it has no slides. End the name in .html.",
+    },
+)

@@ -1,0 +1,90 @@
+"""The charts of a regression's errors, its key figures, and its HTML report."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from churnsift.core.base.wording import number, percent
+from churnsift.core.report.charts.style import Chart
+from churnsift.core.report.export.html import HEIGHT, render
+from churnsift.core.report.text import final_model, scores
+from churnsift.core.schema.display import REAL, Names
+from churnsift.core.study.result import Result
+from churnsift.core.targets.number.charts import (
+    MOST_POINTS,
+    actual_figure,
+    residual_figure,
+    tier_figure,
+)
+from churnsift.core.targets.number.intervals import COVERAGE
+from churnsift.core.targets.number.model import Regressor
+from churnsift.core.targets.number.wording import accuracy_sentence
+
+
+def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
+    """The predictions against the actual values, and the residuals."""
+    name, rows, _ = result.held_out(test)
+    assert rows.units
+    predicted = rows.units.own(result.model.fit.scores(rows.encoded))
+    table = pd.DataFrame(
+        {"predicted": predicted, "actual": rows.units.own(rows.y), "weight": rows.weights}
+    )
+    which = scores.which_rows(name, rows)
+    if len(table) > MOST_POINTS:
+        which += ", some of them drawn"
+    actual, residuals = actual_figure(table, names(result.table.target)), residual_figure(table)
+    return {
+        "actual": Chart("Predicted against actual", f"{which}; orange: averages", actual),
+        "residuals": Chart("Residuals", "right of zero, the prediction was too low", residuals),
+    }
+
+
+def headline(model: Regressor, names: Names = REAL) -> str:
+    """A kept model's mean absolute error on its test rows."""
+    sizes, target = (len(model.attributes), model.origin.attributes), model.origin.target.column
+    return accuracy_sentence(*sizes, names(target), model.test.errors, "test")
+
+
+def key_figures(model: Regressor) -> list[tuple[str, str, str]]:
+    """The errors and the intervals' coverage on test rows, each as label, value and context."""
+    coverage = model.test.coverage
+    return [
+        *scores.key_figures(model.test.errors, "test"),
+        (
+            f"In their {COVERAGE:.0%} interval",
+            percent(coverage.value),
+            f"{percent(coverage.low)} to {percent(coverage.high)}",
+        ),
+    ]
+
+
+def interval_sentence(model: Regressor) -> str:
+    """How wide the intervals are, and where they come from."""
+    intervals = model.intervals
+    widths = [low + high for low, high in zip(intervals.below, intervals.above, strict=True)]
+    span = " to ".join(dict.fromkeys(map(number, (min(widths), max(widths)))))
+    return (
+        f"Each prediction has an interval meant to hold {COVERAGE:.0%} of such customers, {span} "
+        "wide. It comes from the misses of fits that left each row out."
+        + " The label was never negative, so no prediction or interval goes below 0."
+        * (intervals.floor == 0)
+    )
+
+
+def to_html(model: Regressor, result: Result | None) -> str:
+    """The report on a kept model."""
+    subject = model.names(model.origin.target.column)
+    return render(
+        Path(__file__).with_name("report.html.j2"),
+        model,
+        result,
+        (),
+        subject=subject,
+        tested_on=final_model.tested_on(model),
+        headline=headline(model, model.names),
+        figures=key_figures(model),
+        intervals=interval_sentence(model),
+        tiers=tier_figure(model.test.tiers, subject, HEIGHT),
+        start=number(model.formula.intercept),
+        scores=scores.score_table({"Test": model.test.errors}),
+    )

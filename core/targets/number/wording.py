@@ -1,0 +1,170 @@
+"""The words and sentences for a number."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from churnsift.core.base.arrays import Ints
+from churnsift.core.base.errors import OptionError
+from churnsift.core.base.notices import Notice, Option
+from churnsift.core.base.weighted import quantiles
+from churnsift.core.base.wording import counted, number
+from churnsift.core.metrics.base import MEASURES, Measure
+from churnsift.core.metrics.regression import RegressionMetrics
+from churnsift.core.schema.display import Names
+from churnsift.core.table.table import Table
+
+if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
+    from churnsift.core.comparison.methods.registry import Rival
+    from churnsift.core.selection.task import Candidate, Task
+    from churnsift.core.study.result import Result
+
+TITLE, SWITCH = "A number", "Predict it as a number"
+LABEL, NAMES_LABEL = "the label", True
+STRATA: tuple[str, ...] = ("customer",)
+FOLD_MEMBERS = "customers"
+HINDSIGHT = "together with '{label}'"
+OUTPUT, AVERAGE = "The prediction", "Average"
+SIGN = ""
+PATH_NOTE = (
+    "No model means always predicting the average. The hinge minimises absolute errors, so its R² "
+    "can fall as attributes come in."
+)
+LOSS_HELP = (
+    "The hinge aims at the typical customer, and with ε at 0 huge values hardly move it. The "
+    "squared loss with ε at 0 aims at the mean, so use that for totals."
+)
+SQL_FILE = "prediction.sql"
+LITTLE = 0.05  # in R²
+AT_THE_MEAN = Option("loss", "squared"), Option("epsilon", 0)
+
+
+def unused_setting(name: str, value: Any) -> OptionError:
+    """A class weight, a counting rule or a metric of churn was given for a number."""
+    return OptionError(
+        f"The {name.replace('_', ' ')} '{value}' is for churn. A number has no classes, and is "
+        "judged by R². Leave that out.",
+        name,
+    )
+
+
+def describe_table(table: Table) -> str:
+    """As in "1,338 customers (charges is 13,270 on average)"."""
+    return f"{table.describe()} ({table.target} is {number(table.average())} on average)"
+
+
+def table_headline(table: Table, who: str, names: Names) -> str:
+    """The customers, and the label's average."""
+    who = table.describe() if table.dated_by else who
+    return f"{table.name}: {who}. {names(table.target)} is {number(table.average())} on average."
+
+
+def describe_rows(table: Table, rows: Ints) -> str:
+    """The label's average in these rows."""
+    return f"averaging {number(table.average(rows))}"
+
+
+def accuracy_sentence(
+    chosen: int, offered: int, target: str, errors: RegressionMetrics, rows: str
+) -> str:
+    """How far `chosen` of the `offered` attributes miss the label `target`, on average."""
+    subject, is_one = f"{chosen} of {counted(offered, 'attribute')}", chosen == 1
+    if not errors.has_signal:
+        return (
+            f"No signal found: with {subject}, the model did not clearly predict {target} on "
+            f"{rows} rows."
+        )
+    return (
+        f"{subject} predict{'s' * is_one} {target} on {rows} rows, and miss{'es' * is_one} by "
+        f"{number(errors.mae.value)} on average."
+    )
+
+
+def headline(result: "Result", scores: RegressionMetrics, rows: str, names: Names) -> str:
+    """The mean absolute error of a result's attributes."""
+    sizes = len(result.attributes), len(result.table.attributes)
+    return accuracy_sentence(*sizes, names(result.table.target), scores, rows)
+
+
+def no_signal(scores: RegressionMetrics, rows: str) -> Iterator[Notice]:
+    """Warn if the predictions on these rows could be chance."""
+    if not scores.has_signal:
+        where = counted(scores.rows, f"{rows} row")
+        text = f"No signal found: on {where}, the predictions do not clearly follow the label."
+        yield Notice("no-signal", text)
+
+
+def why_empty(task: "Task") -> Notice:
+    """Why a model of a number may use no attribute, with the likeliest remedy."""
+    train, start = task.dataset.train, "This model uses no attribute"
+    if not np.ptp(train.y):
+        return Notice("empty-set", f"{start}: the label is the same in every training row.")
+    if not task.candidate(()).fit.objective:
+        return Notice(
+            "empty-set", f"{start}: the tube holds every training row. Lower ε.", "epsilon"
+        )
+    commonest = np.bincount(np.unique(train.y, return_inverse=True)[1], train.w).max() / train.size
+    if task.svm.loss == "hinge" and commonest > 0.5:
+        text = (
+            f"{start}: the hinge aims at the typical customer, and {commonest:.0%} have the same "
+            "label. The squared loss with ε = 0 aims at the mean."
+        )
+        return Notice("empty-set", text, *AT_THE_MEAN)
+    if task.settings.c2:
+        return Notice("empty-set", f"{start}: none is worth its price. Lower C2.", "c2")
+    return Notice("empty-set", f"{start}: none does better than one prediction for everybody.")
+
+
+def cautions(
+    task: "Task", model: "Candidate", scores: RegressionMetrics, rows: str
+) -> Iterator[Notice]:
+    """Warn of no attribute, no signal, a tube that is too wide, or a hinge that misses the mean."""
+    if not model.fit.attributes:
+        yield why_empty(task)
+        return
+    yield from no_signal(scores, rows)
+    errors = model.validation
+    train, epsilon = task.dataset.train, task.settings.epsilon
+    middle = float(np.ptp(quantiles(train.y, np.array([0.25, 0.75]), train.w)))
+    if train.units and 0 < middle < 2 * epsilon:
+        text = (
+            f"Errors of up to {number(epsilon * train.units.spread)} are free, and the middle half "
+            f"of the labels spans only {number(middle * train.units.spread)}. A few huge values "
+            "can make the tube so wide. Lower ε."
+        )
+        yield Notice("wide-tube", text, Option("epsilon", 0))
+    elif (
+        task.svm.loss == "hinge"
+        and errors.has_signal
+        and errors.primary.value <= errors.baseline("r2") + LITTLE
+    ):
+        text = (
+            "By R², this model does little or no better than the average. The hinge aims at the "
+            "typical customer, and the squared loss with ε = 0 at the mean."
+        )
+        yield Notice("typical", text, *AT_THE_MEAN)
+
+
+def average_axis(label: str, overall: float) -> tuple[str, str, str]:
+    """Averages are in the label's own units."""
+    return f"Average {label} (dotted: all, {number(overall)})", "%{x:,.3r} on average, of", ""
+
+
+def reworded(method: str, rival: "Rival") -> "Rival":
+    """Every SVM is an SVR here, and the baseline is the average."""
+    if method == "baseline":
+        idea = "Predicts the training rows' average for everybody."
+        return replace(rival, title="The average", idea=idea)
+    return replace(
+        rival,
+        title="RFE with SVR" if method == "rfe" else rival.title.replace("SVM", "SVR"),
+        restricted_title=rival.restricted_title.replace("SVM", "SVR"),
+        idea=rival.idea.replace(" SVM", " SVR"),
+    )
+
+
+def no_winner(measure: Measure) -> tuple[Measure, str]:
+    """Any measure of a number can tell whether a method beats the average."""
+    return measure, f"no method clearly beats the average in test {MEASURES[measure]}"
