@@ -10,6 +10,8 @@ import streamlit as st
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.report.charts.style import CONFIG
+from churnsift.core.report.export.markup import section_html, table_html
+from churnsift.core.report.sections.section import Section
 from churnsift.core.schema.display import Names
 from churnsift.pages.ui.remedies import on_page
 
@@ -44,11 +46,6 @@ def chips_html(columns: Iterable[str], colours: Mapping[str, str], names: Names)
         for name in columns
     )
     return f'<div class="cs-chips">{"".join(chips)}</div>'
-
-
-def bar_html(colour: str, length: float, mark: float) -> str:
-    """Both are shares of the width."""
-    return f'<i style="--c:{colour};--r:{length:.1%};--m:{mark:.1%}"></i>'
 
 
 def figures_html(row: Sequence[Figure]) -> str:
@@ -87,8 +84,12 @@ def lines(texts: Iterable[str | Notice]) -> None:
 
 def small_table(frame: pd.DataFrame) -> None:
     """Cells wrap and are all visible, unlike in `st.dataframe`."""
-    with pd.option_context("display.max_colwidth", None):
-        st.html(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
+    st.html(table_html(frame))
+
+
+def section(part: Section) -> None:
+    """Draw a section of the report, below a heading that the page has given it."""
+    st.html(f'<div class="cs-section">{section_html(part)}</div>')
 
 
 def chart(figure: go.Figure, key: str) -> None:

@@ -68,7 +68,7 @@ def test_test_rows_influence_no_choice(table, everything):
     frame, churned, test = table.frame.copy(), table.churned.copy(), table.split.test
     frame.loc[test, ["a", "b", "c"]] *= 50
     churned[test] = ~churned[test]
-    other = compare(replace(table, frame=frame, churned=churned), SMALL, seconds=FOREVER)
+    other = compare(replace(table, frame=frame, outcomes=churned), SMALL, seconds=FOREVER)
     assert choices(other) == choices(everything) and other.count == everything.count
     for line, point in other.at(2):
         auc = point.test.estimates["auc"].value

@@ -112,8 +112,8 @@ class File(before.File, _Heading):
     origin: Origin
     formula: Formula
     table_options: TableOptions
-    out_of_fold: Evidence
-    test: Evidence
+    out_of_fold: Evidence  # type: ignore[assignment]
+    test: Evidence  # type: ignore[assignment]
     counts: Counts | None = None
     baseline: Baseline | None = None
     fingerprint: Fingerprint | None = None

@@ -3,9 +3,10 @@
 import io
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from html import escape
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -23,6 +24,7 @@ from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
 from pptx.util import Inches, Pt
 
 from churnsift.core.report.export.spreadsheets import to_excel
+from churnsift.core.report.sections.section import Bars, Line, Section
 
 WIDTH, HEIGHT, MARGIN = 13.333, 7.5, 0.6  # inches
 TOP, BOTTOM = 1.65, 6.7  # of the body
@@ -30,7 +32,6 @@ INK, QUIET, GRID = "#20242B", "#59616D", "#E4E7EB"
 TITLE_ONLY = 5  # of the default template's layouts
 
 Box = tuple[float, float, float, float]  # left, top, width, height
-Line = tuple[str, str]  # a paragraph's bold start, and its rest
 WHOLE: Box = MARGIN, TOP, WIDTH - 2 * MARGIN, BOTTOM - TOP
 LEFT: Box = MARGIN, TOP, 7.0, BOTTOM - TOP
 RIGHT: Box = 7.9, TOP, WIDTH - MARGIN - 7.9, BOTTOM - TOP
@@ -61,100 +62,79 @@ def _write(frame: Any, lines: Sequence[Line], size: int, colour: str) -> None:
     for k, line in enumerate(lines):
         paragraph = frame.add_paragraph() if k else frame.paragraphs[0]
         paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(0.6 * size * bool(k))
-        for text, is_bold in zip(line, (True, False), strict=True):
+        for text, is_bold in ((line.lead, True), (line.text, False)):
             if text:
                 run = paragraph.add_run()
                 run.text, run.font.bold, run.font.size = _plain(text), is_bold, Pt(size)
                 run.font.color.rgb = _colour(colour)
 
 
+def _fill(part: Any, colour: str) -> None:
+    part.format.fill.solid()
+    part.format.fill.fore_color.rgb = _colour(colour)
+
+
 class Slide:
+    """One slide, to which text and a chart are added."""
+
     def __init__(self, slide: Any) -> None:
         self._shapes = slide.shapes
 
     def text(self, lines: Sequence[Line], box: Box, size: int = 18, colour: str = INK) -> None:
+        """Write paragraphs in a box, at this size or at the largest that fits."""
         lines = [line for line in lines if any(line)]
         frame = self._shapes.add_textbox(*map(Inches, box)).text_frame
-        _write(frame, lines, _fitting(["".join(line) for line in lines], box, size), colour)
+        _write(frame, lines, _fitting([line.lead + line.text for line in lines], box, size), colour)
 
     def footnote(self, text: str) -> None:
-        self.text([("", text)], (MARGIN, BOTTOM + 0.05, WHOLE[2], 0.6), 12, QUIET)
+        """Write small print at the bottom."""
+        self.text([Line(text)], (MARGIN, BOTTOM + 0.05, WHOLE[2], 0.6), 12, QUIET)
 
-    def _chart(
-        self,
-        kind: Any,
-        labels: Sequence[str],
-        series: Mapping[str, Sequence[float]],
-        box: Box,
-        form: str,
-    ) -> Any:
-        labels, data = [_plain(label) or " " for label in labels], CategoryChartData(escape(form))
+    def _new_chart(self, bars: Bars) -> Any:
+        labels = [_plain(label) or " " for label in bars.labels]
+        data = CategoryChartData(escape(bars.number_format))
         data.categories = labels
-        for name, values in series.items():
-            data.add_series(name, list(values))
-        chart = self._shapes.add_chart(kind, *map(Inches, box), data).chart
+        for name, values in bars.series.items():
+            data.add_series(name, values)
+        kind = XL_CHART_TYPE.COLUMN_CLUSTERED if bars.axis_title else XL_CHART_TYPE.BAR_CLUSTERED
+        chart = self._shapes.add_chart(kind, *map(Inches, LEFT), data).chart
         # The library's own workbook would run a label such as =1+2 as a formula.
-        sheet = pd.DataFrame({" ": labels, **{name: list(v) for name, v in series.items()}})
+        sheet = pd.DataFrame({" ": labels, **bars.series})
         chart.part.chart_workbook.update_from_xlsx_blob(to_excel({"Sheet1": sheet}))
-        chart.font.size, chart.font.color.rgb = Pt(14), _colour(INK)
-        chart.has_title, chart.has_legend = False, len(series) > 1
-        if chart.has_legend:
-            chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
-        chart.category_axis.format.line.color.rgb = _colour(GRID)
-        chart.category_axis.major_tick_mark = XL_TICK_MARK.NONE
         return chart
 
-    def bars(
-        self,
-        labels: Sequence[str],
-        series: Mapping[str, Sequence[float]],
-        colours: Sequence[str],
-        form: str,
-        box: Box = LEFT,
-    ) -> None:
-        """`colours` are those of several series, or of the bars of one."""
-        chart = self._chart(XL_CHART_TYPE.BAR_CLUSTERED, labels, series, box, form)
-        chart.font.size = Pt(14 if len(labels) * len(series) <= 12 else 11)
-        chart.category_axis.reverse_order = True
-        axis, plot = chart.value_axis, chart.plots[0]
-        axis.visible, axis.has_major_gridlines, axis.minimum_scale = False, False, 0
-        plot.gap_width, plot.has_data_labels, plot.vary_by_categories = 55, True, False
-        plot.data_labels.show_value, plot.data_labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
-        plot.data_labels.number_format, plot.data_labels.number_format_is_linked = form, False
-        parts = plot.series if len(series) > 1 else plot.series[0].points
-        for part, colour in zip(parts, colours, strict=True):
-            part.format.fill.solid()
-            part.format.fill.fore_color.rgb = _colour(colour)
-
-    def columns(
-        self,
-        labels: Sequence[str],
-        name: str,
-        values: Sequence[float],
-        marked: int,
-        colours: tuple[str, str],
-        form: str,
-        across: str,
-    ) -> None:
-        """Upright bars, of which one has the second colour."""
-        chart = self._chart(XL_CHART_TYPE.COLUMN_CLUSTERED, labels, {name: values}, LEFT, form)
-        chart.has_title, plot = True, chart.plots[0]
-        _write(chart.chart_title.text_frame, [(name, "")], 15, INK)
-        _write(chart.category_axis.axis_title.text_frame, [("", across)], 14, QUIET)
-        chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
-        chart.value_axis.visible = chart.value_axis.has_major_gridlines = False
-        chart.value_axis.minimum_scale = None if min(values) < 0 else 0
-        plot.gap_width, plot.has_data_labels, plot.vary_by_categories = 35, True, False
-        plot.data_labels.show_value, plot.data_labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
-        plot.data_labels.number_format, plot.data_labels.number_format_is_linked = form, False
-        plot.data_labels.font.size, own = Pt(12), plot.series[0]
-        own.invert_if_negative = False
-        for part, colour in ((own, colours[0]), (own.points[marked], colours[1])):
-            part.format.fill.solid()
-            part.format.fill.fore_color.rgb = _colour(colour)
+    def bars(self, bars: Bars) -> None:
+        """Draw a bar chart on the left."""
+        chart, values = self._new_chart(bars), list(chain(*bars.series.values()))
+        chart.font.size, chart.font.color.rgb = Pt(14 if len(values) <= 12 else 11), _colour(INK)
+        chart.has_title, chart.has_legend = bool(bars.title), len(bars.series) > 1
+        if chart.has_title:
+            _write(chart.chart_title.text_frame, [Line("", bars.title)], 15, INK)
+        if chart.has_legend:
+            chart.legend.position, chart.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
+        labels, axis, plot = chart.category_axis, chart.value_axis, chart.plots[0]
+        labels.format.line.color.rgb, labels.major_tick_mark = _colour(GRID), XL_TICK_MARK.NONE
+        labels.reverse_order = not bars.axis_title
+        labels.tick_label_position = XL_TICK_LABEL_POSITION.LOW
+        axis.visible = axis.has_major_gridlines = False
+        axis.minimum_scale = None if min(values) < 0 else 0
+        plot.gap_width, plot.has_data_labels, plot.vary_by_categories = 45, True, False
+        numbers = plot.data_labels
+        numbers.show_value, numbers.position = True, XL_LABEL_POSITION.OUTSIDE_END
+        numbers.number_format, numbers.number_format_is_linked = bars.number_format, False
+        if bars.axis_title:
+            _write(labels.axis_title.text_frame, [Line(bars.axis_title)], 14, QUIET)
+            numbers.font.size = Pt(12)
+        plot.series[0].invert_if_negative = False
+        _fill(plot.series[0], bars.colours[0])
+        parts = plot.series if chart.has_legend else plot.series[0].points
+        for part, colour in zip(parts, bars.colours, strict=True):
+            _fill(part, colour)
 
 
 class Deck:
+    """A widescreen PowerPoint file."""
+
     def __init__(self, title: str) -> None:
         self._file = Presentation()
         self._file.slide_width, self._file.slide_height = Inches(WIDTH), Inches(HEIGHT)
@@ -169,13 +149,25 @@ class Deck:
                     shape.left, shape.width = (v * 4 // 3 for v in (shape.left, shape.width))
 
     def slide(self, title: str, box: Box = (MARGIN, 0.4, WHOLE[2], 1.1), size: int = 28) -> Slide:
+        """Add a slide that has only a title."""
         slide = self._file.slides.add_slide(self._file.slide_layouts[TITLE_ONLY])
         shape = slide.shapes.title
         shape.left, shape.top, shape.width, shape.height = map(Inches, box)
         shape.text_frame.vertical_anchor = MSO_ANCHOR.MIDDLE
-        _write(shape.text_frame, [(title, "")], _fitting([title], box, size, 0.64), INK)
+        _write(shape.text_frame, [Line("", title)], _fitting([title], box, size, 0.64), INK)
         return Slide(slide)
 
+    def section(self, section: Section) -> None:
+        """Add a slide with a section's finding as its title, its bars, and its text beside them."""
+        slide = self.slide(section.finding or section.heading)
+        if section.finding:
+            slide.text([Line(section.heading)], (MARGIN, 0.12, WHOLE[2], 0.42), 14, QUIET)
+        if section.bars:
+            slide.bars(section.bars)
+        slide.text([*section.beside_bars, *section.lines], RIGHT if section.bars else WHOLE)
+        slide.footnote(section.footnote)
+
     def to_bytes(self) -> bytes:
+        """The content of the .pptx file."""
         self._file.save(out := io.BytesIO())
         return out.getvalue()

@@ -3,7 +3,7 @@
 The table's notices are left out, because they can quote cells.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,15 +19,16 @@ from churnsift.core.metrics.base import MEASURES
 from churnsift.core.model.base import Model
 from churnsift.core.model.formula import Formula
 from churnsift.core.monitoring import check_words
-from churnsift.core.report.charts import campaign_charts
 from churnsift.core.report.charts.effect_charts import average_figure, effect_figure, pair_figure
 from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.report.charts.palette import model_colours
 from churnsift.core.report.charts.path_charts import accuracy_figure
 from churnsift.core.report.charts.score_charts import roc_figure
 from churnsift.core.report.export import command
+from churnsift.core.report.export.markup import section_html, table_html
+from churnsift.core.report.sections import churn as sections
+from churnsift.core.report.sections.section import Section
 from churnsift.core.report.text import (
-    campaign,
     effects,
     final_model,
     pairs,
@@ -35,7 +36,7 @@ from churnsift.core.report.text import (
     scores,
     sentences,
 )
-from churnsift.core.report.text.drivers import Told
+from churnsift.core.report.text.drivers import DriverText
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.naming import named_formula, named_profile
 from churnsift.core.report.text.path import PathTables
@@ -46,7 +47,7 @@ HEIGHT = 250
 
 
 def _attributes(
-    model: Model, result: Result | None, formula: Formula, told: Sequence[Told]
+    model: Model, result: Result | None, formula: Formula, told: Sequence[DriverText]
 ) -> list[dict[str, Any]]:
     """`formula` has the display names."""
     colours, attributes, names = model_colours(model, result), [], model.names
@@ -97,19 +98,16 @@ def _selection(result: Result) -> dict[str, Any]:
     }
 
 
-def _campaign(found: Findings) -> dict[str, Any] | None:
-    plan, count = found.plan, found.contacts
-    if plan is None:
-        return None
-    has_curve = plan.basis and len(plan.order)
-    return {
-        "sentence": campaign.headline(plan, count),
-        "evidence": campaign.evidence(plan, count),
-        "listed": campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file),
-        "assumptions": campaign.assumptions(plan.economics, found.names),
-        "control": campaign.control_group(plan, count),
-        "figure": campaign_charts.profit_figure(plan, count, HEIGHT) if has_curve else None,
-    }
+def _story(found: Findings) -> Iterator[Section]:
+    """The sections for a manager, which come before the appendix."""
+    if found.model.counts:
+        yield sections.who_leaves(
+            found.model, found.names, model_colours(found.model, found.result)
+        )
+    if found.losses:
+        yield sections.losses(found.losses, found.loss_columns, found.whose_losses)
+    if found.plan:
+        yield sections.whom_to_call(found, found.plan)
 
 
 def _review(found: Findings) -> dict[str, Any] | None:
@@ -120,10 +118,7 @@ def _review(found: Findings) -> dict[str, Any] | None:
         if check
         else [],
         "rows": review.reviewed_rows(*found.reviewed),
-        "columns": [
-            (review.review_sentence(own, names), review.review_table(own, names))
-            for own in found.reviews
-        ],
+        "columns": [sections.segment_review(segments, names) for segments in found.reviews],
         "method": review.METHOD,
     }
 
@@ -134,7 +129,7 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
 
 
 def render(
-    template: Path, model: Model, result: Result | None, told: Sequence[Told], **values: Any
+    template: Path, model: Model, result: Result | None, told: Sequence[DriverText], **values: Any
 ) -> str:
     """Fill a template that extends `page.html.j2`, with what every report has and these values."""
     environment = jinja2.Environment(
@@ -144,11 +139,10 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["plain"] = _plain
+    environment.filters.update(plain=_plain, section=section_html, table=table_html)
     formula = named_formula(model.formula, model.names)
     return environment.get_template(template.name).render(
         model=model,
-        colours=model_colours(model, result),
         provenance=final_model.provenance(model),
         written=f"{datetime.now(UTC):%Y-%m-%d} by churnsift {RELEASE}",
         proof=sentences.proof(model.certificate),
@@ -177,7 +171,7 @@ def to_html(found: Findings) -> str:
         subject="churn",
         found=found,
         tested_on=final_model.tested_on(model),
-        losses=found.losses,
+        story=_story(found),
         review=_review(found),
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),
@@ -187,5 +181,4 @@ def to_html(found: Findings) -> str:
         lift=lift_figure(parts, calibration.base_rate, HEIGHT),
         reliability=reliability_figure(parts, calibration.shift, HEIGHT),
         roc=roc_figure(model.test.roc(), model.test.scores, HEIGHT),
-        campaign=_campaign(found),
     )

@@ -8,7 +8,7 @@ from churnsift.core.schema.display import Names
 
 
 @dataclass(frozen=True)
-class Told:
+class DriverText:
     """One driver."""
 
     attribute: str  # its first, by the real name
@@ -19,7 +19,7 @@ class Told:
     note: str  # where the model's effect and the counts disagree
 
 
-def _told(driver: Driver, counts: Counts, names: Names) -> Told:
+def _told(driver: Driver, counts: Counts, names: Names) -> DriverText:
     first, note = driver.names[0], ""
     if (top := driver.scored_highest) and driver.finer:
         label = driver.finer.label(top.bins.get(first) or [driver.finer.blank], names)
@@ -27,12 +27,12 @@ def _told(driver: Driver, counts: Counts, names: Names) -> Told:
         link = "and" if top.rate > counts.everyone.rate else "though"
         note = f"{fixed} model scores “{label}” highest, {link} {percent(top.rate)} of those left."
     if (group := driver.group) is None:
-        return Told(first, names(first), None, "no group clearly leaves more often", "", note)
+        return DriverText(first, names(first), None, "no group clearly leaves more often", "", note)
     title = counts.title(group.bins, names)
-    return Told(first, title, group.rate, counts.count(group), counts.against, note)
+    return DriverText(first, title, group.rate, counts.count(group), counts.against, note)
 
 
-def tell(counts: Counts | None, names: Names) -> list[Told]:
+def tell(counts: Counts | None, names: Names) -> list[DriverText]:
     """Strongest first. A model from the first release has no counts."""
     return [_told(driver, counts, names) for driver in counts.drivers] if counts else []
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.errors import TableError
@@ -46,17 +45,8 @@ class Findings:
         return self.model.names
 
     @cached_property
-    def drivers(self) -> list[drivers.Told]:
+    def drivers(self) -> list[drivers.DriverText]:
         return drivers.tell(self.model.counts, self.names)
-
-    @property
-    def counted(self) -> str:
-        model = self.model
-        return (
-            drivers.source(model.counts, model.origin.name, model.table_options.weight)
-            if model.counts
-            else ""
-        )
 
     @property
     def contacts(self) -> int:
@@ -92,15 +82,12 @@ class Findings:
         return f"These are the customers of {self.file} whose outcome is known{when}."
 
     @cached_property
-    def losses_by(self) -> list[tuple[str, pd.DataFrame]]:
-        """For each column asked for, its display name and the losses in its segments."""
-        if (losses := self.losses) is None:
+    def loss_columns(self) -> list[Segments]:
+        """The columns that the losses are broken down by: those asked for, or else the main one."""
+        if self.losses is None:
             return []
-        columns = _present(self.risk_by, losses.rows) or main_column(losses.rows)
-        return [
-            (self.names(segments.bins.name), losses.table(segments))
-            for segments in map(partial(Segments.of, losses.rows), columns)
-        ]
+        rows = self.losses.rows
+        return [Segments.of(rows, n) for n in _present(self.risk_by, rows) or main_column(rows)]
 
     @cached_property
     def check(self) -> Check | None:

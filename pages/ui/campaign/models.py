@@ -1,7 +1,6 @@
 """The kept model: who leaves, and its own scores and charts."""
 
 from functools import partial
-from html import escape
 from typing import Any
 
 import pandas as pd
@@ -10,6 +9,7 @@ import streamlit as st
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.check import Check
 from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
+from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.text import drivers, effects, final_model, pairs, scores, sentences
 from churnsift.core.report.text.naming import named_formula
 from churnsift.pages.ui import renaming, show, widgets
@@ -19,26 +19,12 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def _groups(visit: Visit, chosen: Kept) -> None:
-    model = chosen.model
-    if model.counts is None:
+    if chosen.model.counts is None:
         st.caption("This model holds no counts of who leaves. Refit it to get them.")
         return
-    told, overall = drivers.tell(model.counts, visit.names), model.counts.everyone.rate
-    most, items = max([overall, *(own.rate or 0.0 for own in told)]) or 1.0, []
-    for own in told:
-        bar = (
-            show.bar_html(chosen.colours[own.attribute], own.rate / most, overall / most)
-            if own.rate
-            else "<br>"
-        )
-        items.append(
-            f"<li><b>{escape(own.title)}</b>: {escape(own.count + own.against)}.{bar}"
-            f"<small>{escape(own.note)}</small></li>"
-        )
-    show.heading(
-        "Who leaves", drivers.source(model.counts, model.origin.name, model.table_options.weight)
-    )
-    st.html(f'<ul class="cs-groups">{"".join(items)}</ul>')
+    section = sections.who_leaves(chosen.model, visit.names, chosen.colours)
+    show.heading(section.heading)
+    show.section(section)
 
 
 def quality(visit: Visit, chosen: Kept, new: RiskScores | None, checking: Job[Any] | None) -> None:

@@ -20,6 +20,7 @@ from churnsift.core.monitoring.review import (
     review,
 )
 from churnsift.core.report.charts.review_chart import review_figure
+from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.text import review as words
 from churnsift.core.report.text.losses import Losses
 from churnsift.core.schema.names import matching
@@ -50,17 +51,16 @@ def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
 
 
 def losses(visit: Visit, plan: Plan) -> None:
-    found, names = Losses(plan.everyone, plan.economics, visit.names), visit.names
+    found = Losses(plan.everyone, plan.economics, visit.names)
     if not found.is_sound:
         return
     rows = found.rows
-    show.heading(found.sentence, found.remark)
+    show.heading(found.heading)
     label = "At risk by" if found.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
     if own := _outcome(visit, "segments", (rows, column), lambda: Segments.chosen(rows, column)):
-        show.small_table(found.for_reading(found.table(own), names(own.bins.name)))
-        if found.is_forecast:
-            st.caption("Revenue at risk is each customer's risk times their value, added up.")
+        formula = "Revenue at risk is each customer's risk times their value, added up."
+        show.section(sections.losses(found, [own], formula if found.is_forecast else ""))
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
@@ -80,10 +80,7 @@ def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> N
         return review(scored, Segments.chosen(scored, column))
 
     if found := _outcome(visit, "review", (scored, column), work):
-        show.note(
-            words.review_sentence(found, names), "warning" if any(s.gaps for s in found) else "good"
-        )
-        show.small_table(words.review_table(found, names))
+        show.section(sections.segment_review(found, names))
         show.aside(f"Measured on {words.reviewed_rows(scored, file)}. {words.METHOD}")
         show.chart(review_figure(found, names), "review")
 

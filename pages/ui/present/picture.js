@@ -1,24 +1,14 @@
 // Draws the scene that the two sliders stand at, and reports where they were let go.
 
 /**
- * @typedef {object} Group Customers who share the riskiest values of one attribute.
- * @property {string} attribute
- * @property {string} title
- * @property {string} count
- * @property {string} colour
- * @property {number | null} rate Their churn rate, unless they are too few to name.
- * @property {string} note
- *
  * @typedef {object} Scene The model with one number of attributes.
  * @property {number} count
  * @property {string[]} sentences The headline, for each percentage of customers called.
  * @property {number[]} reached The percentage of leavers reached, likewise.
- * @property {Group[]} groups
- * @property {string} more
+ * @property {string} groups List items, in which the server has escaped all text.
  *
  * @typedef {object} Picture
  * @property {Scene[]} scenes
- * @property {number} overall The churn rate of all customers.
  * @property {string} everyone
  * @property {string[]} calls
  * @property {[string, string][]} notes Each one's text and CSS class.
@@ -51,21 +41,9 @@ function add(parent, tag, attributes = {}, text = "") {
 /**
  * @param {HTMLElement} list
  * @param {Scene} scene
- * @param {Picture} data
  */
-function drawGroups(list, { groups, more }, data) {
-  const most = Math.max(data.overall, ...data.scenes.flatMap((s) => s.groups.map((g) => g.rate ?? 0)));
-  const along = (/** @type {number} */ rate) => `${(100 * rate) / most}%`;
-  list.replaceChildren();
-  for (const group of groups) {
-    const item = add(list, "li", { "data-attribute": group.attribute });
-    add(item, "b", {}, group.title);
-    add(item, "span", {}, `: ${group.count}`);
-    const style = `--c:${group.colour};--rate:${along(group.rate)};--overall:${along(data.overall)}`;
-    if (group.rate !== null) add(item, "i", { style });
-    if (group.note) add(item, "small", {}, group.note);
-  }
-  if (more) add(list, "li", {}, more);
+function drawGroups(list, scene) {
+  list.innerHTML = scene.groups;
   for (let size = 1.12; size > 0.4; size -= 0.04) {
     list.style.fontSize = `${size}em`;
     if (list.scrollHeight <= list.clientHeight) break;
@@ -147,7 +125,7 @@ export default function ({ data, parentElement, setStateValue }) {
     [String(scene.count), data.calls[called - 1]].forEach((text, k) => {
       all("label b")[k].textContent = sliders[k].ariaValueText = text;
     });
-    drawGroups(all("ol")[0], scene, data);
+    drawGroups(all("ol")[0], scene);
     drawPeople(people, scene.reached[called - 1]);
     drawCurve(curve, scenes, at, called);
   }

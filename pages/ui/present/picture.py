@@ -1,6 +1,7 @@
 """Present's picture. It holds every scene, so the browser redraws it without the server."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import streamlit as st
 from churnsift.core.base.options import Keywords
 from churnsift.core.base.wording import percent
 from churnsift.core.report.charts.palette import attribute_colours
+from churnsift.core.report.export.markup import group_items
+from churnsift.core.report.sections.section import Groups
 from churnsift.core.report.text import drivers, presentation
 from churnsift.core.report.text.final_model import CALLED
 from churnsift.core.report.text.presentation import PERCENTS, Scene
@@ -29,9 +32,15 @@ _draw = st.components.v2.component(
 )
 
 
+def _groups(scene: Scene, names: Names, colours: dict[str, str]) -> Groups:
+    """Everyone's rate is given once for the picture, and not beside each group."""
+    shown = [replace(d, against="") for d in drivers.tell(scene.counts, names)[:MOST_GROUPS]]
+    return Groups(shown, colours, scene.counts.everyone.rate)
+
+
 def _more(scene: Scene) -> str:
     rest = len(scene.counts.drivers) - MOST_GROUPS
-    return f"And {rest} more, which matter less." if rest > 0 else ""
+    return f"<li>And {rest} more, which matter less.</li>" if rest > 0 else ""
 
 
 def content(
@@ -39,9 +48,10 @@ def content(
 ) -> dict[str, Any]:
     colours, everyone = attribute_colours(table), scenes[0].counts.everyone
     who = "the whole sample" if base_rate else "everyone"
+    groups = [_groups(scene, names, colours) for scene in scenes]
+    highest = max(shown.highest for shown in groups)
     return {
         "calls": [presentation.calls(table, called, base_rate) for called in PERCENTS],
-        "overall": everyone.rate,
         "everyone": f"the line is {who}: {percent(everyone.rate)} {scenes[0].counts.left}",
         "scenes": [
             {
@@ -50,13 +60,9 @@ def content(
                     presentation.sentence(scene, k, table.horizon, base_rate) for k in PERCENTS
                 ],
                 "reached": [round(100 * share) for share in scene.reached],
-                "more": _more(scene),
-                "groups": [
-                    vars(told) | {"colour": colours[told.attribute]}
-                    for told in drivers.tell(scene.counts, names)[:MOST_GROUPS]
-                ],
+                "groups": group_items(shown, highest) + _more(scene),
             }
-            for scene in scenes
+            for scene, shown in zip(scenes, groups, strict=True)
         ],
     }
 

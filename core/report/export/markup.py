@@ -1,0 +1,43 @@
+"""A section as HTML, for the dashboard and for the report. Each has its own style sheet."""
+
+from html import escape
+
+import pandas as pd
+
+from churnsift.core.report.sections.section import Groups, Line, Section
+
+
+def table_html(frame: pd.DataFrame) -> str:
+    """A table whose cells are all escaped and whole."""
+    with pd.option_context("display.max_colwidth", None):
+        return str(frame.to_html(index=False, border=0, classes="cs-table", na_rep=""))
+
+
+def group_items(groups: Groups, highest: float) -> str:
+    """The list items of the groups, whose bars are full at the rate `highest`."""
+    items = []
+    for driver in groups.drivers:
+        bar = ""
+        if driver.rate is not None:
+            lengths = f"--rate:{driver.rate / highest:.2%};--overall:{groups.overall / highest:.2%}"
+            bar = f'<i style="--c:{groups.colours[driver.attribute]};{lengths}"></i>'
+        items.append(
+            f'<li data-attribute="{escape(driver.attribute)}"><b>{escape(driver.title)}</b>'
+            f"<span>: {escape(driver.count + driver.against)}</span>{bar}"
+            f"<small>{escape(driver.note)}</small></li>"
+        )
+    return "".join(items)
+
+
+def section_html(section: Section) -> str:
+    """All of a section but its heading and its figure, which each medium draws in its own way."""
+    lines = (Line("", section.finding), *section.lines)
+    parts = [f"<p><b>{escape(lead)}</b>{escape(text)}</p>" for text, lead in lines if text or lead]
+    footnote = section.footnote
+    if groups := section.groups:
+        parts.append(f'<ul class="cs-groups">{group_items(groups, groups.highest)}</ul>')
+        footnote += " The line across the bars marks everyone's rate."
+    parts += map(table_html, section.tables)
+    if footnote:
+        parts.append(f'<p class="cs-aside">{escape(footnote)}</p>')
+    return "".join(parts)

@@ -1,0 +1,1 @@
+"""The sections of a report, each described once for the dashboard, the HTML file and the slides."""
