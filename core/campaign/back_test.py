@@ -19,12 +19,14 @@ from churnsift.core.metrics import Estimate, Z
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.scored import Scored
 
-Source = Literal["folds", "test", "file"]
-EVENTS_PER_ATTRIBUTE = 5  # a rule about the table, so that its models are measured on the same rows
+# Out-of-fold or test rows of the model's own table, or the labelled rows of another file.
+RowSource = Literal["folds", "test", "file"]
+# Counted against all of the table's attributes, so that all its models are tested on the same rows.
+EVENTS_PER_ATTRIBUTE = 5
 
 
-class Outcome(NamedTuple):
-    """Of contacting some customers, on the scale of the table."""
+class BackTestResult(NamedTuple):
+    """What a number of contacts would have earned, scaled to the whole table."""
 
     contacts: int
     profit: Estimate
@@ -36,18 +38,19 @@ def population_weights(scored: Scored) -> Floats:
     """How many customers each row stands for. If the model's own table was sampled by outcome, its
     leavers and stayers are weighted to the base rate."""
     weights = scored.customer_weights
-    rate, own = scored.model.calibration.base_rate, scored.model.calibration.churn_rate
-    if rate is None or not scored.is_own:
+    base_rate, sample_rate = scored.model.calibration.base_rate, scored.model.calibration.churn_rate
+    if base_rate is None or not scored.is_own:
         return weights
-    by_outcome = np.where(scored.left, rate / own, (1 - rate) / (1 - own))
+    by_outcome = np.where(scored.left, base_rate / sample_rate, (1 - base_rate) / (1 - sample_rate))
     adjusted = weights * np.where(scored.known, by_outcome, 1.0)
     return adjusted * (weights.sum() / adjusted.sum())
 
 
-def _held_out(everyone: Scored) -> tuple[Scored, Source]:
-    """Of the model's own table, the folds' rows: they are many, and choosing a model or a cut-off
-    by them uses up no test rows. But they chose the attributes, which flatters them if there were
-    many to choose from for each leaver, or nothing to find. The test rows then take their place."""
+def _rows_to_test(everyone: Scored) -> tuple[Scored, RowSource]:
+    """The rows to back-test on, and where they come from. In the model's own table these are the
+    out-of-fold rows: they are many, and choosing a model or a cut-off by them uses up no test rows.
+    But they also chose the attributes, so their figures are optimistic if there were many
+    attributes for each leaver, or no signal. The test rows are then used instead."""
     rows, model = labelled(everyone), everyone.model
     # Snapshots are earlier campaigns of the same kind. A customer's earlier contracts are not.
     if everyone.newest is everyone:
@@ -63,20 +66,23 @@ def _held_out(everyone: Scored) -> tuple[Scored, Source]:
 
 @dataclass(frozen=True, eq=False)
 class BackTest:
+    """A campaign replayed on held-out rows with known outcomes, for any number of contacts."""
+
     rows: Scored
-    source: Source
+    source: RowSource
     economics: Economics
-    customers: float  # that could be contacted, which the rows are scaled to
+    customers: float  # how many could be contacted; the rows' weights are scaled to add up to this
 
     @classmethod
     def of(cls, everyone: Scored, economics: Economics, customers: float) -> Self | None:
-        """None if the file has no held-out leavers and stayers, or no values for its leavers."""
+        """The back-test on a file's held-out rows. None if they lack leavers or stayers, or if the
+        value column is empty for the leavers."""
         try:
-            rows, source = _held_out(everyone)
+            rows, source = _rows_to_test(everyone)
         except InputError:
             return None
-        is_usable = customers > 0 and 0 < rows.left.sum() < len(rows.frame)
-        is_usable = is_usable and not economics.lacks_leavers(rows)
+        has_both_classes = 0 < rows.left.sum() < len(rows.frame)
+        is_usable = customers > 0 and has_both_classes and not economics.lacks_leavers(rows)
         return cls(rows, source, economics, customers) if is_usable else None
 
     @cached_property
@@ -89,7 +95,7 @@ class BackTest:
         return self.economics.values(self.rows)
 
     @cached_property
-    def _earned(self) -> Floats:
+    def _actual_profits(self) -> Floats:
         return self.economics.profits(self.rows.left.astype(float), self._values)
 
     @cached_property
@@ -99,42 +105,51 @@ class BackTest:
         levels, ranks = np.unique(-expected, return_inverse=True)
         return -levels, ranks
 
-    def _running(self, amounts: Floats | float) -> Floats:
-        """Their weighted sum down the ranking, from 0."""
+    def _cumulative(self, amounts: Floats | float) -> Floats:
+        """The running weighted sum of the rows' `amounts` down the ranking, starting at 0."""
         return np.append(0.0, np.bincount(self._ranking[1], self._weights * amounts).cumsum())
 
     @cached_property
-    def _depths(self) -> Floats:
-        return self._running(1.0)
+    def _cumulative_contacts(self) -> Floats:
+        return self._cumulative(1.0)
 
-    def profits(self, contacts: Floats | Ints) -> Floats:
-        return np.interp(contacts, self._depths, self._running(self._earned))
+    def _total(self, amounts: Floats, contacts: Ints) -> Floats:
+        """The weighted sum of the rows' `amounts` over each of these numbers of contacts."""
+        return np.interp(contacts, self._cumulative_contacts, self._cumulative(amounts))
+
+    def profits(self, contacts: Ints) -> Floats:
+        """The profit that each of these numbers of contacts would have earned."""
+        return self._total(self._actual_profits, contacts)
 
     @cached_property
     def mean_profit(self) -> float:
-        """Of one contact, drawn at random."""
-        return float(self._weights @ self._earned / self.customers)
+        """The mean profit of one contact drawn at random."""
+        return float(self._weights @ self._actual_profits / self.customers)
 
     @cached_property
     def leavers(self) -> float:
+        """How many of the `customers` left."""
         return float(self._weights @ self.rows.left)
 
-    def _error(self, contacts: int) -> float:
+    def _standard_error(self, contacts: int) -> float:
         """The standard error of the profit. The number of contacts is fixed, so a contacted row
         counts by how much more it earns than a row at the cut-off is expected to."""
-        (levels, ranks), depths, w = self._ranking, self._depths, self._weights
+        (levels, ranks), depths, w = self._ranking, self._cumulative_contacts, self._weights
         taken = np.clip((contacts - depths[:-1]) / np.diff(depths).clip(1e-12), 0, 1)
         at_cut_off = levels[min(int((taken > 0).sum()), len(levels)) - 1]
-        gains = taken[ranks] * (self._earned - at_cut_off)
+        gains = taken[ranks] * (self._actual_profits - at_cut_off)
         influence = w * (gains - w @ gains / self.customers)
-        seen = float(np.linalg.norm(cluster_sums(influence, self.rows.dependent_rows)))
-        # A short list may hold only leavers, and would then seem certain. Its risks say otherwise.
+        empirical = float(np.linalg.norm(cluster_sums(influence, self.rows.dependent_rows)))
+        # A short list may hold only leavers, and so show no variance. The variance that the
+        # predicted risks imply is therefore a floor.
         risks, values = self.rows.probabilities, self._values
-        spread = self.economics.stake(values) * np.sqrt(risks * (1 - risks))
-        return max(seen, float(np.linalg.norm(w * taken[ranks] * spread)))
+        deviations = self.economics.churner_premium(values) * np.sqrt(risks * (1 - risks))
+        return max(empirical, float(np.linalg.norm(w * taken[ranks] * deviations)))
 
-    def outcome(self, contacts: int) -> Outcome:
-        profit, error = float(self.profits(np.array([contacts]))[0]), self._error(contacts)
-        leavers = np.interp(contacts, self._depths, self._running(self.rows.left.astype(float)))
+    def result(self, contacts: int) -> BackTestResult:
+        """The profit of this many contacts, with its 95% interval, and the leavers reached."""
+        depth = np.array([contacts])
+        profit, error = self.profits(depth).item(), self._standard_error(contacts)
+        leavers = self._total(self.rows.left.astype(float), depth).item()
         estimate = Estimate(profit, error, profit - Z * error, profit + Z * error)
-        return Outcome(contacts, estimate, contacts * self.mean_profit, float(leavers))
+        return BackTestResult(contacts, estimate, contacts * self.mean_profit, leavers)

@@ -1,8 +1,8 @@
 """Whom to call, and what that is worth.
 
-The plan contacts those whose expected profit is positive, so no outcome is needed to make it. What
-it is worth is a forecast only for customers whose outcome is open. Over customers who are known to
-have stayed, that sum would count the model's false alarms as gains, so it is back-tested instead.
+The plan contacts those whose expected profit is positive, so no outcome is needed to make it. The
+sum of those profits is a forecast only where outcomes are not yet known. Over customers known to
+have stayed, it would count the model's false alarms as gains, so the plan is back-tested instead.
 """
 
 import math
@@ -18,7 +18,7 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
-from churnsift.core.campaign.back_test import BackTest, Outcome, population_weights
+from churnsift.core.campaign.back_test import BackTest, BackTestResult, population_weights
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.schema.display import REAL, Names
@@ -43,8 +43,8 @@ class ControlGroup:
             )
 
     def held_back(self, size: int) -> Flags:
-        """One place at random in each stretch of the list, so that both groups are alike in risk
-        wherever the list is cut."""
+        """Which places of a list of `size` are controls. One is drawn at random from each stretch
+        of the list, so that both groups are alike in risk wherever the list is cut."""
         held = np.zeros(size, bool)
         if self.share:
             ends = np.floor(np.arange(math.ceil(size * self.share) + 1) / self.share + 1e-9)
@@ -53,8 +53,8 @@ class ControlGroup:
             held[places[places < size].astype(np.int64)] = True
         return held
 
-    def parts(self, ranking: Ints, count: int) -> tuple[Ints, Ints]:
-        """The first `count` to contact, and those who are held back from among them."""
+    def split(self, ranking: Ints, count: int) -> tuple[Ints, Ints]:
+        """The first `count` rows of `ranking` to contact, and the controls ranked among them."""
         held = self.held_back(len(ranking))
         places = np.flatnonzero(~held)[:count]
         end = places[-1] + 1 if len(places) else 0
@@ -71,15 +71,17 @@ class Ranking:
 
     @cached_property
     def values(self) -> Floats:
+        """What keeping each customer is worth."""
         return self.economics.values(self.scored)
 
     @cached_property
     def profits(self) -> Floats:
+        """The expected profit of contacting each customer."""
         return self.economics.profits(self.scored.probabilities, self.values)
 
     @cached_property
     def ranking(self) -> Ints:
-        """The most profitable contact first. With one value for all, that is the riskiest."""
+        """All rows, the most profitable first. With one value for all, that is the riskiest."""
         by_risk = self.scored.order
         if self.economics.value_column is None:
             return by_risk
@@ -87,11 +89,12 @@ class Ranking:
 
     @cached_property
     def order(self) -> Ints:
-        """The ranking without the control group."""
-        return self.trial.parts(self.ranking, len(self.ranking))[0]
+        """The rows to contact, in order: the ranking without the control group."""
+        return self.trial.split(self.ranking, len(self.ranking))[0]
 
     def controls(self, count: int) -> Ints:
-        return self.trial.parts(self.ranking, count)[1]
+        """The rows of the control group that goes with a list of `count`."""
+        return self.trial.split(self.ranking, count)[1]
 
     @cached_property
     def totals(self) -> Floats:
@@ -100,6 +103,7 @@ class Ranking:
 
     @property
     def most(self) -> int:
+        """The length of the longest list that the capacity allows."""
         capacity = self.economics.capacity
         return int(min(len(self.order), math.inf if capacity is None else capacity))
 
@@ -109,14 +113,15 @@ class Ranking:
 
     @property
     def best(self) -> int:
-        """How many to contact. It may be nobody."""
+        """The length of the list with the highest expected profit. It may be 0."""
         return int(np.argmax(self.totals[: self.most + 1]))
 
     def listing(self, rows: Ints, carry: Sequence[str] = (), names: Names = REAL) -> pd.DataFrame:
+        """These rows as a call list, with their expected profit and any predicted value."""
         listing = self.scored.listing(rows, carry, names)
         place, name = listing.columns.get_loc("reason_1"), self.economics.value_column
         listing.insert(place, "expected_profit", self.profits[rows])
-        if name and not matching(name, self.scored.columns):  # a model's, which no file has
+        if name and not matching(name, self.scored.columns):  # predicted, so not in the file
             listing.insert(place, "predicted_value", self.scored.frame[name].to_numpy()[rows])
         return listing
 
@@ -125,20 +130,21 @@ class Ranking:
 class Plan(Ranking):
     """The call list of a file's remaining customers, and its profit.
 
-    A `count` is of the customers on that list. A number of `contacts` is what the profit is of: in
-    a back-test, the same cut-off also takes those who have since left.
+    A `count` is a number of customers on that list. `contacts` is the number that a profit refers
+    to. In a back-test it also counts those above the same cut-off who have since left.
     """
 
     everyone: Scored = field(kw_only=True)
 
     @classmethod
     def of(cls, everyone: Scored, economics: Economics, trial: ControlGroup | None = None) -> Self:
+        """The plan for those of `everyone` who have not left."""
         return cls(everyone.remaining, economics, trial or ControlGroup(), everyone=everyone)
 
     @cached_property
-    def _table(self) -> tuple[Ranking, Floats]:
-        """Today's customers, leavers included, and the contacts that the first 0, 1, 2… make. Once
-        some outcomes are known, customers whose outcome is open count for nothing."""
+    def _whole_table(self) -> tuple[Ranking, Floats]:
+        """The ranking of today's customers, leavers included, and the weighted number of contacts
+        among its first 0, 1, 2… rows. If some outcomes are known, rows without one weigh 0."""
         today = self.everyone.today
         weights = np.zeros(len(today.frame))
         if self.everyone.has_outcomes:
@@ -150,31 +156,34 @@ class Plan(Ranking):
 
     @property
     def customers(self) -> float:
-        """How many the table stands for, leavers and the control group included."""
-        return float(self._table[1][-1] / (1 - self.trial.share))
+        """How many customers the table stands for, leavers and the control group included."""
+        return float(self._whole_table[1][-1] / (1 - self.trial.share))
 
     @cached_property
-    def _depths(self) -> Floats:
+    def _contacts_by_count(self) -> Floats:
         """For each count, the contacts in the whole table down to the list's last customer. Where
         the capacity holds the plan back, a share of the list has that share of the capacity."""
-        (table, depths), best, capacity = self._table, self.best, self.economics.capacity
+        (table, depths), best, capacity = self._whole_table, self.best, self.economics.capacity
         rows = table.scored.frame.index[table.ranking]
         places = rows.get_indexer(self.scored.frame.index[self.order])
         by_count = np.append(0.0, depths[places + 1])
-        by_count[best] = paying = depths[(table.profits > 0).sum()]
+        by_count[best] = profitable = depths[(table.profits > 0).sum()]
         if capacity is not None:
-            if paying > capacity and best:
+            if profitable > capacity and best:
                 by_count[:best] = np.minimum(by_count[:best], capacity * np.arange(best) / best)
             by_count = np.minimum(by_count, capacity)
         return np.maximum.accumulate(by_count)
 
     @cached_property
     def back_test(self) -> BackTest | None:
-        return BackTest.of(self.everyone, self.economics, float(self._table[1][-1]))
+        """The campaign replayed on held-out rows, or None if the file has none that are usable."""
+        return BackTest.of(self.everyone, self.economics, float(self._whole_table[1][-1]))
 
-    def tested(self, count: int) -> Outcome | None:
-        """What the cut-off of a list of `count` would have earned, within the capacity."""
-        return self.back_test.outcome(round(self._depths[count])) if self.back_test else None
+    def tested(self, count: int) -> BackTestResult | None:
+        """The back-test's result at the cut-off of a list of `count`, within the capacity. None
+        without a back-test."""
+        test = self.back_test
+        return test.result(round(self._contacts_by_count[count])) if test else None
 
     @property
     def basis(self) -> Literal["back-test", "forecast"] | None:
@@ -184,19 +193,22 @@ class Plan(Ranking):
         return "forecast" if self.scored.model.test.scores.has_signal else None
 
     @property
-    def _profit_test(self) -> BackTest | None:
+    def _profit_back_test(self) -> BackTest | None:
+        """The back-test if the profit comes from it. A forecast may have one only as evidence."""
         return self.back_test if self.basis == "back-test" else None
 
     def contacts(self, count: int) -> int:
-        tested = self._profit_test and self.tested(count)
-        return tested.contacts if tested else count
+        """The number of contacts that the profit of a list of `count` refers to."""
+        return round(self._contacts_by_count[count]) if self._profit_back_test else count
 
     @property
     def possible_contacts(self) -> int:
-        return round(test.customers) if (test := self._profit_test) else len(self.order)
+        """The number of contacts if everyone outside the control group were contacted."""
+        return round(test.customers) if (test := self._profit_back_test) else len(self.order)
 
     def profit_at(self, contacts: Ints) -> Floats:
-        return test.profits(contacts) if (test := self._profit_test) else self.totals[contacts]
+        """The back-tested or forecast profit of each of these numbers of contacts."""
+        return test.profits(contacts) if (test := self._profit_back_test) else self.totals[contacts]
 
     def curve(self) -> pd.DataFrame:
         """The `profit` by the number `contacted`. A back-test's also has the profit `at_random`,
@@ -205,13 +217,13 @@ class Plan(Ranking):
         marks = [self.contacts(self.best), end if capacity is None else min(capacity, end)]
         contacts = np.union1d(np.linspace(0, end, CURVE_POINTS + 1).astype(int), marks)
         curve = pd.DataFrame({"contacted": contacts, "profit": self.profit_at(contacts)})
-        if test := self._profit_test:
-            listed = (np.searchsorted(self._depths, contacts + 0.5) - 1).clip(0)
+        if test := self._profit_back_test:
+            listed = (np.searchsorted(self._contacts_by_count, contacts + 0.5) - 1).clip(0)
             curve["at_random"] = contacts * test.mean_profit
             curve["listed"] = np.where(contacts == marks[0], self.best, listed)
         return curve
 
-    def open_forecast(self, count: int) -> tuple[int, float]:
+    def forecast_for_unlabelled(self, count: int) -> tuple[int, float]:
         """How many of the first `count` have no recorded outcome, and their expected profit."""
         rows = self.order[:count]
         rows = rows[~self.scored.known[rows]]
@@ -219,6 +231,7 @@ class Plan(Ranking):
 
     @property
     def notices(self) -> list[Notice]:
+        """Caveats about the customers' values and weights."""
         name = self.economics.on(self.scored.frame).value_column
         notices = [*self.scored.value_notices]
         if name is not None and (blanks := int(self.everyone.today.amounts(name).isna().sum())):

@@ -21,13 +21,15 @@ PRICES = ("value", "contact_cost", "offer_cost", "save_rate")
 
 @dataclass(frozen=True)
 class Economics:
+    """A campaign's prices, save rate and capacity, and the profit that they give a contact."""
+
     value: float  # of keeping a customer or, with `value_column`, what to multiply that by
     contact_cost: float = 0.0
     offer_cost: float = 0.0
     save_rate: float = 0.3  # the share of contacted churners who stay
-    capacity: int | None = None
+    capacity: int | None = None  # the most customers that can be contacted
     value_column: str | None = None
-    examples: frozenset[str] = frozenset()  # those of PRICES that the user has not given
+    examples: frozenset[str] = frozenset()  # the PRICES that the user has not set
 
     def __post_init__(self) -> None:
         for name in ("value", "contact_cost", "offer_cost", "capacity"):
@@ -44,7 +46,8 @@ class Economics:
 
     @classmethod
     def given(cls, **values: Any) -> "Economics | None":
-        """From options that may be None. With none of them, there is no campaign."""
+        """The economics from options, of which those that are None are not set. Returns None, for
+        no campaign, if none is set."""
         if not (values := {name: value for name, value in values.items() if value is not None}):
             return None
         if "value" not in values and "value_column" not in values:
@@ -59,20 +62,20 @@ class Economics:
 
     @property
     def example_prices(self) -> list[str]:
-        """The examples that are in use. A column takes the place of an example value."""
+        """The names of the prices in use that are still examples. With a value column, an example
+        value is not in use."""
         unused = "value" if self.value_column else None
         return [name for name in PRICES if name in self.examples and name != unused]
 
     def with_price(self, name: str, amount: float | None) -> "Economics":
-        """With this price, or the capacity, as the user has entered it."""
+        """A copy with a price, or the capacity, that the user has entered, and so is no example."""
         is_multiplier = name == "value" and self.value_column
         changes: dict[str, Any] = {name: amount}
-        return replace(
-            self, **changes, examples=self.examples - (set() if is_multiplier else {name})
-        )
+        examples = self.examples if is_multiplier else self.examples - {name}
+        return replace(self, **changes, examples=examples)
 
     def on(self, frame: pd.DataFrame) -> "Economics":
-        """With the value column as this table spells it."""
+        """A copy with the value column as `frame` spells it. Raises unless it holds numbers."""
         if self.value_column is None:
             return self
         name = find_column(self.value_column, list(frame.columns), "value_column")
@@ -96,16 +99,16 @@ class Economics:
         return bool(has_value[scored.left].mean() < 0.25 * has_value[stayed].mean())
 
     def profits(self, risks: Floats, values: Floats | float) -> Floats:
-        """Of contacting each customer. A known outcome is a risk of 0 or 1."""
+        """The expected profit of contacting each customer. A known outcome is a risk of 0 or 1."""
         saved = risks * self.save_rate * (values - self.offer_cost)
         return saved - (1 - risks) * self.offer_cost - self.contact_cost
 
-    def stake(self, values: Floats | float) -> Floats | float:
+    def churner_premium(self, values: Floats | float) -> Floats | float:
         """How much more a contact earns from a churner than from somebody who would have stayed."""
         return self.save_rate * (values - self.offer_cost) + self.offer_cost
 
     @property
     def break_even(self) -> float | None:
-        """The risk above which a contact pays, when every customer has the same value."""
-        gain, cost = float(self.stake(self.value)), self.offer_cost + self.contact_cost
+        """The risk above which a contact pays. None with a value column, or if no risk pays."""
+        gain, cost = float(self.churner_premium(self.value)), self.offer_cost + self.contact_cost
         return None if self.value_column or gain <= cost else cost / gain

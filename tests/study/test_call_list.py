@@ -89,7 +89,7 @@ def test_losses_are_counted_where_outcomes_are_known_and_forecast_where_they_are
 
 @given(st.sampled_from([0.01, 0.1, 0.125, 0.3, 0.5]), st.integers(0, 10**9), st.integers(1, 250))
 def test_the_control_group_is_its_share_wherever_the_list_is_cut(share, seed, count):
-    calls, controls = ControlGroup(share, seed).parts(np.arange(600), count)
+    calls, controls = ControlGroup(share, seed).split(np.arange(600), count)
     assert len(calls) == count and sorted([*calls, *controls]) == list(range(count + len(controls)))
     assert abs(len(controls) - share * (count + len(controls))) < 1.5
 

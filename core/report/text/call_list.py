@@ -1,4 +1,4 @@
-"""The list of the `score` and `report` commands."""
+"""The call list that the `score` and `report` commands write."""
 
 from collections.abc import Sequence
 
@@ -22,28 +22,29 @@ def ranked_list(
     carry: Sequence[str],
     callable_rows: Scored | None = None,
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """The first `top` by profit, each marked as a call or not; without economics, by risk. Calls
-    are chosen among `callable_rows`, which are all of them by default."""
+    """The first `top` customers by expected profit or, without economics, by risk, and notices
+    about them. With economics or a control group, a `call` column says whom to call. Calls are
+    chosen among `callable_rows`, by default all of `scored`."""
 
     def ranked(rows: Scored) -> tuple[Ranking | None, Ints]:
-        plan = Ranking(rows, economics, trial) if economics else None
-        return plan, plan.ranking if plan else rows.order
+        by_profit = Ranking(rows, economics, trial) if economics else None
+        return by_profit, by_profit.ranking if by_profit else rows.order
 
-    plan, order = ranked(scored)
+    by_profit, order = ranked(scored)
     rows = np.sort(order[:top]) if keep_order else order[:top]
-    listing, notices = (plan or scored).listing(rows, carry), list[Notice]()
+    listing, notices = (by_profit or scored).listing(rows, carry), list[Notice]()
     if callable_rows:
         rows = callable_rows.frame.index.get_indexer(scored.frame.index[rows])
-        scored, (plan, order) = callable_rows, ranked(callable_rows)
-    calls, controls = trial.parts(order, plan.best if plan else len(order))
-    if plan or trial.share:
+        scored, (by_profit, order) = callable_rows, ranked(callable_rows)
+    calls, controls = trial.split(order, by_profit.best if by_profit else len(order))
+    if by_profit or trial.share:
         marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
         listing.insert(listing.columns.get_loc("reason_1"), "call", marks)
     if trial.share:
         held = counted(int(np.isin(rows, controls).sum()), "customer")
         text = f"The control group has {held}, drawn with seed {trial.seed}. Do not contact them."
         notices.append(Notice("control", text))
-    if plan and (gone := int(scored.left[calls].sum())):
-        text = f"This is no list to call: {gone:,} of those marked have already left."
+    if by_profit and (leavers := int(scored.left[calls].sum())):
+        text = f"This is no list to call: {leavers:,} of those marked have already left."
         notices.append(Notice("leavers-marked", text, Option("not_left", True)))
     return listing, notices

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from churnsift.core.base.wording import counted, exact, in_words, money
-from churnsift.core.campaign.back_test import BackTest, Outcome
+from churnsift.core.campaign.back_test import BackTest, BackTestResult
 from churnsift.core.campaign.campaign import Plan
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.model.scoring.scored import Scored
@@ -16,22 +16,24 @@ PROFIT_TITLES = {"back-test": "Profit on held-out customers", "forecast": "Expec
 
 
 def price_names(names: list[str]) -> str:
+    """Prices' field names as a phrase, such as "contact cost and save rate"."""
     return in_words([name.replace("_", " ") for name in names])
 
 
 def at_examples(economics: Economics) -> str:
-    """Such as "at an example save rate", or nothing if every price is the user's own."""
+    """A phrase such as "at an example save rate". Empty if the user has set every price."""
     if len(examples := economics.example_prices) == len(PRICES):
         return "at example prices"
     return f"at an example {price_names(examples)}" if examples else ""
 
 
 def profit_title(basis: str, economics: Economics) -> str:
+    """The title for a profit with this `Plan.basis`, which names any example prices."""
     return ", ".join(filter(None, [PROFIT_TITLES[basis], at_examples(economics)]))
 
 
 def valuation(economics: Economics, names: Names) -> str:
-    """Where each customer's value comes from, if that is a column."""
+    """A sentence on the column that gives each customer's value. Empty without such a column."""
     if (column := economics.value_column) is None:
         return ""
     times = "" if economics.value == 1 else f"{economics.value:,.12g} times "
@@ -39,6 +41,8 @@ def valuation(economics: Economics, names: Names) -> str:
 
 
 def assumptions(economics: Economics, names: Names) -> str:
+    """The prices, the save rate and the capacity in sentences, with examples marked as such."""
+
     def price(name: str, text: str = "") -> str:
         text = text or f"{getattr(economics, name):,.12g}"
         return f"{text} (an example)" if name in economics.example_prices else text
@@ -54,14 +58,14 @@ def assumptions(economics: Economics, names: Names) -> str:
 
 
 def price_table(economics: Economics) -> pd.DataFrame:
-    """For a workbook."""
+    """The prices as a sheet for a workbook, with examples marked as such."""
     rows = [(name, getattr(economics, name), name in economics.example_prices) for name in PRICES]
     if economics.value_column:
         rows[0] = f"value, as a multiple of {economics.value_column}", economics.value, False
     return pd.DataFrame(rows, columns=["price", "amount", "is_an_example"])
 
 
-def amounts(tested: Outcome) -> tuple[str, str]:
+def amounts(tested: BackTestResult) -> tuple[str, str]:
     """The profit with its interval, and the profit at random, all with the same decimals."""
     figures = tested.profit.value, tested.profit.low, tested.profit.high, tested.at_random
     is_large = max(map(abs, figures)) >= 100
@@ -70,24 +74,31 @@ def amounts(tested: Outcome) -> tuple[str, str]:
 
 
 def _sentence(text: str, economics: Economics) -> str:
+    """`text` as a sentence, which starts by naming any example prices."""
     text = ", ".join(filter(None, [at_examples(economics), text]))
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _earned(tested: Outcome) -> str:
+def _would_have_earned(tested: BackTestResult) -> str:
     return "would have earned {}, against {} at random".format(*amounts(tested))
 
 
+def _base_rate_clause(plan: Plan) -> str:
+    """Such as "of whom 5% leave", if the back-test is weighted to a base rate. Otherwise empty."""
+    rate = plan.scored.model.calibration.base_rate
+    return f"of whom {100 * rate:.6g}% leave" if rate and plan.everyone.is_own else ""
+
+
 def headline(plan: Plan, count: int) -> str:
-    """What a list of `count` is worth."""
+    """One sentence on what a list of `count` is worth, or on why nobody is contacted."""
     if not len(plan.ranking):
         return "Contact nobody: every customer in the file has left."
     tested = plan.tested(count) if plan.basis == "back-test" else None
     if tested and tested.contacts:
         who = f"{tested.contacts:,} of {counted(round(plan.customers), 'customer')}"
-        if plan.everyone.is_own and (rate := plan.scored.model.calibration.base_rate):
-            who += f", of whom {100 * rate:.6g}% leave,"
-        return _sentence(f"contacting {who} {_earned(tested)}", plan.economics)
+        if clause := _base_rate_clause(plan):
+            who += f", {clause},"
+        return _sentence(f"contacting {who} {_would_have_earned(tested)}", plan.economics)
     if plan.economics.capacity == 0:
         return "Contact nobody: the capacity is 0."
     if count == plan.best == 0:
@@ -102,20 +113,22 @@ def headline(plan: Plan, count: int) -> str:
 
 
 def held_out_rows(test: BackTest, file: str = "the file") -> str:
+    """A phrase for the rows that a back-test uses."""
     rows = f"{len(test.rows.frame):,}"
     return {
         "folds": f"{rows} training and validation rows, each scored by a fit that left it out",
-        "test": f"{rows} test rows, since those that chose the attributes would flatter it",
+        "test": f"{rows} test rows, since those that chose the attributes would overstate it",
         "file": f"the {rows} rows of {file} that have an outcome",
     }[test.source]
 
 
-def _measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
-    rate = plan.scored.model.calibration.base_rate if test.rows.is_own else None
-    is_scaled = len(test.rows.frame) != round(plan.customers)
-    scaled = f", and scaled to {counted(round(plan.customers), 'customer')}" if is_scaled else ""
-    adjusted = f" of whom {100 * rate:.6g}% leave" if rate and is_scaled else ""
-    text = f"{subject} is measured on {held_out_rows(test)}{scaled}{adjusted}, with a 95% interval."
+def _how_measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
+    """Sentences on the rows that a back-tested profit was measured on, with any caveats."""
+    rows, customers = held_out_rows(test), round(plan.customers)
+    if len(test.rows.frame) != customers:
+        whom = f"{counted(customers, 'customer')} {_base_rate_clause(plan)}".rstrip()
+        rows += f", and scaled to {whom}"
+    text = f"{subject} is measured on {rows}, with a 95% interval."
     if test.source == "folds" and test.rows.model.has_optimistic_folds:
         text += " The model did less well on its test rows, so that may be too high."
     left, expected = int(test.rows.left.sum()), test.rows.probabilities.sum()
@@ -128,8 +141,7 @@ def _measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
 
 
 def evidence(plan: Plan, count: int) -> str:
-    """What the headline's figure rests on, or why it has none."""
-    test, tested = plan.back_test, plan.tested(count)
+    """Sentences on what the headline's profit rests on, or why it gives none."""
     if plan.basis is None and plan.everyone.has_outcomes:
         if plan.economics.lacks_leavers(plan.everyone):
             return (
@@ -142,43 +154,41 @@ def evidence(plan: Plan, count: int) -> str:
         )
     if plan.basis is None:
         return "No profit is forecast, since the model did not clearly beat chance on test rows."
+    test, tested = plan.back_test, plan.tested(count)
     if not (test and tested and tested.contacts):
         return ""
     if plan.basis == "back-test":
-        return _measured(plan, test)
-    earlier = f"Where outcomes are known, such a plan {_earned(tested)}."
-    return f"{earlier} {_measured(plan, test, 'That')}"
+        return _how_measured(plan, test)
+    earlier = f"Where outcomes are known, such a plan {_would_have_earned(tested)}."
+    return f"{earlier} {_how_measured(plan, test, 'That')}"
 
 
 def listed(plan: Plan, count: int) -> str:
-    """Beside a back-test, whose contacts include leavers: how many can still be called."""
+    """Sentences on how many customers can still be called. Only for a back-tested profit, whose
+    contacts include leavers; otherwise empty."""
     if plan.basis != "back-test":
         return ""
     text = (
         f"The call list has {count:,} of the {counted(len(plan.ranking), 'customer')} who have not "
         "left. The profit is not this list's: it counts calls to leavers too."
     )
-    waiting, profit = plan.open_forecast(count)
-    if waiting and plan.scored.model.test.scores.has_signal:
-        forecast = (
-            f"the expected profit is {money(profit)} for the {waiting:,} on it with no outcome yet"
-        )
+    unlabelled, profit = plan.forecast_for_unlabelled(count)
+    if unlabelled and plan.scored.model.test.scores.has_signal:
+        who = f"the {unlabelled:,} on it with no outcome yet"
+        forecast = f"the expected profit is {money(profit)} for {who}"
         return f"{text} {_sentence(forecast, plan.economics)}"
     return f"{text} For a forecast, score a newer export." if count else text
 
 
 def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
-    """Who is listed, of all that were scored."""
+    """Sentences on which of the file's customers are listed, and how many have already left."""
     by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
-    listed, gone, today = len(scored.remaining.frame), scored.gone, scored.newest
-    newest = next((notice.text for notice in today.read_notices if notice.code == "newest"), "")
+    remaining, gone, notices = len(scored.remaining.frame), scored.gone, scored.newest.read_notices
+    newest = next((notice.text for notice in notices if notice.code == "newest"), "")
     noun = "customer" if scored.weights is None else "sampled customer"
-    text = f"{start} the {counted(listed, noun)} in {file}"
-    text += (
-        f" who have not left; {gone:,} already {'has' if gone == 1 else 'have'}{by}."
-        if gone
-        else "."
-    )
+    verb = "has" if gone == 1 else "have"
+    ending = f" who have not left; {gone:,} already {verb}{by}." if gone else "."
+    text = f"{start} the {counted(remaining, noun)} in {file}{ending}"
     if scored.decided.is_premature:
         text += " So few have left that the others' outcomes count as open."
     elif (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
@@ -187,6 +197,7 @@ def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> s
 
 
 def control_group(plan: Plan, count: int) -> str:
+    """Sentences on the control group of a list of `count`. Empty if there is none."""
     if not plan.trial.share or not count:
         return ""
     held = plan.controls(count)
