@@ -1,4 +1,4 @@
-"""How the model did on its own table, by segment and by attribute, for a later file to be held to.
+"""How the model did on its own table, by segment and attribute, to compare a later file with.
 
 A model of a few attributes always misses in some segments of the other columns. Only this record
 tells such a miss from a new one.
@@ -15,7 +15,7 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_size, pick, row_squares
 from churnsift.core.features.folds import known_rows
-from churnsift.core.model.bins import FEWEST, Bins, make_bins
+from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.formula import Formula
 from churnsift.core.table.roles.roles import is_personal_name
@@ -23,26 +23,34 @@ from churnsift.core.table.table import Table
 from churnsift.core.table.values.customers import group_codes, head_counts
 from churnsift.core.table.values.numeric import as_numbers
 
-BINS = 5  # of a number; with more, each would be too small to tell a change
+BINS = 5  # for a numeric column; with more, each would be too small to show a change
 MOST_COLUMNS, MOST_DRIVERS = 200, 12
 Amount = Annotated[float, Field(ge=0)]
 
 
 class Sums(Record):
-    """For each segment. `rows` is the effective number, and the others are on that scale."""
+    """Each segment's rows, churners and expected churners. `rows` is the effective sample size, and
+    the other two are scaled to it."""
 
     rows: tuple[Amount, ...]
     churners: tuple[Amount, ...]
     expected: tuple[Amount, ...]
 
+    @property
+    def array(self) -> Floats:
+        """The three sums as rows, with a column for each segment."""
+        return np.array([self.rows, self.churners, self.expected])
+
 
 class Segmented(Record):
+    """One column's bins, with the sums in each."""
+
     bins: Bins
     sums: Sums
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if any(len(own) != self.bins.size for _, own in self.sums):
+    def _has_a_sum_for_each_bin(self) -> Self:
+        if any(len(values) != self.bins.size for _, values in self.sums):
             raise ValueError("there must be a sum for each bin")
         return self
 
@@ -55,6 +63,8 @@ class Slope(Record):
 
 
 class Baseline(Record):
+    """A model's out-of-fold record on its own table: its sums by segment, and its slopes."""
+
     everyone: Sums
     columns: tuple[Segmented, ...]
     left_out: tuple[str, ...]  # columns that make no segments, such as leaks
@@ -64,15 +74,16 @@ class Baseline(Record):
 
     @model_validator(mode="after")
     def _has_one_total(self) -> Self:
-        if any(len(own) != 1 for _, own in self.everyone):
+        if any(len(values) != 1 for _, values in self.everyone):
             raise ValueError("everyone is one segment")
         return self
 
     def of(self, name: str) -> Segmented | None:
+        """The record of the column with this name, or None if it has none."""
         return next((column for column in self.columns if column.bins.name == name), None)
 
 
-def sums_by(
+def segment_sums(
     codes: Ints,
     size: int,
     churned: Flags,
@@ -80,15 +91,15 @@ def sums_by(
     w: Floats | None,
     clusters: Ints | None = None,
 ) -> Floats:
-    """The three rows of `Sums`."""
+    """The `Sums` of `size` segments as an array of three rows. `codes` has each row's segment."""
     w = np.ones(len(codes)) if w is None else w
-    total, churners, expected = (np.bincount(codes, w * own, size) for own in (1, churned, risks))
+    sums = np.array([np.bincount(codes, w * values, size) for values in (1, churned, risks)])
     within = None if clusters is None else group_codes(clusters * size + codes)
     squares = np.bincount(codes, row_squares(w, within), size)
-    return np.array([total, churners, expected]) * total / np.where(squares > 0, squares, 1)
+    return sums * sums[0] / np.where(squares > 0, squares, 1)
 
 
-def parts_of(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Floats:
+def score_parts(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Floats:
     """A column of points for each of these attributes, and then one for the rest of the score."""
     terms = {term.name: term for term in formula.terms}
     parts = np.array([terms[name].points(frame) for name in names]).reshape(len(names), len(frame))
@@ -99,7 +110,8 @@ def parts_of(formula: Formula, frame: pd.DataFrame, names: Sequence[str]) -> Flo
 def fit_slopes(
     parts: Floats, churned: Flags | Floats, w: Floats | None, clusters: Ints | None = None
 ) -> list[Slope]:
-    """Logistic regression by Newton's method. scikit-learn's gives no standard errors."""
+    """Each part's slope in a logistic regression of churn on the columns of `parts`. Fitted by
+    Newton's method, since scikit-learn gives no standard errors."""
     w = np.ones(len(churned)) if w is None else w
     w = w * effective_size(w, clusters) / w.sum()
     scale = np.where(parts.std(axis=0) > 1e-6, parts.std(axis=0), 1.0)
@@ -119,27 +131,30 @@ def fit_slopes(
 
 
 def makes_segments(bins: Bins, codes: Ints) -> bool:
-    """Not if nearly all rows are in one bin, or most have values too rare to be named."""
+    """Whether a column divides customers usefully: not if nearly all rows are in one bin, or most
+    have values too rare to be named."""
     counts = np.bincount(codes, minlength=bins.size)
     is_scattered = bins.kind == "category" and counts[len(bins.levels)] > 0.8 * len(codes)
-    return (counts >= FEWEST).sum() > 1 and not is_scattered
+    return (counts >= FEWEST_CUSTOMERS).sum() > 1 and not is_scattered
 
 
 def learn_baseline(
     table: Table, names: list[str], fits: Sequence[tuple[Ints, Formula]], calibration: Calibration
 ) -> Baseline:
-    """`names` are the model's attributes. Each fit comes with the rows that it left out."""
-    rows, frame = np.concatenate([own for own, _ in fits]), table.frame[names]
-    parts = np.vstack([parts_of(fit, frame.iloc[own], names[:MOST_DRIVERS]) for own, fit in fits])
-    starts = np.concatenate([np.full(len(own), fit.intercept) for own, fit in fits])
-    risks = calibration.probabilities(starts + parts.sum(axis=1))
+    """Record how a model with the attributes `names` does out of fold. `fits` has each fold's
+    held-out rows and the formula that was fitted without them."""
+    rows, frame = np.concatenate([held_out for held_out, _ in fits]), table.frame[names]
+    drivers = names[:MOST_DRIVERS]
+    parts = np.vstack([score_parts(fit, frame.iloc[held_out], drivers) for held_out, fit in fits])
+    intercepts = np.concatenate([np.full(len(held_out), fit.intercept) for held_out, fit in fits])
+    risks = calibration.probabilities(intercepts + parts.sum(axis=1))
     churned, w, known = table.churned[rows], table.weights_of(rows), known_rows(table)
     clusters, customers = table.dependent_rows(rows), table.customer_codes
 
     def sums(codes: Ints, size: int) -> Sums:
-        is_large = head_counts(codes, size, pick(customers, rows)) >= FEWEST
-        found = sums_by(codes, size, churned, risks, w, clusters) * is_large
-        return Sums(**dict(zip(Sums.model_fields, found.round(4).tolist(), strict=True)))
+        is_large = head_counts(codes, size, pick(customers, rows)) >= FEWEST_CUSTOMERS
+        totals = segment_sums(codes, size, churned, risks, w, clusters) * is_large
+        return Sums(**dict(zip(Sums.model_fields, totals.round(4).tolist(), strict=True)))
 
     options = table.options
     special = {options.weight, options.split_column, options.split_date, table.dated_by}
@@ -153,8 +168,8 @@ def learn_baseline(
         bins = make_bins(values, column.notation, known, BINS, customers)
         if makes_segments(bins, codes := bins.codes(values)[rows]):
             columns[column.name] = Segmented(bins=bins, sums=sums(codes, bins.size))
-    recur = table.date_column and table.people() < len(table.frame)
-    day = table.date_column if recur else table.dated_by
+    has_repeats = table.date_column and table.people() < len(table.frame)
+    day = table.date_column if has_repeats else table.dated_by
     *slopes, rest = fit_slopes(parts, churned, w, clusters)
     return Baseline(
         everyone=sums(np.zeros(len(rows), np.int64), 1),

@@ -1,6 +1,6 @@
 """How each attribute was distributed in training, and whether a new file has moved away.
 
-The measure is the population stability index, Σ (new − old) · ln(new / old) over bins.
+The measure is the population stability index (PSI), Σ (new − old) · ln(new / old) over bins.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from churnsift.core.base.arrays import Floats
+from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
 from churnsift.core.base.wording import outwards, shown
@@ -21,12 +21,13 @@ from churnsift.core.schema.names import grows_with_time
 from churnsift.core.table.values.numeric import as_numbers, level_codes
 
 NOTABLE = 0.1  # the usual threshold for the index
-MOST_ROWS = 100_000  # an even sample of this many settles it
+MOST_ROWS = 100_000  # a larger file is sampled down to this
 MOST_LEVELS = 20
 
 
 class Spread(Record):
-    """`shares` has one entry for each bin or level, then one for other values, then for blanks."""
+    """An attribute's distribution in training. `shares` has an entry for each bin or level, then
+    one for other values or those past the last edge, and then one for blanks."""
 
     shares: tuple[Annotated[float, Field(ge=0, le=1)], ...]
     levels: tuple[str, ...] = ()  # a category's commonest values
@@ -47,6 +48,7 @@ class Spread(Record):
 def _shares(
     term: Effect, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...], w: Floats | None
 ) -> Floats:
+    """The weighted shares of `values` in these levels or edges, laid out as `Spread.shares`."""
     if isinstance(term, Levels):
         codes = level_codes(values, {str(level): k for k, level in enumerate(bins)}, len(bins) + 1)
         codes[codes < 0] = len(bins)
@@ -58,23 +60,23 @@ def _shares(
 
 
 def learn_spread(term: Effect, values: pd.Series, w: Floats | None = None) -> Spread:
+    """The distribution of an attribute's training values, by commonest levels or by deciles."""
     if isinstance(term, Levels):
         common = [str(level) for level in values.value_counts().index if level in term.levels]
         levels = tuple(common[:MOST_LEVELS])
         return Spread(shares=tuple(_shares(term, values, levels, w)), levels=levels)
     filled = values.notna().to_numpy()
-    numbers, own = (
-        (as_numbers(values)[filled], pick(w, filled)) if filled.any() else (np.zeros(1), None)
-    )
-    deciles = quantiles(numbers, np.arange(1, 10) / 10, own, "lower")
-    edges, middle = tuple(np.unique(deciles).tolist()), median(numbers, own)
+    numbers = as_numbers(values)[filled] if filled.any() else np.zeros(1)
+    weights = pick(w, filled) if filled.any() else None
+    deciles = quantiles(numbers, np.arange(1, 10) / 10, weights, "lower")
+    edges, middle = tuple(np.unique(deciles).tolist()), median(numbers, weights)
     low, high = outwards(float(numbers.min()), float(numbers.max()))
     shares = tuple(_shares(term, values, edges, w))
     return Spread(shares=shares, edges=edges, low=low, median=middle, high=high)
 
 
-def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str:
-    """The largest move, in words."""
+def _largest_move(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str:
+    """A phrase for the largest change from the training shares to the `new` ones."""
     moves = np.abs(new - spread.shares)
     if isinstance(term, Levels) or moves[-1] >= moves.max() - 1e-9 or values.isna().all():
         k = int(moves.argmax()) if isinstance(term, Levels) else -1
@@ -83,22 +85,21 @@ def _change(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str
         return f"{what} {new[k]:.0%} of rows, against {spread.shares[k]:.0%} in training"
     now, then = np.cumsum(new[:-2]), np.cumsum(spread.shares[:-2])
     k = int(np.abs(now - then).argmax())
-    edge = shown(spread.edges[k], term.kind) + (
-        " or earlier" if term.kind == "date" else " or less"
-    )
+    less = "earlier" if term.kind == "date" else "less"
+    edge = f"{shown(spread.edges[k], term.kind)} or {less}"
     return f"{now[k]:.0%} of rows are {edge}, against {then[k]:.0%} in training"
 
 
-def _sample(size: int, w: Floats | None) -> tuple[slice, Floats | None, float]:
-    """An even sample of the rows, its weights, and how many rows it is worth."""
+def _even_sample(size: int, w: Floats | None) -> tuple[slice, Floats | None, float]:
+    """An evenly spaced sample of the rows, its weights, and its effective size."""
     sample = slice(None, None, 1 + size // MOST_ROWS)
     if (w := pick(w, sample)) is None:
         return sample, w, len(range(size)[sample])
     return sample, w, effective_rows(w.sum(), float(w @ w))
 
 
-def _index(shares: Floats, rows: float, trained: Floats, trained_on: int) -> tuple[float, bool]:
-    """The index, and whether it is notable and more than chance."""
+def _psi(shares: Floats, rows: float, trained: Floats, trained_on: int) -> tuple[float, bool]:
+    """The population stability index, and whether it is both notable and significant."""
     counts, before = shares * rows, trained * trained_on
     used = counts + before > 0
     # Half a row a bin, shared out by size, keeps an empty bin from making the index infinite.
@@ -107,59 +108,65 @@ def _index(shares: Floats, rows: float, trained: Floats, trained_on: int) -> tup
     old = (before[used] + prior * both) / (trained_on + prior)
     index = float((new - old) @ np.log(new / old))
     # By chance the index is chi-squared. This is its 99.9% point, after Wilson and Hilferty.
-    free = max(int(used.sum()) - 1, 1)
-    chance = free * (1 - 2 / (9 * free) + 3.09 * math.sqrt(2 / (9 * free))) ** 3
-    return index, index >= max(NOTABLE, chance * (1 / rows + 1 / trained_on))
+    degrees = max(int(used.sum()) - 1, 1)
+    critical = degrees * (1 - 2 / (9 * degrees) + 3.09 * math.sqrt(2 / (9 * degrees))) ** 3
+    return index, index >= max(NOTABLE, critical * (1 / rows + 1 / trained_on))
+
+
+def _pooled(shares: Floats, kept: Flags) -> Floats:
+    """The shares of the bins `kept`, and then one share for all the others."""
+    return np.append(shares[kept], max(1 - shares[kept].sum(), 0.0))
 
 
 def drift(
     term: Effect, spread: Spread, trained_on: int, values: pd.Series, w: Floats | None = None
 ) -> tuple[float, str]:
-    """The index and, if it is notable and more than chance, what has changed."""
-    sample, w, rows = _sample(len(values), w)
-    shares = _shares(term, values := values.iloc[sample], spread.levels or spread.edges, w)
-    index, has_moved = _index(shares, rows, np.array(spread.shares), trained_on)
-    return index, _change(term, spread, values, shares) if has_moved else ""
+    """An attribute's stability index, and a phrase for what has changed. The phrase is empty unless
+    the index is notable and significant."""
+    sample, w, rows = _even_sample(len(values), w)
+    values = values.iloc[sample]
+    shares = _shares(term, values, spread.levels or spread.edges, w)
+    index, has_moved = _psi(shares, rows, np.array(spread.shares), trained_on)
+    return index, _largest_move(term, spread, values, shares) if has_moved else ""
 
 
 def pair_drift(
     formula: Formula, pair: Pair, trained_on: int, frame: pd.DataFrame, w: Floats | None = None
 ) -> tuple[float, str]:
-    """The same for two attributes' combinations. Those that training hardly had are one bin."""
-    sample, w, rows = _sample(len(frame), w)
+    """The stability index of a pair's combinations of values, and a phrase as from `drift`.
+    Combinations that training hardly had are pooled in one bin."""
+    sample, w, rows = _even_sample(len(frame), w)
     places = {axis.name: axis.points(frame.iloc[sample]) for axis in formula.axes_of(pair)}
     trained = np.ravel(pair.shares)
     counts = np.bincount(pair.corners(places), w, len(trained))
-    new, old = (own[trained > 0] for own in (counts / counts.sum(), trained))
-    new, old = (np.append(own, max(1 - own.sum(), 0.0)) for own in (new, old))
-    index, has_moved = _index(new, rows, old, trained_on)
-    change = (
-        f"{np.abs(new - old).sum() / 2:.0%} of rows have moved to other combinations of the two"
-    )
+    new, old = _pooled(counts / counts.sum(), trained > 0), _pooled(trained, trained > 0)
+    index, has_moved = _psi(new, rows, old, trained_on)
+    moved = np.abs(new - old).sum() / 2
+    change = f"{moved:.0%} of rows have moved to other combinations of the two"
     return index, change if has_moved else ""
 
 
 def drift_from_stayers(
     counts: Counts, names: Sequence[str], frame: pd.DataFrame, w: Floats | None = None
 ) -> tuple[float, bool]:
-    """The index against only those of the model's customers who stayed, and whether it is notable.
-    Cells that were too small to record are one bin."""
+    """The stability index against only those of the model's customers who stayed, and whether it is
+    notable. Cells that were too small to record are pooled in one bin."""
     if (tally := counts.tally(names)) is None:
         return math.inf, True
-    sample, w, rows = _sample(len(frame), w)
-    every = [counts.bins[name] for name in names]
-    codes = [bins.codes(frame[bins.name].iloc[sample]) for bins in every]
-    cells = np.ravel_multi_index(codes, [bins.size for bins in every])
-    found, recorded = np.bincount(cells, w, len(tally.customers)), np.array(tally.customers) > 0
+    sample, w, rows = _even_sample(len(frame), w)
+    binnings = [counts.bins[name] for name in names]
+    codes = [bins.codes(frame[bins.name].iloc[sample]) for bins in binnings]
+    cells = np.ravel_multi_index(codes, [bins.size for bins in binnings])
+    in_file, recorded = np.bincount(cells, w, len(tally.customers)), np.array(tally.customers) > 0
     stayers = counts.everyone.customers - counts.everyone.churners
-    shares = found / found.sum(), np.subtract(tally.customers, tally.churners) / stayers
-    new, old = (np.append(own[recorded], max(1 - own[recorded].sum(), 0.0)) for own in shares)
-    return _index(new, rows, old, round(stayers))
+    new = _pooled(in_file / in_file.sum(), recorded)
+    old = _pooled(np.subtract(tally.customers, tally.churners) / stayers, recorded)
+    return _psi(new, rows, old, round(stayers))
 
 
 def has_aged(term: Effect, spread: Spread, values: pd.Series) -> bool:
-    """Whether a tenure or an age has only grown, as it must. Other units, new blanks or newer
-    customers are not that."""
+    """Whether a tenure or an age has merely grown with time. A change of units, new blanks or newer
+    customers do not count as that."""
     if term.kind != "number" or not grows_with_time(term.name) or values.isna().all():
         return False
     has_grown = spread.median < values.median() <= spread.high

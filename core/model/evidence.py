@@ -19,12 +19,14 @@ Count = Annotated[int | float, Field(ge=0)]  # of customers; whole, unless rows 
 
 
 def _riskiest(customers: float, rows: int) -> Floats:
-    """How many customers each percent is: to the nearest whole one, if their weights are counts."""
+    """The number of customers in the top 1%, 2%… 100%, rounded if the weights are counts."""
     exact = PERCENTS * customers / 100
     return exact.round() if float(customers).is_integer() and customers >= rows else exact
 
 
 class Band(Record):
+    """A stretch of the ranking, about a twentieth of the customers, with its churners."""
+
     rows: Annotated[Count, Field(gt=0)]
     churners: Count
     predicted: float  # the mean probability, before any base rate
@@ -32,10 +34,12 @@ class Band(Record):
 
 
 class Evidence(Record):
-    caught: Count  # at the cut-off
-    missed: Count
-    false_alarms: Count
-    spared: Count
+    """A model's confusion matrix, AUC and ranking on held-out rows, as a model file stores them."""
+
+    caught: Count  # true positives, at the cut-off
+    missed: Count  # false negatives
+    false_alarms: Count  # false positives
+    spared: Count  # true negatives
     squares: tuple[Count, Count, Count, Count]  # as in `Scores`
     rows: PositiveInt
     correct: Annotated[int, Field(ge=0)]
@@ -61,11 +65,12 @@ class Evidence(Record):
 
     @property
     def scores(self) -> Scores:
+        """The metrics that these counts give."""
         counts = self.caught, self.missed, self.false_alarms, self.spared
         return Scores(*counts, self.squares, self.rows, self.correct, self.auc)
 
     def gains(self, base_rate: Rate | None = None) -> pd.DataFrame:
-        """Going down the ranking: the shares `contacted` and `reached`, and their ratio `lift`."""
+        """The gains curve: the shares `contacted` and `reached` by band, and their ratio `lift`."""
         alarms, reached = self.roc().to_numpy()[1:].T
         rate = base_rate or self.scores.churn_share
         contacted = rate * reached + (1 - rate) * alarms
@@ -74,6 +79,7 @@ class Evidence(Record):
         )
 
     def roc(self) -> pd.DataFrame:
+        """The ROC curve, from the origin through the end of each band."""
         churners = np.cumsum([0, *(band.churners for band in self.bands)])
         stayers = np.cumsum([0, *(band.rows - band.churners for band in self.bands)])
         return pd.DataFrame(
@@ -94,13 +100,14 @@ class Evidence(Record):
         return float(np.interp(contacted, [0, *called], [0, *reached]))
 
     def reliability(self, shift: float = 0.0) -> pd.DataFrame:
-        """`predicted` against `observed` churn in up to ten groups, with `low` and `high`."""
+        """The calibration curve: `predicted` against `observed` churn in up to ten groups, with the
+        interval `low` to `high`. `shift` is added to the log-odds of all four."""
         bands = pd.DataFrame([band.model_dump() for band in self.bands])
         bands["predicted"] *= bands["rows"]
         groups = bands.groupby(np.arange(len(bands)) * 10 // len(bands)).sum()
-        seen = [share(*counts) for counts in groups[["churners", "rows", "squares"]].to_numpy()]
+        observed = [share(*counts) for counts in groups[["churners", "rows", "squares"]].to_numpy()]
         rates = pd.DataFrame({"predicted": (groups["predicted"] / groups["rows"]).to_numpy()})
-        rates[["observed", "low", "high"]] = [(s.value, s.low, s.high) for s in seen]
+        rates[["observed", "low", "high"]] = [(s.value, s.low, s.high) for s in observed]
         odds = rates * np.exp(shift)
         return (odds / (odds + 1 - rates)).assign(rows=groups["rows"].to_numpy())
 
@@ -108,7 +115,7 @@ class Evidence(Record):
 def _bands(
     scores: Floats, y: Floats, risks: Floats, w: Floats | None, clusters: Ints | None
 ) -> tuple[Band, ...]:
-    """About equal in size, but customers with the same score stay together."""
+    """Cut the ranking into bands of about equal size. Equal scores stay in one band."""
     order = np.argsort(-scores)
     weights = np.ones(len(y), int) if w is None else w[order]
     ends = np.cumsum(np.add(*score_groups(scores, y))).astype(int)
@@ -132,13 +139,15 @@ def _bands(
 
 
 def _reach(scores: Floats, y: Floats, w: Floats | None) -> tuple[float, ...]:
-    """Where a list ends among equal scores, it takes its share of their churners."""
-    churners, stayers = (np.append(0, own.cumsum()) for own in score_groups(scores, y, w))
+    """The churners among the riskiest 1%, 2%… 100%. A cut among equal scores takes its share of
+    their churners."""
+    churners, stayers = (np.append(0, counts.cumsum()) for counts in score_groups(scores, y, w))
     customers = churners + stayers
     return tuple(np.interp(_riskiest(customers[-1], len(y)), customers, churners).tolist())
 
 
-def above(scores: Floats, cut_off: float | None) -> Flags:
+def flagged_at(scores: Floats, cut_off: float | None) -> Flags:
+    """Which scores are above a model's cut-off. Without a cut-off, none is."""
     return np.zeros(len(scores), bool) if cut_off is None else scores > cut_off
 
 
@@ -150,8 +159,8 @@ def gather(
     w: Floats | None = None,
     clusters: Ints | None = None,
 ) -> Evidence:
-    """`churned` holds both classes."""
-    y, flags = np.where(churned, 1.0, -1.0), above(scores, cut_off)
+    """The evidence from these rows' scores and outcomes, which must include both classes."""
+    y, flags = np.where(churned, 1.0, -1.0), flagged_at(scores, cut_off)
     counts, unshifted = tally(flags, churned, w), calibration.replace(base_rate=None)
     return Evidence(
         **dict(zip(("caught", "missed", "false_alarms", "spared"), counts, strict=True)),

@@ -1,4 +1,4 @@
-"""Whether a file's leavers are those that the model learnt, without a record of who they were.
+"""Whether a file's leavers are those of the model's own table, without a record of who they were.
 
 Each leaver's values are hashed to one of a few counters, and add 1 or −1 to it: a count sketch. The
 inner product of two sketches estimates how many leavers they share, with a variance of n₁n₂ over
@@ -29,12 +29,13 @@ from churnsift.core.table.values.numeric import as_numbers
 FEWEST_COUNTERS, MOST_COUNTERS = 16, 512
 MOST_COLUMNS = 20
 COINCIDENT = 0.1  # the most leavers who may share their values with another by chance
-SHARED, SURE = 0.3, 4.0  # the share of a file's leavers that counts, and its standard errors
+# A file is recognised if this share of its leavers match, and by this many standard errors.
+LEAST_SHARE, LEAST_Z = 0.3, 4.0
 
 
 def _hashes(formula: Formula, leavers: pd.DataFrame, others: Iterable[Any]) -> NDArray[np.uint64]:
-    """Of the attributes' points, which are the same however a value is spelt, and of `others`. Ages
-    move with the file's date, so they are left out."""
+    """A hash for each leaver, of the attributes' points and of the columns `others`. Points are the
+    same however a value is spelt. Ages move with the file's date, so they are left out."""
     terms = [term for term in formula.terms if not term.is_age]
     columns = [np.zeros(len(leavers)), *(term.points(leavers).round(6) + 0.0 for term in terms)]
     frame = pd.DataFrame(dict(enumerate([*columns, *others])))
@@ -43,7 +44,8 @@ def _hashes(formula: Formula, leavers: pd.DataFrame, others: Iterable[Any]) -> N
 
 
 def hashable(values: pd.Series, bins: Bins | None) -> NDArray[Any]:
-    """Another column's numbers or levels or, for the identifier, its text."""
+    """A column outside the formula, in the form that is hashed: its bins' codes, its rounded
+    numbers or, for the identifier, which has no bins, its text."""
     if bins and bins.kind == "category":
         return bins.codes(values).astype(np.int64)
     if bins:
@@ -53,12 +55,14 @@ def hashable(values: pd.Series, bins: Bins | None) -> NDArray[Any]:
 
 
 def _sketch(hashes: NDArray[np.uint64], size: int) -> Ints:
-    """`hashes` are distinct."""
+    """The count sketch of distinct hashes, with `size` counters."""
     signs, places = np.where(hashes >> 63, 1, -1), ((hashes >> 8) % size).astype(np.int64)
     return np.bincount(places, signs, size).astype(np.int64)
 
 
 class Fingerprint(Record):
+    """A count sketch of the leavers in a model's own table."""
+
     counters: Annotated[tuple[int, ...], Field(min_length=1)]
     leavers: PositiveInt
     # Where the attributes do not tell customers apart: the identifier, or columns of the baseline.
@@ -69,16 +73,17 @@ class Fingerprint(Record):
         hashes, size = np.unique(_hashes(formula, leavers, others)), len(self.counters)
         shared = float(_sketch(hashes, size) @ np.array(self.counters, float))
         error = math.sqrt(self.leavers * len(hashes) / size)
-        return shared > max(SHARED * len(hashes), SURE * error)
+        return shared > max(LEAST_SHARE * len(hashes), LEAST_Z * error)
 
 
 def take_fingerprint(table: Table, formula: Formula, baseline: Baseline) -> Fingerprint | None:
-    """None if the leavers are too few to hide one another, or too alike to be told apart."""
+    """The fingerprint of a table's leavers. None if they are too few to hide one another, or too
+    alike to be told apart."""
     leavers, codes = table.frame[table.churned], pick(table.customer_codes, table.churned)
-    unused = (own.bins for own in baseline.columns if own.bins.name not in formula.inputs)
+    unused = (column.bins for column in baseline.columns if column.bins.name not in formula.inputs)
     binned = {bins.name: bins for bins in unused if bins.notation.lag is None}
-    more = [table.identifier] if table.identifier else list(binned)[:MOST_COLUMNS]
-    for names in ([], more):
+    extra_columns = [table.identifier] if table.identifier else list(binned)[:MOST_COLUMNS]
+    for names in ([], extra_columns):
         hashes = _hashes(formula, leavers, (hashable(leavers[n], binned.get(n)) for n in names))
         each_once = hashes if codes is None else hashes[np.unique(codes, return_index=True)[1]]
         distinct = np.unique(hashes)

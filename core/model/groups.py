@@ -1,4 +1,4 @@
-"""Each attribute of a model as a group of customers that anybody can count.
+"""For each attribute of a model, a group of customers whose high churn shows in plain counts.
 
 The group is the run of bins, or the few levels, whose churn lies furthest above everybody else's
 in standard errors. Training and validation rows choose it, and all rows are counted. An effect
@@ -6,7 +6,6 @@ holds the other attributes fixed and a count does not, so the two can disagree.
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Annotated, Self
 
 import numpy as np
@@ -17,35 +16,38 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_size, pick
 from churnsift.core.base.wording import counted, percent
 from churnsift.core.features.folds import known_rows
-from churnsift.core.model.bins import FEWEST, Bins, make_bins
+from churnsift.core.model.bins import FEWEST_CUSTOMERS, Bins, make_bins
 from churnsift.core.model.evidence import Count
 from churnsift.core.model.formula import FLAT, Effect, Formula
 from churnsift.core.schema.display import Names
 from churnsift.core.table.table import Table
 from churnsift.core.table.values.customers import head_counts
 
-CLEAR = {1: 3.0, 2: 4.0}  # standard errors, by attributes: two offer far more groups to try
-ODDS = 1.4  # of leaving, against everybody else; with many rows, any difference would be clear
-SMALLEST = 0.005  # a group's share of the rows
+LEAST_Z = {1: 3.0, 2: 4.0}  # by the number of attributes: two offer far more groups to try
+LEAST_ODDS_RATIO = 1.4  # against everybody else; with many rows, any ratio would be significant
+LEAST_SHARE = 0.005  # of the customers, that a group must have
 PEAK_BINS, PEAK_SHARE = 20, 0.005  # a rarer value is not worth an audience's attention
 RECURRING = 0.75  # with fewer customers for each row, as with contracts, groups are of rows
 MOST_NAMED = 3  # levels in one group
 
-Run = tuple[int, ...]
+Run = tuple[int, ...]  # some bins of one attribute: consecutive ones, if it is a number
 
 
 class Group(Record):
+    """The customers in some bins of one or two attributes, and how many of them churned."""
+
     bins: dict[str, Run]  # by attribute; a customer is in one of each attribute's
     customers: Annotated[Count, Field(gt=0)]
     churners: Count
 
     @property
     def rate(self) -> float:
+        """The group's churn rate."""
         return self.churners / self.customers
 
 
 class Driver(Record):
-    """An attribute, or a pair of them."""
+    """An attribute or a pair, with the group in which its churn stands out."""
 
     names: Annotated[tuple[str, ...], Field(min_length=1, max_length=2)]
     group: Group | None  # None if none stands out
@@ -54,7 +56,8 @@ class Driver(Record):
 
 
 class Tally(Record):
-    """By an attribute's bins, or along the rows of a pair's. Too few to tell count as none."""
+    """The customers and churners in each bin of an attribute, or in each cell of a pair, row by
+    row. A cell with too few customers to disclose holds 0."""
 
     names: tuple[str, ...]
     customers: tuple[Count, ...]
@@ -62,6 +65,8 @@ class Tally(Record):
 
 
 class Counts(Record):
+    """A model's groups and tallies on its whole table, and the words for them."""
+
     everyone: Group
     bins: dict[str, Bins]
     drivers: tuple[Driver, ...]
@@ -70,11 +75,11 @@ class Counts(Record):
     horizon: PositiveInt | None = None
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_consistent(self) -> Self:
         sizes = {name: bins.size for name, bins in self.bins.items()}
-        for own in self.drivers:
-            finer = {own.finer.name: own.finer.size} if own.finer else {}
-            for group, known in ((own.group, sizes), (own.scored_highest, finer)):
+        for driver in self.drivers:
+            finer = {driver.finer.name: driver.finer.size} if driver.finer else {}
+            for group, known in ((driver.group, sizes), (driver.scored_highest, finer)):
                 for name, run in group.bins.items() if group else ():
                     if not run or not 0 <= min(run) <= max(run) < known.get(name, 0):
                         raise ValueError(f"a group is not within the bins of '{name}'")
@@ -85,37 +90,44 @@ class Counts(Record):
         return self
 
     def title(self, bins: dict[str, Run], names: Names) -> str:
+        """A group's condition in words, with one clause for each attribute."""
         return ", and ".join(self.bins[name].condition(run, names) for name, run in bins.items())
 
     @property
     def left(self) -> str:
+        """The verb for churning, with the horizon if the label has one."""
         return f"left within {counted(self.horizon, 'day')}" if self.horizon else "left"
 
     def count(self, group: Group) -> str:
+        """A group's size and churn, as in "20% of customers, of whom 45% left"."""
         who = "rows, of which" if self.is_dated else "customers, of whom"
         share = percent(group.customers / self.everyone.customers)
         return f"{share} of {who} {percent(group.rate)} {self.left}"
 
     @property
     def against(self) -> str:
+        """The overall churn rate, as the end of a phrase from `count`."""
         return f", against {percent(self.everyone.rate)} overall"
 
     def tally(self, names: Sequence[str]) -> Tally | None:
+        """The tally of an attribute or a pair, or None if there is no such tally."""
         return next((tally for tally in self.tallies if tally.names == tuple(names)), None)
 
 
 class GroupFinder:
-    """One table's groups, for any number of models."""
+    """Finds the groups in one table, and keeps its columns' bins for any number of models."""
 
     def __init__(self, table: Table) -> None:
         self._table, self._known = table, known_rows(table)
         self._binned: dict[str, tuple[Bins, Ints]] = {}
-        w = np.ones(len(self._known)) if table.weights is None else table.weights[self._known]
-        self._worth = effective_size(w, table.dependent_rows(self._known))
+        self._weights = np.ones(len(table.frame)) if table.weights is None else table.weights
+        clusters = table.dependent_rows(self._known)
+        self._sample_size = effective_size(self._weights[self._known], clusters)
         people = head_counts(np.zeros_like(self._known), 1, pick(table.customer_codes, self._known))
-        self._fewest = max(FEWEST, SMALLEST * people[0])
+        self._fewest = max(FEWEST_CUSTOMERS, LEAST_SHARE * people[0])
 
     def _bins(self, name: str) -> tuple[Bins, Ints]:
+        """A column's bins, and each row's bin."""
         if name not in self._binned:
             values = self._table.frame[name]
             notation = next(c.notation for c in self._table.columns if c.name == name)
@@ -124,77 +136,87 @@ class GroupFinder:
         return self._binned[name]
 
     def _cells(self, names: Sequence[str], rows: Ints | slice) -> np.ndarray:
-        """The different customers, then the rows' and the churners' weights, each with an axis
-        for each attribute."""
+        """Three arrays with an axis for each attribute: the number of distinct customers in each
+        cell, the weight of its rows, and the weight of its churners."""
         shape, table = [self._bins(name)[0].size for name in names], self._table
         codes = np.ravel_multi_index([self._bins(name)[1][rows] for name in names], shape)
-        w = np.ones(len(codes)) if table.weights is None else table.weights[rows]
-        size = int(np.prod(shape))
-        sums = [np.bincount(codes, own, size) for own in (w, w * table.churned[rows])]
-        heads = head_counts(codes, size, pick(table.customer_codes, rows))
-        return np.reshape([heads, *sums], (3, *shape))
+        w, size = self._weights[rows], int(np.prod(shape))
+        sums = [np.bincount(codes, weights, size) for weights in (w, w * table.churned[rows])]
+        people = head_counts(codes, size, pick(table.customer_codes, rows))
+        return np.reshape([people, *sums], (3, *shape))
+
+    def _group_of_rows(self, bins: dict[str, Run], w: Floats) -> Group:
+        """The group whose rows have the weights `w`, which are 0 for all other rows."""
+        return Group(bins=bins, customers=float(w.sum()), churners=float(w @ self._table.churned))
 
     def _group(self, bins: dict[str, Run]) -> Group:
+        """The group in these bins, counted on all rows."""
         cells = self._cells(list(bins), slice(None))
-        _, customers, churners = (own[np.ix_(*bins.values())].sum() for own in cells)
+        _, customers, churners = (sums[np.ix_(*bins.values())].sum() for sums in cells)
         return Group(bins=bins, customers=float(customers), churners=float(churners))
 
     def _runs(self, name: str) -> list[Run]:
-        bins, (rows, customers, churners) = self._bins(name)[0], self._cells([name], self._known)
+        """An attribute's candidate groups: the blanks, and then every run of a number's bins, or
+        each level of a category and the few with the most excess churn together."""
+        bins, (people, customers, churners) = self._bins(name)[0], self._cells([name], self._known)
         if bins.kind != "category":
             runs = [range(i, j + 1) for j in range(bins.blank) for i in range(j + 1)]
-            return [(bins.blank,), *(tuple(r) for r in runs if rows[r[0]] and rows[r[-1]])]
-        named = [k for k in np.flatnonzero(rows >= FEWEST).tolist() if k != len(bins.levels)]
+            return [(bins.blank,), *(tuple(r) for r in runs if people[r[0]] and people[r[-1]])]
+        large = np.flatnonzero(people >= FEWEST_CUSTOMERS).tolist()
+        named = [k for k in large if k != len(bins.levels)]
         rate = churners.sum() / customers.sum()
         named.sort(key=lambda k: -(churners[k] - rate * customers[k]) / customers[k] ** 0.5)
         several = [tuple(named[:count]) for count in range(2, min(MOST_NAMED, len(named)) + 1)]
         return [(bins.blank,), *((k,) for k in named), *several]
 
     def _standing_out(self, names: Sequence[str]) -> tuple[float, Group | None]:
-        """The group that stands out most, and by how many standard errors."""
+        """The z-score of the group whose churn stands out most, and that group; or 0 and None."""
         cells, runs = self._cells(names, self._known), [self._runs(name) for name in names]
         _, total, left = cells.reshape(3, -1).sum(axis=1)
         members = [
-            np.array([np.isin(np.arange(size), run) for run in own], float)
-            for own, size in zip(runs, cells.shape[1:], strict=True)
+            np.array([np.isin(np.arange(size), run) for run in attribute_runs], float)
+            for attribute_runs, size in zip(runs, cells.shape[1:], strict=True)
         ]
-        rows, customers, churners = reduce(lambda c, m: np.tensordot(c, m, (1, 1)), members, cells)
+        sums = cells
+        for membership in members:  # each turns one attribute's axis of bins into one of runs
+            sums = np.tensordot(sums, membership, (1, 1))
+        people, customers, churners = sums
         share, rate = customers / total, left / total
-        usable = (rows >= self._fewest) & (cells[0].sum() - rows >= FEWEST)
-        others, rest = left - churners, total - customers
-        usable &= churners * (rest - others) > ODDS * others * (customers - churners)
-        spread = np.sqrt(np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._worth)
-        z = np.where(usable, (churners / total - rate * share) / spread, 0.0)
+        usable = (people >= self._fewest) & (cells[0].sum() - people >= FEWEST_CUSTOMERS)
+        stayers, other_churners = customers - churners, left - churners
+        other_stayers = total - customers - other_churners
+        usable &= churners * other_stayers > LEAST_ODDS_RATIO * other_churners * stayers
+        variance = np.where(usable, share * (1 - share), 1) * rate * (1 - rate) / self._sample_size
+        z = np.where(usable, (churners / total - rate * share) / np.sqrt(variance), 0.0)
         best = np.unravel_index(z.round(9).argmax(), z.shape)
-        if z[best] < CLEAR[len(names)]:
+        if z[best] < LEAST_Z[len(names)]:
             return 0.0, None
-        group = self._group({n: own[k] for n, own, k in zip(names, runs, best, strict=True)})
+        group = self._group({name: runs[axis][best[axis]] for axis, name in enumerate(names)})
         return (float(z[best]), group) if group.rate > self._table.average() else (0.0, None)
 
-    def _driver(self, term: Effect, group: Group | None) -> Driver:
+    def _driver_of(self, term: Effect, group: Group | None) -> Driver:
+        """An attribute's driver. It also has the group that the model scores highest, unless the
+        term is flat, or agrees with the counted `group`."""
         table, driver = self._table, Driver(names=(term.name,), group=group)
         values, (coarse, places) = table.frame[term.name], self._bins(term.name)
         bins = make_bins(values, coarse.notation, self._known, PEAK_BINS, table.customer_codes)
         codes, points = bins.codes(values), term.points(table.frame[[term.name]])[self._known]
-        rows, sums = (np.bincount(codes[self._known], own, bins.size) for own in (None, points))
-        heads = head_counts(codes[self._known], bins.size, pick(table.customer_codes, self._known))
-        is_large = (heads >= FEWEST) & (rows >= PEAK_SHARE * rows.sum())
+        known_codes = codes[self._known]
+        rows, sums = (np.bincount(known_codes, weights, bins.size) for weights in (None, points))
+        people = head_counts(known_codes, bins.size, pick(table.customer_codes, self._known))
+        is_large = (people >= FEWEST_CUSTOMERS) & (rows >= PEAK_SHARE * rows.sum())
         means = np.where(is_large, sums / rows.clip(1), np.nan)
         if np.isnan(means).all() or np.nanmax(means) - np.nanmin(means) < FLAT:
             return driver
         peak = int(np.nanargmax(means))
-        level = np.flatnonzero(means > means[peak] - FLAT)  # a flat stretch is no peak
+        plateau = np.flatnonzero(means > means[peak] - FLAT)  # the bins level with the peak
         if bins.kind != "category":
-            breaks = np.flatnonzero((np.diff(level) > 1) | (level[1:] == bins.blank)) + 1
-            level = next(run for run in np.split(level, breaks) if peak in run)
-        elif len(level) > MOST_NAMED:
+            breaks = np.flatnonzero((np.diff(plateau) > 1) | (plateau[1:] == bins.blank)) + 1
+            plateau = next(run for run in np.split(plateau, breaks) if peak in run)
+        elif len(plateau) > MOST_NAMED:
             return driver
-        w = np.isin(codes, level) * (1.0 if table.weights is None else table.weights)
-        top = Group(
-            bins={term.name: tuple(level.tolist())},
-            customers=float(w.sum()),
-            churners=float(w @ table.churned),
-        )
+        w = np.isin(codes, plateau) * self._weights
+        top = self._group_of_rows({term.name: tuple(plateau.tolist())}, w)
         if group and top.rate > table.average():
             inside = np.isin(places[self._known], group.bins[term.name])
             if points[inside].mean() >= points.mean():
@@ -202,15 +224,14 @@ class GroupFinder:
         return driver.replace(scored_highest=top, finer=bins)
 
     def _tally(self, names: Sequence[str]) -> Tally:
-        rows, *counts = self._cells(names, slice(None)).reshape(3, -1)
+        cells = self._cells(names, slice(None)).reshape(3, -1)
         kind = int if self._table.weights is None else float
-        customers, churners = (
-            tuple((own * (rows >= FEWEST)).astype(kind).tolist()) for own in counts
-        )
+        customers, churners = (cells[1:] * (cells[0] >= FEWEST_CUSTOMERS)).astype(kind).tolist()
         return Tally(names=tuple(names), customers=customers, churners=churners)
 
     def counts(self, formula: Formula, tallied: bool = True) -> Counts:
-        """A pair's group takes the place of its attributes that have none of their own."""
+        """The groups of a formula's attributes and pairs and, if `tallied`, their tallies. A pair's
+        group replaces those of its attributes that have no group alone."""
         names, table = list(formula.inputs), self._table
         alone = {name: self._standing_out([name]) for name in names}
         pairs = []
@@ -219,16 +240,13 @@ class GroupFinder:
             if z > max(alone[name][0] for name in pair.names):
                 pairs.append(Driver(names=pair.names, group=group))
         drivers = [
-            self._driver(t, group)
+            self._driver_of(t, group)
             for t in formula.terms
             if (group := alone[t.name][1]) or not any(t.name in pair.names for pair in pairs)
         ]
         subjects = [*((name,) for name in names), *(pair.names for pair in formula.pairs)]
-        weights: Floats = np.ones(len(table.churned)) if table.weights is None else table.weights
         return Counts(
-            everyone=Group(
-                bins={}, customers=float(weights.sum()), churners=float(weights @ table.churned)
-            ),
+            everyone=self._group_of_rows({}, self._weights),
             bins={name: self._bins(name)[0] for name in names},
             drivers=tuple(sorted([*drivers, *pairs], key=lambda d: min(map(names.index, d.names)))),
             tallies=tuple(map(self._tally, subjects)) if tallied else (),

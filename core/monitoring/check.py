@@ -15,138 +15,150 @@ from scipy.special import logit, ndtr
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.metrics import Estimate, Z, score_groups
-from churnsift.core.model.baseline import Slope, fit_slopes, parts_of, sums_by
-from churnsift.core.model.bins import FEWEST
+from churnsift.core.model.baseline import fit_slopes, score_parts, segment_sums
+from churnsift.core.model.bins import FEWEST_CUSTOMERS
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.scored import Scored
-from churnsift.core.monitoring.changes import EVERYONE, Place, SegmentSearch, levelled
-from churnsift.core.monitoring.review import Segments, usable_segments
+from churnsift.core.monitoring.changes import EVERYONE, SegmentKey, SegmentSearch, shift_to_rate
+from churnsift.core.monitoring.review import Segments, baseline_column, usable_segments
 
-RANKING, SLOPES = 0.005, 0.01  # the error rates
-AUC_FALL, SLOPE_LEFT = 0.02, 0.6  # with enough rows any fall is more than chance
-SURE = 4.0  # standard errors; a weaker slope may have been luck in the choice of attributes
+RANKING_ERROR_RATE, SLOPE_ERROR_RATE = 0.005, 0.01
+# With enough rows any fall is significant, so AUC must also fall by this much, and a slope to
+# under this share of what it was.
+AUC_FALL, SLOPE_LEFT = 0.02, 0.6
+LEAST_SLOPE_Z = 4.0  # a weaker slope may have been luck in the choice of attributes
 
 Verdict = Literal["holds", "drifted", "worse"]
+# Both are by attribute. The key None is the rest of the score, which holds the pairs.
+SlopesLeft = dict[str | None, float]  # the share of the baseline's slope that is left
+LostLogOdds = dict[str | None, Floats]  # what the lost slope takes off each row's log-odds
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    scored: Scored  # the rows that were judged
+    """What `check` found on a later file. `check_words` puts it into sentences."""
+
+    scored: Scored  # the rows that were checked
     auc: Estimate
     expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
-    faded: dict[str | None, float]  # the share of its slope that is left; None is the pairs
-    columns: tuple[Segments, ...]
-    off: dict[Place, float]  # missed by more than chance; and by how many churners
-    changed: tuple[Place, ...]  # the fewest that explain what is new, the clearest first
-    unknown: tuple[str, ...]  # columns that the model's table lacked, which raise no alarm unasked
+    faded: SlopesLeft  # the attributes that have lost much of their slope
+    columns: tuple[Segments, ...]  # those that were searched
+    off: dict[SegmentKey, float]  # significantly missed segments, with their excess churners
+    changed: tuple[SegmentKey, ...]  # the fewest segments that explain what is new, clearest first
+    unknown: tuple[str, ...]  # columns that the baseline lacks; they count only if the user asks
+
+    def column(self, name: str) -> Segments:
+        """The searched column with this name."""
+        return next(column for column in self.columns if column.bins.name == name)
 
     @property
     def verdict(self) -> Verdict:
+        """The model is "worse" if its ranking, an attribute or a segment has changed. It has
+        "drifted" if only the overall churn or the attributes' distributions have."""
         if self.auc_fell or self.faded or set(self.changed) - {EVERYONE}:
             return "worse"
         return "drifted" if self.changed or self.scored.drifted else "holds"
 
 
 def _expected_auc(scored: Scored) -> float:
-    """AUC depends on the customers too: among last quarter's stayers, whose risks are more alike,
-    a model that is exactly right scores lower. This is the model-based concordance."""
-    w = np.ones(len(scored.frame)) if scored.weights is None else scored.weights
-    risks, every = scored.probabilities, np.ones(len(w))
-    churners, stayers = (
-        score_groups(scored.scores, every, w * own)[0] for own in (risks, 1 - risks)
-    )
+    """The AUC that these customers would give if their risks were right: the model-based
+    concordance. Among last quarter's stayers, whose risks are more alike, even a model that is
+    exactly right scores lower."""
+    w, risks = 1.0 if scored.weights is None else scored.weights, scored.probabilities
+    y = np.ones(len(risks))
+    churners, stayers = (score_groups(scored.scores, y, w * p)[0] for p in (risks, 1 - risks))
     return float(auc_of_groups(churners, stayers))
 
 
 def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
-    """Out-of-fold rows chose the attributes, and test rows are few, so both must show it."""
+    """Whether AUC has fallen by over `AUC_FALL`, and significantly at this level."""
     error = math.hypot(now.high - now.value, before.value - before.low) / Z
     fall = before.value - now.value
     return bool(fall > AUC_FALL and ndtr(-fall / max(error, 1e-9)) < level)
 
 
-def _faded(
-    scored: Scored, level: float
-) -> tuple[dict[str | None, float], dict[str | None, Floats]]:
+def _faded(scored: Scored, level: float) -> tuple[SlopesLeft, LostLogOdds]:
     """The attributes that have lost much of their slope, and what that takes off the log-odds."""
-    model, faded, loss = scored.model, dict[str | None, float](), dict[str | None, Floats]()
+    model, faded, losses = scored.model, SlopesLeft(), LostLogOdds()
     if model.baseline is None:
-        return faded, loss
-    before: list[tuple[str | None, Slope]] = [
-        *model.baseline.slopes.items(),
-        (None, model.baseline.rest),
-    ]
-    parts = parts_of(model.formula, scored.frame, list(model.baseline.slopes))
+        return faded, losses
+    before = [*model.baseline.slopes.items(), (None, model.baseline.rest)]
+    parts = score_parts(model.formula, scored.frame, list(model.baseline.slopes))
     slopes = fit_slopes(parts, scored.left, scored.weights, scored.dependent_rows)
     # Among other customers, the model's own risks can have a flatter slope than its table had.
     implied = fit_slopes(parts, scored.probabilities, scored.weights, scored.dependent_rows)
-    for (name, old), new, own, points in zip(before, slopes, implied, parts.T, strict=True):
-        chance = ndtr((new.value - old.value) / math.hypot(new.error, old.error))
-        was_sure = old.value > SURE * old.error and (name or model.formula.pairs)
-        is_unexpected = ndtr((new.value - own.value) / new.error) < max(level, SLOPES)
-        is_small = new.value < SLOPE_LEFT * min(old.value, own.value)
-        if was_sure and chance < level and is_unexpected and is_small:
+    for (name, old), new, expected, points in zip(before, slopes, implied, parts.T, strict=True):
+        p_value = ndtr((new.value - old.value) / math.hypot(new.error, old.error))
+        was_clear = old.value > LEAST_SLOPE_Z * old.error and (name or model.formula.pairs)
+        against_expected = ndtr((new.value - expected.value) / new.error)
+        is_unexpected = against_expected < max(level, SLOPE_ERROR_RATE)
+        is_small = new.value < SLOPE_LEFT * min(old.value, expected.value)
+        if was_clear and p_value < level and is_unexpected and is_small:
             faded[name] = new.value / old.value
-            loss[name] = (old.value - new.value) * points
-    return faded, loss
+            losses[name] = (old.value - new.value) * points
+    return faded, losses
 
 
-def _is_the_label(scored: Scored, own: Segments) -> bool:
-    """A column that is filled in once a customer has left, such as their reason."""
-    rows, churners, expected = sums_by(
-        own.codes, own.bins.size, scored.left, scored.probabilities, None
+def _leaks_the_label(scored: Scored, column: Segments) -> bool:
+    """Whether a column seems to be filled in once a customer has left, such as their reason."""
+    rows, churners, expected = segment_sums(
+        column.codes, column.bins.size, scored.left, scored.probabilities, None
     )
-    sure = (churners >= 0.95 * rows) & (expected < 0.8 * rows) & (rows >= FEWEST)
-    return bool(churners[sure].sum() > 0.3 * churners.sum())
+    all_left = (churners >= 0.95 * rows) & (expected < 0.8 * rows) & (rows >= FEWEST_CUSTOMERS)
+    return bool(churners[all_left].sum() > 0.3 * churners.sum())
 
 
 def _explain(
-    scored: Scored, search: SegmentSearch, apart: Sequence[str]
-) -> tuple[dict[str | None, float], tuple[Place, ...]]:
-    """A faded attribute shows in segments, and a changed segment flattens slopes, so each is
-    judged with the other allowed for."""
+    scored: Scored, search: SegmentSearch, excluded: Sequence[str]
+) -> tuple[SlopesLeft, tuple[SegmentKey, ...]]:
+    """The faded attributes and the changed segments. A faded attribute shows in segments, and a
+    changed segment flattens slopes, so each is tested with the other allowed for."""
     baseline, w = scored.model.baseline, scored.weights
-    plain = logit(scored.probabilities.clip(1e-9, 1 - 1e-9))
+    unadjusted = logit(scored.probabilities.clip(1e-9, 1 - 1e-9))
 
-    def changes(losses: dict[str | None, Floats]) -> tuple[Place, ...]:
-        log_odds = plain - sum(losses.values())
-        log_odds += levelled(log_odds, float(np.average(scored.probabilities, weights=w)), w)
-        return tuple(search.changes(log_odds, [*apart, *losses], bool(losses)))
+    def changes(losses: LostLogOdds) -> tuple[SegmentKey, ...]:
+        log_odds = unadjusted - sum(losses.values())
+        log_odds += shift_to_rate(log_odds, float(np.average(scored.probabilities, weights=w)), w)
+        return tuple(search.changes(log_odds, [*excluded, *losses], bool(losses)))
 
-    faded, losses = _faded(scored, SLOPES / (len(baseline.slopes) + 1) if baseline else 0.0)
-    changed, steady = changes(losses), np.ones(len(plain), bool)
-    for place in set(changed) - {EVERYONE}:
-        steady &= ~search.rows_of(place)
-    if not faded or steady.all() or not 0 < scored.left[steady].sum() < steady.sum():
+    level = SLOPE_ERROR_RATE / (len(baseline.slopes) + 1) if baseline else 0.0
+    faded, losses = _faded(scored, level)
+    changed, unchanged = changes(losses), np.ones(len(unadjusted), bool)
+    for key in set(changed) - {EVERYONE}:
+        unchanged &= ~search.rows_of(key)
+    if not faded or unchanged.all() or not 0 < scored.left[unchanged].sum() < unchanged.sum():
         return faded, changed
-    still = {k: left for k, left in _faded(scored.rows(steady), 0.05)[0].items() if k in faded}
-    return still, changes({name: losses[name] for name in still})
+    among_unchanged, _ = _faded(scored.rows(unchanged), 0.05)
+    confirmed = {name: share for name, share in among_unchanged.items() if name in faded}
+    return confirmed, changes({name: losses[name] for name in confirmed})
 
 
 def check(scored: Scored, segments: Sequence[str] = ()) -> Check:
-    """Without `segments`, every usable column of the file is searched."""
+    """Test a model on a later file with outcomes. `segments` names the columns to search, by
+    default every usable one."""
     scored, model = labelled(scored), scored.model
     if segments:
-        found = [Segments.chosen(scored, name) for name in segments]
+        searched = [Segments.chosen(scored, name) for name in segments]
     else:
-        found = [
-            own
-            for own in usable_segments(scored)
-            if (model.baseline and model.baseline.of(own.bins.name))
-            or not _is_the_label(scored, own)
+        searched = [
+            column
+            for column in usable_segments(scored)
+            if baseline_column(scored, column.bins.name) or not _leaks_the_label(scored, column)
         ]
-    columns = tuple({own.bins.name: own for own in found}.values())
+    columns = tuple({column.bins.name: column for column in searched}.values())
     assert scored.realised
     now = scored.realised.auc
     expected = _expected_auc(scored)
+    # Out-of-fold rows chose the attributes, and test rows are few, so both must show a fall.
     has_fallen = (
-        _has_fallen(now, model.out_of_fold.auc, RANKING)
+        _has_fallen(now, model.out_of_fold.auc, RANKING_ERROR_RATE)
         and _has_fallen(now, model.test.auc, 0.05)
-        and _has_fallen(now, Estimate(expected, 0.0, expected, expected), RANKING)
+        and _has_fallen(now, Estimate(expected, 0.0, expected, expected), RANKING_ERROR_RATE)
     )
-    names = [own.bins.name for own in columns] if model.baseline and not segments else []
-    unknown = tuple(name for name in names if model.baseline and not model.baseline.of(name))
+    unknown: tuple[str, ...] = ()
+    if model.baseline and not segments:
+        unknown = tuple(c.bins.name for c in columns if not model.baseline.of(c.bins.name))
     search = SegmentSearch(scored, columns)
     faded, changed = _explain(scored, search, unknown)
     return Check(scored, now, expected, has_fallen, faded, columns, search.off, changed, unknown)

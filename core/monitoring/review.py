@@ -15,9 +15,9 @@ from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.base.weighted import effective_size, pick, row_squares
 from churnsift.core.metrics import Estimate, auc, share
-from churnsift.core.model.baseline import BINS, makes_segments, sums_by
-from churnsift.core.model.bins import FEWEST, MOST_LEVELS, Bins, make_bins
-from churnsift.core.model.evidence import above
+from churnsift.core.model.baseline import BINS, Segmented, makes_segments, segment_sums
+from churnsift.core.model.bins import FEWEST_CUSTOMERS, MOST_LEVELS, Bins, make_bins
+from churnsift.core.model.evidence import flagged_at
 from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.schema.names import find_column, matching
 from churnsift.core.schema.notation import Notation
@@ -25,97 +25,110 @@ from churnsift.core.table.roles.roles import guess_role
 from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 
-LEVEL = 0.05
+ERROR_RATE = 0.05
 Gap = Literal["churn", "auc", "recall", "false_alarms"]
+
+
+def baseline_column(scored: Scored, name: str) -> Segmented | None:
+    """The model's record of a column, or None if it has no baseline or that lacks the column."""
+    baseline = scored.model.baseline
+    return baseline.of(name) if baseline else None
 
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """One column's bins, and each customer's."""
+    """A column of a file cut into segments: its bins, and each row's bin."""
 
     bins: Bins
     codes: Ints
 
     @classmethod
     def of(cls, scored: Scored, wanted: str) -> Self:
-        """Cut as the model's table was, if that had the column."""
+        """The segments of the column `wanted`, with the baseline's bins if it has that column."""
         name = find_column(wanted, scored.columns, "segment")
         baseline = scored.model.baseline
-        known = matching(name, [own.bins.name for own in baseline.columns]) if baseline else []
-        if baseline and known and (own := baseline.of(known[0])):
-            bins, values = own.bins, scored.column(own.bins.name, own.bins.learnt)
-            # A new region is a segment too, unless the record may merely have had no room for it.
+        matches = matching(name, [c.bins.name for c in baseline.columns]) if baseline else []
+        if matches and (recorded := baseline_column(scored, matches[0])):
+            bins = recorded.bins
+            values = scored.column(bins.name, bins.learnt)
+            # A new level is a segment too, unless the baseline's levels were cut off at the limit.
             if bins.kind == "category" and len(bins.levels) < MOST_LEVELS and not scored.is_own:
                 unnamed = np.flatnonzero(bins.codes(values) == len(bins.levels))
                 new = make_bins(values, bins.notation, unnamed, customers=scored.clusters).levels
                 bins = bins.replace(levels=(*bins.levels, *new))
             return cls(bins.worded_for(values), bins.codes(values))
-        bins = make_bins(
-            values := scored.column(name), Notation(), most=BINS, customers=scored.clusters
-        )
+        values = scored.column(name)
+        bins = make_bins(values, Notation(), most=BINS, customers=scored.clusters)
         return cls(bins, bins.codes(values))
 
     @classmethod
     def chosen(cls, scored: Scored, wanted: str) -> Self:
-        """As `of`, for a column that the user named."""
+        """The segments of a column that the user named. Raises if it makes none."""
         if matching(wanted, [scored.model.origin.target.column]):
             raise OptionError(
                 "The label itself makes no segments. Choose another column.", "segment"
             )
-        if (own := cls.of(scored, wanted)).bins.kind == "category" and not own.bins.levels:
+        column = cls.of(scored, wanted)
+        if column.bins.kind == "category" and not column.bins.levels:
             raise OptionError(
-                f"'{own.bins.name}' makes no segments: none of its values has {FEWEST} customers. "
-                "Choose another column.",
+                f"'{column.bins.name}' makes no segments: none of its values has "
+                f"{FEWEST_CUSTOMERS} customers. Choose another column.",
                 "segment",
             )
-        return own
+        return column
 
 
-def _found(names: Iterable[str | None], scored: Scored) -> list[str]:
-    """As the file spells them."""
-    return [own for name in filter(None, names) for own in matching(name, scored.columns)]
+def _as_in_file(names: Iterable[str | None], scored: Scored) -> list[str]:
+    """Those of these columns that the file has, as it spells them."""
+    return [match for name in filter(None, names) for match in matching(name, scored.columns)]
 
 
 def candidates(scored: Scored) -> list[str]:
     """The file's columns that may make segments."""
     origin, weight = scored.model.origin, scored.model.table_options.weight
-    barred = _found([origin.target.column, origin.identifier, origin.dated_by, weight], scored)
-    return [name for name in scored.columns if name not in barred]
+    special = [origin.target.column, origin.identifier, origin.dated_by, weight]
+    excluded = _as_in_file(special, scored)
+    return [name for name in scored.columns if name not in excluded]
 
 
 def default_columns(scored: Scored) -> list[str]:
-    """A few of the model's table's categories or, without any, its strongest attribute."""
+    """The columns to review unless the user chooses: up to three categories of the model's table
+    or, without any, its strongest attribute."""
     model = scored.model
-    every = [own.bins for own in model.baseline.columns] if model.baseline else []
-    few = [bins.name for bins in every if 1 < len(bins.levels) <= 12]
-    return (_found(few, scored) or _found(model.attributes[:1], scored))[:3]
+    recorded = model.baseline.columns if model.baseline else ()
+    categories = [column.bins.name for column in recorded if 1 < len(column.bins.levels) <= 12]
+    return (_as_in_file(categories, scored) or _as_in_file(model.attributes[:1], scored))[:3]
 
 
 def main_column(scored: Scored) -> list[str]:
-    """For what is at risk. By a column that the model lacks, risks would mostly show its errors."""
+    """The column to break expected losses down by, in a list that is empty if the file lacks it. It
+    is an attribute, since by any other column the risks would mostly show the model's errors."""
     kinds = scored.model.formula.inputs
-    return _found(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
+    return _as_in_file(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
 
 def usable_segments(scored: Scored) -> Iterator[Segments]:
-    """Without what the model's table left out, identifiers, and what cannot be read unasked."""
+    """The segments of every column worth searching. Skips columns that the model's table left out,
+    identifiers, and those that cannot be read without asking the user."""
     baseline = scored.model.baseline
-    left_out = _found(baseline.left_out if baseline else (), scored)
+    left_out = _as_in_file(baseline.left_out if baseline else (), scored)
     left_out += scored.model.table_options.dropped_among(scored.columns)
     for name in (name for name in candidates(scored) if name not in left_out):
         try:
-            own = Segments.of(scored, name)
+            column = Segments.of(scored, name)
         except InputError:
             continue
-        is_new = own.bins.kind == "number" and not (baseline and baseline.of(own.bins.name))
+        is_new = column.bins.kind == "number" and not baseline_column(scored, column.bins.name)
         if is_new and guess_role(name, scored.column(name), "number", False, 1.0).reason:
             continue
-        if makes_segments(own.bins, own.codes):
-            yield own
+        if makes_segments(column.bins, column.codes):
+            yield column
 
 
 @dataclass(frozen=True)
 class Segment:
+    """The model's scores in one bin of a column."""
+
     bins: Bins
     bin: int
     rows: int
@@ -124,21 +137,23 @@ class Segment:
     auc: Estimate | None  # None without both churners and stayers
     recall: Estimate | None
     false_alarms: Estimate | None
-    # Whether each is higher: churn than the expected, and the others than in other segments.
+    # The significant gaps, each True if upwards: churn against the expected, and the other
+    # scores against all other customers.
     gaps: dict[Gap, bool] = field(default_factory=dict)
 
 
 def most_telling(segments: Sequence[Segment], most: int) -> list[Segment]:
-    """In their own order: those with a gap in churn, and then the largest."""
-    first = sorted(segments, key=lambda own: ("churn" not in own.gaps, -own.rows))[:most]
-    return sorted(first, key=lambda own: own.bin)
+    """At most `most` segments to show, in bin order. Those with a gap in churn are preferred, and
+    then the largest."""
+    by_interest = sorted(segments, key=lambda segment: ("churn" not in segment.gaps, -segment.rows))
+    return sorted(by_interest[:most], key=lambda segment: segment.bin)
 
 
-def miss_chance(sums: Floats, trained: Floats | float = math.inf) -> Floats:
-    """How often churn would lie this far from the expected, by the binomial. The expected rests
-    on `trained` rows, and is itself that uncertain."""
+def miss_p_value(sums: Floats, training_size: Floats | float = math.inf) -> Floats:
+    """The two-sided binomial p-value of each segment's churn against the expected. The expected
+    rate was estimated from `training_size` rows, and its uncertainty is allowed for."""
     rate = np.clip(sums[2] / sums[0].clip(1e-9), 1e-9, 1 - 1e-9)
-    rows, churners = sums[:2] / (1 + sums[0] / np.maximum(trained, 1))
+    rows, churners = sums[:2] / (1 + sums[0] / np.maximum(training_size, 1))
     stayers = (rows - churners).clip(0)
     more, fewer = (
         special.betainc(churners, stayers + 1, rate),
@@ -147,108 +162,116 @@ def miss_chance(sums: Floats, trained: Floats | float = math.inf) -> Floats:
     return np.minimum(2 * np.minimum(more, fewer), 1.0)
 
 
-def _weights(scored: Scored, rows: Flags) -> tuple[Floats, Ints | None]:
-    """Of these rows, and which of them are one piece of evidence."""
+def _weights_and_clusters(scored: Scored, rows: Flags) -> tuple[Floats, Ints | None]:
+    """These rows' weights, and the clusters in which they are not independent."""
     w = np.ones(rows.sum()) if scored.weights is None else scored.weights[rows]
     return w, pick(scored.dependent_rows, rows)
 
 
-def _effective(rows: Flags, scored: Scored) -> float:
-    return effective_size(*_weights(scored, rows))
+def _effective_size(rows: Flags, scored: Scored) -> float:
+    return effective_size(*_weights_and_clusters(scored, rows))
 
 
 def _share(hits: Flags, among: Flags, scored: Scored) -> Estimate | None:
+    """The weighted share of the rows `among` that are `hits`. None if there are no such rows."""
     if not among.any():
         return None
-    w, clusters = _weights(scored, among)
+    w, clusters = _weights_and_clusters(scored, among)
     return share(float(w @ hits[among]), float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
-def _share_chance(hits: Flags, among: Flags, inside: Flags, scored: Scored) -> tuple[float, bool]:
-    """Fisher's exact test of a segment against the others, and whether its share is the higher."""
+def _auc(rows: Flags, scored: Scored) -> Estimate:
+    y = np.where(scored.left[rows], 1.0, -1.0)
+    return auc(scored.scores[rows], y, *_weights_and_clusters(scored, rows))
+
+
+def _share_test(hits: Flags, among: Flags, inside: Flags, scored: Scored) -> tuple[float, bool]:
+    """The p-value of Fisher's exact test of a segment's share against the other rows', and whether
+    the segment's is the higher."""
     table = []
     for rows in (among & inside, among & ~inside):
-        size = round(_effective(rows, scored))
-        count = round(size * own.value) if (own := _share(hits, rows, scored)) else 0
+        size = round(_effective_size(rows, scored))
+        count = round(size * estimate.value) if (estimate := _share(hits, rows, scored)) else 0
         table.append([count, size - count])
-    odds, chance = stats.fisher_exact(table)
-    return chance, bool(odds > 1)
+    odds, p_value = stats.fisher_exact(table)
+    return p_value, bool(odds > 1)
 
 
-def _auc_chance(own: Estimate, rest: Estimate, churners: float, stayers: float) -> float:
-    """A small segment's own error can be far too low, so Hanley and McNeil's is its floor."""
-    a = (own.value + rest.value) / 2
-    spread = (
+def _auc_p_value(segment: Estimate, rest: Estimate, churners: float, stayers: float) -> float:
+    """The two-sided p-value of a segment's AUC against the other rows'. A small segment's standard
+    error can be far too low, so Hanley and McNeil's is its floor."""
+    a = (segment.value + rest.value) / 2
+    variance = (
         a * (1 - a)
         + (churners - 1) * (a / (2 - a) - a * a)
         + (stayers - 1) * (2 * a * a / (1 + a) - a * a)
     )
-    error = math.sqrt(max(own.error**2, spread / (churners * stayers), 1e-12) + rest.error**2)
-    return math.erfc(abs(own.value - rest.value) / error / math.sqrt(2))
+    error = math.sqrt(max(segment.error**2, variance / (churners * stayers), 1e-12) + rest.error**2)
+    return math.erfc(abs(segment.value - rest.value) / error / math.sqrt(2))
 
 
 def measure(scored: Scored, segments: Segments) -> list[Segment]:
-    """Every row of `scored` has an outcome. A segment of a few customers would tell theirs, and is
-    left out."""
+    """The scores of each segment, without gaps. Every row of `scored` must have an outcome. A
+    segment of only a few customers would reveal their outcomes, and is left out."""
     churned, w, risks = scored.left, scored.weights, scored.probabilities
-    flags, y = above(scored.scores, scored.model.cut_off), np.where(churned, 1.0, -1.0)
-    found = []
-    heads = head_counts(segments.codes, segments.bins.size, scored.clusters)
-    for k in np.flatnonzero(heads >= min(FEWEST_ROWS, heads.max())).tolist():
+    flags = flagged_at(scored.scores, scored.model.cut_off)
+    measured = []
+    customers = head_counts(segments.codes, segments.bins.size, scored.clusters)
+    for k in np.flatnonzero(customers >= min(FEWEST_ROWS, customers.max())).tolist():
         inside = segments.codes == k
-        recall, alarms = (_share(flags, inside & own, scored) for own in (churned, ~churned))
+        recall, alarms = (_share(flags, inside & rows, scored) for rows in (churned, ~churned))
         actual = _share(churned, inside, scored)
         assert actual
-        ranking = (
-            auc(scored.scores[inside], y[inside], *_weights(scored, inside))
-            if recall and alarms
-            else None
-        )
+        ranking = _auc(inside, scored) if recall and alarms else None
         expected = float(np.average(risks[inside], weights=pick(w, inside)))
-        found.append(
+        measured.append(
             Segment(segments.bins, k, int(inside.sum()), expected, actual, ranking, recall, alarms)
         )
-    return found
+    return measured
 
 
 def review(scored: Scored, segments: Segments) -> list[Segment]:
-    """As `measure`, with the gaps."""
+    """The scores of each segment, with its significant gaps."""
     churned, w, measured = scored.left, scored.weights, measure(scored, segments)
-    flags, y = above(scored.scores, scored.model.cut_off), np.where(churned, 1.0, -1.0)
-    sums = sums_by(
+    flags = flagged_at(scored.scores, scored.model.cut_off)
+    sums = segment_sums(
         segments.codes, segments.bins.size, churned, scored.probabilities, w, scored.dependent_rows
     )
-    misses = miss_chance(sums, math.inf if scored.is_own else trained_rows(scored, segments.bins))
-    bar, found = LEVEL / (4 * len(measured)), []
-    for own in measured:
-        inside = segments.codes == own.bin
-        chances: dict[Gap, tuple[float, bool]] = {
-            "churn": (misses[own.bin], own.actual.value > own.expected)
-        }
-        sizes = [_effective(a & b, scored) for a in (inside, ~inside) for b in (churned, ~churned)]
-        if own.auc and min(sizes) >= FEWEST:
-            rest = auc(scored.scores[~inside], y[~inside], *_weights(scored, ~inside))
-            chances["auc"] = _auc_chance(own.auc, rest, *sizes[:2]), own.auc.value > rest.value
-        chances["recall"] = _share_chance(flags, churned, inside, scored)
-        chances["false_alarms"] = _share_chance(flags, ~churned, inside, scored)
-        found.append(replace(own, gaps={gap: up for gap, (p, up) in chances.items() if p < bar}))
-    return found
+    training_size = math.inf if scored.is_own else training_rows(scored, segments.bins)
+    churn_p_values = miss_p_value(sums, training_size)
+    threshold, reviewed = ERROR_RATE / (4 * len(measured)), []
+    for segment in measured:
+        inside = segments.codes == segment.bin
+        tests: dict[Gap, tuple[float, bool]] = {}  # each p-value, and whether the gap is upwards
+        tests["churn"] = churn_p_values[segment.bin], segment.actual.value > segment.expected
+        cells = [side & outcome for side in (inside, ~inside) for outcome in (churned, ~churned)]
+        sizes = [_effective_size(cell, scored) for cell in cells]
+        if segment.auc and min(sizes) >= FEWEST_CUSTOMERS:
+            rest = _auc(~inside, scored)
+            p_value = _auc_p_value(segment.auc, rest, *sizes[:2])
+            tests["auc"] = p_value, segment.auc.value > rest.value
+        tests["recall"] = _share_test(flags, churned, inside, scored)
+        tests["false_alarms"] = _share_test(flags, ~churned, inside, scored)
+        gaps = {gap: is_higher for gap, (p, is_higher) in tests.items() if p < threshold}
+        reviewed.append(replace(segment, gaps=gaps))
+    return reviewed
 
 
-def trained_rows(scored: Scored, bins: Bins) -> Floats:
-    """The rows that each segment's expected churn rests on: its own, if it is an attribute's."""
+def training_rows(scored: Scored, bins: Bins) -> Floats:
+    """How many training rows each segment's expected churn rests on: those in the segment if the
+    column is an attribute, and otherwise all."""
     model = scored.model
     rows = np.full(bins.size, float(model.origin.rows))
     if bins.name in model.attributes:
-        before = earlier_sums(scored, bins)
+        before = baseline_sums(scored, bins)
         rows = np.where(before[0] > 0, before[0], rows / bins.size)
     return rows
 
 
-def earlier_sums(scored: Scored, bins: Bins) -> Floats:
+def baseline_sums(scored: Scored, bins: Bins) -> Floats:
     """The baseline's sums for these bins, and 0 for those that it lacks."""
-    sums, baseline = np.zeros((3, bins.size)), scored.model.baseline
-    if baseline and (own := baseline.of(bins.name)):
-        before = np.array([own.sums.rows, own.sums.churners, own.sums.expected])
+    sums = np.zeros((3, bins.size))
+    if recorded := baseline_column(scored, bins.name):
+        before = recorded.sums.array  # its last two bins are the other values and the blanks
         sums[:, : before.shape[1] - 2], sums[:, -2:] = before[:, :-2], before[:, -2:]
     return sums

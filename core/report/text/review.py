@@ -10,8 +10,9 @@ from churnsift.core.model.scoring.scored import Scored
 from churnsift.core.monitoring.review import Gap, Segment
 from churnsift.core.schema.display import Names
 
-MOST_SAID = 3
+MOST_NAMED = 3
 _MARKS = {True: "\N{NO-BREAK SPACE}▲", False: "\N{NO-BREAK SPACE}▼", None: ""}
+# For each score: a sentence's subject, and the words for higher and for lower.
 _GAPS: dict[Gap, tuple[str, str, str]] = {
     "churn": ("churn is", "above the expected", "below the expected"),
     "auc": ("AUC is", "higher", "lower"),
@@ -25,8 +26,9 @@ METHOD = (
 )
 
 
-def _cell(own: Segment, gap: Gap) -> str:
-    estimate: Estimate | None = own.actual if gap == "churn" else getattr(own, gap)
+def _cell(segment: Segment, gap: Gap) -> str:
+    """One score of a segment with its interval, and an arrow if its gap is significant."""
+    estimate: Estimate | None = segment.actual if gap == "churn" else getattr(segment, gap)
     if estimate is None:
         return ""
     if gap == "auc":
@@ -37,43 +39,50 @@ def _cell(own: Segment, gap: Gap) -> str:
             f"{percent(estimate.value)} "
             f"({100 * estimate.low:.{digits}f}–{estimate.high:.{digits}%})"
         )
-    return text + _MARKS[own.gaps.get(gap)]
+    return text + _MARKS[segment.gaps.get(gap)]
 
 
 def review_table(segments: Sequence[Segment], names: Names) -> pd.DataFrame:
+    """One column's segments as a table of text, with a row for each."""
     header = [names(segments[0].bins.name), "Rows", "Expected churn", "Actual churn"]
     rows = [
         (
-            own.bins.label([own.bin], names),
-            f"{own.rows:,}",
-            percent(own.expected),
-            *(_cell(own, gap) for gap in _GAPS),
+            segment.bins.label([segment.bin], names),
+            f"{segment.rows:,}",
+            percent(segment.expected),
+            *(_cell(segment, gap) for gap in _GAPS),
         )
-        for own in segments
+        for segment in segments
     ]
     return pd.DataFrame(rows, columns=[*header, "AUC", "Recall", "False alarms"])
+
+
+def _segment_names(segments: Sequence[Segment], names: Names) -> str:
+    labels = [f"“{segment.bins.label([segment.bin], names)}”" for segment in segments]
+    if len(labels) > MOST_NAMED:
+        labels[MOST_NAMED:] = [f"{len(labels) - MOST_NAMED} more"]
+    return in_words(labels)
 
 
 def review_sentence(
     segments: Sequence[Segment], names: Names, gaps: Sequence[Gap] = tuple(_GAPS)
 ) -> str:
-    said = []
+    """One sentence that names the segments with a significant gap, in the scores `gaps`."""
+    clauses = []
     for gap in gaps:
-        (subject, *ways), parts = _GAPS[gap], list[str]()
-        for way, is_higher in zip(ways, (True, False), strict=True):
-            found = [
-                f"“{s.bins.label([s.bin], names)}”"
-                for s in segments
-                if s.gaps.get(gap) is is_higher
-            ]
-            more = [f"{len(found) - MOST_SAID} more"] * (len(found) > MOST_SAID)
-            parts += [f"{way} for {in_words([*found[:MOST_SAID], *more])}"] * bool(found)
+        subject, higher, lower = _GAPS[gap]
+        parts = []
+        for direction, is_higher in ((higher, True), (lower, False)):
+            if marked := [segment for segment in segments if segment.gaps.get(gap) is is_higher]:
+                parts.append(f"{direction} for {_segment_names(marked, names)}")
         if parts:  # of two segments, the second only mirrors the first
-            said.append(f"{subject} {', and '.join(parts[: 1 if len(segments) == 2 else 2])}")
-    none = f"no gap{' in churn' * (tuple(gaps) == ('churn',))} is more than chance"
-    return f"By {names(segments[0].bins.name)}, {'; '.join(said) or none}."
+            clauses.append(f"{subject} {parts[0] if len(segments) == 2 else ', and '.join(parts)}")
+    no_gap = "no gap in churn" if tuple(gaps) == ("churn",) else "no gap"
+    finding = "; ".join(clauses) or f"{no_gap} is more than chance"
+    return f"By {names(segments[0].bins.name)}, {finding}."
 
 
 def reviewed_rows(scored: Scored, file: str) -> str:
+    """A phrase for the rows that a review was measured on."""
     rows = f"{len(scored.frame):,} rows of {file}"
     return f"{rows}, each scored by a fit that left it out" if scored.is_own else rows
