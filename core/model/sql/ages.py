@@ -21,15 +21,16 @@ Columns = dict[str, list[str]]  # the lines of each expression, under its quoted
 
 
 def given_day(as_of: str, sql: Dialect) -> str:
-    """In days since 1970."""
+    """SQL for the date `as_of`, which may be "today", in days since 1970."""
     if as_of.strip().lower() != TODAY:
         return sql.number(day_of(str(ReadingOptions.checked(as_of=as_of).as_of)))
     date = "CAST(GETDATE() AS DATE)" if sql.name == "tsql" else "CURRENT_DATE"
     return sql.days.format(sql.text.format(date) if sql.reads else date)
 
 
-def _neighbours(days: str, name: Callable[[str], str]) -> Columns:
-    """Each date's place from the latest, the one before it, and one well before that."""
+def _window_columns(days: str, name: Callable[[str], str]) -> Columns:
+    """The working columns that find stray dates: each date's rank from the latest, the date before
+    it, one `RUN` dates earlier still, and the number of dates and the oldest."""
     window = f"OVER (PARTITION BY CASE WHEN {days} IS NULL THEN 1 ELSE 0 END ORDER BY {days} DESC)"
     return {
         name("place"): [f"ROW_NUMBER() {window}"],
@@ -41,7 +42,8 @@ def _neighbours(days: str, name: Callable[[str], str]) -> Columns:
 
 
 def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect) -> list[str]:
-    """As `own_date`: `lag` days after the latest date that is no stray."""
+    """SQL for the table's date, as `own_date` finds it: `lag` days after the latest date that is no
+    stray."""
     place, before, earlier, count = (
         f"t.{name(k)}" for k in ("place", "before", "earlier", "count")
     )
@@ -55,12 +57,10 @@ def _table_day(term: Effect, days: str, name: Callable[[str], str], sql: Dialect
     ]
 
 
-def _is_whole(term: Effect, name: Callable[[str], str], sql: Dialect) -> str:
-    """As for a file to score: whether the table's dates tell its own."""
-    notation, (count, day, oldest) = (
-        term.notation,
-        (f"t.{name(k)}" for k in ("count", "day", "oldest")),
-    )
+def _has_enough_dates(term: Effect, name: Callable[[str], str], sql: Dialect) -> str:
+    """A condition on whether the table's dates can tell its date, by the rule for a file."""
+    notation = term.notation
+    count, day, oldest = (f"t.{name(k)}" for k in ("count", "day", "oldest"))
     enough = f"{count} >= {notation.fewest_dates or FEWEST_DATES}"
     if notation.span:
         least = sql.number((1 - SLACK) * notation.span + (notation.lag or 0))
@@ -77,10 +77,10 @@ def age_steps(
     spare: Mapping[str, str],
     sql: Dialect,
 ) -> tuple[list[Columns], str | None]:
-    """What each further SELECT adds or replaces, and the column that is NULL if the table's rows
-    cannot tell its date. `row_day` holds each row's own date, and `spare` a free stem for each
-    term's working columns."""
-    first, second, last = Columns(), Columns(), Columns()
+    """The SELECTs that turn these terms' dates into ages, each as the columns that it adds or
+    replaces; and any column that is NULL if the table's rows cannot tell its date. `row_day` is the
+    column of each row's date, and `spare` has an unused stem for each term's working columns."""
+    windows, table_days, ages = Columns(), Columns(), Columns()
     tests = []
     for term in terms:
         column = sql.alias(term.name)
@@ -93,15 +93,15 @@ def age_steps(
         elif as_of:
             day = given_day(as_of, sql)
         else:
-            first |= _neighbours(f"t.{column}", name)
-            second[name("day")] = _table_day(term, f"t.{column}", name, sql)
-            tests.append(_is_whole(term, name, sql))
+            windows |= _window_columns(f"t.{column}", name)
+            table_days[name("day")] = _table_day(term, f"t.{column}", name, sql)
+            tests.append(_has_enough_dates(term, name, sql))
             day = f"t.{name('day')}"
             if (trained := term.notation.own_date) is not None:
                 earliest = sql.number(trained)
                 day = f"CASE WHEN {day} < {earliest} THEN {earliest} ELSE {day} END"
-        last[column] = [f"t.{column} - {day}" if term.notation.ahead else f"{day} - t.{column}"]
+        ages[column] = [f"t.{column} - {day}" if term.notation.ahead else f"{day} - t.{column}"]
     known = sql.quote(f"{spare[terms[0].name]}_known") if tests else None
     if known:
-        last[known] = case("", [(" AND ".join(tests), "0")], ["NULL"])
-    return [step for step in (first, second, last) if step], known
+        ages[known] = case("", [(" AND ".join(tests), "0")], ["NULL"])
+    return [step for step in (windows, table_days, ages) if step], known

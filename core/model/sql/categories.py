@@ -14,7 +14,8 @@ from churnsift.core.table.values.lists import NO, WRAPPING, YES
 
 
 def _spellings(level: str, sql: Dialect) -> list[str]:
-    """Databases lower accented letters in their own ways, so they lower these spellings too."""
+    """The SQL strings that a lower-cased value must equal to be this level. Databases lower
+    accented letters in different ways, so the database itself lowers an accented level."""
     key = category_key(level)
     if level.isascii():
         return [sql.string(key)]
@@ -24,7 +25,8 @@ def _spellings(level: str, sql: Dialect) -> list[str]:
 
 
 def _patterns(level: str) -> list[str]:
-    """SQLite lowers only A to Z, so a GLOB pattern lists the cases of other letters."""
+    """GLOB patterns for a level, with each accented letter in both cases. SQLite lowers only the
+    letters A to Z."""
 
     def cases(letter: str) -> str:
         forms = {letter, letter.lower(), letter.upper()}
@@ -38,35 +40,36 @@ def _patterns(level: str) -> list[str]:
     return list(dict.fromkeys("".join(map(cases, form)) for form in forms))
 
 
-def blank_spellings(options: TableOptions) -> list[str]:
-    extra, real = (set(map(category_key, s)) for s in (options.missing, options.not_missing))
-    return sorted((BLANK | extra | {"na"}) - real | {""})
+def _blank_spellings(options: TableOptions) -> list[str]:
+    extra, not_blank = (set(map(category_key, s)) for s in (options.missing, options.not_missing))
+    return sorted((BLANK | extra | {"na"}) - not_blank | {""})
 
 
 def has_item(item: Item, column: str, sql: Dialect) -> list[str]:
-    """Yes or no, as the reader makes it of a cell with a list."""
+    """SQL that gives yes or no: whether the list in a cell has this item, as the reader decides."""
     text, mark = f"LOWER({sql.squeeze.format(sql.text.format(column))})", item.separator
     changes = [*((sign, "") for sign in WRAPPING), (f" {mark}", mark), (f"{mark} ", mark)]
     for old, new in changes:
         text = f"REPLACE({text}, {sql.string(old)}, {sql.string(new)})"
-    whole = sql.join(sql.string(mark), f"TRIM({text})", sql.string(mark))
+    delimited = sql.join(sql.string(mark), f"TRIM({text})", sql.string(mark))
     spellings = _spellings(f"{mark}{item.value}{mark}", sql)
-    test = " OR ".join(f"REPLACE({whole}, {own}, '') <> {whole}" for own in spellings)
-    return case("", [(test, sql.string(YES))], [sql.string(NO)])
+    tests = [f"REPLACE({delimited}, {spelling}, '') <> {delimited}" for spelling in spellings]
+    return case("", [(" OR ".join(tests), sql.string(YES))], [sql.string(NO)])
 
 
 def category_points(term: Levels, column: str, sql: Dialect, options: TableOptions) -> list[str]:
+    """SQL for a category's points. An unseen level gets 0."""
     text = sql.text.format(column)
     key = f"LOWER(TRIM({sql.squeeze.format(text)}))"
     keys = Counter(map(category_key, term.levels))
     # Of levels that differ only in case, the first stands for any other spelling.
     first = {category_key(level): level for level in reversed(term.levels)}
     points = {level: sql.number(term.levels[level]) for level in reversed(first.values())}
-    others = respellings(list(term.levels), IN_DATABASES)
-    points |= {spelt: sql.number(term.levels[level]) for spelt, level in others.items()}
+    other_spellings = respellings(list(term.levels), IN_DATABASES)
+    points |= {spelt: sql.number(term.levels[level]) for spelt, level in other_spellings.items()}
     lines = [sql.number(0)]
     if term.blank is not None:
-        spellings = [s for blank in blank_spellings(options) for s in _spellings(blank, sql)[:1]]
+        spellings = [s for blank in _blank_spellings(options) for s in _spellings(blank, sql)[:1]]
         blank = f"COALESCE({key}, '') IN ({', '.join(spellings)})"
         lines = case("", [(blank, sql.number(term.blank))], lines)
     if sql.name == "sqlite":
@@ -75,6 +78,6 @@ def category_points(term: Levels, column: str, sql: Dialect, options: TableOptio
         lines = case("", [(f"{key} GLOB {sql.string(p)}", then) for p, then in globs], lines)
         points = {level: then for level, then in points.items() if level.isascii()}
     lines = case(key, [(s, points[v]) for v in points for s in _spellings(v, sql)], lines)
-    twins = [level for level in term.levels if keys[category_key(level)] > 1]
-    exact = [(sql.string(level), sql.number(term.levels[level])) for level in twins]
+    case_variants = [level for level in term.levels if keys[category_key(level)] > 1]
+    exact = [(sql.string(level), sql.number(term.levels[level])) for level in case_variants]
     return case(f"TRIM({text})", exact, lines)

@@ -12,7 +12,8 @@ LONGEST_NAME = 63  # bytes
 
 
 def _squeeze_by_replacing(char: str, join: str) -> str:
-    """Without regular expressions: mark each space, drop a mark that a space follows, unmark."""
+    """A `Dialect.squeeze` without regular expressions: it marks each space, drops each mark that a
+    space follows along with that space, and then drops the other marks."""
     text, mark = "{0}", f"{char}(1)"
     for code in (9, 10, 13, 160):
         text = f"REPLACE({text}, {char}({code}), ' ')"
@@ -22,18 +23,19 @@ def _squeeze_by_replacing(char: str, join: str) -> str:
 
 @dataclass(frozen=True)
 class TextColumns:
-    """For reading values from text, in a database that the tests run. {0} is a column."""
+    """Templates that parse text, for the databases that the tests run. {0} is a column."""
 
-    is_text: str
-    leading_number: str  # NULL if there is none
-    seconds: str  # of a length of time
-    # Rewrites a date that has its day first, or its month, given the last two-digit year.
+    is_text: str  # whether the column holds text
+    leading_number: str  # the number that the text starts with, or NULL
+    seconds: str  # a length of time, in seconds
+    # Puts a date's year first. It takes the text, whether the day precedes the month, and the
+    # latest year that two digits can mean.
     year_first: Callable[[str, bool, int], str]
 
 
 def _year_first_by_pattern(text: str, day_first: bool, last_year: int) -> str:
     hundreds, (tens, ones) = last_year // 100, divmod(last_year % 100, 10)
-    recent = "|".join([*[rf"[0-{tens - 1}]\d"] * (tens > 0), f"{tens}[0-{ones}]"])
+    recent = rf"[0-{tens - 1}]\d|{tens}[0-{ones}]" if tens else f"0[0-{ones}]"
     rest = r"-\2-\1" if day_first else r"-\1-\2"
     for century, year in (("", r"\d{4}"), (hundreds, recent), (hundreds - 1, r"\d\d")):
         pattern = rf"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?({year})( |$)"
@@ -90,7 +92,8 @@ _TEXT_IN_SQL_SERVER = (
 
 
 def _in_utc(matches: str, epoch: str) -> str:
-    """A cast would give the session's local time. `matches` takes a pattern, and `epoch` a type."""
+    """A `Dialect.days` that reads times in UTC, where a cast would give the session's local time.
+    In the templates, PATTERN stands for a regular expression, and TYPE for a timestamp's type."""
     zoned, plain = epoch.replace("TYPE", "TIMESTAMPTZ"), epoch.replace("TYPE", "TIMESTAMP")
     zoned = zoned.replace("{0}", WITHOUT_SPACE)
     has_zone, is_filled = (matches.replace("PATTERN", pattern) for pattern in (ZONED, "[1-9]"))
@@ -99,42 +102,48 @@ def _in_utc(matches: str, epoch: str) -> str:
 
 @dataclass(frozen=True)
 class Dialect:
-    """In each template, {0} is a column."""
+    """One database's SQL. In each template, {0} is a column."""
 
     name: str  # as in sqlglot
     title: str
-    double: str
-    text: str
+    double: str  # the name of the floating-point type
+    text: str  # casts to text
     squeeze: str  # turns each run of white space into one space
-    days: str  # since 1970, in UTC
-    reads: TextColumns | None = None  # if so, `days` takes text
+    days: str  # turns a date into days since 1970, in UTC
+    reads: TextColumns | None = None  # if it can parse text columns; `days` then takes text
     exact_decimals: bool = False  # 0.5 is a decimal, whose products can round or overflow
     # Ends a nested SELECT, so that the database works it out once, and not at each use of a column.
     barrier: str = ""
     array: str = ""  # a constant array of the numbers {0}, if its items can be looked up from 1
 
     def join(self, *texts: str) -> str:
+        """SQL that concatenates these expressions."""
         return (" + " if self.name == "tsql" else " || ").join(texts)
 
     def quote(self, name: str) -> str:
+        """A name as a quoted identifier."""
         return exp.to_identifier(name, quoted=True).sql(self.name)
 
     def alias(self, name: str) -> str:
-        """Quoted, for a column of a nested SELECT. PostgreSQL would cut a long name short, so that
-        two could become one."""
-        if len(whole := name.encode(errors="replace")) > LONGEST_NAME:
-            start = whole[: LONGEST_NAME - 9].decode(errors="ignore")
-            name = f"{start}_{zlib.crc32(whole):08x}"
+        """A quoted name for a column of a nested SELECT. A long one is shortened and given a
+        checksum, since PostgreSQL would cut it short, and two could become one."""
+        if len(encoded := name.encode(errors="replace")) > LONGEST_NAME:
+            start = encoded[: LONGEST_NAME - 9].decode(errors="ignore")
+            name = f"{start}_{zlib.crc32(encoded):08x}"
         return self.quote(name)
 
     def string(self, text: str) -> str:
-        return "N" * (self.name == "tsql") + exp.Literal.string(text).sql(self.name)
+        """A text as a string literal."""
+        literal = exp.Literal.string(text).sql(self.name)
+        return f"N{literal}" if self.name == "tsql" else literal
 
     def number(self, value: float) -> str:
+        """A number as a floating-point literal."""
         text = repr(float(value) + 0.0)
         return f"{text}e0" if self.exact_decimals and "e" not in text else text
 
     def as_double(self, value: str) -> str:
+        """SQL that casts an expression to floating point."""
         return f"CAST({value} AS {self.double})"
 
 
@@ -216,6 +225,7 @@ _ALIASES = {"mssql": "tsql"} | {
 
 
 def find_dialect(wanted: str) -> Dialect:
+    """The dialect with this name or title, whatever its case, spaces and hyphens."""
     key = wanted.lower().replace(" ", "").replace("-", "")
     if (name := _ALIASES.get(key, key)) not in DIALECTS:
         raise OptionError(f"There is no SQL dialect '{wanted}'. Choose from {', '.join(DIALECTS)}.")
@@ -223,7 +233,8 @@ def find_dialect(wanted: str) -> Dialect:
 
 
 def case(subject: str, branches: Sequence[tuple[str, str]], otherwise: list[str]) -> list[str]:
-    """Lines, not one text: indenting a text would change a name that has a line break."""
+    """A CASE expression, or just `otherwise` if it has no branches. `subject` may be empty. It is
+    given as lines, since indenting one text would change a name that has a line break."""
     if not branches:
         return otherwise
     lines = [f"  WHEN {when} THEN {then}" for when, then in branches]

@@ -1,4 +1,8 @@
-"""A pair's points in SQL, from its two attributes' places on the grid."""
+"""A pair's points in SQL, from its two attributes' places on the grid.
+
+A *place* is a position on an axis of the grid. A *stretch* is the part of an axis between two grid
+lines or, for a category, at one line. Two stretches make a *cell*, in which points are bilinear.
+"""
 
 import numpy as np
 
@@ -8,13 +12,14 @@ from churnsift.core.model.sql.dialects import Dialect, case
 
 
 def _stretches(axis: Axis, lines: int) -> list[tuple[float, int, int]]:
-    """Each stretch's upper end, and the two lines that it lies between."""
+    """For each stretch of an axis: its upper end, and the two grid lines that it lies between."""
     if isinstance(axis, Curve):
         return [(k + 1, k, k + 1) for k in range(lines - 1)]
     return [(k + 0.5, k, k) for k in range(lines)]
 
 
 def _by_place(place: str, branches: list[tuple[float, str]], sql: Dialect) -> list[str]:
+    """SQL for the value of the first branch whose upper end is at or above `place`."""
     tests = [(f"{place} <= {sql.number(end)}", value) for end, value in branches[:-1]]
     return case("", tests, [branches[-1][1]]) if tests else [f"({branches[-1][1]})"]
 
@@ -24,8 +29,8 @@ def _line(start: float, slope: float, place: str, sql: Dialect) -> str:
 
 
 def _coefficients(corners: Floats, i: int, k: int) -> tuple[float, float, float, float]:
-    """Of a + b·p + (c + d·p)·q, the bilinear function through four corners of which the first is
-    at p = i and q = k."""
+    """The a, b, c and d of a + b·p + (c + d·p)·q, the bilinear function through four corners of
+    which the first is at p = i and q = k."""
     (start, right), (up, far) = corners.tolist()
     twist = (far - up) - (right - start)
     along, across = up - start - twist * k, right - start - twist * i
@@ -33,9 +38,11 @@ def _coefficients(corners: Floats, i: int, k: int) -> tuple[float, float, float,
 
 
 def _by_cases(cells: Floats, ends: list[list[float]], places: list[str], sql: Dialect) -> list[str]:
+    """A pair's points as nested CASE expressions, with a branch for each cell."""
+
     def value(a: float, b: float, c: float, d: float) -> str:
-        rise = f" + ({_line(c, d, places[0], sql)}) * {places[1]}"
-        return _line(a, b, places[0], sql) + rise * bool(c or d)
+        rise = f" + ({_line(c, d, places[0], sql)}) * {places[1]}" if c or d else ""
+        return _line(a, b, places[0], sql) + rise
 
     rows = []
     for end, row in zip(ends[0], cells, strict=True):
@@ -45,27 +52,28 @@ def _by_cases(cells: Floats, ends: list[list[float]], places: list[str], sql: Di
 
 
 def stretch_of(axis: Axis, pair: Pair, place: str, sql: Dialect) -> list[str]:
-    """The number, from 0, of the stretch of the pair's grid in which a place on this axis lies."""
+    """SQL for the index, from 0, of the stretch in which a place on this axis lies."""
     stretches = _stretches(axis, np.shape(pair.heights)[pair.names.index(axis.name)])
     count = f"CEIL({place} - {sql.number(stretches[0][0])})"
     return [f"CAST(LEAST(GREATEST({count}, 0), {len(stretches) - 1}) AS INTEGER)"]
 
 
 def cell_of(pair: Pair, second: Axis, stretches: list[str]) -> list[str]:
-    """The number, from 1, of the cell of the pair's grid, given the columns of `stretch_of`."""
+    """SQL for the index, from 1, of a row's cell, given the columns of `stretch_of`."""
     width = len(_stretches(second, np.shape(pair.heights)[1]))
     return [f"1 + {width} * {stretches[0]} + {stretches[1]}"]
 
 
 def _by_lookup(cells: Floats, cell: str, places: list[str], sql: Dialect) -> list[str]:
-    """A CASE with a branch for each cell takes these databases longer to plan than to run."""
+    """A pair's points from arrays of the cells' coefficients. A CASE with a branch for each cell
+    would take the databases that have arrays longer to plan than to run."""
     a, b, c, d = (
-        f"{sql.array.format(', '.join(map(repr, own.tolist())))}[{cell}]" if own.any() else ""
-        for own in cells.reshape(-1, 4).T
+        f"{sql.array.format(', '.join(map(repr, values.tolist())))}[{cell}]" if values.any() else ""
+        for values in cells.reshape(-1, 4).T
     )
 
     def line(start: str, slope: str) -> list[str]:
-        return [start or "0", *[f"+ {slope} * {places[0]}"] * bool(slope)]
+        return [start or "0", f"+ {slope} * {places[0]}"] if slope else [start or "0"]
 
     return line(a, b) + ([f"+ {places[1]} * (", *line(c, d), ")"] if c or d else [])
 
@@ -73,9 +81,10 @@ def _by_lookup(cells: Floats, cell: str, places: list[str], sql: Dialect) -> lis
 def pair_points(
     pair: Pair, axes: list[Axis], places: list[str], cell: str, sql: Dialect
 ) -> list[str]:
-    """`cell` is the column of `cell_of`, which only a dialect with arrays needs."""
+    """SQL for a pair's points. `cell` is the column of `cell_of`, which only a dialect with arrays
+    needs."""
     heights = np.array(pair.heights)
-    firsts, seconds = both = list(map(_stretches, axes, heights.shape))
+    firsts, seconds = map(_stretches, axes, heights.shape)
     cells = np.array(
         [
             [_coefficients(heights[np.ix_([i, up], [k, right])], i, k) for _, k, right in seconds]
@@ -84,4 +93,5 @@ def pair_points(
     )
     if sql.array:
         return _by_lookup(cells, cell, places, sql)
-    return _by_cases(cells, [[end for end, *_ in own] for own in both], places, sql)
+    ends = [[end for end, *_ in stretches] for stretches in (firsts, seconds)]
+    return _by_cases(cells, ends, places, sql)

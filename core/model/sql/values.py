@@ -31,11 +31,16 @@ def _trimmed(sql: Dialect, column: str) -> str:
     return f"TRIM({sql.text.format(column)})"
 
 
+def _leading_number(sql: Dialect, text: str) -> str:
+    return sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
+
+
 def _is_iso(text: str) -> str:
     return f"{text} LIKE '____-%'"
 
 
-def _calendar(sql: Dialect, digits: int, column: str) -> list[str]:
+def _digits_as_date(sql: Dialect, digits: int, column: str) -> list[str]:
+    """SQL for a date written as yyyymmdd, yyyymm or yyyy, as ISO text."""
     text = _trimmed(sql, column)
     year, month, day = (
         f"SUBSTRING({text}, {start}, {size})" if start < digits else "'01'"
@@ -46,37 +51,35 @@ def _calendar(sql: Dialect, digits: int, column: str) -> list[str]:
 
 
 def _counted_days(sql: Dialect, figures: str, column: str) -> list[str]:
+    """SQL for a spreadsheet's serial date or a Unix time, in days since 1970."""
     text, (least, origin, per_day) = _trimmed(sql, column), map(sql.number, _COUNTS[figures])
-    count = sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
+    count = _leading_number(sql, text)
     days = f"({count} - {origin}) / {per_day}"
-    return case(
-        "", [(_is_iso(text), sql.days.format(text)), (f"{count} >= {least}", days)], ["NULL"]
-    )
+    branches = [(_is_iso(text), sql.days.format(text)), (f"{count} >= {least}", days)]
+    return case("", branches, ["NULL"])
 
 
 def _date_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
+    """SQL for a date as text with the year first."""
     text = _trimmed(sql, column)
     if notation.date_order is None:
         return [text]
-    rewritten = reads.year_first(
-        text, notation.date_order == "day-first", notation.last_year or LAST_YEAR
-    )
+    is_day_first = notation.date_order == "day-first"
+    rewritten = reads.year_first(text, is_day_first, notation.last_year or LAST_YEAR)
     return case("", [(reads.is_text.format(column), rewritten)], [text])
 
 
 def _month_in_figures(sql: Dialect, column: str) -> list[str]:
-    """5-Mar-24, March 5, 2024 and Mar-24 with the month first, and any other date as it is."""
+    """SQL that rewrites 5-Mar-24, March 5, 2024 and Mar-24 in figures, with the month first. Any
+    other date stays as it is."""
     text, words = f"LOWER({_trimmed(sql, column)})", sql.string(f"{ascii_lowercase}äçéû ,./-")
     head = f"LTRIM({text}, {words})"
     rest = f"LTRIM({head}, '0123456789')"
     first, tail = f"SUBSTR({head}, 1, LENGTH({head}) - LENGTH({rest}))", f"LTRIM({rest}, {words})"
-    months = [
-        (
-            " OR ".join(f"{text} LIKE '%{name}%'" for name, own in _MONTHS.items() if own == month),
-            f"'{month}/'",
-        )
-        for month in range(1, 13)
-    ]
+    months = []
+    for month in range(1, 13):
+        tests = [f"{text} LIKE '%{name}%'" for name in _MONTHS if _MONTHS[name] == month]
+        months.append((" OR ".join(tests), f"'{month}/'"))
     orders = [
         (f"{tail} = ''", sql.join("'1/'", first)),
         (f"LENGTH({first}) = 4", sql.join(f"SUBSTR({tail}, 1, 2)", "'/'", first)),
@@ -87,11 +90,12 @@ def _month_in_figures(sql: Dialect, column: str) -> list[str]:
 
 
 def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
+    """The steps from a column of dates to days since 1970."""
     if notation.figures in _COUNTS:
         yield partial(_counted_days, sql, str(notation.figures))
         return
     if notation.figures:
-        yield partial(_calendar, sql, _CALENDAR_DIGITS[notation.figures])
+        yield partial(_digits_as_date, sql, _CALENDAR_DIGITS[notation.figures])
     elif (reads := sql.reads) and notation.worded:
         yield partial(_month_in_figures, sql)
         yield lambda column: [reads.year_first(column, False, notation.last_year or LAST_YEAR)]
@@ -101,27 +105,26 @@ def date_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
 
 
 def _flag(sql: Dialect, column: str) -> list[str]:
+    """SQL for a yes or no as 1 or 0."""
     text = f"LOWER({_trimmed(sql, column)})"
-    number = sql.reads.leading_number.format(text) if sql.reads else sql.as_double(text)
+    number = _leading_number(sql, text)
     words = {"'true', 't', 'yes', 'y'": 1, "'false', 'f', 'no', 'n'": 0, "'-1'": -1}
     return case("", [(f"{text} IN ({w})", sql.number(bit)) for w, bit in words.items()], [number])
 
 
 def _bare_text(sql: Dialect, reads: TextColumns, notation: Notation, column: str) -> list[str]:
-    """Without currencies and thousands separators, and with a decimal point."""
+    """SQL for a number's text without currencies or thousands separators, with a decimal point."""
     bare = text = _trimmed(sql, column)
     grouping = "." if notation.decimal == "," else ","
-    gone = [
-        *sorted(set(notation.signs) - {"%"}, key=lambda s: (-len(s), s)),
-        *" \xa0\u202f'",
-        grouping,
-    ]
-    for old, new in [*((sign, "") for sign in gone), (",", "."), ("−", "-")]:
+    signs = sorted(set(notation.signs) - {"%"}, key=lambda s: (-len(s), s))
+    removed = [*signs, *" \xa0\u202f'", grouping]
+    for old, new in [*((sign, "") for sign in removed), (",", "."), ("−", "-")]:
         bare = f"REPLACE({bare}, {sql.string(old)}, {sql.string(new)})"
     return case("", [(reads.is_text.format(column), bare)], [text])
 
 
 def _signed_number(reads: TextColumns, text: str) -> list[str]:
+    """SQL for the number in a text such as -5, (5), 5- or 5%."""
     is_negative = " OR ".join(f"{text} LIKE '{form}'" for form in ("-%", "(%", "%-"))
     return [
         reads.leading_number.format(f"LTRIM({text}, '+-(')"),
@@ -131,6 +134,7 @@ def _signed_number(reads: TextColumns, text: str) -> list[str]:
 
 
 def _duration(sql: Dialect, reads: TextColumns, unit: str, column: str) -> list[str]:
+    """SQL for a length of time, such as 01:30:00 or 3 days, as a number of `unit`."""
     text = _trimmed(sql, column)
     is_span = " OR ".join(f"{text} LIKE '%{word}%'" for word in (":", "day", "mon", "year"))
     length = f"{reads.seconds.format(text)} / {_SECONDS[unit]}"
@@ -138,7 +142,8 @@ def _duration(sql: Dialect, reads: TextColumns, unit: str, column: str) -> list[
 
 
 def _as_fraction(sql: Dialect, size: float, column: str) -> list[str]:
-    """As in a file to score, the typical size tells 10 from 0.1."""
+    """SQL that divides a column of percentages by 100 if most are far above their typical `size` in
+    training. A file to score is read by the same rule."""
     is_large = (
         f"CASE WHEN ABS({column}) > {sql.number(10 * size)} THEN 1 WHEN {column} <> 0 THEN -1 END"
     )
@@ -146,13 +151,11 @@ def _as_fraction(sql: Dialect, size: float, column: str) -> list[str]:
 
 
 def _number_steps(notation: Notation, sql: Dialect) -> Iterator[Step]:
-    if (reads := sql.reads) and notation.duration:
+    reads = sql.reads
+    is_plain_flag = notation.flag and not notation.signs and notation.decimal != ","
+    if reads and notation.duration:
         yield partial(_duration, sql, reads, notation.duration)
-    elif (
-        reads
-        and notation.worded
-        and (notation.signs or notation.decimal == "," or not notation.flag)
-    ):
+    elif reads and notation.worded and not is_plain_flag:
         yield partial(_bare_text, sql, reads, notation)
         yield partial(_signed_number, reads)
     elif notation.flag:
@@ -179,7 +182,8 @@ def blank_values(notation: Notation, is_dated: bool, options: TableOptions) -> l
 def steps(
     notation: Notation, is_dated: bool, sql: Dialect, options: TableOptions
 ) -> Iterator[Step]:
-    """Each works on what the one before gives. An age is still a date after them."""
+    """The steps from a column to the model's number, each applied to the result of the last. An age
+    is still a date after them."""
     yield from (date_steps if is_dated else _number_steps)(notation, sql)
     if codes := ", ".join(map(sql.number, blank_values(notation, is_dated, options))):
         yield lambda column: [f"CASE WHEN {column} NOT IN ({codes}) THEN {column} END"]
