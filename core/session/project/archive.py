@@ -13,7 +13,7 @@ from churnsift.core.session.project import version_1, version_2
 
 FORMAT, SUFFIX, MANIFEST = Format("project", 2), ".churnsift", "project.json"
 CONTAINS = "customer rows"
-AT_START = "CHURNSIFT_PROJECT"  # the variable in which the command names one for the dashboard
+AT_START = "CHURNSIFT_PROJECT"  # the environment variable that names a project to open at start
 _NOTE_TEXT = (
     f"{FORMAT.name}\n\nThis file contains {CONTAINS}. Share it only as you would the table.\n"
     "Open it on churnsift's Data page.\n"
@@ -21,13 +21,14 @@ _NOTE_TEXT = (
 
 
 def is_project(content: bytes, name: str) -> bool:
-    """Also if it is cut short or renamed: the note comes first, and is not compressed."""
+    """Whether a file is a project, even one that is cut short or renamed: its note comes first, and
+    is not compressed."""
     is_marked = content.startswith(b"PK") and PROJECT_NOTE.encode() in content[:100]
     return is_marked or name.lower().endswith(SUFFIX)
 
 
 def pack(manifest: version_1.Project, members: Mapping[str, bytes]) -> bytes:
-    """What is too large to be opened again is refused now."""
+    """Zip a manifest with its members. Raises if the result would be too large to open again."""
     members = {MANIFEST: manifest.model_dump_json().encode(), **members}
     FORMAT.parse(members[MANIFEST], "The project")
     unpacked = len(_NOTE_TEXT) + sum(map(len, members.values()))
@@ -46,12 +47,15 @@ def pack(manifest: version_1.Project, members: Mapping[str, bytes]) -> bytes:
 
 @dataclass(frozen=True)
 class Archive:
+    """A project's file, unzipped in memory, with its manifest validated."""
+
     name: str  # for the start of a sentence
     manifest: version_1.Project
     members: Mapping[str, bytes]
 
 
 def unpack(content: bytes, name: str) -> Archive:
+    """Unzip a project's file. Raises an `InputError` if it is damaged, too large or no project."""
     name = f"'{name}'"
     try:
         _check_size(len(content), limits.MAX_FILE_BYTES, name)
@@ -69,8 +73,8 @@ def unpack(content: bytes, name: str) -> Archive:
         raise FORMAT.foreign(name) from None
     with FORMAT.validating(name):
         document = FORMAT.parse(members[MANIFEST], name)
-        kind = version_1.Project if document["version"] == 1 else version_2.Project
-        manifest = kind.model_validate(document)
+        schema = version_1.Project if document["version"] == 1 else version_2.Project
+        manifest = schema.model_validate(document)
     return Archive(name, manifest, members)
 
 

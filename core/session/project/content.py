@@ -1,4 +1,4 @@
-"""A table and everything chosen about it."""
+"""What a project holds: a table, and everything that the user has chosen about it."""
 
 import copy
 from dataclasses import dataclass, field, fields, replace
@@ -32,22 +32,27 @@ class Move(NamedTuple):
 
 @dataclass
 class CampaignInputs:
+    """What the user has entered for a campaign."""
+
     file: Upload | None = None  # customers to score
     economics: Economics = EXAMPLE
-    other_value: float = 1.0  # the multiplier while one figure is in use, and the other way round
+    # The `economics.value` not in use: the column's multiplier, or the one value for everyone.
+    other_value: float = 1.0
     trial: ControlGroup = field(default_factory=ControlGroup)
     carry: tuple[str, ...] = ()  # columns for the call list
     value_model: str | None = None  # the key of the model that predicts the value column
 
     def take_value_from(self, column: str | None, model: str | None = None) -> None:
-        now = self.economics
-        if (column is None) != (now.value_column is None):
-            now, self.other_value = replace(now, value=self.other_value), now.value
-        self.economics, self.value_model = replace(now, value_column=column), model
+        """Take customers' values from a column, which `model` may predict, or with None use one
+        value for all. Switching between the two brings back the amount last used that way."""
+        before = self.economics
+        if (column is None) != (before.value_column is None):
+            self.economics, self.other_value = replace(before, value=self.other_value), before.value
+        self.economics, self.value_model = replace(self.economics, value_column=column), model
 
     @property
     def has_example_prices(self) -> bool:
-        """Whether the user has given none at all."""
+        """Whether all the prices are still examples."""
         return len(self.economics.example_prices) == len(PRICES)
 
 
@@ -55,9 +60,9 @@ class CampaignInputs:
 class Compared:
     """The latest comparison. While it runs, `comparison` is replaced as lines finish."""
 
-    question: Settings | None = None
+    question: Settings | None = None  # the settings that it was run with
     comparison: "Comparison | None" = None
-    count: int | None = None  # until the user picks one, validation rows do
+    count: int | None = None  # of attributes, as the user picked; None lets validation rows choose
 
 
 @dataclass(eq=False)
@@ -80,16 +85,16 @@ class Work:
     moves: dict[str, Move] = field(default_factory=dict)
 
     def copied(self) -> dict[str, Any]:
-        """The fields for another `Work`. Only what never changes is shared with this one."""
-        values = {own.name: copy.copy(getattr(self, own.name)) for own in fields(Work)}
+        """The fields as keywords for another `Work`, which shares only what never changes."""
+        values = {f.name: copy.copy(getattr(self, f.name)) for f in fields(Work)}
         return values | {"loaded": self.loaded, "draft": self.draft}
 
     @property
     def files(self) -> list[Upload]:
-        """Every table whose customer rows this holds, once."""
-        own = self.loaded and self.loaded.upload
+        """The uploads whose customer rows this holds, each file once."""
+        current = self.loaded and self.loaded.upload
         files: list[Upload] = []
-        for upload in (own, *(model.upload for model in self.models), self.campaign.file):
+        for upload in (current, *(model.upload for model in self.models), self.campaign.file):
             if upload and not any(map(upload.is_file_of, files)):
                 files.append(upload)
         return files
@@ -97,7 +102,7 @@ class Work:
 
 @dataclass(eq=False)
 class Project(Work):
-    """Work at one moment, with its searches as they stood."""
+    """A snapshot of a user's `Work`, with its searches as checkpoints."""
 
     searches: "tuple[SearchState, ...]" = ()  # the bilevel search on view is the last
     searching: Settings | None = None  # what the bilevel search was running for

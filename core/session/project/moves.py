@@ -28,6 +28,7 @@ def _parsed(text: str) -> list[Any]:
 
 
 def _fit_identity(text: str) -> dict[str, Any]:
+    """A fit's identity as keywords, from the `repr` that version 1 stored."""
     method, svm, preparation, *monotone, attributes, intercept = _parsed(text)
     svm = {"epsilon": None} | svm | {"class_costs": list(svm["class_costs"])}
     fit = {"monotone": dict(monotone), "attributes": attributes, "intercept": intercept}
@@ -35,6 +36,7 @@ def _fit_identity(text: str) -> dict[str, Any]:
 
 
 def _migrated(name: str, subject: str, value: Any) -> Move:
+    """One move of version 1, with its subject as keywords."""
     if name == "revealed":
         return Move({}, _fit_identity(value))
     if name.startswith("contacts "):
@@ -53,9 +55,10 @@ def _migrated(name: str, subject: str, value: Any) -> Move:
 
 
 def from_version_1(moves: Mapping[str, tuple[str, Any]]) -> dict[str, Move]:
-    """A move that cannot be read had no subject on view, and so had no effect then either."""
-    found = {}
+    """The moves of a version 1 project. One that cannot be read is dropped: its subject was not on
+    view, so it had no effect then either."""
+    migrated = {}
     for name, (subject, value) in moves.items():
         with suppress(ValueError, SyntaxError, TypeError, KeyError, RecursionError):
-            found[name] = _migrated(name, subject, value)
-    return found
+            migrated[name] = _migrated(name, subject, value)
+    return migrated

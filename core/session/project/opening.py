@@ -14,6 +14,7 @@ from churnsift.core.comparison.bootstrap import Measured
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.run import Comparison, MethodRun, Point
 from churnsift.core.metrics import Estimate, Measure, measures_for
+from churnsift.core.records.options import BuildOptions
 from churnsift.core.saved_model import load
 from churnsift.core.schema.display import DisplayNames
 from churnsift.core.schema.options import TableOptions
@@ -23,12 +24,12 @@ from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.task import PathPoint, Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.session import uploads
+from churnsift.core.session.draft import Draft, Given
 from churnsift.core.session.models import Models, NamedModel
 from churnsift.core.session.project import moves, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.archive import FORMAT, Archive, unpack
 from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, Compared, Move, Project
-from churnsift.core.session.project.records import opened_records
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
@@ -49,14 +50,8 @@ def _point(point: stored.Point, measures: list[Measure]) -> Point:
         {measure: Estimate(*point.test[measure].estimate) for measure in measures},
         {measure: np.array(point.test[measure].resampled) for measure in measures},
     )
-    return Point(
-        point.count,
-        point.attributes,
-        point.setting,
-        point.proven,
-        Estimate(*point.validation),
-        test,
-    )
+    validation = Estimate(*point.validation)
+    return Point(point.count, point.attributes, point.setting, point.proven, validation, test)
 
 
 def _compared(saved: stored.Comparison | None) -> Compared:
@@ -66,26 +61,19 @@ def _compared(saved: stored.Comparison | None) -> Compared:
         raise ValueError("it compares an unknown method")
     question = Settings.checked(**saved.question)
     measures = measures_for(question.metric)
-    lines = tuple(
-        MethodRun(
-            r.method,
-            tuple(_point(point, measures) for point in r.points),
-            r.seconds,
-            r.ended,
-            r.failure,
-            r.restricted,
-            question.task,
-        )
-        for r in saved.lines
-    )
-    found = Comparison(
-        saved.counts, question.metric, saved.test_rows, _notices(saved.notices), lines
-    )
-    return Compared(question, found, saved.count)
+
+    def run(line: stored.Line) -> MethodRun:
+        points = tuple(_point(point, measures) for point in line.points)
+        values: dict[str, Any] = dict(line) | {"points": points}
+        return MethodRun(**values, task=question.task)
+
+    lines, notices = tuple(map(run, saved.lines)), _notices(saved.notices)
+    comparison = Comparison(saved.counts, question.metric, saved.test_rows, notices, lines)
+    return Compared(question, comparison, saved.count)
 
 
 def _default(saved: stored.Project) -> Default:
-    """Version 1 had none: its settings were the user's own."""
+    """The state of the default model. Version 1 had none: its settings were all the user's."""
     if not isinstance(saved, version_2.Project):
         return Default(is_followed=False)
     chosen = None if saved.default.chosen is None else Settings.checked(**saved.default.chosen)
@@ -93,11 +81,11 @@ def _default(saved: stored.Project) -> Default:
 
 
 def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
-    """In version 1, every page had LP-SVM's tuning with a cap of its own."""
+    """Each page's tuning. In version 1, every page had LP-SVM's tuning with a cap of its own."""
     shared = Settings.checked(**saved.settings)
     if not isinstance(saved, version_2.Project):
-        own = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in OWN_TUNING}
-        return {page: tuning_of(settings, page) for page, settings in own.items()}
+        capped = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in OWN_TUNING}
+        return {page: tuning_of(settings, page) for page, settings in capped.items()}
     return {
         page: {
             name: getattr(shared.replace(**values), name)
@@ -115,16 +103,17 @@ def _moves(saved: stored.Project) -> dict[str, Move]:
 
 
 def _economics(saved: stored.Campaign) -> Economics:
-    """Version 1 did not say which prices were examples: they are those that still equal them."""
-    given = saved.model_dump(include={own.name for own in fields(Economics)})
+    """The campaign's prices. Version 1 did not say which were examples, so those that still equal
+    the examples are taken as such."""
+    given = saved.model_dump(include={field.name for field in fields(Economics)})
     prices = given | ({"value": saved.other_value} if saved.value_column else {})
     unchanged = (name for name in PRICES if prices[name] == getattr(EXAMPLE, name))
     examples = frozenset(given.pop("examples", unchanged))
     return Economics(**given, examples=examples)
 
 
-def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
-    """With the options that read it as the release of a version 1 project did."""
+def _with_version_1_options(upload: Upload, label: dict[str, Any]) -> Upload:
+    """The upload with options that read it as the release that wrote version 1 did."""
 
     def read(options: TableOptions) -> Table:
         return uploads.read(replace(upload, options=options.replace(**label)), None).table
@@ -133,19 +122,17 @@ def _as_then(upload: Upload, label: dict[str, Any]) -> Upload:
 
 
 class _Reader:
+    """Turns an archive's stored records into live objects, and reads each table only once."""
+
     def __init__(self, archive: Archive) -> None:
-        self.archive = archive
+        self.manifest, self.members = archive.manifest, archive.members
         self.notices: list[str] = []
         self._tables: dict[str, Loaded] = {}
 
     def upload(self, file: stored.File) -> Upload:
-        options, demo = (
-            TableOptions.checked(**file.options),
-            file.demo if file.demo in DEMOS else None,
-        )
-        return Upload(
-            file.name, self.archive.members[file.member], options, demo, frozenset(file.leaks)
-        )
+        options = TableOptions.checked(**file.options)
+        demo = file.demo if file.demo in DEMOS else None
+        return Upload(file.name, self.members[file.member], options, demo, frozenset(file.leaks))
 
     def loaded(self, table: stored.Table) -> Loaded:
         if (key := table.model_dump_json()) not in self._tables:
@@ -155,8 +142,8 @@ class _Reader:
     def _read(self, upload: Upload, saved: stored.Table) -> Loaded:
         days = upload.options.inactive_days
         label = {"target": saved.target, "positive": saved.positive, "inactive_days": days}
-        if self.archive.manifest.version == 1:
-            upload = _as_then(upload, label)
+        if self.manifest.version == 1:
+            upload = _with_version_1_options(upload, label)
         with suppress(InputError):
             if (loaded := uploads.read(upload, None)).table.label.options == label:
                 return loaded
@@ -164,13 +151,14 @@ class _Reader:
         return uploads.read(upload.replace(**label), None)
 
     def current(self, saved: stored.Current) -> Loaded:
+        """The table on view, with any options that wait for another sheet."""
         loaded = self.loaded(saved.table)
-        waiting = {k: v for k, v in saved.options.items() if v != saved.table.file.options.get(k)}
-        upload = replace(loaded.upload, options=loaded.upload.options.replace(**waiting))
+        pending = {k: v for k, v in saved.options.items() if v != saved.table.file.options.get(k)}
+        upload = replace(loaded.upload, options=loaded.upload.options.replace(**pending))
         return replace(loaded, upload=upload, seen=frozenset(saved.seen))
 
     def result(self, saved: stored.Selection) -> Result | None:
-        """None if the table no longer gives the rows that it was made from."""
+        """A stored selection as a result. None if its table no longer gives the same rows."""
         try:
             table = self.loaded(saved.table).table
             task = make_task(table, Settings.checked(**saved.settings))
@@ -182,48 +170,65 @@ class _Reader:
         def subset(names: stored.Names) -> Subset:
             return tuple(sorted(map(task.dataset.names.index, names)))
 
-        own: dict[str, Any] = {
+        converted: dict[str, Any] = {
             "attributes": subset(saved.fit.attributes),
             "weights": np.array(saved.fit.weights),
             "pairs": (pairs := saved.fit.pairs) and Pairs(**{k: np.array(v) for k, v in pairs}),
         }
-        model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | own))
-        path = tuple(
-            PathPoint(
-                point.limit, task.candidate(subset(point.attributes)), point.bound, point.proven
-            )
-            for point in saved.path
-        )
-        path = tuple(
-            replace(point, model=model) if point.model.attributes == model.attributes else point
-            for point in path
-        )
+        model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | converted))
+        path = []
+        for point in saved.path:
+            candidate = task.candidate(subset(point.attributes))
+            best = model if candidate.attributes == model.attributes else candidate
+            path.append(PathPoint(point.limit, best, point.bound, point.proven))
         certificate, notices = Certificate(**dict(saved.certificate)), _notices(saved.notices)
-        return Result(table, task, Selection(model, certificate, saved.seconds, path, notices))
+        selection = Selection(model, certificate, saved.seconds, tuple(path), notices)
+        return Result(table, task, selection)
 
     def model(self, saved: stored.Model) -> NamedModel | None:
-        final = load(self.archive.members[saved.member]) if saved.member else None
+        """A kept model. If its table now reads differently, only its model file is used, and
+        without such a file it is None."""
+        final = load(self.members[saved.member]) if saved.member else None
         model = NamedModel(saved.name, final=final, base_rate=saved.base_rate, key=saved.key)
         model.refit_all = bool(final and final.origin.refitted)
         if saved.selection and (result := self.result(saved.selection)):
             return replace(model, result=result, upload=self.loaded(saved.selection.table).in_force)
         if saved.selection:
-            rest = "It scores as before, like a model from a file" if final else "It is left out"
-            self.notices.append(f"The table of {saved.name} now reads differently. {rest}.")
+            effect = "It scores as before, like a model from a file" if final else "It is left out"
+            self.notices.append(f"The table of {saved.name} now reads differently. {effect}.")
         return model if final else None
 
+    def draft(self, saved: version_2.Records) -> Draft:
+        """The dated records and the choices about them. What was only proposed when the project was
+        saved counts as chosen, so that the table stays as it was."""
+        options = BuildOptions.checked(**saved.options)
+        draft = Draft(options=options, reading=dict(saved.reading), is_label_chosen=True)
+        for file in saved.files:
+            earlier, choices = draft.entries, {entry.sheet: dict(entry) for entry in file.entries}
+            given = Given(file.name, self.members[file.member], dict(file.layout))
+            draft = draft.with_file(given)
+            entries = (
+                replace(e, file=replace(e.file, **choices[e.file.sheet]), is_chosen=True)
+                for e in draft.entries
+                if e.given is given and e.file.sheet in choices
+            )
+            draft = replace(draft, entries=(*earlier, *entries))
+        if saved.label is None or saved.label >= len(draft.entries):
+            return draft
+        holder = draft.entries[saved.label]
+        return draft.labelled(holder.key, holder.file.left)
+
     def project(self) -> Project:
-        saved, campaign = self.archive.manifest, self.archive.manifest.campaign
-        if any(
-            s.settings.get("method", "lp-svm") not in ("lp-svm", "bilevel") for s in saved.searches
-        ):
+        saved, campaign = self.manifest, self.manifest.campaign
+        methods = (search.settings.get("method", "lp-svm") for search in saved.searches)
+        if any(method not in ("lp-svm", "bilevel") for method in methods):
             raise ValueError("only the exact methods have searches")
         loaded = self.current(saved.current) if saved.current else None
         models = {model.key: model for model in filter(None, map(self.model, saved.models))}
         records = saved.records if isinstance(saved, version_2.Project) else None
         return Project(
             loaded=loaded,
-            draft=opened_records(records, self.archive.members) if records else None,
+            draft=self.draft(records) if records else None,
             settings=Settings.checked(**saved.settings),
             default=_default(saved),
             tunings=_tunings(saved),
@@ -242,9 +247,7 @@ class _Reader:
             preferences=saved.preferences,
             moves=_moves(saved),
             searches=tuple(
-                SearchState(
-                    Settings.checked(**s.settings), self.archive.members[s.member], s.ending
-                )
+                SearchState(Settings.checked(**s.settings), self.members[s.member], s.ending)
                 for s in saved.searches
             ),
             searching=None if saved.searching is None else Settings.checked(**saved.searching),
@@ -255,6 +258,7 @@ class _Reader:
 
 
 def from_bytes(content: bytes, name: str) -> Project:
+    """Open a project's file. `name` is what an error calls it."""
     archive = unpack(content, name)
     if archive.manifest.models:
         load_kernels(bilevel=False)

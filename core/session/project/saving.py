@@ -10,15 +10,22 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import Notice
 from churnsift.core.comparison.run import MethodRun, Point
 from churnsift.core.selection.search.checkpoint import data_digest
+from churnsift.core.session.draft import Draft
 from churnsift.core.session.models import NamedModel
 from churnsift.core.session.project import archive, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.content import Project
-from churnsift.core.session.project.records import stored_records
+from churnsift.core.session.project.version_2 import Records, RecordsEntry, RecordsFile
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.study.amount_model import keep_model
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
+
+
+def _suffix(name: str) -> str:
+    """A file name's suffix, or nothing unless it is all letters and digits."""
+    suffix = PurePath(name).suffix
+    return suffix if suffix[1:].isalnum() else ""
 
 
 def _notices(notices: Iterable[Notice]) -> tuple[stored.Notice, ...]:
@@ -59,19 +66,22 @@ def _comparison(project: Project) -> stored.Comparison | None:
 
 
 class _Writer:
+    """Turns a project into stored records, and collects the zip's other files in `members`."""
+
     def __init__(self, project: Project) -> None:
         self.project, self.files = project, project.files
         self.members: dict[str, bytes] = {}
 
     def member(self, folder: str, suffix: str, content: bytes) -> str:
+        """Add a file to the zip, and return its name there."""
         self.members[name := f"{folder}/{len(self.members) + 1}{suffix}"] = content
         return name
 
     def file(self, upload: Upload) -> stored.File:
-        """A file is stored once, byte for byte. A demo is a frame, and is stored as Parquet."""
+        """Store an upload. A file is stored once, byte for byte, and a demo's frame as Parquet."""
         k, first = next((k, file) for k, file in enumerate(self.files) if file.is_file_of(upload))
-        content, suffix = first.content, PurePath(first.name).suffix
-        suffix = suffix * suffix[1:].isalnum() if isinstance(content, bytes) else ".parquet"
+        content = first.content
+        suffix = _suffix(first.name) if isinstance(content, bytes) else ".parquet"
         if (member := f"tables/{k + 1}{suffix}") not in self.members:
             self.members[member] = content if isinstance(content, bytes) else content.to_parquet()
         return stored.File(
@@ -99,7 +109,7 @@ class _Writer:
         def names(attributes: tuple[int, ...]) -> stored.Names:
             return tuple(result.task.names(attributes))
 
-        own = {
+        converted = {
             "attributes": names(fit.attributes),
             "weights": fit.weights.tolist(),
             "pairs": fit.pairs and {name: v.tolist() for name, v in vars(fit.pairs).items()},
@@ -109,7 +119,7 @@ class _Writer:
             digest=data_digest(result.task),
             settings=result.settings.keywords,
             attributes=names(result.model.attributes),
-            fit=stored.Fit.model_validate(vars(fit) | own),
+            fit=stored.Fit.model_validate(vars(fit) | converted),
             certificate=stored.Certificate(**selection.certificate.model_dump()),
             seconds=selection.seconds,
             path=tuple(
@@ -125,7 +135,7 @@ class _Writer:
         )
 
     def model(self, model: NamedModel) -> stored.Model:
-        """Each has its model file, which outlasts any change in how tables are read."""
+        """Store a kept model, with a model file that outlasts any change in how tables are read."""
         final, result, upload = model.final, model.result, model.upload
         with suppress(InputError):
             if result and not final:
@@ -136,6 +146,26 @@ class _Writer:
             base_rate=model.base_rate,
             member=self.member("models", ".json", final.to_bytes()) if final else None,
             selection=self.selection(result, upload) if result and upload else None,
+        )
+
+    def records(self, draft: Draft) -> Records:
+        """Store the dated records, each file byte for byte, and the choices about them."""
+        files, keys = [], []
+        for given in draft.given:
+            entries = [entry for entry in draft.entries if entry.given is given]
+            keys += [entry.key for entry in entries]
+            member = self.member("records", _suffix(given.name), given.content)
+            choices = tuple(
+                RecordsEntry.model_validate(e.file, from_attributes=True) for e in entries
+            )
+            files.append(
+                RecordsFile(member=member, name=given.name, layout=given.layout, entries=choices)
+            )
+        return Records(
+            files=tuple(files),
+            options=draft.options.keywords,
+            reading=draft.reading,
+            label=keys.index(draft.label[0]) if draft.label else None,
         )
 
     def manifest(self) -> stored.Project:
@@ -151,7 +181,7 @@ class _Writer:
             default=version_2.Default.model_validate(
                 vars(default) | {"chosen": default.chosen and default.chosen.keywords}
             ),
-            records=stored_records(draft, self.member) if (draft := project.draft) else None,
+            records=self.records(project.draft) if project.draft else None,
             tunings=cast(Any, project.tunings),
             picked_cost=project.picked_cost,
             models=tuple(map(self.model, project.models)),
@@ -185,5 +215,6 @@ class _Writer:
 
 
 def to_bytes(project: Project) -> bytes:
+    """The content of a project's file."""
     writer = _Writer(project)
     return archive.pack(writer.manifest(), writer.members)

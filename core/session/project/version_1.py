@@ -18,6 +18,8 @@ Ending = Literal["finished", "time limit", "stopped", "running"]
 
 
 class File(Record):
+    """An uploaded file or a demo, with the options that read it."""
+
     member: str
     name: str
     demo: str | None = None
@@ -26,18 +28,24 @@ class File(Record):
 
 
 class Table(Record):
+    """A file with the label that it was read with."""
+
     file: File
     target: str  # as it was named or guessed
     positive: str | Names | None  # None of a date
 
 
 class Current(Record):
+    """The table on view, and the columns seen in any reading of its file."""
+
     table: Table
     options: Keywords  # with what was said of other sheets
     seen: Names
 
 
 class Certificate(Record):
+    """What a selector proved of its answer."""
+
     proven: bool
     claim: str
     value: float
@@ -46,6 +54,8 @@ class Certificate(Record):
 
 
 class Pairs(Record):
+    """The part of a fit that is of pairs of attributes."""
+
     columns: tuple[int, ...]
     mix: tuple[tuple[float, ...], ...]
     centre: tuple[float, ...]
@@ -54,6 +64,8 @@ class Pairs(Record):
 
 
 class Fit(Record):
+    """A fitted SVM, on the encoded columns."""
+
     attributes: Names
     weights: tuple[float, ...]
     intercept: float
@@ -64,6 +76,8 @@ class Fit(Record):
 
 
 class PathPoint(Record):
+    """The best set of attributes within one limit on their number or cost."""
+
     limit: float
     attributes: Names
     bound: float | None
@@ -71,11 +85,15 @@ class PathPoint(Record):
 
 
 class Notice(Record):
+    """A notice's code and text, without its remedies."""
+
     code: str
     text: str
 
 
 class Selection(Record):
+    """A selector's result, with the table and the settings that gave it."""
+
     table: Table
     digest: str  # of the encoded rows that it was made from
     settings: Keywords
@@ -88,6 +106,8 @@ class Selection(Record):
 
 
 class Model(Record):
+    """A model that the user has kept."""
+
     key: Annotated[str, Field(pattern="^[0-9a-f]{8}$")]
     name: str
     base_rate: Annotated[float, Field(gt=0, lt=1)] | None
@@ -96,6 +116,8 @@ class Model(Record):
 
 
 class Campaign(Record):
+    """A campaign's prices, control group and file to score."""
+
     file: File | None
     value: Amount
     contact_cost: Amount
@@ -111,6 +133,8 @@ class Campaign(Record):
 
 
 class Search(Record):
+    """A search that can be continued from its checkpoint."""
+
     settings: Keywords
     member: str  # a checkpoint
     ending: Ending
@@ -120,11 +144,15 @@ Estimate = tuple[float, float, float, float]  # value, standard error, low, high
 
 
 class Score(Record):
+    """One measure on test rows, with its bootstrap resamples."""
+
     estimate: Estimate
     resampled: Annotated[tuple[float, ...], Field(min_length=200, max_length=200)]
 
 
 class Point(Record):
+    """One method's result in a comparison, at one number of attributes."""
+
     count: NonNegativeInt
     attributes: Names
     setting: str
@@ -134,6 +162,8 @@ class Point(Record):
 
 
 class Line(Record):
+    """One method's run in a comparison."""
+
     method: str
     points: tuple[Point, ...]
     seconds: float
@@ -143,6 +173,8 @@ class Line(Record):
 
 
 class Comparison(Record):
+    """A comparison of methods. `question` has its settings."""
+
     question: Keywords
     counts: Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
     test_rows: PositiveInt
@@ -153,6 +185,8 @@ class Comparison(Record):
 
 
 class Project(Record):
+    """The whole of `project.json`."""
+
     format: str
     version: Literal[1]
     contains: str

@@ -16,6 +16,8 @@ from churnsift.core.session.project.version_1 import Keywords
 
 
 class Default(Record):
+    """What cross-validation chose as the default model, and whether the user still follows it."""
+
     is_followed: bool
     cap: PositiveInt | None
     chosen: Keywords | None
@@ -24,10 +26,14 @@ class Default(Record):
 
 
 class Campaign(version_1.Campaign):
+    """A campaign, with the names of the prices that are still examples."""
+
     examples: tuple[Literal["value", "contact_cost", "offer_cost", "save_rate"], ...]
 
 
 class RecordsEntry(Record):
+    """The choices about one file or sheet of dated records."""
+
     sheet: str | None
     role: Literal["customers", "snapshots", "events"]
     customer: str | None
@@ -37,6 +43,8 @@ class RecordsEntry(Record):
 
 
 class RecordsFile(Record):
+    """A file of dated records, with an entry for each sheet in use."""
+
     member: str
     name: str
     layout: Keywords
@@ -44,6 +52,8 @@ class RecordsFile(Record):
 
 
 class Records(Record):
+    """The dated records that a table is built from, and the options of that build."""
+
     files: tuple[RecordsFile, ...]
     options: Keywords
     reading: Keywords
@@ -51,6 +61,8 @@ class Records(Record):
 
 
 class Project(version_1.Project):
+    """The whole of `project.json`."""
+
     version: Literal[2]  # type: ignore[assignment]
     campaign: Campaign
     default: Default
