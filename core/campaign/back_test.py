@@ -17,7 +17,7 @@ from churnsift.core.base.weighted import cluster_sums
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.metrics import Estimate, Z
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 
 # Out-of-fold or test rows of the model's own table, or the labelled rows of another file.
 RowSource = Literal["folds", "test", "file"]
@@ -34,7 +34,7 @@ class BackTestResult(NamedTuple):
     leavers: float  # among those contacted
 
 
-def population_weights(scored: Scored) -> Floats:
+def population_weights(scored: RiskScores) -> Floats:
     """How many customers each row stands for. If the model's own table was sampled by outcome, its
     leavers and stayers are weighted to the base rate."""
     weights = scored.customer_weights
@@ -46,7 +46,7 @@ def population_weights(scored: Scored) -> Floats:
     return adjusted * (weights.sum() / adjusted.sum())
 
 
-def _rows_to_test(everyone: Scored) -> tuple[Scored, RowSource]:
+def _rows_to_test(everyone: RiskScores) -> tuple[RiskScores, RowSource]:
     """The rows to back-test on, and where they come from. In the model's own table these are the
     out-of-fold rows: they are many, and choosing a model or a cut-off by them uses up no test rows.
     But they also chose the attributes, so their figures are optimistic if there were many
@@ -68,13 +68,13 @@ def _rows_to_test(everyone: Scored) -> tuple[Scored, RowSource]:
 class BackTest:
     """A campaign replayed on held-out rows with known outcomes, for any number of contacts."""
 
-    rows: Scored
+    rows: RiskScores
     source: RowSource
     economics: Economics
     customers: float  # how many could be contacted; the rows' weights are scaled to add up to this
 
     @classmethod
-    def of(cls, everyone: Scored, economics: Economics, customers: float) -> Self | None:
+    def of(cls, everyone: RiskScores, economics: Economics, customers: float) -> Self | None:
         """The back-test on a file's held-out rows. None if they lack leavers or stayers, or if the
         value column is empty for the leavers."""
         try:

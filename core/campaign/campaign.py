@@ -20,7 +20,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.back_test import BackTest, BackTestResult, population_weights
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.schema.names import matching
 
@@ -65,7 +65,7 @@ class ControlGroup:
 class Ranking:
     """Customers in the order of their expected profit."""
 
-    scored: Scored
+    scored: RiskScores
     economics: Economics
     trial: ControlGroup = ControlGroup()
 
@@ -134,10 +134,12 @@ class Plan(Ranking):
     to. In a back-test it also counts those above the same cut-off who have since left.
     """
 
-    everyone: Scored = field(kw_only=True)
+    everyone: RiskScores = field(kw_only=True)
 
     @classmethod
-    def of(cls, everyone: Scored, economics: Economics, trial: ControlGroup | None = None) -> Self:
+    def of(
+        cls, everyone: RiskScores, economics: Economics, trial: ControlGroup | None = None
+    ) -> Self:
         """The plan for those of `everyone` who have not left."""
         return cls(everyone.remaining, economics, trial or ControlGroup(), everyone=everyone)
 

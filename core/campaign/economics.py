@@ -13,7 +13,7 @@ import pandas as pd
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.schema.names import find_column
 
 PRICES = ("value", "contact_cost", "offer_cost", "save_rate")
@@ -83,14 +83,14 @@ class Economics:
             raise OptionError(f"'{name}' holds no numbers. Choose another column for the value.")
         return replace(self, value_column=name)
 
-    def values(self, scored: Scored) -> Floats:
+    def values(self, scored: RiskScores) -> Floats:
         """What keeping each of these customers is worth. A blank counts as the column's median."""
         if (name := self.on(scored.frame).value_column) is None:
             return np.full(len(scored.frame), float(self.value))
         column = scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.value
 
-    def lacks_leavers(self, scored: Scored) -> bool:
+    def lacks_leavers(self, scored: RiskScores) -> bool:
         """Whether the value column was emptied or set to zero as customers left."""
         name, stayed = self.on(scored.frame).value_column, scored.known & ~scored.left
         if name is None or not (scored.left.any() and stayed.any()):

@@ -9,7 +9,15 @@ from pydantic import Field, PositiveInt, model_validator
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import row_squares
-from churnsift.core.metrics import Estimate, Scores, auc, score_groups, share, tally, tally_squares
+from churnsift.core.metrics import (
+    Estimate,
+    ClassificationMetrics,
+    auc,
+    score_groups,
+    share,
+    tally,
+    tally_squares,
+)
 from churnsift.core.model.calibration import Calibration, Rate
 
 BANDS = 20
@@ -40,7 +48,7 @@ class Evidence(Record):
     missed: Count  # false negatives
     false_alarms: Count  # false positives
     spared: Count  # true negatives
-    squares: tuple[Count, Count, Count, Count]  # as in `Scores`
+    squares: tuple[Count, Count, Count, Count]  # as in `ClassificationMetrics`
     rows: PositiveInt
     correct: Annotated[int, Field(ge=0)]
     auc: Estimate
@@ -64,10 +72,10 @@ class Evidence(Record):
         return self
 
     @property
-    def scores(self) -> Scores:
+    def scores(self) -> ClassificationMetrics:
         """The metrics that these counts give."""
         counts = self.caught, self.missed, self.false_alarms, self.spared
-        return Scores(*counts, self.squares, self.rows, self.correct, self.auc)
+        return ClassificationMetrics(*counts, self.squares, self.rows, self.correct, self.auc)
 
     def gains(self, base_rate: Rate | None = None) -> pd.DataFrame:
         """The gains curve: the shares `contacted` and `reached` by band, and their ratio `lift`."""

@@ -15,7 +15,7 @@ from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.weighted import pick
 from churnsift.core.model.baseline import segment_sums
 from churnsift.core.model.bins import FEWEST_CUSTOMERS
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.monitoring.review import Segments, baseline_sums, miss_p_value, training_rows
 
 OVERALL_ERROR_RATE, SEGMENT_ERROR_RATE = 0.005, 0.02
@@ -58,7 +58,7 @@ class SegmentSearch:
     """Tests the whole file and every segment of `columns` at once. Its arrays have an entry for
     `EVERYONE`, and then one for each segment."""
 
-    def __init__(self, scored: Scored, columns: Sequence[Segments]) -> None:
+    def __init__(self, scored: RiskScores, columns: Sequence[Segments]) -> None:
         self._scored, model = scored, scored.model
         self._codes, self._sizes = {"": np.zeros(len(scored.frame), np.int64)}, {"": 1}
         self._codes |= {column.bins.name: column.codes for column in columns}

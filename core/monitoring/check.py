@@ -18,7 +18,7 @@ from churnsift.core.metrics import Estimate, Z, score_groups
 from churnsift.core.model.baseline import fit_slopes, score_parts, segment_sums
 from churnsift.core.model.bins import FEWEST_CUSTOMERS
 from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey, SegmentSearch, shift_to_rate
 from churnsift.core.monitoring.review import Segments, baseline_column, usable_segments
 
@@ -38,7 +38,7 @@ LostLogOdds = dict[str | None, Floats]  # what the lost slope takes off each row
 class Check:
     """What `check` found on a later file. `check_words` puts it into sentences."""
 
-    scored: Scored  # the rows that were checked
+    scored: RiskScores  # the rows that were checked
     auc: Estimate
     expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
@@ -61,7 +61,7 @@ class Check:
         return "drifted" if self.changed or self.scored.drifted else "holds"
 
 
-def _expected_auc(scored: Scored) -> float:
+def _expected_auc(scored: RiskScores) -> float:
     """The AUC that these customers would give if their risks were right: the model-based
     concordance. Among last quarter's stayers, whose risks are more alike, even a model that is
     exactly right scores lower."""
@@ -78,7 +78,7 @@ def _has_fallen(now: Estimate, before: Estimate, level: float) -> bool:
     return bool(fall > AUC_FALL and ndtr(-fall / max(error, 1e-9)) < level)
 
 
-def _faded(scored: Scored, level: float) -> tuple[SlopesLeft, LostLogOdds]:
+def _faded(scored: RiskScores, level: float) -> tuple[SlopesLeft, LostLogOdds]:
     """The attributes that have lost much of their slope, and what that takes off the log-odds."""
     model, faded, losses = scored.model, SlopesLeft(), LostLogOdds()
     if model.baseline is None:
@@ -100,7 +100,7 @@ def _faded(scored: Scored, level: float) -> tuple[SlopesLeft, LostLogOdds]:
     return faded, losses
 
 
-def _leaks_the_label(scored: Scored, column: Segments) -> bool:
+def _leaks_the_label(scored: RiskScores, column: Segments) -> bool:
     """Whether a column seems to be filled in once a customer has left, such as their reason."""
     rows, churners, expected = segment_sums(
         column.codes, column.bins.size, scored.left, scored.probabilities, None
@@ -110,7 +110,7 @@ def _leaks_the_label(scored: Scored, column: Segments) -> bool:
 
 
 def _explain(
-    scored: Scored, search: SegmentSearch, excluded: Sequence[str]
+    scored: RiskScores, search: SegmentSearch, excluded: Sequence[str]
 ) -> tuple[SlopesLeft, tuple[SegmentKey, ...]]:
     """The faded attributes and the changed segments. A faded attribute shows in segments, and a
     changed segment flattens slopes, so each is tested with the other allowed for."""
@@ -134,7 +134,7 @@ def _explain(
     return confirmed, changes({name: losses[name] for name in confirmed})
 
 
-def check(scored: Scored, segments: Sequence[str] = ()) -> Check:
+def check(scored: RiskScores, segments: Sequence[str] = ()) -> Check:
     """Test a model on a later file with outcomes. `segments` names the columns to search, by
     default every usable one."""
     scored, model = labelled(scored), scored.model

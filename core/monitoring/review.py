@@ -18,7 +18,7 @@ from churnsift.core.metrics import Estimate, auc, share
 from churnsift.core.model.baseline import BINS, Segmented, makes_segments, segment_sums
 from churnsift.core.model.bins import FEWEST_CUSTOMERS, MOST_LEVELS, Bins, make_bins
 from churnsift.core.model.evidence import flagged_at
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.schema.names import find_column, matching
 from churnsift.core.schema.notation import Notation
 from churnsift.core.table.roles.roles import guess_role
@@ -29,7 +29,7 @@ ERROR_RATE = 0.05
 Gap = Literal["churn", "auc", "recall", "false_alarms"]
 
 
-def baseline_column(scored: Scored, name: str) -> Segmented | None:
+def baseline_column(scored: RiskScores, name: str) -> Segmented | None:
     """The model's record of a column, or None if it has no baseline or that lacks the column."""
     baseline = scored.model.baseline
     return baseline.of(name) if baseline else None
@@ -43,7 +43,7 @@ class Segments:
     codes: Ints
 
     @classmethod
-    def of(cls, scored: Scored, wanted: str) -> Self:
+    def of(cls, scored: RiskScores, wanted: str) -> Self:
         """The segments of the column `wanted`, with the baseline's bins if it has that column."""
         name = find_column(wanted, scored.columns, "segment")
         baseline = scored.model.baseline
@@ -62,7 +62,7 @@ class Segments:
         return cls(bins, bins.codes(values))
 
     @classmethod
-    def chosen(cls, scored: Scored, wanted: str) -> Self:
+    def chosen(cls, scored: RiskScores, wanted: str) -> Self:
         """The segments of a column that the user named. Raises if it makes none."""
         if matching(wanted, [scored.model.origin.target.column]):
             raise OptionError(
@@ -78,12 +78,12 @@ class Segments:
         return column
 
 
-def _as_in_file(names: Iterable[str | None], scored: Scored) -> list[str]:
+def _as_in_file(names: Iterable[str | None], scored: RiskScores) -> list[str]:
     """Those of these columns that the file has, as it spells them."""
     return [match for name in filter(None, names) for match in matching(name, scored.columns)]
 
 
-def candidates(scored: Scored) -> list[str]:
+def candidates(scored: RiskScores) -> list[str]:
     """The file's columns that may make segments."""
     origin, weight = scored.model.origin, scored.model.table_options.weight
     special = [origin.target.column, origin.identifier, origin.dated_by, weight]
@@ -91,7 +91,7 @@ def candidates(scored: Scored) -> list[str]:
     return [name for name in scored.columns if name not in excluded]
 
 
-def default_columns(scored: Scored) -> list[str]:
+def default_columns(scored: RiskScores) -> list[str]:
     """The columns to review unless the user chooses: up to three categories of the model's table
     or, without any, its strongest attribute."""
     model = scored.model
@@ -100,14 +100,14 @@ def default_columns(scored: Scored) -> list[str]:
     return (_as_in_file(categories, scored) or _as_in_file(model.attributes[:1], scored))[:3]
 
 
-def main_column(scored: Scored) -> list[str]:
+def main_column(scored: RiskScores) -> list[str]:
     """The column to break expected losses down by, in a list that is empty if the file lacks it. It
     is an attribute, since by any other column the risks would mostly show the model's errors."""
     kinds = scored.model.formula.inputs
     return _as_in_file(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
 
-def usable_segments(scored: Scored) -> Iterator[Segments]:
+def usable_segments(scored: RiskScores) -> Iterator[Segments]:
     """The segments of every column worth searching. Skips columns that the model's table left out,
     identifiers, and those that cannot be read without asking the user."""
     baseline = scored.model.baseline
@@ -162,17 +162,17 @@ def miss_p_value(sums: Floats, training_size: Floats | float = math.inf) -> Floa
     return np.minimum(2 * np.minimum(more, fewer), 1.0)
 
 
-def _weights_and_clusters(scored: Scored, rows: Flags) -> tuple[Floats, Ints | None]:
+def _weights_and_clusters(scored: RiskScores, rows: Flags) -> tuple[Floats, Ints | None]:
     """These rows' weights, and the clusters in which they are not independent."""
     w = np.ones(rows.sum()) if scored.weights is None else scored.weights[rows]
     return w, pick(scored.dependent_rows, rows)
 
 
-def _effective_size(rows: Flags, scored: Scored) -> float:
+def _effective_size(rows: Flags, scored: RiskScores) -> float:
     return effective_size(*_weights_and_clusters(scored, rows))
 
 
-def _share(hits: Flags, among: Flags, scored: Scored) -> Estimate | None:
+def _share(hits: Flags, among: Flags, scored: RiskScores) -> Estimate | None:
     """The weighted share of the rows `among` that are `hits`. None if there are no such rows."""
     if not among.any():
         return None
@@ -180,12 +180,12 @@ def _share(hits: Flags, among: Flags, scored: Scored) -> Estimate | None:
     return share(float(w @ hits[among]), float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
-def _auc(rows: Flags, scored: Scored) -> Estimate:
+def _auc(rows: Flags, scored: RiskScores) -> Estimate:
     y = np.where(scored.left[rows], 1.0, -1.0)
     return auc(scored.scores[rows], y, *_weights_and_clusters(scored, rows))
 
 
-def _share_test(hits: Flags, among: Flags, inside: Flags, scored: Scored) -> tuple[float, bool]:
+def _share_test(hits: Flags, among: Flags, inside: Flags, scored: RiskScores) -> tuple[float, bool]:
     """The p-value of Fisher's exact test of a segment's share against the other rows', and whether
     the segment's is the higher."""
     table = []
@@ -210,7 +210,7 @@ def _auc_p_value(segment: Estimate, rest: Estimate, churners: float, stayers: fl
     return math.erfc(abs(segment.value - rest.value) / error / math.sqrt(2))
 
 
-def measure(scored: Scored, segments: Segments) -> list[Segment]:
+def measure(scored: RiskScores, segments: Segments) -> list[Segment]:
     """The scores of each segment, without gaps. Every row of `scored` must have an outcome. A
     segment of only a few customers would reveal their outcomes, and is left out."""
     churned, w, risks = scored.left, scored.weights, scored.probabilities
@@ -230,7 +230,7 @@ def measure(scored: Scored, segments: Segments) -> list[Segment]:
     return measured
 
 
-def review(scored: Scored, segments: Segments) -> list[Segment]:
+def review(scored: RiskScores, segments: Segments) -> list[Segment]:
     """The scores of each segment, with its significant gaps."""
     churned, w, measured = scored.left, scored.weights, measure(scored, segments)
     flags = flagged_at(scored.scores, scored.model.cut_off)
@@ -257,7 +257,7 @@ def review(scored: Scored, segments: Segments) -> list[Segment]:
     return reviewed
 
 
-def training_rows(scored: Scored, bins: Bins) -> Floats:
+def training_rows(scored: RiskScores, bins: Bins) -> Floats:
     """How many training rows each segment's expected churn rests on: those in the segment if the
     column is an attribute, and otherwise all."""
     model = scored.model
@@ -268,7 +268,7 @@ def training_rows(scored: Scored, bins: Bins) -> Floats:
     return rows
 
 
-def baseline_sums(scored: Scored, bins: Bins) -> Floats:
+def baseline_sums(scored: RiskScores, bins: Bins) -> Floats:
     """The baseline's sums for these bins, and 0 for those that it lacks."""
     sums = np.zeros((3, bins.size))
     if recorded := baseline_column(scored, bins.name):

@@ -10,23 +10,23 @@ from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
 from churnsift.core.campaign.campaign import ControlGroup, Ranking
 from churnsift.core.campaign.economics import Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 
 
 def ranked_list(
-    scored: Scored,
+    scored: RiskScores,
     economics: Economics | None,
     trial: ControlGroup,
     top: int | None,
     keep_order: bool,
     carry: Sequence[str],
-    callable_rows: Scored | None = None,
+    callable_rows: RiskScores | None = None,
 ) -> tuple[pd.DataFrame, list[Notice]]:
     """The first `top` customers by expected profit or, without economics, by risk, and notices
     about them. With economics or a control group, a `call` column says whom to call. Calls are
     chosen among `callable_rows`, by default all of `scored`."""
 
-    def ranked(rows: Scored) -> tuple[Ranking | None, Ints]:
+    def ranked(rows: RiskScores) -> tuple[Ranking | None, Ints]:
         by_profit = Ranking(rows, economics, trial) if economics else None
         return by_profit, by_profit.ranking if by_profit else rows.order
 

@@ -6,7 +6,7 @@ from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.campaign.back_test import BackTest, BackTestResult
 from churnsift.core.campaign.campaign import Plan
 from churnsift.core.campaign.economics import PRICES, Economics
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.schema.display import Names
 
 LEARNT = (
@@ -180,7 +180,7 @@ def listed(plan: Plan, count: int) -> str:
     return f"{text} For a forecast, score a newer export." if count else text
 
 
-def whose(scored: Scored, file: str, start: str = "The list is drawn from") -> str:
+def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") -> str:
     """Sentences on which of the file's customers are listed, and how many have already left."""
     by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     remaining, gone, notices = len(scored.remaining.frame), scored.gone, scored.newest.read_notices

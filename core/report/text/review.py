@@ -6,7 +6,7 @@ import pandas as pd
 
 from churnsift.core.base.wording import in_words, percent
 from churnsift.core.metrics import Estimate
-from churnsift.core.model.scoring.scored import Scored
+from churnsift.core.model.scoring.scored import RiskScores
 from churnsift.core.monitoring.review import Gap, Segment
 from churnsift.core.schema.display import Names
 
@@ -82,7 +82,7 @@ def review_sentence(
     return f"By {names(segments[0].bins.name)}, {finding}."
 
 
-def reviewed_rows(scored: Scored, file: str) -> str:
+def reviewed_rows(scored: RiskScores, file: str) -> str:
     """A phrase for the rows that a review was measured on."""
     rows = f"{len(scored.frame):,} rows of {file}"
     return f"{rows}, each scored by a fit that left it out" if scored.is_own else rows
