@@ -21,16 +21,16 @@ from churnsift.core.records.evidence.subscriptions import find_grace
 from churnsift.core.records.facts import FactReader
 from churnsift.core.records.files import ROLES, RecordFile
 from churnsift.core.records.identities import Identities
-from churnsift.core.records.joins import Joins, as_frame, connected
-from churnsift.core.records.keys import Records, read_keys
+from churnsift.core.records.joins import Joins, connected
+from churnsift.core.records.keys import Records, read_keys, register_of
 from churnsift.core.records.linking import with_links
 from churnsift.core.records.options import BuildOptions, Topic
 from churnsift.core.records.period import Calendar, Period, date
 from churnsift.core.records.readings import Reading
-from churnsift.core.records.sql.attributes import TREND, Attribute, attributes_of
+from churnsift.core.records.sql.attributes import Attribute, attributes_of
 from churnsift.core.records.sql.calendar import MONTH
 from churnsift.core.schema import limits
-from churnsift.core.schema.recipe import AS_OF, Part, Recipe
+from churnsift.core.schema.recipe import AS_OF, Recipe
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -38,12 +38,6 @@ if TYPE_CHECKING:
 # The rows to learn from, with today's unless dates are given; only today's customers; the rows to
 # learn from and today's in any case; or the rows to learn from without their attributes.
 Purpose = Literal["learn", "score", "both", "labels"]
-
-
-def _unused_part(file: RecordFile) -> Part:
-    """Enough to recognise the file when it is given again."""
-    own = {key: getattr(file, key) for key in ("role", "name", "file", "customer", "date", "left")}
-    return Part(**own, facts=(), notations={})
 
 
 def _available(reading: Reading, attributes: Sequence[Attribute]) -> list[Attribute]:
@@ -76,54 +70,51 @@ class _Build:
         self.control.report(text, share)
 
     def check_records(self, everything: Sequence[Records], names: pa.Array) -> None:
-        register = checks.register_of(everything)
+        register = register_of(everything)
         if register.left is None and register.whole_months and self.horizon < MONTH:
             raise OptionError(
-                f"{register.file.file} has one date a month, so in a shorter horizon everybody can "
+                f"{register.file.filename} has one date a month, so in a shorter horizon everybody can "
                 f"seem silent. Give {MONTH} days or more.",
                 "horizon",
             )
         if register.left is None and not self.like:
-            checks.check_customers_return(register, len(names))
+            checks.check_customers_return(register)
         self.notices += checks.orphans(everything, names)
-        self.notices += checks.leavings(everything, len(names))
+        self.notices += checks.leavings(everything)
 
     def dates(
-        self, calendar: Calendar, period: Period, findings: Findings
+        self, calendar: Calendar, period: Period, notices: list[Notice]
     ) -> tuple[list[int], int | None]:
         """The as-of dates to learn from, and the one whose customers are today's."""
         asked = list(map(day_of, self.options.as_of))
-        calendar.check_asked(asked, period, findings.notices)
+        calendar.check_asked(asked, period, notices)
         if self.purpose == "score":
             days = asked or [period.last]
             return days, days[-1] if days[-1] >= period.last else None
         today = None if asked and self.purpose != "both" else max([period.last, *asked])
-        return asked or calendar.regular_days(period, findings.notices), today
+        return asked or calendar.regular_days(period, notices), today
 
     def recipe(
-        self, readings: Sequence[Reading], unused: Sequence[Records], is_exact: bool, last: int
+        self, readings: Sequence[Reading], unused: Sequence[Records], is_exact: bool, grace: int
     ) -> Recipe:
-        parts, everything = [own.part for own in readings], [own.records for own in readings]
-        identifier, made = attributes_of(parts, self.options.windows)
-        reading = everything[0].file.reading.keywords
-        facts = (
-            a for p, own in zip(parts, made, strict=True) if p.role == "customers" for a in own
-        )
+        parts = tuple(reading.part for reading in readings)
+        identifier, attributes = attributes_of(parts, self.options.windows)
+        keywords = readings[0].records.file.reading.keywords
+        pairs = zip(parts, attributes, strict=True)
+        facts = (a for part, of_part in pairs if part.role == "customers" for a in of_part)
         asked = {"as_of", "until", "keep", "drop", "month_end", "grace", "only", "as_is"}
         return Recipe(
             horizon=self.horizon,
             windows=self.options.windows,
-            parts=tuple(parts),
-            reading={
-                k: value for k, value in reading.items() if k not in ("query", "kinds", "sheet")
-            },
+            parts=parts,
+            reading={k: v for k, v in keywords.items() if k not in ("query", "kinds", "sheet")},
             asked=self.options.model_dump(mode="json", exclude_defaults=True, include=asked),
             identifier=identifier,
-            amounts=tuple(a.name for own in made for a in own if a.is_amount),
+            amounts=tuple(a.name for of_part in attributes for a in of_part if a.is_amount),
             undated=tuple(a.name for a in facts if a.fact is not None),
-            grace=find_grace(checks.register_of(everything), last, self.findings),
+            grace=grace,
             has_exact_keys=is_exact,
-            unused=tuple(_unused_part(records.file) for records in unused),
+            unused=tuple(records.file.as_part() for records in unused),
         )
 
     def todays_rows(self, joins: Joins, calendar: Calendar, today: int, grace: int) -> pa.Table:
@@ -178,37 +169,43 @@ class _Build:
     def table(
         self, database: "DuckDBPyConnection", everything: Sequence[Records], identities: Identities
     ) -> Built:
-        count, unused = len(identities.names), list[Records]()
-        register, calendar = checks.register_of(everything), Calendar(database, everything, count)
-        last = calendar.period(Findings(self.options)).last
-        if not self.like and (unused := purged(everything, count, calendar, last, self.findings)):
+        unused: list[Records] = []
+        register, calendar = register_of(everything), Calendar(database, everything)
+        until = self.options.until
+        last = calendar.period(until, []).last
+        if not self.like and (unused := purged(everything, calendar, last, self.findings)):
             everything = [records for records in everything if records not in unused]
-            calendar = Calendar(database, everything, count)
+            calendar = Calendar(database, everything)
         self.check_records(everything, identities.names)
         self.step("Reading the other columns")
-        # Until the columns are read, it is not known whether one dates notice, and so the end.
-        days = self.dates(calendar, calendar.period(silent := Findings(self.options)), silent)[0]
+        # These dates are provisional, and their notices are discarded: one of the other columns may
+        # turn out to hold the dates of notice, which moves the end of the records.
+        days, _ = self.dates(calendar, calendar.period(until, []), [])
         middle = days[(len(days) - 1) // 2]
-        readings = FactReader(everything, count, middle, last, self.findings).read()
-        calendar = Calendar(database, everything, count) if register.notice else calendar
-        period = calendar.period(self.findings)
-        days, today = self.dates(calendar, period, self.findings)
+        readings = FactReader(everything, middle, last, self.findings).read()
+        if register.notice:
+            calendar = Calendar(database, everything)
+        period = calendar.period(until, self.notices)
+        days, today = self.dates(calendar, period, self.notices)
         if not self.options.as_of and self.purpose != "score":
-            days = days_with_leavers(days, register, count, period.last, self.findings)
-        recipe = self.like or self.recipe(readings, unused, identities.is_exact, period.last)
+            days = days_with_leavers(days, register, period.last, self.findings)
+        recipe = self.like or self.recipe(
+            readings, unused, identities.is_exact, find_grace(register, period.last, self.findings)
+        )
         days = sorted({*days, days[0] if today is None else today})
         attributes = list(map(_available, readings, attributes_of(recipe.parts, recipe.windows)[1]))
         if self.purpose == "labels":
             attributes = [[] for _ in readings]
-        self.notices += [n for own in readings for n in checks.duplicates(own.records, own.part)]
-        self.notices += calendar.short_histories(days[-1], recipe.windows[-1], TREND)
+        for reading in readings:
+            self.notices += checks.duplicates(reading.records, reading.part)
+        self.notices += calendar.short_histories(days[-1], recipe.windows[-1])
         if recipe.undated and self.purpose != "score":
             self.notices.append(undated(recipe.undated))
         joins = Joins(database, recipe, readings, attributes)
         rows = self.rows(joins, calendar, recipe, period, days, today)
-        frame = as_frame(rows, identities.names, recipe, readings, attributes)
+        frame = joins.as_frame(rows, identities.names)
         decisions = tuple(self.findings.decisions)
-        census = Notice("census", checks.census(everything, count, period.last))
+        census = Notice("census", checks.census(everything, period.last))
         applied = (decision.notice for decision in decisions if decision.is_applied)
         return Built(frame, recipe, period, (census, *applied, *self.notices), decisions)
 
@@ -246,9 +243,8 @@ def with_other_rates(
 ) -> Built:
     """With the churn rate that each of its decisions would give if it were the other way."""
     rates: dict[Topic, float | None] = {}
-    for topic in dict.fromkeys(
-        own.topic for own in built.decisions if own.topic in CHANGE_THE_LABEL
-    ):
+    topics = (decision.topic for decision in built.decisions if decision.topic in CHANGE_THE_LABEL)
+    for topic in dict.fromkeys(topics):
         try:
             rates[topic] = build(files, options.toggling(topic), None, "labels", control).rate
         except StoppedError:

@@ -10,7 +10,7 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.records.files import RecordFile
-from churnsift.core.records.keys import Records, first_days
+from churnsift.core.records.keys import Records, first_days, register_of
 from churnsift.core.records.options import BuildOptions
 from churnsift.core.records.period import date
 from churnsift.core.records.placing import absent, wanted
@@ -32,16 +32,16 @@ def check_files(files: Sequence[RecordFile], options: BuildOptions, like: Recipe
     for file in files:
         if file.customer is None:
             raise OptionError(
-                f"{file.file}: say which column names the customers. If each row is a customer, "
+                f"{file.filename}: say which column names the customers. If each row is a customer, "
                 "with the date of their last activity, nothing needs building: load the file as a "
                 "table, and give the inactive days that count as churn.",
                 "customer",
             )
         if file.date is None and file.role != "customers":
-            raise OptionError(f"{file.file}: say which column dates the records.", "date")
+            raise OptionError(f"{file.filename}: say which column dates the records.", "date")
         if len(keys := [*filter(None, [file.customer, file.date, file.left])]) > len({*keys}):
             text = "the customer, the date and the leaving date need a column each."
-            raise OptionError(f"{file.file}: {text}", "customer", "date", "left")
+            raise OptionError(f"{file.filename}: {text}", "customer", "date", "left")
     if not any(file.left or file.role == "events" for file in files):
         raise OptionError(
             "Nothing says who churned. Name the column of leaving dates, or add a log of events, "
@@ -53,23 +53,18 @@ def check_files(files: Sequence[RecordFile], options: BuildOptions, like: Recipe
         raise OptionError("No record has a date. Name the column of starting dates.", "date")
 
 
-def register_of(everything: Sequence[Records]) -> Records:
-    """The file that says who churned: the one with leaving dates, or else the first log."""
-    holder = next((records for records in everything if records.left is not None), None)
-    return holder or next(records for records in everything if records.file.role == "events")
-
-
 def orphans(everything: Sequence[Records], names: pa.Array) -> Iterator[Notice]:
     activity = register_of(everything)
     register = everything[0] if activity.left is None else activity
-    for records in (own for own in everything if own is not register):
-        file, present, known = records.file, records.has(len(names)), register.has(len(names))
+    known = register.has()
+    for records in everything:
+        file, present = records.file, records.has()
         if not (strangers := present & ~known).any():
             continue
         if not (present & known).any():
             own, theirs = (listed(names.filter(v)[:2].to_pylist()) for v in (present, known))
             raise TableError(
-                f"No customer of {file.file} ({own}) is in {register.file.file} ({theirs}). "
+                f"No customer of {file.filename} ({own}) is in {register.file.filename} ({theirs}). "
                 "Choose columns that name customers in the same way.",
                 "customer",
             )
@@ -78,21 +73,21 @@ def orphans(everything: Sequence[Records], names: pa.Array) -> Iterator[Notice]:
         if records is activity:
             fate = "They have rows, with blanks for that file."
         elif register.left is None:
-            fate = f"They count only for customers of {activity.file.file}."
+            fate = f"They count only for customers of {activity.file.filename}."
         noun = {"customers": "row", "snapshots": "snapshot", "events": "event"}[file.role]
         text = (
             f"{counted(rows, f'orphan {noun}')}, of {counted(int(strangers.sum()), 'customer')} "
-            f"whom {register.file.file} lacks. {fate}"
+            f"whom {register.file.filename} lacks. {fate}"
         )
         yield file.notice("orphans", text)
 
 
-def check_customers_return(log: Records, count: int) -> None:
+def check_customers_return(log: Records) -> None:
     """If the column names orders, everybody would seem to leave."""
     rows = int(np.count_nonzero(log.people >= 0))
-    if rows >= FEWEST_EVENTS and log.has(count).sum() > 0.99 * rows:
+    if rows >= FEWEST_EVENTS and log.has().sum() > 0.99 * rows:
         raise OptionError(
-            f"{log.file.file}: nearly every row has its own '{log.file.customer}', so nobody would "
+            f"{log.file.filename}: nearly every row has its own '{log.file.customer}', so nobody would "
             "ever come back. Say which column names the customers.",
             "customer",
         )
@@ -114,16 +109,16 @@ def duplicates(records: Records, part: Part) -> Iterator[Notice]:
         yield records.file.notice("duplicate-records", text)
 
 
-def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
+def leavings(everything: Sequence[Records]) -> Iterator[Notice]:
     register = register_of(everything)
     if register.left is None:
         return
-    file, (left, _) = register.file, register.ends(register.left, count)
-    first = first_days(everything, count)
+    file, (left, _) = register.file, register.ends(register.left)
+    first = first_days(everything)
     if file.role == "customers" and register.day is not None:
         early = len(np.unique(register.people[(register.left < register.day) & register.usable]))
     else:
-        early = int((left < first - MONTH * register.whole_months).sum())
+        early = int((left < first - (MONTH if register.whole_months else 0)).sum())
     if early:
         start = f"'{file.date}'" if file.role == "customers" and file.date else "their first record"
         text = (
@@ -134,18 +129,18 @@ def leavings(everything: Sequence[Records], count: int) -> Iterator[Notice]:
     if register.day is None and not register.members:
         text = "No column was taken as the start, so customers have rows only from their first "
         text += "record in another file"
-        if unseen := int((register.has(count) & np.isnan(first)).sum()):
+        if unseen := int((register.has() & np.isnan(first)).sum()):
             text += f", and {unseen:,} have none"
         yield file.notice("no-start", f"{text}. If a column holds the start, name it.", "date")
 
 
-def census(everything: Sequence[Records], count: int, last: int) -> str:
+def census(everything: Sequence[Records], last: int) -> str:
     register = register_of(everything)
     file = (register.members or register).file
-    files = [file.file, *file.more_files]
-    who = counted(int(register.has(count).sum()), "customer")
+    files = [file.filename, *file.more_files]
+    who = counted(int(register.has().sum()), "customer")
     text = f"{in_words(files)} {'have' if files[1:] else 'has'} {who}"
     if register.left is None:
         return f"{text}."
-    leavers = (register.exits(count) <= last).sum()
+    leavers = (register.exits() <= last).sum()
     return f"{text}, of whom {leavers:,} have a leaving date up to {date(last)}."

@@ -32,8 +32,7 @@ def _row_texts(file: RecordFile, names: Sequence[str]) -> pa.Array:
 
 def _also_in(first: RecordFile, later: RecordFile, names: Sequence[str]) -> Flags:
     """The later file's rows that equal one of the first's in these columns."""
-    found = pc.is_in(_row_texts(later, names), _row_texts(first, names))
-    return np.asarray(found.to_numpy(zero_copy_only=False))
+    return np.asarray(pc.is_in(_row_texts(later, names), _row_texts(first, names)))
 
 
 def _share_customers(first: RecordFile, later: RecordFile) -> float:
@@ -88,7 +87,7 @@ def _check_not_exported_twice(first: RecordFile, later: RecordFile, is_new: Flag
     is_known = _also_in(first, later, keys)
     if is_known.mean() > 0.5 and (count := int((is_known & is_new).sum())):
         raise TableError(
-            f"{first.file} and {later.file} are two exports of the same customers, and differ in "
+            f"{first.filename} and {later.filename} are two exports of the same customers, and differ in "
             f"{counted(count, 'row')}. Give only the newer one."
         )
 
@@ -106,7 +105,7 @@ def _stacked(first: RecordFile, later: RecordFile) -> tuple[RecordFile, int]:
     notices = [*first.grid.notices, *later.grid.notices]
     grid = replace(first.grid, names=names, columns=columns, notices=notices)
     left = first.left or later.left
-    whole = replace(first, grid=grid, left=left, more_files=(*first.more_files, later.file))
+    whole = replace(first, grid=grid, left=left, more_files=(*first.more_files, later.filename))
     return whole, int((~is_new).sum())
 
 
@@ -123,14 +122,13 @@ def combined(files: Sequence[RecordFile], findings: Findings) -> list[RecordFile
             groups.append((file, [file], 0))
     found: list[RecordFile] = []
     for whole, members, copies in groups:
-        text = (
-            f"{in_words([file.file for file in members])} are parts of one table, and were joined."
-        )
-        text += f" Rows that are in two of them, {copies:,} in all, count once." * (copies > 0)
+        filenames = in_words([file.filename for file in members])
+        text = f"{filenames} are parts of one table, and were joined."
+        if copies:
+            text += f" Rows that are in two of them, {copies:,} in all, count once."
         if len(members) > 1 and findings.decide("parts", text):
-            members = [
-                whole if whole.like else replace(whole, name=_shared_words(members) or whole.role)
-            ]
+            name = whole.name if whole.like else _shared_words(members) or whole.role
+            members = [replace(whole, name=name)]
         for file in members:
             taken = [other.name for other in found]
             names = (f"{file.name} ({k})" if k > 1 else file.name for k in range(1, len(taken) + 2))

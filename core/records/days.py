@@ -93,8 +93,8 @@ def _swapped(days: Floats) -> Floats:
     return np.where((day < 12) & ~np.isnan(days), other, days)
 
 
-def _other(order: str | None) -> str:
-    return ORDERS[order == ORDERS[0]]
+def _other(order: str) -> str:
+    return "month-first" if order == "day-first" else "day-first"
 
 
 def check_months(file: RecordFile, name: str, days: Floats, notation: Notation) -> list[Notice]:
@@ -139,19 +139,20 @@ def settled(
     file: RecordFile,
     name: str,
     days: Floats,
-    notation: Notation,
+    order: str,
     people: Ints,
     anchors: Sequence[Floats],
     notices: list[Notice],
 ) -> Floats:
     """`anchors` holds other dates, by customer. Nothing is swapped back unless the user says so."""
-    order, asked = notation.date_order, file.reading.date_order
-    if order is None or (found := _conflicts(days, people, anchors)) is None:
+    if (conflicts := _conflicts(days, people, anchors)) is None:
         return days
+    ambiguous, as_read, if_swapped = conflicts
+    asked = file.reading.date_order
     text = (
         f"A spreadsheet seems to have swapped day and month in part of '{name}'. Its sure dates "
-        f"are {order}. Of {counted(found[0], 'date')} that can be read both ways, {found[1]:,} "
-        f"contradict the customer's other records if read so, and {found[2]:,} if read "
+        f"are {order}. Of {counted(ambiguous, 'date')} that can be read both ways, {as_read:,} "
+        f"contradict the customer's other records if read so, and {if_swapped:,} if read "
         f"{_other(order)}."
     )
     if asked is None:

@@ -7,23 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.arrays import Ints
 from churnsift.core.base.errors import TableError
-from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, in_words, listed
-from churnsift.core.io.columns import specs_of
-from churnsift.core.records import days, keys
-from churnsift.core.records.checks import register_of
+from churnsift.core.records import keys
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.evidence.columns import Columns
-from churnsift.core.records.evidence.currencies import by_currency, currencies_for, find_currencies
+from churnsift.core.records.evidence.currencies import find_currencies, split_by_currency
 from churnsift.core.records.evidence.logs import Log
 from churnsift.core.records.evidence.numbers import adds_up, has_totals, is_a_code
-from churnsift.core.records.evidence.objections import Objections, common_levels
-from churnsift.core.records.evidence.refunds import log_of_refunds
+from churnsift.core.records.evidence.objections import Totals, attribute_columns, common_levels
+from churnsift.core.records.evidence.refunds import pair_sales_with_refunds
 from churnsift.core.records.evidence.subscriptions import Subscriptions
-from churnsift.core.records.evidence.totals import Totals
-from churnsift.core.records.files import RecordFile, naming
 from churnsift.core.records.identities import coded
 from churnsift.core.records.keys import Records
 from churnsift.core.records.readings import (
@@ -42,7 +36,6 @@ NEARLY_ALL = 0.95  # of the customers
 @dataclass
 class FactReader:
     everything: Sequence[Records]
-    customers: int  # how many there are in all
     judged: int  # only the records up to this day have a say in what a column is
     last: int
     findings: Findings
@@ -60,22 +53,19 @@ class FactReader:
         return readings
 
     def _all_afresh(self) -> list[Reading]:
-        files = list(map(self._typed, self.everything))
-        found = list(filter(None, map(find_currencies, files)))
-        logs = [columns for columns in files if columns.records.file.role == "events"]
-        totals = Totals(logs, self.customers, self.judged, self.everything)
-        examiners = {columns: self._examiner(columns, logs) for columns in files}
-        meanings = {c: self._meanings(c, examiner, totals) for c, examiner in examiners.items()}
-        for columns, fields in meanings.items():
-            if currencies := currencies_for(columns, found):
-                fields["facts"] = by_currency(columns, fields["facts"], currencies)
-            if currencies and any(fact.currency for fact in fields["facts"]):
-                holder = currencies.columns
-                fields["currency"] = meanings[holder]["currency"] = currencies.name
-                fields["currency_part"] = None if holder is columns else holder.records.file.name
-        readings = [self._afresh(columns, fields) for columns, fields in meanings.items()]
-        for reading, examiner in zip(readings, examiners.values(), strict=True):
-            if isinstance(examiner, Log) and examiner.is_lowered_by_a_log:
+        files = [Columns(r, self.everything, self.judged, self.findings) for r in self.everything]
+        all_currencies = list(filter(None, map(find_currencies, files)))
+        logs = [columns for columns in files if columns.file.role == "events"]
+        totals = Totals(logs, self.judged, self.everything)
+        if "refunds" not in self.findings.options.as_is:
+            pair_sales_with_refunds(logs)
+        for columns in files:
+            columns.fields["facts"] = self._examine(columns, totals)
+        for columns in files:
+            split_by_currency(columns, all_currencies)
+        readings = list(map(self._afresh, files))
+        for reading, columns in zip(readings, files, strict=True):
+            if columns.refund_log:
                 return with_logs_of_refunds(readings, reading, self.findings)
         return readings
 
@@ -84,7 +74,7 @@ class FactReader:
         absent = [name for name in part.inputs if not file.find(name)]
         if lost := [name for name in absent if name in part.required]:
             raise TableError(
-                f"{file.file} has no column {listed(lost)}, which says what its rows mean. Add it."
+                f"{file.filename} has no column {listed(lost)}, which says what its rows mean. Add it."
             )
         if absent:
             text = f"There is no column {listed(absent)}, so its attributes are missing."
@@ -100,105 +90,39 @@ class FactReader:
         found = {n: self._values(records, n, kind, values.get(n)) for n, kind in inputs.items()}
         return Reading(records, part, found)
 
-    def _dropped(self, file: RecordFile) -> list[str]:
-        return [
-            own for name in self.findings.options.drop for own in matching(name, file.grid.names)
-        ]
-
-    def _typed(self, records: Records) -> Columns:
-        file = records.file
-        taken = [file.customer, file.date, file.left, *self._dropped(file)]
-        specs = [spec for spec in specs_of(file.grid, file.reading) if spec.name not in taken]
-        known = records.usable if records.day is None else records.day <= self.judged
-        known = known if known.any() else np.ones_like(known)
-        sheet = keys.typed(file, specs, remarks := list[Notice](), None if known.all() else known)
-        values, notations = dict(sheet.frame.items()), dict(sheet.notations)
-        for name in (name for name, kind in sheet.kinds.items() if kind == "date"):
-            values[name] = pd.Series(keys.read_days(records, name, []), name=name)
-            notations[name] = records.notations.pop(name)
-        return Columns(records, self.findings, values, dict(sheet.kinds), notations, known, remarks)
-
-    def _examiner(self, columns: Columns, logs: list[Columns]) -> Log | Subscriptions | None:
-        records, register = columns.records, register_of(self.everything)
-        if records.file.role == "events":
-            is_netted = "refunds" not in self.findings.options.as_is
-            return Log(
-                columns, register is records, log_of_refunds(columns, logs) if is_netted else None
-            )
-        if records.file.role == "snapshots":
-            return None
-        return Subscriptions(columns, self.everything, self.customers, self.last)
-
-    def _has_starts(self, records: Records) -> bool:
-        """Whether this file, and not the one that says who churned, says when customers started."""
-        register = register_of(self.everything)
-        is_told = register.file.role == "customers" and register.day is not None
-        if is_told or records.file.role != "customers" or records.day is None:
-            return False
-        theirs = register.has(self.customers)
-        return bool(records.has(self.customers)[theirs].mean() >= NEARLY_ALL)
-
-    def _leave_out_facts(self, columns: Columns) -> None:
-        if names := [name for name in columns.values if name not in columns.spent]:
-            text = f"Left out {listed(names, 8)}: nearly everybody in this file has left."
-            self.findings.notices.append(columns.records.file.notice("left-out", text))
-            columns.spent |= set(names)
-
-    def _facts(self, columns: Columns, totals: Totals) -> list[Fact]:
-        records, found = columns.records, []
-        role, known = records.file.role, columns.known
-        if role != "events":  # in a log, a column of the leaving date's name is the event's own
-            columns.spent |= set(
-                matching(register_of(self.everything).file.left or "", list(columns.values))
-            )
-        for name in columns.named("number") if role != "customers" else ():
-            if name not in records.file.reading.kinds and is_a_code(columns, name):
-                columns.as_category(name)
-        for name in Objections(columns, self.everything, self.customers, totals).without_any():
-            column = (
-                columns.as_category(name) if columns.kinds[name] == "text" else columns.values[name]
-            )
-            kind: Any = columns.kinds[name]
-            is_counted = role == "events" and kind == "category"
-            levels = common_levels(column.iloc[columns.sample]) if is_counted else ()
-            varies = (role, kind) == ("snapshots", "number") and _varies(
-                column[known], records.people[known]
-            )
-            is_summed = (role, kind) != ("events", "number") or has_totals(columns, name)
-            found.append(
-                Fact(name=name, kind=kind, levels=levels, varies=varies, has_totals=is_summed)
-            )
-        return found
-
-    def _meanings(
-        self, columns: Columns, examiner: Log | Subscriptions | None, totals: Totals
-    ) -> dict[str, Any]:
-        """The fields of a file's `Part` that its own rows decide."""
-        records, file = columns.records, columns.records.file
-        fields: dict[str, Any] = {"has_starts": self._has_starts(records)}
-        if examiner:
-            examiner.examine()
-            for rows in Part.model_construct(**examiner.fields).rules:
-                if rows.values:
-                    columns.as_category(rows.column)
-            if examiner.fields.get("has_only_leavers"):
-                self._leave_out_facts(columns)
-            facts = examiner.with_meanings(self._facts(columns, totals))
-            fields |= examiner.fields
-        else:
-            facts = self._facts(columns, totals)
-        if file.role == "snapshots" and file.link:  # of subscriptions, which add up to the customer
-            fields["item"] = file.customer
-            facts = [
+    def _examine(self, columns: Columns, totals: Totals) -> list[Fact]:
+        """Decide what a file's rows mean, in `columns.fields`, and return its facts."""
+        file = columns.file
+        if file.role == "snapshots":
+            facts = _facts(columns, totals)
+            if not file.link:
+                return facts
+            columns.fields["item"] = file.customer  # subscriptions, which add up to the customer
+            return [
                 f.replace(is_summed=f.kind == "number" and adds_up(columns, f.name)) for f in facts
             ]
-        return fields | {"facts": facts}
+        examiner = Log(columns) if file.role == "events" else Subscriptions(columns, self.last)
+        examiner.examine()
+        for rows in Part.model_construct(**columns.fields).rules:
+            if rows.values:
+                columns.as_category(rows.column)
+        names = [name for name in columns.values if name not in columns.spent]
+        if names and columns.fields.get("has_only_leavers"):
+            text = f"Left out {listed(names, 8)}: nearly everybody in this file has left."
+            columns.notify("left-out", text)
+            columns.spent.update(names)
+        return examiner.with_meanings(_facts(columns, totals))
 
-    def _afresh(self, columns: Columns, fields: dict[str, Any]) -> Reading:
-        records, file = columns.records, columns.records.file
-        own = ("role", "name", "file", "customer", "date", "left", "more_files", "link")
-        fields |= {key: getattr(file, key) for key in own} | {"nobody": records.nobody}
-        part = Part(**fields, notations={}, whole_months=records.whole_months)
+    def _afresh(self, columns: Columns) -> Reading:
+        records, file = columns.records, columns.file
+        part = file.as_part(
+            **columns.fields,
+            more_files=file.more_files,
+            link=file.link,
+            nobody=records.nobody,
+            whole_months=records.whole_months,
+            has_starts=_has_starts(records, columns.register),
+        )
         used = {None, *(name for name, kind in part.inputs.items() if kind != "text")}
         self.findings.notices += [notice for notice in columns.remarks if notice.column in used]
         for name, kind in part.inputs.items():
@@ -215,29 +139,22 @@ class FactReader:
             for name, kind in part.inputs.items()
         }
         # A link's key is read too, and is no input.
-        headings = {n: own for n, own in file.grid.headings.items() if n not in self._dropped(file)}
+        headings = {n: own for n, own in file.grid.headings.items() if n not in columns.dropped}
         part = part.replace(notations=notations, zones=zones, headings=headings)
         return Reading(records, part, values)
 
     def _values(self, records: Records, name: str, kind: InputKind, column: Any) -> Values:
         file, notation, notices = records.file, records.notations.get(name), self.findings.notices
-        if kind in ("text", "category"):
-            is_key = kind == "text"
-            codes = (
-                coded([file.grid.cells(file.find(name) or name)]).people[0]
-                if is_key
-                else column.array.codes
-            )
-            return Values(
-                np.where(codes < 0, np.nan, codes), None if is_key else column.array.categories
-            )
+        if kind == "text":
+            codes = coded([file.grid.cells(file.find(name) or name)]).people[0]
+            return Values(np.where(codes < 0, np.nan, codes))
+        if kind == "category":
+            codes = column.array.codes
+            return Values(np.where(codes < 0, np.nan, codes), column.array.categories)
         if kind == "date":
-            own = column.to_numpy()
-            if notation and notation.date_order:
-                others = keys.anchors(self.everything, self.customers)
-                with naming(file.file):
-                    own = days.settled(file, name, own, notation, records.people, others, notices)
-            return Values(own)
+            return Values(
+                keys.unswapped(records, name, column.to_numpy(), self.everything, notices)
+            )
         is_coded = np.isinf(column.to_numpy())
         if notation and notation.codes:
             is_coded |= coded_rows(column, notation.codes)
@@ -252,9 +169,43 @@ class FactReader:
         return Values(column.to_numpy())
 
 
+def _has_starts(records: Records, register: Records) -> bool:
+    """Whether this file, and not the one that says who churned, says when customers started."""
+    if register.file.role == "customers" and register.day is not None:
+        return False
+    if records.file.role != "customers" or records.day is None:
+        return False
+    return bool(records.has()[register.has()].mean() >= NEARLY_ALL)
+
+
+def _facts(columns: Columns, totals: Totals) -> list[Fact]:
+    """A fact for each column that is to give attributes."""
+    role, known, facts = columns.file.role, columns.known, []
+    if role != "events":  # in a log, a column named like the leaving date is about the event
+        columns.spent.update(matching(columns.register.file.left or "", list(columns.values)))
+    if role != "customers":
+        for name in columns.named("number"):
+            if name not in columns.file.reading.kinds and is_a_code(columns, name):
+                columns.as_category(name)
+    for name in attribute_columns(columns, totals):
+        if columns.kinds[name] == "text":
+            columns.as_category(name)
+        kind: Any = columns.kinds[name]
+        fact = Fact(name=name, kind=kind)
+        if (role, kind) == ("events", "category"):
+            fact = fact.replace(levels=common_levels(columns.sampled(name)))
+        elif (role, kind) == ("events", "number"):
+            fact = fact.replace(has_totals=has_totals(columns, name))
+        elif (role, kind) == ("snapshots", "number"):
+            by_customer = columns.values[name][known].groupby(columns.records.people[known])
+            fact = fact.replace(varies=bool((by_customer.max() > by_customer.min()).any()))
+        facts.append(fact)
+    return facts
+
+
 def _special_codes(columns: Columns, name: str) -> tuple[float, ...]:
     """In a log, one negative value that recurs can as well be the refund of a flat price."""
-    file, sample = columns.records.file, columns.values[name].iloc[columns.sample]
+    file, sample = columns.file, columns.sampled(name)
     codes = find_oddities(sample, file.reading.not_missing, is_money(name)).codes
 
     def is_a_refund(code: float) -> bool:
@@ -263,8 +214,3 @@ def _special_codes(columns: Columns, name: str) -> tuple[float, ...]:
         return code <= -5 and not is_shaped_like_a_code(code)
 
     return tuple(code for code in codes if not (file.role == "events" and is_a_refund(code)))
-
-
-def _varies(column: pd.Series, people: Ints) -> bool:
-    by_customer = column.groupby(people)
-    return bool((by_customer.max() > by_customer.min()).any())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
@@ -40,7 +41,7 @@ class RecordFile:
     like: Part | None = None  # the file whose place it takes in a recipe
 
     @property
-    def file(self) -> str:
+    def filename(self) -> str:
         return self.grid.name
 
     @property
@@ -56,7 +57,12 @@ class RecordFile:
         return next(iter(matching(name, self.grid.names)), None) if name else None
 
     def notice(self, code: str, text: str, *remedies: str) -> Notice:
-        return Notice(code, f"{in_words([self.file, *self.more_files])}: {text}", *remedies)
+        return Notice(code, f"{in_words([self.filename, *self.more_files])}: {text}", *remedies)
+
+    def as_part(self, **fields: Any) -> Part:
+        """The file as a part of a recipe: its names and key columns, and any other `fields`."""
+        keys = {key: getattr(self, key) for key in ("role", "name", "customer", "date", "left")}
+        return Part(**keys | {"facts": ()} | fields, file=self.filename, notations={})
 
 
 @contextmanager

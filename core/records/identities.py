@@ -71,8 +71,8 @@ def identify(files: Sequence[RecordFile]) -> Identities:
             holder = next(other for other in files if other.name == file.link.part)
             if (column := holder.find(file.link.column)) is None:
                 raise TableError(
-                    f"{holder.file} has no column '{file.link.column}', which says whose the "
-                    f"records of {file.file} are. Add it."
+                    f"{holder.filename} has no column '{file.link.column}', which says whose the "
+                    f"records of {file.filename} are. Add it."
                 )
             keys = coded([holder.grid.cells(column), file.grid.cells(file.customer or "")])
             owners = np.full(len(keys.names) + 1, -1, found.people[0].dtype)

@@ -69,7 +69,12 @@ class Joins:
         readings: Sequence[Reading],
         attributes: Sequence[Sequence[Attribute]],
     ) -> None:
-        self._database, self._grace = database, recipe.grace
+        self._database, self._recipe = database, recipe
+        self._attributes = [
+            (attribute, reading)
+            for of_part, reading in zip(attributes, readings, strict=True)
+            for attribute in of_part
+        ]
         self._query = RowsQuery(recipe, attributes, [partial(_among, own) for own in readings])
         for k, reading in enumerate(readings):
             database.register(f"cs_file{k}", _table(reading))
@@ -92,36 +97,29 @@ class Joins:
             return 0, 0
         people = at_days(self._query.people(is_current=True), today, days)
         ends = f"SELECT MAX(stop) AS stop FROM cs_spells WHERE start <= {today} GROUP BY c"
+        grace = self._recipe.grace
         counts = self._database.sql(
             f"SELECT (SELECT COUNT(*) FROM ({people}) WHERE is_leaving), "
-            f"(SELECT COUNT(*) FROM ({ends}) WHERE {today} - stop BETWEEN 0 AND {self._grace - 1})"
+            f"(SELECT COUNT(*) FROM ({ends}) WHERE {today} - stop BETWEEN 0 AND {grace - 1})"
         )
         leaving, late = counts.fetchall()[0]
         return leaving, late
 
-
-def as_frame(
-    rows: pa.Table,
-    names: pa.Array,
-    recipe: Recipe,
-    readings: Sequence[Reading],
-    attributes: Sequence[Sequence[Attribute]],
-) -> pd.DataFrame:
-    """The rows of all dates, with the names of their customers, attributes and categories."""
-    columns = {
-        recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
-        AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
-    }
-    pairs = ((a, reading) for own, reading in zip(attributes, readings, strict=True) for a in own)
-    for j, (attribute, reading) in enumerate(pairs):
-        values, levels = rows[f"b{j}"].to_numpy(), None
-        if attribute.fact is not None and not attribute.is_amount:
-            levels = reading.columns[reading.part.facts[attribute.fact].name].levels
-        if levels is not None:
-            codes = np.nan_to_num(values, nan=-1).astype(np.int32)
-            values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
-        elif values.dtype.kind == "f":
-            values = values + 0.0  # no -0
-        columns[attribute.name] = values
-    columns[CHURNED] = pd.array(rows["churned"].cast(pa.int8()).to_numpy(), dtype="Int8")
-    return pd.DataFrame(columns, copy=False)
+    def as_frame(self, rows: pa.Table, names: pa.Array) -> pd.DataFrame:
+        """The rows of all dates, with the names of their customers, attributes and categories."""
+        columns = {
+            self._recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
+            AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
+        }
+        for j, (attribute, reading) in enumerate(self._attributes):
+            values, levels = rows[f"b{j}"].to_numpy(), None
+            if attribute.fact is not None and not attribute.is_amount:
+                levels = reading.columns[reading.part.facts[attribute.fact].name].levels
+            if levels is not None:
+                codes = np.nan_to_num(values, nan=-1).astype(np.int32)
+                values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()
+            elif values.dtype.kind == "f":
+                values = values + 0.0  # turns -0 into 0
+            columns[attribute.name] = values
+        columns[CHURNED] = pd.array(rows["churned"].cast(pa.int8()).to_numpy(), dtype="Int8")
+        return pd.DataFrame(columns, copy=False)

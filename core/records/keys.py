@@ -37,6 +37,7 @@ class Records:
     file: RecordFile
     zones: dict[str, str] = field(default_factory=dict)  # as in a recipe's `Part`
     people: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    customer_count: int = 0  # in all the files together
     day: Floats | None = None
     left: Floats | None = None
     notice: tuple[str, Floats] | None = None  # the column and the days on which notice was given
@@ -50,31 +51,37 @@ class Records:
         named = self.people >= 0
         return named if self.day is None else named & ~np.isnan(self.day)
 
-    def ends(self, values: Floats, count: int) -> tuple[Floats, Floats]:
-        """Each customer's lowest and highest, or NaN."""
-        lowest, highest = np.full((2, count + 1), np.nan)  # the last is nobody's
+    def ends(self, values: Floats) -> tuple[Floats, Floats]:
+        """Each customer's lowest and highest of these values, one a row; NaN without any."""
+        lowest, highest = np.full((2, self.customer_count + 1), np.nan)  # the last is for code -1
         np.fmin.at(lowest, self.people, values)
         np.fmax.at(highest, self.people, values)
         return lowest[:-1], highest[:-1]
 
-    def has(self, count: int) -> Flags:
-        """Which of all the customers it speaks for."""
+    def has(self) -> Flags:
+        """For each customer, whether the file has them. A file of leavers covers its `members`."""
         if self.members:
-            return self.members.has(count)
-        present = np.zeros(count + 1, bool)
+            return self.members.has()
+        present = np.zeros(self.customer_count + 1, bool)
         present[self.people] = True
         return present[:-1]
 
-    def exits(self, count: int) -> Floats:
+    def exits(self) -> Floats:
         """When each customer left for good, or NaN."""
         left = np.full(len(self.people), np.nan) if self.left is None else self.left
         if self.file.role != "customers":
-            return self.ends(left, count)[0]
+            return self.ends(left)[0]
         if self.members:  # a cancellation without an end was withdrawn
-            return self.ends(left, count)[1]
+            return self.ends(left)[1]
         # A subscription without an end keeps them.
-        last = self.ends(np.nan_to_num(left, nan=np.inf), count)[1]
+        last = self.ends(np.nan_to_num(left, nan=np.inf))[1]
         return np.where(np.isinf(last), np.nan, last)
+
+
+def register_of(everything: Sequence[Records]) -> Records:
+    """The file that says who churned: the one with leaving dates, or else the first log."""
+    holder = next((records for records in everything if records.left is not None), None)
+    return holder or next(records for records in everything if records.file.role == "events")
 
 
 def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
@@ -89,11 +96,11 @@ def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
 def typed(
     file: RecordFile, specs: list[ColumnSpec], notices: list[Notice], known: Flags | None = None
 ) -> Sheet:
-    with naming(file.file):
+    with naming(file.filename):
         sheet = type_columns(file.grid, specs, file.reading, known)
     said = (notice for notice in sheet.notices if notice not in file.grid.notices)
     notices += [
-        Notice(n.code, f"{file.file}: {n.text}", *n.remedies, column=n.column) for n in said
+        Notice(n.code, f"{file.filename}: {n.text}", *n.remedies, column=n.column) for n in said
     ]
     return sheet
 
@@ -123,10 +130,10 @@ def _read_dates(records: Records, notices: list[Notice]) -> None:
     for key, name, found in (("date", names.date, records.day), ("left", names.left, records.left)):
         if found is not None and np.isnan(found).all() and (key == "date" or not file.like):
             raise TableError(
-                f"{file.file}: '{name}' holds no dates. Choose a column that does.", key
+                f"{file.filename}: '{name}' holds no dates. Choose a column that does.", key
             )
     if names.date and records.day is not None:
-        with naming(file.file):
+        with naming(file.filename):
             notation = records.notations[names.date]
             notices += days.check_months(file, names.date, records.day, notation)
 
@@ -142,40 +149,45 @@ def _are_whole_months(file: RecordFile, day: Floats, findings: Findings) -> bool
     # A charge on the first is of that day, and month ends see nothing too early in such a log.
     return (file.role == "snapshots" and len(distinct) > 1) and findings.decide(
         "months",
-        f"The snapshots in {file.file} are dated the first, and may describe the month that "
+        f"The snapshots in {file.filename} are dated the first, and may describe the month that "
         "follows. So each counts only from its month's last day.",
     )
 
 
-def first_days(everything: Sequence[Records], count: int) -> Floats:
+def first_days(everything: Sequence[Records]) -> Floats:
     """The day of each customer's first record in any file, or NaN."""
-    days = [
-        records.ends(records.day, count)[0] for records in everything if records.day is not None
-    ]
-    return np.asarray(np.fmin.reduce(days))
+    firsts = [records.ends(records.day)[0] for records in everything if records.day is not None]
+    return np.asarray(np.fmin.reduce(firsts))
 
 
-def anchors(everything: Sequence[Records], count: int, but: Floats | None = None) -> list[Floats]:
-    """The first and the last of each customer's dates, in every column that is a key."""
-    return [
+def unswapped(
+    records: Records,
+    name: str,
+    column: Floats,
+    everything: Sequence[Records],
+    notices: list[Notice],
+) -> Floats:
+    """A column of dates, checked for a swapped day and month against each customer's first and last
+    day in every other key column of dates."""
+    if not (order := records.notations[name].date_order):
+        return column
+    anchors = [
         end
-        for records in everything
-        for column in (records.day, records.left)
-        if column is not None and column is not but
-        for end in records.ends(column, count)
+        for other in everything
+        for dates in (other.day, other.left)
+        if dates is not None and dates is not column
+        for end in other.ends(dates)
     ]
+    with naming(records.file.filename):
+        return days.settled(records.file, name, column, order, records.people, anchors, notices)
 
 
-def _settle_swapped_dates(everything: Sequence[Records], count: int, notices: list[Notice]) -> None:
-    for field_name, key in (("left", "left"), ("day", "date")):
+def _unswap_key_dates(everything: Sequence[Records], notices: list[Notice]) -> None:
+    for attribute, key in (("left", "left"), ("day", "date")):
         for records in everything:
-            file, own = records.file, getattr(records, field_name)
-            name = getattr(file.like or file, key)
-            if own is not None and (notation := records.notations[name]).date_order:
-                others = anchors(everything, count, own)
-                with naming(file.file):
-                    own = days.settled(file, name, own, notation, records.people, others, notices)
-                setattr(records, field_name, own)
+            if (column := getattr(records, attribute)) is not None:
+                name = getattr(records.file.like or records.file, key)
+                setattr(records, attribute, unswapped(records, name, column, everything, notices))
 
 
 def _without_guests(records: Records, names: pa.Array, notices: list[Notice]) -> None:
@@ -194,15 +206,10 @@ def _without_guests(records: Records, names: pa.Array, notices: list[Notice]) ->
         notices.append(file.notice("unusable-records", f"{text}was read as no value."))
 
 
-def _find_members(everything: Sequence[Records], count: int) -> None:
+def _find_members(everything: Sequence[Records]) -> None:
     """A file of cancellations has no starts, and none of the customers who stayed."""
-    holder = next((records for records in everything if records.left is not None), None)
-    if (
-        not holder
-        or holder.left is None
-        or holder.file.role != "customers"
-        or holder.day is not None
-    ):
+    holder = register_of(everything)
+    if holder.left is None or holder.file.role != "customers" or holder.day is not None:
         return
     others = [r for r in everything if r.file.role == "customers" and r is not holder]
     if like := holder.file.like:
@@ -211,11 +218,11 @@ def _find_members(everything: Sequence[Records], count: int) -> None:
     elif np.isfinite(holder.left).mean() >= MOSTLY or (
         others and names_cancellations(holder.file.name)
     ):
-        leavers = holder.has(count)
-        whole = (r for r in others if r.day is not None and r.has(count)[leavers].mean() > 0.5)
+        leavers = holder.has()
+        whole = (r for r in others if r.day is not None and r.has()[leavers].mean() > 0.5)
         if (members := next(whole, None)) is None:
             raise OptionError(
-                f"{holder.file.file} has only customers who left, and no starts. Add a file that "
+                f"{holder.file.filename} has only customers who left, and no starts. Add a file that "
                 "says when each customer started, the former ones too, or name that column.",
                 "customers",
                 "date",
@@ -245,17 +252,20 @@ def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Rec
         for records in everything:
             file = records.file
             notices += [
-                Notice(n.code, f"{file.file}: {n.text}", *n.remedies) for n in file.grid.notices
+                Notice(n.code, f"{file.filename}: {n.text}", *n.remedies) for n in file.grid.notices
             ]
             _read_dates(records, notices)
         identities = identifying.result()
     for records, people in zip(everything, identities.people, strict=True):
-        records.people, file = people, records.file
+        file = records.file
+        records.people, records.customer_count = people, len(identities.names)
         _without_guests(records, identities.names, notices)
         if (people < 0).all():
             why = f"names nothing that {file.link.part} has" if file.link else "is empty"
-            raise OptionError(f"{file.file}: '{file.customer}' {why}. Choose another.", "customer")
-    _settle_swapped_dates(everything, len(identities.names), notices)
+            raise OptionError(
+                f"{file.filename}: '{file.customer}' {why}. Choose another.", "customer"
+            )
+    _unswap_key_dates(everything, notices)
     for records in everything:
         if (day := records.day) is not None:
             like = records.file.like
@@ -264,5 +274,5 @@ def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Rec
             )
             records.day = days.ends_of_months(day) if records.whole_months else day
         _count_unusable(records, notices)
-    _find_members(everything, len(identities.names))
+    _find_members(everything)
     return everything, identities

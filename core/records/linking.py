@@ -56,7 +56,7 @@ def _by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
         repeats = bool(FEWEST_KEYS < codes.max() < 0.9 * len(codes))
         # Beside `customer`, an `id` is the row's own, however many files have one.
         is_holder = names_holders(name) and (repeats or file.role != "customers" or bool(file.left))
-        shared = sum(bool(other.find(name)) for other in files) * (rank != BARE or repeats)
+        shared = sum(bool(other.find(name)) for other in files) if rank != BARE or repeats else 0
         return rank == OF_A_CUSTOMER, is_holder, shared, repeats, rank
 
     def is_a_category(name: str) -> bool:
@@ -81,10 +81,10 @@ def _keys(cells: pa.Array) -> pa.Array:
     return keys.filter(pc.not_equal(keys, ""))
 
 
-def _share_found(file: RecordFile, name: str, other: RecordFile, theirs: str) -> float:
+def _share_found(file: RecordFile, name: str, other: RecordFile, column: str) -> float:
     """Of a sample of this column's values, the share that the other file's column has."""
     own = _keys(sample_of(file.grid.cells(name)))
-    found = pc.is_in(own, _keys(other.grid.cells(theirs)[: 10 * HEAD]))
+    found = pc.is_in(own, _keys(other.grid.cells(column)[: 10 * HEAD]))
     return float(found.true_count / max(len(own), 1))
 
 
@@ -117,7 +117,8 @@ def _ways(file: RecordFile, name: str, holder: RecordFile) -> Iterator[str]:
     table = name_key(holder.name).removesuffix("s")
     for own in names:
         if identifier_rank(own) != BARE:
-            yield from [own] * (own == holder.find(name))
+            if own == holder.find(name):
+                yield own
         elif table.endswith(name_key(name).removesuffix("id") or " "):  # subscription_id and id
             yield own
     if _may_name_sales(file, name):
@@ -206,5 +207,6 @@ def with_customers(files: Sequence[RecordFile]) -> list[RecordFile]:
             guess = file.customer if file.customer in names else None
             guess = (_by_values(file, names, earlier) if earlier else None) or guess
             found[given] = file = replace(file, customer=guess)
-        earlier += [file] * bool(file.customer)
+        if file.customer:
+            earlier.append(file)
     return [found[file] for file in files]

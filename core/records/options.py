@@ -102,4 +102,4 @@ class BuildOptions(Options):
     @property
     def windows(self) -> tuple[int, ...]:
         is_short = (self.horizon or WINDOWS[0]) < WINDOWS[0]
-        return tuple(sorted({*self.window})) or (SHORT_WINDOW,) * is_short + WINDOWS
+        return tuple(sorted({*self.window})) or ((SHORT_WINDOW, *WINDOWS) if is_short else WINDOWS)

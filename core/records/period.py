@@ -10,19 +10,11 @@ import pyarrow as pa
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed, shown
-from churnsift.core.records.days import day_counts, day_of
-from churnsift.core.records.decisions import Findings
-from churnsift.core.records.keys import Records
+from churnsift.core.records.days import day_counts, day_of, ends_of_months
+from churnsift.core.records.keys import Records, register_of
 from churnsift.core.records.sql import calendar
-from churnsift.core.records.sql.calendar import (
-    EXITS,
-    FEWEST_DATES,
-    LEAVINGS,
-    NOTICES,
-    STRAY_GAP,
-    WEEK,
-)
-from churnsift.core.schema.recipe import Role
+from churnsift.core.records.sql.attributes import TREND
+from churnsift.core.records.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, NOTICES, STRAY_GAP
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -46,15 +38,7 @@ class Span(NamedTuple):
 
     def is_over_by(self, day: int) -> bool:
         """Whether it has been silent for far longer than any of its pauses."""
-        return day - self.last > 2 * self.pause + WEEK
-
-
-class _Source(NamedTuple):
-    role: Role
-    date: str | None
-    left: str | None
-    notice: str | None
-    whole_months: bool
+        return day - self.last > 2 * self.pause + calendar.WEEK
 
 
 def date(day: float) -> str:
@@ -69,15 +53,10 @@ def tomorrow() -> int:
 class Calendar:
     """Runs the SQL of `sql.calendar` on each day's number of records, and says what it finds."""
 
-    def __init__(
-        self,
-        database: "DuckDBPyConnection",
-        everything: Sequence[Records],
-        customers: int,
-    ) -> None:
+    def __init__(self, database: "DuckDBPyConnection", everything: Sequence[Records]) -> None:
         self._database, self._everything = database, everything
         self._files = [
-            _Source(r.file.role, r.file.date, r.file.left, r.notice and r.notice[0], r.whole_months)
+            r.file.as_part(notice=r.notice and r.notice[0], whole_months=r.whole_months)
             for r in everything
         ]
         self._counts = {
@@ -85,10 +64,10 @@ class Calendar:
             for k, r in enumerate(everything)
             if r.day is not None
         }
-        self._register = next((r for r in everything if r.left is not None), None)
-        if (register := self._register) and register.left is not None:
+        self._register = register = register_of(everything)
+        if register.left is not None:
             self._counts[LEAVINGS] = day_counts(register.left[register.usable])
-            self._counts[EXITS] = day_counts(register.exits(customers))
+            self._counts[EXITS] = day_counts(register.exits())
             if register.notice:
                 self._counts[NOTICES] = day_counts(register.notice[1][register.usable])
         sources = [np.full(len(days), source) for source, (days, _) in self._counts.items()]
@@ -126,39 +105,34 @@ class Calendar:
                 strays = int(counts[(days > end + STRAY_GAP) & (days <= tomorrow())].sum())
                 if strays and not is_asked:
                     text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where "
-                    yield records.file.notice(
-                        "future-dates", f"{text}the records seem to end.", "until"
-                    )
+                    text += "the records seem to end."
+                    yield records.file.notice("future-dates", text, "until")
 
     def _activity_out_of_date(self, own: Span) -> Iterator[Notice]:
         spans = filter(None, map(self.span_of, range(len(self._files))))
         if own.is_over_by(newest := max(span.last for span in spans)):
-            log = next(
-                records.file for records in self._everything if records.file.role == "events"
-            )
             text = (
                 f"It is out of date: it ends on {date(own.last)}, and other records run to "
                 f"{date(newest)}. It says who is active, so the table ends with it. "
                 "Export it again."
             )
-            yield log.notice("short-file", text)
+            yield self._register.file.notice("short-file", text)
 
-    def period(self, findings: Findings) -> Period:
+    def period(self, until: str | None, notices: list[Notice]) -> Period:
         """It starts with the logs and snapshots, before which there is nothing to look back on."""
         opening, whole = self._spans.get("opening"), self._spans.get("whole")
         if opening is None or whole is None:
             text = "Every record is dated in the future. Check the column of dates."
             raise TableError(text, "date")
-        notices, until = findings.notices, findings.options.until
         (last,) = self._database.table("cs_last").fetchall()[0]
         known = last = self._until(until, whole, last) if until else last
         if whole.days >= FEWEST_DATES:  # a longer silence than any before is no outcome
             known = min(known, whole.last + whole.pause + calendar.SLACK)
-        if (register := self._register) and not until:
+        register = self._register
+        if register.left is not None and not until:
             days, counts = self._counts[LEAVINGS]
-            if not register.notice and (
-                later := int(counts[(days > last) & (days <= whole.last)].sum())
-            ):
+            later = int(counts[(days > last) & (days <= whole.last)].sum())
+            if later and not register.notice:
                 text = (
                     f"'{register.file.left}' has {counted(later, 'date')} after {date(last)}, "
                     "where the other records end. They look like notice given ahead or the ends of "
@@ -221,11 +195,10 @@ class Calendar:
                 return list(map(int, days[counts >= counts.max() / 100]))
             text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
             notices.append(Notice("as-of", text, "as_of"))
-        first, last = np.array(period[:2]).astype("M8[D]").astype("M8[M]")
-        ends = (np.arange(first, last + 1) + 1).astype("M8[D]").astype(int) - 1
-        return list(map(int, ends[ends <= period.last])) or [period.last]
+        every_day = np.arange(period.first, period.last + 1.0)
+        return list(map(int, every_day[every_day == ends_of_months(every_day)])) or [period.last]
 
-    def short_histories(self, day: int, longest: int, trend: int) -> Iterator[Notice]:
+    def short_histories(self, day: int, longest: int) -> Iterator[Notice]:
         """Files that do not reach as far back from `day` as their attributes look."""
         for k, records in enumerate(self._everything):
             span, role = self.span_of(k), records.file.role
@@ -235,8 +208,7 @@ class Calendar:
                     f"back more than {counted(day - span.first + 1, 'day')}."
                 )
                 yield records.file.notice("short-history", text)
-            if role == "snapshots" and (count := int((self._counts[k][0] <= day).sum())) <= trend:
+            if role == "snapshots" and (count := int((self._counts[k][0] <= day).sum())) <= TREND:
                 text = f"It has {counted(count, 'date')} up to {date(day)}, and a trend takes "
-                yield records.file.notice(
-                    "short-history", f"{text}{trend + 1}. Export older ones too."
-                )
+                text += f"{TREND + 1}. Export older ones too."
+                yield records.file.notice("short-history", text)

@@ -59,7 +59,7 @@ def _places(
         alike = [p.name for p in rivals if _likeness(p, file) == _likeness(part, file)]
         if len(alike) > 1:
             raise TableError(
-                f"{file.file} has the columns of {listed(alike)} alike, and nothing says which it "
+                f"{file.filename} has the columns of {listed(alike)} alike, and nothing says which it "
                 "is. Put one of those names in its name."
             )
         found[file] = part
@@ -74,7 +74,7 @@ def _places(
 def placed(recipe: Recipe, files: Sequence[RecordFile], by_role: bool) -> list[RecordFile]:
     """The files that the recipe uses, in its order. A workbook may have further sheets."""
     found = _places([*recipe.parts, *recipe.unused], files, by_role)
-    if stray := [file.file for file in files if file not in found and not file.sheet]:
+    if stray := [file.filename for file in files if file not in found and not file.sheet]:
         raise TableError(
             f"{listed(stray)} has no place in the recipe, which takes {wanted(recipe.parts)}. "
             "Check the file, and the names of its columns."

@@ -57,7 +57,9 @@ def _density(file: RecordFile, date: str) -> float:
         return 0.0
     people, days = codes_of(file, file.customer), codes_of(file, date)
     pairs = len(np.unique(people * (days.max() + 1) + days))
-    return float(pairs / (people.max() + 1) / (days.max() + 1) * (pairs >= 0.9 * len(days)))
+    if pairs < 0.9 * len(days):
+        return 0.0
+    return float(pairs / (people.max() + 1) / (days.max() + 1))
 
 
 def _rows_each(file: RecordFile) -> float:
@@ -67,11 +69,11 @@ def _rows_each(file: RecordFile) -> float:
 
 def date_column(file: RecordFile, dates: Dates) -> str | None:
     names = [name for name in dates if name != file.left and dates[name].notna().mean() > 0.5]
-    if file.role == "customers" and _day_of_cancellation(file, dates):
-        # Its rows were created when customers cancelled, and not when they started.
-        names = [name for name in names if not says(_OF_THE_ROW, name)]
-    if file.role == "customers":  # any other date there may be of today, as the last visit is
-        return next(filter(_starts, names), None)
+    if file.role == "customers":
+        if _day_of_cancellation(file, dates):
+            # Its rows were created when customers cancelled, and not when they started.
+            names = [name for name in names if not says(_OF_THE_ROW, name)]
+        return next(filter(_starts, names), None)  # others may be recent, like the last visit
     if file.role == "snapshots":
         return max(names, key=lambda name: _density(file, name), default=None)
     # An order is created before it is paid or shipped, and some never are.
@@ -206,13 +208,9 @@ def proposed(
     if not has_label and (label := _label(found, dates)):
         found = labelled(found, *label)
     for k in np.flatnonzero(is_free):
-        file, has_terms = found[k], bool(leaving_column(dates[k]))
-        if (
-            file.role == "customers"
-            and has_terms
-            and not file.left
-            and _rows_each(file) >= MANY_ROWS
-        ):
+        file = found[k]
+        has_terms = file.role == "customers" and not file.left and leaving_column(dates[k])
+        if has_terms and _rows_each(file) >= MANY_ROWS:
             file = replace(file, role="events")  # such as invoices, each for a period
         found[k] = replace(file, date=date_column(file, dates[k]))
     return with_customers(found)

@@ -72,7 +72,7 @@ def unknown_currencies(readings: Sequence[Reading]) -> Iterator[Notice]:
             f"{listed(part.currencies, 12)}, so the amounts count as nothing."
         )
         if is_new.mean() > MOST_UNKNOWN:
-            raise TableError(f"{file.file}: {text} Build the table and fit the model again.")
+            raise TableError(f"{file.filename}: {text} Build the table and fit the model again.")
         if is_new.any():
             yield file.notice("new-currency", text)
 
@@ -103,7 +103,7 @@ def with_logs_of_refunds(
     """With every log of refunds set to lower the totals of these sales."""
     return [
         _as_refunds(own, sales, findings)
-        if own.part.role == "events" and own.records.file.is_of_refunds
+        if own.part.role == "events" and own.file.is_of_refunds
         else own
         for own in readings
     ]

@@ -61,8 +61,10 @@ def _open(
         elif isinstance(source, str | os.PathLike):
             name, source = name or name_of(source), os.fspath(source)
         if not (isinstance(source, str | bytes) and source in workbooks):
-            files += (found := open_sheets(source, own, role, name or role))
-            workbooks += [source] * (len(found) > 1)
+            sheets = open_sheets(source, own, role, name or role)
+            files += sheets
+            if len(sheets) > 1:
+                workbooks.append(source)
     return files
 
 
@@ -110,24 +112,24 @@ def _with_keys(
         date = date if options.date else proposals.date_column(file, date_columns(file))
         found.append(replace(file, date=date))
     found = with_customers(found)
-    for file, linked in zip(found, with_links(found), strict=True):
-        if options.customer and not file.is_customer_chosen and not linked.link:
+    # The build links the files again once it has combined them. These links are for the messages.
+    for file in with_links(found):
+        link = file.link
+        if options.customer and not file.is_customer_chosen and not link:
             raise OptionError(
-                f"{file.file} has no column {listed(options.customer)}. Give its name for the "
+                f"{file.filename} has no column {listed(options.customer)}. Give its name for the "
                 f"customer too. {suggestion(options.customer[0], file.grid.names)}",
                 "customer",
             )
-        role = (
-            f"look up the customers in {linked.link.part}" if linked.link else "name the customers"
-        )
-        guesses = {"customer": role, "date": "date the records"}
-        taken = {
-            key: f"'{name}' to {job}"
-            for key, job in guesses.items()
-            if not getattr(options, key) and (name := getattr(file, key))
-        }
-        if taken:
-            notices.append(file.notice("proposed", f"Took {' and '.join(taken.values())}.", *taken))
+        guesses = {}
+        if file.customer and not options.customer:
+            job = f"look up the customers in {link.part}" if link else "name the customers"
+            guesses["customer"] = f"'{file.customer}' to {job}"
+        if file.date and not options.date:
+            guesses["date"] = f"'{file.date}' to date the records"
+        if guesses:
+            text = f"Took {' and '.join(guesses.values())}."
+            notices.append(file.notice("proposed", text, *guesses))
         may_have_left = not options.left and file.role != "events"
         if may_have_left and (name := proposals.leaving_column(date_columns(file))):
             text = f"'{name}' looks like a leaving date, but churned means no more events."

@@ -18,6 +18,7 @@ _REFUND = (
     r"refund|credit (note|memo)|chargeback|reversal|\w*erstattung|gutschrift|retoure|avoir|"
     r"remboursement|reembolso|devolucion"
 )
+_REFUND_OR_RETURN = f"{_REFUND}|return"
 _PAID_BACK = (
     r"refund\w*|charge ?backs?|credit (note|memo)s?|\w*erstatt\w+|gutschrift\w*|rembours\w+|"
     r"reembols\w+"
@@ -99,7 +100,9 @@ def withdrawn(name: str, levels: list[str]) -> list[str]:
     found = [level for level in levels if says_withdrawn(level)]
     others = [level for level in levels if level not in found]
     is_status = all(_has(_STANDS, level) for level in others) if others else _has(_STATUS, name)
-    return found if is_status else levels * (len(levels) == 1 and says_withdrawn(name))
+    if is_status:
+        return found
+    return levels if len(levels) == 1 and says_withdrawn(name) else []
 
 
 def can_come_later(text: str) -> bool:
@@ -109,9 +112,9 @@ def can_come_later(text: str) -> bool:
 def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str], list[str]]:
     """The values of this column that say that an event came to nothing, and those that may."""
     if (ticks := _ticks(levels)) is not None:
-        is_failure, is_paid = (is_of_sales and _is_only(own, name) for own in (_FAILED, _PAID))
-        yes, no = ([level for level in levels if ticks[level] == own] for own in (True, False))
-        return yes * is_failure, no * is_paid
+        yes = [level for level in levels if ticks[level] and _is_only(_FAILED, name)]
+        no = [level for level in levels if not ticks[level] and _is_only(_PAID, name)]
+        return (yes, no) if is_of_sales else ([], [])
     is_outcome = _has(_STATUS, name) or any(_has(_DONE, level) for level in levels)
     whole = [level for level in levels if is_outcome and not _has(_IN_PART, level)]
     sure, doubtful = ([v for v in whole if _has(own, v)] for own in (_FAILED, _DOUBTFUL))
@@ -121,10 +124,6 @@ def failures(name: str, levels: list[str], is_of_sales: bool) -> tuple[list[str]
 def refunds(name: str, levels: list[str]) -> list[str]:
     """The values of this column that say that a row is a refund. A return can also be a ticket."""
     if (ticks := _ticks(levels)) is not None:
-        return [
-            level
-            for level, is_yes in ticks.items()
-            if is_yes and _is_only(f"{_REFUND}|return", name)
-        ]
-    pattern = _REFUND + "|return" * any(_has(_SALE, level) for level in levels)
+        return [level for level in levels if ticks[level] and _is_only(_REFUND_OR_RETURN, name)]
+    pattern = _REFUND_OR_RETURN if any(_has(_SALE, level) for level in levels) else _REFUND
     return [level for level in levels if _has(pattern, level) and not _has(_IN_PART, level)]

@@ -99,12 +99,13 @@ class Draft:
                 placed(self.like, [*self.files, *sheets], by_role=False)
         except InputError as error:
             return replace(self, unread=(*self.unread, Unread(given, error.with_traceback(None))))
+        new = (
+            Entry(given, file, () if self.like else tuple(date_columns(file))) for file in sheets
+        )
+        draft = replace(self, entries=(*self.entries, *new))
         if self.like:
-            return replace(
-                self, entries=(*self.entries, *(Entry(given, own, ()) for own in sheets))
-            )
-        new = (Entry(given, own, tuple(date_columns(own))) for own in sheets)
-        draft = replace(self, entries=(*self.entries, *new))._proposed()
+            return draft
+        draft = draft._proposed()
         # A workbook's notes are no records. If no sheet has customers, the first stays to say so.
         notes = [e for e in draft.entries if e.given is given and not e.file.customer]
         for entry in notes[1:] if len(notes) == len(sheets) else notes:
@@ -148,7 +149,8 @@ class Draft:
         return replace(draft, is_label_chosen=keeps_label)._proposed()
 
     def changed(self, key: str, **fields: Any) -> "Draft":
-        fields |= {"is_customer_chosen": True} if "customer" in fields else {}
+        if "customer" in fields:
+            fields["is_customer_chosen"] = True
         entries = (
             replace(e, file=replace(e.file, **fields), is_chosen=True) if e.key == key else e
             for e in self.entries

@@ -23,7 +23,7 @@ RECORD_DIALECTS = ("postgres", "duckdb")  # those in which the tests compare it 
 _TOMORROW = "CURRENT_DATE - DATE '1970-01-01' + 1"
 
 
-def table_names(recipe: Recipe, renamed: Mapping[str, str]) -> list[str]:
+def _table_names(recipe: Recipe, renamed: Mapping[str, str]) -> list[str]:
     """Each part's table: that of its file's name, unless it is `renamed`."""
     names = {part.name: '"' + part.name.replace('"', '""') + '"' for part in recipe.parts}
     for asked, table in renamed.items():
@@ -51,9 +51,8 @@ def _check(model: Model, sql: Dialect, made: list[list[Attribute]]) -> None:
         )
     asked = model.recipe.reading.get("date_order")
     for part in model.recipe.parts if asked else ():
-        if mixed := [
-            n for n, own in part.notations.items() if own.get("date_order", asked) != asked
-        ]:
+        orders = {n: notation.get("date_order", asked) for n, notation in part.notations.items()}
+        if mixed := [name for name, order in orders.items() if order != asked]:
             raise OptionError(
                 f"In {part.file}, {listed(mixed)} has some dates day-first and some month-first, "
                 "which a query cannot mend. Export those year-first, and fit the model again."
@@ -114,7 +113,7 @@ def from_records(
     sql, recipe = find_dialect(dialect), model.recipe
     identifier, made = attributes_of(recipe.parts, recipe.windows)
     _check(model, sql, made)
-    names, parts = table_names(recipe, renamed or {}), recipe.parts
+    names, parts = _table_names(recipe, renamed or {}), recipe.parts
     options, is_loose = reading_of(recipe, {}), len(parts) > 1 and not recipe.has_exact_keys
     tables = [
         RecordTable(part, Source(name, part.headings, sql), sql, options, is_loose)
@@ -136,7 +135,6 @@ def from_records(
     source = Source("cs_attributes", {}, sql, is_nested=True)
     relations = ",\n".join(f"{name} AS (\n{text.strip()}\n)" for name, text in steps.items())
     lines = scores(model, sql, source, ["cs_attributes AS t"], probability, None)
-    said = comment(
-        model, sql, of_records(list(zip(parts, (n.strip('"') for n in names), strict=True)), as_of)
-    )
-    return "\n".join([*said, f"WITH {relations}", *lines]) + ";\n"
+    part_tables = [(part, name.strip('"')) for part, name in zip(parts, names, strict=True)]
+    header = comment(model, sql, of_records(part_tables, as_of))
+    return "\n".join([*header, f"WITH {relations}", *lines]) + ";\n"

@@ -81,7 +81,8 @@ class RecordTable:
 
         def real(days: str) -> list[str]:
             test = f"{days} >= {FIRST_REAL_DAY} AND {days} < {LAST_REAL_DAY + 1}"
-            test += f" AND FLOOR({days}) NOT IN ({blanks})" * bool(blanks)
+            if blanks:
+                test += f" AND FLOOR({days}) NOT IN ({blanks})"
             return [f"CASE WHEN {test} THEN CAST(FLOOR({days}) AS INTEGER) END"]
 
         yield real
@@ -110,7 +111,7 @@ class RecordTable:
         columns = {"who": (column(part.customer), list[Step]()), "c": (column(part.customer), own)}
         columns["place"] = "ROW_NUMBER() OVER ()", []
         if part.date:
-            moved = [_month_end] * part.whole_months
+            moved = [_month_end] if part.whole_months else []
             columns["day"] = column(part.date), [*self._day_steps(part.date), *moved]
         if part.left:
             columns["stop"] = column(part.left), list(self._day_steps(part.left))
@@ -119,10 +120,12 @@ class RecordTable:
         columns |= {f"key{j}": (column(name), keys) for j, name in enumerate(link_keys)}
         rows = read(columns, [f"{self.source.table} AS t"], self.sql)
         found = {name: [f"t.{name}"] for name in columns}
-        found |= {"stop": [f"COALESCE(t.stop, {NEVER})"]} if part.left else {}
-        found |= {} if part.date else {"day": [str(ALWAYS)]}
+        if part.left:
+            found["stop"] = [f"COALESCE(t.stop, {NEVER})"]
+        if not part.date:
+            found["day"] = [str(ALWAYS)]
         if holder:
             rows.append(f"JOIN ({holder}) AS holder ON holder.link = t.c")
             found |= {"c": ["holder.c"], "who": ["holder.who"]}
-        usable = "WHERE t.c IS NOT NULL" + " AND t.day IS NOT NULL" * bool(part.date)
+        usable = "WHERE t.c IS NOT NULL" + (" AND t.day IS NOT NULL" if part.date else "")
         return select(found, [*rows, usable])

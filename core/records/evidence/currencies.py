@@ -40,20 +40,18 @@ def find_currencies(columns: Columns) -> Currencies | None:
     return max(found, key=lambda currencies: len(currencies.levels) > 1, default=None)
 
 
-def currencies_for(columns: Columns, found: Sequence[Currencies]) -> Currencies | None:
+def _currencies_for(columns: Columns, found: Sequence[Currencies]) -> Currencies | None:
     """Those of a file's amounts, if there are several: its own, or else its customers'.
 
     Only refunds take theirs from another log. For any other file, having one would tell that the
     customer was to pay later.
     """
-    is_of_refunds = columns.records.file.is_of_refunds
+    is_of_refunds = columns.file.is_of_refunds
     own = next((currencies for currencies in found if currencies.columns is columns), None)
     if own and (len(own.levels) > 1 or not is_of_refunds):
         return own if len(own.levels) > 1 else None
     several = (currencies for currencies in found if len(currencies.levels) > 1)
-    return next(
-        (c for c in several if is_of_refunds or c.columns.records.file.role == "customers"), None
-    )
+    return next((c for c in several if is_of_refunds or c.columns.file.role == "customers"), None)
 
 
 def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
@@ -62,7 +60,7 @@ def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
         return values
     rows = np.flatnonzero(holder.usable & ~np.isnan(values))
     rows = rows if holder.day is None else rows[np.argsort(holder.day[rows], kind="stable")]
-    first = np.full(max(records.people.max(), holder.people.max()) + 2, np.nan)
+    first = np.full(records.customer_count + 1, np.nan)
     first[holder.people[rows[::-1]]] = values[rows[::-1]]
     return first[records.people]
 
@@ -77,25 +75,27 @@ def _is_money(fact: Fact) -> bool:
     return bool(fact.price) or is_payment(fact.name) or is_repaid
 
 
-def by_currency(columns: Columns, facts: list[Fact], currencies: Currencies) -> list[Fact]:
-    """The facts, with each amount of money as one fact for each currency."""
-    holder, name = currencies.columns, currencies.name
+def split_by_currency(columns: Columns, all_currencies: Sequence[Currencies]) -> None:
+    """If a file has several currencies, replace each fact of money by one for each currency."""
+    if not (currencies := _currencies_for(columns, all_currencies)):
+        return
+    holder, name, facts = currencies.columns, currencies.name, columns.fields["facts"]
     numbers = [fact for fact in facts if fact.kind == "number" and not _is_converted(fact.name)]
     # Beside a column of currencies, a file's only number is money under any name.
     is_alone = holder is columns and len(numbers) == 1 and not is_quantity(numbers[0].name)
-    money, levels = numbers if is_alone else list(filter(_is_money, numbers)), currencies.levels
-    levels = sorted(levels[:MOST_CURRENCIES])
-    where = "" if holder is columns else f", going by '{name}' in {holder.file}"
+    money = numbers if is_alone else list(filter(_is_money, numbers))
+    levels = sorted(currencies.levels[:MOST_CURRENCIES])
+    where = "" if holder is columns else f", going by '{name}' in {holder.filename}"
     text = (
-        f"{columns.file} has amounts in {listed(levels)}{where}. Each currency has its own "
+        f"{columns.filename} has amounts in {listed(levels)}{where}. Each currency has its own "
         "attributes, so that they share no scale."
     )
-    if not money or not columns.findings.decide("currencies", text):
-        return facts
-    is_listed = (
-        in_rows_of(columns.records, holder.records, holder.has(name, levels).astype(float)) == 1
-    )
-    if not is_listed[columns.records.usable].all():  # blanks among them
+    if not money or not columns.decide("currencies", text):
+        return
+    is_listed = in_rows_of(columns.records, holder.records, holder.has(name, levels).astype(float))
+    if not (is_listed[columns.records.usable] == 1).all():  # a rare currency, or a blank
         levels.append(OTHER)
     copies = {fact: [fact.replace(currency=level) for level in levels] for fact in money}
-    return [own for fact in facts for own in copies.get(fact, [fact])]
+    columns.fields["facts"] = [copy for fact in facts for copy in copies.get(fact, [fact])]
+    columns.fields["currency"] = holder.fields["currency"] = name
+    columns.fields["currency_part"] = None if holder is columns else holder.file.name

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,38 +25,29 @@ _PRICE = re.compile(r"\b(\w*price|\w*preis|prix|precio|preco|prezzo|prijs|unit \
 _TOTAL = re.compile(r"\b(total|line\b(?! item)|extended|gross|net|sum|gesamt\w*)")
 
 
-@dataclass
 class Log:
-    """Examines one log. `fields` collects what its `Part` is to say."""
+    """Finds a log's invoices, failures and refunds, and notes them in the columns' `fields`."""
 
-    columns: Columns
-    defines_activity: bool  # churned means no more of its events
-    log_of_refunds: Columns | None  # that lowers this log's sales
-
-    def __post_init__(self) -> None:
-        self.fields: dict[str, Any] = {}
-        self._quantity = next(filter(is_quantity, self.columns.named("number")), None)
-        self._repayments = Repayments(self.columns, self.defines_activity, self.log_of_refunds)
-        numbers = [name for name in self.columns.measures if name not in self._repayments.names]
-        self._price = next((n for n in numbers if self._is_unit_price(n)), None)
+    def __init__(self, columns: Columns) -> None:
+        self.columns, self._repayments = columns, Repayments(columns)
+        self._defines_activity = columns.records is columns.register  # silence in it is churn
+        self._quantity = next(filter(is_quantity, columns.named("number")), None)
+        self._numbers = [name for name in columns.measures if name not in self._repayments.names]
+        self._price = next(filter(self._is_unit_price, self._numbers), None)
         self._money = [
-            n for n in numbers if is_payment(n) and n not in (self._price, self._quantity)
+            n for n in self._numbers if is_payment(n) and n not in (self._price, self._quantity)
         ]
         self._is_of_sales = bool(self._money or self._price)
-        self._numbers, self._is_multiplied = numbers, False
+        self._is_multiplied = False  # whether revenue is the quantity times the price
 
     def _is_unit_price(self, name: str) -> bool:
         """A `price` can also be the line's total, and then it rises with the quantity."""
         if not self._quantity or not says(_PRICE, name) or says(_TOTAL, name):
             return False
-        sales = pd.DataFrame({"price": self._sampled(name), "count": self._sampled(self._quantity)})
-        moments = np.log(sales[(sales > 0).all(axis=1)]).cov()
-        return (
-            is_money(name) and not moments.at["price", "count"] > 0.7 * moments.at["count", "count"]
-        )
-
-    def _sampled(self, name: str) -> pd.Series:
-        return self.columns.values[name].iloc[self.columns.sample]
+        sampled = self.columns.sampled
+        sales = pd.DataFrame({"price": sampled(name), "count": sampled(self._quantity)})
+        covariance = np.log(sales[(sales > 0).all(axis=1)]).cov()["count"]
+        return is_money(name) and not covariance["price"] > 0.7 * covariance["count"]
 
     def _is_negative(self, name: str, level: str) -> bool:
         """Such rows are refunds, which their sign shows."""
@@ -68,74 +57,77 @@ class Log:
 
     def _is_refunded(self, mark: str, has: Flags) -> bool:
         """Whether a log of refunds accounts for the rows with this mark, or this is that log."""
-        if self.columns.records.file.is_of_refunds:
+        if self.columns.file.is_of_refunds:
             return statuses.says_refund(mark)
         return self._repayments.are_in_own_log(mark, has)
 
     def _dated_failures(self) -> Iterator[Rows]:
         columns = self.columns
         for name in filter(statuses.names_a_failure, columns.named("date")):
-            is_filled = columns.values[name].notna().to_numpy()
+            is_filled = columns.filled(name)
             if self._is_of_sales and 0 < is_filled.mean() <= MOST_FAILURES:
                 self._repayments.changed_later |= is_filled
                 columns.spent.add(name)
                 if not self._is_refunded(name, is_filled):
                     yield Rows(column=name, values=())
 
-    def _failures_in(self, name: str, levels: list[str]) -> Iterator[Rows]:
-        """A column with any value that was set after its event gives no attributes."""
-        columns, late = self.columns, self._repayments.changed_later
-        rows = {level: has for level in levels if (has := columns.has(name, [level])).any()}
-        own_rows = [
-            *statuses.refunds(name, levels),
-            *(v for v in rows if self._is_negative(name, v)),
-        ]
-        # These only repeat what a date or a log of refunds says, and would say it before its day.
-        told = [
-            level
-            for level, has in rows.items()
-            if level not in own_rows
-            and (late[has].mean() > 0.9 or self._is_refunded(f"{name} {level}", has))
-        ]
+    def _failed_and_late(
+        self, name: str, rows: dict[str, Flags], candidates: list[str]
+    ) -> tuple[list[str], list[str]]:
+        """Of a status column's `candidates`, the values that mark a failed event, and those that
+        may have been set after their event. `rows` has the rows with each of the column's values."""
+        columns = self.columns
         failed, doubtful = statuses.failures(name, list(rows), self._is_of_sales)
         failed += [level for level in doubtful if timing.are_exceptions(columns, rows[level])]
-        others = [level for level in rows if level not in (*told, *own_rows)]
-        later = [level for level in others if statuses.can_come_later(level)]
+        if statuses.can_come_later(name):  # such as a flag of refunds, or their reason
+            failed = [level for level in failed if level in candidates]
+            return failed, failed or [v for v in candidates if rows[v].mean() <= MOST_REFUNDS]
+        late = list(filter(statuses.can_come_later, candidates))
         if not failed and self._is_of_sales:
-            unnamed = [] if statuses.can_come_later(name) else [v for v in others if v not in later]
-            failed = [level for level in unnamed if timing.come_last(columns, rows[level])]
-        failed = [level for level in failed if level in others]
-        if statuses.can_come_later(name):  # as a flag of refunds, or their reason
-            later = failed or [level for level in others if rows[level].mean() <= MOST_REFUNDS]
-        delay = (
-            timing.delay_of(columns, columns.has(name, later), self.defines_activity)
-            if later
-            else 0
-        )
-        if told or delay:
+            failed = [v for v in candidates if v not in late and timing.come_last(columns, rows[v])]
+        return [level for level in failed if level in candidates], late
+
+    def _failures_in(self, name: str, levels: list[str]) -> Iterator[Rows]:
+        """The failed events that a status column marks. If any of its values was set after its
+        event, the column gives no attributes."""
+        columns, changed_later = self.columns, self._repayments.changed_later
+        rows = {level: has for level in levels if (has := columns.has(name, [level])).any()}
+        refunds = statuses.refunds(name, levels) + [v for v in rows if self._is_negative(name, v)]
+        # These only repeat what a date or a log of refunds says, and would say it before its day.
+        redundant = [
+            level
+            for level, has in rows.items()
+            if level not in refunds
+            and (changed_later[has].mean() > 0.9 or self._is_refunded(f"{name} {level}", has))
+        ]
+        candidates = [level for level in rows if level not in redundant + refunds]
+        failed, late = self._failed_and_late(name, rows, candidates)
+        delay = timing.delay_of(columns, columns.has(name, late)) if late else 0
+        if redundant or delay:
             columns.spent.add(name)
         if columns.has(name, failed).mean() > MOST_FAILURES:
             return
-        delayed = tuple(level for level in failed if delay and level in later)
-        at_once = tuple(level for level in failed if level not in delayed)
-        groups = (at_once, 0), (delayed, delay)
-        yield from (Rows(column=name, values=own, delay=days) for own, days in groups if own)
+        delayed = tuple(level for level in failed if delay and level in late)
+        if at_once := tuple(level for level in failed if level not in delayed):
+            yield Rows(column=name, values=at_once)
+        if delayed:
+            yield Rows(column=name, values=delayed, delay=delay)
 
     def _failures(self) -> Iterator[Rows]:
-        if self._is_of_sales or self.defines_activity:
+        if self._is_of_sales or self._defines_activity:
             yield from self._dated_failures()
             for name, levels in list(self.columns.states()):
                 yield from self._failures_in(name, levels)
 
     def _asked(self) -> Iterator[Rows]:
         columns = self.columns
-        for asked, wanted in columns.findings.options.only_values.items():
+        for asked, wanted in columns.options.only_values.items():
             for name in matching(asked, list(columns.values))[:1]:
                 levels = list(columns.as_category(name).cat.categories)
                 known = respellings(levels) | {category_key(level): level for level in levels}
                 if absent := [value for value in wanted if category_key(value) not in known]:
                     raise OptionError(
-                        f"{columns.file}: '{name}' is never {listed(absent)}. Its values are "
+                        f"{columns.filename}: '{name}' is never {listed(absent)}. Its values are "
                         f"{listed(levels, 12)}.",
                         "only",
                     )
@@ -150,24 +142,25 @@ class Log:
         marked = (
             columns.has(r.column, r.values) != r.is_negated
             if r.values
-            else columns.values[r.column].notna()
+            else columns.filled(r.column)
             for r in void
         )
         is_void = np.any(list(marked), axis=0)
         which = (
-            f"'{r.column}' is {'not ' * r.is_negated}{listed(r.values) or 'filled'}" for r in void
+            f"'{r.column}' is {'not ' if r.is_negated else ''}{listed(r.values) or 'filled'}"
+            for r in void
         )
         text = (
-            f"In {counted(columns.count(is_void), 'row')} of {columns.file}, {' or '.join(which)}. "
+            f"In {counted(columns.count(is_void), 'row')} of {columns.filename}, {' or '.join(which)}. "
             "Those are neither activity nor spend."
         )
         for rows in (rows for rows in void if rows.delay):
             text += f" Rows with {listed(rows.values)} are taken back{timing.said_of(rows.delay)}."
-        if columns.findings.decide("failures", text):
-            self.fields["void"] = tuple(void)
+        if columns.decide("failures", text):
+            columns.fields["void"] = tuple(void)
 
     def _is_refunded_by_sign(self, name: str) -> bool:
-        values = self._sampled(name)
+        values = self.columns.sampled(name)
         if is_payment(name) or is_quantity(name):
             return bool((values < 0).mean() <= MOST_REFUNDS)
         # Under another name, a refund shows by undoing no more than the customer has paid.
@@ -180,7 +173,8 @@ class Log:
         columns = self.columns
         sales = sales_among([name for name in self._money if name not in columns.spent])
         signed = [*sales[:1], *filter(None, [self._quantity, self._price])]
-        signed = signed or self._numbers * (len(self._numbers) == 1 and self.defines_activity)
+        if not signed and len(self._numbers) == 1 and self._defines_activity:
+            signed = self._numbers
         marks = (
             Rows(column=name, values=tuple(found))
             for name, levels in (columns.states() if self._is_of_sales else ())
@@ -202,27 +196,30 @@ class Log:
         if signs := {said: rows for said, rows in signs.items() if columns.count(rows)}:
             count = columns.count(np.any(list(signs.values()), axis=0))
             text = (
-                f"In {counted(count, 'row')} of {columns.file}, {' or '.join(signs)}. Those are "
+                f"In {counted(count, 'row')} of {columns.filename}, {' or '.join(signs)}. Those are "
                 "refunds: they lower the totals, and are no sign of life."
             )
-            if not columns.findings.decide("refunds", text):
+            if not columns.decide("refunds", text):
                 return
-        self.fields |= {"amounts": amounts, "refunds": marked}
+        columns.fields |= {"amounts": amounts, "refunds": marked}
 
     def _groups_lines(self, name: str) -> bool:
         """Whether rows that share a value are one customer's on one day, and many rows do."""
-        records, rows, values = self.columns.records, self.columns.sample, self._sampled(name)
-        if self.columns.kinds[name] == "number" and ((values % 1).any() or is_money(name)):
+        columns, rows, values = self.columns, self.columns.sample, self.columns.sampled(name)
+        if columns.kinds[name] == "number" and ((values % 1).any() or is_money(name)):
             return False
-        first, second = (rows[own] for own in successive(group_codes(values)))
-        if records.day is None or len(first) < max(3, 0.05 * len(rows)) or values.nunique() < 3:
+        first, second = (rows[positions] for positions in successive(group_codes(values)))
+        if len(first) < max(3, 0.05 * len(rows)) or values.nunique() < 3:
             return False
-        people, days = ((own[first] == own[second]).mean() for own in (records.people, records.day))
-        return bool(people >= 0.95 and days >= 0.8)
+        same_customer = (columns.records.people[first] == columns.records.people[second]).mean()
+        same_day = (columns.days[first] == columns.days[second]).mean()
+        return bool(same_customer >= 0.95 and same_day >= 0.8)
 
     def _has_line_total(self) -> bool:
-        product = self._sampled(self._quantity or "") * self._sampled(self._price or "")
-        return any(0.7 <= (self._sampled(name) / product).median() <= 1.3 for name in self._money)
+        """Whether a column already holds the quantity times the unit price."""
+        sampled = self.columns.sampled
+        product = sampled(self._quantity or "") * sampled(self._price or "")
+        return any(0.7 <= (sampled(name) / product).median() <= 1.3 for name in self._money)
 
     def _find_invoices(self) -> None:
         columns, said = self.columns, list[str]()
@@ -232,50 +229,40 @@ class Log:
             said.append(f"rows that share their '{item}' count as one event")
         if is_multiplied := bool(self._price) and not self._has_line_total():
             said.append(f"revenue is '{self._quantity}' times '{self._price}'")
-        if said and not columns.findings.decide(
-            "invoices", f"In {columns.file}, {in_words(said)}."
-        ):
+        if said and not columns.decide("invoices", f"In {columns.filename}, {in_words(said)}."):
             return
-        self.fields["item"], self._is_multiplied = item, is_multiplied
+        columns.fields["item"], self._is_multiplied = item, is_multiplied
         columns.spent |= set(filter(None, [item, self._price]))
 
-    @property
-    def is_lowered_by_a_log(self) -> bool:
-        """Whether, once examined, it leaves its refunds to the log that has them."""
-        return self._repayments.own_log is not None
-
     def examine(self) -> None:
+        """Decide what the log's rows mean."""
+        columns = self.columns
         self._find_invoices()
-        if self.columns.records.file.is_of_refunds:  # a flat refund still lowers the sales
-            self.columns.needed |= set(amount_columns(self.columns)[:1])
+        if columns.file.is_of_refunds:  # a refund that is always the same still lowers the sales
+            columns.needed = amount_columns(columns)[:1]
         # Rows of refunds would be taken off twice, unless a column shows that the log has others.
-        if self.log_of_refunds and not self._repayments.repaid and self._has_refund_rows():
-            self._repayments.own_log = None
-        self._repayments.examine(self._money, self._is_multiplied, bool(self.fields.get("item")))
-        self.fields |= self._repayments.fields
+        if columns.refund_log and not self._repayments.repaid and self._has_refund_rows():
+            columns.refund_log = None
+        self._repayments.examine(self._money, self._is_multiplied)
         self._find_void()
         self._find_refunds()
 
     def _is_per_invoice(self, name: str) -> bool:
         """As an order's total or its shipping, which each of its lines repeats."""
-        item = self.fields.get("item")
-        if (
-            not item
-            or name not in (*self._numbers, self._repayments.repaid)
-            or name == self._quantity
-        ):
+        item = self.columns.fields.get("item")
+        is_amount = name in (*self._numbers, self._repayments.repaid) and name != self._quantity
+        if not item or not is_amount:
             return False
-        values = self._sampled(name).to_numpy()
-        first, second = successive(group_codes(self._sampled(item)))
+        values = self.columns.sampled(name).to_numpy()
+        first, second = successive(group_codes(self.columns.sampled(item)))
         is_telling = (values[first] != 0) | (values[second] != 0)
-        return bool(
-            (values[first] == values[second]).sum(where=is_telling) > 0.98 * is_telling.sum()
-        )
+        repeats = (values[first] == values[second]).sum(where=is_telling)
+        return bool(repeats > 0.98 * is_telling.sum())
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
         """The log's facts, with revenue and with what changes how each is summed."""
         repayments = self._repayments
-        is_marked, signed = bool(self.fields.get("refunds")), (*self._money, self._quantity)
+        is_marked, signed = bool(self.columns.fields.get("refunds")), (*self._money, self._quantity)
         facts = [
             fact.replace(
                 is_refunded=is_marked and fact.name in signed,

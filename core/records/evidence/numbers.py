@@ -67,35 +67,29 @@ def _is_a_numbering(name: str, values: Floats) -> bool:
 
 def why_no_amount(columns: Columns, name: str) -> str | None:
     """For a number in a log or in snapshots."""
-    records, rows = columns.records, columns.sample
-    rows = rows[np.isfinite(columns.numbers(name)[rows])]
-    values, is_log = columns.numbers(name)[rows], records.file.role == "events"
-    if not len(rows) or (values % 1).any() or records.day is None:
+    rows = columns.sample[np.isfinite(columns.numbers(name)[columns.sample])]
+    values, is_log = columns.numbers(name)[rows], columns.file.role == "events"
+    if not len(rows) or (values % 1).any():
         return None
     if _is_a_numbering(name, values):
         return IDENTIFIER
     if is_payment(name) or is_quantity(name):
         return None
-    days, is_varied = records.day[rows], pd.Series(values).value_counts(normalize=True).max() < 0.9
+    days, is_varied = columns.days[rows], pd.Series(values).value_counts(normalize=True).max() < 0.9
     is_named = is_period(name) or _CLOCK.fullmatch(" ".join(words(name)))
     if is_named or (is_log and is_year(name)) or (is_varied and _agreement(values, days) > ALWAYS):
         return CALENDAR
-    if not is_log or len(np.unique(values)) <= MANY_VALUES:
+    if not is_log or (distinct := len(np.unique(values))) <= MANY_VALUES:
         return None
     if np.ptp(days) and pd.Series(values).corr(pd.Series(days), method="spearman") > ALWAYS:
         return IDENTIFIER  # a serial number
-    if len(np.unique(values)) == len(values) and len(values) ** 2 > 2 * FEWEST_PAIRS * np.ptp(
-        values
-    ):
+    if distinct == len(values) and distinct**2 > 2 * FEWEST_PAIRS * np.ptp(values):
         return IDENTIFIER  # so many amounts in this range would often be equal
     is_long = values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
     if is_long and not is_measure(name) and (values % 10 != 0).mean() > 0.5:
         return IDENTIFIER
-    return (
-        _OF_THE_CUSTOMER
-        if is_varied and _agreement(values, records.people[rows]) > ALWAYS
-        else None
-    )
+    is_per_customer = is_varied and _agreement(values, columns.records.people[rows]) > ALWAYS
+    return _OF_THE_CUSTOMER if is_per_customer else None
 
 
 def _are_few_and_arbitrary(levels: Floats) -> bool:
@@ -111,7 +105,7 @@ def is_a_code(columns: Columns, name: str) -> bool:
     if not (is_measure(name) or is_payment(name) or is_quantity(name) or (levels % 1).any()):
         if any(map(_CLASSIFIES.fullmatch, words(name)[-1:])):
             return True
-        if columns.records.file.role == "events" and _are_few_and_arbitrary(levels):
+        if columns.file.role == "events" and _are_few_and_arbitrary(levels):
             return why_no_amount(columns, name) != CALENDAR
     return why_a_category(name, values, np.zeros(len(values), bool)) is not None
 
@@ -137,8 +131,8 @@ def adds_up(columns: Columns, name: str) -> bool:
         return True
     if is_a_code(columns, name) or _is_a_numbering(name, np.nan_to_num(values, nan=1)):
         return False
-    people, days = columns.records.people[rows].astype(np.int64), columns.records.day
-    if columns.records.file.role == "snapshots" and days is not None:
-        people = people * 10**6 + days[rows].astype(np.int64)
+    people = columns.records.people[rows].astype(np.int64)
+    if columns.file.role == "snapshots":
+        people = people * 10**6 + columns.days[rows].astype(np.int64)
     first, second = successive(people)
     return bool(len(first) and (values[first] != values[second]).mean() > 0.5)

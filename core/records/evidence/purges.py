@@ -6,9 +6,8 @@ import numpy as np
 
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.wording import percent
-from churnsift.core.records.checks import register_of
 from churnsift.core.records.decisions import Findings
-from churnsift.core.records.keys import Records
+from churnsift.core.records.keys import Records, register_of
 from churnsift.core.records.period import Calendar, date
 from churnsift.core.records.sql.calendar import MONTH
 
@@ -33,7 +32,7 @@ def _lacks_leavers(records: Records, leavers: Flags, stayers: Flags) -> bool:
 
 
 def purged(
-    everything: Sequence[Records], count: int, calendar: Calendar, last: int, findings: Findings
+    everything: Sequence[Records], calendar: Calendar, last: int, findings: Findings
 ) -> list[Records]:
     """The files that are to be left out for it. `last` is the records' last day."""
     register = register_of(everything)
@@ -44,43 +43,43 @@ def purged(
     if not others:
         return []
     days = np.full(len(register.people), -np.inf) if register.day is None else register.day
-    starts, ends = register.ends(days, count)
+    starts, ends = register.ends(days)
     if register.left is None:
         has_left = ends <= last - (findings.options.horizon or 0)
     else:
-        has_left = (ends := register.exits(count)) <= last
+        has_left = (ends := register.exits()) <= last
     found = []
     for records in others:
         span = calendar.span_of(everything.index(records))
-        judged = register.has(count)
+        judged = register.has()
         if span and records.file.role != "customers":  # who was a customer while it was kept
             until = np.where(has_left, np.fmin(ends, span.last), span.last)
             judged &= until - np.fmax(starts, span.first) >= SETTLED
         else:
             judged &= starts <= last - SETTLED
-        present, gone = records.has(count), np.flatnonzero(judged & has_left)
+        present, gone = records.has(), np.flatnonzero(judged & has_left)
         leavers, stayers = present[gone[np.argsort(ends[gone])]], present[judged & ~has_left]
         # A rule of retention deletes only those who left long ago.
-        if any(
-            _lacks_leavers(records, own, stayers) for own in (leavers, leavers[: len(leavers) // 3])
-        ):
+        earliest = leavers[: len(leavers) // 3]
+        if _lacks_leavers(records, leavers, stayers) or _lacks_leavers(records, earliest, stayers):
             text = (
-                f"{records.file.file} has {percent(stayers.mean())} of those who stayed and "
+                f"{records.file.filename} has {percent(stayers.mean())} of those who stayed and "
                 f"{percent(leavers.mean())} of those who left, so being in it gives the outcome "
                 "away. It was left out. Export it with former customers too."
             )
-            found += [records] * findings.decide("purged", text)
+            if findings.decide("purged", text):
+                found.append(records)
     return found
 
 
 def days_with_leavers(
-    days: list[int], register: Records, count: int, last: int, findings: Findings
+    days: list[int], register: Records, last: int, findings: Findings
 ) -> list[int]:
     """The as-of dates, without any from before the file of leaving dates has its first leaver, if
     many should have left by then. Such an export holds only those who were still there later."""
     if register.left is None or register.day is None:
         return days
-    starts, exits = register.ends(register.day, count)[0], register.exits(count)
+    starts, exits = register.ends(register.day)[0], register.exits()
     if not (has_left := exits <= last).any():
         return days
     starts = starts + np.nanquantile((exits - starts)[has_left], 0.02)  # after any minimum term
@@ -89,14 +88,12 @@ def days_with_leavers(
     def exposure(low: float, high: float) -> float:
         return float(np.nansum((np.minimum(stops, high) - np.maximum(starts, low)).clip(0)))
 
-    rate, later = (
-        has_left.sum() / max(exposure(first, last), 1),
-        [d for d in days if d >= first - MONTH],
-    )
+    rate = has_left.sum() / max(exposure(first, last), 1)
+    later = [day for day in days if day >= first - MONTH]
     if not later or rate * exposure(days[0], first - MONTH) < EXPECTED:
         return days
     text = (
-        f"Nobody in {register.file.file} leaves before {date(first)}, though many would have. "
+        f"Nobody in {register.file.filename} leaves before {date(first)}, though many would have. "
         f"Earlier leavers seem to be missing, so the table starts on {date(later[0])}."
     )
     return later if findings.decide("purged", text) else days

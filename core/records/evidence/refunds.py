@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,12 +33,11 @@ def amount_columns(columns: Columns) -> list[str]:
     return sales_among([name for name in names if is_payment(name) or statuses.says_refund(name)])
 
 
-def log_of_refunds(log: Columns, logs: Sequence[Columns]) -> Columns | None:
-    """The log that holds this one's refunds, if this is the first log of sales."""
+def pair_sales_with_refunds(logs: Sequence[Columns]) -> None:
+    """Make the first log of refunds the `refund_log` of the first log of sales."""
     priced = list(filter(amount_columns, logs))
-    refunds = [own for own in priced if own.records.file.is_of_refunds]
-    sales = next((own for own in priced if own not in refunds), None)
-    return refunds[0] if refunds and log is sales else None
+    if sales := next((log for log in priced if not log.file.is_of_refunds), None):
+        sales.refund_log = next((log for log in priced if log.file.is_of_refunds), None)
 
 
 def main_amount(part: Part) -> Fact | None:
@@ -51,25 +48,19 @@ def main_amount(part: Part) -> Fact | None:
     return next((fact for name in names for fact in numbers if fact.quantity == name), None)
 
 
-@dataclass
 class Repayments:
-    """Finds what was paid back of a log's sales. `fields` collects what its `Part` is to say."""
+    """Finds what was paid back of a log's sales, and notes it in the columns' `fields`."""
 
-    columns: Columns
-    defines_activity: bool  # churned means no more of its events
-    own_log: Columns | None  # a log of its refunds, whose dates are better than any guess
-
-    def __post_init__(self) -> None:
-        columns = self.columns
-        numbers = [] if columns.records.file.is_of_refunds else columns.measures
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        numbers = [] if columns.file.is_of_refunds else columns.measures
         self.names = list(filter(statuses.says_refund, numbers))
         self.repaid = next((name for name in self.names if not is_quantity(name)), None)
-        self.fields: dict[str, Any] = {}
         self.lowers: tuple[str, ...] = ()  # the quantities that `repaid` is taken off
         self.net: list[str] = []  # the columns that the export has taken it off already
         self.changed_later = np.zeros(len(columns.known), bool)  # the rows that it is late in
 
-    def _gross_and_net(self, repaid: str, money: Sequence[str], has_lines: bool) -> list[str]:
+    def _gross_and_net(self, repaid: str, money: Sequence[str]) -> list[str]:
         """The sales that hold what was paid back. This notes those that do not in `net`.
 
         An amount that is often smaller than its refund is net, unless it is only one line's. So is
@@ -79,7 +70,7 @@ class Repayments:
             return []
         amounts = np.abs(self.columns.numbers(repaid))
         sales = pd.DataFrame({name: self.columns.values[name] for name in sales_among(money)})
-        has = amounts > 0
+        has, has_lines = amounts > 0, self.columns.fields.get("item")
         holds = sales[has].lt(amounts[has] - CENT, axis=0).mean() <= 0.2
         gross = [name for name in sales if holds[name] or (has_lines and not holds.any())]
         if largest := max(gross, key=lambda name: sales[name][has].sum(), default=None):
@@ -103,52 +94,55 @@ class Repayments:
         """Where no column says what was paid back, an amount that it lowered later is a leak."""
         columns = self.columns
         for name, has in self._shortfalls(sales):
-            is_kept = matching(name, columns.findings.options.keep)
+            is_kept = matching(name, columns.options.keep)
             is_new = name not in columns.spent and not is_kept and has.any()
-            if is_new and timing.delay_of(columns, has, self.defines_activity):
+            if is_new and timing.delay_of(columns, has):
                 columns.spent.add(name)
                 text = f"Left out '{name}': it is net of refunds that were made after the sale."
-                columns.findings.notices.append(columns.records.file.notice("leak", text, "keep"))
+                columns.notify("leak", text, "keep")
 
-    def examine(self, money: Sequence[str], is_multiplied: bool, has_lines: bool) -> None:
+    def examine(self, money: Sequence[str], is_multiplied: bool) -> None:
         """`money` are the log's other amounts. With `is_multiplied`, it also has a revenue."""
         columns, repaid = self.columns, self.repaid
         if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
-            self._leave_out_net_amounts(sales := sales_among(money))
+            sales = sales_among(money)
+            self._leave_out_net_amounts(sales)
             if not is_multiplied and any(says(_NET, name) for name in sales[:1]):
-                self.own_log = None
+                columns.refund_log = None
             return
-        gross = [*[REVENUE] * is_multiplied, *self._gross_and_net(repaid, money, has_lines)]
+        gross = self._gross_and_net(repaid, money)
+        if is_multiplied:
+            gross.insert(0, REVENUE)
         dated = next(filter(statuses.says_refund, columns.named("date")), None)
-        if self.own_log and gross:
+        if columns.refund_log and gross:
             self.changed_later |= has
             columns.spent |= {*self.names, *self.net, *filter(None, [dated])}
             return
-        delay = 0 if dated else timing.delay_of(columns, has, self.defines_activity)
+        delay = 0 if dated else timing.delay_of(columns, has)
         when = f", on the day in '{dated}'" if dated else timing.said_of(delay)
         text = (
-            f"In {counted(columns.count(has), 'row')} of {columns.file}, '{repaid}' was paid back. "
+            f"In {counted(columns.count(has), 'row')} of {columns.filename}, '{repaid}' was paid back. "
             f"It is taken off the totals of {listed([*gross, *self.net])}{when}."
         )
-        if (gross or self.net) and columns.findings.decide("refunds", text):
-            self.lowers, self.own_log = (*gross, *self.net), None
-            self.fields = {"refunded_at": dated, "refund_delay": delay}
+        if (gross or self.net) and columns.decide("refunds", text):
+            self.lowers, columns.refund_log = (*gross, *self.net), None
+            columns.fields |= {"refunded_at": dated, "refund_delay": delay}
             self.changed_later |= has & bool(dated or delay)
             columns.spent |= {*self.names, *filter(None, [dated])}
 
     @cached_property
     def _is_in_own_log(self) -> Flags:
         """The sales for whose customer and amount the log of refunds has a row."""
-        assert self.own_log
+        assert self.columns.refund_log
         sales, refunds = (
             pd.MultiIndex.from_arrays([log.records.people, np.abs(log.numbers(name)).round(2)])
-            for log in (self.columns, self.own_log)
+            for log in (self.columns, self.columns.refund_log)
             for name in amount_columns(log)[:1]
         )
         return np.asarray(sales.isin(refunds))
 
     def are_in_own_log(self, mark: str, has: Flags) -> bool:
         """Whether the rows with this mark, a status or a column of dates, are refunded there."""
-        if not self.own_log or not has.any() or not statuses.can_come_later(mark):
+        if not self.columns.refund_log or not has.any() or not statuses.can_come_later(mark):
             return False
         return statuses.says_refund(mark) or bool(self._is_in_own_log[has].mean() >= 0.5)

@@ -1,8 +1,8 @@
 """What a file of subscriptions shows: trials, notice given, add-ons and late renewals."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,11 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.records.checks import register_of
+from churnsift.core.records import statuses
 from churnsift.core.records.days import date_columns
 from churnsift.core.records.decisions import Findings
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import adds_up
-from churnsift.core.records.evidence.withdrawals import withdrawals
 from churnsift.core.records.keys import Records, first_days
 from churnsift.core.records.proposals import leaving_column
 from churnsift.core.records.sql.calendar import MONTH, WEEK
@@ -26,6 +25,7 @@ from churnsift.core.schema.recipe import Fact, Rows
 
 LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
 GRACES, WIN_BACK = (7, 14, 30), 120  # days; those who return between the last two were won back
+LONGEST_DUNNING = 92  # days for which someone who has left may still be charged what they owe
 FEWEST_ROWS = 5
 _PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
 _LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
@@ -47,60 +47,83 @@ def find_grace(records: Records, last: int, findings: Findings) -> int:
     """The days within which a return is a late renewal. Those cluster just after an end, where
     customers who are won back are spread over months."""
     asked = findings.options.grace
-    if (
-        asked == 0
-        or records.file.role != "customers"
-        or records.day is None
-        or records.left is None
-    ):
+    is_customer_facts = records.file.role == "customers"
+    if asked == 0 or not is_customer_facts or records.day is None or records.left is None:
         return 0
     gaps = _gaps(records.people, records.day, records.left, records.usable)
     gaps = gaps[gaps > 1]  # terms that adjoin are no lapse
-    lapses = len(gaps) + int((records.exits(records.people.max() + 1) <= last).sum())
+    lapses = len(gaps) + int((records.exits() <= last).sum())
     counts = np.histogram(gaps, np.array([1, *GRACES, WIN_BACK]) + 0.5)[0]
     daily = counts / np.diff([1, *GRACES, WIN_BACK])
     is_cluster = (counts >= max(FEWEST_ROWS, 0.02 * lapses)) & (daily >= 3 * daily[-1])
-    grace = asked or max(
-        (days for days, own in zip(GRACES, is_cluster, strict=False) if own), default=0
-    )
+    grace = asked or max(compress(GRACES, is_cluster), default=0)
     text = (
-        f"In {records.file.file}, {(gaps <= grace).sum():,} of {counted(lapses, 'lapse')} end with "
+        f"In {records.file.filename}, {(gaps <= grace).sum():,} of {counted(lapses, 'lapse')} end with "
         f"a renewal within {counted(grace, 'day')}. A customer who is back so soon has not left."
     )
     return grace if grace and findings.decide("grace", text) else 0
 
 
-@dataclass
-class Subscriptions:
-    """Examines a file of customer facts. `fields` collects what its `Part` is to say.
+def _withdrawals(columns: Columns, ends: Floats, last: int) -> dict[Rows, Flags]:
+    """Each mark of such rows, with the rows that have it. `ends` are the days of leaving.
 
-    Where the file has no starts or no ends, each row is judged by those of its customer.
+    Whether customers' events go on after that day outweighs any word: a student who has "withdrawn"
+    has left, and a cancellation that is "cancelled" has not happened.
     """
+    # Without its own leaving dates, a row has no day after which events could go on.
+    logs = [r for r in columns.everything if r.file.role == "events" and columns.records.members]
+    newest = np.full(columns.records.customer_count + 1, np.nan)  # the last is for code -1
+    for log in logs:
+        assert log.day is not None
+        newest[:-1] = np.fmax(newest[:-1], log.ends(log.day)[1])
+    lasted = newest[columns.records.people] - ends
 
-    columns: Columns
-    everything: Sequence[Records]
-    customers: int  # how many there are in all
-    last: int  # the records' last day
+    def did_not_stand(has: Flags, is_said: bool) -> bool:
+        days = MONTH if is_said else LONGEST_DUNNING
+        is_old = (ends <= last - days - MONTH) & bool(logs)
+        own, others = lasted[has & is_old] > days, lasted[~has & is_old] > days
+        if min(len(own), len(others)) < FEWEST_ROWS:
+            return is_said and 0 < has.mean() <= 0.5
+        if is_said:
+            return bool(own.mean() > others.mean() + 0.1)
+        return bool(own.mean() >= 0.5 and others.mean() <= own.mean() / 3)
 
-    def __post_init__(self) -> None:
-        records, self._register = self.columns.records, register_of(self.everything)
-        self.fields: dict[str, Any] = {}
-        self._exits = np.append(self._register.exits(self.customers), np.nan)[records.people]
+    found = {}
+    for name, levels in columns.states():
+        if statuses.names_a_reason(name):
+            continue
+        said = statuses.withdrawn(name, levels)
+        if own := tuple(v for v in levels if did_not_stand(columns.has(name, [v]), v in said)):
+            found[Rows(column=name, values=own)] = columns.has(name, own)
+    for name in filter(statuses.says_withdrawn, columns.named("date")):
+        if did_not_stand(has := columns.filled(name), True):
+            found[Rows(column=name, values=())] = has
+    return found
+
+
+class Subscriptions:
+    """Finds the trials, notice and add-ons in a file of customer facts, and notes them in the
+    columns' `fields`. If the file has no starts or no ends, a row takes those of its customer."""
+
+    def __init__(self, columns: Columns, last: int) -> None:
+        records, self._register = columns.records, columns.register
+        self.columns, self.last = columns, last  # `last` is the records' last day
+        self._exits = np.append(self._register.exits(), np.nan)[records.people]
         self._end = None if records.left is not None else self._own_end()
-        stop = self.columns.numbers(self._end) if self._end else self._exits
+        stop = columns.numbers(self._end) if self._end else self._exits
         self._stop = stop if records.left is None else records.left
-        self._has_ended = self._stop <= self.last
+        self._has_ended = self._stop <= last
         self._counts = records.usable.copy()  # the rows that were ever paid for
         self.has_only_leavers = self._lists_leavers()
         if self.has_only_leavers:
-            self.fields["has_only_leavers"] = True
+            columns.fields["has_only_leavers"] = True
 
     @cached_property
     def _start(self) -> Floats:
         records = self.columns.records
         if records.day is not None:
             return records.day
-        return np.append(first_days(self.everything, self.customers), np.nan)[records.people]
+        return np.append(first_days(self.columns.everything), np.nan)[records.people]
 
     def _lists_leavers(self) -> bool:
         """Whether the file has no starts, and those who left are in it far more often than those
@@ -108,8 +131,8 @@ class Subscriptions:
         records, register = self.columns.records, self._register
         if records.members or records.day is not None or records is register:
             return bool(records.members)
-        has_left = ~np.isnan(register.exits(self.customers))
-        present, known = records.has(self.customers), register.has(self.customers)
+        has_left = ~np.isnan(register.exits())
+        present, known = records.has(), register.has()
         leavers, stayers = present[known & has_left], present[known & ~has_left]
         is_telling = leavers.sum() >= FEWEST_ROWS and len(stayers) >= FEWEST_ROWS
         return bool(is_telling and leavers.mean() > 3 * stayers.mean())
@@ -171,28 +194,27 @@ class Subscriptions:
         else:
             return
         text = (
-            f"In {columns.file}, {counted(int(is_trial.sum()), 'subscription')} {how}. A trial "
+            f"In {columns.filename}, {counted(int(is_trial.sum()), 'subscription')} {how}. A trial "
             "that lapses is no churn, so customers have rows only once they pay."
         )
-        if columns.findings.decide("trials", text):
-            self.fields |= own
+        if columns.decide("trials", text):
+            columns.fields |= own
             self._counts &= ~is_trial
             columns.unpaid = is_trial
-            columns.spent |= {name} if names_a_trial(name) or "trial_end" in own else set()
+            if names_a_trial(name) or "trial_end" in own:
+                columns.spent.add(name)
 
     def _find_withdrawals(self) -> None:
         columns = self.columns
-        # Without its own leaving dates, a row has no day after which events could go on.
-        logs = [r for r in self.everything if r.file.role == "events" and columns.records.members]
-        if not (found := withdrawals(columns, self._stop, logs, self.customers, self.last)):
+        if not (found := _withdrawals(columns, self._stop, self.last)):
             return
         is_withdrawn, names = np.any(list(found.values()), axis=0), [rows.column for rows in found]
         text = (
-            f"In {columns.file}, {counted(int(is_withdrawn.sum()), 'cancellation')} did not stand, "
+            f"In {columns.filename}, {counted(int(is_withdrawn.sum()), 'cancellation')} did not stand, "
             f"going by {listed(names)}. Those are no churn."
         )
-        if columns.findings.decide("notice", text):
-            self.fields["void"] = tuple(found)
+        if columns.decide("notice", text):
+            columns.fields["void"] = tuple(found)
             self._counts &= ~is_withdrawn
             columns.spent |= set(names)
 
@@ -215,12 +237,10 @@ class Subscriptions:
             is_of_leavers = self._marks_leavers(has)
         if not is_of_leavers or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any():
             return False
-        is_before = (asked > self._stop)[has].mean() <= 0.05 and (asked < self._start)[
-            has
-        ].mean() <= 0.05
+        too_late, too_early = (asked > self._stop)[has].mean(), (asked < self._start)[has].mean()
         is_old = asked <= self.last - LONGEST_NOTICE
         is_final = is_old.sum() >= FEWEST_ROWS and self._has_ended[is_old].mean() >= 0.9
-        return bool(is_before and (is_final or says(_NOTICE, name)))
+        return bool(max(too_late, too_early) <= 0.05 and (is_final or says(_NOTICE, name)))
 
     def _notice_marks(self) -> Rows | None:
         """Running subscriptions that are marked as cancelled, with no date to say since when."""
@@ -241,19 +261,19 @@ class Subscriptions:
             longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
             own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
             text = (
-                f"In {columns.file}, '{name}' is the day on which a customer gave notice. That "
+                f"In {columns.filename}, '{name}' is the day on which a customer gave notice. That "
                 "counts as their churn, and from then on they have no row and are not listed."
             )
         elif not self.has_only_leavers and (rows := self._notice_marks()):
             name, own = rows.column, {"notice_marks": rows}
             text = (
-                f"In {columns.file}, some running subscriptions have {listed(rows.values)} in "
+                f"In {columns.filename}, some running subscriptions have {listed(rows.values)} in "
                 f"'{name}'. Those customers have given notice, and are not listed."
             )
         else:
             return
-        if columns.findings.decide("notice", text):
-            self.fields |= own
+        if columns.decide("notice", text):
+            columns.fields |= own
             columns.spent.add(name)
 
     def examine(self) -> None:
@@ -264,12 +284,12 @@ class Subscriptions:
         else:
             self._find_trials()
         self._find_notice()
-        if self.fields:
+        if self.columns.fields:
             self._use_own_end()
 
     def _use_own_end(self) -> None:
         if self._end:
-            self.fields["end"] = self._end
+            self.columns.fields["end"] = self._end
             self.columns.spent.add(self._end)
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
@@ -288,14 +308,13 @@ class Subscriptions:
             return facts
         summed = [f.name for f in facts if f.kind == "number" and adds_up(columns, f.name)]
         main_by = next(filter(is_money, summed), next(iter(summed), None))
-        text = (
-            f"In {columns.file}, {counted(customers, 'customer')} had subscriptions side by side."
-        )
-        text += f" Those that run are counted, and summed in {listed(summed)}." * bool(summed)
+        text = f"In {columns.filename}, {counted(customers, 'customer')} had subscriptions side by side."
+        if summed:
+            text += f" Those that run are counted, and summed in {listed(summed)}."
         text += f" The {'largest' if main_by else 'latest'} gives the other facts."
-        if not columns.findings.decide("add-ons", text):
+        if not columns.decide("add-ons", text):
             return facts
         item = next((name for name in keys if columns.values[name].is_unique), None)
-        self.fields |= {"has_add_ons": True, "main_by": main_by, "item": item}
+        columns.fields |= {"has_add_ons": True, "main_by": main_by, "item": item}
         self._use_own_end()
         return [f.replace(is_summed=f.name in summed) for f in facts if f.name != self._end]

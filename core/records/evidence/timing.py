@@ -15,25 +15,24 @@ SURE = 3.0  # standard errors
 def come_last(columns: Columns, has: Flags) -> bool:
     """Whether these rows come, as the retries of a dead card do, after a customer's other rows and
     shortly before their records stop."""
-    records, rows = columns.records, columns.whole_sample
-    if records.day is None or not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
+    rows = columns.whole_sample
+    if not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
         return False
-    events = pd.DataFrame({"who": records.people[rows], "day": records.day[rows]})
-    day, is_own, by = events["day"], has[rows], events["who"]
-    last, last_other = (own.groupby(by).transform("max") for own in (day, day.mask(is_own)))
+    day, is_marked, people = pd.Series(columns.days[rows]), has[rows], columns.records.people[rows]
+    last = day.groupby(people).transform("max")
+    last_unmarked = day.mask(is_marked).groupby(people).transform("max")
     is_old = day <= day.max() - 1.5 * DYING_DAYS
-    stops = (last - day <= DYING_DAYS)[is_old]
-    if (own := is_own[is_old]).sum() < FEWEST_ROWS:
+    stops, marked = (last - day <= DYING_DAYS)[is_old], is_marked[is_old]
+    if marked.sum() < FEWEST_ROWS:
         return False
-    is_final = (last_other < day)[is_old][own].mean() >= 0.7
-    return bool(is_final and stops[own].mean() >= max(0.7, 2 * stops[~own].mean()))
+    is_final = (last_unmarked < day)[is_old][marked].mean() >= 0.7
+    return bool(is_final and stops[marked].mean() >= max(0.7, 2 * stops[~marked].mean()))
 
 
 def are_exceptions(columns: Columns, has: Flags) -> bool:
     """Whether these rows are few, and no more common among the newest. Otherwise they may just not
     have been paid yet."""
-    rows, days = columns.whole_sample, columns.records.day
-    assert days is not None
+    rows, days = columns.whole_sample, columns.days
     age, own = np.quantile(days[rows], 0.99) - days[rows], has[rows]
     if not (is_old := age > DYING_DAYS).any():
         return False
@@ -47,11 +46,9 @@ def _delay_by_age(columns: Columns, has: Flags) -> int:
     If a sale is marked as refunded only weeks later, the newest sales of an export have the mark
     less often than the old ones.
     """
-    records = columns.records
-    assert records.day is not None
     rows = columns.whole_sample
     # The lines of one invoice are one piece of evidence.
-    sales = pd.Series(has[rows]).groupby([records.people[rows], records.day[rows]]).any()
+    sales = pd.Series(has[rows]).groupby([columns.records.people[rows], columns.days[rows]]).any()
     days, is_marked = sales.index.get_level_values(1).to_numpy(), sales.to_numpy()
     age = np.quantile(days, 0.995) - days
     if not (is_old := age > (LONG_DELAY if age.max() > 2 * LONG_DELAY else SHORT_DELAY)).any():
@@ -67,14 +64,14 @@ def _delay_by_age(columns: Columns, has: Flags) -> int:
     return SHORT_DELAY if any(is_rarer(age <= days) for days in (7, 14, SHORT_DELAY)) else 0
 
 
-def delay_of(columns: Columns, has: Flags, defines_activity: bool) -> int:
+def delay_of(columns: Columns, has: Flags) -> int:
     """The days after which an undated refund or cancellation of these rows counts.
 
     Where other records say who left, a refund of their last payment comes with the leaving, and
     would foretell it.
     """
-    is_parting = not defines_activity and come_last(columns, has)
-    return _delay_by_age(columns, has) or SHORT_DELAY * is_parting
+    comes_with_leaving = columns.records is not columns.register and come_last(columns, has)
+    return _delay_by_age(columns, has) or (SHORT_DELAY if comes_with_leaving else 0)
 
 
 def said_of(delay: int) -> str:

@@ -74,9 +74,9 @@ def _of_snapshots(part: Part) -> Iterator[Attribute]:
             name = f"latest {fact.label}" if fact.varies else fact.label
             yield Attribute(name, f"v{j}", fact=j, is_amount=False)
         if fact.varies:
-            mean = f"AVG(v{j}) OVER (own ROWS BETWEEN {{}} PRECEDING AND {{}} PRECEDING)"
+            mean = f"AVG(v{j}) OVER (w ROWS BETWEEN {{}} PRECEDING AND {{}} PRECEDING)"
             for name, sql in (
-                ("latest change", f"v{j} - LAG(v{j}) OVER own"),
+                ("latest change", f"v{j} - LAG(v{j}) OVER w"),
                 (f"average of last {TREND}", mean.format(TREND - 1, 0)),
                 (f"latest vs {TREND} before", f"v{j} - {mean.format(TREND, 1)}"),
             ):
@@ -86,7 +86,7 @@ def _of_snapshots(part: Part) -> Iterator[Attribute]:
 def _of_customers(part: Part) -> Iterator[Attribute]:
     running = "OVER (PARTITION BY c)"
     if part.date:
-        yield Attribute("tenure in days", "FIRST_VALUE(day) OVER own", "$today - {}")
+        yield Attribute("tenure in days", "FIRST_VALUE(day) OVER w", "$today - {}")
     if part.has_add_ons:
         count = f"GREATEST(COUNT(CASE WHEN is_running THEN 1 END) {running}, 1)"
         yield Attribute(f"{part.name} running", count)
@@ -109,8 +109,9 @@ def attributes_of(
 
     def unused(name: str) -> str:
         names = (f"{name} ({k})" if k > 1 else name for k in range(1, len(taken) + 2))
-        taken.add(name_key(own := next(n for n in names if name_key(n) not in taken)))
-        return own
+        name = next(candidate for candidate in names if name_key(candidate) not in taken)
+        taken.add(name_key(name))
+        return name
 
     identifier, found = unused(next(part.customer for part in parts if not part.link)), []
     has_tenure = any(part.role == "customers" and part.date for part in parts)
@@ -120,7 +121,7 @@ def attributes_of(
         else:
             own = list(_of_events(part, windows) if part.role == "events" else _of_snapshots(part))
         if part.date and not has_tenure:
-            first = "FIRST_VALUE(day) OVER own"
+            first = "FIRST_VALUE(day) OVER w"
             first = "MIN(CASE WHEN is_active THEN day END)" if part.role == "events" else first
             own.insert(0, Attribute("tenure in days on record", first, "$today - {}"))
             has_tenure = True

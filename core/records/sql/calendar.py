@@ -1,9 +1,8 @@
 """The day on which the records end, and the day from which each file is then looked back on."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
-from churnsift.core.schema.recipe import Part, Role
+from churnsift.core.schema.recipe import Part
 
 Steps = dict[str, str]  # relations in order, each with its SELECT
 ALWAYS, NEVER = -(10**7), 10**7  # days
@@ -13,31 +12,16 @@ STRAY_GAP, STRAY_SHARE, FEWEST_STRAYS, FEWEST_DATES = 92, 0.005, 3, 50
 WEEK, MONTH, COMPARED, SLACK = 7, 31, 60, 2  # days
 
 
-class Source(Protocol):
-    """What the calendar must know of a file."""
-
-    @property
-    def role(self) -> Role: ...
-    @property
-    def date(self) -> str | None: ...
-    @property
-    def left(self) -> str | None: ...
-    @property
-    def notice(self) -> str | None: ...
-    @property
-    def whole_months(self) -> bool: ...
-
-
 # A span is a set of sources. A few days that lie far from the others are mistyped years, and do not
 # move its ends. Its pause is the longest gap among its recent days.
 _SPANS = {
     "cs_span_days": """
-SELECT span, day, LEAD(day) OVER own - day AS gap, SUM(n) OVER own AS so_far,
+SELECT span, day, LEAD(day) OVER w - day AS gap, SUM(n) OVER w AS so_far,
     SUM(n) OVER (PARTITION BY span) AS total
 FROM (
     SELECT span, day, SUM(n) AS n FROM cs_days JOIN (VALUES {members}) AS m (span, source)
     USING (source) WHERE day <= {tomorrow} OR span = 'ahead' GROUP BY span, day
-) AS t WINDOW own AS (PARTITION BY span ORDER BY day)
+) AS t WINDOW w AS (PARTITION BY span ORDER BY day)
 """,
     "cs_span_ends": f"""
 SELECT span,
@@ -97,14 +81,14 @@ WHERE whole.span = 'whole'
 # of their own stop within that month.
 _LAST = f"""
 SELECT COALESCE((
-    SELECT MAX(own.last_day) FROM cs_spans AS own
+    SELECT MAX(daily.last_day) FROM cs_spans AS daily
     WHERE span IN ('daily', 'daily and leavings')
-        AND cs_end.last_day - own.last_day BETWEEN pause + 1 AND {MONTH}
+        AND cs_end.last_day - daily.last_day BETWEEN pause + 1 AND {MONTH}
 ), last_day) AS last_day FROM cs_end
 """
 
 
-def _spans(files: Sequence[Source]) -> Mapping[str, list[int]]:
+def _spans(files: Sequence[Part]) -> Mapping[str, list[int]]:
     dated = [k for k, file in enumerate(files) if file.date]
     spans = {f"file {k}": [k] for k in dated}
     if (register := next((k for k, file in enumerate(files) if file.left), None)) is None:
@@ -113,7 +97,7 @@ def _spans(files: Sequence[Source]) -> Mapping[str, list[int]]:
         return spans | {"opening": log, "whole": log}
     # Where notice is dated, the ends that it announces are no sign of how far the records reach.
     ends = NOTICES if files[register].notice else LEAVINGS
-    spans |= {"dated": [*dated, *[NOTICES] * (ends == NOTICES)], "starts": [register]}
+    spans |= {"dated": [*dated, NOTICES] if ends == NOTICES else dated, "starts": [register]}
     spans |= {"whole": [*dated, ends], "ahead": [*dated, ends], "register": [register, ends]}
     spans["histories"] = [k for k in dated if files[k].role != "customers" and k != register]
     spans["opening"] = [k for k in dated if files[k].role != "customers"] or dated
@@ -123,7 +107,7 @@ def _spans(files: Sequence[Source]) -> Mapping[str, list[int]]:
     return spans
 
 
-def period_steps(files: Sequence[Source], tomorrow: str) -> Steps:
+def period_steps(files: Sequence[Part], tomorrow: str) -> Steps:
     """From `cs_days`, which counts the rows `n` of each `source` and `day`, to `cs_last`."""
     spans = _spans(files).items()
     members = ", ".join(f"('{span}', {source})" for span, sources in spans for source in sources)
@@ -131,7 +115,7 @@ def period_steps(files: Sequence[Source], tomorrow: str) -> Steps:
     return steps | {"cs_later": _LATER, "cs_end": _END, "cs_last": _LAST}
 
 
-def calendar(files: Sequence[Source], today: str) -> str:
+def calendar(files: Sequence[Part], today: str) -> str:
     """One row: `today`, and for each file the day `day{k}` that its attributes count back from.
 
     In training, a snapshot was fresh and a log was complete on the as-of date. So that today's

@@ -74,7 +74,8 @@ class Meanings:
         if fact.lowers and not self._part.refunds_of:  # it has a row of its own, on its own day
             return self._in_currency(fact, "0")
         test = "is_active" if fact.kind == "category" else "NOT is_void"
-        test += " AND head = place" * fact.is_per_invoice
+        if fact.is_per_invoice:
+            test += " AND head = place"
         return f"CASE WHEN {test} THEN {self._value(fact)} END"
 
     def _facts(self, value: Callable[[Fact], str]) -> str:
@@ -99,9 +100,11 @@ class Meanings:
 
     def _events(self) -> str:
         part = self._part
-        negative = [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
-        refunds = [*negative, *[self._holds(part.refunds)] * bool(part.refunds)]
-        is_active = f"NOT ({' OR '.join([self._is_void, *refunds])})"
+        inactive = [self._is_void]
+        inactive += [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
+        if part.refunds:
+            inactive.append(self._holds(part.refunds))
+        is_active = f"NOT ({' OR '.join(inactive)})"
         rows = (
             f"(SELECT *, {self._is_void} AS is_void, {is_active} AS is_active FROM {self._lines()})"
         )
@@ -184,13 +187,10 @@ class Meanings:
 
     def _subscriptions(self) -> str:
         part, columns = self._part, self._columns
-        start, stop = "day", "stop"
-        if not part.left:
-            stop = (
-                f"COALESCE({columns[part.end]}, {NEVER})"
-                if part.end
-                else f"CAST({NEVER} AS INTEGER)"
-            )
+        start = "day"
+        stop = "stop" if part.left else f"CAST({NEVER} AS INTEGER)"
+        if part.end and not part.left:
+            stop = f"COALESCE({columns[part.end]}, {NEVER})"
         if part.trial_end:
             start = f"GREATEST(day, {columns[part.trial_end]} + {part.trial_slack})"
         own = {

@@ -54,8 +54,8 @@ SELECT DISTINCT ON (c) c, x{j} AS currency FROM cs_file{k}
 WHERE x{j} IS NOT NULL ORDER BY c, day, place
 """
 _WITH_GRACE = """
-SELECT c, start, stop, MAX(stop) OVER own AS final_stop, MAX(decided) OVER own AS decided
-FROM {} WINDOW own AS (PARTITION BY c, spell)
+SELECT c, start, stop, MAX(stop) OVER w AS final_stop, MAX(decided) OVER w AS decided
+FROM {} WINDOW w AS (PARTITION BY c, spell)
 """
 _IN_A_SPELL = """
 SELECT c, final_stop AS stop,
@@ -77,12 +77,12 @@ SELECT * FROM (
         PARTITION BY c ORDER BY is_running DESC, stop > $day DESC, size DESC, day DESC, place DESC
     ) AS choice{inner}
     FROM (SELECT *, start <= $day AND stop > $day AS is_running FROM {rows}$calendar) AS t
-    WHERE day <= $day WINDOW own AS (PARTITION BY c ORDER BY day)
+    WHERE day <= $day WINDOW w AS (PARTITION BY c ORDER BY day)
 ) AS t WHERE choice = 1
 """
 _STATES = f"""
-SELECT c, day, LEAD(day, 1, {NEVER}) OVER own AS next_day{{inner}}
-FROM {{rows}} WINDOW own AS (PARTITION BY c ORDER BY day)
+SELECT c, day, LEAD(day, 1, {NEVER}) OVER w AS next_day{{inner}}
+FROM {{rows}} WINDOW w AS (PARTITION BY c ORDER BY day)
 """
 
 
@@ -122,7 +122,7 @@ class RowsQuery:
             return Meanings(part, file, self._among[k])
         holder = [other.name for other in self._parts].index(part.currency_part)
         j = list(self._parts[holder].inputs).index(part.currency)
-        join = joined(_FIRST_CURRENCY.format(j=j, k=holder), "own")
+        join = joined(_FIRST_CURRENCY.format(j=j, k=holder), "currencies")
         file = f"(SELECT people.*, currency FROM {file} AS people{join}{of_people()}) AS t"
 
         def among(name: str, column: str, values: Sequence[str]) -> str:
@@ -212,7 +212,8 @@ class RowsQuery:
         for j, part in enumerate(self._parts):
             if part.notice or (is_current and part.notice_marks):
                 is_given = f"$today - notice BETWEEN 0 AND {part.notice_days}"
-                is_given += " OR is_marked" * is_current
+                if is_current:
+                    is_given += " OR is_marked"
                 # Every subscription must be cancelled, but one row of cancellations is enough.
                 quantifier = "BOOL_OR" if part.has_only_leavers else "BOOL_AND"
                 notices = _NOTICE.format(quantifier=quantifier, test=is_given, rows=f"cs_rows{j}")

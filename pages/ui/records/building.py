@@ -20,11 +20,6 @@ from churnsift.pages.ui.visit.state import Visit
 QUICK_SECONDS = 1.5
 
 
-def _upload(built: Built, name: str) -> Upload:
-    """Its notices name no control, since they outlast the form."""
-    return Upload(name, to_parquet(built, lambda _: None), TableOptions())
-
-
 def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
     """Each file that cannot be read, with its question or its error. `edit` takes a method of the
     draft, and its arguments."""
@@ -54,8 +49,10 @@ def outcome(
             raise
         except InputError as error:
             return error.with_traceback(None)
-        _ = built.sentence
-        return built, _upload(built, f"{built.recipe.parts[0].name}_{built.newest}.parquet")
+        _ = built.sentence  # cached here, so that drawing the page need not compute it
+        name = f"{built.recipe.parts[0].name}_{built.newest}.parquet"
+        # The file's notices name no control, since they outlast the form.
+        return built, Upload(name, to_parquet(built, lambda _: None), TableOptions())
 
     job = visit.jobs.ensure(slot, draft, work)
     if not progress.follow(job, slot, QUICK_SECONDS):

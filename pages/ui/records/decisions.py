@@ -28,7 +28,8 @@ TITLES: dict[Topic, str] = {
 def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
     if topic not in built.other_rates:
         return "The churn rate is the same either way."
-    rates = (built.rate, built.other_rates[topic])[:: 1 if is_applied else -1]
+    other = built.other_rates[topic]
+    rates = (built.rate, other) if is_applied else (other, built.rate)
     with_it, without = ("unknown" if rate is None else f"{rate:.1%}" for rate in rates)
     if with_it == without:
         return f"The churn rate is {with_it} either way."

@@ -104,15 +104,14 @@ def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
     file, key = entry.file, entry.key
     name, *places, last = st.columns([3.8, 2.6, 3, 3, 1.2], vertical_alignment="bottom")
     with name:
-        show.heading(file.file, counted(file.rows, "row"))
+        show.heading(file.filename, counted(file.rows, "row"))
     dates = plain([*entry.dates, *file.grid.names])
+    if file.role == "customers":
+        dates = {"": "None: undated"} | dates
     choices: dict[str, tuple[str, Mapping[Any, str]]] = {
         "role": ("It holds", ROLES),
         "customer": ("Customer column", plain(file.grid.names)),
-        "date": (
-            "Date column",
-            {"": "None: undated"} | dates if file.role == "customers" else dates,
-        ),
+        "date": ("Date column", dates),
     }
 
     def change(field: str, value: Any) -> None:
@@ -151,41 +150,35 @@ def _label(visit: Visit, draft: Draft) -> None:
 
 
 def _choices(visit: Visit, draft: Draft) -> None:
+    """Draw the sidebar's controls for the build's options."""
     options = draft.options
+    columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
+
+    def bound(name: str) -> tuple[str, Any, Callable[[Any], None]]:
+        """The key, the value and the callback of an option's widget."""
+        return f"build_{name}", getattr(options, name), partial(_edit, visit, _options, name)
 
     def text_box(label: str, name: str, placeholder: str) -> None:
+        key, value, set_option = bound(name)
+
         def change(typed: str) -> None:
             values = re.findall(r"[^\s;][^;]*" if name == "only" else r"[^\s,;]+", typed)
-            _edit(visit, _options, name, (typed.strip() or None) if name == "until" else values)
+            set_option((typed.strip() or None) if name == "until" else values)
 
-        value = getattr(options, name) or ""
-        shown = (
-            value
-            if isinstance(value, str)
-            else ("; " if name == "only" else ", ").join(map(str, value))
-        )
+        separator = "; " if name == "only" else ", "
+        shown = value if isinstance(value, str) else separator.join(map(str, value or ()))
         look = {"placeholder": placeholder, "help": HELP[name]}
-        widgets.field(st.text_input, label, f"build_{name}", shown, change, **look)
+        widgets.field(st.text_input, label, key, shown, change, **look)
 
     def more() -> None:
         text_box(FOLDED["short-file"], "until", "Their last date")
-        change = partial(_edit, visit, _options, "grace")
         look: dict[str, Any] = {"optional": True, "placeholder": AUTOMATIC, "help": HELP["grace"]}
-        widgets.number(
-            "Grace period, days", "build_grace", options.grace, change, (0, 36_500), **look
-        )
+        widgets.number("Grace period, days", *bound("grace"), (0, 36_500), **look)
         text_box("Only events with", "only", "Such as status=paid")
-        label, change = (
-            "The first stands for its month",
-            partial(_edit, visit, _options, "month_end"),
-        )
-        look = {"help": HELP["month_end"]}
-        widgets.field(st.checkbox, label, "build_month_end", options.month_end, change, **look)
-        names = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
-        change = partial(_edit, visit, _options, "keep")
-        widgets.multiselect(
-            "Use anyway", "build_keep", names, options.keep, change, help=HELP["keep"]
-        )
+        label = "The first stands for its month"
+        widgets.field(st.checkbox, label, *bound("month_end"), help=HELP["month_end"])
+        key, kept, change = bound("keep")
+        widgets.multiselect("Use anyway", key, columns, kept, change, help=HELP["keep"])
         for name, label, values in (
             ("date_order", "Dates", plain(["day-first", "month-first"])),
             ("decimal", "Decimal mark", {".": "point", ",": "comma"}),
@@ -194,17 +187,11 @@ def _choices(visit: Visit, draft: Draft) -> None:
             widgets.select(label, f"build_{name}", {"": AUTOMATIC} | values, value, change)
 
     _label(visit, draft)
-    change = partial(_edit, visit, _options, "horizon")
-    widgets.number(
-        "Horizon, days", "build_horizon", options.horizon, change, (1, 36_500), help=HELP["horizon"]
-    )
+    widgets.number("Horizon, days", *bound("horizon"), (1, 36_500), help=HELP["horizon"])
     text_box("As-of dates", "as_of", "All, or such as 2025-06-30")
     text_box("Look-back windows, days", "window", ", ".join(map(str, options.windows)))
-    columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
-    change = partial(_edit, visit, _options, "drop")
-    widgets.multiselect(
-        "Leave out", "build_drop", columns, options.drop, change, placeholder="None"
-    )
+    key, dropped, change = bound("drop")
+    widgets.multiselect("Leave out", key, columns, dropped, change, placeholder="None")
     widgets.fold("More options", "build_open", more)
 
 
@@ -228,7 +215,8 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
     decisions.draw(built, partial(_edit, visit, _decided))
     for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
         control = notice.remedies and FOLDED.get(notice.code)
-        show.note(notice.text + f" See “{control}” under More options." * bool(control), "warning")
+        hint = f" See “{control}” under More options." if control else ""
+        show.note(notice.text + hint, "warning")
     show.lines(
         notice.text for notice in built.notices if notice.code not in (*WARNINGS, "decision")
     )
