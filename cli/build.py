@@ -1,4 +1,4 @@
-"""churnsift build"""
+"""The command `churnsift build`, which makes a churn table from dated records."""
 
 from functools import partial
 from pathlib import Path

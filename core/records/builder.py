@@ -13,21 +13,21 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.records import checks
 from churnsift.core.records.built import Built
-from churnsift.core.records.combining import combined
+from churnsift.core.records.combining import combine_files
 from churnsift.core.records.days import day_of
-from churnsift.core.records.decisions import CHANGE_THE_LABEL, Findings
-from churnsift.core.records.evidence.purges import days_with_leavers, purged
+from churnsift.core.records.decisions import CHANGE_THE_LABEL, BuildNotes
+from churnsift.core.records.evidence.purges import days_with_leavers, purged_files
 from churnsift.core.records.evidence.subscriptions import find_grace
 from churnsift.core.records.facts import FactReader
 from churnsift.core.records.files import ROLES, RecordFile
 from churnsift.core.records.identities import Identities
-from churnsift.core.records.joins import Joins, connected
-from churnsift.core.records.keys import Records, read_keys, register_of
+from churnsift.core.records.joins import RowBuilder, open_database
+from churnsift.core.records.keys import Records, find_label_source, read_keys
 from churnsift.core.records.linking import with_links
+from churnsift.core.records.loaded_parts import LoadedPart
 from churnsift.core.records.options import BuildOptions, Topic
 from churnsift.core.records.period import Calendar, Period, date
-from churnsift.core.records.readings import Reading
-from churnsift.core.records.sql.attributes import Attribute, attributes_of
+from churnsift.core.records.sql.attributes import AttributeSql, attributes_of
 from churnsift.core.records.sql.calendar import MONTH
 from churnsift.core.schema import limits
 from churnsift.core.schema.recipe import AS_OF, Recipe
@@ -35,18 +35,19 @@ from churnsift.core.schema.recipe import AS_OF, Recipe
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-# The rows to learn from, with today's unless dates are given; only today's customers; the rows to
-# learn from and today's in any case; or the rows to learn from without their attributes.
+# Which rows to build. "learn": the training rows, with today's unless as-of dates are given.
+# "score": only today's, or those of the given dates. "both": the training rows and today's in any
+# case. "labels": as "learn", but without attributes.
 Purpose = Literal["learn", "score", "both", "labels"]
 
 
-def _available(reading: Reading, attributes: Sequence[Attribute]) -> list[Attribute]:
-    """Without the attributes whose column this export lacks."""
-    inputs = [{fact.name, fact.price} - {None} for fact in reading.part.facts]
-    return [a for a in attributes if a.fact is None or inputs[a.fact] <= reading.columns.keys()]
+def _available(loaded: LoadedPart, attributes: Sequence[AttributeSql]) -> list[AttributeSql]:
+    """The attributes whose columns this export has."""
+    inputs = [{fact.name, fact.price} - {None} for fact in loaded.part.facts]
+    return [a for a in attributes if a.fact is None or inputs[a.fact] <= loaded.columns.keys()]
 
 
-def undated(names: Sequence[str]) -> Notice:
+def _undated_notice(names: Sequence[str]) -> Notice:
     return Notice(
         "undated",
         f"Undated customer facts may have been recorded after the as-of date: {listed(names, 8)}. "
@@ -57,35 +58,39 @@ def undated(names: Sequence[str]) -> Notice:
 
 
 class _Build:
+    """The steps of one build, which share its options, its progress and its notices."""
+
     def __init__(
         self, options: BuildOptions, like: Recipe | None, purpose: Purpose, control: Control
     ) -> None:
         self.options, self.like, self.purpose, self.control = options, like, purpose, control
-        self.horizon, self.findings = options.horizon or 0, Findings(options)
-        self.notices = self.findings.notices
+        self.horizon, self.notes = options.horizon or 0, BuildNotes(options)
+        self.notices = self.notes.notices
 
     def step(self, text: str, share: float = 0.0) -> None:
+        """Report progress, or raise StoppedError if the build was stopped."""
         if self.control.stopped:
             raise StoppedError("The build was stopped. Start it again.")
         self.control.report(text, share)
 
-    def check_records(self, everything: Sequence[Records], names: pa.Array) -> None:
-        register = register_of(everything)
-        if register.left is None and register.whole_months and self.horizon < MONTH:
+    def check_records(self, all_records: Sequence[Records], names: pa.Array) -> None:
+        """Refuse records that cannot give a label, and note orphans and odd leaving dates."""
+        label_source = find_label_source(all_records)
+        if label_source.left is None and label_source.whole_months and self.horizon < MONTH:
             raise OptionError(
-                f"{register.file.filename} has one date a month, so in a shorter horizon everybody can "
-                f"seem silent. Give {MONTH} days or more.",
+                f"{label_source.file.filename} has one date a month, so in a shorter horizon "
+                f"everybody can seem silent. Give {MONTH} days or more.",
                 "horizon",
             )
-        if register.left is None and not self.like:
-            checks.check_customers_return(register)
-        self.notices += checks.orphans(everything, names)
-        self.notices += checks.leavings(everything)
+        if label_source.left is None and not self.like:
+            checks.check_customers_return(label_source)
+        self.notices += checks.orphans(all_records, names)
+        self.notices += checks.leavings(all_records)
 
     def dates(
         self, calendar: Calendar, period: Period, notices: list[Notice]
     ) -> tuple[list[int], int | None]:
-        """The as-of dates to learn from, and the one whose customers are today's."""
+        """The as-of dates to build, and the one whose rows are today's customers, if any."""
         asked = list(map(day_of, self.options.as_of))
         calendar.check_asked(asked, period, notices)
         if self.purpose == "score":
@@ -95,11 +100,12 @@ class _Build:
         return asked or calendar.regular_days(period, notices), today
 
     def recipe(
-        self, readings: Sequence[Reading], unused: Sequence[Records], is_exact: bool, grace: int
+        self, loaded: Sequence[LoadedPart], unused: Sequence[Records], is_exact: bool, last: int
     ) -> Recipe:
-        parts = tuple(reading.part for reading in readings)
+        """The recipe of a new build, from all that was decided about its files."""
+        parts, all_records = tuple(p.part for p in loaded), [p.records for p in loaded]
         identifier, attributes = attributes_of(parts, self.options.windows)
-        keywords = readings[0].records.file.reading.keywords
+        keywords = all_records[0].file.reading.keywords
         pairs = zip(parts, attributes, strict=True)
         facts = (a for part, of_part in pairs if part.role == "customers" for a in of_part)
         asked = {"as_of", "until", "keep", "drop", "month_end", "grace", "only", "as_is"}
@@ -112,14 +118,15 @@ class _Build:
             identifier=identifier,
             amounts=tuple(a.name for of_part in attributes for a in of_part if a.is_amount),
             undated=tuple(a.name for a in facts if a.fact is not None),
-            grace=grace,
+            grace=find_grace(find_label_source(all_records), last, self.notes),
             has_exact_keys=is_exact,
             unused=tuple(records.file.as_part() for records in unused),
         )
 
-    def todays_rows(self, joins: Joins, calendar: Calendar, today: int, grace: int) -> pa.Table:
-        days = calendar.days_of_files(today, self.notices)
-        leaving, late = joins.set_apart(today, days)
+    def todays_rows(self, row_builder: RowBuilder, calendar: Calendar, today: int) -> pa.Table:
+        """The customers to score today, with notices about those who are left out."""
+        days, grace = calendar.days_of_files(today, self.notices), row_builder.recipe.grace
+        leaving, late = row_builder.set_apart(today, days)
         if leaving:
             text = f"Of the customers on {date(today)}, {leaving:,} have left since or given notice"
             self.notices.append(Notice("set-apart", f"{text}, and are not to be scored."))
@@ -129,96 +136,97 @@ class _Build:
                 f"{date(today)}. They may yet renew, and are not to be scored until they do."
             )
             self.notices.append(Notice("set-apart", text))
-        return joins.rows(today, days, is_current=True)
+        return row_builder.rows(today, days, is_current=True)
 
     def rows(
         self,
-        joins: Joins,
+        row_builder: RowBuilder,
         calendar: Calendar,
-        recipe: Recipe,
         period: Period,
         days: list[int],
         today: int | None,
     ) -> pa.Table:
-        found: list[pa.Table] = []
+        """The rows of all as-of dates, or of as many of the newest as fit in a table."""
+        tables: list[pa.Table] = []
         for done, day in enumerate(days[::-1]):
             self.step(f"Building {date(day)}", done / len(days))
             if day == today:
-                rows = self.todays_rows(joins, calendar, day, recipe.grace)
+                rows = self.todays_rows(row_builder, calendar, day)
             else:
-                rows = joins.rows(day, calendar.days_looked_back_from(day), is_current=False)
-            if day + self.horizon + recipe.grace > period.known:
+                rows = row_builder.rows(day, calendar.days_looked_back_from(day), is_current=False)
+            if day + self.horizon + row_builder.recipe.grace > period.known:
                 rows = rows.set_column(1, "churned", pa.nulls(len(rows), pa.bool_()))
-            most = min(limits.MAX_ROWS, limits.MAX_CELLS // (rows.num_columns + 1))
-            if sum(map(len, found)) + len(rows) > most:
-                text = f"A table of these attributes may have {most:,} rows"
-                if self.options.as_of or not found:
+            most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // (rows.num_columns + 1))
+            if sum(map(len, tables)) + len(rows) > most_rows:
+                text = f"A table of these attributes may have {most_rows:,} rows"
+                if self.options.as_of or not tables:
                     raise SizeError(f"{text}. Use fewer dates or customers.", "as_of")
                 text += f", so it has only the newest {counted(done, 'date')}."
                 self.notices.append(Notice("as-of", text, "as_of"))
                 break
-            found.append(rows.append_column(AS_OF, pa.array(np.full(len(rows), day))))
-        if not sum(map(len, found)):
+            tables.append(rows.append_column(AS_OF, pa.array(np.full(len(rows), day))))
+        if not sum(map(len, tables)):
             raise TableError(
                 "Nobody is a customer at any as-of date. The records run from "
                 f"{date(period.first)} to {date(period.last)}: choose dates between those.",
                 "as_of",
             )
-        return pa.concat_tables(found[::-1])
+        return pa.concat_tables(tables[::-1])
 
     def table(
-        self, database: "DuckDBPyConnection", everything: Sequence[Records], identities: Identities
+        self, database: "DuckDBPyConnection", all_records: Sequence[Records], identities: Identities
     ) -> Built:
+        """Choose the dates, read the columns besides the keys, and make the table."""
         unused: list[Records] = []
-        register, calendar = register_of(everything), Calendar(database, everything)
+        label_source, calendar = find_label_source(all_records), Calendar(database, all_records)
         until = self.options.until
         last = calendar.period(until, []).last
-        if not self.like and (unused := purged(everything, calendar, last, self.findings)):
-            everything = [records for records in everything if records not in unused]
-            calendar = Calendar(database, everything)
-        self.check_records(everything, identities.names)
+        if not self.like and (unused := purged_files(all_records, calendar, last, self.notes)):
+            all_records = [records for records in all_records if records not in unused]
+            calendar = Calendar(database, all_records)
+        self.check_records(all_records, identities.names)
         self.step("Reading the other columns")
         # These dates are provisional, and their notices are discarded: one of the other columns may
         # turn out to hold the dates of notice, which moves the end of the records.
         days, _ = self.dates(calendar, calendar.period(until, []), [])
         middle = days[(len(days) - 1) // 2]
-        readings = FactReader(everything, middle, last, self.findings).read()
-        if register.notice:
-            calendar = Calendar(database, everything)
+        loaded_parts = FactReader(all_records, middle, last, self.notes).read()
+        if label_source.notice:
+            calendar = Calendar(database, all_records)
         period = calendar.period(until, self.notices)
         days, today = self.dates(calendar, period, self.notices)
         if not self.options.as_of and self.purpose != "score":
-            days = days_with_leavers(days, register, period.last, self.findings)
-        recipe = self.like or self.recipe(
-            readings, unused, identities.is_exact, find_grace(register, period.last, self.findings)
-        )
+            days = days_with_leavers(days, label_source, period.last, self.notes)
+        recipe = self.like or self.recipe(loaded_parts, unused, identities.is_exact, period.last)
         days = sorted({*days, days[0] if today is None else today})
-        attributes = list(map(_available, readings, attributes_of(recipe.parts, recipe.windows)[1]))
+        _, attributes = attributes_of(recipe.parts, recipe.windows)
+        attributes = list(map(_available, loaded_parts, attributes))
         if self.purpose == "labels":
-            attributes = [[] for _ in readings]
-        for reading in readings:
-            self.notices += checks.duplicates(reading.records, reading.part)
+            attributes = [[] for _ in loaded_parts]
+        for loaded in loaded_parts:
+            self.notices += checks.duplicates(loaded.records, loaded.part)
         self.notices += calendar.short_histories(days[-1], recipe.windows[-1])
         if recipe.undated and self.purpose != "score":
-            self.notices.append(undated(recipe.undated))
-        joins = Joins(database, recipe, readings, attributes)
-        rows = self.rows(joins, calendar, recipe, period, days, today)
-        frame = joins.as_frame(rows, identities.names)
-        decisions = tuple(self.findings.decisions)
-        census = Notice("census", checks.census(everything, period.last))
+            self.notices.append(_undated_notice(recipe.undated))
+        row_builder = RowBuilder(database, recipe, loaded_parts, attributes)
+        rows = self.rows(row_builder, calendar, period, days, today)
+        frame = row_builder.as_frame(rows, identities.names)
+        decisions = tuple(self.notes.decisions)
+        census = Notice("census", checks.census(all_records, period.last))
         applied = (decision.notice for decision in decisions if decision.is_applied)
         return Built(frame, recipe, period, (census, *applied, *self.notices), decisions)
 
     def run(self, files: Sequence[RecordFile]) -> Built:
+        """Combine and link the files, read their keys, and make the table."""
         self.step("Reading the customers and dates")
-        files = combined(files, self.findings)
-        everything, identities = read_keys(files if self.like else with_links(files), self.findings)
-        for file in (records.file for records in everything):
+        files = combine_files(files, self.notes)
+        all_records, identities = read_keys(files if self.like else with_links(files), self.notes)
+        for file in (records.file for records in all_records):
             if file.link and not self.like:
                 text = f"Its customers were looked up by '{file.customer}' in {file.link.part}."
                 self.notices.append(file.notice("linked", text))
-        with connected() as database:
-            return self.table(database, everything, identities)
+        with open_database() as database:
+            return self.table(database, all_records, identities)
 
 
 def build(
@@ -228,7 +236,10 @@ def build(
     purpose: Purpose = "learn",
     control: Control | None = None,
 ) -> Built:
-    """With `like`, the files have been placed in that recipe, which makes the attributes."""
+    """Build a table from files whose roles and key columns are known.
+
+    With `like`, that recipe makes every decision, and the files must have been placed in it.
+    """
     checks.check_files(files, options, like)
     if like:
         options = options.replace(horizon=like.horizon, as_is=like.asked.get("as_is", ()))
@@ -241,7 +252,7 @@ def build(
 def with_other_rates(
     built: Built, files: Sequence[RecordFile], options: BuildOptions, control: Control
 ) -> Built:
-    """With the churn rate that each of its decisions would give if it were the other way."""
+    """Add the churn rate that each decision about the label would give if it were reversed."""
     rates: dict[Topic, float | None] = {}
     topics = (decision.topic for decision in built.decisions if decision.topic in CHANGE_THE_LABEL)
     for topic in dict.fromkeys(topics):

@@ -15,6 +15,8 @@ from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
 
 @dataclass(frozen=True, eq=False)
 class Built:
+    """A built table, with its recipe, the period of its records, and what the user is told."""
+
     frame: pd.DataFrame
     recipe: Recipe
     period: Period
@@ -24,7 +26,7 @@ class Built:
     other_rates: dict[Topic, float | None] = field(default_factory=dict)
 
     def labelled(self, wording: Wording) -> pd.DataFrame:
-        """The frame, with what must travel with it."""
+        """The frame with its recipe and its notices in `attrs`, so that they travel with it."""
         frame = self.frame.copy(deep=False)
         recipe = self.recipe.model_dump(mode="json")
         frame.attrs = {"recipe": recipe, "notices": worded(self.notices, wording)}
@@ -33,13 +35,14 @@ class Built:
 
     @cached_property
     def by_date(self) -> pd.DataFrame:
-        """`as_of`, `customers`, `churners` and `rate`, which is blank until the horizon is over."""
+        """A row for each `as_of`: `customers`, `churners`, and `rate`, blank if not yet known."""
         labels = self.frame[CHURNED].astype(float).groupby(self.frame[AS_OF])
-        found = {"customers": labels.size(), "churners": labels.sum(), "rate": labels.mean()}
-        return pd.DataFrame(found).reset_index()
+        columns = {"customers": labels.size(), "churners": labels.sum(), "rate": labels.mean()}
+        return pd.DataFrame(columns).reset_index()
 
     @property
     def newest(self) -> str:
+        """The newest as-of date, in ISO format."""
         return f"{self.by_date[AS_OF].iloc[-1]:%Y-%m-%d}"
 
     @property
@@ -49,9 +52,9 @@ class Built:
 
     @property
     def definition(self) -> str:
-        """What counts as churn."""
+        """A sentence that says what counts as churn."""
         if part := next((part for part in self.recipe.parts if part.left), None):
-            dates = [f"notice in '{own.notice}'" for own in self.recipe.parts if own.notice]
+            dates = [f"notice in '{other.notice}'" for other in self.recipe.parts if other.notice]
             dates.append(f"a leaving date in '{part.left}', in {part.name},")
             return f"Churned means {' or '.join(dates)} within the horizon."
         log = next(part.name for part in self.recipe.parts if part.role == "events")
@@ -59,8 +62,9 @@ class Built:
 
     @cached_property
     def sentence(self) -> str:
-        who = counted(self.frame[self.recipe.identifier].nunique(), "customer")
-        text = f"{who} at {counted(len(self.by_date), 'date')}"
+        """A summary: the numbers of customers, dates and attributes, and the churn rate."""
+        customers = counted(self.frame[self.recipe.identifier].nunique(), "customer")
+        text = f"{customers} at {counted(len(self.by_date), 'date')}"
         text += f", with {counted(self.frame.shape[1] - 3, 'attribute')}."
         if (rate := self.rate) is None:
             return f"{text} No outcome is known yet."

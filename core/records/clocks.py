@@ -1,8 +1,7 @@
-"""Times with offsets, which must be compared on one clock.
+"""Put times with different offsets from UTC in one time zone, so that their days compare.
 
 If accounts are stamped in UTC and visits in local time, a visit can seem to come on the day before
-a leaving that it followed. So every such time is put in one time zone, the one that the records'
-own offsets point to.
+a leaving that it followed. So all such times are put in the zone that their offsets point to.
 """
 
 from collections.abc import Sequence
@@ -13,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.io.numbers import matches
-from churnsift.core.records.days import sample_of
-from churnsift.core.records.decisions import Findings
+from churnsift.core.records.days import sample_cells
+from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.files import RecordFile
 
 OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:UTC|GMT)? ?[-+]\d\d:?(?:\d\d)?\s*$"
@@ -34,7 +33,7 @@ _ZONES = (
 
 def _has_offsets(cells: pa.Array, stored_zone: str | None) -> bool:
     if pa.types.is_large_string(cells.type):
-        return bool(matches(sample_of(cells), _ZONED).any())
+        return bool(matches(sample_cells(cells), _ZONED).any())
     return stored_zone is not None
 
 
@@ -52,6 +51,7 @@ def cells_to_read(file: RecordFile, name: str, zone: str | None) -> tuple[pa.Arr
 
 
 def in_zone(utc: pd.Series, zone: str) -> pd.Series:
+    """Times in UTC as the local times of a zone. Neither carries a time zone."""
     return utc.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None)
 
 
@@ -61,57 +61,57 @@ def _times(file: RecordFile, name: str) -> pd.DataFrame:
     if not _has_offsets(cells, stored_zone):
         return pd.DataFrame()
     if stored_zone:
-        utc = sample_of(cells).to_pandas()
+        utc = sample_cells(cells).to_pandas()
         return pd.DataFrame({"utc": utc, "written": in_zone(utc, stored_zone)})
-    texts = sample_of(cells).to_pandas()
-    bare = texts.str.replace(_ZONED, lambda found: found[1] or found[0][:3], regex=True)
+    texts = sample_cells(cells).to_pandas()
+    bare = texts.str.replace(_ZONED, lambda match: match[1] or match[0][:3], regex=True)
     written = pd.to_datetime(bare, format="mixed", errors="coerce")
-    sign, *size = (own for _, own in texts.str.extract(_OFFSET_PARTS).items())
-    hours, minutes = (own.astype(float).fillna(0) for own in size)
-    offsets = pd.to_timedelta(np.where(sign == "-", -1, 1) * (60 * hours + minutes), "min")
+    parts = texts.str.extract(_OFFSET_PARTS)
+    hours, minutes = (parts[unit].astype(float).fillna(0) for unit in ("hours", "minutes"))
+    signs = np.where(parts["sign"] == "-", -1, 1)
+    offsets = pd.to_timedelta(signs * (60 * hours + minutes), "min")
     return pd.DataFrame({"utc": written - offsets, "written": written}).dropna()
 
 
 def _best_zone(times: pd.DataFrame) -> str:
-    """UTC says nothing of where a business is, so it counts only if there is nothing else."""
+    """The zone that explains most of these offsets. Times in UTC say nothing of where a business
+    is, so they only break ties."""
     local = times[times["utc"] != times["written"]]
     if local.empty:
         return "UTC"
 
     def fit(zone: str) -> tuple[int, ...]:
-        return tuple((in_zone(own["utc"], zone) == own["written"]).sum() for own in (local, times))
+        return tuple((in_zone(t["utc"], zone) == t["written"]).sum() for t in (local, times))
 
     return max(_ZONES, key=fit)
 
 
-def _spelt(zone: str) -> str:
-    """The names Etc/GMT+8 and the like have their sign the other way round."""
+def _zone_in_words(zone: str) -> str:
+    """A zone as a message names it. Etc/GMT+8 and the like have their sign reversed."""
     return f"UTC{-int(zone[7:]):+d}" if zone.startswith("Etc/") else f"the time of {zone}"
 
 
-def find_zones(files: Sequence[RecordFile], findings: Findings) -> list[dict[str, str]]:
+def find_zones(files: Sequence[RecordFile], notes: BuildNotes) -> list[dict[str, str]]:
     """For each file, the zone of each of its columns of times with offsets."""
-    samples = [{name: _times(file, name) for name in file.grid.names} for file in files]
-    samples = [{name: own for name, own in found.items() if len(own)} for found in samples]
-    # A column that is all midnights holds dates, which no clock should move.
-    timed = {
-        (k, name): own
-        for k, found in enumerate(samples)
-        for name, own in found.items()
-        if (own["written"] != own["written"].dt.normalize()).any()
-    }
-    zones = [{name: _best_zone(own) for name, own in found.items()} for found in samples]
+    zones: list[dict[str, str]] = [{} for _ in files]
+    timed = {}
+    for k, file in enumerate(files):
+        for name in file.grid.names:
+            if len(sample := _times(file, name)):
+                zones[k][name] = _best_zone(sample)
+                # A column that is all midnights holds dates, which no clock should move.
+                if (sample["written"] != sample["written"].dt.normalize()).any():
+                    timed[k, name] = sample
     if not timed:
         return zones
     times = pd.concat(timed.values(), ignore_index=True)
     shared = _best_zone(times)
     text = (
-        f"The times have different offsets from UTC, so all were put in {_spelt(shared)} before "
-        "their days were compared."
+        f"The times have different offsets from UTC, so all were put in {_zone_in_words(shared)} "
+        "before their days were compared."
     )
-    if (in_zone(times["utc"], shared) == times["written"]).all() or findings.decide(
-        "time-zones", text
-    ):
+    is_unchanged = (in_zone(times["utc"], shared) == times["written"]).all()
+    if is_unchanged or notes.decide("time-zones", text):
         for k, name in timed:
             zones[k][name] = shared
         return zones

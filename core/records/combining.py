@@ -1,4 +1,4 @@
-"""One table that was exported in several files, such as a log for each year."""
+"""Join the parts of a table that was exported in several files, such as a log for each year."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,18 +11,19 @@ from churnsift.core.base.arrays import Flags
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.wording import counted, in_words
 from churnsift.core.io.cells import as_strings
-from churnsift.core.records.decisions import Findings
+from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.files import RecordFile
 from churnsift.core.records.keys import Records, read_days
 from churnsift.core.schema.names import words
 
-SLIGHT = 0.1  # of the shorter file's days: an overlap that small is none
+SLIGHT = 0.1  # an overlap of up to this share of the shorter file's days is ignored
 FEW_CUSTOMERS, COPIED = 0.01, 0.9  # shares of a file's rows
 
 
 def _cells(file: RecordFile, name: str) -> pa.Array:
-    own = file.find(name)
-    return file.grid.cells(own) if own else pa.nulls(file.rows, pa.large_string())
+    """A column's cells, or blanks if the file lacks it."""
+    column = file.find(name)
+    return file.grid.cells(column) if column else pa.nulls(file.rows, pa.large_string())
 
 
 def _row_texts(file: RecordFile, names: Sequence[str]) -> pa.Array:
@@ -41,15 +42,19 @@ def _share_customers(first: RecordFile, later: RecordFile) -> float:
 
 
 def _shared_words(files: Sequence[RecordFile]) -> str:
-    """As `orders` of orders_2024 and orders_2025."""
-    lists = [words(file.name) for file in files]
-    shared = [word for word in lists[0] if all(word in own for own in lists) and not word.isdigit()]
-    return name if len(name := "_".join(shared)) > 2 else ""
+    """The words that the files' names share, such as `orders` of orders_2024 and orders_2025."""
+    first, *others = (words(file.name) for file in files)
+    shared = (word for word in first if all(word in other for other in others))
+    name = "_".join(word for word in shared if not word.isdigit())
+    return name if len(name) > 2 else ""
 
 
 def _continues(first: RecordFile, later: RecordFile) -> bool:
-    """Calls and chats can have the same columns too. They cover the same days and customers, with
-    different rows."""
+    """Whether the later file holds more rows of the first one's table.
+
+    Equal columns are not enough for logs: calls and chats can have them too, but cover the same
+    days and customers with different rows.
+    """
     if first.like or later.like:
         return first.like is later.like
     fewer, more = sorted((first, later), key=lambda file: len(file.grid.names))
@@ -65,11 +70,11 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
         return is_alike
     if not is_alike and len(fewer.grid.names) < 3 and not _shared_words([first, later]):
         return False  # any two logs have a customer and a date
-    own, theirs = (read_days(Records(file), file.date or "", []) for file in (first, later))
-    if np.isnan(own).all() or np.isnan(theirs).all():
+    both = [read_days(Records(file), file.date or "", []) for file in (first, later)]
+    if any(np.isnan(days).all() for days in both):
         return False
-    starts, ends = np.transpose([np.nanquantile(days, [0.001, 0.999]) for days in (own, theirs)])
-    in_both = [(days >= starts.max()) & (days <= ends.min()) for days in (own, theirs)]
+    starts, ends = np.transpose([np.nanquantile(days, [0.001, 0.999]) for days in both])
+    in_both = [(days >= starts.max()) & (days <= ends.min()) for days in both]
     if ends.min() - starts.max() <= SLIGHT * (ends - starts).min() or not all(map(np.any, in_both)):
         return True  # also if a column was added in between
     if not is_alike:
@@ -80,15 +85,15 @@ def _continues(first: RecordFile, later: RecordFile) -> bool:
 
 
 def _check_not_exported_twice(first: RecordFile, later: RecordFile, is_new: Flags) -> None:
-    """A subscription that runs in one export and has ended in the other would run for ever."""
-    keys = [name for name in (first.customer, first.date) if name]
+    """Refuse two different exports of the same customers. A subscription that runs in one and has
+    ended in the other would seem to run for ever."""
     if first.role != "customers":
         return
-    is_known = _also_in(first, later, keys)
+    is_known = _also_in(first, later, [name for name in (first.customer, first.date) if name])
     if is_known.mean() > 0.5 and (count := int((is_known & is_new).sum())):
         raise TableError(
-            f"{first.filename} and {later.filename} are two exports of the same customers, and differ in "
-            f"{counted(count, 'row')}. Give only the newer one."
+            f"{first.filename} and {later.filename} are two exports of the same customers, and "
+            f"differ in {counted(count, 'row')}. Give only the newer one."
         )
 
 
@@ -109,8 +114,8 @@ def _stacked(first: RecordFile, later: RecordFile) -> tuple[RecordFile, int]:
     return whole, int((~is_new).sum())
 
 
-def combined(files: Sequence[RecordFile], findings: Findings) -> list[RecordFile]:
-    """With the files that continue one another as one, and no two names alike."""
+def combine_files(files: Sequence[RecordFile], notes: BuildNotes) -> list[RecordFile]:
+    """Join the files that continue one another, and number any that share a name."""
     groups: list[tuple[RecordFile, list[RecordFile], int]] = []
     for file in files:
         for k, (whole, members, copies) in enumerate(groups):
@@ -120,17 +125,17 @@ def combined(files: Sequence[RecordFile], findings: Findings) -> list[RecordFile
                 break
         else:
             groups.append((file, [file], 0))
-    found: list[RecordFile] = []
+    results: list[RecordFile] = []
     for whole, members, copies in groups:
         filenames = in_words([file.filename for file in members])
         text = f"{filenames} are parts of one table, and were joined."
         if copies:
             text += f" Rows that are in two of them, {copies:,} in all, count once."
-        if len(members) > 1 and findings.decide("parts", text):
+        if len(members) > 1 and notes.decide("parts", text):
             name = whole.name if whole.like else _shared_words(members) or whole.role
             members = [replace(whole, name=name)]
         for file in members:
-            taken = [other.name for other in found]
+            taken = [other.name for other in results]
             names = (f"{file.name} ({k})" if k > 1 else file.name for k in range(1, len(taken) + 2))
-            found.append(replace(file, name=next(name for name in names if name not in taken)))
-    return found
+            results.append(replace(file, name=next(name for name in names if name not in taken)))
+    return results

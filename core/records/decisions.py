@@ -6,25 +6,28 @@ from typing import NamedTuple
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.records.options import BuildOptions, Topic
 
-# The others change attributes, and cannot change who has a row or who churned.
+# The other topics change attributes, and cannot change who has a row or who churned.
 CHANGE_THE_LABEL: frozenset[Topic] = frozenset(
     {"grace", "trials", "notice", "failures", "refunds", "time-zones", "months", "purged", "parts"}
 )
 
 
 class Decision(NamedTuple):
+    """One conclusion about the records. It is applied unless the user has turned its topic off."""
+
     topic: Topic
     text: str  # the evidence, and what follows from it
     is_applied: bool
 
     @property
     def notice(self) -> Notice:
+        """The decision as a notice, whose remedy turns it off."""
         return Notice("decision", self.text, Option("as_is", self.topic))
 
 
 @dataclass
-class Findings:
-    """Collects all that one build has to tell the user."""
+class BuildNotes:
+    """Collects the notices and the decisions of one build."""
 
     options: BuildOptions
     notices: list[Notice] = field(default_factory=list)

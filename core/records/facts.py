@@ -1,4 +1,4 @@
-"""Which of a file's other columns attributes are made of, and their values."""
+"""Choose the facts, which are the columns that attributes are made of, and load their values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,19 +10,19 @@ import pandas as pd
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.wording import counted, in_words, listed
 from churnsift.core.records import keys
-from churnsift.core.records.decisions import Findings
+from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.currencies import find_currencies, split_by_currency
-from churnsift.core.records.evidence.logs import Log
+from churnsift.core.records.evidence.logs import LogExaminer
 from churnsift.core.records.evidence.numbers import adds_up, has_totals, is_a_code
 from churnsift.core.records.evidence.objections import Totals, attribute_columns, common_levels
 from churnsift.core.records.evidence.refunds import pair_sales_with_refunds
-from churnsift.core.records.evidence.subscriptions import Subscriptions
-from churnsift.core.records.identities import coded
+from churnsift.core.records.evidence.subscriptions import SubscriptionExaminer
+from churnsift.core.records.identities import encode_names
 from churnsift.core.records.keys import Records
-from churnsift.core.records.readings import (
-    Reading,
-    Values,
+from churnsift.core.records.loaded_parts import (
+    InputColumn,
+    LoadedPart,
     unknown_currencies,
     with_logs_of_refunds,
 )
@@ -35,60 +35,63 @@ NEARLY_ALL = 0.95  # of the customers
 
 @dataclass
 class FactReader:
-    everything: Sequence[Records]
-    judged: int  # only the records up to this day have a say in what a column is
-    last: int
-    findings: Findings
+    """Reads the columns besides the keys, and gives each file its part of the recipe."""
 
-    def read(self) -> list[Reading]:
-        """Each file, as its recipe says or else as its rows show."""
-        if all(records.file.like for records in self.everything):
-            readings = [self._as_before(r, r.file.like) for r in self.everything if r.file.like]
+    all_records: Sequence[Records]
+    cutoff: int  # only the records up to this day decide what a column is
+    last: int  # the records' last day
+    notes: BuildNotes
+
+    def read(self) -> list[LoadedPart]:
+        """Load each file, as its recipe says or else as its rows show."""
+        if all(records.file.like for records in self.all_records):
+            loaded_parts = list(map(self._load_by_recipe, self.all_records))
         else:
-            readings = self._all_afresh()
-        for reading in readings:
-            if name := reading.part.notice:
-                reading.records.notice = name, reading.columns[name].numbers
-        self.findings.notices += unknown_currencies(readings)
-        return readings
+            loaded_parts = self._examine_all()
+        for loaded in loaded_parts:
+            if name := loaded.part.notice:
+                loaded.records.notice = name, loaded.columns[name].numbers
+        self.notes.notices += unknown_currencies(loaded_parts)
+        return loaded_parts
 
-    def _all_afresh(self) -> list[Reading]:
-        files = [Columns(r, self.everything, self.judged, self.findings) for r in self.everything]
+    def _examine_all(self) -> list[LoadedPart]:
+        """Without a recipe: decide what every file's rows and columns mean, and load them."""
+        files = [Columns(r, self.all_records, self.cutoff, self.notes) for r in self.all_records]
         all_currencies = list(filter(None, map(find_currencies, files)))
         logs = [columns for columns in files if columns.file.role == "events"]
-        totals = Totals(logs, self.judged, self.everything)
-        if "refunds" not in self.findings.options.as_is:
+        totals = Totals(logs, self.cutoff, self.all_records)
+        if "refunds" not in self.notes.options.as_is:
             pair_sales_with_refunds(logs)
         for columns in files:
             columns.fields["facts"] = self._examine(columns, totals)
         for columns in files:
             split_by_currency(columns, all_currencies)
-        readings = list(map(self._afresh, files))
-        for reading, columns in zip(readings, files, strict=True):
+        loaded_parts = list(map(self._load_examined, files))
+        for loaded, columns in zip(loaded_parts, files, strict=True):
             if columns.refund_log:
-                return with_logs_of_refunds(readings, reading, self.findings)
-        return readings
+                return with_logs_of_refunds(loaded_parts, loaded, self.notes)
+        return loaded_parts
 
-    def _as_before(self, records: Records, part: Part) -> Reading:
-        file = records.file
+    def _load_by_recipe(self, records: Records) -> LoadedPart:
+        """Load a part's inputs. A missing column is an error only if it says what rows mean."""
+        file, part, notices = records.file, records.file.like, self.notes.notices
+        assert part
         absent = [name for name in part.inputs if not file.find(name)]
         if lost := [name for name in absent if name in part.required]:
-            raise TableError(
-                f"{file.filename} has no column {listed(lost)}, which says what its rows mean. Add it."
-            )
+            text = f"has no column {listed(lost)}, which says what its rows mean. Add it."
+            raise TableError(f"{file.filename} {text}")
         if absent:
             text = f"There is no column {listed(absent)}, so its attributes are missing."
-            self.findings.notices.append(file.notice("absent-columns", text))
+            notices.append(file.notice("absent-columns", text))
         inputs = {name: kind for name, kind in part.inputs.items() if name not in absent}
-        specs = [
-            keys.spec(file, n, kind) for n, kind in inputs.items() if kind in ("number", "category")
-        ]
-        values = dict(keys.typed(file, specs, self.findings.notices).frame.items())
+        plain = (name for name, kind in inputs.items() if kind in ("number", "category"))
+        specs = [keys.column_spec(file, name, inputs[name]) for name in plain]
+        values = dict(keys.typed_sheet(file, specs, notices).frame.items())
         records.notations |= {spec.name: spec.learnt for spec in specs if spec.learnt}
         for name in (name for name, kind in inputs.items() if kind == "date"):
-            values[name] = pd.Series(keys.read_days(records, name, self.findings.notices))
-        found = {n: self._values(records, n, kind, values.get(n)) for n, kind in inputs.items()}
-        return Reading(records, part, found)
+            values[name] = pd.Series(keys.read_days(records, name, notices))
+        columns = {n: self._input(records, n, kind, values.get(n)) for n, kind in inputs.items()}
+        return LoadedPart(records, part, columns)
 
     def _examine(self, columns: Columns, totals: Totals) -> list[Fact]:
         """Decide what a file's rows mean, in `columns.fields`, and return its facts."""
@@ -101,19 +104,21 @@ class FactReader:
             return [
                 f.replace(is_summed=f.kind == "number" and adds_up(columns, f.name)) for f in facts
             ]
-        examiner = Log(columns) if file.role == "events" else Subscriptions(columns, self.last)
+        is_log = file.role == "events"
+        examiner = LogExaminer(columns) if is_log else SubscriptionExaminer(columns, self.last)
         examiner.examine()
         for rows in Part.model_construct(**columns.fields).rules:
             if rows.values:
                 columns.as_category(rows.column)
-        names = [name for name in columns.values if name not in columns.spent]
+        names = [name for name in columns.values if name not in columns.excluded]
         if names and columns.fields.get("has_only_leavers"):
             text = f"Left out {listed(names, 8)}: nearly everybody in this file has left."
             columns.notify("left-out", text)
-            columns.spent.update(names)
+            columns.excluded.update(names)
         return examiner.with_meanings(_facts(columns, totals))
 
-    def _afresh(self, columns: Columns) -> Reading:
+    def _load_examined(self, columns: Columns) -> LoadedPart:
+        """Make an examined file's part of the recipe, and load its inputs."""
         records, file = columns.records, columns.file
         part = file.as_part(
             **columns.fields,
@@ -121,10 +126,10 @@ class FactReader:
             link=file.link,
             nobody=records.nobody,
             whole_months=records.whole_months,
-            has_starts=_has_starts(records, columns.register),
+            has_starts=_has_starts(records, columns.label_source),
         )
         used = {None, *(name for name, kind in part.inputs.items() if kind != "text")}
-        self.findings.notices += [notice for notice in columns.remarks if notice.column in used]
+        self.notes.notices += [notice for notice in columns.typing_notices if notice.column in used]
         for name, kind in part.inputs.items():
             if kind != "text":
                 codes = {"codes": _special_codes(columns, name)} if kind == "number" else {}
@@ -135,26 +140,26 @@ class FactReader:
         }
         zones = {name: zone for name, zone in records.zones.items() if name in notations}
         values = {
-            name: self._values(records, name, kind, columns.values.get(name))
+            name: self._input(records, name, kind, columns.values.get(name))
             for name, kind in part.inputs.items()
         }
         # A link's key is read too, and is no input.
-        headings = {n: own for n, own in file.grid.headings.items() if n not in columns.dropped}
+        headings = {n: text for n, text in file.grid.headings.items() if n not in columns.dropped}
         part = part.replace(notations=notations, zones=zones, headings=headings)
-        return Reading(records, part, values)
+        return LoadedPart(records, part, values)
 
-    def _values(self, records: Records, name: str, kind: InputKind, column: Any) -> Values:
-        file, notation, notices = records.file, records.notations.get(name), self.findings.notices
+    def _input(self, records: Records, name: str, kind: InputKind, column: Any) -> InputColumn:
+        """A typed column as numbers, with swapped dates resolved and no-value codes blank."""
+        file, notation, notices = records.file, records.notations.get(name), self.notes.notices
         if kind == "text":
-            codes = coded([file.grid.cells(file.find(name) or name)]).people[0]
-            return Values(np.where(codes < 0, np.nan, codes))
+            codes = encode_names([file.grid.cells(file.find(name) or name)]).customers[0]
+            return InputColumn(np.where(codes < 0, np.nan, codes))
         if kind == "category":
             codes = column.array.codes
-            return Values(np.where(codes < 0, np.nan, codes), column.array.categories)
+            return InputColumn(np.where(codes < 0, np.nan, codes), column.array.categories)
         if kind == "date":
-            return Values(
-                keys.unswapped(records, name, column.to_numpy(), self.everything, notices)
-            )
+            days = keys.unswapped(records, name, column.to_numpy(), self.all_records, notices)
+            return InputColumn(days)
         is_coded = np.isinf(column.to_numpy())
         if notation and notation.codes:
             is_coded |= coded_rows(column, notation.codes)
@@ -166,25 +171,26 @@ class FactReader:
             )
             notices.append(file.notice("special-codes", text, "not_missing"))
             column = column.mask(is_coded)
-        return Values(column.to_numpy())
+        return InputColumn(column.to_numpy())
 
 
-def _has_starts(records: Records, register: Records) -> bool:
+def _has_starts(records: Records, label_source: Records) -> bool:
     """Whether this file, and not the one that says who churned, says when customers started."""
-    if register.file.role == "customers" and register.day is not None:
+    if label_source.file.role == "customers" and label_source.day is not None:
         return False
     if records.file.role != "customers" or records.day is None:
         return False
-    return bool(records.has()[register.has()].mean() >= NEARLY_ALL)
+    return bool(records.has_customer()[label_source.has_customer()].mean() >= NEARLY_ALL)
 
 
 def _facts(columns: Columns, totals: Totals) -> list[Fact]:
     """A fact for each column that is to give attributes."""
-    role, known, facts = columns.file.role, columns.known, []
+    role, is_early, facts = columns.file.role, columns.is_early, []
     if role != "events":  # in a log, a column named like the leaving date is about the event
-        columns.spent.update(matching(columns.register.file.left or "", list(columns.values)))
+        left = columns.label_source.file.left or ""
+        columns.excluded.update(matching(left, list(columns.values)))
     if role != "customers":
-        for name in columns.named("number"):
+        for name in columns.of_kind("number"):
             if name not in columns.file.reading.kinds and is_a_code(columns, name):
                 columns.as_category(name)
     for name in attribute_columns(columns, totals):
@@ -197,14 +203,17 @@ def _facts(columns: Columns, totals: Totals) -> list[Fact]:
         elif (role, kind) == ("events", "number"):
             fact = fact.replace(has_totals=has_totals(columns, name))
         elif (role, kind) == ("snapshots", "number"):
-            by_customer = columns.values[name][known].groupby(columns.records.people[known])
+            by_customer = columns.values[name][is_early].groupby(
+                columns.records.customers[is_early]
+            )
             fact = fact.replace(varies=bool((by_customer.max() > by_customer.min()).any()))
         facts.append(fact)
     return facts
 
 
 def _special_codes(columns: Columns, name: str) -> tuple[float, ...]:
-    """In a log, one negative value that recurs can as well be the refund of a flat price."""
+    """The numbers in a column that stand for no value, such as -999. In a log, one negative value
+    that recurs can as well be the refund of a flat price."""
     file, sample = columns.file, columns.sampled(name)
     codes = find_oddities(sample, file.reading.not_missing, is_money(name)).codes
 

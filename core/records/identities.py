@@ -1,4 +1,4 @@
-"""Which customer each row of each file is of."""
+"""Match the customers' names across files, and give each row its customer's code."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,13 +18,15 @@ PADDED_NUMBER = r"^0*([1-9]\d*|0)(?:\.0+)?$"
 
 
 class Identities(NamedTuple):
-    people: list[Ints]  # by file and row: a position in `names`, or -1
+    """The customers of several files, or of several columns, under shared codes."""
+
+    customers: list[Ints]  # by file and row: a position in `names`, or -1
     names: pa.Array  # sorted, and spelt as the first file to have them does
     is_exact: bool  # whether names that differ only in case or in leading zeros were kept apart
 
 
-def loosely(names: pa.Array) -> pa.Array:
-    """As one export writes 00123 and another 123, 123.0 or, for C7, c7."""
+def normalized(names: pa.Array) -> pa.Array:
+    """Names without case, leading zeros or a final `.0`: exports write 00123, 123 and 123.0."""
     return pc.replace_substring_regex(pc.utf8_lower(names), PADDED_NUMBER, r"\1")
 
 
@@ -33,17 +35,20 @@ def _without_blanks(names: pa.Array) -> pa.Array:
 
 
 def _encoded(column: pa.Array) -> pa.DictionaryArray:
-    """Looking up each name is the slowest step of a build, so a long column is done in halves."""
+    """Dictionary-encode a column, in two halves at once: it is a build's slowest step."""
     halves = column[: len(column) // 2], column[len(column) // 2 :]
-    found = map_columns(lambda half: as_strings(half).dictionary_encode(), halves, len(column))
-    return pa.chunked_array(found).unify_dictionaries().combine_chunks()
+    encoded = map_columns(lambda half: as_strings(half).dictionary_encode(), halves, len(column))
+    return pa.chunked_array(encoded).unify_dictionaries().combine_chunks()
 
 
-def coded(columns: Sequence[pa.Array]) -> Identities:
-    """Columns of names, as positions in one list. A blank names nobody."""
+def encode_names(columns: Sequence[pa.Array]) -> Identities:
+    """Encode columns of names as positions in one sorted list. A blank gets -1.
+
+    Names are matched across columns once normalized, unless that would merge two of one column.
+    """
     cells = list(map(_encoded, columns))
-    names = [_without_blanks(pc.utf8_trim_whitespace(own.dictionary)) for own in cells]
-    loose = list(map(loosely, names)) if len(names) > 1 else []
+    names = [_without_blanks(pc.utf8_trim_whitespace(column.dictionary)) for column in cells]
+    loose = list(map(normalized, names)) if len(names) > 1 else []
     pairs = zip(names, loose, strict=False)
     is_exact = not loose or any(pc.count_distinct(a) != pc.count_distinct(b) for a, b in pairs)
     encoded = pa.concat_arrays(names if is_exact else loose).dictionary_encode()
@@ -54,31 +59,32 @@ def coded(columns: Sequence[pa.Array]) -> Identities:
     order = pc.sort_indices(spelt).to_numpy()
     ranks = np.full(len(order) + 1, -1, np.int32)
     ranks[order] = np.arange(len(order))
-    parts = np.split(ranks[codes], np.cumsum([len(own) for own in names])[:-1])
-    rows = (pa.array(part).take(own.indices) for part, own in zip(parts, cells, strict=True))
-    people = [(own.fill_null(-1) if own.null_count else own).to_numpy() for own in rows]
-    return Identities(people, spelt.take(order), is_exact)
+    parts = np.split(ranks[codes], np.cumsum(list(map(len, names)))[:-1])
+    by_row = (pa.array(part).take(c.indices) for part, c in zip(parts, cells, strict=True))
+    customers = [(rows.fill_null(-1) if rows.null_count else rows).to_numpy() for rows in by_row]
+    return Identities(customers, spelt.take(order), is_exact)
 
 
-def identify(files: Sequence[RecordFile]) -> Identities:
-    """A file with a link gets its customers from the file that it is linked through."""
+def identify_customers(files: Sequence[RecordFile]) -> Identities:
+    """The customer of every row. A linked file looks its customers up in the file it links to."""
     direct = [file for file in files if not file.link]
-    found = coded([file.grid.cells(file.customer or "") for file in direct])
-    people, is_exact = dict(zip(direct, found.people, strict=True)), found.is_exact
+    identities = encode_names([file.grid.cells(file.customer or "") for file in direct])
+    customers = dict(zip(direct, identities.customers, strict=True))
 
-    def people_of(file: RecordFile) -> Ints:
-        if file not in people and file.link:
-            holder = next(other for other in files if other.name == file.link.part)
-            if (column := holder.find(file.link.column)) is None:
+    def customers_of(file: RecordFile) -> Ints:
+        if file not in customers and file.link:
+            lookup = next(other for other in files if other.name == file.link.part)
+            if (column := lookup.find(file.link.column)) is None:
                 raise TableError(
-                    f"{holder.filename} has no column '{file.link.column}', which says whose the "
+                    f"{lookup.filename} has no column '{file.link.column}', which says whose the "
                     f"records of {file.filename} are. Add it."
                 )
-            keys = coded([holder.grid.cells(column), file.grid.cells(file.customer or "")])
-            owners = np.full(len(keys.names) + 1, -1, found.people[0].dtype)
-            owners[keys.people[0]] = people_of(holder)  # of two rows with one key, the last wins
+            keys = encode_names([lookup.grid.cells(column), file.grid.cells(file.customer or "")])
+            owners = np.full(len(keys.names) + 1, -1, identities.customers[0].dtype)
+            # Of two rows with one key, the last wins.
+            owners[keys.customers[0]] = customers_of(lookup)
             owners[-1] = -1
-            people[file] = owners[keys.people[1]]
-        return people[file]
+            customers[file] = owners[keys.customers[1]]
+        return customers[file]
 
-    return Identities(list(map(people_of, files)), found.names, is_exact)
+    return identities._replace(customers=list(map(customers_of, files)))

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from churnsift.core.base.errors import SizeError
-from churnsift.core.records.readings import Reading
-from churnsift.core.records.sql.attributes import Attribute
+from churnsift.core.records.loaded_parts import LoadedPart
+from churnsift.core.records.sql.attributes import AttributeSql
 from churnsift.core.records.sql.calendar import ALWAYS, NEVER
 from churnsift.core.records.sql.rows import RowsQuery, at_days
 from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def connected() -> Iterator["DuckDBPyConnection"]:
-    """A database in memory. Without a folder to spill into, no customer's rows reach a disk."""
+def open_database() -> Iterator["DuckDBPyConnection"]:
+    """Open a database in memory. With no folder to spill into, no customer's rows reach a disk."""
     import duckdb  # slow to import
 
     try:
@@ -37,47 +37,47 @@ def connected() -> Iterator["DuckDBPyConnection"]:
         raise
 
 
-def _table(reading: Reading) -> pa.Table:
-    records, part = reading.records, reading.part
+def _table(loaded: LoadedPart) -> pa.Table:
+    """A file's usable rows as the relation `cs_file{k}`, which the package `sql` describes."""
+    records, part = loaded.records, loaded.part
     rows: Any = slice(None) if records.usable.all() else records.usable
-    people = records.people[rows]
-    day = np.full(len(people), ALWAYS) if records.day is None else records.day[rows]
-    columns = {"c": people, "day": day.astype(np.int32)}
+    customers = records.customers[rows]
+    day = np.full(len(customers), ALWAYS) if records.day is None else records.day[rows]
+    columns = {"c": customers, "day": day.astype(np.int32)}
     if part.role != "events" or part.item or part.currency:
-        columns["place"] = np.arange(len(people), dtype=np.int32)
+        columns["place"] = np.arange(len(customers), dtype=np.int32)
     if records.left is not None:
         columns["stop"] = np.nan_to_num(records.left[rows], nan=NEVER).astype(np.int32)
     for j, name in enumerate(part.inputs):
-        values = reading.columns.get(name)
-        columns[f"x{j}"] = values.numbers[rows] if values else np.full(len(people), np.nan)
-    return pa.table({name: pa.array(own, from_pandas=True) for name, own in columns.items()})
+        values = loaded.columns.get(name)
+        columns[f"x{j}"] = values.numbers[rows] if values else np.full(len(customers), np.nan)
+    return pa.table({name: pa.array(column, from_pandas=True) for name, column in columns.items()})
 
 
-def _among(reading: Reading, name: str, column: str, levels: Sequence[str]) -> str:
-    values = reading.columns.get(name)
+def _among(loaded: LoadedPart, name: str, column: str, levels: Sequence[str]) -> str:
+    """The SQL test that a category, held as codes, has one of these values."""
+    values = loaded.columns.get(name)
     codes = values.codes_of(levels) if values else []
     return f"COALESCE({column} IN ({', '.join(map(str, codes))}), FALSE)" if codes else "FALSE"
 
 
-class Joins:
+class RowBuilder:
     """Makes the rows of one as-of date at a time."""
 
     def __init__(
         self,
         database: "DuckDBPyConnection",
         recipe: Recipe,
-        readings: Sequence[Reading],
-        attributes: Sequence[Sequence[Attribute]],
+        loaded_parts: Sequence[LoadedPart],
+        attributes: Sequence[Sequence[AttributeSql]],
     ) -> None:
-        self._database, self._recipe = database, recipe
-        self._attributes = [
-            (attribute, reading)
-            for of_part, reading in zip(attributes, readings, strict=True)
-            for attribute in of_part
-        ]
-        self._query = RowsQuery(recipe, attributes, [partial(_among, own) for own in readings])
-        for k, reading in enumerate(readings):
-            database.register(f"cs_file{k}", _table(reading))
+        self._database, self.recipe = database, recipe
+        pairs = zip(attributes, loaded_parts, strict=True)
+        self._attributes = [(a, loaded) for of_part, loaded in pairs for a in of_part]
+        value_tests = [partial(_among, loaded) for loaded in loaded_parts]
+        self._query = RowsQuery(recipe, attributes, value_tests)
+        for k, loaded in enumerate(loaded_parts):
+            database.register(f"cs_file{k}", _table(loaded))
         # A copy of a long log would only cost memory, unless it saves finding invoices again.
         views = {
             f"cs_rows{k}" for k, p in enumerate(recipe.parts) if p.role == "events" and not p.item
@@ -86,20 +86,20 @@ class Joins:
             database.execute(f"CREATE {'VIEW' if name in views else 'TABLE'} {name} AS {sql}")
 
     def rows(self, today: int, days: Sequence[int], is_current: bool) -> pa.Table:
-        """As `RowsQuery.rows`, in the order of the customers."""
+        """The result of `RowsQuery.rows` on the as-of date `today`, sorted by customer."""
         query = at_days(self._query.rows(is_current), today, days)
         rows: pa.Table = self._database.sql(query).to_arrow_table()
         return rows.take(np.argsort(rows["c"].to_numpy()))
 
     def set_apart(self, today: int, days: Sequence[int]) -> tuple[int, int]:
         """How many of today's customers have given notice, and how many are late in renewing."""
-        if self._query.register is None:
+        if self._query.leaving_part is None:
             return 0, 0
-        people = at_days(self._query.people(is_current=True), today, days)
+        customers = at_days(self._query.customers(is_current=True), today, days)
         ends = f"SELECT MAX(stop) AS stop FROM cs_spells WHERE start <= {today} GROUP BY c"
-        grace = self._recipe.grace
+        grace = self.recipe.grace
         counts = self._database.sql(
-            f"SELECT (SELECT COUNT(*) FROM ({people}) WHERE is_leaving), "
+            f"SELECT (SELECT COUNT(*) FROM ({customers}) WHERE is_leaving), "
             f"(SELECT COUNT(*) FROM ({ends}) WHERE {today} - stop BETWEEN 0 AND {grace - 1})"
         )
         leaving, late = counts.fetchall()[0]
@@ -108,13 +108,13 @@ class Joins:
     def as_frame(self, rows: pa.Table, names: pa.Array) -> pd.DataFrame:
         """The rows of all dates, with the names of their customers, attributes and categories."""
         columns = {
-            self._recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
+            self.recipe.identifier: pd.array(names.take(rows["c"]), dtype="str"),
             AS_OF: rows[AS_OF].to_numpy().astype("M8[D]").astype("M8[us]"),
         }
-        for j, (attribute, reading) in enumerate(self._attributes):
+        for j, (attribute, loaded) in enumerate(self._attributes):
             values, levels = rows[f"b{j}"].to_numpy(), None
             if attribute.fact is not None and not attribute.is_amount:
-                levels = reading.columns[reading.part.facts[attribute.fact].name].levels
+                levels = loaded.columns[loaded.part.facts[attribute.fact].name].levels
             if levels is not None:
                 codes = np.nan_to_num(values, nan=-1).astype(np.int32)
                 values = pd.Categorical.from_codes(codes, levels).remove_unused_categories()

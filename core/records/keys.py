@@ -1,4 +1,4 @@
-"""Whose each record is, and of which day."""
+"""Read the key columns: each record's customer, its date, and any leaving date."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,33 +10,33 @@ import pyarrow.compute as pc
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.errors import OptionError, TableError
+from churnsift.core.base.errors import OptionError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.columns import ColumnSpec, type_columns
 from churnsift.core.io.grid import Sheet
 from churnsift.core.records import clocks, days
-from churnsift.core.records.decisions import Findings
-from churnsift.core.records.files import RecordFile, naming
-from churnsift.core.records.identities import Identities, identify
-from churnsift.core.records.statuses import names_cancellations
+from churnsift.core.records.decisions import BuildNotes
+from churnsift.core.records.files import RecordFile, errors_naming
+from churnsift.core.records.identities import Identities, identify_customers
+from churnsift.core.records.vocabulary import names_cancellations
 from churnsift.core.schema import recipe
 from churnsift.core.schema.notation import LAST_YEAR, Notation
 from churnsift.core.schema.options import Kind
 from churnsift.core.table.values.odd_values import in_dates
 
 NOBODY = ("0", "0.0", "-1", "guest", "gast", "anonymous", "unknown", "none", "na", "-", "walk-in")
-GUESTS = 8  # times the usual customer's rows
-MOSTLY = 0.9  # of a file's rows are dated the first, if it is of whole months
+GUESTS = 8  # such a name is no customer if it has this many times the median customer's rows
+MOSTLY = 0.9  # the share of a file's rows that counts as nearly all
 
 
 @dataclass(eq=False)
 class Records:
-    """A file's rows. `people` is -1 and `day` is NaN where the file does not say."""
+    """The keys of a file's rows: the customer's code or -1, and days since 1970 or NaN."""
 
     file: RecordFile
     zones: dict[str, str] = field(default_factory=dict)  # as in a recipe's `Part`
-    people: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    customers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     customer_count: int = 0  # in all the files together
     day: Floats | None = None
     left: Floats | None = None
@@ -48,191 +48,215 @@ class Records:
 
     @cached_property
     def usable(self) -> Flags:
-        named = self.people >= 0
+        """The rows that have a customer and, if the file has dates, a date."""
+        named = self.customers >= 0
         return named if self.day is None else named & ~np.isnan(self.day)
 
-    def ends(self, values: Floats) -> tuple[Floats, Floats]:
+    def extremes(self, values: Floats) -> tuple[Floats, Floats]:
         """Each customer's lowest and highest of these values, one a row; NaN without any."""
         lowest, highest = np.full((2, self.customer_count + 1), np.nan)  # the last is for code -1
-        np.fmin.at(lowest, self.people, values)
-        np.fmax.at(highest, self.people, values)
+        np.fmin.at(lowest, self.customers, values)
+        np.fmax.at(highest, self.customers, values)
         return lowest[:-1], highest[:-1]
 
-    def has(self) -> Flags:
+    def by_row(self, by_customer: Floats) -> Floats:
+        """Each row's customer's value, and NaN in a row without a customer."""
+        return np.append(by_customer, np.nan)[self.customers]
+
+    def has_customer(self) -> Flags:
         """For each customer, whether the file has them. A file of leavers covers its `members`."""
         if self.members:
-            return self.members.has()
+            return self.members.has_customer()
         present = np.zeros(self.customer_count + 1, bool)
-        present[self.people] = True
+        present[self.customers] = True
         return present[:-1]
 
-    def exits(self) -> Floats:
+    def leaving_days(self) -> Floats:
         """When each customer left for good, or NaN."""
-        left = np.full(len(self.people), np.nan) if self.left is None else self.left
+        left = np.full(len(self.customers), np.nan) if self.left is None else self.left
         if self.file.role != "customers":
-            return self.ends(left)[0]
+            return self.extremes(left)[0]
         if self.members:  # a cancellation without an end was withdrawn
-            return self.ends(left)[1]
+            return self.extremes(left)[1]
         # A subscription without an end keeps them.
-        last = self.ends(np.nan_to_num(left, nan=np.inf))[1]
+        last = self.extremes(np.nan_to_num(left, nan=np.inf))[1]
         return np.where(np.isinf(last), np.nan, last)
 
 
-def register_of(everything: Sequence[Records]) -> Records:
+def find_label_source(all_records: Sequence[Records]) -> Records:
     """The file that says who churned: the one with leaving dates, or else the first log."""
-    holder = next((records for records in everything if records.left is not None), None)
-    return holder or next(records for records in everything if records.file.role == "events")
+    holder = next((records for records in all_records if records.left is not None), None)
+    return holder or next(records for records in all_records if records.file.role == "events")
 
 
-def spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
-    """`name` is the column's in the recipe, if there is one."""
-    learnt = None
+def column_spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
+    """How to type a column. With a recipe, `name` is its name there, and its notation is reused."""
+    notation = None
     if file.like and name in file.like.notations:
         with recipe.FORMAT.validating("The recipe"):
-            learnt = Notation.model_validate({"last_year": LAST_YEAR} | file.like.notations[name])
-    return ColumnSpec(name, file.grid.cells(file.find(name) or name), kind, None, learnt)
+            notation = Notation.model_validate({"last_year": LAST_YEAR} | file.like.notations[name])
+    return ColumnSpec(name, file.grid.cells(file.find(name) or name), kind, None, notation)
 
 
-def typed(
-    file: RecordFile, specs: list[ColumnSpec], notices: list[Notice], known: Flags | None = None
+def typed_sheet(
+    file: RecordFile, specs: list[ColumnSpec], notices: list[Notice], rows: Flags | None = None
 ) -> Sheet:
-    with naming(file.filename):
-        sheet = type_columns(file.grid, specs, file.reading, known)
-    said = (notice for notice in sheet.notices if notice not in file.grid.notices)
-    notices += [
-        Notice(n.code, f"{file.filename}: {n.text}", *n.remedies, column=n.column) for n in said
-    ]
+    """Type these columns, judging by `rows` if given. Their notices get the file's name."""
+    with errors_naming(file.filename):
+        sheet = type_columns(file.grid, specs, file.reading, rows)
+    for notice in sheet.notices:
+        if notice not in file.grid.notices:
+            text = f"{file.filename}: {notice.text}"
+            notices.append(Notice(notice.code, text, *notice.remedies, column=notice.column))
     return sheet
 
 
 def read_days(records: Records, name: str, notices: list[Notice]) -> Floats:
-    """A column of dates as days since 1970, without placeholders such as 9999-12-31. This notes
-    how it was written. `name` is the column's in the recipe, if there is one."""
+    """A column of dates as days since 1970, with placeholders such as 9999-12-31 blank.
+
+    Its notation is stored in `records`. With a recipe, `name` is the column's name there.
+    """
     file, zone = records.file, records.zones.get(name)
     cells, is_utc = clocks.cells_to_read(file, file.find(name) or name, zone)
-    learnt = spec(file, name, "date").learnt
-    sheet = typed(file, [ColumnSpec(name, cells, "date", None, learnt)], notices)
+    saved = column_spec(file, name, "date").learnt
+    sheet = typed_sheet(file, [ColumnSpec(name, cells, "date", None, saved)], notices)
     times = sheet.frame[name]
-    found = days.as_days(clocks.in_zone(times, zone) if zone and is_utc else times)
-    codes = tuple(sorted({*in_dates(found).codes, *(learnt.codes if learnt else ())}))
+    column = days.as_days(clocks.in_zone(times, zone) if zone and is_utc else times)
+    codes = tuple(sorted({*in_dates(column).codes, *(saved.codes if saved else ())}))
     if codes:
-        found[np.isin(found, codes)] = np.nan
+        column[np.isin(column, codes)] = np.nan
     records.notations[name] = sheet.notations[name].replace(codes=codes)
-    return found
+    return column
 
 
 def _read_dates(records: Records, notices: list[Notice]) -> None:
+    """Set the records' `day` and `left`."""
     file, names = records.file, records.file.like or records.file
     records.day, records.left = (
         None if name is None else read_days(records, name, notices)
         for name in (names.date, names.left)
     )
-    for key, name, found in (("date", names.date, records.day), ("left", names.left, records.left)):
-        if found is not None and np.isnan(found).all() and (key == "date" or not file.like):
-            raise TableError(
-                f"{file.filename}: '{name}' holds no dates. Choose a column that does.", key
-            )
+    for key, column in (("date", records.day), ("left", records.left)):
+        if column is not None and np.isnan(column).all() and (key == "date" or not file.like):
+            text = f"'{getattr(names, key)}' holds no dates. Choose a column that does."
+            raise TableError(f"{file.filename}: {text}", key)
     if names.date and records.day is not None:
-        with naming(file.filename):
+        with errors_naming(file.filename):
             notation = records.notations[names.date]
             notices += days.check_months(file, names.date, records.day, notation)
 
 
-def _are_whole_months(file: RecordFile, day: Floats, findings: Findings) -> bool:
+def _are_whole_months(file: RecordFile, day: Floats, notes: BuildNotes) -> bool:
+    """Whether a file's dates, if nearly all are firsts of months, stand for those months."""
     distinct, counts = days.day_counts(day[:: 1 + len(day) // days.SAMPLE])
     if file.role == "customers" or days.share_of_firsts(distinct, counts) < MOSTLY:
         return False
-    if findings.options.month_end or days.have_no_day(file.grid.cells(file.date or "")):
+    if notes.options.month_end or days.have_no_day(file.grid.cells(file.date or "")):
         text = f"'{file.date}' names whole months, so each record counts from its month's last day."
-        findings.notices.append(file.notice("repair", text))
+        notes.notices.append(file.notice("repair", text))
         return True
-    # A charge on the first is of that day, and month ends see nothing too early in such a log.
-    return (file.role == "snapshots" and len(distinct) > 1) and findings.decide(
+    # Logs are not moved: a charge on the first is of that day, and is over by any month's end.
+    return (file.role == "snapshots" and len(distinct) > 1) and notes.decide(
         "months",
         f"The snapshots in {file.filename} are dated the first, and may describe the month that "
         "follows. So each counts only from its month's last day.",
     )
 
 
-def first_days(everything: Sequence[Records]) -> Floats:
+def first_days(all_records: Sequence[Records]) -> Floats:
     """The day of each customer's first record in any file, or NaN."""
-    firsts = [records.ends(records.day)[0] for records in everything if records.day is not None]
+    firsts = [r.extremes(r.day)[0] for r in all_records if r.day is not None]
     return np.asarray(np.fmin.reduce(firsts))
 
 
 def unswapped(
-    records: Records,
-    name: str,
-    column: Floats,
-    everything: Sequence[Records],
-    notices: list[Notice],
+    records: Records, name: str, dates: Floats, files: Sequence[Records], notices: list[Notice]
 ) -> Floats:
-    """A column of dates, checked for a swapped day and month against each customer's first and last
-    day in every other key column of dates."""
-    if not (order := records.notations[name].date_order):
-        return column
+    """A column of dates, with day and month swapped back if they seem swapped and the user says so.
+
+    The evidence is each customer's first and last day in the other key dates of `files`. If the
+    user has not said how to read the ambiguous dates, this raises a Question.
+    """
+    file, order = records.file, records.notations[name].date_order
+    if not order:
+        return dates
     anchors = [
         end
-        for other in everything
-        for dates in (other.day, other.left)
-        if dates is not None and dates is not column
-        for end in other.ends(dates)
+        for other in files
+        for column in (other.day, other.left)
+        if column is not None and column is not dates
+        for end in other.extremes(column)
     ]
-    with naming(records.file.filename):
-        return days.settled(records.file, name, column, order, records.people, anchors, notices)
+    if (conflicts := days.swap_conflicts(dates, records.customers, anchors)) is None:
+        return dates
+    ambiguous, as_read, if_swapped = conflicts
+    text = (
+        f"A spreadsheet seems to have swapped day and month in part of '{name}'. Its sure dates "
+        f"are {order}. Of {counted(ambiguous, 'date')} that can be read both ways, {as_read:,} "
+        f"contradict the customer's other records if read so, and {if_swapped:,} if read "
+        f"{days.other_order(order)}."
+    )
+    if (asked := file.reading.date_order) is None:
+        with errors_naming(file.filename):
+            raise Question(f"{text} Say how to read those.", "date_order", days.ORDERS)
+    notices.append(file.notice("swapped-dates", f"{text} They were read {asked}.", "date_order"))
+    return dates if asked == order else days.swapped_days(dates)
 
 
-def _unswap_key_dates(everything: Sequence[Records], notices: list[Notice]) -> None:
+def _unswap_key_dates(all_records: Sequence[Records], notices: list[Notice]) -> None:
     for attribute, key in (("left", "left"), ("day", "date")):
-        for records in everything:
+        for records in all_records:
             if (column := getattr(records, attribute)) is not None:
                 name = getattr(records.file.like or records.file, key)
-                setattr(records, attribute, unswapped(records, name, column, everything, notices))
+                setattr(records, attribute, unswapped(records, name, column, all_records, notices))
 
 
-def _without_guests(records: Records, names: pa.Array, notices: list[Notice]) -> None:
-    """A shop files all orders without an account under one name."""
+def _remove_guests(records: Records, names: pa.Array, notices: list[Notice]) -> None:
+    """Unassign the events under a name such as `guest`, which a shop gives to all orders without an
+    account."""
     file = records.file
     spellings = pa.array(file.like.nobody if file.like else NOBODY, names.type)
-    found = np.flatnonzero(pc.is_in(pc.utf8_lower(names), spellings))
-    if file.role != "events" or file.link or not len(found):
+    guests = np.flatnonzero(pc.is_in(pc.utf8_lower(names), spellings))
+    if file.role != "events" or file.link or not len(guests):
         return
-    sizes = np.bincount(records.people + 1, minlength=len(names) + 1)[1:]
-    found = found if file.like else found[sizes[found] > GUESTS * np.median(sizes[sizes > 0])]
-    if count := int(sizes[found].sum()):
-        records.nobody = tuple(name.lower() for name in names.take(found).to_pylist())
-        records.people = np.where(np.isin(records.people, found), -1, records.people)
+    sizes = np.bincount(records.customers + 1, minlength=len(names) + 1)[1:]
+    guests = guests if file.like else guests[sizes[guests] > GUESTS * np.median(sizes[sizes > 0])]
+    if count := int(sizes[guests].sum()):
+        records.nobody = tuple(name.lower() for name in names.take(guests).to_pylist())
+        records.customers = np.where(np.isin(records.customers, guests), -1, records.customers)
         text = f"'{file.customer}' is {listed(records.nobody)} in {counted(count, 'row')}, which "
         notices.append(file.notice("unusable-records", f"{text}was read as no value."))
 
 
-def _find_members(everything: Sequence[Records]) -> None:
-    """A file of cancellations has no starts, and none of the customers who stayed."""
-    holder = register_of(everything)
-    if holder.left is None or holder.file.role != "customers" or holder.day is not None:
+def _find_members(all_records: Sequence[Records]) -> None:
+    """If the leaving dates are in a file of cancellations, set its `members`. Such a file has no
+    starts, and none of the customers who stayed."""
+    source = find_label_source(all_records)
+    if source.left is None or source.file.role != "customers" or source.day is not None:
         return
-    others = [r for r in everything if r.file.role == "customers" and r is not holder]
-    if like := holder.file.like:
+    others = [r for r in all_records if r.file.role == "customers" and r is not source]
+    if like := source.file.like:
         starts = (r for r in others if r.file.like and r.file.like.has_starts)
-        holder.members = next(starts, None) if like.has_only_leavers else None
-    elif np.isfinite(holder.left).mean() >= MOSTLY or (
-        others and names_cancellations(holder.file.name)
+        source.members = next(starts, None) if like.has_only_leavers else None
+    elif np.isfinite(source.left).mean() >= MOSTLY or (
+        others and names_cancellations(source.file.name)
     ):
-        leavers = holder.has()
-        whole = (r for r in others if r.day is not None and r.has()[leavers].mean() > 0.5)
-        if (members := next(whole, None)) is None:
+        leavers = source.has_customer()
+        dated = (r for r in others if r.day is not None)
+        source.members = next((r for r in dated if r.has_customer()[leavers].mean() > 0.5), None)
+        if source.members is None:
             raise OptionError(
-                f"{holder.file.filename} has only customers who left, and no starts. Add a file that "
-                "says when each customer started, the former ones too, or name that column.",
+                f"{source.file.filename} has only customers who left, and no starts. Add a file "
+                "that says when each customer started, the former ones too, or name that column.",
                 "customers",
                 "date",
             )
-        holder.members = members
 
 
 def _count_unusable(records: Records, notices: list[Notice]) -> None:
-    file, nameless = records.file, int((records.people < 0).sum())
-    undated = len(records.people) - nameless - int(records.usable.sum())
+    """Give notices about the rows without a customer or a date."""
+    file, nameless = records.file, int((records.customers < 0).sum())
+    undated = len(records.customers) - nameless - int(records.usable.sum())
     lacking = f"no value in '{file.customer}'"
     if file.link:
         lacking = f"a '{file.customer}' that is blank or not in {file.link.part}"
@@ -242,37 +266,36 @@ def _count_unusable(records: Records, notices: list[Notice]) -> None:
             notices.append(file.notice("unusable-records", text))
 
 
-def read_keys(files: Sequence[RecordFile], findings: Findings) -> tuple[list[Records], Identities]:
+def read_keys(files: Sequence[RecordFile], notes: BuildNotes) -> tuple[list[Records], Identities]:
     """Each file's customers and days, and the customers' names."""
-    notices = findings.notices
-    zones = [file.like.zones for file in files if file.like] or clocks.find_zones(files, findings)
-    everything = [Records(file, own) for file, own in zip(files, zones, strict=True)]
-    with ThreadPoolExecutor(1) as beside:  # each half of this keeps one core busy
-        identifying = beside.submit(identify, files)
-        for records in everything:
+    notices = notes.notices
+    zones = [file.like.zones for file in files if file.like] or clocks.find_zones(files, notes)
+    all_records = [Records(file, of_file) for file, of_file in zip(files, zones, strict=True)]
+    with ThreadPoolExecutor(1) as pool:  # each half of this keeps one core busy
+        identifying = pool.submit(identify_customers, files)
+        for records in all_records:
             file = records.file
             notices += [
                 Notice(n.code, f"{file.filename}: {n.text}", *n.remedies) for n in file.grid.notices
             ]
             _read_dates(records, notices)
         identities = identifying.result()
-    for records, people in zip(everything, identities.people, strict=True):
+    for records, customers in zip(all_records, identities.customers, strict=True):
         file = records.file
-        records.people, records.customer_count = people, len(identities.names)
-        _without_guests(records, identities.names, notices)
-        if (people < 0).all():
+        records.customers, records.customer_count = customers, len(identities.names)
+        _remove_guests(records, identities.names, notices)
+        if (customers < 0).all():
             why = f"names nothing that {file.link.part} has" if file.link else "is empty"
-            raise OptionError(
-                f"{file.filename}: '{file.customer}' {why}. Choose another.", "customer"
-            )
-    _unswap_key_dates(everything, notices)
-    for records in everything:
+            text = f"{file.filename}: '{file.customer}' {why}. Choose another."
+            raise OptionError(text, "customer")
+    _unswap_key_dates(all_records, notices)
+    for records in all_records:
         if (day := records.day) is not None:
             like = records.file.like
             records.whole_months = (
-                like.whole_months if like else _are_whole_months(records.file, day, findings)
+                like.whole_months if like else _are_whole_months(records.file, day, notes)
             )
             records.day = days.ends_of_months(day) if records.whole_months else day
         _count_unusable(records, notices)
-    _find_members(everything)
-    return everything, identities
+    _find_members(all_records)
+    return all_records, identities

@@ -34,10 +34,13 @@ def _iso(value: Any) -> str:
 
 
 def _several(value: Any) -> list[Any]:
+    """A collection as a list, and a single value as a list of one."""
     return [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)
 
 
 class BuildOptions(Options):
+    """The options of a build. Each field is a flag of `churnsift build` and a Python keyword."""
+
     wanted: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("as_of", "until"), _A_DATE),
         **dict.fromkeys(("horizon", "window"), _DAYS),
@@ -81,7 +84,7 @@ class BuildOptions(Options):
     @classmethod
     def _are_conditions(cls, value: Any) -> list[str]:
         if isinstance(value, Mapping):
-            value = [f"{name}={own}" for name, values in value.items() for own in _several(values)]
+            value = [f"{name}={v}" for name, values in value.items() for v in _several(values)]
         conditions = [] if value is None else list(map(str, _several(value)))
         if not all("=" in text.strip("= ") for text in conditions):
             raise ValueError
@@ -90,16 +93,17 @@ class BuildOptions(Options):
     @property
     def only_values(self) -> dict[str, list[str]]:
         """The values that `only` allows, by column."""
-        found: dict[str, list[str]] = {}
+        allowed: dict[str, list[str]] = {}
         for name, _, value in (text.partition("=") for text in self.only):
-            found.setdefault(name.strip(), []).append(value.strip())
-        return found
+            allowed.setdefault(name.strip(), []).append(value.strip())
+        return allowed
 
     def toggling(self, topic: Topic) -> Self:
-        """With this decision turned off if it was on, and on if it was off."""
+        """These options, with a topic's decisions turned off if they were on, and on if off."""
         return self.replace(as_is=sorted({*self.as_is} ^ {topic}))
 
     @property
     def windows(self) -> tuple[int, ...]:
+        """The look-back windows in days, shortest first: those given, or else the defaults."""
         is_short = (self.horizon or WINDOWS[0]) < WINDOWS[0]
         return tuple(sorted({*self.window})) or ((SHORT_WINDOW, *WINDOWS) if is_short else WINDOWS)

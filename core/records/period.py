@@ -11,7 +11,7 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed, shown
 from churnsift.core.records.days import day_counts, day_of, ends_of_months
-from churnsift.core.records.keys import Records, register_of
+from churnsift.core.records.keys import Records, find_label_source
 from churnsift.core.records.sql import calendar
 from churnsift.core.records.sql.attributes import TREND
 from churnsift.core.records.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, NOTICES, STRAY_GAP
@@ -19,10 +19,12 @@ from churnsift.core.records.sql.calendar import EXITS, FEWEST_DATES, LEAVINGS, N
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-SNAPSHOTS = 160  # three years of weeks
+MOST_SNAPSHOTS = 160  # the most snapshot dates to use as as-of dates: three years of weeks
 
 
 class Period(NamedTuple):
+    """The days that the records cover, as days since 1970."""
+
     first: int
     last: int
     known: int  # the last day up to which outcomes are complete
@@ -37,52 +39,56 @@ class Span(NamedTuple):
     pause: int  # the longest gap among its recent days
 
     def is_over_by(self, day: int) -> bool:
-        """Whether it has been silent for far longer than any of its pauses."""
+        """Whether, by this day, the records have been silent for far longer than any pause."""
         return day - self.last > 2 * self.pause + calendar.WEEK
 
 
 def date(day: float) -> str:
+    """A day since 1970 as an ISO date."""
     return shown(day, "date")
 
 
-def tomorrow() -> int:
-    """No record can be later: tomorrow here may be today where the records were made."""
+def _tomorrow() -> int:
+    """The last day that a record can have: tomorrow here may be today where it was made."""
     return day_of(str(datetime.date.today())) + 1
 
 
 class Calendar:
-    """Runs the SQL of `sql.calendar` on each day's number of records, and says what it finds."""
+    """Finds the records' period and as-of dates, by running the SQL of `sql.calendar` on each day's
+    number of records."""
 
-    def __init__(self, database: "DuckDBPyConnection", everything: Sequence[Records]) -> None:
-        self._database, self._everything = database, everything
+    def __init__(self, database: "DuckDBPyConnection", all_records: Sequence[Records]) -> None:
+        self._database, self._all_records = database, all_records
         self._files = [
             r.file.as_part(notice=r.notice and r.notice[0], whole_months=r.whole_months)
-            for r in everything
+            for r in all_records
         ]
         self._counts = {
             k: day_counts(r.day if r.usable.all() else r.day[r.usable])
-            for k, r in enumerate(everything)
+            for k, r in enumerate(all_records)
             if r.day is not None
         }
-        self._register = register = register_of(everything)
-        if register.left is not None:
-            self._counts[LEAVINGS] = day_counts(register.left[register.usable])
-            self._counts[EXITS] = day_counts(register.exits())
-            if register.notice:
-                self._counts[NOTICES] = day_counts(register.notice[1][register.usable])
+        self._label_source = label_source = find_label_source(all_records)
+        if label_source.left is not None:
+            self._counts[LEAVINGS] = day_counts(label_source.left[label_source.usable])
+            self._counts[EXITS] = day_counts(label_source.leaving_days())
+            if label_source.notice:
+                self._counts[NOTICES] = day_counts(label_source.notice[1][label_source.usable])
         sources = [np.full(len(days), source) for source, (days, _) in self._counts.items()]
         columns = [sources, *zip(*self._counts.values(), strict=True)]
         database.register(
             "cs_days", pa.table(list(map(np.concatenate, columns)), ["source", "day", "n"])
         )
-        for name, sql in calendar.period_steps(self._files, str(tomorrow())).items():
+        for name, sql in calendar.period_steps(self._files, str(_tomorrow())).items():
             database.execute(f"CREATE OR REPLACE TABLE {name} AS {sql}")
-        self._spans = {name: Span(*own) for name, *own in database.table("cs_spans").fetchall()}
+        self._spans = {name: Span(*row) for name, *row in database.table("cs_spans").fetchall()}
 
     def span_of(self, k: int) -> Span | None:
+        """The span of file k's dates, or None if it has none up to tomorrow."""
         return self._spans.get(f"file {k}")
 
     def _until(self, asked: str, whole: Span, last: int) -> int:
+        """The last day that the user gave, unless it is far beyond the records."""
         if whole.is_over_by(until := day_of(asked)):
             raise OptionError(
                 f"The records end on {date(last)}, long before {asked}, so the outcomes in between "
@@ -92,34 +98,39 @@ class Calendar:
         return until
 
     def _odd_dates(self, last: int, whole: Span, is_asked: bool) -> Iterator[Notice]:
-        for k, records in enumerate(self._everything):
+        """Notices about dates in the future, and about strays long after the records end."""
+        for k, records in enumerate(self._all_records):
             for name, source in ((records.file.date, k), (records.file.left, LEAVINGS)):
                 if name is None:
                     continue
                 days, counts = self._counts[source]
-                if future := int(counts[days > tomorrow()].sum()):
+                if future := int(counts[days > _tomorrow()].sum()):
                     text = f"'{name}' has {counted(future, 'date')} in the future, up to "
                     text += f"{date(days[-1])}. Nothing is counted before its day has come."
                     yield records.file.notice("future-dates", text)
-                end = max(whole.last, own.last if (own := self.span_of(k)) else last)
-                strays = int(counts[(days > end + STRAY_GAP) & (days <= tomorrow())].sum())
+                end = max(whole.last, span.last if (span := self.span_of(k)) else last)
+                strays = int(counts[(days > end + STRAY_GAP) & (days <= _tomorrow())].sum())
                 if strays and not is_asked:
                     text = f"'{name}' has {counted(strays, 'date')} long after {date(last)}, where "
                     text += "the records seem to end."
                     yield records.file.notice("future-dates", text, "until")
 
-    def _activity_out_of_date(self, own: Span) -> Iterator[Notice]:
+    def _activity_out_of_date(self, activity: Span) -> Iterator[Notice]:
+        """A notice if the log that says who is active ends long before the other files."""
         spans = filter(None, map(self.span_of, range(len(self._files))))
-        if own.is_over_by(newest := max(span.last for span in spans)):
+        if activity.is_over_by(newest := max(span.last for span in spans)):
             text = (
-                f"It is out of date: it ends on {date(own.last)}, and other records run to "
+                f"It is out of date: it ends on {date(activity.last)}, and other records run to "
                 f"{date(newest)}. It says who is active, so the table ends with it. "
                 "Export it again."
             )
-            yield self._register.file.notice("short-file", text)
+            yield self._label_source.file.notice("short-file", text)
 
     def period(self, until: str | None, notices: list[Notice]) -> Period:
-        """It starts with the logs and snapshots, before which there is nothing to look back on."""
+        """The period of the records, which ends on `until` if that is given.
+
+        It starts with the logs and snapshots, before which there is nothing to look back on.
+        """
         opening, whole = self._spans.get("opening"), self._spans.get("whole")
         if opening is None or whole is None:
             text = "Every record is dated in the future. Check the column of dates."
@@ -128,25 +139,25 @@ class Calendar:
         known = last = self._until(until, whole, last) if until else last
         if whole.days >= FEWEST_DATES:  # a longer silence than any before is no outcome
             known = min(known, whole.last + whole.pause + calendar.SLACK)
-        register = self._register
-        if register.left is not None and not until:
+        label_source = self._label_source
+        if label_source.left is not None and not until:
             days, counts = self._counts[LEAVINGS]
             later = int(counts[(days > last) & (days <= whole.last)].sum())
-            if later and not register.notice:
+            if later and not label_source.notice:
                 text = (
-                    f"'{register.file.left}' has {counted(later, 'date')} after {date(last)}, "
+                    f"'{label_source.file.left}' has {counted(later, 'date')} after {date(last)}, "
                     "where the other records end. They look like notice given ahead or the ends of "
                     "contracts, so later outcomes count as unknown. If leavings are complete up to "
                     "a later day, give that day."
                 )
-                notices.append(register.file.notice("future-dates", text, "until"))
-            if (own := self._spans["register"]).days >= FEWEST_DATES and own.is_over_by(last):
-                known = own.last
+                notices.append(label_source.file.notice("future-dates", text, "until"))
+            if (span := self._spans["register"]).days >= FEWEST_DATES and span.is_over_by(last):
+                known = span.last
                 text = (
                     f"It is out of date: it ends on {date(known)}, and other records run to "
                     f"{date(last)}. Who has joined or left since is unknown. Export it again."
                 )
-                notices.append(register.file.notice("short-file", text, "until"))
+                notices.append(label_source.file.notice("short-file", text, "until"))
         elif not until:
             notices += self._activity_out_of_date(whole)
         notices += self._odd_dates(last, whole, bool(until))
@@ -154,9 +165,9 @@ class Calendar:
 
     def days_of_files(self, today: int, notices: list[Notice]) -> list[int]:
         """The day that each file is looked back on from, in today's rows."""
-        sql = calendar.calendar(self._files, str(today))
+        sql = calendar.look_back_sql(self._files, str(today))
         days: list[int] = list(self._database.sql(sql).fetchall()[0][1:])
-        for k, (records, day) in enumerate(zip(self._everything, days, strict=True)):
+        for k, (records, day) in enumerate(zip(self._all_records, days, strict=True)):
             if day < today and (span := self.span_of(k)):
                 text = f"Its records end on {date(day)}, and the newest rows are of {date(today)}"
                 if today - day > span.pause + calendar.SLACK:
@@ -168,13 +179,16 @@ class Calendar:
         return days
 
     def days_looked_back_from(self, day: int) -> list[int]:
-        """For each file, in the rows of an earlier date. As in today's rows, a log that had ended
-        by then counts from its own last day, since its silence says nothing of any customer."""
+        """The day that each file is looked back on from, in the rows of an earlier date.
+
+        As in today's rows, a log that had ended by then counts from its own last day, since its
+        silence says nothing of any customer.
+        """
         logs = (self.span_of(k) if f.role == "events" else None for k, f in enumerate(self._files))
         return [span.last if span and span.is_over_by(day) else day for span in logs]
 
     def check_asked(self, days: Sequence[int], period: Period, notices: list[Notice]) -> None:
-        """The as-of dates that the user gave."""
+        """Warn of the user's as-of dates that are after the records end, or refuse them if far."""
         if not (late := [date(day) for day in days if day > period.last]):
             return
         text = f"The records end on {date(period.last)}, so they say nothing new at {listed(late)}."
@@ -184,14 +198,13 @@ class Calendar:
         notices.append(Notice("late-as-of", text, "as_of"))
 
     def regular_days(self, period: Period, notices: list[Notice]) -> list[int]:
-        """The snapshots' dates, if they are taken of everybody on the same few days, and else
-        month ends."""
+        """The default as-of dates: the snapshots' dates if there are few, and else month ends."""
         snapshots = (k for k, file in enumerate(self._files) if file.role == "snapshots")
         if (k := next(snapshots, None)) is not None:
             days, counts = self._counts[k]
             inside = (days >= period.first) & (days <= period.last)
             days, counts = days[inside], counts[inside]
-            if 0 < len(days) <= SNAPSHOTS:  # one odd date is no snapshot
+            if 0 < len(days) <= MOST_SNAPSHOTS:  # one odd date is no snapshot
                 return list(map(int, days[counts >= counts.max() / 100]))
             text = f"The snapshots have {len(days):,} dates, so the as-of dates are month ends."
             notices.append(Notice("as-of", text, "as_of"))
@@ -199,8 +212,8 @@ class Calendar:
         return list(map(int, every_day[every_day == ends_of_months(every_day)])) or [period.last]
 
     def short_histories(self, day: int, longest: int) -> Iterator[Notice]:
-        """Files that do not reach as far back from `day` as their attributes look."""
-        for k, records in enumerate(self._everything):
+        """Notices about files that reach less far back from `day` than their attributes look."""
+        for k, records in enumerate(self._all_records):
             span, role = self.span_of(k), records.file.role
             if role == "events" and span and 0 <= day - span.first < 0.9 * longest:
                 text = (

@@ -18,18 +18,19 @@ from churnsift.core.records.days import date_columns
 from churnsift.core.records.files import ROLES, RecordFile, open_sheets
 from churnsift.core.records.linking import with_customers, with_links
 from churnsift.core.records.options import BuildOptions
-from churnsift.core.records.placing import placed
+from churnsift.core.records.placing import place_files
 from churnsift.core.schema.names import find_column, suggestion
 from churnsift.core.schema.options import READING_OPTIONS, ReadingOptions, TableOptions
 from churnsift.core.schema.recipe import Recipe, Role
 
 Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-# How last month's files were laid out says nothing of this month's.
+# The reading options that a recipe passes on. Last month's layout says nothing of this month's.
 INHERITED = {"missing", "not_missing", "keep_case", "keep_rows", "decimal", "date_order"}
 FREE = ("as_of", "until")  # the options that a recipe leaves to each build
 
 
 def reading_of(like: Recipe | None, given: Mapping[str, Any]) -> TableOptions:
+    """The options to read files with: those given, over those that the recipe passes on."""
     inherited = {k: v for k, v in (like.reading if like else {}).items() if k in INHERITED}
     return TableOptions.checked(**dict(ReadingOptions.checked(**inherited | dict(given))))
 
@@ -45,6 +46,7 @@ def named_sources(given: Sources | None) -> list[tuple[str | None, Any]]:
 def _open(
     sources: Sequence[tuple[Role, str | None, Source]], reading: TableOptions, queries: list[str]
 ) -> list[RecordFile]:
+    """Open each source. Database URLs take the `queries` in order."""
     urls = sum(database.is_url(source) for *_, source in sources)
     if urls != len(queries):
         raise OptionError(
@@ -55,13 +57,13 @@ def _open(
     files: list[RecordFile] = []
     workbooks: list[Source] = []  # one that is given for two roles has its sheets read once
     for role, name, source in sources:
-        own = reading.replace(query=queries.pop(0)) if database.is_url(source) else reading
-        if own.query:
-            name = name or database.table_name(str(source), own.query)
+        options = reading.replace(query=queries.pop(0)) if database.is_url(source) else reading
+        if options.query:
+            name = name or database.table_name(str(source), options.query)
         elif isinstance(source, str | os.PathLike):
             name, source = name or name_of(source), os.fspath(source)
         if not (isinstance(source, str | bytes) and source in workbooks):
-            sheets = open_sheets(source, own, role, name or role)
+            sheets = open_sheets(source, options, role, name or role)
             files += sheets
             if len(sheets) > 1:
                 workbooks.append(source)
@@ -69,10 +71,11 @@ def _open(
 
 
 def _with_sheets_proposed(files: list[RecordFile], notices: list[Notice]) -> list[RecordFile]:
-    """Each sheet's rows say what it holds, unless it is its workbook's only one of records."""
+    """Guess each sheet's role, and drop the sheets without customers. A lone sheet of records keeps
+    the role that its workbook was given for."""
     if not any(file.sheet for file in files):
         return files
-    guesses = proposals.proposed(files, [file for file in files if not file.sheet])
+    guesses = proposals.propose(files, [file for file in files if not file.sheet])
     sheets = {file: guess for file, guess in zip(files, guesses, strict=True) if file.sheet}
     for file in (file for file, guess in sheets.items() if guess.customer is None):
         notices.append(file.notice("proposed", "No column names customers, so it was not used."))
@@ -88,6 +91,7 @@ def _with_sheets_proposed(files: list[RecordFile], notices: list[Notice]) -> lis
 
 
 def _check_names(files: Sequence[RecordFile], options: BuildOptions) -> None:
+    """Refuse an option that names a column which no file has."""
     every = list(dict.fromkeys(name for file in files for name in file.grid.names))
     for field in ("customer", "date", "left", "keep", "drop"):
         asked = getattr(options, field) or ()
@@ -99,10 +103,11 @@ def _check_names(files: Sequence[RecordFile], options: BuildOptions) -> None:
 def _with_keys(
     files: list[RecordFile], options: BuildOptions, notices: list[Notice]
 ) -> list[RecordFile]:
-    """Each file uses the first of the named columns that it has. If none is named, a guess."""
-    holders, found = [file for file in files if file.find(options.left)], []
+    """The files with their key columns: the first of those named that each has, or else a guess,
+    which a notice states."""
+    holders, keyed = [file for file in files if file.find(options.left)], []
     if holder := min(holders, key=lambda file: file.role == "events", default=None):
-        files = proposals.labelled(files, holder, options.left)
+        files = proposals.with_leaving_date(files, holder, options.left)
     for file in files:
         customer, date = (
             next(filter(None, map(file.find, names)), None)
@@ -110,10 +115,10 @@ def _with_keys(
         )
         file = replace(file, customer=customer, is_customer_chosen=bool(customer))
         date = date if options.date else proposals.date_column(file, date_columns(file))
-        found.append(replace(file, date=date))
-    found = with_customers(found)
+        keyed.append(replace(file, date=date))
+    keyed = with_customers(keyed)
     # The build links the files again once it has combined them. These links are for the messages.
-    for file in with_links(found):
+    for file in with_links(keyed):
         link = file.link
         if options.customer and not file.is_customer_chosen and not link:
             raise OptionError(
@@ -134,7 +139,7 @@ def _with_keys(
         if may_have_left and (name := proposals.leaving_column(date_columns(file))):
             text = f"'{name}' looks like a leaving date, but churned means no more events."
             notices.append(file.notice("proposed", text, "left"))
-    return found
+    return keyed
 
 
 def build_from(
@@ -146,7 +151,10 @@ def build_from(
     purpose: Purpose = "learn",
     control: Control | None = None,
 ) -> Built:
-    """`options` holds those of the build, those of reading, and `query`."""
+    """Open the sources and build their table, by the recipe `like` if there is one.
+
+    `options` holds the build's options, the reading options, and `query`.
+    """
     given = {name: value for name, value in options.items() if value is not None}
     queries = given.pop("query", ())
     reading = {k: given.pop(k) for k in READING_OPTIONS if k in given and k != "as_of"}
@@ -154,13 +162,13 @@ def build_from(
     if like and (fixed := [name for name in given if name not in FREE]):
         raise OptionError("The recipe has settled these options. Leave them out.", *fixed)
     by_role = zip(ROLES, (customers, snapshots, events), strict=True)
-    sources = [(role, *named) for role, own in by_role for named in named_sources(own)]
+    sources = [(role, *named) for role, of_role in by_role for named in named_sources(of_role)]
     if not sources:
         raise OptionError("There are no records. Give some.", "customers", "snapshots", "events")
     queries = [queries] if isinstance(queries, str) else list(queries)
     files, notices = _open(sources, reading_of(like, reading), queries), list[Notice]()
     if like:
-        files = placed(like, files, by_role=True)
+        files = place_files(like, files, by_role=True)
     else:
         _check_names(files, asked)
         files = _with_keys(_with_sheets_proposed(files, notices), asked, notices)

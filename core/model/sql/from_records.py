@@ -13,9 +13,9 @@ from churnsift.core.model.sql.record_tables import RecordTable
 from churnsift.core.model.sql.source import Source
 from churnsift.core.records.sources import reading_of
 from churnsift.core.records.sql import calendar
-from churnsift.core.records.sql.attributes import Attribute, attributes_of
-from churnsift.core.records.sql.calendar import Steps
-from churnsift.core.records.sql.rows import RowsQuery, at_calendar, joined, of_people
+from churnsift.core.records.sql.attributes import AttributeSql, attributes_of
+from churnsift.core.records.sql.calendar import Relations
+from churnsift.core.records.sql.rows import RowsQuery, at_calendar, full_join, where_joined
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.recipe import Recipe
 
@@ -27,15 +27,16 @@ def _table_names(recipe: Recipe, renamed: Mapping[str, str]) -> list[str]:
     """Each part's table: that of its file's name, unless it is `renamed`."""
     names = {part.name: '"' + part.name.replace('"', '""') + '"' for part in recipe.parts}
     for asked, table in renamed.items():
-        if not (found := matching(asked, list(names))):
+        if not (matches := matching(asked, list(names))):
             raise OptionError(
                 f"There are no records '{asked}'. They are {listed(names, 12)}.", "table"
             )
-        names[found[0]] = table
+        names[matches[0]] = table
     return [names[part.name] for part in recipe.parts]
 
 
-def _check(model: Model, sql: Dialect, made: list[list[Attribute]]) -> None:
+def _check(model: Model, sql: Dialect, attributes: list[list[AttributeSql]]) -> None:
+    """Refuse a dialect, a model or a recipe for which no query can be made."""
     if sql.name not in RECORD_DIALECTS:
         titles = in_words([DIALECTS[name].title for name in RECORD_DIALECTS])
         raise OptionError(
@@ -43,7 +44,7 @@ def _check(model: Model, sql: Dialect, made: list[list[Attribute]]) -> None:
             "those, or score a built table.",
             "dialect",
         )
-    names = [attribute.name for own in made for attribute in own]
+    names = [attribute.name for of_part in attributes for attribute in of_part]
     if added := [name for name in model.formula.sources if name not in names]:
         raise OptionError(
             f"The model uses {listed(added)}, which its recipe does not make of the records. Score "
@@ -59,9 +60,9 @@ def _check(model: Model, sql: Dialect, made: list[list[Attribute]]) -> None:
             )
 
 
-def _files(tables: list[RecordTable]) -> Steps:
-    """Each comes after the one that it is linked through."""
-    parts, steps = [table.part for table in tables], Steps()
+def _files(tables: list[RecordTable]) -> Relations:
+    """The relations `cs_file{k}`, each after the one that it is linked through."""
+    parts, steps = [table.part for table in tables], Relations()
     places = {part.name: k for k, part in enumerate(parts)}
 
     def link_keys(k: int) -> list[str]:
@@ -83,19 +84,20 @@ def _files(tables: list[RecordTable]) -> Steps:
     return steps
 
 
-def _named(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]:
+def _customer_name(recipe: Recipe, source: int, sql: Dialect) -> tuple[str, str]:
     """The customer's name as `score` spells it, and the joins that give it."""
     first = next(k for k, part in enumerate(recipe.parts) if not part.link)
     places = list(dict.fromkeys([first, source]))
     spellings = "SELECT DISTINCT ON (c) c, who FROM cs_file{} ORDER BY c, place"
-    joins = "".join(joined(spellings.format(k), f"n{k}") for k in places)
-    joins += of_people()
+    joins = "".join(full_join(spellings.format(k), f"n{k}") for k in places)
+    joins += where_joined()
     texts = ", ".join(sql.text.format(f"n{k}.who") for k in places)
     return f"n{first}.who" if first == source else f"COALESCE({texts})", joins
 
 
-def _column(model: Model, recipe: Recipe, k: int, attribute: Attribute, column: str) -> str:
-    """A number that the model takes for a category is spelt as a file has it: 7, and not 7.0."""
+def _column(model: Model, recipe: Recipe, k: int, attribute: AttributeSql, column: str) -> str:
+    """An attribute's column. A number that the model takes for a category is spelt as a file has
+    it: 7, and not 7.0."""
     is_number = attribute.fact is None or recipe.parts[k].facts[attribute.fact].kind != "category"
     if is_number and model.formula.inputs.get(attribute.name) == "category":
         return rf"REGEXP_REPLACE(CAST({column} AS TEXT), '\.0+$', '')"
@@ -109,29 +111,32 @@ def from_records(
     probability: bool = False,
     as_of: str | None = None,
 ) -> str:
-    """As `to_sql`, for the customers of the records' last day, or of the day `as_of`."""
+    """The query that scores the customers of the records' last day, or of the day `as_of`.
+
+    `renamed` maps a file's name to its table, where they differ. The rest is as for `to_sql`.
+    """
     sql, recipe = find_dialect(dialect), model.recipe
-    identifier, made = attributes_of(recipe.parts, recipe.windows)
-    _check(model, sql, made)
+    identifier, attributes = attributes_of(recipe.parts, recipe.windows)
+    _check(model, sql, attributes)
     names, parts = _table_names(recipe, renamed or {}), recipe.parts
     options, is_loose = reading_of(recipe, {}), len(parts) > 1 and not recipe.has_exact_keys
     tables = [
         RecordTable(part, Source(name, part.headings, sql), sql, options, is_loose)
         for part, name in zip(parts, names, strict=True)
     ]
-    wanted = [[a for a in own if a.name in model.formula.sources] for own in made]
+    wanted = [[a for a in of_part if a.name in model.formula.sources] for of_part in attributes]
     query = RowsQuery(recipe, wanted, [table.among for table in tables])
     today = f"CAST({given_day(as_of, sql)} AS INTEGER)" if as_of else "last_day"
-    steps = _files(tables) | {"cs_days": calendar.day_counts(parts)}
+    steps = _files(tables) | {"cs_days": calendar.day_counts_sql(parts)}
     steps |= calendar.period_steps(parts, _TOMORROW)
-    steps |= {"cs_calendar": calendar.calendar(parts, today), **query.steps}
+    steps |= {"cs_calendar": calendar.look_back_sql(parts, today), **query.steps}
     steps["cs_today"] = at_calendar(query.rows(is_current=True), len(parts))
-    who, joins = _named(recipe, query.source, sql)
-    listing = [(k, attribute) for k, own in enumerate(wanted) for attribute in own]
+    customer, joins = _customer_name(recipe, query.customer_part, sql)
+    listing = [(k, attribute) for k, of_part in enumerate(wanted) for attribute in of_part]
     columns = {a.name: _column(model, recipe, k, a, f"b{j}") for j, (k, a) in enumerate(listing)}
-    columns = {model.origin.identifier or identifier: who} | columns
-    own = ",\n  ".join(f"{value} AS {sql.alias(name)}" for name, value in columns.items())
-    steps["cs_attributes"] = f"SELECT\n  {own}\nFROM cs_today AS people{joins}"
+    columns = {model.origin.identifier or identifier: customer} | columns
+    selected = ",\n  ".join(f"{value} AS {sql.alias(name)}" for name, value in columns.items())
+    steps["cs_attributes"] = f"SELECT\n  {selected}\nFROM cs_today AS people{joins}"
     source = Source("cs_attributes", {}, sql, is_nested=True)
     relations = ",\n".join(f"{name} AS (\n{text.strip()}\n)" for name, text in steps.items())
     lines = scores(model, sql, source, ["cs_attributes AS t"], probability, None)

@@ -34,6 +34,8 @@ def _month_end(day: str) -> list[str]:
 
 @dataclass(frozen=True)
 class RecordTable:
+    """Writes the SELECT that types the table of one part of a recipe."""
+
     part: Part
     source: Source
     sql: Dialect
@@ -47,6 +49,7 @@ class RecordTable:
         return f"TRIM({self.sql.text.format(column)})"
 
     def _key_steps(self, is_loose: bool, nobody: Sequence[str] = ()) -> Iterator[Step]:
+        """The steps that trim a key, normalize it if `is_loose`, and make blank names null."""
         blanks = ", ".join(map(self.sql.string, sorted({*BLANK, *nobody})))
         yield lambda column: [self._text(column)]
         if is_loose:
@@ -64,12 +67,14 @@ class RecordTable:
         return case("", [(self.sql.reads.is_text.format(column), text)], [whole])
 
     def _in_zone(self, zone: str, text: str) -> list[str]:
+        """The text of a time, moved to the zone if it has an offset."""
         moment = f"CAST({WITHOUT_SPACE.format(text)} AS TIMESTAMPTZ)"
         local = f"{moment} AT TIME ZONE {self.sql.string(zone)}"
         has_offset = f"{_replaced(text, ZONED, '')} <> {text}"
         return case("", [(has_offset, self.sql.text.format(local))], [text])
 
     def _day_steps(self, name: str) -> Iterator[Step]:
+        """The steps from a column of dates to days since 1970, with placeholders null."""
         notation = self._notation(name)
         *rewriting, counting = date_steps(notation, self.sql)
         yield partial(self._as_written, name)
@@ -96,7 +101,7 @@ class RecordTable:
             yield from self._key_steps(is_loose=False)
 
     def among(self, name: str, column: str, values: Sequence[str]) -> str:
-        """Whether a category has one of these values, in any spelling that the reader knows."""
+        """The SQL test that a category has one of these values, in any known spelling."""
         term = Levels(name=name, levels=dict.fromkeys(values, 1.0), blank=None)
         lines = category_points(term, column, self.sql, self.options)
         return f"({' '.join(line.strip() for line in lines)}) = 1"
@@ -107,8 +112,8 @@ class RecordTable:
         `holder` is the SELECT of its `link` and `c`."""
         part, column = self.part, self.source.column
         keys = list(self._key_steps(self.has_loose_keys))
-        own = list(self._key_steps(self.has_loose_keys, part.nobody))
-        columns = {"who": (column(part.customer), list[Step]()), "c": (column(part.customer), own)}
+        columns = {"who": (column(part.customer), list[Step]())}
+        columns["c"] = column(part.customer), [*self._key_steps(self.has_loose_keys, part.nobody)]
         columns["place"] = "ROW_NUMBER() OVER ()", []
         if part.date:
             moved = [_month_end] if part.whole_months else []
@@ -119,13 +124,13 @@ class RecordTable:
             columns[f"x{j}"] = column(name), list(self._input_steps(name, kind))
         columns |= {f"key{j}": (column(name), keys) for j, name in enumerate(link_keys)}
         rows = read(columns, [f"{self.source.table} AS t"], self.sql)
-        found = {name: [f"t.{name}"] for name in columns}
+        selected = {name: [f"t.{name}"] for name in columns}
         if part.left:
-            found["stop"] = [f"COALESCE(t.stop, {NEVER})"]
+            selected["stop"] = [f"COALESCE(t.stop, {NEVER})"]
         if not part.date:
-            found["day"] = [str(ALWAYS)]
+            selected["day"] = [str(ALWAYS)]
         if holder:
             rows.append(f"JOIN ({holder}) AS holder ON holder.link = t.c")
-            found |= {"c": ["holder.c"], "who": ["holder.who"]}
+            selected |= {"c": ["holder.c"], "who": ["holder.who"]}
         usable = "WHERE t.c IS NOT NULL" + (" AND t.day IS NOT NULL" if part.date else "")
-        return select(found, [*rows, usable])
+        return select(selected, [*rows, usable])

@@ -7,7 +7,7 @@ from churnsift.core.model.sql.values import Step
 
 
 def select(columns: Mapping[str, list[str]], rows: list[str]) -> list[str]:
-    """`columns` has each expression under its quoted name, and `rows` is what follows FROM."""
+    """A SELECT of each expression in `columns` under its quoted name. `rows` follows FROM."""
     lines = ["SELECT"]
     for name, (*head, last) in columns.items():
         lines += [*(f"  {line}" for line in head), f"  {last} AS {name},"]
@@ -16,15 +16,17 @@ def select(columns: Mapping[str, list[str]], rows: list[str]) -> list[str]:
 
 
 def nested(inner: list[str], name: str, sql: Dialect) -> list[str]:
+    """A SELECT as a subquery under this name, with the dialect's barrier against inlining."""
     return ["(", *(f"  {line}" for line in (*inner, sql.barrier) if line), f") AS {name}"]
 
 
 def read(columns: Mapping[str, tuple[str, list[Step]]], rows: list[str], sql: Dialect) -> list[str]:
-    """Each name's column, after its steps. A step has a SELECT, so that none is written twice."""
-    for depth in range(max(1, *(len(own) for _, own in columns.values()))):
-        found = {}
-        for name, (column, own) in columns.items():
+    """A subquery `t` with each column after its steps. Each round of steps has its own SELECT, so
+    that no expression is written twice."""
+    for depth in range(max(1, *(len(steps) for _, steps in columns.values()))):
+        selected = {}
+        for name, (column, steps) in columns.items():
             value = f"t.{name}" if depth else column
-            found[name] = own[depth](value) if depth < len(own) else [value]
-        rows = nested(select(found, rows), "t", sql)
+            selected[name] = steps[depth](value) if depth < len(steps) else [value]
+        rows = nested(select(selected, rows), "t", sql)
     return rows

@@ -9,12 +9,14 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.notices import Notice
+from churnsift.core.base.wording import counted
 from churnsift.core.io.columns import specs_of
 from churnsift.core.records import keys
-from churnsift.core.records.decisions import Findings
+from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.keys import Records
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import Kind
+from churnsift.core.schema.recipe import Rows
 
 SAMPLE = 50_000
 MOST_STATES = 12  # values of a column that may say what became of a row
@@ -28,26 +30,27 @@ class Columns:
     """
 
     def __init__(
-        self, records: Records, everything: Sequence[Records], cutoff: int, findings: Findings
+        self, records: Records, all_records: Sequence[Records], cutoff: int, notes: BuildNotes
     ) -> None:
         file = records.file
         self.records, self.file, self.filename = records, file, file.filename
-        self.everything, self.register = everything, keys.register_of(everything)
-        self.findings, self.options, self.decide = findings, findings.options, findings.decide
+        self.all_records, self.label_source = all_records, keys.find_label_source(all_records)
+        self.notes, self.options, self.decide = notes, notes.options, notes.decide
         self.dropped = [n for asked in self.options.drop for n in matching(asked, file.grid.names)]
-        known = records.usable if records.day is None else records.day <= cutoff
-        self.known = known if known.any() else np.ones_like(known)
-        self.remarks: list[Notice] = []  # shown only for the columns that end up being used
+        is_early = records.usable if records.day is None else records.day <= cutoff
+        self.is_early = is_early if is_early.any() else np.ones_like(is_early)
+        self.typing_notices: list[Notice] = []  # shown only for the columns that end up being used
         taken = [file.customer, file.date, file.left, *self.dropped]
         specs = [spec for spec in specs_of(file.grid, file.reading) if spec.name not in taken]
-        sheet = keys.typed(file, specs, self.remarks, None if self.known.all() else self.known)
+        rows = None if self.is_early.all() else self.is_early
+        sheet = keys.typed_sheet(file, specs, self.typing_notices, rows)
         self.values: dict[str, pd.Series] = dict(sheet.frame.items())
         self.kinds, self.notations = dict(sheet.kinds), dict(sheet.notations)
-        self.spent: set[str] = set()  # columns that give no attributes: they say what rows mean
-        for name in self.named("date"):
+        self.excluded: set[str] = set()  # columns that give no attributes, such as a notice's date
+        for name in self.of_kind("date"):
             self.values[name] = pd.Series(keys.read_days(records, name, []), name=name)
             self.notations[name] = records.notations.pop(name)
-        self.needed: list[str] = []  # columns that give attributes despite any objection
+        self.always_kept: list[str] = []  # columns that give attributes despite any objection
         self.fields: dict[str, Any] = {}  # of the file's `Part`, as the examiners decide them
         self.unpaid: Flags | None = None  # the subscriptions that were only trials
         self.refund_log: Columns | None = None  # the log of refunds that lowers this log's sales
@@ -60,64 +63,74 @@ class Columns:
 
     def notify(self, code: str, text: str, *remedies: str) -> None:
         """Give the user a notice about this file."""
-        self.findings.notices.append(self.file.notice(code, text, *remedies))
+        self.notes.notices.append(self.file.notice(code, text, *remedies))
 
-    def named(self, kind: Kind) -> list[str]:
-        return [name for name, own in self.kinds.items() if own == kind and name not in self.spent]
+    def of_kind(self, kind: Kind) -> list[str]:
+        """The names of the columns of this kind that are not excluded."""
+        return [n for n in self.kinds if self.kinds[n] == kind and n not in self.excluded]
 
     @property
     def measures(self) -> list[str]:
         """The columns of numbers, without flags of 0 and 1."""
-        return [name for name in self.named("number") if not self.notations[name].flag]
+        return [name for name in self.of_kind("number") if not self.notations[name].flag]
 
     def numbers(self, name: str) -> Floats:
+        """A column of numbers or of dates as floats."""
         return np.asarray(self.values[name].to_numpy(), np.float64)
 
     def sampled(self, name: str) -> pd.Series:
         """A column's values in the rows of `sample`."""
         return self.values[name].iloc[self.sample]
 
-    def count(self, rows: Flags) -> int:
-        """Of these rows, those with a customer and a date."""
-        return int(np.count_nonzero(rows & self.records.usable))
+    def describe(self, rows: Flags) -> str:
+        """Such as "12 rows of orders.csv", counting the rows with a customer and a date."""
+        count = int(np.count_nonzero(rows & self.records.usable))
+        return f"{counted(count, 'row')} of {self.filename}"
 
-    def sample_of(self, rows: Flags) -> Ints:
-        """These rows; of a long file, those of every so-manyth customer."""
-        people, step = self.records.people, 1 + int(np.count_nonzero(rows)) // SAMPLE
-        is_sampled = np.append(np.arange(people.max() + 1) % step == 0, False)
-        found = np.flatnonzero(rows & is_sampled[people])[: 4 * SAMPLE]
-        return found if len(found) else np.flatnonzero(rows)[:SAMPLE]
+    def _sample_rows(self, rows: Flags) -> Ints:
+        """The positions of these rows or, in a long file, of those of every nth customer."""
+        customers, step = self.records.customers, 1 + int(np.count_nonzero(rows)) // SAMPLE
+        is_sampled = np.append(np.arange(customers.max() + 1) % step == 0, False)
+        positions = np.flatnonzero(rows & is_sampled[customers])[: 4 * SAMPLE]
+        return positions if len(positions) else np.flatnonzero(rows)[:SAMPLE]
 
     @cached_property
     def sample(self) -> Ints:
-        return self.sample_of(self.known)
+        """The positions of a sample of the rows up to the cutoff."""
+        return self._sample_rows(self.is_early)
 
     @cached_property
     def whole_sample(self) -> Ints:
         """As `sample`, but up to the records' last day, for what only the newest rows can show."""
-        return self.sample_of(self.records.usable)
+        return self._sample_rows(self.records.usable)
 
     def as_category(self, name: str) -> pd.Series:
         """Read the column as a category from now on."""
         if self.kinds[name] != "category":
-            sheet = keys.typed(self.file, [keys.spec(self.file, name, "category")], [])
+            sheet = keys.typed_sheet(self.file, [keys.column_spec(self.file, name, "category")], [])
             self.values[name], self.notations[name] = sheet.frame[name], sheet.notations[name]
             self.kinds[name] = "category"
         return self.values[name]
 
-    def states(self) -> Iterator[tuple[str, list[str]]]:
+    def status_columns(self) -> Iterator[tuple[str, list[str]]]:
         """The columns with a few values, flags of 0 and 1 among them, each with its values."""
-        for name in self.named("category"):
+        for name in self.of_kind("category"):
             if len(levels := self.values[name].cat.categories) <= MOST_STATES:
                 yield name, list(levels)
-        yield from (
-            (name, ["0", "1"]) for name in self.named("number") if self.notations[name].flag
-        )
+        for name in self.of_kind("number"):
+            if self.notations[name].flag:
+                yield name, ["0", "1"]
 
-    def has(self, name: str, levels: Sequence[str]) -> Flags:
-        """The rows in which a column of `states` has one of these values."""
+    def rows_with(self, name: str, levels: Sequence[str]) -> Flags:
+        """The rows in which a column of `status_columns` has one of these values."""
         wanted = list(map(float, levels)) if self.kinds[name] == "number" else levels
         return np.asarray(self.values[name].isin(wanted).to_numpy(), bool)
+
+    def rows_of(self, rule: Rows) -> Flags:
+        """The rows that a rule of the recipe marks, on whichever day."""
+        if not rule.values:
+            return self.filled(rule.column)
+        return np.asarray(self.rows_with(rule.column, rule.values) != rule.is_negated)
 
     def filled(self, name: str) -> Flags:
         """The rows in which a column is not blank."""

@@ -1,6 +1,5 @@
 """Amounts in several currencies, which share no scale."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,15 +8,14 @@ import numpy as np
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import listed
 from churnsift.core.io.numbers import currencies_in
+from churnsift.core.records import vocabulary
 from churnsift.core.records.evidence.columns import Columns
-from churnsift.core.records.evidence.numbers import is_payment, is_quantity
 from churnsift.core.records.keys import Records
-from churnsift.core.records.statuses import says_refund
+from churnsift.core.records.vocabulary import is_payment, is_quantity, says_refund
 from churnsift.core.schema.names import words
 from churnsift.core.schema.recipe import OTHER, Fact
 
 MOST_CURRENCIES = 12
-_NAME = re.compile(r"currency|ccy|wa(e)?hrung|devise|moneda|moeda|valuta|waluta")
 
 
 class Currencies(NamedTuple):
@@ -30,27 +28,27 @@ class Currencies(NamedTuple):
 
 def find_currencies(columns: Columns) -> Currencies | None:
     """The file's column of currencies, even if it has only one."""
-    found = []
-    for name in columns.named("category"):
+    candidates = []
+    for name in columns.of_kind("category"):
         counts = columns.values[name].value_counts()
         levels = list(counts.index[counts > 0])
         known = sum(bool(currencies_in([level.upper()])) for level in levels)
-        if any(map(_NAME.fullmatch, words(name))) or known >= max(2, 0.6 * len(levels)):
-            found.append(Currencies(columns, name, levels))
-    return max(found, key=lambda currencies: len(currencies.levels) > 1, default=None)
+        if vocabulary.has_word(vocabulary.CURRENCY, name) or known >= max(2, 0.6 * len(levels)):
+            candidates.append(Currencies(columns, name, levels))
+    return max(candidates, key=lambda currencies: len(currencies.levels) > 1, default=None)
 
 
-def _currencies_for(columns: Columns, found: Sequence[Currencies]) -> Currencies | None:
-    """Those of a file's amounts, if there are several: its own, or else its customers'.
+def _currencies_for(columns: Columns, all_currencies: Sequence[Currencies]) -> Currencies | None:
+    """The currencies of a file's amounts, if there are several: its own, or else its customers'.
 
     Only refunds take theirs from another log. For any other file, having one would tell that the
     customer was to pay later.
     """
     is_of_refunds = columns.file.is_of_refunds
-    own = next((currencies for currencies in found if currencies.columns is columns), None)
-    if own and (len(own.levels) > 1 or not is_of_refunds):
-        return own if len(own.levels) > 1 else None
-    several = (currencies for currencies in found if len(currencies.levels) > 1)
+    of_file = next((c for c in all_currencies if c.columns is columns), None)
+    if of_file and (len(of_file.levels) > 1 or not is_of_refunds):
+        return of_file if len(of_file.levels) > 1 else None
+    several = (currencies for currencies in all_currencies if len(currencies.levels) > 1)
     return next((c for c in several if is_of_refunds or c.columns.file.role == "customers"), None)
 
 
@@ -61,12 +59,12 @@ def in_rows_of(records: Records, holder: Records, values: Floats) -> Floats:
     rows = np.flatnonzero(holder.usable & ~np.isnan(values))
     rows = rows if holder.day is None else rows[np.argsort(holder.day[rows], kind="stable")]
     first = np.full(records.customer_count + 1, np.nan)
-    first[holder.people[rows[::-1]]] = values[rows[::-1]]
-    return first[records.people]
+    first[holder.customers[rows[::-1]]] = values[rows[::-1]]
+    return first[records.customers]
 
 
 def _is_converted(name: str) -> bool:
-    """As `amount_usd`, which is in one currency in every row."""
+    """Whether a column names its currency, like `amount_usd`, and so has one in every row."""
     return any(currencies_in([word.upper()]) for word in words(name))
 
 
@@ -92,7 +90,8 @@ def split_by_currency(columns: Columns, all_currencies: Sequence[Currencies]) ->
     )
     if not money or not columns.decide("currencies", text):
         return
-    is_listed = in_rows_of(columns.records, holder.records, holder.has(name, levels).astype(float))
+    is_listed = holder.rows_with(name, levels).astype(float)
+    is_listed = in_rows_of(columns.records, holder.records, is_listed)
     if not (is_listed[columns.records.usable] == 1).all():  # a rare currency, or a blank
         levels.append(OTHER)
     copies = {fact: [fact.replace(currency=level) for level in levels] for fact in money}

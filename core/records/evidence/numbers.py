@@ -1,12 +1,12 @@
 """Which numbers are amounts, and so may be added up, and which only name or date something."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.records import vocabulary
 from churnsift.core.records.evidence.columns import MOST_STATES, Columns
+from churnsift.core.records.vocabulary import SERIAL_NUMBER, has_word, is_payment, is_quantity
 from churnsift.core.schema.names import (
     identifier_rank,
     is_measure,
@@ -21,35 +21,6 @@ from churnsift.core.table.values.numbered import why_a_category
 IDENTIFIER, CALENDAR = "it is an identifier", "it is a calendar number"
 _OF_THE_CUSTOMER = "it describes the customer, and is no amount of an event"
 FEWEST_PAIRS, ALWAYS, MANY_VALUES = 30, 0.98, 20
-_QUANTITY = re.compile(
-    r"quantit\w+|qty|qte|units|seats?|licen[cs]es?|pieces|pcs|menge|anzahl|stuck\w*|cantidad|aantal"
-)
-_ORDER_TOTAL = re.compile(r"((order|invoice|line|grand|basket|net|gross) )?(sub ?)?total|gross|net")
-_NUMBERING = re.compile(
-    r"no|nr|nbr|num|number|\w*nummer|numero|ref|reference|key|sku|ean|upc|seq|pos|position|line|"
-    r"\w*konto|ledger|room|locker|seat"
-)
-_CLOCK = re.compile(r"(\w+ )?(hour|weekday|dow|isodow)|(hour|day|week|month) ?of ?(the )?\w+|day")
-_NOT_ADDED = re.compile(
-    r"rate|ratio|percent\w*|pct|share|discount|unit|per|age|score|rating|rank|level|tier|term|"
-    r"interval|period|length|duration|tenure|days?|weeks?|months?|years?|version|avg|average|mean"
-)
-_CLASSIFIES = re.compile(
-    r"status|group|\w*gruppe|\w*stelle|cent(er|re)|category|class|channel|queue|department|region"
-)
-_ONLY_AVERAGED = re.compile(
-    r"priorit\w+|prio|severity|urgency|rating|score|stars|nps|csat|satisfaction|grade|note|rank|"
-    r"level|tier|rate|ratio|percent\w*|pct|age|version|avg|average|mean"
-)
-
-
-def is_quantity(name: str) -> bool:
-    return any(map(_QUANTITY.fullmatch, words(name)))
-
-
-def is_payment(name: str) -> bool:
-    """Whether the name is that of money. In a log, a bare total is an order's."""
-    return is_money(name) or bool(_ORDER_TOTAL.fullmatch(" ".join(words(name))))
 
 
 def _agreement(values: Floats, groups: np.ndarray) -> float:
@@ -59,14 +30,15 @@ def _agreement(values: Floats, groups: np.ndarray) -> float:
 
 
 def _is_a_numbering(name: str, values: Floats) -> bool:
-    """As `invoice_no`. A count under such a name, as `calls_num` is, has a plural or zeros."""
+    """Whether a column is named as a numbering, like `invoice_no`. A count under such a name, like
+    `calls_num`, has a plural or zeros."""
     *others, last = words(name) or ("",)
     is_count = values.min() < 1 or (last in ("num", "number") and "".join(others).endswith("s"))
-    return bool(identifier_rank(name) or (_NUMBERING.fullmatch(last) and not is_count))
+    return bool(identifier_rank(name) or (SERIAL_NUMBER.fullmatch(last) and not is_count))
 
 
 def why_no_amount(columns: Columns, name: str) -> str | None:
-    """For a number in a log or in snapshots."""
+    """The reason why a number in a log or in snapshots is no amount, or None if it is one."""
     rows = columns.sample[np.isfinite(columns.numbers(name)[columns.sample])]
     values, is_log = columns.numbers(name)[rows], columns.file.role == "events"
     if not len(rows) or (values % 1).any():
@@ -76,7 +48,7 @@ def why_no_amount(columns: Columns, name: str) -> str | None:
     if is_payment(name) or is_quantity(name):
         return None
     days, is_varied = columns.days[rows], pd.Series(values).value_counts(normalize=True).max() < 0.9
-    is_named = is_period(name) or _CLOCK.fullmatch(" ".join(words(name)))
+    is_named = is_period(name) or vocabulary.CALENDAR_NUMBER.fullmatch(" ".join(words(name)))
     if is_named or (is_log and is_year(name)) or (is_varied and _agreement(values, days) > ALWAYS):
         return CALENDAR
     if not is_log or (distinct := len(np.unique(values))) <= MANY_VALUES:
@@ -88,12 +60,13 @@ def why_no_amount(columns: Columns, name: str) -> str | None:
     is_long = values.min() >= 1e5 and len(f"{values.min():.0f}") == len(f"{values.max():.0f}")
     if is_long and not is_measure(name) and (values % 10 != 0).mean() > 0.5:
         return IDENTIFIER
-    is_per_customer = is_varied and _agreement(values, columns.records.people[rows]) > ALWAYS
+    is_per_customer = is_varied and _agreement(values, columns.records.customers[rows]) > ALWAYS
     return _OF_THE_CUSTOMER if is_per_customer else None
 
 
 def _are_few_and_arbitrary(levels: Floats) -> bool:
-    """As the numbers of shops are, and unlike round amounts or prices that end in 9."""
+    """Whether the values look like the numbers of shops, and not like round amounts or prices that
+    end in 9."""
     is_like_amounts = not (levels % 5).any() or (levels % 10 == 9).all()
     return 1 < len(levels) <= MOST_STATES and levels[0] >= 50 and not is_like_amounts
 
@@ -103,7 +76,7 @@ def is_a_code(columns: Columns, name: str) -> bool:
     values = columns.numbers(name)[columns.sample]
     levels = np.unique(values[np.isfinite(values)])
     if not (is_measure(name) or is_payment(name) or is_quantity(name) or (levels % 1).any()):
-        if any(map(_CLASSIFIES.fullmatch, words(name)[-1:])):
+        if any(map(vocabulary.CATEGORY_CODE.fullmatch, words(name)[-1:])):
             return True
         if columns.file.role == "events" and _are_few_and_arbitrary(levels):
             return why_no_amount(columns, name) != CALENDAR
@@ -112,9 +85,7 @@ def is_a_code(columns: Columns, name: str) -> bool:
 
 def has_totals(columns: Columns, name: str) -> bool:
     """Whether a number of a log means something when it is summed, which a rating does not."""
-    is_scale = "%" in columns.notations[name].signs or any(
-        map(_ONLY_AVERAGED.fullmatch, words(name))
-    )
+    is_scale = "%" in columns.notations[name].signs or has_word(vocabulary.ONLY_AVERAGED, name)
     return not is_scale or is_quantity(name)
 
 
@@ -125,14 +96,14 @@ def adds_up(columns: Columns, name: str) -> bool:
     values = columns.numbers(name)[rows]
     if columns.notations[name].flag or "%" in columns.notations[name].signs:
         return False
-    if any(map(_NOT_ADDED.fullmatch, parts)):
+    if any(map(vocabulary.NOT_ADDED.fullmatch, parts)):
         return is_money(name) and {"unit", "discount", "rate", "avg", "average"}.isdisjoint(parts)
     if is_money(name) or is_quantity(name):
         return True
     if is_a_code(columns, name) or _is_a_numbering(name, np.nan_to_num(values, nan=1)):
         return False
-    people = columns.records.people[rows].astype(np.int64)
+    customers = columns.records.customers[rows].astype(np.int64)
     if columns.file.role == "snapshots":
-        people = people * 10**6 + columns.days[rows].astype(np.int64)
-    first, second = successive(people)
+        customers = customers * 10**6 + columns.days[rows].astype(np.int64)
+    first, second = successive(customers)
     return bool(len(first) and (values[first] != values[second]).mean() > 0.5)

@@ -1,4 +1,4 @@
-"""Why a column of the records is to give no attributes."""
+"""Which columns of the records give no attributes, and why."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,23 +43,23 @@ def common_levels(sample: pd.Series) -> tuple[str, ...]:
 
 @dataclass
 class Totals:
-    """Each customer's number of events, and the sums of their amounts, in every log."""
+    """Recognises customer facts that add up a log to the day of the export, like `total_spent`."""
 
     logs: Sequence[Columns]
     middle: int  # the middle as-of date
-    everything: Sequence[Records]
+    all_records: Sequence[Records]
 
     def _totals_of(self, log: Columns, starts: Floats) -> Iterator[pd.DataFrame]:
         """By customer: the `whole` total, and three measures that an honest fact may follow."""
         records = log.records
-        first, last = records.ends(log.days)
+        first, last = records.extremes(log.days)
 
         def total(values: np.ndarray) -> pd.Series:
-            return pd.Series(np.bincount(records.people + 1, values, len(first) + 1)[1:])
+            return pd.Series(np.bincount(records.customers + 1, values, len(first) + 1)[1:])
 
         count = total(records.usable)
         amounts = (np.nan_to_num(log.numbers(name)) for name in amount_columns(log))
-        for values in (np.ones(len(records.people)), *amounts):
+        for values in (np.ones(len(records.customers)), *amounts):
             whole = total(values * records.usable)
             early = total(values * (log.days <= self.middle))
             mean = whole / count
@@ -71,13 +71,13 @@ class Totals:
 
     @cached_property
     def _totals(self) -> list[pd.DataFrame]:
-        starts = first_days(self.everything)
+        starts = first_days(self.all_records)
         return [totals for log in self.logs for totals in self._totals_of(log, starts)]
 
     def include(self, facts: Columns, name: str) -> bool:
         """Whether the column ranks customers as the total of a whole log does, and far better than
         as its first half or its rate. A fee or a number of seats goes with the rate."""
-        values = facts.values[name][:SAMPLE].groupby(facts.records.people[:SAMPLE]).max()
+        values = facts.values[name][:SAMPLE].groupby(facts.records.customers[:SAMPLE]).max()
         for totals in self._totals:
             both = totals.join(values.rename("fact"), how="inner").dropna()
             if len(both) >= FEWEST_CUSTOMERS:
@@ -90,8 +90,8 @@ class Totals:
 def attribute_columns(columns: Columns, totals: Totals) -> list[str]:
     """The columns that are to give attributes. Notices name the others, and say why."""
     accepted, left_out = [], dict[str, list[str]]()
-    for name in (name for name in columns.values if name not in columns.spent):
-        is_kept = name in columns.needed or matching(name, columns.options.keep)
+    for name in (name for name in columns.values if name not in columns.excluded):
+        is_kept = name in columns.always_kept or matching(name, columns.options.keep)
         if not is_kept and (why := _objection(columns, name, totals)):
             left_out.setdefault(why, []).append(name)
         else:
@@ -114,7 +114,7 @@ def _objection(columns: Columns, name: str, totals: Totals) -> str | None:
         return IDENTIFIER
     guess = guess_role(name, sample, kind, False, 1.0)
     # A sample of a long file can miss what is rare.
-    is_rare = sample.nunique() < 2 and column[columns.known].nunique() > 1
+    is_rare = sample.nunique() < 2 and column[columns.is_early].nunique() > 1
     holds_lists = role != "events" and kind in ("text", "category") and find_items(sample)
     if guess.role != "attribute" and not is_rare and not holds_lists:
         varies_later = sample.nunique() < 2 and column.nunique(dropna=False) > 1
@@ -138,10 +138,13 @@ def _reveals_outcome(columns: Columns, name: str) -> bool:
     would pass for a good attribute, since it also marks those who leave after the horizon."""
     if name_rank(name) > 2:
         return True
-    records, register = columns.records, columns.register
-    if register.left is None:
+    records, label_source = columns.records, columns.label_source
+    if label_source.left is None:
         return False
-    left = ~np.isnan(register.left if register is records else register.exits()[records.people])
+    if label_source is records:
+        left = ~np.isnan(label_source.left)
+    else:
+        left = ~np.isnan(label_source.leaving_days()[records.customers])
     is_paid = True if columns.unpaid is None else ~columns.unpaid
     sides = [np.flatnonzero(side & is_paid)[:SAMPLE] for side in (left, ~left)]
     column = columns.values[name]
@@ -151,5 +154,5 @@ def _reveals_outcome(columns: Columns, name: str) -> bool:
 
 def _is_after_first_record(columns: Columns, name: str) -> bool:
     """Whether a date follows the customer's first record, like a last visit but not a birthday."""
-    days, first = columns.numbers(name), first_days(columns.everything)[columns.records.people]
+    days, first = columns.numbers(name), first_days(columns.all_records)[columns.records.customers]
     return bool((days > first + 31).sum() > 0.02 * np.isfinite(days).sum())

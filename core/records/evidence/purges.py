@@ -6,8 +6,8 @@ import numpy as np
 
 from churnsift.core.base.arrays import Flags
 from churnsift.core.base.wording import percent
-from churnsift.core.records.decisions import Findings
-from churnsift.core.records.keys import Records, register_of
+from churnsift.core.records.decisions import BuildNotes
+from churnsift.core.records.keys import Records, find_label_source
 from churnsift.core.records.period import Calendar, date
 from churnsift.core.records.sql.calendar import MONTH
 
@@ -17,8 +17,8 @@ SURE = 3.0  # standard errors
 
 
 def _lacks_leavers(records: Records, leavers: Flags, stayers: Flags) -> bool:
-    """The flags say whether the file has each. Leavers can also have fewer events for honest
-    reasons, so a log must lack nearly all of them."""
+    """Whether the file has far fewer of the leavers than of the stayers; the flags say whom it has.
+    Leavers can also have fewer events for honest reasons, so a log must lack nearly all of them."""
     if min(len(leavers), len(stayers)) < 10:
         return False
     of_leavers, of_stayers = leavers.mean(), stayers.mean()
@@ -31,34 +31,35 @@ def _lacks_leavers(records: Records, leavers: Flags, stayers: Flags) -> bool:
     return records.day is None or bool(of_stayers >= 0.9)
 
 
-def purged(
-    everything: Sequence[Records], calendar: Calendar, last: int, findings: Findings
+def purged_files(
+    all_records: Sequence[Records], calendar: Calendar, last: int, notes: BuildNotes
 ) -> list[Records]:
-    """The files that are to be left out for it. `last` is the records' last day."""
-    register = register_of(everything)
-    links = {records.file.link.part for records in everything if records.file.link}
-    others = [
-        r for r in everything if r not in (register, register.members) and r.file.name not in links
-    ]
+    """The files to leave out because leavers were deleted. `last` is the records' last day."""
+    label_source = find_label_source(all_records)
+    links = {records.file.link.part for records in all_records if records.file.link}
+    needed = label_source, label_source.members
+    others = [r for r in all_records if r not in needed and r.file.name not in links]
     if not others:
         return []
-    days = np.full(len(register.people), -np.inf) if register.day is None else register.day
-    starts, ends = register.ends(days)
-    if register.left is None:
-        has_left = ends <= last - (findings.options.horizon or 0)
+    days = label_source.day
+    if days is None:
+        days = np.full(len(label_source.customers), -np.inf)
+    starts, ends = label_source.extremes(days)
+    if label_source.left is None:
+        has_left = ends <= last - (notes.options.horizon or 0)
     else:
-        has_left = (ends := register.exits()) <= last
-    found = []
+        has_left = (ends := label_source.leaving_days()) <= last
+    left_out = []
     for records in others:
-        span = calendar.span_of(everything.index(records))
-        judged = register.has()
+        span = calendar.span_of(all_records.index(records))
+        eligible = label_source.has_customer()
         if span and records.file.role != "customers":  # who was a customer while it was kept
             until = np.where(has_left, np.fmin(ends, span.last), span.last)
-            judged &= until - np.fmax(starts, span.first) >= SETTLED
+            eligible &= until - np.fmax(starts, span.first) >= SETTLED
         else:
-            judged &= starts <= last - SETTLED
-        present, gone = records.has(), np.flatnonzero(judged & has_left)
-        leavers, stayers = present[gone[np.argsort(ends[gone])]], present[judged & ~has_left]
+            eligible &= starts <= last - SETTLED
+        present, gone = records.has_customer(), np.flatnonzero(eligible & has_left)
+        leavers, stayers = present[gone[np.argsort(ends[gone])]], present[eligible & ~has_left]
         # A rule of retention deletes only those who left long ago.
         earliest = leavers[: len(leavers) // 3]
         if _lacks_leavers(records, leavers, stayers) or _lacks_leavers(records, earliest, stayers):
@@ -67,19 +68,19 @@ def purged(
                 f"{percent(leavers.mean())} of those who left, so being in it gives the outcome "
                 "away. It was left out. Export it with former customers too."
             )
-            if findings.decide("purged", text):
-                found.append(records)
-    return found
+            if notes.decide("purged", text):
+                left_out.append(records)
+    return left_out
 
 
 def days_with_leavers(
-    days: list[int], register: Records, last: int, findings: Findings
+    days: list[int], label_source: Records, last: int, notes: BuildNotes
 ) -> list[int]:
     """The as-of dates, without any from before the file of leaving dates has its first leaver, if
     many should have left by then. Such an export holds only those who were still there later."""
-    if register.left is None or register.day is None:
+    if label_source.left is None or label_source.day is None:
         return days
-    starts, exits = register.ends(register.day)[0], register.exits()
+    starts, exits = label_source.extremes(label_source.day)[0], label_source.leaving_days()
     if not (has_left := exits <= last).any():
         return days
     starts = starts + np.nanquantile((exits - starts)[has_left], 0.02)  # after any minimum term
@@ -93,7 +94,7 @@ def days_with_leavers(
     if not later or rate * exposure(days[0], first - MONTH) < EXPECTED:
         return days
     text = (
-        f"Nobody in {register.file.filename} leaves before {date(first)}, though many would have. "
-        f"Earlier leavers seem to be missing, so the table starts on {date(later[0])}."
+        f"Nobody in {label_source.file.filename} leaves before {date(first)}, though many would "
+        f"have. Earlier leavers seem to be missing, so the table starts on {date(later[0])}."
     )
-    return later if findings.decide("purged", text) else days
+    return later if notes.decide("purged", text) else days

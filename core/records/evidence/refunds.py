@@ -1,6 +1,5 @@
 """Money that was paid back: in a column beside the sale, or in a log of its own."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
@@ -9,28 +8,26 @@ import pandas as pd
 from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags
-from churnsift.core.base.wording import counted, listed
-from churnsift.core.records import statuses
+from churnsift.core.base.wording import listed
+from churnsift.core.records import vocabulary
 from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
-from churnsift.core.records.evidence.numbers import is_payment, is_quantity
+from churnsift.core.records.vocabulary import NET, is_payment, is_quantity
 from churnsift.core.schema.names import matching, says
 from churnsift.core.schema.recipe import REVENUE, Fact, Part
 
 CENT = 0.01
-_NO_SALE = re.compile(r"discount|tax|vat|fee|cost|profit|margin|balance|refund|shipping")
-_NET = re.compile(r"\bnet\b")
 
 
 def sales_among(money: Sequence[str]) -> list[str]:
     """Of these columns of money, those that say what was sold, and not its tax or its cost."""
-    return [name for name in money if not says(_NO_SALE, name)] or list(money)
+    return [name for name in money if not says(vocabulary.NO_SALE, name)] or list(money)
 
 
 def amount_columns(columns: Columns) -> list[str]:
     """The columns that may say what each event of a log was worth."""
-    names = columns.named("number")
-    return sales_among([name for name in names if is_payment(name) or statuses.says_refund(name)])
+    names = columns.of_kind("number")
+    return sales_among([name for name in names if is_payment(name) or vocabulary.says_refund(name)])
 
 
 def pair_sales_with_refunds(logs: Sequence[Columns]) -> None:
@@ -43,22 +40,22 @@ def pair_sales_with_refunds(logs: Sequence[Columns]) -> None:
 def main_amount(part: Part) -> Fact | None:
     """The fact of a log that says what each event was worth."""
     numbers = [fact for fact in part.facts if fact.kind == "number"]
-    money = [f.quantity for f in numbers if is_payment(f.name) or statuses.says_refund(f.name)]
+    money = [f.quantity for f in numbers if is_payment(f.name) or vocabulary.says_refund(f.name)]
     names = [*(fact.quantity for fact in numbers if fact.price), *sales_among(money)]
     return next((fact for name in names for fact in numbers if fact.quantity == name), None)
 
 
-class Repayments:
+class RefundExaminer:
     """Finds what was paid back of a log's sales, and notes it in the columns' `fields`."""
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
         numbers = [] if columns.file.is_of_refunds else columns.measures
-        self.names = list(filter(statuses.says_refund, numbers))
+        self.names = list(filter(vocabulary.says_refund, numbers))
         self.repaid = next((name for name in self.names if not is_quantity(name)), None)
         self.lowers: tuple[str, ...] = ()  # the quantities that `repaid` is taken off
         self.net: list[str] = []  # the columns that the export has taken it off already
-        self.changed_later = np.zeros(len(columns.known), bool)  # the rows that it is late in
+        self.changed_later = np.zeros(len(columns.is_early), bool)  # the rows set after their sale
 
     def _gross_and_net(self, repaid: str, money: Sequence[str]) -> list[str]:
         """The sales that hold what was paid back. This notes those that do not in `net`.
@@ -70,13 +67,14 @@ class Repayments:
             return []
         amounts = np.abs(self.columns.numbers(repaid))
         sales = pd.DataFrame({name: self.columns.values[name] for name in sales_among(money)})
-        has, has_lines = amounts > 0, self.columns.fields.get("item")
-        holds = sales[has].lt(amounts[has] - CENT, axis=0).mean() <= 0.2
+        marked, has_lines = amounts > 0, self.columns.fields.get("item")
+        holds = sales[marked].lt(amounts[marked] - CENT, axis=0).mean() <= 0.2
         gross = [name for name in sales if holds[name] or (has_lines and not holds.any())]
-        if largest := max(gross, key=lambda name: sales[name][has].sum(), default=None):
+        if largest := max(gross, key=lambda name: sales[name][marked].sum(), default=None):
             shares = sales.div(sales[largest], axis=0)
-            self.net = list(sales.columns[shares[has].median() < 0.95 * shares[~has].median()])
-        if not gross or (len(sales.columns) == 1 and says(_NET, gross[0])):
+            falls_short = shares[marked].median() < 0.95 * shares[~marked].median()
+            self.net = list(sales.columns[falls_short])
+        if not gross or (len(sales.columns) == 1 and says(NET, gross[0])):
             self.net = list(sales.columns)
         return [name for name in gross if name not in self.net]
 
@@ -88,61 +86,62 @@ class Repayments:
             share = values[name] / values[gross].where(values[gross] > 0)
             if (share / share.median()).between(0.95, 1.05).mean() >= 0.7:
                 yield name, (share < 0.9 * share.median()).to_numpy()
-        yield from ((name, (values[name] == 0).to_numpy()) for name in sales if says(_NET, name))
+        yield from ((name, (values[name] == 0).to_numpy()) for name in sales if says(NET, name))
 
     def _leave_out_net_amounts(self, sales: Sequence[str]) -> None:
         """Where no column says what was paid back, an amount that it lowered later is a leak."""
         columns = self.columns
-        for name, has in self._shortfalls(sales):
+        for name, marked in self._shortfalls(sales):
             is_kept = matching(name, columns.options.keep)
-            is_new = name not in columns.spent and not is_kept and has.any()
-            if is_new and timing.delay_of(columns, has):
-                columns.spent.add(name)
+            is_new = name not in columns.excluded and not is_kept and marked.any()
+            if is_new and timing.delay_of(columns, marked):
+                columns.excluded.add(name)
                 text = f"Left out '{name}': it is net of refunds that were made after the sale."
                 columns.notify("leak", text, "keep")
 
     def examine(self, money: Sequence[str], is_multiplied: bool) -> None:
-        """`money` are the log's other amounts. With `is_multiplied`, it also has a revenue."""
+        """Decide what a column of refunds lowers, and when. `money` are the log's other amounts,
+        and with `is_multiplied` it also has a revenue."""
         columns, repaid = self.columns, self.repaid
-        if not repaid or not (has := np.abs(columns.numbers(repaid)) > 0).any():
+        if not repaid or not (marked := np.abs(columns.numbers(repaid)) > 0).any():
             sales = sales_among(money)
             self._leave_out_net_amounts(sales)
-            if not is_multiplied and any(says(_NET, name) for name in sales[:1]):
+            if not is_multiplied and any(says(NET, name) for name in sales[:1]):
                 columns.refund_log = None
             return
         gross = self._gross_and_net(repaid, money)
         if is_multiplied:
             gross.insert(0, REVENUE)
-        dated = next(filter(statuses.says_refund, columns.named("date")), None)
+        dated = next(filter(vocabulary.says_refund, columns.of_kind("date")), None)
         if columns.refund_log and gross:
-            self.changed_later |= has
-            columns.spent |= {*self.names, *self.net, *filter(None, [dated])}
+            self.changed_later |= marked
+            columns.excluded |= {*self.names, *self.net, *filter(None, [dated])}
             return
-        delay = 0 if dated else timing.delay_of(columns, has)
-        when = f", on the day in '{dated}'" if dated else timing.said_of(delay)
+        delay = 0 if dated else timing.delay_of(columns, marked)
+        when = f", on the day in '{dated}'" if dated else timing.describe_delay(delay)
         text = (
-            f"In {counted(columns.count(has), 'row')} of {columns.filename}, '{repaid}' was paid back. "
+            f"In {columns.describe(marked)}, '{repaid}' was paid back. "
             f"It is taken off the totals of {listed([*gross, *self.net])}{when}."
         )
         if (gross or self.net) and columns.decide("refunds", text):
             self.lowers, columns.refund_log = (*gross, *self.net), None
             columns.fields |= {"refunded_at": dated, "refund_delay": delay}
-            self.changed_later |= has & bool(dated or delay)
-            columns.spent |= {*self.names, *filter(None, [dated])}
+            self.changed_later |= marked & bool(dated or delay)
+            columns.excluded |= {*self.names, *filter(None, [dated])}
 
     @cached_property
-    def _is_in_own_log(self) -> Flags:
+    def _is_in_refund_log(self) -> Flags:
         """The sales for whose customer and amount the log of refunds has a row."""
         assert self.columns.refund_log
         sales, refunds = (
-            pd.MultiIndex.from_arrays([log.records.people, np.abs(log.numbers(name)).round(2)])
+            pd.MultiIndex.from_arrays([log.records.customers, np.abs(log.numbers(name)).round(2)])
             for log in (self.columns, self.columns.refund_log)
             for name in amount_columns(log)[:1]
         )
         return np.asarray(sales.isin(refunds))
 
-    def are_in_own_log(self, mark: str, has: Flags) -> bool:
-        """Whether the rows with this mark, a status or a column of dates, are refunded there."""
-        if not self.columns.refund_log or not has.any() or not statuses.can_come_later(mark):
+    def are_in_refund_log(self, mark: str, marked: Flags) -> bool:
+        """Whether the log of refunds accounts for the rows with this status or column of dates."""
+        if not self.columns.refund_log or not marked.any() or not vocabulary.can_come_later(mark):
             return False
-        return statuses.says_refund(mark) or bool(self._is_in_own_log[has].mean() >= 0.5)
+        return vocabulary.says_refund(mark) or bool(self._is_in_refund_log[marked].mean() >= 0.5)

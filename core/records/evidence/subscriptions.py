@@ -1,6 +1,5 @@
 """What a file of subscriptions shows: trials, notice given, add-ons and late renewals."""
 
-import re
 from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any
@@ -11,14 +10,15 @@ from propcache import cached_property
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.wording import counted, listed
-from churnsift.core.records import statuses
+from churnsift.core.records import vocabulary
 from churnsift.core.records.days import date_columns
-from churnsift.core.records.decisions import Findings
+from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.numbers import adds_up
 from churnsift.core.records.keys import Records, first_days
 from churnsift.core.records.proposals import leaving_column
 from churnsift.core.records.sql.calendar import MONTH, WEEK
+from churnsift.core.records.vocabulary import NOTICE, PENDING_CANCELLATION
 from churnsift.core.schema.label_words import answer, label_key, mentions_churn
 from churnsift.core.schema.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Fact, Rows
@@ -27,143 +27,143 @@ LONGEST_TRIAL, LONGEST_UNNAMED_TRIAL, LONGEST_NOTICE = 92, 45, 92  # days
 GRACES, WIN_BACK = (7, 14, 30), 120  # days; those who return between the last two were won back
 LONGEST_DUNNING = 92  # days for which someone who has left may still be charged what they owe
 FEWEST_ROWS = 5
-_PAID_TERM = re.compile(r"renew|period|term|bill|contract|commit|due")
-_LEAVING = re.compile(r"no[nt] ?renew|(pending|scheduled) cancel|cancel\w* (pending|scheduled)")
-_NOTICE = re.compile(r"cancel|notice|request|kundig|resili|no[nt] ?renew")
-_FILED = re.compile(r"creat|submit|receiv|open|eingang")  # the day of a row of cancellations
 
 
-def _gaps(people: Ints, starts: Floats, ends: Floats, counts: Flags) -> pd.Series:
+def _gaps(customers: Ints, starts: Floats, ends: Floats, is_counted: Flags) -> pd.Series:
     """For each subscription that follows another of its customer's: the days from the end of the
     earlier ones to its start, which are negative if those still run."""
     stops = np.nan_to_num(ends, nan=np.inf)
-    terms = pd.DataFrame({"who": people, "start": starts, "stop": stops})
-    terms = terms[counts & (stops > starts)].sort_values(["who", "start"])
+    terms = pd.DataFrame({"who": customers, "start": starts, "stop": stops})
+    terms = terms[is_counted & (stops > starts)].sort_values(["who", "start"])
     earlier = terms.groupby("who")["stop"].cummax().groupby(terms["who"]).shift()
     return (terms["start"] - earlier).dropna()
 
 
-def find_grace(records: Records, last: int, findings: Findings) -> int:
-    """The days within which a return is a late renewal. Those cluster just after an end, where
-    customers who are won back are spread over months."""
-    asked = findings.options.grace
+def find_grace(records: Records, last: int, notes: BuildNotes) -> int:
+    """The grace period: the days within which a return is a late renewal. Those cluster just after
+    an end, whereas customers who are won back are spread over months."""
+    asked = notes.options.grace
     is_customer_facts = records.file.role == "customers"
     if asked == 0 or not is_customer_facts or records.day is None or records.left is None:
         return 0
-    gaps = _gaps(records.people, records.day, records.left, records.usable)
+    gaps = _gaps(records.customers, records.day, records.left, records.usable)
     gaps = gaps[gaps > 1]  # terms that adjoin are no lapse
-    lapses = len(gaps) + int((records.exits() <= last).sum())
+    lapses = len(gaps) + int((records.leaving_days() <= last).sum())
     counts = np.histogram(gaps, np.array([1, *GRACES, WIN_BACK]) + 0.5)[0]
     daily = counts / np.diff([1, *GRACES, WIN_BACK])
     is_cluster = (counts >= max(FEWEST_ROWS, 0.02 * lapses)) & (daily >= 3 * daily[-1])
     grace = asked or max(compress(GRACES, is_cluster), default=0)
     text = (
-        f"In {records.file.filename}, {(gaps <= grace).sum():,} of {counted(lapses, 'lapse')} end with "
-        f"a renewal within {counted(grace, 'day')}. A customer who is back so soon has not left."
+        f"In {records.file.filename}, {(gaps <= grace).sum():,} of {counted(lapses, 'lapse')} "
+        f"end with a renewal within {counted(grace, 'day')}. A customer who is back so soon has "
+        "not left."
     )
-    return grace if grace and findings.decide("grace", text) else 0
+    return grace if grace and notes.decide("grace", text) else 0
 
 
-def _withdrawals(columns: Columns, ends: Floats, last: int) -> dict[Rows, Flags]:
-    """Each mark of such rows, with the rows that have it. `ends` are the days of leaving.
+def _withdrawals(columns: Columns, ends: Floats, last: int) -> list[Rows]:
+    """The marks of the cancellations that were withdrawn or refused.
 
-    Whether customers' events go on after that day outweighs any word: a student who has "withdrawn"
-    has left, and a cancellation that is "cancelled" has not happened.
+    `ends` are the days of leaving. Whether customers' events go on after that day outweighs any
+    word: a student who has "withdrawn" has left, and a cancellation that is "cancelled" has not
+    happened.
     """
     # Without its own leaving dates, a row has no day after which events could go on.
-    logs = [r for r in columns.everything if r.file.role == "events" and columns.records.members]
-    newest = np.full(columns.records.customer_count + 1, np.nan)  # the last is for code -1
+    logs = [r for r in columns.all_records if r.file.role == "events" and columns.records.members]
+    newest = np.full(columns.records.customer_count, np.nan)
     for log in logs:
         assert log.day is not None
-        newest[:-1] = np.fmax(newest[:-1], log.ends(log.day)[1])
-    lasted = newest[columns.records.people] - ends
+        newest = np.fmax(newest, log.extremes(log.day)[1])
+    lasted = columns.records.by_row(newest) - ends
 
-    def did_not_stand(has: Flags, is_said: bool) -> bool:
-        days = MONTH if is_said else LONGEST_DUNNING
+    def did_not_stand(marked: Flags, is_named: bool) -> bool:
+        days = MONTH if is_named else LONGEST_DUNNING
         is_old = (ends <= last - days - MONTH) & bool(logs)
-        own, others = lasted[has & is_old] > days, lasted[~has & is_old] > days
-        if min(len(own), len(others)) < FEWEST_ROWS:
-            return is_said and 0 < has.mean() <= 0.5
-        if is_said:
-            return bool(own.mean() > others.mean() + 0.1)
-        return bool(own.mean() >= 0.5 and others.mean() <= own.mean() / 3)
+        suspects, others = lasted[marked & is_old] > days, lasted[~marked & is_old] > days
+        if min(len(suspects), len(others)) < FEWEST_ROWS:
+            return is_named and 0 < marked.mean() <= 0.5
+        if is_named:
+            return bool(suspects.mean() > others.mean() + 0.1)
+        return bool(suspects.mean() >= 0.5 and others.mean() <= suspects.mean() / 3)
 
-    found = {}
-    for name, levels in columns.states():
-        if statuses.names_a_reason(name):
+    marks = []
+    for name, levels in columns.status_columns():
+        if vocabulary.names_a_reason(name):
             continue
-        said = statuses.withdrawn(name, levels)
-        if own := tuple(v for v in levels if did_not_stand(columns.has(name, [v]), v in said)):
-            found[Rows(column=name, values=own)] = columns.has(name, own)
-    for name in filter(statuses.says_withdrawn, columns.named("date")):
-        if did_not_stand(has := columns.filled(name), True):
-            found[Rows(column=name, values=())] = has
-    return found
+        named = vocabulary.withdrawn_values(name, levels)
+        if values := [v for v in levels if did_not_stand(columns.rows_with(name, [v]), v in named)]:
+            marks.append(Rows(column=name, values=tuple(values)))
+    for name in filter(vocabulary.says_withdrawn, columns.of_kind("date")):
+        if did_not_stand(columns.filled(name), True):
+            marks.append(Rows(column=name, values=()))
+    return marks
 
 
-class Subscriptions:
+class SubscriptionExaminer:
     """Finds the trials, notice and add-ons in a file of customer facts, and notes them in the
     columns' `fields`. If the file has no starts or no ends, a row takes those of its customer."""
 
     def __init__(self, columns: Columns, last: int) -> None:
-        records, self._register = columns.records, columns.register
+        records = columns.records
         self.columns, self.last = columns, last  # `last` is the records' last day
-        self._exits = np.append(self._register.exits(), np.nan)[records.people]
-        self._end = None if records.left is not None else self._own_end()
-        stop = columns.numbers(self._end) if self._end else self._exits
+        self._customer_leaves = records.by_row(columns.label_source.leaving_days())
+        self._end = None if records.left is not None else self._end_column()
+        stop = columns.numbers(self._end) if self._end else self._customer_leaves
         self._stop = stop if records.left is None else records.left
         self._has_ended = self._stop <= last
-        self._counts = records.usable.copy()  # the rows that were ever paid for
+        self._is_counted = records.usable.copy()  # neither a lapsed trial nor withdrawn
         self.has_only_leavers = self._lists_leavers()
         if self.has_only_leavers:
             columns.fields["has_only_leavers"] = True
 
     @cached_property
     def _start(self) -> Floats:
+        """Each row's start, or else the day of its customer's first record."""
         records = self.columns.records
         if records.day is not None:
             return records.day
-        return np.append(first_days(self.columns.everything), np.nan)[records.people]
+        return records.by_row(first_days(self.columns.all_records))
 
     def _lists_leavers(self) -> bool:
         """Whether the file has no starts, and those who left are in it far more often than those
         who stayed. Any fact in it would then give the outcome away."""
-        records, register = self.columns.records, self._register
-        if records.members or records.day is not None or records is register:
+        records, label_source = self.columns.records, self.columns.label_source
+        if records.members or records.day is not None or records is label_source:
             return bool(records.members)
-        has_left = ~np.isnan(register.exits())
-        present, known = records.has(), register.has()
+        has_left = ~np.isnan(label_source.leaving_days())
+        present, known = records.has_customer(), label_source.has_customer()
         leavers, stayers = present[known & has_left], present[known & ~has_left]
-        is_telling = leavers.sum() >= FEWEST_ROWS and len(stayers) >= FEWEST_ROWS
-        return bool(is_telling and leavers.mean() > 3 * stayers.mean())
+        are_enough = leavers.sum() >= FEWEST_ROWS and len(stayers) >= FEWEST_ROWS
+        return bool(are_enough and leavers.mean() > 3 * stayers.mean())
 
-    def _own_end(self) -> str | None:
+    def _end_column(self) -> str | None:
         """The column of ends, if customers have several rows here and leave in another file."""
         records = self.columns.records
-        if records.day is None or not pd.Series(records.people[records.usable]).duplicated().any():
+        if records.day is None or pd.Series(records.customers[records.usable]).is_unique:
             return None
         name = leaving_column(date_columns(records.file))
-        return name if name in self.columns.named("date") else None
+        return name if name in self.columns.of_kind("date") else None
 
     @property
     def _dates(self) -> list[str]:
-        return [name for name in self.columns.named("date") if name != self._end]
+        return [name for name in self.columns.of_kind("date") if name != self._end]
 
     def _marks(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
         """The rows of each column whose value says so, or that have a yes under such a name."""
-        for name, levels in self.columns.states():
-            found = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
-            if found:
-                yield Rows(column=name, values=tuple(found)), self.columns.has(name, found)
+        for name, levels in self.columns.status_columns():
+            values = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
+            if values:
+                yield Rows(column=name, values=tuple(values)), self.columns.rows_with(name, values)
 
     def _ends_trials(self, name: str) -> bool:
-        """Unnamed, it must lie a fixed time after the start, with many ending on it and many going
-        on long after it."""
+        """Whether a column of dates is the end of a trial. Unless its name says so, it must lie a
+        fixed time after the start, with many ending on it and many going on long after it."""
         ends = self.columns.numbers(name)
         lengths = pd.Series(ends - self._start).dropna()
         if names_a_trial(name):
             return bool(1 <= lengths.median() <= LONGEST_TRIAL)
-        if not 1 <= lengths.median() <= LONGEST_UNNAMED_TRIAL or _PAID_TERM.search(name.lower()):
+        is_paid_term = vocabulary.PAID_TERM.search(name.lower())
+        if is_paid_term or not 1 <= lengths.median() <= LONGEST_UNNAMED_TRIAL:
             return False
         is_fixed = lengths.value_counts(normalize=True).iloc[:3].sum() >= 0.9
         lapsed = (np.abs(self._stop - ends) <= 1).sum()
@@ -181,16 +181,17 @@ class Subscriptions:
         return None
 
     def _find_trials(self) -> None:
+        """Decide which subscriptions were only trials, by a date or by a mark."""
         columns = self.columns
         if name := next(filter(self._ends_trials, self._dates), None):
             after = self._stop - columns.numbers(name)
             common = max(FEWEST_ROWS, 0.1 * self._has_ended.sum())
             slack = max((k for k in range(WEEK + 1) if (after == k).sum() >= common), default=0)
-            own, is_trial = {"trial_end": name, "trial_slack": slack}, after <= slack
+            fields, is_trial = {"trial_end": name, "trial_slack": slack}, after <= slack
             how = f"end with their trial, at '{name}'"
         elif rows := self._trial_rows():
-            name, own = rows.column, {"void": (rows,)}
-            is_trial, how = columns.has(name, rows.values), f"are trials, going by '{name}'"
+            name, fields = rows.column, {"void": (rows,)}
+            is_trial, how = columns.rows_with(name, rows.values), f"are trials, going by '{name}'"
         else:
             return
         text = (
@@ -198,74 +199,80 @@ class Subscriptions:
             "that lapses is no churn, so customers have rows only once they pay."
         )
         if columns.decide("trials", text):
-            columns.fields |= own
-            self._counts &= ~is_trial
+            columns.fields |= fields
+            self._is_counted &= ~is_trial
             columns.unpaid = is_trial
-            if names_a_trial(name) or "trial_end" in own:
-                columns.spent.add(name)
+            if names_a_trial(name) or "trial_end" in fields:
+                columns.excluded.add(name)
 
     def _find_withdrawals(self) -> None:
+        """Decide which rows of a file of cancellations did not stand."""
         columns = self.columns
-        if not (found := _withdrawals(columns, self._stop, self.last)):
+        if not (marks := _withdrawals(columns, self._stop, self.last)):
             return
-        is_withdrawn, names = np.any(list(found.values()), axis=0), [rows.column for rows in found]
+        is_withdrawn = np.any(list(map(columns.rows_of, marks)), axis=0)
+        names = [rows.column for rows in marks]
         text = (
-            f"In {columns.filename}, {counted(int(is_withdrawn.sum()), 'cancellation')} did not stand, "
-            f"going by {listed(names)}. Those are no churn."
+            f"In {columns.filename}, {counted(int(is_withdrawn.sum()), 'cancellation')} did not "
+            f"stand, going by {listed(names)}. Those are no churn."
         )
         if columns.decide("notice", text):
-            columns.fields["void"] = tuple(found)
-            self._counts &= ~is_withdrawn
-            columns.spent |= set(names)
+            columns.fields["void"] = tuple(marks)
+            self._is_counted &= ~is_withdrawn
+            columns.excluded |= set(names)
 
-    def _marks_leavers(self, has: Flags) -> bool:
+    def _marks_leavers(self, marked: Flags) -> bool:
         """Whether many subscriptions with which customers left are among these rows, and few of
         those that run."""
-        left = self._stop == self._exits if self._end is None else self._exits <= self.last
-        final, running = self._has_ended & left & self._counts, ~self._has_ended
+        leaves = self._customer_leaves
+        left = self._stop == leaves if self._end is None else leaves <= self.last
+        final, running = self._has_ended & left & self._is_counted, ~self._has_ended
         if not final.any() or not running.any():
             return False
-        return bool(has[final].mean() >= max(0.2, 2 * has[running].mean()))
+        return bool(marked[final].mean() >= max(0.2, 2 * marked[running].mean()))
 
     def _dates_notice(self, name: str) -> bool:
-        """Unnamed, nearly every such date must soon be followed by an end."""
+        """Whether a column holds the dates on which notice was given. Unless its name says so,
+        nearly every such date must soon be followed by an end."""
         asked: Floats = self.columns.numbers(name)
-        has = ~np.isnan(asked)
+        is_filled = ~np.isnan(asked)
         if self.has_only_leavers:  # only its name can tell, where every row is a leaver's
-            is_of_leavers = says(_NOTICE, name) or says(_FILED, name)
+            is_of_leavers = says(NOTICE, name) or says(vocabulary.FILED, name)
         else:
-            is_of_leavers = self._marks_leavers(has)
+            is_of_leavers = self._marks_leavers(is_filled)
         if not is_of_leavers or not (asked < np.nan_to_num(self._stop, nan=np.inf)).any():
             return False
-        too_late, too_early = (asked > self._stop)[has].mean(), (asked < self._start)[has].mean()
+        too_late = (asked > self._stop)[is_filled].mean()
+        too_early = (asked < self._start)[is_filled].mean()
         is_old = asked <= self.last - LONGEST_NOTICE
         is_final = is_old.sum() >= FEWEST_ROWS and self._has_ended[is_old].mean() >= 0.9
-        return bool(max(too_late, too_early) <= 0.05 and (is_final or says(_NOTICE, name)))
+        return bool(max(too_late, too_early) <= 0.05 and (is_final or says(NOTICE, name)))
 
     def _notice_marks(self) -> Rows | None:
         """Running subscriptions that are marked as cancelled, with no date to say since when."""
-        for marks, rows in self._marks(lambda text: mentions_churn(text) or says(_NOTICE, text)):
+        for marks, rows in self._marks(lambda text: mentions_churn(text) or says(NOTICE, text)):
             running = rows[~self._has_ended]
-            is_said = any(says(_LEAVING, level) for level in marks.values)
-            if running.any() and (self._marks_leavers(rows) or (is_said and running.mean() < 0.3)):
+            says_so = any(says(PENDING_CANCELLATION, level) for level in marks.values)
+            if running.any() and (self._marks_leavers(rows) or (says_so and running.mean() < 0.3)):
                 return marks
         return None
 
     def _find_notice(self) -> None:
+        """Decide how the file shows that notice was given, by a date or by a mark."""
         columns = self.columns
-        own: dict[str, Any]
+        fields: dict[str, Any]
         if name := next(filter(self._dates_notice, self._dates), None):
             asked = pd.Series(columns.numbers(name))
-            is_last = asked == asked.groupby(columns.records.people).transform("max")
-            periods = (self._stop - asked)[is_last & self._counts].to_numpy()
+            is_last = asked == asked.groupby(columns.records.customers).transform("max")
+            periods = (self._stop - asked)[is_last & self._is_counted].to_numpy()
             longest = np.nanmax(periods) if np.isfinite(periods).any() else LONGEST_NOTICE
-            own = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
+            fields = {"notice": name, "notice_days": int(np.clip(longest + MONTH, MONTH, 3650))}
             text = (
                 f"In {columns.filename}, '{name}' is the day on which a customer gave notice. That "
                 "counts as their churn, and from then on they have no row and are not listed."
             )
         elif not self.has_only_leavers and (rows := self._notice_marks()):
-            name, own = rows.column, {"notice_marks": rows}
+            name, fields = rows.column, {"notice_marks": rows}
             text = (
                 f"In {columns.filename}, some running subscriptions have {listed(rows.values)} in "
                 f"'{name}'. Those customers have given notice, and are not listed."
@@ -273,42 +280,45 @@ class Subscriptions:
         else:
             return
         if columns.decide("notice", text):
-            columns.fields |= own
-            columns.spent.add(name)
+            columns.fields |= fields
+            columns.excluded.add(name)
 
     def examine(self) -> None:
-        if self._register.left is None:  # churned means no more events, whatever the contract says
-            return
+        """Decide what the file's rows mean."""
+        if self.columns.label_source.left is None:
+            return  # churned means no more events, whatever the contract says
         if self.has_only_leavers:
             self._find_withdrawals()
         else:
             self._find_trials()
         self._find_notice()
         if self.columns.fields:
-            self._use_own_end()
+            self._use_end_column()
 
-    def _use_own_end(self) -> None:
+    def _use_end_column(self) -> None:
         if self._end:
             self.columns.fields["end"] = self._end
-            self.columns.spent.add(self._end)
+            self.columns.excluded.add(self._end)
 
     def with_meanings(self, facts: list[Fact]) -> list[Fact]:
         """The facts, of which amounts are summed if subscriptions run side by side."""
         columns, records = self.columns, self.columns.records
         if records.day is None or (records.left is None and not self._end):
             return facts
-        cells = pd.DataFrame({"who": records.people, "start": self._start, "stop": self._stop})
+        cells = pd.DataFrame({"who": records.customers, "start": self._start, "stop": self._stop})
         keys = [name for name in columns.values if identifier_rank(name)]
         used = [*(fact.name for fact in facts), *keys]
         is_copy = pd.concat([cells, *(columns.values[name] for name in used)], axis=1).duplicated()
-        gaps = _gaps(records.people, self._start, self._stop, self._counts & ~is_copy.to_numpy())
+        is_counted = self._is_counted & ~is_copy.to_numpy()
+        gaps = _gaps(records.customers, self._start, self._stop, is_counted)
         beside = gaps.index[gaps < -WEEK]  # a renewal that comes a few days early is no add-on
-        customers = len(np.unique(records.people[beside]))
-        if customers < max(1, 0.01 * len(np.unique(records.people))):
+        count = len(np.unique(records.customers[beside]))
+        if count < max(1, 0.01 * len(np.unique(records.customers))):
             return facts
         summed = [f.name for f in facts if f.kind == "number" and adds_up(columns, f.name)]
         main_by = next(filter(is_money, summed), next(iter(summed), None))
-        text = f"In {columns.filename}, {counted(customers, 'customer')} had subscriptions side by side."
+        text = f"In {columns.filename}, {counted(count, 'customer')} had subscriptions "
+        text += "side by side."
         if summed:
             text += f" Those that run are counted, and summed in {listed(summed)}."
         text += f" The {'largest' if main_by else 'latest'} gives the other facts."
@@ -316,5 +326,5 @@ class Subscriptions:
             return facts
         item = next((name for name in keys if columns.values[name].is_unique), None)
         columns.fields |= {"has_add_ons": True, "main_by": main_by, "item": item}
-        self._use_own_end()
+        self._use_end_column()
         return [f.replace(is_summed=f.name in summed) for f in facts if f.name != self._end]

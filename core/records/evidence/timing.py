@@ -12,35 +12,36 @@ MOST_DOUBTFUL = 0.2  # of the rows; a status that more of them have is an ordina
 SURE = 3.0  # standard errors
 
 
-def come_last(columns: Columns, has: Flags) -> bool:
+def come_last(columns: Columns, marked: Flags) -> bool:
     """Whether these rows come, as the retries of a dead card do, after a customer's other rows and
     shortly before their records stop."""
     rows = columns.whole_sample
-    if not FEWEST_ROWS <= has[rows].sum() <= len(rows) / 2:
+    if not FEWEST_ROWS <= marked[rows].sum() <= len(rows) / 2:
         return False
-    day, is_marked, people = pd.Series(columns.days[rows]), has[rows], columns.records.people[rows]
-    last = day.groupby(people).transform("max")
-    last_unmarked = day.mask(is_marked).groupby(people).transform("max")
+    day, is_marked = pd.Series(columns.days[rows]), marked[rows]
+    customers = columns.records.customers[rows]
+    last = day.groupby(customers).transform("max")
+    last_unmarked = day.mask(is_marked).groupby(customers).transform("max")
     is_old = day <= day.max() - 1.5 * DYING_DAYS
-    stops, marked = (last - day <= DYING_DAYS)[is_old], is_marked[is_old]
-    if marked.sum() < FEWEST_ROWS:
+    stops, old_marked = (last - day <= DYING_DAYS)[is_old], is_marked[is_old]
+    if old_marked.sum() < FEWEST_ROWS:
         return False
-    is_final = (last_unmarked < day)[is_old][marked].mean() >= 0.7
-    return bool(is_final and stops[marked].mean() >= max(0.7, 2 * stops[~marked].mean()))
+    is_final = (last_unmarked < day)[is_old][old_marked].mean() >= 0.7
+    return bool(is_final and stops[old_marked].mean() >= max(0.7, 2 * stops[~old_marked].mean()))
 
 
-def are_exceptions(columns: Columns, has: Flags) -> bool:
+def are_exceptions(columns: Columns, marked: Flags) -> bool:
     """Whether these rows are few, and no more common among the newest. Otherwise they may just not
     have been paid yet."""
     rows, days = columns.whole_sample, columns.days
-    age, own = np.quantile(days[rows], 0.99) - days[rows], has[rows]
+    age, is_marked = np.quantile(days[rows], 0.99) - days[rows], marked[rows]
     if not (is_old := age > DYING_DAYS).any():
         return False
-    usual = own[is_old].mean()
-    return bool(usual <= MOST_DOUBTFUL and own[age <= NEWEST_DAYS].mean() <= 2 * usual + 0.1)
+    usual = is_marked[is_old].mean()
+    return bool(usual <= MOST_DOUBTFUL and is_marked[age <= NEWEST_DAYS].mean() <= 2 * usual + 0.1)
 
 
-def _delay_by_age(columns: Columns, has: Flags) -> int:
+def _delay_by_age(columns: Columns, marked: Flags) -> int:
     """The days that it takes until rows are marked like these, or 0 if nothing shows a delay.
 
     If a sale is marked as refunded only weeks later, the newest sales of an export have the mark
@@ -48,7 +49,8 @@ def _delay_by_age(columns: Columns, has: Flags) -> int:
     """
     rows = columns.whole_sample
     # The lines of one invoice are one piece of evidence.
-    sales = pd.Series(has[rows]).groupby([columns.records.people[rows], columns.days[rows]]).any()
+    invoices = [columns.records.customers[rows], columns.days[rows]]
+    sales = pd.Series(marked[rows]).groupby(invoices).any()
     days, is_marked = sales.index.get_level_values(1).to_numpy(), sales.to_numpy()
     age = np.quantile(days, 0.995) - days
     if not (is_old := age > (LONG_DELAY if age.max() > 2 * LONG_DELAY else SHORT_DELAY)).any():
@@ -64,17 +66,17 @@ def _delay_by_age(columns: Columns, has: Flags) -> int:
     return SHORT_DELAY if any(is_rarer(age <= days) for days in (7, 14, SHORT_DELAY)) else 0
 
 
-def delay_of(columns: Columns, has: Flags) -> int:
+def delay_of(columns: Columns, marked: Flags) -> int:
     """The days after which an undated refund or cancellation of these rows counts.
 
     Where other records say who left, a refund of their last payment comes with the leaving, and
     would foretell it.
     """
-    comes_with_leaving = columns.records is not columns.register and come_last(columns, has)
-    return _delay_by_age(columns, has) or (SHORT_DELAY if comes_with_leaving else 0)
+    comes_with_leaving = columns.records is not columns.label_source and come_last(columns, marked)
+    return _delay_by_age(columns, marked) or (SHORT_DELAY if comes_with_leaving else 0)
 
 
-def said_of(delay: int) -> str:
-    """The end of a sentence on when something undated counts."""
+def describe_delay(delay: int) -> str:
+    """The end of a sentence that explains a delay; empty if there is none."""
     text = f" {delay} days after the sale, since the records show that it comes later"
     return text if delay else ""

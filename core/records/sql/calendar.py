@@ -1,10 +1,10 @@
-"""The day on which the records end, and the day from which each file is then looked back on."""
+"""SQL for the day on which the records end, and the day that each file is looked back on from."""
 
 from collections.abc import Mapping, Sequence
 
 from churnsift.core.schema.recipe import Part
 
-Steps = dict[str, str]  # relations in order, each with its SELECT
+Relations = dict[str, str]  # relations in order, each with its SELECT
 ALWAYS, NEVER = -(10**7), 10**7  # days
 # Sources of days besides the files' dates: every end, each customer's final end, and notice given.
 LEAVINGS, EXITS, NOTICES = -1, -2, -3
@@ -89,17 +89,18 @@ SELECT COALESCE((
 
 
 def _spans(files: Sequence[Part]) -> Mapping[str, list[int]]:
+    """The sources of days that make up each span, by the span's name."""
     dated = [k for k, file in enumerate(files) if file.date]
     spans = {f"file {k}": [k] for k in dated}
-    if (register := next((k for k, file in enumerate(files) if file.left), None)) is None:
+    if (leaving_part := next((k for k, file in enumerate(files) if file.left), None)) is None:
         # Where silence is the label, another file's later dates say nothing of it.
         log = [k for k in dated if files[k].role == "events"][:1]
         return spans | {"opening": log, "whole": log}
     # Where notice is dated, the ends that it announces are no sign of how far the records reach.
-    ends = NOTICES if files[register].notice else LEAVINGS
-    spans |= {"dated": [*dated, NOTICES] if ends == NOTICES else dated, "starts": [register]}
-    spans |= {"whole": [*dated, ends], "ahead": [*dated, ends], "register": [register, ends]}
-    spans["histories"] = [k for k in dated if files[k].role != "customers" and k != register]
+    ends = NOTICES if files[leaving_part].notice else LEAVINGS
+    spans |= {"dated": [*dated, NOTICES] if ends == NOTICES else dated, "starts": [leaving_part]}
+    spans |= {"whole": [*dated, ends], "ahead": [*dated, ends], "register": [leaving_part, ends]}
+    spans["histories"] = [k for k in dated if files[k].role != "customers" and k != leaving_part]
     spans["opening"] = [k for k in dated if files[k].role != "customers"] or dated
     if any(file.whole_months for file in files):
         daily = [k for k in dated if not files[k].whole_months]
@@ -107,15 +108,15 @@ def _spans(files: Sequence[Part]) -> Mapping[str, list[int]]:
     return spans
 
 
-def period_steps(files: Sequence[Part], tomorrow: str) -> Steps:
-    """From `cs_days`, which counts the rows `n` of each `source` and `day`, to `cs_last`."""
+def period_steps(files: Sequence[Part], tomorrow: str) -> Relations:
+    """The relations that lead from `cs_days` to `cs_last`, which holds the records' last day."""
     spans = _spans(files).items()
     members = ", ".join(f"('{span}', {source})" for span, sources in spans for source in sources)
     steps = {name: sql.format(members=members, tomorrow=tomorrow) for name, sql in _SPANS.items()}
     return steps | {"cs_later": _LATER, "cs_end": _END, "cs_last": _LAST}
 
 
-def calendar(files: Sequence[Part], today: str) -> str:
+def look_back_sql(files: Sequence[Part], today: str) -> str:
     """One row: `today`, and for each file the day `day{k}` that its attributes count back from.
 
     In training, a snapshot was fresh and a log was complete on the as-of date. So that today's
@@ -124,21 +125,21 @@ def calendar(files: Sequence[Part], today: str) -> str:
     """
     columns = ["today"]
     for k, file in enumerate(files):
-        own = "NULL"
+        day = "NULL"
         if file.role == "snapshots" or file.whole_months:
-            own = f"(SELECT MAX(day) FROM cs_days WHERE source = {k} AND day <= today)"
+            day = f"(SELECT MAX(day) FROM cs_days WHERE source = {k} AND day <= today)"
         elif file.role == "events":
-            own = (
+            day = (
                 f"(SELECT last_day FROM cs_spans WHERE span = 'file {k}' "
                 f"AND today - last_day > pause + {SLACK})"
             )
-        columns.append(f"COALESCE({own}, today) AS day{k}")
+        columns.append(f"COALESCE({day}, today) AS day{k}")
     listing = ",\n    ".join(columns)
     return f"SELECT {listing}\nFROM (SELECT {today} AS today FROM cs_last) AS t"
 
 
-def day_counts(files: Sequence[Part]) -> str:
-    """`cs_days`, from the files' rows."""
+def day_counts_sql(files: Sequence[Part]) -> str:
+    """The SELECT of `cs_days`, which counts the rows `n` of each `source` and `day`."""
     sources = {k: f"cs_file{k}" for k, file in enumerate(files) if file.date}
     for k, file in enumerate(files):
         if file.left:

@@ -14,7 +14,7 @@ from churnsift.core.schema.recipe import OTHER, Fact, Part, Rows
 Among = Callable[[str, str, Sequence[str]], str]
 
 
-class Meanings:
+class PartSql:
     """The SQL of one part. If another file names its currencies, `file` has them as `currency`."""
 
     def __init__(self, part: Part, file: str, among: Among) -> None:
@@ -36,6 +36,7 @@ class Meanings:
 
     @property
     def _is_void(self) -> str:
+        """The test that a row counts for nothing on its own day, like a failed charge."""
         return f"({' OR '.join(map(self._holds, self._part.void)) or 'FALSE'})"
 
     @property
@@ -45,10 +46,12 @@ class Meanings:
         return next((fact for fact in facts if fact.lowers), None)
 
     def _repaid_once(self, repaid: Fact) -> str:
+        """The amount paid back, on only the first line of an invoice if every line repeats it."""
         amount = f"ABS({self._columns[repaid.name]})"
         return f"CASE WHEN head = place THEN {amount} END" if repaid.is_per_invoice else amount
 
     def _value(self, fact: Fact) -> str:
+        """A fact's value: times its price, gross of later refunds, and negative in a refund."""
         part, value = self._part, self._columns[fact.name]
         if fact.price:
             value = f"{value} * {self._columns[fact.price]}"
@@ -59,6 +62,7 @@ class Meanings:
         return self._in_currency(fact, value)
 
     def _in_currency(self, fact: Fact, value: str) -> str:
+        """The value in the rows of the fact's currency, and null in the others."""
         part = self._part
         if fact.currency and part.currency:
             is_other = fact.currency == OTHER
@@ -68,7 +72,8 @@ class Meanings:
         return value
 
     def _event_value(self, fact: Fact) -> str:
-        """A column that says which rows fail is counted in all rows, so that failures can be."""
+        """A fact's value in the events that count. A column that says which rows fail has its value
+        in all rows, so that failures can be counted."""
         if any(rows.column == fact.name for rows in self._part.rules):
             return self._value(fact)
         if fact.lowers and not self._part.refunds_of:  # it has a row of its own, on its own day
@@ -79,6 +84,7 @@ class Meanings:
         return f"CASE WHEN {test} THEN {self._value(fact)} END"
 
     def _facts(self, value: Callable[[Fact], str]) -> str:
+        """The columns `v0`, `v1`…, to follow others in a SELECT."""
         facts = enumerate(self._part.facts)
         return "".join(f",\n    {value(fact)} AS v{j}" for j, fact in facts)
 
@@ -95,10 +101,11 @@ class Meanings:
             first = f"FIRST_VALUE({column}) OVER {lines}"
             return f"COALESCE({column}, CASE WHEN {item} IS NOT NULL THEN {first} END) AS {column}"
 
-        columns = (filled(own) if name in shared else own for name, own in self._columns.items())
+        columns = (filled(sql) if name in shared else sql for name, sql in self._columns.items())
         return f"(SELECT c, day, place, {', '.join(columns)} FROM {self._file}) AS t"
 
     def _events(self) -> str:
+        """The SELECT of a log, with further rows for what was cancelled or refunded later."""
         part = self._part
         inactive = [self._is_void]
         inactive += [f"COALESCE({self._columns[name]} < 0, FALSE)" for name in part.amounts]
@@ -129,6 +136,7 @@ class Meanings:
 
     @property
     def _cancelled_on(self) -> str | None:
+        """The day on which a sale is cancelled; None if the log has no later cancellations."""
         days = [
             f"CASE WHEN {self._holds(rows.replace(delay=0))} THEN day + {rows.delay} END"
             if rows.delay
@@ -139,7 +147,7 @@ class Meanings:
         return f"LEAST({', '.join(days)})" if days else None
 
     def _cancellations(self, rows: str) -> str:
-        """An order that is cancelled on a later day counts until then, and is then refunded."""
+        """The rows that undo cancelled sales. Such a sale counts until the day of cancellation."""
         if (day := self._cancelled_on) is None:
             return ""
 
@@ -149,7 +157,7 @@ class Meanings:
         return self._refund_rows(day, undone, f"{rows} AS t WHERE {day} > day AND NOT is_void")
 
     def _repayments(self, rows: str) -> str:
-        """What a column says was paid back. It does not lower a void or cancelled sale again."""
+        """The rows for what a column says was paid back. They skip void and cancelled sales."""
         part = self._part
         if not (repaid := self._repaid):
             return ""
@@ -165,7 +173,7 @@ class Meanings:
 
         return self._refund_rows(day, value, f"{rows} AS t WHERE {amount} > 0")
 
-    def refunds_in(self, refunds: "Meanings") -> str:
+    def refunds_in(self, refunds: "PartSql") -> str:
         """The rows that a log of refunds adds to `sql`. An inactive row there reverses a refund."""
         facts = enumerate(refunds._part.facts)
         places = {(name, fact.currency): j for j, fact in facts for name in fact.lowers}
@@ -186,6 +194,7 @@ class Meanings:
         )
 
     def _subscriptions(self) -> str:
+        """The SELECT of a file of subscriptions, without void rows and duplicates."""
         part, columns = self._part, self._columns
         start = "day"
         stop = "stop" if part.left else f"CAST({NEVER} AS INTEGER)"
@@ -193,14 +202,14 @@ class Meanings:
             stop = f"COALESCE({columns[part.end]}, {NEVER})"
         if part.trial_end:
             start = f"GREATEST(day, {columns[part.trial_end]} + {part.trial_slack})"
-        own = {
+        term = {
             "start": start,
             "stop": stop,
             "notice": f"COALESCE({columns[part.notice]}, {NEVER})" if part.notice else NEVER,
             "is_marked": self._holds(part.notice_marks),
             "size": f"COALESCE({columns[part.main_by]}, 0)" if part.main_by else 0,
         }
-        listing = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
+        listing = ", ".join(f"{sql} AS {name}" for name, sql in term.items())
         # What came later must not decide whether two rows are one subscription or two to add up.
         later = {part.end, part.notice, part.notice_marks and part.notice_marks.column}
         alike = [sql for name, sql in columns.items() if name not in later]
@@ -228,12 +237,13 @@ class Meanings:
 
     @property
     def sql(self) -> str:
+        """The SELECT of `cs_rows{k}`."""
         if self._part.role == "events":
             return self._events()
         return self._subscriptions() if holds_subscriptions(self._part) else self._states()
 
 
 def holds_subscriptions(part: Part) -> bool:
-    """Whether each row has a start, perhaps unknown, and an end."""
+    """Whether each of the part's rows has a start, perhaps unknown, and an end."""
     signs = part.left, part.end, part.has_add_ons, part.trial_end, part.notice, part.rules
     return part.role == "customers" and any(signs)

@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from string import Template
 
-from churnsift.core.records.sql.attributes import Attribute
-from churnsift.core.records.sql.calendar import NEVER, Steps
-from churnsift.core.records.sql.meanings import Among, Meanings, holds_subscriptions
+from churnsift.core.records.sql.attributes import AttributeSql
+from churnsift.core.records.sql.calendar import NEVER, Relations
+from churnsift.core.records.sql.meanings import Among, PartSql, holds_subscriptions
 from churnsift.core.schema.recipe import Recipe
 
 NOTICE_SHARE = 0.1
@@ -87,57 +87,63 @@ FROM {{rows}} WINDOW w AS (PARTITION BY c ORDER BY day)
 
 
 class RowsQuery:
-    """`attributes` holds those that are wanted of each part, and `among` each part's own."""
+    """The SQL of a recipe's rows. For each part, `attributes` holds those that are wanted, and
+    `among` makes the tests of its categories' values."""
 
     def __init__(
-        self, recipe: Recipe, attributes: Sequence[Sequence[Attribute]], among: Sequence[Among]
+        self, recipe: Recipe, attributes: Sequence[Sequence[AttributeSql]], among: Sequence[Among]
     ) -> None:
         self._recipe, self._parts = recipe, recipe.parts
         self._attributes, self._among = attributes, among
-        self.register = next((k for k, part in enumerate(recipe.parts) if part.left), None)
+        self.leaving_part = next((k for k, part in enumerate(recipe.parts) if part.left), None)
 
     @property
-    def source(self) -> int:
-        """The part that says who the customers are."""
+    def customer_part(self) -> int:
+        """The position of the part that says who the customers are."""
         roles = [part.role for part in self._parts]
-        return roles.index("events") if self.register is None else self.register
+        return roles.index("events") if self.leaving_part is None else self.leaving_part
 
     def _has_states(self, k: int) -> bool:
+        """Whether each row of part k holds until the customer's next one, as a snapshot does."""
         return self._parts[k].role != "events" and not holds_subscriptions(self._parts[k])
 
     def _inner(self, k: int) -> str:
-        def sql(attribute: Attribute) -> str:
+        """The columns `a0`, `a1`…, which are the inner SQL of part k's attributes."""
+
+        def sql(attribute: AttributeSql) -> str:
             if attribute.fact is None or attribute.level is None:
                 return attribute.inner
             name = self._parts[k].facts[attribute.fact].name
             test = self._among[k](name, f"v{attribute.fact}", [attribute.level])
             return attribute.inner.replace("$level", test.replace("$", "$$"))
 
-        own = enumerate(self._attributes[k])
-        return "".join(f",\n    {sql(attribute)} AS a{j}" for j, attribute in own)
+        attributes = enumerate(self._attributes[k])
+        return "".join(f",\n    {sql(attribute)} AS a{j}" for j, attribute in attributes)
 
-    def _meanings(self, k: int) -> Meanings:
+    def _meanings(self, k: int) -> PartSql:
+        """The SQL of part k, joined to its customers' currencies if another file has them."""
         part, file = self._parts[k], f"cs_file{k}"
         if not (part.currency and part.currency_part):
-            return Meanings(part, file, self._among[k])
+            return PartSql(part, file, self._among[k])
         holder = [other.name for other in self._parts].index(part.currency_part)
         j = list(self._parts[holder].inputs).index(part.currency)
-        join = joined(_FIRST_CURRENCY.format(j=j, k=holder), "currencies")
-        file = f"(SELECT people.*, currency FROM {file} AS people{join}{of_people()}) AS t"
+        join = full_join(_FIRST_CURRENCY.format(j=j, k=holder), "currencies")
+        file = f"(SELECT people.*, currency FROM {file} AS people{join}{where_joined()}) AS t"
 
         def among(name: str, column: str, values: Sequence[str]) -> str:
             return self._among[holder if name == part.currency else k](name, column, values)
 
-        return Meanings(part, file, among)
+        return PartSql(part, file, among)
 
     def _file_rows(self, k: int) -> str:
-        own = self._meanings(k)
+        """The SELECT of `cs_rows{k}`, with the rows that logs of refunds add to it."""
+        part_sql = self._meanings(k)
         refunds = (
             j for j, part in enumerate(self._parts) if part.refunds_of == self._parts[k].name
         )
-        return own.sql + "".join(own.refunds_in(self._meanings(j)) for j in refunds)
+        return part_sql.sql + "".join(part_sql.refunds_in(self._meanings(j)) for j in refunds)
 
-    def _own_terms(self, k: int) -> str:
+    def _base_terms(self, k: int) -> str:
         """`c`, `start`, `stop` and `notice`, as the file of leaving dates has them."""
         part = self._parts[k]
         if part.role != "customers":  # a later record cannot undo a leaving
@@ -159,54 +165,54 @@ class RowsQuery:
         ends = f"{stop} AS stop, {stop} AS notice"
         return f"SELECT c, MIN(day) AS start, {ends} FROM ({rows}) AS t GROUP BY c"
 
-    def _terms(self, register: int) -> str:
-        """With the trials and the notice that any other file of customer facts has."""
+    def _terms(self, leaving_part: int) -> str:
+        """The SELECT of `cs_terms`, with the trials and the notice of any other customer facts."""
         starts, notices, joins = ["people.start"], ["people.notice"], ""
         for k, part in enumerate(self._parts):
-            if not holds_subscriptions(part) or (k == register and part.date):
+            if not holds_subscriptions(part) or (k == leaving_part and part.date):
                 continue
             if (part.trial_end or part.void) and not part.has_only_leavers:
-                joins += joined(_PAYING.format(k=k), f"paying{k}")
+                joins += full_join(_PAYING.format(k=k), f"paying{k}")
                 starts.append(f"paying{k}.start")
             if part.notice:
                 final = _LAST_CANCELLATION if part.has_only_leavers else _FINAL_NOTICE
-                joins += joined(final.format(k=k), f"notices{k}")
+                joins += full_join(final.format(k=k), f"notices{k}")
                 notices.append(f"notices{k}.notice")
-        terms = self._own_terms(register)
+        terms = self._base_terms(leaving_part)
         if joins:
             terms = (
                 f"SELECT people.c, GREATEST({', '.join(starts)}) AS start, stop, "
                 f"LEAST({', '.join(notices)}) AS notice\nFROM ({terms}) AS people{joins}"
-                f"{of_people('people.start IS NOT NULL')}"
+                f"{where_joined('people.start IS NOT NULL')}"
             )
         days = max((part.notice_days for part in self._parts if part.notice), default=0)
         return _TERMS.format(terms=terms, notice_days=days)
 
     @property
-    def steps(self) -> Steps:
+    def steps(self) -> Relations:
         """The relations that are the same at every date."""
         steps = {}
         for k, part in enumerate(self._parts):
-            if self._attributes[k] or k == self.source or holds_subscriptions(part):
+            if self._attributes[k] or k == self.customer_part or holds_subscriptions(part):
                 steps[f"cs_rows{k}"] = self._file_rows(k)
             if self._attributes[k] and self._has_states(k):
                 steps[f"cs_states{k}"] = _STATES.format(inner=self._inner(k), rows=f"cs_rows{k}")
-        if self.register is not None:
-            steps["cs_terms"] = self._terms(self.register)
+        if self.leaving_part is not None:
+            steps["cs_terms"] = self._terms(self.leaving_part)
             steps["cs_runs"] = _ADJOINING.format(_NUMBERED.format(gap=1, terms="cs_terms"))
             numbered = _NUMBERED.format(gap=self._recipe.grace, terms="cs_runs")
             steps["cs_spells"] = _WITH_GRACE.format(numbered)
         return steps
 
-    def people(self, is_current: bool) -> str:
+    def customers(self, is_current: bool) -> str:
         """The customers `c`, with `churned`, and `is_leaving` for those who have given notice.
 
         Today's customers are also judged by what is known only of today: a mark of cancellation,
         and a later leaving date. That is notice if few have one, and else the end of a contract.
         """
-        k, horizon = self.source, self._recipe.horizon
+        k, horizon = self.customer_part, self._recipe.horizon
         signs = ["FALSE"]
-        rows = _ACTIVE if self.register is None else _IN_A_SPELL
+        rows = _ACTIVE if self.leaving_part is None else _IN_A_SPELL
         rows = _of_file(rows.format(log=f"cs_rows{k}", horizon=horizon), k)
         joins, test = "", "people.c IS NOT NULL"
         for j, part in enumerate(self._parts):
@@ -217,20 +223,21 @@ class RowsQuery:
                 # Every subscription must be cancelled, but one row of cancellations is enough.
                 quantifier = "BOOL_OR" if part.has_only_leavers else "BOOL_AND"
                 notices = _NOTICE.format(quantifier=quantifier, test=is_given, rows=f"cs_rows{j}")
-                joins += joined(notices, f"notices{j}")
+                joins += full_join(notices, f"notices{j}")
                 signs.append(f"COALESCE(notices{j}.has_notice, FALSE)")
-        if is_current and self.register is not None:
+        if is_current and self.leaving_part is not None:
             share = f"AVG(CASE WHEN stop < {NEVER} THEN 1.0 ELSE 0.0 END) OVER ()"
             signs.append(f"(stop < {NEVER} AND {share} < {NOTICE_SHARE})")
         if starts := next((f"cs_file{j}" for j, p in enumerate(self._parts) if p.has_starts), None):
-            joins += joined(f"SELECT c, MIN(day) AS start FROM {starts} GROUP BY c", "starts")
+            joins += full_join(f"SELECT c, MIN(day) AS start FROM {starts} GROUP BY c", "starts")
             test += " AND COALESCE(start <= $today, TRUE)"
         return (
             f"SELECT people.c, churned, {' OR '.join(signs)} AS is_leaving\n"
-            f"FROM ({rows}) AS people{joins}$calendar{of_people(test)}"
+            f"FROM ({rows}) AS people{joins}$calendar{where_joined(test)}"
         )
 
     def _part(self, k: int) -> str:
+        """Part k's inner attributes on the as-of date, in one row for each customer."""
         rows, inner = f"cs_rows{k}", self._inner(k)
         if self._has_states(k):
             sql = (
@@ -246,20 +253,20 @@ class RowsQuery:
         """`c`, `churned` and the attributes `b0`, `b1`…, for `at_days` or `at_calendar`."""
         outer = [
             _of_file(attribute.outer.format(f"p{k}.a{j}"), k)
-            for k, own in enumerate(self._attributes)
-            for j, attribute in enumerate(own)
+            for k, of_part in enumerate(self._attributes)
+            for j, attribute in enumerate(of_part)
         ]
         columns = "".join(f",\n    {sql} AS b{j}" for j, sql in enumerate(outer))
-        wanted = (k for k, own in enumerate(self._attributes) if own)
-        joins = "".join(joined(self._part(k), f"p{k}") for k in wanted)
+        wanted = (k for k, of_part in enumerate(self._attributes) if of_part)
+        joins = "".join(full_join(self._part(k), f"p{k}") for k in wanted)
         return (
-            f"SELECT people.c, churned{columns}\nFROM ({self.people(is_current)}) AS people"
-            f"{joins}$calendar{of_people('NOT is_leaving')}"
+            f"SELECT people.c, churned{columns}\nFROM ({self.customers(is_current)}) AS people"
+            f"{joins}$calendar{where_joined('NOT is_leaving')}"
         )
 
 
-def joined(rows: str, name: str) -> str:
-    """Join rows to those of `people`, by the customer. Follow the joins with `of_people`.
+def full_join(rows: str, name: str) -> str:
+    """Join rows to those of `people`, by the customer. Follow the joins with `where_joined`.
 
     A left join would do, but PostgreSQL cannot estimate how many rows these relations have, and
     would often loop over every pair. For a full join it must hash or sort.
@@ -267,15 +274,15 @@ def joined(rows: str, name: str) -> str:
     return f"\nFULL JOIN ({rows}) AS {name} ON {name}.c = people.c"
 
 
-def of_people(test: str = "people.c IS NOT NULL") -> str:
-    """A condition that is null for the rows which only a full join brings."""
+def where_joined(test: str = "people.c IS NOT NULL") -> str:
+    """The WHERE after `full_join`. `test` must be null in the rows that only the join brings."""
     return f"\nWHERE COALESCE({test}, FALSE)"
 
 
 def _of_file(sql: str, k: int) -> str:
-    """With this file's own day. `$$` stands for a dollar sign in a user's value."""
-    own = {"$$": "$$", "$day": f"${{day{k}}}", "$grouping": f"${{grouping{k}}}"}
-    return re.sub(r"\$(\$|day|grouping)", lambda found: own[found[0]], sql)
+    """The SQL with file k's `$day` and `$grouping`. `$$` is a dollar sign in a user's value."""
+    replacements = {"$$": "$$", "$day": f"${{day{k}}}", "$grouping": f"${{grouping{k}}}"}
+    return re.sub(r"\$(\$|day|grouping)", lambda match: replacements[match[0]], sql)
 
 
 def at_days(sql: str, today: int, days: Sequence[int]) -> str:

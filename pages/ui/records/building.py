@@ -21,18 +21,18 @@ QUICK_SECONDS = 1.5
 
 
 def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
-    """Each file that cannot be read, with its question or its error. `edit` takes a method of the
-    draft, and its arguments."""
-    for own in draft.unread:
-        name = f"unread_{own.key}"
+    """Draw each file that cannot be read, with its question or its error. `edit` takes a method of
+    the draft, and its arguments."""
+    for unread in draft.unread:
+        name = f"unread_{unread.key}"
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             with st.container():
-                if isinstance(own.error, Question):
-                    questions.ask(own.error, name, partial(edit, Draft.answered, own.key))
+                if isinstance(unread.error, Question):
+                    questions.ask(unread.error, name, partial(edit, Draft.answered, unread.key))
                 else:
-                    show.note(own.error.notice.text, "error")
-            remove = partial(edit, Draft.without, own.key)
-            widgets.button("Remove", f"remove_{own.key}", remove, type="tertiary")
+                    show.note(unread.error.notice.text, "error")
+            remove = partial(edit, Draft.without, unread.key)
+            widgets.button("Remove", f"remove_{unread.key}", remove, type="tertiary")
     if draft.unread:
         st.caption("No table is built until every file is read or removed.")
 
@@ -40,7 +40,8 @@ def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
 def outcome(
     visit: Visit, slot: str, draft: Draft, change: Callable[[Draft], None]
 ) -> tuple[Built, Upload] | None:
-    """The table, also as a file. Until then, this shows the progress, a question or an error."""
+    """The built table, also as an upload. Until it is ready, this draws the progress, a question or
+    an error, and returns None."""
 
     def work(control: Control) -> tuple[Built, Upload] | InputError:
         try:
@@ -57,14 +58,14 @@ def outcome(
     job = visit.jobs.ensure(slot, draft, work)
     if not progress.follow(job, slot, QUICK_SECONDS):
         return None
-    if not isinstance(error := job.value, InputError):
-        return error
-    if isinstance(error, Question) and error.option in ("date_order", "decimal"):
+    if not isinstance(result := job.value, InputError):
+        return result
+    if isinstance(result, Question) and result.option in ("date_order", "decimal"):
 
         def answer(option: Option) -> None:
             change(replace(draft, reading=draft.reading | {option.name: option.value}))
 
-        questions.ask(error, f"{slot}_reply", answer)
+        questions.ask(result, f"{slot}_reply", answer)
     else:
-        show.note(error.notice.text, "error")
+        show.note(result.notice.text, "error")
     return None

@@ -26,6 +26,7 @@ TITLES: dict[Topic, str] = {
 
 
 def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
+    """A sentence on what a topic's decisions do to the churn rate."""
     if topic not in built.other_rates:
         return "The churn rate is the same either way."
     other = built.other_rates[topic]
@@ -37,24 +38,25 @@ def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
 
 
 def draw(built: Built, turn: Callable[[Topic, bool], None]) -> None:
-    """`turn` hears that a decision is turned on or off."""
+    """Draw a checkbox for each topic that was decided. `turn` is called when one is changed."""
     if built.decisions:
         show.heading("What the records mean", "untick what is wrong")
     for topic, title in TITLES.items():
-        if own := [decision for decision in built.decisions if decision.topic == topic]:
+        if decided := [decision for decision in built.decisions if decision.topic == topic]:
             tick, text, effect = st.columns([2.4, 6, 2.6], vertical_alignment="center")
-            is_applied = own[0].is_applied
+            is_applied = decided[0].is_applied
             with tick:
                 widgets.field(
                     st.checkbox, title, f"decide_{topic}", is_applied, partial(turn, topic)
                 )
             with text:
-                show.aside(" ".join(decision.text for decision in own))
+                show.aside(" ".join(decision.text for decision in decided))
             with effect:
                 show.aside(_effect(built, topic, is_applied))
 
 
 def turned_off(topics: Sequence[Topic], turn: Callable[[Topic, bool], None]) -> None:
-    """While there is no table, which may be for want of these decisions."""
+    """Draw the checkboxes of the topics that are off, so that one can be turned on again when there
+    is no table without it."""
     for topic in topics:
         widgets.field(st.checkbox, TITLES[topic], f"decide_{topic}", False, partial(turn, topic))

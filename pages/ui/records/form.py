@@ -17,7 +17,7 @@ from churnsift.core.records.options import Topic
 from churnsift.core.report.charts.history_charts import history_figure
 from churnsift.core.report.export.built import with_recipe_column
 from churnsift.core.report.export.spreadsheets import to_csv
-from churnsift.core.session.draft import Draft, Entry
+from churnsift.core.session.draft import Draft, DraftEntry
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.data import databases, work
@@ -59,38 +59,41 @@ FOLDED = {
 
 
 def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: Any) -> None:
-    """Of the draft as it is by then: another change may come before the page is drawn again."""
+    """Apply a change to the visit's current draft, which may be newer than the one on the page."""
     visit.draft = how(visit.draft or Draft(), *arguments, **fields)
 
 
-def _take(visit: Visit, name: str, content: bytes) -> None:
+def _add_file(visit: Visit, name: str, content: bytes) -> None:
     try:
         _edit(visit, Draft.added, name, content)
     except FileError as error:  # the box that it came through may be gone by the next drawing
         visit.tell(error.notice.text)
 
 
-def _options(draft: Draft, name: str, value: Any) -> Draft:
+def _with_option(draft: Draft, name: str, value: Any) -> Draft:
     try:
         return replace(draft, options=draft.options.replace(**{name: value}))
     except OptionError as error:  # it is shown at its control, whose name differs on other pages
         raise OptionError(error.notice.text) from None
 
 
-def _decided(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
+def _with_decision(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
     is_so = is_applied == (topic not in draft.options.as_is)
     return draft if is_so else replace(draft, options=draft.options.toggling(topic))
 
 
-def _reading(draft: Draft, name: str, value: Any) -> Draft:
+def _with_reading(draft: Draft, name: str, value: Any) -> Draft:
     return replace(draft, reading=draft.reading | {name: value or None})
 
 
 def open_button(visit: Visit, label: str = "Build from dated records") -> None:
+    """Draw the button that opens the form for building a table."""
     widgets.button(label, "open_records", partial(setattr, visit, "is_building", True))
 
 
 def demo_button(visit: Visit) -> None:
+    """Draw the button that opens the form with the made-up records in it."""
+
     def open_demo() -> None:
         visit.draft, visit.is_building = Draft(), True
         for name, content in demo.files().items():
@@ -100,7 +103,8 @@ def demo_button(visit: Visit) -> None:
     widgets.button(f"{demo.TITLE}, as dated records", "demo_records", open_demo)
 
 
-def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
+def _file_row(visit: Visit, entry: DraftEntry, is_first: bool) -> None:
+    """Draw a file's name, and the controls for its role and its key columns."""
     file, key = entry.file, entry.key
     name, *places, last = st.columns([3.8, 2.6, 3, 3, 1.2], vertical_alignment="bottom")
     with name:
@@ -130,7 +134,8 @@ def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
         widgets.button("Remove", f"remove_{key}", remove, type="tertiary")
 
 
-def _label(visit: Visit, draft: Draft) -> None:
+def _label_control(visit: Visit, draft: Draft) -> None:
+    """Draw the choice of what churned means: a column of dates, or a log's silence."""
     ways: dict[tuple[str, str | None], str] = {}
     for entry in draft.entries:
         file = entry.file
@@ -149,14 +154,14 @@ def _label(visit: Visit, draft: Draft) -> None:
     )
 
 
-def _choices(visit: Visit, draft: Draft) -> None:
+def _option_controls(visit: Visit, draft: Draft) -> None:
     """Draw the sidebar's controls for the build's options."""
     options = draft.options
     columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
 
     def bound(name: str) -> tuple[str, Any, Callable[[Any], None]]:
         """The key, the value and the callback of an option's widget."""
-        return f"build_{name}", getattr(options, name), partial(_edit, visit, _options, name)
+        return f"build_{name}", getattr(options, name), partial(_edit, visit, _with_option, name)
 
     def text_box(label: str, name: str, placeholder: str) -> None:
         key, value, set_option = bound(name)
@@ -183,10 +188,11 @@ def _choices(visit: Visit, draft: Draft) -> None:
             ("date_order", "Dates", plain(["day-first", "month-first"])),
             ("decimal", "Decimal mark", {".": "point", ",": "comma"}),
         ):
-            value, change = draft.reading.get(name) or "", partial(_edit, visit, _reading, name)
+            value = draft.reading.get(name) or ""
+            change = partial(_edit, visit, _with_reading, name)
             widgets.select(label, f"build_{name}", {"": AUTOMATIC} | values, value, change)
 
-    _label(visit, draft)
+    _label_control(visit, draft)
     widgets.number("Horizon, days", *bound("horizon"), (1, 36_500), help=HELP["horizon"])
     text_box("As-of dates", "as_of", "All, or such as 2025-06-30")
     text_box("Look-back windows, days", "window", ", ".join(map(str, options.windows)))
@@ -196,6 +202,8 @@ def _choices(visit: Visit, draft: Draft) -> None:
 
 
 def _result(visit: Visit, built: Built, upload: Upload) -> None:
+    """Draw the built table's buttons, chart, decisions and notices."""
+
     def use() -> None:
         visit.load(upload)
         visit.is_building = False
@@ -212,7 +220,7 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
     show.chart(history_figure(built, 270), "history")
     if built.by_date["rate"].isna().any():
         st.caption("At a pale date the outcome is not yet known. The newest is the one to score.")
-    decisions.draw(built, partial(_edit, visit, _decided))
+    decisions.draw(built, partial(_edit, visit, _with_decision))
     for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
         control = notice.remedies and FOLDED.get(notice.code)
         hint = f" See “{control}” under More options." if control else ""
@@ -225,8 +233,9 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
 
 
 def page(visit: Visit) -> None:
+    """Draw the form: the files, the options in the sidebar, and the table once it is built."""
     draft, top = visit.draft or Draft(), st.container()
-    take = partial(_take, visit)
+    take = partial(_add_file, visit)
     with st.container():
         databases.deliver(visit, take)
     with st.container(key="record_files"):
@@ -239,22 +248,24 @@ def page(visit: Visit) -> None:
         if draft.entries:
             widgets.uploader("Add files", "records", take, many=True)
             databases.button(visit, records=True)
-            _choices(visit, draft)
+            _option_controls(visit, draft)
     with st.container():
         change = partial(setattr, visit, "draft")
         is_ready = draft.entries and not draft.unread
-        found = building.outcome(visit, "build", draft, change) if is_ready else None
+        outcome = building.outcome(visit, "build", draft, change) if is_ready else None
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
-            show.headline(found[0].sentence if found else "Build a churn table from dated records.")
-            if found:
-                show.aside(found[0].definition)
+            if outcome:
+                show.headline(outcome[0].sentence)
+                show.aside(outcome[0].definition)
+            else:
+                show.headline("Build a churn table from dated records.")
         close = partial(setattr, visit, "is_building", False)
         widgets.button("Back", "close_records", close)
-    if found:
-        _result(visit, *found)
+    if outcome:
+        _result(visit, *outcome)
     else:
-        decisions.turned_off(draft.options.as_is, partial(_edit, visit, _decided))
+        decisions.turned_off(draft.options.as_is, partial(_edit, visit, _with_decision))
     if not draft.entries:
         st.write(
             "Give any of these three kinds of file. You get a row for each customer and date, with "
