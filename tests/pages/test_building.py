@@ -59,7 +59,9 @@ def test_each_decision_shows_its_effect_can_be_undone_and_is_saved():
 
 def test_no_file_is_dropped_or_swapped_without_a_word():
     pages, log = form(), orders()
-    halves = [log[own].to_csv(index=False).encode() for own in (log.index < 900, log.index >= 900)]
+    halves = [
+        log[half].to_csv(index=False).encode() for half in (log.index < 900, log.index >= 900)
+    ]
     pages.give("first_records", "orders.csv", halves[0])
     assert "orders (2).csv and orders.csv are parts" in pages.give(
         "records", "orders.csv", halves[1]

@@ -156,8 +156,8 @@ def test_currencies_share_no_scale():
     log = billing_input("mixed_currencies/payments")
     rows = on(built(log), JUNE)
     assert "orders: total amount in last 90 days" not in rows
-    for currency, own in window(log, JUNE, 90).groupby("currency"):
-        totals = own.groupby("customer_id")["amount"].sum()
+    for currency, in_currency in window(log, JUNE, 90).groupby("currency"):
+        totals = in_currency.groupby("customer_id")["amount"].sum()
         assert_totals(rows, f"orders: total amount in {currency} in last 90 days", totals)
     signed = log["currency"].map({"usd": "$", "jpy": "¥"}) + log["amount"].astype(str)
     assert "mixes the currencies" in said(built(log.drop(columns="currency").assign(amount=signed)))

@@ -128,7 +128,7 @@ def test_no_later_end_tells_two_equal_subscriptions_apart():
     extra = TERMS[::3].assign(plan="extra", mrr=5)
     terms = pd.concat([TERMS, extra, extra.assign(ended=extra["ended"] + days(1))])
     cut = terms.assign(ended=terms["ended"].mask(terms["ended"] > JUNE))
-    before, after = (built(own, as_of=JUNE)["mrr"] for own in (cut, terms))
+    before, after = (built(frame, as_of=JUNE)["mrr"] for frame in (cut, terms))
     assert before.equals(after) and 45 in after.to_numpy()
 
 
@@ -199,8 +199,8 @@ def test_amounts_have_the_currency_of_their_account(tmp_path):
     log, out = orders(), tmp_path / "t.csv"
     rows = on(built(accounts, events={"orders": log}, out=out), JUNE)
     recent = log[(JUNE - log["date"]).dt.days.between(0, 89)].merge(accounts)
-    for currency, own in recent.groupby("currency"):
-        totals = own.groupby("customer_id")["amount"].sum()
+    for currency, in_currency in recent.groupby("currency"):
+        totals = in_currency.groupby("customer_id")["amount"].sum()
         assert_totals(rows, f"orders: total amount in {currency} in last 90 days", totals)
     with pytest.raises(library.InputError, match="none of 'JPY', 'USD'"):
         library.build(accounts.replace("JPY", "EUR"), events=log, like=f"{out}.recipe.json")
@@ -241,7 +241,7 @@ def test_a_cancellation_that_was_taken_back_is_no_churn_and_hides_no_later_one(c
         pd.testing.assert_frame_equal(
             built(files, "left_on", events=orders())[clean.columns], clean
         )
-    later = [own[own["as_of"] >= "2024-05-31"].reset_index(drop=True) for own in (table, clean)]
+    later = [t[t["as_of"] >= "2024-05-31"].reset_index(drop=True) for t in (table, clean)]
     pd.testing.assert_frame_equal(*later)
     assert table["churned"].sum() == clean["churned"].sum()
 
@@ -290,11 +290,11 @@ def test_what_customers_do_next_says_whether_a_cancellation_stood(
     }
     table, expected = (
         built(
-            {"members": members, "cancellations": own},
+            {"members": members, "cancellations": cancellations},
             "effective_on",
             events=log if has_log else None,
         )
-        for own in (rows, real.drop(columns=column))
+        for cancellations in (rows, real.drop(columns=column))
     )
     pd.testing.assert_frame_equal(table, expected)
 

@@ -80,13 +80,13 @@ def restated(customers, snapshots, events, day, horizon, by_leaving):
 @given(st.integers(0, 10**6), st.booleans())
 def test_rows_labels_and_attributes_are_as_defined(seed, by_leaving):
     rng = np.random.default_rng(seed)
-    customers, snapshots, events = own = records(rng)
+    customers, snapshots, events = frames = records(rng)
     day, horizon = dated(rng, 1, 100, 300)[0], int(rng.integers(10, 80))
     label = {"left": "gone"} if by_leaving else {"drop": "gone"}
     built = churnsift.build(
         customers, snapshots, {"log": events}, as_of=day, horizon=horizon, **KEYS, **label
     ).set_index("id")
-    expected = restated(*own, day, horizon, by_leaving)
+    expected = restated(*frames, day, horizon, by_leaving)
     assert built.index.tolist() == expected.index.tolist()
     assert built["plan"].astype(object).equals(expected.pop("plan").astype(object))
     np.testing.assert_allclose(built[expected.columns].astype(float), expected, atol=1e-5)

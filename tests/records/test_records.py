@@ -22,18 +22,18 @@ def test_faults_are_counted_and_change_no_other_row(clean):
     backwards = {"account_id": ["Z1", "Z2"], "joined": "2024-05-01", "cancelled": "2024-04-01"}
     odd = [("X9", "2024-03-03")] * 3 + [("A", None), (None, "2024-03-03")]
     odd += [(accounts["account_id"][0], day) for day in ("2091-01-01", "2091-01-02", "2025-12-31")]
-    own = built(
+    table = built(
         pd.concat([accounts, pd.DataFrame(backwards)]),
         pd.concat([usage[:7].assign(hours=0.0), usage]),
         pd.concat([complaints, pd.DataFrame(odd, columns=["account_id", "raised"])]),
     )
-    pd.testing.assert_frame_equal(own, clean)
+    pd.testing.assert_frame_equal(table, clean)
     for words in (
         *("4 orphan events, of 2 customers", "7 duplicate snapshots", "2 dates in the future"),
         *("before the start, 'joined', for 2 customers", "1 date long after 2025-06-30"),
         *("1 row with no value in 'raised'", "1 row with no value in 'account_id'"),
     ):
-        assert words in said(own) and words not in said(clean)
+        assert words in said(table) and words not in said(clean)
     assert "recorded after the as-of date: 'plan', 'country'" in said(clean)
 
 
@@ -44,14 +44,14 @@ def test_another_spelling_gives_the_same_table(clean):
     usage = usage.rename(columns={"account_id": "Account ID"}).astype({"Account ID": int})
     usage["month_end"] = pd.to_datetime(usage["month_end"]).dt.strftime("%d.%m.%Y")
     complaints["raised"] += " 23:59"
-    own = built(
+    table = built(
         accounts.fillna({"cancelled": "9999-12-31"}),
         usage.sample(frac=1, random_state=0)
         .to_csv(sep=";", decimal=",", index=False)
         .encode("utf-16"),
         complaints,
     )
-    pd.testing.assert_frame_equal(own.assign(account_id="A" + own["account_id"]), clean)
+    pd.testing.assert_frame_equal(table.assign(account_id="A" + table["account_id"]), clean)
 
 
 def test_facts_that_were_written_after_the_leaving_are_left_out(clean):
@@ -62,9 +62,9 @@ def test_facts_that_were_written_after_the_leaving_are_left_out(clean):
     accounts["last seen"] = accounts["account_id"].map(
         usage.groupby("account_id")["month_end"].max()
     )
-    own = built(accounts, usage, complaints)
-    pd.testing.assert_frame_equal(own, clean)
-    assert "'status', 'why'" in said(own) and "'last seen'" in said(own)
+    table = built(accounts, usage, complaints)
+    pd.testing.assert_frame_equal(table, clean)
+    assert "'status', 'why'" in said(table) and "'last seen'" in said(table)
     assert "status" in built(accounts, usage, complaints, keep="status")
 
 
@@ -78,8 +78,8 @@ def test_a_customer_with_several_subscriptions_leaves_when_none_is_running():
     ]
     frame = pd.DataFrame(terms, columns=["who", "start", "end", "plan"])
     dates = ["2024-01-31", "2024-02-29", "2024-04-30"]
-    own = library.build(frame, customer="who", date="start", left="end", horizon=30, as_of=dates)
-    assert own[["who", "plan", "tenure in days", "churned"]].to_numpy().tolist() == [
+    table = library.build(frame, customer="who", date="start", left="end", horizon=30, as_of=dates)
+    assert table[["who", "plan", "tenure in days", "churned"]].to_numpy().tolist() == [
         *(["renews", "old", 30, 0], ["returns", "old", 30, 1], ["renews", "new", 59, 0]),
         *(["renews", "new", 120, 0], ["returns", "new", 120, 0]),
     ]
@@ -111,8 +111,8 @@ def test_outcomes_are_blank_until_the_horizon_is_over(clean):
 
 def test_records_may_pass_a_tables_limit_which_then_keeps_the_newest_dates(clean, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 4000)
-    own = built(*frames())
-    assert 2500 < len(own) <= 4000 and own["as_of"].max() == clean["as_of"].max()
+    table = built(*frames())
+    assert 2500 < len(table) <= 4000 and table["as_of"].max() == clean["as_of"].max()
     with pytest.raises(library.InputError, match="fewer dates"):
         built(*frames(), as_of=clean["as_of"].unique())
 
@@ -211,18 +211,18 @@ def test_a_running_subscription_gives_the_facts():
         ("b", "2024-01-01", "2024-02-10", "extra"),
     ]
     frame = pd.DataFrame(terms, columns=["id", "start", "end", "plan"])
-    own = library.build(frame, left="end", horizon=30, as_of=["2024-02-15", "2024-06-30"])
-    assert own["plan"].tolist() == ["extra", "base", "base", "base"]
-    assert "duplicate" not in said(own)
+    table = library.build(frame, left="end", horizon=30, as_of=["2024-02-15", "2024-06-30"])
+    assert table["plan"].tolist() == ["extra", "base", "base", "base"]
+    assert "duplicate" not in said(table)
 
 
 def test_logs_that_look_alike_are_never_swapped(tmp_path):
     accounts, _, complaints = frames()
     calls, chats, out = complaints[::3], complaints[1::3], tmp_path / "t.csv"
-    own = library.build(accounts, None, {"calls": calls, "chats": chats}, **ASKED, out=out)
+    table = library.build(accounts, None, {"calls": calls, "chats": chats}, **ASKED, out=out)
     like = tmp_path / "t.csv.recipe.json"
     again = library.build(accounts, None, {"messages": chats, "calls_july": calls}, like=like)
-    pd.testing.assert_frame_equal(again, own)
+    pd.testing.assert_frame_equal(again, table)
     with pytest.raises(library.InputError, match="nothing says which it is"):
         library.build(accounts, None, {"support": calls, "messages": chats}, like=like)
 

@@ -153,8 +153,8 @@ def test_an_undated_refund_that_comes_with_the_leaving_does_not_foretell_it(form
         "both": {"amount_refunded": repaid, "net_amount": log["amount"] - repaid},
     }
     marked, plain = (
-        library.build(terms, events={"orders": own}, left="ended", horizon=30)
-        for own in (log.assign(**marks[form]), log)
+        library.build(terms, events={"orders": orders}, left="ended", horizon=30)
+        for orders in (log.assign(**marks[form]), log)
     )
     pd.testing.assert_frame_equal(marked[plain.columns], plain)
     for name in marked.columns.difference(plain.columns):

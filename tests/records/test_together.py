@@ -94,7 +94,7 @@ def test_other_ways_to_split_a_log(how):
     parts = {"orders_a": log[is_first], "orders_b": log[is_second].iloc[:, ::-1]}
     if how == "with a new column":
         parts["orders_b"] = parts["orders_b"].assign(channel="web")
-    tables = (library.build(events=own, horizon=60) for own in (parts, {"orders": log}))
+    tables = (library.build(events=events, horizon=60) for events in (parts, {"orders": log}))
     pd.testing.assert_frame_equal(*tables)
 
 
@@ -107,7 +107,7 @@ def test_a_log_whose_rows_another_also_has_stays_a_log_of_its_own():
 def test_current_and_former_customers_are_joined_but_two_exports_are_not():
     terms = subscriptions()
     parts = [terms[terms["ended"].isna()], terms.dropna()]
-    pd.testing.assert_frame_equal(*(library.build(own, **ASKED) for own in (parts, terms)))
+    pd.testing.assert_frame_equal(*(library.build(source, **ASKED) for source in (parts, terms)))
     older = terms.assign(ended=terms["ended"].where(terms["ended"] < "2024-10"))
     with pytest.raises(library.InputError, match="two exports of the same customers"):
         library.build([older, terms], **ASKED)
@@ -201,6 +201,6 @@ def test_a_sheet_that_only_lists_plans_or_staff_is_not_joined_by_its_numbers(she
             book, sheet_name=sheet[0], index=False
         )
         terms.to_excel(book, sheet_name="Accounts", index=False)
-    table, alone = (library.build(own, left="ended", horizon=30) for own in (file, terms))
+    table, alone = (library.build(source, left="ended", horizon=30) for source in (file, terms))
     pd.testing.assert_frame_equal(table, alone)
     assert f"[{sheet[0]}]: No column names customers" in said(table)

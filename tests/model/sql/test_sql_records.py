@@ -94,13 +94,16 @@ def of_every_attribute(model, table):
     """So that a fault in any shows in the scores."""
     terms = []
     for k, column in enumerate(table.attributes):
-        own, values = {"name": column.name, "notation": column.notation}, table.frame[column.name]
+        common, values = (
+            {"name": column.name, "notation": column.notation},
+            table.frame[column.name],
+        )
         if column.kind == "category":
             points = {level: np.sin(k + j) for j, level in enumerate(values.cat.categories)}
-            terms.append(Levels(**own, levels=points, blank=0.3))
+            terms.append(Levels(**common, levels=points, blank=0.3))
         else:
             terms.append(
-                Line(**own, kind="number", slope=np.cos(k) / values.std(), mean=0, blank=k)
+                Line(**common, kind="number", slope=np.cos(k) / values.std(), mean=0, blank=k)
             )
     return model.replace(formula=Formula(intercept=0, terms=tuple(terms)), counts=None)
 
@@ -116,7 +119,7 @@ def case(request):
 
 def assert_equal(found, expected):
     found, expected = (
-        own.set_index(own.iloc[:, 0].astype(str))["score"] for own in (found, expected)
+        frame.set_index(frame.iloc[:, 0].astype(str))["score"] for frame in (found, expected)
     )
     pd.testing.assert_series_equal(found.sort_index(), expected.sort_index(), atol=1e-6)
 
@@ -125,7 +128,7 @@ def assert_equal(found, expected):
 def test_it_equals_score(case, dialect, request):
     records, built, model, everything = case
     database = Duckdb() if dialect == "duckdb" else request.getfixturevalue("postgres")
-    tables = {name: frame for own in records.values() for name, frame in own.items()}
+    tables = {name: frame for files in records.values() for name, frame in files.items()}
     for name, frame in tables.items():
         database.store(frame, name=name)
     today = library.read_table(built.assign(churned=built.index % 2), split_rows=True).frame
