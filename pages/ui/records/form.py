@@ -17,7 +17,7 @@ from churnsift.core.records.options import Topic
 from churnsift.core.report.charts.history_charts import history_figure
 from churnsift.core.report.export.built import with_recipe_column
 from churnsift.core.report.export.spreadsheets import to_csv
-from churnsift.core.session.draft import Draft, Entry
+from churnsift.core.session.draft import Draft, DraftEntry
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.data import databases, work
@@ -59,38 +59,41 @@ FOLDED = {
 
 
 def _edit(visit: Visit, how: Callable[..., Draft], *arguments: Any, **fields: Any) -> None:
-    """Of the draft as it is by then: another change may come before the page is drawn again."""
+    """Apply a change to the visit's current draft, which may be newer than the one on the page."""
     visit.draft = how(visit.draft or Draft(), *arguments, **fields)
 
 
-def _take(visit: Visit, name: str, content: bytes) -> None:
+def _add_file(visit: Visit, name: str, content: bytes) -> None:
     try:
         _edit(visit, Draft.added, name, content)
     except FileError as error:  # the box that it came through may be gone by the next drawing
         visit.tell(error.notice.text)
 
 
-def _options(draft: Draft, name: str, value: Any) -> Draft:
+def _with_option(draft: Draft, name: str, value: Any) -> Draft:
     try:
         return replace(draft, options=draft.options.replace(**{name: value}))
     except OptionError as error:  # it is shown at its control, whose name differs on other pages
         raise OptionError(error.notice.text) from None
 
 
-def _decided(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
+def _with_decision(draft: Draft, topic: Topic, is_applied: bool) -> Draft:
     is_so = is_applied == (topic not in draft.options.as_is)
     return draft if is_so else replace(draft, options=draft.options.toggling(topic))
 
 
-def _reading(draft: Draft, name: str, value: Any) -> Draft:
+def _with_reading(draft: Draft, name: str, value: Any) -> Draft:
     return replace(draft, reading=draft.reading | {name: value or None})
 
 
 def open_button(visit: Visit, label: str = "Build from dated records") -> None:
+    """Draw the button that opens the form for building a table."""
     widgets.button(label, "open_records", partial(setattr, visit, "is_building", True))
 
 
 def demo_button(visit: Visit) -> None:
+    """Draw the button that opens the form with the made-up records in it."""
+
     def open_demo() -> None:
         visit.draft, visit.is_building = Draft(), True
         for name, content in demo.files().items():
@@ -100,19 +103,19 @@ def demo_button(visit: Visit) -> None:
     widgets.button(f"{demo.TITLE}, as dated records", "demo_records", open_demo)
 
 
-def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
+def _file_row(visit: Visit, entry: DraftEntry, is_first: bool) -> None:
+    """Draw a file's name, and the controls for its role and its key columns."""
     file, key = entry.file, entry.key
     name, *places, last = st.columns([3.8, 2.6, 3, 3, 1.2], vertical_alignment="bottom")
     with name:
-        show.heading(file.file, counted(file.rows, "row"))
+        show.heading(file.filename, counted(file.rows, "row"))
     dates = plain([*entry.dates, *file.grid.names])
+    if file.role == "customers":
+        dates = {"": "None: undated"} | dates
     choices: dict[str, tuple[str, Mapping[Any, str]]] = {
         "role": ("It holds", ROLES),
         "customer": ("Customer column", plain(file.grid.names)),
-        "date": (
-            "Date column",
-            {"": "None: undated"} | dates if file.role == "customers" else dates,
-        ),
+        "date": ("Date column", dates),
     }
 
     def change(field: str, value: Any) -> None:
@@ -131,7 +134,8 @@ def _file_row(visit: Visit, entry: Entry, is_first: bool) -> None:
         widgets.button("Remove", f"remove_{key}", remove, type="tertiary")
 
 
-def _label(visit: Visit, draft: Draft) -> None:
+def _label_control(visit: Visit, draft: Draft) -> None:
+    """Draw the choice of what churned means: a column of dates, or a log's silence."""
     ways: dict[tuple[str, str | None], str] = {}
     for entry in draft.entries:
         file = entry.file
@@ -150,65 +154,56 @@ def _label(visit: Visit, draft: Draft) -> None:
     )
 
 
-def _choices(visit: Visit, draft: Draft) -> None:
+def _option_controls(visit: Visit, draft: Draft) -> None:
+    """Draw the sidebar's controls for the build's options."""
     options = draft.options
+    columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
+
+    def bound(name: str) -> tuple[str, Any, Callable[[Any], None]]:
+        """The key, the value and the callback of an option's widget."""
+        return f"build_{name}", getattr(options, name), partial(_edit, visit, _with_option, name)
 
     def text_box(label: str, name: str, placeholder: str) -> None:
+        key, value, set_option = bound(name)
+
         def change(typed: str) -> None:
             values = re.findall(r"[^\s;][^;]*" if name == "only" else r"[^\s,;]+", typed)
-            _edit(visit, _options, name, (typed.strip() or None) if name == "until" else values)
+            set_option((typed.strip() or None) if name == "until" else values)
 
-        value = getattr(options, name) or ""
-        shown = (
-            value
-            if isinstance(value, str)
-            else ("; " if name == "only" else ", ").join(map(str, value))
-        )
+        separator = "; " if name == "only" else ", "
+        shown = value if isinstance(value, str) else separator.join(map(str, value or ()))
         look = {"placeholder": placeholder, "help": HELP[name]}
-        widgets.field(st.text_input, label, f"build_{name}", shown, change, **look)
+        widgets.field(st.text_input, label, key, shown, change, **look)
 
     def more() -> None:
         text_box(FOLDED["short-file"], "until", "Their last date")
-        change = partial(_edit, visit, _options, "grace")
         look: dict[str, Any] = {"optional": True, "placeholder": AUTOMATIC, "help": HELP["grace"]}
-        widgets.number(
-            "Grace period, days", "build_grace", options.grace, change, (0, 36_500), **look
-        )
+        widgets.number("Grace period, days", *bound("grace"), (0, 36_500), **look)
         text_box("Only events with", "only", "Such as status=paid")
-        label, change = (
-            "The first stands for its month",
-            partial(_edit, visit, _options, "month_end"),
-        )
-        look = {"help": HELP["month_end"]}
-        widgets.field(st.checkbox, label, "build_month_end", options.month_end, change, **look)
-        names = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
-        change = partial(_edit, visit, _options, "keep")
-        widgets.multiselect(
-            "Use anyway", "build_keep", names, options.keep, change, help=HELP["keep"]
-        )
+        label = "The first stands for its month"
+        widgets.field(st.checkbox, label, *bound("month_end"), help=HELP["month_end"])
+        key, kept, change = bound("keep")
+        widgets.multiselect("Use anyway", key, columns, kept, change, help=HELP["keep"])
         for name, label, values in (
             ("date_order", "Dates", plain(["day-first", "month-first"])),
             ("decimal", "Decimal mark", {".": "point", ",": "comma"}),
         ):
-            value, change = draft.reading.get(name) or "", partial(_edit, visit, _reading, name)
+            value = draft.reading.get(name) or ""
+            change = partial(_edit, visit, _with_reading, name)
             widgets.select(label, f"build_{name}", {"": AUTOMATIC} | values, value, change)
 
-    _label(visit, draft)
-    change = partial(_edit, visit, _options, "horizon")
-    widgets.number(
-        "Horizon, days", "build_horizon", options.horizon, change, (1, 36_500), help=HELP["horizon"]
-    )
+    _label_control(visit, draft)
+    widgets.number("Horizon, days", *bound("horizon"), (1, 36_500), help=HELP["horizon"])
     text_box("As-of dates", "as_of", "All, or such as 2025-06-30")
     text_box("Look-back windows, days", "window", ", ".join(map(str, options.windows)))
-    columns = list(dict.fromkeys(n for entry in draft.entries for n in entry.file.grid.names))
-    change = partial(_edit, visit, _options, "drop")
-    widgets.multiselect(
-        "Leave out", "build_drop", columns, options.drop, change, placeholder="None"
-    )
+    key, dropped, change = bound("drop")
+    widgets.multiselect("Leave out", key, columns, dropped, change, placeholder="None")
     widgets.fold("More options", "build_open", more)
 
 
 def _result(visit: Visit, built: Built, upload: Upload) -> None:
+    """Draw the built table's buttons, chart, decisions and notices."""
+
     def use() -> None:
         visit.load(upload)
         visit.is_building = False
@@ -225,10 +220,11 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
     show.chart(history_figure(built, 270), "history")
     if built.by_date["rate"].isna().any():
         st.caption("At a pale date the outcome is not yet known. The newest is the one to score.")
-    decisions.draw(built, partial(_edit, visit, _decided))
+    decisions.draw(built, partial(_edit, visit, _with_decision))
     for notice in (notice for code in WARNINGS for notice in built.notices if notice.code == code):
         control = notice.remedies and FOLDED.get(notice.code)
-        show.note(notice.text + f" See “{control}” under More options." * bool(control), "warning")
+        hint = f" See “{control}” under More options." if control else ""
+        show.note(notice.text + hint, "warning")
     show.lines(
         notice.text for notice in built.notices if notice.code not in (*WARNINGS, "decision")
     )
@@ -237,8 +233,9 @@ def _result(visit: Visit, built: Built, upload: Upload) -> None:
 
 
 def page(visit: Visit) -> None:
+    """Draw the form: the files, the options in the sidebar, and the table once it is built."""
     draft, top = visit.draft or Draft(), st.container()
-    take = partial(_take, visit)
+    take = partial(_add_file, visit)
     with st.container():
         databases.deliver(visit, take)
     with st.container(key="record_files"):
@@ -251,22 +248,24 @@ def page(visit: Visit) -> None:
         if draft.entries:
             widgets.uploader("Add files", "records", take, many=True)
             databases.button(visit, records=True)
-            _choices(visit, draft)
+            _option_controls(visit, draft)
     with st.container():
         change = partial(setattr, visit, "draft")
         is_ready = draft.entries and not draft.unread
-        found = building.outcome(visit, "build", draft, change) if is_ready else None
+        outcome = building.outcome(visit, "build", draft, change) if is_ready else None
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
-            show.headline(found[0].sentence if found else "Build a churn table from dated records.")
-            if found:
-                show.aside(found[0].definition)
+            if outcome:
+                show.headline(outcome[0].sentence)
+                show.aside(outcome[0].definition)
+            else:
+                show.headline("Build a churn table from dated records.")
         close = partial(setattr, visit, "is_building", False)
         widgets.button("Back", "close_records", close)
-    if found:
-        _result(visit, *found)
+    if outcome:
+        _result(visit, *outcome)
     else:
-        decisions.turned_off(draft.options.as_is, partial(_edit, visit, _decided))
+        decisions.turned_off(draft.options.as_is, partial(_edit, visit, _with_decision))
     if not draft.entries:
         st.write(
             "Give any of these three kinds of file. You get a row for each customer and date, with "
