@@ -57,7 +57,7 @@ class Rules:
     def grain(self) -> Fraction:
         """The cost that one unit stands for."""
         whole = Fraction(math.gcd(*(int(_exact(cost) * 10**6) for cost in self.costs)) or 1, 10**6)
-        return whole if self.even else whole / (len(self.costs) + 1)
+        return whole / self._stride
 
     @cached_property
     def units(self) -> Ints:
@@ -89,8 +89,17 @@ class Rules:
         return limit if self.budget is None else min(limit, self.units_within(self.budget))
 
     def units_within(self, budget: float) -> int:
-        step = 1 if self.even else len(self.costs) + 1
-        return int(_exact(budget) / self.grain) // step * step + step - 1
+        return self.most_units_at_same_cost(int(_exact(budget) / self.grain))
+
+    @property
+    def _stride(self) -> int:
+        return 1 if self.even else len(self.costs) + 1
+
+    def most_units_at_same_cost(self, units: int) -> int:
+        return units - units % self._stride + self._stride - 1
+
+    def cost_of_units(self, units: int) -> float:
+        return float((units - units % self._stride) * self.grain)
 
     def units_of(self, attributes: Sequence[int]) -> int:
         return len(attributes) if self.even else int(self.units[list(attributes)].sum())

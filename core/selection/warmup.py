@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -50,7 +49,7 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit half-loaded kern
 
 
 def _stages(bilevel: bool) -> list[str]:
-    return [*STAGES][: 1 + bilevel]
+    return ["lp-svm", "bilevel"] if bilevel else ["lp-svm"]
 
 
 def _marker(stage: str) -> Path:
@@ -64,7 +63,8 @@ def is_compiled(bilevel: bool = True) -> bool:
 def _toy(shape: Shape) -> Task:
     """Its last attribute is idle."""
     frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
-    encoding = Encoding.learn(frame := frame.assign(d=0.0), Preparation(shape))
+    frame["d"] = 0.0
+    encoding = Encoding.learn(frame, Preparation(shape))
     rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
     return Task(Dataset(encoding, rows, rows), Settings(c1=1.0, shape=shape), Rules.free(4))
 
@@ -96,7 +96,8 @@ def _fit_pairs(task: Task) -> None:
     assert isinstance(solver, PairSolver)
     solver.fit((0, 3))
     solver.rough_fit(np.arange(2)).improve(1, 0.0)
-    solver.pair_gains(alpha := np.ones(solver.rows), (0,), (1,))
+    alpha = np.ones(solver.rows)
+    solver.pair_gains(alpha, (0,), (1,))
     CurveSolver._products(solver, alpha)  # of a packed table
 
 
@@ -112,13 +113,9 @@ def exercise(*parts: str) -> None:
     if "sketch" in parts:
         solver = task.solver
         assert isinstance(solver, DenseSolver)
-        judge, works = (
-            with_scratch(make_judge(task, task.dataset, solver)),
-            (solver.work(), solver.sketch()),
-        )
-        leader.best_case(
-            solver.problem, judge, solver.marks((0,)), Schedule(1.0, 1.0, 1.0), 0.1, works
-        )
+        judge = with_scratch(make_judge(task, task.dataset, solver))
+        plan, works = Schedule(1.0, 1.0, 1.0), (solver.work(), solver.sketch())
+        leader.best_case(solver.problem, judge, solver.marks((0,)), plan, 0.1, works)
     if "bilevel" in parts:
         with_best_intercept(task, task.candidate((0,)))
         BilevelSearch(task).run(Control(), Pool(1))
@@ -136,10 +133,11 @@ def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
     shares = shares if CORES > 1 else [[*chain(*shares)]]
     # The kernels are plain loops, which this level vectorises as well as the default, and sooner.
-    start = partial(
-        subprocess.Popen, env={"NUMBA_OPT": "1", **os.environ}, stderr=subprocess.DEVNULL
-    )
-    for child in [start([*command, *share]) for share in shares]:
+    env = {"NUMBA_OPT": "1", **os.environ}
+    children = [
+        subprocess.Popen([*command, *parts], env=env, stderr=subprocess.DEVNULL) for parts in shares
+    ]
+    for child in children:
         child.wait()
 
 

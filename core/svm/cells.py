@@ -46,9 +46,11 @@ def make_cells(
     factors: tuple[Positions, Floats, Floats], sign: Floats, blocks: Ints, maps: Floats, gram: bool
 ) -> Cells:
     """Without `gram` it has no room for a Gram matrix, and serves only for products."""
-    corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], gram * len(blocks)
+    corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], len(blocks)
     # A corner past a grid's edge is read and written with a weight of zero.
     room = corners + blocks[:, STRIDE].max() + 2
+    if not gram:
+        corners = columns = listed = 0
     return Cells(
         *factors,
         sign,
@@ -56,8 +58,8 @@ def make_cells(
         blocks=blocks,
         maps=maps,
         corners=np.zeros(room),
-        square=np.empty((gram * corners, corners)),
-        half=np.empty((gram * columns, corners)),
+        square=np.empty((corners, corners)),
+        half=np.empty((columns, corners)),
         touched=np.empty((CHUNK, 4 * listed), np.uint32),
         values=np.empty((CHUNK, 4 * listed)),
         ends=np.zeros((listed, CHUNK), np.uint32),
@@ -154,12 +156,8 @@ def _add_corner_products(a: Cells, weights: Floats) -> None:
         for r in range(len(weights)):
             at, value, u, end = a.touched[r], a.values[r], a.ends[b, r], a.ends[b + 1, r]
             if end - u == 4:
-                s0, s1, s2, s3 = (
-                    square[at[u]],
-                    square[at[u + 1]],
-                    square[at[u + 2]],
-                    square[at[u + 3]],
-                )
+                s0, s1 = square[at[u]], square[at[u + 1]]
+                s2, s3 = square[at[u + 2]], square[at[u + 3]]
                 w0, w1 = weights[r] * value[u], weights[r] * value[u + 1]
                 w2, w3 = weights[r] * value[u + 2], weights[r] * value[u + 3]
                 for v in range(end):

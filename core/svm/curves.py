@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from propcache import cached_property
 
 from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats
@@ -20,9 +19,8 @@ from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm
 from churnsift.core.svm.multipliers import Aim, Model, minimise
 from churnsift.core.svm.problem import Problem, Workspace, make_workspace, row_terms
 from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
-from churnsift.core.svm.tolerances import CERTAIN, FINISHED, SCORE
+from churnsift.core.svm.tolerances import CERTAIN, SCORE
 
-EXACTLY = Aim(FINISHED, math.inf, -math.inf, 0.0)
 REMEMBERED = 500  # solutions; a local search comes back to the same sets
 INTERCEPT, FIRST_CURVE = 1, 2  # factors, after the constant
 Block = tuple[int, ...]  # the attributes that own some columns: none, one or two
@@ -63,6 +61,7 @@ class CurveSolver(Solver):
         self._line, self._low, self._high = np.zeros(shape, np.uint32), *np.zeros((2, *shape))
         self._low[cells.CONSTANT], self._low[INTERCEPT, :m] = 1.0, 1.0
         self._sign = np.concatenate([hinges.label, self.signs[signed_columns]])
+        self._few_rows = slice(0, len(y), 1 + len(y) // 512)
         self._maps: dict[Block, Floats] = {(): np.ones((1, 1))}
         self._masses, centres = [], []  # the share of the rows on each line, and the mean columns
         for j, lines in enumerate(x.lines):
@@ -86,7 +85,7 @@ class CurveSolver(Solver):
             cost=cost,
             target=target,
             pull=np.zeros(0),
-            squared=m * hinges.squared,
+            squared=m if hinges.squared else 0,
             centre=np.concatenate([[0.0], *centres]),
             spread=np.sqrt(np.concatenate([[0.0], *variances])),
             starts=x.starts.astype(np.int64) + 1,
@@ -96,7 +95,7 @@ class CurveSolver(Solver):
     def _place(self, factor: int, line: Any, above: Floats) -> None:
         if not np.isfinite(above).all():  # the values overflowed
             raise OptionError(UNCERTIFIED)
-        m, (line, above) = self.rows, (np.tile(own, self.svm.copies) for own in (line, above))
+        m, line, above = self.rows, np.tile(line, self.svm.copies), np.tile(above, self.svm.copies)
         self._line[factor, :m], self._low[factor, :m] = line, 1.0 - above
         self._high[factor, :m] = above
 
@@ -130,24 +129,22 @@ class CurveSolver(Solver):
         return self.problem._replace(a=a, pull=np.zeros(table[-1, cells.COLUMN]))
 
     def _products(self, alpha: Floats) -> Floats:
-        own = self.memory
-        if "every curve" not in own:
-            own["every curve"] = self._pose([(j,) for j in range(self.size)], gram=False)
-        cells.pull(own["every curve"].a, alpha, pulls := np.zeros(len(self.signs)))
+        every_curve = self.per_thread(
+            "every curve", lambda: self._pose([(j,) for j in range(self.size)], gram=False)
+        )
+        pulls = np.zeros(len(self.signs))
+        cells.pull(every_curve.a, alpha, pulls)
         return pulls
 
     def solve(
-        self,
-        attributes: Subset,
-        aim: Aim = EXACTLY,
-        cold: bool = False,
-        shares: Floats | None = None,
+        self, attributes: Subset, aim: Aim, cold: bool = False, shares: Floats | None = None
     ) -> Solved:
         """Unless `cold`, start from this thread's earlier solution for this set, or its last.
 
         With `shares`, an attribute's curve pays ‖w‖² / 2·share.
         """
-        problem = self._pose(blocks := self._blocks(attributes))
+        blocks = self._blocks(attributes)
+        problem = self._pose(blocks)
         work, ends = make_workspace(problem), problem.a.blocks[:, cells.COLUMN].tolist()
         weights = {block: work.theta[ends[b] : ends[b + 1]] for b, block in enumerate(blocks)}
         if shares is not None:
@@ -169,14 +166,15 @@ class CurveSolver(Solver):
 
     def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
         """With exact zeros for idle attributes, and the intercept in the middle of its range."""
-        solved = self.solve(attributes, EXACTLY._replace(gap=gap), cold)
+        solved = self.solve(attributes, Aim(gap), cold)
         problem, work, weights = solved.problem, solved.work, solved.weights
         primal, used = solved.primal, set(solved.attributes)
         busy = {j for block, own in weights.items() if np.abs(own).max() > SCORE for j in block}
         if busy != used:  # they are idle if, without them, the whole set's bound is still met
             theta = work.theta.copy()
             for block, own in weights.items():
-                own *= busy.issuperset(block)
+                if not busy.issuperset(block):
+                    own *= 0.0
             if (value := value_of_all(problem, work)) - solved.dual <= CERTAIN * value:
                 primal, used = value, busy
             else:
@@ -200,22 +198,18 @@ class CurveSolver(Solver):
         return None
 
     def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
-        solved = self.solve(attributes, Aim(self.gap, limit, -math.inf, 0.0))
+        solved = self.solve(attributes, Aim(self.gap, limit))
         if self._known is not None and solved.dual < limit:
             self._known[attributes] = Known(solved.primal, solved.dual)
         return solved.primal, solved.dual
 
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
-        solved = self.solve(attributes, EXACTLY._replace(gap=self.gap))
+        solved = self.solve(attributes, Aim(self.gap))
         return solved.primal, solved.alpha
 
     def effects(self, attributes: Subset) -> tuple[float, Floats]:
-        solved = self.solve(attributes, EXACTLY._replace(gap=self.gap))
+        solved = self.solve(attributes, Aim(self.gap))
         return solved.primal, self.guess_effects(solved)
-
-    @cached_property
-    def _few_rows(self) -> slice:
-        return slice(0, distinct := self.rows // self.svm.copies, 1 + distinct // 512)
 
     def _part(self, block: Block, weights: Floats) -> Floats:
         """What a block adds to the scores of `_few_rows`."""

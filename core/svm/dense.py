@@ -9,10 +9,9 @@ from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import finish, subset
-from churnsift.core.svm.fit import Fit, Subset, Svm
+from churnsift.core.svm.fit import Fit, Subset, Svm, subset_of
 from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.problem import Problem, Workspace, make_problem, make_workspace
-from churnsift.core.svm.sketch import in_single_precision
 from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
 
 SAMPLED = 2_000  # rows are enough to estimate a covariance
@@ -36,21 +35,18 @@ class DenseSolver(Solver):
 
     def work(self, purpose: str = "") -> Workspace:
         """This thread's memory. Each purpose keeps its own warm start."""
-        works = self.memory
-        if purpose not in works:
-            works[purpose] = make_workspace(self.problem)
-        return works[purpose]
+        return self.per_thread(purpose, lambda: make_workspace(self.problem))
 
     @cached_property
     def _single(self) -> Problem:
-        return in_single_precision(self.problem)
+        problem = self.problem
+        return problem._replace(
+            a=problem.a.astype(np.float32), cost=problem.cost.astype(np.float32)
+        )
 
     def sketch(self) -> Workspace:
         """This thread's memory for fits in single precision."""
-        works = self.memory
-        if "sketch" not in works:
-            works["sketch"] = make_workspace(self._single)
-        return works["sketch"]
+        return self.per_thread("sketch", lambda: make_workspace(self._single))
 
     def check(self) -> None:
         """Raise if one of this thread's fits is not certified: no proof may rest on it."""
@@ -69,12 +65,12 @@ class DenseSolver(Solver):
         used, problem, work = self.marks(attributes), self.problem, self.work()
         if cold:
             work.theta[:], work.known[:] = 0.0, -1
-        primal, dual = subset.solve(problem, used, Aim(gap, math.inf, -math.inf, 0.0), work)
+        primal, dual = subset.solve(problem, used, Aim(gap), work)
         self.check()
         primal = finish.clear_idle(problem, used, primal, dual, work)
         leeway = finish.centre_intercept(problem, work)
         return Fit(
-            attributes=tuple(np.flatnonzero(used > work.marks).tolist()),
+            attributes=subset_of(used > work.marks),
             weights=self.with_allowed_signs(work.theta[1:]),
             intercept=float(work.theta[0] - work.theta @ problem.centre),
             objective=primal,
@@ -86,7 +82,7 @@ class DenseSolver(Solver):
         return self.problem.a[1:, : self.rows] @ alpha
 
     def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
-        aim = Aim(self.gap, limit, -math.inf, 0.0)
+        aim = Aim(self.gap, limit)
         primal, dual = subset.solve(self.problem, self.marks(attributes), aim, self.work())
         self.check()
         if self._known is not None and dual < limit:
@@ -102,5 +98,6 @@ class DenseSolver(Solver):
         return self._bounds(attributes)[0], self.work().scratch.alpha
 
     def _covariance(self, j: int) -> Floats:
-        own = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED][self.spans[j]]
-        return (own := np.ascontiguousarray(own)) @ own.T / own.shape[1]
+        sample = self.problem.a[1:, : self.rows : 1 + self.rows // SAMPLED]
+        columns = np.ascontiguousarray(sample[self.spans[j]])
+        return columns @ columns.T / columns.shape[1]

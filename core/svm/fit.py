@@ -12,12 +12,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats, Ints
+from churnsift.core.base.arrays import Flags, Floats, Ints, Marks
 from churnsift.core.features.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending
 GRAZE = 1e-9  # a target this far outside the tube is inside it
+
+
+def subset_of(marks: Marks | Flags) -> Subset:
+    return tuple(np.flatnonzero(marks).tolist())
 
 
 class Hinges(NamedTuple):
@@ -54,7 +58,7 @@ class Svm:
     ) -> float:
         label, target, cost, squared = self.hinges(y, w)
         shortfall = np.maximum(0.0, target - label * np.resize(scores, len(label)))
-        return float(0.5 * weights @ weights + cost @ shortfall ** (1 + squared))
+        return float(0.5 * weights @ weights + cost @ shortfall ** (2 if squared else 1))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ rows have the precision of the row vector.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +19,13 @@ CHUNK = 128  # rows gathered at a time for the Gram matrix
 
 
 @kernel
-def fill(out: Floats, value: float) -> None:
+def fill(out: NDArray[Any], value: float) -> None:
     for i in range(len(out)):
         out[i] = value
 
 
 @kernel
-def copy(source: Floats, out: Floats) -> None:
+def copy(source: NDArray[Any], out: NDArray[Any]) -> None:
     for i in range(len(source)):
         out[i] = source[i]
 

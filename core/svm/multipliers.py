@@ -27,10 +27,11 @@ FEWEST_ROWS = 48  # below this, leaving rows behind saves nothing
 class Aim(NamedTuple):
     """A solve ends at a relative gap, or once the optimum is known to be above or below a value."""
 
-    gap: float
-    above: float
-    below: float
-    rough: float  # the gap that is still wanted when the optimum is known to be below
+    # numba knows no defaults, so a kernel gives all four.
+    gap: float = FINISHED
+    above: float = math.inf
+    below: float = -math.inf
+    rough: float = 0.0  # the gap that is still wanted when the optimum is known to be below
 
 
 class Schedule(NamedTuple):

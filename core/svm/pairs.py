@@ -59,9 +59,8 @@ class PairSolver(CurveSolver):
             self._centres.append(np.average(coarse, axis=0, weights=row_weights))
             self._coarse[:, self._coarse_spans[j]] = (coarse - self._centres[j]) * self.paired[j]
             self._place(FIRST_CURVE + self.size + j, *between_lines(own.coarse.positions(coarse)))
-        self._spreads = np.maximum(
-            np.sqrt(np.einsum("ij,ij->j", self._coarse, self._coarse) / len(y)), 1e-9
-        )
+        variances = np.einsum("ij,ij->j", self._coarse, self._coarse) / len(y)
+        self._spreads = np.maximum(np.sqrt(variances), 1e-9)
 
     def roughly(self) -> Self:
         rough = super().roughly()
@@ -88,13 +87,10 @@ class PairSolver(CurveSolver):
 
     def rough_fit(self, order: Ints, paired: Flags | None = None, purpose: str = "") -> RoughFit:
         """From this thread's last for that purpose. It keeps no sign, which only weakens a cut."""
-        memory, key = self.memory, f"rough {purpose}"
-        if "rounded" not in memory:
-            memory["rounded"] = rounded(self.hinges, self.svm.copies)
-        if key not in memory:
-            memory[key] = self.relaxer.start()
+        loss = self.per_thread("smooth loss", lambda: rounded(self.hinges, self.svm.copies))
+        start = self.per_thread(f"approximate {purpose}", self.relaxer.start)
         paired = np.ones((self.size, self.size), bool) if paired is None else paired
-        return RoughFit(self.relaxer, memory["rounded"], order, paired, memory[key])
+        return RoughFit(self.relaxer, loss, order, paired, start)
 
     def _products(self, alpha: Floats) -> Floats:
         return self.curves._products(alpha)
@@ -162,13 +158,11 @@ class PairSolver(CurveSolver):
         columns = np.append(np.flatnonzero(is_some), np.flatnonzero(is_other & ~is_some))
         owners, is_some, is_other = self.owners[columns], is_some[columns], is_other[columns]
         wanted = np.outer(is_some, is_other) | np.outer(is_other, is_some)
-        tiled, first, second, kept = tiles.cover(
-            columns, np.triu(wanted & (owners[:, None] != owners))
-        )
+        wanted = np.triu(wanted & (owners[:, None] != owners))
+        tiled, first, second, kept = tiles.cover(columns, wanted)
         signed = (alpha[: self.rows] * self._sign[: self.rows]).reshape(self.svm.copies, -1)
-        tiles.add_transposed(
-            self._coarse.T, tiled, signed.sum(axis=0), pulls := np.zeros(len(kept))
-        )
+        pulls = np.zeros(len(kept))
+        tiles.add_transposed(self._coarse.T, tiled, signed.sum(axis=0), pulls)
         return first[kept], second[kept], pulls[kept]
 
     def pair_gains(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
@@ -182,10 +176,8 @@ class PairSolver(CurveSolver):
     def keenest_pairs(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
         """As `pair_gains`, but each pair's largest pull for the spread of its column."""
         first, second, pulls = self._pair_pulls(alpha, some, others)
-        out, spreads = (
-            np.zeros((self.size, self.size)),
-            self._spreads[first] * self._spreads[second],
-        )
+        spreads = self._spreads[first] * self._spreads[second]
+        out = np.zeros((self.size, self.size))
         np.maximum.at(out, (self.owners[first], self.owners[second]), np.abs(pulls) / spreads)
         return np.maximum(out, out.T)
 
@@ -193,5 +185,5 @@ class PairSolver(CurveSolver):
         alpha = self.multipliers(attributes)[1]
         together = self.keenest_pairs(alpha, attributes, tuple(range(self.size)))
         pulls = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)
-        alone = np.maximum.reduceat(pulls, self.problem.starts[:-1] - 1)
+        alone = np.maximum.reduceat(pulls, self.starts[:-1])
         return np.sqrt(alone**2 + (together[list(attributes)] ** 2).sum(axis=0))

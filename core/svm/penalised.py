@@ -3,8 +3,6 @@
 λ|w| = 2λ·max(0, w) − λw, so each penalty is one more hinge row and a linear term.
 """
 
-import math
-
 import numpy as np
 
 from churnsift.core.base import cancellation
@@ -12,7 +10,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import finish, subset
 from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.problem import Problem, make_workspace
-from churnsift.core.svm.tolerances import FINISHED, SCORE
+from churnsift.core.svm.tolerances import SCORE
 
 AT_ONCE = 150  # wider problems are solved on a growing list of columns
 WIDEST = 300  # which stops growing here, as a solve's cost grows with its cube
@@ -39,7 +37,7 @@ def _solve_on(
     )
     work = make_workspace(larger)
     work.theta[:] = theta[used]
-    subset.solve(larger, np.ones(1, np.int8), Aim(FINISHED, math.inf, -math.inf, 0.0), work)
+    subset.solve(larger, np.ones(1, np.int8), Aim(), work)
     cancellation.check()
     finish.centre_intercept(larger, work)
     solution = np.zeros(len(theta))

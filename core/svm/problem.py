@@ -123,8 +123,9 @@ def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Prob
     a[0, :m], a[:, m:] = hinges.label, 0.0
     for start in range(0, n, TILE):  # a transposed copy is several times faster in tiles
         a[1:, start : min(start + TILE, n)] = x[start : start + TILE].T
-    for column in a[1:] if m > n else ():
-        column[n:m] = column[:n]
+    if m > n:  # regression has a second copy of each row
+        for column in a[1:]:
+            column[n:m] = column[:n]
     _centre_and_sign(a, m, statistics)
     for row, column in enumerate(signed_columns, m):
         a[column + 1, row] = signs[column] * np.abs(a[column + 1, :m]).max()
@@ -135,7 +136,7 @@ def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Prob
         cost=cost,
         target=target,
         pull=np.zeros(d + 1),
-        squared=m * hinges.squared,
+        squared=m if hinges.squared else 0,
         centre=statistics[0],
         spread=np.sqrt(statistics[1]),
         starts=np.asarray(starts, dtype=np.int64) + 1,
@@ -150,7 +151,7 @@ def make_workspace(problem: Problem) -> Workspace:
     side = d + 4
     wide = width > d
     near = 0 if problem.squared else m // 2
-    few = (
+    near_a = (
         problem.a._replace(rows=np.empty(near, np.uint32)) if sparse else np.empty((d, near), real)
     )
 
@@ -169,7 +170,7 @@ def make_workspace(problem: Problem) -> Workspace:
         local=np.zeros((2, width)),
         known=np.full(width, -1, dtype=np.int64),
         rows=rows(problem.a, problem.cost, problem.squared),
-        near=rows(few, np.empty(near, real), 0),
+        near=rows(near_a, np.empty(near, real), 0),
         origin=np.zeros(m, dtype=np.uint32),
         scratch=Scratch(
             alpha,

@@ -27,10 +27,6 @@ EPSILON = 2.0**-24
 ROUNDING = 1.001  # covers lengths that are summed in single precision
 
 
-def in_single_precision(problem: Problem) -> Problem:
-    return problem._replace(a=problem.a.astype(np.float32), cost=problem.cost.astype(np.float32))
-
-
 @kernel
 def _radius(problem: Problem, rows: Rows, model: Model, scratch: Scratch) -> float:
     """`rows` has the rounded matrix, and all else in double precision."""

@@ -7,9 +7,10 @@ import copy
 import math
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from propcache import cached_property
@@ -29,6 +30,7 @@ EXPENSIVE, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is expensive
 ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
 WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
+Value = TypeVar("Value")
 
 
 class Known(NamedTuple):
@@ -50,7 +52,7 @@ class Solver(ABC):
 
     def __init__(self, rows: int, starts: Ints, svm: Svm, signs: Floats | None) -> None:
         self.svm, self.rows = svm, svm.copies * rows
-        self.size, self.widths = len(starts) - 1, np.diff(starts)
+        self.starts, self.size, self.widths = starts, len(starts) - 1, np.diff(starts)
         self.signs = np.zeros(starts[-1]) if signs is None else signs
         self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
         self.fitted: dict[Subset, Fit] = {}  # the expensive fits, which are made only once
@@ -111,6 +113,15 @@ class Solver(ABC):
         """What this thread keeps between fits."""
         return vars(self._local)
 
+    def per_thread(self, key: str, make: Callable[[], Value]) -> Value:
+        memory = self.memory
+        if key not in memory:
+            memory[key] = make()
+        return memory[key]
+
+    def sum_by_attribute(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts[:-1])
+
     def marks(self, attributes: Subset) -> Marks:
         marks = np.zeros(self.size, dtype=np.int8)
         marks[list(attributes)] = 1
@@ -160,16 +171,15 @@ class Solver(ABC):
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
         """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
         problem, k = self.problem, self.problem.squared
-        base = (
-            alpha @ problem.target[: len(alpha)] - 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
-        )
-        return float(base), 0.5 * np.add.reduceat(self.pulls(alpha) ** 2, problem.starts[:-1] - 1)
+        base = alpha @ problem.target[: len(alpha)]
+        base -= 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
+        return float(base), 0.5 * self.sum_by_attribute(self.pulls(alpha) ** 2)
 
     @cached_property
     def fingerprints(self) -> Floats:
         """A number for each attribute, which twins share: the gain under an arbitrary α."""
         pulls = self._products(np.random.default_rng(0).random(self.rows))
-        return np.add.reduceat(pulls**2, self.problem.starts[:-1] - 1)
+        return self.sum_by_attribute(pulls**2)
 
     @cached_property
     def _axes(self) -> tuple[Floats, Any]:
@@ -189,7 +199,7 @@ class Solver(ABC):
         variances, turn = self._axes
         curvature = objective * (2.5 if self.problem.squared else 0.5)
         gains = 0.5 * (turn @ self.pulls(alpha)) ** 2 / (1 + curvature * variances)
-        return np.add.reduceat(gains, self.problem.starts[:-1] - 1)
+        return self.sum_by_attribute(gains)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
         """What each attribute may gain by joining these, to order them by. Twins get the same."""

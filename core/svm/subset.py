@@ -87,8 +87,7 @@ def _carry_gram(columns: Ints, work: Workspace) -> None:
                     old[max(j, k), min(j, k)] = products[k]
         for j in range(d):
             linear.copy(old[j, : j + 1], rows.gram[j])
-    for column in range(len(known)):
-        known[column] = -1
+    linear.fill(known, -1)
     for j in range(d):
         known[columns[j]] = j
 
@@ -129,8 +128,7 @@ def _rotate(problem: Problem, columns: Ints, work: Workspace) -> Model:
     linear.fill(model.ridge, 1.0)
     model.ridge[0] = 0.0
     newton.forget_gram(work.rows, m, rank + 1)
-    for column in range(len(work.known)):
-        work.known[column] = -1
+    linear.fill(work.known, -1)
     return model
 
 

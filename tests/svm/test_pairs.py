@@ -17,6 +17,7 @@ from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
+from churnsift.core.svm.multipliers import Aim
 from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
 from churnsift.core.svm.rough_pairs import quickest
@@ -101,7 +102,7 @@ def test_no_cut_is_above_any_sets_objective(task, seed):
         rough.narrow(-0.5 * bool(steps))  # it even drops rows that matter
     sets = [s for count in (0, 1, 2, 4, 5) for s in combinations(every, count)]
     objectives = [solver.fit(s).objective for s in sets]
-    for alpha in (*alphas, solver.solve((0, 3)).alpha):
+    for alpha in (*alphas, solver.solve((0, 3), Aim()).alpha):
         (base, own), joint = solver.cut(alpha), solver.pair_gains(alpha, every, every)
         for s, objective in zip(map(list, sets), objectives, strict=True):
             bound = base - own[s].sum() - joint[np.ix_(s, s)].sum() / 2

@@ -56,7 +56,7 @@ class BilevelSelector(Selector):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.search = BilevelSearch(task)
-        self.reads = ("c2", "time_limit", *["price"] * task.rules.even)
+        self.reads = ("c2", "time_limit", "price") if task.rules.even else ("c2", "time_limit")
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
         self.search.begin(control)
@@ -80,22 +80,16 @@ class BilevelSelector(Selector):
         task, now, limit = asked, self.search.standings(asked), ""
         if now.settled_up_to < len(task.rules.allowed):
             limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
-        allowed = "allowed " * task.settings.has_rules
+        allowed = "allowed " if task.settings.has_rules else ""
         claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
         if not now.finished:
             claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
             claim += " not all settled."
-        notices = _notices(now, now.finished)
+        notices, scores = _notices(now, now.finished), now.board.found
         path = tuple(
-            PathPoint(
-                count,
-                leaders_model(task, best),
-                None,
-                count <= now.searched_up_to,
-                now.board.found[best],
-            )
-            for count, best in now.board.by_count.items()
-            if self.whole_path and count
+            PathPoint(k, leaders_model(task, best), None, k <= now.searched_up_to, scores[best])
+            for k, best in now.board.by_count.items()
+            if self.whole_path and k
         )
         if count := asked.settings.exact_count and asked.settings.max_attributes:
             if count in now.board.by_count:
@@ -110,8 +104,9 @@ class BilevelSelector(Selector):
         """The best set so far that uses exactly `count` attributes, which need not win."""
         now = self.search.standings(task)
         best, proven = now.board.by_count[count], count <= now.searched_up_to
+        allowed = "allowed " if task.settings.has_rules else ""
         claim = (
-            f"No {'allowed ' * task.settings.has_rules}model{'' if proven else ' tried so far'} "
+            f"No {allowed}model{'' if proven else ' tried so far'} "
             f"that uses exactly {counted(count, 'attribute')} has a higher {describe_worth(task)}."
         )
         certificate = self._certificate(claim, now.worth(best), proven, now.finished)

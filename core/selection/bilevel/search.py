@@ -40,12 +40,12 @@ class Standings:
 
     task: Task
     board: Leaderboard
-    settled_up_to: int = 0  # no set of this many attributes or fewer beats the winner
-    searched_up_to: int = 0  # each count's best is known; a winner at the ceiling ends this early
-    share: float = 0.0  # of all sets
-    sets: int = 0
-    finished: bool = False
-    seconds_to_finish: float | None = None  # at the pace so far, once that is known
+    settled_up_to: int  # no set of this many attributes or fewer beats the winner
+    searched_up_to: int  # each count's best is known; a winner at the ceiling ends this early
+    share: float  # of all sets
+    sets: int
+    finished: bool
+    seconds_to_finish: float | None  # at the pace so far, once that is known
 
     @property
     def aim(self) -> str:
@@ -66,9 +66,8 @@ class Standings:
         """The winner and its runners-up. With a price, those are each count's best."""
         if not self.task.settings.price:
             return self.board.leaders
-        return sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))[
-            :LEADERS
-        ]
+        bests = sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))
+        return bests[:LEADERS]
 
     @property
     def winner(self) -> Subset:
@@ -103,7 +102,7 @@ def climb(
 ) -> Leaderboard:
     """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises. With
     `largest`, it is the best set of the largest count that is improved, and not the winners."""
-    rules, seen = task.rules, set[Subset]()
+    rules, solver, seen = task.rules, task.subsample_solver, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
@@ -111,22 +110,19 @@ def climb(
         scored = (explorer.score(s) for s in new if not control.is_cancelled)
         return board.adding(greedy.gathered(scored, control))
 
-    first = greedy.first_frontier(
-        task.subsample_solver, rules, control.within(control.seconds_left / 2)
-    )
+    first = greedy.first_frontier(solver, rules, control.within(control.seconds_left / 2))
     board = score([step.winner for step in first.steps])
     expanded = set[Subset]()
     while len(expanded) < steps and not control.is_cancelled:
         starts = [board.by_count[max(board.by_count)]] if largest else board.leaders[:3]
         if not (fresh := [s for s in starts if s not in expanded]):
             break
-        expanded.add(start := fresh[0])
+        start = fresh[0]
+        expanded.add(start)
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]
         joiners = []
         with scope(control):
-            joiners = greedy.shortlist(
-                task.subsample_solver, rules, next(iter(smaller), start), NEIGHBOURS
-            )
+            joiners = greedy.shortlist(solver, rules, smaller[0] if smaller else start, NEIGHBOURS)
         swaps = [
             tuple(sorted({*s, j})) for s in [start, *smaller] for j in joiners if j not in start
         ]
@@ -141,9 +137,8 @@ class BilevelSearch(Search[Leaderboard]):
     def __init__(self, task: Task) -> None:
         self.task = task
         explorer = Followers.of(task)
-        super().__init__(
-            explorer, task.rules, Leaderboard(dict([explorer.score(task.rules.required)]))
-        )
+        smallest = Leaderboard(dict([explorer.score(task.rules.required)]))
+        super().__init__(explorer, task.rules, smallest)
         datasets = task.folds or (task.dataset,)
         self.ceiling = math.fsum(followers.ceiling(task, d) for d in datasets) / len(datasets)
         self.sets = self._size(Goal(0, self.rules.most))
@@ -196,11 +191,11 @@ class BilevelSearch(Search[Leaderboard]):
     def standings(self, asked: Task | None = None) -> Standings:
         """`asked` is the task at another price, which with even costs needs no other search."""
         with self.lock:
-            board, finished = self.best, self.finished
+            board, trees = self.snapshot()
+            finished = self.finished
             waiting = next((goal for goal in self._windows if not self.is_done(goal)), None)
-            trees = {goal: queue.open_nodes().marks for goal, queue in self.queues.items()}
         settled = 1
-        for goal, marks in trees.items():
+        for goal, (marks, _) in trees.items():
             shapes = np.stack([(marks == IN).sum(axis=1), (marks == FREE).sum(axis=1)], axis=1)
             kinds, repeats = np.unique(shapes, axis=0, return_counts=True)
             settled += self._size(goal) - sum(
@@ -234,7 +229,8 @@ def describe_aim(task: Task) -> str:
     settings = task.settings
     aim, folds = MEASURES[settings.metric], counted(len(task.folds), "fold")
     if settings.by_margin:  # another figure than the one that the tables give this name
-        aim = f"{'balanced ' * (settings.metric != 'accuracy')}share beyond the margin"
+        share = "share" if settings.metric == "accuracy" else "balanced share"
+        aim = f"{share} beyond the margin"
     return f"mean {aim} over {folds}" if task.folds else f"validation {aim}"
 
 
@@ -253,4 +249,5 @@ def describe_price(price: float, metric: Metric) -> str:
     ('0.005', '0.5 points')
     """
     points = 100 * price
-    return f"{number(points)} point{'s' * (points != 1)}" if metric in SHARES else number(price)
+    unit = "point" if points == 1 else "points"
+    return f"{number(points)} {unit}" if metric in SHARES else number(price)

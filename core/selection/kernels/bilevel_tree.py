@@ -21,6 +21,7 @@ from churnsift.core.selection.kernels.nodes import (
     push_copy,
     tally,
 )
+from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.multipliers import Schedule
 from churnsift.core.svm.problem import Problem, Workspace
@@ -165,8 +166,7 @@ def explore(
         if is_dismissed:
             stack.size[0] -= 1
             continue
-        for j in range(len(marks)):
-            stack.found[j] = tree.required[j]
+        linear.copy(tree.required, stack.found)
         for fold in folds:
             total += follow(fold.problem, fold.judge, marks, fold.work)
             _add_support(marks, fold.work.marks, stack.found)

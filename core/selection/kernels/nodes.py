@@ -21,6 +21,10 @@ class Stack(NamedTuple):
     order: Ints  # scratch for sorting attributes
     keys: Floats
 
+    @property
+    def top(self) -> tuple[Marks, Floats]:
+        return self.marks[self.size[0] - 1], self.data[self.size[0] - 1]
+
 
 class Allowance(NamedTuple):
     """What a set may spend. Costs are positive integers."""
@@ -33,9 +37,7 @@ class Allowance(NamedTuple):
 @kernel
 def push_copy(stack: Stack) -> None:
     top = stack.size[0]
-    source, out = stack.marks[top - 1], stack.marks[top]
-    for j in range(len(source)):
-        out[j] = source[j]
+    linear.copy(stack.marks[top - 1], stack.marks[top])
     linear.copy(stack.data[top - 1], stack.data[top])
     stack.size[0] = top + 1
 

@@ -8,6 +8,7 @@ import io
 import json
 import math
 import time
+from typing import Any
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, OptionError, SizeError
@@ -19,6 +20,7 @@ from churnsift.core.selection.bilevel.search import describe_aim
 from churnsift.core.selection.certificate import Certificate, Reason
 from churnsift.core.selection.kkt.bounds import derive, live_columns
 from churnsift.core.selection.task import Selection, Task
+from churnsift.core.settings import Settings
 from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
 
 MOST_ROWS = 100  # for training, and again for validation
@@ -39,6 +41,11 @@ OPTIONS = {
     "mip_heuristic_run_root_reduced_cost": False,
     "mip_pscost_minreliable": 2,
 }
+
+
+def printed_settings(settings: Settings) -> dict[str, Any]:
+    metric = "balanced-accuracy" if settings.metric == "auc" else settings.metric
+    return {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0, "metric": metric}
 
 
 def refusal(task: Task) -> InputError | None:
@@ -63,18 +70,15 @@ def refusal(task: Task) -> InputError | None:
     if settings.shape == "pairs" or task.rules.directions.any():
         text = "The single-level model has neither pairs nor monotone effects. The search has both."
         return OptionError(text, search)
-    printed = {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0}
-    printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
-    if needed := [
-        Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
-    ]:
+    printed = printed_settings(settings)
+    if needed := [Option(k, v) for k, v in printed.items() if getattr(settings, k) != v]:
         return OptionError(
             "The single-level model is the problem as the paper prints it: the hinge loss, "
             "validation rows counted at a margin of 1, and no price. Change the settings to match.",
             *needed,
         )
     if not (largest := derive(task).largest) <= LARGEST_M:
-        scale = [Option("scale", "standard")] * (settings.scale == "none")
+        scale = [Option("scale", "standard")] if settings.scale == "none" else []
         return SizeError(
             f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
             f"be trusted above {LARGEST_M:.0g}. {'Scale' if scale else 'Remove'} extreme values, "

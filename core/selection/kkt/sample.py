@@ -7,25 +7,27 @@ import numpy as np
 from churnsift.core.base.control import Control
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.encoding import Code, Encoding, NumberCode
+from churnsift.core.selection.kkt.milp import printed_settings
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.task import Task
 from churnsift.core.table.splits.sampling import stratified_rows
 
+ATTRIBUTES = 4
 WIDTH = 10  # encoded columns; the first attribute is taken however wide it is
 FEWEST = 6  # rows of each class, so that a rare churner does not make the check trivial
 
 
-def _strongest(task: Task, count: int) -> list[int]:
+def _strongest(task: Task) -> list[int]:
     """Required attributes first, then in the order of forward selection on the training rows."""
     rules, widths = task.rules, np.diff(task.dataset.encoding.starts)
     free = replace(rules, budget=None, max_attributes=None)
-    grown = greedy.grow(task.solver, free, len(rules.required) + count, 3, Control())
+    grown = greedy.grow(task.solver, free, len(rules.required) + ATTRIBUTES, 3, Control())
     others = greedy.shortlist(task.solver, free, rules.required, len(rules.candidates))
     chosen: list[int] = []
     for j in dict.fromkeys([*rules.required, *(j for found, _ in grown for j in found), *others]):
         fits = not chosen or widths[[*chosen, j]].sum() <= WIDTH
-        if len(chosen) < count and fits and rules.allows((j,)):
+        if len(chosen) < ATTRIBUTES and fits and rules.allows((j,)):
             chosen.append(j)
     return sorted(chosen)
 
@@ -45,15 +47,13 @@ def _standardised(dataset: Dataset) -> Dataset:
     return Dataset(Encoding(tuple(codes)), *samples)
 
 
-def sample_task(
-    task: Task, rows: int = 30, validation_rows: int = 20, attributes: int = 4, seed: int = 0
-) -> Task:
+def sample_task(task: Task, rows: int = 30, validation_rows: int = 20, seed: int = 0) -> Task:
     """A stratified sample of rows and the strongest attributes, under the model as printed.
 
     C1 is the default for the sample's size, and each row counts once. The rules hold for the
     attributes that are kept. Pairs and directions are left out.
     """
-    whole, settings, kept = task.dataset, task.settings, _strongest(task, attributes)
+    whole, settings, kept = task.dataset, task.settings, _strongest(task)
     columns = whole.encoding.columns(kept)
 
     def piece(part: Sample, size: int) -> Sample:
@@ -69,12 +69,8 @@ def sample_task(
         max_attributes=task.rules.max_attributes,
     )
     printed = settings.replace(
+        **printed_settings(settings),
         method="bilevel-kkt",
-        loss="hinge",
-        rule="margin",
-        metric="balanced-accuracy" if settings.metric == "auc" else settings.metric,
-        folds=1,
-        price=0.0,
         c1=None,
         c2=None,
         scale="standard",

@@ -19,7 +19,7 @@ from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.selector import FIRST_SECONDS
 from churnsift.core.selection.task import Candidate, PathPoint, Selection, Task
-from churnsift.core.svm.fit import Fit, Subset
+from churnsift.core.svm.fit import Fit, Subset, subset_of
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.solver import SLOW
 
@@ -41,31 +41,30 @@ def _start(task: Task) -> Candidate:
 
 
 def descend(task: Task, c2: float, control: Control) -> Candidate:
-    rules, encoding, problem = task.rules, task.dataset.encoding, task.solver.problem
+    rules, solver, problem = task.rules, task.solver, task.solver.problem
+    allowed = task.dataset.encoding.columns(rules.allowed)
     start = task.candidate(rules.required).fit
     with scope(control.at_least(FIRST_SECONDS)):
         start = _start(task).fit
     theta = np.concatenate([[start.intercept + start.weights @ problem.centre[1:]], start.weights])
     prices = c2 * np.array(rules.costs)
     prices[list(rules.required)] = 0.0
+    # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
+    steepest = 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
     for step in range(ITERATIONS):
-        sizes = np.add.reduceat(np.abs(theta[1:]), encoding.starts[:-1])
-        slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), np.diff(encoding.starts))
-        # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
-        slopes = np.minimum(
-            slopes, 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
-        )
-        last = theta
-        with scope(control.at_least(FIRST_SECONDS * (step == 0))):
-            theta = solve_penalised(problem, encoding.columns(rules.allowed), slopes, theta)
+        sizes = solver.sum_by_attribute(np.abs(theta[1:]))
+        slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), solver.widths)
+        slopes, last = np.minimum(slopes, steepest), theta
+        with scope(control.at_least(FIRST_SECONDS if step == 0 else 0.0)):
+            theta = solve_penalised(problem, allowed, slopes, theta)
         if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.is_cancelled:
             break
-    weights = task.solver.with_allowed_signs(theta[1:])
+    weights = solver.with_allowed_signs(theta[1:])
     intercept = float(theta[0] - theta @ problem.centre)
-    used = np.flatnonzero(np.add.reduceat(np.abs(weights), encoding.starts[:-1])).tolist()
+    used = subset_of(solver.sum_by_attribute(np.abs(weights)) != 0)
     train = task.dataset.train
     objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
-    fit = Fit(tuple(used), weights, intercept, objective, 0.0)
+    fit = Fit(used, weights, intercept, objective, 0.0)
     return task.judge(tuple(sorted({*used, *rules.required})), fit)
 
 
@@ -110,12 +109,9 @@ def solve(task: Task, control: Control, whole: bool = False) -> Selection:
         model = sweep(task, control, settings.c2 or 0.0)[-1]
     if model is None or whole:
         models = sweep(task, control)
-        path = tuple(
-            PathPoint(
-                len(m.attributes) if rules.even else rules.cost_of(m.attributes), m, None, False
-            )
-            for m in [m for m in models if m.attributes] or models
-        )
+        models = [m for m in models if m.attributes] or models
+        size_of = len if rules.even else rules.cost_of
+        path = tuple(PathPoint(size_of(m.attributes), m, None, False) for m in models)
         model = model or (path[-1] if settings.fixes_size else task.pick(path)).model
     certificate = Certificate(
         proven=False,

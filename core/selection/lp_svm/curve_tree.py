@@ -16,12 +16,12 @@ from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Sta
 from churnsift.core.selection.lp_svm.explorer import PathExplorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.search.engine import Advance, Goal
-from churnsift.core.svm.curves import EXACTLY, CurveSolver
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.curves import CurveSolver
+from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.multipliers import Aim
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
-ALTERNATIONS, ROUGH, LEAST_SHARE = 3, 0.01, 0.02
+ALTERNATIONS, ROUGH, LEAST_SHARE = 3, 0.005, 0.02
 
 
 def shares_of(marks: Marks, sizes: Floats, more: int) -> Floats:
@@ -42,17 +42,10 @@ def bound_of(cut: tuple[float, Floats], marks: Marks, more: int) -> float:
     return float(base - gains[marks == IN].sum() - np.sort(gains[marks == FREE])[-more:].sum())
 
 
-def marked(chosen: Marks) -> Subset:
-    return tuple(np.flatnonzero(chosen).tolist())
-
-
 @dataclass(frozen=True)
 class CurveExplorer(PathExplorer):
     solver: CurveSolver
     caution = path_tree.CAUTION
-
-    def root_data(self) -> Floats:
-        return self.first_cut()
 
     def aim(self, goal: Goal, best: Frontier) -> Advance:
         return partial(self._explore, self.levels(goal, best))
@@ -86,11 +79,11 @@ class CurveExplorer(PathExplorer):
         Return the objective, α, and whether any attribute was only partly in.
         """
         solver, n = self.solver, self.solver.size
-        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        marks, node = stack.top
         sizes, effects = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
         path_tree.choose_fitted(marks, sizes, self.rules.units, room, stack)
-        shares, used = shares_of(stack.found, sizes, more), marked(stack.found)
-        solved = solver.solve(used, Aim(ROUGH / 2, math.inf, -math.inf, 0.0), shares=shares)
+        shares, used = shares_of(stack.found, sizes, more), subset_of(stack.found)
+        solved = solver.solve(used, Aim(ROUGH), shares=shares)
         gains, shares = solver.cut(solved.alpha)[1], np.maximum(shares, LEAST_SHARE)
         sizes[:] = shares * np.sqrt(2 * gains)
         effects[:] = np.where(stack.found, solver.guess_effects(solved), LEAST_SHARE * gains)
@@ -98,7 +91,7 @@ class CurveExplorer(PathExplorer):
 
     def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
         """Look for a cut that lifts the top node's bound to `limit`."""
-        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        marks, node = stack.top
         for _ in range(ALTERNATIONS):
             objective, alpha, is_partial = self._relaxed(stack, room, more)
             bound = self._offer_cut(alpha, marks, node, more) + fee
@@ -109,7 +102,7 @@ class CurveExplorer(PathExplorer):
 
     def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
         """A set's objective, or infinity if that is sure to reach `limit`, and the α behind it."""
-        solved = self.solver.solve(attributes, EXACTLY._replace(above=limit))
+        solved = self.solver.solve(attributes, Aim(above=limit))
         return solved.primal if solved.dual < limit else math.inf, solved.alpha
 
     def _explore(self, levels: Thresholds, stack: Stack, steps: int) -> tuple[int, float]:
@@ -119,7 +112,7 @@ class CurveExplorer(PathExplorer):
         for _ in range(steps):
             if stack.size[0] == 0:
                 break
-            marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+            marks, node = stack.top
             room, limit = cuts.open_level(allowance, levels, stack)
             if room == 0:
                 stack.size[0] -= 1
@@ -134,11 +127,11 @@ class CurveExplorer(PathExplorer):
             push_copy(stack)
             marks[j] = OUT
             node[SLACK] -= self.caution * effects[j] + 1e-300
-            marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+            marks, node = stack.top
             marks[j] = IN
             if (limit := path_tree.limit_of_in(costs, levels, stack)) == -math.inf:
                 continue
-            objective, alpha = self._try(marked(stack.found), limit)
+            objective, alpha = self._try(subset_of(stack.found), limit)
             fits += 1
             more = self._more(marks, room - costs[j])
             if self._is_worth_cutting(marks, more):

@@ -25,16 +25,13 @@ class Drafts:
     def __init__(self, solver: Solver, rules: Rules) -> None:
         self.solver, self.rules = solver, rules
         self.frontier = Frontier(rules, {rules.required: solver.objective(rules.required)})
-        self._is_paired, self._is_improved = isinstance(solver, PairSolver), False
-        self._is_staged = self._is_paired and not isinstance(solver, RoughPairSolver)
-        self._is_screened = not self._is_paired and screening.is_wide(solver, rules)
+        has_pairs, self._is_improved = isinstance(solver, PairSolver), False
+        self._is_staged = has_pairs and not isinstance(solver, RoughPairSolver)
+        self._is_screened = not has_pairs and screening.is_wide(solver, rules)
 
     @property
     def _largest(self) -> Subset:
         return self.frontier.steps[-1].winner
-
-    def _take(self, walk: greedy.Found, control: Control) -> None:
-        self.frontier = self.frontier.adding(greedy.gathered(walk, control))
 
     def begin(self, control: Control, pool: Pool) -> None:
         rules = self.rules
@@ -50,7 +47,8 @@ class Drafts:
         control.report("Improving the sets")
         if self._is_staged and rules.most > FIRST_PAIRED:
             budget = control.within(control.seconds_left / 2)
-            self._take(greedy.grow(solver, rules, rules.most, 2, budget, self._largest), budget)
+            walk = greedy.grow(solver, rules, rules.most, 2, budget, self._largest)
+            self.frontier = self.frontier.adding(greedy.gathered(walk, budget))
         if len(rules.candidates) > 20:  # a smaller tree finds these sets as fast itself
             budget = control.within(min(STAGE_SECONDS, control.seconds_left / 1.5))
             self.frontier = greedy.swap(solver, self.frontier, 12, 8, budget)

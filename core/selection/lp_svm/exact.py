@@ -23,8 +23,7 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
     rules = task.rules
     if rules.even:
         return list(range(min(max(1, len(rules.required)), rules.most), rules.most + 1))
-    size = len(rules.costs) + 1
-    ends = {min(step.units // size * size + size - 1, rules.capacity) for step in frontier.steps}
+    ends = {min(rules.most_units_at_same_cost(s.units), rules.capacity) for s in frontier.steps}
     ends = {end for end in ends if frontier.best(end).winner}
     return sorted(ends) or [rules.capacity]
 
@@ -36,6 +35,7 @@ def read_path(
     an expensive one is fitted, its point is left out."""
     capacities, solver = _capacities(task, search.best), task.solver
     frontier, bounds = search.bounds(capacities)
+    skipped = set()
     if pool is not None:  # fit the sets side by side; the task remembers them
         winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
         new = [own for own in winners if task.lacks(own)]
@@ -46,7 +46,7 @@ def read_path(
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
         winner = frontier.best(capacity).winner
-        if pool is not None and winner in skipped:
+        if winner in skipped:
             continue
         limit = capacity if task.rules.even else task.rules.cost_of(winner)
         proven = _settled(frontier.least(capacity), bound)
@@ -61,8 +61,7 @@ def _scope(task: Task, capacity: int) -> str:
     if (count := capacity if rules.even else rules.most) < len(rules.allowed):
         limits.append(f"of at most {counted(count, 'attribute')}")
     if not rules.even and capacity < rules.units_of(rules.allowed):
-        cost = float(capacity // (len(rules.costs) + 1) * (len(rules.costs) + 1) * rules.grain)
-        limits.append(f"that costs at most {cost:g}")
+        limits.append(f"that costs at most {rules.cost_of_units(capacity):g}")
     obeying = "allowed set" if rules.required or rules.forbidden else "set"
     obeying = "allowed model" if rules.directions.any() else obeying
     return " ".join([obeying, *limits])

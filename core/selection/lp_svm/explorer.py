@@ -15,7 +15,7 @@ from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
 from churnsift.core.svm.dense import DenseSolver
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN, TIE
 
@@ -28,10 +28,6 @@ class PathExplorer(ABC):
 
     solver: Solver
     rules: Rules
-
-    @abstractmethod
-    def root_data(self) -> Floats:
-        """The cut and the bound that the root node starts with."""
 
     @abstractmethod
     def aim(self, goal: Goal, best: Frontier) -> Advance:
@@ -79,7 +75,7 @@ class PathExplorer(ABC):
         if self.solver.is_expensive(found):
             self.solver.fit(found)
 
-    def first_cut(self) -> Floats:
+    def root_data(self) -> Floats:
         """That of the smallest set. It is weak but quick, and the tree soon finds better."""
         solver, required = self.solver, self.rules.required
         base, gains = solver.cut(solver.multipliers(required)[1])
@@ -117,7 +113,7 @@ class DenseExplorer(PathExplorer):
             fits, value = path_tree.explore(problem, allowance, levels, stack, steps, works)
             solver.memory["explored"] = solver.memory.get("explored", 0) + fits
             if smaller and value < math.inf:  # that is only a bound on this set
-                value = solver.objective(tuple(np.flatnonzero(stack.found).tolist()))
+                value = solver.objective(subset_of(stack.found))
             return fits, value
 
         return advance
@@ -125,7 +121,7 @@ class DenseExplorer(PathExplorer):
     def root_data(self) -> Floats:
         """The cut and the bound of the fit on all allowed attributes, if that is quick."""
         if screening.is_large(self.solver, self.rules):
-            return self.first_cut()
+            return super().root_data()
         marks, data = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
         fit = self.solver.refit(self.rules.allowed)  # which leaves its α in this thread's memory
         bounds = fit.objective, fit.bound

@@ -5,8 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from propcache import cached_property
-
 from churnsift.core.selection.rules import Rules
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import CERTAIN, TIE
@@ -41,12 +39,9 @@ class Frontier:
     def adding(self, found: Mapping[Subset, float]) -> "Frontier":
         return Frontier(self.rules, {**self.found, **found})
 
-    @cached_property
-    def _units(self) -> list[int]:
-        return [step.units for step in self.steps]
-
     def least(self, capacity: int) -> float:
-        return self.steps[bisect.bisect_right(self._units, capacity) - 1].objective
+        within = bisect.bisect_right(self.steps, capacity, key=lambda step: step.units)
+        return self.steps[within - 1].objective
 
     def best(self, capacity: int) -> Step:
         """The best step within `capacity`. Ties go to the cheaper."""

@@ -4,12 +4,11 @@ They give the first answer, the exact search's first incumbents, and the selecti
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice, takewhile
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
 from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
@@ -25,7 +24,6 @@ from churnsift.core.svm.tolerances import TIE
 ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
 SPARE = 2  # attributes beyond the cap that elimination with pairs starts from
 MOST_SCREENED = 120  # attributes whose pairs are all looked at for a start
-Effects = Callable[[Subset], tuple[float, Floats]]
 Found = Iterator[tuple[Subset, float]]
 
 
@@ -42,7 +40,7 @@ def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> 
     gains = solver.estimated_gains(attributes)
     others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-gains[j], j))
     fitting = (j for j in others if rules.allows((*attributes, j)))
-    return [j for _, j in zip(range(length), fitting, strict=False)]
+    return list(islice(fitting, length))
 
 
 def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
@@ -53,7 +51,7 @@ def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
         return rules.allowed
     curves = solver.curves
     kept = likeliest = screening.screen(curves, rules)
-    for kept, _ in _drop(curves.effects, rules, likeliest, control):
+    for kept, _ in _drop(curves, rules, likeliest, control):
         if len(kept) <= room - SPARE:
             break
     among = rules.allowed if len(rules.allowed) <= MOST_SCREENED else likeliest
@@ -67,14 +65,14 @@ def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()
     if isinstance(solver, PairSolver):
         start = _screen(solver, rules, control)
     start = start or screening.screen(solver, rules)
-    for attributes, objective in _drop(solver.effects, rules, start, control):
+    for attributes, objective in _drop(solver, rules, start, control):
         if rules.allows(attributes):
             yield attributes, objective
 
 
-def _drop(fit: Effects, rules: Rules, attributes: Subset, control: Control) -> Found:
+def _drop(solver: Solver, rules: Rules, attributes: Subset, control: Control) -> Found:
     while len(attributes) > len(rules.required) and not control.is_cancelled:
-        objective, effects = fit(attributes)
+        objective, effects = solver.effects(attributes)
         yield attributes, objective
         loose = [j for j in attributes if j not in rules.required]
         weakest = np.argsort(effects[loose] / rules.units[loose], kind="stable")
@@ -169,5 +167,5 @@ def swap(
     return frontier
 
 
-def good_frontier(solver: Solver, rules: Rules, control: Control, most: int = 8) -> Frontier:
+def good_frontier(solver: Solver, rules: Rules, control: Control, most: int) -> Frontier:
     return swap(solver, first_frontier(solver, rules, control), most, 4, control)

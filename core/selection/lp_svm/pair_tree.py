@@ -7,7 +7,6 @@ come from letting each free attribute be in by a share; a pair is in by about th
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,44 +14,32 @@ from churnsift.core.base.arrays import Floats, Marks
 from churnsift.core.selection.kernels.cuts import FLOOR, HEAD, SLACK
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Stack
 from churnsift.core.selection.lp_svm import screening
-from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, marked, shares_of
-from churnsift.core.svm.fit import Subset
+from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, shares_of
+from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.rough.relaxed import RoughFit
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 WIDEST, WIDEST_CUT = 400, 1_500  # coarse columns of a relaxation, and of a cut over all pairs
-OVERHEAD, ODDS = 400, 1.0  # a relaxation's fixed effort, and how often it pays
+OVERHEAD = 400  # a relaxation's fixed effort
 TURNS, STEPS = 8, 4  # of the shares in a relaxation, and of its fit in each turn
 CLOSE, OVERSHOOT = 1e-3, 1.0002  # a relative gap, and how far an estimate must pass its target
 CUSHION = 0.15  # rows this far beyond the margin leave a relaxation after its first turn
 FEWEST_ROUGH = 3  # attributes; a smaller set is fitted exactly at once
 
 
-class Gains(NamedTuple):
-    """D, g and G."""
+def _linearised(gains: Floats, joint: Floats, marks: Marks, more: int) -> Floats:
+    taken = marks == IN
+    partners = np.sort(joint[:, marks == FREE])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
+    with_taken = joint[taken].sum(axis=0)
+    return gains + np.where(taken, with_taken / 2, with_taken + partners / 2)
 
-    base: float
-    own: Floats
-    joint: Floats
 
-    @classmethod
-    def estimated(cls, fit: RoughFit) -> "Gains":
-        """An estimate in single precision, which may guide the search but proves nothing."""
-        joint = fit.gains
-        own = joint.diagonal().copy()
-        np.fill_diagonal(joint, 0.0)
-        return cls(fit.base, own, joint)
-
-    def linear(self, marks: Marks, more: int) -> tuple[float, Floats]:
-        """The cut for a node's sets with up to `more` of its free attributes."""
-        taken, joint = marks == IN, self.joint
-        partners = np.sort(joint[:, marks == FREE])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
-        with_taken = joint[taken].sum(axis=0)
-        return self.base, self.own + np.where(taken, with_taken / 2, with_taken + partners / 2)
-
-    def bound(self, marks: Marks, more: int) -> float:
-        return bound_of(self.linear(marks, more), marks, more)
+def _estimated_bound(fit: RoughFit, marks: Marks, more: int) -> float:
+    joint = fit.gains
+    gains = joint.diagonal().copy()
+    np.fill_diagonal(joint, 0.0)
+    return bound_of((fit.base, _linearised(gains, joint, marks, more)), marks, more)
 
 
 @dataclass(frozen=True)
@@ -67,9 +54,10 @@ class PairExplorer(CurveExplorer):
         return data
 
     def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
-        among = marked(marks != OUT)
-        joint = self.solver.pair_gains(alpha, among if more > 1 else marked(marks == IN), among)
-        return Gains(*self.solver.cut(alpha), joint).linear(marks, more)
+        among = subset_of(marks != OUT)
+        joint = self.solver.pair_gains(alpha, among if more > 1 else subset_of(marks == IN), among)
+        base, gains = self.solver.cut(alpha)
+        return base, _linearised(gains, joint, marks, more)
 
     def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
         """A set's own α bounds its supersets well only if they have one attribute more. Larger
@@ -83,7 +71,7 @@ class PairExplorer(CurveExplorer):
         typical = (marks == IN) | np.isin(range(len(marks)), free[:: len(free) // more][:more])
         sets = min(sum(math.comb(len(free), k) for k in range(1, more + 1)), 10**9)
         effort = OVERHEAD + width**2 / 4
-        return width <= WIDEST and effort < ODDS * sets * self.solver.coarse_width(typical) ** 2
+        return width <= WIDEST and effort < sets * self.solver.coarse_width(typical) ** 2
 
     def _alternate(self, marks: Marks, node: Floats, more: int, target: float) -> RoughFit:
         """Improve a fit and its shares in turn, until its cut looks like reaching `target` or
@@ -103,14 +91,14 @@ class PairExplorer(CurveExplorer):
             sizes[:] = np.sqrt(own * (fit.squares / np.maximum(shares, 1e-9)).sum(axis=1))
             if turn and fit.objective < target:
                 break
-            if fit.dual > target and Gains.estimated(fit).bound(marks, more) >= target * OVERSHOOT:
+            if fit.dual > target and _estimated_bound(fit, marks, more) >= target * OVERSHOOT:
                 break
         fit.remember()
         effects[:] = fit.effects
         return fit
 
     def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
-        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        marks, node = stack.top
         fit = self._alternate(marks, node, more, limit - fee)
         alpha = fit.multipliers(self.solver.hinges)
         node[FLOOR] = max(node[FLOOR], self._offer_cut(alpha, marks, node, more) + fee)
@@ -124,7 +112,8 @@ class PairExplorer(CurveExplorer):
             fit.improve(TURNS * STEPS * 2, CLOSE / 10, limit * OVERSHOOT)
             fit.remember()
             if fit.dual >= limit:
-                base, own = solver.cut(alpha := fit.multipliers(solver.hinges))
+                alpha = fit.multipliers(solver.hinges)
+                base, own = solver.cut(alpha)
                 joint = solver.pair_gains(alpha, attributes, attributes)
                 if base - own[chosen].sum() - joint.sum() / 2 >= limit:
                     return math.inf, alpha

@@ -39,7 +39,8 @@ def widening(solver: Solver, rules: Rules, attributes: Subset) -> Iterator[Subse
     while rest := sorted(set(rules.candidates) - set(attributes)):
         rates = solver.gains(attributes)[rest] / rules.units[rest]
         best = np.argsort(-rates, kind="stable")[: 1 + len(attributes) // GROWTH]
-        yield (attributes := tuple(sorted([*attributes, *(rest[k] for k in best)])))
+        attributes = tuple(sorted([*attributes, *(rest[k] for k in best)]))
+        yield attributes
 
 
 def screen(solver: Solver, rules: Rules) -> Subset:

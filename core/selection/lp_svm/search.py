@@ -62,7 +62,7 @@ class PathSearch(Search[Frontier]):
         self._drafts = Drafts(subsample_solver or solver, rules)
 
     def _adopt(
-        self, control: Control, pool: Pool, on_progress: Callable[[], None], most: float = math.inf
+        self, control: Control, pool: Pool, on_progress: Callable[[], None], most: int | None = None
     ) -> None:
         """Take the local search's sets. An expensive one is fitted first, or reading it would
         overrun the time limit. Of those, at most `most` are taken now."""
@@ -73,7 +73,7 @@ class PathSearch(Search[Frontier]):
         with self.lock:
             self.best = self.best.adding(quick)
         expensive = [s for s in self._drafts.by_urgency(self.focus, self.whole) if s not in quick]
-        expensive = expensive[: int(min(most, len(expensive)))]
+        expensive = expensive[:most]
         for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, expensive, control), 1):
             with self.lock:
                 self.best = self.best.adding({expensive[k]: fit.objective})
@@ -84,7 +84,7 @@ class PathSearch(Search[Frontier]):
         """Find a first good set of each size, in a few fits."""
         start, is_scouted = time.perf_counter(), self._drafts.solver is not self.solver
         self._drafts.begin(control.within(control.seconds_left / 2), pool)
-        self._adopt(control, pool, lambda: None, FIRST_EXPENSIVE if is_scouted else math.inf)
+        self._adopt(control, pool, lambda: None, FIRST_EXPENSIVE if is_scouted else None)
         self.seeded = not control.stopped
         self.seconds += time.perf_counter() - start
 
@@ -155,19 +155,13 @@ class PathSearch(Search[Frontier]):
         return Nodes(self.rules.root()[None], data[None])
 
     def _lowest(self, nodes: Nodes, capacities: Sequence[int], price: float = 0.0) -> Floats:
-        out = np.empty(len(capacities))
-        cuts.lowest_bounds(
-            self.rules.units, np.array(capacities, np.int64), price, nodes.stack(), out
-        )
+        wanted, out = np.array(capacities, np.int64), np.empty(len(capacities))
+        cuts.lowest_bounds(self.rules.units, wanted, price, nodes.stack(), out)
         return out
-
-    def _snapshot(self) -> tuple[Frontier, dict[Goal, Nodes]]:
-        with self.lock:
-            return self.best, {goal: queue.open_nodes() for goal, queue in self.queues.items()}
 
     def bounds(self, capacities: Sequence[int]) -> tuple[Frontier, Floats]:
         """The best sets, and for each ascending capacity a value that no set within it is below."""
-        frontier, trees = self._snapshot()
+        frontier, trees = self.snapshot()
         wanted = np.array(capacities)
         bounds = self._lowest(self.root(Goal(0, self.rules.capacity)), capacities)
         if everything := self.solver.fitted.get(self.rules.allowed):
@@ -175,16 +169,15 @@ class PathSearch(Search[Frontier]):
         for goal, nodes in trees.items():
             inside = (goal.low <= wanted) & (wanted <= goal.high)
             if not goal.c2 and inside.any():
-                bounds[inside] = np.maximum(
-                    bounds[inside], self._lowest(nodes, wanted[inside].tolist())
-                )
+                lowest = self._lowest(nodes, wanted[inside].tolist())
+                bounds[inside] = np.maximum(bounds[inside], lowest)
         bounds = np.minimum(bounds, [frontier.least(capacity) for capacity in capacities])
         return frontier, np.maximum.accumulate(bounds[::-1])[::-1]
 
     def bound_at(self, c2: float, capacity: int) -> float:
         """A value that objective + C2 · cost is not below for any set within `capacity`."""
         goal, rules = self.goal_for(c2, capacity), self.rules
-        frontier, trees = self._snapshot()
+        frontier, trees = self.snapshot()
         step = frontier.best_at(c2, capacity)
         total = step.objective + c2 * rules.cost_of(step.winner)
         nodes = trees.get(goal) or self.root(goal)
@@ -197,8 +190,7 @@ class PathSearch(Search[Frontier]):
         steps = [s for s in frontier.steps if s.units <= capacity]
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]
         bounds = self.bounds([low - 1 for low in lows[1:]] + [capacity])[1]
-        size = 1 if rules.even else self.solver.size + 1
-        fees = [c2 * float(low // size * size * rules.grain) for low in lows]
+        fees = [c2 * rules.cost_of_units(low) for low in lows]
         return min(total, max(own - self.explorer.surcharge(goal), float(np.min(bounds + fees))))
 
     def report(self, control: Control) -> None:

@@ -20,7 +20,7 @@ from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 from churnsift.core.schema import limits
-from churnsift.core.selection.kernels.nodes import FREE as UNDECIDED
+from churnsift.core.selection.kernels.nodes import FREE, IN, OUT
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
 from churnsift.core.selection.task import Task
@@ -31,7 +31,7 @@ CELLS_AT_ONCE = 10_000_000
 _digests: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
-FREE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
+MAY_CHANGE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
 IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
 IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
 LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
@@ -39,9 +39,8 @@ LABELS["monotone"] = "rule on rising and falling"
 
 
 def _settings(settings: Settings) -> dict[str, Any]:
-    values = settings.model_dump(
-        mode="json", exclude=FREE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
-    )
+    left_out = MAY_CHANGE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
+    values = settings.model_dump(mode="json", exclude=left_out)
     values["choice of pairs"] = settings.shape == "pairs"  # they have the matrix of curves
     return {LABELS.get(name, name): value for name, value in values.items()}
 
@@ -104,12 +103,12 @@ class Checkpoint:
     def dump(self) -> bytes:
         search = self.search
         with search.lock:
-            trees = {goal: queue.open_nodes() for goal, queue in search.queues.items()}
+            best, trees = search.snapshot()
             header = {
                 "format": FORMAT.name,
                 "version": FORMAT.version,
                 "identity": self.identity,
-                "found": list(search.best.found.items()),
+                "found": list(best.found.items()),
                 "goals": list(trees),
                 "fits": search.fits,
                 "seconds": search.seconds,
@@ -118,7 +117,8 @@ class Checkpoint:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for k, nodes in enumerate(trees.values()):
             arrays[f"marks{k}"], arrays[f"data{k}"] = nodes
-        np.savez(content := io.BytesIO(), **arrays)
+        content = io.BytesIO()
+        np.savez(content, **arrays)
         return content.getvalue()
 
     def load(self, content: bytes, name: str) -> None:
@@ -136,8 +136,7 @@ class Checkpoint:
             raise
         except Exception:  # damage shows as a zip, JSON, key, type or shape error
             raise FileError(
-                f"'{name}' is not a checkpoint, or is damaged. Name another file.",
-                "checkpoint",
+                f"'{name}' is not a checkpoint, or is damaged. Name another file.", "checkpoint"
             ) from None
 
     def _check(self, header: dict[str, Any], file: str) -> None:
@@ -157,16 +156,11 @@ class Checkpoint:
             if not 0 <= goal.low <= goal.high <= rules.capacity:
                 raise ValueError
             root = search.root(goal)
-            for mine, theirs in ((root.marks, marks), (root.data, data)):
-                if (mine.dtype, mine.shape[1:], len(marks)) != (
-                    theirs.dtype,
-                    theirs.shape[1:],
-                    len(theirs),
-                ):
+            for expected, stored in ((root.marks, marks), (root.data, data)):
+                if stored.dtype != expected.dtype or stored.shape != (len(marks), expected.size):
                     raise ValueError
-            if not (
-                (marks == root.marks) | (root.marks == UNDECIDED) & np.isin(marks, (0, 1))
-            ).all():
+            is_branched = (root.marks == FREE) & np.isin(marks, (OUT, IN))
+            if not ((marks == root.marks) | is_branched).all():
                 raise ValueError
         found = {tuple(map(operator.index, s)): float(value) for s, value in header["found"]}
         if not all({*s} <= {*rules.allowed} and rules.allows(s) for s in found):

@@ -13,14 +13,12 @@ from collections.abc import Callable, Mapping
 from concurrent import futures
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
-import numpy as np
-
 from churnsift.core.base.control import Control, Ending
 from churnsift.core.base.pool import Pool, was_cancelled
 from churnsift.core.selection.kernels.nodes import Stack
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.fit import Subset, subset_of
 
 REPORT_SECONDS = 0.25
 
@@ -82,10 +80,10 @@ def explore(
         fits += done
         before, now = now, time.perf_counter()
         if value < math.inf:
-            explorer.keep(attributes := tuple(np.flatnonzero(stack.found).tolist()))
-            new = {attributes: value}
-            found.update(new)
-            best = best.adding(new)
+            attributes = subset_of(stack.found)
+            explorer.keep(attributes)
+            found[attributes] = value
+            best = best.adding({attributes: value})
             advance = explorer.aim(goal, best)
         elif done:  # size the next call to the rest of the slice
             fitting = steps * min(start + seconds - now, 0.05) / max(now - before, 1e-6)
@@ -134,6 +132,10 @@ class Search(ABC, Generic[Best]):
     @seconds.setter
     def seconds(self, value: float) -> None:
         self._seconds = value
+
+    def snapshot(self) -> tuple[Best, dict[Goal, Nodes]]:
+        with self.lock:
+            return self.best, {goal: queue.open_nodes() for goal, queue in self.queues.items()}
 
     def is_done(self, goal: Goal) -> bool:
         return goal in self.queues and self.queues[goal].done

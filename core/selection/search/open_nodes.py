@@ -28,10 +28,6 @@ class Nodes(NamedTuple):
         )
 
 
-def join(batches: list[Nodes]) -> Nodes:
-    return Nodes(*(np.concatenate(parts) for parts in zip(*batches, strict=True)))
-
-
 class Queue:
     """Nodes that wait, and nodes lent to running units. Both are open until a unit reports."""
 
@@ -45,8 +41,9 @@ class Queue:
         return not self.waiting and not self._lent
 
     def open_nodes(self) -> Nodes:
-        waiting = Nodes(self._marks[: self.waiting], self._data[: self.waiting])
-        return join([waiting, *self._lent.values()])
+        waiting = self._marks[: self.waiting], self._data[: self.waiting]
+        marks, data = zip(waiting, *self._lent.values(), strict=True)
+        return Nodes(np.concatenate(marks), np.concatenate(data))
 
     def lend(self, shares: int) -> Nodes:
         """Every `shares`-th of the most urgent nodes, the most urgent last."""

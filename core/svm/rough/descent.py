@@ -144,11 +144,8 @@ def _find_direction(state: State) -> None:
     stretch = 1.0
     for turn in range(taken - 1, oldest - 1, -1):
         k = turn % MEMORY
-        step, change, curvature = (
-            state.steps[k],
-            state.changes[k],
-            _against(state, k, state.steps[k]),
-        )
+        step, change = state.steps[k], state.changes[k]
+        curvature = _against(state, k, step)
         inverses[k] = 1.0 / curvature if curvature > 1e-20 else 0.0
         amounts[k] = inverses[k] * linear.dot(step, direction)
         amount, size = np.float32(amounts[k]), np.float32(0)
