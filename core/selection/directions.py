@@ -24,20 +24,20 @@ _twins: WeakKeyDictionary[Table, dict[str, dict[str, int]]] = WeakKeyDictionary(
 
 def twins_of(table: Table, name: str) -> dict[str, int]:
     """Each twin, with 1 if it rises with the attribute and -1 if it falls."""
-    known = _twins.setdefault(table, {})
-    if name not in known:
+    cache = _twins.setdefault(table, {})
+    if name not in cache:
         rows = table.split.train[:: 1 + len(table.split.train) // MOST_ROWS]
         numbers = [column.name for column in table.attributes if column.kind != "category"]
         sample = table.frame[numbers].iloc[rows]
         ranks = sample[sample[name].notna()].rank(pct=True)
         others = ranks.loc[:, (ranks.count() >= FEWEST_ROWS) & (ranks.nunique() > 1)]
         with np.errstate(divide="ignore", invalid="ignore"):
-            found = others.drop(columns=name, errors="ignore").corrwith(ranks[name])
-        known[name] = {str(k): int(np.sign(r)) for k, r in found.items() if abs(r) >= TWIN}
-    return known[name]
+            correlations = others.drop(columns=name, errors="ignore").corrwith(ranks[name])
+        cache[name] = {str(k): int(np.sign(r)) for k, r in correlations.items() if abs(r) >= TWIN}
+    return cache[name]
 
 
-def _asked(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
+def _requested(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
     """A rule on a date speaks of later dates, and so of smaller ages, unless an age was named."""
     columns, signs = {column.name: column for column in table.columns}, {}
     for wanted, way in monotone.items():
@@ -51,30 +51,30 @@ def _asked(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
                 "monotone",
             )
         is_age = column.notation.lag is not None and not column.notation.ahead
-        is_turned = is_age and not matching(column.name, table.options.age)
-        signs[column.name] = 1 if (way == "up") != is_turned else -1
+        is_reversed = is_age and not matching(column.name, table.options.age)
+        signs[column.name] = 1 if (way == "up") != is_reversed else -1
     return signs
 
 
 def directions(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
     """1 for each attribute whose effect may only rise, and -1 for each whose may only fall. A
     twin with a rule of its own follows that."""
-    asked, implied = _asked(table, monotone), dict[str, int]()
-    for name, sign in asked.items():
+    requested, implied = _requested(table, monotone), dict[str, int]()
+    for name, sign in requested.items():
         for twin, way in twins_of(table, name).items():
-            if twin not in asked and implied.setdefault(twin, sign * way) != sign * way:
+            if twin not in requested and implied.setdefault(twin, sign * way) != sign * way:
                 raise OptionError(
                     f"'{twin}' is nearly the same as two attributes whose rules go opposite ways. "
                     "Give it a rule of its own, or forbid it.",
                     "monotone",
                 )
-    return implied | asked
+    return implied | requested
 
 
 def twin_notices(table: Table, monotone: Mapping[str, Direction]) -> list[Notice]:
-    asked = _asked(table, monotone)
+    requested = _requested(table, monotone)
     return [
         Notice("twins", f"The rule on '{name}' also holds for its near copy {listed(twins)}.")
-        for name in asked
-        if (twins := [twin for twin in twins_of(table, name) if twin not in asked])
+        for name in requested
+        if (twins := [twin for twin in twins_of(table, name) if twin not in requested])
     ]

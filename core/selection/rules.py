@@ -43,8 +43,8 @@ class Rules:
     def directions_of(self, attributes: Subset) -> "Rules":
         """For a table of these attributes alone: their directions, and no other rule."""
         rising, falling = (
-            tuple(k for k, j in enumerate(attributes) if j in own)
-            for own in (self.rising, self.falling)
+            tuple(k for k, j in enumerate(attributes) if j in ruled)
+            for ruled in (self.rising, self.falling)
         )
         return Rules((1.0,) * len(attributes), rising=rising, falling=falling)
 

@@ -33,7 +33,7 @@ from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.dense import DenseSolver
-from churnsift.core.svm.multipliers import Schedule
+from churnsift.core.svm.multipliers import SigmaSchedule
 from churnsift.core.svm.pairs import PairSolver
 
 MESSAGE = "Compiling the solver. This happens once after installing, and takes about half a minute."
@@ -57,7 +57,7 @@ def _marker(stage: str) -> Path:
 
 
 def is_compiled(bilevel: bool = True) -> bool:
-    return all(own in _loaded or os.access(_marker(own), os.F_OK) for own in _stages(bilevel))
+    return all(stage in _loaded or os.access(_marker(stage), os.F_OK) for stage in _stages(bilevel))
 
 
 def _toy(shape: Shape) -> Task:
@@ -79,11 +79,11 @@ def _search_path(task: Task) -> None:
 def _call_helpers(task: Task) -> None:
     """The kernels that the path's tree calls, but for the solver."""
     assert isinstance(task.solver, DenseSolver)
-    problem, work, units = task.solver.problem, task.solver.work(), task.rules.units
+    data, work, units = task.solver.data, task.solver.work(), task.rules.units
     stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
-    marks, node, found = stack.marks[0], stack.data[0], stack.found
-    path_tree.record_cut(problem, marks, node, (1.0, 1.0), work)
-    path_tree.record_rest(problem, marks, found, node, work)
+    marks, node, chosen = stack.marks[0], stack.values[0], stack.chosen
+    path_tree.record_cut(data, marks, node, (1.0, 1.0), work)
+    path_tree.record_rest(data, marks, chosen, node, work)
     path_tree.choose_fitted(marks, np.ones(4), units, 1, stack)
     levels = cuts.Thresholds(np.array([4]), np.ones(1), np.ones(1), np.zeros((1, 4), np.int8), 0.0)
     path_tree.limit_of_in(units, levels, stack)
@@ -95,10 +95,10 @@ def _fit_pairs(task: Task) -> None:
     solver = task.solver
     assert isinstance(solver, PairSolver)
     solver.fit((0, 3))
-    solver.rough_fit(np.arange(2)).improve(1, 0.0)
+    solver.approximate_fit(np.arange(2)).improve(1, 0.0)
     alpha = np.ones(solver.rows)
     solver.pair_gains(alpha, (0,), (1,))
-    CurveSolver._products(solver, alpha)  # of a packed table
+    CurveSolver._transposed_product(solver, alpha)  # of a packed table
 
 
 def exercise(*parts: str) -> None:
@@ -113,16 +113,18 @@ def exercise(*parts: str) -> None:
     if "sketch" in parts:
         solver = task.solver
         assert isinstance(solver, DenseSolver)
-        judge = with_scratch(make_judge(task, task.dataset, solver))
-        plan, works = Schedule(1.0, 1.0, 1.0), (solver.work(), solver.sketch())
-        leader.best_case(solver.problem, judge, solver.marks((0,)), plan, 0.1, works)
+        validation = with_scratch(make_judge(task, task.dataset, solver))
+        schedule, workspaces = SigmaSchedule(1.0, 1.0, 1.0), (solver.work(), solver.sketch())
+        leader.score_upper_bound(
+            solver.data, validation, solver.marks((0,)), schedule, 0.1, workspaces
+        )
     if "bilevel" in parts:
         with_best_intercept(task, task.candidate((0,)))
         BilevelSearch(task).run(Control(), Pool(1))
         BilevelSearch(_toy("pairs").narrowed(Rules.free(4, 1))).run(Control(), Pool(1))
 
 
-def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
+def _compile_in_children(groups: Sequence[Sequence[str]]) -> None:
     """Fill the cache from other processes: that is faster, and numba would hold our GIL."""
     CACHE.mkdir(parents=True, exist_ok=True)
     if not os.access(CACHE, os.W_OK):
@@ -131,11 +133,11 @@ def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
     checkout = Path(__file__).resolve().parents[2] / "checkout.py"
     code = f"import runpy, sys; runpy.run_path(sys.argv[1]); import {__name__} as w"
     command = [sys.executable, "-c", f"{code}; w.exercise(*sys.argv[2:])", os.fspath(checkout)]
-    shares = shares if CORES > 1 else [[*chain(*shares)]]
+    groups = groups if CORES > 1 else [[*chain(*groups)]]
     # The kernels are plain loops, which this level vectorises as well as the default, and sooner.
     env = {"NUMBA_OPT": "1", **os.environ}
     children = [
-        subprocess.Popen([*command, *parts], env=env, stderr=subprocess.DEVNULL) for parts in shares
+        subprocess.Popen([*command, *parts], env=env, stderr=subprocess.DEVNULL) for parts in groups
     ]
     for child in children:
         child.wait()
@@ -144,7 +146,7 @@ def _compile_aside(shares: Sequence[Sequence[str]]) -> None:
 def _load(stage: str) -> None:
     if not os.access(_marker(stage), os.F_OK):
         with contextlib.suppress(OSError):
-            _compile_aside(STAGES[stage])
+            _compile_in_children(STAGES[stage])
     exercise(*chain(*STAGES[stage]))
 
 
@@ -167,10 +169,10 @@ def load_kernels(bilevel: bool = True) -> None:
             continue
         with _lock:
             if stage not in _loaded:
-                _load_or_mend(stage)
+                _load_or_repair(stage)
 
 
-def _load_or_mend(stage: str) -> None:
+def _load_or_repair(stage: str) -> None:
     try:
         _load(stage)
     except Exception:  # a damaged file in the cache shows as almost any error

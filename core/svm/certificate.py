@@ -10,17 +10,17 @@ is a lower bound on the optimum.
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.problem import Problem, Rows, Scratch, Workspace
+from churnsift.core.svm.data import Scratch, SvmData, WorkingRows, Workspace
 
 
 @kernel
-def set_residuals(problem: Problem, rows: Rows, columns: Ints, theta: Floats) -> None:
-    linear.copy(problem.target, rows.residual)
+def set_residuals(data: SvmData, rows: WorkingRows, columns: Ints, theta: Floats) -> None:
+    linear.copy(data.target, rows.residual)
     matrix.add_product(rows.a, columns, theta, -1.0, rows.residual)
 
 
 @kernel
-def total_loss(rows: Rows, residual: Floats) -> float:
+def total_loss(rows: WorkingRows, residual: Floats) -> float:
     total, cost = 0.0, rows.cost
     for i in range(len(cost)):
         r = max(residual[i], 0.0)
@@ -29,28 +29,28 @@ def total_loss(rows: Rows, residual: Floats) -> float:
 
 
 @kernel
-def primal_value(rows: Rows, theta: Floats, ridge: Floats) -> float:
+def primal_value(rows: WorkingRows, theta: Floats, ridge: Floats) -> float:
     total = total_loss(rows, rows.residual)
     for j in range(len(theta)):
-        total += theta[j] * (0.5 * ridge[j] * theta[j] - rows.pull[j])
+        total += theta[j] * (0.5 * ridge[j] * theta[j] - rows.linear_term[j])
     return total
 
 
 @entry
-def value_of_all(problem: Problem, work: Workspace) -> float:
-    set_residuals(problem, work.rows, work.identity, work.theta)
+def value_of_all(data: SvmData, work: Workspace) -> float:
+    set_residuals(data, work.rows, work.identity, work.theta)
     return primal_value(work.rows, work.theta, work.ridge)
 
 
 @kernel
 def dual_value(
-    problem: Problem, rows: Rows, columns: Ints, ridge: Floats, scratch: Scratch
+    data: SvmData, rows: WorkingRows, columns: Ints, ridge: Floats, scratch: Scratch
 ) -> float:
     """A true lower bound. Leaves the feasible α in `scratch.alpha` and v in `scratch.pulled`."""
-    alpha, label, cost, d = scratch.alpha, problem.label, rows.cost, len(columns)
+    alpha, label, cost, d = scratch.alpha, data.label, rows.cost, len(columns)
     churners = stayers = 0.0
     for i in range(len(alpha)):
-        alpha[i] = cost[i] * rows.share[i]
+        alpha[i] = cost[i] * rows.scaled_alpha[i]
         churners += alpha[i] if label[i] > 0.0 else 0.0
         stayers += alpha[i] if label[i] < 0.0 else 0.0
     # The iterates break Σαy = 0. Scaling the heavier class down restores it within the bounds.
@@ -59,11 +59,11 @@ def dual_value(
     total = 0.0
     for i in range(len(alpha)):
         alpha[i] *= scale if label[i] == heavier else 1.0
-        total += alpha[i] * problem.target[i]
+        total += alpha[i] * data.target[i]
     for i in range(rows.squared):
         total -= 0.25 * alpha[i] * alpha[i] / cost[i]
-    linear.copy(rows.pull[:d], scratch.pulled)
-    matrix.add_transposed(rows.a, columns, alpha, scratch.pulled)
+    linear.copy(rows.linear_term[:d], scratch.xt_alpha)
+    matrix.add_transposed(rows.a, columns, alpha, scratch.xt_alpha)
     for j in range(1, d):
-        total -= 0.5 * scratch.pulled[j] ** 2 / ridge[j]
+        total -= 0.5 * scratch.xt_alpha[j] ** 2 / ridge[j]
     return total

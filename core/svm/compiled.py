@@ -21,7 +21,7 @@ def _digest(*parts: object) -> str:
 
 _CORE = Path(__file__).resolve().parents[1]
 # These are plain Python.
-_CALLERS = (
+_PLAIN_PYTHON = (
     "curves",
     "dense",
     "fit",
@@ -33,7 +33,7 @@ _CALLERS = (
     "solver",
 )
 _SOURCES = sorted([*_CORE.glob("svm/**/*.py"), *_CORE.glob("selection/kernels/*.py")])
-_SOURCES = [path for path in _SOURCES if path.stem not in _CALLERS]
+_SOURCES = [path for path in _SOURCES if path.stem not in _PLAIN_PYTHON]
 # numba notices a change only in a kernel's own file, but kernels call each other across files. So
 # the folder is named after all of them. It is outside the installation, which may be read-only.
 CACHE = Path(os.environ.get("CHURNSIFT_CACHE") or platformdirs.user_cache_dir("churnsift")) / (
@@ -59,13 +59,13 @@ def entry(function: Kernel) -> Kernel:
     """A kernel that Python calls. It releases the GIL, and is cached on disk."""
     config: Any = numba.config
     with _setting_the_folder:
-        theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
+        previous, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
         try:
             return cast(Kernel, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
         except RuntimeError:  # nowhere to write: compile in every process
             return cast(Kernel, numba.njit(nogil=True, **_OPTIONS)(function))
         finally:
-            config.CACHE_DIR = theirs
+            config.CACHE_DIR = previous
 
 
 def kernel(function: Kernel) -> Kernel:

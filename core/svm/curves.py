@@ -13,12 +13,12 @@ from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import OptionError
 from churnsift.core.features.packed import Packed
-from churnsift.core.svm import cells, finish
+from churnsift.core.svm import finish, implicit
 from churnsift.core.svm.certificate import value_of_all
+from churnsift.core.svm.data import SvmData, Workspace, make_workspace, row_terms
 from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm
-from churnsift.core.svm.multipliers import Aim, Model, minimise
-from churnsift.core.svm.problem import Problem, Workspace, make_workspace, row_terms
-from churnsift.core.svm.solver import UNCERTIFIED, Known, Solver
+from churnsift.core.svm.multipliers import ActiveColumns, StopRule, minimise
+from churnsift.core.svm.solver import UNCERTIFIED, CachedBounds, Solver
 from churnsift.core.svm.tolerances import CERTAIN, SCORE
 
 REMEMBERED = 500  # solutions; a local search comes back to the same sets
@@ -27,12 +27,12 @@ Block = tuple[int, ...]  # the attributes that own some columns: none, one or tw
 
 
 @dataclass(frozen=True, eq=False)
-class Solved:
+class CurveSolution:
     attributes: Subset
     primal: float
     dual: float
     weights: dict[Block, Floats]  # views of `work.theta`
-    problem: Problem
+    data: SvmData
     work: Workspace
 
     @property
@@ -44,7 +44,7 @@ class Solved:
 class CurveSolver(Solver):
     """`problem` has every curve, and serves for products alone."""
 
-    factors_each = 1
+    factors_per_attribute = 1
 
     def __init__(
         self,
@@ -57,11 +57,11 @@ class CurveSolver(Solver):
         super().__init__(len(y), x.starts, svm, signs)
         m, hinges = self.rows, svm.hinges(y, row_weights)
         signed_columns = np.flatnonzero(self.signs)
-        shape = FIRST_CURVE + self.factors_each * self.size, m + len(signed_columns)
+        shape = FIRST_CURVE + self.factors_per_attribute * self.size, m + len(signed_columns)
         self._line, self._low, self._high = np.zeros(shape, np.uint32), *np.zeros((2, *shape))
-        self._low[cells.CONSTANT], self._low[INTERCEPT, :m] = 1.0, 1.0
+        self._low[implicit.CONSTANT], self._low[INTERCEPT, :m] = 1.0, 1.0
         self._sign = np.concatenate([hinges.label, self.signs[signed_columns]])
-        self._few_rows = slice(0, len(y), 1 + len(y) // 512)
+        self._sampled_rows = slice(0, len(y), 1 + len(y) // 512)
         self._maps: dict[Block, Floats] = {(): np.ones((1, 1))}
         self._masses, centres = [], []  # the share of the rows on each line, and the mean columns
         for j, lines in enumerate(x.lines):
@@ -79,17 +79,17 @@ class CurveSolver(Solver):
             self._low[FIRST_CURVE + j, row], self._high[FIRST_CURVE + j, row] = -1.0, 1.0
         cost, target = row_terms(hinges, len(signed_columns))
         variances = [masses @ self._maps[j,] ** 2 for j, masses in enumerate(self._masses)]
-        self.problem = Problem(
+        self.data = SvmData(
             a=None,
             label=np.concatenate([hinges.label, np.zeros(len(signed_columns))]),
             cost=cost,
             target=target,
-            pull=np.zeros(0),
+            linear_term=np.zeros(0),
             squared=m if hinges.squared else 0,
             centre=np.concatenate([[0.0], *centres]),
-            spread=np.sqrt(np.concatenate([[0.0], *variances])),
+            std=np.sqrt(np.concatenate([[0.0], *variances])),
             starts=x.starts.astype(np.int64) + 1,
-            stiffness=svm.stiffness,
+            first_sigma=svm.first_sigma,
         )
 
     def _place(self, factor: int, line: Any, above: Floats) -> None:
@@ -115,81 +115,88 @@ class CurveSolver(Solver):
 
     def _factors(self, block: Block) -> tuple[int, int, int]:
         """The block's two factors, and the number of lines of the second."""
-        return FIRST_CURVE + block[0] if block else INTERCEPT, cells.CONSTANT, 1
+        return FIRST_CURVE + block[0] if block else INTERCEPT, implicit.CONSTANT, 1
 
-    def _pose(self, blocks: list[Block], gram: bool = True) -> Problem:
+    def _data_for(self, blocks: list[Block], with_gram: bool = True) -> SvmData:
         maps = [self._map(block) for block in blocks]
         table = np.zeros((len(blocks) + 1, 5), np.int64)
-        table[:-1, : cells.CORNER] = [self._factors(block) for block in blocks]
-        table[1:, cells.CORNER :] = np.cumsum([own.shape for own in maps], axis=0)
-        stacked = np.zeros((table[-1, cells.CORNER], max(own.shape[1] for own in maps)))
-        for start, own in zip(table[:-1, cells.CORNER].tolist(), maps, strict=True):
-            stacked[start : start + len(own), : own.shape[1]] = own
-        a = cells.make_cells((self._line, self._low, self._high), self._sign, table, stacked, gram)
-        return self.problem._replace(a=a, pull=np.zeros(table[-1, cells.COLUMN]))
-
-    def _products(self, alpha: Floats) -> Floats:
-        every_curve = self.per_thread(
-            "every curve", lambda: self._pose([(j,) for j in range(self.size)], gram=False)
+        table[:-1, : implicit.CORNER] = [self._factors(block) for block in blocks]
+        table[1:, implicit.CORNER :] = np.cumsum([t.shape for t in maps], axis=0)
+        stacked = np.zeros((table[-1, implicit.CORNER], max(t.shape[1] for t in maps)))
+        for start, t in zip(table[:-1, implicit.CORNER].tolist(), maps, strict=True):
+            stacked[start : start + len(t), : t.shape[1]] = t
+        a = implicit.make_implicit(
+            (self._line, self._low, self._high), self._sign, table, stacked, with_gram
         )
-        pulls = np.zeros(len(self.signs))
-        cells.pull(every_curve.a, alpha, pulls)
-        return pulls
+        return self.data._replace(a=a, linear_term=np.zeros(table[-1, implicit.COLUMN]))
+
+    def _transposed_product(self, alpha: Floats) -> Floats:
+        every_curve = self.per_thread(
+            "every curve", lambda: self._data_for([(j,) for j in range(self.size)], with_gram=False)
+        )
+        xt_alpha = np.zeros(len(self.signs))
+        implicit.transposed_product(every_curve.a, alpha, xt_alpha)
+        return xt_alpha
 
     def solve(
-        self, attributes: Subset, aim: Aim, cold: bool = False, shares: Floats | None = None
-    ) -> Solved:
+        self, attributes: Subset, stop: StopRule, cold: bool = False, shares: Floats | None = None
+    ) -> CurveSolution:
         """Unless `cold`, start from this thread's earlier solution for this set, or its last.
 
         With `shares`, an attribute's curve pays ‖w‖² / 2·share.
         """
         blocks = self._blocks(attributes)
-        problem = self._pose(blocks)
-        work, ends = make_workspace(problem), problem.a.blocks[:, cells.COLUMN].tolist()
+        data = self._data_for(blocks)
+        work, ends = make_workspace(data), data.a.blocks[:, implicit.COLUMN].tolist()
         weights = {block: work.theta[ends[b] : ends[b + 1]] for b, block in enumerate(blocks)}
         if shares is not None:
             chosen = list(attributes)
             work.ridge[1:] = np.repeat(1 / shares[chosen], self.widths[chosen])
-        starts = self.memory.setdefault("starts", {})
-        start = {} if cold else starts.get(attributes) or starts.get(None, {})
+        warm_starts = self.memory.setdefault("starts", {})
+        start = {} if cold else warm_starts.get(attributes) or warm_starts.get(None, {})
         for block in start.keys() & weights.keys():
             weights[block][:] = start[block]
-        model = Model(work.identity, work.theta, work.ridge)
-        primal, dual = minimise(problem, work.rows, model, aim, work)
+        active = ActiveColumns(work.identity, work.theta, work.ridge)
+        primal, dual = minimise(data, work.rows, active, stop, work)
         cancellation.check()
         if work.failures[0]:
             raise OptionError(UNCERTIFIED)
-        starts[None] = weights
-        if dual < aim.above and len(starts) < REMEMBERED:
-            starts[attributes] = weights
-        return Solved(attributes, primal, dual, weights, problem, work)
+        warm_starts[None] = weights
+        if dual < stop.above and len(warm_starts) < REMEMBERED:
+            warm_starts[attributes] = weights
+        return CurveSolution(attributes, primal, dual, weights, data, work)
 
     def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
         """With exact zeros for idle attributes, and the intercept in the middle of its range."""
-        solved = self.solve(attributes, Aim(gap), cold)
-        problem, work, weights = solved.problem, solved.work, solved.weights
-        primal, used = solved.primal, set(solved.attributes)
-        busy = {j for block, own in weights.items() if np.abs(own).max() > SCORE for j in block}
-        if busy != used:  # they are idle if, without them, the whole set's bound is still met
+        solution = self.solve(attributes, StopRule(gap), cold)
+        data, work, weights = solution.data, solution.work, solution.weights
+        primal, used = solution.primal, set(solution.attributes)
+        in_use = {
+            j
+            for block, theta_block in weights.items()
+            if np.abs(theta_block).max() > SCORE
+            for j in block
+        }
+        if in_use != used:  # they are idle if, without them, the whole set's bound is still met
             theta = work.theta.copy()
-            for block, own in weights.items():
-                if not busy.issuperset(block):
-                    own *= 0.0
-            if (value := value_of_all(problem, work)) - solved.dual <= CERTAIN * value:
-                primal, used = value, busy
+            for block, theta_block in weights.items():
+                if not in_use.issuperset(block):
+                    theta_block *= 0.0
+            if (value := value_of_all(data, work)) - solution.dual <= CERTAIN * value:
+                primal, used = value, in_use
             else:
                 work.theta[:] = theta
-                value_of_all(problem, work)
-        leeway, attributes = finish.centre_intercept(problem, work), tuple(sorted(used))
+                value_of_all(data, work)
+        leeway, attributes = finish.centre_intercept(data, work), tuple(sorted(used))
         curves = np.zeros(len(self.signs))
         for j in attributes:
             curves[self.spans[j]] = weights[j,]
         return Fit(
             attributes=attributes,
             weights=self.with_allowed_signs(curves),
-            intercept=float(work.theta[0] - curves @ self.problem.centre[1:]),
+            intercept=float(work.theta[0] - curves @ self.data.centre[1:]),
             objective=primal,
-            bound=min(solved.dual, primal),
+            bound=min(solution.dual, primal),
             leeway=leeway,
             pairs=self._pairs(attributes, weights),
         )
@@ -198,34 +205,34 @@ class CurveSolver(Solver):
         return None
 
     def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:
-        solved = self.solve(attributes, Aim(self.gap, limit))
-        if self._known is not None and solved.dual < limit:
-            self._known[attributes] = Known(solved.primal, solved.dual)
-        return solved.primal, solved.dual
+        solution = self.solve(attributes, StopRule(self.gap, limit))
+        if self._bounds_cache is not None and solution.dual < limit:
+            self._bounds_cache[attributes] = CachedBounds(solution.primal, solution.dual)
+        return solution.primal, solution.dual
 
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
-        solved = self.solve(attributes, Aim(self.gap))
-        return solved.primal, solved.alpha
+        solution = self.solve(attributes, StopRule(self.gap))
+        return solution.primal, solution.alpha
 
-    def effects(self, attributes: Subset) -> tuple[float, Floats]:
-        solved = self.solve(attributes, Aim(self.gap))
-        return solved.primal, self.guess_effects(solved)
+    def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
+        solution = self.solve(attributes, StopRule(self.gap))
+        return solution.primal, self.estimate_saliencies(solution)
 
-    def _part(self, block: Block, weights: Floats) -> Floats:
+    def _block_scores(self, block: Block, weights: Floats) -> Floats:
         """What a block adds to the scores of `_few_rows`."""
-        at, heights = (FIRST_CURVE + block[0], self._few_rows), self._maps[block] @ weights
+        at, heights = (FIRST_CURVE + block[0], self._sampled_rows), self._maps[block] @ weights
         upper = np.append(heights, 0.0)[self._line[at] + 1]
         return self._low[at] * heights[self._line[at]] + self._high[at] * upper
 
-    def guess_effects(self, solved: Solved) -> Floats:
+    def estimate_saliencies(self, solution: CurveSolution) -> Floats:
         """As `subset.guess_effects`, with an attribute's pairs counted as its own."""
         parts: dict[int, Floats] = {}
-        effects = np.zeros(self.size)
-        for block, weights in list(solved.weights.items())[1:]:
-            part = self._part(block, weights)
+        saliencies = np.zeros(self.size)
+        for block, weights in list(solution.weights.items())[1:]:
+            part = self._block_scores(block, weights)
             for j in block:
                 parts[j] = parts.get(j, 0.0) + part
-                effects[j] += 0.5 * weights @ weights
-        curvature = solved.primal * (2.5 if self.problem.squared else 0.5)
-        effects[list(parts)] += [0.5 * curvature * part.var() for part in parts.values()]
-        return effects
+                saliencies[j] += 0.5 * weights @ weights
+        curvature = solution.primal * (2.5 if self.data.squared else 0.5)
+        saliencies[list(parts)] += [0.5 * curvature * part.var() for part in parts.values()]
+        return saliencies

@@ -17,7 +17,7 @@ from churnsift.core.features.packed import Encoded
 
 Loss = Literal["hinge", "squared"]
 Subset = tuple[int, ...]  # attribute positions, ascending
-GRAZE = 1e-9  # a target this far outside the tube is inside it
+TUBE_TOLERANCE = 1e-9  # a target this far outside the tube is inside it
 
 
 def subset_of(marks: Marks | Flags) -> Subset:
@@ -40,7 +40,7 @@ class Svm:
     balanced: bool = True
     class_costs: tuple[float, float] = (1.0, 1.0)  # further factors, for stayers and churners
     copies = 1  # of each row, among the hinges
-    stiffness = 2.5  # of the solver's first round; it changes the speed, never the answer
+    first_sigma = 2.5  # of the solver's first round; it changes the speed, never the answer
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
         """cᵢ. Balanced, each class carries half of the total."""
@@ -67,12 +67,12 @@ class Svr(Svm):
 
     balanced: bool = False
     copies = 2
-    stiffness = 10.0
+    first_sigma = 10.0
     epsilon: float = 0.1
 
     def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:
         label, cost = np.repeat([1.0, -1.0], len(y)), np.tile(self.row_costs(y, w), 2)
-        if np.ptp(y) > 2 * self.epsilon + GRAZE:
+        if np.ptp(y) > 2 * self.epsilon + TUBE_TOLERANCE:
             return Hinges(label, np.append(y, -y) - self.epsilon, cost, self.loss == "squared")
         # The tube holds every row, and no relative gap closes on an optimum of 0. A wider tube has
         # the same optimum and midpoint, and the solver starts on them.

@@ -37,26 +37,26 @@ def _at(array: NDArray[Any]) -> int:
 
 @kernel
 def multiply(
-    left: Floats, transpose: bool, right: Floats, add: bool, out: Floats, cell: NDArray[np.int32]
+    left: Floats, transpose: bool, right: Floats, add: bool, out: Floats, args: NDArray[np.int32]
 ) -> None:
     """out = left · right or leftᵀ · right, or add that. Each may be a block of a larger matrix."""
-    cell[0], cell[1] = _PLAIN, _TRANSPOSED if transpose else _PLAIN
-    cell[2], cell[3], cell[4] = out.shape[1], out.shape[0], right.shape[0]
-    cell[5], cell[6], cell[7] = right.strides[0] // 8, left.strides[0] // 8, out.strides[0] // 8
+    args[0], args[1] = _PLAIN, _TRANSPOSED if transpose else _PLAIN
+    args[2], args[3], args[4] = out.shape[1], out.shape[0], right.shape[0]
+    args[5], args[6], args[7] = right.strides[0] // 8, left.strides[0] // 8, out.strides[0] // 8
     # Fortran sees each matrix transposed, so the factors change places.
     _dgemm(
-        _at(cell), _at(cell[1:]), _at(cell[2:]), _at(cell[3:]), _at(cell[4:]),
-        _at(_ZERO_AND_ONE[1:]), _at(right), _at(cell[5:]), _at(left), _at(cell[6:]),
-        _at(_ZERO_AND_ONE[int(add) :]), _at(out), _at(cell[7:]),
+        _at(args), _at(args[1:]), _at(args[2:]), _at(args[3:]), _at(args[4:]),
+        _at(_ZERO_AND_ONE[1:]), _at(right), _at(args[5:]), _at(left), _at(args[6:]),
+        _at(_ZERO_AND_ONE[int(add) :]), _at(out), _at(args[7:]),
     )  # fmt: skip
 
 
 @kernel
-def solve_positive(h: Floats, x: Floats, cell: NDArray[np.int32]) -> bool:
+def solve_positive(h: Floats, x: Floats, args: NDArray[np.int32]) -> bool:
     """Overwrite x with H⁻¹x, from the lower triangle of H. False if rounding has eaten a pivot."""
-    cell[0], cell[1], cell[2], cell[3] = _UPPER, len(x), 1, h.strides[0] // 8
+    args[0], args[1], args[2], args[3] = _UPPER, len(x), 1, h.strides[0] // 8
     _dposv(
-        _at(cell), _at(cell[1:]), _at(cell[2:]), _at(h), _at(cell[3:]),
-        _at(x), _at(cell[1:]), _at(cell[4:]),
+        _at(args), _at(args[1:]), _at(args[2:]), _at(h), _at(args[3:]),
+        _at(x), _at(args[1:]), _at(args[4:]),
     )  # fmt: skip
-    return bool(cell[4] == 0)
+    return bool(args[4] == 0)

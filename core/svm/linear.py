@@ -95,21 +95,26 @@ def take_rows(a: Floats, columns: Ints, picked: NDArray[np.uint32], out: Floats)
 
 @kernel
 def add_outer_products(
-    a: Floats, columns: Ints, rows: NDArray[np.uint32], weights: Floats, room: Floats, gram: Floats
+    a: Floats,
+    columns: Ints,
+    rows: NDArray[np.uint32],
+    weights: Floats,
+    buffer: Floats,
+    gram: Floats,
 ) -> None:
     """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`.
 
     `room` is scratch space. It and `gram` are padded, so whole 2 × 4 tiles can be computed.
     """
     d = len(columns)
-    plain, weighted = room[0], room[1]
+    plain, weighted = buffer[0], buffer[1]
     for start in range(0, len(rows), CHUNK):
-        some, weight = rows[start : start + CHUNK], weights[start:]
-        n = len(some)
+        chunk, weight = rows[start : start + CHUNK], weights[start:]
+        n = len(chunk)
         for j in range(d):
             column, p, w = a[columns[j]], plain[j], weighted[j]
             for i in range(n):
-                value = column[some[i]]
+                value = column[chunk[i]]
                 p[i] = value
                 w[i] = value * weight[i]
         for j in range(0, d, 2):

@@ -5,12 +5,12 @@ numba picks by the type while it compiles, so one algorithm serves both at no co
 
 from typing import Any
 
-from churnsift.core.svm import cells, linear
+from churnsift.core.svm import implicit, linear
 from churnsift.core.svm.compiled import by_matrix
 
 Matrix = Any  # Floats, or Cells
 
-add_product = by_matrix(linear.add_product, cells.add_product)
-add_transposed = by_matrix(linear.add_transposed, cells.add_transposed)
-add_outer_products = by_matrix(linear.add_outer_products, cells.add_outer_products)
-take_rows = by_matrix(linear.take_rows, cells.take_rows)
+add_product = by_matrix(linear.add_product, implicit.add_product)
+add_transposed = by_matrix(linear.add_transposed, implicit.add_transposed)
+add_outer_products = by_matrix(linear.add_outer_products, implicit.add_outer_products)
+take_rows = by_matrix(linear.take_rows, implicit.take_rows)

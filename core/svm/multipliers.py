@@ -12,7 +12,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import linear, matrix, newton
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.problem import Problem, Rows, Workspace
+from churnsift.core.svm.data import SvmData, WorkingRows, Workspace
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, TIE
 
 ATTEMPTS = 12
@@ -24,23 +24,23 @@ SOFT_SIGMA = 1e3  # below this, a round may end on a short step instead of a sma
 FEWEST_ROWS = 48  # below this, leaving rows behind saves nothing
 
 
-class Aim(NamedTuple):
+class StopRule(NamedTuple):
     """A solve ends at a relative gap, or once the optimum is known to be above or below a value."""
 
     # numba knows no defaults, so a kernel gives all four.
     gap: float = FINISHED
     above: float = math.inf
     below: float = -math.inf
-    rough: float = 0.0  # the gap that is still wanted when the optimum is known to be below
+    gap_if_below: float = 0.0  # the gap that is still wanted when the optimum is known to be below
 
 
-class Schedule(NamedTuple):
-    first: float  # stiffness
-    stiffest: float
-    spread: float  # scales the distance from the margin beyond which rows are left behind
+class SigmaSchedule(NamedTuple):
+    first_sigma: float  # stiffness
+    max_sigma: float
+    width_factor: float  # scales the distance from the margin beyond which rows are left behind
 
 
-class Model(NamedTuple):
+class ActiveColumns(NamedTuple):
     """The columns in use, with their θ and ridge."""
 
     columns: Ints
@@ -49,23 +49,23 @@ class Model(NamedTuple):
 
 
 @kernel
-def _answers(aim: Aim, primal: float, dual: float) -> bool:
+def _is_met(stop: StopRule, primal: float, dual: float) -> bool:
     return (
-        primal - dual <= aim.gap * abs(primal)
-        or dual >= aim.above
-        or (primal <= aim.below and primal - dual <= aim.rough * primal)
+        primal - dual <= stop.gap * abs(primal)
+        or dual >= stop.above
+        or (primal <= stop.below and primal - dual <= stop.gap_if_below * primal)
     )
 
 
 @kernel
 def _round(
-    rows: Rows,
+    rows: WorkingRows,
     m: int,
-    model: Model,
+    active: ActiveColumns,
     sigma: float,
-    aim: Aim,
+    stop: StopRule,
     offset: float,
-    leash: float,
+    max_move: float,
     work: Workspace,
 ) -> int:
     """Newton steps at one stiffness. Return 1 if the aim looks met, -1 to give up, else 0.
@@ -73,31 +73,35 @@ def _round(
     `offset` is the constant that rows left behind add to the objective. The guess about them is
     given up when a step moves the scores further than `leash`.
     """
-    columns, theta, ridge = model
+    columns, theta, ridge = active
     scratch, d = work.scratch, len(columns)
     alpha, along = scratch.alpha[:m], scratch.along[:m]
-    pulled, direction = scratch.pulled[:d], scratch.direction[:d]
+    xt_alpha, direction = scratch.xt_alpha[:d], scratch.direction[:d]
     step, moved = 0.0, math.inf
     for _ in range(STEPS):
-        loss, slack = newton.estimate_multipliers(rows, m, sigma, alpha)
-        rested = rows.squared == 0 and sigma < SOFT_SIGMA and step > 0.5 and moved * sigma < 0.5
-        if rested and aim.above == math.inf:  # nobody is waiting for a bound: skip the gradient
+        loss, row_gap = newton.estimate_multipliers(rows, m, sigma, alpha)
+        is_short_step = (
+            rows.squared == 0 and sigma < SOFT_SIGMA and step > 0.5 and moved * sigma < 0.5
+        )
+        if (
+            is_short_step and stop.above == math.inf
+        ):  # nobody is waiting for a bound: skip the gradient
             return 0
-        linear.copy(rows.pull[:d], pulled)
-        matrix.add_transposed(rows.a, columns, alpha, pulled)
-        primal, unsettled = offset + loss - rows.pull[0] * theta[0], abs(pulled[0])
+        linear.copy(rows.linear_term[:d], xt_alpha)
+        matrix.add_transposed(rows.a, columns, alpha, xt_alpha)
+        primal, gradient_gap = offset + loss - rows.linear_term[0] * theta[0], abs(xt_alpha[0])
         for j in range(1, d):
-            primal += theta[j] * (0.5 * ridge[j] * theta[j] - rows.pull[j])
-            unsettled += 0.5 * (pulled[j] - ridge[j] * theta[j]) ** 2 / ridge[j]
-        if _answers(aim, primal, primal - 1.25 * (slack + unsettled)):
+            primal += theta[j] * (0.5 * ridge[j] * theta[j] - rows.linear_term[j])
+            gradient_gap += 0.5 * (xt_alpha[j] - ridge[j] * theta[j]) ** 2 / ridge[j]
+        if _is_met(stop, primal, primal - 1.25 * (row_gap + gradient_gap)):
             return 1
-        if rested or unsettled <= 0.25 * slack:
+        if is_short_step or gradient_gap <= 0.25 * row_gap:
             return 0
         changed = newton.update_gram(rows, m, columns, sigma, scratch)
-        if scratch.halt[0]:
+        if scratch.cancelled[0]:
             return -1
         if step > 0.0 and changed == 0 and moved * sigma < 1e-9 + 1e-15 * sigma:
-            return 0 if slack > 0.01 * unsettled else 1  # only rounding is left to remove
+            return 0 if row_gap > 0.01 * gradient_gap else 1  # only rounding is left to remove
         descent = newton.find_direction(rows, theta, ridge, sigma, scratch)
         if not descent > 0.0:
             return 0
@@ -108,7 +112,7 @@ def _round(
             curvature += ridge[j] * direction[j] ** 2
         step = newton.find_step(rows, m, sigma, descent, curvature, scratch)
         moved = step * math.sqrt(linear.dot(along, along) / m)
-        if moved > leash:
+        if moved > max_move:
             return -1
         linear.add_scaled(step, direction, theta)
         linear.add_scaled(-step, along, rows.residual[:m])
@@ -117,119 +121,132 @@ def _round(
 
 
 @kernel
-def _narrow(
-    rows: Rows, m: int, model: Model, width: float, is_near: bool, work: Workspace
+def _shrink(
+    rows: WorkingRows, m: int, active: ActiveColumns, width: float, is_shrunk: bool, work: Workspace
 ) -> tuple[int, float]:
     """Copy the rows within `width` of the margin to `work.near`, if that at least halves them.
 
     Return how many rows are in use now, and the constant of those newly left behind.
     """
-    near, picked, left = work.near, work.scratch.picked, work.scratch.values[:m]
-    share, residual, cost = rows.share, rows.residual, rows.cost
+    near, picked, frozen = work.near, work.scratch.picked, work.scratch.values[:m]
+    scaled_alpha, residual, cost = rows.scaled_alpha, rows.residual, rows.cost
     n = 0
     for i in range(m):
-        far = ((share[i] == 0.0) & (residual[i] < -width)) | (
-            (share[i] == 1.0) & (residual[i] > width)
+        far = ((scaled_alpha[i] == 0.0) & (residual[i] < -width)) | (
+            (scaled_alpha[i] == 1.0) & (residual[i] > width)
         )
-        left[i] = cost[i] * share[i] if far else -1.0
+        frozen[i] = cost[i] * scaled_alpha[i] if far else -1.0
         n += not far
     if n > m // 2 or n == 0:
         return m, 0.0
     n = 0
     for i in range(m):
         picked[n] = i
-        n += left[i] < 0.0
+        n += frozen[i] < 0.0
     for i in range(m):
-        left[i] = max(left[i], 0.0)
-    d = len(model.columns)
-    summed = work.scratch.pulled[:d]
+        frozen[i] = max(frozen[i], 0.0)
+    d = len(active.columns)
+    summed = work.scratch.xt_alpha[:d]
     linear.fill(summed, 0.0)
-    matrix.add_transposed(rows.a, model.columns, left, summed)
-    offset = linear.dot(left, residual) + linear.dot(summed, model.theta)
+    matrix.add_transposed(rows.a, active.columns, frozen, summed)
+    offset = linear.dot(frozen, residual) + linear.dot(summed, active.theta)
     for j in range(d):
-        near.pull[j] = rows.pull[j] + summed[j]
-    matrix.take_rows(rows.a, model.columns, picked[:n], near.a)
-    if is_near:
-        _hand_back(m, work)
+        near.linear_term[j] = rows.linear_term[j] + summed[j]
+    matrix.take_rows(rows.a, active.columns, picked[:n], near.a)
+    if is_shrunk:
+        _copy_alpha_back(m, work)
     for i in range(n):
         k = picked[i]
-        near.cost[i], near.share[i], near.residual[i] = cost[k], share[k], residual[k]
-        work.origin[i] = work.origin[k] if is_near else k
-    newton.forget_gram(near, n, d)
+        near.cost[i], near.scaled_alpha[i], near.residual[i] = cost[k], scaled_alpha[k], residual[k]
+        work.origin[i] = work.origin[k] if is_shrunk else k
+    newton.clear_gram(near, n, d)
     return n, offset
 
 
 @kernel
-def _take_shares(alpha: Floats, cost: Floats, shares: Floats) -> None:
-    for i in range(len(shares)):
-        shares[i] = alpha[i] / cost[i] if alpha[i] != cost[i] else shares.dtype.type(1)
+def _scale_alpha(alpha: Floats, cost: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = alpha[i] / cost[i] if alpha[i] != cost[i] else out.dtype.type(1)
 
 
 @kernel
-def _hand_back(n: int, work: Workspace) -> None:
+def _copy_alpha_back(n: int, work: Workspace) -> None:
     for i in range(n):
-        work.rows.share[work.origin[i]] = work.near.share[i]
+        work.rows.scaled_alpha[work.origin[i]] = work.near.scaled_alpha[i]
 
 
 @kernel
 def run_rounds(
-    rows: Rows, model: Model, aim: Aim, plan: Schedule, work: Workspace
+    rows: WorkingRows,
+    active: ActiveColumns,
+    stop: StopRule,
+    schedule: SigmaSchedule,
+    work: Workspace,
 ) -> tuple[int, float]:
     """Until the aim looks met, or the guess about the far rows fails. Return the last round's rows
     and stiffness."""
-    total, d = len(rows.cost), len(model.columns)
-    block, m, inner, sigma, offset, leash = rows, total, model, plan.first, 0.0, math.inf
+    total, d = len(rows.cost), len(active.columns)
+    working, m, view, sigma, offset, max_move = (
+        rows,
+        total,
+        active,
+        schedule.first_sigma,
+        0.0,
+        math.inf,
+    )
     for _ in range(ROUNDS):
-        outcome = _round(block, m, inner, sigma, aim, offset, leash, work)
+        outcome = _round(working, m, view, sigma, stop, offset, max_move, work)
         if outcome < 0:
             break
-        _take_shares(work.scratch.alpha, block.cost, block.share[:m])
+        _scale_alpha(work.scratch.alpha, working.cost, working.scaled_alpha[:m])
         if outcome > 0 or rows.squared == total:
             break
-        if rows.squared == 0 and m > FEWEST_ROWS + d and plan.spread < math.inf:
-            width = plan.spread * (0.08 / math.sqrt(sigma) + 0.3 / sigma)
-            n, constant = _narrow(block, m, inner, width, m < total, work)
+        if rows.squared == 0 and m > FEWEST_ROWS + d and schedule.width_factor < math.inf:
+            width = schedule.width_factor * (0.08 / math.sqrt(sigma) + 0.3 / sigma)
+            n, constant = _shrink(working, m, view, width, m < total, work)
             if n < m:
-                block, m, offset, leash = work.near, n, offset + constant, width
-                inner = Model(work.identity[:d], model.theta, model.ridge)
-        sigma = min(sigma * GROWTH, plan.stiffest)
+                working, m, offset, max_move = work.near, n, offset + constant, width
+                view = ActiveColumns(work.identity[:d], active.theta, active.ridge)
+        sigma = min(sigma * GROWTH, schedule.max_sigma)
     if m < total:
-        _hand_back(m, work)
+        _copy_alpha_back(m, work)
     return m, sigma
 
 
 @entry
 def minimise(
-    problem: Problem, rows: Rows, model: Model, aim: Aim, work: Workspace
+    data: SvmData, rows: WorkingRows, active: ActiveColumns, stop: StopRule, work: Workspace
 ) -> tuple[float, float]:
     """Improve `model.theta` until the aim is met. Return the primal value and a dual bound."""
-    total, stiffest = len(rows.cost), 0.0
+    total, max_sigma = len(rows.cost), 0.0
     for i in range(total):
-        stiffest += rows.cost[i]
-        rows.share[i] = 0.5  # a band centred on the margin starts better than the last fit's α
+        max_sigma += rows.cost[i]
+        rows.scaled_alpha[i] = (
+            0.5  # a band centred on the margin starts better than the last fit's α
+        )
     # Any stiffer, and the ridge would drown in the Hessian's rounding.
-    stiffest = min(max(1e12 / stiffest, 1e2), 1e8)
-    set_residuals(problem, rows, model.columns, model.theta)
-    start, spread = problem.stiffness, 1.0
+    max_sigma = min(max(1e12 / max_sigma, 1e2), 1e8)
+    set_residuals(data, rows, active.columns, active.theta)
+    first_sigma, width_factor = data.first_sigma, 1.0
     primal, dual, last_gap = math.inf, -math.inf, math.inf
     for attempt in range(ATTEMPTS):
         # A round only estimates the bound. If that has misled twice, solve to the end.
-        hope = aim if attempt < 2 else Aim(FINISHED, math.inf, -math.inf, 0.0)
-        plan = Schedule(start, stiffest, spread if attempt < 4 else math.inf)
-        m, sigma = run_rounds(rows, model, hope, plan, work)
-        if work.scratch.halt[0]:
+        attempt_stop = stop if attempt < 2 else StopRule(FINISHED, math.inf, -math.inf, 0.0)
+        schedule = SigmaSchedule(first_sigma, max_sigma, width_factor if attempt < 4 else math.inf)
+        m, sigma = run_rounds(rows, active, attempt_stop, schedule, work)
+        if work.scratch.cancelled[0]:
             return 1e300, 0.0
-        set_residuals(problem, rows, model.columns, model.theta)  # those of the steps drift
-        primal = primal_value(rows, model.theta, model.ridge)
-        dual = dual_value(problem, rows, model.columns, model.ridge, work.scratch)
+        set_residuals(data, rows, active.columns, active.theta)  # those of the steps drift
+        primal = primal_value(rows, active.theta, active.ridge)
+        dual = dual_value(data, rows, active.columns, active.ridge, work.scratch)
         gap = primal - dual
         stalled = m == total and 0.5 * last_gap < gap < 0.5 * CERTAIN * primal
-        if stalled or _answers(aim, primal, dual):
+        if stalled or _is_met(stop, primal, dual):
             break
         last_gap = gap
-        start = max(start, min(sigma / GROWTH**2, start * GROWTH**2))
-        spread *= 2.0
-    is_settled = _answers(aim, primal, dual) or primal - dual <= TIE * primal
+        first_sigma = max(first_sigma, min(sigma / GROWTH**2, first_sigma * GROWTH**2))
+        width_factor *= 2.0
+    is_settled = _is_met(stop, primal, dual) or primal - dual <= TIE * primal
     if not is_settled or dual - primal > TIE * abs(primal):  # only rounding puts a dual above
         work.failures[0] += 1
     return primal, dual

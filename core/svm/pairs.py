@@ -16,11 +16,16 @@ from scipy.linalg import block_diag
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.features.basis import Bases
 from churnsift.core.features.packed import Encoded, Packed, between_lines
+from churnsift.core.svm.approximate import tiles
+from churnsift.core.svm.approximate.relaxed import (
+    ApproximateFit,
+    PrincipalAxes,
+    RotatedColumns,
+    smooth_loss,
+)
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
-from churnsift.core.svm.rough import tiles
-from churnsift.core.svm.rough.relaxed import Axes, Relaxer, RoughFit, rounded
 
 # At its best C1, anything from 0.25 to 1 cross-validates alike. At the default C1, 1 does best.
 RHO = 1.0
@@ -29,7 +34,7 @@ RHO = 1.0
 class PairSolver(CurveSolver):
     """An attribute with a sign to keep is in no pair."""
 
-    factors_each = 2  # the coarse ones come after all the curves
+    factors_per_attribute = 2  # the coarse ones come after all the curves
 
     def __init__(
         self,
@@ -40,7 +45,7 @@ class PairSolver(CurveSolver):
         row_weights: Floats | None = None,
         signs: Floats | None = None,
     ) -> None:
-        packed = x if isinstance(x, Packed) else Packed.of(x, [own.fine for own in bases])
+        packed = x if isinstance(x, Packed) else Packed.of(x, [basis.fine for basis in bases])
         super().__init__(packed, y, svm, row_weights, signs)
         self.curves = (  # the same SVM without its pairs
             CurveSolver(x, y, svm, row_weights, signs)
@@ -49,23 +54,23 @@ class PairSolver(CurveSolver):
         )
         self._x, self._bases = x, bases
         self.paired = np.array([not self.signs[span].any() for span in self.spans])
-        self._coarse_widths = np.array([own.mix.shape[1] for own in bases])
+        self._coarse_widths = np.array([basis.mix.shape[1] for basis in bases])
         self.owners = np.repeat(np.arange(self.size), self._coarse_widths)
         self._coarse_spans = np.split(np.arange(len(self.owners)), self._coarse_widths.cumsum())
         self._coarse = np.empty((len(y), len(self.owners)), order="F")
         self._centres: list[Floats] = []
-        for j, (own, span) in enumerate(zip(bases, self.spans, strict=True)):
-            coarse = x[:, span] @ own.mix
+        for j, (basis, span) in enumerate(zip(bases, self.spans, strict=True)):
+            coarse = x[:, span] @ basis.mix
             self._centres.append(np.average(coarse, axis=0, weights=row_weights))
             self._coarse[:, self._coarse_spans[j]] = (coarse - self._centres[j]) * self.paired[j]
-            self._place(FIRST_CURVE + self.size + j, *between_lines(own.coarse.positions(coarse)))
+            self._place(FIRST_CURVE + self.size + j, *between_lines(basis.coarse.positions(coarse)))
         variances = np.einsum("ij,ij->j", self._coarse, self._coarse) / len(y)
-        self._spreads = np.maximum(np.sqrt(variances), 1e-9)
+        self._coarse_std = np.maximum(np.sqrt(variances), 1e-9)
 
     def roughly(self) -> Self:
-        rough = super().roughly()
-        rough.curves = self.curves.roughly()
-        return rough
+        loose = super().roughly()
+        loose.curves = self.curves.roughly()
+        return loose
 
     def at_c1(self, c1: float) -> Self:
         other = super().at_c1(c1)
@@ -73,27 +78,29 @@ class PairSolver(CurveSolver):
         return other
 
     @cached_property
-    def relaxer(self) -> Relaxer:
-        curves = (self._x[:, span] - self.problem.centre[1:][span] for span in self.spans)
-        coarse = (math.sqrt(RHO) * self._coarse[:, own] for own in self._coarse_spans[:-1])
-        return Relaxer(Axes.of(curves), Axes.of(coarse))
+    def rotated(self) -> RotatedColumns:
+        curves = (self._x[:, span] - self.data.centre[1:][span] for span in self.spans)
+        coarse = (math.sqrt(RHO) * self._coarse[:, span] for span in self._coarse_spans[:-1])
+        return RotatedColumns(PrincipalAxes.of(curves), PrincipalAxes.of(coarse))
 
     @property
     def hinges(self) -> Hinges:
         """The training rows' terms, without the sign constraints."""
-        problem, rows = self.problem, slice(self.rows)
-        terms = problem.label[rows], problem.target[rows], problem.cost[rows]
-        return Hinges(*terms, bool(problem.squared))
+        data, rows = self.data, slice(self.rows)
+        terms = data.label[rows], data.target[rows], data.cost[rows]
+        return Hinges(*terms, bool(data.squared))
 
-    def rough_fit(self, order: Ints, paired: Flags | None = None, purpose: str = "") -> RoughFit:
+    def approximate_fit(
+        self, order: Ints, paired: Flags | None = None, purpose: str = ""
+    ) -> ApproximateFit:
         """From this thread's last for that purpose. It keeps no sign, which only weakens a cut."""
-        loss = self.per_thread("smooth loss", lambda: rounded(self.hinges, self.svm.copies))
-        start = self.per_thread(f"approximate {purpose}", self.relaxer.start)
+        loss = self.per_thread("smooth loss", lambda: smooth_loss(self.hinges, self.svm.copies))
+        start = self.per_thread(f"approximate {purpose}", self.rotated.start)
         paired = np.ones((self.size, self.size), bool) if paired is None else paired
-        return RoughFit(self.relaxer, loss, order, paired, start)
+        return ApproximateFit(self.rotated, loss, order, paired, start)
 
-    def _products(self, alpha: Floats) -> Floats:
-        return self.curves._products(alpha)
+    def _transposed_product(self, alpha: Floats) -> Floats:
+        return self.curves._transposed_product(alpha)
 
     def width_of(self, attributes: Subset) -> int:
         coarse = (self._coarse_widths * self.paired)[list(attributes)]
@@ -106,10 +113,10 @@ class PairSolver(CurveSolver):
     def _map(self, block: Block) -> Floats:
         if block in self._maps:
             return self._maps[block]
-        own = RHO * np.kron(*(self._bases[j].coarse.lines - self._centres[j] for j in block))
+        corner_map = RHO * np.kron(*(self._bases[j].coarse.lines - self._centres[j] for j in block))
         if len(self._maps) < 5_000:  # a wide table has too many pairs to remember
-            self._maps[block] = own
-        return own
+            self._maps[block] = corner_map
+        return corner_map
 
     def _factors(self, block: Block) -> tuple[int, int, int]:
         if len(block) < 2:
@@ -117,10 +124,10 @@ class PairSolver(CurveSolver):
         (j, k), first = block, FIRST_CURVE + self.size
         return first + j, first + k, len(self._bases[k].coarse.lines)
 
-    def _part(self, block: Block, weights: Floats) -> Floats:
+    def _block_scores(self, block: Block, weights: Floats) -> Floats:
         if len(block) < 2:
-            return super()._part(block, weights)
-        first, second = (self._coarse[self._few_rows, self._coarse_spans[j]] for j in block)
+            return super()._block_scores(block, weights)
+        first, second = (self._coarse[self._sampled_rows, self._coarse_spans[j]] for j in block)
         return RHO * ((first @ weights.reshape(first.shape[1], -1)) * second).sum(axis=1)
 
     def pair_columns(self, attributes: Subset) -> Iterator[Floats]:
@@ -138,8 +145,8 @@ class PairSolver(CurveSolver):
         widths = [len(self._centres[j]) for j in paired]
         ends, surface = np.cumsum([0, *widths]), np.zeros((sum(widths), sum(widths)))
         for a, b in combinations(range(len(paired)), 2):
-            own = RHO * weights[paired[a], paired[b]].reshape(widths[a], widths[b])
-            surface[ends[a] : ends[a + 1], ends[b] : ends[b + 1]] = own
+            block = RHO * weights[paired[a], paired[b]].reshape(widths[a], widths[b])
+            surface[ends[a] : ends[a + 1], ends[b] : ends[b + 1]] = block
         return self.pairs_of(paired, surface)
 
     def pairs_of(self, paired: list[int], surface: Floats) -> Pairs:
@@ -152,38 +159,44 @@ class PairSolver(CurveSolver):
             weights=surface,
         )
 
-    def _pair_pulls(self, alpha: Floats, some: Subset, others: Subset) -> tuple[Ints, Ints, Floats]:
+    def _pair_xt_alpha(
+        self, alpha: Floats, left: Subset, right: Subset
+    ) -> tuple[Ints, Ints, Floats]:
         """α's pull on each column of the pairs of `some` with `others`, after its two factors."""
-        is_some, is_other = (self.marks(own)[self.owners] > 0 for own in (some, others))
-        columns = np.append(np.flatnonzero(is_some), np.flatnonzero(is_other & ~is_some))
-        owners, is_some, is_other = self.owners[columns], is_some[columns], is_other[columns]
-        wanted = np.outer(is_some, is_other) | np.outer(is_other, is_some)
+        is_left, is_right = (self.marks(group)[self.owners] > 0 for group in (left, right))
+        columns = np.append(np.flatnonzero(is_left), np.flatnonzero(is_right & ~is_left))
+        owners, is_left, is_right = self.owners[columns], is_left[columns], is_right[columns]
+        wanted = np.outer(is_left, is_right) | np.outer(is_right, is_left)
         wanted = np.triu(wanted & (owners[:, None] != owners))
         tiled, first, second, kept = tiles.cover(columns, wanted)
         signed = (alpha[: self.rows] * self._sign[: self.rows]).reshape(self.svm.copies, -1)
-        pulls = np.zeros(len(kept))
-        tiles.add_transposed(self._coarse.T, tiled, signed.sum(axis=0), pulls)
-        return first[kept], second[kept], pulls[kept]
+        xt_alpha = np.zeros(len(kept))
+        tiles.add_transposed(self._coarse.T, tiled, signed.sum(axis=0), xt_alpha)
+        return first[kept], second[kept], xt_alpha[kept]
 
-    def pair_gains(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
+    def pair_gains(self, alpha: Floats, left: Subset, right: Subset) -> Floats:
         """G, with `cut`'s D and g: P(S) ≥ D − Σ gⱼ − Σ_{j<k} Gⱼₖ. It is symmetric, and zero but
         for the pairs of `some` with `others`."""
-        first, second, pulls = self._pair_pulls(alpha, some, others)
-        cells = self.owners[first] * self.size + self.owners[second]
-        gains = np.bincount(cells, 0.5 * (RHO * pulls) ** 2, self.size**2).reshape(self.size, -1)
+        first, second, xt_alpha = self._pair_xt_alpha(alpha, left, right)
+        pair_index = self.owners[first] * self.size + self.owners[second]
+        gains = np.bincount(pair_index, 0.5 * (RHO * xt_alpha) ** 2, self.size**2).reshape(
+            self.size, -1
+        )
         return np.add(gains, gains.T, dtype=float)
 
-    def keenest_pairs(self, alpha: Floats, some: Subset, others: Subset) -> Floats:
+    def pair_correlations(self, alpha: Floats, left: Subset, right: Subset) -> Floats:
         """As `pair_gains`, but each pair's largest pull for the spread of its column."""
-        first, second, pulls = self._pair_pulls(alpha, some, others)
-        spreads = self._spreads[first] * self._spreads[second]
+        first, second, xt_alpha = self._pair_xt_alpha(alpha, left, right)
+        product_std = self._coarse_std[first] * self._coarse_std[second]
         out = np.zeros((self.size, self.size))
-        np.maximum.at(out, (self.owners[first], self.owners[second]), np.abs(pulls) / spreads)
+        np.maximum.at(
+            out, (self.owners[first], self.owners[second]), np.abs(xt_alpha) / product_std
+        )
         return np.maximum(out, out.T)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
         alpha = self.multipliers(attributes)[1]
-        together = self.keenest_pairs(alpha, attributes, tuple(range(self.size)))
-        pulls = np.abs(self.pulls(alpha)) / np.maximum(self.problem.spread[1:], 1e-9)
-        alone = np.maximum.reduceat(pulls, self.starts[:-1])
+        together = self.pair_correlations(alpha, attributes, tuple(range(self.size)))
+        xt_alpha = np.abs(self.xt_alpha(alpha)) / np.maximum(self.data.std[1:], 1e-9)
+        alone = np.maximum.reduceat(xt_alpha, self.starts[:-1])
         return np.sqrt(alone**2 + (together[list(attributes)] ** 2).sum(axis=0))

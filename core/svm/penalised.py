@@ -8,8 +8,8 @@ import numpy as np
 from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.svm import finish, subset
-from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, make_workspace
+from churnsift.core.svm.data import SvmData, make_workspace
+from churnsift.core.svm.multipliers import StopRule
 from churnsift.core.svm.tolerances import SCORE
 
 AT_ONCE = 150  # wider problems are solved on a growing list of columns
@@ -17,46 +17,46 @@ WIDEST = 300  # which stops growing here, as a solve's cost grows with its cube
 
 
 def _solve_on(
-    problem: Problem, columns: Ints, penalties: Floats, theta: Floats
+    data: SvmData, columns: Ints, penalties: Floats, theta: Floats
 ) -> tuple[Floats, Floats]:
     """Return θ, and the training rows' multipliers."""
-    m, used = len(problem.cost), np.concatenate([[0], columns + 1])
+    m, used = len(data.cost), np.concatenate([[0], columns + 1])
     penalties = np.concatenate([[0.0], penalties[columns]])
-    penalties[penalties < 1e-12 * problem.cost[0]] = 0.0
-    priced = np.flatnonzero(penalties)
-    larger = Problem(
-        a=np.ascontiguousarray(np.hstack([problem.a[used], -np.eye(len(used))[:, priced]])),
-        label=np.concatenate([problem.label, np.zeros(len(priced))]),
-        cost=np.concatenate([problem.cost, 2 * penalties[priced]]),
-        target=np.concatenate([problem.target, np.zeros(len(priced))]),
-        pull=penalties,
-        squared=problem.squared,
-        centre=problem.centre[used],
-        spread=problem.spread[used],
+    penalties[penalties < 1e-12 * data.cost[0]] = 0.0
+    penalised = np.flatnonzero(penalties)
+    augmented = SvmData(
+        a=np.ascontiguousarray(np.hstack([data.a[used], -np.eye(len(used))[:, penalised]])),
+        label=np.concatenate([data.label, np.zeros(len(penalised))]),
+        cost=np.concatenate([data.cost, 2 * penalties[penalised]]),
+        target=np.concatenate([data.target, np.zeros(len(penalised))]),
+        linear_term=penalties,
+        squared=data.squared,
+        centre=data.centre[used],
+        std=data.std[used],
         starts=np.array([1, len(used)], np.int64),
     )
-    work = make_workspace(larger)
+    work = make_workspace(augmented)
     work.theta[:] = theta[used]
-    subset.solve(larger, np.ones(1, np.int8), Aim(), work)
+    subset.solve(augmented, np.ones(1, np.int8), StopRule(), work)
     cancellation.check()
-    finish.centre_intercept(larger, work)
+    finish.centre_intercept(augmented, work)
     solution = np.zeros(len(theta))
     solution[used] = work.theta
-    solution[1:][np.abs(solution[1:]) * problem.spread[1:] <= SCORE] = 0.0
+    solution[1:][np.abs(solution[1:]) * data.std[1:] <= SCORE] = 0.0
     return solution, work.scratch.alpha[:m]
 
 
-def solve_penalised(problem: Problem, allowed: Ints, penalties: Floats, theta: Floats) -> Floats:
+def solve_penalised(data: SvmData, allowed: Ints, penalties: Floats, theta: Floats) -> Floats:
     """θ = (b, w) in the problem's centred columns, using only `allowed`, starting from `theta`."""
     columns = allowed
     if len(allowed) > AT_ONCE:
         largest = allowed[np.argsort(-np.abs(theta[1:][allowed]), kind="stable")]
         columns = np.sort(largest[: max(1, min(AT_ONCE // 3, np.count_nonzero(theta[1:])))])
     while True:
-        theta, alpha = _solve_on(problem, columns, penalties, theta)
+        theta, alpha = _solve_on(data, columns, penalties, theta)
         # A column left out belongs at zero if the rows pull on it no harder than its penalty.
         rest = np.setdiff1d(allowed, columns)
-        excess = np.abs(problem.a[rest + 1] @ alpha) - penalties[rest]
+        excess = np.abs(data.a[rest + 1] @ alpha) - penalties[rest]
         if len(columns) >= WIDEST or not (excess > SCORE).any():
             return theta
         worst = np.argsort(-excess)[: min(AT_ONCE // 3, np.count_nonzero(excess > SCORE))]

@@ -38,7 +38,7 @@ def solve_reference(
         constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
     if signs is not None and len(signed_columns := np.flatnonzero(signs)):
         constraints.append(cp.multiply(signs[signed_columns], w[signed_columns]) >= 0)
-    problem = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
-    objective = float(problem.solve(solver=cp.CLARABEL))
+    program = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
+    objective = float(program.solve(solver=cp.CLARABEL))
     weights = np.asarray(w.value)[:width]
     return Reference(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

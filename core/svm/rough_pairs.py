@@ -5,34 +5,34 @@ import math
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
+from churnsift.core.svm.approximate.lbfgs import Singles
+from churnsift.core.svm.approximate.relaxed import ApproximateFit
 from churnsift.core.svm.fit import Fit, Subset
 from churnsift.core.svm.pairs import RHO, PairSolver
-from churnsift.core.svm.rough.descent import Singles
-from churnsift.core.svm.rough.relaxed import RoughFit
-from churnsift.core.svm.solver import Known, Solver
+from churnsift.core.svm.solver import CachedBounds, Solver
 
 # The objective is about ten times closer to its optimum than the duality gap says.
 GAP, STEPS = 0.004, 80
 
 
-class RoughPairSolver(PairSolver):
+class ApproximatePairSolver(PairSolver):
     """Its objectives are those of real models, and so never below the optimum."""
 
     def __init__(self, exact: PairSolver) -> None:
-        _ = exact.relaxer  # made now, so that the two share it
+        _ = exact.rotated  # made now, so that the two share it
         vars(self).update(vars(exact.roughly()))
         self._models: dict[Subset, Singles] = {}
 
-    def _descend(self, attributes: Subset, limit: float = math.inf) -> RoughFit:
+    def _descend(self, attributes: Subset, limit: float = math.inf) -> ApproximateFit:
         """From this set's last fit at any C1, or else from this thread's last."""
-        fit = self.rough_fit(np.array(attributes, np.int64), purpose="local search")
+        fit = self.approximate_fit(np.array(attributes, np.int64), purpose="local search")
         if (weights := self._models.get(attributes)) is not None:
             fit.weights = weights
         fit.improve(STEPS, GAP, limit)
         fit.remember()
         if fit.dual < limit:
-            assert self._known is not None
-            self._known[attributes] = Known(fit.objective, fit.dual)
+            assert self._bounds_cache is not None
+            self._bounds_cache[attributes] = CachedBounds(fit.objective, fit.dual)
             self._models[attributes] = fit.weights
         return fit
 
@@ -44,23 +44,23 @@ class RoughPairSolver(PairSolver):
         fit = self._descend(attributes)
         return fit.objective, fit.multipliers(self.hinges)
 
-    def effects(self, attributes: Subset) -> tuple[float, Floats]:
+    def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
         fit = self._descend(attributes)
-        return fit.objective, fit.effects
+        return fit.objective, fit.saliencies
 
     def refit(self, attributes: Subset) -> Fit:
         fit = self._descend(attributes)
-        intercept, curves, surface = fit.unturned()
+        intercept, curves, surface = fit.unrotated()
         pairs = None
         if len(attributes) > 1:
             used = self.marks(attributes)[self.owners] > 0
             pairs = self.pairs_of(list(attributes), RHO * surface[np.ix_(used, used)])
-        intercept -= float(curves @ self.problem.centre[1:])
+        intercept -= float(curves @ self.data.centre[1:])
         return Fit(attributes, curves, intercept, fit.objective, fit.dual, pairs=pairs)
 
 
 def quickest(solver: Solver) -> Solver:
     """For a local search. Rough fits keep no signs, and would round the hinge's corner."""
-    if isinstance(solver, PairSolver) and solver.problem.squared and not solver.signs.any():
-        return RoughPairSolver(solver)
+    if isinstance(solver, PairSolver) and solver.data.squared and not solver.signs.any():
+        return ApproximatePairSolver(solver)
     return solver.roughly()

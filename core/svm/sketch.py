@@ -18,9 +18,9 @@ from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear
 from churnsift.core.svm.certificate import dual_value, primal_value, set_residuals
 from churnsift.core.svm.compiled import kernel
-from churnsift.core.svm.multipliers import Aim, Model, Schedule, run_rounds
-from churnsift.core.svm.problem import Problem, Rows, Scratch, Workspace
-from churnsift.core.svm.subset import list_columns, take_up
+from churnsift.core.svm.data import Scratch, SvmData, WorkingRows, Workspace
+from churnsift.core.svm.multipliers import ActiveColumns, SigmaSchedule, StopRule, run_rounds
+from churnsift.core.svm.subset import list_columns, warm_start
 from churnsift.core.svm.tolerances import CERTAIN
 
 EPSILON = 2.0**-24
@@ -28,58 +28,70 @@ ROUNDING = 1.001  # covers lengths that are summed in single precision
 
 
 @kernel
-def _radius(problem: Problem, rows: Rows, model: Model, scratch: Scratch) -> float:
+def _weight_radius(
+    data: SvmData, rows: WorkingRows, active: ActiveColumns, scratch: Scratch
+) -> float:
     """`rows` has the rounded matrix, and all else in double precision."""
-    columns, theta, ridge = model
-    linear.fill(rows.pull[: len(columns)], 0.0)
-    set_residuals(problem, rows, columns, theta)
+    columns, theta, ridge = active
+    linear.fill(rows.linear_term[: len(columns)], 0.0)
+    set_residuals(data, rows, columns, theta)
     primal = primal_value(rows, theta, ridge)
-    gap = primal * (1 + CERTAIN) - dual_value(problem, rows, columns, ridge, scratch)
-    apart = size = variance = 0.0
+    gap = primal * (1 + CERTAIN) - dual_value(data, rows, columns, ridge, scratch)
+    disagreement = size = variance = 0.0
     for j in range(1, len(columns)):
-        apart += 0.25 * (theta[j] - scratch.pulled[j]) ** 2
-        size += theta[j] ** 2 + scratch.pulled[j] ** 2
-        variance += problem.spread[columns[j]] ** 2
+        disagreement += 0.25 * (theta[j] - scratch.xt_alpha[j]) ** 2
+        size += theta[j] ** 2 + scratch.xt_alpha[j] ** 2
+        variance += data.std[columns[j]] ** 2
     # Rounding the matrix moves v by at most EPSILON · Σ cᵢ‖aᵢ‖, and the loss by that times ‖w‖.
     # Σ‖aᵢ‖² is the rows times the variance, and sign constraints add at most as much again.
-    costs = linear.dot(problem.cost, problem.cost)
-    error = EPSILON * math.sqrt(costs * 2.0 * len(problem.cost) * variance)
+    costs = linear.dot(data.cost, data.cost)
+    error = EPSILON * math.sqrt(costs * 2.0 * len(data.cost) * variance)
     gap += error * (error + math.sqrt(2.0 * size))
-    return math.sqrt(apart) + math.sqrt(gap - apart) + error + EPSILON * math.sqrt(size)
+    return (
+        math.sqrt(disagreement) + math.sqrt(gap - disagreement) + error + EPSILON * math.sqrt(size)
+    )
 
 
 @kernel
-def approach(
-    problem: Problem, used: Marks, plan: Schedule, gap: float, sketch: Workspace, work: Workspace
+def fit_sketch(
+    data: SvmData,
+    used: Marks,
+    schedule: SigmaSchedule,
+    gap: float,
+    sketch: Workspace,
+    work: Workspace,
 ) -> tuple[int, float]:
     """Aim at an absolute gap. Return the number of columns, and a radius about w that holds w*.
 
     `sketch` keeps its α, and the weights of attributes that have left: both suit the next set.
     `work` is left with the columns, their θ and the residuals.
     """
-    d, rows = list_columns(problem, used, work), sketch.rows
-    model, m = Model(work.columns[:d], work.local[0, :d], work.local[1, :d]), len(rows.cost)
-    take_up(problem, model, sketch)
-    set_residuals(problem, rows, model.columns, model.theta)
-    aim = Aim(gap / primal_value(rows, model.theta, model.ridge), math.inf, -math.inf, 0.0)
-    run_rounds(rows, model, aim, plan, sketch)
-    sketch.age[0] += 1
+    d, rows = list_columns(data, used, work), sketch.rows
+    active, m = (
+        ActiveColumns(work.columns[:d], work.compact[0, :d], work.compact[1, :d]),
+        len(rows.cost),
+    )
+    warm_start(data, active, sketch)
+    set_residuals(data, rows, active.columns, active.theta)
+    stop = StopRule(gap / primal_value(rows, active.theta, active.ridge), math.inf, -math.inf, 0.0)
+    run_rounds(rows, active, stop, schedule, sketch)
+    sketch.fit_count[0] += 1
     for i in range(m):
-        work.rows.share[i] = min(rows.share[i], 1.0)
-    radius = _radius(problem, Rows(rows.a, *work.rows[1:]), model, work.scratch)
+        work.rows.scaled_alpha[i] = min(rows.scaled_alpha[i], 1.0)
+    radius = _weight_radius(data, WorkingRows(rows.a, *work.rows[1:]), active, work.scratch)
     for j in range(d):
-        column = model.columns[j]
-        sketch.theta[column] = work.theta[column] = model.theta[j] if radius < 1.0 else 0.0
+        column = active.columns[j]
+        sketch.theta[column] = work.theta[column] = active.theta[j] if radius < 1.0 else 0.0
     if not radius < 1.0:  # also if single precision has overflowed
-        linear.fill(rows.share, 0.5)
-        linear.fill(work.local[0], 0.0)
-        sketch.age[0] = 0  # which clears the Gram matrix
+        linear.fill(rows.scaled_alpha, 0.5)
+        linear.fill(work.compact[0], 0.0)
+        sketch.fit_count[0] = 0  # which clears the Gram matrix
         return d, math.inf
     return d, radius
 
 
 @kernel
-def set_reaches(a: Floats, columns: Ints, radius: float, out: Floats) -> None:
+def set_score_radii(a: Floats, columns: Ints, radius: float, out: Floats) -> None:
     """How far each row's score can move, b apart, if the weights move by `radius`."""
     linear.fill(out, 0.0)
     for j in range(1, len(columns) - 3, 4):
@@ -96,16 +108,18 @@ def set_reaches(a: Floats, columns: Ints, radius: float, out: Floats) -> None:
 
 
 @kernel
-def intercept_reach(problem: Problem, residual: Floats, reaches: Floats, sign: float) -> float:
+def intercept_radius(data: SvmData, residual: Floats, radii: Floats, sign: float) -> float:
     """How far any optimal b can be from the fit's, in the direction `sign`."""
-    label, cost = problem.label, problem.cost
-    shift = 1e-6 + math.sqrt(linear.dot(reaches, reaches) / len(reaches))
+    label, cost = data.label, data.cost
+    shift = 1e-6 + math.sqrt(linear.dot(radii, radii) / len(radii))
     for _ in range(12):
         slope = total = 0.0
         for i in range(len(cost)):
-            eased = label[i] * sign
-            slope -= eased * cost[i] if residual[i] - eased * (shift - reaches[i]) > 0.0 else 0.0
-            total += abs(eased) * cost[i]
+            direction = label[i] * sign
+            slope -= (
+                direction * cost[i] if residual[i] - direction * (shift - radii[i]) > 0.0 else 0.0
+            )
+            total += abs(direction) * cost[i]
         if slope > 1e-9 * total:
             return shift
         shift *= 1.25

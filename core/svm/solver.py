@@ -17,8 +17,8 @@ from propcache import cached_property
 from scipy import sparse
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
+from churnsift.core.svm.data import SvmData
 from churnsift.core.svm.fit import Fit, Subset, Svm
-from churnsift.core.svm.problem import Problem
 from churnsift.core.svm.tolerances import FINISHED
 
 UNCERTIFIED = (
@@ -28,12 +28,12 @@ UNCERTIFIED = (
 # In rows × columns², which is about what a fit costs: a few hundredths of a second, and a second.
 EXPENSIVE, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is expensive
-ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
-WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
+LOOSE_GAP = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
+WIDEST_ROTATED = 300  # columns; so many are a category's, which are nearly its principal axes
 Value = TypeVar("Value")
 
 
-class Known(NamedTuple):
+class CachedBounds(NamedTuple):
     """What a rough solver has found out about a set, so as not to fit it twice."""
 
     primal: float  # infinity if the fit was cut short
@@ -48,7 +48,7 @@ class Solver(ABC):
     weight has that sign or is zero.
     """
 
-    problem: Problem  # each subclass poses its own
+    data: SvmData  # each subclass poses its own
 
     def __init__(self, rows: int, starts: Ints, svm: Svm, signs: Floats | None) -> None:
         self.svm, self.rows = svm, svm.copies * rows
@@ -57,7 +57,7 @@ class Solver(ABC):
         self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
         self.fitted: dict[Subset, Fit] = {}  # the expensive fits, which are made only once
         self.gap = FINISHED  # of `objective` and `refit`
-        self._known: dict[Subset, Known] | None = None
+        self._bounds_cache: dict[Subset, CachedBounds] | None = None
         self._local = threading.local()
 
     @abstractmethod
@@ -69,7 +69,7 @@ class Solver(ABC):
         """The primal and dual values, once the gap closes or the dual value passes `limit`."""
 
     @abstractmethod
-    def _products(self, alpha: Floats) -> Floats:
+    def _transposed_product(self, alpha: Floats) -> Floats:
         """Xᵀα, over every column."""
 
     @abstractmethod
@@ -77,7 +77,7 @@ class Solver(ABC):
         """An estimate of the covariance matrix of attribute j's columns."""
 
     @abstractmethod
-    def effects(self, attributes: Subset) -> tuple[float, Floats]:
+    def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
         """The optimum, and for each attribute a guess at how much it would rise without it."""
 
     @abstractmethod
@@ -86,16 +86,16 @@ class Solver(ABC):
 
     def roughly(self) -> Self:
         """For a local search whose sets are not claimed to be the best."""
-        rough = copy.copy(self)
-        rough.gap, rough._known = ROUGH, {}
-        return rough
+        loose = copy.copy(self)
+        loose.gap, loose._bounds_cache = LOOSE_GAP, {}
+        return loose
 
     def at_c1(self, c1: float) -> Self:
         """The same problem at another C1. It shares the matrix, and whatever follows from that."""
         other = copy.copy(self)
         other.svm, other.fitted = replace(self.svm, c1=c1), {}
-        other.problem = self.problem._replace(cost=self.problem.cost * (c1 / self.svm.c1))
-        other._known = None if self._known is None else {}
+        other.data = self.data._replace(cost=self.data.cost * (c1 / self.svm.c1))
+        other._bounds_cache = None if self._bounds_cache is None else {}
         return other
 
     def __getstate__(self) -> dict[str, Any]:
@@ -104,9 +104,9 @@ class Solver(ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _local=threading.local())
         # Arrays can arrive read-only, which numba would treat as other types and compile for.
-        arrays = {k: v for k, v in self.problem._asdict().items() if isinstance(v, np.ndarray)}
+        arrays = {k: v for k, v in self.data._asdict().items() if isinstance(v, np.ndarray)}
         writable: dict[str, Any] = {k: np.require(v, None, ["C", "W"]) for k, v in arrays.items()}
-        self.problem = self.problem._replace(**writable)
+        self.data = self.data._replace(**writable)
 
     @property
     def memory(self) -> dict[str, Any]:
@@ -154,53 +154,53 @@ class Solver(ABC):
         """Rounding can leave a weight just on the wrong side."""
         return np.where(self.signs * weights < 0, 0.0, weights)
 
-    def pulls(self, alpha: Floats) -> Floats:
+    def xt_alpha(self, alpha: Floats) -> Floats:
         """How hard the training rows pull on each column, in a direction that it may take."""
-        return self.with_allowed_signs(self._products(alpha[: self.rows]))
+        return self.with_allowed_signs(self._transposed_product(alpha[: self.rows]))
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
-        known = self._known and self._known.get(attributes)
-        if known and (known.primal < math.inf or known.dual >= limit):
-            return known.primal if known.primal < limit else math.inf
+        cached = self._bounds_cache and self._bounds_cache.get(attributes)
+        if cached and (cached.primal < math.inf or cached.dual >= limit):
+            return cached.primal if cached.primal < limit else math.inf
         primal, dual = self._bounds(attributes, limit)
-        if self._known is not None and dual >= limit:
-            self._known[attributes] = Known(math.inf, dual)
+        if self._bounds_cache is not None and dual >= limit:
+            self._bounds_cache[attributes] = CachedBounds(math.inf, dual)
         return primal if dual < limit else math.inf
 
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
         """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
-        problem, k = self.problem, self.problem.squared
-        base = alpha @ problem.target[: len(alpha)]
-        base -= 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
-        return float(base), 0.5 * self.sum_by_attribute(self.pulls(alpha) ** 2)
+        data, k = self.data, self.data.squared
+        base = alpha @ data.target[: len(alpha)]
+        base -= 0.25 * (alpha[:k] ** 2 / data.cost[:k]).sum()
+        return float(base), 0.5 * self.sum_by_attribute(self.xt_alpha(alpha) ** 2)
 
     @cached_property
     def fingerprints(self) -> Floats:
         """A number for each attribute, which twins share: the gain under an arbitrary α."""
-        pulls = self._products(np.random.default_rng(0).random(self.rows))
-        return self.sum_by_attribute(pulls**2)
+        xt_alpha = self._transposed_product(np.random.default_rng(0).random(self.rows))
+        return self.sum_by_attribute(xt_alpha**2)
 
     @cached_property
-    def _axes(self) -> tuple[Floats, Any]:
+    def _principal_axes(self) -> tuple[Floats, Any]:
         """The variance along each principal axis of each attribute, and the turn to those axes."""
 
         def axes(j: int) -> tuple[Floats, Any]:
-            if self.widths[j] > WIDEST_TURNED:
-                return self.problem.spread[1:][self.spans[j]] ** 2, sparse.identity(self.widths[j])
+            if self.widths[j] > WIDEST_ROTATED:
+                return self.data.std[1:][self.spans[j]] ** 2, sparse.identity(self.widths[j])
             return np.linalg.eigh(np.nan_to_num(self._covariance(j), posinf=0, neginf=0))
 
-        variances, turns = zip(*map(axes, range(self.size)), strict=True)
-        return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(turns, "csc").T
+        variances, rotations = zip(*map(axes, range(self.size)), strict=True)
+        return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(rotations, "csc").T
 
-    def gains(self, attributes: Subset) -> Floats:
+    def second_order_gains(self, attributes: Subset) -> Floats:
         """For each attribute, a second-order guess at what adding it to these would gain."""
         objective, alpha = self.multipliers(attributes)
-        variances, turn = self._axes
-        curvature = objective * (2.5 if self.problem.squared else 0.5)
-        gains = 0.5 * (turn @ self.pulls(alpha)) ** 2 / (1 + curvature * variances)
+        variances, rotation = self._principal_axes
+        curvature = objective * (2.5 if self.data.squared else 0.5)
+        gains = 0.5 * (rotation @ self.xt_alpha(alpha)) ** 2 / (1 + curvature * variances)
         return self.sum_by_attribute(gains)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
         """What each attribute may gain by joining these, to order them by. Twins get the same."""
-        return self.gains(attributes)
+        return self.second_order_gains(attributes)

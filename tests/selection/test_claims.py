@@ -65,10 +65,10 @@ def check_lp_svm(task, found, objectives):
         for s, value in objectives.items()
         if len(s) <= count and cost(task.rules, s) <= price
     )
-    own = objectives[found.model.attributes] + c2 * cost(task.rules, found.model.attributes)
-    assert certificate.value == pytest.approx(own, rel=NEAR)
+    total = objectives[found.model.attributes] + c2 * cost(task.rules, found.model.attributes)
+    assert certificate.value == pytest.approx(total, rel=NEAR)
     assert certificate.proven == (slack == 0)
-    assert best >= max(own * (1 - slack / 100), certificate.bound) * (1 - NEAR)
+    assert best >= max(total * (1 - slack / 100), certificate.bound) * (1 - NEAR)
     size = len if task.rules.even else lambda s: cost(task.rules, s)
     for point in found.path:
         best = min(value for s, value in objectives.items() if size(s) <= point.limit)
@@ -99,12 +99,12 @@ def check_bilevel(task, selector, scores):
     if any("The empty set wins" in notice.text for notice in found.notices):
         assert max(score for _, score in scores.values()) <= scores[()][1] + NEAR
     for point in found.path:
-        own = selector.selection_of(task, point.limit).certificate
+        of_count = selector.selection_of(task, point.limit).certificate
         best = max(score for used, score in scores.values() if len(used) == point.limit)
-        assert own.proven == point.proven == ("so far" not in own.claim)
-        assert own.value == pytest.approx(scores[point.model.attributes][1])
-        assert own.bound >= best - NEAR
-        assert not point.proven or own.value >= best - NEAR
+        assert of_count.proven == point.proven == ("so far" not in of_count.claim)
+        assert of_count.value == pytest.approx(scores[point.model.attributes][1])
+        assert of_count.bound >= best - NEAR
+        assert not point.proven or of_count.value >= best - NEAR
     return found
 
 

@@ -14,7 +14,7 @@ from churnsift.core.selection.lp_svm import condensed, exact, explorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.task import Task
 from churnsift.core.svm import subset
-from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.multipliers import StopRule
 from problems import all_objectives, monotone_tasks, number_tasks
 
 HINGES = (monotone_tasks(ruled=True) | number_tasks(shapes=["linear"])).map(
@@ -37,11 +37,13 @@ def test_it_is_never_above_the_whole_and_equal_for_the_best_sets():
         if (smaller := condensed.condense(task.solver, best)) is None:
             return
         tight = {step.winner for step in best.steps if step.units >= smaller.fewest}
-        for own, whole in objectives.items():
-            aim = Aim(1e-12, math.inf, -math.inf, 0.0)
-            bound = subset.solve(smaller.problem, task.solver.marks(own), aim, smaller.works[0])[1]
+        for chosen, whole in objectives.items():
+            aim = StopRule(1e-12, math.inf, -math.inf, 0.0)
+            bound = subset.solve(
+                smaller.data, task.solver.marks(chosen), aim, smaller.workspaces[0]
+            )[1]
             assert bound <= whole * (1 + 1e-9)
-            assert own not in tight or bound == pytest.approx(whole, rel=1e-6)
+            assert chosen not in tight or bound == pytest.approx(whole, rel=1e-6)
             looser.append(bound < 0.99 * whole)
 
     check()
@@ -55,6 +57,6 @@ def test_a_search_on_it_equals_brute_force(task, knows_the_best):
     around = objectives if knows_the_best else dict(list(objectives.items())[-3:])
     smaller = condensed.condense(task.solver, Frontier(task.rules, around))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(explorer.DenseExplorer, "_smaller", lambda *_: smaller)
+        patch.setattr(explorer.DenseExplorer, "_condensed", lambda *_: smaller)
         search.run(Control(), Pool(1))
     check_path(task, exact.read_path(task, search))

@@ -64,11 +64,11 @@ def search(task):
 )
 def test_it_agrees_with_the_search(seed, changes):
     task = make_task(small_table(seed), PRINTED.replace(**changes))
-    ours, theirs = milp.solve(task, Control()), search(task)
+    ours, searched = milp.solve(task, Control()), search(task)
     assert ours.certificate.proven and ours.certificate.ended == "finished"
-    assert ours.certificate.value == pytest.approx(theirs.certificate.value, abs=1e-9)
+    assert ours.certificate.value == pytest.approx(searched.certificate.value, abs=1e-9)
     chosen, rules = ours.model.attributes, task.rules
-    assert len(chosen) == len(theirs.model.attributes) > 0
+    assert len(chosen) == len(searched.model.attributes) > 0
     assert rules.allows(chosen) and set(rules.required) <= set(chosen) <= set(rules.allowed)
 
 
@@ -82,9 +82,11 @@ def test_no_follower_breaks_a_big_m_bound(seed, c1):
     for fit, side in itertools.product([task.candidate(s).fit for s in sets], (-1, 1)):
         fit = replace(fit, intercept=fit.intercept + side * fit.leeway)
         margins = train.y * fit.scores(train.x)
-        assert np.all(np.abs(fit.weights[data.columns]) <= data.weight + 1e-7)
-        assert np.all((1 - margins <= data.slack + 1e-7) & (margins - 1 <= data.surplus + 1e-7))
-        assert np.all(1 - validation.y * fit.scores(validation.x) <= data.shortfall + 1e-7)
+        assert np.all(np.abs(fit.weights[data.columns]) <= data.max_weight + 1e-7)
+        assert np.all(
+            (1 - margins <= data.max_slack + 1e-7) & (margins - 1 <= data.max_surplus + 1e-7)
+        )
+        assert np.all(1 - validation.y * fit.scores(validation.x) <= data.max_shortfall + 1e-7)
 
 
 def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):

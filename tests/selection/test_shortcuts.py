@@ -26,7 +26,7 @@ from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.task import Task
 from churnsift.core.svm import dense, solver
 from churnsift.core.svm.curves import CurveSolver
-from churnsift.core.svm.multipliers import Schedule
+from churnsift.core.svm.multipliers import SigmaSchedule
 from problems import allowed_sets, cost, monotone_tasks, random_task, tasks
 
 
@@ -38,7 +38,7 @@ def packed(task):
 
 @given(tasks(ruled=True), st.booleans())
 @settings(max_examples=25)
-def test_screening_and_scouting_on_a_sample_change_no_answer(task, is_long):
+def test_screening_and_local_search_on_a_sample_change_no_answer(task, is_long):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in (("MOST_ATTRIBUTES", 3), ("FIRST_ATTRIBUTES", 2), ("FEWEST", 1)):
             patch.setattr(screening, name, value)
@@ -83,9 +83,9 @@ def test_a_packed_table_is_the_matrix_and_keeps_its_checkpoints(monkeypatch):
     frame.iloc[::9, 0] = frame.iloc[[7, 250], 1] = np.nan
     frame["plan"] = pd.Categorical([*rng.choice(["a", "b", "c", None], 299), "new"])
     frame["flag"], frame["flat"] = pd.Categorical(rng.choice(["y", "n"], 300)), 1.0
-    learnt = encoding.Encoding.learn(frame[:200], encoding.Preparation("curves"))
+    trained = encoding.Encoding.learn(frame[:200], encoding.Preparation("curves"))
     monkeypatch.setattr(encoding, "DENSE_CELLS", 0)
-    small, x = learnt.encode(frame), learnt.matrix(frame)
+    small, x = trained.encode(frame), trained.matrix(frame)
     assert small.nbytes == 12 * frame.size
     np.testing.assert_array_equal(small[:, :], x)
     np.testing.assert_allclose(small @ (w := rng.normal(size=x.shape[1])), x @ w, atol=1e-12)
@@ -96,15 +96,20 @@ def test_a_packed_table_is_the_matrix_and_keeps_its_checkpoints(monkeypatch):
 @given(monotone_tasks(**AIMS), st.sampled_from([0.3, 1e-2, 1e-5]))
 def test_no_set_scores_more_than_its_sketch_allows(task, gap):
     task = Task(task.dataset, task.settings.replace(loss="hinge"), task.rules)
-    own, rows = task.solver, task.dataset.validation
-    judge = with_scratch(make_judge(task, task.dataset, own))
+    dense_solver, rows = task.solver, task.dataset.validation
+    judge = with_scratch(make_judge(task, task.dataset, dense_solver))
     for chosen in list(allowed_sets(task.rules))[::3]:
-        if own.width_of(chosen) < own.rows:
-            works = own.work(), own.sketch()
-            most = leader.best_case(
-                own.problem, judge, own.marks(chosen), Schedule(5.0, 80.0, 1.0), gap, works
+        if dense_solver.width_of(chosen) < dense_solver.rows:
+            workspaces = dense_solver.work(), dense_solver.sketch()
+            most = leader.score_upper_bound(
+                dense_solver.data,
+                judge,
+                dense_solver.marks(chosen),
+                SigmaSchedule(5.0, 80.0, 1.0),
+                gap,
+                workspaces,
             )
-            assert most >= leaders_score(task, own.fit(chosen), rows) - 1e-9
+            assert most >= leaders_score(task, dense_solver.fit(chosen), rows) - 1e-9
 
 
 @pytest.mark.parametrize(
@@ -115,7 +120,7 @@ def test_most_sets_are_dismissed_and_the_leaders_are_still_right(aim, monkeypatc
     made, make = [], dense.make_workspace
     monkeypatch.setattr(dense, "make_workspace", lambda p: made.append(make(p)) or made[-1])
     (search := BilevelSearch(task)).run(Control(), Pool(1))
-    finished = [work.age[0] for work in made if work.rows.a.dtype == float]
+    finished = [work.fit_count[0] for work in made if work.rows.a.dtype == float]
     scores = brute_force(task)
     ranked = sorted(scores, key=lambda s: (-scores[s], len(s), s))
     assert search.best.leaders == ranked[:10]

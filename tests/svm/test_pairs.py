@@ -17,7 +17,7 @@ from churnsift.core.selection.prepare import make_task
 from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.fit import Svm
-from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.multipliers import StopRule
 from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
 from churnsift.core.svm.rough_pairs import quickest
@@ -84,8 +84,8 @@ def test_the_kernel_is_the_one_described_with_blanks_dates_levels_and_weights(cu
 def test_every_row_lies_between_two_lines(task):
     encoding = task.dataset.encoding
     for j, code in enumerate(encoding.codes):
-        bases, own = bases_of(code), task.dataset.train.x[:, encoding.span(j)]
-        for basis, columns in ((bases.fine, own), (bases.coarse, own @ bases.mix)):
+        bases, fine = bases_of(code), task.dataset.train.x[:, encoding.span(j)]
+        for basis, columns in ((bases.fine, fine), (bases.coarse, fine @ bases.mix)):
             places, lines = basis.positions(columns), np.arange(len(basis.lines))
             rebuilt = np.column_stack([np.interp(places, lines, c) for c in basis.lines.T])
             np.testing.assert_allclose(rebuilt, columns, atol=1e-12)
@@ -95,19 +95,19 @@ def test_every_row_lies_between_two_lines(task):
 def test_no_cut_is_above_any_sets_objective(task, seed):
     solver, every = task.solver, tuple(range(5))
     shares = np.random.default_rng(seed).uniform(0.02, 1, 5)
-    rough, alphas = solver.rough_fit(np.array([3, 1, 0, 2, 4])), []
+    approximate, alphas = solver.approximate_fit(np.array([3, 1, 0, 2, 4])), []
     for steps in (0, 3, 30):
-        rough.improve(steps, 0.0, shares=np.outer(shares, shares))
-        alphas.append(rough.multipliers(solver.hinges))
-        rough.narrow(-0.5 * bool(steps))  # it even drops rows that matter
+        approximate.improve(steps, 0.0, shares=np.outer(shares, shares))
+        alphas.append(approximate.multipliers(solver.hinges))
+        approximate.shrink(-0.5 * bool(steps))  # it even drops rows that matter
     sets = [s for count in (0, 1, 2, 4, 5) for s in combinations(every, count)]
     objectives = [solver.fit(s).objective for s in sets]
-    for alpha in (*alphas, solver.solve((0, 3), Aim()).alpha):
-        (base, own), joint = solver.cut(alpha), solver.pair_gains(alpha, every, every)
+    for alpha in (*alphas, solver.solve((0, 3), StopRule()).alpha):
+        (base, gains), joint = solver.cut(alpha), solver.pair_gains(alpha, every, every)
         for s, objective in zip(map(list, sets), objectives, strict=True):
-            bound = base - own[s].sum() - joint[np.ix_(s, s)].sum() / 2
+            bound = base - gains[s].sum() - joint[np.ix_(s, s)].sum() / 2
             assert bound <= objective * (1 + 1e-9)
-    assert base - own[[0, 3]].sum() - joint[0, 3] == pytest.approx(solver.fit((0, 3)).objective)
+    assert base - gains[[0, 3]].sum() - joint[0, 3] == pytest.approx(solver.fit((0, 3)).objective)
 
 
 @given(tasks(shapes=["pairs"]), SOME)

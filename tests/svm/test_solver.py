@@ -10,7 +10,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.svm import subset
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Svm
-from churnsift.core.svm.multipliers import Aim
+from churnsift.core.svm.multipliers import StopRule
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.reference import solve_reference
 from problems import random_task, tasks
@@ -64,7 +64,7 @@ def test_a_bound_is_true_however_early_the_fit_ends(task, gap):
     solver, train = task.solver, task.dataset.train
     optimum, work = solver.fit().objective, solver.work("early")
     _, dual = subset.solve(
-        solver.problem, np.ones(6, np.int8), Aim(gap, np.inf, -np.inf, 0.0), work
+        solver.data, np.ones(6, np.int8), StopRule(gap, np.inf, -np.inf, 0.0), work
     )
     alpha, cost = work.scratch.alpha, task.svm.row_costs(train.y)
     assert alpha.min() >= 0
@@ -119,12 +119,12 @@ def test_the_l1_penalty_matches_cvxpy(loss, shape):
     x = rng.normal(size=shape)
     y = np.sign(x[:, 0] - x[:, 1] + rng.normal(size=len(x)))
     svm, penalties = Svm(0.5, loss, balanced=False), rng.uniform(0.5, 6, shape[1])
-    problem = solver_on(x, y, svm).problem
-    theta = solve_penalised(problem, np.arange(shape[1]), penalties, np.zeros(shape[1] + 1))
+    data = solver_on(x, y, svm).data
+    theta = solve_penalised(data, np.arange(shape[1]), penalties, np.zeros(shape[1] + 1))
     w, b, slack = cp.Variable(shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     errors = cp.sum_squares(slack) if loss == "squared" else cp.sum(slack)
     goal = cp.Minimize(0.5 * cp.sum_squares(w) + 0.5 * errors + penalties @ cp.abs(w))
-    cp.Problem(goal, [cp.multiply(y, x @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
+    cp.SvmData(goal, [cp.multiply(y, x @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
     assert 0 < np.count_nonzero(theta[1:]) < shape[1]
     assert theta[1:] == pytest.approx(w.value, abs=2e-4)
 

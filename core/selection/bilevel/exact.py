@@ -24,12 +24,12 @@ EMPTY_WINS = Notice(
 )
 
 
-def _notices(now: Standings, has_won: bool) -> tuple[Notice, ...]:
-    task, board, notices = now.task, now.board, []
-    if has_won and not now.winner and task.settings.price:
+def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
+    task, board, notices = standings.task, standings.board, []
+    if has_won and not standings.winner and task.settings.price:
         text = "At this price, no attribute adds enough to the score to be worth it."
         notices.append(Notice("empty-set", text, "price"))
-    elif has_won and not now.winner:
+    elif has_won and not standings.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
             text = (
@@ -77,38 +77,42 @@ class BilevelSelector(Selector):
 
     def selection(self, asked: Task) -> Selection:
         """The winner so far and, for the whole path, the best set of each count."""
-        task, now, limit = asked, self.search.standings(asked), ""
-        if now.settled_up_to < len(task.rules.allowed):
-            limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
+        task, standings, limit = asked, self.search.standings(asked), ""
+        if standings.settled_up_to < len(task.rules.allowed):
+            limit = f" of up to {counted(standings.settled_up_to, 'attribute')}"
         allowed = "allowed " if task.settings.has_rules else ""
         claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
-        if not now.finished:
-            claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
+        if not standings.finished:
+            claim = f"{claim} Larger sets are" if standings.settled_up_to else "The sets are"
             claim += " not all settled."
-        notices, scores = _notices(now, now.finished), now.board.found
+        notices, scores = _notices(standings, standings.finished), standings.board.found
         path = tuple(
-            PathPoint(k, leaders_model(task, best), None, k <= now.searched_up_to, scores[best])
-            for k, best in now.board.by_count.items()
+            PathPoint(
+                k, leaders_model(task, best), None, k <= standings.searched_up_to, scores[best]
+            )
+            for k, best in standings.board.by_count.items()
             if self.whole_path and k
         )
         if count := asked.settings.exact_count and asked.settings.max_attributes:
-            if count in now.board.by_count:
+            if count in standings.board.by_count:
                 return replace(self.selection_of(asked, count), path=path)
             text = f"No model found uses exactly {counted(count, 'attribute')}, so this has fewer."
             notices += (Notice("fewer", text),)
-        certificate = self._certificate(claim, now.worth(now.winner), now.finished, now.finished)
-        model = leaders_model(task, now.winner)
+        certificate = self._certificate(
+            claim, standings.worth(standings.winner), standings.finished, standings.finished
+        )
+        model = leaders_model(task, standings.winner)
         return Selection(model, certificate, self.search.seconds, path, notices)
 
     def selection_of(self, task: Task, count: int) -> Selection:
         """The best set so far that uses exactly `count` attributes, which need not win."""
-        now = self.search.standings(task)
-        best, proven = now.board.by_count[count], count <= now.searched_up_to
+        standings = self.search.standings(task)
+        best, proven = standings.board.by_count[count], count <= standings.searched_up_to
         allowed = "allowed " if task.settings.has_rules else ""
         claim = (
             f"No {allowed}model{'' if proven else ' tried so far'} "
             f"that uses exactly {counted(count, 'attribute')} has a higher {describe_worth(task)}."
         )
-        certificate = self._certificate(claim, now.worth(best), proven, now.finished)
-        model, notices = leaders_model(task, best), _notices(now, has_won=False)
+        certificate = self._certificate(claim, standings.worth(best), proven, standings.finished)
+        model, notices = leaders_model(task, best), _notices(standings, has_won=False)
         return Selection(model, certificate, self.search.seconds, notices=notices)

@@ -36,19 +36,19 @@ def _worths(metric: Metric, churners: float, stayers: float) -> tuple[float, flo
     return 0.5 / churners, 0.5 / stayers
 
 
-def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
+def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.ValidationRows:
     """Only the compiled tree reads its columns, so other solvers' judges have none."""
     rows, settings = dataset.validation, task.settings
     y, order = rows.y, np.argsort(-rows.y, kind="stable")
     weights, columns = rows.weights[order], np.ones((1, len(y)))
     if isinstance(solver, DenseSolver):
-        columns = np.vstack([columns, rows.x[order].T - solver.problem.centre[1:, None]])
+        columns = np.vstack([columns, rows.x[order].T - solver.data.centre[1:, None]])
     churners, worths = int(np.count_nonzero(y > 0)), (0.0, 0.0)
     if not settings.is_regression:
         totals = float(weights[:churners].sum()), float(weights[churners:].sum())
         worths = _worths(settings.metric, *totals)
     rule = leader.MARGIN if settings.rule == "margin" else leader.SIGN
-    return leader.Judge(
+    return leader.ValidationRows(
         columns,
         weights,
         y[order],
@@ -61,7 +61,7 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Judge:
     )
 
 
-def with_scratch(judge: leader.Judge) -> leader.Judge:
+def with_scratch(judge: leader.ValidationRows) -> leader.ValidationRows:
     rows = judge.x.shape[1]
     return judge._replace(
         x=np.require(judge.x, requirements=["C", "W"]),
@@ -106,14 +106,14 @@ def with_best_intercept(task: Task, model: Candidate) -> Candidate:
     validation = task.dataset.validation
     judge = with_scratch(make_judge(task, task.dataset, task.solver))
     judge.scores[:] = model.fit.scores(validation.encoded)[np.argsort(-validation.y, kind="stable")]
-    shift = leader.judge_scores(judge, model.fit.leeway)[1]
+    shift = leader.leader_score(judge, model.fit.leeway)[1]
     return task.judge(model.attributes, replace(model.fit, intercept=model.fit.intercept + shift))
 
 
 @dataclass(frozen=True)
 class Followers:
     solvers: tuple[Solver, ...]
-    judges: tuple[leader.Judge, ...]
+    judges: tuple[leader.ValidationRows, ...]
     rules: Rules
     order: Ints  # strong attributes first, so that neighbouring sets differ in weak ones
     fees: Floats
@@ -142,11 +142,11 @@ class Followers:
         if self.held or not isinstance(solver, DenseSolver):
             fit = solver.refit(attributes)
             judge.scores[:] = fit.scores(self.held[fold])
-            return fit.attributes, leader.judge_scores(judge, fit.leeway)[0]
+            return fit.attributes, leader.leader_score(judge, fit.leeway)[0]
         used, work = solver.marks(attributes), solver.work()
-        score = leader.follow(solver.problem, judge, used, work)
+        score = leader.score_follower(solver.data, judge, used, work)
         solver.check()
-        return tuple(np.flatnonzero(used > work.marks).tolist()), score
+        return tuple(np.flatnonzero(used > work.idle).tolist()), score
 
     def score(self, attributes: Subset) -> tuple[Subset, float]:
         """The attributes that the follower uses of those offered, and the leader's score."""
@@ -155,7 +155,7 @@ class Followers:
         mean = math.fsum(score for _, score in folds) / len(folds)
         return tuple(support), mean - float(self.fees[support].sum())
 
-    def keep(self, found: Subset) -> None:
+    def prefit(self, found: Subset) -> None:
         """Most sets that are reported are never read, so none is fitted ahead."""
 
     def _can_sketch(self, goal: Goal) -> bool:
@@ -163,7 +163,7 @@ class Followers:
         if goal.low < goal.high or self.judges[0].rule == leader.R2:
             return False
         return all(
-            not own.problem.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
+            not own.data.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
             for own in self.solvers
         )
 
@@ -182,20 +182,20 @@ class Followers:
             np.array([FIRST_CREDIT if self._can_sketch(goal) else -math.inf]),
         )
 
-    def aim(self, goal: Goal, best: Leaderboard) -> Advance:
-        tree, bars = self.tree(goal), best.bars(len(self.rules.costs), goal.high)
+    def advance_for(self, goal: Goal, best: Leaderboard) -> Advance:
+        tree, to_beat = self.tree(goal), best.to_beat(len(self.rules.costs), goal.high)
         if self.held:
-            return partial(self._explore, tree, bars)
+            return partial(self._explore, tree, to_beat)
         folds = tuple(
-            bilevel_tree.Fold(solver.problem, with_scratch(judge), solver.work(), solver.sketch())
+            bilevel_tree.FoldData(solver.data, with_scratch(judge), solver.work(), solver.sketch())
             for solver, judge in zip(self._dense_solvers, self.judges, strict=True)
         )
         # Compiling the loop again for each number of folds would cost more than it saves.
         explore = bilevel_tree.explore if len(folds) == 1 else bilevel_tree.explore.py_func  # type: ignore[attr-defined]
-        return lambda stack, steps: explore(folds, tree, bars, stack, steps)
+        return lambda stack, steps: explore(folds, tree, to_beat, stack, steps)
 
     def _explore(
-        self, tree: bilevel_tree.Tree, bars: bilevel_tree.Bars, stack: Stack, steps: int
+        self, tree: bilevel_tree.Tree, to_beat: bilevel_tree.ScoresToBeat, stack: Stack, steps: int
     ) -> tuple[int, float]:
         """As `bilevel_tree.explore`, for solvers that pose each fit anew."""
         fits = 0
@@ -203,8 +203,8 @@ class Followers:
             if stack.size[0] and bilevel_tree.next_set(tree, stack):
                 offered = np.flatnonzero(stack.marks[stack.size[0] - 1])
                 support, score = self.score(tuple(offered.tolist()))
-                stack.found[:], fits = self.solvers[0].marks(support), fits + 1
-                bilevel_tree.close(tree, stack)
-                if bilevel_tree.matters(score, tree, bars, stack.found):
+                stack.chosen[:], fits = self.solvers[0].marks(support), fits + 1
+                bilevel_tree.apply_support_cut(tree, stack)
+                if bilevel_tree.beats_incumbent(score, tree, to_beat, stack.chosen):
                     return fits, score
         return fits, math.inf

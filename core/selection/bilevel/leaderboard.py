@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from churnsift.core.selection.kernels.bilevel_tree import Bars
+from churnsift.core.selection.kernels.bilevel_tree import ScoresToBeat
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
@@ -15,21 +15,21 @@ LEADERS = 10  # the winner and its runners-up
 class Leaderboard:
     """Immutable. Equal scores go to fewer attributes, and then to the first by name."""
 
-    def __init__(self, found: Mapping[Subset, float]) -> None:
-        scores = {s: round(score, LEADER_DECIMALS) for s, score in found.items()}
+    def __init__(self, new_scores: Mapping[Subset, float]) -> None:
+        scores = {s: round(score, LEADER_DECIMALS) for s, score in new_scores.items()}
         ranked = sorted(scores, key=lambda s: (-scores[s], len(s), s))
         self.leaders = ranked[:LEADERS]
         self.by_count = dict(sorted({len(s): s for s in reversed(ranked)}.items()))
         self.found = {s: scores[s] for s in (*self.leaders, *self.by_count.values())}
 
-    def adding(self, found: Mapping[Subset, float]) -> "Leaderboard":
-        return Leaderboard({**found, **self.found})
+    def adding(self, new_scores: Mapping[Subset, float]) -> "Leaderboard":
+        return Leaderboard({**new_scores, **self.found})
 
     @property
     def winner(self) -> Subset:
         return self.leaders[0]
 
-    def bars(self, size: int, most: int) -> Bars:
+    def to_beat(self, size: int, most: int) -> ScoresToBeat:
         """What a set of up to `most` of `size` attributes must beat to be worth reporting."""
         last = self.leaders[-1] if len(self.leaders) == LEADERS else None
         rivals = [*(self.by_count.get(count) for count in range(most + 1)), last]
@@ -37,4 +37,4 @@ class Leaderboard:
         for row, rival in zip(marks, rivals, strict=True):
             row[list(rival or ())] = 1
         scores = [-math.inf if rival is None else self.found[rival] for rival in rivals]
-        return Bars(np.array(scores), marks.sum(axis=1, dtype=np.int64), marks)
+        return ScoresToBeat(np.array(scores), marks.sum(axis=1, dtype=np.int64), marks)

@@ -86,7 +86,7 @@ class Standings:
         return list(board.by_count)[fewest_as_good(scores)]
 
 
-def _sets(free: int, fewest: int, most: int) -> int:
+def _count_sets(free: int, fewest: int, most: int) -> int:
     if fewest <= 0 and most >= free:
         return 1 << free
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
@@ -120,11 +120,11 @@ def climb(
         start = fresh[0]
         expanded.add(start)
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]
-        joiners = []
+        entering = []
         with scope(control):
-            joiners = greedy.shortlist(solver, rules, smaller[0] if smaller else start, NEIGHBOURS)
+            entering = greedy.shortlist(solver, rules, smaller[0] if smaller else start, NEIGHBOURS)
         swaps = [
-            tuple(sorted({*s, j})) for s in [start, *smaller] for j in joiners if j not in start
+            tuple(sorted({*s, j})) for s in [start, *smaller] for j in entering if j not in start
         ]
         board = score([*smaller, *swaps[: 10 * NEIGHBOURS]])
     return board
@@ -141,12 +141,12 @@ class BilevelSearch(Search[Leaderboard]):
         super().__init__(explorer, task.rules, smallest)
         datasets = task.folds or (task.dataset,)
         self.ceiling = math.fsum(followers.ceiling(task, d) for d in datasets) / len(datasets)
-        self.sets = self._size(Goal(0, self.rules.most))
+        self.sets = self._sets_in(Goal(0, self.rules.most))
         self._preparing_seconds = 0.0
 
-    def _size(self, goal: Goal) -> int:
+    def _sets_in(self, goal: Goal) -> int:
         required = len(self.rules.required)
-        return _sets(len(self.rules.candidates), goal.low - required, goal.high - required)
+        return _count_sets(len(self.rules.candidates), goal.low - required, goal.high - required)
 
     def begin(self, control: Control) -> None:
         """Score LP-SVM's first sets, if no set has been scored yet."""
@@ -176,7 +176,7 @@ class BilevelSearch(Search[Leaderboard]):
         ):
             return sizes
         # Some attributes are idle, and the support cut needs large sets first to make use of it.
-        small = [goal for goal in sizes if self._size(Goal(0, goal.high)) <= self.sets // 16]
+        small = [goal for goal in sizes if self._sets_in(Goal(0, goal.high)) <= self.sets // 16]
         return [*small, Goal(sizes[len(small)].low, rules.most)] if sizes else []
 
     def goals(self) -> list[Goal]:
@@ -198,8 +198,8 @@ class BilevelSearch(Search[Leaderboard]):
         for goal, (marks, _) in trees.items():
             shapes = np.stack([(marks == IN).sum(axis=1), (marks == FREE).sum(axis=1)], axis=1)
             kinds, repeats = np.unique(shapes, axis=0, return_counts=True)
-            settled += self._size(goal) - sum(
-                repeat * _sets(free, goal.low - taken, goal.high - taken)
+            settled += self._sets_in(goal) - sum(
+                repeat * _count_sets(free, goal.low - taken, goal.high - taken)
                 for (taken, free), repeat in zip(kinds.tolist(), repeats.tolist(), strict=True)
             )
         share = 1.0 if finished else float(Fraction(settled, self.sets))
@@ -217,12 +217,12 @@ class BilevelSearch(Search[Leaderboard]):
         return spent * (1 - share) / share if share > 1e-15 else math.inf
 
     def report(self, control: Control) -> None:
-        now = self.standings()
-        needed = now.seconds_to_finish
+        standings = self.standings()
+        needed = standings.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        best = format(now.best_score, form_of(self.task.settings.metric))
-        text = f"Best so far {best}, {now.share:.1%} of sets settled"
-        control.report(text, now.share, left if left < math.inf else None)
+        best = format(standings.best_score, form_of(self.task.settings.metric))
+        text = f"Best so far {best}, {standings.share:.1%} of sets settled"
+        control.report(text, standings.share, left if left < math.inf else None)
 
 
 def describe_aim(task: Task) -> str:

@@ -10,7 +10,11 @@ import math
 from typing import NamedTuple
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
-from churnsift.core.selection.kernels.leader import Judge, best_case, follow
+from churnsift.core.selection.kernels.leader import (
+    ValidationRows,
+    score_follower,
+    score_upper_bound,
+)
 from churnsift.core.selection.kernels.nodes import (
     FREE,
     IN,
@@ -23,19 +27,19 @@ from churnsift.core.selection.kernels.nodes import (
 )
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.multipliers import Schedule
-from churnsift.core.svm.problem import Problem, Workspace
+from churnsift.core.svm.data import SvmData, Workspace
+from churnsift.core.svm.multipliers import SigmaSchedule
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
-LEVEL = 0.5 * 10.0**-LEADER_DECIMALS
+SCORE_TIE = 0.5 * 10.0**-LEADER_DECIMALS
 # Tuned on the benchmark tables. They change the speed, never the answer.
 SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's `Schedule` and gap
 MOST_CREDIT, FAILURE, PATIENCE = 30.0, 2.0, 50  # sketching pauses where it seldom dismisses
 
 
-class Fold(NamedTuple):
-    problem: Problem
-    judge: Judge
+class FoldData(NamedTuple):
+    data: SvmData
+    validation: ValidationRows
     work: Workspace
     sketch: Workspace
 
@@ -49,7 +53,7 @@ class Tree(NamedTuple):
     credit: Floats  # one number: sets are sketched while it is not below zero
 
 
-class Bars(NamedTuple):
+class ScoresToBeat(NamedTuple):
     """The sets to beat: the best of each count, and then the last of the runners-up."""
 
     score: Floats
@@ -87,12 +91,12 @@ def _branch(stack: Stack, j: int) -> None:
 
 
 @entry
-def close(tree: Tree, stack: Stack) -> None:
-    """Replace the top node by its sets that lack an attribute of the support in `stack.found`."""
+def apply_support_cut(tree: Tree, stack: Stack) -> None:
+    """Replace the top node by its sets that lack an attribute of the support in `stack.chosen`."""
     marks, costs = stack.marks[stack.size[0] - 1], tree.allowance.costs
     if tally(marks, costs, IN)[0] + tally(marks, costs, FREE)[0] > tree.fewest:
         for j in tree.order:
-            if stack.found[j] and stack.marks[stack.size[0] - 1, j] == FREE:
+            if stack.chosen[j] and stack.marks[stack.size[0] - 1, j] == FREE:
                 _branch(stack, j)
     stack.size[0] -= 1
 
@@ -104,15 +108,15 @@ def _add_support(used: Marks, idle: Marks, support: Marks) -> None:
 
 
 @entry
-def matters(score: float, tree: Tree, bars: Bars, support: Marks) -> bool:
+def beats_incumbent(score: float, tree: Tree, to_beat: ScoresToBeat, support: Marks) -> bool:
     costs = tree.allowance.costs
     count = tally(support, costs, IN)[0]
-    for bar in (count, len(bars.score) - 1):
-        if score > bars.score[bar] + LEVEL:
+    for k in (count, len(to_beat.score) - 1):
+        if score > to_beat.score[k] + SCORE_TIE:
             return True
-        if score >= bars.score[bar] - LEVEL and (
-            count < bars.counts[bar]
-            or (count == bars.counts[bar] and could_precede(support, costs, 0, bars.rival[bar]))
+        if score >= to_beat.score[k] - SCORE_TIE and (
+            count < to_beat.counts[k]
+            or (count == to_beat.counts[k] and could_precede(support, costs, 0, to_beat.rival[k]))
         ):
             return True
     return False
@@ -127,20 +131,20 @@ def fee_of(marks: Marks, fees: Floats) -> float:
 
 
 @entry
-def is_hopeless(score: float, marks: Marks, tree: Tree, bars: Bars) -> bool:
+def can_dismiss(score: float, marks: Marks, tree: Tree, to_beat: ScoresToBeat) -> bool:
     """Whether a set of the tree's one size cannot matter with this score or less.
 
     If it leaves an attribute idle, its model is a smaller set's, which another tree settles.
     """
     score -= fee_of(marks, tree.fees)
-    return bool(score < min(bars.score[tree.fewest], bars.score[-1]) - LEVEL)
+    return bool(score < min(to_beat.score[tree.fewest], to_beat.score[-1]) - SCORE_TIE)
 
 
 @entry
 def explore(
-    folds: tuple[Fold, ...], tree: Tree, bars: Bars, stack: Stack, steps: int
+    folds: tuple[FoldData, ...], tree: Tree, to_beat: ScoresToBeat, stack: Stack, steps: int
 ) -> tuple[int, float]:
-    """Workspace through the stack for some steps, or until a set that matters is in `stack.found`.
+    """Workspace through the stack for some steps, or until a set that matters is in `stack.chosen`.
 
     Return the number of sets fitted, and that set's score or else infinity.
     """
@@ -155,23 +159,25 @@ def explore(
         if tree.credit[0] < 0.0:
             tree.credit[0] += FAILURE / PATIENCE
         else:
-            for first, stiffest, spread, gap in SKETCHES:
-                most, plan = 0.0, Schedule(first, stiffest, spread)
-                for problem, judge, work, sketch in folds:
-                    most += best_case(problem, judge, marks, plan, gap, (work, sketch))
-                is_dismissed = is_hopeless(most / len(folds), marks, tree, bars)
+            for first_sigma, max_sigma, width_factor, gap in SKETCHES:
+                upper, schedule = 0.0, SigmaSchedule(first_sigma, max_sigma, width_factor)
+                for data, validation, work, sketch in folds:
+                    upper += score_upper_bound(
+                        data, validation, marks, schedule, gap, (work, sketch)
+                    )
+                is_dismissed = can_dismiss(upper / len(folds), marks, tree, to_beat)
                 if is_dismissed:
                     break
             tree.credit[0] = min(tree.credit[0] + (1.0 if is_dismissed else -FAILURE), MOST_CREDIT)
         if is_dismissed:
             stack.size[0] -= 1
             continue
-        linear.copy(tree.required, stack.found)
+        linear.copy(tree.required, stack.chosen)
         for fold in folds:
-            total += follow(fold.problem, fold.judge, marks, fold.work)
-            _add_support(marks, fold.work.marks, stack.found)
-        close(tree, stack)
-        score = total / len(folds) - fee_of(stack.found, tree.fees)
-        if matters(score, tree, bars, stack.found):
+            total += score_follower(fold.data, fold.validation, marks, fold.work)
+            _add_support(marks, fold.work.idle, stack.chosen)
+        apply_support_cut(tree, stack)
+        score = total / len(folds) - fee_of(stack.chosen, tree.fees)
+        if beats_incumbent(score, tree, to_beat, stack.chosen):
             return fits, score
     return fits, math.inf

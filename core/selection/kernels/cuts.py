@@ -25,10 +25,10 @@ from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm.compiled import entry, kernel
 
 # A node's numbers. After these come its gains, its sizes ‖wⱼ‖ and its effects, one an attribute.
-FLOOR = 0  # a bound on the sets that cost at most TOP
-TOP = 1  # costlier sets are settled
+BOUND = 0  # a bound on the sets that cost at most TOP
+MAX_COST = 1  # costlier sets are settled
 BASE = 2
-SLACK = 3  # a guess at how far the relaxation is from settling the top level
+SHORTFALL = 3  # a guess at how far the relaxation is from settling the top level
 HEAD = 4
 
 
@@ -98,8 +98,8 @@ def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[
 
     The room is zero if all are settled. Attributes that no open level can use are marked OUT.
     """
-    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-    costs, price, wanted = allowance.costs, levels.price, stack.found
+    marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
+    costs, price, wanted = allowance.costs, levels.price, stack.chosen
     count, spent = tally(marks, costs, IN)
     ranked = stack.order[: rank_free(marks, node, costs, stack)]
     if len(ranked) == 0 or count >= allowance.most:
@@ -109,7 +109,7 @@ def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[
         cheapest, costliest = min(cheapest, costs[j]), max(costliest, costs[j])
         everything += costs[j]
         wanted[j] = 0
-    most = min(everything, (allowance.most - count) * costliest, int(node[TOP]) - spent)
+    most = min(everything, (allowance.most - count) * costliest, int(node[MAX_COST]) - spent)
     start = value_of_in(marks, node, costs, price)
     top_room, top_threshold, top_bound, top_capacity = 0, 0.0, 0.0, 0
     for level in range(len(levels.capacity)):
@@ -117,15 +117,15 @@ def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[
         if room >= cheapest:
             gain, rate = best_gain(ranked, node, costs, room, price)
             limit = threshold(marks, costs, room, levels, level)
-            if max(start - gain, node[FLOOR]) < limit:
+            if max(start - gain, node[BOUND]) < limit:
                 top_room, top_threshold, top_bound = room, limit, start - gain
-                top_capacity = levels.capacity[level] if room < most else int(node[TOP])
+                top_capacity = levels.capacity[level] if room < most else int(node[MAX_COST])
                 for j in ranked:
                     forced = start - gain + max(0.0, rate * costs[j] - node[HEAD + j])
                     wanted[j] |= (costs[j] <= room) & (forced < limit)
         if room == most:
             break
-    node[TOP], node[FLOOR] = top_capacity, max(node[FLOOR], top_bound)
+    node[MAX_COST], node[BOUND] = top_capacity, max(node[BOUND], top_bound)
     left = 0
     for j in ranked:
         marks[j] = FREE if wanted[j] else OUT
@@ -139,11 +139,11 @@ def lowest_bounds(costs: Ints, capacities: Ints, price: float, stack: Stack, out
     for k in range(len(out)):
         out[k] = math.inf
     for i in range(stack.size[0]):
-        marks, node = stack.marks[i], stack.data[i]
+        marks, node = stack.marks[i], stack.values[i]
         spent = tally(marks, costs, IN)[1]
         ranked = stack.order[: rank_free(marks, node, costs, stack)]
         start = value_of_in(marks, node, costs, price)
         for k in range(len(out)):
-            if len(ranked) and spent < capacities[k] <= node[TOP] and node[FLOOR] < out[k]:
+            if len(ranked) and spent < capacities[k] <= node[MAX_COST] and node[BOUND] < out[k]:
                 gain = best_gain(ranked, node, costs, capacities[k] - spent, price)[0]
-                out[k] = min(out[k], max(start - gain, node[FLOOR]))
+                out[k] = min(out[k], max(start - gain, node[BOUND]))

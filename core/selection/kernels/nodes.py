@@ -15,15 +15,15 @@ OUT, IN, FREE = 0, 1, 2
 
 class Stack(NamedTuple):
     marks: Marks  # (depth, attributes)
-    data: Floats
+    values: Floats
     size: Ints  # one number, in an array so that kernels can change it
-    found: Marks  # the set that a kernel reports, and its scratch set before that
+    chosen: Marks  # the set that a kernel reports, and its scratch set before that
     order: Ints  # scratch for sorting attributes
     keys: Floats
 
     @property
     def top(self) -> tuple[Marks, Floats]:
-        return self.marks[self.size[0] - 1], self.data[self.size[0] - 1]
+        return self.marks[self.size[0] - 1], self.values[self.size[0] - 1]
 
 
 class Allowance(NamedTuple):
@@ -38,7 +38,7 @@ class Allowance(NamedTuple):
 def push_copy(stack: Stack) -> None:
     top = stack.size[0]
     linear.copy(stack.marks[top - 1], stack.marks[top])
-    linear.copy(stack.data[top - 1], stack.data[top])
+    linear.copy(stack.values[top - 1], stack.values[top])
     stack.size[0] = top + 1
 
 

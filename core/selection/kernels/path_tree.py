@@ -14,9 +14,9 @@ import math
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.selection.kernels.cuts import (
     BASE,
-    FLOOR,
+    BOUND,
     HEAD,
-    SLACK,
+    SHORTFALL,
     Thresholds,
     best_gain,
     open_level,
@@ -28,16 +28,16 @@ from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Allowance, Sta
 from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm import linear
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.multipliers import Aim
-from churnsift.core.svm.problem import Problem, Workspace
-from churnsift.core.svm.subset import guess_effects, solve
+from churnsift.core.svm.data import SvmData, Workspace
+from churnsift.core.svm.multipliers import StopRule
+from churnsift.core.svm.subset import estimate_saliencies, solve
 from churnsift.core.svm.tolerances import FINISHED
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 ALTERNATIONS = 2
 LEAST_SHARE = 0.05
 OVERSHOOT = 0.003  # inexact shares cost the cut some strength, so the fit aims a little higher
-ROUGH = 0.005
+RELAXATION_GAP = 0.005
 WIDE, SPARE = 40, 12  # with more free attributes, twice the room and SPARE more are fitted
 FEWEST_FREE = 3  # with fewer, fitting the sets themselves is cheaper than a relaxation
 CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed effects cannot prune
@@ -45,52 +45,52 @@ CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed eff
 
 @entry
 def record_cut(
-    problem: Problem, marks: Marks, node: Floats, bounds: tuple[float, float], work: Workspace
+    data: SvmData, marks: Marks, node: Floats, bounds: tuple[float, float], work: Workspace
 ) -> None:
     """Store the cut, sizes and effects of the fit that `work` holds."""
     n = len(marks)
     node[BASE] = bounds[1]
     for j in range(n):
         if marks[j] != OUT:
-            first, last = problem.starts[j], problem.starts[j + 1]
-            pulled, weights = work.pulled[first:last], work.theta[first:last]
-            node[HEAD + j] = 0.5 * linear.dot(pulled, pulled)
+            first, last = data.starts[j], data.starts[j + 1]
+            xt_alpha, weights = work.xt_alpha[first:last], work.theta[first:last]
+            node[HEAD + j] = 0.5 * linear.dot(xt_alpha, xt_alpha)
             node[HEAD + n + j] = math.sqrt(linear.dot(weights, weights))
             node[BASE] += node[HEAD + j] / work.ridge[first]
-    guess_effects(problem, marks, bounds[0], work, node[HEAD + 2 * n :])
+    estimate_saliencies(data, marks, bounds[0], work, node[HEAD + 2 * n :])
 
 
 @entry
-def record_rest(problem: Problem, marks: Marks, used: Marks, node: Floats, work: Workspace) -> None:
+def record_rest(data: SvmData, marks: Marks, used: Marks, node: Floats, work: Workspace) -> None:
     """Complete the cut with the free attributes that were not `used` in the fit."""
     n, d = len(marks), 0
     for j in range(n):
         if marks[j] == FREE and used[j] == OUT:
-            for column in range(problem.starts[j], problem.starts[j + 1]):
+            for column in range(data.starts[j], data.starts[j + 1]):
                 work.columns[d] = column
                 d += 1
-    pulled, first, rows = work.scratch.direction, 0, len(problem.label)
+    xt_alpha, first, rows = work.scratch.direction, 0, len(data.label)
     # Their sign constraints were in no fit, and get an α of zero.
-    while problem.label[rows - 1] == 0.0:
+    while data.label[rows - 1] == 0.0:
         rows -= 1
-    linear.fill(pulled[:d], 0.0)
-    linear.add_transposed(problem.a, work.columns[:d], work.scratch.alpha[:rows], pulled)
+    linear.fill(xt_alpha[:d], 0.0)
+    linear.add_transposed(data.a, work.columns[:d], work.scratch.alpha[:rows], xt_alpha)
     for j in range(n):
         if marks[j] == FREE and used[j] == OUT:
-            own = pulled[first : first + problem.starts[j + 1] - problem.starts[j]]
-            gain, first = 0.5 * linear.dot(own, own), first + len(own)
+            part = xt_alpha[first : first + data.starts[j + 1] - data.starts[j]]
+            gain, first = 0.5 * linear.dot(part, part), first + len(part)
             node[HEAD + j], node[HEAD + n + j] = gain, LEAST_SHARE * math.sqrt(2.0 * gain)
             node[HEAD + 2 * n + j] = LEAST_SHARE * gain
 
 
 @entry
-def choose_fitted(marks: Marks, sizes: Floats, costs: Ints, room: int, stack: Stack) -> None:
-    """Write the node to `stack.found`, without the free attributes that are too small to fit."""
+def choose_fitted(marks: Marks, norms: Floats, costs: Ints, room: int, stack: Stack) -> None:
+    """Write the node to `stack.chosen`, without the free attributes that are too small to fit."""
     n = 0
     for j in range(len(marks)):
-        stack.found[j] = marks[j]
+        stack.chosen[j] = marks[j]
         if marks[j] == FREE:
-            stack.order[n], stack.keys[j] = j, -sizes[j] / math.sqrt(costs[j])
+            stack.order[n], stack.keys[j] = j, -norms[j] / math.sqrt(costs[j])
             n += 1
     if n > WIDE:
         sort_by(stack.keys, stack.order, n)
@@ -98,14 +98,14 @@ def choose_fitted(marks: Marks, sizes: Floats, costs: Ints, room: int, stack: St
         for j in stack.order[:n]:
             spent += costs[j]
             spare += spent > 2 * room
-            stack.found[j] = FREE if spare <= SPARE else OUT
+            stack.chosen[j] = FREE if spare <= SPARE else OUT
 
 
 @kernel
 def _set_shares(
-    problem: Problem,
+    data: SvmData,
     marks: Marks,
-    sizes: Floats,
+    norms: Floats,
     costs: Ints,
     room: int,
     price: float,
@@ -117,10 +117,10 @@ def _set_shares(
         spare, mass = float(room), 0.0
         for j in range(len(marks)):
             if marks[j] == FREE:
-                if 0.0 < level * math.sqrt(costs[j]) <= sizes[j]:
+                if 0.0 < level * math.sqrt(costs[j]) <= norms[j]:
                     spare -= costs[j]
                 else:
-                    mass += sizes[j] * math.sqrt(costs[j])
+                    mass += norms[j] * math.sqrt(costs[j])
         if spare <= 0.0:
             break
         level = max(mass / spare, 1e-9)
@@ -130,16 +130,16 @@ def _set_shares(
     spent = 0.0
     for j in range(len(marks)):
         share = 1.0
-        if marks[j] == FREE and sizes[j] < level * math.sqrt(costs[j]):
-            share = max(sizes[j] / (level * math.sqrt(costs[j])), LEAST_SHARE)
+        if marks[j] == FREE and norms[j] < level * math.sqrt(costs[j]):
+            share = max(norms[j] / (level * math.sqrt(costs[j])), LEAST_SHARE)
         spent += share * costs[j] if marks[j] != OUT else 0.0
-        linear.fill(work.ridge[problem.starts[j] : problem.starts[j + 1]], 1.0 / share)
+        linear.fill(work.ridge[data.starts[j] : data.starts[j + 1]], 1.0 / share)
     return spent
 
 
 @kernel
 def _relax(
-    problem: Problem,
+    data: SvmData,
     costs: Ints,
     room: int,
     limit: float,
@@ -148,56 +148,58 @@ def _relax(
     work: Workspace,
 ) -> int:
     """Look for a cut that lifts the top node's bound to `limit`. Return the fits it took."""
-    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-    sizes = node[HEAD + len(marks) :]
-    shortfall, used = 0.0, stack.found
+    marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
+    norms = node[HEAD + len(marks) :]
+    cut_loss, used = 0.0, stack.chosen
     for fits in range(1, ALTERNATIONS + 1):
-        choose_fitted(marks, sizes, costs, room, stack)
-        fee = price * _set_shares(problem, used, sizes, costs, room, price, work)
-        aim = Aim(FINISHED, limit * (1 + OVERSHOOT) - fee + shortfall, limit - fee, ROUGH)
-        primal, dual = solve(problem, used, aim, work)
-        record_cut(problem, used, node, (primal, dual), work)
-        record_rest(problem, marks, used, node, work)
+        choose_fitted(marks, norms, costs, room, stack)
+        fee = price * _set_shares(data, used, norms, costs, room, price, work)
+        stop = StopRule(
+            FINISHED, limit * (1 + OVERSHOOT) - fee + cut_loss, limit - fee, RELAXATION_GAP
+        )
+        primal, dual = solve(data, used, stop, work)
+        record_cut(data, used, node, (primal, dual), work)
+        record_rest(data, marks, used, node, work)
         ranked = stack.order[: rank_free(marks, node, costs, stack)]
         gain = best_gain(ranked, node, costs, room, price)[0]
         bound = value_of_in(marks, node, costs, price) - gain
-        node[FLOOR] = max(node[FLOOR], bound)
+        node[BOUND] = max(node[BOUND], bound)
         if bound >= limit:
             return fits
         if primal + fee < limit:
             break
-        shortfall = dual + fee - bound
-    node[SLACK] = max(limit - fee - primal, 1e-300)
+        cut_loss = dual + fee - bound
+    node[SHORTFALL] = max(limit - fee - primal, 1e-300)
     return fits
 
 
 @entry
 def limit_of_in(costs: Ints, levels: Thresholds, stack: Stack) -> float:
-    """Put the top node's IN attributes in `stack.found`. Return the objective that they must be
+    """Put the top node's IN attributes in `stack.chosen`. Return the objective that they must be
     below to matter, or minus infinity if the node's cut shows that they are not."""
-    marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
-    spent, chosen = tally(marks, costs, IN)[1], stack.found
+    marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
+    spent, chosen = tally(marks, costs, IN)[1], stack.chosen
     for j in range(len(marks)):
         chosen[j] = marks[j] == IN
     level = 0
     while levels.capacity[level] < spent:
         level += 1
     limit = threshold(chosen, costs, 0, levels, level)
-    if max(value_of_in(marks, node, costs, levels.price), node[FLOOR]) >= limit:
+    if max(value_of_in(marks, node, costs, levels.price), node[BOUND]) >= limit:
         return -math.inf
     return limit - levels.price * spent
 
 
 @entry
 def explore(
-    problem: Problem,
+    data: SvmData,
     allowance: Allowance,
     levels: Thresholds,
     stack: Stack,
     steps: int,
-    works: tuple[Workspace, Workspace],
+    workspaces: tuple[Workspace, Workspace],
 ) -> tuple[int, float]:
-    """Workspace through the stack for some steps, or until a set that matters is in `stack.found`.
+    """Workspace through the stack for some steps, or until a set that matters is in `stack.chosen`.
 
     Return the number of fits, and that set's objective or else infinity.
     """
@@ -206,27 +208,29 @@ def explore(
     for _ in range(steps):
         if stack.size[0] == 0:
             break
-        marks, node = stack.marks[stack.size[0] - 1], stack.data[stack.size[0] - 1]
+        marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
         room, limit = open_level(allowance, levels, stack)
         if room == 0:
             stack.size[0] -= 1
             continue
-        if node[SLACK] <= 0.0 and tally(marks, costs, FREE)[0] >= FEWEST_FREE:
-            fits += _relax(problem, costs, room, limit, levels.price, stack, works[0])
+        if node[SHORTFALL] <= 0.0 and tally(marks, costs, FREE)[0] >= FEWEST_FREE:
+            fits += _relax(data, costs, room, limit, levels.price, stack, workspaces[0])
             continue
-        effects, best = node[HEAD + 2 * n :], -1
+        saliencies, best = node[HEAD + 2 * n :], -1
         for j in range(n):
-            if marks[j] == FREE and (best < 0 or effects[j] > effects[best]):
+            if marks[j] == FREE and (best < 0 or saliencies[j] > saliencies[best]):
                 best = j
         push_copy(stack)
         marks[best] = OUT
-        node[SLACK] -= CAUTION * effects[best] + 1e-300
+        node[SHORTFALL] -= CAUTION * saliencies[best] + 1e-300
         stack.marks[stack.size[0] - 1, best] = IN
-        bar = limit_of_in(costs, levels, stack)
-        if bar == -math.inf:
+        objective_limit = limit_of_in(costs, levels, stack)
+        if objective_limit == -math.inf:
             continue
         fits += 1
-        primal, dual = solve(problem, stack.found, Aim(FINISHED, bar, -math.inf, 0.0), works[1])
-        if dual < bar:
+        primal, dual = solve(
+            data, stack.chosen, StopRule(FINISHED, objective_limit, -math.inf, 0.0), workspaces[1]
+        )
+        if dual < objective_limit:
             return fits, primal
     return fits, math.inf

@@ -18,7 +18,7 @@ from churnsift.core.selection.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Bounded:
+class KktData:
     """A task's numbers, on the allowed columns that vary among training rows, centred."""
 
     columns: Ints  # their positions in the encoding
@@ -27,40 +27,40 @@ class Bounded:
     train: Sample
     validation: Sample
     costs: Floats  # cᵢ
-    pull: Floats  # |Σ αᵢyᵢxᵢₖ| is at most this
-    weight: Floats  # and |wₖ| this
-    slack: Floats  # ξᵢ
-    surplus: Floats  # yᵢf(xᵢ) − 1 on a training row
-    shortfall: Floats  # 1 − yᵢf(xᵢ) on a validation row
+    max_xt_alpha: Floats  # |Σ αᵢyᵢxᵢₖ| is at most this
+    max_weight: Floats  # and |wₖ| this
+    max_slack: Floats  # ξᵢ
+    max_surplus: Floats  # yᵢf(xᵢ) − 1 on a training row
+    max_shortfall: Floats  # 1 − yᵢf(xᵢ) on a validation row
 
     @property
-    def largest(self) -> float:
-        parts = self.pull, self.slack, self.surplus, self.shortfall
+    def largest_m(self) -> float:
+        parts = self.max_xt_alpha, self.max_slack, self.max_surplus, self.max_shortfall
         return max(float(part.max(initial=0.0)) for part in parts)
 
 
-def live_columns(task: Task) -> Ints:
+def varying_columns(task: Task) -> Ints:
     """A constant column's weight is zero at every optimum, because Σ αᵢyᵢ = 0."""
     columns = task.dataset.encoding.columns(task.rules.allowed)
     return columns[np.ptp(task.dataset.train.x[:, columns], axis=0) > 0]
 
 
-def derive(task: Task) -> Bounded:
-    dataset, columns = task.dataset, live_columns(task)
+def derive(task: Task) -> KktData:
+    dataset, columns = task.dataset, varying_columns(task)
     centre = np.median(dataset.train.x[:, columns], axis=0)
     train, validation = (
         Sample(part.x[:, columns] - centre, part.y) for part in (dataset.train, dataset.validation)
     )
     costs = task.svm.row_costs(train.y)
     total = 2 * min(costs[train.y > 0].sum(), costs[train.y < 0].sum())
-    pull = costs @ np.abs(train.x)
-    weight = np.minimum(pull, math.sqrt(total))
+    max_xt_alpha = costs @ np.abs(train.x)
+    max_weight = np.minimum(max_xt_alpha, math.sqrt(total))
 
     def reach(x: Floats, label: float) -> float:
         """The most that w·(x − xᵢ) can be, in size, over the training rows with this label."""
         steps = np.abs(x - train.x[train.y == label])
         by_norm = math.sqrt(total) * np.linalg.norm(steps, axis=1)
-        return float(np.minimum(by_norm, steps @ weight).max())
+        return float(np.minimum(by_norm, steps @ max_weight).max())
 
     def above(rows: Sample) -> Floats:
         return np.array([reach(x, y) for x, y in zip(rows.x, rows.y, strict=True)])
@@ -68,16 +68,16 @@ def derive(task: Task) -> Bounded:
     def below(rows: Sample) -> Floats:
         return 2 + above(Sample(rows.x, -rows.y))
 
-    return Bounded(
+    return KktData(
         columns=columns,
         owners=np.searchsorted(dataset.encoding.starts, columns, side="right") - 1,
         centre=centre,
         train=train,
         validation=validation,
         costs=costs,
-        pull=pull,
-        weight=weight,
-        slack=np.minimum(below(train), total / costs),
-        surplus=above(train),
-        shortfall=below(validation),
+        max_xt_alpha=max_xt_alpha,
+        max_weight=max_weight,
+        max_slack=np.minimum(below(train), total / costs),
+        max_surplus=above(train),
+        max_shortfall=below(validation),
     )

@@ -76,8 +76,8 @@ class Milp:
         high = np.array([math.inf if v.ub is None else v.ub for v in form.columns], float)
         self.size = len(low)
         self._highs = highs = load(form.c.toarray()[0], form.A, rows, (low, high))
-        whole = self.positions(v for v in form.columns if v.is_integer())
-        highs.changeColsIntegrality(len(whole), whole, np.ones(len(whole), np.uint8))
+        integers = self.positions(v for v in form.columns if v.is_integer())
+        highs.changeColsIntegrality(len(integers), integers, np.ones(len(integers), np.uint8))
         for name, value in options.items():
             highs.setOptionValue(name, value)
 
@@ -107,10 +107,10 @@ class Milp:
         finally:
             highs.cbMipInterrupt.clear()
         info = highs.getInfo()
-        found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+        is_feasible = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
         return Solution(
-            values=np.array(highs.getSolution().col_value) if found else None,
-            objective=info.objective_function_value if found else math.inf,
+            values=np.array(highs.getSolution().col_value) if is_feasible else None,
+            objective=info.objective_function_value if is_feasible else math.inf,
             bound=info.mip_dual_bound,
             optimal=highs.getModelStatus() == highspy.HighsModelStatus.kOptimal,
         )

@@ -18,7 +18,7 @@ from churnsift.core.selection.bilevel.exact import EMPTY_WINS
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import describe_aim
 from churnsift.core.selection.certificate import Certificate, Reason
-from churnsift.core.selection.kkt.bounds import derive, live_columns
+from churnsift.core.selection.kkt.bounds import derive, varying_columns
 from churnsift.core.selection.task import Selection, Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
@@ -57,7 +57,7 @@ def refusal(task: Task) -> InputError | None:
         "attribute": (len(task.rules.allowed), MOST_ATTRIBUTES),
     }
     if len(dataset.train.y) <= MOST_ROWS:  # counting them would write a packed table out
-        sizes["encoded column"] = len(live_columns(task)), MOST_COLUMNS
+        sizes["encoded column"] = len(varying_columns(task)), MOST_COLUMNS
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
         return SizeError(
             "The single-level model branches on every row, so it takes only small tables. This one "
@@ -77,7 +77,7 @@ def refusal(task: Task) -> InputError | None:
             "validation rows counted at a margin of 1, and no price. Change the settings to match.",
             *needed,
         )
-    if not (largest := derive(task).largest) <= LARGEST_M:
+    if not (largest := derive(task).largest_m) <= LARGEST_M:
         scale = [Option("scale", "standard")] if settings.scale == "none" else []
         return SizeError(
             f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
@@ -89,7 +89,7 @@ def refusal(task: Task) -> InputError | None:
     return None
 
 
-def _check(task: Task) -> None:
+def _raise_if_refused(task: Task) -> None:
     if error := refusal(task):
         raise error
 
@@ -101,15 +101,15 @@ def lp_file(task: Task) -> str:
     from churnsift.core.selection.kkt.highs import PYOMO
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _check(task)
-    data, names, text = derive(task), task.dataset.names, io.StringIO()
+    _raise_if_refused(task)
+    kkt, names, text = derive(task), task.dataset.names, io.StringIO()
     notes = [
         f"Objective: {point_value(task)} times points - attributes used.",
         f"The {describe_aim(task)} is points / {worths(task).sum():.0f}.",
         *(f"u({j}) is 1 if {json.dumps(names[j][:16])} is used" for j in task.rules.allowed),
         *(
             f"w({k}) belongs to u({j}); {centre:.17g} was taken off its column"
-            for k, (j, centre) in enumerate(zip(data.owners, data.centre, strict=True))
+            for k, (j, centre) in enumerate(zip(kkt.owners, kkt.centre, strict=True))
         ),
     ]
     # Some readers take a backslash beside a star for the start or the end of a block comment.
@@ -123,7 +123,7 @@ def solve(task: Task, control: Control) -> Selection:
     from churnsift.core.selection.kkt.highs import Milp
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _check(task)
+    _raise_if_refused(task)
     start, rules, rows = time.perf_counter(), task.rules, task.dataset.validation
     control.report("HiGHS is solving the single-level model")
     model, worth = build(task), worths(task)

@@ -18,7 +18,7 @@ import pyomo.environ as pyo
 from pyomo.mpec import Complementarity, complements
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.selection.kkt.bounds import Bounded, derive
+from churnsift.core.selection.kkt.bounds import KktData, derive
 from churnsift.core.selection.kkt.highs import PYOMO
 from churnsift.core.selection.task import Task
 
@@ -43,13 +43,13 @@ def dot(numbers: Floats, variables: Any) -> Any:
     return pyo.quicksum(float(numbers[k]) * variables[k] for k in np.flatnonzero(numbers).tolist())
 
 
-def _add_follower(model: Any, data: Bounded) -> None:
-    x, y, costs = data.train.x, data.train.y, data.costs
+def _add_follower(model: Any, kkt: KktData) -> None:
+    x, y, costs = kkt.train.x, kkt.train.y, kkt.costs
     rows, columns = range(len(y)), range(x.shape[1])
-    model.w = pyo.Var(columns, bounds=lambda _, k: (-data.weight[k], data.weight[k]))
+    model.w = pyo.Var(columns, bounds=lambda _, k: (-kkt.max_weight[k], kkt.max_weight[k]))
     model.b = pyo.Var()
-    model.xi = pyo.Var(rows, bounds=lambda _, i: (0, data.slack[i]))
-    model.surplus = pyo.Var(rows, bounds=lambda _, i: (0, data.surplus[i]))
+    model.xi = pyo.Var(rows, bounds=lambda _, i: (0, kkt.max_slack[i]))
+    model.surplus = pyo.Var(rows, bounds=lambda _, i: (0, kkt.max_surplus[i]))
     model.alpha = pyo.Var(rows, bounds=(0, 1))
     model.margin = pyo.Constraint(
         rows, rule=lambda m, i: y[i] * (dot(x[i], m.w) + m.b) == 1 - m.xi[i] + m.surplus[i]
@@ -57,11 +57,11 @@ def _add_follower(model: Any, data: Bounded) -> None:
     model.balance = pyo.Constraint(expr=dot(costs * y / costs.max(), model.alpha) == 0)
     model.unused, model.stationary = pyo.ConstraintList(), pyo.ConstraintList()
     for k in columns:
-        used = model.u[int(data.owners[k])]
+        used = model.u[int(kkt.owners[k])]
         residual = model.w[k] - dot(costs * y * x[:, k], model.alpha)
         for sign in (1, -1):
-            model.unused.add(sign * model.w[k] <= data.weight[k] * used)
-            model.stationary.add(sign * residual <= data.pull[k] * (1 - used))
+            model.unused.add(sign * model.w[k] <= kkt.max_weight[k] * used)
+            model.stationary.add(sign * residual <= kkt.max_xt_alpha[k] * (1 - used))
     model.support = Complementarity(
         rows, rule=lambda m, i: complements(m.alpha[i] >= 0, m.surplus[i] >= 0)
     )
@@ -70,24 +70,24 @@ def _add_follower(model: Any, data: Bounded) -> None:
     )
 
 
-def _add_duality(model: Any, data: Bounded) -> None:
-    model.square = pyo.Var(range(len(data.weight)), bounds=(0, None))
+def _add_duality(model: Any, kkt: KktData) -> None:
+    model.square = pyo.Var(range(len(kkt.max_weight)), bounds=(0, None))
     model.tangent = pyo.ConstraintList()
     steps = (np.arange(1, TANGENTS + 1) / TANGENTS) ** 2
-    for k, (owner, most) in enumerate(zip(data.owners.tolist(), data.weight, strict=True)):
+    for k, (owner, most) in enumerate(zip(kkt.owners.tolist(), kkt.max_weight, strict=True)):
         for at in (most * np.concatenate([-steps, steps])).tolist():
             model.tangent.add(model.square[k] >= 2 * at * model.w[k] - at**2 * model.u[owner])
     model.duality = pyo.Constraint(
-        expr=sum(model.square.values()) + dot(data.costs, model.xi) <= dot(data.costs, model.alpha)
+        expr=sum(model.square.values()) + dot(kkt.costs, model.xi) <= dot(kkt.costs, model.alpha)
     )
 
 
-def _add_leader(model: Any, data: Bounded, task: Task) -> None:
-    x, y, rules = data.validation.x, data.validation.y, task.rules
+def _add_leader(model: Any, kkt: KktData, task: Task) -> None:
+    x, y, rules = kkt.validation.x, kkt.validation.y, task.rules
     model.z = pyo.Var(range(len(y)), domain=pyo.Binary)
     model.right = pyo.Constraint(
         range(len(y)),
-        rule=lambda m, i: y[i] * (dot(x[i], m.w) + m.b) >= 1 - data.shortfall[i] * (1 - m.z[i]),
+        rule=lambda m, i: y[i] * (dot(x[i], m.w) + m.b) >= 1 - kkt.max_shortfall[i] * (1 - m.z[i]),
     )
     for j in rules.required:
         model.u[j].setlb(1)
@@ -104,13 +104,13 @@ def _add_leader(model: Any, data: Bounded, task: Task) -> None:
 
 def build(task: Task) -> Any:
     """The model as a MILP. Its names hold positions only, and nothing from the user's table."""
-    data = derive(task)
+    kkt = derive(task)
     with PYOMO:
         model = pyo.ConcreteModel("bilevel_kkt")
         model.u = pyo.Var(task.rules.allowed, domain=pyo.Binary)
-        _add_follower(model, data)
-        _add_duality(model, data)
-        _add_leader(model, data, task)
+        _add_follower(model, kkt)
+        _add_duality(model, kkt)
+        _add_leader(model, kkt, task)
         # Each side of a complementarity is one bounded variable, and that bound becomes its M.
         pyo.TransformationFactory("mpec.simple_disjunction").apply_to(model)
         pyo.TransformationFactory("gdp.bigm").apply_to(model)

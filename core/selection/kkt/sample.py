@@ -25,7 +25,7 @@ def _strongest(task: Task) -> list[int]:
     grown = greedy.grow(task.solver, free, len(rules.required) + ATTRIBUTES, 3, Control())
     others = greedy.shortlist(task.solver, free, rules.required, len(rules.candidates))
     chosen: list[int] = []
-    for j in dict.fromkeys([*rules.required, *(j for found, _ in grown for j in found), *others]):
+    for j in dict.fromkeys([*rules.required, *(j for subset, _ in grown for j in subset), *others]):
         fits = not chosen or widths[[*chosen, j]].sum() <= WIDTH
         if len(chosen) < ATTRIBUTES and fits and rules.allows((j,)):
             chosen.append(j)

@@ -41,26 +41,26 @@ def _start(task: Task) -> Candidate:
 
 
 def descend(task: Task, c2: float, control: Control) -> Candidate:
-    rules, solver, problem = task.rules, task.solver, task.solver.problem
+    rules, solver, data = task.rules, task.solver, task.solver.data
     allowed = task.dataset.encoding.columns(rules.allowed)
     start = task.candidate(rules.required).fit
     with scope(control.at_least(FIRST_SECONDS)):
         start = _start(task).fit
-    theta = np.concatenate([[start.intercept + start.weights @ problem.centre[1:]], start.weights])
+    theta = np.concatenate([[start.intercept + start.weights @ data.centre[1:]], start.weights])
     prices = c2 * np.array(rules.costs)
     prices[list(rules.required)] = 0.0
     # No weight withstands a steeper slope than this, and a bounded one is kinder to the solver.
-    steepest = 4 * len(problem.cost) * problem.cost.max() * problem.spread[1:] + 1e-9
+    steepest = 4 * len(data.cost) * data.cost.max() * data.std[1:] + 1e-9
     for step in range(ITERATIONS):
         sizes = solver.sum_by_attribute(np.abs(theta[1:]))
         slopes = np.repeat(prices * ALPHA * np.exp(-ALPHA * sizes), solver.widths)
         slopes, last = np.minimum(slopes, steepest), theta
         with scope(control.at_least(FIRST_SECONDS if step == 0 else 0.0)):
-            theta = solve_penalised(problem, allowed, slopes, theta)
-        if np.abs((theta - last) * problem.spread)[1:].max() <= 1e-5 or control.is_cancelled:
+            theta = solve_penalised(data, allowed, slopes, theta)
+        if np.abs((theta - last) * data.std)[1:].max() <= 1e-5 or control.is_cancelled:
             break
     weights = solver.with_allowed_signs(theta[1:])
-    intercept = float(theta[0] - theta @ problem.centre)
+    intercept = float(theta[0] - theta @ data.centre)
     used = subset_of(solver.sum_by_attribute(np.abs(weights)) != 0)
     train = task.dataset.train
     objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
@@ -76,11 +76,11 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
     c2, floor = max(c2, 2 * lowest), max(lowest, c2 * 1e-9)
     tried, first = {c2: empty}, control.at_least(FIRST_SECONDS)
     while c2 > floor and len(tried[c2].attributes) < min(rules.most, LONGEST):
-        if (turn := control if tried[c2].attributes else first).is_cancelled:
+        if (budget := control if tried[c2].attributes else first).is_cancelled:
             break
         c2 = max(c2 / 5, floor)
         control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
-        tried[c2] = descend(task, c2, turn)
+        tried[c2] = descend(task, c2, budget)
     while len(tried) < SWEEP and not control.is_cancelled:
         values = sorted(tried)
         gaps = [

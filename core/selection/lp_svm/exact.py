@@ -38,10 +38,14 @@ def read_path(
     skipped = set()
     if pool is not None:  # fit the sets side by side; the task remembers them
         winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
-        new = [own for own in winners if task.lacks(own)]
-        expensive = [own for own in new if solver.is_expensive(own) and own not in solver.fitted]
+        new = [winner for winner in winners if task.lacks(winner)]
+        expensive = [
+            winner for winner in new if solver.is_expensive(winner) and winner not in solver.fitted
+        ]
         list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
-        skipped = {own for own in expensive if own not in solver.fitted} - {next(iter(winners))}
+        skipped = {winner for winner in expensive if winner not in solver.fitted} - {
+            next(iter(winners))
+        }
         list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
@@ -62,9 +66,9 @@ def _scope(task: Task, capacity: int) -> str:
         limits.append(f"of at most {counted(count, 'attribute')}")
     if not rules.even and capacity < rules.units_of(rules.allowed):
         limits.append(f"that costs at most {rules.cost_of_units(capacity):g}")
-    obeying = "allowed set" if rules.required or rules.forbidden else "set"
-    obeying = "allowed model" if rules.directions.any() else obeying
-    return " ".join([obeying, *limits])
+    noun = "allowed set" if rules.required or rules.forbidden else "set"
+    noun = "allowed model" if rules.directions.any() else noun
+    return " ".join([noun, *limits])
 
 
 def _read_answer(
@@ -130,22 +134,24 @@ class ExactSelector(Selector):
     def _refresh(self, pool: Pool, control: Control) -> None:
         """An unchanged search keeps its path, and so the charts that were made from that."""
         search = self.search
-        now = search.best, search.units, search.whole, control.is_cancelled
-        if now != self._read_at and (search.seeded or not self.live):
-            patient = control.at_least(FIRST_SECONDS)
-            self.path = read_path(self.task, search, pool, patient) if search.whole else ()
-            self._read_at = now
+        state = search.best, search.units, search.whole, control.is_cancelled
+        if state != self._read_at and (search.seeded or not self.live):
+            extended = control.at_least(FIRST_SECONDS)
+            self.path = read_path(self.task, search, pool, extended) if search.whole else ()
+            self._read_at = state
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
-        search, picks = self.search, not asked.settings.fixes_size
-        search.whole = search.whole or self.whole_path or picks
-        search.focus = None if picks else search.goal_for(asked.settings.c2, asked.rules.capacity)
+        search, picks_size = self.search, not asked.settings.fixes_size
+        search.whole = search.whole or self.whole_path or picks_size
+        search.focus = (
+            None if picks_size else search.goal_for(asked.settings.c2, asked.rules.capacity)
+        )
         if not search.seeded:
             control.report("Looking for good sets")
             search.seed(control, pool)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
-        search, picks = self.search, not asked.settings.fixes_size
+        search, picks_size = self.search, not asked.settings.fixes_size
         self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         if self.live:
             self._refresh(pool, control)
@@ -156,10 +162,10 @@ class ExactSelector(Selector):
             if self.live:
                 refresh()
 
-        if picks:  # the pick depends on the whole path, but its own proof matters most
+        if picks_size:  # the pick depends on the whole path, but its own proof matters most
             search.run(control.within(control.seconds_left / 2), pool, on_progress)
             self._refresh(pool, control)
-        if self.path or not picks:
+        if self.path or not picks_size:
             search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
             search.reach_focus(control, pool)
             search.run(control, pool, on_progress)

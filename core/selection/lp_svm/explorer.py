@@ -30,7 +30,7 @@ class PathExplorer(ABC):
     rules: Rules
 
     @abstractmethod
-    def aim(self, goal: Goal, best: Frontier) -> Advance:
+    def advance_for(self, goal: Goal, best: Frontier) -> Advance:
         """A function that explores some nodes for this goal, against the best sets so far."""
 
     def price(self, goal: Goal) -> float:
@@ -62,26 +62,26 @@ class PathExplorer(ABC):
                 rows.append((step.units, beat, step.objective * (1 + TIE), step.rival))
                 if end > step.units:
                     rows.append((end, beat, 0.0, ()))
-        capacity, beat_, tie, rivals = zip(*rows, strict=True)
+        capacity, beats, tie, rivals = zip(*rows, strict=True)
         marks = np.array([self.solver.marks(rival) for rival in rivals])
         return cuts.Thresholds(
-            np.array(capacity, np.int64), np.array(beat_), np.array(tie), marks, self.price(goal)
+            np.array(capacity, np.int64), np.array(beats), np.array(tie), marks, self.price(goal)
         )
 
     def check(self) -> None:  # noqa: B027
         """Raise if a compiled fit was not certified. A fit made from Python has raised already."""
 
-    def keep(self, found: Subset) -> None:
-        if self.solver.is_expensive(found):
-            self.solver.fit(found)
+    def prefit(self, attributes: Subset) -> None:
+        if self.solver.is_expensive(attributes):
+            self.solver.fit(attributes)
 
-    def root_data(self) -> Floats:
+    def root_values(self) -> Floats:
         """That of the smallest set. It is weak but quick, and the tree soon finds better."""
         solver, required = self.solver, self.rules.required
         base, gains = solver.cut(solver.multipliers(required)[1])
-        data = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
-        data[cuts.BASE] = base
-        return data
+        values = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
+        values[cuts.BASE] = base
+        return values
 
 
 @dataclass(frozen=True)
@@ -93,38 +93,42 @@ class DenseExplorer(PathExplorer):
     def check(self) -> None:
         self.solver.check()
 
-    def _smaller(self, goal: Goal, best: Frontier) -> Condensed | None:
+    def _condensed(self, goal: Goal, best: Frontier) -> Condensed | None:
         """This thread's condensed problem, once the search is long enough to pay for it."""
-        own = self.solver.memory
-        if "condensed" not in own and own.get("explored", 0) > PATIENCE:
-            own["condensed"] = condense(self.solver, best) if can_condense(self.solver) else None
+        memory = self.solver.memory
+        if "condensed" not in memory and memory.get("explored", 0) > PATIENCE:
+            memory["condensed"] = condense(self.solver, best) if can_condense(self.solver) else None
         first = best.best_at(goal.c2, goal.high) if goal.c2 else best.best(goal.low)
-        smaller: Condensed | None = own.get("condensed")
-        return smaller if smaller and smaller.fewest <= first.units else None
+        condensed: Condensed | None = memory.get("condensed")
+        return condensed if condensed and condensed.fewest <= first.units else None
 
-    def aim(self, goal: Goal, best: Frontier) -> Advance:
-        solver, levels, smaller = self.solver, self.levels(goal, best), self._smaller(goal, best)
+    def advance_for(self, goal: Goal, best: Frontier) -> Advance:
+        solver, levels, condensed = (
+            self.solver,
+            self.levels(goal, best),
+            self._condensed(goal, best),
+        )
         allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
-        problem, works = solver.problem, (solver.work("relaxations"), solver.work())
-        if smaller:
-            problem, works = smaller.problem, smaller.works
+        data, workspaces = solver.data, (solver.work("relaxations"), solver.work())
+        if condensed:
+            data, workspaces = condensed.data, condensed.workspaces
 
         def advance(stack: Stack, steps: int) -> tuple[int, float]:
-            fits, value = path_tree.explore(problem, allowance, levels, stack, steps, works)
+            fits, value = path_tree.explore(data, allowance, levels, stack, steps, workspaces)
             solver.memory["explored"] = solver.memory.get("explored", 0) + fits
-            if smaller and value < math.inf:  # that is only a bound on this set
-                value = solver.objective(subset_of(stack.found))
+            if condensed and value < math.inf:  # that is only a bound on this set
+                value = solver.objective(subset_of(stack.chosen))
             return fits, value
 
         return advance
 
-    def root_data(self) -> Floats:
+    def root_values(self) -> Floats:
         """The cut and the bound of the fit on all allowed attributes, if that is quick."""
         if screening.is_large(self.solver, self.rules):
-            return super().root_data()
-        marks, data = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
+            return super().root_values()
+        marks, values = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)
         fit = self.solver.refit(self.rules.allowed)  # which leaves its α in this thread's memory
         bounds = fit.objective, fit.bound
-        path_tree.record_cut(self.solver.problem, marks, data, bounds, self.solver.work())
-        data[cuts.FLOOR] = fit.bound
-        return data
+        path_tree.record_cut(self.solver.data, marks, values, bounds, self.solver.work())
+        values[cuts.BOUND] = fit.bound
+        return values

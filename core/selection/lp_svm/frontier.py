@@ -20,10 +20,10 @@ class Step(NamedTuple):
 class Frontier:
     """Immutable, so that threads and pages can hold one while the search moves on."""
 
-    def __init__(self, rules: Rules, found: Mapping[Subset, float]) -> None:
+    def __init__(self, rules: Rules, objectives: Mapping[Subset, float]) -> None:
         self.rules = rules
         by_units: dict[int, list[tuple[Subset, float]]] = {}
-        for attributes, objective in found.items():
+        for attributes, objective in objectives.items():
             by_units.setdefault(rules.units_of(attributes), []).append((attributes, objective))
         self.steps: list[Step] = []
         self.found: dict[Subset, float] = {}
@@ -36,8 +36,8 @@ class Frontier:
             self.steps.append(Step(units, least, rival, min(tied)))
             self.found.update(tied)
 
-    def adding(self, found: Mapping[Subset, float]) -> "Frontier":
-        return Frontier(self.rules, {**self.found, **found})
+    def adding(self, objectives: Mapping[Subset, float]) -> "Frontier":
+        return Frontier(self.rules, {**self.found, **objectives})
 
     def least(self, capacity: int) -> float:
         within = bisect.bisect_right(self.steps, capacity, key=lambda step: step.units)
@@ -58,16 +58,19 @@ class Frontier:
         """Each range of C2, from the largest down, with the set that `best_at` gives within it."""
         costs = {step: self.rules.cost_of(step.winner) for step in self.steps}
 
-        def turns(small: Step, large: Step) -> list[tuple[float, Step]]:
+        def breakpoints(small: Step, large: Step) -> list[tuple[float, Step]]:
             # Where two sets' totals cross, a third is better or there is none between them.
             c2 = (small.objective - large.objective) / (costs[large] - costs[small])
             middle = self.best_at(c2, large.units)
             if costs[small] < costs[middle] < costs[large]:
-                return turns(small, middle) + turns(middle, large)
+                return breakpoints(small, middle) + breakpoints(middle, large)
             return [(c2, large)]
 
         cheapest = max(step.units for step in self.steps if costs[step] == costs[self.steps[0]])
         first, last = self.best(cheapest), self.best(self.steps[-1].units)
-        highs = [(math.inf, first), *(turns(first, last) if costs[last] > costs[first] else [])]
+        highs = [
+            (math.inf, first),
+            *(breakpoints(first, last) if costs[last] > costs[first] else []),
+        ]
         lows = [high for high, _ in highs[1:]] + [0.0]
         return [(low, high, step.winner) for low, (high, step) in zip(lows, highs, strict=True)]

@@ -24,7 +24,7 @@ from churnsift.core.svm.tolerances import TIE
 ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
 SPARE = 2  # attributes beyond the cap that elimination with pairs starts from
 MOST_SCREENED = 120  # attributes whose pairs are all looked at for a start
-Found = Iterator[tuple[Subset, float]]
+Walk = Iterator[tuple[Subset, float]]
 
 
 def _plus(attributes: Subset, j: int) -> Subset:
@@ -55,13 +55,13 @@ def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
         if len(kept) <= room - SPARE:
             break
     among = rules.allowed if len(rules.allowed) <= MOST_SCREENED else likeliest
-    pulls = solver.keenest_pairs(curves.multipliers(kept)[1], among, among)
-    ends = np.argsort(-pulls, axis=None, kind="stable")[: room**2] // solver.size
+    correlations = solver.pair_correlations(curves.multipliers(kept)[1], among, among)
+    ends = np.argsort(-correlations, axis=None, kind="stable")[: room**2] // solver.size
     ranked = [*rules.required, *kept, *(j for j in ends.tolist() if j in among)]
     return tuple(sorted([*dict.fromkeys(ranked)][:room]))
 
 
-def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Found:
+def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Walk:
     if isinstance(solver, PairSolver):
         start = _screen(solver, rules, control)
     start = start or screening.screen(solver, rules)
@@ -70,13 +70,16 @@ def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()
             yield attributes, objective
 
 
-def _drop(solver: Solver, rules: Rules, attributes: Subset, control: Control) -> Found:
+def _drop(solver: Solver, rules: Rules, attributes: Subset, control: Control) -> Walk:
     while len(attributes) > len(rules.required) and not control.is_cancelled:
-        objective, effects = solver.effects(attributes)
+        objective, saliencies = solver.saliencies(attributes)
         yield attributes, objective
-        loose = [j for j in attributes if j not in rules.required]
-        weakest = np.argsort(effects[loose] / rules.units[loose], kind="stable")
-        dropped = {loose[k] for k in weakest[: len(loose) // 10 if len(loose) > ONE_BY_ONE else 1]}
+        removable = [j for j in attributes if j not in rules.required]
+        weakest = np.argsort(saliencies[removable] / rules.units[removable], kind="stable")
+        dropped = {
+            removable[k]
+            for k in weakest[: len(removable) // 10 if len(removable) > ONE_BY_ONE else 1]
+        }
         attributes = tuple(j for j in attributes if j not in dropped)
 
 
@@ -96,7 +99,7 @@ def best_addition(
 
 def grow(
     solver: Solver, rules: Rules, most: int, tries: int, control: Control, start: Subset = ()
-) -> Found:
+) -> Walk:
     attributes = start or rules.required
     while len(attributes) < most and (
         best := best_addition(solver, rules, attributes, math.inf, tries, control)
@@ -105,13 +108,13 @@ def grow(
         attributes = best[0]
 
 
-def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Found:
+def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Walk:
     """Larger sets than a wide table's first screen gave: every count that is quick, then some."""
     filled, beyond = False, min(most, screening.MOST_ATTRIBUTES)
     for attributes in screening.widening(solver, rules, start):
         if not filled and (len(attributes) >= beyond or attributes == rules.allowed):
             filled, smaller = True, eliminate(solver, rules, control, attributes)
-            yield from takewhile(lambda found: len(found[0]) >= len(start), smaller)
+            yield from takewhile(lambda step: len(step[0]) >= len(start), smaller)
         elif rules.allows(attributes):
             yield attributes, solver.objective(attributes)
         elif filled:  # past the cap or the budget: come back to it
@@ -120,13 +123,13 @@ def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Contr
             return
 
 
-def gathered(walk: Found, control: Control) -> dict[Subset, float]:
+def gathered(walk: Walk, control: Control) -> dict[Subset, float]:
     """What a walk has found when it, or `control`, ends."""
-    found = {}
+    objectives = {}
     with scope(control):
         for attributes, objective in walk:
-            found[attributes] = objective
-    return found
+            objectives[attributes] = objective
+    return objectives
 
 
 def first_frontier(
@@ -134,12 +137,14 @@ def first_frontier(
 ) -> Frontier:
     """About two fits an attribute. It always holds the smallest allowed set."""
     walks = grow(solver, rules, 5, 3, control), eliminate(solver, rules, control)
-    found = {rules.required: solver.objective(rules.required)}
+    objectives = {rules.required: solver.objective(rules.required)}
     if pool is None:
-        return Frontier(rules, found | gathered(walks[0], control) | gathered(walks[1], control))
+        return Frontier(
+            rules, objectives | gathered(walks[0], control) | gathered(walks[1], control)
+        )
     for _, sets in pool.local.map(lambda _, walk: gathered(walk, control), None, walks, control):
-        found |= sets
-    return Frontier(rules, found)
+        objectives |= sets
+    return Frontier(rules, objectives)
 
 
 def swap(
@@ -158,12 +163,12 @@ def swap(
             break
         seen.add(attributes)
         with scope(control):
-            found: dict[Subset, float] = {}
+            objectives: dict[Subset, float] = {}
             if len(attributes) < most:
                 limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))
                 best = best_addition(solver, rules, attributes, limit * (1 - TIE), tries, control)
-                found.update([best] if best else [])
-            frontier = frontier.adding(found | {attributes: solver.objective(attributes)})
+                objectives.update([best] if best else [])
+            frontier = frontier.adding(objectives | {attributes: solver.objective(attributes)})
     return frontier
 
 

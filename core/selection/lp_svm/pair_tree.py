@@ -11,35 +11,39 @@ from dataclasses import dataclass
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Marks
-from churnsift.core.selection.kernels.cuts import FLOOR, HEAD, SLACK
+from churnsift.core.selection.kernels.cuts import BOUND, HEAD, SHORTFALL
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT, Stack
 from churnsift.core.selection.lp_svm import screening
 from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer, bound_of, shares_of
+from churnsift.core.svm.approximate.relaxed import ApproximateFit
 from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.pairs import PairSolver
-from churnsift.core.svm.rough.relaxed import RoughFit
 
 # Tuned on the benchmark tables. They change the speed, never the answer.
 WIDEST, WIDEST_CUT = 400, 1_500  # coarse columns of a relaxation, and of a cut over all pairs
 OVERHEAD = 400  # a relaxation's fixed effort
 TURNS, STEPS = 8, 4  # of the shares in a relaxation, and of its fit in each turn
-CLOSE, OVERSHOOT = 1e-3, 1.0002  # a relative gap, and how far an estimate must pass its target
+GAP, OVERSHOOT = 1e-3, 1.0002  # a relative gap, and how far an estimate must pass its target
 CUSHION = 0.15  # rows this far beyond the margin leave a relaxation after its first turn
-FEWEST_ROUGH = 3  # attributes; a smaller set is fitted exactly at once
+FEWEST_APPROXIMATE = 3  # attributes; a smaller set is fitted exactly at once
 
 
-def _linearised(gains: Floats, joint: Floats, marks: Marks, more: int) -> Floats:
+def _linearised(gains: Floats, pair_gains: Floats, marks: Marks, max_added: int) -> Floats:
     taken = marks == IN
-    partners = np.sort(joint[:, marks == FREE])[:, 1 - more :].sum(axis=1) if more > 1 else 0.0
-    with_taken = joint[taken].sum(axis=0)
+    partners = (
+        np.sort(pair_gains[:, marks == FREE])[:, 1 - max_added :].sum(axis=1)
+        if max_added > 1
+        else 0.0
+    )
+    with_taken = pair_gains[taken].sum(axis=0)
     return gains + np.where(taken, with_taken / 2, with_taken + partners / 2)
 
 
-def _estimated_bound(fit: RoughFit, marks: Marks, more: int) -> float:
-    joint = fit.gains
-    gains = joint.diagonal().copy()
-    np.fill_diagonal(joint, 0.0)
-    return bound_of((fit.base, _linearised(gains, joint, marks, more)), marks, more)
+def _estimated_bound(fit: ApproximateFit, marks: Marks, max_added: int) -> float:
+    pair_gains = fit.gains
+    gains = pair_gains.diagonal().copy()
+    np.fill_diagonal(pair_gains, 0.0)
+    return bound_of((fit.base, _linearised(gains, pair_gains, marks, max_added)), marks, max_added)
 
 
 @dataclass(frozen=True)
@@ -47,74 +51,82 @@ class PairExplorer(CurveExplorer):
     solver: PairSolver
     caution = 20.0
 
-    def root_data(self) -> Floats:
+    def root_values(self) -> Floats:
         """No objective is below zero. The curves alone say what to branch on first."""
-        solver, data = self.solver, np.zeros(HEAD + 3 * self.solver.size)
-        data[HEAD + 2 * solver.size :] = screening.strengths(solver.curves, self.rules)
-        return data
+        solver, values = self.solver, np.zeros(HEAD + 3 * self.solver.size)
+        values[HEAD + 2 * solver.size :] = screening.strengths(solver.curves, self.rules)
+        return values
 
-    def _cut(self, alpha: Floats, marks: Marks, more: int) -> tuple[float, Floats]:
+    def _cut(self, alpha: Floats, marks: Marks, max_added: int) -> tuple[float, Floats]:
         among = subset_of(marks != OUT)
-        joint = self.solver.pair_gains(alpha, among if more > 1 else subset_of(marks == IN), among)
+        pair_gains = self.solver.pair_gains(
+            alpha, among if max_added > 1 else subset_of(marks == IN), among
+        )
         base, gains = self.solver.cut(alpha)
-        return base, _linearised(gains, joint, marks, more)
+        return base, _linearised(gains, pair_gains, marks, max_added)
 
-    def _is_worth_cutting(self, marks: Marks, more: int) -> bool:
+    def _is_worth_cutting(self, marks: Marks, max_added: int) -> bool:
         """A set's own α bounds its supersets well only if they have one attribute more. Larger
         ones are better served by a relaxation, if the node is narrow enough for that."""
         width = self.solver.coarse_width(marks != OUT)
-        return more == 1 or (more > 1 and WIDEST < width <= WIDEST_CUT)
+        return max_added == 1 or (max_added > 1 and WIDEST < width <= WIDEST_CUT)
 
-    def _is_worth_relaxing(self, marks: Marks, more: int) -> bool:
+    def _is_worth_relaxing(self, marks: Marks, max_added: int) -> bool:
         """Whether a relaxation would take far less than fitting the node's sets."""
         free, width = np.flatnonzero(marks == FREE), self.solver.coarse_width(marks != OUT)
-        typical = (marks == IN) | np.isin(range(len(marks)), free[:: len(free) // more][:more])
-        sets = min(sum(math.comb(len(free), k) for k in range(1, more + 1)), 10**9)
+        typical = (marks == IN) | np.isin(
+            range(len(marks)), free[:: len(free) // max_added][:max_added]
+        )
+        sets = min(sum(math.comb(len(free), k) for k in range(1, max_added + 1)), 10**9)
         effort = OVERHEAD + width**2 / 4
         return width <= WIDEST and effort < sets * self.solver.coarse_width(typical) ** 2
 
-    def _alternate(self, marks: Marks, node: Floats, more: int, target: float) -> RoughFit:
+    def _alternate(
+        self, marks: Marks, node: Floats, max_added: int, target: float
+    ) -> ApproximateFit:
         """Improve a fit and its shares in turn, until its cut looks like reaching `target` or
         cannot. Note the attributes' sizes and effects in the node."""
         n, free = len(marks), marks == FREE
-        sizes, effects = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
-        together = np.where(np.outer(free, free), min(1.0, 1.5 * (more - 1) / more), 1.0)
+        norms, saliencies = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
+        together = np.where(np.outer(free, free), min(1.0, 1.5 * (max_added - 1) / max_added), 1.0)
         order = np.append(np.flatnonzero(marks == IN), np.flatnonzero(free))
-        fit = self.solver.rough_fit(order, together > 0, "relaxations")
+        fit = self.solver.approximate_fit(order, together > 0, "relaxations")
         for turn in range(TURNS):
-            own = shares_of(marks, sizes, more)
-            shares = np.outer(own, own) * together
-            np.fill_diagonal(shares, own)
+            curve_shares = shares_of(marks, norms, max_added)
+            shares = np.outer(curve_shares, curve_shares) * together
+            np.fill_diagonal(shares, curve_shares)
             if turn == 1:
-                fit.narrow(CUSHION)
-            fit.improve(STEPS, CLOSE, shares=shares)
-            sizes[:] = np.sqrt(own * (fit.squares / np.maximum(shares, 1e-9)).sum(axis=1))
+                fit.shrink(CUSHION)
+            fit.improve(STEPS, GAP, shares=shares)
+            norms[:] = np.sqrt(
+                curve_shares * (fit.squared_norms / np.maximum(shares, 1e-9)).sum(axis=1)
+            )
             if turn and fit.objective < target:
                 break
-            if fit.dual > target and _estimated_bound(fit, marks, more) >= target * OVERSHOOT:
+            if fit.dual > target and _estimated_bound(fit, marks, max_added) >= target * OVERSHOOT:
                 break
         fit.remember()
-        effects[:] = fit.effects
+        saliencies[:] = fit.saliencies
         return fit
 
-    def _relax(self, stack: Stack, room: int, more: int, limit: float, fee: float) -> None:
+    def _relax(self, stack: Stack, room: int, max_added: int, limit: float, fee: float) -> None:
         marks, node = stack.top
-        fit = self._alternate(marks, node, more, limit - fee)
+        fit = self._alternate(marks, node, max_added, limit - fee)
         alpha = fit.multipliers(self.solver.hinges)
-        node[FLOOR] = max(node[FLOOR], self._offer_cut(alpha, marks, node, more) + fee)
-        node[SLACK] = max(limit - fee - fit.objective, 1e-300)
+        node[BOUND] = max(node[BOUND], self._offer_cut(alpha, marks, node, max_added) + fee)
+        node[SHORTFALL] = max(limit - fee - fit.objective, 1e-300)
 
-    def _try(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
+    def _fit_set(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
         """Most sets fall far short, which a rough fit shows sooner than an exact one."""
         solver, chosen = self.solver, list(attributes)
-        if len(chosen) >= FEWEST_ROUGH:
-            fit = solver.rough_fit(np.array(chosen))
-            fit.improve(TURNS * STEPS * 2, CLOSE / 10, limit * OVERSHOOT)
+        if len(chosen) >= FEWEST_APPROXIMATE:
+            fit = solver.approximate_fit(np.array(chosen))
+            fit.improve(TURNS * STEPS * 2, GAP / 10, limit * OVERSHOOT)
             fit.remember()
             if fit.dual >= limit:
                 alpha = fit.multipliers(solver.hinges)
-                base, own = solver.cut(alpha)
-                joint = solver.pair_gains(alpha, attributes, attributes)
-                if base - own[chosen].sum() - joint.sum() / 2 >= limit:
+                base, gains = solver.cut(alpha)
+                pair_gains = solver.pair_gains(alpha, attributes, attributes)
+                if base - gains[chosen].sum() - pair_gains.sum() / 2 >= limit:
                     return math.inf, alpha
-        return super()._try(attributes, limit)
+        return super()._fit_set(attributes, limit)

@@ -30,14 +30,14 @@ def is_large(solver: Solver, rules: Rules) -> bool:
 def strengths(solver: Solver, rules: Rules) -> Floats:
     """A quick guess at what each attribute is worth."""
     if is_large(solver, rules):
-        return solver.gains(rules.required)
-    return solver.effects(rules.allowed)[1]
+        return solver.second_order_gains(rules.required)
+    return solver.saliencies(rules.allowed)[1]
 
 
 def widening(solver: Solver, rules: Rules, attributes: Subset) -> Iterator[Subset]:
     """Ever larger sets, in ever larger forward steps. They ignore the cap and the budget."""
     while rest := sorted(set(rules.candidates) - set(attributes)):
-        rates = solver.gains(attributes)[rest] / rules.units[rest]
+        rates = solver.second_order_gains(attributes)[rest] / rules.units[rest]
         best = np.argsort(-rates, kind="stable")[: 1 + len(attributes) // GROWTH]
         attributes = tuple(sorted([*attributes, *(rest[k] for k in best)]))
         yield attributes

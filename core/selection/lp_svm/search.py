@@ -13,9 +13,9 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.kernels import cuts
 from churnsift.core.selection.lp_svm.curve_tree import CurveExplorer
-from churnsift.core.selection.lp_svm.drafts import LONGEST, Drafts
 from churnsift.core.selection.lp_svm.explorer import DenseExplorer, PathExplorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
+from churnsift.core.selection.lp_svm.local_search import LONGEST, LocalSearch
 from churnsift.core.selection.lp_svm.pair_tree import PairExplorer
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal, Search
@@ -59,20 +59,22 @@ class PathSearch(Search[Frontier]):
         super().__init__(_explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
         self.focus: Goal | None = None
-        self._drafts = Drafts(subsample_solver or solver, rules)
+        self._local_search = LocalSearch(subsample_solver or solver, rules)
 
     def _adopt(
         self, control: Control, pool: Pool, on_progress: Callable[[], None], most: int | None = None
     ) -> None:
         """Take the local search's sets. An expensive one is fitted first, or reading it would
         overrun the time limit. Of those, at most `most` are taken now."""
-        solver, drafts = self.solver, self._drafts.frontier.found
-        quick = {s: value for s, value in drafts.items() if not solver.is_expensive(s)}
-        if self._drafts.solver is not solver:  # its objectives are only rough
+        solver, objectives = self.solver, self._local_search.frontier.found
+        quick = {s: value for s, value in objectives.items() if not solver.is_expensive(s)}
+        if self._local_search.solver is not solver:  # its objectives are only rough
             quick = {s: self.best.found.get(s) or solver.objective(s) for s in quick}
         with self.lock:
             self.best = self.best.adding(quick)
-        expensive = [s for s in self._drafts.by_urgency(self.focus, self.whole) if s not in quick]
+        expensive = [
+            s for s in self._local_search.by_urgency(self.focus, self.whole) if s not in quick
+        ]
         expensive = expensive[:most]
         for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, expensive, control), 1):
             with self.lock:
@@ -82,21 +84,21 @@ class PathSearch(Search[Frontier]):
 
     def seed(self, control: Control, pool: Pool) -> None:
         """Find a first good set of each size, in a few fits."""
-        start, is_scouted = time.perf_counter(), self._drafts.solver is not self.solver
-        self._drafts.begin(control.within(control.seconds_left / 2), pool)
-        self._adopt(control, pool, lambda: None, FIRST_EXPENSIVE if is_scouted else None)
+        start, is_approximate = time.perf_counter(), self._local_search.solver is not self.solver
+        self._local_search.begin(control.within(control.seconds_left / 2), pool)
+        self._adopt(control, pool, lambda: None, FIRST_EXPENSIVE if is_approximate else None)
         self.seeded = not control.stopped
         self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
-        self._drafts.improve(control.within(control.seconds_left / 3))
+        self._local_search.improve(control.within(control.seconds_left / 3))
         self._adopt(control, pool, on_progress)
 
     def reach_focus(self, control: Control, pool: Pool) -> None:
         """On a wide table, find sets as large as the focus may want."""
-        if self.focus and self._drafts.falls_short_of(self.focus):
+        if self.focus and self._local_search.falls_short_of(self.focus):
             start = time.perf_counter()
-            self._drafts.widen(self.focus, control.within(control.seconds_left / 2))
+            self._local_search.widen(self.focus, control.within(control.seconds_left / 2))
             self._adopt(control, pool, lambda: None)
             self.seconds += time.perf_counter() - start
 
@@ -110,7 +112,7 @@ class PathSearch(Search[Frontier]):
         return [Goal(low + 1, high) for low, high in pairwise([start - 1, *edges])]
 
     @cached_property
-    def _few(self) -> int:
+    def _few_units(self) -> int:
         return self.rules.units_of(self.rules.required) + FEW * math.ceil(self.rules.units.mean())
 
     def goal_for(self, c2: float | None, capacity: int) -> Goal:
@@ -140,19 +142,24 @@ class PathSearch(Search[Frontier]):
         first = (1 + turn // 6) % len(goals) if goals and turn % 6 == 5 else 0
         # The focus may be beyond any proof, so until the smallest counts are proven it gets only
         # every other unit, and on a wide table every sixth.
-        share = 6 if len(self.rules.candidates) > WIDE else 2
-        if turn % share and goals[1:] and goals[0] == self.focus and goals[1].high <= self._few:
+        period = 6 if len(self.rules.candidates) > WIDE else 2
+        if (
+            turn % period
+            and goals[1:]
+            and goals[0] == self.focus
+            and goals[1].high <= self._few_units
+        ):
             first = 1
         return goals[first:] + goals[:first]
 
     @cached_property
-    def _root_data(self) -> Floats:
-        return self.explorer.root_data()
+    def _root_values(self) -> Floats:
+        return self.explorer.root_values()
 
     def root(self, goal: Goal) -> Nodes:
-        data = self._root_data.copy()
-        data[cuts.TOP] = goal.high
-        return Nodes(self.rules.root()[None], data[None])
+        values = self._root_values.copy()
+        values[cuts.MAX_COST] = goal.high
+        return Nodes(self.rules.root()[None], values[None])
 
     def _lowest(self, nodes: Nodes, capacities: Sequence[int], price: float = 0.0) -> Floats:
         wanted, out = np.array(capacities, np.int64), np.empty(len(capacities))
@@ -183,15 +190,19 @@ class PathSearch(Search[Frontier]):
         nodes = trees.get(goal) or self.root(goal)
         if goal.is_by_count:
             counts = np.arange(1, capacity + 1)
-            own = np.min(self._lowest(nodes, counts.tolist()) + c2 * float(rules.grain) * counts)
+            tree_bound = np.min(
+                self._lowest(nodes, counts.tolist()) + c2 * float(rules.grain) * counts
+            )
         else:
-            own = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
+            tree_bound = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
         # The path's bounds answer too: a set costs at least its step's cost.
         steps = [s for s in frontier.steps if s.units <= capacity]
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]
         bounds = self.bounds([low - 1 for low in lows[1:]] + [capacity])[1]
         fees = [c2 * rules.cost_of_units(low) for low in lows]
-        return min(total, max(own - self.explorer.surcharge(goal), float(np.min(bounds + fees))))
+        return min(
+            total, max(tree_bound - self.explorer.surcharge(goal), float(np.min(bounds + fees)))
+        )
 
     def report(self, control: Control) -> None:
         with self.lock:

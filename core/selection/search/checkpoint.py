@@ -140,9 +140,9 @@ class Checkpoint:
             ) from None
 
     def _check(self, header: dict[str, Any], file: str) -> None:
-        theirs = self._defaults | header["identity"]
-        for name in self.identity | theirs:
-            if theirs[name] != self.identity.get(name):
+        stored = self._defaults | header["identity"]
+        for name in self.identity | stored:
+            if stored[name] != self.identity.get(name):
                 raise FileError(
                     f"The checkpoint '{file}' was made with a different {name}. Use the same "
                     "data and settings, or name another file.",
@@ -152,20 +152,20 @@ class Checkpoint:
     def _adopt(self, header: dict[str, Any], trees: dict[Goal, Nodes]) -> None:
         """The kernels check no index, so nothing may pass that a search could not have made."""
         search, rules = self.search, self.search.rules
-        for goal, (marks, data) in trees.items():
+        for goal, (marks, values) in trees.items():
             if not 0 <= goal.low <= goal.high <= rules.capacity:
                 raise ValueError
             root = search.root(goal)
-            for expected, stored in ((root.marks, marks), (root.data, data)):
+            for expected, stored in ((root.marks, marks), (root.values, values)):
                 if stored.dtype != expected.dtype or stored.shape != (len(marks), expected.size):
                     raise ValueError
             is_branched = (root.marks == FREE) & np.isin(marks, (OUT, IN))
             if not ((marks == root.marks) | is_branched).all():
                 raise ValueError
-        found = {tuple(map(operator.index, s)): float(value) for s, value in header["found"]}
-        if not all({*s} <= {*rules.allowed} and rules.allows(s) for s in found):
+        set_values = {tuple(map(operator.index, s)): float(value) for s, value in header["found"]}
+        if not all({*s} <= {*rules.allowed} and rules.allows(s) for s in set_values):
             raise ValueError
         search.fits, search.seconds = int(header["fits"]), float(header["seconds"])
-        search.best = search.best.adding(found)
+        search.best = search.best.adding(set_values)
         search.queues = {goal: Queue(nodes) for goal, nodes in trees.items()}
         search.prepared = bool(trees)

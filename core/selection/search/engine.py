@@ -41,7 +41,7 @@ class Incumbents(Protocol):
 
     found: dict[Subset, float]
 
-    def adding(self, found: Mapping[Subset, float]) -> Self: ...
+    def adding(self, set_values: Mapping[Subset, float]) -> Self: ...
 
 
 Best = TypeVar("Best", bound=Incumbents)
@@ -51,18 +51,18 @@ Advance = Callable[[Stack, int], tuple[int, float]]
 class Explorer(Protocol):
     """A search's data and kernel. It is sent to each worker once."""
 
-    def aim(self, goal: Goal, best: Any) -> Advance: ...
+    def advance_for(self, goal: Goal, best: Any) -> Advance: ...
 
     def check(self) -> None:
         """Raise if a fit in this thread was not certified."""
 
-    def keep(self, found: Subset) -> None:
+    def prefit(self, attributes: Subset) -> None:
         """Do now, within the time limit, what reading this set's model would take long for."""
 
 
 class UnitReport(NamedTuple):
-    left: Nodes
-    found: dict[Subset, float]
+    still_open: Nodes
+    set_values: dict[Subset, float]
     fits: int
 
 
@@ -71,7 +71,7 @@ def explore(
 ) -> UnitReport:
     """The work unit."""
     stack = nodes.stack(spare=nodes.marks.shape[1] + 1)
-    advance, found = explorer.aim(goal, best), {}
+    advance, set_values = explorer.advance_for(goal, best), {}
     start = now = time.perf_counter()
     steps, fits = 1, 0
     while stack.size[0] and (fits == 0 or now < start + seconds):
@@ -80,16 +80,18 @@ def explore(
         fits += done
         before, now = now, time.perf_counter()
         if value < math.inf:
-            attributes = subset_of(stack.found)
-            explorer.keep(attributes)
-            found[attributes] = value
+            attributes = subset_of(stack.chosen)
+            explorer.prefit(attributes)
+            set_values[attributes] = value
             best = best.adding({attributes: value})
-            advance = explorer.aim(goal, best)
+            advance = explorer.advance_for(goal, best)
         elif done:  # size the next call to the rest of the slice
             fitting = steps * min(start + seconds - now, 0.05) / max(now - before, 1e-6)
             steps = max(1, min(4 * steps, int(fitting)))
     size = stack.size[0]
-    return UnitReport(Nodes(stack.marks[:size].copy(), stack.data[:size].copy()), found, fits)
+    return UnitReport(
+        Nodes(stack.marks[:size].copy(), stack.values[:size].copy()), set_values, fits
+    )
 
 
 class Search(ABC, Generic[Best]):
@@ -180,8 +182,8 @@ class Search(ABC, Generic[Best]):
                         break
                     goal, queue, nodes = loan
                     # A young tree is cut up sooner, so that every slot has work.
-                    share = self.slices if queue.waiting >= pool.slots - 1 else 0.1
-                    seconds = min(share * pool.slice_seconds, control.seconds_left)
+                    slices = self.slices if queue.waiting >= pool.slots - 1 else 0.1
+                    seconds = min(slices * pool.slice_seconds, control.seconds_left)
                     unit = pool.submit(control, explore, explorer, goal, nodes, self.best, seconds)
                     running[unit], turn = (queue, nodes), turn + 1
                 if not running:
@@ -205,8 +207,8 @@ class Search(ABC, Generic[Best]):
 
     def _absorb(self, report: UnitReport, queue: Queue, lent: Nodes) -> None:
         with self.lock:
-            if report.found:
-                self.best = self.best.adding(report.found)
+            if report.set_values:
+                self.best = self.best.adding(report.set_values)
             self.fits += report.fits
             self.units += 1
-            queue.settle(lent, report.left)
+            queue.settle(lent, report.still_open)

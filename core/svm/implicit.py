@@ -24,7 +24,7 @@ CHUNK = 512
 STRIP = 256  # columns of a block that are mapped between two looks at the cancellation flag
 
 
-class Cells(NamedTuple):
+class ImplicitMatrix(NamedTuple):
     line: Positions  # (factors, rows): the lower of a row's two lines
     low: Floats  # the weight of that line
     high: Floats  # and of the next
@@ -38,38 +38,42 @@ class Cells(NamedTuple):
     touched: Positions  # for a chunk of rows
     values: Floats
     ends: Positions
-    cell: NDArray[np.int32]
-    halt: Marks  # the flag of the thread that made it: see `cancellation`
+    lapack_args: NDArray[np.int32]
+    cancelled: Marks  # the flag of the thread that made it: see `cancellation`
 
 
-def make_cells(
-    factors: tuple[Positions, Floats, Floats], sign: Floats, blocks: Ints, maps: Floats, gram: bool
-) -> Cells:
+def make_implicit(
+    factors: tuple[Positions, Floats, Floats],
+    sign: Floats,
+    blocks: Ints,
+    maps: Floats,
+    with_gram: bool,
+) -> ImplicitMatrix:
     """Without `gram` it has no room for a Gram matrix, and serves only for products."""
     corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], len(blocks)
     # A corner past a grid's edge is read and written with a weight of zero.
-    room = corners + blocks[:, STRIDE].max() + 2
-    if not gram:
+    padded = corners + blocks[:, STRIDE].max() + 2
+    if not with_gram:
         corners = columns = listed = 0
-    return Cells(
+    return ImplicitMatrix(
         *factors,
         sign,
         rows=np.arange(len(sign), dtype=np.uint32),
         blocks=blocks,
         maps=maps,
-        corners=np.zeros(room),
+        corners=np.zeros(padded),
         square=np.empty((corners, corners)),
         half=np.empty((columns, corners)),
         touched=np.empty((CHUNK, 4 * listed), np.uint32),
         values=np.empty((CHUNK, 4 * listed)),
         ends=np.zeros((listed, CHUNK), np.uint32),
-        cell=np.empty(lapack.ARGUMENTS, np.int32),
-        halt=cancellation.flag(),
+        lapack_args=np.empty(lapack.ARGUMENTS, np.int32),
+        cancelled=cancellation.flag(),
     )
 
 
 @kernel
-def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) -> None:
+def add_product(a: ImplicitMatrix, columns: Ints, x: Floats, sign: float, out: Floats) -> None:
     """out += sign · A x"""
     one = np.uint32(1)
     for b in range(len(a.blocks) - 1):
@@ -94,7 +98,7 @@ def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) ->
 
 
 @kernel
-def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None:
+def add_transposed(a: ImplicitMatrix, columns: Ints, vector: Floats, out: Floats) -> None:
     """out += Aᵀ vector"""
     one = np.uint32(1)
     for b in range(len(a.blocks) - 1):
@@ -122,12 +126,12 @@ def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None
 
 
 @entry
-def pull(a: Cells, vector: Floats, out: Floats) -> None:
+def transposed_product(a: ImplicitMatrix, vector: Floats, out: Floats) -> None:
     add_transposed(a, a.blocks[0], vector, out)
 
 
 @kernel
-def _list_corners(a: Cells, rows: Positions) -> None:
+def _list_corners(a: ImplicitMatrix, rows: Positions) -> None:
     """For each row: its corners in order, their weights, and where each block's end."""
     ends, touched, values = a.ends, a.touched, a.values
     for b in range(len(a.blocks) - 1):
@@ -149,7 +153,7 @@ def _list_corners(a: Cells, rows: Positions) -> None:
 
 
 @kernel
-def _add_corner_products(a: Cells, weights: Floats) -> None:
+def _add_corner_products(a: ImplicitMatrix, weights: Floats) -> None:
     """A block's part of `square` stays in cache while all the listed rows pass."""
     square = a.square
     for b in range(len(a.blocks) - 1):
@@ -161,11 +165,11 @@ def _add_corner_products(a: Cells, weights: Floats) -> None:
                 w0, w1 = weights[r] * value[u], weights[r] * value[u + 1]
                 w2, w3 = weights[r] * value[u + 2], weights[r] * value[u + 3]
                 for v in range(end):
-                    corner, own = at[v], value[v]
-                    s0[corner] += w0 * own
-                    s1[corner] += w1 * own
-                    s2[corner] += w2 * own
-                    s3[corner] += w3 * own
+                    corner, entry_value = at[v], value[v]
+                    s0[corner] += w0 * entry_value
+                    s1[corner] += w1 * entry_value
+                    s2[corner] += w2 * entry_value
+                    s3[corner] += w3 * entry_value
                 continue
             if end - u == 2:
                 s0, s1 = square[at[u]], square[at[u + 1]]
@@ -182,7 +186,7 @@ def _add_corner_products(a: Cells, weights: Floats) -> None:
 
 @kernel
 def add_outer_products(
-    a: Cells, columns: Ints, rows: Positions, weights: Floats, room: Floats, gram: Floats
+    a: ImplicitMatrix, columns: Ints, rows: Positions, weights: Floats, buffer: Floats, gram: Floats
 ) -> None:
     """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`: Tᵀ (Σ weight · φφᵀ) T."""
     square, half, blocks = a.square, a.half, a.blocks
@@ -197,19 +201,19 @@ def add_outer_products(
         for b in range(len(blocks) - 1):
             start, end, column = blocks[b, CORNER], blocks[b + 1, CORNER], blocks[b, COLUMN]
             for first in range(column, blocks[b + 1, COLUMN], STRIP):
-                if a.halt[0]:
+                if a.cancelled[0]:
                     return
                 last = min(first + STRIP, blocks[b + 1, COLUMN])
                 t = a.maps[start:end, first - column : last - column]
                 if is_second:
                     part = gram[first : len(half), first:last]
-                    lapack.multiply(half[first:, start:end], False, t, True, part, a.cell)
+                    lapack.multiply(half[first:, start:end], False, t, True, part, a.lapack_args)
                 else:
                     part = half[first:last, :end]
-                    lapack.multiply(t, True, square[start:end, :end], False, part, a.cell)
+                    lapack.multiply(t, True, square[start:end, :end], False, part, a.lapack_args)
 
 
 @kernel
-def take_rows(a: Cells, columns: Ints, picked: Positions, out: Cells) -> None:
+def take_rows(a: ImplicitMatrix, columns: Ints, picked: Positions, out: ImplicitMatrix) -> None:
     for r in range(len(picked)):
         out.rows[r] = a.rows[picked[r]]

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import lapack
-from churnsift.core.svm.cells import Cells
 from churnsift.core.svm.compiled import entry
 from churnsift.core.svm.fit import Hinges
+from churnsift.core.svm.implicit import ImplicitMatrix
 from churnsift.core.svm.linear import CHUNK
 from churnsift.core.svm.matrix import Matrix
 
@@ -31,30 +31,30 @@ TILE = 1024
 SIGN_COST = 3.0  # times the rows' total cost. Their multipliers sum to at most twice that.
 
 
-class Problem(NamedTuple):
+class SvmData(NamedTuple):
     a: Matrix  # (columns + 1, rows)
     label: Floats  # 0 for a row that is no customer
     cost: Floats
     target: Floats
-    pull: Floats
+    linear_term: Floats
     squared: int
     centre: Floats
-    spread: Floats  # each column's standard deviation
+    std: Floats  # each column's standard deviation
     starts: Ints  # attribute j owns columns starts[j] to starts[j + 1] of `a`
-    stiffness: float = 2.5  # of the first round; it changes the speed, never the answer
+    first_sigma: float = 2.5  # of the first round; it changes the speed, never the answer
 
 
-class Rows(NamedTuple):
+class WorkingRows(NamedTuple):
     """Rows that Newton steps work on: all of a problem's, or a copy of those near the margin."""
 
     a: Matrix
     cost: Floats
     squared: int
     residual: Floats
-    share: Floats  # the multiplier α over the cost
+    scaled_alpha: Floats  # the multiplier α over the cost
     weight: Floats  # each row's present weight in `gram`
     gram: Floats
-    pull: Floats  # by position in the list of columns; rows left behind are summed into it
+    linear_term: Floats  # by position in the list of columns; rows left behind are summed into it
 
 
 class Scratch(NamedTuple):
@@ -62,12 +62,12 @@ class Scratch(NamedTuple):
     along: Floats  # A · direction
     values: Floats
     picked: NDArray[np.uint32]
-    room: Floats
+    buffer: Floats
     hessian: Floats
     direction: Floats
-    pulled: Floats  # pull + Aᵀα
-    cell: NDArray[np.int32]  # for LAPACK's arguments
-    halt: Marks  # the thread's flag: see `cancellation`
+    xt_alpha: Floats  # pull + Aᵀα
+    lapack_args: NDArray[np.int32]  # for LAPACK's arguments
+    cancelled: Marks  # the thread's flag: see `cancellation`
 
 
 class Workspace(NamedTuple):
@@ -75,19 +75,19 @@ class Workspace(NamedTuple):
 
     theta: Floats  # by column of the problem
     ridge: Floats
-    pulled: Floats  # pull + Aᵀα at the α behind the last bound
+    xt_alpha: Floats  # pull + Aᵀα at the α behind the last bound
     columns: Ints
-    local: Floats  # θ and the ridge, by position in `columns`
-    known: Ints  # where each column stands in `rows.gram`, or -1
-    rows: Rows
-    near: Rows
+    compact: Floats  # θ and the ridge, by position in `columns`
+    gram_position: Ints  # where each column stands in `rows.gram`, or -1
+    rows: WorkingRows
+    near: WorkingRows
     origin: NDArray[np.uint32]  # which row each near row is
     scratch: Scratch
     basis: Floats  # of the row space, when there are more columns than rows
     rotated: Floats
     identity: Ints
-    marks: Marks  # which attributes the last fit left idle
-    age: Ints  # one number: the fits made here
+    idle: Marks  # which attributes the last fit left idle
+    fit_count: Ints  # one number: the fits made here
     failures: Ints  # one number: the fits whose gap would not close
 
 
@@ -113,7 +113,7 @@ def row_terms(hinges: Hinges, constraints: int) -> tuple[Floats, Floats]:
     return cost, np.append(hinges.target, np.full(constraints, min(hinges.target.max(), 0.0)))
 
 
-def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Problem:
+def make_data(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> SvmData:
     """Attribute j owns columns starts[j] to starts[j + 1] of `x`.
 
     A column's weight may not be of the sign opposite to its entry in `signs`.
@@ -130,64 +130,79 @@ def make_problem(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> Prob
     for row, column in enumerate(signed_columns, m):
         a[column + 1, row] = signs[column] * np.abs(a[column + 1, :m]).max()
     cost, target = row_terms(hinges, len(signed_columns))
-    return Problem(
+    return SvmData(
         a=a,
         label=a[0],
         cost=cost,
         target=target,
-        pull=np.zeros(d + 1),
+        linear_term=np.zeros(d + 1),
         squared=m if hinges.squared else 0,
         centre=statistics[0],
-        spread=np.sqrt(statistics[1]),
+        std=np.sqrt(statistics[1]),
         starts=np.asarray(starts, dtype=np.int64) + 1,
     )
 
 
-def make_workspace(problem: Problem) -> Workspace:
+def make_workspace(data: SvmData) -> Workspace:
     """For the calling thread. What it holds for each row has the precision of the costs."""
-    real = problem.cost.dtype
-    width, m, sparse = len(problem.pull), len(problem.cost), isinstance(problem.a, Cells)
-    d = width if sparse else min(width, m + 1)
-    side = d + 4
-    wide = width > d
-    near = 0 if problem.squared else m // 2
+    dtype = data.cost.dtype
+    width, m, is_implicit = (
+        len(data.linear_term),
+        len(data.cost),
+        isinstance(data.a, ImplicitMatrix),
+    )
+    d = width if is_implicit else min(width, m + 1)
+    padded = d + 4
+    is_wide = width > d
+    near = 0 if data.squared else m // 2
     near_a = (
-        problem.a._replace(rows=np.empty(near, np.uint32)) if sparse else np.empty((d, near), real)
+        data.a._replace(rows=np.empty(near, np.uint32))
+        if is_implicit
+        else np.empty((d, near), dtype)
     )
 
-    def rows(a: Matrix, cost: Floats, squared: int) -> Rows:
-        residual, share, weight = np.zeros((3, len(cost)), real)
-        return Rows(a, cost, squared, residual, share, weight, np.zeros((side, side)), np.zeros(d))
+    def rows(a: Matrix, cost: Floats, squared: int) -> WorkingRows:
+        residual, scaled_alpha, weight = np.zeros((3, len(cost)), dtype)
+        return WorkingRows(
+            a,
+            cost,
+            squared,
+            residual,
+            scaled_alpha,
+            weight,
+            np.zeros((padded, padded)),
+            np.zeros(d),
+        )
 
     ridge = np.ones(width)
     ridge[0] = 0.0
-    alpha, along, values = np.zeros((3, m), real)
+    alpha, along, values = np.zeros((3, m), dtype)
     return Workspace(
         theta=np.zeros(width),
         ridge=ridge,
-        pulled=np.zeros(width),
+        xt_alpha=np.zeros(width),
         columns=np.zeros(width, dtype=np.int64),
-        local=np.zeros((2, width)),
-        known=np.full(width, -1, dtype=np.int64),
-        rows=rows(problem.a, problem.cost, problem.squared),
-        near=rows(near_a, np.empty(near, real), 0),
+        compact=np.zeros((2, width)),
+        gram_position=np.full(width, -1, dtype=np.int64),
+        rows=rows(data.a, data.cost, data.squared),
+        near=rows(near_a, np.empty(near, dtype), 0),
         origin=np.zeros(m, dtype=np.uint32),
         scratch=Scratch(
             alpha,
             along,
             values,
             picked=np.zeros(m + 1, dtype=np.uint32),
-            room=np.zeros((2, 0 if sparse else side, CHUNK + 16), real),
-            hessian=np.zeros((side, side)),
+            buffer=np.zeros((2, 0 if is_implicit else padded, CHUNK + 16), dtype),
+            hessian=np.zeros((padded, padded)),
             direction=np.zeros(width),
-            pulled=np.zeros(width),
-            cell=np.empty(lapack.ARGUMENTS, np.int32),
-            halt=cancellation.flag(),
+            xt_alpha=np.zeros(width),
+            lapack_args=np.empty(lapack.ARGUMENTS, np.int32),
+            cancelled=cancellation.flag(),
         ),
-        basis=np.zeros((m + 1, width) if wide else (0, 0)),
-        rotated=np.zeros((d, m) if wide else (0, 0)),
+        basis=np.zeros((m + 1, width) if is_wide else (0, 0)),
+        rotated=np.zeros((d, m) if is_wide else (0, 0)),
         identity=np.arange(width, dtype=np.int64),
-        marks=np.zeros(len(problem.starts) - 1, dtype=np.int8),
-        age=np.zeros(1, dtype=np.int64),
+        idle=np.zeros(len(data.starts) - 1, dtype=np.int8),
+        fit_count=np.zeros(1, dtype=np.int64),
         failures=np.zeros(1, dtype=np.int64),
     )

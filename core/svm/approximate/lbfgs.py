@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
 from churnsift.core.svm import linear
+from churnsift.core.svm.approximate import tiles
 from churnsift.core.svm.compiled import entry, kernel
-from churnsift.core.svm.rough import tiles
 
 Singles = NDArray[Any]  # float32, which NumPy's type hints lose in arithmetic
 MEMORY = 6  # steps
 
 
-class Design(NamedTuple):
+class DesignMatrix(NamedTuple):
     """The weights are those of the listed `columns`, and then those of the tiles."""
 
     fine: Singles  # (columns, rows); the first is the intercept's
@@ -32,7 +32,7 @@ class Design(NamedTuple):
     tiles: Ints
 
 
-class Loss(NamedTuple):
+class SmoothLoss(NamedTuple):
     label: Singles  # (copies, rows), as in `Hinges`
     target: Singles
     cost: Singles
@@ -41,24 +41,24 @@ class Loss(NamedTuple):
     top: float
 
 
-class State(NamedTuple):
+class LbfgsState(NamedTuple):
     theta: Singles
     ridge: Singles
     scale: Singles  # the preconditioner; a weight for which it is zero never moves
-    pulls: Singles  # Aᵀα, which is minus the gradient of the loss
+    xt_alpha: Singles  # Aᵀα, which is minus the gradient of the loss
     direction: Singles
     steps: Singles  # (MEMORY, weights)
     changes: Singles  # of the loss's gradient, by step
     factors: Floats  # (2, MEMORY), for the two-loop recursion
     scores: Singles
     along: Singles  # A · direction, and scratch
-    shares: Singles  # (copies, rows): each multiplier α over its cost
+    scaled_alpha: Singles  # (copies, rows): each multiplier α over its cost
     taken: Ints  # one number: the steps so far
-    halt: Marks
+    cancelled: Marks
 
 
 @kernel
-def _scores(design: Design, weights: Singles, out: Singles) -> None:
+def _scores(design: DesignMatrix, weights: Singles, out: Singles) -> None:
     linear.fill(out, 0.0)
     linear.add_product(design.fine, design.columns, weights, 1.0, out)
     tiles.add_product(design.coarse, design.tiles, weights[len(design.columns) :], out)
@@ -66,40 +66,42 @@ def _scores(design: Design, weights: Singles, out: Singles) -> None:
 
 @kernel
 def _slope(
-    loss: Loss, scores: Singles, along: Singles, length: float
+    loss: SmoothLoss, scores: Singles, along: Singles, length: float
 ) -> tuple[float, float, float]:
     """The loss's first and second derivative at `length`, and the second's cross term with b."""
     zero, step = np.float32(0), np.float32(length)
     offset, rate, top = np.float32(loss.offset), np.float32(loss.rate), np.float32(loss.top)
-    slope = bend = cross = zero
+    slope = second = cross = zero
     for copy in range(len(loss.cost)):
         label, target, cost = loss.label[copy], loss.target[copy], loss.cost[copy]
         for i in range(len(scores)):
             raw = offset + rate * (target[i] - label[i] * (scores[i] + step * along[i]))
-            share = min(max(raw, zero), top)
-            slope -= cost[i] * share * label[i] * along[i]
-            curved = cost[i] * along[i] if share == raw else zero
-            bend += curved * along[i]
+            scaled = min(max(raw, zero), top)
+            slope -= cost[i] * scaled * label[i] * along[i]
+            curved = cost[i] * along[i] if scaled == raw else zero
+            second += curved * along[i]
             cross += curved
-    return float(slope), loss.rate * float(bend), loss.rate * float(cross)
+    return float(slope), loss.rate * float(second), loss.rate * float(cross)
 
 
 @kernel
-def _move(loss: Loss, scores: Singles, along: Singles, level: float, curvature: float) -> float:
+def _line_search(
+    loss: SmoothLoss, scores: Singles, along: Singles, ridge_slope: float, curvature: float
+) -> float:
     """Move the scores to the lowest point along a line, by Newton's method inside a bracket.
 
     `level` and `curvature` are the ridge's derivatives. Return the length of the step.
     """
     low, high, length, first = -math.inf, math.inf, 0.0, 0.0
     for _ in range(30):
-        slope, bend, _cross = _slope(loss, scores, along, length)
-        slope += level + length * curvature
+        slope, second, _cross = _slope(loss, scores, along, length)
+        slope += ridge_slope + length * curvature
         first = first or abs(slope)
         if abs(slope) <= 0.01 * first or high - low < 1e-6:
             break
         low, high = (length, high) if slope < 0 else (low, length)
-        reach = 1.0 + 3.0 * abs(length)
-        move = min(max(-slope / max(bend + curvature, 1e-30), -reach), reach)
+        max_move = 1.0 + 3.0 * abs(length)
+        move = min(max(-slope / max(second + curvature, 1e-30), -max_move), max_move)
         length = length + move if low < length + move < high else 0.5 * (low + high)
         if abs(move) < 1e-6:
             break
@@ -108,25 +110,25 @@ def _move(loss: Loss, scores: Singles, along: Singles, level: float, curvature: 
 
 
 @kernel
-def _settle(design: Design, loss: Loss, state: State) -> None:
+def _refit_intercept(design: DesignMatrix, loss: SmoothLoss, state: LbfgsState) -> None:
     """Put the intercept at its optimum. Write α and its pulls."""
-    state.theta[0] += _move(loss, state.scores, design.fine[0], 0.0, 0.0)
+    state.theta[0] += _line_search(loss, state.scores, design.fine[0], 0.0, 0.0)
     zero, signed, scores = np.float32(0), state.along, state.scores
     offset, rate, top = np.float32(loss.offset), np.float32(loss.rate), np.float32(loss.top)
     linear.fill(signed, 0.0)
     for copy in range(len(loss.cost)):
         label, target, cost = loss.label[copy], loss.target[copy], loss.cost[copy]
-        share = state.shares[copy]
+        scaled = state.scaled_alpha[copy]
         for i in range(len(scores)):
-            share[i] = min(max(offset + rate * (target[i] - label[i] * scores[i]), zero), top)
-            signed[i] += cost[i] * share[i] * label[i]
-    linear.fill(state.pulls, 0.0)
-    linear.add_transposed(design.fine, design.columns, signed, state.pulls)
-    tiles.add_transposed(design.coarse, design.tiles, signed, state.pulls[len(design.columns) :])
+            scaled[i] = min(max(offset + rate * (target[i] - label[i] * scores[i]), zero), top)
+            signed[i] += cost[i] * scaled[i] * label[i]
+    linear.fill(state.xt_alpha, 0.0)
+    linear.add_transposed(design.fine, design.columns, signed, state.xt_alpha)
+    tiles.add_transposed(design.coarse, design.tiles, signed, state.xt_alpha[len(design.columns) :])
 
 
 @kernel
-def _against(state: State, k: int, vector: Singles) -> float:
+def _dot_gradient_change(state: LbfgsState, k: int, vector: Singles) -> float:
     """The product of `vector` with the whole gradient's change in step k."""
     step, change, total = state.steps[k], state.changes[k], np.float32(0)
     for j in range(len(vector)):
@@ -135,36 +137,36 @@ def _against(state: State, k: int, vector: Singles) -> float:
 
 
 @kernel
-def _find_direction(state: State) -> None:
+def _find_direction(state: LbfgsState) -> None:
     """The two-loop recursion."""
     direction, ridge, taken = state.direction, state.ridge, state.taken[0]
     oldest, (inverses, amounts) = max(taken - MEMORY, 0), (state.factors[0], state.factors[1])
     for j in range(len(direction)):
-        direction[j] = state.pulls[j] - ridge[j] * state.theta[j]
-    stretch = 1.0
-    for turn in range(taken - 1, oldest - 1, -1):
-        k = turn % MEMORY
+        direction[j] = state.xt_alpha[j] - ridge[j] * state.theta[j]
+    initial_scale = 1.0
+    for t in range(taken - 1, oldest - 1, -1):
+        k = t % MEMORY
         step, change = state.steps[k], state.changes[k]
-        curvature = _against(state, k, step)
+        curvature = _dot_gradient_change(state, k, step)
         inverses[k] = 1.0 / curvature if curvature > 1e-20 else 0.0
         amounts[k] = inverses[k] * linear.dot(step, direction)
         amount, size = np.float32(amounts[k]), np.float32(0)
         for j in range(len(direction)):
-            whole = change[j] + ridge[j] * step[j]
-            direction[j] -= amount * whole
-            size += whole * whole * state.scale[j]
-        if turn == taken - 1 and inverses[k] and size > 0:
-            stretch = curvature / float(size)
+            full_change = change[j] + ridge[j] * step[j]
+            direction[j] -= amount * full_change
+            size += full_change * full_change * state.scale[j]
+        if t == taken - 1 and inverses[k] and size > 0:
+            initial_scale = curvature / float(size)
     for j in range(len(direction)):
-        direction[j] *= np.float32(stretch) * state.scale[j]
-    for turn in range(oldest, taken):
-        k = turn % MEMORY
-        amount = amounts[k] - inverses[k] * _against(state, k, direction)
+        direction[j] *= np.float32(initial_scale) * state.scale[j]
+    for t in range(oldest, taken):
+        k = t % MEMORY
+        amount = amounts[k] - inverses[k] * _dot_gradient_change(state, k, direction)
         linear.add_scaled(amount, state.steps[k], direction)
 
 
 @kernel
-def _step(design: Design, loss: Loss, state: State) -> None:
+def _step(design: DesignMatrix, loss: SmoothLoss, state: LbfgsState) -> None:
     direction, along, ones = state.direction, state.along, design.fine[0]
     _find_direction(state)
     _scores(design, direction, along)
@@ -172,44 +174,44 @@ def _step(design: Design, loss: Loss, state: State) -> None:
     weight = _slope(loss, state.scores, ones, 0.0)[1]
     shift = -_slope(loss, state.scores, along, 0.0)[2] / weight if weight > 0 else 0.0
     linear.add_scaled(shift, ones, along)
-    level = curvature = np.float32(0)
+    ridge_slope = curvature = np.float32(0)
     for j in range(len(direction)):
-        level += state.ridge[j] * direction[j] * state.theta[j]
+        ridge_slope += state.ridge[j] * direction[j] * state.theta[j]
         curvature += state.ridge[j] * direction[j] * direction[j]
-    length = _move(loss, state.scores, along, float(level), float(curvature))
+    length = _line_search(loss, state.scores, along, float(ridge_slope), float(curvature))
     step, change = state.steps[state.taken[0] % MEMORY], state.changes[state.taken[0] % MEMORY]
     linear.fill(step, 0.0)
     linear.add_scaled(length, direction, step)
     linear.add_scaled(1.0, step, state.theta)
     state.theta[0] += length * shift
-    linear.copy(state.pulls, change)
-    _settle(design, loss, state)
-    linear.add_scaled(-1.0, state.pulls, change)
+    linear.copy(state.xt_alpha, change)
+    _refit_intercept(design, loss, state)
+    linear.add_scaled(-1.0, state.xt_alpha, change)
     state.taken[0] += 1
 
 
 @kernel
-def _values(loss: Loss, state: State) -> tuple[float, float, float]:
+def _values(loss: SmoothLoss, state: LbfgsState) -> tuple[float, float, float]:
     """The objective, the part of the dual that has no columns, and the dual."""
     zero, is_squared = np.float32(0), loss.top == math.inf
     primal = base = penalty = gains = zero
     for copy in range(len(loss.cost)):
         label, target, cost = loss.label[copy], loss.target[copy], loss.cost[copy]
-        share, scores = state.shares[copy], state.scores
+        scaled, scores = state.scaled_alpha[copy], state.scores
         for i in range(len(scores)):
-            short = max(target[i] - label[i] * scores[i], zero)
-            primal += cost[i] * short * (short if is_squared else np.float32(1))
-            base += cost[i] * share[i] * target[i]
+            shortfall = max(target[i] - label[i] * scores[i], zero)
+            primal += cost[i] * shortfall * (shortfall if is_squared else np.float32(1))
+            base += cost[i] * scaled[i] * target[i]
     for j in range(len(state.theta)):
         penalty += state.ridge[j] * state.theta[j] ** 2
-        gains += state.pulls[j] ** 2 / state.ridge[j] if state.scale[j] > 0 else zero
+        gains += state.xt_alpha[j] ** 2 / state.ridge[j] if state.scale[j] > 0 else zero
     base -= primal if is_squared else zero
     return float(primal + 0.5 * penalty), float(base), float(base - 0.5 * gains)
 
 
 @entry
 def descend(
-    design: Design, loss: Loss, state: State, steps: int, gap: float, above: float
+    design: DesignMatrix, loss: SmoothLoss, state: LbfgsState, steps: int, gap: float, above: float
 ) -> tuple[float, float, float]:
     """Take up to `steps` steps, until a relative gap or until the dual passes `above`.
 
@@ -217,10 +219,10 @@ def descend(
     """
     if state.taken[0] == 0:
         _scores(design, state.theta, state.scores)
-        _settle(design, loss, state)
+        _refit_intercept(design, loss, state)
     while True:
         primal, base, dual = _values(loss, state)
-        if steps == 0 or primal - dual <= gap * primal or dual >= above or state.halt[0]:
+        if steps == 0 or primal - dual <= gap * primal or dual >= above or state.cancelled[0]:
             return primal, base, dual
         _step(design, loss, state)
         steps -= 1

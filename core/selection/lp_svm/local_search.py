@@ -11,22 +11,22 @@ from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
-from churnsift.core.svm.rough_pairs import RoughPairSolver
+from churnsift.core.svm.rough_pairs import ApproximatePairSolver
 from churnsift.core.svm.solver import Solver
 
 # Exact fits of larger sets with pairs take seconds, so they wait until there is a first answer.
 FIRST_PAIRED = 6
 LONGEST = screening.MOST_ATTRIBUTES  # larger counts get a search only when asked for
 STAGE_SECONDS = 3.0
-LANDMARKS = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline
+OUTLINE = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline
 
 
-class Drafts:
+class LocalSearch:
     def __init__(self, solver: Solver, rules: Rules) -> None:
         self.solver, self.rules = solver, rules
         self.frontier = Frontier(rules, {rules.required: solver.objective(rules.required)})
         has_pairs, self._is_improved = isinstance(solver, PairSolver), False
-        self._is_staged = has_pairs and not isinstance(solver, RoughPairSolver)
+        self._is_staged = has_pairs and not isinstance(solver, ApproximatePairSolver)
         self._is_screened = not has_pairs and screening.is_wide(solver, rules)
 
     @property
@@ -37,8 +37,8 @@ class Drafts:
         rules = self.rules
         if self._is_staged and (most := max(FIRST_PAIRED, len(rules.required))) < rules.most:
             rules = replace(rules, max_attributes=most)
-        found = greedy.first_frontier(self.solver, rules, control, pool).found
-        self.frontier = self.frontier.adding(found)
+        objectives = greedy.first_frontier(self.solver, rules, control, pool).found
+        self.frontier = self.frontier.adding(objectives)
 
     def improve(self, control: Control) -> None:
         if self._is_improved:
@@ -68,14 +68,14 @@ class Drafts:
         walk = greedy.widen(self.solver, rules, self._largest, rules.most, control)
         control.report("Looking for larger sets")
         while self.falls_short_of(goal) and (
-            found := greedy.gathered(itertools.islice(walk, 1 if goal.c2 else None), control)
+            objectives := greedy.gathered(itertools.islice(walk, 1 if goal.c2 else None), control)
         ):
-            self.frontier = self.frontier.adding(found)
+            self.frontier = self.frontier.adding(objectives)
 
     def by_urgency(self, focus: Goal | None, whole: bool) -> list[Subset]:
         """A quick set, the focus's, and for the `whole` path an outline and then the rest."""
         frontier, sets = self.frontier, sorted(self.frontier.found, key=len)
-        marks = [len(self.rules.required) + count for count in LANDMARKS]
-        outline = [next((s for s in sets if len(s) >= mark), sets[-1]) for mark in marks]
+        sizes = [len(self.rules.required) + count for count in OUTLINE]
+        outline = [next((s for s in sets if len(s) >= size), sets[-1]) for size in sizes]
         wanted = [frontier.best_at(focus.c2, focus.high).winner] if focus else []
         return list(dict.fromkeys([outline[0], *wanted, *([*outline, *sets] if whole else [])]))
