@@ -1,4 +1,4 @@
-"""What a selector claims of its answer. Models carry it, so it imports no solver."""
+"""What a selector claims of its answer. Models carry it, so this module imports no solver."""
 
 from typing import Literal
 

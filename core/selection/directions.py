@@ -23,7 +23,7 @@ _twins: WeakKeyDictionary[Table, dict[str, dict[str, int]]] = WeakKeyDictionary(
 
 
 def twins_of(table: Table, name: str) -> dict[str, int]:
-    """Each twin, with 1 if it rises with the attribute and -1 if it falls."""
+    """An attribute's twins, each with 1 if it rises with the attribute and -1 if it falls."""
     cache = _twins.setdefault(table, {})
     if name not in cache:
         rows = table.split.train[:: 1 + len(table.split.train) // MOST_ROWS]
@@ -38,7 +38,10 @@ def twins_of(table: Table, name: str) -> dict[str, int]:
 
 
 def _requested(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
-    """A rule on a date speaks of later dates, and so of smaller ages, unless an age was named."""
+    """The sign of each attribute that `monotone` names.
+
+    A rule on a date speaks of later dates, and so of smaller ages, unless an age was named.
+    """
     columns, signs = {column.name: column for column in table.columns}, {}
     for wanted, way in monotone.items():
         column = columns[find_column(wanted, list(columns), "monotone")]
@@ -57,8 +60,10 @@ def _requested(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int
 
 
 def directions(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int]:
-    """1 for each attribute whose effect may only rise, and -1 for each whose may only fall. A
-    twin with a rule of its own follows that."""
+    """1 for each attribute whose effect may only rise, and -1 for each whose may only fall.
+
+    Twins are included. A twin that `monotone` names follows that rule instead.
+    """
     requested, implied = _requested(table, monotone), dict[str, int]()
     for name, sign in requested.items():
         for twin, way in twins_of(table, name).items():
@@ -72,6 +77,7 @@ def directions(table: Table, monotone: Mapping[str, Direction]) -> dict[str, int
 
 
 def twin_notices(table: Table, monotone: Mapping[str, Direction]) -> list[Notice]:
+    """Tell the user which twins each monotone rule also binds."""
     requested = _requested(table, monotone)
     return [
         Notice("twins", f"The rule on '{name}' also holds for its near copy {listed(twins)}.")

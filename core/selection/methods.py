@@ -1,4 +1,4 @@
-"""The table of methods."""
+"""The selector for each method, and a way to run one without a study."""
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
@@ -17,6 +17,7 @@ class _OneShot(Selector):
 
     @property
     def ready(self) -> bool:
+        """Whether a run has ended."""
         return self._answer is not None
 
     def selection(self, asked: Task) -> Selection:
@@ -25,11 +26,15 @@ class _OneShot(Selector):
 
 
 class ConcaveSelector(_OneShot):
+    """LP-SVM by its paper's concave approximation, which proves nothing."""
+
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
         self._answer = concave.solve(asked, control, self.whole_path)
 
 
 class KktSelector(_OneShot):
+    """The bilevel problem as one MILP, for small tables."""
+
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
         from churnsift.core.selection.kkt import milp  # Pyomo is slow to import
 
@@ -47,7 +52,7 @@ SELECTORS: dict[Method, type[Selector]] = {
 def select(
     task: Task, control: Control | None = None, pool: Pool | None = None, path: bool = False
 ) -> Selection:
-    """One run on a task that has no table of its own. With a table, use a study."""
+    """Run the task's method once, with `path` for every count. With a table, use a study."""
     selector = SELECTORS[task.settings.method](task)
     selector.whole_path = path
     selector.run(task, control or Control(), pool or Pool())

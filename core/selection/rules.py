@@ -13,13 +13,18 @@ from churnsift.core.svm.fit import Subset
 
 
 def _exact(amount: float) -> Fraction:
-    """0.1 + 0.2 must fit a budget of 0.3."""
+    """An amount as a fraction of six decimals, since 0.1 + 0.2 must fit a budget of 0.3."""
     return Fraction(round(amount * 10**6), 10**6)
 
 
 @dataclass(frozen=True)
 class Rules:
-    """The analyst's rules, by attribute position. Costs count to six decimals."""
+    """The analyst's rules, by attribute position. Costs count to six decimals.
+
+    Searches count cost in whole *units*. With even costs an attribute is one unit. Otherwise a
+    set's units are its cost in `grain`s plus its count, which is too small to outweigh any
+    difference in cost.
+    """
 
     costs: tuple[float, ...]
     required: Subset = ()
@@ -31,6 +36,7 @@ class Rules:
 
     @classmethod
     def free(cls, size: int, max_attributes: int | None = None) -> "Rules":
+        """Rules for `size` attributes that each cost 1, with no limit but an optional cap."""
         return cls((1.0,) * size, max_attributes=max_attributes)
 
     @cached_property
@@ -41,7 +47,7 @@ class Rules:
         return directions
 
     def directions_of(self, attributes: Subset) -> "Rules":
-        """For a table of these attributes alone: their directions, and no other rule."""
+        """Rules for a table of these attributes alone: their directions, and nothing else."""
         rising, falling = (
             tuple(k for k, j in enumerate(attributes) if j in ruled)
             for ruled in (self.rising, self.falling)
@@ -50,7 +56,7 @@ class Rules:
 
     @cached_property
     def even(self) -> bool:
-        """All attributes cost the same, so cost and count are one scale."""
+        """Whether all attributes cost the same, so that cost and count are one scale."""
         return len(set(self.costs)) == 1 and self.costs[0] > 0
 
     @cached_property
@@ -67,17 +73,18 @@ class Rules:
 
     @cached_property
     def candidates(self) -> Subset:
-        """The attributes that a selector decides on."""
+        """The attributes that a selector decides on: neither required nor forbidden."""
         ruled = {*self.required, *self.forbidden}
         return tuple(j for j in range(len(self.costs)) if j not in ruled)
 
     @cached_property
     def allowed(self) -> Subset:
+        """Every attribute that is not forbidden."""
         return tuple(sorted(self.required + self.candidates))
 
     @cached_property
     def most(self) -> int:
-        """The largest count."""
+        """The most attributes that a set may have."""
         cap = len(self.allowed) if self.max_attributes is None else self.max_attributes
         return min(cap, len(self.allowed), self.capacity if self.even else cap)
 
@@ -89,30 +96,36 @@ class Rules:
         return limit if self.budget is None else min(limit, self.units_within(self.budget))
 
     def units_within(self, budget: float) -> int:
+        """The most units that a set within this budget can have."""
         return self.most_units_at_same_cost(int(_exact(budget) / self.grain))
 
     @property
     def _stride(self) -> int:
+        """The units from one possible cost to the next. Those between count attributes."""
         return 1 if self.even else len(self.costs) + 1
 
     def most_units_at_same_cost(self, units: int) -> int:
+        """Round `units` up to cover every set of the same cost, whatever its count."""
         return units - units % self._stride + self._stride - 1
 
     def cost_of_units(self, units: int) -> float:
+        """The cost of a set that has so many units."""
         return float((units - units % self._stride) * self.grain)
 
     def units_of(self, attributes: Sequence[int]) -> int:
+        """A set's cost in units."""
         return len(attributes) if self.even else int(self.units[list(attributes)].sum())
 
     def cost_of(self, attributes: Sequence[int]) -> float:
+        """A set's cost as the analyst states it."""
         return round(math.fsum(self.costs[j] for j in attributes), 6)
 
     def allows(self, attributes: Sequence[int]) -> bool:
-        """Within the cap and the budget. Callers keep to `required` and `candidates` themselves."""
+        """Whether a set is within the cap and the budget. It checks no other rule."""
         return len(attributes) <= self.most and self.units_of(attributes) <= self.capacity
 
     def root(self) -> Marks:
-        """0 for forbidden, 1 for required, 2 for the rest: the search trees' first node."""
+        """The search trees' first node: 0 for forbidden, 1 for required, and 2 for the rest."""
         marks = np.full(len(self.costs), 2, dtype=np.int8)
         marks[list(self.forbidden)], marks[list(self.required)] = 0, 1
         return marks

@@ -1,4 +1,4 @@
-"""What a study needs of a method."""
+"""The interface between a study and a selection method."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -18,14 +18,14 @@ class Selector(ABC):
     `asked` is the task itself, or one narrowed by the settings in `reads`.
     """
 
-    reads: tuple[str, ...] = ("time_limit",)  # these need no new search
+    reads: tuple[str, ...] = ("time_limit",)  # settings that can change with no new search
     search: Search[Any] | None = None  # of a method that can be saved and continued
-    path: tuple[PathPoint, ...] = ()  # so far, if it is kept current
+    path: tuple[PathPoint, ...] = ()  # the path so far, if the method keeps it current
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.whole_path = False  # also when the settings ask for one point of it
-        self.live = False  # it is read while it runs
+        self.whole_path = False  # search it all, also when the settings ask for one point of it
+        self.live = False  # whether it is read while it runs
         self.on_progress: Callable[[], None] = lambda: None
 
     @property
@@ -38,7 +38,8 @@ class Selector(ABC):
 
     @abstractmethod
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
-        """Work until done or told to end."""
+        """Search until finished or cancelled."""
 
     @abstractmethod
-    def selection(self, asked: Task) -> Selection: ...
+    def selection(self, asked: Task) -> Selection:
+        """The best answer so far, with its certificate."""

@@ -37,7 +37,7 @@ from churnsift.core.svm.multipliers import SigmaSchedule
 from churnsift.core.svm.pairs import PairSolver
 
 MESSAGE = "Compiling the solver. This happens once after installing, and takes about half a minute."
-# The exercises of each stage, in equal shares for two processes. By the time that one compiles a
+# The exercises of each stage, in equal groups for two processes. By the time that one compiles a
 # search's tree, the other has cached some of the kernels that the tree calls.
 STAGES = {"lp-svm": (("path",), ("helpers", "pairs")), "bilevel": (("sketch",), ("bilevel",))}
 _lock = threading.Lock()
@@ -53,15 +53,17 @@ def _stages(bilevel: bool) -> list[str]:
 
 
 def _marker(stage: str) -> Path:
+    """The file whose existence says that a stage is compiled."""
     return COMPILED.with_suffix(f".{stage}")
 
 
 def is_compiled(bilevel: bool = True) -> bool:
+    """Whether `load_kernels` will find LP-SVM's kernels, and the bilevel ones, in the cache."""
     return all(stage in _loaded or os.access(_marker(stage), os.F_OK) for stage in _stages(bilevel))
 
 
 def _toy(shape: Shape) -> Task:
-    """Its last attribute is idle."""
+    """A tiny task whose last attribute is constant, and so idle."""
     frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
     frame["d"] = 0.0
     encoding = Encoding.learn(frame, Preparation(shape))
@@ -77,7 +79,7 @@ def _search_path(task: Task) -> None:
 
 
 def _call_helpers(task: Task) -> None:
-    """The kernels that the path's tree calls, but for the solver."""
+    """Call the kernels that LP-SVM's tree calls, except the solver."""
     assert isinstance(task.solver, DenseSolver)
     data, work, units = task.solver.data, task.solver.work(), task.rules.units
     stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
@@ -115,9 +117,8 @@ def exercise(*parts: str) -> None:
         assert isinstance(solver, DenseSolver)
         validation = with_scratch(make_judge(task, task.dataset, solver))
         schedule, workspaces = SigmaSchedule(1.0, 1.0, 1.0), (solver.work(), solver.sketch())
-        leader.score_upper_bound(
-            solver.data, validation, solver.marks((0,)), schedule, 0.1, workspaces
-        )
+        used = solver.marks((0,))
+        leader.score_upper_bound(solver.data, validation, used, schedule, 0.1, workspaces)
     if "bilevel" in parts:
         with_best_intercept(task, task.candidate((0,)))
         BilevelSearch(task).run(Control(), Pool(1))
@@ -151,7 +152,7 @@ def _load(stage: str) -> None:
 
 
 def _is_damaged(file: Path) -> bool:
-    """numba's files are pickles. Compiling one again takes seconds, and all of them minutes."""
+    """Whether a file of numba's cache, which is a series of pickles, cannot be read."""
     try:
         with file.open("rb") as content:
             pickle.load(content)
@@ -163,7 +164,7 @@ def _is_damaged(file: Path) -> bool:
 
 
 def load_kernels(bilevel: bool = True) -> None:
-    """Call this before starting a clock. What the cache lacks is compiled in this process."""
+    """Load the kernels, and compile those that the cache lacks. Call it before timing a fit."""
     for stage in _stages(bilevel):
         if stage in _loaded:  # without the lock, which a later stage may hold for a while
             continue
@@ -173,6 +174,7 @@ def load_kernels(bilevel: bool = True) -> None:
 
 
 def _load_or_repair(stage: str) -> None:
+    """Load a stage. If that fails, delete the damaged files, or else all, and compile again."""
     try:
         _load(stage)
     except Exception:  # a damaged file in the cache shows as almost any error

@@ -1,1 +1,1 @@
-"""The compiled SVM solver and its CVXPY reference."""
+"""The compiled SVM solvers, and the CVXPY reference that checks them."""

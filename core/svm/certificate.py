@@ -1,6 +1,6 @@
 """The two sides of the duality gap, computed on all rows.
 
-For any α within its bounds that has Σ αᵢyᵢ = 0, and v = pull + Aᵀα,
+For any α within its bounds that has Σ αᵢyᵢ = 0, and v = linear_term + Aᵀα,
 
     Σ αᵢ targetᵢ  −  Σ αᵢ² / (4 costᵢ) over squared rows  −  ½ Σⱼ vⱼ² / ridgeⱼ
 
@@ -15,12 +15,14 @@ from churnsift.core.svm.data import Scratch, SvmData, WorkingRows, Workspace
 
 @kernel
 def set_residuals(data: SvmData, rows: WorkingRows, columns: Ints, theta: Floats) -> None:
+    """Write target − Aθ to `rows.residual`."""
     linear.copy(data.target, rows.residual)
     matrix.add_product(rows.a, columns, theta, -1.0, rows.residual)
 
 
 @kernel
 def total_loss(rows: WorkingRows, residual: Floats) -> float:
+    """The loss term of the objective, Σ cost · L(residual)."""
     total, cost = 0.0, rows.cost
     for i in range(len(cost)):
         r = max(residual[i], 0.0)
@@ -30,6 +32,7 @@ def total_loss(rows: WorkingRows, residual: Floats) -> float:
 
 @kernel
 def primal_value(rows: WorkingRows, theta: Floats, ridge: Floats) -> float:
+    """The objective at θ, whose residuals must be in `rows` already."""
     total = total_loss(rows, rows.residual)
     for j in range(len(theta)):
         total += theta[j] * (0.5 * ridge[j] * theta[j] - rows.linear_term[j])
@@ -38,6 +41,7 @@ def primal_value(rows: WorkingRows, theta: Floats, ridge: Floats) -> float:
 
 @entry
 def value_of_all(data: SvmData, work: Workspace) -> float:
+    """The objective at `work.theta`, over all columns. It brings the residuals up to date."""
     set_residuals(data, work.rows, work.identity, work.theta)
     return primal_value(work.rows, work.theta, work.ridge)
 
@@ -46,7 +50,10 @@ def value_of_all(data: SvmData, work: Workspace) -> float:
 def dual_value(
     data: SvmData, rows: WorkingRows, columns: Ints, ridge: Floats, scratch: Scratch
 ) -> float:
-    """A true lower bound. Leaves the feasible α in `scratch.alpha` and v in `scratch.pulled`."""
+    """A true lower bound on the optimum, from the multipliers in `rows`.
+
+    Leaves the feasible α in `scratch.alpha` and v in `scratch.xt_alpha`.
+    """
     alpha, label, cost, d = scratch.alpha, data.label, rows.cost, len(columns)
     churners = stayers = 0.0
     for i in range(len(alpha)):

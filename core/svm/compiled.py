@@ -1,4 +1,4 @@
-"""The decorator for compiled kernels, and where their machine code is kept."""
+"""The decorators for compiled kernels, and where their machine code is cached."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ def _digest(*parts: object) -> str:
 
 
 _CORE = Path(__file__).resolve().parents[1]
-# These are plain Python.
+# These modules hold no kernel, and no constant that a kernel reads.
 _PLAIN_PYTHON = (
     "curves",
     "dense",
@@ -56,7 +56,7 @@ _setting_the_folder = threading.Lock()
 
 
 def entry(function: Kernel) -> Kernel:
-    """A kernel that Python calls. It releases the GIL, and is cached on disk."""
+    """Compile a kernel that Python calls. It releases the GIL, and is cached on disk."""
     config: Any = numba.config
     with _setting_the_folder:
         previous, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
@@ -69,12 +69,15 @@ def entry(function: Kernel) -> Kernel:
 
 
 def kernel(function: Kernel) -> Kernel:
-    """A kernel that only other kernels call. Having no Python wrapper, it compiles much faster."""
+    """Compile a kernel that other kernels call, which is much quicker without a Python wrapper.
+
+    Called from Python, it runs as plain Python.
+    """
     return numba.extending.register_jitable(**_OPTIONS)(function)
 
 
 def by_matrix(dense: Kernel, other: Callable[..., Any]) -> Kernel:
-    """A kernel that is `dense` where its first argument is an array, and `other` elsewhere."""
+    """Make a kernel that is `dense` if its first argument is an array, and else `other`."""
 
     def chosen(*arguments: Any) -> Any:
         raise NotImplementedError("Only kernels can call this.")

@@ -1,4 +1,4 @@
-"""The SVM on a packed table. Each fit poses a problem of its own, over `Cells`.
+"""The SVM on a packed table. Each fit builds an `ImplicitMatrix` of its attributes alone.
 
 So no column is ever written out, and a fit's memory follows its set and not the table.
 """
@@ -28,6 +28,8 @@ Block = tuple[int, ...]  # the attributes that own some columns: none, one or tw
 
 @dataclass(frozen=True, eq=False)
 class CurveSolution:
+    """A fit as the kernels left it, with its data and its workspace."""
+
     attributes: Subset
     primal: float
     dual: float
@@ -42,7 +44,7 @@ class CurveSolution:
 
 
 class CurveSolver(Solver):
-    """`problem` has every curve, and serves for products alone."""
+    """Fits packed curves. Its `data` has no matrix, which `_data_for` adds for each fit."""
 
     factors_per_attribute = 1
 
@@ -93,6 +95,7 @@ class CurveSolver(Solver):
         )
 
     def _place(self, factor: int, line: Any, above: Floats) -> None:
+        """Store a factor: each row's lower line, and how far it is towards the next."""
         if not np.isfinite(above).all():  # the values overflowed
             raise OptionError(UNCERTIFIED)
         m, line, above = self.rows, np.tile(line, self.svm.copies), np.tile(above, self.svm.copies)
@@ -111,6 +114,7 @@ class CurveSolver(Solver):
         return [(), *((j,) for j in attributes)]
 
     def _map(self, block: Block) -> Floats:
+        """The block's part of T: the values of its columns at each corner."""
         return self._maps[block]
 
     def _factors(self, block: Block) -> tuple[int, int, int]:
@@ -118,6 +122,7 @@ class CurveSolver(Solver):
         return FIRST_CURVE + block[0] if block else INTERCEPT, implicit.CONSTANT, 1
 
     def _data_for(self, blocks: list[Block], with_gram: bool = True) -> SvmData:
+        """The data of a fit on these blocks, with their matrix."""
         maps = [self._map(block) for block in blocks]
         table = np.zeros((len(blocks) + 1, 5), np.int64)
         table[:-1, : implicit.CORNER] = [self._factors(block) for block in blocks]
@@ -125,9 +130,8 @@ class CurveSolver(Solver):
         stacked = np.zeros((table[-1, implicit.CORNER], max(t.shape[1] for t in maps)))
         for start, t in zip(table[:-1, implicit.CORNER].tolist(), maps, strict=True):
             stacked[start : start + len(t), : t.shape[1]] = t
-        a = implicit.make_implicit(
-            (self._line, self._low, self._high), self._sign, table, stacked, with_gram
-        )
+        factors = self._line, self._low, self._high
+        a = implicit.make_implicit(factors, self._sign, table, stacked, with_gram)
         return self.data._replace(a=a, linear_term=np.zeros(table[-1, implicit.COLUMN]))
 
     def _transposed_product(self, alpha: Floats) -> Floats:
@@ -141,8 +145,9 @@ class CurveSolver(Solver):
     def solve(
         self, attributes: Subset, stop: StopRule, cold: bool = False, shares: Floats | None = None
     ) -> CurveSolution:
-        """Unless `cold`, start from this thread's earlier solution for this set, or its last.
+        """Fit these attributes until the stop rule is met. Raise if that is not certified.
 
+        Unless `cold`, start from this thread's earlier solution for this set, or else its last.
         With `shares`, an attribute's curve pays ‖w‖² / 2·share.
         """
         blocks = self._blocks(attributes)
@@ -167,16 +172,12 @@ class CurveSolver(Solver):
         return CurveSolution(attributes, primal, dual, weights, data, work)
 
     def _fit(self, attributes: Subset, gap: float, cold: bool) -> Fit:
-        """With exact zeros for idle attributes, and the intercept in the middle of its range."""
+        """Fit, with exact zeros for idle attributes and b in the middle of its range."""
         solution = self.solve(attributes, StopRule(gap), cold)
         data, work, weights = solution.data, solution.work, solution.weights
         primal, used = solution.primal, set(solution.attributes)
-        in_use = {
-            j
-            for block, theta_block in weights.items()
-            if np.abs(theta_block).max() > SCORE
-            for j in block
-        }
+        nonzero = [block for block, theta in weights.items() if np.abs(theta).max() > SCORE]
+        in_use = {j for block in nonzero for j in block}
         if in_use != used:  # they are idle if, without them, the whole set's bound is still met
             theta = work.theta.copy()
             for block, theta_block in weights.items():
@@ -219,13 +220,16 @@ class CurveSolver(Solver):
         return solution.primal, self.estimate_saliencies(solution)
 
     def _block_scores(self, block: Block, weights: Floats) -> Floats:
-        """What a block adds to the scores of `_few_rows`."""
+        """What a block adds to the scores of `_sampled_rows`."""
         at, heights = (FIRST_CURVE + block[0], self._sampled_rows), self._maps[block] @ weights
         upper = np.append(heights, 0.0)[self._line[at] + 1]
         return self._low[at] * heights[self._line[at]] + self._high[at] * upper
 
     def estimate_saliencies(self, solution: CurveSolution) -> Floats:
-        """As `subset.guess_effects`, with an attribute's pairs counted as its own."""
+        """Each attribute's saliency in a solution, its pairs included.
+
+        The estimate is that of `subset.estimate_saliencies`.
+        """
         parts: dict[int, Floats] = {}
         saliencies = np.zeros(self.size)
         for block, weights in list(solution.weights.items())[1:]:

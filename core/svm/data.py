@@ -1,16 +1,19 @@
-"""The SVM as the kernels see it, and the memory that they work in.
+"""The SVM's data as the kernels see it, and the memory that they work in.
 
-With θ = (b, w) and one term a row, the problem is
+With θ = (b, w) and one loss term a row, the kernels solve
 
-    minimise  ½ Σⱼ ridgeⱼ θⱼ²  −  pull · θ  +  Σᵢ costᵢ · L(targetᵢ − aᵢ · θ)
+    minimise  ½ Σⱼ ridgeⱼ θⱼ²  −  linear_term · θ  +  Σᵢ costᵢ · L(targetᵢ − aᵢ · θ)
 
-L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For a training row,
-aᵢ = labelᵢ (1, xᵢ − centre), as in `Hinges`. Centring changes only b, which has no ridge, and lets
-a column leave without upsetting b. Column 0 is the intercept's.
+L(r) is max(0, r)² for the first `squared` rows and max(0, r) for the rest. For a training row, aᵢ =
+labelᵢ (1, xᵢ − centre), as in `Hinges`. Centring changes only b, which has no ridge, and lets a
+column leave without upsetting b. Column 0 is the intercept's.
 
-A weight that must keep a sign gets a hinge row of its own, its *sign constraint*, that is violated
-on the wrong side. Its cost is above any |Xᵀα| that the training rows can give, so the optimum never
-violates it.
+Each row has a dual variable, or multiplier, αᵢ. Throughout the kernels, `xt_alpha` is linear_term +
+Aᵀα, which at the optimum equals ridge ∘ θ, and `scaled_alpha` is α / cost.
+
+A weight that must keep a sign gets one more hinge row, its *sign constraint*, that is violated on
+the wrong side. This is an exact penalty: its cost is above any |Xᵀα| that the training rows can
+give, so the optimum never violates it.
 """
 
 from typing import NamedTuple
@@ -27,66 +30,70 @@ from churnsift.core.svm.implicit import ImplicitMatrix
 from churnsift.core.svm.linear import CHUNK
 from churnsift.core.svm.matrix import Matrix
 
-TILE = 1024
+TILE = 1024  # rows
 SIGN_COST = 3.0  # times the rows' total cost. Their multipliers sum to at most twice that.
 
 
 class SvmData(NamedTuple):
+    """The matrix, costs and targets of one SVM, over all of its attributes. Threads share it."""
+
     a: Matrix  # (columns + 1, rows)
-    label: Floats  # 0 for a row that is no customer
+    label: Floats  # ±1, or 0 for a row that is a constraint or a penalty
     cost: Floats
     target: Floats
     linear_term: Floats
     squared: int
-    centre: Floats
-    std: Floats  # each column's standard deviation
+    centre: Floats  # each column's mean
+    std: Floats  # and its standard deviation
     starts: Ints  # attribute j owns columns starts[j] to starts[j + 1] of `a`
-    first_sigma: float = 2.5  # of the first round; it changes the speed, never the answer
+    first_sigma: float = 2.5  # the first penalty parameter; it changes the speed, never the answer
 
 
 class WorkingRows(NamedTuple):
-    """Rows that Newton steps work on: all of a problem's, or a copy of those near the margin."""
+    """The rows that Newton steps work on: all of them, or a copy of those near the margin."""
 
     a: Matrix
     cost: Floats
     squared: int
     residual: Floats
-    scaled_alpha: Floats  # the multiplier α over the cost
+    scaled_alpha: Floats
     weight: Floats  # each row's present weight in `gram`
-    gram: Floats
-    linear_term: Floats  # by position in the list of columns; rows left behind are summed into it
+    gram: Floats  # Σ weight · aaᵀ, in its lower triangle
+    linear_term: Floats  # by position in the list of columns; frozen rows are summed into it
 
 
 class Scratch(NamedTuple):
+    """Temporary arrays, which any kernel may overwrite."""
+
     alpha: Floats
     along: Floats  # A · direction
-    values: Floats
-    picked: NDArray[np.uint32]
-    buffer: Floats
+    values: Floats  # one for each row
+    picked: NDArray[np.uint32]  # row numbers
+    buffer: Floats  # for `linear.add_outer_products`
     hessian: Floats
     direction: Floats
-    xt_alpha: Floats  # pull + Aᵀα
-    lapack_args: NDArray[np.int32]  # for LAPACK's arguments
+    xt_alpha: Floats  # by position in the list of columns
+    lapack_args: NDArray[np.int32]
     cancelled: Marks  # the thread's flag: see `cancellation`
 
 
 class Workspace(NamedTuple):
     """One thread's memory. It carries the last solution, which is the next fit's warm start."""
 
-    theta: Floats  # by column of the problem
+    theta: Floats  # this and the next two are by column of the data
     ridge: Floats
-    xt_alpha: Floats  # pull + Aᵀα at the α behind the last bound
+    xt_alpha: Floats  # at the α behind the last dual bound
     columns: Ints
     compact: Floats  # θ and the ridge, by position in `columns`
     gram_position: Ints  # where each column stands in `rows.gram`, or -1
     rows: WorkingRows
-    near: WorkingRows
+    near: WorkingRows  # what shrinking leaves of them
     origin: NDArray[np.uint32]  # which row each near row is
     scratch: Scratch
     basis: Floats  # of the row space, when there are more columns than rows
-    rotated: Floats
-    identity: Ints
-    idle: Marks  # which attributes the last fit left idle
+    rotated: Floats  # the matrix in that basis
+    identity: Ints  # 0, 1, 2 and so on: the list of all columns
+    idle: Marks  # the attributes that the last fit was offered and did not use
     fit_count: Ints  # one number: the fits made here
     failures: Ints  # one number: the fits whose gap would not close
 
@@ -114,7 +121,7 @@ def row_terms(hinges: Hinges, constraints: int) -> tuple[Floats, Floats]:
 
 
 def make_data(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> SvmData:
-    """Attribute j owns columns starts[j] to starts[j + 1] of `x`.
+    """Pose the SVM on the columns of `x`, of which attribute j owns starts[j] to starts[j + 1].
 
     A column's weight may not be of the sign opposite to its entry in `signs`.
     """
@@ -144,35 +151,22 @@ def make_data(x: Floats, hinges: Hinges, starts: Ints, signs: Floats) -> SvmData
 
 
 def make_workspace(data: SvmData) -> Workspace:
-    """For the calling thread. What it holds for each row has the precision of the costs."""
-    dtype = data.cost.dtype
-    width, m, is_implicit = (
-        len(data.linear_term),
-        len(data.cost),
-        isinstance(data.a, ImplicitMatrix),
-    )
+    """Allocate the calling thread's memory. Its row vectors have the precision of the costs."""
+    dtype, is_implicit = data.cost.dtype, isinstance(data.a, ImplicitMatrix)
+    width, m = len(data.linear_term), len(data.cost)
     d = width if is_implicit else min(width, m + 1)
     padded = d + 4
     is_wide = width > d
     near = 0 if data.squared else m // 2
-    near_a = (
-        data.a._replace(rows=np.empty(near, np.uint32))
-        if is_implicit
-        else np.empty((d, near), dtype)
-    )
+    if is_implicit:
+        near_a = data.a._replace(rows=np.empty(near, np.uint32))
+    else:
+        near_a = np.empty((d, near), dtype)
 
     def rows(a: Matrix, cost: Floats, squared: int) -> WorkingRows:
         residual, scaled_alpha, weight = np.zeros((3, len(cost)), dtype)
-        return WorkingRows(
-            a,
-            cost,
-            squared,
-            residual,
-            scaled_alpha,
-            weight,
-            np.zeros((padded, padded)),
-            np.zeros(d),
-        )
+        gram = np.zeros((padded, padded))
+        return WorkingRows(a, cost, squared, residual, scaled_alpha, weight, gram, np.zeros(d))
 
     ridge = np.ones(width)
     ridge[0] = 0.0

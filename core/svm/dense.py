@@ -34,31 +34,30 @@ class DenseSolver(Solver):
         self.data = data._replace(first_sigma=svm.first_sigma)
 
     def work(self, purpose: str = "") -> Workspace:
-        """This thread's memory. Each purpose keeps its own warm start."""
+        """This thread's workspace. Each purpose has a separate one, with its warm start."""
         return self.per_thread(purpose, lambda: make_workspace(self.data))
 
     @cached_property
     def _single(self) -> SvmData:
+        """The data in single precision."""
         data = self.data
         return data._replace(a=data.a.astype(np.float32), cost=data.cost.astype(np.float32))
 
     def sketch(self) -> Workspace:
-        """This thread's memory for fits in single precision."""
+        """This thread's workspace for fits in single precision."""
         return self.per_thread("sketch", lambda: make_workspace(self._single))
 
     def check(self) -> None:
-        """Raise if one of this thread's fits is not certified: no proof may rest on it."""
+        """Raise if this thread's last fits were cancelled or not certified: they prove nothing."""
         cancellation.check()
         if self.work().failures[0]:
             del self.memory[""]
             raise OptionError(UNCERTIFIED)
 
     def refit(self, attributes: Subset) -> Fit:
-        if (
-            self._bounds_cache
-            and (cached := self._bounds_cache.get(attributes))
-            and cached.theta is not None
-        ):
+        """Fit from a warm start, or give the set's cached solution."""
+        cached = self._bounds_cache and self._bounds_cache.get(attributes)
+        if cached and cached.theta is not None:
             intercept = float(cached.theta[0] - cached.theta @ self.data.centre)
             return Fit(attributes, cached.theta[1:], intercept, cached.primal, cached.dual)
         return super().refit(attributes)
@@ -92,11 +91,9 @@ class DenseSolver(Solver):
         return primal, dual
 
     def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
-        objective, saliencies = self._bounds(attributes)[0], np.zeros(self.size)
-        subset.estimate_saliencies(
-            self.data, self.marks(attributes), objective, self.work(), saliencies
-        )
-        return objective, saliencies
+        objective, out = self._bounds(attributes)[0], np.zeros(self.size)
+        subset.estimate_saliencies(self.data, self.marks(attributes), objective, self.work(), out)
+        return objective, out
 
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
         return self._bounds(attributes)[0], self.work().scratch.alpha

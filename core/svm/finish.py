@@ -1,4 +1,4 @@
-"""Turn a solution within a tiny gap into *the* solution: exact zeros, and one agreed intercept."""
+"""Make a solution within a tiny gap canonical: exact zeros, and b in the middle of its range."""
 
 import math
 

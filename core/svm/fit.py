@@ -1,10 +1,9 @@
-"""What an SVM is asked, and what it answers.
+"""The definition of an SVM, and a fitted one.
 
     minimise  ½‖w‖² + Σᵢ cᵢ · max(0, 1 − yᵢ(w·xᵢ + b))
 
-The squared loss squares the max. b is not penalised. For a number y, the max is instead
-max(0, |yᵢ − w·xᵢ − b| − ε). That is two hinges, one for each side of the tube, so one solver
-serves both.
+The squared loss squares the max. b is not penalised. For a number y, the max is instead max(0, |yᵢ
+− w·xᵢ − b| − ε). That is two hinges, one for each side of the tube, so one solver serves both.
 """
 
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ TUBE_TOLERANCE = 1e-9  # a target this far outside the tube is inside it
 
 
 def subset_of(marks: Marks | Flags) -> Subset:
+    """The attributes whose mark is not zero."""
     return tuple(np.flatnonzero(marks).tolist())
 
 
@@ -35,15 +35,17 @@ class Hinges(NamedTuple):
 
 @dataclass(frozen=True)
 class Svm:
+    """A classifier's loss and the cost of its errors, apart from any data."""
+
     c1: float
     loss: Loss = "hinge"
     balanced: bool = True
     class_costs: tuple[float, float] = (1.0, 1.0)  # further factors, for stayers and churners
     copies = 1  # of each row, among the hinges
-    first_sigma = 2.5  # of the solver's first round; it changes the speed, never the answer
+    first_sigma = 2.5  # the first penalty parameter; it changes the speed, never the answer
 
     def row_costs(self, y: Floats, row_weights: Floats | None = None) -> Floats:
-        """cᵢ. Balanced, each class carries half of the total."""
+        """Each row's cost cᵢ. If `balanced`, each class carries half of the total."""
         weights = np.ones(len(y)) if row_weights is None else row_weights
         if self.balanced:
             churners, total = weights[y > 0].sum(), weights.sum()
@@ -51,11 +53,13 @@ class Svm:
         return self.c1 * weights * np.where(y > 0, self.class_costs[1], self.class_costs[0])
 
     def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:
+        """The loss terms for the labels `y` and the row weights `w`."""
         return Hinges(y, np.ones(len(y)), self.row_costs(y, w), self.loss == "squared")
 
     def objective(
         self, weights: Floats, scores: Floats, y: Floats, w: Floats | None = None
     ) -> float:
+        """The objective of a model with these weights and scores, on rows weighted by `w`."""
         label, target, cost, squared = self.hinges(y, w)
         shortfall = np.maximum(0.0, target - label * np.resize(scores, len(label)))
         return float(0.5 * weights @ weights + cost @ shortfall ** (2 if squared else 1))
@@ -63,7 +67,7 @@ class Svm:
 
 @dataclass(frozen=True)
 class Svr(Svm):
-    """For a standardised number."""
+    """Support vector regression of a standardised number. Errors of up to `epsilon` are free."""
 
     balanced: bool = False
     copies = 2
@@ -71,6 +75,7 @@ class Svr(Svm):
     epsilon: float = 0.1
 
     def hinges(self, y: Floats, w: Floats | None = None) -> Hinges:
+        """Two loss terms for each row: those for a score that is too low, and then too high."""
         label, cost = np.repeat([1.0, -1.0], len(y)), np.tile(self.row_costs(y, w), 2)
         if np.ptp(y) > 2 * self.epsilon + TUBE_TOLERANCE:
             return Hinges(label, np.append(y, -y) - self.epsilon, cost, self.loss == "squared")
@@ -90,9 +95,11 @@ class Pairs:
     weights: Floats  # zero unless the row's owner comes before the column's
 
     def coarse(self, x: Encoded) -> Floats:
+        """The centred coarse columns u of encoded rows."""
         return x[:, self.columns] @ self.mix - self.centre
 
     def scores(self, x: Encoded) -> Floats:
+        """What the pairs add to each row's score."""
         u = self.coarse(x)
         return np.einsum("ij,ij->i", u @ self.weights, u)
 
@@ -106,6 +113,8 @@ class Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A fitted SVM, with the lower bound that certifies it."""
+
     attributes: Subset  # those with a weight other than zero
     weights: Floats  # one for every encoded column
     intercept: float
@@ -120,4 +129,5 @@ class Fit:
         return (self.objective - self.bound) / self.objective if self.objective else 0.0
 
     def scores(self, x: Encoded) -> Floats:
+        """The decision function on encoded rows."""
         return x @ self.weights + self.intercept + (self.pairs.scores(x) if self.pairs else 0.0)

@@ -3,7 +3,7 @@
 A row lies between two neighbouring lines of each *factor*: two knots of a curve, or on one level.
 A *block* of columns belongs to two factors, and a row touches at most four corners of their grid.
 So A = diag(sign) · Φ · T, where Φ holds those few weights and T gives each corner's columns.
-An attribute's own block has the constant as its second factor.
+A single attribute's block has the constant as its second factor.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from churnsift.core.svm import lapack, linear
 from churnsift.core.svm.compiled import entry, kernel
 
 Positions = NDArray[np.uint32]
+Factors = tuple[Positions, Floats, Floats]  # `line`, `low` and `high` below
 # A block's numbers. The last two are where it starts; the next block's say where it ends.
 FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
 CONSTANT = 0  # the factor that is 1 in every row
@@ -25,13 +26,15 @@ STRIP = 256  # columns of a block that are mapped between two looks at the cance
 
 
 class ImplicitMatrix(NamedTuple):
+    """A as its factors and blocks, with scratch space for one thread."""
+
     line: Positions  # (factors, rows): the lower of a row's two lines
     low: Floats  # the weight of that line
     high: Floats  # and of the next
     sign: Floats
     rows: Positions  # which of them this matrix has
     blocks: Ints
-    maps: Floats  # T: for each corner, the columns of its own block
+    maps: Floats  # T: for each corner, the columns of its block
     corners: Floats  # this and the rest are scratch
     square: Floats  # corners by corners
     half: Floats  # columns by corners
@@ -43,13 +46,9 @@ class ImplicitMatrix(NamedTuple):
 
 
 def make_implicit(
-    factors: tuple[Positions, Floats, Floats],
-    sign: Floats,
-    blocks: Ints,
-    maps: Floats,
-    with_gram: bool,
+    factors: Factors, sign: Floats, blocks: Ints, maps: Floats, with_gram: bool
 ) -> ImplicitMatrix:
-    """Without `gram` it has no room for a Gram matrix, and serves only for products."""
+    """Assemble the matrix. Unless `with_gram`, it serves only for products with vectors."""
     corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], len(blocks)
     # A corner past a grid's edge is read and written with a weight of zero.
     padded = corners + blocks[:, STRIDE].max() + 2
@@ -127,12 +126,13 @@ def add_transposed(a: ImplicitMatrix, columns: Ints, vector: Floats, out: Floats
 
 @entry
 def transposed_product(a: ImplicitMatrix, vector: Floats, out: Floats) -> None:
+    """out += Aᵀ vector, for callers in Python."""
     add_transposed(a, a.blocks[0], vector, out)
 
 
 @kernel
 def _list_corners(a: ImplicitMatrix, rows: Positions) -> None:
-    """For each row: its corners in order, their weights, and where each block's end."""
+    """List each row's corners in order, their weights, and where each block's corners end."""
     ends, touched, values = a.ends, a.touched, a.values
     for b in range(len(a.blocks) - 1):
         j, k, stride = a.blocks[b, FIRST], a.blocks[b, SECOND], a.blocks[b, STRIDE]
@@ -154,7 +154,10 @@ def _list_corners(a: ImplicitMatrix, rows: Positions) -> None:
 
 @kernel
 def _add_corner_products(a: ImplicitMatrix, weights: Floats) -> None:
-    """A block's part of `square` stays in cache while all the listed rows pass."""
+    """Add Σ weight · φφᵀ over the listed rows to `a.square`.
+
+    A block's part of it stays in cache while all those rows pass.
+    """
     square = a.square
     for b in range(len(a.blocks) - 1):
         for r in range(len(weights)):
@@ -215,5 +218,6 @@ def add_outer_products(
 
 @kernel
 def take_rows(a: ImplicitMatrix, columns: Ints, picked: Positions, out: ImplicitMatrix) -> None:
+    """Make `out` the matrix of the `picked` rows."""
     for r in range(len(picked)):
         out.rows[r] = a.rows[picked[r]]

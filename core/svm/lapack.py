@@ -1,7 +1,7 @@
 """The BLAS and LAPACK routines that kernels call, from SciPy's copy of them.
 
 They are linked by name, since numba cannot cache a kernel that holds an address. Fortran takes
-every argument by reference, so callers lend `cell`, a few integers of scratch.
+every argument by reference, so callers lend `args`, an array of ARGUMENTS integers.
 """
 
 from typing import Any
@@ -32,6 +32,7 @@ _dgemm, _dposv = _link("blas", "dgemm", 13), _link("lapack", "dposv", 8)
 
 @kernel
 def _at(array: NDArray[Any]) -> int:
+    """The address of an array's first element."""
     return array.ctypes.data
 
 
@@ -39,7 +40,10 @@ def _at(array: NDArray[Any]) -> int:
 def multiply(
     left: Floats, transpose: bool, right: Floats, add: bool, out: Floats, args: NDArray[np.int32]
 ) -> None:
-    """out = left · right or leftᵀ · right, or add that. Each may be a block of a larger matrix."""
+    """Write left · right, or leftᵀ · right, to `out`, or `add` it.
+
+    Each may be a block of a larger matrix.
+    """
     args[0], args[1] = _PLAIN, _TRANSPOSED if transpose else _PLAIN
     args[2], args[3], args[4] = out.shape[1], out.shape[0], right.shape[0]
     args[5], args[6], args[7] = right.strides[0] // 8, left.strides[0] // 8, out.strides[0] // 8
@@ -53,7 +57,7 @@ def multiply(
 
 @kernel
 def solve_positive(h: Floats, x: Floats, args: NDArray[np.int32]) -> bool:
-    """Overwrite x with H⁻¹x, from the lower triangle of H. False if rounding has eaten a pivot."""
+    """Overwrite x with H⁻¹x, from the lower triangle of H. False if a pivot is not positive."""
     args[0], args[1], args[2], args[3] = _UPPER, len(x), 1, h.strides[0] // 8
     _dposv(
         _at(args), _at(args[1:]), _at(args[2:]), _at(h), _at(args[3:]),

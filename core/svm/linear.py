@@ -20,18 +20,21 @@ CHUNK = 128  # rows gathered at a time for the Gram matrix
 
 @kernel
 def fill(out: NDArray[Any], value: float) -> None:
+    """out[:] = value"""
     for i in range(len(out)):
         out[i] = value
 
 
 @kernel
 def copy(source: NDArray[Any], out: NDArray[Any]) -> None:
+    """Copy `source` to the start of `out`."""
     for i in range(len(source)):
         out[i] = source[i]
 
 
 @kernel
 def dot(left: Floats, right: Floats) -> float:
+    """The inner product, over the length of `left`."""
     total = left.dtype.type(0)
     for i in range(len(left)):
         total += left[i] * right[i]
@@ -40,6 +43,7 @@ def dot(left: Floats, right: Floats) -> float:
 
 @kernel
 def add_scaled(scale: float, vector: Floats, out: Floats) -> None:
+    """out += scale · vector"""
     factor = out.dtype.type(scale)
     for i in range(len(out)):
         out[i] += factor * vector[i]
@@ -87,6 +91,7 @@ def add_transposed(a: Floats, columns: Ints, vector: Floats, out: Floats) -> Non
 
 @kernel
 def take_rows(a: Floats, columns: Ints, picked: NDArray[np.uint32], out: Floats) -> None:
+    """Copy the `picked` rows of the listed columns to the start of `out`."""
     for j in range(len(columns)):
         source, column = a[columns[j]], out[j]
         for i in range(len(picked)):
@@ -104,7 +109,7 @@ def add_outer_products(
 ) -> None:
     """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`.
 
-    `room` is scratch space. It and `gram` are padded, so whole 2 × 4 tiles can be computed.
+    `buffer` is scratch space. It and `gram` are padded, so whole 2 × 4 tiles can be computed.
     """
     d = len(columns)
     plain, weighted = buffer[0], buffer[1]
@@ -150,7 +155,7 @@ def _add_tile(left: Floats, right: Floats, j: int, k: int, n: int, gram: Floats)
 def solve_positive(h: Floats, x: Floats) -> None:
     """Overwrite x with H⁻¹x, and the lower triangle of H with its Cholesky factor.
 
-    The factor's diagonal is stored inverted. Pivots that rounding has eaten are raised, which
+    The factor's diagonal is stored inverted. Pivots that are lost to rounding are raised, which
     still gives a descent direction.
     """
     d = np.uint64(len(x))

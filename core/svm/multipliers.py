@@ -1,8 +1,9 @@
-"""The method of multipliers: ever stiffer rounds, on ever fewer rows, until the gap closes.
+"""The method of multipliers (augmented Lagrangian), with shrinking.
 
-After each round the rows far from the margin are left behind: those on the right side are
-dropped, and clear violators are summed into the linear term. That is a guess, so the result is
-judged on all rows, and the rounds resume with a wider margin if it fails.
+Each round minimises a smoothed problem by the steps in `newton`, updates α, and raises the penalty
+parameter σ. Then it *shrinks*: rows far from the margin are frozen. Those on the right side are
+dropped, and clear violators are summed into the linear term. That is a heuristic, so the duality
+gap is computed on all rows, and the rounds resume with a wider margin if it has not closed.
 """
 
 import math
@@ -15,13 +16,13 @@ from churnsift.core.svm.compiled import entry, kernel
 from churnsift.core.svm.data import SvmData, WorkingRows, Workspace
 from churnsift.core.svm.tolerances import CERTAIN, FINISHED, TIE
 
-ATTEMPTS = 12
-ROUNDS = 40
-STEPS = 60
+ATTEMPTS = 12  # each ends with the gap on all rows
+ROUNDS = 40  # in an attempt
+STEPS = 60  # in a round
 # The rest were tuned on the benchmark tables. They change the speed, never the answer.
-GROWTH = 4.0
+GROWTH = 4.0  # of σ from one round to the next
 SOFT_SIGMA = 1e3  # below this, a round may end on a short step instead of a small gradient
-FEWEST_ROWS = 48  # below this, leaving rows behind saves nothing
+FEWEST_ROWS = 48  # below this, shrinking saves nothing
 
 
 class StopRule(NamedTuple):
@@ -31,13 +32,15 @@ class StopRule(NamedTuple):
     gap: float = FINISHED
     above: float = math.inf
     below: float = -math.inf
-    gap_if_below: float = 0.0  # the gap that is still wanted when the optimum is known to be below
+    gap_if_below: float = 0.0  # the relative gap that is still wanted in that case
 
 
 class SigmaSchedule(NamedTuple):
-    first_sigma: float  # stiffness
+    """The range of the penalty parameter σ over the rounds, and how eagerly to shrink."""
+
+    first_sigma: float
     max_sigma: float
-    width_factor: float  # scales the distance from the margin beyond which rows are left behind
+    width_factor: float  # scales the distance from the margin beyond which rows are frozen
 
 
 class ActiveColumns(NamedTuple):
@@ -68,10 +71,10 @@ def _round(
     max_move: float,
     work: Workspace,
 ) -> int:
-    """Newton steps at one stiffness. Return 1 if the aim looks met, -1 to give up, else 0.
+    """Take Newton steps at one σ. Return 1 if the stop rule looks met, -1 to give up, else 0.
 
-    `offset` is the constant that rows left behind add to the objective. The guess about them is
-    given up when a step moves the scores further than `leash`.
+    `offset` is the constant that frozen rows add to the objective. Freezing them is given up when a
+    step moves the scores further than `max_move`.
     """
     columns, theta, ridge = active
     scratch, d = work.scratch, len(columns)
@@ -80,12 +83,9 @@ def _round(
     step, moved = 0.0, math.inf
     for _ in range(STEPS):
         loss, row_gap = newton.estimate_multipliers(rows, m, sigma, alpha)
-        is_short_step = (
-            rows.squared == 0 and sigma < SOFT_SIGMA and step > 0.5 and moved * sigma < 0.5
-        )
-        if (
-            is_short_step and stop.above == math.inf
-        ):  # nobody is waiting for a bound: skip the gradient
+        is_soft = rows.squared == 0 and sigma < SOFT_SIGMA
+        is_short_step = is_soft and step > 0.5 and moved * sigma < 0.5
+        if is_short_step and stop.above == math.inf:  # no bound is awaited: skip the gradient
             return 0
         linear.copy(rows.linear_term[:d], xt_alpha)
         matrix.add_transposed(rows.a, columns, alpha, xt_alpha)
@@ -126,7 +126,7 @@ def _shrink(
 ) -> tuple[int, float]:
     """Copy the rows within `width` of the margin to `work.near`, if that at least halves them.
 
-    Return how many rows are in use now, and the constant of those newly left behind.
+    Return how many rows are in use now, and what the newly frozen rows add to `offset`.
     """
     near, picked, frozen = work.near, work.scratch.picked, work.scratch.values[:m]
     scaled_alpha, residual, cost = rows.scaled_alpha, rows.residual, rows.cost
@@ -165,12 +165,14 @@ def _shrink(
 
 @kernel
 def _scale_alpha(alpha: Floats, cost: Floats, out: Floats) -> None:
+    """Write α / cost, which must be exactly 1 at the upper bound."""
     for i in range(len(out)):
         out[i] = alpha[i] / cost[i] if alpha[i] != cost[i] else out.dtype.type(1)
 
 
 @kernel
 def _copy_alpha_back(n: int, work: Workspace) -> None:
+    """Give the near rows' multipliers to the rows that they were copied from."""
     for i in range(n):
         work.rows.scaled_alpha[work.origin[i]] = work.near.scaled_alpha[i]
 
@@ -183,17 +185,13 @@ def run_rounds(
     schedule: SigmaSchedule,
     work: Workspace,
 ) -> tuple[int, float]:
-    """Until the aim looks met, or the guess about the far rows fails. Return the last round's rows
-    and stiffness."""
+    """Run rounds until the stop rule looks met, or shrinking proves wrong.
+
+    Return the last round's number of rows and its σ.
+    """
     total, d = len(rows.cost), len(active.columns)
-    working, m, view, sigma, offset, max_move = (
-        rows,
-        total,
-        active,
-        schedule.first_sigma,
-        0.0,
-        math.inf,
-    )
+    working, m, view = rows, total, active
+    sigma, offset, max_move = schedule.first_sigma, 0.0, math.inf
     for _ in range(ROUNDS):
         outcome = _round(working, m, view, sigma, stop, offset, max_move, work)
         if outcome < 0:
@@ -217,14 +215,16 @@ def run_rounds(
 def minimise(
     data: SvmData, rows: WorkingRows, active: ActiveColumns, stop: StopRule, work: Workspace
 ) -> tuple[float, float]:
-    """Improve `model.theta` until the aim is met. Return the primal value and a dual bound."""
+    """Improve `active.theta` until the stop rule is met. Return the primal and dual values.
+
+    A fit whose gap will not close is counted in `work.failures`. A cancelled fit's values mean
+    nothing.
+    """
     total, max_sigma = len(rows.cost), 0.0
     for i in range(total):
         max_sigma += rows.cost[i]
-        rows.scaled_alpha[i] = (
-            0.5  # a band centred on the margin starts better than the last fit's α
-        )
-    # Any stiffer, and the ridge would drown in the Hessian's rounding.
+        rows.scaled_alpha[i] = 0.5  # a band centred on the margin starts better than the last α
+    # With a larger σ, the ridge would drown in the Hessian's rounding.
     max_sigma = min(max(1e12 / max_sigma, 1e2), 1e8)
     set_residuals(data, rows, active.columns, active.theta)
     first_sigma, width_factor = data.first_sigma, 1.0

@@ -1,11 +1,11 @@
-"""One round of the method of multipliers: Newton steps on a smoothed problem.
+"""One round of the method of multipliers: semismooth Newton steps on a smoothed problem.
 
-A hinge row is max over α in [0, cost] of α·r, r being its residual. With the stiffness σ and the
-last round's α, the round minimises a piecewise quadratic whose gradient uses
+A hinge row is max over α in [0, cost] of α·r, r being its residual. With the penalty parameter σ
+and the last round's α, the round minimises a piecewise quadratic whose gradient uses
 
     α̂ = cost · clip(α/cost + σ r, 0, 1).
 
-Rows strictly inside the clip form the band, and the Hessian is ridge + σ Σ cost·aaᵀ over them. A
+Rows strictly inside the clip form the *band*, and the Hessian is ridge + σ Σ cost·aaᵀ over them. A
 squared row is smooth already: α̂ = 2·cost·max(0, r), and it is in the band when r > 0.
 """
 
@@ -56,9 +56,8 @@ def update_gram(rows: WorkingRows, m: int, columns: Ints, sigma: float, scratch:
         wanted[i] = cost[i] * 2.0 / sigma if alpha[i] > 0.0 else 0.0
     zero, hinge_alpha, hinge_cost, out = cost.dtype.type(0), alpha[k:m], cost[k:], wanted[k:]
     for i in range(len(hinge_alpha)):
-        out[i] = (
-            hinge_cost[i] if (hinge_alpha[i] > zero) & (hinge_alpha[i] < hinge_cost[i]) else zero
-        )
+        in_band = (hinge_alpha[i] > zero) & (hinge_alpha[i] < hinge_cost[i])
+        out[i] = hinge_cost[i] if in_band else zero
     for i in range(m):
         changed += wanted[i] != weight[i]
         banded += wanted[i] != zero
@@ -85,6 +84,7 @@ def update_gram(rows: WorkingRows, m: int, columns: Ints, sigma: float, scratch:
 
 @kernel
 def clear_gram(rows: WorkingRows, m: int, d: int) -> None:
+    """Empty the Gram matrix of m rows and d columns."""
     linear.fill(rows.weight[:m], 0.0)
     for j in range(d):
         linear.fill(rows.gram[j, :d], 0.0)
@@ -94,7 +94,7 @@ def clear_gram(rows: WorkingRows, m: int, d: int) -> None:
 def _write_newton_system(
     rows: WorkingRows, theta: Floats, ridge: Floats, sigma: float, scratch: Scratch
 ) -> None:
-    """Write the Hessian and the downhill gradient."""
+    """Write the Hessian and the negative gradient."""
     hessian, direction, xt_alpha = scratch.hessian, scratch.direction, scratch.xt_alpha
     for j in range(len(theta)):
         for k in range(j + 1):
@@ -138,12 +138,8 @@ def _slope(
     cost, residual, scaled_alpha = cost[k:m], residual[k:], rows.scaled_alpha[k:]
     along, alpha = along[k:], alpha[k:]
     zero, one = cost.dtype.type(0), cost.dtype.type(1)
-    typed_sigma, length, hinges, hinge_curvature = (
-        cost.dtype.type(sigma),
-        cost.dtype.type(step),
-        zero,
-        zero,
-    )
+    typed_sigma, length = cost.dtype.type(sigma), cost.dtype.type(step)
+    hinges = hinge_curvature = zero
     for i in range(len(cost)):
         u = scaled_alpha[i] + typed_sigma * (residual[i] - length * along[i])
         clipped = min(max(u, zero), one)

@@ -1,7 +1,7 @@
 """The SVM with a curve for each attribute and a surface for each pair: an ANOVA kernel.
 
 A pair's columns are RHO times the products of its attributes' centred coarse columns. Each fit
-poses a problem of its own, so only the pairs of that set ever take memory.
+builds its matrix anew, so only the pairs of that set ever take memory.
 """
 
 import math
@@ -16,13 +16,8 @@ from scipy.linalg import block_diag
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.features.basis import Bases
 from churnsift.core.features.packed import Encoded, Packed, between_lines
-from churnsift.core.svm.approximate import tiles
-from churnsift.core.svm.approximate.relaxed import (
-    ApproximateFit,
-    PrincipalAxes,
-    RotatedColumns,
-    smooth_loss,
-)
+from churnsift.core.svm.approximate import relaxed, tiles
+from churnsift.core.svm.approximate.relaxed import ApproximateFit, PrincipalAxes, RotatedColumns
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
@@ -32,7 +27,7 @@ RHO = 1.0
 
 
 class PairSolver(CurveSolver):
-    """An attribute with a sign to keep is in no pair."""
+    """Fits curves and pairs. An attribute with a sign constraint is in no pair."""
 
     factors_per_attribute = 2  # the coarse ones come after all the curves
 
@@ -79,6 +74,7 @@ class PairSolver(CurveSolver):
 
     @cached_property
     def rotated(self) -> RotatedColumns:
+        """The columns that every approximate fit shares."""
         curves = (self._x[:, span] - self.data.centre[1:][span] for span in self.spans)
         coarse = (math.sqrt(RHO) * self._coarse[:, span] for span in self._coarse_spans[:-1])
         return RotatedColumns(PrincipalAxes.of(curves), PrincipalAxes.of(coarse))
@@ -93,8 +89,11 @@ class PairSolver(CurveSolver):
     def approximate_fit(
         self, order: Ints, paired: Flags | None = None, purpose: str = ""
     ) -> ApproximateFit:
-        """From this thread's last for that purpose. It keeps no sign, which only weakens a cut."""
-        loss = self.per_thread("smooth loss", lambda: smooth_loss(self.hinges, self.svm.copies))
+        """Start an `ApproximateFit` from this thread's last for that purpose.
+
+        It ignores the sign constraints, which only weakens a cut.
+        """
+        loss = self.per_thread("loss", lambda: relaxed.smooth_loss(self.hinges, self.svm.copies))
         start = self.per_thread(f"approximate {purpose}", self.rotated.start)
         paired = np.ones((self.size, self.size), bool) if paired is None else paired
         return ApproximateFit(self.rotated, loss, order, paired, start)
@@ -131,12 +130,13 @@ class PairSolver(CurveSolver):
         return RHO * ((first @ weights.reshape(first.shape[1], -1)) * second).sum(axis=1)
 
     def pair_columns(self, attributes: Subset) -> Iterator[Floats]:
-        """Each pair's columns, written out. No fit of ours needs them."""
+        """Each pair's columns, written out for the reference solver."""
         sides = [self._coarse[:, self.owners == j] for j in attributes if self.paired[j]]
         for first, second in combinations(sides, 2):
             yield RHO * (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
 
     def coarse_width(self, chosen: Flags) -> int:
+        """The number of coarse columns of the flagged attributes."""
         return int(np.count_nonzero(chosen[self.owners]))
 
     def _pairs(self, attributes: Subset, weights: dict[Block, Floats]) -> Pairs | None:
@@ -150,7 +150,7 @@ class PairSolver(CurveSolver):
         return self.pairs_of(paired, surface)
 
     def pairs_of(self, paired: list[int], surface: Floats) -> Pairs:
-        """`surface` has the weights of the products of those attributes' coarse columns."""
+        """Those attributes' `Pairs`, given the weights of their coarse columns' products."""
         return Pairs(
             columns=np.r_[tuple(self.spans[j] for j in paired)],
             mix=block_diag(*(self._bases[j].mix for j in paired)),
@@ -162,7 +162,7 @@ class PairSolver(CurveSolver):
     def _pair_xt_alpha(
         self, alpha: Floats, left: Subset, right: Subset
     ) -> tuple[Ints, Ints, Floats]:
-        """α's pull on each column of the pairs of `some` with `others`, after its two factors."""
+        """The two coarse columns and the Xᵀα of each product in the pairs of `left` and `right`."""
         is_left, is_right = (self.marks(group)[self.owners] > 0 for group in (left, right))
         columns = np.append(np.flatnonzero(is_left), np.flatnonzero(is_right & ~is_left))
         owners, is_left, is_right = self.owners[columns], is_left[columns], is_right[columns]
@@ -175,26 +175,26 @@ class PairSolver(CurveSolver):
         return first[kept], second[kept], xt_alpha[kept]
 
     def pair_gains(self, alpha: Floats, left: Subset, right: Subset) -> Floats:
-        """G, with `cut`'s D and g: P(S) ≥ D − Σ gⱼ − Σ_{j<k} Gⱼₖ. It is symmetric, and zero but
-        for the pairs of `some` with `others`."""
+        """The pairs' part G of the dual cut P(S) ≥ D − Σ gⱼ − Σ_{j<k} Gⱼₖ. `cut` gives D and g.
+
+        It is symmetric, and zero but for the pairs of `left` with `right`.
+        """
         first, second, xt_alpha = self._pair_xt_alpha(alpha, left, right)
         pair_index = self.owners[first] * self.size + self.owners[second]
-        gains = np.bincount(pair_index, 0.5 * (RHO * xt_alpha) ** 2, self.size**2).reshape(
-            self.size, -1
-        )
+        gains = np.bincount(pair_index, 0.5 * (RHO * xt_alpha) ** 2, self.size**2)
+        gains = gains.reshape(self.size, -1)
         return np.add(gains, gains.T, dtype=float)
 
     def pair_correlations(self, alpha: Floats, left: Subset, right: Subset) -> Floats:
-        """As `pair_gains`, but each pair's largest pull for the spread of its column."""
+        """For each pair of `left` with `right`, the largest standardised |Xᵀα| of its columns."""
         first, second, xt_alpha = self._pair_xt_alpha(alpha, left, right)
-        product_std = self._coarse_std[first] * self._coarse_std[second]
+        standardised = np.abs(xt_alpha) / (self._coarse_std[first] * self._coarse_std[second])
         out = np.zeros((self.size, self.size))
-        np.maximum.at(
-            out, (self.owners[first], self.owners[second]), np.abs(xt_alpha) / product_std
-        )
+        np.maximum.at(out, (self.owners[first], self.owners[second]), standardised)
         return np.maximum(out, out.T)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
+        """Rank attributes by the standardised |Xᵀα| of their curves and their pairs with these."""
         alpha = self.multipliers(attributes)[1]
         together = self.pair_correlations(alpha, attributes, tuple(range(self.size)))
         xt_alpha = np.abs(self.xt_alpha(alpha)) / np.maximum(self.data.std[1:], 1e-9)

@@ -19,7 +19,7 @@ WIDEST = 300  # which stops growing here, as a solve's cost grows with its cube
 def _solve_on(
     data: SvmData, columns: Ints, penalties: Floats, theta: Floats
 ) -> tuple[Floats, Floats]:
-    """Return θ, and the training rows' multipliers."""
+    """Solve on these columns alone. Return θ, and the training rows' multipliers."""
     m, used = len(data.cost), np.concatenate([[0], columns + 1])
     penalties = np.concatenate([[0.0], penalties[columns]])
     penalties[penalties < 1e-12 * data.cost[0]] = 0.0
@@ -47,14 +47,14 @@ def _solve_on(
 
 
 def solve_penalised(data: SvmData, allowed: Ints, penalties: Floats, theta: Floats) -> Floats:
-    """θ = (b, w) in the problem's centred columns, using only `allowed`, starting from `theta`."""
+    """The optimal θ = (b, w) on the centred, `allowed` columns, starting from `theta`."""
     columns = allowed
     if len(allowed) > AT_ONCE:
         largest = allowed[np.argsort(-np.abs(theta[1:][allowed]), kind="stable")]
         columns = np.sort(largest[: max(1, min(AT_ONCE // 3, np.count_nonzero(theta[1:])))])
     while True:
         theta, alpha = _solve_on(data, columns, penalties, theta)
-        # A column left out belongs at zero if the rows pull on it no harder than its penalty.
+        # A column left out belongs at zero if its |Xᵀα| is within its penalty.
         rest = np.setdiff1d(allowed, columns)
         excess = np.abs(data.a[rest + 1] @ alpha) - penalties[rest]
         if len(columns) >= WIDEST or not (excess > SCORE).any():

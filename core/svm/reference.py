@@ -13,18 +13,22 @@ AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Reference:
+    """Clarabel's solution of an SVM, and the time that it took."""
+
     weights: Floats
     intercept: float
     objective: float
     seconds: float
 
     def agrees_with(self, objective: float) -> bool:
+        """Whether another solver's objective equals this one, within Clarabel's accuracy."""
         return abs(objective - self.objective) <= AGREEMENT * max(self.objective, 1e-2)
 
 
 def solve_reference(
     x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None, signs: Floats | None = None
 ) -> Reference:
+    """Fit the SVM on the columns of `x`. No weight is of the sign opposite to its `signs`."""
     import cvxpy as cp
 
     start, width = time.perf_counter(), x.shape[1]

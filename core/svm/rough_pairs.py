@@ -1,4 +1,4 @@
-"""A solver for local searches with pairs, whose sets are not claimed to be the best."""
+"""An approximate solver for local searches with pairs, whose sets are not claimed to be best."""
 
 import math
 
@@ -16,7 +16,7 @@ GAP, STEPS = 0.004, 80
 
 
 class ApproximatePairSolver(PairSolver):
-    """Its objectives are those of real models, and so never below the optimum."""
+    """Fits by L-BFGS. Its objectives are those of real models, so never below the optimum."""
 
     def __init__(self, exact: PairSolver) -> None:
         _ = exact.rotated  # made now, so that the two share it
@@ -24,7 +24,7 @@ class ApproximatePairSolver(PairSolver):
         self._models: dict[Subset, Singles] = {}
 
     def _descend(self, attributes: Subset, limit: float = math.inf) -> ApproximateFit:
-        """From this set's last fit at any C1, or else from this thread's last."""
+        """Fit from this set's last weights at any C1, or else from this thread's last."""
         fit = self.approximate_fit(np.array(attributes, np.int64), purpose="local search")
         if (weights := self._models.get(attributes)) is not None:
             fit.weights = weights
@@ -60,7 +60,11 @@ class ApproximatePairSolver(PairSolver):
 
 
 def quickest(solver: Solver) -> Solver:
-    """For a local search. Rough fits keep no signs, and would round the hinge's corner."""
+    """The quickest inexact version of a solver, for a local search.
+
+    L-BFGS serves only pairs with the squared loss and no sign constraints, since it ignores signs
+    and would smooth the hinge.
+    """
     if isinstance(solver, PairSolver) and solver.data.squared and not solver.signs.any():
         return ApproximatePairSolver(solver)
     return solver.roughly()

@@ -1,8 +1,8 @@
-"""A quick fit of the hinge in single precision, and how far the optimum can be from it.
+"""A *sketch*: a quick fit of the hinge in single precision, with a ball that holds the optimum.
 
-The sketch itself is trusted for nothing. Its θ and α are judged on all rows in double precision,
-with an allowance for the rounding of the matrix. The ridge makes both sides strongly convex. So
-with v = Aᵀα and the duality gap g,
+This is gap-safe screening. The sketch itself is trusted for nothing. Its θ and α are evaluated on
+all rows in double precision, with an allowance for the rounding of the matrix. The ridge makes both
+sides strongly convex. So with v = Aᵀα and the duality gap g,
 
     ‖w* − (w + v)/2‖²  ≤  g − ‖w − v‖²/4.
 
@@ -23,7 +23,7 @@ from churnsift.core.svm.multipliers import ActiveColumns, SigmaSchedule, StopRul
 from churnsift.core.svm.subset import list_columns, warm_start
 from churnsift.core.svm.tolerances import CERTAIN
 
-EPSILON = 2.0**-24
+EPSILON = 2.0**-24  # the relative rounding error of single precision
 ROUNDING = 1.001  # covers lengths that are summed in single precision
 
 
@@ -31,15 +31,15 @@ ROUNDING = 1.001  # covers lengths that are summed in single precision
 def _weight_radius(
     data: SvmData, rows: WorkingRows, active: ActiveColumns, scratch: Scratch
 ) -> float:
-    """`rows` has the rounded matrix, and all else in double precision."""
+    """A bound on ‖w* − w‖. `rows` has the rounded matrix, and all else in double precision."""
     columns, theta, ridge = active
     linear.fill(rows.linear_term[: len(columns)], 0.0)
     set_residuals(data, rows, columns, theta)
     primal = primal_value(rows, theta, ridge)
     gap = primal * (1 + CERTAIN) - dual_value(data, rows, columns, ridge, scratch)
-    disagreement = size = variance = 0.0
+    offset = size = variance = 0.0  # the offset is ‖w − v‖²/4
     for j in range(1, len(columns)):
-        disagreement += 0.25 * (theta[j] - scratch.xt_alpha[j]) ** 2
+        offset += 0.25 * (theta[j] - scratch.xt_alpha[j]) ** 2
         size += theta[j] ** 2 + scratch.xt_alpha[j] ** 2
         variance += data.std[columns[j]] ** 2
     # Rounding the matrix moves v by at most EPSILON · Σ cᵢ‖aᵢ‖, and the loss by that times ‖w‖.
@@ -47,9 +47,7 @@ def _weight_radius(
     costs = linear.dot(data.cost, data.cost)
     error = EPSILON * math.sqrt(costs * 2.0 * len(data.cost) * variance)
     gap += error * (error + math.sqrt(2.0 * size))
-    return (
-        math.sqrt(disagreement) + math.sqrt(gap - disagreement) + error + EPSILON * math.sqrt(size)
-    )
+    return math.sqrt(offset) + math.sqrt(gap - offset) + error + EPSILON * math.sqrt(size)
 
 
 @kernel
@@ -61,22 +59,19 @@ def fit_sketch(
     sketch: Workspace,
     work: Workspace,
 ) -> tuple[int, float]:
-    """Aim at an absolute gap. Return the number of columns, and a radius about w that holds w*.
+    """Fit to about an absolute `gap`. Return the number of columns, and a bound on ‖w* − w‖.
 
     `sketch` keeps its α, and the weights of attributes that have left: both suit the next set.
     `work` is left with the columns, their θ and the residuals.
     """
     d, rows = list_columns(data, used, work), sketch.rows
-    active, m = (
-        ActiveColumns(work.columns[:d], work.compact[0, :d], work.compact[1, :d]),
-        len(rows.cost),
-    )
+    active = ActiveColumns(work.columns[:d], work.compact[0, :d], work.compact[1, :d])
     warm_start(data, active, sketch)
     set_residuals(data, rows, active.columns, active.theta)
     stop = StopRule(gap / primal_value(rows, active.theta, active.ridge), math.inf, -math.inf, 0.0)
     run_rounds(rows, active, stop, schedule, sketch)
     sketch.fit_count[0] += 1
-    for i in range(m):
+    for i in range(len(rows.cost)):
         work.rows.scaled_alpha[i] = min(rows.scaled_alpha[i], 1.0)
     radius = _weight_radius(data, WorkingRows(rows.a, *work.rows[1:]), active, work.scratch)
     for j in range(d):
@@ -92,7 +87,7 @@ def fit_sketch(
 
 @kernel
 def set_score_radii(a: Floats, columns: Ints, radius: float, out: Floats) -> None:
-    """How far each row's score can move, b apart, if the weights move by `radius`."""
+    """Write how far each row's score can move, b apart, if the weights move by `radius`."""
     linear.fill(out, 0.0)
     for j in range(1, len(columns) - 3, 4):
         a0, a1, a2, a3 = a[columns[j]], a[columns[j + 1]], a[columns[j + 2]], a[columns[j + 3]]
@@ -115,11 +110,9 @@ def intercept_radius(data: SvmData, residual: Floats, radii: Floats, sign: float
     for _ in range(12):
         slope = total = 0.0
         for i in range(len(cost)):
-            direction = label[i] * sign
-            slope -= (
-                direction * cost[i] if residual[i] - direction * (shift - radii[i]) > 0.0 else 0.0
-            )
-            total += abs(direction) * cost[i]
+            rate = label[i] * sign
+            slope -= rate * cost[i] if residual[i] - rate * (shift - radii[i]) > 0.0 else 0.0
+            total += abs(rate) * cost[i]
         if slope > 1e-9 * total:
             return shift
         shift *= 1.25

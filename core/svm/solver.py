@@ -1,6 +1,10 @@
 """What searches may ask of an SVM solver, and the parts that all solvers share.
 
 `DenseSolver` fits written-out columns, `CurveSolver` packed curves, and `PairSolver` pairs too.
+
+P(S) is the optimal objective on the set of attributes S. Beside fits and bounds on it, a solver
+gives two estimates, which order a search and never prune it: an attribute's *saliency*, by which P
+would rise if it left the set, and its *gain*, by which P would fall if it joined.
 """
 
 import copy
@@ -29,12 +33,12 @@ UNCERTIFIED = (
 EXPENSIVE, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is expensive
 LOOSE_GAP = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
-WIDEST_ROTATED = 300  # columns; so many are a category's, which are nearly its principal axes
+WIDEST_ROTATED = 300  # columns; more are a category's, and nearly its principal axes already
 Value = TypeVar("Value")
 
 
 class CachedBounds(NamedTuple):
-    """What a rough solver has found out about a set, so as not to fit it twice."""
+    """What a solver with a loose gap has found out about a set, so as not to fit it twice."""
 
     primal: float  # infinity if the fit was cut short
     dual: float
@@ -48,7 +52,7 @@ class Solver(ABC):
     weight has that sign or is zero.
     """
 
-    data: SvmData  # each subclass poses its own
+    data: SvmData  # set by the subclass
 
     def __init__(self, rows: int, starts: Ints, svm: Svm, signs: Floats | None) -> None:
         self.svm, self.rows = svm, svm.copies * rows
@@ -78,20 +82,20 @@ class Solver(ABC):
 
     @abstractmethod
     def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
-        """The optimum, and for each attribute a guess at how much it would rise without it."""
+        """The optimum, and for each attribute an estimate of how much it would rise without it."""
 
     @abstractmethod
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
         """The optimum, and its dual solution α, which is valid until this thread's next fit."""
 
     def roughly(self) -> Self:
-        """For a local search whose sets are not claimed to be the best."""
+        """A copy that fits to a loose gap and caches its results, for a local search."""
         loose = copy.copy(self)
         loose.gap, loose._bounds_cache = LOOSE_GAP, {}
         return loose
 
     def at_c1(self, c1: float) -> Self:
-        """The same problem at another C1. It shares the matrix, and whatever follows from that."""
+        """A copy for another C1. It shares the matrix, and whatever follows from that."""
         other = copy.copy(self)
         other.svm, other.fitted = replace(self.svm, c1=c1), {}
         other.data = self.data._replace(cost=self.data.cost * (c1 / self.svm.c1))
@@ -114,31 +118,37 @@ class Solver(ABC):
         return vars(self._local)
 
     def per_thread(self, key: str, make: Callable[[], Value]) -> Value:
+        """This thread's object under `key`, which is made on first use."""
         memory = self.memory
         if key not in memory:
             memory[key] = make()
         return memory[key]
 
     def sum_by_attribute(self, values: Floats) -> Floats:
+        """Add up one value for each column to one for each attribute."""
         return np.add.reduceat(values, self.starts[:-1])
 
     def marks(self, attributes: Subset) -> Marks:
+        """A set as kernels take it: 1 for each of its attributes, and 0 for the rest."""
         marks = np.zeros(self.size, dtype=np.int8)
         marks[list(attributes)] = 1
         return marks
 
     def width_of(self, attributes: Subset) -> int:
+        """The number of columns in a fit on these attributes."""
         return int(self.widths[list(attributes)].sum())
 
     def effort(self, attributes: Subset) -> float:
+        """About how many operations a fit on these attributes takes."""
         width = self.width_of(attributes)
         return self.rows * width * min(width, self.rows)
 
     def is_expensive(self, attributes: Subset) -> bool:
+        """Whether a fit on these attributes is slow enough to keep, and to plan for."""
         return self.rows > MANY_ROWS or self.effort(attributes) > EXPENSIVE
 
     def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
-        """Fit from a cold start, so that the result does not depend on earlier fits."""
+        """Fit these attributes, or all, from a cold start, so that earlier fits do not matter."""
         attributes = tuple(range(self.size)) if attributes is None else attributes
         if gap != FINISHED or not self.is_expensive(attributes):
             return self._fit(attributes, gap, cold=True)
@@ -147,15 +157,15 @@ class Solver(ABC):
         return self.fitted[attributes]
 
     def refit(self, attributes: Subset) -> Fit:
-        """As `fit`, but quicker: its last digits may depend on this thread's earlier fits."""
+        """Fit from a warm start, which is quicker but lets the last digits depend on past fits."""
         return self._fit(attributes, self.gap, cold=False)
 
     def with_allowed_signs(self, weights: Floats) -> Floats:
-        """Rounding can leave a weight just on the wrong side."""
+        """Set to zero each value that is on the wrong side of its sign constraint."""
         return np.where(self.signs * weights < 0, 0.0, weights)
 
     def xt_alpha(self, alpha: Floats) -> Floats:
-        """How hard the training rows pull on each column, in a direction that it may take."""
+        """Xᵀ(α∘y) over the training rows, or zero where a column may not take that sign."""
         return self.with_allowed_signs(self._transposed_product(alpha[: self.rows]))
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
@@ -169,7 +179,7 @@ class Solver(ABC):
         return primal if dual < limit else math.inf
 
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
-        """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
+        """The dual cut of a feasible α: D and g such that P(S) ≥ D − Σ gⱼ over S."""
         data, k = self.data, self.data.squared
         base = alpha @ data.target[: len(alpha)]
         base -= 0.25 * (alpha[:k] ** 2 / data.cost[:k]).sum()
@@ -177,13 +187,13 @@ class Solver(ABC):
 
     @cached_property
     def fingerprints(self) -> Floats:
-        """A number for each attribute, which twins share: the gain under an arbitrary α."""
+        """For each attribute ‖Xⱼᵀα‖² at an arbitrary α, which duplicate attributes share."""
         xt_alpha = self._transposed_product(np.random.default_rng(0).random(self.rows))
         return self.sum_by_attribute(xt_alpha**2)
 
     @cached_property
     def _principal_axes(self) -> tuple[Floats, Any]:
-        """The variance along each principal axis of each attribute, and the turn to those axes."""
+        """The variance along each attribute's principal axes, and the rotation to them."""
 
         def axes(j: int) -> tuple[Floats, Any]:
             if self.widths[j] > WIDEST_ROTATED:
@@ -194,7 +204,7 @@ class Solver(ABC):
         return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(rotations, "csc").T
 
     def second_order_gains(self, attributes: Subset) -> Floats:
-        """For each attribute, a second-order guess at what adding it to these would gain."""
+        """For each attribute, the gain of one Newton step on its weights if it joined these."""
         objective, alpha = self.multipliers(attributes)
         variances, rotation = self._principal_axes
         curvature = objective * (2.5 if self.data.squared else 0.5)
@@ -202,5 +212,8 @@ class Solver(ABC):
         return self.sum_by_attribute(gains)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
-        """What each attribute may gain by joining these, to order them by. Twins get the same."""
+        """A number for each attribute that is higher the more it may gain by joining these.
+
+        It serves only to rank them, and duplicates get the same.
+        """
         return self.second_order_gains(attributes)

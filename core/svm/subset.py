@@ -11,10 +11,10 @@ from churnsift.core.svm.multipliers import ActiveColumns, StopRule, minimise
 
 @entry
 def solve(data: SvmData, used: Marks, stop: StopRule, work: Workspace) -> tuple[float, float]:
-    """Return the primal value and a dual bound for the attributes marked above zero.
+    """Fit the attributes that are marked above zero. Return the primal value and a dual bound.
 
     Leaves θ in `work.theta`, the residuals in `work.rows`, the α behind the bound in
-    `work.scratch.alpha`, and Aᵀα for the columns used in `work.pulled`.
+    `work.scratch.alpha`, and Aᵀα for the columns used in `work.xt_alpha`.
     """
     d = list_columns(data, used, work)
     for j in range(len(used)):
@@ -33,17 +33,15 @@ def solve(data: SvmData, used: Marks, stop: StopRule, work: Workspace) -> tuple[
         _rotate_back(data, columns, active, work)
     else:
         for j in range(d):
-            work.theta[columns[j]], work.xt_alpha[columns[j]] = (
-                active.theta[j],
-                work.scratch.xt_alpha[j],
-            )
+            work.theta[columns[j]] = active.theta[j]
+            work.xt_alpha[columns[j]] = work.scratch.xt_alpha[j]
     work.fit_count[0] += 1
     return bounds
 
 
 @kernel
 def list_columns(data: SvmData, used: Marks, work: Workspace) -> int:
-    """Write the intercept's and the used attributes' to `work.columns`. Return how many."""
+    """Write the columns of b and of the used attributes to `work.columns`. Return how many."""
     work.columns[0], d = 0, 1
     for j in range(len(used)):
         if used[j] > 0:
@@ -55,7 +53,7 @@ def list_columns(data: SvmData, used: Marks, work: Workspace) -> int:
 
 @kernel
 def warm_start(data: SvmData, active: ActiveColumns, work: Workspace) -> None:
-    """Start `model` from what `work` holds of its columns."""
+    """Start `active` from the weights and the Gram matrix that `work` holds."""
     for j in range(len(active.columns)):
         column = active.columns[j]
         active.theta[j], active.ridge[j] = work.theta[column], work.ridge[column]
@@ -66,13 +64,8 @@ def warm_start(data: SvmData, active: ActiveColumns, work: Workspace) -> None:
 @kernel
 def _carry_gram(columns: Ints, work: Workspace) -> None:
     """Rearrange the last fit's Gram matrix for these columns, or clear it if that is cheaper."""
-    rows, position, rearranged, d = (
-        work.rows,
-        work.gram_position,
-        work.scratch.hessian,
-        len(columns),
-    )
-    m = len(rows.cost)
+    rows, position, rearranged = work.rows, work.gram_position, work.scratch.hessian
+    m, d = len(rows.cost), len(columns)
     new = 0
     for j in range(d):
         new += position[columns[j]] < 0
@@ -82,9 +75,8 @@ def _carry_gram(columns: Ints, work: Workspace) -> None:
     else:
         for j in range(d):
             for k in range(j + 1):
-                rearranged[j, k] = rows.gram[
-                    max(position[columns[j]], 0), max(position[columns[k]], 0)
-                ]
+                old_j, old_k = max(position[columns[j]], 0), max(position[columns[k]], 0)
+                rearranged[j, k] = rows.gram[old_j, old_k]
         weighted, products = work.scratch.values, work.scratch.xt_alpha[:d]
         for j in range(d):
             if position[columns[j]] < 0:
@@ -133,19 +125,19 @@ def _rotate(data: SvmData, columns: Ints, work: Workspace) -> ActiveColumns:
                 row[j] /= rest
             rank += 1
             rotated[rank, i] = rest
-    active = ActiveColumns(
-        work.identity[: rank + 1], work.compact[0, : rank + 1], work.compact[1, : rank + 1]
-    )
+    size = rank + 1
+    active = ActiveColumns(work.identity[:size], work.compact[0, :size], work.compact[1, :size])
     linear.fill(active.theta, 0.0)
     linear.fill(active.ridge, 1.0)
     active.ridge[0] = 0.0
-    newton.clear_gram(work.rows, m, rank + 1)
+    newton.clear_gram(work.rows, m, size)
     linear.fill(work.gram_position, -1)
     return active
 
 
 @kernel
 def _rotate_back(data: SvmData, columns: Ints, active: ActiveColumns, work: Workspace) -> None:
+    """Write the rotated problem's solution to `work`, in the original columns."""
     d, rank = len(columns), len(active.columns) - 1
     weights, xt_alpha = work.scratch.direction[: d - 1], work.scratch.xt_alpha[:d]
     linear.fill(weights, 0.0)
@@ -162,10 +154,10 @@ def _rotate_back(data: SvmData, columns: Ints, active: ActiveColumns, work: Work
 def estimate_saliencies(
     data: SvmData, used: Marks, objective: float, work: Workspace, out: Floats
 ) -> None:
-    """Guess how much the objective would rise without each attribute of the last fit.
+    """Estimate how much the objective would rise without each attribute of the last fit.
 
-    The guess is second order, from the spread of the attribute's part of the score on some rows.
-    It only ever orders work, and never cuts any.
+    The estimate is second order, from the variance of the attribute's part of the score on the
+    first rows. It only ever orders work, and never prunes any.
     """
     part = work.scratch.along[:512]
     curvature = objective * (2.5 if data.squared else 0.5)

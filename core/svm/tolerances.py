@@ -1,4 +1,4 @@
-"""Every tolerance, once. Gaps and ties are relative to the objective."""
+"""The tolerances of the solvers and the searches. Gaps and ties are relative to the objective."""
 
 # The duality gap that a finished fit aims for. It is far below CERTAIN because the last rounds are
 # cheap, and they put rows that belong on the margin on it.

@@ -25,6 +25,7 @@ EMPTY_WINS = Notice(
 
 
 def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
+    """Notices on an empty winner, if the search has proven a winner, and on the use of folds."""
     task, board, notices = standings.task, standings.board, []
     if has_won and not standings.winner and task.settings.price:
         text = "At this price, no attribute adds enough to the score to be worth it."
@@ -50,6 +51,8 @@ def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
 
 
 class BilevelSelector(Selector):
+    """Selects the set whose SVM scores best on validation rows, with a proof."""
+
     ready = True
     search: BilevelSearch
 
@@ -59,9 +62,11 @@ class BilevelSelector(Selector):
         self.reads = ("c2", "time_limit", "price") if task.rules.even else ("c2", "time_limit")
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Score LP-SVM's first sets, so that there is an answer."""
         self.search.begin(control)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Search until finished or cancelled."""
         if control.seconds_left < 2 * FIRST_SECONDS:  # with more, the search's own start will do
             self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         self.search.run(control, pool, self.on_progress)
@@ -78,28 +83,28 @@ class BilevelSelector(Selector):
     def selection(self, asked: Task) -> Selection:
         """The winner so far and, for the whole path, the best set of each count."""
         task, standings, limit = asked, self.search.standings(asked), ""
+        board, finished = standings.board, standings.finished
         if standings.settled_up_to < len(task.rules.allowed):
             limit = f" of up to {counted(standings.settled_up_to, 'attribute')}"
         allowed = "allowed " if task.settings.has_rules else ""
         claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
-        if not standings.finished:
+        if not finished:
             claim = f"{claim} Larger sets are" if standings.settled_up_to else "The sets are"
             claim += " not all settled."
-        notices, scores = _notices(standings, standings.finished), standings.board.found
+        notices = _notices(standings, finished)
+        proven_up_to = standings.searched_up_to
         path = tuple(
-            PathPoint(
-                k, leaders_model(task, best), None, k <= standings.searched_up_to, scores[best]
-            )
-            for k, best in standings.board.by_count.items()
+            PathPoint(k, leaders_model(task, best), None, k <= proven_up_to, board.found[best])
+            for k, best in board.by_count.items()
             if self.whole_path and k
         )
         if count := asked.settings.exact_count and asked.settings.max_attributes:
-            if count in standings.board.by_count:
+            if count in board.by_count:
                 return replace(self.selection_of(asked, count), path=path)
             text = f"No model found uses exactly {counted(count, 'attribute')}, so this has fewer."
             notices += (Notice("fewer", text),)
         certificate = self._certificate(
-            claim, standings.worth(standings.winner), standings.finished, standings.finished
+            claim, standings.worth(standings.winner), finished, finished
         )
         model = leaders_model(task, standings.winner)
         return Selection(model, certificate, self.search.seconds, path, notices)

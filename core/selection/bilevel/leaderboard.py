@@ -13,7 +13,10 @@ LEADERS = 10  # the winner and its runners-up
 
 
 class Leaderboard:
-    """Immutable. Equal scores go to fewer attributes, and then to the first by name."""
+    """The leaders, and the best set of each count. Immutable.
+
+    Equal scores go to fewer attributes, and then to the first by name.
+    """
 
     def __init__(self, new_scores: Mapping[Subset, float]) -> None:
         scores = {s: round(score, LEADER_DECIMALS) for s, score in new_scores.items()}
@@ -23,10 +26,12 @@ class Leaderboard:
         self.found = {s: scores[s] for s in (*self.leaders, *self.by_count.values())}
 
     def adding(self, new_scores: Mapping[Subset, float]) -> "Leaderboard":
+        """The board with these sets too. A set that is on it keeps its score."""
         return Leaderboard({**new_scores, **self.found})
 
     @property
     def winner(self) -> Subset:
+        """The set with the highest score."""
         return self.leaders[0]
 
     def to_beat(self, size: int, most: int) -> ScoresToBeat:

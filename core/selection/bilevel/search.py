@@ -29,7 +29,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 FEW_SETS = 3_000  # so few that looking for a good one first would gain nothing
-WITHIN_REACH = 2**24
+WITHIN_REACH = 2**24  # sets; a search of more is not expected to finish
 NEIGHBOURS = 30  # attributes that the local search tries to bring in
 PACE_SECONDS = 2.0  # of settling sets, before their pace says anything
 
@@ -42,17 +42,18 @@ class Standings:
     board: Leaderboard
     settled_up_to: int  # no set of this many attributes or fewer beats the winner
     searched_up_to: int  # each count's best is known; a winner at the ceiling ends this early
-    share: float  # of all sets
-    sets: int
+    share: float  # of all sets, that is settled
+    sets: int  # in all
     finished: bool
     seconds_to_finish: float | None  # at the pace so far, once that is known
 
     @property
     def aim(self) -> str:
+        """The name of the leader's score."""
         return describe_aim(self.task)
 
     def score(self, attributes: Subset) -> float:
-        """Of a set on the board, before any price."""
+        """The validation score of a set on the board, before any price."""
         fees = self.task.fees[list(attributes)].sum()
         return round(self.board.found[attributes] + float(fees), LEADER_DECIMALS)
 
@@ -71,10 +72,12 @@ class Standings:
 
     @property
     def winner(self) -> Subset:
+        """The best set so far, after the price."""
         return self.ranked[0]
 
     @property
     def best_score(self) -> float:
+        """The winner's score, before any price."""
         return self.score(self.winner)
 
     @property
@@ -87,6 +90,7 @@ class Standings:
 
 
 def _count_sets(free: int, fewest: int, most: int) -> int:
+    """The number of subsets of `free` attributes that have `fewest` to `most` of them."""
     if fewest <= 0 and most >= free:
         return 1 << free
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
@@ -100,8 +104,10 @@ def climb(
     steps: float = math.inf,
     largest: bool = False,
 ) -> Leaderboard:
-    """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises. With
-    `largest`, it is the best set of the largest count that is improved, and not the winners."""
+    """Local search: from LP-SVM's sets, add, drop and swap while the leader's score rises.
+
+    With `largest`, it improves the best set of the largest count instead of the leaders.
+    """
     rules, solver, seen = task.rules, task.subsample_solver, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
@@ -131,6 +137,8 @@ def climb(
 
 
 class BilevelSearch(Search[Leaderboard]):
+    """The search for the set with the highest validation score, and the best of each count."""
+
     explorer: Followers
     slices = 2.0  # each unit begins far from the last fit
 
@@ -156,6 +164,7 @@ class BilevelSearch(Search[Leaderboard]):
             self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
+        """Run the local search, unless the sets are too few to need it."""
         is_large = screening.is_large(self.task.solver, self.rules)
         if self.sets > FEW_SETS or is_large:
             control.report("Looking for a good set")
@@ -166,6 +175,7 @@ class BilevelSearch(Search[Leaderboard]):
 
     @cached_property
     def _windows(self) -> list[Goal]:
+        """The ranges of counts that each get a tree, smallest first."""
         rules = self.rules
         sizes = [Goal(k, k) for k in range(len(rules.required) + 1, rules.most + 1)]
         if (
@@ -180,6 +190,7 @@ class BilevelSearch(Search[Leaderboard]):
         return [*small, Goal(sizes[len(small)].low, rules.most)] if sizes else []
 
     def goals(self) -> list[Goal]:
+        """Every range of counts, or after a winner at the ceiling only those that could tie it."""
         winner = self.best.winner
         if self.best.found[winner] < self.ceiling - 1e-11 or self.task.settings.exact_count:
             return self._windows
@@ -189,7 +200,10 @@ class BilevelSearch(Search[Leaderboard]):
         return Nodes(self.rules.root()[None], np.zeros((1, 1)))
 
     def standings(self, asked: Task | None = None) -> Standings:
-        """`asked` is the task at another price, which with even costs needs no other search."""
+        """The search's present state, at the price of `asked` if that is given.
+
+        With even costs, another price needs no other search.
+        """
         with self.lock:
             board, trees = self.snapshot()
             finished = self.finished
@@ -226,6 +240,7 @@ class BilevelSearch(Search[Leaderboard]):
 
 
 def describe_aim(task: Task) -> str:
+    """The name of the leader's score, such as "validation AUC"."""
     settings = task.settings
     aim, folds = MEASURES[settings.metric], counted(len(task.folds), "fold")
     if settings.by_margin:  # another figure than the one that the tables give this name
@@ -235,7 +250,7 @@ def describe_aim(task: Task) -> str:
 
 
 def describe_worth(task: Task) -> str:
-    """What the leader maximises."""
+    """What the leader maximises, in words: its score, less any price."""
     if not (price := task.settings.price):
         return describe_aim(task)
     each = "an attribute" if set(task.rules.costs) == {1.0} else "a unit of cost"
@@ -243,7 +258,7 @@ def describe_worth(task: Task) -> str:
 
 
 def describe_price(price: float, metric: Metric) -> str:
-    """In the units that the score is shown in.
+    """A price as text, in the units that the score is shown in.
 
     >>> describe_price(0.005, "auc"), describe_price(0.005, "accuracy")
     ('0.005', '0.5 points')

@@ -1,20 +1,16 @@
-"""The branch-and-bound for the bilevel problem.
+"""The compiled branch-and-bound for the bilevel problem.
 
-The validation score is not monotone, so no objective bounds a subtree. What settles sets in bulk
-is the support cut: a fit that leaves attributes idle also solves every set between its support
-and the set it was offered, so those attributes need no branching. A single set can also be
-dismissed unfitted, if a sketch of its fit shows that it cannot score enough to matter.
+The validation score is not monotone, so no objective bounds a subtree. What settles sets in bulk is
+the support cut: a fit that leaves attributes idle also solves every set between its support and the
+set it was offered, so those attributes need no branching. A single set can also be dismissed
+unfitted, if a sketch of its fit shows that it cannot beat an incumbent.
 """
 
 import math
 from typing import NamedTuple
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
-from churnsift.core.selection.kernels.leader import (
-    ValidationRows,
-    score_follower,
-    score_upper_bound,
-)
+from churnsift.core.selection.kernels import leader
 from churnsift.core.selection.kernels.nodes import (
     FREE,
     IN,
@@ -33,18 +29,22 @@ from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 SCORE_TIE = 0.5 * 10.0**-LEADER_DECIMALS
 # Tuned on the benchmark tables. They change the speed, never the answer.
-SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's `Schedule` and gap
+SKETCHES = ((10.0, 40.0, 0.7, 3e-4), (40.0, 640.0, 2.0, 2e-5))  # each one's schedule and gap
 MOST_CREDIT, FAILURE, PATIENCE = 30.0, 2.0, 50  # sketching pauses where it seldom dismisses
 
 
 class FoldData(NamedTuple):
+    """One fold's training and validation rows, with this thread's workspaces for them."""
+
     data: SvmData
-    validation: ValidationRows
+    validation: leader.ValidationRows
     work: Workspace
     sketch: Workspace
 
 
 class Tree(NamedTuple):
+    """The sets that one tree covers, and how it searches them."""
+
     allowance: Allowance
     fewest: int  # smaller sets belong to another tree
     order: Ints  # attributes in branching order
@@ -54,7 +54,7 @@ class Tree(NamedTuple):
 
 
 class ScoresToBeat(NamedTuple):
-    """The sets to beat: the best of each count, and then the last of the runners-up."""
+    """The incumbents: the best set of each count, and then the last of the runners-up."""
 
     score: Floats
     counts: Ints
@@ -63,7 +63,7 @@ class ScoresToBeat(NamedTuple):
 
 @entry
 def next_set(tree: Tree, stack: Stack) -> bool:
-    """Take one step towards a node whose largest set may be chosen. True once it is on top."""
+    """Take one step towards a node whose largest set is allowed. True once it is on top."""
     marks, (costs, budget, most) = stack.marks[stack.size[0] - 1], tree.allowance
     count, spent = tally(marks, costs, IN)
     free = rest = 0
@@ -109,6 +109,7 @@ def _add_support(used: Marks, idle: Marks, support: Marks) -> None:
 
 @entry
 def beats_incumbent(score: float, tree: Tree, to_beat: ScoresToBeat, support: Marks) -> bool:
+    """Whether a set with this score is the best of its count, or among the leaders."""
     costs = tree.allowance.costs
     count = tally(support, costs, IN)[0]
     for k in (count, len(to_beat.score) - 1):
@@ -124,6 +125,7 @@ def beats_incumbent(score: float, tree: Tree, to_beat: ScoresToBeat, support: Ma
 
 @entry
 def fee_of(marks: Marks, fees: Floats) -> float:
+    """What is taken off the score of a node's largest set."""
     total = 0.0
     for j in range(len(marks)):
         total += fees[j] if marks[j] != OUT else 0.0
@@ -132,7 +134,7 @@ def fee_of(marks: Marks, fees: Floats) -> float:
 
 @entry
 def can_dismiss(score: float, marks: Marks, tree: Tree, to_beat: ScoresToBeat) -> bool:
-    """Whether a set of the tree's one size cannot matter with this score or less.
+    """Whether a set of the tree's one size beats no incumbent with this score or less.
 
     If it leaves an attribute idle, its model is a smaller set's, which another tree settles.
     """
@@ -144,7 +146,7 @@ def can_dismiss(score: float, marks: Marks, tree: Tree, to_beat: ScoresToBeat) -
 def explore(
     folds: tuple[FoldData, ...], tree: Tree, to_beat: ScoresToBeat, stack: Stack, steps: int
 ) -> tuple[int, float]:
-    """Workspace through the stack for some steps, or until a set that matters is in `stack.chosen`.
+    """Explore the stack for up to `steps` steps, or until a new incumbent is in `stack.chosen`.
 
     Return the number of sets fitted, and that set's score or else infinity.
     """
@@ -161,10 +163,9 @@ def explore(
         else:
             for first_sigma, max_sigma, width_factor, gap in SKETCHES:
                 upper, schedule = 0.0, SigmaSchedule(first_sigma, max_sigma, width_factor)
-                for data, validation, work, sketch in folds:
-                    upper += score_upper_bound(
-                        data, validation, marks, schedule, gap, (work, sketch)
-                    )
+                for data, rows, work, sketch in folds:
+                    workspaces = work, sketch
+                    upper += leader.score_upper_bound(data, rows, marks, schedule, gap, workspaces)
                 is_dismissed = can_dismiss(upper / len(folds), marks, tree, to_beat)
                 if is_dismissed:
                     break
@@ -174,7 +175,7 @@ def explore(
             continue
         linear.copy(tree.required, stack.chosen)
         for fold in folds:
-            total += score_follower(fold.data, fold.validation, marks, fold.work)
+            total += leader.score_follower(fold.data, fold.validation, marks, fold.work)
             _add_support(marks, fold.work.idle, stack.chosen)
         apply_support_cut(tree, stack)
         score = total / len(folds) - fee_of(stack.chosen, tree.fees)

@@ -1,11 +1,12 @@
 """Lower bounds on the SVM objective of every set in a node.
 
-Any feasible α gives, for *every* set S,
+Any feasible α gives a *dual cut*: for every set S,
 
     P(S) ≥ base − Σ_{j ∈ S} gainⱼ,    gainⱼ = ½‖Xⱼᵀ(α∘y)‖².
 
-A node keeps one such cut. The least that it allows within a capacity is a fractional knapsack.
-A node here stands for the sets that hold *more* than its IN attributes.
+A node keeps one such cut. The least that it allows within a capacity is a fractional knapsack,
+whose *room* is the capacity less the cost of the IN attributes. A node here stands for the sets
+that hold *more* than its IN attributes.
 """
 
 import math
@@ -24,19 +25,19 @@ from churnsift.core.selection.kernels.nodes import (
 from churnsift.core.selection.kernels.sorting import sort_by
 from churnsift.core.svm.compiled import entry, kernel
 
-# A node's numbers. After these come its gains, its sizes ‖wⱼ‖ and its effects, one an attribute.
-BOUND = 0  # a bound on the sets that cost at most TOP
+# A node's values. From HEAD on come its gains, its norms ‖wⱼ‖ and its saliencies, one an attribute.
+BOUND = 0  # a bound on the sets that cost at most MAX_COST
 MAX_COST = 1  # costlier sets are settled
-BASE = 2
-SHORTFALL = 3  # a guess at how far the relaxation is from settling the top level
+BASE = 2  # of the cut
+SHORTFALL = 3  # an estimate of how far the relaxation is from settling the top level
 HEAD = 4
 
 
 class Thresholds(NamedTuple):
-    """What must be shown: for each level, no set within its capacity is below `beat`.
+    """What must be proven: for each level, no set within its capacity is below `beat`.
 
     Values include `price` times the cost. A set that comes before the level's rival by name need
-    only be below `tie` to matter.
+    only be below `tie` to become an incumbent.
     """
 
     capacity: Ints  # ascending
@@ -60,6 +61,7 @@ def rank_free(marks: Marks, node: Floats, costs: Ints, stack: Stack) -> int:
 
 @kernel
 def value_of_in(marks: Marks, node: Floats, costs: Ints, price: float) -> float:
+    """The cut's bound on the set of the IN attributes alone, with its price."""
     value = node[BASE]
     for j in range(len(marks)):
         value -= node[HEAD + j] - price * costs[j] if marks[j] == IN else 0.0
@@ -85,6 +87,7 @@ def best_gain(
 
 @kernel
 def threshold(marks: Marks, costs: Ints, room: int, levels: Thresholds, level: int) -> float:
+    """The value that a node's bound must reach to settle a level, allowing for ties."""
     if levels.tie[level] > levels.beat[level] and could_precede(
         marks, costs, room, levels.rival[level]
     ):
@@ -135,7 +138,7 @@ def open_level(allowance: Allowance, levels: Thresholds, stack: Stack) -> tuple[
 
 @entry
 def lowest_bounds(costs: Ints, capacities: Ints, price: float, stack: Stack, out: Floats) -> None:
-    """For each capacity, the least bound of any node on the stack that has not settled it."""
+    """Write, for each capacity, the least bound of any node that has not settled it."""
     for k in range(len(out)):
         out[k] = math.inf
     for i in range(stack.size[0]):

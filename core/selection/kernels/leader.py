@@ -17,11 +17,11 @@ from churnsift.core.svm.subset import solve
 from churnsift.core.svm.tolerances import FINISHED, SCORE
 
 SIGN, MARGIN, AUC, R2 = 0, 1, 2, 3
-SAFETY = 1e-5  # added to a score's reach: more than a finished fit is off by
+SAFETY = 1e-5  # added to a score's radius: more than a finished fit is off by
 
 
 class ValidationRows(NamedTuple):
-    """Validation rows, churners first, in the problem's centred columns."""
+    """The rows and the metric of the leader's score. Churners are first, and `x` is centred."""
 
     x: Floats  # (columns + 1, rows); the first holds ones
     weights: Floats  # how many customers each row stands for
@@ -30,7 +30,7 @@ class ValidationRows(NamedTuple):
     churner_worth: float  # what one customer counted as right adds to the score
     stayer_worth: float
     variation: float  # a number's sum of squares about its mean
-    rule: int
+    rule: int  # SIGN, MARGIN, AUC or R2
     scores: Floats  # this and the rest are scratch
     order: Ints
 
@@ -56,7 +56,7 @@ def _auc(validation: ValidationRows) -> float:
 
 @kernel
 def _r2(validation: ValidationRows) -> float:
-    """Rounded, so that two fits of one model tie although their last digits differ."""
+    """R², rounded so that two fits of one model tie although their last digits differ."""
     squares = 0.0
     for i in range(len(validation.scores)):
         squares += validation.weights[i] * (validation.y[i] - validation.scores[i]) ** 2
@@ -99,7 +99,10 @@ def _best_margin(validation: ValidationRows, leeway: float) -> tuple[float, floa
 
 @entry
 def leader_score(validation: ValidationRows, leeway: float) -> tuple[float, float]:
-    """The leader's score for `judge.scores`, and the shift of b that it assumes."""
+    """The leader's score for `validation.scores`, and the shift of b that it assumes.
+
+    The margin rule overwrites those scores.
+    """
     if validation.rule == AUC:
         return _auc(validation), 0.0
     if validation.rule == R2:
@@ -118,7 +121,7 @@ def leader_score(validation: ValidationRows, leeway: float) -> tuple[float, floa
 def score_follower(
     data: SvmData, validation: ValidationRows, used: Marks, work: Workspace
 ) -> float:
-    """Solve the follower's problem and score it. Idle attributes are flagged in `work.idle`."""
+    """Fit the follower's SVM and return the leader's score. `work.idle` flags idle attributes."""
     primal, dual = solve(data, used, StopRule(FINISHED, math.inf, -math.inf, 0.0), work)
     clear_idle(data, used, primal, dual, work)
     leeway = centre_intercept(data, work)
@@ -158,8 +161,7 @@ def score_upper_bound(
     scores = validation.scores
     set_score_radii(validation.x, columns, radius, scores)
     for i in range(len(scores)):
-        scores[i] = (
-            scores[i] + up + SAFETY if i < validation.churners else -scores[i] - down - SAFETY
-        )
+        is_churner = i < validation.churners
+        scores[i] = scores[i] + up + SAFETY if is_churner else -scores[i] - down - SAFETY
     linear.add_product(validation.x, columns, work.compact[0, :d], 1.0, scores)
     return leader_score(validation, 0.0)[0]

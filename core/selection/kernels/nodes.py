@@ -14,6 +14,8 @@ OUT, IN, FREE = 0, 1, 2
 
 
 class Stack(NamedTuple):
+    """Open nodes for a depth-first search, with scratch space."""
+
     marks: Marks  # (depth, attributes)
     values: Floats
     size: Ints  # one number, in an array so that kernels can change it
@@ -23,11 +25,12 @@ class Stack(NamedTuple):
 
     @property
     def top(self) -> tuple[Marks, Floats]:
+        """The top node's marks and values, as views. Kernels cannot use this."""
         return self.marks[self.size[0] - 1], self.values[self.size[0] - 1]
 
 
 class Allowance(NamedTuple):
-    """What a set may spend. Costs are positive integers."""
+    """The limits on a set's cost and count. Costs are positive integers."""
 
     costs: Ints
     budget: int
@@ -36,6 +39,7 @@ class Allowance(NamedTuple):
 
 @kernel
 def push_copy(stack: Stack) -> None:
+    """Duplicate the top node."""
     top = stack.size[0]
     linear.copy(stack.marks[top - 1], stack.marks[top])
     linear.copy(stack.values[top - 1], stack.values[top])

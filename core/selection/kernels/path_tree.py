@@ -1,12 +1,13 @@
-"""The branch-and-bound for equation 1.
+"""The compiled branch-and-bound for LP-SVM's equation 1, min over S of P(S) + C2 · cost(S).
 
-A node's cut comes from the perspective relaxation: let a free attribute be in by a share z in
-[0, 1], pay that share of its cost, and pay ‖wⱼ‖² / 2z. For fixed shares this is an SVM with an
-uneven ridge, and for fixed w the best shares are proportional to ‖wⱼ‖, so the two alternate. The
-cut is valid wherever they stop. With all shares at 1 it is the fit on all that is still allowed.
+A node's cut comes from the perspective relaxation: let a free attribute be in by a share z in [0,
+1], pay that share of its cost, and pay ‖wⱼ‖² / 2z. For fixed shares this is an SVM with an uneven
+ridge, and for fixed w the best shares are proportional to ‖wⱼ‖, so the two alternate. The cut is
+valid wherever they stop. With all shares at 1 it is the fit on all that is still allowed.
 
-On a wide table most shares belong at 0. Only the largest attributes are then fitted, and the cut
-gets the others' gains from one product with α. Those that it pulls hard on come in next time.
+On a wide table most shares belong at 0. Only a working set of the largest attributes is then
+fitted, and the cut gets the others' gains from one product Xᵀα. Those with large gains come in next
+time.
 """
 
 import math
@@ -37,17 +38,17 @@ from churnsift.core.svm.tolerances import FINISHED
 ALTERNATIONS = 2
 LEAST_SHARE = 0.05
 OVERSHOOT = 0.003  # inexact shares cost the cut some strength, so the fit aims a little higher
-RELAXATION_GAP = 0.005
+RELAXATION_GAP = 0.005  # enough for a relaxation that cannot prune its node
 WIDE, SPARE = 40, 12  # with more free attributes, twice the room and SPARE more are fitted
 FEWEST_FREE = 3  # with fewer, fitting the sets themselves is cheaper than a relaxation
-CAUTION = 2.0  # a relaxation is skipped only if this many times the guessed effects cannot prune
+CAUTION = 2.0  # a relaxation is skipped only if this many times the saliencies cannot prune
 
 
 @entry
 def record_cut(
     data: SvmData, marks: Marks, node: Floats, bounds: tuple[float, float], work: Workspace
 ) -> None:
-    """Store the cut, sizes and effects of the fit that `work` holds."""
+    """Store in `node` the cut, norms and saliencies of the fit that `work` holds."""
     n = len(marks)
     node[BASE] = bounds[1]
     for j in range(n):
@@ -85,7 +86,7 @@ def record_rest(data: SvmData, marks: Marks, used: Marks, node: Floats, work: Wo
 
 @entry
 def choose_fitted(marks: Marks, norms: Floats, costs: Ints, room: int, stack: Stack) -> None:
-    """Write the node to `stack.chosen`, without the free attributes that are too small to fit."""
+    """Write the working set to `stack.chosen`: the node without its smallest free attributes."""
     n = 0
     for j in range(len(marks)):
         stack.chosen[j] = marks[j]
@@ -111,7 +112,7 @@ def _set_shares(
     price: float,
     work: Workspace,
 ) -> float:
-    """Fill `room` with shares in proportion to the sizes, as ridges. Return their cost."""
+    """Fill `room` with shares in proportion to the norms, as ridges. Return their cost."""
     level = 0.0
     for _ in range(8):  # water-filling from above: shares that reach 1 leave the rest more
         spare, mass = float(room), 0.0
@@ -154,9 +155,8 @@ def _relax(
     for fits in range(1, ALTERNATIONS + 1):
         choose_fitted(marks, norms, costs, room, stack)
         fee = price * _set_shares(data, used, norms, costs, room, price, work)
-        stop = StopRule(
-            FINISHED, limit * (1 + OVERSHOOT) - fee + cut_loss, limit - fee, RELAXATION_GAP
-        )
+        above = limit * (1 + OVERSHOOT) - fee + cut_loss
+        stop = StopRule(FINISHED, above, limit - fee, RELAXATION_GAP)
         primal, dual = solve(data, used, stop, work)
         record_cut(data, used, node, (primal, dual), work)
         record_rest(data, marks, used, node, work)
@@ -175,8 +175,10 @@ def _relax(
 
 @entry
 def limit_of_in(costs: Ints, levels: Thresholds, stack: Stack) -> float:
-    """Put the top node's IN attributes in `stack.chosen`. Return the objective that they must be
-    below to matter, or minus infinity if the node's cut shows that they are not."""
+    """Put the top node's IN attributes in `stack.chosen`. Return the objective for them to beat.
+
+    That is minus infinity if the node's cut shows that they cannot.
+    """
     marks, node = stack.marks[stack.size[0] - 1], stack.values[stack.size[0] - 1]
     spent, chosen = tally(marks, costs, IN)[1], stack.chosen
     for j in range(len(marks)):
@@ -199,9 +201,10 @@ def explore(
     steps: int,
     workspaces: tuple[Workspace, Workspace],
 ) -> tuple[int, float]:
-    """Workspace through the stack for some steps, or until a set that matters is in `stack.chosen`.
+    """Explore the stack for up to `steps` steps, or until a new incumbent is in `stack.chosen`.
 
-    Return the number of fits, and that set's objective or else infinity.
+    Return the number of fits, and that set's objective or else infinity. The first workspace is for
+    relaxations, and the second for sets.
     """
     costs, n = allowance.costs, len(allowance.costs)
     fits = 0
@@ -228,9 +231,8 @@ def explore(
         if objective_limit == -math.inf:
             continue
         fits += 1
-        primal, dual = solve(
-            data, stack.chosen, StopRule(FINISHED, objective_limit, -math.inf, 0.0), workspaces[1]
-        )
+        stop = StopRule(FINISHED, objective_limit, -math.inf, 0.0)
+        primal, dual = solve(data, stack.chosen, stop, workspaces[1])
         if dual < objective_limit:
             return fits, primal
     return fits, math.inf

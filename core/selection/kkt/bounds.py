@@ -19,7 +19,7 @@ from churnsift.core.selection.task import Task
 
 @dataclass(frozen=True, eq=False)
 class KktData:
-    """A task's numbers, on the allowed columns that vary among training rows, centred."""
+    """A task's rows, costs and big-M values, on its `varying_columns`, centred."""
 
     columns: Ints  # their positions in the encoding
     owners: Ints  # the attribute of each
@@ -27,25 +27,30 @@ class KktData:
     train: Sample
     validation: Sample
     costs: Floats  # cᵢ
-    max_xt_alpha: Floats  # |Σ αᵢyᵢxᵢₖ| is at most this
-    max_weight: Floats  # and |wₖ| this
-    max_slack: Floats  # ξᵢ
-    max_surplus: Floats  # yᵢf(xᵢ) − 1 on a training row
-    max_shortfall: Floats  # 1 − yᵢf(xᵢ) on a validation row
+    max_xt_alpha: Floats  # of |Σ αᵢyᵢxᵢₖ|
+    max_weight: Floats  # of |wₖ|
+    max_slack: Floats  # of ξᵢ
+    max_surplus: Floats  # of yᵢf(xᵢ) − 1 on a training row
+    max_shortfall: Floats  # of 1 − yᵢf(xᵢ) on a validation row
 
     @property
     def largest_m(self) -> float:
+        """The largest big-M value, by which HiGHS's tolerance is magnified."""
         parts = self.max_xt_alpha, self.max_slack, self.max_surplus, self.max_shortfall
         return max(float(part.max(initial=0.0)) for part in parts)
 
 
 def varying_columns(task: Task) -> Ints:
-    """A constant column's weight is zero at every optimum, because Σ αᵢyᵢ = 0."""
+    """The allowed columns that are not constant among training rows.
+
+    A constant column's weight is zero at every optimum, because Σ αᵢyᵢ = 0.
+    """
     columns = task.dataset.encoding.columns(task.rules.allowed)
     return columns[np.ptp(task.dataset.train.x[:, columns], axis=0) > 0]
 
 
 def derive(task: Task) -> KktData:
+    """Compute a task's big-M values."""
     dataset, columns = task.dataset, varying_columns(task)
     centre = np.median(dataset.train.x[:, columns], axis=0)
     train, validation = (

@@ -39,7 +39,7 @@ def load(cost: Floats, matrix: Any, rows: Range, columns: Range) -> Any:
 
 
 def solve_lp(highs: Any, control: Control) -> bool:
-    """Continue from the last basis. Return whether the optimum was reached."""
+    """Solve an LP, continuing from the last basis. Return whether the optimum was reached."""
     while not control.is_cancelled:
         # For an LP, the limit is on all the runs of this object together.
         highs.setOptionValue("time_limit", highs.getRunTime() + min(LP_SLICE, control.seconds_left))
@@ -51,7 +51,7 @@ def solve_lp(highs: Any, control: Control) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Objectives are those of the minimisation: a maximised one has its sign changed."""
+    """What HiGHS found for a MILP. It minimises, so a maximised objective has its sign changed."""
 
     values: Floats | None  # of the best solution, if any was found
     objective: float
@@ -82,16 +82,20 @@ class Milp:
             highs.setOptionValue(name, value)
 
     def positions(self, variables: Iterable[Any]) -> Any:
+        """Where Pyomo's variables stand in a solution's values."""
         return np.array([self._positions[id(variable)] for variable in variables], np.int32)
 
     def limit(self, variables: Iterable[Any], low: float, high: float) -> None:
+        """Set the lower and upper bound of these variables."""
         at = self.positions(variables)
         self._highs.changeColsBounds(len(at), at, np.full(len(at), low), np.full(len(at), high))
 
     def set_coefficient(self, constraint: Any, variable: Any, value: float) -> None:
+        """Change one variable's coefficient in one constraint."""
         self._highs.changeCoeff(self._rows[id(constraint)], self._positions[id(variable)], value)
 
     def solve(self, control: Control, start: Floats | None = None) -> Solution:
+        """Solve afresh until optimal or cancelled, from a feasible `start` if there is one."""
         highs = self._highs
         if control.is_cancelled:
             return Solution(None, math.inf, -math.inf, False)

@@ -44,12 +44,13 @@ OPTIONS = {
 
 
 def printed_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that must have these values for the problem as the paper prints it."""
     metric = "balanced-accuracy" if settings.metric == "auc" else settings.metric
     return {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0, "metric": metric}
 
 
 def refusal(task: Task) -> InputError | None:
-    """Why the single-level model cannot take this task, and what to do about it."""
+    """The error that says why the single-level model cannot take this task, or None if it can."""
     settings, dataset, search = task.settings, task.dataset, Option("method", "bilevel")
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),
@@ -120,6 +121,7 @@ def lp_file(task: Task) -> str:
 
 
 def solve(task: Task, control: Control) -> Selection:
+    """Select by the MILP, and check HiGHS's answer against an exact fit of its set."""
     from churnsift.core.selection.kkt.highs import Milp
     from churnsift.core.selection.kkt.model import build, point_value, worths
 

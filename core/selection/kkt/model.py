@@ -35,11 +35,12 @@ def worths(task: Task) -> Floats:
 
 
 def point_value(task: Task) -> int:
-    """One unit of worth outweighs all attributes, each of which costs 1."""
+    """What one unit of worth adds to the objective: more than all attributes, at 1 each."""
     return len(task.rules.allowed) + 1
 
 
 def dot(numbers: Floats, variables: Any) -> Any:
+    """The linear expression Σ numbersₖ · variablesₖ, without its zero terms."""
     return pyo.quicksum(float(numbers[k]) * variables[k] for k in np.flatnonzero(numbers).tolist())
 
 

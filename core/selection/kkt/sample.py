@@ -33,7 +33,7 @@ def _strongest(task: Task) -> list[int]:
 
 
 def _standardised(dataset: Dataset) -> Dataset:
-    """Numbers in their own units would make the big-M values as large."""
+    """Standardise a dataset's numbers, whose raw units would make the big-M values as large."""
     codes: list[Code] = list(dataset.encoding.codes)
     train, validation = dataset.train.x.copy(), dataset.validation.x.copy()
     for j, code in enumerate(codes):

@@ -41,6 +41,7 @@ def _start(task: Task) -> Candidate:
 
 
 def descend(task: Task, c2: float, control: Control) -> Candidate:
+    """The local optimum of equation 2 at this C2, or the last iterate if cancelled."""
     rules, solver, data = task.rules, task.solver, task.solver.data
     allowed = task.dataset.encoding.columns(rules.allowed)
     start = task.candidate(rules.required).fit
@@ -102,6 +103,7 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
 
 
 def solve(task: Task, control: Control, whole: bool = False) -> Selection:
+    """Select at the task's C2, or from a sweep of C2. With `whole`, include the sweep's path."""
     settings, rules, start = task.settings, task.rules, time.perf_counter()
     path: tuple[PathPoint, ...] = ()
     model = None if settings.c2 is None else descend(task, settings.c2, control)

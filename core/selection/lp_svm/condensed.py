@@ -19,13 +19,15 @@ from churnsift.core.svm.fit import Subset
 # Tuned on the benchmark tables. They change the speed, never the answer.
 FEWEST_ROWS, MOST_BYTES = 2_000, 40_000_000
 MOST_KEPT, CUSHION = 0.3, 0.5  # of the rows, and of the typical gap between two sets' scores
-SIGMA_SCALE = 1.0  # the first round's stiffness, times that cushion
+SIGMA_SCALE = 1.0  # the first penalty parameter, times that cushion
 
 
 class Condensed(NamedTuple):
+    """The smaller problem, with one thread's workspaces for it."""
+
     data: SvmData
     fewest: int  # it is tight for the best sets of this many units or more
-    workspaces: tuple[Workspace, Workspace]  # of the thread that made it
+    workspaces: tuple[Workspace, Workspace]  # for relaxations, and for sets
 
 
 def _residuals(solver: DenseSolver, attributes: Subset) -> Floats:
@@ -34,6 +36,7 @@ def _residuals(solver: DenseSolver, attributes: Subset) -> Floats:
 
 
 def _merged(data: SvmData, near: Flags, wrong: Flags) -> SvmData:
+    """The `near` rows, one mean row for each class of the `wrong` ones, and the constraints."""
     rows, constraints = len(near), np.arange(len(near), len(data.cost))
     sides = [wrong & (data.label[:rows] == label) for label in (1.0, -1.0)]
     costs = np.array([data.cost[:rows] * side for side in sides if side.any()]).reshape(-1, rows)
@@ -52,12 +55,16 @@ def _merged(data: SvmData, near: Flags, wrong: Flags) -> SvmData:
 
 
 def can_condense(solver: DenseSolver) -> bool:
+    """Whether the problem has the hinge loss, enough rows to gain, and few enough to copy."""
     data = solver.data
     return not data.squared and solver.rows >= FEWEST_ROWS and data.a.nbytes <= MOST_BYTES
 
 
 def condense(solver: DenseSolver, best: Frontier) -> Condensed | None:
-    """Around the best sets, from the largest down, for as long as few rows must stay."""
+    """Condense around the best sets, from the largest down, for as long as few rows must stay.
+
+    Return None if there is only one set, or too many rows must stay even for the two largest.
+    """
     largest, *smaller = reversed(best.steps)
     low = high = first = _residuals(solver, largest.winner)
     split = None
@@ -72,7 +79,7 @@ def condense(solver: DenseSolver, best: Frontier) -> Condensed | None:
     if split is None:
         return None
     fewest, near, wrong, cushion = split
-    # All rows are near the margin, so a soft first round would have them all in its Hessian.
+    # All rows are near the margin, so a small first σ would have them all in its Hessian.
     first_sigma = max(solver.data.first_sigma, SIGMA_SCALE / max(float(cushion), 1e-3))
     data = _merged(solver.data, near, wrong)._replace(first_sigma=first_sigma)
     workspaces = make_workspace(data), make_workspace(data)

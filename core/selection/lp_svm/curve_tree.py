@@ -1,6 +1,7 @@
-"""The branch-and-bound of `path_tree`, for solvers that pose each fit anew.
+"""The branch-and-bound of `path_tree`, for solvers that build a matrix for each fit.
 
-The fits release the GIL, and take milliseconds or more, so the tree itself is Python.
+The fits release the GIL, and take milliseconds or more, so the tree itself is Python. A node's sets
+have up to `max_added` of its free attributes.
 """
 
 import math
@@ -25,7 +26,7 @@ ALTERNATIONS, RELAXATION_GAP, LEAST_SHARE = 3, 0.005, 0.02
 
 
 def shares_of(marks: Marks, norms: Floats, max_added: int) -> Floats:
-    """Free attributes share `more` places in proportion to their sizes, with at most one each."""
+    """The relaxation's shares: in proportion to the norms, up to 1 each and `max_added` in all."""
     free = marks == FREE
     if not norms[free].any():
         return np.where(free, max_added / free.sum(), marks)
@@ -37,13 +38,15 @@ def shares_of(marks: Marks, norms: Floats, max_added: int) -> Floats:
 
 
 def bound_of(cut: tuple[float, Floats], marks: Marks, max_added: int) -> float:
-    """On the objectives of a node's sets with up to `more` of its free attributes."""
+    """The cut's lower bound on a node's sets with up to `max_added` of its free attributes."""
     base, gains = cut
     return float(base - gains[marks == IN].sum() - np.sort(gains[marks == FREE])[-max_added:].sum())
 
 
 @dataclass(frozen=True)
 class CurveExplorer(PathExplorer):
+    """Walks the tree in Python, with exact fits of packed curves."""
+
     solver: CurveSolver
     caution = path_tree.CAUTION
 
@@ -76,7 +79,7 @@ class CurveExplorer(PathExplorer):
     def _fit_with_shares(
         self, stack: Stack, room: int, max_added: int
     ) -> tuple[float, Floats, bool]:
-        """Fit the top node with shares, and note its sizes and effects.
+        """Fit the top node with shares, and note its norms and saliencies.
 
         Return the objective, α, and whether any attribute was only partly in.
         """
@@ -88,9 +91,8 @@ class CurveExplorer(PathExplorer):
         solution = solver.solve(used, StopRule(RELAXATION_GAP), shares=shares)
         gains, shares = solver.cut(solution.alpha)[1], np.maximum(shares, LEAST_SHARE)
         norms[:] = shares * np.sqrt(2 * gains)
-        saliencies[:] = np.where(
-            stack.chosen, solver.estimate_saliencies(solution), LEAST_SHARE * gains
-        )
+        fitted = solver.estimate_saliencies(solution)
+        saliencies[:] = np.where(stack.chosen, fitted, LEAST_SHARE * gains)
         return solution.primal, solution.alpha, shares[marks == FREE].min() < 1
 
     def _relax(self, stack: Stack, room: int, max_added: int, limit: float, fee: float) -> None:
@@ -110,7 +112,7 @@ class CurveExplorer(PathExplorer):
         return solution.primal if solution.dual < limit else math.inf, solution.alpha
 
     def _explore(self, levels: Thresholds, stack: Stack, steps: int) -> tuple[int, float]:
-        """As `path_tree.explore`, but it returns after any fit that may have been long."""
+        """Explore like `path_tree.explore`, but return after any fit that may have been long."""
         rules, fits = self.rules, 0
         costs, allowance = rules.units, Allowance(rules.units, rules.capacity, rules.most)
         for _ in range(steps):

@@ -31,21 +31,20 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
 def read_path(
     task: Task, search: PathSearch, pool: Pool | None = None, control: Control | None = None
 ) -> tuple[PathPoint, ...]:
-    """Sets from a checkpoint or a cluster have no fit here yet. If `control` is cancelled before
-    an expensive one is fitted, its point is left out."""
+    """The best set so far for each count or cost, with its model and its bound.
+
+    Sets from a checkpoint or a cluster have no fit here yet, and `pool` fits them in parallel. If
+    `control` is cancelled before an expensive one is fitted, its point is left out.
+    """
     capacities, solver = _capacities(task, search.best), task.solver
     frontier, bounds = search.bounds(capacities)
     skipped = set()
-    if pool is not None:  # fit the sets side by side; the task remembers them
-        winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
-        new = [winner for winner in winners if task.lacks(winner)]
-        expensive = [
-            winner for winner in new if solver.is_expensive(winner) and winner not in solver.fitted
-        ]
+    if pool is not None:  # fit the sets in parallel; the task remembers them
+        winners = list(dict.fromkeys(frontier.best(capacity).winner for capacity in capacities))
+        new = [s for s in winners if task.lacks(s)]
+        expensive = [s for s in new if solver.is_expensive(s) and s not in solver.fitted]
         list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
-        skipped = {winner for winner in expensive if winner not in solver.fitted} - {
-            next(iter(winners))
-        }
+        skipped = {s for s in expensive if s not in solver.fitted} - {winners[0]}
         list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
@@ -60,6 +59,7 @@ def read_path(
 
 
 def _scope(task: Task, capacity: int) -> str:
+    """The sets that a claim speaks of, in words, such as "set of at most 3 attributes"."""
     rules = task.rules
     limits = []
     if (count := capacity if rules.even else rules.most) < len(rules.allowed):
@@ -108,7 +108,7 @@ def _read_answer(
 
 
 def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
-    """As the settings fix it, or else as validation rows pick it from the path."""
+    """The answer's limit in units: as the settings fix it, or as validation rows pick it."""
     rules = asked.rules
     if asked.settings.fixes_size:
         return rules.capacity
@@ -117,7 +117,7 @@ def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
 
 
 class ExactSelector(Selector):
-    """Settles what is asked first, and then the rest of the path if that is wanted."""
+    """LP-SVM with a proof. It settles what is asked, then the rest of the path if wanted."""
 
     reads = ("c2", "max_attributes", "budget", "time_limit")
     search: PathSearch
@@ -129,10 +129,11 @@ class ExactSelector(Selector):
 
     @property
     def ready(self) -> bool:
+        """Whether the search has been read at least once."""
         return self._read_at is not None
 
     def _refresh(self, pool: Pool, control: Control) -> None:
-        """An unchanged search keeps its path, and so the charts that were made from that."""
+        """Read the path again if the search has changed. Charts of an unchanged one stay valid."""
         search = self.search
         state = search.best, search.units, search.whole, control.is_cancelled
         if state != self._read_at and (search.seeded or not self.live):
@@ -141,16 +142,16 @@ class ExactSelector(Selector):
             self._read_at = state
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
-        search, picks_size = self.search, not asked.settings.fixes_size
-        search.whole = search.whole or self.whole_path or picks_size
-        search.focus = (
-            None if picks_size else search.goal_for(asked.settings.c2, asked.rules.capacity)
-        )
+        """Aim the search at what is asked, and find first sets if it has none."""
+        search, fixed = self.search, asked.settings.fixes_size
+        search.whole = search.whole or self.whole_path or not fixed
+        search.focus = search.goal_for(asked.settings.c2, asked.rules.capacity) if fixed else None
         if not search.seeded:
             control.report("Looking for good sets")
             search.seed(control, pool)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Search until finished or cancelled."""
         search, picks_size = self.search, not asked.settings.fixes_size
         self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         if self.live:
@@ -172,5 +173,6 @@ class ExactSelector(Selector):
             self._refresh(pool, control)
 
     def selection(self, asked: Task) -> Selection:
+        """The best set so far for the settings of `asked`, with the path as last read."""
         path = self.path
         return _read_answer(asked, self.search, _capacity(asked, path), path)

@@ -19,7 +19,7 @@ from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN, TIE
 
-PATIENCE = 150  # fits on all rows
+PATIENCE = 150  # fits on all rows, before the problem is condensed
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,18 @@ class PathExplorer(ABC):
 
     @abstractmethod
     def advance_for(self, goal: Goal, best: Frontier) -> Advance:
-        """A function that explores some nodes for this goal, against the best sets so far."""
+        """A function that explores nodes for this goal, against the best sets so far."""
 
     def price(self, goal: Goal) -> float:
         """C2 for one unit of cost, where a node's bounds include it."""
         return 0.0 if goal.is_by_count else goal.c2 * float(self.rules.grain)
 
     def surcharge(self, goal: Goal) -> float:
-        """The most that uneven costs' extra unit an attribute adds to a priced objective."""
+        """The most that a priced objective is overstated by the units that count attributes."""
         return 0.0 if self.rules.even else self.price(goal) * self.rules.most
 
     def levels(self, goal: Goal, frontier: Frontier) -> cuts.Thresholds:
+        """The values that a node's bound must reach, at each capacity of the goal."""
         rows: list[tuple[int, float, float, Subset]]
         if goal.c2:
             step = frontier.best_at(goal.c2, goal.high)
@@ -72,11 +73,12 @@ class PathExplorer(ABC):
         """Raise if a compiled fit was not certified. A fit made from Python has raised already."""
 
     def prefit(self, attributes: Subset) -> None:
+        """Fit a new incumbent now if that is expensive. The solver keeps the fit."""
         if self.solver.is_expensive(attributes):
             self.solver.fit(attributes)
 
     def root_values(self) -> Floats:
-        """That of the smallest set. It is weak but quick, and the tree soon finds better."""
+        """The root node's values, from the smallest set's cut, which is weak but quick."""
         solver, required = self.solver, self.rules.required
         base, gains = solver.cut(solver.multipliers(required)[1])
         values = np.concatenate([np.zeros(cuts.HEAD), gains, np.sqrt(2 * gains), gains])
@@ -103,11 +105,8 @@ class DenseExplorer(PathExplorer):
         return condensed if condensed and condensed.fewest <= first.units else None
 
     def advance_for(self, goal: Goal, best: Frontier) -> Advance:
-        solver, levels, condensed = (
-            self.solver,
-            self.levels(goal, best),
-            self._condensed(goal, best),
-        )
+        solver, levels = self.solver, self.levels(goal, best)
+        condensed = self._condensed(goal, best)
         allowance = Allowance(self.rules.units, self.rules.capacity, self.rules.most)
         data, workspaces = solver.data, (solver.work("relaxations"), solver.work())
         if condensed:
@@ -123,7 +122,7 @@ class DenseExplorer(PathExplorer):
         return advance
 
     def root_values(self) -> Floats:
-        """The cut and the bound of the fit on all allowed attributes, if that is quick."""
+        """The root node's values, from the fit on all allowed attributes if that is quick."""
         if screening.is_large(self.solver, self.rules):
             return super().root_values()
         marks, values = self.rules.root(), np.zeros(cuts.HEAD + 3 * self.solver.size)

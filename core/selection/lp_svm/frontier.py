@@ -11,6 +11,8 @@ from churnsift.core.svm.tolerances import CERTAIN, TIE
 
 
 class Step(NamedTuple):
+    """A cost at which the best objective falls, and the sets that reach it."""
+
     units: int
     objective: float  # the least among sets of these units
     rival: Subset  # first by name among the sets that reach it
@@ -18,7 +20,10 @@ class Step(NamedTuple):
 
 
 class Frontier:
-    """Immutable, so that threads and pages can hold one while the search moves on."""
+    """The best sets so far, as `steps` by rising cost and falling objective.
+
+    It is immutable, so that threads and pages can hold one while the search moves on.
+    """
 
     def __init__(self, rules: Rules, objectives: Mapping[Subset, float]) -> None:
         self.rules = rules
@@ -37,9 +42,11 @@ class Frontier:
             self.found.update(tied)
 
     def adding(self, objectives: Mapping[Subset, float]) -> "Frontier":
+        """The frontier with these sets and their objectives too."""
         return Frontier(self.rules, {**self.found, **objectives})
 
     def least(self, capacity: int) -> float:
+        """The lowest objective within `capacity` units."""
         within = bisect.bisect_right(self.steps, capacity, key=lambda step: step.units)
         return self.steps[within - 1].objective
 
@@ -68,9 +75,8 @@ class Frontier:
 
         cheapest = max(step.units for step in self.steps if costs[step] == costs[self.steps[0]])
         first, last = self.best(cheapest), self.best(self.steps[-1].units)
-        highs = [
-            (math.inf, first),
-            *(breakpoints(first, last) if costs[last] > costs[first] else []),
-        ]
+        highs = [(math.inf, first)]
+        if costs[last] > costs[first]:
+            highs += breakpoints(first, last)
         lows = [high for high, _ in highs[1:]] + [0.0]
         return [(low, high, step.winner) for low, (high, step) in zip(lows, highs, strict=True)]

@@ -24,7 +24,7 @@ from churnsift.core.svm.tolerances import TIE
 ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
 SPARE = 2  # attributes beyond the cap that elimination with pairs starts from
 MOST_SCREENED = 120  # attributes whose pairs are all looked at for a start
-Walk = Iterator[tuple[Subset, float]]
+Walk = Iterator[tuple[Subset, float]]  # the sets that a local search visits, with their objectives
 
 
 def _plus(attributes: Subset, j: int) -> Subset:
@@ -32,11 +32,12 @@ def _plus(attributes: Subset, j: int) -> Subset:
 
 
 def without(attributes: Subset, j: int) -> Subset:
+    """The set without attribute j."""
     return tuple(k for k in attributes if k != j)
 
 
 def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> list[int]:
-    """The attributes that may join `attributes`, most promising first."""
+    """Up to `length` attributes that may join `attributes`, by falling estimated gain."""
     gains = solver.estimated_gains(attributes)
     others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-gains[j], j))
     fitting = (j for j in others if rules.allows((*attributes, j)))
@@ -62,6 +63,7 @@ def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
 
 
 def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Walk:
+    """Backward elimination, from `start` or from what screening keeps. Yield the allowed sets."""
     if isinstance(solver, PairSolver):
         start = _screen(solver, rules, control)
     start = start or screening.screen(solver, rules)
@@ -71,15 +73,14 @@ def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()
 
 
 def _drop(solver: Solver, rules: Rules, attributes: Subset, control: Control) -> Walk:
+    """Yield ever smaller sets, dropping the attributes of least saliency for their cost."""
     while len(attributes) > len(rules.required) and not control.is_cancelled:
         objective, saliencies = solver.saliencies(attributes)
         yield attributes, objective
         removable = [j for j in attributes if j not in rules.required]
         weakest = np.argsort(saliencies[removable] / rules.units[removable], kind="stable")
-        dropped = {
-            removable[k]
-            for k in weakest[: len(removable) // 10 if len(removable) > ONE_BY_ONE else 1]
-        }
+        count = len(removable) // 10 if len(removable) > ONE_BY_ONE else 1
+        dropped = {removable[k] for k in weakest[:count]}
         attributes = tuple(j for j in attributes if j not in dropped)
 
 
@@ -100,6 +101,7 @@ def best_addition(
 def grow(
     solver: Solver, rules: Rules, most: int, tries: int, control: Control, start: Subset = ()
 ) -> Walk:
+    """Forward selection up to `most` attributes, fitting the `tries` likeliest at each step."""
     attributes = start or rules.required
     while len(attributes) < most and (
         best := best_addition(solver, rules, attributes, math.inf, tries, control)
@@ -109,7 +111,7 @@ def grow(
 
 
 def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Walk:
-    """Larger sets than a wide table's first screen gave: every count that is quick, then some."""
+    """Yield larger sets than a wide table's first screen gave: each quick count, then a few."""
     filled, beyond = False, min(most, screening.MOST_ATTRIBUTES)
     for attributes in screening.widening(solver, rules, start):
         if not filled and (len(attributes) >= beyond or attributes == rules.allowed):
@@ -124,7 +126,7 @@ def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Contr
 
 
 def gathered(walk: Walk, control: Control) -> dict[Subset, float]:
-    """What a walk has found when it, or `control`, ends."""
+    """The sets and objectives that a walk yields before it ends or is cancelled."""
     objectives = {}
     with scope(control):
         for attributes, objective in walk:
@@ -135,13 +137,15 @@ def gathered(walk: Walk, control: Control) -> dict[Subset, float]:
 def first_frontier(
     solver: Solver, rules: Rules, control: Control, pool: Pool | None = None
 ) -> Frontier:
-    """About two fits an attribute. It always holds the smallest allowed set."""
+    """Good sets of each size, by forward selection and elimination: about two fits an attribute.
+
+    The frontier always holds the smallest allowed set.
+    """
     walks = grow(solver, rules, 5, 3, control), eliminate(solver, rules, control)
     objectives = {rules.required: solver.objective(rules.required)}
     if pool is None:
-        return Frontier(
-            rules, objectives | gathered(walks[0], control) | gathered(walks[1], control)
-        )
+        objectives |= gathered(walks[0], control) | gathered(walks[1], control)
+        return Frontier(rules, objectives)
     for _, sets in pool.local.map(lambda _, walk: gathered(walk, control), None, walks, control):
         objectives |= sets
     return Frontier(rules, objectives)
@@ -173,4 +177,5 @@ def swap(
 
 
 def good_frontier(solver: Solver, rules: Rules, control: Control, most: int) -> Frontier:
+    """The first frontier, with its sets of up to `most` attributes improved by swaps."""
     return swap(solver, first_frontier(solver, rules, control), most, 4, control)

@@ -1,4 +1,4 @@
-"""The local search that goes before LP-SVM's proof, in stages that a time limit can part."""
+"""The local search before LP-SVM's proof, in stages so that a time limit can interrupt it."""
 
 import itertools
 from dataclasses import replace
@@ -22,6 +22,8 @@ OUTLINE = (1, 3, 5, 8, 12, 20)  # counts that give the path its outline
 
 
 class LocalSearch:
+    """Finds the first incumbents, in `frontier`. Its solver's objectives may be approximate."""
+
     def __init__(self, solver: Solver, rules: Rules) -> None:
         self.solver, self.rules = solver, rules
         self.frontier = Frontier(rules, {rules.required: solver.objective(rules.required)})
@@ -34,6 +36,7 @@ class LocalSearch:
         return self.frontier.steps[-1].winner
 
     def begin(self, control: Control, pool: Pool) -> None:
+        """Find a first set of each size."""
         rules = self.rules
         if self._is_staged and (most := max(FIRST_PAIRED, len(rules.required))) < rules.most:
             rules = replace(rules, max_attributes=most)
@@ -41,6 +44,7 @@ class LocalSearch:
         self.frontier = self.frontier.adding(objectives)
 
     def improve(self, control: Control) -> None:
+        """Improve the first sets by swaps and larger sets, unless that is done."""
         if self._is_improved:
             return
         solver, rules = self.solver, self.rules
@@ -63,6 +67,7 @@ class LocalSearch:
         return self._is_screened and last.units < goal.high and is_last_best
 
     def widen(self, goal: Goal, control: Control) -> None:
+        """Look for ever larger sets, for as long as the goal may want them."""
         rules = self.rules
         rules = replace(rules, max_attributes=min(goal.high, rules.most)) if rules.even else rules
         walk = greedy.widen(self.solver, rules, self._largest, rules.most, control)
@@ -73,7 +78,11 @@ class LocalSearch:
             self.frontier = self.frontier.adding(objectives)
 
     def by_urgency(self, focus: Goal | None, whole: bool) -> list[Subset]:
-        """A quick set, the focus's, and for the `whole` path an outline and then the rest."""
+        """The sets in the order in which to fit them exactly.
+
+        That is a small one, the best for `focus`, and for the `whole` path an outline and then the
+        rest.
+        """
         frontier, sets = self.frontier, sorted(self.frontier.found, key=len)
         sizes = [len(self.rules.required) + count for count in OUTLINE]
         outline = [next((s for s in sets if len(s) >= size), sets[-1]) for size in sizes]

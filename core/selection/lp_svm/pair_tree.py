@@ -29,17 +29,17 @@ FEWEST_APPROXIMATE = 3  # attributes; a smaller set is fitted exactly at once
 
 
 def _linearised(gains: Floats, pair_gains: Floats, marks: Marks, max_added: int) -> Floats:
+    """Charge each attribute's gain for its pairs, which makes the cut linear within a node."""
     taken = marks == IN
-    partners = (
-        np.sort(pair_gains[:, marks == FREE])[:, 1 - max_added :].sum(axis=1)
-        if max_added > 1
-        else 0.0
-    )
+    partners = 0.0
+    if max_added > 1:
+        partners = np.sort(pair_gains[:, marks == FREE])[:, 1 - max_added :].sum(axis=1)
     with_taken = pair_gains[taken].sum(axis=0)
     return gains + np.where(taken, with_taken / 2, with_taken + partners / 2)
 
 
 def _estimated_bound(fit: ApproximateFit, marks: Marks, max_added: int) -> float:
+    """A fit's bound in single precision, which may guide the search but proves nothing."""
     pair_gains = fit.gains
     gains = pair_gains.diagonal().copy()
     np.fill_diagonal(pair_gains, 0.0)
@@ -48,35 +48,38 @@ def _estimated_bound(fit: ApproximateFit, marks: Marks, max_added: int) -> float
 
 @dataclass(frozen=True)
 class PairExplorer(CurveExplorer):
+    """Walks the tree with pairs. Its relaxations are approximate fits."""
+
     solver: PairSolver
     caution = 20.0
 
     def root_values(self) -> Floats:
-        """No objective is below zero. The curves alone say what to branch on first."""
+        """The root node's values: a bound of zero, and a branching order from curves alone."""
         solver, values = self.solver, np.zeros(HEAD + 3 * self.solver.size)
         values[HEAD + 2 * solver.size :] = screening.strengths(solver.curves, self.rules)
         return values
 
     def _cut(self, alpha: Floats, marks: Marks, max_added: int) -> tuple[float, Floats]:
         among = subset_of(marks != OUT)
-        pair_gains = self.solver.pair_gains(
-            alpha, among if max_added > 1 else subset_of(marks == IN), among
-        )
+        left = among if max_added > 1 else subset_of(marks == IN)
+        pair_gains = self.solver.pair_gains(alpha, left, among)
         base, gains = self.solver.cut(alpha)
         return base, _linearised(gains, pair_gains, marks, max_added)
 
     def _is_worth_cutting(self, marks: Marks, max_added: int) -> bool:
-        """A set's own α bounds its supersets well only if they have one attribute more. Larger
-        ones are better served by a relaxation, if the node is narrow enough for that."""
+        """Whether to make a cut from the α of the set of a node's IN attributes.
+
+        That bounds its supersets well only if they have one attribute more. Larger ones are better
+        served by a relaxation, if the node is narrow enough for that.
+        """
         width = self.solver.coarse_width(marks != OUT)
         return max_added == 1 or (max_added > 1 and WIDEST < width <= WIDEST_CUT)
 
     def _is_worth_relaxing(self, marks: Marks, max_added: int) -> bool:
         """Whether a relaxation would take far less than fitting the node's sets."""
         free, width = np.flatnonzero(marks == FREE), self.solver.coarse_width(marks != OUT)
-        typical = (marks == IN) | np.isin(
-            range(len(marks)), free[:: len(free) // max_added][:max_added]
-        )
+        typical = marks == IN
+        typical[free[:: len(free) // max_added][:max_added]] = True
         sets = min(sum(math.comb(len(free), k) for k in range(1, max_added + 1)), 10**9)
         effort = OVERHEAD + width**2 / 4
         return width <= WIDEST and effort < sets * self.solver.coarse_width(typical) ** 2
@@ -85,7 +88,7 @@ class PairExplorer(CurveExplorer):
         self, marks: Marks, node: Floats, max_added: int, target: float
     ) -> ApproximateFit:
         """Improve a fit and its shares in turn, until its cut looks like reaching `target` or
-        cannot. Note the attributes' sizes and effects in the node."""
+        cannot. Note the attributes' norms and saliencies in the node."""
         n, free = len(marks), marks == FREE
         norms, saliencies = node[HEAD + n : HEAD + 2 * n], node[HEAD + 2 * n :]
         together = np.where(np.outer(free, free), min(1.0, 1.5 * (max_added - 1) / max_added), 1.0)
@@ -98,9 +101,8 @@ class PairExplorer(CurveExplorer):
             if turn == 1:
                 fit.shrink(CUSHION)
             fit.improve(STEPS, GAP, shares=shares)
-            norms[:] = np.sqrt(
-                curve_shares * (fit.squared_norms / np.maximum(shares, 1e-9)).sum(axis=1)
-            )
+            penalties = fit.squared_norms / np.maximum(shares, 1e-9)
+            norms[:] = np.sqrt(curve_shares * penalties.sum(axis=1))
             if turn and fit.objective < target:
                 break
             if fit.dual > target and _estimated_bound(fit, marks, max_added) >= target * OVERSHOOT:
@@ -117,7 +119,7 @@ class PairExplorer(CurveExplorer):
         node[SHORTFALL] = max(limit - fee - fit.objective, 1e-300)
 
     def _fit_set(self, attributes: Subset, limit: float) -> tuple[float, Floats]:
-        """Most sets fall far short, which a rough fit shows sooner than an exact one."""
+        """Try an approximate fit first, which dismisses most sets sooner than an exact one."""
         solver, chosen = self.solver, list(attributes)
         if len(chosen) >= FEWEST_APPROXIMATE:
             fit = solver.approximate_fit(np.array(chosen))

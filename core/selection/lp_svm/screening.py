@@ -18,6 +18,7 @@ GROWTH = 4  # a step adds one attribute for so many that are in
 
 
 def is_wide(solver: Solver, rules: Rules) -> bool:
+    """Whether there are too many attributes or columns to fit together."""
     columns = solver.widths[list(rules.allowed)].sum()
     return len(rules.candidates) > MOST_ATTRIBUTES or bool(columns > MOST_COLUMNS)
 
@@ -28,7 +29,7 @@ def is_large(solver: Solver, rules: Rules) -> bool:
 
 
 def strengths(solver: Solver, rules: Rules) -> Floats:
-    """A quick guess at what each attribute is worth."""
+    """A quick estimate of what each attribute is worth, to rank them by."""
     if is_large(solver, rules):
         return solver.second_order_gains(rules.required)
     return solver.saliencies(rules.allowed)[1]

@@ -43,7 +43,7 @@ def _explorer(solver: Solver, rules: Rules) -> PathExplorer:
 
 
 class PathSearch(Search[Frontier]):
-    """Settles `focus` first and then, if `whole`, the small counts and the rest of the path."""
+    """LP-SVM's search. It settles the goal `focus`, and then, if `whole`, the rest of the path."""
 
     explorer: PathExplorer
 
@@ -54,7 +54,7 @@ class PathSearch(Search[Frontier]):
         whole: bool = True,
         subsample_solver: Solver | None = None,
     ) -> None:
-        """The local search uses `subsample_solver`: this SVM on fewer rows, or with rough fits."""
+        """The local search uses `subsample_solver`: this SVM on fewer rows, or fitted inexactly."""
         smallest = Frontier(rules, {rules.required: solver.objective(rules.required)})
         super().__init__(_explorer(solver, rules), rules, smallest)
         self.solver, self.whole, self.seeded = solver, whole, False
@@ -68,14 +68,12 @@ class PathSearch(Search[Frontier]):
         overrun the time limit. Of those, at most `most` are taken now."""
         solver, objectives = self.solver, self._local_search.frontier.found
         quick = {s: value for s, value in objectives.items() if not solver.is_expensive(s)}
-        if self._local_search.solver is not solver:  # its objectives are only rough
+        if self._local_search.solver is not solver:  # its objectives are only approximate
             quick = {s: self.best.found.get(s) or solver.objective(s) for s in quick}
         with self.lock:
             self.best = self.best.adding(quick)
-        expensive = [
-            s for s in self._local_search.by_urgency(self.focus, self.whole) if s not in quick
-        ]
-        expensive = expensive[:most]
+        urgent = self._local_search.by_urgency(self.focus, self.whole)
+        expensive = [s for s in urgent if s not in quick][:most]
         for done, (k, fit) in enumerate(pool.local.map(Solver.fit, solver, expensive, control), 1):
             with self.lock:
                 self.best = self.best.adding({expensive[k]: fit.objective})
@@ -91,6 +89,7 @@ class PathSearch(Search[Frontier]):
         self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
+        """Improve the first sets by local search."""
         self._local_search.improve(control.within(control.seconds_left / 3))
         self._adopt(control, pool, on_progress)
 
@@ -104,6 +103,7 @@ class PathSearch(Search[Frontier]):
 
     @cached_property
     def windows(self) -> list[Goal]:
+        """The path's goals: adjoining ranges of units, smallest first."""
         rules = self.rules
         start, usual = rules.units_of(rules.required), math.ceil(rules.units.mean())
         end = min(rules.capacity, start + LONGEST * usual)
@@ -116,9 +116,12 @@ class PathSearch(Search[Frontier]):
         return self.rules.units_of(self.rules.required) + FEW * math.ceil(self.rules.units.mean())
 
     def goal_for(self, c2: float | None, capacity: int) -> Goal:
-        """With even costs, each count gets its own value to beat. That prunes far more than a
+        """The goal that proves the best set within `capacity`, at this C2 if there is one.
+
+        With even costs, each count gets a separate value to beat. That prunes far more than a
         priced relaxation, which pays for small shares of many attributes. A priced tree from a
-        checkpoint goes on as it is."""
+        checkpoint goes on as it is.
+        """
         if not c2:
             return Goal(capacity, capacity)
         priced = Goal(0, capacity, c2)
@@ -143,12 +146,8 @@ class PathSearch(Search[Frontier]):
         # The focus may be beyond any proof, so until the smallest counts are proven it gets only
         # every other unit, and on a wide table every sixth.
         period = 6 if len(self.rules.candidates) > WIDE else 2
-        if (
-            turn % period
-            and goals[1:]
-            and goals[0] == self.focus
-            and goals[1].high <= self._few_units
-        ):
+        is_focus_first = len(goals) > 1 and goals[0] == self.focus
+        if turn % period and is_focus_first and goals[1].high <= self._few_units:
             first = 1
         return goals[first:] + goals[:first]
 
@@ -162,12 +161,13 @@ class PathSearch(Search[Frontier]):
         return Nodes(self.rules.root()[None], values[None])
 
     def _lowest(self, nodes: Nodes, capacities: Sequence[int], price: float = 0.0) -> Floats:
+        """For each capacity, the least bound among the nodes."""
         wanted, out = np.array(capacities, np.int64), np.empty(len(capacities))
         cuts.lowest_bounds(self.rules.units, wanted, price, nodes.stack(), out)
         return out
 
     def bounds(self, capacities: Sequence[int]) -> tuple[Frontier, Floats]:
-        """The best sets, and for each ascending capacity a value that no set within it is below."""
+        """The best sets, and for each ascending capacity a lower bound on the sets within it."""
         frontier, trees = self.snapshot()
         wanted = np.array(capacities)
         bounds = self._lowest(self.root(Goal(0, self.rules.capacity)), capacities)
@@ -182,7 +182,7 @@ class PathSearch(Search[Frontier]):
         return frontier, np.maximum.accumulate(bounds[::-1])[::-1]
 
     def bound_at(self, c2: float, capacity: int) -> float:
-        """A value that objective + C2 · cost is not below for any set within `capacity`."""
+        """A lower bound on objective + C2 · cost over the sets within `capacity`."""
         goal, rules = self.goal_for(c2, capacity), self.rules
         frontier, trees = self.snapshot()
         step = frontier.best_at(c2, capacity)
@@ -190,9 +190,8 @@ class PathSearch(Search[Frontier]):
         nodes = trees.get(goal) or self.root(goal)
         if goal.is_by_count:
             counts = np.arange(1, capacity + 1)
-            tree_bound = np.min(
-                self._lowest(nodes, counts.tolist()) + c2 * float(rules.grain) * counts
-            )
+            by_count = self._lowest(nodes, counts.tolist())
+            tree_bound = np.min(by_count + c2 * float(rules.grain) * counts)
         else:
             tree_bound = self._lowest(nodes, [capacity], self.explorer.price(goal))[0]
         # The path's bounds answer too: a set costs at least its step's cost.
@@ -200,9 +199,8 @@ class PathSearch(Search[Frontier]):
         lows = range(steps[0].units, capacity + 1) if rules.even else [s.units for s in steps]
         bounds = self.bounds([low - 1 for low in lows[1:]] + [capacity])[1]
         fees = [c2 * rules.cost_of_units(low) for low in lows]
-        return min(
-            total, max(tree_bound - self.explorer.surcharge(goal), float(np.min(bounds + fees)))
-        )
+        path_bound = float(np.min(bounds + fees))
+        return min(total, max(tree_bound - self.explorer.surcharge(goal), path_bound))
 
     def report(self, control: Control) -> None:
         with self.lock:

@@ -39,6 +39,7 @@ LABELS["monotone"] = "rule on rising and falling"
 
 
 def _settings(settings: Settings) -> dict[str, Any]:
+    """The settings that are part of a checkpoint's identity, by the names that messages use."""
     left_out = MAY_CHANGE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
     values = settings.model_dump(mode="json", exclude=left_out)
     values["choice of pairs"] = settings.shape == "pairs"  # they have the matrix of curves
@@ -46,6 +47,7 @@ def _settings(settings: Settings) -> dict[str, Any]:
 
 
 def data_digest(task: Task) -> str:
+    """A hash of a task's training and validation rows, by which stored work recognises them."""
     if task in _digests:
         return _digests[task]
     digest = hashlib.sha256(json.dumps(task.dataset.names).encode())
@@ -73,6 +75,7 @@ def _identity(task: Task) -> dict[str, Any]:
 
 
 def _open(content: bytes) -> Any:
+    """Open the archive, unless it would unpack to far more than its size."""
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
         if sum(part.file_size for part in parts.infolist()) > limits.room_for(len(content)):
             raise ValueError
@@ -82,25 +85,28 @@ def _open(content: bytes) -> Any:
 class Choice(Record):
     """The settings that were chosen for the user, so that a continued search need not ask again."""
 
-    cap: int | None  # that it was given
+    cap: int | None  # the user's cap on attributes, under which they were chosen
     settings: dict[str, Any]
     sentence: str
     is_whole: bool = True  # or else a stop or the time limit cut it short
 
 
 def choice_in(content: bytes) -> Choice | None:
-    """Whatever is wrong with the file, `Checkpoint.load` says."""
+    """The `Choice` in a checkpoint, or None. `Checkpoint.load` reports a damaged file."""
     with suppress(Exception), _open(content) as archive:
         return Choice.model_validate(json.loads(archive["header"].tobytes())["choice"])
     return None
 
 
 class Checkpoint:
+    """Saves a search, and restores it from a checkpoint of the same data and settings."""
+
     def __init__(self, task: Task, search: Search[Any], choice: Choice | None = None) -> None:
         self.search, self.identity, self.choice = search, _identity(task), choice
         self._defaults = _settings(type(task.settings)())  # for settings newer than the file
 
     def dump(self) -> bytes:
+        """The search's present state. It may be running."""
         search = self.search
         with search.lock:
             best, trees = search.snapshot()
@@ -140,6 +146,7 @@ class Checkpoint:
             ) from None
 
     def _check(self, header: dict[str, Any], file: str) -> None:
+        """Raise if the checkpoint was made with other data or settings."""
         stored = self._defaults | header["identity"]
         for name in self.identity | stored:
             if stored[name] != self.identity.get(name):
@@ -150,7 +157,10 @@ class Checkpoint:
                 )
 
     def _adopt(self, header: dict[str, Any], trees: dict[Goal, Nodes]) -> None:
-        """The kernels check no index, so nothing may pass that a search could not have made."""
+        """Validate the stored state, and give it to the search.
+
+        The kernels check no index, so nothing may pass that a search could not have made.
+        """
         search, rules = self.search, self.search.rules
         for goal, (marks, values) in trees.items():
             if not 0 <= goal.low <= goal.high <= rules.capacity:

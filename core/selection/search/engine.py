@@ -1,8 +1,9 @@
 """What the two exact searches share: goals, work units, and running them on a pool.
 
-A search is a list of goals, each with its own tree. A unit takes some open nodes and the best
-sets so far, works for a slice of time, and returns what is still open and what it found. Nothing
-else passes between units, so a search can stop after any of them, be saved, and continue anywhere.
+A search is a list of goals, each with one branch-and-bound tree. A work unit takes a few open nodes
+and the incumbents, works for a slice of time, and returns what is still open and what it found.
+Nothing else passes between units, so a search can stop after any of them, be saved, and continue
+anywhere.
 """
 
 import math
@@ -24,7 +25,7 @@ REPORT_SECONDS = 0.25
 
 
 class Goal(NamedTuple):
-    """Settle the sets from `low` to `high`, in counts or in units of cost; or one value of C2."""
+    """What one tree settles: the sets from `low` to `high`, in counts or units, or one C2."""
 
     low: int
     high: int
@@ -32,35 +33,41 @@ class Goal(NamedTuple):
 
     @property
     def is_by_count(self) -> bool:
-        """Whether its C2 is settled count by count. From a `low` of 0, all costs are at once."""
+        """Whether its C2 is settled count by count. With a `low` of 0, bounds include the price."""
         return self.c2 > 0 and self.low > 0
 
 
 class Incumbents(Protocol):
-    """The best sets so far."""
+    """The best sets so far, each with its objective or score. Immutable."""
 
     found: dict[Subset, float]
 
-    def adding(self, set_values: Mapping[Subset, float]) -> Self: ...
+    def adding(self, set_values: Mapping[Subset, float]) -> Self:
+        """The incumbents after these sets are offered too."""
 
 
 Best = TypeVar("Best", bound=Incumbents)
+# Explores a stack for up to so many steps. It returns the number of fits, and the value of a new
+# incumbent that it has put in `stack.chosen`, or else infinity.
 Advance = Callable[[Stack, int], tuple[int, float]]
 
 
 class Explorer(Protocol):
     """A search's data and kernel. It is sent to each worker once."""
 
-    def advance_for(self, goal: Goal, best: Any) -> Advance: ...
+    def advance_for(self, goal: Goal, best: Any) -> Advance:
+        """A function that explores nodes for this goal, against the best sets so far."""
 
     def check(self) -> None:
         """Raise if a fit in this thread was not certified."""
 
     def prefit(self, attributes: Subset) -> None:
-        """Do now, within the time limit, what reading this set's model would take long for."""
+        """Fit a new incumbent now, within the time limit, if reading it later would be slow."""
 
 
 class UnitReport(NamedTuple):
+    """What a work unit returns."""
+
     still_open: Nodes
     set_values: dict[Subset, float]
     fits: int
@@ -69,7 +76,7 @@ class UnitReport(NamedTuple):
 def explore(
     explorer: Explorer, goal: Goal, nodes: Nodes, best: Incumbents, seconds: float
 ) -> UnitReport:
-    """The work unit."""
+    """The work unit: explore `nodes` for about `seconds`, and for at least one fit."""
     stack = nodes.stack(spare=nodes.marks.shape[1] + 1)
     advance, set_values = explorer.advance_for(goal, best), {}
     start = now = time.perf_counter()
@@ -89,15 +96,14 @@ def explore(
             fitting = steps * min(start + seconds - now, 0.05) / max(now - before, 1e-6)
             steps = max(1, min(4 * steps, int(fitting)))
     size = stack.size[0]
-    return UnitReport(
-        Nodes(stack.marks[:size].copy(), stack.values[:size].copy()), set_values, fits
-    )
+    still_open = Nodes(stack.marks[:size].copy(), stack.values[:size].copy())
+    return UnitReport(still_open, set_values, fits)
 
 
 class Search(ABC, Generic[Best]):
-    """One thread runs it, and any other may read it meanwhile."""
+    """A branch-and-bound that can stop and continue. One thread runs it, and others may read it."""
 
-    slices = 1.0  # how long its units run, against the pool's usual
+    slices = 1.0  # how long its units run, in the pool's time slices
 
     def __init__(self, explorer: Explorer, rules: Rules, best: Best) -> None:
         self.explorer, self.rules, self.best = explorer, rules, best
@@ -118,10 +124,12 @@ class Search(ABC, Generic[Best]):
         """What is to be settled, most urgent first. It may change while the search runs."""
 
     @abstractmethod
-    def root(self, goal: Goal) -> Nodes: ...
+    def root(self, goal: Goal) -> Nodes:
+        """The first node of a goal's tree."""
 
     @abstractmethod
-    def report(self, control: Control) -> None: ...
+    def report(self, control: Control) -> None:
+        """Tell `control` how far the search is."""
 
     def schedule(self, goals: list[Goal], turn: int) -> list[Goal]:
         """The order in which the open goals are offered the next unit."""
@@ -129,6 +137,7 @@ class Search(ABC, Generic[Best]):
 
     @property
     def seconds(self) -> float:
+        """The time spent searching, over all runs."""
         return self._seconds + max(0.0, time.perf_counter() - self._since)
 
     @seconds.setter
@@ -136,21 +145,24 @@ class Search(ABC, Generic[Best]):
         self._seconds = value
 
     def snapshot(self) -> tuple[Best, dict[Goal, Nodes]]:
+        """The incumbents and each started goal's open nodes, at one moment."""
         with self.lock:
             return self.best, {goal: queue.open_nodes() for goal, queue in self.queues.items()}
 
     def is_done(self, goal: Goal) -> bool:
+        """Whether a goal's tree has no open node left."""
         return goal in self.queues and self.queues[goal].done
 
     @property
     def finished(self) -> bool:
+        """Whether every present goal is settled."""
         with self.lock:
             return self.prepared and all(map(self.is_done, self.goals()))
 
     def run(
         self, control: Control, pool: Pool, on_progress: Callable[[], None] = lambda: None
     ) -> None:
-        """Search until finished or told to end. Calling it again continues."""
+        """Search until finished or cancelled. Calling it again continues."""
         with self._turn:
             self.ending, self._since = "running", time.perf_counter()
             try:
@@ -164,6 +176,7 @@ class Search(ABC, Generic[Best]):
             self.report(control)
 
     def _lend(self, turn: int, slots: int) -> tuple[Goal, Queue, Nodes] | None:
+        """Take nodes for one unit, from the first goal that has any waiting."""
         with self.lock:
             for goal in self.schedule([g for g in self.goals() if not self.is_done(g)], turn):
                 if goal not in self.queues:

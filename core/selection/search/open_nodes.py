@@ -13,6 +13,8 @@ BATCH_BYTES = 100_000
 
 
 class Nodes(NamedTuple):
+    """A batch of nodes, one a row. `kernels.nodes` says what a node is."""
+
     marks: Marks
     values: Floats  # the first number is the priority: low goes first
 
@@ -38,15 +40,17 @@ class Queue:
 
     @property
     def done(self) -> bool:
+        """Whether no node is open."""
         return not self.waiting and not self._lent
 
     def open_nodes(self) -> Nodes:
+        """A copy of the nodes that wait or are lent."""
         waiting = self._marks[: self.waiting], self._values[: self.waiting]
         marks, values = zip(waiting, *self._lent.values(), strict=True)
         return Nodes(np.concatenate(marks), np.concatenate(values))
 
     def lend(self, slots: int) -> Nodes:
-        """Every `shares`-th of the most urgent nodes, the most urgent last."""
+        """Take every `slots`-th of the most urgent nodes, with the most urgent last."""
         size, each = self.waiting, self._values[0].nbytes + self._marks[0].nbytes
         if size * each < BEST_FIRST_BYTES:
             order = size - 1 - np.argsort(self._values[:size, 0][::-1], kind="stable")
@@ -62,7 +66,7 @@ class Queue:
         return nodes
 
     def settle(self, lent: Nodes, still_open: Nodes) -> None:
-        """Take back what is left of a loan."""
+        """End a loan, and put back the nodes that its unit left open."""
         del self._lent[id(lent)]
         end = self.waiting + len(still_open.marks)
         if end > len(self._marks):

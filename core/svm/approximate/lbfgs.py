@@ -1,11 +1,11 @@
 """L-BFGS in single precision, for a model with pairs.
 
 The loss of a row has the slope clip(offset + rate · r, 0, top) in its residual r. That is the
-squared loss exactly, or the hinge with its corner rounded. The intercept is kept at its optimum,
+squared loss exactly, or the hinge with its corner smoothed. The intercept is kept at its optimum,
 so that the rows' multipliers nearly meet Σαy = 0 after every step.
 
 Only the loss's part of each change in the gradient is remembered. So the ridge may change between
-two calls, and the curvature that was learnt still holds.
+two calls, and the stored curvature still holds.
 """
 
 import math
@@ -24,7 +24,7 @@ MEMORY = 6  # steps
 
 
 class DesignMatrix(NamedTuple):
-    """The weights are those of the listed `columns`, and then those of the tiles."""
+    """The columns of a fit. Its weights are those of the listed `columns`, then of the tiles."""
 
     fine: Singles  # (columns, rows); the first is the intercept's
     columns: Ints
@@ -33,6 +33,8 @@ class DesignMatrix(NamedTuple):
 
 
 class SmoothLoss(NamedTuple):
+    """The rows' loss terms, and the three numbers that give their slope."""
+
     label: Singles  # (copies, rows), as in `Hinges`
     target: Singles
     cost: Singles
@@ -42,6 +44,8 @@ class SmoothLoss(NamedTuple):
 
 
 class LbfgsState(NamedTuple):
+    """A fit's weights, its last steps and its scratch space."""
+
     theta: Singles
     ridge: Singles
     scale: Singles  # the preconditioner; a weight for which it is zero never moves
@@ -90,7 +94,7 @@ def _line_search(
 ) -> float:
     """Move the scores to the lowest point along a line, by Newton's method inside a bracket.
 
-    `level` and `curvature` are the ridge's derivatives. Return the length of the step.
+    `ridge_slope` and `curvature` are the ridge's derivatives. Return the length of the step.
     """
     low, high, length, first = -math.inf, math.inf, 0.0, 0.0
     for _ in range(30):
@@ -111,7 +115,7 @@ def _line_search(
 
 @kernel
 def _refit_intercept(design: DesignMatrix, loss: SmoothLoss, state: LbfgsState) -> None:
-    """Put the intercept at its optimum. Write α and its pulls."""
+    """Put the intercept at its optimum. Write α and Aᵀα."""
     state.theta[0] += _line_search(loss, state.scores, design.fine[0], 0.0, 0.0)
     zero, signed, scores = np.float32(0), state.along, state.scores
     offset, rate, top = np.float32(loss.offset), np.float32(loss.rate), np.float32(loss.top)
@@ -138,7 +142,7 @@ def _dot_gradient_change(state: LbfgsState, k: int, vector: Singles) -> float:
 
 @kernel
 def _find_direction(state: LbfgsState) -> None:
-    """The two-loop recursion."""
+    """Write the search direction, by the two-loop recursion."""
     direction, ridge, taken = state.direction, state.ridge, state.taken[0]
     oldest, (inverses, amounts) = max(taken - MEMORY, 0), (state.factors[0], state.factors[1])
     for j in range(len(direction)):
@@ -215,7 +219,8 @@ def descend(
 ) -> tuple[float, float, float]:
     """Take up to `steps` steps, until a relative gap or until the dual passes `above`.
 
-    Return what `_values` does. None of it is certain: only α is, once it is made feasible.
+    Return the objective, the cut's constant D and the dual value. All three are estimates: a proof
+    may use only α, once it is made feasible.
     """
     if state.taken[0] == 0:
         _scores(design, state.theta, state.scores)

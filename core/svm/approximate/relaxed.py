@@ -1,7 +1,7 @@
-"""A rough fit with pairs, in which each attribute and each pair may be only partly in.
+"""An approximate fit with pairs, in which each attribute and each pair may be only partly in.
 
-A proof uses it for its multipliers α. They are made feasible however rough the fit is, so the cut
-that they give is sound, and single precision will do. Columns are turned to each attribute's
+A proof uses it for its multipliers α. They are made feasible however inexact the fit is, so the cut
+that they give is valid, and single precision will do. Columns are rotated to each attribute's
 principal axes, where the Hessian's diagonal is a good preconditioner.
 """
 
@@ -15,16 +15,16 @@ from scipy import sparse
 from churnsift.core.base import cancellation
 from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.svm.approximate import lbfgs, tiles
-from churnsift.core.svm.approximate.lbfgs import Singles
+from churnsift.core.svm.approximate.lbfgs import Singles, SmoothLoss
 from churnsift.core.svm.fit import Hinges
 from churnsift.core.svm.solver import WIDEST_ROTATED
 
 MOST_KEPT = 0.65  # of the rows; copying more would not pay
-SMOOTHING = 0.15  # the hinge's corner is rounded over this much either side of the margin
+SMOOTHING = 0.15  # the hinge's corner is smoothed over this much either side of the margin
 
 
 class PrincipalAxes(NamedTuple):
-    """Centred columns, turned to each attribute's principal axes. That changes no objective."""
+    """Centred columns, rotated to each attribute's principal axes. No objective changes."""
 
     values: Singles  # (columns, rows)
     owners: Ints
@@ -33,6 +33,7 @@ class PrincipalAxes(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Iterable[Floats]) -> "PrincipalAxes":
+        """Rotate `blocks`, each of which is one attribute's centred columns."""
         values, variances, rotations = [], [], []
         for block in blocks:
             cancellation.check()
@@ -57,7 +58,7 @@ class WarmStart(NamedTuple):
 
 
 class RotatedColumns:
-    """The columns that every rough fit on a table shares."""
+    """The columns that every approximate fit on a table shares."""
 
     def __init__(self, fine: PrincipalAxes, coarse: PrincipalAxes) -> None:
         """The products of `coarse` columns are the pairs' columns."""
@@ -65,18 +66,20 @@ class RotatedColumns:
         self.fine, self.coarse = fine._replace(values=np.vstack([ones, fine.values])), coarse
 
     def start(self) -> WarmStart:
+        """A warm start with all weights at zero."""
         width = len(self.coarse.owners)
         curves = np.zeros(1 + len(self.fine.owners), np.float32)
         return WarmStart(curves, np.zeros((width, width), np.float32))
 
 
-def smooth_loss(hinges: Hinges, copies: int) -> lbfgs.SmoothLoss:
+def smooth_loss(hinges: Hinges, copies: int) -> SmoothLoss:
+    """The loss as L-BFGS takes it: in single precision, and with the hinge smoothed."""
     label, target, cost = (terms.astype(np.float32).reshape(copies, -1) for terms in hinges[:3])
     slope = (0.0, 2.0, math.inf) if hinges.squared else (0.5, 0.5 / SMOOTHING, 1.0)
-    return lbfgs.SmoothLoss(label, target, cost, *slope)
+    return SmoothLoss(label, target, cost, *slope)
 
 
-def _new_state(size: int, loss: lbfgs.SmoothLoss) -> lbfgs.LbfgsState:
+def _new_state(size: int, loss: SmoothLoss) -> lbfgs.LbfgsState:
     theta, ridge, scale, xt_alpha, direction = np.zeros((5, size), np.float32)
     steps, changes = np.empty((2, lbfgs.MEMORY, size), np.float32)
     scores, along = np.empty((2, loss.cost.shape[1]), np.float32)
@@ -92,26 +95,28 @@ def _new_state(size: int, loss: lbfgs.SmoothLoss) -> lbfgs.LbfgsState:
 
 
 class ApproximateFit:
-    """A fit that is improved some steps at a time, under shares that may change in between.
+    """A fit that is improved a few steps at a time, under shares that may change in between.
 
-    Shares, `squares` and `gains` are attributes by attributes: curves on the diagonal, and pairs
-    off it. A curve or a pair pays ‖w‖² / 2·share.
+    Shares, `squared_norms` and `gains` are attributes by attributes: curves on the diagonal, and
+    pairs off it. A curve or a pair pays ‖w‖² / 2·share.
     """
 
-    _rows: Ints | None = None  # those that are left, once it is narrowed
+    _rows: Ints | None = None  # those that are left, after `shrink`
     objective = math.inf
     base = dual = -math.inf  # estimates of D in the cut, and of the dual value under the shares
 
     def __init__(
         self,
         rotated: RotatedColumns,
-        loss: lbfgs.SmoothLoss,
+        loss: SmoothLoss,
         order: Ints,
         paired: Flags,
         start: WarmStart,
     ) -> None:
-        """It has the curves of the attributes in `order`, and their pairs that `paired` flags.
-        Attributes with many pairs should come first, which leaves fewer gaps in the tiles."""
+        """Fit the curves of the attributes in `order`, and their pairs that `paired` flags.
+
+        Attributes with many pairs should come first, which leaves fewer gaps in the tiles.
+        """
         self._rotated, self._loss, self._start = rotated, loss, start
         fine, coarse, size = rotated.fine, rotated.coarse, len(paired)
         rank = np.full(size, size)
@@ -122,9 +127,8 @@ class ApproximateFit:
         wanted = (paired & (rank[:, None] < rank))[owners][:, owners]
         tiled, first, second, is_wanted = tiles.cover(coarse_axes, wanted)
         first, second = first[is_wanted], second[is_wanted]
-        self._design = lbfgs.DesignMatrix(
-            fine.values, np.append(0, curve_axes + 1), coarse.values, tiled
-        )
+        columns = np.append(0, curve_axes + 1)
+        self._design = lbfgs.DesignMatrix(fine.values, columns, coarse.values, tiled)
         self._state = _new_state(1 + len(curve_axes) + len(is_wanted), loss)
         # The weights that move, and for each of them its owners and the loss's curvature along it.
         self._moving = 1 + np.flatnonzero(np.append(np.ones(len(curve_axes), bool), is_wanted))
@@ -133,11 +137,11 @@ class ApproximateFit:
         variances = fine.variances[curve_axes], coarse.variances[first] * coarse.variances[second]
         self._curvatures = loss.rate * float(loss.cost[0].sum()) * np.concatenate(variances)
         self._places = np.minimum(first, second) * len(ranks) + np.maximum(first, second)
-        self.weights = np.append(start.curves[self._design.columns], start.pairs.flat[self._places])
+        self.weights = np.append(start.curves[columns], start.pairs.flat[self._places])
 
     @property
     def weights(self) -> Singles:
-        """Another fit of the same attributes can be given these before its first step."""
+        """The weights, which can be given to a new fit of the same attributes to start from."""
         return np.append(self._state.theta[0], self._state.theta[self._moving])
 
     @weights.setter
@@ -147,7 +151,10 @@ class ApproximateFit:
     def improve(
         self, steps: int, gap: float, above: float = math.inf, shares: Floats | None = None
     ) -> None:
-        """Until a relative gap, or until the dual value passes `above`. No shares means all 1."""
+        """Take up to `steps` steps, until a relative gap or until the dual value passes `above`.
+
+        Without `shares`, all are 1.
+        """
         state, ridge = self._state, 1.0 if shares is None else 1 / shares.take(self._owner_index)
         state.ridge[self._moving], state.scale[self._moving] = ridge, 1 / (ridge + self._curvatures)
         values = lbfgs.descend(self._design, self._loss, state, steps, gap, above)
@@ -155,7 +162,7 @@ class ApproximateFit:
         self.objective, self.base, self.dual = values
 
     def shrink(self, cushion: float) -> None:
-        """Go on without the rows that are safely right, if they are most. Their α is then zero."""
+        """Drop the rows that are `cushion` beyond the margin, if they are many. Their α is zero."""
         loss, state, design = self._loss, self._state, self._design
         rows = np.flatnonzero((loss.target - loss.label * state.scores > -cushion).any(axis=0))
         if not 0 < len(rows) < MOST_KEPT * len(state.scores):
@@ -202,12 +209,12 @@ class ApproximateFit:
 
     @property
     def saliencies(self) -> Floats:
-        """For each attribute, a second-order guess at the objective's rise without it."""
+        """For each attribute, a second-order estimate of the objective's rise without it."""
         theta, scale = (array[self._moving] for array in (self._state.theta, self._state.scale))
         return self._by_attribute(0.5 * theta**2 / scale).sum(axis=1)
 
     def multipliers(self, hinges: Hinges) -> Floats:
-        """Within their bounds, and with Σαy = 0 as in `dual_value`."""
+        """A feasible α: within its bounds, and scaled to Σαy = 0 as in `dual_value`."""
         scaled_alpha, churned = self._state.scaled_alpha, hinges.label > 0
         if self._rows is not None:
             scaled_alpha = np.zeros(

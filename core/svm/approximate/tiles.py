@@ -15,7 +15,7 @@ BLOCK = 1024  # rows at a time, so that the columns stay in cache from one tile 
 
 
 def cover(columns: Ints, wanted: Flags) -> tuple[Ints, Ints, Ints, Flags]:
-    """Tiles that cover the `wanted` products of `columns`, which is a square of flags.
+    """Find tiles that cover the products of `columns` that the square `wanted` flags.
 
     Also return, for each product in the tiles, its two columns and whether it is wanted.
     """
