@@ -124,7 +124,7 @@ def test_the_l1_penalty_matches_cvxpy(loss, shape):
     w, b, slack = cp.Variable(shape[1]), cp.Variable(), cp.Variable(len(y), nonneg=True)
     errors = cp.sum_squares(slack) if loss == "squared" else cp.sum(slack)
     goal = cp.Minimize(0.5 * cp.sum_squares(w) + 0.5 * errors + penalties @ cp.abs(w))
-    cp.SvmData(goal, [cp.multiply(y, x @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
+    cp.Problem(goal, [cp.multiply(y, x @ w + b) >= 1 - slack]).solve(solver=cp.CLARABEL)
     assert 0 < np.count_nonzero(theta[1:]) < shape[1]
     assert theta[1:] == pytest.approx(w.value, abs=2e-4)
 
