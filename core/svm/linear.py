@@ -6,6 +6,7 @@ rows have the precision of the row vector.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +19,22 @@ CHUNK = 128  # rows gathered at a time for the Gram matrix
 
 
 @kernel
-def fill(out: Floats, value: float) -> None:
+def fill(out: NDArray[Any], value: float) -> None:
+    """out[:] = value"""
     for i in range(len(out)):
         out[i] = value
 
 
 @kernel
-def copy(source: Floats, out: Floats) -> None:
+def copy(source: NDArray[Any], out: NDArray[Any]) -> None:
+    """Copy `source` to the start of `out`."""
     for i in range(len(source)):
         out[i] = source[i]
 
 
 @kernel
 def dot(left: Floats, right: Floats) -> float:
+    """The inner product, over the length of `left`."""
     total = left.dtype.type(0)
     for i in range(len(left)):
         total += left[i] * right[i]
@@ -39,6 +43,7 @@ def dot(left: Floats, right: Floats) -> float:
 
 @kernel
 def add_scaled(scale: float, vector: Floats, out: Floats) -> None:
+    """out += scale · vector"""
     factor = out.dtype.type(scale)
     for i in range(len(out)):
         out[i] += factor * vector[i]
@@ -86,6 +91,7 @@ def add_transposed(a: Floats, columns: Ints, vector: Floats, out: Floats) -> Non
 
 @kernel
 def take_rows(a: Floats, columns: Ints, picked: NDArray[np.uint32], out: Floats) -> None:
+    """Copy the `picked` rows of the listed columns to the start of `out`."""
     for j in range(len(columns)):
         source, column = a[columns[j]], out[j]
         for i in range(len(picked)):
@@ -94,21 +100,26 @@ def take_rows(a: Floats, columns: Ints, picked: NDArray[np.uint32], out: Floats)
 
 @kernel
 def add_outer_products(
-    a: Floats, columns: Ints, rows: NDArray[np.uint32], weights: Floats, room: Floats, gram: Floats
+    a: Floats,
+    columns: Ints,
+    rows: NDArray[np.uint32],
+    weights: Floats,
+    buffer: Floats,
+    gram: Floats,
 ) -> None:
     """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`.
 
-    `room` is scratch space. It and `gram` are padded, so whole 2 × 4 tiles can be computed.
+    `buffer` is scratch space. It and `gram` are padded, so whole 2 × 4 tiles can be computed.
     """
     d = len(columns)
-    plain, weighted = room[0], room[1]
+    plain, weighted = buffer[0], buffer[1]
     for start in range(0, len(rows), CHUNK):
-        some, weight = rows[start : start + CHUNK], weights[start:]
-        n = len(some)
+        chunk, weight = rows[start : start + CHUNK], weights[start:]
+        n = len(chunk)
         for j in range(d):
             column, p, w = a[columns[j]], plain[j], weighted[j]
             for i in range(n):
-                value = column[some[i]]
+                value = column[chunk[i]]
                 p[i] = value
                 w[i] = value * weight[i]
         for j in range(0, d, 2):
@@ -144,7 +155,7 @@ def _add_tile(left: Floats, right: Floats, j: int, k: int, n: int, gram: Floats)
 def solve_positive(h: Floats, x: Floats) -> None:
     """Overwrite x with H⁻¹x, and the lower triangle of H with its Cholesky factor.
 
-    The factor's diagonal is stored inverted. Pivots that rounding has eaten are raised, which
+    The factor's diagonal is stored inverted. Pivots that are lost to rounding are raised, which
     still gives a descent direction.
     """
     d = np.uint64(len(x))

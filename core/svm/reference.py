@@ -13,18 +13,22 @@ AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Reference:
+    """Clarabel's solution of an SVM, and the time that it took."""
+
     weights: Floats
     intercept: float
     objective: float
     seconds: float
 
     def agrees_with(self, objective: float) -> bool:
+        """Whether another solver's objective equals this one, within Clarabel's accuracy."""
         return abs(objective - self.objective) <= AGREEMENT * max(self.objective, 1e-2)
 
 
 def solve_reference(
     x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None, signs: Floats | None = None
 ) -> Reference:
+    """Fit the SVM on the columns of `x`. No weight is of the sign opposite to its `signs`."""
     import cvxpy as cp
 
     start, width = time.perf_counter(), x.shape[1]
@@ -38,7 +42,7 @@ def solve_reference(
         constraints = [cp.multiply(y, x @ w + b) >= 1 - slack]
     if signs is not None and len(signed_columns := np.flatnonzero(signs)):
         constraints.append(cp.multiply(signs[signed_columns], w[signed_columns]) >= 0)
-    problem = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
-    objective = float(problem.solve(solver=cp.CLARABEL))
+    program = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
+    objective = float(program.solve(solver=cp.CLARABEL))
     weights = np.asarray(w.value)[:width]
     return Reference(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

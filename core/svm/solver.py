@@ -1,23 +1,28 @@
 """What searches may ask of an SVM solver, and the parts that all solvers share.
 
 `DenseSolver` fits written-out columns, `CurveSolver` packed curves, and `PairSolver` pairs too.
+
+P(S) is the optimal objective on the set of attributes S. Beside fits and bounds on it, a solver
+gives two estimates, which order a search and never prune it: an attribute's *saliency*, by which P
+would rise if it left the set, and its *gain*, by which P would fall if it joined.
 """
 
 import copy
 import math
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from propcache import cached_property
 from scipy import sparse
 
 from churnsift.core.base.arrays import Floats, Ints, Marks
+from churnsift.core.svm.data import SvmData
 from churnsift.core.svm.fit import Fit, Subset, Svm
-from churnsift.core.svm.problem import Problem
 from churnsift.core.svm.tolerances import FINISHED
 
 UNCERTIFIED = (
@@ -27,12 +32,13 @@ UNCERTIFIED = (
 # In rows × columns², which is about what a fit costs: a few hundredths of a second, and a second.
 EXPENSIVE, SLOW = 1e8, 1.5e9
 MANY_ROWS = 50_000  # every fit on so many is expensive
-ROUGH = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
-WIDEST_TURNED = 300  # columns; so many are a category's, which are nearly its principal axes
+LOOSE_GAP = 1e-4  # a relative gap that is close enough for comparing sets and scoring rows
+WIDEST_ROTATED = 300  # columns; more are a category's, and nearly its principal axes already
+Value = TypeVar("Value")
 
 
-class Known(NamedTuple):
-    """What a rough solver has found out about a set, so as not to fit it twice."""
+class CachedBounds(NamedTuple):
+    """What a solver with a loose gap has found out about a set, so as not to fit it twice."""
 
     primal: float  # infinity if the fit was cut short
     dual: float
@@ -46,16 +52,16 @@ class Solver(ABC):
     weight has that sign or is zero.
     """
 
-    problem: Problem  # each subclass poses its own
+    data: SvmData  # set by the subclass
 
     def __init__(self, rows: int, starts: Ints, svm: Svm, signs: Floats | None) -> None:
         self.svm, self.rows = svm, svm.copies * rows
-        self.size, self.widths = len(starts) - 1, np.diff(starts)
+        self.starts, self.size, self.widths = starts, len(starts) - 1, np.diff(starts)
         self.signs = np.zeros(starts[-1]) if signs is None else signs
         self.spans = [slice(*ends) for ends in pairwise(starts.tolist())]
         self.fitted: dict[Subset, Fit] = {}  # the expensive fits, which are made only once
         self.gap = FINISHED  # of `objective` and `refit`
-        self._known: dict[Subset, Known] | None = None
+        self._bounds_cache: dict[Subset, CachedBounds] | None = None
         self._local = threading.local()
 
     @abstractmethod
@@ -67,7 +73,7 @@ class Solver(ABC):
         """The primal and dual values, once the gap closes or the dual value passes `limit`."""
 
     @abstractmethod
-    def _products(self, alpha: Floats) -> Floats:
+    def _transposed_product(self, alpha: Floats) -> Floats:
         """Xᵀα, over every column."""
 
     @abstractmethod
@@ -75,25 +81,25 @@ class Solver(ABC):
         """An estimate of the covariance matrix of attribute j's columns."""
 
     @abstractmethod
-    def effects(self, attributes: Subset) -> tuple[float, Floats]:
-        """The optimum, and for each attribute a guess at how much it would rise without it."""
+    def saliencies(self, attributes: Subset) -> tuple[float, Floats]:
+        """The optimum, and for each attribute an estimate of how much it would rise without it."""
 
     @abstractmethod
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
         """The optimum, and its dual solution α, which is valid until this thread's next fit."""
 
     def roughly(self) -> Self:
-        """For a local search whose sets are not claimed to be the best."""
-        rough = copy.copy(self)
-        rough.gap, rough._known = ROUGH, {}
-        return rough
+        """A copy that fits to a loose gap and caches its results, for a local search."""
+        loose = copy.copy(self)
+        loose.gap, loose._bounds_cache = LOOSE_GAP, {}
+        return loose
 
     def at_c1(self, c1: float) -> Self:
-        """The same problem at another C1. It shares the matrix, and whatever follows from that."""
+        """A copy for another C1. It shares the matrix, and whatever follows from that."""
         other = copy.copy(self)
         other.svm, other.fitted = replace(self.svm, c1=c1), {}
-        other.problem = self.problem._replace(cost=self.problem.cost * (c1 / self.svm.c1))
-        other._known = None if self._known is None else {}
+        other.data = self.data._replace(cost=self.data.cost * (c1 / self.svm.c1))
+        other._bounds_cache = None if self._bounds_cache is None else {}
         return other
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,32 +108,47 @@ class Solver(ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _local=threading.local())
         # Arrays can arrive read-only, which numba would treat as other types and compile for.
-        arrays = {k: v for k, v in self.problem._asdict().items() if isinstance(v, np.ndarray)}
+        arrays = {k: v for k, v in self.data._asdict().items() if isinstance(v, np.ndarray)}
         writable: dict[str, Any] = {k: np.require(v, None, ["C", "W"]) for k, v in arrays.items()}
-        self.problem = self.problem._replace(**writable)
+        self.data = self.data._replace(**writable)
 
     @property
     def memory(self) -> dict[str, Any]:
         """What this thread keeps between fits."""
         return vars(self._local)
 
+    def per_thread(self, key: str, make: Callable[[], Value]) -> Value:
+        """This thread's object under `key`, which is made on first use."""
+        memory = self.memory
+        if key not in memory:
+            memory[key] = make()
+        return memory[key]
+
+    def sum_by_attribute(self, values: Floats) -> Floats:
+        """Add up one value for each column to one for each attribute."""
+        return np.add.reduceat(values, self.starts[:-1])
+
     def marks(self, attributes: Subset) -> Marks:
+        """A set as kernels take it: 1 for each of its attributes, and 0 for the rest."""
         marks = np.zeros(self.size, dtype=np.int8)
         marks[list(attributes)] = 1
         return marks
 
     def width_of(self, attributes: Subset) -> int:
+        """The number of columns in a fit on these attributes."""
         return int(self.widths[list(attributes)].sum())
 
     def effort(self, attributes: Subset) -> float:
+        """About how many operations a fit on these attributes takes."""
         width = self.width_of(attributes)
         return self.rows * width * min(width, self.rows)
 
     def is_expensive(self, attributes: Subset) -> bool:
+        """Whether a fit on these attributes is slow enough to keep, and to plan for."""
         return self.rows > MANY_ROWS or self.effort(attributes) > EXPENSIVE
 
     def fit(self, attributes: Subset | None = None, gap: float = FINISHED) -> Fit:
-        """Fit from a cold start, so that the result does not depend on earlier fits."""
+        """Fit these attributes, or all, from a cold start, so that earlier fits do not matter."""
         attributes = tuple(range(self.size)) if attributes is None else attributes
         if gap != FINISHED or not self.is_expensive(attributes):
             return self._fit(attributes, gap, cold=True)
@@ -136,61 +157,63 @@ class Solver(ABC):
         return self.fitted[attributes]
 
     def refit(self, attributes: Subset) -> Fit:
-        """As `fit`, but quicker: its last digits may depend on this thread's earlier fits."""
+        """Fit from a warm start, which is quicker but lets the last digits depend on past fits."""
         return self._fit(attributes, self.gap, cold=False)
 
     def with_allowed_signs(self, weights: Floats) -> Floats:
-        """Rounding can leave a weight just on the wrong side."""
+        """Set to zero each value that is on the wrong side of its sign constraint."""
         return np.where(self.signs * weights < 0, 0.0, weights)
 
-    def pulls(self, alpha: Floats) -> Floats:
-        """How hard the training rows pull on each column, in a direction that it may take."""
-        return self.with_allowed_signs(self._products(alpha[: self.rows]))
+    def xt_alpha(self, alpha: Floats) -> Floats:
+        """Xᵀ(α∘y) over the training rows, or zero where a column may not take that sign."""
+        return self.with_allowed_signs(self._transposed_product(alpha[: self.rows]))
 
     def objective(self, attributes: Subset, limit: float = math.inf) -> float:
         """The optimum from a warm start, or infinity once it is certain to exceed `limit`."""
-        known = self._known and self._known.get(attributes)
-        if known and (known.primal < math.inf or known.dual >= limit):
-            return known.primal if known.primal < limit else math.inf
+        cached = self._bounds_cache and self._bounds_cache.get(attributes)
+        if cached and (cached.primal < math.inf or cached.dual >= limit):
+            return cached.primal if cached.primal < limit else math.inf
         primal, dual = self._bounds(attributes, limit)
-        if self._known is not None and dual >= limit:
-            self._known[attributes] = Known(math.inf, dual)
+        if self._bounds_cache is not None and dual >= limit:
+            self._bounds_cache[attributes] = CachedBounds(math.inf, dual)
         return primal if dual < limit else math.inf
 
     def cut(self, alpha: Floats) -> tuple[float, Floats]:
-        """D and g such that P(S) ≥ D − Σ gⱼ over S, for a feasible α."""
-        problem, k = self.problem, self.problem.squared
-        base = (
-            alpha @ problem.target[: len(alpha)] - 0.25 * (alpha[:k] ** 2 / problem.cost[:k]).sum()
-        )
-        return float(base), 0.5 * np.add.reduceat(self.pulls(alpha) ** 2, problem.starts[:-1] - 1)
+        """The dual cut of a feasible α: D and g such that P(S) ≥ D − Σ gⱼ over S."""
+        data, k = self.data, self.data.squared
+        base = alpha @ data.target[: len(alpha)]
+        base -= 0.25 * (alpha[:k] ** 2 / data.cost[:k]).sum()
+        return float(base), 0.5 * self.sum_by_attribute(self.xt_alpha(alpha) ** 2)
 
     @cached_property
     def fingerprints(self) -> Floats:
-        """A number for each attribute, which twins share: the gain under an arbitrary α."""
-        pulls = self._products(np.random.default_rng(0).random(self.rows))
-        return np.add.reduceat(pulls**2, self.problem.starts[:-1] - 1)
+        """For each attribute ‖Xⱼᵀα‖² at an arbitrary α, which duplicate attributes share."""
+        xt_alpha = self._transposed_product(np.random.default_rng(0).random(self.rows))
+        return self.sum_by_attribute(xt_alpha**2)
 
     @cached_property
-    def _axes(self) -> tuple[Floats, Any]:
-        """The variance along each principal axis of each attribute, and the turn to those axes."""
+    def _principal_axes(self) -> tuple[Floats, Any]:
+        """The variance along each attribute's principal axes, and the rotation to them."""
 
         def axes(j: int) -> tuple[Floats, Any]:
-            if self.widths[j] > WIDEST_TURNED:
-                return self.problem.spread[1:][self.spans[j]] ** 2, sparse.identity(self.widths[j])
+            if self.widths[j] > WIDEST_ROTATED:
+                return self.data.std[1:][self.spans[j]] ** 2, sparse.identity(self.widths[j])
             return np.linalg.eigh(np.nan_to_num(self._covariance(j), posinf=0, neginf=0))
 
-        variances, turns = zip(*map(axes, range(self.size)), strict=True)
-        return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(turns, "csc").T
+        variances, rotations = zip(*map(axes, range(self.size)), strict=True)
+        return np.maximum(np.concatenate(variances), 0.0), sparse.block_diag(rotations, "csc").T
 
-    def gains(self, attributes: Subset) -> Floats:
-        """For each attribute, a second-order guess at what adding it to these would gain."""
+    def second_order_gains(self, attributes: Subset) -> Floats:
+        """For each attribute, the gain of one Newton step on its weights if it joined these."""
         objective, alpha = self.multipliers(attributes)
-        variances, turn = self._axes
-        curvature = objective * (2.5 if self.problem.squared else 0.5)
-        gains = 0.5 * (turn @ self.pulls(alpha)) ** 2 / (1 + curvature * variances)
-        return np.add.reduceat(gains, self.problem.starts[:-1] - 1)
+        variances, rotation = self._principal_axes
+        curvature = objective * (2.5 if self.data.squared else 0.5)
+        gains = 0.5 * (rotation @ self.xt_alpha(alpha)) ** 2 / (1 + curvature * variances)
+        return self.sum_by_attribute(gains)
 
     def estimated_gains(self, attributes: Subset) -> Floats:
-        """What each attribute may gain by joining these, to order them by. Twins get the same."""
-        return self.gains(attributes)
+        """A number for each attribute that is higher the more it may gain by joining these.
+
+        It serves only to rank them, and duplicates get the same.
+        """
+        return self.second_order_gains(attributes)

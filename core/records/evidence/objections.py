@@ -144,9 +144,11 @@ def _reveals_outcome(columns: Columns, name: str) -> bool:
     if label_source is records:
         left = ~np.isnan(label_source.left)
     else:
-        left = ~np.isnan(label_source.leaving_days()[records.customers])
-    is_paid = True if columns.unpaid is None else ~columns.unpaid
-    sides = [np.flatnonzero(side & is_paid)[:SAMPLE] for side in (left, ~left)]
+        left = ~np.isnan(records.by_row(label_source.leaving_days()))
+    has_outcome = records.customers >= 0  # a row without a customer has none
+    if columns.unpaid is not None:
+        has_outcome &= ~columns.unpaid
+    sides = [np.flatnonzero(side & has_outcome)[:SAMPLE] for side in (left, ~left)]
     column = columns.values[name]
     finding = all(map(len, sides)) and leaks.screen(name, column, np.concatenate(sides), left)
     return bool(finding and finding.leak)

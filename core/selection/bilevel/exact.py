@@ -24,12 +24,13 @@ EMPTY_WINS = Notice(
 )
 
 
-def _notices(now: Standings, has_won: bool) -> tuple[Notice, ...]:
-    task, board, notices = now.task, now.board, []
-    if has_won and not now.winner and task.settings.price:
+def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
+    """Notices on an empty winner, if the search has proven a winner, and on the use of folds."""
+    task, board, notices = standings.task, standings.board, []
+    if has_won and not standings.winner and task.settings.price:
         text = "At this price, no attribute adds enough to the score to be worth it."
         notices.append(Notice("empty-set", text, "price"))
-    elif has_won and not now.winner:
+    elif has_won and not standings.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
             text = (
@@ -50,18 +51,22 @@ def _notices(now: Standings, has_won: bool) -> tuple[Notice, ...]:
 
 
 class BilevelSelector(Selector):
+    """Selects the set whose SVM scores best on validation rows, with a proof."""
+
     ready = True
     search: BilevelSearch
 
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.search = BilevelSearch(task)
-        self.reads = ("c2", "time_limit", *["price"] * task.rules.even)
+        self.reads = ("c2", "time_limit", "price") if task.rules.even else ("c2", "time_limit")
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Score LP-SVM's first sets, so that there is an answer."""
         self.search.begin(control)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
+        """Search until finished or cancelled."""
         if control.seconds_left < 2 * FIRST_SECONDS:  # with more, the search's own start will do
             self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         self.search.run(control, pool, self.on_progress)
@@ -77,43 +82,42 @@ class BilevelSelector(Selector):
 
     def selection(self, asked: Task) -> Selection:
         """The winner so far and, for the whole path, the best set of each count."""
-        task, now, limit = asked, self.search.standings(asked), ""
-        if now.settled_up_to < len(task.rules.allowed):
-            limit = f" of up to {counted(now.settled_up_to, 'attribute')}"
-        allowed = "allowed " * task.settings.has_rules
+        task, standings, limit = asked, self.search.standings(asked), ""
+        board, finished = standings.board, standings.finished
+        if standings.settled_up_to < len(task.rules.allowed):
+            limit = f" of up to {counted(standings.settled_up_to, 'attribute')}"
+        allowed = "allowed " if task.settings.has_rules else ""
         claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
-        if not now.finished:
-            claim = f"{claim} Larger sets are" if now.settled_up_to else "The sets are"
+        if not finished:
+            claim = f"{claim} Larger sets are" if standings.settled_up_to else "The sets are"
             claim += " not all settled."
-        notices = _notices(now, now.finished)
+        notices = _notices(standings, finished)
+        proven_up_to = standings.searched_up_to
         path = tuple(
-            PathPoint(
-                count,
-                leaders_model(task, best),
-                None,
-                count <= now.searched_up_to,
-                now.board.found[best],
-            )
-            for count, best in now.board.by_count.items()
-            if self.whole_path and count
+            PathPoint(k, leaders_model(task, best), None, k <= proven_up_to, board.found[best])
+            for k, best in board.by_count.items()
+            if self.whole_path and k
         )
         if count := asked.settings.exact_count and asked.settings.max_attributes:
-            if count in now.board.by_count:
+            if count in board.by_count:
                 return replace(self.selection_of(asked, count), path=path)
             text = f"No model found uses exactly {counted(count, 'attribute')}, so this has fewer."
             notices += (Notice("fewer", text),)
-        certificate = self._certificate(claim, now.worth(now.winner), now.finished, now.finished)
-        model = leaders_model(task, now.winner)
+        certificate = self._certificate(
+            claim, standings.worth(standings.winner), finished, finished
+        )
+        model = leaders_model(task, standings.winner)
         return Selection(model, certificate, self.search.seconds, path, notices)
 
     def selection_of(self, task: Task, count: int) -> Selection:
         """The best set so far that uses exactly `count` attributes, which need not win."""
-        now = self.search.standings(task)
-        best, proven = now.board.by_count[count], count <= now.searched_up_to
+        standings = self.search.standings(task)
+        best, proven = standings.board.by_count[count], count <= standings.searched_up_to
+        allowed = "allowed " if task.settings.has_rules else ""
         claim = (
-            f"No {'allowed ' * task.settings.has_rules}model{'' if proven else ' tried so far'} "
+            f"No {allowed}model{'' if proven else ' tried so far'} "
             f"that uses exactly {counted(count, 'attribute')} has a higher {describe_worth(task)}."
         )
-        certificate = self._certificate(claim, now.worth(best), proven, now.finished)
-        model, notices = leaders_model(task, best), _notices(now, has_won=False)
+        certificate = self._certificate(claim, standings.worth(best), proven, standings.finished)
+        model, notices = leaders_model(task, best), _notices(standings, has_won=False)
         return Selection(model, certificate, self.search.seconds, notices=notices)

@@ -29,7 +29,7 @@ from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 FEW_SETS = 3_000  # so few that looking for a good one first would gain nothing
-WITHIN_REACH = 2**24
+WITHIN_REACH = 2**24  # sets; a search of more is not expected to finish
 NEIGHBOURS = 30  # attributes that the local search tries to bring in
 PACE_SECONDS = 2.0  # of settling sets, before their pace says anything
 
@@ -40,19 +40,20 @@ class Standings:
 
     task: Task
     board: Leaderboard
-    settled_up_to: int = 0  # no set of this many attributes or fewer beats the winner
-    searched_up_to: int = 0  # each count's best is known; a winner at the ceiling ends this early
-    share: float = 0.0  # of all sets
-    sets: int = 0
-    finished: bool = False
-    seconds_to_finish: float | None = None  # at the pace so far, once that is known
+    settled_up_to: int  # no set of this many attributes or fewer beats the winner
+    searched_up_to: int  # each count's best is known; a winner at the ceiling ends this early
+    share: float  # of all sets, that is settled
+    sets: int  # in all
+    finished: bool
+    seconds_to_finish: float | None  # at the pace so far, once that is known
 
     @property
     def aim(self) -> str:
+        """The name of the leader's score."""
         return describe_aim(self.task)
 
     def score(self, attributes: Subset) -> float:
-        """Of a set on the board, before any price."""
+        """The validation score of a set on the board, before any price."""
         fees = self.task.fees[list(attributes)].sum()
         return round(self.board.found[attributes] + float(fees), LEADER_DECIMALS)
 
@@ -66,16 +67,17 @@ class Standings:
         """The winner and its runners-up. With a price, those are each count's best."""
         if not self.task.settings.price:
             return self.board.leaders
-        return sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))[
-            :LEADERS
-        ]
+        bests = sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))
+        return bests[:LEADERS]
 
     @property
     def winner(self) -> Subset:
+        """The best set so far, after the price."""
         return self.ranked[0]
 
     @property
     def best_score(self) -> float:
+        """The winner's score, before any price."""
         return self.score(self.winner)
 
     @property
@@ -87,7 +89,8 @@ class Standings:
         return list(board.by_count)[fewest_as_good(scores)]
 
 
-def _sets(free: int, fewest: int, most: int) -> int:
+def _count_sets(free: int, fewest: int, most: int) -> int:
+    """The number of subsets of `free` attributes that have `fewest` to `most` of them."""
     if fewest <= 0 and most >= free:
         return 1 << free
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
@@ -101,9 +104,11 @@ def climb(
     steps: float = math.inf,
     largest: bool = False,
 ) -> Leaderboard:
-    """From LP-SVM's sets, add, drop and swap attributes while the leader's score rises. With
-    `largest`, it is the best set of the largest count that is improved, and not the winners."""
-    rules, seen = task.rules, set[Subset]()
+    """Local search: from LP-SVM's sets, add, drop and swap while the leader's score rises.
+
+    With `largest`, it improves the best set of the largest count instead of the leaders.
+    """
+    rules, solver, seen = task.rules, task.subsample_solver, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
@@ -111,47 +116,45 @@ def climb(
         scored = (explorer.score(s) for s in new if not control.is_cancelled)
         return board.adding(greedy.gathered(scored, control))
 
-    first = greedy.first_frontier(
-        task.subsample_solver, rules, control.within(control.seconds_left / 2)
-    )
+    first = greedy.first_frontier(solver, rules, control.within(control.seconds_left / 2))
     board = score([step.winner for step in first.steps])
     expanded = set[Subset]()
     while len(expanded) < steps and not control.is_cancelled:
         starts = [board.by_count[max(board.by_count)]] if largest else board.leaders[:3]
         if not (fresh := [s for s in starts if s not in expanded]):
             break
-        expanded.add(start := fresh[0])
+        start = fresh[0]
+        expanded.add(start)
         smaller = [greedy.without(start, j) for j in start if j not in rules.required]
-        joiners = []
+        entering = []
         with scope(control):
-            joiners = greedy.shortlist(
-                task.subsample_solver, rules, next(iter(smaller), start), NEIGHBOURS
-            )
+            entering = greedy.shortlist(solver, rules, smaller[0] if smaller else start, NEIGHBOURS)
         swaps = [
-            tuple(sorted({*s, j})) for s in [start, *smaller] for j in joiners if j not in start
+            tuple(sorted({*s, j})) for s in [start, *smaller] for j in entering if j not in start
         ]
         board = score([*smaller, *swaps[: 10 * NEIGHBOURS]])
     return board
 
 
 class BilevelSearch(Search[Leaderboard]):
+    """The search for the set with the highest validation score, and the best of each count."""
+
     explorer: Followers
     slices = 2.0  # each unit begins far from the last fit
 
     def __init__(self, task: Task) -> None:
         self.task = task
         explorer = Followers.of(task)
-        super().__init__(
-            explorer, task.rules, Leaderboard(dict([explorer.score(task.rules.required)]))
-        )
+        smallest = Leaderboard(dict([explorer.score(task.rules.required)]))
+        super().__init__(explorer, task.rules, smallest)
         datasets = task.folds or (task.dataset,)
         self.ceiling = math.fsum(followers.ceiling(task, d) for d in datasets) / len(datasets)
-        self.sets = self._size(Goal(0, self.rules.most))
+        self.sets = self._sets_in(Goal(0, self.rules.most))
         self._preparing_seconds = 0.0
 
-    def _size(self, goal: Goal) -> int:
+    def _sets_in(self, goal: Goal) -> int:
         required = len(self.rules.required)
-        return _sets(len(self.rules.candidates), goal.low - required, goal.high - required)
+        return _count_sets(len(self.rules.candidates), goal.low - required, goal.high - required)
 
     def begin(self, control: Control) -> None:
         """Score LP-SVM's first sets, if no set has been scored yet."""
@@ -161,6 +164,7 @@ class BilevelSearch(Search[Leaderboard]):
             self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
+        """Run the local search, unless the sets are too few to need it."""
         is_large = screening.is_large(self.task.solver, self.rules)
         if self.sets > FEW_SETS or is_large:
             control.report("Looking for a good set")
@@ -171,6 +175,7 @@ class BilevelSearch(Search[Leaderboard]):
 
     @cached_property
     def _windows(self) -> list[Goal]:
+        """The ranges of counts that each get a tree, smallest first."""
         rules = self.rules
         sizes = [Goal(k, k) for k in range(len(rules.required) + 1, rules.most + 1)]
         if (
@@ -181,10 +186,11 @@ class BilevelSearch(Search[Leaderboard]):
         ):
             return sizes
         # Some attributes are idle, and the support cut needs large sets first to make use of it.
-        small = [goal for goal in sizes if self._size(Goal(0, goal.high)) <= self.sets // 16]
+        small = [goal for goal in sizes if self._sets_in(Goal(0, goal.high)) <= self.sets // 16]
         return [*small, Goal(sizes[len(small)].low, rules.most)] if sizes else []
 
     def goals(self) -> list[Goal]:
+        """Every range of counts, or after a winner at the ceiling only those that could tie it."""
         winner = self.best.winner
         if self.best.found[winner] < self.ceiling - 1e-11 or self.task.settings.exact_count:
             return self._windows
@@ -194,17 +200,20 @@ class BilevelSearch(Search[Leaderboard]):
         return Nodes(self.rules.root()[None], np.zeros((1, 1)))
 
     def standings(self, asked: Task | None = None) -> Standings:
-        """`asked` is the task at another price, which with even costs needs no other search."""
+        """The search's present state, at the price of `asked` if that is given.
+
+        With even costs, another price needs no other search.
+        """
         with self.lock:
-            board, finished = self.best, self.finished
+            board, trees = self.snapshot()
+            finished = self.finished
             waiting = next((goal for goal in self._windows if not self.is_done(goal)), None)
-            trees = {goal: queue.open_nodes().marks for goal, queue in self.queues.items()}
         settled = 1
-        for goal, marks in trees.items():
+        for goal, (marks, _) in trees.items():
             shapes = np.stack([(marks == IN).sum(axis=1), (marks == FREE).sum(axis=1)], axis=1)
             kinds, repeats = np.unique(shapes, axis=0, return_counts=True)
-            settled += self._size(goal) - sum(
-                repeat * _sets(free, goal.low - taken, goal.high - taken)
+            settled += self._sets_in(goal) - sum(
+                repeat * _count_sets(free, goal.low - taken, goal.high - taken)
                 for (taken, free), repeat in zip(kinds.tolist(), repeats.tolist(), strict=True)
             )
         share = 1.0 if finished else float(Fraction(settled, self.sets))
@@ -222,24 +231,26 @@ class BilevelSearch(Search[Leaderboard]):
         return spent * (1 - share) / share if share > 1e-15 else math.inf
 
     def report(self, control: Control) -> None:
-        now = self.standings()
-        needed = now.seconds_to_finish
+        standings = self.standings()
+        needed = standings.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        best = format(now.best_score, form_of(self.task.settings.metric))
-        text = f"Best so far {best}, {now.share:.1%} of sets settled"
-        control.report(text, now.share, left if left < math.inf else None)
+        best = format(standings.best_score, form_of(self.task.settings.metric))
+        text = f"Best so far {best}, {standings.share:.1%} of sets settled"
+        control.report(text, standings.share, left if left < math.inf else None)
 
 
 def describe_aim(task: Task) -> str:
+    """The name of the leader's score, such as "validation AUC"."""
     settings = task.settings
     aim, folds = MEASURES[settings.metric], counted(len(task.folds), "fold")
     if settings.by_margin:  # another figure than the one that the tables give this name
-        aim = f"{'balanced ' * (settings.metric != 'accuracy')}share beyond the margin"
+        share = "share" if settings.metric == "accuracy" else "balanced share"
+        aim = f"{share} beyond the margin"
     return f"mean {aim} over {folds}" if task.folds else f"validation {aim}"
 
 
 def describe_worth(task: Task) -> str:
-    """What the leader maximises."""
+    """What the leader maximises, in words: its score, less any price."""
     if not (price := task.settings.price):
         return describe_aim(task)
     each = "an attribute" if set(task.rules.costs) == {1.0} else "a unit of cost"
@@ -247,10 +258,11 @@ def describe_worth(task: Task) -> str:
 
 
 def describe_price(price: float, metric: Metric) -> str:
-    """In the units that the score is shown in.
+    """A price as text, in the units that the score is shown in.
 
     >>> describe_price(0.005, "auc"), describe_price(0.005, "accuracy")
     ('0.005', '0.5 points')
     """
     points = 100 * price
-    return f"{number(points)} point{'s' * (points != 1)}" if metric in SHARES else number(price)
+    unit = "point" if points == 1 else "points"
+    return f"{number(points)} {unit}" if metric in SHARES else number(price)

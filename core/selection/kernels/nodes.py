@@ -14,16 +14,23 @@ OUT, IN, FREE = 0, 1, 2
 
 
 class Stack(NamedTuple):
+    """Open nodes for a depth-first search, with scratch space."""
+
     marks: Marks  # (depth, attributes)
-    data: Floats
+    values: Floats
     size: Ints  # one number, in an array so that kernels can change it
-    found: Marks  # the set that a kernel reports, and its scratch set before that
+    chosen: Marks  # the set that a kernel reports, and its scratch set before that
     order: Ints  # scratch for sorting attributes
     keys: Floats
 
+    @property
+    def top(self) -> tuple[Marks, Floats]:
+        """The top node's marks and values, as views. Kernels cannot use this."""
+        return self.marks[self.size[0] - 1], self.values[self.size[0] - 1]
+
 
 class Allowance(NamedTuple):
-    """What a set may spend. Costs are positive integers."""
+    """The limits on a set's cost and count. Costs are positive integers."""
 
     costs: Ints
     budget: int
@@ -32,11 +39,10 @@ class Allowance(NamedTuple):
 
 @kernel
 def push_copy(stack: Stack) -> None:
+    """Duplicate the top node."""
     top = stack.size[0]
-    source, out = stack.marks[top - 1], stack.marks[top]
-    for j in range(len(source)):
-        out[j] = source[j]
-    linear.copy(stack.data[top - 1], stack.data[top])
+    linear.copy(stack.marks[top - 1], stack.marks[top])
+    linear.copy(stack.values[top - 1], stack.values[top])
     stack.size[0] = top + 1
 
 

@@ -39,7 +39,7 @@ def load(cost: Floats, matrix: Any, rows: Range, columns: Range) -> Any:
 
 
 def solve_lp(highs: Any, control: Control) -> bool:
-    """Continue from the last basis. Return whether the optimum was reached."""
+    """Solve an LP, continuing from the last basis. Return whether the optimum was reached."""
     while not control.is_cancelled:
         # For an LP, the limit is on all the runs of this object together.
         highs.setOptionValue("time_limit", highs.getRunTime() + min(LP_SLICE, control.seconds_left))
@@ -51,7 +51,7 @@ def solve_lp(highs: Any, control: Control) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Objectives are those of the minimisation: a maximised one has its sign changed."""
+    """What HiGHS found for a MILP. It minimises, so a maximised objective has its sign changed."""
 
     values: Floats | None  # of the best solution, if any was found
     objective: float
@@ -76,22 +76,26 @@ class Milp:
         high = np.array([math.inf if v.ub is None else v.ub for v in form.columns], float)
         self.size = len(low)
         self._highs = highs = load(form.c.toarray()[0], form.A, rows, (low, high))
-        whole = self.positions(v for v in form.columns if v.is_integer())
-        highs.changeColsIntegrality(len(whole), whole, np.ones(len(whole), np.uint8))
+        integers = self.positions(v for v in form.columns if v.is_integer())
+        highs.changeColsIntegrality(len(integers), integers, np.ones(len(integers), np.uint8))
         for name, value in options.items():
             highs.setOptionValue(name, value)
 
     def positions(self, variables: Iterable[Any]) -> Any:
+        """Where Pyomo's variables stand in a solution's values."""
         return np.array([self._positions[id(variable)] for variable in variables], np.int32)
 
     def limit(self, variables: Iterable[Any], low: float, high: float) -> None:
+        """Set the lower and upper bound of these variables."""
         at = self.positions(variables)
         self._highs.changeColsBounds(len(at), at, np.full(len(at), low), np.full(len(at), high))
 
     def set_coefficient(self, constraint: Any, variable: Any, value: float) -> None:
+        """Change one variable's coefficient in one constraint."""
         self._highs.changeCoeff(self._rows[id(constraint)], self._positions[id(variable)], value)
 
     def solve(self, control: Control, start: Floats | None = None) -> Solution:
+        """Solve afresh until optimal or cancelled, from a feasible `start` if there is one."""
         highs = self._highs
         if control.is_cancelled:
             return Solution(None, math.inf, -math.inf, False)
@@ -107,10 +111,10 @@ class Milp:
         finally:
             highs.cbMipInterrupt.clear()
         info = highs.getInfo()
-        found = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+        is_feasible = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
         return Solution(
-            values=np.array(highs.getSolution().col_value) if found else None,
-            objective=info.objective_function_value if found else math.inf,
+            values=np.array(highs.getSolution().col_value) if is_feasible else None,
+            objective=info.objective_function_value if is_feasible else math.inf,
             bound=info.mip_dual_bound,
             optimal=highs.getModelStatus() == highspy.HighsModelStatus.kOptimal,
         )

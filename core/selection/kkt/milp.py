@@ -8,6 +8,7 @@ import io
 import json
 import math
 import time
+from typing import Any
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, OptionError, SizeError
@@ -17,8 +18,9 @@ from churnsift.core.selection.bilevel.exact import EMPTY_WINS
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import describe_aim
 from churnsift.core.selection.certificate import Certificate, Reason
-from churnsift.core.selection.kkt.bounds import derive, live_columns
+from churnsift.core.selection.kkt.bounds import derive, varying_columns
 from churnsift.core.selection.task import Selection, Task
+from churnsift.core.settings import Settings
 from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
 
 MOST_ROWS = 100  # for training, and again for validation
@@ -41,8 +43,14 @@ OPTIONS = {
 }
 
 
+def printed_settings(settings: Settings) -> dict[str, Any]:
+    """The settings that must have these values for the problem as the paper prints it."""
+    metric = "balanced-accuracy" if settings.metric == "auc" else settings.metric
+    return {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0, "metric": metric}
+
+
 def refusal(task: Task) -> InputError | None:
-    """Why the single-level model cannot take this task, and what to do about it."""
+    """The error that says why the single-level model cannot take this task, or None if it can."""
     settings, dataset, search = task.settings, task.dataset, Option("method", "bilevel")
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),
@@ -50,7 +58,7 @@ def refusal(task: Task) -> InputError | None:
         "attribute": (len(task.rules.allowed), MOST_ATTRIBUTES),
     }
     if len(dataset.train.y) <= MOST_ROWS:  # counting them would write a packed table out
-        sizes["encoded column"] = len(live_columns(task)), MOST_COLUMNS
+        sizes["encoded column"] = len(varying_columns(task)), MOST_COLUMNS
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
         return SizeError(
             "The single-level model branches on every row, so it takes only small tables. This one "
@@ -63,18 +71,15 @@ def refusal(task: Task) -> InputError | None:
     if settings.shape == "pairs" or task.rules.directions.any():
         text = "The single-level model has neither pairs nor monotone effects. The search has both."
         return OptionError(text, search)
-    printed = {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0}
-    printed |= {"metric": "balanced-accuracy"} if settings.metric == "auc" else {}
-    if needed := [
-        Option(k, value) for k, value in printed.items() if getattr(settings, k) != value
-    ]:
+    printed = printed_settings(settings)
+    if needed := [Option(k, v) for k, v in printed.items() if getattr(settings, k) != v]:
         return OptionError(
             "The single-level model is the problem as the paper prints it: the hinge loss, "
             "validation rows counted at a margin of 1, and no price. Change the settings to match.",
             *needed,
         )
-    if not (largest := derive(task).largest) <= LARGEST_M:
-        scale = [Option("scale", "standard")] * (settings.scale == "none")
+    if not (largest := derive(task).largest_m) <= LARGEST_M:
+        scale = [Option("scale", "standard")] if settings.scale == "none" else []
         return SizeError(
             f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
             f"be trusted above {LARGEST_M:.0g}. {'Scale' if scale else 'Remove'} extreme values, "
@@ -85,7 +90,7 @@ def refusal(task: Task) -> InputError | None:
     return None
 
 
-def _check(task: Task) -> None:
+def _raise_if_refused(task: Task) -> None:
     if error := refusal(task):
         raise error
 
@@ -97,15 +102,15 @@ def lp_file(task: Task) -> str:
     from churnsift.core.selection.kkt.highs import PYOMO
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _check(task)
-    data, names, text = derive(task), task.dataset.names, io.StringIO()
+    _raise_if_refused(task)
+    kkt, names, text = derive(task), task.dataset.names, io.StringIO()
     notes = [
         f"Objective: {point_value(task)} times points - attributes used.",
         f"The {describe_aim(task)} is points / {worths(task).sum():.0f}.",
         *(f"u({j}) is 1 if {json.dumps(names[j][:16])} is used" for j in task.rules.allowed),
         *(
             f"w({k}) belongs to u({j}); {centre:.17g} was taken off its column"
-            for k, (j, centre) in enumerate(zip(data.owners, data.centre, strict=True))
+            for k, (j, centre) in enumerate(zip(kkt.owners, kkt.centre, strict=True))
         ),
     ]
     # Some readers take a backslash beside a star for the start or the end of a block comment.
@@ -116,10 +121,11 @@ def lp_file(task: Task) -> str:
 
 
 def solve(task: Task, control: Control) -> Selection:
+    """Select by the MILP, and check HiGHS's answer against an exact fit of its set."""
     from churnsift.core.selection.kkt.highs import Milp
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _check(task)
+    _raise_if_refused(task)
     start, rules, rows = time.perf_counter(), task.rules, task.dataset.validation
     control.report("HiGHS is solving the single-level model")
     model, worth = build(task), worths(task)

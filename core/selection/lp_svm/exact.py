@@ -23,8 +23,7 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
     rules = task.rules
     if rules.even:
         return list(range(min(max(1, len(rules.required)), rules.most), rules.most + 1))
-    size = len(rules.costs) + 1
-    ends = {min(step.units // size * size + size - 1, rules.capacity) for step in frontier.steps}
+    ends = {min(rules.most_units_at_same_cost(s.units), rules.capacity) for s in frontier.steps}
     ends = {end for end in ends if frontier.best(end).winner}
     return sorted(ends) or [rules.capacity]
 
@@ -32,21 +31,25 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
 def read_path(
     task: Task, search: PathSearch, pool: Pool | None = None, control: Control | None = None
 ) -> tuple[PathPoint, ...]:
-    """Sets from a checkpoint or a cluster have no fit here yet. If `control` is cancelled before
-    an expensive one is fitted, its point is left out."""
+    """The best set so far for each count or cost, with its model and its bound.
+
+    Sets from a checkpoint or a cluster have no fit here yet, and `pool` fits them in parallel. If
+    `control` is cancelled before an expensive one is fitted, its point is left out.
+    """
     capacities, solver = _capacities(task, search.best), task.solver
     frontier, bounds = search.bounds(capacities)
-    if pool is not None:  # fit the sets side by side; the task remembers them
-        winners = dict.fromkeys(frontier.best(capacity).winner for capacity in capacities)
-        new = [own for own in winners if task.lacks(own)]
-        expensive = [own for own in new if solver.is_expensive(own) and own not in solver.fitted]
+    skipped = set()
+    if pool is not None:  # fit the sets in parallel; the task remembers them
+        winners = list(dict.fromkeys(frontier.best(capacity).winner for capacity in capacities))
+        new = [s for s in winners if task.lacks(s)]
+        expensive = [s for s in new if solver.is_expensive(s) and s not in solver.fitted]
         list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
-        skipped = {own for own in expensive if own not in solver.fitted} - {next(iter(winners))}
+        skipped = {s for s in expensive if s not in solver.fitted} - {winners[0]}
         list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
         winner = frontier.best(capacity).winner
-        if pool is not None and winner in skipped:
+        if winner in skipped:
             continue
         limit = capacity if task.rules.even else task.rules.cost_of(winner)
         proven = _settled(frontier.least(capacity), bound)
@@ -56,16 +59,16 @@ def read_path(
 
 
 def _scope(task: Task, capacity: int) -> str:
+    """The sets that a claim speaks of, in words, such as "set of at most 3 attributes"."""
     rules = task.rules
     limits = []
     if (count := capacity if rules.even else rules.most) < len(rules.allowed):
         limits.append(f"of at most {counted(count, 'attribute')}")
     if not rules.even and capacity < rules.units_of(rules.allowed):
-        cost = float(capacity // (len(rules.costs) + 1) * (len(rules.costs) + 1) * rules.grain)
-        limits.append(f"that costs at most {cost:g}")
-    obeying = "allowed set" if rules.required or rules.forbidden else "set"
-    obeying = "allowed model" if rules.directions.any() else obeying
-    return " ".join([obeying, *limits])
+        limits.append(f"that costs at most {rules.cost_of_units(capacity):g}")
+    noun = "allowed set" if rules.required or rules.forbidden else "set"
+    noun = "allowed model" if rules.directions.any() else noun
+    return " ".join([noun, *limits])
 
 
 def _read_answer(
@@ -105,7 +108,7 @@ def _read_answer(
 
 
 def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
-    """As the settings fix it, or else as validation rows pick it from the path."""
+    """The answer's limit in units: as the settings fix it, or as validation rows pick it."""
     rules = asked.rules
     if asked.settings.fixes_size:
         return rules.capacity
@@ -114,7 +117,7 @@ def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
 
 
 class ExactSelector(Selector):
-    """Settles what is asked first, and then the rest of the path if that is wanted."""
+    """LP-SVM with a proof. It settles what is asked, then the rest of the path if wanted."""
 
     reads = ("c2", "max_attributes", "budget", "time_limit")
     search: PathSearch
@@ -126,27 +129,30 @@ class ExactSelector(Selector):
 
     @property
     def ready(self) -> bool:
+        """Whether the search has been read at least once."""
         return self._read_at is not None
 
     def _refresh(self, pool: Pool, control: Control) -> None:
-        """An unchanged search keeps its path, and so the charts that were made from that."""
+        """Read the path again if the search has changed. Charts of an unchanged one stay valid."""
         search = self.search
-        now = search.best, search.units, search.whole, control.is_cancelled
-        if now != self._read_at and (search.seeded or not self.live):
-            patient = control.at_least(FIRST_SECONDS)
-            self.path = read_path(self.task, search, pool, patient) if search.whole else ()
-            self._read_at = now
+        state = search.best, search.units, search.whole, control.is_cancelled
+        if state != self._read_at and (search.seeded or not self.live):
+            extended = control.at_least(FIRST_SECONDS)
+            self.path = read_path(self.task, search, pool, extended) if search.whole else ()
+            self._read_at = state
 
     def begin(self, asked: Task, control: Control, pool: Pool) -> None:
-        search, picks = self.search, not asked.settings.fixes_size
-        search.whole = search.whole or self.whole_path or picks
-        search.focus = None if picks else search.goal_for(asked.settings.c2, asked.rules.capacity)
+        """Aim the search at what is asked, and find first sets if it has none."""
+        search, fixed = self.search, asked.settings.fixes_size
+        search.whole = search.whole or self.whole_path or not fixed
+        search.focus = search.goal_for(asked.settings.c2, asked.rules.capacity) if fixed else None
         if not search.seeded:
             control.report("Looking for good sets")
             search.seed(control, pool)
 
     def run(self, asked: Task, control: Control, pool: Pool) -> None:
-        search, picks = self.search, not asked.settings.fixes_size
+        """Search until finished or cancelled."""
+        search, picks_size = self.search, not asked.settings.fixes_size
         self.begin(asked, control.at_least(FIRST_SECONDS), pool)
         if self.live:
             self._refresh(pool, control)
@@ -157,15 +163,16 @@ class ExactSelector(Selector):
             if self.live:
                 refresh()
 
-        if picks:  # the pick depends on the whole path, but its own proof matters most
+        if picks_size:  # the pick depends on the whole path, but its own proof matters most
             search.run(control.within(control.seconds_left / 2), pool, on_progress)
             self._refresh(pool, control)
-        if self.path or not picks:
+        if self.path or not picks_size:
             search.focus = search.goal_for(asked.settings.c2, _capacity(asked, self.path))
             search.reach_focus(control, pool)
             search.run(control, pool, on_progress)
             self._refresh(pool, control)
 
     def selection(self, asked: Task) -> Selection:
+        """The best set so far for the settings of `asked`, with the path as last read."""
         path = self.path
         return _read_answer(asked, self.search, _capacity(asked, path), path)

@@ -4,12 +4,11 @@ They give the first answer, the exact search's first incumbents, and the selecti
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice, takewhile
 
 import numpy as np
 
-from churnsift.core.base.arrays import Floats
 from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
@@ -25,8 +24,7 @@ from churnsift.core.svm.tolerances import TIE
 ONE_BY_ONE = 64  # above this many attributes, elimination drops a tenth at a time
 SPARE = 2  # attributes beyond the cap that elimination with pairs starts from
 MOST_SCREENED = 120  # attributes whose pairs are all looked at for a start
-Effects = Callable[[Subset], tuple[float, Floats]]
-Found = Iterator[tuple[Subset, float]]
+Walk = Iterator[tuple[Subset, float]]  # the sets that a local search visits, with their objectives
 
 
 def _plus(attributes: Subset, j: int) -> Subset:
@@ -34,15 +32,16 @@ def _plus(attributes: Subset, j: int) -> Subset:
 
 
 def without(attributes: Subset, j: int) -> Subset:
+    """The set without attribute j."""
     return tuple(k for k in attributes if k != j)
 
 
 def shortlist(solver: Solver, rules: Rules, attributes: Subset, length: int) -> list[int]:
-    """The attributes that may join `attributes`, most promising first."""
+    """Up to `length` attributes that may join `attributes`, by falling estimated gain."""
     gains = solver.estimated_gains(attributes)
     others = sorted(set(rules.candidates) - set(attributes), key=lambda j: (-gains[j], j))
     fitting = (j for j in others if rules.allows((*attributes, j)))
-    return [j for _, j in zip(range(length), fitting, strict=False)]
+    return list(islice(fitting, length))
 
 
 def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
@@ -53,32 +52,35 @@ def _screen(solver: PairSolver, rules: Rules, control: Control) -> Subset:
         return rules.allowed
     curves = solver.curves
     kept = likeliest = screening.screen(curves, rules)
-    for kept, _ in _drop(curves.effects, rules, likeliest, control):
+    for kept, _ in _drop(curves, rules, likeliest, control):
         if len(kept) <= room - SPARE:
             break
     among = rules.allowed if len(rules.allowed) <= MOST_SCREENED else likeliest
-    pulls = solver.keenest_pairs(curves.multipliers(kept)[1], among, among)
-    ends = np.argsort(-pulls, axis=None, kind="stable")[: room**2] // solver.size
+    correlations = solver.pair_correlations(curves.multipliers(kept)[1], among, among)
+    ends = np.argsort(-correlations, axis=None, kind="stable")[: room**2] // solver.size
     ranked = [*rules.required, *kept, *(j for j in ends.tolist() if j in among)]
     return tuple(sorted([*dict.fromkeys(ranked)][:room]))
 
 
-def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Found:
+def eliminate(solver: Solver, rules: Rules, control: Control, start: Subset = ()) -> Walk:
+    """Backward elimination, from `start` or from what screening keeps. Yield the allowed sets."""
     if isinstance(solver, PairSolver):
         start = _screen(solver, rules, control)
     start = start or screening.screen(solver, rules)
-    for attributes, objective in _drop(solver.effects, rules, start, control):
+    for attributes, objective in _drop(solver, rules, start, control):
         if rules.allows(attributes):
             yield attributes, objective
 
 
-def _drop(fit: Effects, rules: Rules, attributes: Subset, control: Control) -> Found:
+def _drop(solver: Solver, rules: Rules, attributes: Subset, control: Control) -> Walk:
+    """Yield ever smaller sets, dropping the attributes of least saliency for their cost."""
     while len(attributes) > len(rules.required) and not control.is_cancelled:
-        objective, effects = fit(attributes)
+        objective, saliencies = solver.saliencies(attributes)
         yield attributes, objective
-        loose = [j for j in attributes if j not in rules.required]
-        weakest = np.argsort(effects[loose] / rules.units[loose], kind="stable")
-        dropped = {loose[k] for k in weakest[: len(loose) // 10 if len(loose) > ONE_BY_ONE else 1]}
+        removable = [j for j in attributes if j not in rules.required]
+        weakest = np.argsort(saliencies[removable] / rules.units[removable], kind="stable")
+        count = len(removable) // 10 if len(removable) > ONE_BY_ONE else 1
+        dropped = {removable[k] for k in weakest[:count]}
         attributes = tuple(j for j in attributes if j not in dropped)
 
 
@@ -98,7 +100,8 @@ def best_addition(
 
 def grow(
     solver: Solver, rules: Rules, most: int, tries: int, control: Control, start: Subset = ()
-) -> Found:
+) -> Walk:
+    """Forward selection up to `most` attributes, fitting the `tries` likeliest at each step."""
     attributes = start or rules.required
     while len(attributes) < most and (
         best := best_addition(solver, rules, attributes, math.inf, tries, control)
@@ -107,13 +110,13 @@ def grow(
         attributes = best[0]
 
 
-def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Found:
-    """Larger sets than a wide table's first screen gave: every count that is quick, then some."""
+def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Control) -> Walk:
+    """Yield larger sets than a wide table's first screen gave: each quick count, then a few."""
     filled, beyond = False, min(most, screening.MOST_ATTRIBUTES)
     for attributes in screening.widening(solver, rules, start):
         if not filled and (len(attributes) >= beyond or attributes == rules.allowed):
             filled, smaller = True, eliminate(solver, rules, control, attributes)
-            yield from takewhile(lambda found: len(found[0]) >= len(start), smaller)
+            yield from takewhile(lambda step: len(step[0]) >= len(start), smaller)
         elif rules.allows(attributes):
             yield attributes, solver.objective(attributes)
         elif filled:  # past the cap or the budget: come back to it
@@ -122,26 +125,30 @@ def widen(solver: Solver, rules: Rules, start: Subset, most: int, control: Contr
             return
 
 
-def gathered(walk: Found, control: Control) -> dict[Subset, float]:
-    """What a walk has found when it, or `control`, ends."""
-    found = {}
+def gathered(walk: Walk, control: Control) -> dict[Subset, float]:
+    """The sets and objectives that a walk yields before it ends or is cancelled."""
+    objectives = {}
     with scope(control):
         for attributes, objective in walk:
-            found[attributes] = objective
-    return found
+            objectives[attributes] = objective
+    return objectives
 
 
 def first_frontier(
     solver: Solver, rules: Rules, control: Control, pool: Pool | None = None
 ) -> Frontier:
-    """About two fits an attribute. It always holds the smallest allowed set."""
+    """Good sets of each size, by forward selection and elimination: about two fits an attribute.
+
+    The frontier always holds the smallest allowed set.
+    """
     walks = grow(solver, rules, 5, 3, control), eliminate(solver, rules, control)
-    found = {rules.required: solver.objective(rules.required)}
+    objectives = {rules.required: solver.objective(rules.required)}
     if pool is None:
-        return Frontier(rules, found | gathered(walks[0], control) | gathered(walks[1], control))
+        objectives |= gathered(walks[0], control) | gathered(walks[1], control)
+        return Frontier(rules, objectives)
     for _, sets in pool.local.map(lambda _, walk: gathered(walk, control), None, walks, control):
-        found |= sets
-    return Frontier(rules, found)
+        objectives |= sets
+    return Frontier(rules, objectives)
 
 
 def swap(
@@ -160,14 +167,15 @@ def swap(
             break
         seen.add(attributes)
         with scope(control):
-            found: dict[Subset, float] = {}
+            objectives: dict[Subset, float] = {}
             if len(attributes) < most:
                 limit = frontier.least(rules.units_of(attributes) + int(rules.units.min()))
                 best = best_addition(solver, rules, attributes, limit * (1 - TIE), tries, control)
-                found.update([best] if best else [])
-            frontier = frontier.adding(found | {attributes: solver.objective(attributes)})
+                objectives.update([best] if best else [])
+            frontier = frontier.adding(objectives | {attributes: solver.objective(attributes)})
     return frontier
 
 
-def good_frontier(solver: Solver, rules: Rules, control: Control, most: int = 8) -> Frontier:
+def good_frontier(solver: Solver, rules: Rules, control: Control, most: int) -> Frontier:
+    """The first frontier, with its sets of up to `most` attributes improved by swaps."""
     return swap(solver, first_frontier(solver, rules, control), most, 4, control)

@@ -18,6 +18,7 @@ GROWTH = 4  # a step adds one attribute for so many that are in
 
 
 def is_wide(solver: Solver, rules: Rules) -> bool:
+    """Whether there are too many attributes or columns to fit together."""
     columns = solver.widths[list(rules.allowed)].sum()
     return len(rules.candidates) > MOST_ATTRIBUTES or bool(columns > MOST_COLUMNS)
 
@@ -28,18 +29,19 @@ def is_large(solver: Solver, rules: Rules) -> bool:
 
 
 def strengths(solver: Solver, rules: Rules) -> Floats:
-    """A quick guess at what each attribute is worth."""
+    """A quick estimate of what each attribute is worth, to rank them by."""
     if is_large(solver, rules):
-        return solver.gains(rules.required)
-    return solver.effects(rules.allowed)[1]
+        return solver.second_order_gains(rules.required)
+    return solver.saliencies(rules.allowed)[1]
 
 
 def widening(solver: Solver, rules: Rules, attributes: Subset) -> Iterator[Subset]:
     """Ever larger sets, in ever larger forward steps. They ignore the cap and the budget."""
     while rest := sorted(set(rules.candidates) - set(attributes)):
-        rates = solver.gains(attributes)[rest] / rules.units[rest]
+        rates = solver.second_order_gains(attributes)[rest] / rules.units[rest]
         best = np.argsort(-rates, kind="stable")[: 1 + len(attributes) // GROWTH]
-        yield (attributes := tuple(sorted([*attributes, *(rest[k] for k in best)])))
+        attributes = tuple(sorted([*attributes, *(rest[k] for k in best)]))
+        yield attributes
 
 
 def screen(solver: Solver, rules: Rules) -> Subset:

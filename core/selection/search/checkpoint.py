@@ -20,7 +20,7 @@ from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 from churnsift.core.schema import limits
-from churnsift.core.selection.kernels.nodes import FREE as UNDECIDED
+from churnsift.core.selection.kernels.nodes import FREE, IN, OUT
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
 from churnsift.core.selection.task import Task
@@ -31,7 +31,7 @@ CELLS_AT_ONCE = 10_000_000
 _digests: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
-FREE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
+MAY_CHANGE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
 IN_THE_DATA = {"shape", "scale", "max_levels", "folds", "seed"}  # the digest covers them
 IN_THE_RULES, IN_THE_AIM = {"require", "forbid", "costs", "budget"}, {"metric", "rule"}
 LABELS = {"c1": "C1", "class_weight": "class weight", "max_attributes": "cap on attributes"}
@@ -39,14 +39,15 @@ LABELS["monotone"] = "rule on rising and falling"
 
 
 def _settings(settings: Settings) -> dict[str, Any]:
-    values = settings.model_dump(
-        mode="json", exclude=FREE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
-    )
+    """The settings that are part of a checkpoint's identity, by the names that messages use."""
+    left_out = MAY_CHANGE | IN_THE_DATA | IN_THE_RULES | IN_THE_AIM
+    values = settings.model_dump(mode="json", exclude=left_out)
     values["choice of pairs"] = settings.shape == "pairs"  # they have the matrix of curves
     return {LABELS.get(name, name): value for name, value in values.items()}
 
 
 def data_digest(task: Task) -> str:
+    """A hash of a task's training and validation rows, by which stored work recognises them."""
     if task in _digests:
         return _digests[task]
     digest = hashlib.sha256(json.dumps(task.dataset.names).encode())
@@ -74,6 +75,7 @@ def _identity(task: Task) -> dict[str, Any]:
 
 
 def _open(content: bytes) -> Any:
+    """Open the archive, unless it would unpack to far more than its size."""
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
         if sum(part.file_size for part in parts.infolist()) > limits.room_for(len(content)):
             raise ValueError
@@ -83,33 +85,36 @@ def _open(content: bytes) -> Any:
 class Choice(Record):
     """The settings that were chosen for the user, so that a continued search need not ask again."""
 
-    cap: int | None  # that it was given
+    cap: int | None  # the user's cap on attributes, under which they were chosen
     settings: dict[str, Any]
     sentence: str
     is_whole: bool = True  # or else a stop or the time limit cut it short
 
 
 def choice_in(content: bytes) -> Choice | None:
-    """Whatever is wrong with the file, `Checkpoint.load` says."""
+    """The `Choice` in a checkpoint, or None. `Checkpoint.load` reports a damaged file."""
     with suppress(Exception), _open(content) as archive:
         return Choice.model_validate(json.loads(archive["header"].tobytes())["choice"])
     return None
 
 
 class Checkpoint:
+    """Saves a search, and restores it from a checkpoint of the same data and settings."""
+
     def __init__(self, task: Task, search: Search[Any], choice: Choice | None = None) -> None:
         self.search, self.identity, self.choice = search, _identity(task), choice
         self._defaults = _settings(type(task.settings)())  # for settings newer than the file
 
     def dump(self) -> bytes:
+        """The search's present state. It may be running."""
         search = self.search
         with search.lock:
-            trees = {goal: queue.open_nodes() for goal, queue in search.queues.items()}
+            best, trees = search.snapshot()
             header = {
                 "format": FORMAT.name,
                 "version": FORMAT.version,
                 "identity": self.identity,
-                "found": list(search.best.found.items()),
+                "found": list(best.found.items()),
                 "goals": list(trees),
                 "fits": search.fits,
                 "seconds": search.seconds,
@@ -118,7 +123,8 @@ class Checkpoint:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for k, nodes in enumerate(trees.values()):
             arrays[f"marks{k}"], arrays[f"data{k}"] = nodes
-        np.savez(content := io.BytesIO(), **arrays)
+        content = io.BytesIO()
+        np.savez(content, **arrays)
         return content.getvalue()
 
     def load(self, content: bytes, name: str) -> None:
@@ -136,14 +142,14 @@ class Checkpoint:
             raise
         except Exception:  # damage shows as a zip, JSON, key, type or shape error
             raise FileError(
-                f"'{name}' is not a checkpoint, or is damaged. Name another file.",
-                "checkpoint",
+                f"'{name}' is not a checkpoint, or is damaged. Name another file.", "checkpoint"
             ) from None
 
     def _check(self, header: dict[str, Any], file: str) -> None:
-        theirs = self._defaults | header["identity"]
-        for name in self.identity | theirs:
-            if theirs[name] != self.identity.get(name):
+        """Raise if the checkpoint was made with other data or settings."""
+        stored = self._defaults | header["identity"]
+        for name in self.identity | stored:
+            if stored[name] != self.identity.get(name):
                 raise FileError(
                     f"The checkpoint '{file}' was made with a different {name}. Use the same "
                     "data and settings, or name another file.",
@@ -151,27 +157,25 @@ class Checkpoint:
                 )
 
     def _adopt(self, header: dict[str, Any], trees: dict[Goal, Nodes]) -> None:
-        """The kernels check no index, so nothing may pass that a search could not have made."""
+        """Validate the stored state, and give it to the search.
+
+        The kernels check no index, so nothing may pass that a search could not have made.
+        """
         search, rules = self.search, self.search.rules
-        for goal, (marks, data) in trees.items():
+        for goal, (marks, values) in trees.items():
             if not 0 <= goal.low <= goal.high <= rules.capacity:
                 raise ValueError
             root = search.root(goal)
-            for mine, theirs in ((root.marks, marks), (root.data, data)):
-                if (mine.dtype, mine.shape[1:], len(marks)) != (
-                    theirs.dtype,
-                    theirs.shape[1:],
-                    len(theirs),
-                ):
+            for expected, stored in ((root.marks, marks), (root.values, values)):
+                if stored.dtype != expected.dtype or stored.shape != (len(marks), expected.size):
                     raise ValueError
-            if not (
-                (marks == root.marks) | (root.marks == UNDECIDED) & np.isin(marks, (0, 1))
-            ).all():
+            is_branched = (root.marks == FREE) & np.isin(marks, (OUT, IN))
+            if not ((marks == root.marks) | is_branched).all():
                 raise ValueError
-        found = {tuple(map(operator.index, s)): float(value) for s, value in header["found"]}
-        if not all({*s} <= {*rules.allowed} and rules.allows(s) for s in found):
+        set_values = {tuple(map(operator.index, s)): float(value) for s, value in header["found"]}
+        if not all({*s} <= {*rules.allowed} and rules.allows(s) for s in set_values):
             raise ValueError
         search.fits, search.seconds = int(header["fits"]), float(header["seconds"])
-        search.best = search.best.adding(found)
+        search.best = search.best.adding(set_values)
         search.queues = {goal: Queue(nodes) for goal, nodes in trees.items()}
         search.prepared = bool(trees)

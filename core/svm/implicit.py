@@ -3,7 +3,7 @@
 A row lies between two neighbouring lines of each *factor*: two knots of a curve, or on one level.
 A *block* of columns belongs to two factors, and a row touches at most four corners of their grid.
 So A = diag(sign) · Φ · T, where Φ holds those few weights and T gives each corner's columns.
-An attribute's own block has the constant as its second factor.
+A single attribute's block has the constant as its second factor.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from churnsift.core.svm import lapack, linear
 from churnsift.core.svm.compiled import entry, kernel
 
 Positions = NDArray[np.uint32]
+Factors = tuple[Positions, Floats, Floats]  # `line`, `low` and `high` below
 # A block's numbers. The last two are where it starts; the next block's say where it ends.
 FIRST, SECOND, STRIDE, CORNER, COLUMN = range(5)
 CONSTANT = 0  # the factor that is 1 in every row
@@ -24,50 +25,54 @@ CHUNK = 512
 STRIP = 256  # columns of a block that are mapped between two looks at the cancellation flag
 
 
-class Cells(NamedTuple):
+class ImplicitMatrix(NamedTuple):
+    """A as its factors and blocks, with scratch space for one thread."""
+
     line: Positions  # (factors, rows): the lower of a row's two lines
     low: Floats  # the weight of that line
     high: Floats  # and of the next
     sign: Floats
     rows: Positions  # which of them this matrix has
     blocks: Ints
-    maps: Floats  # T: for each corner, the columns of its own block
+    maps: Floats  # T: for each corner, the columns of its block
     corners: Floats  # this and the rest are scratch
     square: Floats  # corners by corners
     half: Floats  # columns by corners
     touched: Positions  # for a chunk of rows
     values: Floats
     ends: Positions
-    cell: NDArray[np.int32]
-    halt: Marks  # the flag of the thread that made it: see `cancellation`
+    lapack_args: NDArray[np.int32]
+    cancelled: Marks  # the flag of the thread that made it: see `cancellation`
 
 
-def make_cells(
-    factors: tuple[Positions, Floats, Floats], sign: Floats, blocks: Ints, maps: Floats, gram: bool
-) -> Cells:
-    """Without `gram` it has no room for a Gram matrix, and serves only for products."""
-    corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], gram * len(blocks)
+def make_implicit(
+    factors: Factors, sign: Floats, blocks: Ints, maps: Floats, with_gram: bool
+) -> ImplicitMatrix:
+    """Assemble the matrix. Unless `with_gram`, it serves only for products with vectors."""
+    corners, columns, listed = blocks[-1, CORNER], blocks[-1, COLUMN], len(blocks)
     # A corner past a grid's edge is read and written with a weight of zero.
-    room = corners + blocks[:, STRIDE].max() + 2
-    return Cells(
+    padded = corners + blocks[:, STRIDE].max() + 2
+    if not with_gram:
+        corners = columns = listed = 0
+    return ImplicitMatrix(
         *factors,
         sign,
         rows=np.arange(len(sign), dtype=np.uint32),
         blocks=blocks,
         maps=maps,
-        corners=np.zeros(room),
-        square=np.empty((gram * corners, corners)),
-        half=np.empty((gram * columns, corners)),
+        corners=np.zeros(padded),
+        square=np.empty((corners, corners)),
+        half=np.empty((columns, corners)),
         touched=np.empty((CHUNK, 4 * listed), np.uint32),
         values=np.empty((CHUNK, 4 * listed)),
         ends=np.zeros((listed, CHUNK), np.uint32),
-        cell=np.empty(lapack.ARGUMENTS, np.int32),
-        halt=cancellation.flag(),
+        lapack_args=np.empty(lapack.ARGUMENTS, np.int32),
+        cancelled=cancellation.flag(),
     )
 
 
 @kernel
-def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) -> None:
+def add_product(a: ImplicitMatrix, columns: Ints, x: Floats, sign: float, out: Floats) -> None:
     """out += sign · A x"""
     one = np.uint32(1)
     for b in range(len(a.blocks) - 1):
@@ -92,7 +97,7 @@ def add_product(a: Cells, columns: Ints, x: Floats, sign: float, out: Floats) ->
 
 
 @kernel
-def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None:
+def add_transposed(a: ImplicitMatrix, columns: Ints, vector: Floats, out: Floats) -> None:
     """out += Aᵀ vector"""
     one = np.uint32(1)
     for b in range(len(a.blocks) - 1):
@@ -120,13 +125,14 @@ def add_transposed(a: Cells, columns: Ints, vector: Floats, out: Floats) -> None
 
 
 @entry
-def pull(a: Cells, vector: Floats, out: Floats) -> None:
+def transposed_product(a: ImplicitMatrix, vector: Floats, out: Floats) -> None:
+    """out += Aᵀ vector, for callers in Python."""
     add_transposed(a, a.blocks[0], vector, out)
 
 
 @kernel
-def _list_corners(a: Cells, rows: Positions) -> None:
-    """For each row: its corners in order, their weights, and where each block's end."""
+def _list_corners(a: ImplicitMatrix, rows: Positions) -> None:
+    """List each row's corners in order, their weights, and where each block's corners end."""
     ends, touched, values = a.ends, a.touched, a.values
     for b in range(len(a.blocks) - 1):
         j, k, stride = a.blocks[b, FIRST], a.blocks[b, SECOND], a.blocks[b, STRIDE]
@@ -147,27 +153,26 @@ def _list_corners(a: Cells, rows: Positions) -> None:
 
 
 @kernel
-def _add_corner_products(a: Cells, weights: Floats) -> None:
-    """A block's part of `square` stays in cache while all the listed rows pass."""
+def _add_corner_products(a: ImplicitMatrix, weights: Floats) -> None:
+    """Add Σ weight · φφᵀ over the listed rows to `a.square`.
+
+    A block's part of it stays in cache while all those rows pass.
+    """
     square = a.square
     for b in range(len(a.blocks) - 1):
         for r in range(len(weights)):
             at, value, u, end = a.touched[r], a.values[r], a.ends[b, r], a.ends[b + 1, r]
             if end - u == 4:
-                s0, s1, s2, s3 = (
-                    square[at[u]],
-                    square[at[u + 1]],
-                    square[at[u + 2]],
-                    square[at[u + 3]],
-                )
+                s0, s1 = square[at[u]], square[at[u + 1]]
+                s2, s3 = square[at[u + 2]], square[at[u + 3]]
                 w0, w1 = weights[r] * value[u], weights[r] * value[u + 1]
                 w2, w3 = weights[r] * value[u + 2], weights[r] * value[u + 3]
                 for v in range(end):
-                    corner, own = at[v], value[v]
-                    s0[corner] += w0 * own
-                    s1[corner] += w1 * own
-                    s2[corner] += w2 * own
-                    s3[corner] += w3 * own
+                    corner, entry_value = at[v], value[v]
+                    s0[corner] += w0 * entry_value
+                    s1[corner] += w1 * entry_value
+                    s2[corner] += w2 * entry_value
+                    s3[corner] += w3 * entry_value
                 continue
             if end - u == 2:
                 s0, s1 = square[at[u]], square[at[u + 1]]
@@ -184,7 +189,7 @@ def _add_corner_products(a: Cells, weights: Floats) -> None:
 
 @kernel
 def add_outer_products(
-    a: Cells, columns: Ints, rows: Positions, weights: Floats, room: Floats, gram: Floats
+    a: ImplicitMatrix, columns: Ints, rows: Positions, weights: Floats, buffer: Floats, gram: Floats
 ) -> None:
     """Add Σ weight · aᵢaᵢᵀ over `rows` to the lower triangle of `gram`: Tᵀ (Σ weight · φφᵀ) T."""
     square, half, blocks = a.square, a.half, a.blocks
@@ -199,19 +204,20 @@ def add_outer_products(
         for b in range(len(blocks) - 1):
             start, end, column = blocks[b, CORNER], blocks[b + 1, CORNER], blocks[b, COLUMN]
             for first in range(column, blocks[b + 1, COLUMN], STRIP):
-                if a.halt[0]:
+                if a.cancelled[0]:
                     return
                 last = min(first + STRIP, blocks[b + 1, COLUMN])
                 t = a.maps[start:end, first - column : last - column]
                 if is_second:
                     part = gram[first : len(half), first:last]
-                    lapack.multiply(half[first:, start:end], False, t, True, part, a.cell)
+                    lapack.multiply(half[first:, start:end], False, t, True, part, a.lapack_args)
                 else:
                     part = half[first:last, :end]
-                    lapack.multiply(t, True, square[start:end, :end], False, part, a.cell)
+                    lapack.multiply(t, True, square[start:end, :end], False, part, a.lapack_args)
 
 
 @kernel
-def take_rows(a: Cells, columns: Ints, picked: Positions, out: Cells) -> None:
+def take_rows(a: ImplicitMatrix, columns: Ints, picked: Positions, out: ImplicitMatrix) -> None:
+    """Make `out` the matrix of the `picked` rows."""
     for r in range(len(picked)):
         out.rows[r] = a.rows[picked[r]]
