@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from churnsift.core.analysis import build, fit, load_model, read_table
     from churnsift.core.base.errors import InputError
-    from churnsift.core.estimators import LPSVM, LPSVR, BilevelSVM
+    from churnsift.core.estimators import LPSVM, BilevelSVM
+    from churnsift.core.estimators.regressor import LPSVR
 
 __all__ = ["LPSVM", "LPSVR", "BilevelSVM", "InputError", "build", "fit", "load_model", "read_table"]
 

@@ -11,7 +11,7 @@ from benchmarks.measure import print_header, print_row
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods import boosting_few
 from churnsift.core.metrics.classification import auc
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.table import Table
@@ -59,12 +59,12 @@ def peer_auc(model, table: Table, names: list[str]) -> float:
 
 def peers(table: Table, seed: int) -> tuple[float, float, float]:
     """Boosting and the EBM on boosting's best five, and boosting on everything."""
-    task = make_task(table, Settings(seed=seed))
-    five = task.names(next(boosting_few.entries(task, [COUNT], Control())).attributes)
+    problem = make_problem(table, Settings(seed=seed))
+    five = problem.names(next(boosting_few.entries(problem, [COUNT], Control())).attributes)
     return (
         peer_auc(boosting(seed), table, five),
         peer_auc(ebm(), table, five),
-        peer_auc(boosting(seed), table, list(task.dataset.names)),
+        peer_auc(boosting(seed), table, list(problem.dataset.names)),
     )
 
 

@@ -16,7 +16,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.comparison.methods import rfe
 from churnsift.core.metrics.classification import auc
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -104,9 +104,9 @@ def on_wide_tables() -> None:
 def _rfe_auc(result: Result) -> float:
     """With as many attributes and straight lines, at the C1 that validation rows prefer."""
     plain = Study(result.table, Settings(max_attributes=1)).run().result()
-    task, test = make_task(result.table, Settings()), plain.test_rows
-    held = task.dataset.validation
-    entries = rfe.entries(task, [len(result.attributes)], Control())
+    problem, test = make_problem(result.table, Settings()), plain.test_rows
+    held = problem.dataset.validation
+    entries = rfe.entries(problem, [len(result.attributes)], Control())
     best = max(entries, key=lambda entry: auc(entry.scores(held.x), held.y).value)
     return auc(best.scores(test.x), test.y).value
 

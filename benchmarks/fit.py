@@ -30,8 +30,8 @@ def against_peers() -> None:
     for name in ("telco", "card_churn"):
         for label, c1 in tables.C1S.items():
             for loss in ("hinge", "squared"):
-                task = tables.task(name, c1=c1, loss=loss)
-                x, y, svm = task.dataset.train.x, task.dataset.train.y, task.svm
+                problem = tables.problem(name, c1=c1, loss=loss)
+                x, y, svm = problem.dataset.train.x, problem.dataset.train.y, problem.svm
                 assert solve_reference(x, y, svm).agrees_with(cold_fit(x, y, svm).objective)
                 ours = seconds(partial(cold_fit, x, y, svm), 31)
                 clarabel = seconds(partial(solve_reference, x, y, svm), 3)
@@ -61,7 +61,7 @@ def in_a_search() -> None:
         for label, c1 in tables.C1S.items():
             times = []
             for loss in ("hinge", "squared"):
-                solver = tables.task(name, c1=c1, loss=loss).solver
+                solver = tables.problem(name, c1=c1, loss=loss).solver
                 flips = np.eye(solver.size)[
                     np.random.default_rng(0).integers(solver.size, size=WALK)
                 ]

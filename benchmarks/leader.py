@@ -26,7 +26,7 @@ def run_split(name: str, seed: int) -> list[tuple[object, ...]]:
     table = load_table(DATA / source["file"], options)
     base = Settings(seed=seed, max_attributes=CAP, time_limit=SECONDS[1])
     rival = Study(table, base).run(pool=Pool(1), path=True).result()
-    theirs = rival.test_of(rival.task.pick(rival.selection.path).model).balanced_accuracy.value
+    theirs = rival.test_of(rival.problem.pick(rival.selection.path).model).balanced_accuracy.value
     rows = []
     for folds, seconds in SECONDS.items():
         settings = base.replace(method="bilevel", folds=folds, time_limit=seconds)

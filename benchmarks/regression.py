@@ -28,11 +28,11 @@ def fits() -> None:
         for label, c1 in tables.C1S.items():
             cells = []
             for loss in ("hinge", "squared"):
-                task = tables.task(name, c1=c1, loss=loss)
-                problem = task.dataset.train.x, task.dataset.train.y, task.svm
-                assert solve_reference(*problem).agrees_with(cold_fit(*problem).objective)
-                ours = seconds(partial(cold_fit, *problem), 31)
-                clarabel = seconds(partial(solve_reference, *problem), 3)
+                problem = tables.problem(name, c1=c1, loss=loss)
+                posed = problem.dataset.train.x, problem.dataset.train.y, problem.svm
+                assert solve_reference(*posed).agrees_with(cold_fit(*posed).objective)
+                ours = seconds(partial(cold_fit, *posed), 31)
+                clarabel = seconds(partial(solve_reference, *posed), 3)
                 cells += [f"{1e3 * ours:.3g} ms", f"{clarabel / ours:.0f}×"]
             print_row([f"`{name}`", label, *cells])
 
@@ -40,9 +40,9 @@ def fits() -> None:
 def paths() -> None:
     print_header("Every count, proven", "C1", "One thread", "RFE with `SVR`", "Ratio")
     for label, c1 in tables.C1S.items():
-        task = tables.task("auto_clv", c1=c1)
-        peer = SVR(kernel="linear", C=task.svm.c1, epsilon=task.settings.epsilon)
-        train = task.dataset.train
+        problem = tables.problem("auto_clv", c1=c1)
+        peer = SVR(kernel="linear", C=problem.svm.c1, epsilon=problem.settings.epsilon)
+        train = problem.dataset.train
         rfe = seconds(partial(RFE(peer, n_features_to_select=1).fit, train.x, train.y))
         ours = np.median([prove("auto_clv", 1, c1=c1) for _ in range(3)])
         print_row(["`auto_clv`", label, f"{ours:.2f} s", f"{rfe:.1f} s", f"{rfe / ours:.0f}×"])

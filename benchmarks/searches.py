@@ -10,33 +10,33 @@ from benchmarks import tables
 from benchmarks.measure import print_header, print_row, seconds
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.methods import select
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 SAMPLED_SETS = 40
 
 
 def prove(name: str, jobs: int, **settings: object) -> float:
     """Seconds from the encoded table to a finished proof."""
-    task = tables.task(name, **settings)
+    problem = tables.problem(name, **settings)
     answers = []
-    path = task.settings.method == "lp-svm"
-    time = seconds(lambda: answers.append(select(task, pool=Pool(jobs), path=path)))
+    path = problem.settings.method == "lp-svm"
+    time = seconds(lambda: answers.append(select(problem, pool=Pool(jobs), path=path)))
     assert answers[0].certificate.proven
     assert all(point.proven for point in answers[0].path)
     return time
 
 
-def _svc(task: Task) -> SVC:
-    return SVC(kernel="linear", C=task.svm.c1, class_weight="balanced")
+def _svc(problem: SelectionProblem) -> SVC:
+    return SVC(kernel="linear", C=problem.svm.c1, class_weight="balanced")
 
 
 def paths() -> None:
     print_header("Every count, proven", "C1", "One thread", "RFE", "Ratio", "Two threads", "Gain")
     for name in ("telco", "card_churn"):
         for label, c1 in tables.C1S.items():
-            task = tables.task(name, c1=c1)
-            train = task.dataset.train
-            rfe = seconds(partial(RFE(_svc(task), n_features_to_select=1).fit, train.x, train.y))
+            problem = tables.problem(name, c1=c1)
+            train = problem.dataset.train
+            rfe = seconds(partial(RFE(_svc(problem), n_features_to_select=1).fit, train.x, train.y))
             one, two = (np.median([prove(name, j, c1=c1) for _ in range(5)]) for j in (1, 2))
             print_row(
                 [
@@ -56,15 +56,17 @@ def paths() -> None:
         )
 
 
-def _svc_on_every_set(task: Task) -> float:
+def _svc_on_every_set(problem: SelectionProblem) -> float:
     """Extrapolated from a uniform sample of the sets. Each is fitted and scored."""
-    dataset, rng = task.dataset, np.random.default_rng(0)
+    dataset, rng = problem.dataset, np.random.default_rng(0)
     times = []
-    for chosen in rng.random((SAMPLED_SETS, task.solver.size)) < 0.5:
+    for chosen in rng.random((SAMPLED_SETS, problem.solver.size)) < 0.5:
         columns = dataset.encoding.columns(np.flatnonzero(chosen).tolist())
         train, held = dataset.train.x[:, columns], dataset.validation.x[:, columns]
-        times.append(seconds(lambda x=train, v=held: _svc(task).fit(x, dataset.train.y).predict(v)))
-    return float(np.mean(times)) * 2**task.solver.size
+        times.append(
+            seconds(lambda x=train, v=held: _svc(problem).fit(x, dataset.train.y).predict(v))
+        )
+    return float(np.mean(times)) * 2**problem.solver.size
 
 
 def bilevel() -> None:
@@ -72,7 +74,7 @@ def bilevel() -> None:
         "Bilevel proof", "C1", "One thread", "`SVC` on every set", "Ratio", "Two threads", "Gain"
     )
     for label, c1 in tables.C1S.items():
-        peer = _svc_on_every_set(tables.task("telco", c1=c1))
+        peer = _svc_on_every_set(tables.problem("telco", c1=c1))
         one, two = (prove("telco", jobs, c1=c1, method="bilevel") for jobs in (1, 2))
         print_row(
             [

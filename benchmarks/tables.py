@@ -5,8 +5,8 @@ from typing import Any
 
 from benchmarks.measure import DATA
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.settings import Settings
 from churnsift.core.table.demos import DEMOS
 from churnsift.core.table.load import load_table
@@ -35,5 +35,5 @@ def table(name: str, seed: int = 0) -> Table:
     return load_table(next(DATA.glob(f"*/{name}.*")), options)
 
 
-def task(name: str, **settings: object) -> Task:
-    return make_task(table(name), Settings.checked(**settings))
+def problem(name: str, **settings: object) -> SelectionProblem:
+    return make_problem(table(name), Settings.checked(**settings))

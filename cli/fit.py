@@ -78,7 +78,7 @@ def _print(result: "Result", path: bool) -> None:
         f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
     )
     if result.settings.by_margin:
-        print_line(f"{aim_title(result.task)}: {result.leaders_score:.1%}.")
+        print_line(f"{aim_title(result.problem)}: {result.leaders_score:.1%}.")
     frame = result.table.frame.iloc[result.table.split.train]
     if result.attributes:
         formula = result.formula
@@ -96,9 +96,9 @@ def _print(result: "Result", path: bool) -> None:
     table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
     print_table(list(table.columns), table.itertuples(index=False))
     if path and result.selection.path:
-        size = "At most" if result.task.rules.even else "Cost"
+        size = "At most" if result.problem.rules.even else "Cost"
         is_bilevel = result.settings.is_bilevel
-        titles = ("Count", count_title(result.task)) if is_bilevel else (size, "Objective")
+        titles = ("Count", count_title(result.problem)) if is_bilevel else (size, "Objective")
         print_table(
             (*titles, "Proven", "Attributes"),
             (
@@ -108,12 +108,12 @@ def _print(result: "Result", path: bool) -> None:
                     if point.score is None
                     else formatted(point.score, result.settings.metric),
                     sentences.gap(point),
-                    ", ".join(result.task.names(point.model.attributes)),
+                    ", ".join(result.problem.names(point.model.attributes)),
                 )
                 for point in result.selection.path
             ),
         )
-        if is_bilevel and (last := result.selection.path[-1].limit) < result.task.rules.most:
+        if is_bilevel and (last := result.selection.path[-1].limit) < result.problem.rules.most:
             print_line(f"The search fitted no model that uses more than {last:g} before it ended.")
     if (stable := result.stability) and stable.resamples:
         shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())

@@ -61,7 +61,7 @@ def campaign_values(
     return Money(Economics.given(**values | {"value_column": model.subject}), model, value_model)
 
 
-def trial_values(
+def control_values(
     control: Annotated[
         float, _money(help="The share of the list to hold back at random, such as 0.1.")
     ] = 0.0,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from churnsift.cli.check import SegmentColumns
-from churnsift.cli.money import Money, campaign_values, require_campaign, trial_values
+from churnsift.cli.money import Money, campaign_values, control_values, require_campaign
 from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study, saving
@@ -15,7 +15,7 @@ from churnsift.cli.score import BaseRate, Carry, list_file
 from churnsift.core import saved_model
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
-from churnsift.core.campaign.campaign import ControlGroup, Plan
+from churnsift.core.campaign.campaign import CampaignPlan, ControlGroup
 from churnsift.core.io.source import name_of
 from churnsift.core.model.classifier import check_base_rate
 from churnsift.core.model.scoring.scoring import score_file
@@ -32,13 +32,15 @@ def _say(headline: str, warnings: Iterable[str], written: str) -> None:
     typer.echo(f"Wrote the {written}", err=True)
 
 
-@expands(options=study_values, how=search_values, money=campaign_values, trial=trial_values)
+@expands(
+    options=study_values, how=search_values, money=campaign_values, control_group=control_values
+)
 def report(
     file: File,
     options: dict[str, Any],
     how: dict[str, Any],
     money: Money,
-    trial: ControlGroup,
+    control_group: ControlGroup,
     out: Annotated[
         Path,
         typer.Option(help="The HTML file to write, or a .pptx file of slides.", show_default=False),
@@ -69,7 +71,7 @@ def report(
         raise OptionError(
             f"No {out.suffix} file can be written. End the name in .html or .pptx.", "out"
         )
-    if (trial.share or calls) and not economics:
+    if (control_group.share or calls) and not economics:
         raise OptionError("A list or a control group needs a campaign. Give a value.", "value")
     if carry and not calls:
         raise OptionError("Columns are carried only into a list. Name its file.", "calls")
@@ -88,7 +90,7 @@ def report(
             economics = economics.on(table.frame) if economics and money.column else economics
             segment = [find_column(name, columns, "segment") for name in segment or ()]
             carry = [find_column(name, columns, "carry") for name in carry or ()]
-        from churnsift.core.monitoring.review import Segments
+        from churnsift.core.monitoring.review import SegmentedColumn
         from churnsift.core.report.export.html import to_html
         from churnsift.core.report.export.slides import to_slides
         from churnsift.core.report.text.findings import Findings
@@ -114,21 +116,21 @@ def report(
         every = list(dict.fromkeys([*customers.columns, *columns]))
         by = tuple(find_column(name, every, "segment") for name in segment or ())
         for name in by:  # to refuse a column that makes no segments
-            Segments.chosen(customers if name in customers.columns else own, name)
+            SegmentedColumn.chosen(customers if name in customers.columns else own, name)
         found = Findings(
             model,
             result,
             own,
             customers,
             name_of(score) if score else table.name,
-            Plan.of(customers, economics, trial) if economics else None,
+            CampaignPlan.of(customers, economics, control_group) if economics else None,
             risk_by=by,
             review_by=by,
         )
         control.report("Writing the report")
         document = to_slides(found) if is_deck else to_html(found).encode()
         if calls:
-            listing, _ = ranked_list(listed, economics, trial, None, False, carry or ())
+            listing, _ = ranked_list(listed, economics, control_group, None, False, carry or ())
             write_atomically(calls, list_file(calls, listing[listing["call"] != "no"]))
         write_atomically(out, document)
     written = f"{'slides' if is_deck else 'report'} to {out}"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from churnsift.cli.money import Money, campaign_values, require_campaign, trial_values
+from churnsift.cli.money import Money, campaign_values, control_values, require_campaign
 from churnsift.cli.options import TABLE, expands, flags_of, record_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
@@ -19,7 +19,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import Notice, Option, as_flag, worded
 from churnsift.core.base.wording import counted
-from churnsift.core.campaign.campaign import ControlGroup, Plan
+from churnsift.core.campaign.campaign import CampaignPlan, ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
@@ -63,17 +63,17 @@ def _on_leavers(scored: RiskScores, is_list: bool, is_asked: bool) -> list[str]:
     by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     text = f"Left out {counted(gone, 'customer')} who had already left{by}."
     notice = Notice("leavers", text, *[Option("all_rows", True)] * (not is_asked))
-    return [notice.worded(as_flag), *[campaign.LEARNT] * scored.is_learnt]
+    return [notice.worded(as_flag), *[campaign.TRAINED_ON_NOTE] * scored.is_learnt]
 
 
 def _on_profit(
-    everyone: RiskScores, economics: Economics, trial: ControlGroup, control: Control
+    everyone: RiskScores, economics: Economics, control_group: ControlGroup, control: Control
 ) -> list[str]:
     if everyone.has_own_totals:
         from churnsift.core.study.customers import recognising_own  # it imports the solver
 
         everyone = recognising_own(everyone, control)
-    plan = Plan.of(everyone, economics, trial)
+    plan = CampaignPlan.of(everyone, economics, control_group)
     said = (own(plan, plan.best) for own in (campaign.headline, campaign.evidence, campaign.listed))
     return [*worded(plan.notices, as_flag), *filter(None, said)]
 
@@ -81,14 +81,14 @@ def _on_profit(
 @expands(
     records=record_values,
     money=campaign_values,
-    trial=trial_values,
+    control_group=control_values,
     reading=flags_of(ScoringOptions, "query", panel="Reading"),
 )
 def score(
     model: Model,
     records: dict[str, Any],
     money: Money,
-    trial: ControlGroup,
+    control_group: ControlGroup,
     reading: dict[str, Any],
     file: Annotated[str | None, typer.Argument(help=TABLE, show_default=False)] = None,
     out: Annotated[Path | None, typer.Option(help="Write to this CSV or .xlsx file.")] = None,
@@ -129,17 +129,20 @@ def score(
             listed = risks.remaining if is_list else risks
             listed = risks.rows(~risks.has_left) if all_rows and not_left else listed
             # In the file's order every row is given, but only current customers are called.
-            has_calls = (money.economics or trial.share) and not (is_list or all_rows)
+            has_calls = (money.economics or control_group.share) and not (is_list or all_rows)
             callable_rows = risks.remaining if has_calls else None
             listing, notices = ranked_list(
-                listed, money.economics, trial, top, keep_order, carry or (), callable_rows
+                listed, money.economics, control_group, top, keep_order, carry or (), callable_rows
             )
             more = [*_on_leavers(risks, is_list, not_left), *worded(notices, as_flag)]
             if money.economics:
-                more += _on_profit(everyone, money.economics, trial, control)
+                more += _on_profit(everyone, money.economics, control_group, control)
         else:
             require_campaign(
-                kept.target_type, value=money.economics, control=trial.share, not_left=not_left
+                kept.target_type,
+                value=money.economics,
+                control=control_group.share,
+                not_left=not_left,
             )
             scored, more = kept.apply(file, sources, all_rows, reading), []
             ranked = scored.current if is_list else scored

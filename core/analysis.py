@@ -79,7 +79,7 @@ class Analysis:
         charts = table.target_type.report.error_charts(result, True, REAL)
         figures = {name: chart.figure for name, chart in charts.items()}
         if result.selection.path:
-            path = PathTables(result.task, result.selection.path)
+            path = PathTables(result.problem, result.selection.path)
             figures["accuracy"] = path_charts.accuracy_figure(path, model)
             figures["membership"] = path_charts.membership_figure(
                 path.sets, path.limit_title, colours, path.position(model)

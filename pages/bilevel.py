@@ -57,8 +57,8 @@ if running and job:
 
 if study is None:
     show.headline("Which attributes score best on rows that the model has not seen?")
-    if problem := conflict or failure:
-        show.note(problem, "error")
+    if error_text := conflict or failure:
+        show.note(error_text, "error")
     st.write(
         "LP-SVM picks the set that fits the training rows best. The bilevel selector instead "
         "judges every set's SVM on rows that it was not fitted on. It settles small sets first, so "
@@ -72,8 +72,8 @@ read = partial(study.result, searches.asked_of(study), searches.picked)
 result = visit.remember("bilevel", (job, study, searches.picked, searches.price), read)
 reselecting = model_views.reselect(result, not stale)
 with st.container():
-    if problem := conflict or failure:
-        show.note(problem, "error")
+    if error_text := conflict or failure:
+        show.note(error_text, "error")
     if stale:
         remedy = "Change them back" if conflict else "Start it again, or change them back"
         show.note(f"The settings have changed since this search. {remedy}.", "warning")

@@ -23,7 +23,7 @@ from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
-given, kept, problem = visit.campaign, inputs.kept_model(visit), None
+given, kept, error_text = visit.campaign, inputs.kept_model(visit), None
 
 if isinstance(kept, Job):
     show.headline("This model could not be kept." if kept.error else "Fitting the model to keep…")
@@ -70,7 +70,7 @@ plan, count, file = None, 0, upload.name if upload else model.origin.name
 try:
     plan, count = calls.current_plan(visit, kept.named, scored) if scored else (None, 0)
 except InputError as error:
-    problem = on_page(error.notice)
+    error_text = on_page(error.notice)
 
 with st.container():
     sentence = (
@@ -81,7 +81,7 @@ with st.container():
         + show.lead_html(headline(model)) * (sentence != headline(model))
         + show.chips_html(model.attributes, kept.colours, visit.names)
     )
-    for text in filter(None, [problem, job.error if job else None]):
+    for text in filter(None, [error_text, job.error if job else None]):
         show.note(text, "error")
     for text in [
         *model.cautions,

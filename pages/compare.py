@@ -49,8 +49,8 @@ if not comparison or comparison.count is None:
         show.note(notice)
     if job:
         progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
-    for problem in tables.problems(comparison) if comparison else []:
-        show.note(problem, "warning")
+    for error_text in tables.problems(comparison) if comparison else []:
+        show.note(error_text, "warning")
     if methods:
         if not running:
             widgets.button("Compare them", "start", start, type="primary")
@@ -67,8 +67,8 @@ with st.container():
         progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
     if waiting and not running:
         show.note(views.what_is_missing(is_stale, waiting), "warning")
-    for problem in tables.problems(comparison):
-        show.note(problem, "warning")
+    for error_text in tables.problems(comparison):
+        show.note(error_text, "warning")
     for notice in (*comparison.notices, *unused):
         show.note(notice)
     is_straight = question.shape == visit.settings.shape == "linear"

@@ -11,8 +11,8 @@ from churnsift.core.features.bases import bases_of
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.encoding import Encoding, NumberCode
 from churnsift.core.features.packed import Packed
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.table.values.numeric import Units
 
@@ -48,7 +48,9 @@ def random_task(seed, flavour="plain", rules=None, rows=90, size=6, **settings):
     cut, chosen = 2 * len(y) // 3, Settings(**settings)
     encoding = Encoding.learn(frame[:cut], chosen.preparation)
     parts = (Sample(encoding.matrix(frame[p]), y[p]) for p in (slice(cut), slice(cut, None)))
-    return Task(Dataset(encoding, *parts), chosen, rules or Rules.free(size, chosen.max_attributes))
+    return SelectionProblem(
+        Dataset(encoding, *parts), chosen, rules or Rules.free(size, chosen.max_attributes)
+    )
 
 
 @st.composite
@@ -67,7 +69,7 @@ def random_rules(draw, size):
 
 
 @st.composite
-def tasks(draw, ruled=False, size=6, shapes=("linear", "linear", "curves"), **more):
+def problems(draw, ruled=False, size=6, shapes=("linear", "linear", "curves"), **more):
     return random_task(
         draw(st.integers(0, 10_000)),
         draw(st.sampled_from(FLAVOURS)),
@@ -84,11 +86,13 @@ def tasks(draw, ruled=False, size=6, shapes=("linear", "linear", "curves"), **mo
 @st.composite
 def monotone_tasks(draw, **more):
     """Each number may have a direction, which is as often against the data as with it."""
-    task = draw(tasks(**more))
-    codes = enumerate(task.dataset.encoding.codes)
+    problem = draw(problems(**more))
+    codes = enumerate(problem.dataset.encoding.codes)
     ways = {j: draw(st.integers(-1, 1)) for j, code in codes if isinstance(code, NumberCode)}
     rising, falling = (tuple(j for j in ways if ways[j] == way) for way in (1, -1))
-    return Task(task.dataset, task.settings, replace(task.rules, rising=rising, falling=falling))
+    return SelectionProblem(
+        problem.dataset, problem.settings, replace(problem.rules, rising=rising, falling=falling)
+    )
 
 
 def allowed_sets(rules):
@@ -109,8 +113,8 @@ def cost(rules, chosen):
     return round(sum(rules.costs[j] for j in chosen), 9)
 
 
-def all_objectives(task):
-    return {chosen: task.solver.fit(chosen).objective for chosen in allowed_sets(task.rules)}
+def all_objectives(problem):
+    return {chosen: problem.solver.fit(chosen).objective for chosen in allowed_sets(problem.rules)}
 
 
 TARGETS = ("plain", "heavy tails", "mostly zero", "exact", "constant", "within the tube")
@@ -137,12 +141,12 @@ def number_task(seed, target, flavour="plain", rules=None, size=5, packed=False,
     dataset = Dataset(
         replace(encoding, units=units), rows.rows(slice(cut)), rows.rows(slice(cut, None))
     )
-    return Task(dataset, chosen, rules or Rules.free(size))
+    return SelectionProblem(dataset, chosen, rules or Rules.free(size))
 
 
 @st.composite
 def number_tasks(draw, shapes=("linear", "linear", "curves"), **fixed):
-    task = number_task(
+    problem = number_task(
         draw(st.integers(0, 10_000)),
         draw(st.sampled_from(TARGETS[:4] * 3 + TARGETS[4:])),
         draw(st.sampled_from(FLAVOURS)),
@@ -155,7 +159,9 @@ def number_tasks(draw, shapes=("linear", "linear", "curves"), **fixed):
         **fixed,
     )
     numbers = [
-        j for j, own in enumerate(task.dataset.encoding.codes) if isinstance(own, NumberCode)
+        j for j, own in enumerate(problem.dataset.encoding.codes) if isinstance(own, NumberCode)
     ]
     rising = tuple(numbers[:1]) * draw(st.booleans())
-    return Task(task.dataset, task.settings, replace(task.rules, rising=rising))
+    return SelectionProblem(
+        problem.dataset, problem.settings, replace(problem.rules, rising=rising)
+    )

@@ -12,7 +12,7 @@ from databases import Sqlite
 from pptx import Presentation
 
 import churnsift
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.study.customers import score_own
@@ -178,5 +178,5 @@ def test_a_clearly_better_model_never_shows_the_lower_profit(seed):
         Economics(10, 5, 20, value_column="fee"),
     ):
         for pair in apart:
-            worse, better = (Plan.of(own, prices) for own in pair)
+            worse, better = (CampaignPlan.of(own, prices) for own in pair)
             assert worse.tested(worse.best).profit.value < better.tested(better.best).profit.value

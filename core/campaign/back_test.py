@@ -82,7 +82,7 @@ class BackTest:
         except InputError:
             return None
         has_both_classes = 0 < rows.left.sum() < len(rows.frame)
-        is_usable = customers > 0 and has_both_classes and not economics.lacks_leavers(rows)
+        is_usable = customers > 0 and has_both_classes and not economics.lacks_leaver_values(rows)
         return cls(rows, source, economics, customers) if is_usable else None
 
     @cached_property

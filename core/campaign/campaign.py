@@ -67,7 +67,7 @@ class Ranking:
 
     scored: RiskScores
     economics: Economics
-    trial: ControlGroup = ControlGroup()
+    control_group: ControlGroup = ControlGroup()
 
     @cached_property
     def values(self) -> Floats:
@@ -90,11 +90,11 @@ class Ranking:
     @cached_property
     def order(self) -> Ints:
         """The rows to contact, in order: the ranking without the control group."""
-        return self.trial.split(self.ranking, len(self.ranking))[0]
+        return self.control_group.split(self.ranking, len(self.ranking))[0]
 
     def controls(self, count: int) -> Ints:
         """The rows of the control group that goes with a list of `count`."""
-        return self.trial.split(self.ranking, count)[1]
+        return self.control_group.split(self.ranking, count)[1]
 
     @cached_property
     def totals(self) -> Floats:
@@ -127,7 +127,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan(Ranking):
+class CampaignPlan(Ranking):
     """The call list of a file's remaining customers, and its profit.
 
     A `count` is a number of customers on that list. `contacts` is the number that a profit refers
@@ -138,10 +138,12 @@ class Plan(Ranking):
 
     @classmethod
     def of(
-        cls, everyone: RiskScores, economics: Economics, trial: ControlGroup | None = None
+        cls, everyone: RiskScores, economics: Economics, control_group: ControlGroup | None = None
     ) -> Self:
         """The plan for those of `everyone` who have not left."""
-        return cls(everyone.remaining, economics, trial or ControlGroup(), everyone=everyone)
+        return cls(
+            everyone.remaining, economics, control_group or ControlGroup(), everyone=everyone
+        )
 
     @cached_property
     def _whole_table(self) -> tuple[Ranking, Floats]:
@@ -154,12 +156,14 @@ class Plan(Ranking):
         elif len(weights):
             weights[:] = population_weights(today)
         table = Ranking(today, self.economics)
-        return table, np.append(0.0, (weights[table.ranking] * (1 - self.trial.share)).cumsum())
+        return table, np.append(
+            0.0, (weights[table.ranking] * (1 - self.control_group.share)).cumsum()
+        )
 
     @property
     def customers(self) -> float:
         """How many customers the table stands for, leavers and the control group included."""
-        return float(self._whole_table[1][-1] / (1 - self.trial.share))
+        return float(self._whole_table[1][-1] / (1 - self.control_group.share))
 
     @cached_property
     def _contacts_by_count(self) -> Floats:

@@ -90,7 +90,7 @@ class Economics:
         column = scored.amounts(name).where(np.isfinite)
         return column.fillna(column.median()).fillna(0.0).to_numpy() * self.value
 
-    def lacks_leavers(self, scored: RiskScores) -> bool:
+    def lacks_leaver_values(self, scored: RiskScores) -> bool:
         """Whether the value column was emptied or set to zero as customers left."""
         name, stayed = self.on(scored.frame).value_column, scored.known & ~scored.left
         if name is None or not (scored.left.any() and stayed.any()):

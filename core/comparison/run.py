@@ -32,8 +32,8 @@ from churnsift.core.features.dataset import Sample, attribute_names, encode, mak
 from churnsift.core.metrics.base import Estimate, Metric, fewest_as_good
 from churnsift.core.schema.options import DEFAULTS, TaskName
 from churnsift.core.selection.prepare import make_rules
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.task import Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.table.splits.sampling import stratified_rows
@@ -166,7 +166,7 @@ def in_force(settings: Settings) -> Iterator[Notice]:
         yield Notice("untuned", text)
 
 
-def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notice]]:
+def _prepare(table: Table, settings: Settings) -> tuple[SelectionProblem, Sample, list[Notice]]:
     """The task that all methods share, the test rows, and what the user should know of them."""
     names, notices = attribute_names(table), []
     allowed = make_rules(table, names, Settings(forbid=settings.forbid)).allowed
@@ -190,7 +190,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[Task, Sample, list[Notic
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
     dataset.encoding.check_size(len(train))  # most methods write a packed table out
     rules = Rules.free(len(kept), settings.max_attributes or MOST_ATTRIBUTES)
-    return Task(dataset, shared, rules), encode(table, dataset.encoding, test), notices
+    return SelectionProblem(dataset, shared, rules), encode(table, dataset.encoding, test), notices
 
 
 def _sampling(methods: Sequence[str], rows: int) -> Iterator[Notice]:
@@ -212,7 +212,11 @@ def _one_thread() -> Iterator[None]:
 
 
 def _run(
-    method: str, task: Task, control: Control, seconds: float, examine: Callable[[Entry], Point]
+    method: str,
+    problem: SelectionProblem,
+    control: Control,
+    seconds: float,
+    examine: Callable[[Entry], Point],
 ) -> MethodRun:
     found: list[Entry] = []
     start, failure, turn = time.perf_counter(), "", control
@@ -221,14 +225,14 @@ def _run(
         # The clock starts after the import, and the limit must follow it to reach new libraries.
         with _one_thread():
             start, turn = time.perf_counter(), control.within(seconds, quiet=True)
-            for entry in entries(task, counts_up_to(task.rules.most), turn):
+            for entry in entries(problem, counts_up_to(problem.rules.most), turn):
                 found.append(entry)
     except Exception as error:  # the other methods, and this one's entries so far, still stand
         failure = error.notice.text if isinstance(error, InputError) else _explained(error)
     spent, ended = time.perf_counter() - start, turn.is_cancelled
     try:
         with _one_thread():
-            points = tuple(map(examine, best_by_count(task, found).values()))
+            points = tuple(map(examine, best_by_count(problem, found).values()))
     except Exception as error:
         points, failure = (), _explained(error)
     if failure:
@@ -267,32 +271,35 @@ def compare(
         raise OptionError("No method is chosen. Choose at least one.")
     control = control or Control()
     load_kernels()
-    task, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
+    problem, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
     bootstrap = PairedBootstrap(test, settings.seed, table.target_type)
-    notices += _sampling(methods, len(task.dataset.train.y))
+    notices += _sampling(methods, len(problem.dataset.train.y))
 
-    def examine(task: Task, test: Sample, entry: Entry) -> Point:
-        validation = task.dataset.validation
+    def examine(problem: SelectionProblem, test: Sample, entry: Entry) -> Point:
+        validation = problem.dataset.validation
         metrics = table.target_type.metrics.evaluate(entry.scores(validation.x), validation)
-        names, tested = tuple(task.names(entry.attributes)), bootstrap.measure(entry.scores(test.x))
+        names, tested = (
+            tuple(problem.names(entry.attributes)),
+            bootstrap.measure(entry.scores(test.x)),
+        )
         return Point(
             entry.count, names, entry.setting, entry.proven, metrics.of(settings.metric), tested
         )
 
     kept = {line.method: line for line in known if line.complete}
-    counts = counts_up_to(task.rules.most)
+    counts = counts_up_to(problem.rules.most)
     result = Comparison(counts, settings.metric, len(test.y), tuple(notices), tuple(kept.values()))
     # Searches take all their time, so the methods that end by themselves draw their lines first.
     queue = [*REFERENCES, *sorted(dict.fromkeys(methods), key=lambda name: METHODS[name].searches)]
     queue = [method for method in queue if method not in kept]
-    restricted = len(task.dataset.names) < len(table.attributes)
+    restricted = len(problem.dataset.names) < len(table.attributes)
     for done, method in enumerate(queue):
         if control.is_cancelled:
             break
         control.report(
             f"Running {title_of(method, restricted, table.options.task)}", done / len(queue)
         )
-        own = task, test
+        own = problem, test
         if RIVALS[method].needs_curves and settings.shape == "linear":
             own = _prepare(table, settings.replace(shape="curves"))[:2]
         line = _run(method, own[0], control, seconds, partial(examine, *own))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from churnsift.core.base.control import Control
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.lp_svm.screening import is_wide
-from churnsift.core.selection.task import Candidate, Task
+from churnsift.core.selection.problem import Candidate, SelectionProblem
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.tolerances import TIE
@@ -23,16 +23,20 @@ class StandIn:
     replaced: Candidate | None
 
 
-def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
+def ties(problem: SelectionProblem, attributes: Subset) -> dict[int, list[int]]:
     """For each chosen attribute, the others that give the same objective in its place.
 
     Without that attribute, the SVM pulls as hard on its twin as on it, so the attributes nearest
     in pull are tried. How many depends on the size of the problem, and never on the clock. Where
     fits are expensive or the table is wide, only twins are, which any α pulls on alike.
     """
-    solver, rules, objective = task.solver, task.rules, task.candidate(attributes).fit.objective
+    solver, rules, objective = (
+        problem.solver,
+        problem.rules,
+        problem.candidate(attributes).fit.objective,
+    )
     limit, found, twins = objective * (1 + TIE), {}, None
-    work = len(task.dataset.train.y) * len(attributes) ** 2 + 1
+    work = len(problem.dataset.train.y) * len(attributes) ** 2 + 1
     if isinstance(solver, PairSolver) or solver.is_expensive(attributes) or is_wide(solver, rules):
         twins = solver.fingerprints
     for j in attributes:
@@ -53,17 +57,17 @@ def ties(task: Task, attributes: Subset) -> dict[int, list[int]]:
     return {j: others for j, others in found.items() if others}
 
 
-def stand_ins(task: Task, attributes: Subset, control: Control) -> list[StandIn]:
+def stand_ins(problem: SelectionProblem, attributes: Subset, control: Control) -> list[StandIn]:
     rows = []
     for j in attributes:
         if control.is_cancelled:
             break
         rest = greedy.without(attributes, j)
-        without = task.candidate(rest)
-        required = greedy.without(task.rules.required, j)
-        rules = replace(task.rules, required=required, forbidden=(*task.rules.forbidden, j))
+        without = problem.candidate(rest)
+        required = greedy.without(problem.rules.required, j)
+        rules = replace(problem.rules, required=required, forbidden=(*problem.rules.forbidden, j))
         limit = without.fit.objective * (1 - TIE)
-        best = greedy.best_addition(task.solver, rules, rest, limit, TRIES, control)
+        best = greedy.best_addition(problem.solver, rules, rest, limit, TRIES, control)
         substitute = next(k for k in best[0] if k not in rest) if best else None
-        rows.append(StandIn(j, without, substitute, task.candidate(best[0]) if best else None))
+        rows.append(StandIn(j, without, substitute, problem.candidate(best[0]) if best else None))
     return rows

@@ -20,10 +20,10 @@ from churnsift.core.metrics.base import Estimate
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.prepare import make_rules
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.settings import Settings
+from churnsift.core.svm.approximate_pairs import inexact_solver
 from churnsift.core.svm.fit import Subset
-from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.svm.solver import Solver
 from churnsift.core.table.splits.sampling import even_rows, smallest_stratum
 from churnsift.core.table.table import Table
@@ -85,14 +85,14 @@ def _c1_on(table: Table, settings: Settings, dataset: Dataset) -> float:
     return settings.svm(table.training_size).c1 * table.training_size / dataset.train.size
 
 
-def _task_on(table: Table, settings: Settings, dataset: Dataset) -> Task:
+def _problem_on(table: Table, settings: Settings, dataset: Dataset) -> SelectionProblem:
     scaled = settings.model_copy(update={"c1": _c1_on(table, settings, dataset)})
-    return Task(dataset, scaled, make_rules(table, dataset.names, settings))
+    return SelectionProblem(dataset, scaled, make_rules(table, dataset.names, settings))
 
 
-def fold_task(table: Table, settings: Settings, pair: RowPair) -> Task:
+def fold_problem(table: Table, settings: Settings, pair: RowPair) -> SelectionProblem:
     """A task on other rows, whose C1 and C2 mean what they do on the table's training rows."""
-    return _task_on(table, settings, _fold_dataset(table, settings.preparation, pair))
+    return _problem_on(table, settings, _fold_dataset(table, settings.preparation, pair))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,33 +103,37 @@ class _Folds:
     pairs: list[RowPair]
     datasets: dict[tuple[Preparation, int], Dataset] = field(default_factory=dict)
 
-    def task(self, settings: Settings, fold: int) -> Task:
+    def problem(self, settings: Settings, fold: int) -> SelectionProblem:
         if (key := (settings.preparation, fold)) not in self.datasets:
             self.datasets[key] = _fold_dataset(self.table, settings.preparation, self.pairs[fold])
-        return _task_on(self.table, settings, self.datasets[key])
+        return _problem_on(self.table, settings, self.datasets[key])
 
 
-def _held_out_skill(task: Task, rough: Solver, attributes: Subset) -> Estimate:
-    held = task.dataset.validation
+def _held_out_skill(problem: SelectionProblem, rough: Solver, attributes: Subset) -> Estimate:
+    held = problem.dataset.validation
     scores = rough.refit(attributes).scores(held.encoded)
-    kind = task.settings.target_type
+    kind = problem.settings.target_type
     # The hinge can give many rows one score, on the margin, which a rough fit would rank.
-    is_crowded = task.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED
+    is_crowded = (
+        problem.svm.loss == "hinge" and np.mean(np.abs(np.abs(scores) - 1) < NEAR) > CROWDED
+    )
     if kind.primary_metric == "auc" and is_crowded:
-        scores = task.solver.at_c1(rough.svm.c1).refit(attributes).scores(held.encoded)
+        scores = problem.solver.at_c1(rough.svm.c1).refit(attributes).scores(held.encoded)
     return kind.metrics.primary(scores, held)
 
 
 def _fold_paths(folds: _Folds, item: tuple[Sequence[Settings], int]) -> list[FoldPath]:
     """The work unit: one fold, for settings that differ only in C1 and so share a matrix."""
     family, fold = item
-    task, paths = folds.task(family[0], fold), []
-    shared = quickest(task.solver)
+    problem, paths = folds.problem(family[0], fold), []
+    shared = inexact_solver(problem.solver)
     for settings in family:
-        solver = shared.at_c1(_c1_on(folds.table, settings, task.dataset))
-        frontier = greedy.first_frontier(solver, task.rules, Control())
+        solver = shared.at_c1(_c1_on(folds.table, settings, problem.dataset))
+        frontier = greedy.first_frontier(solver, problem.rules, Control())
         sets = (step.winner for step in frontier.steps)
-        paths.append(FoldPath(frontier, {own: _held_out_skill(task, solver, own) for own in sets}))
+        paths.append(
+            FoldPath(frontier, {own: _held_out_skill(problem, solver, own) for own in sets})
+        )
     return paths
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from churnsift.core.base.control import Control
 from churnsift.core.selection.lp_svm import greedy, screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 MOST_SWAPPED = 6  # attributes; on a large table, swapping among more would take seconds
 BEYOND = 2  # attributes past the count, whose gains are looked at closely
@@ -26,18 +26,20 @@ def _round_between(low: float, high: float) -> float:
     return next(value for value in rounded if low <= value <= high)
 
 
-def _frontier_around(task: Task, capacity: int, most: int, control: Control) -> Frontier:
+def _frontier_around(
+    problem: SelectionProblem, capacity: int, most: int, control: Control
+) -> Frontier:
     """Good sets of up to `most` attributes, with a closer search near `capacity`."""
-    rules, subsample_solver = replace(task.rules, max_attributes=most), task.subsample_solver
+    rules, subsample_solver = replace(problem.rules, max_attributes=most), problem.subsample_solver
     frontier = greedy.first_frontier(subsample_solver, rules, control)
     size = len(frontier.best(capacity).winner)
-    if not screening.is_large(task.solver, rules) or size <= MOST_SWAPPED:
+    if not screening.is_large(problem.solver, rules) or size <= MOST_SWAPPED:
         frontier = greedy.swap(subsample_solver, frontier, size + 1, 3, control, fewest=size - 1)
-    if subsample_solver.rows == task.solver.rows:
+    if subsample_solver.rows == problem.solver.rows:
         return frontier
     # On a sample, every attribute seems to gain more than it does on all rows.
     near = (s.winner for s in frontier.steps if abs(len(s.winner) - size) <= BEYOND)
-    return Frontier(rules, {own: task.solver.objective(own) for own in (rules.required, *near)})
+    return Frontier(rules, {own: problem.solver.objective(own) for own in (rules.required, *near)})
 
 
 def _c2_on(frontier: Frontier, capacity: int) -> float | None:
@@ -52,17 +54,17 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
     return None
 
 
-def c2_for(task: Task, capacity: int, control: Control) -> float | None:
+def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float | None:
     """None if no C2 gives that count. With uneven costs, it is the C2 of the cheapest set that
     fits as well and is no larger."""
-    rules = task.rules
-    if task.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
+    rules = problem.rules
+    if problem.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
         # Large sets with pairs are slow, and need no look once the gains have clearly fallen.
-        frontier = _frontier_around(task, capacity, most := capacity + BEYOND, control)
+        frontier = _frontier_around(problem, capacity, most := capacity + BEYOND, control)
         c2 = _c2_on(frontier, capacity)
         if (
             c2 is None
             or frontier.least(most - 1) - frontier.least(most) < FALLEN * c2 * rules.costs[0]
         ):
             return c2
-    return _c2_on(_frontier_around(task, capacity, rules.most, control), capacity)
+    return _c2_on(_frontier_around(problem, capacity, rules.most, control), capacity)

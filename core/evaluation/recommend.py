@@ -17,8 +17,8 @@ from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.evaluation.position import c2_for
 from churnsift.core.features.encoding import Shape
 from churnsift.core.selection.lp_svm import greedy
-from churnsift.core.selection.prepare import make_rules, make_task
-from churnsift.core.selection.task import PathPoint
+from churnsift.core.selection.prepare import make_problem, make_rules
+from churnsift.core.selection.problem import PathPoint
 from churnsift.core.settings import EPSILON, MOST_PAIRED, TUNING, Settings, as_published
 from churnsift.core.table.table import Table
 
@@ -171,17 +171,17 @@ def _choose(
 
 def _published_capacity(table: Table, published: Settings, control: Control) -> int:
     """What the model as published would take: all that is allowed, or what validation rows pick."""
-    task = make_task(table, published)
+    problem = make_problem(table, published)
     if published.fixes_size:
-        return task.rules.capacity
-    subsample_solver = task.subsample_solver.roughly()
-    frontier = greedy.first_frontier(subsample_solver, task.rules, control)
+        return problem.rules.capacity
+    subsample_solver = problem.subsample_solver.with_loose_gap()
+    frontier = greedy.first_frontier(subsample_solver, problem.rules, control)
     steps = [step for step in frontier.steps if step.winner] or frontier.steps
-    models = (task.judge(step.winner, subsample_solver.refit(step.winner)) for step in steps)
+    models = (problem.evaluated(step.winner, subsample_solver.refit(step.winner)) for step in steps)
     path = [
         PathPoint(step.units, model, None, False) for step, model in zip(steps, models, strict=True)
     ]
-    return int(task.pick(path).limit)
+    return int(problem.pick(path).limit)
 
 
 def _placed(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
@@ -194,7 +194,7 @@ def _placed(table: Table, settings: Settings, option: _Option, control: Control)
         # to keep cheap noise out.
         for own in (chosen, capped) if settings.costs else (chosen,):
             with scope(control):
-                if c2 := c2_for(make_task(table, own), option.capacity, control):
+                if c2 := c2_for(make_problem(table, own), option.capacity, control):
                     return own.replace(c2=c2)
     return capped
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.evaluation.cross_validation import fold_task
+from churnsift.core.evaluation.cross_validation import fold_problem
 from churnsift.core.features.dataset import RowPair
 from churnsift.core.features.folds import halves
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.bilevel.search import climb
+from churnsift.core.selection.bilevel.search import local_search
 from churnsift.core.selection.lp_svm import greedy
 from churnsift.core.settings import Settings
-from churnsift.core.svm.rough_pairs import quickest
+from churnsift.core.svm.approximate_pairs import inexact_solver
 from churnsift.core.table.table import Table
 
 RESAMPLES = 40
@@ -29,16 +29,16 @@ class Stability:
 
 def _choose(table: Table, item: tuple[Settings, RowPair]) -> list[str]:
     """The work unit: prepare and select on one resample, by local search."""
-    task = fold_task(table, *item)
-    if task.settings.is_bilevel:
-        followers = Followers.of(task)
-        board = Leaderboard(dict([followers.score(task.rules.required)]))
+    problem = fold_problem(table, *item)
+    if problem.settings.is_bilevel:
+        followers = Followers.of(problem)
+        board = Leaderboard(dict([followers.score(problem.rules.required)]))
         # A smaller set may win here, but the question is which are best at the model's count.
-        board = climb(task, followers, board, Control(), largest=True)
-        return task.names(board.by_count[max(board.by_count)])
-    solver = quickest(task.solver) if task.settings.shape == "pairs" else task.solver
-    frontier = greedy.good_frontier(solver, task.rules, Control(), min(task.rules.most, 12))
-    return task.names(frontier.best(task.rules.capacity).winner)
+        board = local_search(problem, followers, board, Control(), largest=True)
+        return problem.names(board.by_count[max(board.by_count)])
+    solver = inexact_solver(problem.solver) if problem.settings.shape == "pairs" else problem.solver
+    frontier = greedy.good_frontier(solver, problem.rules, Control(), min(problem.rules.most, 12))
+    return problem.names(frontier.best(problem.rules.capacity).winner)
 
 
 def stability(

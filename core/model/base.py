@@ -9,7 +9,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
 from churnsift.core.metrics.base import Metrics
 from churnsift.core.model.calibration import Rate
-from churnsift.core.model.drift import Spread
+from churnsift.core.model.drift import Distribution
 from churnsift.core.model.formula import Formula, Levels
 from churnsift.core.schema.display import DisplayNames, Names
 from churnsift.core.schema.notation import Notation
@@ -60,7 +60,7 @@ class Model(Record):
     table_options: TableOptions
     certificate: Certificate  # of the choice of attributes, on training rows
     cautions: tuple[str, ...]
-    spreads: dict[str, Spread]
+    spreads: dict[str, Distribution]
     display_names: DisplayNames = DisplayNames()
 
     @model_validator(mode="after")

@@ -68,7 +68,7 @@ class Bins(Attribute):
         codes = np.searchsorted(self.edges, numbers, side="right")
         return np.where(np.isnan(numbers), self.blank, codes)
 
-    def are_strange(self, values: pd.Series) -> Flags:
+    def contradict_labels(self, values: pd.Series) -> Flags:
         """Which values their bin's label is not true of, such as 2.5 in the bin "2"."""
         if self.kind != "number":
             return np.zeros(len(values), bool)

@@ -25,7 +25,7 @@ MOST_ROWS = 100_000  # a larger file is sampled down to this
 MOST_LEVELS = 20
 
 
-class Spread(Record):
+class Distribution(Record):
     """An attribute's distribution in training. `shares` has an entry for each bin or level, then
     one for other values or those past the last edge, and then one for blanks."""
 
@@ -48,7 +48,7 @@ class Spread(Record):
 def _shares(
     term: Effect, values: pd.Series, bins: tuple[str, ...] | tuple[float, ...], w: Floats | None
 ) -> Floats:
-    """The weighted shares of `values` in these levels or edges, laid out as `Spread.shares`."""
+    """The weighted shares of `values` in these levels or edges, as a `Distribution` has them."""
     if isinstance(term, Levels):
         codes = level_codes(values, {str(level): k for k, level in enumerate(bins)}, len(bins) + 1)
         codes[codes < 0] = len(bins)
@@ -59,12 +59,12 @@ def _shares(
     return counts / counts.sum()
 
 
-def learn_spread(term: Effect, values: pd.Series, w: Floats | None = None) -> Spread:
+def learn_distribution(term: Effect, values: pd.Series, w: Floats | None = None) -> Distribution:
     """The distribution of an attribute's training values, by commonest levels or by deciles."""
     if isinstance(term, Levels):
         common = [str(level) for level in values.value_counts().index if level in term.levels]
         levels = tuple(common[:MOST_LEVELS])
-        return Spread(shares=tuple(_shares(term, values, levels, w)), levels=levels)
+        return Distribution(shares=tuple(_shares(term, values, levels, w)), levels=levels)
     filled = values.notna().to_numpy()
     numbers = as_numbers(values)[filled] if filled.any() else np.zeros(1)
     weights = pick(w, filled) if filled.any() else None
@@ -72,10 +72,10 @@ def learn_spread(term: Effect, values: pd.Series, w: Floats | None = None) -> Sp
     edges, middle = tuple(np.unique(deciles).tolist()), median(numbers, weights)
     low, high = outwards(float(numbers.min()), float(numbers.max()))
     shares = tuple(_shares(term, values, edges, w))
-    return Spread(shares=shares, edges=edges, low=low, median=middle, high=high)
+    return Distribution(shares=shares, edges=edges, low=low, median=middle, high=high)
 
 
-def _largest_move(term: Effect, spread: Spread, values: pd.Series, new: Floats) -> str:
+def _largest_move(term: Effect, spread: Distribution, values: pd.Series, new: Floats) -> str:
     """A phrase for the largest change from the training shares to the `new` ones."""
     moves = np.abs(new - spread.shares)
     if isinstance(term, Levels) or moves[-1] >= moves.max() - 1e-9 or values.isna().all():
@@ -119,7 +119,7 @@ def _pooled(shares: Floats, kept: Flags) -> Floats:
 
 
 def drift(
-    term: Effect, spread: Spread, trained_on: int, values: pd.Series, w: Floats | None = None
+    term: Effect, spread: Distribution, trained_on: int, values: pd.Series, w: Floats | None = None
 ) -> tuple[float, str]:
     """An attribute's stability index, and a phrase for what has changed. The phrase is empty unless
     the index is notable and significant."""
@@ -164,7 +164,7 @@ def drift_from_stayers(
     return _psi(new, rows, old, round(stayers))
 
 
-def has_aged(term: Effect, spread: Spread, values: pd.Series) -> bool:
+def has_aged(term: Effect, spread: Distribution, values: pd.Series) -> bool:
     """Whether a tenure or an age has merely grown with time. A change of units, new blanks or newer
     customers do not count as that."""
     if term.kind != "number" or not grows_with_time(term.name) or values.isna().all():

@@ -158,7 +158,7 @@ def flagged_at(scores: Floats, cut_off: float | None) -> Flags:
     return np.zeros(len(scores), bool) if cut_off is None else scores > cut_off
 
 
-def gather(
+def gather_evidence(
     scores: Floats,
     churned: Flags,
     calibration: Calibration,

@@ -13,7 +13,7 @@ from churnsift.core.features.encoding import CategoryCode, Code, NumberCode
 from churnsift.core.features.packed import part_of, some_rows
 from churnsift.core.model.formula import Axis, Curve, Effect, Formula, Levels, Line, Pair, Term
 from churnsift.core.schema.notation import Notation
-from churnsift.core.svm.fit import Fit, Pairs, Subset
+from churnsift.core.svm.fit import Fit, PairTerms, Subset
 from churnsift.core.table.values.numeric import FEWEST_ROWS, UNSEEN, Units
 
 Noted = TypeVar("Noted", bound=Term)
@@ -94,7 +94,7 @@ class _Together(NamedTuple):
     variances: dict[int, float]  # half of each of an attribute's pairs'
 
 
-def _together(dataset: Dataset, fit: Fit, joint: Pairs) -> _Together:
+def _together(dataset: Dataset, fit: Fit, joint: PairTerms) -> _Together:
     """Each pair gives up to its two curves whatever they can express among the customers."""
     rows, encoding = slice(None, None, 1 + len(dataset.train.y) // MOST_ROWS), dataset.encoding
     x, w = some_rows(dataset.train.encoded, rows), dataset.train.weights[rows]

@@ -16,7 +16,12 @@ from churnsift.core.base.weighted import pick
 from churnsift.core.model.baseline import segment_sums
 from churnsift.core.model.bins import FEWEST_CUSTOMERS
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.monitoring.review import Segments, baseline_sums, miss_p_value, training_rows
+from churnsift.core.monitoring.review import (
+    SegmentedColumn,
+    baseline_sums,
+    miss_p_value,
+    training_rows,
+)
 
 OVERALL_ERROR_RATE, SEGMENT_ERROR_RATE = 0.005, 0.02
 LEAST_CHANGE = math.log(1.2)  # in log-odds; with enough rows, any change would be significant
@@ -58,7 +63,7 @@ class SegmentSearch:
     """Tests the whole file and every segment of `columns` at once. Its arrays have an entry for
     `EVERYONE`, and then one for each segment."""
 
-    def __init__(self, scored: RiskScores, columns: Sequence[Segments]) -> None:
+    def __init__(self, scored: RiskScores, columns: Sequence[SegmentedColumn]) -> None:
         self._scored, model = scored, scored.model
         self._codes, self._sizes = {"": np.zeros(len(scored.frame), np.int64)}, {"": 1}
         self._codes |= {column.bins.name: column.codes for column in columns}

@@ -21,7 +21,7 @@ from churnsift.core.model.bins import FEWEST_CUSTOMERS
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.changes import EVERYONE, SegmentKey, SegmentSearch, shift_to_rate
-from churnsift.core.monitoring.review import Segments, baseline_column, usable_segments
+from churnsift.core.monitoring.review import SegmentedColumn, baseline_column, usable_segments
 
 RANKING_ERROR_RATE, SLOPE_ERROR_RATE = 0.005, 0.01
 # With enough rows any fall is significant, so AUC must also fall by this much, and a slope to
@@ -44,12 +44,12 @@ class Check:
     expected_auc: float  # of these customers, if their risks are right
     auc_fell: bool
     faded: SlopesLeft  # the attributes that have lost much of their slope
-    columns: tuple[Segments, ...]  # those that were searched
+    columns: tuple[SegmentedColumn, ...]  # those that were searched
     off: dict[SegmentKey, float]  # significantly missed segments, with their excess churners
     changed: tuple[SegmentKey, ...]  # the fewest segments that explain what is new, clearest first
     unknown: tuple[str, ...]  # columns that the baseline lacks; they count only if the user asks
 
-    def column(self, name: str) -> Segments:
+    def column(self, name: str) -> SegmentedColumn:
         """The searched column with this name."""
         return next(column for column in self.columns if column.bins.name == name)
 
@@ -101,7 +101,7 @@ def _faded(scored: RiskScores, level: float) -> tuple[SlopesLeft, LostLogOdds]:
     return faded, losses
 
 
-def _leaks_the_label(scored: RiskScores, column: Segments) -> bool:
+def _leaks_the_label(scored: RiskScores, column: SegmentedColumn) -> bool:
     """Whether a column seems to be filled in once a customer has left, such as their reason."""
     rows, churners, expected = segment_sums(
         column.codes, column.bins.size, scored.left, scored.probabilities, None
@@ -140,7 +140,7 @@ def check(scored: RiskScores, segments: Sequence[str] = ()) -> Check:
     default every usable one."""
     scored, model = labelled(scored), scored.model
     if segments:
-        searched = [Segments.chosen(scored, name) for name in segments]
+        searched = [SegmentedColumn.chosen(scored, name) for name in segments]
     else:
         searched = [
             column

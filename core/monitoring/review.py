@@ -37,7 +37,7 @@ def baseline_column(scored: RiskScores, name: str) -> Segmented | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Segments:
+class SegmentedColumn:
     """A column of a file cut into segments: its bins, and each row's bin."""
 
     bins: Bins
@@ -108,7 +108,7 @@ def main_column(scored: RiskScores) -> list[str]:
     return _as_in_file(sorted(kinds, key=lambda name: kinds[name] != "category")[:1], scored)
 
 
-def usable_segments(scored: RiskScores) -> Iterator[Segments]:
+def usable_segments(scored: RiskScores) -> Iterator[SegmentedColumn]:
     """The segments of every column worth searching. Skips columns that the model's table left out,
     identifiers, and those that cannot be read without asking the user."""
     baseline = scored.model.baseline
@@ -116,7 +116,7 @@ def usable_segments(scored: RiskScores) -> Iterator[Segments]:
     left_out += scored.model.table_options.dropped_among(scored.columns)
     for name in (name for name in candidates(scored) if name not in left_out):
         try:
-            column = Segments.of(scored, name)
+            column = SegmentedColumn.of(scored, name)
         except InputError:
             continue
         is_new = column.bins.kind == "number" and not baseline_column(scored, column.bins.name)
@@ -143,7 +143,7 @@ class Segment:
     gaps: dict[Gap, bool] = field(default_factory=dict)
 
 
-def most_telling(segments: Sequence[Segment], most: int) -> list[Segment]:
+def segments_to_show(segments: Sequence[Segment], most: int) -> list[Segment]:
     """At most `most` segments to show, in bin order. Those with a gap in churn are preferred, and
     then the largest."""
     by_interest = sorted(segments, key=lambda segment: ("churn" not in segment.gaps, -segment.rows))
@@ -211,7 +211,7 @@ def _auc_p_value(segment: Estimate, rest: Estimate, churners: float, stayers: fl
     return math.erfc(abs(segment.value - rest.value) / error / math.sqrt(2))
 
 
-def measure(scored: RiskScores, segments: Segments) -> list[Segment]:
+def measure(scored: RiskScores, segments: SegmentedColumn) -> list[Segment]:
     """The scores of each segment, without gaps. Every row of `scored` must have an outcome. A
     segment of only a few customers would reveal their outcomes, and is left out."""
     churned, w, risks = scored.left, scored.weights, scored.probabilities
@@ -231,7 +231,7 @@ def measure(scored: RiskScores, segments: Segments) -> list[Segment]:
     return measured
 
 
-def review(scored: RiskScores, segments: Segments) -> list[Segment]:
+def review(scored: RiskScores, segments: SegmentedColumn) -> list[Segment]:
     """The scores of each segment, with its significant gaps."""
     churned, w, measured = scored.left, scored.weights, measure(scored, segments)
     flags = flagged_at(scored.scores, scored.model.cut_off)

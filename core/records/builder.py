@@ -12,7 +12,7 @@ from churnsift.core.base.errors import InputError, OptionError, SizeError, Stopp
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.records import checks
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.combining import combine_files
 from churnsift.core.records.days import day_of
 from churnsift.core.records.decisions import CHANGE_THE_LABEL, BuildNotes
@@ -175,7 +175,7 @@ class _Build:
 
     def table(
         self, database: "DuckDBPyConnection", all_records: Sequence[Records], identities: Identities
-    ) -> Built:
+    ) -> BuiltTable:
         """Choose the dates, read the columns besides the keys, and make the table."""
         unused: list[Records] = []
         label_source, calendar = find_label_source(all_records), Calendar(database, all_records)
@@ -214,9 +214,9 @@ class _Build:
         decisions = tuple(self.notes.decisions)
         census = Notice("census", checks.census(all_records, period.last))
         applied = (decision.notice for decision in decisions if decision.is_applied)
-        return Built(frame, recipe, period, (census, *applied, *self.notices), decisions)
+        return BuiltTable(frame, recipe, period, (census, *applied, *self.notices), decisions)
 
-    def run(self, files: Sequence[RecordFile]) -> Built:
+    def run(self, files: Sequence[RecordFile]) -> BuiltTable:
         """Combine and link the files, read their keys, and make the table."""
         self.step("Reading the customers and dates")
         files = combine_files(files, self.notes)
@@ -235,7 +235,7 @@ def build(
     like: Recipe | None = None,
     purpose: Purpose = "learn",
     control: Control | None = None,
-) -> Built:
+) -> BuiltTable:
     """Build a table from files whose roles and key columns are known.
 
     With `like`, that recipe makes every decision, and the files must have been placed in it.
@@ -250,8 +250,8 @@ def build(
 
 
 def with_other_rates(
-    built: Built, files: Sequence[RecordFile], options: BuildOptions, control: Control
-) -> Built:
+    built: BuiltTable, files: Sequence[RecordFile], options: BuildOptions, control: Control
+) -> BuiltTable:
     """Add the churn rate that each decision about the label would give if it were reversed."""
     rates: dict[Topic, float | None] = {}
     topics = (decision.topic for decision in built.decisions if decision.topic in CHANGE_THE_LABEL)

@@ -14,7 +14,7 @@ from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
+class BuiltTable:
     """A built table, with its recipe, the period of its records, and what the user is told."""
 
     frame: pd.DataFrame

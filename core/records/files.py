@@ -101,7 +101,7 @@ def _open_sheet(
     return replace(opened, name=stem_of(sheet.rpartition("/")[2]), sheet=sheet)
 
 
-def source_of(file: str) -> str:
+def without_sheet(file: str) -> str:
     """The name of the file itself, without the ` [sheet]` that a sheet's name ends in."""
     return re.sub(r" \[[^\[]*\]$", "", file)
 

@@ -13,7 +13,7 @@ from churnsift.core.io import database
 from churnsift.core.io.source import Source, name_of
 from churnsift.core.records import proposals
 from churnsift.core.records.builder import Purpose, build
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.days import date_columns
 from churnsift.core.records.files import ROLES, RecordFile, open_sheets
 from churnsift.core.records.linking import with_customers, with_links
@@ -150,7 +150,7 @@ def build_from(
     like: Recipe | None = None,
     purpose: Purpose = "learn",
     control: Control | None = None,
-) -> Built:
+) -> BuiltTable:
     """Open the sources and build their table, by the recipe `like` if there is one.
 
     `options` holds the build's options, the reading options, and `query`.

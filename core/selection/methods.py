@@ -5,8 +5,8 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.lp_svm import concave
 from churnsift.core.selection.lp_svm.exact import ExactSelector
+from churnsift.core.selection.problem import Selection, SelectionProblem
 from churnsift.core.selection.selector import Selector
-from churnsift.core.selection.task import Selection, Task
 from churnsift.core.settings import Method
 
 
@@ -20,7 +20,7 @@ class _OneShot(Selector):
         """Whether a run has ended."""
         return self._answer is not None
 
-    def selection(self, asked: Task) -> Selection:
+    def selection(self, asked: SelectionProblem) -> Selection:
         assert self._answer
         return self._answer
 
@@ -28,14 +28,14 @@ class _OneShot(Selector):
 class ConcaveSelector(_OneShot):
     """LP-SVM by its paper's concave approximation, which proves nothing."""
 
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def run(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         self._answer = concave.solve(asked, control, self.whole_path)
 
 
 class KktSelector(_OneShot):
     """The bilevel problem as one MILP, for small tables."""
 
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def run(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         from churnsift.core.selection.kkt import milp  # Pyomo is slow to import
 
         self._answer = milp.solve(asked, control)
@@ -50,10 +50,13 @@ SELECTORS: dict[Method, type[Selector]] = {
 
 
 def select(
-    task: Task, control: Control | None = None, pool: Pool | None = None, path: bool = False
+    problem: SelectionProblem,
+    control: Control | None = None,
+    pool: Pool | None = None,
+    path: bool = False,
 ) -> Selection:
     """Run the task's method once, with `path` for every count. With a table, use a study."""
-    selector = SELECTORS[task.settings.method](task)
+    selector = SELECTORS[problem.settings.method](problem)
     selector.whole_path = path
-    selector.run(task, control or Control(), pool or Pool())
-    return selector.selection(task)
+    selector.run(problem, control or Control(), pool or Pool())
+    return selector.selection(problem)

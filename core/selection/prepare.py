@@ -8,8 +8,8 @@ from churnsift.core.features.dataset import Dataset, make_dataset
 from churnsift.core.features.folds import leader_fold_rows
 from churnsift.core.schema.names import find_column
 from churnsift.core.selection.directions import directions
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.task import Task
 from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.table.table import Table
 
@@ -100,7 +100,9 @@ def _check(rules: Rules, names: Sequence[str]) -> None:
         )
 
 
-def make_task(table: Table, settings: Settings, dataset: Dataset | None = None) -> Task:
+def make_problem(
+    table: Table, settings: Settings, dataset: Dataset | None = None
+) -> SelectionProblem:
     """`dataset` saves encoding the table again, when only other settings have changed."""
     settings = settings.for_task(table.options.task)
     dataset = dataset or make_dataset(table, settings.preparation)
@@ -108,4 +110,6 @@ def make_task(table: Table, settings: Settings, dataset: Dataset | None = None) 
     if settings.method == "bilevel" and settings.folds > 1:
         pairs = leader_fold_rows(table, settings.folds, settings.seed)
         folds = [make_dataset(table, settings.preparation, pair) for pair in pairs]
-    return Task(dataset, settings, make_rules(table, dataset.names, settings), tuple(folds))
+    return SelectionProblem(
+        dataset, settings, make_rules(table, dataset.names, settings), tuple(folds)
+    )

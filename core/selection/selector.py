@@ -6,8 +6,8 @@ from typing import Any
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
+from churnsift.core.selection.problem import PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.search.engine import Search
-from churnsift.core.selection.task import PathPoint, Selection, Task
 
 FIRST_SECONDS = 1.5  # that a first answer may take, however little is left of the time limit
 
@@ -22,8 +22,8 @@ class Selector(ABC):
     search: Search[Any] | None = None  # of a method that can be saved and continued
     path: tuple[PathPoint, ...] = ()  # the path so far, if the method keeps it current
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, problem: SelectionProblem) -> None:
+        self.problem = problem
         self.whole_path = False  # search it all, also when the settings ask for one point of it
         self.live = False  # whether it is read while it runs
         self.on_progress: Callable[[], None] = lambda: None
@@ -33,13 +33,13 @@ class Selector(ABC):
     def ready(self) -> bool:
         """Whether there is a selection to read."""
 
-    def begin(self, asked: Task, control: Control, pool: Pool) -> None:  # noqa: B027
+    def begin(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:  # noqa: B027
         """Find a first answer, unless there is one. `run` does that too."""
 
     @abstractmethod
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def run(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         """Search until finished or cancelled."""
 
     @abstractmethod
-    def selection(self, asked: Task) -> Selection:
+    def selection(self, asked: SelectionProblem) -> Selection:
         """The best answer so far, with its certificate."""

@@ -21,14 +21,18 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import CORES, Pool
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.encoding import Encoding, Preparation, Shape
-from churnsift.core.selection.bilevel.followers import make_judge, with_best_intercept, with_scratch
+from churnsift.core.selection.bilevel.followers import (
+    make_validation_rows,
+    with_best_intercept,
+    with_scratch,
+)
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.kernels import cuts, leader, path_tree
 from churnsift.core.selection.kernels.nodes import Allowance
 from churnsift.core.selection.lp_svm.search import PathSearch
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.open_nodes import Nodes
-from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 from churnsift.core.svm.compiled import CACHE, COMPILED
 from churnsift.core.svm.curves import CurveSolver
@@ -62,27 +66,29 @@ def is_compiled(bilevel: bool = True) -> bool:
     return all(stage in _loaded or os.access(_marker(stage), os.F_OK) for stage in _stages(bilevel))
 
 
-def _toy(shape: Shape) -> Task:
+def _toy(shape: Shape) -> SelectionProblem:
     """A tiny task whose last attribute is constant, and so idle."""
     frame = pd.DataFrame(np.sin(np.arange(36.0) ** 2).reshape(12, 3), columns=list("abc"))
     frame["d"] = 0.0
     encoding = Encoding.learn(frame, Preparation(shape))
     rows = Sample(encoding.matrix(frame), np.where(frame.sum(axis=1) > 0, 1.0, -1.0))
-    return Task(Dataset(encoding, rows, rows), Settings(c1=1.0, shape=shape), Rules.free(4))
+    return SelectionProblem(
+        Dataset(encoding, rows, rows), Settings(c1=1.0, shape=shape), Rules.free(4)
+    )
 
 
-def _search_path(task: Task) -> None:
-    path = PathSearch(task.solver, task.rules)
+def _search_path(problem: SelectionProblem) -> None:
+    path = PathSearch(problem.solver, problem.rules)
     path.seed(Control(), Pool(1))
     path.run(Control(), Pool(1))
     path.bounds([1])
 
 
-def _call_helpers(task: Task) -> None:
+def _call_helpers(problem: SelectionProblem) -> None:
     """Call the kernels that LP-SVM's tree calls, except the solver."""
-    assert isinstance(task.solver, DenseSolver)
-    data, work, units = task.solver.data, task.solver.work(), task.rules.units
-    stack = Nodes(task.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
+    assert isinstance(problem.solver, DenseSolver)
+    data, work, units = problem.solver.data, problem.solver.work(), problem.rules.units
+    stack = Nodes(problem.rules.root()[None], np.ones((1, cuts.HEAD + 3 * 4))).stack()
     marks, node, chosen = stack.marks[0], stack.values[0], stack.chosen
     path_tree.record_cut(data, marks, node, (1.0, 1.0), work)
     path_tree.record_rest(data, marks, chosen, node, work)
@@ -93,8 +99,8 @@ def _call_helpers(task: Task) -> None:
     cuts.lowest_bounds(units, levels.capacity, 0.0, stack, np.zeros(1))
 
 
-def _fit_pairs(task: Task) -> None:
-    solver = task.solver
+def _fit_pairs(problem: SelectionProblem) -> None:
+    solver = problem.solver
     assert isinstance(solver, PairSolver)
     solver.fit((0, 3))
     solver.approximate_fit(np.arange(2)).improve(1, 0.0)
@@ -105,23 +111,23 @@ def _fit_pairs(task: Task) -> None:
 
 def exercise(*parts: str) -> None:
     """Work on a toy problem, which compiles kernels or loads them from the cache."""
-    task = _toy("linear")
+    problem = _toy("linear")
     if "helpers" in parts:
-        _call_helpers(task)
+        _call_helpers(problem)
     if "path" in parts:
-        _search_path(task)
+        _search_path(problem)
     if "pairs" in parts:
         _fit_pairs(_toy("pairs"))
     if "sketch" in parts:
-        solver = task.solver
+        solver = problem.solver
         assert isinstance(solver, DenseSolver)
-        validation = with_scratch(make_judge(task, task.dataset, solver))
+        validation = with_scratch(make_validation_rows(problem, problem.dataset, solver))
         schedule, workspaces = SigmaSchedule(1.0, 1.0, 1.0), (solver.work(), solver.sketch())
         used = solver.marks((0,))
         leader.score_upper_bound(solver.data, validation, used, schedule, 0.1, workspaces)
     if "bilevel" in parts:
-        with_best_intercept(task, task.candidate((0,)))
-        BilevelSearch(task).run(Control(), Pool(1))
+        with_best_intercept(problem, problem.candidate((0,)))
+        BilevelSearch(problem).run(Control(), Pool(1))
         BilevelSearch(_toy("pairs").narrowed(Rules.free(4, 1))).run(Control(), Pool(1))
 
 

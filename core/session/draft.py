@@ -10,7 +10,7 @@ from churnsift.core.base.errors import FileError, InputError
 from churnsift.core.base.notices import Option
 from churnsift.core.records import proposals
 from churnsift.core.records.builder import build, with_other_rates
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.days import date_columns
 from churnsift.core.records.files import RecordFile, open_sheets, stem_of, with_reading
 from churnsift.core.records.options import BuildOptions
@@ -22,7 +22,7 @@ HORIZON = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class GivenFile:
     """A file as the user gave it. `layout` holds their answers about how to read it."""
 
     name: str
@@ -38,7 +38,7 @@ def _new_key() -> str:
 class DraftEntry:
     """A file of records, or one sheet of a workbook."""
 
-    given: Given
+    given: GivenFile
     file: RecordFile
     dates: tuple[str, ...]  # its columns of dates
     is_chosen: bool = False  # the user has set its role or its keys
@@ -49,7 +49,7 @@ class DraftEntry:
 class UnreadFile:
     """A file that cannot be read yet. Nothing is built without it until it is removed."""
 
-    given: Given
+    given: GivenFile
     error: InputError
     key: str = field(default_factory=_new_key)
 
@@ -73,7 +73,7 @@ class Draft:
         return [with_reading(entry.file, reading) for entry in self.entries]
 
     @property
-    def given(self) -> list[Given]:
+    def given(self) -> list[GivenFile]:
         """The uploaded files, read or not. A workbook with several sheets is listed once."""
         read = dict.fromkeys(entry.given for entry in self.entries)
         return [*read, *(unread.given for unread in self.unread)]
@@ -91,9 +91,9 @@ class Draft:
             )
         taken, stem = [given.name for given in self.given], stem_of(name)
         names = (f"{stem} ({k}){name.removeprefix(stem)}" for k in range(2, len(taken) + 3))
-        return self.with_file(Given(next(n for n in (name, *names) if n not in taken), content))
+        return self.with_file(GivenFile(next(n for n in (name, *names) if n not in taken), content))
 
-    def with_file(self, given: Given) -> "Draft":
+    def with_file(self, given: GivenFile) -> "Draft":
         """The draft with a file's sheets and proposals for them, or with the file as unread."""
         try:
             reading = reading_of(self.like, self.reading | given.layout)
@@ -199,7 +199,7 @@ class Draft:
         files = place_files(self.like, self.files, by_role=False)
         return [part.file for part in missing_parts(self.like, files)]
 
-    def build(self, control: Control) -> Built:
+    def build(self, control: Control) -> BuiltTable:
         """Build the table, with today's rows. Without a recipe, also each decision's effect."""
         if self.like:
             files = place_files(self.like, self.files, by_role=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from churnsift.core.base.control import Control
 from churnsift.core.evaluation.grids import c1_grid
 from churnsift.core.metrics.base import Metrics
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.problem import Candidate
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 
@@ -21,11 +21,11 @@ class AtC1(NamedTuple):
 
 def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
     """What each step of the C1 slider gives. The nearest come first."""
-    own, grid = result.task.svm.c1, c1_grid(result.table.training_size)
+    own, grid = result.problem.svm.c1, c1_grid(result.table.training_size)
     for done, c1 in enumerate(sorted(grid, key=lambda c1: max(c1 / own, own / c1))):
         control.report(f"Trying C1 = {c1:.3g}", done / len(grid))
         settings = result.settings.replace(c1=c1, time_limit=C1_SECONDS)
-        study = Study(result.table, settings, dataset=result.task.dataset)
+        study = Study(result.table, settings, dataset=result.problem.dataset)
         study.run(Control(event=control.event))
         if control.stopped:
             return

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.wording import number
-from churnsift.core.selection.bilevel.search import describe_aim
+from churnsift.core.selection.bilevel.search import describe_score
 from churnsift.core.selection.kkt import milp
-from churnsift.core.selection.kkt.sample import sample_task
+from churnsift.core.selection.kkt.sample import sample_problem
 from churnsift.core.selection.methods import select
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Selection, Task
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import Selection, SelectionProblem
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
 
@@ -20,19 +20,19 @@ def concave_beside(exact: Result, c2: float, seconds: float, control: Control) -
     settings = exact.settings.replace(
         method="lp-svm-concave", c2=c2 or None, max_attributes=cap, time_limit=seconds
     )
-    return Study(exact.table, settings, dataset=exact.task.dataset).run(control).result()
+    return Study(exact.table, settings, dataset=exact.problem.dataset).run(control).result()
 
 
 @dataclass(frozen=True)
 class KktCheck:
     """One bilevel problem, solved by the search and as the single-level model."""
 
-    task: Task
+    problem: SelectionProblem
     answers: tuple[Selection, Selection]
 
     @property
     def aim(self) -> str:
-        return describe_aim(self.task)
+        return describe_score(self.problem)
 
     @property
     def agrees(self) -> bool | None:
@@ -41,33 +41,33 @@ class KktCheck:
         return abs(ours.value - theirs.value) < 1e-6 if ours.proven and theirs.proven else None
 
     def lp_file(self) -> str:
-        return milp.lp_file(self.task)
+        return milp.lp_file(self.problem)
 
 
 @dataclass(frozen=True)
 class KktProblem:
     """The nearest problem to the user's that the single-level model can take."""
 
-    task: Task
+    problem: SelectionProblem
     is_sample: bool
     departures: list[tuple[str, str, str]]  # what differs, as the user has it and as this does
 
     def solve(self, seconds: float, control: Control) -> KktCheck:
-        searched = select(self.task.narrowed(method="bilevel"), control)
+        searched = select(self.problem.narrowed(method="bilevel"), control)
         control.report("Solving the single-level model with HiGHS")
-        return KktCheck(self.task, (searched, milp.solve(self.task, control.within(seconds))))
+        return KktCheck(self.problem, (searched, milp.solve(self.problem, control.within(seconds))))
 
 
-def _described(task: Task) -> dict[str, str]:
-    settings, train = task.settings, task.dataset.train
+def _described(problem: SelectionProblem) -> dict[str, str]:
+    settings, train = problem.settings, problem.dataset.train
     return {
         "Training rows": f"{len(train.y):,}" + (", weighted" if train.w is not None else ""),
-        "Attributes to choose from": f"{len(task.rules.allowed):,}",
+        "Attributes to choose from": f"{len(problem.rules.allowed):,}",
         "Loss": settings.loss,
         "Shape": settings.shape,
         "Scaling": settings.scale,
-        "C1": number(task.svm.c1),
-        "Aim": describe_aim(task),
+        "C1": number(problem.svm.c1),
+        "Aim": describe_score(problem),
         "Price of an attribute": f"{settings.price:g}",
         "Count": f"exactly {settings.max_attributes}" if settings.exact_count else "the best",
         "Rules on rising and falling": str(len(settings.monotone)),
@@ -75,11 +75,11 @@ def _described(task: Task) -> dict[str, str]:
 
 
 def kkt_problem(result: Result) -> KktProblem:
-    task, is_sample = result.task, milp.refusal(result.task) is not None
-    if is_sample and task.settings.shape != "linear":
+    problem, is_sample = result.problem, milp.refusal(result.problem) is not None
+    if is_sample and problem.settings.shape != "linear":
         # One curve alone would fill the sample's few columns, and leave nothing to choose.
-        task = make_task(result.table, task.settings.replace(shape="linear", folds=1))
-    task = (sample_task(task) if is_sample else task).narrowed(exact_count=False)
-    own, check = _described(result.task), _described(task)
+        problem = make_problem(result.table, problem.settings.replace(shape="linear", folds=1))
+    problem = (sample_problem(problem) if is_sample else problem).narrowed(exact_count=False)
+    own, check = _described(result.problem), _described(problem)
     departures = [(name, own[name], check[name]) for name in own if own[name] != check[name]]
-    return KktProblem(task, is_sample, departures)
+    return KktProblem(problem, is_sample, departures)

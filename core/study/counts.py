@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from churnsift.core.base.control import Control
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.problem import Candidate
 from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
@@ -33,12 +33,12 @@ def models_by_count(
     own = result = known or solve(asked)
     most = by_count(asked).max_attributes or 0
     reach = own.selection.path[-1].limit if own.selection.path else 0
-    is_short = reach < min(most, len(own.task.rules.allowed))
-    if is_short or asked.is_bilevel or not own.task.rules.even:
+    is_short = reach < min(most, len(own.problem.rules.allowed))
+    if is_short or asked.is_bilevel or not own.problem.rules.even:
         result = solve(by_count(asked))
-    names = own.task.dataset.names
+    names = own.problem.dataset.names
     is_possible = asked.shape != "pairs" or len(named) <= MOST_PAIRED
     if named and {*named} <= {*names} and is_possible:
-        own = own.with_model(own.task.candidate(tuple(sorted({*map(names.index, named)}))))
+        own = own.with_model(own.problem.candidate(tuple(sorted({*map(names.index, named)}))))
     models = [point.model for point in result.selection.path if point.limit <= most]
     return own, [*models, own.model]

@@ -17,8 +17,8 @@ from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.risk_scores import HeldOut, RiskScores
 from churnsift.core.model.scoring.scoring import score_grid
 from churnsift.core.schema.names import matching
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Selection
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.study.inputs import read_inputs
 from churnsift.core.study.refit import FOLDS, held_out_scores, refit, scores_of
@@ -76,10 +76,12 @@ def _selection_in(model: Classifier, grid: Grid, as_of: str | None) -> Result | 
         cells, day = _own_columns(model, grid), as_of or model.table_options.as_of
         table, settings = read_inputs(cells, like=model, as_of=day)
         load_kernels(bilevel=False)
-        task = make_task(table, settings.replace(folds=1))
-        if {*model.attributes} <= {*task.dataset.names}:
-            chosen = tuple(sorted(map(task.dataset.names.index, model.attributes)))
-            return Result(table, task, Selection(task.candidate(chosen), model.certificate, 0.0))
+        problem = make_problem(table, settings.replace(folds=1))
+        if {*model.attributes} <= {*problem.dataset.names}:
+            chosen = tuple(sorted(map(problem.dataset.names.index, model.attributes)))
+            return Result(
+                table, problem, Selection(problem.candidate(chosen), model.certificate, 0.0)
+            )
     return None
 
 

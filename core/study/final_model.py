@@ -14,7 +14,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.release import RELEASE
 from churnsift.core.base.wording import listed
 from churnsift.core.model.base import Origin
-from churnsift.core.model.drift import Spread, learn_spread
+from churnsift.core.model.drift import Distribution, learn_distribution
 from churnsift.core.model.formula import Effect, Formula
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.selection.warmup import load_kernels
@@ -22,11 +22,13 @@ from churnsift.core.study.result import Result, ageing_notices
 from churnsift.core.table.table import Table
 
 
-def _spread(term: Effect, table: Table, rows: Ints) -> Spread:
+def _spread(term: Effect, table: Table, rows: Ints) -> Distribution:
     """Without wild values, so that those of a later file are flagged."""
     values = table.frame[term.name].iloc[rows]
     limits = next(column.limits for column in table.columns if column.name == term.name)
-    return learn_spread(term, values.clip(*limits) if limits else values, table.weights_of(rows))
+    return learn_distribution(
+        term, values.clip(*limits) if limits else values, table.weights_of(rows)
+    )
 
 
 def cautions_on_inputs(result: Result) -> tuple[str, ...]:

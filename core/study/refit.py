@@ -12,7 +12,7 @@ from churnsift.core.features.dataset import RowPair, make_dataset
 from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.model.formula import Formula, Levels
 from churnsift.core.model.restating import Noted, corner_shares, make_formula
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.study.result import Result
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 
@@ -43,12 +43,12 @@ def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
 
 def refit(result: Result, rows: Ints) -> Formula:
     """C1 is scaled by the rows, so that the SVM is regularised as the chosen one was."""
-    names, settings = result.task.names(result.model.attributes), result.settings
+    names, settings = result.problem.names(result.model.attributes), result.settings
     dataset = make_dataset(result.table, settings.preparation, (rows, rows[:1]), names)
     train = dataset.train
-    c1 = result.task.svm.c1 * result.table.training_size / train.size
-    rules = result.task.rules.directions_of(result.model.attributes)
-    fit = Task(dataset, settings.model_copy(update={"c1": c1}), rules).solver.fit()
+    c1 = result.problem.svm.c1 * result.table.training_size / train.size
+    rules = result.problem.rules.directions_of(result.model.attributes)
+    fit = SelectionProblem(dataset, settings.model_copy(update={"c1": c1}), rules).solver.fit()
     formula = make_formula(dataset, tuple(range(len(names))), fit)
     terms, axes = (
         tuple(_anonymous(term, result, rows) for term in own)

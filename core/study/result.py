@@ -19,9 +19,9 @@ from churnsift.core.model.restating import make_formula
 from churnsift.core.schema.names import is_birth
 from churnsift.core.schema.options import Kind
 from churnsift.core.selection.directions import twin_notices
-from churnsift.core.selection.task import Candidate, Selection, Task
+from churnsift.core.selection.problem import Candidate, Selection, SelectionProblem
 from churnsift.core.settings import Settings
-from churnsift.core.svm.reference import Reference
+from churnsift.core.svm.reference import ReferenceFit
 from churnsift.core.table.table import Table
 from churnsift.core.targets.base import TargetType
 
@@ -55,7 +55,7 @@ class Result:
     """A selection on its table. This is the only place where a selection meets test rows."""
 
     table: Table
-    task: Task
+    problem: SelectionProblem
     selection: Selection
     stability: Stability | None = None
     # Seconds for choosing again. With None, only what `reselect` has found is reported.
@@ -63,7 +63,7 @@ class Result:
 
     @property
     def settings(self) -> Settings:
-        return self.task.settings
+        return self.problem.settings
 
     @property
     def model(self) -> Candidate:
@@ -80,7 +80,7 @@ class Result:
 
         Projects store it, so its keys are part of their format.
         """
-        settings, svm = self.settings, self.task.svm
+        settings, svm = self.settings, self.problem.svm
         return {
             "method": settings.method,
             "c1": svm.c1,
@@ -92,7 +92,7 @@ class Result:
             "scale": settings.scale,
             "max_levels": settings.max_levels,
             "monotone": dict(settings.monotone),
-            "attributes": list(self.task.names(self.model.attributes)),
+            "attributes": list(self.problem.names(self.model.attributes)),
             "intercept": round(self.model.fit.intercept, 6),
         }
 
@@ -102,7 +102,7 @@ class Result:
 
     @cached_property
     def formula(self) -> Formula:
-        return make_formula(self.task.dataset, self.model.attributes, self.model.fit)
+        return make_formula(self.problem.dataset, self.model.attributes, self.model.fit)
 
     @property
     def attributes(self) -> list[str]:
@@ -115,20 +115,20 @@ class Result:
         return self.objective_at(self.settings.c2 or 0.0)
 
     def objective_at(self, c2: float) -> float:
-        return self.model.fit.objective + c2 * self.task.rules.cost_of(self.model.attributes)
+        return self.model.fit.objective + c2 * self.problem.rules.cost_of(self.model.attributes)
 
     @property
     def leaders_score(self) -> float:
         """Of a bilevel result, before the price."""
-        fee = self.settings.price * self.task.rules.cost_of(self.model.attributes)
+        fee = self.settings.price * self.problem.rules.cost_of(self.model.attributes)
         return self.selection.certificate.value + fee
 
     @cached_property
     def test_rows(self) -> Sample:
-        return encode(self.table, self.task.dataset.encoding, self.table.split.test)
+        return encode(self.table, self.problem.dataset.encoding, self.table.split.test)
 
     def test_of(self, model: Candidate) -> Metrics:
-        return self.task.scores_on(self.test_rows, model.fit)
+        return self.problem.scores_on(self.test_rows, model.fit)
 
     @cached_property
     def test(self) -> Metrics:
@@ -138,13 +138,15 @@ class Result:
         """The test rows or else the validation rows: their name, the rows, and the metrics."""
         if test:
             return "test", self.test_rows, self.test
-        return "validation", self.task.dataset.validation, self.model.validation
+        return "validation", self.problem.dataset.validation, self.model.validation
 
     @cached_property
     def ties(self) -> dict[str, list[str]]:
         """The attributes that would fit exactly as well in a chosen one's place."""
-        found = alternatives.ties(self.task, self.model.attributes)
-        return {self.task.dataset.names[j]: self.task.names(rest) for j, rest in found.items()}
+        found = alternatives.ties(self.problem, self.model.attributes)
+        return {
+            self.problem.dataset.names[j]: self.problem.names(rest) for j, rest in found.items()
+        }
 
     @property
     def suspects(self) -> list[str]:
@@ -170,14 +172,14 @@ class Result:
         return control
 
     def _without_suspects(self, control: Control | None) -> Reselection | None:
-        if not (unwanted := tuple(map(self.task.dataset.names.index, self.suspects))):
+        if not (unwanted := tuple(map(self.problem.dataset.names.index, self.suspects))):
             return None
-        return reselection.without_attributes(self.task, self.model, unwanted, control)
+        return reselection.without_attributes(self.problem, self.model, unwanted, control)
 
     def _without_rules(self, control: Control | None) -> Reselection | None:
         if not self.settings.has_rules or self.selection.is_void:
             return None
-        return reselection.without_rules(self.task, self.model, control)
+        return reselection.without_rules(self.problem, self.model, control)
 
     def reselect(self, control: Control) -> None:
         """Choose again without any suspect, and without the rules, each within the time limit."""
@@ -191,7 +193,7 @@ class Result:
             return list(self.selection.notices)
         rows, _, scores = self.held_out(test)
         kind = self.table.target_type
-        found = [*kind.wording.cautions(self.task, self.model, scores, rows)]
+        found = [*kind.wording.cautions(self.problem, self.model, scores, rows)]
         if self.suspects:
             text, honest = f"{self.suspicion}.", self._without_suspects(self._own_control)
             if honest and (honest.complete or honest.model.attributes):
@@ -208,7 +210,7 @@ class Result:
     @property
     def rules_note(self) -> str | None:
         free = self._without_rules(self._own_control)
-        cost = [reselection.cost_of_rules(self.task, self.selection, free)] if free else []
+        cost = [reselection.cost_of_rules(self.problem, self.selection, free)] if free else []
         return " ".join([*cost, *self._twins]) or None
 
     @cached_property
@@ -219,7 +221,7 @@ class Result:
     def notices(self) -> list[Notice]:
         notices = self.cautions()
         cap, asked = self.settings.cap, self.settings.max_attributes
-        if cap and cap < min(asked or 0, len(self.task.rules.allowed)):
+        if cap and cap < min(asked or 0, len(self.problem.rules.allowed)):
             text = f"A model with pairs has at most {cap} attributes, so that is the cap here."
             notices.append(Notice("fewer", text, Option("shape", "curves")))
         if self.settings.price and not self.settings.is_bilevel:
@@ -235,6 +237,6 @@ class Result:
             notices.append(Notice("cost-of-rules", note))
         return [*notices, *self.table.typed_notices]
 
-    def verify(self) -> Reference:
+    def verify(self) -> ReferenceFit:
         """Solve the SVM on the chosen attributes again, with CVXPY and Clarabel."""
-        return self.task.reference(self.model.attributes)
+        return self.problem.reference(self.model.attributes)

@@ -20,10 +20,10 @@ from churnsift.core.schema.limits import MAX_UNPACKED_BYTES
 from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.search import Standings
 from churnsift.core.selection.methods import SELECTORS, KktSelector
-from churnsift.core.selection.prepare import make_rules, make_task
+from churnsift.core.selection.prepare import make_problem, make_rules
+from churnsift.core.selection.problem import PathPoint, SelectionProblem
 from churnsift.core.selection.search.checkpoint import Checkpoint, Choice, choice_in
 from churnsift.core.selection.selector import Selector
-from churnsift.core.selection.task import PathPoint, Task
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.study.choosing import choose
@@ -115,11 +115,11 @@ class Study:
 
     def _open(self, settings: Settings) -> tuple[Selector, Checkpoint | None]:
         """A selector, which has taken up the checkpoint if there is one."""
-        task = make_task(self.table, settings, self.dataset)
-        selector = SELECTORS[settings.method](task)
+        problem = make_problem(self.table, settings, self.dataset)
+        selector = SELECTORS[settings.method](problem)
         if not (self._file and selector.search):
             return selector, None
-        checkpoint = Checkpoint(task, selector.search, self._choice)
+        checkpoint = Checkpoint(problem, selector.search, self._choice)
         if (content := self._stored()) is not None:
             try:
                 checkpoint.load(content, os.fspath(self._file))
@@ -130,7 +130,7 @@ class Study:
 
     def _start(self) -> Selector:
         selector, self._checkpoint = self._open(self.settings)
-        self.dataset, selector.live = selector.task.dataset, self._live
+        self.dataset, selector.live = selector.problem.dataset, self._live
         self._write_checkpoint()  # a file that cannot be written should fail before the search
         return selector
 
@@ -152,7 +152,7 @@ class Study:
         if (selector := self._selector) is None or (search := selector.search) is None:
             return None
         ending = search.ending  # first: the checkpoint may be further on, but never behind
-        return SearchState(self.settings, Checkpoint(selector.task, search).dump(), ending)
+        return SearchState(self.settings, Checkpoint(selector.problem, search).dump(), ending)
 
     def resume(self, state: SearchState) -> None:
         """Take up where another study was, without searching."""
@@ -160,13 +160,13 @@ class Study:
         with self._turn, one_blas_thread():
             selector = self._start()
             assert selector.search
-            Checkpoint(selector.task, selector.search).load(state.checkpoint, "The search")
+            Checkpoint(selector.problem, selector.search).load(state.checkpoint, "The search")
             selector.search.ending = "stopped" if state.ending == "running" else state.ending
             selector.search.prepared |= state.ending == "finished"
             self._selector = selector
 
-    def _task_for(self, selector: Selector, asked: Settings | None) -> Task:
-        own = selector.task
+    def _problem_for(self, selector: Selector, asked: Settings | None) -> SelectionProblem:
+        own = selector.problem
         if asked is None:
             return own
         changes = {name: getattr(asked, name) for name in selector.reads}
@@ -197,21 +197,21 @@ class Study:
                     self._selector = self._start()
             if (selector := self._selector) is None:
                 return self
-            task = self._task_for(selector, asked)
+            problem = self._problem_for(selector, asked)
             selector.whole_path |= path
             selector.on_progress = throttled(self._save, 0.5, 1.0)
             try:
                 if runs_folds and control.stopped:  # what the folds found deserves an answer
-                    selector.begin(task, Control().within(AFTER_STOP), pool)
-                selector.run(task, limited, pool)
+                    selector.begin(problem, Control().within(AFTER_STOP), pool)
+                selector.run(problem, limited, pool)
             finally:
                 self._save()
             self._seconds_left = limited.seconds_left
             if not self._live:
                 self._patience = 0.0 if control.stopped else max(PATIENCE, limited.seconds_left)
             if self._resample:
-                count = len(selector.selection(task).model.attributes)
-                self._stability = stability(self.table, task.settings, count, control, pool)
+                count = len(selector.selection(problem).model.attributes)
+                self._stability = stability(self.table, problem.settings, count, control, pool)
         return self
 
     @property
@@ -236,26 +236,26 @@ class Study:
     def standings(self, asked: Settings | None = None) -> Standings:
         """Of a bilevel study that is ready."""
         assert isinstance(self._selector, BilevelSelector)
-        return self._selector.search.standings(self._task_for(self._selector, asked))
+        return self._selector.search.standings(self._problem_for(self._selector, asked))
 
     def result(self, asked: Settings | None = None, count: int | None = None) -> Result:
         """The answer so far. For bilevel, `count` gives the best set of exactly that many."""
         if (selector := self._selector) is None or not selector.ready:
             raise StoppedError("The search has no answer yet. Run it further.")
-        task = self._task_for(selector, asked)
+        problem = self._problem_for(selector, asked)
         if count is None and asked and asked.exact_count:
             count = asked.max_attributes
         if count is None:
-            selection = selector.selection(task)
+            selection = selector.selection(problem)
         else:
             assert isinstance(selector, BilevelSelector)
-            selection = selector.selection_of(task, count)
+            selection = selector.selection_of(problem, count)
         if count:  # the settings must make this model again, and not the winner
-            rules = replace(task.rules, max_attributes=count)
-            task = task.narrowed(rules, max_attributes=count, exact_count=True)
+            rules = replace(problem.rules, max_attributes=count)
+            problem = problem.narrowed(rules, max_attributes=count, exact_count=True)
         notices = (*selection.notices, *self._notices, *self._unsaved)
         selection = replace(selection, notices=notices)
-        return Result(self.table, task, selection, self._stability, self._patience)
+        return Result(self.table, problem, selection, self._stability, self._patience)
 
     def verdict_on(self, earlier: Result) -> Result:
         """A result that this study gave before, with what can be said of it now."""
@@ -265,7 +265,7 @@ class Study:
         # It may still be the best of its own count.
         if isinstance(self._selector, BilevelSelector):
             now = self.result(asked, count)
-        elif earlier.task.rules.even:
+        elif earlier.problem.rules.even:
             now = self.result(asked.replace(c2=None, max_attributes=count))
         certificate = now.selection.certificate
         if now.identity != earlier.identity:
@@ -283,8 +283,8 @@ class Study:
             return result
         with self._turn, one_blas_thread():
             selector.whole_path, selector.on_progress = True, lambda: None
-            selector.run(result.task, Control().within(self._seconds_left), pool or Pool())
-            path = selector.selection(result.task).path
+            selector.run(result.problem, Control().within(self._seconds_left), pool or Pool())
+            path = selector.selection(result.problem).path
         return replace(result, selection=replace(result.selection, path=path))
 
 

@@ -29,7 +29,7 @@ _PLAIN_PYTHON = (
     "penalised",
     "reference",
     "relaxed",
-    "rough_pairs",
+    "approximate_pairs",
     "solver",
 )
 _SOURCES = sorted([*_CORE.glob("svm/**/*.py"), *_CORE.glob("selection/kernels/*.py")])

@@ -16,7 +16,7 @@ from churnsift.core.features.packed import Packed
 from churnsift.core.svm import finish, implicit
 from churnsift.core.svm.certificate import value_of_all
 from churnsift.core.svm.data import SvmData, Workspace, make_workspace, row_terms
-from churnsift.core.svm.fit import Fit, Pairs, Subset, Svm
+from churnsift.core.svm.fit import Fit, PairTerms, Subset, Svm
 from churnsift.core.svm.multipliers import ActiveColumns, StopRule, minimise
 from churnsift.core.svm.solver import UNCERTIFIED, CachedBounds, Solver
 from churnsift.core.svm.tolerances import CERTAIN, SCORE
@@ -202,7 +202,7 @@ class CurveSolver(Solver):
             pairs=self._pairs(attributes, weights),
         )
 
-    def _pairs(self, attributes: Subset, weights: dict[Block, Floats]) -> Pairs | None:
+    def _pairs(self, attributes: Subset, weights: dict[Block, Floats]) -> PairTerms | None:
         return None
 
     def _bounds(self, attributes: Subset, limit: float = math.inf) -> tuple[float, float]:

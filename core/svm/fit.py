@@ -85,7 +85,7 @@ class Svr(Svm):
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class PairTerms:
     """The part of a score that attributes give together: uᵀ · weights · u, for coarse columns u."""
 
     columns: Ints  # the encoded columns that u is made of
@@ -121,7 +121,7 @@ class Fit:
     objective: float
     bound: float  # no model on the columns that were offered has a lower objective
     leeway: float = 0.0  # any intercept this close is optimal too
-    pairs: Pairs | None = None
+    pairs: PairTerms | None = None
 
     @property
     def gap(self) -> float:

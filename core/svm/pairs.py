@@ -20,7 +20,7 @@ from churnsift.core.svm.approximate import relaxed, tiles
 from churnsift.core.svm.approximate.relaxed import ApproximateFit, PrincipalAxes, RotatedColumns
 from churnsift.core.svm.curves import FIRST_CURVE, Block, CurveSolver
 from churnsift.core.svm.dense import DenseSolver
-from churnsift.core.svm.fit import Hinges, Pairs, Subset, Svm
+from churnsift.core.svm.fit import Hinges, PairTerms, Subset, Svm
 
 # At its best C1, anything from 0.25 to 1 cross-validates alike. At the default C1, 1 does best.
 RHO = 1.0
@@ -62,9 +62,9 @@ class PairSolver(CurveSolver):
         variances = np.einsum("ij,ij->j", self._coarse, self._coarse) / len(y)
         self._coarse_std = np.maximum(np.sqrt(variances), 1e-9)
 
-    def roughly(self) -> Self:
-        loose = super().roughly()
-        loose.curves = self.curves.roughly()
+    def with_loose_gap(self) -> Self:
+        loose = super().with_loose_gap()
+        loose.curves = self.curves.with_loose_gap()
         return loose
 
     def at_c1(self, c1: float) -> Self:
@@ -139,7 +139,7 @@ class PairSolver(CurveSolver):
         """The number of coarse columns of the flagged attributes."""
         return int(np.count_nonzero(chosen[self.owners]))
 
-    def _pairs(self, attributes: Subset, weights: dict[Block, Floats]) -> Pairs | None:
+    def _pairs(self, attributes: Subset, weights: dict[Block, Floats]) -> PairTerms | None:
         if len(paired := [j for j in attributes if self.paired[j]]) < 2:
             return None
         widths = [len(self._centres[j]) for j in paired]
@@ -149,9 +149,9 @@ class PairSolver(CurveSolver):
             surface[ends[a] : ends[a + 1], ends[b] : ends[b + 1]] = block
         return self.pairs_of(paired, surface)
 
-    def pairs_of(self, paired: list[int], surface: Floats) -> Pairs:
-        """Those attributes' `Pairs`, given the weights of their coarse columns' products."""
-        return Pairs(
+    def pairs_of(self, paired: list[int], surface: Floats) -> PairTerms:
+        """Those attributes' `PairTerms`, given the weights of their coarse columns' products."""
+        return PairTerms(
             columns=np.r_[tuple(self.spans[j] for j in paired)],
             mix=block_diag(*(self._bases[j].mix for j in paired)),
             centre=np.concatenate([self._centres[j] for j in paired]),

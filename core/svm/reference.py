@@ -12,7 +12,7 @@ AGREEMENT = 1e-6  # relative; Clarabel stops at about 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class ReferenceFit:
     """Clarabel's solution of an SVM, and the time that it took."""
 
     weights: Floats
@@ -27,7 +27,7 @@ class Reference:
 
 def solve_reference(
     x: Floats, y: Floats, svm: Svm, row_weights: Floats | None = None, signs: Floats | None = None
-) -> Reference:
+) -> ReferenceFit:
     """Fit the SVM on the columns of `x`. No weight is of the sign opposite to its `signs`."""
     import cvxpy as cp
 
@@ -45,4 +45,4 @@ def solve_reference(
     program = cp.Problem(cp.Minimize(0.5 * cp.sum_squares(w) + loss), constraints)
     objective = float(program.solve(solver=cp.CLARABEL))
     weights = np.asarray(w.value)[:width]
-    return Reference(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)
+    return ReferenceFit(weights, float(np.asarray(b.value)), objective, time.perf_counter() - start)

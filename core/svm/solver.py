@@ -88,7 +88,7 @@ class Solver(ABC):
     def multipliers(self, attributes: Subset) -> tuple[float, Floats]:
         """The optimum, and its dual solution α, which is valid until this thread's next fit."""
 
-    def roughly(self) -> Self:
+    def with_loose_gap(self) -> Self:
         """A copy that fits to a loose gap and caches its results, for a local search."""
         loose = copy.copy(self)
         loose.gap, loose._bounds_cache = LOOSE_GAP, {}

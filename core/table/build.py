@@ -32,7 +32,7 @@ from churnsift.core.table.safeguards import Safeguards, find_safeguards
 from churnsift.core.table.splits.forward import with_recipe
 from churnsift.core.table.splits.splits import make_split
 from churnsift.core.table.table import Column, Split, Table
-from churnsift.core.table.values.ages import Reference, file_date
+from churnsift.core.table.values.ages import ReferenceDate, file_date
 from churnsift.core.table.values.customers import group_codes, joined
 from churnsift.core.table.values.lists import unwanted_items
 from churnsift.core.table.values.odd_values import without_placeholders
@@ -142,7 +142,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
 
 def _reference(
     frame: pd.DataFrame, options: TableOptions, split: Split, has_left: Flags, dated_by: str | None
-) -> Reference | None:
+) -> ReferenceDate | None:
     """None if the table has no dates, or is of snapshots whose own dates cannot be counted from."""
     dates = frame.select_dtypes("datetime")
     dates = dates.drop(columns=options.dropped_among(dates.columns))
@@ -155,7 +155,7 @@ def _reference(
     rows = np.delete(np.arange(len(frame)), split.test if split.dates is None else [])
     columns = {name: without_placeholders(values.iloc[rows]) for name, values in dates.items()}
     date = file_date(columns, options.as_of) if columns else None
-    return date and Reference(date, rows, current, row_dates)
+    return date and ReferenceDate(date, rows, current, row_dates)
 
 
 def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice]) -> Flags:

@@ -24,7 +24,7 @@ from churnsift.core.report.charts.style import Chart
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.display import Names
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.selection.task import Candidate, Task
+from churnsift.core.selection.problem import Candidate, SelectionProblem
 from churnsift.core.settings import Settings
 from churnsift.core.study.result import Result
 from churnsift.core.svm.fit import Svm
@@ -154,7 +154,9 @@ class WordingPart(Protocol):
     def headline(self, result: Result, scores: Any, rows: str, names: Names) -> str:
         """How well a result's attributes do on the `rows` "validation" or "test"."""
 
-    def cautions(self, task: Task, model: Candidate, scores: Any, rows: str) -> Iterator[Notice]:
+    def cautions(
+        self, problem: SelectionProblem, model: Candidate, scores: Any, rows: str
+    ) -> Iterator[Notice]:
         """What is odd about a model, or about its `scores` on those rows."""
 
     def average_axis(self, label: str, overall: float) -> tuple[str, str, str]:

@@ -75,7 +75,9 @@ def score_row(result: Result, test: bool) -> None:
     )
     if row and result.settings.by_margin:
         score = formatted(result.leaders_score)
-        row.append(show.Figure(aim_title(result.task), score, "the search's aim: right, beyond ±1"))
+        row.append(
+            show.Figure(aim_title(result.problem), score, "the search's aim: right, beyond ±1")
+        )
     show.figures(row)
 
 
@@ -197,7 +199,7 @@ def can_i_trust_it(result: Result) -> None:
 
     def check(control: Control) -> Any:
         control.report("Trying other attributes")
-        rows = stand_ins(result.task, attributes, control)
+        rows = stand_ins(result.problem, attributes, control)
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
     job = visit.jobs.ensure("trust", (result.fit_identity, settings), check)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import churnsift
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.scoring import score_file
 from churnsift.core.report.text import campaign
@@ -44,7 +44,7 @@ def test_no_set_of_customers_earns_more_than_the_best_plan(few, e):
         takes_offer = risk * e.save_rate + (1 - risk)
         return risk * e.save_rate * value - takes_offer * e.offer_cost - e.contact_cost
 
-    gains, plan = list(map(earns, range(7))), Plan.of(few, e)
+    gains, plan = list(map(earns, range(7))), CampaignPlan.of(few, e)
     sizes = range((7 if e.capacity is None else e.capacity) + 1)
     best = max(sum(chosen) for size in sizes for chosen in combinations(gains, size))
     assert plan.best in sizes
@@ -53,7 +53,7 @@ def test_no_set_of_customers_earns_more_than_the_best_plan(few, e):
 
 
 def test_contact_nobody_is_an_answer(few):
-    plan = Plan.of(few, Economics(value=10, contact_cost=20))
+    plan = CampaignPlan.of(few, Economics(value=10, contact_cost=20))
     assert campaign.headline(plan, plan.best) == "Contact nobody: no contact is expected to pay."
     assert "expected loss" in campaign.headline(plan, 3)
     assert plan.listing(plan.order[:0]).empty
@@ -63,7 +63,7 @@ def test_contact_nobody_is_an_answer(few):
 def test_a_later_files_outcomes_price_the_plan_and_do_not_choose_it(lines, customers, capacity):
     new, prices = customers(3000, seed=2)[0], Economics(9, 5, 50, 0.3, capacity, "months")
     for frame in (new, new.assign(churn=new["churn"].to_numpy()[::-1])):
-        plan = Plan.of(score_file(lines, frame), prices)
+        plan = CampaignPlan.of(score_file(lines, frame), prices)
         risks, value = lines.score(frame)["probability"], 9 * frame["months"]
         expected = risks * 0.3 * (value - 50) - (1 - risks) * 50 - 5
         called = expected[expected > 0].nlargest(capacity or len(frame)).index
@@ -82,7 +82,7 @@ def test_the_profits_interval_holds_the_truth(lines, customers, capacity):
     ranked = prices.profits(risks[everyone.order], 500)
     for seed in range(200):
         drawn = np.random.default_rng(seed).permutation(len(frame)) < 600
-        plan = Plan.of(everyone.rows(drawn), prices)
+        plan = CampaignPlan.of(everyone.rows(drawn), prices)
         tested = plan.tested(plan.best)
         hits += tested.profit.low < ranked[: tested.contacts * 50].sum() / 50 < tested.profit.high
     assert 180 <= hits <= 199
@@ -97,7 +97,7 @@ def test_an_oversampled_table_earns_what_its_customer_base_would(customers):
         analysis = churnsift.fit(frame, shape="linear", max_attributes=3, weight=weight)
         model = analysis.keep(base_rate=rate)
         own, real = (
-            Plan.of(scored, prices)
+            CampaignPlan.of(scored, prices)
             for scored in (score_own(model, analysis._result, frame), score_file(model, base))
         )
         assert ("% leave, would" in campaign.headline(own, own.best)) == bool(rate)
@@ -111,10 +111,10 @@ def test_attributes_chosen_from_noise_promise_no_profit():
     frame["churn"] = rng.random(400) < 0.2
     analysis = churnsift.fit(frame, method="lp-svm-concave", max_attributes=15)
     model, prices = analysis.keep(), Economics(500, 5, 50)
-    plan = Plan.of(score_own(model, analysis._result, frame), prices)
+    plan = CampaignPlan.of(score_own(model, analysis._result, frame), prices)
     assert model.out_of_fold.auc.low > 0.55  # which is all luck
     assert plan.back_test.source == "test" and plan.tested(plan.best).profit.low < 0
-    plan = Plan.of(score_file(model, frame.drop(columns="churn")), prices)
+    plan = CampaignPlan.of(score_file(model, frame.drop(columns="churn")), prices)
     assert "profit" not in campaign.headline(plan, plan.best)
 
 
@@ -122,7 +122,7 @@ def test_every_model_of_a_table_is_measured_on_the_same_rows():
     path, profits = shared("data/churn/iranian.csv"), []
     for count, shape in ((1, "linear"), (4, "curves"), (8, "curves")):
         analysis = churnsift.fit(path, loss="squared", shape=shape, max_attributes=count)
-        plan = Plan.of(score_own(analysis.keep(), analysis._result, path), EXAMPLE)
+        plan = CampaignPlan.of(score_own(analysis.keep(), analysis._result, path), EXAMPLE)
         assert plan.back_test.source == "folds"
         profits.append(plan.tested(plan.best).profit.value)
     assert profits == sorted(profits)
@@ -133,9 +133,11 @@ def test_a_saved_model_gives_its_own_tables_profit_or_none(customers):
     frame = pd.concat([frame, frame[:300]], ignore_index=True)  # copies share a part of the split
     analysis = churnsift.fit(frame, shape="linear", max_attributes=2)
     for model in (analysis.keep(), analysis.keep(refit_all=True)):
-        plans = [Plan.of(score_own(model, analysis._result, frame), EXAMPLE)]
+        plans = [CampaignPlan.of(score_own(model, analysis._result, frame), EXAMPLE)]
         for rows in (frame.assign(note=frame.index % 7), frame[::-1], frame[1:]):
-            plans.append(Plan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE))
+            plans.append(
+                CampaignPlan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE)
+            )
         own, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
         assert "would have earned" in own and wider == own
         assert not any("earned" in text or "profit" in text for text in others)
@@ -146,11 +148,11 @@ def test_outcomes_that_cannot_price_the_plan_do_not(lines, customers):
     left = new["churn"] == "Yes"
     for gone in (0.0, np.nan):
         scored = score_file(lines, new.assign(mrr=np.where(left, gone, 30.0)), "mrr")
-        plan = Plan.of(scored, Economics(12, value_column="mrr"))
+        plan = CampaignPlan.of(scored, Economics(12, value_column="mrr"))
         assert plan.basis is None and "value column" in campaign.evidence(plan, plan.best)
         assert "revenue" not in Losses(scored, plan.economics, REAL).sentence
     early = new[~left | (left.cumsum() <= 3)]
-    assert Plan.of(score_file(lines, early), EXAMPLE).basis == "forecast"
+    assert CampaignPlan.of(score_file(lines, early), EXAMPLE).basis == "forecast"
 
 
 def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
@@ -160,7 +162,7 @@ def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
     frame["start_date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
     frame.loc[:1199, "churn"] = "Yes"
     analysis = churnsift.fit(frame, shape="linear", require=["months"], max_attributes=1)
-    plan = Plan.of(score_own(analysis.keep(), analysis._result, frame), EXAMPLE)
+    plan = CampaignPlan.of(score_own(analysis.keep(), analysis._result, frame), EXAMPLE)
     counts = plan.scored.model.counts
     assert "of rows" in counts.count(counts.everyone)
     assert plan.customers == 600 and plan.back_test.rows.frame.index.min() >= 1200
@@ -168,7 +170,9 @@ def test_a_table_of_contracts_is_back_tested_on_its_customers(customers):
 
 
 def test_under_a_capacity_the_profit_follows_the_list(lines, customers):
-    plan = Plan.of(score_file(lines, customers(3000, seed=2)[0]), replace(EXAMPLE, capacity=100))
+    plan = CampaignPlan.of(
+        score_file(lines, customers(3000, seed=2)[0]), replace(EXAMPLE, capacity=100)
+    )
     assert [plan.contacts(count) for count in (0, 30, 99, 100)] == [0, 30, 99, 100]
 
 
@@ -185,12 +189,12 @@ def test_each_example_price_is_called_so_until_it_is_given():
 
 def test_the_value_column_may_be_any_column_of_numbers(lines, customers):
     new = customers(3)[0].assign(Margin=[10, None, 30], churn="No")
-    plan = Plan.of(score_file(lines, new, "margin"), Economics(12, value_column="margin"))
+    plan = CampaignPlan.of(score_file(lines, new, "margin"), Economics(12, value_column="margin"))
     assert plan.values.tolist() == [120, 240, 360] and "1 blank" in plan.notices[0].text
     with pytest.raises(InputError, match="no column 'worth'"):
         score_file(lines, new, "worth")
     with pytest.raises(InputError, match="'plan' holds no numbers"):
-        Plan.of(score_file(lines, new, "plan"), Economics(1, value_column="plan")).curve()
+        CampaignPlan.of(score_file(lines, new, "plan"), Economics(1, value_column="plan")).curve()
 
 
 @pytest.mark.parametrize("bad", [{"save_rate": 30}, {"capacity": -1}, {"offer_cost": float("nan")}])

@@ -21,7 +21,7 @@ from churnsift.core.comparison.methods.l1_svm import L1Svm
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
 from churnsift.core.table.load import load_table
 
@@ -30,7 +30,7 @@ COUNTS = (1, 2, 3)
 
 def task_of(frame, **settings):
     table = load_table(frame, TableOptions(target="churn", keep=tuple(frame.columns[:-1])))
-    return make_task(table, Settings(**settings))
+    return make_problem(table, Settings(**settings))
 
 
 @cache
@@ -57,13 +57,13 @@ def task_for(method, frame, **settings):
     return task_of(frame, shape="curves" if RIVALS[method].needs_curves else "linear", **settings)
 
 
-def run(method, task, counts=COUNTS):
-    return list(RIVALS[method].load()(task, counts, Control()))
+def run(method, problem, counts=COUNTS):
+    return list(RIVALS[method].load()(problem, counts, Control()))
 
 
-def svc(task, attributes):
-    train, columns = task.dataset.train, task.dataset.encoding.columns(attributes)
-    model = SVC(kernel="linear", C=task.svm.c1, class_weight="balanced", tol=1e-7)
+def svc(problem, attributes):
+    train, columns = problem.dataset.train, problem.dataset.encoding.columns(attributes)
+    model = SVC(kernel="linear", C=problem.svm.c1, class_weight="balanced", tol=1e-7)
     return model.fit(train.x[:, columns], train.y)
 
 
@@ -72,8 +72,8 @@ def l1_optimum(train, costs, prices):
     used = np.isfinite(prices)
     w, b, slack = cp.Variable(used.sum()), cp.Variable(), cp.Variable(len(costs), nonneg=True)
     margins = cp.multiply(train.y, train.x[:, used] @ w + b) >= 1 - slack
-    problem = cp.Problem(cp.Minimize(prices[used] @ cp.abs(w) + costs @ slack), [margins])
-    return problem.solve(solver=cp.CLARABEL)
+    program = cp.Problem(cp.Minimize(prices[used] @ cp.abs(w) + costs @ slack), [margins])
+    return program.solve(solver=cp.CLARABEL)
 
 
 def hinge(train, scores):
@@ -81,28 +81,30 @@ def hinge(train, scores):
 
 
 def test_lp_svm_finds_the_sets_that_brute_force_finds():
-    task = task_of(frame_of("decoy"), c1=1.0)
-    train = task.dataset.train
+    problem = task_of(frame_of("decoy"), c1=1.0)
+    train = problem.dataset.train
 
     def objective(s):
-        model = svc(task, s)
-        return task.svm.objective(model.coef_[0], model.decision_function(train.x[:, s]), train.y)
+        model = svc(problem, s)
+        return problem.svm.objective(
+            model.coef_[0], model.decision_function(train.x[:, s]), train.y
+        )
 
     best = [min(itertools.combinations(range(6), k), key=objective) for k in COUNTS]
     assert best[:2] == [(0,), (1, 2)]
-    assert [(e.attributes, e.proven) for e in run("lp-svm", task)] == [(s, True) for s in best]
+    assert [(e.attributes, e.proven) for e in run("lp-svm", problem)] == [(s, True) for s in best]
 
 
 @pytest.mark.parametrize("method", ["bilevel", "genetic"])
 def test_the_leaders_reach_the_validation_score_that_brute_force_finds(method):
-    task = task_of(frame_of("decoy"), c1=1.0)
-    rows = task.dataset.validation
+    problem = task_of(frame_of("decoy"), c1=1.0)
+    rows = problem.dataset.validation
     scores = {
-        s: balanced_accuracy_score(rows.y, svc(task, s).predict(rows.x[:, s]))
+        s: balanced_accuracy_score(rows.y, svc(problem, s).predict(rows.x[:, s]))
         for k in COUNTS
         for s in itertools.combinations(range(6), k)
     }
-    found = run(method, task)
+    found = run(method, problem)
     assert [entry.count for entry in found] == list(COUNTS)
     for entry in found:
         best = max(score for s, score in scores.items() if len(s) <= entry.count)
@@ -111,27 +113,27 @@ def test_the_leaders_reach_the_validation_score_that_brute_force_finds(method):
 
 
 def test_the_concave_method_is_never_below_the_exact_optimum_and_finds_the_pair():
-    task = task_of(frame_of("decoy"), c1=1.0)
-    train, found = task.dataset.train, run("lp-svm-concave", task)
+    problem = task_of(frame_of("decoy"), c1=1.0)
+    train, found = problem.dataset.train, run("lp-svm-concave", problem)
     assert (1, 2) in [entry.attributes for entry in found]
     for entry in found:
         weights = entry.scores(np.eye(6)) - entry.scores(np.zeros((1, 6)))
-        ours = task.svm.objective(weights, entry.scores(train.x), train.y)
-        assert task.candidate(entry.attributes).fit.objective * (1 - 1e-9) <= ours
+        ours = problem.svm.objective(weights, entry.scores(train.x), train.y)
+        assert problem.candidate(entry.attributes).fit.objective * (1 - 1e-9) <= ours
 
 
 def test_rfe_drops_in_the_order_of_scikit_learn():
-    task = task_of(frame_of("decoy"), c1=0.3)
+    problem = task_of(frame_of("decoy"), c1=0.3)
     model = SVC(kernel="linear", C=0.3, class_weight="balanced", tol=1e-7)
-    ranks = RFE(model, n_features_to_select=1).fit(task.dataset.train.x, task.dataset.train.y)
-    found = {entry.count: entry.attributes for entry in run("rfe", task, range(1, 7))}
+    ranks = RFE(model, n_features_to_select=1).fit(problem.dataset.train.x, problem.dataset.train.y)
+    found = {entry.count: entry.attributes for entry in run("rfe", problem, range(1, 7))}
     assert found == {k: tuple(np.flatnonzero(ranks.ranking_ <= k)) for k in range(1, 7)}
 
 
 @pytest.mark.parametrize("scale", ["standard", "none"])
 def test_the_l1_svm_solves_the_primal_from_any_basis(scale):
-    task = task_of(frame_of("category").eval("b = 1000 * b + 50000"), scale=scale)
-    train, costs = task.dataset.train, row_weights(task) / 7
+    problem = task_of(frame_of("category").eval("b = 1000 * b + 50000"), scale=scale)
+    train, costs = problem.dataset.train, row_weights(problem) / 7
     svm, random = L1Svm(train, costs), np.random.default_rng(0)
     for _ in range(4):
         prices = random.choice([0.0, 0.3, 2.0, np.inf], train.x.shape[1])
@@ -143,12 +145,12 @@ def test_the_l1_svm_solves_the_primal_from_any_basis(scale):
 
 
 def test_fsv_rests_at_a_stationary_point_below_its_first_lp():
-    task = task_of(frame_of("decoy"))
-    train, penalty = task.dataset.train, 0.004
-    costs = row_weights(task) / len(train.y)
+    problem = task_of(frame_of("decoy"))
+    train, penalty = problem.dataset.train, 0.004
+    costs = row_weights(problem) / len(train.y)
     svm = L1Svm(train, costs)
     first = svm.solve(np.full(6, 5 * penalty), Control())
-    fit = fsv.descend(task, svm, penalty, Control())
+    fit = fsv.descend(problem, svm, penalty, Control())
     slopes = 5 * penalty * np.exp(-5 * np.abs(fit.weights))
     loss = costs @ hinge(train, train.x @ fit.weights + fit.intercept)
     assert slopes @ np.abs(fit.weights) + loss == pytest.approx(
@@ -192,20 +194,20 @@ def test_the_cone_program_matches_a_general_solver_and_keeps_its_error_bound():
 
 @pytest.mark.parametrize("kind", ["decoy", "category"])
 def test_the_milp_proves_the_optimum_that_brute_force_finds(kind):
-    task = task_of(frame_of(kind, 100), c1=1.0)
-    train, encoding = task.dataset.train, task.dataset.encoding
-    problem, width = milp.Budgeted(task), np.arange(encoding.starts[-1])
-    problem.eliminate((1, 2), Control())
-    first = problem.fits[1].objective
-    problem.improve(Control())
-    for entry in problem.entries():
+    problem = task_of(frame_of(kind, 100), c1=1.0)
+    train, encoding = problem.dataset.train, problem.dataset.encoding
+    program, width = milp.Budgeted(problem), np.arange(encoding.starts[-1])
+    program.eliminate((1, 2), Control())
+    first = program.fits[1].objective
+    program.improve(Control())
+    for entry in program.entries():
         sets = itertools.combinations(range(6), entry.count)
         prices = (np.where(np.isin(width, encoding.columns(s)), 1.0, np.inf) for s in sets)
-        best = min(l1_optimum(train, problem.costs, p) for p in prices)
-        assert problem.fits[entry.count].objective == pytest.approx(best, 1e-5)
+        best = min(l1_optimum(train, program.costs, p) for p in prices)
+        assert program.fits[entry.count].objective == pytest.approx(best, 1e-5)
         assert entry.proven and 0 < len(entry.attributes) <= entry.count
     if kind == "decoy":  # elimination keeps the wrong one, so the MILP had work to do
-        assert problem.fits[1].objective < first - 1
+        assert program.fits[1].objective < first - 1
 
 
 def test_the_milp_refuses_a_table_that_is_too_large(monkeypatch):
@@ -216,11 +218,11 @@ def test_the_milp_refuses_a_table_that_is_too_large(monkeypatch):
 
 @pytest.mark.filterwarnings("error::FutureWarning")
 def test_l1_logistic_matches_cvxpy():
-    task = task_of(frame_of("decoy"))
-    train, w, b = task.dataset.train, cp.Variable(6), cp.Variable()
-    loss = row_weights(task) @ cp.logistic(-cp.multiply(train.y, train.x @ w + b))
+    problem = task_of(frame_of("decoy"))
+    train, w, b = problem.dataset.train, cp.Variable(6), cp.Variable()
+    loss = row_weights(problem) @ cp.logistic(-cp.multiply(train.y, train.x @ w + b))
     cp.Problem(cp.Minimize(loss + 4.0 * cp.norm1(w))).solve(solver=cp.CLARABEL)
-    weights, intercept = logistic.fit(task, 4.0)
+    weights, intercept = logistic.fit(problem, 4.0)
     assert weights == pytest.approx(w.value, abs=5e-3)
     assert intercept == pytest.approx(float(b.value), abs=2e-2)  # liblinear penalises it a little
     assert 0 < np.count_nonzero(weights) < 6
@@ -230,41 +232,43 @@ def test_l1_logistic_matches_cvxpy():
     "method", ["tree", "clamping-mlp", "boosting-few", "lp-svm-pairs", "lp-svm-gaussian", "minmax"]
 )
 def test_the_nonlinear_methods_find_a_planted_interaction(method):
-    task = task_for(method, frame_of("crossed", 600))
-    entry, rows = best_by_count(task, run(method, task, (2,)))[2], task.dataset.validation
-    assert task.names(entry.attributes) == ["d", "e"]
+    problem = task_for(method, frame_of("crossed", 600))
+    entry, rows = best_by_count(problem, run(method, problem, (2,)))[2], problem.dataset.validation
+    assert problem.names(entry.attributes) == ["d", "e"]
     assert np.mean(np.sign(entry.scores(rows.x)) == rows.y) > 0.9
 
 
 def test_clamping_holds_all_of_an_attributes_columns_at_their_training_means():
-    task = task_of(frame_of("category"), class_weight="none")
-    train, rows = task.dataset.train, task.dataset.validation
+    problem = task_of(frame_of("category"), class_weight="none")
+    train, rows = problem.dataset.train, problem.dataset.validation
     weights = np.array([0.2, 0, 0, 0, 0, 0.3, 0.1, -0.1, -0.3])
-    errors = clamping.clamped_errors(task, Entry(6, (), lambda x: x @ weights), Control())
+    errors = clamping.clamped_errors(problem, Entry(6, (), lambda x: x @ weights), Control())
     without_f = 0.2 * rows.x[:, 0] + train.x[:, 5:].mean(axis=0) @ weights[5:]
     assert errors[5] == pytest.approx(np.mean((without_f - rows.y / 2) ** 2))
     assert errors[1:5] == pytest.approx([np.mean((rows.x @ weights - rows.y / 2) ** 2)] * 4)
 
 
 def test_the_references_are_the_usual_models():
-    task = task_of(frame_of("decoy", 400), c1=1.0)
-    train, x = task.dataset.train, task.dataset.validation.x
-    (svm,), (boosting,), (baseline,) = (run(m, task) for m in ("svm-all", "boosting", "baseline"))
-    assert svm.scores(x) == pytest.approx(svc(task, range(6)).decision_function(x), abs=1e-3)
+    problem = task_of(frame_of("decoy", 400), c1=1.0)
+    train, x = problem.dataset.train, problem.dataset.validation.x
+    (svm,), (boosting,), (baseline,) = (
+        run(m, problem) for m in ("svm-all", "boosting", "baseline")
+    )
+    assert svm.scores(x) == pytest.approx(svc(problem, range(6)).decision_function(x), abs=1e-3)
     trees = HistGradientBoostingClassifier(learning_rate=0.05, max_leaf_nodes=15)
-    trees.fit(train.x, train.y, sample_weight=row_weights(task))
+    trees.fit(train.x, train.y, sample_weight=row_weights(problem))
     assert np.array_equal(np.sign(boosting.scores(x)), trees.predict(x))
     assert set(baseline.scores(x)) == {-1.0}
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_reads_only_its_own_attributes_and_a_category_counts_once(method):
-    task = task_for(method, frame_of("category"), max_attributes=2)
-    found, x = run(method, task, (1, 2)), task.dataset.validation.x
-    assert any("f" in task.names(entry.attributes) for entry in found)
+    problem = task_for(method, frame_of("category"), max_attributes=2)
+    found, x = run(method, problem, (1, 2)), problem.dataset.validation.x
+    assert any("f" in problem.names(entry.attributes) for entry in found)
     for entry in found:
         others = np.full_like(x, 9.0)
-        columns = task.dataset.encoding.columns(entry.attributes)
+        columns = problem.dataset.encoding.columns(entry.attributes)
         others[:, columns] = x[:, columns]
         assert len(entry.attributes) <= entry.count <= 2
         assert entry.scores(others) == pytest.approx(entry.scores(x))

@@ -72,14 +72,14 @@ def test_the_choice_is_a_position_of_c1_and_c2_that_gives_the_model_again():
     ("seed", "shape"), [(0, "linear"), (1, "curves"), (2, "pairs"), (3, "pairs")]
 )
 def test_c2_gives_each_count_that_any_c2_does(seed, shape):
-    task = random_task(seed, rows=300, size=6, shape=shape, loss="squared", c1=0.1)
-    objectives = all_objectives(task)
+    problem = random_task(seed, rows=300, size=6, shape=shape, loss="squared", c1=0.1)
+    objectives = all_objectives(problem)
     least = np.array([min(v for s, v in objectives.items() if len(s) == k) for k in range(7)])
     for count in range(1, 7):
         high = min((least[k] - least[count]) / (count - k) for k in range(count))
         low = max([0, *((least[count] - least[k]) / (k - count) for k in range(count + 1, 7))])
         if abs(high - low) > 0.01 * least[count]:  # or rough fits may not tell
-            c2 = c2_for(task, count, Control())
+            c2 = c2_for(problem, count, Control())
             assert low < c2 < high if low < high else c2 is None
 
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.alternatives import stand_ins
-from churnsift.core.evaluation.cross_validation import cross_validate, fold_task
+from churnsift.core.evaluation.cross_validation import cross_validate, fold_problem
 from churnsift.core.evaluation.stability import stability
 from churnsift.core.features.folds import fold_rows
 from churnsift.core.schema.options import TableOptions
@@ -53,10 +53,10 @@ def test_a_twin_stands_in_at_no_loss():
     result = (
         Study(load_table(INPUTS / "twin_columns.csv"), Settings(max_attributes=2)).run().result()
     )
-    names, auc = result.task.dataset.names, result.model.validation.auc.value
+    names, auc = result.problem.dataset.names, result.model.validation.auc.value
     row = next(
         r
-        for r in stand_ins(result.task, result.model.attributes, Control())
+        for r in stand_ins(result.problem, result.model.attributes, Control())
         if names[r.attribute] == "months"
     )
     assert names[row.substitute] == "months_again"
@@ -91,8 +91,8 @@ def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
     settings = Settings(c1=5.0, max_attributes=3)
     (trial,) = cross_validate(table, [settings], Control(), Pool())
     for fold, pair in zip(trial.folds, fold_rows(table, 5, 0)[::-1], strict=True):
-        task = fold_task(table, settings, pair)
-        exact = {own: task.candidate(own).validation.auc.value for own in fold.skills}
+        problem = fold_problem(table, settings, pair)
+        exact = {own: problem.candidate(own).validation.auc.value for own in fold.skills}
         assert {own: found.value for own, found in fold.skills.items()} == pytest.approx(
             exact, abs=2e-3
         )

@@ -42,7 +42,7 @@ def test_the_formula_scores_as_the_fit_does_also_on_values_that_training_lacked(
     new = table.frame[result.attributes].iloc[:400].astype({"plan": str, "town": str})
     new.iloc[:3, new.columns.get_loc("months")] = [-9.0, 900.0, np.nan]
     new.iloc[2:6, new.columns.get_loc("town")] = ["new", None, "T3", "new"]
-    expected = result.model.fit.scores(result.task.dataset.encoding.matrix(new))
+    expected = result.model.fit.scores(result.problem.dataset.encoding.matrix(new))
     assert len(result.formula.pairs) == 10
     np.testing.assert_allclose(result.formula.scores(new), expected, atol=1e-10)
 

@@ -9,7 +9,7 @@ from churnsift import InputError, fit
 from churnsift.core.base.control import Control
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.scoring import score_file
-from churnsift.core.monitoring.review import Segments, review
+from churnsift.core.monitoring.review import SegmentedColumn, review
 from churnsift.core.report.text.review import review_sentence, review_table
 from churnsift.core.schema.display import REAL
 from churnsift.core.study.customers import recognising_own, score_own
@@ -115,7 +115,9 @@ def test_a_samples_own_rows_are_reviewed_without_the_base_rate():
     frame = month(30_000, 0).groupby("churn").sample(1000, random_state=0)
     analysis = fit(frame, max_attributes=3)
     scored = labelled(score_own(analysis.keep(base_rate=0.05), analysis._result, frame))
-    assert not any("churn" in own.gaps for own in review(scored, Segments.of(scored, "region")))
+    assert not any(
+        "churn" in own.gaps for own in review(scored, SegmentedColumn.of(scored, "region"))
+    )
 
 
 def test_an_old_miss_is_marked_but_is_no_alarm(model):
@@ -174,12 +176,12 @@ def test_a_gap_within_chance_is_not_called_one(model):
     gaps = 0
     for seed in range(60):
         scored = labelled(score_file(model, month(1500, 900 + seed)))
-        gaps += any(own.gaps for own in review(scored, Segments.of(scored, "region")))
+        gaps += any(own.gaps for own in review(scored, SegmentedColumn.of(scored, "region")))
     assert gaps <= 60 / 20
     later = month(8000, 7)
     later.loc[later["sex"] == "F", "calls"] += 2
     scored = labelled(score_file(model, later))
-    found = review(scored, Segments.of(scored, "sex"))
+    found = review(scored, SegmentedColumn.of(scored, "sex"))
     women = next(own for own in found if own.bins.label([own.bin]) == "F")
     assert women.gaps["false_alarms"] is True and women.gaps["churn"] is False
     assert "false alarms are commoner for “F”" in review_sentence(found, REAL)

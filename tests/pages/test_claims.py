@@ -68,7 +68,7 @@ def test_the_independent_check_says_what_it_changes():
     before = pages.run(bilevel_tab="Independent check")
     for changed in ("Loss", "squared", "C1", "mean AUC over 3 folds", "Price of an attribute"):
         assert f"<td>{changed}</td>" in before
-    assert len(pages.visit.jobs.get("kkt problem").value.task.rules.allowed) > 2
+    assert len(pages.visit.jobs.get("kkt problem").value.problem.rules.allowed) > 2
     assert "the two agree. Your own result was not checked." in pages.press("check")
 
 

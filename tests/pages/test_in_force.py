@@ -162,9 +162,9 @@ def test_a_mistaken_rule_costs_no_search():
 def test_the_independent_check_gets_the_time_limit_now_shown(monkeypatch):
     real, given = milp.solve, []
 
-    def solve(task, control):
+    def solve(problem, control):
         given.append(control.seconds_left)
-        return real(task, control.within(1))
+        return real(problem, control.within(1))
 
     monkeypatch.setattr(milp, "solve", solve)
     pages = Pages("bilevel")

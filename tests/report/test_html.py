@@ -9,7 +9,7 @@ import pytest
 
 from churnsift import load_model
 from churnsift.cli.main import main
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.customer import breakdown, what_if
 from churnsift.core.report.charts import campaign_charts
@@ -47,7 +47,7 @@ def test_the_report_has_every_part_and_no_customer():
     frame["customer_id"] = [f"PRIVATE-{k}" for k in [0, *range(len(frame) - 1)]]
     model, result = study(frame, max_attributes=2)
     own = score_own(model, result, frame)
-    plan = Plan.of(own, Economics(400, 5, 20, capacity=20))
+    plan = CampaignPlan.of(own, Economics(400, 5, 20, capacity=20))
     page = to_html(Findings(model, result, own, own, "table", plan))
     text, auc = words(page), model.test.auc
     assert (

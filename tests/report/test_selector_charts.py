@@ -37,7 +37,7 @@ def table():
 
 def test_each_stretch_holds_the_best_model_for_its_c2(table):
     result = Study(table, Settings()).run().result()
-    path = PathTables(result.task, result.selection.path)
+    path = PathTables(result.problem, result.selection.path)
     assert len(path.stretches) > 5
     for stretch in path.stretches:
         direct = Study(table, Settings(c2=path.c2_for(stretch.model))).run().result()
@@ -50,13 +50,13 @@ def test_influence_is_the_spread_of_an_attributes_points_whatever_its_kind(table
     result = Study(table, Settings(shape=shape, max_attributes=5)).run(path=True).result()
     rows = table.frame.iloc[table.split.train]
     wanted = {term.name: np.std(term.points(rows)) for term in result.formula.terms}
-    steps = PathTables(result.task, result.selection.path).by_count(20)
+    steps = PathTables(result.problem, result.selection.path).by_count(20)
     assert steps.influences.iloc[-1].dropna().to_dict() == pytest.approx(wanted)
     axis = feature_path_figure(steps, attribute_colours(table)).to_dict()["layout"]["xaxis"]
     assert len(axis["ticktext"]) == len(steps.influences.columns) >= 5
     for name, text, place in zip(steps.influences, axis["ticktext"], axis["tickvals"], strict=True):
         first = next(
-            k for k, m in enumerate(steps.models) if name in result.task.names(m.attributes)
+            k for k, m in enumerate(steps.models) if name in result.problem.names(m.attributes)
         )
         assert name[:8] in text
         assert place == pytest.approx(first, abs=0.4)
@@ -71,7 +71,7 @@ def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
 
 def test_the_pick_is_the_fewest_within_one_standard_error(table):
     result = Study(table, Settings(metric="accuracy")).run().result()
-    accuracy = PathTables(result.task, result.selection.path).table["validation"]
+    accuracy = PathTables(result.problem, result.selection.path).table["validation"]
     best = accuracy.max()
     enough = best - np.sqrt(best * (1 - best) / len(table.split.validation))
     assert len(result.attributes) == 1 + (accuracy >= enough).argmax()
@@ -105,7 +105,7 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
     table = load_table(INPUTS / "markup_names.csv")
     figures = churnsift.fit(table, max_attributes=4).figures()
     result = Study(table, Settings(method="bilevel")).run().result()
-    (search := BilevelSearch(result.task)).run(Control(), Pool())
+    (search := BilevelSearch(result.problem)).run(Control(), Pool())
     cells = tuning.tuning_table(
         cross_validate(table, [Settings(c1=0.1), Settings(c1=1)], Control(), Pool())
     )
@@ -113,7 +113,7 @@ def test_figures_pass_plotlys_validation_and_keep_names_literal():
     for figure in [
         *figures.values(),
         count_figure(search.standings()),
-        count_figure(search.standings(result.task.narrowed(price=0.01)), 1),
+        count_figure(search.standings(result.problem.narrowed(price=0.01)), 1),
         tuning_figure(cells, 0, 0.1, 2),
         stability_figure(shares, result.attributes, attribute_colours(table)),
         average_figure(profile(table, "region"), "#000"),

@@ -10,68 +10,70 @@ from churnsift.core.selection.bilevel.exact import BilevelSelector
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.search import BilevelSearch
 from churnsift.core.selection.methods import select
-from churnsift.core.selection.task import Task
-from problems import random_task, tasks
+from churnsift.core.selection.problem import SelectionProblem
+from problems import problems, random_task
 
 
 @settings(max_examples=120)
-@given(tasks(**AIMS))
-def test_the_winner_equals_brute_force(task):
-    found = select(task, pool=Pool(1))
-    check_winner(task, found)
-    if (task.settings.metric, task.settings.rule) == ("accuracy", "margin"):
+@given(problems(**AIMS))
+def test_the_winner_equals_brute_force(problem):
+    found = select(problem, pool=Pool(1))
+    check_winner(problem, found)
+    if (problem.settings.metric, problem.settings.rule) == ("accuracy", "margin"):
         assert found.model.validation.correct == round(
             found.certificate.value * found.model.validation.rows
         )
 
 
 @settings(max_examples=80)
-@given(tasks(ruled=True, **AIMS))
-def test_rules_equal_brute_force(task):
-    check_winner(task, select(task, pool=Pool(2)))
+@given(problems(ruled=True, **AIMS))
+def test_rules_equal_brute_force(problem):
+    check_winner(problem, select(problem, pool=Pool(2)))
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "auc"])
 def test_the_mean_over_folds_equals_brute_force(metric):
-    task = random_task(2, rows=240, method="bilevel", metric=metric, c1=0.2)
-    x, y, encoding = task.dataset.train.x, task.dataset.train.y, task.dataset.encoding
+    problem = random_task(2, rows=240, method="bilevel", metric=metric, c1=0.2)
+    x, y, encoding = problem.dataset.train.x, problem.dataset.train.y, problem.dataset.encoding
     masks = [np.arange(len(y)) % 3 == k for k in range(3)]
     folds = tuple(Dataset(encoding, Sample(x[~m], y[~m]), Sample(x[m], y[m])) for m in masks)
-    task = Task(task.dataset, task.settings, task.rules, folds)
-    found = select(task)
+    problem = SelectionProblem(problem.dataset, problem.settings, problem.rules, folds)
+    found = select(problem)
     assert found.model.attributes
-    check_winner(task, found)
+    check_winner(problem, found)
 
 
 def test_the_support_cut_saves_fits_and_loses_nothing():
-    task = random_task(0, "noise", rows=300, size=9, method="bilevel", class_weight="none", c1=1.0)
-    (selector := BilevelSelector(task)).run(task, Control(), Pool(1))
+    problem = random_task(
+        0, "noise", rows=300, size=9, method="bilevel", class_weight="none", c1=1.0
+    )
+    (selector := BilevelSelector(problem)).run(problem, Control(), Pool(1))
     assert selector.search.fits < 2**9 / 4
-    check_winner(task, selector.selection(task))
+    check_winner(problem, selector.selection(problem))
 
 
 def test_a_perfect_score_ends_the_search():
-    task = random_task(0, size=14, method="bilevel", c1=10.0)
-    for part in (task.dataset.train, task.dataset.validation):
+    problem = random_task(0, size=14, method="bilevel", c1=10.0)
+    for part in (problem.dataset.train, problem.dataset.validation):
         part.x[:, -1] = part.y
-    (selector := BilevelSelector(task)).run(task, Control(), Pool(1))
-    assert selector.selection(task).certificate.proven
+    (selector := BilevelSelector(problem)).run(problem, Control(), Pool(1))
+    assert selector.selection(problem).certificate.proven
     assert selector.search.best.winner == (13,)
     assert selector.search.fits <= 14
 
 
 def test_the_best_of_each_count_and_the_runners_up_equal_brute_force():
-    task = random_task(7, rows=600, size=7, method="bilevel", c1=0.02, loss="squared")
-    (search := BilevelSearch(task)).run(Control(), Pool(2))
-    scores = brute_force(task)
+    problem = random_task(7, rows=600, size=7, method="bilevel", c1=0.02, loss="squared")
+    (search := BilevelSearch(problem)).run(Control(), Pool(2))
+    scores = brute_force(problem)
     ranked = sorted(scores, key=lambda s: (-scores[s], len(s), s))
     assert search.best.leaders == ranked[:10]
     assert search.best.by_count == {k: next(s for s in ranked if len(s) == k) for k in range(8)}
 
 
 def test_a_stopped_search_says_what_it_proved_and_continues():
-    task = random_task(3, rows=900, size=12, method="bilevel", loss="squared")
-    search, control = (selector := BilevelSelector(task)).search, Control()
+    problem = random_task(3, rows=900, size=12, method="bilevel", loss="squared")
+    search, control = (selector := BilevelSelector(problem)).search, Control()
 
     class StopsEarly(Pool):
         slice_seconds = 0.0
@@ -82,17 +84,17 @@ def test_a_stopped_search_says_what_it_proved_and_continues():
             return super().submit(control, unit, *arguments)
 
     search.run(control, StopsEarly(1))
-    certificate, standings = selector.selection(task).certificate, search.standings()
+    certificate, standings = selector.selection(problem).certificate, search.standings()
     assert (certificate.proven, certificate.ended) == (False, "stopped")
     assert "up to 2 attributes" in certificate.claim
     assert standings.share == pytest.approx((search.fits + 1) / 2**12)
     search.run(Control(), Pool(2))
     assert search.fits == 2**12 - 1
-    assert search.best.leaders == select_leaders(task)
+    assert search.best.leaders == select_leaders(problem)
 
 
-def select_leaders(task):
-    (search := BilevelSearch(task)).run(Control(), Pool(1))
+def select_leaders(problem):
+    (search := BilevelSearch(problem)).run(Control(), Pool(1))
     return search.best.leaders
 
 
@@ -114,16 +116,16 @@ def test_an_empty_winner_is_named_with_the_best_set_beside_it():
 
 
 def test_an_intercept_of_exactly_zero_does_not_upset_the_next_fit():
-    task = random_task(0, method="bilevel", c1=1e-3, class_weight="none")
-    train = task.dataset.train
+    problem = random_task(0, method="bilevel", c1=1e-3, class_weight="none")
+    train = problem.dataset.train
     train.y[:] = np.resize([1.0, -1.0], len(train.y))
     train.x[:, -1] = train.y  # so symmetric that b is 0
-    explorer = Followers.of(task)
-    task.solver.work().theta[:] = 0.0
+    explorer = Followers.of(problem)
+    problem.solver.work().theta[:] = 0.0
     explorer.score((5,))
-    assert task.solver.work().theta[0] == 0.0
-    fresh = task.solver_for(task.dataset).fit((3, 4))
-    assert task.solver.objective((3, 4)) == pytest.approx(fresh.objective)
+    assert problem.solver.work().theta[0] == 0.0
+    fresh = problem.solver_for(problem.dataset).fit((3, 4))
+    assert problem.solver.objective((3, 4)) == pytest.approx(fresh.objective)
 
 
 def test_the_time_to_finish_leaves_out_the_local_search():

@@ -12,7 +12,7 @@ from churnsift.core.report.text.sentences import gap
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.methods import SELECTORS
 from churnsift.core.selection.search.checkpoint import Checkpoint
-from problems import all_objectives, allowed_sets, cost, random_task, tasks
+from problems import all_objectives, allowed_sets, cost, problems, random_task
 
 NEAR = 1e-6
 
@@ -31,17 +31,17 @@ class FewUnits(Pool):
         return super().submit(control, unit, *arguments)
 
 
-def stops(task):
+def stops(problem):
     """The selector at each stop. A new one continues from its checkpoint, for twice as long."""
     saved = None
     for units in (0, *(2**k for k in range(20))):
-        selector, control = SELECTORS[task.settings.method](task), Control()
-        selector.whole_path, checkpoint = True, Checkpoint(task, selector.search)
+        selector, control = SELECTORS[problem.settings.method](problem), Control()
+        selector.whole_path, checkpoint = True, Checkpoint(problem, selector.search)
         if saved:
             checkpoint.load(saved, "saved")
         if not units:
             control.stop()
-        selector.run(task, control, FewUnits(control, units))
+        selector.run(problem, control, FewUnits(control, units))
         yield selector
         if selector.search.finished and not control.stopped:
             return
@@ -53,7 +53,7 @@ def figure(pattern, claim, default):
     return float(found[1]) if (found := re.search(pattern, claim)) else default
 
 
-def check_lp_svm(task, found, objectives):
+def check_lp_svm(problem, found, objectives):
     certificate, claim = found.certificate, found.certificate.claim
     c2, slack = figure(r"C2 = ([\d.e+-]*\d)", claim, 0.0), figure(r"than ([\d.]+)%", claim, 0.0)
     count, price = (
@@ -61,15 +61,15 @@ def check_lp_svm(task, found, objectives):
         figure(r"most ([\d.]+) (?:has|fits)", claim, 99),
     )
     best = min(
-        value + c2 * cost(task.rules, s)
+        value + c2 * cost(problem.rules, s)
         for s, value in objectives.items()
-        if len(s) <= count and cost(task.rules, s) <= price
+        if len(s) <= count and cost(problem.rules, s) <= price
     )
-    total = objectives[found.model.attributes] + c2 * cost(task.rules, found.model.attributes)
+    total = objectives[found.model.attributes] + c2 * cost(problem.rules, found.model.attributes)
     assert certificate.value == pytest.approx(total, rel=NEAR)
     assert certificate.proven == (slack == 0)
     assert best >= max(total * (1 - slack / 100), certificate.bound) * (1 - NEAR)
-    size = len if task.rules.even else lambda s: cost(task.rules, s)
+    size = len if problem.rules.even else lambda s: cost(problem.rules, s)
     for point in found.path:
         best = min(value for s, value in objectives.items() if size(s) <= point.limit)
         least = point.model.fit.objective * (1 - figure(r"([\d.]+)%", gap(point), 0.0) / 100)
@@ -78,17 +78,17 @@ def check_lp_svm(task, found, objectives):
 
 
 @settings(max_examples=60)
-@given(tasks(size=7) | tasks(ruled=True, size=7), st.sampled_from([None, 0.0, 0.01, 0.5]))
-def test_lp_svms_claims(task, c2):
-    task, objectives = task.narrowed(c2=c2), all_objectives(task)
-    for selector in stops(task):
-        check_lp_svm(task, found := selector.selection(task), objectives)
+@given(problems(size=7) | problems(ruled=True, size=7), st.sampled_from([None, 0.0, 0.01, 0.5]))
+def test_lp_svms_claims(problem, c2):
+    problem, objectives = problem.narrowed(c2=c2), all_objectives(problem)
+    for selector in stops(problem):
+        check_lp_svm(problem, found := selector.selection(problem), objectives)
     assert found.certificate.proven and all(point.proven for point in found.path)
 
 
-def check_bilevel(task, selector, scores):
+def check_bilevel(problem, selector, scores):
     """`scores` gives each allowed set the attributes that its model uses, and its score."""
-    found = selector.selection(task)
+    found = selector.selection(problem)
     certificate, claim = found.certificate, found.certificate.claim
     assert certificate.value == pytest.approx(scores[found.model.attributes][1])
     assert certificate.bound >= max(score for _, score in scores.values()) - NEAR
@@ -99,7 +99,7 @@ def check_bilevel(task, selector, scores):
     if any("The empty set wins" in notice.text for notice in found.notices):
         assert max(score for _, score in scores.values()) <= scores[()][1] + NEAR
     for point in found.path:
-        of_count = selector.selection_of(task, point.limit).certificate
+        of_count = selector.selection_of(problem, point.limit).certificate
         best = max(score for used, score in scores.values() if len(used) == point.limit)
         assert of_count.proven == point.proven == ("so far" not in of_count.claim)
         assert of_count.value == pytest.approx(scores[point.model.attributes][1])
@@ -108,9 +108,9 @@ def check_bilevel(task, selector, scores):
     return found
 
 
-def leaders_scores(task):
-    followers = Followers.of(task)
-    return {chosen: followers.score(chosen) for chosen in allowed_sets(task.rules)}
+def leaders_scores(problem):
+    followers = Followers.of(problem)
+    return {chosen: followers.score(chosen) for chosen in allowed_sets(problem.rules)}
 
 
 AIMS = {
@@ -121,18 +121,18 @@ AIMS = {
 
 
 @settings(max_examples=60)
-@given(tasks(size=7, **AIMS) | tasks(ruled=True, size=7, **AIMS))
-def test_the_bilevel_selectors_claims(task):
-    scores = leaders_scores(task)
-    for selector in stops(task):
-        found = check_bilevel(task, selector, scores)
+@given(problems(size=7, **AIMS) | problems(ruled=True, size=7, **AIMS))
+def test_the_bilevel_selectors_claims(problem):
+    scores = leaders_scores(problem)
+    for selector in stops(problem):
+        found = check_bilevel(problem, selector, scores)
     assert found.certificate.proven
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_counts_beyond_a_winner_at_the_ceiling(seed):
-    task = random_task(seed, "separable", rows=60, size=11, method="bilevel", c1=1.0)
-    scores = leaders_scores(task)
-    for selector in stops(task):
-        found = check_bilevel(task, selector, scores)
+    problem = random_task(seed, "separable", rows=60, size=11, method="bilevel", c1=1.0)
+    scores = leaders_scores(problem)
+    for selector in stops(problem):
+        found = check_bilevel(problem, selector, scores)
     assert found.certificate.proven

@@ -12,13 +12,15 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import condensed, exact, explorer
 from churnsift.core.selection.lp_svm.frontier import Frontier
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm import subset
 from churnsift.core.svm.multipliers import StopRule
 from problems import all_objectives, monotone_tasks, number_tasks
 
 HINGES = (monotone_tasks(ruled=True) | number_tasks(shapes=["linear"])).map(
-    lambda task: Task(task.dataset, task.settings.replace(loss="hinge"), task.rules)
+    lambda problem: SelectionProblem(
+        problem.dataset, problem.settings.replace(loss="hinge"), problem.rules
+    )
 )
 
 
@@ -31,16 +33,16 @@ def test_it_is_never_above_the_whole_and_equal_for_the_best_sets():
     looser = []
 
     @given(HINGES)
-    def check(task):
-        objectives = all_objectives(task)
-        best = Frontier(task.rules, objectives)
-        if (smaller := condensed.condense(task.solver, best)) is None:
+    def check(problem):
+        objectives = all_objectives(problem)
+        best = Frontier(problem.rules, objectives)
+        if (smaller := condensed.condense(problem.solver, best)) is None:
             return
         tight = {step.winner for step in best.steps if step.units >= smaller.fewest}
         for chosen, whole in objectives.items():
             aim = StopRule(1e-12, math.inf, -math.inf, 0.0)
             bound = subset.solve(
-                smaller.data, task.solver.marks(chosen), aim, smaller.workspaces[0]
+                smaller.data, problem.solver.marks(chosen), aim, smaller.workspaces[0]
             )[1]
             assert bound <= whole * (1 + 1e-9)
             assert chosen not in tight or bound == pytest.approx(whole, rel=1e-6)
@@ -51,12 +53,12 @@ def test_it_is_never_above_the_whole_and_equal_for_the_best_sets():
 
 
 @given(HINGES, st.booleans())
-def test_a_search_on_it_equals_brute_force(task, knows_the_best):
+def test_a_search_on_it_equals_brute_force(problem, knows_the_best):
     """Condensed around poor sets and used for every count, it is loose where it matters most."""
-    search, objectives = blind_search(task), all_objectives(task)
+    search, objectives = blind_search(problem), all_objectives(problem)
     around = objectives if knows_the_best else dict(list(objectives.items())[-3:])
-    smaller = condensed.condense(task.solver, Frontier(task.rules, around))
+    smaller = condensed.condense(problem.solver, Frontier(problem.rules, around))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(explorer.DenseExplorer, "_condensed", lambda *_: smaller)
         search.run(Control(), Pool(1))
-    check_path(task, exact.read_path(task, search))
+    check_path(problem, exact.read_path(problem, search))

@@ -12,10 +12,10 @@ from churnsift.core.base.notices import as_flag
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.kkt import bounds, milp
-from churnsift.core.selection.kkt.sample import sample_task
+from churnsift.core.selection.kkt.sample import sample_problem
 from churnsift.core.selection.methods import select
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.settings import Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
@@ -41,8 +41,10 @@ def small_table(seed, rows=14, names=("a", "b", "c", "d")):
     return load_table(frame, options)
 
 
-def search(task):
-    return select(Task(task.dataset, task.settings.replace(method="bilevel"), task.rules))
+def search(problem):
+    return select(
+        SelectionProblem(problem.dataset, problem.settings.replace(method="bilevel"), problem.rules)
+    )
 
 
 @pytest.mark.parametrize(
@@ -63,11 +65,11 @@ def search(task):
     ),
 )
 def test_it_agrees_with_the_search(seed, changes):
-    task = make_task(small_table(seed), PRINTED.replace(**changes))
-    ours, searched = milp.solve(task, Control()), search(task)
+    problem = make_problem(small_table(seed), PRINTED.replace(**changes))
+    ours, searched = milp.solve(problem, Control()), search(problem)
     assert ours.certificate.proven and ours.certificate.ended == "finished"
     assert ours.certificate.value == pytest.approx(searched.certificate.value, abs=1e-9)
-    chosen, rules = ours.model.attributes, task.rules
+    chosen, rules = ours.model.attributes, problem.rules
     assert len(chosen) == len(searched.model.attributes) > 0
     assert rules.allows(chosen) and set(rules.required) <= set(chosen) <= set(rules.allowed)
 
@@ -76,10 +78,14 @@ def test_it_agrees_with_the_search(seed, changes):
 @pytest.mark.parametrize("seed", range(4))
 def test_no_follower_breaks_a_big_m_bound(seed, c1):
     weights = "none" if seed % 2 else "balanced"
-    task = make_task(small_table(seed, rows=25), PRINTED.replace(c1=c1, class_weight=weights))
-    data, train, validation = bounds.derive(task), task.dataset.train, task.dataset.validation
+    problem = make_problem(small_table(seed, rows=25), PRINTED.replace(c1=c1, class_weight=weights))
+    data, train, validation = (
+        bounds.derive(problem),
+        problem.dataset.train,
+        problem.dataset.validation,
+    )
     sets = (s for k in range(5) for s in itertools.combinations(range(4), k))
-    for fit, side in itertools.product([task.candidate(s).fit for s in sets], (-1, 1)):
+    for fit, side in itertools.product([problem.candidate(s).fit for s in sets], (-1, 1)):
         fit = replace(fit, intercept=fit.intercept + side * fit.leeway)
         margins = train.y * fit.scores(train.x)
         assert np.all(np.abs(fit.weights[data.columns]) <= data.max_weight + 1e-7)
@@ -91,15 +97,15 @@ def test_no_follower_breaks_a_big_m_bound(seed, c1):
 
 def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):
     names = ("a\nend\nmin", "*\\ b >= 1 \\*", "客户" * 200, "subject to")
-    task = make_task(small_table(0, names=names), PRINTED.replace(metric="accuracy"))
-    text = milp.lp_file(task)
+    problem = make_problem(small_table(0, names=names), PRINTED.replace(metric="accuracy"))
+    text = milp.lp_file(problem)
     assert text.isascii() and max(map(len, text.splitlines())) < 255
     (tmp_path / "model.lp").write_text(text)
     highs = highspy.Highs()
     highs.silent()
     assert highs.readModel(str(tmp_path / "model.lp")) == highspy.HighsStatus.kOk
     highs.run()
-    best = search(task).model
+    best = search(problem).model
     expected = 5 * best.validation.correct - len(best.attributes)
     assert highs.getInfo().objective_function_value == pytest.approx(expected, abs=1e-4)
 
@@ -115,11 +121,11 @@ def test_the_lp_file_solves_to_the_same_score_whatever_the_names(tmp_path):
     ],
 )
 def test_other_settings_are_refused_with_the_remedy(changes, remedy):
-    task = make_task(small_table(0), PRINTED.replace(**changes))
-    assert remedy in milp.refusal(task).notice.worded(as_flag)
-    for use in (milp.lp_file, lambda task: milp.solve(task, Control())):
+    problem = make_problem(small_table(0), PRINTED.replace(**changes))
+    assert remedy in milp.refusal(problem).notice.worded(as_flag)
+    for use in (milp.lp_file, lambda problem: milp.solve(problem, Control())):
         with pytest.raises(InputError, match="single-level model"):
-            use(task)
+            use(problem)
 
 
 def test_a_large_table_is_refused():
@@ -128,14 +134,14 @@ def test_a_large_table_is_refused():
 
 
 def test_an_unfinished_solve_proves_nothing():
-    task = make_task(small_table(1, rows=90), PRINTED.replace(require=("c",)))
+    problem = make_problem(small_table(1, rows=90), PRINTED.replace(require=("c",)))
     stopped = Control()
     stopped.stop()
     for control, ended in ((stopped, "stopped"), (Control().within(0), "time limit")):
-        selection = milp.solve(task, control)
+        selection = milp.solve(problem, control)
         assert (selection.certificate.proven, selection.certificate.ended) == (False, ended)
         assert selection.model.attributes == (2,)
-        assert selection.certificate.bound >= search(task).certificate.value
+        assert selection.certificate.bound >= search(problem).certificate.value
 
 
 def test_a_stop_reaches_highs_while_it_runs():
@@ -147,21 +153,23 @@ def test_a_stop_reaches_highs_while_it_runs():
             self.looks += 1
             return self.looks > 2
 
-    certificate = milp.solve(make_task(small_table(1, rows=90), PRINTED), Impatient()).certificate
+    certificate = milp.solve(
+        make_problem(small_table(1, rows=90), PRINTED), Impatient()
+    ).certificate
     assert (certificate.proven, certificate.ended) == (False, "stopped")
 
 
 def test_an_answer_that_the_exact_fit_contradicts_is_not_proven(monkeypatch):
-    monkeypatch.setattr(milp, "leaders_model", lambda task, _: leaders_model(task, ()))
-    certificate = milp.solve(make_task(small_table(0), PRINTED), Control()).certificate
+    monkeypatch.setattr(milp, "leaders_model", lambda problem, _: leaders_model(problem, ()))
+    certificate = milp.solve(make_problem(small_table(0), PRINTED), Control()).certificate
     assert not certificate.proven and certificate.bound is None
 
 
 @pytest.mark.parametrize("name", ["huge_units", "few_churners", "category_drives", "pure_noise"])
 def test_any_table_has_a_sample_that_is_accepted(name):
     settings = Settings(loss="squared", metric="auc", scale="none", c1=50.0)
-    task = make_task(load_table(INPUTS / f"{name}.csv"), settings)
-    sample, again, other = (sample_task(task, seed=seed) for seed in (0, 0, 1))
+    problem = make_problem(load_table(INPUTS / f"{name}.csv"), settings)
+    sample, again, other = (sample_problem(problem, seed=seed) for seed in (0, 0, 1))
     assert milp.refusal(sample) is None
     assert np.array_equal(sample.dataset.train.x, again.dataset.train.x)
     assert not np.array_equal(sample.dataset.train.x, other.dataset.train.x)
@@ -170,8 +178,8 @@ def test_any_table_has_a_sample_that_is_accepted(name):
 
 def test_a_real_tables_sample_keeps_the_rules_and_agrees_with_the_search():
     settings = Settings(require=("Age",), forbid=("Complains",), max_attributes=2)
-    task = make_task(load_table(shared("data/churn/iranian.csv")), settings)
-    sample = sample_task(task, rows=20, validation_rows=14)
+    problem = make_problem(load_table(shared("data/churn/iranian.csv")), settings)
+    sample = sample_problem(problem, rows=20, validation_rows=14)
     assert "Complains" not in sample.dataset.names
     ours = milp.solve(sample, Control())
     assert ours.certificate.proven and "Age" in sample.names(ours.model.attributes)

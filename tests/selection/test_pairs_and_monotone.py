@@ -13,13 +13,13 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation.recommend import recommend
 from churnsift.core.selection.lp_svm import exact, pair_tree
 from churnsift.core.selection.methods import select
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
 from churnsift.core.selection.search.engine import Goal, explore
 from churnsift.core.selection.search.open_nodes import Queue
 from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.study.study import Study
 from churnsift.core.table.load import load_table
-from problems import all_objectives, cost, monotone_tasks, random_task, tasks
+from problems import all_objectives, cost, monotone_tasks, problems, random_task
 from support import INPUTS
 
 PAIRS, ANY = ["pairs"], ["linear", "curves", "pairs"]
@@ -34,40 +34,40 @@ def relax_small_nodes_too():
 
 
 @settings(max_examples=50)
-@given(tasks(shapes=PAIRS) | tasks(shapes=PAIRS, ruled=True) | monotone_tasks(shapes=ANY))
-def test_every_count_equals_brute_force(task):
-    (search := blind_search(task)).run(Control(), Pool(2))
-    check_path(task, exact.read_path(task, search))
+@given(problems(shapes=PAIRS) | problems(shapes=PAIRS, ruled=True) | monotone_tasks(shapes=ANY))
+def test_every_count_equals_brute_force(problem):
+    (search := blind_search(problem)).run(Control(), Pool(2))
+    check_path(problem, exact.read_path(problem, search))
 
 
 @settings(max_examples=30)
 @given(monotone_tasks(shapes=ANY, ruled=True), st.sampled_from([1e-4, 3e-3, 0.02, 0.1]))
-def test_one_c2_equals_brute_force(task, share):
-    objectives = all_objectives(task)
-    task = task.narrowed(c2=(c2 := share * max(objectives.values())))
-    selector = exact.ExactSelector(task)
-    selector.search = blind_search(task, whole=False)
-    selector.run(task, Control(), Pool(1))
-    found = selector.selection(task).certificate
-    least = min(value + c2 * cost(task.rules, s) for s, value in objectives.items())
+def test_one_c2_equals_brute_force(problem, share):
+    objectives = all_objectives(problem)
+    problem = problem.narrowed(c2=(c2 := share * max(objectives.values())))
+    selector = exact.ExactSelector(problem)
+    selector.search = blind_search(problem, whole=False)
+    selector.run(problem, Control(), Pool(1))
+    found = selector.selection(problem).certificate
+    least = min(value + c2 * cost(problem.rules, s) for s, value in objectives.items())
     assert found.proven and found.value == pytest.approx(least, rel=2e-7)
 
 
 @pytest.mark.parametrize(("loss", "c1"), [("squared", 0.02), ("squared", 1.0), ("hinge", 0.1)])
 def test_deeper_trees_equal_brute_force_without_fitting_every_set(loss, c1):
-    task = random_task(3, rows=450, size=10, shape="pairs", loss=loss, c1=c1, max_attributes=4)
-    (search := blind_search(task)).run(Control(), Pool(1))
-    check_path(task, exact.read_path(task, search))
-    assert search.fits < len(all_objectives(task)) * (0.5 if c1 < 1 else 1)
+    problem = random_task(3, rows=450, size=10, shape="pairs", loss=loss, c1=c1, max_attributes=4)
+    (search := blind_search(problem)).run(Control(), Pool(1))
+    check_path(problem, exact.read_path(problem, search))
+    assert search.fits < len(all_objectives(problem)) * (0.5 if c1 < 1 else 1)
 
 
 @pytest.mark.parametrize(("shape", "low"), [("pairs", 1), ("curves", 1), ("pairs", 0)])
 @pytest.mark.parametrize(("seed", "c1"), [(3, 0.02), (4, 0.3), (5, 3.0)])
 def test_a_deep_tree_for_one_c2_never_overstates_its_bound(seed, c1, shape, low):
-    task = random_task(seed, rows=450, size=8, shape=shape, loss="squared", c1=c1)
-    objectives = all_objectives(task)
+    problem = random_task(seed, rows=450, size=8, shape=shape, loss="squared", c1=c1)
+    objectives = all_objectives(problem)
     for share in (0.003, 0.02):
-        c2, search = share * objectives[()], blind_search(task, whole=False)
+        c2, search = share * objectives[()], blind_search(problem, whole=False)
         least = min(value + c2 * len(s) for s, value in objectives.items())
         search.focus = goal = Goal(low, 8, c2)
         search.queues[goal] = queue = Queue(search.root(goal))
@@ -79,15 +79,17 @@ def test_a_deep_tree_for_one_c2_never_overstates_its_bound(seed, c1, shape, low)
 
 
 @settings(max_examples=40)
-@given(tasks(shapes=PAIRS, size=5, ruled=True, **AIMS) | monotone_tasks(shapes=ANY, size=5, **AIMS))
-def test_the_bilevel_winner_equals_brute_force(task):
-    check_winner(task, select(task, pool=Pool(2)))
+@given(
+    problems(shapes=PAIRS, size=5, ruled=True, **AIMS) | monotone_tasks(shapes=ANY, size=5, **AIMS)
+)
+def test_the_bilevel_winner_equals_brute_force(problem):
+    check_winner(problem, select(problem, pool=Pool(2)))
 
 
 def test_attributes_that_matter_only_together_are_found(together):
     assert set(together.attributes) == PLANTED and together.selection.certificate.proven
     assert together.test.auc.value > 0.8
-    check_path(together.task, select(together.task, path=True).path)
+    check_path(together.problem, select(together.problem, path=True).path)
     curves = Study(together.table, together.settings.replace(shape="curves")).run().result()
     assert curves.test.auc.value < 0.66
     assert together.verify().agrees_with(together.model.fit.objective)
@@ -103,7 +105,7 @@ def test_the_bilevel_selector_finds_them_too(together, folds):
     asked = together.settings.replace(method="bilevel", metric="auc", folds=folds)
     found = Study(together.table, asked).run().result()
     assert set(found.attributes) == PLANTED
-    check_winner(found.task, found.selection)
+    check_winner(found.problem, found.selection)
 
 
 def test_the_default_takes_pairs_only_where_they_help(together, customers):
@@ -124,11 +126,11 @@ def test_a_cap_beyond_the_reach_of_pairs_is_said_to_be_cut():
 def test_a_pair_is_found_at_once_among_many_attributes():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(900, 40))).add_prefix("x")
     frame["churn"] = (frame["x7"] * frame["x31"] > 0).astype(int)
-    task = make_task(load_table(frame), Settings(shape="pairs", loss="squared", c1=0.5))
-    assert task.rules.most == MOST_PAIRED
-    search = exact.PathSearch(task.solver, task.rules)
+    problem = make_problem(load_table(frame), Settings(shape="pairs", loss="squared", c1=0.5))
+    assert problem.rules.most == MOST_PAIRED
+    search = exact.PathSearch(problem.solver, problem.rules)
     search.seed(Control(), Pool(1))
-    assert task.names(search.best.best(2).winner) == ["x31", "x7"]
+    assert problem.names(search.best.best(2).winner) == ["x31", "x7"]
 
 
 def test_a_checkpoint_with_pairs_continues_and_is_not_one_for_curves(together, tmp_path):
@@ -170,4 +172,4 @@ def test_a_rule_against_the_data_is_kept_and_says_what_it_costs(customers, metho
 )
 def test_what_cannot_be_done_is_refused(asked, message):
     with pytest.raises(InputError, match=message):
-        make_task(load_table(INPUTS / "only_together.csv"), Settings.checked(**asked))
+        make_problem(load_table(INPUTS / "only_together.csv"), Settings.checked(**asked))

@@ -10,49 +10,49 @@ from churnsift.core.base.pool import Pool
 from churnsift.core.selection.lp_svm import exact
 from churnsift.core.selection.methods import select
 from churnsift.core.svm.tolerances import TIE
-from problems import all_objectives, cost, random_task, tasks
+from problems import all_objectives, cost, problems, random_task
 
 
 @settings(max_examples=150)
-@given(tasks(size=7))
-def test_every_count_equals_brute_force(task):
-    (search := blind_search(task)).run(Control(), Pool(1))
-    path = exact.read_path(task, search)
+@given(problems(size=7))
+def test_every_count_equals_brute_force(problem):
+    (search := blind_search(problem)).run(Control(), Pool(1))
+    path = exact.read_path(problem, search)
     assert [point.limit for point in path] == list(range(1, 8))
-    check_path(task, path)
+    check_path(problem, path)
 
 
 @settings(max_examples=150)
-@given(tasks(ruled=True, size=7))
-def test_rules_and_costs_equal_brute_force(task):
-    (search := blind_search(task)).run(Control(), Pool(2))
-    check_path(task, exact.read_path(task, search))
+@given(problems(ruled=True, size=7))
+def test_rules_and_costs_equal_brute_force(problem):
+    (search := blind_search(problem)).run(Control(), Pool(2))
+    check_path(problem, exact.read_path(problem, search))
 
 
 @settings(max_examples=150)
-@given(tasks(ruled=True), st.sampled_from([0.0, 1e-4, 3e-3, 0.02, 0.1, 2.0]))
-def test_one_c2_equals_brute_force(task, share):
-    objectives = all_objectives(task)
+@given(problems(ruled=True), st.sampled_from([0.0, 1e-4, 3e-3, 0.02, 0.1, 2.0]))
+def test_one_c2_equals_brute_force(problem, share):
+    objectives = all_objectives(problem)
     c2 = share * max(objectives.values())
-    task = task.narrowed(c2=c2)
-    selector = exact.ExactSelector(task)
-    selector.search = blind_search(task, whole=False)
-    selector.run(task, Control(), Pool(1))
-    found = selector.selection(task)
-    totals = {s: value + c2 * cost(task.rules, s) for s, value in objectives.items()}
+    problem = problem.narrowed(c2=c2)
+    selector = exact.ExactSelector(problem)
+    selector.search = blind_search(problem, whole=False)
+    selector.run(problem, Control(), Pool(1))
+    found = selector.selection(problem)
+    totals = {s: value + c2 * cost(problem.rules, s) for s, value in objectives.items()}
     assert found.certificate.proven
     assert found.certificate.value == pytest.approx(min(totals.values()), rel=2 * TIE)
     tied = [s for s, total in totals.items() if total <= min(totals.values()) * (1 + TIE)]
-    assert found.model.attributes == min(tied, key=lambda s: (cost(task.rules, s), len(s), s))
+    assert found.model.attributes == min(tied, key=lambda s: (cost(problem.rules, s), len(s), s))
 
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("flavour", ["plain", "twins", "categories"])
 def test_deeper_trees_equal_brute_force(seed, flavour):
-    task = random_task(seed, flavour, rows=300, size=10, c1=[0.01, 0.1, 3.0][seed])
-    path = select(task, path=True).path
+    problem = random_task(seed, flavour, rows=300, size=10, c1=[0.01, 0.1, 3.0][seed])
+    path = select(problem, path=True).path
     assert len({point.model.attributes for point in path}) > 1
-    check_path(task, path)
+    check_path(problem, path)
 
 
 class OneUnit(Pool):
@@ -70,9 +70,9 @@ class OneUnit(Pool):
 
 
 @settings(max_examples=25)
-@given(tasks(ruled=True, size=7))
-def test_bounds_are_true_at_every_stop(task):
-    objectives, rules, search = all_objectives(task), task.rules, blind_search(task)
+@given(problems(ruled=True, size=7))
+def test_bounds_are_true_at_every_stop(problem):
+    objectives, rules, search = all_objectives(problem), problem.rules, blind_search(problem)
     capacities = sorted({rules.units_of(s) for s in objectives})
     optima = [min(v for s, v in objectives.items() if rules.units_of(s) <= c) for c in capacities]
     c2 = 0.02 * optima[0]
@@ -87,19 +87,19 @@ def test_bounds_are_true_at_every_stop(task):
 
 
 def test_a_stopped_search_claims_only_its_bound():
-    task = random_task(1, rows=300, size=30, c1=1.0, max_attributes=12)
+    problem = random_task(1, rows=300, size=30, c1=1.0, max_attributes=12)
     (control := Control()).stop()
-    certificate = select(task, control).certificate
+    certificate = select(problem, control).certificate
     assert (certificate.proven, certificate.ended) == (False, "stopped")
     assert certificate.bound < certificate.value
     assert "by more than" in certificate.claim
 
 
 def test_the_result_does_not_depend_on_threads_or_on_the_way_there():
-    task = random_task(4, "twins", rows=400, size=16, c1=0.5)
-    one, four = (select(task, pool=Pool(jobs), path=True).path for jobs in (1, 4))
+    problem = random_task(4, "twins", rows=400, size=16, c1=0.5)
+    one, four = (select(problem, pool=Pool(jobs), path=True).path for jobs in (1, 4))
     assert [p.model.attributes for p in one] == [p.model.attributes for p in four]
     for point in one[::3]:
-        capped = replace(task, rules=replace(task.rules, max_attributes=point.limit))
+        capped = replace(problem, rules=replace(problem.rules, max_attributes=point.limit))
         alone = select(capped.narrowed(max_attributes=point.limit))
         assert alone.model.attributes == point.model.attributes

@@ -14,7 +14,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
 from churnsift.core.evaluation import cross_validation
 from churnsift.core.selection.lp_svm.search import PathSearch
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
 from churnsift.core.study import study as studies
 from churnsift.core.study.study import Study
@@ -96,7 +96,7 @@ def test_a_wide_table_is_answered_in_no_time_without_a_fit_on_every_column(
 
 def test_a_low_c2_reaches_beyond_the_screened_attributes(wide):
     found = churnsift.fit(wide, c2=0, loss="squared").summary(path=False)
-    everything = make_task(wide, Settings(loss="squared")).solver.fit().objective
+    everything = make_problem(wide, Settings(loss="squared")).solver.fit().objective
     assert (found["objective"], found["proven"]) == (pytest.approx(everything, rel=2e-7), True)
 
 

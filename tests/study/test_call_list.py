@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import churnsift
 from churnsift.core.base.release import RELEASE
-from churnsift.core.campaign.campaign import ControlGroup, Plan
+from churnsift.core.campaign.campaign import CampaignPlan, ControlGroup
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.customer import breakdown, what_if
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.scoring import score_file
-from churnsift.core.monitoring.review import Segments
+from churnsift.core.monitoring.review import SegmentedColumn
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.losses import Losses
 from churnsift.core.schema.display import REAL
@@ -58,7 +58,7 @@ def test_only_an_evaluation_has_scores_of_fits_that_left_the_row_out(monkeypatch
 
 def test_the_list_is_of_those_who_have_not_left_with_their_columns_as_written():
     scored, _ = own()
-    plan = Plan.of(scored, Economics(500, 5, 20))
+    plan = CampaignPlan.of(scored, Economics(500, 5, 20))
     listing = plan.listing(plan.order, carry=["Phone", "fee"]).set_index("customer_id")
     stayers = pd.read_csv(io.BytesIO(CSV), dtype=str, index_col=0).query("churn != 'Yes'")
     assert sorted(listing.index) == sorted(stayers.index) and "K0-40" in listing.index
@@ -79,7 +79,7 @@ def test_losses_are_counted_where_outcomes_are_known_and_forecast_where_they_are
         (Losses(score_file(scored.model, current), prices, REAL), current, scored.probabilities),
     ]:
         leavers = pd.Series(leavers)[rows.index]
-        table = losses.table(Segments.of(losses.rows, "region")).set_index("segment")
+        table = losses.table(SegmentedColumn.of(losses.rows, "region")).set_index("segment")
         revenue = (leavers * rows["tenure"] * 12).groupby(rows["region"]).sum()
         assert table["revenue"].to_dict() == pytest.approx(revenue.to_dict())
         assert f"{leavers.sum():.0f} of {len(rows)} customers" in losses.sentence

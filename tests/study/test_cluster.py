@@ -56,23 +56,23 @@ def test_the_command_gives_the_single_machines_answer(cluster, options, tmp_path
 
 
 def test_a_stop_keeps_the_open_nodes(cluster):
-    task = random_task(0, rows=900, size=13, method="bilevel")
-    search = (selector := BilevelSelector(task)).search
+    problem = random_task(0, rows=900, size=13, method="bilevel")
+    search = (selector := BilevelSelector(problem)).search
     control = Control(lambda _: search.fits and control.stop())
     with open_pool(scheduler=cluster.scheduler_address) as pool:
         pool.slice_seconds = 0.0  # the least work there is, so that no speed finishes the search
         search.run(control, pool)
     assert search.ending == "stopped"
     search.run(Control(), Pool())
-    assert selector.selection(task).certificate == select(task).certificate
+    assert selector.selection(problem).certificate == select(problem).certificate
 
 
 def test_a_killed_worker_changes_nothing(cluster):
-    task = random_task(1, rows=1500, size=14, method="bilevel")
-    (alone := BilevelSearch(task)).run(Control(), Pool())
+    problem = random_task(1, rows=1500, size=14, method="bilevel")
+    (alone := BilevelSearch(problem)).run(Control(), Pool())
     with Client(cluster, set_as_default=False) as client:
         victims = list(client.run(os.getpid).values())[:1]
-    search = BilevelSearch(task)
+    search = BilevelSearch(problem)
 
     def kill_midway(_):
         if search.fits > 500 and victims:

@@ -121,7 +121,8 @@ def test_a_search_without_the_rules_that_is_cut_short_claims_no_cost():
     table = api.read_table(frame.assign(churn=frame.x0 + frame.x1 + frame.x2 > 1))
     result = Study(table, Settings(method="bilevel", forbid=("x0",))).run().result()
     assert (
-        "is not known" in type(result)(table, result.task, result.selection, patience=0).rules_note
+        "is not known"
+        in type(result)(table, result.problem, result.selection, patience=0).rules_note
     )
 
 

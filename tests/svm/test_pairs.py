@@ -13,43 +13,43 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.features.bases import bases_of, coarse_knots
 from churnsift.core.features.encoding import Encoding, Preparation
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.selection.prepare import make_task
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.settings import Settings
+from churnsift.core.svm.approximate_pairs import inexact_solver
 from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.multipliers import StopRule
 from churnsift.core.svm.pairs import RHO, PairSolver
 from churnsift.core.svm.reference import solve_reference
-from churnsift.core.svm.rough_pairs import quickest
 from churnsift.core.table.load import load_table
-from problems import monotone_tasks, random_task, tasks
+from problems import monotone_tasks, problems, random_task
 
 SOME = st.sets(st.integers(0, 5), max_size=4).map(lambda chosen: tuple(sorted(chosen)))
 
 
-def objective_of(task, fit):
+def objective_of(problem, fit):
     """From the fit's own weights and scores."""
-    train = task.dataset.train
+    train = problem.dataset.train
     joint = 0.5 * ((fit.pairs.weights / RHO) ** 2).sum() if fit.pairs else 0.0
-    return task.svm.objective(fit.weights, fit.scores(train.x), train.y, train.w) + joint
+    return problem.svm.objective(fit.weights, fit.scores(train.x), train.y, train.w) + joint
 
 
 @settings(max_examples=60)
-@given(tasks(shapes=["pairs"]), SOME)
-def test_a_fit_with_pairs_is_the_optimum(task, chosen):
-    fit = task.solver.fit(chosen)
-    assert task.reference(chosen).agrees_with(fit.objective)
-    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-8)
+@given(problems(shapes=["pairs"]), SOME)
+def test_a_fit_with_pairs_is_the_optimum(problem, chosen):
+    fit = problem.solver.fit(chosen)
+    assert problem.reference(chosen).agrees_with(fit.objective)
+    assert objective_of(problem, fit) == pytest.approx(fit.objective, rel=1e-8)
     assert fit.gap < 1e-7
 
 
 @settings(max_examples=120)
 @given(monotone_tasks(shapes=["linear", "curves", "pairs"]), SOME)
-def test_a_monotone_fit_is_the_optimum_and_keeps_every_sign(task, chosen):
-    fit, directions = task.solver.fit(chosen), task.rules.directions
-    assert task.reference(chosen).agrees_with(fit.objective)
-    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-7)
-    assert (fit.weights * task.dataset.encoding.signs(directions) >= 0).all()
+def test_a_monotone_fit_is_the_optimum_and_keeps_every_sign(problem, chosen):
+    fit, directions = problem.solver.fit(chosen), problem.rules.directions
+    assert problem.reference(chosen).agrees_with(fit.objective)
+    assert objective_of(problem, fit) == pytest.approx(fit.objective, rel=1e-7)
+    assert (fit.weights * problem.dataset.encoding.signs(directions) >= 0).all()
     assert not fit.pairs or not directions[fit.pairs.owners].any()
 
 
@@ -59,8 +59,8 @@ def test_the_kernel_is_the_one_described_with_blanks_dates_levels_and_weights(cu
     frame["town"] = [f"town {k % 17 % 9}" for k in range(len(frame))]
     frame["n"] = 1 + np.arange(len(frame)) % 3
     table = load_table(frame, TableOptions(weight="n"))
-    task = make_task(table, Settings(shape="pairs", loss=loss, c1=0.05))
-    train, encoding, sides = task.dataset.train, task.dataset.encoding, []
+    problem = make_problem(table, Settings(shape="pairs", loss=loss, c1=0.05))
+    train, encoding, sides = problem.dataset.train, problem.dataset.encoding, []
     for name in ("fee", "town"):
         values = table.frame[name].iloc[table.split.train]
         if name == "town":
@@ -76,15 +76,15 @@ def test_the_kernel_is_the_one_described_with_blanks_dates_levels_and_weights(cu
     chosen = tuple(map(encoding.names.index, ("fee", "town")))
     products = RHO * np.einsum("ij,ik->ijk", *sides).reshape(len(train.y), -1)
     x = np.hstack([train.x[:, encoding.columns(chosen)], products])
-    reference = solve_reference(x, train.y, task.svm, train.w)
-    assert reference.agrees_with(task.solver.fit(chosen).objective)
+    reference = solve_reference(x, train.y, problem.svm, train.w)
+    assert reference.agrees_with(problem.solver.fit(chosen).objective)
 
 
-@given(tasks(shapes=["pairs"]))
-def test_every_row_lies_between_two_lines(task):
-    encoding = task.dataset.encoding
+@given(problems(shapes=["pairs"]))
+def test_every_row_lies_between_two_lines(problem):
+    encoding = problem.dataset.encoding
     for j, code in enumerate(encoding.codes):
-        bases, fine = bases_of(code), task.dataset.train.x[:, encoding.span(j)]
+        bases, fine = bases_of(code), problem.dataset.train.x[:, encoding.span(j)]
         for basis, columns in ((bases.fine, fine), (bases.coarse, fine @ bases.mix)):
             places, lines = basis.positions(columns), np.arange(len(basis.lines))
             rebuilt = np.column_stack([np.interp(places, lines, c) for c in basis.lines.T])
@@ -92,8 +92,8 @@ def test_every_row_lies_between_two_lines(task):
 
 
 @given(monotone_tasks(shapes=["pairs"], size=5), st.integers(0, 99))
-def test_no_cut_is_above_any_sets_objective(task, seed):
-    solver, every = task.solver, tuple(range(5))
+def test_no_cut_is_above_any_sets_objective(problem, seed):
+    solver, every = problem.solver, tuple(range(5))
     shares = np.random.default_rng(seed).uniform(0.02, 1, 5)
     approximate, alphas = solver.approximate_fit(np.array([3, 1, 0, 2, 4])), []
     for steps in (0, 3, 30):
@@ -110,11 +110,13 @@ def test_no_cut_is_above_any_sets_objective(task, seed):
     assert base - gains[[0, 3]].sum() - joint[0, 3] == pytest.approx(solver.fit((0, 3)).objective)
 
 
-@given(tasks(shapes=["pairs"]), SOME)
-def test_a_rough_model_has_the_objective_that_it_claims_and_comes_close(task, chosen):
-    task = Task(task.dataset, task.settings.replace(loss="squared", c1=0.1), task.rules)
-    fit, least = quickest(task.solver).refit(chosen), task.solver.fit(chosen).objective
-    assert objective_of(task, fit) == pytest.approx(fit.objective, rel=1e-4)
+@given(problems(shapes=["pairs"]), SOME)
+def test_a_rough_model_has_the_objective_that_it_claims_and_comes_close(problem, chosen):
+    problem = SelectionProblem(
+        problem.dataset, problem.settings.replace(loss="squared", c1=0.1), problem.rules
+    )
+    fit, least = inexact_solver(problem.solver).refit(chosen), problem.solver.fit(chosen).objective
+    assert objective_of(problem, fit) == pytest.approx(fit.objective, rel=1e-4)
     assert least * (1 - 1e-5) <= fit.objective <= least * 1.005
 
 
@@ -132,10 +134,10 @@ def test_a_category_of_hundreds_of_levels_is_fitted_in_strips_to_the_same_optimu
     frame = pd.DataFrame({"shop": [f"s{k}" for k in shop], "fee": rng.normal(size=1500)})
     frame["churn"] = frame["fee"] + shop % 2 + rng.logistic(size=1500) > 1
     settings = Settings(shape="pairs", loss="squared", c1=0.5, max_levels=0)
-    task = make_task(load_table(frame, TableOptions(keep=("shop",))), settings)
-    assert task.solver.widths.max() > 300
-    assert task.reference((0, 1)).agrees_with(least := task.solver.fit((0, 1)).objective)
-    assert quickest(task.solver).objective((0, 1)) == pytest.approx(least, rel=5e-3)
+    problem = make_problem(load_table(frame, TableOptions(keep=("shop",))), settings)
+    assert problem.solver.widths.max() > 300
+    assert problem.reference((0, 1)).agrees_with(least := problem.solver.fit((0, 1)).objective)
+    assert inexact_solver(problem.solver).objective((0, 1)) == pytest.approx(least, rel=5e-3)
 
 
 def test_a_solver_can_be_sent_to_a_worker():

@@ -13,7 +13,7 @@ from churnsift.core.svm.fit import Svm
 from churnsift.core.svm.multipliers import StopRule
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.reference import solve_reference
-from problems import random_task, tasks
+from problems import problems, random_task
 
 
 def solver_on(x, y, svm, weights=None):
@@ -42,37 +42,37 @@ def test_a_useless_column_gets_exactly_zero():
 
 
 @settings(max_examples=120)
-@given(tasks())
-def test_the_optimum_is_clarabels(task):
-    train, fit = task.dataset.train, task.solver.fit()
-    assert solve_reference(train.x, train.y, task.svm).agrees_with(fit.objective)
-    recomputed = task.svm.objective(fit.weights, fit.scores(train.x), train.y)
+@given(problems())
+def test_the_optimum_is_clarabels(problem):
+    train, fit = problem.dataset.train, problem.solver.fit()
+    assert solve_reference(train.x, train.y, problem.svm).agrees_with(fit.objective)
+    recomputed = problem.svm.objective(fit.weights, fit.scores(train.x), train.y)
     assert recomputed == pytest.approx(fit.objective, rel=1e-8)
     assert 0 <= fit.gap <= 2e-9
 
 
 def test_weights_and_intercept_are_libsvms():
-    task = random_task(3, rows=600, c1=0.5)
-    train, fit = task.dataset.train, task.solver.fit()
+    problem = random_task(3, rows=600, c1=0.5)
+    train, fit = problem.dataset.train, problem.solver.fit()
     peer = SVC(kernel="linear", C=0.5, class_weight="balanced", tol=1e-9).fit(train.x, train.y)
     assert np.abs(fit.weights).max() > 0.3
     assert fit.scores(train.x) == pytest.approx(peer.decision_function(train.x), abs=1e-3)
 
 
-@given(tasks(), st.sampled_from([0.3, 1e-2, 1e-4]))
-def test_a_bound_is_true_however_early_the_fit_ends(task, gap):
-    solver, train = task.solver, task.dataset.train
+@given(problems(), st.sampled_from([0.3, 1e-2, 1e-4]))
+def test_a_bound_is_true_however_early_the_fit_ends(problem, gap):
+    solver, train = problem.solver, problem.dataset.train
     optimum, work = solver.fit().objective, solver.work("early")
     _, dual = subset.solve(
         solver.data, np.ones(6, np.int8), StopRule(gap, np.inf, -np.inf, 0.0), work
     )
-    alpha, cost = work.scratch.alpha, task.svm.row_costs(train.y)
+    alpha, cost = work.scratch.alpha, problem.svm.row_costs(train.y)
     assert alpha.min() >= 0
     assert alpha @ train.y == pytest.approx(0, abs=1e-10 * cost.sum())
-    if task.svm.loss == "hinge":
+    if problem.svm.loss == "hinge":
         assert (alpha <= cost * (1 + 1e-12)).all()
     value = alpha.sum() - 0.5 * np.sum((train.x.T @ (alpha * train.y)) ** 2)
-    value -= (alpha**2 / (4 * cost)).sum() * (task.svm.loss == "squared")
+    value -= (alpha**2 / (4 * cost)).sum() * (problem.svm.loss == "squared")
     assert dual == pytest.approx(value, rel=1e-8, abs=1e-10)
     assert dual <= optimum * (1 + 1e-10)
 
@@ -80,13 +80,17 @@ def test_a_bound_is_true_however_early_the_fit_ends(task, gap):
 @pytest.mark.parametrize("flavour", ["plain", "categories", "twins", "repeats", "noise"])
 @pytest.mark.parametrize(("loss", "c1"), [("hinge", 0.01), ("hinge", 10.0), ("squared", 1.0)])
 def test_warm_starts_equal_cold_ones_where_rows_are_left_behind(flavour, loss, c1):
-    task = random_task(5, flavour, rows=1500, size=12, loss=loss, c1=c1)
-    cold, rng, chosen = task.solver_for(task.dataset), np.random.default_rng(0), set(range(12))
+    problem = random_task(5, flavour, rows=1500, size=12, loss=loss, c1=c1)
+    cold, rng, chosen = (
+        problem.solver_for(problem.dataset),
+        np.random.default_rng(0),
+        set(range(12)),
+    )
     for _ in range(25):
         chosen ^= {int(rng.integers(12))}
         fit = cold.fit(tuple(chosen))
         assert fit.gap <= 2e-9
-        assert task.solver.objective(tuple(chosen)) == pytest.approx(fit.objective, rel=3e-9)
+        assert problem.solver.objective(tuple(chosen)) == pytest.approx(fit.objective, rel=3e-9)
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared"])

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from churnsift import fit, load_model, read_table
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.evaluation.bilevel_default import bilevel_default
 from churnsift.core.settings import Settings
@@ -161,5 +161,5 @@ class Chosen:
     def calls(self):
         """The call list that the kept model gives at the chosen prices."""
         saved = self.saved(self.kept, self.kept_split)
-        plan = Plan.of(own_customers(saved, self.file), Economics(**self.prices))
+        plan = CampaignPlan.of(own_customers(saved, self.file), Economics(**self.prices))
         return plan.listing(plan.order[: plan.best])

@@ -8,11 +8,11 @@ from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.comparison.methods.tuning import c1_setting, c1_turns
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
 from churnsift.core.selection.bilevel.search import BilevelSearch
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 
 def board_entries(
-    task: Task, board: Leaderboard, counts: Counts, settled: int | None = None
+    problem: SelectionProblem, board: Leaderboard, counts: Counts, settled: int | None = None
 ) -> Iterator[Entry]:
     """The leader's best set within each count. Those up to `settled` are proven."""
     for count in counts:
@@ -20,11 +20,13 @@ def board_entries(
         proven = None if settled is None else count <= settled
         if any(within) or proven:
             winner = Leaderboard(within).winner
-            yield Entry(count, winner, task.candidate(winner).fit.scores, c1_setting(task), proven)
+            yield Entry(
+                count, winner, problem.candidate(winner).fit.scores, c1_setting(problem), proven
+            )
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one, turn in c1_turns(task, control):
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    for one, turn in c1_turns(problem, control):
         search = BilevelSearch(one)
         search.run(turn, Pool(1))
         now = search.standings()

@@ -11,34 +11,34 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, strongest
 from churnsift.core.comparison.methods.references import boosted
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 JUDGED_ROWS = 2_000  # a smaller validation set is shuffled several times, up to this many rows
 SCORE_SCALE = {"classifier": 0.5, "regressor": 1.0}  # a classifier's scores reach only ±½
 
 
-def shuffled_errors(task: Task, entry: Entry) -> Floats:
+def shuffled_errors(problem: SelectionProblem, entry: Entry) -> Floats:
     """The squared error with each of the entry's attributes shuffled."""
-    held, errors = task.dataset.validation, []
+    held, errors = problem.dataset.validation, []
     rows = np.tile(np.arange(len(held.y)), max(1, JUDGED_ROWS // len(held.y)))
-    others = np.random.default_rng(task.settings.seed % 2**32).permutation(rows)
-    x, weights = held.x[rows], task.svm.row_costs(held.y, held.w)[rows]
-    truth = held.y[rows] * SCORE_SCALE[task.settings.target_type.estimator_type]
-    for span in map(task.dataset.encoding.span, entry.attributes):
+    others = np.random.default_rng(problem.settings.seed % 2**32).permutation(rows)
+    x, weights = held.x[rows], problem.svm.row_costs(held.y, held.w)[rows]
+    truth = held.y[rows] * SCORE_SCALE[problem.settings.target_type.estimator_type]
+    for span in map(problem.dataset.encoding.span, entry.attributes):
         x[:, span] = held.x[others, span]
         errors.append(weights @ (entry.scores(x) - truth) ** 2)
         x[:, span] = held.x[rows, span]
     return np.array(errors)
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    kept = task.rules.allowed
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    kept = problem.rules.allowed
     while not control.is_cancelled:
-        entry = boosted(task, kept)
+        entry = boosted(problem, kept)
         if len(kept) in counts:
             yield entry
         smaller = [count for count in counts if count < len(kept)]
         if not smaller:
             return
         fewer = max(smaller[-1], len(kept) * 3 // 4)
-        kept = tuple(kept[k] for k in strongest(shuffled_errors(task, entry), fewer))
+        kept = tuple(kept[k] for k in strongest(shuffled_errors(problem, entry), fewer))

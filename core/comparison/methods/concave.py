@@ -6,11 +6,11 @@ from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.lp_svm.concave import sweep
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one in with_each_c1(task):
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    for one in with_each_c1(problem):
         if control.is_cancelled:
             return
         for model in sweep(one, control):

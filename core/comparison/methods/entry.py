@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm.fit import Subset
 
 Counts = Sequence[int]  # ascending
@@ -24,27 +24,31 @@ class Entry:
     proven: bool | None = None  # None if the method proves nothing
 
 
-def sizes(task: Task, weights: Floats) -> Floats:
+def sizes(problem: SelectionProblem, weights: Floats) -> Floats:
     """Σ|w| over each attribute's columns."""
-    return np.add.reduceat(np.abs(weights), task.dataset.encoding.starts[:-1])
+    return np.add.reduceat(np.abs(weights), problem.dataset.encoding.starts[:-1])
 
 
-def linear_entry(task: Task, weights: Floats, intercept: float, setting: str) -> Entry:
+def linear_entry(
+    problem: SelectionProblem, weights: Floats, intercept: float, setting: str
+) -> Entry:
     """Entered for the count of attributes that have any weight."""
-    used = tuple(np.flatnonzero(sizes(task, weights)).tolist())
+    used = tuple(np.flatnonzero(sizes(problem, weights)).tolist())
     return Entry(len(used), used, lambda x: x @ weights + intercept, setting)
 
 
-def row_weights(task: Task) -> Floats:
+def row_weights(problem: SelectionProblem) -> Floats:
     """The SVM's row costs, with a mean of 1, so that every method has the same aim."""
-    train = task.dataset.train
-    return task.svm.row_costs(train.y, train.w) / task.svm.c1 * (len(train.y) / train.size)
+    train = problem.dataset.train
+    return problem.svm.row_costs(train.y, train.w) / problem.svm.c1 * (len(train.y) / train.size)
 
 
-def learner_entry(task: Task, learner: Any, attributes: Subset, setting: str) -> Entry:
+def learner_entry(
+    problem: SelectionProblem, learner: Any, attributes: Subset, setting: str
+) -> Entry:
     """Fit a scikit-learn classifier or regressor on these attributes."""
-    train, columns = task.dataset.train, task.dataset.encoding.columns(attributes)
-    learner.fit(train.x[:, columns], train.y, sample_weight=row_weights(task))
+    train, columns = problem.dataset.train, problem.dataset.encoding.columns(attributes)
+    learner.fit(train.x[:, columns], train.y, sample_weight=row_weights(problem))
 
     def scores(x: Floats) -> Floats:
         if not hasattr(learner, "predict_proba"):
@@ -58,16 +62,16 @@ def strongest(strengths: Floats, count: int) -> Subset:
     return tuple(sorted(np.argsort(-strengths, kind="stable")[:count].tolist()))
 
 
-def merit(task: Task, entry: Entry) -> tuple[float, float]:
+def merit(problem: SelectionProblem, entry: Entry) -> tuple[float, float]:
     """The aim on validation rows, and the skill to settle ties."""
-    rows = task.dataset.validation
-    scores = task.settings.target_type.metrics.evaluate(entry.scores(rows.x), rows)
-    return round(scores.of(task.settings.metric).value, 12), round(scores.primary.value, 12)
+    rows = problem.dataset.validation
+    scores = problem.settings.target_type.metrics.evaluate(entry.scores(rows.x), rows)
+    return round(scores.of(problem.settings.metric).value, 12), round(scores.primary.value, 12)
 
 
-def best_by_count(task: Task, entries: Iterable[Entry]) -> dict[int, Entry]:
+def best_by_count(problem: SelectionProblem, entries: Iterable[Entry]) -> dict[int, Entry]:
     """The tuning that all methods share: validation rows pick among a count's entries."""
     groups: dict[int, list[Entry]] = {}
     for entry in entries:
         groups.setdefault(entry.count, []).append(entry)
-    return {k: max(groups[k], key=lambda entry: merit(task, entry)) for k in sorted(groups)}
+    return {k: max(groups[k], key=lambda entry: merit(problem, entry)) for k in sorted(groups)}

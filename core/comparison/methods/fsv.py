@@ -15,30 +15,32 @@ from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry,
 from churnsift.core.comparison.methods.l1_svm import L1Fit, L1Svm
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.selection.lp_svm.concave import ALPHA, ITERATIONS
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 
-def descend(task: Task, svm: L1Svm, penalty: float, control: Control) -> L1Fit | None:
-    widths = np.diff(task.dataset.encoding.starts)
+def descend(
+    problem: SelectionProblem, svm: L1Svm, penalty: float, control: Control
+) -> L1Fit | None:
+    widths = np.diff(problem.dataset.encoding.starts)
     slopes, fit = np.ones(len(widths)), None
     for _ in range(ITERATIONS):
         if (fit := svm.solve(np.repeat(penalty * ALPHA * slopes, widths), control)) is None:
             break
-        last, slopes = slopes, np.exp(-ALPHA * sizes(task, fit.weights))
+        last, slopes = slopes, np.exp(-ALPHA * sizes(problem, fit.weights))
         if np.abs(slopes - last).max() < 1e-4:
             break
     return fit
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    train = task.dataset.train
-    costs = row_weights(task) / len(train.y)
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    train = problem.dataset.train
+    costs = row_weights(problem) / len(train.y)
     svm = L1Svm(train, costs)
 
     def solve(penalty: float) -> Entry | None:
-        if (fit := descend(task, svm, penalty, control)) is None:
+        if (fit := descend(problem, svm, penalty, control)) is None:
             return None
-        return linear_entry(task, fit.weights, fit.intercept, f"λ = {penalty:.3g}")
+        return linear_entry(problem, fit.weights, fit.intercept, f"λ = {penalty:.3g}")
 
     # No column pulls harder than this, so at this penalty none is used.
     pull = (costs @ np.abs(train.x - np.median(train.x, axis=0))).max()

@@ -15,7 +15,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Entry, row_weights
 from churnsift.core.comparison.methods.registry import KERNEL_ROWS
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.table.splits.sampling import stratified_rows
 
 LEARNING_ROWS, FITTING_ROWS = KERNEL_ROWS
@@ -23,24 +23,26 @@ WIDEST = 2.0  # γ; beyond it the kernel only tells rows apart
 
 
 class GaussianSvm:
-    def __init__(self, task: Task) -> None:
-        self.task, train = task, task.dataset.train
-        starts = task.dataset.encoding.starts
+    def __init__(self, problem: SelectionProblem) -> None:
+        self.problem, train = problem, problem.dataset.train
+        starts = problem.dataset.encoding.starts
         self.size, self.starts = len(starts) - 1, starts[:-1]
         self.owners = np.repeat(np.arange(self.size), np.diff(starts))
         # Each attribute gets a variance of 1, however many columns it has.
         spreads = np.sqrt(np.add.reduceat(train.x.var(axis=0), self.starts))
         self.scale = 1 / np.where(spreads > 0, spreads, np.inf)[self.owners]
-        self.centre, self.weights = train.x.mean(axis=0), row_weights(task)
+        self.centre, self.weights = train.x.mean(axis=0), row_weights(problem)
         self.rows = self._sample(LEARNING_ROWS)
         self.start = np.full(self.size, 0.5 / self.size)
 
     def _sample(self, most: int) -> Ints:
-        return stratified_rows(self.task.dataset.train.y > 0, most, self.task.settings.seed, 100)
+        return stratified_rows(
+            self.problem.dataset.train.y > 0, most, self.problem.settings.seed, 100
+        )
 
     def _costs(self, rows: Ints) -> Floats:
         """Each class weighs in the sample what it weighs among all rows."""
-        y, costs = self.task.dataset.train.y, self.weights[rows]
+        y, costs = self.problem.dataset.train.y, self.weights[rows]
         for label in (-1, 1):
             own = y[rows] == label
             costs[own] *= self.weights[y == label].sum() / costs[own].sum()
@@ -48,7 +50,7 @@ class GaussianSvm:
 
     def dual(self, gamma: Floats) -> tuple[float, Floats]:
         """The SVM's optimum for each row, and its gradient in γ."""
-        train, rows = self.task.dataset.train, self.rows
+        train, rows = self.problem.dataset.train, self.rows
         x = (train.x[rows] - self.centre) * self.scale
         kernel = rbf_kernel(x * np.sqrt(gamma)[self.owners], gamma=1.0)
         svm = SVC(kernel="precomputed").fit(kernel, train.y[rows], self._costs(rows))
@@ -60,7 +62,7 @@ class GaussianSvm:
 
     def entry(self, gamma: Floats, setting: str) -> Entry:
         """The model with these widths, entered for the attributes that have one."""
-        train, rows = self.task.dataset.train, self._sample(FITTING_ROWS)
+        train, rows = self.problem.dataset.train, self._sample(FITTING_ROWS)
         used = tuple(np.flatnonzero(gamma).tolist())
         columns = np.flatnonzero(gamma[self.owners])
         scale = (self.scale * np.sqrt(gamma)[self.owners])[columns]

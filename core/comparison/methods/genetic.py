@@ -15,7 +15,7 @@ from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.comparison.methods.tuning import c1_turns
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm.fit import Subset
 
 POPULATION = 12
@@ -34,9 +34,9 @@ def _child(a: Subset, b: Subset, count: int, size: int, random: np.random.Genera
     return tuple(sorted(random.permutation(sorted(genes))[:count].tolist()))
 
 
-def evolve(task: Task, counts: Counts, control: Control) -> Leaderboard:
-    followers, size = Followers.of(task), len(task.dataset.names)
-    random = np.random.default_rng(task.settings.seed % 2**32)
+def evolve(problem: SelectionProblem, counts: Counts, control: Control) -> Leaderboard:
+    followers, size = Followers.of(problem), len(problem.dataset.names)
+    random = np.random.default_rng(problem.settings.seed % 2**32)
     fitness: dict[Subset, float] = {}
     found: dict[Subset, float] = {}  # by the attributes that the SVM really uses
     populations: dict[int, list[Subset]] = {count: [] for count in counts}
@@ -68,6 +68,6 @@ def evolve(task: Task, counts: Counts, control: Control) -> Leaderboard:
     return Leaderboard(found)
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one, turn in c1_turns(task, control):
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    for one, turn in c1_turns(problem, control):
         yield from board_entries(one, evolve(one, counts, turn), counts)

@@ -15,14 +15,14 @@ from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.comparison.methods.gaussian import WIDEST, GaussianSvm, descend
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.selection.lp_svm.concave import ALPHA
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 FIRST_C2 = 0.4  # the optimum for a row is at most 1, so few attributes are worth this
 FITS = 20
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    svm = GaussianSvm(task)
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    svm = GaussianSvm(problem)
 
     def solve(c2: float) -> Entry:
         def objective(roots: Floats) -> tuple[float, Floats]:

@@ -11,30 +11,30 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry, row_weights
 from churnsift.core.comparison.methods.tuning import sweep
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 INTERCEPT_SCALE = 30.0  # liblinear penalises b too, by this many times less than a weight
 
 
-def fit(task: Task, penalty: float) -> tuple[Floats, float]:
-    train = task.dataset.train
+def fit(problem: SelectionProblem, penalty: float) -> tuple[Floats, float]:
+    train = problem.dataset.train
     centre = train.x.mean(axis=0)
-    model = LogisticRegression(l1_ratio=1.0, tol=1e-4, random_state=task.settings.seed % 2**32)
+    model = LogisticRegression(l1_ratio=1.0, tol=1e-4, random_state=problem.settings.seed % 2**32)
     if "alpha" in model.get_params():
         model.set_params(alpha=penalty, solver="newton-cd")
     else:  # scikit-learn 1.9, the last for Python 3.11
         model.set_params(C=1 / penalty, solver="liblinear", intercept_scaling=INTERCEPT_SCALE)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(train.x - centre, train.y, sample_weight=row_weights(task))
+        model.fit(train.x - centre, train.y, sample_weight=row_weights(problem))
     return model.coef_[0], float(model.intercept_[0] - model.coef_[0] @ centre)
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    train, weights = task.dataset.train, row_weights(task)
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    train, weights = problem.dataset.train, row_weights(problem)
     residuals = (train.y > 0) - np.average(train.y > 0, weights=weights)
     first = np.abs((weights * residuals) @ train.x).max()  # where the first column enters
 
     def solve(penalty: float) -> Entry:
-        return linear_entry(task, *fit(task, penalty), f"λ = {penalty:.3g}")
+        return linear_entry(problem, *fit(problem, penalty), f"λ = {penalty:.3g}")
 
     yield from sweep(solve, float(first or 1.0), counts, control)

@@ -28,7 +28,7 @@ from churnsift.core.comparison.methods.l1_svm import L1Fit, L1Svm
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.kkt.highs import PYOMO, Milp
 from churnsift.core.selection.kkt.model import dot
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm.fit import Subset
 
 C1_MULTIPLES = (10.0, 1.0, 100.0)  # ‖w‖₁ holds small weights back harder than ½‖w‖² does
@@ -39,25 +39,25 @@ GAP = 1e-6
 class Budgeted:
     """The problem at one C1, with the best solution so far for each count."""
 
-    def __init__(self, task: Task) -> None:
-        train = task.dataset.train
-        self.task, self.costs = task, task.svm.row_costs(train.y, train.w)
+    def __init__(self, problem: SelectionProblem) -> None:
+        train = problem.dataset.train
+        self.problem, self.costs = problem, problem.svm.row_costs(train.y, train.w)
         self.svm = L1Svm(train, self.costs)
         self.fits: dict[int, L1Fit] = {}
         self.proven: set[int] = set()
 
     def _fit(self, attributes: Subset, control: Control) -> L1Fit | None:
-        encoding = self.task.dataset.encoding
+        encoding = self.problem.dataset.encoding
         prices = np.full(encoding.starts[-1], math.inf)
         prices[encoding.columns(attributes)] = 1.0
         return self.svm.solve(prices, control)
 
     def eliminate(self, counts: Counts, control: Control) -> None:
-        fit = unlimited = self._fit(self.task.rules.allowed, control)
+        fit = unlimited = self._fit(self.problem.rules.allowed, control)
         for count in reversed(counts):
-            while fit and (used := len(np.flatnonzero(sizes(self.task, fit.weights)))) > count:
+            while fit and (used := len(np.flatnonzero(sizes(self.problem, fit.weights)))) > count:
                 fewer = used - max(1, (used - count) // 3)
-                fit = self._fit(strongest(sizes(self.task, fit.weights), fewer), control)
+                fit = self._fit(strongest(sizes(self.problem, fit.weights), fewer), control)
             if fit is None:
                 return
             self.fits[count] = fit
@@ -65,7 +65,7 @@ class Budgeted:
                 self.proven.add(count)
 
     def _model(self) -> pyo.ConcreteModel:
-        train, starts = self.task.dataset.train, self.task.dataset.encoding.starts
+        train, starts = self.problem.dataset.train, self.problem.dataset.encoding.starts
         rows, columns, attributes = map(range, (*train.x.shape, len(starts) - 1))
         model = pyo.ConcreteModel()
         model.w, model.b, model.k = pyo.Var(columns), pyo.Var(), pyo.Var()
@@ -86,7 +86,7 @@ class Budgeted:
 
     def improve(self, control: Control) -> None:
         """Give each open count an even share of the time that is left."""
-        waiting, train = sorted(set(self.fits) - self.proven), self.task.dataset.train
+        waiting, train = sorted(set(self.fits) - self.proven), self.problem.dataset.train
         loose = self.svm.solve(np.zeros(train.x.shape[1]), control) if waiting else None
         if loose is None:
             return
@@ -106,7 +106,7 @@ class Budgeted:
                 (model.v, np.abs(fit.weights)),
                 (model.b, fit.intercept),
                 (model.xi, np.maximum(0, 1 - train.y * (train.x @ fit.weights + fit.intercept))),
-                (model.u, sizes(self.task, fit.weights) > 0),
+                (model.u, sizes(self.problem, fit.weights) > 0),
                 (model.k, count),
             ):
                 start[milp.positions(variable.values())] = values
@@ -122,7 +122,7 @@ class Budgeted:
     def entries(self) -> list[Entry]:
         return [
             replace(
-                linear_entry(self.task, fit.weights, fit.intercept, c1_setting(self.task)),
+                linear_entry(self.problem, fit.weights, fit.intercept, c1_setting(self.problem)),
                 count=count,
                 proven=count in self.proven,
             )
@@ -130,16 +130,18 @@ class Budgeted:
         ]
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    if (cells := np.count_nonzero(task.dataset.train.x)) > MOST_CELLS:
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    if (cells := np.count_nonzero(problem.dataset.train.x)) > MOST_CELLS:
         raise SizeError(
             f"The MILP would have {cells:,} coefficients, and its limit is {MOST_CELLS:,}. Drop "
             "attributes, use a sample of the rows, or leave this method out."
         )
     tuning, problems = control.within(control.seconds_left / 2, quiet=True), list[Budgeted]()
-    for one in with_each_c1(task, C1_MULTIPLES):
+    for one in with_each_c1(problem, C1_MULTIPLES):
         problems.append(Budgeted(one))
         problems[-1].eliminate(counts, tuning if problems[1:] else control)
-    best = max(problems, key=lambda p: (len(p.fits), sum(merit(task, e)[0] for e in p.entries())))
+    best = max(
+        problems, key=lambda p: (len(p.fits), sum(merit(problem, e)[0] for e in p.entries()))
+    )
     best.improve(control)
     yield from best.entries()

@@ -14,15 +14,15 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, strongest
 from churnsift.core.comparison.methods.gaussian import WIDEST, GaussianSvm, descend
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 PRICES = (0.1, 0.03, 0.3)  # λ
 FITS, REFITS = 30, 6
 NARROWEST = 0.01  # γ of an attribute that is among the top ones
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    svm = GaussianSvm(task)
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    svm = GaussianSvm(problem)
 
     def objective(price: float, gamma: Floats) -> tuple[float, Floats]:
         value, slopes = svm.dual(gamma)

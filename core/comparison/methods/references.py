@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, learner_entry
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.svm.fit import Subset
 
 BOOSTING = {
@@ -17,30 +17,30 @@ BOOSTING = {
 }
 
 
-def boosted(task: Task, attributes: Subset) -> Entry:
-    model = BOOSTING[task.settings.target_type.estimator_type](
+def boosted(problem: SelectionProblem, attributes: Subset) -> Entry:
+    model = BOOSTING[problem.settings.target_type.estimator_type](
         learning_rate=0.05,
         max_leaf_nodes=15,
-        min_samples_leaf=min(20, max(2, len(task.dataset.train.y) // 10)),
+        min_samples_leaf=min(20, max(2, len(problem.dataset.train.y) // 10)),
         early_stopping=False,
-        random_state=task.settings.seed % 2**32,
+        random_state=problem.settings.seed % 2**32,
     )
-    return learner_entry(task, model, attributes, "")
+    return learner_entry(problem, model, attributes, "")
 
 
-def boosting(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    yield boosted(task, task.rules.allowed)
+def boosting(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    yield boosted(problem, problem.rules.allowed)
 
 
-def plain_svm(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    everything = task.rules.allowed
-    for one in with_each_c1(task):
+def plain_svm(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    everything = problem.rules.allowed
+    for one in with_each_c1(problem):
         yield Entry(len(everything), everything, one.solver.fit().scores, c1_setting(one))
         if control.is_cancelled:
             return
 
 
-def baseline(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
+def baseline(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
     """Every customer gets the training rows' commoner answer, or their average."""
-    answer = task.settings.target_type.metrics.constant_score(task.dataset.train)
+    answer = problem.settings.target_type.metrics.constant_score(problem.dataset.train)
     yield Entry(0, (), lambda x: np.full(len(x), answer))

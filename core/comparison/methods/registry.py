@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
 from churnsift.core.schema.options import TaskName
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.targets import TARGET_TYPES
 
 KERNEL_ROWS = 600, 2_000  # that Gaussian methods learn their widths on, and fit their models on
@@ -27,7 +27,7 @@ class Rival:
     needs_curves: bool = False  # whatever encoding the others share
     samples: bool = False  # it uses KERNEL_ROWS
 
-    def load(self) -> Callable[[Task, Counts, Control], Iterator[Entry]]:
+    def load(self) -> Callable[[SelectionProblem, Counts, Control], Iterator[Entry]]:
         module, function = self.source.split(".")
         return getattr(importlib.import_module(f"{__package__}.{module}"), function)
 

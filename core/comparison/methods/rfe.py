@@ -6,11 +6,11 @@ from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, sizes, strongest
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.lp_svm.greedy import ONE_BY_ONE
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one in with_each_c1(task):
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    for one in with_each_c1(problem):
         kept = one.rules.allowed
         while kept and not control.is_cancelled:
             fit, size = one.solver.fit(kept), len(kept)

@@ -19,19 +19,19 @@ from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.features.dataset import Sample
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 HIGHEST = 10.0  # κ, an error of 1%; with more columns than rows there is no other limit
 ZERO = 1e-4  # an interior-point method leaves an unused column this share of the largest effect
 
 
-def _solved(problem: cp.Problem, control: Control) -> bool:
+def _solved(program: cp.Problem, control: Control) -> bool:
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "inaccurate"
-            problem.solve(solver=cp.CLARABEL, time_limit=control.seconds_left, max_threads=1)
+            program.solve(solver=cp.CLARABEL, time_limit=control.seconds_left, max_threads=1)
     except cp.SolverError:
         return False
-    return bool(problem.status == cp.OPTIMAL)
+    return bool(program.status == cp.OPTIMAL)
 
 
 class Cones:
@@ -64,11 +64,11 @@ class Cones:
 
     def highest(self, control: Control) -> float | None:
         """The largest κ. None if the classes have the same mean, or time ran out."""
-        problem = cp.Problem(
+        program = cp.Problem(
             cp.Minimize(sum(self._deviations)), [cp.sum(cp.hstack(self._margins)) == 1]
         )
-        solved = _solved(problem, control)
-        return 1 / max(cast(float, problem.value), 1 / HIGHEST) if solved else None
+        solved = _solved(program, control)
+        return 1 / max(cast(float, program.value), 1 / HIGHEST) if solved else None
 
     def solve(self, kappa: float, control: Control) -> tuple[Floats, float] | None:
         self._kappa.value = kappa
@@ -79,8 +79,8 @@ class Cones:
         return weights, float(np.asarray(self._b.value) - weights @ self._centre)
 
 
-def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
-    cones = Cones(task.dataset.train)
+def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+    cones = Cones(problem.dataset.train)
     if (highest := cones.highest(control)) is None:
         return
 
@@ -88,6 +88,6 @@ def entries(task: Task, counts: Counts, control: Control) -> Iterator[Entry]:
         kappa = highest * (1 - slack)
         if (fit := cones.solve(kappa, control)) is None:
             return None
-        return linear_entry(task, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
+        return linear_entry(problem, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
 
     yield from sweep(solve, 1.0, counts, control)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from churnsift.core.base.control import Control
 from churnsift.core.comparison.methods.entry import Counts, Entry
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 C1_MULTIPLES = (1.0, 10.0, 0.1)  # of the default
 STEP = 1.6  # between a sweep's first penalties
@@ -15,26 +15,31 @@ CLOSEST = 1.005  # penalties closer than this are not split again
 TRIES = 70
 
 
-def with_each_c1(task: Task, multiples: tuple[float, ...] = C1_MULTIPLES) -> list[Task]:
+def with_each_c1(
+    problem: SelectionProblem, multiples: tuple[float, ...] = C1_MULTIPLES
+) -> list[SelectionProblem]:
     """A C1 that the user gave is not tuned."""
-    if task.settings.c1 is not None:
-        return [task]
-    settings = (task.settings.replace(c1=task.svm.c1 * multiple) for multiple in multiples)
-    return [Task(task.dataset, one, task.rules) for one in settings]
+    if problem.settings.c1 is not None:
+        return [problem]
+    settings = (problem.settings.replace(c1=problem.svm.c1 * multiple) for multiple in multiples)
+    return [SelectionProblem(problem.dataset, one, problem.rules) for one in settings]
 
 
 def c1_turns(
-    task: Task, control: Control, multiples: tuple[float, ...] = C1_MULTIPLES
-) -> Iterator[tuple[Task, Control]]:
+    problem: SelectionProblem, control: Control, multiples: tuple[float, ...] = C1_MULTIPLES
+) -> Iterator[tuple[SelectionProblem, Control]]:
     """Each C1 with half of the time that is left, and the last with all of it."""
-    tasks = with_each_c1(task, multiples)
-    for one in tasks:
+    problems = with_each_c1(problem, multiples)
+    for one in problems:
         if not control.is_cancelled:
-            yield one, control.within(control.seconds_left / (1 if one is tasks[-1] else 2), True)
+            yield (
+                one,
+                control.within(control.seconds_left / (1 if one is problems[-1] else 2), True),
+            )
 
 
-def c1_setting(task: Task) -> str:
-    return f"C1 = {task.svm.c1:.3g}"
+def c1_setting(problem: SelectionProblem) -> str:
+    return f"C1 = {problem.svm.c1:.3g}"
 
 
 def sweep(

@@ -10,7 +10,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import listed, percent, shown
 from churnsift.core.io.numbers import standard_units
 from churnsift.core.model.base import Model
-from churnsift.core.model.drift import MOST_ROWS, Spread
+from churnsift.core.model.drift import MOST_ROWS, Distribution
 from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.scoring.reasons import BLANK, FINE, STRANGE, doubts
 from churnsift.core.schema.names import grows_with_time, matching
@@ -30,7 +30,7 @@ def _other_unit(term: Effect, written: Notation) -> str | None:
     return None
 
 
-def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+def _mostly_lost(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
     """If over half of the rows that training would lead one to expect have no usable value."""
     found = doubts(term, spread, values)
     if term.kind == "date":  # a later file's calendar dates must lie beyond those of training
@@ -61,7 +61,7 @@ def _mostly_lost(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     )
 
 
-def _zeroed(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+def _zeroed(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
     """An export that fails can write 0 for every blank."""
     if term.kind != "number" or len(values) < 2 * FEWEST_ROWS:
         return None
@@ -71,7 +71,7 @@ def _zeroed(term: Effect, spread: Spread, values: pd.Series) -> str | None:
     return f"is 0 in {percent(share)} of rows, which it seldom was in training"
 
 
-def _as_years(spread: Spread, values: pd.Series) -> bool:
+def _as_years(spread: Distribution, values: pd.Series) -> bool:
     """Three years or more of months, rounded to whole years: all about a twelfth, and some 0."""
     if spread.high < 36 or (values == 0).mean() < 0.05:
         return False
@@ -79,7 +79,7 @@ def _as_years(spread: Spread, values: pd.Series) -> bool:
     return all(8 * now < before < 16 * now for before, now in pairs)
 
 
-def _other_size(term: Effect, spread: Spread, values: pd.Series) -> str | None:
+def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
     """A smaller unit can stay within the training range, and so can a larger one of a skewed
     number."""
     if term.kind != "number" or term.is_age or not (trained := term.notation.size):

@@ -18,7 +18,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.model.base import Model
 from churnsift.core.model.bins import Bins
-from churnsift.core.model.drift import Spread
+from churnsift.core.model.drift import Distribution
 from churnsift.core.model.formula import Curve, Effect, Formula, Levels, Line
 from churnsift.core.model.groups import Counts, Group, Run
 from churnsift.core.schema.display import Names, condition
@@ -30,7 +30,7 @@ FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number fa
 
 
 def _number_sentences(
-    name: str, term: Line | Curve, spread: Spread, numbers: Floats
+    name: str, term: Line | Curve, spread: Distribution, numbers: Floats
 ) -> tuple[Ints, pa.Array]:
     if term.is_dated:
         numbers = np.floor(numbers)
@@ -57,7 +57,7 @@ def _number_sentences(
 
 
 def _sentences(
-    term: Effect, spread: Spread, bins: Bins | None, values: pd.Series, names: Names
+    term: Effect, spread: Distribution, bins: Bins | None, values: pd.Series, names: Names
 ) -> tuple[Ints, pa.Array]:
     """For each value, the position of its sentence. The first sentence is for blanks."""
     name, blank = names(term.name), pa.array([f"{names(term.name)} is {term.blanks}"])
@@ -154,7 +154,7 @@ def reasons(
     terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
     subjects = [*((name,) for name in terms), *(pair.names for pair in formula.pairs)]
     binned = {
-        name: np.where(own.are_strange(frame[name]), -1, own.codes(frame[name]))
+        name: np.where(own.contradict_labels(frame[name]), -1, own.codes(frame[name]))
         for name, own in bins.items()
     }
     parts: Iterable[Floats] = chain(points, _pair_reasons(formula, frame, points))
@@ -185,7 +185,7 @@ def reasons(
     return [[pd.array(every.take(codes), dtype="str") for codes in part] for part in wanted]
 
 
-def doubts(term: Effect, spread: Spread, values: pd.Series) -> Ints:
+def doubts(term: Effect, spread: Distribution, values: pd.Series) -> Ints:
     """FINE, BLANK or STRANGE for each value."""
     if isinstance(term, Levels):
         codes = level_codes(values, dict.fromkeys(term.levels, FINE), BLANK)
@@ -211,7 +211,7 @@ def fallback(term: Effect, doubt: int) -> tuple[str, str]:
 
 
 def flags(
-    terms: Sequence[Effect], spreads: Mapping[str, Spread], frame: pd.DataFrame
+    terms: Sequence[Effect], spreads: Mapping[str, Distribution], frame: pd.DataFrame
 ) -> tuple[pd.api.extensions.ExtensionArray, list[Notice]]:
     """Each row's flags, and a sentence for each kind of flag."""
     codes, texts, notices = np.zeros(len(frame), np.int64), [""], []

@@ -12,7 +12,7 @@ from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.weighted import pick
 from churnsift.core.model.classifier import Classifier
-from churnsift.core.model.evidence import Evidence, gather
+from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import Fingerprint, hashable
 from churnsift.core.model.groups import Counts
 from churnsift.core.model.scoring.leavers import other_sign_of_leaving
@@ -237,7 +237,9 @@ class RiskScores(Predictions):
             return None
         model, w = self.model, pick(self.weights, known)
         scores, clusters = self.scores[known], pick(self.clusters, known)
-        return gather(scores, churned[known], model.calibration, model.cut_off, w, clusters)
+        return gather_evidence(
+            scores, churned[known], model.calibration, model.cut_off, w, clusters
+        )
 
     @property
     def realised_sentence(self) -> str | None:

@@ -8,7 +8,7 @@ from churnsift.core.base.wording import in_words, shown
 from churnsift.core.model.base import Model
 from churnsift.core.model.formula import Curve, Levels, Line
 from churnsift.core.model.sql.dialects import Dialect
-from churnsift.core.model.sql.source import Source
+from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.model.sql.values import blank_values
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import TableOptions
@@ -76,7 +76,7 @@ def _of_column(term: Line | Curve, sql: Dialect, options: TableOptions) -> Itera
 
 
 def of_table(
-    model: Model, sql: Dialect, source: Source, as_of: str | None, all_dates: bool
+    model: Model, sql: Dialect, source: SourceTable, as_of: str | None, all_dates: bool
 ) -> Iterator[str]:
     """What a query assumes of a table that has the model's attributes."""
     terms = model.formula.terms

@@ -10,7 +10,7 @@ from churnsift.core.model.sql.comment import comment, of_records
 from churnsift.core.model.sql.dialects import DIALECTS, Dialect, find_dialect
 from churnsift.core.model.sql.query import scores
 from churnsift.core.model.sql.record_tables import RecordTable
-from churnsift.core.model.sql.source import Source
+from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.records.sources import reading_of
 from churnsift.core.records.sql import calendar
 from churnsift.core.records.sql.attributes import AttributeSql, attributes_of
@@ -121,7 +121,7 @@ def from_records(
     names, parts = _table_names(recipe, renamed or {}), recipe.parts
     options, is_loose = reading_of(recipe, {}), len(parts) > 1 and not recipe.has_exact_keys
     tables = [
-        RecordTable(part, Source(name, part.headings, sql), sql, options, is_loose)
+        RecordTable(part, SourceTable(name, part.headings, sql), sql, options, is_loose)
         for part, name in zip(parts, names, strict=True)
     ]
     wanted = [[a for a in of_part if a.name in model.formula.sources] for of_part in attributes]
@@ -137,7 +137,7 @@ def from_records(
     columns = {model.origin.identifier or identifier: customer} | columns
     selected = ",\n  ".join(f"{value} AS {sql.alias(name)}" for name, value in columns.items())
     steps["cs_attributes"] = f"SELECT\n  {selected}\nFROM cs_today AS people{joins}"
-    source = Source("cs_attributes", {}, sql, is_nested=True)
+    source = SourceTable("cs_attributes", {}, sql, is_nested=True)
     relations = ",\n".join(f"{name} AS (\n{text.strip()}\n)" for name, text in steps.items())
     lines = scores(model, sql, source, ["cs_attributes AS t"], probability, None)
     part_tables = [(part, name.strip('"')) for part, name in zip(parts, names, strict=True)]

@@ -13,7 +13,7 @@ from churnsift.core.model.sql.comment import comment, of_table
 from churnsift.core.model.sql.dialects import Dialect, case, find_dialect
 from churnsift.core.model.sql.pairs import cell_of, pair_points, stretch_of
 from churnsift.core.model.sql.selects import nested, read, select
-from churnsift.core.model.sql.source import Source
+from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.model.sql.values import Step, date_steps, steps
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import TableOptions
@@ -50,7 +50,7 @@ def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
 
 
 def _reading(
-    term: Effect, source: Source, sql: Dialect, options: TableOptions
+    term: Effect, source: SourceTable, sql: Dialect, options: TableOptions
 ) -> tuple[str, list[Step]]:
     """The term's column, and the steps that read it."""
     if item := term.notation.item:
@@ -62,7 +62,7 @@ def _reading(
 def scores(
     model: Model,
     sql: Dialect,
-    source: Source,
+    source: SourceTable,
     rows: list[str],
     probability: bool,
     as_of: str | None,
@@ -144,7 +144,7 @@ def to_sql(
     notations = model.origin.notations | {term.name: term.notation for term in terms}
     used = (model.origin.identifier, *model.attributes, model.origin.dated_by)
     headings = {n: own for n in used if n in notations and (own := notations[n].heading)}
-    source = Source(table, headings, sql)
+    source = SourceTable(table, headings, sql)
     rows = [f"{source.table} AS t"]
     if model.origin.recipe and not all_dates:
         day = source.column(AS_OF)

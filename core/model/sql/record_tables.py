@@ -9,7 +9,7 @@ from churnsift.core.model.formula import Levels
 from churnsift.core.model.sql.categories import category_points
 from churnsift.core.model.sql.dialects import WITHOUT_SPACE, ZONED, Dialect, case
 from churnsift.core.model.sql.selects import read, select
-from churnsift.core.model.sql.source import Source
+from churnsift.core.model.sql.source import SourceTable
 from churnsift.core.model.sql.values import Step, blank_values, date_steps, steps
 from churnsift.core.records.clocks import OFFSET
 from churnsift.core.records.identities import PADDED_NUMBER
@@ -37,7 +37,7 @@ class RecordTable:
     """Writes the SELECT that types the table of one part of a recipe."""
 
     part: Part
-    source: Source
+    source: SourceTable
     sql: Dialect
     options: TableOptions
     has_loose_keys: bool  # 007, 7 and 7.0 are one customer

@@ -12,7 +12,7 @@ _ORDINARY = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 _DEFAULT_SCHEMA = ("tsql", "snowflake")  # the dialects in which db..table has the default schema
 
 
-class Source:
+class SourceTable:
     """The table that a query reads, with `table` as the SQL to follow FROM. `headings` holds the
     names that the training file wrote with padding. A table that `is_nested` is a part of the query
     itself."""

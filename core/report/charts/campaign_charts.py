@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.report.charts import style
 from churnsift.core.report.text.campaign import PROFIT_TITLES
 
 
-def profit_figure(plan: Plan, count: int, height: int = 300) -> go.Figure:
+def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figure:
     """Of a plan that has a basis. A clicked point's `customdata` is the count of its list."""
     assert plan.basis
     table, end, capacity = plan.curve(), plan.possible_contacts, plan.economics.capacity

@@ -4,12 +4,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from churnsift.core.base.wording import counted
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.period import date
 from churnsift.core.report.charts import style
 
 
-def history_figure(built: Built, height: int = 330) -> go.Figure:
+def history_figure(built: BuiltTable, height: int = 330) -> go.Figure:
     """Three strips over one calendar. The top one shows the newest date whose outcome is known."""
     dates, recipe, (first, last, _) = built.by_date, built.recipe, built.period
     finished = dates[dates["rate"].notna()]

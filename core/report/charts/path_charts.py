@@ -12,7 +12,7 @@ from churnsift.core.report.charts import style
 from churnsift.core.report.charts.score_charts import metric_axis
 from churnsift.core.report.text.path import MOST_POINTS, PathTables
 from churnsift.core.schema.display import REAL, Names
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.problem import Candidate
 
 MOST_ROWS = 30  # attributes drawn, in the order that they enter
 GHOSTS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
@@ -28,7 +28,7 @@ class Ghost(NamedTuple):
     @classmethod
     def of(cls, path: PathTables) -> "Ghost":
         table = path.table.head(MOST_POINTS)
-        return cls(path.task.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
+        return cls(path.problem.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
 
 
 def limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:
@@ -50,10 +50,10 @@ def accuracy_figure(
 ) -> go.Figure:
     """A clicked point's `customdata` is its position in the path. The count that validation rows
     suggest is marked if it `suggests`: by default, unless the settings fix the count otherwise."""
-    suggests = not path.task.settings.fixes_size if suggests is None else suggests
-    table, metric = path.table.head(most), path.task.settings.metric
+    suggests = not path.problem.settings.fixes_size if suggests is None else suggests
+    table, metric = path.table.head(most), path.problem.settings.metric
     x, form = table["limit"].tolist(), form_of(metric)
-    pick = path.task.pick(path.points)
+    pick = path.problem.pick(path.points)
     baseline = pick.model.validation.baseline(metric)
     notes = [
         f"Proven best fit: {proven}" + ("<br>Best for no C2" if math.isnan(c2) else "")
@@ -98,7 +98,7 @@ def accuracy_figure(
     if chosen:
         traces.append(style.ring([path.position(chosen)], [chosen.validation.of(metric).value]))
     ends = [("Training", table["training"].iloc[-1], style.MUTED)]
-    now = f"C1 = {number(path.task.svm.c1)}" if ghosts else "Validation"
+    now = f"C1 = {number(path.problem.svm.c1)}" if ghosts else "Validation"
     ends.append((now, table["validation"].iloc[-1], style.STAY))
     drawn = [*table["low"], *table["high"], *table["training"]]
     for age, ghost in enumerate(reversed(ghosts)):

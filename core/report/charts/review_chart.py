@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from churnsift.core.monitoring.review import Segment, most_telling
+from churnsift.core.monitoring.review import Segment, segments_to_show
 from churnsift.core.report.charts import style
 from churnsift.core.schema.display import Names
 
@@ -12,7 +12,7 @@ MOST_ROWS = 15
 
 
 def review_figure(segments: Sequence[Segment], names: Names) -> go.Figure:
-    shown = most_telling(segments, MOST_ROWS)
+    shown = segments_to_show(segments, MOST_ROWS)
     rows = list(range(len(shown)))
     actual = {
         "name": "Actual, with its 95% interval",

@@ -18,13 +18,13 @@ def count_figure(
     standings: Standings, chosen: int | None = None, shown: Names = REAL, height: int = 320
 ) -> go.Figure:
     """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
-    task, table = standings.task, count_table(standings, shown)
+    problem, table = standings.problem, count_table(standings, shown)
     metric, size, score = (
-        task.settings.metric,
+        problem.settings.metric,
         len(standings.winner),
         standings.board.found[standings.winner],
     )
-    baseline = task.candidate(task.rules.required).validation.baseline(metric)
+    baseline = problem.candidate(problem.rules.required).validation.baseline(metric)
     counts = table["count"].tolist()
     line = {
         "x": counts,
@@ -54,8 +54,8 @@ def count_figure(
         ),
         style.label(trivial, 1, max(baseline, low - margin), **corner),
     ]
-    if task.settings.price and task.rules.even:
-        slope = task.settings.price * task.rules.costs[0]
+    if problem.settings.price and problem.rules.even:
+        slope = problem.settings.price * problem.rules.costs[0]
         ends = [counts[0], counts[-1]]
         look = {"line": {"color": style.CHURN, "dash": "dot", "width": 1.5}, "hoverinfo": "skip"}
         even = [score + slope * (end - size) for end in ends]
@@ -70,7 +70,7 @@ def count_figure(
             dtick=1 + max(counts) // 16,
             range=[counts[0] - 0.5, counts[-1] + 0.5],
         ),
-        yaxis=metric_axis(metric, title=count_title(task), range=[low - margin, high + margin]),
+        yaxis=metric_axis(metric, title=count_title(problem), range=[low - margin, high + margin]),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
         annotations=labels,

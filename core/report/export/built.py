@@ -9,16 +9,16 @@ import pandas as pd
 from churnsift.core.base.files import write_atomically, write_together
 from churnsift.core.base.notices import Wording
 from churnsift.core.io.built import as_cells
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.report.export.spreadsheets import to_csv, to_excel
 from churnsift.core.schema import recipe
 
 
-def to_parquet(built: Built, wording: Wording) -> bytes:
+def to_parquet(built: BuiltTable, wording: Wording) -> bytes:
     return built.labelled(wording).to_parquet(index=False)
 
 
-def with_recipe_column(built: Built) -> pd.DataFrame:
+def with_recipe_column(built: BuiltTable) -> pd.DataFrame:
     """For a format that has no other room for the recipe. It is in the first and the last rows, so
     that it outlasts the removal of old dates or of new ones."""
     pieces, codes = as_cells(built.recipe), np.full(len(built.frame), -1)
@@ -27,7 +27,7 @@ def with_recipe_column(built: Built) -> pd.DataFrame:
     return built.frame.assign(**{recipe.RECIPE: pd.Categorical.from_codes(codes, pieces)})
 
 
-def save_table(built: Built, path: str | os.PathLike[str], wording: Wording) -> str | None:
+def save_table(built: BuiltTable, path: str | os.PathLike[str], wording: Wording) -> str | None:
     """Give the name of the recipe's own file, if one was written beside the table."""
     if (suffix := Path(path).suffix.lower()) == ".parquet":
         write_atomically(path, to_parquet(built, wording))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from churnsift.core.base.notices import Option, as_flag
 from churnsift.core.model.base import Model
-from churnsift.core.records.files import source_of
+from churnsift.core.records.files import without_sheet
 
 
 def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
@@ -38,7 +38,9 @@ def build_command(model: Model) -> list[str]:
     }
     options: dict[str, Any] = keys | {"horizon": recipe.horizon, "window": recipe.windows}
     options |= recipe.asked | recipe.reading | {"out": model.origin.name}
-    files = {source_of(file): part.role for part in parts for file in (part.file, *part.more_files)}
+    files = {
+        without_sheet(file): part.role for part in parts for file in (part.file, *part.more_files)
+    }
     flags = [Option(role, file) for file, role in files.items()]
     flags += [Option(k, tuple(v) if isinstance(v, list) else v) for k, v in options.items() if v]
     return ["churnsift build", *map(as_flag, flags)]

@@ -83,7 +83,7 @@ def _selection(result: Result) -> dict[str, Any]:
     if result.patience is None:  # a page's result, which searches for nothing unasked
         result = replace(result, patience=result.settings.time_limit)
     table, path = result.table, result.selection.path
-    chosen = PathTables(result.task, path) if len(path) > 1 else None
+    chosen = PathTables(result.problem, path) if len(path) > 1 else None
     return {
         "table": table,
         "metric": MEASURES[result.settings.metric],
@@ -94,7 +94,7 @@ def _selection(result: Result) -> dict[str, Any]:
         "notes": [*filter(None, [result.rules_note]), *(n.text for n in result.selection.notices)],
         "left_out": [c for c in table.undropped if c.role not in ("attribute", "target")],
         "not_chosen": [c.name for c in table.attributes if c.name not in result.attributes],
-        "c1": result.task.svm.c1,
+        "c1": result.problem.svm.c1,
     }
 
 

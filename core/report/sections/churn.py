@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.classifier import Classifier
-from churnsift.core.monitoring.review import Segment, Segments, most_telling
+from churnsift.core.monitoring.review import Segment, SegmentedColumn, segments_to_show
 from churnsift.core.report.charts import style
 from churnsift.core.report.charts.campaign_charts import profit_figure
 from churnsift.core.report.sections.section import Bars, Groups, Line, Section
@@ -59,7 +59,7 @@ def who_leaves(
     return replace(section, finding=finding, bars=bars)
 
 
-def losses(found: Losses, columns: Sequence[Segments], footnote: str = "") -> Section:
+def losses(found: Losses, columns: Sequence[SegmentedColumn], footnote: str = "") -> Section:
     """The leavers and their value, by the segments of each column. A slide shows the first."""
     tables = {found.names(column.bins.name): found.table(column) for column in columns}
     name, table = next(iter(tables.items()))
@@ -85,7 +85,7 @@ def losses(found: Losses, columns: Sequence[Segments], footnote: str = "") -> Se
     )
 
 
-def _profit_bars(plan: Plan, count: int, title: str) -> Bars:
+def _profit_bars(plan: CampaignPlan, count: int, title: str) -> Bars:
     contacts, end = plan.contacts(count), plan.possible_contacts
     end = min(2 * contacts or end, plan.economics.capacity or end, end)
     steps = np.linspace(0, end, 9)[1:].round().astype(int)
@@ -102,7 +102,7 @@ def _profit_bars(plan: Plan, count: int, title: str) -> Bars:
     )
 
 
-def whom_to_call(found: Findings, plan: Plan) -> Section:
+def whom_to_call(found: Findings, plan: CampaignPlan) -> Section:
     """What the call list earns, who is on it, and the prices that it rests on."""
     count, prices = found.contacts, campaign.assumptions(plan.economics, found.names)
     finding = campaign.headline(plan, count)
@@ -123,7 +123,7 @@ def whom_to_call(found: Findings, plan: Plan) -> Section:
 
 def segment_review(segments: Sequence[Segment], names: Names) -> Section:
     """Expected against actual churn, and the other scores, in each segment of one column."""
-    shown = most_telling(segments, MOST_SEGMENTS)
+    shown = segments_to_show(segments, MOST_SEGMENTS)
     labels = [f"{s.bins.label([s.bin], names)} ({s.rows:,})" for s in shown]
     series = {
         "Expected churn": _as_written([segment.expected for segment in shown]),

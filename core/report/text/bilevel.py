@@ -8,19 +8,19 @@ import pandas as pd
 from churnsift.core.metrics.base import Metric, formatted
 from churnsift.core.report.text import sentences
 from churnsift.core.schema.display import REAL, Names
-from churnsift.core.selection.bilevel.search import Standings, describe_aim, describe_price
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.bilevel.search import Standings, describe_price, describe_score
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.study.beside import SelectorScores
 
 
-def aim_title(task: Task) -> str:
-    aim = describe_aim(task)
+def aim_title(problem: SelectionProblem) -> str:
+    aim = describe_score(problem)
     return aim[0].upper() + aim[1:]
 
 
-def count_title(task: Task) -> str:
+def count_title(problem: SelectionProblem) -> str:
     """What each count's set is the best in. With unequal costs, that includes the price."""
-    return aim_title(task) + ", less the price" * bool(task.fees.any())
+    return aim_title(problem) + ", less the price" * bool(problem.fees.any())
 
 
 def price_text(price: float, metric: Metric) -> str:
@@ -29,35 +29,35 @@ def price_text(price: float, metric: Metric) -> str:
 
 def count_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
     """The best set that really uses each number of attributes."""
-    board, task = standings.board, standings.task
+    board, problem = standings.board, standings.problem
     return pd.DataFrame(
         {
             "count": count,
             "score": board.found[attributes],
             "proven": count <= standings.searched_up_to,
-            "attributes": names.joined(task.names(attributes)),
+            "attributes": names.joined(problem.names(attributes)),
         }
         for count, attributes in board.by_count.items()
     )
 
 
 def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
-    task, winner = standings.task, set(standings.winner)
+    problem, winner = standings.problem, set(standings.winner)
 
     def changes(attributes: Sequence[int]) -> str:
         added = [
             f"+\N{NO-BREAK SPACE}{names(name)}"
-            for name in task.names(sorted(set(attributes) - winner))
+            for name in problem.names(sorted(set(attributes) - winner))
         ]
         dropped = [
             f"−\N{NO-BREAK SPACE}{names(name)}"
-            for name in task.names(sorted(winner - set(attributes)))
+            for name in problem.names(sorted(winner - set(attributes)))
         ]
         return ", ".join([*added, *dropped]) or "the winner"
 
     return pd.DataFrame(
         {
-            "Score": formatted(standings.score(attributes), task.settings.metric),
+            "Score": formatted(standings.score(attributes), problem.settings.metric),
             "Count": len(attributes),
             "Differs from the winner by": changes(attributes),
         }
@@ -66,7 +66,7 @@ def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
 
 
 def sets_by_count(standings: Standings) -> dict[float, list[str]]:
-    return {k: standings.task.names(own) for k, own in standings.board.by_count.items() if k}
+    return {k: standings.problem.names(own) for k, own in standings.board.by_count.items() if k}
 
 
 def selectors_table(models: Sequence[SelectorScores], metric: Metric) -> pd.DataFrame:

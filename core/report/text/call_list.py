@@ -16,7 +16,7 @@ from churnsift.core.model.scoring.risk_scores import RiskScores
 def ranked_list(
     scored: RiskScores,
     economics: Economics | None,
-    trial: ControlGroup,
+    control_group: ControlGroup,
     top: int | None,
     keep_order: bool,
     carry: Sequence[str],
@@ -27,7 +27,7 @@ def ranked_list(
     chosen among `callable_rows`, by default all of `scored`."""
 
     def ranked(rows: RiskScores) -> tuple[Ranking | None, Ints]:
-        by_profit = Ranking(rows, economics, trial) if economics else None
+        by_profit = Ranking(rows, economics, control_group) if economics else None
         return by_profit, by_profit.ranking if by_profit else rows.order
 
     by_profit, order = ranked(scored)
@@ -36,13 +36,14 @@ def ranked_list(
     if callable_rows:
         rows = callable_rows.frame.index.get_indexer(scored.frame.index[rows])
         scored, (by_profit, order) = callable_rows, ranked(callable_rows)
-    calls, controls = trial.split(order, by_profit.best if by_profit else len(order))
-    if by_profit or trial.share:
+    calls, controls = control_group.split(order, by_profit.best if by_profit else len(order))
+    if by_profit or control_group.share:
         marks = np.select([np.isin(rows, calls), np.isin(rows, controls)], ["yes", "control"], "no")
         listing.insert(listing.columns.get_loc("reason_1"), "call", marks)
-    if trial.share:
+    if control_group.share:
         held = counted(int(np.isin(rows, controls).sum()), "customer")
-        text = f"The control group has {held}, drawn with seed {trial.seed}. Do not contact them."
+        seed = control_group.seed
+        text = f"The control group has {held}, drawn with seed {seed}. Do not contact them."
         notices.append(Notice("control", text))
     if by_profit and (leavers := int(scored.left[calls].sum())):
         text = f"This is no list to call: {leavers:,} of those marked have already left."

@@ -4,12 +4,12 @@ import pandas as pd
 
 from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.campaign.back_test import BackTest, BackTestResult
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
 
-LEARNT = (
+TRAINED_ON_NOTE = (
     "The model has learnt most of these customers' outcomes, which lowers their risks a little."
 )
 PROFIT_TITLES = {"back-test": "Profit on held-out customers", "forecast": "Expected profit"}
@@ -28,7 +28,7 @@ def at_examples(economics: Economics) -> str:
 
 
 def profit_title(basis: str, economics: Economics) -> str:
-    """The title for a profit with this `Plan.basis`, which names any example prices."""
+    """The title for a profit with this `CampaignPlan.basis`, which names any example prices."""
     return ", ".join(filter(None, [PROFIT_TITLES[basis], at_examples(economics)]))
 
 
@@ -83,13 +83,13 @@ def _would_have_earned(tested: BackTestResult) -> str:
     return "would have earned {}, against {} at random".format(*amounts(tested))
 
 
-def _base_rate_clause(plan: Plan) -> str:
+def _base_rate_clause(plan: CampaignPlan) -> str:
     """Such as "of whom 5% leave", if the back-test is weighted to a base rate. Otherwise empty."""
     rate = plan.scored.model.calibration.base_rate
     return f"of whom {100 * rate:.6g}% leave" if rate and plan.everyone.is_own else ""
 
 
-def headline(plan: Plan, count: int) -> str:
+def headline(plan: CampaignPlan, count: int) -> str:
     """One sentence on what a list of `count` is worth, or on why nobody is contacted."""
     if not len(plan.ranking):
         return "Contact nobody: every customer in the file has left."
@@ -122,7 +122,7 @@ def held_out_rows(test: BackTest, file: str = "the file") -> str:
     }[test.source]
 
 
-def _how_measured(plan: Plan, test: BackTest, subject: str = "The profit") -> str:
+def _how_measured(plan: CampaignPlan, test: BackTest, subject: str = "The profit") -> str:
     """Sentences on the rows that a back-tested profit was measured on, with any caveats."""
     rows, customers = held_out_rows(test), round(plan.customers)
     if len(test.rows.frame) != customers:
@@ -140,10 +140,10 @@ def _how_measured(plan: Plan, test: BackTest, subject: str = "The profit") -> st
     return text
 
 
-def evidence(plan: Plan, count: int) -> str:
+def evidence(plan: CampaignPlan, count: int) -> str:
     """Sentences on what the headline's profit rests on, or why it gives none."""
     if plan.basis is None and plan.everyone.has_outcomes:
-        if plan.economics.lacks_leavers(plan.everyone):
+        if plan.economics.lacks_leaver_values(plan.everyone):
             return (
                 "No profit is given: the value column is empty or 0 for those who have left. Use "
                 "one that holds what they were worth before."
@@ -163,7 +163,7 @@ def evidence(plan: Plan, count: int) -> str:
     return f"{earlier} {_how_measured(plan, test, 'That')}"
 
 
-def listed(plan: Plan, count: int) -> str:
+def listed(plan: CampaignPlan, count: int) -> str:
     """Sentences on how many customers can still be called. Only for a back-tested profit, whose
     contacts include leavers; otherwise empty."""
     if plan.basis != "back-test":
@@ -192,19 +192,19 @@ def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") 
     if scored.decided.is_premature:
         text += " So few have left that the others' outcomes count as open."
     elif (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
-        text += f" {LEARNT}"
+        text += f" {TRAINED_ON_NOTE}"
     return f"{text} {newest}".strip()
 
 
-def control_group(plan: Plan, count: int) -> str:
+def control_group(plan: CampaignPlan, count: int) -> str:
     """Sentences on the control group of a list of `count`. Empty if there is none."""
-    if not plan.trial.share or not count:
+    if not plan.control_group.share or not count:
         return ""
     held = plan.controls(count)
     leavers = f" About {plan.scored.probabilities[held].sum():,.0f} are expected to leave."
     return (
         f"Another {counted(len(held), 'customer')} of like risk, drawn at random with seed "
-        f"{plan.trial.seed}, are a control group: do not contact them."
+        f"{plan.control_group.seed}, are a control group: do not contact them."
         f"{leavers if plan.basis == 'forecast' else ''} If a smaller share of those contacted "
         "leave, the calls worked, and the gap measures the save rate."
     )

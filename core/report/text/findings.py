@@ -8,13 +8,19 @@ from propcache import cached_property
 
 from churnsift.core.base.errors import TableError
 from churnsift.core.base.notices import Notice
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.classifier import Classifier
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring import check_words
 from churnsift.core.monitoring.check import Check, check
-from churnsift.core.monitoring.review import Segment, Segments, default_columns, main_column, review
+from churnsift.core.monitoring.review import (
+    Segment,
+    SegmentedColumn,
+    default_columns,
+    main_column,
+    review,
+)
 from churnsift.core.report.text import campaign, drivers
 from churnsift.core.report.text.losses import Losses
 from churnsift.core.schema.display import Names
@@ -35,7 +41,7 @@ class Findings:
     own: RiskScores | None = None  # the model's table
     customers: RiskScores | None = None  # that table, or another file: whom the campaign is for
     file: str = ""  # the name of those customers' file
-    plan: Plan | None = None
+    plan: CampaignPlan | None = None
     count: int | None = None  # of contacts, in place of the plan's best
     risk_by: tuple[str, ...] = ()  # columns
     review_by: tuple[str, ...] = ()  # before a few of the table's categories
@@ -82,12 +88,14 @@ class Findings:
         return f"These are the customers of {self.file} whose outcome is known{when}."
 
     @cached_property
-    def loss_columns(self) -> list[Segments]:
+    def loss_columns(self) -> list[SegmentedColumn]:
         """The columns that the losses are broken down by: those asked for, or else the main one."""
         if self.losses is None:
             return []
         rows = self.losses.rows
-        return [Segments.of(rows, n) for n in _present(self.risk_by, rows) or main_column(rows)]
+        return [
+            SegmentedColumn.of(rows, n) for n in _present(self.risk_by, rows) or main_column(rows)
+        ]
 
     @cached_property
     def check(self) -> Check | None:
@@ -111,5 +119,5 @@ class Findings:
         scored = self.reviewed[0]
         changed = [name for name, _ in self.check.changed if name] if self.check else []
         names = _present([*changed, *self.review_by, *default_columns(scored)], scored)
-        columns = {own.bins.name: own for own in map(partial(Segments.of, scored), names)}
+        columns = {own.bins.name: own for own in map(partial(SegmentedColumn.of, scored), names)}
         return [review(scored, own) for own in columns.values()]

@@ -13,7 +13,7 @@ from propcache import cached_property
 
 from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.packed import part_of
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.problem import Candidate
 
 SAMPLE = 10_000
 

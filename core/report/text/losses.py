@@ -11,7 +11,7 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, money, percent
 from churnsift.core.campaign.economics import Economics
 from churnsift.core.model.scoring.risk_scores import RiskScores
-from churnsift.core.monitoring.review import Segments
+from churnsift.core.monitoring.review import SegmentedColumn
 from churnsift.core.report.text.campaign import valuation
 from churnsift.core.schema.display import Names
 from churnsift.core.table.values.numeric import FEWEST_ROWS
@@ -28,7 +28,7 @@ class Losses:
     @cached_property
     def economics(self) -> Economics | None:
         """The prices, unless they cannot value those who have left."""
-        return None if self.prices and self.prices.lacks_leavers(self.rows) else self.prices
+        return None if self.prices and self.prices.lacks_leaver_values(self.rows) else self.prices
 
     @property
     def is_forecast(self) -> bool:
@@ -105,7 +105,7 @@ class Losses:
             )
         return " ".join(filter(None, said))
 
-    def table(self, segments: Segments) -> pd.DataFrame:
+    def table(self, segments: SegmentedColumn) -> pd.DataFrame:
         """Each `segment`'s `customers`, `leavers` and, with prices, `revenue`. The segments are
         those of `rows`."""
         bins, sums = segments.bins, {"rows": None, **self._amounts}

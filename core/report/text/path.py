@@ -11,7 +11,7 @@ from churnsift.core.base.wording import number
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.influence import FeaturePath, Influences
 from churnsift.core.selection.lp_svm.frontier import Frontier
-from churnsift.core.selection.task import Candidate, PathPoint, Task
+from churnsift.core.selection.problem import Candidate, PathPoint, SelectionProblem
 
 WHOLE, READABLE, MOST_POINTS = 24, 20, 64  # a path of up to WHOLE points is drawn to its end
 C1_TITLE, C2_TITLE = "C1, the price of errors", "C2, the price of an attribute"
@@ -49,25 +49,25 @@ class Stretch:
 class PathTables:
     """The chart tables of a path. Each is made once, however often the sliders move."""
 
-    task: Task
+    problem: SelectionProblem
     points: tuple[PathPoint, ...]
     _capped: "dict[int, PathTables]" = field(default_factory=dict)
 
     @cached_property
     def influences(self) -> Influences:
-        return Influences(self.task.dataset)
+        return Influences(self.problem.dataset)
 
     @cached_property
     def stretches(self) -> list[Stretch]:
         """The lower envelope of objective + C2 · cost, from the largest C2 down."""
-        smallest = self.task.candidate(self.task.rules.required)
+        smallest = self.problem.candidate(self.problem.rules.required)
         models = {model.attributes: model for model in (smallest, *(p.model for p in self.points))}
-        frontier = Frontier(self.task.rules, {s: m.fit.objective for s, m in models.items()})
+        frontier = Frontier(self.problem.rules, {s: m.fit.objective for s, m in models.items()})
         return [Stretch(low, high, models[best]) for low, high, best in frontier.envelope()]
 
     def within(self, cap: int | None) -> "PathTables":
         """The path as far as a cap on the count lets C2 take it."""
-        if cap is None or not self.task.rules.even or cap >= self.points[-1].limit:
+        if cap is None or not self.problem.rules.even or cap >= self.points[-1].limit:
             return self
         if cap not in self._capped:
             points = tuple(p for p in self.points if p.limit <= cap) or self.points[:1]
@@ -101,13 +101,13 @@ class PathTables:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        task, metric = self.task, self.task.settings.metric
+        problem, metric = self.problem, self.problem.settings.metric
         ranges = {stretch.model.attributes: stretch for stretch in self.stretches}
         return pd.DataFrame(
             {
                 "limit": point.limit,
-                "attributes": ", ".join(task.names(model.attributes)),
-                "training": task.training_scores(model).of(metric).value,
+                "attributes": ", ".join(problem.names(model.attributes)),
+                "training": problem.training_scores(model).of(metric).value,
                 "validation": model.validation.of(metric).value,
                 "low": model.validation.of(metric).low,
                 "high": model.validation.of(metric).high,
@@ -122,7 +122,7 @@ class PathTables:
 
     @cached_property
     def sets(self) -> dict[float, list[str]]:
-        return {point.limit: self.task.names(point.model.attributes) for point in self.points}
+        return {point.limit: self.problem.names(point.model.attributes) for point in self.points}
 
     def reach(self, model: Candidate) -> int:
         """How many points to draw: enough to read, and some way past this model."""
@@ -137,7 +137,7 @@ class PathTables:
         ticks, models = [f"{p.limit:g}" for p in points], [p.model for p in points]
         proven = [point.proven for point in points]
         return FeaturePath(
-            "Count" if self.task.rules.even else "Cost",
+            "Count" if self.problem.rules.even else "Cost",
             ticks,
             models,
             proven,
@@ -153,8 +153,8 @@ class PathTables:
 
     @property
     def limit_title(self) -> str:
-        return "Attributes allowed" if self.task.rules.even else "Cost of the attributes"
+        return "Attributes allowed" if self.problem.rules.even else "Cost of the attributes"
 
     def position(self, model: Candidate) -> float:
-        rules = self.task.rules
+        rules = self.problem.rules
         return len(model.attributes) if rules.even else rules.cost_of(model.attributes)

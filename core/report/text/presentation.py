@@ -8,10 +8,10 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.wording import counted
 from churnsift.core.features.folds import known_rows
 from churnsift.core.model.calibration import Calibration
-from churnsift.core.model.evidence import gather
+from churnsift.core.model.evidence import gather_evidence
 from churnsift.core.model.groups import Counts, GroupFinder
 from churnsift.core.report.text.final_model import if_rate
-from churnsift.core.selection.task import Candidate
+from churnsift.core.selection.problem import Candidate
 from churnsift.core.study.refit import refit, scores_of
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
@@ -35,7 +35,7 @@ def _scene(result: Result, finder: GroupFinder, base_rate: float | None) -> Scen
     with one_blas_thread():
         formula = refit(result, known_rows(table))
     scores, w = scores_of(result, formula, rows), table.weights_of(rows)
-    test = gather(scores, table.churned[rows], _FLAT, None, w, table.clusters_of(rows))
+    test = gather_evidence(scores, table.churned[rows], _FLAT, None, w, table.clusters_of(rows))
     reached = [test.reached(called / 100, base_rate) for called in PERCENTS]
     counts = finder.counts(formula, tallied=False)
     return Scene(list(formula.inputs), counts, reached, test.scores.has_signal)

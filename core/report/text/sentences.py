@@ -4,7 +4,7 @@ from churnsift.core.base.wording import at_most, counted
 from churnsift.core.metrics.base import MEASURES, SHARES, Estimate, Measure, formatted
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.task import PathPoint
+from churnsift.core.selection.problem import PathPoint
 from churnsift.core.study.result import Result
 
 _ENDINGS = {

@@ -7,12 +7,12 @@ from churnsift.core.study.result import Result
 
 
 def path_summary(result: Result) -> list[dict[str, Any]]:
-    task = result.task
+    problem = result.problem
     return [
         {
-            "count": int(point.limit) if task.rules.even else len(point.model.attributes),
-            "cost": task.rules.cost_of(point.model.attributes),
-            "attributes": task.names(point.model.attributes),
+            "count": int(point.limit) if problem.rules.even else len(point.model.attributes),
+            "cost": problem.rules.cost_of(point.model.attributes),
+            "attributes": problem.names(point.model.attributes),
             "objective": point.model.fit.objective,
             "bound": point.bound,
             "proven": point.proven,
@@ -34,7 +34,7 @@ def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -
         "ties": result.ties,
         "target": result.table.target,
         "positive": result.table.positive or None,
-        "settings": result.settings.model_dump(mode="json") | {"c1": result.task.svm.c1},
+        "settings": result.settings.model_dump(mode="json") | {"c1": result.problem.svm.c1},
         "notices": worded(result.notices, wording),
         **({"stability": result.stability.shares} if result.stability else {}),
         **({"path": path_summary(result)} if path and result.selection.path else {}),

@@ -27,7 +27,7 @@ def stand_in_table(
     result: Result, stand_ins: Sequence[StandIn], shown: Names = REAL
 ) -> pd.DataFrame:
     """Changes are in validation AUC or R², from that of the chosen model."""
-    names, skill = result.task.dataset.names, result.model.validation.primary.value
+    names, skill = result.problem.dataset.names, result.model.validation.primary.value
     rows = {}
     for row in stand_ins:
         name, without = names[row.attribute], row.without.validation.primary.value

@@ -15,23 +15,23 @@ from churnsift.core.evaluation.recommend import AS_GOOD, AS_GOOD_UNCAPPED
 COUNTS = (*range(1, 13), 15, 20, 30)
 
 
-def _skill(trial: GridPoint, count: int) -> float:
+def _skill(point: GridPoint, count: int) -> float:
     sets = (
         [step.winner for step in fold.frontier.steps if len(step.winner) <= count][-1]
-        for fold in trial.folds
+        for fold in point.folds
     )
     return float(
-        np.mean([fold.skills[own].value for fold, own in zip(trial.folds, sets, strict=True)])
+        np.mean([fold.skills[own].value for fold, own in zip(point.folds, sets, strict=True)])
     )
 
 
-def tuning_table(trials: Sequence[GridPoint]) -> pd.DataFrame:
+def tuning_table(points: Sequence[GridPoint]) -> pd.DataFrame:
     """For each C1 and count, the mean skill of the folds' best sets within that count."""
-    sizes = [len(own) for trial in trials for fold in trial.folds for own in fold.skills]
+    sizes = [len(own) for point in points for fold in point.folds for own in fold.skills]
     fewest, most = max(min(sizes), 1), max(*sizes, 1)
     counts = sorted({fewest, most, *(count for count in COUNTS if fewest < count < most)})
     rows = [
-        (trial.settings.c1, count, _skill(trial, count)) for trial in trials for count in counts
+        (point.settings.c1, count, _skill(point, count)) for point in points for count in counts
     ]
     return pd.DataFrame(rows, columns=["c1", "count", "skill"])
 

@@ -11,12 +11,12 @@ from churnsift.core.selection.bilevel.followers import leaders_model
 from churnsift.core.selection.bilevel.search import (
     BilevelSearch,
     Standings,
-    describe_aim,
-    describe_worth,
+    describe_priced_score,
+    describe_score,
 )
 from churnsift.core.selection.certificate import Certificate
+from churnsift.core.selection.problem import PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.selector import FIRST_SECONDS, Selector
-from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
 EMPTY_WINS = Notice(
@@ -26,25 +26,26 @@ EMPTY_WINS = Notice(
 
 def _notices(standings: Standings, has_won: bool) -> tuple[Notice, ...]:
     """Notices on an empty winner, if the search has proven a winner, and on the use of folds."""
-    task, board, notices = standings.task, standings.board, []
-    if has_won and not standings.winner and task.settings.price:
+    problem, board, notices = standings.problem, standings.board, []
+    if has_won and not standings.winner and problem.settings.price:
         text = "At this price, no attribute adds enough to the score to be worth it."
         notices.append(Notice("empty-set", text, "price"))
     elif has_won and not standings.winner:
         notices.append(EMPTY_WINS)
         if rival := next((s for s in board.leaders if s), None):
+            score = format(board.found[rival], form_of(problem.settings.metric))
             text = (
-                f"The best set that is not empty is {', '.join(task.names(rival))}, with a "
-                f"{describe_aim(task)} of {board.found[rival]:{form_of(task.settings.metric)}}."
+                f"The best set that is not empty is {', '.join(problem.names(rival))}, with a "
+                f"{describe_score(problem)} of {score}."
             )
             notices.append(Notice("empty-set", text))
-        if task.settings.by_margin:
+        if problem.settings.by_margin:
             text = (
                 "The margin rule counts only rows beyond ±1, where the empty set puts a whole "
                 "class. Count by the sign, or raise C1, before concluding that there is no signal."
             )
             notices.append(Notice("empty-set", text, Option("rule", "sign"), "c1"))
-    if task.folds:
+    if problem.folds:
         text = "The folds include the validation rows, so judge by the test score."
         notices.append(Notice("folds", text))
     return tuple(notices)
@@ -56,16 +57,16 @@ class BilevelSelector(Selector):
     ready = True
     search: BilevelSearch
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        self.search = BilevelSearch(task)
-        self.reads = ("c2", "time_limit", "price") if task.rules.even else ("c2", "time_limit")
+    def __init__(self, problem: SelectionProblem) -> None:
+        super().__init__(problem)
+        self.search = BilevelSearch(problem)
+        self.reads = ("c2", "time_limit", "price") if problem.rules.even else ("c2", "time_limit")
 
-    def begin(self, asked: Task, control: Control, pool: Pool) -> None:
+    def begin(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         """Score LP-SVM's first sets, so that there is an answer."""
         self.search.begin(control)
 
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def run(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         """Search until finished or cancelled."""
         if control.seconds_left < 2 * FIRST_SECONDS:  # with more, the search's own start will do
             self.begin(asked, control.at_least(FIRST_SECONDS), pool)
@@ -80,21 +81,21 @@ class BilevelSelector(Selector):
             ended="finished" if proven or finished else self.search.ending,
         )
 
-    def selection(self, asked: Task) -> Selection:
+    def selection(self, asked: SelectionProblem) -> Selection:
         """The winner so far and, for the whole path, the best set of each count."""
-        task, standings, limit = asked, self.search.standings(asked), ""
+        problem, standings, limit = asked, self.search.standings(asked), ""
         board, finished = standings.board, standings.finished
-        if standings.settled_up_to < len(task.rules.allowed):
+        if standings.settled_up_to < len(problem.rules.allowed):
             limit = f" of up to {counted(standings.settled_up_to, 'attribute')}"
-        allowed = "allowed " if task.settings.has_rules else ""
-        claim = f"No {allowed}set{limit} has a higher {describe_worth(task)}."
+        allowed = "allowed " if problem.settings.has_rules else ""
+        claim = f"No {allowed}set{limit} has a higher {describe_priced_score(problem)}."
         if not finished:
             claim = f"{claim} Larger sets are" if standings.settled_up_to else "The sets are"
             claim += " not all settled."
         notices = _notices(standings, finished)
         proven_up_to = standings.searched_up_to
         path = tuple(
-            PathPoint(k, leaders_model(task, best), None, k <= proven_up_to, board.found[best])
+            PathPoint(k, leaders_model(problem, best), None, k <= proven_up_to, board.found[best])
             for k, best in board.by_count.items()
             if self.whole_path and k
         )
@@ -106,18 +107,18 @@ class BilevelSelector(Selector):
         certificate = self._certificate(
             claim, standings.worth(standings.winner), finished, finished
         )
-        model = leaders_model(task, standings.winner)
+        model = leaders_model(problem, standings.winner)
         return Selection(model, certificate, self.search.seconds, path, notices)
 
-    def selection_of(self, task: Task, count: int) -> Selection:
+    def selection_of(self, problem: SelectionProblem, count: int) -> Selection:
         """The best set so far that uses exactly `count` attributes, which need not win."""
-        standings = self.search.standings(task)
+        standings = self.search.standings(problem)
         best, proven = standings.board.by_count[count], count <= standings.searched_up_to
-        allowed = "allowed " if task.settings.has_rules else ""
+        allowed = "allowed " if problem.settings.has_rules else ""
         claim = (
             f"No {allowed}model{'' if proven else ' tried so far'} "
-            f"that uses exactly {counted(count, 'attribute')} has a higher {describe_worth(task)}."
+            f"that uses exactly {counted(count, 'attribute')} has a higher {describe_priced_score(problem)}."
         )
         certificate = self._certificate(claim, standings.worth(best), proven, standings.finished)
-        model, notices = leaders_model(task, best), _notices(standings, has_won=False)
+        model, notices = leaders_model(problem, best), _notices(standings, has_won=False)
         return Selection(model, certificate, self.search.seconds, notices=notices)

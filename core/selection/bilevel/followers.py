@@ -18,9 +18,9 @@ from churnsift.core.selection.kernels import bilevel_tree, leader
 from churnsift.core.selection.kernels.nodes import Allowance, Stack
 from churnsift.core.selection.kernels.sorting import BUCKETS
 from churnsift.core.selection.lp_svm import screening
+from churnsift.core.selection.problem import Candidate, SelectionProblem
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
-from churnsift.core.selection.task import Candidate, Task
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
@@ -29,9 +29,11 @@ from churnsift.core.svm.solver import Solver
 FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
 
 
-def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.ValidationRows:
+def make_validation_rows(
+    problem: SelectionProblem, dataset: Dataset, solver: Solver
+) -> leader.ValidationRows:
     """Only the compiled tree reads its columns, so other solvers' judges have none."""
-    rows, settings = dataset.validation, task.settings
+    rows, settings = dataset.validation, problem.settings
     y, order = rows.y, np.argsort(-rows.y, kind="stable")
     weights, columns = rows.weights[order], np.ones((1, len(y)))
     if isinstance(solver, DenseSolver):
@@ -55,71 +57,77 @@ def make_judge(task: Task, dataset: Dataset, solver: Solver) -> leader.Validatio
     )
 
 
-def with_scratch(judge: leader.ValidationRows) -> leader.ValidationRows:
-    rows = judge.x.shape[1]
-    return judge._replace(
-        x=np.require(judge.x, requirements=["C", "W"]),
-        weights=np.require(judge.weights, requirements=["C", "W"]),
-        y=np.require(judge.y, requirements=["C", "W"]),
+def with_scratch(validation_rows: leader.ValidationRows) -> leader.ValidationRows:
+    rows = validation_rows.x.shape[1]
+    return validation_rows._replace(
+        x=np.require(validation_rows.x, requirements=["C", "W"]),
+        weights=np.require(validation_rows.weights, requirements=["C", "W"]),
+        y=np.require(validation_rows.y, requirements=["C", "W"]),
         scores=np.empty(rows),
         order=np.empty(2 * rows + BUCKETS, np.int64),
     )
 
 
-def ceiling(task: Task, dataset: Dataset) -> float:
+def ceiling(problem: SelectionProblem, dataset: Dataset) -> float:
     """No model scores more, since equal rows get equal scores whatever their labels."""
     x, y = dataset.validation.encoded, dataset.validation.y
     columns = (
-        (part[j] for j in task.rules.allowed for part in (x.line, x.above))
+        (part[j] for j in problem.rules.allowed for part in (x.line, x.above))
         if isinstance(x, Packed)
-        else (x[:, k] for k in dataset.encoding.columns(task.rules.allowed))
+        else (x[:, k] for k in dataset.encoding.columns(problem.rules.allowed))
     )
     hashes = np.zeros(len(y), np.uint64)
     for column in columns:
         hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(column + 0.0)
     group = np.unique(hashes, return_inverse=True)[1]
-    return task.settings.target_type.metrics.ceiling(
-        group, dataset.validation, task.settings.metric
+    return problem.settings.target_type.metrics.ceiling(
+        group, dataset.validation, problem.settings.metric
     )
 
 
-def leaders_model(task: Task, attributes: Subset) -> Candidate:
+def leaders_model(problem: SelectionProblem, attributes: Subset) -> Candidate:
     """The SVM on these attributes. Under the margin rule, the leader picks among the optimal b."""
-    model, settings = task.candidate(attributes), task.settings
+    model, settings = problem.candidate(attributes), problem.settings
     if not settings.by_margin or not model.fit.leeway:
         return model
-    return with_best_intercept(task, model)
+    return with_best_intercept(problem, model)
 
 
-def with_best_intercept(task: Task, model: Candidate) -> Candidate:
-    validation = task.dataset.validation
-    judge = with_scratch(make_judge(task, task.dataset, task.solver))
-    judge.scores[:] = model.fit.scores(validation.encoded)[np.argsort(-validation.y, kind="stable")]
-    shift = leader.leader_score(judge, model.fit.leeway)[1]
-    return task.judge(model.attributes, replace(model.fit, intercept=model.fit.intercept + shift))
+def with_best_intercept(problem: SelectionProblem, model: Candidate) -> Candidate:
+    validation = problem.dataset.validation
+    validation_rows = with_scratch(make_validation_rows(problem, problem.dataset, problem.solver))
+    validation_rows.scores[:] = model.fit.scores(validation.encoded)[
+        np.argsort(-validation.y, kind="stable")
+    ]
+    shift = leader.leader_score(validation_rows, model.fit.leeway)[1]
+    return problem.evaluated(
+        model.attributes, replace(model.fit, intercept=model.fit.intercept + shift)
+    )
 
 
 @dataclass(frozen=True)
 class Followers:
     solvers: tuple[Solver, ...]
-    judges: tuple[leader.ValidationRows, ...]
+    validations: tuple[leader.ValidationRows, ...]
     rules: Rules
     order: Ints  # strong attributes first, so that neighbouring sets differ in weak ones
     fees: Floats
     held: tuple[Encoded, ...]  # each fold's validation rows, where its judge lacks them
 
     @classmethod
-    def of(cls, task: Task) -> Self:
-        datasets = task.folds or (task.dataset,)
-        solvers = tuple(map(task.solver_for, task.folds)) or (task.solver,)
-        judges = tuple(make_judge(task, *pair) for pair in zip(datasets, solvers, strict=True))
-        quick = task.subsample_solver
+    def of(cls, problem: SelectionProblem) -> Self:
+        datasets = problem.folds or (problem.dataset,)
+        solvers = tuple(map(problem.solver_for, problem.folds)) or (problem.solver,)
+        validations = tuple(
+            make_validation_rows(problem, *pair) for pair in zip(datasets, solvers, strict=True)
+        )
+        quick = problem.subsample_solver
         quick = quick.curves if isinstance(quick, PairSolver) else quick
-        order = np.argsort(-screening.strengths(quick, task.rules), kind="stable")
+        order = np.argsort(-screening.strengths(quick, problem.rules), kind="stable")
         held = (d.validation.rows(np.argsort(-d.validation.y, kind="stable")) for d in datasets)
         is_dense = all(isinstance(solver, DenseSolver) for solver in solvers)
         rows = () if is_dense else tuple(own.encoded for own in held)
-        return cls(solvers, judges, task.rules, order, task.fees, rows)
+        return cls(solvers, validations, problem.rules, order, problem.fees, rows)
 
     @property
     def _dense_solvers(self) -> list[DenseSolver]:
@@ -127,13 +135,13 @@ class Followers:
         return [solver for solver in self.solvers if isinstance(solver, DenseSolver)]
 
     def _follow(self, fold: int, attributes: Subset) -> tuple[Subset, float]:
-        solver, judge = self.solvers[fold], with_scratch(self.judges[fold])
+        solver, validation_rows = self.solvers[fold], with_scratch(self.validations[fold])
         if self.held or not isinstance(solver, DenseSolver):
             fit = solver.refit(attributes)
-            judge.scores[:] = fit.scores(self.held[fold])
-            return fit.attributes, leader.leader_score(judge, fit.leeway)[0]
+            validation_rows.scores[:] = fit.scores(self.held[fold])
+            return fit.attributes, leader.leader_score(validation_rows, fit.leeway)[0]
         used, work = solver.marks(attributes), solver.work()
-        score = leader.score_follower(solver.data, judge, used, work)
+        score = leader.score_follower(solver.data, validation_rows, used, work)
         solver.check()
         return tuple(np.flatnonzero(used > work.idle).tolist()), score
 
@@ -149,7 +157,7 @@ class Followers:
 
     def _can_sketch(self, goal: Goal) -> bool:
         """A tree of several sizes needs finished fits, for the support cut."""
-        if goal.low < goal.high or self.judges[0].rule == leader.R2:
+        if goal.low < goal.high or self.validations[0].rule == leader.R2:
             return False
         return all(
             not own.data.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
@@ -176,8 +184,10 @@ class Followers:
         if self.held:
             return partial(self._explore, tree, to_beat)
         folds = tuple(
-            bilevel_tree.FoldData(solver.data, with_scratch(judge), solver.work(), solver.sketch())
-            for solver, judge in zip(self._dense_solvers, self.judges, strict=True)
+            bilevel_tree.FoldData(
+                solver.data, with_scratch(validation_rows), solver.work(), solver.sketch()
+            )
+            for solver, validation_rows in zip(self._dense_solvers, self.validations, strict=True)
         )
         # Compiling the loop again for each number of folds would cost more than it saves.
         explore = bilevel_tree.explore if len(folds) == 1 else bilevel_tree.explore.py_func  # type: ignore[attr-defined]

@@ -22,9 +22,9 @@ from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import LEADERS, Leaderboard
 from churnsift.core.selection.kernels.nodes import FREE, IN
 from churnsift.core.selection.lp_svm import greedy, screening
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes
-from churnsift.core.selection.task import Task
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.tolerances import LEADER_DECIMALS
 
@@ -38,7 +38,7 @@ PACE_SECONDS = 2.0  # of settling sets, before their pace says anything
 class Standings:
     """A bilevel search at one moment."""
 
-    task: Task
+    problem: SelectionProblem
     board: Leaderboard
     settled_up_to: int  # no set of this many attributes or fewer beats the winner
     searched_up_to: int  # each count's best is known; a winner at the ceiling ends this early
@@ -50,22 +50,22 @@ class Standings:
     @property
     def aim(self) -> str:
         """The name of the leader's score."""
-        return describe_aim(self.task)
+        return describe_score(self.problem)
 
     def score(self, attributes: Subset) -> float:
         """The validation score of a set on the board, before any price."""
-        fees = self.task.fees[list(attributes)].sum()
+        fees = self.problem.fees[list(attributes)].sum()
         return round(self.board.found[attributes] + float(fees), LEADER_DECIMALS)
 
     def worth(self, attributes: Subset) -> float:
         """The score less the price: what the leader maximises."""
-        fee = self.task.settings.price * self.task.rules.cost_of(attributes)
+        fee = self.problem.settings.price * self.problem.rules.cost_of(attributes)
         return round(self.score(attributes) - fee, LEADER_DECIMALS)
 
     @cached_property
     def ranked(self) -> list[Subset]:
         """The winner and its runners-up. With a price, those are each count's best."""
-        if not self.task.settings.price:
+        if not self.problem.settings.price:
             return self.board.leaders
         bests = sorted(self.board.by_count.values(), key=lambda s: (-self.worth(s), len(s)))
         return bests[:LEADERS]
@@ -84,7 +84,7 @@ class Standings:
     def fewest_as_good(self) -> int:
         """The least count within one standard error of the highest score."""
         board = self.board
-        winner = self.task.candidate(board.winner).validation.of(self.task.settings.metric)
+        winner = self.problem.candidate(board.winner).validation.of(self.problem.settings.metric)
         scores = [replace(winner, value=self.score(best)) for best in board.by_count.values()]
         return list(board.by_count)[fewest_as_good(scores)]
 
@@ -96,8 +96,8 @@ def _count_sets(free: int, fewest: int, most: int) -> int:
     return sum(math.comb(free, k) for k in range(max(fewest, 0), min(most, free) + 1))
 
 
-def climb(
-    task: Task,
+def local_search(
+    problem: SelectionProblem,
     explorer: Followers,
     board: Leaderboard,
     control: Control,
@@ -108,7 +108,7 @@ def climb(
 
     With `largest`, it improves the best set of the largest count instead of the leaders.
     """
-    rules, solver, seen = task.rules, task.subsample_solver, set[Subset]()
+    rules, solver, seen = problem.rules, problem.subsample_solver, set[Subset]()
 
     def score(sets: list[Subset]) -> Leaderboard:
         new = [s for s in dict.fromkeys(sets) if s not in seen and rules.allows(s)]
@@ -142,13 +142,13 @@ class BilevelSearch(Search[Leaderboard]):
     explorer: Followers
     slices = 2.0  # each unit begins far from the last fit
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        explorer = Followers.of(task)
-        smallest = Leaderboard(dict([explorer.score(task.rules.required)]))
-        super().__init__(explorer, task.rules, smallest)
-        datasets = task.folds or (task.dataset,)
-        self.ceiling = math.fsum(followers.ceiling(task, d) for d in datasets) / len(datasets)
+    def __init__(self, problem: SelectionProblem) -> None:
+        self.problem = problem
+        explorer = Followers.of(problem)
+        smallest = Leaderboard(dict([explorer.score(problem.rules.required)]))
+        super().__init__(explorer, problem.rules, smallest)
+        datasets = problem.folds or (problem.dataset,)
+        self.ceiling = math.fsum(followers.ceiling(problem, d) for d in datasets) / len(datasets)
         self.sets = self._sets_in(Goal(0, self.rules.most))
         self._preparing_seconds = 0.0
 
@@ -160,17 +160,19 @@ class BilevelSearch(Search[Leaderboard]):
         """Score LP-SVM's first sets, if no set has been scored yet."""
         if len(self.best.by_count) == 1 and not self.prepared:
             start = time.perf_counter()
-            self.best = climb(self.task, self.explorer, self.best, control, steps=0)
+            self.best = local_search(self.problem, self.explorer, self.best, control, steps=0)
             self.seconds += time.perf_counter() - start
 
     def prepare(self, control: Control, pool: Pool, on_progress: Callable[[], None]) -> None:
         """Run the local search, unless the sets are too few to need it."""
-        is_large = screening.is_large(self.task.solver, self.rules)
+        is_large = screening.is_large(self.problem.solver, self.rules)
         if self.sets > FEW_SETS or is_large:
             control.report("Looking for a good set")
             # Where few sizes can be settled, the local search is what finds the answer.
             seconds = control.seconds_left / 1.5 if is_large else min(5.0, control.seconds_left / 3)
-            self.best = climb(self.task, self.explorer, self.best, control.within(seconds))
+            self.best = local_search(
+                self.problem, self.explorer, self.best, control.within(seconds)
+            )
         self._preparing_seconds = self.seconds
 
     @cached_property
@@ -180,9 +182,9 @@ class BilevelSearch(Search[Leaderboard]):
         sizes = [Goal(k, k) for k in range(len(rules.required) + 1, rules.most + 1)]
         if (
             self.sets > WITHIN_REACH
-            or self.task.settings.shape == "pairs"  # a fit on everything is too large to try
-            or screening.is_large(self.task.solver, rules)
-            or self.task.solver.fit(rules.allowed).attributes == rules.allowed
+            or self.problem.settings.shape == "pairs"  # a fit on everything is too large to try
+            or screening.is_large(self.problem.solver, rules)
+            or self.problem.solver.fit(rules.allowed).attributes == rules.allowed
         ):
             return sizes
         # Some attributes are idle, and the support cut needs large sets first to make use of it.
@@ -192,14 +194,14 @@ class BilevelSearch(Search[Leaderboard]):
     def goals(self) -> list[Goal]:
         """Every range of counts, or after a winner at the ceiling only those that could tie it."""
         winner = self.best.winner
-        if self.best.found[winner] < self.ceiling - 1e-11 or self.task.settings.exact_count:
+        if self.best.found[winner] < self.ceiling - 1e-11 or self.problem.settings.exact_count:
             return self._windows
         return [goal for goal in self._windows if goal.low <= len(winner)]  # only ties are left
 
     def root(self, goal: Goal) -> Nodes:
         return Nodes(self.rules.root()[None], np.zeros((1, 1)))
 
-    def standings(self, asked: Task | None = None) -> Standings:
+    def standings(self, asked: SelectionProblem | None = None) -> Standings:
         """The search's present state, at the price of `asked` if that is given.
 
         With even costs, another price needs no other search.
@@ -221,7 +223,7 @@ class BilevelSearch(Search[Leaderboard]):
         up_to = self.rules.most if finished else searched
         needed = 0.0 if finished else self._seconds_to_finish(share)
         return Standings(
-            asked or self.task, board, up_to, searched, share, self.sets, finished, needed
+            asked or self.problem, board, up_to, searched, share, self.sets, finished, needed
         )
 
     def _seconds_to_finish(self, share: float) -> float | None:
@@ -234,27 +236,29 @@ class BilevelSearch(Search[Leaderboard]):
         standings = self.standings()
         needed = standings.seconds_to_finish
         left = control.seconds_left if needed is None else min(control.seconds_left, needed)
-        best = format(standings.best_score, form_of(self.task.settings.metric))
+        best = format(standings.best_score, form_of(self.problem.settings.metric))
         text = f"Best so far {best}, {standings.share:.1%} of sets settled"
         control.report(text, standings.share, left if left < math.inf else None)
 
 
-def describe_aim(task: Task) -> str:
+def describe_score(problem: SelectionProblem) -> str:
     """The name of the leader's score, such as "validation AUC"."""
-    settings = task.settings
-    aim, folds = MEASURES[settings.metric], counted(len(task.folds), "fold")
+    settings = problem.settings
+    aim, folds = MEASURES[settings.metric], counted(len(problem.folds), "fold")
     if settings.by_margin:  # another figure than the one that the tables give this name
         share = "share" if settings.metric == "accuracy" else "balanced share"
         aim = f"{share} beyond the margin"
-    return f"mean {aim} over {folds}" if task.folds else f"validation {aim}"
+    return f"mean {aim} over {folds}" if problem.folds else f"validation {aim}"
 
 
-def describe_worth(task: Task) -> str:
+def describe_priced_score(problem: SelectionProblem) -> str:
     """What the leader maximises, in words: its score, less any price."""
-    if not (price := task.settings.price):
-        return describe_aim(task)
-    each = "an attribute" if set(task.rules.costs) == {1.0} else "a unit of cost"
-    return f"{describe_aim(task)}, less {describe_price(price, task.settings.metric)} {each}"
+    if not (price := problem.settings.price):
+        return describe_score(problem)
+    each = "an attribute" if set(problem.rules.costs) == {1.0} else "a unit of cost"
+    return (
+        f"{describe_score(problem)}, less {describe_price(price, problem.settings.metric)} {each}"
+    )
 
 
 def describe_price(price: float, metric: Metric) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.features.dataset import Sample
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +40,23 @@ class KktData:
         return max(float(part.max(initial=0.0)) for part in parts)
 
 
-def varying_columns(task: Task) -> Ints:
+def varying_columns(problem: SelectionProblem) -> Ints:
     """The allowed columns that are not constant among training rows.
 
     A constant column's weight is zero at every optimum, because Σ αᵢyᵢ = 0.
     """
-    columns = task.dataset.encoding.columns(task.rules.allowed)
-    return columns[np.ptp(task.dataset.train.x[:, columns], axis=0) > 0]
+    columns = problem.dataset.encoding.columns(problem.rules.allowed)
+    return columns[np.ptp(problem.dataset.train.x[:, columns], axis=0) > 0]
 
 
-def derive(task: Task) -> KktData:
+def derive(problem: SelectionProblem) -> KktData:
     """Compute a task's big-M values."""
-    dataset, columns = task.dataset, varying_columns(task)
+    dataset, columns = problem.dataset, varying_columns(problem)
     centre = np.median(dataset.train.x[:, columns], axis=0)
     train, validation = (
         Sample(part.x[:, columns] - centre, part.y) for part in (dataset.train, dataset.validation)
     )
-    costs = task.svm.row_costs(train.y)
+    costs = problem.svm.row_costs(train.y)
     total = 2 * min(costs[train.y > 0].sum(), costs[train.y < 0].sum())
     max_xt_alpha = costs @ np.abs(train.x)
     max_weight = np.minimum(max_xt_alpha, math.sqrt(total))

@@ -16,10 +16,10 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import at_most, counted
 from churnsift.core.selection.bilevel.exact import EMPTY_WINS
 from churnsift.core.selection.bilevel.followers import leaders_model
-from churnsift.core.selection.bilevel.search import describe_aim
+from churnsift.core.selection.bilevel.search import describe_score
 from churnsift.core.selection.certificate import Certificate, Reason
 from churnsift.core.selection.kkt.bounds import derive, varying_columns
-from churnsift.core.selection.task import Selection, Task
+from churnsift.core.selection.problem import Selection, SelectionProblem
 from churnsift.core.settings import Settings
 from churnsift.core.svm.tolerances import LEADER_DECIMALS, SCORE
 
@@ -49,16 +49,16 @@ def printed_settings(settings: Settings) -> dict[str, Any]:
     return {"loss": "hinge", "rule": "margin", "folds": 1, "price": 0, "metric": metric}
 
 
-def refusal(task: Task) -> InputError | None:
+def refusal(problem: SelectionProblem) -> InputError | None:
     """The error that says why the single-level model cannot take this task, or None if it can."""
-    settings, dataset, search = task.settings, task.dataset, Option("method", "bilevel")
+    settings, dataset, search = problem.settings, problem.dataset, Option("method", "bilevel")
     sizes = {
         "training row": (len(dataset.train.y), MOST_ROWS),
         "validation row": (len(dataset.validation.y), MOST_ROWS),
-        "attribute": (len(task.rules.allowed), MOST_ATTRIBUTES),
+        "attribute": (len(problem.rules.allowed), MOST_ATTRIBUTES),
     }
     if len(dataset.train.y) <= MOST_ROWS:  # counting them would write a packed table out
-        sizes["encoded column"] = len(varying_columns(task)), MOST_COLUMNS
+        sizes["encoded column"] = len(varying_columns(problem)), MOST_COLUMNS
     if over := [f"{counted(n, noun)} (at most {m})" for noun, (n, m) in sizes.items() if n > m]:
         return SizeError(
             "The single-level model branches on every row, so it takes only small tables. This one "
@@ -68,7 +68,7 @@ def refusal(task: Task) -> InputError | None:
     if dataset.train.w is not None:
         text = "The single-level model counts whole rows, so it takes no weights. The search does."
         return OptionError(text, search)
-    if settings.shape == "pairs" or task.rules.directions.any():
+    if settings.shape == "pairs" or problem.rules.directions.any():
         text = "The single-level model has neither pairs nor monotone effects. The search has both."
         return OptionError(text, search)
     printed = printed_settings(settings)
@@ -78,7 +78,7 @@ def refusal(task: Task) -> InputError | None:
             "validation rows counted at a margin of 1, and no price. Change the settings to match.",
             *needed,
         )
-    if not (largest := derive(task).largest_m) <= LARGEST_M:
+    if not (largest := derive(problem).largest_m) <= LARGEST_M:
         scale = [Option("scale", "standard")] if settings.scale == "none" else []
         return SizeError(
             f"The single-level model would need a big-M value of {largest:.2g}, and HiGHS cannot "
@@ -90,24 +90,24 @@ def refusal(task: Task) -> InputError | None:
     return None
 
 
-def _raise_if_refused(task: Task) -> None:
-    if error := refusal(task):
+def _raise_if_refused(problem: SelectionProblem) -> None:
+    if error := refusal(problem):
         raise error
 
 
-def lp_file(task: Task) -> str:
+def lp_file(problem: SelectionProblem) -> str:
     """The MILP in CPLEX's LP format. Users' names appear only in comments, as short ASCII."""
     from pyomo.repn.plugins.lp_writer import LPWriter
 
     from churnsift.core.selection.kkt.highs import PYOMO
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _raise_if_refused(task)
-    kkt, names, text = derive(task), task.dataset.names, io.StringIO()
+    _raise_if_refused(problem)
+    kkt, names, text = derive(problem), problem.dataset.names, io.StringIO()
     notes = [
-        f"Objective: {point_value(task)} times points - attributes used.",
-        f"The {describe_aim(task)} is points / {worths(task).sum():.0f}.",
-        *(f"u({j}) is 1 if {json.dumps(names[j][:16])} is used" for j in task.rules.allowed),
+        f"Objective: {point_value(problem)} times points - attributes used.",
+        f"The {describe_score(problem)} is points / {worths(problem).sum():.0f}.",
+        *(f"u({j}) is 1 if {json.dumps(names[j][:16])} is used" for j in problem.rules.allowed),
         *(
             f"w({k}) belongs to u({j}); {centre:.17g} was taken off its column"
             for k, (j, centre) in enumerate(zip(kkt.owners, kkt.centre, strict=True))
@@ -116,19 +116,19 @@ def lp_file(task: Task) -> str:
     # Some readers take a backslash beside a star for the start or the end of a block comment.
     text.writelines("\\ " + note.replace("*", "\\u002a") + "\n" for note in notes)
     with PYOMO:
-        LPWriter().write(build(task), text, symbolic_solver_labels=True)
+        LPWriter().write(build(problem), text, symbolic_solver_labels=True)
     return text.getvalue()
 
 
-def solve(task: Task, control: Control) -> Selection:
+def solve(problem: SelectionProblem, control: Control) -> Selection:
     """Select by the MILP, and check HiGHS's answer against an exact fit of its set."""
     from churnsift.core.selection.kkt.highs import Milp
     from churnsift.core.selection.kkt.model import build, point_value, worths
 
-    _raise_if_refused(task)
-    start, rules, rows = time.perf_counter(), task.rules, task.dataset.validation
+    _raise_if_refused(problem)
+    start, rules, rows = time.perf_counter(), problem.rules, problem.dataset.validation
     control.report("HiGHS is solving the single-level model")
-    model, worth = build(task), worths(task)
+    model, worth = build(problem), worths(problem)
     milp = Milp(model, **OPTIONS)
     outcome = milp.solve(control)
 
@@ -136,17 +136,17 @@ def solve(task: Task, control: Control) -> Selection:
         """The most worth that a set with this objective can have."""
         if not math.isfinite(objective):
             return float(worth.sum())
-        return min(math.floor((0.5 + rules.most - objective) / point_value(task)), worth.sum())
+        return min(math.floor((0.5 + rules.most - objective) / point_value(problem)), worth.sum())
 
     chosen = rules.required
     if outcome.values is not None:
         used = outcome.values[milp.positions(model.u.values())] > 0.5
         offered = tuple(j for j, taken in zip(rules.allowed, used, strict=True) if taken)
         chosen = offered if rules.allows(offered) else chosen
-    best = leaders_model(task, chosen)
+    best = leaders_model(problem, chosen)
     earned = worth @ (rows.y * best.fit.scores(rows.x) >= 1 - SCORE)
     proven = bool(outcome.optimal and earned == points(outcome.objective))
-    kind = "allowed set" if task.settings.has_rules else "set"
+    kind = "allowed set" if problem.settings.has_rules else "set"
     if rules.most < len(rules.allowed):
         kind += f" of up to {counted(rules.most, 'attribute')}"
     ended: Reason = "finished" if outcome.optimal or not control.is_cancelled else control.reason
@@ -154,7 +154,7 @@ def solve(task: Task, control: Control) -> Selection:
         round(float(p / worth.sum()), LEADER_DECIMALS) for p in (earned, points(outcome.bound))
     )
     if proven:
-        claim, bound = f"No {kind} has a higher {describe_aim(task)}.", value
+        claim, bound = f"No {kind} has a higher {describe_score(problem)}.", value
     elif ended == "finished":
         claim = (
             "Nothing is proven: HiGHS's answer does not hold when its set is fitted exactly, as "
@@ -162,7 +162,7 @@ def solve(task: Task, control: Control) -> Selection:
         )
     else:
         most = at_most(max(bound, value), 1)
-        claim = f"HiGHS did not finish. No {kind} has a {describe_aim(task)} above {most}."
+        claim = f"HiGHS did not finish. No {kind} has a {describe_score(problem)} above {most}."
     trusted = proven or ended != "finished"
     certificate = Certificate(
         proven=proven,

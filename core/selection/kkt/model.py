@@ -20,23 +20,23 @@ from pyomo.mpec import Complementarity, complements
 from churnsift.core.base.arrays import Floats
 from churnsift.core.selection.kkt.bounds import KktData, derive
 from churnsift.core.selection.kkt.highs import PYOMO
-from churnsift.core.selection.task import Task
+from churnsift.core.selection.problem import SelectionProblem
 
 TANGENTS = 16  # on each side of zero, closer together near it, where most weights lie
 
 
-def worths(task: Task) -> Floats:
+def worths(problem: SelectionProblem) -> Floats:
     """Whole numbers in proportion to what each validation row adds to the leader's score."""
-    churned = task.dataset.validation.y > 0
-    if task.settings.metric == "accuracy":
+    churned = problem.dataset.validation.y > 0
+    if problem.settings.metric == "accuracy":
         return np.ones(len(churned))
     churners, stayers = int(churned.sum()), int((~churned).sum())
     return np.where(churned, stayers, churners) / math.gcd(churners, stayers)
 
 
-def point_value(task: Task) -> int:
+def point_value(problem: SelectionProblem) -> int:
     """What one unit of worth adds to the objective: more than all attributes, at 1 each."""
-    return len(task.rules.allowed) + 1
+    return len(problem.rules.allowed) + 1
 
 
 def dot(numbers: Floats, variables: Any) -> Any:
@@ -83,8 +83,8 @@ def _add_duality(model: Any, kkt: KktData) -> None:
     )
 
 
-def _add_leader(model: Any, kkt: KktData, task: Task) -> None:
-    x, y, rules = kkt.validation.x, kkt.validation.y, task.rules
+def _add_leader(model: Any, kkt: KktData, problem: SelectionProblem) -> None:
+    x, y, rules = kkt.validation.x, kkt.validation.y, problem.rules
     model.z = pyo.Var(range(len(y)), domain=pyo.Binary)
     model.right = pyo.Constraint(
         range(len(y)),
@@ -99,19 +99,19 @@ def _add_leader(model: Any, kkt: KktData, task: Task) -> None:
         spent = sum(min(share, 2.0) * model.u[j] for j, share in shares.items())
         model.budget = pyo.Constraint(expr=spent <= 1)
     model.score = pyo.Objective(
-        expr=point_value(task) * dot(worths(task), model.z) - count, sense=pyo.maximize
+        expr=point_value(problem) * dot(worths(problem), model.z) - count, sense=pyo.maximize
     )
 
 
-def build(task: Task) -> Any:
+def build(problem: SelectionProblem) -> Any:
     """The model as a MILP. Its names hold positions only, and nothing from the user's table."""
-    kkt = derive(task)
+    kkt = derive(problem)
     with PYOMO:
         model = pyo.ConcreteModel("bilevel_kkt")
-        model.u = pyo.Var(task.rules.allowed, domain=pyo.Binary)
+        model.u = pyo.Var(problem.rules.allowed, domain=pyo.Binary)
         _add_follower(model, kkt)
         _add_duality(model, kkt)
-        _add_leader(model, kkt, task)
+        _add_leader(model, kkt, problem)
         # Each side of a complementarity is one bounded variable, and that bound becomes its M.
         pyo.TransformationFactory("mpec.simple_disjunction").apply_to(model)
         pyo.TransformationFactory("gdp.bigm").apply_to(model)

@@ -9,8 +9,8 @@ from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.encoding import Code, Encoding, NumberCode
 from churnsift.core.selection.kkt.milp import printed_settings
 from churnsift.core.selection.lp_svm import greedy
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.rules import Rules
-from churnsift.core.selection.task import Task
 from churnsift.core.table.splits.sampling import stratified_rows
 
 ATTRIBUTES = 4
@@ -18,12 +18,12 @@ WIDTH = 10  # encoded columns; the first attribute is taken however wide it is
 FEWEST = 6  # rows of each class, so that a rare churner does not make the check trivial
 
 
-def _strongest(task: Task) -> list[int]:
+def _strongest(problem: SelectionProblem) -> list[int]:
     """Required attributes first, then in the order of forward selection on the training rows."""
-    rules, widths = task.rules, np.diff(task.dataset.encoding.starts)
+    rules, widths = problem.rules, np.diff(problem.dataset.encoding.starts)
     free = replace(rules, budget=None, max_attributes=None)
-    grown = greedy.grow(task.solver, free, len(rules.required) + ATTRIBUTES, 3, Control())
-    others = greedy.shortlist(task.solver, free, rules.required, len(rules.candidates))
+    grown = greedy.grow(problem.solver, free, len(rules.required) + ATTRIBUTES, 3, Control())
+    others = greedy.shortlist(problem.solver, free, rules.required, len(rules.candidates))
     chosen: list[int] = []
     for j in dict.fromkeys([*rules.required, *(j for subset, _ in grown for j in subset), *others]):
         fits = not chosen or widths[[*chosen, j]].sum() <= WIDTH
@@ -47,13 +47,15 @@ def _standardised(dataset: Dataset) -> Dataset:
     return Dataset(Encoding(tuple(codes)), *samples)
 
 
-def sample_task(task: Task, rows: int = 30, validation_rows: int = 20, seed: int = 0) -> Task:
+def sample_problem(
+    problem: SelectionProblem, rows: int = 30, validation_rows: int = 20, seed: int = 0
+) -> SelectionProblem:
     """A stratified sample of rows and the strongest attributes, under the model as printed.
 
     C1 is the default for the sample's size, and each row counts once. The rules hold for the
     attributes that are kept. Pairs and directions are left out.
     """
-    whole, settings, kept = task.dataset, task.settings, _strongest(task)
+    whole, settings, kept = problem.dataset, problem.settings, _strongest(problem)
     columns = whole.encoding.columns(kept)
 
     def piece(part: Sample, size: int) -> Sample:
@@ -63,10 +65,10 @@ def sample_task(task: Task, rows: int = 30, validation_rows: int = 20, seed: int
     encoding = Encoding(tuple(whole.encoding.codes[j] for j in kept))
     dataset = Dataset(encoding, piece(whole.train, rows), piece(whole.validation, validation_rows))
     rules = Rules(
-        costs=tuple(task.rules.costs[j] for j in kept),
-        required=tuple(k for k, j in enumerate(kept) if j in task.rules.required),
-        budget=task.rules.budget,
-        max_attributes=task.rules.max_attributes,
+        costs=tuple(problem.rules.costs[j] for j in kept),
+        required=tuple(k for k, j in enumerate(kept) if j in problem.rules.required),
+        budget=problem.rules.budget,
+        max_attributes=problem.rules.max_attributes,
     )
     printed = settings.replace(
         **printed_settings(settings),
@@ -80,4 +82,6 @@ def sample_task(task: Task, rows: int = 30, validation_rows: int = 20, seed: int
         monotone={},
         costs={n: cost for n, cost in zip(dataset.names, rules.costs, strict=True) if cost != 1},
     )
-    return Task(_standardised(dataset) if settings.scale == "none" else dataset, printed, rules)
+    return SelectionProblem(
+        _standardised(dataset) if settings.scale == "none" else dataset, printed, rules
+    )

@@ -17,8 +17,8 @@ from churnsift.core.base.cancellation import scope
 from churnsift.core.base.control import Control
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm import screening
+from churnsift.core.selection.problem import Candidate, PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.selector import FIRST_SECONDS
-from churnsift.core.selection.task import Candidate, PathPoint, Selection, Task
 from churnsift.core.svm.fit import Fit, Subset, subset_of
 from churnsift.core.svm.penalised import solve_penalised
 from churnsift.core.svm.solver import SLOW
@@ -27,26 +27,26 @@ ALPHA = 5.0
 ITERATIONS = 50
 LONGEST = 64  # a sweep lowers C2 until this many attributes are in
 SWEEP = 60  # the most values of C2 that a sweep tries
-_screened: WeakKeyDictionary[Task, Subset] = WeakKeyDictionary()
+_screened: WeakKeyDictionary[SelectionProblem, Subset] = WeakKeyDictionary()
 
 
-def _start(task: Task) -> Candidate:
+def _start(problem: SelectionProblem) -> Candidate:
     """The plain SVM or, where that is slow, the SVM on the attributes that screening keeps."""
-    solver, rules = task.solver, task.rules
+    solver, rules = problem.solver, problem.rules
     if solver.effort(rules.allowed) < SLOW:
-        return task.candidate(rules.allowed)
-    if task not in _screened:
-        _screened[task] = screening.screen(solver, rules)
-    return task.candidate(_screened[task])
+        return problem.candidate(rules.allowed)
+    if problem not in _screened:
+        _screened[problem] = screening.screen(solver, rules)
+    return problem.candidate(_screened[problem])
 
 
-def descend(task: Task, c2: float, control: Control) -> Candidate:
+def descend(problem: SelectionProblem, c2: float, control: Control) -> Candidate:
     """The local optimum of equation 2 at this C2, or the last iterate if cancelled."""
-    rules, solver, data = task.rules, task.solver, task.solver.data
-    allowed = task.dataset.encoding.columns(rules.allowed)
-    start = task.candidate(rules.required).fit
+    rules, solver, data = problem.rules, problem.solver, problem.solver.data
+    allowed = problem.dataset.encoding.columns(rules.allowed)
+    start = problem.candidate(rules.required).fit
     with scope(control.at_least(FIRST_SECONDS)):
-        start = _start(task).fit
+        start = _start(problem).fit
     theta = np.concatenate([[start.intercept + start.weights @ data.centre[1:]], start.weights])
     prices = c2 * np.array(rules.costs)
     prices[list(rules.required)] = 0.0
@@ -63,16 +63,16 @@ def descend(task: Task, c2: float, control: Control) -> Candidate:
     weights = solver.with_allowed_signs(theta[1:])
     intercept = float(theta[0] - theta @ data.centre)
     used = subset_of(solver.sum_by_attribute(np.abs(weights)) != 0)
-    train = task.dataset.train
-    objective = task.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
+    train = problem.dataset.train
+    objective = problem.svm.objective(weights, train.x @ weights + intercept, train.y, train.w)
     fit = Fit(used, weights, intercept, objective, 0.0)
-    return task.judge(tuple(sorted({*used, *rules.required})), fit)
+    return problem.evaluated(tuple(sorted({*used, *rules.required})), fit)
 
 
-def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
+def sweep(problem: SelectionProblem, control: Control, lowest: float = 0.0) -> list[Candidate]:
     """Allowed models of as many sizes as C2 gives, smallest first. Some sizes never occur."""
-    rules = task.rules
-    empty = task.candidate(rules.required)
+    rules = problem.rules
+    empty = problem.candidate(rules.required)
     c2 = 10 * empty.fit.objective / min((cost for cost in rules.costs if cost), default=1.0)
     c2, floor = max(c2, 2 * lowest), max(lowest, c2 * 1e-9)
     tried, first = {c2: empty}, control.at_least(FIRST_SECONDS)
@@ -81,7 +81,7 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
             break
         c2 = max(c2 / 5, floor)
         control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
-        tried[c2] = descend(task, c2, budget)
+        tried[c2] = descend(problem, c2, budget)
     while len(tried) < SWEEP and not control.is_cancelled:
         values = sorted(tried)
         gaps = [
@@ -93,7 +93,7 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
         if not gaps:
             break
         c2 = max(gaps)[1]
-        tried[c2] = descend(task, c2, control)
+        tried[c2] = descend(problem, c2, control)
         control.report(f"Trying C2 = {c2:.3g}", len(tried) / SWEEP)
     best: dict[int, Candidate] = {}
     for model in sorted(tried.values(), key=lambda model: -model.fit.objective):
@@ -102,19 +102,19 @@ def sweep(task: Task, control: Control, lowest: float = 0.0) -> list[Candidate]:
     return [best[units] for units in sorted(best)]
 
 
-def solve(task: Task, control: Control, whole: bool = False) -> Selection:
+def solve(problem: SelectionProblem, control: Control, whole: bool = False) -> Selection:
     """Select at the task's C2, or from a sweep of C2. With `whole`, include the sweep's path."""
-    settings, rules, start = task.settings, task.rules, time.perf_counter()
+    settings, rules, start = problem.settings, problem.rules, time.perf_counter()
     path: tuple[PathPoint, ...] = ()
-    model = None if settings.c2 is None else descend(task, settings.c2, control)
+    model = None if settings.c2 is None else descend(problem, settings.c2, control)
     if model is not None and not rules.allows(model.attributes):
-        model = sweep(task, control, settings.c2 or 0.0)[-1]
+        model = sweep(problem, control, settings.c2 or 0.0)[-1]
     if model is None or whole:
-        models = sweep(task, control)
+        models = sweep(problem, control)
         models = [m for m in models if m.attributes] or models
         size_of = len if rules.even else rules.cost_of
         path = tuple(PathPoint(size_of(m.attributes), m, None, False) for m in models)
-        model = model or (path[-1] if settings.fixes_size else task.pick(path)).model
+        model = model or (path[-1] if settings.fixes_size else problem.pick(path)).model
     certificate = Certificate(
         proven=False,
         claim="Nothing is proven: the concave method finds a local optimum of an approximation.",

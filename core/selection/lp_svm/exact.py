@@ -8,8 +8,8 @@ from churnsift.core.base.wording import at_most, counted
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.lp_svm.search import PathSearch
+from churnsift.core.selection.problem import PathPoint, Selection, SelectionProblem
 from churnsift.core.selection.selector import FIRST_SECONDS, Selector
-from churnsift.core.selection.task import PathPoint, Selection, Task
 from churnsift.core.svm.solver import Solver
 from churnsift.core.svm.tolerances import CERTAIN
 
@@ -18,9 +18,9 @@ def _settled(value: float, bound: float) -> bool:
     return bool(bound >= value * (1 - 2 * CERTAIN))
 
 
-def _capacities(task: Task, frontier: Frontier) -> list[int]:
+def _capacities(problem: SelectionProblem, frontier: Frontier) -> list[int]:
     """Every count, or every cost at which the best set changes."""
-    rules = task.rules
+    rules = problem.rules
     if rules.even:
         return list(range(min(max(1, len(rules.required)), rules.most), rules.most + 1))
     ends = {min(rules.most_units_at_same_cost(s.units), rules.capacity) for s in frontier.steps}
@@ -29,38 +29,45 @@ def _capacities(task: Task, frontier: Frontier) -> list[int]:
 
 
 def read_path(
-    task: Task, search: PathSearch, pool: Pool | None = None, control: Control | None = None
+    problem: SelectionProblem,
+    search: PathSearch,
+    pool: Pool | None = None,
+    control: Control | None = None,
 ) -> tuple[PathPoint, ...]:
     """The best set so far for each count or cost, with its model and its bound.
 
     Sets from a checkpoint or a cluster have no fit here yet, and `pool` fits them in parallel. If
     `control` is cancelled before an expensive one is fitted, its point is left out.
     """
-    capacities, solver = _capacities(task, search.best), task.solver
+    capacities, solver = _capacities(problem, search.best), problem.solver
     frontier, bounds = search.bounds(capacities)
     skipped = set()
     if pool is not None:  # fit the sets in parallel; the task remembers them
         winners = list(dict.fromkeys(frontier.best(capacity).winner for capacity in capacities))
-        new = [s for s in winners if task.lacks(s)]
+        new = [s for s in winners if problem.lacks(s)]
         expensive = [s for s in new if solver.is_expensive(s) and s not in solver.fitted]
         list(pool.local.map(Solver.fit, solver, expensive, control or Control()))
         skipped = {s for s in expensive if s not in solver.fitted} - {winners[0]}
-        list(pool.local.map(Task.candidate, task, (s for s in new if s not in skipped), Control()))
+        list(
+            pool.local.map(
+                SelectionProblem.candidate, problem, (s for s in new if s not in skipped), Control()
+            )
+        )
     points: dict[float, PathPoint] = {}
     for capacity, bound in zip(capacities, bounds.tolist(), strict=True):
         winner = frontier.best(capacity).winner
         if winner in skipped:
             continue
-        limit = capacity if task.rules.even else task.rules.cost_of(winner)
+        limit = capacity if problem.rules.even else problem.rules.cost_of(winner)
         proven = _settled(frontier.least(capacity), bound)
-        model = task.candidate(winner)
+        model = problem.candidate(winner)
         points[limit] = PathPoint(limit, model, model.fit.objective if proven else bound, proven)
     return tuple(points.values())
 
 
-def _scope(task: Task, capacity: int) -> str:
+def _scope(problem: SelectionProblem, capacity: int) -> str:
     """The sets that a claim speaks of, in words, such as "set of at most 3 attributes"."""
-    rules = task.rules
+    rules = problem.rules
     limits = []
     if (count := capacity if rules.even else rules.most) < len(rules.allowed):
         limits.append(f"of at most {counted(count, 'attribute')}")
@@ -72,15 +79,15 @@ def _scope(task: Task, capacity: int) -> str:
 
 
 def _read_answer(
-    task: Task, search: PathSearch, capacity: int, path: tuple[PathPoint, ...]
+    problem: SelectionProblem, search: PathSearch, capacity: int, path: tuple[PathPoint, ...]
 ) -> Selection:
     """The best set within `capacity`: for the task's C2 or, without one, by its objective alone."""
-    scope = _scope(task, capacity)
-    if c2 := task.settings.c2:
+    scope = _scope(problem, capacity)
+    if c2 := problem.settings.c2:
         bound = search.bound_at(c2, capacity)
         winner = (frontier := search.best).best_at(c2, capacity).winner
         least = min(
-            step.objective + c2 * task.rules.cost_of(step.winner)
+            step.objective + c2 * problem.rules.cost_of(step.winner)
             for step in frontier.steps
             if step.units <= capacity
         )
@@ -89,8 +96,8 @@ def _read_answer(
         frontier, (bound,) = search.bounds([capacity])
         winner, least = frontier.best(capacity).winner, frontier.least(capacity)
         claim = f"No {scope} fits the training rows better"
-    model = task.candidate(winner)
-    value = model.fit.objective + (c2 or 0.0) * task.rules.cost_of(winner)
+    model = problem.candidate(winner)
+    value = model.fit.objective + (c2 or 0.0) * problem.rules.cost_of(winner)
     proven = _settled(least, bound)
     if not proven and bound <= 0:
         claim = "There is no bound yet on what other sets could gain"
@@ -107,7 +114,7 @@ def _read_answer(
     return Selection(model, certificate, search.seconds, path)
 
 
-def _capacity(asked: Task, path: tuple[PathPoint, ...]) -> int:
+def _capacity(asked: SelectionProblem, path: tuple[PathPoint, ...]) -> int:
     """The answer's limit in units: as the settings fix it, or as validation rows pick it."""
     rules = asked.rules
     if asked.settings.fixes_size:
@@ -122,9 +129,9 @@ class ExactSelector(Selector):
     reads = ("c2", "max_attributes", "budget", "time_limit")
     search: PathSearch
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task)
-        self.search = PathSearch(task.solver, task.rules, False, task.subsample_solver)
+    def __init__(self, problem: SelectionProblem) -> None:
+        super().__init__(problem)
+        self.search = PathSearch(problem.solver, problem.rules, False, problem.subsample_solver)
         self._read_at: object = None
 
     @property
@@ -138,10 +145,10 @@ class ExactSelector(Selector):
         state = search.best, search.units, search.whole, control.is_cancelled
         if state != self._read_at and (search.seeded or not self.live):
             extended = control.at_least(FIRST_SECONDS)
-            self.path = read_path(self.task, search, pool, extended) if search.whole else ()
+            self.path = read_path(self.problem, search, pool, extended) if search.whole else ()
             self._read_at = state
 
-    def begin(self, asked: Task, control: Control, pool: Pool) -> None:
+    def begin(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         """Aim the search at what is asked, and find first sets if it has none."""
         search, fixed = self.search, asked.settings.fixes_size
         search.whole = search.whole or self.whole_path or not fixed
@@ -150,7 +157,7 @@ class ExactSelector(Selector):
             control.report("Looking for good sets")
             search.seed(control, pool)
 
-    def run(self, asked: Task, control: Control, pool: Pool) -> None:
+    def run(self, asked: SelectionProblem, control: Control, pool: Pool) -> None:
         """Search until finished or cancelled."""
         search, picks_size = self.search, not asked.settings.fixes_size
         self.begin(asked, control.at_least(FIRST_SECONDS), pool)
@@ -172,7 +179,7 @@ class ExactSelector(Selector):
             search.run(control, pool, on_progress)
             self._refresh(pool, control)
 
-    def selection(self, asked: Task) -> Selection:
+    def selection(self, asked: SelectionProblem) -> Selection:
         """The best set so far for the settings of `asked`, with the path as last read."""
         path = self.path
         return _read_answer(asked, self.search, _capacity(asked, path), path)

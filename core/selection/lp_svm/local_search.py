@@ -9,9 +9,9 @@ from churnsift.core.selection.lp_svm import greedy, screening
 from churnsift.core.selection.lp_svm.frontier import Frontier
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Goal
+from churnsift.core.svm.approximate_pairs import ApproximatePairSolver
 from churnsift.core.svm.fit import Subset
 from churnsift.core.svm.pairs import PairSolver
-from churnsift.core.svm.rough_pairs import ApproximatePairSolver
 from churnsift.core.svm.solver import Solver
 
 # Exact fits of larger sets with pairs take seconds, so they wait until there is a first answer.

@@ -21,14 +21,14 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 from churnsift.core.schema import limits
 from churnsift.core.selection.kernels.nodes import FREE, IN, OUT
+from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.selection.search.engine import Goal, Search
 from churnsift.core.selection.search.open_nodes import Nodes, Queue
-from churnsift.core.selection.task import Task
 from churnsift.core.settings import Settings
 
 FORMAT = Format("checkpoint", 1)
 CELLS_AT_ONCE = 10_000_000
-_digests: WeakKeyDictionary[Task, str] = WeakKeyDictionary()
+_digests: WeakKeyDictionary[SelectionProblem, str] = WeakKeyDictionary()
 
 # A checkpoint's identity holds every setting but these, so a new setting is in it unless listed.
 MAY_CHANGE = {"c2", "time_limit", "exact_count", "price"}  # they may change between runs
@@ -46,12 +46,12 @@ def _settings(settings: Settings) -> dict[str, Any]:
     return {LABELS.get(name, name): value for name, value in values.items()}
 
 
-def data_digest(task: Task) -> str:
+def data_digest(problem: SelectionProblem) -> str:
     """A hash of a task's training and validation rows, by which stored work recognises them."""
-    if task in _digests:
-        return _digests[task]
-    digest = hashlib.sha256(json.dumps(task.dataset.names).encode())
-    for dataset in (task.dataset, *task.folds):
+    if problem in _digests:
+        return _digests[problem]
+    digest = hashlib.sha256(json.dumps(problem.dataset.names).encode())
+    for dataset in (problem.dataset, *problem.folds):
         for part in (dataset.train, dataset.validation):
             # Single precision, so that another machine's last bits do not count as other data.
             step = 1 + CELLS_AT_ONCE // part.encoded.shape[1]
@@ -60,17 +60,17 @@ def data_digest(task: Task) -> str:
                 digest.update(part.encoded[start : start + step, :].astype("<f4").tobytes())
             digest.update(part.y.astype("<f4").tobytes())
             digest.update(b"" if part.w is None else part.w.astype("<f4").tobytes())
-    return _digests.setdefault(task, digest.hexdigest())
+    return _digests.setdefault(problem, digest.hexdigest())
 
 
-def _identity(task: Task) -> dict[str, Any]:
+def _identity(problem: SelectionProblem) -> dict[str, Any]:
     """Everything that the open nodes and the best sets depend on."""
-    settings, rules = task.settings, task.rules
-    priced = [settings.price] if task.fees.any() else []
-    return _settings(settings.model_copy(update={"c1": task.svm.c1})) | {
+    settings, rules = problem.settings, problem.rules
+    priced = [settings.price] if problem.fees.any() else []
+    return _settings(settings.model_copy(update={"c1": problem.svm.c1})) | {
         "set of rules": [*map(list, (rules.costs, rules.required, rules.forbidden)), rules.budget],
         "aim": [settings.metric, settings.rule, *priced] if settings.method == "bilevel" else None,
-        "table, split or preparation": data_digest(task),
+        "table, split or preparation": data_digest(problem),
     }
 
 
@@ -101,9 +101,11 @@ def choice_in(content: bytes) -> Choice | None:
 class Checkpoint:
     """Saves a search, and restores it from a checkpoint of the same data and settings."""
 
-    def __init__(self, task: Task, search: Search[Any], choice: Choice | None = None) -> None:
-        self.search, self.identity, self.choice = search, _identity(task), choice
-        self._defaults = _settings(type(task.settings)())  # for settings newer than the file
+    def __init__(
+        self, problem: SelectionProblem, search: Search[Any], choice: Choice | None = None
+    ) -> None:
+        self.search, self.identity, self.choice = search, _identity(problem), choice
+        self._defaults = _settings(type(problem.settings)())  # for settings newer than the file
 
     def dump(self) -> bytes:
         """The search's present state. It may be running."""

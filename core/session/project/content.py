@@ -23,7 +23,7 @@ EXAMPLE = Economics(
 )
 
 
-class Move(NamedTuple):
+class ViewChoice(NamedTuple):
     """A choice on a page that lasts only while its subject, such as one customer, is on view."""
 
     subject: Keywords
@@ -38,7 +38,7 @@ class CampaignInputs:
     economics: Economics = EXAMPLE
     # The `economics.value` not in use: the column's multiplier, or the one value for everyone.
     other_value: float = 1.0
-    trial: ControlGroup = field(default_factory=ControlGroup)
+    control_group: ControlGroup = field(default_factory=ControlGroup)
     carry: tuple[str, ...] = ()  # columns for the call list
     value_model: str | None = None  # the key of the model that predicts the value column
 
@@ -57,7 +57,7 @@ class CampaignInputs:
 
 
 @dataclass
-class Compared:
+class ComparisonState:
     """The latest comparison. While it runs, `comparison` is replaced as lines finish."""
 
     question: Settings | None = None  # the settings that it was run with
@@ -66,7 +66,7 @@ class Compared:
 
 
 @dataclass(eq=False)
-class Work:
+class UserState:
     """What a user has loaded, set and kept."""
 
     loaded: Loaded | None = None
@@ -79,14 +79,14 @@ class Work:
     models: Models = field(default_factory=Models)
     campaign: CampaignInputs = field(default_factory=CampaignInputs)
     display_names: DisplayNames = field(default_factory=DisplayNames)
-    compared: Compared = field(default_factory=Compared)
+    compared: ComparisonState = field(default_factory=ComparisonState)
     # The plain values that views keep for themselves, by name.
     preferences: dict[str, Any] = field(default_factory=dict)
-    moves: dict[str, Move] = field(default_factory=dict)
+    moves: dict[str, ViewChoice] = field(default_factory=dict)
 
     def copied(self) -> dict[str, Any]:
-        """The fields as keywords for another `Work`, which shares only what never changes."""
-        values = {f.name: copy.copy(getattr(self, f.name)) for f in fields(Work)}
+        """The fields as keywords for another `UserState`, which shares only what never changes."""
+        values = {f.name: copy.copy(getattr(self, f.name)) for f in fields(UserState)}
         return values | {"loaded": self.loaded, "draft": self.draft}
 
     @property
@@ -101,8 +101,8 @@ class Work:
 
 
 @dataclass(eq=False)
-class Project(Work):
-    """A snapshot of a user's `Work`, with its searches as checkpoints."""
+class Project(UserState):
+    """A snapshot of a user's `UserState`, with its searches as checkpoints."""
 
     searches: "tuple[SearchState, ...]" = ()  # the bilevel search on view is the last
     searching: Settings | None = None  # what the bilevel search was running for

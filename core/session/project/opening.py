@@ -19,24 +19,30 @@ from churnsift.core.saved_model import load
 from churnsift.core.schema.display import DisplayNames
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.selection.certificate import Certificate
-from churnsift.core.selection.prepare import make_task
+from churnsift.core.selection.prepare import make_problem
+from churnsift.core.selection.problem import PathPoint, Selection
 from churnsift.core.selection.search.checkpoint import data_digest
-from churnsift.core.selection.task import PathPoint, Selection
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.session import uploads
-from churnsift.core.session.draft import Draft, Given
+from churnsift.core.session.draft import Draft, GivenFile
 from churnsift.core.session.models import Models, NamedModel
 from churnsift.core.session.project import moves, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.archive import FORMAT, Archive, unpack
-from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, Compared, Move, Project
+from churnsift.core.session.project.content import (
+    EXAMPLE,
+    CampaignInputs,
+    ComparisonState,
+    Project,
+    ViewChoice,
+)
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
 from churnsift.core.study.migration import earlier_options
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import SearchState
-from churnsift.core.svm.fit import Fit, Pairs, Subset
+from churnsift.core.svm.fit import Fit, PairTerms, Subset
 from churnsift.core.table.demos import DEMOS
 from churnsift.core.table.table import Table
 
@@ -54,9 +60,9 @@ def _point(point: stored.Point, measures: tuple[Measure, ...]) -> Point:
     return Point(point.count, point.attributes, point.setting, point.proven, validation, test)
 
 
-def _compared(saved: stored.Comparison | None) -> Compared:
+def _compared(saved: stored.Comparison | None) -> ComparisonState:
     if saved is None:
-        return Compared()
+        return ComparisonState()
     if not {line.method for line in saved.lines} <= {*RIVALS} or not {*saved.running} <= {*METHODS}:
         raise ValueError("it compares an unknown method")
     question = Settings.checked(**saved.question)
@@ -69,7 +75,7 @@ def _compared(saved: stored.Comparison | None) -> Compared:
 
     lines, notices = tuple(map(run, saved.lines)), _notices(saved.notices)
     comparison = Comparison(saved.counts, question.metric, saved.test_rows, notices, lines)
-    return Compared(question, comparison, saved.count)
+    return ComparisonState(question, comparison, saved.count)
 
 
 def _default(saved: stored.Project) -> Default:
@@ -96,9 +102,9 @@ def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
     }
 
 
-def _moves(saved: stored.Project) -> dict[str, Move]:
+def _moves(saved: stored.Project) -> dict[str, ViewChoice]:
     if isinstance(saved, version_2.Project):
-        return {name: Move(*move) for name, move in saved.moves.items()}
+        return {name: ViewChoice(*move) for name, move in saved.moves.items()}
     return moves.from_version_1(saved.moves)
 
 
@@ -161,29 +167,29 @@ class _Reader:
         """A stored selection as a result. None if its table no longer gives the same rows."""
         try:
             table = self.loaded(saved.table).table
-            task = make_task(table, Settings.checked(**saved.settings))
+            problem = make_problem(table, Settings.checked(**saved.settings))
         except InputError:
             return None
-        if data_digest(task) != saved.digest:
+        if data_digest(problem) != saved.digest:
             return None
 
         def subset(names: stored.Names) -> Subset:
-            return tuple(sorted(map(task.dataset.names.index, names)))
+            return tuple(sorted(map(problem.dataset.names.index, names)))
 
         converted: dict[str, Any] = {
             "attributes": subset(saved.fit.attributes),
             "weights": np.array(saved.fit.weights),
-            "pairs": (pairs := saved.fit.pairs) and Pairs(**{k: np.array(v) for k, v in pairs}),
+            "pairs": (pairs := saved.fit.pairs) and PairTerms(**{k: np.array(v) for k, v in pairs}),
         }
-        model = task.judge(subset(saved.attributes), Fit(**dict(saved.fit) | converted))
+        model = problem.evaluated(subset(saved.attributes), Fit(**dict(saved.fit) | converted))
         path = []
         for point in saved.path:
-            candidate = task.candidate(subset(point.attributes))
+            candidate = problem.candidate(subset(point.attributes))
             best = model if candidate.attributes == model.attributes else candidate
             path.append(PathPoint(point.limit, best, point.bound, point.proven))
         certificate, notices = Certificate(**dict(saved.certificate)), _notices(saved.notices)
         selection = Selection(model, certificate, saved.seconds, tuple(path), notices)
-        return Result(table, task, selection)
+        return Result(table, problem, selection)
 
     def model(self, saved: stored.Model) -> NamedModel | None:
         """A kept model. If its table now reads differently, only its model file is used, and
@@ -205,7 +211,7 @@ class _Reader:
         draft = Draft(options=options, reading=dict(saved.reading), is_label_chosen=True)
         for file in saved.files:
             earlier, choices = draft.entries, {entry.sheet: dict(entry) for entry in file.entries}
-            given = Given(file.name, self.members[file.member], dict(file.layout))
+            given = GivenFile(file.name, self.members[file.member], dict(file.layout))
             draft = draft.with_file(given)
             entries = (
                 replace(e, file=replace(e.file, **choices[e.file.sheet]), is_chosen=True)

@@ -107,7 +107,7 @@ class _Writer:
         selection, fit = result.selection, result.model.fit
 
         def names(attributes: tuple[int, ...]) -> stored.Names:
-            return tuple(result.task.names(attributes))
+            return tuple(result.problem.names(attributes))
 
         converted = {
             "attributes": names(fit.attributes),
@@ -116,7 +116,7 @@ class _Writer:
         }
         return stored.Selection(
             table=self.table(upload, result.table),
-            digest=data_digest(result.task),
+            digest=data_digest(result.problem),
             settings=result.settings.keywords,
             attributes=names(result.model.attributes),
             fit=stored.Fit.model_validate(vars(fit) | converted),
@@ -190,8 +190,8 @@ class _Writer:
             campaign=version_2.Campaign(
                 file=self.file(campaign.file) if campaign.file else None,
                 other_value=campaign.other_value,
-                control=campaign.trial.share,
-                control_seed=campaign.trial.seed,
+                control=campaign.control_group.share,
+                control_seed=campaign.control_group.seed,
                 carry=campaign.carry,
                 value_model=campaign.value_model,
                 **prices,

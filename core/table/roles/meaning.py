@@ -31,7 +31,7 @@ from churnsift.core.table.roles.roles import (
     tells_only_the_date,
 )
 from churnsift.core.table.table import Column
-from churnsift.core.table.values.ages import Reference
+from churnsift.core.table.values.ages import ReferenceDate
 from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numbered import why_a_category
 from churnsift.core.table.values.numeric import FEWEST_ROWS
@@ -61,7 +61,7 @@ class Interpreter:
     parts: Parts  # all but the test rows, and those
     screened: Ints  # a sample of the former
     positions: Ints  # of the rows in the file
-    reference: Reference | None  # that dates are counted from, if there are any
+    reference: ReferenceDate | None  # that dates are counted from, if there are any
     customers: Ints | None  # a code for each row's customer, if some have several
     roles: dict[str, Guess]  # that a first reading has found
     dates: Ints | None  # a code for each row's date, if a row is a customer at a date

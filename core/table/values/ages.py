@@ -85,7 +85,7 @@ def _ages(dates: pd.Series, own: float | Floats, notation: Notation) -> pd.Serie
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
+class ReferenceDate:
     """What a training table's dates are counted from."""
 
     date: OwnDate

@@ -9,7 +9,7 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.features.folds import fold_rows, known_rows
 from churnsift.core.model.baseline import learn_baseline
 from churnsift.core.model.calibration import Calibration, calibrate
-from churnsift.core.model.evidence import Evidence, gather
+from churnsift.core.model.evidence import Evidence, gather_evidence
 from churnsift.core.model.fingerprint import take_fingerprint
 from churnsift.core.model.groups import GroupFinder
 from churnsift.core.study.final_model import cautions_on_inputs, of_refit, shared_fields
@@ -57,7 +57,7 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> SavedClassif
 
     def evidence(rows: Ints, scores: Floats) -> Evidence:
         w, clusters = table.weights_of(rows), table.clusters_of(rows)
-        return gather(scores, table.churned[rows], calibration, cut_off, w, clusters)
+        return gather_evidence(scores, table.churned[rows], calibration, cut_off, w, clusters)
 
     test = evidence(table.split.test, scores_of(result, formula, table.split.test))
     cautions, held_out = _cautions(result, test), evidence(held, scores)

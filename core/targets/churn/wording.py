@@ -14,7 +14,7 @@ from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
     from churnsift.core.comparison.methods.registry import Rival
-    from churnsift.core.selection.task import Candidate, Task
+    from churnsift.core.selection.problem import Candidate, SelectionProblem
     from churnsift.core.study.result import Result
 
 TITLE, SWITCH = "Who left", "Predict churn"
@@ -106,23 +106,23 @@ def no_signal(scores: ClassificationMetrics, rows: str) -> Iterator[Notice]:
 
 
 def cautions(
-    task: "Task", model: "Candidate", scores: ClassificationMetrics, rows: str
+    problem: "SelectionProblem", model: "Candidate", scores: ClassificationMetrics, rows: str
 ) -> Iterator[Notice]:
     """Warn of no signal, and of a model that flags or scores nearly everybody alike."""
     yield from no_signal(scores, rows)
-    yield from _tells_nobody_apart(task, model, cast(ClassificationMetrics, model.validation))
+    yield from _tells_nobody_apart(problem, model, cast(ClassificationMetrics, model.validation))
 
 
 def _tells_nobody_apart(
-    task: "Task", model: "Candidate", scores: ClassificationMetrics
+    problem: "SelectionProblem", model: "Candidate", scores: ClassificationMetrics
 ) -> Iterator[Notice]:
-    rows = task.dataset.validation
+    rows = problem.dataset.validation
     if scores.caught + scores.false_alarms == 0:
         text = (
             f"This model flags nobody. Its {scores.accuracy.value:.0%} accuracy is only the share "
             "of customers who stay."
         )
-        if not task.svm.balanced:
+        if not problem.svm.balanced:
             remedy = Option("class_weight", "balanced")
             yield Notice("flags-nobody", f"{text} Use balanced class weights.", remedy)
         else:
@@ -134,7 +134,7 @@ def _tells_nobody_apart(
         text = "This model uses no attribute: every customer gets the same score."
         yield Notice("empty-set", text)
     elif (largest := max(churners + stayers) / scores.customers) > 0.5:
-        others = ", a smaller C1 or the squared loss" * (task.svm.loss == "hinge")
+        others = ", a smaller C1 or the squared loss" * (problem.svm.loss == "hinge")
         yield Notice(
             "same-score",
             f"This model gives most customers ({largest:.0%}) the same score, so it ranks them "

@@ -39,7 +39,7 @@ def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
 def fit_model(result: Result, control: Control, refit_all: bool) -> Regressor:
     """Refit a result, learn its intervals, and test it."""
     if not result.model.attributes:
-        why = why_empty(result.task)
+        why = why_empty(result.problem)
         raise OptionError(f"There is nothing to keep. {why.text}", *why.remedies)
     table, known, rows = result.table, known_rows(result.table), result.table.split.test
     amounts, units = table.outcomes, table.units_of(known)

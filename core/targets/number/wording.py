@@ -18,7 +18,7 @@ from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
     from churnsift.core.comparison.methods.registry import Rival
-    from churnsift.core.selection.task import Candidate, Task
+    from churnsift.core.selection.problem import Candidate, SelectionProblem
     from churnsift.core.study.result import Result
 
 TITLE, SWITCH = "A number", "Predict it as a number"
@@ -96,37 +96,37 @@ def no_signal(scores: RegressionMetrics, rows: str) -> Iterator[Notice]:
         yield Notice("no-signal", text)
 
 
-def why_empty(task: "Task") -> Notice:
+def why_empty(problem: "SelectionProblem") -> Notice:
     """Why a model of a number may use no attribute, with the likeliest remedy."""
-    train, start = task.dataset.train, "This model uses no attribute"
+    train, start = problem.dataset.train, "This model uses no attribute"
     if not np.ptp(train.y):
         return Notice("empty-set", f"{start}: the label is the same in every training row.")
-    if not task.candidate(()).fit.objective:
+    if not problem.candidate(()).fit.objective:
         return Notice(
             "empty-set", f"{start}: the tube holds every training row. Lower ε.", "epsilon"
         )
     commonest = np.bincount(np.unique(train.y, return_inverse=True)[1], train.w).max() / train.size
-    if task.svm.loss == "hinge" and commonest > 0.5:
+    if problem.svm.loss == "hinge" and commonest > 0.5:
         text = (
             f"{start}: the hinge aims at the typical customer, and {commonest:.0%} have the same "
             "label. The squared loss with ε = 0 aims at the mean."
         )
         return Notice("empty-set", text, *AT_THE_MEAN)
-    if task.settings.c2:
+    if problem.settings.c2:
         return Notice("empty-set", f"{start}: none is worth its price. Lower C2.", "c2")
     return Notice("empty-set", f"{start}: none does better than one prediction for everybody.")
 
 
 def cautions(
-    task: "Task", model: "Candidate", scores: RegressionMetrics, rows: str
+    problem: "SelectionProblem", model: "Candidate", scores: RegressionMetrics, rows: str
 ) -> Iterator[Notice]:
     """Warn of no attribute, no signal, a tube that is too wide, or a hinge that misses the mean."""
     if not model.fit.attributes:
-        yield why_empty(task)
+        yield why_empty(problem)
         return
     yield from no_signal(scores, rows)
     errors = model.validation
-    train, epsilon = task.dataset.train, task.settings.epsilon
+    train, epsilon = problem.dataset.train, problem.settings.epsilon
     middle = float(np.ptp(quantiles(train.y, np.array([0.25, 0.75]), train.w)))
     if train.units and 0 < middle < 2 * epsilon:
         text = (
@@ -136,7 +136,7 @@ def cautions(
         )
         yield Notice("wide-tube", text, Option("epsilon", 0))
     elif (
-        task.svm.loss == "hinge"
+        problem.svm.loss == "hinge"
         and errors.has_signal
         and errors.primary.value <= errors.baseline("r2") + LITTLE
     ):

@@ -52,7 +52,7 @@ def progress_figures(now: Standings, job: Job[Study]) -> None:
     show.figures(
         [
             show.Figure(
-                "Best so far", formatted(now.best_score, now.task.settings.metric), now.aim
+                "Best so far", formatted(now.best_score, now.problem.settings.metric), now.aim
             ),
             show.Figure(
                 "Sets settled",
@@ -77,7 +77,7 @@ def standings(
     pick: Callable[[int], None] | None = None,
 ) -> None:
     names = state.current().names
-    figure, is_priced = count_figure(now, shown, names), bool(now.task.settings.price)
+    figure, is_priced = count_figure(now, shown, names), bool(now.problem.settings.price)
     left, right = st.columns(2, gap="large")
     with left:
         if pick:
@@ -86,7 +86,7 @@ def standings(
         else:
             show.heading("Best score by count", "hollow is unproven; stop to look at a point")
             show.chart(figure, "by_count_live")
-        if is_priced and now.task.rules.even:
+        if is_priced and now.problem.rules.even:
             st.caption("A set would have to lie above the dotted line to be worth its price.")
     with right:
         show.heading("Which attributes are in", "the best set of each count")
@@ -112,7 +112,7 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
         now = searches.standings(study)
         st.html(
             show.chips_html(
-                now.task.names(now.winner), attribute_colours(table), state.current().names
+                now.problem.names(now.winner), attribute_colours(table), state.current().names
             )
         )
         progress_figures(now, job)
@@ -244,11 +244,11 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
         "The paper turns the two levels into one mixed-integer model, through the SVM's "
         "optimality conditions. HiGHS solves it here, sharing no code with the search."
     )
-    posing = visit.jobs.ensure("kkt problem", result.task, lambda _: kkt_problem(result))
+    posing = visit.jobs.ensure("kkt problem", result.problem, lambda _: kkt_problem(result))
     with st.container():
-        if not progress.follow(posing, "kkt_problem", 2.0) or (problem := posing.value) is None:
+        if not progress.follow(posing, "kkt_problem", 2.0) or (posed := posing.value) is None:
             return
-        departures = problem.departures
+        departures = posed.departures
         if departures:
             show.note(
                 "That model takes only small tables, and only the paper's own settings. So the "
@@ -256,10 +256,10 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
                 "your result. “Verify this model”, under “Can I trust it?”, checks your fit."
             )
             show.small_table(pd.DataFrame(departures, columns=["", "Yours", "The check's"]))
-    work = partial(problem.solve, visit.settings.time_limit)
-    label = "Check on a small sample" if problem.is_sample else "Check this result"
-    widgets.button(label, "check", partial(visit.jobs.start, "kkt", result.task, work), stale)
-    if not (job := visit.jobs.get("kkt", result.task)):
+    work = partial(posed.solve, visit.settings.time_limit)
+    label = "Check on a small sample" if posed.is_sample else "Check this result"
+    widgets.button(label, "check", partial(visit.jobs.start, "kkt", result.problem, work), stale)
+    if not (job := visit.jobs.get("kkt", result.problem)):
         return
     progress.watch(job, "kkt")
     if not (check := job.value):
@@ -279,7 +279,7 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
         f"Best {check.aim}": [f"{answer.certificate.value:.1%}" for answer in answers],
         "Seconds": [f"{answer.seconds:.3f}" for answer in answers],
         "Attributes": [
-            state.current().names.joined(check.task.names(a.model.attributes)) or "none"
+            state.current().names.joined(check.problem.names(a.model.attributes)) or "none"
             for a in answers
         ],
     }

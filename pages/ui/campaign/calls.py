@@ -10,7 +10,7 @@ import streamlit as st
 
 from churnsift.core.base.arrays import Ints
 from churnsift.core.base.wording import counted, percent
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import PRICES
 from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.model.scoring.risk_scores import RiskScores
@@ -35,7 +35,9 @@ CONTROL = (
 )
 
 
-def _cut_off(visit: Visit, named: NamedModel, plan: Plan) -> tuple[int, Callable[[int], None]]:
+def _cut_off(
+    visit: Visit, named: NamedModel, plan: CampaignPlan
+) -> tuple[int, Callable[[int], None]]:
     """Each model has its own, which lasts until the customers or the prices change."""
     file, customers = visit.campaign.file, len(plan.everyone.newest.frame)
     subject = {"base_rate": named.base_rate, "file": file and file.name, "customers": customers}
@@ -46,14 +48,16 @@ def _cut_off(visit: Visit, named: NamedModel, plan: Plan) -> tuple[int, Callable
     return min(max(count, 0), plan.most), lambda to: move(min(int(to), plan.most))
 
 
-def current_plan(visit: Visit, named: NamedModel, scored: RiskScores) -> tuple[Plan, int]:
+def current_plan(visit: Visit, named: NamedModel, scored: RiskScores) -> tuple[CampaignPlan, int]:
     """A model's plan for these customers, and how many are on its list."""
-    asked = scored, visit.campaign.economics, visit.campaign.trial
-    plan = visit.remember("plan", asked, lambda: Plan.of(*asked))
+    asked = scored, visit.campaign.economics, visit.campaign.control_group
+    plan = visit.remember("plan", asked, lambda: CampaignPlan.of(*asked))
     return plan, _cut_off(visit, named, plan)[0]
 
 
-def context(visit: Visit, scored: RiskScores, file: str, plan: Plan | None, count: int) -> str:
+def context(
+    visit: Visit, scored: RiskScores, file: str, plan: CampaignPlan | None, count: int
+) -> str:
     """Which customers these are, and how far the headline can be trusted."""
     sentences = [campaign.whose(scored, file)]
     if plan and plan.basis == "back-test":
@@ -73,7 +77,7 @@ def nobody() -> None:
     st.caption("This needs customers that the model has scored.")
 
 
-def _figures(plan: Plan, count: int) -> list[show.Figure]:
+def _figures(plan: CampaignPlan, count: int) -> list[show.Figure]:
     risks, economics = plan.scored.probabilities, plan.economics
     lowest = percent(risks[plan.order[:count]].min()) if count else "none"
     pays = f"a contact pays above {percent(even)}" if (even := economics.break_even) else ""
@@ -82,7 +86,7 @@ def _figures(plan: Plan, count: int) -> list[show.Figure]:
         title, reached, leavers = "Leavers reached, expected", plan.churners(count), risks.sum()
     elif plan.basis and plan.back_test and (tested := plan.tested(count)):
         title, reached = "Leavers it would have reached", tested.leavers
-        leavers = plan.back_test.leavers / (1 - plan.trial.share)
+        leavers = plan.back_test.leavers / (1 - plan.control_group.share)
     else:
         return figures
     saved = f"{reached * economics.save_rate:,.0f} saved"
@@ -93,7 +97,7 @@ def _figures(plan: Plan, count: int) -> list[show.Figure]:
     ]
 
 
-def _table(listing: pd.DataFrame, plan: Plan) -> None:
+def _table(listing: pd.DataFrame, plan: CampaignPlan) -> None:
     column, origin = st.column_config, plan.scored.model.origin
     hidden, days = [origin.dated_by, "example_prices"], origin.horizon
     if (
@@ -145,18 +149,18 @@ def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
     return carried
 
 
-def _options(visit: Visit, plan: Plan) -> list[str]:
+def _options(visit: Visit, plan: CampaignPlan) -> list[str]:
     """The control group's boxes, beside the columns to carry, which are returned."""
     given = visit.campaign
 
     def change(**changes: Any) -> None:
-        given.trial = replace(given.trial, **changes)
+        given.control_group = replace(given.control_group, **changes)
 
     left, middle, right = st.columns([3, 1.2, 0.8])
     with left:
         carried = carry_box(visit, plan.scored, "Such as a phone number or an account manager")
     with middle:
-        share = 100 * given.trial.share
+        share = 100 * given.control_group.share
         widgets.number(
             "Control group, %",
             "control",
@@ -167,13 +171,17 @@ def _options(visit: Visit, plan: Plan) -> list[str]:
         )
     with right:
         widgets.number(
-            "Its seed", "control_seed", given.trial.seed, lambda new: change(seed=new), (0, 10**9)
+            "Its seed",
+            "control_seed",
+            given.control_group.seed,
+            lambda new: change(seed=new),
+            (0, 10**9),
         )
     return carried
 
 
 def _buttons(
-    scored: RiskScores, plan: Plan, count: int, listing: Callable[[Ints], pd.DataFrame]
+    scored: RiskScores, plan: CampaignPlan, count: int, listing: Callable[[Ints], pd.DataFrame]
 ) -> None:
     calls, controls = partial(listing, plan.order[:count]), partial(listing, plan.controls(count))
 
@@ -192,7 +200,7 @@ def _buttons(
             "Control group, CSV",
             "control_group.csv",
             lambda: to_csv(controls()),
-            disabled=not (count and plan.trial.share),
+            disabled=not (count and plan.control_group.share),
         )
         downloads.button(
             "All scores, CSV",
@@ -202,7 +210,7 @@ def _buttons(
         )
 
 
-def whom_to_call(visit: Visit, named: NamedModel, plan: Plan, count: int) -> None:
+def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int) -> None:
     scored, most, move = plan.everyone, plan.most, _cut_off(visit, named, plan)[1]
     if not len(plan.order):
         st.caption("There is nobody to list.")

@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.model.drift import Spread
+from churnsift.core.model.drift import Distribution
 from churnsift.core.model.formula import Effect, Levels
 from churnsift.core.model.scoring.customer import breakdown, find_customer, what_if
 from churnsift.core.model.scoring.risk_scores import RiskScores
@@ -34,7 +34,7 @@ def _label(name: str) -> str:
 
 
 def _control(
-    term: Effect, spread: Spread, value: Any, key: str, change: widgets.OnChange, names: Names
+    term: Effect, spread: Distribution, value: Any, key: str, change: widgets.OnChange, names: Names
 ) -> None:
     value = None if pd.isna(value) else value
     label = _label(names(term.name)) + (term.unit and f",{term.unit}")

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.base import Model
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.model.sql.dialects import DIALECTS
@@ -68,7 +68,12 @@ def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
 
 
 def hand_over(
-    visit: Visit, kept: Kept, scored: RiskScores | None, file: str, plan: Plan | None, count: int
+    visit: Visit,
+    kept: Kept,
+    scored: RiskScores | None,
+    file: str,
+    plan: CampaignPlan | None,
+    count: int,
 ) -> None:
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan

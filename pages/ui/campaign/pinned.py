@@ -12,7 +12,7 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.wording import number
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.metrics.base import Measure, formatted
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.risk_scores import RiskScores
@@ -35,7 +35,7 @@ def _measures(model: NamedModel) -> Sequence[Measure]:
 def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) -> dict[str, str]:
     c1: float | None
     if result := model.result:
-        table, c1 = result.table.name, result.task.svm.c1
+        table, c1 = result.table.name, result.problem.svm.c1
         settings, certificate = result.settings, result.selection.certificate
     else:
         final = model.final
@@ -109,7 +109,7 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
     found, given = job.value, visit.campaign
     return visit.remember(
         "pinned profits",
-        (job, given.economics, given.trial),
+        (job, given.economics, given.control_group),
         lambda: {model: _profit(visit, evaluated) for model, evaluated in found.items()},
     )
 
@@ -118,7 +118,9 @@ def _profit(visit: Visit, evaluated: Evaluated | None) -> dict[str, str]:
     title = campaign.profit_title("back-test", visit.campaign.economics)
     with suppress(InputError):
         if evaluated:
-            plan = Plan.of(evaluated.scored, visit.campaign.economics, visit.campaign.trial)
+            plan = CampaignPlan.of(
+                evaluated.scored, visit.campaign.economics, visit.campaign.control_group
+            )
             if plan.back_test and (tested := plan.tested(plan.best)):
                 profit, at_random = campaign.amounts(tested)
                 rate = evaluated.scored.model.calibration.base_rate

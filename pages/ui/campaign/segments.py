@@ -6,14 +6,14 @@ from typing import Any
 import streamlit as st
 
 from churnsift.core.base.errors import InputError
-from churnsift.core.campaign.campaign import Plan
+from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.scoring.held_out import labelled
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring import check_words
 from churnsift.core.monitoring.check import Check
 from churnsift.core.monitoring.review import (
     Segment,
-    Segments,
+    SegmentedColumn,
     candidates,
     default_columns,
     main_column,
@@ -50,7 +50,7 @@ def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
         return job.value if progress.follow(job, slot, 1.0) else None
 
 
-def losses(visit: Visit, plan: Plan) -> None:
+def losses(visit: Visit, plan: CampaignPlan) -> None:
     found = Losses(plan.everyone, plan.economics, visit.names)
     if not found.is_sound:
         return
@@ -58,7 +58,9 @@ def losses(visit: Visit, plan: Plan) -> None:
     show.heading(found.heading)
     label = "At risk by" if found.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
-    if own := _outcome(visit, "segments", (rows, column), lambda: Segments.chosen(rows, column)):
+    if own := _outcome(
+        visit, "segments", (rows, column), lambda: SegmentedColumn.chosen(rows, column)
+    ):
         formula = "Revenue at risk is each customer's risk times their value, added up."
         show.section(sections.losses(found, [own], formula if found.is_forecast else ""))
 
@@ -77,7 +79,7 @@ def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> N
     )
 
     def work() -> list[Segment]:
-        return review(scored, Segments.chosen(scored, column))
+        return review(scored, SegmentedColumn.chosen(scored, column))
 
     if found := _outcome(visit, "review", (scored, column), work):
         show.section(sections.segment_review(found, names))

@@ -22,7 +22,7 @@ from churnsift.core.report.charts import style
 from churnsift.core.report.export.spreadsheets import to_csv, to_excel
 from churnsift.core.report.text import comparison as tables
 from churnsift.core.report.text import sentences
-from churnsift.core.session.project.content import Compared
+from churnsift.core.session.project.content import ComparisonState
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import controls, downloads, show, widgets
@@ -68,7 +68,7 @@ def measure_box(visit: Visit) -> Measure:
     return measure
 
 
-def count_slider(record: Compared, comparison: Comparison) -> int:
+def count_slider(record: ComparisonState, comparison: Comparison) -> int:
     counts = comparison.counts
     count = (record.count if record.count in counts else comparison.count) or counts[0]
     if len(counts) > 1:

@@ -43,7 +43,7 @@ class Answers:
         if key_of(was.replace(c1=now.c1)) != key_of(now):  # more than C1 has changed
             self.ghosts = []
             return
-        ghost, c1 = Ghost.of(before.path), view.path.task.svm.c1
+        ghost, c1 = Ghost.of(before.path), view.path.problem.svm.c1
         others = [own for own in self.ghosts if own.c1 not in (c1, ghost.c1)]
         self.ghosts = [*others, *[ghost] * (ghost.c1 != c1)][-len(GHOSTS) :]
 
@@ -94,7 +94,7 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bo
     def read() -> View:
         result = study.result(asked)
         points = result.selection.path
-        path = visit.remember("path", points, lambda: PathTables(result.task, points))
+        path = visit.remember("path", points, lambda: PathTables(result.problem, points))
         return View(asked, study, result, path)
 
     answers.show(visit.remember("answer", (job, study.path, running), read))

@@ -35,7 +35,7 @@ AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     """What a click on a point does. It holds no path, since it may outlive this one."""
     path, drawn_for = view.path, view.asked
-    even, cap = path.task.rules.even, view.study.settings.max_attributes
+    even, cap = path.problem.rules.even, view.study.settings.max_attributes
     points = [(p.limit, path.c2_for(p.model)) for p in path.points[: path.reach(view.result.model)]]
 
     def choose(position: int) -> None:
@@ -104,7 +104,7 @@ def _against_c1(visit: Visit, view: View) -> None:
     progress.wait(job, 0.5)
     running, known = not job.done, sorted(found.copy().values(), key=lambda own: own.c1)
     values, models = [own.c1 for own in known], [own.model for own in known]
-    default, c1 = Settings().svm(result.table.training_size).c1, result.task.svm.c1
+    default, c1 = Settings().svm(result.table.training_size).c1, result.problem.svm.c1
     with st.container():
         if known:
             ticks, proven = list(map(number, values)), [own.proven for own in known]

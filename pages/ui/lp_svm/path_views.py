@@ -56,7 +56,7 @@ def size_note(visit: Visit) -> str:
 
 def path_table(visit: Visit, view: View) -> None:
     path = view.path
-    table, metric = path.table, path.task.settings.metric
+    table, metric = path.table, path.problem.settings.metric
     ranges = [
         "none" if pd.isna(low) else f"{number(low)} to {number(high)}"
         for low, high in zip(table["c2_from"], table["c2_to"], strict=True)
@@ -71,7 +71,7 @@ def path_table(visit: Visit, view: View) -> None:
         "Best for C2": ranges,
         "Validation": [formatted(value, metric) for value in table["validation"]],
         "Attributes": [
-            visit.names.joined(path.task.names(p.model.attributes)) for p in path.points
+            visit.names.joined(path.problem.names(p.model.attributes)) for p in path.points
         ],
     }
     downloads.button("Download the path", "path.csv", lambda: to_csv(table), disabled=view.stale)
@@ -83,7 +83,7 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         show.note("The paper's approximation has no pairs. Choose Lines or Curves to compare it.")
         return
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
-    key = view.study, c2, exact.task.rules, exact.model, seconds
+    key = view.study, c2, exact.problem.rules, exact.model, seconds
     job = visit.jobs.ensure("concave", key, partial(concave_beside, exact, c2, seconds))
     if not progress.follow(job, "concave", 0.5) or job.value is None:
         return
@@ -106,7 +106,9 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
             for own in scores[0].shown
         },
         "Count": [len(result.attributes) for result in pair.values()],
-        "Attributes": [visit.names.joined(r.task.names(r.model.attributes)) for r in pair.values()],
+        "Attributes": [
+            visit.names.joined(r.problem.names(r.model.attributes)) for r in pair.values()
+        ],
     }
     show.small_table(pd.DataFrame(rows))
     st.caption(

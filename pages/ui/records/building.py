@@ -9,7 +9,7 @@ import streamlit as st
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError, Question, StoppedError
 from churnsift.core.base.notices import Option
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.report.export.built import to_parquet
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.draft import Draft
@@ -39,11 +39,11 @@ def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
 
 def outcome(
     visit: Visit, slot: str, draft: Draft, change: Callable[[Draft], None]
-) -> tuple[Built, Upload] | None:
+) -> tuple[BuiltTable, Upload] | None:
     """The built table, also as an upload. Until it is ready, this draws the progress, a question or
     an error, and returns None."""
 
-    def work(control: Control) -> tuple[Built, Upload] | InputError:
+    def work(control: Control) -> tuple[BuiltTable, Upload] | InputError:
         try:
             built = draft.build(control)
         except StoppedError:

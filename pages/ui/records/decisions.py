@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.options import Topic
 from churnsift.pages.ui import show, widgets
 
@@ -25,7 +25,7 @@ TITLES: dict[Topic, str] = {
 }
 
 
-def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
+def _effect(built: BuiltTable, topic: Topic, is_applied: bool) -> str:
     """A sentence on what a topic's decisions do to the churn rate."""
     if topic not in built.other_rates:
         return "The churn rate is the same either way."
@@ -37,7 +37,7 @@ def _effect(built: Built, topic: Topic, is_applied: bool) -> str:
     return f"The churn rate is {with_it} with this, and {without} without."
 
 
-def draw(built: Built, turn: Callable[[Topic, bool], None]) -> None:
+def draw(built: BuiltTable, turn: Callable[[Topic, bool], None]) -> None:
     """Draw a checkbox for each topic that was decided. `turn` is called when one is changed."""
     if built.decisions:
         show.heading("What the records mean", "untick what is wrong")

@@ -11,7 +11,7 @@ import streamlit as st
 from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.records import demo
-from churnsift.core.records.built import Built
+from churnsift.core.records.built import BuiltTable
 from churnsift.core.records.files import ROLES
 from churnsift.core.records.options import Topic
 from churnsift.core.report.charts.history_charts import history_figure
@@ -201,7 +201,7 @@ def _option_controls(visit: Visit, draft: Draft) -> None:
     widgets.fold("More options", "build_open", more)
 
 
-def _result(visit: Visit, built: Built, upload: Upload) -> None:
+def _result(visit: Visit, built: BuiltTable, upload: Upload) -> None:
     """Draw the built table's buttons, chart, decisions and notices."""
 
     def use() -> None:

@@ -15,7 +15,7 @@ from churnsift.core.schema.display import Names
 from churnsift.core.schema.options import TableOptions, TaskName
 from churnsift.core.session import uploads
 from churnsift.core.session.draft import Draft
-from churnsift.core.session.project.content import Compared, Move, Work
+from churnsift.core.session.project.content import ComparisonState, UserState, ViewChoice
 from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Upload
 from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
@@ -59,7 +59,7 @@ class Displaced(NamedTuple):
 
 
 @dataclass(eq=False)
-class Visit(Work):
+class Visit(UserState):
     """The work, and what the dashboard needs around it. It outlasts Streamlit's sessions."""
 
     key: str = field(default_factory=lambda: secrets.token_hex(4))  # in the address; no secret
@@ -185,7 +185,7 @@ class Visit(Work):
                 self.default = Default()
                 self.displaced, self.origin = None, ""
                 self.bindings.forget_widgets()
-        self.loaded, self.compared = loaded, Compared()
+        self.loaded, self.compared = loaded, ComparisonState()
         self.jobs, self._memory, self.polls, self.refused = Jobs(), {}, {}, None
         self.default = self.default.for_another_table
         if own := self.displaced:
@@ -334,7 +334,7 @@ class Visit(Work):
         if held != subject or type(value) is not type(default):
             del moves[name]
             value = default
-        return value, lambda new: moves.update({name: Move(subject, new)})
+        return value, lambda new: moves.update({name: ViewChoice(subject, new)})
 
     def forget(self) -> None:
         self.jobs.stop_all()

@@ -17,12 +17,12 @@ from churnsift.core.metrics.base import Metrics, fewest_as_good
 from churnsift.core.selection.certificate import Certificate
 from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
+from churnsift.core.svm.approximate_pairs import inexact_solver
 from churnsift.core.svm.curves import CurveSolver
 from churnsift.core.svm.dense import DenseSolver
 from churnsift.core.svm.fit import Fit, Subset, Svm
 from churnsift.core.svm.pairs import PairSolver
-from churnsift.core.svm.reference import Reference, solve_reference
-from churnsift.core.svm.rough_pairs import quickest
+from churnsift.core.svm.reference import ReferenceFit, solve_reference
 from churnsift.core.svm.solver import MANY_ROWS, Solver
 from churnsift.core.table.splits.sampling import even_rows
 
@@ -65,7 +65,7 @@ class Selection:
 
 
 @dataclass(eq=False)
-class Task:
+class SelectionProblem:
     dataset: Dataset
     settings: Settings
     rules: Rules
@@ -103,10 +103,10 @@ class Task:
         """
         train = self.dataset.train
         if self.svm.copies * len(train.y) <= MANY_ROWS:
-            return quickest(self.solver) if self.settings.shape == "pairs" else self.solver
+            return inexact_solver(self.solver) if self.settings.shape == "pairs" else self.solver
         sample = train.rows(even_rows(train.y > 0, SUBSAMPLE_ROWS // self.svm.copies))
         svm = replace(self.svm, c1=self.svm.c1 * train.size / sample.size)
-        return quickest(self.solver_for(replace(self.dataset, train=sample), svm))
+        return inexact_solver(self.solver_for(replace(self.dataset, train=sample), svm))
 
     @property
     def fees(self) -> Floats:
@@ -117,14 +117,16 @@ class Task:
         is_searched = self.settings.is_bilevel and not self.rules.even
         return np.array(self.rules.costs) * (self.settings.price if is_searched else 0.0)
 
-    def narrowed(self, rules: Rules | None = None, **changes: Any) -> "Task":
+    def narrowed(self, rules: Rules | None = None, **changes: Any) -> "SelectionProblem":
         """With other rules, and settings that change no fit. What still holds is shared."""
         if rules and (rules.directions != self.rules.directions).any():
-            return Task(self.dataset, self.settings.replace(**changes), rules, self.folds)
+            return SelectionProblem(
+                self.dataset, self.settings.replace(**changes), rules, self.folds
+            )
         _ = self.solver, self.subsample_solver  # made now, so that the copy has them
-        task = copy.copy(self)
-        task.settings, task.rules = self.settings.replace(**changes), rules or self.rules
-        return task
+        problem = copy.copy(self)
+        problem.settings, problem.rules = self.settings.replace(**changes), rules or self.rules
+        return problem
 
     def scores_on(self, rows: Sample, fit: Fit) -> Metrics:
         return self.settings.target_type.metrics.evaluate(
@@ -136,7 +138,7 @@ class Task:
             self._training[model] = self.scores_on(self.dataset.train, model.fit)
         return self._training[model]
 
-    def judge(self, attributes: Subset, fit: Fit) -> Candidate:
+    def evaluated(self, attributes: Subset, fit: Fit) -> Candidate:
         return Candidate(attributes, fit, self.scores_on(self.dataset.validation, fit))
 
     def lacks(self, attributes: Subset) -> bool:
@@ -145,10 +147,10 @@ class Task:
     def candidate(self, attributes: Subset) -> Candidate:
         """The SVM on these attributes, fitted once."""
         if self.lacks(attributes):
-            self._fitted[attributes] = self.judge(attributes, self.solver.fit(attributes))
+            self._fitted[attributes] = self.evaluated(attributes, self.solver.fit(attributes))
         return self._fitted[attributes]
 
-    def reference(self, attributes: Subset) -> Reference:
+    def reference(self, attributes: Subset) -> ReferenceFit:
         """The same SVM with every column written out, solved by CVXPY and Clarabel."""
         train, encoding, solver = self.dataset.train, self.dataset.encoding, self.solver
         columns = encoding.columns(attributes)

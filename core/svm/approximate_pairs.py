@@ -20,7 +20,7 @@ class ApproximatePairSolver(PairSolver):
 
     def __init__(self, exact: PairSolver) -> None:
         _ = exact.rotated  # made now, so that the two share it
-        vars(self).update(vars(exact.roughly()))
+        vars(self).update(vars(exact.with_loose_gap()))
         self._models: dict[Subset, Singles] = {}
 
     def _descend(self, attributes: Subset, limit: float = math.inf) -> ApproximateFit:
@@ -59,7 +59,7 @@ class ApproximatePairSolver(PairSolver):
         return Fit(attributes, curves, intercept, fit.objective, fit.dual, pairs=pairs)
 
 
-def quickest(solver: Solver) -> Solver:
+def inexact_solver(solver: Solver) -> Solver:
     """The quickest inexact version of a solver, for a local search.
 
     L-BFGS serves only pairs with the squared loss and no sign constraints, since it ignores signs
@@ -67,4 +67,4 @@ def quickest(solver: Solver) -> Solver:
     """
     if isinstance(solver, PairSolver) and solver.data.squared and not solver.signs.any():
         return ApproximatePairSolver(solver)
-    return solver.roughly()
+    return solver.with_loose_gap()
