@@ -18,14 +18,21 @@ from churnsift.core.base.arrays import Marks
 from churnsift.core.base.control import Control
 
 POLL_SECONDS = 0.1
-_local = threading.local()
+
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.flag: Marks = np.zeros(1, np.int8)
+
+
+_thread = _ThreadState()
 
 
 class Cancelled(BaseException):
     """Unwinds to the `scope` whose control was cancelled. No handler of errors catches it."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Block:
     control: Control
     grace: float  # seconds that are left of it
@@ -37,25 +44,25 @@ class _Watcher:
 
     def __init__(self) -> None:
         self.lock, self.is_running = threading.Lock(), False
-        self.blocks: dict[object, _Block] = {}
+        self.blocks: set[_Block] = set()
 
-    def add(self, key: object, block: _Block) -> None:
+    def add(self, block: _Block) -> None:
         with self.lock:
-            self.blocks[key] = block
+            self.blocks.add(block)
             if not self.is_running:
                 self.is_running = True
                 threading.Thread(target=self._watch, daemon=True).start()
 
-    def remove(self, key: object) -> None:
+    def remove(self, block: _Block) -> None:
         with self.lock:
-            self.blocks.pop(key, None)
+            self.blocks.discard(block)
             flag()[0] = 0  # if an outer block is cancelled too, the next look raises it again
 
     def _watch(self) -> None:
         while True:
             time.sleep(POLL_SECONDS)
             with self.lock:
-                for block in self.blocks.values():
+                for block in self.blocks:
                     if block.control.is_cancelled:
                         block.grace -= POLL_SECONDS
                         block.flag[0] |= block.grace < 0
@@ -71,10 +78,7 @@ if hasattr(os, "register_at_fork"):  # a child has no watching thread, and may i
 
 def flag() -> Marks:
     """The current thread's cancellation flag, as an array that kernels can read."""
-    if not hasattr(_local, "flag"):
-        _local.flag = np.zeros(1, np.int8)
-    own: Marks = _local.flag
-    return own
+    return _thread.flag
 
 
 def check() -> None:
@@ -86,11 +90,12 @@ def check() -> None:
 @contextmanager
 def scope(control: Control, grace: float = 0.0) -> Iterator[None]:
     """Leave the block, without an error, `grace` seconds after `control` is cancelled."""
-    _watcher.add(key := object(), _Block(control, grace, flag()))
+    block = _Block(control, grace, flag())
+    _watcher.add(block)
     try:
         yield
     except Cancelled:
         if not control.is_cancelled:
             raise
     finally:
-        _watcher.remove(key)
+        _watcher.remove(block)

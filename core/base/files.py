@@ -25,6 +25,11 @@ def read_up_to(path: str | os.PathLike[str], most: int) -> bytes:
         raise FileError(text) from None
 
 
+def is_special_file(path: str | os.PathLike[str]) -> bool:
+    """Whether the path exists and is not a regular file, as a pipe or a device is."""
+    return Path(path).exists() and not Path(path).is_file()
+
+
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """A file that is there keeps its permissions, and a link to it stays a link."""
     write_together({path: content})
@@ -35,7 +40,7 @@ def write_together(files: Mapping[str | os.PathLike[str], bytes]) -> None:
     drafts: dict[str | os.PathLike[str], Path] = {}
     try:
         for path, content in files.items():
-            if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
+            if is_special_file(path):
                 Path(path).write_bytes(content)
             else:
                 real = Path(os.path.realpath(path))

@@ -70,7 +70,8 @@ def documented(options: type[Options], *without: str) -> Callable[[_Public], _Pu
         kind = plain_type(field.annotation)
         kind = f"{{{', '.join(map(repr, get_args(kind)))}}}" if get_args(kind) else kind.__name__
         default = "optional" if field.default in (None, (), {}) else f"default={field.default!r}"
-        lines += [f"{name} : {kind}, {default}\n    {field.description}"] * (name not in without)
+        if name not in without:
+            lines.append(f"{name} : {kind}, {default}\n    {field.description}")
 
     def fill(public: _Public) -> _Public:
         text = inspect.cleandoc(public.__doc__ or "")

@@ -26,11 +26,9 @@ def number(value: float) -> str:
     ('0.00473', '15,200', '2')
     """
     rounded = float(f"{value:.3g}")
-    return (
-        f"{rounded:,.10f}".rstrip("0").rstrip(".")
-        if 1e-6 <= abs(rounded) < 1e12
-        else f"{rounded:g}"
-    )
+    if 1e-6 <= abs(rounded) < 1e12:
+        return f"{rounded:,.10f}".rstrip("0").rstrip(".")
+    return f"{rounded:g}"
 
 
 def exact(value: float) -> str:

@@ -17,9 +17,8 @@ from churnsift.core.schema import recipe
 
 _STILL_HOLD = ("short-file",)  # the codes that later steps go by
 _CELL_LENGTH = 30_000
-_GUARDED = (
-    r"^'([\t\r\n]|[\s\p{Z}]*[=+\-@＝＋－＠])"  # text that a spreadsheet was kept from running
-)
+# The apostrophe that an export puts before text which a spreadsheet would run as a formula.
+_GUARDED = r"^'([\t\r\n]|[\s\p{Z}]*[=+\-@＝＋－＠])"
 
 
 def adopt(grid: Grid, found: recipe.Recipe | None) -> None:
@@ -61,7 +60,7 @@ def _from_column(grid: Grid) -> recipe.Recipe | None:
     return recipe.parse(text.encode(), f"The column '{recipe.RECIPE}'") if text else None
 
 
-def take_recipe(grid: Grid, table: str | os.PathLike[str] | None = None) -> None:
+def take_recipe(grid: Grid, table: str | os.PathLike[str] | None) -> None:
     """From the table's own column, or else from the file beside the file `table`."""
     found = _from_column(grid)
     if grid.recipe:

@@ -47,7 +47,7 @@ class DistinctCells:
         whole[filled] = parsed
         return whole[self.codes]
 
-    def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, list[tuple[str, str]]]:
+    def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, dict[str, str]]:
         """Each level takes its commonest spelling. Also gives the spellings that were merged."""
         texts = [unicodedata.normalize("NFC", text) for text in self.values.to_pylist()]
         spelling: dict[str, str] = {}
@@ -56,13 +56,19 @@ class DistinctCells:
             if not blank[i]:
                 key = category_key(texts[i]) if fold else texts[i]
                 level_of[i] = spelling.setdefault(key, texts[i])
-        levels = sorted(spelling.values(), key=lambda level: (category_key(level), level))
-        position = {level: code for code, level in enumerate(levels)}
-        recode = np.full(len(texts), -1, np.int8 if len(levels) < 127 else np.int32)
+        dtype, code_type = category_types(spelling.values())
+        recode = np.full(len(texts), -1, code_type)
+        position = {level: code for code, level in enumerate(dtype.categories.tolist())}
         recode[list(level_of)] = [position[level] for level in level_of.values()]
-        merged = [(texts[i], level) for i, level in level_of.items() if texts[i] != level]
-        dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+        merged = {texts[i]: level for i, level in level_of.items() if texts[i] != level}
         return pd.Categorical.from_codes(recode[self.codes], dtype=dtype, validate=False), merged
+
+
+def category_types(levels: Iterable[str]) -> tuple[pd.CategoricalDtype, type[np.signedinteger]]:
+    """The dtype with these levels in sorted order, and an integer type that holds its codes."""
+    ordered = sorted(levels, key=lambda level: (category_key(level), level))
+    dtype = pd.CategoricalDtype(pd.Index(ordered, dtype="str"))
+    return dtype, np.int8 if len(ordered) < 127 else np.int32
 
 
 def as_text(column: pa.Array, blanks: Set[str]) -> pd.api.extensions.ExtensionArray:
@@ -82,13 +88,12 @@ def look_alikes(levels: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def number_texts(values: Floats) -> pa.Array:
+def _number_texts(values: Floats) -> pa.Array:
     """Whole numbers without a decimal point or an exponent."""
     blank = np.isnan(values)
     whole = (np.abs(values) < 2.0**63) & (values == np.floor(values))
-    texts = pa.array(np.where(whole, values, 0).astype(np.int64), mask=blank).cast(
-        pa.large_string()
-    )
+    integers = np.where(whole, values, 0).astype(np.int64)
+    texts = pa.array(integers, mask=blank).cast(pa.large_string())
     if (whole | blank).all():
         return texts
     return pc.if_else(whole, texts, pa.array(values, mask=blank).cast(pa.large_string()))
@@ -96,7 +101,7 @@ def number_texts(values: Floats) -> pa.Array:
 
 def as_strings(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
-        return number_texts(column.to_numpy(zero_copy_only=False))
+        return _number_texts(column.to_numpy(zero_copy_only=False))
     if pa.types.is_timestamp(column.type):
         texts = column.cast(pa.large_string())
         return pc.replace_substring_regex(texts, r"( 00:00:00)?\.0+$", "")

@@ -14,8 +14,8 @@ from churnsift.core.base.arrays import Flags, Ints
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
-from churnsift.core.io.cells import as_strings, as_text
-from churnsift.core.io.conventions import Conventions, TrainingConventions
+from churnsift.core.io.cells import as_strings, as_text, category_types
+from churnsift.core.io.conventions import Conventions
 from churnsift.core.io.grid import Grid, Sheet
 from churnsift.core.io.reader import Reader
 from churnsift.core.io.remarks import Remarks
@@ -69,9 +69,8 @@ def joined_levels(
         for level in rest.categories
     ]
     merged = {a: b for a, b in zip(rest.categories, spelt, strict=True) if a != b}
-    levels = sorted({*first.categories, *spelt}, key=lambda level: (category_key(level), level))
-    dtype = pd.CategoricalDtype(pd.Index(levels, dtype="str"))
-    codes = np.empty(len(first) + len(rest), np.int8 if len(levels) < 127 else np.int32)
+    dtype, code_type = category_types({*first.categories, *spelt})
+    codes = np.empty(len(first) + len(rest), code_type)
     for rows, part, names in ((parts[0], first, first.categories), (parts[1], rest, spelt)):
         recode = np.append(dtype.categories.get_indexer(names), -1).astype(codes.dtype)
         codes[rows] = recode.take(part.codes)
@@ -82,7 +81,6 @@ class _Converter:
     def __init__(self, grid: Grid, options: TableOptions, known: Flags | None) -> None:
         self._options, self._parts = options, None if known is None else parts_of(known)
         self._conventions = Conventions(grid, options, known)
-        self._training = TrainingConventions(grid, options)
         self._masks = [] if known is None else [pa.array(known), pa.array(~known)]
 
     def __call__(self, spec: ColumnSpec) -> _Converted:
@@ -101,7 +99,7 @@ class _Converter:
         if kind == "text":
             values = as_text(as_strings(spec.cells), values)
         elif parts is not None:
-            later = Reader(remarks, self._training, self._options, reader.notation, lenient=True)
+            later = Reader(remarks, self._conventions, self._options, reader.notation, is_test=True)
             levels = list(values.categories) if kind == "category" else None
             rest = later.read(spec.cells.filter(self._masks[1]), kind, levels)[1]
             if kind == "category":

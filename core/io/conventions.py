@@ -23,9 +23,11 @@ MARKS: tuple[DecimalMark, ...] = (".", ",")
 def _mark_by_size(values: pa.Array, size: float) -> DecimalMark | None:
     """The two readings are 1,000 times apart, so at most one is near the training rows' size."""
     doubtful = values.filter(matches(values, EITHER_WAY))[:1000]
-    sizes = (np.median(np.abs(parse_numbers(doubtful, lambda _, m=m: m).values)) for m in MARKS)  # type: ignore[misc]
-    near = (m for m, own in zip(MARKS, sizes, strict=True) if size / 10 < own < size * 10)
-    return next(near, None)
+    for mark in MARKS:
+        typical = np.median(np.abs(parse_numbers(doubtful, mark).values))
+        if size / 10 < typical < size * 10:
+            return mark
+    return None
 
 
 class Conventions:
@@ -57,8 +59,13 @@ class Conventions:
         """Semicolons go with decimal commas too often for a point to be assumed."""
         return self._options.decimal or self._decimal or (None if self._separator == ";" else ".")
 
-    def decimal(self, name: str, learnt: Notation | None, values: pa.Array) -> DecimalMark:
+    def decimal(
+        self, name: str, learnt: Notation | None, is_test: bool, values: pa.Array
+    ) -> DecimalMark:
         """The decimal mark of a column whose values, like 1.234, can be read both ways."""
+        if is_test and learnt:
+            mark = learnt.decimal or self._options.decimal
+            return mark or _mark_by_size(values, learnt.size) or "."
         if self._options.decimal:
             return self._options.decimal
         example = values.filter(matches(values, EITHER_WAY))[0].as_py()
@@ -69,9 +76,11 @@ class Conventions:
         elif usual := self.usual_decimal():
             # Among 1.234 and 5.678, a bare 987 is a sign of thousands.
             hundreds = matches(values, r"^-?[1-9]\d\d$").mean() >= 0.05
-            if not hundreds if usual in example else self._decimal or self._separator == ",":
+            if usual in example and not hundreds:
                 return usual
-        differs = " This file and the model's table suggest different readings." * bool(votes)
+            if usual not in example and (self._decimal or self._separator == ","):
+                return usual
+        differs = " This file and the model's table suggest different readings." if votes else ""
         raise Question(
             f"In '{name}', {example} could have a decimal mark or a thousands separator.{differs} "
             "Say which character marks decimals: a point or a comma.",
@@ -80,31 +89,21 @@ class Conventions:
         )
 
     def date_order(
-        self, name: str, learnt: Notation | None, example: str, proven: set[str]
+        self, name: str, learnt: Notation | None, is_test: bool, example: str, proven: set[str]
     ) -> str | None:
+        if is_test and learnt:
+            return learnt.date_order or self._options.date_order
         if self._options.date_order:
             return self._options.date_order
         votes = {self._date_order, learnt.date_order if learnt else None} - {None}
         if len(votes) == 1 and not proven:
             return votes.pop()
-        why = " This file's other columns and the model's table disagree." * (len(votes) > 1)
-        why = " The column has dates in both orders." if proven else why
+        why = " This file's other columns and the model's table disagree." if len(votes) > 1 else ""
+        if proven:
+            why = " The column has dates in both orders."
         raise Question(
             f"In '{name}', the date {example} could have the day or the month first.{why} "
             "Say which: day-first or month-first.",
             "date_order",
             ("day-first", "month-first"),
         )
-
-
-class TrainingConventions(Conventions):
-    """For the test rows of the same file, of which nothing is asked."""
-
-    def decimal(self, name: str, learnt: Notation | None, values: pa.Array) -> DecimalMark:
-        learnt = learnt or Notation()
-        return learnt.decimal or self._options.decimal or _mark_by_size(values, learnt.size) or "."
-
-    def date_order(
-        self, name: str, learnt: Notation | None, example: str, proven: set[str]
-    ) -> str | None:
-        return (learnt.date_order if learnt else None) or self._options.date_order

@@ -27,7 +27,6 @@ if TYPE_CHECKING:  # both are slow to import
 
 BATCH_CELLS = 200_000
 CONNECT_SECONDS, WATCH_SECONDS = 10, 0.1
-_STOPPED = "The query was stopped, and nothing was loaded."
 _URL = re.compile(r"\s*[A-Za-z][\w+:]+://")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # as sqlglot has them
 _SECRET = "(?i)pass|pwd|secret|token|key|odbc"  # in the name of a URL's parameter
@@ -124,26 +123,21 @@ def _sqlite_uri(path: PurePath) -> str:
 
 def _read_infinity_as_blank(connection: Any) -> None:
     """PostgreSQL's date 'infinity' says that there is no end, and psycopg would raise on it."""
-    from psycopg import postgres, pq
+    from psycopg import adapt, postgres, pq
 
-    for name in ("date", "timestamp", "timestamptz"):
-        usual = connection.adapters.get_loader(postgres.types[name].oid, pq.Format.TEXT)
-        # The compiled loaders cannot be subclassed, so this one wraps them.
-        connection.adapters.register_loader(name, _finite_loader(usual))
+    oids = [postgres.types[name].oid for name in ("date", "timestamp", "timestamptz")]
+    default_loaders = {oid: connection.adapters.get_loader(oid, pq.Format.TEXT) for oid in oids}
 
-
-def _finite_loader(usual: Any) -> type:
-    from psycopg.adapt import Loader
-
-    class Finite(Loader):
-        def __init__(self, *arguments: Any) -> None:
-            super().__init__(*arguments)
-            self._usual = usual(*arguments)
+    class FiniteLoader(adapt.Loader):  # the compiled loaders cannot be subclassed, only wrapped
+        def __init__(self, oid: int, context: Any = None) -> None:
+            super().__init__(oid, context)
+            self._default = default_loaders[oid](oid, context)
 
         def load(self, data: Any) -> Any:
-            return None if bytes(data).endswith(b"infinity") else self._usual.load(data)
+            return None if bytes(data).endswith(b"infinity") else self._default.load(data)
 
-    return Finite
+    for oid in oids:
+        connection.adapters.register_loader(oid, FiniteLoader)
 
 
 @contextmanager
@@ -187,7 +181,8 @@ def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
                 with suppress(Exception):  # the connection may be gone
                     cancel()
 
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
@@ -223,8 +218,11 @@ def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
 
 def _reason(error: Exception, url: "URL") -> str:
     text = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-    asked = (values for name, values in url.normalized_query.items() if re.search(_SECRET, name))
-    for secret in filter(None, [url.password, *(value for own in asked for value in own)]):
+    secrets = [url.password]
+    for name, values in url.normalized_query.items():
+        if re.search(_SECRET, name):
+            secrets += values
+    for secret in filter(None, secrets):
         text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
     return " ".join(text.split())[:300].rstrip(".")
 
@@ -249,7 +247,7 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
     except Exception as error:  # a driver's own errors can quote the whole connection string
         reason = _reason(error, url)
         if control.stopped:
-            raise StoppedError(_STOPPED) from None
+            raise StoppedError("The query was stopped, and nothing was loaded.") from None
         if not connected:
             what = "path" if url.get_backend_name() == "sqlite" else "address and password"
             text = f"The database cannot be reached: {reason}. Check its {what}."
@@ -281,5 +279,6 @@ def as_parquet(text: str, query: str, are_records: bool, control: Control) -> by
 
     with limits.of_records() if are_records else nullcontext():
         result = _result(text, query, control)
-    parquet.write_table(result if are_records else _sorted(result), file := pa.BufferOutputStream())
+    file = pa.BufferOutputStream()
+    parquet.write_table(result if are_records else _sorted(result), file)
     return bytes(file.getvalue())

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.io.numbers import matches
+from churnsift.core.io.numbers import field_numbers, matches
 from churnsift.core.schema.names import identifier_rank, is_measure, plain, words
 from churnsift.core.schema.notation import Figures
 
@@ -42,6 +43,7 @@ _TIME = (
 _YEAR_FIRST = r"^(?P<y>\d{4})[-/.] ?(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)\.?" + _TIME
 _YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
+_FILLER = re.compile(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun")
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
 _CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {  # the factor and the rest that give yyyymmdd
     "yyyymmdd": (1, 0),
@@ -53,11 +55,8 @@ _NO_DATE = np.datetime64("NaT", "us")
 
 
 def share_of_dates(texts: pa.Array) -> float:
-    return float(matches(_in_figures(texts), f"{_YEAR_FIRST}|{_unnamed(_YEAR_LAST)}").mean())
-
-
-def _unnamed(pattern: str) -> str:
-    return re.sub(r"\?P<\w+>", "?:", pattern)
+    year_last = re.sub(r"\?P<\w+>", "?:", _YEAR_LAST)  # one pattern cannot name a group twice
+    return float(matches(_in_figures(texts), f"{_YEAR_FIRST}|{year_last}").mean())
 
 
 def date_orders(texts: pa.Array) -> set[str]:
@@ -83,10 +82,8 @@ def parse_dates(
     A year of two digits comes back in the 2000s, for `centuries` to move.
     """
     if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
-        try:
+        with suppress(pa.ArrowInvalid):
             return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False), None
-        except pa.ArrowInvalid:
-            pass
     texts = _in_figures(texts)
     dates = np.full(len(texts), _NO_DATE)
     parts = _Parts(texts, _YEAR_FIRST)
@@ -154,7 +151,7 @@ class _Parts:
         self.fields = fields.filter(self.found)
 
     def number(self, name: str) -> Floats:
-        return pc.utf8_lpad(self.fields.field(name), 1, "0").cast(pa.float64()).to_numpy()
+        return field_numbers(self.fields, name)
 
     def dates(self, month: Floats, day: Floats) -> np.ndarray:
         year, hour = self.number("y"), self.number("H")
@@ -200,11 +197,7 @@ def _month_in_figures(text: str) -> str:
     figures = re.findall(r"\d+", date)
     if not months or len(terms) > 4 or not 1 <= len(figures) <= 2:
         return text
-    others = [term for term in terms if term not in MONTHS]
-    if not all(
-        re.fullmatch(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun", t)
-        for t in others
-    ):
+    if not all(term in MONTHS or _FILLER.fullmatch(term) for term in terms):
         return text
     if len(figures) == 1 and len(figures[0]) < 4 and date[0].isdigit():  # 15-Mar has no year
         return text

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from churnsift.core.base.errors import FileError, InputError, OptionError, SizeError
+from churnsift.core.base.errors import FileError, OptionError, SizeError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.aligned import with_tabs
@@ -41,40 +41,38 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
         raise FileError("The file is HTML, XML or JSON. Export it as CSV, Excel or Parquet.")
     if data.startswith(b"```"):
         data = re.sub(rb"\A```\w*\s*|\s*```\s*\Z", b"", data)
-    lines = _first_lines(data, SAMPLE_ROWS + (options.header_row or 0))
+    sample_rows = SAMPLE_ROWS + (options.header_row or 0)
+    lines = _first_lines(data, sample_rows)
     separator = _given_separator(options.separator)
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', lines[0], re.IGNORECASE)):
         separator = separator or hint[1]
         data = b"\n" + data[len(lines[0].encode()) :]
         lines[0] = "\n"
-    found = separator or _find_separator(lines, wanted)
-    if separator in (None, " ") and (tabbed := with_tabs(data, lines, found)):
-        data, found = tabbed, "\t"
-        lines = _first_lines(data, SAMPLE_ROWS + (options.header_row or 0))
-    separator = found
+    may_be_aligned = separator in (None, " ")
+    separator = separator or _find_separator(lines, wanted)
+    if may_be_aligned and (tabbed := with_tabs(data, lines, separator)):
+        data, separator = tabbed, "\t"
+        lines = _first_lines(data, sample_rows)
     rows, ends = _parse(lines, separator)
     if len(data) > _SAMPLE_BYTES and len(lines) == 1:
         _check_line_lengths(data, _SAMPLE_BYTES)
     if not ends or ends[-1] < len(lines):
         _check_line_lengths("".join(lines).encode(), csv.field_size_limit())
     limits.check_shape(0, max(map(len, rows), default=0))
-    header = find_header(rows, options, wanted, notices)
-    skipped = ends[header.body - 1] if header.body else 0
+    header, body_row = find_header(rows, options, wanted, notices)
+    skipped = ends[body_row - 1] if body_row else 0
     start = len("".join(lines[:skipped]).encode())
-    widths = Counter(len(row) for row in rows[header.body :] if row)
-    width = max(len(header.cells), widths.most_common(1)[0][0] if widths else 0)
-    if (
-        separator != " "
-        and b'"' in data
-        and re.search(_spaced_quote(separator), data[:_SAMPLE_BYTES])
-    ):
-        data, start = re.sub(_spaced_quote(separator), rb"\1\2", data[start:]), 0
+    widths = Counter(len(row) for row in rows[body_row:] if row)
+    width = max(len(header), widths.most_common(1)[0][0] if widths else 0)
+    spaced_quote = _spaced_quote(separator)
+    if separator != " " and b'"' in data and re.search(spaced_quote, data[:_SAMPLE_BYTES]):
+        data, start = re.sub(spaced_quote, rb"\1\2", data[start:]), 0
     columns = _read_body(data, start, separator, width, skipped, notices)
-    if header.cells and any(_has_text(column) for column in columns[len(header.cells) :]):
-        raise _too_long(skipped + 1, width, len(header.cells), separator)
-    names, at = distinct_names(header.cells, width, notices), skipped - 1
+    if header and any(map(_has_text, columns[len(header) :])):
+        raise _too_long(skipped + 1, width, len(header), separator)
+    names, at = distinct_names(header, width, notices), skipped - 1
     spaced = _parse(lines[at : at + 1], separator, skip_spaces=False)[0]
-    headings = padded_headings(names, header.cells) | padded_headings(names, next(iter(spaced), []))
+    headings = padded_headings(names, header) | padded_headings(names, next(iter(spaced), []))
     return Grid(names, columns, notices, separator, encoding=guessed, headings=headings)
 
 
@@ -119,12 +117,10 @@ def _parse(
         lines, delimiter=separator, skipinitialspace=skip_spaces and separator != " "
     )
     rows, ends = [], []
-    try:
+    with contextlib.suppress(csv.Error):  # a huge field ends the sample
         for row in reader:
             rows.append(row)
             ends.append(reader.line_num)
-    except csv.Error:  # a huge field ends the sample
-        pass
     return rows, ends
 
 
@@ -136,13 +132,14 @@ def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
     parsed = {own: [row for row in _parse(lines, own)[0] if row] for own in _SEPARATORS}
     # After a wrong separator, a closing quote opens a field that swallows the following rows. So
     # each is measured against the rows that the others find.
-    most = max((sum(len(row) > 1 for row in rows) for rows in parsed.values()), default=0)
+    most = max(sum(len(row) > 1 for row in rows) for rows in parsed.values())
     for separator, rows in parsed.items():
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
         width, count = widths.most_common(1)[0]
-        share = widths.total() / (total := max(len(rows), most))
+        total = max(len(rows), most)
+        share = widths.total() / total
         score = (round(share, 1), count / total, width)
         better = score[:2] > best_score[:2] if separator == "," else score > best_score
         if better and (share >= 0.3 or width > 3):
@@ -259,7 +256,7 @@ def _with_ragged_rows(
     return joined.take(np.argsort(np.argsort(is_extra, kind="stable")))
 
 
-def _too_long(line: int, found: int, width: int, separator: str) -> InputError:
+def _too_long(line: int, found: int, width: int, separator: str) -> FileError:
     return FileError(
         f"Line {line:,} has {found} fields but there are {width} column names. Put quotes around "
         f"values that contain {separator!r}, or correct the layout.",

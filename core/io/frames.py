@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -67,13 +68,11 @@ def _from_series(series: pd.Series) -> pa.Array:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     if series.dtype != object:
-        try:
+        with suppress(pa.ArrowException, TypeError):  # sparse, complex, or levels of mixed types
             array = pa.array(series, from_pandas=True)
             kind = getattr(array.type, "value_type", array.type)
             if not isinstance(kind, pa.BaseExtensionType):
                 return _simplified(array)
-        except (pa.ArrowException, TypeError):  # sparse, complex, or levels of mixed types
-            pass
     return from_cells(series.astype(object).where(series.notna(), None).tolist())
 
 
@@ -83,10 +82,8 @@ def from_cells(cells: Sequence[object]) -> pa.Array:
     if types <= {str}:
         return pa.array(cells, pa.large_string())
     if types <= {float, int, str}:
-        try:
+        with suppress(pa.ArrowException, OverflowError):
             return _simplified(pa.array([None if cell == "" else cell for cell in cells]))
-        except (pa.ArrowException, OverflowError):
-            pass
     return pa.array([cell_text(cell, unmistakable=True) for cell in cells], pa.large_string())
 
 
@@ -101,7 +98,7 @@ def cell_text(cell: object, unmistakable: bool = False) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if isinstance(cell, dt.timedelta):
-        sign, seconds = "-" * (cell < dt.timedelta()), abs(round(cell.total_seconds()))
+        sign, seconds = "-" if cell < dt.timedelta() else "", abs(round(cell.total_seconds()))
         return f"{sign}{seconds // 3600}:{seconds // 60 % 60:02d}:{seconds % 60:02d}"
     return "" if cell is None else str(cell)
 

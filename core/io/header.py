@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from churnsift.core.base.errors import FileError, OptionError
 from churnsift.core.base.notices import Notice, Option
@@ -20,16 +19,10 @@ _FIGURE = re.compile(r"[-+(]?[$€£¥]?\s?[.,]?\d[\d\s.,:/'+eET-]*[%$€£)Z]?"
 Rows = Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Header:
-    cells: Sequence[str]  # empty when the file has no header
-    body: int  # the position of the first row of data
-
-
 def find_header(
     rows: Rows, options: TableOptions, wanted: Collection[str], notices: list[Notice]
-) -> Header:
-    filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
+) -> tuple[Sequence[str], int]:
+    filled = [i for i, row in enumerate(rows) if _filled_cells(row)]
     if not filled:
         raise FileError("The file is empty. Export the table again, with a row of column names.")
     body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
@@ -47,27 +40,30 @@ def find_header(
     if at < 0:
         text = "The file has no row of names, so columns are numbered."
         notices.append(Notice("no-header", text, "header_row"))
-        return Header((), next((i for i in filled if body.is_data(rows[i])), filled[0]))
+        return (), next((i for i in filled if body.is_data(rows[i])), filled[0])
     if above := sum(i < at for i in filled):
         text = f"Skipped {counted(above, 'row')} above the column names in row {at + 1}."
         notices.append(Notice("titles", text, "header_row"))
     if not options.keep_rows and len(filled) > above + 4 and body.is_units(rows[at + 1]):
         text = f"Skipped row {at + 2}, which holds units or notes."
         notices.append(Notice("skipped-rows", text, Option("keep_rows", True)))
-        return Header(rows[at], at + 2)
-    return Header(rows[at], at + 1)
+        return rows[at], at + 2
+    return rows[at], at + 1
+
+
+def _filled_cells(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
 
 
 class _Body:
     """What the columns look like further down, where there is surely data."""
 
     def __init__(self, rows: Rows) -> None:
-        self.width = min(max(map(len, rows)), _JUDGED_COLUMNS)
+        width = max(map(len, rows))
         self.figures: set[int] = set()
         self.levels: dict[int, set[str]] = {}
         self.used = 0
-        self.last = max(map(len, rows)) - 1
-        for j in {*range(self.width), self.last}:
+        for j in {*range(min(width, _JUDGED_COLUMNS)), width - 1}:
             cells = [row[j].strip().lower() for row in rows if j < len(row)]
             cells = [cell for cell in cells if cell not in BLANK_IN_NUMBERS]
             self.used += len(cells) > len(rows) / 2
@@ -87,7 +83,7 @@ class _Body:
 
     def is_data(self, row: Sequence[str]) -> bool:
         fits, clashes = self.compare(row)
-        return fits > clashes and sum(bool(cell.strip()) for cell in row) > self.used / 2
+        return fits > clashes and len(_filled_cells(row)) > self.used / 2
 
     def is_units(self, row: Sequence[str]) -> bool:
         if re.fullmatch(r"[-=:+ ]{6,}", "".join(row)) and "--" in "".join(row[:2]):
@@ -106,26 +102,20 @@ def _named_row(rows: Rows, wanted: Collection[str]) -> int | None:
 
 def _likeliest_row(rows: Rows, filled: list[int], body: _Body) -> int:
     """The fullest row above the data, or -1 when the data starts at once."""
-
-    def variety(i: int) -> int:
-        return len({cell.strip() for cell in rows[i]} - {""})
-
-    def fullness(i: int) -> int:
-        return sum(bool(cell.strip()) for cell in rows[i])
-
     first = next((i for i in filled if body.is_data(rows[i])), None)
     above = [i for i in filled if first is None or i < first]
     if above:
-        widest = max(map(fullness, above))
+        fullness = {i: len(_filled_cells(rows[i])) for i in above}
+        variety = {i: len(set(_filled_cells(rows[i]))) for i in above}
         if first is None:  # nothing tells names from data, so only titles are skipped
-            return next(i for i in above if fullness(i) > widest / 2)
-        best = max(above, key=lambda i: (variety(i), fullness(i)))
-        if fullness(best) > body.used / 2:
+            return next(i for i in above if fullness[i] > max(fullness.values()) / 2)
+        best = max(above, key=lambda i: (variety[i], fullness[i]))
+        if fullness[best] > body.used / 2:
             # A first row of data can look odd, and be fuller than names with a gap in them.
-            rivals = [i for i in above if variety(i) >= variety(best) - 1 and i >= best - 1]
+            rivals = [i for i in above if variety[i] >= variety[best] - 1 and i >= best - 1]
             return rivals[0] if body.compare(rows[best])[0] else best
     assert first is not None
-    cells = [cell.strip() for cell in rows[first] if cell.strip()]
+    cells = _filled_cells(rows[first])
     numbered = cells == [str(j) for j in range(len(cells))]
     return first if numbered or body.compare(rows[first])[1] or not body.figures else -1
 

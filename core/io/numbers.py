@@ -49,6 +49,11 @@ def matches(texts: pa.Array, pattern: str) -> Flags:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
+def field_numbers(fields: pa.StructArray, name: str) -> Floats:
+    """A named group of `extract_regex` as numbers, with 0 where the group matched nothing."""
+    return pc.utf8_lpad(fields.field(name), 1, "0").cast(pa.float64()).to_numpy()
+
+
 def decimal_marks(texts: pa.Array) -> set[str]:
     """The decimal marks that these values prove, if they are mostly numbers."""
     bare = _bare(texts)
@@ -59,11 +64,12 @@ def decimal_marks(texts: pa.Array) -> set[str]:
 
 
 def share_of_numbers(texts: pa.Array) -> float:
-    bare = _bare(texts)
-    return float(matches(bare, f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
+    return float(matches(_bare(texts), f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
 
 
-def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) -> Numbers:
+def parse_numbers(
+    texts: pa.Array, settle: DecimalMark | Callable[[pa.Array], DecimalMark]
+) -> Numbers:
     """`settle` gets the values and gives the decimal mark when, as in 1.234, they do not."""
     bare = _bare(texts)
     point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
@@ -72,7 +78,9 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) ->
     mark: DecimalMark | None = None
     if only_point.any() != only_comma.any():
         mark = "," if only_comma.any() else "."
-    if either.any() and (mark := mark or settle(bare)) == ",":
+    if either.any() and not mark:
+        mark = settle(bare) if callable(settle) else settle
+    if mark == ",":
         only_comma = only_comma | either
     digits = pc.replace_substring(bare, ",", "")
     if only_comma.any():
@@ -123,15 +131,14 @@ def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[st
         repairs.append(Repair(f"without converting between the currencies {listed(currencies)}"))
     elif currencies:
         repairs.append(Repair("without currency signs"))
-    return repairs, ["%"] * bool(percent.any()) + currencies
+    return repairs, ["%", *currencies] if percent.any() else currencies
 
 
 def minutes(texts: pa.Array) -> Floats | None:
     """Durations written as 1:30:00, if all the values are."""
     if ":" not in texts[0].as_py() or (parts := pc.extract_regex(texts, _DURATION)).null_count:
         return None
-    fields = (pc.utf8_lpad(parts.field(k), 1, "0").cast(pa.float64()).to_numpy() for k in "dhms")
-    days, hours, whole, seconds = fields
+    days, hours, whole, seconds = (field_numbers(parts, group) for group in "dhms")
     signs = np.where(matches(parts.field("sign"), "-"), -1, 1)  # the days have their own
     return 1440 * days + signs * (60 * hours + whole + seconds / 60)
 

@@ -24,7 +24,8 @@ def read_parquet(data: bytes) -> Grid:
         limits.check_unpacked_size(sum(group.total_byte_size for group in groups))
         chunks = [[group.column(j) for group in groups] for j in range(meta.num_columns)]
         items = sum(max(sum(c.num_values for c in own) - meta.num_rows, 0) for own in chunks)
-        limits.check_text_size(size := items * LIST_ITEM_BYTES, len(data))
+        size = items * LIST_ITEM_BYTES
+        limits.check_text_size(size, len(data))
         texts = [j for j, own in enumerate(chunks) if own and "BYTE_ARRAY" in own[0].physical_type]
         # A text that is stored whole is as large as it seems. One in a dictionary is measured
         # there, and one that is stored as the change from the last is measured a few at a time.
@@ -35,15 +36,19 @@ def read_parquet(data: bytes) -> Grid:
             longest = column.length or max(c.total_uncompressed_size for c in chunks[j])
             as_codes = not column.length and "DELTA_BYTE_ARRAY" not in encodings
             rows = 1 << 20 if as_codes else min(max(limits.FREE_BYTES // longest, 32), 1 << 16)
-            file = parquet.ParquetFile(pa.BufferReader(data), read_dictionary=[j] * as_codes)
+            file = parquet.ParquetFile(
+                pa.BufferReader(data), read_dictionary=[j] if as_codes else []
+            )
             for batch in file.reader.iter_batches(rows, range(len(groups)), [j]):
-                limits.check_text_size(size := size + _written_out(batch.column(0)), len(data))
+                size += _written_out(batch.column(0))
+                limits.check_text_size(size, len(data))
         # As nanoseconds, Spark's and Hive's 9999-12-31 would overflow into 1816.
         table = parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us").read()
     except (pa.ArrowException, OSError):
         raise FileError("The Parquet file is damaged or cut short. Export it again.") from None
     attrs = (table.schema.pandas_metadata or {}).get("attributes", {})
-    built.take_attrs(grid := read_arrow(table), attrs)
+    grid = read_arrow(table)
+    built.take_attrs(grid, attrs)
     return grid
 
 

@@ -23,7 +23,7 @@ from churnsift.core.io.plain_numbers import plain_numbers
 from churnsift.core.io.remarks import Remarks
 from churnsift.core.schema.label_words import answer, label_key
 from churnsift.core.schema.names import identifier_rank, words
-from churnsift.core.schema.notation import LAST_YEAR, Notation
+from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.schema.respelling import respellings
 from churnsift.core.schema.spelling import category_key
@@ -41,6 +41,10 @@ def _size(values: Floats) -> float:
     return float(f"{np.median(sample):.2g}") if len(sample) else 0.0
 
 
+def _sample(values: pa.Array) -> pa.Array:
+    return values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
+
+
 class Reader:
     """With `learnt`, the rows are new to a model. If `lenient`, no value of theirs is an error."""
 
@@ -50,11 +54,11 @@ class Reader:
         conventions: Conventions,
         options: TableOptions,
         learnt: Notation | None = None,
-        lenient: bool = False,
+        is_test: bool = False,
     ) -> None:
         self._remarks, self._name = remarks, remarks.name
         self._conventions, self._options = conventions, options
-        self._learnt, self._lenient = learnt, lenient
+        self._learnt, self._is_test = learnt, is_test
         self._extra = {text.strip().lower() for text in options.missing}
         self._real = {text.strip().lower() for text in options.not_missing}
         self._blank = (BLANK | self._extra) - self._real | {""}
@@ -104,7 +108,7 @@ class Reader:
 
     def _from_numbers(self, values: Floats, kind: Kind | None) -> Typed:
         if self._extra:
-            markers = numbers.parse_numbers(pa.array(self._extra), lambda _: ".").values
+            markers = numbers.parse_numbers(pa.array(self._extra), ".").values
             markers = np.append(markers, -markers[np.isinf(markers)])
             values = np.where(np.isin(values, markers), np.nan, values)
         if kind == "date" or (kind is None and dates.are_dates_in_figures(self._name, values)):
@@ -148,17 +152,17 @@ class Reader:
             if kind is None and not cells.among(self._blank | {"na"}).all():
                 return None
             return self._from_numbers(np.full(len(cells.codes), np.nan), kind)
-        values, counts = cells.values.filter(filled), cells.counts[filled]
+        values = cells.values.filter(filled)
         if kind != "date" and (plain := self._plain(values, kind)) is not None:
             if self._remarks.add_blanks(cells, ~filled):
                 self._found(worded=True)
             return self._from_numbers(cells.spread(plain, filled), kind)
-        sample = values.take(np.linspace(0, len(values) - 1, min(len(values), _HEAD)).astype(int))
+        sample = _sample(values)
         if kind is None and not matches(sample, r"\p{Nd}").any():
             return None
         undated = kind == "number" or (kind is None and _VERSION_WORDS & set(words(name)))
         if not undated and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
-            settle = partial(self._conventions.date_order, name, self._learnt)
+            settle = partial(self._conventions.date_order, name, self._learnt, self._is_test)
             parsed, order = dates.parse_dates(values, settle)
             if not self._accept(cells, filled, np.isnat(parsed), "date", kind):
                 return None
@@ -169,7 +173,7 @@ class Reader:
             self._remarks.repairs.append(Repair("as minutes (1:30:00 is 90)"))
             self._found(duration="minutes", worded=True)
             return self._from_numbers(cells.spread(spans, filled), "number")
-        return self._numbers(cells, filled, values, counts, sample, kind)
+        return self._numbers(cells, filled, values, kind)
 
     def _with_centuries(self, texts: pa.Array, parsed: np.ndarray) -> np.ndarray:
         if pc.all(pc.match_like(texts, "____-__-%")).as_py():
@@ -177,35 +181,34 @@ class Reader:
         if not (short := centuries.have_short_years(texts)).any():
             return parsed
         last_year = self._learnt.last_year if self._learnt else None
-        self._found(last_year=last_year or centuries.last_year_of(self._name, parsed[short]))
-        return centuries.in_century(parsed, short, self.notation.last_year or LAST_YEAR)
+        last_year = last_year or centuries.last_year_of(self._name, parsed[short])
+        self._found(last_year=last_year)
+        return centuries.in_century(parsed, short, last_year)
 
     def _numbers(
-        self,
-        cells: DistinctCells,
-        filled: Flags,
-        values: pa.Array,
-        counts: np.ndarray,
-        sample: pa.Array,
-        kind: Kind | None,
+        self, cells: DistinctCells, filled: Flags, values: pa.Array, kind: Kind | None
     ) -> Typed | None:
         name, unit, repairs = self._name, "", self._remarks.repairs
-        if numbers.share_of_numbers(sample) < 0.3:
+        if numbers.share_of_numbers(_sample(values)) < 0.3:
             if kind or (len(values) > FEW_LEVELS and not identifier_rank(name)):
                 values, unit = numbers.without_unit(values)
             if not unit and kind is None:
                 return None
         if kind is None:
-            keep, repair = are_codes(name, values, counts)
+            keep, repair = are_codes(name, values, cells.counts[filled])
             if repair:
                 repairs.append(repair)
             if keep:
                 return None
-        read = numbers.parse_numbers(values, partial(self._conventions.decimal, name, self._learnt))
+        settle = partial(self._conventions.decimal, name, self._learnt, self._is_test)
+        read = numbers.parse_numbers(values, settle)
         if not self._accept(cells, filled, np.isnan(read.values), kind or "number", kind):
             return None
-        repairs += [*read.repairs, *([Repair(f"without the unit '{unit}'")] if unit else [])]
-        signs = (*read.signs, numbers.unit_stem(unit)) if unit else read.signs
+        repairs += read.repairs
+        signs = read.signs
+        if unit:
+            repairs.append(Repair(f"without the unit '{unit}'"))
+            signs += (numbers.unit_stem(unit),)
         self._found(decimal=read.mark, signs=signs, worded=True)
         return self._from_numbers(cells.spread(read.values, filled), kind)
 
@@ -215,7 +218,7 @@ class Reader:
         """Whether the values that failed are few enough to be slips, and become blanks."""
         name, counts = self._name, cells.counts[filled]
         lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
-        if kind and lost > max(counts.sum() / 2, 3) and not self._lenient:
+        if kind and lost > max(counts.sum() / 2, 3) and not self._is_test:
             raise TableError(
                 f"'{name}' should hold {noun}s but has {listed(strays[:3].to_pylist())}. "
                 "Correct the column, or check that it is the right one."
@@ -242,7 +245,7 @@ class Reader:
 
     def _blank_words(self, cells: DistinctCells, levels: Collection[str] | None) -> Set[str]:
         if levels is not None:
-            return (self._blank | {"na"} - self._real) - set(map(category_key, levels))
+            return (self._blank | ({"na"} - self._real)) - set(map(category_key, levels))
         if "na" in self._real or na_is_a_value(self._name, cells.lowered[:300].to_pylist()):
             return self._blank
         return self._blank | {"na"}
@@ -256,12 +259,13 @@ class Reader:
         distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
         if kind is None and (distinct > max(20, rows / 2) or distinct == rows >= 8):
             return "text", spellings
-        if levels and (other := cells.among(set(table := respellings(levels))) & ~blank).any():
+        table = respellings(levels) if levels else {}
+        if table and (other := cells.among(set(table)) & ~blank).any():
             first = int(other.argmax())
             spelt, level = cells.values[first].as_py(), table[cells.lowered[first].as_py()]
             self._remarks.repairs.append(Repair(f"as in training: '{spelt}' is '{level}'"))
             cells = cells.respelt(table)
         fold = not self._options.keep_case and (identifier_rank(self._name) < 3 or kind is not None)
         values, merged = cells.as_category(blank, fold)
-        self._remarks.merged |= dict(merged)
+        self._remarks.merged |= merged
         return "category", values

@@ -59,7 +59,8 @@ class Remarks:
         if self._blanks:
             shown = " or ".join(f"'{t}'" if t else "spaces" for t in sorted(self._spellings)[:4])
             text = f"{name} has {counted(self._blanks, 'blank')} written as {shown}."
-            yield notice("blanks", text, *["not_missing"] * any(self._spellings))
+            remedies = ["not_missing"] if any(self._spellings) else []
+            yield notice("blanks", text, *remedies)
         if self.undated:
             yield notice("blanked", f"{name}: {counted(self.undated, 'number')} gave no date.")
         if self.infinite:

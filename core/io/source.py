@@ -54,27 +54,26 @@ def read_grid(
 ) -> Grid:
     """`wanted` holds the keys of names that the header is expected to have. Rows that are
     `to_split` must come in the same order every time."""
+    path = None
     if database.is_url(source):
-        built.take_recipe(grid := database.read_database(str(source), options.query, to_split))
-        return grid
-    if options.query:
+        grid = database.read_database(str(source), options.query, to_split)
+    elif options.query:
         raise OptionError(
             "A query needs a database's URL, such as postgresql://user@host/database or "
             "sqlite:///file.db, in place of the file.",
             "query",
         )
-    if isinstance(source, pd.DataFrame):
-        built.take_attrs(grid := read_frame(source), source.attrs)
-        built.take_recipe(grid)
-        return grid
-    if isinstance(source, pa.Table):
-        built.take_recipe(grid := read_arrow(source))
-        return grid
-    if isinstance(source, bytes | bytearray | memoryview):
+    elif isinstance(source, pd.DataFrame):
+        grid = read_frame(source)
+        built.take_attrs(grid, source.attrs)
+    elif isinstance(source, pa.Table):
+        grid = read_arrow(source)
+    elif isinstance(source, bytes | bytearray | memoryview):
         limits.check_file_size(len(source))
-        built.take_recipe(grid := _read_bytes(bytes(source), options, wanted, 0))
-        return grid
-    built.take_recipe(grid := _read_bytes(_read_file(Path(source)), options, wanted, 0), source)
+        grid = _read_bytes(bytes(source), options, wanted, 0)
+    else:
+        grid, path = _read_bytes(_read_file(Path(source)), options, wanted, 0), source
+    built.take_recipe(grid, path)
     return grid
 
 
@@ -146,18 +145,17 @@ def _inflate(data: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
 def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         limits.check_unpacked_size(sum(entry.file_size for entry in archive.infolist()))
-        if _EXCEL_PARTS & set(archive.namelist()):
+        names = archive.namelist()
+        if _EXCEL_PARTS & set(names):
             return read_workbook(data, options, wanted)
-        if "content.xml" in archive.namelist():
+        if "content.xml" in names:
             return read_workbook(data, options, wanted, is_excel=False)
-        if PROJECT_NOTE in archive.namelist():
+        if PROJECT_NOTE in names:
             raise FileError("The file is a churnsift project. Open it in the dashboard.", "project")
-        if "[Content_Types].xml" in archive.namelist():
+        if "[Content_Types].xml" in names:
             raise FileError("The file is a document, not a workbook. Export the table as CSV.")
         files = [
-            name
-            for name in archive.namelist()
-            if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
+            n for n in names if not n.endswith("/") and not PurePosixPath(n).name.startswith(".")
         ]
         files = [n for n in files if PurePosixPath(n).suffix.lower() in _TABLE_SUFFIXES] or files
         member = _choose_member(files, options.sheet)
@@ -176,9 +174,6 @@ def _choose_member(files: list[str], asked: str | None) -> str:
         raise FileError("The archive is empty. Export the table again.")
     found = files if len(files) == 1 else matching(asked or "", files)
     if len(found) != 1:
-        raise Question(
-            f"The archive holds several files: {listed(files)}. Choose one.",
-            "sheet",
-            tuple(files),
-        )
+        text = f"The archive holds several files: {listed(files)}. Choose one."
+        raise Question(text, "sheet", tuple(files))
     return found[0]

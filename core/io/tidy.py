@@ -52,7 +52,7 @@ def _equals(column: pa.Array, text: str) -> Flags:
         return column.is_null().to_numpy(zero_copy_only=False) & (text == "")
     if not text:  # without trimming, which would copy a long column
         blank = pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).fill_null(True)
-        return np.asarray(blank.to_numpy(zero_copy_only=False))
+        return np.asarray(blank)
     found = np.array(pc.match_substring(column, text).fill_null(False))
     found[found] = pc.equal(_trimmed(column.filter(found)), text).to_numpy(zero_copy_only=False)
     return found
@@ -95,30 +95,25 @@ def _remove(grid: Grid, rows: Ints, text: str, *remedies: Option) -> None:
 
 
 def _remove_totals(grid: Grid, cautious: bool) -> None:
-    count = len(grid.columns[0])
+    count, examined = len(grid.columns[0]), grid.columns[:_JUDGED_COLUMNS]
     found: dict[int, str] = {}
     for row in range(count - 1, max(count - 1 - _FOOT_ROWS, 1), -1):
-        cells = [
-            _trimmed(column[row : row + 1])[0].as_py() for column in grid.columns[:_JUDGED_COLUMNS]
-        ]
+        cells = [_trimmed(column[row : row + 1])[0].as_py() for column in examined]
         if not _says_total(grid, cells) and (
             cautious or not (_is_footnote(grid, cells) or _holds_sums(grid, row, cells))
         ):
             break
         found[row] = next((cell for cell in cells if cell), "")
     found |= _subtotals(grid)
-    _remove(
-        grid,
-        np.array(list(found), np.int64),
-        f"Skipped {counted(len(found), 'row')} of totals or notes: "
-        f"{listed(dict.fromkeys(found.values()), 3)}.",
-        _KEEP,
-    )
+    examples = listed(dict.fromkeys(found.values()), 3)
+    text = f"Skipped {counted(len(found), 'row')} of totals or notes: {examples}."
+    _remove(grid, np.array(list(found), np.int64), text, _KEEP)
 
 
 def _is_footnote(grid: Grid, cells: list[str]) -> bool:
     """A remark alone in its row, under a column that does not hold phrases."""
-    if any(cells[1 + (len(cells) > 4) :]) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
+    rest = cells[2:] if len(cells) > 4 else cells[1:]
+    if any(rest) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
         return False
     return bool(matches(_trimmed(grid.columns[0][:50]), r"\s").mean() < 0.5)
 
@@ -137,7 +132,7 @@ def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
     figures = [j for j, cell in enumerate(cells) if re.fullmatch(r"\W{0,2}\d[\d\s.,']*\W?", cell)]
     sums = 0
     for j in figures[:4]:
-        values = parse_numbers(_trimmed(grid.columns[j][: row + 1]), lambda _: ".").values
+        values = parse_numbers(_trimmed(grid.columns[j][: row + 1]), ".").values
         above = values[:-1][np.isfinite(values[:-1])]
         if np.count_nonzero(above) > 3 and np.isclose(values[-1], above.sum(), rtol=1e-4):
             sums += 1

@@ -51,15 +51,16 @@ def read_workbook(
         text = f"Read the sheet '{sheet.name}'. The others are {others}."
         notices.append(Notice("sheet", text, "sheet"))
     sample = rows[: SAMPLE_ROWS + max(options.header_row or 0, 0)]
-    header = find_header([list(map(cell_text, row)) for row in sample], options, wanted, notices)
-    width, body = len(rows[0]), rows[header.body :]
-    labels = distinct_names(header.cells, width, notices)
-    notices += fill_merged(body, header.body, sheet.merged_cell_ranges if is_excel else [], labels)
+    texts = [list(map(cell_text, row)) for row in sample]
+    header, body_row = find_header(texts, options, wanted, notices)
+    width, body = len(rows[0]), rows[body_row:]
+    labels = distinct_names(header, width, notices)
+    notices += fill_merged(body, body_row, sheet.merged_cell_ranges if is_excel else [], labels)
     columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
-    headings = padded_headings(labels, header.cells)
+    headings = padded_headings(labels, header)
     grid = Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
     grid.tables = tuple(own.name for own in loaded if own.height > 1 and own.width > 1)
-    grid.notices += unseen(data, grid, header.body)
+    grid.notices += unseen(data, grid, body_row)
     return grid
 
 
@@ -96,7 +97,7 @@ def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
         return max(len({name_key(c) for c in row} & set(wanted)) for row in top), size
     # A summary or a data dictionary also mentions churn, so a label is worth only so much.
     names = max(top, key=len)
-    return 0, size * (20 if any(name_rank(name) for name in names) else 1)
+    return 0, size * (20 if any(map(name_rank, names)) else 1)
 
 
 def _find_sheet(asked: str, names: tuple[str, ...]) -> str:

@@ -28,8 +28,7 @@ _FORMULA = re.compile(
 
 def with_durations(cells: list[Any]) -> list[Any]:
     """In a clock's format, 26 hours arrive as two o'clock on the calendar's first day."""
-    kinds = set(map(type, cells))
-    if not kinds & {dt.datetime, dt.date}:
+    if not set(map(type, cells)) & {dt.datetime, dt.date}:
         return cells
     if any(isinstance(cell, dt.date) and cell.year > 1904 for cell in cells):
         return cells

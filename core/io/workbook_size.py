@@ -35,7 +35,8 @@ def pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
     with archive.open(part) as file:
         piece = b""
         while more := file.read(1 << 22):
-            yield (piece := piece[-100:] + more)
+            piece = piece[-100:] + more
+            yield piece
 
 
 def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
@@ -49,13 +50,11 @@ def check_parts(data: bytes) -> int:
     """Return the size of the workbook's content."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         lengths, text = _shared_lengths(archive), 0
-        longest = max(lengths, default=0)
+        longest, room = max(lengths, default=0), limits.room_for(len(data))
         for part in archive.infolist():
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
                 continue
-            may_be_long = longest * part.file_size / SMALLEST_CELL_BYTES > limits.room_for(
-                len(data)
-            )
+            may_be_long = longest * part.file_size / SMALLEST_CELL_BYTES > room
             rows = columns = 1
             for piece in pieces(archive, part):
                 if found := _FILLED_CELL.findall(piece):

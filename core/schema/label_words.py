@@ -22,22 +22,8 @@ _STAY = re.compile(
 _LABEL = {"target", "label", "class", "y", "outcome", "clase", "classe", "klasse", "ziel", "cible"}
 _LABEL |= {"objetivo", "alvo", "etiqueta"}
 _FILLER = {"is", "has", "did", "flag", "label", "value", "status", "ind", "indicator", "customer"}
-_FILLER |= {
-    "client",
-    "cliente",
-    "company",
-    "bank",
-    "the",
-    "yn",
-    "y",
-    "n",
-    "target",
-    "binary",
-    "or",
-    "yes",
-    "0",
-    "1",
-}
+_FILLER |= {"client", "cliente", "company", "bank", "the", "yn", "y", "n", "target", "binary"}
+_FILLER |= {"or", "yes", "0", "1"}
 _NOT_THE_OUTCOME = re.compile(
     r"score|prob\w*|pred\w*|risk|reason|date|category|rate|model|prev\w*|prior|past|before|fee"
 )
@@ -72,7 +58,9 @@ def label_key(value: str) -> str:
 
 def answer(key: str) -> bool | None:
     """Whether the value is a yes or a no."""
-    return True if key in _YES else False if key in _NO else None
+    if key in _YES:
+        return True
+    return False if key in _NO else None
 
 
 def meaning(text: str) -> bool | None:
@@ -136,7 +124,7 @@ def name_rank(name: str) -> int:
     core = [word for word in parts if word not in _FILLER]
     if not mentions_churn(name):
         return GENERIC if _LABEL & set(parts) and set(core) <= _LABEL else 0
-    if any(_NOT_THE_OUTCOME.fullmatch(word) for word in parts):
+    if any(map(_NOT_THE_OUTCOME.fullmatch, parts)):
         return 0
     if len(core) > 1:
         return 3

@@ -33,8 +33,13 @@ def of_records() -> Iterator[None]:
         _are_records.reset(token)
 
 
-def _most_rows() -> int:
-    return MAX_RECORDS if _are_records.get() else MAX_ROWS
+def _shape_limits(rows: int, columns: int, most_cells: int) -> list[tuple[int, int, str]]:
+    """The count, the limit and the noun for each measure of a table's shape."""
+    return [
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_RECORDS if _are_records.get() else MAX_ROWS, "rows"),
+        (rows * columns, most_cells, "cells"),
+    ]
 
 
 def check_file_size(size: int) -> None:
@@ -67,12 +72,8 @@ def check_text_size(size: int, packed: int) -> None:
 
 
 def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
-    cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
-    for count, limit, noun in (
-        (columns, MAX_COLUMNS, "columns"),
-        (rows, _most_rows(), "rows"),
-        (rows * columns, cells, "cells"),
-    ):
+    most_cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
+    for count, limit, noun in _shape_limits(rows, columns, most_cells):
         if count > limit:
             raise SizeError(
                 f"The table has {count:,} {noun} and the limit is {limit:,}. {_SMALLER}"
@@ -81,12 +82,8 @@ def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
 
 def check_result(rows: int, columns: int, size: int) -> None:
     """Of what a query has given so far."""
-    for count, limit, noun in (
-        (columns, MAX_COLUMNS, "columns"),
-        (rows, _most_rows(), "rows"),
-        (rows * columns, MAX_CELLS, "cells"),
-        (size // 10**6, MAX_UNPACKED_BYTES // 10**6, "MB"),
-    ):
+    megabytes = (size // 10**6, MAX_UNPACKED_BYTES // 10**6, "MB")
+    for count, limit, noun in (*_shape_limits(rows, columns, MAX_CELLS), megabytes):
         if count > limit:
             raise SizeError(
                 f"The query's result passes the limit of {limit:,} {noun}. Select fewer rows or "
