@@ -1,4 +1,4 @@
-"""Names for the array types."""
+"""Short names for the NumPy array types in annotations."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -19,14 +19,16 @@ def _set_threads(library: Any, threads: int) -> None:
 
 
 class _Limit:
+    """How many fits hold the limit, and the thread counts to restore after the last."""
+
     def __init__(self) -> None:
         self.lock, self.users = threading.Lock(), 0
-        self.before: dict[str, tuple[Any, int]] = {}  # each library, and its threads
+        self.original: dict[str, tuple[Any, int]] = {}  # by path: the library and its thread count
 
     def lift(self) -> None:
-        for library, threads in self.before.values():
+        for library, threads in self.original.values():
             _set_threads(library, threads)
-        self.before = {}
+        self.original = {}
 
 
 _limit = _Limit()
@@ -34,11 +36,12 @@ _limit = _Limit()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
+    """Limit every BLAS library to one thread within this block."""
     limit, libraries = _limit, ThreadpoolController().select(user_api="blas").lib_controllers
     with limit.lock:
         limit.users += 1
         for library in libraries:
-            limit.before.setdefault(library.filepath, (library, library.num_threads))
+            limit.original.setdefault(library.filepath, (library, library.num_threads))
             _set_threads(library, 1)
     try:
         yield
@@ -50,7 +53,7 @@ def one_blas_thread() -> Iterator[None]:
 
 
 @after_fork
-def _forget_the_parents_fits() -> None:
+def _reset_in_child() -> None:
     global _limit
     _limit.lift()
     _limit = _Limit()

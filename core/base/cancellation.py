@@ -29,44 +29,44 @@ _thread = _ThreadState()
 
 
 class Cancelled(BaseException):
-    """Unwinds to the `scope` whose control was cancelled. No handler of errors catches it."""
+    """Unwinds to the `scope` whose control was cancelled. `except Exception` does not catch it."""
 
 
 @dataclass(eq=False)
-class _Block:
+class _Scope:
     control: Control
-    grace: float  # seconds that are left of it
+    grace: float  # seconds left before the flag is set, once the control is cancelled
     flag: Marks
 
 
 class _Watcher:
-    """One thread for all blocks. It ends when there are none."""
+    """One thread that polls the controls of all open scopes. It ends when there are none."""
 
     def __init__(self) -> None:
         self.lock, self.is_running = threading.Lock(), False
-        self.blocks: set[_Block] = set()
+        self.scopes: set[_Scope] = set()
 
-    def add(self, block: _Block) -> None:
+    def add(self, entry: _Scope) -> None:
         with self.lock:
-            self.blocks.add(block)
+            self.scopes.add(entry)
             if not self.is_running:
                 self.is_running = True
                 threading.Thread(target=self._watch, daemon=True).start()
 
-    def remove(self, block: _Block) -> None:
+    def remove(self, entry: _Scope) -> None:
         with self.lock:
-            self.blocks.discard(block)
-            flag()[0] = 0  # if an outer block is cancelled too, the next look raises it again
+            self.scopes.discard(entry)
+            flag()[0] = 0  # if an outer scope is cancelled too, the next poll sets it again
 
     def _watch(self) -> None:
         while True:
             time.sleep(POLL_SECONDS)
             with self.lock:
-                for block in self.blocks:
-                    if block.control.is_cancelled:
-                        block.grace -= POLL_SECONDS
-                        block.flag[0] |= block.grace < 0
-                if not self.blocks:
+                for entry in self.scopes:
+                    if entry.control.is_cancelled:
+                        entry.grace -= POLL_SECONDS
+                        entry.flag[0] |= entry.grace < 0
+                if not self.scopes:
                     self.is_running = False
                     return
 
@@ -90,12 +90,12 @@ def check() -> None:
 @contextmanager
 def scope(control: Control, grace: float = 0.0) -> Iterator[None]:
     """Leave the block, without an error, `grace` seconds after `control` is cancelled."""
-    block = _Block(control, grace, flag())
-    _watcher.add(block)
+    entry = _Scope(control, grace, flag())
+    _watcher.add(entry)
     try:
         yield
     except Cancelled:
         if not control.is_cancelled:
             raise
     finally:
-        _watcher.remove(block)
+        _watcher.remove(entry)

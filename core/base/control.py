@@ -12,6 +12,8 @@ Ending = Literal["finished", "time limit", "stopped", "running"]
 
 @dataclass(frozen=True)
 class Progress:
+    """A progress report: what is being done, the share that is done, and the time left."""
+
     text: str = ""
     share: float = 0.0  # from 0 to 1
     seconds_left: float | None = None
@@ -30,14 +32,17 @@ class Control:
     progress: Progress = field(default_factory=Progress)
 
     def stop(self) -> None:
+        """Ask the work to stop. This stops every control that shares the event."""
         self.event.set()
 
     @property
     def stopped(self) -> bool:
+        """Whether `stop` was called, as opposed to the deadline passing."""
         return self.event.is_set()
 
     @property
     def seconds_left(self) -> float:
+        """The time until the deadline: infinite without one, and never negative."""
         return max(0.0, self.deadline - time.monotonic())
 
     @property
@@ -51,25 +56,36 @@ class Control:
         return "stopped" if self.stopped else "time limit"
 
     def report(self, text: str, share: float = 0.0, seconds_left: float | None = None) -> None:
+        """Publish the work's progress, with `share` clipped to between 0 and 1."""
         self.publish(Progress(text, min(max(share, 0.0), 1.0), seconds_left))
 
     def publish(self, progress: Progress) -> None:
+        """Store `progress` and pass it to the listener."""
         self.progress = progress
         if self.listener:
             self.listener(progress)
 
     def within(self, seconds: float, quiet: bool = False) -> "Control":
-        """A control for part of the work: it stops with this one, and also after `seconds`."""
+        """A control for part of the work: it ends with this one, and also after `seconds`.
+
+        If `quiet`, its progress is not passed on.
+        """
         deadline = min(self.deadline, time.monotonic() + seconds)
         return Control(None if quiet else self.publish, deadline, self.event)
 
     def at_least(self, seconds: float) -> "Control":
-        """For work that there is no answer without: only a stop ends it sooner."""
+        """A control whose deadline is at least `seconds` away, though a stop still ends it.
+
+        It is for work without which there would be no answer at all.
+        """
         return Control(self.publish, max(self.deadline, time.monotonic() + seconds), self.event)
 
 
 def throttled(work: Callable[[], None], first: float, longest: float) -> Callable[[], None]:
-    """`work`, at doubling intervals from `first` to `longest` seconds, and rarer if it is slow."""
+    """Wrap `work` so that a call runs it only when it is due.
+
+    The intervals double from `first` to `longest` seconds, and are longer if `work` is slow.
+    """
     wait, due = first, time.monotonic() + first
 
     def when_due() -> None:

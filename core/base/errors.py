@@ -1,4 +1,4 @@
-"""The errors that are the user's to mend. Each class has a code."""
+"""The errors that the user can correct. Each class has a notice code."""
 
 from collections.abc import Mapping
 
@@ -20,30 +20,40 @@ class InputError(ValueError):
 
 
 class OptionError(InputError):
+    """An option is unknown, or has a value that cannot be used."""
+
     code = "bad-option"
 
 
 class FileError(InputError):
-    code = "bad-file"  # it cannot be read or written
+    """A file or a database cannot be read or written."""
+
+    code = "bad-file"
 
 
 class TableError(InputError):
-    code = "bad-table"  # it was read, and cannot be used
+    """The table was read, but its content cannot be used."""
+
+    code = "bad-table"
 
 
 class SizeError(InputError):
+    """The input passes a size limit, or does not fit in memory."""
+
     code = "too-large"
 
 
 class StoppedError(InputError):
+    """The work was stopped before it had a result."""
+
     code = "stopped"
 
 
 class Question(InputError):
     """The input is ambiguous: setting `option` to one of `choices` settles it.
 
-    `answers` has each way to settle it under the words for a button, the likeliest first. They are
-    the choices, unless they are given.
+    `answers` maps a button's label to the option that it applies, the likeliest first. By default
+    there is one for each choice.
     """
 
     code = "ambiguous"

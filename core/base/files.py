@@ -1,4 +1,7 @@
-"""Reading a file up to a size, and writing one so that a crash leaves the old one whole."""
+"""Reading a file up to a size, and writing one so that a crash leaves the old one whole.
+
+New content goes to a hidden temporary file, the draft, which is then renamed over the target.
+"""
 
 import glob
 import os
@@ -12,11 +15,11 @@ from pathlib import Path
 
 from churnsift.core.base.errors import FileError
 
-ABANDONED_SECONDS = 60  # a draft this old is a killed process's
+ABANDONED_SECONDS = 60  # a draft this old was left by a killed process
 
 
 def read_up_to(path: str | os.PathLike[str], most: int) -> bytes:
-    """With one byte more if the file is larger."""
+    """Read at most `most` + 1 bytes, so that the caller can tell if the file is too large."""
     try:
         with Path(path).open("rb") as file:
             return file.read(most + 1)
@@ -31,12 +34,15 @@ def is_special_file(path: str | os.PathLike[str]) -> bool:
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """A file that is there keeps its permissions, and a link to it stays a link."""
+    """Write a file completely or not at all.
+
+    An existing file keeps its permissions, and a symbolic link to it stays a link.
+    """
     write_together({path: content})
 
 
 def write_together(files: Mapping[str | os.PathLike[str], bytes]) -> None:
-    """As `write_atomically`, and no file is replaced until the drafts of all are whole."""
+    """Write several files atomically, replacing none until the drafts of all are complete."""
     drafts: dict[str | os.PathLike[str], Path] = {}
     try:
         for path, content in files.items():
@@ -44,7 +50,7 @@ def write_together(files: Mapping[str | os.PathLike[str], bytes]) -> None:
                 Path(path).write_bytes(content)
             else:
                 real = Path(os.path.realpath(path))
-                drafts[path] = real.with_name(f"{_prefix(real)}{os.urandom(4).hex()}.part")
+                drafts[path] = real.with_name(f"{_draft_prefix(real)}{os.urandom(4).hex()}.part")
                 _draft(drafts[path], real, content)
         for path, draft in drafts.items():
             _remove_abandoned(draft.replace(os.path.realpath(path)))
@@ -58,11 +64,12 @@ def write_together(files: Mapping[str | os.PathLike[str], bytes]) -> None:
                 draft.unlink()
 
 
-def _prefix(path: Path) -> str:
+def _draft_prefix(path: Path) -> str:
     return f".{path.name[:50]}."
 
 
 def _draft(draft: Path, path: Path, content: bytes) -> None:
+    """Write the draft for `path`, as a nameless file where the system allows it."""
     before = path.stat() if path.exists() else None
     try:
         _write_draft(draft, content, before, nameless=hasattr(os, "O_TMPFILE"))
@@ -72,7 +79,8 @@ def _draft(draft: Path, path: Path, content: bytes) -> None:
 
 
 def _remove_abandoned(path: Path) -> None:
-    for old in path.parent.glob(f"{glob.escape(_prefix(path))}{'[0-9a-f]' * 8}.part"):
+    """Delete the drafts of `path` that killed processes left behind."""
+    for old in path.parent.glob(f"{glob.escape(_draft_prefix(path))}{'[0-9a-f]' * 8}.part"):
         with suppress(OSError):
             if old.stat().st_mtime < time.time() - ABANDONED_SECONDS:
                 old.unlink()
@@ -93,13 +101,13 @@ def _write_draft(
         file.write(content)
         file.flush()
         if before and os.name == "posix":
-            _inherit(file.fileno(), before)
+            _copy_permissions(file.fileno(), before)
         os.fsync(file.fileno())
         if nameless:  # without `src_dir_fd`, Python would link the link and not the file
             os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
 
 
-def _inherit(file: int, before: os.stat_result) -> None:
+def _copy_permissions(file: int, before: os.stat_result) -> None:
     for owner, group in ((-1, before.st_gid), (before.st_uid, -1)):
         with suppress(OSError):  # only some users may give a file away
             os.fchown(file, owner, group)
@@ -108,8 +116,11 @@ def _inherit(file: int, before: os.stat_result) -> None:
 
 
 def _is_same_file(first: str | os.PathLike[str], second: str) -> bool:
-    """Files that exist are compared as files, since one can have several names. macOS and Windows
-    take two new names for one file if they differ only in case."""
+    """Whether two paths name one file, which need not exist yet.
+
+    Existing files are compared by identity, since one can have several names. On macOS and Windows,
+    case is ignored.
+    """
     with suppress(OSError, ValueError):
         return Path(first).samefile(second)
     fold = str.casefold if sys.platform in ("darwin", "win32") else str
@@ -117,7 +128,7 @@ def _is_same_file(first: str | os.PathLike[str], second: str) -> bool:
 
 
 def check_output(out: str | os.PathLike[str], *inputs: object) -> None:
-    """Refuse now what would fail, or overwrite an input file, after a long search."""
+    """Refuse, before a long search, an output path that is invalid or would overwrite an input."""
     if Path(out).is_dir() or not Path(out).resolve().parent.is_dir():
         raise FileError(f"Cannot write '{out}'. Give a file name in a folder that exists.", "out")
     for source in inputs:

@@ -1,4 +1,4 @@
-"""What the user must be told, apart from how an interface names the option that is the remedy."""
+"""Messages for the user, with remedies that each interface spells in its own way."""
 
 import shlex
 from collections import defaultdict
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from churnsift.core.base.wording import counted, listed
 
-MOST_ALIKE = 3  # more notices of one kind about single columns are said as one
+MOST_ALIKE = 3  # more notices of one kind about single columns are merged into one
 
 
 class Option(NamedTuple):
-    """By its Python keyword. Without a value, the user must choose one."""
+    """An option to set, named by its Python keyword. Without a value, the user must choose one."""
 
     name: str
     value: Any = None
@@ -22,11 +22,13 @@ Wording = Callable[[Option], str | None]  # None if the interface has no such op
 
 
 def as_keyword(option: Option) -> str:
+    """Spell an option as a Python keyword argument."""
     return f"{option.name}={'' if option.value is None else repr(option.value)}"
 
 
 def as_flag(option: Option) -> str:
-    """
+    """Spell an option as command-line flags.
+
     >>> as_flag(Option("kinds", {"zip code": "text"})), as_flag(Option("keep_rows", True))
     ("--kind 'zip code=text'", '--keep-rows')
     """
@@ -46,7 +48,10 @@ def _is_long(value: Any) -> bool:
 
 @dataclass(init=False)
 class Notice:
-    """Logic goes by `code` and `remedies`. `text` is for people, and names no option."""
+    """A message for the user, with the options that are its remedies.
+
+    Logic goes by `code` and `remedies`. `text` is for people, and names no option.
+    """
 
     code: str
     text: str
@@ -60,11 +65,12 @@ class Notice:
         self.remedies = tuple(Option(r) if isinstance(r, str) else r for r in remedies)
 
     def worded(self, wording: Wording) -> str:
-        """
+        """The text followed by the remedies, as `wording` spells them.
+
         >>> Notice("totals", "Skipped a row of totals.", Option("keep_rows", True)).worded(as_flag)
         'Skipped a row of totals (see --keep-rows).'
         """
-        brief = (Option(own.name) if _is_long(own.value) else own for own in self.remedies)
+        brief = (Option(name, None if _is_long(value) else value) for name, value in self.remedies)
         if not (options := ", ".join(filter(None, map(wording, brief)))):
             return self.text
         if self.text.endswith("?"):
@@ -72,8 +78,11 @@ class Notice:
         return f"{self.text.removesuffix('.')} (see {options})."
 
 
-def _as_one(alike: list[Notice]) -> Notice:
-    """The first in full. A remedy that names its column now names them all."""
+def _merged(alike: list[Notice]) -> Notice:
+    """One notice for several alike: the first in full, then the columns of the others.
+
+    A remedy that named the first column now names them all.
+    """
     first, columns = alike[0], tuple(notice.column for notice in alike)
     text = f"{first.text} Likewise {counted(len(alike) - 1, 'more column')}: {listed(columns[1:])}."
     remedies = (
@@ -83,7 +92,7 @@ def _as_one(alike: list[Notice]) -> Notice:
 
 
 def condensed(notices: Iterable[Notice]) -> list[Notice]:
-    """What is said of many columns is said once, in the place of the first.
+    """Merge notices that repeat for many columns into one, in the position of the first.
 
     >>> worded(condensed(Notice("blanks", f"'{c}' has blanks.", column=c) for c in "abcd"))
     ["'a' has blanks. Likewise 3 more columns: 'b', 'c', 'd'."]
@@ -94,9 +103,10 @@ def condensed(notices: Iterable[Notice]) -> list[Notice]:
     return [
         notice
         for alike in kinds.values()
-        for notice in ([_as_one(alike)] if len(alike) > MOST_ALIKE else alike)
+        for notice in ([_merged(alike)] if len(alike) > MOST_ALIKE else alike)
     ]
 
 
 def worded(notices: Iterable[Notice], wording: Wording = as_keyword) -> list[str]:
+    """Each notice as text, with its remedies as `wording` spells them."""
     return [notice.worded(wording) for notice in notices]

@@ -16,25 +16,28 @@ Keywords = dict[str, Any]  # values by name, all of which JSON can hold
 
 
 def option(default: Any, description: str, **limits: Any) -> Any:
+    """Declare an option's field, with its default, its help text and pydantic's constraints."""
     return Field(default, description=description, **limits)
 
 
 def plain_type(annotation: Any) -> Any:
-    """Without None, and without the types of a collection's items."""
+    """An annotation's type without `| None`, and as a bare list or dict if it is a collection."""
     if get_origin(annotation) in (Union, UnionType):
         return plain_type(get_args(annotation)[0])
     return {tuple: list, dict: dict}.get(get_origin(annotation), annotation)
 
 
 class Options(BaseModel):
+    """An immutable, validated set of options."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
     )
-    wanted: ClassVar[dict[str, str]] = {}  # what a field takes, where pydantic's words are poor
+    wanted: ClassVar[dict[str, str]] = {}  # what a field accepts, if pydantic's message is poor
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
-        """Make one, or raise InputError. A single name stands for a list of one."""
+        """Validate `values`, or raise OptionError. A single string stands for a list of one."""
         for name, value in values.items():
             field = cls.model_fields.get(name)
             if field and field.default == () and isinstance(value, str):
@@ -60,11 +63,15 @@ class Options(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def replace(self, **changes: Any) -> Self:
+        """A validated copy with these changes."""
         return self.checked(**{**dict(self), **changes})
 
 
 def documented(options: type[Options], *without: str) -> Callable[[_Public], _Public]:
-    """Put the options, in NumPy's style, in place of `{options}` in the docstring."""
+    """A decorator that puts the options, in NumPy's style, for `{options}` in a docstring.
+
+    The options named in `without` are left out.
+    """
     lines = []
     for name, field in options.model_fields.items():
         kind = plain_type(field.annotation)

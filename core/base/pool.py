@@ -18,14 +18,17 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 give_way = threading.Event()  # set by a server, whose pages matter more than its searches
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     if give_way.is_set() and sys.platform == "linux":  # elsewhere priority is the whole process's
         with contextlib.suppress(OSError):
             os.nice(3)  # half a normal share; much less, and any busy program starves a search
 
 
 def after_fork(renew: Callable[[], None]) -> Callable[[], None]:
-    """A forked child has none of its parent's other threads, and inherits their locks as held."""
+    """Register `renew` to run in a forked child process.
+
+    The child has none of its parent's other threads, and inherits their locks as held.
+    """
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=renew)
     return renew
@@ -33,13 +36,13 @@ def after_fork(renew: Callable[[], None]) -> Callable[[], None]:
 
 # One queue for the whole process. Units are short, so every visitor's search gets its turn and
 # together they never use more than the cores.
-_threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
+_threads = futures.ThreadPoolExecutor(CORES, "churnsift", _lower_priority)
 
 
 @after_fork
 def _new_threads() -> None:
     global _threads
-    _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _give_way)
+    _threads = futures.ThreadPoolExecutor(CORES, "churnsift", _lower_priority)
 
 
 def _in_scope(control: Control, unit: Callable[..., Value], *arguments: Any) -> Value:
@@ -49,11 +52,12 @@ def _in_scope(control: Control, unit: Callable[..., Value], *arguments: Any) -> 
 
 
 def was_cancelled(future: Future[Any]) -> bool:
+    """Whether a finished unit was abandoned because its control was cancelled."""
     return isinstance(future.exception(), Cancelled)
 
 
 class Pool:
-    """Up to `jobs` units at a time on the process's threads. A unit must not submit others."""
+    """Runs up to `jobs` units at a time on the process's threads. A unit must not submit others."""
 
     slice_seconds = 0.04  # how long a search's unit should run
 
@@ -62,7 +66,7 @@ class Pool:
 
     @property
     def local(self) -> "Pool":
-        """For work too small to be worth sending to another machine."""
+        """A pool on this machine, for work too small to be worth sending to a cluster."""
         return self
 
     def share(self, data: Any) -> Any:
@@ -72,17 +76,20 @@ class Pool:
     def submit(
         self, control: Control, unit: Callable[..., Value], *arguments: Any
     ) -> Future[Value]:
-        """If `control` ends meanwhile, the unit may be given up: see `was_cancelled`."""
+        """Start `unit(*arguments)`. Cancelling `control` may abandon it: see `was_cancelled`."""
         return _threads.submit(_in_scope, control, unit, *arguments)
 
     def wait(self, running: Collection[Future[Value]], control: Control) -> set[Future[Value]]:
-        """Those that finish first. None, if the rest are given up because `control` has ended."""
+        """Wait for a unit to finish, and return all that have.
+
+        A cluster returns an empty set if `control` is cancelled first.
+        """
         return futures.wait(running, return_when=futures.FIRST_COMPLETED).done
 
     def map(
         self, unit: Callable[[Any, Any], Value], data: Any, items: Iterable[Any], control: Control
     ) -> Iterator[tuple[int, Value]]:
-        """Yield (position, unit(data, item)) as they finish, until `control` ends."""
+        """Yield (position, unit(data, item)) as they finish, until `control` is cancelled."""
         shared, waiting = self.share(data), enumerate(items)
         running: dict[Future[Value], int] = {}
         while True:

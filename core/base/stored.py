@@ -1,4 +1,4 @@
-"""The JSON of a stored format: what it is, its version, and whether it is whole."""
+"""Parse the JSON of a stored format, and check its name, its version and its size."""
 
 import json
 import re
@@ -11,33 +11,41 @@ from pydantic import ValidationError
 
 from churnsift.core.base.errors import FileError, SizeError
 
-# Parsed, a value takes many times its bytes, and a wrong one a message as well.
+# A parsed value takes many times its bytes in memory, and an invalid one also makes a message.
 MOST_BYTES, MOST_VALUES, MOST_COLLECTIONS = 50_000_000, 1_500_000, 100_000
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Format:
+    """A kind of file that churnsift saves.
+
+    In its methods, `file` is what a message calls the file at the start of a sentence.
+    """
+
     noun: str
     version: int  # the newest
 
     @property
     def name(self) -> str:
+        """The value of a document's "format" key."""
         return f"churnsift-{self.noun}"
 
     def damaged(self, file: str, how: str) -> FileError:
+        """The error for a file of this format that is broken. `how` says in what way."""
         return FileError(
             f"{file} is a damaged {self.noun}: {how}. Restore it from a copy, or save the "
             f"{self.noun} again."
         )
 
     def foreign(self, file: str) -> FileError:
+        """The error for a file that is not of this format."""
         return FileError(
             f"{file} is not a churnsift {self.noun}. Use a file that churnsift saved as one."
         )
 
     def parse(self, content: bytes, file: str) -> dict[str, Any]:
-        """`file` is what to call it at the start of a sentence."""
+        """Parse a document, refusing one that is too large, damaged, foreign or too new."""
         is_ours = self.name.encode() in content[:200]
         if _is_too_large(content):
             text = f"{file} is far larger than any {self.noun}. Use a file that churnsift saved."
@@ -61,6 +69,7 @@ class Format:
 
     @contextmanager
     def validating(self, file: str) -> Iterator[None]:
+        """Within this block, report a pydantic validation error as a damaged file."""
         try:
             yield
         except ValidationError as error:

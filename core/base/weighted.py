@@ -11,6 +11,7 @@ Values = TypeVar("Values", bound=np.generic)
 
 
 def pick(values: NDArray[Values] | None, rows: np.ndarray | slice) -> NDArray[Values] | None:
+    """`values[rows]`, or None if `values` is None, as weights and clusters can be."""
     return None if values is None else values[rows]
 
 
@@ -25,11 +26,12 @@ def row_squares(w: Floats, clusters: Ints | None) -> Floats:
 
 
 def cluster_sums(values: Floats, clusters: Ints | None) -> Floats:
+    """The sum of `values` in each cluster. Without clusters, each row is one."""
     return values if clusters is None else np.bincount(clusters, values).astype(float)
 
 
 def effective_size(w: Floats, clusters: Ints | None = None) -> float:
-    """How many independent rows of equal weight say as much as these."""
+    """The effective sample size: how many independent rows of equal weight these are worth."""
     return effective_rows(float(w.sum()), float(row_squares(w, clusters).sum()))
 
 
@@ -39,7 +41,7 @@ def quantiles(
     weights: Floats | None,
     method: Literal["nearest", "lower"] = "nearest",
 ) -> Floats:
-    """As if each row were repeated."""
+    """Weighted quantiles, as if each row were repeated as often as its weight says."""
     if weights is None:
         return np.quantile(values, shares, method=method)
     order = np.argsort(values)
@@ -50,7 +52,8 @@ def quantiles(
 
 
 def median(values: Floats, weights: Floats | None) -> float:
-    """
+    """The weighted median.
+
     >>> median(np.array([1.0, 2.0, 9.0]), np.array([1.0, 1.0, 2.0]))
     5.5
     """
@@ -63,5 +66,5 @@ def median(values: Floats, weights: Floats | None) -> float:
 
 
 def effective_rows(total: float, squares: float) -> float:
-    """Kish's: how many equal rows say as much as weights with this sum and sum of squares."""
+    """Kish's effective sample size, from the sum of the weights and the sum of their squares."""
     return total**2 / squares if squares else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 
 
 def shown(value: float, kind: str = "number") -> str:
-    """A date's value is its days since 1970.
+    """Format a column's value for reading. A date's value is its days since 1970.
 
     >>> shown(2716.614), shown(2020), shown(0.000123456), shown(365, "date")
     ('2716.61', '2020', '0.0001235', '1971-01-01')
@@ -20,7 +20,7 @@ def shown(value: float, kind: str = "number") -> str:
 
 
 def number(value: float) -> str:
-    """Three digits, without an exponent in the usual range.
+    """Format a number to three significant digits, without an exponent in the usual range.
 
     >>> number(0.0047337), number(15234.2), number(2.0)
     ('0.00473', '15,200', '2')
@@ -32,12 +32,15 @@ def number(value: float) -> str:
 
 
 def exact(value: float) -> str:
-    """For an edge, which rounding would move."""
+    """Format a number to twelve significant digits, for a threshold that rounding would move."""
     return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
 
 
 def outwards(low: float, high: float) -> tuple[float, float]:
-    """A range's ends are single customers' values, so only their first digits are kept."""
+    """Round a range outwards to two digits of its width.
+
+    Its exact ends would reveal single customers' values.
+    """
     digits = 1 - math.floor(math.log10(high - low or 1.0))
     step, below, beyond = 10.0**-digits, round(low, digits), round(high, digits)
     below, beyond = below - step * (below > low), beyond + step * (beyond < high)
@@ -45,7 +48,7 @@ def outwards(low: float, high: float) -> tuple[float, float]:
 
 
 def at_most(share: float, decimals: int) -> str:
-    """A percentage that is a bound, and so is rounded up.
+    """Format a share that is an upper bound as a percentage, rounded up.
 
     >>> at_most(0.20004, 2), at_most(0.25, 1), at_most(0.0, 2)
     ('20.01%', '25.0%', '0.01%')
@@ -55,7 +58,7 @@ def at_most(share: float, decimals: int) -> str:
 
 
 def percent(share: float) -> str:
-    """It is 0% or 100% only if that is exactly so.
+    """Format a share as a percentage, which is 0% or 100% only if that is exactly so.
 
     >>> [percent(share) for share in (0, 0.0002, 0.045, 0.1607, 0.998, 1)]
     ['0%', 'under 0.1%', '4.5%', '16%', 'over 99%', '100%']
@@ -66,6 +69,7 @@ def percent(share: float) -> str:
 
 
 def money(amount: float) -> str:
+    """Format an amount without a currency, with two decimals only if it is below 100."""
     return f"{round(amount, 2) + 0.0:,.2f}" if 0 < abs(amount) < 100 else f"{amount + 0.0:,.0f}"
 
 
@@ -77,8 +81,10 @@ def listed(values: Iterable[object], most: int = 5) -> str:
 
 
 def in_words(parts: Sequence[str]) -> str:
+    """Join the parts as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, as in "1 row" and "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,15 +7,16 @@ from collections import Counter
 import pandas as pd
 
 _FEWEST_LINES = 3
-# Any spaces part the cells or, where values such as "New York" have their own, two or more do.
+# Cells are separated by any spaces, or by two or more if values such as "New York" contain one.
 _ANY_GAP, _WIDE_GAP = rb" +", rb"  +"
 
 
 def _tabbed(data: bytes, gap: bytes) -> bytes:
+    """The text with each `gap` outside quotes replaced by a tab, and its lines trimmed."""
     data = re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)
     if b'"' not in data:
         return re.sub(gap, b"\t", data)
-    return re.sub(rb'("[^"\r\n]*")|' + gap, lambda found: found[1] or b"\t", data)
+    return re.sub(rb'("[^"\r\n]*")|' + gap, lambda match: match[1] or b"\t", data)
 
 
 def _width(head: bytes, gap: bytes) -> int:
@@ -31,7 +32,10 @@ def _by_position(data: bytes) -> pd.DataFrame:
 
 
 def with_tabs(data: bytes, lines: list[str], separator: str) -> bytes | None:
-    """The same table with tabs, unless `separator` cuts its first `lines` well as they are."""
+    """Convert space-aligned text to tab-separated text.
+
+    Returns None if the first `lines` are not aligned, or if `separator` already cuts them well.
+    """
     lines = [line.rstrip("\r\n") for line in lines if line.strip()]
     padded = sum("  " in line or line.startswith(" ") for line in lines)
     if len(lines) < _FEWEST_LINES or padded < len(lines) / 2 or any("\t" in line for line in lines):

@@ -31,7 +31,10 @@ _ANSWERS = {"na", "no", "si", "ja", "ok", "mr", "ms", "dr"}
 
 
 def na_is_a_value(name: str, levels: Iterable[str]) -> bool:
-    """`NA` is North America or Namibia in a column of places, or beside codes like it."""
+    """Whether `NA` is a real level of this column, and not a blank.
+
+    It is North America or Namibia in a column of places, or beside codes like it.
+    """
     others = set(levels) - _ANSWERS
     return bool(_PLACES & set(words(name)) or others & _REGIONS) or any(
         len(level) == 2 and level.isalpha() and level.isascii() for level in others

@@ -16,14 +16,17 @@ from churnsift.core.schema.spelling import category_key
 
 @dataclass(frozen=True)
 class DistinctCells:
-    codes: np.ndarray  # for each row, its position in the arrays below
-    typed: pa.Array  # as in the file
+    """A dictionary-encoded column of strings."""
+
+    codes: np.ndarray  # for each row, the position of its value in the arrays below
+    typed: pa.Array  # as typed in the file
     values: pa.Array  # trimmed
     lowered: pa.Array
-    counts: Ints
+    counts: Ints  # how many rows have each value
 
     @classmethod
     def of(cls, column: pa.Array) -> "DistinctCells":
+        """Encode a column of strings. A null counts as the empty string."""
         encoded = (column.fill_null("") if column.null_count else column).dictionary_encode()
         codes, typed = encoded.indices.to_numpy(), encoded.dictionary
         values = pc.utf8_trim_whitespace(typed)
@@ -31,24 +34,28 @@ class DistinctCells:
         return cls(codes, typed, values, pc.utf8_lower(values), counts)
 
     def among(self, spellings: Set[str]) -> Flags:
+        """For each distinct value, whether it is one of these lower-case spellings."""
         wanted = pa.array(list(spellings), self.lowered.type)
         return pc.is_in(self.lowered, wanted).to_numpy(zero_copy_only=False)
 
     def respelt(self, spellings: Mapping[str, str]) -> "DistinctCells":
-        """With these values, which are given in lower case, replaced."""
+        """A copy with values replaced by `spellings`, whose keys are in lower case."""
         kind = self.values.type
         at = pc.index_in(self.lowered, pa.array(list(spellings), kind))
         values = pc.coalesce(pa.array(list(spellings.values()), kind).take(at), self.values)
         return replace(self, values=values, lowered=pc.utf8_lower(values))
 
     def spread(self, parsed: np.ndarray, filled: Flags) -> np.ndarray:
-        """From a number or date for each filled value to one for each row."""
+        """Expand numbers or dates, one for each `filled` distinct value, to one for each row."""
         whole = np.full(len(filled), "NaT" if parsed.dtype.kind == "M" else np.nan, parsed.dtype)
         whole[filled] = parsed
         return whole[self.codes]
 
     def as_category(self, blank: Flags, fold: bool) -> tuple[pd.Categorical, dict[str, str]]:
-        """Each level takes its commonest spelling. Also gives the spellings that were merged."""
+        """The column as a categorical, and the level of each spelling that was merged.
+
+        With `fold`, values that differ only in case or spacing merge under the commonest spelling.
+        """
         texts = [unicodedata.normalize("NFC", text) for text in self.values.to_pylist()]
         spelling: dict[str, str] = {}
         level_of: dict[int, str] = {}
@@ -72,6 +79,7 @@ def category_types(levels: Iterable[str]) -> tuple[pd.CategoricalDtype, type[np.
 
 
 def as_text(column: pa.Array, blanks: Set[str]) -> pd.api.extensions.ExtensionArray:
+    """The column as trimmed pandas strings, missing where it has one of the lower-case `blanks`."""
     values = pc.utf8_trim_whitespace(column)
     lower = pc.ascii_lower if pc.all(pc.string_is_ascii(values)).as_py() else pc.utf8_lower
     blank = pc.is_in(lower(values), pa.array(list(blanks), values.type))
@@ -79,7 +87,7 @@ def as_text(column: pa.Array, blanks: Set[str]) -> pd.api.extensions.ExtensionAr
 
 
 def look_alikes(levels: Iterable[str]) -> tuple[str, str] | None:
-    """Two levels that differ only in accents, letter width or a closing mark."""
+    """Two levels that differ only in accents, letter width or outer punctuation, if any do."""
     seen: dict[str, str] = {}
     for level in levels:
         other = seen.setdefault(plain(level).strip(" .,;:!'\""), level)
@@ -89,7 +97,7 @@ def look_alikes(levels: Iterable[str]) -> tuple[str, str] | None:
 
 
 def _number_texts(values: Floats) -> pa.Array:
-    """Whole numbers without a decimal point or an exponent."""
+    """Numbers as strings, the whole ones without a decimal point or an exponent."""
     blank = np.isnan(values)
     whole = (np.abs(values) < 2.0**63) & (values == np.floor(values))
     integers = np.where(whole, values, 0).astype(np.int64)
@@ -100,6 +108,7 @@ def _number_texts(values: Floats) -> pa.Array:
 
 
 def as_strings(column: pa.Array) -> pa.Array:
+    """A grid's column as strings, whether it holds strings, numbers or times."""
     if pa.types.is_floating(column.type):
         return _number_texts(column.to_numpy(zero_copy_only=False))
     if pa.types.is_timestamp(column.type):

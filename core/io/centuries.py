@@ -25,11 +25,15 @@ def _years(dates: np.ndarray) -> Ints:
 
 
 def have_short_years(texts: pa.Array) -> Flags:
+    """For each date, whether its year is written with two digits."""
     return ~matches(pc.replace_substring_regex(texts, r"\d\d?:\d\d.*$", ""), r"\d{4}")
 
 
 def last_year_of(name: str, dates: np.ndarray) -> int:
-    """Only the last two digits of the years count, so the dates may be in any century."""
+    """The latest year that two digits stand for in this column.
+
+    Only the last two digits of the years count, so `dates` may be in any century.
+    """
     used, now = np.unique(_years(dates[:: 1 + len(dates) // 100_000]) % 100), date.today().year
     if not len(used):
         return LAST_YEAR
@@ -46,7 +50,7 @@ def last_year_of(name: str, dates: np.ndarray) -> int:
 
 
 def in_century(dates: np.ndarray, short: Flags, last_year: int) -> np.ndarray:
-    """With the `short` ones moved into the hundred years that end with `last_year`."""
+    """The dates, with the `short` ones moved into the hundred years that end with `last_year`."""
     moved, short = dates.copy(), short & ~np.isnat(dates)
     months = dates[short].astype("M8[M]")
     centuries = (last_year - _years(dates[short])) // 100

@@ -28,12 +28,12 @@ _NOT_WESTERN = re.compile(
     r"^[^\sA-Za-z€£¥«»‘’“”„–—…°]{2,}$|\ufffd|[£¥][A-Za-zÀ-ÿ]{2}|[a-z][ŠŽŸ]|"
     r"[A-Za-zÀ-ÿ][¡-¦¨©¬¯±-³¶¸¹¼-¿†‡‰ˆ˜”„][A-Za-z]"
 )
-# Other Latin alphabets make plausible words, and must be so many times likelier.
+# Other Latin code pages give plausible Western words, so ask if one is this many times likelier.
 _LATIN_ODDS = {"cp1250": 4.0, "cp1254": 1.2}
 
 
 def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> tuple[bytes, str | None]:
-    """Also gives the code page, if one was guessed."""
+    """The text as UTF-8, and its code page if that was guessed."""
     if encoding:
         return _recode(data, encoding, "strict"), None
     if data.isascii() and b"\0" not in data:
@@ -47,29 +47,30 @@ def to_utf8(data: bytes, encoding: str | None, notices: list[Notice]) -> tuple[b
         return _recode(data, guess, "replace"), None
     if not (words := list(dict.fromkeys(word[0] for word in islice(_WORD.finditer(data), 5000)))):
         return data, None
-    western, chances = [word.decode(WESTERN, "replace") for word in words], _chances(words)
+    western, scores = [word.decode(WESTERN, "replace") for word in words], _confidences(words)
     is_garbled = 10 * sum(bool(_NOT_WESTERN.search(word)) for word in western) > len(words)
-    is_latin = any(
-        chances[page] > odds * chances[WESTERN] > 0 for page, odds in _LATIN_ODDS.items()
-    )
+    is_latin = any(scores[page] > odds * scores[WESTERN] > 0 for page, odds in _LATIN_ODDS.items())
     if guess != WESTERN or is_garbled or is_latin:
-        raise _which_code_page(data, words[0], sorted(chances, key=lambda page: -chances[page]))
+        raise _which_code_page(data, words[0], sorted(scores, key=lambda page: -scores[page]))
     text = f"The text was read as Western European, as in {listed(western, 3)}."
     notices.append(Notice("encoding", text, "encoding"))
     return _recode(data, WESTERN, "replace"), WESTERN
 
 
-def _chances(words: list[bytes]) -> dict[str, float]:
-    """How well each code page suits these words. In a whole table, the English would drown them."""
+def _confidences(words: list[bytes]) -> dict[str, float]:
+    """chardet's confidence in each code page, for the words that are not ASCII.
+
+    On the whole table, the ASCII text would drown them out.
+    """
     ranked = chardet.detect_all(
         b" ".join(words * 3), True, prefer_superset=True, include_encodings=_OFFERED
     )
-    found = {codecs.lookup(own["encoding"] or "ascii").name: own["confidence"] for own in ranked}
-    return {page: found.get(codecs.lookup(page).name, 0.0) for page in _OFFERED}
+    scores = {codecs.lookup(hit["encoding"] or "ascii").name: hit["confidence"] for hit in ranked}
+    return {page: scores.get(codecs.lookup(page).name, 0.0) for page in _OFFERED}
 
 
 def _which_code_page(data: bytes, first_word: bytes, pages: list[str]) -> Question:
-    """Only a reader can tell, so each choice shows the same words."""
+    """The question of which code page is right, showing the same words as each would read them."""
     start, samples = data.rfind(b"\n", 0, data.find(first_word)) + 1, dict[str, str]()
     for page in pages:
         with suppress(UnicodeError):

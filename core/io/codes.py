@@ -16,7 +16,10 @@ _TOO_LONG = r"^\d{16,}$"  # float64 would round it
 
 
 def are_codes(name: str, values: pa.Array, counts: Ints) -> tuple[bool, Repair | None]:
-    """Whether these distinct digit strings name things, and how to report a close call."""
+    """Whether these distinct digit strings are codes and not numbers.
+
+    Also returns the repair to report if that was a close call.
+    """
     rank = identifier_rank(name)
     if rank and not matches(values, r"^-?\d+(\.0+)?$").all():
         # "Account" or "Phone" may also be an amount.
@@ -39,7 +42,10 @@ def are_codes(name: str, values: pa.Array, counts: Ints) -> tuple[bool, Repair |
 
 
 def surely_text(name: str, column: pa.Array) -> bool:
-    """Tell a long column of identifiers or remarks from a sample, without hashing all of it."""
+    """Whether a sample shows a long column to be identifiers or free text.
+
+    This saves hashing all of it.
+    """
     if len(column) < 20_000:
         return False
     sample = column.take(np.arange(0, len(column), len(column) // 2000)).fill_null("")

@@ -1,4 +1,7 @@
-"""Type a file's columns. Test rows decide nothing: they are read as a file to score would be."""
+"""Type a file's columns. Test rows decide nothing: they are read as a file to score would be.
+
+The other rows, for training and validation, are called the known rows.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -25,10 +28,11 @@ from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.schema.spelling import category_key
 
-Parts = tuple[Ints, Ints]  # the known rows and the others: much quicker to index by than a mask
+Parts = tuple[Ints, Ints]  # the known rows and the test rows; much quicker to index by than a mask
 
 
 def parts_of(known: Flags) -> Parts:
+    """The positions of the known rows, and those of the test rows."""
     return np.flatnonzero(known), np.flatnonzero(~known)
 
 
@@ -40,8 +44,8 @@ class ColumnSpec:
     cells: pa.Array
     kind: Kind | None = None
     levels: Collection[str] | None = None  # categories known to be real
-    learnt: Notation | None = None  # a model's
-    whole: bool = False  # all rows have a say, as they must in the label
+    learnt: Notation | None = None  # its notation in training, if the rows are new to a model
+    whole: bool = False  # test rows also decide how it is read, as they must for the label
 
 
 class _Converted(NamedTuple):
@@ -52,7 +56,7 @@ class _Converted(NamedTuple):
 
 
 def specs_of(grid: Grid, options: TableOptions, whole: Collection[str] = ()) -> list[ColumnSpec]:
-    """Every column, with the kind that the format or the user gives it."""
+    """A spec for every column, with the kind that the format or the user gives it."""
     kinds: dict[str, Kind] = dict.fromkeys(grid.categorical, "category")
     kinds |= {find_column(name, grid.names, "kinds"): kind for name, kind in options.kinds.items()}
     pairs = zip(grid.names, grid.columns, strict=True)
@@ -62,10 +66,14 @@ def specs_of(grid: Grid, options: TableOptions, whole: Collection[str] = ()) -> 
 def joined_levels(
     first: pd.Categorical, rest: pd.Categorical, parts: Parts, fold: bool
 ) -> tuple[pd.Categorical, dict[str, str]]:
-    """A level keeps the spelling that it has in the known rows. Also gives those it replaces."""
-    own = {category_key(level): level for level in first.categories} if fold else {}
+    """Join the categoricals of the known rows and the test rows, in the file's row order.
+
+    A level keeps the spelling that it has in the known rows. Also returns the spellings that were
+    replaced.
+    """
+    known_spelling = {category_key(level): level for level in first.categories} if fold else {}
     spelt = [
-        level if level in first.categories else own.get(category_key(level), level)
+        level if level in first.categories else known_spelling.get(category_key(level), level)
         for level in rest.categories
     ]
     merged = {a: b for a, b in zip(rest.categories, spelt, strict=True) if a != b}
@@ -78,6 +86,8 @@ def joined_levels(
 
 
 class _Converter:
+    """Converts one column a call: first its known rows, then its test rows in the same way."""
+
     def __init__(self, grid: Grid, options: TableOptions, known: Flags | None) -> None:
         self._options, self._parts = options, None if known is None else parts_of(known)
         self._conventions = Conventions(grid, options, known)
@@ -93,15 +103,15 @@ class _Converter:
 
     def _convert(self, spec: ColumnSpec, asked: Kind | None) -> _Converted:
         remarks, parts = Remarks(spec.name), None if spec.whole else self._parts
-        reader = Reader(remarks, self._conventions, self._options, spec.learnt)
+        reader = Reader(remarks, self._conventions, spec.learnt)
         cells = spec.cells if parts is None else spec.cells.filter(self._masks[0])
         kind, values = reader.read(cells, asked, spec.levels)
         if kind == "text":
             values = as_text(as_strings(spec.cells), values)
         elif parts is not None:
-            later = Reader(remarks, self._conventions, self._options, reader.notation, is_test=True)
+            test_reader = Reader(remarks, self._conventions, reader.notation, is_test=True)
             levels = list(values.categories) if kind == "category" else None
-            rest = later.read(spec.cells.filter(self._masks[1]), kind, levels)[1]
+            rest = test_reader.read(spec.cells.filter(self._masks[1]), kind, levels)[1]
             if kind == "category":
                 values, merged = joined_levels(values, rest, parts, not self._options.keep_case)
                 remarks.merged |= merged
@@ -113,30 +123,33 @@ class _Converter:
 
 
 def _shared(notations: Mapping[str, Notation], field: str) -> str | None:
-    """What a file's columns agree on holds also for those that do not show it."""
-    found = {getattr(notation, field) for notation in notations.values()} - {None}
-    return found.pop() if len(found) == 1 else None
+    """The value of a notation's field on which all columns that have one agree, or None."""
+    values = {getattr(notation, field) for notation in notations.values()} - {None}
+    return values.pop() if len(values) == 1 else None
 
 
 def type_columns(
     grid: Grid, specs: list[ColumnSpec], options: TableOptions, known: Flags | None = None
 ) -> Sheet:
-    """Only the rows in `known` decide a column's kind, and how it is read."""
+    """Convert the columns in `specs`, and collect their notations and notices.
+
+    Only the rows in `known`, by default all, decide a column's kind and how it is read.
+    """
     rows = len(grid.columns[0])
     results = map_columns(_Converter(grid, options, known), specs, rows)
     columns = {spec.name: result for spec, result in zip(specs, results, strict=True)}
     repaired, notices = defaultdict(list), list[Notice]()
     notations = {name: column.notation for name, column in columns.items()}
     decimal, order = _shared(notations, "decimal"), _shared(notations, "date_order")
-    for name, (kind, values, own, remarks) in columns.items():
+    for name, (kind, values, notation, remarks) in columns.items():
         for repair in dict.fromkeys(remarks.repairs):
             repaired[repair].append(name)
         notices += remarks.notices(kind, list(values.categories) if kind == "category" else [])
-        notations[name] = (own if kind in ("number", "date") else Notation()).replace(
+        notations[name] = (notation if kind in ("number", "date") else Notation()).replace(
             heading=grid.headings.get(name),
             item=grid.items.get(name),
-            decimal=own.decimal or decimal if kind == "number" else None,
-            date_order=own.date_order or order if kind == "date" else None,
+            decimal=notation.decimal or decimal if kind == "number" else None,
+            date_order=notation.date_order or order if kind == "date" else None,
             **({"duration": "days"} if name in grid.in_days else {}),
         )
     repairs = (
@@ -164,14 +177,17 @@ class WholeColumns:
         return self._typed[name]
 
     def get(self, name: str) -> pd.Series | None:
-        """None if it cannot be read without asking."""
+        """The typed column, or None if reading it raises an error or a question."""
         try:
             return self[name]
         except InputError:
             return None
 
     def words(self, name: str, most: int) -> list[str]:
-        """The distinct cells, if they are few and some have letters. It is far quicker."""
+        """A column's distinct cells if it has at most `most` and some have letters, or else [].
+
+        This is far quicker than typing the column.
+        """
         cells = self._specs[name].cells
         if not pa.types.is_large_string(cells.type):
             return []

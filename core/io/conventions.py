@@ -1,4 +1,7 @@
-"""Settle what a column's values cannot: by an option, training, other columns, or asking."""
+"""Settle a decimal mark or a date order that a column's values leave open.
+
+The answer comes from an option, the training table, the file's other columns, or the user.
+"""
 
 from collections.abc import Callable
 from typing import cast
@@ -21,7 +24,10 @@ MARKS: tuple[DecimalMark, ...] = (".", ",")
 
 
 def _mark_by_size(values: pa.Array, size: float) -> DecimalMark | None:
-    """The two readings are 1,000 times apart, so at most one is near the training rows' size."""
+    """The decimal mark that brings the values near `size`, their typical size in training.
+
+    The two readings are 1,000 times apart, so at most one is near.
+    """
     doubtful = values.filter(matches(values, EITHER_WAY))[:1000]
     for mark in MARKS:
         typical = np.median(np.abs(parse_numbers(doubtful, mark).values))
@@ -31,21 +37,26 @@ def _mark_by_size(values: pa.Array, size: float) -> DecimalMark | None:
 
 
 class Conventions:
-    """Of a file. Only the rows in `known` are evidence. `learnt` is a column's, from training."""
+    """A file's decimal mark and date order, for which only the rows in `known` are evidence.
+
+    In the methods, `trained` is the column's notation in training. `is_test` says that the values
+    are the same file's test rows, about which the user is never asked.
+    """
 
     def __init__(self, grid: Grid, options: TableOptions, known: Flags | None = None) -> None:
         self._texts = [c for c in grid.columns if pa.types.is_large_string(c.type)]
-        self._separator, self._options, self._known = grid.separator, options, known
+        self._separator, self.options, self._known = grid.separator, options, known
 
     def _proven(self, proof: Callable[[pa.Array], set[str]]) -> str | None:
-        found: set[str] = set()
+        """The convention that `proof` finds in a sample of the text columns, if only one."""
+        proven: set[str] = set()
         rows = max(200, _SAMPLE_CELLS // max(len(self._texts), 1))
         known = None if self._known is None else np.flatnonzero(self._known)[:rows]
         for column in self._texts[:: 1 + len(self._texts) // 100]:
             head = (column[:rows] if known is None else column.take(known)).drop_null()
             values = pc.unique(pc.utf8_trim_whitespace(head))
-            found |= proof(values.filter(matches(values, r"\d")))
-        return found.pop() if len(found) == 1 else None
+            proven |= proof(values.filter(matches(values, r"\d")))
+        return proven.pop() if len(proven) == 1 else None
 
     @cached_property
     def _decimal(self) -> DecimalMark | None:
@@ -56,20 +67,24 @@ class Conventions:
         return self._proven(date_orders)
 
     def usual_decimal(self) -> DecimalMark | None:
-        """Semicolons go with decimal commas too often for a point to be assumed."""
-        return self._options.decimal or self._decimal or (None if self._separator == ";" else ".")
+        """The file's decimal mark: as given, as other columns prove, or else a point.
+
+        With semicolons as separators no point is assumed, since they often go with decimal commas.
+        """
+        return self.options.decimal or self._decimal or (None if self._separator == ";" else ".")
 
     def decimal(
-        self, name: str, learnt: Notation | None, is_test: bool, values: pa.Array
+        self, name: str, trained: Notation | None, is_test: bool, values: pa.Array
     ) -> DecimalMark:
         """The decimal mark of a column whose values, like 1.234, can be read both ways."""
-        if is_test and learnt:
-            mark = learnt.decimal or self._options.decimal
-            return mark or _mark_by_size(values, learnt.size) or "."
-        if self._options.decimal:
-            return self._options.decimal
+        if is_test and trained:
+            mark = trained.decimal or self.options.decimal
+            return mark or _mark_by_size(values, trained.size) or "."
+        if self.options.decimal:
+            return self.options.decimal
         example = values.filter(matches(values, EITHER_WAY))[0].as_py()
-        votes = {learnt.decimal, _mark_by_size(values, learnt.size)} - {None} if learnt else set()
+        votes = {trained.decimal, _mark_by_size(values, trained.size)} if trained else set()
+        votes.discard(None)
         if votes:
             if len(marks := {mark for mark in (*votes, self._decimal) if mark}) == 1:
                 return marks.pop()
@@ -89,13 +104,17 @@ class Conventions:
         )
 
     def date_order(
-        self, name: str, learnt: Notation | None, is_test: bool, example: str, proven: set[str]
+        self, name: str, trained: Notation | None, is_test: bool, example: str, proven: set[str]
     ) -> str | None:
-        if is_test and learnt:
-            return learnt.date_order or self._options.date_order
-        if self._options.date_order:
-            return self._options.date_order
-        votes = {self._date_order, learnt.date_order if learnt else None} - {None}
+        """The date order of a column whose values prove no order, or both.
+
+        `example` is an ambiguous value, and `proven` has the orders that the values prove.
+        """
+        if is_test and trained:
+            return trained.date_order or self.options.date_order
+        if self.options.date_order:
+            return self.options.date_order
+        votes = {self._date_order, trained.date_order if trained else None} - {None}
         if len(votes) == 1 and not proven:
             return votes.pop()
         why = " This file's other columns and the model's table disagree." if len(votes) > 1 else ""

@@ -39,11 +39,15 @@ _EXAMPLE = "postgresql://user:password@host/database or sqlite:///file.db"
 
 
 def is_url(source: object) -> bool:
+    """Whether the source is a database's URL, and not a path or data."""
     return isinstance(source, str) and bool(_URL.match(source))
 
 
 def without_passwords(text: str) -> str:
-    """For repeating what was typed, which may be a connection in the wrong place or form."""
+    """The text with any password masked, so that a message can repeat what the user typed.
+
+    That may be a connection string in the wrong place or form.
+    """
     text = re.sub(r"(:/+[^\s:/@]*:)\S*@", r"\1***@", text)
     return re.sub(r"(?i)\b(password|pwd)(\s*=\s*)('[^']*'|[^\s;&]+)", r"\1\2***", text)
 
@@ -62,13 +66,16 @@ def _parsed(text: str) -> "URL":
 
 
 def address(text: str) -> str:
-    """Without the user, and without the parameters, which can hold a password too."""
+    """The URL for display, without the user and the parameters, which can hold a password too."""
     url = _parsed(text)
     return str(url.create(url.drivername, host=url.host, port=url.port, database=url.database))
 
 
 def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
-    """The text to send, and its tree. A table's name stands for all of that table."""
+    """The SQL to send and its syntax tree, after checking that it is one read-only query.
+
+    A table's name stands for all of that table.
+    """
     import sqlglot
     from sqlglot import exp
 
@@ -100,16 +107,17 @@ def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
 
 
 def table_name(text: str, query: str | None) -> str | None:
-    """The first stored table that the query reads."""
+    """The name of the first stored table that the query reads, if it reads one."""
     from sqlglot import exp
 
     tree = _statement(_parsed(text), query)[1]
-    own = {part.alias for part in tree.find_all(exp.CTE)}
-    return next((t.name for t in tree.find_all(exp.Table) if t.name and t.name not in own), None)
+    cte_names = {part.alias for part in tree.find_all(exp.CTE)}
+    names = (table.name for table in tree.find_all(exp.Table))
+    return next((name for name in names if name and name not in cte_names), None)
 
 
 def _sqlite_uri(path: PurePath) -> str:
-    r"""For reading only. SQLite takes a Windows share's server as part of the path, not as a host.
+    r"""A read-only SQLite URI. A Windows share's server is part of the path, not the host.
 
     >>> from pathlib import PureWindowsPath
     >>> _sqlite_uri(PureWindowsPath(r"\\server\share\my crm.db"))
@@ -142,10 +150,13 @@ def _read_infinity_as_blank(connection: Any) -> None:
 
 @contextmanager
 def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
-    """Its transaction is never committed. Where the database can refuse writes, it is told to."""
+    """A connection whose transaction is never committed.
+
+    Where the database can refuse writes, it is told to.
+    """
     from sqlalchemy import NullPool, create_engine
 
-    backend, how = url.get_backend_name(), dict[str, Any]()
+    backend, engine_options = url.get_backend_name(), dict[str, Any]()
 
     def open_file() -> sqlite3.Connection:
         file = sqlite3.connect(_sqlite_uri(Path(url.database or "").resolve()), uri=True)
@@ -153,11 +164,11 @@ def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
         return file
 
     if backend == "sqlite":
-        how["creator"] = open_file
+        engine_options["creator"] = open_file
     elif backend == "postgresql" and "psycopg" in url.get_driver_name():
-        usual = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
-        url = url.set(query={**usual, **url.query})
-    with create_engine(url, poolclass=NullPool, **how).connect() as connection:
+        defaults = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
+        url = url.set(query={**defaults, **url.query})
+    with create_engine(url, poolclass=NullPool, **engine_options).connect() as connection:
         if backend == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION READ ONLY")
         elif backend in ("mysql", "mariadb"):
@@ -169,14 +180,16 @@ def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
 
 @contextmanager
 def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
-    """Cancel the running statement once `control` has ended, if the driver has a way to. A server's
-    own time limit would start again at each fetch."""
-    driver, over = connection.connection.driver_connection, threading.Event()
-    ways = (getattr(driver, name, None) for name in ("cancel_safe", "cancel", "interrupt"))
-    cancel = next(filter(None, ways), lambda: None)
+    """Cancel the running statement once `control` is cancelled, if the driver has a way to.
+
+    A server's own time limit would start again at each fetch.
+    """
+    driver, finished = connection.connection.driver_connection, threading.Event()
+    methods = (getattr(driver, name, None) for name in ("cancel_safe", "cancel", "interrupt"))
+    cancel = next(filter(None, methods), lambda: None)
 
     def watch() -> None:
-        while not over.wait(WATCH_SECONDS):
+        while not finished.wait(WATCH_SECONDS):
             if control.is_cancelled:
                 with suppress(Exception):  # the connection may be gone
                     cancel()
@@ -186,12 +199,12 @@ def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
     try:
         yield
     finally:
-        over.set()
+        finished.set()
         watcher.join()
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:
-    """A column's type can differ from one batch to the next, if only by being all blank."""
+    """Join a column's batches, whose types can differ, if only by one being all blank."""
     kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
     if len(kinds) > 1:
         pieces, kinds = list(map(as_strings, pieces)), set()
@@ -217,6 +230,7 @@ def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
 
 
 def _reason(error: Exception, url: "URL") -> str:
+    """The first line of a driver's error, with the URL's secrets masked."""
     text = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     secrets = [url.password]
     for name, values in url.normalized_query.items():
@@ -228,6 +242,7 @@ def _reason(error: Exception, url: "URL") -> str:
 
 
 def _result(text: str, query: str | None, control: Control) -> pa.Table:
+    """Run the query, and turn any failure into an error that holds no password."""
     from sqlalchemy import exc
 
     url, connected = _parsed(text), False
@@ -263,18 +278,22 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
 
 
 def _sorted(result: pa.Table) -> pa.Table:
-    """A database returns rows in any order, and a table's split goes by their positions."""
+    """The rows in a fixed order.
+
+    A database returns them in any order, and a table's split goes by their positions.
+    """
     names = sorted(result.column_names, key=lambda name: (-identifier_rank(name), name_key(name)))
     return result.sort_by([(name, "ascending") for name in names])
 
 
 def read_database(text: str, query: str | None, sort: bool) -> Grid:
+    """Read a query's result from the database at the URL `text`, in a fixed order if `sort`."""
     result = _result(text, query, Control())
     return read_arrow(_sorted(result) if sort else result)
 
 
 def as_parquet(text: str, query: str, are_records: bool, control: Control) -> bytes:
-    """The result as a file, which holds nothing of where it came from."""
+    """A query's result as a Parquet file, which holds nothing of where it came from."""
     from pyarrow import parquet
 
     with limits.of_records() if are_records else nullcontext():

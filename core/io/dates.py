@@ -45,7 +45,8 @@ _YEAR_LAST = r"^(?P<a>\d\d?)[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<y>\d{4}|\d\d)" + _TIME
 _CLOCK = re.compile(r"(?:T|,? +)\d\d?:\d\d.*$")
 _FILLER = re.compile(r"de|del|of|st|nd|rd|th|er|\w+day|mon|tue|wed|thu|fri|sat|sun")
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "joined", "created", "yyyymmdd"}
-_CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {  # the factor and the rest that give yyyymmdd
+# The factor and the offset that turn each form into yyyymmdd.
+_CALENDAR_FIGURES: dict[Figures, tuple[int, int]] = {
     "yyyymmdd": (1, 0),
     "yyyymm": (100, 1),
     "yyyy": (10_000, 101),
@@ -55,12 +56,13 @@ _NO_DATE = np.datetime64("NaT", "us")
 
 
 def share_of_dates(texts: pa.Array) -> float:
+    """The share of the texts that look like dates."""
     year_last = re.sub(r"\?P<\w+>", "?:", _YEAR_LAST)  # one pattern cannot name a group twice
     return float(matches(_in_figures(texts), f"{_YEAR_FIRST}|{year_last}").mean())
 
 
 def date_orders(texts: pa.Array) -> set[str]:
-    """The orders that these values prove."""
+    """The orders of day and month that these values prove."""
     parts = _Parts(texts, _YEAR_LAST)
     return _orders(parts.number("a"), parts.number("b"))
 
@@ -76,10 +78,10 @@ def _orders(first: Floats, second: Floats) -> set[str]:
 def parse_dates(
     texts: pa.Array, settle: Callable[[str, set[str]], str | None]
 ) -> tuple[np.ndarray, str | None]:
-    """NaT where the text is no date, and the order of day and month if it came up.
+    """The dates, with NaT where a text is none, and the order of day and month if it came up.
 
-    `settle` gets a doubtful value and the orders proven. If it gives None, such values are NaT.
-    A year of two digits comes back in the 2000s, for `centuries` to move.
+    `settle` gets an ambiguous value and the orders proven. If it gives None, such values are NaT. A
+    year of two digits comes back in the 2000s, for `centuries` to move.
     """
     if matches(texts[:50], r"^\d{4}-\d\d-\d\d").all():
         with suppress(pa.ArrowInvalid):
@@ -87,7 +89,7 @@ def parse_dates(
     texts = _in_figures(texts)
     dates = np.full(len(texts), _NO_DATE)
     parts = _Parts(texts, _YEAR_FIRST)
-    dates[parts.found] = parts.dates(parts.number("a"), parts.number("b"))
+    dates[parts.matched] = parts.dates(parts.number("a"), parts.number("b"))
     parts = _Parts(texts, _YEAR_LAST)
     first, second = parts.number("a"), parts.number("b")
     doubtful, proven = (first <= 12) & (second <= 12) & (first != second), _orders(first, second)
@@ -97,15 +99,15 @@ def parse_dates(
         proven = {k for k, (day, month) in firsts.items() if (day == 1).all() and len({*month}) > 3}
     order = min(proven) if len(proven) == 1 else None
     if doubtful.any() and not order:
-        order = settle(texts.filter(parts.found)[int(doubtful.argmax())].as_py(), proven)
+        order = settle(texts.filter(parts.matched)[int(doubtful.argmax())].as_py(), proven)
     day_first = (first > 12) | (doubtful & (order == "day-first"))
     month, day = np.where(day_first, second, first), np.where(day_first, first, second)
-    dates[parts.found] = parts.dates(np.where(doubtful & (order is None), 0, month), day)
+    dates[parts.matched] = parts.dates(np.where(doubtful & (order is None), 0, month), day)
     return dates, order
 
 
 def are_dates_in_figures(name: str, values: Floats) -> bool:
-    """20240131, or a spreadsheet's 45322 under a name that says it is a date."""
+    """Whether numbers are dates: 20240131, or a spreadsheet's 45322 under a date's name."""
     head = _real_figures(values[:1000])
     if not len(head) or head.min() < 20_000 or head.max() > 21001231 or identifier_rank(name):
         return False
@@ -120,23 +122,26 @@ def are_dates_in_figures(name: str, values: Floats) -> bool:
 
 
 def _real_figures(values: Floats) -> Floats:
-    """Without blanks, and without the 0 and the far future that stand for one."""
+    """The values without blanks, and without the 0 and the far future that stand for a blank."""
     return values[np.isfinite(values) & (values != 0) & ~np.isin(values, _NEVER)]
 
 
 def dates_from_numbers(values: Floats) -> tuple[np.ndarray, Figures]:
-    """20240131, 202401, a year, Unix time, or a spreadsheet's count of days."""
-    usual = np.median(known) if len(known := _real_figures(values)) else 0
+    """Convert numbers to dates, and say which form they had.
+
+    That is 20240131, 202401, a year, Unix time, or a spreadsheet's count of days.
+    """
+    typical = np.median(known) if len(known := _real_figures(values)) else 0
     for form, (scale, offset) in _CALENDAR_FIGURES.items():
-        if 19000101 <= usual * scale + offset <= 21001231:
+        if 19000101 <= typical * scale + offset <= 21001231:
             figures = values * scale + offset
             figures = np.where((figures >= 10101) & (figures <= 99991231), figures, 0)
             return _calendar(figures // 10_000, figures // 100 % 100, figures % 100), form
-    if usual < 1e5:
+    if typical < 1e5:
         form, seconds = "spreadsheet", np.where(values >= 1, (values - 25_569) * 86_400, np.nan)
     else:
-        form = "milliseconds" if usual > 1e11 else "seconds"
-        seconds = np.where(values >= 1e8, values / (1000 if usual > 1e11 else 1), np.nan)
+        form = "milliseconds" if typical > 1e11 else "seconds"
+        seconds = np.where(values >= 1e8, values / (1000 if typical > 1e11 else 1), np.nan)
     valid = np.abs(seconds) < 2.6e11
     moments = (np.where(valid, seconds, 0) * 1e6).round().astype("M8[us]")
     return np.where(valid, moments, _NO_DATE), form
@@ -147,8 +152,8 @@ class _Parts:
 
     def __init__(self, texts: pa.Array, pattern: str) -> None:
         fields = pc.extract_regex(texts, pattern)
-        self.found: Flags = fields.is_valid().to_numpy(zero_copy_only=False)
-        self.fields = fields.filter(self.found)
+        self.matched: Flags = fields.is_valid().to_numpy(zero_copy_only=False)
+        self.fields = fields.filter(self.matched)
 
     def number(self, name: str) -> Floats:
         return field_numbers(self.fields, name)
@@ -165,6 +170,7 @@ class _Parts:
 
 
 def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
+    """The dates with these parts, with NaT where there is no such day."""
     months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("M8[M]")
     days = months.astype("M8[D]") + (day - 1).astype(np.int64)
     real = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
@@ -172,6 +178,7 @@ def _calendar(year: Floats, month: Floats, day: Floats) -> np.ndarray:
 
 
 def have_words(texts: pa.Array) -> Flags:
+    """For each text, whether it may be a date with its month in letters."""
     return matches(texts, r"^[^:]*\pL{3}") & matches(texts, r"\d\d")
 
 
@@ -190,7 +197,8 @@ def _in_figures(texts: pa.Array) -> pa.Array:
 
 
 def _month_in_figures(text: str) -> str:
-    clock = found[0] if (found := _CLOCK.search(text)) else ""
+    """Rewrite a date that names its month as year-month-day. Other text is unchanged."""
+    clock = match[0] if (match := _CLOCK.search(text)) else ""
     date = plain(text.removesuffix(clock))
     terms = re.findall(r"[a-z]+", date)
     months = [MONTHS[term] for term in terms if term in MONTHS]

@@ -34,6 +34,10 @@ _UNCLOSED = "A quotation mark is opened and never closed{}. Remove it, or export
 
 
 def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) -> Grid:
+    """Read delimited text, finding its encoding, separator and header unless they are given.
+
+    `wanted` has the `name_key` of each name that the header is expected to have.
+    """
     notices: list[Notice] = []
     data, guessed = to_utf8(data, options.encoding, notices)
     data = _without_debris(data)
@@ -77,7 +81,7 @@ def read_delimited(data: bytes, options: TableOptions, wanted: Collection[str]) 
 
 
 def _without_debris(data: bytes) -> bytes:
-    """Less padding, a terminal's colours, DOS's end mark, and joined files' byte-order marks."""
+    """The text without NULs, terminal colours, DOS's end mark, and byte-order marks."""
     if b"\x1b" in data:
         data = re.sub(rb"\x1b\[[0-9;]*m", b"", data)
     if b"\xef" in data:  # one byte is found much faster than three
@@ -86,7 +90,7 @@ def _without_debris(data: bytes) -> bytes:
 
 
 def _spaced_quote(separator: str) -> bytes:
-    """A quoted field after a separator and a space, which Arrow would not see as quoted."""
+    """A pattern for a quoted field after a separator and a space, which Arrow would miss."""
     mark = re.escape(separator).encode()
     return rb"(%b) +(\"[^\"%b\r\n][^\"\r\n]*\"|\"\")(?= *(?:%b|\r|\n|\Z))" % (mark, mark, mark)
 
@@ -125,11 +129,11 @@ def _parse(
 
 
 def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
-    """The one that cuts the most lines, the line of names among them, into equal parts."""
+    """The separator that cuts the most lines, the header among them, into equally many fields."""
     if lines and name_key(lines[0].strip().strip('"')) in wanted:
         return _NO_SEPARATOR
     best, best_score = _NO_SEPARATOR, (0.0, 0.0, 0)
-    parsed = {own: [row for row in _parse(lines, own)[0] if row] for own in _SEPARATORS}
+    parsed = {mark: [row for row in _parse(lines, mark)[0] if row] for mark in _SEPARATORS}
     # After a wrong separator, a closing quote opens a field that swallows the following rows. So
     # each is measured against the rows that the others find.
     most = max(sum(len(row) > 1 for row in rows) for rows in parsed.values())
@@ -154,6 +158,7 @@ def _find_separator(lines: list[str], wanted: Collection[str]) -> str:
 def _read_body(
     data: bytes, start: int, separator: str, width: int, skipped: int, notices: list[Notice]
 ) -> list[pa.Array]:
+    """Parse the rows from byte `start`, which comes after `skipped` lines, into columns."""
     end = len(data)
     while end > start and data[end - 1] in b"\r\n":
         end -= 1
@@ -214,7 +219,7 @@ def _check_line_lengths(data: bytes, most: int) -> None:
 
 
 def _count_lines(text: np.ndarray) -> int:
-    """Several times faster than `bytes.count`."""
+    """The number of lines, counted several times faster than by `bytes.count`."""
     pieces = [text[at : at + _SAMPLE_BYTES] for at in range(0, len(text), _SAMPLE_BYTES)]
     for ending in b"\n\r":
         if count := sum(int(np.count_nonzero(piece == ending)) for piece in pieces):
@@ -229,7 +234,7 @@ def _with_ragged_rows(
     skipped: int,
     notices: list[Notice],
 ) -> pa.Table:
-    """Short rows are padded and put back in their place. A long row has shifted its values."""
+    """Pad the short rows and put them back in place. A row with extra values is an error."""
     width, rows, short = table.num_columns, [], []
     for position, text in ragged:
         parsed = _parse([text], separator)[0]
@@ -256,9 +261,9 @@ def _with_ragged_rows(
     return joined.take(np.argsort(np.argsort(is_extra, kind="stable")))
 
 
-def _too_long(line: int, found: int, width: int, separator: str) -> FileError:
+def _too_long(line: int, fields: int, width: int, separator: str) -> FileError:
     return FileError(
-        f"Line {line:,} has {found} fields but there are {width} column names. Put quotes around "
+        f"Line {line:,} has {fields} fields but there are {width} column names. Put quotes around "
         f"values that contain {separator!r}, or correct the layout.",
         "separator",
         "header_row",
@@ -266,7 +271,7 @@ def _too_long(line: int, found: int, width: int, separator: str) -> FileError:
 
 
 def _check_quotes(columns: list[pa.Array], separator: str, skipped: int) -> None:
-    """A stray quote swallows the rows after it into one cell, which then looks like a table."""
+    """Refuse a cell that looks like rows of the table, which a stray quote has swallowed."""
     mark, gaps = re.escape(separator), max(len(columns) - 1, 1)
     whole_row = rf"[\r\n](?:[^\r\n{mark}]*{mark}){{{min(gaps, 200)}}}"
     for column in columns:

@@ -21,6 +21,7 @@ _EXACT_INTEGERS = 2**53
 
 
 def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
+    """A DataFrame as a grid. With `with_index`, a named index becomes columns too."""
     limits.check_shape(*frame.shape)
     if with_index and any(n is not None and n not in frame.columns for n in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -37,24 +38,28 @@ def read_frame(frame: pd.DataFrame, with_index: bool = True) -> Grid:
 
 
 def _are_numbers(levels: pd.Index) -> bool:
-    """Words need no such help to be a category, and may turn out to be identifiers."""
+    """Whether a categorical's levels are numbers, which would otherwise be read as a number.
+
+    Words need no such help to be a category, and may turn out to be identifiers.
+    """
     return levels.dtype.kind in "iuf" or all(str(level).isdecimal() for level in levels[:100])
 
 
 def read_arrow(table: pa.Table) -> Grid:
+    """An Arrow table as a grid."""
     limits.check_shape(*table.shape)
     grid = _grid(table.column_names, [_simplified(column) for column in table.columns])
     # Parquet stores a categorical of numbers as numbers, and only pandas' own note says more.
     notes = (table.schema.pandas_metadata or {}).get("columns", [])
     noted = {note["field_name"] for note in notes if note["pandas_type"] == "categorical"}
-    for name, own, cells in zip(grid.names, table.schema, grid.columns, strict=True):
-        is_coded = own.name in noted or pa.types.is_dictionary(own.type)
+    for name, field, cells in zip(grid.names, table.schema, grid.columns, strict=True):
+        is_coded = field.name in noted or pa.types.is_dictionary(field.type)
         if is_coded and pa.types.is_floating(cells.type):
             grid.categorical.add(name)
-        elif pa.types.is_duration(own.type):
+        elif pa.types.is_duration(field.type):
             grid.in_days.add(name)
-        elif pa.types.is_timestamp(own.type) and own.type.tz:
-            grid.zones[name] = own.type.tz
+        elif pa.types.is_timestamp(field.type) and field.type.tz:
+            grid.zones[name] = field.type.tz
     return grid
 
 
@@ -88,10 +93,14 @@ def from_cells(cells: Sequence[object]) -> pa.Array:
 
 
 def cell_text(cell: object, unmistakable: bool = False) -> str:
+    """A Python value as the text that a CSV file would hold.
+
+    With `unmistakable`, 1.234 is written 1.2340, so that its point is not taken for a thousands
+    separator.
+    """
     if isinstance(cell, float | np.floating):
         if cell.is_integer() and abs(float(cell)) < 1e21:
             return str(int(cell))
-        # Among text, a stored 1.234 must not be taken for a thousand and more.
         return f"{cell}0" if unmistakable and _LOOKS_GROUPED.fullmatch(str(cell)) else str(cell)
     if isinstance(cell, Decimal) and cell != cell.to_integral_value():
         return cell_text(float(cell), unmistakable)
@@ -104,7 +113,7 @@ def cell_text(cell: object, unmistakable: bool = False) -> str:
 
 
 def _simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """As float64, timestamps without a zone, or strings."""
+    """The array as one of a grid's three types: float64, timestamps without a zone, or strings."""
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         return _simplified(array.cast(kind.value_type))

@@ -14,28 +14,32 @@ from churnsift.core.schema.recipe import Recipe
 
 @dataclass
 class Grid:
-    """A column holds strings as they were typed, or the numbers or times that the format stores."""
+    """A file's named columns, before they are typed.
+
+    A column holds strings as they were written, or the numbers or times that the format stores.
+    """
 
     names: list[str]
     columns: list[pa.Array]
     notices: list[Notice] = field(default_factory=list)
     separator: str = ""
-    sheets: tuple[str, ...] = ()  # of a workbook, or the files of a zip archive
+    sheets: tuple[str, ...] = ()  # a workbook's sheets, or the files of a zip archive
     sheet: str | None = None
-    tables: tuple[str, ...] = ()  # those of the sheets that are visible, and have rows and columns
-    laid_out: bool = True  # by a person or a report writer, who may add totals and notes
+    tables: tuple[str, ...] = ()  # the sheets that are visible, and have rows and columns
+    laid_out: bool = True  # the format lets a person or a report add totals and notes
     name: str = "table"
     encoding: str | None = None  # if it was a guess
     recipe: Recipe | None = None  # if it was built from dated records
     items: dict[str, Item] = field(default_factory=dict)  # the columns that were made of lists
     # What the format itself says of a column, by name.
-    headings: dict[str, str] = field(default_factory=dict)
+    headings: dict[str, str] = field(default_factory=dict)  # names as written, if with padding
     categorical: set[str] = field(default_factory=set)
-    in_days: set[str] = field(default_factory=set)
-    zones: dict[str, str] = field(default_factory=dict)  # of times, which are held in UTC
-    uncalculated: set[str] = field(default_factory=set)
+    in_days: set[str] = field(default_factory=set)  # durations, which are held in days
+    zones: dict[str, str] = field(default_factory=dict)  # time zones; the cells are in UTC
+    uncalculated: set[str] = field(default_factory=set)  # formulas that have no stored value
 
     def cells(self, name: str) -> pa.Array:
+        """The column of this name."""
         return self.columns[self.names.index(name)]
 
 

@@ -13,7 +13,7 @@ from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
 
 SAMPLE_ROWS = 200
-_JUDGED_COLUMNS = 60
+_EXAMINED_COLUMNS = 60
 _FIGURE = re.compile(r"[-+(]?[$€£¥]?\s?[.,]?\d[\d\s.,:/'+eET-]*[%$€£)Z]?")
 
 Rows = Sequence[Sequence[str]]
@@ -22,7 +22,11 @@ Rows = Sequence[Sequence[str]]
 def find_header(
     rows: Rows, options: TableOptions, wanted: Collection[str], notices: list[Notice]
 ) -> tuple[Sequence[str], int]:
-    filled = [i for i, row in enumerate(rows) if _filled_cells(row)]
+    """The header's cells, and the position of the first row of data.
+
+    The cells are empty if the file has no header.
+    """
+    filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if not filled:
         raise FileError("The file is empty. Export the table again, with a row of column names.")
     body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
@@ -60,40 +64,42 @@ class _Body:
 
     def __init__(self, rows: Rows) -> None:
         width = max(map(len, rows))
-        self.figures: set[int] = set()
+        self.numeric: set[int] = set()
         self.levels: dict[int, set[str]] = {}
-        self.used = 0
-        for j in {*range(min(width, _JUDGED_COLUMNS)), width - 1}:
+        self.filled_columns = 0
+        for j in {*range(min(width, _EXAMINED_COLUMNS)), width - 1}:
             cells = [row[j].strip().lower() for row in rows if j < len(row)]
             cells = [cell for cell in cells if cell not in BLANK_IN_NUMBERS]
-            self.used += len(cells) > len(rows) / 2
+            self.filled_columns += len(cells) > len(rows) / 2
             if cells and sum(bool(_FIGURE.fullmatch(c)) for c in cells) >= 0.8 * len(cells):
-                self.figures.add(j)
+                self.numeric.add(j)
             elif cells and len(set(cells)) <= len(cells) / 2:
                 self.levels[j] = set(cells)
 
     def compare(self, row: Sequence[str]) -> tuple[int, int]:
         """How many cells look like their column, and how many do not."""
         verdicts = [
-            bool(_FIGURE.fullmatch(cell)) if j in self.figures else cell in self.levels[j]
-            for j in (*self.figures, *self.levels)
+            bool(_FIGURE.fullmatch(cell)) if j in self.numeric else cell in self.levels[j]
+            for j in (*self.numeric, *self.levels)
             if j < len(row) and (cell := row[j].strip().lower()) not in BLANK_IN_NUMBERS
         ]
         return sum(verdicts), len(verdicts) - sum(verdicts)
 
     def is_data(self, row: Sequence[str]) -> bool:
         fits, clashes = self.compare(row)
-        return fits > clashes and len(_filled_cells(row)) > self.used / 2
+        return fits > clashes and len(_filled_cells(row)) > self.filled_columns / 2
 
     def is_units(self, row: Sequence[str]) -> bool:
+        """Whether the row holds units or notes over the numeric columns, or is a rule of dashes."""
         if re.fullmatch(r"[-=:+ ]{6,}", "".join(row)) and "--" in "".join(row[:2]):
             return True  # a rule under the names
-        cells = [row[j].strip().lower() for j in self.figures if j < len(row)]
+        cells = [row[j].strip().lower() for j in self.numeric if j < len(row)]
         worded = sum(cell not in BLANK_IN_NUMBERS for cell in cells)
-        return self.compare(row)[0] == 0 and worded > 0 and worded >= len(self.figures) / 2
+        return self.compare(row)[0] == 0 and worded > 0 and worded >= len(self.numeric) / 2
 
 
 def _named_row(rows: Rows, wanted: Collection[str]) -> int | None:
+    """The row with the most of the `wanted` names, or None if no row has one."""
     if not wanted:
         return None
     hits = [len({name_key(cell) for cell in row} & set(wanted)) for row in rows[:50]]
@@ -106,22 +112,25 @@ def _likeliest_row(rows: Rows, filled: list[int], body: _Body) -> int:
     above = [i for i in filled if first is None or i < first]
     if above:
         fullness = {i: len(_filled_cells(rows[i])) for i in above}
-        variety = {i: len(set(_filled_cells(rows[i]))) for i in above}
         if first is None:  # nothing tells names from data, so only titles are skipped
             return next(i for i in above if fullness[i] > max(fullness.values()) / 2)
+        variety = {i: len(set(_filled_cells(rows[i]))) for i in above}
         best = max(above, key=lambda i: (variety[i], fullness[i]))
-        if fullness[best] > body.used / 2:
+        if fullness[best] > body.filled_columns / 2:
             # A first row of data can look odd, and be fuller than names with a gap in them.
             rivals = [i for i in above if variety[i] >= variety[best] - 1 and i >= best - 1]
             return rivals[0] if body.compare(rows[best])[0] else best
     assert first is not None
     cells = _filled_cells(rows[first])
     numbered = cells == [str(j) for j in range(len(cells))]
-    return first if numbered or body.compare(rows[first])[1] or not body.figures else -1
+    return first if numbered or body.compare(rows[first])[1] or not body.numeric else -1
 
 
 def distinct_names(cells: Sequence[str], width: int, notices: list[Notice]) -> list[str]:
-    """Names as typed, less padding and line breaks. An unnamed column keeps an empty name."""
+    """`width` column names, without padding or line breaks, and with repeats numbered.
+
+    An unnamed column keeps an empty name.
+    """
     names = [
         re.sub(r"\s*[\r\n\t]\s*", " ", unicodedata.normalize("NFC", cell)).strip("\ufeff").strip()
         for cell in [*cells[:width], *[""] * (width - len(cells))]
@@ -143,7 +152,10 @@ def distinct_names(cells: Sequence[str], width: int, notices: list[Notice]) -> l
 
 
 def padded_headings(names: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
-    """The names that a database would spell with their padding. If most have it, it is layout."""
+    """By name, the header cells that have padding, which a database would keep in its names.
+
+    If half or more have it, it is only layout, and none is returned.
+    """
     pairs = zip(names, cells, strict=False)
     padded = {name: cell for name, cell in pairs if cell != name and cell.split() == name.split()}
     is_layout = len(padded) >= max(len(names) / 2, 2)

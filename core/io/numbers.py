@@ -39,13 +39,16 @@ _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 
 @dataclass(frozen=True)
 class Numbers:
+    """Parsed numbers, with how they were written."""
+
     values: Floats  # NaN where the text is not a number
     repairs: tuple[Repair, ...]
-    mark: DecimalMark | None  # that the values proved, or were given
-    signs: tuple[str, ...]  # of percent and currencies
+    mark: DecimalMark | None  # the decimal mark that the values proved, or that was given
+    signs: tuple[str, ...]  # the percent and currency signs beside the numbers
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
+    """For each text, whether the regular expression is found in it."""
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
@@ -64,13 +67,18 @@ def decimal_marks(texts: pa.Array) -> set[str]:
 
 
 def share_of_numbers(texts: pa.Array) -> float:
+    """The share of the texts that are numbers, with either decimal mark."""
     return float(matches(_bare(texts), f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
 
 
 def parse_numbers(
     texts: pa.Array, settle: DecimalMark | Callable[[pa.Array], DecimalMark]
 ) -> Numbers:
-    """`settle` gets the values and gives the decimal mark when, as in 1.234, they do not."""
+    """Parse texts as numbers, with their separators, signs and currencies.
+
+    Where values such as 1.234 leave the decimal mark open, `settle` is that mark, or a function
+    from the values to it.
+    """
     bare = _bare(texts)
     point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
     only_point, only_comma = point & ~comma, comma & ~point
@@ -102,7 +110,7 @@ def parse_numbers(
 
 
 def _bare(texts: pa.Array) -> pa.Array:
-    """Without currency and percent signs, and with any minus sign in front."""
+    """The texts without currency and percent signs, and with any minus sign in front."""
     if not matches(texts, r"[^\d.,+ -]|\d-$|- ").any():
         return texts
     if not pc.all(pc.string_is_ascii(texts)).as_py():
@@ -117,6 +125,7 @@ def _bare(texts: pa.Array) -> pa.Array:
 
 
 def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[str]]:
+    """Turn percentages into fractions, in place. Returns the repairs, and the signs found."""
     read = ~np.isnan(values)
     repairs = []
     percent = matches(texts, "[%％]") & read
@@ -135,7 +144,7 @@ def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[st
 
 
 def minutes(texts: pa.Array) -> Floats | None:
-    """Durations written as 1:30:00, if all the values are."""
+    """Durations such as 1:30:00 in minutes, or None unless all the texts are durations."""
     if ":" not in texts[0].as_py() or (parts := pc.extract_regex(texts, _DURATION)).null_count:
         return None
     days, hours, whole, seconds = (field_numbers(parts, group) for group in "dhms")
@@ -144,11 +153,12 @@ def minutes(texts: pa.Array) -> Floats | None:
 
 
 def standard_units(signs: Iterable[str]) -> set[str]:
-    """Without %, and with one spelling for each currency."""
+    """The units among a notation's signs: without %, and with one spelling for each currency."""
     return {_CURRENCY_CODES.get(sign, sign) for sign in signs} - {"%"}
 
 
 def currencies_in(signs: Iterable[str]) -> set[str]:
+    """The currencies among a notation's signs, each in its standard spelling."""
     if not (units := standard_units(signs)):
         return units
     texts = pa.array(units)
@@ -156,13 +166,17 @@ def currencies_in(signs: Iterable[str]) -> set[str]:
 
 
 def unit_stem(unit: str) -> str:
+    """A unit in lower case, without the s of a plural."""
     return unit.lower().removesuffix("s") or "s"
 
 
 def without_unit(texts: pa.Array) -> tuple[pa.Array, str]:
-    """Strip a unit that the values share, as in "12 months" and "1 month"."""
+    """Strip a unit that the values share, as in "12 months" and "1 month".
+
+    Also returns the unit, or "" if there is none.
+    """
     sample = texts[:200].to_pylist()
-    units = [found[1] for text in sample if (found := _UNIT.fullmatch(text))]
+    units = [match[1] for text in sample if (match := _UNIT.fullmatch(text))]
     stems = set(map(unit_stem, units))
     if len(stems) != 1 or len(units) < 0.8 * len(sample):
         return texts, ""

@@ -38,23 +38,25 @@ def plain_numbers(column: pa.Array, trusted: Callable[[], str | None]) -> tuple[
         return values, mark
     size = np.abs(values if known.all() else values[known])
     digits = 1 + sum((size >= power).view(np.int8) for power in _POWERS[: _width(size.max())])
-    spare = lengths[known] - digits - (values[known] < 0)
-    if not spare.any():  # just digits, and perhaps a minus sign
+    # Characters besides the whole part and a minus sign: 4 in 1.234, and none in 987.
+    extra = lengths[known] - digits - (values[known] < 0)
+    if not extra.any():  # just digits, and perhaps a minus sign
         return (values, mark) if size.max() < 1e15 else None
     if (size == np.floor(size)).all() and not any(mark in text for text in head):
         return None  # leading zeros or a plus sign: perhaps codes
-    could_be_thousands = ((spare == 4) | (spare == 0)).all() and not _has_sure_fraction(size)
-    if could_be_thousands and (((spare == 0) & (size >= 100)).any() or trusted() != mark):
+    could_be_thousands = ((extra == 4) | (extra == 0)).all() and not _has_sure_fraction(size)
+    if could_be_thousands and (((extra == 0) & (size >= 100)).any() or trusted() != mark):
         return None
     return values, mark
 
 
 def _width(largest: float) -> int:
+    """The number of digits before the decimal mark, less one."""
     return int(np.searchsorted(_POWERS, largest, side="right"))
 
 
 def _has_sure_fraction(values: Floats) -> bool:
-    """0.123 and 1234.567 cannot be thousands, as 1.234 can."""
+    """Whether some value, like 0.123 or 1234.567 but unlike 1.234, cannot be thousands."""
     size = np.abs(values)
     return bool(((size > np.floor(size)) & ((size < 1) | (size > 1000))).any())
 
@@ -70,7 +72,7 @@ def _lengths(column: pa.Array) -> np.ndarray:
 
 
 def _with_points(column: pa.Array) -> pa.Array:
-    """In the buffer itself: several times faster than Arrow's `replace_substring`."""
+    """Replace commas by points in the raw buffer, several times faster than Arrow does."""
     validity, offsets, data = column.buffers()
     characters = np.frombuffer(data, np.uint8)
     if (characters[slice(*_offsets(column)[[0, -1]])] == _POINT).any():

@@ -24,18 +24,20 @@ from churnsift.core.io.remarks import Remarks
 from churnsift.core.schema.label_words import answer, label_key
 from churnsift.core.schema.names import identifier_rank, words
 from churnsift.core.schema.notation import Notation
-from churnsift.core.schema.options import Kind, TableOptions
+from churnsift.core.schema.options import Kind
 from churnsift.core.schema.respelling import respellings
 from churnsift.core.schema.spelling import category_key
 
-# The values are an array that a DataFrame takes as a column. For text, they are its blanks.
+# A kind, and an array that a DataFrame takes as a column. For text, the second item is instead the
+# set of spellings that are blank.
 Typed = tuple[Kind, Any]
 
 _VERSION_WORDS = {"version", "release", "build", "firmware"}  # 5.2.10 is no date
 _HEAD = 100
 
 
-def _size(values: Floats) -> float:
+def _typical_size(values: Floats) -> float:
+    """The median magnitude of the values other than zero, to two digits, from a sample."""
     sample = np.abs(values[:: 1 + len(values) // 5000])
     sample = sample[np.isfinite(sample) & (sample > 0)]
     return float(f"{np.median(sample):.2g}") if len(sample) else 0.0
@@ -46,29 +48,37 @@ def _sample(values: pa.Array) -> pa.Array:
 
 
 class Reader:
-    """With `learnt`, the rows are new to a model. If `lenient`, no value of theirs is an error."""
+    """Reads one column, and records in `notation` how it was written.
+
+    With `trained`, the rows are new to a model and are read as its training rows were. With
+    `is_test`, they are the same file's test rows, and no value is an error or a question.
+    """
 
     def __init__(
         self,
         remarks: Remarks,
         conventions: Conventions,
-        options: TableOptions,
-        learnt: Notation | None = None,
+        trained: Notation | None,
         is_test: bool = False,
     ) -> None:
+        options = conventions.options
         self._remarks, self._name = remarks, remarks.name
-        self._conventions, self._options = conventions, options
-        self._learnt, self._is_test = learnt, is_test
-        self._extra = {text.strip().lower() for text in options.missing}
-        self._real = {text.strip().lower() for text in options.not_missing}
-        self._blank = (BLANK | self._extra) - self._real | {""}
-        self._blank_in_numbers = (BLANK_IN_NUMBERS | self._extra) - self._real | {""}
+        self._conventions, self._keep_case = conventions, options.keep_case
+        self._trained, self._is_test = trained, is_test
+        self._missing = {text.strip().lower() for text in options.missing}
+        self._not_missing = {text.strip().lower() for text in options.not_missing}
+        self._blank = (BLANK | self._missing) - self._not_missing | {""}
+        self._blank_in_numbers = (BLANK_IN_NUMBERS | self._missing) - self._not_missing | {""}
         self.notation = Notation()
 
-    def _found(self, **facts: Any) -> None:
+    def _note(self, **facts: Any) -> None:
         self.notation = self.notation.replace(**facts)
 
     def read(self, column: pa.Array, kind: Kind | None, levels: Collection[str] | None) -> Typed:
+        """Convert the column to `kind`, or else to the kind that fits.
+
+        `levels` are the categories known to be real.
+        """
         if pa.types.is_timestamp(column.type) and kind in (None, "date"):
             return "date", column.to_numpy(zero_copy_only=False)
         if pa.types.is_floating(column.type) and kind not in ("category", "text"):
@@ -77,38 +87,40 @@ class Reader:
         if kind in (None, "number") and (values := self._plain(column, kind)) is not None:
             return self._from_numbers(values, kind)
         if kind == "text" or (kind is None and surely_text(self._name, column)):
-            return "text", self._extra | {""} if kind else self._blank
+            return "text", self._missing | {""} if kind else self._blank
         cells = DistinctCells.of(column)
-        if kind == "number" and self._learnt and self._learnt.flag:
-            cells = self._with_bits(cells)
-        if kind != "category" and (typed := self._measures(cells, kind)):
+        if kind == "number" and self._trained and self._trained.flag:
+            cells = self._with_yes_no_as_bits(cells)
+        if kind != "category" and (typed := self._numbers_or_dates(cells, kind)):
             return typed
-        return self._words(cells, kind, levels)
+        return self._category_or_text(cells, kind, levels)
 
-    def _with_bits(self, cells: DistinctCells) -> DistinctCells:
+    def _with_yes_no_as_bits(self, cells: DistinctCells) -> DistinctCells:
         texts = cells.values.filter(matches(cells.values, r"^\pL+$"))[:_HEAD].to_pylist()
-        said = {category_key(text): answer(label_key(text)) for text in texts}
-        if bits := {text: str(int(yes)) for text, yes in said.items() if yes is not None}:
+        answers = {category_key(text): answer(label_key(text)) for text in texts}
+        if bits := {text: str(int(yes)) for text, yes in answers.items() if yes is not None}:
             self._remarks.repairs.append(Repair("with yes as 1 and no as 0, as in training"))
         return cells.respelt(bits)
 
     def _plain(self, column: pa.Array, kind: Kind | None) -> Floats | None:
+        """The column's numbers by the quick way, or None if it needs a closer look."""
         # In new rows, a value that can be read both ways always gets the closer look.
-        trusted = (lambda: None) if self._learnt else self._conventions.usual_decimal
-        if not (found := plain_numbers(column, trusted)):
+        trusted = (lambda: None) if self._trained else self._conventions.usual_decimal
+        if not (parsed := plain_numbers(column, trusted)):
             return None
-        values, mark = found
+        values, mark = parsed
         has_fractions = any((v > np.floor(v)).any() for v in (values[:_HEAD], values))
         if kind is None and identifier_rank(self._name) > 1 and has_fractions:
             return None
         if mark == ",":
             self._remarks.repairs.append(numbers.DECIMAL_COMMAS)
-        self._found(decimal=mark if has_fractions or mark == "," else None, worded=mark == ",")
+        self._note(decimal=mark if has_fractions or mark == "," else None, worded=mark == ",")
         return values
 
     def _from_numbers(self, values: Floats, kind: Kind | None) -> Typed:
-        if self._extra:
-            markers = numbers.parse_numbers(pa.array(self._extra), ".").values
+        """Finish a column of numbers: blank the user's missing values, and convert any dates."""
+        if self._missing:
+            markers = numbers.parse_numbers(pa.array(self._missing), ".").values
             markers = np.append(markers, -markers[np.isinf(markers)])
             values = np.where(np.isin(values, markers), np.nan, values)
         if kind == "date" or (kind is None and dates.are_dates_in_figures(self._name, values)):
@@ -116,37 +128,37 @@ class Reader:
             self._remarks.undated += int(np.isnat(converted).sum() - np.isnan(values).sum())
             if not np.isnan(values).all():
                 self._remarks.repairs.append(Repair("as dates, from numbers", "kinds"))
-                self._found(figures=figures)
+                self._note(figures=figures)
             return "date", converted
-        if self._learnt:
-            return "number", self._as_learnt(values, self._learnt)
+        if self._trained:
+            return "number", self._as_in_training(values, self._trained)
         head = values[:_HEAD]
         is_flag = all(((v == 0) | (v == 1) | np.isnan(v)).all() for v in (head, values))
-        self._found(size=_size(values), flag=is_flag and not np.isnan(values).all())
+        self._note(size=_typical_size(values), flag=is_flag and not np.isnan(values).all())
         return "number", values
 
-    def _as_learnt(self, values: Floats, learnt: Notation) -> Floats:
-        """Finite, and in training's units where those can be told."""
+    def _as_in_training(self, values: Floats, trained: Notation) -> Floats:
+        """The values without infinities, and in the training rows' units if those are clear."""
         if (infinite := np.isinf(values)).any():
             self._remarks.infinite += int(infinite.sum())
             values = np.where(infinite, np.nan, values)
-        own, size = self.notation, _size(values)
-        if ("%" in own.signs) != ("%" in learnt.signs) and size and learnt.size:
+        current, size = self.notation, _typical_size(values)
+        if ("%" in current.signs) != ("%" in trained.signs) and size and trained.size:
             # 10 and 0.1 can each mean 10%, and are far enough apart for the size to tell.
-            factor = 100 if "%" in own.signs else 0.01
-            if abs(np.log(size * factor / learnt.size)) < abs(np.log(size / learnt.size)):
+            factor = 100 if "%" in current.signs else 0.01
+            if abs(np.log(size * factor / trained.size)) < abs(np.log(size / trained.size)):
                 how = "5% as 5" if factor > 1 else "5 as 5%"
                 repairs = [r for r in self._remarks.repairs if r != numbers.AS_FRACTIONS]
                 self._remarks.repairs = [*repairs, Repair(f"with {how}, to match training")]
                 values = values * 100 if factor > 1 else values / 100
-        if own.duration == "minutes" and learnt.duration == "days":
+        if current.duration == "minutes" and trained.duration == "days":
             self._remarks.repairs[-1] = Repair("as days, as in training")
             values = values / 1440
-        self._remarks.compare(own, learnt)
+        self._remarks.compare(current, trained)
         return values
 
-    def _measures(self, cells: DistinctCells, kind: Kind | None) -> Typed | None:
-        """Numbers or dates, or None if the column holds neither."""
+    def _numbers_or_dates(self, cells: DistinctCells, kind: Kind | None) -> Typed | None:
+        """The column as numbers or dates, or None if it holds neither."""
         name, filled = self._name, ~cells.among(self._blank_in_numbers)
         if not filled.any():
             if kind is None and not cells.among(self._blank | {"na"}).all():
@@ -155,39 +167,41 @@ class Reader:
         values = cells.values.filter(filled)
         if kind != "date" and (plain := self._plain(values, kind)) is not None:
             if self._remarks.add_blanks(cells, ~filled):
-                self._found(worded=True)
+                self._note(worded=True)
             return self._from_numbers(cells.spread(plain, filled), kind)
         sample = _sample(values)
         if kind is None and not matches(sample, r"\p{Nd}").any():
             return None
         undated = kind == "number" or (kind is None and _VERSION_WORDS & set(words(name)))
         if not undated and dates.share_of_dates(sample) >= (0.5 if kind is None else 0.01):
-            settle = partial(self._conventions.date_order, name, self._learnt, self._is_test)
+            settle = partial(self._conventions.date_order, name, self._trained, self._is_test)
             parsed, order = dates.parse_dates(values, settle)
             if not self._accept(cells, filled, np.isnat(parsed), "date", kind):
                 return None
-            self._found(date_order=order, worded=bool(dates.have_words(sample).mean() > 0.5))
-            self._remarks.compare(self.notation, self._learnt)
+            self._note(date_order=order, worded=bool(dates.have_words(sample).mean() > 0.5))
+            self._remarks.compare(self.notation, self._trained)
             return "date", cells.spread(self._with_centuries(values, parsed), filled)
         if kind != "date" and (spans := numbers.minutes(values)) is not None:
             self._remarks.repairs.append(Repair("as minutes (1:30:00 is 90)"))
-            self._found(duration="minutes", worded=True)
+            self._note(duration="minutes", worded=True)
             return self._from_numbers(cells.spread(spans, filled), "number")
         return self._numbers(cells, filled, values, kind)
 
     def _with_centuries(self, texts: pa.Array, parsed: np.ndarray) -> np.ndarray:
+        """The parsed dates, with years of two digits moved into their century."""
         if pc.all(pc.match_like(texts, "____-__-%")).as_py():
             return parsed
         if not (short := centuries.have_short_years(texts)).any():
             return parsed
-        last_year = self._learnt.last_year if self._learnt else None
+        last_year = self._trained.last_year if self._trained else None
         last_year = last_year or centuries.last_year_of(self._name, parsed[short])
-        self._found(last_year=last_year)
+        self._note(last_year=last_year)
         return centuries.in_century(parsed, short, last_year)
 
     def _numbers(
         self, cells: DistinctCells, filled: Flags, values: pa.Array, kind: Kind | None
     ) -> Typed | None:
+        """The column as numbers that may need repair, or None if it holds codes or text."""
         name, unit, repairs = self._name, "", self._remarks.repairs
         if numbers.share_of_numbers(_sample(values)) < 0.3:
             if kind or (len(values) > FEW_LEVELS and not identifier_rank(name)):
@@ -195,27 +209,30 @@ class Reader:
             if not unit and kind is None:
                 return None
         if kind is None:
-            keep, repair = are_codes(name, values, cells.counts[filled])
+            is_code, repair = are_codes(name, values, cells.counts[filled])
             if repair:
                 repairs.append(repair)
-            if keep:
+            if is_code:
                 return None
-        settle = partial(self._conventions.decimal, name, self._learnt, self._is_test)
-        read = numbers.parse_numbers(values, settle)
-        if not self._accept(cells, filled, np.isnan(read.values), kind or "number", kind):
+        settle = partial(self._conventions.decimal, name, self._trained, self._is_test)
+        parsed = numbers.parse_numbers(values, settle)
+        if not self._accept(cells, filled, np.isnan(parsed.values), kind or "number", kind):
             return None
-        repairs += read.repairs
-        signs = read.signs
+        repairs += parsed.repairs
+        signs = parsed.signs
         if unit:
             repairs.append(Repair(f"without the unit '{unit}'"))
             signs += (numbers.unit_stem(unit),)
-        self._found(decimal=read.mark, signs=signs, worded=True)
-        return self._from_numbers(cells.spread(read.values, filled), kind)
+        self._note(decimal=parsed.mark, signs=signs, worded=True)
+        return self._from_numbers(cells.spread(parsed.values, filled), kind)
 
     def _accept(
         self, cells: DistinctCells, filled: Flags, failed: Flags, noun: str, kind: Kind | None
     ) -> bool:
-        """Whether the values that failed are few enough to be slips, and become blanks."""
+        """Whether the values that failed to parse may become blanks, which is then noted.
+
+        If a kind was asked for and most values fail, that is an error.
+        """
         name, counts = self._name, cells.counts[filled]
         lost, strays = int(counts[failed].sum()), cells.values.filter(filled).filter(failed)
         if kind and lost > max(counts.sum() / 2, 3) and not self._is_test:
@@ -227,9 +244,9 @@ class Reader:
             varied = (~failed).sum() > FEW_LEVELS
             open_ended = matches(strays, r"^[<>≤≥]|\+$|^\d+ ?- ?\d+$|or more$").any()
             total = int(counts.sum())
-            slips = lost <= max(total * (0.1 if varied else 0.05), total >= 8)
-            stand_ins = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
-            if not (slips or stand_ins) or (open_ended and not varied):
+            are_few = lost <= max(total * (0.1 if varied else 0.05), total >= 8)
+            are_placeholders = varied and len(strays) <= 3 and not matches(strays, r"\d").any()
+            if not (are_few or are_placeholders) or (open_ended and not varied):
                 if varied and lost < counts.sum() / 2:
                     self._remarks.add(
                         "mixed-column",
@@ -238,34 +255,34 @@ class Reader:
                         Option("kinds", {name: noun}),
                     )
                 return False
-        self._remarks.lost += lost
+        self._remarks.blanked += lost
         self._remarks.strays += strays[:3].to_pylist()
         self._remarks.add_blanks(cells, ~filled)
         return True
 
-    def _blank_words(self, cells: DistinctCells, levels: Collection[str] | None) -> Set[str]:
+    def _blank_spellings(self, cells: DistinctCells, levels: Collection[str] | None) -> Set[str]:
         if levels is not None:
-            return (self._blank | ({"na"} - self._real)) - set(map(category_key, levels))
-        if "na" in self._real or na_is_a_value(self._name, cells.lowered[:300].to_pylist()):
+            return (self._blank | ({"na"} - self._not_missing)) - set(map(category_key, levels))
+        if "na" in self._not_missing or na_is_a_value(self._name, cells.lowered[:300].to_pylist()):
             return self._blank
         return self._blank | {"na"}
 
-    def _words(
+    def _category_or_text(
         self, cells: DistinctCells, kind: Kind | None, levels: Collection[str] | None
     ) -> Typed:
-        spellings = self._blank_words(cells, levels)
+        spellings = self._blank_spellings(cells, levels)
         blank = cells.among(spellings)
         self._remarks.add_blanks(cells, blank)
         distinct, rows = int((~blank).sum()), int(cells.counts[~blank].sum())
         if kind is None and (distinct > max(20, rows / 2) or distinct == rows >= 8):
             return "text", spellings
-        table = respellings(levels) if levels else {}
-        if table and (other := cells.among(set(table)) & ~blank).any():
-            first = int(other.argmax())
-            spelt, level = cells.values[first].as_py(), table[cells.lowered[first].as_py()]
+        level_of = respellings(levels) if levels else {}
+        if level_of and (is_respelt := cells.among(set(level_of)) & ~blank).any():
+            first = int(is_respelt.argmax())
+            spelt, level = cells.values[first].as_py(), level_of[cells.lowered[first].as_py()]
             self._remarks.repairs.append(Repair(f"as in training: '{spelt}' is '{level}'"))
-            cells = cells.respelt(table)
-        fold = not self._options.keep_case and (identifier_rank(self._name) < 3 or kind is not None)
+            cells = cells.respelt(level_of)
+        fold = not self._keep_case and (identifier_rank(self._name) < 3 or kind is not None)
         values, merged = cells.as_category(blank, fold)
         self._remarks.merged |= merged
         return "category", values

@@ -1,4 +1,4 @@
-"""What is to be said of one column, gathered over its training and its test rows."""
+"""Collect what the user must be told about how one column was read."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,22 +17,25 @@ from churnsift.core.schema.options import Kind
 
 @dataclass
 class Remarks:
+    """One column's repairs and lost values, gathered over its training and its test rows."""
+
     name: str
     repairs: list[Repair] = field(default_factory=list)
-    lost: int = 0  # cells of other text among numbers or dates
-    strays: list[str] = field(default_factory=list)
-    undated: int = 0
+    blanked: int = 0  # cells of other text among numbers or dates
+    strays: list[str] = field(default_factory=list)  # examples of that text
+    undated: int = 0  # numbers in a date column that gave no date
     infinite: int = 0
-    merged: dict[str, str] = field(default_factory=dict)
+    merged: dict[str, str] = field(default_factory=dict)  # the level of each merged spelling
     _blanks: int = 0
     _spellings: set[str] = field(default_factory=set)
     _others: list[Notice] = field(default_factory=list)
 
     def add(self, code: str, text: str, *remedies: str | Option) -> None:
+        """Add a notice about this column."""
         self._others.append(Notice(code, text, *remedies, column=self.name))
 
     def add_blanks(self, cells: DistinctCells, blank: Flags) -> bool:
-        """Tell whether any of them is more than an empty cell."""
+        """Count the blanks that are spelt out, such as "N/A", and return whether there are any."""
         if not blank.any():
             return False
         spelt = blank & (pc.binary_length(cells.typed).to_numpy() > 0)
@@ -40,20 +43,21 @@ class Remarks:
         self._spellings.update(cells.values.filter(spelt).to_pylist())
         return bool(spelt.any())
 
-    def compare(self, own: Notation, learnt: Notation | None) -> None:
-        """Say where new rows are plainly written otherwise than the training rows were."""
-        if learnt is None:
+    def compare(self, current: Notation, trained: Notation | None) -> None:
+        """Note where new rows differ from the training rows in date order or decimal mark."""
+        if trained is None:
             return
-        if own.date_order and learnt.date_order not in (None, own.date_order):
-            self.repairs.append(Repair(f"{own.date_order}, unlike in training"))
-        if own.decimal == "." and learnt.decimal == ",":
+        if current.date_order and trained.date_order not in (None, current.date_order):
+            self.repairs.append(Repair(f"{current.date_order}, unlike in training"))
+        if current.decimal == "." and trained.decimal == ",":
             self.repairs.append(Repair("with decimal points, unlike in training"))
 
     def notices(self, kind: Kind, levels: list[str]) -> Iterator[Notice]:
+        """The column's notices, without its repairs, which `type_columns` reports by kind."""
         name, notice = f"'{self.name}'", partial(Notice, column=self.name)
         yield from self._others
-        if self.lost:
-            text = f"{counted(self.lost, 'cell')} with other text became blank"
+        if self.blanked:
+            text = f"{counted(self.blanked, 'cell')} with other text became blank"
             shown = listed(list(dict.fromkeys(self.strays))[:3])
             yield notice("blanked", f"{name} is a {kind}, so {text}: {shown}.", "kinds")
         if self._blanks:

@@ -52,8 +52,11 @@ PROJECT_NOTE = "CONTAINS-CUSTOMER-ROWS.txt"  # the first file in a project's zip
 def read_grid(
     source: Source, options: TableOptions, wanted: Collection[str] = (), to_split: bool = False
 ) -> Grid:
-    """`wanted` holds the keys of names that the header is expected to have. Rows that are
-    `to_split` must come in the same order every time."""
+    """Read any source into a grid, with its recipe if it was built from records.
+
+    `wanted` has the `name_key` of each name that the header is expected to have. With `to_split`, a
+    database's rows are sorted, since a split needs the same order every time.
+    """
     path = None
     if database.is_url(source):
         grid = database.read_database(str(source), options.query, to_split)
@@ -78,6 +81,7 @@ def read_grid(
 
 
 def name_of(source: Source) -> str:
+    """What messages call a source: its file name or its address, without any password."""
     if database.is_url(source):
         return database.address(str(source))
     if isinstance(source, str | os.PathLike):
@@ -103,6 +107,7 @@ def _read_file(path: Path) -> bytes:
 
 
 def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], depth: int) -> Grid:
+    """Unpack a file's content and read it by its format. `depth` counts the archives around it."""
     if depth > _MAX_NESTING:
         raise FileError("The file holds archives within archives. Unpack it first.")
     try:
@@ -132,7 +137,7 @@ def _read_bytes(data: bytes, options: TableOptions, wanted: Collection[str], dep
 
 
 def _inflate(data: bytes, opener: Callable[[io.BytesIO], Any]) -> bytes:
-    """A stream's size is not declared, so a large one is measured before it is kept."""
+    """Decompress a stream. Its size is not declared, so a large one is measured first."""
     with opener(io.BytesIO(data)) as stream:
         start = stream.read(limits.MAX_UNPACKED_BYTES // 8)
         limits.check_unpacked_size(size := stream.seek(limits.MAX_UNPACKED_BYTES + 1))
@@ -172,8 +177,8 @@ def _read_zip(data: bytes, options: TableOptions, wanted: Collection[str], depth
 def _choose_member(files: list[str], asked: str | None) -> str:
     if not files:
         raise FileError("The archive is empty. Export the table again.")
-    found = files if len(files) == 1 else matching(asked or "", files)
-    if len(found) != 1:
+    candidates = files if len(files) == 1 else matching(asked or "", files)
+    if len(candidates) != 1:
         text = f"The archive holds several files: {listed(files)}. Choose one."
         raise Question(text, "sheet", tuple(files))
-    return found[0]
+    return candidates[0]

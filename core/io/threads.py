@@ -14,7 +14,10 @@ LONG = 30_000  # rows; below this, threads cost more than they save
 def map_columns(
     work: Callable[[_Item], _Result], items: Iterable[_Item], rows: int
 ) -> list[_Result]:
-    """Results, and the first error, come in the order of `items`."""
+    """Apply `work` to each item, on threads if the table has many `rows`.
+
+    Results, and the first error, come in the order of `items`.
+    """
     if rows < LONG:
         return list(map(work, items))
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:

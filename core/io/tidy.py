@@ -22,11 +22,14 @@ _TOTAL = (
 )
 _KEEP = Option("keep_rows", True)
 _FOOT_ROWS = 8
-_JUDGED_COLUMNS = 50
+_EXAMINED_COLUMNS = 50
 
 
 def tidy(grid: Grid, options: TableOptions, cautious: bool = False) -> None:
-    """If `cautious`, a row that could be a customer with blanks stays."""
+    """Remove, in place, the rows and columns that hold no data, and name unnamed columns.
+
+    If `cautious`, a row that could be a customer with blanks stays.
+    """
     _name_or_drop_unnamed(grid)
     if not grid.columns:
         raise FileError("The table has no columns. Export it again, with a row of column names.")
@@ -34,9 +37,9 @@ def tidy(grid: Grid, options: TableOptions, cautious: bool = False) -> None:
         empty = _rows_where(grid, [""] * len(grid.names))
         _remove(grid, empty, f"Skipped {counted(len(empty), 'empty row')}.")
     if grid.laid_out and not options.keep_rows:
-        again = _rows_where(grid, grid.names)
-        text = f"Skipped {counted(len(again), 'repeat')} of the column names."
-        _remove(grid, again, text, _KEEP)
+        repeats = _rows_where(grid, grid.names)
+        text = f"Skipped {counted(len(repeats), 'repeat')} of the column names."
+        _remove(grid, repeats, text, _KEEP)
         if len(grid.columns) > 1:
             _remove_totals(grid, cautious)
     if not len(grid.columns[0]):
@@ -48,14 +51,15 @@ def _trimmed(column: pa.Array) -> pa.Array:
 
 
 def _equals(column: pa.Array, text: str) -> Flags:
+    """For each cell, whether it is `text` once trimmed."""
     if not pa.types.is_large_string(column.type):
         return column.is_null().to_numpy(zero_copy_only=False) & (text == "")
     if not text:  # without trimming, which would copy a long column
         blank = pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).fill_null(True)
         return np.asarray(blank)
-    found = np.array(pc.match_substring(column, text).fill_null(False))
-    found[found] = pc.equal(_trimmed(column.filter(found)), text).to_numpy(zero_copy_only=False)
-    return found
+    is_equal = np.array(pc.match_substring(column, text).fill_null(False))
+    is_equal[is_equal] = np.asarray(pc.equal(_trimmed(column.filter(is_equal)), text))
+    return is_equal
 
 
 def _name_or_drop_unnamed(grid: Grid) -> None:
@@ -84,6 +88,7 @@ def _rows_where(grid: Grid, cells: list[str]) -> Ints:
 
 
 def _remove(grid: Grid, rows: Ints, text: str, *remedies: Option) -> None:
+    """Remove these rows, if there are any, with `text` as the notice."""
     if not len(rows):
         return
     left = len(grid.columns[0]) - len(rows)
@@ -95,23 +100,23 @@ def _remove(grid: Grid, rows: Ints, text: str, *remedies: Option) -> None:
 
 
 def _remove_totals(grid: Grid, cautious: bool) -> None:
-    count, examined = len(grid.columns[0]), grid.columns[:_JUDGED_COLUMNS]
-    found: dict[int, str] = {}
+    count, examined = len(grid.columns[0]), grid.columns[:_EXAMINED_COLUMNS]
+    first_cells: dict[int, str] = {}
     for row in range(count - 1, max(count - 1 - _FOOT_ROWS, 1), -1):
         cells = [_trimmed(column[row : row + 1])[0].as_py() for column in examined]
         if not _says_total(grid, cells) and (
             cautious or not (_is_footnote(grid, cells) or _holds_sums(grid, row, cells))
         ):
             break
-        found[row] = next((cell for cell in cells if cell), "")
-    found |= _subtotals(grid)
-    examples = listed(dict.fromkeys(found.values()), 3)
-    text = f"Skipped {counted(len(found), 'row')} of totals or notes: {examples}."
-    _remove(grid, np.array(list(found), np.int64), text, _KEEP)
+        first_cells[row] = next((cell for cell in cells if cell), "")
+    first_cells |= _subtotals(grid)
+    examples = listed(dict.fromkeys(first_cells.values()), 3)
+    text = f"Skipped {counted(len(first_cells), 'row')} of totals or notes: {examples}."
+    _remove(grid, np.array(list(first_cells), np.int64), text, _KEEP)
 
 
 def _is_footnote(grid: Grid, cells: list[str]) -> bool:
-    """A remark alone in its row, under a column that does not hold phrases."""
+    """Whether the row is a lone remark, under a column that does not hold phrases."""
     rest = cells[2:] if len(cells) > 4 else cells[1:]
     if any(rest) or not re.search(r"\S\s+\S|^[-=*#_]{3}", cells[0]):
         return False
@@ -119,6 +124,7 @@ def _is_footnote(grid: Grid, cells: list[str]) -> bool:
 
 
 def _says_total(grid: Grid, cells: list[str]) -> bool:
+    """Whether the row's first filled cell is a word such as "Total"."""
     first = next((j for j, cell in enumerate(cells) if cell), 0)
     if not matches(pa.array([cells[first]]), _TOTAL)[0] or (first > 0 and all(cells)):
         return False
@@ -127,6 +133,7 @@ def _says_total(grid: Grid, cells: list[str]) -> bool:
 
 
 def _holds_sums(grid: Grid, row: int, cells: list[str]) -> bool:
+    """Whether the row has blanks, and numbers that are the sums of the columns above them."""
     if all(cells) or row < 5:
         return False
     figures = [j for j, cell in enumerate(cells) if re.fullmatch(r"\W{0,2}\d[\d\s.,']*\W?", cell)]
@@ -147,11 +154,11 @@ def _is_worded(column: pa.Array) -> bool:
 
 
 def _subtotals(grid: Grid) -> dict[int, str]:
-    """Rows anywhere that say "Total" and leave blank the words that customers have."""
+    """The rows anywhere that say "Total" and leave the text columns blank, with that cell."""
     first = grid.columns[0]
     if not len(first) or not pa.types.is_large_string(first.type):
         return {}
-    worded = [c for c in grid.columns[1:_JUDGED_COLUMNS] if _is_worded(c)]
+    worded = [c for c in grid.columns[1:_EXAMINED_COLUMNS] if _is_worded(c)]
     if not worded:
         return {}
     rows = np.flatnonzero(pc.binary_length(worded[-1].fill_null("")).to_numpy() == 0)

@@ -12,7 +12,7 @@ from churnsift.core.base.wording import listed
 from churnsift.core.io.frames import cell_text, from_cells
 from churnsift.core.io.grid import Grid
 from churnsift.core.io.header import SAMPLE_ROWS, distinct_names, find_header, padded_headings
-from churnsift.core.io.workbook_cells import fill_merged, unseen, with_durations
+from churnsift.core.io.workbook_cells import fill_merged, hidden_content_notices, with_durations
 from churnsift.core.io.workbook_size import check_parts, check_rectangle
 from churnsift.core.schema.label_words import name_rank
 from churnsift.core.schema.names import matching, name_key
@@ -22,7 +22,10 @@ from churnsift.core.schema.options import TableOptions
 def read_workbook(
     data: bytes, options: TableOptions, wanted: Collection[str], is_excel: bool = True
 ) -> Grid:
-    """The reader knows merged cells only in Excel's formats, not in OpenDocument."""
+    """Read the sheet that is asked for, or else the one that most likely holds the table.
+
+    Merged cells are known only in Excel's formats, not in OpenDocument.
+    """
     size = check_parts(data) if data.startswith(b"PK") else len(data)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -30,12 +33,12 @@ def read_workbook(
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = tuple(sheet.name for sheet in sheets)
         shown = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible] or names
-        loaded = list(map(load, shown))
+        loaded = {name: load(name) for name in shown}
         if options.sheet is None:
-            sheet = _likeliest(loaded, wanted)
+            sheet = _likeliest(loaded.values(), wanted)
         else:
             name = _find_sheet(options.sheet, names)
-            sheet = next((own for own in loaded if own.name == name), None) or load(name)
+            sheet = loaded[name] if name in loaded else load(name)
         last_row, last_column = sheet.end or (0, 0)
         check_rectangle(last_row + 1, last_column + 1, size)
         rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
@@ -59,25 +62,26 @@ def read_workbook(
     columns = [from_cells(with_durations([row[j] for row in body])) for j in range(width)]
     headings = padded_headings(labels, header)
     grid = Grid(labels, columns, notices, sheets=names, sheet=sheet.name, headings=headings)
-    grid.tables = tuple(own.name for own in loaded if own.height > 1 and own.width > 1)
-    grid.notices += unseen(data, grid, body_row)
+    grid.tables = tuple(name for name, s in loaded.items() if s.height > 1 and s.width > 1)
+    grid.notices += hidden_content_notices(data, grid, body_row)
     return grid
 
 
 def _top_rows(sheet: CalamineSheet) -> list[list[str]]:
+    """The cells of text in each of the sheet's first rows."""
     return [[c for c in row if isinstance(c, str) and c] for row in sheet.to_python(nrows=12)]
 
 
-def _likeliest(sheets: list[CalamineSheet], wanted: Collection[str]) -> CalamineSheet:
-    """Sheets with the same columns, such as one for each month, are for the user to choose from."""
+def _likeliest(sheets: Collection[CalamineSheet], wanted: Collection[str]) -> CalamineSheet:
+    """The best-ranked sheet. If others have the same columns, as monthly sheets do, ask."""
 
     def names(sheet: CalamineSheet) -> set[str]:
         header = max(_top_rows(sheet), key=len) if sheet.height > 1 else []
         return set(map(name_key, header))
 
-    best = max(sheets, key=lambda sheet: _promise(sheet, wanted))
-    own = names(best)
-    alike = [s.name for s in sheets if s is not best and len(names(s) & own) > 0.7 * len(own)]
+    best = max(sheets, key=lambda sheet: _rank(sheet, wanted))
+    keys = names(best)
+    alike = [s.name for s in sheets if s is not best and len(names(s) & keys) > 0.7 * len(keys)]
     if alike:
         raise Question(
             f"The sheets {listed([best.name, *alike], 12)} have the same columns. Which one is to "
@@ -88,8 +92,8 @@ def _likeliest(sheets: list[CalamineSheet], wanted: Collection[str]) -> Calamine
     return best
 
 
-def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
-    """The largest sheet wins, among those with the names that are looked for."""
+def _rank(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
+    """A sort key by which the largest sheet wins, among those with the most `wanted` names."""
     if sheet.height < 2:
         return -1, sheet.height
     top, size = _top_rows(sheet), sheet.height * sheet.width
@@ -101,8 +105,8 @@ def _promise(sheet: CalamineSheet, wanted: Collection[str]) -> tuple[int, int]:
 
 
 def _find_sheet(asked: str, names: tuple[str, ...]) -> str:
-    if found := matching(asked, names):
-        return found[0]
+    if candidates := matching(asked, names):
+        return candidates[0]
     if asked.isdecimal() and 1 <= int(asked) <= len(names):
         return names[int(asked) - 1]
     raise Question(

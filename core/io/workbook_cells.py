@@ -27,7 +27,10 @@ _FORMULA = re.compile(
 
 
 def with_durations(cells: list[Any]) -> list[Any]:
-    """In a clock's format, 26 hours arrive as two o'clock on the calendar's first day."""
+    """The cells, with dates up to 1904 turned into durations if the column has no later date.
+
+    In a clock's format, 26 hours arrive as two o'clock on the calendar's first day.
+    """
     if not set(map(type, cells)) & {dt.datetime, dt.date}:
         return cells
     if any(isinstance(cell, dt.date) and cell.year > 1904 for cell in cells):
@@ -46,7 +49,10 @@ def with_durations(cells: list[Any]) -> list[Any]:
 def fill_merged(
     body: list[list[Any]], start: int, ranges: Iterable[tuple[Corner, Corner]], names: Sequence[str]
 ) -> Iterator[Notice]:
-    """A cell merged downwards holds for each of its rows. The body begins at row `start`."""
+    """Repeat, in place, a cell that is merged downwards in each of its rows, and yield notices.
+
+    The body begins at row `start` of the sheet.
+    """
     down, across = Counter[str](), Counter[str]()
     for (top, left), (bottom, right) in ranges:
         if not 0 <= top - start < len(body) or left >= len(names):
@@ -68,6 +74,7 @@ def fill_merged(
 
 
 def _part_of(archive: zipfile.ZipFile, sheet: str) -> zipfile.ZipInfo | None:
+    """The archive's entry for this sheet, or None if the workbook is not xlsx."""
     try:
         book, links = (
             ElementTree.fromstring(archive.read(name))
@@ -81,8 +88,11 @@ def _part_of(archive: zipfile.ZipFile, sheet: str) -> zipfile.ZipInfo | None:
         return None
 
 
-def unseen(data: bytes, grid: Grid, start: int) -> Iterator[Notice]:
-    """Hidden rows and formulas without values, of which the workbook's reader says nothing."""
+def hidden_content_notices(data: bytes, grid: Grid, start: int) -> Iterator[Notice]:
+    """Report hidden rows and formulas without values, of which calamine says nothing.
+
+    The columns with such formulas are added to `grid.uncalculated`.
+    """
     if not data.startswith(b"PK"):
         return
     hidden, values = set[int](), dict[bytes, dict[int, bytes]]()
@@ -101,12 +111,12 @@ def unseen(data: bytes, grid: Grid, start: int) -> Iterator[Notice]:
             "leave them out, copy the visible rows to a new sheet.",
         )
     # Programs that write formulas store no value, or 0 for all of them.
-    zeros = {value for own in values.values() for value in own.values()} == {b"0"}
+    zeros = {value for by_row in values.values() for value in by_row.values()} == {b"0"}
     places = [xl_cell_to_rowcol(f"{letters.decode()}1")[1] for letters in values]
     if lacking := [
         grid.names[j]
-        for j, own in zip(places, values.values(), strict=True)
-        if j < len(grid.names) and (b"" in own.values() or (zeros and len(own) > 2))
+        for j, by_row in zip(places, values.values(), strict=True)
+        if j < len(grid.names) and (b"" in by_row.values() or (zeros and len(by_row) > 2))
     ]:
         grid.uncalculated.update(lacking)
         yield Notice(

@@ -22,6 +22,7 @@ SMALLEST_CELL_BYTES = 20
 
 
 def check_rectangle(rows: int, columns: int, content_bytes: int) -> None:
+    """Refuse a sheet whose rectangle is too large, or huge and almost empty."""
     if rows * columns > max(limits.FREE_WORKBOOK_CELLS, content_bytes):
         raise SizeError(
             f"A sheet reaches to row {rows:,} and column {xl_col_to_name(columns - 1)}, and is "
@@ -31,7 +32,7 @@ def check_rectangle(rows: int, columns: int, content_bytes: int) -> None:
 
 
 def pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
-    """They overlap, so that no cell is missed."""
+    """An archive entry's content in pieces, which overlap so that no cell is missed."""
     with archive.open(part) as file:
         piece = b""
         while more := file.read(1 << 22):
@@ -40,16 +41,17 @@ def pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
 
 
 def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
+    """The size in bytes of each of the workbook's shared strings."""
     names = [name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml"]
     texts = archive.read(names[0]) if names else b""
-    starts = [found.start() for found in _SHARED_TEXT.finditer(texts)]
+    starts = [match.start() for match in _SHARED_TEXT.finditer(texts)]
     return [end - start for start, end in pairwise([*starts, len(texts)])]
 
 
 def check_parts(data: bytes) -> int:
-    """Return the size of the workbook's content."""
+    """Refuse a zipped workbook that would expand too far, and return its unpacked size."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        lengths, text = _shared_lengths(archive), 0
+        lengths, text_bytes = _shared_lengths(archive), 0
         longest, room = max(lengths, default=0), limits.room_for(len(data))
         for part in archive.infolist():
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
@@ -57,13 +59,13 @@ def check_parts(data: bytes) -> int:
             may_be_long = longest * part.file_size / SMALLEST_CELL_BYTES > room
             rows = columns = 1
             for piece in pieces(archive, part):
-                if found := _FILLED_CELL.findall(piece):
-                    last = max({letters for letters, _ in found}, key=lambda c: (len(c), c))
-                    row, column = xl_cell_to_rowcol((last + found[-1][1]).decode())
+                if cells := _FILLED_CELL.findall(piece):
+                    last = max({letters for letters, _ in cells}, key=lambda c: (len(c), c))
+                    row, column = xl_cell_to_rowcol((last + cells[-1][1]).decode())
                     rows, columns = max(rows, row + 1), max(columns, column + 1)
                     check_rectangle(rows, columns, part.file_size)
                 if may_be_long:
                     used = map(int, _SHARED_CELL.findall(piece))
-                    text += sum(lengths[k] for k in used if k < len(lengths))
-                    limits.check_text_size(text, len(data))
+                    text_bytes += sum(lengths[k] for k in used if k < len(lengths))
+                    limits.check_text_size(text_bytes, len(data))
         return sum(part.file_size for part in archive.infolist())

@@ -20,7 +20,7 @@ Item = TypeVar("Item")
 
 
 def tidy(name: str) -> str:
-    """A name that was written for a program, as words. One with spaces or signs was not.
+    """Turn an identifier-style name into words. A name with spaces or symbols keeps its words.
 
     >>> [tidy(n) for n in ("IsActiveMember", "Total_Trans_Amt", "StreamingTV", "MONTHLY_FEE")]
     ['Is active member', 'Total trans amt', 'Streaming TV', 'Monthly fee']
@@ -32,43 +32,48 @@ def tidy(name: str) -> str:
     if not re.fullmatch(r"[^\W\d][\w.]*", name) or (len(name) < 3 and not name.islower()):
         return name
     words = re.sub(r"_|\.(?!\d)", " ", CAMEL.sub(" ", name)).split()
-    shouts = name.isupper() and (len(words) > 1 or len(name) > 5)
-    text = " ".join(word if word.isupper() and not shouts else word.lower() for word in words)
+    is_all_caps = name.isupper() and (len(words) > 1 or len(name) > 5)
+    text = " ".join(word if word.isupper() and not is_all_caps else word.lower() for word in words)
     return text[:1].upper() + text[1:] or name
 
 
-def _value(values: pd.Series, typed: str) -> str:
-    """As the table spells it."""
+def _find_value(values: pd.Series, typed: str) -> str:
+    """The column's value that the user means by `typed`, as the table spells it."""
     distinct = values.dropna().unique()
     texts = [exact(v) if values.dtype.kind == "f" else str(v) for v in distinct[:1000]]
-    if not (found := matching(typed.strip(), texts)):
+    if not (candidates := matching(typed.strip(), texts)):
         raise OptionError(
             f"'{values.name}' has no value '{typed}'. It has {listed(texts)}.", "display_name"
         )
-    return found[0]
+    return candidates[0]
 
 
 class DisplayNames(Record):
-    """Those that the user gave. A number's value goes by its text, such as "0"."""
+    """The display names that the user gave. A numeric value is keyed by its text, such as "0"."""
 
     columns: dict[str, str] = Field(default_factory=dict)
     values: dict[str, dict[str, str]] = Field(default_factory=dict)
 
     def naming(self, column: str, value: str | None, text: str) -> Self:
-        """An empty text brings the tidied name back."""
+        """A copy that shows the column, or its `value`, as `text`.
+
+        An empty text removes the name.
+        """
         if len(text := " ".join(text.split())) > LONGEST:
             raise OptionError(f"A display name has at most {LONGEST} characters. Shorten it.")
-        key, own = (column, self.columns) if value is None else (value, self.values.get(column, {}))
-        own = {name: shown for name, shown in own.items() if name != key}
-        if taken := next((name for name, shown in own.items() if shown == text), None):
+        key = column if value is None else value
+        entries = self.columns if value is None else self.values.get(column, {})
+        entries = {name: shown for name, shown in entries.items() if name != key}
+        if taken := next((name for name, shown in entries.items() if shown == text), None):
             raise OptionError(f"'{taken}' is already shown as '{text}'. Choose another name.")
-        own |= {key: text} if text else {}
+        entries |= {key: text} if text else {}
         if value is None:
-            return self.replace(columns=own)
-        return self.replace(values={k: v for k, v in (self.values | {column: own}).items() if v})
+            return self.replace(columns=entries)
+        values = self.values | {column: entries}
+        return self.replace(values={name: shown for name, shown in values.items() if shown})
 
     def with_typed(self, texts: Iterable[str], frame: pd.DataFrame) -> Self:
-        """Each is COLUMN=NAME or COLUMN:VALUE=NAME."""
+        """A copy with the names in `texts`, each of the form COLUMN=NAME or COLUMN:VALUE=NAME."""
         named, columns = self, list(frame.columns)
         for text in texts:
             subject, _, shown = text.rpartition("=")
@@ -80,23 +85,28 @@ class DisplayNames(Record):
             cuts = [len(subject), *(k for k in range(len(subject))[::-1] if subject[k] == ":")]
             cut = next((k for k in cuts if matching(subject[:k], columns)), cuts[-1])
             column = find_column(subject[:cut], columns, "display_name")
-            value = _value(frame[column], subject[cut + 1 :]) if cut < len(subject) else None
+            value = _find_value(frame[column], subject[cut + 1 :]) if cut < len(subject) else None
             named = named.naming(column, value, shown)
         return named
 
     def over(self, other: "DisplayNames") -> "DisplayNames":
-        values = {k: other.values.get(k, {}) | own for k, own in self.values.items()}
+        """These names merged with `other`. Where both name the same thing, these win."""
+        values = {k: other.values.get(k, {}) | shown for k, shown in self.values.items()}
         return DisplayNames(columns=other.columns | self.columns, values=other.values | values)
 
     def within(self, columns: Iterable[str]) -> "DisplayNames":
+        """Only the names that concern these columns."""
         known = set(columns)
         return DisplayNames(
             columns={name: text for name, text in self.columns.items() if name in known},
-            values={name: own for name, own in self.values.items() if name in known},
+            values={name: shown for name, shown in self.values.items() if name in known},
         )
 
     def on(self, columns: Iterable[str]) -> "Names":
-        """Columns that would be shown alike also show their real names."""
+        """The lookup for a table with these columns.
+
+        Columns that would be shown alike also show their real names.
+        """
         shown = {name: self.columns.get(name) or tidy(name) for name in columns}
         uses = Counter(shown.values())
         apart = {k: v if uses[v] == 1 or k == v else f"{v} ({k})" for k, v in shown.items()}
@@ -105,7 +115,7 @@ class DisplayNames(Record):
 
 @dataclass(frozen=True)
 class Names:
-    """Call it with a column's real name."""
+    """Looks up display names. Call it with a column's real name."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -115,15 +125,18 @@ class Names:
         return column if self.key is None else self.columns.get(column) or tidy(column)
 
     def value(self, column: str, value: str) -> str:
+        """The display name of a column's value. A value such as `credit_card` gets spaces."""
         if given := self.values.get(column, {}).get(value):
             return given
         is_code = self.key is not None and re.fullmatch(r"[^\W\d_]+(_[^\W_]+)+", value)
         return value.replace("_", " ") if is_code else value
 
     def joined(self, columns: Iterable[str]) -> str:
+        """The display names of these columns, separated by commas."""
         return ", ".join(map(self, columns))
 
     def keyed(self, by_column: Mapping[str, Item]) -> dict[str, Item]:
+        """The same mapping, keyed by display names in place of real ones."""
         return {self(name): item for name, item in by_column.items()}
 
 
@@ -131,7 +144,7 @@ REAL = Names()
 
 
 def condition(name: str, value: str, names: Names) -> str:
-    """That a column has a value. Both are as shown.
+    """A phrase saying that a column has a value. `name` and `value` are display names.
 
     >>> shown = DisplayNames().on([])
     >>> condition("Is member", "no", shown), condition("Has card", "No", shown)

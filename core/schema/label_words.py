@@ -5,7 +5,7 @@ import re
 from churnsift.core.schema.names import plain, says, words
 
 GENERIC = 2  # the `name_rank` of a name such as `target`
-SAYS_CHURN = 4  # the `name_rank` of a name that says nothing else
+SAYS_CHURN = 4  # the `name_rank` of a name such as `Exited`: one word for leaving
 _CHURN = re.compile(
     r"churn\w*|attrit\w*|exit(ed)?|left|leaver?|lost|cancel+(ed|ation|ado|ada|o|ou|amento|acion)?|"
     r"terminated|lapsed?|defected|unsubscribed|quit|resigned|departed|dropout|turnover|closed|"
@@ -57,14 +57,14 @@ def label_key(value: str) -> str:
 
 
 def answer(key: str) -> bool | None:
-    """Whether the value is a yes or a no."""
+    """True if a `label_key` is a word for yes, False if it is one for no, and otherwise None."""
     if key in _YES:
         return True
     return False if key in _NO else None
 
 
 def meaning(text: str) -> bool | None:
-    """Whether the words say churned (True) or stayed (False)."""
+    """True if the text says "churned", False if it says "stayed", and None if neither or both."""
     parts = words(text)
     if len(parts) == 1 and (joined := re.fullmatch(r"(not|non|no)(churn\w*)", parts[0])):
         parts = joined.groups()
@@ -81,20 +81,27 @@ def meaning(text: str) -> bool | None:
 
 
 def mentions_churn(name: str) -> bool:
+    """Whether a column's name has a word for leaving."""
     parts = words(name)
     # "Left" alone is about leaving; "Days left" is not.
     alone = sum(word not in _FILLER for word in parts) == 1
-    telling = (word for word in parts if alone or word not in _EVERYDAY)
-    return any(map(_CHURN.fullmatch, telling)) or "churn" in "".join(parts)
+    specific = (word for word in parts if alone or word not in _EVERYDAY)
+    return any(map(_CHURN.fullmatch, specific)) or "churn" in "".join(parts)
 
 
 def says_churn_itself(name: str) -> bool:
-    """And not only a word, such as "cancelled", that can be said of an order too."""
+    """Whether the name has a word that can only mean churn, such as "attrition".
+
+    A word such as "cancelled" does not count, since it can be said of an order too.
+    """
     return bool(re.search("churn|attrit|отток|流失", "".join(words(name))))
 
 
 def is_known_beforehand(name: str) -> bool:
-    """Whether it speaks of an earlier leaving, or of something else that was cancelled."""
+    """Whether the name refers to an earlier leaving, or to cancelled orders and the like.
+
+    Such a column is known before the outcome.
+    """
     parts = words(name)
     has_things = any(map(_THINGS.fullmatch, parts)) or _CANCELLED_THINGS.search(" ".join(parts))
     is_of_things = bool(has_things) and not says_churn_itself(name)
@@ -102,14 +109,19 @@ def is_known_beforehand(name: str) -> bool:
 
 
 def said_of_the_account(name: str) -> str:
-    """What remains besides words for the customer, a status or a date: "left" of `date_left`,
-    "ticket" of `ticket_status`, and nothing of `account_status`."""
+    """The name without its words for the customer, a status or a date.
+
+    That leaves "left" of `date_left`, "ticket" of `ticket_status`, and nothing of `account_status`.
+    """
     general = _FILLER | _STATUS | _OF_A_DATE
     return " ".join(w for w in words(name) if w not in general and not _ACCOUNT.fullmatch(w))
 
 
 def rank_by_values(name: str, values: list[str]) -> float:
-    """The rank of a column whose values, such as "Attrited" and "Existing", speak for it."""
+    """How surely a column is the label, by values such as "Attrited" and "Existing".
+
+    The scale is that of `name_rank`.
+    """
     meanings = [meaning(value) for value in values]
     if True not in meanings or (False not in meanings and len(values) > 2):
         return 0
@@ -132,15 +144,21 @@ def name_rank(name: str) -> int:
 
 
 def yes_means_churn(name: str) -> bool:
-    """The name says "left". Under a name such as `target`, a yes can as well mean "renewed"."""
+    """Whether a yes in a column of this name means that the customer left.
+
+    Under a name such as `target`, it can as well mean "renewed".
+    """
     if says(_AVERTED, name):
         return False
-    said = meaning(name)
-    return said or (said is None and mentions_churn(name))
+    means_churn = meaning(name)
+    return means_churn or (means_churn is None and mentions_churn(name))
 
 
 def says_only_churn(name: str) -> bool:
-    """Besides when. Any further word, in any language, might turn the meaning round."""
+    """Whether a label's name is a single word, apart from filler and words about time.
+
+    Any further word, in any language, might reverse the meaning.
+    """
     return name_rank(name) != GENERIC and (
         sum(not (word in _FILLER or _WHEN.fullmatch(word)) for word in words(name)) == 1
     )

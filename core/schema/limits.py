@@ -25,7 +25,7 @@ _are_records = ContextVar("are_records", default=False)
 
 @contextmanager
 def of_records() -> Iterator[None]:
-    """Within this, a file may have as many rows as a log of events does."""
+    """Within this block, the row limit is the higher one for files of dated records."""
     token = _are_records.set(True)
     try:
         yield
@@ -43,6 +43,7 @@ def _shape_limits(rows: int, columns: int, most_cells: int) -> list[tuple[int, i
 
 
 def check_file_size(size: int) -> None:
+    """Refuse a file of more than `MAX_FILE_BYTES`."""
     if size > MAX_FILE_BYTES:
         raise SizeError(
             f"The file has {size / 1e6:,.0f} MB and the limit is "
@@ -51,6 +52,7 @@ def check_file_size(size: int) -> None:
 
 
 def check_unpacked_size(size: int) -> None:
+    """Refuse compressed content that unpacks to more than `MAX_UNPACKED_BYTES`."""
     if size > MAX_UNPACKED_BYTES:
         raise SizeError(
             f"Unpacked, the file passes the limit of {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. {_SMALLER}"
@@ -58,12 +60,15 @@ def check_unpacked_size(size: int) -> None:
 
 
 def room_for(packed: int) -> int:
-    """How many bytes a file of this size may unfold into."""
+    """How many bytes a file of `packed` bytes may expand to."""
     return min(max(FREE_BYTES, MAX_GROWTH * packed), MAX_UNPACKED_BYTES)
 
 
 def check_text_size(size: int, packed: int) -> None:
-    """Parquet and workbooks store a repeated text once, and the table holds it in every cell."""
+    """Refuse a file of `packed` bytes whose text, at `size` bytes, expands too far.
+
+    Parquet and workbooks store a repeated text once, but the table holds it in every cell.
+    """
     if size > (room := room_for(packed)):
         raise SizeError(
             f"Written out in every cell, the file's text and lists pass {room / 1e6:,.0f} MB, the "
@@ -72,6 +77,7 @@ def check_text_size(size: int, packed: int) -> None:
 
 
 def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
+    """Refuse a table with too many columns, rows or cells."""
     most_cells = MAX_WORKBOOK_CELLS if workbook else MAX_CELLS
     for count, limit, noun in _shape_limits(rows, columns, most_cells):
         if count > limit:
@@ -81,7 +87,7 @@ def check_shape(rows: int, columns: int, workbook: bool = False) -> None:
 
 
 def check_result(rows: int, columns: int, size: int) -> None:
-    """Of what a query has given so far."""
+    """Refuse a query whose result so far has too many columns, rows, cells or bytes."""
     megabytes = (size // 10**6, MAX_UNPACKED_BYTES // 10**6, "MB")
     for count, limit, noun in (*_shape_limits(rows, columns, MAX_CELLS), megabytes):
         if count > limit:

@@ -72,7 +72,7 @@ _ROW_NUMBER = re.compile(
 
 
 def plain(text: str) -> str:
-    """Lower case, without accents or full-width forms."""
+    """The text in lower case, without accents or full-width forms."""
     if text.isascii():
         return text.lower()
     parts = unicodedata.normalize("NFKD", text.casefold().replace("ł", "l"))
@@ -81,7 +81,8 @@ def plain(text: str) -> str:
 
 @lru_cache(maxsize=32_768)
 def words(name: str) -> tuple[str, ...]:
-    """
+    """Split a name into plain words and numbers, also at camel-case boundaries.
+
     >>> words("CustomerID"), words("Días_activo")
     (('customer', 'id'), ('dias', 'activo'))
     """
@@ -94,12 +95,18 @@ def says(pattern: re.Pattern[str], text: str) -> bool:
 
 
 def name_key(name: str) -> str:
-    """Ignores case, accents, spaces, underscores, dots and dashes; `%` and `$` still count."""
+    """A key for comparing names: it ignores case, accents, spaces, underscores, dots and dashes.
+
+    Symbols such as `%` and `$` still count.
+    """
     return re.sub(r"[\s_.\-]+", "", plain(name)) or name
 
 
 def name_digest(name: str) -> str:
-    """Recognises a column, as `name_key` does, without naming it. A digest is its own."""
+    """A hash of `name_key`, which recognises a column without revealing its name.
+
+    A digest is returned unchanged.
+    """
     if name.startswith(DIGEST):
         return name
     return DIGEST + hashlib.sha256(name_key(name).encode(errors="replace")).hexdigest()[:16]
@@ -126,7 +133,8 @@ def is_measure(name: str) -> bool:
 
 
 def grows_with_time(name: str) -> bool:
-    """
+    """Whether the name is that of a quantity that grows as time passes, such as tenure or age.
+
     >>> [grows_with_time(n) for n in ("tenure", "YearsAtCompany", "months", "months_inactive")]
     [True, True, True, False]
     """
@@ -134,11 +142,13 @@ def grows_with_time(name: str) -> bool:
 
 
 def is_birth(name: str) -> bool:
+    """Whether the name has a word for birth."""
     return any(map(_BIRTH.fullmatch, words(name)))
 
 
 def lies_ahead(name: str) -> bool:
-    """
+    """Whether a date under this name is of something still to come.
+
     >>> [lies_ahead(n) for n in ("contract_end", "RenewalDate", "last_renewal", "signup")]
     [True, True, False, False]
     """
@@ -146,14 +156,17 @@ def lies_ahead(name: str) -> bool:
 
 
 def is_money(name: str) -> bool:
+    """Whether the name has a word for an amount of money."""
     return any(map(_MONEY.fullmatch, words(name)))
 
 
 def names_a_trial(text: str) -> bool:
+    """Whether a name or a value has a word for a trial period."""
     return any(map(_TRIAL.fullmatch, words(text)))
 
 
 def is_year(name: str) -> bool:
+    """Whether the name ends in a word for year."""
     return words(name)[-1:] in (("year",), ("yr",), ("jahr",), ("ano",), ("annee",), ("anno",))
 
 
@@ -163,7 +176,7 @@ def lies_behind(name: str) -> bool:
 
 
 def names_holders(name: str) -> bool:
-    """Whether a column of many values under this name, such as `client`, says whose a row is."""
+    """Whether the name, such as `client` or `company_name`, is that of whoever holds an account."""
     return bool(_HOLDER.fullmatch("".join(words(name))))
 
 
@@ -173,6 +186,7 @@ def is_period(name: str) -> bool:
 
 
 def is_row_number(name: str) -> bool:
+    """Whether the name is that of a row counter, such as `RowNumber` or `Unnamed: 0`."""
     return name == "#" or bool(_ROW_NUMBER.fullmatch("".join(words(name))))
 
 
@@ -182,21 +196,23 @@ def matching(wanted: str, names: Sequence[str]) -> list[str]:
         return [wanted]
     for key in (category_key, name_key):
         target = key(wanted)
-        if found := [name for name in names if key(name) == target]:
-            return found
+        if matches := [name for name in names if key(name) == target]:
+            return matches
     return []
 
 
 def find_column(wanted: str, names: Sequence[str], *option: str) -> str:
-    found = matching(wanted, names)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise OptionError(f"'{wanted}' could mean {listed(found)}. Give the exact name.", *option)
+    """The one name that `wanted` means, or else an OptionError with `option` as its remedy."""
+    matches = matching(wanted, names)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise OptionError(f"'{wanted}' could mean {listed(matches)}. Give the exact name.", *option)
     raise OptionError(f"There is no column '{wanted}'. {suggestion(wanted, names)}", *option)
 
 
 def suggestion(wanted: str, names: Sequence[str]) -> str:
+    """A sentence that offers the names closest to `wanted`, or else lists the columns."""
     by_key = {name_key(name): name for name in names}
     if near := difflib.get_close_matches(name_key(wanted), by_key, n=3):
         return f"Did you mean {listed(by_key[key] for key in near)}?"

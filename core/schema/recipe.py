@@ -15,13 +15,13 @@ from churnsift.core.base.record import Record
 from churnsift.core.base.stored import Format
 
 FORMAT = Format("recipe", 2)
-AS_OF, CHURNED = "as_of", "churned"  # a built table's own columns
+AS_OF, CHURNED = "as_of", "churned"  # the columns that building adds to a table
 RECIPE = "churnsift_recipe"  # the column that holds the recipe in a CSV or Excel table
-OTHER = "another currency"  # the currency of a fact for all that have no fact of their own
+OTHER = "another currency"  # stands for all currencies that have no separate fact
 REVENUE = "revenue"  # what a quantity times a price is called
 Role = Literal["customers", "snapshots", "events"]
 InputKind = Literal["number", "category", "date", "text"]
-Keywords = dict[str, JsonValue]  # without those at their default
+Keywords = dict[str, JsonValue]  # options by name, without those at their default
 Days = Annotated[int, Field(ge=1, le=36_500)]
 Delay = Annotated[int, Field(ge=0, le=365)]
 
@@ -38,32 +38,34 @@ class Fact(Record):
 
     name: str
     kind: Literal["number", "category", "date"]
-    levels: tuple[str, ...] = ()  # of a log's category: those that are counted
-    varies: bool = False  # from one of a customer's snapshots to the next
+    levels: tuple[str, ...] = ()  # for a category in a log, the levels that are counted
+    varies: bool = False  # it changes from one of a customer's snapshots to the next
     # From version 2.
     price: str | None = None  # this column is a quantity, and the fact is its product with that
     currency: str | None = None  # the fact is blank in rows of any other currency
     is_per_invoice: bool = False  # each line repeats the value of its invoice
     is_refunded: bool = False  # it is negative in a row that is marked as a refund
-    is_summed: bool = False  # over the subscriptions that a customer has at one time
-    has_totals: bool = True  # in a log; a rating or a priority is only averaged
+    is_summed: bool = False  # it adds up over the subscriptions that a customer has at one time
+    has_totals: bool = True  # it is summed in a log; a rating or a priority is only averaged
     lowers: tuple[str, ...] = ()  # it was paid back, and is taken off the facts of each `quantity`
     is_net: bool = False  # the export has taken that off already, so it is added back until its day
 
     @property
     def quantity(self) -> str:
-        """What it measures, in whichever currency."""
+        """What the fact measures, whatever its currency."""
         return REVENUE if self.price else self.name
 
     @property
     def label(self) -> str:
-        """What the names of its attributes call it."""
+        """What the fact is called in the names of its attributes."""
         return f"{self.quantity} in {self.currency}" if self.currency else self.quantity
 
 
 class Rows(Record):
     """The rows in which a column has one of these values or, if `is_negated`, none of them.
-    Without values, the column holds the dates on which rows were cancelled."""
+
+    Without values, the column holds the dates on which rows were cancelled.
+    """
 
     column: str
     values: tuple[str, ...]
@@ -82,7 +84,7 @@ class Part(Record):
     """One file of records."""
 
     role: Role
-    name: str  # that a log's attributes carry
+    name: str  # appears in the names of a log's attributes
     file: str
     customer: str
     date: str | None
@@ -91,7 +93,7 @@ class Part(Record):
     notations: dict[str, Keywords]  # by column
     whole_months: bool = False  # a date on the first stands for that month, and counts at its end
     # From version 2.
-    more_files: tuple[str, ...] = ()  # that continued the first
+    more_files: tuple[str, ...] = ()  # further files that continue `file`
     headings: dict[str, str] = Field(default_factory=dict)  # names as written, if with padding
     link: Link | None = None
     nobody: tuple[str, ...] = ()  # customers' names that stand for none, as 0 does for guests
@@ -100,17 +102,17 @@ class Part(Record):
     item: str | None = None  # the column that names an invoice or a subscription
     currency: str | None = None  # the column that names the currency
     currency_part: str | None = None  # the file of customer facts that has it, if this one has not
-    void: tuple[Rows, ...] = ()  # they count for nothing, as failed charges and trials do
+    void: tuple[Rows, ...] = ()  # rows that are ignored, such as failed charges and trials
     amounts: tuple[str, ...] = ()  # of a log: the columns that are negative in a refund
     refunds: Rows | None = None  # of a log: rows that are refunds whatever their sign
     refunded_at: str | None = None  # the column that dates the facts which lower others
-    refund_delay: Delay = 0  # without that, they count from so many days after their row's date
+    refund_delay: Delay = 0  # without `refunded_at`, the days from a row's date to its refund
     refunds_of: str | None = None  # all its rows are refunds, of the sales in the log of this name
     has_starts: bool = False  # it says when nearly every customer started
     has_only_leavers: bool = False  # it lists cancellations, and not every customer
     end: str | None = None  # when a subscription ends, in a file without the leaving dates
     has_add_ons: bool = False  # a customer can have several subscriptions at one time
-    main_by: str | None = None  # the column that is largest in the main one of those
+    main_by: str | None = None  # the main subscription is the one where this column is largest
     trial_end: str | None = None
     trial_slack: Annotated[int, Field(ge=0, le=31)] = 0  # the days in which a trial may still lapse
     notice: str | None = None  # the date on which a customer asked to cancel
@@ -119,16 +121,17 @@ class Part(Record):
 
     @property
     def currencies(self) -> tuple[str, ...]:
-        """Those that have attributes under their own name."""
+        """The currencies that have attributes under their own name."""
         return tuple(sorted({fact.currency or OTHER for fact in self.facts} - {OTHER}))
 
     @property
     def rules(self) -> list[Rows]:
+        """Every rule that picks out rows: void rows, refunds and marked cancellations."""
         return [*self.void, *filter(None, [self.refunds, self.notice_marks])]
 
     @property
     def required(self) -> dict[str, InputKind]:
-        """The columns, besides its keys, that say what its rows mean."""
+        """The columns, besides the keys, that say what the file's rows mean, with their kinds."""
         currency = None if self.currency_part else self.currency
         dates = self.trial_end, self.notice, self.end, self.refunded_at
         names: dict[InputKind, list[str | None]] = {
@@ -141,24 +144,26 @@ class Part(Record):
 
     @property
     def inputs(self) -> dict[str, InputKind]:
-        """Every column that is read, besides its keys."""
+        """Every column that is read, besides the keys, with its kind."""
         prices: dict[str, InputKind] = {fact.price: "number" for fact in self.facts if fact.price}
         return {fact.name: fact.kind for fact in self.facts} | prices | self.required
 
 
 class Recipe(Record):
+    """Everything needed to build the same attributes again from later records."""
+
     format: Literal["churnsift-recipe"] = "churnsift-recipe"
     version: Annotated[Literal[1, 2], AfterValidator(lambda _: 2)] = 2
     horizon: Days
     windows: Annotated[tuple[Days, ...], Field(min_length=1)]
     parts: Annotated[tuple[Part, ...], Field(min_length=1)]
-    reading: Keywords
+    reading: Keywords  # the options by which the files were read
     asked: Keywords  # the other options of the build, which a later one does not inherit
     identifier: str
-    amounts: tuple[str, ...]  # attributes that were worked out, and so are no codes
-    undated: tuple[str, ...]  # those that are customer facts
+    amounts: tuple[str, ...]  # computed attributes, which are never taken for codes
+    undated: tuple[str, ...]  # attributes that are customer facts
     # From version 2.
-    grace: Annotated[int, Field(ge=0, le=36_500)] = 0  # back within so many days is no leaving
+    grace: Annotated[int, Field(ge=0, le=36_500)] = 0  # a return within so many days is not churn
     has_exact_keys: bool = False  # 007 and 7 are different customers
     unused: tuple[Part, ...] = ()  # files that were left out, and may be given again
 
@@ -180,17 +185,20 @@ class Recipe(Record):
         return self
 
     def to_json(self, indent: int | None = None) -> str:
+        """The recipe as JSON, without the fields that are at their default."""
         fields = self.model_dump(mode="json", exclude_defaults=True)
         return json.dumps({"format": self.format, "version": self.version} | fields, indent=indent)
 
 
 def parse(content: bytes | JsonValue, name: str) -> Recipe:
-    """`name` is what to call it at the start of a sentence."""
+    """Validate a recipe, given as JSON bytes or as parsed JSON. `name` is what a message calls it
+    at the start of a sentence.
+    """
     content = content if isinstance(content, bytes) else json.dumps(content).encode()
     with FORMAT.validating(name):
         return Recipe.model_validate(FORMAT.parse(content, name))
 
 
 def beside(table: str | os.PathLike[str]) -> str:
-    """Where a CSV or Excel table's recipe is also kept as a file of its own."""
+    """The path of the recipe file that is saved beside a CSV or Excel table."""
     return f"{os.fspath(table)}.recipe.json"

@@ -11,20 +11,21 @@ IN_DATABASES = ("true", "t", "yes", "y", "1", "1.0", "false", "f", "no", "n", "0
 
 
 def respellings(levels: Collection[str], words: Collection[str] = ANSWERS) -> dict[str, str]:
-    """By `category_key`, the level that each stands for. `words` are those for yes and no.
+    """Map other spellings, as `category_key` gives them, to the levels that they stand for. `words`
+    are the words for yes and no to consider.
 
     >>> respellings(["f", "t"], ["1", "no"]), respellings(["007", "F"])
     ({'1': 't', 'no': 'f'}, {'7': '007', '7.0': '007'})
     """
     answers = {level: answer(label_key(level)) for level in levels}
     if None in answers.values():  # among other values, F may be a grade and 1 a plan
-        answers = {level: said for level, said in answers.items() if len(level) > 1}
-    once = Counter(answers.values())
-    level_of = {said: level for level, said in answers.items() if once[said] == 1}
+        answers = {level: is_yes for level, is_yes in answers.items() if len(level) > 1}
+    answer_counts = Counter(answers.values())
+    level_of = {is_yes: level for level, is_yes in answers.items() if answer_counts[is_yes] == 1}
     pairs = {
-        (word, level_of[said]): None
+        (word, level_of[is_yes]): None
         for word in words
-        if (said := answer(label_key(word))) is not None and said in level_of
+        if (is_yes := answer(label_key(word))) is not None and is_yes in level_of
     }
     for level in levels:
         if whole := re.fullmatch(r"0*([0-9]+)(\.0)?", level):

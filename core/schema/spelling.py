@@ -4,7 +4,7 @@ import unicodedata
 
 
 def category_key(value: str) -> str:
-    """Spellings that differ only in case or spacing share a key.
+    """A key that is shared by spellings which differ only in case or spacing.
 
     >>> category_key("  Credit   CARD ")
     'credit card'
