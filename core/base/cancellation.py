@@ -18,48 +18,55 @@ from churnsift.core.base.arrays import Marks
 from churnsift.core.base.control import Control
 
 POLL_SECONDS = 0.1
-_local = threading.local()
+
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.flag: Marks = np.zeros(1, np.int8)
+
+
+_thread = _ThreadState()
 
 
 class Cancelled(BaseException):
-    """Unwinds to the `scope` whose control was cancelled. No handler of errors catches it."""
+    """Unwinds to the `scope` whose control was cancelled. `except Exception` does not catch it."""
 
 
-@dataclass
-class _Block:
+@dataclass(eq=False)
+class _Scope:
     control: Control
-    grace: float  # seconds that are left of it
+    grace: float  # seconds left before the flag is set, once the control is cancelled
     flag: Marks
 
 
 class _Watcher:
-    """One thread for all blocks. It ends when there are none."""
+    """One thread that polls the controls of all open scopes. It ends when there are none."""
 
     def __init__(self) -> None:
         self.lock, self.is_running = threading.Lock(), False
-        self.blocks: dict[object, _Block] = {}
+        self.scopes: set[_Scope] = set()
 
-    def add(self, key: object, block: _Block) -> None:
+    def add(self, entry: _Scope) -> None:
         with self.lock:
-            self.blocks[key] = block
+            self.scopes.add(entry)
             if not self.is_running:
                 self.is_running = True
                 threading.Thread(target=self._watch, daemon=True).start()
 
-    def remove(self, key: object) -> None:
+    def remove(self, entry: _Scope) -> None:
         with self.lock:
-            self.blocks.pop(key, None)
-            flag()[0] = 0  # if an outer block is cancelled too, the next look raises it again
+            self.scopes.discard(entry)
+            flag()[0] = 0  # if an outer scope is cancelled too, the next poll sets it again
 
     def _watch(self) -> None:
         while True:
             time.sleep(POLL_SECONDS)
             with self.lock:
-                for block in self.blocks.values():
-                    if block.control.is_cancelled:
-                        block.grace -= POLL_SECONDS
-                        block.flag[0] |= block.grace < 0
-                if not self.blocks:
+                for entry in self.scopes:
+                    if entry.control.is_cancelled:
+                        entry.grace -= POLL_SECONDS
+                        entry.flag[0] |= entry.grace < 0
+                if not self.scopes:
                     self.is_running = False
                     return
 
@@ -71,10 +78,7 @@ if hasattr(os, "register_at_fork"):  # a child has no watching thread, and may i
 
 def flag() -> Marks:
     """The current thread's cancellation flag, as an array that kernels can read."""
-    if not hasattr(_local, "flag"):
-        _local.flag = np.zeros(1, np.int8)
-    own: Marks = _local.flag
-    return own
+    return _thread.flag
 
 
 def check() -> None:
@@ -86,11 +90,12 @@ def check() -> None:
 @contextmanager
 def scope(control: Control, grace: float = 0.0) -> Iterator[None]:
     """Leave the block, without an error, `grace` seconds after `control` is cancelled."""
-    _watcher.add(key := object(), _Block(control, grace, flag()))
+    entry = _Scope(control, grace, flag())
+    _watcher.add(entry)
     try:
         yield
     except Cancelled:
         if not control.is_cancelled:
             raise
     finally:
-        _watcher.remove(key)
+        _watcher.remove(entry)

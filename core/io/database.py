@@ -27,7 +27,6 @@ if TYPE_CHECKING:  # both are slow to import
 
 BATCH_CELLS = 200_000
 CONNECT_SECONDS, WATCH_SECONDS = 10, 0.1
-_STOPPED = "The query was stopped, and nothing was loaded."
 _URL = re.compile(r"\s*[A-Za-z][\w+:]+://")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql", "mariadb": "mysql"}  # as sqlglot has them
 _SECRET = "(?i)pass|pwd|secret|token|key|odbc"  # in the name of a URL's parameter
@@ -40,11 +39,15 @@ _EXAMPLE = "postgresql://user:password@host/database or sqlite:///file.db"
 
 
 def is_url(source: object) -> bool:
+    """Whether the source is a database's URL, and not a path or data."""
     return isinstance(source, str) and bool(_URL.match(source))
 
 
 def without_passwords(text: str) -> str:
-    """For repeating what was typed, which may be a connection in the wrong place or form."""
+    """The text with any password masked, so that a message can repeat what the user typed.
+
+    That may be a connection string in the wrong place or form.
+    """
     text = re.sub(r"(:/+[^\s:/@]*:)\S*@", r"\1***@", text)
     return re.sub(r"(?i)\b(password|pwd)(\s*=\s*)('[^']*'|[^\s;&]+)", r"\1\2***", text)
 
@@ -63,13 +66,16 @@ def _parsed(text: str) -> "URL":
 
 
 def address(text: str) -> str:
-    """Without the user, and without the parameters, which can hold a password too."""
+    """The URL for display, without the user and the parameters, which can hold a password too."""
     url = _parsed(text)
     return str(url.create(url.drivername, host=url.host, port=url.port, database=url.database))
 
 
 def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
-    """The text to send, and its tree. A table's name stands for all of that table."""
+    """The SQL to send and its syntax tree, after checking that it is one read-only query.
+
+    A table's name stands for all of that table.
+    """
     import sqlglot
     from sqlglot import exp
 
@@ -101,16 +107,17 @@ def _statement(url: "URL", query: str | None) -> tuple[str, "exp.Expr"]:
 
 
 def table_name(text: str, query: str | None) -> str | None:
-    """The first stored table that the query reads."""
+    """The name of the first stored table that the query reads, if it reads one."""
     from sqlglot import exp
 
     tree = _statement(_parsed(text), query)[1]
-    own = {part.alias for part in tree.find_all(exp.CTE)}
-    return next((t.name for t in tree.find_all(exp.Table) if t.name and t.name not in own), None)
+    cte_names = {part.alias for part in tree.find_all(exp.CTE)}
+    names = (table.name for table in tree.find_all(exp.Table))
+    return next((name for name in names if name and name not in cte_names), None)
 
 
 def _sqlite_uri(path: PurePath) -> str:
-    r"""For reading only. SQLite takes a Windows share's server as part of the path, not as a host.
+    r"""A read-only SQLite URI. A Windows share's server is part of the path, not the host.
 
     >>> from pathlib import PureWindowsPath
     >>> _sqlite_uri(PureWindowsPath(r"\\server\share\my crm.db"))
@@ -124,34 +131,32 @@ def _sqlite_uri(path: PurePath) -> str:
 
 def _read_infinity_as_blank(connection: Any) -> None:
     """PostgreSQL's date 'infinity' says that there is no end, and psycopg would raise on it."""
-    from psycopg import postgres, pq
+    from psycopg import adapt, postgres, pq
 
-    for name in ("date", "timestamp", "timestamptz"):
-        usual = connection.adapters.get_loader(postgres.types[name].oid, pq.Format.TEXT)
-        # The compiled loaders cannot be subclassed, so this one wraps them.
-        connection.adapters.register_loader(name, _finite_loader(usual))
+    oids = [postgres.types[name].oid for name in ("date", "timestamp", "timestamptz")]
+    default_loaders = {oid: connection.adapters.get_loader(oid, pq.Format.TEXT) for oid in oids}
 
-
-def _finite_loader(usual: Any) -> type:
-    from psycopg.adapt import Loader
-
-    class Finite(Loader):
-        def __init__(self, *arguments: Any) -> None:
-            super().__init__(*arguments)
-            self._usual = usual(*arguments)
+    class FiniteLoader(adapt.Loader):  # the compiled loaders cannot be subclassed, only wrapped
+        def __init__(self, oid: int, context: Any = None) -> None:
+            super().__init__(oid, context)
+            self._default = default_loaders[oid](oid, context)
 
         def load(self, data: Any) -> Any:
-            return None if bytes(data).endswith(b"infinity") else self._usual.load(data)
+            return None if bytes(data).endswith(b"infinity") else self._default.load(data)
 
-    return Finite
+    for oid in oids:
+        connection.adapters.register_loader(oid, FiniteLoader)
 
 
 @contextmanager
 def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
-    """Its transaction is never committed. Where the database can refuse writes, it is told to."""
+    """A connection whose transaction is never committed.
+
+    Where the database can refuse writes, it is told to.
+    """
     from sqlalchemy import NullPool, create_engine
 
-    backend, how = url.get_backend_name(), dict[str, Any]()
+    backend, engine_options = url.get_backend_name(), dict[str, Any]()
 
     def open_file() -> sqlite3.Connection:
         file = sqlite3.connect(_sqlite_uri(Path(url.database or "").resolve()), uri=True)
@@ -159,11 +164,11 @@ def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
         return file
 
     if backend == "sqlite":
-        how["creator"] = open_file
+        engine_options["creator"] = open_file
     elif backend == "postgresql" and "psycopg" in url.get_driver_name():
-        usual = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
-        url = url.set(query={**usual, **url.query})
-    with create_engine(url, poolclass=NullPool, **how).connect() as connection:
+        defaults = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
+        url = url.set(query={**defaults, **url.query})
+    with create_engine(url, poolclass=NullPool, **engine_options).connect() as connection:
         if backend == "postgresql":
             connection.exec_driver_sql("SET TRANSACTION READ ONLY")
         elif backend in ("mysql", "mariadb"):
@@ -175,28 +180,31 @@ def _read_only(url: "URL", control: Control) -> Iterator["Connection"]:
 
 @contextmanager
 def _cancelling(connection: "Connection", control: Control) -> Iterator[None]:
-    """Cancel the running statement once `control` has ended, if the driver has a way to. A server's
-    own time limit would start again at each fetch."""
-    driver, over = connection.connection.driver_connection, threading.Event()
-    ways = (getattr(driver, name, None) for name in ("cancel_safe", "cancel", "interrupt"))
-    cancel = next(filter(None, ways), lambda: None)
+    """Cancel the running statement once `control` is cancelled, if the driver has a way to.
+
+    A server's own time limit would start again at each fetch.
+    """
+    driver, finished = connection.connection.driver_connection, threading.Event()
+    methods = (getattr(driver, name, None) for name in ("cancel_safe", "cancel", "interrupt"))
+    cancel = next(filter(None, methods), lambda: None)
 
     def watch() -> None:
-        while not over.wait(WATCH_SECONDS):
+        while not finished.wait(WATCH_SECONDS):
             if control.is_cancelled:
                 with suppress(Exception):  # the connection may be gone
                     cancel()
 
-    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
-        over.set()
+        finished.set()
         watcher.join()
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:
-    """A column's type can differ from one batch to the next, if only by being all blank."""
+    """Join a column's batches, whose types can differ, if only by one being all blank."""
     kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
     if len(kinds) > 1:
         pieces, kinds = list(map(as_strings, pieces)), set()
@@ -222,14 +230,19 @@ def _fetch(connection: "Connection", query: str, control: Control) -> pa.Table:
 
 
 def _reason(error: Exception, url: "URL") -> str:
+    """The first line of a driver's error, with the URL's secrets masked."""
     text = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-    asked = (values for name, values in url.normalized_query.items() if re.search(_SECRET, name))
-    for secret in filter(None, [url.password, *(value for own in asked for value in own)]):
+    secrets = [url.password]
+    for name, values in url.normalized_query.items():
+        if re.search(_SECRET, name):
+            secrets += values
+    for secret in filter(None, secrets):
         text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
     return " ".join(text.split())[:300].rstrip(".")
 
 
 def _result(text: str, query: str | None, control: Control) -> pa.Table:
+    """Run the query, and turn any failure into an error that holds no password."""
     from sqlalchemy import exc
 
     url, connected = _parsed(text), False
@@ -249,7 +262,7 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
     except Exception as error:  # a driver's own errors can quote the whole connection string
         reason = _reason(error, url)
         if control.stopped:
-            raise StoppedError(_STOPPED) from None
+            raise StoppedError("The query was stopped, and nothing was loaded.") from None
         if not connected:
             what = "path" if url.get_backend_name() == "sqlite" else "address and password"
             text = f"The database cannot be reached: {reason}. Check its {what}."
@@ -265,21 +278,26 @@ def _result(text: str, query: str | None, control: Control) -> pa.Table:
 
 
 def _sorted(result: pa.Table) -> pa.Table:
-    """A database returns rows in any order, and a table's split goes by their positions."""
+    """The rows in a fixed order.
+
+    A database returns them in any order, and a table's split goes by their positions.
+    """
     names = sorted(result.column_names, key=lambda name: (-identifier_rank(name), name_key(name)))
     return result.sort_by([(name, "ascending") for name in names])
 
 
 def read_database(text: str, query: str | None, sort: bool) -> Grid:
+    """Read a query's result from the database at the URL `text`, in a fixed order if `sort`."""
     result = _result(text, query, Control())
     return read_arrow(_sorted(result) if sort else result)
 
 
 def as_parquet(text: str, query: str, are_records: bool, control: Control) -> bytes:
-    """The result as a file, which holds nothing of where it came from."""
+    """A query's result as a Parquet file, which holds nothing of where it came from."""
     from pyarrow import parquet
 
     with limits.of_records() if are_records else nullcontext():
         result = _result(text, query, control)
-    parquet.write_table(result if are_records else _sorted(result), file := pa.BufferOutputStream())
+    file = pa.BufferOutputStream()
+    parquet.write_table(result if are_records else _sorted(result), file)
     return bytes(file.getvalue())

@@ -39,14 +39,22 @@ _UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\W\d_][^\d]{0,11})")
 
 @dataclass(frozen=True)
 class Numbers:
+    """Parsed numbers, with how they were written."""
+
     values: Floats  # NaN where the text is not a number
     repairs: tuple[Repair, ...]
-    mark: DecimalMark | None  # that the values proved, or were given
-    signs: tuple[str, ...]  # of percent and currencies
+    mark: DecimalMark | None  # the decimal mark that the values proved, or that was given
+    signs: tuple[str, ...]  # the percent and currency signs beside the numbers
 
 
 def matches(texts: pa.Array, pattern: str) -> Flags:
+    """For each text, whether the regular expression is found in it."""
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def field_numbers(fields: pa.StructArray, name: str) -> Floats:
+    """A named group of `extract_regex` as numbers, with 0 where the group matched nothing."""
+    return pc.utf8_lpad(fields.field(name), 1, "0").cast(pa.float64()).to_numpy()
 
 
 def decimal_marks(texts: pa.Array) -> set[str]:
@@ -59,12 +67,18 @@ def decimal_marks(texts: pa.Array) -> set[str]:
 
 
 def share_of_numbers(texts: pa.Array) -> float:
-    bare = _bare(texts)
-    return float(matches(bare, f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
+    """The share of the texts that are numbers, with either decimal mark."""
+    return float(matches(_bare(texts), f"{_WITH_POINT}|{_WITH_COMMA}|{_INFINITE}").mean())
 
 
-def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) -> Numbers:
-    """`settle` gets the values and gives the decimal mark when, as in 1.234, they do not."""
+def parse_numbers(
+    texts: pa.Array, settle: DecimalMark | Callable[[pa.Array], DecimalMark]
+) -> Numbers:
+    """Parse texts as numbers, with their separators, signs and currencies.
+
+    Where values such as 1.234 leave the decimal mark open, `settle` is that mark, or a function
+    from the values to it.
+    """
     bare = _bare(texts)
     point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
     only_point, only_comma = point & ~comma, comma & ~point
@@ -72,7 +86,9 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) ->
     mark: DecimalMark | None = None
     if only_point.any() != only_comma.any():
         mark = "," if only_comma.any() else "."
-    if either.any() and (mark := mark or settle(bare)) == ",":
+    if either.any() and not mark:
+        mark = settle(bare) if callable(settle) else settle
+    if mark == ",":
         only_comma = only_comma | either
     digits = pc.replace_substring(bare, ",", "")
     if only_comma.any():
@@ -94,7 +110,7 @@ def parse_numbers(texts: pa.Array, settle: Callable[[pa.Array], DecimalMark]) ->
 
 
 def _bare(texts: pa.Array) -> pa.Array:
-    """Without currency and percent signs, and with any minus sign in front."""
+    """The texts without currency and percent signs, and with any minus sign in front."""
     if not matches(texts, r"[^\d.,+ -]|\d-$|- ").any():
         return texts
     if not pc.all(pc.string_is_ascii(texts)).as_py():
@@ -109,6 +125,7 @@ def _bare(texts: pa.Array) -> pa.Array:
 
 
 def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[str]]:
+    """Turn percentages into fractions, in place. Returns the repairs, and the signs found."""
     read = ~np.isnan(values)
     repairs = []
     percent = matches(texts, "[%％]") & read
@@ -123,25 +140,25 @@ def _apply_signs(texts: pa.Array, values: Floats) -> tuple[list[Repair], list[st
         repairs.append(Repair(f"without converting between the currencies {listed(currencies)}"))
     elif currencies:
         repairs.append(Repair("without currency signs"))
-    return repairs, ["%"] * bool(percent.any()) + currencies
+    return repairs, ["%", *currencies] if percent.any() else currencies
 
 
 def minutes(texts: pa.Array) -> Floats | None:
-    """Durations written as 1:30:00, if all the values are."""
+    """Durations such as 1:30:00 in minutes, or None unless all the texts are durations."""
     if ":" not in texts[0].as_py() or (parts := pc.extract_regex(texts, _DURATION)).null_count:
         return None
-    fields = (pc.utf8_lpad(parts.field(k), 1, "0").cast(pa.float64()).to_numpy() for k in "dhms")
-    days, hours, whole, seconds = fields
+    days, hours, whole, seconds = (field_numbers(parts, group) for group in "dhms")
     signs = np.where(matches(parts.field("sign"), "-"), -1, 1)  # the days have their own
     return 1440 * days + signs * (60 * hours + whole + seconds / 60)
 
 
 def standard_units(signs: Iterable[str]) -> set[str]:
-    """Without %, and with one spelling for each currency."""
+    """The units among a notation's signs: without %, and with one spelling for each currency."""
     return {_CURRENCY_CODES.get(sign, sign) for sign in signs} - {"%"}
 
 
 def currencies_in(signs: Iterable[str]) -> set[str]:
+    """The currencies among a notation's signs, each in its standard spelling."""
     if not (units := standard_units(signs)):
         return units
     texts = pa.array(units)
@@ -149,13 +166,17 @@ def currencies_in(signs: Iterable[str]) -> set[str]:
 
 
 def unit_stem(unit: str) -> str:
+    """A unit in lower case, without the s of a plural."""
     return unit.lower().removesuffix("s") or "s"
 
 
 def without_unit(texts: pa.Array) -> tuple[pa.Array, str]:
-    """Strip a unit that the values share, as in "12 months" and "1 month"."""
+    """Strip a unit that the values share, as in "12 months" and "1 month".
+
+    Also returns the unit, or "" if there is none.
+    """
     sample = texts[:200].to_pylist()
-    units = [found[1] for text in sample if (found := _UNIT.fullmatch(text))]
+    units = [match[1] for text in sample if (match := _UNIT.fullmatch(text))]
     stems = set(map(unit_stem, units))
     if len(stems) != 1 or len(units) < 0.8 * len(sample):
         return texts, ""
