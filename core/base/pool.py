@@ -15,11 +15,13 @@ from churnsift.core.base.control import Control
 Value = TypeVar("Value")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-give_way = threading.Event()  # set by a server, whose pages matter more than its searches
+low_priority = threading.Event()  # set by a server, whose pages matter more than its searches
 
 
 def _lower_priority() -> None:
-    if give_way.is_set() and sys.platform == "linux":  # elsewhere priority is the whole process's
+    if (
+        low_priority.is_set() and sys.platform == "linux"
+    ):  # elsewhere priority is the whole process's
         with contextlib.suppress(OSError):
             os.nice(3)  # half a normal share; much less, and any busy program starves a search
 

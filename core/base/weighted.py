@@ -1,6 +1,6 @@
 """Statistics of rows that may each stand for several customers. No weights means one each."""
 
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,3 +68,12 @@ def median(values: Floats, weights: Floats | None) -> float:
 def effective_rows(total: float, squares: float) -> float:
     """Kish's effective sample size, from the sum of the weights and the sum of their squares."""
     return total**2 / squares if squares else 0.0
+
+
+def auc_of_groups(churners: np.ndarray, stayers: np.ndarray) -> Any:
+    """The AUC from the class counts at each distinct score, highest score first.
+
+    For matrices, each column gives one AUC.
+    """
+    below = stayers.sum(axis=0) - stayers.cumsum(axis=0) + stayers / 2
+    return (churners * below).sum(axis=0) / (churners.sum(axis=0) * stayers.sum(axis=0))

@@ -36,7 +36,7 @@ def exact(value: float) -> str:
     return f"{value + 0.0:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.12g}"
 
 
-def outwards(low: float, high: float) -> tuple[float, float]:
+def round_outwards(low: float, high: float) -> tuple[float, float]:
     """Round a range outwards to two digits of its width.
 
     Its exact ends would reveal single customers' values.

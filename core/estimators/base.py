@@ -18,7 +18,7 @@ from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import listed
 from churnsift.core.estimators.copies import distinct_rows
-from churnsift.core.io.grid import Sheet
+from churnsift.core.io.grid import TypedColumns
 from churnsift.core.model.formula import Line
 from churnsift.core.report.text.summary import path_summary
 from churnsift.core.schema.options import TableOptions
@@ -32,7 +32,7 @@ from churnsift.core.table.splits.sampling import held_out_rows, smallest_stratum
 from churnsift.core.table.table import Column, Split, Table
 
 
-def _columns(sheet: Sheet) -> tuple[Column, ...]:
+def _columns(sheet: TypedColumns) -> tuple[Column, ...]:
     blanks = sheet.frame.isna().sum()
     return tuple(
         Column(

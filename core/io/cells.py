@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.schema.names import plain
-from churnsift.core.schema.spelling import category_key
+from churnsift.core.schema.names import category_key, plain
 
 
 @dataclass(frozen=True)

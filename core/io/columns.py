@@ -19,14 +19,13 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.io.cells import as_strings, as_text, category_types
 from churnsift.core.io.conventions import Conventions
-from churnsift.core.io.grid import Grid, Sheet
+from churnsift.core.io.grid import Grid, TypedColumns
 from churnsift.core.io.reader import Reader
 from churnsift.core.io.remarks import Remarks
 from churnsift.core.io.threads import map_columns
-from churnsift.core.schema.names import find_column, matching
+from churnsift.core.schema.names import category_key, find_column, matching
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind, TableOptions
-from churnsift.core.schema.spelling import category_key
 
 Parts = tuple[Ints, Ints]  # the known rows and the test rows; much quicker to index by than a mask
 
@@ -130,7 +129,7 @@ def _shared(notations: Mapping[str, Notation], field: str) -> str | None:
 
 def type_columns(
     grid: Grid, specs: list[ColumnSpec], options: TableOptions, known: Flags | None = None
-) -> Sheet:
+) -> TypedColumns:
     """Convert the columns in `specs`, and collect their notations and notices.
 
     Only the rows in `known`, by default all, decide a column's kind and how it is read.
@@ -160,7 +159,7 @@ def type_columns(
     # Columns that were joined from two parts are new already.
     frame = pd.DataFrame(arrays, pd.RangeIndex(rows), copy=known is None)
     kinds = {name: column.kind for name, column in columns.items()}
-    return Sheet(frame, kinds, notations, (*grid.notices, *repairs, *notices))
+    return TypedColumns(frame, kinds, notations, (*grid.notices, *repairs, *notices))
 
 
 class WholeColumns:

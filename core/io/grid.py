@@ -44,7 +44,7 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class TypedColumns:
     """Every row of a file, typed as in `Table.frame`, before any column has a role."""
 
     frame: pd.DataFrame

@@ -21,12 +21,11 @@ from churnsift.core.io.grid import Repair
 from churnsift.core.io.numbers import matches
 from churnsift.core.io.plain_numbers import plain_numbers
 from churnsift.core.io.remarks import Remarks
-from churnsift.core.schema.label_words import answer, label_key
-from churnsift.core.schema.names import identifier_rank, words
+from churnsift.core.schema.label_words import label_key, yes_or_no
+from churnsift.core.schema.names import category_key, identifier_rank, words
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind
 from churnsift.core.schema.respelling import respellings
-from churnsift.core.schema.spelling import category_key
 
 # A kind, and an array that a DataFrame takes as a column. For text, the second item is instead the
 # set of spellings that are blank.
@@ -97,7 +96,7 @@ class Reader:
 
     def _with_yes_no_as_bits(self, cells: DistinctCells) -> DistinctCells:
         texts = cells.values.filter(matches(cells.values, r"^\pL+$"))[:_HEAD].to_pylist()
-        answers = {category_key(text): answer(label_key(text)) for text in texts}
+        answers = {category_key(text): yes_or_no(label_key(text)) for text in texts}
         if bits := {text: str(int(yes)) for text, yes in answers.items() if yes is not None}:
             self._remarks.repairs.append(Repair("with yes as 1 and no as 0, as in training"))
         return cells.respelt(bits)

@@ -52,7 +52,7 @@ def check_parts(data: bytes) -> int:
     """Refuse a zipped workbook that would expand too far, and return its unpacked size."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         lengths, text_bytes = _shared_lengths(archive), 0
-        longest, room = max(lengths, default=0), limits.room_for(len(data))
+        longest, room = max(lengths, default=0), limits.max_unpacked_size(len(data))
         for part in archive.infolist():
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
                 continue

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.ranking import auc_of_groups
 from churnsift.core.base.weighted import (
+    auc_of_groups,
     cluster_sums,
     effective_size,
     pick,

@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 from churnsift.core.base.arrays import Flags, Floats
 from churnsift.core.base.record import Record
 from churnsift.core.base.weighted import effective_rows, median, pick, quantiles
-from churnsift.core.base.wording import outwards, shown
+from churnsift.core.base.wording import round_outwards, shown
 from churnsift.core.model.formula import Effect, Formula, Levels, Pair
 from churnsift.core.model.groups import Counts
 from churnsift.core.schema.names import grows_with_time
@@ -70,7 +70,7 @@ def learn_distribution(term: Effect, values: pd.Series, w: Floats | None = None)
     weights = pick(w, filled) if filled.any() else None
     deciles = quantiles(numbers, np.arange(1, 10) / 10, weights, "lower")
     edges, middle = tuple(np.unique(deciles).tolist()), median(numbers, weights)
-    low, high = outwards(float(numbers.min()), float(numbers.max()))
+    low, high = round_outwards(float(numbers.min()), float(numbers.max()))
     shares = tuple(_shares(term, values, edges, w))
     return Distribution(shares=shares, edges=edges, low=low, median=middle, high=high)
 

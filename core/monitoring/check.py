@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logit, ndtr
 
 from churnsift.core.base.arrays import Floats
-from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.base.weighted import auc_of_groups
 from churnsift.core.metrics.base import Estimate, Z
 from churnsift.core.metrics.classification import score_groups
 from churnsift.core.model.baseline import fit_slopes, score_parts, segment_sums

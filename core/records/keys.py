@@ -14,7 +14,7 @@ from churnsift.core.base.errors import OptionError, Question, TableError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.columns import ColumnSpec, type_columns
-from churnsift.core.io.grid import Sheet
+from churnsift.core.io.grid import TypedColumns
 from churnsift.core.records import clocks, days
 from churnsift.core.records.decisions import BuildNotes
 from churnsift.core.records.files import RecordFile, errors_naming
@@ -100,7 +100,7 @@ def column_spec(file: RecordFile, name: str, kind: Kind | None) -> ColumnSpec:
 
 def typed_sheet(
     file: RecordFile, specs: list[ColumnSpec], notices: list[Notice], rows: Flags | None = None
-) -> Sheet:
+) -> TypedColumns:
     """Type these columns, judging by `rows` if given. Their notices get the file's name."""
     with errors_naming(file.filename):
         sheet = type_columns(file.grid, specs, file.reading, rows)

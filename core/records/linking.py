@@ -17,11 +17,11 @@ from churnsift.core.records.identities import normalized
 from churnsift.core.records.vocabulary import CONTACT, DOCUMENT_NUMBER, says_refund
 from churnsift.core.schema.names import (
     identifier_rank,
+    is_account_holder,
     is_measure,
     is_money,
     is_row_number,
     name_key,
-    names_holders,
     says,
 )
 from churnsift.core.schema.recipe import Link
@@ -42,7 +42,7 @@ def _names_a_key(name: str) -> bool:
 
 
 def _names_customers(name: str) -> bool:
-    return identifier_rank(name) == OF_A_CUSTOMER or names_holders(name)
+    return identifier_rank(name) == OF_A_CUSTOMER or is_account_holder(name)
 
 
 def _key_by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
@@ -53,7 +53,9 @@ def _key_by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
         rank, codes = identifier_rank(name), cell_codes(file, name)
         repeats = bool(FEWEST_KEYS < codes.max() < 0.9 * len(codes))
         # Beside `customer`, an `id` is the row's own, however many files have one.
-        is_holder = names_holders(name) and (repeats or file.role != "customers" or bool(file.left))
+        is_holder = is_account_holder(name) and (
+            repeats or file.role != "customers" or bool(file.left)
+        )
         shared = sum(bool(other.find(name)) for other in files) if rank != BARE or repeats else 0
         return rank == OF_A_CUSTOMER, is_holder, shared, repeats, rank
 
@@ -69,7 +71,7 @@ def _key_by_name(file: RecordFile, files: Sequence[RecordFile]) -> str | None:
         named = [n for n in file.grid.names if n in others and all(f.find(n) for f in files)]
     named = [name for name in named if not is_row_number(name) and not is_a_category(name)]
     bare = [name for name in named if identifier_rank(name) == BARE]
-    if bare and names_holders(file.name.removesuffix("s")):  # the `id` of accounts.csv
+    if bare and is_account_holder(file.name.removesuffix("s")):  # the `id` of accounts.csv
         named = [name for name in named if identifier_rank(name) == OF_A_CUSTOMER] or bare
     return max(named, key=merit, default=None)
 
@@ -172,7 +174,7 @@ def _numbers_its_rows(file: RecordFile, name: str, others: Sequence[RecordFile])
     """Whether a column is the key of a file that is not about customers, as `plan_id` of plans is.
     Its numbers can equal those of customers without meaning them."""
     table = name_key(file.name).removesuffix("s")
-    if _names_customers(name) or names_holders(table):
+    if _names_customers(name) or is_account_holder(table):
         return False
     if not any(_names_customers(other.customer or "") for other in others):
         return False

@@ -16,10 +16,9 @@ from churnsift.core.records.evidence.currencies import in_rows_of
 from churnsift.core.records.evidence.refunds import main_amount, sales_among
 from churnsift.core.records.keys import Records
 from churnsift.core.records.vocabulary import is_payment
-from churnsift.core.schema.names import says
+from churnsift.core.schema.names import category_key, says
 from churnsift.core.schema.recipe import OTHER, Part
 from churnsift.core.schema.respelling import respellings
-from churnsift.core.schema.spelling import category_key
 
 MOST_UNKNOWN = 0.02  # of a file's rows may be in a currency that the recipe lacks
 

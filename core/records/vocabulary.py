@@ -6,7 +6,7 @@ lower-case words, without accents and with a space between each two.
 
 import re
 
-from churnsift.core.schema.label_words import answer, label_key
+from churnsift.core.schema.label_words import label_key, yes_or_no
 from churnsift.core.schema.names import is_money, words
 
 # What became of a sale or of a cancellation.
@@ -143,7 +143,7 @@ def _is_only(pattern: str, name: str) -> bool:
 
 def _yes_or_no(levels: list[str]) -> dict[str, bool] | None:
     """Each value as yes or no, if the column is a flag. A lone value beside blanks is a yes."""
-    answers = {level: answer(label_key(level)) for level in levels}
+    answers = {level: yes_or_no(label_key(level)) for level in levels}
     if len(levels) == 1 and answers[levels[0]] is None:
         return {levels[0]: True}
     return None if None in answers.values() else {level: bool(answers[level]) for level in levels}

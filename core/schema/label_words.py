@@ -56,7 +56,7 @@ def label_key(value: str) -> str:
     return re.sub(r"^\+?(-?\d+)[.,]0+$", r"\1", key).strip(".!'\"") or key
 
 
-def answer(key: str) -> bool | None:
+def yes_or_no(key: str) -> bool | None:
     """True if a `label_key` is a word for yes, False if it is one for no, and otherwise None."""
     if key in _YES:
         return True
@@ -108,7 +108,7 @@ def is_known_beforehand(name: str) -> bool:
     return is_of_things or any(map(_EARLIER.fullmatch, parts))
 
 
-def said_of_the_account(name: str) -> str:
+def without_account_words(name: str) -> str:
     """The name without its words for the customer, a status or a date.
 
     That leaves "left" of `date_left`, "ticket" of `ticket_status`, and nothing of `account_status`.

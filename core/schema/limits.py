@@ -59,7 +59,7 @@ def check_unpacked_size(size: int) -> None:
         )
 
 
-def room_for(packed: int) -> int:
+def max_unpacked_size(packed: int) -> int:
     """How many bytes a file of `packed` bytes may expand to."""
     return min(max(FREE_BYTES, MAX_GROWTH * packed), MAX_UNPACKED_BYTES)
 
@@ -69,7 +69,7 @@ def check_text_size(size: int, packed: int) -> None:
 
     Parquet and workbooks store a repeated text once, but the table holds it in every cell.
     """
-    if size > (room := room_for(packed)):
+    if size > (room := max_unpacked_size(packed)):
         raise SizeError(
             f"Written out in every cell, the file's text and lists pass {room / 1e6:,.0f} MB, the "
             "limit for a file of its size. Export it without the columns of long text or lists."

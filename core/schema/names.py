@@ -9,7 +9,6 @@ from functools import lru_cache
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
-from churnsift.core.schema.spelling import category_key
 
 DIGEST = "sha256:"
 CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -175,7 +174,7 @@ def lies_behind(name: str) -> bool:
     return any(map(_BEHIND.fullmatch, words(name))) and not lies_ahead(name)
 
 
-def names_holders(name: str) -> bool:
+def is_account_holder(name: str) -> bool:
     """Whether the name, such as `client` or `company_name`, is that of whoever holds an account."""
     return bool(_HOLDER.fullmatch("".join(words(name))))
 
@@ -217,3 +216,12 @@ def suggestion(wanted: str, names: Sequence[str]) -> str:
     if near := difflib.get_close_matches(name_key(wanted), by_key, n=3):
         return f"Did you mean {listed(by_key[key] for key in near)}?"
     return f"The columns are {listed(names, 12)}."
+
+
+def category_key(value: str) -> str:
+    """A key that is shared by spellings which differ only in case or spacing.
+
+    >>> category_key("  Credit   CARD ")
+    'credit card'
+    """
+    return " ".join(unicodedata.normalize("NFC", value).lower().split())

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from churnsift.core.schema.label_words import ANSWERS, answer, label_key
-from churnsift.core.schema.spelling import category_key
+from churnsift.core.schema.label_words import ANSWERS, label_key, yes_or_no
+from churnsift.core.schema.names import category_key
 
 IN_DATABASES = ("true", "t", "yes", "y", "1", "1.0", "false", "f", "no", "n", "0", "0.0")
 
@@ -17,7 +17,7 @@ def respellings(levels: Collection[str], words: Collection[str] = ANSWERS) -> di
     >>> respellings(["f", "t"], ["1", "no"]), respellings(["007", "F"])
     ({'1': 't', 'no': 'f'}, {'7': '007', '7.0': '007'})
     """
-    answers = {level: answer(label_key(level)) for level in levels}
+    answers = {level: yes_or_no(label_key(level)) for level in levels}
     if None in answers.values():  # among other values, F may be a grade and 1 a plan
         answers = {level: is_yes for level, is_yes in answers.items() if len(level) > 1}
     answer_counts = Counter(answers.values())
@@ -25,7 +25,7 @@ def respellings(levels: Collection[str], words: Collection[str] = ANSWERS) -> di
     pairs = {
         (word, level_of[is_yes]): None
         for word in words
-        if (is_yes := answer(label_key(word))) is not None and is_yes in level_of
+        if (is_yes := yes_or_no(label_key(word))) is not None and is_yes in level_of
     }
     for level in levels:
         if whole := re.fullmatch(r"0*([0-9]+)(\.0)?", level):

@@ -13,7 +13,7 @@ from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.columns import ColumnSpec, WholeColumns, type_columns
 from churnsift.core.io.frames import read_frame
-from churnsift.core.io.grid import Grid, Sheet
+from churnsift.core.io.grid import Grid, TypedColumns
 from churnsift.core.io.source import Source, name_of, read_grid
 from churnsift.core.io.tidy import tidy
 from churnsift.core.schema.names import find_column, matching, name_key, suggestion
@@ -98,7 +98,7 @@ def open_to_score(source: Source, wanted: Collection[str], options: TableOptions
 
 def columns_of(
     grid: Grid, learnt: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
-) -> Sheet:
+) -> TypedColumns:
     """Just these columns of a file to score, under these names and as these kinds."""
     kinds = learnt.kinds
     wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
@@ -117,7 +117,7 @@ def columns_of(
 
 
 def _as_learnt(
-    sheet: Sheet, name: str, notation: Notation | None, as_of: str | None
+    sheet: TypedColumns, name: str, notation: Notation | None, as_of: str | None
 ) -> Iterator[Notice]:
     """Give a typed column the meaning that it had in training."""
     frame = sheet.frame
@@ -136,7 +136,7 @@ def _as_learnt(
         yield notice
 
 
-def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> Sheet:
+def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> TypedColumns:
     """Type a frame as a file would be, keeping its rows. Its columns have distinct names."""
     with _plain_errors():
         grid = read_frame(frame, with_index=False)

@@ -42,7 +42,7 @@ def _warm_up(_: object) -> None:
     from churnsift.core.base import pool
     from churnsift.core.selection import warmup
 
-    pool.give_way.set()
+    pool.low_priority.set()
     warmup.load_kernels(bilevel=False)
     threadpool_limits(1, "blas")  # also between fits, where pages and folds use it
     _solver_job(bilevel=True)

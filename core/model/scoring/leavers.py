@@ -15,7 +15,7 @@ from churnsift.core.schema.label_words import (
     meaning,
     mentions_churn,
     name_rank,
-    said_of_the_account,
+    without_account_words,
     yes_means_churn,
 )
 from churnsift.core.schema.names import lies_behind, matching
@@ -50,7 +50,7 @@ def _ended_for_leavers(name: str, ends: pd.Series, model: Classifier) -> bool:
 
 
 def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) -> Flags | None:
-    dates, rest = without_placeholders(cells), said_of_the_account(name)
+    dates, rest = without_placeholders(cells), without_account_words(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
     is_sign = is_named or (
         rest in _ENDS and (_ended_for_leavers(name, dates, model) or _has_passed(dates, file))
@@ -59,7 +59,7 @@ def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) 
 
 
 def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
-    values, target, rest = Values(cells), model.origin.target, said_of_the_account(name)
+    values, target, rest = Values(cells), model.origin.target, without_account_words(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
         with suppress(Question):
@@ -83,7 +83,7 @@ def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Fl
     for name in file.grid.names:
         if matching(name, told) or is_known_beforehand(name):
             continue
-        rest = said_of_the_account(name)
+        rest = without_account_words(name)
         may_say = mentions_churn(name) or rest in _ENDS or meaning(rest) is not None
         if not (may_say or file.whole.words(name, MOST_WORDS)):
             continue

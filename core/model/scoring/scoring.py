@@ -11,7 +11,7 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.errors import InputError, OptionError, Question, TableError
 from churnsift.core.base.wording import listed
 from churnsift.core.io.charset import WESTERN
-from churnsift.core.io.grid import Grid, Sheet
+from churnsift.core.io.grid import Grid, TypedColumns
 from churnsift.core.io.source import Source
 from churnsift.core.model.base import Model
 from churnsift.core.model.classifier import Classifier
@@ -59,7 +59,7 @@ def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
 
 def read_columns(
     model: Model, grid: Grid, options: TableOptions, value_column: str | None = None
-) -> tuple[Sheet, Floats | None, FileColumns]:
+) -> tuple[TypedColumns, Floats | None, FileColumns]:
     """Type a file's columns as the model's table had them. Also gives the rows' weights, and the
     means to read the file's other columns later."""
     check_months(model.columns, model.attributes, grid.names)

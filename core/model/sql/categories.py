@@ -6,10 +6,10 @@ from collections import Counter
 from churnsift.core.io.blanks import BLANK
 from churnsift.core.model.formula import Levels
 from churnsift.core.model.sql.dialects import Dialect, case
+from churnsift.core.schema.names import category_key
 from churnsift.core.schema.notation import Item
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.respelling import IN_DATABASES, respellings
-from churnsift.core.schema.spelling import category_key
 from churnsift.core.table.values.lists import NO, WRAPPING, YES
 
 

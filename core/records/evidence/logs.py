@@ -13,10 +13,9 @@ from churnsift.core.records.evidence import timing
 from churnsift.core.records.evidence.columns import Columns
 from churnsift.core.records.evidence.refunds import RefundExaminer, amount_columns, sales_among
 from churnsift.core.records.vocabulary import LINE_TOTAL, PRICE, is_payment, is_quantity
-from churnsift.core.schema.names import identifier_rank, is_money, matching, says
+from churnsift.core.schema.names import category_key, identifier_rank, is_money, matching, says
 from churnsift.core.schema.recipe import Fact, Rows
 from churnsift.core.schema.respelling import respellings
-from churnsift.core.schema.spelling import category_key
 from churnsift.core.table.values.customers import group_codes, successive
 
 MOST_REFUNDS, MOST_FAILURES = 0.3, 0.7  # shares of the rows; more are the ordinary events

@@ -19,7 +19,7 @@ from churnsift.core.records.keys import Records, first_days
 from churnsift.core.records.proposals import leaving_column
 from churnsift.core.records.sql.calendar import MONTH, WEEK
 from churnsift.core.records.vocabulary import NOTICE, PENDING_CANCELLATION
-from churnsift.core.schema.label_words import answer, label_key, mentions_churn
+from churnsift.core.schema.label_words import label_key, mentions_churn, yes_or_no
 from churnsift.core.schema.names import identifier_rank, is_money, names_a_trial, says
 from churnsift.core.schema.recipe import Fact, Rows
 
@@ -151,7 +151,9 @@ class SubscriptionExaminer:
     def _marks(self, says_so: Callable[[str], bool]) -> Iterator[tuple[Rows, Flags]]:
         """The rows of each column whose value says so, or that have a yes under such a name."""
         for name, levels in self.columns.status_columns():
-            values = [v for v in levels if says_so(v) or (says_so(name) and answer(label_key(v)))]
+            values = [
+                v for v in levels if says_so(v) or (says_so(name) and yes_or_no(label_key(v)))
+            ]
             if values:
                 yield Rows(column=name, values=tuple(values)), self.columns.rows_with(name, values)
 

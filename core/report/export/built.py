@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from churnsift.core.base.files import write_atomically, write_together
+from churnsift.core.base.files import is_special_file, write_atomically, write_together
 from churnsift.core.base.notices import Wording
 from churnsift.core.io.built import as_cells
 from churnsift.core.records.built import BuiltTable
@@ -34,7 +34,7 @@ def save_table(built: BuiltTable, path: str | os.PathLike[str], wording: Wording
         return None
     frame = with_recipe_column(built)
     table = to_excel({"Table": frame}) if suffix == ".xlsx" else to_csv(frame)
-    if Path(path).exists() and not Path(path).is_file():  # a pipe
+    if is_special_file(path):
         write_atomically(path, table)
         return None
     beside = recipe.beside(path)

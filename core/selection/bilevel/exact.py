@@ -117,7 +117,8 @@ class BilevelSelector(Selector):
         allowed = "allowed " if problem.settings.has_rules else ""
         claim = (
             f"No {allowed}model{'' if proven else ' tried so far'} "
-            f"that uses exactly {counted(count, 'attribute')} has a higher {describe_priced_score(problem)}."
+            f"that uses exactly {counted(count, 'attribute')} has a higher "
+            f"{describe_priced_score(problem)}."
         )
         certificate = self._certificate(claim, standings.worth(best), proven, standings.finished)
         model, notices = leaders_model(problem, best), _notices(standings, has_won=False)

@@ -77,7 +77,9 @@ def _identity(problem: SelectionProblem) -> dict[str, Any]:
 def _open(content: bytes) -> Any:
     """Open the archive, unless it would unpack to far more than its size."""
     with zipfile.ZipFile(io.BytesIO(content)) as parts:
-        if sum(part.file_size for part in parts.infolist()) > limits.room_for(len(content)):
+        if sum(part.file_size for part in parts.infolist()) > limits.max_unpacked_size(
+            len(content)
+        ):
             raise ValueError
     return np.load(io.BytesIO(content), allow_pickle=False)
 

@@ -37,7 +37,9 @@ def pack(manifest: version_1.Project, members: Mapping[str, bytes]) -> bytes:
             archive.writestr(PROJECT_NOTE, _NOTE_TEXT, zipfile.ZIP_STORED)
             for name, member in members.items():
                 archive.writestr(name, member)
-        if content.tell() <= limits.MAX_FILE_BYTES and unpacked <= limits.room_for(content.tell()):
+        if content.tell() <= limits.MAX_FILE_BYTES and unpacked <= limits.max_unpacked_size(
+            content.tell()
+        ):
             return content.getvalue()
     raise SizeError(
         f"The project would pass {limits.MAX_FILE_BYTES / 1e6:,.0f} MB. Close the file to score, "
@@ -63,7 +65,9 @@ def unpack(content: bytes, name: str) -> Archive:
             parts = archive.infolist()
             if MANIFEST not in archive.namelist():
                 raise FORMAT.foreign(name)
-            _check_size(sum(part.file_size for part in parts), limits.room_for(len(content)), name)
+            _check_size(
+                sum(part.file_size for part in parts), limits.max_unpacked_size(len(content)), name
+            )
             members = {part.filename: archive.open(part).read(part.file_size + 1) for part in parts}
     except InputError:
         raise

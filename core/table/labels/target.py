@@ -13,7 +13,7 @@ from churnsift.core.base.notices import Option
 from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.blanks import BLANK_IN_NUMBERS
 from churnsift.core.io.frames import cell_text
-from churnsift.core.schema.label_words import answer, label_key, meaning
+from churnsift.core.schema.label_words import label_key, meaning, yes_or_no
 from churnsift.core.table.values.ages import own_date
 from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.table.values.odd_values import without_placeholders
@@ -67,7 +67,7 @@ class Target:
         known = {*chosen, *(i for word in self.stayed for i in values.like(word))}
         new = {i: side for i, side in enumerate(values.sides) if i not in known}
         # Words for staying and leaving only say which is which if the model's own words did.
-        is_plain = all(answer(label_key(p)) or meaning(p) for p in self.positives)
+        is_plain = all(yes_or_no(label_key(p)) or meaning(p) for p in self.positives)
         is_respelt = is_plain and not chosen and None not in new.values()
         unknown = [i for i, side in new.items() if self._is_unclear(side, is_plain, chosen)]
         if set(also) - set(self.positives) or (is_respelt and not also):
@@ -129,7 +129,7 @@ class Values:
     def sides(self) -> list[bool | None]:
         """For each value: churned, stayed or unknown, if a yes means churned."""
         return [
-            meaning(text) if answer(key) is None else answer(key)
+            meaning(text) if yes_or_no(key) is None else yes_or_no(key)
             for text, key in zip(self.texts, self.keys, strict=True)
         ]
 
@@ -139,4 +139,4 @@ class Values:
 
 def _identity(text: str) -> object:
     key = label_key(text)
-    return key if key == "-1" or answer(key) is None else answer(key)
+    return key if key == "-1" or yes_or_no(key) is None else yes_or_no(key)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.base.ranking import auc_of_groups
+from churnsift.core.base.weighted import auc_of_groups
 from churnsift.core.schema.label_words import is_known_beforehand, mentions_churn, says_churn_itself
 from churnsift.core.table.table import Column, Split
 from churnsift.core.table.values.numeric import as_numbers

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats, Ints
-from churnsift.core.schema.names import identifier_rank, names_holders
+from churnsift.core.schema.names import identifier_rank, is_account_holder
 from churnsift.core.table.splits.dating import Dating, find_dating
 from churnsift.core.table.table import Column, Table
 from churnsift.core.table.values.customers import MIX, customer_codes, group_codes, successive
@@ -133,13 +133,13 @@ def _customers(table: Table) -> tuple[Ints | None, str | None, bool]:
         if identifier_rank(name) > 3 or table.options.identifier:
             return None, None, False
     for name in _possible_keys(table):
-        is_named = identifier_rank(name) > 3 or names_holders(name)
+        is_named = identifier_rank(name) > 3 or is_account_holder(name)
         codes = customer_codes(table.frame[name])
         if codes is None or not _could_be_customers(codes, is_named):
             continue
         if identifier_rank(name) > 3 or _is_once_a_date(codes, _dating(table, codes)):
             return codes, name, True
-        if names_holders(name) or _has_one_label(table, codes):
+        if is_account_holder(name) or _has_one_label(table, codes):
             return codes, name, False
     return _unnamed_customers(table), None, False
 

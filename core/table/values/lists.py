@@ -13,9 +13,8 @@ import pyarrow.compute as pc
 from churnsift.core.base.arrays import Flags
 from churnsift.core.io.cells import as_strings
 from churnsift.core.io.grid import Grid
-from churnsift.core.schema.names import matching
+from churnsift.core.schema.names import category_key, matching
 from churnsift.core.schema.notation import Item, Notation
-from churnsift.core.schema.spelling import category_key
 
 SEPARATORS = ";|,+"
 WRAPPING = "[]{}\"'"  # as JSON, Python and PostgreSQL write lists; it is no part of an item

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.schema.spelling import category_key
+from churnsift.core.schema.names import category_key
 
 UNSEEN = -1  # the code of a value that is none of the known levels
 FEWEST_ROWS = 5  # a level, or being blank, needs so many rows to get a weight of its own

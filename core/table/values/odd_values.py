@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Flags, Floats
-from churnsift.core.base.wording import outwards
+from churnsift.core.base.wording import round_outwards
 from churnsift.core.table.values.numeric import as_numbers
 
 WILD_GAP = 10.0
@@ -96,7 +96,7 @@ def in_numbers(values: Floats, real: Collection[float] = (), is_price: bool = Fa
     near = (gaps <= 0) | (shaped & (gaps <= WILD_GAP))
     tame = distinct[~coded & (near | common) | vouched]
     wild = ~coded & ((distinct < tame[0]) | (distinct > tame[-1]))
-    limits = outwards(float(tame[0]), float(tame[-1])) if wild.any() else None
+    limits = round_outwards(float(tame[0]), float(tame[-1])) if wild.any() else None
     return Oddities(tuple(distinct[coded & ~vouched].tolist()), limits)
 
 

@@ -10,7 +10,6 @@ from churnsift.core.io.columns import WholeColumns
 from churnsift.core.schema.label_words import (
     GENERIC,
     SAYS_CHURN,
-    answer,
     meaning,
     mentions_churn,
     name_rank,
@@ -18,6 +17,7 @@ from churnsift.core.schema.label_words import (
     says_churn_itself,
     says_only_churn,
     yes_means_churn,
+    yes_or_no,
 )
 from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
@@ -238,7 +238,7 @@ def _shares(values: Values) -> str:
 
 def _guess(name: str, values: Values, is_number: bool) -> int:
     """Which value means churned."""
-    sides, answers = values.sides, [answer(key) is not None for key in values.keys]
+    sides, answers = values.sides, [yes_or_no(key) is not None for key in values.keys]
     is_clear = says_only_churn(name)
     # Churners are seldom the majority, whose value comes first.
     trusted = not any(answers) or (yes_means_churn(name) and (is_clear or not sides[0]))

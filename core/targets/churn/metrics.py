@@ -3,8 +3,7 @@
 import numpy as np
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.base.ranking import auc_of_groups
-from churnsift.core.base.weighted import effective_rows
+from churnsift.core.base.weighted import auc_of_groups, effective_rows
 from churnsift.core.comparison.bootstrap import Measured, ratio
 from churnsift.core.features.dataset import Sample
 from churnsift.core.metrics.base import Estimate, Measure, Metric, Rule, share

@@ -16,7 +16,7 @@ from churnsift.core.model.scoring.customer import breakdown, find_customer, what
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.charts.campaign_charts import breakdown_figure
 from churnsift.core.schema.display import Names
-from churnsift.core.schema.spelling import category_key
+from churnsift.core.schema.names import category_key
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
 
