@@ -66,7 +66,7 @@ def test_names_reach_every_page_and_not_the_query():
     pages.run(campaign_tab="Hand over")
     assert '"plan"' in pages.app.code[0].value and "Tariff" not in pages.app.code[0].value
     again = Pages("present", projects.open_file(projects.to_file(pages.visit), "p"))
-    assert "<b>Tariff is Starter" in str(again.picture)
+    assert "&lt;b&gt;Tariff is Starter" in str(again.picture)
 
 
 def test_no_two_columns_are_shown_alike():

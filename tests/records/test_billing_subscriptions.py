@@ -308,3 +308,12 @@ def test_a_debt_that_is_charged_after_the_leaving_undoes_no_cancellation(clean):
     files = {"members": members, "cancellations": rows}
     table = built(files, "effective_on", events=log[["customer_id", "day"]])
     pd.testing.assert_frame_equal(table[clean.columns], clean)
+
+
+def test_rows_without_a_customer_do_not_hide_a_fact_that_tells_who_left():
+    terms = TERMS.sort_values("customer_id")
+    terms = terms[: terms["ended"].isna().to_numpy().nonzero()[0][-1] + 1]  # the last one stays
+    facts = terms[["customer_id"]].assign(shelf=np.where(terms["ended"].isna(), "A", "B"))
+    unnamed = pd.DataFrame({"customer_id": [None] * (len(facts) // 4), "shelf": "B"})
+    assert "shelf" not in built({"terms": terms, "crm": facts})
+    assert "shelf" not in built({"terms": terms, "crm": pd.concat([facts, unnamed])})

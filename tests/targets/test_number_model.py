@@ -22,7 +22,7 @@ from spending import SPEND, spenders
 from support import churnsift as command
 from support import churnsift_json
 
-STORED = Path(__file__).with_name("version_2_number.json")
+STORED = Path(__file__).parents[1] / "model" / "version_2_number.json"
 FLAGS = "--target", "spend", "--task", "regression"
 ENDS = ["prediction", "low", "high"]
 

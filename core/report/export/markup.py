@@ -19,7 +19,7 @@ def group_items(groups: Groups, highest: float) -> str:
     for driver in groups.drivers:
         bar = ""
         if driver.rate is not None:
-            lengths = f"--rate:{driver.rate / highest:.2%};--overall:{groups.overall / highest:.2%}"
+            lengths = f"--r:{driver.rate / highest:.2%};--m:{groups.overall / highest:.2%}"
             bar = f'<i style="--c:{groups.colours[driver.attribute]};{lengths}"></i>'
         items.append(
             f'<li data-attribute="{escape(driver.attribute)}"><b>{escape(driver.title)}</b>'
