@@ -37,7 +37,7 @@ from churnsift.core.table.table import Table
 
 
 class Analysis:
-    """What `fit` returns."""
+    """The result of `fit`: the chosen attributes, their figures, and the model to keep."""
 
     def __init__(self, study: Study, jobs: int | None) -> None:
         self._result, self._pool = study.result(), Pool(jobs)
@@ -73,7 +73,7 @@ class Analysis:
         return summary(self._with_path() if path else self._result, path)
 
     def figures(self) -> dict[str, go.Figure]:
-        """The dashboard's Plotly figures, by name. Those of errors are of the test rows."""
+        """The dashboard's Plotly figures, by name. Those of errors show the test rows."""
         result = self._with_path()
         model, table, colours = result.model, result.table, attribute_colours(result.table)
         charts = table.target_type.report.error_charts(result, True, REAL)
@@ -153,7 +153,7 @@ def build(
     ([21, 11], [0, 1])
     """
     if out is not None:
-        named = (pair for own in (customers, snapshots, events) for pair in named_sources(own))
+        named = (pair for files in (customers, snapshots, events) for pair in named_sources(files))
         check_output(out, like, *(source for _, source in named))
     built = build_from(customers, snapshots, events, options, recipe_of(like) if like else None)
     if out is not None:
@@ -229,8 +229,10 @@ def fit(
     elif refit_all:
         raise OptionError("A refit changes only the kept model. Give it to keep(), or save.", "out")
     table, settings = read_inputs(source, **options)
-    how: dict[str, Any] = {"auto": auto, "untuned": is_untuned(options), "resample": stability}
-    study = Study(table, settings, checkpoint=checkpoint, **how)
+    untuned = is_untuned(options)
+    study = Study(
+        table, settings, auto=auto, untuned=untuned, resample=stability, checkpoint=checkpoint
+    )
     with open_pool(jobs, scheduler) as pool:
         analysis = Analysis(study.run(pool=pool, path=path), jobs)
     if out is not None:

@@ -80,8 +80,8 @@ class SavedModel(Model):
             Columns to copy into the result, as text.
         **reading
             The reading options of `read_table`, such as `decimal`, where this file needs them.
-            `positive` names a new word for churned, and `keep` an attribute to score although it
-            is unlike in training.
+            `positive` names a new word for churned, and `keep` an attribute to score although its
+            values are unlike those in training.
 
         Returns
         -------
@@ -92,12 +92,12 @@ class SavedModel(Model):
         """
         if isinstance(source, Table):
             raise OptionError("A table lacks its unlabelled rows. Score the file or the DataFrame.")
-        scored = listed = self.apply(source, (customers, snapshots, events), all_dates, reading)
+        scored = shown = self.apply(source, (customers, snapshots, events), all_dates, reading)
         if not_left:
             self.target_type.require("leavers", "not_left")
             risks = cast(RiskScores, scored)
-            listed = risks.rows(~risks.has_left) if all_dates else risks.remaining
-        frame = listed.listing(carry=[carry] if isinstance(carry, str) else carry)
+            shown = risks.rows(~risks.has_left) if all_dates else risks.remaining
+        frame = shown.listing(carry=[carry] if isinstance(carry, str) else carry)
         frame.attrs["notices"] = worded([*scored.warnings, *scored.notices])
         return frame
 

@@ -7,16 +7,11 @@ from churnsift.core.estimators.classifier import ClassifierEstimator
 from churnsift.core.estimators.regressor import LPSVR as LPSVR
 from churnsift.core.settings import Settings
 
-_NOT_PARAMETERS = (
-    "method",
-    "class_weight",
-    "seed",
-    "task",
-    "epsilon",
-)  # or not as `Settings` has them
+# The settings that the classifiers lack, or document in their own words.
+_NOT_PARAMETERS = ("method", "class_weight", "seed", "task", "epsilon", "exact_count")
 
 
-@documented(Settings, *_NOT_PARAMETERS, "rule", "folds", "price", "exact_count")
+@documented(Settings, *_NOT_PARAMETERS, "rule", "folds", "price")
 class LPSVM(ClassifierEstimator):
     """The set of attributes whose SVM fits best, for a price `c2` or a cap `max_attributes`.
 
@@ -32,7 +27,7 @@ class LPSVM(ClassifierEstimator):
     validation_share : float, default=0.25
         Held out to pick the count, if no price, cap, budget or `auto` does. Else all rows train.
     random_state : int, RandomState or None, default=0
-        Of the rows held out, and of the folds.
+        The seed for the rows held out, and for the folds.
     n_jobs : int, optional
         Threads. All cores by default.
     scheduler : str, optional
@@ -85,7 +80,7 @@ class LPSVM(ClassifierEstimator):
         self._store(locals())
 
 
-@documented(Settings, *_NOT_PARAMETERS, "c2", "exact_count")
+@documented(Settings, *_NOT_PARAMETERS, "c2")
 class BilevelSVM(ClassifierEstimator):
     """The set of attributes whose SVM scores best on rows that are held out.
 
@@ -99,9 +94,9 @@ class BilevelSVM(ClassifierEstimator):
     class_weight : "balanced", None or dict, default="balanced"
         Both classes count equally, every row does, or each class by its weight.
     validation_share : float, default=0.25
-        Of the rows, held out to score the sets.
+        The share of the rows that is held out to score the sets.
     random_state : int, RandomState or None, default=0
-        Of the rows held out, and of the folds.
+        The seed for the rows held out, and for the folds.
     n_jobs : int, optional
         Threads. All cores by default.
     scheduler : str, optional

@@ -13,11 +13,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from churnsift.core.base.arrays import Flags, Floats
+from churnsift.core.base.arrays import Flags, Floats, Ints
 from churnsift.core.base.errors import OptionError, TableError
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import listed
-from churnsift.core.estimators.copies import distinct_rows
 from churnsift.core.io.grid import TypedColumns
 from churnsift.core.model.formula import Line
 from churnsift.core.report.text.summary import path_summary
@@ -28,6 +27,7 @@ from churnsift.core.study.study import Study
 from churnsift.core.study.workers import open_pool
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.load import type_frame
+from churnsift.core.table.splits.repeats import row_hashes
 from churnsift.core.table.splits.sampling import held_out_rows, smallest_stratum
 from churnsift.core.table.table import Column, Split, Table
 
@@ -47,13 +47,14 @@ def _columns(sheet: TypedColumns) -> tuple[Column, ...]:
 
 
 def _as_pandas(x: Any) -> Any:
+    """Convert an Arrow or Polars table to a DataFrame. Anything else is returned as it is."""
     is_arrow = hasattr(x, "__arrow_c_stream__") and len(getattr(x, "shape", ())) == 2
     if is_arrow and not isinstance(x, pd.DataFrame):
         return pa.table(x).to_pandas(date_as_object=False)
     return x
 
 
-def _weights(given: Any, rows: int) -> Floats:
+def _checked_weights(given: Any, rows: int) -> Floats:
     weights = check_array(
         np.asarray(given), ensure_2d=False, dtype=float, input_name="sample_weight"
     )
@@ -65,8 +66,27 @@ def _weights(given: Any, rows: int) -> Floats:
     return weights
 
 
+def _distinct_rows(
+    frame: pd.DataFrame, label: Flags | Floats, weights: Floats | None
+) -> tuple[Ints, Floats | None]:
+    """Merge copied rows into one with a weight, and return the rows to keep and their weights.
+
+    No copy can then be held out from its original. Repeating a row and weighting it give the same
+    answer, in an order that the values decide. Rows that only look alike, as they must with a few
+    coarse attributes, stay apart.
+    """
+    hashes, chance = row_hashes(frame, label)
+    _, first, group = np.unique(hashes, return_index=True, return_inverse=True)
+    if len(hashes) - len(first) > 1.5 * chance * len(hashes) ** 2:
+        return first, np.bincount(group, weights).astype(float)
+    if weights is None:
+        return np.arange(len(hashes)), None
+    order = np.argsort(hashes, kind="stable")
+    return order, weights[order]
+
+
 class Estimator(SelectorMixin, BaseEstimator, ABC):
-    """Every column is an attribute, except for free text."""
+    """The base of the estimators. Every column is an attribute, except for free text."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -74,7 +94,7 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return tags
 
     def _store(self, parameters: dict[str, Any]) -> None:
-        """scikit-learn wants every parameter kept, untouched, under its own name."""
+        """Keep every parameter untouched under its own name, as scikit-learn requires."""
         for name in parameters.keys() - {"self"}:
             setattr(self, name, parameters[name])
 
@@ -83,14 +103,16 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         """What is predicted, and each row's outcome."""
 
     @abstractmethod
-    def _settings(self, given: dict[str, Any]) -> Settings: ...
+    def _settings(self, given: dict[str, Any]) -> Settings:
+        """Validate the parameters that are settings."""
 
     def _calibrate(self, result: Result) -> None:
         """Learn whatever else a prediction needs."""
 
     def _frame(self, x: Any, reset: bool) -> pd.DataFrame:
         """The input with a name for every column: its own, or x0, x1 and so on."""
-        if isinstance(x := _as_pandas(x), pd.DataFrame) and x.size:
+        x = _as_pandas(x)
+        if isinstance(x, pd.DataFrame) and x.size:
             validate_data(self, x, reset=reset, skip_check_array=True)
         else:
             x = pd.DataFrame(
@@ -100,6 +122,7 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return x.set_axis(list(names), axis="columns").reset_index(drop=True)
 
     def _split(self, strata: Flags, holds_out: bool, seed: int) -> Split:
+        """Split off validation rows if they are needed and there are enough. None are for tests."""
         rows, share = np.arange(len(strata)), self.get_params()["validation_share"]
         if not 0 < share < 1:
             raise OptionError(f"validation_share cannot be {share}. Give a share between 0 and 1.")
@@ -109,8 +132,11 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return Split(np.setdiff1d(rows, validation), validation, rows[:0])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`X` is an array, a DataFrame or an Arrow table, blanks allowed. `y` has two classes or,
-        for `LPSVR`, numbers. `sample_weight` says how many customers each row stands for."""
+        """Choose attributes and fit the SVM on them.
+
+        `X` is an array, a DataFrame or an Arrow table, blanks allowed. `y` has two classes or, for
+        `LPSVR`, numbers. `sample_weight` says how many customers each row stands for.
+        """
         frame = self._frame(X, reset=True)
         if y is None:
             raise ValueError(
@@ -118,8 +144,10 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
             )
         y = column_or_1d(y, warn=True)
         check_consistent_length(frame, y)
-        if (weights := sample_weight) is not None:
-            used = (weights := _weights(weights, len(y))) > 0
+        weights = None
+        if sample_weight is not None:
+            weights = _checked_weights(sample_weight, len(y))
+            used = weights > 0
             frame, y, weights = frame[used], y[used], weights[used]
         target, outcomes = self._label(y)
         parameters = self.get_params()
@@ -132,7 +160,7 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         sheet = type_frame(frame)
         if not (usable := [name for name, kind in sheet.kinds.items() if kind != "text"]):
             raise TableError("X holds only free text. Give it numbers, dates or categories.")
-        rows, weights = distinct_rows(sheet.frame[usable], outcomes, weights)
+        rows, weights = _distinct_rows(sheet.frame[usable], outcomes, weights)
         typed, outcomes = sheet.frame.iloc[rows].reset_index(drop=True), outcomes[rows]
         split = self._split(settings.target_type.labels.strata(outcomes), holds_out, seed)
         table = Table(
@@ -168,6 +196,7 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         return path
 
     def _lines(self) -> dict[str, Line]:
+        """The model's terms by name. Raises AttributeError unless all are straight lines."""
         check_is_fitted(self)
         lines = {term.name: term for term in self._formula.terms if isinstance(term, Line)}
         if others := [name for name in self.attributes_ if name not in lines]:
@@ -181,18 +210,20 @@ class Estimator(SelectorMixin, BaseEstimator, ABC):
         lines = self._lines()
         return np.array([lines[name].slope if name in lines else 0.0 for name in self._names])
 
-    def _at_zero(self) -> float:
-        return self._formula.intercept - sum(own.slope * own.mean for own in self._lines().values())
+    def _score_at_zero(self) -> float:
+        lines = self._lines().values()
+        return self._formula.intercept - sum(line.slope * line.mean for line in lines)
 
     def transform(self, X: Any) -> Any:
         """The chosen columns of `X`."""
+        X = _as_pandas(X)
         try:
-            return super().transform(X := _as_pandas(X))
+            return super().transform(X)
         except np.exceptions.DTypePromotionError:  # NumPy has no type for numbers beside dates
             return self._frame(X, reset=False).loc[:, self._support].to_numpy()
 
     def __dir__(self) -> list[str]:
-        """scikit-learn reads all that is listed here, to display it. That must start no search."""
+        """Leave out `path_` until it is known: scikit-learn reads all of these to display them."""
         names = set(object.__dir__(self)) - ({"path_"} - vars(self).keys())
         return [name for name in names if hasattr(self, name)]
 

@@ -42,7 +42,7 @@ def _log_odds_line(result: Result) -> tuple[float, float]:
 
 
 class _WeightedSettings(Settings):
-    """scikit-learn's `class_weight` may also give each class a weight."""
+    """Settings with a weight for each class, which scikit-learn's `class_weight` may give."""
 
     class_costs: tuple[PositiveFloat, PositiveFloat] = (1.0, 1.0)
 
@@ -51,7 +51,7 @@ class _WeightedSettings(Settings):
 
 
 class ClassifierEstimator(ClassifierMixin, Estimator):
-    """A high score means `classes_[1]`."""
+    """The base of the two classifiers. A high score means `classes_[1]`."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -62,17 +62,18 @@ class ClassifierEstimator(ClassifierMixin, Estimator):
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
+            classes = "classes" if len(self.classes_) > 1 else "class"
             raise TableError(
-                f"Only binary classification is supported. y has {len(self.classes_)} class"
-                f"{'es' * (len(self.classes_) > 1)}: give it one for churned and one for stayed."
+                f"Only binary classification is supported. y has {len(self.classes_)} {classes}: "
+                "give it one for churned and one for stayed."
             )
         return Target("y", str(self.classes_[1])), codes == 1
 
     def _settings(self, given: dict[str, Any]) -> Settings:
         if not isinstance(weights := given.get("class_weight"), str):
-            if strange := [key for key in weights or {} if key not in self.classes_.tolist()]:
+            if unknown := [key for key in weights or {} if key not in self.classes_.tolist()]:
                 raise OptionError(
-                    f"class_weight has the key {strange[0]!r}, and y has no such class. Use "
+                    f"class_weight has the key {unknown[0]!r}, and y has no such class. Use "
                     f"{' and '.join(map(repr, self.classes_.tolist()))}."
                 )
             given["class_costs"] = [(weights or {}).get(label, 1.0) for label in self.classes_]
@@ -94,7 +95,7 @@ class ClassifierEstimator(ClassifierMixin, Estimator):
     @property
     def intercept_(self) -> Floats:
         """The score of a row of zeros."""
-        return np.array([self._at_zero()])
+        return np.array([self._score_at_zero()])
 
     def decision_function(self, X: Any) -> Floats:
         """The score of each row of `X`. Above zero means `classes_[1]`."""

@@ -30,7 +30,7 @@ class LPSVR(RegressorMixin, Estimator):
     validation_share : float, default=0.25
         Held out for "bilevel", or to pick the count if no price, cap, budget or `auto` does.
     random_state : int, RandomState or None, default=0
-        Of the rows held out, and of the folds.
+        The seed for the rows held out, and for the folds.
     n_jobs : int, optional
         Threads. All cores by default.
     scheduler : str, optional
@@ -93,7 +93,7 @@ class LPSVR(RegressorMixin, Estimator):
     @property
     def intercept_(self) -> float:
         """The prediction for a row of zeros."""
-        return self._at_zero()
+        return self._score_at_zero()
 
     def predict(self, X: Any) -> Floats:
         """The number for each row of `X`."""

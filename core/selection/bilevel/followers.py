@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from churnsift.core.base.arrays import Floats, Ints
-from churnsift.core.features.dataset import Dataset
+from churnsift.core.features.dataset import Dataset, Sample
 from churnsift.core.features.packed import Encoded, Packed
 from churnsift.core.metrics.classification import class_worths
 from churnsift.core.metrics.regression import variation
@@ -22,19 +22,27 @@ from churnsift.core.selection.problem import Candidate, SelectionProblem
 from churnsift.core.selection.rules import Rules
 from churnsift.core.selection.search.engine import Advance, Goal
 from churnsift.core.svm.dense import DenseSolver
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.fit import Subset, subset_of
 from churnsift.core.svm.pairs import PairSolver
 from churnsift.core.svm.solver import Solver
 
 FIRST_CREDIT = 10.0  # see `bilevel_tree.Tree`
 
 
+def _churners_first(rows: Sample) -> Ints:
+    """The order in which the leader's kernels take validation rows: by falling label."""
+    return np.argsort(-rows.y, kind="stable")
+
+
 def make_validation_rows(
     problem: SelectionProblem, dataset: Dataset, solver: Solver
 ) -> leader.ValidationRows:
-    """Only the compiled tree reads its columns, so other solvers' judges have none."""
+    """A dataset's validation rows in the form that the leader's kernels score.
+
+    Only the compiled tree reads the columns, so they are left out unless the solver is dense.
+    """
     rows, settings = dataset.validation, problem.settings
-    y, order = rows.y, np.argsort(-rows.y, kind="stable")
+    y, order = rows.y, _churners_first(rows)
     weights, columns = rows.weights[order], np.ones((1, len(y)))
     if isinstance(solver, DenseSolver):
         columns = np.vstack([columns, rows.x[order].T - solver.data.centre[1:, None]])
@@ -58,6 +66,7 @@ def make_validation_rows(
 
 
 def with_scratch(validation_rows: leader.ValidationRows) -> leader.ValidationRows:
+    """A copy that a kernel can use: with writable arrays, and work arrays of its own."""
     rows = validation_rows.x.shape[1]
     return validation_rows._replace(
         x=np.require(validation_rows.x, requirements=["C", "W"]),
@@ -69,7 +78,7 @@ def with_scratch(validation_rows: leader.ValidationRows) -> leader.ValidationRow
 
 
 def ceiling(problem: SelectionProblem, dataset: Dataset) -> float:
-    """No model scores more, since equal rows get equal scores whatever their labels."""
+    """An upper bound on the validation score: equal rows get equal scores in any model."""
     x, y = dataset.validation.encoded, dataset.validation.y
     columns = (
         (part[j] for j in problem.rules.allowed for part in (x.line, x.above))
@@ -80,9 +89,8 @@ def ceiling(problem: SelectionProblem, dataset: Dataset) -> float:
     for column in columns:
         hashes = pd.util.hash_array(hashes) ^ pd.util.hash_array(column + 0.0)
     group = np.unique(hashes, return_inverse=True)[1]
-    return problem.settings.target_type.metrics.ceiling(
-        group, dataset.validation, problem.settings.metric
-    )
+    settings = problem.settings
+    return settings.target_type.metrics.ceiling(group, dataset.validation, settings.metric)
 
 
 def leaders_model(problem: SelectionProblem, attributes: Subset) -> Candidate:
@@ -94,56 +102,59 @@ def leaders_model(problem: SelectionProblem, attributes: Subset) -> Candidate:
 
 
 def with_best_intercept(problem: SelectionProblem, model: Candidate) -> Candidate:
+    """The model with the intercept that the leader scores best, among the optimal ones."""
     validation = problem.dataset.validation
     validation_rows = with_scratch(make_validation_rows(problem, problem.dataset, problem.solver))
-    validation_rows.scores[:] = model.fit.scores(validation.encoded)[
-        np.argsort(-validation.y, kind="stable")
-    ]
+    validation_rows.scores[:] = model.fit.scores(validation.encoded)[_churners_first(validation)]
     shift = leader.leader_score(validation_rows, model.fit.leeway)[1]
-    return problem.evaluated(
-        model.attributes, replace(model.fit, intercept=model.fit.intercept + shift)
-    )
+    fit = replace(model.fit, intercept=model.fit.intercept + shift)
+    return problem.evaluated(model.attributes, fit)
 
 
 @dataclass(frozen=True)
 class Followers:
+    """The bilevel search's explorer: it fits a set's SVM on each fold, and scores it."""
+
     solvers: tuple[Solver, ...]
     validations: tuple[leader.ValidationRows, ...]
     rules: Rules
     order: Ints  # strong attributes first, so that neighbouring sets differ in weak ones
     fees: Floats
-    held: tuple[Encoded, ...]  # each fold's validation rows, where its judge lacks them
+    validation_x: tuple[Encoded, ...]  # each fold's; empty if `validations` have the columns
 
     @classmethod
     def of(cls, problem: SelectionProblem) -> Self:
+        """Make the followers for a problem's folds, or for its one validation set."""
         datasets = problem.folds or (problem.dataset,)
         solvers = tuple(map(problem.solver_for, problem.folds)) or (problem.solver,)
         validations = tuple(
             make_validation_rows(problem, *pair) for pair in zip(datasets, solvers, strict=True)
         )
-        quick = problem.subsample_solver
-        quick = quick.curves if isinstance(quick, PairSolver) else quick
-        order = np.argsort(-screening.strengths(quick, problem.rules), kind="stable")
-        held = (d.validation.rows(np.argsort(-d.validation.y, kind="stable")) for d in datasets)
-        is_dense = all(isinstance(solver, DenseSolver) for solver in solvers)
-        rows = () if is_dense else tuple(own.encoded for own in held)
-        return cls(solvers, validations, problem.rules, order, problem.fees, rows)
+        screener = problem.subsample_solver
+        screener = screener.curves if isinstance(screener, PairSolver) else screener
+        order = np.argsort(-screening.strengths(screener, problem.rules), kind="stable")
+        encoded: tuple[Encoded, ...] = ()
+        if not all(isinstance(solver, DenseSolver) for solver in solvers):
+            samples = (dataset.validation for dataset in datasets)
+            encoded = tuple(sample.rows(_churners_first(sample)).encoded for sample in samples)
+        return cls(solvers, validations, problem.rules, order, problem.fees, encoded)
 
     @property
     def _dense_solvers(self) -> list[DenseSolver]:
-        """Every fold's solver, unless `held` has rows."""
+        """The dense solvers, which are all of them unless `validation_x` has rows."""
         return [solver for solver in self.solvers if isinstance(solver, DenseSolver)]
 
     def _follow(self, fold: int, attributes: Subset) -> tuple[Subset, float]:
+        """Fit one fold, and return the attributes that it uses and its validation score."""
         solver, validation_rows = self.solvers[fold], with_scratch(self.validations[fold])
-        if self.held or not isinstance(solver, DenseSolver):
+        if self.validation_x or not isinstance(solver, DenseSolver):
             fit = solver.refit(attributes)
-            validation_rows.scores[:] = fit.scores(self.held[fold])
+            validation_rows.scores[:] = fit.scores(self.validation_x[fold])
             return fit.attributes, leader.leader_score(validation_rows, fit.leeway)[0]
         used, work = solver.marks(attributes), solver.work()
         score = leader.score_follower(solver.data, validation_rows, used, work)
         solver.check()
-        return tuple(np.flatnonzero(used > work.idle).tolist()), score
+        return subset_of(used > work.idle), score
 
     def score(self, attributes: Subset) -> tuple[Subset, float]:
         """The attributes that the follower uses of those offered, and the leader's score."""
@@ -156,12 +167,16 @@ class Followers:
         """Most sets that are reported are never read, so none is fitted ahead."""
 
     def _can_sketch(self, goal: Goal) -> bool:
-        """A tree of several sizes needs finished fits, for the support cut."""
+        """Whether approximate fits may dismiss sets.
+
+        A tree of several sizes needs finished fits, for the support cut.
+        """
         if goal.low < goal.high or self.validations[0].rule == leader.R2:
             return False
         return all(
-            not own.data.squared and np.sort(own.widths)[::-1][: goal.high].sum() < own.rows
-            for own in self.solvers
+            not solver.data.squared
+            and np.sort(solver.widths)[::-1][: goal.high].sum() < solver.rows
+            for solver in self.solvers
         )
 
     def check(self) -> None:
@@ -169,6 +184,7 @@ class Followers:
             solver.check()
 
     def tree(self, goal: Goal) -> bilevel_tree.Tree:
+        """The constants of the search tree for one goal."""
         rules = self.rules
         return bilevel_tree.Tree(
             Allowance(rules.units, rules.capacity, goal.high),
@@ -181,7 +197,7 @@ class Followers:
 
     def advance_for(self, goal: Goal, best: Leaderboard) -> Advance:
         tree, to_beat = self.tree(goal), best.to_beat(len(self.rules.costs), goal.high)
-        if self.held:
+        if self.validation_x:
             return partial(self._explore, tree, to_beat)
         folds = tuple(
             bilevel_tree.FoldData(
@@ -200,8 +216,7 @@ class Followers:
         fits = 0
         for _ in range(steps):
             if stack.size[0] and bilevel_tree.next_set(tree, stack):
-                offered = np.flatnonzero(stack.marks[stack.size[0] - 1])
-                support, score = self.score(tuple(offered.tolist()))
+                support, score = self.score(subset_of(stack.marks[stack.size[0] - 1]))
                 stack.chosen[:], fits = self.solvers[0].marks(support), fits + 1
                 bilevel_tree.apply_support_cut(tree, stack)
                 if bilevel_tree.beats_incumbent(score, tree, to_beat, stack.chosen):
