@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from benchmarks import tables
 from benchmarks.measure import print_header, print_row
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods import boosting_few
+from churnsift.core.comparison.methods.learners import boosting_elimination
 from churnsift.core.metrics.classification import auc
 from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
@@ -60,7 +60,7 @@ def peer_auc(model, table: Table, names: list[str]) -> float:
 def peers(table: Table, seed: int) -> tuple[float, float, float]:
     """Boosting and the EBM on boosting's best five, and boosting on everything."""
     problem = make_problem(table, Settings(seed=seed))
-    five = problem.names(next(boosting_few.entries(problem, [COUNT], Control())).attributes)
+    five = problem.names(next(boosting_elimination(problem, [COUNT], Control())).attributes)
     return (
         peer_auc(boosting(seed), table, five),
         peer_auc(ebm(), table, five),

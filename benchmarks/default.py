@@ -14,7 +14,7 @@ from benchmarks.accuracy import SEEDS, TABLES, boosting, peer_auc, raw
 from benchmarks.measure import DATA, print_header, print_row, seconds
 from churnsift.core.base.control import Control
 from churnsift.core.base.pool import Pool
-from churnsift.core.comparison.methods import rfe
+from churnsift.core.comparison.methods.svm import rfe
 from churnsift.core.metrics.classification import auc
 from churnsift.core.selection.prepare import make_problem
 from churnsift.core.settings import Settings
@@ -106,7 +106,7 @@ def _rfe_auc(result: Result) -> float:
     plain = Study(result.table, Settings(max_attributes=1)).run().result()
     problem, test = make_problem(result.table, Settings()), plain.test_rows
     held = problem.dataset.validation
-    entries = rfe.entries(problem, [len(result.attributes)], Control())
+    entries = rfe(problem, [len(result.attributes)], Control())
     best = max(entries, key=lambda entry: auc(entry.scores(held.x), held.y).value)
     return auc(best.scores(test.x), test.y).value
 

@@ -20,6 +20,8 @@ RESAMPLES = 200
 
 @dataclass(frozen=True, eq=False)
 class Measured:
+    """One model's measures on the test rows, and on each resample of them."""
+
     estimates: dict[Measure, Estimate]  # with 95% intervals
     resampled: dict[Measure, Floats]
 
@@ -33,18 +35,18 @@ class PairedBootstrap:
     """Scores models on one set of rows, and on the same resamples of them."""
 
     def __init__(self, rows: Sample, seed: int, target_type: TargetType) -> None:
-        """The rows of one customer are drawn together."""
+        """Draw the resamples. The rows of one customer are drawn together."""
         self._rows, self._target_type = rows, target_type
         y, clusters, random = rows.y, rows.clusters, np.random.default_rng(seed % 2**32)
-        owners = (
+        customers = (
             np.arange(len(y)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
         )
-        strata = np.bincount(owners, target_type.labels.strata(y)) > 0
+        strata = np.bincount(customers, target_type.labels.strata(y)) > 0
         draws = np.ones((len(strata), 1 + RESAMPLES))  # the first column is the rows as they are
         for drawn in filter(np.any, [strata, ~strata]):
             size = int(drawn.sum())
             draws[drawn, 1:] = random.multinomial(size, [1 / size] * size, RESAMPLES).T
-        self._weights = draws[owners] * rows.weights[:, None]
+        self._weights = draws[customers] * rows.weights[:, None]
 
     def measure(self, scores: Floats) -> Measured:
         """Every measure of a model's scores, on the rows and on each resample."""
@@ -52,12 +54,12 @@ class PairedBootstrap:
 
 
 def merit(measured: Measured, name: Measure) -> float:
-    """Higher is better."""
+    """A measure's value, negated if it is a loss, so that higher is better."""
     return measured.estimates[name].value * (-1 if name in LOSSES else 1)
 
 
-def clearly_beats(a: Measured, b: Measured, name: Measure, rivals: int = 1) -> bool:
-    """At 95%, with Bonferroni's allowance for `a` being set against this many rivals."""
+def clearly_beats(a: Measured, b: Measured, name: Measure, comparisons: int = 1) -> bool:
+    """Whether `a` leads `b` at the 95% level, with Bonferroni's correction for `comparisons`."""
     lead = merit(a, name) - merit(b, name)
     error = float((a.resampled[name] - b.resampled[name]).std(ddof=1))
-    return lead > NormalDist().inv_cdf(1 - 0.025 / max(rivals, 1)) * error + 1e-12
+    return lead > NormalDist().inv_cdf(1 - 0.025 / max(comparisons, 1)) * error + 1e-12

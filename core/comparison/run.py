@@ -1,14 +1,13 @@
 """The papers' experiment: every method's test score at every count of attributes.
 
-All methods get one task: the same rows, encoding and class weights, one thread and the same time.
-Validation rows pick among a method's entries for a count. Only that pick meets the test rows.
+All methods get the same rows, encoding and class weights, one thread and the same time. Validation
+rows pick among a method's models for a count. Only that pick is scored on the test rows.
 """
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 from threadpoolctl import ThreadpoolController
@@ -19,7 +18,7 @@ from churnsift.core.base.errors import InputError, OptionError
 from churnsift.core.base.notices import Notice
 from churnsift.core.base.wording import listed
 from churnsift.core.comparison.bootstrap import Measured, PairedBootstrap
-from churnsift.core.comparison.methods.entry import Entry, best_by_count
+from churnsift.core.comparison.methods.base import FittedModel, best_by_count, validation_metrics
 from churnsift.core.comparison.methods.registry import (
     KERNEL_ROWS,
     METHODS,
@@ -43,8 +42,9 @@ from churnsift.core.targets.base import TargetType
 
 SECONDS = 10.0  # for each method
 MOST_ATTRIBUTES = 10  # unless the settings give a cap
-MOST_ROWS = 20_000  # of each part; one fit of some rivals cannot be interrupted
+MOST_ROWS = 20_000  # of each part; one fit of some methods cannot be interrupted
 LARGE_COUNTS = (12, 15, 20, 25, 30, 40, 50, 75, 100)
+# The settings that not every method has, each with its name in a notice.
 UNSHARED = {
     "require": "required attributes",
     "costs": "costs",
@@ -59,16 +59,20 @@ UNSHARED = {
 
 @dataclass(frozen=True, eq=False)
 class Point:
+    """A method's best model for one count, with its validation and test scores."""
+
     count: int
     attributes: tuple[str, ...]  # at most `count` of them
     setting: str
     proven: bool | None
-    validation: Estimate  # of the aim that the methods were tuned for
+    validation: Estimate  # of the metric that the methods were tuned for
     test: Measured
 
 
 @dataclass(frozen=True, eq=False)
 class MethodRun:
+    """One method's points, which are a line in the chart, and how its run ended."""
+
     method: str
     points: tuple[Point, ...]
     seconds: float
@@ -79,19 +83,23 @@ class MethodRun:
 
     @property
     def title(self) -> str:
+        """The method's name as users see it."""
         return title_of(self.method, self.restricted, self.task)
 
     @property
     def complete(self) -> bool:
-        """It had all of its time."""
+        """Whether the method had all of its time: it was not stopped, and did not fail."""
         return self.ended in ("finished", "time limit")
 
     def at(self, count: int) -> Point | None:
+        """The point for this count, if the method has one."""
         return next((point for point in self.points if point.count == count), None)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """The runs of all methods and references so far. `aim` is the metric they were tuned for."""
+
     counts: tuple[int, ...]
     aim: Metric
     test_rows: int
@@ -105,17 +113,21 @@ class Comparison:
 
     @property
     def methods(self) -> list[MethodRun]:
+        """The runs of the methods, without the references, in the registry's order."""
         by_name = {line.method: line for line in self.lines}
         return [by_name[name] for name in METHODS if name in by_name]
 
     @property
     def references(self) -> list[MethodRun]:
+        """The runs of the references, which select nothing, if they gave a model."""
         return [line for line in self.lines if line.method in REFERENCES and line.points]
 
     def at(self, count: int) -> list[tuple[MethodRun, Point]]:
+        """Each method that has a point for this count, with that point."""
         return [(line, point) for line in self.methods if (point := line.at(count))]
 
     def only(self, methods: Sequence[str]) -> "Comparison":
+        """A copy with only these methods and the references."""
         wanted = {*methods, *REFERENCES}
         return replace(self, lines=tuple(line for line in self.lines if line.method in wanted))
 
@@ -127,37 +139,39 @@ class Comparison:
 
 
 def title_of(method: str, restricted: bool, task: TaskName) -> str:
+    """A method's name as users see it. `restricted` says that some attributes are forbidden."""
     rival = rival_for(method, task)
-    return (restricted and rival.restricted_title) or rival.title
+    return rival.restricted_title if restricted and rival.restricted_title else rival.title
 
 
-def counts_up_to(most: int) -> tuple[int, ...]:
+def _counts_up_to(most: int) -> tuple[int, ...]:
+    """The counts to compare at: each up to 10, then round ones, and `most` itself."""
     return tuple(k for k in range(1, most + 1) if k <= 10 or k in LARGE_COUNTS or k == most)
 
 
 def shared_settings(settings: Settings) -> Settings:
-    """Without what some methods lack. Settings that agree in this give the same comparison."""
+    """Reset the settings that not every method has.
+
+    Two sets of settings that are equal after this give the same comparison.
+    """
     shape = settings.preparation.shape
     return settings.replace(shape=shape, **{name: getattr(Settings(), name) for name in UNSHARED})
 
 
 def set_aside(settings: Settings) -> Iterator[Notice]:
+    """Notices of the user's settings that the comparison does not use."""
     shared = shared_settings(settings)
-    if aside := [
-        text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)
-    ]:
-        text = f"Not every method has these, so none uses them here: {', '.join(aside)}."
+    unused = [text for k, text in UNSHARED.items() if getattr(settings, k) != getattr(shared, k)]
+    if unused:
+        text = f"Not every method has these, so none uses them here: {', '.join(unused)}."
         yield Notice("unshared", text)
     if settings.shape == "pairs":
-        text = (
-            f"Only “{rival_for('lp-svm-pairs', settings.task).title}” has pairs here. The others "
-            "get curves."
-        )
-        yield Notice("unshared", text)
+        title = rival_for("lp-svm-pairs", settings.task).title
+        yield Notice("unshared", f"Only “{title}” has pairs here. The others get curves.")
 
 
 def in_force(settings: Settings) -> Iterator[Notice]:
-    """The settings that bind every method, and that a reader might not expect."""
+    """Notices of the settings that bind every method, and that a reader might not expect."""
     if settings.forbid:
         text = f"and so left out of every line: {listed(settings.forbid, 8)}."
         yield Notice("forbidden", f"Forbidden by your rules, {text}")
@@ -167,11 +181,10 @@ def in_force(settings: Settings) -> Iterator[Notice]:
 
 
 def _prepare(table: Table, settings: Settings) -> tuple[SelectionProblem, Sample, list[Notice]]:
-    """The task that all methods share, the test rows, and what the user should know of them."""
+    """The problem that all methods share, the test rows, and the notices about them."""
     names, notices = attribute_names(table), []
     allowed = make_rules(table, names, Settings(forbid=settings.forbid)).allowed
-    split = table.split
-    parts = split.train, split.validation, split.test
+    parts = table.split.train, table.split.validation, table.split.test
     train, validation, test = (
         rows[stratified_rows(table.strata[rows], MOST_ROWS, settings.seed, 100)] for rows in parts
     )
@@ -185,7 +198,7 @@ def _prepare(table: Table, settings: Settings) -> tuple[SelectionProblem, Sample
     shared = shared_settings(settings).replace(forbid=())
     kept = [names[j] for j in allowed]
     if suspects := table.suspects_among(kept):
-        text = f"{listed(suspects)} may leak the label, which would flatter every method."
+        text = f"{listed(suspects)} may leak the label, which would overstate every method's score."
         notices.append(Notice("suspect", text))
     dataset = make_dataset(table, settings.preparation, (train, validation), kept)
     dataset.encoding.check_size(len(train))  # most methods write a packed table out
@@ -193,8 +206,8 @@ def _prepare(table: Table, settings: Settings) -> tuple[SelectionProblem, Sample
     return SelectionProblem(dataset, shared, rules), encode(table, dataset.encoding, test), notices
 
 
-def _sampling(methods: Sequence[str], rows: int) -> Iterator[Notice]:
-    titles = [METHODS[name].title for name in dict.fromkeys(methods) if METHODS[name].samples]
+def _kernel_sample_notices(methods: Sequence[str], rows: int) -> Iterator[Notice]:
+    titles = [METHODS[name].title for name in dict.fromkeys(methods) if METHODS[name].subsamples]
     if titles and rows > KERNEL_ROWS[0]:
         text = (
             f"A Gaussian kernel grows with the square of the rows. So its methods "
@@ -206,7 +219,7 @@ def _sampling(methods: Sequence[str], rows: int) -> Iterator[Notice]:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """OpenMP's limit, unlike that of BLAS, is the calling thread's own."""
+    """Limit BLAS and OpenMP to one thread. OpenMP's limit holds only for the calling thread."""
     with one_blas_thread(), ThreadpoolController().select(user_api="openmp").limit(limits=1):
         yield
 
@@ -214,35 +227,44 @@ def _one_thread() -> Iterator[None]:
 def _run(
     method: str,
     problem: SelectionProblem,
+    test: Sample,
+    bootstrap: PairedBootstrap,
     control: Control,
-    seconds: float,
-    examine: Callable[[Entry], Point],
 ) -> MethodRun:
-    found: list[Entry] = []
+    """Run one method within the time limit, and score its best model of each count."""
+
+    def point(model: FittedModel) -> Point:
+        names = tuple(problem.names(model.attributes))
+        validation = validation_metrics(problem, model).of(problem.settings.metric)
+        measured = bootstrap.measure(model.scores(test.x))
+        return Point(model.count, names, model.setting, model.proven, validation, measured)
+
+    models: list[FittedModel] = []
     start, failure, turn = time.perf_counter(), "", control
     try:
-        entries = RIVALS[method].load()
+        fit_models = RIVALS[method].load()
         # The clock starts after the import, and the limit must follow it to reach new libraries.
         with _one_thread():
-            start, turn = time.perf_counter(), control.within(seconds, quiet=True)
-            for entry in entries(problem, counts_up_to(problem.rules.most), turn):
-                found.append(entry)
-    except Exception as error:  # the other methods, and this one's entries so far, still stand
-        failure = error.notice.text if isinstance(error, InputError) else _explained(error)
-    spent, ended = time.perf_counter() - start, turn.is_cancelled
+            start = time.perf_counter()
+            turn = control.within(problem.settings.time_limit, quiet=True)
+            for model in fit_models(problem, _counts_up_to(problem.rules.most), turn):
+                models.append(model)
+    except Exception as error:  # the other methods, and this one's models so far, still stand
+        failure = error.notice.text if isinstance(error, InputError) else _describe_error(error)
+    seconds, was_cancelled = time.perf_counter() - start, turn.is_cancelled
     try:
         with _one_thread():
-            points = tuple(map(examine, best_by_count(problem, found).values()))
+            points = tuple(map(point, best_by_count(problem, models).values()))
     except Exception as error:
-        points, failure = (), _explained(error)
+        points, failure = (), _describe_error(error)
     if failure:
-        return MethodRun(method, points, spent, "failed", failure)
-    if not ended:
-        return MethodRun(method, points, spent, "finished")
-    return MethodRun(method, points, spent, "stopped" if control.stopped else "time limit")
+        return MethodRun(method, points, seconds, "failed", failure)
+    if not was_cancelled:
+        return MethodRun(method, points, seconds, "finished")
+    return MethodRun(method, points, seconds, "stopped" if control.stopped else "time limit")
 
 
-def _explained(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
 
 
@@ -260,10 +282,11 @@ def compare(
     `known` are the lines of an earlier run with the same table, settings and seconds. Those that
     were not cut short by a stop or a failure are kept.
     """
-    settings, offered = settings.for_task(table.options.task), methods_for(table.options.task)
+    task = table.options.task
+    settings, offered = settings.for_task(task), methods_for(task)
     methods = list(offered) if methods is None else methods
     if unknown := [name for name in methods if name not in offered]:
-        kind = " for this kind of label" * any(name in METHODS for name in unknown)
+        kind = " for this kind of label" if any(name in METHODS for name in unknown) else ""
         raise OptionError(
             f"There is no method {listed(unknown)}{kind}. Choose from {', '.join(offered)}."
         )
@@ -271,23 +294,13 @@ def compare(
         raise OptionError("No method is chosen. Choose at least one.")
     control = control or Control()
     load_kernels()
-    problem, test, notices = _prepare(table, settings := settings.replace(time_limit=seconds))
+    settings = settings.replace(time_limit=seconds)
+    problem, test, notices = _prepare(table, settings)
     bootstrap = PairedBootstrap(test, settings.seed, table.target_type)
-    notices += _sampling(methods, len(problem.dataset.train.y))
-
-    def examine(problem: SelectionProblem, test: Sample, entry: Entry) -> Point:
-        validation = problem.dataset.validation
-        metrics = table.target_type.metrics.evaluate(entry.scores(validation.x), validation)
-        names, tested = (
-            tuple(problem.names(entry.attributes)),
-            bootstrap.measure(entry.scores(test.x)),
-        )
-        return Point(
-            entry.count, names, entry.setting, entry.proven, metrics.of(settings.metric), tested
-        )
+    notices += _kernel_sample_notices(methods, len(problem.dataset.train.y))
 
     kept = {line.method: line for line in known if line.complete}
-    counts = counts_up_to(problem.rules.most)
+    counts = _counts_up_to(problem.rules.most)
     result = Comparison(counts, settings.metric, len(test.y), tuple(notices), tuple(kept.values()))
     # Searches take all their time, so the methods that end by themselves draw their lines first.
     queue = [*REFERENCES, *sorted(dict.fromkeys(methods), key=lambda name: METHODS[name].searches)]
@@ -296,14 +309,11 @@ def compare(
     for done, method in enumerate(queue):
         if control.is_cancelled:
             break
-        control.report(
-            f"Running {title_of(method, restricted, table.options.task)}", done / len(queue)
-        )
-        own = problem, test
+        control.report(f"Running {title_of(method, restricted, task)}", done / len(queue))
+        inputs = problem, test
         if RIVALS[method].needs_curves and settings.shape == "linear":
-            own = _prepare(table, settings.replace(shape="curves"))[:2]
-        line = _run(method, own[0], control, seconds, partial(examine, *own))
-        line = replace(line, restricted=restricted, task=table.options.task)
+            inputs = _prepare(table, settings.replace(shape="curves"))[:2]
+        line = replace(_run(method, *inputs, bootstrap, control), restricted=restricted, task=task)
         result = replace(result, lines=(*result.lines, line))
         if on_line:
             on_line(result)

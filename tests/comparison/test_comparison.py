@@ -14,7 +14,7 @@ from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import worded
 from churnsift.core.comparison import run as workflow
 from churnsift.core.comparison.bootstrap import PairedBootstrap, clearly_beats
-from churnsift.core.comparison.methods import rfe, tree
+from churnsift.core.comparison.methods import learners, svm
 from churnsift.core.comparison.methods.registry import METHODS, REFERENCES
 from churnsift.core.comparison.run import Comparison, MethodRun, Point, compare
 from churnsift.core.features.dataset import Sample
@@ -73,7 +73,7 @@ def test_test_rows_influence_no_choice(table, everything):
     for line, point in other.at(2):
         auc = point.test.estimates["auc"].value
         # Rows this far out are all alike to a Gaussian kernel.
-        assert auc == pytest.approx(0.5, abs=0.1) if METHODS[line.method].samples else auc < 0.5
+        assert auc == pytest.approx(0.5, abs=0.1) if METHODS[line.method].subsamples else auc < 0.5
 
 
 @pytest.mark.parametrize("method", ["lp-svm", "bilevel"])
@@ -90,13 +90,13 @@ def test_our_selectors_score_what_fit_reports(method):
 
 
 def test_a_failure_loses_neither_the_other_methods_nor_its_own_first_model(table, monkeypatch):
-    working = tree.entries
+    working = learners.decision_tree
 
     def breaking(*arguments):
         yield next(working(*arguments))
         raise FloatingPointError("overflow")
 
-    monkeypatch.setattr(tree, "entries", breaking)
+    monkeypatch.setattr(learners, "decision_tree", breaking)
     result = compare(table, SMALL, ["tree", "rfe"])
     assert [(line.ended, len(line.points)) for line in result.methods] == [
         ("failed", 1),
@@ -114,7 +114,7 @@ def test_a_stop_keeps_finished_lines_and_the_next_run_adds_only_the_rest(table, 
 
     first = compare(table, SMALL, ["rfe", "tree"], control, on_line=stop_after_rfe)
     assert [line.method for line in first.methods] == ["rfe"]
-    monkeypatch.setattr(rfe, "entries", None)
+    monkeypatch.setattr(svm, "rfe", None)
     second = compare(table, SMALL, ["rfe", "tree"], known=first.lines)
     assert [(line.method, line.ended) for line in second.methods] == [
         ("tree", "finished"),

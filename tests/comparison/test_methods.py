@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
-from churnsift.core.comparison.methods import clamping, fsv, logistic, milp, socp
-from churnsift.core.comparison.methods.entry import Entry, best_by_count, row_weights
+from churnsift.core.comparison.methods import fsv, learners, milp, socp, sparse_linear
+from churnsift.core.comparison.methods.base import FittedModel, best_by_count, row_weights
 from churnsift.core.comparison.methods.l1_svm import L1Svm
 from churnsift.core.comparison.methods.registry import METHODS, RIVALS
 from churnsift.core.comparison.methods.tuning import sweep
@@ -28,7 +28,7 @@ from churnsift.core.table.load import load_table
 COUNTS = (1, 2, 3)
 
 
-def task_of(frame, **settings):
+def problem_of(frame, **settings):
     table = load_table(frame, TableOptions(target="churn", keep=tuple(frame.columns[:-1])))
     return make_problem(table, Settings(**settings))
 
@@ -53,8 +53,10 @@ def frame_of(kind, rows=240):
     return frame.assign(churn=np.asarray(churn, int))
 
 
-def task_for(method, frame, **settings):
-    return task_of(frame, shape="curves" if RIVALS[method].needs_curves else "linear", **settings)
+def problem_for(method, frame, **settings):
+    return problem_of(
+        frame, shape="curves" if RIVALS[method].needs_curves else "linear", **settings
+    )
 
 
 def run(method, problem, counts=COUNTS):
@@ -81,7 +83,7 @@ def hinge(train, scores):
 
 
 def test_lp_svm_finds_the_sets_that_brute_force_finds():
-    problem = task_of(frame_of("decoy"), c1=1.0)
+    problem = problem_of(frame_of("decoy"), c1=1.0)
     train = problem.dataset.train
 
     def objective(s):
@@ -97,7 +99,7 @@ def test_lp_svm_finds_the_sets_that_brute_force_finds():
 
 @pytest.mark.parametrize("method", ["bilevel", "genetic"])
 def test_the_leaders_reach_the_validation_score_that_brute_force_finds(method):
-    problem = task_of(frame_of("decoy"), c1=1.0)
+    problem = problem_of(frame_of("decoy"), c1=1.0)
     rows = problem.dataset.validation
     scores = {
         s: balanced_accuracy_score(rows.y, svc(problem, s).predict(rows.x[:, s]))
@@ -105,34 +107,36 @@ def test_the_leaders_reach_the_validation_score_that_brute_force_finds(method):
         for s in itertools.combinations(range(6), k)
     }
     found = run(method, problem)
-    assert [entry.count for entry in found] == list(COUNTS)
-    for entry in found:
-        best = max(score for s, score in scores.items() if len(s) <= entry.count)
-        assert balanced_accuracy_score(rows.y, np.sign(entry.scores(rows.x))) == pytest.approx(best)
-        assert entry.proven is (True if method == "bilevel" else None)
+    assert [fitted.count for fitted in found] == list(COUNTS)
+    for fitted in found:
+        best = max(score for s, score in scores.items() if len(s) <= fitted.count)
+        assert balanced_accuracy_score(rows.y, np.sign(fitted.scores(rows.x))) == pytest.approx(
+            best
+        )
+        assert fitted.proven is (True if method == "bilevel" else None)
 
 
 def test_the_concave_method_is_never_below_the_exact_optimum_and_finds_the_pair():
-    problem = task_of(frame_of("decoy"), c1=1.0)
+    problem = problem_of(frame_of("decoy"), c1=1.0)
     train, found = problem.dataset.train, run("lp-svm-concave", problem)
-    assert (1, 2) in [entry.attributes for entry in found]
-    for entry in found:
-        weights = entry.scores(np.eye(6)) - entry.scores(np.zeros((1, 6)))
-        ours = problem.svm.objective(weights, entry.scores(train.x), train.y)
-        assert problem.candidate(entry.attributes).fit.objective * (1 - 1e-9) <= ours
+    assert (1, 2) in [fitted.attributes for fitted in found]
+    for fitted in found:
+        weights = fitted.scores(np.eye(6)) - fitted.scores(np.zeros((1, 6)))
+        ours = problem.svm.objective(weights, fitted.scores(train.x), train.y)
+        assert problem.candidate(fitted.attributes).fit.objective * (1 - 1e-9) <= ours
 
 
 def test_rfe_drops_in_the_order_of_scikit_learn():
-    problem = task_of(frame_of("decoy"), c1=0.3)
+    problem = problem_of(frame_of("decoy"), c1=0.3)
     model = SVC(kernel="linear", C=0.3, class_weight="balanced", tol=1e-7)
     ranks = RFE(model, n_features_to_select=1).fit(problem.dataset.train.x, problem.dataset.train.y)
-    found = {entry.count: entry.attributes for entry in run("rfe", problem, range(1, 7))}
+    found = {fitted.count: fitted.attributes for fitted in run("rfe", problem, range(1, 7))}
     assert found == {k: tuple(np.flatnonzero(ranks.ranking_ <= k)) for k in range(1, 7)}
 
 
 @pytest.mark.parametrize("scale", ["standard", "none"])
 def test_the_l1_svm_solves_the_primal_from_any_basis(scale):
-    problem = task_of(frame_of("category").eval("b = 1000 * b + 50000"), scale=scale)
+    problem = problem_of(frame_of("category").eval("b = 1000 * b + 50000"), scale=scale)
     train, costs = problem.dataset.train, row_weights(problem) / 7
     svm, random = L1Svm(train, costs), np.random.default_rng(0)
     for _ in range(4):
@@ -145,7 +149,7 @@ def test_the_l1_svm_solves_the_primal_from_any_basis(scale):
 
 
 def test_fsv_rests_at_a_stationary_point_below_its_first_lp():
-    problem = task_of(frame_of("decoy"))
+    problem = problem_of(frame_of("decoy"))
     train, penalty = problem.dataset.train, 0.004
     costs = row_weights(problem) / len(train.y)
     svm = L1Svm(train, costs)
@@ -166,9 +170,9 @@ def test_fsv_rests_at_a_stationary_point_below_its_first_lp():
 
 
 def test_the_cone_program_matches_a_general_solver_and_keeps_its_error_bound():
-    train = task_of(frame_of("decoy")).dataset.train
-    cones = socp.Cones(train)
-    highest = cones.highest(Control())
+    train = problem_of(frame_of("decoy")).dataset.train
+    cones = socp.ConeProgram(train)
+    highest = cones.max_kappa(Control())
     kappa = 0.8 * highest
     weights, intercept = cones.solve(kappa, Control())
 
@@ -194,18 +198,18 @@ def test_the_cone_program_matches_a_general_solver_and_keeps_its_error_bound():
 
 @pytest.mark.parametrize("kind", ["decoy", "category"])
 def test_the_milp_proves_the_optimum_that_brute_force_finds(kind):
-    problem = task_of(frame_of(kind, 100), c1=1.0)
+    problem = problem_of(frame_of(kind, 100), c1=1.0)
     train, encoding = problem.dataset.train, problem.dataset.encoding
-    program, width = milp.Budgeted(problem), np.arange(encoding.starts[-1])
+    program, width = milp.BudgetedMilp(problem), np.arange(encoding.starts[-1])
     program.eliminate((1, 2), Control())
     first = program.fits[1].objective
     program.improve(Control())
-    for entry in program.entries():
-        sets = itertools.combinations(range(6), entry.count)
+    for fitted in program.models():
+        sets = itertools.combinations(range(6), fitted.count)
         prices = (np.where(np.isin(width, encoding.columns(s)), 1.0, np.inf) for s in sets)
         best = min(l1_optimum(train, program.costs, p) for p in prices)
-        assert program.fits[entry.count].objective == pytest.approx(best, 1e-5)
-        assert entry.proven and 0 < len(entry.attributes) <= entry.count
+        assert program.fits[fitted.count].objective == pytest.approx(best, 1e-5)
+        assert fitted.proven and 0 < len(fitted.attributes) <= fitted.count
     if kind == "decoy":  # elimination keeps the wrong one, so the MILP had work to do
         assert program.fits[1].objective < first - 1
 
@@ -213,16 +217,16 @@ def test_the_milp_proves_the_optimum_that_brute_force_finds(kind):
 def test_the_milp_refuses_a_table_that_is_too_large(monkeypatch):
     monkeypatch.setattr(milp, "MOST_CELLS", 100)
     with pytest.raises(InputError, match="leave this method out"):
-        run("milp", task_of(frame_of("decoy")))
+        run("milp", problem_of(frame_of("decoy")))
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")
 def test_l1_logistic_matches_cvxpy():
-    problem = task_of(frame_of("decoy"))
+    problem = problem_of(frame_of("decoy"))
     train, w, b = problem.dataset.train, cp.Variable(6), cp.Variable()
     loss = row_weights(problem) @ cp.logistic(-cp.multiply(train.y, train.x @ w + b))
     cp.Problem(cp.Minimize(loss + 4.0 * cp.norm1(w))).solve(solver=cp.CLARABEL)
-    weights, intercept = logistic.fit(problem, 4.0)
+    weights, intercept = sparse_linear.fit_logistic(problem, 4.0)
     assert weights == pytest.approx(w.value, abs=5e-3)
     assert intercept == pytest.approx(float(b.value), abs=2e-2)  # liblinear penalises it a little
     assert 0 < np.count_nonzero(weights) < 6
@@ -232,24 +236,24 @@ def test_l1_logistic_matches_cvxpy():
     "method", ["tree", "clamping-mlp", "boosting-few", "lp-svm-pairs", "lp-svm-gaussian", "minmax"]
 )
 def test_the_nonlinear_methods_find_a_planted_interaction(method):
-    problem = task_for(method, frame_of("crossed", 600))
-    entry, rows = best_by_count(problem, run(method, problem, (2,)))[2], problem.dataset.validation
-    assert problem.names(entry.attributes) == ["d", "e"]
-    assert np.mean(np.sign(entry.scores(rows.x)) == rows.y) > 0.9
+    problem = problem_for(method, frame_of("crossed", 600))
+    fitted, rows = best_by_count(problem, run(method, problem, (2,)))[2], problem.dataset.validation
+    assert problem.names(fitted.attributes) == ["d", "e"]
+    assert np.mean(np.sign(fitted.scores(rows.x)) == rows.y) > 0.9
 
 
 def test_clamping_holds_all_of_an_attributes_columns_at_their_training_means():
-    problem = task_of(frame_of("category"), class_weight="none")
+    problem = problem_of(frame_of("category"), class_weight="none")
     train, rows = problem.dataset.train, problem.dataset.validation
     weights = np.array([0.2, 0, 0, 0, 0, 0.3, 0.1, -0.1, -0.3])
-    errors = clamping.clamped_errors(problem, Entry(6, (), lambda x: x @ weights), Control())
+    errors = learners.clamped_errors(problem, FittedModel(6, (), lambda x: x @ weights), Control())
     without_f = 0.2 * rows.x[:, 0] + train.x[:, 5:].mean(axis=0) @ weights[5:]
     assert errors[5] == pytest.approx(np.mean((without_f - rows.y / 2) ** 2))
     assert errors[1:5] == pytest.approx([np.mean((rows.x @ weights - rows.y / 2) ** 2)] * 4)
 
 
 def test_the_references_are_the_usual_models():
-    problem = task_of(frame_of("decoy", 400), c1=1.0)
+    problem = problem_of(frame_of("decoy", 400), c1=1.0)
     train, x = problem.dataset.train, problem.dataset.validation.x
     (svm,), (boosting,), (baseline,) = (
         run(m, problem) for m in ("svm-all", "boosting", "baseline")
@@ -263,26 +267,28 @@ def test_the_references_are_the_usual_models():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_reads_only_its_own_attributes_and_a_category_counts_once(method):
-    problem = task_for(method, frame_of("category"), max_attributes=2)
+    problem = problem_for(method, frame_of("category"), max_attributes=2)
     found, x = run(method, problem, (1, 2)), problem.dataset.validation.x
-    assert any("f" in problem.names(entry.attributes) for entry in found)
-    for entry in found:
+    assert any("f" in problem.names(fitted.attributes) for fitted in found)
+    for fitted in found:
         others = np.full_like(x, 9.0)
-        columns = problem.dataset.encoding.columns(entry.attributes)
+        columns = problem.dataset.encoding.columns(fitted.attributes)
         others[:, columns] = x[:, columns]
-        assert len(entry.attributes) <= entry.count <= 2
-        assert entry.scores(others) == pytest.approx(entry.scores(x))
+        assert len(fitted.attributes) <= fitted.count <= 2
+        assert fitted.scores(others) == pytest.approx(fitted.scores(x))
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_stopped_method_starts_nothing(method):
     control = Control()
     control.stop()
-    assert not list(RIVALS[method].load()(task_of(frame_of("decoy")), COUNTS, control))
+    assert not list(RIVALS[method].load()(problem_of(frame_of("decoy")), COUNTS, control))
 
 
 def test_a_sweep_finds_narrow_counts_and_leaves_a_gap_at_one_that_never_occurs():
     def solve(penalty):
-        return Entry(sum(penalty < edge for edge in (0.5, 0.49, 0.1, 0.1, 0.05, 0.01)), (), None)
+        return FittedModel(
+            sum(penalty < edge for edge in (0.5, 0.49, 0.1, 0.1, 0.05, 0.01)), (), None
+        )
 
-    assert {entry.count for entry in sweep(solve, 1.0, range(1, 6), Control())} == {1, 2, 4, 5}
+    assert {fitted.count for fitted in sweep(solve, 1.0, range(1, 6), Control())} == {1, 2, 4, 5}

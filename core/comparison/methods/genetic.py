@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods.bilevel import board_entries
-from churnsift.core.comparison.methods.entry import Counts, Entry
+from churnsift.core.comparison.methods.base import Counts, FittedModel
+from churnsift.core.comparison.methods.svm import leaderboard_models
 from churnsift.core.comparison.methods.tuning import c1_turns
 from churnsift.core.selection.bilevel.followers import Followers
 from churnsift.core.selection.bilevel.leaderboard import Leaderboard
@@ -34,40 +34,42 @@ def _child(a: Subset, b: Subset, count: int, size: int, random: np.random.Genera
     return tuple(sorted(random.permutation(sorted(genes))[:count].tolist()))
 
 
-def evolve(problem: SelectionProblem, counts: Counts, control: Control) -> Leaderboard:
+def _evolve(problem: SelectionProblem, counts: Counts, control: Control) -> Leaderboard:
+    """Breed until no population improves any more, and return every set that was scored."""
     followers, size = Followers.of(problem), len(problem.dataset.names)
     random = np.random.default_rng(problem.settings.seed % 2**32)
     fitness: dict[Subset, float] = {}
-    found: dict[Subset, float] = {}  # by the attributes that the SVM really uses
+    by_support: dict[Subset, float] = {}  # fitness by the attributes that the SVM really uses
     populations: dict[int, list[Subset]] = {count: [] for count in counts}
 
     def parent(count: int) -> Subset:
-        """The better of two: a population is kept best first."""
+        """Tournament selection: the better of two, since a population is sorted best first."""
         population = populations[count]
         return population[random.integers(len(population), size=2).min()]
 
-    def newcomer(count: int) -> Subset:
+    def offspring(count: int) -> Subset:
         if births < POPULATION:
             return tuple(sorted(random.permutation(size)[:count].tolist()))
         mate = int(random.choice(counts)) if random.random() < MIGRATION else count
         return _child(parent(count), parent(mate), count, size, random)
 
-    births = improved = 0  # in each population
+    births = improved = 0  # births in each population: so far, and at the last improvement
     while births < improved + PATIENCE * POPULATION:
         for count, population in populations.items():
             if control.is_cancelled:
-                return Leaderboard(found)
-            if (child := newcomer(count)) not in fitness:
+                return Leaderboard(by_support)
+            if (child := offspring(count)) not in fitness:
                 support, fitness[child] = followers.score(child)
-                found[support] = fitness[child]
+                by_support[support] = fitness[child]
             if not population or fitness[child] > fitness[population[0]]:
                 improved = births
             ranked = sorted({*population, child}, key=lambda s: (-fitness[s], len(s), s))
             populations[count] = ranked[:POPULATION]
         births += 1
-    return Leaderboard(found)
+    return Leaderboard(by_support)
 
 
-def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
-    for one, turn in c1_turns(problem, control):
-        yield from board_entries(one, evolve(one, counts, turn), counts)
+def genetic(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[FittedModel]:
+    """The fittest set within each count, at each C1."""
+    for variant, turn in c1_turns(problem, control):
+        yield from leaderboard_models(variant, _evolve(variant, counts, turn), counts)

@@ -20,31 +20,38 @@ from churnsift.core.svm.tolerances import SCORE
 
 @dataclass(frozen=True, eq=False)
 class L1Fit:
+    """An optimum of the L1-norm SVM, in the units of the encoded columns."""
+
     weights: Floats
     intercept: float
     objective: float
 
 
 class L1Svm:
+    """The L1-norm SVM on fixed rows and row costs, to be solved at changing prices."""
+
     def __init__(self, train: Sample, costs: Floats) -> None:
         # HiGHS's tolerances are absolute, so columns and costs are brought to about 1.
-        self._centre, self._unit = np.median(train.x, axis=0), float(costs.mean())
+        self._centre, self._cost_scale = np.median(train.x, axis=0), float(costs.mean())
         x = train.x - self._centre
-        self._reach = np.where(x.any(axis=0), np.abs(x).max(axis=0), 1.0)
-        matrix = np.vstack([(x / self._reach).T, np.ones(len(costs))]) * train.y
-        none = np.zeros(len(matrix))
-        alphas = np.zeros(len(costs)), costs / self._unit
-        self._highs = highs.load(-np.ones(len(costs)), matrix, (none, none), alphas)
+        self._column_scale = np.where(x.any(axis=0), np.abs(x).max(axis=0), 1.0)
+        matrix = np.vstack([(x / self._column_scale).T, np.ones(len(costs))]) * train.y
+        zeros = np.zeros(len(matrix))
+        alphas = np.zeros(len(costs)), costs / self._cost_scale
+        self._highs = highs.load(-np.ones(len(costs)), matrix, (zeros, zeros), alphas)
         self._highs.setOptionValue("presolve", "off")
 
     def solve(self, prices: Floats, control: Control) -> L1Fit | None:
-        """An infinite price leaves a column out. None if the optimum was not reached in time."""
-        limits = prices / (self._unit * self._reach)
+        """Solve with a price for each column, of which an infinite one leaves it out.
+
+        Returns None if the optimum was not reached in time.
+        """
+        limits = prices / (self._cost_scale * self._column_scale)
         rows = np.arange(len(limits), dtype=np.int32)
         self._highs.changeRowsBounds(len(rows), rows, -limits, limits)
         if not highs.solve_lp(self._highs, control):
             return None
         theta = -np.array(self._highs.getSolution().row_dual)
-        weights = np.where(np.abs(theta[:-1]) > SCORE, theta[:-1], 0.0) / self._reach
-        objective = -self._highs.getInfo().objective_function_value * self._unit
+        weights = np.where(np.abs(theta[:-1]) > SCORE, theta[:-1], 0.0) / self._column_scale
+        objective = -self._highs.getInfo().objective_function_value * self._cost_scale
         return L1Fit(weights, float(theta[-1] - weights @ self._centre), objective)

@@ -16,28 +16,28 @@ import pyomo.environ as pyo
 
 from churnsift.core.base.control import Control
 from churnsift.core.base.errors import SizeError
-from churnsift.core.comparison.methods.entry import (
+from churnsift.core.comparison.methods.base import (
     Counts,
-    Entry,
-    linear_entry,
-    merit,
-    sizes,
+    FittedModel,
+    attribute_norms,
+    linear_model,
     strongest,
+    tuning_key,
 )
 from churnsift.core.comparison.methods.l1_svm import L1Fit, L1Svm
 from churnsift.core.comparison.methods.tuning import c1_setting, with_each_c1
 from churnsift.core.selection.kkt.highs import PYOMO, Milp
 from churnsift.core.selection.kkt.model import dot
 from churnsift.core.selection.problem import SelectionProblem
-from churnsift.core.svm.fit import Subset
+from churnsift.core.svm.fit import Subset, subset_of
 
 C1_MULTIPLES = (10.0, 1.0, 100.0)  # ‖w‖₁ holds small weights back harder than ½‖w‖² does
 MOST_CELLS = 1_000_000  # Pyomo makes an object of each
 GAP = 1e-6
 
 
-class Budgeted:
-    """The problem at one C1, with the best solution so far for each count."""
+class BudgetedMilp:
+    """The MILP at one C1, with the best solution so far for each count."""
 
     def __init__(self, problem: SelectionProblem) -> None:
         train = problem.dataset.train
@@ -53,18 +53,22 @@ class Budgeted:
         return self.svm.solve(prices, control)
 
     def eliminate(self, counts: Counts, control: Control) -> None:
+        """Find each count's first solution by backward elimination."""
         fit = unlimited = self._fit(self.problem.rules.allowed, control)
         for count in reversed(counts):
-            while fit and (used := len(np.flatnonzero(sizes(self.problem, fit.weights)))) > count:
+            while fit:
+                norms = attribute_norms(self.problem, fit.weights)
+                if (used := int(np.count_nonzero(norms))) <= count:
+                    break
                 fewer = used - max(1, (used - count) // 3)
-                fit = self._fit(strongest(sizes(self.problem, fit.weights), fewer), control)
+                fit = self._fit(strongest(norms, fewer), control)
             if fit is None:
                 return
             self.fits[count] = fit
             if fit is unlimited:
                 self.proven.add(count)
 
-    def _model(self) -> pyo.ConcreteModel:
+    def _pyomo_model(self) -> pyo.ConcreteModel:
         train, starts = self.problem.dataset.train, self.problem.dataset.encoding.starts
         rows, columns, attributes = map(range, (*train.x.shape, len(starts) - 1))
         model = pyo.ConcreteModel()
@@ -85,18 +89,18 @@ class Budgeted:
         return model
 
     def improve(self, control: Control) -> None:
-        """Give each open count an even share of the time that is left."""
-        waiting, train = sorted(set(self.fits) - self.proven), self.problem.dataset.train
-        loose = self.svm.solve(np.zeros(train.x.shape[1]), control) if waiting else None
-        if loose is None:
+        """Solve the MILP for each unproven count, with an even share of the time that is left."""
+        unproven, train = sorted(set(self.fits) - self.proven), self.problem.dataset.train
+        unpenalised = self.svm.solve(np.zeros(train.x.shape[1]), control) if unproven else None
+        if unpenalised is None:
             return
         with PYOMO:
-            model = self._model()
+            model = self._pyomo_model()
         milp = Milp(model, mip_rel_gap=GAP)
-        for done, count in enumerate(waiting):
+        for done, count in enumerate(unproven):
             # A smaller count's solution is one for this count too.
             fit = min((f for k, f in self.fits.items() if k <= count), key=lambda f: f.objective)
-            self.fits[count], big_m = fit, (fit.objective - loose.objective) * (1 + GAP) + GAP
+            self.fits[count], big_m = fit, (fit.objective - unpenalised.objective) * (1 + GAP) + GAP
             milp.limit([model.k], count, count)
             for j in model.u:
                 milp.set_coefficient(model.switch[j], model.u[j], -big_m)
@@ -106,23 +110,24 @@ class Budgeted:
                 (model.v, np.abs(fit.weights)),
                 (model.b, fit.intercept),
                 (model.xi, np.maximum(0, 1 - train.y * (train.x @ fit.weights + fit.intercept))),
-                (model.u, sizes(self.problem, fit.weights) > 0),
+                (model.u, attribute_norms(self.problem, fit.weights) > 0),
                 (model.k, count),
             ):
                 start[milp.positions(variable.values())] = values
-            turn = control.within(control.seconds_left / (len(waiting) - done), quiet=True)
+            turn = control.within(control.seconds_left / (len(unproven) - done), quiet=True)
             outcome = milp.solve(turn, start)
             if outcome.values is not None and outcome.objective < fit.objective * (1 - GAP):
                 used = outcome.values[milp.positions(model.u.values())] > 0.5
                 # Fitted again, as a uⱼ within HiGHS's tolerance of 0 lets a little weight through.
-                self.fits[count] = self._fit(tuple(np.flatnonzero(used).tolist()), Control()) or fit
+                self.fits[count] = self._fit(subset_of(used), Control()) or fit
             if outcome.optimal and self.fits[count].objective <= outcome.bound * (1 + 10 * GAP):
                 self.proven.add(count)
 
-    def entries(self) -> list[Entry]:
+    def models(self) -> list[FittedModel]:
+        """The best model so far for each count."""
         return [
             replace(
-                linear_entry(self.problem, fit.weights, fit.intercept, c1_setting(self.problem)),
+                linear_model(self.problem, fit.weights, fit.intercept, c1_setting(self.problem)),
                 count=count,
                 proven=count in self.proven,
             )
@@ -130,18 +135,23 @@ class Budgeted:
         ]
 
 
-def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
+def budgeted_milp(
+    problem: SelectionProblem, counts: Counts, control: Control
+) -> Iterator[FittedModel]:
+    """The MILP's model for each count, at the C1 whose first solutions validate best."""
     if (cells := np.count_nonzero(problem.dataset.train.x)) > MOST_CELLS:
         raise SizeError(
             f"The MILP would have {cells:,} coefficients, and its limit is {MOST_CELLS:,}. Drop "
             "attributes, use a sample of the rows, or leave this method out."
         )
-    tuning, problems = control.within(control.seconds_left / 2, quiet=True), list[Budgeted]()
-    for one in with_each_c1(problem, C1_MULTIPLES):
-        problems.append(Budgeted(one))
-        problems[-1].eliminate(counts, tuning if problems[1:] else control)
+    tuning, programs = control.within(control.seconds_left / 2, quiet=True), list[BudgetedMilp]()
+    for variant in with_each_c1(problem, C1_MULTIPLES):
+        program = BudgetedMilp(variant)
+        # The first C1 may take all the time, so that there is an answer.
+        program.eliminate(counts, tuning if programs else control)
+        programs.append(program)
     best = max(
-        problems, key=lambda p: (len(p.fits), sum(merit(problem, e)[0] for e in p.entries()))
+        programs, key=lambda p: (len(p.fits), sum(tuning_key(problem, m)[0] for m in p.models()))
     )
     best.improve(control)
-    yield from best.entries()
+    yield from best.models()

@@ -1,7 +1,8 @@
 """The table of methods to compare.
 
-A method is a function from a task, the counts and a control to entries: its models for those
-counts, at each setting that it tries. Its task allows every attribute, and has no test rows.
+A method is a function of a `SelectionProblem`, the counts and a control. It yields a `FittedModel`
+for those counts at each setting that it tries. Its problem allows every attribute, and has no test
+rows.
 """
 
 import importlib
@@ -9,25 +10,28 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods.entry import Counts, Entry
+from churnsift.core.comparison.methods.base import Counts, FittedModel
 from churnsift.core.schema.options import TaskName
 from churnsift.core.selection.problem import SelectionProblem
 from churnsift.core.targets import TARGET_TYPES
 
-KERNEL_ROWS = 600, 2_000  # that Gaussian methods learn their widths on, and fit their models on
+KERNEL_ROWS = 600, 2_000  # the most rows that Gaussian methods select on, and fit on
 
 
 @dataclass(frozen=True)
 class Rival:
+    """A method's title and description, where its function is, and what it needs."""
+
     title: str
     source: str  # module.function; it is imported when needed, as some libraries take seconds
     idea: str
     searches: bool = False  # on a large table it takes all the time that it is given
     restricted_title: str = ""  # if `title` would be untrue while attributes are forbidden
     needs_curves: bool = False  # whatever encoding the others share
-    samples: bool = False  # it uses KERNEL_ROWS
+    subsamples: bool = False  # it works on samples of KERNEL_ROWS
 
-    def load(self) -> Callable[[SelectionProblem, Counts, Control], Iterator[Entry]]:
+    def load(self) -> Callable[[SelectionProblem, Counts, Control], Iterator[FittedModel]]:
+        """Import the method's function."""
         module, function = self.source.split(".")
         return getattr(importlib.import_module(f"{__package__}.{module}"), function)
 
@@ -35,103 +39,109 @@ class Rival:
 METHODS = {
     "lp-svm": Rival(
         "LP-SVM",
-        "exact.entries",
+        "svm.lp_svm",
         "Searches for the set whose SVM fits the training rows best.",
         searches=True,
     ),
     "lp-svm-pairs": Rival(
         "LP-SVM, pairs",
-        "exact.with_pairs",
+        "svm.lp_svm_pairs",
         "The same search, with curves, pairs of attributes and the squared loss.",
         searches=True,
         needs_curves=True,
     ),
     "lp-svm-gaussian": Rival(
         "LP-SVM, Gaussian",
-        "kernel_penalty.entries",
+        "gaussian.kernel_penalty",
         "The paper's smooth price on the widths of a Gaussian kernel, after Maldonado and others.",
-        samples=True,
+        subsamples=True,
     ),
     "lp-svm-concave": Rival(
         "LP-SVM, concave",
-        "concave.entries",
+        "svm.lp_svm_concave",
         "The LP-SVM paper's own method: a smooth price on each attribute.",
     ),
     "bilevel": Rival(
         "Bilevel",
-        "bilevel.entries",
+        "svm.bilevel",
         "Searches for the set whose SVM scores best on validation rows.",
         searches=True,
     ),
     "clamping-mlp": Rival(
         "Neural network",
-        "clamping.entries",
+        "learners.clamping",
         "C-NN: keeps what a network misses most when it is held at its mean.",
     ),
     "tree": Rival(
-        "Decision tree", "tree.entries", "Keeps the attributes whose splits help a tree most."
+        "Decision tree",
+        "learners.decision_tree",
+        "Keeps the attributes whose splits help a tree most.",
     ),
     "boosting-few": Rival(
         "Boosting, its own few",
-        "boosting_few.entries",
+        "learners.boosting_elimination",
         "Gradient boosting, dropping what it misses least when that is shuffled.",
     ),
     "minmax": Rival(
         "Min-max",
-        "minmax.entries",
+        "gaussian.minmax",
         "Ranks attributes by a Gaussian kernel's widths, after Jiménez-Cordero and others.",
-        samples=True,
+        subsamples=True,
     ),
     "fsv": Rival(
         "Concave LP",
-        "fsv.entries",
+        "fsv.fsv",
         "Trades errors against a smooth count, after Bradley and Mangasarian.",
     ),
     "socp": Rival(
         "Cone program",
-        "socp.entries",
+        "socp.cone_program",
         "Takes the least weight that bounds each class's error, after Bhattacharyya.",
     ),
     "milp": Rival(
         "Budgeted MILP",
-        "milp.entries",
+        "milp.budgeted_milp",
         "An L1-norm SVM with a cap on attributes, after Labbé and others.",
         searches=True,
     ),
     "genetic": Rival(
         "Genetic",
-        "genetic.entries",
+        "genetic.genetic",
         "Breeds sets for their validation score, after Agor and Özaltın.",
         searches=True,
     ),
-    "rfe": Rival("RFE", "rfe.entries", "Drops the SVM's weakest attribute, again and again."),
+    "rfe": Rival("RFE", "svm.rfe", "Drops the SVM's weakest attribute, again and again."),
     "l1-logistic": Rival(
-        "L1 logistic", "logistic.entries", "Logistic regression with a penalty that zeroes weights."
+        "L1 logistic",
+        "sparse_linear.l1_logistic",
+        "Logistic regression with a penalty that zeroes weights.",
     ),
-    "lasso": Rival("Lasso", "lasso.entries", "Least squares with a penalty that zeroes weights."),
+    "lasso": Rival(
+        "Lasso", "sparse_linear.lasso", "Least squares with a penalty that zeroes weights."
+    ),
 }
 REFERENCES = {
-    "baseline": Rival("Baseline", "references.baseline", "Gives every customer the same answer."),
+    "baseline": Rival("Baseline", "learners.baseline", "Gives every customer the same answer."),
     "svm-all": Rival(
         "SVM, all attributes",
-        "references.plain_svm",
+        "svm.plain_svm",
         "Shows what selecting costs.",
         restricted_title="SVM, all allowed",
     ),
     "boosting": Rival(
         "Boosting, all attributes",
-        "references.boosting",
+        "learners.boosting",
         "Shows what a flexible model finds in the table.",
         restricted_title="Boosting, all allowed",
     ),
 }
 RIVALS = METHODS | REFERENCES
-# Each has a good line within seconds.
+# The methods that have good models within seconds.
 QUICK = ("lp-svm", "lp-svm-pairs", "bilevel", "tree", "rfe", "l1-logistic", "lasso")
 
 
 def rival_for(method: str, task: TaskName) -> Rival:
-    """A method or a reference line, in the words for that kind of label."""
+    """A method or a reference, with its title and idea worded for that kind of label."""
     return TARGET_TYPES[task].wording.reworded(method, RIVALS[method])
 
 

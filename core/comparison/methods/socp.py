@@ -16,16 +16,17 @@ import numpy as np
 
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.control import Control
-from churnsift.core.comparison.methods.entry import Counts, Entry, linear_entry
+from churnsift.core.comparison.methods.base import Counts, FittedModel, linear_model
 from churnsift.core.comparison.methods.tuning import sweep
 from churnsift.core.features.dataset import Sample
 from churnsift.core.selection.problem import SelectionProblem
 
-HIGHEST = 10.0  # κ, an error of 1%; with more columns than rows there is no other limit
+MAX_KAPPA = 10.0  # κ, an error of 1%; with more columns than rows there is no other limit
 ZERO = 1e-4  # an interior-point method leaves an unused column this share of the largest effect
 
 
 def _solved(program: cp.Problem, control: Control) -> bool:
+    """Run Clarabel within the time left, and tell whether it reached the optimum."""
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "inaccurate"
             program.solve(solver=cp.CLARABEL, time_limit=control.seconds_left, max_threads=1)
@@ -34,17 +35,16 @@ def _solved(program: cp.Problem, control: Control) -> bool:
     return bool(program.status == cp.OPTIMAL)
 
 
-class Cones:
+class ConeProgram:
+    """The cone program on fixed training rows, with κ as a parameter."""
+
     def __init__(self, train: Sample) -> None:
         self._centre, spread = train.x.mean(axis=0), train.x.std(axis=0)
         # The variable is w times its column's spread, which keeps any units well scaled.
         self._spread = np.where(spread > 0, spread, 1.0)
         x = (train.x - self._centre) / self._spread
-        self._w, self._b, self._kappa = (
-            cp.Variable(x.shape[1]),
-            cp.Variable(),
-            cp.Parameter(nonneg=True),
-        )
+        self._w, self._b = cp.Variable(x.shape[1]), cp.Variable()
+        self._kappa = cp.Parameter(nonneg=True)
         self._margins, self._deviations = [], []
         for label in (1.0, -1.0):
             rows, weights = x[train.y == label], train.weights[train.y == label]
@@ -62,15 +62,16 @@ class Cones:
             ],
         )
 
-    def highest(self, control: Control) -> float | None:
-        """The largest κ. None if the classes have the same mean, or time ran out."""
+    def max_kappa(self, control: Control) -> float | None:
+        """The largest feasible κ. None if the classes have the same mean, or time ran out."""
         program = cp.Problem(
             cp.Minimize(sum(self._deviations)), [cp.sum(cp.hstack(self._margins)) == 1]
         )
         solved = _solved(program, control)
-        return 1 / max(cast(float, program.value), 1 / HIGHEST) if solved else None
+        return 1 / max(cast(float, program.value), 1 / MAX_KAPPA) if solved else None
 
     def solve(self, kappa: float, control: Control) -> tuple[Floats, float] | None:
+        """The weights and intercept at this κ, or None if the optimum was not reached."""
         self._kappa.value = kappa
         if not _solved(self._problem, control):
             return None
@@ -79,15 +80,18 @@ class Cones:
         return weights, float(np.asarray(self._b.value) - weights @ self._centre)
 
 
-def entries(problem: SelectionProblem, counts: Counts, control: Control) -> Iterator[Entry]:
-    cones = Cones(problem.dataset.train)
-    if (highest := cones.highest(control)) is None:
+def cone_program(
+    problem: SelectionProblem, counts: Counts, control: Control
+) -> Iterator[FittedModel]:
+    """The cone program's models over a sweep of κ."""
+    program = ConeProgram(problem.dataset.train)
+    if (max_kappa := program.max_kappa(control)) is None:
         return
 
-    def solve(slack: float) -> Entry | None:
-        kappa = highest * (1 - slack)
-        if (fit := cones.solve(kappa, control)) is None:
+    def solve(slack: float) -> FittedModel | None:
+        kappa = max_kappa * (1 - slack)
+        if (fit := program.solve(kappa, control)) is None:
             return None
-        return linear_entry(problem, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
+        return linear_model(problem, *fit, f"errors within {1 / (1 + kappa**2):.1%}")
 
     yield from sweep(solve, 1.0, counts, control)
