@@ -183,7 +183,7 @@ def in_force(settings: Settings) -> Iterator[Notice]:
 def _prepare(table: Table, settings: Settings) -> tuple[SelectionProblem, Sample, list[Notice]]:
     """The problem that all methods share, the test rows, and the notices about them."""
     names, notices = attribute_names(table), []
-    allowed = make_rules(table, names, Settings(forbid=settings.forbid)).allowed
+    allowed = make_rules(table, Settings(forbid=settings.forbid), names).allowed
     parts = table.split.train, table.split.validation, table.split.test
     train, validation, test = (
         rows[stratified_rows(table.strata[rows], MOST_ROWS, settings.seed, 100)] for rows in parts

@@ -1,4 +1,4 @@
-"""The bilevel selector's default, which follows from the table alone and never from the clock."""
+"""The bilevel selector's default settings, which depend on the table and never on the clock."""
 
 import math
 from itertools import accumulate
@@ -17,32 +17,36 @@ from churnsift.core.table.splits.sampling import even_rows
 from churnsift.core.table.table import Table
 
 FOLDS, C1_MULTIPLE = 3, 10
-# What an attribute must add at least. On a small table it must add more: as much as the luckiest
-# of some columns of noise does.
+# The least that an attribute must add to the score.
 LEAST_PRICE = 0.002
 # A fit's effort is its rows × columns, and a fixed part that grows with the table's attributes.
 # The cap keeps all the fits within MOST_EFFORT: on two cores, under half the default time limit.
 FIT_EFFORT, ATTRIBUTE_EFFORT, MOST_EFFORT = 8_000, 400, 1.2e10
-SAMPLED = 5_000  # rows that settle how many columns an attribute has
+SAMPLE_ROWS = 5_000  # rows that settle how many columns an attribute has
 
 
 def _price(table: Table) -> float:
+    """What an attribute must add to the score.
+
+    On a small table that is more than LEAST_PRICE: as much as the best of several columns of noise
+    adds by chance.
+    """
     rows = known_rows(table)
-    weights = np.ones(len(rows)) if (own := table.weights_of(rows)) is None else own
-    sides = (table.strata[rows] == side for side in (True, False))
+    weights = table.weights_of(rows)
+    if weights is None:
+        weights = np.ones(len(rows))
     clusters = table.clusters_of(rows)  # a customer's rows are one piece of evidence
-    inverse = sum(
-        1 / effective_size(weights[own], pick(clusters, own)) for own in sides if own.any()
-    )
-    luck = inverse * table.target_type.luck
+    strata = filter(np.any, [table.strata[rows], ~table.strata[rows]])
+    inverse_size = sum(1 / effective_size(weights[mask], pick(clusters, mask)) for mask in strata)
+    luck = inverse_size * table.target_type.luck
     return min(PRICES, key=lambda price: abs(price - max(luck, LEAST_PRICE)))
 
 
 def _widths(table: Table, settings: Settings) -> list[int]:
     """About how many columns each attribute has as a curve."""
     rows = table.split.train
-    ramps = ramp_count(len(rows))
-    sample, levels = rows[even_rows(table.strata[rows], SAMPLED)], settings.max_levels or SAMPLED
+    ramps, levels = ramp_count(len(rows)), settings.max_levels or SAMPLE_ROWS
+    sample = rows[even_rows(table.strata[rows], SAMPLE_ROWS)]
     return [
         min(table.frame[c.name].iloc[sample].nunique(), levels if c.kind == "category" else ramps)
         for c in table.attributes
@@ -51,13 +55,15 @@ def _widths(table: Table, settings: Settings) -> list[int]:
 
 def _cap(table: Table, settings: Settings) -> int | None:
     """The most attributes for which every set can be fitted. None if that is all of them."""
-    rules = make_rules(table, [column.name for column in table.attributes], settings)
+    rules = make_rules(table, settings)
     widths, free = np.array(_widths(table, settings)), len(rules.candidates)
     rows = len(known_rows(table)) * (1 - 1 / FOLDS) * settings.svm(1).copies
-    fixed, usual = widths[list(rules.required)].sum(), widths[list(rules.allowed)].mean()
+    required_width = widths[list(rules.required)].sum()
+    mean_width = widths[list(rules.allowed)].mean()
 
     def effort(count: int) -> float:
-        each = rows * (1 + fixed + count * usual) + FIT_EFFORT + ATTRIBUTE_EFFORT * len(widths)
+        columns = 1 + required_width + count * mean_width
+        each = rows * columns + FIT_EFFORT + ATTRIBUTE_EFFORT * len(widths)
         return float(FOLDS * math.comb(free, count) * each)
 
     for count, total in enumerate(accumulate(map(effort, range(1, free + 1)))):
@@ -67,33 +73,31 @@ def _cap(table: Table, settings: Settings) -> int | None:
 
 
 def bilevel_default(table: Table, settings: Settings) -> Settings:
-    """Curves and the squared loss, judged over folds and at a price. A user's cap is kept."""
-    chosen = (
-        settings.for_task(table.options.task)
-        .replace(
-            method="bilevel",
-            loss="squared",
-            shape="curves",
-            c1=nearest_c1(table.training_size, C1_MULTIPLE),
-            c2=None,
-            metric=table.target_type.primary_metric,
-            rule="sign",
-            folds=FOLDS,
-            price=_price(table),
-            epsilon=0.0,
-        )
-        .for_task(table.options.task)
+    """The default settings: curves, the squared loss, folds and a price. A user's cap is kept."""
+    chosen = settings.for_task(table.options.task).replace(
+        method="bilevel",
+        loss="squared",
+        shape="curves",
+        c1=nearest_c1(table.training_size, C1_MULTIPLE),
+        c2=None,
+        metric=table.target_type.primary_metric,
+        rule="sign",
+        folds=FOLDS,
+        price=_price(table),
+        epsilon=0.0,
     )
+    chosen = chosen.for_task(table.options.task)  # resets ε for a label that does not use it
     return chosen.replace(max_attributes=settings.max_attributes or _cap(table, chosen))
 
 
-def describe(chosen: Settings, is_own_cap: bool) -> str:
+def describe(chosen: Settings, is_users_cap: bool) -> str:
+    """Tell the user what `bilevel_default` chose, and why there is a cap if they gave none."""
     text = (
         "By default the selector fits curves with the squared loss, and aims at "
         f"{MEASURES[chosen.metric]} over {counted(chosen.folds, 'fold')}, to which an attribute "
         f"must add {number(chosen.price)}."
     )
-    if chosen.max_attributes is None or is_own_cap:
+    if chosen.max_attributes is None or is_users_cap:
         return text
     return (
         f"{text} It takes at most {counted(chosen.max_attributes, 'attribute')}, so that it can "

@@ -1,4 +1,4 @@
-"""Round values of the prices, for sliders and heat maps."""
+"""Round values of C1, ε and the bilevel price, for sliders and heat maps."""
 
 import math
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ def log_grid(low: float, high: float, marks: Sequence[float]) -> list[float]:
 
 
 EPSILONS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
-# Of the bilevel leader, whose score runs from 0 to 1.
+# The bilevel selector's prices of an attribute, on a score that runs from 0 to 1.
 PRICES = (
     0.0,
     0.0005,
@@ -39,7 +39,7 @@ PRICES = (
 
 
 def c1_grid(training_size: float) -> list[float]:
-    """Centred on the default, and reaching beyond 1."""
+    """The C1 slider's steps: centred on the default, and reaching beyond 1."""
     default = TOTAL_C1 / training_size
     reach = max(100.0, 2.0 / default)
     values = log_grid(max(default / reach, 1e-8), default * reach, (1, 2, 5))
@@ -53,7 +53,7 @@ def nearest_c1(training_size: float, multiple: float) -> float:
 
 
 def coarse_c1_grid(training_size: float) -> list[float]:
-    """Every other value, from two below the default."""
+    """Every other step of `c1_grid`, of which at most two are below the default."""
     grid = c1_grid(training_size)
     default = grid.index(TOTAL_C1 / training_size)
     return grid[max(default - 4, default % 2) :: 2]

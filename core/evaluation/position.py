@@ -13,11 +13,11 @@ BEYOND = 2  # attributes past the count, whose gains are looked at closely
 # How far up its range a C2 is put. A high one makes larger sets quick to rule out, and one at the
 # very top would lose an attribute to a slightly better set that the local search has missed.
 LOWEST, HIGHEST = 0.6, 0.85
-FALLEN = 0.75  # of C2
+FALLEN = 0.75  # a gain below this share of C2 has clearly fallen
 
 
 def _round_between(low: float, high: float) -> float:
-    """The number with the fewest digits.
+    """The number with the fewest digits between `low` and `high`.
 
     >>> _round_between(0.0123, 0.0171), _round_between(8.7, 12.5)
     (0.015, 10.0)
@@ -39,10 +39,11 @@ def _frontier_around(
         return frontier
     # On a sample, every attribute seems to gain more than it does on all rows.
     near = (s.winner for s in frontier.steps if abs(len(s.winner) - size) <= BEYOND)
-    return Frontier(rules, {own: problem.solver.objective(own) for own in (rules.required, *near)})
+    return Frontier(rules, {s: problem.solver.objective(s) for s in (rules.required, *near)})
 
 
 def _c2_on(frontier: Frontier, capacity: int) -> float | None:
+    """A round C2 at which the frontier's best set within `capacity` wins, if there is one."""
     rules = frontier.rules
     wanted = frontier.best(capacity)
     for low, high, winner in frontier.envelope():
@@ -55,12 +56,15 @@ def _c2_on(frontier: Frontier, capacity: int) -> float | None:
 
 
 def c2_for(problem: SelectionProblem, capacity: int, control: Control) -> float | None:
-    """None if no C2 gives that count. With uneven costs, it is the C2 of the cheapest set that
-    fits as well and is no larger."""
+    """A C2 at which LP-SVM takes `capacity` attributes, or None if there is none.
+
+    With uneven costs, it is the C2 of the cheapest set that fits as well and is no larger.
+    """
     rules = problem.rules
     if problem.settings.shape == "pairs" and rules.even and capacity + BEYOND < rules.most:
         # Large sets with pairs are slow, and need no look once the gains have clearly fallen.
-        frontier = _frontier_around(problem, capacity, most := capacity + BEYOND, control)
+        most = capacity + BEYOND
+        frontier = _frontier_around(problem, capacity, most, control)
         c2 = _c2_on(frontier, capacity)
         if (
             c2 is None

@@ -12,7 +12,7 @@ from churnsift.core.base.control import Control
 from churnsift.core.base.errors import SizeError
 from churnsift.core.base.pool import Pool
 from churnsift.core.base.wording import counted, in_words, number
-from churnsift.core.evaluation.cross_validation import CrossValidation, GridPoint
+from churnsift.core.evaluation.cross_validation import Folds, GridPoint
 from churnsift.core.evaluation.grids import nearest_c1
 from churnsift.core.evaluation.position import c2_for
 from churnsift.core.features.encoding import Shape
@@ -24,18 +24,18 @@ from churnsift.core.table.table import Table
 
 # C1 as multiples of its default. Ramps are small columns, and their products smaller, so they want
 # more than lines do. The likeliest winner comes first, in case time runs out.
-MULTIPLES: dict[Shape, tuple[float, ...]] = {"curves": (1, 10), "linear": (1,), "pairs": (2, 10)}
-HIGHER, HIGHEST = 5, 1_000  # a further step of C1, and the largest multiple
-PLAINEST_FIRST = ("linear", "curves", "pairs")
+C1_MULTIPLES: dict[Shape, tuple[float, ...]] = {"curves": (1, 10), "linear": (1,), "pairs": (2, 10)}
+C1_STEP, MAX_C1_MULTIPLE = 5, 1_000  # a further step of C1, and the largest multiple
+SIMPLEST_FIRST = ("linear", "curves", "pairs")
 WORTH_A_STEP = 0.004  # the last step's gain; the next one gains about a quarter of that
 SHARE_OF_TIME = 2 / 3  # of the time limit, which the choice may take
 PAIRED_IN_FOLDS = 10  # the most attributes that folds try with pairs
-# Differences in skill. A count is as good as the best within the first, or within the second if
+# Differences in score. A count is as good as the best within the first, or within the second if
 # the user has set a cap. Otherwise attributes that add next to nothing would creep in.
 AS_GOOD_UNCAPPED, AS_GOOD = 0.005, 0.001
 # What a richer model must gain, and pairs twice that. With many attributes only a low C1 can be
 # proven, so a higher one must gain more.
-AHEAD, AHEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
+MIN_LEAD, MIN_LEAD_IF_WIDE, WIDE = 0.001, 0.005, 40
 NOISE = 0.4  # what chance puts between two models on the same rows, in standard errors of one
 BEYOND_LUCK = 3.0  # standard errors above chance, which the best of many models must reach
 SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with pairs"}
@@ -43,36 +43,39 @@ SHAPES = {"linear": "straight lines", "curves": "curves", "pairs": "curves with 
 
 @dataclass(frozen=True)
 class Recommendation:
+    """The settings that cross-validation chose, with their score: AUC or R² on the folds."""
+
     settings: Settings
-    skill: float = math.nan  # cross-validated; not a number if no model finished its folds
-    published_skill: float = math.nan  # of the papers' model, with the count that it would take
-    cut_short: str = ""  # why the choice is not whole, such as "ran out of time"
+    score: float = math.nan  # cross-validated; not a number if no model finished its folds
+    published_score: float = math.nan  # of the papers' model, with the count that it would take
+    cut_short: str = ""  # why the choice is incomplete, such as "ran out of time"
 
     @property
     def tuning(self) -> dict[str, Any]:
-        """The settings that it has chosen."""
+        """The chosen values of the settings that cross-validation tunes, by name."""
         return {name: getattr(self.settings, name) for name in TUNING}
 
     def _describe(self, parts: Sequence[str]) -> str:
-        if math.isnan(self.skill):
+        if math.isnan(self.score):
             why = f"{self.cut_short} before its first" if self.cut_short else "gave no"
             return (
                 f"Cross-validation {why} result, so this model has curves and the squared loss, "
                 "which suit most tables."
             )
-        score = f"{self.settings.target_type.primary_name} {self.skill:.3f}"
-        text = f"Cross-validation chose {in_words(parts)}: {score} on folds"
-        if not math.isnan(self.published_skill):
-            text += f", against {self.published_skill:.3f} as published"
+        metric = f"{self.settings.target_type.primary_name} {self.score:.3f}"
+        text = f"Cross-validation chose {in_words(parts)}: {metric} on folds"
+        if not math.isnan(self.published_score):
+            text += f", against {self.published_score:.3f} as published"
         return f"{text}. It {self.cut_short} before its end." if self.cut_short else f"{text}."
 
     @property
     def headline(self) -> str:
-        """For a page, whose controls show the rest."""
+        """A short account of the choice, for a page whose controls show the rest."""
         return self._describe([SHAPES[self.settings.shape]])
 
     @property
     def sentence(self) -> str:
+        """The full account of the choice, with every chosen value."""
         chosen = self.settings
         parts = [SHAPES[chosen.shape], "the squared loss", f"C1 = {number(chosen.c1 or 0)}"]
         if chosen.c2:
@@ -83,13 +86,18 @@ class Recommendation:
 
 
 class _Option(NamedTuple):
-    skill: float
+    """A grid point at one capacity, with its score there."""
+
+    score: float
     capacity: int  # a count, or units of cost
-    trial: GridPoint
+    point: GridPoint
 
 
-def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
-    """With the squared loss. For a number, that aims at the mean if no error is free."""
+def _model_settings(table: Table, settings: Settings, shape: Shape, multiple: float) -> Settings:
+    """The settings of one model to try, with the squared loss.
+
+    For a number, the default ε becomes 0, so that the fit aims at the mean.
+    """
     cap = settings.max_attributes
     if shape == "pairs":
         cap = max(min(cap or PAIRED_IN_FOLDS, PAIRED_IN_FOLDS), len(settings.require))
@@ -105,72 +113,76 @@ def _model(table: Table, settings: Settings, shape: Shape, multiple: float) -> S
 
 
 def _families(table: Table, settings: Settings) -> list[list[Settings]]:
+    """The models to try first: for each shape, a list of settings that differ only in C1."""
     has_pairs = settings.method in ("lp-svm", "bilevel") and len(settings.require) <= MOST_PAIRED
     return [
-        [_model(table, settings, shape, multiple) for multiple in multiples]
-        for shape, multiples in MULTIPLES.items()
+        [_model_settings(table, settings, shape, multiple) for multiple in multiples]
+        for shape, multiples in C1_MULTIPLES.items()
         if has_pairs or shape != "pairs"
     ]
 
 
 def _with_higher_c1(
-    table: Table, trials: list[GridPoint], folds: CrossValidation
+    table: Table, points: list[GridPoint], folds: Folds, control: Control, pool: Pool
 ) -> list[GridPoint]:
-    """Raise the leading model's C1 for as long as the last step clearly helped."""
-    settings = max(trials, key=lambda trial: trial.best).settings
-    family = [trial for trial in trials if trial.settings.shape == settings.shape]
-    known, multiple = len(family), MULTIPLES[settings.shape][-1]
-    while (multiple := multiple * HIGHER) <= HIGHEST and (
-        len(family) == 1 or family[-1].best > family[-2].best + WORTH_A_STEP
+    """Add grid points that raise the best model's C1, for as long as the last step helped."""
+    settings = max(points, key=lambda point: point.best_score).settings
+    family = [point for point in points if point.settings.shape == settings.shape]
+    known, multiple = len(family), C1_MULTIPLES[settings.shape][-1]
+    while (multiple := multiple * C1_STEP) <= MAX_C1_MULTIPLE and (
+        len(family) == 1 or family[-1].best_score > family[-2].best_score + WORTH_A_STEP
     ):
         higher = settings.replace(c1=nearest_c1(table.training_size, multiple))
-        if not (found := folds.trials([[higher]], "Trying a higher C1")):
+        if not (higher_points := folds.evaluate([[higher]], "Trying a higher C1", control, pool)):
             break
-        family += found
-    return trials + family[known:]
+        family += higher_points
+    return points + family[known:]
 
 
-def _plainness(trial: GridPoint) -> tuple[int, float]:
-    return PLAINEST_FIRST.index(trial.settings.shape), trial.settings.c1 or 0.0
+def _simplicity_order(point: GridPoint) -> tuple[int, float]:
+    return SIMPLEST_FIRST.index(point.settings.shape), point.settings.c1 or 0.0
 
 
-def _without_signal(plainest: GridPoint, chance: float, error: float) -> _Option:
-    """Where the best of all the models may be luck, none of their differences says anything."""
-    enough = plainest.best - 2 * error
-    fewest = next(c for c in plainest.capacities if max(plainest.skill(c), chance) >= enough)
-    return _Option(plainest.skill(fewest), fewest, plainest)
+def _without_signal(simplest: GridPoint, chance: float, error: float) -> _Option:
+    """The simplest model with its fewest attributes, for when the best score may be luck."""
+    enough = simplest.best_score - 2 * error
+    fewest = next(c for c in simplest.capacities if max(simplest.score(c), chance) >= enough)
+    return _Option(simplest.score(fewest), fewest, simplest)
 
 
 def _choose(
-    table: Table, trials: Sequence[GridPoint], least_error: float, is_capped: bool
+    table: Table, points: Sequence[GridPoint], least_error: float, is_capped: bool
 ) -> _Option:
-    """The fewest attributes that do about as well as any. A richer shape or a higher C1 counts
-    only where it is ahead of every plainer model with as many attributes or fewer."""
-    leader = max(trials, key=lambda trial: trial.best)
-    error = max(leader.error(max(leader.capacities, key=leader.skill)), least_error)
+    """Choose the fewest attributes that do about as well as any.
+
+    A richer shape or a higher C1 counts only where it is ahead of every simpler model with as many
+    attributes or fewer.
+    """
+    best_point = max(points, key=lambda point: point.best_score)
+    error = max(best_point.error(max(best_point.capacities, key=best_point.score)), least_error)
     chance = table.target_type.chance
-    if leader.best < chance + BEYOND_LUCK * error:
-        return _without_signal(min(trials, key=_plainness), chance, error)
+    if best_point.best_score < chance + BEYOND_LUCK * error:
+        return _without_signal(min(points, key=_simplicity_order), chance, error)
     noise, options = NOISE * error, list[_Option]()
     lowest_c1 = nearest_c1(table.training_size, 1)
-    for trial in sorted(trials, key=_plainness):
-        is_slow = len(table.attributes) > WIDE and trial.settings.c1 != lowest_c1
-        lead = max(AHEAD_IF_WIDE if is_slow else AHEAD, noise / 2)
-        lead *= 2 if trial.settings.shape == "pairs" else 1
+    for point in sorted(points, key=_simplicity_order):
+        is_slow = len(table.attributes) > WIDE and point.settings.c1 != lowest_c1
+        lead = max(MIN_LEAD_IF_WIDE if is_slow else MIN_LEAD, noise / 2)
+        lead *= 2 if point.settings.shape == "pairs" else 1
         options += [
-            _Option(skill, capacity, trial)
-            for capacity in trial.capacities
-            if trial.size(capacity) > 1 or trial.settings.shape != "pairs"
-            if (skill := trial.skill(capacity)) - lead
-            > max((o.skill for o in options if o.capacity <= capacity), default=-math.inf)
+            _Option(score, capacity, point)
+            for capacity in point.capacities
+            if point.size(capacity) > 1 or point.settings.shape != "pairs"
+            if (score := point.score(capacity)) - lead
+            > max((o.score for o in options if o.capacity <= capacity), default=-math.inf)
         ]
-    close = (AS_GOOD if is_capped else AS_GOOD_UNCAPPED) * max(1.0, noise / AS_GOOD_UNCAPPED)
-    enough = max(option.skill for option in options) - close
-    return min((o for o in options if o.skill >= enough), key=lambda o: (o.capacity, -o.skill))
+    tolerance = (AS_GOOD if is_capped else AS_GOOD_UNCAPPED) * max(1.0, noise / AS_GOOD_UNCAPPED)
+    enough = max(option.score for option in options) - tolerance
+    return min((o for o in options if o.score >= enough), key=lambda o: (o.capacity, -o.score))
 
 
 def _published_capacity(table: Table, published: Settings, control: Control) -> int:
-    """What the model as published would take: all that is allowed, or what validation rows pick."""
+    """The capacity that the published model would take: its limit, or validation's pick."""
     problem = make_problem(table, published)
     if published.fixes_size:
         return problem.rules.capacity
@@ -184,42 +196,47 @@ def _published_capacity(table: Table, published: Settings, control: Control) -> 
     return int(problem.pick(path).limit)
 
 
-def _placed(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
-    """The option's model with the C2 that gives its count or, if none does, with a cap."""
-    chosen = option.trial.settings.replace(max_attributes=settings.max_attributes)
-    capped = chosen.replace(max_attributes=max(option.trial.size(option.capacity), 1))
+def _with_size(table: Table, settings: Settings, option: _Option, control: Control) -> Settings:
+    """The option's settings with the C2 that gives its count or, if none does, with a cap."""
+    chosen = option.point.settings.replace(max_attributes=settings.max_attributes)
+    capped = chosen.replace(max_attributes=max(option.point.size(option.capacity), 1))
     if settings.method == "lp-svm":
         control.report("Finding C2 for that count", 1.0)
         # Only C2 makes costs count. One that buys an expensive attribute may need the cap as well,
         # to keep cheap noise out.
-        for own in (chosen, capped) if settings.costs else (chosen,):
+        for candidate in (chosen, capped) if settings.costs else (chosen,):
             with scope(control):
-                if c2 := c2_for(make_problem(table, own), option.capacity, control):
-                    return own.replace(c2=c2)
+                if c2 := c2_for(make_problem(table, candidate), option.capacity, control):
+                    return candidate.replace(c2=c2)
     return capped
 
 
 @one_blas_thread()
 def recommend(table: Table, settings: Settings, control: Control, pool: Pool) -> Recommendation:
-    """The rules, the cap and the class weights stay as they are. Nothing here depends on the clock,
-    unless `control` ends: the choice is then among the models that finished their folds."""
+    """Choose the default model by cross-validation.
+
+    The rules, the cap and the class weights stay as they are. Nothing here depends on the clock,
+    unless `control` is cancelled: the choice is then among the models that finished their folds.
+    """
     settings = settings.for_task(table.options.task)
-    make_rules(table, [c.name for c in table.attributes], settings)  # to refuse a conflict now
+    make_rules(table, settings)  # to refuse a conflict now
     published = as_published(settings).replace(max_attributes=settings.max_attributes)
-    trying = control.within(0.8 * control.seconds_left)  # the rest is for finding C2
-    folds = CrossValidation(table, settings.seed, trying, pool)
-    trials = folds.trials([*_families(table, settings), [published]], "Trying models on folds")
-    yardstick = trials.pop() if trials and trials[-1].settings == published else None
-    trials = trials and _with_higher_c1(table, trials, folds)
-    is_whole = not trying.is_cancelled
-    chosen, skill, published_skill = _model(table, settings, "curves", 10), math.nan, math.nan
-    if trials:
-        option = _choose(table, trials, folds.least_error, settings.max_attributes is not None)
-        chosen, skill = _placed(table, settings, option, control), option.skill
+    folds_control = control.within(0.8 * control.seconds_left)  # the rest is for finding C2
+    folds, families = Folds(table, settings.seed), [*_families(table, settings), [published]]
+    points = folds.evaluate(families, "Trying models on folds", folds_control, pool)
+    published_point = points.pop() if points and points[-1].settings == published else None
+    if points:
+        points = _with_higher_c1(table, points, folds, folds_control, pool)
+    finished_folds = not folds_control.is_cancelled
+    chosen = _model_settings(table, settings, "curves", 10)  # if no model finished its folds
+    score = published_score = math.nan
+    if points:
+        option = _choose(table, points, folds.least_error, settings.max_attributes is not None)
+        chosen, score = _with_size(table, settings, option, control), option.score
     with scope(control), suppress(SizeError):
-        if yardstick and not control.is_cancelled:
-            published_skill = yardstick.skill(_published_capacity(table, published, control))
-    why = "was stopped" if control.stopped else "ran out of time"
-    return Recommendation(
-        chosen, skill, published_skill, "" if is_whole and not control.is_cancelled else why
-    )
+        if published_point and not control.is_cancelled:
+            published_score = published_point.score(_published_capacity(table, published, control))
+    cut_short = ""
+    if not finished_folds or control.is_cancelled:
+        cut_short = "was stopped" if control.stopped else "ran out of time"
+    return Recommendation(chosen, score, published_score, cut_short)

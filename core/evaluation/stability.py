@@ -23,6 +23,8 @@ RESAMPLES = 40
 
 @dataclass(frozen=True)
 class Stability:
+    """The share of resamples on which each attribute was chosen."""
+
     resamples: int
     shares: dict[str, float]  # of the attributes ever chosen, most often first
 

@@ -1,4 +1,4 @@
-"""From a table and settings to a task, with the analyst's rules checked on the way."""
+"""Make a `SelectionProblem` of a table and settings, and check the analyst's rules."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,12 @@ from churnsift.core.settings import MOST_PAIRED, Settings
 from churnsift.core.table.table import Table
 
 
-def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
+def make_rules(table: Table, settings: Settings, names: Sequence[str] | None = None) -> Rules:
+    """The analyst's rules by position among `names`, or among the table's attributes.
+
+    Raises OptionError if they conflict with one another or with the method.
+    """
+    names = [column.name for column in table.attributes] if names is None else names
     columns = {column.name: column for column in table.columns}
 
     def position(wanted: str, option: str) -> int | None:
@@ -35,7 +40,7 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
     costs = {position(name, "costs"): cost for name, cost in settings.costs.items()}
     signs = directions(table, settings.monotone)
     rising, falling = (
-        tuple(j for j, name in enumerate(names) if signs.get(name) == way) for way in (1, -1)
+        tuple(j for j, name in enumerate(names) if signs.get(name) == sign) for sign in (1, -1)
     )
     rules = Rules(
         costs=tuple(costs.get(j, 1.0) for j in range(len(names))),
@@ -47,11 +52,12 @@ def make_rules(table: Table, names: Sequence[str], settings: Settings) -> Rules:
         falling=falling,
     )
     _check_method(rules, settings)
-    _check(rules, names)
+    _check_feasible(rules, names)
     return rules
 
 
 def _check_method(rules: Rules, settings: Settings) -> None:
+    """Raise OptionError if the selector lacks something that is asked of it."""
     remedy = "Use lp-svm or bilevel, or"
     if settings.method == "bilevel-kkt" and (reason := settings.target_type.lacks.get("kkt")):
         raise OptionError(f"{reason} Use lp-svm or bilevel.", "method")
@@ -69,7 +75,8 @@ def _check_method(rules: Rules, settings: Settings) -> None:
         )
 
 
-def _check(rules: Rules, names: Sequence[str]) -> None:
+def _check_feasible(rules: Rules, names: Sequence[str]) -> None:
+    """Raise OptionError unless some set of attributes can meet all the rules."""
     required = listed(names[j] for j in rules.required)
     if both := set(rules.required) & set(rules.forbidden):
         raise OptionError(
@@ -103,13 +110,15 @@ def _check(rules: Rules, names: Sequence[str]) -> None:
 def make_problem(
     table: Table, settings: Settings, dataset: Dataset | None = None
 ) -> SelectionProblem:
-    """`dataset` saves encoding the table again, when only other settings have changed."""
+    """Encode the table and check the rules.
+
+    `dataset` saves encoding the table again, when only other settings have changed.
+    """
     settings = settings.for_task(table.options.task)
     dataset = dataset or make_dataset(table, settings.preparation)
     folds: list[Dataset] = []
     if settings.method == "bilevel" and settings.folds > 1:
         pairs = leader_fold_rows(table, settings.folds, settings.seed)
         folds = [make_dataset(table, settings.preparation, pair) for pair in pairs]
-    return SelectionProblem(
-        dataset, settings, make_rules(table, dataset.names, settings), tuple(folds)
-    )
+    rules = make_rules(table, settings, dataset.names)
+    return SelectionProblem(dataset, settings, rules, tuple(folds))

@@ -31,7 +31,7 @@ SUBSAMPLE_ROWS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A set with its SVM, fitted on training rows."""
+    """A set of attributes with its SVM, fitted on training rows, and its validation metrics."""
 
     attributes: Subset
     fit: Fit
@@ -51,6 +51,8 @@ class PathPoint:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """A selector's answer: the chosen model, what is proven of it, and the path if asked for."""
+
     model: Candidate
     certificate: Certificate
     seconds: float
@@ -59,32 +61,37 @@ class Selection:
 
     @property
     def is_void(self) -> bool:
-        """The search ended before it found any set, which says nothing of the table."""
+        """Whether the search was cut short before it found any set."""
         cut_short = self.certificate.ended in ("stopped", "time limit", "running")
         return cut_short and not self.model.attributes
 
 
 @dataclass(eq=False)
 class SelectionProblem:
+    """A dataset, settings and rules, with the solvers and the fits that are made for them."""
+
     dataset: Dataset
     settings: Settings
     rules: Rules
-    folds: tuple[Dataset, ...] = ()  # for a leader who takes their mean
-    # Under other rules, each with the seconds that its search had. Narrowed copies share them, so
-    # a slider does not repeat their searches.
+    folds: tuple[Dataset, ...] = ()  # if the bilevel selector maximises the mean over folds
+    # The cache of `reselect`: selections under other rules, each with the seconds that it had.
+    # Narrowed copies share it, so a slider does not repeat those searches.
     selections: dict[Hashable, tuple[Selection, float]] = field(default_factory=dict, init=False)
     _fitted: dict[Subset, Candidate] = field(default_factory=dict, init=False)
-    _training: dict[Candidate, Metrics] = field(default_factory=dict, init=False)
+    _training_metrics: dict[Candidate, Metrics] = field(default_factory=dict, init=False)
 
     @cached_property
     def svm(self) -> Svm:
+        """The loss and C1 that the settings give on the training rows."""
         return self.settings.svm(self.dataset.train.size)
 
     @cached_property
     def solver(self) -> Solver:
+        """The solver on the training rows."""
         return self.solver_for(self.dataset)
 
     def solver_for(self, dataset: Dataset, svm: Svm | None = None) -> Solver:
+        """A new solver of the kind that suits the shape, for a fold or a sample."""
         train, encoding, svm = dataset.train, dataset.encoding, svm or self.svm
         x, signs = train.encoded, encoding.signs(self.rules.directions)
         if self.settings.shape == "pairs":
@@ -97,9 +104,9 @@ class SelectionProblem:
 
     @cached_property
     def subsample_solver(self) -> Solver:
-        """For local search: the solver itself or, if every fit is expensive, one on a sample.
+        """The solver for local search: `solver` or, if every fit is expensive, one on a sample.
 
-        With pairs its fits are rough.
+        Its fits with pairs are approximate.
         """
         train = self.dataset.train
         if self.svm.copies * len(train.y) <= MANY_ROWS:
@@ -118,30 +125,35 @@ class SelectionProblem:
         return np.array(self.rules.costs) * (self.settings.price if is_searched else 0.0)
 
     def narrowed(self, rules: Rules | None = None, **changes: Any) -> "SelectionProblem":
-        """With other rules, and settings that change no fit. What still holds is shared."""
+        """A copy with other rules, and other settings that change no fit.
+
+        It shares the solvers and caches, unless the monotone directions differ.
+        """
+        settings = self.settings.replace(**changes)
         if rules and (rules.directions != self.rules.directions).any():
-            return SelectionProblem(
-                self.dataset, self.settings.replace(**changes), rules, self.folds
-            )
+            return SelectionProblem(self.dataset, settings, rules, self.folds)
         _ = self.solver, self.subsample_solver  # made now, so that the copy has them
         problem = copy.copy(self)
-        problem.settings, problem.rules = self.settings.replace(**changes), rules or self.rules
+        problem.settings, problem.rules = settings, rules or self.rules
         return problem
 
-    def scores_on(self, rows: Sample, fit: Fit) -> Metrics:
-        return self.settings.target_type.metrics.evaluate(
-            fit.scores(rows.encoded), rows, self.settings.rule
-        )
+    def metrics_on(self, rows: Sample, fit: Fit) -> Metrics:
+        """Evaluate a fit on these rows."""
+        scores = fit.scores(rows.encoded)
+        return self.settings.target_type.metrics.evaluate(scores, rows, self.settings.rule)
 
     def training_scores(self, model: Candidate) -> Metrics:
-        if model not in self._training:
-            self._training[model] = self.scores_on(self.dataset.train, model.fit)
-        return self._training[model]
+        """A model's metrics on the training rows, computed once."""
+        if model not in self._training_metrics:
+            self._training_metrics[model] = self.metrics_on(self.dataset.train, model.fit)
+        return self._training_metrics[model]
 
     def evaluated(self, attributes: Subset, fit: Fit) -> Candidate:
-        return Candidate(attributes, fit, self.scores_on(self.dataset.validation, fit))
+        """Make a `Candidate` of a fit, by evaluating it on the validation rows."""
+        return Candidate(attributes, fit, self.metrics_on(self.dataset.validation, fit))
 
     def lacks(self, attributes: Subset) -> bool:
+        """Whether `candidate` has yet to fit this set."""
         return attributes not in self._fitted
 
     def candidate(self, attributes: Subset) -> Candidate:
@@ -160,6 +172,7 @@ class SelectionProblem:
         return solve_reference(x, train.y, self.svm, train.w, solver.signs[columns])
 
     def names(self, attributes: Sequence[int]) -> list[str]:
+        """The names of the attributes at these positions."""
         return [self.dataset.names[j] for j in attributes]
 
     def pick(self, path: Sequence[PathPoint]) -> PathPoint:

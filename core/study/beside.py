@@ -1,4 +1,4 @@
-"""Other answers to set beside a result: at other values of C1, and from the other selector."""
+"""Other answers to compare a result with: at other values of C1, and from the other selector."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,15 +14,17 @@ C1_SECONDS, PATH_SECONDS = 2.0, 10.0  # good sets come at once, and a chart need
 
 
 class AtC1(NamedTuple):
+    """The model that is chosen at one value of C1."""
+
     c1: float
     model: Candidate
     proven: bool
 
 
 def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
-    """What each step of the C1 slider gives. The nearest come first."""
-    own, grid = result.problem.svm.c1, c1_grid(result.table.training_size)
-    for done, c1 in enumerate(sorted(grid, key=lambda c1: max(c1 / own, own / c1))):
+    """Select again at each step of the C1 slider, starting with the nearest to the result's."""
+    current, grid = result.problem.svm.c1, c1_grid(result.table.training_size)
+    for done, c1 in enumerate(sorted(grid, key=lambda c1: max(c1 / current, current / c1))):
         control.report(f"Trying C1 = {c1:.3g}", done / len(grid))
         settings = result.settings.replace(c1=c1, time_limit=C1_SECONDS)
         study = Study(result.table, settings, dataset=result.problem.dataset)
@@ -34,6 +36,8 @@ def across_c1(result: Result, control: Control) -> Iterator[AtC1]:
 
 
 class SelectorScores(NamedTuple):
+    """The metrics of one selector's best model of one size."""
+
     selector: str
     size: int
     validation: Metrics
@@ -42,7 +46,7 @@ class SelectorScores(NamedTuple):
 
 def both_selectors(bilevel: Study, control: Control) -> list[SelectorScores]:
     """Each selector's best model of each count, on the same rows and with the same SVM."""
-    counts, own = [k for k in bilevel.standings().board.by_count if k], bilevel.result()
+    counts, result = [k for k in bilevel.standings().board.by_count if k], bilevel.result()
     settings = bilevel.settings.replace(
         method="lp-svm", price=0.0, max_attributes=max(counts, default=1), time_limit=PATH_SECONDS
     )
@@ -53,12 +57,11 @@ def both_selectors(bilevel: Study, control: Control) -> list[SelectorScores]:
         by_size = {len(point.model.attributes): point.model for point in study.path}
         yield from (("LP-SVM", by_size[size]) for size in sorted(by_size) if size)
 
-    found: list[SelectorScores] = []
+    scores: list[SelectorScores] = []
     for selector, model in models():
         if control.stopped:
             break
-        control.report("Scoring the test rows", len(found) / (2 * len(counts) + 1))
-        found.append(
-            SelectorScores(selector, len(model.attributes), model.validation, own.test_of(model))
-        )
-    return found
+        control.report("Scoring the test rows", len(scores) / (2 * len(counts) + 1))
+        test = result.test_of(model)
+        scores.append(SelectorScores(selector, len(model.attributes), model.validation, test))
+    return scores

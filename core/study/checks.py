@@ -1,4 +1,4 @@
-"""Second opinions on a result: the papers' own ways of solving the same problems."""
+"""Cross-checks of a result, by the papers' own ways of solving the same problems."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from churnsift.core.study.study import Study
 
 
 def concave_beside(exact: Result, c2: float, seconds: float, control: Control) -> Result:
-    """Equation 2 at this C2 or, at 0, within as many attributes as `exact` has."""
+    """Solve the concave equation 2 at this C2 or, at 0, within the count of `exact`."""
     cap = exact.settings.max_attributes if c2 else max(len(exact.attributes), 1)
     settings = exact.settings.replace(
         method="lp-svm-concave", c2=c2 or None, max_attributes=cap, time_limit=seconds
@@ -32,15 +32,19 @@ class KktCheck:
 
     @property
     def aim(self) -> str:
+        """The score that both maximise, in words."""
         return describe_score(self.problem)
 
     @property
     def agrees(self) -> bool | None:
-        """None unless both are proven."""
-        ours, theirs = (answer.certificate for answer in self.answers)
-        return abs(ours.value - theirs.value) < 1e-6 if ours.proven and theirs.proven else None
+        """Whether the two optimal scores are equal. None unless both are proven."""
+        searched, single_level = (answer.certificate for answer in self.answers)
+        if not (searched.proven and single_level.proven):
+            return None
+        return abs(searched.value - single_level.value) < 1e-6
 
     def lp_file(self) -> str:
+        """The single-level model in the LP format, for other solvers."""
         return milp.lp_file(self.problem)
 
 
@@ -50,15 +54,17 @@ class KktProblem:
 
     problem: SelectionProblem
     is_sample: bool
-    departures: list[tuple[str, str, str]]  # what differs, as the user has it and as this does
+    departures: list[tuple[str, str, str]]  # what differs: its name, the user's value, this one's
 
     def solve(self, seconds: float, control: Control) -> KktCheck:
+        """Solve by the search, and then with HiGHS for at most `seconds`."""
         searched = select(self.problem.narrowed(method="bilevel"), control)
         control.report("Solving the single-level model with HiGHS")
         return KktCheck(self.problem, (searched, milp.solve(self.problem, control.within(seconds))))
 
 
-def _described(problem: SelectionProblem) -> dict[str, str]:
+def _description(problem: SelectionProblem) -> dict[str, str]:
+    """What the check may change in a problem, as text by name."""
     settings, train = problem.settings, problem.dataset.train
     return {
         "Training rows": f"{len(train.y):,}" + (", weighted" if train.w is not None else ""),
@@ -75,11 +81,12 @@ def _described(problem: SelectionProblem) -> dict[str, str]:
 
 
 def kkt_problem(result: Result) -> KktProblem:
+    """The result's problem if the single-level model can take it, and else a sample of it."""
     problem, is_sample = result.problem, milp.refusal(result.problem) is not None
     if is_sample and problem.settings.shape != "linear":
         # One curve alone would fill the sample's few columns, and leave nothing to choose.
         problem = make_problem(result.table, problem.settings.replace(shape="linear", folds=1))
     problem = (sample_problem(problem) if is_sample else problem).narrowed(exact_count=False)
-    own, check = _described(result.problem), _described(problem)
-    departures = [(name, own[name], check[name]) for name in own if own[name] != check[name]]
+    asked, posed = _description(result.problem), _description(problem)
+    departures = [(name, asked[name], posed[name]) for name in asked if asked[name] != posed[name]]
     return KktProblem(problem, is_sample, departures)

@@ -15,24 +15,25 @@ from churnsift.core.table.table import Table
 
 
 def is_untuned(options: Mapping[str, Any]) -> bool:
-    """Whether the options of `fit` leave the model to us. A cap and rules do."""
+    """Whether the options of `fit` leave the choice of model open. A cap and rules still do."""
     method, tuning = options.get("method", "lp-svm"), {"like", *TUNING} - {"max_attributes"}
-    tuning |= set(LEADER_TUNING) if method == "bilevel" else set()
+    if method == "bilevel":
+        tuning |= set(LEADER_TUNING)
     return method in ("lp-svm", "bilevel") and all(options.get(name) is None for name in tuning)
 
 
-def _make(table: Table, settings: Settings, auto: bool, control: Control, pool: Pool) -> Choice:
+def _decide(table: Table, settings: Settings, auto: bool, control: Control, pool: Pool) -> Choice:
     cap = settings.max_attributes
     if settings.method == "bilevel" and not auto:
         chosen = bilevel_default.bilevel_default(table, settings)
-        sentence = bilevel_default.describe(chosen, is_own_cap=cap is not None)
+        sentence = bilevel_default.describe(chosen, is_users_cap=cap is not None)
         values = chosen.model_dump(include={*TUNING, *LEADER_TUNING})
         return Choice(cap=cap, settings=values, sentence=sentence)
-    advice = recommend(table, settings, control, pool)
-    if control.stopped and math.isnan(advice.skill):
+    recommended = recommend(table, settings, control, pool)
+    if control.stopped and math.isnan(recommended.score):
         raise StoppedError("Cross-validation was stopped, so nothing was chosen. Run it again.")
-    is_whole = not advice.cut_short
-    return Choice(cap=cap, settings=advice.tuning, sentence=advice.sentence, is_whole=is_whole)
+    tuning, sentence = recommended.tuning, recommended.sentence
+    return Choice(cap=cap, settings=tuning, sentence=sentence, is_whole=not recommended.cut_short)
 
 
 def choose(
@@ -43,15 +44,18 @@ def choose(
     control: Control,
     pool: Pool,
 ) -> Choice:
-    """A checkpoint's choice is `stored`. If that was cut short, a whole choice replaces it, and
-    another that is cut short does not: it would only cost the search its progress."""
-    is_ours = stored and stored.settings.keys() <= {*TUNING, *LEADER_TUNING}
-    if stored is None or not is_ours:
-        return _make(table, settings, auto, control, pool)
+    """Choose the model's settings, or reuse `stored`, which is a checkpoint's choice.
+
+    If that was cut short, a complete choice replaces it. Another that is cut short does not: it
+    would only cost the search its progress.
+    """
+    if stored is None or stored.settings.keys() - {*TUNING, *LEADER_TUNING}:
+        return _decide(table, settings, auto, control, pool)
     if stored.cap != settings.max_attributes:  # the checkpoint says whether it suits the new one
         return stored.replace(
             settings=stored.settings | {"max_attributes": settings.max_attributes}
         )
-    if not stored.is_whole and (choice := _make(table, settings, auto, control, pool)).is_whole:
-        return choice
-    return stored
+    if stored.is_whole:
+        return stored
+    choice = _decide(table, settings, auto, control, pool)
+    return choice if choice.is_whole else stored

@@ -41,12 +41,14 @@ class _Parcel(WorkerPlugin):
 
 
 def _prepare_worker() -> str:
+    """Load the kernels on a worker, and return the name that identifies their source."""
     warmup.load_kernels()
     threadpool_limits(1, "blas")
     return CACHE.name
 
 
 def _run_unit(call: bytes) -> Any:
+    """Run a pickled call on a worker, with the shared data that it names."""
     unit, name, *arguments = pickle.loads(call)
     parcel: Any = get_worker().plugins[name]
     if parcel.data is None:
@@ -56,7 +58,7 @@ def _run_unit(call: bytes) -> Any:
 
 
 def _answer(call: Callable[[], Value], seconds: float | None = None) -> Value:
-    """Dask waits for minutes, or for ever, for a machine that has fallen silent."""
+    """Call with a timeout. Dask waits for minutes, or for ever, for a silent machine."""
     answer: Future[Value] = Future()
 
     def ask() -> None:
@@ -70,7 +72,10 @@ def _answer(call: Callable[[], Value], seconds: float | None = None) -> Value:
 
 
 class ClusterPool(Pool):
-    """A unit depends on nothing but its arguments, so Dask can run a lost one again."""
+    """A pool on a Dask cluster.
+
+    A unit depends only on its arguments, so Dask can run a lost one again.
+    """
 
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address = client, address
@@ -83,7 +88,7 @@ class ClusterPool(Pool):
         self._executor = self._client.get_executor(pure=False, retries=1)
 
     def _threads(self) -> dict[str, int]:
-        """By worker. Without any for a while, this raises."""
+        """The number of threads by worker. Raises if there has been no worker for a while."""
         threads: dict[str, int] = _answer(self._client.nthreads)
         if threads:
             self._staffed = time.monotonic()
@@ -109,6 +114,7 @@ class ClusterPool(Pool):
             )
 
     def _prepare_workers(self) -> int:
+        """Wait for workers, check their version, and return their total of threads."""
         while not (threads := self._threads()):
             time.sleep(0.1)
         self._check_installed()
@@ -165,6 +171,7 @@ class ClusterPool(Pool):
 
 @contextmanager
 def connect(address: str) -> Iterator[Pool]:
+    """A pool on the scheduler at `address`. A failure of the cluster raises OptionError."""
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""A model for each small count of attributes, for an audience to slide through."""
+"""The best model of each small count of attributes, for the Present page's slider."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ SECONDS = 4.0  # good sets come at once, and an audience will not wait for their
 
 
 def by_count(asked: Settings) -> Settings:
-    """What gives the best set of each count. Costs would hide some counts."""
+    """The settings that give the best set of each count. Costs would hide some counts."""
     most = max(MOST_ATTRIBUTES, len(asked.require))
     return asked.replace(
         method="lp-svm", c2=None, max_attributes=most, exact_count=False, costs={}, budget=None
@@ -24,21 +24,24 @@ def by_count(asked: Settings) -> Settings:
 def models_by_count(
     table: Table, asked: Settings, known: Result | None, named: Sequence[str], control: Control
 ) -> tuple[Result, list[Candidate]]:
-    """The answer to `asked`, unless that is `known` or its attributes are `named`; and the best
-    model of each small count, followed by that one, however large it is."""
+    """The result for `asked`, and the best model of each small count followed by the result's.
+
+    A `known` result saves a search. If attributes are `named`, the result's model has those.
+    """
 
     def solve(settings: Settings) -> Result:
         return Study(table, settings.replace(time_limit=SECONDS)).run(control, path=True).result()
 
-    own = result = known or solve(asked)
+    answer = with_path = known or solve(asked)
     most = by_count(asked).max_attributes or 0
-    reach = own.selection.path[-1].limit if own.selection.path else 0
-    is_short = reach < min(most, len(own.problem.rules.allowed))
-    if is_short or asked.is_bilevel or not own.problem.rules.even:
-        result = solve(by_count(asked))
-    names = own.problem.dataset.names
+    reach = answer.selection.path[-1].limit if answer.selection.path else 0
+    is_short = reach < min(most, len(answer.problem.rules.allowed))
+    if is_short or asked.is_bilevel or not answer.problem.rules.even:
+        with_path = solve(by_count(asked))
+    names = answer.problem.dataset.names
     is_possible = asked.shape != "pairs" or len(named) <= MOST_PAIRED
     if named and {*named} <= {*names} and is_possible:
-        own = own.with_model(own.problem.candidate(tuple(sorted({*map(names.index, named)}))))
-    models = [point.model for point in result.selection.path if point.limit <= most]
-    return own, [*models, own.model]
+        attributes = tuple(sorted({*map(names.index, named)}))
+        answer = answer.with_model(answer.problem.candidate(attributes))
+    models = [point.model for point in with_path.selection.path if point.limit <= most]
+    return answer, [*models, answer.model]

@@ -1,8 +1,7 @@
-"""The customers of a model's own table, with the held-out scores that can evaluate it there."""
+"""Scoring the table that a model was trained on, with held-out scores to evaluate it by."""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from churnsift.core.table.load import open_grid
 
 
 def _with_held_out(scored: RiskScores, result: Result, control: Control) -> RiskScores:
-    """`scored` has every row of the file that `result` was made from."""
+    """Add held-out scores to `scored`, which has every row of the file behind `result`."""
     table, size = result.table, len(scored.frame)
     scores, rows = scored.scores.copy(), table.file_rows
     with one_blas_thread():
@@ -42,9 +41,13 @@ def _with_held_out(scored: RiskScores, result: Result, control: Control) -> Risk
     if table.customer_codes is not None:
         clusters = np.arange(size) + size  # a row without a label stands alone
         clusters[rows] = table.customer_codes
-    own: dict[str, Any] = {"table_clusters": clusters, "label_question": None}
-    held_out = HeldOut(scores, in_folds, is_test)
-    return replace(scored, outcomes=(churned, known), held_out=held_out, **own)
+    return replace(
+        scored,
+        outcomes=(churned, known),
+        held_out=HeldOut(scores, in_folds, is_test),
+        table_clusters=clusters,
+        label_question=None,
+    )
 
 
 def score_own(
@@ -54,55 +57,65 @@ def score_own(
     value_column: str | None = None,
     control: Control | None = None,
 ) -> RiskScores:
-    """Every row of the file that `result` was made from, those without a label too."""
+    """Score every row of the file that `result` was made from, those without a label too."""
     options = result.table.options
     scored = score_grid(model, open_grid(source, options), options, value_column, is_own=True)
     load_kernels(bilevel=False)
     return _with_held_out(scored, result, control or Control())
 
 
-def _own_columns(model: Classifier, grid: Grid) -> Grid:
-    """A column that was added since could tell copied rows apart, and so change the split."""
+def _original_columns(model: Classifier, grid: Grid) -> Grid:
+    """The grid without the columns that were added since the model was trained.
+
+    They could tell copied rows apart, and so change the split.
+    """
     if model.baseline is None:  # such a model does not know its table's other columns
         return grid
-    own = [*model.columns, *model.table_options.dropped_among(grid.names)]
-    names = [name for name in grid.names if matching(name, own)]
+    original = [*model.columns, *model.table_options.dropped_among(grid.names)]
+    names = [name for name in grid.names if matching(name, original)]
     return replace(grid, names=names, columns=list(map(grid.cells, names)))
 
 
-def _selection_in(model: Classifier, grid: Grid, as_of: str | None) -> Result | None:
-    """The model's attributes and settings, on its own table read again. There is no search."""
+def _rebuilt_result(model: Classifier, grid: Grid, as_of: str | None) -> Result | None:
+    """Read the model's table again, and fit its attributes there without a search.
+
+    Returns None if the grid does not allow that.
+    """
     with suppress(InputError):
-        cells, day = _own_columns(model, grid), as_of or model.table_options.as_of
+        cells, day = _original_columns(model, grid), as_of or model.table_options.as_of
         table, settings = read_inputs(cells, like=model, as_of=day)
         load_kernels(bilevel=False)
         problem = make_problem(table, settings.replace(folds=1))
         if {*model.attributes} <= {*problem.dataset.names}:
             chosen = tuple(sorted(map(problem.dataset.names.index, model.attributes)))
-            return Result(
-                table, problem, Selection(problem.candidate(chosen), model.certificate, 0.0)
-            )
+            selection = Selection(problem.candidate(chosen), model.certificate, 0.0)
+            return Result(table, problem, selection)
     return None
 
 
 def _has_same_test_rows(model: Classifier, result: Result) -> bool:
-    """They then give the AUC that the model recorded. Rows in another order are split otherwise."""
+    """Whether the test rows give the AUC that the model recorded.
+
+    Rows in another order are split otherwise.
+    """
     table, rows = result.table, result.table.split.test
     with one_blas_thread():
         tested = refit(result, known_rows(table)) if model.origin.refitted else model.formula
     y = np.where(table.churned[rows], 1.0, -1.0)
-    found = auc(scores_of(result, tested, rows), y, table.weights_of(rows))
-    return len(rows) == model.test.rows and abs(found.value - model.test.auc.value) < 1e-6
+    test_auc = auc(scores_of(result, tested, rows), y, table.weights_of(rows))
+    return len(rows) == model.test.rows and abs(test_auc.value - model.test.auc.value) < 1e-6
 
 
 def recognising_own(scored: RiskScores, control: Control) -> RiskScores:
-    """If a saved model was given its own table, evaluate it there as when it was first kept.
-    `scored` has every row of its file."""
+    """Add held-out scores if a saved model was given the table that it was trained on.
+
+    It is then evaluated as when it was first kept. `scored` must have every row of its file.
+    """
     if not scored.has_own_totals or scored.file is None:
         return scored
     control.report("Evaluating the model on its own table")
     with one_blas_thread():
-        result = _selection_in(scored.model, scored.file.grid, scored.file.options.as_of)
+        result = _rebuilt_result(scored.model, scored.file.grid, scored.file.options.as_of)
     if result is None or not _has_same_test_rows(scored.model, result):
         return scored
     return _with_held_out(scored, result, control)

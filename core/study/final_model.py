@@ -22,8 +22,8 @@ from churnsift.core.study.result import Result, ageing_notices
 from churnsift.core.table.table import Table
 
 
-def _spread(term: Effect, table: Table, rows: Ints) -> Distribution:
-    """Without wild values, so that those of a later file are flagged."""
+def _distribution(term: Effect, table: Table, rows: Ints) -> Distribution:
+    """An attribute's distribution, without outliers, so that a later file's are flagged."""
     values = table.frame[term.name].iloc[rows]
     limits = next(column.limits for column in table.columns if column.name == term.name)
     return learn_distribution(
@@ -32,6 +32,7 @@ def _spread(term: Effect, table: Table, rows: Ints) -> Distribution:
 
 
 def cautions_on_inputs(result: Result) -> tuple[str, ...]:
+    """Why the model may do worse in use than on test rows: leaks, the split, or dates."""
     cautions = []
     if result.suspects:
         cautions.append(
@@ -49,6 +50,7 @@ def cautions_on_inputs(result: Result) -> tuple[str, ...]:
 
 
 def of_refit(table: Table) -> str:
+    """The caution that a model was refitted on every row after it was tested."""
     newest = ""
     if table.dated_by:
         newest = f", up to those of {table.frame[table.dated_by].max():%Y-%m-%d},"
@@ -88,7 +90,7 @@ def shared_fields(
         "settings": result.settings,
         "table_options": table.options.hiding_dropped(),
         "certificate": result.selection.certificate,
-        "spreads": {term.name: _spread(term, table, known) for term in formula.terms},
+        "spreads": {term.name: _distribution(term, table, known) for term in formula.terms},
     }
 
 

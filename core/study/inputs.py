@@ -29,11 +29,9 @@ from churnsift.core.table.labels.target import Values
 from churnsift.core.table.load import load_table, open_grid, table_of, whole_column
 from churnsift.core.table.table import Table
 
-_COMPARED_APART = ("target", "positive", "drop")
-
 
 def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
-    """From a model, a model's file or a recipe's."""
+    """The recipe in a model, in a model's file or in a recipe's file."""
     if not isinstance(like, Model):
         content = read_up_to(like, MOST_BYTES)
         if recipe.FORMAT.name.encode() in content[:100]:
@@ -43,45 +41,51 @@ def recipe_of(like: str | os.PathLike[str] | Model) -> Recipe:
 
 
 def later_options(model: Model, reading: dict[str, Any]) -> TableOptions:
-    """For another export of the model's table. That has a date of its own, and a model's
-    query is never run unasked."""
+    """The options for reading a later export of the model's table, with `reading` on top.
+
+    That export has a date of its own, and a model's query is never run unasked.
+    """
     return model.table_options.replace(**{"as_of": None, "query": None, **reading})
 
 
 def label_options(
     model: Model, grid: Grid, options: TableOptions, also: Sequence[str] = ()
 ) -> TableOptions:
-    """With the model's own label, however this file spells its values. It is never guessed.
-    The words `also` mean churned too."""
+    """`options` with the model's label, however this file spells its values.
+
+    The label is never guessed. The words `also` mean churned too.
+    """
     target = model.origin.target
-    if not (found := matching(target.column, grid.names)):
+    if not (matches := matching(target.column, grid.names)):
         raise TableError(
             f"The model learnt from the column '{target.column}', which this file lacks. Add it, "
             "or give the file's label that name.",
             "target",
         )
     if target.dated or not target.positive:
-        return options.replace(target=found[0], positive=None)
-    cells = whole_column(grid, options.replace(kinds={}), found[0])
+        return options.replace(target=matches[0], positive=None)
+    cells = whole_column(grid, options.replace(kinds={}), matches[0])
     if (churners := cells[target.outcomes(cells, also=also)[0]]).empty:
         raise TableError(
             f"In the model's '{target.column}', {listed(target.positives)} means churned, and no "
             "row of this file says that. Use a file whose outcomes are known, in the same words.",
             "positive",
         )
-    return options.replace(target=found[0], positive=tuple(Values(churners).texts))
+    return options.replace(target=matches[0], positive=tuple(Values(churners).texts))
 
 
-def _is_own(model: Model, table: Table) -> bool:
+def _was_trained_on(model: Model, table: Table) -> bool:
+    """Whether the table has the row count and churn rate that the model recorded."""
     rows = np.arange(len(table.frame)) if model.origin.refitted else known_rows(table)
     rate = model.origin.churn_rate
     is_alike = table.target_type is model.target_type and len(rows) == model.origin.rows
     return is_alike and (rate is None or round(rate, 9) == round(table.average(rows), 9))
 
 
-def _like(
+def _read_like(
     model: Model, source: Source | Grid, reading: dict[str, Any], require: Collection[str]
 ) -> Table:
+    """Read a table as the model's was read, except for the options in `reading`."""
     options = later_options(model, reading)
     grid, column = open_grid(source, options), model.origin.target.column
     built.adopt(grid, grid.recipe or model.origin.recipe)
@@ -97,26 +101,48 @@ def _like(
     read = partial(table_of, grid, require=require)
     if model.origin.release in EARLIER_RELEASES:
         with suppress(InputError):
-            if _is_own(model, table := read(earlier_options(read, options).replace(**reading))):
+            table = read(earlier_options(read, options).replace(**reading))
+            if _was_trained_on(model, table):
                 return table
     return read(options)
 
 
 def open_source(source: Source, like: str | os.PathLike[str] | None = None, **options: Any) -> Grid:
-    """For `read_inputs`, if the cells are needed again: a database may not repeat its rows."""
+    """Read the cells once, for a caller that needs them after `read_inputs` too.
+
+    A database may not give the same rows twice.
+    """
     reading = {key: options[key] for key in TableOptions.model_fields if key in options}
-    own = (
-        later_options(saved_model.load(like), reading) if like else TableOptions.checked(**reading)
-    )
-    return open_grid(source, own)
+    if like:
+        return open_grid(source, later_options(saved_model.load(like), reading))
+    return open_grid(source, TableOptions.checked(**reading))
 
 
 def _check_task(given: dict[str, Any], settings: Settings) -> None:
-    """Settings drop what their task has no use for, and a user who asked for it must hear that."""
+    """Raise OptionError for a given setting that this kind of label does not use.
+
+    `Settings` would drop it silently.
+    """
     kind, suited = settings.target_type, settings.for_task(settings.task)
     for name, value in given.items():
         if (name == "metric" or not kind.uses(name)) and value != getattr(suited, name):
             raise kind.wording.unused_setting(name, value)
+
+
+def _check_already_read(table: Table, model: Model | None, reading: dict[str, Any]) -> None:
+    """Raise OptionError if the user or the model asks for a table to be read otherwise."""
+    too_late = list(reading)
+    if model:
+        ignored = {"as_of", "query", "target", "positive", "drop"}
+        stored = model.table_options.model_dump(exclude_defaults=True, exclude=ignored)
+        too_late += [name for name in stored if stored[name] != getattr(table.options, name)]
+        if model.table_options.dropped_among(column.name for column in table.attributes):
+            too_late.append("drop")
+        if table.label != model.origin.target:
+            too_late.append("target")
+    if too_late:
+        text = "The table is read already. Give these options to read_table."
+        raise OptionError(text, *dict.fromkeys(too_late))
 
 
 def read_inputs(
@@ -124,7 +150,7 @@ def read_inputs(
     like: str | os.PathLike[str] | Model | None = None,
     **options: Any,
 ) -> tuple[Table, Settings]:
-    """The options override those of the saved model `like`."""
+    """The table and the settings that `options` ask for, on top of the saved model `like`."""
     reading = {key: options.pop(key) for key in TableOptions.model_fields if key in options}
     model = like if like is None or isinstance(like, Model) else saved_model.load(like)
     settings = model.settings if model else Settings()
@@ -137,22 +163,9 @@ def read_inputs(
             raise OptionError(text, Option("method", "bilevel"), "max_attributes")
         settings = settings.replace(exact_count=False)
     if isinstance(source, Table):
-        liked = (
-            model.table_options.model_dump(
-                exclude_defaults=True, exclude={"as_of", "query", *_COMPARED_APART}
-            )
-            if model
-            else {}
-        )
-        late = [*reading, *(k for k in liked if liked[k] != getattr(source.options, k))]
-        if model and model.table_options.dropped_among(c.name for c in source.attributes):
-            late.append("drop")
-        if model and source.label != model.origin.target:
-            late.append("target")
-        if late := list(dict.fromkeys(late)):
-            raise OptionError("The table is read already. Give these options to read_table.", *late)
+        _check_already_read(source, model, reading)
     elif model:
-        source = _like(model, source, reading, settings.require)
+        source = _read_like(model, source, reading, settings.require)
     else:
         source = load_table(source, TableOptions.checked(**reading), require=settings.require)
     return source, settings.replace(seed=source.options.seed)

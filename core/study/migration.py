@@ -20,10 +20,13 @@ EARLIER_RELEASES = (None, "0.2.0")  # a version 1 model records none
 MOST_QUESTIONS = 20
 
 
-def _answered(
+def _read_answering(
     read: Callable[[TableOptions], Table], options: TableOptions
 ) -> tuple[Table, TableOptions]:
-    """What is asked today was then guessed, and the guess is the first answer."""
+    """Read the table, answering each question as the earlier release guessed.
+
+    Returns the options with those answers too.
+    """
     for _ in range(MOST_QUESTIONS):
         try:
             return read(options), options
@@ -31,10 +34,11 @@ def _answered(
             answers = list(question.answers.values())
             if question.option not in ("sheet", "encoding", "weight") or not answers:
                 raise
-            options = options.applying(answers[question.option == "weight"])  # it was an attribute
+            # A column of weights was an attribute, which is that question's second answer.
+            options = options.applying(answers[1 if question.option == "weight" else 0])
         except TableError as error:
             # Weights with blanks were an attribute too, and probable leaks may have been the only.
-            named = (own.value for own in error.notice.remedies if own.name in ("keep", "drop"))
+            named = (fix.value for fix in error.notice.remedies if fix.name in ("keep", "drop"))
             if (columns := next(filter(None, named), None)) is None:
                 raise
             options = options.applying(Option("keep", columns))
@@ -50,9 +54,9 @@ def _is_a_certain_leak(table: Table, name: str) -> bool:
 
 def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions) -> TableOptions:
     """The options that today give the table which the `stored` ones gave then."""
-    table, options = _answered(read, stored)
+    table, options = _read_answering(read, stored)
     if table.customer_codes is not None and not (table.recipe or stored.split_group):
-        table, options = _answered(read, options.replace(split_rows=True))
+        table, options = _read_answering(read, options.replace(split_rows=True))
     if table.options.weight and not stored.weight:
         options = options.applying(Option("drop", table.options.weight))
     # Weights that went unrecognised were screened like any column, and many go by the label.
@@ -62,8 +66,8 @@ def earlier_options(read: Callable[[TableOptions], Table], stored: TableOptions)
     leaks = tuple(c.name for c in table.columns if c.role == "leak" and c.suspect)
     mixed = (c.name for c in table.undropped if len(currencies_in(c.notation.signs)) > 1)
     dates = (c.name for c in table.columns if c.notation.lag is not None)
-    timely = (c.name for c in table.columns if c.reason == ONLY_THE_DATE.reason)
-    options = options.applying(Option("keep", (*leaks, *mixed, *timely)))
+    date_proxies = (c.name for c in table.columns if c.reason == ONLY_THE_DATE.reason)
+    options = options.applying(Option("keep", (*leaks, *mixed, *date_proxies)))
     lists = {c.name: c.kind for c in table.columns if c.reason == LISTS.reason}
     options = options.replace(kinds=options.kinds | lists)
     return options.replace(calendar=tuple(n for n in dates if not matching(n, stored.age)))

@@ -15,7 +15,7 @@ MOST = 20
 NEIGHBOUR_SECONDS = 3.0
 
 
-def searched_for(settings: Settings) -> Settings:
+def _search_settings(settings: Settings) -> Settings:
     """The settings of the one search that answers these, and as many others as it can."""
     if settings.method != "lp-svm":
         return settings.replace(c2=None, price=settings.price if settings.costs else 0.0)
@@ -25,10 +25,10 @@ def searched_for(settings: Settings) -> Settings:
 
 
 def key_of(settings: Settings) -> str:
-    """The same for settings that one search answers."""
+    """A key that is equal for all the settings that one search answers."""
     rules = {"require": sorted(settings.require), "forbid": sorted(settings.forbid)}
     named = {name: dict(sorted(getattr(settings, name).items())) for name in ("costs", "monotone")}
-    return searched_for(settings).replace(time_limit=1, **named, **rules).model_dump_json()
+    return _search_settings(settings).replace(time_limit=1, **named, **rules).model_dump_json()
 
 
 class RecentStudies:
@@ -40,21 +40,25 @@ class RecentStudies:
         self._lock = threading.Lock()
 
     def find(self, key: str) -> Study | None:
-        """The study for `key_of` some settings, if it has a result."""
+        """The study under this key from `key_of`, if it has a result."""
         study = self._studies.get(key)
         return study if study and study.ready else None
 
     def __iter__(self) -> Iterator[Study]:
-        """The least recently used first."""
+        """Iterate over the studies, the least recently used first."""
         return iter(self._studies.values())
 
     def keep_only(self, settings: Settings) -> None:
+        """Free memory by dropping every study but the one for these settings."""
         wanted = key_of(settings)
         with self._lock:
             self._studies = {key: study for key, study in self._studies.items() if key == wanted}
 
     def _room(self) -> int:
-        """A study takes about four times its matrix for each fold, and twice that with pairs."""
+        """How many studies fit in memory.
+
+        One takes about four times its matrix for each fold, and twice that with pairs.
+        """
         sizes = (
             (8 if study.settings.shape == "pairs" else 4)
             * study.settings.folds
@@ -65,16 +69,18 @@ class RecentStudies:
         return min(MOST, CACHE_BYTES // max(sizes, default=1))
 
     def open(self, settings: Settings) -> Study:
+        """The study for these settings, new if need be. Others are dropped to make room."""
         key, preparation = key_of(settings), settings.preparation
         with self._lock:
             others = {k: study for k, study in self._studies.items() if k != key}
             if (study := self._studies.get(key)) is None:
                 alike = (s for s in others.values() if s.settings.preparation == preparation)
                 dataset = next((other.dataset for other in alike if other.dataset), None)
-                study = Study(self.table, searched_for(settings), live=True, dataset=dataset)
+                study = Study(self.table, _search_settings(settings), live=True, dataset=dataset)
             # A bilevel search is too expensive to lose to one mistaken setting.
-            room = max(self._room(), settings.method == "bilevel")
-            self._studies = dict([*(list(others.items())[-room:] if room else []), (key, study)])
+            room = max(self._room(), 1 if settings.method == "bilevel" else 0)
+            kept = list(others.items())[-room:] if room else []
+            self._studies = dict([*kept, (key, study)])
             return study
 
     def warm_neighbours(self, settings: Settings, control: Control) -> None:
@@ -85,5 +91,5 @@ class RecentStudies:
         for value in [*higher[:1], *lower[:1], *higher[1:2], *lower[1:2]]:
             near = settings.replace(c1=None if value == Settings().svm(rows).c1 else value)
             if self._room() >= 6 and not control.stopped:
-                brief = searched_for(near).replace(time_limit=NEIGHBOUR_SECONDS)
+                brief = _search_settings(near).replace(time_limit=NEIGHBOUR_SECONDS)
                 self.open(near).run(control, Pool(1), path=True, asked=brief)

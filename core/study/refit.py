@@ -20,7 +20,7 @@ FOLDS = 5
 
 
 def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
-    """A pooled value that only a few customers have could name them, so it is forgotten."""
+    """The term without the pooled values that few customers have, which could identify them."""
     if not isinstance(term, Levels) or not term.rare:
         return term
     counts = result.table.frame[term.name].iloc[rows].value_counts()
@@ -32,7 +32,7 @@ def _anonymous(term: Noted, result: Result, rows: Ints) -> Noted:
 
 
 def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
-    """Customers whose values were forgotten have moved on the pairs' grids."""
+    """Count the pairs' shares again, since `_anonymous` has moved customers on their grids."""
     places, pairs = formula.places(frame), []
     for pair in formula.pairs:
         first, second = (places[name] for name in pair.names)
@@ -42,7 +42,10 @@ def _recounted(formula: Formula, frame: pd.DataFrame, w: Floats) -> Formula:
 
 
 def refit(result: Result, rows: Ints) -> Formula:
-    """C1 is scaled by the rows, so that the SVM is regularised as the chosen one was."""
+    """Fit the result's attributes on these rows.
+
+    C1 is scaled by the rows, so that the SVM is regularised as the chosen one was.
+    """
     names, settings = result.problem.names(result.model.attributes), result.settings
     dataset = make_dataset(result.table, settings.preparation, (rows, rows[:1]), names)
     train = dataset.train
@@ -50,10 +53,8 @@ def refit(result: Result, rows: Ints) -> Formula:
     rules = result.problem.rules.directions_of(result.model.attributes)
     fit = SelectionProblem(dataset, settings.model_copy(update={"c1": c1}), rules).solver.fit()
     formula = make_formula(dataset, tuple(range(len(names))), fit)
-    terms, axes = (
-        tuple(_anonymous(term, result, rows) for term in own)
-        for own in (formula.terms, formula.axes)
-    )
+    terms = tuple(_anonymous(term, result, rows) for term in formula.terms)
+    axes = tuple(_anonymous(axis, result, rows) for axis in formula.axes)
     if axes == formula.axes:
         return formula.model_copy(update={"terms": terms})
     formula = formula.model_copy(update={"terms": terms, "axes": axes})
@@ -61,13 +62,14 @@ def refit(result: Result, rows: Ints) -> Formula:
 
 
 def scores_of(result: Result, formula: Formula, rows: Ints) -> Floats:
+    """A formula's scores for these rows of the result's table."""
     return formula.scores(result.table.frame[result.attributes].iloc[rows])
 
 
 def fold_fits(
     result: Result, pairs: list[RowPair], control: Control
 ) -> Iterator[tuple[Ints, Formula]]:
-    """The rows that each fold holds out, and the fit that did not see them."""
+    """Refit on each fold, and yield its held-out rows with the fit that did not see them."""
     for done, (fit, held) in enumerate(pairs):
         if control.stopped:
             raise StoppedError("Keeping the model was stopped. Keep it again to go on.")
@@ -86,17 +88,16 @@ def out_of_fold(result: Result, fits: Iterable[tuple[Ints, Formula]]) -> tuple[I
 
 
 def held_out_scores(result: Result, control: Control) -> Floats:
-    """For every row of the table, a score from a fit that did not learn it."""
+    """For every row of the table, a score from a fit that was not trained on it."""
     table, known = result.table, known_rows(result.table)
     pairs = fold_rows(table, FOLDS, result.settings.seed)
     held = np.sort(np.concatenate([rows for _, rows in pairs]))
     if len(oldest := np.setdiff1d(known, held)):  # which no forward fold holds out
         pairs.append((held, oldest))
     rest = np.setdiff1d(np.arange(len(table.frame)), known)
-    if (
-        groups := table.split.groups
-    ) is not None:  # a row that the split left out follows its customer
-        pairs = [(fit, np.flatnonzero(np.isin(groups, groups[own]))) for fit, own in pairs]
+    groups = table.split.groups
+    if groups is not None:  # a row that the split left out follows its customer
+        pairs = [(fit, np.flatnonzero(np.isin(groups, groups[rows]))) for fit, rows in pairs]
         rest = rest[~np.isin(groups[rest], groups[known])]
     pairs.append((known, rest))
     return out_of_fold(result, fold_fits(result, pairs, control))[1]

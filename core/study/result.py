@@ -20,12 +20,13 @@ from churnsift.core.schema.names import is_birth
 from churnsift.core.schema.options import Kind
 from churnsift.core.selection.directions import twin_notices
 from churnsift.core.selection.problem import Candidate, Selection, SelectionProblem
+from churnsift.core.selection.rules import Rules
 from churnsift.core.settings import Settings
 from churnsift.core.svm.reference import ReferenceFit
 from churnsift.core.table.table import Table
 from churnsift.core.targets.base import TargetType
 
-PATIENCE = 1.0  # the fewest seconds for choosing again without the rules, or without a suspect
+RESELECTION_SECONDS = 1.0  # the least time for choosing again without the rules or a suspect
 
 
 def ageing_notices(kinds: Mapping[str, Kind]) -> Iterator[Notice]:
@@ -58,25 +59,28 @@ class Result:
     problem: SelectionProblem
     selection: Selection
     stability: Stability | None = None
-    # Seconds for choosing again. With None, only what `reselect` has found is reported.
+    # Seconds that a notice may spend on choosing again. With None, it reports only what
+    # `reselect` has found.
     patience: float | None = None
 
     @property
     def settings(self) -> Settings:
+        """The settings that make this model."""
         return self.problem.settings
 
     @property
     def model(self) -> Candidate:
+        """The chosen attributes with their SVM, as fitted on the training rows."""
         return self.selection.model
 
     @property
     def identity(self) -> tuple[Keywords, bool]:
-        """Equal for two results on one table that would be kept as the same model."""
+        """A key that is equal for two results on one table that would be kept as one model."""
         return self.fit_identity, self.settings.flags_above_half
 
     @property
     def fit_identity(self) -> Keywords:
-        """Equal for two results on one table that have the same SVM, found the same way.
+        """A key that is equal for two results on one table with the same SVM and method.
 
         Projects store it, so its keys are part of their format.
         """
@@ -92,46 +96,51 @@ class Result:
             "scale": settings.scale,
             "max_levels": settings.max_levels,
             "monotone": dict(settings.monotone),
-            "attributes": list(self.problem.names(self.model.attributes)),
+            "attributes": self.problem.names(self.model.attributes),
             "intercept": round(self.model.fit.intercept, 6),
         }
 
     def with_model(self, model: Candidate) -> "Result":
-        """Another set under the same settings, to be refitted. The certificate is not for it."""
+        """A copy with another model under the same settings. The certificate is not for that."""
         return replace(self, selection=replace(self.selection, model=model))
 
     @cached_property
     def formula(self) -> Formula:
+        """The model in the table's own units, as a sum of terms."""
         return make_formula(self.problem.dataset, self.model.attributes, self.model.fit)
 
     @property
     def attributes(self) -> list[str]:
-        """Strongest first."""
+        """The names of the chosen attributes, strongest first."""
         return list(self.formula.inputs)
 
     @property
     def objective(self) -> float:
-        """Equation 1 at this model."""
+        """The value of LP-SVM's equation 1 at this model, with the settings' C2."""
         return self.objective_at(self.settings.c2 or 0.0)
 
     def objective_at(self, c2: float) -> float:
+        """The value of LP-SVM's equation 1 at this model, with another C2."""
         return self.model.fit.objective + c2 * self.problem.rules.cost_of(self.model.attributes)
 
     @property
     def leaders_score(self) -> float:
-        """Of a bilevel result, before the price."""
+        """A bilevel result's validation score, before the attributes' price is taken off."""
         fee = self.settings.price * self.problem.rules.cost_of(self.model.attributes)
         return self.selection.certificate.value + fee
 
     @cached_property
     def test_rows(self) -> Sample:
+        """The test rows, encoded as the training rows are."""
         return encode(self.table, self.problem.dataset.encoding, self.table.split.test)
 
     def test_of(self, model: Candidate) -> Metrics:
-        return self.problem.scores_on(self.test_rows, model.fit)
+        """The test metrics of any model of the same problem."""
+        return self.problem.metrics_on(self.test_rows, model.fit)
 
     @cached_property
     def test(self) -> Metrics:
+        """The chosen model's test metrics."""
         return self.test_of(self.model)
 
     def held_out(self, test: bool) -> tuple[str, Sample, Metrics]:
@@ -143,10 +152,8 @@ class Result:
     @cached_property
     def ties(self) -> dict[str, list[str]]:
         """The attributes that would fit exactly as well in a chosen one's place."""
-        found = alternatives.ties(self.problem, self.model.attributes)
-        return {
-            self.problem.dataset.names[j]: self.problem.names(rest) for j, rest in found.items()
-        }
+        tied = alternatives.ties(self.problem, self.model.attributes)
+        return {self.problem.dataset.names[j]: self.problem.names(tied[j]) for j in tied}
 
     @property
     def suspects(self) -> list[str]:
@@ -155,7 +162,7 @@ class Result:
 
     @property
     def suspicion(self) -> str:
-        """The start of a sentence on the suspects."""
+        """A sentence that names the suspects and their verdicts, without its full stop."""
         pairs = [pair for pair in self.table.joint_leaks if {*pair} <= {*self.suspects}]
         paired = [name for name in self.suspects if any(name in pair for pair in pairs)]
         alone = [name for name in self.suspects if name not in paired]
@@ -163,7 +170,8 @@ class Result:
         return ", and ".join(f"{in_words(names)} {verdict}" for names, verdict in verdicts if names)
 
     @property
-    def _own_control(self) -> Control | None:
+    def _reselection_control(self) -> Control | None:
+        """The control for a reselection that a notice needs, or None if none may run."""
         if self.patience is None:
             return None
         control = Control().within(self.patience)
@@ -174,12 +182,16 @@ class Result:
     def _without_suspects(self, control: Control | None) -> Reselection | None:
         if not (unwanted := tuple(map(self.problem.dataset.names.index, self.suspects))):
             return None
-        return reselection.without_attributes(self.problem, self.model, unwanted, control)
+        rules = self.problem.rules
+        required = tuple(j for j in rules.required if j not in unwanted)
+        rules = replace(rules, required=required, forbidden=(*rules.forbidden, *unwanted))
+        return reselection.reselect(self.problem, self.model, rules, control)
 
     def _without_rules(self, control: Control | None) -> Reselection | None:
         if not self.settings.has_rules or self.selection.is_void:
             return None
-        return reselection.without_rules(self.problem, self.model, control)
+        rules = Rules.free(self.problem.solver.size)
+        return reselection.reselect(self.problem, self.model, rules, control)
 
     def reselect(self, control: Control) -> None:
         """Choose again without any suspect, and without the rules, each within the time limit."""
@@ -193,32 +205,33 @@ class Result:
             return list(self.selection.notices)
         rows, _, scores = self.held_out(test)
         kind = self.table.target_type
-        found = [*kind.wording.cautions(self.problem, self.model, scores, rows)]
+        notices = [*kind.wording.cautions(self.problem, self.model, scores, rows)]
         if self.suspects:
-            text, honest = f"{self.suspicion}.", self._without_suspects(self._own_control)
-            if honest and (honest.complete or honest.model.attributes):
-                other = self.test_of(honest.model) if test else honest.model.validation
+            text = f"{self.suspicion}."
+            without = self._without_suspects(self._reselection_control)
+            if without and (without.complete or without.model.attributes):
+                other = self.test_of(without.model) if test else without.model.validation
                 them = "them" if len(self.suspects) > 1 else "it"
-                text += (
-                    f" Chosen again without {them}"
-                    f"{'' if honest.complete else ', in an unfinished search'}, {rows} "
-                    f"{_against(other, scores, kind)}."
-                )
-            found.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
-        return [*found, *ageing_notices(self.formula.inputs), *self.selection.notices]
+                how = "" if without.complete else ", in an unfinished search"
+                change = _against(other, scores, kind)
+                text += f" Chosen again without {them}{how}, {rows} {change}."
+            notices.append(Notice("suspect", text, Option("drop", tuple(self.suspects))))
+        return [*notices, *ageing_notices(self.formula.inputs), *self.selection.notices]
 
     @property
     def rules_note(self) -> str | None:
-        free = self._without_rules(self._own_control)
+        """What the analyst's rules cost, and any note on monotone rules. None without either."""
+        free = self._without_rules(self._reselection_control)
         cost = [reselection.cost_of_rules(self.problem, self.selection, free)] if free else []
-        return " ".join([*cost, *self._twins]) or None
+        return " ".join([*cost, *self._twin_notes]) or None
 
     @cached_property
-    def _twins(self) -> list[str]:
+    def _twin_notes(self) -> list[str]:
         return [notice.text for notice in twin_notices(self.table, self.settings.monotone)]
 
     @property
     def notices(self) -> list[Notice]:
+        """Everything to tell the user: the cautions, other remarks, and the table's notices."""
         notices = self.cautions()
         cap, asked = self.settings.cap, self.settings.max_attributes
         if cap and cap < min(asked or 0, len(self.problem.rules.allowed)):

@@ -27,7 +27,7 @@ from churnsift.core.selection.selector import Selector
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.settings import Settings
 from churnsift.core.study.choosing import choose
-from churnsift.core.study.result import PATIENCE, Result
+from churnsift.core.study.result import RESELECTION_SECONDS, Result
 from churnsift.core.table.table import Table
 
 AFTER_STOP = 0.4  # seconds for each of the two steps to a first answer
@@ -40,6 +40,8 @@ AS_CHECKPOINTED = Notice(
 
 
 class SearchState(NamedTuple):
+    """A search as a project stores it, for `Study.resume`."""
+
     settings: Settings
     checkpoint: bytes
     ending: Ending
@@ -75,11 +77,8 @@ class Study:
         if checkpoint and settings.method not in ("lp-svm", "bilevel"):
             text = f"{settings.method} cannot be continued. Use lp-svm or bilevel."
             raise OptionError(text, "checkpoint", "method")
-        self.table, self.settings, self.dataset = (
-            table,
-            settings.for_task(table.options.task),
-            dataset,
-        )
+        self.table, self.dataset = table, dataset
+        self.settings = settings.for_task(table.options.task)
         self._auto, self._resample, self._file, self._live = auto, resample, checkpoint, live
         self._must_choose, self._may_start_afresh = auto or untuned, False
         self._selector: Selector | None = None
@@ -89,16 +88,18 @@ class Study:
         self._unsaved: tuple[Notice, ...] = ()
         self._stability: Stability | None = None
         self._seconds_left = settings.time_limit
-        self._patience = None if live else PATIENCE
-        self._turn = threading.Lock()
+        self._reselection_seconds = None if live else RESELECTION_SECONDS
+        self._lock = threading.Lock()
 
-    def _stored(self) -> bytes | None:
+    def _read_checkpoint(self) -> bytes | None:
         if self._file and Path(self._file).exists():
             return read_up_to(self._file, MAX_UNPACKED_BYTES)
         return None
 
     def _choose(self, control: Control, pool: Pool) -> None:
-        stored = choice_in((content := self._stored()) or b"")
+        """Replace the settings by the default model's, or by those that the checkpoint chose."""
+        content = self._read_checkpoint()
+        stored = choice_in(content or b"")
         if content is not None and stored is None and not self._auto:
             self._notices = (AS_CHECKPOINTED,)
             return
@@ -106,21 +107,21 @@ class Study:
         sentence = choice.sentence
         if choice is stored:
             sentence += " That choice is the checkpoint's."
-        elif stored and choice.is_whole > stored.is_whole:
-            self._open(self.settings.replace(**stored.settings))  # or the file is not ours to reuse
+        elif stored and choice.is_whole and not stored.is_whole:
+            self._open(self.settings.replace(**stored.settings))  # raises if it is another search's
             self._may_start_afresh = True
             sentence += " This replaces the checkpoint's choice, which had been cut short."
         self.settings, self._choice = self.settings.replace(**choice.settings), choice
         self._notices, self.dataset = (Notice("recommended", sentence),), None
 
     def _open(self, settings: Settings) -> tuple[Selector, Checkpoint | None]:
-        """A selector, which has taken up the checkpoint if there is one."""
+        """Make a selector, and load the checkpoint into it if there is one."""
         problem = make_problem(self.table, settings, self.dataset)
         selector = SELECTORS[settings.method](problem)
         if not (self._file and selector.search):
             return selector, None
         checkpoint = Checkpoint(problem, selector.search, self._choice)
-        if (content := self._stored()) is not None:
+        if (content := self._read_checkpoint()) is not None:
             try:
                 checkpoint.load(content, os.fspath(self._file))
             except FileError:
@@ -129,6 +130,7 @@ class Study:
         return selector, checkpoint
 
     def _start(self) -> Selector:
+        """Make the study's selector, with its dataset and its checkpoint."""
         selector, self._checkpoint = self._open(self.settings)
         self.dataset, selector.live = selector.problem.dataset, self._live
         self._write_checkpoint()  # a file that cannot be written should fail before the search
@@ -139,7 +141,7 @@ class Study:
             write_atomically(self._file, self._checkpoint.dump())
 
     def _save(self) -> None:
-        """Once the search has begun, a failure to save it must not cost its answer."""
+        """Write the checkpoint. A failure becomes a notice: it must not cost the answer."""
         try:
             self._write_checkpoint()
             self._unsaved = ()
@@ -157,7 +159,7 @@ class Study:
     def resume(self, state: SearchState) -> None:
         """Take up where another study was, without searching."""
         load_kernels(self.settings.is_bilevel)
-        with self._turn, one_blas_thread():
+        with self._lock, one_blas_thread():
             selector = self._start()
             assert selector.search
             Checkpoint(selector.problem, selector.search).load(state.checkpoint, "The search")
@@ -166,13 +168,14 @@ class Study:
             self._selector = selector
 
     def _problem_for(self, selector: Selector, asked: Settings | None) -> SelectionProblem:
-        own = selector.problem
+        """The selector's problem, with those settings of `asked` that need no new search."""
+        problem = selector.problem
         if asked is None:
-            return own
+            return problem
         changes = {name: getattr(asked, name) for name in selector.reads}
-        rules = make_rules(self.table, own.dataset.names, own.settings.replace(**changes))
-        assert rules.capacity <= own.rules.capacity and rules.most <= own.rules.most
-        return own.narrowed(rules, **changes)
+        rules = make_rules(self.table, problem.settings.replace(**changes), problem.dataset.names)
+        assert rules.capacity <= problem.rules.capacity and rules.most <= problem.rules.most
+        return problem.narrowed(rules, **changes)
 
     def run(
         self,
@@ -184,7 +187,7 @@ class Study:
         """Work for up to the time limit. With `path`, also find the best set of every size."""
         control, pool = control or Control(), pool or Pool()
         load_kernels(self.settings.is_bilevel)
-        with self._turn, one_blas_thread():
+        with self._lock, one_blas_thread():
             limited = control.within((asked or self.settings).time_limit)
             runs_folds = self._must_choose and (self._auto or not self.settings.is_bilevel)
             if self._must_choose:
@@ -208,7 +211,8 @@ class Study:
                 self._save()
             self._seconds_left = limited.seconds_left
             if not self._live:
-                self._patience = 0.0 if control.stopped else max(PATIENCE, limited.seconds_left)
+                seconds = max(RESELECTION_SECONDS, limited.seconds_left)
+                self._reselection_seconds = 0.0 if control.stopped else seconds
             if self._resample:
                 count = len(selector.selection(problem).model.attributes)
                 self._stability = stability(self.table, problem.settings, count, control, pool)
@@ -226,7 +230,8 @@ class Study:
 
     @property
     def running(self) -> bool:
-        return self._turn.locked()
+        """Whether a thread is working on this study now."""
+        return self._lock.locked()
 
     @property
     def path(self) -> tuple[PathPoint, ...]:
@@ -234,7 +239,7 @@ class Study:
         return self._selector.path if self._selector else ()
 
     def standings(self, asked: Settings | None = None) -> Standings:
-        """Of a bilevel study that is ready."""
+        """The state of the bilevel search. The study must be a bilevel one, and `ready`."""
         assert isinstance(self._selector, BilevelSelector)
         return self._selector.search.standings(self._problem_for(self._selector, asked))
 
@@ -255,43 +260,43 @@ class Study:
             problem = problem.narrowed(rules, max_attributes=count, exact_count=True)
         notices = (*selection.notices, *self._notices, *self._unsaved)
         selection = replace(selection, notices=notices)
-        return Result(self.table, problem, selection, self._stability, self._patience)
+        return Result(self.table, problem, selection, self._stability, self._reselection_seconds)
 
     def verdict_on(self, earlier: Result) -> Result:
-        """A result that this study gave before, with what can be said of it now."""
+        """A result that this study gave earlier, with its certificate brought up to date."""
         asked, count = earlier.settings, len(earlier.model.attributes)
-        if (now := self.result(asked)).identity == earlier.identity:
-            return now
+        if (current := self.result(asked)).identity == earlier.identity:
+            return current
         # It may still be the best of its own count.
         if isinstance(self._selector, BilevelSelector):
-            now = self.result(asked, count)
+            current = self.result(asked, count)
         elif earlier.problem.rules.even:
-            now = self.result(asked.replace(c2=None, max_attributes=count))
-        certificate = now.selection.certificate
-        if now.identity != earlier.identity:
+            current = self.result(asked.replace(c2=None, max_attributes=count))
+        certificate = current.selection.certificate
+        if current.identity != earlier.identity:
             claim = "The search went on after this model was taken, and now prefers another set."
             changes = {"claim": claim, "ended": "finished"}
             certificate = earlier.selection.certificate.model_copy(update=changes)
         elif isinstance(self._selector, BilevelSelector):
-            return now  # with the settings that make it again
+            return current  # with the settings that make it again
         return replace(earlier, selection=replace(earlier.selection, certificate=certificate))
 
-    def with_path(self, result: Result, pool: Pool | None = None) -> Result:
-        """The same answer, and the path as far as the rest of the time limit takes it."""
+    def with_path(self, result: Result, pool: Pool) -> Result:
+        """Add the path to a result, as far as the rest of the time limit takes it."""
         selector = self._selector
         if result.selection.path or selector is None or isinstance(selector, KktSelector):
             return result
-        with self._turn, one_blas_thread():
+        with self._lock, one_blas_thread():
             selector.whole_path, selector.on_progress = True, lambda: None
-            selector.run(result.problem, Control().within(self._seconds_left), pool or Pool())
+            selector.run(result.problem, Control().within(self._seconds_left), pool)
             path = selector.selection(result.problem).path
         return replace(result, selection=replace(result.selection, path=path))
 
 
 def find_conflict(table: Table, settings: Settings) -> Notice | None:
-    """Why the rules cannot all be met."""
+    """The notice of why the rules cannot all be met, or None if they can."""
     try:
-        make_rules(table, [c.name for c in table.attributes], settings.for_task(table.options.task))
+        make_rules(table, settings.for_task(table.options.task))
     except InputError as error:
         return error.notice
     return None

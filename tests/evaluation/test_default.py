@@ -117,10 +117,10 @@ def test_the_sentence_has_what_the_published_model_scores_on_the_same_folds():
     table = churnsift.read_table(made_up(4, 1500, lambda a, b: 1.5 * a**2 + b - 1))
     advice = recommend(table, Settings(), Control(), Pool())
     count = len(churnsift.fit(table, shape="linear").attributes)
-    (trial,) = cross_validation.cross_validate(table, [Settings()], Control(), Pool())
-    assert advice.published_skill == pytest.approx(trial.skill(count)) and advice.skill > 0.8
+    (point,) = cross_validation.cross_validate(table, [Settings()], Control(), Pool())
+    assert advice.published_score == pytest.approx(point.score(count)) and advice.score > 0.8
     assert (
-        f"AUC {advice.skill:.3f} on folds, against {trial.skill(count):.3f} as published"
+        f"AUC {advice.score:.3f} on folds, against {point.score(count):.3f} as published"
         in advice.sentence
     )
 

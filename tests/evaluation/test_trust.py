@@ -65,7 +65,7 @@ def test_a_twin_stands_in_at_no_loss():
 
 
 def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley):
-    (trial,) = cross_validate(valley, [Settings(c1=0.05)], Control(), Pool())
+    (point,) = cross_validate(valley, [Settings(c1=0.05)], Control(), Pool())
     x, y, scores = valley.frame.drop(columns="churn"), valley.churned, []
     for fit, held in fold_rows(valley, 5):
         assert not set(valley.split.test) & {*fit, *held}
@@ -76,7 +76,7 @@ def test_cross_validation_is_scikit_learns_with_scaling_inside_the_folds(valley)
         scores.append(
             roc_auc_score(y[held], peer.fit(x.iloc[fit], y[fit]).decision_function(x.iloc[held]))
         )
-    assert trial.skill(4) == pytest.approx(np.mean(scores), abs=2e-4)
+    assert point.score(4) == pytest.approx(np.mean(scores), abs=2e-4)
 
 
 def test_folds_keep_a_customers_rows_together():
@@ -86,14 +86,14 @@ def test_folds_keep_a_customers_rows_together():
         assert not set(fit // 3) & set(held // 3)
 
 
-def test_the_folds_rough_fits_do_not_rank_rows_that_the_hinge_ties():
+def test_the_folds_inexact_fits_do_not_rank_rows_that_the_hinge_ties():
     table = load_table(DEMOS["subscription"].make())
     settings = Settings(c1=5.0, max_attributes=3)
-    (trial,) = cross_validate(table, [settings], Control(), Pool())
-    for fold, pair in zip(trial.folds, fold_rows(table, 5, 0)[::-1], strict=True):
+    (point,) = cross_validate(table, [settings], Control(), Pool())
+    for fold, pair in zip(point.folds, fold_rows(table, 5, 0)[::-1], strict=True):
         problem = fold_problem(table, settings, pair)
-        exact = {own: problem.candidate(own).validation.auc.value for own in fold.skills}
-        assert {own: found.value for own, found in fold.skills.items()} == pytest.approx(
+        exact = {subset: problem.candidate(subset).validation.auc.value for subset in fold.skills}
+        assert {subset: found.value for subset, found in fold.skills.items()} == pytest.approx(
             exact, abs=2e-3
         )
 

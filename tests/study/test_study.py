@@ -53,7 +53,7 @@ def test_one_study_answers_any_c2_cap_or_budget_without_another_fit(table, asked
 def test_ties_need_no_clock_and_a_twin_is_found_however_few_are_tried(monkeypatch):
     frame = pd.read_csv(INPUTS / "twin_columns.csv")
     result = Study(load_table(frame), Settings(max_attributes=2)).run().result()
-    monkeypatch.setattr(alternatives, "TRIES", 1)
+    monkeypatch.setattr(alternatives, "MAX_TRIES", 1)
     monkeypatch.setattr(Control, "is_cancelled", True)
     assert result.ties == {"months": ["months_again"]}
 
