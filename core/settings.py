@@ -21,20 +21,6 @@ TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weigh
 EPSILON = 0.1
 MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
 
-_WANTED = {
-    "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
-    "c1": "a number above 0, from 1e-9 to 1e6",
-    "c2": "a number of 0 or more",
-    "price": "a number from 0 to 1, such as 0.005 for half a point",
-    "costs": "numbers from 0 to 1e9",
-    "monotone": "up or down for each attribute",
-    "budget": "a number from 0 to 1e9",
-    "max_attributes": "a whole number of 1 or more",
-    "time_limit": "a number of seconds above 0",
-    "folds": "a whole number from 1 to 20",
-    "max_levels": "a whole number of 0 or more",
-}
-
 
 # What cross-validation chooses, and what the bilevel selector's default sets besides.
 TUNING = ("loss", "shape", "c1", "c2", "epsilon", "max_attributes")
@@ -42,7 +28,19 @@ LEADER_TUNING = ("metric", "rule", "folds", "price")
 
 
 class Settings(Options):
-    wanted: ClassVar[dict[str, str]] = _WANTED
+    wanted: ClassVar[dict[str, str]] = {
+        "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
+        "c1": "a number above 0, from 1e-9 to 1e6",
+        "c2": "a number of 0 or more",
+        "price": "a number from 0 to 1, such as 0.005 for half a point",
+        "costs": "numbers from 0 to 1e9",
+        "monotone": "up or down for each attribute",
+        "budget": "a number from 0 to 1e9",
+        "max_attributes": "a whole number of 1 or more",
+        "time_limit": "a number of seconds above 0",
+        "folds": "a whole number from 1 to 20",
+        "max_levels": "a whole number of 0 or more",
+    }
 
     method: Method = option("lp-svm", "The selector.")
     c1: float | None = option(

@@ -8,6 +8,7 @@ column if it has two levels.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -55,17 +56,15 @@ class NumberCode:
 
     @property
     def labels(self) -> list[str]:
-        ramps = [
-            f"{low:g} to {high:g}" for low, high in zip(self.knots, self.knots[1:], strict=False)
-        ]
-        return (ramps or [""]) + [BLANK] * self.flags_blanks
+        labels = [f"{low:g} to {high:g}" for low, high in pairwise(self.knots)] or [""]
+        return [*labels, BLANK] if self.flags_blanks else labels
 
     def write(self, values: pd.Series, out: Floats) -> None:
         numbers = as_numbers(values)
         blank = np.isnan(numbers)
         numbers = np.where(blank, self.fill, numbers)
         if self.knots:
-            for k, (low, high) in enumerate(zip(self.knots, self.knots[1:], strict=False)):
+            for k, (low, high) in enumerate(pairwise(self.knots)):
                 out[:, k] = np.clip((numbers - low) / (high - low), 0.0, 1.0)
         else:
             numbers = numbers.clip(*self.limits) if self.limits else numbers
@@ -76,8 +75,9 @@ class NumberCode:
     @property
     def lines(self) -> Floats:
         """A curve's columns at each knot and then, if they are flagged, for a blank."""
-        values = [*self.knots, *[np.nan] * self.flags_blanks]
-        self.write(pd.Series(values), lines := np.empty((len(values), len(self.labels))))
+        values = [*self.knots, np.nan] if self.flags_blanks else [*self.knots]
+        lines = np.empty((len(values), len(self.labels)))
+        self.write(pd.Series(values), lines)
         return lines
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
@@ -172,9 +172,9 @@ def _learn_category(
     if most := preparation.max_levels:
         common = kept if len(kept) <= FEW_LEVELS else [v for v in kept if counts[v] >= FEWEST_ROWS]
         kept = [level for level in common if level not in odd.rare][:most]
-    sizes = {level: counts[level] for level in sorted(kept)}
-    position = {level: k for k, level in enumerate(sizes)}
-    groups, rows = list(sizes), list(sizes.values())
+    groups = sorted(kept)
+    position = {level: k for k, level in enumerate(groups)}
+    rows = [counts[level] for level in groups]
     levels = {level: position.get(level, len(groups)) for level in sorted(counts)}
     blanks = int(values.isna().sum())
     for label, size in ((RARE, len(values) - blanks - sum(rows)), (BLANK, blanks)):

@@ -74,11 +74,9 @@ def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[Row
     none unless the split runs forward with customers on both sides.
     """
     rows, split = known_rows(table), table.split
-    if (
-        not split.runs_forward
-        or split.groups is not None
-        or (own := table.clusters_of(rows)) is None
-    ):
+    if not split.runs_forward or split.groups is not None:
+        return []
+    if (own := table.clusters_of(rows)) is None:
         return []
     customers, part = pd.factorize(own)[0], np.zeros(len(table.frame), int)
     order = np.random.default_rng(seed % 2**32).permutation(customers.max() + 1)

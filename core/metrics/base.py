@@ -42,6 +42,11 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def strict_low(self) -> float:
+        """The low end of the 99% interval."""
+        return self.value - (self.value - self.low) * Z_STRICT / Z
+
 
 def form_of(measure: Measure) -> str:
     """The format specification of a measure's values, which Python and Plotly both read."""
@@ -73,7 +78,8 @@ def share(hits: float, total: float, squares: float | None = None) -> Estimate:
         return Estimate(0.0, 0.0, 0.0, 1.0)
     value = min(hits / total, 1.0)
     if squares is not None and squares != total:
-        hits, total = value * (rows := effective_rows(total, squares)), rows
+        total = effective_rows(total, squares)
+        hits = value * total
     wider = total + Z**2
     centre, half = (hits + Z**2 / 2) / wider, Z * math.sqrt(hits * (1 - value) + Z**2 / 4) / wider
     error = math.sqrt(value * (1 - value) / total)

@@ -19,7 +19,6 @@ from churnsift.core.base.weighted import (
     row_squares,
 )
 from churnsift.core.metrics.base import (
-    Z_STRICT,
     Detail,
     Estimate,
     Measure,
@@ -71,16 +70,19 @@ def auc(
 ) -> Estimate:
     """With DeLong's error, summed by cluster as Obuchowski does, and an interval made on the logit
     scale."""
-    churners, stayers = _by_rank(ranks := _score_ranks(scores), y, w)
+    ranks = _score_ranks(scores)
+    churners, stayers = _by_rank(ranks, y, w)
     p, n = churners.sum(), stayers.sum()
     beaten = (n - np.cumsum(stayers) + stayers / 2) / n
     beating = (np.cumsum(churners) - churners / 2) / p
     value, influence, sizes = float(auc_of_groups(churners, stayers)), np.empty(len(y)), []
     w = np.ones(len(y)) if w is None else w
     for total, rows, places in ((p, y > 0, beaten), (n, y <= 0, beating)):
-        sizes.append(size := effective_size(own := w[rows], pick(clusters, rows)))
+        weights = w[rows]
+        size = effective_size(weights, pick(clusters, rows))
+        sizes.append(size)
         scale = math.sqrt(size / max(size - 1, 1)) / total
-        influence[rows] = own * (places[ranks[rows]] - value) * scale
+        influence[rows] = weights * (places[ranks[rows]] - value) * scale
     error = float(np.linalg.norm(cluster_sums(influence, clusters)))
     if not 1e-12 < value < 1 - 1e-12:  # a perfect ranking is only as sure as its smaller class
         sure = share(round(value) * min(sizes), min(sizes))
@@ -169,7 +171,7 @@ class ClassificationMetrics(Metrics):
     @property
     def has_signal(self) -> bool:  # type: ignore[override]
         """Whether the AUC's 99% interval clears chance. At 95%, noise would pass once in 40."""
-        return self.auc.value - (self.auc.value - self.auc.low) * Z_STRICT / Z > 0.5
+        return self.auc.strict_low > 0.5
 
     def baseline(self, metric: Measure) -> float:
         return max(self.churn_share, 1 - self.churn_share) if metric == "accuracy" else 0.5

@@ -51,8 +51,10 @@ def variation(y: Floats, w: Floats) -> float:
 def r2(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None = None) -> Estimate:
     """It is 0 where all of `y` are equal, since there is then nothing to explain."""
     squares, whole = (y - predicted) ** 2, variation(y, w)
-    if not whole or not (left := float(w @ squares)):
-        return Estimate(value := float(bool(whole)), 0.0, value, value)
+    if not whole:
+        return Estimate(0.0, 0.0, 0.0, 0.0)
+    if not (left := float(w @ squares)):
+        return Estimate(1.0, 0.0, 1.0, 1.0)
     pulls = w.sum() * (squares / left - (y - w @ y / w.sum()) ** 2 / whole)
     ratio = _positive(left / whole, _error_of_mean(pulls, w, clusters))
     return Estimate(1 - ratio.value, ratio.error, 1 - ratio.high, 1 - ratio.low)
@@ -116,13 +118,9 @@ def regression_metrics(
             "rmse": _root_mean((y - guess) ** 2, w, 2, spread, clusters),
         }
 
-    own = estimates(predicted)
+    of_model = estimates(predicted)
+    of_average = {name: e.value for name, e in estimates(np.zeros(len(y))).items()}
     # Ranks miss a signal that only a few large customers carry.
-    surely = own["r2"].value - (own["r2"].value - own["r2"].low) * Z_STRICT / Z
-    return RegressionMetrics(
-        rows=len(y),
-        **own,
-        of_average={name: e.value for name, e in estimates(np.zeros(len(y))).items()},
-        has_signal=_ranks_agree(predicted, y, w, clusters)
-        or (len(y) >= FEWEST_ROWS and surely > 0),
-    )
+    explains_variance = len(y) >= FEWEST_ROWS and of_model["r2"].strict_low > 0
+    has_signal = _ranks_agree(predicted, y, w, clusters) or explains_variance
+    return RegressionMetrics(rows=len(y), **of_model, of_average=of_average, has_signal=has_signal)

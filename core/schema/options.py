@@ -9,6 +9,8 @@ from pydantic import field_validator
 from churnsift.core.base.notices import Option
 from churnsift.core.base.options import Options, option
 from churnsift.core.schema.names import DIGEST, matching, name_digest
+from churnsift.core.targets import TARGET_TYPES
+from churnsift.core.targets.base import TargetType
 
 Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["day-first", "month-first"]
@@ -81,6 +83,11 @@ class TableOptions(ReadingOptions):
         return next(iter(value), None) if isinstance(value, tuple) and len(value) < 2 else value
 
     @property
+    def target_type(self) -> TargetType:
+        """The kind of label that `task` asks for."""
+        return TARGET_TYPES[self.task]
+
+    @property
     def positives(self) -> tuple[str, ...]:
         return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
 
@@ -112,12 +119,14 @@ class TableOptions(ReadingOptions):
         if not (digests := [own for own in self.drop if own.startswith(DIGEST)]):
             return self
         wanted = [*self.keep, *filter(None, [self.target, self.weight, self.identifier])]
-        found = (n for n in names if name_digest(n) in digests and not matching(n, wanted))
-        named = {name_digest(name): name for name in found}
-        splits = {way: named.get(own, own) for way in _SPLITS if (own := getattr(self, way))}
-        return self.replace(
-            drop=(*(n for n in self.drop if n not in digests), *named.values()), **splits
-        )
+        by_digest = {
+            name_digest(name): name
+            for name in names
+            if name_digest(name) in digests and not matching(name, wanted)
+        }
+        splits = {way: by_digest.get(n, n) for way in _SPLITS if (n := getattr(self, way))}
+        plain = [name for name in self.drop if name not in digests]
+        return self.replace(drop=(*plain, *by_digest.values()), **splits)
 
     def hiding_dropped(self) -> Self:
         """For sharing: the columns that are left out go by their digests alone."""
@@ -135,11 +144,6 @@ class TableOptions(ReadingOptions):
 
 
 READING_OPTIONS = tuple(ReadingOptions.model_fields)
-LAYOUT = (
-    "sheet",
-    "separator",
-    "encoding",
-    "header_row",
-    "keep_rows",
-)  # these cut a file into cells
+# The options that decide how a file is cut into cells.
+LAYOUT = ("sheet", "separator", "encoding", "header_row", "keep_rows")
 DEFAULTS = TableOptions()

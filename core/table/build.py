@@ -23,7 +23,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.leakage import leaks
-from churnsift.core.table.roles.findings import findings, in_order
+from churnsift.core.table.roles.findings import table_notices
 from churnsift.core.table.roles.meaning import Interpreter
 from churnsift.core.table.roles.named import Named
 from churnsift.core.table.roles.roles import LISTS
@@ -36,7 +36,6 @@ from churnsift.core.table.values.ages import ReferenceDate, file_date
 from churnsift.core.table.values.customers import group_codes, joined
 from churnsift.core.table.values.lists import unwanted_items
 from churnsift.core.table.values.odd_values import without_placeholders
-from churnsift.core.targets import TARGET_TYPES
 
 
 def assemble(grid: Grid, options: TableOptions) -> Table:
@@ -64,16 +63,16 @@ def _codes(by_file_row: Ints | None, used: Ints) -> Ints | None:
 
 def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[Notice]) -> Table:
     options, notices = safeguards.options, [*said, *safeguards.notices]
-    named = Named.of(options, grid.names)
+    named = Named(options, grid.names)
     if grid.recipe:
-        named = replace(named, kinds=named.kinds | set(grid.recipe.amounts))
+        named.kinds.update(grid.recipe.amounts)
     label = find_label(whole, options, named.taken)
     if (target := label.target.column) in named.taken - named.keep:
         raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
     notices += label.notices
     weights = read_weights(whole[named.weight], label.known) if named.weight else None
     used = np.flatnonzero(_with_weight(label.known, weights, notices))
-    labels, outcomes = TARGET_TYPES[options.task].labels, label.outcomes[used]
+    labels, outcomes = options.target_type.labels, label.outcomes[used]
     strata = labels.strata(outcomes)
     given, dates, grouped = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
@@ -136,8 +135,8 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
     aged = [column.name for column in table.attributes if column.notation.lag is not None]
     if aged and interpreter.reference:
         notices.append(interpreter.reference.notice(aged))
-    said = [*sheet.notices, *notices, *interpreter.notices, *findings(table, named)]
-    return replace(table, typed_notices=in_order(said))
+    notices = [*sheet.notices, *notices, *interpreter.notices]
+    return replace(table, typed_notices=table_notices(table, named, notices))
 
 
 def _reference(
@@ -196,7 +195,7 @@ def _without_joint_leaks(table: Table, rows: Ints, kept: Collection[str]) -> Tab
     the user has kept whole stays, as suspects."""
     sets, reasons = table.target_type.labels.joint_leaks(table, rows), dict[str, str]()
     for names, why in sets.items():
-        for name in (name for name in names if name not in kept):
+        for name in set(names).difference(kept):
             others = listed(other for other in names if other != name)
             reasons.setdefault(name, f"with {others}, {why}")
     columns = tuple(

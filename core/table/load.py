@@ -40,9 +40,8 @@ def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Tab
     table = build_table(grid, options)
     roles = {column.name: column.role for column in table.columns}
     required = (find_column(column, list(roles), "require") for column in require)
-    back = [
-        n for n in required if roles[n] not in ("attribute", "target") and n not in table.dropped
-    ]
+    in_use = ("attribute", "target")
+    back = [name for name in required if roles[name] not in in_use and name not in table.dropped]
     if back:
         return build_table(grid, options.model_copy(update={"keep": (*options.keep, *back)}))
     return table
@@ -108,29 +107,24 @@ def columns_of(
         grid = replace(grid, in_days={name for name, own in found.items() if own in grid.in_days})
         specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
         sheet = type_columns(grid, specs, options)
-        notices = [
-            notice
-            for name in kinds
-            for notice in _as_learnt(sheet, name, learnt.notations.get(name), options.as_of)
-        ]
-        return replace(sheet, notices=(*sheet.notices, *notices))
+        notices = list(sheet.notices)
+        for name in kinds:
+            if notation := learnt.notations.get(name):
+                notices += _as_learnt(sheet, name, notation, options.as_of)
+        return replace(sheet, notices=tuple(notices))
 
 
 def _as_learnt(
-    sheet: TypedColumns, name: str, notation: Notation | None, as_of: str | None
+    sheet: TypedColumns, name: str, notation: Notation, as_of: str | None
 ) -> Iterator[Notice]:
     """Give a typed column the meaning that it had in training."""
     frame = sheet.frame
-    if notation is None:
-        return
     if notation.duration == "minutes" and sheet.notations[name].duration == "days":
         frame[name] *= 1440
     if notation.codes and (coded := coded_rows(frame[name], notation.codes)).any():
         frame[name] = frame[name].mask(coded)
-        text = (
-            f"'{name}': {counted(int(coded.sum()), 'special code')} became blank, as in training."
-        )
-        yield Notice("blanked", text, column=name)
+        codes = counted(int(coded.sum()), "special code")
+        yield Notice("blanked", f"'{name}': {codes} became blank, as in training.", column=name)
     if notation.lag is not None:
         frame[name], notice = ages_as_learnt(frame, name, notation, as_of)
         yield notice

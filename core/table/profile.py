@@ -98,7 +98,7 @@ def _number_bins(values: Floats) -> _Bins:
             low = np.ceil(start) if k else distinct[0]
             labels.append(f"{exact(low)} to {exact(np.ceil(stop) - 1)}")
         else:
-            labels.append(f"{exact(start)} to " * bool(k) + f"under {exact(stop)}")
+            labels.append(f"{exact(start)} to under {exact(stop)}" if k else f"under {exact(stop)}")
     return bins, labels
 
 
@@ -130,4 +130,4 @@ def _date_bins(column: pd.Series) -> _Bins:
         middles = (np.cumsum(counts) - counts / 2) / len(moments)
         bins = np.unique((middles * MOST_BINS).astype(int), return_inverse=True)[1]
     runs = [periods[bins == k] for k in range(bins.max() + 1)]
-    return bins[codes], [f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs]
+    return bins[codes], [f"{run[0]} to {run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs]

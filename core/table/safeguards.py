@@ -12,7 +12,7 @@ from churnsift.core.base.weighted import Values
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.roles.roles import Guess
+from churnsift.core.table.roles.roles import GROUPS_THE_SPLIT, Guess
 from churnsift.core.table.splits.dating import Dating
 from churnsift.core.table.splits.repeats import Repeats, find_repeats
 from churnsift.core.table.table import Table
@@ -38,14 +38,6 @@ class Safeguards:
     fallback: "Safeguards | None" = None  # if the rows cannot be split by date
 
 
-def _by_file_row(codes: NDArray[Values] | None, table: Table, rows: int) -> NDArray[Values] | None:
-    if codes is None:
-        return None
-    spread = np.zeros(rows, codes.dtype)
-    spread[table.file_rows] = codes
-    return spread
-
-
 def _found(repeats: Repeats, table: Table) -> str:
     """The start of a sentence."""
     found = []
@@ -65,49 +57,52 @@ def _found(repeats: Repeats, table: Table) -> str:
 
 
 def _roles(repeats: Repeats, snapshots: Dating | None) -> dict[str, Guess]:
-    roles = dict.fromkeys(
-        snapshots.names if snapshots else (), Guess("ignored", "it dates the rows")
-    )
-    if repeats.key and repeats.names_them:
-        return roles | {repeats.key: Guess("identifier", "it names customers", 5)}
-    shared = Guess("ignored", "it groups the rows for the split")
-    return roles | ({repeats.key: shared} if repeats.key else {})
+    dates = snapshots.names if snapshots else ()
+    roles = dict.fromkeys(dates, Guess("ignored", "it dates the rows"))
+    if repeats.key:
+        identifier = Guess("identifier", "it names customers", 5)
+        roles[repeats.key] = identifier if repeats.key_is_identifier else GROUPS_THE_SPLIT
+    return roles
 
 
 def _against_repeats(table: Table, options: TableOptions, rows: int) -> Safeguards:
+    def by_file_row(values: NDArray[Values] | None) -> NDArray[Values] | None:
+        if values is None:
+            return None
+        padded = np.zeros(rows, values.dtype)
+        padded[table.file_rows] = values
+        return padded
+
     repeats = find_repeats(table)
     if (everyone := joined(repeats.customers, repeats.copies)) is None:
         return Safeguards(options)
     snapshots = repeats.dating if repeats.dating and repeats.dating.step else None
     dated_by = snapshots.name if snapshots else None
-    plain = Safeguards(options, _by_file_row(everyone, table, rows))
+    plain = Safeguards(options, by_file_row(everyone))
     start = _found(repeats, table)
     if options.split_rows:
         text = f"{start}. Each row counts as another customer, as asked, which can flatter scores."
         return replace(plain, notices=(Notice("split-rows", text, Option("split_rows", False)),))
-    periods = (
-        _by_file_row(snapshots.days, table, rows) if snapshots and not snapshots.is_date else None
-    )
+    periods = by_file_row(snapshots.days) if snapshots and not snapshots.is_date else None
     plain = replace(plain, dated_by=dated_by, periods=periods, roles=_roles(repeats, snapshots))
     if table.recipe:
         return plain
 
     def keeping(codes: Ints | None, text: str) -> Safeguards:
         notices = (Notice("repeats", f"{start}{text}", ROW_BY_ROW),)
-        return replace(plain, together=_by_file_row(codes, table, rows), notices=notices)
+        return replace(plain, together=by_file_row(codes), notices=notices)
 
     by_customer = keeping(everyone, ". Such rows stay in one part of the split, and count as one.")
     changes = repeats.persistence <= (CONSTANT if options.horizon else PERSISTENT)
     if not changes or options.split_group:
         return by_customer
-    by_date = keeping(repeats.copies, ". Their label changes, so a customer may be in each part.")
     if options.split_date or options.split_column:
-        return by_date if repeats.dating else by_customer
+        text = ". Their label changes, so a customer may be in each part."
+        return keeping(repeats.copies, text) if repeats.dating else by_customer
     if dated_by is None or matching(dated_by, [*options.keep, *options.drop]):
         return by_customer
-    by_date = keeping(
-        repeats.copies, f", with a label that changes, so '{dated_by}' decides the split."
-    )
+    text = f", with a label that changes, so '{dated_by}' decides the split."
+    by_date = keeping(repeats.copies, text)
     return replace(by_date, options=options.replace(split_date=dated_by), fallback=by_customer)
 
 

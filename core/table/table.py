@@ -19,7 +19,6 @@ from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions
 from churnsift.core.schema.recipe import AS_OF, CHURNED, Recipe
 from churnsift.core.table.labels.target import Target
 from churnsift.core.table.values.numeric import Units
-from churnsift.core.targets import TARGET_TYPES
 from churnsift.core.targets.base import TargetType
 
 Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
@@ -35,9 +34,7 @@ class Column:
     suspect: bool = False  # it may leak the label, which the evidence does not prove
     notation: Notation = field(default_factory=Notation)
     limits: tuple[float, float] | None = None  # a number's wild values count as these
-    rare: frozenset[str] = (
-        frozenset()
-    )  # a category's values that too few customers have to be named
+    rare: frozenset[str] = frozenset()  # a category's values with too few customers to be named
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +74,12 @@ class Table:
     encoding: str | None = None  # of the file, if that was a guess
     recipe: Recipe | None = None  # if it was built from dated records
     customer_codes: Ints | None = None  # by row, if a customer has several or some are copies
-    snapshot_date: str | None = (
-        None  # the column that dates a customer's rows, if they are snapshots
-    )
+    snapshot_date: str | None = None  # the column that dates a customer's rows, if snapshots
 
     @property
     def target_type(self) -> TargetType:
         """The kind of label that the table has."""
-        return TARGET_TYPES[self.options.task]
+        return self.options.target_type
 
     @cached_property
     def strata(self) -> Flags:
@@ -180,7 +175,8 @@ class Table:
         if self.dated_by is None:
             return counted(len(self.outcomes[rows]), "customer")
         dates = self.frame[self.dated_by].iloc[rows].nunique()
-        return counted(self.people(rows), "customer") + f" at {dates:,} {noun}" * (dates > 1)
+        customers = counted(self.people(rows), "customer")
+        return f"{customers} at {dates:,} {noun}" if dates > 1 else customers
 
     def weights_of(self, rows: Ints) -> Floats | None:
         return pick(self.weights, rows)

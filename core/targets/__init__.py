@@ -4,9 +4,7 @@ Any module may import this one and `base`. The core imports no type's folder, an
 type it has: it calls the type's parts, or asks whether the type offers a feature.
 """
 
-from churnsift.core.schema.options import TaskName
-from churnsift.core.targets.base import TargetType
 from churnsift.core.targets.churn import CHURN
 from churnsift.core.targets.number import NUMBER
 
-TARGET_TYPES: dict[TaskName, TargetType] = {kind.task: kind for kind in (CHURN, NUMBER)}
+TARGET_TYPES = {kind.task: kind for kind in (CHURN, NUMBER)}

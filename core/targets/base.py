@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Option
 from churnsift.core.metrics.base import MEASURES, Measure, Metric
-from churnsift.core.schema.options import TaskName
 
 if TYPE_CHECKING:
+    from churnsift.core.schema.options import TaskName
     from churnsift.core.targets import parts
 
 Feature = Literal[
@@ -42,7 +42,7 @@ class TargetType:
     """What one kind of label declares, and the modules that do its work. See `parts.py`."""
 
     name: str  # of its folder, and the `kind` in a model file
-    task: TaskName  # the value of the option `task` that asks for it
+    task: "TaskName"  # the value of the option `task` that asks for it
     estimator_type: Literal["classifier", "regressor"]  # of the scikit-learn models that suit it
     primary_metric: Metric  # that cross-validation tunes by
     secondary_metric: Measure  # that is quoted beside it

@@ -10,7 +10,6 @@ from churnsift.core.io.columns import WholeColumns
 from churnsift.core.schema.names import find_column, identifier_rank
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.labels.target import Target
-from churnsift.core.targets import TARGET_TYPES
 
 MOST_CLASSES = 20  # a column with more values is no churn label
 
@@ -27,7 +26,7 @@ class Label:
 
 def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) -> Label:
     """Read the label that the options name, or else guess one that is not among the `taken`."""
-    labels = TARGET_TYPES[options.task].labels
+    labels = options.target_type.labels
     if options.target is None:
         name = labels.guess_column(columns, [n for n in columns.names if n not in taken], options)
     else:

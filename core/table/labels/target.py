@@ -86,16 +86,13 @@ class Target:
     def _which(self, values: "Values", unknown: Sequence[int], finding: str) -> Question:
         words = tuple(values.texts[i] for i in unknown)
         answers = {f"'{word}' means churned": Option("positive", word) for word in words}
-        answers["It does not" if len(words) == 1 else "None does"] = Option(
-            "positive", self.positives[0]
-        )
-        return Question(
+        denial = "It does not" if len(words) == 1 else "None does"
+        answers[denial] = Option("positive", self.positives[0])
+        text = (
             f"In this file, '{self.column}' {finding}. Which values mean churned? In the model's "
-            f"table, {listed(self.positives)} did. Name that if no other does.",
-            "positive",
-            words,
-            answers=answers,
+            f"table, {listed(self.positives)} did. Name that if no other does."
         )
+        return Question(text, "positive", words, answers=answers)
 
     def _by_date(self, cells: pd.Series, as_of: str | None) -> tuple[Flags, Flags]:
         filled = (dates := without_placeholders(cells)).notna().to_numpy()

@@ -86,12 +86,12 @@ def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
         # Something recorded on leaving need not be recorded for everyone who left.
         one_sided = marked[y].sum() >= 15 and stayers <= churners / 100 and smaller >= 15
         balanced = (1 + churners - stayers) / 2
-        if (balanced == 1 and smaller >= 4) or (balanced >= LEAK_AUC_OF_FLAG and smaller >= 15):
-            return Finding(True, reason)
-        if one_sided and churners >= 0.5:
+        is_exact = balanced == 1 and smaller >= 4
+        is_close = balanced >= LEAK_AUC_OF_FLAG and smaller >= 15
+        if is_exact or is_close or (one_sided and churners >= 0.5):
             return Finding(True, reason)
         if (one_sided and churners >= OWN_SHARE) or (balanced >= 0.85 and smaller >= 15):
-            return Finding(True, reason, True)
+            return Finding(True, reason, is_doubtful=True)
     return None
 
 
@@ -105,7 +105,7 @@ def _by_range(days: Floats, y: Flags) -> Finding | None:
         return None
     share = max((days[y] < low).mean(), (days[y] > high).mean())
     reason = f"{share:.0%} of churners have dates beyond those of all the others"
-    return Finding(True, reason, True) if share >= 3 * OWN_SHARE else None
+    return Finding(True, reason, is_doubtful=True) if share >= 3 * OWN_SHARE else None
 
 
 def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | None:
@@ -128,16 +128,12 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
         return Finding(True, reason)
     # Less one rough standard error, so that luck on a few rows raises no alarm.
     surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
-    if (
-        named
-        and not is_known_beforehand(name)
-        and surely >= (NAMED_CHURN_AUC if says_churn_itself(name) else NAMED_AUC)
-    ):
-        return Finding(True, f"its name speaks of leaving, and {reason}", True)
+    least_auc = NAMED_CHURN_AUC if named and says_churn_itself(name) else NAMED_AUC
+    if named and not is_known_beforehand(name) and surely >= least_auc:
+        return Finding(True, f"its name speaks of leaving, and {reason}", is_doubtful=True)
     if smaller >= ENOUGH and (share := _own_to_churners(codes, flag, y)):
-        return Finding(
-            True, f"{share:.0%} of churners have a value that hardly anyone else has", True
-        )
+        reason = f"{share:.0%} of churners have a value that hardly anyone else has"
+        return Finding(True, reason, is_doubtful=True)
     if not (surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH)):
         return None
     if levels == 2 and (values := np.bincount(codes[y])).max() >= 0.998 * values.sum():
@@ -154,9 +150,8 @@ def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
     churners, stayers = (np.bincount(codes[c], minlength=codes.max() + 1) for c in (y, ~y))
     if stayers.max() >= 0.99 * stayers.sum():
         rest = np.arange(len(stayers)) != stayers.argmax()
-        churners, stayers = (
-            np.array([own[rest].sum(), own[~rest].sum()]) for own in (churners, stayers)
-        )
+        churners = np.array([churners[rest].sum(), churners[~rest].sum()])
+        stayers = np.array([stayers[rest].sum(), stayers[~rest].sum()])
     elif not flag and np.count_nonzero(churners + stayers) > FEW_CODES:
         around = np.pad(churners, 1)
         churners = churners * (churners >= SPIKE * np.maximum(around[:-2], around[2:]))

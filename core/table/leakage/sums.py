@@ -21,7 +21,9 @@ def _tamed(x: Floats) -> tuple[Floats, Flags]:
     """With slips and gaps at their column's median, since a few would mislead least squares; and
     where those are."""
     middle = np.nanmedian(x, axis=0)
-    reach = STRAY * inner_range(x := np.where(gaps := np.isnan(x), middle, x))
+    gaps = np.isnan(x)
+    x = np.where(gaps, middle, x)
+    reach = STRAY * inner_range(x)
     odd = gaps | ((np.abs(x - middle) > reach) & (reach > 0))
     return np.where(odd, middle, x), odd
 

@@ -1,7 +1,7 @@
 """What the user must be told of a table's roles, leaks and size."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from churnsift.core.base.notices import Notice, Option, condensed
 from churnsift.core.base.wording import in_words, listed
@@ -17,52 +17,46 @@ IMPORTANT = (
 )
 
 
-def in_order(notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    """Each kind is said once, and the important ones first."""
+def table_notices(table: Table, named: Named, from_reading: list[Notice]) -> tuple[Notice, ...]:
+    """All of a table's notices, with repetitive ones merged and the important ones first."""
+    on_label = table.target_type.labels.notices(table)
+    notices = [*from_reading, *_column_notices(table, named), *_pair_notices(table), *on_label]
     places = {code: place for place, code in enumerate(IMPORTANT)}
-    return tuple(sorted(condensed(notices), key=lambda own: places.get(own.code, len(places))))
+    return tuple(sorted(condensed(notices), key=lambda n: places.get(n.code, len(places))))
 
 
-def findings(table: Table, named: Named) -> list[Notice]:
-    of_label = table.target_type.labels.notices(table)
-    return [*_column_notices(table, named), *_pair_notices(table), *of_label]
-
-
-def _column_notices(table: Table, named: Named) -> list[Notice]:
-    notices, paired = [], {name for pair in table.joint_leaks for name in pair}
+def _column_notices(table: Table, named: Named) -> Iterator[Notice]:
+    paired = {name for pair in table.joint_leaks for name in pair}
     left_out: dict[tuple[str, str], list[str]] = defaultdict(list)
     for column in (column for column in table.columns if column.name not in paired):
         name = listed([column.name])
         if column.role == "leak":
             code = "probable-leak" if column.suspect else "leak"
             text = f"Left out {name} as a {code.replace('-', ' ')}: {column.reason}."
-            notices.append(Notice(code, text, Option("keep", column.name), column=column.name))
+            yield Notice(code, text, Option("keep", column.name), column=column.name)
         elif column.suspect:
             text = (
                 f"{name} may leak the label: {column.reason}. If it is only known "
                 f"{table.hindsight}, leave it out."
             )
-            notices.append(Notice("suspect", text, Option("drop", column.name), column=column.name))
+            yield Notice("suspect", text, Option("drop", column.name), column=column.name)
         elif column.role in ("identifier", "ignored"):
             undo = "split_column" if column.reason == SPLIT_PARTS.reason else "keep"
             is_settled = column.name in (*named.taken, table.snapshot_date)
             left_out[column.reason, "" if is_settled else undo].append(column.name)
     for (reason, undo), names in left_out.items():
-        text = f"Left out {'each of ' * (len(names) > 1)}{listed(names, 8)}: {reason}."
-        notices.append(Notice("left-out", text, *filter(None, [undo])))
-    return notices
+        text = f"Left out {'each of ' if len(names) > 1 else ''}{listed(names, 8)}: {reason}."
+        yield Notice("left-out", text, *filter(None, [undo]))
 
 
-def _pair_notices(table: Table) -> list[Notice]:
-    notices, used = [], {column.name for column in table.attributes}
+def _pair_notices(table: Table) -> Iterator[Notice]:
+    used = {column.name for column in table.attributes}
     for pair, reason in table.joint_leaks.items():
-        start = (
-            f"{in_words([listed([name]) for name in pair])} together are a probable leak: {reason}."
-        )
+        names = in_words([listed([name]) for name in pair])
+        start = f"{names} together are a probable leak: {reason}."
         if out := tuple(name for name in pair if name not in used):
             text = f"{start} Left out {'each' if out == pair else listed(out)}."
-            notices.append(Notice("probable-leak", text, Option("keep", out)))
+            yield Notice("probable-leak", text, Option("keep", out))
         else:
             text = f"{start} If one is only known once a customer has left, leave them out."
-            notices.append(Notice("suspect", text, Option("drop", pair)))
-    return notices
+            yield Notice("suspect", text, Option("drop", pair))

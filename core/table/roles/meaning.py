@@ -25,6 +25,7 @@ from churnsift.core.table.leakage import leaks
 from churnsift.core.table.roles.named import Named
 from churnsift.core.table.roles.roles import (
     FREE_TEXT,
+    GROUPS_THE_SPLIT,
     ONLY_THE_DATE,
     Guess,
     guess_role,
@@ -36,7 +37,6 @@ from churnsift.core.table.values.customers import head_counts
 from churnsift.core.table.values.numbered import why_a_category
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import coded_rows, find_oddities, label_follows
-from churnsift.core.targets import TARGET_TYPES
 
 _MOST_NAMED = 4  # values in one notice
 _JUDGED_ROWS = 20_000
@@ -107,7 +107,7 @@ class Interpreter:
         if guess.role != "attribute":
             return guess
         if name == self.named.split_group:
-            return Guess("ignored", "it groups the rows for the split")
+            return GROUPS_THE_SPLIT
         if len(currencies := currencies_in(column.notation.signs)) > 1:
             return Guess("ignored", f"it mixes the currencies {listed(sorted(currencies))}")
         return guess
@@ -121,7 +121,7 @@ class Interpreter:
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
         """As a category, with the reason, if its numbers are codes."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
-        kind = TARGET_TYPES[self.options.task]
+        kind = self.options.target_type
         label, high = kind.wording.LABEL, kind.labels.is_high(self.outcomes[rows])
         if self.customers is not None:  # also where the label changes, since the number may not
             once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
@@ -170,7 +170,9 @@ class Interpreter:
         codes, limits, _ = find_oddities(self._known(values), self.options.not_missing, is_price)
         if codes:
             coded, spelt = coded_rows(values, codes), tuple(_spelt(c, column.kind) for c in codes)
-            which = in_words([*spelt[:_MOST_NAMED], *["others"] * (len(codes) > _MOST_NAMED)])
+            which = in_words(
+                [*spelt[:_MOST_NAMED], "others"] if len(codes) > _MOST_NAMED else spelt
+            )
             text = (
                 f"'{name}' has {which} in {counted(int(coded.sum()), 'row')}, apart from its other "
                 "values. That looks like a code for no value, so those cells became blank."
@@ -178,11 +180,12 @@ class Interpreter:
             remedy = Option("not_missing", spelt[:20])
             self.notices.append(Notice("special-codes", text, remedy, column=name))
             values = values.mask(coded)
-        outcomes = self.outcomes[self.parts[0]]
-        if limits and label_follows(self._known(values).to_numpy(), limits, outcomes):
-            limits = None
         if limits:
-            self.notices.append(_of_wild(name, values, self._known(values), limits))
+            known = self._known(values)
+            if label_follows(known.to_numpy(), limits, self.outcomes[self.parts[0]]):
+                limits = None
+            else:
+                self.notices.append(_of_wild(name, values, known, limits))
         notation = column.notation.replace(codes=codes)
         return replace(column, notation=notation, limits=limits), values
 
@@ -209,12 +212,8 @@ def _of_wild(name: str, values: pd.Series, known: pd.Series, limits: tuple[float
     ends = [v for v in (known.min(), known.max()) if v in far]
     real = Option("not_missing", tuple(_spelt(value, "number") for value in ends))
     if len(far) > 2 * _MOST_NAMED:
-        return Notice(
-            "wild-values",
-            text + "correct the file. If they are real, vouch for the farthest.",
-            real,
-            column=name,
-        )
+        text += "correct the file. If they are real, vouch for the farthest."
+        return Notice("wild-values", text, real, column=name)
     blank = Option("missing", tuple(_spelt(value, "number") for value in far))
     return Notice("wild-values", text + "read them as blanks.", blank, real, column=name)
 

@@ -1,30 +1,16 @@
 """The columns that options name, as the table spells them."""
 
-from dataclasses import dataclass
-from typing import Any
-
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 from churnsift.core.schema.names import find_column
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.roles.roles import DROPPED, Guess
+from churnsift.core.table.roles.roles import Guess
 
 
-@dataclass(frozen=True)
 class Named:
-    keep: set[str]
-    drop: set[str]
-    age: set[str]
-    calendar: set[str]
-    kinds: set[str]
-    identifier: str | None
-    weight: str | None
-    split_column: str | None
-    split_date: str | None
-    split_group: str | None
+    """The table options that name columns, each resolved to the table's spelling."""
 
-    @classmethod
-    def of(cls, options: TableOptions, names: list[str]) -> "Named":
+    def __init__(self, options: TableOptions, names: list[str]) -> None:
         def one(field: str) -> str | None:
             asked = getattr(options, field)
             return find_column(asked, names, field) if asked else None
@@ -32,28 +18,25 @@ class Named:
         def several(field: str) -> set[str]:
             return {find_column(name, names, field) for name in getattr(options, field)}
 
-        singles = ("identifier", "weight", "split_column", "split_date", "split_group")
-        lists = map(several, ("keep", "drop", "age", "calendar", "kinds"))
-        values: list[Any] = [*lists, *map(one, singles)]
-        named = cls(*values)
-        others = (
-            ("drop", named.drop),
-            ("identifier", [named.identifier]),
-            ("weight", [named.weight]),
-        )
-        for option, names_too in others:
-            if both := sorted(named.keep.intersection(names_too)):
+        self.keep, self.drop = several("keep"), several("drop")
+        self.age, self.calendar, self.kinds = several("age"), several("calendar"), several("kinds")
+        self.identifier, self.weight = one("identifier"), one("weight")
+        self.split_column, self.split_date = one("split_column"), one("split_date")
+        self.split_group = one("split_group")
+        rivals = ("drop", self.drop), ("identifier", [self.identifier]), ("weight", [self.weight])
+        for option, columns in rivals:
+            if both := sorted(self.keep.intersection(columns)):
                 raise OptionError(f"{listed(both)} has two roles. Choose one.", "keep", option)
-        return named
 
     @property
     def whole(self) -> set[str]:
-        """Those that are read before there is a split."""
+        """The columns that are typed from all rows, because the split depends on them."""
         single = (self.weight, self.split_column, self.split_date, self.split_group)
         return {name for name in single if name}
 
     @property
     def taken(self) -> set[str]:
+        """The columns to which an option gives a role."""
         return self.keep | self.drop | self.whole | set(filter(None, [self.identifier]))
 
     def role_of(self, name: str) -> Guess | None:
@@ -64,7 +47,7 @@ class Named:
         if name in self.keep:
             return Guess("attribute")
         if name in self.drop:
-            return DROPPED
+            return Guess("ignored", "it was dropped on request")
         if name in (self.split_column, self.split_date):
             return Guess("ignored", "it decides the split")
         return None

@@ -30,7 +30,7 @@ class Guess:
 
 
 _ATTRIBUTE = Guess("attribute")
-DROPPED = Guess("ignored", "it was dropped on request")
+GROUPS_THE_SPLIT = Guess("ignored", "it groups the rows for the split")
 SPLIT_PARTS = Guess("ignored", "it names the parts of a split, and could decide it")
 LISTS = Guess("ignored", "it holds lists, whose items are attributes of their own")
 ONLY_THE_DATE = Guess("ignored", "it tells little but the date, and later dates are new to a model")
@@ -115,9 +115,8 @@ def _number_role(name: str, values: np.ndarray, first: bool, share: float) -> Gu
 
 def _text_role(name: str, column: pd.Series) -> Guess:
     if rank := identifier_rank(name):
-        return Guess(
-            "identifier", "it names customers" if rank > 2 else "it is an identifier", rank
-        )
+        reason = "it names customers" if rank > 2 else "it is an identifier"
+        return Guess("identifier", reason, rank)
     sample = column.iloc[:5000].dropna()
     unique = len(sample) >= 0.9 * min(len(column), 5000) and sample.nunique() >= 0.95 * len(sample)
     if unique and is_personal_name(name):

@@ -55,7 +55,8 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
     high, values = high[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values) or values.min() < 0:
         return False
-    is_by_class = all(len(np.unique(values[rows])) == 1 for rows in (high, ~high))
+    constant_in_class = [len(np.unique(values[rows])) == 1 for rows in (high, ~high)]
+    is_by_class = all(constant_in_class)
     if _is_a_chance(name) and values.max() <= 1:
         return True if is_by_class else None
     if not any(map(_WEIGHT.fullmatch, words(name))):
@@ -64,9 +65,7 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
         # As when all churners were kept and the others were sampled.
         sampled = high.sum() >= 25 and (values[high] == 1).all() and values.min() == 1
         return None if sampled and (values[~high] > 1).mean() > 0.3 else False
-    if _OF_A_SAMPLE.search("".join(words(name))):
-        return True
-    if any(len(np.unique(values[rows])) == 1 for rows in (high, ~high)):
+    if _OF_A_SAMPLE.search("".join(words(name))) or any(constant_in_class):
         return True
     few = len(np.unique(values)) <= _FEW_WEIGHTS and len(words(name)) == 1
     return None if few and values.min() <= 1 else False
@@ -88,19 +87,13 @@ def find_weights(table: Table) -> str | None:
     sure = [name for name, verdict in verdicts.items() if verdict]
     if len(sure) == 1:
         return sure[0]
-    if name := next(iter(sure or [name for name, own in verdicts.items() if own is None]), None):
-        weigh, keep, drop = (Option(job, name) for job in ("weight", "keep", "drop"))
-        raise Question(
-            f"Does '{name}' say how many customers each row stands for? It looks like the weights "
-            "of a sample. Weigh the rows by it, use it as an attribute, or leave it out.",
-            weigh,
-            (name,),
-            keep,
-            drop,
-            answers={
-                "Weigh the rows by it": weigh,
-                "It is an attribute": keep,
-                "Leave it out": drop,
-            },
-        )
-    return None
+    candidates = sure or [name for name, verdict in verdicts.items() if verdict is None]
+    if not (name := next(iter(candidates), None)):
+        return None
+    weigh, keep, drop = (Option(job, name) for job in ("weight", "keep", "drop"))
+    text = (
+        f"Does '{name}' say how many customers each row stands for? It looks like the weights "
+        "of a sample. Weigh the rows by it, use it as an attribute, or leave it out."
+    )
+    answers = {"Weigh the rows by it": weigh, "It is an attribute": keep, "Leave it out": drop}
+    raise Question(text, weigh, (name,), keep, drop, answers=answers)

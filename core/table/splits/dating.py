@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -77,13 +77,13 @@ def _candidates(columns: Mapping[str, pd.Series]) -> Iterator[Dating]:
     for name, column in filled.items():
         if column.dtype.kind == "M":
             yield Dating((name,), as_numbers(column), True)
-        elif (is_period(name) or _spells_periods(column)) and not np.isnan(
-            numbers := _period_numbers(column)
-        ).all():
+        elif is_period(name) or _spells_periods(column):
+            numbers = _period_numbers(column)
+            if np.isnan(numbers).all():
+                continue
             if years and name not in years and np.nanmax(numbers) <= 53:
-                yield Dating(
-                    (name, years[0]), _counted(as_numbers(filled[years[0]]), numbers), False
-                )
+                periods = _counted(as_numbers(filled[years[0]]), numbers)
+                yield Dating((name, years[0]), periods, False)
             else:
                 yield Dating((name,), _into_next_year(numbers), False)
 
@@ -100,7 +100,7 @@ def with_step(dating: Dating, customers: Ints) -> Dating | None:
     is_shared = len(gaps) >= people / 4 * len(np.unique(dating.days))
     if len(gaps) < RECURRING * people or not (is_regular or is_shared):
         return dating
-    return Dating(dating.names, dating.days, dating.is_date, step if is_regular else gaps.min())
+    return replace(dating, step=step if is_regular else gaps.min())
 
 
 def find_dating(customers: Ints, columns: Mapping[str, pd.Series]) -> Dating | None:

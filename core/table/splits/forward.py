@@ -10,7 +10,6 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF, CHURNED
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.splits.splits import make_split
-from churnsift.core.targets import TARGET_TYPES
 
 FIRST_OF_MONTH = Notice(
     "first-of-month",
@@ -23,7 +22,7 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
     """What the user has said stays, except that the gap is never less than the label's horizon."""
     if (recipe := grid.recipe) is None:
         return options
-    labels = TARGET_TYPES[options.task].labels
+    labels = options.target_type.labels
     if CHURNED in grid.names:
         options = labels.with_built_label(options)
     if not matching(recipe.identifier, [*options.keep, *options.drop]):

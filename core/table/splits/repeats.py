@@ -31,12 +31,12 @@ LARGEST_COPY = 20  # more rows with the same values are a kind of customer, such
 class Repeats:
     """Codes are by row, and None where nothing repeats."""
 
-    customers: Ints | None = None
-    key: str | None = None  # the column that tells the customers apart, if one does
-    names_them: bool = False  # it is their identifier, and not only something that they share
-    dating: Dating | None = None
-    persistence: float = 1.0  # 1 if a customer's next label is their last, and 0 if it is new
-    copies: Ints | None = None
+    customers: Ints | None
+    key: str | None  # the column that tells the customers apart, if one does
+    key_is_identifier: bool  # otherwise it is only a value that a customer's rows share
+    dating: Dating | None
+    persistence: float  # 1 if a customer's next label is their last, and 0 if it is independent
+    copies: Ints | None
 
 
 def _bits(column: pd.Series) -> np.ndarray:
@@ -199,7 +199,7 @@ def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | Non
     agree. Different customers who only look alike would often differ in the label."""
     hashes, chance = row_hashes(table.frame[names], np.zeros(len(table.frame), bool))
     is_named = table.identifier is not None and identifier_rank(table.identifier) > 0
-    by_chance = FEW_COPIES * len(hashes) * is_named
+    by_chance = FEW_COPIES * len(hashes) if is_named else 0
     if (np.diff(np.sort(hashes)) == 0).sum() <= by_chance:
         return None
     codes = group_codes(hashes)
@@ -216,10 +216,10 @@ def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | Non
 
 
 def find_repeats(table: Table) -> Repeats:
-    customers, key, names_them = _customers(table)
+    customers, key, key_is_identifier = _customers(table)
     dating = None if customers is None else _dating(table, customers)
     is_snapshots = table.recipe or (dating and dating.step)
     # Among snapshots, quiet customers look alike as a matter of course.
     copies = None if is_snapshots else _copies(table, customers)
     persistence = 1.0 if customers is None else _persistence(table, customers, dating)
-    return Repeats(customers, key, names_them, dating, persistence, copies)
+    return Repeats(customers, key, key_is_identifier, dating, persistence, copies)

@@ -17,7 +17,6 @@ from churnsift.core.table.table import Split
 from churnsift.core.table.values.customers import successive
 from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.table.values.odd_values import without_placeholders
-from churnsift.core.targets import TARGET_TYPES
 
 NEGLIGIBLE = 0.02  # so few of a column's rows in two parts cannot move a score, and stay as given
 SPANNING = 0.2  # of the rows: with more at a later date than their group's first, folds go by group
@@ -55,19 +54,21 @@ def make_split(
     elif dates is not None:
         part, days = _parts_by_date(dates, periods, options, notices)
         remedy = f"Split at random, or by a column with more dates than '{dates.name}'."
-        remedy += " Or shorten the horizon." * bool(options.horizon)
+        if options.horizon:
+            remedy += " Or shorten the horizon."
     elif groups is not None:
-        part = _parts_by_group(strata, groups, options)
+        group_strata = np.bincount(groups, strata) > 0
+        part = _parts_at_random(group_strata, np.bincount(groups), options)[groups]
         remedy = "Add more customers, or group by a column with more values."
     else:
-        part, remedy = _parts_at_random(strata, options), "Add more rows."
+        part = _parts_at_random(strata, np.ones(len(strata), np.int64), options)
+        remedy = "Add more rows."
     if groups is not None and (given is not None or dates is not None):
         whole = _in_one_part(part, groups, options, at_random=given is None)
         lost = int((whole != part).sum())
-        if lost > NEGLIGIBLE * len(part) * (given is not None):
-            text = (
-                f"Left out {counted(lost, 'row')} whose customer is in another part of the split."
-            )
+        if lost > (0 if given is None else NEGLIGIBLE * len(part)):
+            count = counted(lost, "row")
+            text = f"Left out {count} whose customer is in another part of the split."
             notices.append(Notice("split", text))
             part = whole
             remedy = "Its customers or rows are in several parts. Split by customer alone instead."
@@ -77,7 +78,7 @@ def make_split(
             raise TableError(f"The split has no {noun} rows, and needs all three parts. {remedy}")
     for noun, positions in zip(_PARTS, rows, strict=True):
         if not has_every_stratum(strata, positions):
-            lacking = TARGET_TYPES[options.task].wording.STRATA[not strata[positions].all()]
+            lacking = options.target_type.wording.STRATA[not strata[positions].all()]
             raise TableError(f"The {noun} rows have no {lacking}, and need both classes. {remedy}")
     runs_forward = days is not None
     if days is not None and groups is not None:
@@ -98,10 +99,9 @@ def _check(strata: Flags, options: TableOptions) -> None:
     if options.seed < 0:
         raise OptionError(f"The seed must be 0 or more, not {options.seed}.", "seed")
     if options.split_column and options.split_date:
-        raise OptionError(
-            "Two options decide the split. Give only one.", "split_column", "split_date"
-        )
-    TARGET_TYPES[options.task].labels.check_size(strata)
+        text = "Two options decide the split. Give only one."
+        raise OptionError(text, "split_column", "split_date")
+    options.target_type.labels.check_size(strata)
 
 
 def _cut(sizes: Ints, options: TableOptions) -> Ints:
@@ -116,12 +116,13 @@ def _cut(sizes: Ints, options: TableOptions) -> Ints:
     return np.repeat([0, 1, 2], [first, second - first, len(sizes) - second])
 
 
-def _parts_at_random(strata: Flags, options: TableOptions) -> Ints:
+def _parts_at_random(strata: Flags, sizes: Ints, options: TableOptions) -> Ints:
+    """The part of each row or group, drawn within its stratum. `sizes` count their rows."""
     # One shuffle for both classes, so that naming the other value as churn moves no row.
     order = np.random.default_rng(options.seed).permutation(len(strata))
     part = np.empty(len(strata), np.int64)
-    for rows in (order[strata[order]], order[~strata[order]]):
-        part[rows] = _cut(np.ones(len(rows), np.int64), options)
+    for members in (order[strata[order]], order[~strata[order]]):
+        part[members] = _cut(sizes[members], options)
     return part
 
 
@@ -142,16 +143,6 @@ def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: boo
     return np.where(part == np.searchsorted(ends[1:], draws, side="right")[groups], part, -1)
 
 
-def _parts_by_group(strata: Flags, groups: Ints, options: TableOptions) -> Ints:
-    sizes = np.bincount(groups)
-    group_strata = np.bincount(groups, strata) > 0
-    order = np.random.default_rng(options.seed).permutation(len(sizes))
-    part = np.empty(len(sizes), np.int64)
-    for members in (order[group_strata[order]], order[~group_strata[order]]):
-        part[members] = _cut(sizes[members], options)
-    return part[groups]
-
-
 def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) -> Ints:
     """Each date's part. A long horizon can take most of the validation rows or all of the training
     rows, and the cuts then go where the three parts, less their gaps, come nearest their shares."""
@@ -166,14 +157,9 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
         return parts
     starts = np.unique(np.linspace(1, len(days) - 1, 300).astype(int))
     firsts, seconds = (own.ravel() for own in np.meshgrid(starts, starts))
-    rows = np.maximum(
-        0,
-        [
-            before[finished[firsts]],
-            before[finished[seconds]] - before[firsts],
-            before[-1] - before[seconds],
-        ],
-    )
+    training = before[finished[firsts]]
+    validation = before[finished[seconds]] - before[firsts]
+    rows = np.maximum(0, [training, validation, before[-1] - before[seconds]])
     held = options.validation_share, options.test_share
     merits = np.prod(rows ** np.array([1 - sum(held), *held])[:, None], axis=0)
     if not merits[best := merits.argmax()]:

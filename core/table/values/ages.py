@@ -103,9 +103,10 @@ class ReferenceDate:
         customers = known[self.current[self.known]].count() * len(dates) / len(known)
         oldest, tenth, latest = np.quantile(as_numbers(known.dropna()), [0, 0.1, 1 - STRAY_SHARE])
         is_sharp = 0 < tenth - oldest <= SHARP * (latest - oldest)
+        last_day = own_date(known, None).day
         notation = notation.replace(
-            span=own_date(known, None).day - float(oldest) if is_sharp else None,
-            lag=self.date.day - own_date(known, None).day,
+            span=last_day - float(oldest) if is_sharp else None,
+            lag=self.date.day - last_day,
             ahead=may_turn and bool(_ages(dates, own, notation).iloc[self.known].median() < 0),
             dated_by=None if self.row_dates is None else str(self.row_dates.name),
             own_date=self.date.day,
@@ -177,5 +178,6 @@ def ages_as_learnt(
     own = own_date(dates, as_of, notation.lag or 0.0)
     if not as_of and notation.own_date is not None and own.day < notation.own_date:
         own = OwnDate(notation.own_date, "the date of the model's table")
-    notice = Notice("age", f"{start} {own.text}.", *["as_of"] * (not as_of), column=name)
+    remedies = [] if as_of else ["as_of"]
+    notice = Notice("age", f"{start} {own.text}.", *remedies, column=name)
     return _ages(dates, own.day, notation), notice

@@ -39,10 +39,9 @@ def find_items(column: pd.Series) -> Items | None:
     cells = column.iloc[:: 1 + len(column) // SAMPLE].dropna().astype("str")
     separator = max(SEPARATORS, key="".join(cells).count)
     counts = cells[cells != ""].value_counts()
-    if (
-        len(counts) <= FEW_LISTS
-        or counts[[separator in c for c in counts.index]].sum() < 0.1 * counts.sum()
-    ):
+    if len(counts) <= FEW_LISTS:
+        return None
+    if counts[[separator in cell for cell in counts.index]].sum() < 0.1 * counts.sum():
         return None
     firsts, laters = Counter[str](), Counter[str]()
     for cell, count in counts.items():
@@ -68,9 +67,8 @@ def _has_item(cells: pa.Array, item: Item) -> pa.Array:
         item.value in _split(cell, item.separator if separator in item.value else separator)
         for cell in texts
     ]
-    return (
-        pc.if_else(pa.array(has, pa.bool_()), YES, NO).cast(pa.large_string()).take(encoded.indices)
-    )
+    answers = pc.if_else(pa.array(has, pa.bool_()), YES, NO).cast(pa.large_string())
+    return answers.take(encoded.indices)
 
 
 def with_items(grid: Grid, items: Mapping[str, Item]) -> Grid:
@@ -90,17 +88,15 @@ def items_of(notations: Mapping[str, Notation]) -> dict[str, Item]:
 
 def with_all_items(grid: Grid) -> Grid:
     """With the common items of every column of lists."""
-    found = {}
+    items, two_words = {}, rf"\pL.*[{SEPARATORS}].*\pL"
     for name, cells in zip(grid.names, grid.columns, strict=True):
         if not pa.types.is_large_string(cells.type):
             continue
-        is_plain = not pc.match_substring_regex(
-            cells[:200], rf"\pL.*[{SEPARATORS}].*\pL"
-        ).true_count
-        if not is_plain and (own := find_items(cells[: 20 * SAMPLE].to_pandas())):
-            for value in own.items:
-                found[f"{name}: {value}"] = Item(column=name, separator=own.separator, value=value)
-    return with_items(grid, found)
+        may_hold_lists = pc.match_substring_regex(cells[:200], two_words).true_count
+        if may_hold_lists and (common := find_items(cells[: 20 * SAMPLE].to_pandas())):
+            for item in common.items:
+                items[f"{name}: {item}"] = Item(column=name, separator=common.separator, value=item)
+    return with_items(grid, items)
 
 
 def unwanted_items(grid: Grid, known: Flags, settled: Collection[str]) -> set[str]:

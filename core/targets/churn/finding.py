@@ -51,7 +51,8 @@ def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Not
     remedies = ["target", "inactive_days"]
     if options.inactive_days is not None and known.any():
         rule += f" on {own_date(dates, options.as_of).text}"
-        remedies += ["as_of"] * (not options.as_of)
+        if not options.as_of:
+            remedies.append("as_of")
     if not 0 < churned.sum() < known.sum():
         raise TableError(
             f"With a date as the label, {rule}, and that holds for "
@@ -67,8 +68,8 @@ def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Not
 
 
 def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
-    name, values = str(cells.name), Values(cells)
-    _check_classes(name, values, cells.dtype.kind == "f")
+    name, values, is_number = str(cells.name), Values(cells), cells.dtype.kind == "f"
+    _check_classes(name, values, is_number)
     for asked in options.positives:
         if not values.like(asked):
             raise Question(
@@ -77,7 +78,7 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
                 tuple(values.texts),
             )
     chosen = [values.like(asked)[0] for asked in options.positives]
-    guessed = chosen or [_guess(name, values, cells.dtype.kind == "f")]
+    guessed = chosen or [_guess(name, values, is_number)]
     positives = tuple(dict.fromkeys(values.texts[i] for i in guessed))
     if not (others := [text for text in values.texts if text not in positives]):
         raise OptionError(f"Every value of '{name}' would mean churned. Leave one out.", "positive")
@@ -105,19 +106,13 @@ def _check_classes(name: str, values: Values, is_number: bool) -> None:
             f"The label '{name}' has only one class, '{values.texts[0]}'. The table needs both "
             f"customers who churned and customers who stayed.{blanks}"
         )
-    if len(values.texts) > MOST_CLASSES and is_number:
-        raise TableError(
-            f"'{name}' has {len(values.texts):,} different values, so it cannot be the label that "
-            "says who left. Name a column with two, such as Yes and No, or predict it as a number.",
-            "target",
-            AS_A_NUMBER,
-        )
     if len(values.texts) > MOST_CLASSES:
-        raise TableError(
-            f"'{name}' has {len(values.texts):,} different values, so it cannot be the label. "
-            "Name a column with two, such as Yes and No.",
-            "target",
-        )
+        text = f"'{name}' has {len(values.texts):,} different values, so it cannot be the label"
+        advice = "Name a column with two, such as Yes and No"
+        if is_number:
+            text += f" that says who left. {advice}, or predict it as a number."
+            raise TableError(text, "target", AS_A_NUMBER)
+        raise TableError(f"{text}. {advice}.", "target")
 
 
 def _few_values(column: pd.Series | None) -> Values | None:
@@ -164,11 +159,8 @@ def guess_column(columns: WholeColumns, names: list[str], options: TableOptions)
         if not (says_churn_itself(name) or True in map(meaning, seen[name].texts)):
             # `class` may be anything, and `cancelled_order` is no cancelled customer.
             rivals += [n for n in names if meaning(n) is False and _is_binary(columns.get(n))]
-            if (
-                not (rivals or options.positives)
-                and ranks[name] != GENERIC
-                and not says_only_churn(name)
-            ):
+            has_label_name = ranks[name] == GENERIC or says_only_churn(name)
+            if not (rivals or options.positives or has_label_name):
                 raise _which_column(columns, names, best, options)
         if all(ranks.get(rival) == 1 for rival in rivals):
             return name
@@ -203,12 +195,9 @@ def _which_column(
     elif dates and not likely:
         hint = " Or name the date of the last activity, and the inactive days that mean churned."
     if choices := tuple(dict.fromkeys([*likely, *flags, *ends])):
-        return Question(
-            f"Which column says who churned? It could be {listed(likely or choices, 8)}.{hint}",
-            "target",
-            choices,
-            *["inactive_days"] * bool(hint),
-        )
+        text = f"Which column says who churned? It could be {listed(likely or choices, 8)}.{hint}"
+        remedies = ["inactive_days"] if hint else []
+        return Question(text, "target", choices, *remedies)
     if len(columns.names) == 1:
         return TableError(
             f"The table has only one column, {listed(columns.names)}. It needs a churn label and "
@@ -219,7 +208,7 @@ def _which_column(
         "No column looks like a churn label with two values, such as Yes and No. Add one, or "
         f"name it.{hint} The columns are {listed(names, 12)}.",
         "target",
-        *["inactive_days"] * bool(dates),
+        *(["inactive_days"] if dates else []),
     )
 
 
@@ -243,15 +232,12 @@ def _guess(name: str, values: Values, is_number: bool) -> int:
     # Churners are seldom the majority, whose value comes first.
     trusted = not any(answers) or (yes_means_churn(name) and (is_clear or not sides[0]))
     if trusted and sides.count(True) == 1:
-        if len(sides) == 2 and (False in sides or not any(answers)):
-            return sides.index(True)
-        if None not in sides and "-1" not in values.keys:
+        is_plain_pair = len(sides) == 2 and (False in sides or not any(answers))
+        if is_plain_pair or (None not in sides and "-1" not in values.keys):
             return sides.index(True)
     text = f"Which value of '{name}' means churned? It has {_shares(values)}."
-    if len(values.texts) > 2 and is_number:
-        raise Question(
-            f"{text} Or predict it as a number.", "positive", tuple(values.texts), AS_A_NUMBER
-        )
-    raise Question(
-        text, "positive", tuple(values.texts), *["target"] * (name_rank(name) == GENERIC)
-    )
+    choices = tuple(values.texts)
+    if len(choices) > 2 and is_number:
+        raise Question(f"{text} Or predict it as a number.", "positive", choices, AS_A_NUMBER)
+    remedies = ["target"] if name_rank(name) == GENERIC else []
+    raise Question(text, "positive", choices, *remedies)

@@ -23,9 +23,8 @@ def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
     cautions = [notice.text for notice in no_signal(test.scores, "test")]
     if test.caught + test.false_alarms == 0:
         cautions.append("At its cut-off this model flags nobody among the test rows.")
-    if (largest := max(band.rows for band in test.bands) / test.scores.customers) > 0.5 and (
-        test.scores.rows >= 100
-    ):
+    largest = max(band.rows for band in test.bands) / test.scores.customers
+    if largest > 0.5 and test.scores.rows >= 100:
         cautions.append(
             f"This model gives about {largest:.0%} of customers the same score, so it ranks them "
             "poorly. More attributes or the squared loss usually spread the scores."
@@ -59,13 +58,15 @@ def fit_model(result: Result, control: Control, refit_all: bool) -> SavedClassif
         w, clusters = table.weights_of(rows), table.clusters_of(rows)
         return gather_evidence(scores, table.churned[rows], calibration, cut_off, w, clusters)
 
-    test = evidence(table.split.test, scores_of(result, formula, table.split.test))
+    test_rows = table.split.test
+    test_scores = scores_of(result, formula, test_rows)
+    test = evidence(test_rows, test_scores)
     cautions, held_out = _cautions(result, test), evidence(held, scores)
-    fits.append((table.split.test, formula))
+    fits.append((test_rows, formula))
     if refit_all:
         # The test rows' scores are out of fold too, and under a split by date the newest.
-        rows, known = table.split.test, np.arange(len(table.frame))
-        held, scores = np.append(held, rows), np.append(scores, scores_of(result, formula, rows))
+        held, scores = np.append(held, test_rows), np.append(scores, test_scores)
+        known = np.arange(len(table.frame))
         with one_blas_thread():
             formula = refit(result, known)
             calibration = calibrate(scores, table.churned[held], table.weights_of(held))

@@ -19,11 +19,10 @@ def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
     name, rows, metrics = result.held_out(test)
     scores = cast(ClassificationMetrics, metrics)
     roc = roc_table(result.model.fit.scores(rows.encoded), rows.y, rows.w)
+    confusion, curve = confusion_figure(scores), roc_figure(roc, scores)
     return {
-        "confusion": Chart("Who is flagged", which_rows(name, rows), confusion_figure(scores)),
-        "roc": Chart(
-            "ROC curve", f"every possible cut-off, on {name} rows", roc_figure(roc, scores)
-        ),
+        "confusion": Chart("Who is flagged", which_rows(name, rows), confusion),
+        "roc": Chart("ROC curve", f"every possible cut-off, on {name} rows", curve),
     }
 
 

@@ -110,13 +110,8 @@ def cautions(
 ) -> Iterator[Notice]:
     """Warn of no signal, and of a model that flags or scores nearly everybody alike."""
     yield from no_signal(scores, rows)
-    yield from _tells_nobody_apart(problem, model, cast(ClassificationMetrics, model.validation))
-
-
-def _tells_nobody_apart(
-    problem: "SelectionProblem", model: "Candidate", scores: ClassificationMetrics
-) -> Iterator[Notice]:
-    rows = problem.dataset.validation
+    validation = problem.dataset.validation
+    scores = cast(ClassificationMetrics, model.validation)  # the rest is about validation rows
     if scores.caught + scores.false_alarms == 0:
         text = (
             f"This model flags nobody. Its {scores.accuracy.value:.0%} accuracy is only the share "
@@ -126,15 +121,17 @@ def _tells_nobody_apart(
             remedy = Option("class_weight", "balanced")
             yield Notice("flags-nobody", f"{text} Use balanced class weights.", remedy)
         else:
-            yield Notice("flags-nobody", text + " Try a larger C1." * bool(model.attributes))
+            yield Notice("flags-nobody", f"{text} Try a larger C1." if model.attributes else text)
     elif scores.missed + scores.spared == 0:
         yield Notice("flags-everybody", "This model flags everybody, so it tells nobody apart.")
-    churners, stayers = score_groups(model.fit.scores(rows.encoded), rows.y, rows.w)
+    churners, stayers = score_groups(
+        model.fit.scores(validation.encoded), validation.y, validation.w
+    )
     if not model.fit.attributes:
         text = "This model uses no attribute: every customer gets the same score."
         yield Notice("empty-set", text)
     elif (largest := max(churners + stayers) / scores.customers) > 0.5:
-        others = ", a smaller C1 or the squared loss" * (problem.svm.loss == "hinge")
+        others = ", a smaller C1 or the squared loss" if problem.svm.loss == "hinge" else ""
         yield Notice(
             "same-score",
             f"This model gives most customers ({largest:.0%}) the same score, so it ranks them "

@@ -9,7 +9,7 @@ from churnsift.core.base.wording import number
 from churnsift.core.report.charts import style
 from churnsift.core.targets.number.intervals import Tier, tiers_of
 
-MOST_POINTS, BINS = 1_000, 40
+MOST_POINTS, BINS, HEIGHT = 1_000, 40, 300
 
 
 def _means(tiers: tuple[Tier, ...]) -> style.Trace:
@@ -37,12 +37,12 @@ def _against(traces: list[style.Trace], name: str, height: int) -> go.Figure:
     )
 
 
-def tier_figure(tiers: tuple[Tier, ...], name: str, height: int = 300) -> go.Figure:
+def tier_figure(tiers: tuple[Tier, ...], name: str, height: int = HEIGHT) -> go.Figure:
     """It shows no single customer."""
     return _against([_means(tiers)], name, height)
 
 
-def actual_figure(table: pd.DataFrame, name: str, height: int = 300) -> go.Figure:
+def actual_figure(table: pd.DataFrame, name: str) -> go.Figure:
     """Each customer as a dot. `table` has the columns `predicted`, `actual` and `weight`."""
     some = table.iloc[:: 1 + (len(table) - 1) // MOST_POINTS]
     dots = {
@@ -53,10 +53,10 @@ def actual_figure(table: pd.DataFrame, name: str, height: int = 300) -> go.Figur
         "marker": {"color": style.tint(style.STAY, 0.4), "size": 5},
         "hovertemplate": "%{x:,.3r} predicted, %{y:,.3r} actual<extra></extra>",
     }
-    return _against([dots, _means(tiers_of(*table.to_numpy().T))], name, height)
+    return _against([dots, _means(tiers_of(*table.to_numpy().T))], name, HEIGHT)
 
 
-def residual_figure(table: pd.DataFrame, height: int = 300) -> go.Figure:
+def residual_figure(table: pd.DataFrame) -> go.Figure:
     """The farthest misses on each side are in the end bars."""
     misses, w = (table["actual"] - table["predicted"]).to_numpy(), table["weight"].to_numpy()
     low, first, last, high = quantiles(misses, np.array([0.005, 0.05, 0.95, 0.995]), w)
@@ -70,7 +70,7 @@ def residual_figure(table: pd.DataFrame, height: int = 300) -> go.Figure:
     }
     return style.figure(
         [bars],
-        height,
+        HEIGHT,
         xaxis=style.axis(f"Actual less predicted (9 in 10: {number(first)} to {number(last)})"),
         yaxis=style.axis("Share of customers", tickformat=".0%"),
         shapes=[style.rule(0, upright=True) | {"layer": "above"}],

@@ -63,7 +63,8 @@ class Intervals(Record):
         place = np.searchsorted(edges, scores)
         below, above, tail, least = [], [], (1 - COVERAGE) / 2, actual.min()
         for k, top in enumerate([*edges, scores.max()]):
-            misses, weights = (actual - scores)[own := place == k], w[own]
+            own = place == k
+            misses, weights = (actual - scores)[own], w[own]
             # A miss would put the low end right on the common value, or just above it for a score
             # that is a little higher than the folds' were.
             is_common = weights[actual[own] == least].sum() > tail * weights.sum() + weights.max()

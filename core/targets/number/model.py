@@ -77,9 +77,8 @@ class Regressor(SavedModel):
         given = scored.file.options.model_dump(exclude_defaults=True)
         start = f"For the customer value, {self.subject}:"
         try:
-            predicted = _predict_grid(
-                self, scored.file.grid, TableOptions.checked(**trained | given)
-            )
+            options = TableOptions.checked(**trained | given)
+            predicted = _predict_grid(self, scored.file.grid, options)
         except InputError as error:
             raise TableError(f"{start} {error.notice.text}", *error.notice.remedies) from None
         if self.subject in scored.model.attributes:
@@ -120,10 +119,8 @@ class NumberPredictions(Predictions):
         known = np.isfinite(actual) & (True if self.weights is None else self.weights > 0)
         if known.sum() < 2:
             return None
-        w = pick(self.weights, known)
-        return Accuracy.of(
-            self.ranges[:, known], actual[known], self.model.units, w, pick(self.clusters, known)
-        )
+        w, clusters = pick(self.weights, known), pick(self.clusters, known)
+        return Accuracy.of(self.ranges[:, known], actual[known], self.model.units, w, clusters)
 
     @property
     def realised_sentence(self) -> str | None:

@@ -48,14 +48,9 @@ def headline(model: Regressor, names: Names = REAL) -> str:
 def key_figures(model: Regressor) -> list[tuple[str, str, str]]:
     """The errors and the intervals' coverage on test rows, each as label, value and context."""
     coverage = model.test.coverage
-    return [
-        *scores.key_figures(model.test.errors, "test"),
-        (
-            f"In their {COVERAGE:.0%} interval",
-            percent(coverage.value),
-            f"{percent(coverage.low)} to {percent(coverage.high)}",
-        ),
-    ]
+    span = f"{percent(coverage.low)} to {percent(coverage.high)}"
+    covered = f"In their {COVERAGE:.0%} interval", percent(coverage.value), span
+    return [*scores.key_figures(model.test.errors, "test"), covered]
 
 
 def interval_sentence(model: Regressor) -> str:
@@ -63,12 +58,13 @@ def interval_sentence(model: Regressor) -> str:
     intervals = model.intervals
     widths = [low + high for low, high in zip(intervals.below, intervals.above, strict=True)]
     span = " to ".join(dict.fromkeys(map(number, (min(widths), max(widths)))))
-    return (
+    text = (
         f"Each prediction has an interval meant to hold {COVERAGE:.0%} of such customers, {span} "
         "wide. It comes from the misses of fits that left each row out."
-        + " The label was never negative, so no prediction or interval goes below 0."
-        * (intervals.floor == 0)
     )
+    if intervals.floor == 0:
+        text += " The label was never negative, so no prediction or interval goes below 0."
+    return text
 
 
 def to_html(model: Regressor, result: Result | None) -> str:

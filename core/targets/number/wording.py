@@ -70,14 +70,15 @@ def accuracy_sentence(
     chosen: int, offered: int, target: str, errors: RegressionMetrics, rows: str
 ) -> str:
     """How far `chosen` of the `offered` attributes miss the label `target`, on average."""
-    subject, is_one = f"{chosen} of {counted(offered, 'attribute')}", chosen == 1
+    subject = f"{chosen} of {counted(offered, 'attribute')}"
+    predict, miss = ("predicts", "misses") if chosen == 1 else ("predict", "miss")
     if not errors.has_signal:
         return (
             f"No signal found: with {subject}, the model did not clearly predict {target} on "
             f"{rows} rows."
         )
     return (
-        f"{subject} predict{'s' * is_one} {target} on {rows} rows, and miss{'es' * is_one} by "
+        f"{subject} {predict} {target} on {rows} rows, and {miss} by "
         f"{number(errors.mae.value)} on average."
     )
 
@@ -102,9 +103,8 @@ def why_empty(problem: "SelectionProblem") -> Notice:
     if not np.ptp(train.y):
         return Notice("empty-set", f"{start}: the label is the same in every training row.")
     if not problem.candidate(()).fit.objective:
-        return Notice(
-            "empty-set", f"{start}: the tube holds every training row. Lower ε.", "epsilon"
-        )
+        text = f"{start}: the tube holds every training row. Lower ε."
+        return Notice("empty-set", text, "epsilon")
     commonest = np.bincount(np.unique(train.y, return_inverse=True)[1], train.w).max() / train.size
     if problem.svm.loss == "hinge" and commonest > 0.5:
         text = (
