@@ -28,6 +28,8 @@ LEADER_TUNING = ("metric", "rule", "folds", "price")
 
 
 class Settings(Options):
+    """The options of a fit: the selector, its SVM, and the rules on attributes."""
+
     wanted: ClassVar[dict[str, str]] = {
         "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
         "c1": "a number above 0, from 1e-9 to 1e6",
@@ -97,20 +99,22 @@ class Settings(Options):
     def for_task(self, task: TaskName) -> Self:
         """These settings for a kind of label. Those that were fixed, or that it does not use, go
         back to their defaults."""
-        fields, kind = type(self).model_fields, TARGET_TYPES[task]
-        reset = fields.keys() & {*self.target_type.fixed_settings, *kind.unused_options}
-        changes = {name: fields[name].default for name in reset} | kind.fixed_settings
+        fields, target_type = type(self).model_fields, TARGET_TYPES[task]
+        reset = fields.keys() & {*self.target_type.fixed_settings, *target_type.unused_options}
+        changes = {name: fields[name].default for name in reset} | target_type.fixed_settings
         suited = self.replace(task=task, **changes)
         return self if suited == self else suited
 
     @property
     def preparation(self) -> Preparation:
-        """Pairs use the matrix of curves, so the two share an encoded table."""
+        """How the table is encoded. Pairs use the matrix of curves, so the two share an encoded
+        table."""
         shape: Shape = "curves" if self.shape == "pairs" else self.shape
         return Preparation(shape, self.scale, self.max_levels)
 
     @property
     def is_bilevel(self) -> bool:
+        """Whether the method is one of the bilevel selectors."""
         return self.method.startswith("bilevel")
 
     @property
@@ -126,27 +130,31 @@ class Settings(Options):
 
     @property
     def fixes_size(self) -> bool:
-        """Otherwise LP-SVM picks the count by the validation score."""
+        """Whether C2, a cap or a budget decides the number of attributes. Otherwise LP-SVM picks it
+        by the validation score."""
         return not (self.c2 is None and self.max_attributes is None and self.budget is None)
 
     @property
     def has_rules(self) -> bool:
+        """Whether any attribute is required, forbidden, priced or monotone, or there is a
+        budget."""
         named = self.require or self.forbid or self.costs or self.monotone
         return bool(named or self.budget is not None)
 
     @property
     def cap(self) -> int | None:
-        """The most attributes, which pairs limit too."""
+        """The most attributes that a model may have, or None. Pairs impose a limit too."""
         if self.shape != "pairs":
             return self.max_attributes
         return min(self.max_attributes or MOST_PAIRED, MOST_PAIRED)
 
     def svm(self, training_size: float) -> Svm:
+        """The SVM that these settings ask for, on training rows of this total weight."""
         c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1
         return self.target_type.metrics.svm(self, c1)
 
 
 def as_published(settings: Settings, also: tuple[str, ...] = ()) -> Settings:
-    """With the papers' model in place of any tuning, and the defaults of `also`. Rules stay."""
+    """Reset the tuned settings, and those in `also`, to the papers' defaults. Rules stay."""
     plain = Settings(task=settings.task)
     return settings.replace(**{name: getattr(plain, name) for name in (*TUNING, *also)})

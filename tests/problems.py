@@ -137,7 +137,7 @@ def number_task(seed, target, flavour="plain", rules=None, size=5, packed=False,
     units = Units.learn(amounts[:cut], w[:cut], amounts[0])
     if packed and chosen.shape != "linear":
         x = Packed.of(x, [bases_of(code).fine for code in encoding.codes])
-    rows = Sample(x, units.standard(amounts), w, units)
+    rows = Sample(x, units.standardise(amounts), w, units)
     dataset = Dataset(
         replace(encoding, units=units), rows.rows(slice(cut)), rows.rows(slice(cut, None))
     )

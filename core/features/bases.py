@@ -1,6 +1,6 @@
 """The coarse columns of an attribute, whose products with another's are a pair's columns.
 
-They are sums of the attribute's own columns, so a model with pairs scores the same matrix as one
+They are sums of the attribute's fine columns, so a model with pairs scores the same matrix as one
 with curves.
 """
 
@@ -16,7 +16,8 @@ COARSE_RAMPS, COARSE_LEVELS = 6, 6
 
 
 def coarse_knots(code: NumberCode) -> tuple[float, ...]:
-    """All of a few knots, or else about every other."""
+    """The knots that a number uses in pairs: its bends, or all of a few knots, or an even
+    subset."""
     if code.bends:
         return code.bends
     ramps = len(code.knots) - 1
@@ -29,11 +30,12 @@ def _ramps(code: NumberCode) -> Basis:
 
 
 def _levels(count: int) -> Basis:
-    """The first line is for a level without a column."""
+    """The basis of a category with so many columns. The first line is for a level without one."""
     return Basis(np.eye(count + 1)[:, 1:], np.arange(1.0, count + 1), False)
 
 
 def bases_of(code: Code) -> Bases:
+    """An attribute's fine and coarse bases. A number must be encoded as a curve."""
     if isinstance(code, CategoryCode):
         width = len(code.labels)
         commonest = np.argsort(np.negative(code.shares[-width:]), kind="stable")[:COARSE_LEVELS]

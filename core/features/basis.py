@@ -12,15 +12,19 @@ class Basis(NamedTuple):
 
     lines: Floats  # (lines, columns)
     steps: Floats  # a row's position among the lines is its columns times these
-    flagged: bool  # unless its last column marks it as blank, which is the last line
+    flagged: bool  # whether the last column marks blanks, which are then on the last line
 
     def positions(self, columns: Floats) -> Floats:
+        """Each row's position among the lines, from its columns: 1.5 is midway between lines 1 and
+        2."""
         last = len(self.lines) - 1
         along = np.clip(columns @ self.steps, 0, last - self.flagged)
         return np.where(columns[:, -1] > 0, last, along) if self.flagged else along
 
 
 class Bases(NamedTuple):
+    """An attribute's basis as a curve, and the coarser one that its pairs use."""
+
     fine: Basis
     coarse: Basis
     mix: Floats  # the coarse columns are the fine ones times this

@@ -14,39 +14,46 @@ from churnsift.core.features.packed import Encoded, Packed, some_rows
 from churnsift.core.schema.notation import Notation
 from churnsift.core.table.table import Table
 from churnsift.core.table.values.numeric import Units
-from churnsift.core.table.values.odd_values import Oddities
+from churnsift.core.table.values.odd_values import OddValues
 
-RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to judge on
+RowPair = tuple[Ints, Ints]  # the positions of rows to fit on, and of rows to evaluate on
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Encoded rows with their labels and weights."""
+
     encoded: Encoded
     y: Floats  # +1 for a churner, -1 otherwise; or a standardised number
     w: Floats | None = None  # how many customers each row stands for, if not one
-    units: Units | None = None  # of that number
+    units: Units | None = None  # what standardised `y`, if it is a number
     clusters: Ints | None = None  # a code for each row's customer, if some have several rows
 
     @cached_property
     def x(self) -> Floats:
-        """Written out, for the methods that need that. Our own searches use `encoded`."""
+        """The dense matrix, which expands a packed table. The searches use `encoded` instead."""
         return self.encoded[:, :] if isinstance(self.encoded, Packed) else self.encoded
 
     def rows(self, which: slice | Ints) -> "Sample":
+        """A sample of just these rows."""
         w, clusters = pick(self.w, which), pick(self.clusters, which)
         return Sample(some_rows(self.encoded, which), self.y[which], w, self.units, clusters)
 
     @property
     def size(self) -> float:
+        """The total weight of the rows."""
         return len(self.y) if self.w is None else float(self.w.sum())
 
     @property
     def weights(self) -> Floats:
+        """Each row's weight, as ones if the sample is unweighted."""
         return np.ones(len(self.y)) if self.w is None else self.w
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The training and validation samples, and the encoding that made them."""
+
     encoding: Encoding
     train: Sample
     validation: Sample
@@ -54,11 +61,13 @@ class Dataset:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The attributes' names, in the order of their columns."""
         return self.encoding.names
 
 
 def attribute_names(table: Table) -> list[str]:
-    """In name order, so that no result depends on the order of the file's columns."""
+    """The table's attributes in name order, so that no result depends on the order of its
+    columns."""
     return sorted((column.name for column in table.attributes), key=lambda n: (n.lower(), n))
 
 
@@ -67,6 +76,7 @@ def _cells(table: Table, names: Sequence[str], rows: Ints) -> pd.DataFrame:
 
 
 def encode(table: Table, encoding: Encoding, rows: Ints) -> Sample:
+    """Encode these rows of a table, with their labels."""
     x = encoding.encode(_cells(table, encoding.names, rows))
     y = table.target_type.labels.response(table.outcomes[rows], encoding)
     return Sample(x, y, table.weights_of(rows), encoding.units, table.clusters_of(rows))
@@ -78,10 +88,13 @@ def make_dataset(
     rows: RowPair | None = None,
     names: Sequence[str] | None = None,
 ) -> Dataset:
-    """By default, every attribute on the table's own training and validation rows."""
+    """Learn an encoding from training rows, and encode those and the validation rows.
+
+    By default it uses every attribute, and the table's split.
+    """
     train, validation = rows or (table.split.train, table.split.validation)
     names = attribute_names(table) if names is None else names
-    odd = {c.name: Oddities(c.notation.codes, c.limits, c.rare) for c in table.attributes}
+    odd = {c.name: OddValues(c.notation.codes, c.limits, c.rare) for c in table.attributes}
     encoding = Encoding.learn(
         _cells(table, names, train), preparation, table.weights_of(train), odd
     )

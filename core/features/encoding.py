@@ -20,7 +20,7 @@ from churnsift.core.base.arrays import Floats, Ints
 from churnsift.core.base.errors import SizeError
 from churnsift.core.features.packed import Encoded, Packed
 from churnsift.core.table.values.numeric import FEWEST_ROWS, UNSEEN, Units, as_numbers, level_codes
-from churnsift.core.table.values.odd_values import Oddities
+from churnsift.core.table.values.odd_values import OddValues
 
 Shape = Literal["linear", "curves", "pairs"]
 Scale = Literal["standard", "none"]
@@ -37,6 +37,8 @@ DENSE_CELLS = 20_000_000  # a larger table of curves is packed
 
 @dataclass(frozen=True)
 class Preparation:
+    """The settings that decide how a table is encoded."""
+
     shape: Shape = "linear"
     scale: Scale = "standard"
     max_levels: int = 60  # 0 keeps every level
@@ -44,6 +46,8 @@ class Preparation:
 
 @dataclass(frozen=True)
 class NumberCode:
+    """How a number or a date becomes columns: one standardised column, or ramps between `knots`."""
+
     name: str
     is_date: bool
     fill: float  # the training median
@@ -51,15 +55,17 @@ class NumberCode:
     spread: float = 1.0
     knots: tuple[float, ...] = ()
     flags_blanks: bool = False
-    limits: tuple[float, float] | None = None  # of a line
+    limits: tuple[float, float] | None = None  # that a straight line's values are clipped to
     bends: tuple[float, ...] = ()  # the knots that its pairs use, if the label has placed them
 
     @property
     def labels(self) -> list[str]:
+        """A label for each of its columns."""
         labels = [f"{low:g} to {high:g}" for low, high in pairwise(self.knots)] or [""]
         return [*labels, BLANK] if self.flags_blanks else labels
 
     def write(self, values: pd.Series, out: Floats) -> None:
+        """Write the columns for these values into `out`."""
         numbers = as_numbers(values)
         blank = np.isnan(numbers)
         numbers = np.where(blank, self.fill, numbers)
@@ -81,7 +87,7 @@ class NumberCode:
         return lines
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
-        """As in `Packed`."""
+        """Each value's line and its share of the way to the next, as `Packed` stores them."""
         numbers, knots = as_numbers(values), np.array(self.knots)
         blank = np.isnan(numbers)
         numbers = np.where(blank, self.fill, numbers)
@@ -94,6 +100,9 @@ class NumberCode:
 
 @dataclass(frozen=True, eq=False)
 class CategoryCode:
+    """How a category becomes 0/1 columns: one for each group of levels, or just one for two
+    groups."""
+
     name: str
     groups: tuple[str, ...]  # the levels, then RARE and BLANK if they occur
     levels: dict[str, int]  # the group of every value seen in training
@@ -102,6 +111,7 @@ class CategoryCode:
 
     @property
     def labels(self) -> list[str]:
+        """A label for each of its columns."""
         return list(self.groups[1:] if len(self.groups) == 2 else self.groups)
 
     @property
@@ -111,6 +121,8 @@ class CategoryCode:
         return rows[:, -len(self.labels) :]
 
     def write(self, values: pd.Series, out: Floats) -> None:
+        """Write the columns for these values into `out`. An unseen value gets the training
+        average."""
         codes = level_codes(values, self.levels, self.blank)
         columns = codes - (len(self.groups) - len(self.labels))  # the first of two groups has none
         out[:] = 0.0
@@ -118,7 +130,7 @@ class CategoryCode:
         out[codes == UNSEEN] = self.shares[-len(self.labels) :]
 
     def place(self, values: pd.Series) -> tuple[Ints, Floats]:
-        """As in `Packed`."""
+        """Each value's line, and zeros for the way to the next, as `Packed` stores them."""
         codes = level_codes(values, self.levels, self.blank)
         return codes % (len(self.groups) + 1), np.zeros(len(codes))
 
@@ -127,12 +139,13 @@ Code = NumberCode | CategoryCode
 
 
 def ramp_count(rows: int) -> int:
-    """Of a curve that is learnt from so many rows, if its number has enough values."""
+    """How many ramps a curve gets with so many training rows, if its number has enough values."""
     return int(np.clip(rows // ROWS_A_RAMP, FEWEST_RAMPS, MOST_RAMPS))
 
 
 def _knots(numbers: Floats, weights: Floats | None) -> tuple[float, ...]:
-    """The values themselves if they are few, and otherwise quantiles, closer towards the tails."""
+    """A curve's knots: the values themselves if few, or else quantiles, closer towards the
+    tails."""
     ramps = ramp_count(len(numbers))
     values = np.unique(numbers)
     if len(values) > max(ramps + 1, FEW_VALUES):
@@ -149,14 +162,17 @@ def _knots(numbers: Floats, weights: Floats | None) -> tuple[float, ...]:
 
 
 def _learn_number(
-    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: Oddities
+    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: OddValues
 ) -> NumberCode:
     numbers = as_numbers(values).clip(*odd.limits) if odd.limits else as_numbers(values)
     blank, is_date = np.isnan(numbers), values.dtype.kind == "M"
-    filled, own = numbers[~blank], weighted.pick(weights, ~blank)
-    fill, flags = weighted.median(filled, own) if len(filled) else 0.0, blank.sum() >= FEWEST_ROWS
+    filled, filled_weights = numbers[~blank], weighted.pick(weights, ~blank)
+    fill, flags = (
+        weighted.median(filled, filled_weights) if len(filled) else 0.0,
+        blank.sum() >= FEWEST_ROWS,
+    )
     if preparation.shape != "linear":
-        knots = _knots(filled, own) or (fill, float(np.nextafter(fill + 1, np.inf)))
+        knots = _knots(filled, filled_weights) or (fill, float(np.nextafter(fill + 1, np.inf)))
         return NumberCode(name, is_date, fill, knots=knots, flags_blanks=bool(flags))
     mean, spread = 0.0, 1.0
     if preparation.scale == "standard":
@@ -165,7 +181,7 @@ def _learn_number(
 
 
 def _learn_category(
-    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: Oddities
+    name: str, values: pd.Series, preparation: Preparation, weights: Floats | None, odd: OddValues
 ) -> CategoryCode:
     counts = {str(level): int(n) for level, n in values.value_counts().items() if n}
     kept = sorted(counts, key=lambda level: (-counts[level], level))
@@ -190,6 +206,8 @@ def _learn_category(
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
+    """How all attributes become the columns of one matrix."""
+
     codes: tuple[Code, ...]
     units: Units | None = None  # of the target, if that is a number
 
@@ -199,24 +217,25 @@ class Encoding:
         frame: pd.DataFrame,
         preparation: Preparation,
         weights: Floats | None = None,
-        odd: Mapping[str, Oddities] | None = None,
+        odd: Mapping[str, OddValues] | None = None,
     ) -> "Encoding":
-        """One code for each column of `frame`, which holds training rows."""
+        """Learn a code for each column of `frame`, which holds training rows."""
 
         def learn(name: str, values: pd.Series) -> Code:
             cancellation.check()
             learner = _learn_number if values.dtype.kind in "fM" else _learn_category
-            return learner(name, values, preparation, weights, (odd or {}).get(name, Oddities()))
+            return learner(name, values, preparation, weights, (odd or {}).get(name, OddValues()))
 
         return cls(tuple(learn(str(name), values) for name, values in frame.items()))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The attributes' names, in the order of their columns."""
         return tuple(code.name for code in self.codes)
 
     @cached_property
     def starts(self) -> Ints:
-        """Attribute j owns columns starts[j] to starts[j + 1]."""
+        """Column offsets: attribute j has the columns from starts[j] up to starts[j + 1]."""
         return np.cumsum([0] + [len(code.labels) for code in self.codes])
 
     @property
@@ -225,14 +244,17 @@ class Encoding:
         return self.units.spread if self.units else 1.0
 
     def span(self, attribute: int) -> slice:
+        """The matrix columns of one attribute."""
         return slice(self.starts[attribute], self.starts[attribute + 1])
 
     def columns(self, attributes: Sequence[int]) -> Ints:
+        """The matrix columns of these attributes, ascending."""
         owners = np.repeat(np.arange(len(self.codes)), np.diff(self.starts))
         return np.flatnonzero(np.isin(owners, attributes))
 
     def signs(self, directions: Ints) -> Floats:
-        """Each attribute's direction on its line or ramps. Being blank has no direction."""
+        """Each column's sign constraint, from its attribute's direction. A blank's column has
+        none."""
         signs = np.repeat(directions, np.diff(self.starts)).astype(float)
         for code, end in zip(self.codes, self.starts[1:], strict=True):
             if isinstance(code, NumberCode) and code.flags_blanks:
@@ -240,7 +262,7 @@ class Encoding:
         return signs
 
     def check_size(self, rows: int) -> None:
-        """Of a matrix that is to be written out."""
+        """Raise a SizeError if a dense matrix with so many rows would be too large."""
         width = int(self.starts[-1])
         if width > MOST_COLUMNS or width * rows > MOST_CELLS:
             widest = max(self.codes, key=lambda code: len(code.labels))
@@ -253,6 +275,7 @@ class Encoding:
             )
 
     def matrix(self, frame: pd.DataFrame) -> Floats:
+        """Encode a frame as a dense, column-major matrix."""
         self.check_size(len(frame))
         x = np.empty((len(frame), self.starts[-1]), order="F")
         for j, code in enumerate(self.codes):
@@ -261,7 +284,8 @@ class Encoding:
         return x
 
     def encode(self, frame: pd.DataFrame) -> Encoded:
-        """The matrix, packed if it is large and has no straight lines."""
+        """Encode a frame as a matrix, which is `Packed` if it is large and has no straight
+        lines."""
         width = self.starts[-1]
         is_small = width <= MOST_COLUMNS and width * len(frame) <= DENSE_CELLS
         if is_small or any(isinstance(code, NumberCode) and not code.knots for code in self.codes):

@@ -21,7 +21,7 @@ from churnsift.core.table.table import Table
 
 FIRST_SHARE = 1 / 3  # of the rows, that the earliest forward fold trains on
 PARTS = 3  # of the customers, which forward folds for tuning hold out in turn
-MANY_GROUPS = 100  # with leavers, and without
+MANY_GROUPS = 100  # in each stratum
 
 
 def known_rows(table: Table) -> Ints:
@@ -34,7 +34,8 @@ def _is_usable(table: Table, pair: RowPair) -> bool:
 
 
 def _forward(table: Table, count: int) -> list[RowPair]:
-    """Each fold trains on all that is older than its own rows, by the horizon or more."""
+    """Forward-chaining folds: each trains on all rows older than its held-out ones by the
+    horizon."""
     rows, split = known_rows(table), table.split
     assert split.dates is not None
     dates = split.dates[rows]
@@ -56,7 +57,7 @@ def _forward(table: Table, count: int) -> list[RowPair]:
 
 
 def halves(table: Table, seed: int) -> list[RowPair]:
-    """Two random resamples, each with rows to fit on and rows to judge on."""
+    """Two random resamples, each with rows to fit on and rows to evaluate on."""
     if not table.split.runs_forward:
         return fold_rows(table, 2, seed)
 
@@ -64,7 +65,7 @@ def halves(table: Table, seed: int) -> list[RowPair]:
         return rows[stratified_rows(table.strata[rows], max(len(rows) // 2, 2), seed)]
 
     split = table.split
-    return [(half(split.train, own), half(split.validation, own)) for own in (seed, seed + 1)]
+    return [(half(split.train, seed + k), half(split.validation, seed + k)) for k in (0, 1)]
 
 
 def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[RowPair]:
@@ -76,9 +77,9 @@ def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[Row
     rows, split = known_rows(table), table.split
     if not split.runs_forward or split.groups is not None:
         return []
-    if (own := table.clusters_of(rows)) is None:
+    if (clusters := table.clusters_of(rows)) is None:
         return []
-    customers, part = pd.factorize(own)[0], np.zeros(len(table.frame), int)
+    customers, part = pd.factorize(clusters)[0], np.zeros(len(table.frame), int)
     order = np.random.default_rng(seed % 2**32).permutation(customers.max() + 1)
     part[rows] = order[customers] % parts
     pairs = [
@@ -90,7 +91,8 @@ def _forward_to_other_customers(table: Table, parts: int, seed: int) -> list[Row
 
 
 def leader_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
-    """As `fold_rows`, but customers stay on one side under a split by date too."""
+    """Folds for the bilevel selector. Unlike in `fold_rows`, customers stay on one side under a
+    split by date too."""
     return _forward_to_other_customers(table, count, seed)[-count:] or fold_rows(table, count, seed)
 
 
@@ -109,12 +111,12 @@ def tuning_fold_rows(table: Table, count: int, seed: int) -> list[RowPair]:
     from sklearn.model_selection import StratifiedKFold
 
     splitter = StratifiedKFold(count, shuffle=True, random_state=seed % 2**32)
-    held = (np.isin(group, own) for _, own in splitter.split(group_strata, group_strata))
-    return [(rows[~own], rows[own]) for own in held]
+    masks = (np.isin(group, held) for _, held in splitter.split(group_strata, group_strata))
+    return [(rows[~is_held], rows[is_held]) for is_held in masks]
 
 
 def fold_rows(table: Table, count: int, seed: int = 0) -> list[RowPair]:
-    """Fewer than `count` if a class is too small for them, or the dates too few."""
+    """Make `count` folds, or fewer if a class is too small or the dates are too few."""
     if table.split.runs_forward:
         return _forward(table, count)
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold

@@ -54,7 +54,7 @@ def form_of(measure: Measure) -> str:
 
 
 def fewest_as_good(scores: Sequence[Estimate]) -> int:
-    """The one-standard-error rule: the first that is within the best one's error of the best.
+    """The one-standard-error rule: the index of the first score within the best one's error of it.
 
     >>> fewest_as_good([share(hits, 100) for hits in (60, 77, 80, 79)])
     1
@@ -109,7 +109,7 @@ class Metrics(ABC):
 
     @abstractmethod
     def baseline(self, measure: Measure) -> float:
-        """What giving every customer the same answer scores."""
+        """The score of a model that gives every customer the same answer."""
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

@@ -36,6 +36,7 @@ CAUGHT, MISSED, ALARMS, SPARED = range(4)  # the order of the cells
 
 
 def flagged(scores: Floats) -> Flags:
+    """Which scores predict churn: those above zero by more than the solver's tolerance."""
     return scores > SCORE
 
 
@@ -68,8 +69,8 @@ def _mean_of(a: Estimate, b: Estimate) -> Estimate:
 def auc(
     scores: Floats, y: Floats, w: Floats | None = None, clusters: Ints | None = None
 ) -> Estimate:
-    """With DeLong's error, summed by cluster as Obuchowski does, and an interval made on the logit
-    scale."""
+    """The AUC, with DeLong's standard error, summed by cluster as Obuchowski does. Its interval is
+    made on the logit scale."""
     ranks = _score_ranks(scores)
     churners, stayers = _by_rank(ranks, y, w)
     p, n = churners.sum(), stayers.sum()
@@ -100,6 +101,7 @@ def class_worths(metric: Metric, churners: float, stayers: float) -> tuple[float
 
 
 def tally(flags: Flags, churned: Flags, w: Floats | None) -> ConfusionCounts:
+    """The weighted confusion matrix: churners flagged and not, then stayers flagged and not."""
     caught, missed, alarms, spared = np.bincount(3 - 2 * churned - flags, w, 4).tolist()
     return caught, missed, alarms, spared
 
@@ -131,37 +133,44 @@ class ClassificationMetrics(Metrics):
     auc: Estimate
 
     def _share(self, hits: tuple[int, ...], others: tuple[int, ...]) -> Estimate:
+        """The share of the cells `hits` among those and the cells `others`."""
         counts, both = (self.caught, self.missed, self.false_alarms, self.spared), hits + others
         squares = sum(self.squares[k] for k in both)
         return share(sum(counts[k] for k in hits), sum(counts[k] for k in both), squares)
 
     @property
     def customers(self) -> float:
+        """The total weight of the rows."""
         return self.caught + self.missed + self.false_alarms + self.spared
 
     @property
     def accuracy(self) -> Estimate:
+        """The share of customers who are classed correctly."""
         return self._share((CAUGHT, SPARED), (MISSED, ALARMS))
 
     @property
     def recall(self) -> Estimate:
+        """The share of churners who are flagged."""
         return self._share((CAUGHT,), (MISSED,))
 
     @property
     def precision(self) -> Estimate:
+        """The share of flagged customers who churned."""
         return self._share((CAUGHT,), (ALARMS,))
 
     @property
     def overlap(self) -> Estimate:
-        """Of those who churned or were flagged, the share who are both."""
+        """The Jaccard index: of those who churned or were flagged, the share who are both."""
         return self._share((CAUGHT,), (MISSED, ALARMS))
 
     @property
     def balanced_accuracy(self) -> Estimate:
+        """The mean of the two classes' recalls."""
         return _mean_of(self.recall, self._share((SPARED,), (ALARMS,)))
 
     @property
     def churn_share(self) -> float:
+        """The churn rate of the rows."""
         return (self.caught + self.missed) / self.customers
 
     @property

@@ -19,18 +19,20 @@ FEWEST_ROWS = 10  # on fewer, the interval of R² shows nothing
 
 
 def _error_of_mean(values: Floats, w: Floats, clusters: Ints | None) -> float:
-    """`values` have a mean of zero."""
+    """The cluster-robust standard error of the weighted mean of `values`, which are centred."""
     rows, sums = effective_size(w, clusters), cluster_sums(w * values, clusters)
     return math.sqrt(sums @ sums * rows / max(rows - 1, 1)) / w.sum()
 
 
 def mean_of(values: Floats, w: Floats, spread: float, clusters: Ints | None) -> Estimate:
+    """The weighted mean of `values` times `spread`, with a normal interval."""
     mean = float(w @ values / w.sum())
     value, error = spread * mean, spread * _error_of_mean(values - mean, w, clusters)
     return Estimate(value, error, value - Z * error, value + Z * error)
 
 
 def _positive(value: float, relative_error: float) -> Estimate:
+    """An estimate of a positive quantity, with its interval made on the log scale."""
     reach = math.exp(min(Z * relative_error, 50.0))
     return Estimate(value, value * relative_error, value / reach, value * reach)
 
@@ -38,6 +40,8 @@ def _positive(value: float, relative_error: float) -> Estimate:
 def _root_mean(
     losses: Floats, w: Floats, power: int, spread: float, clusters: Ints | None
 ) -> Estimate:
+    """The root of this `power` of the mean loss, times `spread`: the MAE for 1, and the RMSE for
+    2."""
     mean = float(w @ losses / w.sum())
     relative = _error_of_mean(losses / mean - 1, w, clusters) if mean else 0.0
     return _positive(spread * mean ** (1 / power), relative / power)
@@ -49,14 +53,15 @@ def variation(y: Floats, w: Floats) -> float:
 
 
 def r2(predicted: Floats, y: Floats, w: Floats, clusters: Ints | None = None) -> Estimate:
-    """It is 0 where all of `y` are equal, since there is then nothing to explain."""
-    squares, whole = (y - predicted) ** 2, variation(y, w)
-    if not whole:
+    """The weighted R². It is 0 where all of `y` are equal, since there is then nothing to
+    explain."""
+    squares, total = (y - predicted) ** 2, variation(y, w)
+    if not total:
         return Estimate(0.0, 0.0, 0.0, 0.0)
-    if not (left := float(w @ squares)):
+    if not (residual := float(w @ squares)):
         return Estimate(1.0, 0.0, 1.0, 1.0)
-    pulls = w.sum() * (squares / left - (y - w @ y / w.sum()) ** 2 / whole)
-    ratio = _positive(left / whole, _error_of_mean(pulls, w, clusters))
+    influence = w.sum() * (squares / residual - (y - w @ y / w.sum()) ** 2 / total)
+    ratio = _positive(residual / total, _error_of_mean(influence, w, clusters))
     return Estimate(1 - ratio.value, ratio.error, 1 - ratio.high, 1 - ratio.low)
 
 
@@ -108,7 +113,8 @@ def regression_metrics(
     w: Floats | None = None,
     clusters: Ints | None = None,
 ) -> RegressionMetrics:
-    """Both are counted from the training average, in units of `spread`."""
+    """Evaluate predictions of `y`. Both are measured from the training average, in units of
+    `spread`."""
     w = np.ones(len(y)) if w is None else w
 
     def estimates(guess: Floats) -> dict[str, Estimate]:
@@ -121,6 +127,7 @@ def regression_metrics(
     of_model = estimates(predicted)
     of_average = {name: e.value for name, e in estimates(np.zeros(len(y))).items()}
     # Ranks miss a signal that only a few large customers carry.
-    explains_variance = len(y) >= FEWEST_ROWS and of_model["r2"].strict_low > 0
+    lowest_r2 = of_model["r2"].strict_low
+    explains_variance = len(y) >= FEWEST_ROWS and lowest_r2 > 0
     has_signal = _ranks_agree(predicted, y, w, clusters) or explains_variance
     return RegressionMetrics(rows=len(y), **of_model, of_average=of_average, has_signal=has_signal)

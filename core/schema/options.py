@@ -1,4 +1,4 @@
-"""Everything a user can say about how a table is read, cast and split."""
+"""The options that say how a table is read, what its columns are for, and how it is split."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -21,7 +21,7 @@ _OPPOSITES = {"keep": "drop", "drop": "keep", "age": "calendar", "calendar": "ag
 
 
 class ReadingOptions(Options):
-    """These apply to any file, also one to score. `None` means "work it out"."""
+    """The options for reading any file, including one to score. `None` means "work it out"."""
 
     wanted: ClassVar[dict[str, str]] = {"as_of": "a date with the year first, such as 2025-06-30"}
 
@@ -46,14 +46,14 @@ class ReadingOptions(Options):
 
 
 class ScoringOptions(ReadingOptions):
-    """What can be said of a file to score. `TableOptions` has each of these too."""
+    """The options for a file to score. `TableOptions` has each of these too."""
 
     positive: tuple[str, ...] = option((), "A value of this file's label that means churned.")
     keep: tuple[str, ...] = option((), "An attribute to score although it is unlike in training.")
 
 
 class TableOptions(ReadingOptions):
-    """Column names match whatever their case and spacing."""
+    """The options for a table to fit. Column names match whatever their case and spacing."""
 
     target: str | None = option(None, "The label column. Guessed if not given.")
     task: TaskName = option("classification", "Regression predicts a number, such as spend.")
@@ -79,7 +79,8 @@ class TableOptions(ReadingOptions):
 
     @field_validator("positive")
     @classmethod
-    def _one_stands_alone(cls, value: Any) -> Any:
+    def _unwrap_single(cls, value: Any) -> Any:
+        """Store a single value as a string, and no values as None."""
         return next(iter(value), None) if isinstance(value, tuple) and len(value) < 2 else value
 
     @property
@@ -89,11 +90,12 @@ class TableOptions(ReadingOptions):
 
     @property
     def positives(self) -> tuple[str, ...]:
+        """`positive` as a tuple."""
         return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
 
     def changes_for(self, remedy: Option) -> dict[str, Any]:
-        """What applying a remedy changes. It adds to a list, and takes a column off the opposite
-        list."""
+        """The fields that applying a remedy changes. A remedy adds to a list, and takes its columns
+        off the opposite list."""
         name, value = remedy
         before = getattr(self, name)
         if isinstance(before, dict):
@@ -103,7 +105,9 @@ class TableOptions(ReadingOptions):
         added = value if isinstance(value, tuple) else (value,)
         changes: dict[str, Any] = {name: tuple(dict.fromkeys([*before, *added]))}
         if opposite := _OPPOSITES.get(name):
-            changes[opposite] = tuple(own for own in getattr(self, opposite) if own not in added)
+            changes[opposite] = tuple(
+                column for column in getattr(self, opposite) if column not in added
+            )
         if name in ("keep", "drop"):
             changes |= {
                 job: None for job in ("identifier", "weight") if getattr(self, job) in added
@@ -111,12 +115,14 @@ class TableOptions(ReadingOptions):
         return changes
 
     def dropped_among(self, names: Iterable[str]) -> list[str]:
+        """The columns in `names` that `drop` lists, by name or by digest."""
         digests = set(map(name_digest, self.drop))
         return [name for name in names if name_digest(name) in digests] if digests else []
 
     def naming_dropped(self, names: Iterable[str]) -> Self:
-        """With each digest replaced by its column, if there is one that no other option wants."""
-        if not (digests := [own for own in self.drop if own.startswith(DIGEST)]):
+        """Undo `hiding_dropped` for a file with these columns. A digest is discarded if it matches
+        no column, or one that another option wants."""
+        if not (digests := [name for name in self.drop if name.startswith(DIGEST)]):
             return self
         wanted = [*self.keep, *filter(None, [self.target, self.weight, self.identifier])]
         by_digest = {
@@ -129,7 +135,7 @@ class TableOptions(ReadingOptions):
         return self.replace(drop=(*plain, *by_digest.values()), **splits)
 
     def hiding_dropped(self) -> Self:
-        """For sharing: the columns that are left out go by their digests alone."""
+        """Replace the names of dropped columns by digests, so that the options can be shared."""
 
         def stays(name: str) -> bool:
             return not matching(name, self.drop)
@@ -140,6 +146,7 @@ class TableOptions(ReadingOptions):
         return self.replace(drop=tuple(map(name_digest, self.drop)), kinds=kinds, **dates, **splits)
 
     def applying(self, remedy: Option) -> Self:
+        """These options with a remedy applied."""
         return self.replace(**self.changes_for(remedy))
 
 

@@ -1,8 +1,8 @@
-"""From a file's cells to a table. The label and the split come first, so that test rows can be
-kept out of everything after them: kinds, roles, odd values and the leak screen.
+"""Build a `Table` from a file's cells.
 
-A first reading can show that the rows are weighted or repeat. The table is then read once more,
-with a split that allows for it.
+The label and the split come first, so that test rows can be kept out of everything after them:
+kinds, roles, odd values and the leak screen. A first reading can show that the rows are weighted or
+repeat. The table is then read once more, with a split that allows for it.
 """
 
 from collections.abc import Collection
@@ -23,77 +23,83 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.leakage import leaks
+from churnsift.core.table.reading_plan import ReadingPlan, plan_second_reading
 from churnsift.core.table.roles.findings import table_notices
-from churnsift.core.table.roles.meaning import Interpreter
-from churnsift.core.table.roles.named import Named
+from churnsift.core.table.roles.interpreter import ColumnInterpreter
+from churnsift.core.table.roles.option_columns import OptionColumns
 from churnsift.core.table.roles.roles import LISTS
 from churnsift.core.table.roles.weights import find_weights, read_weights
-from churnsift.core.table.safeguards import Safeguards, find_safeguards
 from churnsift.core.table.splits.forward import with_recipe
 from churnsift.core.table.splits.splits import make_split
 from churnsift.core.table.table import Column, Split, Table
-from churnsift.core.table.values.ages import ReferenceDate, file_date
-from churnsift.core.table.values.customers import group_codes, joined
+from churnsift.core.table.values.ages import ReferenceDate, training_file_date
+from churnsift.core.table.values.customers import group_codes, merge_groups
 from churnsift.core.table.values.lists import unwanted_items
 from churnsift.core.table.values.odd_values import without_placeholders
 
 
 def assemble(grid: Grid, options: TableOptions) -> Table:
+    """Read a grid as a table, a second time if the first reading shows weights or repeated rows."""
     notices: list[Notice] = []
     options = with_recipe(grid, options.naming_dropped(grid.names), notices)
     whole = WholeColumns(grid, options)
-    table = _read(grid, whole, Safeguards(options), notices)
+    table = _read(grid, whole, ReadingPlan(options), notices)
     if weight := find_weights(table):
         text = f"Weighted the rows by '{weight}', which holds the weights of a sample."
         notices.append(Notice("weights", text, Option("drop", weight)))
-    if safeguards := find_safeguards(table, len(grid.columns[0]), weight):
+    if plan := plan_second_reading(table, len(grid.columns[0]), weight):
         try:
-            table = _read(grid, whole, safeguards, notices)
+            table = _read(grid, whole, plan, notices)
         except TableError:
-            if safeguards.fallback is None:
+            if plan.fallback is None:
                 raise
-            table = _read(grid, whole, safeguards.fallback, notices)
+            table = _read(grid, whole, plan.fallback, notices)
     _check_attributes(table)
     return table
 
 
 def _codes(by_file_row: Ints | None, used: Ints) -> Ints | None:
+    """Group codes that are given by row of the file, renumbered for the `used` rows."""
     return None if by_file_row is None else group_codes(by_file_row[used])
 
 
-def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[Notice]) -> Table:
-    options, notices = safeguards.options, [*said, *safeguards.notices]
-    named = Named(options, grid.names)
+def _read(grid: Grid, whole: WholeColumns, plan: ReadingPlan, earlier: list[Notice]) -> Table:
+    """One reading of the grid: find the label, split the rows, then type and interpret each
+    column."""
+    options, notices = plan.options, [*earlier, *plan.notices]
+    named = OptionColumns(options, grid.names)
     if grid.recipe:
         named.kinds.update(grid.recipe.amounts)
     label = find_label(whole, options, named.taken)
     if (target := label.target.column) in named.taken - named.keep:
         raise TableError(f"'{target}' is the label, so it cannot also be dropped or split on.")
     notices += label.notices
-    weights = read_weights(whole[named.weight], label.known) if named.weight else None
-    used = np.flatnonzero(_with_weight(label.known, weights, notices))
+    weights = read_weights(whole[named.weight], label.labelled) if named.weight else None
+    used = np.flatnonzero(_with_weight(label.labelled, weights, notices))
     labels, outcomes = options.target_type.labels, label.outcomes[used]
     strata = labels.strata(outcomes)
     given, dates, grouped = (
         whole[name].iloc[used].reset_index(drop=True) if name else None
         for name in (named.split_column, named.split_date, named.split_group)
     )
-    periods = pick(safeguards.periods, used) if named.split_date == safeguards.dated_by else None
+    periods = pick(plan.periods, used) if named.split_date == plan.dated_by else None
     groups = None if grouped is None else group_codes(grouped)
-    groups = joined(groups, _codes(safeguards.together, used))
+    groups = merge_groups(groups, _codes(plan.together, used))
     split = make_split(strata, options, given, dates, groups, notices, periods)
-    known = np.ones(len(label.known), bool)
+    known = np.ones(len(label.labelled), bool)
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
     unwanted = unwanted_items(grid, known, {target, *named.taken, *named.kinds})
-    specs = [s for s in specs_of(grid, options, {target, *named.whole}) if s.name not in unwanted]
+    specs = [
+        s for s in specs_of(grid, options, {target, *named.before_split}) if s.name not in unwanted
+    ]
     sheet = type_columns(grid, specs, reading, known)
     lists = {item.column: LISTS for name, item in grid.items.items() if name not in unwanted}
-    dated_by = AS_OF if grid.recipe else safeguards.dated_by
-    frame, customers = _rows(sheet.frame, used), _codes(safeguards.customers, used)
+    dated_by = AS_OF if grid.recipe else plan.dated_by
+    frame, customers = _rows(sheet.frame, used), _codes(plan.customers, used)
     screened = leaks.screening_rows(split, strata, None if split.groups is None else customers)
     parts = parts_of(known[used])
-    interpreter = Interpreter(
+    interpreter = ColumnInterpreter(
         options,
         named,
         outcomes,
@@ -103,7 +109,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         used,
         _reference(frame, options, split, strata, dated_by),
         customers,
-        lists | safeguards.roles,
+        lists | plan.roles,
         group_codes(frame[dated_by]) if dated_by in frame else None,
     )
     columns, values = [], {}
@@ -129,7 +135,7 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
         encoding=grid.encoding,
         recipe=grid.recipe,
         customer_codes=customers,
-        snapshot_date=safeguards.dated_by,
+        snapshot_date=plan.dated_by,
     )
     table = _without_joint_leaks(table, screened, named.keep)
     aged = [column.name for column in table.attributes if column.notation.lag is not None]
@@ -140,12 +146,13 @@ def _read(grid: Grid, whole: WholeColumns, safeguards: Safeguards, said: list[No
 
 
 def _reference(
-    frame: pd.DataFrame, options: TableOptions, split: Split, has_left: Flags, dated_by: str | None
+    frame: pd.DataFrame, options: TableOptions, split: Split, strata: Flags, dated_by: str | None
 ) -> ReferenceDate | None:
-    """None if the table has no dates, or is of snapshots whose own dates cannot be counted from."""
+    """The date that ages are counted from. None if the table has no dates, or holds snapshots whose
+    periods are not calendar dates."""
     dates = frame.select_dtypes("datetime")
     dates = dates.drop(columns=options.dropped_among(dates.columns))
-    row_dates, current = dates.get(dated_by), ~has_left
+    row_dates, current = dates.get(dated_by), ~strata
     if dated_by and row_dates is None:
         return None
     if row_dates is not None:
@@ -153,11 +160,12 @@ def _reference(
     # The day only shifts the ages, which changes no fit. A split by date holds out the latest days.
     rows = np.delete(np.arange(len(frame)), split.test if split.dates is None else [])
     columns = {name: without_placeholders(values.iloc[rows]) for name, values in dates.items()}
-    date = file_date(columns, options.as_of) if columns else None
+    date = training_file_date(columns, options.as_of) if columns else None
     return date and ReferenceDate(date, rows, current, row_dates)
 
 
 def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice]) -> Flags:
+    """Which rows have a label and a weight above 0. Adds a notice if any weigh nothing."""
     if weights is None:
         return labelled
     if weightless := int((labelled & (weights == 0)).sum()):
@@ -167,6 +175,7 @@ def _with_weight(labelled: Flags, weights: Floats | None, notices: list[Notice])
 
 
 def _rows(frame: pd.DataFrame, used: Ints) -> pd.DataFrame:
+    """The `used` rows of the frame, without the categories that only other rows have."""
     if len(used) == len(frame):
         return frame
     frame = frame.iloc[used].reset_index(drop=True)
@@ -191,8 +200,11 @@ def _check_attributes(table: Table) -> None:
 
 
 def _without_joint_leaks(table: Table, rows: Ints, kept: Collection[str]) -> Table:
-    """All of a set are left out, since any can be the one that was recorded on leaving. A set that
-    the user has kept whole stays, as suspects."""
+    """Leave out the sets of attributes that leak the label together.
+
+    A whole set goes, since any member can be the one that was recorded on leaving. A set that the
+    user has kept whole stays, as suspects.
+    """
     sets, reasons = table.target_type.labels.joint_leaks(table, rows), dict[str, str]()
     for names, why in sets.items():
         for name in set(names).difference(kept):

@@ -11,13 +11,15 @@ from churnsift.core.base.arrays import Floats
 
 @dataclass(frozen=True)
 class Demo:
+    """A synthetic table for trying the product, with the attributes that really drive its churn."""
+
     title: str
     description: str
     drivers: tuple[str, ...]  # strongest first
     make: Callable[[], pd.DataFrame]
 
 
-def _standard(values: np.ndarray) -> Floats:
+def _standardised(values: np.ndarray) -> Floats:
     return (values - values.mean()) / values.std()
 
 
@@ -36,10 +38,10 @@ def _subscription() -> pd.DataFrame:
     hours = rng.gamma(3, 3, n).round(1)
     risk = (
         np.select([contract == "Monthly", contract == "One year"], [2.5, 0.8], 0.0)
-        + 0.95 * _standard(np.exp(-months / 14))  # steep in the first year, then flat
-        + 0.68 * _standard(calls)
-        - 0.55 * _standard(hours)
-        + 0.42 * _standard(fee)
+        + 0.95 * _standardised(np.exp(-months / 14))  # steep in the first year, then flat
+        + 0.68 * _standardised(calls)
+        - 0.55 * _standardised(hours)
+        + 0.42 * _standardised(fee)
     )
     plan = np.digitize(fee + rng.normal(0, 11, n), [40, 60])
     frame = pd.DataFrame(
@@ -119,12 +121,12 @@ def _bank() -> pd.DataFrame:
     }
     frame = pd.DataFrame(columns)
     risk = (
-        -1.25 * _standard(frame["Card payments"].to_numpy())
-        - 1.05 * _standard((frame["Salary paid in"] == "Yes").to_numpy(float))
-        + 0.9 * _standard(frame["Complaints"].to_numpy())
-        - 0.8 * _standard(frame["Balance change %"].to_numpy())
-        - 0.7 * _standard(frame["Products held"].to_numpy())
-        + 0.6 * _standard(frame["Fees paid"].to_numpy())
+        -1.25 * _standardised(frame["Card payments"].to_numpy())
+        - 1.05 * _standardised((frame["Salary paid in"] == "Yes").to_numpy(float))
+        + 0.9 * _standardised(frame["Complaints"].to_numpy())
+        - 0.8 * _standardised(frame["Balance change %"].to_numpy())
+        - 0.7 * _standardised(frame["Products held"].to_numpy())
+        + 0.6 * _standardised(frame["Fees paid"].to_numpy())
     )
     return frame.assign(Churned=_labels(risk, 995, rng))
 

@@ -14,6 +14,8 @@ from churnsift.core.table.load import Learnt, columns_of, whole_column
 
 @dataclass(frozen=True, eq=False)
 class FileColumns:
+    """Any column of a scored file, typed on first use and then cached."""
+
     grid: Grid
     options: TableOptions
     _typed: dict[str, pd.Series] = field(default_factory=dict)
@@ -21,24 +23,27 @@ class FileColumns:
 
     @cached_property
     def whole(self) -> WholeColumns:
+        """The file's columns, each typed from all of its rows."""
         return WholeColumns(self.grid, self.options)
 
-    def typed(self, name: str, learnt: Learnt | None = None) -> pd.Series:
-        """As the model's table had it, or else as it looks."""
+    def typed(self, name: str, trained: Learnt | None = None) -> pd.Series:
+        """A column, typed as in the model's training table if that is given, or else by its
+        cells."""
         if name not in self._typed:
             self._typed[name] = (
-                columns_of(self.grid, learnt, None, self.options).frame[name]
-                if learnt
+                columns_of(self.grid, trained, None, self.options).frame[name]
+                if trained
                 else whole_column(self.grid, self.options, name)
             )
         return self._typed[name]
 
     def readable(self, names: Iterable[str]) -> dict[str, pd.Series]:
-        """As they look, and without those that cannot be read unasked."""
+        """These columns, typed by their cells. Any that would raise a question or an error is
+        omitted."""
         return {name: column for name in names if (column := self.whole.get(name)) is not None}
 
     def text(self, name: str) -> pd.Series:
-        """As it was written, so that a phone number keeps its plus and its zeros."""
+        """A column as it was written, so that a phone number keeps its plus and its zeros."""
         if name not in self._texts:
             sheet = columns_of(self.grid, Learnt({name: "text"}), None, self.options)
             self._texts[name] = sheet.frame[name]

@@ -1,4 +1,4 @@
-"""The ways into the data layer: a table to fit, a file to score, a frame to type."""
+"""Entry points for reading data: a table to fit, a file to score, or a data frame to type."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import DEFAULTS, Kind, TableOptions
 from churnsift.core.table.build import assemble
 from churnsift.core.table.table import Table
-from churnsift.core.table.values.ages import ages_as_learnt
+from churnsift.core.table.values.ages import ages_for_scoring
 from churnsift.core.table.values.lists import items_of, with_all_items
 from churnsift.core.table.values.odd_values import coded_rows
 
@@ -32,18 +32,22 @@ def load_table(
     name: str = "",
     require: Collection[str] = (),
 ) -> Table:
+    """Read a source as a table to fit. The columns in `require` are attributes unless dropped."""
     return table_of(open_grid(source, options, name), options, require)
 
 
 def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Table:
-    """A column in `require` that would be left out is put back, unless it is dropped."""
+    """Build a grid's table, putting back any column in `require` that was left out but not
+    dropped."""
     table = build_table(grid, options)
     roles = {column.name: column.role for column in table.columns}
     required = (find_column(column, list(roles), "require") for column in require)
     in_use = ("attribute", "target")
-    back = [name for name in required if roles[name] not in in_use and name not in table.dropped]
-    if back:
-        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *back)}))
+    put_back = [
+        name for name in required if roles[name] not in in_use and name not in table.dropped
+    ]
+    if put_back:
+        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *put_back)}))
     return table
 
 
@@ -62,33 +66,38 @@ def open_grid(
 
 
 def build_table(grid: Grid, options: TableOptions = DEFAULTS) -> Table:
-    """Find the label, split the rows, and type and judge the columns. `grid` is unchanged."""
+    """Find the label, split the rows, and give each column a kind and a role. `grid` is
+    unchanged."""
     with _plain_errors():
         return assemble(grid, options)
 
 
 def whole_column(grid: Grid, options: TableOptions, name: str) -> pd.Series:
+    """One column of a grid, typed from all of its rows."""
     with _plain_errors():
         return WholeColumns(grid, options)[name]
 
 
 @dataclass(frozen=True)
 class Learnt:
-    """What a model knows of its columns. With it, new rows are read as the training rows were,
-    however few they are."""
+    """How a model's columns were read in training. New rows are read the same way, however few they
+    are."""
 
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     levels: Mapping[str, Collection[str]] = field(default_factory=dict)
     notations: Mapping[str, Notation] = field(default_factory=dict)
 
     def spec(self, name: str, cells: pa.Array, kind: Kind) -> ColumnSpec:
+        """The instructions for typing one column. One that training turned into ages is read as
+        dates."""
         notation = self.notations.get(name, Notation())
         kind = kind if notation.lag is None else "date"
         return ColumnSpec(name, cells, kind, self.levels.get(name), notation)
 
 
 def open_to_score(source: Source, wanted: Collection[str], options: TableOptions) -> Grid:
-    """The names `wanted` help to find the header, and a doubtful row stays."""
+    """Cut a file to score into columns. The `wanted` names help to find its header, and a row that
+    only might be a total or a note is kept."""
     with _plain_errors():
         grid = read_grid(source, options, {name_key(name) for name in wanted})
         tidy(grid, options, cautious=True)
@@ -96,28 +105,32 @@ def open_to_score(source: Source, wanted: Collection[str], options: TableOptions
 
 
 def columns_of(
-    grid: Grid, learnt: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
+    grid: Grid, trained: Learnt, optional: Mapping[str, Kind] | None, options: TableOptions
 ) -> TypedColumns:
-    """Just these columns of a file to score, under these names and as these kinds."""
-    kinds = learnt.kinds
+    """Type a model's columns in a file to score, under the model's names and as in training.
+
+    The `optional` columns are included if the file has them.
+    """
+    kinds = trained.kinds
     wanted = {**kinds, **{n: kind for n, kind in (optional or {}).items() if n not in kinds}}
     with _plain_errors():
-        lists = {name: item.column for name, item in items_of(learnt.notations).items()}
-        found = _locate(wanted, {name: lists.get(name, name) for name in kinds}, grid.names)
-        grid = replace(grid, in_days={name for name, own in found.items() if own in grid.in_days})
-        specs = [learnt.spec(name, grid.cells(own), wanted[name]) for name, own in found.items()]
+        lists = {name: item.column for name, item in items_of(trained.notations).items()}
+        in_file = _locate(wanted, {name: lists.get(name, name) for name in kinds}, grid.names)
+        grid = replace(grid, in_days={name for name in in_file if in_file[name] in grid.in_days})
+        specs = [trained.spec(name, grid.cells(in_file[name]), wanted[name]) for name in in_file]
         sheet = type_columns(grid, specs, options)
         notices = list(sheet.notices)
         for name in kinds:
-            if notation := learnt.notations.get(name):
-                notices += _as_learnt(sheet, name, notation, options.as_of)
+            if notation := trained.notations.get(name):
+                notices += _as_in_training(sheet, name, notation, options.as_of)
         return replace(sheet, notices=tuple(notices))
 
 
-def _as_learnt(
+def _as_in_training(
     sheet: TypedColumns, name: str, notation: Notation, as_of: str | None
 ) -> Iterator[Notice]:
-    """Give a typed column the meaning that it had in training."""
+    """Give a typed column its units, blank codes and ages as in training. Changes `sheet` in
+    place."""
     frame = sheet.frame
     if notation.duration == "minutes" and sheet.notations[name].duration == "days":
         frame[name] *= 1440
@@ -126,18 +139,18 @@ def _as_learnt(
         codes = counted(int(coded.sum()), "special code")
         yield Notice("blanked", f"'{name}': {codes} became blank, as in training.", column=name)
     if notation.lag is not None:
-        frame[name], notice = ages_as_learnt(frame, name, notation, as_of)
+        frame[name], notice = ages_for_scoring(frame, name, notation, as_of)
         yield notice
 
 
-def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> TypedColumns:
+def type_frame(frame: pd.DataFrame, trained: Learnt | None = None) -> TypedColumns:
     """Type a frame as a file would be, keeping its rows. Its columns have distinct names."""
     with _plain_errors():
         grid = read_frame(frame, with_index=False)
         specs = [
             ColumnSpec(name, cells, "category" if dtype == "category" else None)
-            if learnt is None
-            else learnt.spec(name, cells, learnt.kinds[name])
+            if trained is None
+            else trained.spec(name, cells, trained.kinds[name])
             for (name, dtype), cells in zip(frame.dtypes.items(), grid.columns, strict=True)
         ]
         for spec in specs:
@@ -154,27 +167,30 @@ def type_frame(frame: pd.DataFrame, learnt: Learnt | None = None) -> TypedColumn
 def _locate(
     wanted: Collection[str], required: Mapping[str, str], names: list[str]
 ) -> dict[str, str]:
-    """The file's name for each wanted column that it has. `required` has those that it must have,
-    each with the column that it is made of."""
-    found = {}
+    """Map each wanted column that the file has to the file's name for it.
+
+    `required` maps those that it must have to the column that each is made from.
+    """
+    in_file = {}
     spare = [name for name in names if name not in wanted]
     for name in wanted:
         candidates = [name] if name in names else matching(name, spare)
         if len(candidates) > 1:
             raise TableError(f"{listed(candidates)} could each be '{name}'. Remove or rename one.")
         if candidates:
-            found[name] = candidates[0]
-    if absent := list(dict.fromkeys(own for name, own in required.items() if name not in found)):
+            in_file[name] = candidates[0]
+    if absent := list(dict.fromkeys(required[name] for name in required if name not in in_file)):
         raise TableError(
             f"The file has no column {listed(absent, 20)}, which the model needs. Add or rename "
             f"it. {suggestion(absent[0], spare or names)}"
         )
-    return found
+    return in_file
 
 
 @contextmanager
 def _plain_errors() -> Iterator[None]:
-    """Damage takes more forms than the readers foresee, and none should end in a traceback."""
+    """Turn any unforeseen failure into an InputError, so that no damaged file ends in a
+    traceback."""
     try:
         yield
     except InputError:

@@ -22,8 +22,11 @@ _Bins = tuple[Ints, list[str]]  # each row's bin, and the labels
 
 
 def profile(table: Table, name: str, fewest: int = 1) -> pd.DataFrame:
-    """`value`, `rows`, `average` and `customers`: a row for each value or bin that has `fewest`
-    customers or more, blanks last."""
+    """The label's average by a column's values or bins, with blanks last.
+
+    The result has the columns `value`, `rows`, `average` and `customers`, and omits any bin with
+    fewer than `fewest` customers.
+    """
     rows = np.concatenate([table.split.train, table.split.validation])
     column = table.frame[find_column(name, list(table.frame.columns))].iloc[rows]
     filled = column.notna().to_numpy()
@@ -37,26 +40,30 @@ def profile(table: Table, name: str, fewest: int = 1) -> pd.DataFrame:
         bins, labels = _level_bins(column[filled])
     codes = np.full(len(rows), len(labels))
     codes[filled] = bins
-    found = _by_code(table, rows, codes, [*labels, BLANK], fewest)
-    return found[found["rows"] > 0].reset_index(drop=True)
+    totals = _by_code(table, rows, codes, [*labels, BLANK], fewest)
+    return totals[totals["rows"] > 0].reset_index(drop=True)
 
 
 def profile_of_levels(
     table: Table, name: str, groups: Mapping[str, int], labels: list[str], fewest: int = 1
 ) -> pd.DataFrame:
-    """As `profile`, with a row for each of `labels`, even if it has too few customers for an
-    average. `groups` gives the label of each level that has one, and of BLANK."""
+    """A `profile` with a row for each of `labels`, even one with too few customers for an average.
+
+    `groups` maps levels, and BLANK, to positions in `labels`.
+    """
     rows, rest = np.concatenate([table.split.train, table.split.validation]), len(labels)
     codes = level_codes(table.frame[name].iloc[rows], dict(groups), groups.get(BLANK, rest))
     return _by_code(table, rows, np.where(codes < 0, rest, codes), [*labels, OTHER], fewest)[:rest]
 
 
 def _by_code(table: Table, rows: Ints, codes: Ints, labels: list[str], fewest: int) -> pd.DataFrame:
+    """Total the rows by bin. A bin with fewer than `fewest` customers gets no rows and no
+    average."""
     size, weights = len(labels), table.weights_of(rows)
     is_used = head_counts(codes, size, pick(table.customer_codes, rows)) >= max(fewest, 1)
     customers = np.bincount(codes, weights, size)
     totals = np.bincount(codes, table.outcomes[rows] * (1 if weights is None else weights), size)
-    found = pd.DataFrame(
+    frame = pd.DataFrame(
         {
             "value": labels,
             "rows": np.bincount(codes, minlength=size) * is_used,
@@ -64,11 +71,11 @@ def _by_code(table: Table, rows: Ints, codes: Ints, labels: list[str], fewest: i
             "customers": customers * is_used,
         }
     )
-    found.attrs["overall"] = table.average(rows)
+    frame.attrs["overall"] = table.average(rows)
     # A customer at several dates may be in several bins, so such a table's are bins of rows.
-    found.attrs["unit"] = "rows" if table.dated_by else "customers"
-    found.attrs["label"], found.attrs["task"] = table.target, table.options.task
-    return found
+    frame.attrs["unit"] = "rows" if table.dated_by else "customers"
+    frame.attrs["label"], frame.attrs["task"] = table.target, table.options.task
+    return frame
 
 
 def _level_bins(column: pd.Series) -> _Bins:
@@ -103,7 +110,7 @@ def _number_bins(values: Floats) -> _Bins:
 
 
 def round_edges(values: Floats, bins: int) -> Floats:
-    """Quantiles, each rounded as far as the gaps to its neighbours allow."""
+    """Bin edges at quantiles, each rounded as far as the gaps to its neighbours allow."""
     low = values.min()
     # A mass at the bottom, such as no usage at all, gets a bin of its own.
     apart = (values == low).mean() >= 1 / MOST_BINS
@@ -117,7 +124,7 @@ def round_edges(values: Floats, bins: int) -> Floats:
 
 
 def _date_bins(column: pd.Series) -> _Bins:
-    """Runs of whole years, months or days: the coarsest that still show a trend."""
+    """Bin dates into runs of whole years, months or days: the coarsest that still show a trend."""
     moments = column.to_numpy()
     for unit in ("Y", "M", "D"):
         periods, codes, counts = np.unique(

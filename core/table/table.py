@@ -26,6 +26,8 @@ Role = Literal["attribute", "target", "identifier", "leak", "ignored"]
 
 @dataclass(frozen=True)
 class Column:
+    """What is known of one column: its role, its kind, how it was written, and its odd values."""
+
     name: str
     role: Role
     kind: Kind
@@ -33,13 +35,16 @@ class Column:
     reason: str = ""  # why it is left out, or why it is a suspect
     suspect: bool = False  # it may leak the label, which the evidence does not prove
     notation: Notation = field(default_factory=Notation)
-    limits: tuple[float, float] | None = None  # a number's wild values count as these
+    limits: tuple[float, float] | None = None  # a number's wild values are clipped to these
     rare: frozenset[str] = frozenset()  # a category's values with too few customers to be named
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row positions, ascending. Of churn, every part holds both classes."""
+    """The ascending positions of the training, validation and test rows.
+
+    With a churn label, every part holds both classes.
+    """
 
     train: Ints
     validation: Ints
@@ -47,7 +52,7 @@ class Split:
     # A code a row, when one customer's rows must also stay together in folds and resamples.
     groups: Ints | None = None
     dates: Floats | None = None  # of a split by date; an undated row has minus infinity
-    horizon: float = 0.0
+    horizon: float = 0.0  # the gap between one part's dates and the next part's
     runs_forward: bool = False  # folds follow the dates too, unless most groups span several
 
 
@@ -65,10 +70,10 @@ class Table:
     label: Target
     outcomes: Any  # by row, as the target type reads them: flags for churn, floats for a number
     split: Split
-    file_rows: Ints  # where each row is among all of the file's
+    file_rows: Ints  # each row's position in the file
     typed_notices: tuple[Notice, ...] = ()
     best_identifier: str | None = None  # of several, such as a customer's id and a row number
-    options: TableOptions = DEFAULTS  # that it was read with
+    options: TableOptions = DEFAULTS  # the options that it was read with
     weights: Floats | None = None  # how many customers each row stands for
     joint_leaks: dict[tuple[str, ...], str] = field(default_factory=dict)  # sets, with the reason
     encoding: str | None = None  # of the file, if that was a guess
@@ -83,19 +88,20 @@ class Table:
 
     @cached_property
     def strata(self) -> Flags:
-        """The two groups of rows that splits keep in proportion. Of churn, True for leavers."""
+        """The two groups of rows that splits keep in proportion. For churn, True marks the
+        leavers."""
         return self.target_type.labels.strata(self.outcomes)
 
     @property
     def churned(self) -> Flags:
-        """Who churned. A table of a number has `amounts` instead."""
+        """Which rows churned. A table with a numeric label has `amounts` instead."""
         if self.outcomes.dtype != bool:
             raise AttributeError("The label is a number, so nobody has churned. Read `amounts`.")
         return self.outcomes
 
     @property
     def amounts(self) -> Floats | None:
-        """The label, if it is a number."""
+        """Each row's label if that is a number, and otherwise None."""
         return None if self.outcomes.dtype == bool else self.outcomes
 
     @property
@@ -105,18 +111,22 @@ class Table:
 
     @property
     def target(self) -> str:
+        """The name of the label's column."""
         return self.label.column
 
     @property
     def positive(self) -> str | tuple[str, ...]:
+        """The label's value or values that mean churned. Empty for a numeric label."""
         return self.label.positive
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """The notices from reading the table, as text, with remedies spelt as Python keywords."""
         return tuple(worded(self.typed_notices))
 
     @property
     def attributes(self) -> tuple[Column, ...]:
+        """The columns that a model may use."""
         return tuple(column for column in self.columns if column.role == "attribute")
 
     @cached_property
@@ -127,6 +137,7 @@ class Table:
 
     @property
     def undropped(self) -> tuple[Column, ...]:
+        """All columns except those that the user left out."""
         return tuple(column for column in self.columns if column.name not in self.dropped)
 
     @property
@@ -144,34 +155,36 @@ class Table:
 
     @property
     def date_column(self) -> str | None:
+        """The column of dates that orders the rows, unless there is none or it was dropped."""
         asked = AS_OF if self.recipe else self.snapshot_date or self.options.split_date
-        found = matching(asked, list(self.frame.columns)) if asked else []
-        dates = (name for name in found if self.frame[name].dtype.kind == "M")
+        matches = matching(asked, list(self.frame.columns)) if asked else []
+        dates = (name for name in matches if self.frame[name].dtype.kind == "M")
         return next((name for name in dates if name not in self.dropped), None)
 
     @cached_property
     def dated_by(self) -> str | None:
-        """The column of dates, if a row is a customer at a date."""
+        """The `date_column` if each row is a customer at a date, and otherwise None."""
         if self.recipe or self.snapshot_date or (self.horizon and self.people() < len(self.frame)):
             return self.date_column
         return None
 
     @cached_property
     def digest(self) -> str:
-        """Of the names and the values as read, so it is the same in every file format."""
+        """A SHA-256 of the names and the typed values, which is the same in every file format."""
         digest = hashlib.sha256("\0".join(self.frame.columns).encode(errors="replace"))
         digest.update(pd.util.hash_pandas_object(self.frame, index=False).to_numpy("<u8").tobytes())
         return digest.hexdigest()
 
     def people(self, rows: Ints | slice = slice(None)) -> int:
-        """How many different customers these rows are of."""
+        """The number of distinct customers in these rows, by the identifier. Weights are
+        ignored."""
         if self.identifier is None:
             return len(self.outcomes[rows])
         names = self.frame[self.identifier].iloc[rows]
         return int(names.nunique() + names.isna().sum())
 
     def describe(self, rows: Ints | slice = slice(None), noun: str = "dates") -> str:
-        """As in "810 customers at 3 dates"."""
+        """Count these rows in words, as in "810 customers at 3 dates"."""
         if self.dated_by is None:
             return counted(len(self.outcomes[rows]), "customer")
         dates = self.frame[self.dated_by].iloc[rows].nunique()
@@ -179,18 +192,21 @@ class Table:
         return f"{customers} at {dates:,} {noun}" if dates > 1 else customers
 
     def weights_of(self, rows: Ints) -> Floats | None:
+        """The weights of these rows, or None if the table is unweighted."""
         return pick(self.weights, rows)
 
     def clusters_of(self, rows: Ints) -> Ints | None:
-        """The customers' codes, for intervals to count customers and not rows."""
+        """Each row's customer code, so that intervals count customers. None if rows are
+        independent."""
         return None if self.options.split_rows else pick(self.customer_codes, rows)
 
     def dependent_rows(self, rows: Ints) -> Ints | None:
-        """As `clusters_of`, for a test of a churn rate. Where a customer's label changes from date
-        to date, each row is new evidence on that."""
+        """The clusters for a test of a churn rate. None unless the split keeps groups together:
+        where a customer's label changes from date to date, each row is new evidence."""
         return None if self.split.groups is None else self.clusters_of(rows)
 
     def customers(self, rows: Ints) -> float:
+        """How many customers these rows stand for: their total weight, or else their number."""
         return len(rows) if self.weights is None else float(self.weights[rows].sum())
 
     def average(self, rows: Ints | slice = slice(None)) -> float:
@@ -204,11 +220,11 @@ class Table:
 
     @property
     def training_size(self) -> float:
-        """What C1's default is divided by."""
+        """The total weight of the training rows, by which the default C1 is divided."""
         return self.customers(self.split.train)
 
     def suspects_among(self, names: Collection[str]) -> list[str]:
-        """Those that may leak the label, alone or with another of them."""
+        """The attributes in `names` that may leak the label, alone or with others in `names`."""
         paired = {name for pair in self.joint_leaks if {*pair} <= {*names} for name in pair}
         return [
             c.name for c in self.attributes if c.name in paired or (c.suspect and c.name in names)

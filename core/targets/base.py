@@ -33,8 +33,8 @@ class _Module(Generic[Part]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, kind: "TargetType", owner: type) -> Part:
-        return cast(Part, import_module(f"{__package__}.{kind.name}.{self._name}"))
+    def __get__(self, target_type: "TargetType", owner: type) -> Part:
+        return cast(Part, import_module(f"{__package__}.{target_type.name}.{self._name}"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +47,10 @@ class TargetType:
     primary_metric: Metric  # that cross-validation tunes by
     secondary_metric: Measure  # that is quoted beside it
     chance: float  # the primary metric of a model that knows nothing
-    luck: float  # what the luckiest column of noise adds to it, times the effective rows
+    luck: float  # the best noise column's gain in that metric, times the effective rows
     aims: tuple[Metric, ...]  # the metrics that a user may choose among
     measures: tuple[Measure, ...]  # all that a comparison reports
-    fixed_settings: dict[str, Any]  # which have this value, whatever is given
+    fixed_settings: dict[str, Any]  # settings that have this value, whatever is given
     unused_options: tuple[str, ...]  # settings and table options that mean nothing for it
     unused_methods: tuple[str, ...]  # of the comparison
     lacks: dict[Feature, str]  # the features that do not apply to it, each with the reason

@@ -20,7 +20,7 @@ class Label:
 
     target: Target
     outcomes: Flags | Floats
-    known: Flags  # the rows that have an outcome
+    labelled: Flags  # the rows that have an outcome
     notices: tuple[Notice, ...] = ()
 
 
@@ -37,9 +37,9 @@ def find_label(columns: WholeColumns, options: TableOptions, taken: set[str]) ->
             "spreadsheet, and save it again."
         )
     label = labels.read(columns[name], options)
-    if label.known.all():
+    if label.labelled.all():
         return label
-    text = f"Set aside {counted(int((~label.known).sum()), 'row')} with no value in '{name}'."
+    text = f"Set aside {counted(int((~label.labelled).sum()), 'row')} with no value in '{name}'."
     return replace(label, notices=(*label.notices, Notice("unlabelled-rows", text)))
 
 

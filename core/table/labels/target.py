@@ -1,4 +1,4 @@
-"""What is predicted, and how a column's cells say it."""
+"""The rule that turns the label's cells into outcomes, in training and in later files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ from churnsift.core.base.wording import counted, listed
 from churnsift.core.io.blanks import BLANK_IN_NUMBERS
 from churnsift.core.io.frames import cell_text
 from churnsift.core.schema.label_words import label_key, meaning, yes_or_no
-from churnsift.core.table.values.ages import own_date
+from churnsift.core.table.values.ages import infer_file_date
 from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.table.values.odd_values import without_placeholders
 
@@ -23,8 +23,11 @@ _UNKNOWN = BLANK_IN_NUMBERS - {"none", "-"}
 
 @dataclass(frozen=True)
 class Target:
-    """Whether `column` says `positive`. If it is `dated`, `positive` only describes the rule.
-    Without any, the column is a number to predict."""
+    """The label's column, and the `positive` values in it that mean churned.
+
+    If it is `dated`, `positive` only describes the rule. If `positive` is empty, the column is a
+    number to predict.
+    """
 
     column: str
     positive: str | tuple[str, ...] = ()
@@ -34,6 +37,8 @@ class Target:
 
     @classmethod
     def of_dates(cls, column: str, inactive_days: int | None) -> "Target":
+        """A label of dates. Churned means that the date is filled or, if given, over so many days
+        old."""
         if inactive_days is None:
             return cls(column, "filled", True)
         rule = f"more than {counted(inactive_days, 'day')} old"
@@ -41,6 +46,7 @@ class Target:
 
     @property
     def positives(self) -> tuple[str, ...]:
+        """`positive` as a tuple."""
         return (self.positive,) if isinstance(self.positive, str) else self.positive
 
     @property
@@ -78,18 +84,20 @@ class Target:
         return np.isin(values.codes, chosen), values.codes >= 0
 
     def _is_unclear(self, side: bool | None, is_plain: bool, chosen: list[int]) -> bool:
-        """Without a record of the words for staying, any word beside the churners' may be one."""
+        """Whether a word that is new to the model might mean churned. If the words for staying were
+        not recorded, any word beside the churners' is taken for one of them."""
         if is_plain and side is not None:
             return side
         return bool(self.stayed) or not chosen
 
-    def _which(self, values: "Values", unknown: Sequence[int], finding: str) -> Question:
+    def _which(self, values: "Values", unknown: Sequence[int], problem: str) -> Question:
+        """The Question of which of these values mean churned."""
         words = tuple(values.texts[i] for i in unknown)
         answers = {f"'{word}' means churned": Option("positive", word) for word in words}
         denial = "It does not" if len(words) == 1 else "None does"
         answers[denial] = Option("positive", self.positives[0])
         text = (
-            f"In this file, '{self.column}' {finding}. Which values mean churned? In the model's "
+            f"In this file, '{self.column}' {problem}. Which values mean churned? In the model's "
             f"table, {listed(self.positives)} did. Name that if no other does."
         )
         return Question(text, "positive", words, answers=answers)
@@ -100,12 +108,13 @@ class Target:
             return filled, np.ones(len(cells), bool)
         if not filled.any():
             return filled, filled
-        idle = np.floor(own_date(dates, as_of).day) - np.floor(as_numbers(dates))
+        idle = np.floor(infer_file_date(dates, as_of).day) - np.floor(as_numbers(dates))
         return idle > self.inactive_days, filled
 
 
 class Values:
-    """A column's distinct values, commonest first, with one entry for all spellings of each."""
+    """A label column's distinct values, commonest first, with one entry for all spellings of
+    each."""
 
     def __init__(self, column: pd.Series) -> None:
         codes, distinct = pd.factorize(column)
@@ -124,16 +133,22 @@ class Values:
 
     @property
     def sides(self) -> list[bool | None]:
-        """For each value: churned, stayed or unknown, if a yes means churned."""
+        """For each value, True if it means churned, False if stayed, or None. A yes counts as
+        churned."""
         return [
             meaning(text) if yes_or_no(key) is None else yes_or_no(key)
             for text, key in zip(self.texts, self.keys, strict=True)
         ]
 
     def like(self, text: str) -> list[int]:
-        return [i for i, own in enumerate(self.texts) if _identity(own) == _identity(text)]
+        """The position of the value that `text` is a spelling of, in a list that is empty if none
+        is."""
+        return [
+            i for i, spelling in enumerate(self.texts) if _identity(spelling) == _identity(text)
+        ]
 
 
 def _identity(text: str) -> object:
+    """A key that is equal for all spellings of a value, such as "Yes", "TRUE" and "1"."""
     key = label_key(text)
     return key if key == "-1" or yes_or_no(key) is None else yes_or_no(key)

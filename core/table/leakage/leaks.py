@@ -1,8 +1,8 @@
-"""Screen a column for giving the label away. Test rows never come here.
+"""Screen a column for giving a churn label away. Test rows never come here.
 
-A column is judged by the AUC that it reaches alone: by its order if it has one, and by the churn
+A column is measured by the AUC that it reaches alone: by its order if it has one, and by the churn
 rate of its values or bins, each half of the rows scored with the rates of the other half. Its
-blanks are judged apart. Few rows prove little, so on a small table only a copy of the label is
+blanks are tested separately. Few rows prove little, so on a small table only a copy of the label is
 left out.
 """
 
@@ -19,11 +19,13 @@ from churnsift.core.table.table import Column, Split
 from churnsift.core.table.values.numeric import as_numbers
 
 LEAK_AUC = 0.99  # honest measurements reach 0.98
-LEAK_AUC_OF_FLAG = 0.96  # a flag has no such excuse: it is the label with a few slips
+LEAK_AUC_OF_FLAG = 0.96  # a two-valued column that scores this is the label with a few errors
 SUSPECT_AUC = 0.9
 # For a name that has a word for leaving, such as `cancelled_orders`, or the word churn itself.
 NAMED_AUC, NAMED_CHURN_AUC = 0.7, 0.6
-OWN_SHARE = 0.1  # of the churners, who have a value that a hundredth as many of the others have
+EXCLUSIVE_SHARE = (
+    0.1  # of the churners, with a value that is a hundred times rarer among the others
+)
 ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
 _MOST_OF_A_CLASS = 5000
 _BINS = 16
@@ -33,19 +35,23 @@ FEW_CODES = 4  # a number with so few values may be a status
 
 
 @dataclass(frozen=True)
-class Finding:
-    leak: bool  # otherwise it is merely strong, and stays
+class LeakVerdict:
+    """A leak screen's verdict on a column that predicts the label suspiciously well."""
+
+    leak: bool  # otherwise it stays in, as a suspect
     reason: str
     is_doubtful: bool = False  # a leak that could also be a real effect
 
 
 # Tests one column, given its values in every row.
-LeakScreen = Callable[[Column, pd.Series], Finding | None]
+LeakScreen = Callable[[Column, pd.Series], LeakVerdict | None]
 
 
 def screening_rows(split: Split, strata: Flags, customers: Ints | None = None) -> Ints:
-    """Training and validation rows; of a large table, an even sample of each class. Of each of the
-    `customers`, only the first row of a class counts."""
+    """The rows to screen: training and validation rows, thinned evenly by class if they are many.
+
+    If `customers` are given, only each one's first row in a class counts.
+    """
     seen = np.full(len(strata), customers is None)
     if customers is not None:
         seen[np.unique(2 * customers + strata, return_index=True)[1]] = True
@@ -56,7 +62,8 @@ def screening_rows(split: Split, strata: Flags, customers: Ints | None = None) -
 
 def screen(
     name: str, column: pd.Series, rows: Ints, churned: Flags, is_date: bool = False
-) -> Finding | None:
+) -> LeakVerdict | None:
+    """Test one column against churn on these rows. Returns the gravest verdict, or None."""
     y = churned[rows]
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.array.codes[rows].astype(np.int64)
@@ -67,16 +74,17 @@ def screen(
         codes = np.where(blank, -1, np.unique(values, return_inverse=True)[1])
     else:
         return _by_blanks(column.iloc[rows].isna().to_numpy(), y)
-    findings = [_by_blanks(blank, y), _by_values(name, codes + 1, ordered, y)]
+    verdicts = [_by_blanks(blank, y), _by_values(name, codes + 1, ordered, y)]
     if 0 < blank.mean() < 0.7 and min(y[~blank].sum(), (~y[~blank]).sum()) >= ENOUGH:
         # Blanks scattered over a leak would hide it.
-        findings.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
+        verdicts.append(_by_values(name, codes[~blank] + 1, ordered, y[~blank]))
     if is_date and ordered:
-        findings.append(_by_range(as_numbers(column.iloc[rows])[~blank], y[~blank]))
-    return max(filter(None, findings), key=lambda f: (f.leak, not f.is_doubtful), default=None)
+        verdicts.append(_by_range(as_numbers(column.iloc[rows])[~blank], y[~blank]))
+    return max(filter(None, verdicts), key=lambda f: (f.leak, not f.is_doubtful), default=None)
 
 
-def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
+def _by_blanks(blank: Flags, y: Flags) -> LeakVerdict | None:
+    """Test whether merely being blank, or being filled, gives the label away."""
     if not blank.any():
         return None
     smaller = min(y.sum(), (~y).sum())
@@ -89,15 +97,18 @@ def _by_blanks(blank: Flags, y: Flags) -> Finding | None:
         is_exact = balanced == 1 and smaller >= 4
         is_close = balanced >= LEAK_AUC_OF_FLAG and smaller >= 15
         if is_exact or is_close or (one_sided and churners >= 0.5):
-            return Finding(True, reason)
-        if (one_sided and churners >= OWN_SHARE) or (balanced >= 0.85 and smaller >= 15):
-            return Finding(True, reason, is_doubtful=True)
+            return LeakVerdict(True, reason)
+        if (one_sided and churners >= EXCLUSIVE_SHARE) or (balanced >= 0.85 and smaller >= 15):
+            return LeakVerdict(True, reason, is_doubtful=True)
     return None
 
 
-def _by_range(days: Floats, y: Flags) -> Finding | None:
-    """A date such as the next bill's moves on for all who stay, so theirs crowd together, and stops
-    on leaving. An honest date, such as that of joining, is spread out among those who stay."""
+def _by_range(days: Floats, y: Flags) -> LeakVerdict | None:
+    """Test whether churners' dates lie outside the narrow range of the others'.
+
+    A date such as the next bill's moves on for all who stay, and stops on leaving. An honest date,
+    such as that of joining, is spread out among those who stay.
+    """
     if min(y.sum(), (~y).sum()) < 2 * ENOUGH:
         return None
     low, high = np.quantile(days[~y], [0.001, 0.999])
@@ -105,11 +116,14 @@ def _by_range(days: Floats, y: Flags) -> Finding | None:
         return None
     share = max((days[y] < low).mean(), (days[y] > high).mean())
     reason = f"{share:.0%} of churners have dates beyond those of all the others"
-    return Finding(True, reason, is_doubtful=True) if share >= 3 * OWN_SHARE else None
+    return LeakVerdict(True, reason, is_doubtful=True) if share >= 3 * EXCLUSIVE_SHARE else None
 
 
-def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | None:
-    """`codes` is 0 for a blank, and rises with the value if the column is `ordered`."""
+def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> LeakVerdict | None:
+    """Test whether a column's values give the label away.
+
+    `codes` is 0 for a blank, and rises with the value if the column is `ordered`.
+    """
     smaller, levels = min(y.sum(), (~y).sum()), np.count_nonzero(np.bincount(codes))
     if levels < 2:
         return None
@@ -123,25 +137,25 @@ def _by_values(name: str, codes: Ints, ordered: bool, y: Flags) -> Finding | Non
     reason = f"alone it tells churners from the others with an AUC of {auc:.3f}"
     named = mentions_churn(name)
     if auc == 1 and smaller >= 4 and (levels == 2 or named):
-        return Finding(True, "it repeats the label" if levels == 2 else reason)
+        return LeakVerdict(True, "it repeats the label" if levels == 2 else reason)
     if smaller >= ENOUGH and auc >= (LEAK_AUC_OF_FLAG if levels == 2 or named else LEAK_AUC):
-        return Finding(True, reason)
-    # Less one rough standard error, so that luck on a few rows raises no alarm.
-    surely = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
+        return LeakVerdict(True, reason)
+    # Less about one standard error, so that luck on a few rows raises no alarm.
+    auc_low = auc - np.sqrt(max(auc * (1 - auc), 1 / smaller) / smaller)
     least_auc = NAMED_CHURN_AUC if named and says_churn_itself(name) else NAMED_AUC
-    if named and not is_known_beforehand(name) and surely >= least_auc:
-        return Finding(True, f"its name speaks of leaving, and {reason}", is_doubtful=True)
-    if smaller >= ENOUGH and (share := _own_to_churners(codes, flag, y)):
+    if named and not is_known_beforehand(name) and auc_low >= least_auc:
+        return LeakVerdict(True, f"its name speaks of leaving, and {reason}", is_doubtful=True)
+    if smaller >= ENOUGH and (share := _churner_only_share(codes, flag, y)):
         reason = f"{share:.0%} of churners have a value that hardly anyone else has"
-        return Finding(True, reason, is_doubtful=True)
-    if not (surely >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH)):
+        return LeakVerdict(True, reason, is_doubtful=True)
+    if not (auc_low >= SUSPECT_AUC or (auc >= SUSPECT_AUC and smaller >= 4 * ENOUGH)):
         return None
     if levels == 2 and (values := np.bincount(codes[y])).max() >= 0.998 * values.sum():
-        return Finding(True, "every churner has one of its two values, and few others do", True)
-    return Finding(False, reason)
+        return LeakVerdict(True, "every churner has one of its two values, and few others do", True)
+    return LeakVerdict(False, reason)
 
 
-def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
+def _churner_only_share(codes: Ints, flag: bool, y: Flags) -> float:
     """The share of churners with a value that is given on leaving, or 0 if it is too small to tell.
 
     An honest number can have a range in which all left. So a number's value counts only if it
@@ -155,11 +169,11 @@ def _own_to_churners(codes: Ints, flag: bool, y: Flags) -> float:
     elif not flag and np.count_nonzero(churners + stayers) > FEW_CODES:
         around = np.pad(churners, 1)
         churners = churners * (churners >= SPIKE * np.maximum(around[:-2], around[2:]))
-    own = (churners >= 15) & (100 * stayers * y.sum() <= churners * (~y).sum())
-    share, count = churners[own].sum() / y.sum(), churners[own].sum()
-    is_clear = share >= 3 * OWN_SHARE or (share >= OWN_SHARE and count >= ENOUGH)
-    is_sole = share >= OWN_SHARE / 2 and count >= ENOUGH and not stayers[own].any()
-    return float(share) if is_clear or (is_sole and (flag or len(own) == 2)) else 0.0
+    exclusive = (churners >= 15) & (100 * stayers * y.sum() <= churners * (~y).sum())
+    share, count = churners[exclusive].sum() / y.sum(), churners[exclusive].sum()
+    is_clear = share >= 3 * EXCLUSIVE_SHARE or (share >= EXCLUSIVE_SHARE and count >= ENOUGH)
+    is_sole = share >= EXCLUSIVE_SHARE / 2 and count >= ENOUGH and not stayers[exclusive].any()
+    return float(share) if is_clear or (is_sole and (flag or len(exclusive) == 2)) else 0.0
 
 
 def _binned(codes: Ints) -> Ints:
@@ -172,6 +186,7 @@ def _binned(codes: Ints) -> Ints:
 
 
 def _rate_auc(codes: Ints, y: Flags) -> float:
+    """The cross-fitted AUC of scoring each row by its code's churn rate."""
     size, total = codes.max() + 1, 0.0
     halves = slice(0, None, 2), slice(1, None, 2)  # rows come class by class, so each has both
     for fit, scored in (halves, halves[::-1]):
@@ -187,6 +202,6 @@ def _auc(ranks: Ints, y: Flags) -> float:
 
 
 def auc_of_values(values: Floats, y: Flags) -> float:
-    """Whichever way round is higher."""
+    """The AUC of ranking rows by these values, ascending or descending, whichever is higher."""
     auc = _auc(np.unique(values, return_inverse=True)[1], y)
     return max(auc, 1 - auc)

@@ -18,8 +18,8 @@ def inner_range(values: Floats) -> Any:
 
 
 def _tamed(x: Floats) -> tuple[Floats, Flags]:
-    """With slips and gaps at their column's median, since a few would mislead least squares; and
-    where those are."""
+    """Replace outliers and blanks by their column's median, since a few would mislead least
+    squares. Also returns where they were."""
     middle = np.nanmedian(x, axis=0)
     gaps = np.isnan(x)
     x = np.where(gaps, middle, x)
@@ -29,8 +29,9 @@ def _tamed(x: Floats) -> tuple[Floats, Flags]:
 
 
 def candidate_sums(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
-    """Ever more columns, by forward regression, with the signs that they would add up with."""
-    (x, odd), (y, is_slip) = _tamed(x), _tamed(y)
+    """Yield growing sets of columns that may add up to `y`, with their signs, by forward
+    regression."""
+    (x, odd), (y, is_outlier) = _tamed(x), _tamed(y)
     spare, rest, taken = x - x.mean(axis=0), y - y.mean(), list[int]()
     sizes = np.einsum("ij,ij->j", spare, spare)
     sizes[(rest @ spare) ** 2 > (1 - 1e-9) * sizes * (rest @ rest)] = np.inf  # a copy ends it early
@@ -42,7 +43,7 @@ def candidate_sums(x: Floats, y: Floats) -> Iterator[tuple[list[int], Floats]]:
         taken.append(int(gains.argmax()))
         axis = spare[:, taken[-1]] / math.sqrt(left[taken[-1]])
         spare, rest = spare - np.outer(axis, axis @ spare), rest - axis * (axis @ rest)
-        if (rows := ~(is_slip | odd[:, taken].any(axis=1))).sum() > len(taken):
+        if (rows := ~(is_outlier | odd[:, taken].any(axis=1))).sum() > len(taken):
             parts, label = x[:, taken][rows], y[rows] - y[rows].mean()
             weights = np.linalg.lstsq(parts - parts.mean(axis=0), label)[0]
             strongest = weights[np.argmax(np.abs(weights) * parts.std(axis=0))]

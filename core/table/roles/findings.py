@@ -1,11 +1,11 @@
-"""What the user must be told of a table's roles, leaks and size."""
+"""The notices about a table's roles, leaks and label, in order of importance."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from churnsift.core.base.notices import Notice, Option, condensed
 from churnsift.core.base.wording import in_words, listed
-from churnsift.core.table.roles.named import Named
+from churnsift.core.table.roles.option_columns import OptionColumns
 from churnsift.core.table.roles.roles import SPLIT_PARTS
 from churnsift.core.table.table import Table
 
@@ -17,7 +17,9 @@ IMPORTANT = (
 )
 
 
-def table_notices(table: Table, named: Named, from_reading: list[Notice]) -> tuple[Notice, ...]:
+def table_notices(
+    table: Table, named: OptionColumns, from_reading: list[Notice]
+) -> tuple[Notice, ...]:
     """All of a table's notices, with repetitive ones merged and the important ones first."""
     on_label = table.target_type.labels.notices(table)
     notices = [*from_reading, *_column_notices(table, named), *_pair_notices(table), *on_label]
@@ -25,7 +27,8 @@ def table_notices(table: Table, named: Named, from_reading: list[Notice]) -> tup
     return tuple(sorted(condensed(notices), key=lambda n: places.get(n.code, len(places))))
 
 
-def _column_notices(table: Table, named: Named) -> Iterator[Notice]:
+def _column_notices(table: Table, named: OptionColumns) -> Iterator[Notice]:
+    """Report each leak and suspect, and the other columns that were left out, grouped by reason."""
     paired = {name for pair in table.joint_leaks for name in pair}
     left_out: dict[tuple[str, str], list[str]] = defaultdict(list)
     for column in (column for column in table.columns if column.name not in paired):
@@ -50,6 +53,7 @@ def _column_notices(table: Table, named: Named) -> Iterator[Notice]:
 
 
 def _pair_notices(table: Table) -> Iterator[Notice]:
+    """Report each set of columns that leak the label together."""
     used = {column.name for column in table.attributes}
     for pair, reason in table.joint_leaks.items():
         names = in_words([listed([name]) for name in pair])

@@ -1,4 +1,4 @@
-"""The column that says how many customers each row stands for."""
+"""Find and read the column that says how many customers each row stands for."""
 
 import re
 
@@ -22,11 +22,12 @@ _FEW_WEIGHTS = 20  # a sample has a weight for each stratum, and bodies or parce
 
 
 def _is_a_chance(name: str) -> bool:
-    """Of being sampled. A row then stands for as many customers as its reciprocal."""
+    """Whether a name means the probability of being sampled, whose reciprocal is the weight."""
     return bool(_CHANCE.fullmatch("".join(words(name))))
 
 
 def read_weights(column: pd.Series, labelled: Flags) -> Floats:
+    """Each row's weight, checked in the `labelled` rows. Sampling probabilities are inverted."""
     if column.dtype.kind != "f":
         raise TableError(
             f"Weights must be numbers, and '{column.name}' has "
@@ -51,7 +52,10 @@ def read_weights(column: pd.Series, labelled: Flags) -> Floats:
 
 
 def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
-    """None if they may be. `high` is who churned, or has a number in the upper half."""
+    """Whether a column holds sampling weights, or None if that is unclear.
+
+    `high` marks the churners, or the rows whose numeric label is in the upper half.
+    """
     high, values = high[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values) or values.min() < 0:
         return False
@@ -72,7 +76,10 @@ def _are_weights(name: str, values: Floats, high: Flags) -> bool | None:
 
 
 def find_weights(table: Table) -> str | None:
-    """The column that holds a sample's weights, among those that no option speaks of."""
+    """The column that holds sampling weights, among those that no option names.
+
+    Raises a Question if a column only might hold them, or if several do.
+    """
     options, rows = table.options, screening_rows(table.split, table.strata)
     if options.weight:
         return None

@@ -20,7 +20,10 @@ STRAY_DATE = 0.05  # of the usual date's rows: a date with fewer is mistyped, or
 
 @dataclass(frozen=True, eq=False)
 class Dating:
-    """`days` are days since 1970 if it `is_date`, and otherwise they count periods."""
+    """The time of each row, and the column that it comes from.
+
+    `days` are days since 1970 if it `is_date`, and otherwise they count periods.
+    """
 
     names: tuple[str, ...]  # the column, and perhaps that of the year
     days: Floats
@@ -29,10 +32,11 @@ class Dating:
 
     @property
     def name(self) -> str:
+        """The column that holds the dates or periods."""
         return self.names[0]
 
     def newest(self) -> Flags:
-        """The rows of the last date or, if customers have their own dates, of the last step."""
+        """Which rows are of the last date or, if dates differ by customer, within the last step."""
         days, sizes = np.unique(self.days[~np.isnan(self.days)], return_counts=True)
         days = days[sizes >= STRAY_DATE * np.median(sizes)]
         is_shared = len(days) < 2 or days[-1] - days[-2] >= (1 - SPREAD) * self.step
@@ -40,31 +44,35 @@ class Dating:
         return (self.days >= start) & (self.days <= days[-1])
 
 
-def _counted(years: Floats, parts: Floats) -> Floats:
+def _running_periods(years: Floats, parts: Floats) -> Floats:
     """Months, quarters or weeks, counted on from one year into the next."""
     return years * next((n for n in (4, 12) if np.nanmax(parts) <= n), 52) + parts
 
 
 def _period_numbers(column: pd.Series) -> Floats:
-    """Of 3, March, 202503, 2025M03 or 2025-Q1. Anything else is NaN."""
+    """Number the periods in a column like 3, March, 202503, 2025M03 or 2025-Q1. Others give NaN."""
     if column.dtype.kind == "f":
         numbers = column.to_numpy()
-        return _counted(*np.divmod(numbers, 100)) if np.nanmin(numbers) > 190_000 else numbers
+        return (
+            _running_periods(*np.divmod(numbers, 100)) if np.nanmin(numbers) > 190_000 else numbers
+        )
     codes, texts = pd.factorize(column.astype("str"))
     fields = pd.Series(texts).str.extract(r"^(?:(\d{4})\D{0,2})?\D?(\d\d?)$").astype(float)
     parts = fields[1].fillna(pd.Series([MONTHS.get(plain(text)) for text in texts], dtype=float))
     if parts.isna().any():
         return np.full(len(column), np.nan)
-    return np.append(_counted(fields[0].fillna(0).to_numpy(), parts.to_numpy()), np.nan)[codes]
+    return np.append(_running_periods(fields[0].fillna(0).to_numpy(), parts.to_numpy()), np.nan)[
+        codes
+    ]
 
 
 def _spells_periods(column: pd.Series) -> bool:
-    """As 2025-Q1, 2025M03 and 2025-W09 do under any name."""
+    """Whether the values are periods whatever the column's name, as 2025-Q1 and 2025-W09 are."""
     return bool(re.fullmatch(r"(19|20)\d\d\W?[QMWP]\d\d?", str(column.dropna().iloc[0]), re.I))
 
 
 def _into_next_year(months: Floats) -> Floats:
-    """Months that run 11, 12, 1, 2 have a gap in the middle, where they start."""
+    """Renumber months that run 11, 12, 1, 2 as 11, 12, 13, 14."""
     used = np.unique(months[~np.isnan(months)])
     if used[0] != 1 or used[-1] != 12 or len(used) == 12:
         return months
@@ -72,6 +80,7 @@ def _into_next_year(months: Floats) -> Floats:
 
 
 def _candidates(columns: Mapping[str, pd.Series]) -> Iterator[Dating]:
+    """Every column that could date the rows."""
     filled = {name: column for name, column in columns.items() if column.notna().any()}
     years = [name for name, column in filled.items() if is_year(name) and column.dtype.kind == "f"]
     for name, column in filled.items():
@@ -82,14 +91,17 @@ def _candidates(columns: Mapping[str, pd.Series]) -> Iterator[Dating]:
             if np.isnan(numbers).all():
                 continue
             if years and name not in years and np.nanmax(numbers) <= 53:
-                periods = _counted(as_numbers(filled[years[0]]), numbers)
+                periods = _running_periods(as_numbers(filled[years[0]]), numbers)
                 yield Dating((name, years[0]), periods, False)
             else:
                 yield Dating((name,), _into_next_year(numbers), False)
 
 
 def with_step(dating: Dating, customers: Ints) -> Dating | None:
-    """None if it tells fewer than half of a customer's rows apart."""
+    """The dating with its `step` set, if the rows are snapshots.
+
+    None if it tells fewer than half of a customer's rows apart.
+    """
     first, second = successive(customers, dating.days)
     gaps = dating.days[second] - dating.days[first]
     if not len(gaps := gaps[gaps > 0]) or 2 * len(gaps) < len(first):
@@ -104,11 +116,14 @@ def with_step(dating: Dating, customers: Ints) -> Dating | None:
 
 
 def find_dating(customers: Ints, columns: Mapping[str, pd.Series]) -> Dating | None:
-    """Snapshots before other dates, and the coarsest first: the month, and not the last login in
-    it. Of two that are as coarse, a real date."""
-    found = filter(None, (with_step(own, customers) for own in _candidates(columns)))
+    """Find the column that puts each customer's rows in order, if there is one.
+
+    Snapshots come before other dates, and the coarsest first: the month, and not the last login in
+    it. Of two that are as coarse, a real date wins.
+    """
+    usable = filter(None, (with_step(dating, customers) for dating in _candidates(columns)))
     return min(
-        found,
-        key=lambda own: (not own.step, len(np.unique(own.days)), not own.is_date, own.names),
+        usable,
+        key=lambda d: (not d.step, len(np.unique(d.days)), not d.is_date, d.names),
         default=None,
     )

@@ -19,7 +19,11 @@ FIRST_OF_MONTH = Notice(
 
 
 def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> TableOptions:
-    """What the user has said stays, except that the gap is never less than the label's horizon."""
+    """Complete the options for a table that was built from records. Appends to `notices`.
+
+    The user's options stay, except that the gap between parts is never less than the label's
+    horizon.
+    """
     if (recipe := grid.recipe) is None:
         return options
     labels = options.target_type.labels
@@ -39,13 +43,15 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
             "records' end. Build the table with earlier dates or a shorter horizon."
         )
     label = find_label(whole, options, set())
-    dates = whole[AS_OF][label.known].reset_index(drop=True)
+    dates = whole[AS_OF][label.labelled].reset_index(drop=True)
     has_snapshots = any(part.role == "snapshots" for part in recipe.parts)
     if has_snapshots and dates.nunique() > 1 and (dates.dt.day == 1).all():
         notices.append(FIRST_OF_MONTH)
     if not (options.split_column or options.split_group):
         try:
-            make_split(labels.strata(label.outcomes[label.known]), forward, None, dates, None, [])
+            make_split(
+                labels.strata(label.outcomes[label.labelled]), forward, None, dates, None, []
+            )
             return forward
         except TableError:
             options = options.replace(split_group=recipe.identifier)

@@ -1,6 +1,6 @@
 """Find the rows of a table that repeat: a customer's rows at several dates, and copies.
 
-A model recognises a held-out row that repeats a training row, which flatters its scores. All rows
+A model recognises a held-out row that repeats a training row, which inflates its scores. All rows
 are looked at here, since this decides the split.
 """
 
@@ -23,13 +23,14 @@ LASTING = 0.25  # Cohen's kappa between rows that may be one customer's, of an a
 MOST_ANCHORS, MOST_COLUMNS, HEAD = 4, 100, 20_000  # how much of a table is searched for those
 EXPECTED = 20  # events that chance would give, before their absence is evidence
 FEW_COPIES = 0.02  # of the rows: so many customers with different identifiers can be alike
-MOST_LOADS = 60  # a date with more values is the customer's own, and no stamp of an export
+MOST_LOADS = 60  # a date with more values belongs to the customer, and is no export's timestamp
 LARGEST_COPY = 20  # more rows with the same values are a kind of customer, such as the inactive
 
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Codes are by row, and None where nothing repeats."""
+    """How a table's rows repeat. `customers` and `copies` are codes by row, or None without
+    repeats."""
 
     customers: Ints | None
     key: str | None  # the column that tells the customers apart, if one does
@@ -46,7 +47,8 @@ def _bits(column: pd.Series) -> np.ndarray:
 
 
 def row_hashes(frame: pd.DataFrame, label: Flags | Floats) -> tuple[np.ndarray, float]:
-    """Of the label and the columns; and the chance that two unrelated rows agree in those."""
+    """A hash of each row's label and columns, and the chance that two unrelated rows agree in the
+    columns. A numeric label counts as a column."""
     columns, chance = [column for _, column in frame.items()], 1.0
     if label.dtype.kind == "f":
         label, columns = np.zeros(len(label), bool), [*columns, pd.Series(label)]
@@ -78,6 +80,8 @@ def _persistence(table: Table, codes: Ints, dating: Dating | None) -> float:
 
 
 def _dating(table: Table, customers: Ints) -> Dating | None:
+    """The column that orders each customer's rows. Ages are first turned back into dates."""
+
     def as_read(column: Column) -> pd.Series:
         values, notation = table.frame[column.name], column.notation
         if notation.lag is None:
@@ -91,7 +95,7 @@ def _dating(table: Table, customers: Ints) -> Dating | None:
 
 def _possible_keys(table: Table) -> Iterator[str]:
     """Columns with many values that are no measurements, the likeliest name first."""
-    ranked = sorted(enumerate(table.columns), key=lambda own: -identifier_rank(own[1].name))
+    ranked = sorted(enumerate(table.columns), key=lambda pair: -identifier_rank(pair[1].name))
     for position, column in ranked:
         name, is_named = column.name, identifier_rank(column.name) > 0
         if column.role == "target" or column.kind == "date" or column.notation.lag is not None:
@@ -111,12 +115,14 @@ def _could_be_customers(codes: Ints, is_named: bool = False) -> bool:
 
 
 def _has_one_label(table: Table, codes: Ints) -> bool:
+    """Whether the label changes within these groups far less often than chance would have it."""
     changes, expected = _label_changes(table, codes)
     return expected >= EXPECTED and changes <= expected / 10
 
 
 def _is_once_a_date(codes: Ints, dating: Dating | None) -> bool:
-    """Strangers who share a value, such as a town, would often share a date too."""
+    """Whether each group has at most about one row at each snapshot, as a customer does. Strangers
+    who share a value, such as a town, would often share a date too."""
     if dating is None or not dating.step:
         return False
     moments, sizes = group_codes(dating.days), np.bincount(codes)
@@ -126,7 +132,10 @@ def _is_once_a_date(codes: Ints, dating: Dating | None) -> bool:
 
 
 def _customers(table: Table) -> tuple[Ints | None, str | None, bool]:
-    """By the identifier; or else by whatever behaves as one."""
+    """Find customers with several rows, by the identifier or else by a column that behaves as one.
+
+    Returns their codes, that column, and whether it is their identifier.
+    """
     if (name := table.identifier) is not None:
         if (codes := customer_codes(table.frame[name])) is not None:
             return codes, name, True
@@ -153,19 +162,19 @@ def _lasting_sets(table: Table) -> Iterator[list[str]]:
     yield [column.name for column in table.attributes if column.kind == "category"]
     head = table.frame.iloc[:HEAD]
     codes = {name: group_codes(_bits(head[name])) for name in _undated(table)}
-    counts = {name: own.max() + 1 for name, own in codes.items()}
+    counts = {name: codes[name].max() + 1 for name in codes}
     most = (1 - RECURRING_SHARE) * len(head)
     recurring = (name for name in codes if FEWEST_CUSTOMERS <= counts[name] <= most)
-    chance = {n: ((np.bincount(own) / len(own)) ** 2).sum() for n, own in codes.items()}
+    chance = {name: ((np.bincount(codes[name]) / len(head)) ** 2).sum() for name in codes}
     for anchor in sorted(recurring, key=lambda name: (chance[name], name))[:MOST_ANCHORS]:
         # Rows that share a rare value are often one customer's, and then share others too.
         first, second = successive(codes[anchor])
-        excess = {n: (own[first] == own[second]).mean() - chance[n] for n, own in codes.items()}
+        excess = {n: (codes[n][first] == codes[n][second]).mean() - chance[n] for n in codes}
         yield [name for name in codes if excess[name] > LASTING * (1 - chance[name])]
 
 
 def _unnamed_customers(table: Table) -> Ints | None:
-    """No column names them, but they keep their town, their handset and their label."""
+    """Find customers that no column names, by their lasting attributes and unchanging label."""
     if len(table.attributes) > MOST_COLUMNS:
         return None
 
@@ -186,10 +195,15 @@ def _unnamed_customers(table: Table) -> Ints | None:
 
 
 def _copies(table: Table, customers: Ints | None) -> Ints | None:
-    """Rows that are alike in every attribute, or in all but a date of loading."""
+    """Group the rows that are alike in every attribute, or in all but a date of loading."""
     names, undated = [column.name for column in table.attributes], _undated(table)
-    own = [n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS]
-    if 1 < len(own) < len(names) and (codes := _alike(table, own, customers)) is not None:
+    unstamped = [
+        n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS
+    ]
+    if (
+        1 < len(unstamped) < len(names)
+        and (codes := _alike(table, unstamped, customers)) is not None
+    ):
         return codes
     return _alike(table, names, customers)
 
@@ -216,6 +230,7 @@ def _alike(table: Table, names: list[str], customers: Ints | None) -> Ints | Non
 
 
 def find_repeats(table: Table) -> Repeats:
+    """Find a table's recurring customers and its duplicate rows."""
     customers, key, key_is_identifier = _customers(table)
     dating = None if customers is None else _dating(table, customers)
     is_snapshots = table.recipe or (dating and dating.step)

@@ -6,7 +6,8 @@ from churnsift.core.base.arrays import Flags, Ints
 
 
 def stratified_rows(strata: Flags, size: int, seed: int, fewest: int = 1) -> Ints:
-    """Up to `size` ascending positions. Each class keeps `fewest` rows, if it has as many."""
+    """A random stratified sample of up to `size` rows, ascending. Each class keeps `fewest` rows,
+    if it has as many."""
     if len(strata) <= size:
         return np.arange(len(strata))
     rare, common = sorted((np.flatnonzero(strata), np.flatnonzero(~strata)), key=len)
@@ -23,7 +24,7 @@ def even_rows(strata: Flags, size: int) -> Ints:
 
 
 def held_out_rows(strata: Flags, share: float, seed: int) -> Ints:
-    """That share of each class, and neither none nor all of it."""
+    """Draw that share of each class's rows at random, but never none or all of a class."""
     random, held = np.random.default_rng(seed), []
     for rows in filter(len, (np.flatnonzero(strata), np.flatnonzero(~strata))):
         size = int(np.clip(round(share * len(rows)), 1, len(rows) - 1))

@@ -29,6 +29,8 @@ _PART_WORDS = {
 
 
 def names_parts(values: Iterable[str]) -> bool:
+    """Whether these values all name parts of a split, as "train" and "test" do, training
+    included."""
     parts = {_PART_WORDS.get(name_key(value)) for value in values}
     return None not in parts and 0 in parts
 
@@ -42,8 +44,11 @@ def make_split(
     notices: list[Notice],
     periods: Floats | None = None,
 ) -> Split:
-    """The rows that have one code in `groups` are never in different parts. `periods` put `dates`
-    in order if they are written like "March" or "2025-Q1"."""
+    """Split the rows as the column `given` says, or else by `dates`, or else at random.
+
+    Rows with the same code in `groups` are never in different parts. `periods` put `dates` in order
+    if they are written like "March" or "2025-Q1". Appends to `notices`.
+    """
     _check(strata, options)
     days = None
     if options.horizon is not None and dates is None:
@@ -105,7 +110,8 @@ def _check(strata: Flags, options: TableOptions) -> None:
 
 
 def _cut(sizes: Ints, options: TableOptions) -> Ints:
-    """The part of each of a run of blocks, cut at the block edges nearest to the shares."""
+    """Assign consecutive blocks of rows to parts 0, 1 and 2, cutting nearest to the wanted
+    shares."""
     if len(sizes) < 3:
         return np.arange(len(sizes))
     middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
@@ -127,7 +133,7 @@ def _parts_at_random(strata: Flags, sizes: Ints, options: TableOptions) -> Ints:
 
 
 def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: bool) -> Ints:
-    """With each group's rows left out, as -1, of all parts but one.
+    """Keep each group in a single part, and mark its rows in other parts as -1.
 
     That is the group's first part. Where this would take most of a later part, as with monthly
     snapshots, it is drawn from the first and the later ones. The draw does not look at how long a
@@ -144,8 +150,11 @@ def _in_one_part(part: Ints, groups: Ints, options: TableOptions, at_random: boo
 
 
 def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) -> Ints:
-    """Each date's part. A long horizon can take most of the validation rows or all of the training
-    rows, and the cuts then go where the three parts, less their gaps, come nearest their shares."""
+    """Move the cuts between the dates' parts, if a long horizon would leave too few rows.
+
+    It can take most of the validation rows or all of the training rows. The cuts then go where the
+    three parts, less their gaps, come nearest to their shares.
+    """
     if len(days) < 3 or not options.horizon:
         return parts
     before = np.append(0, np.cumsum(sizes))
@@ -156,7 +165,7 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
     if finished[first] and 2 * kept >= before[second] - before[first]:
         return parts
     starts = np.unique(np.linspace(1, len(days) - 1, 300).astype(int))
-    firsts, seconds = (own.ravel() for own in np.meshgrid(starts, starts))
+    firsts, seconds = (cuts.ravel() for cuts in np.meshgrid(starts, starts))
     training = before[finished[firsts]]
     validation = before[finished[seconds]] - before[firsts]
     rows = np.maximum(0, [training, validation, before[-1] - before[seconds]])
@@ -168,7 +177,8 @@ def _with_room(parts: Ints, days: Floats, sizes: Ints, options: TableOptions) ->
 
 
 def _in_order(written: pd.Series, periods: Floats | None) -> pd.Series:
-    """Numbers that run in order stay as they are, since a horizon is counted in them."""
+    """The column as values that sort by time. Numbers that already do so are kept, since a horizon
+    is counted in them."""
     if periods is None:
         return written
     order = pd.Series(periods, name=written.name).rank(method="dense")
@@ -214,6 +224,7 @@ def _parts_by_date(
 
 
 def _given_parts(given: pd.Series) -> Ints:
+    """Each row's part, from a column that says train, validation or test."""
     codes, values = pd.factorize(given)
     unknown = [value for value in values if name_key(str(value)) not in _PART_WORDS]
     if unknown or (codes < 0).any():

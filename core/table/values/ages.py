@@ -32,55 +32,63 @@ STRAY_SHARE, FEWEST_STRAYS = 0.005, 3
 RUN, SHORTEST_GAP = 30, 4.0  # dates; days, which is more than a long weekend
 
 
-class OwnDate(NamedTuple):
+class FileDate(NamedTuple):
+    """The day on which a file was exported, and how that is known, as a phrase for notices."""
+
     day: float  # since 1970
     source: str
 
     @property
     def text(self) -> str:
+        """The date and its source, for a sentence."""
         return f"{shown(self.day, 'date')}, {self.source}"
 
 
 def day_of(date: str) -> float:
-    """In days since 1970."""
+    """An ISO date as days since 1970."""
     return float(np.datetime64(date, "D").astype(int))
 
 
-def own_date(dates: pd.Series, as_of: str | None, lag: float = 0.0, column: str = "") -> OwnDate:
-    """Unless given, `lag` days after the latest date. One mistyped year must not move it."""
+def infer_file_date(
+    dates: pd.Series, as_of: str | None, lag: float = 0.0, column: str = ""
+) -> FileDate:
+    """A file's date: `as_of` if given, or else `lag` days after the latest of these dates.
+
+    A few stray dates after a long gap, such as a mistyped year, are ignored.
+    """
     if as_of:
-        return OwnDate(day_of(as_of), "the file's own date")
+        return FileDate(day_of(as_of), "the file's own date")
     days = as_numbers(dates.dropna())
     most, strays = max(FEWEST_STRAYS, int(STRAY_SHARE * len(days))), 0
     latest = np.sort(days)[::-1]
     if len(days) >= FEWEST_DATES:
-        later, own, earlier = (latest[start : start + most] for start in (0, 1, 1 + RUN))
-        gaps = np.flatnonzero(later - own > np.maximum(2 * (own - earlier), SHORTEST_GAP))
+        later, current, earlier = (latest[start : start + most] for start in (0, 1, 1 + RUN))
+        gaps = np.flatnonzero(later - current > np.maximum(2 * (current - earlier), SHORTEST_GAP))
         strays = int(gaps[-1]) + 1 if len(gaps) else 0
     source = f"the latest '{column}'" if column else "which its latest value suggests for the file"
     if strays:
         source += f" (but for {counted(strays, 'stray date')}, up to {shown(latest[0], 'date')})"
-    return OwnDate(float(latest[strays]) + lag, source)
+    return FileDate(float(latest[strays]) + lag, source)
 
 
-def file_date(columns: Mapping[str, pd.Series], as_of: str | None) -> OwnDate | None:
-    """A training file's own date: the latest in its columns of past events or, failing those, the
-    earliest in its columns of dates to come."""
+def training_file_date(columns: Mapping[str, pd.Series], as_of: str | None) -> FileDate | None:
+    """A training file's date: the latest in its columns of past events or, failing those, the
+    earliest in its columns of future dates."""
     if as_of:
-        return own_date(pd.Series(), as_of)
+        return infer_file_date(pd.Series(), as_of)
     filled = {name: dates for name, dates in sorted(columns.items()) if dates.notna().any()}
     past = [name for name in filled if not (lies_ahead(name) or is_birth(name))]
     past = list(filter(lies_behind, past)) or past  # an unknown name may be of the future
     if not past and (ahead := [name for name in filled if lies_ahead(name)]):
         days = {name: np.quantile(as_numbers(filled[name].dropna()), STRAY_SHARE) for name in ahead}
         name = min(days, key=days.__getitem__)
-        return OwnDate(float(np.floor(days[name])), f"where the dates of '{name}' begin")
-    latest = (own_date(filled[name], None, column=name) for name in past or filled)
-    return max(latest, key=lambda own: own.day, default=None)
+        return FileDate(float(np.floor(days[name])), f"where the dates of '{name}' begin")
+    latest = (infer_file_date(filled[name], None, column=name) for name in past or filled)
+    return max(latest, key=lambda date: date.day, default=None)
 
 
-def _ages(dates: pd.Series, own: float | Floats, notation: Notation) -> pd.Series:
-    days = own - as_numbers(dates)
+def _ages(dates: pd.Series, reference_day: float | Floats, notation: Notation) -> pd.Series:
+    days = reference_day - as_numbers(dates)
     return pd.Series(-days if notation.ahead else days, dates.index, name=dates.name)
 
 
@@ -88,34 +96,37 @@ def _ages(dates: pd.Series, own: float | Floats, notation: Notation) -> pd.Serie
 class ReferenceDate:
     """What a training table's dates are counted from."""
 
-    date: OwnDate
-    known: Ints  # the rows that tell it
+    date: FileDate
+    known: Ints  # the rows that the date was inferred from
     current: Flags  # the rows of the customers that the next export should have too
-    row_dates: pd.Series | None = None  # if a row is a customer at a date
+    row_dates: pd.Series | None = None  # each row's date, if a row is a customer at a date
 
     def learn(
-        self, dates: pd.Series, notation: Notation, may_turn: bool
+        self, dates: pd.Series, notation: Notation, may_count_ahead: bool
     ) -> tuple[pd.Series, Notation]:
-        """The ages, and how to get them from a later file. If it `may_turn`, a column of dates
-        to come counts the days until them."""
+        """Turn a column of dates into ages, with the notation that does the same for a later file.
+
+        If it `may_count_ahead`, a column of future dates counts the days until them.
+        """
         known = dates.iloc[self.known]
-        own = self.date.day if self.row_dates is None else as_numbers(self.row_dates)
+        reference_day = self.date.day if self.row_dates is None else as_numbers(self.row_dates)
         customers = known[self.current[self.known]].count() * len(dates) / len(known)
         oldest, tenth, latest = np.quantile(as_numbers(known.dropna()), [0, 0.1, 1 - STRAY_SHARE])
         is_sharp = 0 < tenth - oldest <= SHARP * (latest - oldest)
-        last_day = own_date(known, None).day
+        last_day = infer_file_date(known, None).day
         notation = notation.replace(
             span=last_day - float(oldest) if is_sharp else None,
             lag=self.date.day - last_day,
-            ahead=may_turn and bool(_ages(dates, own, notation).iloc[self.known].median() < 0),
+            ahead=may_count_ahead
+            and bool(_ages(dates, reference_day, notation).iloc[self.known].median() < 0),
             dated_by=None if self.row_dates is None else str(self.row_dates.name),
             own_date=self.date.day,
             fewest_dates=max(int(min(WHOLE * customers, customers - 3 * customers**0.5)), 1),
         )
-        return _ages(dates, own, notation), notation
+        return _ages(dates, reference_day, notation), notation
 
     def notice(self, names: Sequence[str]) -> Notice:
-        """`names` are the columns that were counted."""
+        """Tell the user that the columns `names` were turned into ages, and from which day."""
         start = f"Counted {listed(names)} in days from"
         as_they_are = Option("calendar", tuple(names))
         if self.row_dates is not None:
@@ -129,18 +140,20 @@ def slack_of(notation: Notation) -> float:
 
 
 def last_real_day(notation: Notation) -> float:
-    """A later date than this, such as 2099-12-31, stands for "never" and counts as a blank."""
+    """The last day that counts as a date. A later one, such as 2099-12-31, means "never": a
+    blank."""
     if notation.own_date is None:
         return np.inf
     return notation.own_date - (notation.lag or 0) + LIFETIME
 
 
 def _check_whole(dates: pd.Series, notation: Notation) -> None:
+    """Raise a Question unless these dates can be trusted to show when their file was exported."""
     filled, trained = int(dates.count()), notation.own_date
-    guess = own_date(dates, None, notation.lag or 0.0).day if filled else None
+    guess = infer_file_date(dates, None, notation.lag or 0.0).day if filled else None
     is_enough = filled >= (notation.fewest_dates or FEWEST_DATES)
     if notation.span and filled >= FEWEST_DATES:
-        span = own_date(dates, None).day - np.nanmin(as_numbers(dates))
+        span = infer_file_date(dates, None).day - np.nanmin(as_numbers(dates))
         is_enough = is_enough or bool(span >= (1 - SLACK) * notation.span)
     if not is_enough:
         why = f"the file, with {counted(filled, 'date')}, may hold only some of the customers"
@@ -161,13 +174,15 @@ def _check_whole(dates: pd.Series, notation: Notation) -> None:
         day = shown(trained, "date")
         text += f" The model's table was of {day}."
         answers = {f"It is part of the model's table ({day})": Option("as_of", day)} | answers
-    raise Question(text, "as_of", tuple(own.value for own in answers.values()), answers=answers)
+    raise Question(
+        text, "as_of", tuple(option.value for option in answers.values()), answers=answers
+    )
 
 
-def ages_as_learnt(
+def ages_for_scoring(
     frame: pd.DataFrame, name: str, notation: Notation, as_of: str | None
 ) -> tuple[pd.Series, Notice]:
-    """Of a column of a file to score."""
+    """Turn a column of a file to score into ages as in training, with a notice of the day used."""
     dates, start = frame[name], f"Counted '{name}' in days from"
     dates = dates.mask(as_numbers(dates) > last_real_day(notation))
     if notation.dated_by in frame and frame[notation.dated_by].notna().any():
@@ -175,9 +190,9 @@ def ages_as_learnt(
         return _ages(dates, as_numbers(frame[notation.dated_by]), notation), notice
     if not as_of:
         _check_whole(dates, notation)
-    own = own_date(dates, as_of, notation.lag or 0.0)
-    if not as_of and notation.own_date is not None and own.day < notation.own_date:
-        own = OwnDate(notation.own_date, "the date of the model's table")
+    exported = infer_file_date(dates, as_of, notation.lag or 0.0)
+    if not as_of and notation.own_date is not None and exported.day < notation.own_date:
+        exported = FileDate(notation.own_date, "the date of the model's table")
     remedies = [] if as_of else ["as_of"]
-    notice = Notice("age", f"{start} {own.text}.", *remedies, column=name)
-    return _ages(dates, own.day, notation), notice
+    notice = Notice("age", f"{start} {exported.text}.", *remedies, column=name)
+    return _ages(dates, exported.day, notation), notice

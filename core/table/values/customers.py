@@ -1,4 +1,4 @@
-"""Which rows are of the same customer."""
+"""Group codes for rows: which are of the same customer, and how many customers there are."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ PLACEHOLDER_SHARE, PLACEHOLDER_TIMES = 0.01, 50  # of the rows, and times the us
 
 
 def _surely_distinct(texts: pd.Series) -> bool:
-    """Sorting a hash of each text's two ends is much faster than counting distinct texts."""
+    """True only if no text repeats. Sorting a hash of each text's two ends is much faster than
+    counting distinct texts."""
     array = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
     offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset)
     padded = array.buffers()[2].to_pybytes() + bytes(8)
@@ -26,7 +27,7 @@ def _surely_distinct(texts: pd.Series) -> bool:
 
 
 def group_codes(values: pd.Series | np.ndarray) -> Ints:
-    """A code for each distinct value, from 0. Nothing ties blanks together, so each has its own."""
+    """A code from 0 for each distinct value. Each blank gets a separate code."""
     codes = pd.factorize(values)[0].astype(np.int64)
     blank = codes < 0
     codes[blank] = codes.max(initial=-1) + 1 + np.arange(blank.sum())
@@ -47,8 +48,8 @@ def customer_codes(identifiers: pd.Series) -> Ints | None:
     return codes if codes.max() + 1 < len(codes) else None
 
 
-def joined(*groupings: Ints | None) -> Ints | None:
-    """The groups that rows form if they belong together in any of these groupings."""
+def merge_groups(*groupings: Ints | None) -> Ints | None:
+    """Merge groupings: rows that share a group in any of them share one. None if all are None."""
     given = [codes for codes in groupings if codes is not None]
     if len(given) < 2:
         return next(iter(given), None)
@@ -70,7 +71,8 @@ def head_counts(codes: Ints, size: int, customers: Ints | None) -> Ints:
 
 
 def successive(codes: Ints, keys: Floats | None = None) -> tuple[Ints, Ints]:
-    """Each row that has a next one in its group, and that one: by `keys`, or as in the file."""
+    """Pairs of consecutive rows within each group, as two arrays. Ordered by `keys`, or by
+    position."""
     order = np.argsort(codes, kind="stable") if keys is None else np.lexsort((keys, codes))
     same = np.flatnonzero(np.diff(codes[order]) == 0)
     return order[same], order[same + 1]

@@ -25,6 +25,8 @@ _UNWRAPPED = str.maketrans("", "", WRAPPING)
 
 
 class Items(NamedTuple):
+    """The common items of a column of lists, and the character that separates them."""
+
     separator: str
     items: list[str]
 
@@ -34,8 +36,11 @@ def _split(cell: str, separator: str) -> list[str]:
 
 
 def find_items(column: pd.Series) -> Items | None:
-    """The common items, if the cells are lists. Few items then make many different cells, and an
-    item can stand first or later, which the parts of `Leeds, England` cannot."""
+    """A column's common items, or None if its cells are not lists.
+
+    In lists, few items make many different cells, and an item can stand first or later, which the
+    parts of `Leeds, England` cannot.
+    """
     cells = column.iloc[:: 1 + len(column) // SAMPLE].dropna().astype("str")
     separator = max(SEPARATORS, key="".join(cells).count)
     counts = cells[cells != ""].value_counts()
@@ -59,6 +64,7 @@ def find_items(column: pd.Series) -> Items | None:
 
 
 def _has_item(cells: pa.Array, item: Item) -> pa.Array:
+    """A yes-or-no column that says which cells list the item."""
     encoded = as_strings(cells).fill_null("").dictionary_encode()
     texts = encoded.dictionary.to_pylist()
     whole = "".join(texts)  # another export may separate its items otherwise
@@ -72,9 +78,9 @@ def _has_item(cells: pa.Array, item: Item) -> pa.Array:
 
 
 def with_items(grid: Grid, items: Mapping[str, Item]) -> Grid:
-    """With a column for each of these items, under its name, if the file has its list."""
+    """Add a yes-or-no column for each of these items, under its key, if the grid has its list."""
     lists = {name: matching(item.column, grid.names) for name, item in items.items()}
-    made = {n: items[n] for n, found in lists.items() if found and n not in grid.names}
+    made = {n: items[n] for n, matches in lists.items() if matches and n not in grid.names}
     if not made:
         return grid
     columns = [_has_item(grid.cells(lists[name][0]), item) for name, item in made.items()]
@@ -83,11 +89,12 @@ def with_items(grid: Grid, items: Mapping[str, Item]) -> Grid:
 
 
 def items_of(notations: Mapping[str, Notation]) -> dict[str, Item]:
+    """The list item behind each of these columns that was made from one."""
     return {name: notation.item for name, notation in notations.items() if notation.item}
 
 
 def with_all_items(grid: Grid) -> Grid:
-    """With the common items of every column of lists."""
+    """Add a yes-or-no column for each common item of every column of lists."""
     items, two_words = {}, rf"\pL.*[{SEPARATORS}].*\pL"
     for name, cells in zip(grid.names, grid.columns, strict=True):
         if not pa.types.is_large_string(cells.type):
@@ -100,8 +107,8 @@ def with_all_items(grid: Grid) -> Grid:
 
 
 def unwanted_items(grid: Grid, known: Flags, settled: Collection[str]) -> set[str]:
-    """Those of a list whose role or kind the user has `settled`, and those that are common only
-    with the help of rows that are not `known`."""
+    """The item columns to discard: those that are rare among the `known` rows, and those of a list
+    whose role or kind the user has `settled`."""
 
     def is_rare(name: str) -> bool:
         return bool(pc.equal(grid.cells(name).filter(known), YES).true_count < FEWEST_ROWS)

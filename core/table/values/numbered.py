@@ -31,6 +31,8 @@ def _turns(rates: Floats, errors: Floats) -> int:
 
 
 def _jumps_about(codes: np.ndarray, churned: Flags) -> bool:
+    """Whether the churn rate varies between codes far more than a smooth trend and chance
+    explain."""
     sizes = np.bincount(codes)
     rates, average = np.bincount(codes, churned) / sizes, churned.mean()
     errors, places = np.sqrt(average * (1 - average) / sizes), np.linspace(-1, 1, len(sizes))
@@ -42,13 +44,17 @@ def _jumps_about(codes: np.ndarray, churned: Flags) -> bool:
 
 
 def _is_a_distribution(sizes: np.ndarray) -> bool:
-    """Neighbouring amounts are about equally common, and neighbouring codes need not be."""
+    """Whether neighbouring values are about equally common, as amounts are and codes need not
+    be."""
     logs = np.log(sizes)
     return len(sizes) >= MANY_LEVELS and bool(np.var(np.diff(logs)) < np.var(logs) / 2)
 
 
 def why_a_category(name: str, values: Floats, churned: Flags, label: str = "churn") -> str | None:
-    """Judged on training and validation rows. `label` is what to call the outcome."""
+    """The reason to read a column of numbers as categories, or None if they are amounts.
+
+    Pass no test rows. `label` is what the reason calls the outcome.
+    """
     filled = np.isfinite(values)
     values, churned = values[filled], churned[filled]
     if any((part != np.floor(part)).any() for part in (values[:50], values)) or is_measure(name):
@@ -59,9 +65,9 @@ def why_a_category(name: str, values: Floats, churned: Flags, label: str = "chur
     is_code = parts[-1] in _CODE and parts[-2:-1] != ("of",)  # "lines of code" are counted
     if len(levels) > 2 and (is_postal or (is_code and repeated)):
         return "its name says that its numbers are codes"
-    judged = FEWEST_LEVELS <= len(levels) <= MOST_LEVELS and 0 < churned.sum() < len(churned)
+    is_testable = FEWEST_LEVELS <= len(levels) <= MOST_LEVELS and 0 < churned.sum() < len(churned)
     # Where customers have several rows, churn jumps about along an amount too.
-    judged = judged and not _is_a_distribution(np.bincount(codes))
-    if judged and repeated and _jumps_about(codes, churned):
+    is_testable = is_testable and not _is_a_distribution(np.bincount(codes))
+    if is_testable and repeated and _jumps_about(codes, churned):
         return f"{label} jumps up and down from one of its numbers to the next"
     return None

@@ -21,7 +21,10 @@ def as_numbers(values: pd.Series) -> Floats:
 
 
 def level_codes(values: pd.Series, levels: dict[str, int], blank: int) -> Ints:
-    """Look each value up, as typed and then whatever its case and spacing."""
+    """Each value's code in `levels`, matched exactly or else ignoring case and spacing.
+
+    A blank gets the code `blank`, and an unknown value UNSEEN.
+    """
     loose = {category_key(level): code for level, code in reversed(levels.items())}
     values = values.astype("category")
     known = [
@@ -32,22 +35,25 @@ def level_codes(values: pd.Series, levels: dict[str, int], blank: int) -> Ints:
 
 
 class Units(NamedTuple):
-    """What standardises a number."""
+    """The mean and standard deviation that standardise a number."""
 
     mean: float
     spread: float
 
     @classmethod
     def learn(cls, numbers: Floats, weights: Floats | None, near: float) -> "Units":
-        """`near` is one of them, or their median: a constant column is then exactly zero."""
+        """Estimate them from numbers. `near` is one of those or their median, and is subtracted
+        first so that a constant column becomes exactly zero."""
         offsets = numbers - near
         size = float(np.abs(offsets).max()) or 1.0  # squares of huge or tiny units would overflow
         shift = float(np.average(offsets, weights=weights))
         variance = np.average(((offsets - shift) / size) ** 2, weights=weights)
         return cls(near + shift, size * float(np.sqrt(variance)) or 1.0)
 
-    def standard(self, numbers: Floats) -> Floats:
+    def standardise(self, numbers: Floats) -> Floats:
+        """Convert numbers to standard deviations from the mean."""
         return (numbers - self.mean) / self.spread
 
-    def own(self, standard: Floats) -> Floats:
+    def unstandardise(self, standard: Floats) -> Floats:
+        """Convert standardised numbers back to their original units."""
         return self.mean + self.spread * standard

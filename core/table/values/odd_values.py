@@ -1,7 +1,7 @@
-"""Values that mean something else: codes for "no value" such as -9999, and a few wild ones.
+"""Find values that mean something else: codes for "no value" such as -9999, and wild outliers.
 
-Either kind would flatten a standardised column, and hide what its other values say. Both are told
-by their distance from the other values, in units of those values' range.
+Either kind would flatten a standardised column, and hide what its other values say. Both are
+recognised by their distance from the other values, in units of those values' range.
 """
 
 from collections.abc import Collection
@@ -15,12 +15,12 @@ from churnsift.core.base.wording import round_outwards
 from churnsift.core.table.values.numeric import as_numbers
 
 WILD_GAP = 10.0
-WILD_SHARE = 0.1  # more than this are a group of customers, and no slip
+WILD_SHARE = 0.1  # more than this are a group of customers, not typing errors
 CODE_SHARE = 0.02  # a far value that more rows share is a code
 CODE_GAP, CODE_GAP_OF_FEW = 0.5, 3.0  # among few distinct values, a gap says less
 MANY_VALUES = 20
 FEWEST_ROWS, FEWEST_REPEATS = 30, 3
-CLEARLY = 11.0  # chi-squared with one degree of freedom passes this once in a thousand
+CHI_SQUARED_LIMIT = 11.0  # chi-squared with one degree of freedom passes this once in a thousand
 _SAMPLE = 20_000
 _CODE_SIZES = np.array(
     [
@@ -33,7 +33,7 @@ FIRST_REAL_DAY, LAST_REAL_DAY = -25_566, 84_005  # 1900-01-02 and 2199-12-31
 _TEN_YEARS = 3652
 
 
-class Oddities(NamedTuple):
+class OddValues(NamedTuple):
     """The values of one column that are not to be taken at face value."""
 
     codes: tuple[float, ...] = ()  # that mean "no value"
@@ -42,7 +42,8 @@ class Oddities(NamedTuple):
 
 
 def _distinct(values: Floats) -> tuple[Floats, np.ndarray]:
-    """With their counts. Of a long column, those of a sample and all that lie outside it."""
+    """The distinct finite values and their counts. A long column is sampled, but keeps its
+    extremes."""
     if len(values) > 2 * _SAMPLE:
         sample = values[:: len(values) // _SAMPLE]
         low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
@@ -51,32 +52,37 @@ def _distinct(values: Floats) -> tuple[Floats, np.ndarray]:
 
 
 def _tame_end(values: Floats, counts: np.ndarray) -> float:
-    """The largest of the ascending `values` below a wild gap."""
+    """The largest of the ascending `values` that is not an outlier beyond a wide gap."""
     total, few = counts.sum(), max(FEWEST_REPEATS, WILD_SHARE * counts.sum())
     above, start = total - np.cumsum(counts), values[np.searchsorted(np.cumsum(counts), few)]
     start = min(start, values[len(values) // 4])  # where most rows are 0, the range is still wide
     # One value that many rows share can be as far out, and is then a code.
     is_last = (np.arange(len(values)) == len(values) - 2) & (values[-1] != 0)
-    slips = ((above <= few) | (is_last & (len(values) > MANY_VALUES)))[:-1]
+    are_few_above = ((above <= few) | (is_last & (len(values) > MANY_VALUES)))[:-1]
     varied = np.arange(len(values) - 1) >= MANY_VALUES // 2
     far = np.diff(values) > WILD_GAP * (values[:-1] - start)
-    ends = np.flatnonzero(slips & varied & far & (values[:-1] > start))
+    ends = np.flatnonzero(are_few_above & varied & far & (values[:-1] > start))
     return float(values[ends[0] if len(ends) else -1])
 
 
 def is_shaped_like_a_code(value: float) -> bool:
-    """As 999, -9999 and 99998 are."""
+    """Whether a number looks like a code for "no value", as 999, -9999 and 99998 do."""
     return abs(value) in _CODE_SIZES
 
 
-def in_numbers(values: Floats, real: Collection[float] = (), is_price: bool = False) -> Oddities:
-    """`real` holds values that the user has vouched for. If the column `is_price`, a value such as
-    999 is a plan's."""
+def _among_numbers(
+    values: Floats, real: Collection[float] = (), is_price: bool = False
+) -> OddValues:
+    """Find the codes and outliers among numbers.
+
+    `real` holds values that the user has vouched for. If the column `is_price`, a value such as 999
+    is taken for a plan's price.
+    """
     distinct, counts = _distinct(values)
     shaped = np.isin(np.abs(distinct), _CODE_SIZES)
     plain, sizes = distinct[~shaped], counts[~shaped]
     if len(plain) < 2 or sizes.sum() < FEWEST_ROWS:
-        return Oddities()
+        return OddValues()
     low, high = -_tame_end(-plain[::-1], sizes[::-1]), _tame_end(plain, sizes)
     gaps = np.maximum(low - distinct, distinct - high) / ((high - low) or 1.0)
     repeated, many = counts >= FEWEST_REPEATS, len(plain) >= MANY_VALUES
@@ -97,7 +103,7 @@ def in_numbers(values: Floats, real: Collection[float] = (), is_price: bool = Fa
     tame = distinct[~coded & (near | common) | vouched]
     wild = ~coded & ((distinct < tame[0]) | (distinct > tame[-1]))
     limits = round_outwards(float(tame[0]), float(tame[-1])) if wild.any() else None
-    return Oddities(tuple(distinct[coded & ~vouched].tolist()), limits)
+    return OddValues(tuple(distinct[coded & ~vouched].tolist()), limits)
 
 
 def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags | Floats) -> bool:
@@ -109,14 +115,15 @@ def label_follows(values: Floats, limits: tuple[float, float], outcomes: Flags |
         return False
     size = np.abs(outcomes).max()  # squares of huge values would overflow
     raw, limited = (
-        np.corrcoef(own / np.abs(own).max(), outcomes / size)[0, 1] ** 2
-        for own in (values, values.clip(*limits))
+        np.corrcoef(variant / np.abs(variant).max(), outcomes / size)[0, 1] ** 2
+        for variant in (values, values.clip(*limits))
     )
-    return bool((raw - limited) * len(values) > CLEARLY * (1 - raw))
+    return bool((raw - limited) * len(values) > CHI_SQUARED_LIMIT * (1 - raw))
 
 
-def in_dates(days: Floats, real: Collection[float] = ()) -> Oddities:
-    """Placeholders: no date that a customer could have, or the edge of a year far from the rest."""
+def in_dates(days: Floats, real: Collection[float] = ()) -> OddValues:
+    """Find placeholder dates: those that no customer could have, or a new year far from the
+    rest."""
     distinct = _distinct(days)[0]
     coded = (distinct < FIRST_REAL_DAY) | (distinct > LAST_REAL_DAY)
     dates = distinct.astype("M8[D]")
@@ -125,22 +132,27 @@ def in_dates(days: Floats, real: Collection[float] = ()) -> Oddities:
     if len(rest := distinct[~coded & ~edge]):
         gaps = np.maximum(rest[0] - distinct, distinct - rest[-1])
         coded |= edge & (gaps > max(rest[-1] - rest[0], _TEN_YEARS))
-    return Oddities(tuple(distinct[coded & ~np.isin(distinct, list(real))].tolist()))
+    return OddValues(tuple(distinct[coded & ~np.isin(distinct, list(real))].tolist()))
 
 
-def find_oddities(values: pd.Series, vouched: Collection[str], is_price: bool = False) -> Oddities:
-    """`vouched` holds spellings that the user has called real values."""
+def find_oddities(values: pd.Series, vouched: Collection[str], is_price: bool = False) -> OddValues:
+    """Find the odd values of a column of numbers or dates, except the spellings `vouched` to be
+    real."""
     texts = pd.Series(list(vouched), dtype="str")
     if values.dtype.kind == "M":
         real = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return in_dates(as_numbers(values), as_numbers(real).tolist())
-    return in_numbers(values.to_numpy(), pd.to_numeric(texts, errors="coerce").tolist(), is_price)
+    return _among_numbers(
+        values.to_numpy(), pd.to_numeric(texts, errors="coerce").tolist(), is_price
+    )
 
 
 def coded_rows(values: pd.Series, codes: Collection[float]) -> Flags:
+    """Which rows hold one of these codes. A date's code is its days since 1970."""
     return np.isin(as_numbers(values), list(codes))
 
 
 def without_placeholders(dates: pd.Series) -> pd.Series:
+    """Blank any placeholder dates, such as 9999-12-31. Other kinds of column are unchanged."""
     codes = in_dates(as_numbers(dates)).codes if dates.dtype.kind == "M" else ()
     return dates.mask(coded_rows(dates, codes)) if codes else dates

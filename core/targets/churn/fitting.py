@@ -20,6 +20,7 @@ from churnsift.core.targets.churn.wording import no_signal
 
 
 def _cautions(result: Result, test: Evidence) -> tuple[str, ...]:
+    """The warnings that a kept model carries, from its test rows and its inputs."""
     cautions = [notice.text for notice in no_signal(test.scores, "test")]
     if test.caught + test.false_alarms == 0:
         cautions.append("At its cut-off this model flags nobody among the test rows.")

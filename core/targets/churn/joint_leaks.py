@@ -2,7 +2,7 @@
 
 Two such leaks are common. A start date and a tenure add up to one day for all who stayed, so one
 class lies on a line. A last and a first month differ by the time that defines the label, so a line
-parts the classes. Covariances shortlist the pairs, and each is then judged by its AUC. Rounding
+parts the classes. Covariances shortlist the pairs, and each is then tested by its AUC. Rounding
 to months blurs the first kind, so each date is also tried with each number in each unit of time.
 """
 
@@ -24,11 +24,12 @@ UNITS = (
 )
 SHORTLIST = 6
 ON_A_LINE = 0.02  # a class's typical distance from its line, in standard deviations
-# Two honest measurements together can pass what would condemn one alone.
+# Two honest measurements together can reach an AUC that would mark one alone as a leak.
 PARTED_AUC, PARTED_BY_SUM_AUC, PARTED_ROWS = 0.9995, 0.998, 100
 
 
 def _best(merit: Floats, least: float) -> Iterator[tuple[int, int]]:
+    """The pairs of columns with the highest merit above `least`, up to SHORTLIST of them."""
     merit = np.triu(np.nan_to_num(merit), 1).ravel()
     places = np.flatnonzero(merit > least)
     side = round(len(merit) ** 0.5)
@@ -36,6 +37,8 @@ def _best(merit: Floats, least: float) -> Iterator[tuple[int, int]]:
 
 
 def _shortlist(x: Floats, y: Flags) -> set[tuple[int, int]]:
+    """The pairs worth testing: much more correlated in one class, or far better together than
+    alone."""
     x = np.nan_to_num(x - np.nanmean(x, axis=0))
     x /= np.maximum(np.abs(x).max(axis=0), 1e-300)
     covariances = [np.cov(x[rows], rowvar=False) + 1e-12 * np.eye(x.shape[1]) for rows in (y, ~y)]
@@ -51,7 +54,7 @@ def _shortlist(x: Floats, y: Flags) -> set[tuple[int, int]]:
 
 
 def _off_a_line(a: Floats, b: Floats, y: Flags) -> float:
-    """The AUC of the distance from a line that one class lies on."""
+    """The AUC of the distance from a line that one class lies on, or 0 if there is no such line."""
     for rows in (y, ~y):
         if np.ptp(a[rows]) == 0 or np.ptp(b[rows]) == 0:
             continue
@@ -67,6 +70,7 @@ def _off_a_line(a: Floats, b: Floats, y: Flags) -> float:
 
 
 def _reason(a: Floats, b: Floats, y: Flags) -> str | None:
+    """Why two columns leak the label together, or None if they do not."""
     both = ~np.isnan(a + b)
     a, b, y = a[both], b[both], y[both]
     if (smaller := min(y.sum(), (~y).sum())) < ENOUGH or not a.std() or not b.std():
@@ -85,8 +89,8 @@ def _reason(a: Floats, b: Floats, y: Flags) -> str | None:
 
 
 def _ends_early(start: Floats, duration: Floats, y: Flags, slack: float) -> str | None:
-    """Whether the start and the duration add up to one day for most who stayed, and not for those
-    who left. `slack` is how many days a start may be rounded by."""
+    """The reason for a leak, if the start and the duration add up to one day for most who stayed,
+    and not for those who left. `slack` is how many days a start may be rounded by."""
     both = ~np.isnan(start + duration)
     start, duration, y = start[both], duration[both], y[both]
     if min(y.sum(), (~y).sum()) < ENOUGH or duration.min() < 0:
@@ -105,7 +109,8 @@ def _ends_early(start: Floats, duration: Floats, y: Flags, slack: float) -> str 
 
 
 def _start_of(column: Column, values: Floats) -> tuple[Floats, float] | None:
-    """A date as days that rise with time, and how many days it may be rounded by."""
+    """A column as days that rise with time, and how many days it may be rounded by. None if it
+    holds no dates, ages or years."""
     if column.kind == "number" and column.notation.lag is None:
         years = values[~np.isnan(values)]
         is_year = years.min() >= 1950 and years.max() <= 2100 and not (years % 1).any()
@@ -128,23 +133,24 @@ def _flags_of_label(flags: pd.DataFrame, churned: Flags) -> tuple[str, ...]:
 
 
 def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
-    """The reason for each set, among the numbers and dates that are not suspect alone."""
+    """Find the sets of numbers and dates that leak the label only together, each with the
+    reason."""
     columns = {c.name: c for c in table.attributes if c.kind != "category" and not c.suspect}
     numbers = {name: as_numbers(table.frame[name].iloc[rows]) for name in sorted(columns)}
     names, y = [n for n in numbers if not np.isnan(numbers[n]).all()], table.churned[rows]
     if not 2 <= len(names) <= MOST_COLUMNS or min(y.sum(), (~y).sum()) < ENOUGH:
         return {}
-    found: dict[tuple[str, ...], str] = {}
+    reasons: dict[tuple[str, ...], str] = {}
     flags = [name for name in names if columns[name].notation.flag]
     if parts := _flags_of_label(table.frame[flags].iloc[rows], y):
-        found[parts] = "the label is a sum or a difference of them"
+        reasons[parts] = "the label is a sum or a difference of them"
     for j, k in sorted(_shortlist(np.column_stack([numbers[name] for name in names]), y)):
         pair = names[j], names[k]
         if not {*pair} <= {*parts} and (why := _reason(numbers[pair[0]], numbers[pair[1]], y)):
-            found[pair] = why
-    starts = {name: own for name in names if (own := _start_of(columns[name], numbers[name]))}
+            reasons[pair] = why
+    starts = {name: start for name in names if (start := _start_of(columns[name], numbers[name]))}
     for name, (days, slack) in list(starts.items())[:MOST_DATES]:
         for other in (other for other in names if other not in starts):
             if why := _ends_early(days, numbers[other], y, slack):
-                found[min(name, other), max(name, other)] = why
-    return found
+                reasons[min(name, other), max(name, other)] = why
+    return reasons

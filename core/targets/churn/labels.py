@@ -15,9 +15,9 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import CHURNED
 from churnsift.core.table.leakage import leaks
 from churnsift.core.table.table import Column, Table
-from churnsift.core.targets.churn.finding import guess_column as guess_column
-from churnsift.core.targets.churn.finding import read as read
 from churnsift.core.targets.churn.joint_leaks import joint_leaks as joint_leaks
+from churnsift.core.targets.churn.label_column import guess_column as guess_column
+from churnsift.core.targets.churn.label_column import read as read
 
 FEW_OF_A_CLASS = 30
 
@@ -64,9 +64,9 @@ def notices(table: Table) -> Iterator[Notice]:
 
 
 def leak_screen(frame: pd.DataFrame, label: str, outcomes: Flags, rows: Ints) -> leaks.LeakScreen:
-    """Judge each column by the AUC that it reaches alone."""
+    """Test each column by the AUC that it reaches alone."""
 
-    def screen(column: Column, values: pd.Series) -> leaks.Finding | None:
+    def screen(column: Column, values: pd.Series) -> leaks.LeakVerdict | None:
         is_date = column.kind == "date" or column.notation.lag is not None
         return leaks.screen(column.name, values, rows, outcomes, is_date)
 

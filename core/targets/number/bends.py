@@ -1,4 +1,4 @@
-"""Knots for predicting a number. It says far more per row than churn does, so it can place them.
+"""Place knots by a numeric label, which says far more per row than churn does.
 
 A number with few values, such as an hour or a count of policies, gets a knot at each. The few knots
 of its pairs then go where the label's average bends, if that is clearly better than even spacing.
@@ -14,11 +14,14 @@ from churnsift.core.features.bases import COARSE_RAMPS, coarse_knots
 from churnsift.core.features.encoding import NumberCode
 
 MOST_VALUES, ROWS_A_VALUE = 32, 50
-CLEARLY = 20.0  # in variances of the label: far more than chance gives a few free knots
+LEAST_GAIN = 20.0  # in variances of the label: far more than chance gives a few free knots
 
 
 def with_bends(code: NumberCode, numbers: Floats, y: Floats, w: Floats) -> NumberCode:
-    """`numbers` are the attribute's in training rows, and `y` is standardised."""
+    """Refine a curve's knots, and choose those of its pairs.
+
+    `numbers` are the attribute's values in training rows, and `y` is the standardised label.
+    """
     filled = ~np.isnan(numbers)
     numbers, y, w = numbers[filled].clip(code.knots[0], code.knots[-1]), y[filled], w[filled]
     values = np.unique(numbers)
@@ -37,5 +40,5 @@ def with_bends(code: NumberCode, numbers: Floats, y: Floats, w: Floats) -> Numbe
     kept = knots
     while len(kept) > COARSE_RAMPS + 1:
         kept = min((np.delete(kept, k) for k in range(1, len(kept) - 1)), key=misfit)
-    is_better = misfit(kept) + CLEARLY < misfit(np.array(coarse_knots(code)))
+    is_better = misfit(kept) + LEAST_GAIN < misfit(np.array(coarse_knots(code)))
     return replace(code, bends=tuple(kept.tolist())) if is_better else code

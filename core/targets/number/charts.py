@@ -26,6 +26,7 @@ def _means(tiers: tuple[Tier, ...]) -> style.Trace:
 
 
 def _against(traces: list[style.Trace], name: str, height: int) -> go.Figure:
+    """A figure of actual against predicted values, with the diagonal."""
     low, high = (pick(x for trace in traces for x in trace["x"]) for pick in (min, max))
     exact = style.diagonal() | {"x": [low, high], "y": [low, high]}
     name = style.literal(name, 30)
@@ -38,16 +39,17 @@ def _against(traces: list[style.Trace], name: str, height: int) -> go.Figure:
 
 
 def tier_figure(tiers: tuple[Tier, ...], name: str, height: int = HEIGHT) -> go.Figure:
-    """It shows no single customer."""
+    """Plot the tiers' average actual value against their prediction. It shows no single
+    customer."""
     return _against([_means(tiers)], name, height)
 
 
 def actual_figure(table: pd.DataFrame, name: str) -> go.Figure:
     """Each customer as a dot. `table` has the columns `predicted`, `actual` and `weight`."""
-    some = table.iloc[:: 1 + (len(table) - 1) // MOST_POINTS]
+    drawn = table.iloc[:: 1 + (len(table) - 1) // MOST_POINTS]
     dots = {
-        "x": some["predicted"].tolist(),
-        "y": some["actual"].tolist(),
+        "x": drawn["predicted"].tolist(),
+        "y": drawn["actual"].tolist(),
         "name": "Customers",
         "mode": "markers",
         "marker": {"color": style.tint(style.STAY, 0.4), "size": 5},
@@ -57,7 +59,7 @@ def actual_figure(table: pd.DataFrame, name: str) -> go.Figure:
 
 
 def residual_figure(table: pd.DataFrame) -> go.Figure:
-    """The farthest misses on each side are in the end bars."""
+    """A histogram of the residuals. The farthest on each side are counted in the end bars."""
     misses, w = (table["actual"] - table["predicted"]).to_numpy(), table["weight"].to_numpy()
     low, first, last, high = quantiles(misses, np.array([0.005, 0.05, 0.95, 0.995]), w)
     shares, edges = np.histogram(misses.clip(low, high), BINS, weights=w / w.sum())

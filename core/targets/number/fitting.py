@@ -21,6 +21,7 @@ NOTICEABLE = 0.05  # a bias, in standard deviations of the label
 
 
 def _cautions(result: Result, test: Accuracy, spread: float) -> Iterator[str]:
+    """The warnings that a kept model carries, from its test rows and its inputs."""
     yield from (notice.text for notice in no_signal(test.errors, "test"))
     coverage, bias = test.coverage, test.bias
     if coverage.value + (coverage.high - coverage.value) * Z_STRICT / Z < COVERAGE:

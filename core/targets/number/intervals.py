@@ -23,7 +23,8 @@ MOST_GROUPS, ROWS_A_GROUP, ROWS_A_TIER = 10, 200, 10
 
 
 def _edges(predicted: Floats, fewest: int) -> Floats:
-    """They part up to ten groups of about equal size, each with `fewest` rows or more."""
+    """The edges between up to ten groups of predictions of about equal size, each with `fewest`
+    rows."""
     ranked, edges, start = np.sort(predicted), [], 0
     size = max(fewest, len(ranked) // MOST_GROUPS)
     # Never through a tie, whose side a database's rounding would then decide.
@@ -35,7 +36,8 @@ def _edges(predicted: Floats, fewest: int) -> Floats:
 
 
 def _far_miss(misses: Floats, w: Floats, tail: float) -> float:
-    """The next customer's miss is above it with a chance of at most `tail`, given enough rows."""
+    """The conformal quantile: a new miss exceeds it with a chance of at most `tail`, given enough
+    rows."""
     order, rows = np.argsort(misses), effective_rows(w.sum(), float(w @ w))
     wanted = (1 - tail) * (1 + 1 / rows) * w.sum() * (1 - 1e-12)
     place = min(int(np.searchsorted(np.cumsum(w[order]), wanted)), len(w) - 1)
@@ -43,6 +45,8 @@ def _far_miss(misses: Floats, w: Floats, tail: float) -> float:
 
 
 class Intervals(Record):
+    """Prediction intervals, whose reach depends on the size of the prediction."""
+
     edges: tuple[float, ...]  # between the groups; a score on one is in the lower
     below: tuple[float, ...]  # for each group, how far the interval reaches
     above: tuple[float, ...]
@@ -58,16 +62,18 @@ class Intervals(Record):
 
     @classmethod
     def learn(cls, scores: Floats, actual: Floats, w: Floats | None, floor: float | None) -> Self:
-        """`scores` are out of fold."""
+        """Learn the intervals from out-of-fold `scores` and the actual values."""
         w, edges = np.ones(len(scores)) if w is None else w, _edges(scores, ROWS_A_GROUP)
         place = np.searchsorted(edges, scores)
         below, above, tail, least = [], [], (1 - COVERAGE) / 2, actual.min()
         for k, top in enumerate([*edges, scores.max()]):
-            own = place == k
-            misses, weights = (actual - scores)[own], w[own]
+            in_group = place == k
+            misses, weights = (actual - scores)[in_group], w[in_group]
             # A miss would put the low end right on the common value, or just above it for a score
             # that is a little higher than the folds' were.
-            is_common = weights[actual[own] == least].sum() > tail * weights.sum() + weights.max()
+            is_common = (
+                weights[actual[in_group] == least].sum() > tail * weights.sum() + weights.max()
+            )
             reach = max(float(top - least), 0.0)
             below.append(reach if is_common else _far_miss(-misses, weights, tail))
             above.append(_far_miss(misses, weights, 2 * tail if is_common else tail))
@@ -81,7 +87,7 @@ class Intervals(Record):
 
 
 class Tier(Record):
-    """The averages of customers with like predictions."""
+    """The average predicted and actual values of a group of customers with similar predictions."""
 
     rows: PositiveInt
     predicted: float
@@ -89,8 +95,11 @@ class Tier(Record):
 
 
 def tiers_of(predicted: Floats, actual: Floats, w: Floats) -> tuple[Tier, ...]:
+    """Group the rows by their prediction into up to ten tiers."""
     place = np.searchsorted(_edges(predicted, ROWS_A_TIER), predicted)
-    means = (np.bincount(place, w * own) / np.bincount(place, w) for own in (predicted, actual))
+    means = (
+        np.bincount(place, w * values) / np.bincount(place, w) for values in (predicted, actual)
+    )
     return tuple(
         Tier(rows=rows, predicted=x, actual=y)
         for rows, x, y in zip(np.bincount(place).tolist(), *means, strict=True)
@@ -98,7 +107,7 @@ def tiers_of(predicted: Floats, actual: Floats, w: Floats) -> tuple[Tier, ...]:
 
 
 class Accuracy(Record):
-    """It describes no single customer."""
+    """How well the predictions and intervals did on some rows. It describes no single customer."""
 
     errors: RegressionMetrics
     coverage: Estimate  # the share of rows within their interval
@@ -120,11 +129,12 @@ class Accuracy(Record):
         w: Floats | None,
         clusters: Ints | None = None,
     ) -> Self:
-        """`ranges` come from `Intervals.around`, and `units` from the rows that were learnt."""
+        """Evaluate the `ranges` from `Intervals.around`. `units` are those of the model's training
+        rows."""
         (predicted, low, high), w = ranges, np.ones(len(actual)) if w is None else w
         slack = 1e-9 * units.spread
         inside = (low - slack <= actual) & (actual <= high + slack)
-        guessed, y = units.standard(predicted), units.standard(actual)
+        guessed, y = units.standardise(predicted), units.standardise(actual)
         return cls(
             errors=regression_metrics(guessed, y, units.spread, w, clusters),
             coverage=share(w @ inside, w.sum(), float(row_squares(w, clusters).sum())),

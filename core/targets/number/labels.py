@@ -18,7 +18,7 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import CHURNED
 from churnsift.core.table.labels.labels import Label, number_columns
 from churnsift.core.table.labels.target import Target
-from churnsift.core.table.leakage.leaks import Finding, LeakScreen
+from churnsift.core.table.leakage.leaks import LeakScreen, LeakVerdict
 from churnsift.core.table.table import Column, Table
 from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.table.values.odd_values import MANY_VALUES, find_oddities
@@ -83,7 +83,7 @@ def strata(outcomes: Floats) -> Flags:
 
 
 def is_high(outcomes: Floats) -> Flags:
-    """The upper half."""
+    """Which outcomes are above the median."""
     return outcomes > np.median(outcomes)
 
 
@@ -104,8 +104,8 @@ def check_size(strata: Flags) -> None:
 def notices(table: Table) -> Iterator[Notice]:
     """Warn of few rows, few values and wild values.
 
-    A label is never repaired, since that would change what the errors are of. So nothing is chosen
-    here, and a test row's wild value can be named too.
+    A label is never repaired, since that would change what the errors measure. So nothing is
+    decided here, and a test row's wild value can be named too.
     """
     name, amounts = table.target, table.outcomes
     known = np.delete(amounts, table.split.test)
@@ -139,21 +139,21 @@ def leak_screen(frame: pd.DataFrame, label: str, outcomes: Floats, rows: Ints) -
     numbers = frame.iloc[rows].drop(columns=label).select_dtypes("float")
     parts = leaks.parts_of_label(numbers, outcomes[rows])
 
-    def screen(column: Column, values: pd.Series) -> Finding | None:
+    def screen(column: Column, values: pd.Series) -> LeakVerdict | None:
         return parts.get(column.name) or leaks.screen(values.iloc[rows], outcomes[rows])
 
     return screen
 
 
 def joint_leaks(table: Table, rows: Ints) -> dict[tuple[str, ...], str]:
-    """None are left: `leak_screen` has found the label's parts."""
+    """Always empty: `leak_screen` has already found the columns that make up the label."""
     return {}
 
 
 def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
     """Learn the label's mean and spread, and put knots where its average bends."""
     units, w = table.units_of(rows), table.weights_of(rows)
-    y, w = units.standard(table.outcomes[rows]), np.ones(len(rows)) if w is None else w
+    y, w = units.standardise(table.outcomes[rows]), np.ones(len(rows)) if w is None else w
     codes = (
         with_bends(code, as_numbers(table.frame[code.name].iloc[rows]), y, w)
         if isinstance(code, NumberCode) and code.knots
@@ -166,7 +166,7 @@ def adapt_encoding(encoding: Encoding, table: Table, rows: Ints) -> Encoding:
 def response(outcomes: Floats, encoding: Encoding) -> Floats:
     """The label, standardised as the training rows' was."""
     assert encoding.units
-    return encoding.units.standard(outcomes)
+    return encoding.units.standardise(outcomes)
 
 
 def summary(table: Table) -> dict[str, Any]:

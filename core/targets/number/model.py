@@ -116,14 +116,17 @@ class NumberPredictions(Predictions):
             actual = self.column(name, Learnt({name: "number"}, {}, origin.notations)).to_numpy()
         except InputError:
             return None
-        known = np.isfinite(actual) & (True if self.weights is None else self.weights > 0)
-        if known.sum() < 2:
+        labelled = np.isfinite(actual) & (True if self.weights is None else self.weights > 0)
+        if labelled.sum() < 2:
             return None
-        w, clusters = pick(self.weights, known), pick(self.clusters, known)
-        return Accuracy.of(self.ranges[:, known], actual[known], self.model.units, w, clusters)
+        w, clusters = pick(self.weights, labelled), pick(self.clusters, labelled)
+        return Accuracy.of(
+            self.ranges[:, labelled], actual[labelled], self.model.units, w, clusters
+        )
 
     @property
     def realised_sentence(self) -> str | None:
+        """A sentence that compares the errors in this file with those on the model's test rows."""
         if (realised := self.realised) is None:
             return None
         errors, test = realised.errors, self.model.test.errors
@@ -131,7 +134,7 @@ class NumberPredictions(Predictions):
             f"On {errors.rows:,} rows with a label, the mean absolute error is "
             f"{number(errors.mae.value)} ({number(test.mae.value)} on the model's test rows), and "
             f"{percent(realised.coverage.value)} lie within their {COVERAGE:.0%} interval. Any "
-            "rows that the model was fitted on flatter these figures."
+            "rows that the model was fitted on make these figures optimistic."
         )
 
 

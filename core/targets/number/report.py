@@ -25,9 +25,9 @@ def error_charts(result: Result, test: bool, names: Names) -> dict[str, Chart]:
     """The predictions against the actual values, and the residuals."""
     name, rows, _ = result.held_out(test)
     assert rows.units
-    predicted = rows.units.own(result.model.fit.scores(rows.encoded))
+    predicted = rows.units.unstandardise(result.model.fit.scores(rows.encoded))
     table = pd.DataFrame(
-        {"predicted": predicted, "actual": rows.units.own(rows.y), "weight": rows.weights}
+        {"predicted": predicted, "actual": rows.units.unstandardise(rows.y), "weight": rows.weights}
     )
     which = scores.which_rows(name, rows)
     if len(table) > MOST_POINTS:

@@ -23,7 +23,7 @@ from churnsift.core.schema.names import name_key
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.table.labels.labels import MOST_CLASSES, Label, number_columns
 from churnsift.core.table.labels.target import Target, Values
-from churnsift.core.table.values.ages import own_date
+from churnsift.core.table.values.ages import infer_file_date
 from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import without_placeholders
 
@@ -40,20 +40,23 @@ def read(cells: pd.Series, options: TableOptions) -> Label:
             "target",
             "inactive_days",
         )
-    target, notices = _of_dates(cells, options) if is_dated else _of_values(cells, options)
+    target, notices = (
+        _target_of_dates(cells, options) if is_dated else _target_of_values(cells, options)
+    )
     return Label(target, *target.outcomes(cells, options.as_of), tuple(notices))
 
 
-def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+def _target_of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+    """The target for a label of dates, with a notice that states the rule."""
     target = Target.of_dates(str(cells.name), options.inactive_days)
-    (churned, known), dates = target.outcomes(cells, options.as_of), without_placeholders(cells)
+    (churned, labelled), dates = target.outcomes(cells, options.as_of), without_placeholders(cells)
     rule = f"churned means that '{cells.name}' is {target.positive}"
     remedies = ["target", "inactive_days"]
-    if options.inactive_days is not None and known.any():
-        rule += f" on {own_date(dates, options.as_of).text}"
+    if options.inactive_days is not None and labelled.any():
+        rule += f" on {infer_file_date(dates, options.as_of).text}"
         if not options.as_of:
             remedies.append("as_of")
-    if not 0 < churned.sum() < known.sum():
+    if not 0 < churned.sum() < labelled.sum():
         raise TableError(
             f"With a date as the label, {rule}, and that holds for "
             f"{'every' if churned.any() else 'no'} row. If it is the day of the last activity, "
@@ -67,7 +70,8 @@ def _of_dates(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Not
     return target, [Notice("label", text, *remedies)]
 
 
-def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+def _target_of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[Notice]]:
+    """The target for a label of words or numbers, with notices of what was guessed."""
     name, values, is_number = str(cells.name), Values(cells), cells.dtype.kind == "f"
     _check_classes(name, values, is_number)
     for asked in options.positives:
@@ -78,7 +82,7 @@ def _of_values(cells: pd.Series, options: TableOptions) -> tuple[Target, list[No
                 tuple(values.texts),
             )
     chosen = [values.like(asked)[0] for asked in options.positives]
-    guessed = chosen or [_guess(name, values, is_number)]
+    guessed = chosen or [_guess_positive(name, values, is_number)]
     positives = tuple(dict.fromkeys(values.texts[i] for i in guessed))
     if not (others := [text for text in values.texts if text not in positives]):
         raise OptionError(f"Every value of '{name}' would mean churned. Leave one out.", "positive")
@@ -116,6 +120,7 @@ def _check_classes(name: str, values: Values, is_number: bool) -> None:
 
 
 def _few_values(column: pd.Series | None) -> Values | None:
+    """A column's distinct values, or None if it has too many for a label, or holds dates."""
     if column is None or column.dtype.kind == "M":
         return None
     if len(pd.unique(column.array[:200])) > MOST_CLASSES or column.nunique() > MOST_CLASSES:
@@ -128,6 +133,7 @@ def _is_binary(column: pd.Series | None) -> bool:
 
 
 def _rank(columns: WholeColumns, name: str) -> float:
+    """How strongly a column's name, or else its words, suggest a churn label. 0 is not at all."""
     if rank := name_rank(name):
         return rank
     if not any(map(meaning, columns.words(name, 2 * MOST_CLASSES))):
@@ -176,6 +182,7 @@ def guess_column(columns: WholeColumns, names: list[str], options: TableOptions)
 def _which_column(
     columns: WholeColumns, names: list[str], likely: list[str], options: TableOptions
 ) -> InputError:
+    """The error for an unclear label: a Question if some columns could be it."""
     # A label is most often the last column.
     typed = {name: cells for name in reversed(names) if (cells := columns.get(name)) is not None}
     few = {name: _few_values(cells) for name, cells in typed.items()}
@@ -213,6 +220,7 @@ def _which_column(
 
 
 def _same_partition(one: Values, other: Values) -> bool:
+    """Whether two columns divide the rows into the same groups."""
     pairs = np.unique((one.codes + 1) * (MOST_CLASSES + 2) + other.codes + 1)
     return len(pairs) == len(np.unique(one.codes)) == len(np.unique(other.codes))
 
@@ -225,8 +233,8 @@ def _shares(values: Values) -> str:
     )
 
 
-def _guess(name: str, values: Values, is_number: bool) -> int:
-    """Which value means churned."""
+def _guess_positive(name: str, values: Values, is_number: bool) -> int:
+    """The position of the value that means churned. Raises a Question if that is unclear."""
     sides, answers = values.sides, [yes_or_no(key) is not None for key in values.keys]
     is_clear = says_only_churn(name)
     # Churners are seldom the majority, whose value comes first.

@@ -4,10 +4,10 @@ from churnsift.core.base.errors import OptionError
 from churnsift.core.base.wording import listed
 from churnsift.core.schema.names import find_column
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.roles.roles import Guess
+from churnsift.core.table.roles.roles import RoleDecision
 
 
-class Named:
+class OptionColumns:
     """The table options that name columns, each resolved to the table's spelling."""
 
     def __init__(self, options: TableOptions, names: list[str]) -> None:
@@ -29,7 +29,7 @@ class Named:
                 raise OptionError(f"{listed(both)} has two roles. Choose one.", "keep", option)
 
     @property
-    def whole(self) -> set[str]:
+    def before_split(self) -> set[str]:
         """The columns that are typed from all rows, because the split depends on them."""
         single = (self.weight, self.split_column, self.split_date, self.split_group)
         return {name for name in single if name}
@@ -37,17 +37,18 @@ class Named:
     @property
     def taken(self) -> set[str]:
         """The columns to which an option gives a role."""
-        return self.keep | self.drop | self.whole | set(filter(None, [self.identifier]))
+        return self.keep | self.drop | self.before_split | set(filter(None, [self.identifier]))
 
-    def role_of(self, name: str) -> Guess | None:
+    def role_of(self, name: str) -> RoleDecision | None:
+        """The role that an option gives this column, if any does."""
         if name == self.identifier:
-            return Guess("identifier", "it was chosen as the identifier", float("inf"))
+            return RoleDecision("identifier", "it was chosen as the identifier", float("inf"))
         if name == self.weight:
-            return Guess("ignored", "it holds the rows' weights")
+            return RoleDecision("ignored", "it holds the rows' weights")
         if name in self.keep:
-            return Guess("attribute")
+            return RoleDecision("attribute")
         if name in self.drop:
-            return Guess("ignored", "it was dropped on request")
+            return RoleDecision("ignored", "it was dropped on request")
         if name in (self.split_column, self.split_date):
-            return Guess("ignored", "it decides the split")
+            return RoleDecision("ignored", "it decides the split")
         return None

@@ -1,5 +1,5 @@
-"""What a first reading of a table shows that the final reading must allow for: sampling weights,
-customers with several rows, and copies."""
+"""Plan the second reading of a table, to allow for what the first has shown: sampling weights,
+customers with several rows, and duplicate rows."""
 
 from dataclasses import dataclass, field, replace
 
@@ -12,11 +12,11 @@ from churnsift.core.base.weighted import Values
 from churnsift.core.base.wording import counted
 from churnsift.core.schema.names import matching
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.table.roles.roles import GROUPS_THE_SPLIT, Guess
+from churnsift.core.table.roles.roles import GROUPS_THE_SPLIT, RoleDecision
 from churnsift.core.table.splits.dating import Dating
 from churnsift.core.table.splits.repeats import Repeats, find_repeats
 from churnsift.core.table.table import Table
-from churnsift.core.table.values.customers import joined
+from churnsift.core.table.values.customers import merge_groups
 
 # A label that persists more than this from one row to the next would be recognised at later dates.
 # With a horizon the split leaves a gap, so only a label that never changes would.
@@ -25,47 +25,53 @@ ROW_BY_ROW = Option("split_rows", True)
 
 
 @dataclass(frozen=True, eq=False)
-class Safeguards:
-    """Codes are by row of the file."""
+class ReadingPlan:
+    """How to read a table: its options, and what is known of its repeated rows.
+
+    The arrays have an entry for every row of the file.
+    """
 
     options: TableOptions
-    customers: Ints | None = None  # the same for a customer's rows, and for copies
-    together: Ints | None = None  # the rows that must be in one part of the split
+    customers: Ints | None = None  # a code that a customer's rows share, and copies too
+    together: Ints | None = None  # a code shared by rows that must be in one part of the split
     dated_by: str | None = None  # the column that dates each customer's snapshots
-    periods: Floats | None = None  # its values in their order, if they are no dates
-    roles: dict[str, Guess] = field(default_factory=dict)
+    periods: Floats | None = None  # that column as period numbers, if it holds no real dates
+    roles: dict[str, RoleDecision] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
-    fallback: "Safeguards | None" = None  # if the rows cannot be split by date
+    fallback: "ReadingPlan | None" = None  # to use if the rows cannot be split by date
 
 
-def _found(repeats: Repeats, table: Table) -> str:
-    """The start of a sentence."""
-    found = []
+def _describe_repeats(repeats: Repeats, table: Table) -> str:
+    """Describe the repeats, as the start of a sentence."""
+    clauses = []
     if repeats.customers is not None:
         rows = counted(len(repeats.customers) - int(repeats.customers.max()) - 1, "row")
         is_dropped = matching(repeats.key or "", table.options.drop)
-        found.append(
+        clauses.append(
             f"'{repeats.key}' repeats an earlier value in {rows}"
             if repeats.key and not is_dropped
             else f"an earlier customer seems to recur in {rows}"
         )
     if repeats.copies is not None:
         rows = counted(len(repeats.copies) - int(repeats.copies.max()) - 1, "row")
-        found.append(f"all attributes equal an earlier row's in {rows}")
-    text = ", and ".join(found)
+        clauses.append(f"all attributes equal an earlier row's in {rows}")
+    text = ", and ".join(clauses)
     return text[0].upper() + text[1:]
 
 
-def _roles(repeats: Repeats, snapshots: Dating | None) -> dict[str, Guess]:
+def _roles(repeats: Repeats, snapshots: Dating | None) -> dict[str, RoleDecision]:
+    """The roles of the columns that date the snapshots and that tell customers apart."""
     dates = snapshots.names if snapshots else ()
-    roles = dict.fromkeys(dates, Guess("ignored", "it dates the rows"))
+    roles = dict.fromkeys(dates, RoleDecision("ignored", "it dates the rows"))
     if repeats.key:
-        identifier = Guess("identifier", "it names customers", 5)
+        identifier = RoleDecision("identifier", "it names customers", 5)
         roles[repeats.key] = identifier if repeats.key_is_identifier else GROUPS_THE_SPLIT
     return roles
 
 
-def _against_repeats(table: Table, options: TableOptions, rows: int) -> Safeguards:
+def _plan_for_repeats(table: Table, options: TableOptions, rows: int) -> ReadingPlan:
+    """Choose a split under which no held-out row can be recognised from a training row."""
+
     def by_file_row(values: NDArray[Values] | None) -> NDArray[Values] | None:
         if values is None:
             return None
@@ -74,21 +80,21 @@ def _against_repeats(table: Table, options: TableOptions, rows: int) -> Safeguar
         return padded
 
     repeats = find_repeats(table)
-    if (everyone := joined(repeats.customers, repeats.copies)) is None:
-        return Safeguards(options)
+    if (everyone := merge_groups(repeats.customers, repeats.copies)) is None:
+        return ReadingPlan(options)
     snapshots = repeats.dating if repeats.dating and repeats.dating.step else None
     dated_by = snapshots.name if snapshots else None
-    plain = Safeguards(options, by_file_row(everyone))
-    start = _found(repeats, table)
+    plain = ReadingPlan(options, by_file_row(everyone))
+    start = _describe_repeats(repeats, table)
     if options.split_rows:
-        text = f"{start}. Each row counts as another customer, as asked, which can flatter scores."
+        text = f"{start}. Each row counts as another customer, as asked, which can inflate scores."
         return replace(plain, notices=(Notice("split-rows", text, Option("split_rows", False)),))
     periods = by_file_row(snapshots.days) if snapshots and not snapshots.is_date else None
     plain = replace(plain, dated_by=dated_by, periods=periods, roles=_roles(repeats, snapshots))
     if table.recipe:
         return plain
 
-    def keeping(codes: Ints | None, text: str) -> Safeguards:
+    def keeping(codes: Ints | None, text: str) -> ReadingPlan:
         notices = (Notice("repeats", f"{start}{text}", ROW_BY_ROW),)
         return replace(plain, together=by_file_row(codes), notices=notices)
 
@@ -106,8 +112,11 @@ def _against_repeats(table: Table, options: TableOptions, rows: int) -> Safeguar
     return replace(by_date, options=options.replace(split_date=dated_by), fallback=by_customer)
 
 
-def find_safeguards(table: Table, rows: int, weight: str | None) -> Safeguards | None:
-    """None if the first reading stands. The file has so many `rows`, and perhaps weights."""
+def plan_second_reading(table: Table, rows: int, weight: str | None) -> ReadingPlan | None:
+    """The plan for a second reading of the table, or None if the first reading stands.
+
+    `rows` is the number of rows in the file, and `weight` the column of weights, if one was found.
+    """
     options = table.options.replace(weight=weight) if weight else table.options
-    found = _against_repeats(table, options, rows)
-    return found if weight or found.customers is not None else None
+    plan = _plan_for_repeats(table, options, rows)
+    return plan if weight or plan.customers is not None else None

@@ -1,6 +1,6 @@
-"""What each typed column means: its role, and values that are not what they seem.
+"""Decide what each typed column means: its role, and values that are not what they seem.
 
-Every judgement is made on training and validation rows, and then applied to all.
+Every decision is made on training and validation rows, and then applied to all rows.
 """
 
 from dataclasses import dataclass, field, replace
@@ -22,12 +22,12 @@ from churnsift.core.schema.names import is_birth, is_money
 from churnsift.core.schema.notation import Notation
 from churnsift.core.schema.options import Kind, TableOptions
 from churnsift.core.table.leakage import leaks
-from churnsift.core.table.roles.named import Named
+from churnsift.core.table.roles.option_columns import OptionColumns
 from churnsift.core.table.roles.roles import (
     FREE_TEXT,
     GROUPS_THE_SPLIT,
     ONLY_THE_DATE,
-    Guess,
+    RoleDecision,
     guess_role,
     tells_only_the_date,
 )
@@ -39,7 +39,7 @@ from churnsift.core.table.values.numeric import FEWEST_ROWS
 from churnsift.core.table.values.odd_values import coded_rows, find_oddities, label_follows
 
 _MOST_NAMED = 4  # values in one notice
-_JUDGED_ROWS = 20_000
+_SAMPLE_ROWS = 20_000
 
 
 def _as_text(values: pd.Series) -> pd.Series:
@@ -49,68 +49,77 @@ def _as_text(values: pd.Series) -> pd.Series:
 
 
 def _spelt(value: float, kind: Kind) -> str:
+    """A value as the user would write it in an option."""
     return shown(value, kind) if kind == "date" else f"{value:.15g}"
 
 
 @dataclass
-class Interpreter:
+class ColumnInterpreter:
+    """Interprets the columns of one table in turn, and collects the notices about them."""
+
     options: TableOptions
-    named: Named
+    named: OptionColumns
     outcomes: Any
     screen: leaks.LeakScreen
-    parts: Parts  # all but the test rows, and those
-    screened: Ints  # a sample of the former
+    parts: Parts  # the known rows, which are all but the test rows; then the test rows
+    screened: Ints  # a sample of the known rows
     positions: Ints  # of the rows in the file
     reference: ReferenceDate | None  # that dates are counted from, if there are any
     customers: Ints | None  # a code for each row's customer, if some have several
-    roles: dict[str, Guess]  # that a first reading has found
+    roles: dict[str, RoleDecision]  # those that are settled already
     dates: Ints | None  # a code for each row's date, if a row is a customer at a date
     notices: list[Notice] = field(default_factory=list)
-    merits: dict[str, float] = field(default_factory=dict)  # of the identifiers
+    merits: dict[str, float] = field(default_factory=dict)  # by identifier: the highest is used
 
     def read(self, column: Column, values: pd.Series, first: bool) -> tuple[Column, pd.Series]:
-        name, guess = column.name, self._role(column, values, first)
-        if guess.role == "attribute" and column.kind == "number" and name not in self.named.kinds:
+        """Give a column its role, and clean its values. `first` marks the table's first column."""
+        name, decision = column.name, self._role(column, values, first)
+        if (
+            decision.role == "attribute"
+            and column.kind == "number"
+            and name not in self.named.kinds
+        ):
             column, values, why = self._numbered(column, values)
-            guess = self._role(column, values, first) if why else guess
-            if why and guess.role == "attribute":  # else it is reported as left out
+            decision = self._role(column, values, first) if why else decision
+            if why and decision.role == "attribute":  # else it is reported as left out
                 text = f"Read '{name}' as categories, and not as an amount: {why}."
                 remedy = Option("kinds", {name: "number"})
                 self.notices.append(Notice("numbered", text, remedy, column=name))
-        column = replace(column, role=guess.role, reason=guess.reason)
-        if guess.role == "identifier":
-            self.merits[name] = guess.merit
+        column = replace(column, role=decision.role, reason=decision.reason)
+        if decision.role == "identifier":
+            self.merits[name] = decision.merit
             column, values = replace(column, kind="text"), _as_text(values)
-        elif guess.role == "attribute":
+        elif decision.role == "attribute":
             column, values = self._attribute(column, values)
         if column.role == "attribute" and self._tells_only_the_date(name, values):
             column = replace(column, role=ONLY_THE_DATE.role, reason=ONLY_THE_DATE.reason)
-        if column.role == "attribute" or guess is FREE_TEXT:
+        if column.role == "attribute" or decision is FREE_TEXT:
             column = self._screened(column, values)
         return replace(column, missing=int(np.count_nonzero(values.array.isna()))), values
 
     def _tells_only_the_date(self, name: str, values: pd.Series) -> bool:
         if self.dates is None or name in self.named.keep:
             return False
-        rows = self.parts[0][:: 1 + len(self.parts[0]) // _JUDGED_ROWS]
+        rows = self.parts[0][:: 1 + len(self.parts[0]) // _SAMPLE_ROWS]
         return tells_only_the_date(pd.Series(values.array.take(rows)), self.dates[rows])
 
     def _known(self, values: pd.Series) -> pd.Series:
+        """The values in all but the test rows."""
         return pd.Series(values.array.take(self.parts[0]), name=values.name, copy=False)
 
-    def _role(self, column: Column, values: pd.Series, first: bool) -> Guess:
+    def _role(self, column: Column, values: pd.Series, first: bool) -> RoleDecision:
         name = column.name
         if chosen := self.named.role_of(name) or self.roles.get(name):
             return chosen
         share = len(self.parts[0]) / len(values)
-        guess = guess_role(name, self._known(values), column.kind, first, share)
-        if guess.role != "attribute":
-            return guess
+        decision = guess_role(name, self._known(values), column.kind, first, share)
+        if decision.role != "attribute":
+            return decision
         if name == self.named.split_group:
             return GROUPS_THE_SPLIT
         if len(currencies := currencies_in(column.notation.signs)) > 1:
-            return Guess("ignored", f"it mixes the currencies {listed(sorted(currencies))}")
-        return guess
+            return RoleDecision("ignored", f"it mixes the currencies {listed(sorted(currencies))}")
+        return decision
 
     def _as_category(self, values: pd.Series) -> pd.Series:
         texts, fold = pa.chunked_array(pa.array(_as_text(values))), not self.options.keep_case
@@ -119,10 +128,11 @@ class Interpreter:
         return pd.Series(joined_levels(first, rest, self.parts, fold)[0], name=values.name)
 
     def _numbered(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series, str | None]:
-        """As a category, with the reason, if its numbers are codes."""
+        """Convert a column to a category if its numbers are codes. The reason is None if they are
+        not."""
         rows, has_unit = self.screened, column.notation.signs or column.notation.duration
-        kind = self.options.target_type
-        label, high = kind.wording.LABEL, kind.labels.is_high(self.outcomes[rows])
+        target_type = self.options.target_type
+        label, high = target_type.wording.LABEL, target_type.labels.is_high(self.outcomes[rows])
         if self.customers is not None:  # also where the label changes, since the number may not
             once = np.unique(2 * self.customers[rows] + high, return_index=True)[1]
             rows, high = rows[once], high[once]
@@ -130,9 +140,15 @@ class Interpreter:
         if has_unit or not why:
             return column, values, None
         notation = Notation(heading=column.notation.heading)
-        return replace(column, kind="category", notation=notation), self._as_category(values), why
+        return (
+            replace(column, kind="category", notation=notation),
+            self._as_category(values),
+            why,
+        )
 
     def _attribute(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        """Prepare an attribute: text becomes a category, odd values are handled, and dates become
+        ages."""
         if column.kind == "text":
             column, values = replace(column, kind="category"), self._as_category(values)
         if column.kind == "number":
@@ -140,17 +156,22 @@ class Interpreter:
         if column.kind == "category":
             column = replace(column, rare=self._rare(values))
         else:
-            column, values = self._without_oddities(column, values)
+            column, values = self._without_odd_values(column, values)
         return self._as_ages(column, values)
 
     def _rare(self, values: pd.Series) -> frozenset[str]:
+        """The levels that too few customers have for them to be named."""
         levels, rows = values.cat.categories, self.parts[0]
         codes = values.array.codes[rows].astype(np.int64) + 1
         heads = head_counts(codes, len(levels) + 1, pick(self.customers, rows))[1:]
         return frozenset(levels[heads < FEWEST_ROWS])
 
     def _as_ages(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
-        """A date of birth stays a date: it hardly ages, and cannot tell a later file's own date."""
+        """Turn a column of dates into days from the reference date.
+
+        A date of birth stays a date: it hardly ages, and cannot show when a later file was
+        exported.
+        """
         name, is_asked = column.name, column.name in self.named.age
         has_dates = column.kind == "date" and self._known(values).notna().any()
         if is_asked and not has_dates:
@@ -164,7 +185,8 @@ class Interpreter:
         values, notation = self.reference.learn(values, column.notation, not is_asked)
         return replace(column, kind="number", notation=notation), values
 
-    def _without_oddities(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+    def _without_odd_values(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
+        """Blank the codes for "no value", and record the limits that outliers are clipped to."""
         name = column.name
         is_price = is_money(name) or bool(currencies_in(column.notation.signs))
         codes, limits, _ = find_oddities(self._known(values), self.options.not_missing, is_price)
@@ -185,20 +207,24 @@ class Interpreter:
             if label_follows(known.to_numpy(), limits, self.outcomes[self.parts[0]]):
                 limits = None
             else:
-                self.notices.append(_of_wild(name, values, known, limits))
+                self.notices.append(_wild_values_notice(name, values, known, limits))
         notation = column.notation.replace(codes=codes)
         return replace(column, notation=notation, limits=limits), values
 
     def _screened(self, column: Column, values: pd.Series) -> Column:
-        finding = self.screen(column, values)
-        if finding and finding.leak and column.name not in self.named.keep:
-            return replace(column, role="leak", reason=finding.reason, suspect=finding.is_doubtful)
-        if finding and column.role == "attribute":
-            return replace(column, suspect=True, reason=finding.reason)
+        """Mark the column as a leak or a suspect, if the leak screen finds it to be one."""
+        verdict = self.screen(column, values)
+        if verdict and verdict.leak and column.name not in self.named.keep:
+            return replace(column, role="leak", reason=verdict.reason, suspect=verdict.is_doubtful)
+        if verdict and column.role == "attribute":
+            return replace(column, suspect=True, reason=verdict.reason)
         return column
 
 
-def _of_wild(name: str, values: pd.Series, known: pd.Series, limits: tuple[float, float]) -> Notice:
+def _wild_values_notice(
+    name: str, values: pd.Series, known: pd.Series, limits: tuple[float, float]
+) -> Notice:
+    """The notice about the values that lie outside `limits`."""
     wild = values[(values < limits[0]) | (values > limits[1])]
     far = sorted(wild.unique().tolist(), key=abs, reverse=True)
     text = (
