@@ -167,10 +167,8 @@ def _learn_number(
     numbers = as_numbers(values).clip(*odd.limits) if odd.limits else as_numbers(values)
     blank, is_date = np.isnan(numbers), values.dtype.kind == "M"
     filled, filled_weights = numbers[~blank], weighted.pick(weights, ~blank)
-    fill, flags = (
-        weighted.median(filled, filled_weights) if len(filled) else 0.0,
-        blank.sum() >= FEWEST_ROWS,
-    )
+    fill = weighted.median(filled, filled_weights) if len(filled) else 0.0
+    flags = blank.sum() >= FEWEST_ROWS
     if preparation.shape != "linear":
         knots = _knots(filled, filled_weights) or (fill, float(np.nextafter(fill + 1, np.inf)))
         return NumberCode(name, is_date, fill, knots=knots, flags_blanks=bool(flags))

@@ -105,9 +105,7 @@ class TableOptions(ReadingOptions):
         added = value if isinstance(value, tuple) else (value,)
         changes: dict[str, Any] = {name: tuple(dict.fromkeys([*before, *added]))}
         if opposite := _OPPOSITES.get(name):
-            changes[opposite] = tuple(
-                column for column in getattr(self, opposite) if column not in added
-            )
+            changes[opposite] = tuple(item for item in getattr(self, opposite) if item not in added)
         if name in ("keep", "drop"):
             changes |= {
                 job: None for job in ("identifier", "weight") if getattr(self, job) in added

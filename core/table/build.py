@@ -90,9 +90,8 @@ def _read(grid: Grid, whole: WholeColumns, plan: ReadingPlan, earlier: list[Noti
     known[used[split.test]] = False
     reading = options.replace(decimal=options.decimal or ".") if grid.recipe else options
     unwanted = unwanted_items(grid, known, {target, *named.taken, *named.kinds})
-    specs = [
-        s for s in specs_of(grid, options, {target, *named.before_split}) if s.name not in unwanted
-    ]
+    specs = specs_of(grid, options, {target, *named.before_split})
+    specs = [spec for spec in specs if spec.name not in unwanted]
     sheet = type_columns(grid, specs, reading, known)
     lists = {item.column: LISTS for name, item in grid.items.items() if name not in unwanted}
     dated_by = AS_OF if grid.recipe else plan.dated_by

@@ -43,11 +43,9 @@ def table_of(grid: Grid, options: TableOptions, require: Collection[str]) -> Tab
     roles = {column.name: column.role for column in table.columns}
     required = (find_column(column, list(roles), "require") for column in require)
     in_use = ("attribute", "target")
-    put_back = [
-        name for name in required if roles[name] not in in_use and name not in table.dropped
-    ]
-    if put_back:
-        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *put_back)}))
+    unused = [name for name in required if roles[name] not in in_use and name not in table.dropped]
+    if unused:
+        return build_table(grid, options.model_copy(update={"keep": (*options.keep, *unused)}))
     return table
 
 

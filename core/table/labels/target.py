@@ -143,9 +143,7 @@ class Values:
     def like(self, text: str) -> list[int]:
         """The position of the value that `text` is a spelling of, in a list that is empty if none
         is."""
-        return [
-            i for i, spelling in enumerate(self.texts) if _identity(spelling) == _identity(text)
-        ]
+        return [i for i, value in enumerate(self.texts) if _identity(value) == _identity(text)]
 
 
 def _identity(text: str) -> object:

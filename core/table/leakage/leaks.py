@@ -23,9 +23,7 @@ LEAK_AUC_OF_FLAG = 0.96  # a two-valued column that scores this is the label wit
 SUSPECT_AUC = 0.9
 # For a name that has a word for leaving, such as `cancelled_orders`, or the word churn itself.
 NAMED_AUC, NAMED_CHURN_AUC = 0.7, 0.6
-EXCLUSIVE_SHARE = (
-    0.1  # of the churners, with a value that is a hundred times rarer among the others
-)
+EXCLUSIVE_SHARE = 0.1  # of the churners, with a value that is 100 times rarer among the others
 ENOUGH = 25  # rows of the smaller class, before a merely strong column is left out
 _MOST_OF_A_CLASS = 5000
 _BINS = 16

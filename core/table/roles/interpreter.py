@@ -74,11 +74,8 @@ class ColumnInterpreter:
     def read(self, column: Column, values: pd.Series, first: bool) -> tuple[Column, pd.Series]:
         """Give a column its role, and clean its values. `first` marks the table's first column."""
         name, decision = column.name, self._role(column, values, first)
-        if (
-            decision.role == "attribute"
-            and column.kind == "number"
-            and name not in self.named.kinds
-        ):
+        may_be_codes = column.kind == "number" and name not in self.named.kinds
+        if decision.role == "attribute" and may_be_codes:
             column, values, why = self._numbered(column, values)
             decision = self._role(column, values, first) if why else decision
             if why and decision.role == "attribute":  # else it is reported as left out
@@ -140,11 +137,8 @@ class ColumnInterpreter:
         if has_unit or not why:
             return column, values, None
         notation = Notation(heading=column.notation.heading)
-        return (
-            replace(column, kind="category", notation=notation),
-            self._as_category(values),
-            why,
-        )
+        column = replace(column, kind="category", notation=notation)
+        return column, self._as_category(values), why
 
     def _attribute(self, column: Column, values: pd.Series) -> tuple[Column, pd.Series]:
         """Prepare an attribute: text becomes a category, odd values are handled, and dates become

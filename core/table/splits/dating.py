@@ -53,17 +53,15 @@ def _period_numbers(column: pd.Series) -> Floats:
     """Number the periods in a column like 3, March, 202503, 2025M03 or 2025-Q1. Others give NaN."""
     if column.dtype.kind == "f":
         numbers = column.to_numpy()
-        return (
-            _running_periods(*np.divmod(numbers, 100)) if np.nanmin(numbers) > 190_000 else numbers
-        )
+        is_year_and_period = np.nanmin(numbers) > 190_000
+        return _running_periods(*np.divmod(numbers, 100)) if is_year_and_period else numbers
     codes, texts = pd.factorize(column.astype("str"))
     fields = pd.Series(texts).str.extract(r"^(?:(\d{4})\D{0,2})?\D?(\d\d?)$").astype(float)
     parts = fields[1].fillna(pd.Series([MONTHS.get(plain(text)) for text in texts], dtype=float))
     if parts.isna().any():
         return np.full(len(column), np.nan)
-    return np.append(_running_periods(fields[0].fillna(0).to_numpy(), parts.to_numpy()), np.nan)[
-        codes
-    ]
+    periods = _running_periods(fields[0].fillna(0).to_numpy(), parts.to_numpy())
+    return np.append(periods, np.nan)[codes]
 
 
 def _spells_periods(column: pd.Series) -> bool:

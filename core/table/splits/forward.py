@@ -48,10 +48,9 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
     if has_snapshots and dates.nunique() > 1 and (dates.dt.day == 1).all():
         notices.append(FIRST_OF_MONTH)
     if not (options.split_column or options.split_group):
+        strata = labels.strata(label.outcomes[label.labelled])
         try:
-            make_split(
-                labels.strata(label.outcomes[label.labelled]), forward, None, dates, None, []
-            )
+            make_split(strata, forward, None, dates, None, [])
             return forward
         except TableError:
             options = options.replace(split_group=recipe.identifier)

@@ -197,13 +197,8 @@ def _unnamed_customers(table: Table) -> Ints | None:
 def _copies(table: Table, customers: Ints | None) -> Ints | None:
     """Group the rows that are alike in every attribute, or in all but a date of loading."""
     names, undated = [column.name for column in table.attributes], _undated(table)
-    unstamped = [
-        n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS
-    ]
-    if (
-        1 < len(unstamped) < len(names)
-        and (codes := _alike(table, unstamped, customers)) is not None
-    ):
+    kept = [n for n in names if n in undated or table.frame[n].iloc[:HEAD].nunique() > MOST_LOADS]
+    if 1 < len(kept) < len(names) and (codes := _alike(table, kept, customers)) is not None:
         return codes
     return _alike(table, names, customers)
 

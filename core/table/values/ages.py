@@ -174,9 +174,8 @@ def _check_whole(dates: pd.Series, notation: Notation) -> None:
         day = shown(trained, "date")
         text += f" The model's table was of {day}."
         answers = {f"It is part of the model's table ({day})": Option("as_of", day)} | answers
-    raise Question(
-        text, "as_of", tuple(option.value for option in answers.values()), answers=answers
-    )
+    days = tuple(option.value for option in answers.values())
+    raise Question(text, "as_of", days, answers=answers)
 
 
 def ages_for_scoring(

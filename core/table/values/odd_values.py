@@ -142,9 +142,8 @@ def find_oddities(values: pd.Series, vouched: Collection[str], is_price: bool = 
     if values.dtype.kind == "M":
         real = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return in_dates(as_numbers(values), as_numbers(real).tolist())
-    return _among_numbers(
-        values.to_numpy(), pd.to_numeric(texts, errors="coerce").tolist(), is_price
-    )
+    numbers = pd.to_numeric(texts, errors="coerce").tolist()
+    return _among_numbers(values.to_numpy(), numbers, is_price)
 
 
 def coded_rows(values: pd.Series, codes: Collection[float]) -> Flags:

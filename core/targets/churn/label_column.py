@@ -40,9 +40,8 @@ def read(cells: pd.Series, options: TableOptions) -> Label:
             "target",
             "inactive_days",
         )
-    target, notices = (
-        _target_of_dates(cells, options) if is_dated else _target_of_values(cells, options)
-    )
+    target_of = _target_of_dates if is_dated else _target_of_values
+    target, notices = target_of(cells, options)
     return Label(target, *target.outcomes(cells, options.as_of), tuple(notices))
 
 

@@ -71,9 +71,8 @@ class Intervals(Record):
             misses, weights = (actual - scores)[in_group], w[in_group]
             # A miss would put the low end right on the common value, or just above it for a score
             # that is a little higher than the folds' were.
-            is_common = (
-                weights[actual[in_group] == least].sum() > tail * weights.sum() + weights.max()
-            )
+            weight_of_least = weights[actual[in_group] == least].sum()
+            is_common = weight_of_least > tail * weights.sum() + weights.max()
             reach = max(float(top - least), 0.0)
             below.append(reach if is_common else _far_miss(-misses, weights, tail))
             above.append(_far_miss(misses, weights, 2 * tail if is_common else tail))
@@ -97,9 +96,8 @@ class Tier(Record):
 def tiers_of(predicted: Floats, actual: Floats, w: Floats) -> tuple[Tier, ...]:
     """Group the rows by their prediction into up to ten tiers."""
     place = np.searchsorted(_edges(predicted, ROWS_A_TIER), predicted)
-    means = (
-        np.bincount(place, w * values) / np.bincount(place, w) for values in (predicted, actual)
-    )
+    totals = np.bincount(place, w)
+    means = (np.bincount(place, w * values) / totals for values in (predicted, actual))
     return tuple(
         Tier(rows=rows, predicted=x, actual=y)
         for rows, x, y in zip(np.bincount(place).tolist(), *means, strict=True)
