@@ -21,20 +21,6 @@ TOTAL_C1 = 20.0  # the default C1 is this over the training rows, or their weigh
 EPSILON = 0.1
 MOST_PAIRED = 12  # attributes of a model with pairs: 66 pairs, and a fit of about a second
 
-_WANTED = {
-    "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
-    "c1": "a number above 0, from 1e-9 to 1e6",
-    "c2": "a number of 0 or more",
-    "price": "a number from 0 to 1, such as 0.005 for half a point",
-    "costs": "numbers from 0 to 1e9",
-    "monotone": "up or down for each attribute",
-    "budget": "a number from 0 to 1e9",
-    "max_attributes": "a whole number of 1 or more",
-    "time_limit": "a number of seconds above 0",
-    "folds": "a whole number from 1 to 20",
-    "max_levels": "a whole number of 0 or more",
-}
-
 
 # What cross-validation chooses, and what the bilevel selector's default sets besides.
 TUNING = ("loss", "shape", "c1", "c2", "epsilon", "max_attributes")
@@ -42,7 +28,21 @@ LEADER_TUNING = ("metric", "rule", "folds", "price")
 
 
 class Settings(Options):
-    wanted: ClassVar[dict[str, str]] = _WANTED
+    """The options of a fit: the selector, its SVM, and the rules on attributes."""
+
+    wanted: ClassVar[dict[str, str]] = {
+        "epsilon": "a number of standard deviations from 0 to 1e6, such as 0.1",
+        "c1": "a number above 0, from 1e-9 to 1e6",
+        "c2": "a number of 0 or more",
+        "price": "a number from 0 to 1, such as 0.005 for half a point",
+        "costs": "numbers from 0 to 1e9",
+        "monotone": "up or down for each attribute",
+        "budget": "a number from 0 to 1e9",
+        "max_attributes": "a whole number of 1 or more",
+        "time_limit": "a number of seconds above 0",
+        "folds": "a whole number from 1 to 20",
+        "max_levels": "a whole number of 0 or more",
+    }
 
     method: Method = option("lp-svm", "The selector.")
     c1: float | None = option(
@@ -99,20 +99,22 @@ class Settings(Options):
     def for_task(self, task: TaskName) -> Self:
         """These settings for a kind of label. Those that were fixed, or that it does not use, go
         back to their defaults."""
-        fields, kind = type(self).model_fields, TARGET_TYPES[task]
-        reset = fields.keys() & {*self.target_type.fixed_settings, *kind.unused_options}
-        changes = {name: fields[name].default for name in reset} | kind.fixed_settings
+        fields, target_type = type(self).model_fields, TARGET_TYPES[task]
+        reset = fields.keys() & {*self.target_type.fixed_settings, *target_type.unused_options}
+        changes = {name: fields[name].default for name in reset} | target_type.fixed_settings
         suited = self.replace(task=task, **changes)
         return self if suited == self else suited
 
     @property
     def preparation(self) -> Preparation:
-        """Pairs use the matrix of curves, so the two share an encoded table."""
+        """How the table is encoded. Pairs use the matrix of curves, so the two share an encoded
+        table."""
         shape: Shape = "curves" if self.shape == "pairs" else self.shape
         return Preparation(shape, self.scale, self.max_levels)
 
     @property
     def is_bilevel(self) -> bool:
+        """Whether the method is one of the bilevel selectors."""
         return self.method.startswith("bilevel")
 
     @property
@@ -128,27 +130,31 @@ class Settings(Options):
 
     @property
     def fixes_size(self) -> bool:
-        """Otherwise LP-SVM picks the count by the validation score."""
+        """Whether C2, a cap or a budget decides the number of attributes. Otherwise LP-SVM picks it
+        by the validation score."""
         return not (self.c2 is None and self.max_attributes is None and self.budget is None)
 
     @property
     def has_rules(self) -> bool:
+        """Whether any attribute is required, forbidden, priced or monotone, or there is a
+        budget."""
         named = self.require or self.forbid or self.costs or self.monotone
         return bool(named or self.budget is not None)
 
     @property
     def cap(self) -> int | None:
-        """The most attributes, which pairs limit too."""
+        """The most attributes that a model may have, or None. Pairs impose a limit too."""
         if self.shape != "pairs":
             return self.max_attributes
         return min(self.max_attributes or MOST_PAIRED, MOST_PAIRED)
 
     def svm(self, training_size: float) -> Svm:
+        """The SVM that these settings ask for, on training rows of this total weight."""
         c1 = TOTAL_C1 / training_size if self.c1 is None else self.c1
         return self.target_type.metrics.svm(self, c1)
 
 
 def as_published(settings: Settings, also: tuple[str, ...] = ()) -> Settings:
-    """With the papers' model in place of any tuning, and the defaults of `also`. Rules stay."""
+    """Reset the tuned settings, and those in `also`, to the papers' defaults. Rules stay."""
     plain = Settings(task=settings.task)
     return settings.replace(**{name: getattr(plain, name) for name in (*TUNING, *also)})

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.notices import Option
 from churnsift.core.metrics.base import MEASURES, Measure, Metric
-from churnsift.core.schema.options import TaskName
 
 if TYPE_CHECKING:
+    from churnsift.core.schema.options import TaskName
     from churnsift.core.targets import parts
 
 Feature = Literal[
@@ -33,8 +33,8 @@ class _Module(Generic[Part]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, kind: "TargetType", owner: type) -> Part:
-        return cast(Part, import_module(f"{__package__}.{kind.name}.{self._name}"))
+    def __get__(self, target_type: "TargetType", owner: type) -> Part:
+        return cast(Part, import_module(f"{__package__}.{target_type.name}.{self._name}"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +42,15 @@ class TargetType:
     """What one kind of label declares, and the modules that do its work. See `parts.py`."""
 
     name: str  # of its folder, and the `kind` in a model file
-    task: TaskName  # the value of the option `task` that asks for it
+    task: "TaskName"  # the value of the option `task` that asks for it
     estimator_type: Literal["classifier", "regressor"]  # of the scikit-learn models that suit it
     primary_metric: Metric  # that cross-validation tunes by
     secondary_metric: Measure  # that is quoted beside it
     chance: float  # the primary metric of a model that knows nothing
-    luck: float  # what the luckiest column of noise adds to it, times the effective rows
+    luck: float  # the best noise column's gain in that metric, times the effective rows
     aims: tuple[Metric, ...]  # the metrics that a user may choose among
     measures: tuple[Measure, ...]  # all that a comparison reports
-    fixed_settings: dict[str, Any]  # which have this value, whatever is given
+    fixed_settings: dict[str, Any]  # settings that have this value, whatever is given
     unused_options: tuple[str, ...]  # settings and table options that mean nothing for it
     unused_methods: tuple[str, ...]  # of the comparison
     lacks: dict[Feature, str]  # the features that do not apply to it, each with the reason

@@ -10,7 +10,6 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.schema.recipe import AS_OF, CHURNED
 from churnsift.core.table.labels.labels import find_label
 from churnsift.core.table.splits.splits import make_split
-from churnsift.core.targets import TARGET_TYPES
 
 FIRST_OF_MONTH = Notice(
     "first-of-month",
@@ -20,10 +19,14 @@ FIRST_OF_MONTH = Notice(
 
 
 def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> TableOptions:
-    """What the user has said stays, except that the gap is never less than the label's horizon."""
+    """Complete the options for a table that was built from records. Appends to `notices`.
+
+    The user's options stay, except that the gap between parts is never less than the label's
+    horizon.
+    """
     if (recipe := grid.recipe) is None:
         return options
-    labels = TARGET_TYPES[options.task].labels
+    labels = options.target_type.labels
     if CHURNED in grid.names:
         options = labels.with_built_label(options)
     if not matching(recipe.identifier, [*options.keep, *options.drop]):
@@ -40,13 +43,14 @@ def with_recipe(grid: Grid, options: TableOptions, notices: list[Notice]) -> Tab
             "records' end. Build the table with earlier dates or a shorter horizon."
         )
     label = find_label(whole, options, set())
-    dates = whole[AS_OF][label.known].reset_index(drop=True)
+    dates = whole[AS_OF][label.labelled].reset_index(drop=True)
     has_snapshots = any(part.role == "snapshots" for part in recipe.parts)
     if has_snapshots and dates.nunique() > 1 and (dates.dt.day == 1).all():
         notices.append(FIRST_OF_MONTH)
     if not (options.split_column or options.split_group):
+        strata = labels.strata(label.outcomes[label.labelled])
         try:
-            make_split(labels.strata(label.outcomes[label.known]), forward, None, dates, None, [])
+            make_split(strata, forward, None, dates, None, [])
             return forward
         except TableError:
             options = options.replace(split_group=recipe.identifier)
