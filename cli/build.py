@@ -1,13 +1,12 @@
 """The command `churnsift build`, which makes a churn table from dated records."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
 import typer
 
-from churnsift.cli.options import expands, flags_of, record_values
+from churnsift.cli.options import RecordOptions, expands, flags_of, option
 from churnsift.cli.output import print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar
 from churnsift.core.base.files import check_output
@@ -19,7 +18,6 @@ from churnsift.core.schema.options import ReadingOptions
 from churnsift.core.study.inputs import recipe_of
 
 MOST_DATES = 24
-_option = partial(typer.Option, show_default=False)
 
 
 def _row(day: pd.Timestamp, customers: int, churners: float, rate: float) -> tuple[str, ...]:
@@ -28,23 +26,24 @@ def _row(day: pd.Timestamp, customers: int, churners: float, rate: float) -> tup
 
 
 @expands(
-    records=record_values,
+    records=RecordOptions,
     options=flags_of(BuildOptions, panel="Rows and label"),
     reading=flags_of(ReadingOptions, "as_of", "query"),
 )
 def build(
-    records: dict[str, Any],
+    records: RecordOptions,
     options: dict[str, Any],
     reading: dict[str, Any],
-    out: Annotated[Path, _option(help="The table to write: .csv, .parquet or .xlsx.")],
-    like: Annotated[Path | None, _option(help="A model or a recipe to build as.")] = None,
+    out: Annotated[Path, option(help="The table to write: .csv, .parquet or .xlsx.")],
+    like: Annotated[Path | None, option(help="A model or a recipe to build as.")] = None,
 ) -> None:
     """Make a churn table from dated records, with no leak from the future."""
-    customers, snapshots, events, query = records.values()
-    check_output(out, like, *(customers or ()), *(snapshots or ()), *(events or ()))
+    sources = records.customers, records.snapshots, records.events
+    check_output(out, like, *records.files)
     with progress_bar("Reading the records") as control:
-        asked, recipe = {**options, **reading, "query": query}, recipe_of(like) if like else None
-        built = build_from(customers, snapshots, events, asked, recipe, control=control)
+        asked = {**options, **reading, "query": records.query}
+        recipe = recipe_of(like) if like else None
+        built = build_from(*sources, asked, recipe, control=control)
         control.report("Writing the table", 1.0)
         beside = save_table(built, out, as_flag)
     print_line(built.sentence, bold=True)

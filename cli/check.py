@@ -1,13 +1,13 @@
-"""churnsift check"""
+"""The command `churnsift check`, which tests a saved model on a later file."""
 
 from typing import Annotated, Any
 
 import typer
 
-from churnsift.cli.options import File, Json, expands, flags_of
-from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.cli.options import File, Json, expands, flags_of, option
+from churnsift.cli.output import print_frame, print_json, print_line, print_notices
 from churnsift.cli.running import progress_bar
-from churnsift.cli.score import BaseRate, Model, load_model
+from churnsift.cli.score import BaseRate, ModelFile, load_model
 from churnsift.core.base.notices import as_flag
 from churnsift.core.io.source import name_of
 from churnsift.core.model.scoring.scoring import score_file
@@ -15,16 +15,13 @@ from churnsift.core.schema.display import REAL
 from churnsift.core.schema.options import ScoringOptions
 
 SegmentColumns = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--segment", help="A column to look at by its values. Repeatable.", show_default=False
-    ),
+    list[str] | None, option("--segment", help="A column to look at by its values. Repeatable.")
 ]
 
 
 @expands(reading=flags_of(ScoringOptions, panel="Reading"))
 def check(
-    model: Model,
+    model: ModelFile,
     file: File,
     reading: dict[str, Any],
     segment: SegmentColumns = None,
@@ -39,17 +36,16 @@ def check(
         from churnsift.core.monitoring.review import review
         from churnsift.core.report.text.review import METHOD, review_table
 
-        found = check_model(score_file(saved, file, all_dates=True, **reading), segment or ())
+        checked = check_model(score_file(saved, file, all_dates=True, **reading), segment or ())
     if as_json:
-        print_json(words.summary(found, as_flag))
+        print_json(words.summary(checked, as_flag))
     else:
-        print_line(words.headline(found, name_of(file)), bold=True)
-        print_notices(words.notices(found))
-        changed = {name for name, _ in found.changed}
-        shown = [own for own in found.columns if segment or own.bins.name in changed]
-        for own in shown:
-            table = review_table(review(found.scored, own), REAL)
-            print_table(list(table.columns), table.itertuples(index=False))
+        print_line(words.headline(checked, name_of(file)), bold=True)
+        print_notices(words.notices(checked))
+        changed = {name for name, _ in checked.changed}
+        shown = [column for column in checked.columns if segment or column.bins.name in changed]
+        for column in shown:
+            print_frame(review_table(review(checked.scored, column), REAL))
         if shown:
             print_line(METHOD)
-    raise typer.Exit(int(found.verdict != "holds"))
+    raise typer.Exit(int(checked.verdict != "holds"))

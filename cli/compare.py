@@ -1,24 +1,22 @@
-"""churnsift compare"""
+"""The command `churnsift compare`, which scores every method on one split."""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from churnsift.cli.options import File, Json, expands, flags_of
-from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.cli.output import print_frame, print_json, print_line, print_notices
 from churnsift.cli.running import progress_bar, saving, searching
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output, write_atomically
 from churnsift.core.base.notices import as_flag, worded
 from churnsift.core.metrics.base import MEASURES, Measure
+from churnsift.core.report.export.spreadsheets import to_csv, to_excel
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.settings import Settings
 from churnsift.core.study.inputs import read_inputs
-
-if TYPE_CHECKING:
-    from churnsift.core.comparison.run import Comparison
 
 Shown = Literal[Measure, "balanced_accuracy"]  # as the JSON spells it
 
@@ -37,8 +35,7 @@ def compare(
         float | None, typer.Option(help="Seconds for each method, for all counts. Default 10.")
     ] = None,
     show: Annotated[
-        Shown | None,
-        typer.Option(help="The test score to print. Default: --metric."),
+        Shown | None, typer.Option(help="The test score to print. Default: --metric.")
     ] = None,
     as_json: Json = False,
     out: Annotated[Path | None, typer.Option(help="Save the tables as .csv or .xlsx.")] = None,
@@ -65,43 +62,30 @@ def compare(
 
             seconds = workflow.SECONDS if time_limit is None else time_limit
             result = workflow.compare(loaded, asked, method, control, seconds)
-    used = asked.replace(time_limit=seconds)
     notices = [*tables.problems(result), *result.notices]
     count = result.count or result.counts[0]
     try:
         if out is not None:  # first, since a reader such as `head` can end the printing
             with saving(control, out):
-                _save(result, tables.sheets(result, measure, count, loaded, used), out)
+                if out.suffix.lower() == ".csv":
+                    content = to_csv(tables.results(result))
+                else:
+                    used = asked.replace(time_limit=seconds)
+                    content = to_excel(tables.sheets(result, measure, count, loaded, used))
+                write_atomically(out, content)
     finally:
         if as_json:
             print_json(tables.records(result))
             sys.stderr.writelines(f"{notice}\n" for notice in worded(notices, as_flag))
         else:
-            _print(result, measure, count)
+            print_line(tables.headline(result, measure, count), bold=True)
+            print_line(tables.context(result, measure))
+            print_frame(tables.marked_table(result, measure))
+            print_line("* best for its count   = not clearly worse   blank: count not reached")
+            votes = tables.agreement(result, count)[["Attribute", "Methods"]]
+            title = f"Methods that use it at {count}, of {len(result.at(count))}"
+            print_frame(votes.rename(columns={"Methods": title}))
+            print_frame(tables.run_times(result))
             print_notices([*notices, *loaded.typed_notices])
     if out is not None:
         typer.echo(f"Saved the tables to {out}", err=True)
-
-
-def _print(result: "Comparison", measure: Measure, count: int) -> None:
-    from churnsift.core.report.text import comparison as tables
-
-    print_line(tables.headline(result, measure, count), bold=True)
-    print_line(tables.context(result, measure))
-    marked = tables.marked_table(result, measure)
-    print_table(list(marked.columns), marked.itertuples(index=False))
-    print_line("* best for its count   = not clearly worse   blank: count not reached")
-    votes = tables.agreement(result, count)
-    methods = f"Methods that use it at {count}, of {len(result.at(count))}"
-    print_table(("Attribute", methods), votes[["Attribute", "Methods"]].itertuples(index=False))
-    times = tables.run_times(result)
-    print_table(list(times.columns), times.itertuples(index=False))
-
-
-def _save(result: "Comparison", sheets: dict[str, Any], out: Path) -> None:
-    from churnsift.core.report.export.spreadsheets import to_csv, to_excel
-    from churnsift.core.report.text import comparison as tables
-
-    is_csv = out.suffix.lower() == ".csv"
-    content = to_csv(tables.results(result)) if is_csv else to_excel(sheets)
-    write_atomically(out, content)

@@ -11,7 +11,8 @@ APP = Path(__file__).resolve().parents[1] / "app.py"
 
 
 def open_dashboard(port: int | None, project: Path | None) -> None:
-    """Streamlit reads the theme and the privacy settings from the folder beside `app.py`."""
+    """Run the dashboard, perhaps with a project. Streamlit reads the theme and the privacy settings
+    from the folder beside `app.py`."""
     from streamlit.web.cli import main
 
     if project is not None:

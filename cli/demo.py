@@ -1,4 +1,4 @@
-"""churnsift demo"""
+"""The command `churnsift demo`, which writes made-up data."""
 
 from pathlib import Path
 from typing import Annotated

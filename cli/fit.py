@@ -1,14 +1,12 @@
-"""churnsift fit"""
+"""The command `churnsift fit`, which selects attributes and can save the model."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from churnsift.cli.options import File, Json, RefitAll, expands, search_values, study_values
-from churnsift.cli.output import print_json, print_line, print_notices, print_table
+from churnsift.cli.options import File, Json, RefitAll, SearchOptions, expands, study_values
+from churnsift.cli.output import print_frame, print_json, print_line, print_notices, print_table
 from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.files import check_output
@@ -20,11 +18,11 @@ if TYPE_CHECKING:
     from churnsift.core.study.result import Result
 
 
-@expands(options=study_values, how=search_values)
+@expands(options=study_values, search=SearchOptions)
 def fit(
     file: File,
     options: dict[str, Any],
-    how: dict[str, Any],
+    search: SearchOptions,
     as_json: Json = False,
     path: Annotated[bool, typer.Option("--path", help="Add the best set of every count.")] = False,
     stability: Annotated[
@@ -39,11 +37,11 @@ def fit(
     --epsilon or --like. For the papers' own model, give --shape linear.
     """
     if out is not None:
-        check_output(out, file, how["checkpoint"])
+        check_output(out, file, search.checkpoint)
     elif refit_all:
         raise OptionError("A refit changes only the saved model. Give a file for that.", "out")
     with progress_bar("Reading the table") as control:
-        result = run_study(*read_inputs(file, **options), options, how, control, path, stability)
+        result = run_study(*read_inputs(file, **options), options, search, control, path, stability)
     from churnsift.core.report.text.summary import summary
 
     try:
@@ -60,9 +58,8 @@ def fit(
     if out is not None:
         rows = "all rows, test rows too" if refit_all else "training and validation rows"
         typer.echo(f"Saved the model, refitted on {rows}, to {out}", err=True)
-        with redirect_stdout(sys.stderr):
-            for text in model.cautions:
-                print_line(f"Warning on the saved model: {text}")
+        for text in model.cautions:
+            print_line(f"Warning on the saved model: {text}", stderr=True)
 
 
 def _print(result: "Result", path: bool) -> None:
@@ -74,46 +71,30 @@ def _print(result: "Result", path: bool) -> None:
         print_line("Give it more time with --time-limit.")
         print_notices(result.notices)
         return
-    print_line(
-        f"{sentences.proof(result.selection.certificate)} ({result.selection.seconds:.2f} s)"
-    )
+    selection, problem = result.selection, result.problem
+    print_line(f"{sentences.proof(selection.certificate)} ({selection.seconds:.2f} s)")
     if result.settings.by_margin:
-        print_line(f"{aim_title(result.problem)}: {result.leaders_score:.1%}.")
-    frame = result.table.frame.iloc[result.table.split.train]
+        print_line(f"{aim_title(problem)}: {result.leaders_score:.1%}.")
     if result.attributes:
-        formula = result.formula
-        rows = [
-            (
-                t.name,
-                effects.describe(t, frame[t.name], formula.gauge) + pairs.partners(formula, t.name),
-            )
-            for t in formula.terms
-        ]
-        title = f"Effect on {formula.gauge.noun}. {result.table.target_type.wording.SIGN}".strip(
-            ". "
-        )
-        print_table(("Attribute", title), rows + pairs.effect_rows(formula))
-    table = scores.score_table({"Validation": result.model.validation, "Test": result.test})
-    print_table(list(table.columns), table.itertuples(index=False))
-    if path and result.selection.path:
-        size = "At most" if result.problem.rules.even else "Cost"
-        is_bilevel = result.settings.is_bilevel
-        titles = ("Count", count_title(result.problem)) if is_bilevel else (size, "Objective")
-        print_table(
-            (*titles, "Proven", "Attributes"),
-            (
-                (
-                    f"{point.limit:g}",
-                    f"{point.model.fit.objective:.6g}"
-                    if point.score is None
-                    else formatted(point.score, result.settings.metric),
-                    sentences.gap(point),
-                    ", ".join(result.problem.names(point.model.attributes)),
-                )
-                for point in result.selection.path
-            ),
-        )
-        if is_bilevel and (last := result.selection.path[-1].limit) < result.problem.rules.most:
+        formula, frame, rows = result.formula, result.table.frame.iloc[result.table.split.train], []
+        for term in formula.terms:
+            effect = effects.describe(term, frame[term.name], formula.gauge)
+            rows.append((term.name, effect + pairs.partners(formula, term.name)))
+        title = f"Effect on {formula.gauge.noun}. {result.table.target_type.wording.SIGN}"
+        print_table(("Attribute", title.strip(". ")), rows + pairs.effect_rows(formula))
+    print_frame(scores.score_table({"Validation": result.model.validation, "Test": result.test}))
+    if path and selection.path:
+        size, is_bilevel = "At most" if problem.rules.even else "Cost", result.settings.is_bilevel
+        titles = ("Count", count_title(problem)) if is_bilevel else (size, "Objective")
+        points = []
+        for point in selection.path:
+            value = f"{point.model.fit.objective:.6g}"
+            if point.score is not None:
+                value = formatted(point.score, result.settings.metric)
+            names = ", ".join(problem.names(point.model.attributes))
+            points.append((f"{point.limit:g}", value, sentences.gap(point), names))
+        print_table((*titles, "Proven", "Attributes"), points)
+        if is_bilevel and (last := selection.path[-1].limit) < problem.rules.most:
             print_line(f"The search fitted no model that uses more than {last:g} before it ended.")
     if (stable := result.stability) and stable.resamples:
         shares = ((name, f"{share:.0%}") for name, share in stable.shares.items())

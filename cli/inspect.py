@@ -1,4 +1,4 @@
-"""churnsift inspect"""
+"""The command `churnsift inspect`, which shows how a table is read."""
 
 from typing import Any
 

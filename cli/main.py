@@ -1,4 +1,4 @@
-"""The command's table of contents, and the one place where a user's mistake becomes exit 2."""
+"""The list of commands, and the one place where a user's mistake becomes exit status 2."""
 
 import errno
 import io
@@ -32,12 +32,14 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _discard_output() -> None:
-    """Python would otherwise try to write it again as it exits."""
+    """Send standard output nowhere. Python would otherwise try to flush it again as it exits."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class _Commands(TyperGroup):
+    """Runs a command, with a status of its own for a broken pipe, and no passwords in errors."""
+
     def invoke(self, context: Any) -> Any:
         try:
             try:
@@ -86,6 +88,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command with these arguments, or else those of the process, and exit."""
     if sys.stdout is None:  # the caller has closed it
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no error

@@ -1,7 +1,8 @@
 """Options that several commands share.
 
-A command decorated with `@expands(options=study_values)` takes all of that function's options, and
-is handed its result. An option that is not given is `None`, so that `--like` can supply it.
+A command decorated with `@expands(options=study_values)` takes all the options of that function or
+NamedTuple, and is handed its result. An option that is not given is `None`, so that `--like` can
+supply it.
 """
 
 import functools
@@ -9,7 +10,7 @@ import inspect
 from collections.abc import Callable
 from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
@@ -20,6 +21,7 @@ from churnsift.core.schema.options import READING_OPTIONS, TableOptions
 from churnsift.core.settings import LEADER_TUNING, TUNING, Settings
 
 Command = Callable[..., Any]
+option = functools.partial(typer.Option, show_default=False)
 TABLE = "A CSV, Excel or Parquet table, or a database's URL."
 File = Annotated[str, typer.Argument(help=TABLE, show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
@@ -35,18 +37,20 @@ def expands(**builders: Command) -> Callable[[Command], Command]:
     """Replace each named parameter by the options of the function that builds it."""
 
     def decorate(command: Command) -> Command:
-        own = {name: inspect.signature(builder).parameters for name, builder in builders.items()}
+        options = {
+            name: inspect.signature(builder).parameters for name, builder in builders.items()
+        }
 
         @functools.wraps(command)
         def wrapper(**values: Any) -> Any:
             for name, builder in builders.items():
-                values[name] = builder(**{key: values.pop(key) for key in own[name]})
+                values[name] = builder(**{key: values.pop(key) for key in options[name]})
             return command(**values)
 
         parameters = [
             part.replace(kind=part.KEYWORD_ONLY)
             for name, parameter in inspect.signature(command).parameters.items()
-            for part in (own[name].values() if name in own else [parameter])
+            for part in (options[name].values() if name in options else [parameter])
         ]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {part.name: part.annotation for part in parameters}
@@ -56,6 +60,7 @@ def expands(**builders: Command) -> Callable[[Command], Command]:
 
 
 def pairs(texts: list[str], name: str) -> dict[str, str]:
+    """Parse the NAME=VALUE texts of the option `name`."""
     if bad := next((text for text in texts if "=" not in text.strip("=")), None):
         raise OptionError(f"'{bad}' is not of the form NAME=VALUE.", name)
     return {key: value.strip() for key, _, value in (text.rpartition("=") for text in texts)}
@@ -79,11 +84,10 @@ def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
         default = f" Default {field.default}." if field.default else ""
         if default and options is Settings and name in (*TUNING, *LEADER_TUNING):
             default = f" As published, {field.default}."
-        flag = typer.Option(
+        flag = option(
             as_flag(Option(name)),
             help=f"{field.description}{' Repeatable.' if many else default}",
             metavar=many,
-            show_default=False,
             rich_help_panel=panel
             or next((k for k, names in PANELS.items() if name in names), "Model"),
         )
@@ -93,7 +97,7 @@ def flags_of(options: type[Options], *without: str, panel: str = "") -> Command:
     return given
 
 
-_search = functools.partial(typer.Option, rich_help_panel="Search", show_default=False)
+_search = functools.partial(option, rich_help_panel="Search")
 
 
 @expands(table=flags_of(TableOptions), settings=flags_of(Settings, "seed", "task"))
@@ -102,39 +106,45 @@ def study_values(
     settings: dict[str, Any],
     like: Annotated[Path | None, _search(help="Start from a saved model's options.")] = None,
 ) -> dict[str, Any]:
+    """The options that say how to read the table and what to fit."""
     return {**table, **settings, "like": like}
 
 
-def search_values(
+class SearchOptions(NamedTuple):
+    """The options that say how to run the search."""
+
     auto: Annotated[
         bool, _search("--auto", help="Choose the model even if it is tuned, as by --like.")
-    ] = False,
-    jobs: Annotated[int | None, _search(help="Threads. Default: all cores.")] = None,
-    scheduler: Annotated[str | None, _search(help="The address of a Dask scheduler.")] = None,
-    checkpoint: Annotated[Path | None, _search(help="Save and continue the search here.")] = None,
-) -> dict[str, Any]:
-    return dict(locals())
+    ] = False
+    jobs: Annotated[int | None, _search(help="Threads. Default: all cores.")] = None
+    scheduler: Annotated[str | None, _search(help="The address of a Dask scheduler.")] = None
+    checkpoint: Annotated[Path | None, _search(help="Save and continue the search here.")] = None
 
 
-_records = functools.partial(typer.Option, rich_help_panel="Records", show_default=False)
+_records = functools.partial(option, rich_help_panel="Records")
 
 
-def record_values(
+class RecordOptions(NamedTuple):
+    """The options that name dated records."""
+
     customers: Annotated[
         list[str] | None, _records(help="Facts, a row a customer or subscription. Repeatable.")
-    ] = None,
+    ] = None
     snapshots: Annotated[
         list[str] | None, _records(help="A row a customer and date. Repeatable.")
-    ] = None,
-    events: Annotated[list[str] | None, _records(help="A log, a row an event. Repeatable.")] = None,
+    ] = None
+    events: Annotated[list[str] | None, _records(help="A log, a row an event. Repeatable.")] = None
     query: Annotated[
         list[str] | None, _records(help="A SELECT or a table, for each database URL in turn.")
-    ] = None,
-) -> dict[str, Any]:
-    return {"customers": customers, "snapshots": snapshots, "events": events, "query": query}
+    ] = None
+
+    @property
+    def files(self) -> list[str]:
+        """All the files and database URLs that were named."""
+        return [*(self.customers or ()), *(self.snapshots or ()), *(self.events or ())]
 
 
 RefitAll = Annotated[
     bool,
-    typer.Option("--refit-all", help="Once the test score is recorded, learn the test rows too."),
+    typer.Option("--refit-all", help="Once the test score is recorded, fit the test rows too."),
 ]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -25,14 +26,17 @@ def _text(value: object) -> Text:
 
 
 def print_json(value: Any) -> None:
+    """Print a value as indented JSON."""
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def print_line(text: str = "", bold: bool = False) -> None:
-    _Console().print(_text(text), style="bold" if bold else None, soft_wrap=True)
+def print_line(text: str, bold: bool = False, stderr: bool = False) -> None:
+    """Print one line, unwrapped."""
+    _Console(stderr=stderr).print(_text(text), style="bold" if bold else None, soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table, which is up to 200 characters wide if the output is no terminal."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for name in header:
         table.add_column(_text(name), overflow="fold")
@@ -47,6 +51,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
+def print_frame(frame: pd.DataFrame) -> None:
+    """Print a DataFrame as a table, without its index."""
+    print_table(list(frame.columns), frame.itertuples(index=False))
+
+
 def print_notices(notices: Iterable[Notice]) -> None:
+    """Print notices as a list, with their remedies as flags."""
     for notice in worded(notices, as_flag):
         print_line(f"- {notice}")

@@ -1,4 +1,4 @@
-"""churnsift report"""
+"""The command `churnsift report`, which selects attributes and writes a report or slides."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from churnsift.cli.check import SegmentColumns
-from churnsift.cli.money import Money, campaign_values, control_values, require_campaign
-from churnsift.cli.options import File, RefitAll, expands, search_values, study_values
+from churnsift.cli.money import CampaignOptions, campaign_values, control_values, require_campaign
+from churnsift.cli.options import File, RefitAll, SearchOptions, expands, option, study_values
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar, run_study, saving
 from churnsift.cli.score import BaseRate, Carry, list_file
@@ -25,7 +25,7 @@ from churnsift.core.schema.names import find_column
 from churnsift.core.study.inputs import open_source, read_inputs
 
 
-def _say(headline: str, warnings: Iterable[str], written: str) -> None:
+def _print_outcome(headline: str, warnings: Iterable[str], written: str) -> None:
     print_line(headline, bold=True)
     for text in filter(None, warnings):
         print_line(f"Warning: {text}")
@@ -33,18 +33,15 @@ def _say(headline: str, warnings: Iterable[str], written: str) -> None:
 
 
 @expands(
-    options=study_values, how=search_values, money=campaign_values, control_group=control_values
+    options=study_values, search=SearchOptions, money=campaign_values, control_group=control_values
 )
 def report(
     file: File,
     options: dict[str, Any],
-    how: dict[str, Any],
-    money: Money,
+    search: SearchOptions,
+    money: CampaignOptions,
     control_group: ControlGroup,
-    out: Annotated[
-        Path,
-        typer.Option(help="The HTML file to write, or a .pptx file of slides.", show_default=False),
-    ],
+    out: Annotated[Path, option(help="The HTML file to write, or a .pptx file of slides.")],
     score: Annotated[
         Path | None, typer.Option(help="Plan the campaign for the customers of this file.")
     ] = None,
@@ -54,14 +51,13 @@ def report(
     carry: Carry = None,
     segment: SegmentColumns = None,
     display_name: Annotated[
-        list[str] | None,
-        typer.Option(help="COLUMN=NAME, or COLUMN:VALUE=NAME. Repeatable.", show_default=False),
+        list[str] | None, option(help="COLUMN=NAME, or COLUMN:VALUE=NAME. Repeatable.")
     ] = None,
     base_rate: BaseRate = None,
     refit_all: RefitAll = False,
 ) -> None:
     """Select attributes as fit does, and write a report that opens offline, or slides."""
-    inputs = file, score, how["checkpoint"], options["like"], money.file
+    inputs = file, score, search.checkpoint, options["like"], money.file
     economics, is_deck = money.economics, out.suffix.lower() == ".pptx"
     check_output(out, *inputs)
     if calls:
@@ -97,30 +93,31 @@ def report(
         from churnsift.core.study.customers import recognising_own, score_own
         from churnsift.core.study.final_model import keep_model
 
-        result = run_study(table, settings, options, how, control, path=True)
+        result = run_study(table, settings, options, search, control, path=True)
     if not kind.offers("campaign"):
         with saving(control, out), progress_bar("Refitting the model") as control:
             kept = keep_model(result, None, control, refit_all).replace(display_names=names)
             write_atomically(out, kind.report.to_html(kept, result).encode())
-        _say(kind.report.headline(kept, REAL), kept.cautions, f"report to {out}")
+        _print_outcome(kind.report.headline(kept, REAL), kept.cautions, f"report to {out}")
         return
     with saving(control, out, calls), progress_bar("Refitting the model") as control:
         kept = keep_model(result, base_rate, control, refit_all).replace(display_names=names)
         model = kept.classifier("campaign")
         column = economics.value_column if economics and money.column else None
-        customers = own = score_own(model, result, cells, None if score else column, control)
+        model_table = score_own(model, result, cells, None if score else column, control)
+        customers = model_table
         if score:
             customers = recognising_own(score_file(model, score, column, all_dates=True), control)
         customers = money.valued(customers)
         listed = customers.remaining
-        every = list(dict.fromkeys([*customers.columns, *columns]))
-        by = tuple(find_column(name, every, "segment") for name in segment or ())
+        all_columns = list(dict.fromkeys([*customers.columns, *columns]))
+        by = tuple(find_column(name, all_columns, "segment") for name in segment or ())
         for name in by:  # to refuse a column that makes no segments
-            SegmentedColumn.chosen(customers if name in customers.columns else own, name)
-        found = Findings(
+            SegmentedColumn.chosen(customers if name in customers.columns else model_table, name)
+        findings = Findings(
             model,
             result,
-            own,
+            model_table,
             customers,
             name_of(score) if score else table.name,
             CampaignPlan.of(customers, economics, control_group) if economics else None,
@@ -128,10 +125,10 @@ def report(
             review_by=by,
         )
         control.report("Writing the report")
-        document = to_slides(found) if is_deck else to_html(found).encode()
+        document = to_slides(findings) if is_deck else to_html(findings).encode()
         if calls:
             listing, _ = ranked_list(listed, economics, control_group, None, False, carry or ())
             write_atomically(calls, list_file(calls, listing[listing["call"] != "no"]))
         write_atomically(out, document)
     written = f"{'slides' if is_deck else 'report'} to {out}"
-    _say(kind.report.headline(kept, REAL), [found.alarm, *found.warnings], written)
+    _print_outcome(kind.report.headline(kept, REAL), [findings.alarm, *findings.warnings], written)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich import progress as bars
 from rich.console import Console
 
+from churnsift.cli.options import SearchOptions
 from churnsift.core.base.control import Control, Progress
 from churnsift.core.base.errors import StoppedError
 from churnsift.core.base.wording import in_words
@@ -21,7 +22,7 @@ from churnsift.core.table.table import Table
 if TYPE_CHECKING:
     from churnsift.core.study.result import Result
 
-# Between lines, where standard error is no terminal. The wait doubles while a step has no news.
+# Seconds between progress lines if standard error is no terminal. They double without news.
 QUIET_SECONDS, LONGEST_QUIET = 1.0, 8.0
 
 
@@ -94,12 +95,12 @@ def searching(control: Control, bilevel: bool = True) -> Iterator[None]:
 
 @contextmanager
 def saving(search: Control, *files: Path | None) -> Iterator[None]:
-    """Around the writing of a search's results. After Ctrl-C they are only the best so far, so
-    they replace no file, and the command does not end in success."""
-    there = [f"'{file}'" for file in files if file and file.is_file()]
-    if search.stopped and there:
+    """Guard the writing of a search's results. After Ctrl-C they are only the best so far, so they
+    replace no file, and the command does not end in success."""
+    existing = [f"'{file}'" for file in files if file and file.is_file()]
+    if search.stopped and existing:
         raise StoppedError(
-            f"The search was interrupted, so nothing was saved over {in_words(there)}. Let it "
+            f"The search was interrupted, so nothing was saved over {in_words(existing)}. Let it "
             "finish, or give it a time limit.",
             "time_limit",
         )
@@ -112,23 +113,25 @@ def run_study(
     table: Table,
     settings: Settings,
     options: dict[str, Any],
-    how: dict[str, Any],
+    search: SearchOptions,
     control: Control,
     path: bool,
     resample: bool = False,
 ) -> "Result":
-    """`options` are those of `study_values`, and `how` those of `search_values`."""
-    with open_pool(how["jobs"], how["scheduler"]) as pool, searching(control, settings.is_bilevel):
+    """Run a study until it ends or is interrupted, and return its result. `options` come from
+    `study_values`."""
+    is_bilevel = settings.is_bilevel
+    with open_pool(search.jobs, search.scheduler) as pool, searching(control, is_bilevel):
         from churnsift.core.study.choosing import is_untuned
         from churnsift.core.study.study import Study
 
         study = Study(
             table,
             settings,
-            auto=how["auto"],
+            auto=search.auto,
             untuned=is_untuned(options),
             resample=resample,
-            checkpoint=how["checkpoint"],
+            checkpoint=search.checkpoint,
         ).run(control, pool, path)
         if control.stopped and (not study.ready or study.result().selection.is_void):
             raise StoppedError("The search was stopped before it found a model. Run it again.")

@@ -1,7 +1,6 @@
-"""churnsift score"""
+"""The command `churnsift score`, which ranks customers with a saved model."""
 
 import sys
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +9,8 @@ import numpy as np
 import pandas as pd
 import typer
 
-from churnsift.cli.money import Money, campaign_values, control_values, require_campaign
-from churnsift.cli.options import TABLE, expands, flags_of, record_values
+from churnsift.cli.money import CampaignOptions, campaign_values, control_values, require_campaign
+from churnsift.cli.options import TABLE, RecordOptions, expands, flags_of, option
 from churnsift.cli.output import print_line
 from churnsift.cli.running import progress_bar
 from churnsift.core import saved_model
@@ -30,15 +29,12 @@ from churnsift.core.report.text.call_list import ranked_list
 from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.options import ScoringOptions
 
-Model = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
+ModelFile = Annotated[Path, typer.Argument(help="A model saved by fit --out.", show_default=False)]
 BaseRate = Annotated[
     float | None,
     typer.Option(help="The churn rate of all customers, if the table was a balanced sample."),
 ]
-Carry = Annotated[
-    list[str] | None,
-    typer.Option(help="A column to copy into the list. Repeatable.", show_default=False),
-]
+Carry = Annotated[list[str] | None, option(help="A column to copy into the list. Repeatable.")]
 
 
 def load_model(path: Path, base_rate: float | None) -> SavedModel:
@@ -53,41 +49,44 @@ def list_file(out: Path, listing: pd.DataFrame) -> bytes:
 
 
 def _on_leavers(scored: RiskScores, is_list: bool, is_asked: bool) -> list[str]:
+    """Sentences on the leavers who were left out, as they are from a list or if that `is_asked`."""
     if scored.outcomes is None and is_asked and not scored.other_sign:
         label = scored.model.origin.target.column
         return [f"The file has no outcomes in '{label}', so nobody is left out."]
-    if not (is_list or is_asked) or not (
-        gone := scored.gone if is_list else int(scored.has_left.sum())
-    ):
+    if not (is_list or is_asked):
         return []
-    by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
-    text = f"Left out {counted(gone, 'customer')} who had already left{by}."
-    notice = Notice("leavers", text, *[Option("all_rows", True)] * (not is_asked))
-    return [notice.worded(as_flag), *[campaign.TRAINED_ON_NOTE] * scored.is_learnt]
+    if not (gone := scored.gone if is_list else int(scored.has_left.sum())):
+        return []
+    text = f"Left out {counted(gone, 'customer')} who had already left{campaign.going_by(scored)}."
+    if not is_asked:
+        text = Notice("leavers", text, Option("all_rows", True)).worded(as_flag)
+    return [text, campaign.TRAINED_ON_NOTE] if scored.repeats_training_rows else [text]
 
 
 def _on_profit(
     everyone: RiskScores, economics: Economics, control_group: ControlGroup, control: Control
 ) -> list[str]:
+    """Sentences on what the best call list is worth."""
     if everyone.has_own_totals:
         from churnsift.core.study.customers import recognising_own  # it imports the solver
 
         everyone = recognising_own(everyone, control)
     plan = CampaignPlan.of(everyone, economics, control_group)
-    said = (own(plan, plan.best) for own in (campaign.headline, campaign.evidence, campaign.listed))
-    return [*worded(plan.notices, as_flag), *filter(None, said)]
+    writers = campaign.headline, campaign.evidence, campaign.listed
+    sentences = (write(plan, plan.best) for write in writers)
+    return [*worded(plan.notices, as_flag), *filter(None, sentences)]
 
 
 @expands(
-    records=record_values,
+    records=RecordOptions,
     money=campaign_values,
     control_group=control_values,
     reading=flags_of(ScoringOptions, "query", panel="Reading"),
 )
 def score(
-    model: Model,
-    records: dict[str, Any],
-    money: Money,
+    model: ModelFile,
+    records: RecordOptions,
+    money: CampaignOptions,
     control_group: ControlGroup,
     reading: dict[str, Any],
     file: Annotated[str | None, typer.Argument(help=TABLE, show_default=False)] = None,
@@ -107,13 +106,12 @@ def score(
     base_rate: BaseRate = None,
 ) -> None:
     """Rank the current customers with a saved model, the riskiest or the highest first."""
-    customers, snapshots, events, queries = records.values()
+    sources, queries = (records.customers, records.snapshots, records.events), records.query
     if out is not None:
-        records_files = (*(customers or ()), *(snapshots or ()), *(events or ()))
-        check_output(out, file, model, money.file, *records_files)
+        check_output(out, file, model, money.file, *records.files)
     if queries:
         reading["query"] = queries[-1] if file else queries
-    kept, sources = load_model(model, base_rate), (customers, snapshots, events)
+    kept = load_model(model, base_rate)
     scored: Predictions
     is_list = not all_rows and (not keep_order or top is not None or not_left)
     with progress_bar("Scoring the customers") as control:
@@ -138,24 +136,19 @@ def score(
             if money.economics:
                 more += _on_profit(everyone, money.economics, control_group, control)
         else:
-            require_campaign(
-                kept.target_type,
-                value=money.economics,
-                control=control_group.share,
-                not_left=not_left,
-            )
+            given = {"value": money.economics, "control": control_group.share, "not_left": not_left}
+            require_campaign(kept.target_type, **given)
             scored, more = kept.apply(file, sources, all_rows, reading), []
             ranked = scored.current if is_list else scored
             rows = ranked.order[:top]
             listing = ranked.listing(np.sort(rows) if keep_order else rows, carry or ())
     today = scored.current if is_list else scored
-    said = [f"Warning: {text}" for text in (*kept.cautions, *worded(today.warnings, as_flag))]
-    said += [*worded(today.notices, as_flag), *filter(None, [scored.realised_sentence]), *more]
+    messages = [f"Warning: {text}" for text in (*kept.cautions, *worded(today.warnings, as_flag))]
+    messages += [*worded(today.notices, as_flag), *filter(None, [scored.realised_sentence]), *more]
     if out is None:
         sys.stdout.buffer.write(to_csv(listing, mark=False))
     else:
         write_atomically(out, list_file(out, listing))
-        said.append(f"Wrote {len(listing):,} of {len(today.frame):,} customers to {out}")
-    with redirect_stdout(sys.stderr):
-        for sentence in said:
-            print_line(sentence)
+        messages.append(f"Wrote {len(listing):,} of {len(today.frame):,} customers to {out}")
+    for sentence in messages:
+        print_line(sentence, stderr=True)

@@ -1,45 +1,40 @@
-"""churnsift sql"""
+"""The command `churnsift sql`, which prints a saved model as a query."""
 
 import sys
-from functools import partial
 from typing import Annotated
 
-import typer
-
-from churnsift.cli.options import pairs
-from churnsift.cli.score import BaseRate, Model, load_model
-
-_option = partial(typer.Option, show_default=False)
+from churnsift.cli.options import option, pairs
+from churnsift.cli.score import BaseRate, ModelFile, load_model
 
 
 def sql(
-    model: Model,
+    model: ModelFile,
     dialect: Annotated[
         str | None,
-        _option(
+        option(
             help="sqlite, postgres, duckdb, bigquery, snowflake or tsql. Default sqlite, or "
             "postgres with --from-records."
         ),
     ] = None,
     table: Annotated[
         list[str] | None,
-        _option(
+        option(
             help="The table or view to score. Default customers. With --from-records, NAME=TABLE "
             "for each table that is not named after its file."
         ),
     ] = None,
     from_records: Annotated[
-        bool, _option("--from-records", help="Start from the raw records, as build does.")
+        bool, option("--from-records", help="Start from the raw records, as build does.")
     ] = False,
     probability: Annotated[
-        bool, _option("--probability", help="Add the churn probability.")
+        bool, option("--probability", help="Add the churn probability.")
     ] = False,
     base_rate: BaseRate = None,
     as_of: Annotated[
-        str | None, _option(help="The day of the table or the list: a date, or today.")
+        str | None, option(help="The day of the table or the list: a date, or today.")
     ] = None,
     all_dates: Annotated[
-        bool, _option("--all-dates", help="Score every date of a built table, not only the newest.")
+        bool, option("--all-dates", help="Score every date of a built table, not only the newest.")
     ] = False,
 ) -> None:
     """Print a query that gives a saved model's scores in a database."""

@@ -1,4 +1,4 @@
-"""What every model that is put to work holds, whatever it predicts. It has no customer rows."""
+"""The base class of fitted models, for churn and for a number. A model holds no customer rows."""
 
 from abc import abstractmethod
 from typing import ClassVar, Self
@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from churnsift.core.base.errors import OptionError
 from churnsift.core.base.record import Record
+from churnsift.core.base.wording import counted
 from churnsift.core.metrics.base import Metrics
 from churnsift.core.model.calibration import Rate
 from churnsift.core.model.drift import Distribution
@@ -26,12 +27,17 @@ def predicted(target: str) -> str:
     return f"predicted {target}"
 
 
+def within_horizon(days: int | None) -> str:
+    """A clause such as " within 30 days", or nothing for a label without a horizon."""
+    return f" within {counted(days, 'day')}" if days else ""
+
+
 class Origin(Record):
     """The table that the model was fitted on."""
 
     name: str
-    rows: PositiveInt  # that were learnt from
-    attributes: PositiveInt  # that there were to choose from
+    rows: PositiveInt  # that the model was trained on
+    attributes: PositiveInt  # the number that there were to choose from
     target: Target
     identifier: str | None
     churn_rate: Rate | None  # of those rows, unless the label is a number
@@ -39,7 +45,7 @@ class Origin(Record):
     notations: dict[str, Notation] = Field(default_factory=dict)  # of the columns named here
     horizon: PositiveInt | None = None  # the days that the label looked ahead
     dated_by: str | None = None  # if a row was a customer at a date: that column
-    customers: PositiveInt | None = None  # and how many different ones were learnt from
+    customers: PositiveInt | None = None  # and how many different customers those rows had
     recipe: Recipe | None = None
     refitted: bool = False  # on every row, after the test score was recorded
     leaks: tuple[str, ...] = ()  # the columns that were left out as such; from version 3
@@ -52,7 +58,7 @@ class Origin(Record):
 class Model(Record):
     """A formula, with where it came from and what is needed to read a new file for it."""
 
-    result_columns: ClassVar[tuple[str, ...]]  # that scoring adds to a file
+    result_columns: ClassVar[tuple[str, ...]]  # the columns that scoring adds to a file
 
     origin: Origin
     formula: Formula
@@ -64,7 +70,7 @@ class Model(Record):
     display_names: DisplayNames = DisplayNames()
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _has_matching_spreads(self) -> Self:
         if sorted(self.spreads) != sorted(self.attributes):
             raise ValueError("each attribute must have one term and one spread")
         for term in self.formula.terms:
@@ -100,7 +106,8 @@ class Model(Record):
 
     @property
     def label_kind(self) -> Kind | None:
-        """How to read the label of a file to score, if scoring needs it."""
+        """The kind to read the label's column as in a file to score, or None if it is not
+        needed."""
         return None
 
     @property
@@ -110,25 +117,28 @@ class Model(Record):
 
     @property
     def columns(self) -> list[str]:
-        """Those of its table that it knows of."""
+        """The columns of the training table that the model has a record of."""
         return self.attributes
 
     @property
     def names(self) -> Names:
+        """The display names of the model's columns and their values."""
         return self.display_names.on(self.columns)
 
     @property
     def attributes(self) -> list[str]:
-        """Strongest first."""
+        """The names of the attributes that the model uses, strongest first."""
         return list(self.formula.inputs)
 
     @property
     def looks_ahead(self) -> bool:
-        """Whether it speaks of the days after a row's date, so that older rows are out of date."""
+        """Whether the model predicts the days after a row's date, so that older rows are out of
+        date."""
         return bool(self.origin.recipe or self.origin.horizon)
 
     @property
     def recipe(self) -> Recipe:
+        """How the model's table was built from records. Raises an OptionError if it was not."""
         if self.origin.recipe is None:
             raise OptionError(
                 "The model's table was not built from dated records, so it has no recipe. Give it "
@@ -138,5 +148,5 @@ class Model(Record):
 
     @property
     def subject(self) -> str:
-        """What it says of each customer."""
+        """A phrase for what the model predicts of each customer."""
         return predicted(self.origin.target.column)

@@ -19,16 +19,21 @@ from churnsift.core.metrics.base import Z
 Rate = Annotated[float, Field(gt=0, lt=1)]
 
 PIECES = (1, 2, 3, 5)
-ROWS_A_PIECE = 25  # of the smaller class
-NARROWEST = 0.05  # piece, in standard deviations: closer scores differ only by their fold
+ROWS_PER_PIECE = 25  # of the smaller class
+NARROWEST = (
+    0.05  # width of a piece, in standard deviations: closer scores differ only by their fold
+)
 FLATTEST = 1e-3  # slope of a line that must keep the order of the scores
 
 
 def logit(rate: float) -> float:
+    """The log-odds of a probability."""
     return math.log(rate / (1 - rate))
 
 
 class Calibration(Record):
+    """A rising, piecewise linear map from a score to the log-odds of churn."""
+
     knots: tuple[float, ...]
     log_odds: tuple[float, ...]
     churn_rate: Rate  # of the rows it was fitted on
@@ -53,11 +58,13 @@ class Calibration(Record):
         return logit(self.rate) - logit(self.churn_rate)
 
     def probabilities(self, scores: Floats) -> Floats:
+        """The probability of churn at each score, adjusted to the base rate if there is one."""
         log_odds = np.interp(scores, self.knots, self.log_odds) + self.shift
         return 1 / (1 + np.exp(-np.clip(log_odds, -700, 700)))
 
     def score_at(self, probability: float) -> float | None:
-        """The score above which the fitted rows' risk exceeds this, or None if it never does."""
+        """The score above which the risk, not adjusted to a base rate, exceeds `probability`. None
+        if it never does."""
         wanted = logit(probability)
         if self.log_odds[-1] <= wanted + 1e-6 or self.log_odds[-1] - self.log_odds[0] < 1e-6:
             return None
@@ -100,6 +107,7 @@ def _fit(scores: Floats, targets: Floats, shares: Floats, knots: Floats) -> tupl
 
 
 def _knots(scores: Floats, pieces: int) -> Floats:
+    """Knots at the scores' quantiles, without those that would make a piece too narrow."""
     knots, gap = [scores.min()], NARROWEST * scores.std()
     for knot in np.quantile(scores, np.arange(1, pieces) / pieces):
         if knots[-1] + gap < knot < scores.max() - gap:
@@ -107,19 +115,21 @@ def _knots(scores: Floats, pieces: int) -> Floats:
     return np.array([*knots, scores.max()])
 
 
-def _softened(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
-    """Platt's labels, which keep risks away from 0 and 1; and each row's share of the weight."""
+def _platt_targets(churned: Flags, w: Floats | None) -> tuple[Floats, Floats]:
+    """Platt's soft labels, which keep risks away from 0 and 1, and each row's share of the
+    weight."""
     w = np.ones(len(churned)) if w is None else w * len(w) / w.sum()
     churners, stayers = w[churned].sum(), w[~churned].sum()
     return np.where(churned, (churners + 1) / (churners + 2), 1 / (stayers + 2)), w / len(w)
 
 
 def calibrate(scores: Floats, churned: Flags, w: Floats | None = None) -> Calibration:
-    """`scores` are out of fold. A bend is kept only if it clearly improves the fit."""
-    rate, (targets, shares) = float(np.average(churned, weights=w)), _softened(churned, w)
+    """Fit a calibration to out-of-fold scores. A bend is kept only if it clearly improves the
+    fit."""
+    rate, (targets, shares) = float(np.average(churned, weights=w)), _platt_targets(churned, w)
     if np.ptp(scores) < 1e-6:
         return Calibration(knots=(0.0,), log_odds=(logit(rate),), churn_rate=rate)
-    most, fits = max(1, min(churned.sum(), (~churned).sum()) // ROWS_A_PIECE), []
+    most, fits = max(1, min(churned.sum(), (~churned).sum()) // ROWS_PER_PIECE), []
     rows = effective_rows(1.0, float(shares @ shares))
     for knots in (_knots(scores, pieces) for pieces in PIECES if pieces <= most):
         loss, log_odds = _fit(scores, targets, shares, knots)
@@ -133,7 +143,7 @@ def platt_line(scores: Floats, churned: Flags, w: Floats | None) -> tuple[float,
 
     A score of zero stays an even chance, unless the rows clearly say otherwise.
     """
-    (targets, shares), rows = _softened(churned, w), len(scores)
+    (targets, shares), rows = _platt_targets(churned, w), len(scores)
     x, ridge = np.column_stack([np.ones(rows), scores]), np.array([0.0, 1 / rows])
     loss, (offset, slope) = _logistic_fit(x, targets, shares, [None, FLATTEST], ridge)
     plain_loss, (_, plain_slope) = _logistic_fit(

@@ -6,10 +6,9 @@ from typing import Self
 from pydantic import model_validator
 
 from churnsift.core.base.errors import OptionError
-from churnsift.core.base.wording import counted
 from churnsift.core.metrics.base import Z
 from churnsift.core.metrics.classification import ClassificationMetrics
-from churnsift.core.model.base import Model
+from churnsift.core.model.base import Model, within_horizon
 from churnsift.core.model.baseline import Baseline
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.evidence import Evidence
@@ -29,6 +28,11 @@ def check_base_rate(rate: float | None) -> None:
         )
 
 
+def base_rate_percent(rate: float) -> str:
+    """A base rate as a percentage, with the digits that the user gave."""
+    return f"{100 * rate:.6g}%"
+
+
 class Classifier(Model):
     """A score calibrated to a probability of churn, with its cut-off and its evidence."""
 
@@ -43,7 +47,7 @@ class Classifier(Model):
     fingerprint: Fingerprint | None = None  # of its table's leavers; from version 3
 
     @model_validator(mode="after")
-    def _has_whole_counts(self) -> Self:
+    def _has_matching_counts(self) -> Self:
         kinds = self.formula.inputs
         if self.counts and {name: b.kind for name, b in self.counts.bins.items()} != kinds:
             raise ValueError("each attribute must have bins of its kind")
@@ -70,22 +74,21 @@ class Classifier(Model):
 
     @property
     def columns(self) -> list[str]:
-        others = [own.bins.name for own in self.baseline.columns] if self.baseline else []
+        others = [column.bins.name for column in self.baseline.columns] if self.baseline else []
         return [*self.attributes, *others, *(self.baseline.left_out if self.baseline else ())]
 
     @property
     def subject(self) -> str:
-        """What its probability is of."""
         days = self.origin.horizon
-        return f"risk of leaving within {counted(days, 'day')}" if days else "risk"
+        return f"risk of leaving{within_horizon(days)}" if days else "risk"
 
     @property
     def has_optimistic_folds(self) -> bool:
-        """Whether the test rows fall short of the out-of-fold rows, which chose the attributes."""
+        """Whether the test AUC is clearly below the out-of-fold AUC, whose rows also chose the
+        attributes."""
         folds, test = self.out_of_fold.auc, self.test.auc
         return folds.value - test.value > Z * math.hypot(folds.error, test.error)
 
     def with_base_rate(self, rate: float | None) -> Self:
         check_base_rate(rate)
-        calibration = self.calibration.model_copy(update={"base_rate": rate})
-        return self.model_copy(update={"calibration": calibration})
+        return self.replace(calibration=self.calibration.replace(base_rate=rate))

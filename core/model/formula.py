@@ -22,30 +22,37 @@ from churnsift.core.schema.options import Kind
 from churnsift.core.table.load import Learnt
 from churnsift.core.table.values.numeric import as_numbers, level_codes
 
-MOST_SHOWN, NOTICEABLE = 4, 0.1  # pairs, and the strength from which one is shown
+MOST_SHOWN, NOTICEABLE = 4, 0.1  # how many pairs get a chart, and the least strength for one
 FLAT = 0.005  # points that differ by less are shown as the same
 
 
-class Gauge(NamedTuple):
-    """What points are of: a churn score or, with its spread, a predicted number."""
+class ScoreScale(NamedTuple):
+    """The scale of a formula's points, for writing them: a churn score's or, if there is a
+    `spread`, that of a predicted number with this standard deviation."""
 
     spread: float | None = None
 
     @property
     def noun(self) -> str:
+        """What the points add up to, as a sentence names it."""
         return "the prediction" if self.spread else "the score"
 
     @property
     def flat(self) -> float:
+        """The smallest difference in points that is worth showing."""
         return FLAT * (self.spread or 1.0)
 
     def size(self, points: float) -> str:
+        """Format points without their sign."""
         return number(abs(points)) if self.spread else f"{abs(points):.2g}"
 
     def signed(self, points: float) -> str:
-        """
-        >>> Gauge().signed(-0.001), Gauge(12_000).signed(2_345.6), Gauge(12_000).signed(-0.2)
-        ('+0.00', '+2,350', '+0')
+        """Format points with their sign.
+
+        >>> CHURN_SCORE.signed(-0.001)
+        '+0.00'
+        >>> ScoreScale(12_000).signed(2_345.6), ScoreScale(12_000).signed(-0.2)
+        ('+2,350', '+0')
         """
         if not self.spread:
             return f"{round(points, 2) + 0:+.2f}"
@@ -53,7 +60,7 @@ class Gauge(NamedTuple):
         return f"{'-' if points < 0 else '+'}{self.size(points)}"
 
 
-CHURN_SCORE = Gauge()
+CHURN_SCORE = ScoreScale()
 
 
 class Attribute(Record):
@@ -65,27 +72,29 @@ class Attribute(Record):
 
     @property
     def is_age(self) -> bool:
-        """A date in the file, and a number of days from the file's own date here."""
+        """Whether the column holds dates, which the model takes as days from the file's own
+        date."""
         return self.notation.lag is not None
 
     @property
     def unit(self) -> str:
-        """What follows a value: for an age its days, and otherwise nothing."""
+        """The words that follow a value: " days ago" or " days ahead" for an age, else none."""
         if not self.is_age:
             return ""
         return " days ahead" if self.notation.ahead else " days ago"
 
     @property
     def is_dated(self) -> bool:
-        """The file holds dates, whether the model takes them as such or as ages."""
+        """Whether the file holds dates, which the model may take as dates or as ages."""
         return self.kind == "date" or self.is_age
 
     def spelt(self, code: float) -> str:
+        """A code for "missing", as the file writes it."""
         return shown(code, "date") if self.is_dated else exact(code)
 
     @property
     def blanks(self) -> str:
-        """What counts as a blank, as the file has it."""
+        """A phrase for the values that count as blank, such as "-999 or blank"."""
         return " or ".join([*map(self.spelt, self.notation.codes[:3]), "blank"])
 
     @property
@@ -101,11 +110,11 @@ class Term(Attribute):
 
     @abstractmethod
     def points(self, frame: pd.DataFrame) -> Floats:
-        """`frame` holds a typed column under this name."""
+        """Each row's points. `frame` holds a typed column with this term's name."""
 
 
 class Line(Term):
-    """points = slope · (value − mean). A date's value is its days since 1970."""
+    """A linear term: points = slope · (value − mean). A date's value is its days since 1970."""
 
     shape: Literal["line"] = "line"
     kind: Literal["number", "date"]
@@ -114,6 +123,7 @@ class Line(Term):
     blank: float  # the points of a blank
 
     def at(self, numbers: Floats) -> Floats:
+        """The points of these values. NaN is a blank."""
         return np.where(np.isnan(numbers), self.blank, self.slope * (numbers - self.mean))
 
     def points(self, frame: pd.DataFrame) -> Floats:
@@ -121,7 +131,7 @@ class Line(Term):
 
 
 class Curve(Term):
-    """Straight between the knots, and flat outside them."""
+    """A piecewise linear term: straight between the knots, and flat outside them."""
 
     shape: Literal["curve"] = "curve"
     kind: Literal["number", "date"]
@@ -136,6 +146,7 @@ class Curve(Term):
         return self
 
     def at(self, numbers: Floats) -> Floats:
+        """The points of these values. NaN is a blank."""
         return np.where(np.isnan(numbers), self.blank, np.interp(numbers, self.knots, self.heights))
 
     def points(self, frame: pd.DataFrame) -> Floats:
@@ -143,6 +154,8 @@ class Curve(Term):
 
 
 class Levels(Term):
+    """A category's term: the points of each level. An unseen level gets 0."""
+
     shape: Literal["levels"] = "levels"
     kind: Literal["category"] = "category"
     levels: dict[str, float]
@@ -176,9 +189,11 @@ class Pair(Record):
 
     @property
     def name(self) -> str:
+        """The two attributes' names, as in "plan × fee"."""
         return " × ".join(self.names)
 
     def points(self, places: Mapping[str, Floats]) -> Floats:
+        """Each row's points, given its `Formula.places` on the grid."""
         heights = np.pad(self.heights, (0, 1))  # a place on the last line has no weight beyond it
         (up, row), (right, column) = (np.modf(places[name]) for name in self.names)
         at, below = (row * heights.shape[1] + column).astype(np.intp), heights.shape[1]
@@ -189,24 +204,27 @@ class Pair(Record):
         return (1 - up) * lower + up * upper
 
     def corners(self, places: Mapping[str, Floats]) -> Ints:
-        """The nearest corner, counted along the rows of the grid."""
+        """The index of each row's nearest corner in the flattened grid."""
         first, second = (np.rint(places[name]).astype(np.int64) for name in self.names)
         return first * len(self.heights[0]) + second
 
 
 class Formula(Record):
+    """A model's score: an intercept, a term for each attribute, and any pairs."""
+
     intercept: float
     terms: tuple[Effect, ...]
     axes: tuple[Axis, ...] = ()  # of the attributes that are in pairs
     pairs: tuple[Pair, ...] = ()  # strongest first
-    spread: PositiveFloat | None = None  # of the number that it predicts, if it does
+    spread: PositiveFloat | None = None  # the label's standard deviation, if that is a number
 
     @property
-    def gauge(self) -> Gauge:
-        return Gauge(self.spread)
+    def gauge(self) -> ScoreScale:
+        """The scale on which this formula's points are written."""
+        return ScoreScale(self.spread)
 
     @model_validator(mode="after")
-    def _has_whole_pairs(self) -> Self:
+    def _has_matching_pairs(self) -> Self:
         lines = {axis.name: math.ceil(max(_places(axis))) + 1 for axis in self.axes}
         if any(self.inputs.get(axis.name) != axis.kind for axis in self.axes):
             raise ValueError("each axis must be of an attribute that has a term")
@@ -220,23 +238,26 @@ class Formula(Record):
 
     @property
     def main_pairs(self) -> tuple[Pair, ...]:
-        """The few that are worth a picture."""
+        """The few pairs that are strong enough to get a chart."""
         least = max([NOTICEABLE, *(pair.strength / 5 for pair in self.pairs)])
         return tuple(pair for pair in self.pairs[:MOST_SHOWN] if pair.strength >= least)
 
     def axes_of(self, pair: Pair) -> list[Axis]:
+        """The axes of a pair's two attributes, in the pair's order."""
         return [axis for name in pair.names for axis in self.axes if axis.name == name]
 
     def places(self, frame: pd.DataFrame) -> dict[str, Floats]:
+        """Each row's position along each axis, in grid lines, by the attribute's name."""
         return {axis.name: axis.points(frame) for axis in self.axes}
 
     def pair_points(self, frame: pd.DataFrame) -> Iterator[Floats]:
+        """The rows' points from each pair in turn."""
         places = self.places(frame)
         return (pair.points(places) for pair in self.pairs)
 
     @property
     def inputs(self) -> dict[str, Kind]:
-        """The attributes, strongest first."""
+        """The kind of each attribute by its name, strongest first."""
         return {term.name: term.kind for term in self.terms}
 
     @property
@@ -249,12 +270,13 @@ class Formula(Record):
 
     @property
     def learnt(self) -> Learnt:
+        """The kinds, levels and notations from training, by which a new file is read."""
         levels = {term.name: list(term.levels) for term in self.terms if isinstance(term, Levels)}
         notations = {term.name: term.notation for term in self.terms}
         return Learnt(self.inputs, levels, notations)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
-        """Above zero means "churns". For a number, this is the prediction."""
+        """Each row's score. Above zero means "churns"; for a number, it is the prediction."""
         scores = np.full(len(frame), self.intercept)
         for term in self.terms:
             scores += term.points(frame)

@@ -17,12 +17,13 @@ from churnsift.core.svm.fit import Fit, PairTerms, Subset
 from churnsift.core.table.values.numeric import FEWEST_ROWS, UNSEEN, Units
 
 Noted = TypeVar("Noted", bound=Term)
-MOST_ROWS = 100_000  # an even sample of this many settles how pairs are shown, never a score
-CLOSE = 0.25  # of the way to the next line
+MOST_ROWS = 100_000  # sampled to divide points between pairs and curves, which changes no score
+CLOSE = 0.25  # a row is close to a corner within this share of the way to the next line
 DAMPING = 1e-3  # or two nearly equal attributes would get huge curves that cancel
 
 
 def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Curve:
+    """A number's or a date's term, whose points are counted from their training `average`."""
     kind: Literal["number", "date"] = "date" if code.is_date else "number"
     if not code.knots:
         slope = weights[0] / code.spread
@@ -39,7 +40,7 @@ def _number_term(code: NumberCode, weights: Floats, average: float) -> Line | Cu
 
 
 def _levels(code: CategoryCode, points: Floats) -> Levels:
-    """`points` are by group."""
+    """A category's term, from the points of each of its groups of levels."""
     return Levels(
         name=code.name,
         levels={level: points[group] for level, group in code.levels.items()},
@@ -57,7 +58,8 @@ class _Side(NamedTuple):
 
 
 def _side(code: Code, x: Floats, centre: Floats) -> _Side:
-    """`x` holds the attribute's own columns."""
+    """An attribute's axis, with its grid lines and the rows' places. `x` holds its encoded
+    columns."""
     bases = bases_of(code)
     if isinstance(code, NumberCode):
         knots, lines = coarse_knots(code), bases.coarse.lines
@@ -71,12 +73,13 @@ def _side(code: Code, x: Floats, centre: Floats) -> _Side:
         bases.coarse.positions(code.lines[:-1] @ bases.mix), return_inverse=True
     )
     lines = np.vstack([code.lines[-1] @ bases.mix, bases.coarse.lines[used.astype(int)]])
-    own = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
-    return _Side(_levels(code, (groups + 1).astype(float)), lines - centre, own.astype(float))
+    row_lines = np.searchsorted(used, bases.coarse.positions(x @ bases.mix)) + 1
+    return _Side(_levels(code, (groups + 1).astype(float)), lines - centre, row_lines.astype(float))
 
 
 def corner_shares(first: Floats, second: Floats, shape: tuple[int, ...], w: Floats) -> Floats:
-    """Of the customers, by nearest corner. None for a corner that only a few, or none, are near."""
+    """The share of the customers nearest to each corner of a grid. It is 0 for a corner that too
+    few are nearest to, or that nobody is close to."""
     places = np.array([first, second])
     nearest = np.rint(places).astype(np.int64)
     corners, size = np.ravel_multi_index(tuple(nearest), shape), shape[0] * shape[1]
@@ -86,42 +89,41 @@ def corner_shares(first: Floats, second: Floats, shape: tuple[int, ...], w: Floa
     return (np.bincount(corners, w, size) / w.sum() * has_enough).reshape(shape)
 
 
-class _Together(NamedTuple):
+class _PairParts(NamedTuple):
+    """A fit's pairs, and the parts of them that were moved to the curves and to the intercept."""
+
     axes: list[Axis]
     pairs: list[Pair]
     moved: Floats  # to the curves, by coarse column
     constant: float
-    variances: dict[int, float]  # half of each of an attribute's pairs'
+    variances: dict[int, float]  # by attribute: half the variance of each of its pairs
 
 
-def _together(dataset: Dataset, fit: Fit, joint: PairTerms) -> _Together:
-    """Each pair gives up to its two curves whatever they can express among the customers."""
+def _pair_parts(dataset: Dataset, fit: Fit, joint: PairTerms) -> _PairParts:
+    """Restate a fit's pairs as grids. Whatever an attribute's own curve can express of a pair is
+    moved to that curve, by least squares, so that the grid holds only the interaction."""
     rows, encoding = slice(None, None, 1 + len(dataset.train.y) // MOST_ROWS), dataset.encoding
     x, w = some_rows(dataset.train.encoded, rows), dataset.train.weights[rows]
     u, w = joint.coarse(x), w / w.sum()
-    owned = {j: np.flatnonzero(joint.owners == j) for j in np.unique(joint.owners).tolist()}
+    columns = {j: np.flatnonzero(joint.owners == j) for j in np.unique(joint.owners).tolist()}
     sides = {
-        j: _side(encoding.codes[j], x[:, encoding.span(j)], joint.centre[own])
-        for j, own in owned.items()
+        j: _side(encoding.codes[j], x[:, encoding.span(j)], joint.centre[indices])
+        for j, indices in columns.items()
     }
     spread = float(np.cov(fit.scores(x), aweights=w, bias=True)) ** 0.5 or 1.0
-    pairs, moved, constant, variances = (
-        [],
-        np.zeros(len(joint.centre)),
-        0.0,
-        dict.fromkeys(owned, 0.0),
-    )
-    for j, k in combinations(owned, 2):
-        first, second, weights = sides[j], sides[k], joint.weights[np.ix_(owned[j], owned[k])]
-        points = np.einsum("ij,ij->i", u[:, owned[j]] @ weights, u[:, owned[k]])
-        both = np.concatenate([owned[j], owned[k]])
+    pairs, variances = list[Pair](), dict.fromkeys(columns, 0.0)
+    moved, constant = np.zeros(len(joint.centre)), 0.0
+    for j, k in combinations(columns, 2):
+        first, second, weights = sides[j], sides[k], joint.weights[np.ix_(columns[j], columns[k])]
+        points = np.einsum("ij,ij->i", u[:, columns[j]] @ weights, u[:, columns[k]])
+        both = np.concatenate([columns[j], columns[k]])
         alone = np.column_stack([np.ones(len(u)), u[:, both]])
         gram = (alone.T * w) @ alone
         gram += np.diag(np.append(0.0, DAMPING * np.diag(gram)[1:] + 1e-12))
         taken = np.linalg.solve(gram, alone.T @ (w * points))
         moved[both] += taken[1:]
         constant += taken[0]
-        left, right = np.split(taken[1:], [len(owned[j])])
+        left, right = np.split(taken[1:], [len(columns[j])])
         heights = first.lines @ weights @ second.lines.T - taken[0]
         heights -= np.add.outer(first.lines @ left, second.lines @ right)
         variance = float(w @ (points - alone @ taken) ** 2)
@@ -137,11 +139,11 @@ def _together(dataset: Dataset, fit: Fit, joint: PairTerms) -> _Together:
         )
     pairs.sort(key=lambda pair: -round(pair.strength, 9))
     constant -= float(joint.centre @ moved)
-    return _Together([side.axis for side in sides.values()], pairs, moved, constant, variances)
+    return _PairParts([side.axis for side in sides.values()], pairs, moved, constant, variances)
 
 
 def _in_units(fit: Fit, units: Units) -> Fit:
-    """Predicting the target as it is, and not standardised."""
+    """The same fit, predicting the label in its own units rather than standardised."""
     return replace(
         fit,
         weights=fit.weights * units.spread,
@@ -151,35 +153,35 @@ def _in_units(fit: Fit, units: Units) -> Fit:
 
 
 def make_formula(dataset: Dataset, attributes: Subset, fit: Fit) -> Formula:
-    """The terms come strongest first."""
+    """Restate a fit on these attributes as a formula, with the strongest term first."""
     units = dataset.encoding.units
     fit, spread = (_in_units(fit, units), units.spread) if units else (fit, 1.0)
     encoding, x, w = dataset.encoding, dataset.train.encoded, dataset.train.w
-    weights, together = fit.weights.copy(), _Together([], [], np.zeros(0), 0.0, {})
+    weights, pair_parts = fit.weights.copy(), _PairParts([], [], np.zeros(0), 0.0, {})
     if fit.pairs:
-        together = _together(dataset, fit, fit.pairs)
-        weights[fit.pairs.columns] += fit.pairs.mix @ together.moved
-    intercept, terms = fit.intercept + together.constant, list[tuple[float, Effect]]()
+        pair_parts = _pair_parts(dataset, fit, fit.pairs)
+        weights[fit.pairs.columns] += fit.pairs.mix @ pair_parts.moved
+    intercept, terms = fit.intercept + pair_parts.constant, list[tuple[float, Effect]]()
 
-    def noted(term: Noted) -> Noted:
+    def with_notation(term: Noted) -> Noted:
         return term.replace(notation=dataset.notations.get(term.name, Notation()))
 
     for j in attributes:
-        code, own = encoding.codes[j], weights[encoding.span(j)]
-        part = part_of(x, encoding.span(j), own)
+        code, term_weights = encoding.codes[j], weights[encoding.span(j)]
+        part = part_of(x, encoding.span(j), term_weights)
         intercept += (average := float(np.average(part, weights=w)))
         term = (
-            _number_term(code, own, average)
+            _number_term(code, term_weights, average)
             if isinstance(code, NumberCode)
-            else _levels(code, code.lines @ own - average)
+            else _levels(code, code.lines @ term_weights - average)
         )
-        variance = np.average((part - average) ** 2, weights=w) + together.variances.get(j, 0.0)
-        terms.append((variance**0.5 / spread, noted(term)))
+        variance = np.average((part - average) ** 2, weights=w) + pair_parts.variances.get(j, 0.0)
+        terms.append((variance**0.5 / spread, with_notation(term)))
     terms.sort(key=lambda pair: -round(pair[0], 9))
     return Formula(
         intercept=intercept,
         terms=tuple(term for _, term in terms),
-        axes=tuple(map(noted, together.axes)),
-        pairs=tuple(together.pairs),
+        axes=tuple(map(with_notation, pair_parts.axes)),
+        pairs=tuple(pair_parts.pairs),
         spread=units.spread if units else None,
     )

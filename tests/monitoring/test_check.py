@@ -98,7 +98,8 @@ def test_a_file_with_many_of_the_learnt_leavers_tests_nothing(attributes, withou
         with pytest.raises(InputError, match="own customers"):
             model.check(learnt)
     assert not any(
-        score_file(model, month(600, seed, everyone=2)).is_learnt for seed in range(2, 40)
+        score_file(model, month(600, seed, everyone=2)).repeats_training_rows
+        for seed in range(2, 40)
     )
 
 
@@ -108,7 +109,7 @@ def test_a_first_release_model_takes_no_file_for_its_own_by_totals_alone(model):
     other = month(6000, 1).assign(churn=frame["churn"])
     for rows, is_own in ((frame, True), (other, False)):
         scored = recognising_own(score_file(old, rows), Control())
-        assert (scored.is_own, scored.is_learnt) == (is_own, False)
+        assert (scored.is_own, scored.repeats_training_rows) == (is_own, False)
 
 
 def test_a_samples_own_rows_are_reviewed_without_the_base_rate():

@@ -46,13 +46,13 @@ def test_the_report_has_every_part_and_no_customer():
     frame = pd.read_csv(INPUTS / "leak_by_blank.csv", dtype=str, keep_default_na=False)
     frame["customer_id"] = [f"PRIVATE-{k}" for k in [0, *range(len(frame) - 1)]]
     model, result = study(frame, max_attributes=2)
-    own = score_own(model, result, frame)
-    plan = CampaignPlan.of(own, Economics(400, 5, 20, capacity=20))
-    page = to_html(Findings(model, result, own, own, "table", plan))
+    scored = score_own(model, result, frame)
+    plan = CampaignPlan.of(scored, Economics(400, 5, 20, capacity=20))
+    page = to_html(Findings(model, result, scored, scored, "table", plan))
     text, auc = words(page), model.test.auc
     assert (
         final_model.headline(model) in text
-        and f"call list has 20 of the {(~own.left).sum()} customers" in text
+        and f"call list has 20 of the {(~scored.left).sum()} customers" in text
     )
     assert f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" in text
     assert re.search(r"Months Every 10 more lowers the score", text)

@@ -35,14 +35,14 @@ def table():
     return load_table(frame)
 
 
-def test_each_stretch_holds_the_best_model_for_its_c2(table):
+def test_each_range_of_c2_holds_its_best_model(table):
     result = Study(table, Settings()).run().result()
     path = PathTables(result.problem, result.selection.path)
-    assert len(path.stretches) > 5
-    for stretch in path.stretches:
-        direct = Study(table, Settings(c2=path.c2_for(stretch.model))).run().result()
-        assert direct.model.attributes == stretch.model.attributes
-    assert list(path.c2_steps.values()) == path.stretches[::-1]
+    assert len(path.c2_ranges) > 5
+    for span in path.c2_ranges:
+        direct = Study(table, Settings(c2=path.c2_for(span.model))).run().result()
+        assert direct.model.attributes == span.model.attributes
+    assert list(path.c2_steps.values()) == path.c2_ranges[::-1]
 
 
 @pytest.mark.parametrize("shape", ["linear", "curves"])
@@ -64,7 +64,7 @@ def test_influence_is_the_spread_of_an_attributes_points_whatever_its_kind(table
 
 def test_the_heat_maps_star_is_on_the_fewest_that_come_close():
     aucs = [0.70, 0.797, 0.7995, 0.72, 0.7975, 0.80]
-    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "skill": aucs})
+    cells = pd.DataFrame({"c1": np.repeat([0.1, 1.0], 3), "count": [1, 2, 3] * 2, "score": aucs})
     assert [tuning.recommended_cell(cells, cap) for cap in (None, 3, 1)] == [4, 5, 3]
     assert tuning_figure(cells, 4, 0.1, 2).to_dict()["data"][0]["z"] == [[6, 1, 0], [6, 1, 0]]
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from churnsift.core.base.record import Record
 
 Item = TypeVar("Item")
-Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # a million faults would take a gigabyte
+Many = Annotated[tuple[Item, ...], Field(fail_fast=True)]  # a million errors would take a gigabyte
 Texts = Many[str]
 Numbers = Many[float]
 
@@ -150,6 +150,8 @@ class Spread(Record):
 
 
 class File(Record):
+    """A whole model file of version 1."""
+
     format: str
     version: Literal[1]
     origin: Origin
@@ -166,7 +168,8 @@ class File(Record):
 
 
 def _notation(spread: dict[str, Any] | None) -> dict[str, Any]:
-    """How a number was written was not saved, but its size was. That tells 8.500 from 8,500."""
+    """A number's notation, inferred from its spread. Version 1 did not save how it was written, but
+    its typical size tells 8.500 from 8,500."""
     if spread is None:
         return {}
     is_flag = (spread["low"], spread["high"]) == (0, 1) and set(spread["edges"]) <= {0, 1}
@@ -175,6 +178,7 @@ def _notation(spread: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def migrate(document: dict[str, Any]) -> dict[str, Any]:
+    """Validate a version 1 document, and convert it to version 2."""
     fields: dict[str, Any] = File.model_validate(document).model_dump() | {"version": 2}
     fields["origin"]["churn_rate"] = fields["calibration"]["churn_rate"]
     for term in fields["formula"]["terms"]:

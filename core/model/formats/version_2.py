@@ -181,6 +181,8 @@ class DisplayNames(Record):
 
 
 class File(before.File):
+    """A whole file of a model of churn."""
+
     version: Literal[2]  # type: ignore[assignment]
     origin: Origin
     formula: Formula
@@ -223,7 +225,7 @@ class Accuracy(Record):
 
 
 class AmountFile(Record):
-    """Of a model that predicts a number. It is known by its `intervals`."""
+    """A whole file of a model that predicts a number, which is recognised by its `intervals`."""
 
     format: str
     version: Literal[2]
@@ -241,7 +243,7 @@ class AmountFile(Record):
 
 
 def migrate(document: dict[str, Any]) -> dict[str, Any]:
-    """A file of this version or an earlier one, with every field of this one."""
+    """Validate a document of version 1 or 2, and return it with every field of version 2."""
     document = before.migrate(document) if document["version"] < VERSION else document
     kind = AmountFile if "intervals" in document else File
     return kind.model_validate(document).model_dump()

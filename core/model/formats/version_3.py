@@ -99,7 +99,7 @@ class Fingerprint(Record):
 
 
 class _Heading(Record):
-    """As the last base class, it puts these fields at the top of the file."""
+    """The fields at the top of a file. They come first because this is the last base class."""
 
     format: str
     version: int
@@ -107,6 +107,8 @@ class _Heading(Record):
 
 
 class File(before.File, _Heading):
+    """A whole file of a model of churn."""
+
     version: Literal[3]  # type: ignore[assignment]
     kind: Literal["churn"]
     origin: Origin
@@ -120,6 +122,8 @@ class File(before.File, _Heading):
 
 
 class AmountFile(before.AmountFile, _Heading):
+    """A whole file of a model that predicts a number."""
+
     version: Literal[3]  # type: ignore[assignment]
     kind: Literal["number"]
     origin: Origin
@@ -131,7 +135,8 @@ FILES: dict[str, type[File | AmountFile]] = {"churn": File, "number": AmountFile
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
-    """Its two-digit years ran to 2049, and it named and counted the columns that were dropped."""
+    """Convert a version 2 document. Its two-digit years ran to 2049, and it kept the names and
+    counts of dropped columns, where version 3 has only digests of the names."""
     for term in (*fields["formula"]["terms"], *fields["formula"]["axes"]):
         if term["kind"] == "date" or term["notation"]["lag"] is not None:
             term["notation"]["last_year"] = 2049
@@ -145,8 +150,8 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def migrate(document: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """A file's kind, and the fields of its `Model`. An option that is newer than the file takes its
-    default."""
+    """Validate a document of any version, and return its kind and the fields of its `Model`. An
+    option that is newer than the file takes its default."""
     if document["version"] < VERSION:
         document = _from_version_2(before.migrate(document))
     schema = FILES.get(str(document.get("kind")), File)  # which reports an unknown kind
@@ -157,7 +162,8 @@ def migrate(document: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 def write(model: Model) -> str:
-    """A newer option is left out at its default, and refused otherwise."""
+    """A model as the JSON of a version 3 file. An option that is newer than this version is left
+    out at its default, and refused otherwise."""
     fields = model.model_dump()
     label = fields["origin"]["target"]
     fields["origin"] |= {"target": label.pop("column"), **label}

@@ -10,22 +10,22 @@ from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import REAL, Names
 from churnsift.core.table.values.numeric import as_numbers
 
-MOST_PAIRS = 3  # that a breakdown names
+MOST_PAIRS = 3  # named in a breakdown; the others are summed
 
 
 def find_customer(scored: RiskScores, identifier: str) -> int:
-    """The first row with this identifier, as typed and then whatever its case."""
-    known, wanted = scored.identifiers.astype("str"), identifier.strip()
-    found = known == wanted
-    if not found.any() and not (found := known.str.lower() == wanted.lower()).any():
+    """The first row with this identifier. Case is ignored only if nothing matches exactly."""
+    identifiers, wanted = scored.identifiers.astype("str"), identifier.strip()
+    matches = identifiers == wanted
+    if not matches.any() and not (matches := identifiers.str.lower() == wanted.lower()).any():
         raise OptionError(
             f"No customer has {scored.identifiers.name} '{wanted}'. Copy one from the call list."
         )
-    return int(found.argmax())
+    return int(matches.argmax())
 
 
 def what_if(scored: RiskScores, row: int, changes: Mapping[str, object]) -> RiskScores:
-    """That customer alone, with these values changed. None is a blank."""
+    """Score one customer with some values changed. A value of None is a blank."""
     columns = {}
     for term in scored.model.formula.terms:
         value = changes.get(term.name, scored.frame[term.name].iloc[row])
@@ -35,7 +35,8 @@ def what_if(scored: RiskScores, row: int, changes: Mapping[str, object]) -> Risk
 
 
 def breakdown(customer: RiskScores, names: Names = REAL) -> pd.DataFrame:
-    """Each `attribute`'s `value` and `points`, then pairs'. The intercept makes up the score."""
+    """One customer's `attribute`, `value` and `points` for each term, and then for the pairs. With
+    the intercept, the points add up to the score."""
     rows, formula = [], customer.model.formula
     for term, points in zip(formula.terms, customer.points[:, 0], strict=True):
         values = customer.frame[term.name]
@@ -49,7 +50,7 @@ def breakdown(customer: RiskScores, names: Names = REAL) -> pd.DataFrame:
         rows.append((names(term.name), value, points))
     together = zip(formula.pairs, formula.pair_points(customer.frame), strict=True)
     pairs = sorted(
-        ((" × ".join(map(names, p.names)), "", own[0]) for p, own in together),
+        ((" × ".join(map(names, pair.names)), "", added[0]) for pair, added in together),
         key=lambda row: -abs(row[2]),
     )
     rows += pairs[:MOST_PAIRS]

@@ -1,4 +1,4 @@
-"""The rows that may evaluate a model: their outcomes are known, and were not learnt."""
+"""The rows that can evaluate a model: those with a known outcome that it was not trained on."""
 
 from dataclasses import replace
 
@@ -11,8 +11,9 @@ from churnsift.core.table.values.numeric import as_numbers
 
 
 def labelled(scored: RiskScores) -> RiskScores:
-    """Of the model's own table, every row with an outcome, under its out-of-fold score. Of another
-    file, those that are later than the model's table."""
+    """The rows on which to evaluate the model. In its own table, these are all with an outcome,
+    under their out-of-fold scores. In another file, they are those later than the model's table.
+    Raises a TableError if the file cannot evaluate it."""
     model, origin = scored.model, scored.model.origin
     if scored.label_question:
         raise scored.label_question
@@ -21,7 +22,7 @@ def labelled(scored: RiskScores) -> RiskScores:
             f"The file has no outcomes in a column '{origin.target.column}'. Add that column, with "
             "who has left since."
         )
-    known = scored.outcomes[1]
+    known = scored.known
     if scored.is_own:  # a sample's outcomes are not those of the customer base
         return replace(scored, model=model.with_base_rate(None), is_out_of_fold=True).rows(known)
     if (until := model.baseline and model.baseline.until) and matching(until[0], scored.columns):
@@ -32,7 +33,7 @@ def labelled(scored: RiskScores) -> RiskScores:
                 "No row with an outcome is later than those of the model's own table. Check it "
                 "once the horizon of a newer date has passed."
             )
-    elif scored.is_learnt:
+    elif scored.repeats_training_rows:
         raise TableError(
             "Many of these leavers are the model's own customers, or copies of them. It has learnt "
             "their outcomes, so they cannot tell whether it still holds. Give it a later file, "

@@ -28,15 +28,18 @@ _ENDS = ("end", "ended", "ende", "fin")
 
 
 def _has_passed(ends: pd.Series, file: FileColumns) -> bool:
-    """The ends of running contracts lie beyond everything that the file has recorded."""
+    """Whether these end dates are all in the past: no later than some past event in the file. Those
+    of running contracts would lie beyond."""
     past = file.readable(filter(lies_behind, file.grid.names)).values()
     return any(
-        ends.max() <= without_placeholders(own).max() for own in past if own.dtype.kind == "M"
+        ends.max() <= without_placeholders(dates).max() for dates in past if dates.dtype.kind == "M"
     )
 
 
 def _was_left_out(name: str, model: Classifier) -> bool:
-    """As a leak is. In a wide table, an ordinary attribute may only have found no room."""
+    """Whether training left this column out, as it does a leak. In a wide table, the baseline's
+    list of such columns also has ordinary ones for which it had no room, so that list is not
+    used."""
     if matching(name, model.origin.leaks):
         return True
     is_narrow = len({*model.columns}) <= MOST_COLUMNS
@@ -44,12 +47,14 @@ def _was_left_out(name: str, model: Classifier) -> bool:
 
 
 def _ended_for_leavers(name: str, ends: pd.Series, model: Classifier) -> bool:
-    """An end date also leaks if only running contracts have one, but those are many, or to come."""
+    """Whether an end date was left out because only leavers have one. It would also leak if only
+    running contracts had one, but those are many, or end in the future."""
     is_few = ends.notna().mean() <= min(1.5 * model.test.scores.churn_share, 0.5)
     return bool(_was_left_out(name, model) and is_few and ends.max() <= pd.Timestamp.now())
 
 
 def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) -> Flags | None:
+    """Who has left, if this column of dates is a date of leaving."""
     dates, rest = without_placeholders(cells), without_account_words(name)
     is_named = mentions_churn(name) or mentions_churn(rest)
     is_sign = is_named or (
@@ -59,6 +64,7 @@ def _by_date(name: str, cells: pd.Series, model: Classifier, file: FileColumns) 
 
 
 def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
+    """Who has left, if this column's few words say so."""
     values, target, rest = Values(cells), model.origin.target, without_account_words(name)
     has_the_words = any(values.like(word) for word in target.positives if meaning(word))
     if has_the_words or (name_rank(name) >= SAYS_CHURN and yes_means_churn(name)):
@@ -76,12 +82,14 @@ def _by_words(name: str, cells: pd.Series, model: Classifier) -> Flags | None:
 
 
 def other_sign_of_leaving(model: Classifier, file: FileColumns) -> tuple[str, Flags] | None:
-    """A date of leaving; or a new or leaking column that has the label's words, is named for churn,
-    or is the account's status. It only keeps leavers off a list, and never judges the model."""
+    """The name of a column other than the label that says who has left, and those rows. It is a
+    date of leaving; or a new or leaking column that has the label's words, is named for churn, or
+    is the account's status. It only keeps leavers off a list, and never evaluates the model."""
     segmented = model.baseline.columns if model.baseline else ()
-    told = [*model.attributes, *(own.bins.name for own in segmented)]  # these were no sign of it
+    # These were no sign of leaving in training, or they would have been left out as leaks.
+    ordinary = [*model.attributes, *(column.bins.name for column in segmented)]
     for name in file.grid.names:
-        if matching(name, told) or is_known_beforehand(name):
+        if matching(name, ordinary) or is_known_beforehand(name):
             continue
         rest = without_account_words(name)
         may_say = mentions_churn(name) or rest in _ENDS or meaning(rest) is not None

@@ -1,4 +1,4 @@
-"""Refuse a file in which an attribute is not what the model learnt. Its scores would be wrong."""
+"""Refuse a file in which an attribute is unlike in training, since its scores would be wrong."""
 
 from collections.abc import Collection
 
@@ -12,18 +12,19 @@ from churnsift.core.io.numbers import standard_units
 from churnsift.core.model.base import Model
 from churnsift.core.model.drift import MOST_ROWS, Distribution
 from churnsift.core.model.formula import Effect, Levels
-from churnsift.core.model.scoring.reasons import BLANK, FINE, STRANGE, doubts
+from churnsift.core.model.scoring.reasons import BLANK, UNFAMILIAR, USABLE, value_states
 from churnsift.core.schema.names import grows_with_time, matching
 from churnsift.core.schema.notation import Notation
 
 FEWEST_ROWS = 10  # a handful of customers can all be unusual, and each gets a flag
-SMALLER = 20.0  # times: no change in customers shrinks the typical value so much
-WITH_FRACTIONS = 5.0
+OTHER_UNIT_RATIO = 20.0  # no change in customers moves the typical value by this factor
+RATIO_WITH_FRACTIONS = 5.0
 MOST_GROWTH = 4.0  # times the longest tenure in training; days for weeks would be seven
 FIRST_MONTHS = (1, 2, 3)  # a file with only these is of new customers, however small they are
 
 
 def _other_unit(term: Effect, written: Notation) -> str | None:
+    """The fault, if the file writes the values with another unit than training did."""
     units, trained = standard_units(written.signs), standard_units(term.notation.signs)
     if units and trained and not units <= trained:
         return f"is in {listed(sorted(units))}, and was in {listed(sorted(trained))} in training"
@@ -31,38 +32,39 @@ def _other_unit(term: Effect, written: Notation) -> str | None:
 
 
 def _mostly_lost(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
-    """If over half of the rows that training would lead one to expect have no usable value."""
-    found = doubts(term, spread, values)
+    """The fault, if under half as many rows have a usable value as training would suggest."""
+    states = value_states(term, spread, values)
     if term.kind == "date":  # a later file's calendar dates must lie beyond those of training
-        found[found == STRANGE] = FINE
+        states[states == UNFAMILIAR] = USABLE
     elif term.kind == "number" and grows_with_time(term.name):  # as tenure does in one cohort
-        found[(found == STRANGE) & values.between(0, MOST_GROWTH * spread.high).to_numpy()] = FINE
+        is_plausible = values.between(0, MOST_GROWTH * spread.high).to_numpy()
+        states[(states == UNFAMILIAR) & is_plausible] = USABLE
     usable = 1 - spread.shares[-1]
     if isinstance(term, Levels) and len(spread.levels) == len(term.levels):
         usable -= spread.shares[-2]
     elif isinstance(term, Levels):  # its other values include some that were too rare to be kept
         usable -= spread.shares[-2] / 2
-    if usable * len(found) < FEWEST_ROWS or (found == FINE).mean() >= usable / 2:
+    if usable * len(states) < FEWEST_ROWS or (states == USABLE).mean() >= usable / 2:
         return None
-    blank, strange = (float((found == doubt).mean()) for doubt in (BLANK, STRANGE))
-    if blank - spread.shares[-1] > strange:
+    blank, unfamiliar = (float((states == state).mean()) for state in (BLANK, UNFAMILIAR))
+    if blank - spread.shares[-1] > unfamiliar:
         return (
             f"is blank or unreadable in {percent(blank)} of rows, against "
             f"{percent(spread.shares[-1])} in training"
         )
     if isinstance(term, Levels):
         return (
-            f"has values that the model does not know in {percent(strange)} of rows, such as "
-            f"{listed(values[found == STRANGE].unique()[:3])}. It knows {listed(spread.levels)}"
+            f"has values that the model does not know in {percent(unfamiliar)} of rows, such as "
+            f"{listed(values[states == UNFAMILIAR].unique()[:3])}. It knows {listed(spread.levels)}"
         )
     return (
         f"lies far outside the training range of {shown(spread.low)} to {shown(spread.high)} in "
-        f"{percent(strange)} of rows, as it would in another unit"
+        f"{percent(unfamiliar)} of rows, as it would in another unit"
     )
 
 
 def _zeroed(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
-    """An export that fails can write 0 for every blank."""
+    """The fault, if nearly all values are 0. A failed export can write that for every blank."""
     if term.kind != "number" or len(values) < 2 * FEWEST_ROWS:
         return None
     share, usual = (values == 0).mean(), spread.shares[int(np.searchsorted(spread.edges, 0))]
@@ -72,7 +74,8 @@ def _zeroed(term: Effect, spread: Distribution, values: pd.Series) -> str | None
 
 
 def _as_years(spread: Distribution, values: pd.Series) -> bool:
-    """Three years or more of months, rounded to whole years: all about a twelfth, and some 0."""
+    """Whether three years or more of months now seem rounded to whole years: all about a twelfth of
+    what they were, and some 0."""
     if spread.high < 36 or (values == 0).mean() < 0.05:
         return False
     pairs = (spread.median, values.mean()), (spread.high, values.max())
@@ -80,8 +83,8 @@ def _as_years(spread: Distribution, values: pd.Series) -> bool:
 
 
 def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | None:
-    """A smaller unit can stay within the training range, and so can a larger one of a skewed
-    number."""
+    """The fault, if the typical value suggests another unit. The range alone can miss that: smaller
+    values can stay within it, and so can larger ones of a skewed number."""
     if term.kind != "number" or term.is_age or not (trained := term.notation.size):
         return None
     sizes = np.abs(values[values.notna() & (values != 0)].to_numpy())
@@ -92,7 +95,7 @@ def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | 
         return None
     # Fractions where training had whole numbers, as years for months, are evidence of their own.
     has_new_fractions = was_whole and (sizes % 1 > 0).mean() > 0.5
-    times = WITH_FRACTIONS if has_new_fractions else SMALLER
+    times = RATIO_WITH_FRACTIONS if has_new_fractions else OTHER_UNIT_RATIO
     if 1 / times < np.median(sizes) / trained < times and not _as_years(spread, values):
         return None
     return (
@@ -104,7 +107,8 @@ def _other_size(term: Effect, spread: Distribution, values: pd.Series) -> str | 
 def check_attributes(
     model: Model, frame: pd.DataFrame, written: dict[str, Notation], accepted: Collection[str]
 ) -> None:
-    """`written` says how the file wrote each column. The user has vouched for `accepted`."""
+    """Raise a Question if any attribute is unlike in training, except those that the user has
+    `accepted`. `written` says how the file wrote each column."""
     faults, sample = {}, frame.iloc[:: 1 + len(frame) // MOST_ROWS]
     for term in model.formula.terms:
         name, values = term.name, sample[term.name]

@@ -20,9 +20,9 @@ def _month(word: str) -> int | None:
 
 
 def _series(names: Iterable[str]) -> dict[tuple[str, ...], dict[int, str]]:
-    """The names that have a month in them, by their other words and that month. It counts on from
-    year to year if the name has one."""
-    found: dict[tuple[str, ...], dict[int, str]] = {}
+    """Group the names that have a month in them by their other words, and key each by its month. If
+    the name has a year, the key is month + 12 · year."""
+    series: dict[tuple[str, ...], dict[int, str]] = {}
     for name in names:
         year = next(filter(None, map(_YEAR.fullmatch, words(name))), None)
         parts = [word for word in words(name) if not _YEAR.fullmatch(word)]
@@ -30,8 +30,8 @@ def _series(names: Iterable[str]) -> dict[tuple[str, ...], dict[int, str]]:
         months = [(k, month) for k, word in enumerate(parts) if (month := _month(word))]
         for k, month in months[-1:]:
             stem = *parts[:k], *parts[k + 1 :]
-            found.setdefault(stem, {})[month + 12 * int(year[1] if year else 0)] = name
-    return found
+            series.setdefault(stem, {})[month + 12 * int(year[1] if year else 0)] = name
+    return series
 
 
 def check_months(trained: Sequence[str], needed: Sequence[str], names: Sequence[str]) -> None:

@@ -40,8 +40,8 @@ def identifier_heading(name: str, model: Model) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Predictions(ABC):
-    """`frame` holds typed columns under the model's names, and its index is each row's place in the
-    file."""
+    """The rows of a file with a model's scores, ranks, reasons and warnings. `frame` holds typed
+    columns under the model's names, and its index is each row's position in the file."""
 
     model: Model
     frame: pd.DataFrame
@@ -51,6 +51,7 @@ class Predictions(ABC):
     table_clusters: Ints | None = field(default=None, kw_only=True)  # of its own table, by file row
 
     def rows(self, wanted: Flags) -> Self:
+        """The same predictions, for only the `wanted` rows."""
         return replace(self, frame=self.frame[wanted], weights=pick(self.weights, wanted))
 
     @cached_property
@@ -61,38 +62,44 @@ class Predictions(ABC):
 
     @property
     def clusters(self) -> Ints | None:
-        """Which rows count as one customer in an interval."""
+        """A code for each row's customer, so that an interval counts them once. None if every row
+        stands alone."""
         if self.table_clusters is not None:
             return self.table_clusters[self.frame.index]
         return self._people
 
     @property
     def dependent_rows(self) -> Ints | None:
-        """As `Table.dependent_rows`."""
+        """The `clusters`, unless the model's table was split by date or row by row. See
+        `Table.dependent_rows`."""
         options = self.model.table_options
         return None if options.split_date or options.split_rows else self.clusters
 
     @cached_property
     def _dating(self) -> Dating | None:
-        """The model's own column of dates; or else any that puts a customer's rows in order."""
+        """The rows' dates: from the column that dated the model's table, or else from any that puts
+        a customer's rows in order."""
         origin, people = self.model.origin, self._people
         if (name := origin.dated_by) and name in self.frame and self.frame[name].notna().any():
-            own = Dating((name,), as_numbers(self.frame[name]), True, ONE_DAY)
-            if origin.recipe or people is None:
-                return own if origin.recipe else None
-            found = with_step(own, people)
-            return found if found and found.step else own
+            dating = Dating((name,), as_numbers(self.frame[name]), True, ONE_DAY)
+            if origin.recipe:
+                return dating
+            if people is None:
+                return None
+            periodic = with_step(dating, people)
+            return periodic if periodic and periodic.step else dating
         if people is None or self.file is None:
             return None
         names = (name for name in self.columns if not matching(name, [origin.target.column]))
         columns = self.file.readable(names)
         return find_dating(
-            people, {name: own.iloc[self.frame.index] for name, own in columns.items()}
+            people, {name: cells.iloc[self.frame.index] for name, cells in columns.items()}
         )
 
     @cached_property
     def newest(self) -> Self:
-        """Of a file with a row for each customer and date, the rows of the newest date."""
+        """The rows of the newest date, if the file has a row for each customer and date. Otherwise
+        all rows."""
         if (dating := self._dating) is None or not dating.step:
             return self
         is_newest = dating.newest()
@@ -104,11 +111,11 @@ class Predictions(ABC):
         )
         who = counted(int(is_newest.sum()), "customer")
         text = f"Scored the {who} of {when} for their {self.model.subject}."
+        notice = Notice("newest", text)
         if not is_newest.all():
-            dates = len(np.unique(dating.days[~np.isnan(dating.days)]))
-            text += f" That is the newest of {counted(dates, 'date')}."
-        notice = Notice("newest", text, *["all_dates"] * (not is_newest.all()))
-        others = (own for own in self.read_notices if own.code != "newest")
+            dates = counted(len(np.unique(dating.days[~np.isnan(dating.days)])), "date")
+            notice = Notice("newest", f"{text} That is the newest of {dates}.", "all_dates")
+        others = (other for other in self.read_notices if other.code != "newest")
         return replace(self.rows(is_newest), read_notices=(notice, *others))
 
     @cached_property
@@ -132,17 +139,19 @@ class Predictions(ABC):
 
     @property
     def columns(self) -> list[str]:
-        """All of the file's."""
+        """The names of all the file's columns, including those that were not read."""
         return self.file.grid.names if self.file else list(self.frame.columns)
 
     def column(self, name: str, learnt: Learnt | None = None) -> pd.Series:
+        """Any column of the file, for these rows. One that is no attribute is read now, as `learnt`
+        says if that is given."""
         if self.file is None or name in self.model.formula.inputs:
             return self.frame[name]
         return self.file.typed(name, learnt).iloc[self.frame.index]
 
     @cached_property
     def points(self) -> Floats:
-        """A row for each term, and a column for each customer."""
+        """Each term's points, with a row for each term and a column for each customer."""
         terms = self.model.formula.terms
         points = np.empty((len(terms), len(self.frame)))
         for j, term in enumerate(terms):
@@ -156,23 +165,26 @@ class Predictions(ABC):
 
     @cached_property
     def scores(self) -> Floats:
+        """Each row's score or, for a number, the formula's prediction."""
         return self._scores()
 
     @cached_property
     def order(self) -> Ints:
-        """Highest score first, and equal scores in the order of the file."""
+        """The rows' positions, highest score first, and equal scores in the order of the file."""
         order = np.argsort(-self.scores)  # with the repair below, far quicker than a stable sort
         ties = np.append(0, np.cumsum(np.diff(self.scores[order]) != 0))
         return np.sort(ties * len(order) + order) % len(order)
 
     @cached_property
     def ranks(self) -> Ints:
+        """Each row's rank by score, from 1 for the highest."""
         ranks = np.empty(len(self.frame), np.int64)
         ranks[self.order] = np.arange(1, len(ranks) + 1)
         return ranks
 
     @cached_property
     def identifiers(self) -> pd.Series:
+        """Each row's identifier, or its row number if the file has none."""
         name = self.model.origin.identifier
         if name is not None and name in self.frame:
             return self.frame[name].rename(identifier_heading(name, self.model))
@@ -180,6 +192,7 @@ class Predictions(ABC):
 
     @cached_property
     def flagged(self) -> int:
+        """The number of rows with a blank, unseen or far out-of-range value."""
         return int((self._flags[0] != "").sum())
 
     @abstractmethod
@@ -197,8 +210,9 @@ class Predictions(ABC):
     def listing(
         self, rows: Ints | None = None, carry: Sequence[str] = (), names: Names = REAL
     ) -> pd.DataFrame:
-        """These rows in this order, or else all in the order of the file. The file's columns
-        `carry` follow the identifier, as they were written."""
+        """The table of results, with ranks, reasons and flags: for `rows` in their order, or else
+        for all in the file's. The file's columns `carry` follow the identifier, as they were
+        written."""
         chosen = slice(None) if rows is None else rows
         frame = self.frame[self.model.attributes].iloc[chosen]
         why, *groups = reasons.reasons(
@@ -214,7 +228,7 @@ class Predictions(ABC):
         dated_by = self.model.origin.dated_by
         if dated_by and dated_by in self.frame:
             columns.setdefault(dated_by, self.frame[dated_by].array[chosen])
-        columns |= {f"group_{k}": texts for own in groups for k, texts in enumerate(own, 1)}
+        columns |= {f"group_{k}": texts for part in groups for k, texts in enumerate(part, 1)}
         carried = {}
         for name in (find_column(wanted, self.columns, "carry") for wanted in carry):
             if self.file and name not in (self.model.origin.identifier, dated_by):
@@ -237,26 +251,27 @@ class Predictions(ABC):
         def unless_stayers(names: Sequence[str], index: float, change: str) -> tuple[float, str]:
             """Current customers differ from a table that has leavers too, and that is no drift."""
             if change and counts:
-                own, has_moved = drift_from_stayers(counts, names, frame, w)
-                if not has_moved and own < index / 2:
-                    return own, ""
+                stayers_index, has_moved = drift_from_stayers(counts, names, frame, w)
+                if not has_moved and stayers_index < index / 2:
+                    return stayers_index, ""
             return index, change
 
         rows = []
-        for t in model.formula.terms:
-            found = drift(t, model.spreads[t.name], model.origin.rows, frame[t.name], w)
-            rows.append((t.name, *unless_stayers([t.name], *found)))
+        for term in model.formula.terms:
+            measured = drift(term, model.spreads[term.name], model.origin.rows, frame[term.name], w)
+            rows.append((term.name, *unless_stayers([term.name], *measured)))
         moved = {name for name, _, change in rows if change}
         for pair in model.formula.main_pairs:
-            found = pair_drift(model.formula, pair, model.origin.rows, frame, w)
-            index, change = unless_stayers(pair.names, *found)
+            measured = pair_drift(model.formula, pair, model.origin.rows, frame, w)
+            index, change = unless_stayers(pair.names, *measured)
             # A pair moves whenever one of its attributes does, and that has been said.
-            rows.append((pair.name, index, change * moved.isdisjoint(pair.names)))
+            rows.append((pair.name, index, change if moved.isdisjoint(pair.names) else ""))
         return pd.DataFrame(rows, columns=["attribute", "index", "change"])
 
     @property
     def drifted(self) -> list[Notice]:
-        """Without the attributes that have only grown with time."""
+        """A notice for each attribute or pair that has drifted, unless it has only grown with
+        time."""
         return [
             Notice(
                 "drift",
@@ -270,6 +285,7 @@ class Predictions(ABC):
 
     @cached_property
     def aged(self) -> dict[str, Notice]:
+        """A notice for each attribute that has only grown with time, by its name."""
         changes = dict(self.drift[["attribute", "change"]].to_numpy())
         return {
             t.name: Notice(
@@ -281,10 +297,12 @@ class Predictions(ABC):
 
     @property
     def warnings(self) -> list[Notice]:
+        """The notices that put the scores in doubt: a file that seems cut short, and drift."""
         return condensed([*(n for n in self.read_notices if n.code == "short-file"), *self.drifted])
 
     @property
     def notices(self) -> list[Notice]:
+        """The other notices about the file, which are not among the `warnings`."""
         notices = [*self._flags[1], *(n for n in self.read_notices if n.code != "short-file")]
         notices += self.aged.values()
         if (name := self.model.origin.identifier) is not None and name not in self.frame:

@@ -26,12 +26,16 @@ from churnsift.core.table.values.numeric import UNSEEN, as_numbers, level_codes
 
 REASONS = 3
 SMALLEST = 1e-4  # fewer points than this are no reason
-FINE, BLANK, STRANGE = range(3)  # strange is an unseen category, or a number far out of range
+# The states of a value. An unfamiliar one is an unseen category, or a number far out of range.
+USABLE, BLANK, UNFAMILIAR = range(3)
+
+Sentences = tuple[Ints, pa.Array]  # each row's position among the distinct sentences, and those
 
 
 def _number_sentences(
     name: str, term: Line | Curve, spread: Distribution, numbers: Floats
-) -> tuple[Ints, pa.Array]:
+) -> Sentences:
+    """Sentences such as "fee is high (80)" for these numbers. A blank's position is -1."""
     if term.is_dated:
         numbers = np.floor(numbers)
     else:
@@ -58,13 +62,13 @@ def _number_sentences(
 
 def _sentences(
     term: Effect, spread: Distribution, bins: Bins | None, values: pd.Series, names: Names
-) -> tuple[Ints, pa.Array]:
-    """For each value, the position of its sentence. The first sentence is for blanks."""
+) -> Sentences:
+    """A sentence on each value of an attribute. The first sentence is for blanks."""
     name, blank = names(term.name), pa.array([f"{names(term.name)} is {term.blanks}"])
     if isinstance(term, Levels):
         codes = level_codes(values, {level: k for k, level in enumerate(term.levels)}, -1)
-        said = [condition(name, names.value(term.name, level), names) for level in term.levels]
-        return codes + 1, pa.concat_arrays([blank, pa.array(said, pa.string())])
+        clauses = [condition(name, names.value(term.name, level), names) for level in term.levels]
+        return codes + 1, pa.concat_arrays([blank, pa.array(clauses, pa.string())])
     numbers = as_numbers(values)
     codes, texts = _number_sentences(name, term, spread, numbers)
     named: list[str] = []  # codes that stand for words
@@ -77,8 +81,9 @@ def _sentences(
 
 def _cells(counts: Counts, attributes: Sequence[str], codes: Mapping[str, Ints]) -> Ints:
     """Each row's place in the tally of these attributes, or -1 if training had no such value."""
-    shape, own = [counts.bins[name].size for name in attributes], [codes[n] for n in attributes]
-    return np.where(np.min(own, axis=0) < 0, -1, np.ravel_multi_index(own, shape, mode="clip"))
+    shape, indices = [counts.bins[name].size for name in attributes], [codes[n] for n in attributes]
+    cells = np.ravel_multi_index(indices, shape, mode="clip")
+    return np.where(np.min(indices, axis=0) < 0, -1, cells)
 
 
 def _is_contradicted(counts: Counts, attributes: Sequence[str], cells: Ints) -> Flags:
@@ -90,10 +95,8 @@ def _is_contradicted(counts: Counts, attributes: Sequence[str], cells: Ints) -> 
     return np.append(is_safe, False)[cells]
 
 
-def _groups(
-    counts: Counts, attributes: Sequence[str], places: Ints, names: Names
-) -> tuple[Ints, pa.Array]:
-    """For each row's cell, the position of a sentence on the model's own customers there."""
+def _groups(counts: Counts, attributes: Sequence[str], places: Ints, names: Names) -> Sentences:
+    """For each row's cell, a sentence on how many of the model's own customers there left."""
     shape, tally = [counts.bins[name].size for name in attributes], counts.tally(attributes)
     (codes, cells), texts = pd.factorize(places), []
     for cell in cells:
@@ -112,18 +115,18 @@ def _groups(
     return codes, pa.array(texts, pa.string())
 
 
-def _joined(
-    first: tuple[Ints, pa.Array], second: tuple[Ints, pa.Array], by: str
-) -> tuple[Ints, pa.Array]:
+def _joined(first: Sentences, second: Sentences) -> Sentences:
+    """Join each row's two sentences with " while "."""
     size = max(len(second[1]), 1)
     codes, both = pd.factorize(first[0] * size + second[0])
     return codes, pc.binary_join_element_wise(
-        first[1].take(both // size), second[1].take(both % size), by
+        first[1].take(both // size), second[1].take(both % size), " while "
     )
 
 
 def _largest(parts: Iterable[Floats], rows: int, least: float) -> NDArray[np.int16]:
-    """Which parts are each row's first, second and third largest; -1 where too few are a reason."""
+    """Which parts are each row's first, second and third largest; -1 where too few exceed
+    `least`."""
     which, sizes = np.full((REASONS, rows), -1, np.int16), np.full((REASONS, rows), least)
     for j, points in enumerate(parts):
         beats = points > sizes
@@ -137,10 +140,11 @@ def _largest(parts: Iterable[Floats], rows: int, least: float) -> NDArray[np.int
 
 
 def _pair_reasons(formula: Formula, frame: pd.DataFrame, points: Floats) -> Iterator[Floats]:
-    """A pair is no reason where it only offsets its attributes' own points, or only echoes them."""
-    own = {term.name: row for term, row in zip(formula.terms, points, strict=True)}
+    """Each pair's points as a reason: 0 where it only offsets its attributes' own points, or is
+    small beside them."""
+    by_name = {term.name: row for term, row in zip(formula.terms, points, strict=True)}
     for pair, together in zip(formula.pairs, formula.pair_points(frame), strict=True):
-        first, second = (own[name] for name in pair.names)
+        first, second = (by_name[name] for name in pair.names)
         net = together + np.minimum(first, 0.0) + np.minimum(second, 0.0)
         yield np.where(net > 0.5 * np.maximum(first, second), net, 0.0)
 
@@ -154,56 +158,56 @@ def reasons(
     terms, bins = {term.name: term for term in formula.terms}, counts.bins if counts else {}
     subjects = [*((name,) for name in terms), *(pair.names for pair in formula.pairs)]
     binned = {
-        name: np.where(own.contradict_labels(frame[name]), -1, own.codes(frame[name]))
-        for name, own in bins.items()
+        name: np.where(binning.contradict_labels(frame[name]), -1, binning.codes(frame[name]))
+        for name, binning in bins.items()
     }
     parts: Iterable[Floats] = chain(points, _pair_reasons(formula, frame, points))
     if counts:
         parts = (
-            np.where(_is_contradicted(counts, own, _cells(counts, own, binned)), 0.0, part)
-            for own, part in zip(subjects, parts, strict=True)
+            np.where(_is_contradicted(counts, subject, _cells(counts, subject, binned)), 0.0, part)
+            for subject, part in zip(subjects, parts, strict=True)
         )
     which = _largest(parts, len(frame), SMALLEST * (formula.spread or 1.0))
     chosen, texts = np.zeros((2, *which.shape), np.int32), [pa.array([""])]
-    for j, own in enumerate(subjects):
+    for j, subject in enumerate(subjects):
         places, where = np.nonzero(which == j)
-        rows = frame[list(own)].iloc[where]
-        said, *others = (
-            _sentences(terms[n], model.spreads[n], bins.get(n), rows[n], names) for n in own
+        rows = frame[list(subject)].iloc[where]
+        reason, *others = (
+            _sentences(terms[n], model.spreads[n], bins.get(n), rows[n], names) for n in subject
         )
         for other in others:
-            said = _joined(said, other, " while ")
-        found = [said]
+            reason = _joined(reason, other)
+        kinds = [reason]
         if counts:
-            cells = _cells(counts, own, {name: binned[name][where] for name in own})
-            found.append(_groups(counts, own, cells, names))
-        for part, (codes, sentences) in enumerate(found):
+            cells = _cells(counts, subject, {name: binned[name][where] for name in subject})
+            kinds.append(_groups(counts, subject, cells, names))
+        for part, (codes, sentences) in enumerate(kinds):
             chosen[part, places, where] = codes + sum(map(len, texts))
             texts.append(sentences)
-    every = pa.concat_arrays([own.cast(pa.large_string()) for own in texts])
+    every = pa.concat_arrays([array.cast(pa.large_string()) for array in texts])
     wanted = chosen[: 2 if counts else 1]
     return [[pd.array(every.take(codes), dtype="str") for codes in part] for part in wanted]
 
 
-def doubts(term: Effect, spread: Distribution, values: pd.Series) -> Ints:
-    """FINE, BLANK or STRANGE for each value."""
+def value_states(term: Effect, spread: Distribution, values: pd.Series) -> Ints:
+    """Whether each value is USABLE, BLANK or UNFAMILIAR."""
     if isinstance(term, Levels):
-        codes = level_codes(values, dict.fromkeys(term.levels, FINE), BLANK)
-        return np.where(codes == UNSEEN, STRANGE, codes)
+        codes = level_codes(values, dict.fromkeys(term.levels, USABLE), BLANK)
+        return np.where(codes == UNSEEN, UNFAMILIAR, codes)
     numbers, slack = as_numbers(values), (spread.high - spread.low) / 2
     far = (numbers < spread.low - slack) | (numbers > spread.high + slack)
-    return np.isnan(numbers) * BLANK + far * STRANGE
+    return np.isnan(numbers) * BLANK + far * UNFAMILIAR
 
 
-def fallback(term: Effect, doubt: int) -> tuple[str, str]:
+def _treatment(term: Effect, state: int) -> tuple[str, str]:
     """What is the matter with a value, and how it is scored."""
     neutral = "scored as the average customer (0 points)"
-    if doubt == BLANK and isinstance(term, Levels):
+    if state == BLANK and isinstance(term, Levels):
         return "blank", neutral if term.blank is None else "scored like the blanks in training"
-    if doubt == BLANK:
-        learnt = "scored like the blanks in training, or as the median if there were few"
+    if state == BLANK:
+        as_trained = "scored like the blanks in training, or as the median if there were few"
         is_filled = isinstance(term, Line) and not term.notation.codes
-        return "blank", "scored as the training median" if is_filled else learnt
+        return "blank", "scored as the training median" if is_filled else as_trained
     if isinstance(term, Levels):
         return "an unseen value", neutral
     how = "scored by extending the line" if isinstance(term, Line) else "scored as the curve's end"
@@ -213,21 +217,21 @@ def fallback(term: Effect, doubt: int) -> tuple[str, str]:
 def flags(
     terms: Sequence[Effect], spreads: Mapping[str, Distribution], frame: pd.DataFrame
 ) -> tuple[pd.api.extensions.ExtensionArray, list[Notice]]:
-    """Each row's flags, and a sentence for each kind of flag."""
+    """Each row's flags on its doubtful values, and a notice for each kind of flag."""
     codes, texts, notices = np.zeros(len(frame), np.int64), [""], []
     for term in terms:
-        found = doubts(term, spreads[term.name], frame[term.name])
-        where, own = np.flatnonzero(found), [""]
-        for doubt in (BLANK, STRANGE):
-            what, how = fallback(term, doubt)
-            own.append(f"{term.name} is {what}, {how}")
-            if len(rows := where[found[where] == doubt]):
+        states = value_states(term, spreads[term.name], frame[term.name])
+        where, by_state = np.flatnonzero(states), [""]
+        for state in (BLANK, UNFAMILIAR):
+            what, how = _treatment(term, state)
+            by_state.append(f"{term.name} is {what}, {how}")
+            if len(rows := where[states[where] == state]):
                 values = frame[term.name].iloc[rows]
-                unseen = doubt == STRANGE and isinstance(term, Levels)
+                unseen = state == UNFAMILIAR and isinstance(term, Levels)
                 which = f" ({listed(values.unique(), 3)})" if unseen else ""
                 text = f"'{term.name}' is {what}{which} in {counted(len(rows), 'row')}: {how}."
                 notices.append(Notice("doubtful-values", text, column=term.name))
-        fresh, pairs = pd.factorize(codes[where] * 3 + found[where])
+        fresh, pairs = pd.factorize(codes[where] * 3 + states[where])
         codes[where] = fresh + len(texts)
-        texts += ["; ".join(filter(None, (texts[pair // 3], own[pair % 3]))) for pair in pairs]
+        texts += ["; ".join(filter(None, (texts[pair // 3], by_state[pair % 3]))) for pair in pairs]
     return pd.array(pa.array(texts, pa.large_string()).take(codes), dtype="str"), notices

@@ -20,24 +20,25 @@ from churnsift.core.model.scoring.predictions import Predictions
 from churnsift.core.table.load import Learnt
 from churnsift.core.table.values.customers import successive
 
-HANDFUL, TOO_FEW = 30, 10  # leavers, and how many times as many were expected
+HANDFUL, TOO_FEW = 30, 10  # see `RiskScores.is_premature`
 
 
 class HeldOut(NamedTuple):
-    """For each row of a model's own table, a score from a fit that did not learn its outcome."""
+    """For each row of a model's own table, a score from a fit that was not trained on it."""
 
     scores: Floats
     in_folds: Flags  # the training and validation rows that the model's folds held out
     is_test: Flags
 
     def rows(self, wanted: Flags) -> "HeldOut":
+        """The same, for only the `wanted` rows."""
         return HeldOut(self.scores[wanted], self.in_folds[wanted], self.is_test[wanted])
 
 
 @dataclass(frozen=True, eq=False)
 class RiskScores(Predictions):
-    """Customers under a model of churn. Their scores are the model's own, unless they are
-    `is_out_of_fold`, which only an evaluation asks for."""
+    """Customers scored by a model of churn, with their outcomes if the file has any. For an
+    evaluation, `is_out_of_fold` replaces the model's scores by those that were `held_out`."""
 
     model: Classifier
     outcomes: tuple[Flags, Flags] | None = None  # who churned, and whose outcome is known
@@ -48,6 +49,7 @@ class RiskScores(Predictions):
 
     @property
     def is_own(self) -> bool:
+        """Whether these are the rows of the table that the model was fitted on."""
         return self.held_out is not None
 
     @property
@@ -67,15 +69,18 @@ class RiskScores(Predictions):
         return not self.is_own and np.allclose(self._weighted_outcomes.sum(axis=1), totals, 1e-9)
 
     def _has_own_counts(self, counts: Counts) -> bool:
+        """Whether each attribute's bins hold as many customers and churners as in the model's
+        table."""
         for tally in (tally for tally in counts.tallies if len(tally.names) == 1):
             bins, recorded = counts.bins[tally.names[0]], np.array(tally.customers) > 0
             codes = bins.codes(self.frame[bins.name])
-            found = np.array([np.bincount(codes, w, bins.size) for w in self._weighted_outcomes])
-            if not np.allclose(found * recorded, (tally.customers, tally.churners), 1e-9):
+            totals = np.array([np.bincount(codes, w, bins.size) for w in self._weighted_outcomes])
+            if not np.allclose(totals * recorded, (tally.customers, tally.churners), 1e-9):
                 return False
         return True
 
     def _has_own_leavers(self, fingerprint: Fingerprint) -> bool:
+        """Whether many of the file's leavers are in the fingerprint of the model's table."""
         baseline, others = self.model.baseline, []
         try:
             for name in fingerprint.columns:
@@ -87,7 +92,7 @@ class RiskScores(Predictions):
         return fingerprint.is_in(self.model.formula, self.frame[self.left], others)
 
     @cached_property
-    def is_learnt(self) -> bool:
+    def repeats_training_rows(self) -> bool:
         """Whether a file's outcomes are largely those of the model's own table: it has many of the
         same leavers, or the very same counts in every bin of the attributes."""
         model = self.model
@@ -99,6 +104,7 @@ class RiskScores(Predictions):
 
     @property
     def left(self) -> Flags:
+        """The rows whose label says that the customer left. All are False if there is no label."""
         return np.zeros(len(self.frame), bool) if self.outcomes is None else self.outcomes[0]
 
     @property
@@ -117,7 +123,8 @@ class RiskScores(Predictions):
 
     @cached_property
     def other_sign(self) -> tuple[str, Flags] | None:
-        """Without outcomes: another column that says who has left, and those rows of the file."""
+        """For a file without outcomes, the name of another column that says who has left, and those
+        rows of the file."""
         if self.outcomes is not None or self.file is None or self.model.origin.recipe:
             return None
         return other_sign_of_leaving(self.model, self.file)
@@ -167,7 +174,7 @@ class RiskScores(Predictions):
 
     @cached_property
     def decided(self) -> "RiskScores":
-        """Those of today's customers whose outcome is recorded."""
+        """Today's customers whose outcome is recorded."""
         return self.today.rows(self.today.known)
 
     @property
@@ -213,10 +220,12 @@ class RiskScores(Predictions):
 
     @cached_property
     def probabilities(self) -> Floats:
+        """Each row's calibrated probability of churn."""
         return self.model.calibration.probabilities(self.scores)
 
     def computed(self) -> Self:
-        """Do the slow work now, so that a background thread can spare a page the wait."""
+        """Fill the slow cached properties now, so that a background thread spares a page the
+        wait."""
         listed = self.remaining
         _ = listed.ranks, listed.probabilities, listed.flagged, self.newest.drift
         return self
@@ -230,9 +239,7 @@ class RiskScores(Predictions):
     @cached_property
     def realised(self) -> Evidence | None:
         """How the ranking did, if the outcomes include churners and stayers."""
-        if self.outcomes is None:
-            return None
-        churned, known = self.outcomes
+        churned, known = self.left, self.known
         if not 0 < churned[known].sum() < known.sum():
             return None
         model, w = self.model, pick(self.weights, known)
@@ -243,7 +250,7 @@ class RiskScores(Predictions):
 
     @property
     def realised_sentence(self) -> str | None:
-        if self.is_own or self.is_learnt or (realised := self.realised) is None:
+        if self.is_own or self.repeats_training_rows or (realised := self.realised) is None:
             return None
         scores, test, top = realised.scores, self.model.test, realised.reached(0.1)
         known = self.known
@@ -253,5 +260,5 @@ class RiskScores(Predictions):
             f"churners, {top / 0.1:.1f} times a random list. AUC is {scores.auc.value:.3f} "
             f"({test.auc.value:.3f} on the model's test rows). {scores.churn_share:.1%} churned, "
             f"and the model expected {expected:.1%}. Any rows that the model was fitted on "
-            "flatter these figures."
+            "make these figures too optimistic."
         )

@@ -1,4 +1,4 @@
-"""Reading a file as a saved model learnt to, and scoring it."""
+"""Reading a file the way that a saved model's table was read, and scoring it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -51,10 +51,13 @@ def _wanted(model: Model, extra: str | None) -> tuple[Learnt, dict[str, Kind]]:
 
 
 def _weights(model: Model, frame: pd.DataFrame) -> Floats | None:
-    """A file of all customers has no such column, or leaves it blank."""
-    found = matching(model.table_options.weight or "", list(frame.columns))
-    weights = frame[found[0]].to_numpy() if model.table_options.weight and found else None
-    return weights if weights is not None and (weights >= 0).all() and weights.any() else None
+    """The rows' weights, if the file has usable ones in the model's weight column. A file of all
+    customers has no such column, or leaves it blank."""
+    name = model.table_options.weight
+    if not name or not (matches := matching(name, list(frame.columns))):
+        return None
+    weights = frame[matches[0]].to_numpy()
+    return weights if (weights >= 0).all() and weights.any() else None
 
 
 def read_columns(
@@ -75,7 +78,8 @@ def score_grid(
     value_column: str | None,
     is_own: bool = False,
 ) -> RiskScores:
-    """The model's own table is taken as it is. Any other must be like it."""
+    """Score a file's cells. Unless it `is_own`, the model's table, a file whose attributes are
+    unlike in training is refused."""
     sheet, weights, file = read_columns(model, grid, options, value_column)
     if value_column and not matching(value_column, list(sheet.frame.columns)):
         raise TableError(
@@ -107,30 +111,30 @@ def apply_to_file(
 ) -> Rows:
     """Open a file and `apply` the model to it. The options that the model's own table was read
     with are tried if the file cannot be read without them."""
-    own, (learnt, optional) = model.table_options, _wanted(model, value_column)
-    own = own.replace(encoding=own.encoding or model.origin.encoding)
+    trained, (learnt, optional) = model.table_options, _wanted(model, value_column)
+    trained = trained.replace(encoding=trained.encoding or model.origin.encoding)
     given = {name: value for name, value in reading.items() if value is not None}
 
     def read(fields: set[str]) -> Rows:
-        options = TableOptions.checked(**own.model_dump(include=fields) | given)
+        options = TableOptions.checked(**trained.model_dump(include=fields) | given)
         lists = (item.column for item in items_of(learnt.notations).values())
         grid = open_to_score(source, [*learnt.kinds, *optional, *lists], options)
         return apply(grid, options)
 
     try:
         scored = read(MEANING_OPTIONS)
-        if own.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
+        if trained.encoding and any(notice.code == "encoding" for notice in scored.read_notices):
             scored = read(MEANING_OPTIONS | {"encoding"})
     except InputError as error:
-        layout = own.model_dump(include=LAYOUT_OPTIONS, exclude_none=True)
+        layout = trained.model_dump(include=LAYOUT_OPTIONS, exclude_none=True)
         asked = error.option if isinstance(error, Question) else None
         # The model's sheet is last month's, and its Western text says nothing of other letters.
-        if not layout or asked == "sheet" or (asked == "encoding" and own.encoding == WESTERN):
+        if not layout or asked == "sheet" or (asked == "encoding" and trained.encoding == WESTERN):
             raise
         try:
             scored = read(MEANING_OPTIONS | LAYOUT_OPTIONS)
         except InputError as second:
-            raise (second if asked == "encoding" and own.encoding else error) from None
+            raise (second if asked == "encoding" and trained.encoding else error) from None
     return scored
 
 
@@ -141,7 +145,9 @@ def score_file(
     all_dates: bool = False,
     **reading: Any,
 ) -> RiskScores:
-    """Read the model's columns, and `value_column` too. `reading` overrides table options."""
+    """Read a file and score its customers. For a model that looks ahead, only the newest date's
+    rows are kept, unless `all_dates`. `value_column` is read too, and `reading` overrides the
+    model's table options."""
     apply = partial(score_grid, model, value_column=value_column)
     scored = apply_to_file(model, source, value_column, reading, apply)
     return scored if all_dates or not model.looks_ahead else scored.newest
@@ -155,9 +161,9 @@ def from_either(
     all_dates: bool,
     options: dict[str, Any],
 ) -> Rows:
-    """`score_file` or `predict_file`, on a table or on the records that the model's recipe makes
-    one of."""
-    if (source is None) == all(own is None for own in records):
+    """Call `apply`, which is `score_file` or `predict_file`, on either a table or the one that the
+    model's recipe builds from `records`."""
+    if (source is None) == all(files is None for files in records):
         raise OptionError(
             "Give either a table to score or, for a model of a built table, new records.",
             *("customers", "snapshots", "events"),

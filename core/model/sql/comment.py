@@ -25,7 +25,7 @@ _FIGURES = {
 
 
 def _harmless(text: str) -> str:
-    """Nothing is left that could end a comment or a statement."""
+    """A user's text, shortened and without anything that could end a comment or a statement."""
     return re.sub(r"[^\w .%/$¢-¥₠-₿-]", "_", text[:60])
 
 
@@ -61,7 +61,7 @@ def _of_number(notation: Notation, sql: Dialect) -> Iterator[str]:
     if units := [_harmless(sign) for sign in notation.signs if sign != "%"]:
         yield f"is in the unit {' or '.join(units)}"
     if notation.duration:
-        yield f"is a number of {notation.duration}{', or a length of time' * bool(sql.reads)}"
+        yield f"is a number of {notation.duration}{', or a length of time' if sql.reads else ''}"
     elif notation.worded and sql.reads:
         yield f"may be text with a decimal {'comma' if notation.decimal == ',' else 'point'}"
     if notation.flag:
@@ -117,10 +117,10 @@ def of_table(
         if item := term.notation.item:
             yield f"{_harmless(term.name)} says whether the list {_harmless(item.column)} has it."
         if not isinstance(term, Levels):
-            said = list(_of_column(term, sql, model.table_options))
+            clauses = list(_of_column(term, sql, model.table_options))
             if term.is_age:
-                said.append(_of_age(term.notation, as_of))
-            yield from (f"{_harmless(term.name)} {text}." for text in said)
+                clauses.append(_of_age(term.notation, as_of))
+            yield from (f"{_harmless(term.name)} {text}." for text in clauses)
 
 
 def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterator[str]:
@@ -138,12 +138,12 @@ def of_records(tables: Sequence[tuple[Part, str]], as_of: str | None) -> Iterato
 
 
 def comment(model: Model, sql: Dialect, assumptions: Iterable[str]) -> list[str]:
-    has_pairs = bool(model.formula.pairs)
-    lines = [
-        *model.target_type.model.sql_opening(model, _harmless(model.origin.target.column), sql),
-        *["Each pair of attributes adds points too, by their places on a grid."] * has_pairs,
-        "Assumptions:",
-    ]
+    """The comment lines above a query: what its score means, and then the assumptions."""
+    label = _harmless(model.origin.target.column)
+    lines = model.target_type.model.sql_opening(model, label, sql)
+    if model.formula.pairs:
+        lines.append("Each pair of attributes adds points too, by their places on a grid.")
+    lines.append("Assumptions:")
     for text in assumptions:
         lines += textwrap.wrap(text, 90, initial_indent="  - ", subsequent_indent="    ")
     return [f"-- {line}" for line in lines]

@@ -39,6 +39,7 @@ def curve_branches(
 
 
 def _points(term: Effect, sql: Dialect, options: TableOptions) -> list[str]:
+    """The lines of the expression for one term's points."""
     value = f"t.{sql.alias(term.name)}"
     if isinstance(term, Levels):
         return category_points(term, value, sql, options)
@@ -55,8 +56,8 @@ def _reading(
     """The term's column, and the steps that read it."""
     if item := term.notation.item:
         return source.column(item.column), [partial(has_item, item, sql=sql)]
-    own = [] if isinstance(term, Levels) else steps(term.notation, term.is_dated, sql, options)
-    return source.column(term.name), list(own)
+    reading = [] if isinstance(term, Levels) else steps(term.notation, term.is_dated, sql, options)
+    return source.column(term.name), list(reading)
 
 
 def scores(
@@ -90,7 +91,7 @@ def scores(
     layers: list[dict[str, list[str]]] = []  # further SELECTs, each with the columns it sets
     if ages:
         stems = (f"date{k}" for k in count())
-        stem = next(own for own in stems if not any(name.startswith(own) for name in taken))
+        stem = next(free for free in stems if not any(name.startswith(free) for name in taken))
         spare = {term.name: f"{stem}_{k}" for k, term in enumerate(ages, 1)}
         selects, known = age_steps(ages, row_day, as_of, spare, sql)
         layers += selects
@@ -137,17 +138,17 @@ def to_sql(
     as_of: str | None = None,
     all_dates: bool = False,
 ) -> str:
-    """The identifier and `score`, or a number's prediction and interval. A model without an
-    identifier lists its attributes instead. `as_of` is the table's own date, or "today". Of a built
-    table, only the newest date's rows are scored, unless `all_dates`."""
+    """A query that gives each row's identifier and `score`, or a number's prediction and interval.
+    A model without an identifier lists its attributes instead. `as_of` is the table's own date, or
+    "today". Of a built table, only the newest date's rows are scored, unless `all_dates`."""
     sql, terms = find_dialect(dialect), model.formula.terms
     notations = model.origin.notations | {term.name: term.notation for term in terms}
     used = (model.origin.identifier, *model.attributes, model.origin.dated_by)
-    headings = {n: own for n in used if n in notations and (own := notations[n].heading)}
+    headings = {n: heading for n in used if n in notations and (heading := notations[n].heading)}
     source = SourceTable(table, headings, sql)
     rows = [f"{source.table} AS t"]
     if model.origin.recipe and not all_dates:
         day = source.column(AS_OF)
         rows.append(f"WHERE {day} = (SELECT MAX({day}) FROM {source.table} AS t)")
-    said = comment(model, sql, of_table(model, sql, source, as_of, all_dates))
-    return "\n".join([*said, *scores(model, sql, source, rows, probability, as_of)]) + ";\n"
+    header = comment(model, sql, of_table(model, sql, source, as_of, all_dates))
+    return "\n".join([*header, *scores(model, sql, source, rows, probability, as_of)]) + ";\n"

@@ -1,5 +1,7 @@
 """A campaign's profit curve, and one customer's score by attribute."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,33 +12,24 @@ from churnsift.core.report.text.campaign import PROFIT_TITLES
 
 
 def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figure:
-    """Of a plan that has a basis. A clicked point's `customdata` is the count of its list."""
+    """The profit by the number of contacts, with the best list and that of `count` marked. The plan
+    must have a `basis`. A clicked point's `customdata` is the length of its list."""
     assert plan.basis
     table, end, capacity = plan.curve(), plan.possible_contacts, plan.economics.capacity
     most = end if capacity is None else min(capacity, end)
     best, chosen = plan.contacts(plan.best), plan.contacts(count)
     at_best, at_chosen = plan.profit_at(np.array([best, chosen])).tolist()
 
-    def curve(x: list[int], y: list[float], counts: list[int], colour: str) -> style.Trace:
-        return {
-            "x": x,
-            "y": y,
-            "customdata": counts,
-            "mode": "lines+markers",  # only markers can be clicked
-            "marker": {"size": 3, "color": colour},
-            "unselected": {"marker": {"opacity": 1}},
-            "line": {"color": colour, "width": 3},
-            "hovertemplate": "Contact %{x:,}: %{y:,.0f}<extra></extra>",
-        }
+    hover = "Contact %{x:,}: %{y:,.0f}"
 
-    def part(rows: pd.DataFrame, colour: str) -> style.Trace:
-        columns = "contacted", "profit", "listed" if "listed" in rows else "contacted"
-        x, y, counts = (rows[name].tolist() for name in columns)
-        return curve(x, y, counts, colour)
+    def curve(rows: pd.DataFrame, colour: str) -> style.Trace:
+        marker = {"size": 3, "color": colour}  # only markers can be clicked
+        line = style.line(rows["contacted"], rows["profit"], colour, hover, 3, marker=marker)
+        return line | style.on_click(rows["listed" if "listed" in rows else "contacted"])
 
-    def mark(trace: style.Trace, symbol: str, size: int) -> style.Trace:
-        marker = trace["marker"] | {"size": size, "symbol": symbol, "line": {"width": 0}}
-        return trace | {"mode": "markers", "marker": marker}
+    def mark(x: int, y: float, listed: int, colour: str, **marker: Any) -> style.Trace:
+        dot = style.dots([x], [y], colour, hover, line={"width": 0}, **marker)
+        return dot | style.on_click([listed])
 
     def side(at: int) -> str:
         if at < 0.12 * end:
@@ -44,11 +37,10 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
         return "right" if at > 0.88 * end or at == most else "center"
 
     traces = [
-        part(table[table["contacted"] >= most], style.FAINT),
-        part(table[table["contacted"] <= most], style.STAY),
-        mark(curve([best], [at_best], [plan.best], style.ACCENT), "diamond", 14),
-        mark(curve([chosen], [at_chosen], [count], style.CHURN), "circle", 12)
-        | {"visible": count != plan.best},
+        curve(table[table["contacted"] >= most], style.FAINT),
+        curve(table[table["contacted"] <= most], style.STAY),
+        mark(best, at_best, plan.best, style.ACCENT, size=14, symbol="diamond"),
+        mark(chosen, at_chosen, count, style.CHURN, size=12) | {"visible": count != plan.best},
     ]
     # The plan is made without the outcomes, so it need not be at the very top of a back-test.
     text = f"{'Best' if plan.basis == 'forecast' else 'Plan'}: {f'{best:,}' if best else 'nobody'}"
@@ -67,18 +59,17 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
     bottom = min(max(bottom, -1.5 * top) if top > 0 else bottom, at_chosen, at_best)
     room = 0.18 * (top - bottom) or 1.0
     if "at_random" in table:
-        line = {"color": style.MUTED, "width": 2, "dash": "dash"}
-        random = {"x": [0, end], "y": [0, table["at_random"].iloc[-1]], "line": line}
-        traces.append(random | {"mode": "lines", "hoverinfo": "skip"})
+        at_random = [0, table["at_random"].iloc[-1]]
+        traces.append(style.line([0, end], at_random, style.MUTED, dash="dash"))
         in_view = table[table["at_random"] >= bottom]
         x, y = in_view[["contacted", "at_random"]].iloc[len(in_view) // 2]
         away_from_zero = {"yshift": 12 if y > 0 else -12, "xanchor": "right"}
         labels.append(style.label("At random", x, y, style.MUTED, **away_from_zero))
-    across = "Customers contacted" + (", leavers included" if "at_random" in table else "")
+    x_title = "Customers contacted" + (", leavers included" if "at_random" in table else "")
     return style.figure(
         traces,
         height,
-        xaxis=style.axis(across, range=[-0.02 * end, 1.02 * end], tickformat=","),
+        xaxis=style.axis(x_title, range=[-0.02 * end, 1.02 * end], tickformat=","),
         yaxis=style.axis(PROFIT_TITLES[plan.basis], range=[bottom - room, top + room]),
         shapes=shapes,
         annotations=labels,
@@ -87,7 +78,8 @@ def profit_figure(plan: CampaignPlan, count: int, height: int = 300) -> go.Figur
 
 
 def breakdown_figure(table: pd.DataFrame, intercept: float) -> go.Figure:
-    """From the average customer's score to this one's. `table` is `customer.breakdown`."""
+    """A waterfall from the average customer's score to one customer's. `table` is the result of
+    `customer.breakdown`."""
     names = [
         style.literal(name, 26) + f": {style.literal(value, 20)}"
         if value

@@ -1,4 +1,4 @@
-"""A comparison's figures."""
+"""The figures of a comparison of methods: scores by count, intervals, and agreement."""
 
 import plotly.graph_objects as go
 
@@ -11,7 +11,7 @@ from churnsift.core.schema.display import REAL, Names
 
 # A method keeps its colour whichever others are drawn. The usual ones get the most distinct.
 COLOURS = style.colours([name for name in dict.fromkeys([*QUICK, *METHODS]) if name != "lasso"])
-COLOURS["lasso"] = COLOURS["l1-logistic"]  # the two never meet
+COLOURS["lasso"] = COLOURS["l1-logistic"]  # no comparison has both
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down")
 DASHES = {"baseline": "dot", "svm-all": "dash", "boosting": "longdash"}
 HEIGHT = 400
@@ -27,15 +27,17 @@ def _hover(name: str, point: Point, measure: Measure, shown: Names) -> str:
     score = point.test.estimates[measure]
     value, low, high = (formatted(v, measure) for v in (score.value, score.low, score.high))
     names = [style.literal(shown(attribute), 40) for attribute in point.attributes[:12]]
-    more = ["…"] * (len(point.attributes) > 12)
+    if len(point.attributes) > 12:
+        names.append("…")
     lines = [f"<b>{name}: {value}</b>", f"95% interval {low} to {high}", point.setting]
-    return "<br>".join([*filter(None, lines), *(f"· {text}" for text in names + more)])
+    return "<br>".join([*filter(None, lines), *(f"· {text}" for text in names)])
 
 
 def curves(
     comparison: Comparison, measure: Measure, count: int, zoom: bool = False, shown: Names = REAL
 ) -> go.Figure:
-    """Test score against count. With `zoom`, a baseline far below is named but not drawn."""
+    """Each method's test score by the number of attributes, with `count` shaded. With `zoom`, a
+    baseline far below is named but not drawn."""
     traces, labels, shapes, counts = list[style.Trace](), [], [], comparison.counts
     for line in comparison.methods:
         if not line.points:
@@ -44,20 +46,10 @@ def curves(
         scores = [point.test.estimates[measure].value if point else None for point in points]
         rank = list(COLOURS).index(line.method.replace("lasso", "l1-logistic"))
         symbol, is_repeat = SYMBOLS[rank % len(SYMBOLS)], rank >= len(style.PALETTE)
-        traces.append(
-            {
-                "type": "scatter",
-                "name": line.title,
-                "mode": "lines+markers",
-                "x": list(counts),
-                "y": scores,
-                "line": {"color": colour, "width": 2, "dash": "dashdot" if is_repeat else "solid"},
-                "marker": {"symbol": symbol, "size": 7},
-                "customdata": list(counts),
-                "hovertext": [_hover(line.title, p, measure, shown) if p else "" for p in points],
-                "hoverinfo": "text",
-            }
-        )
+        dash, marker = "dashdot" if is_repeat else "solid", {"symbol": symbol, "size": 7}
+        texts = [_hover(line.title, point, measure, shown) if point else "" for point in points]
+        trace = style.line(counts, scores, colour, dash=dash, marker=marker, name=line.title)
+        traces.append(trace | {"customdata": list(counts), "hovertext": texts, "hoverinfo": "text"})
         end = [(k, score) for k, score in zip(counts, scores, strict=True) if score is not None][-1]
         labels.append((line.title, *end, colour))
     levels = {line: line.points[0].test.estimates[measure].value for line in comparison.references}
@@ -80,8 +72,7 @@ def curves(
         route = f"M{x},{y} L{counts[-1] + 0.25},{y} L{lane},{moved}"
         tie = {"color": style.tint(colour, 0.6), "width": 1, "dash": "dot"}
         shapes.append({"type": "path", "path": route, "line": tie, "layer": "below"})
-    band = {"type": "rect", "x0": count - 0.2, "x1": count + 0.2, "y0": 0, "y1": 1, "yref": "paper"}
-    shapes.append({**band, "fillcolor": style.FAINT, "line": {"width": 0}, "layer": "below"})
+    shapes.append(style.band(count - 0.2, count + 0.2, style.FAINT, layer="below"))
     return style.figure(
         traces,
         height,
@@ -90,7 +81,7 @@ def curves(
         yaxis=_score_axis(measure, range=[low, high]),
         shapes=shapes,
         annotations=[
-            style.label(text, 1, y, colour, xref="paper", xanchor="left")
+            style.side_label(text, y, colour)
             for (text, _, _, colour), y in zip(labels, heights, strict=True)
         ],
     )
@@ -104,34 +95,16 @@ def intervals(
         (s.line.title, s.point, COLOURS[s.line.method], s.verdict)
         for s in tables.standings(comparison, measure, count)
     ]
-    everything = [(line.title, line.points[0], style.MUTED, "") for line in comparison.references]
+    references = [(line.title, line.points[0], style.MUTED, "") for line in comparison.references]
     traces, notes = list[style.Trace](), []
-    for row, (name, point, colour, verdict) in enumerate([*rows, *reversed(everything)]):
+    for row, (name, point, colour, verdict) in enumerate([*rows, *reversed(references)]):
         score = point.test.estimates[measure]
-        traces.append(
-            {
-                "type": "scatter",
-                "name": name,
-                "mode": "markers",
-                "x": [score.value],
-                "y": [row],
-                "marker": {
-                    "color": colour,
-                    "size": 10,
-                    "symbol": "circle-open" if verdict == "behind" else "circle",
-                },
-                "error_x": {
-                    "array": [score.high - score.value],
-                    "arrayminus": [score.value - score.low],
-                    "color": colour,
-                    "width": 0,
-                },
-                "hovertext": [_hover(name, point, measure, shown)],
-                "hoverinfo": "text",
-            }
-        )
+        symbol = "circle-open" if verdict == "behind" else "circle"
+        dot = style.dots([score.value], [row], colour, size=10, symbol=symbol)
+        dot |= {"hovertext": [_hover(name, point, measure, shown)], "hoverinfo": "text"}
+        traces.append(dot | {"name": name, "error_x": style.error_bars([score], color=colour)})
         text = f"{formatted(score.value, measure)}  {tables.VERDICTS.get(verdict, '')}"
-        notes.append(style.label(text, 1.01, row, colour, xref="paper", xanchor="left"))
+        notes.append(style.side_label(text, row, colour, x=1.01))
     return style.figure(
         traces,
         70 + 24 * len(traces),
@@ -143,21 +116,15 @@ def intervals(
 
 
 def agreement(comparison: Comparison, count: int, shown: Names = REAL) -> go.Figure:
-    """A dot where a method uses an attribute, for the most popular attributes."""
+    """A grid with a dot where a method uses an attribute, for the most often used attributes."""
     votes = tables.agreement(comparison, count).head(MOST_ROWS)
     lines = [line for line, _ in comparison.at(count)]
-    traces = [
-        {
-            "type": "scatter",
-            "name": line.title,
-            "mode": "markers",
-            "x": [column] * int(votes[line.title].sum()),
-            "y": votes.index[votes[line.title]].tolist(),
-            "marker": {"color": COLOURS[line.method], "size": 13},
-            "hoverinfo": "skip",
-        }
-        for column, line in enumerate(lines)
-    ]
+    traces = []
+    for column, line in enumerate(lines):
+        rows = votes.index[votes[line.title]]
+        dots = style.dots([column] * len(rows), rows, COLOURS[line.method], size=13)
+        traces.append(dots | {"name": line.title})
+    attributes = style.named_axis(list(map(shown, votes["Attribute"])))
     methods = style.named_axis([line.title for line in lines], side="top", tickangle=0)
     methods["ticktext"] = [text.replace(" ", "<br>", 1) for text in methods["ticktext"]]
     return style.figure(
@@ -165,12 +132,9 @@ def agreement(comparison: Comparison, count: int, shown: Names = REAL) -> go.Fig
         70 + 26 * len(votes),
         margin={"l": 8, "r": 70, "t": 44, "b": 8},
         xaxis=methods | {"range": [-0.5, len(lines) - 0.5]},
-        yaxis=style.named_axis(
-            votes["Attribute"].map(shown).tolist(), range=[len(votes) - 0.4, -0.6]
-        )
-        | {"showgrid": True},
+        yaxis=attributes | {"range": [len(votes) - 0.4, -0.6], "showgrid": True},
         annotations=[
-            style.label(f"{number} of {len(lines)}", 1.01, row, xref="paper", xanchor="left")
+            style.side_label(f"{number} of {len(lines)}", row, x=1.01)
             for row, number in enumerate(votes["Methods"])
         ],
     )

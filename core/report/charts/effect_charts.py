@@ -1,6 +1,7 @@
 """The effect of one attribute or one pair on the score, and the label by an attribute's values."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,10 @@ from churnsift.core.model.formula import (
     Curve,
     Effect,
     Formula,
-    Gauge,
     Levels,
     Line,
     Pair,
+    ScoreScale,
 )
 from churnsift.core.report.charts import style
 from churnsift.core.report.text.effects import as_dates, effect_table, strongest_levels
@@ -24,10 +25,16 @@ from churnsift.core.table.values.numeric import as_numbers
 from churnsift.core.targets import TARGET_TYPES
 
 BINS = 30
+PAIR_COLOURS = [[0, "#5FA8DC"], [0.5, "#E6E8EB"], [1, "#EC8339"]]
+
+
+def _x_values(term: Line | Curve, numbers: Floats) -> list[Any]:
+    """An attribute's numbers as Plotly takes them: for a date, as text."""
+    return list((as_dates(numbers).astype(str) if term.kind == "date" else numbers).tolist())
 
 
 def _density(term: Line | Curve, values: pd.Series, ends: Floats) -> style.Trace:
-    """Where the customers are, as low bars beneath the effect."""
+    """A histogram of the customers, to draw beneath an effect."""
     numbers = as_numbers(values.dropna())
     numbers = numbers[(ends[0] <= numbers) & (numbers <= ends[1])]
     at, counts = np.unique(numbers, return_counts=True)
@@ -38,105 +45,83 @@ def _density(term: Line | Curve, values: pd.Series, ends: Floats) -> style.Trace
         bins = np.minimum((numbers - ends[0]) // (width or 1.0), BINS - (not whole)).astype(int)
         counts = np.bincount(bins)
         at = ends[0] + (np.arange(len(counts)) + 0.5) * width - 0.5 * whole
-    is_date = term.kind == "date"
-    return {
-        "type": "bar",
-        "x": (as_dates(at).astype(str) if is_date else at).tolist(),
-        "y": counts.tolist(),
-        "width": float(width * (86_400_000 if is_date else 1)),
-        "marker": {"color": style.FAINT, "line": {"width": 0}},
-        "hovertemplate": "%{y:,} rows<extra></extra>",
-        "yaxis": "y2",
-    }
+    marker = {"color": style.FAINT, "line": {"width": 0}}
+    bars = style.trace(_x_values(term, at), counts.tolist(), "%{y:,} rows", marker=marker)
+    width *= 86_400_000 if term.kind == "date" else 1  # a date axis counts milliseconds
+    return bars | {"type": "bar", "width": float(width), "yaxis": "y2"}
 
 
 def effect_figure(
-    term: Effect, values: pd.Series, colour: str, height: int = 230, gauge: Gauge = CHURN_SCORE
+    term: Effect, values: pd.Series, colour: str, height: int = 230, gauge: ScoreScale = CHURN_SCORE
 ) -> go.Figure:
+    """One attribute's points by its value: bars for a category, and otherwise a line. `values` are
+    the attribute's in the training rows."""
     table, title = effect_table(term, values), f"Effect on {gauge.noun}"
     if isinstance(term, Levels):
         table = strongest_levels(table)
-        bars = style.bars(table["points"], colour, hovertemplate="%{x:+,.3r}<extra></extra>")
-        return style.figure(
-            [bars],
+        return style.bar_figure(
+            table["value"],
+            style.bars(table["points"], colour, "%{x:+,.3r}"),
             max(height, 70 + 18 * len(table)),
-            xaxis=style.axis(title),
-            yaxis=style.named_axis(table["value"].tolist(), autorange="reversed"),
+            style.axis(title),
             shapes=[style.rule(0, upright=True)],
         )
-    line = {
-        "x": table["value"].astype(str).tolist()
-        if term.kind == "date"
-        else table["value"].tolist(),
-        "y": table["points"].tolist(),
-        "mode": "lines+markers" if isinstance(term, Curve) else "lines",
-        "line": {"color": colour, "width": 3},
-        "hovertemplate": "%{x}: %{y:+,.3r}<extra></extra>",
-    }
+    x = table["value"].astype(str) if term.kind == "date" else table["value"]
+    mode = "lines+markers" if isinstance(term, Curve) else "lines"
+    line = style.line(x, table["points"], colour, "%{x}: %{y:+,.3r}", 3, mode=mode)
     blank = f" ({term.blanks}: {gauge.signed(term.blank)})" if values.isna().any() else ""
     # A saved model alone knows just the middle and the ends of the range.
     ends = as_numbers(table["value"])[[0, -1]]
     beneath = [_density(term, values, ends)] if values.count() > 3 else []
     view = ends + np.array([-0.06, 0.06]) * (np.ptp(ends) or 1.0)  # bars would widen it far more
-    across = (as_dates(view).astype(str) if term.kind == "date" else view).tolist()
-    return style.figure(
-        [line, *beneath],
-        height,
-        xaxis=style.axis(_title(term) + blank, range=across, anchor="y2" if beneath else "y"),
-        yaxis=style.axis(title, domain=[0.2 if beneath else 0.0, 1.0]),
-        **{"yaxis2": {"domain": [0.0, 0.17], "visible": False, "fixedrange": True}}
-        if beneath
-        else {},
-        shapes=[style.rule(0)],
-    )
+    xaxis = style.axis(_title(term) + blank, range=_x_values(term, view), anchor="y")
+    layout: dict[str, Any] = {"xaxis": xaxis, "yaxis": style.axis(title, domain=[0.0, 1.0])}
+    if beneath:
+        xaxis["anchor"], layout["yaxis"]["domain"] = "y2", [0.2, 1.0]
+        layout["yaxis2"] = {"domain": [0.0, 0.17], "visible": False, "fixedrange": True}
+    return style.figure([line, *beneath], height, shapes=[style.rule(0)], **layout)
 
 
 def _title(term: Effect) -> str:
     return style.literal(term.name, 40) + (term.unit and f",{term.unit}")
 
 
-def _cell_text(gauge: Gauge, points: float, share: float) -> str:
+def _cell_text(gauge: ScoreScale, points: float, share: float) -> str:
     if not share:
         return ""
     return gauge.signed(points) if share >= COMMON else f"({gauge.signed(points)})"
 
 
-def pair_figure(formula: Formula, pair: Pair, height: int = 300) -> go.Figure:
-    """All of a formula's pairs share one colour scale, so that a weak one looks weak."""
+def pair_figure(formula: Formula, pair: Pair) -> go.Figure:
+    """A heat map of a pair's points. All of a formula's pairs share one colour scale, so that a
+    weak one looks weak."""
     axes, labels, points, shares = surface(formula, pair)
-    every = (np.nan_to_num(surface(formula, own).points) for own in (pair, *formula.main_pairs))
-    reach = max(float(np.abs(own).max(initial=2 * formula.gauge.flat)) for own in every)
+    grids = (np.nan_to_num(surface(formula, other).points) for other in (pair, *formula.main_pairs))
+    largest = max(float(np.abs(grid).max(initial=2 * formula.gauge.flat)) for grid in grids)
     text = partial(_cell_text, formula.gauge)
-    cells = {
-        "type": "heatmap",
-        "z": [[None if np.isnan(value) else value for value in row] for row in points.T.tolist()],
+    z = np.where(np.isnan(points), np.array(None), points).T.tolist()
+    cells = style.heatmap(z, -largest, largest, PAIR_COLOURS, gap=2, showscale=False) | {
         "text": [list(map(text, *row)) for row in zip(points.T, shares.T, strict=True)],
         "customdata": shares.T.tolist(),
         "texttemplate": "%{text}",
         "textfont": {"color": "#1B1F24", "size": 12},
         "hovertemplate": "%{z:+,.3r}, near %{customdata:.1%} of customers<extra></extra>",
         "hoverongaps": False,
-        "colorscale": [[0, "#5FA8DC"], [0.5, "#E6E8EB"], [1, "#EC8339"]],
-        "showscale": False,
-        "zmin": -reach,
-        "zmax": reach,
-        "xgap": 2,
-        "ygap": 2,
     }
-    across, up = (
-        style.named_axis(own, 18, title=_title(axis))
-        for axis, own in zip(axes, labels, strict=True)
+    xaxis, yaxis = (
+        style.named_axis(ticks, 18, title=_title(axis))
+        for axis, ticks in zip(axes, labels, strict=True)
     )
-    return style.figure([cells], height, xaxis=across, yaxis=up)
+    return style.figure([cells], 300, xaxis=xaxis, yaxis=yaxis)
 
 
-def _unit(profile: pd.DataFrame) -> str:
-    return str(profile.attrs["unit"])
-
-
-def _bars(profile: pd.DataFrame, column: str, colour: str, hover: str) -> style.Trace:
-    rows, hover = profile["customers"].round().tolist(), f"{hover} {_unit(profile)}<extra></extra>"
-    return style.bars(profile[column], colour, customdata=rows, hovertemplate=hover)
+def _profile_figure(
+    profile: pd.DataFrame, column: str, colour: str, hover: str, height: int, **layout: Any
+) -> go.Figure:
+    """A bar for each row of a profile, with the length in `column`."""
+    hover, customers = f"{hover} {profile.attrs['unit']}", profile["customers"].round().tolist()
+    bars = style.bars(profile[column], colour, hover, customdata=customers)
+    return style.bar_figure(profile["value"], bars, max(height, 70 + 18 * len(profile)), **layout)
 
 
 def average_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.Figure:
@@ -144,19 +129,12 @@ def average_figure(profile: pd.DataFrame, colour: str, height: int = 230) -> go.
     average = float(profile.attrs["overall"])
     wording, label = TARGET_TYPES[profile.attrs["task"]].wording, profile.attrs["label"]
     title, hover, ticks = wording.average_axis(style.literal(label, 24), average)
-    return style.figure(
-        [_bars(profile, "average", colour, hover + " %{customdata:,}")],
-        max(height, 70 + 18 * len(profile)),
-        xaxis=style.axis(title, tickformat=ticks),
-        yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
-        shapes=[style.rule(average, upright=True) | {"layer": "above"}],
-    )
+    xaxis, hover = style.axis(title, tickformat=ticks), hover + " %{customdata:,}"
+    rule = style.rule(average, upright=True) | {"layer": "above"}
+    return _profile_figure(profile, "average", colour, hover, height, xaxis=xaxis, shapes=[rule])
 
 
-def distribution_figure(profile: pd.DataFrame, height: int = 230) -> go.Figure:
-    return style.figure(
-        [_bars(profile, "customers", style.MUTED, "%{x:,.0f}")],
-        max(height, 70 + 18 * len(profile)),
-        xaxis=style.axis(_unit(profile).capitalize()),
-        yaxis=style.named_axis(profile["value"].tolist(), autorange="reversed"),
-    )
+def distribution_figure(profile: pd.DataFrame) -> go.Figure:
+    """Bars of the number of customers by a column's values, from the table that `profile` makes."""
+    xaxis = style.axis(profile.attrs["unit"].capitalize())
+    return _profile_figure(profile, "customers", style.MUTED, "%{x:,.0f}", 230, xaxis=xaxis)

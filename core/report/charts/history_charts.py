@@ -10,51 +10,36 @@ from churnsift.core.report.charts import style
 
 
 def history_figure(built: BuiltTable, height: int = 330) -> go.Figure:
-    """Three strips over one calendar. The top one shows the newest date whose outcome is known."""
+    """The look-back and horizon, the customers, and the churn rate, as three strips over one
+    calendar. The windows are those of the newest date whose outcome is known."""
     dates, recipe, (first, last, _) = built.by_date, built.recipe, built.period
     finished = dates[dates["rate"].notna()]
     example = (finished if len(finished) else dates)["as_of"].iloc[-1]
     day = (example - pd.Timestamp(0)).days
     start, end = max(day - recipe.windows[-1], min(first, day - 1)), day + recipe.horizon
-    days = [f"{moment:%Y-%m-%d}" for moment in dates["as_of"]]
-    earliest, latest = min(first, start), max(last, end)
-    gap = min(dates["as_of"].diff().dt.days.median() or 1, 31) if len(dates) > 1 else 10
-    known, before = dates["rate"].notna(), dates["as_of"].diff().dt.days
+    days, known = dates["as_of"].dt.strftime("%Y-%m-%d"), dates["rate"].notna()
+    earliest, latest, before = min(first, start), max(last, end), dates["as_of"].diff().dt.days
+    gap = min(before.median() or 1, 31) if len(dates) > 1 else 10
     # Today can lie a few days after a month's end, and the two bars must not overlap.
     room = pd.concat([before, before.shift(-1)], axis=1).min(axis=1).fillna(gap).clip(upper=gap)
-    customers = {
-        "type": "bar",
-        "x": days,
-        "y": dates["customers"].tolist(),
-        "yaxis": "y2",
+    hover = "%{x|%Y-%m-%d}: %{y:,} customers%{customdata}"
+    customers = style.trace(days, dates["customers"], hover, type="bar", yaxis="y2") | {
         "width": (0.7 * 86_400_000 * room).tolist(),
         "marker": {"color": [style.MUTED if is_known else style.FAINT for is_known in known]},
         "customdata": ["" if is_known else "; outcome not yet known" for is_known in known],
-        "hovertemplate": "%{x|%Y-%m-%d}: %{y:,} customers%{customdata}<extra></extra>",
     }
-    rates = {
-        "x": [text for text, is_known in zip(days, known, strict=True) if is_known],
-        "y": finished["rate"].tolist(),
-        "mode": "lines+markers",
-        "line": {"color": style.CHURN},
-        "hovertemplate": "%{x|%Y-%m-%d}: %{y:.1%} left<extra></extra>",
-    }
+    hover = "%{x|%Y-%m-%d}: %{y:.1%} left"
+    rates = style.line(days[known], finished["rate"], style.CHURN, hover, mode="lines+markers")
 
     def band(left: int, right: int, colour: str) -> dict[str, object]:
-        place = {"x0": date(left), "x1": date(right), "y0": 0.86, "y1": 0.93, "yref": "paper"}
-        return {
-            "type": "rect",
-            "fillcolor": style.tint(colour, 0.55),
-            "line": {"width": 0},
-            **place,
-        }
+        return style.band(date(left), date(right), style.tint(colour, 0.55), y0=0.86, y1=0.93)
 
-    def label(text: str, y: float, colour: str, anchor: str) -> dict[str, object]:
-        place = {"x": date(day), "yref": "paper", "xshift": 5 if anchor == "left" else -5}
-        return style.label(text, 0, y, colour, xanchor=anchor, yanchor="middle") | place
+    def label(text: str, colour: str, anchor: str) -> dict[str, object]:
+        place = {"yref": "paper", "xshift": 5 if anchor == "left" else -5}
+        return style.label(text, date(day), 0.97, colour, xanchor=anchor, yanchor="middle") | place
 
     margin = (latest - earliest) // 50 + round(gap / 2)
-    line = style.rule(0, upright=True) | {"x0": date(day), "x1": date(day), "layer": "above"}
+    line = style.rule(date(day), upright=True) | {"layer": "above"}
     top = float(finished["rate"].max()) if len(finished) else 1.0
     return style.figure(
         [customers, rates],
@@ -67,7 +52,7 @@ def history_figure(built: BuiltTable, height: int = 330) -> go.Figure:
         yaxis2=style.axis("Customers", domain=[0.44, 0.78]),
         shapes=[band(start, day, style.STAY), band(day, end, style.CHURN), line],
         annotations=[
-            label(f"Look-back, for attributes as of {date(day)}", 0.97, style.STAY, "right"),
-            label(f"Horizon, {counted(recipe.horizon, 'day')}", 0.97, style.CHURN, "left"),
+            label(f"Look-back, for attributes as of {date(day)}", style.STAY, "right"),
+            label(f"Horizon, {counted(recipe.horizon, 'day')}", style.CHURN, "left"),
         ],
     )

@@ -16,28 +16,29 @@ if TYPE_CHECKING:  # it imports the solver, which the first page should not wait
 
 SAMPLE = 3000
 RIDGE = 0.2  # shrinks about as much as the SVM does at its default C1
-_known: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Table, dict[str, str]] = WeakKeyDictionary()
 
 
 def attribute_colours(table: Table) -> dict[str, str]:
-    """Attributes likely to be chosen together get different colours."""
-    if table not in _known:
+    """A colour for each of a table's attributes. Those likely to be chosen together get different
+    ones."""
+    if table not in _cache:
         rows = table.split.train[:: 1 + len(table.split.train) // SAMPLE]
         dataset = make_dataset(table, Preparation(), (rows, rows[:1]))
         x, y = dataset.train.x - dataset.train.x.mean(axis=0), dataset.train.y
-        order, rest = list[int](), y - y.mean()
+        order, residuals = list[int](), y - y.mean()
         for _ in range(min(len(PALETTE), len(dataset.names))):  # forward ridge regression
-            pull = np.add.reduceat((rest @ x) ** 2, dataset.encoding.starts[:-1])
-            pull[order] = -1.0
-            order.append(int(pull.argmax()))
+            gains = np.add.reduceat((residuals @ x) ** 2, dataset.encoding.starts[:-1])
+            gains[order] = -1.0
+            order.append(int(gains.argmax()))
             used = x[:, dataset.encoding.columns(order)]
             gram = used.T @ used + RIDGE * len(y) * np.eye(used.shape[1])
-            rest = y - y.mean() - used @ np.linalg.solve(gram, used.T @ y)
+            residuals = y - y.mean() - used @ np.linalg.solve(gram, used.T @ y)
         first = [dataset.names[j] for j in order]
-        _known[table] = colours([*first, *(name for name in dataset.names if name not in first)])
-    return _known[table]
+        _cache[table] = colours([*first, *(name for name in dataset.names if name not in first)])
+    return _cache[table]
 
 
 def model_colours(model: Model, result: "Result | None") -> dict[str, str]:
-    """A model from a file has no table to take them from."""
+    """The colours of a model's attributes: its table's, unless the model came from a file."""
     return attribute_colours(result.table) if result else colours(model.attributes)

@@ -1,4 +1,4 @@
-"""The score by count, and which attributes are in."""
+"""Charts of LP-SVM's path: the score by count, and which attributes each count's set has."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ GHOSTS = tuple(style.PALETTE[k] for k in (5, 4, 3, 7, 8))  # the latest first
 
 
 class Ghost(NamedTuple):
-    """The validation scores of a path at another C1."""
+    """The validation scores of a path at an earlier C1, which are overlaid as a faint line."""
 
     c1: float
     limits: tuple[float, ...]
@@ -27,11 +27,13 @@ class Ghost(NamedTuple):
 
     @classmethod
     def of(cls, path: PathTables) -> "Ghost":
+        """Keep a path's validation scores for overlaying later."""
         table = path.table.head(MOST_POINTS)
         return cls(path.problem.svm.c1, tuple(table["limit"]), tuple(table["validation"]))
 
 
-def limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:
+def _limit_axis(title: str, limits: Sequence[float], most_ticks: int) -> dict[str, object]:
+    """The axis of a path's counts or costs."""
     step = next(k for k in (1, 2, 5, 10, 20) if len(limits) <= k * most_ticks or k == 20)
     is_count = list(limits) == list(range(int(limits[0]), int(limits[0]) + len(limits)))
     ticks: dict[str, Any] = {"dtick": step, "tick0": 0} if is_count else {}
@@ -48,8 +50,9 @@ def accuracy_figure(
     most: int = MOST_POINTS,
     suggests: bool | None = None,
 ) -> go.Figure:
-    """A clicked point's `customdata` is its position in the path. The count that validation rows
-    suggest is marked if it `suggests`: by default, unless the settings fix the count otherwise."""
+    """The training and validation score along the path, with the model `chosen` ringed. A clicked
+    point's `customdata` is its position in the path. `suggests` marks the count that the
+    one-standard-error rule picks, which is the default unless the settings fix the count."""
     suggests = not path.problem.settings.fixes_size if suggests is None else suggests
     table, metric = path.table.head(most), path.problem.settings.metric
     x, form = table["limit"].tolist(), form_of(metric)
@@ -59,41 +62,15 @@ def accuracy_figure(
         f"Proven best fit: {proven}" + ("<br>Best for no C2" if math.isnan(c2) else "")
         for proven, c2 in zip(table["proven"], table["c2_from"], strict=True)
     ]
-    band = {"x": x + x[::-1], "y": table["high"].tolist() + table["low"].tolist()[::-1]}
+    band = style.trace(x + x[::-1], [*table["high"], *table["low"][::-1]], name="95% interval")
+    symbols = ["circle" if proven == "yes" else "circle-open" for proven in table["proven"]]
+    hover = f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}"
+    marker = {"size": 7, "symbol": symbols}
+    validation = style.line(x, table["validation"], style.STAY, hover, marker=marker, text=notes)
     traces = [
-        {
-            **band,
-            "fill": "toself",
-            "fillcolor": style.tint(style.STAY, 0.14),
-            "mode": "none",
-            "hoverinfo": "skip",
-            "name": "95% interval",
-        },
-        {
-            "x": x,
-            "y": table["training"].tolist(),
-            "mode": "lines",
-            "name": "Training",
-            "line": {"color": style.MUTED, "dash": "dash", "width": 1.5},
-            "hoverinfo": "skip",
-        },
-        {
-            "x": x,
-            "y": table["validation"].tolist(),
-            "mode": "lines+markers",
-            "name": "Validation",
-            "customdata": list(range(len(x))),
-            "text": notes,
-            "line": {"color": style.STAY},
-            "marker": {
-                "size": 7,
-                "symbol": ["circle" if p == "yes" else "circle-open" for p in table["proven"]],
-            },
-            "unselected": {"marker": {"opacity": 1}},
-            "hovertemplate": (
-                f"%{{x}}: %{{y:{form}}} on validation rows<br>%{{text}}<extra></extra>"
-            ),
-        },
+        band | {"mode": "none", "fill": "toself", "fillcolor": style.tint(style.STAY, 0.14)},
+        style.line(x, table["training"], style.MUTED, width=1.5, dash="dash", name="Training"),
+        validation | style.on_click(range(len(x))) | {"name": "Validation"},
     ]
     if chosen:
         traces.append(style.ring([path.position(chosen)], [chosen.validation.of(metric).value]))
@@ -104,10 +81,8 @@ def accuracy_figure(
     for age, ghost in enumerate(reversed(ghosts)):
         shade, name = GHOSTS[age % len(GHOSTS)], f"C1 = {number(ghost.c1)}"
         scores = [s for k, s in zip(ghost.limits, ghost.scores, strict=True) if k <= x[-1]]
-        line = {"color": style.tint(shade, 0.65), "width": 2}
-        hover = f"%{{x}}: %{{y:{form}}} at {name}<extra></extra>"
-        look = {"mode": "lines", "line": line, "hovertemplate": hover, "name": name}
-        traces.append({"x": ghost.limits[: len(scores)], "y": scores, **look})
+        limits, hover = ghost.limits[: len(scores)], f"%{{x}}: %{{y:{form}}} at {name}"
+        traces.append(style.line(limits, scores, style.tint(shade, 0.65), hover, name=name))
         ends += [(name, score, shade) for score in scores[-1:]]
         drawn += scores
     low, high = min(drawn), max(drawn)
@@ -118,37 +93,24 @@ def accuracy_figure(
     trivial = f"No model<br>{formatted(baseline, metric)}{' ↓' if baseline < low else ''}"
     ends.append((trivial, max(baseline, low + margin), style.MUTED))
     gap = (high - low) * 21 / (height - 58)
-    heights = style.spread_within([y for _, y, _ in ends], gap, low + gap / 2, high)
     side = "left" if pick.limit <= (x[0] + x[-1]) / 2 else "right"
-    labels = [
-        style.label(text, 1, y, shade, xref="paper", xanchor="left", align="left")
-        for (text, _, shade), y in zip(ends, heights, strict=True)
-    ]
-    labels.append(
-        style.label(
-            "Fewest within one<br>standard error",
-            pick.limit,
-            0.01,
-            style.ACCENT,
-            yref="paper",
-            xanchor=side,
-            xshift=3 if side == "left" else -3,
-            yanchor="bottom",
-            align=side,
-            visible=suggests and pick.limit <= x[-1],
-        )
-    )
+    suggestion = style.label("Fewest within one<br>standard error", pick.limit, 0.01, style.ACCENT)
+    suggestion |= {"yref": "paper", "yanchor": "bottom", "xanchor": side, "align": side}
+    suggestion |= {
+        "xshift": 3 if side == "left" else -3,
+        "visible": suggests and pick.limit <= x[-1],
+    }
+    shapes = [style.rule(baseline)]
+    if suggests:
+        shapes.append(style.rule(min(pick.limit, x[-1]), upright=True, colour=style.ACCENT))
     return style.figure(
         traces,
         height,
-        xaxis=limit_axis(path.limit_title, x, 10),
+        xaxis=_limit_axis(path.limit_title, x, 10),
         yaxis=metric_axis(metric, range=[low, high], **style.FIXED),
-        shapes=[
-            style.rule(baseline),
-            *[style.rule(min(pick.limit, x[-1]), True, style.ACCENT)] * suggests,
-        ],
+        shapes=shapes,
         **style.CLICKABLE,
-        annotations=labels,
+        annotations=[*style.end_labels(ends, gap, low + gap / 2, high, align="left"), suggestion],
         margin={"l": 66, "r": 74, "t": 8, "b": 50},
     )
 
@@ -161,30 +123,24 @@ def membership_figure(
     most_ticks: int = 30,
     shown: Names = REAL,
 ) -> go.Figure:
-    """`sets` holds each count's or cost's attributes. A clicked point's `customdata` is its
-    position there."""
+    """A grid of which attributes each count's or cost's set has, with a line at `marked`. A clicked
+    point's `customdata` is its position in `sets`."""
     limits = list(sets)[:MOST_POINTS]
     names = list(dict.fromkeys(name for limit in limits for name in sets[limit]))[:MOST_ROWS]
     rows = {name: row for row, name in enumerate(names)}
     cells = [(k, name) for k, limit in enumerate(limits) for name in sets[limit] if name in rows]
-    trace = {
-        "x": [limits[k] for k, _ in cells],
-        "y": [rows[name] for _, name in cells],
-        "customdata": [k for k, _ in cells],
-        "mode": "markers",
-        "marker": {
-            "symbol": "square",
-            "size": 13 if len(limits) <= 1.4 * most_ticks else 8,
-            "color": [colours[name] for _, name in cells],
-        },
-        "unselected": {"marker": {"opacity": 1}},
-        "hovertemplate": "In at %{x}<extra></extra>",
-    }
+    x, y = [limits[k] for k, _ in cells], [rows[name] for _, name in cells]
+    shades, size = (
+        [colours[name] for _, name in cells],
+        13 if len(limits) <= 1.4 * most_ticks else 8,
+    )
+    trace = style.dots(x, y, shades, "In at %{x}", symbol="square", size=size)
+    trace |= style.on_click(k for k, _ in cells)
     names = list(map(shown, names))
     return style.figure(
         [trace],
         70 + 19 * max(len(names), 3),
-        xaxis=limit_axis(title, limits, most_ticks),
+        xaxis=_limit_axis(title, limits, most_ticks),
         yaxis=style.named_axis(names, range=[len(names) - 0.4, -0.6], **style.FIXED),
         margin={"l": 24 + 7 * min(28, max(map(len, names), default=0)), "r": 8, "t": 8, "b": 50},
         **style.CLICKABLE,

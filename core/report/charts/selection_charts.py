@@ -14,34 +14,23 @@ from churnsift.core.schema.display import REAL, Names
 from churnsift.core.selection.bilevel.search import Standings
 
 
-def count_figure(
-    standings: Standings, chosen: int | None = None, shown: Names = REAL, height: int = 320
-) -> go.Figure:
-    """A clicked point's `customdata` is its count. The count `chosen` is ringed."""
+def _count_axis(step: int, low: float, high: float) -> dict[str, object]:
+    return style.axis("Attributes", showgrid=False, tick0=0, dtick=step, range=[low, high])
+
+
+def count_figure(standings: Standings, chosen: int | None = None, shown: Names = REAL) -> go.Figure:
+    """The bilevel search's best score at each count, with the count `chosen` ringed. A clicked
+    point's `customdata` is its count."""
     problem, table = standings.problem, count_table(standings, shown)
-    metric, size, score = (
-        problem.settings.metric,
-        len(standings.winner),
-        standings.board.found[standings.winner],
-    )
+    metric, counts = problem.settings.metric, table["count"].tolist()
+    size, score = len(standings.winner), standings.board.found[standings.winner]
     baseline = problem.candidate(problem.rules.required).validation.baseline(metric)
-    counts = table["count"].tolist()
-    line = {
-        "x": counts,
-        "y": table["score"].tolist(),
-        "customdata": counts,
-        "text": [style.literal(names, 90) for names in table["attributes"]],
-        "mode": "lines+markers",
-        "line": {"color": style.STAY},
-        "marker": {
-            "size": 8,
-            "symbol": ["circle" if p else "circle-open" for p in table["proven"]],
-        },
-        "unselected": {"marker": {"opacity": 1}},
-        "hovertemplate": (f"%{{y:{form_of(metric)}}}<br>%{{text}}<extra></extra>"),
-    }
+    marker = {"size": 8, "symbol": ["circle" if p else "circle-open" for p in table["proven"]]}
+    texts = [style.literal(names, 90) for names in table["attributes"]]
+    hover = f"%{{y:{form_of(metric)}}}<br>%{{text}}"
+    line = style.line(counts, table["score"], style.STAY, hover, marker=marker, text=texts)
     here = table[table["count"] == chosen]
-    traces = [line, style.ring(here["count"].tolist(), here["score"].tolist())]
+    traces = [line | style.on_click(counts), style.ring(here["count"], here["score"])]
     low, high = min(baseline, table["score"].min()), max(baseline, table["score"].max())
     if (others := table["score"][table["count"] > 0]).size and size:  # the empty set flattens it
         low = low if others.min() - low < high - others.min() else others.min()
@@ -57,19 +46,13 @@ def count_figure(
     if problem.settings.price and problem.rules.even:
         slope = problem.settings.price * problem.rules.costs[0]
         ends = [counts[0], counts[-1]]
-        look = {"line": {"color": style.CHURN, "dash": "dot", "width": 1.5}, "hoverinfo": "skip"}
-        even = [score + slope * (end - size) for end in ends]
-        traces.append({"x": ends, "y": even, "mode": "lines", "name": "Worth the price", **look})
+        break_even = [score + slope * (end - size) for end in ends]
+        traces.append(
+            style.line(ends, break_even, style.CHURN, width=1.5, dash="dot", name="Worth the price")
+        )
     return style.figure(
         traces,
-        height,
-        xaxis=style.axis(
-            "Attributes",
-            showgrid=False,
-            tick0=0,
-            dtick=1 + max(counts) // 16,
-            range=[counts[0] - 0.5, counts[-1] + 0.5],
-        ),
+        xaxis=_count_axis(1 + max(counts) // 16, counts[0] - 0.5, counts[-1] + 0.5),
         yaxis=metric_axis(metric, title=count_title(problem), range=[low - margin, high + margin]),
         **style.CLICKABLE,
         shapes=[style.rule(baseline)],
@@ -77,43 +60,30 @@ def count_figure(
     )
 
 
-def selectors_figure(table: pd.DataFrame, metric: Metric, height: int = 360) -> go.Figure:
-    """Both selectors by count: dashed on validation rows, solid on test rows."""
+def selectors_figure(table: pd.DataFrame, metric: Metric) -> go.Figure:
+    """Both selectors' scores by count: dashed on validation rows, solid on test rows."""
     traces, ends, form = list[style.Trace](), [], form_of(metric)
     for selector, colour in (("LP-SVM", style.STAY), ("Bilevel", style.CHURN)):
-        own = table[table["selector"] == selector]
-        for rows, dash in (("validation", "dash"), ("test", "solid")):
+        models = table[table["selector"] == selector]
+        for rows, dash, mode in (
+            ("validation", "dash", "lines"),
+            ("test", "solid", "lines+markers"),
+        ):
             name = f"{selector}, {rows}"
-            traces.append(
-                {
-                    "x": own["count"].tolist(),
-                    "y": own[rows].tolist(),
-                    "name": name,
-                    "mode": "lines+markers" if rows == "test" else "lines",
-                    "line": {"color": colour, "dash": dash, "width": 2},
-                    "hovertemplate": f"{name}: %{{y:{form}}} with %{{x}}<extra></extra>",
-                }
-            )
-            ends += [(name, score, colour) for score in own[rows].tolist()[-1:]]
+            hover = f"{name}: %{{y:{form}}} with %{{x}}"
+            line = style.line(models["count"], models[rows], colour, hover, dash=dash, mode=mode)
+            traces.append(line | {"name": name})
+            ends += [(name, score, colour) for score in line["y"][-1:]]
     scores = table[["validation", "test"]].to_numpy()
     margin = 0.08 * np.ptp(scores) + 1e-3
     low, high = scores.min() - margin, scores.max() + margin
-    heights = style.spread_within([y for _, y, _ in ends], (high - low) * 17 / 300, low, high)
+    counts = table["count"]
     return style.figure(
         traces,
-        height,
-        xaxis=style.axis(
-            "Attributes",
-            showgrid=False,
-            tick0=0,
-            dtick=1 + len(table) // 50,
-            range=[table["count"].min() - 0.3, table["count"].max() + 0.2],
-        ),
+        360,
+        xaxis=_count_axis(1 + len(table) // 50, counts.min() - 0.3, counts.max() + 0.2),
         yaxis=metric_axis(metric, range=[low, high]),
-        annotations=[
-            style.label(name, 1, y, colour, xref="paper", xanchor="left")
-            for (name, _, colour), y in zip(ends, heights, strict=True)
-        ],
+        annotations=style.end_labels(ends, (high - low) * 17 / 300, low, high),
         margin={"l": 8, "r": 125, "t": 8, "b": 8},
     )
 
@@ -121,18 +91,11 @@ def selectors_figure(table: pd.DataFrame, metric: Metric, height: int = 360) -> 
 def stability_figure(
     table: pd.DataFrame, chosen: Collection[str], colours: Mapping[str, str]
 ) -> go.Figure:
+    """Bars of how often each attribute is chosen on resamples. Only those in `chosen` are
+    coloured."""
     names = table["attribute"].tolist()
     shades = [colours[name] if name in chosen else style.FAINT for name in names]
-    look = {"texttemplate": "%{x:.0%}", "textposition": "outside", "hoverinfo": "skip"}
-    bars = style.bars(table["share"], shades, **look)
-    return style.figure(
-        [bars],
-        80 + 22 * len(names),
-        xaxis=style.axis(
-            "Share of resamples in which it is chosen",
-            tickformat=".0%",
-            range=[0, 1.12],
-            dtick=0.25,
-        ),
-        yaxis=style.named_axis(names, autorange="reversed"),
-    )
+    bars = style.bars(table["share"], shades, texttemplate="%{x:.0%}", textposition="outside")
+    title = "Share of resamples in which it is chosen"
+    xaxis = style.axis(title, tickformat=".0%", range=[0, 1.12], dtick=0.25)
+    return style.bar_figure(names, bars, 80 + 22 * len(names), xaxis)

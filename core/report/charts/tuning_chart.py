@@ -1,4 +1,4 @@
-"""The heat map of cross-validated skill over C1 and the count."""
+"""The heat map of the cross-validated primary metric over C1 and the count."""
 
 from itertools import product
 
@@ -22,31 +22,24 @@ def _frame(x: int, y: int, colour: str, half: float) -> dict[str, object]:
 
 
 def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) -> go.Figure:
-    """A clicked cell's `customdata` is its row in the table. `c1` and `count` are on view."""
+    """A `tuning_table` as a heat map, with frames around the row `recommended` and around the `c1`
+    and `count` on view. A clicked cell's `customdata` is its row in the table."""
     c1s, rows = np.unique(table["c1"], return_inverse=True)
     counts, columns = np.unique(table["count"], return_inverse=True)
-    behind, steps = table["skill"].max() - table["skill"].to_numpy(), len(SHADES)
+    behind, steps = table["score"].max() - table["score"].to_numpy(), len(SHADES)
     z = np.zeros((len(c1s), len(counts)), int)
     z[rows, columns] = np.searchsorted(BEHIND, behind)
-    cells = {
-        "type": "heatmap",
-        "z": z.tolist(),
-        "zmin": -0.5,
-        "zmax": steps - 0.5,
-        "colorscale": [[(k + end) / steps, SHADES[k]] for k in range(steps) for end in (0, 1)],
-        "colorbar": {
-            "title": {"text": "Below the<br>highest by"},
-            "thickness": 12,
-            "tickvals": list(range(steps)),
-            "ticktext": [*(f"up to {gap:g}" for gap in BEHIND), "more"],
-        },
-        "xgap": 2,
-        "ygap": 2,
-        "hoverinfo": "skip",
+    colour_scale = [[(k + end) / steps, SHADES[k]] for k in range(steps) for end in (0, 1)]
+    cells = style.heatmap(z.tolist(), -0.5, steps - 0.5, colour_scale, gap=2, hoverinfo="skip")
+    cells["colorbar"] = {
+        "title": {"text": "Below the<br>highest by"},
+        "thickness": 12,
+        "tickvals": list(range(steps)),
+        "ticktext": [*(f"up to {gap:g}" for gap in BEHIND), "more"],
     }
-    texts = [f"{skill:.3f}" for skill in table["skill"]]
+    texts = [f"{score:.3f}" for score in table["score"]]
     texts[recommended] = f"<b>★{texts[recommended]}</b>"
-    # Streamlit reports no clicks on a heat map, so an unseen point lies on each cell.
+    # Streamlit reports no clicks on a heat map, so an invisible point lies on each cell.
     targets = {
         "x": columns.tolist(),
         "y": rows.tolist(),
@@ -56,8 +49,8 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
         "marker": {"symbol": "square", "size": 34, "color": "rgba(0,0,0,0)"},
         "customdata": list(range(len(table))),
         "hovertext": [
-            f"{skill:.3f} with at most {most}<br>at C1 = {number(own)}"
-            for own, most, skill in table.itertuples(index=False)
+            f"{score:.3f} with at most {most}<br>at C1 = {number(cell_c1)}"
+            for cell_c1, most, score in table.itertuples(index=False)
         ],
         "hoverinfo": "text",
     }
@@ -67,10 +60,8 @@ def tuning_figure(table: pd.DataFrame, recommended: int, c1: float, count: int) 
     )
 
     def scale(title: str, values: np.ndarray) -> dict[str, object]:
-        ticks = style.named_axis(
-            [number(value) for value in values], range=[-0.55, len(values) - 0.45]
-        )
-        return ticks | {"title": style.axis(title)["title"]}
+        ticks = list(map(number, values))
+        return style.named_axis(ticks, title=title, range=[-0.55, len(values) - 0.45])
 
     return style.figure(
         [cells, targets],

@@ -15,12 +15,14 @@ from churnsift.core.schema import recipe
 
 
 def to_parquet(built: BuiltTable, wording: Wording) -> bytes:
+    """A built table as a Parquet file, which carries its recipe."""
     return built.labelled(wording).to_parquet(index=False)
 
 
 def with_recipe_column(built: BuiltTable) -> pd.DataFrame:
-    """For a format that has no other room for the recipe. It is in the first and the last rows, so
-    that it outlasts the removal of old dates or of new ones."""
+    """A built table with its recipe in a column, for formats without metadata. The recipe is in
+    both the first and the last rows, so that it survives the removal of old dates or of new
+    ones."""
     pieces, codes = as_cells(built.recipe), np.full(len(built.frame), -1)
     if len(pieces) <= len(codes):
         codes[-len(pieces) :] = codes[: len(pieces)] = range(len(pieces))
@@ -28,7 +30,8 @@ def with_recipe_column(built: BuiltTable) -> pd.DataFrame:
 
 
 def save_table(built: BuiltTable, path: str | os.PathLike[str], wording: Wording) -> str | None:
-    """Give the name of the recipe's own file, if one was written beside the table."""
+    """Write a built table in the format of the path's suffix. Returns the name of the recipe's own
+    file, if one was written beside it."""
     if (suffix := Path(path).suffix.lower()) == ".parquet":
         write_atomically(path, to_parquet(built, wording))
         return None

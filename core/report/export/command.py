@@ -11,13 +11,15 @@ from churnsift.core.records.files import without_sheet
 
 
 def _options(values: BaseModel, always: set[str], never: set[str]) -> list[str]:
+    """Flags for the options that differ from their defaults, and for those in `always`."""
     given = values.model_dump(exclude_defaults=True, exclude=never)
     given = values.model_dump(include=always, exclude_none=True) | given
     return [as_flag(Option(name, value)) for name, value in given.items()]
 
 
 def command(model: Model) -> list[str]:
-    """Its pieces, quoted for a shell. Guesses and the main defaults are spelt out."""
+    """The pieces of the `fit` command that reproduces a model, quoted for a shell. Guesses and the
+    main defaults are spelt out."""
     origin, label = model.origin, model.origin.target.options
     table = _options(model.table_options.model_copy(update=label), {"seed"}, set())
     kind = model.target_type
@@ -28,7 +30,7 @@ def command(model: Model) -> list[str]:
 
 
 def build_command(model: Model) -> list[str]:
-    """For the model's table, if that was built from records."""
+    """The pieces of the `build` command for the model's table. Empty if it was not built."""
     if (recipe := model.origin.recipe) is None:
         return []
     parts = [*recipe.parts, *recipe.unused]

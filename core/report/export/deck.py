@@ -38,7 +38,7 @@ RIGHT: Box = 7.9, TOP, WIDTH - MARGIN - 7.9, BOTTOM - TOP
 
 
 def _plain(text: str) -> str:
-    """XML has no control characters."""
+    """Replace control characters, which XML does not allow."""
     return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
 
 
@@ -58,10 +58,11 @@ def _fitting(texts: Sequence[str], box: Box, largest: int, letter: float = 0.58)
 
 
 def _write(frame: Any, lines: Sequence[Line], size: int, colour: str) -> None:
+    """Write paragraphs into a text frame."""
     frame.word_wrap = True
     for k, line in enumerate(lines):
         paragraph = frame.add_paragraph() if k else frame.paragraphs[0]
-        paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(0.6 * size * bool(k))
+        paragraph.alignment, paragraph.space_before = PP_ALIGN.LEFT, Pt(0.6 * size if k else 0)
         for text, is_bold in ((line.lead, True), (line.text, False)):
             if text:
                 run = paragraph.add_run()

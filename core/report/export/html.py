@@ -28,14 +28,7 @@ from churnsift.core.report.export import command
 from churnsift.core.report.export.markup import section_html, table_html
 from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.sections.section import Section
-from churnsift.core.report.text import (
-    effects,
-    final_model,
-    pairs,
-    review,
-    scores,
-    sentences,
-)
+from churnsift.core.report.text import effects, final_model, pairs, review, scores, sentences
 from churnsift.core.report.text.drivers import DriverText
 from churnsift.core.report.text.findings import Findings
 from churnsift.core.report.text.naming import named_formula, named_profile
@@ -47,18 +40,18 @@ HEIGHT = 250
 
 
 def _attributes(
-    model: Model, result: Result | None, formula: Formula, told: Sequence[DriverText]
+    model: Model, result: Result | None, formula: Formula, drivers: Sequence[DriverText]
 ) -> list[dict[str, Any]]:
-    """`formula` has the display names."""
+    """The template's values for each attribute. `formula` is the model's, under display names."""
     colours, attributes, names = model_colours(model, result), [], model.names
     for term, shown in zip(model.formula.terms, formula.terms, strict=True):
         colour, values, rates = colours[term.name], final_model.value_range(model, term), None
         if result:
             values = result.table.frame[term.name].iloc[known_rows(result.table)]
             averages = effects.averages_beside(term, result.table, FEWEST_ROWS)
-            own = named_profile(averages, term.name, names)
-            if len(own):
-                rates = average_figure(own, colour, 180)
+            profile = named_profile(averages, term.name, names)
+            if len(profile):
+                rates = average_figure(profile, colour, 180)
                 title = model.target_type.wording.AVERAGE
                 rates.update_xaxes(title_text=f"{title} (dotted: all)")  # the usual is too wide
         height = rates.layout.height if rates else 180
@@ -70,7 +63,7 @@ def _attributes(
                 "effect": effects.describe(shown, values, formula.gauge)
                 + pairs.partners(formula, shown.name),
                 "figure": effect_figure(shown, values, colour, height, formula.gauge),
-                "notes": [own.note for own in told if own.attribute == term.name and own.note],
+                "notes": [d.note for d in drivers if d.attribute == term.name and d.note],
                 "rates": rates,
                 "ties": names.joined(result.ties.get(term.name, [])) if result else "",
             }
@@ -79,7 +72,7 @@ def _attributes(
 
 
 def _selection(result: Result) -> dict[str, Any]:
-    """What only the table and the search can tell."""
+    """The template's values on how the attributes were chosen, which a saved model lacks."""
     if result.patience is None:  # a page's result, which searches for nothing unasked
         result = replace(result, patience=result.settings.time_limit)
     table, path = result.table, result.selection.path
@@ -98,27 +91,29 @@ def _selection(result: Result) -> dict[str, Any]:
     }
 
 
-def _story(found: Findings) -> Iterator[Section]:
+def _story(findings: Findings) -> Iterator[Section]:
     """The sections for a manager, which come before the appendix."""
-    if found.model.counts:
+    if findings.model.counts:
         yield sections.who_leaves(
-            found.model, found.names, model_colours(found.model, found.result)
+            findings.model, findings.names, model_colours(findings.model, findings.result)
         )
-    if found.losses:
-        yield sections.losses(found.losses, found.loss_columns, found.whose_losses)
-    if found.plan:
-        yield sections.whom_to_call(found, found.plan)
+    if findings.losses:
+        yield sections.losses(findings.losses, findings.loss_columns, findings.whose_losses)
+    if findings.plan:
+        yield sections.whom_to_call(findings, findings.plan)
 
 
-def _review(found: Findings) -> dict[str, Any] | None:
-    names, check = found.names, found.check
-    return found.reviewed and {
-        "verdict": check and check_words.headline(check, found.file),
-        "findings": [*check_words.findings(check, names), *check_words.remarks(check, names)]
-        if check
-        else [],
-        "rows": review.reviewed_rows(*found.reviewed),
-        "columns": [sections.segment_review(segments, names) for segments in found.reviews],
+def _review(findings: Findings) -> dict[str, Any] | None:
+    """The template's values for the review by segment, or None if no rows have outcomes."""
+    names, check = findings.names, findings.check
+    changes = []
+    if check:
+        changes = [*check_words.findings(check, names), *check_words.remarks(check, names)]
+    return findings.reviewed and {
+        "verdict": check and check_words.headline(check, findings.file),
+        "changes": changes,
+        "rows": review.reviewed_rows(*findings.reviewed),
+        "columns": [sections.segment_review(segments, names) for segments in findings.reviews],
         "method": review.METHOD,
     }
 
@@ -129,7 +124,11 @@ def _plain(figure: go.Figure) -> dict[str, Any]:
 
 
 def render(
-    template: Path, model: Model, result: Result | None, told: Sequence[DriverText], **values: Any
+    template: Path,
+    model: Model,
+    result: Result | None,
+    drivers: Sequence[DriverText],
+    **values: Any,
 ) -> str:
     """Fill a template that extends `page.html.j2`, with what every report has and these values."""
     environment = jinja2.Environment(
@@ -146,7 +145,7 @@ def render(
         provenance=final_model.provenance(model),
         written=f"{datetime.now(UTC):%Y-%m-%d} by churnsift {RELEASE}",
         proof=sentences.proof(model.certificate),
-        attributes=_attributes(model, result, formula, told),
+        attributes=_attributes(model, result, formula, drivers),
         pairs=[
             (pair.name, pairs.describe(formula, pair), pair_figure(formula, pair))
             for pair in formula.main_pairs
@@ -160,19 +159,20 @@ def render(
     )
 
 
-def to_html(found: Findings) -> str:
-    model, calibration = found.model, found.model.calibration
+def to_html(findings: Findings) -> str:
+    """The report on a model of churn."""
+    model, calibration = findings.model, findings.model.calibration
     parts = final_model.evidence_of(model)
     return render(
         Path(__file__).with_name("report.html.j2"),
         model,
-        found.result,
-        found.drivers,
+        findings.result,
+        findings.drivers,
         subject="churn",
-        found=found,
+        findings=findings,
         tested_on=final_model.tested_on(model),
-        story=_story(found),
-        review=_review(found),
+        story=_story(findings),
+        review=_review(findings),
         headline=final_model.headline(model),
         figures=final_model.key_figures(model),
         cut_off=final_model.cut_off_sentence(model),

@@ -18,7 +18,7 @@ _NEGATIVE = r"^-(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
 
 
 def _inert(texts: pa.Array) -> pa.Array:
-    """A leading apostrophe makes a spreadsheet take the cell as text."""
+    """Put an apostrophe before each text that a spreadsheet would run as a formula."""
     risky = pc.match_substring_regex(texts, _FORMULA)
     if not risky.true_count:
         return texts
@@ -40,7 +40,8 @@ def _csv_column(values: pd.Series) -> pa.Array:
 
 
 def to_csv(frame: pd.DataFrame, mark: bool = True) -> bytes:
-    """UTF-8, without the index. With `mark`, accents get the byte order mark that Excel needs."""
+    """A frame as UTF-8 CSV, without the index. With `mark`, text beyond ASCII gets the byte order
+    mark that Excel needs."""
     names = _inert(pa.array(map(str, frame.columns), pa.string())).to_pylist()
     table = pa.Table.from_arrays([_csv_column(values) for _, values in frame.items()], names)
     out = io.BytesIO()
@@ -50,6 +51,7 @@ def to_csv(frame: pd.DataFrame, mark: bool = True) -> bytes:
 
 
 def _sheet_name(wanted: str, taken: list[str]) -> str:
+    """The nearest name that Excel allows and that is not `taken`."""
     stem = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", wanted)[:31].strip(" '") or "Sheet"
     name, copy = stem, 1
     while name.lower() in map(str.lower, taken):
@@ -74,7 +76,8 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
 
 
 def to_excel(sheets: dict[str, pd.DataFrame]) -> bytes:
-    """One sheet a frame, without the index. Text is stored as text, exactly as typed."""
+    """A workbook with a sheet for each frame, without the index. Text is stored exactly as
+    typed."""
     import xlsxwriter
 
     if (most := max(map(len, sheets.values()), default=0)) > EXCEL_ROWS:

@@ -22,7 +22,7 @@ PERCENT, WHOLE_NUMBER = "[<0.0995]0.0%;0%", "#,##0"  # as the sentences round
 
 
 def _as_written(shares: list[float]) -> list[float]:
-    """Rounded as the sentences round them, since PowerPoint takes a half upwards."""
+    """Round shares as the sentences do, since PowerPoint would round a half upwards."""
     scales = (1000 if share < 0.0995 else 100 for share in shares)
     return [round(share * scale) / scale for share, scale in zip(shares, scales, strict=True)]
 
@@ -59,12 +59,12 @@ def who_leaves(
     return replace(section, finding=finding, bars=bars)
 
 
-def losses(found: Losses, columns: Sequence[SegmentedColumn], footnote: str = "") -> Section:
+def losses(lost: Losses, columns: Sequence[SegmentedColumn], footnote: str = "") -> Section:
     """The leavers and their value, by the segments of each column. A slide shows the first."""
-    tables = {found.names(column.bins.name): found.table(column) for column in columns}
+    tables = {lost.names(column.bins.name): lost.table(column) for column in columns}
     name, table = next(iter(tables.items()))
-    key = "revenue" if found.economics else "leavers"
-    what = found.titles[key]
+    key = "revenue" if lost.economics else "leavers"
+    what = lost.titles[key]
     segments = [
         Line(
             f"{row.leavers:,.0f} of {counted(round(row.customers), 'customer')}, or "
@@ -75,17 +75,18 @@ def losses(found: Losses, columns: Sequence[SegmentedColumn], footnote: str = ""
     ]
     values, colours = {what: table[key].round().tolist()}, [style.STAY] * len(table)
     return Section(
-        found.heading,
-        found.sentence,
-        [Line(found.remark)],
+        lost.heading,
+        lost.sentence,
+        [Line(lost.remark)],
         footnote,
-        tables=[found.for_reading(table, column) for column, table in tables.items()],
+        tables=[lost.for_reading(table, column) for column, table in tables.items()],
         bars=Bars(table["segment"].tolist(), values, colours, WHOLE_NUMBER, f"{what}, by {name}"),
-        beside_bars=[Line("", found.titles["leavers"]), *segments],
+        beside_bars=[Line("", lost.titles["leavers"]), *segments],
     )
 
 
 def _profit_bars(plan: CampaignPlan, count: int, title: str) -> Bars:
+    """The profit at up to eight numbers of contacts, with that of a list of `count` marked."""
     contacts, end = plan.contacts(count), plan.possible_contacts
     end = min(2 * contacts or end, plan.economics.capacity or end, end)
     steps = np.linspace(0, end, 9)[1:].round().astype(int)
@@ -102,16 +103,16 @@ def _profit_bars(plan: CampaignPlan, count: int, title: str) -> Bars:
     )
 
 
-def whom_to_call(found: Findings, plan: CampaignPlan) -> Section:
+def whom_to_call(findings: Findings, plan: CampaignPlan) -> Section:
     """What the call list earns, who is on it, and the prices that it rests on."""
-    count, prices = found.contacts, campaign.assumptions(plan.economics, found.names)
+    count, prices = findings.contacts, campaign.assumptions(plan.economics, findings.names)
     finding = campaign.headline(plan, count)
     lines = [
-        Line(campaign.listed(plan, count) or campaign.whose(plan.everyone, found.file)),
+        Line(campaign.listed(plan, count) or campaign.whose(plan.everyone, findings.file)),
         Line(prices, "This rests on prices that the data cannot check. "),
         Line(campaign.control_group(plan, count)),
     ]
-    if not found.model.test.scores.has_signal:
+    if not findings.model.test.scores.has_signal:
         lines.insert(0, Line(finding))
         finding = "This list is not clearly better than a random one."
     section = Section("Whom to call", finding, lines, campaign.evidence(plan, count))

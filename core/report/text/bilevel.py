@@ -1,7 +1,6 @@
 """The bilevel search's best score by count, and its runners-up."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 
 import pandas as pd
 
@@ -14,21 +13,24 @@ from churnsift.core.study.beside import SelectorScores
 
 
 def aim_title(problem: SelectionProblem) -> str:
+    """The name of the score that the bilevel search maximises, as a title."""
     aim = describe_score(problem)
     return aim[0].upper() + aim[1:]
 
 
 def count_title(problem: SelectionProblem) -> str:
-    """What each count's set is the best in. With unequal costs, that includes the price."""
-    return aim_title(problem) + ", less the price" * bool(problem.fees.any())
+    """The title of the score that each count's set is best in. With unequal costs, that includes
+    the price."""
+    return aim_title(problem) + (", less the price" if problem.fees.any() else "")
 
 
 def price_text(price: float, metric: Metric) -> str:
+    """The price of an attribute, in the metric's units."""
     return describe_price(price, metric) if price else "0"
 
 
 def count_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
-    """The best set that really uses each number of attributes."""
+    """The best set that uses exactly each `count` of attributes, with its `score`."""
     board, problem = standings.board, standings.problem
     return pd.DataFrame(
         {
@@ -42,18 +44,17 @@ def count_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
 
 
 def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
+    """The best sets in order, each with the attributes that it adds to the winner or drops."""
     problem, winner = standings.problem, set(standings.winner)
 
     def changes(attributes: Sequence[int]) -> str:
-        added = [
-            f"+\N{NO-BREAK SPACE}{names(name)}"
-            for name in problem.names(sorted(set(attributes) - winner))
+        added, dropped = set(attributes) - winner, winner - set(attributes)
+        texts = [
+            f"{sign}\N{NO-BREAK SPACE}{names(name)}"
+            for sign, changed in (("+", added), ("−", dropped))
+            for name in problem.names(sorted(changed))
         ]
-        dropped = [
-            f"−\N{NO-BREAK SPACE}{names(name)}"
-            for name in problem.names(sorted(winner - set(attributes)))
-        ]
-        return ", ".join([*added, *dropped]) or "the winner"
+        return ", ".join(texts) or "the winner"
 
     return pd.DataFrame(
         {
@@ -66,19 +67,21 @@ def runners_up_table(standings: Standings, names: Names = REAL) -> pd.DataFrame:
 
 
 def sets_by_count(standings: Standings) -> dict[float, list[str]]:
-    return {k: standings.problem.names(own) for k, own in standings.board.by_count.items() if k}
+    """The attributes of the best set of each count above zero."""
+    return {k: standings.problem.names(best) for k, best in standings.board.by_count.items() if k}
 
 
 def selectors_table(models: Sequence[SelectorScores], metric: Metric) -> pd.DataFrame:
-    rows = [
-        (own.selector, own.size, own.validation.of(metric).value, *astuple(own.test.of(metric))[:2])
-        for own in models
-    ]
+    """Each model's `selector`, `count`, `validation` and `test` score, and the latter's `error`."""
+    rows = []
+    for model in models:
+        validation, test = model.validation.of(metric), model.test.of(metric)
+        rows.append((model.selector, model.size, validation.value, test.value, test.error))
     return pd.DataFrame(rows, columns=["selector", "count", "validation", "test", "error"])
 
 
 def describe_selectors(table: pd.DataFrame, metric: Metric) -> str:
-    """How far the bilevel selector leads, over the counts that both reach."""
+    """A sentence on how far the bilevel selector leads, over the counts that both reach."""
     scores = table.pivot(index="count", columns="selector").dropna()
     if scores.empty or table["selector"].nunique() < 2:
         return "The two selectors have no count in common."

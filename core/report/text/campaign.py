@@ -6,6 +6,7 @@ from churnsift.core.base.wording import counted, exact, in_words, money
 from churnsift.core.campaign.back_test import BackTest, BackTestResult
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.model.classifier import base_rate_percent
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.schema.display import Names
 
@@ -86,7 +87,7 @@ def _would_have_earned(tested: BackTestResult) -> str:
 def _base_rate_clause(plan: CampaignPlan) -> str:
     """Such as "of whom 5% leave", if the back-test is weighted to a base rate. Otherwise empty."""
     rate = plan.scored.model.calibration.base_rate
-    return f"of whom {100 * rate:.6g}% leave" if rate and plan.everyone.is_own else ""
+    return f"of whom {base_rate_percent(rate)} leave" if rate and plan.everyone.is_own else ""
 
 
 def headline(plan: CampaignPlan, count: int) -> str:
@@ -180,18 +181,22 @@ def listed(plan: CampaignPlan, count: int) -> str:
     return f"{text} For a forecast, score a newer export." if count else text
 
 
+def going_by(scored: RiskScores) -> str:
+    """A clause naming the column that says who has left, if that is not the label."""
+    return f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
+
+
 def whose(scored: RiskScores, file: str, start: str = "The list is drawn from") -> str:
     """Sentences on which of the file's customers are listed, and how many have already left."""
-    by = f", going by '{scored.other_sign[0]}'" if scored.other_sign else ""
     remaining, gone, notices = len(scored.remaining.frame), scored.gone, scored.newest.read_notices
     newest = next((notice.text for notice in notices if notice.code == "newest"), "")
     noun = "customer" if scored.weights is None else "sampled customer"
     verb = "has" if gone == 1 else "have"
-    ending = f" who have not left; {gone:,} already {verb}{by}." if gone else "."
+    ending = f" who have not left; {gone:,} already {verb}{going_by(scored)}." if gone else "."
     text = f"{start} the {counted(remaining, noun)} in {file}{ending}"
     if scored.decided.is_premature:
         text += " So few have left that the others' outcomes count as open."
-    elif (scored.is_own or scored.is_learnt) and scored.remaining.known.any():
+    elif (scored.is_own or scored.repeats_training_rows) and scored.remaining.known.any():
         text += f" {TRAINED_ON_NOTE}"
     return f"{text} {newest}".strip()
 

@@ -22,6 +22,8 @@ VERDICTS = {"best": "best", "tied": "ties with the best", "behind": "clearly beh
 
 
 class Standing(NamedTuple):
+    """How one method's model of some count did on the test rows, against the best."""
+
     line: MethodRun
     point: Point
     score: Estimate
@@ -41,36 +43,34 @@ def standings(comparison: Comparison, measure: Measure, count: int) -> list[Stan
     return [Standing(line, p, p.test.estimates[measure], verdict(p)) for line, p in ranked]
 
 
-def reference(comparison: Comparison, method: str) -> Point | None:
-    return next((line.points[0] for line in comparison.references if line.method == method), None)
-
-
 def headline(comparison: Comparison, measure: Measure, count: int) -> str:
+    """A sentence on which method leads at this count, or which ones tie."""
     ranked, start = standings(comparison, measure, count), f"With {counted(count, 'attribute')}"
     if not ranked:
         return f"No method has a model with {counted(count, 'attribute')}."
     best, name = ranked[0], MEASURES[measure]
     score = f"test {name} of {formatted(best.score.value, measure)}"
-    trivial = reference(comparison, "baseline")
-    telling, no_winner = comparison.target_type.wording.no_winner(measure)
-    if trivial and not any(
-        clearly_beats(s.point.test, trivial.test, telling, len(ranked)) for s in ranked
+    baseline = next((line for line in comparison.references if line.method == "baseline"), None)
+    deciding, no_winner = comparison.target_type.wording.no_winner(measure)
+    if baseline and not any(
+        clearly_beats(s.point.test, baseline.points[0].test, deciding, len(ranked)) for s in ranked
     ):
         return f"{start}, {no_winner}."
     if len(ranked) == 1:
         return f"{start}, {best.line.title} reaches a {score}."
-    level = [s for s in ranked if s.verdict != "behind"]
-    if len(level) == 1:
+    tied = [s for s in ranked if s.verdict != "behind"]
+    if len(tied) == 1:
         return f"{start}, {best.line.title} is clearly ahead, with a {score}."
-    if len(level) == 2:
-        who = f"“{best.line.title}” and “{level[1].line.title}”"
+    if len(tied) == 2:
+        who = f"“{best.line.title}” and “{tied[1].line.title}”"
     else:
-        some = "all" if len(level) == len(ranked) else f"{len(level)} of"
-        who = f"{some} {len(ranked)} methods"
+        how_many = "all" if len(tied) == len(ranked) else f"{len(tied)} of"
+        who = f"{how_many} {len(ranked)} methods"
     return f"{start}, {who} tie on test {name} (best: {formatted(best.score.value, measure)})."
 
 
 def context(comparison: Comparison, measure: Measure) -> str:
+    """Sentences on the rows that were used, and the scores of the reference models."""
     scores = [
         f"{line.title}: {formatted(line.points[0].test.estimates[measure].value, measure)}."
         for line in comparison.references
@@ -81,7 +81,7 @@ def context(comparison: Comparison, measure: Measure) -> str:
 
 
 def problems(comparison: Comparison) -> Iterator[Notice]:
-    """One for each method that failed, found nothing, or left gaps for lack of time."""
+    """A notice for each method that failed, found nothing, or left gaps for lack of time."""
     counts = len(comparison.counts)
     for line in comparison.lines:
         if line.failure:
@@ -110,30 +110,40 @@ def table_one(comparison: Comparison, measure: Measure) -> dict[str, dict[int, S
     return cells
 
 
-def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
-    """Table 1 as text, with `MARKS`."""
-
-    def text(cell: Standing | None) -> str:
-        return formatted(cell.score.value, measure) + MARKS[cell.verdict] if cell else ""
-
-    rows = [
-        [method, *(text(cells.get(count)) for count in comparison.counts)]
+def _by_count(
+    comparison: Comparison,
+    measure: Measure,
+    cell: Callable[[Standing], object],
+    blank: object = None,
+) -> list[list[object]]:
+    """A row for each method: its title, and then `cell` of its standing at each count."""
+    return [
+        [method, *(cell(cells[k]) if k in cells else blank for k in comparison.counts)]
         for method, cells in table_one(comparison, measure).items()
     ]
+
+
+def marked_table(comparison: Comparison, measure: Measure) -> pd.DataFrame:
+    """Each method's score at each count as text, followed by its mark from `MARKS`."""
+
+    def text(standing: Standing) -> str:
+        return formatted(standing.score.value, measure) + MARKS[standing.verdict]
+
+    rows = _by_count(comparison, measure, text, blank="")
     return pd.DataFrame(rows, columns=["Method", *map(str, comparison.counts)])
 
 
-def json_key(measure: Measure) -> str:
+def _json_key(measure: Measure) -> str:
     return measure.replace("-", "_")
 
 
 def records(comparison: Comparison) -> list[dict[str, Any]]:
-    """One for each method and count, with every test measure and its 95% interval."""
+    """A record for each method and count, with every test measure and its 95% interval."""
     return [
         {
             "method": line.method,
             "count": point.count,
-            **{json_key(name): float(score.value) for name, score in point.test.estimates.items()},
+            **{_json_key(name): float(score.value) for name, score in point.test.estimates.items()},
             "seconds": line.seconds,
             "ended": line.ended,
             "proven": point.proven,
@@ -141,7 +151,7 @@ def records(comparison: Comparison) -> list[dict[str, Any]]:
             "validation": float(point.validation.value),
             "attributes": list(point.attributes),
             "intervals": {
-                json_key(name): [float(score.low), float(score.high)]
+                _json_key(name): [float(score.low), float(score.high)]
                 for name, score in point.test.estimates.items()
             },
         }
@@ -151,7 +161,7 @@ def records(comparison: Comparison) -> list[dict[str, Any]]:
 
 
 def results(comparison: Comparison) -> pd.DataFrame:
-    """The records, flat."""
+    """The `records` as a flat table."""
     rows = records(comparison)
     for row in rows:
         row["attributes"] = ", ".join(row["attributes"])
@@ -178,34 +188,21 @@ def consensus(comparison: Comparison, count: int) -> list[str]:
 
 
 def run_times(comparison: Comparison) -> pd.DataFrame:
-    def proofs(line: MethodRun) -> str:
+    """Each method's seconds, why it ended, and how many counts it reached and proved."""
+    rows = []
+    for line in comparison.methods:
         claims = [point.proven for point in line.points if point.proven is not None]
-        return f"{sum(claims)} of {len(claims)}" if claims else ""
-
-    rows = [
-        (
-            line.title,
-            round(line.seconds, 2),
-            line.ended,
-            f"{len(line.points)} of {len(comparison.counts)}",
-            proofs(line),
-        )
-        for line in comparison.methods
-    ]
+        proven = f"{sum(claims)} of {len(claims)}" if claims else ""
+        reached = f"{len(line.points)} of {len(comparison.counts)}"
+        rows.append((line.title, round(line.seconds, 2), line.ended, reached, proven))
     return pd.DataFrame(rows, columns=["Method", "Seconds", "Ended", "Counts reached", "Proven"])
 
 
-def _by_count(
-    comparison: Comparison, measure: Measure, value: Callable[[Standing], object]
-) -> list[list[object]]:
-    return [
-        [method, *(value(cells[k]) if k in cells else None for k in comparison.counts)]
-        for method, cells in table_one(comparison, measure).items()
-    ]
-
-
 def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settings) -> pd.DataFrame:
-    split, own = table.split, shared_settings(asked)
+    """The sheet that describes the table, the settings and any notices."""
+    split, settings = table.split, shared_settings(asked)
+    has_epsilon = settings.target_type.uses("epsilon")
+    by_kind = {"ε": settings.epsilon} if has_epsilon else {"Class weights": settings.class_weight}
     rows = {
         "Table": table.name,
         "Label": table.target,
@@ -216,18 +213,14 @@ def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settin
         "Seed of the split": table.options.seed,
         "Score on the first sheet": f"Test {MEASURES[measure]}, by the number of attributes",
         "Tuned by": f"Validation {MEASURES[comparison.aim]}",
-        "C1": own.c1 or "Tuned for each method",
-        "Loss": own.loss,
-        "Shape": own.shape,
-        **(
-            {"ε": own.epsilon}
-            if own.target_type.uses("epsilon")
-            else {"Class weights": own.class_weight}
-        ),
-        "Scaling": own.scale,
-        "Most levels of a category": own.max_levels,
-        "Forbidden": ", ".join(own.forbid) or None,
-        "Seconds for each method": own.time_limit,
+        "C1": settings.c1 or "Tuned for each method",
+        "Loss": settings.loss,
+        "Shape": settings.shape,
+        **by_kind,
+        "Scaling": settings.scale,
+        "Most levels of a category": settings.max_levels,
+        "Forbidden": ", ".join(settings.forbid) or None,
+        "Seconds for each method": settings.time_limit,
     }
     notes = [("Note", notice.text) for notice in (*problems(comparison), *comparison.notices)]
     return pd.DataFrame([*rows.items(), *notes], columns=["What", "Value"], dtype=object)
@@ -236,13 +229,13 @@ def _about(comparison: Comparison, measure: Measure, table: Table, asked: Settin
 def sheets(
     comparison: Comparison, measure: Measure, count: int, table: Table, asked: Settings
 ) -> dict[str, pd.DataFrame]:
-    """Scores are numbers here. What the page shows by shading has a sheet of its own."""
+    """The sheets of a comparison's workbook. Scores are numbers, and the verdicts that the page
+    shows by shading have a sheet of their own."""
     header = ["Method", *(counted(k, "attribute") for k in comparison.counts)]
     scores = _by_count(comparison, measure, lambda cell: float(cell.score.value))
     for line in comparison.references:
-        scores.append(
-            [line.title, *[line.points[0].test.estimates[measure].value] * len(header[1:])]
-        )
+        score = line.points[0].test.estimates[measure].value
+        scores.append([line.title, *(score for _ in comparison.counts)])
     verdicts = _by_count(comparison, measure, lambda cell: VERDICTS[cell.verdict])
     return {
         sentences.title(measure): pd.DataFrame(scores, columns=header),

@@ -9,9 +9,9 @@ from churnsift.core.schema.display import Names
 
 @dataclass(frozen=True)
 class DriverText:
-    """One driver."""
+    """The words for a driver: the group of an attribute or pair in which most customers leave."""
 
-    attribute: str  # its first, by the real name
+    attribute: str  # the real name of the attribute, or of a pair's first
     title: str
     rate: float | None  # None if no group stands out
     count: str
@@ -19,7 +19,7 @@ class DriverText:
     note: str  # where the model's effect and the counts disagree
 
 
-def _told(driver: Driver, counts: Counts, names: Names) -> DriverText:
+def _describe(driver: Driver, counts: Counts, names: Names) -> DriverText:
     first, note = driver.names[0], ""
     if (top := driver.scored_highest) and driver.finer:
         label = driver.finer.label(top.bins.get(first) or [driver.finer.blank], names)
@@ -33,11 +33,12 @@ def _told(driver: Driver, counts: Counts, names: Names) -> DriverText:
 
 
 def tell(counts: Counts | None, names: Names) -> list[DriverText]:
-    """Strongest first. A model from the first release has no counts."""
-    return [_told(driver, counts, names) for driver in counts.drivers] if counts else []
+    """The words for each driver, strongest first. A model from the first release has no counts."""
+    return [_describe(driver, counts, names) for driver in counts.drivers] if counts else []
 
 
 def source(counts: Counts, file: str, weight: str | None) -> str:
+    """Sentences on whom the groups are counted among, and how many of them left."""
     who = "rows, each a customer at a date," if counts.is_dated else "customers"
     weighted = f", weighted by {weight}" if weight else ""
     return (

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import in_words, number, shown
 from churnsift.core.features.encoding import BLANK, RARE
-from churnsift.core.model.formula import CHURN_SCORE, Curve, Effect, Gauge, Levels, Line
+from churnsift.core.model.formula import CHURN_SCORE, Curve, Effect, Levels, Line, ScoreScale
 from churnsift.core.table.profile import profile, profile_of_levels
 from churnsift.core.table.table import Table
 from churnsift.core.table.values.numeric import as_numbers
@@ -18,11 +18,13 @@ MOST_LEVELS = 12
 
 
 def as_dates(days: Floats) -> NDArray[np.datetime64]:
+    """Days since 1970 as timestamps."""
     return (days * 86_400).round().astype("datetime64[s]")
 
 
 def effect_table(term: Effect, values: pd.Series) -> pd.DataFrame:
-    """Columns `value` and `points`. `values` are the training rows', and set a line's range."""
+    """A term's `points` at each `value` that a chart needs. `values` are the training rows', and
+    set a line's range."""
     if isinstance(term, Levels):
         points = {level: p for level, p in term.levels.items() if level not in term.rare}
         points |= {RARE: term.levels[term.rare[0]]} if term.rare else {}
@@ -51,14 +53,14 @@ def averages_beside(term: Effect, table: Table, fewest: int = 1) -> pd.DataFrame
     return profile_of_levels(table, term.name, groups, labels, fewest)
 
 
-def value_text(term: Effect, value: Any) -> str:
-    """One value of `effect_table`."""
+def _value_text(term: Effect, value: Any) -> str:
+    """A `value` of `effect_table`, as a sentence gives it."""
     if isinstance(term, Levels):
         return str(value)
     return str(value.date()) if term.kind == "date" else shown(value) + term.unit
 
 
-def blank_stands_out(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> int:
+def _blank_stands_out(term: Effect, values: pd.Series, gauge: ScoreScale) -> int:
     """1 if a blank number scores above every value, -1 if below, and otherwise 0."""
     if isinstance(term, Levels) or not values.isna().any():
         return 0
@@ -66,57 +68,53 @@ def blank_stands_out(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE
     return int(term.blank > points.max() + gauge.flat) - int(term.blank < points.min() - gauge.flat)
 
 
-def describe(term: Effect, values: pd.Series, gauge: Gauge = CHURN_SCORE) -> str:
-    """The effect in a few words."""
+def describe(term: Effect, values: pd.Series, gauge: ScoreScale = CHURN_SCORE) -> str:
+    """A term's effect in a sentence or two. `values` are the attribute's in the training rows."""
     table = effect_table(term, values)
     is_whole = isinstance(term, Line) and not (as_numbers(values.dropna()) % 1).any()
-    said = (
-        _of_values(term, table, gauge, is_whole)
-        if np.ptp(table["points"]) >= 2e-7 * gauge.flat
-        else ""
-    )
-    if isinstance(term, Levels) or not (side := blank_stands_out(term, values, gauge)):
-        return said or "No effect."
-    rest = f"Otherwise {said[0].lower()}{said[1:]}" if said else "Its other values score alike."
-    return (
-        f"{'Highest' if side > 0 else 'Lowest'} when {term.blanks} ({gauge.signed(term.blank)}). "
-        f"{rest}"
-    )
+    has_effect = np.ptp(table["points"]) >= 2e-7 * gauge.flat
+    effect = _of_values(term, table, gauge, is_whole) if has_effect else ""
+    if isinstance(term, Levels) or not (side := _blank_stands_out(term, values, gauge)):
+        return effect or "No effect."
+    extreme = "Highest" if side > 0 else "Lowest"
+    blank = f"{extreme} when {term.blanks} ({gauge.signed(term.blank)})."
+    if not effect:
+        return f"{blank} Its other values score alike."
+    return f"{blank} Otherwise {effect[0].lower()}{effect[1:]}"
 
 
-def _of_values(term: Effect, table: pd.DataFrame, gauge: Gauge, is_whole: bool) -> str:
-    if isinstance(term, Line) and term.notation.flag:
-        return (
-            f"A yes (1) {'raises' if term.slope > 0 else 'lowers'} {gauge.noun} by "
-            f"{gauge.size(term.slope)}."
-        )
+def _of_values(term: Effect, table: pd.DataFrame, gauge: ScoreScale, is_whole: bool) -> str:
+    """A sentence on the effect of the values that are not blank."""
     if isinstance(term, Line):
+        way = "raises" if term.slope > 0 else "lowers"
+        if term.notation.flag:
+            return f"A yes (1) {way} {gauge.noun} by {gauge.size(term.slope)}."
         width = float(np.ptp(table["points"]) / abs(term.slope))
         step = max(10 ** np.floor(np.log10(width * 0.999 / 2)), is_whole)
         unit = "days later" if term.kind == "date" else "more"
         if term.is_age:
             unit = "days further ahead" if term.notation.ahead else "days longer ago"
-        way = "raises" if term.slope > 0 else "lowers"
         return f"Every {number(step)} {unit} {way} {gauge.noun} by {gauge.size(term.slope * step)}."
     if np.ptp(table["points"]) < gauge.flat:
         return "Next to no effect."
     return f"Highest {_extreme(term, table, 1, gauge)}, lowest {_extreme(term, table, -1, gauge)}."
 
 
-def _extreme(term: Effect, table: pd.DataFrame, sign: int, gauge: Gauge) -> str:
-    """Every value that scores as high, or as low: a flat stretch or a tie is no peak."""
+def _extreme(term: Effect, table: pd.DataFrame, sign: int, gauge: ScoreScale) -> str:
+    """A phrase for where the points are highest or, with a `sign` of -1, lowest. It names every
+    value that scores alike, since a flat stretch or a tie is no peak."""
     points = sign * table["points"].to_numpy()
     level = np.flatnonzero(points > points.max() - min(gauge.flat, np.ptp(points) / 2))
-    texts = [value_text(term, value) for value in table["value"]]
+    texts = [_value_text(term, value) for value in table["value"]]
     if isinstance(term, Levels):
-        more = [f"{len(level) - 3} more"] * (len(level) > 3)
-        where = "for " + in_words([*(f"'{texts[k]}'" for k in level[:3]), *more])
+        parts = [f"'{texts[k]}'" for k in level]
+        if len(parts) > 3:
+            parts[3:] = [f"{len(parts) - 3} more"]
+        where = f"for {in_words(parts)}"
     else:
-        runs = np.split(level, np.flatnonzero(np.diff(level) > 1) + 1)
-        where = in_words(
-            [
-                f"from {texts[r[0]]} to {texts[r[-1]]}" if r[1:].size else f"at {texts[r[0]]}"
-                for r in runs
-            ]
-        )
+        parts = []
+        for first, *others in np.split(level, np.flatnonzero(np.diff(level) > 1) + 1):
+            start = texts[first]
+            parts.append(f"from {start} to {texts[others[-1]]}" if others else f"at {start}")
+        where = in_words(parts)
     return f"{where} ({gauge.signed(sign * points.max())})"

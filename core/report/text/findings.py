@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from propcache import cached_property
 
@@ -29,52 +28,59 @@ from churnsift.core.study.result import Result
 
 
 def _present(names: Sequence[str], scored: RiskScores) -> list[str]:
-    """A column that was asked for may be in only one of two files. A dropped one is never shown."""
+    """The `names` that this file has, except for dropped columns, which are never shown."""
     dropped = scored.model.table_options.dropped_among(names)
     return [name for name in names if matching(name, scored.columns) and name not in dropped]
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """A model of churn with the data to report on, and the figures derived from them."""
+
     model: Classifier
     result: Result | None = None  # the selection that the model was kept from
-    own: RiskScores | None = None  # the model's table
+    model_table: RiskScores | None = None  # the scored rows of the table that it was fitted on
     customers: RiskScores | None = None  # that table, or another file: whom the campaign is for
     file: str = ""  # the name of those customers' file
     plan: CampaignPlan | None = None
     count: int | None = None  # of contacts, in place of the plan's best
-    risk_by: tuple[str, ...] = ()  # columns
-    review_by: tuple[str, ...] = ()  # before a few of the table's categories
+    risk_by: tuple[str, ...] = ()  # the columns to break the losses down by
+    review_by: tuple[str, ...] = ()  # the columns to review, ahead of a few default ones
 
     @cached_property
     def names(self) -> Names:
+        """The model's display names."""
         return self.model.names
 
     @cached_property
     def drivers(self) -> list[drivers.DriverText]:
+        """The riskiest group of each attribute, in words."""
         return drivers.tell(self.model.counts, self.names)
 
     @property
     def contacts(self) -> int:
+        """The length of the call list: the `count` that was chosen, or else the plan's best."""
         return self.plan.best if self.plan and self.count is None else self.count or 0
 
     @property
     def warnings(self) -> list[str]:
-        """About the customers' file. They name no customer."""
-        found: list[Notice] = []
+        """Warnings about the customers' file and the plan. They name no customer."""
+        notices: list[Notice] = []
         if self.customers and not self.customers.is_own:
-            found += [*self.customers.newest.warnings, *self.customers.newest.aged.values()]
-        return [notice.text for notice in (*found, *(self.plan.notices if self.plan else ()))]
+            notices += [*self.customers.newest.warnings, *self.customers.newest.aged.values()]
+        return [notice.text for notice in (*notices, *(self.plan.notices if self.plan else ()))]
 
     @property
     def alarm(self) -> str:
-        """For the first page, if the customers' outcomes show that the model does not hold."""
+        """A warning for the first page, if the customers' outcomes show that the model does not
+        hold."""
         if self.check is None or self.check.verdict == "holds":
             return ""
         return check_words.in_brief(self.check, self.file, self.names)
 
     @cached_property
     def losses(self) -> Losses | None:
+        """The leavers and their value among the customers, if there is anything to say."""
         if self.customers is None:
             return None
         losses = Losses(self.customers, self.plan.economics if self.plan else None, self.names)
@@ -82,6 +88,7 @@ class Findings:
 
     @property
     def whose_losses(self) -> str:
+        """A sentence on which customers the `losses` are of."""
         if self.losses and self.losses.is_forecast:
             return campaign.whose(self.losses.everyone, self.file, "These are")
         when = " at its newest date" if self.model.origin.dated_by else ""
@@ -99,7 +106,8 @@ class Findings:
 
     @cached_property
     def check(self) -> Check | None:
-        """If the customers are of another file, with outcomes."""
+        """The check of whether the model holds, if the customers are another file's, with
+        outcomes."""
         try:
             return check(self.customers) if self.customers and not self.customers.is_own else None
         except TableError:
@@ -107,17 +115,21 @@ class Findings:
 
     @cached_property
     def reviewed(self) -> tuple[RiskScores, str] | None:
-        """The newest rows with outcomes, and their file."""
+        """The rows that the `reviews` are measured on, and their file's name: the checked file's,
+        or else those of the model's table."""
         if self.check:
             return self.check.scored, self.file
-        return (labelled(self.own), self.model.origin.name) if self.own else None
+        return (labelled(self.model_table), self.model.origin.name) if self.model_table else None
 
     @cached_property
     def reviews(self) -> list[list[Segment]]:
+        """The segments of each reviewed column, starting with those in which the check found
+        changes."""
         if self.reviewed is None:
             return []
         scored = self.reviewed[0]
         changed = [name for name, _ in self.check.changed if name] if self.check else []
         names = _present([*changed, *self.review_by, *default_columns(scored)], scored)
-        columns = {own.bins.name: own for own in map(partial(SegmentedColumn.of, scored), names)}
-        return [review(scored, own) for own in columns.values()]
+        columns = (SegmentedColumn.of(scored, name) for name in names)
+        distinct = {column.bins.name: column for column in columns}
+        return [review(scored, column) for column in distinct.values()]

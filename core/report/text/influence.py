@@ -20,8 +20,10 @@ SAMPLE = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Influences:
+    """Measures the influences of models on one dataset, and caches them."""
+
     dataset: Dataset
-    _known: dict[Candidate, dict[str, float]] = field(default_factory=dict)
+    _cache: dict[Candidate, dict[str, float]] = field(default_factory=dict)
 
     @cached_property
     def _rows(self) -> Sample:
@@ -30,21 +32,22 @@ class Influences:
         return train if step == 1 else train.rows(np.arange(0, len(train.y), step))
 
     def of(self, model: Candidate) -> dict[str, float]:
-        if model not in self._known:
+        """The influence of each of a model's attributes, by its name."""
+        if model not in self._cache:
             fit, rows, encoding = model.fit, self._rows, self.dataset.encoding
-            joint, found = fit.pairs.variances(rows.encoded) if fit.pairs else {}, {}
+            joint, influences = fit.pairs.variances(rows.encoded) if fit.pairs else {}, {}
             for j in model.attributes:
                 part = part_of(rows.encoded, encoding.span(j), fit.weights[encoding.span(j)])
                 part -= np.average(part, weights=rows.w)
                 variance = np.average(part**2, weights=rows.w) + joint.get(j, 0.0)
-                found[encoding.names[j]] = float(variance) ** 0.5 * encoding.score_unit
-            self._known[model] = found
-        return self._known[model]
+                influences[encoding.names[j]] = float(variance) ** 0.5 * encoding.score_unit
+            self._cache[model] = influences
+        return self._cache[model]
 
     def table(self, models: Sequence[Candidate]) -> pd.DataFrame:
         """A row for each model, and a column for each attribute in the order that they enter,
         the strongest first. It is blank where the attribute is out."""
-        rows = [dict(sorted(self.of(model).items(), key=lambda own: -own[1])) for model in models]
+        rows = [dict(sorted(self.of(model).items(), key=lambda item: -item[1])) for model in models]
         return pd.DataFrame(rows, dtype=float)
 
 
@@ -60,5 +63,6 @@ class FeaturePath:
     falling: bool = False  # the ticks' values fall, so it is drawn from right to left
 
     def place_of(self, model: Candidate) -> int | None:
-        sets = [own.attributes for own in self.models]
+        """The position of the first model with the same attributes, if there is one."""
+        sets = [other.attributes for other in self.models]
         return sets.index(model.attributes) if model.attributes in sets else None

@@ -10,6 +10,7 @@ from propcache import cached_property
 from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted, money, percent
 from churnsift.core.campaign.economics import Economics
+from churnsift.core.model.base import within_horizon
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.review import SegmentedColumn
 from churnsift.core.report.text.campaign import valuation
@@ -21,6 +22,8 @@ MOST_SEGMENTS = 12
 
 @dataclass(frozen=True, eq=False)
 class Losses:
+    """The leavers among a file's customers and, given prices, the revenue that goes with them."""
+
     everyone: RiskScores
     prices: Economics | None
     names: Names
@@ -32,6 +35,7 @@ class Losses:
 
     @property
     def is_forecast(self) -> bool:
+        """Whether the figures are expected ones, because the outcomes are open."""
         return not self.everyone.has_outcomes
 
     @property
@@ -62,11 +66,12 @@ class Losses:
 
     @property
     def heading(self) -> str:
+        """The title of the section on these losses."""
         return "What is at risk" if self.is_forecast else "What was lost"
 
     @property
     def titles(self) -> dict[str, str]:
-        """Of the columns of `table`, and of the churn rate."""
+        """The column titles for `leavers`, their `rate` and their `revenue`."""
         words = ("Expected leavers", "Average risk", "Revenue at risk")
         leavers, rate, revenue = words if self.is_forecast else ("Leavers", "Churn", "Revenue lost")
         if self._is_example:
@@ -75,9 +80,9 @@ class Losses:
 
     @property
     def sentence(self) -> str:
+        """The totals in a sentence."""
         totals = {name: float(amounts.sum()) for name, amounts in self._amounts.items()}
-        days, worth = self.rows.model.origin.horizon, ""
-        when = f" within {counted(days, 'day')}" if days else ""
+        when, worth = within_horizon(self.rows.model.origin.horizon), ""
         if self.economics:
             worth = f", with {money(totals['revenue'])} of revenue"
             worth += " at risk" if self.is_forecast else " lost"
@@ -89,21 +94,21 @@ class Losses:
 
     @property
     def remark(self) -> str:
-        """What the sentence leaves out."""
-        remaining, model, said = self.everyone.remaining, self.rows.model, []
+        """Caveats to the `sentence`: sampling, weights, the value, and open outcomes."""
+        remaining, model, remarks = self.everyone.remaining, self.rows.model, []
         if self.everyone.is_own and model.calibration.base_rate:
-            said.append("They are a sample, so the totals are not those of all customers.")
+            remarks.append("They are a sample, so the totals are not those of all customers.")
         elif self.rows.weights is not None:
-            said.append("Each row counts by its weight.")
+            remarks.append("Each row counts by its weight.")
         if self.economics:
-            said.append(valuation(self.economics, self.names))
+            remarks.append(valuation(self.economics, self.names))
         waiting = remaining.probabilities[~remaining.known]
         if not self.is_forecast and len(waiting) and model.test.scores.has_signal:
-            said.append(
+            remarks.append(
                 f"Of the {len(waiting):,} with no outcome yet, about {waiting.sum():,.0f} are "
                 "expected to leave."
             )
-        return " ".join(filter(None, said))
+        return " ".join(filter(None, remarks))
 
     def table(self, segments: SegmentedColumn) -> pd.DataFrame:
         """Each `segment`'s `customers`, `leavers` and, with prices, `revenue`. The segments are
@@ -130,9 +135,8 @@ class Losses:
         total = pd.DataFrame([["All", *table.iloc[:, 1:].sum()]], columns=table.columns)
         table, titles = pd.concat([table, total]), self.titles
         shown = {
-            f"{column} ": table[
-                "segment"
-            ],  # the space keeps it apart from a column named Customers
+            # The space keeps it apart from a column named Customers.
+            f"{column} ": table["segment"],
             "Customers": table["customers"].map("{:,.0f}".format),
             titles["leavers"]: table["leavers"].map("{:,.0f}".format),
             titles["rate"]: (table["leavers"] / table["customers"].clip(1e-12)).map(percent),

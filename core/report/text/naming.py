@@ -1,4 +1,4 @@
-"""Copies under display names, for charts and sentences. They score nothing."""
+"""Copies of a formula or a profile under display names. They are for showing, not for scoring."""
 
 from typing import TypeVar
 
@@ -17,10 +17,11 @@ def _term(term: Named, names: Names) -> Named:
         if len(set(shown.values())) == len(shown):
             changes["levels"] = {shown[level]: points for level, points in term.levels.items()}
             changes["rare"] = tuple(shown.get(level, level) for level in term.rare)
-    return term.model_copy(update=changes)  # type: ignore[return-value]
+    return term.replace(**changes)  # type: ignore[return-value]
 
 
 def named_formula(formula: Formula, names: Names) -> Formula:
+    """A formula whose attributes and levels have their display names."""
     return formula.replace(
         terms=tuple(_term(term, names) for term in formula.terms),
         axes=tuple(_term(axis, names) for axis in formula.axes),
@@ -29,6 +30,7 @@ def named_formula(formula: Formula, names: Names) -> Formula:
 
 
 def named_profile(profile: pd.DataFrame, column: str, names: Names) -> pd.DataFrame:
+    """A column's profile whose values and label have their display names."""
     named = profile.assign(value=[names.value(column, value) for value in profile["value"]])
     named.attrs["label"] = names(profile.attrs["label"])
     return named

@@ -24,7 +24,8 @@ class Surface(NamedTuple):
     shares: Floats
 
 
-def line_labels(axis: Axis, lines: int) -> list[str]:
+def _line_labels(axis: Axis, lines: int) -> list[str]:
+    """A label for each of the grid's lines along an axis."""
     if isinstance(axis, Curve):
         labels = [shown(knot, axis.kind) for knot in axis.knots]
         if axis.kind == "number" and np.ptp(axis.knots) >= 0.2 * np.abs(axis.knots).max():
@@ -32,16 +33,18 @@ def line_labels(axis: Axis, lines: int) -> list[str]:
             labels = rounded if len(set(rounded)) == len(rounded) else labels
         return [*labels, *[BLANK] * lines][:lines]
     members: list[list[str]] = [[] for _ in range(lines)]
-    for level, line in [*axis.levels.items(), *[(BLANK, axis.blank or 0)] * bool(axis.blank)]:
+    blanks = [(BLANK, axis.blank)] if axis.blank else []
+    for level, line in [*axis.levels.items(), *blanks]:
         members[int(line)].append(OTHERS if level in axis.rare else level)
-    return [own[0] if len(own) == 1 else OTHERS for own in members]
+    return [levels[0] if len(levels) == 1 else OTHERS for levels in members]
 
 
 def surface(formula: Formula, pair: Pair) -> Surface:
+    """A pair's grid with its labels, for a chart or a sentence."""
     axes, shares = formula.axes_of(pair), np.array(pair.shares)
     used = np.flatnonzero(shares.any(axis=1)), np.flatnonzero(shares.any(axis=0))
-    every = map(line_labels, axes, shares.shape)
-    labels = [[own[k] for k in lines] for own, lines in zip(every, used, strict=True)]
+    all_labels = map(_line_labels, axes, shares.shape)
+    labels = [[texts[k] for k in lines] for texts, lines in zip(all_labels, used, strict=True)]
     cells = np.ix_(*used)
     return Surface(axes, labels, np.where(shares > 0, pair.heights, np.nan)[cells], shares[cells])
 
@@ -52,35 +55,31 @@ def _condition(axis: Axis, label: str) -> str:
     if not isinstance(axis, Curve):
         return f"{axis.name} is '{label}'"
     is_counted = (np.diff(axis.knots) == 1).all()  # each value has a line of its own
-    return f"{axis.name} is {'about ' * (not is_counted)}{label}{axis.unit}"
-
-
-def _common(own: Surface) -> Floats:
-    """The points where a fair share of the customers are, and 0 elsewhere."""
-    return np.where(own.shares >= min(COMMON, own.shares.max()), own.points, 0.0)
+    return f"{axis.name} is {'' if is_counted else 'about '}{label}{axis.unit}"
 
 
 def describe(formula: Formula, pair: Pair) -> str:
-    """Where the pair adds most and takes most, among common combinations."""
-    axes, labels, points, _ = own = surface(formula, pair)
+    """A sentence on where a pair adds most and takes most, among common combinations."""
+    axes, labels, points, shares = surface(formula, pair)
     if not points.size:
         return "Too few customers have any one combination to tell."
-    common, said, gauge = _common(own), list[str](), formula.gauge
+    common = np.where(shares >= min(COMMON, shares.max()), points, 0.0)
+    clauses, gauge = list[str](), formula.gauge
     for verb, sign in (("raise", 1), ("lower", -1)):
         i, k = np.unravel_index((sign * common).argmax(), common.shape)
         if sign * common[i, k] >= gauge.flat:
             where = f"{_condition(axes[0], labels[0][i])} and {_condition(axes[1], labels[1][k])}"
             tied = int((sign * common > sign * common[i, k] - gauge.flat).sum()) - 1
-            equals = f", as in {counted(tied, 'other cell')}" * bool(tied)
-            said.append(
-                f"{verb} {'it' if said else gauge.noun} most when {where} "
+            equals = f", as in {counted(tied, 'other cell')}" if tied else ""
+            clauses.append(
+                f"{verb} {'it' if clauses else gauge.noun} most when {where} "
                 f"({gauge.signed(points[i, k])}{equals})"
             )
-    return f"Together they {', and '.join(said) or 'add next to nothing'}."
+    return f"Together they {', and '.join(clauses) or 'add next to nothing'}."
 
 
 def partners(formula: Formula, name: str) -> str:
-    """What to add to the sentence on an attribute's own effect."""
+    """A sentence naming an attribute's partners in the main pairs, to follow that on its effect."""
     others = [
         k for pair in formula.main_pairs if name in pair.names for k in pair.names if k != name
     ]
@@ -88,11 +87,11 @@ def partners(formula: Formula, name: str) -> str:
 
 
 def the_rest(formula: Formula) -> str:
-    """On the pairs that get no picture, and on the values that no pair tells apart."""
-    said = []
+    """Sentences on the pairs that get no chart, and on the values that no pair tells apart."""
+    remarks = []
     if rest := formula.pairs[len(formula.main_pairs) :]:
         which = counted(len(rest), "weaker pair" if formula.main_pairs else "weak pair")
-        said.append(
+        remarks.append(
             f"{formula.gauge.noun.capitalize()} also has {which}: {'each' if rest[1:] else 'it'} "
             "varies at most "
             f"{math.ceil(100 * rest[0].strength)}% as much as {formula.gauge.noun} does."
@@ -100,17 +99,18 @@ def the_rest(formula: Formula) -> str:
     categories = (axis for axis in formula.axes if isinstance(axis, Levels))
     if many := [axis.name for axis in categories if len(axis.levels) > COARSE_LEVELS + 1]:
         values = f"the {COARSE_LEVELS} commonest values of {in_words(many)}"
-        said.append(f"Pairs tell apart only {values}.")
-    return " ".join(said)
+        remarks.append(f"Pairs tell apart only {values}.")
+    return " ".join(remarks)
 
 
 def caption(formula: Formula) -> str:
+    """The caption under the pairs' charts: how to read them, and what they leave out."""
     how = (
         f"A cell is what the two values add to {formula.gauge.noun} together, beyond their own "
         "effects. Between cells the points change evenly. A cell with under 1% of the customers "
         "is in brackets, and no sentence names it; one with hardly any is blank. "
     )
-    return (how * bool(formula.main_pairs) + the_rest(formula)).strip()
+    return (how + the_rest(formula)).strip() if formula.main_pairs else the_rest(formula)
 
 
 def effect_rows(formula: Formula) -> list[tuple[str, str]]:

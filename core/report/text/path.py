@@ -18,7 +18,7 @@ C1_TITLE, C2_TITLE = "C1, the price of errors", "C2, the price of an attribute"
 
 
 def _round_within(low: float, high: float) -> float | None:
-    """Well inside the range, with as few digits as will do.
+    """A C2 well inside the range, with as few digits as will do. None if five do not.
 
     >>> _round_within(0.152, 0.164), _round_within(0.0, 3.0), _round_within(4.2, math.inf)
     (0.16, 0.0, 6.0)
@@ -32,12 +32,12 @@ def _round_within(low: float, high: float) -> float | None:
 
 
 def exactly(c2: float) -> str:
-    """With all the digits that tell it from the next step."""
+    """Format a C2 with all the digits that tell it from the next step."""
     return number(c2) if float(f"{c2:.3g}") == c2 else f"{c2:.6g}"
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class C2Range:
     """The values of C2 for which one model is the best."""
 
     low: float
@@ -55,15 +55,16 @@ class PathTables:
 
     @cached_property
     def influences(self) -> Influences:
+        """The cache of the attributes' influences on this path's dataset."""
         return Influences(self.problem.dataset)
 
     @cached_property
-    def stretches(self) -> list[Stretch]:
+    def c2_ranges(self) -> list[C2Range]:
         """The lower envelope of objective + C2 · cost, from the largest C2 down."""
         smallest = self.problem.candidate(self.problem.rules.required)
         models = {model.attributes: model for model in (smallest, *(p.model for p in self.points))}
         frontier = Frontier(self.problem.rules, {s: m.fit.objective for s, m in models.items()})
-        return [Stretch(low, high, models[best]) for low, high, best in frontier.envelope()]
+        return [C2Range(low, high, models[best]) for low, high, best in frontier.envelope()]
 
     def within(self, cap: int | None) -> "PathTables":
         """The path as far as a cap on the count lets C2 take it."""
@@ -75,53 +76,50 @@ class PathTables:
         return self._capped[cap]
 
     @cached_property
-    def c2_steps(self) -> dict[float, Stretch]:
+    def c2_steps(self) -> dict[float, C2Range]:
         """One round C2 for each model that C2 can give, ascending."""
-        steps = {_round_within(own.low, own.high): own for own in reversed(self.stretches)}
-        return {c2: own for c2, own in steps.items() if c2 is not None}
+        steps = {_round_within(span.low, span.high): span for span in reversed(self.c2_ranges)}
+        return {c2: span for c2, span in steps.items() if c2 is not None}
 
     def c2_for(self, model: Candidate) -> float | None:
         """A round C2 at which this model is the best, if there is any."""
         steps = self.c2_steps.items()
-        return next((c2 for c2, own in steps if own.model.attributes == model.attributes), None)
-
-    @property
-    def is_proven(self) -> bool:
-        return all(point.proven for point in self.points)
-
-    def is_best_at(self, c2: float, model: Candidate) -> bool:
-        return any(
-            s.low <= c2 <= s.high for s in self.stretches if s.model.attributes == model.attributes
-        )
+        return next((c2 for c2, span in steps if span.model.attributes == model.attributes), None)
 
     def skipped_at(self, model: Candidate) -> float:
         """The C2 at which the best set jumps past this model's size."""
-        smaller = [s for s in self.stretches if self.position(s.model) < self.position(model)]
-        return (smaller[-1] if smaller else self.stretches[0]).low
+        smaller = [s for s in self.c2_ranges if self.position(s.model) < self.position(model)]
+        return (smaller[-1] if smaller else self.c2_ranges[0]).low
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """A row for each point: its attributes, scores, proof, and the range of C2 that gives
+        it."""
         problem, metric = self.problem, self.problem.settings.metric
-        ranges = {stretch.model.attributes: stretch for stretch in self.stretches}
-        return pd.DataFrame(
-            {
-                "limit": point.limit,
-                "attributes": ", ".join(problem.names(model.attributes)),
-                "training": problem.training_scores(model).of(metric).value,
-                "validation": model.validation.of(metric).value,
-                "low": model.validation.of(metric).low,
-                "high": model.validation.of(metric).high,
-                "objective": model.fit.objective,
-                "proven": sentences.gap(point),
-                "c2_from": ranges[model.attributes].low if model.attributes in ranges else np.nan,
-                "c2_to": ranges[model.attributes].high if model.attributes in ranges else np.nan,
-            }
-            for point in self.points
-            for model in [point.model]
-        )
+        ranges = {span.model.attributes: (span.low, span.high) for span in self.c2_ranges}
+        rows = []
+        for point in self.points:
+            model, validation = point.model, point.model.validation.of(metric)
+            c2_from, c2_to = ranges.get(model.attributes, (np.nan, np.nan))
+            rows.append(
+                {
+                    "limit": point.limit,
+                    "attributes": ", ".join(problem.names(model.attributes)),
+                    "training": problem.training_scores(model).of(metric).value,
+                    "validation": validation.value,
+                    "low": validation.low,
+                    "high": validation.high,
+                    "objective": model.fit.objective,
+                    "proven": sentences.gap(point),
+                    "c2_from": c2_from,
+                    "c2_to": c2_to,
+                }
+            )
+        return pd.DataFrame(rows)
 
     @cached_property
     def sets(self) -> dict[float, list[str]]:
+        """The attributes at each count or cost."""
         return {point.limit: self.problem.names(point.model.attributes) for point in self.points}
 
     def reach(self, model: Candidate) -> int:
@@ -132,29 +130,26 @@ class PathTables:
         return min(max(READABLE, (before // 10 + 1) * 10), MOST_POINTS)
 
     def by_count(self, most: int) -> FeaturePath:
-        """Of the first `most` points."""
+        """The feature path over the first `most` counts or costs."""
         points = self.points[:most]
         ticks, models = [f"{p.limit:g}" for p in points], [p.model for p in points]
         proven = [point.proven for point in points]
-        return FeaturePath(
-            "Count" if self.problem.rules.even else "Cost",
-            ticks,
-            models,
-            proven,
-            self.influences.table(models),
-        )
+        title = "Count" if self.problem.rules.even else "Cost"
+        return FeaturePath(title, ticks, models, proven, self.influences.table(models))
 
     def by_c2(self, most: int) -> FeaturePath:
-        """At the `most` highest steps of C2."""
+        """The feature path over the `most` highest steps of C2."""
         steps = list(self.c2_steps.items())[::-1][:most]
-        ticks, models = [exactly(c2) for c2, _ in steps], [own.model for _, own in steps]
-        table = self.influences.table(models)
-        return FeaturePath("C2", ticks, models, [self.is_proven] * len(steps), table, True)
+        ticks, models = [exactly(c2) for c2, _ in steps], [span.model for _, span in steps]
+        proven = [all(point.proven for point in self.points)] * len(steps)
+        return FeaturePath("C2", ticks, models, proven, self.influences.table(models), falling=True)
 
     @property
     def limit_title(self) -> str:
+        """The title of the path's axis."""
         return "Attributes allowed" if self.problem.rules.even else "Cost of the attributes"
 
     def position(self, model: Candidate) -> float:
+        """A model's place on the path's axis: its count or, with unequal costs, its cost."""
         rules = self.problem.rules
         return len(model.attributes) if rules.even else rules.cost_of(model.attributes)

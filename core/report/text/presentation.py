@@ -1,4 +1,5 @@
-"""What each number of attributes is worth, for people who know no statistics."""
+"""The Present page's figures and sentences: what each number of attributes is worth, for people who
+know no statistics."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from churnsift.core.base.blas import one_blas_thread
 from churnsift.core.base.control import Control
 from churnsift.core.base.wording import counted
 from churnsift.core.features.folds import known_rows
+from churnsift.core.model.base import within_horizon
 from churnsift.core.model.calibration import Calibration
 from churnsift.core.model.evidence import gather_evidence
 from churnsift.core.model.groups import Counts, GroupFinder
@@ -44,7 +46,7 @@ def _scene(result: Result, finder: GroupFinder, base_rate: float | None) -> Scen
 def scenes(
     result: Result, models: Sequence[Candidate], base_rate: float | None, control: Control
 ) -> list[Scene]:
-    """One for each count. Of two models with the same count, the later one is shown."""
+    """Refit and test a model of each count. Of two with the same count, the later is used."""
     by_count = {len(model.attributes): model for model in models if model.attributes}
     finder, made = GroupFinder(result.table), list[Scene]()
     for count, model in sorted(by_count.items()):
@@ -56,8 +58,9 @@ def scenes(
 
 
 def sentence(scene: Scene, called: int, horizon: int | None, base_rate: float | None) -> str:
+    """A sentence on the leavers reached by calling `called` percent of the customers."""
     count = counted(len(scene.attributes), "attribute")
-    within = f" within {counted(horizon, 'day')}" if horizon else ""
+    within = within_horizon(horizon)
     if not scene.has_signal:
         return f"With {count}, our list is not clearly better than picking at random."
     reached = f"{scene.reached[PERCENTS.index(called)]:.0%}"
@@ -68,8 +71,8 @@ def sentence(scene: Scene, called: int, horizon: int | None, base_rate: float | 
 
 
 def calls(table: Table, called: int, base_rate: float | None) -> str:
-    """Of the whole table, as the leavers reached are. A sample, or a table of several dates, cannot
-    say how many."""
+    """A percentage to call, with the number of the whole table's customers that it makes. A sample,
+    or a table of several dates, cannot tell that number, so it is given per 1,000."""
     if base_rate or table.dated_by:
         return f"{called}%, or {10 * called} in 1,000"
     customers = (

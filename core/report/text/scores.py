@@ -9,23 +9,21 @@ from churnsift.core.base.arrays import Floats
 from churnsift.core.base.wording import counted
 from churnsift.core.features.dataset import Sample
 from churnsift.core.metrics.base import Estimate, Measure, Metrics, formatted
-from churnsift.core.metrics.classification import ClassificationMetrics, score_groups
+from churnsift.core.metrics.classification import score_groups
 from churnsift.core.report.text import sentences
 
 ROC_POINTS = 400
 
 
 def key_figures(scores: Metrics, rows: str) -> list[tuple[str, str, str]]:
-    """Each one's label, value and context."""
-    return [
-        (
-            f"{'MAE' if own == 'mae' else sentences.title(own)}, {rows} rows",
-            formatted(scores.of(own).value, own),
-            f"{sentences.interval(scores.of(own), own)} · no model "
-            f"{formatted(scores.baseline(own), own)}",
-        )
-        for own in scores.shown
-    ]
+    """The main metrics on the `rows` "validation" or "test", each as label, value and context."""
+    figures = []
+    for measure in scores.shown:
+        name = "MAE" if measure == "mae" else sentences.title(measure)
+        estimate, baseline = scores.of(measure), formatted(scores.baseline(measure), measure)
+        context = f"{sentences.interval(estimate, measure)} · no model {baseline}"
+        figures.append((f"{name}, {rows} rows", formatted(estimate.value, measure), context))
+    return figures
 
 
 def score_table(parts: Mapping[str, Metrics]) -> pd.DataFrame:
@@ -47,21 +45,15 @@ def score_table(parts: Mapping[str, Metrics]) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def confusion_table(scores: ClassificationMetrics) -> pd.DataFrame:
-    return pd.DataFrame(
-        [[scores.caught, scores.missed], [scores.false_alarms, scores.spared]],
-        index=["Churned", "Stayed"],
-        columns=["Flagged", "Not flagged"],
-    )
-
-
 def roc_table(scores: Floats, y: Floats, w: Floats | None = None) -> pd.DataFrame:
-    found, alarms = (np.append(0.0, np.cumsum(n) / n.sum()) for n in score_groups(scores, y, w))
-    keep = np.unique(np.linspace(0, len(found) - 1, ROC_POINTS).round().astype(int))
-    return pd.DataFrame({"stayers_flagged": alarms[keep], "churners_found": found[keep]})
+    """The ROC curve, as the shares `stayers_flagged` and `churners_found` at up to ROC_POINTS
+    cut-offs."""
+    recall, alarms = (np.append(0.0, np.cumsum(n) / n.sum()) for n in score_groups(scores, y, w))
+    keep = np.unique(np.linspace(0, len(recall) - 1, ROC_POINTS).round().astype(int))
+    return pd.DataFrame({"stayers_flagged": alarms[keep], "churners_found": recall[keep]})
 
 
 def which_rows(name: str, rows: Sample) -> str:
-    """As in "1,409 test rows, weighted"."""
+    """A phrase for a sample, such as "1,409 test rows, weighted"."""
     text = f"{len(rows.y):,} {name} rows"
     return text if rows.w is None else f"{text}, weighted"

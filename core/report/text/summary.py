@@ -7,6 +7,7 @@ from churnsift.core.study.result import Result
 
 
 def path_summary(result: Result) -> list[dict[str, Any]]:
+    """A record for each point of a result's path."""
     problem = result.problem
     return [
         {
@@ -22,6 +23,7 @@ def path_summary(result: Result) -> list[dict[str, Any]]:
 
 
 def summary(result: Result, path: bool = False, wording: Wording = as_keyword) -> dict[str, Any]:
+    """A result as JSON data, with its path if `path`. `wording` spells the notices' remedies."""
     certificate = result.selection.certificate
     return {
         "attributes": result.attributes,

@@ -26,8 +26,9 @@ def stability_table(stability: Stability, chosen: Sequence[str]) -> pd.DataFrame
 def stand_in_table(
     result: Result, stand_ins: Sequence[StandIn], shown: Names = REAL
 ) -> pd.DataFrame:
-    """Changes are in validation AUC or R², from that of the chosen model."""
-    names, skill = result.problem.dataset.names, result.model.validation.primary.value
+    """For each chosen attribute, how the validation AUC or R² changes without it, and with its best
+    stand-in."""
+    names, score = result.problem.dataset.names, result.model.validation.primary.value
     rows = {}
     for row in stand_ins:
         name, without = names[row.attribute], row.without.validation.primary.value
@@ -35,11 +36,11 @@ def stand_in_table(
         if row.substitute is not None and row.replaced is not None:
             tied = names[row.substitute] in result.ties.get(name, ())
             if tied or row.replaced.validation.primary.value >= without + NOTICEABLE:
-                substitute = shown(names[row.substitute]) + " (an exact tie)" * tied
-                change = f"{row.replaced.validation.primary.value - skill:+.3f}"
+                substitute = shown(names[row.substitute]) + (" (an exact tie)" if tied else "")
+                change = f"{row.replaced.validation.primary.value - score:+.3f}"
         rows[name] = {
             "Attribute": shown(name),
-            "Without it": f"{without - skill:+.3f}",
+            "Without it": f"{without - score:+.3f}",
             "Best stand-in": substitute,
             "With the stand-in": change,
         }
