@@ -135,7 +135,7 @@ def test_every_shape_tells_one_true_story(tmp_path, page, settings):
 
     # One share of the leavers reached, among the test rows.
     pages.run(page="present")
-    scene = next(own for own in pages.picture["scenes"] if own["count"] == len(named.attributes))
+    scene = next(one for one in pages.picture["scenes"] if one["count"] == len(named.attributes))
     left, drawn = LEFT[split.test], bars(slides["How many can we call?"])
     for called in range(1, 51):
         reached = (
@@ -166,7 +166,7 @@ def test_a_clearly_better_model_never_shows_the_lower_profit(seed):
         asked = {"require": attributes, "max_attributes": len(attributes), "loss": "squared"}
         analysis = churnsift.fit(frame, jobs=1, **asked)
         models.append(score_own(analysis.keep(), analysis._result, frame, "fee"))
-    models.sort(key=lambda own: own.model.test.auc.value)
+    models.sort(key=lambda named: named.model.test.auc.value)
     apart = [
         p for p in combinations(models, 2) if p[0].model.test.auc.high < p[1].model.test.auc.low
     ]
@@ -178,5 +178,5 @@ def test_a_clearly_better_model_never_shows_the_lower_profit(seed):
         Economics(10, 5, 20, value_column="fee"),
     ):
         for pair in apart:
-            worse, better = (CampaignPlan.of(own, prices) for own in pair)
+            worse, better = (CampaignPlan.of(scores, prices) for scores in pair)
             assert worse.tested(worse.best).profit.value < better.tested(better.best).profit.value

@@ -96,12 +96,12 @@ def test_an_oversampled_table_earns_what_its_customer_base_would(customers):
     for frame, weight, rate in ((sample, None, left.mean()), (weighted, "w", None)):
         analysis = churnsift.fit(frame, shape="linear", max_attributes=3, weight=weight)
         model = analysis.keep(base_rate=rate)
-        own, real = (
+        sampled, real = (
             CampaignPlan.of(scored, prices)
             for scored in (score_own(model, analysis._result, frame), score_file(model, base))
         )
-        assert ("% leave, would" in campaign.headline(own, own.best)) == bool(rate)
-        profit, scale = own.tested(own.best).profit, own.customers / len(base)
+        assert ("% leave, would" in campaign.headline(sampled, sampled.best)) == bool(rate)
+        profit, scale = sampled.tested(sampled.best).profit, sampled.customers / len(base)
         assert profit.low < real.tested(real.best).profit.value * scale < profit.high
 
 
@@ -138,8 +138,8 @@ def test_a_saved_model_gives_its_own_tables_profit_or_none(customers):
             plans.append(
                 CampaignPlan.of(recognising_own(score_file(model, rows), Control()), EXAMPLE)
             )
-        own, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
-        assert "would have earned" in own and wider == own
+        first, wider, *others = (campaign.headline(plan, plan.best) for plan in plans)
+        assert "would have earned" in first and wider == first
         assert not any("earned" in text or "profit" in text for text in others)
 
 

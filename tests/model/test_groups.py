@@ -66,15 +66,15 @@ def recount(sentence, frame, left, weights=None):
 
 
 def check_model(model, frame, left, weights=None):
-    told = tell(model.counts, REAL)
-    assert any(own.rate for own in told)
-    for own in told:
-        if own.rate:
-            recount(f"{own.title}: {own.count}{own.against}", frame, left, weights)
-            assert own.rate > np.average(left, weights=weights)
-        if own.note and weights is None:
-            words, rate = re.search("“(.*)” highest, \\w+ (.*) of those", own.note).groups()
-            assert says(rate, left[within(frame[own.attribute], words)].mean())
+    drivers = tell(model.counts, REAL)
+    assert any(driver.rate for driver in drivers)
+    for driver in drivers:
+        if driver.rate:
+            recount(f"{driver.title}: {driver.count}{driver.against}", frame, left, weights)
+            assert driver.rate > np.average(left, weights=weights)
+        if driver.note and weights is None:
+            words, rate = re.search("“(.*)” highest, \\w+ (.*) of those", driver.note).groups()
+            assert says(rate, left[within(frame[driver.attribute], words)].mean())
     listing = model.score(frame)
     for k in (1, 2, 3):
         for sentence, rows in listing.groupby(f"group_{k}").groups.items():
@@ -83,7 +83,7 @@ def check_model(model, frame, left, weights=None):
                 assert inside[rows].all()
                 among = None if weights is None else weights[inside]
                 assert np.average(left[inside], weights=among) > np.average(left, weights=weights)
-    return {own.attribute: own for own in told}, listing
+    return {driver.attribute: driver for driver in drivers}, listing
 
 
 @pytest.mark.parametrize("shape", ["lines", "curves", "pairs"])
@@ -102,10 +102,10 @@ def test_weights_are_counted(keep, customers):
 def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape):
     frame = pd.read_csv(path := shared("data/churn/card_churn.csv"))
     model = keep(path, max_attributes=3, require=("Total_Trans_Amt", "Total_Trans_Ct"), shape=shape)
-    told, listing = check_model(
+    drivers, listing = check_model(
         model, frame, frame["Attrition_Flag"].str.startswith("Att").to_numpy()
     )
-    amount = told["Total_Trans_Amt"]
+    amount = drivers["Total_Trans_Amt"]
     assert (
         "held fixed" in amount.note
         and not rows_of(frame, amount.title)[frame["Total_Trans_Amt"] > 11_000].any()
@@ -116,8 +116,8 @@ def test_an_effect_that_the_counts_do_not_bear_out_is_said_to_be_so(keep, shape)
 
 
 def test_noise_has_no_group(keep):
-    told = tell(keep(INPUTS / "pure_noise.csv").counts, REAL)
-    assert told and not any(own.rate for own in told)
+    drivers = tell(keep(INPUTS / "pure_noise.csv").counts, REAL)
+    assert drivers and not any(driver.rate for driver in drivers)
 
 
 @given(st.integers(0, 2**32), st.sampled_from([0, 1, 3]), st.sampled_from([1, 1e-4, 1e7]))

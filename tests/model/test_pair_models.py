@@ -101,11 +101,11 @@ def test_reasons_and_what_if_name_the_pair(kept):
 def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pairs, customers):
     scored = score_file(pairs, customers(3000)[0])
     formula, listing = pairs.formula, scored.listing()
-    own, named = dict(zip(pairs.attributes, scored.points, strict=True)), 0
+    by_name, named = dict(zip(pairs.attributes, scored.points, strict=True)), 0
     for pair, points in zip(formula.pairs, formula.pair_points(scored.frame), strict=True):
         pattern = "^{} is .* while {} is".format(*pair.names)
         rows = np.any([listing[f"reason_{k}"].str.contains(pattern) for k in (1, 2, 3)], axis=0)
-        first, second = (own[name][rows] for name in pair.names)
+        first, second = (by_name[name][rows] for name in pair.names)
         assert (points[rows] > np.max([-first, -second, first / 2, second / 2], axis=0)).all()
         named += rows.sum()
     assert named
@@ -113,7 +113,7 @@ def test_a_pair_is_no_reason_where_it_only_offsets_or_echoes_its_attributes(pair
 
 def test_the_audience_is_told_which_values_are_risky_together(together):
     (scene,) = scenes(together, [together.model], None, Control())
-    told = [own.title for own in tell(scene.counts, REAL)]
+    told = [driver.title for driver in tell(scene.counts, REAL)]
     assert any(re.fullmatch("calls is .* or more", title) for title in told)
     assert re.fullmatch(
         "plan is (fixed, and price_change is .* or more|flexible, and price_change is under .*)",
