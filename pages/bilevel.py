@@ -18,7 +18,7 @@ from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
 from churnsift.pages.ui.bilevel.searches import searches_of
 
-asked, searches = visit.bilevel, searches_of(visit, table)
+asked, searches = visit.config.bilevel, searches_of(visit, table)
 job = visit.jobs.get("bilevel")
 running = job is not None and not progress.wait(job, 0.3 if job.control.stopped else 0.0)
 stale, study = not searches.show(asked), searches.shown
@@ -69,7 +69,7 @@ if study is None:
     frame.end_page()
 
 read = partial(study.result, searches.asked_of(study), searches.picked)
-result = visit.remember("bilevel", (job, study, searches.picked, searches.price), read)
+result = visit.cache.remember("bilevel", (job, study, searches.picked, searches.price), read)
 reselecting = model_views.reselect(result, not stale)
 with st.container():
     if error_text := conflict or failure:

@@ -20,7 +20,7 @@ with st.sidebar:
     top = st.container()
     methods = views.method_ticks(visit)
     question = views.question(visit, table)
-unused = [*set_aside(visit.settings_of(views.SLOT))]
+unused = [*set_aside(visit.config.settings_of(views.SLOT))]
 if question.shape == "linear" and visit.settings.shape != "linear":
     text = (
         "The selectors have straight lines here, as published, while the LP-SVM page's model has "

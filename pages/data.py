@@ -34,7 +34,7 @@ visit = state.current()
 def demo_button(key: str, primary: bool = False) -> None:
     def open_demo() -> None:
         link.open_demo(visit, key)
-        visit.go_to("lp_svm")
+        visit.navigation.go_to("lp_svm")
 
     look = "primary" if primary else "secondary"
     widgets.button(DEMOS[key].title, f"demo_{key}", open_demo, type=look)
@@ -43,7 +43,7 @@ def demo_button(key: str, primary: bool = False) -> None:
 def profiles(table: Table) -> None:
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
-    key, name, change = visit.preference("profile_column", ordered[0], columns)
+    key, name, change = visit.choices.preference("profile_column", ordered[0], columns)
     widgets.select("Column", key, {option: option for option in ordered}, name, change, width=420)
     column, found = columns[name], profile(table, name)
     show.heading(
@@ -67,7 +67,7 @@ def columns_tab(table: Table) -> None:
 def reading_tab(upload: Upload, table: Table) -> None:
     show.lines(table.typed_notices)
     if isinstance(upload.content, bytes) and not (upload.demo or table.recipe) and visit.loaded:
-        forms.reading(upload.options, visit.amend, visit.loaded.grid.sheets)
+        forms.reading(upload.options, visit.pending.amend, visit.loaded.grid.sheets)
 
 
 def preview_tab(table: Table) -> None:
@@ -80,7 +80,9 @@ if visit.is_building:
 
 table, upload = visit.table, visit.upload
 with st.container():
-    databases.deliver(visit, lambda name, file: visit.propose(Upload(name, file, TableOptions())))
+    databases.deliver(
+        visit, lambda name, file: visit.pending.propose(Upload(name, file, TableOptions()))
+    )
 
 if table is None or upload is None:
     show.headline("Which few columns of your customer table predict churn?")
@@ -102,7 +104,7 @@ if table is None or upload is None:
             work.earlier_work(visit)
             if visit.models or visit.draft:
                 work.save_button(visit)
-            if visit.refused or visitors.register.of(arrival.owner()):
+            if visit.pending.refused or visitors.register.of(arrival.owner()):
                 work.forget_button(visit)
             work.sign_out_button()
         st.caption(work.holding())

@@ -16,7 +16,7 @@ from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
 
-if conflict := find_conflict(table, visit.asked):
+if conflict := find_conflict(table, visit.config.asked):
     view = answers.last_view(visit, table)
 else:
     view, job, running = answers.current_view(visit, table)

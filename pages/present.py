@@ -34,7 +34,7 @@ kept = named.result if named and named.is_of(visit.upload) else None
 if not kept:
     frame.need_model(table)
 last = answers.last_view(visit, table)
-table, asked = (kept.table, kept.settings) if kept else (table, visit.asked)
+table, asked = (kept.table, kept.settings) if kept else (table, visit.config.asked)
 is_final = last and last.asked == asked and last.result.selection.certificate.proven
 known = kept or (last.result if last and is_final else None)
 subject = {"settings": asked.keywords, "model": named.key if named and kept else None}
@@ -88,7 +88,9 @@ opening = max((count for count in counts if count <= own_count), default=counts[
 content = picture.content(table, scenes, names, base_rate) | {"notes": notes}
 view = picture.show(visit, subject, content, opening)
 if kept:
-    visit.linked = by_count(asked).replace(max_attributes=own_count) if asked.is_bilevel else asked
+    visit.navigation.shown_settings = (
+        by_count(asked).replace(max_attributes=own_count) if asked.is_bilevel else asked
+    )
     if asked.is_bilevel or not kept.selection.certificate.proven:  # no settings give that set
         attributes = tuple(kept.attributes)
-visit.linked_view = replace(view, base_rate=base_rate, attributes=attributes)
+visit.navigation.shown_view = replace(view, base_rate=base_rate, attributes=attributes)

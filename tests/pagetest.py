@@ -46,8 +46,8 @@ class Pages:
             if not isinstance(source, Visit):
                 self.upload(source)
                 for own in () if untuned else ("lp_svm", "bilevel"):
-                    self.visit.publish(own)
-                self.visit.tune(page, **settings)
+                    self.visit.config.publish(own)
+                self.visit.config.tune(page, **settings)
         self.run(rules_open=True, options_open=True)
 
     @property
@@ -80,7 +80,7 @@ class Pages:
     def run(self, page=None, **tabs):
         """Draw until no job is running, and return the text."""
         self.app.session_state["page"] = page or self.app.session_state["page"]
-        self.visit.preferences |= tabs
+        self.visit.choices.preferences |= tabs
         while True:
             before = [job for slot in SLOTS if (job := self.visit.jobs.get(slot))]
             assert all(job.wait(120) for job in before)

@@ -81,8 +81,8 @@ def sum_of_first(amounts, scores, count):
 def test_every_shape_tells_one_true_story(tmp_path, page, settings):
     pages = Pages("data", Visit())
     pages.give("upload", "march.csv", CSV)
-    pages.visit.publish(page)
-    pages.visit.tune(page, **settings)
+    pages.visit.config.publish(page)
+    pages.visit.config.tune(page, **settings)
     pages.run(page=page)
     if page == "bilevel":
         pages.press("start")

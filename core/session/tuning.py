@@ -7,7 +7,7 @@ from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_publishe
 
 # LP-SVM's default suits neither the bilevel selector nor a comparison, so those pages tune for
 # themselves. Rules and preparation are shared by all.
-OWN_TUNING = {
+PAGE_TUNING = {
     "bilevel": (*(name for name in TUNING if name != "c2"), *LEADER_TUNING),
     "compare": tuple(name for name in TUNING if name != "c2"),
 }
@@ -15,7 +15,7 @@ OWN_TUNING = {
 
 def tuning_of(settings: Settings, page: str = "") -> dict[str, Any]:
     """The settings that a page tunes: by default, LP-SVM's."""
-    return {name: getattr(settings, name) for name in OWN_TUNING.get(page, TUNING)}
+    return {name: getattr(settings, name) for name in PAGE_TUNING.get(page, TUNING)}
 
 
 @dataclass(frozen=True)

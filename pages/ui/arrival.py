@@ -44,7 +44,7 @@ def _show(visit: Visit) -> Visit:
         from churnsift.pages.ui import projects  # it imports the solver
 
         take(visit := projects.copy_of(visit))
-        visit.tell("This work is open in another tab, so this tab has its own copy.")
+        visit.bindings.tell("This work is open in another tab, so this tab has its own copy.")
     st.session_state["visit"] = visit
     return visit
 
@@ -72,7 +72,7 @@ def _arrive(page: str) -> Visit:
     named = next((visit for visit in own if [visit.key] == query.get(link.WORK)), None)
     if named and link.names_same_demo(named, query):
         visit = _show(named)
-        with visit.turn:
+        with visit.lock:
             link.read_edits(visit, page, query)
         return visit
     if "demo" not in query and (first := _started_with()):
@@ -81,7 +81,7 @@ def _arrive(page: str) -> Visit:
         return _show(own[0])
     link.read_link(visit := Visit(), page, query)
     if link.WORK in query and visit.is_empty:
-        visit.tell(NOT_HERE)
+        visit.bindings.tell(NOT_HERE)
     return _show(visit)
 
 
@@ -103,7 +103,7 @@ def move_on(visit: Visit) -> Visit:
             other = make()
         except InputError as error:
             unchanged = " Your work is unchanged." * (not visit.is_empty)
-            visit.tell(on_page(error.notice) + unchanged, "error")
+            visit.bindings.tell(on_page(error.notice) + unchanged, "error")
         else:
             visit.leave_for = lambda: other
     if visit.leave_for is None:
@@ -114,4 +114,6 @@ def move_on(visit: Visit) -> Visit:
 
 def forget(owner: str) -> Visit:
     visitors.forget(owner)
-    return Visit().tell("Your data is forgotten, for every tab of this browser.", "good")
+    visit = Visit()
+    visit.bindings.tell("Your data is forgotten, for every tab of this browser.", "good")
+    return visit

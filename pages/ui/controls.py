@@ -20,8 +20,10 @@ from churnsift.pages.ui.visit import state
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
     """A widget's value and `on_change`, on the page that is being drawn."""
     visit = state.current()
-    page = visit.page
-    return getattr(visit.settings_of(page), name), lambda new: visit.tune(page, **{name: new})
+    page = visit.navigation.page
+    return getattr(visit.config.settings_of(page), name), lambda new: visit.config.tune(
+        page, **{name: new}
+    )
 
 
 def choice(label: str, name: str, options: Mapping[Any, str], help_: str) -> None:
@@ -47,7 +49,7 @@ def c1_slider(table: Table) -> None:
 def epsilon_slider(table: Table) -> None:
     if not table.target_type.uses("epsilon"):
         return
-    units = state.current().remember("units", None, lambda: table.units_of(table.split.train))
+    units = state.current().cache.remember("units", None, lambda: table.units_of(table.split.train))
 
     def text(epsilon: float) -> str:
         return f"{epsilon:g} (±{number(epsilon * units.spread)})" if epsilon else "0"
@@ -109,7 +111,7 @@ def expert_options() -> None:
 
 def rules(table: Table) -> None:
     visit = state.current()
-    count = visit.rule_count
+    count = visit.config.rule_count
     with st.container():  # so that the caption moves no later widget's place
         widgets.fold("Your rules", "rules_open", lambda: _rule_controls(visit, table))
         if count:
@@ -119,7 +121,7 @@ def rules(table: Table) -> None:
 def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: str) -> None:
     def change(chosen: Sequence[str]) -> None:
         others = {name: own for name, own in visit.settings.monotone.items() if own != way}
-        visit.change(monotone=others | dict.fromkeys(chosen, way))
+        visit.config.change(monotone=others | dict.fromkeys(chosen, way))
 
     now = tuple(name for name, own in visit.settings.monotone.items() if own == way)
     look = {"help": helps.MONOTONE, "select_all": False, "format_func": visit.names.__call__}
@@ -148,7 +150,9 @@ def _rule_controls(visit: state.Visit, table: Table) -> None:
 
     def edit(cells: widgets.Edits) -> None:
         new = visit.settings.costs | {names[row]: cost for (row, _), cost in cells.items()}
-        visit.change(costs={name: cost for name, cost in new.items() if cost not in (None, 1)})
+        visit.config.change(
+            costs={name: cost for name, cost in new.items() if cost not in (None, 1)}
+        )
 
     costs = [visit.settings.costs.get(name, 1.0) for name in names]
     widgets.editor(

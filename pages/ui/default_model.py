@@ -26,10 +26,10 @@ PUBLISHED = "On view: as published."
 
 def start(visit: Visit) -> "Job[Recommendation] | None":
     """Begin the choice in the background, if one is awaited."""
-    if (table := visit.table) is None or not visit.default.is_awaited:
+    if (table := visit.table) is None or not visit.config.default.is_awaited:
         visit.jobs.clear(SLOT)
         return None
-    question = visit.default.question(visit.settings)
+    question = visit.config.default.question(visit.settings)
     seconds = visit.settings.time_limit
 
     def work(control: Control) -> "Recommendation":
@@ -45,19 +45,19 @@ def start(visit: Visit) -> "Job[Recommendation] | None":
 
 def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
     """A choice that failed or was cut short never replaces a model that is on view."""
-    advice, answers = job.value, visit.recall("answers")
+    advice, answers = job.value, visit.cache.recall("answers")
     visit.jobs.clear(SLOT)
     if advice is None or (advice.cut_short and answers and answers.shown):
         why = f"Cross-validation {advice.cut_short if advice else 'failed'}, so it chose nothing."
-        visit.default = Default(
-            False, visit.default.cap, sentence=f"{why} {job.error or ''}".strip()
+        visit.config.default = Default(
+            False, visit.config.default.cap, sentence=f"{why} {job.error or ''}".strip()
         )
         return
-    tuning, cap = advice.tuning, visit.default.cap
+    tuning, cap = advice.tuning, visit.config.default.cap
     if tuning["c1"] == Settings().svm(table.training_size).c1:
         tuning["c1"] = None  # as the slider has it
-    visit.change(**tuning)
-    visit.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
+    visit.config.change(**tuning)
+    visit.config.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
 
 
 def is_settled(visit: Visit, table: Table) -> bool:
@@ -74,26 +74,26 @@ def is_settled(visit: Visit, table: Table) -> bool:
             "rows, with each number of attributes. Test rows take no part."
         )
         progress.watch(job, SLOT, was_running=True)
-        widgets.button("Use the papers' model instead", "published", visit.publish)
+        widgets.button("Use the papers' model instead", "published", visit.config.publish)
         with st.container(key="unseen"):  # the browser fetches Plotly now, and not afterwards
             show.chart(go.Figure(go.Scatter(), {"height": 10, "template": "none"}), "first")
         return False
 
 
 def _go_back(visit: Visit) -> None:
-    default = visit.default
+    default = visit.config.default
     if default.chosen and default.is_whole and default.answers(visit.settings):
-        visit.change(**tuning_of(default.chosen))
-        visit.default = replace(default, is_followed=True)
+        visit.config.change(**tuning_of(default.chosen))
+        visit.config.default = replace(default, is_followed=True)
     else:
-        visit.default = Default(cap=default.cap)
+        visit.config.default = Default(cap=default.cap)
 
 
 def row(visit: Visit) -> None:
     """Which model is on view, in a line, and the buttons for the default and the papers' own."""
-    default, settings = visit.default, visit.asked
+    default, settings = visit.config.default, visit.config.asked
     is_default, is_published = default.is_in_force(settings), settings == as_published(settings)
-    is_published &= visit.picked_cost is None
+    is_published &= visit.config.picked_cost is None
     known = default.sentence if default.chosen is None or default.answers(settings) else ""
     if is_default:
         text = known
@@ -109,5 +109,5 @@ def row(visit: Visit) -> None:
             "Recommended", "recommended", partial(_go_back, visit), is_there, help=helps.RECOMMENDED
         )
         widgets.button(
-            "As published", "published", visit.publish, is_published, help=helps.PUBLISHED
+            "As published", "published", visit.config.publish, is_published, help=helps.PUBLISHED
         )

@@ -79,17 +79,17 @@ def _redraw_on_reconnecting() -> None:
 
 
 def _offer_back(visit: state.Visit) -> None:
-    dismiss = partial(setattr, visit, "displaced", None)
+    dismiss = partial(setattr, visit.config, "displaced", None)
     with st.container(horizontal=True, vertical_alignment="center"):
         show.note("Loading a model replaced your settings and rules with its own.")
-        widgets.button("Put mine back", "own_settings", visit.put_back)
+        widgets.button("Put mine back", "own_settings", visit.config.put_back)
         widgets.button("Dismiss", "drop_own_settings", dismiss, type="tertiary")
 
 
 def _draw(visit: state.Visit, page: str, top: DeltaGenerator) -> None:
     visit.bindings.begin_page(page)
-    visit.page, visit.linked, visit.linked_view = page, None, None
-    if visit.displaced and page != "present":
+    visit.navigation.begin_page(page)
+    if visit.config.displaced and page != "present":
         with top:
             _offer_back(visit)
     try:
@@ -110,25 +110,24 @@ def run_page(page: str) -> None:
         return
     scripts, top = st.container(key="browser"), st.container()
     visit = arrival.visit_of_tab(page)
-    with visit.turn:  # the run of a session that was just replaced may not have ended
+    with visit.lock:  # the run of a session that was just replaced may not have ended
         visit.bindings.turn_to(page)
         visit.bindings.hear(st.session_state.to_dict())
         visit.bindings.carry_out()
     with top:
         visit = arrival.move_on(visit)
-    with visit.turn:
+    with visit.lock:
         with top:
-            if visit.proposed:
+            if visit.pending.proposed:
                 with st.spinner("Reading the table"):
-                    error = visit.load_proposed()
+                    error = visit.pending.attempt(visit.load)
                 if error and page != "data":  # which asks for the remedy itself
-                    visit.tell(f"That change was not made. {error.notice.text}", "error")
+                    visit.bindings.tell(f"That change was not made. {error.notice.text}", "error")
             register.take_set_aside(visit)
             for text, tone in visit.bindings.news:
                 show.note(text, tone)
-        if visit.destination not in (None, page):
-            st.switch_page(script_of(str(visit.destination)))
-        visit.destination = None
+        if visit.navigation.destination not in (None, page):
+            st.switch_page(script_of(str(visit.navigation.destination)))
         _draw(visit, page, top)
         if visit.bindings.carry_out():
             st.rerun()

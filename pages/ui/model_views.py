@@ -109,12 +109,15 @@ def fix_buttons(result: Result, stale: bool) -> None:
 
 
 def is_revealed(result: Result) -> bool:
-    return state.current().move("revealed", {}, Keywords())[0] == result.fit_identity
+    return state.current().choices.move("revealed", {}, Keywords())[0] == result.fit_identity
 
 
 def reveal_button(result: Result) -> bool:
     """Tell whether this model's test scores are revealed."""
-    revealed, reveal = is_revealed(result), state.current().move("revealed", {}, Keywords())[1]
+    revealed, reveal = (
+        is_revealed(result),
+        state.current().choices.move("revealed", {}, Keywords())[1],
+    )
     label = "Hide test scores" if revealed else "Reveal test scores"
     toggle = partial(reveal, {} if revealed else result.fit_identity)
     widgets.button(label, "reveal", toggle, help=helps.TEST)

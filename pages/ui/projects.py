@@ -11,14 +11,14 @@ from churnsift.pages.ui.visit.state import Visit
 
 
 def project_of(visit: Visit) -> Project:
-    with visit.turn:
+    with visit.lock:
         for model in visit.models:
             model.catch_up()
         project = Project(**visit.copied(), comparing=running.methods(visit))
         if (table := visit.table) is None:
             return project
         searches, wanted = searches_of(visit, table), key_of(visit.settings)
-        searches.show(visit.bilevel)
+        searches.show(visit.config.bilevel)
         studies = [s for s in answers_of(visit, table).studies if key_of(s.settings) == wanted]
         studies += [study for study in searches.studies if study is not searches.shown]
         studies += filter(None, [searches.shown])
@@ -31,12 +31,12 @@ def visit_of(project: Project) -> Visit:
     """Whatever was running runs on."""
     visit = Visit(**project.copied())
     for text in project.notices:
-        visit.tell(text, "warning")
+        visit.bindings.tell(text, "warning")
     if (table := visit.table) is None:
         visit.is_building = bool(visit.draft and visit.draft.given)
         return visit
-    visit.fit_to_table(visit.settings)
-    visit.picked_cost, searches = project.picked_cost, searches_of(visit, table)
+    visit.config.fit_to_table(visit.settings)
+    visit.config.picked_cost, searches = project.config.picked_cost, searches_of(visit, table)
     for state in project.searches:
         is_bilevel = state.settings.method == "bilevel"
         studies = searches.studies if is_bilevel else answers_of(visit, table).studies
@@ -44,10 +44,10 @@ def visit_of(project: Project) -> Visit:
             studies.open(state.settings).resume(state)
         except InputError:
             text = "A saved search does not fit the table as it reads now, so it must start afresh."
-            visit.tell(text, "warning")
+            visit.bindings.tell(text, "warning")
         if is_bilevel:
             searches.show(state.settings)
-    searches.show(visit.bilevel)  # at the price in force
+    searches.show(visit.config.bilevel)  # at the price in force
     searches.pick(project.picked_count)
     if project.searching:
         searches.start(visit.jobs, project.searching)
@@ -58,8 +58,9 @@ def visit_of(project: Project) -> Visit:
 
 def copy_of(visit: Visit) -> Visit:
     twin = visit_of(project_of(visit))
-    twin.addresses, twin.displaced, twin.origin = visit.addresses, visit.displaced, "a tab's copy"
-    twin.is_building, twin.refused = visit.is_building, visit.refused
+    twin.navigation.addresses = visit.navigation.addresses
+    twin.pending.refused = visit.pending.refused
+    twin.is_building, twin.origin = visit.is_building, "a tab's copy"
     return twin
 
 
@@ -70,4 +71,5 @@ def to_file(visit: Visit) -> bytes:
 def open_file(content: bytes, name: str) -> Visit:
     visit = visit_of(opening.from_bytes(content, name))
     visit.origin = f"from {name}"
-    return visit.tell(f"Opened the project {name}.", "good")
+    visit.bindings.tell(f"Opened the project {name}.", "good")
+    return visit

@@ -45,7 +45,7 @@ def _rename(visit: Visit, columns: Sequence[str], values_of: Callable[[str], lis
     with left:
         _editor(visit, "column_names", None, {column: names(column) for column in columns})
     with right:
-        key, column, change = visit.preference("named_column", columns[0], columns)
+        key, column, change = visit.choices.preference("named_column", columns[0], columns)
         widgets.select("Values of", key, {c: c for c in columns}, column, change)
         if values := values_of(column):
             _editor(visit, "value_names", column, {v: names.value(column, v) for v in values})

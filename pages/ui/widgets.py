@@ -52,7 +52,7 @@ def button(label: str, name: str, action: Action, disabled: bool = False, **look
 
 
 def page_button(label: str, page: str, **look: Any) -> None:
-    button(label, f"go_{page}", partial(state.current().go_to, page), **look)
+    button(label, f"go_{page}", partial(state.current().navigation.go_to, page), **look)
 
 
 def field(
@@ -242,9 +242,9 @@ def chart(figure: go.Figure, name: str, on_click: OnChange) -> None:
 def fold(label: str, name: str, draw: Callable[[], None]) -> None:
     """An expander whose content is drawn only while it is open, which keeps sliders quick."""
     visit = state.current()
-    with bound(*visit.preference(name, False)) as key:
+    with bound(*visit.choices.preference(name, False)) as key:
         expander = st.expander(label, visit.bindings.first_value(name), key=key, on_change="rerun")
-        if visit.preferences[name]:
+        if visit.choices.preferences[name]:
             with expander:
                 draw()
 
@@ -252,7 +252,7 @@ def fold(label: str, name: str, draw: Callable[[], None]) -> None:
 def tabs(views: Mapping[str, Callable[[], None]], name: str) -> None:
     """Only the open tab is computed and drawn."""
     visit, titles = state.current(), list(views)
-    with bound(*visit.preference(name, titles[0], titles)) as key:
-        first, chosen = visit.bindings.first_value(name), visit.preferences[name]
+    with bound(*visit.choices.preference(name, titles[0], titles)) as key:
+        first, chosen = visit.bindings.first_value(name), visit.choices.preferences[name]
         with st.tabs(titles, default=first, key=key, on_change="rerun")[titles.index(chosen)]:
             views[chosen]()

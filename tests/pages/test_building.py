@@ -76,7 +76,7 @@ def test_a_project_keeps_the_recipe_and_the_refit_and_scores_new_records():
     pages = form()
     pages.press("demo_records")
     pages.press("use_records")
-    pages.visit.change(max_attributes=3)
+    pages.visit.config.change(max_attributes=3)
     assert "30-day leavers" in pages.run("lp_svm")
     pages.press("keep")
     assert "customers of 2025-06-30 for their risk of leaving within 30" in pages.run("campaign")

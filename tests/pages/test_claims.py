@@ -44,7 +44,7 @@ def test_a_model_of_an_earlier_table_lists_its_own_customers():
 def test_the_cost_of_rules_reaches_both_pages():
     pages = Pages("lp_svm", FRAME, max_attributes=2, forbid=["calls"])
     assert "Your rules cost 0." in pages.text
-    pages.visit.tune("bilevel", metric="auc", max_attributes=2)
+    pages.visit.config.tune("bilevel", metric="auc", max_attributes=2)
     pages.run(page="bilevel")
     assert "Your rules cost 0." in pages.press("start")
 
@@ -117,9 +117,9 @@ def test_class_weights_outlast_a_number_and_an_address_for_one():
     assert pages.visit.settings.class_weight == "none"
     pages = Pages("lp_svm", spenders(), class_weight="none", metric="auc", max_attributes=1)
     before = pages.visit.settings
-    pages.visit.amend(target="spend", task="regression")
+    pages.visit.pending.amend(target="spend", task="regression")
     pages.run()
-    pages.visit.publish("bilevel")
-    pages.visit.amend(target="left", task="classification")
+    pages.visit.config.publish("bilevel")
+    pages.visit.pending.amend(target="left", task="classification")
     pages.run()
-    assert pages.visit.settings == before and pages.visit.bilevel.class_weight == "none"
+    assert pages.visit.settings == before and pages.visit.config.bilevel.class_weight == "none"

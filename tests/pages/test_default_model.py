@@ -64,7 +64,7 @@ def test_the_choice_starts_with_the_table_and_no_control_is_drawn_before_it(held
     pages = Pages("data", untuned=True)
     assert pages.visit.jobs.get("default").value
     held.clear()
-    pages.visit.amend(seed=1)
+    pages.visit.pending.amend(seed=1)
     pages.app.session_state["page"] = "lp_svm"
     pages.draw_until("Choosing the model")
     assert not pages.visit.bindings.peek("c1")
@@ -86,7 +86,7 @@ def test_another_reading_of_the_table_keeps_the_users_own_tuning():
     pages = Pages("lp_svm", untuned=True)
     pages.set("c1", 1.0)
     own = tuning(pages)
-    pages.visit.amend(seed=1)
+    pages.visit.pending.amend(seed=1)
     pages.run()
     assert tuning(pages) == own
 
@@ -122,10 +122,14 @@ def test_an_addresss_cap_is_gone_once_the_user_moves_it():
 
 def test_an_address_of_the_data_page_tunes_every_page():
     visit = Pages("data", DEMO | {"shape": "curves", "folds": "2"}).visit
-    assert {visit.settings_of(page).shape for page in ("lp_svm", "bilevel", "compare")} == {
+    assert {visit.config.settings_of(page).shape for page in ("lp_svm", "bilevel", "compare")} == {
         "curves"
     }
-    assert (visit.bilevel.folds, visit.bilevel.loss, visit.default.is_awaited) == (
+    assert (
+        visit.config.bilevel.folds,
+        visit.config.bilevel.loss,
+        visit.config.default.is_awaited,
+    ) == (
         2,
         "hinge",
         False,
@@ -135,14 +139,14 @@ def test_an_address_of_the_data_page_tunes_every_page():
 def test_what_a_loaded_model_displaces_comes_back_on_both_pages():
     pages = Pages("lp_svm", untuned=True)
     visit = pages.visit
-    visit.tune("bilevel", folds=5)
-    before = visit.settings, visit.bilevel, visit.default
+    visit.config.tune("bilevel", folds=5)
+    before = visit.settings, visit.config.bilevel, visit.config.default
     pages.run(page="campaign")
     model = churnsift.fit(INPUTS / "clean.csv", method="bilevel", shape="linear").keep()
     pages.give("model_file", "old.json", model.to_bytes())
-    assert visit.bilevel.folds == 1
+    assert visit.config.bilevel.folds == 1
     pages.press("own_settings")
-    assert (visit.settings, visit.bilevel, visit.default) == before
+    assert (visit.settings, visit.config.bilevel, visit.config.default) == before
 
 
 def test_present_opens_on_the_default_too():
@@ -156,7 +160,10 @@ def test_the_bilevel_page_has_its_own_default_and_the_papers_a_click_away():
     assert "judged by AUC over 3 folds" in pages.run(page="bilevel") and pages.address == {}
     assert "on test rows" in pages.press("start")
     wanted = churnsift.fit(INPUTS / "clean.csv", method="bilevel").summary(path=False)
-    assert pages.visit.recall("bilevel").selection.certificate.model_dump() == wanted["certificate"]
+    assert (
+        pages.visit.cache.recall("bilevel").selection.certificate.model_dump()
+        == wanted["certificate"]
+    )
     pages.press("published")
     assert "Proven. No set has a higher validation balanced accuracy." in pages.press("search")
     assert pages.address == {"shape": ["linear"]} and pages.visit.settings == before
@@ -165,7 +172,7 @@ def test_the_bilevel_page_has_its_own_default_and_the_papers_a_click_away():
 
 def test_a_project_brings_the_choice_back_without_making_it_again(monkeypatch):
     pages = Pages("lp_svm", untuned=True)
-    before = tuning(pages), pages.visit.default
+    before = tuning(pages), pages.visit.config.default
     monkeypatch.setattr(recommend, "recommend", None)
     again = Pages("lp_svm", projects.open_file(projects.to_file(pages.visit), "p"))
-    assert (tuning(again), again.visit.default) == before
+    assert (tuning(again), again.visit.config.default) == before

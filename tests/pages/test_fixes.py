@@ -38,7 +38,7 @@ def test_on_the_data_page(name, label, said, options):
     pages = opened("data", name)
     assert said in pages.text
     assert said not in click(pages, label)
-    assert pages.visit.options.model_dump(exclude_defaults=True) == options
+    assert pages.visit.table.options.model_dump(exclude_defaults=True) == options
 
 
 def test_a_date_becomes_an_age_and_a_small_file_is_asked_for_its_date():
@@ -57,7 +57,7 @@ def test_a_remedy_that_is_refused_says_why_where_it_was_pressed():
     frame = pd.read_csv(shared("inputs/two_column_leak.csv"))
     pages, both = Pages("lp_svm"), ("signup_date", "tenure_days")
     pages.visit.load(Upload("table", frame[[*both, "churn"]], TableOptions(keep=both)))
-    pages.visit.change(max_attributes=2)
+    pages.visit.config.change(max_attributes=2)
     pages.run()
     assert "not made. No usable attribute" in click(pages, "Leave the leak out")
     assert len(pages.visit.table.attributes) == 2

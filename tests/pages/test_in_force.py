@@ -48,7 +48,7 @@ def test_the_bilevel_price_changes_nothing_on_the_lp_svm_page():
 def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
     release = held_until_stopped(monkeypatch, model_views, "stability", 3)
     pages = Pages("lp_svm")
-    pages.visit.preferences["lp_tab"] = "Can I trust it?"
+    pages.visit.choices.preferences["lp_tab"] = "Can I trust it?"
     pages.draw()
     pages.app.button(key="stop_trust").click()
     pages.draw()
@@ -182,7 +182,7 @@ def test_compare_names_what_it_leaves_out_and_goes_stale_only_for_what_it_uses()
         pages.set(f"compare_{method}", False)
     text = pages.press("run")
     assert "SVM, all allowed" in text and "all attributes" not in text
-    pages.visit.change(folds=3, rule="margin", require=["months"])
+    pages.visit.config.change(folds=3, rule="margin", require=["months"])
     assert "have changed" not in pages.run()
     assert "none uses them here: required attributes, the margin rule, folds" in pages.text
     assert not pages.app.button(key="download_comparison.csv").disabled
@@ -214,10 +214,10 @@ def test_prices_in_an_address_without_a_table_are_only_offered():
 def test_a_demos_address_holds_its_rules_and_an_uploads_names_no_column():
     pages = Pages("lp_svm", DEMO)
     rules = {"require": ["Plan", "Contract"], "forbid": ["Total paid"], "costs": {"Plan": 0.5}}
-    pages.visit.change(**rules, budget=4, max_levels=2, folds=3, rule="margin")
+    pages.visit.config.change(**rules, budget=4, max_levels=2, folds=3, rule="margin")
     pages.run()
     assert Pages("lp_svm", pages.address).visit.settings == pages.visit.settings
-    pages.visit.amend(seed=1)
+    pages.visit.pending.amend(seed=1)
     assert "without your changes on the Data page" in pages.run()
     assert Pages("lp_svm", require=["calls"], costs={"months": 2}, c2=0.1).address == {
         "c2": ["0.1"]
@@ -246,15 +246,17 @@ def test_edits_to_one_sheet_do_not_block_another_and_wait_for_its_return():
         second.to_excel(writer, sheet_name="B", index=False)
     pages = Pages("data")
     visit = pages.visit
-    visit.propose(Upload("book.xlsx", book.getvalue(), visit.options.replace(sheet="A")))
-    visit.propose(role_editor.with_role(visit.proposed, "calls", "leak"))
-    visit.amend(kinds={"months": "category"}, target="churn", positive="No")
-    visit.amend(split_group="customer_id")
+    visit.pending.propose(
+        Upload("book.xlsx", book.getvalue(), visit.table.options.replace(sheet="A"))
+    )
+    visit.pending.propose(role_editor.with_role(visit.pending.proposed, "calls", "leak"))
+    visit.pending.amend(kinds={"months": "category"}, target="churn", positive="No")
+    visit.pending.amend(split_group="customer_id")
     pages.run(data_tab="How it was read")
     edited = visit.table.columns
     assert [column.role for column in edited if column.name == "calls"] == ["leak"]
     pages.set("read_sheet", "B")
-    assert (visit.refused, visit.table.target, visit.table.positive) == (None, "CHURN", "1")
+    assert (visit.pending.refused, visit.table.target, visit.table.positive) == (None, "CHURN", "1")
     pages.set("read_keep_case", True)
     pages.set("read_sheet", "A")
     assert visit.table.columns == edited

@@ -42,7 +42,7 @@ def test_models_keep_their_names_and_only_the_user_removes_one():
 def test_a_model_without_attributes_cannot_replace_the_kept_one():
     pages = Pages("lp_svm")
     pages.press("keep")
-    pages.visit.change(c2=1e6)
+    pages.visit.config.change(c2=1e6)
     assert "None of the 4" in pages.run()
     assert pages.app.button(key="keep").disabled and pages.app.button(key="pin").disabled
     assert "would have earned" in pages.run(page="campaign")
@@ -57,7 +57,7 @@ def test_a_model_kept_early_gets_its_proof_without_its_page(monkeypatch):
     pages.app.button(key="keep").click()
     pages.draw()
     pages.app.session_state["page"] = "campaign"
-    pages.visit.preferences["campaign_tab"] = "The model"
+    pages.visit.choices.preferences["campaign_tab"] = "The model"
     pages.draw_until("Not proven best", "These scores are of a refit")
     go.set()
     assert "Proven. No set of at most 3" in pages.run()
@@ -112,14 +112,14 @@ def test_present_shows_the_kept_model_or_says_why_not():
     pages = Pages("lp_svm", forbid=["months"], max_attributes=2)
     pages.press("keep")
     kept = pages.visit.models.kept.attributes
-    pages.visit.change(forbid=[], max_attributes=3)
+    pages.visit.config.change(forbid=[], max_attributes=3)
     pages.run(page="data")
     assert "all your choices stay" in pages.give("upload", "again.csv", bytes(bytearray(CLEAN)))
     assert presented(pages) == kept
     pages.upload("category_drives.csv")
     assert "since the kept one, Model A, is of another table" in pages.run()
     pages.upload("clean.csv")
-    pages.visit.amend(seed=3)
+    pages.visit.pending.amend(seed=3)
     assert presented(pages) == kept
     assert "since the kept one" not in pages.text
 
@@ -196,5 +196,5 @@ def test_each_model_keeps_its_cut_off():
     first, second = pages.visit.models
     pages.set("contacts", 17)
     assert "call list has 17 of" not in pages.set("kept", first.key)
-    pages.visit.amend(drop=("region",))
+    pages.visit.pending.amend(drop=("region",))
     assert "call list has 17 of" in pages.set("kept", second.key)

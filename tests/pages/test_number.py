@@ -43,7 +43,7 @@ def test_it_is_offered_and_never_switched_to():
     assert "customers. Spend is" in pages.press("to_regression")
     assert "no number to predict" in pages.set("target", "left")
     assert "churned" in pages.press("to_classification")
-    assert not pages.visit.has_settings
+    assert not pages.visit.config.has_settings
 
 
 def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
@@ -51,10 +51,10 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     pages.give("upload", "both.csv", spenders().to_csv(index=False).encode())
     pages.run(page="lp_svm")
     pages.press("pin")
-    pages.visit.amend(target="spend", task="regression")
+    pages.visit.pending.amend(target="spend", task="regression")
     before = pages.run()
-    pages.visit.publish()
-    pages.visit.change(epsilon=0.5, max_attributes=2)
+    pages.visit.config.publish()
+    pages.visit.config.change(epsilon=0.5, max_attributes=2)
     assert pages.run() != before
     assert pages.address == {"epsilon": ["0.5"], "max_attributes": ["2"]}
     pages.press("keep")
@@ -72,7 +72,7 @@ def test_no_page_speaks_of_churn_and_a_project_brings_it_all_back():
     pages.visit.models.keep(churn)
     pages.run(page="campaign")
     pages.set("value_column", f"\N{WORD JOINER}{number.key}")
-    plan = pages.visit.recall("plan")
+    plan = pages.visit.cache.recall("plan")
     predicted = number.final.score(spenders())["prediction"][plan.scored.frame.index]
     assert plan.values == pytest.approx(predicted.to_numpy())
 

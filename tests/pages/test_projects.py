@@ -38,18 +38,20 @@ def work():
     """Something chosen on every page, and models of two tables and from a file."""
     pages = Pages("lp_svm", "category_drives.csv")
     pages.press("pin")
-    pages.visit.tunings.clear()  # or the next table would set this work aside
+    pages.visit.config.tunings.clear()  # or the next table would set this work aside
     frame = pd.read_csv(INPUTS / "clean.csv", dtype=str)
     frame["joined"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300) * 7 % 200, "D")
     pages.run(page="data")
     pages.give("upload", "march.csv", frame.to_csv(index=False, sep=";").encode())
     visit = pages.visit
-    visit.propose(role_editor.with_role(visit.upload.replace(seed=4), "region", "leak"))
+    visit.pending.propose(role_editor.with_role(visit.upload.replace(seed=4), "region", "leak"))
     pages.run(page="campaign")
     pages.give("model_file", "old.json", churnsift.fit(INPUTS / "clean.csv").keep(0.1).to_bytes())
-    visit.change(c1=0.5, loss="squared", costs={"calls": 2}, require=["joined"], max_attributes=3)
-    visit.tune("bilevel", c1=0.5, max_attributes=None)
-    visit.tune("compare", loss="squared", c1=0.5)
+    visit.config.change(
+        c1=0.5, loss="squared", costs={"calls": 2}, require=["joined"], max_attributes=3
+    )
+    visit.config.tune("bilevel", c1=0.5, max_attributes=None)
+    visit.config.tune("compare", loss="squared", c1=0.5)
     pages.run(page="bilevel")
     pages.press("start")
     pages.click_chart("by_count", 2)
@@ -163,7 +165,7 @@ def test_the_first_version_still_opens():
     assert "Balanced accuracy, validation rows" in pages.run(page="lp_svm")
     assert pages.app.button(key="reveal").label == "Hide test scores"
     pages.run(page="present")
-    assert pages.visit.linked_view.count == 2
+    assert pages.visit.navigation.shown_view.count == 2
 
 
 def test_a_demo_is_stored_with_its_rows():
@@ -178,8 +180,10 @@ def test_an_unfinished_search_continues_where_it_was(running):
     pages = Pages("bilevel", {"demo": "bank", "max_attributes": "4", "shape": "linear"})
     pages.app.button(key="start").click()
     pages.draw()
-    job, searches = pages.visit.jobs.get("bilevel"), pages.visit.recall("searches")
-    while not (searches.show(pages.visit.bilevel) and searches.shown.standings().share > 0.05):
+    job, searches = pages.visit.jobs.get("bilevel"), pages.visit.cache.recall("searches")
+    while not (
+        searches.show(pages.visit.config.bilevel) and searches.shown.standings().share > 0.05
+    ):
         assert not job.wait(0.01)
     if not running:
         job.control.stop()
@@ -188,7 +192,7 @@ def test_an_unfinished_search_continues_where_it_was(running):
     project = projects.project_of(pages.visit)
     job.control.stop()
     again = projects.open_file(projects.saving.to_bytes(project), "p")
-    assert share <= again.recall("searches").shown.standings().share < 1
+    assert share <= again.cache.recall("searches").shown.standings().share < 1
     assert (again.jobs.get("bilevel") is not None) == running
     pages = Pages("bilevel", again)
     if not running:
@@ -198,7 +202,7 @@ def test_an_unfinished_search_continues_where_it_was(running):
     fresh = churnsift.fit(
         pages.visit.upload.content, method="bilevel", shape="linear", max_attributes=4
     )
-    assert again.recall("searches").shown.result().attributes == fresh.attributes
+    assert again.cache.recall("searches").shown.result().attributes == fresh.attributes
 
 
 def parts(content):

@@ -21,7 +21,7 @@ def earlier(pages):
 
 def new_seed(pages):
     pages.run(page="data")
-    pages.visit.amend(seed=1)
+    pages.visit.pending.amend(seed=1)
     return pages.run()
 
 
@@ -56,7 +56,7 @@ def test_searches_and_rules_are_set_aside_and_come_back(change):
 
 def test_a_rule_about_an_attribute_that_goes_is_set_aside():
     pages = Pages("data", require=["balance"])
-    pages.visit.amend(drop=("balance",))
+    pages.visit.pending.amend(drop=("balance",))
     assert "your rules about attributes that are now gone" in pages.run()
     assert (pages.visit.settings.require, earlier(pages)[0].settings.require) == ((), ("balance",))
 
@@ -64,7 +64,7 @@ def test_a_rule_about_an_attribute_that_goes_is_set_aside():
 def test_nothing_is_set_aside_if_nothing_would_be_lost():
     pages = Pages("lp_svm", untuned=True)
     assert "set aside" not in another_table(pages)
-    pages.visit.change(c1=2.0)
+    pages.visit.config.change(c1=2.0)
     assert "set aside" not in new_seed(pages)
     assert earlier(pages) == []
 
@@ -73,7 +73,7 @@ def test_three_are_held_with_searches_first_and_each_can_be_discarded():
     pages = Pages("bilevel", c1=1)
     pages.press("start")
     for c1 in (1, 2, 3, 4):
-        pages.visit.change(c1=c1)
+        pages.visit.config.change(c1=c1)
         pages.upload("clean.csv")
         assert ("To make room" in pages.run(page="data")) == (c1 == 4)
     assert [visit.settings.c1 for visit in earlier(pages)] == [4, 3, 1]
@@ -84,7 +84,7 @@ def test_three_are_held_with_searches_first_and_each_can_be_discarded():
 
 def test_a_question_about_a_change_can_be_declined():
     pages = Pages("data")
-    pages.visit.amend(target="region")
+    pages.visit.pending.amend(target="region")
     assert "Until then, the label stays" in pages.run()
     assert "the label stays" not in pages.press("cancel")
     assert pages.visit.table.target == "churn"

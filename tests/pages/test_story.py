@@ -90,7 +90,7 @@ def test_the_review_and_the_check():
     pages.run(campaign_tab="Review")
     assert "By Sex, no gap is more than chance" in pages.set("review_by", "sex")
     assert "makes no segments" not in pages.set("review_by", "fee") and "or more" in pages.text
-    pages.visit.preferences["review_by"] = ""
+    pages.visit.choices.preferences["review_by"] = ""
     later = month(6000, 1, north=1.3).to_csv(index=False).encode()
     text = pages.give("new_file", "june.csv", later)
     assert "The model does worse on june.csv. Region is North" in text

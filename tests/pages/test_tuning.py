@@ -13,7 +13,7 @@ FRAME = DEMOS["subscription"].make().iloc[:900]
 
 
 def shown(pages):
-    return pages.visit.recall("answers").shown.result
+    return pages.visit.cache.recall("answers").shown.result
 
 
 def chart(pages, position):
@@ -42,7 +42,7 @@ def test_a_click_on_the_path_moves_the_slider_of_its_axis():
     ticks = chart(pages, 0)["layout"]["xaxis2"]
     pages.click_chart("weights", ticks["tickvals"][2])
     assert (pages.visit.settings.c1, pages.visit.settings.c2) == (float(ticks["ticktext"][2]), 0.05)
-    pages.visit.change(c1=None)
+    pages.visit.config.change(c1=None)
     pages.run(path_axis="c2")
     ticks = chart(pages, 0)["layout"]["xaxis2"]
     pages.click_chart("weights", ticks["tickvals"][1])
@@ -74,7 +74,7 @@ def test_the_bilevel_price_is_read_without_another_search():
     text = pages.set("price", 0.02)
     assert pages.visit.jobs.get("bilevel") is job
     wanted = churnsift.fit(frame, method="bilevel", price=0.02).attributes
-    assert pages.visit.recall("bilevel").attributes == wanted
+    assert pages.visit.cache.recall("bilevel").attributes == wanted
     assert len(wanted) < len(churnsift.fit(frame, method="bilevel", price=0).attributes)
     assert "less 2 points an attribute" in text
     assert "on test rows" not in text  # or the price could be tuned on them

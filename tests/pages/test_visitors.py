@@ -82,7 +82,7 @@ def test_a_table_that_other_work_uses_is_not_collected_for_ever(visit, monkeypat
 def test_while_the_user_is_away_only_the_search_on_view_is_held():
     pages = Pages("lp_svm")
     pages.set("c1", 1.0)
-    studies = pages.visit.recall("answers").studies
+    studies = pages.visit.cache.recall("answers").studies
     pages.visit.jobs.stop_all()
     register = visitors.Register(lambda _: False, print)
     register.take(pages.visit, "owner", "a", 0)
@@ -102,7 +102,7 @@ def test_a_newer_job_stops_the_older(visit):
 
 
 def test_a_refused_table_changes_nothing(visit):
-    visit.change(c1=2.0)
+    visit.config.change(c1=2.0)
     table = visit.table
     with pytest.raises(InputError):
         visit.load(Upload("empty.csv", b"", TableOptions()))

@@ -72,7 +72,7 @@ def on_the_page(file, options):
     pages = Pages("bilevel", frame, **own)
     pages.set("bilevel_cap", options["max_attributes"])
     pages.press("start")
-    return pages.visit.recall("bilevel")
+    return pages.visit.cache.recall("bilevel")
 
 
 @settings(max_examples=24)

@@ -2,17 +2,18 @@
 
 import copy
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from churnsift.core.base.options import Keywords
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import PRICES, Economics
 from churnsift.core.schema.display import DisplayNames
+from churnsift.core.session.choices import ViewChoices
+from churnsift.core.session.config import SelectorConfig
 from churnsift.core.session.draft import Draft
 from churnsift.core.session.models import Models
-from churnsift.core.session.tuning import Default
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
+from churnsift.core.table.table import Table
 
 if TYPE_CHECKING:  # they import the solver, which the first page should not wait for
     from churnsift.core.comparison.run import Comparison
@@ -21,13 +22,6 @@ if TYPE_CHECKING:  # they import the solver, which the first page should not wai
 EXAMPLE = Economics(
     value=500.0, contact_cost=5.0, offer_cost=50.0, save_rate=0.3, examples=frozenset(PRICES)
 )
-
-
-class ViewChoice(NamedTuple):
-    """A choice on a page that lasts only while its subject, such as one customer, is on view."""
-
-    subject: Keywords
-    value: Any
 
 
 @dataclass
@@ -71,18 +65,27 @@ class UserState:
 
     loaded: Loaded | None = None
     draft: Draft | None = None  # the dated records that a table was, or is being, built from
-    # LP-SVM's settings. Other pages share the rules, and put their own tuning in place of its.
-    settings: Settings = field(default_factory=Settings)
-    default: Default = field(default_factory=Default)
-    tunings: dict[str, dict[str, Any]] = field(default_factory=dict)  # the user's own, by page
-    picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
+    config: SelectorConfig = field(default_factory=SelectorConfig)
     models: Models = field(default_factory=Models)
     campaign: CampaignInputs = field(default_factory=CampaignInputs)
     display_names: DisplayNames = field(default_factory=DisplayNames)
     compared: ComparisonState = field(default_factory=ComparisonState)
-    # The plain values that views keep for themselves, by name.
-    preferences: dict[str, Any] = field(default_factory=dict)
-    moves: dict[str, ViewChoice] = field(default_factory=dict)
+    choices: ViewChoices = field(default_factory=ViewChoices)
+
+    @property
+    def upload(self) -> Upload | None:
+        """The file of the loaded table."""
+        return self.loaded.upload if self.loaded else None
+
+    @property
+    def table(self) -> Table | None:
+        """The loaded table."""
+        return self.loaded.table if self.loaded else None
+
+    @property
+    def settings(self) -> Settings:
+        """LP-SVM's settings, whose rules all pages share. Change them through `config`."""
+        return self.config.settings
 
     def copied(self) -> dict[str, Any]:
         """The fields as keywords for another `UserState`, which shares only what never changes."""
@@ -92,9 +95,8 @@ class UserState:
     @property
     def files(self) -> list[Upload]:
         """The uploads whose customer rows this holds, each file once."""
-        current = self.loaded and self.loaded.upload
         files: list[Upload] = []
-        for upload in (current, *(model.upload for model in self.models), self.campaign.file):
+        for upload in (self.upload, *(model.upload for model in self.models), self.campaign.file):
             if upload and not any(map(upload.is_file_of, files)):
                 files.append(upload)
         return files

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from churnsift.core.session.project.content import ViewChoice
+from churnsift.core.session.choices import Move
 from churnsift.core.settings import Settings
 
 _PRICES = ("value", "contact_cost", "offer_cost", "save_rate", "capacity", "value_column")
@@ -35,26 +35,26 @@ def _fit_identity(text: str) -> dict[str, Any]:
     return {"method": method} | svm | preparation | fit
 
 
-def _migrated(name: str, subject: str, value: Any) -> ViewChoice:
+def _migrated(name: str, subject: str, value: Any) -> Move:
     """One move of version 1, with its subject as keywords."""
     if name == "revealed":
-        return ViewChoice({}, _fit_identity(value))
+        return Move({}, _fit_identity(value))
     if name.startswith("contacts "):
         base_rate, file, customers, prices = _parsed(subject)
         scored = {"base_rate": base_rate, "file": file, "customers": customers}
-        return ViewChoice(scored | dict(zip(_PRICES, prices, strict=True)), value)
+        return Move(scored | dict(zip(_PRICES, prices, strict=True)), value)
     if name == "what if":
         keys = "model", "file", "customers", "row"
-        return ViewChoice(dict(zip(keys, _parsed(subject), strict=True)), value)
+        return Move(dict(zip(keys, _parsed(subject), strict=True)), value)
     if name == "presented count":
         settings, model = _parsed(subject)
-        return ViewChoice(
+        return Move(
             {"settings": Settings.checked(**json.loads(settings)).keywords, "model": model}, value
         )
-    return ViewChoice({}, value)
+    return Move({}, value)
 
 
-def from_version_1(moves: Mapping[str, tuple[str, Any]]) -> dict[str, ViewChoice]:
+def from_version_1(moves: Mapping[str, tuple[str, Any]]) -> dict[str, Move]:
     """The moves of a version 1 project. One that cannot be read is dropped: its subject was not on
     view, so it had no effect then either."""
     migrated = {}

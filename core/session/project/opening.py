@@ -24,19 +24,15 @@ from churnsift.core.selection.problem import PathPoint, Selection
 from churnsift.core.selection.search.checkpoint import data_digest
 from churnsift.core.selection.warmup import load_kernels
 from churnsift.core.session import uploads
+from churnsift.core.session.choices import Move, ViewChoices
+from churnsift.core.session.config import SelectorConfig
 from churnsift.core.session.draft import Draft, GivenFile
 from churnsift.core.session.models import Models, NamedModel
 from churnsift.core.session.project import moves, version_2
 from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.archive import FORMAT, Archive, unpack
-from churnsift.core.session.project.content import (
-    EXAMPLE,
-    CampaignInputs,
-    ComparisonState,
-    Project,
-    ViewChoice,
-)
-from churnsift.core.session.tuning import OWN_TUNING, Default, tuning_of
+from churnsift.core.session.project.content import EXAMPLE, CampaignInputs, ComparisonState, Project
+from churnsift.core.session.tuning import PAGE_TUNING, Default, tuning_of
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
 from churnsift.core.study.migration import earlier_options
@@ -90,21 +86,21 @@ def _tunings(saved: stored.Project) -> dict[str, dict[str, Any]]:
     """Each page's tuning. In version 1, every page had LP-SVM's tuning with a cap of its own."""
     shared = Settings.checked(**saved.settings)
     if not isinstance(saved, version_2.Project):
-        capped = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in OWN_TUNING}
+        capped = {page: shared.replace(max_attributes=saved.caps.get(page)) for page in PAGE_TUNING}
         return {page: tuning_of(settings, page) for page, settings in capped.items()}
     return {
         page: {
             name: getattr(shared.replace(**values), name)
             for name in values
-            if name in OWN_TUNING[page]
+            if name in PAGE_TUNING[page]
         }
         for page, values in saved.tunings.items()
     }
 
 
-def _moves(saved: stored.Project) -> dict[str, ViewChoice]:
+def _moves(saved: stored.Project) -> dict[str, Move]:
     if isinstance(saved, version_2.Project):
-        return {name: ViewChoice(*move) for name, move in saved.moves.items()}
+        return {name: Move(*move) for name, move in saved.moves.items()}
     return moves.from_version_1(saved.moves)
 
 
@@ -235,10 +231,13 @@ class _Reader:
         return Project(
             loaded=loaded,
             draft=self.draft(records) if records else None,
-            settings=Settings.checked(**saved.settings),
-            default=_default(saved),
-            tunings=_tunings(saved),
-            picked_cost=saved.picked_cost,
+            config=SelectorConfig(
+                loaded.table if loaded else None,
+                Settings.checked(**saved.settings),
+                _default(saved),
+                _tunings(saved),
+                saved.picked_cost,
+            ),
             models=Models(list(models.values()), models.get(saved.kept or ""), saved.lettered),
             campaign=CampaignInputs(
                 self.upload(campaign.file) if campaign.file else None,
@@ -250,8 +249,7 @@ class _Reader:
             ),
             display_names=DisplayNames(columns=saved.column_names, values=saved.value_names),
             compared=_compared(saved.comparison),
-            preferences=saved.preferences,
-            moves=_moves(saved),
+            choices=ViewChoices(saved.preferences, _moves(saved)),
             searches=tuple(
                 SearchState(Settings.checked(**s.settings), self.members[s.member], s.ending)
                 for s in saved.searches

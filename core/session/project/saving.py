@@ -170,7 +170,7 @@ class _Writer:
 
     def manifest(self) -> stored.Project:
         project, loaded, campaign = self.project, self.project.loaded, self.project.campaign
-        default, prices = project.default, asdict(campaign.economics)
+        default, prices = project.config.default, asdict(campaign.economics)
         prices["examples"] = sorted(prices["examples"])
         return version_2.Project(
             format=archive.FORMAT.name,
@@ -182,8 +182,8 @@ class _Writer:
                 vars(default) | {"chosen": default.chosen and default.chosen.keywords}
             ),
             records=self.records(project.draft) if project.draft else None,
-            tunings=cast(Any, project.tunings),
-            picked_cost=project.picked_cost,
+            tunings=cast(Any, project.config.tunings),
+            picked_cost=project.config.picked_cost,
             models=tuple(map(self.model, project.models)),
             kept=kept.key if (kept := project.models.kept) else None,
             lettered=project.models.lettered,
@@ -209,8 +209,8 @@ class _Writer:
             comparison=_comparison(project),
             column_names=project.display_names.columns,
             value_names=project.display_names.values,
-            preferences=project.preferences,
-            moves=dict(project.moves),
+            preferences=project.choices.preferences,
+            moves=dict(project.choices.moves),
         )
 
 

@@ -55,4 +55,4 @@ class Searches:
 
 
 def searches_of(visit: Visit, table: Table) -> Searches:
-    return visit.remember("searches", None, lambda: Searches(RecentStudies(table)))
+    return visit.cache.remember("searches", None, lambda: Searches(RecentStudies(table)))

@@ -164,22 +164,24 @@ def recommended(visit: Visit, table: Table) -> Settings:
     question = as_published(visit.settings, LEADER_TUNING)
     if find_conflict(table, question):
         question = Settings()
-    return visit.remember("bilevel default", question, lambda: bilevel_default(table, question))
+    return visit.cache.remember(
+        "bilevel default", question, lambda: bilevel_default(table, question)
+    )
 
 
 def default_row(visit: Visit, table: Table) -> None:
     """Which formulation is set, in a line, and the buttons for the default and the paper's own."""
-    own, default = tuning_of(visit.bilevel, PAGE), recommended(visit, table)
+    own, default = tuning_of(visit.config.bilevel, PAGE), recommended(visit, table)
     is_default = own == (wanted := tuning_of(default, PAGE))
     is_published = own == tuning_of(as_published(visit.settings, LEADER_TUNING), PAGE)
 
     def go_back() -> None:
-        visit.tunings.pop(PAGE, None)
-        if tuning_of(visit.bilevel, PAGE) != wanted:  # rules have changed the cap
-            visit.tune(PAGE, **wanted)
+        visit.config.tunings.pop(PAGE, None)
+        if tuning_of(visit.config.bilevel, PAGE) != wanted:  # rules have changed the cap
+            visit.config.tune(PAGE, **wanted)
 
     text = "This is the paper's formulation." if is_published else "This is your own tuning."
-    if is_default or PAGE not in visit.tunings:
+    if is_default or PAGE not in visit.config.tunings:
         cap = own["max_attributes"]
         aim, folds = MEASURES[default.metric], counted(default.folds, "fold")
         text = f"The default: curves, judged by {aim} over {folds}."
@@ -194,7 +196,7 @@ def default_row(visit: Visit, table: Table) -> None:
         widgets.button(
             "Recommended", "recommended", go_back, is_default, help=helps.BILEVEL_RECOMMENDED
         )
-        publish = partial(visit.publish, PAGE)
+        publish = partial(visit.config.publish, PAGE)
         widgets.button(
             "As published", "published", publish, is_published, help=helps.BILEVEL_PUBLISHED
         )

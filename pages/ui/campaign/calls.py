@@ -44,14 +44,14 @@ def _cut_off(
     subject |= {
         name: getattr(plan.economics, name) for name in (*PRICES, "capacity", "value_column")
     }
-    count, move = visit.move(f"contacts {named.key}", subject, plan.best)
+    count, move = visit.choices.move(f"contacts {named.key}", subject, plan.best)
     return min(max(count, 0), plan.most), lambda to: move(min(int(to), plan.most))
 
 
 def current_plan(visit: Visit, named: NamedModel, scored: RiskScores) -> tuple[CampaignPlan, int]:
     """A model's plan for these customers, and how many are on its list."""
     asked = scored, visit.campaign.economics, visit.campaign.control_group
-    plan = visit.remember("plan", asked, lambda: CampaignPlan.of(*asked))
+    plan = visit.cache.remember("plan", asked, lambda: CampaignPlan.of(*asked))
     return plan, _cut_off(visit, named, plan)[0]
 
 

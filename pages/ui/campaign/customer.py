@@ -67,7 +67,7 @@ def one_customer(visit: Visit, scored: RiskScores) -> None:
     model, listed, scored = scored.model, scored.remaining, scored.today
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")
-    name, wanted, change = visit.preference("customer", "")
+    name, wanted, change = visit.choices.preference("customer", "")
     with left:
         label = _label(str(scored.identifiers.name))
         widgets.field(
@@ -88,7 +88,7 @@ def one_customer(visit: Visit, scored: RiskScores) -> None:
         "customers": len(scored.frame),
         "row": int(row),
     }
-    changes, set_changes = visit.move("what if", subject, dict[str, Any]())
+    changes, set_changes = visit.choices.move("what if", subject, dict[str, Any]())
 
     def alter(name: str, new: Any) -> None:
         nonlocal changes  # a second change may come before the page is drawn again

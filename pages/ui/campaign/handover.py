@@ -26,20 +26,20 @@ from churnsift.pages.ui.visit.state import Visit
 def _query(visit: Visit, model: Model) -> None:
     show.heading("For the database team", "the same scores, from one query")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, is_raw, change = visit.preference("sql_from_records", False)
+        name, is_raw, change = visit.choices.preference("sql_from_records", False)
         if model.origin.recipe:
             ways = {False: "The built table", True: "The raw records"}
             look = {"help": "From the raw records, the query also makes the attributes."}
             widgets.select("Start from", name, ways, is_raw, change, **look)
         is_raw = is_raw and bool(model.origin.recipe)
         offered = RECORD_DIALECTS if is_raw else tuple(DIALECTS)
-        name, dialect, change = visit.preference("dialect", offered[0], offered)
+        name, dialect, change = visit.choices.preference("dialect", offered[0], offered)
         titles = {key: DIALECTS[key].title for key in offered}
         widgets.select("Database", name, titles, dialect, change)
-        name, table, change = visit.preference("sql_table", "")
+        name, table, change = visit.choices.preference("sql_table", "")
         if not is_raw:
             widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
-        name, risk, change = visit.preference("sql_risk", False)
+        name, risk, change = visit.choices.preference("sql_risk", False)
         if has_risk := model.target_type.offers("probability"):
             widgets.field(st.checkbox, "Add the risk", name, risk, change)
         try:

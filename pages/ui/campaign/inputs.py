@@ -64,11 +64,13 @@ def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
 
 def _take_refit(visit: Visit, job: Job[Result]) -> None:
     if job.control.stopped:
-        visit.tell("The refit was stopped, so the model stays as it was.")
+        visit.bindings.tell("The refit was stopped, so the model stays as it was.")
     elif job.error:
-        visit.tell(f"The model was not refitted. {job.error}", "error")
+        visit.bindings.tell(f"The model was not refitted. {job.error}", "error")
     elif (result := job.value) and not result.attributes:
-        visit.tell("On this table the model's settings choose no attribute, so it stays.", "error")
+        visit.bindings.tell(
+            "On this table the model's settings choose no attribute, so it stays.", "error"
+        )
     elif result and visit.loaded:
         earlier, model = job.key, visit.models.add(result, visit.loaded.in_force)
         if isinstance(earlier, NamedModel) and model.base_rate is None:
@@ -76,7 +78,9 @@ def _take_refit(visit: Visit, job: Job[Result]) -> None:
         if isinstance(earlier, NamedModel) and model.final is None:
             model.refit_all = earlier.refit_all
         visit.models.keep(model)
-        visit.tell(f"Refitted as {model.name}. {result.table.name} is now your table.", "good")
+        visit.bindings.tell(
+            f"Refitted as {model.name}. {result.table.name} is now your table.", "good"
+        )
     visit.jobs.clear("refit")
 
 
@@ -125,7 +129,7 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
     model, before = load(content), visit.models.kept
     visit.models.keep(named := visit.models.add_final(model, PurePath(name).stem))
     if visit.table is None or visit.table.target_type is model.target_type:
-        visit.adopt(model.settings)
+        visit.config.adopt(model.settings)
     visit.display_names = visit.display_names.over(model.display_names)
     # A file does not identify its table.
     if (
@@ -134,7 +138,7 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
         and not named.base_rate
         and model.target_type.offers("base rate")
     ):
-        visit.tell(
+        visit.bindings.tell(
             f"{named.name} was saved without a churn rate of all customers. If the "
             f"{before.base_rate * 100:.4g}% of {before.name} holds for it too, enter that again.",
             "warning",
@@ -158,9 +162,11 @@ def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
         options = label_options(model, grid, options.naming_dropped(grid.names), also)
         visit.load(replace(upload, options=options), afresh=True)
     except InputError as error:  # its remedies are the Data page's, which shows another table
-        visit.tell(f"The model was not refitted on {upload.name}. {error.notice.text}", "error")
+        visit.bindings.tell(
+            f"The model was not refitted on {upload.name}. {error.notice.text}", "error"
+        )
         return
-    visit.restore(model.settings)
+    visit.config.restore(model.settings)
     visit.campaign.file, table = None, visit.table
 
     def work(control: Control) -> Result | None:
@@ -185,7 +191,7 @@ def source(visit: Visit, named: NamedModel) -> Upload | None:
         return None
     if result := named.result:
         is_later = partial(_is_later_export, loaded, result)
-        if not visit.remember(f"later export {named.key}", result.table, is_later):
+        if not visit.cache.remember(f"later export {named.key}", result.table, is_later):
             return None
     return loaded.upload
 

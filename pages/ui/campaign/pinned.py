@@ -107,7 +107,7 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
     if not progress.follow(job, "pinned", inputs.QUICK_SECONDS) or job.value is None:
         return {}
     found, given = job.value, visit.campaign
-    return visit.remember(
+    return visit.cache.remember(
         "pinned profits",
         (job, given.economics, given.control_group),
         lambda: {model: _profit(visit, evaluated) for model, evaluated in found.items()},

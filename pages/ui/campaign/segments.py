@@ -33,7 +33,7 @@ TONES: dict[str, show.Tone] = {"holds": "good", "drifted": "warning", "worse": "
 
 def _column(visit: Visit, scored: RiskScores, label: str, name: str, first: str) -> str:
     """The report follows the choice too."""
-    offered, (_, chosen, change) = candidates(scored), visit.preference(name, "")
+    offered, (_, chosen, change) = candidates(scored), visit.choices.preference(name, "")
     column = chosen if chosen in offered else first
     options = {own: visit.names(own) for own in dict.fromkeys([*offered, column])}
     widgets.select(label, name, options, column, change, width=340)
@@ -41,7 +41,7 @@ def _column(visit: Visit, scored: RiskScores, label: str, name: str, first: str)
 
 
 def chosen(visit: Visit, name: str) -> tuple[str, ...]:
-    return (column,) if (column := visit.preference(name, "")[1]) else ()
+    return (column,) if (column := visit.choices.preference(name, "")[1]) else ()
 
 
 def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
@@ -92,7 +92,9 @@ def review_tab(
 ) -> None:
     """`job` checks a file that is not the model's own."""
     if job is None:
-        _review(visit, visit.remember("labelled", scored, lambda: labelled(scored)), file, None)
+        _review(
+            visit, visit.cache.remember("labelled", scored, lambda: labelled(scored)), file, None
+        )
         st.caption("To check whether the model still holds, score a later file that has outcomes.")
     elif isinstance(found := job.value, Check):
         show.heading(check_words.headline(found, file))

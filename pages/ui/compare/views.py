@@ -38,7 +38,7 @@ def method_ticks(visit: Visit) -> list[str]:
     ticked = []
     with st.container(gap=None):
         for name, method in methods_for(visit.settings.task).items():
-            key, value, change = visit.preference(f"compare_{name}", name in QUICK)
+            key, value, change = visit.choices.preference(f"compare_{name}", name in QUICK)
             widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
             ticked += [name] * value
     return ticked
@@ -48,7 +48,9 @@ def question(visit: Visit, table: Table) -> Settings:
     """What the comparison uses of the shared settings, with its own tuning and time limit."""
     most, set_most = controls.setting("max_attributes")
     most = most or MOST_ATTRIBUTES
-    name, seconds, change = visit.preference("compare_seconds", int(SECONDS), range(1, 3601))
+    name, seconds, change = visit.choices.preference(
+        "compare_seconds", int(SECONDS), range(1, 3601)
+    )
     with st.expander("More options"):
         widgets.number("Up to this many attributes", "compare_most", most, set_most, (1, 100))
         help_ = "For all its counts and its tuning. A search then gives its best so far."
@@ -57,12 +59,14 @@ def question(visit: Visit, table: Table) -> Settings:
         controls.model_kind()
         controls.epsilon_slider(table)
     most = min(most, len(table.attributes))
-    return shared_settings(visit.settings_of(SLOT)).replace(max_attributes=most, time_limit=seconds)
+    return shared_settings(visit.config.settings_of(SLOT)).replace(
+        max_attributes=most, time_limit=seconds
+    )
 
 
 def measure_box(visit: Visit) -> Measure:
     titles = {option: sentences.title(option) for option in visit.settings.target_type.measures}
-    name, measure, change = visit.preference("compare_measure", next(iter(titles)), titles)
+    name, measure, change = visit.choices.preference("compare_measure", next(iter(titles)), titles)
     help_ = "Changes what is shown, and nothing that is chosen."
     widgets.select("Score on test rows", name, titles, measure, change, help=help_)
     return measure
@@ -126,7 +130,7 @@ def answer(comparison: Comparison, measure: Measure, count: int, running: bool) 
 
 
 def curves(visit: Visit, comparison: Comparison, measure: Measure, count: int) -> None:
-    name, zoom, change = visit.preference("compare_zoom", True)
+    name, zoom, change = visit.choices.preference("compare_zoom", True)
     figure = figures.curves(comparison, measure, count, zoom, visit.names)
     widgets.chart(figure, "compare_curves", partial(setattr, visit.compared, "count"))
     widgets.field(st.toggle, "Zoom in on the methods", name, zoom, change)

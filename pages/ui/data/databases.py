@@ -55,7 +55,7 @@ def button(visit: Visit, records: bool = False) -> None:
         return
 
     def start() -> None:
-        name, query = visit.preferences["connection"], visit.query
+        name, query = visit.choices.preferences["connection"], visit.query
 
         def work(control: Control) -> tuple[str, bytes]:
             control.report(f"Reading from {name}")
@@ -66,7 +66,7 @@ def button(visit: Visit, records: bool = False) -> None:
         visit.jobs.start(SLOT, None, work)
 
     with st.popover("Read from a database", key=f"database_{id(visit.jobs.get(SLOT))}"):
-        key, chosen, change = visit.preference("connection", next(iter(known)), known)
+        key, chosen, change = visit.choices.preference("connection", next(iter(known)), known)
         widgets.select("Connection", key, plain(list(known)), chosen, change, width=460)
         label, look = "A table's name, or a SELECT", {"height": 120, "width": 460}
         widgets.field(
@@ -92,7 +92,7 @@ def deliver(visit: Visit, take: Take) -> None:
         if job.value:
             take(*job.value)
         elif job.error:
-            visit.tell(job.error, "error")
+            visit.bindings.tell(job.error, "error")
     except InputError as error:
-        visit.tell(on_page(error.notice), "error")
+        visit.bindings.tell(on_page(error.notice), "error")
     st.rerun()

@@ -31,11 +31,6 @@ _BY_CODE = {
 ON_A_MODEL = {"suspect": "Leave the leak out", "ageing": "Count dates as ages"}  # by code
 
 
-def _apply(visit: Visit, remedy: Option) -> None:
-    if upload := visit.proposed or visit.upload:
-        visit.propose(upload.applying(remedy))
-
-
 def _fix(notice: Notice) -> tuple[str, Option] | None:
     """A button's label and its remedy, if that leaves nothing to choose."""
     remedy = next(iter(notice.remedies), Option(""))
@@ -56,7 +51,9 @@ def table_notices(visit: Visit, table: Table) -> None:
         keys.append(key := f"remedy_{remedy.name}_{remedy.value}")
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             show.note(notice.text, tone)
-            widgets.button(label, key + "_" * (keys.count(key) - 1), partial(_apply, visit, remedy))
+            widgets.button(
+                label, key + "_" * (keys.count(key) - 1), partial(visit.pending.apply, remedy)
+            )
     if more := len(notices[MOST_SHOWN:]):
         show.aside(f"“How it was read” has {counted(more, 'more notice')} like these.")
 
@@ -65,7 +62,7 @@ def model_buttons(visit: Visit, cautions: Iterable[Notice], disabled: bool) -> N
     """For the cautions on a model whose remedy is a change to the table."""
     for notice in cautions:
         if label := ON_A_MODEL.get(notice.code):
-            apply = partial(_apply, visit, notice.remedies[0])
+            apply = partial(visit.pending.apply, notice.remedies[0])
             if notice.code == "ageing":  # naming them as ages would turn a monotone rule round
-                apply = partial(visit.amend, calendar=())
+                apply = partial(visit.pending.amend, calendar=())
             widgets.button(label, f"remedy_{notice.code}", apply, disabled)

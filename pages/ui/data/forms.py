@@ -62,13 +62,15 @@ def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: s
     """All that the file leaves open, to be answered in any order."""
 
     def answer(about: Upload, option: Option) -> None:
-        waiting = visit.proposed or about
+        waiting = visit.pending.proposed or about
         is_other = option.name == "positive" and waiting.options.target != about.options.target
-        visit.propose(
+        visit.pending.propose(
             (waiting.replace(target=about.options.target) if is_other else waiting).applying(option)
         )
 
-    asked = visit.remember("questions", visit.refused, partial(open_questions, upload, first))
+    asked = visit.cache.remember(
+        "questions", visit.pending.refused, partial(open_questions, upload, first)
+    )
     show.heading(f"{counted(len(asked), 'question')} about {file}", kept)
     for k, (about, question) in enumerate(asked):
         start = f"If it is '{about.options.target}': " * (about is not upload)
@@ -78,17 +80,17 @@ def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: s
 def refusal(visit: Visit) -> None:
     """Why the last proposal was not loaded, with the means to mend it."""
     place = st.container()  # also when empty, so that what follows keeps its own place
-    if visit.refused is None:
+    if visit.pending.refused is None:
         return
-    upload, error = visit.refused
+    upload, error = visit.pending.refused
     kept = f" '{visit.table.name}' is still loaded." if visit.table else ""
     is_loaded = upload.is_file_of(visit.upload)
-    if visit.table and is_loaded and upload.options.target != visit.options.target:
+    if visit.table and is_loaded and upload.options.target != visit.table.options.target:
         kept = f" Until then, the label stays '{visit.table.target}'."
     asks = isinstance(error, Question) and error.answers
 
     def amend(**options: Any) -> None:
-        visit.propose((visit.proposed or upload).replace(**options))
+        visit.pending.propose((visit.pending.proposed or upload).replace(**options))
 
     with place:
         sheet = f", sheet '{upload.options.sheet}'" if upload.options.sheet else ""
@@ -103,8 +105,10 @@ def refusal(visit: Visit) -> None:
             inactive_days(upload.options, amend, "retry_inactive_days", width=420)
         if visit.upload and upload.content is visit.upload.content:
             pointer = WAITING if has_control else REFUSED  # the edit may have been made far down
-            visit.remember("refusal", visit.refused, partial(st.toast, pointer))
-            widgets.button("Leave it as it was", "cancel", partial(setattr, visit, "refused", None))
+            visit.cache.remember("refusal", visit.pending.refused, partial(st.toast, pointer))
+            widgets.button(
+                "Leave it as it was", "cancel", partial(setattr, visit.pending, "refused", None)
+            )
         else:
             with st.expander("Read this file differently"):
                 reading(upload.options, amend, (), "retry")

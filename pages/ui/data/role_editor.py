@@ -39,15 +39,15 @@ def roles(visit: Visit, table: Table) -> None:
 
     def edit(cells: widgets.Edits) -> None:
         for (row, heading), value in cells.items():
-            if (upload := visit.proposed or visit.upload) is None or not value:
+            if (upload := visit.pending.latest) is None or not value:
                 continue
             if heading == "Kind":
-                visit.amend(kinds=upload.options.kinds | {names[row]: value})
+                visit.pending.amend(kinds=upload.options.kinds | {names[row]: value})
             elif names[row] == target:
                 text = f"'{target}' is the label. Make another column the target first."
-                visit.refused = upload, InputError(text)
+                visit.pending.refused = upload, InputError(text)
             else:
-                visit.propose(with_role(upload, names[row], value))
+                visit.pending.propose(with_role(upload, names[row], value))
 
     rows = [(c.name, c.role, c.kind, c.missing, c.reason) for c in table.columns]
     pick = st.column_config.SelectboxColumn

@@ -74,7 +74,7 @@ def _dates(table: Table) -> list[str]:
 
 def label(visit: Visit, table: Table) -> None:
     target, names = table.target, plain([column.name for column in table.columns])
-    change = partial(set_option, visit.amend, "target")
+    change = partial(set_option, visit.pending.amend, "target")
     widgets.select("Label column", "target", names, target, change)
     has_classes = table.target_type.uses("positive")
     if not has_classes or table.frame[target].dtype.kind == "f":
@@ -84,20 +84,22 @@ def label(visit: Visit, table: Table) -> None:
             "task",
             kinds,
             table.options.task,
-            lambda task: visit.amend(task=task, target=target),
+            lambda task: visit.pending.amend(task=task, target=target),
             help=helps.TASK,
         )
     if not has_classes:
         return
     if table.label.dated:
-        forms.inactive_days(table.options, visit.amend, "inactive_days")
+        forms.inactive_days(table.options, visit.pending.amend, "inactive_days")
         return
     (first, *more), cells = table.label.positives, table.frame[target]
-    values = visit.remember("label values", None, lambda: plain([first, *Values(cells).texts]))
+    values = visit.cache.remember(
+        "label values", None, lambda: plain([first, *Values(cells).texts])
+    )
 
     def choose(*chosen: str) -> None:
         chosen = tuple(dict.fromkeys(chosen))
-        visit.amend(target=target, positive=chosen if len(chosen) > 1 else chosen[0])
+        visit.pending.amend(target=target, positive=chosen if len(chosen) > 1 else chosen[0])
 
     widgets.select(
         "Value that means churned", "positive", values, first, lambda v: choose(v, *more)
@@ -114,7 +116,7 @@ def split(visit: Visit, table: Table) -> None:
     used = SplitBy(
         options.split_date, options.split_group, options.split_column, options.split_rows
     )
-    ways = visit.remember("splits", None, lambda: [*_splits(table), used])
+    ways = visit.cache.remember("splits", None, lambda: [*_splits(table), used])
     keeps_together = table.customer_codes is not None
     by_customer = {SplitBy().title: "At random, by customer"} if keeps_together else {}
     widgets.select(
@@ -122,21 +124,27 @@ def split(visit: Visit, table: Table) -> None:
         "split",
         {way.title: by_customer.get(way.title, way.title) for way in ways},
         used.title,
-        lambda title: visit.amend(**next(way for way in ways if way.title == title)._asdict()),
+        lambda title: visit.pending.amend(
+            **next(way for way in ways if way.title == title)._asdict()
+        ),
         help=helps.SPLIT,
     )
     if not used.split_column:
         for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
             share = getattr(options, name)
             limits = {"min_value": min(share, 0.05), "max_value": max(share, 0.4), "step": 0.05}
-            change = partial(set_option, visit.amend, name)
+            change = partial(set_option, visit.pending.amend, name)
             widgets.slider(label, name, share, change, **limits, format="percent")
     if not (used.split_column or used.split_date):
         widgets.number(
-            "Seed", "seed", options.seed, partial(set_option, visit.amend, "seed"), (0, 2**31)
+            "Seed",
+            "seed",
+            options.seed,
+            partial(set_option, visit.pending.amend, "seed"),
+            (0, 2**31),
         )
     if used.split_date and not table.recipe:
-        change, look = partial(set_option, visit.amend, "horizon"), {"help": helps.HORIZON}
+        change, look = partial(set_option, visit.pending.amend, "horizon"), {"help": helps.HORIZON}
         widgets.number(
             "Horizon, days", "horizon", options.horizon, change, (0, 100_000), True, **look
         )
@@ -144,12 +152,12 @@ def split(visit: Visit, table: Table) -> None:
 
 def meanings(visit: Visit, table: Table) -> None:
     def weigh(name: str) -> None:
-        if upload := visit.proposed or visit.upload:
+        if upload := visit.pending.latest:
             # Weights that were recognised, and not chosen, would otherwise be taken up again.
             none = (
                 Option("weight") if upload.options.weight else Option("drop", options.weight or ())
             )
-            visit.propose(with_weight(upload, name) if name else upload.applying(none))
+            visit.pending.propose(with_weight(upload, name) if name else upload.applying(none))
 
     options = table.options
     numbers = [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
@@ -161,10 +169,12 @@ def meanings(visit: Visit, table: Table) -> None:
 
     def count_as_ages(chosen: Sequence[str]) -> None:
         asked = tuple(name for name in chosen if name in options.age or is_birth(name))
-        visit.amend(age=asked, calendar=tuple(name for name in ageing if name not in chosen))
+        visit.pending.amend(
+            age=asked, calendar=tuple(name for name in ageing if name not in chosen)
+        )
 
     if ageing := [column.name for column in table.attributes if column.name in dates]:
         look = {"placeholder": "None", "help": helps.AGE}
         widgets.multiselect("Dates to count as ages", "age", ageing, ages, count_as_ages, **look)
     if (ages and not table.dated_by) or options.inactive_days is not None:
-        forms.own_date(options, visit.amend, "as_of")
+        forms.own_date(options, visit.pending.amend, "as_of")

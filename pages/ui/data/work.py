@@ -27,10 +27,10 @@ def table_uploader(visit: Visit, label: str) -> None:
         if is_project(content, name):
             _open(visit, name, content)
         elif upload.is_file_of(visit.upload):
-            visit.refused = None
-            visit.tell(f"{name} is the table that is loaded, so all your choices stay.")
+            visit.pending.refused = None
+            visit.bindings.tell(f"{name} is the table that is loaded, so all your choices stay.")
         else:
-            visit.propose(upload)
+            visit.pending.propose(upload)
 
     widgets.uploader(label, "upload", take)
 
@@ -101,8 +101,8 @@ def _describe(held: visitors.Held) -> str:
     facts = ["set aside" if held.is_set_aside else other.origin]
     if table := other.table:
         facts += [counted(len(table.attributes), "attribute"), f"seed {table.options.seed}"]
-    counts = {"rule": other.rule_count, "model": len(other.models)}
-    facts += [*(counted(n, noun) for noun, n in counts.items() if n), *other.searched]
+    counts = {"rule": other.config.rule_count, "model": len(other.models)}
+    facts += [*(counted(n, noun) for noun, n in counts.items() if n), *other.slow_results]
     ago = _duration(minutes if minutes < 120 else minutes // 60 * 60)
     return f"{', '.join(filter(None, facts))}; used {ago} ago"
 

@@ -49,13 +49,13 @@ class Answers:
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:
-    return visit.remember("answers", None, lambda: Answers(RecentStudies(table)))
+    return visit.cache.remember("answers", None, lambda: Answers(RecentStudies(table)))
 
 
 def _prove(visit: Visit, studies: RecentStudies) -> Job[None]:
     """Work on the visitor's present settings, in place of whatever was asked before."""
-    settings, asked, jobs = visit.settings, visit.asked, visit.jobs
-    key = settings, visit.picked_cost
+    settings, asked, jobs = visit.settings, visit.config.asked, visit.jobs
+    key = settings, visit.config.picked_cost
 
     def look_ahead(control: Control) -> None:
         if not control.event.wait(IDLE_SECONDS):
@@ -85,7 +85,7 @@ def last_view(visit: Visit, table: Table) -> View | None:
 
 def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bool]:
     """The answer so far, its job, and whether that was still running when the answer was read."""
-    answers, asked = answers_of(visit, table), visit.asked
+    answers, asked = answers_of(visit, table), visit.config.asked
     job = _prove(visit, answers.studies)
     running = not job.done
     if (study := answers.studies.find(key_of(visit.settings))) is None:
@@ -94,10 +94,10 @@ def current_view(visit: Visit, table: Table) -> tuple[View | None, Job[None], bo
     def read() -> View:
         result = study.result(asked)
         points = result.selection.path
-        path = visit.remember("path", points, lambda: PathTables(result.problem, points))
+        path = visit.cache.remember("path", points, lambda: PathTables(result.problem, points))
         return View(asked, study, result, path)
 
-    answers.show(visit.remember("answer", (job, study.path, running), read))
+    answers.show(visit.cache.remember("answer", (job, study.path, running), read))
     return answers.shown, job, running
 
 

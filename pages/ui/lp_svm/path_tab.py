@@ -41,17 +41,17 @@ def _chooser(visit: Visit, view: View) -> Callable[[int], None]:
     def choose(position: int) -> None:
         limit, c2 = points[position]
         # A C2 gives this point only on this path, and C1 may have moved just before the click.
-        now = visit.asked
+        now = visit.config.asked
         same_path = drawn_for.replace(
             c2=now.c2, max_attributes=now.max_attributes, budget=now.budget
         )
         if c2 is not None and same_path == now:
-            visit.change(c2=c2, max_attributes=cap)
+            visit.config.change(c2=c2, max_attributes=cap)
         elif even:
-            visit.change(c2=None, max_attributes=max(int(limit), 1))
+            visit.config.change(c2=None, max_attributes=max(int(limit), 1))
         else:
-            visit.change(c2=None)
-            visit.picked_cost = limit
+            visit.config.change(c2=None)
+            visit.config.picked_cost = limit
 
     return choose
 
@@ -69,7 +69,7 @@ def _height(view: View, names: Names) -> int:
 
 
 def _still(visit: Visit, name: str, key: Hashable, draw: Callable[[], go.Figure]) -> Still:
-    return visit.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
+    return visit.cache.remember(f"{name} figure", (key, visit.names.key), lambda: Still(draw()))
 
 
 def _draw(
@@ -85,8 +85,8 @@ def _draw(
 def _against_c2(visit: Visit, view: View) -> None:
     path, model = view.path.within(view.asked.max_attributes), view.result.model
     reach, values = path.reach(model), list(path.c2_steps)[::-1]
-    steps = visit.remember("by_c2", (path, reach), partial(path.by_c2, reach))
-    _draw(visit, view, steps, steps.place_of(model), lambda k: visit.change(c2=values[k]))
+    steps = visit.cache.remember("by_c2", (path, reach), partial(path.by_c2, reach))
+    _draw(visit, view, steps, steps.place_of(model), lambda k: visit.config.change(c2=values[k]))
 
 
 def _against_c1(visit: Visit, view: View) -> None:
@@ -94,7 +94,7 @@ def _against_c1(visit: Visit, view: View) -> None:
         view.result,
         (view.result.settings.replace(c1=None, time_limit=1).model_dump_json()),
     )
-    found: dict[float, AtC1] = visit.remember("by_c1", key, dict)
+    found: dict[float, AtC1] = visit.cache.remember("by_c1", key, dict)
 
     def work(control: Control) -> None:
         for own in across_c1(result, control):
@@ -114,13 +114,13 @@ def _against_c1(visit: Visit, view: View) -> None:
                 view,
                 steps,
                 values.index(c1) if c1 in values else None,
-                lambda k: visit.change(c1=None if values[k] == default else values[k]),
+                lambda k: visit.config.change(c1=None if values[k] == default else values[k]),
             )
     progress.follow(job, "by_c1", changed=lambda: len(found) > len(known), was_running=running)
 
 
 def _feature_path(visit: Visit, view: View) -> None:
-    name, axis, change = visit.preference("path_axis", "count", AXES)
+    name, axis, change = visit.choices.preference("path_axis", "count", AXES)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="path_title"):
         is_off = axis == "c2" and shown_c2(visit, view) is None
         detail = "no C2 here gives this set" if is_off else "names stand where they enter"
@@ -133,14 +133,14 @@ def _feature_path(visit: Visit, view: View) -> None:
     if axis == "count":
         path, model = view.path, view.result.model
         reach = path.reach(model)
-        steps = visit.remember("by_count", (path, reach), partial(path.by_count, reach))
+        steps = visit.cache.remember("by_count", (path, reach), partial(path.by_count, reach))
         _draw(visit, view, steps, steps.place_of(model), _chooser(visit, view))
     else:
         (_against_c2 if axis == "c2" else _against_c1)(visit, view)
 
 
 def _scores(visit: Visit, view: View) -> None:
-    name, keeps, change = visit.preference("keep_curves", False)
+    name, keeps, change = visit.choices.preference("keep_curves", False)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="score_title"):
         show.heading("Score by count")
         with st.container(width=165):

@@ -27,7 +27,7 @@ def shown_c2(visit: Visit, view: View) -> float | None:
 def c2_slider(visit: Visit, view: View) -> None:
     """Each step gives another model. A C2 set on another path takes the place of its model's."""
     path, c2 = view.path.within(view.asked.max_attributes), shown_c2(visit, view)
-    standing = visit.remember("c2_steps", path, lambda: dict(path.c2_steps))
+    standing = visit.cache.remember("c2_steps", path, lambda: dict(path.c2_steps))
     if c2 is not None and c2 not in standing:
         for step, stretch in list(standing.items()):
             if stretch.low <= c2 < stretch.high:
@@ -39,7 +39,7 @@ def c2_slider(visit: Visit, view: View) -> None:
         "c2",
         {step: exactly(step) for step in sorted(standing)},
         value,
-        lambda new: visit.change(c2=new),
+        lambda new: visit.config.change(c2=new),
         unset="none",
         help=helps.C2,
     )
@@ -47,8 +47,8 @@ def c2_slider(visit: Visit, view: View) -> None:
 
 def size_note(visit: Visit) -> str:
     """What decides the count. A C2 that the visitor has not set is shown, but decides nothing."""
-    if visit.picked_cost is not None:
-        return f"Your click caps the cost at {visit.picked_cost:g}."
+    if visit.config.picked_cost is not None:
+        return f"Your click caps the cost at {visit.config.picked_cost:g}."
     names = {"c2": "C2", "max_attributes": "the limit", "budget": "the budget"}
     given = [text for name, text in names.items() if getattr(visit.settings, name) is not None]
     return f"Count set by {' and '.join(given)}." if given else "C2 follows the suggested count."

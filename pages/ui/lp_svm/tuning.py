@@ -24,11 +24,11 @@ def _question(settings: Settings) -> Settings:
 
 def offer(visit: Visit) -> None:
     """C1 and C2 from an address that named no table."""
-    if prices := visit.offered:
+    if prices := visit.config.offered:
         named = " and ".join(f"{name.upper()} = {number(price)}" for name, price in prices.items())
         with st.container(horizontal=True, vertical_alignment="center"):
             show.note(f"The address had {named}, perhaps for another table. That is not in force.")
-            widgets.button("Use that here", "take_offer", lambda: visit.change(**prices))
+            widgets.button("Use that here", "take_offer", lambda: visit.config.change(**prices))
             widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
 
 
@@ -39,7 +39,7 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
     if base.budget is None:  # costs alone do not change the best set of a count
         base = base.replace(costs={})
 
-    chosen = visit.default.chosen
+    chosen = visit.config.default.chosen
     c1s = tuple(sorted({*coarse_c1_grid(rows), (chosen or base).svm(rows).c1}))
 
     def work(control: Control) -> pd.DataFrame | None:
@@ -56,7 +56,7 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
 
         def pick(row: int) -> None:
             c1, most = float(cells["c1"][row]), int(cells["count"][row])
-            visit.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
+            visit.config.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
 
         best = recommended_cell(cells, settings.max_attributes)
         show.heading(

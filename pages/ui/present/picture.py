@@ -70,23 +70,23 @@ def content(
 def from_link(visit: Visit, subject: Keywords) -> Presented:
     """Move the sliders as an address has asked, and give the model that it named. That model is
     shown until the settings change."""
-    names, set_names = visit.move("presented attributes", subject, dict[str, bool]())
-    rate, set_rate = visit.move("presented base rate", subject, 0.0)
-    if asked := visit.asked_view:
-        visit.asked_view = None
+    names, set_names = visit.choices.move("presented attributes", subject, dict[str, bool]())
+    rate, set_rate = visit.choices.move("presented base rate", subject, 0.0)
+    if asked := visit.navigation.asked_view:
+        visit.navigation.asked_view = None
         set_names(names := dict.fromkeys(asked.attributes, True))
         set_rate(rate := asked.base_rate or 0.0)
-        visit.move("presented count", subject, 0)[1](asked.count or 0)
-        visit.preferences["presented_percent"] = asked.called
+        visit.choices.move("presented count", subject, 0)[1](asked.count or 0)
+        visit.choices.preferences["presented_percent"] = asked.called
     return Presented(base_rate=rate or None, attributes=tuple(names))
 
 
 def show(visit: Visit, subject: Keywords, data: dict[str, Any], opening: int) -> Presented:
     """Draw it, and give the sliders that have moved from where they open."""
     counts, usual = [scene["count"] for scene in data["scenes"]], round(100 * CALLED)
-    count, move = visit.move("presented count", subject, opening)
+    count, move = visit.choices.move("presented count", subject, opening)
     count = count if count in counts else opening
-    _, called, call = visit.preference("presented_percent", usual, PERCENTS)
+    _, called, call = visit.choices.preference("presented_percent", usual, PERCENTS)
 
     def change(at: tuple[int, int]) -> None:
         move(at[0])

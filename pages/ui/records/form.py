@@ -67,7 +67,7 @@ def _add_file(visit: Visit, name: str, content: bytes) -> None:
     try:
         _edit(visit, Draft.added, name, content)
     except FileError as error:  # the box that it came through may be gone by the next drawing
-        visit.tell(error.notice.text)
+        visit.bindings.tell(error.notice.text)
 
 
 def _with_option(draft: Draft, name: str, value: Any) -> Draft:
@@ -98,7 +98,7 @@ def demo_button(visit: Visit) -> None:
         visit.draft, visit.is_building = Draft(), True
         for name, content in demo.files().items():
             _edit(visit, Draft.added, name, content)
-        visit.tell(f"{demo.TITLE}: {demo.DESCRIPTION}")
+        visit.bindings.tell(f"{demo.TITLE}: {demo.DESCRIPTION}")
 
     widgets.button(f"{demo.TITLE}, as dated records", "demo_records", open_demo)
 

@@ -91,6 +91,10 @@ class Bindings:
         """For a widget that Streamlit would mount anew if it were given its present value."""
         return self._live[name].first
 
+    def tell(self, text: str, tone: Tone = "info") -> None:
+        """Show a message above the page, until the user's next action."""
+        self.news.append((text, tone))
+
     def offer(self, name: str, action: Action) -> None:
         self._drawn_actions[name] = action
 

@@ -12,12 +12,14 @@ import streamlit as st
 
 from churnsift.core.base.errors import InputError
 from churnsift.core.schema.options import TableOptions
-from churnsift.core.session.tuning import OWN_TUNING, Default
+from churnsift.core.session.config import SelectorConfig
+from churnsift.core.session.tuning import PAGE_TUNING, Default
 from churnsift.core.session.uploads import Upload
 from churnsift.core.settings import TUNING, Settings, as_published
 from churnsift.core.table.demos import DEMOS
+from churnsift.pages.ui.visit.navigation import Address
 from churnsift.pages.ui.visit.presented import PARAMETERS, Presented
-from churnsift.pages.ui.visit.state import Address, Visit
+from churnsift.pages.ui.visit.state import Visit
 
 PRICES = ("c1", "c2")  # these mean something only for the table that they were chosen on
 FIELDS = (
@@ -27,6 +29,7 @@ FIELDS = (
 )
 WORK = "work"
 RULES = ("require", "forbid", "cost", "budget", "monotone")
+SETTINGS = (*FIELDS, *RULES)
 
 
 def open_demo(visit: Visit, key: str) -> None:
@@ -35,7 +38,7 @@ def open_demo(visit: Visit, key: str) -> None:
 
 def query() -> Address:
     """The parameters that are ours."""
-    own = (WORK, "demo", *FIELDS, *RULES, *PARAMETERS)
+    own = (WORK, "demo", *SETTINGS, *PARAMETERS)
     return {name: st.query_params.get_all(name) for name in st.query_params if name in own}
 
 
@@ -45,87 +48,99 @@ def _demo(query: Address) -> str | None:
 
 def names_same_demo(visit: Visit, query: Address) -> bool:
     """Or none. Otherwise the user has edited the address, and wants that demo."""
-    return _demo(query) in (None, visit.upload and visit.upload.demo) or query in visit.addresses
+    return (
+        _demo(query) in (None, visit.upload and visit.upload.demo)
+        or query in visit.navigation.addresses
+    )
+
+
+def _parse(config: SelectorConfig, query: Address, names: Iterable[str]) -> dict[str, Any]:
+    """The settings that these parameters give. A value that makes no sense is ignored, so that
+    the rest of the link still works."""
+    parsed = {}
+    for name in names:
+        texts = query[name]
+        value: Any = texts[-1]
+        if name in ("require", "forbid"):
+            value = list(dict.fromkeys(texts))
+        elif name in ("cost", "monotone"):
+            value = dict(text.rpartition("=")[::2] for text in texts)
+        setting = "costs" if name == "cost" else name
+        with contextlib.suppress(InputError):
+            parsed[setting] = getattr(config.settings.replace(**{setting: value}), setting)
+    if config.table and not config.table.target_type.uses("epsilon"):
+        parsed.pop("epsilon", None)
+    if "metric" in parsed and parsed["metric"] != query["metric"][-1]:
+        del parsed["metric"]  # it is another kind of label's, so `Settings` replaced it
+    return parsed
 
 
 def _apply(visit: Visit, page: str, query: Address, names: Iterable[str], is_new: bool) -> None:
-    """A value that makes no sense is ignored, and the rest of the link still works.
-
-    As in the command, a new link with any tuning has the papers' model for the rest, and one with
-    none has the default model within its cap.
-    """
-    settings, is_demo, given = visit.settings, _demo(query) is not None, {}
-    for name in names:
-        value: Any = (values := query[name])[-1]
-        if name in ("require", "forbid"):
-            value = list(dict.fromkeys(values))
-        elif name in ("cost", "monotone"):
-            value = dict(entry.rpartition("=")[::2] for entry in values)
-            name = "costs" if name == "cost" else name
-        with contextlib.suppress(InputError):
-            value = getattr(settings.replace(**{name: value}), name)
-            if is_demo or (name in FIELDS and name not in PRICES):
-                given[name] = value
-            elif name in PRICES:
-                visit.offered[name] = value
-    if visit.table and not visit.table.target_type.uses("epsilon"):
-        given.pop("epsilon", None)
-    if given.get("metric") != query.get("metric", [""])[-1]:  # it is another kind of label's
-        given.pop("metric", None)
-    offered = visit.offered
-    for own in ("lp_svm", *OWN_TUNING):
-        # The Data page has no selector, so its address is for all of them.
-        is_meant = page == "data" or own == (page if page in OWN_TUNING else "lp_svm")
-        others = {"max_attributes"} if is_new else set()
-        others |= {"rule", "folds", "price"} if own == "bilevel" else set()
-        _tune(visit, own, {k: v for k, v in given.items() if is_meant or k in others}, is_new)
+    """Put these parameters of a page's address in force. `is_new` is false for an edited one."""
+    config = visit.config
+    given, offered = _parse(config, query, names), config.offered
+    if _demo(query) is None:  # the address is of an unknown table
+        offered = offered | {name: given[name] for name in given if name in PRICES}
+        given = {name: given[name] for name in given if name in FIELDS and name not in PRICES}
+    addressed = page if page in PAGE_TUNING else "lp_svm"
+    for tuned in ("lp_svm", *PAGE_TUNING):
+        if page == "data" or tuned == addressed:  # the Data page's address is for every selector
+            taken = set(given)
+        else:
+            taken = {"rule", "folds", "price"} if tuned == "bilevel" else set()
+            if is_new:
+                taken.add("max_attributes")
+        _tune(config, tuned, {name: given[name] for name in given if name in taken}, is_new)
     if given:
-        visit.fit_to_table(visit.settings)
-    visit.offered = offered
+        config.fit_to_table(config.settings)
+    config.offered = offered
 
 
-def _tune(visit: Visit, page: str, given: dict[str, Any], is_new: bool) -> None:
-    if page in OWN_TUNING:
+def _tune(config: SelectorConfig, page: str, given: dict[str, Any], is_new: bool) -> None:
+    """Give one page its part of an address. As in the command, a new link with any tuning has the
+    papers' model for the rest, and one with none has the default model within its cap."""
+    if page in PAGE_TUNING:
         given.pop("c2", None)
     if is_new and given.keys() & _tuning(page):
-        visit.publish(page)
-    elif is_new and page not in OWN_TUNING:
-        visit.default = Default(cap=given.pop("max_attributes", None))
-    visit.tune(page, **given)
+        config.publish(page)
+    elif is_new and page not in PAGE_TUNING:
+        config.default = Default(cap=given.pop("max_attributes", None))
+    config.tune(page, **given)
 
 
 def _tuning(page: str) -> set[str]:
     """The settings that, if given, take the place of the page's default model."""
-    return {*OWN_TUNING.get(page, TUNING)} - {"max_attributes"}
+    return {*PAGE_TUNING.get(page, TUNING)} - {"max_attributes"}
 
 
 def read_link(visit: Visit, page: str, query: Address) -> None:
     if demo := _demo(query):
         open_demo(visit, demo)
-    _apply(visit, page, query, [name for name in (*FIELDS, *RULES) if name in query], True)
+    _apply(visit, page, query, [name for name in SETTINGS if name in query], True)
     if query.keys() & PARAMETERS:
-        visit.asked_view = Presented.parse(query)
+        visit.navigation.asked_view = Presented.parse(query)
 
 
 def read_edits(visit: Visit, page: str, query: Address) -> None:
     """The visit is the truth, but for a value that the user has typed into its address."""
-    if query not in visit.addresses:
-        last = visit.addresses[-1] if visit.addresses else query
-        edited = [k for k in (*FIELDS, *RULES) if k in query and query[k] != last.get(k)]
+    written = visit.navigation.addresses
+    if query not in written:
+        last = written[-1] if written else query
+        edited = [k for k in SETTINGS if k in query and query[k] != last.get(k)]
         _apply(visit, page, query, edited, False)
         if any(query[k] != last.get(k) for k in query.keys() & PARAMETERS):
-            visit.asked_view = Presented.parse(query)
+            visit.navigation.asked_view = Presented.parse(query)
 
 
 def _shown(visit: Visit, page: str) -> tuple[Settings, bool]:
     """The settings for a page's address, and whether they stand for its default model."""
-    if page in OWN_TUNING:
-        own, settings = visit.tunings.get(page, {}), visit.settings_of(page)
+    if page in PAGE_TUNING:
+        own, settings = visit.config.tunings.get(page, {}), visit.config.settings_of(page)
         if own.keys() & _tuning(page) or own.get("max_attributes", 1) is None:
             return settings, page == "compare"  # whose default is the papers' model
-        return as_published(settings, OWN_TUNING[page]).replace(**own), True
-    settings, default = visit.linked or visit.asked, visit.default
-    is_awaited = default.is_awaited and not visit.linked
+        return as_published(settings, PAGE_TUNING[page]).replace(**own), True
+    settings, default = visit.navigation.shown_settings or visit.config.asked, visit.config.default
+    is_awaited = default.is_awaited and not visit.navigation.shown_settings
     if is_awaited or (default.is_whole and default.is_in_force(settings)):
         return as_published(settings).replace(max_attributes=default.cap), True
     return settings, False
@@ -149,13 +164,12 @@ def write_link(visit: Visit, page: str) -> None:
         rules = [settings.require, settings.forbid, costs, settings.budget, ways]
         new |= {k: rule for k, rule in zip(RULES, rules, strict=True) if rule or rule == 0}
     # A view that waits for its page to be ready stays in the address meanwhile.
-    if page == "present" and (view := visit.linked_view or visit.asked_view):
+    if page == "present" and (view := visit.navigation.shown_view or visit.navigation.asked_view):
         new |= view.parameters(bool(demo))
     if not visit.is_empty:
         new[WORK] = visit.key
     address = {k: list(map(str, v if isinstance(v, tuple | list) else [v])) for k, v in new.items()}
-    if (address,) != visit.addresses[-1:]:
-        visit.addresses = (*visit.addresses[-1:], address)
+    visit.navigation.record(address)
     ours, shown = query(), st.query_params
     # Always: the address that the browser last sent may be older than the one that it shows.
     shown.from_dict({name: shown.get_all(name) for name in shown if name not in ours} | address)
@@ -163,6 +177,6 @@ def write_link(visit: Visit, page: str) -> None:
 
 def omission(visit: Visit) -> str | None:
     """What a link to this demo would lack."""
-    if visit.upload and visit.upload.demo and visit.options != TableOptions():
+    if visit.upload and visit.upload.demo and visit.table and visit.table.options != TableOptions():
         return "The address opens this demo without your changes on the Data page."
     return None

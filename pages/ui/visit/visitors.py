@@ -87,9 +87,11 @@ class Register:
                     own, visit=earlier, used=own.used - 1, is_set_aside=True
                 )
                 older = [h.visit for h in self.of(own.owner) if h.is_set_aside]
-                older = sorted((v for v in older if v is not earlier), key=lambda v: not v.searched)
+                older = sorted(
+                    (v for v in older if v is not earlier), key=lambda v: not v.slow_results
+                )
                 for other in older[MOST_SET_ASIDE - 1 :]:
-                    visit.tell(f"To make room, older work on {other.name} was discarded.")
+                    visit.bindings.tell(f"To make room, older work on {other.name} was discarded.")
                     self.discard(other)
 
     def discard(self, visit: Visit) -> None:
@@ -109,7 +111,7 @@ class Register:
                 self._held.pop(v).visit for v, h in list(self._held.items()) if h.owner == owner
             ]
         for visit in gone:
-            with visit.turn:
+            with visit.lock:
                 self._empty(visit)
 
     def _empty(self, visit: Visit) -> None:
@@ -142,7 +144,7 @@ class Register:
         elif away >= (CLOSE_AFTER if visit.is_empty else 60 * hold_minutes()):
             self.discard(visit)
         elif away >= TRIM_AFTER and not held.trimmed:
-            if answers := visit.recall("answers"):  # the sliders' other positions
+            if answers := visit.cache.recall("answers"):  # the sliders' other positions
                 answers.studies.keep_only(visit.settings)
             held.trimmed = self._untidy = True
 

@@ -1,0 +1,175 @@
+"""A user's settings for the selectors: the default model, each page's tuning, and undo."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from churnsift.core.schema.options import TableOptions
+from churnsift.core.session.choices import ViewChoices
+from churnsift.core.session.tuning import PAGE_TUNING, Default, tuning_of
+from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
+from churnsift.core.table.table import Table
+
+# A change to any of these replaces the set that was picked on LP-SVM's chart.
+SIZING = {"c2", "max_attributes", "require", "forbid", "costs", "budget"}
+
+
+def rules_within(settings: Settings, table: Table) -> Settings:
+    """The settings without the rules about attributes that this table lacks."""
+    kinds = {column.name: column.kind for column in table.attributes}
+    numbers = {name for name, kind in kinds.items() if kind != "category"}
+    return settings.replace(
+        require=[name for name in settings.require if name in kinds],
+        forbid=[name for name in settings.forbid if name in kinds],
+        costs={name: cost for name, cost in settings.costs.items() if name in kinds},
+        monotone={name: way for name, way in settings.monotone.items() if name in numbers},
+    )
+
+
+class Displaced(NamedTuple):
+    """What the user had set before a loaded model's settings replaced it."""
+
+    settings: Settings
+    default: Default
+    tunings: dict[str, dict[str, Any]]
+
+
+@dataclass(eq=False)
+class SelectorConfig:
+    """What the user asks of the selectors on one table.
+
+    `settings` are LP-SVM's. Bilevel and Compare share its rules and preparation, and put their
+    entry in `tunings` in place of its tuning.
+    """
+
+    table: Table | None = None
+    settings: Settings = field(default_factory=Settings)
+    default: Default = field(default_factory=Default)
+    tunings: dict[str, dict[str, Any]] = field(default_factory=dict)  # only what the user has set
+    picked_cost: float | None = None  # of a set clicked on LP-SVM's chart, which no C2 gives
+    displaced: Displaced | None = None
+    offered: dict[str, float] = field(default_factory=dict)  # C1 and C2 from an old address
+    _bilevel_default: Settings | None = None  # computed when first needed
+
+    def __copy__(self) -> Self:
+        return replace(self, tunings=dict(self.tunings), offered={})
+
+    @property
+    def has_settings(self) -> bool:
+        """Whether the user has changed any of LP-SVM's settings."""
+        settings = self._without_default()
+        return settings != Settings(seed=settings.seed, task=settings.task)
+
+    @property
+    def rule_count(self) -> int:
+        """The number of the user's rules. All costs together count as one."""
+        settings = self.settings
+        named = len(settings.require + settings.forbid) + len(settings.monotone)
+        return named + bool(settings.costs) + (settings.budget is not None)
+
+    @property
+    def asked(self) -> Settings:
+        """The settings that LP-SVM is to answer, with a picked set's cost as the budget."""
+        cost, budget = self.picked_cost, self.settings.budget
+        settings = self.settings.replace(price=0.0) if self.settings.price else self.settings
+        if cost is None or (budget is not None and budget < cost):  # a click on an older chart
+            return settings
+        return settings.replace(budget=cost)
+
+    @property
+    def bilevel(self) -> Settings:
+        """The settings that the bilevel selector is to answer."""
+        return self.settings_of("bilevel").replace(method="bilevel")
+
+    def settings_of(self, page: str) -> Settings:
+        """The shared rules and preparation, with that page's tuning."""
+        if page not in PAGE_TUNING:
+            return self.settings
+        settings = as_published(self.settings, PAGE_TUNING[page])
+        if page == "bilevel" and self.table:
+            from churnsift.core.evaluation.bilevel_default import bilevel_default  # and the solver
+
+            # It depends on the table alone, so that no control moves when a rule changes.
+            self._bilevel_default = self._bilevel_default or bilevel_default(self.table, Settings())
+            settings = settings.replace(**tuning_of(self._bilevel_default, page))
+        return settings.replace(**self.tunings.get(page, {})).for_task(settings.task)
+
+    def change(self, **changes: Any) -> None:
+        """Change LP-SVM's settings. A change of tuning ends the following of the default model."""
+        self.settings = self.settings.replace(**changes)
+        if SIZING & changes.keys():
+            self.picked_cost = None
+        if self.offered.keys() & changes.keys():
+            self.offered = {}
+        if "max_attributes" in changes and self.default.cap is not None:
+            self.default = Default(is_followed=False)  # it was chosen within an address's cap
+        if changes.keys() & {*TUNING}:
+            self.default = replace(self.default, is_followed=False)
+
+    def tune(self, page: str, **changes: Any) -> None:
+        """Change settings from a page. Those that it tunes for itself change for it alone."""
+        tuning = {name: changes.pop(name) for name in PAGE_TUNING.get(page, ()) if name in changes}
+        if tuning:
+            checked = self.settings.replace(**tuning)
+            tuning = {name: getattr(checked, name) for name in tuning}
+            self.tunings[page] = self.tunings.get(page, {}) | tuning
+        self.change(**changes)
+
+    def publish(self, page: str = "") -> None:
+        """Give a page, by default LP-SVM's, the model as the papers published it."""
+        self.tune(page, **tuning_of(as_published(self.settings, LEADER_TUNING), page))
+
+    def restore(self, settings: Settings) -> None:
+        """Take over a model's settings."""
+        if settings.is_bilevel:
+            self.tune("bilevel", **tuning_of(settings, "bilevel"))
+        self.fit_to_table(settings)
+        self.default = replace(self.default, is_followed=self.default.is_in_force(self.settings))
+
+    def adopt(self, settings: Settings) -> None:
+        """Take over a model's settings, and keep the user's for `put_back` if they differ."""
+        before = self.displaced
+        is_tuned = self.has_settings or (settings.is_bilevel and "bilevel" in self.tunings)
+        if is_tuned and not before:
+            before = Displaced(self.settings, self.default, dict(self.tunings))
+        self.restore(settings)
+        is_same = before and (before.settings, before.tunings) == (self.settings, self.tunings)
+        self.displaced = None if is_same else before
+
+    def put_back(self) -> None:
+        """Undo `adopt`."""
+        if before := self.displaced:
+            self.fit_to_table(before.settings)
+            self.default, self.tunings, self.displaced = before.default, dict(before.tunings), None
+
+    def reset(self) -> None:
+        """Forget all that the user has set. This stays the same object, since actions hold it."""
+        vars(self).update(vars(SelectorConfig(self.table)))
+
+    def use_table(self, table: Table, choices: ViewChoices) -> None:
+        """Carry the settings over to another table, for which the default is chosen anew.
+
+        Settings that its kind of label does not use wait in `choices` until a table does.
+        """
+        self.table, self._bilevel_default = table, None
+        self.default = self.default.for_another_table
+        if before := self.displaced:
+            self.displaced = before._replace(default=before.default.for_another_table)
+        settings, task = self._without_default(), table.options.task
+        if settings.task != task:
+            waiting, store = choices.move("settings of the other task", {}, dict[str, Any]())
+            unused = (name for name in Settings.model_fields if not table.target_type.uses(name))
+            store({name: getattr(settings, name) for name in unused})
+            settings = settings.for_task(task).replace(**waiting)
+        self.fit_to_table(settings)
+
+    def fit_to_table(self, settings: Settings) -> None:
+        """Take these settings as LP-SVM's, less any rule or option that the table cannot meet."""
+        options = self.table.options if self.table else TableOptions()
+        if self.table:
+            settings = rules_within(settings, self.table).for_task(options.task)
+        self.settings = settings.replace(method="lp-svm", exact_count=False, seed=options.seed)
+        self.picked_cost = None
+
+    def _without_default(self) -> Settings:
+        """LP-SVM's settings without the tuning that cross-validation, and not the user, chose."""
+        return as_published(self.settings) if self.default.is_followed else self.settings
