@@ -15,7 +15,7 @@ if any(model.result for model in visit.models):
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.report.text import campaign
 from churnsift.core.report.text.final_model import headline
-from churnsift.pages.ui.campaign import amount, calls, inputs, models, segments, sidebar
+from churnsift.pages.ui.campaign import calls, inputs, models, predictions, segments, sidebar
 from churnsift.pages.ui.campaign.customer import one_customer
 from churnsift.pages.ui.campaign.handover import hand_over
 from churnsift.pages.ui.campaign.pinned import pinned
@@ -45,7 +45,7 @@ if kept is None:
     sidebar.model_uploader(visit)
     frame.end_page()
 if not kept.model.target_type.offers("campaign"):
-    amount.page(visit, kept)
+    predictions.page(visit, kept)
     frame.end_page()
 
 with st.sidebar:
@@ -60,7 +60,7 @@ with st.container():
     if kept.model.origin.recipe:
         next_month.follow(visit, kept.model.recipe)
 
-model, upload, job = kept.model, inputs.source(visit, kept.named), inputs.scoring(visit, kept)
+model, upload, job = kept.model, kept.upload, inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
 scored = job.value if job and not isinstance(job.value, Question) else None

@@ -1,15 +1,17 @@
 """The models that a user has kept, pinned or loaded. Only the user removes one."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, product
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import OptionError
 from churnsift.core.model.classifier import check_base_rate
 from churnsift.core.saved_model import SavedModel
+from churnsift.core.schema.names import matching
 from churnsift.core.session.uploads import Upload
 from churnsift.core.targets.base import TargetType
 
@@ -32,7 +34,11 @@ class NamedModel:
     base_rate: float | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     study: "Study | None" = None  # while it may yet prove the selection
-    refit_all: bool = False  # whether the final model learns the test rows too
+    refit_all: bool = False  # whether the final model is fitted on the test rows too
+    # Two caches, which snapshots share. Each entry is written in one step, with what it was
+    # computed from, so any thread may fill them.
+    _fits: "dict[bool, tuple[Result, SavedModel]]" = field(default_factory=dict)  # by `refit_all`
+    _suited: dict[tuple[str, ...], bool] = field(default_factory=dict)  # by a table's columns
 
     @property
     def attributes(self) -> list[str]:
@@ -51,6 +57,39 @@ class NamedModel:
         if self.result:
             return self.result.table.target
         return self.final.origin.target.column if self.final else ""
+
+    def snapshot(self) -> "NamedModel":
+        """A copy for another thread or tab, which the user's later changes do not reach."""
+        return replace(self)
+
+    def fit_final(self, control: Control) -> SavedModel:
+        """The final model, which is fitted unless that was done for this result already.
+
+        In another thread, call it on a snapshot. It never sets `final`, since the user may change
+        the model meanwhile.
+        """
+        from churnsift.core.study.final_model import keep_model  # it imports the solver
+
+        if self.final:
+            return self.final
+        assert self.result
+        fitted_for, final = self._fits.get(self.refit_all, (None, None))
+        if final is None or fitted_for is not self.result:
+            final = keep_model(self.result, None, control, self.refit_all)
+            self._fits[self.refit_all] = self.result, final
+        return final
+
+    def suits(self, columns: Sequence[str]) -> bool:
+        """Whether a table with these columns may be a later export of the model's: it has the
+        attributes, and mostly that table's columns. For a model without a table, any may be."""
+        if self.result is None:
+            return True
+        if (key := tuple(columns)) not in self._suited:
+            known = [column.name for column in self.result.table.columns]
+            shared = sum(bool(matching(name, known)) for name in columns)
+            has_attributes = all(matching(name, columns) for name in self.attributes)
+            self._suited[key] = has_attributes and 2 * shared > len(columns)
+        return self._suited[key]
 
     def set_refit_all(self, wanted: bool) -> None:
         if self.result and wanted != self.refit_all:
@@ -112,7 +151,7 @@ class Models:
         return len(self.listed)
 
     def __copy__(self) -> "Models":
-        twins = {model: replace(model) for model in self}
+        twins = {model: model.snapshot() for model in self}
         return Models(list(twins.values()), self.kept and twins[self.kept], self.lettered)
 
     def find(self, result: "Result", upload: Upload) -> NamedModel | None:
@@ -129,6 +168,15 @@ class Models:
         model = NamedModel(self._unused(f"Model {letter}"), result, upload)
         model.base_rate = next((m.base_rate for m in self if m.shares_sample(model)), None)
         self.listed.append(model)
+        return model
+
+    def add_refit(self, result: "Result", upload: Upload, earlier: NamedModel) -> NamedModel:
+        """Add and keep the refit of `earlier` on a later table, with the choices made for that."""
+        model = self.kept = self.add(result, upload)
+        if model.base_rate is None:
+            model.base_rate = earlier.base_rate  # a later sample of the same customers
+        if model.final is None:
+            model.refit_all = earlier.refit_all
         return model
 
     def add_final(self, final: SavedModel, name: str) -> NamedModel:

@@ -9,7 +9,7 @@ import pandas as pd
 from churnsift.core.base.errors import InputError, Question
 from churnsift.core.base.notices import Option
 from churnsift.core.io.grid import Grid
-from churnsift.core.schema.options import LAYOUT, TableOptions
+from churnsift.core.schema.options import LAYOUT, ReadingOptions, TableOptions
 from churnsift.core.table.load import build_table, open_grid
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
@@ -38,6 +38,10 @@ class Upload:
 
     def reads_as(self, other: "Upload") -> bool:
         return self.options == other.options and self.is_file_of(other)
+
+    def changed_options(self, among: type[ReadingOptions]) -> dict[str, Any]:
+        """The options of one class that are not at their defaults, as keywords."""
+        return self.options.model_dump(include=set(among.model_fields), exclude_defaults=True)
 
     def replace(self, **changes: Any) -> "Upload":
         if "target" in changes or ("sheet" in changes and self.options.target is None):

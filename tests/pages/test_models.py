@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import churnsift
+from churnsift.core.base.control import Control
 from churnsift.core.selection.search.engine import Search
+from churnsift.core.study import final_model
 from churnsift.core.table.demos import DEMOS
 from pagetest import Pages
 from support import INPUTS
@@ -71,6 +73,24 @@ def with_two_models():
     pages.press("keep")
     pages.run(page="campaign")
     return pages
+
+
+def test_a_pinned_model_is_fitted_once_for_its_profit_and_for_keeping(monkeypatch):
+    pages, fitted, real = with_two_models(), [], final_model.keep_model
+    monkeypatch.setattr(final_model, "keep_model", lambda *a: fitted.append(a[0]) or real(*a))
+    pinned, _ = pages.visit.models
+    pages.run(campaign_tab="Pinned models")
+    pages.set("base_rate", "5")
+    pages.press(f"keep_{pinned.key}")
+    assert fitted == [pinned.result] and pinned.final.attributes == pinned.attributes
+
+
+def test_a_fit_that_ends_after_the_model_was_changed_is_not_taken_for_it():
+    pinned, _ = with_two_models().visit.models
+    snapshot = pinned.snapshot()
+    pinned.set_refit_all(True)
+    assert not snapshot.fit_final(Control()).origin.refitted
+    assert pinned.final is None and pinned.fit_final(Control()).origin.refitted
 
 
 def test_the_base_rate_stays_with_its_table():

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from churnsift.core.campaign.campaign import ControlGroup
 from churnsift.core.campaign.economics import PRICES, Economics
+from churnsift.core.saved_model import SavedModel
 from churnsift.core.schema.display import DisplayNames
 from churnsift.core.session.choices import ViewChoices
 from churnsift.core.session.config import SelectorConfig
 from churnsift.core.session.draft import Draft
-from churnsift.core.session.models import Models
+from churnsift.core.session.models import Models, NamedModel
 from churnsift.core.session.uploads import Loaded, Upload
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
@@ -43,6 +44,19 @@ class CampaignInputs:
         if (column is None) != (before.value_column is None):
             self.economics, self.other_value = replace(before, value=self.other_value), before.value
         self.economics, self.value_model = replace(self.economics, value_column=column), model
+
+    def find_value_model(self, models: Models) -> NamedModel | None:
+        """The model that predicts customers' values. If the user has removed it, this goes back to
+        one value for all."""
+        named = next((model for model in models if model.key == self.value_model), None)
+        if self.value_model and named is None:
+            self.take_value_from(None)
+        return named
+
+    def value_source(self, models: Models) -> SavedModel | str | None:
+        """The final model that predicts customers' values, or the column that holds them."""
+        named = self.find_value_model(models)
+        return named.final if named else self.economics.value_column
 
     @property
     def has_example_prices(self) -> bool:

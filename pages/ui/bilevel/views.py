@@ -108,7 +108,7 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
     show.headline("Searching for the best set of attributes…")
     if stale:
         show.note("This search keeps the settings it was started with.", "warning")
-    if study := searches.studies.find(str(job.key)):
+    if study := searches.studies.find(job.key):
         now = searches.standings(study)
         st.html(
             show.chips_html(

@@ -18,7 +18,7 @@ from churnsift.core.report.text.findings import Findings
 from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
-from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount, own_customers
+from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -78,11 +78,11 @@ def hand_over(
     # Example prices must not reach a manager as if they were findings.
     priced = None if visit.campaign.has_example_prices else plan
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
-    score_own = own_customers(visit, kept.named, None)
+    score = partial(kept.customers.score_training_file, kept.named.snapshot(), kept.model, None)
     by = [segments.chosen(visit, name) for name in ("risk_by", "review_by")]
 
     def findings() -> Findings:
-        own = scored if scored and scored.is_own else score_own(kept.model, Control())
+        own = scored if scored and scored.is_own else score(Control())
         return Findings(model, kept.result, own, scored, file, priced, count, *by)
 
     def slides() -> bytes:

@@ -1,24 +1,21 @@
 """The kept, pinned and loaded models, side by side."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.base.errors import InputError, Question
+from churnsift.core.base.errors import InputError
 from churnsift.core.base.wording import number
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.metrics.base import Measure, formatted
-from churnsift.core.model.scoring.held_out import labelled
-from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.report.text import campaign, sentences
+from churnsift.core.session.customers import Customers, Evaluated
 from churnsift.core.session.models import LONGEST_NAME, NamedModel
-from churnsift.core.study.final_model import keep_model
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
@@ -61,52 +58,26 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
     return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
 
 
-class Evaluated(NamedTuple):
-    """The customers that a model's profit is measured on."""
-
-    scored: RiskScores
-    file: str
-
-
-def _evaluator(visit: Visit, named: NamedModel) -> Callable[[Control], Evaluated | None]:
-    """What scores the customers that Campaign would show with this model kept or, if their
-    outcomes cannot evaluate it, those of its own table."""
-    files = dict.fromkeys([inputs.source(visit, named), None])
-    scorers = {file: inputs.scorer(visit, named, file) for file in files}
-    result, final, refit_all, rate = named.result, named.final, named.refit_all, named.base_rate
-
-    def work(control: Control) -> Evaluated | None:
-        model = final or (result and keep_model(result, None, control, refit_all))
-        assert model
-        for file, score in scorers.items():
-            with suppress(InputError):
-                scored = score(model.classifier("campaign").with_base_rate(rate), control)
-                if scored and not isinstance(scored, Question):
-                    labelled(scored)  # or it raises
-                    return Evaluated(scored, file.name if file else model.origin.name)
-        return None
-
-    return work
-
-
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
     """Each model of churn's profit on held-out customers, once that is worked out."""
     models = [model for model in models if model.target_type.offers("campaign")]
-    works = {model: _evaluator(visit, model) for model in models}
-    asked = [(m.key, m.base_rate, m.refit_all, inputs.source(visit, m)) for m in models]
+    snapshots, given = [model.snapshot() for model in models], visit.campaign
+    customers, values = Customers(given.file, visit.loaded), given.value_source(visit.models)
+    asked = [(m.key, m.base_rate, m.refit_all, customers.file_for(m)) for m in models]
 
     def work(control: Control) -> dict[NamedModel, Evaluated | None]:
         found: dict[NamedModel, Evaluated | None] = dict.fromkeys(models)
         for done, model in enumerate(models):
             control.report(f"Working out the profit of {model.name}", done / len(models))
             with suppress(InputError):
-                found[model] = works[model](control.within(math.inf, quiet=True))
+                quiet = control.within(math.inf, quiet=True)
+                found[model] = customers.evaluate(snapshots[done], values, quiet)
         return found
 
-    job = visit.jobs.ensure("pinned", (*asked, inputs.value_source(visit)), work)
+    job = visit.jobs.ensure("pinned", (*asked, values), work)
     if not progress.follow(job, "pinned", inputs.QUICK_SECONDS) or job.value is None:
         return {}
-    found, given = job.value, visit.campaign
+    found = job.value
     return visit.cache.remember(
         "pinned profits",
         (job, given.economics, given.control_group),

@@ -10,7 +10,7 @@ from churnsift.core.base.errors import Question
 from churnsift.core.base.notices import Option
 from churnsift.core.model.base import predicted
 from churnsift.core.report.text.campaign import price_names
-from churnsift.core.schema.options import TableOptions
+from churnsift.core.schema.options import ReadingOptions, TableOptions
 from churnsift.core.session.project.content import CampaignInputs
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import questions, widgets
@@ -67,12 +67,12 @@ def newest_rows(kept: InUse[Any]) -> None:
 
 def _as_file(given: CampaignInputs, upload: Upload) -> Upload:
     """The file to score. The loaded table becomes one without what was said of its own model."""
-    reading = TableOptions.checked(**inputs.reading_of(upload, False))
+    reading = TableOptions.checked(**upload.changed_options(ReadingOptions))
     return given.file or replace(upload, options=reading)
 
 
 def customers(visit: Visit, kept: InUse[Any]) -> None:
-    given, upload = visit.campaign, inputs.source(visit, kept.named)
+    given, upload = visit.campaign, kept.upload
 
     def amend(**options: Any) -> None:
         given.file = upload and _as_file(given, upload).replace(**options)
@@ -142,7 +142,7 @@ def economics(visit: Visit, kept: Kept) -> None:
             given.take_value_from(name or None)
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
-    is_own = kept.result and inputs.source(visit, kept.named) is None
+    is_own = kept.result and kept.upload is None
     if table := kept.result.table if kept.result and is_own else visit.table:
         names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
     names += filter(None, [None if chosen else now.value_column])
@@ -200,6 +200,6 @@ def base_rate(visit: Visit, kept: Kept) -> None:
 def saved_model(visit: Visit, kept: InUse[Any]) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
-        if upload := inputs.source(visit, kept.named):
+        if upload := kept.upload:
             refit = partial(inputs.refit, visit, kept, upload)
             widgets.button("Refit on these customers", "refit", refit, help=HELP["refit"])

@@ -13,7 +13,7 @@ SLOT = "compare"
 def methods(visit: Visit) -> tuple[str, ...]:
     """Of the comparison that is running, if one is."""
     job = visit.jobs.get(SLOT)
-    return job.key if job and job.is_at_work and isinstance(job.key, tuple) else ()
+    return job.key if job and job.is_at_work else ()
 
 
 def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 class Job(Generic[Value]):
     """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
 
-    def __init__(self, key: object, work: Callable[[Control], Value]) -> None:
+    def __init__(self, key: Any, work: Callable[[Control], Value]) -> None:
         self.key, self.control = key, Control()
         self.value: Value | None = None
         self.error: str | None = None

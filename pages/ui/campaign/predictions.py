@@ -111,7 +111,7 @@ def page(visit: Visit, kept: KeptAmount) -> None:
     with st.container():
         if model.origin.recipe:
             next_month.follow(visit, model.recipe)
-    upload, job = inputs.source(visit, kept.named), inputs.predicting(visit, kept)
+    upload, job = kept.upload, inputs.predicting(visit, kept)
     running = job is not None and not job.done
     predicted = job.value if job and not isinstance(job.value, Question) else None
     with st.container():
