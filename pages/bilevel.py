@@ -6,31 +6,33 @@ from typing import Any
 import streamlit as st
 
 from churnsift.pages.ui import controls, frame, progress, show, widgets
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.visit import state
 
 table, visit = frame.need_table(), state.current()
 frame.need_solver(bilevel=True)
 
+from churnsift.core.evaluation.grids import PRICES
+from churnsift.core.report.text.bilevel import price_text
 from churnsift.core.study.recent import key_of
 from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
 from churnsift.pages.ui.bilevel import views
 from churnsift.pages.ui.bilevel.searches import searches_of
+from churnsift.pages.ui.data import fixes
 
 asked, searches = visit.config.bilevel, searches_of(visit, table)
 job = visit.jobs.get("bilevel")
 running = job is not None and not progress.wait(job, 0.3 if job.control.stopped else 0.0)
 stale, study = not searches.show(asked), searches.shown
 conflict, start = find_conflict(table, asked), partial(searches.start, visit.jobs, asked)
-failure = job.error if job and job.key == key_of(asked) else None
+is_job_stale = job is not None and key_of(job.key) != key_of(asked)
+error_text = conflict or (job.error if job and not is_job_stale else None)
 
 
 def more_options() -> None:
     if table.target_type.uses("rule"):
-        rules = {"sign": "Sign", "margin": "Margin"}
-        controls.choice("A row counts as right by", "rule", rules, helps.RULE)
-    controls.number_box("Folds", "folds", (1, 20), help=helps.FOLDS)
+        controls.choice("A row counts as right by", "rule", {"sign": "Sign", "margin": "Margin"})
+    controls.number_box("Folds", "folds", (1, 20))
     controls.expert_options()
 
 
@@ -45,19 +47,21 @@ with st.sidebar:
     controls.metric_box("Aim")
     controls.c1_slider(table)
     controls.epsilon_slider(table)
-    views.price_slider(asked)
+    controls.slider(
+        "Price of an attribute", "price", PRICES, partial(price_text, metric=asked.metric)
+    )
     controls.cap_slider("bilevel_cap", table)
     controls.model_kind()
     controls.rules(table)
     widgets.fold("More options", "options_open", more_options)
 
 if running and job:
-    progress.poll("bilevel", partial(views.live, searches, job, table, job.key != key_of(asked)))
+    progress.poll("bilevel", partial(views.live, searches, job, table, is_job_stale))
     frame.end_page()
 
 if study is None:
     show.headline("Which attributes score best on rows that the model has not seen?")
-    if error_text := conflict or failure:
+    if error_text:
         show.note(error_text, "error")
     st.write(
         "LP-SVM picks the set that fits the training rows best. The bilevel selector instead "
@@ -72,27 +76,25 @@ read = partial(study.result, searches.asked_of(study), searches.picked)
 result = visit.cache.remember("bilevel", (job, study, searches.picked, searches.price), read)
 reselecting = model_views.reselect(result, not stale)
 with st.container():
-    if error_text := conflict or failure:
+    if error_text:
         show.note(error_text, "error")
     if stale:
         remedy = "Change them back" if conflict else "Start it again, or change them back"
         show.note(f"The settings have changed since this search. {remedy}.", "warning")
 
 # Test scores for every count or price would invite choosing on them.
-is_tuned = searches.picked is not None or searches.price not in (
-    0,
-    views.recommended(visit, table).price,
-)
+default_price = views.recommended(visit, table).price
+is_tuned = searches.picked is not None or searches.price not in (0, default_price)
 test = not is_tuned or model_views.is_revealed(result)
 with show.stale(stale, "answer"):
     model_views.answer(result, test)
-    with st.container(horizontal=True, vertical_alignment="center", key="actions"):
+    with show.row(key="actions"):
         with st.container():
             model_views.score_row(result, test)
         model_views.keep_buttons(result, study, stale)
         if is_tuned:
             model_views.reveal_button(result)
-        model_views.fix_buttons(result, stale)
+        fixes.model_buttons(visit, result, stale)
     with st.container():
         views.default_row(visit, table)
         views.picked_note(searches, study, result, test)
@@ -107,4 +109,5 @@ with show.stale(stale, "answer"):
         },
         "bilevel_tab",
     )
-model_views.await_reselection(reselecting)
+if reselecting:
+    progress.rerun_when_done(reselecting)

@@ -23,11 +23,11 @@ from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.jobs import Job
 
-given, kept, error_text = visit.campaign, inputs.kept_model(visit), None
+kept = inputs.kept_model(visit)
 
 if isinstance(kept, Job):
     show.headline("This model could not be kept." if kept.error else "Fitting the model to keep…")
-    if progress.follow(kept, "keep") or (kept.done and kept is visit.jobs.get("refit")):
+    if progress.follow(kept) or (kept.done and kept is visit.jobs.get("refit")):
         st.rerun()
     if kept.done:
         pinned(visit)
@@ -44,41 +44,34 @@ if kept is None:
     widgets.page_button(label, page, type="primary")
     sidebar.model_uploader(visit)
     frame.end_page()
+
+with st.sidebar:
+    sidebar.draw(visit, kept)
+with st.container():
+    if kept.model.origin.recipe:
+        next_month.follow(visit, kept.model.recipe)
 if not kept.model.target_type.offers("campaign"):
     predictions.page(visit, kept)
     frame.end_page()
 
-with st.sidebar:
-    sidebar.model_box(visit)
-    sidebar.newest_rows(kept)
-    sidebar.customers(visit, kept)
-    sidebar.economics(visit, kept)
-    sidebar.base_rate(visit, kept)
-    sidebar.saved_model(visit, kept)
-
-with st.container():
-    if kept.model.origin.recipe:
-        next_month.follow(visit, kept.model.recipe)
-
-model, upload, job = kept.model, kept.upload, inputs.scoring(visit, kept)
+model, file, job = kept.model, kept.file_name, inputs.scoring(visit, kept)
 # Asked once: a job that ends halfway down the page must still bring the page back.
 running = job is not None and not job.done
 scored = job.value if job and not isinstance(job.value, Question) else None
 checking = inputs.checking(visit, scored) if scored else None
 is_checking = checking is not None and not checking.done
-plan, count, file = None, 0, upload.name if upload else model.origin.name
+plan, count, error_text = None, 0, None
 try:
     plan, count = calls.current_plan(visit, kept.named, scored) if scored else (None, 0)
 except InputError as error:
     error_text = on_page(error.notice)
 
 with st.container():
-    sentence = (
-        campaign.headline(plan, count) if plan and model.test.scores.has_signal else headline(model)
-    )
+    lead = headline(model)
+    sentence = campaign.headline(plan, count) if plan and model.test.scores.has_signal else lead
     st.html(
         show.headline_html(sentence)
-        + show.lead_html(headline(model)) * (sentence != headline(model))
+        + (show.lead_html(lead) if sentence != lead else "")
         + show.chips_html(model.attributes, kept.colours, visit.names)
     )
     for text in filter(None, [error_text, job.error if job else None]):
@@ -92,29 +85,24 @@ with st.container():
     if job is None:
         wanted = "new records" if model.origin.recipe else "a file of customers"
         show.note(f"To get a call list, give this model {wanted} to score.")
-    elif running:
-        show.note("Scoring the customers…")
-        progress.rerun_when("score", partial(job.wait, 0))
-    elif upload and isinstance(job.value, Question):
-        sidebar.ask(given, job.value, upload)
+    elif running or isinstance(job.value, Question):
+        sidebar.scoring_status(visit, kept, job, running)
     elif scored:
         show.note(calls.context(visit, scored, file, plan, count))
     if checking and is_checking:
-        progress.rerun_when("checked", partial(checking.wait, 0))
+        progress.rerun_when_done(checking)
     elif checking:
         segments.verdict(visit, checking, file)
 
-call_list = partial(calls.whom_to_call, visit, kept.named, plan, count) if plan else None
+new_customers = None if scored and scored.is_own else scored
+review = partial(segments.review_tab, visit, scored, checking, file) if scored else calls.nobody
+call_list = partial(calls.whom_to_call, visit, kept.named, plan, count) if plan else calls.nobody
 tabs: dict[str, Callable[[], None]] = {
-    "Whom to call": call_list or calls.nobody,
-    "The model": partial(
-        models.quality, visit, kept, None if scored and scored.is_own else scored, checking
-    ),
-    "Review": partial(segments.review_tab, visit, scored, checking, file)
-    if scored
-    else calls.nobody,
+    "Whom to call": call_list,
+    "The model": partial(models.quality, visit, kept, new_customers, checking),
+    "Review": review,
     "One customer": partial(one_customer, visit, scored) if scored else calls.nobody,
     "Pinned models": partial(pinned, visit),
-    "Hand over": partial(hand_over, visit, kept, scored, file, plan, count),
+    "Hand over": partial(hand_over, visit, kept, scored, plan, count),
 }
 widgets.tabs(tabs, "campaign_tab")

@@ -48,7 +48,7 @@ if not comparison or comparison.count is None:
     for notice in (*in_force(question), *unused):
         show.note(notice)
     if job:
-        progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
+        progress.watch(job, lambda: record.comparison is not latest, running)
     for error_text in tables.problems(comparison) if comparison else []:
         show.note(error_text, "warning")
     if methods:
@@ -64,7 +64,7 @@ with show.stale(is_stale, "answer"):
 
 with st.container():
     if job:
-        progress.watch(job, views.SLOT, lambda: record.comparison is not latest, running)
+        progress.watch(job, lambda: record.comparison is not latest, running)
     if waiting and not running:
         show.note(views.what_is_missing(is_stale, waiting), "warning")
     for error_text in tables.problems(comparison):

@@ -43,8 +43,7 @@ def demo_button(key: str, primary: bool = False) -> None:
 def profiles(table: Table) -> None:
     columns = {column.name: column for column in table.columns if column.role != "target"}
     ordered = sorted(columns, key=lambda name: columns[name].role != "attribute")
-    key, name, change = visit.choices.preference("profile_column", ordered[0], columns)
-    widgets.select("Column", key, {option: option for option in ordered}, name, change, width=420)
+    name = widgets.stored_select("Column", "profile_column", forms.plain(ordered), width=420)
     column, found = columns[name], profile(table, name)
     show.heading(
         name,
@@ -116,18 +115,13 @@ if table is None or upload is None:
         records.demo_button(visit)
         st.caption("Three made-up files of accounts, monthly usage and complaints.")
     st.divider()
-    for place, (title, text) in zip(
-        st.columns(len(STEPS), gap="large"), STEPS.items(), strict=True
-    ):
-        with place:
-            show.heading(title)
-            st.caption(text)
+    show.cards(STEPS)
     frame.end_page()
 
 with st.sidebar:
-    for part in (sidebar.label, sidebar.split, sidebar.meanings):
+    for draw in (sidebar.label, sidebar.split, sidebar.meanings):
         with st.container():  # so that a control that comes or goes moves no later one's place
-            part(visit, table)
+            draw(visit, table)
 
 rows, split, wording = len(table.frame), table.split, table.target_type.wording
 who = f"{rows:,} customers"
@@ -139,22 +133,14 @@ elif table.weights is not None:
     who = f"{rows:,} rows for {table.weights.sum():,.0f} customers"
 show.headline(wording.table_headline(table, who, visit.names))
 forms.refusal(visit)
-left_out = len(table.columns) - len(table.attributes) - 1
-show.figures(
-    [
-        show.Figure(
-            "Attributes", f"{len(table.attributes):,}", f"{counted(left_out, 'column')} left out"
-        ),
-        *(
-            show.Figure(f"{name} rows", f"{len(part):,}", wording.describe_rows(table, part))
-            for name, part in (
-                ("Training", split.train),
-                ("Validation", split.validation),
-                ("Test", split.test),
-            )
-        ),
-    ]
-)
+left_out = counted(len(table.columns) - len(table.attributes) - 1, "column")
+figures = [show.Figure("Attributes", f"{len(table.attributes):,}", f"{left_out} left out")]
+parts = {"Training": split.train, "Validation": split.validation, "Test": split.test}
+for name, part in parts.items():
+    figures.append(
+        show.Figure(f"{name} rows", f"{len(part):,}", wording.describe_rows(table, part))
+    )
+show.figures(figures)
 with st.container():  # one place, however many notes: the role table must keep its own
     fixes.table_notices(visit, table)
     if omission := link.omission(visit):

@@ -14,6 +14,7 @@ frame.need_model(table)
 from churnsift.core.report.text.scores import score_table
 from churnsift.core.study.study import find_conflict
 from churnsift.pages.ui import model_views
+from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.lp_svm import answers, path_tab, path_views, tuning
 
 if conflict := find_conflict(table, visit.config.asked):
@@ -49,7 +50,7 @@ if conflict:
     frame.end_page()
 if view is None:
     show.headline("Looking for good sets of attributes…")
-    progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
+    progress.watch(job, partial(answers.has_news, visit, table, view), running)
     if not running:
         widgets.button("Start again", "prove", prove_again)
     frame.end_page()
@@ -60,12 +61,12 @@ with show.stale(view.stale, "answer"):
     model_views.answer(result, test=False, running=running)
 
 with st.container():
-    with st.container(horizontal=True, vertical_alignment="center", key="actions"):
+    with show.row(key="actions"):
         with show.stale(view.stale, "scores"):
             model_views.score_row(result, test=False)
         model_views.keep_buttons(result, view.study, view.stale)
         revealed = model_views.reveal_button(result)
-        model_views.fix_buttons(result, view.stale)
+        fixes.model_buttons(visit, result, view.stale)
     with st.container():
         default_model.row(visit)
         tuning.offer(visit)
@@ -89,7 +90,8 @@ with show.stale(view.stale, "charts"):
 
 # Last, or a search with frequent news would start the page again before its charts are drawn.
 with st.sidebar, st.container(key="proving"):  # here it takes no room from the feature path
-    progress.watch(job, "proof", partial(answers.has_news, visit, table, view), running)
+    progress.watch(job, partial(answers.has_news, visit, table, view), running)
     if not running and (view.stale or not view.study.finished):
         widgets.button("Continue the proof", "prove", prove_again, width="stretch")
-    model_views.await_reselection(reselecting)
+    if reselecting:
+        progress.rerun_when_done(reselecting)

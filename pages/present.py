@@ -22,11 +22,9 @@ from churnsift.core.study.counts import by_count, models_by_count
 from churnsift.pages.ui.lp_svm import answers
 from churnsift.pages.ui.present import picture
 
-named = (
-    visit.models.kept
-    if visit.models.kept and visit.models.kept.target_type.offers("present")
-    else None
-)
+named = visit.models.kept
+if named and not named.target_type.offers("present"):
+    named = None
 if named:
     named.catch_up()
 # The kept model comes with its own roles and split, also if those have changed since.
@@ -51,7 +49,7 @@ def prepare(control: Control) -> tuple[list[presentation.Scene], int]:
 
 job = visit.jobs.ensure("present", (asked, known, base_rate, attributes), prepare)
 top = st.container()
-if not progress.follow(job, "present", 0.5) or job.value is None:
+if not progress.follow(job, 0.5) or job.value is None:
     with top:
         show.headline("Nothing to present." if job.error else "Getting the picture ready…")
     frame.end_page()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from churnsift.core.settings import LEADER_TUNING, TUNING, Settings, as_published
+from churnsift.core.table.table import Table
 
 # LP-SVM's default suits neither the bilevel selector nor a comparison, so those pages tune for
 # themselves. Rules and preparation are shared by all.
@@ -16,6 +17,16 @@ PAGE_TUNING = {
 def tuning_of(settings: Settings, page: str = "") -> dict[str, Any]:
     """The settings that a page tunes: by default, LP-SVM's."""
     return {name: getattr(settings, name) for name in PAGE_TUNING.get(page, TUNING)}
+
+
+def default_c1(table: Table) -> float:
+    """The C1 that is in force on this table while the setting is None."""
+    return Settings().svm(table.training_size).c1
+
+
+def c1_setting(c1: float, table: Table) -> float | None:
+    """The setting for a value of C1: None for the default, which then follows the table's size."""
+    return None if c1 == default_c1(table) else c1
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def move_on(visit: Visit) -> Visit:
         try:
             other = make()
         except InputError as error:
-            unchanged = " Your work is unchanged." * (not visit.is_empty)
+            unchanged = "" if visit.is_empty else " Your work is unchanged."
             visit.bindings.tell(on_page(error.notice) + unchanged, "error")
         else:
             visit.leave_for = lambda: other

@@ -1,7 +1,7 @@
 """The controls for the visitor's settings, which several pages share."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,11 +10,41 @@ import streamlit as st
 from churnsift.core.base.wording import number
 from churnsift.core.evaluation.grids import EPSILONS, c1_grid
 from churnsift.core.report.text import sentences
-from churnsift.core.settings import Settings
+from churnsift.core.session.tuning import c1_setting, default_c1
 from churnsift.core.table.table import Table
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit import state
+
+HELP = {
+    "c1": "The price of an error on a training row. Higher fits those rows more tightly; lower "
+    "gives a steadier model.",
+    "epsilon": "A training row that is missed by less than this costs nothing. It is in standard "
+    "deviations of the label, with the label's own units in brackets.",
+    "price": "What an attribute must add to the validation score to be worth having. With equal "
+    "costs the answer follows at once, without a new search.",
+    "max_attributes": "A hard limit on the count. It also reaches counts that no C2 gives.",
+    "shape": "Lines are as in the papers. Curves let a number's effect bend, and still count as "
+    "one attribute. Pairs also learn what two attributes do together, for up to 12 attributes.",
+    "metric": "The validation score that suggests the count, and that the bilevel selector "
+    "maximises.",
+    "rule": "Sign counts a customer on the right side. Margin, as the paper prints it, wants a "
+    "score beyond ±1, and the search then aims at the share beyond the margin.",
+    "folds": "The mean over several folds flatters the winner less than one validation set, and "
+    "takes that many times longer.",
+    "class_weight": "Balanced makes churners and stayers count equally. The papers use none, which "
+    "often flags nobody.",
+    "scale": "Standardising puts all numbers on one footing. Without it, units decide what is "
+    "cheap.",
+    "max_levels": "A category's rarest values share one weight beyond this many. 0 pools nothing.",
+    "time_limit": "After this the best set so far is kept. You can continue from there.",
+    "require": "These are in every set.",
+    "forbid": "These are in no set. The page says what that costs.",
+    "monotone": "As this number grows, the score never goes the other way, whatever else is true "
+    "of a customer. A date grows as it gets later. The rule also binds a near copy of the number, "
+    "and keeps it out of pairs. The page says what that costs.",
+    "budget": "What each attribute costs to collect. It multiplies C2, and a budget caps the "
+    "total.",
+}
 
 
 def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
@@ -26,23 +56,30 @@ def setting(name: str) -> tuple[Any, Callable[[Any], None]]:
     )
 
 
-def choice(label: str, name: str, options: Mapping[Any, str], help_: str) -> None:
-    widgets.segments(label, name, options, *setting(name), help=help_)
+def choice(label: str, name: str, options: Mapping[Any, str]) -> None:
+    widgets.segments(label, name, options, *setting(name), help=HELP[name])
 
 
 def number_box(label: str, name: str, limits: tuple[float, float], **look: Any) -> None:
-    widgets.number(label, name, *setting(name), limits, **look)
+    widgets.number(label, name, *setting(name), limits, help=HELP[name], **look)
+
+
+def slider(label: str, name: str, grid: Iterable[float], text: Callable[[float], str]) -> None:
+    value, change = setting(name)
+    steps = {step: text(step) for step in grid}
+    widgets.steps(label, name, steps, (value, text(value)), change, help=HELP[name])
 
 
 def c1_slider(table: Table) -> None:
-    (c1, change), default = setting("c1"), Settings().svm(table.training_size).c1
+    c1, change = setting("c1")
+    c1 = c1 or default_c1(table)
     widgets.steps(
         "C1, the price of errors",
         "c1",
         {step: number(step) for step in c1_grid(table.training_size)},
-        (c1 or default, number(c1 or default)),
-        lambda c1: change(None if c1 == default else c1),
-        help=helps.C1,
+        (c1, number(c1)),
+        lambda new: change(c1_setting(new, table)),
+        help=HELP["c1"],
     )
 
 
@@ -54,16 +91,7 @@ def epsilon_slider(table: Table) -> None:
     def text(epsilon: float) -> str:
         return f"{epsilon:g} (±{number(epsilon * units.spread)})" if epsilon else "0"
 
-    epsilon, change = setting("epsilon")
-    steps = {step: text(step) for step in EPSILONS}
-    widgets.steps(
-        "ε, the error that is free",
-        "epsilon",
-        steps,
-        (epsilon, text(epsilon)),
-        change,
-        help=helps.EPSILON,
-    )
+    slider("ε, the error that is free", "epsilon", EPSILONS, text)
 
 
 def cap_slider(name: str, table: Table) -> None:
@@ -78,15 +106,15 @@ def cap_slider(name: str, table: Table) -> None:
             (cap, str(cap)) if cap else (math.inf, "all"),
             on_change,
             unset="all",
-            help=helps.CAP,
+            help=HELP["max_attributes"],
         )
 
 
 def model_kind() -> None:
-    shapes = {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"}
-    choice("Shape of effects", "shape", shapes, helps.SHAPE)
+    choice("Shape of effects", "shape", {"linear": "Lines", "curves": "Curves", "pairs": "Pairs"})
+    losses = {"hinge": "Hinge", "squared": "Squared"}
     help_ = state.current().settings.target_type.wording.LOSS_HELP
-    choice("Loss", "loss", {"hinge": "Hinge", "squared": "Squared"}, help_)
+    widgets.segments("Loss", "loss", losses, *setting("loss"), help=help_)
 
 
 def metric_box(label: str) -> None:
@@ -97,16 +125,15 @@ def metric_box(label: str) -> None:
         )
         return
     titles = {metric: sentences.title(metric) for metric in kind.aims}
-    widgets.select(label, "metric", titles, *setting("metric"), help=helps.METRIC)
+    widgets.select(label, "metric", titles, *setting("metric"), help=HELP["metric"])
 
 
 def expert_options() -> None:
     if state.current().settings.target_type.uses("class_weight"):
-        weights = {"balanced": "Balanced", "none": "None"}
-        choice("Class weights", "class_weight", weights, helps.CLASS_WEIGHT)
-    choice("Scaling", "scale", {"standard": "Standard", "none": "None"}, helps.SCALE)
-    number_box("Most levels of a category", "max_levels", (0, 1000), help=helps.MAX_LEVELS)
-    number_box("Time limit, seconds", "time_limit", (1, 3600), help=helps.TIME_LIMIT)
+        choice("Class weights", "class_weight", {"balanced": "Balanced", "none": "None"})
+    choice("Scaling", "scale", {"standard": "Standard", "none": "None"})
+    number_box("Most levels of a category", "max_levels", (0, 1000))
+    number_box("Time limit, seconds", "time_limit", (1, 3600))
 
 
 def rules(table: Table) -> None:
@@ -124,29 +151,18 @@ def _direction(visit: state.Visit, numbers: tuple[str, ...], label: str, way: st
         visit.config.change(monotone=others | dict.fromkeys(chosen, way))
 
     now = tuple(name for name, own in visit.settings.monotone.items() if own == way)
-    look = {"help": helps.MONOTONE, "select_all": False, "format_func": visit.names.__call__}
-    widgets.multiselect(label, f"only_{way}", numbers, now, change, **look)
+    widgets.column_picker(label, f"only_{way}", numbers, now, change, help=HELP["monotone"])
 
 
 def _rule_controls(visit: state.Visit, table: Table) -> None:
     names = tuple(column.name for column in table.attributes)
-    for label, name, help_ in (
-        ("Must be in", "require", helps.REQUIRE),
-        ("Must not be in", "forbid", helps.FORBID),
-    ):
-        look: dict[str, Any] = {
-            "help": help_,
-            "select_all": False,
-            "format_func": visit.names.__call__,
-        }
-        widgets.multiselect(label, name, names, *setting(name), **look)
+    for label, name in (("Must be in", "require"), ("Must not be in", "forbid")):
+        widgets.column_picker(label, name, names, *setting(name), help=HELP[name])
     numbers = tuple(column.name for column in table.attributes if column.kind != "category")
     what = table.target_type.wording.OUTPUT
     _direction(visit, numbers, f"{what} may only rise with", "up")
     _direction(visit, numbers, f"{what} may only fall with", "down")
-    number_box(
-        "Budget", "budget", (0, 1e9), optional=True, placeholder="No budget", help=helps.COSTS
-    )
+    number_box("Budget", "budget", (0, 1e9), optional=True, placeholder="No budget")
 
     def edit(cells: widgets.Edits) -> None:
         new = visit.settings.costs | {names[row]: cost for (row, _), cost in cells.items()}

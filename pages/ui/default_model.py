@@ -1,5 +1,6 @@
 """The default model in the dashboard: it is chosen before any control is drawn."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,11 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from churnsift.core.base.control import Control
-from churnsift.core.session.tuning import Default, tuning_of
-from churnsift.core.settings import Settings, as_published
+from churnsift.core.session.config import SelectorConfig
+from churnsift.core.session.tuning import Default, c1_setting, tuning_of
+from churnsift.core.settings import as_published
 from churnsift.core.table.table import Table
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
+from churnsift.pages.ui.visit import state
+from churnsift.pages.ui.visit.bindings import Action
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
@@ -22,6 +25,12 @@ if TYPE_CHECKING:
 SLOT = "default"
 QUICK_SECONDS = 0.3  # a choice that ends so soon needs no progress bar
 PUBLISHED = "On view: as published."
+HELP = {
+    "recommended": "Moves the controls to the model that cross-validation chooses within your "
+    "rules: the fewest attributes that do about as well as any. Test rows are not used.",
+    "published": "Moves the controls to the papers' own model: straight lines and the hinge, with "
+    "the count that validation rows suggest.",
+}
 
 
 def start(visit: Visit) -> "Job[Recommendation] | None":
@@ -54,8 +63,7 @@ def _adopt(visit: Visit, table: Table, job: "Job[Recommendation]") -> None:
         )
         return
     tuning, cap = advice.tuning, visit.config.default.cap
-    if tuning["c1"] == Settings().svm(table.training_size).c1:
-        tuning["c1"] = None  # as the slider has it
+    tuning["c1"] = c1_setting(tuning["c1"], table)
     visit.config.change(**tuning)
     visit.config.default = Default(True, cap, visit.settings, not advice.cut_short, advice.headline)
 
@@ -73,20 +81,20 @@ def is_settled(visit: Visit, table: Table) -> bool:
             "Straight lines, curves and pairs are tried on folds of the training and validation "
             "rows, with each number of attributes. Test rows take no part."
         )
-        progress.watch(job, SLOT, was_running=True)
+        progress.watch(job, was_running=True)
         widgets.button("Use the papers' model instead", "published", visit.config.publish)
         with st.container(key="unseen"):  # the browser fetches Plotly now, and not afterwards
             show.chart(go.Figure(go.Scatter(), {"height": 10, "template": "none"}), "first")
         return False
 
 
-def _go_back(visit: Visit) -> None:
-    default = visit.config.default
-    if default.chosen and default.is_whole and default.answers(visit.settings):
-        visit.config.change(**tuning_of(default.chosen))
-        visit.config.default = replace(default, is_followed=True)
+def _go_back(config: SelectorConfig) -> None:
+    default = config.default
+    if default.chosen and default.is_whole and default.answers(config.settings):
+        config.change(**tuning_of(default.chosen))
+        config.default = replace(default, is_followed=True)
     else:
-        visit.config.default = Default(cap=default.cap)
+        config.default = Default(cap=default.cap)
 
 
 def row(visit: Visit) -> None:
@@ -101,13 +109,25 @@ def row(visit: Visit) -> None:
         text = "This tuning was chosen before your last change. “Recommended” chooses again."
     else:
         text = f"{PUBLISHED if is_published else 'On view: your tuning.'} {known}"
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
+    go_back = partial(_go_back, visit.config)
+    buttons_row(text, go_back, is_default and default.is_whole, is_published, HELP)
+
+
+def buttons_row(
+    text: str,
+    recommend: Action,
+    is_recommended: bool,
+    is_published: bool,
+    help_: Mapping[str, str],
+) -> None:
+    """Draw a note beside the buttons for the page's default model and for the papers' model.
+    `help_` has their tooltips, by name."""
+    visit = state.current()
+    publish = partial(visit.config.publish, visit.navigation.page)
+    with show.row(wrap=False, key="default_row"):
         with st.container():
             show.note(text)
-        is_there = is_default and default.is_whole
         widgets.button(
-            "Recommended", "recommended", partial(_go_back, visit), is_there, help=helps.RECOMMENDED
+            "Recommended", "recommended", recommend, is_recommended, help=help_["recommended"]
         )
-        widgets.button(
-            "As published", "published", visit.config.publish, is_published, help=helps.PUBLISHED
-        )
+        widgets.button("As published", "published", publish, is_published, help=help_["published"])

@@ -59,7 +59,7 @@ def _warm_up_the_rest(_: object) -> None:
 def _solver_job(bilevel: bool = False) -> Job[None]:
     with _lock:
         if bilevel not in _warm:
-            _warm[bilevel] = Job("solver", _warm_up_the_rest if bilevel else _warm_up)
+            _warm[bilevel] = Job("solver", None, _warm_up_the_rest if bilevel else _warm_up)
     return _warm[bilevel]
 
 
@@ -80,7 +80,7 @@ def _redraw_on_reconnecting() -> None:
 
 def _offer_back(visit: state.Visit) -> None:
     dismiss = partial(setattr, visit.config, "displaced", None)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         show.note("Loading a model replaced your settings and rules with its own.")
         widgets.button("Put mine back", "own_settings", visit.config.put_back)
         widgets.button("Dismiss", "drop_own_settings", dismiss, type="tertiary")
@@ -159,7 +159,7 @@ def need_solver(bilevel: bool = False) -> None:
     job = _solver_job(bilevel)
     if not job.done and not progress.wait(job, 5.0 if warmup.is_compiled(bilevel) else 0.0):
         show.note(warmup.MESSAGE)
-        progress.rerun_when("solver", lambda: job.done)
+        progress.rerun_when_done(job)
         end_page()
 
 

@@ -21,12 +21,19 @@ from churnsift.core.report.text.naming import named_formula, named_profile
 from churnsift.core.session.models import NO_ATTRIBUTES, NamedModel
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Study
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.data import fixes
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 
+HELP = {
+    "keep": "Make this the model in use. Campaign then scores customers with it, and hands it "
+    "over.",
+    "pin": "Pinned models stand side by side on the Campaign page, until you remove them.",
+    "reveal": "Test rows are the honest check only while you do not tune on them, so the score "
+    "hides again when the model changes.",
+    "verify": "Solve the same SVM again with CVXPY and Clarabel, an independent solver.",
+}
 MOST_EFFECTS = 12
 QUICK_SECONDS = 0.1  # a search that ends this soon saves the page a second drawing
 LEADING = 0.5  # a pair this strong is the finding, and comes first
@@ -43,36 +50,29 @@ def reselect(result: Result, is_settled: bool) -> Job[None] | None:
     return None if progress.wait(job, QUICK_SECONDS) else job
 
 
-def await_reselection(job: Job[None] | None) -> None:
-    if job:
-        progress.rerun_when("reselect", lambda: job.done)
-
-
 def answer(result: Result, test: bool, running: bool = False) -> None:
-    """The sentence, the attributes, the proof and the cautions, as one element."""
-    certificate = result.selection.certificate
+    certificate, names = result.selection.certificate, state.current().names
     if not certificate.proven and running:
         certificate = certificate.model_copy(update={"ended": "running"})
-    said = ("no-signal", "folds") if test else ("no-signal",)  # by the headline
-    cautions = [n for n in result.cautions(test) if n.code not in said]
-    st.html(
-        show.headline_html(sentences.headline(result, test, state.current().names))
-        + show.chips_html(result.attributes, attribute_colours(result.table), state.current().names)
-        + show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info")
-        + "".join(
-            show.note_html(n.text if n.code in fixes.ON_A_MODEL else n, "warning") for n in cautions
-        )
-        + "".join(show.note_html(text) for text in [result.rules_note] if text)
-    )
+    parts = [
+        show.headline_html(sentences.headline(result, test, names)),
+        show.chips_html(result.attributes, attribute_colours(result.table), names),
+        show.note_html(sentences.proof(certificate), "good" if certificate.proven else "info"),
+    ]
+    in_headline = ("no-signal", "folds") if test else ("no-signal",)
+    for notice in result.cautions(test):
+        if notice.code not in in_headline:
+            has_button = notice.code in fixes.ON_A_MODEL  # so its text need name no control
+            parts.append(show.note_html(notice.text if has_button else notice, "warning"))
+    if result.rules_note:
+        parts.append(show.note_html(result.rules_note))
+    st.html("".join(parts))
 
 
 def score_row(result: Result, test: bool) -> None:
     rows, _, found = result.held_out(test)
-    row = (
-        []
-        if result.selection.is_void
-        else [show.Figure(*own) for own in scores.key_figures(found, rows)]
-    )
+    key_figures = [] if result.selection.is_void else scores.key_figures(found, rows)
+    row = [show.Figure(*figure) for figure in key_figures]
     if row and result.settings.by_margin:
         score = formatted(result.leaders_score)
         row.append(
@@ -96,16 +96,12 @@ def keep_buttons(result: Result, study: Study, stale: bool) -> None:
     if known and known is models.kept:
         widgets.page_button("Kept: go to Campaign", "campaign", type="primary")
     else:
-        look = {"type": "primary", "help": NO_ATTRIBUTES if useless else helps.KEEP}
+        look = {"type": "primary", "help": NO_ATTRIBUTES if useless else HELP["keep"]}
         widgets.button(
             "Keep this model", "keep", lambda: models.keep(pin()), stale or useless, **look
         )
-    label, help_ = "Pinned" if known else "Pin", NO_ATTRIBUTES if useless else helps.PIN
+    label, help_ = "Pinned" if known else "Pin", NO_ATTRIBUTES if useless else HELP["pin"]
     widgets.button(label, "pin", pin, bool(known) or stale or useless, help=help_)
-
-
-def fix_buttons(result: Result, stale: bool) -> None:
-    fixes.model_buttons(state.current(), result.cautions(test=False), stale)
 
 
 def is_revealed(result: Result) -> bool:
@@ -120,7 +116,7 @@ def reveal_button(result: Result) -> bool:
     )
     label = "Hide test scores" if revealed else "Reveal test scores"
     toggle = partial(reveal, {} if revealed else result.fit_identity)
-    widgets.button(label, "reveal", toggle, help=helps.TEST)
+    widgets.button(label, "reveal", toggle, help=HELP["reveal"])
     return revealed
 
 
@@ -205,12 +201,11 @@ def can_i_trust_it(result: Result) -> None:
         rows = stand_ins(result.problem, attributes, control)
         return rows, stability(result.table, settings, len(attributes), control, Pool())
 
-    job = visit.jobs.ensure("trust", (result.fit_identity, settings), check)
     checks, verification = st.container(), st.container()  # the second waits for no resample
     with checks:
-        is_done = progress.follow(job, "trust", 0.3)
-    if is_done and job.value:
-        rows, found = job.value
+        checked = progress.outcome("trust", (result.fit_identity, settings), check, 0.3)
+    if checked:
+        rows, found = checked
         left, right = checks.columns(2, gap="large")
         with left:
             show.heading(
@@ -233,9 +228,9 @@ def can_i_trust_it(result: Result) -> None:
 def _verify(result: Result) -> None:
     jobs, fit = state.current().jobs, result.model.fit
     start = partial(jobs.start, "verify", result.fit_identity, lambda _: result.verify())
-    widgets.button("Verify this model", "verify", start, help=helps.VERIFY)
+    widgets.button("Verify this model", "verify", start, help=HELP["verify"])
     if job := jobs.get("verify", result.fit_identity):
-        progress.watch(job, "verify")
+        progress.watch(job)
         if reference := job.value:
             agrees = reference.agrees_with(fit.objective)
             show.note(

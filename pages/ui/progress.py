@@ -8,9 +8,10 @@ from typing import Any
 
 import streamlit as st
 
+from churnsift.core.base.control import Control
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit import state
-from churnsift.pages.ui.visit.jobs import Job
+from churnsift.pages.ui.visit.jobs import Job, Value
 
 POLL_SECONDS = 0.5
 STEP_SECONDS = 0.02
@@ -38,12 +39,12 @@ def _draw_polled(name: str) -> None:
         draw()
 
 
-def rerun_when(name: str, ready: Callable[[], bool]) -> None:
-    poll(name, lambda: st.rerun() if ready() else None)
+def rerun_when_done(job: Job[Any]) -> None:
+    poll(f"{job.slot} done", lambda: st.rerun() if job.done else None)
 
 
 def watch(
-    job: Job[Any], key: str, changed: Callable[[], bool] = lambda: False, was_running: bool = False
+    job: Job[Any], changed: Callable[[], bool] = lambda: False, was_running: bool = False
 ) -> None:
     """Show a running job's progress and a stop button. Redraw the page when it ends or changes.
 
@@ -58,38 +59,48 @@ def watch(
         if job.done or changed():
             st.rerun()
         progress = job.control.progress
-        left = (
-            "" if progress.seconds_left is None else f", up to {progress.seconds_left:.0f} s left"
-        )
-        with st.container(horizontal=True, vertical_alignment="center"):
+        text = progress.text or "Starting"
+        if progress.seconds_left is not None:
+            text += f", up to {progress.seconds_left:.0f} s left"
+        with show.row():
             st.html(
-                f'<div class="cs-progress">{escape((progress.text or "Starting") + left)}'
+                f'<div class="cs-progress">{escape(text)}'
                 f'<i><i style="width:{max(progress.share, 0.01):.1%}"></i></i></div>'
             )
             # A fragment's run carries out no presses, and stopping needs no page.
             st.button(
-                "Stop", key=f"stop_{key}", on_click=job.control.stop, disabled=job.control.stopped
+                "Stop",
+                key=f"stop_{job.slot}",
+                on_click=job.control.stop,
+                disabled=job.control.stopped,
             )
 
-    poll(key, draw)
+    poll(job.slot, draw)
 
 
 def follow(
     job: Job[Any],
-    slot: str,
     seconds: float = 0.0,
     changed: Callable[[], bool] = lambda: False,
     was_running: bool = False,
 ) -> bool:
     """For a job that a view starts by being drawn. Tell whether it ran to its end."""
     done = wait(job, seconds) and not was_running
-    watch(job, slot, changed, not done)
+    watch(job, changed, not done)
     if done and (job.control.stopped or job.error):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with show.row():
             if job.control.stopped:
                 show.note("This was stopped before its end.")
-            widgets.button(
-                "Start again", f"again_{slot}", partial(state.current().jobs.clear, slot)
-            )
+            restart = partial(state.current().jobs.clear, job.slot)
+            widgets.button("Start again", f"again_{job.slot}", restart)
         return False
     return done
+
+
+def outcome(
+    slot: str, key: object, work: Callable[[Control], Value], seconds: float
+) -> Value | None:
+    """The result of `work`, run in the background once for each key. Until that has run to its end,
+    this draws what `follow` does and returns None."""
+    job = state.current().jobs.ensure(slot, key, work)
+    return job.value if follow(job, seconds) else None

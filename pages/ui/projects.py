@@ -14,7 +14,7 @@ def project_of(visit: Visit) -> Project:
     with visit.lock:
         for model in visit.models:
             model.catch_up()
-        project = Project(**visit.copied(), comparing=running.methods(visit))
+        project = Project(**visit.copied(), comparing=visit.jobs.running_key(running.SLOT) or ())
         if (table := visit.table) is None:
             return project
         searches, wanted = searches_of(visit, table), key_of(visit.settings)
@@ -22,7 +22,7 @@ def project_of(visit: Visit) -> Project:
         studies = [s for s in answers_of(visit, table).studies if key_of(s.settings) == wanted]
         studies += [study for study in searches.studies if study is not searches.shown]
         studies += filter(None, [searches.shown])
-        project.searching, project.picked_count = searches.running_for(visit.jobs), searches.picked
+        project.searching, project.picked_count = visit.jobs.running_key("bilevel"), searches.picked
         project.searches = tuple(filter(None, (study.state() for study in studies)))
         return project
 

@@ -22,15 +22,14 @@ def _literal(text: str) -> str:
     text = " ".join(text.split())[:80]
     if all(letter.isalnum() or letter in " ,'-()" for letter in text) and text[:1] != "-":
         return text
-    fence = "`" * (text.count("`") + 1)
-    return f"{fence} {text} {fence}"
+    return show.code_span(text)
 
 
 def ask(question: Question, name: str, answer: Callable[[Option], None], start: str = "") -> None:
     """`start` goes before its text. Answers beyond the likeliest few are in a list."""
     answers = list(question.answers.items())
     show.note(start + (question.notice.text if answers else on_page(question.notice)), "warning")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         for k, (text, option) in enumerate(answers[:MOST_BUTTONS]):
             label = _SPELT[text] if option.name == "decimal" else _literal(text)
             widgets.button(label, f"{name}_{k}", partial(answer, option))

@@ -45,8 +45,7 @@ def _rename(visit: Visit, columns: Sequence[str], values_of: Callable[[str], lis
     with left:
         _editor(visit, "column_names", None, {column: names(column) for column in columns})
     with right:
-        key, column, change = visit.choices.preference("named_column", columns[0], columns)
-        widgets.select("Values of", key, {c: c for c in columns}, column, change)
+        column = widgets.stored_select("Values of", "named_column", {c: c for c in columns})
         if values := values_of(column):
             _editor(visit, "value_names", column, {v: names.value(column, v) for v in values})
         else:

@@ -1,5 +1,6 @@
 """Drawing. Streamlit reads most text as Markdown, so a user's text goes through these instead."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from churnsift.core.base.notices import Notice
 from churnsift.core.report.charts.style import CONFIG
@@ -48,10 +50,10 @@ def chips_html(columns: Iterable[str], colours: Mapping[str, str], names: Names)
     return f'<div class="cs-chips">{"".join(chips)}</div>'
 
 
-def figures_html(row: Sequence[Figure]) -> str:
+def figures_html(numbers: Sequence[Figure]) -> str:
     cells = (
         f"<div><span>{escape(label)}</span><b>{escape(value)}</b><span>{escape(context)}</span></div>"
-        for label, value, context in row
+        for label, value, context in numbers
     )
     return f'<div class="cs-figures">{"".join(cells)}</div>'
 
@@ -64,8 +66,8 @@ def note(text: str | Notice, tone: Tone = "info") -> None:
     st.html(note_html(text, tone))
 
 
-def figures(row: Sequence[Figure]) -> None:
-    st.html(figures_html(row))
+def figures(numbers: Sequence[Figure]) -> None:
+    st.html(figures_html(numbers))
 
 
 def heading(text: str, detail: str = "") -> None:
@@ -96,7 +98,28 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config=CONFIG)
 
 
-def stale(is_stale: bool, key: str) -> Any:
+def row(**look: Any) -> DeltaGenerator:
+    """A container whose elements stand side by side, centred on one line."""
+    return st.container(horizontal=True, vertical_alignment="center", **look)
+
+
+def cards(texts: Mapping[str, str]) -> None:
+    """Draw each title with its text below it, side by side. The texts are Markdown."""
+    for place, (title, text) in zip(
+        st.columns(len(texts), gap="large"), texts.items(), strict=True
+    ):
+        with place:
+            heading(title)
+            st.caption(text)
+
+
+def code_span(text: str) -> str:
+    """A user's text for a widget's label. That is Markdown, where only a code span is literal."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def stale(is_stale: bool, key: str) -> DeltaGenerator:
     """A container whose content is dimmed while it answers an older question."""
     if is_stale:
         st.html(f"<style>.st-key-{key} {{opacity: 0.4; filter: grayscale(0.7)}}</style>")

@@ -24,7 +24,7 @@ OnChange = Callable[[Any], object]
 Edits = dict[tuple[int, str], Any]  # by row and column
 
 
-def problem(name: str) -> None:
+def _problem(name: str) -> None:
     if text := state.current().bindings.problems.get(name):
         show.note(text, "error")
 
@@ -34,7 +34,7 @@ def bound(name: str, value: Any, on_change: OnChange, **more: Any) -> Iterator[s
     """Yield the widget's key. The container around it stays when the widget is replaced."""
     with st.container(key=name, gap=None):
         yield state.current().bindings.bind(name, value, on_change, **more)
-        problem(name)
+        _problem(name)
 
 
 def button(label: str, name: str, action: Action, disabled: bool = False, **look: Any) -> None:
@@ -48,7 +48,7 @@ def button(label: str, name: str, action: Action, disabled: bool = False, **look
             live.press(name)
 
     st.button(label, name, on_click=press, disabled=disabled, **look)
-    problem(name)
+    _problem(name)
 
 
 def page_button(label: str, page: str, **look: Any) -> None:
@@ -64,6 +64,15 @@ def field(
         draw(label, value=value, key=key, **look)
 
 
+def stored_field(
+    draw: Callable[..., object], label: str, name: str, default: Any, **look: Any
+) -> Any:
+    """A `field` whose value is stored as a preference, and is returned."""
+    _, value, change = state.current().choices.preference(name, default)
+    field(draw, label, name, value, change, **look)
+    return value
+
+
 def _typed_number(text: str, low: float, high: float, optional: bool) -> float | None:
     text, whole = text.strip(), isinstance(high, int)
     if optional and not text:
@@ -72,10 +81,12 @@ def _typed_number(text: str, low: float, high: float, optional: bool) -> float |
         typed = float(text.removesuffix("%"))
         if low <= typed <= high and (typed.is_integer() or not whole):
             return int(typed) if whole else typed
-    raise OptionError(
-        f"'{text}' was not used. Type a {'whole ' * whole}number from {low:,} to {high:,.12g}"
-        f"{', without commas' * (',' in text)}{', or leave the box empty' * optional}."
-    )
+    advice = f"Type a {'whole number' if whole else 'number'} from {low:,} to {high:,.12g}"
+    if "," in text:
+        advice += ", without commas"
+    if optional:
+        advice += ", or leave the box empty"
+    raise OptionError(f"'{text}' was not used. {advice}.")
 
 
 def number(
@@ -117,6 +128,13 @@ def select(
         st.selectbox(label, values, index, lambda v: options.get(v, v), key=key, **look)
 
 
+def stored_select(label: str, name: str, options: Mapping[Any, str], **look: Any) -> Any:
+    """A `select` whose value is stored as a preference, and is returned. It starts at the first."""
+    _, value, change = state.current().choices.preference(name, next(iter(options)), options)
+    select(label, name, options, value, change, **look)
+    return value
+
+
 def multiselect(
     label: str,
     name: str,
@@ -127,6 +145,11 @@ def multiselect(
 ) -> None:
     with bound(name, tuple(values), on_change, options=options, read=tuple) as key:
         st.multiselect(label, list(dict.fromkeys([*options, *values])), values, key=key, **look)
+
+
+def column_picker(*arguments: Any, **look: Any) -> None:
+    """A `multiselect` of columns, which shows their display names."""
+    multiselect(*arguments, select_all=False, format_func=state.current().names.__call__, **look)
 
 
 def segments(

@@ -12,6 +12,7 @@ from churnsift.core.selection.kkt import milp
 from churnsift.core.session.uploads import Upload
 from churnsift.core.table.demos import DEMOS
 from churnsift.pages.ui import model_views, projects
+from churnsift.pages.ui.bilevel import views as bilevel_views
 from churnsift.pages.ui.data import role_editor
 from churnsift.pages.ui.lp_svm import answers
 from pagetest import Pages
@@ -55,6 +56,15 @@ def test_the_trust_check_starts_again_after_a_stop(monkeypatch):
     assert "stopped before its end" in pages.run()
     release.set()
     assert "on 40 random halves" in pages.press("again_trust")
+
+
+def test_the_independent_check_starts_again_after_a_failure(monkeypatch):
+    pages = Pages("bilevel", max_attributes=2)
+    pages.press("start")
+    with monkeypatch.context() as failing:
+        failing.setattr(bilevel_views, "kkt_problem", lambda _: 1 / 0)
+        assert "failed unexpectedly" in pages.run(bilevel_tab="Independent check")
+    assert "failed unexpectedly" not in pages.press("again_kkt problem")
 
 
 def test_a_count_that_no_c2_gives_shows_no_c2():

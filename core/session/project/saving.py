@@ -6,6 +6,7 @@ from dataclasses import asdict, astuple
 from pathlib import PurePath
 from typing import Any, cast
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.base.notices import Notice
 from churnsift.core.comparison.run import MethodRun, Point
@@ -17,7 +18,6 @@ from churnsift.core.session.project import version_1 as stored
 from churnsift.core.session.project.content import Project
 from churnsift.core.session.project.version_2 import Records, RecordsEntry, RecordsFile
 from churnsift.core.session.uploads import Loaded, Upload
-from churnsift.core.study.final_model import keep_model
 from churnsift.core.study.result import Result
 from churnsift.core.table.table import Table
 
@@ -136,10 +136,9 @@ class _Writer:
 
     def model(self, model: NamedModel) -> stored.Model:
         """Store a kept model, with a model file that outlasts any change in how tables are read."""
-        final, result, upload = model.final, model.result, model.upload
+        final, result, upload = None, model.result, model.upload
         with suppress(InputError):
-            if result and not final:
-                final = keep_model(result, refit_all=model.refit_all)
+            final = model.fit_final(Control())
         return stored.Model(
             key=model.key,
             name=model.name,

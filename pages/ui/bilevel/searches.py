@@ -12,7 +12,7 @@ from churnsift.pages.ui.visit.state import Visit
 
 # The LP-SVM page's long jobs. They would take half the cores from a search that must end in its
 # time limit, and they start again when that page is drawn.
-RIVALS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
+LP_SVM_JOBS = ("proof", "neighbours", "tuning", "trust", "by_c1", "concave", "reselect")
 
 
 @dataclass
@@ -21,7 +21,6 @@ class Searches:
     shown: Study | None = None
     picked: int | None = None  # a count of the study shown, in place of its winner
     price: float = 0.0  # that the study shown is read at
-    _started: Settings | None = None
 
     def show(self, settings: Settings) -> bool:
         """Turn to these settings' study, and tell whether there is one."""
@@ -43,15 +42,11 @@ class Searches:
 
     def start(self, jobs: Jobs, settings: Settings) -> None:
         """Continue these settings' study, or begin it."""
-        self.picked, self.price, self._started = None, settings.price, settings
-        for slot in RIVALS:
+        self.picked, self.price = None, settings.price
+        for slot in LP_SVM_JOBS:
             jobs.clear(slot)
         open_study = partial(self.studies.open, settings)
-        jobs.start("bilevel", key_of(settings), lambda c: open_study().run(c, asked=settings))
-
-    def running_for(self, jobs: Jobs) -> Settings | None:
-        job = jobs.get("bilevel")
-        return self._started if job and job.is_at_work else None
+        jobs.start("bilevel", settings, lambda control: open_study().run(control, asked=settings))
 
 
 def searches_of(visit: Visit, table: Table) -> Searches:

@@ -8,7 +8,6 @@ import streamlit as st
 
 from churnsift.core.base.wording import counted
 from churnsift.core.evaluation.bilevel_default import bilevel_default
-from churnsift.core.evaluation.grids import PRICES
 from churnsift.core.metrics.base import MEASURES, Z, formatted
 from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.charts.path_charts import membership_figure
@@ -19,58 +18,55 @@ from churnsift.core.session.tuning import tuning_of
 from churnsift.core.settings import LEADER_TUNING, Settings, as_published
 from churnsift.core.study.beside import both_selectors
 from churnsift.core.study.checks import kkt_problem
+from churnsift.core.study.recent import key_of
 from churnsift.core.study.result import Result
 from churnsift.core.study.study import Standings, Study, find_conflict
 from churnsift.core.table.table import Table
-from churnsift.pages.ui import controls, downloads, progress, show, widgets
-from churnsift.pages.ui import help as helps
+from churnsift.pages.ui import default_model, downloads, progress, show, widgets
 from churnsift.pages.ui.bilevel.searches import Searches
 from churnsift.pages.ui.visit import state
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 PAGE = "bilevel"
+HELP = {
+    "recommended": "Curves and the squared loss, judged over folds and at a price, with as many "
+    "attributes as can be proven on a table of this size.",
+    "published": "The paper's formulation: straight lines and the hinge, judged on the validation "
+    "rows, with no price and no cap.",
+}
 
 
-def duration(seconds: float) -> str:
+def _duration(seconds: float) -> str:
+    if seconds > 1e11:
+        return "thousands of years"
     for unit, size in (("year", 3.156e7), ("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= 2 * size:
-            return (
-                "thousands of years"
-                if seconds > 1e11
-                else f"about {counted(round(seconds / size), unit)}"
-            )
+            return f"about {counted(round(seconds / size), unit)}"
     return f"about {counted(max(round(seconds), 1), 'second')}"
 
 
-def sets(count: int) -> str:
+def _set_count(count: int) -> str:
     return f"{count:,}" if count < 10**12 else f"over 10^{int((count.bit_length() - 1) * 0.30103)}"
 
 
-def progress_figures(now: Standings, job: Job[Study]) -> None:
+def _progress_figures(now: Standings, job: Job[Study]) -> None:
     left, needed = job.control.progress.seconds_left, now.seconds_to_finish
+    best = formatted(now.best_score, now.problem.settings.metric)
+    settled = f"of {_set_count(now.sets)}; all with up to {counted(now.settled_up_to, 'attribute')}"
+    pace = "until the time limit"
+    if needed is not None:
+        pace = f"at this pace, a full proof needs {_duration(needed)} more"
     show.figures(
         [
-            show.Figure(
-                "Best so far", formatted(now.best_score, now.problem.settings.metric), now.aim
-            ),
-            show.Figure(
-                "Sets settled",
-                f"{now.share:.1%}",
-                f"of {sets(now.sets)}; all with up to {counted(now.settled_up_to, 'attribute')}",
-            ),
-            show.Figure(
-                "Time left",
-                "…" if left is None else f"{left:.0f} s",
-                "until the time limit"
-                if needed is None
-                else f"at this pace, a full proof needs {duration(needed)} more",
-            ),
+            show.Figure("Best so far", best, now.aim),
+            show.Figure("Sets settled", f"{now.share:.1%}", settled),
+            show.Figure("Time left", "…" if left is None else f"{left:.0f} s", pace),
         ]
     )
 
 
-def standings(
+def _standings(
     now: Standings,
     table: Table,
     shown: int | None = None,
@@ -108,16 +104,13 @@ def live(searches: Searches, job: Job[Study], table: Table, stale: bool) -> None
     show.headline("Searching for the best set of attributes…")
     if stale:
         show.note("This search keeps the settings it was started with.", "warning")
-    if study := searches.studies.find(job.key):
+    if study := searches.studies.find(key_of(job.key)):
         now = searches.standings(study)
-        st.html(
-            show.chips_html(
-                now.problem.names(now.winner), attribute_colours(table), state.current().names
-            )
-        )
-        progress_figures(now, job)
+        winner = now.problem.names(now.winner)
+        st.html(show.chips_html(winner, attribute_colours(table), state.current().names))
+        _progress_figures(now, job)
         st.progress(job.control.progress.share)
-        standings(now, table)
+        _standings(now, table)
     else:
         st.progress(job.control.progress.share, job.control.progress.text or "Starting")
 
@@ -132,7 +125,7 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
         return
     now, own = searches.standings(study), result.leaders_score
     score = partial(formatted, measure=study.settings.metric)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         show.note(
             f"You picked this count, whose {now.aim} is {score(own)}. The winner has "
             f"{counted(len(now.winner), 'attribute')} and {score(now.best_score)}."
@@ -142,14 +135,14 @@ def picked_note(searches: Searches, study: Study, result: Result, test: bool) ->
 
 def overview(searches: Searches, study: Study, result: Result, test: bool) -> None:
     fewest = (now := searches.standings(study)).fewest_as_good
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         if 0 < fewest < len(result.attributes) and not searches.price:
             show.note(
                 f"A set of {counted(fewest, 'attribute')} is within one standard error of the "
                 "highest score."
             )
             widgets.button("Show it", "show_fewest", partial(searches.pick, fewest))
-    standings(now, result.table, len(result.model.attributes), searches.pick)
+    _standings(now, result.table, len(result.model.attributes), searches.pick)
     if not test or result.selection.is_void:
         return
     show.heading(
@@ -185,42 +178,15 @@ def default_row(visit: Visit, table: Table) -> None:
         cap = own["max_attributes"]
         aim, folds = MEASURES[default.metric], counted(default.folds, "fold")
         text = f"The default: curves, judged by {aim} over {folds}."
-        text += (
-            f" Up to {counted(cap, 'attribute')} can be proven on a table of this size."
-            if cap
-            else ""
-        )
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="default_row"):
-        with st.container():
-            show.note(text)
-        widgets.button(
-            "Recommended", "recommended", go_back, is_default, help=helps.BILEVEL_RECOMMENDED
-        )
-        publish = partial(visit.config.publish, PAGE)
-        widgets.button(
-            "As published", "published", publish, is_published, help=helps.BILEVEL_PUBLISHED
-        )
-
-
-def price_slider(asked: Settings) -> None:
-    (price, change), text = (
-        controls.setting("price"),
-        partial(bilevel.price_text, metric=asked.metric),
-    )
-    widgets.steps(
-        "Price of an attribute",
-        "price",
-        {step: text(step) for step in PRICES},
-        (price, text(price)),
-        change,
-        help=helps.PRICE,
-    )
+        if cap:
+            text += f" Up to {counted(cap, 'attribute')} can be proven on a table of this size."
+    default_model.buttons_row(text, go_back, is_default, is_published, HELP)
 
 
 def beside_lp_svm(visit: Visit, study: Study, result: Result) -> None:
     key = study, study.standings().board
     job = visit.jobs.ensure("selectors", key, partial(both_selectors, study))
-    if not progress.follow(job, "selectors", 1.0):
+    if not progress.follow(job, 1.0):
         return
     if not job.value:
         show.note("The search has found no set with an attribute, so there is nothing to compare.")
@@ -246,9 +212,9 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
         "The paper turns the two levels into one mixed-integer model, through the SVM's "
         "optimality conditions. HiGHS solves it here, sharing no code with the search."
     )
-    posing = visit.jobs.ensure("kkt problem", result.problem, lambda _: kkt_problem(result))
     with st.container():
-        if not progress.follow(posing, "kkt_problem", 2.0) or (posed := posing.value) is None:
+        posed = progress.outcome("kkt problem", result.problem, lambda _: kkt_problem(result), 2.0)
+        if posed is None:
             return
         departures = posed.departures
         if departures:
@@ -263,7 +229,7 @@ def independent_check(visit: Visit, result: Result, stale: bool) -> None:
     widgets.button(label, "check", partial(visit.jobs.start, "kkt", result.problem, work), stale)
     if not (job := visit.jobs.get("kkt", result.problem)):
         return
-    progress.watch(job, "kkt")
+    progress.watch(job)
     if not (check := job.value):
         return
     answers = check.answers

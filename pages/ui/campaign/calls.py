@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -23,12 +22,8 @@ from churnsift.pages.ui.campaign import segments
 from churnsift.pages.ui.visit.state import Visit
 
 SHOWN_ROWS = 200
-DIGITS = {
-    "score": 4,
-    "probability": 4,
-    "expected_profit": 2,
-    "predicted_value": 2,
-}  # for people to read
+# The decimals that a call list keeps, for people to read.
+DIGITS = {"score": 4, "probability": 4, "expected_profit": 2, "predicted_value": 2}
 CONTROL = (
     "Hold back this share of the list at random. Their churn against that of those contacted "
     "measures the save rate."
@@ -100,18 +95,13 @@ def _figures(plan: CampaignPlan, count: int) -> list[show.Figure]:
 def _table(listing: pd.DataFrame, plan: CampaignPlan) -> None:
     column, origin = st.column_config, plan.scored.model.origin
     hidden, days = [origin.dated_by, "example_prices"], origin.horizon
-    if (
-        plan.basis != "forecast" and not plan.economics.value_column
-    ):  # it would only repeat the risk
-        hidden.append("expected_profit")
+    if plan.basis != "forecast" and not plan.economics.value_column:
+        hidden.append("expected_profit")  # it would only repeat the risk
     listing = listing.drop(columns=hidden, errors="ignore")
     profit = "Expected profit" + (" (example prices)" if plan.economics.example_prices else "")
     why = [f"{word}_{k}" for k in (1, 2, 3) for word in ("reason", "group")]
-    known = [
-        name
-        for name in ("probability", "rank", "expected_profit", *why, "flags")
-        if name in listing
-    ]
+    last = ("probability", "rank", "expected_profit", *why, "flags")
+    known = [name for name in last if name in listing]
     order = [*listing.columns.drop(["score", *known]), *known]  # the carried ones stay in sight
     st.dataframe(
         listing[[name for name in order if name != "flags" or (listing["flags"] != "").any()]],
@@ -143,9 +133,9 @@ def carry_box(visit: Visit, rows: Predictions, example: str) -> list[str]:
     def carry(chosen: tuple[str, ...]) -> None:
         given.carry = (*chosen, *(name for name in given.carry if name not in columns))
 
-    look = {"placeholder": example, "select_all": False, "format_func": visit.names.__call__}
     offered = [name for name in columns if name != rows.model.origin.identifier]
-    widgets.multiselect("Columns to carry into the list", "carry", offered, carried, carry, **look)
+    label = "Columns to carry into the list"
+    widgets.column_picker(label, "carry", offered, carried, carry, placeholder=example)
     return carried
 
 
@@ -153,30 +143,20 @@ def _options(visit: Visit, plan: CampaignPlan) -> list[str]:
     """The control group's boxes, beside the columns to carry, which are returned."""
     given = visit.campaign
 
-    def change(**changes: Any) -> None:
-        given.control_group = replace(given.control_group, **changes)
+    def set_share(percentage: float) -> None:
+        given.control_group = replace(given.control_group, share=percentage / 100)
+
+    def set_seed(seed: int) -> None:
+        given.control_group = replace(given.control_group, seed=seed)
 
     left, middle, right = st.columns([3, 1.2, 0.8])
     with left:
         carried = carry_box(visit, plan.scored, "Such as a phone number or an account manager")
     with middle:
         share = 100 * given.control_group.share
-        widgets.number(
-            "Control group, %",
-            "control",
-            share,
-            lambda new: change(share=new / 100),
-            (0, 50.0),
-            help=CONTROL,
-        )
+        widgets.number("Control group, %", "control", share, set_share, (0, 50.0), help=CONTROL)
     with right:
-        widgets.number(
-            "Its seed",
-            "control_seed",
-            given.control_group.seed,
-            lambda new: change(seed=new),
-            (0, 10**9),
-        )
+        widgets.number("Its seed", "control_seed", given.control_group.seed, set_seed, (0, 10**9))
     return carried
 
 
@@ -240,7 +220,7 @@ def whom_to_call(visit: Visit, named: NamedModel, plan: CampaignPlan, count: int
     show.aside(campaign.control_group(plan, count))
     shown = min(count or len(plan.order), SHOWN_ROWS)
     if count:
-        show.heading("The call list", f"the first {shown:,} of {count:,}" * (shown < count))
+        show.heading("The call list", f"the first {shown:,} of {count:,}" if shown < count else "")
     else:
         show.heading("The customers who come closest", "none is on the call list")
     _table(listing(plan.order[:shown]), plan)

@@ -1,7 +1,6 @@
 """One customer: where their score comes from, and what other values would make of it."""
 
 import math
-import re
 from datetime import date
 from functools import partial
 from typing import Any
@@ -27,29 +26,18 @@ _PLAIN_LABELS = (
 _FIRST_DAY, _LAST_DAY = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 
 
-def _label(name: str) -> str:
-    """Labels are Markdown, and only a code span keeps a name literal there."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
-    return f"{fence} {' '.join(name.split())} {fence}"
-
-
 def _control(
     term: Effect, spread: Distribution, value: Any, key: str, change: widgets.OnChange, names: Names
 ) -> None:
     value = None if pd.isna(value) else value
-    label = _label(names(term.name)) + (term.unit and f",{term.unit}")
+    label = show.code_span(names(term.name)) + (term.unit and f",{term.unit}")
     if isinstance(term, Levels):
         spelt = {category_key(level): level for level in term.levels}
         if value is not None and value not in term.levels:
             value = spelt.get(category_key(value), value)
-        levels = [*term.levels, *([] if value is None else [value])]
-        widgets.select(
-            label,
-            key,
-            {None: "(blank)", **{v: names.value(term.name, v) for v in levels}},
-            value,
-            change,
-        )
+        levels = term.levels if value is None else [*term.levels, value]
+        options = {None: "(blank)", **{level: names.value(term.name, level) for level in levels}}
+        widgets.select(label, key, options, value, change)
     elif term.kind == "date":
         day = value and pd.Timestamp(value)
         first, last = min(day or _FIRST_DAY, _FIRST_DAY), max(day or _LAST_DAY, _LAST_DAY)
@@ -67,12 +55,10 @@ def one_customer(visit: Visit, scored: RiskScores) -> None:
     model, listed, scored = scored.model, scored.remaining, scored.today
     st.html(_PLAIN_LABELS)
     left, right = st.container(key="what_if").columns([1, 2], gap="large")
-    name, wanted, change = visit.choices.preference("customer", "")
     with left:
-        label = _label(str(scored.identifiers.name))
-        widgets.field(
-            st.text_input, label, name, wanted, change, placeholder="The riskiest customer"
-        )
+        label = show.code_span(str(scored.identifiers.name))
+        hint = "The riskiest customer"
+        wanted = widgets.stored_field(st.text_input, label, "customer", "", placeholder=hint)
     places = listed.frame.index.get_indexer(scored.frame.index)  # on the list, or -1
     riskiest = int(scored.order[(places[scored.order] >= 0).argmax()])
     try:
@@ -98,14 +84,8 @@ def one_customer(visit: Visit, scored: RiskScores) -> None:
         show.heading("What if…")
         for k, term in enumerate(model.formula.terms):
             value = changes.get(term.name, scored.frame[term.name].iloc[row])
-            _control(
-                term,
-                model.spreads[term.name],
-                value,
-                f"what_if_{k}_{term.kind}",
-                partial(alter, term.name),
-                visit.names,
-            )
+            key, change = f"what_if_{k}_{term.kind}", partial(alter, term.name)
+            _control(term, model.spreads[term.name], value, key, change, visit.names)
         widgets.button("Back to the real values", "to_real", partial(set_changes, {}), not changes)
     customer = what_if(scored, row, changes)
     risk, changed = scored.probabilities[row], customer.probabilities[0]

@@ -18,7 +18,7 @@ from churnsift.core.report.text.findings import Findings
 from churnsift.core.saved_model import SavedModel
 from churnsift.pages.ui import downloads, show, widgets
 from churnsift.pages.ui.campaign import segments
-from churnsift.pages.ui.campaign.inputs import Kept, KeptAmount
+from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptRegressor
 from churnsift.pages.ui.data import work
 from churnsift.pages.ui.visit.state import Visit
 
@@ -33,9 +33,8 @@ def _query(visit: Visit, model: Model) -> None:
             widgets.select("Start from", name, ways, is_raw, change, **look)
         is_raw = is_raw and bool(model.origin.recipe)
         offered = RECORD_DIALECTS if is_raw else tuple(DIALECTS)
-        name, dialect, change = visit.choices.preference("dialect", offered[0], offered)
         titles = {key: DIALECTS[key].title for key in offered}
-        widgets.select("Database", name, titles, dialect, change)
+        dialect = widgets.stored_select("Database", "dialect", titles)
         name, table, change = visit.choices.preference("sql_table", "")
         if not is_raw:
             widgets.field(st.text_input, "Table", name, table, change, placeholder=TABLE)
@@ -69,9 +68,8 @@ def _columns(visit: Visit, model: SavedModel) -> DeltaGenerator:
 
 def hand_over(
     visit: Visit,
-    kept: Kept,
+    kept: KeptClassifier,
     scored: RiskScores | None,
-    file: str,
     plan: CampaignPlan | None,
     count: int,
 ) -> None:
@@ -83,7 +81,7 @@ def hand_over(
 
     def findings() -> Findings:
         own = scored if scored and scored.is_own else score(Control())
-        return Findings(model, kept.result, own, scored, file, priced, count, *by)
+        return Findings(model, kept.result, own, scored, kept.file_name, priced, count, *by)
 
     def slides() -> bytes:
         from churnsift.core.report.export.slides import to_slides
@@ -101,7 +99,7 @@ def hand_over(
     _query(visit, model)
 
 
-def hand_over_amount(visit: Visit, kept: KeptAmount) -> None:
+def hand_over_regressor(visit: Visit, kept: KeptRegressor) -> None:
     model = kept.model.replace(display_names=visit.display_names.within(kept.model.columns))
     with _columns(visit, model):
         show.heading("For the manager", "it opens offline, and holds no customer rows")

@@ -29,7 +29,7 @@ Kind = TypeVar("Kind", SavedClassifier, Regressor)
 
 
 @dataclass(frozen=True, eq=False)
-class InUse(Generic[Kind]):
+class KeptModel(Generic[Kind]):
     named: NamedModel
     model: Kind  # at its base rate
     customers: Customers
@@ -50,8 +50,8 @@ class InUse(Generic[Kind]):
         return model_colours(self.model, self.result)
 
 
-Kept = InUse[SavedClassifier]
-KeptAmount = InUse[Regressor]
+KeptClassifier = KeptModel[SavedClassifier]
+KeptRegressor = KeptModel[Regressor]
 
 
 def _quickly(visit: Visit, slot: str, key: Any, work: Any) -> Job[Any]:
@@ -83,7 +83,7 @@ def _final(visit: Visit, named: NamedModel, slot: str) -> SavedModel | Job[Any]:
     return named.final
 
 
-def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
+def kept_model(visit: Visit) -> KeptModel[Any] | Job[Any] | None:
     """The model in use, or the job that is making it or the model of its customers' value."""
     if job := visit.jobs.get("refit"):
         if not job.done:
@@ -101,7 +101,9 @@ def kept_model(visit: Visit) -> InUse[Any] | Job[Any] | None:
         if value_model and isinstance(waiting := _final(visit, value_model, "value"), Job):
             return waiting
     customers = Customers(visit.campaign.file, visit.loaded)
-    return InUse(named, final.with_base_rate(named.base_rate), customers, customers.file_for(named))
+    return KeptModel(
+        named, final.with_base_rate(named.base_rate), customers, customers.file_for(named)
+    )
 
 
 def load_model(visit: Visit, name: str, content: bytes) -> None:
@@ -120,7 +122,7 @@ def load_model(visit: Visit, name: str, content: bytes) -> None:
         )
 
 
-def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
+def refit(visit: Visit, kept: KeptModel[Any], upload: Upload) -> None:
     """Read this table as the model's was read, and select again with the model's settings."""
     try:
         visit.load(read_like(kept.model, upload, upload is visit.campaign.file), afresh=True)
@@ -135,7 +137,7 @@ def refit(visit: Visit, kept: InUse[Any], upload: Upload) -> None:
     visit.jobs.start("refit", kept.named, partial(select_again, kept.model, visit.table))
 
 
-def scoring(visit: Visit, kept: Kept) -> Job[RiskScores | Question] | None:
+def scoring(visit: Visit, kept: KeptClassifier) -> Job[RiskScores | Question] | None:
     """None if there are no customers to score."""
     if kept.upload is None and kept.result is None:
         return None
@@ -145,7 +147,7 @@ def scoring(visit: Visit, kept: Kept) -> Job[RiskScores | Question] | None:
     )
 
 
-def predicting(visit: Visit, kept: KeptAmount) -> Job[NumberPredictions | Question] | None:
+def predicting(visit: Visit, kept: KeptRegressor) -> Job[NumberPredictions | Question] | None:
     if (upload := kept.upload or kept.named.upload) is None:
         return None
     reading = kept.customers.reading(upload)

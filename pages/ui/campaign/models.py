@@ -1,24 +1,27 @@
 """The kept model: who leaves, and its own scores and charts."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from churnsift.core.model.base import Model
 from churnsift.core.model.scoring.risk_scores import RiskScores
 from churnsift.core.monitoring.check import Check
 from churnsift.core.report.charts.model_charts import gains_figure, lift_figure, reliability_figure
 from churnsift.core.report.sections import churn as sections
 from churnsift.core.report.text import drivers, effects, final_model, pairs, scores, sentences
 from churnsift.core.report.text.naming import named_formula
+from churnsift.core.schema.display import Names
 from churnsift.pages.ui import renaming, show, widgets
-from churnsift.pages.ui.campaign.inputs import Kept
+from churnsift.pages.ui.campaign.inputs import KeptClassifier
 from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 
-def _groups(visit: Visit, chosen: Kept) -> None:
+def _groups(visit: Visit, chosen: KeptClassifier) -> None:
     if chosen.model.counts is None:
         st.caption("This model holds no counts of who leaves. Refit it to get them.")
         return
@@ -27,7 +30,9 @@ def _groups(visit: Visit, chosen: Kept) -> None:
     show.section(section)
 
 
-def quality(visit: Visit, chosen: Kept, new: RiskScores | None, checking: Job[Any] | None) -> None:
+def quality(
+    visit: Visit, chosen: KeptClassifier, new: RiskScores | None, checking: Job[Any] | None
+) -> None:
     """`new` holds the customers of another file, if one is open."""
     model, calibration, names = chosen.model, chosen.model.calibration, visit.names
     with st.container():
@@ -55,28 +60,32 @@ def quality(visit: Visit, chosen: Kept, new: RiskScores | None, checking: Job[An
         f"those rows scored by a fit that left it out. {final_model.cut_off_sentence(model)} "
         "Brackets and bars are 95% intervals."
     )
-    show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
-    formula = named_formula(model.formula, names)
-    notes = {own.attribute: own.note for own in drivers.tell(model.counts, names) if own.note}
-    rows = [
-        (
-            shown.name,
-            f"{effects.describe(shown, final_model.value_range(model, term))} "
-            f"{notes.get(term.name, '')}",
-        )
-        for term, shown in zip(model.formula.terms, formula.terms, strict=True)
-    ]
-    header = ["Attribute", "Effect, with the others held fixed"]
-    table = pd.DataFrame(rows + pairs.effect_rows(formula), columns=header)
+    notes = {driver.attribute: driver.note for driver in drivers.tell(model.counts, names)}
+    table = effects_table(model, names, "Effect, with the others held fixed", notes)
     if new:
         drift = new.newest.drift.set_index("attribute")
         drifts = [
             f"{index:.2f}: {change or 'none beyond chance' if index >= 0.1 else 'stable'}"
             for index, change in drift.itertuples(index=False)
         ]
-        for k, pair in enumerate(model.formula.main_pairs, len(rows)):
+        for k, pair in enumerate(model.formula.main_pairs, len(model.formula.terms)):
             if any(drift["change"][list(pair.names)]):
                 drifts[k] = "moves with its attributes"
         table["Drift in this file (0.1 is notable)"] = pd.Series(drifts)
+    proof_and_effects(model, table)
+
+
+def effects_table(model: Model, names: Names, title: str, notes: Mapping[str, str]) -> pd.DataFrame:
+    """The effect of each attribute and main pair in words, with any note on the attribute."""
+    formula, rows = named_formula(model.formula, names), []
+    for term, shown in zip(model.formula.terms, formula.terms, strict=True):
+        effect = effects.describe(shown, final_model.value_range(model, term), formula.gauge)
+        rows.append((shown.name, f"{effect} {notes.get(term.name) or ''}".strip()))
+    return pd.DataFrame(rows + pairs.effect_rows(formula), columns=["Attribute", title])
+
+
+def proof_and_effects(model: Model, table: pd.DataFrame) -> None:
+    """Draw what is proven of a model, its table of effects, and where it came from."""
+    show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
     show.small_table(table)
     show.aside(final_model.provenance(model))

@@ -16,6 +16,7 @@ from churnsift.core.metrics.base import Measure, formatted
 from churnsift.core.report.text import campaign, sentences
 from churnsift.core.session.customers import Customers, Evaluated
 from churnsift.core.session.models import LONGEST_NAME, NamedModel
+from churnsift.core.session.project.content import CampaignInputs
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.campaign import inputs
 from churnsift.pages.ui.visit.state import Visit
@@ -42,7 +43,7 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
     facts = {
         "Table": table,
         "Label": model.target,
-        "Method": f"{settings.method}, {'not ' * (not certificate.proven)}proven",
+        "Method": f"{settings.method}, {'proven' if certificate.proven else 'not proven'}",
         "Model": f"{settings.loss}, {settings.shape}",
         "C1": number(c1) if c1 else "the default",
     }
@@ -55,7 +56,9 @@ def _facts(model: NamedModel, names: dict[str, str], measures: list[Measure]) ->
         facts[f"{sentences.title(metric)}, validation rows"] = text
     facts["Attributes"] = str(len(model.attributes))
     # The space keeps an attribute named "Table" apart from the row above.
-    return facts | {f"{shown} ": "●" * (name in model.attributes) for name, shown in names.items()}
+    return facts | {
+        f"{shown} ": "●" if name in model.attributes else "" for name, shown in names.items()
+    }
 
 
 def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[str, str]]:
@@ -75,23 +78,21 @@ def _profits(visit: Visit, models: list[NamedModel]) -> dict[NamedModel, dict[st
         return found
 
     job = visit.jobs.ensure("pinned", (*asked, values), work)
-    if not progress.follow(job, "pinned", inputs.QUICK_SECONDS) or job.value is None:
+    if not progress.follow(job, inputs.QUICK_SECONDS) or job.value is None:
         return {}
     found = job.value
     return visit.cache.remember(
         "pinned profits",
         (job, given.economics, given.control_group),
-        lambda: {model: _profit(visit, evaluated) for model, evaluated in found.items()},
+        lambda: {model: _profit(given, evaluated) for model, evaluated in found.items()},
     )
 
 
-def _profit(visit: Visit, evaluated: Evaluated | None) -> dict[str, str]:
-    title = campaign.profit_title("back-test", visit.campaign.economics)
+def _profit(given: CampaignInputs, evaluated: Evaluated | None) -> dict[str, str]:
+    title = campaign.profit_title("back-test", given.economics)
     with suppress(InputError):
         if evaluated:
-            plan = CampaignPlan.of(
-                evaluated.scored, visit.campaign.economics, visit.campaign.control_group
-            )
+            plan = CampaignPlan.of(evaluated.scored, given.economics, given.control_group)
             if plan.back_test and (tested := plan.tested(plan.best)):
                 profit, at_random = campaign.amounts(tested)
                 rate = evaluated.scored.model.calibration.base_rate
@@ -134,7 +135,10 @@ def pinned(visit: Visit) -> None:
     facts = [profits.get(model, {}) | _facts(model, names, measures) for model in models]
     rows = dict.fromkeys(name for own in sorted(facts, key=len, reverse=True) for name in own)
     table = pd.DataFrame(facts, columns=list(rows)).T.reset_index()
-    table.columns = ["", *(f"{m.name}{' (kept)' * (m is visit.models.kept)}" for m in models)]
+    table.columns = [
+        "",
+        *(f"{m.name} (kept)" if m is visit.models.kept else m.name for m in models),
+    ]
     with st.container():
         if len({own[AMONG] for own in profits.values() if AMONG in own}) > 1:
             show.note(

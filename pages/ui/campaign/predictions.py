@@ -9,39 +9,31 @@ import streamlit as st
 from churnsift.core.base.errors import Question
 from churnsift.core.base.wording import counted, number
 from churnsift.core.report.export.spreadsheets import EXCEL_ROWS, to_csv, to_excel
-from churnsift.core.report.text import effects, final_model, pairs, scores, sentences
-from churnsift.core.report.text.naming import named_formula
+from churnsift.core.report.text import scores
 from churnsift.core.targets.number import report
 from churnsift.core.targets.number.charts import tier_figure
 from churnsift.core.targets.number.intervals import COVERAGE
 from churnsift.core.targets.number.model import PREDICTED, NumberPredictions
-from churnsift.pages.ui import downloads, progress, show, widgets
-from churnsift.pages.ui.campaign import calls, inputs, sidebar
-from churnsift.pages.ui.campaign.handover import hand_over_amount
-from churnsift.pages.ui.campaign.inputs import KeptAmount
+from churnsift.pages.ui import downloads, show, widgets
+from churnsift.pages.ui.campaign import calls, inputs, models, sidebar
+from churnsift.pages.ui.campaign.handover import hand_over_regressor
+from churnsift.pages.ui.campaign.inputs import KeptRegressor
 from churnsift.pages.ui.campaign.pinned import pinned
-from churnsift.pages.ui.records import next_month
 from churnsift.pages.ui.visit.state import Visit
 
-AS_A_VALUE = (
-    "A call list needs a model of who leaves. Keep one, and choose this model under “Customer "
-    "value from”."
-)
 
-
-def _predictions(visit: Visit, predicted: NumberPredictions, file: str, is_own: bool) -> None:
+def _predictions(visit: Visit, kept: KeptRegressor, predicted: NumberPredictions) -> None:
     order, spread = predicted.order, predicted.model.units.spread
-
     carry = calls.carry_box(visit, predicted, "Such as an identifier or a name")
 
     def listing() -> pd.DataFrame:
         return predicted.listing(order, carry)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         first = (
             f"the highest {calls.SHOWN_ROWS}" if len(order) > calls.SHOWN_ROWS else "highest first"
         )
-        show.heading(f"{counted(len(order), 'customer')} of {file}", first)
+        show.heading(f"{counted(len(order), 'customer')} of {kept.file_name}", first)
         downloads.button(
             "Predictions, CSV", "predictions.csv", lambda: to_csv(listing()), type="primary"
         )
@@ -58,28 +50,19 @@ def _predictions(visit: Visit, predicted: NumberPredictions, file: str, is_own: 
         name: st.column_config.NumberColumn(title, format=form)
         for name, title in zip(PREDICTED, titles, strict=True)
     }
-    st.dataframe(
-        shown.loc[:, (shown != "").any()],
-        hide_index=True,
-        column_config={
-            **columns,
-            **{
-                f"reason_{k}": st.column_config.TextColumn(
-                    f"Reason {k}", help="What raises the prediction"
-                )
-                for k in (1, 2, 3)
-            },
-            "flags": "Flags",
-        },
-    )
-    if is_own:
+    for k in (1, 2, 3):
+        help_ = "What raises the prediction"
+        columns[f"reason_{k}"] = st.column_config.TextColumn(f"Reason {k}", help=help_)
+    filled = shown.loc[:, (shown != "").any()]
+    st.dataframe(filled, hide_index=True, column_config={**columns, "flags": "Flags"})
+    if kept.upload is None:
         st.caption("The model has learnt most of these rows. Its test rows say how far it misses.")
     else:
         show.lines(predicted.notices)
 
 
-def _quality(visit: Visit, kept: KeptAmount) -> None:
-    model, formula = kept.model, named_formula(kept.model.formula, visit.names)
+def _quality(visit: Visit, kept: KeptRegressor) -> None:
+    model = kept.model
     left, right = st.columns(2, gap="large")
     with left:
         show.heading("Predicted against actual", "averages of test rows with like predictions")
@@ -90,28 +73,12 @@ def _quality(visit: Visit, kept: KeptAmount) -> None:
             "These scores are of a refit on training and validation rows, so they differ a little "
             f"from the selector's. {report.interval_sentence(model)}"
         )
-    show.note(sentences.proof(model.certificate), "good" if model.certificate.proven else "info")
-    rows = [
-        (shown.name, effects.describe(shown, final_model.value_range(model, term), formula.gauge))
-        for term, shown in zip(model.formula.terms, formula.terms, strict=True)
-    ]
-    header = ["Attribute", f"Effect, from {number(formula.intercept)}, with the others held fixed"]
-    show.small_table(pd.DataFrame(rows + pairs.effect_rows(formula), columns=header))
-    show.aside(final_model.provenance(model))
+    title = f"Effect, from {number(model.formula.intercept)}, with the others held fixed"
+    models.proof_and_effects(model, models.effects_table(model, visit.names, title, {}))
 
 
-def page(visit: Visit, kept: KeptAmount) -> None:
-    model = kept.model
-    with st.sidebar:
-        sidebar.model_box(visit)
-        sidebar.newest_rows(kept)
-        sidebar.customers(visit, kept)
-        st.caption(AS_A_VALUE)
-        sidebar.saved_model(visit, kept)
-    with st.container():
-        if model.origin.recipe:
-            next_month.follow(visit, model.recipe)
-    upload, job = kept.upload, inputs.predicting(visit, kept)
+def page(visit: Visit, kept: KeptRegressor) -> None:
+    model, upload, job = kept.model, kept.upload, inputs.predicting(visit, kept)
     running = job is not None and not job.done
     predicted = job.value if job and not isinstance(job.value, Question) else None
     with st.container():
@@ -124,22 +91,17 @@ def page(visit: Visit, kept: KeptAmount) -> None:
             show.note(text, "warning")
         if job is None:
             show.note("To get predictions, give this model a file of customers to score.")
-        elif running:
-            show.note("Scoring the customers…")
-            progress.rerun_when("score", partial(job.wait, 0))
+        elif running or isinstance(job.value, Question):
+            sidebar.scoring_status(visit, kept, job, running)
         elif job.error:
             show.note(job.error, "error")
-        elif upload and isinstance(job.value, Question):
-            sidebar.ask(visit.campaign, job.value, upload)
         elif upload and predicted and (realised := predicted.realised_sentence):
             show.note(f"{upload.name}: {realised}")
-    file = upload.name if upload else model.origin.name
+    listing = partial(_predictions, visit, kept, predicted) if predicted else calls.nobody
     tabs: dict[str, Callable[[], None]] = {
-        "Predictions": partial(_predictions, visit, predicted, file, not upload)
-        if predicted
-        else calls.nobody,
+        "Predictions": listing,
         "The model": partial(_quality, visit, kept),
         "Pinned models": partial(pinned, visit),
-        "Hand over": partial(hand_over_amount, visit, kept),
+        "Hand over": partial(hand_over_regressor, visit, kept),
     }
     widgets.tabs(tabs, "amount_tab")

@@ -1,10 +1,8 @@
 """By segment: what is at risk, the review, and the check on a later file."""
 
-from collections.abc import Callable
-from typing import Any
-
 import streamlit as st
 
+from churnsift.core.base.control import Control
 from churnsift.core.base.errors import InputError
 from churnsift.core.campaign.campaign import CampaignPlan
 from churnsift.core.model.scoring.held_out import labelled
@@ -44,12 +42,6 @@ def chosen(visit: Visit, name: str) -> tuple[str, ...]:
     return (column,) if (column := visit.choices.preference(name, "")[1]) else ()
 
 
-def _outcome(visit: Visit, slot: str, key: Any, work: Callable[[], Any]) -> Any:
-    job = visit.jobs.ensure(slot, key, lambda _: work())
-    with st.container():
-        return job.value if progress.follow(job, slot, 1.0) else None
-
-
 def losses(visit: Visit, plan: CampaignPlan) -> None:
     found = Losses(plan.everyone, plan.economics, visit.names)
     if not found.is_sound:
@@ -58,11 +50,13 @@ def losses(visit: Visit, plan: CampaignPlan) -> None:
     show.heading(found.heading)
     label = "At risk by" if found.is_forecast else "Lost by"
     column = _column(visit, rows, label, "risk_by", main_column(rows)[0])
-    if own := _outcome(
-        visit, "segments", (rows, column), lambda: SegmentedColumn.chosen(rows, column)
-    ):
+    with st.container():
+        segmented = progress.outcome(
+            "segments", (rows, column), lambda _: SegmentedColumn.chosen(rows, column), 1.0
+        )
+    if segmented:
         formula = "Revenue at risk is each customer's risk times their value, added up."
-        show.section(sections.losses(found, [own], formula if found.is_forecast else ""))
+        show.section(sections.losses(found, [segmented], formula if found.is_forecast else ""))
 
 
 def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
@@ -73,18 +67,17 @@ def verdict(visit: Visit, job: Job[Check | InputError], file: str) -> None:
 
 
 def _review(visit: Visit, scored: RiskScores, file: str, first: str | None) -> None:
-    column, names = (
-        _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0]),
-        visit.names,
-    )
+    column = _column(visit, scored, "Review by", "review_by", first or default_columns(scored)[0])
 
-    def work() -> list[Segment]:
+    def work(_: Control) -> list[Segment]:
         return review(scored, SegmentedColumn.chosen(scored, column))
 
-    if found := _outcome(visit, "review", (scored, column), work):
-        show.section(sections.segment_review(found, names))
+    with st.container():
+        segments = progress.outcome("review", (scored, column), work, 1.0)
+    if segments:
+        show.section(sections.segment_review(segments, visit.names))
         show.aside(f"Measured on {words.reviewed_rows(scored, file)}. {words.METHOD}")
-        show.chart(review_figure(found, names), "review")
+        show.chart(review_figure(segments, visit.names), "review")
 
 
 def review_tab(
@@ -104,4 +97,4 @@ def review_tab(
     elif isinstance(found, InputError):
         show.note(f"{file} cannot check the model. {found.notice.text}")
     else:
-        progress.follow(job, "check")
+        progress.follow(job)

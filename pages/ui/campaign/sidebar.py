@@ -13,11 +13,12 @@ from churnsift.core.report.text.campaign import price_names
 from churnsift.core.schema.options import ReadingOptions, TableOptions
 from churnsift.core.session.project.content import CampaignInputs
 from churnsift.core.session.uploads import Upload
-from churnsift.pages.ui import questions, widgets
+from churnsift.pages.ui import progress, questions, show, widgets
 from churnsift.pages.ui.campaign import inputs
-from churnsift.pages.ui.campaign.inputs import InUse, Kept
+from churnsift.pages.ui.campaign.inputs import KeptClassifier, KeptModel
 from churnsift.pages.ui.data import forms
 from churnsift.pages.ui.records import next_month
+from churnsift.pages.ui.visit.jobs import Job
 from churnsift.pages.ui.visit.state import Visit
 
 HELP = {
@@ -40,6 +41,23 @@ HELP = {
     "model's settings. They need the model's own label column. This model stays pinned, and "
     "your present rules and searches go to Earlier work.",
 }
+AS_A_VALUE = (
+    "A call list needs a model of who leaves. Keep one, and choose this model under “Customer "
+    "value from”."
+)
+
+
+def draw(visit: Visit, kept: KeptModel[Any]) -> None:
+    """Draw all the controls for the kept model. Only a model of churn has prices."""
+    _model_box(visit)
+    _newest_rows(kept)
+    _customers(visit, kept)
+    if kept.model.target_type.offers("campaign"):
+        _economics(visit, kept)
+        _base_rate(visit, kept)
+    else:
+        st.caption(AS_A_VALUE)
+    _saved_model(visit, kept)
 
 
 def model_uploader(visit: Visit) -> None:
@@ -47,7 +65,7 @@ def model_uploader(visit: Visit) -> None:
     widgets.uploader("Load a saved model", "model_file", take, help=HELP["model"])
 
 
-def model_box(visit: Visit) -> None:
+def _model_box(visit: Visit) -> None:
     models = {model.key: model for model in visit.models}
     names, kept = {key: model.name for key, model in models.items()}, visit.models.kept
     widgets.select(
@@ -55,7 +73,7 @@ def model_box(visit: Visit) -> None:
     )
 
 
-def newest_rows(kept: InUse[Any]) -> None:
+def _newest_rows(kept: KeptModel[Any]) -> None:
     with st.container():
         if kept.result and kept.result.table.split.dates is not None:
             named, label = kept.named, "Learn the newest dates too"
@@ -71,7 +89,7 @@ def _as_file(given: CampaignInputs, upload: Upload) -> Upload:
     return given.file or replace(upload, options=reading)
 
 
-def customers(visit: Visit, kept: InUse[Any]) -> None:
+def _customers(visit: Visit, kept: KeptModel[Any]) -> None:
     given, upload = visit.campaign, kept.upload
 
     def amend(**options: Any) -> None:
@@ -88,16 +106,20 @@ def customers(visit: Visit, kept: InUse[Any]) -> None:
         if given.file:
             widgets.button("Close the file", "close_file", partial(setattr, given, "file", None))
         if upload and any(term.is_age for term in kept.model.formula.terms):
-            forms.own_date(upload.options, amend, "score_as_of")
+            forms.file_date_box(upload.options, amend, "score_as_of")
 
 
-def ask(given: CampaignInputs, question: Question, upload: Upload) -> None:
-    """Let the user settle what is ambiguous in the file to score."""
+def scoring_status(visit: Visit, kept: KeptModel[Any], job: Job[Any], running: bool) -> None:
+    """Say that scoring is under way, or let the user settle what is ambiguous in the file."""
+    if running:
+        show.note("Scoring the customers…")
+        progress.rerun_when_done(job)
+    elif (upload := kept.upload) and isinstance(job.value, Question):
 
-    def answer(option: Option) -> None:
-        given.file = _as_file(given, upload).applying(option)
+        def answer(option: Option) -> None:
+            visit.campaign.file = _as_file(visit.campaign, upload).applying(option)
 
-    questions.ask(question, "score_answer", answer, f"{upload.name}: ")
+        questions.ask(job.value, "score_answer", answer, f"{upload.name}: ")
 
 
 def _examples(given: CampaignInputs) -> None:
@@ -114,7 +136,7 @@ def _examples(given: CampaignInputs) -> None:
         widgets.button("Use as my own", "own_prices", confirm)
 
 
-def economics(visit: Visit, kept: Kept) -> None:
+def _economics(visit: Visit, kept: KeptClassifier) -> None:
     given = visit.campaign
     now = given.economics
 
@@ -142,26 +164,17 @@ def economics(visit: Visit, kept: Kept) -> None:
             given.take_value_from(name or None)
 
     names = [term.name for term in kept.model.formula.terms if term.kind == "number"]
-    is_own = kept.result and kept.upload is None
-    if table := kept.result.table if kept.result and is_own else visit.table:
+    if table := kept.result.table if kept.result and kept.upload is None else visit.table:
         names += [c.name for c in table.columns if c.kind == "number" and c.role != "target"]
-    names += filter(None, [None if chosen else now.value_column])
-    widgets.select(
-        "Customer value from",
-        "value_column",
-        {
-            "": "One figure for all",
-            **{
-                key: f"{own.name}: {predicted(visit.names(own.target))}"
-                for key, own in valuers.items()
-            },
-            **{name: visit.names(name) for name in names},
-        },  # None would get an ×
-        chosen or now.value_column or "",
-        choose,
-        accept_new_options=True,
-        help=HELP["value_column"],
-    )
+    if now.value_column and not chosen:
+        names.append(now.value_column)
+    options = {"": "One figure for all"}  # not None, which would get a button that clears the box
+    for key, model in valuers.items():
+        options[key] = f"{model.name}: {predicted(visit.names(model.target))}"
+    options |= {name: visit.names(name) for name in names}
+    current = chosen or now.value_column or ""
+    look = {"accept_new_options": True, "help": HELP["value_column"]}
+    widgets.select("Customer value from", "value_column", options, current, choose, **look)
     left, right = st.columns(2)
     with left:
         number("Times" if now.value_column else "Value", "value")
@@ -183,7 +196,7 @@ def economics(visit: Visit, kept: Kept) -> None:
     )
 
 
-def base_rate(visit: Visit, kept: Kept) -> None:
+def _base_rate(visit: Visit, kept: KeptClassifier) -> None:
     calibration = kept.model.calibration
     widgets.number(
         "Churn rate of all customers, %",
@@ -197,7 +210,7 @@ def base_rate(visit: Visit, kept: Kept) -> None:
     )
 
 
-def saved_model(visit: Visit, kept: InUse[Any]) -> None:
+def _saved_model(visit: Visit, kept: KeptModel[Any]) -> None:
     with st.expander("Saved model"):
         model_uploader(visit)
         if upload := kept.upload:

@@ -10,12 +10,6 @@ from churnsift.pages.ui.visit.state import Visit
 SLOT = "compare"
 
 
-def methods(visit: Visit) -> tuple[str, ...]:
-    """Of the comparison that is running, if one is."""
-    job = visit.jobs.get(SLOT)
-    return job.key if job and job.is_at_work else ()
-
-
 def start(visit: Visit, table: Table, asked: Settings, wanted: Sequence[str]) -> None:
     """Lines that already answer this question are kept."""
     record, job = visit.compared, visit.jobs.get(SLOT)

@@ -38,9 +38,9 @@ def method_ticks(visit: Visit) -> list[str]:
     ticked = []
     with st.container(gap=None):
         for name, method in methods_for(visit.settings.task).items():
-            key, value, change = visit.choices.preference(f"compare_{name}", name in QUICK)
-            widgets.field(st.checkbox, method.title, key, value, change, help=method.idea)
-            ticked += [name] * value
+            key, is_quick = f"compare_{name}", name in QUICK
+            if widgets.stored_field(st.checkbox, method.title, key, is_quick, help=method.idea):
+                ticked.append(name)
     return ticked
 
 
@@ -66,9 +66,10 @@ def question(visit: Visit, table: Table) -> Settings:
 
 def measure_box(visit: Visit) -> Measure:
     titles = {option: sentences.title(option) for option in visit.settings.target_type.measures}
-    name, measure, change = visit.choices.preference("compare_measure", next(iter(titles)), titles)
     help_ = "Changes what is shown, and nothing that is chosen."
-    widgets.select("Score on test rows", name, titles, measure, change, help=help_)
+    measure: Measure = widgets.stored_select(
+        "Score on test rows", "compare_measure", titles, help=help_
+    )
     return measure
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -66,17 +67,9 @@ def button(visit: Visit, records: bool = False) -> None:
         visit.jobs.start(SLOT, None, work)
 
     with st.popover("Read from a database", key=f"database_{id(visit.jobs.get(SLOT))}"):
-        key, chosen, change = visit.choices.preference("connection", next(iter(known)), known)
-        widgets.select("Connection", key, plain(list(known)), chosen, change, width=460)
-        label, look = "A table's name, or a SELECT", {"height": 120, "width": 460}
-        widgets.field(
-            st.text_area,
-            label,
-            "query",
-            visit.query,
-            lambda new: setattr(visit, "query", new),
-            **look,
-        )
+        widgets.stored_select("Connection", "connection", plain(list(known)), width=460)
+        label, change = "A table's name, or a SELECT", partial(setattr, visit, "query")
+        widgets.field(st.text_area, label, "query", visit.query, change, height=120, width=460)
         widgets.button("Read it", "run_query", start, type="primary")
 
 
@@ -85,7 +78,7 @@ def deliver(visit: Visit, take: Take) -> None:
     if (job := visit.jobs.get(SLOT)) is None:
         return
     if not progress.wait(job, 1.0):
-        progress.watch(job, SLOT, was_running=True)
+        progress.watch(job, was_running=True)
         return
     visit.jobs.clear(SLOT)
     try:

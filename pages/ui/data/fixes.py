@@ -1,9 +1,7 @@
 """Notices about the table, each with a button that applies its remedy."""
 
-from collections.abc import Iterable
 from functools import partial
-
-import streamlit as st
+from typing import TYPE_CHECKING
 
 from churnsift.core.base.notices import Notice, Option
 from churnsift.core.base.wording import counted
@@ -11,6 +9,9 @@ from churnsift.core.table.roles.findings import IMPORTANT
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import show, widgets
 from churnsift.pages.ui.visit.state import Visit
+
+if TYPE_CHECKING:  # it imports the solver
+    from churnsift.core.study.result import Result
 
 MOST_SHOWN = 5
 WARNINGS = ("suspect", "split-rows", "not-forward", "few-rows", "odd-label", "workbook")  # by code
@@ -49,7 +50,7 @@ def table_notices(visit: Visit, table: Table) -> None:
             continue
         label, remedy = fix
         keys.append(key := f"remedy_{remedy.name}_{remedy.value}")
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with show.row(wrap=False):
             show.note(notice.text, tone)
             widgets.button(
                 label, key + "_" * (keys.count(key) - 1), partial(visit.pending.apply, remedy)
@@ -58,9 +59,9 @@ def table_notices(visit: Visit, table: Table) -> None:
         show.aside(f"“How it was read” has {counted(more, 'more notice')} like these.")
 
 
-def model_buttons(visit: Visit, cautions: Iterable[Notice], disabled: bool) -> None:
+def model_buttons(visit: Visit, result: "Result", disabled: bool) -> None:
     """For the cautions on a model whose remedy is a change to the table."""
-    for notice in cautions:
+    for notice in result.cautions(test=False):
         if label := ON_A_MODEL.get(notice.code):
             apply = partial(visit.pending.apply, notice.remedies[0])
             if notice.code == "ageing":  # naming them as ages would turn a monotone rule round

@@ -12,7 +12,6 @@ from churnsift.core.base.wording import counted
 from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.uploads import Upload, open_questions
 from churnsift.core.targets import TARGET_TYPES
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import questions, show, widgets
 from churnsift.pages.ui.remedies import on_page
 from churnsift.pages.ui.visit.state import Visit
@@ -22,6 +21,11 @@ AUTOMATIC = "automatic"
 REFUSED = "That change was not made. The top of the page says why."
 WAITING = "That needs an answer first, at the top of the page."
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+HELP = {
+    "inactive_days": "If the label is the date of the last activity: churned means that it is more "
+    "than this many days before the file's own date.",
+    "as_of": "The day of the export, such as 2025-06-30. Ages and inactive days count from it.",
+}
 
 
 def plain(values: Sequence[str]) -> dict[str, str]:
@@ -33,16 +37,16 @@ def set_option(amend: Amend, name: str, value: Any) -> None:
 
 
 def inactive_days(options: TableOptions, amend: Amend, name: str, **look: Any) -> None:
-    look |= {"placeholder": "None: filled means churned", "help": helps.INACTIVE_DAYS}
+    look |= {"placeholder": "None: filled means churned", "help": HELP["inactive_days"]}
     change = partial(set_option, amend, "inactive_days")
     widgets.number("Inactive days", name, options.inactive_days, change, (0, 100_000), True, **look)
 
 
-def own_date(options: TableOptions, amend: Amend, name: str) -> None:
+def file_date_box(options: TableOptions, amend: Amend, name: str) -> None:
     def change(typed: str) -> None:
         amend(as_of=options.replace(as_of=typed.strip() or None).as_of)
 
-    look = {"placeholder": "From its latest date", "help": helps.AS_OF}
+    look = {"placeholder": "From its latest date", "help": HELP["as_of"]}
     widgets.field(st.text_input, "The file's own date", name, options.as_of or "", change, **look)
 
 
@@ -63,17 +67,16 @@ def _questions(visit: Visit, upload: Upload, first: Question, file: str, kept: s
 
     def answer(about: Upload, option: Option) -> None:
         waiting = visit.pending.proposed or about
-        is_other = option.name == "positive" and waiting.options.target != about.options.target
-        visit.pending.propose(
-            (waiting.replace(target=about.options.target) if is_other else waiting).applying(option)
-        )
+        if option.name == "positive" and waiting.options.target != about.options.target:
+            waiting = waiting.replace(target=about.options.target)
+        visit.pending.propose(waiting.applying(option))
 
     asked = visit.cache.remember(
         "questions", visit.pending.refused, partial(open_questions, upload, first)
     )
     show.heading(f"{counted(len(asked), 'question')} about {file}", kept)
     for k, (about, question) in enumerate(asked):
-        start = f"If it is '{about.options.target}': " * (about is not upload)
+        start = "" if about is upload else f"If it is '{about.options.target}': "
         questions.ask(question, f"reply{k}", partial(answer, about), start)
 
 

@@ -13,12 +13,14 @@ from churnsift.pages.ui import widgets
 from churnsift.pages.ui.visit.state import Visit
 
 
+def _undecided(upload: Upload, name: str) -> dict[str, Any]:
+    """The options `keep` and `drop` without this column."""
+    lists = {"keep": upload.options.keep, "drop": upload.options.drop}
+    return {way: tuple(other for other in names if other != name) for way, names in lists.items()}
+
+
 def with_role(upload: Upload, name: str, role: str) -> Upload:
-    options = upload.options
-    changes: dict[str, Any] = {
-        way: tuple(other for other in getattr(options, way) if other != name)
-        for way in ("keep", "drop")
-    }
+    options, changes = upload.options, _undecided(upload, name)
     changes |= {job: None for job in ("identifier", "weight") if getattr(options, job) == name}
     if role in ("target", "identifier"):
         changes[role] = name
@@ -29,9 +31,7 @@ def with_role(upload: Upload, name: str, role: str) -> Upload:
 
 
 def with_weight(upload: Upload, name: str) -> Upload:
-    options = upload.options
-    others = {way: tuple(n for n in getattr(options, way) if n != name) for way in ("keep", "drop")}
-    return upload.replace(weight=name, **others)
+    return upload.replace(weight=name, **_undecided(upload, name))
 
 
 def roles(visit: Visit, table: Table) -> None:

@@ -10,7 +10,6 @@ from churnsift.core.table.labels.target import Values
 from churnsift.core.table.splits.splits import names_parts
 from churnsift.core.table.table import Table
 from churnsift.core.targets import TARGET_TYPES
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import widgets
 from churnsift.pages.ui.data import forms
 from churnsift.pages.ui.data.forms import plain, set_option
@@ -19,6 +18,17 @@ from churnsift.pages.ui.visit.state import Visit
 
 FEWEST_GROUPS = 10
 WAYS = ("By date", "By customer", "As a column says")
+HELP = {
+    "task": "Whether the label says who left, or is a number to predict, such as a customer's "
+    "value.",
+    "split": "Training rows fit the model, validation rows guide choices, and test rows only judge "
+    "the result.",
+    "horizon": "How far ahead the label looks. Rows whose window reaches into a later part or fold "
+    "are left out of the earlier one.",
+    "weight": "A column that says how many customers each row stands for, in the fit and in every "
+    "score.",
+    "age": "Counted in days from each file's own date, so that the model holds for later exports.",
+}
 
 
 class SplitBy(NamedTuple):
@@ -29,41 +39,32 @@ class SplitBy(NamedTuple):
 
     @property
     def title(self) -> str:
-        ways = (f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column)
-        return "; ".join([*ways, *["Row by row"] * self.split_rows]) or "At random"
+        ways = [f"{way}: {column}" for way, column in zip(WAYS, self[:3], strict=True) if column]
+        if self.split_rows:
+            ways.append("Row by row")
+        return "; ".join(ways) or "At random"
 
 
 def _splits(table: Table) -> list[SplitBy]:
     """Each way with each column that could serve it, the likeliest first."""
-    kinds = {c.name: c.kind for c in table.columns if c.role != "target"} | dict.fromkeys(
-        _dates(table), "date"
-    )
+    kinds = {c.name: c.kind for c in table.columns if c.role != "target"}
+    kinds |= dict.fromkeys(_dates(table), "date")
     names = list(kinds)
     identifiers = [column.name for column in table.columns if column.role == "identifier"]
     categories = table.frame[names].select_dtypes("category")
     distinct = table.frame[names].iloc[:: 1 + len(table.frame) // 5000].nunique()
     is_forward = table.snapshot_date and table.split.runs_forward  # as it would be again
-    return [
-        *([] if table.recipe or is_forward else [SplitBy()]),
-        *(
-            [SplitBy(split_rows=True)]
-            if table.customer_codes is not None and not table.recipe
-            else []
-        ),
-        *(SplitBy(split_date=name) for name in names if kinds[name] == "date"),
-        *(SplitBy(split_group=name) for name in identifiers),
-        *(
-            SplitBy(split_column=name)
-            for name, values in categories.items()
-            if names_parts(values.cat.categories[:20])
-        ),
-        *(
-            SplitBy(split_date=name)
-            for name in names
-            if kinds[name] == "number" and distinct[name] > 2
-        ),
-        *(SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS),
-    ]
+    ways = [] if table.recipe or is_forward else [SplitBy()]
+    if table.customer_codes is not None and not table.recipe:
+        ways.append(SplitBy(split_rows=True))
+    ways += [SplitBy(split_date=name) for name in names if kinds[name] == "date"]
+    ways += [SplitBy(split_group=name) for name in identifiers]
+    for name, values in categories.items():
+        if names_parts(values.cat.categories[:20]):
+            ways.append(SplitBy(split_column=name))
+    numbers = [name for name in names if kinds[name] == "number"]
+    ways += [SplitBy(split_date=name) for name in numbers if distinct[name] > 2]
+    return ways + [SplitBy(split_group=name) for name in names if distinct[name] >= FEWEST_GROUPS]
 
 
 def _dates(table: Table) -> list[str]:
@@ -85,7 +86,7 @@ def label(visit: Visit, table: Table) -> None:
             kinds,
             table.options.task,
             lambda task: visit.pending.amend(task=task, target=target),
-            help=helps.TASK,
+            help=HELP["task"],
         )
     if not has_classes:
         return
@@ -127,7 +128,7 @@ def split(visit: Visit, table: Table) -> None:
         lambda title: visit.pending.amend(
             **next(way for way in ways if way.title == title)._asdict()
         ),
-        help=helps.SPLIT,
+        help=HELP["split"],
     )
     if not used.split_column:
         for name, label in (("validation_share", "Validation share"), ("test_share", "Test share")):
@@ -144,7 +145,10 @@ def split(visit: Visit, table: Table) -> None:
             (0, 2**31),
         )
     if used.split_date and not table.recipe:
-        change, look = partial(set_option, visit.pending.amend, "horizon"), {"help": helps.HORIZON}
+        change, look = (
+            partial(set_option, visit.pending.amend, "horizon"),
+            {"help": HELP["horizon"]},
+        )
         widgets.number(
             "Horizon, days", "horizon", options.horizon, change, (0, 100_000), True, **look
         )
@@ -164,7 +168,7 @@ def meanings(visit: Visit, table: Table) -> None:
     dates = _dates(table)
     names = [*(name for name in numbers if name not in dates), *filter(None, [options.weight])]
     choices, weight = {"": "One customer"} | plain(names), options.weight or ""
-    widgets.select("Weight of a row", "weight", choices, weight, weigh, help=helps.WEIGHT)
+    widgets.select("Weight of a row", "weight", choices, weight, weigh, help=HELP["weight"])
     ages = tuple(column.name for column in table.attributes if column.notation.lag is not None)
 
     def count_as_ages(chosen: Sequence[str]) -> None:
@@ -174,7 +178,7 @@ def meanings(visit: Visit, table: Table) -> None:
         )
 
     if ageing := [column.name for column in table.attributes if column.name in dates]:
-        look = {"placeholder": "None", "help": helps.AGE}
+        look = {"placeholder": "None", "help": HELP["age"]}
         widgets.multiselect("Dates to count as ages", "age", ageing, ages, count_as_ages, **look)
     if (ages and not table.dated_by) or options.inactive_days is not None:
-        forms.own_date(options, visit.pending.amend, "as_of")
+        forms.file_date_box(options, visit.pending.amend, "as_of")

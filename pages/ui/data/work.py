@@ -12,9 +12,13 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.project.archive import SUFFIX, is_project
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import arrival, downloads, show, widgets
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.visit import cookie, sign_in, visitors
 from churnsift.pages.ui.visit.state import Visit
+
+PROJECT_HELP = (
+    "One file with the table, your choices, models and searches. It contains customer rows, so "
+    "share it only as you would the table."
+)
 
 
 def _open(visit: Visit, name: str, content: bytes) -> None:
@@ -50,7 +54,7 @@ def save_button(visit: Visit) -> None:
         return projects.to_file(visit)
 
     stem = re.sub(r"\W+", "_", PurePath(visit.upload.name).stem).strip("_") if visit.upload else ""
-    downloads.button("Save project", f"{stem or 'project'}{SUFFIX}", make, help=helps.PROJECT)
+    downloads.button("Save project", f"{stem or 'project'}{SUFFIX}", make, help=PROJECT_HELP)
 
 
 def _duration(minutes: float) -> str:
@@ -71,7 +75,7 @@ def holding() -> str:
 def contents(visit: Visit) -> str:
     records = [given.name for given in visit.draft.given] if visit.draft else []
     rows = listed([*(file.name for file in visit.files), *records], 12)
-    return f"A project keeps it for good, and contains the customer rows of {rows}." * bool(rows)
+    return f"A project keeps it for good, and contains the customer rows of {rows}." if rows else ""
 
 
 def forget_button(visit: Visit) -> None:
@@ -109,7 +113,7 @@ def _describe(held: visitors.Held) -> str:
 
 def _entry(visit: Visit, held: visitors.Held) -> None:
     other = held.visit
-    with st.container(horizontal=True, vertical_alignment="center", width=640, wrap=False):
+    with show.row(width=640, wrap=False):
         show.heading(other.name, _describe(held))
         back = partial(setattr, visit, "leave_for", lambda: other)
         widgets.button("Return to it", f"return_{other.key}", back)

@@ -45,7 +45,9 @@ class Answers:
             return
         ghost, c1 = Ghost.of(before.path), view.path.problem.svm.c1
         others = [own for own in self.ghosts if own.c1 not in (c1, ghost.c1)]
-        self.ghosts = [*others, *[ghost] * (ghost.c1 != c1)][-len(GHOSTS) :]
+        if ghost.c1 != c1:
+            others.append(ghost)
+        self.ghosts = others[-len(GHOSTS) :]
 
 
 def answers_of(visit: Visit, table: Table) -> Answers:

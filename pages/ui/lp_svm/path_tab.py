@@ -16,9 +16,8 @@ from churnsift.core.report.charts.palette import attribute_colours
 from churnsift.core.report.text import sentences
 from churnsift.core.report.text.influence import FeaturePath
 from churnsift.core.schema.display import Names
-from churnsift.core.settings import Settings
+from churnsift.core.session.tuning import c1_setting
 from churnsift.core.study.beside import AtC1, across_c1
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui import progress, show, widgets
 from churnsift.pages.ui.lp_svm import marks
 from churnsift.pages.ui.lp_svm.answers import View, answers_of
@@ -29,6 +28,7 @@ from churnsift.pages.ui.visit.state import Visit
 HEIGHT, LOWEST = 350, 270  # so that the feature path ends where a screen of 1280 by 720 does
 WIDTH, LETTER = 940, 6.2  # of the page there, and of its text
 HEADLINE = 98  # letters in a line of the headline
+OVERLAY_HELP = "When C1 moves, the last curve stays as a ghost. This keeps the last five."
 AXES = {"count": "Count", "c2": "C2", "c1": "C1"}
 
 
@@ -90,10 +90,8 @@ def _against_c2(visit: Visit, view: View) -> None:
 
 
 def _against_c1(visit: Visit, view: View) -> None:
-    result, key = (
-        view.result,
-        (view.result.settings.replace(c1=None, time_limit=1).model_dump_json()),
-    )
+    result = view.result
+    key = result.settings.replace(c1=None, time_limit=1).model_dump_json()
     found: dict[float, AtC1] = visit.cache.remember("by_c1", key, dict)
 
     def work(control: Control) -> None:
@@ -104,7 +102,7 @@ def _against_c1(visit: Visit, view: View) -> None:
     progress.wait(job, 0.5)
     running, known = not job.done, sorted(found.copy().values(), key=lambda own: own.c1)
     values, models = [own.c1 for own in known], [own.model for own in known]
-    default, c1 = Settings().svm(result.table.training_size).c1, result.problem.svm.c1
+    c1 = result.problem.svm.c1
     with st.container():
         if known:
             ticks, proven = list(map(number, values)), [own.proven for own in known]
@@ -114,14 +112,14 @@ def _against_c1(visit: Visit, view: View) -> None:
                 view,
                 steps,
                 values.index(c1) if c1 in values else None,
-                lambda k: visit.config.change(c1=None if values[k] == default else values[k]),
+                lambda k: visit.config.change(c1=c1_setting(values[k], result.table)),
             )
-    progress.follow(job, "by_c1", changed=lambda: len(found) > len(known), was_running=running)
+    progress.follow(job, changed=lambda: len(found) > len(known), was_running=running)
 
 
 def _feature_path(visit: Visit, view: View) -> None:
     name, axis, change = visit.choices.preference("path_axis", "count", AXES)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="path_title"):
+    with show.row(wrap=False, key="path_title"):
         is_off = axis == "c2" and shown_c2(visit, view) is None
         detail = "no C2 here gives this set" if is_off else "names stand where they enter"
         show.heading("Feature path", detail)
@@ -140,11 +138,12 @@ def _feature_path(visit: Visit, view: View) -> None:
 
 
 def _scores(visit: Visit, view: View) -> None:
-    name, keeps, change = visit.choices.preference("keep_curves", False)
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="score_title"):
+    with show.row(wrap=False, key="score_title"):
         show.heading("Score by count")
         with st.container(width=165):
-            widgets.field(st.toggle, "Overlay C1s", name, keeps, change, help=helps.OVERLAY)
+            keeps = widgets.stored_field(
+                st.toggle, "Overlay C1s", "keep_curves", False, help=OVERLAY_HELP
+            )
     path, model, ghosts = view.path, view.result.model, answers_of(visit, view.result.table).ghosts
     ghosts, suggests = ghosts if keeps else ghosts[-1:], not view.asked.fixes_size
     how = _height(view, visit.names), tuple(ghosts), path.reach(model), suggests

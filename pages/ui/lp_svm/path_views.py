@@ -11,9 +11,12 @@ from churnsift.core.report.export.spreadsheets import to_csv
 from churnsift.core.report.text.path import C2_TITLE, MOST_POINTS, exactly
 from churnsift.core.study.checks import concave_beside
 from churnsift.pages.ui import downloads, progress, show, widgets
-from churnsift.pages.ui import help as helps
 from churnsift.pages.ui.lp_svm.answers import View
 from churnsift.pages.ui.visit.state import Visit
+
+C2_HELP = (
+    "The price of using one more attribute. Higher keeps fewer, and each step changes the set."
+)
 
 
 def shown_c2(visit: Visit, view: View) -> float | None:
@@ -41,7 +44,7 @@ def c2_slider(visit: Visit, view: View) -> None:
         value,
         lambda new: visit.config.change(c2=new),
         unset="none",
-        help=helps.C2,
+        help=C2_HELP,
     )
 
 
@@ -84,12 +87,12 @@ def concave_beside_exact(visit: Visit, view: View) -> None:
         return
     exact, c2, seconds = view.result, shown_c2(visit, view) or 0.0, visit.settings.time_limit
     key = view.study, c2, exact.problem.rules, exact.model, seconds
-    job = visit.jobs.ensure("concave", key, partial(concave_beside, exact, c2, seconds))
-    if not progress.follow(job, "concave", 0.5) or job.value is None:
+    concave = progress.outcome("concave", key, partial(concave_beside, exact, c2, seconds), 0.5)
+    if concave is None:
         return
-    pair = {"Exact (equation 1)": exact, "Concave (equation 2)": job.value}
+    pair = {"Exact (equation 1)": exact, "Concave (equation 2)": concave}
     totals = [result.objective_at(c2) for result in pair.values()]
-    scores, cap = [r.model.validation for r in pair.values()], job.value.settings.max_attributes
+    scores, cap = [r.model.validation for r in pair.values()], concave.settings.max_attributes
     excess = totals[1] / totals[0] - 1
     verdict = (
         "reaches the same objective"

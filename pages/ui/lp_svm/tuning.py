@@ -11,6 +11,7 @@ from churnsift.core.evaluation.grids import coarse_c1_grid
 from churnsift.core.evaluation.recommend import PAIRED_IN_FOLDS
 from churnsift.core.report.charts.tuning_chart import tuning_figure
 from churnsift.core.report.text.tuning import describe_cell, recommended_cell, tuning_table
+from churnsift.core.session.tuning import c1_setting
 from churnsift.core.settings import Settings
 from churnsift.core.table.table import Table
 from churnsift.pages.ui import progress, show, widgets
@@ -26,7 +27,7 @@ def offer(visit: Visit) -> None:
     """C1 and C2 from an address that named no table."""
     if prices := visit.config.offered:
         named = " and ".join(f"{name.upper()} = {number(price)}" for name, price in prices.items())
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with show.row():
             show.note(f"The address had {named}, perhaps for another table. That is not in force.")
             widgets.button("Use that here", "take_offer", lambda: visit.config.change(**prices))
             widgets.button("Dismiss", "drop_offer", prices.clear, type="tertiary")
@@ -34,7 +35,6 @@ def offer(visit: Visit) -> None:
 
 def heat_map(visit: Visit, table: Table, count: int) -> None:
     rows, settings = table.training_size, visit.settings
-    default = Settings().svm(rows).c1
     base = settings.replace(c1=None, c2=None, max_attributes=None)
     if base.budget is None:  # costs alone do not change the best set of a count
         base = base.replace(costs={})
@@ -51,12 +51,12 @@ def heat_map(visit: Visit, table: Table, count: int) -> None:
 
     job = visit.jobs.ensure("tuning", (_question(base), c1s), work)
     with st.container():
-        progress.follow(job, "tuning")
+        progress.follow(job)
     if (cells := job.value) is not None:
 
         def pick(row: int) -> None:
             c1, most = float(cells["c1"][row]), int(cells["count"][row])
-            visit.config.change(c1=None if c1 == default else c1, c2=None, max_attributes=most)
+            visit.config.change(c1=c1_setting(c1, table), c2=None, max_attributes=most)
 
         best = recommended_cell(cells, settings.max_attributes)
         show.heading(

@@ -15,7 +15,6 @@ from churnsift.core.schema.options import TableOptions
 from churnsift.core.session.draft import Draft
 from churnsift.core.session.uploads import Upload
 from churnsift.pages.ui import progress, questions, show, widgets
-from churnsift.pages.ui.visit.state import Visit
 
 QUICK_SECONDS = 1.5
 
@@ -25,7 +24,7 @@ def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
     the draft, and its arguments."""
     for unread in draft.unread:
         name = f"unread_{unread.key}"
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with show.row(wrap=False):
             with st.container():
                 if isinstance(unread.error, Question):
                     questions.ask(unread.error, name, partial(edit, Draft.answered, unread.key))
@@ -38,7 +37,7 @@ def unread_files(draft: Draft, edit: Callable[..., None]) -> None:
 
 
 def outcome(
-    visit: Visit, slot: str, draft: Draft, change: Callable[[Draft], None]
+    slot: str, draft: Draft, change: Callable[[Draft], None]
 ) -> tuple[BuiltTable, Upload] | None:
     """The built table, also as an upload. Until it is ready, this draws the progress, a question or
     an error, and returns None."""
@@ -55,10 +54,8 @@ def outcome(
         # The file's notices name no control, since they outlast the form.
         return built, Upload(name, to_parquet(built, lambda _: None), TableOptions())
 
-    job = visit.jobs.ensure(slot, draft, work)
-    if not progress.follow(job, slot, QUICK_SECONDS):
-        return None
-    if not isinstance(result := job.value, InputError):
+    result = progress.outcome(slot, draft, work, QUICK_SECONDS)
+    if not isinstance(result, InputError):
         return result
     if isinstance(result, Question) and result.option in ("date_order", "decimal"):
 

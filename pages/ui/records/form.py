@@ -208,7 +208,7 @@ def _result(visit: Visit, built: BuiltTable, upload: Upload) -> None:
         visit.load(upload)
         visit.is_building = False
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with show.row():
         widgets.button("Use this table", "use_records", use, type="primary")
         content = upload.content
         assert isinstance(content, bytes)
@@ -252,7 +252,7 @@ def page(visit: Visit) -> None:
     with st.container():
         change = partial(setattr, visit, "draft")
         is_ready = draft.entries and not draft.unread
-        outcome = building.outcome(visit, "build", draft, change) if is_ready else None
+        outcome = building.outcome("build", draft, change) if is_ready else None
     with top, st.container(horizontal=True, wrap=False):
         with st.container():
             if outcome:
@@ -271,10 +271,7 @@ def page(visit: Visit) -> None:
             "Give any of these three kinds of file. You get a row for each customer and date, with "
             "attributes from before that date and the outcome from after it."
         )
-        for place, (title, text) in zip(st.columns(3, gap="large"), KINDS.items(), strict=True):
-            with place:
-                show.heading(title)
-                st.caption(text)
+        show.cards(KINDS)
         widgets.uploader("CSV, Excel or Parquet; several at once", "first_records", take, many=True)
         with st.container(horizontal=True):
             databases.button(visit, records=True)

@@ -44,7 +44,7 @@ def follow(visit: Visit, recipe: Recipe) -> None:
     building.unread_files(draft, edit)
     if absent := draft.absent:
         show.note(f"To score the new records, also add this month's {in_words(absent)}.", "warning")
-    elif not draft.unread and (built := building.outcome(visit, "next_records", draft, change)):
+    elif not draft.unread and (built := building.outcome("next_records", draft, change)):
         visit.campaign.file, visit.next_records = built[1], None
         visit.jobs.clear("next_records")
         st.rerun()

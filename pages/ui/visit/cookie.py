@@ -32,11 +32,13 @@ class NameBrowsers:
         value = known if _VALID.fullmatch(known) else secrets.token_hex(32)
         secure = "https" in (scope["scheme"], request.headers.get("x-forwarded-proto"))
         cookie = f"{NAME}={value}; Max-Age={SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+        if secure:
+            cookie += "; Secure"
 
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.append("Set-Cookie", cookie + "; Secure" * secure)
+                headers.append("Set-Cookie", cookie)
                 headers["Cache-Control"] = "private, no-cache"  # no proxy may hand it to another
             await send(message)
 

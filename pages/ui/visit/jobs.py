@@ -15,8 +15,8 @@ Value = TypeVar("Value")
 class Job(Generic[Value]):
     """`work` runs in its own thread. It must not call Streamlit, and should heed its control."""
 
-    def __init__(self, key: Any, work: Callable[[Control], Value]) -> None:
-        self.key, self.control = key, Control()
+    def __init__(self, slot: str, key: Any, work: Callable[[Control], Value]) -> None:
+        self.slot, self.key, self.control = slot, key, Control()
         self.value: Value | None = None
         self.error: str | None = None
         self._done = threading.Event()
@@ -42,10 +42,6 @@ class Job(Generic[Value]):
     def done(self) -> bool:
         return self._done.is_set()
 
-    @property
-    def is_at_work(self) -> bool:
-        return not (self.done or self.control.stopped)
-
     def wait(self, seconds: float) -> bool:
         return self._done.wait(seconds)
 
@@ -59,7 +55,7 @@ class Jobs:
     def start(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
         """Stop whatever the slot holds, and run this instead."""
         self.clear(slot)
-        self._slots[slot] = job = Job(key, work)
+        self._slots[slot] = job = Job(slot, key, work)
         return job
 
     def ensure(self, slot: str, key: object, work: Callable[[Control], Value]) -> Job[Value]:
@@ -70,6 +66,11 @@ class Jobs:
         """The slot's job; with a key, only if that is what it was asked."""
         job = self._slots.get(slot)
         return job if job and (key is None or job.key == key) else None
+
+    def running_key(self, slot: str) -> Any:
+        """What the slot's job was asked, if it has neither ended nor been stopped, or else None."""
+        job = self._slots.get(slot)
+        return job.key if job and not (job.done or job.control.stopped) else None
 
     def clear(self, slot: str) -> None:
         if job := self._slots.pop(slot, None):

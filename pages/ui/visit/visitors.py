@@ -107,9 +107,9 @@ class Register:
 
     def forget(self, owner: str) -> None:
         with self._lock:
-            gone = [
-                self._held.pop(v).visit for v, h in list(self._held.items()) if h.owner == owner
-            ]
+            gone = [visit for visit, held in self._held.items() if held.owner == owner]
+            for visit in gone:
+                del self._held[visit]
         for visit in gone:
             with visit.lock:
                 self._empty(visit)
